@@ -1,0 +1,79 @@
+/* Files in and out. A source and a sink each go through phases on different threads, one at a
+ * time, so that a lane does only what needs the device:
+ *
+ *     host pool    fv_source_open, fv_source_decode
+ *     lane         fv_source_load ... the steps ... fv_sink_store
+ *     host pool    fv_sink_encode
+ *
+ * The two lane phases also work in a dry run, before the decode, and count their memory there. */
+#pragma once
+
+#include "core/delivery.h"
+#include "core/exec.h"
+
+typedef enum {
+    FV_FORMAT_DEFAULT, /* for output: PNG, or a float input's own format */
+    FV_FORMAT_PNG,
+    FV_FORMAT_JPEG,
+    FV_FORMAT_WEBP,
+    FV_FORMAT_TIFF,
+    FV_FORMAT_NPY,
+    FV_FORMAT_GIF,
+    FV_FORMAT_BMP,
+    FV_FORMAT_PNM,
+    FV_FORMAT_COUNT,
+} FvFormat;
+
+const char *fv_format_name(FvFormat format);       /* "png" */
+const char *fv_format_media_type(FvFormat format); /* "image/png" */
+bool fv_format_is_writable(FvFormat format);
+
+enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is cut silently */
+
+typedef struct {
+    size_t max_pixels;
+    int page; /* from 0, or FV_ONLY_PAGE */
+} FvReadOptions;
+
+typedef struct {
+    FvFormat format;
+    FvImage shape; /* upright, as fv_source_load gives it */
+    int page_count;
+    size_t host_bytes; /* the most that decoding holds at once, beside the file */
+} FvHeader;
+
+typedef struct FvSource FvSource;
+
+/* Reads the header only; the bytes decide the format. `file` must outlive the source. */
+FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
+                         FvError *error);
+const FvHeader *fv_source_header(const FvSource *source);
+bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error);
+FvImage fv_source_load(FvSource *source, FvExec *x);
+/* Not before fv_exec_end of the run that loaded it. Takes NULL. */
+void fv_source_close(FvSource *source);
+
+typedef enum { FV_COMPRESS_FAST, FV_COMPRESS_SMALL } FvCompression;
+
+typedef struct {
+    FvFormat format;
+    int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
+    int quality; /* 1 to 100 */
+    FvCompression compression;
+} FvWriteOptions;
+
+typedef struct FvSink FvSink;
+
+/* `origin` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *origin,
+                     FvError *error);
+FvFormat fv_sink_format(const FvSink *sink);
+FvDelivery fv_sink_delivery(const FvSink *sink);
+/* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
+void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
+/* After a dry store: the most host memory that the sink will hold at once. */
+size_t fv_sink_host_bytes(const FvSink *sink);
+/* After fv_exec_end. Then the sink holds only the file, until it is closed. */
+bool fv_sink_encode(FvSink *sink, const FvWatch *watch, FvError *error);
+FvBytes fv_sink_file(const FvSink *sink);
+void fv_sink_close(FvSink *sink); /* takes NULL */

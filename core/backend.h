@@ -1,0 +1,165 @@
+/* What a back end provides: memory, streams of work, and primitives. It knows no operation by
+ * name. Operations reach the primitives through core/primitives.h, never directly. */
+#pragma once
+
+#include "core/error.h"
+#include "core/image.h"
+#include "core/map.h"
+#include "core/sample.h"
+#include "core/sampling.h"
+#include "core/stream.h"
+
+FV_BEGIN_C
+
+typedef struct {
+    int threads;         /* for the CPU back end; 0 is one for each core */
+    int gpu;             /* which card */
+    size_t memory_limit; /* of the card's memory; 0 is most of what is free */
+} FvDeviceOptions;
+
+typedef struct {
+    char name[128];
+    char architecture[32]; /* "sm_90", "x86-64-v3" */
+    int processors;        /* multiprocessors, or threads */
+    /* The card's own memory; all zero on the CPU. `reserved` is what the pool holds. */
+    size_t memory_total, memory_limit, memory_reserved, memory_used;
+    int version_count;
+    struct {
+        char name[16], value[32];
+    } versions[8];
+    uint64_t fft_plans; /* made since the start */
+    bool warm;          /* `warm_up` has finished */
+} FvDeviceInfo;
+
+/* Weights in host memory: dst[i] is the sum of weights[k] * src[i + k - origin]. */
+typedef struct {
+    const float *weights;
+    int count, origin;
+} FvTaps;
+
+/* The columns of a row of `moments`. They are of the finite samples; with none, count is 0 and
+ * sum is 0, and the rest are NaN. */
+enum {
+    FV_MOMENT_MIN,
+    FV_MOMENT_MAX,
+    FV_MOMENT_MEAN,
+    FV_MOMENT_STDDEV,
+    FV_MOMENT_SUM,
+    FV_MOMENT_COUNT,
+    FV_MOMENTS
+};
+
+enum {
+    FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
+    FV_MAX_RANK_RADIUS = 50,
+    FV_MAX_BINS = 65536,
+};
+
+/* Unless it says otherwise, a primitive
+ *  - takes views with any strides; reads U8, U16, F32 and I32, and writes U8, U16 and F32;
+ *  - computes in float, each channel on its own, and knows nothing of alpha or kind;
+ *  - has a dst of src's size and channels, which overlaps no input;
+ *  - has read any argument in host memory by the time that it returns;
+ *  - gives the same bits for the same input, whatever the load and the number of threads;
+ *  - takes its scratch from the stream, within the bound that core/primitives.c counts;
+ *  - records a failure in the stream, and looks at fv_stream_alive during long work. */
+typedef struct {
+    /* Also reads F64, and writes I32 and F64. */
+    void (*map)(FvStream *s, FvImage dst, const FvMap *map);
+
+    /* dst(x, y) = src(x - left, y - top), for a dst of any size. Between equal types (I32 and C64
+     * too) it copies the bits. */
+    void (*extend)(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border);
+
+    /* Correlates the rows and the columns. dst has any size. */
+    void (*separable)(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                      FvBorder border);
+
+    /* The mean of each window, at about the same cost for any radius. */
+    void (*box)(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border);
+
+    /* dst(x, y) is the sum of kernel(i, j) * src(x + i - origin_x, y + j - origin_y), term by
+     * term. The kernel is one channel of F32 in the back end's memory. dst has any size. */
+    void (*correlate)(FvStream *s, FvImage dst, FvImage src, FvImage kernel, int origin_x,
+                      int origin_y, FvBorder border);
+
+    /* The sample of each window that has `rank` others below it. A window that holds NaN gives
+     * any one of its samples. */
+    void (*rank)(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
+                 FvBorder border);
+
+    /* dst has any size. With FV_FILTER_POINT on both axes it copies I32 to I32 too. */
+    void (*resample)(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
+
+    /* dst is planar F64: FV_MOMENTS wide, with a row for each channel of src. Sums are doubles. */
+    void (*moments)(FvStream *s, FvImage dst, FvImage src);
+
+    /* dst is planar F64, with a row for each channel of src: the count under `low`, the counts of
+     * dst.width - 2 equal bins, and the count over `high`. A sample v falls in the bin
+     * floor(((double)v - low) * (bins / (high - low))), `high` in the last, and NaN nowhere. */
+    void (*histogram)(FvStream *s, FvImage dst, FvImage src, double low, double high);
+
+    /* Numbers the connected sets of non-zero samples of one channel from 1, in the raster order
+     * of their first pixels. dst is planar I32, and `count` one F64. */
+    void (*label)(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+
+    /* The unscaled real transform and its inverse, for solvers. Both sides of the real image are
+     * lengths from fv_fft_length. It is planar F32, and its spectrum planar C64, width / 2 + 1
+     * wide; each is a whole allocation, or channels of one. The inverse destroys its input. */
+    void (*rfft)(FvStream *s, FvImage spectrum, FvImage src);
+    void (*irfft)(FvStream *s, FvImage dst, FvImage spectrum);
+
+    /* dst = src * filter * scale, with the filter's conjugate if asked. All are planar, and dst
+     * may be src. The filter is C64 or F32, with one channel for all or one for each. */
+    void (*filter_spectrum)(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                            float scale);
+
+    /* The complex transform of any size, times `scale`. src may be C64 too. dst is planar C64. */
+    void (*dft)(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);
+} FvPrimitives;
+
+/* Any thread may call what takes a device. What takes a stream only queues work, in order, and is
+ * for the one thread that holds that stream. */
+struct FvBackend {
+    uint32_t abi; /* FV_BACKEND_ABI */
+    const char *name;
+    bool uses_host_memory;  /* then alloc, free, upload, download and the host_ pair are NULL */
+    double work_per_second; /* multiply-adds of one processor, roughly; paces the checkpoints */
+
+    /* Returns a back end's own struct that begins with FvDevice, with its `backend` set. */
+    FvDevice *(*open)(const FvDeviceOptions *options, FvError *error);
+    void (*close)(FvDevice *device);
+    void (*describe)(FvDevice *device, FvDeviceInfo *info);
+    /* Does one piece of what first uses would otherwise wait for. False when none is left. */
+    bool (*warm_up)(FvDevice *device);
+
+    /* Host memory that the device copies fast. Slow to get, so core/pool.h hands it out. */
+    void *(*host_alloc)(FvDevice *device, size_t size);
+    void (*host_free)(FvDevice *device, void *memory);
+
+    /* Likewise a struct that begins with FvStream. An urgent stream's work overtakes others'. */
+    FvStream *(*stream_open)(FvDevice *device, bool urgent, FvError *error);
+    void (*stream_close)(FvStream *s);
+    void *(*alloc)(FvStream *s, size_t size);
+    void (*free)(FvStream *s, void *memory);
+    /* Host memory from the pool must stay until `wait`; any other is done with on return. */
+    void (*upload)(FvStream *s, void *dst, const void *host, size_t size);
+    void (*download)(FvStream *s, void *host, const void *src, size_t size);
+
+    /* A back end that works within each call leaves the next four NULL. */
+    void (*wait)(FvStream *s); /* for all queued work, also after a failure */
+    void (*pace)(FvStream *s); /* waits for what was queued before the previous call of it */
+    void (*mark)(FvStream *s, int slot); /* notes the time at which the work gets here */
+    double (*seconds_between)(FvStream *s, int first_slot, int last_slot); /* after `wait` */
+
+    FvPrimitives run;
+};
+
+/* A module and the daemon come from one build; this catches a stale one. */
+#define FV_BACKEND_ABI ((uint32_t)(1u << 24 | sizeof(FvBackend) << 12 | sizeof(FvMap) % 4096))
+
+/* What a loadable back end exports, under this name. */
+typedef const FvBackend *FvBackendEntry(void);
+#define FV_BACKEND_ENTRY "fv_backend_entry"
+
+FV_END_C

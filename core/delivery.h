@@ -1,0 +1,18 @@
+/* The form in which an encoder wants a job's result. codec/ chooses it, and ops/ produces it. */
+#pragma once
+
+#include "core/image.h"
+
+typedef enum {
+    FV_DELIVER_NOTHING, /* findings only; a signal's values are delivered as numbers all the same */
+    FV_DELIVER_NUMBERS, /* labels stay I32 and spectra C64; the rest takes `type` */
+    FV_DELIVER_PICTURE, /* labels are colored, and spectra and kernels drawn; 1 to 4 channels */
+} FvDeliveryForm;
+
+/* What is delivered is interleaved and gapless, with straight alpha or none. */
+typedef struct {
+    FvDeliveryForm form;
+    FvType type;        /* U8, U16 or F32 */
+    FvType kernel_type; /* for a kernel that is drawn: U16, unless the format or user says not */
+    bool keeps_alpha;   /* else it is flattened on white */
+} FvDelivery;

@@ -1,0 +1,39 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void record(FvError *error, FvStatus status, const char *parameter, const char *format,
+                   va_list arguments)
+{
+    if (fv_failed(error))
+        return;
+    error->status = status;
+    vsnprintf(error->detail, sizeof error->detail, format, arguments);
+    snprintf(error->parameter, sizeof error->parameter, "%s", parameter);
+}
+
+bool fv_fail(FvError *error, FvStatus status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(error, status, "", format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, const char *format,
+                       ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(error, status, parameter, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void fv_blame_step(FvError *error, const char *step)
+{
+    if (fv_failed(error) && !error->step[0])
+        snprintf(error->step, sizeof error->step, "%s", step);
+}

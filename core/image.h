@@ -1,0 +1,78 @@
+/* An image is a view: it owns nothing and is passed by value. Three free strides describe planar
+ * and interleaved layouts alike, and make a crop, a channel, a flip or a transpose cost nothing.
+ * Inside a job `data` points into the back end's memory, which only primitives may touch. */
+#pragma once
+
+#include "core/base.h"
+
+FV_BEGIN_C
+
+enum {
+    FV_MAX_CHANNELS = 16,
+    FV_MAX_SIDE = 1 << 29, /* keeps a coordinate and its reflection within an int */
+};
+
+typedef enum {
+    FV_U8,  /* stands for 0..1 */
+    FV_U16, /* stands for 0..1, in the machine's byte order */
+    FV_F32,
+    FV_I32, /* labels; stands for itself */
+    FV_F64, /* measurements */
+    FV_C64, /* spectra: two floats */
+} FvType;
+
+/* Where there is alpha, it is the last channel. */
+typedef enum { FV_NO_ALPHA, FV_STRAIGHT, FV_PREMULTIPLIED } FvAlpha;
+
+/* What the samples mean, which decides how they are written out. */
+typedef enum {
+    FV_PICTURE,
+    FV_SIGNAL, /* one row */
+    FV_LABELS,
+    FV_SPECTRUM,
+    FV_SIGNAL_SPECTRUM,
+    FV_KERNEL,
+} FvKind;
+
+typedef struct {
+    void *data;
+    int width, height, channels;
+    ptrdiff_t x_stride, y_stride, c_stride; /* in samples; may be zero or negative */
+    FvType type;
+    FvAlpha alpha;
+    FvKind kind;
+} FvImage;
+
+/* A shape is an image whose data and strides do not matter. This one is an opaque picture. */
+FvImage fv_shape(int width, int height, int channels, FvType type);
+FvImage fv_resized(FvImage shape, int width, int height);
+FvImage fv_retyped(FvImage shape, FvType type);
+
+/* `shape` laid out over `data` with no gaps. Either takes fv_image_bytes(shape). */
+FvImage fv_planar(FvImage shape, void *data);
+FvImage fv_interleaved(FvImage shape, void *data);
+bool fv_is_planar(FvImage image);
+bool fv_is_interleaved(FvImage image);
+
+size_t fv_type_size(FvType type);
+size_t fv_pixel_count(FvImage shape);
+size_t fv_sample_count(FvImage shape);
+size_t fv_image_bytes(FvImage shape);
+int fv_color_count(FvImage shape); /* channels other than alpha */
+
+/* Other views of the same samples. The caller keeps within the bounds. */
+FvImage fv_window(FvImage image, int left, int top, int width, int height);
+FvImage fv_channels(FvImage image, int first, int count); /* has no alpha state */
+FvImage fv_channel(FvImage image, int index);
+FvImage fv_colors(FvImage image);
+FvImage fv_flipped_x(FvImage image);
+FvImage fv_flipped_y(FvImage image);
+FvImage fv_transposed(FvImage image);
+/* Repeats each axis of length 1 (a scalar, a row, one channel) to the length that `shape` has. */
+FvImage fv_broadcast(FvImage image, FvImage shape);
+/* A complex image's parts as floats: every channel's, or one channel's as two channels. */
+FvImage fv_real_part(FvImage complex_image);
+FvImage fv_imaginary_part(FvImage complex_image);
+FvImage fv_both_parts(FvImage complex_image, int channel);
+
+FV_END_C

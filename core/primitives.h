@@ -1,0 +1,35 @@
+/* The primitives as operations call them. core/backend.h says what each computes and accepts; here
+ * they are counted, paced, and skipped in a dry run or after a failure. Each returns its dst. */
+#pragma once
+
+#include "core/arena.h"
+#include "core/ladder.h"
+#include "core/program.h"
+
+FV_BEGIN_C
+
+FvImage fv_copy(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_extend(FvExec *x, FvImage dst, FvImage src, int left, int top, FvBorder border);
+FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                     FvBorder border);
+FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border);
+FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int origin_x,
+                     int origin_y, FvBorder border);
+FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
+                FvBorder border);
+FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
+FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
+
+/* These two make their own small tables. */
+FvImage fv_moments(FvExec *x, FvImage src);
+FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
+
+/* The shape of the spectrum that fv_rfft makes of `real`. */
+FvImage fv_half_spectrum(FvImage real);
+FvImage fv_rfft(FvExec *x, FvImage spectrum, FvImage src);
+FvImage fv_irfft(FvExec *x, FvImage dst, FvImage spectrum);
+FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                           double scale);
+FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale);
+
+FV_END_C

@@ -1,0 +1,42 @@
+/* A stream is an ordered queue of work on a device. A lane owns one for its life, and lends it to
+ * one job at a time. */
+#pragma once
+
+#include "core/device.h"
+#include "core/error.h"
+
+FV_BEGIN_C
+
+enum { FV_MAX_MARKS = 272 };
+
+/* The little that other threads share with a running job. Use the functions, which are atomic. */
+typedef struct {
+    double deadline; /* on fv_now's clock, or 0 for none; fixed before the job starts */
+    int canceled;
+    int progress; /* in thousandths */
+} FvWatch;
+
+void fv_watch_cancel(FvWatch *watch);
+void fv_watch_set_progress(FvWatch *watch, double fraction);
+double fv_watch_progress(const FvWatch *watch);
+/* False, with the reason in `error`, once the job is canceled or late. `watch` may be NULL. */
+bool fv_watch_check(const FvWatch *watch, FvError *error);
+
+typedef struct {
+    FvDevice *device;
+    FvError *error; /* the present job's */
+    FvWatch *watch; /* the present job's, or NULL */
+} FvStream;
+
+FvStream *fv_stream_open(FvDevice *device, bool urgent, FvError *error);
+void fv_stream_close(FvStream *stream);
+
+/* False once the job has failed, is canceled or is late. */
+bool fv_stream_alive(FvStream *stream);
+
+/* The back end's memory, aligned to 256 bytes and not cleared. NULL fails the job. It may be freed
+ * as soon as the last work that uses it is queued. */
+void *fv_stream_alloc(FvStream *stream, size_t size);
+void fv_stream_free(FvStream *stream, void *memory);
+
+FV_END_C

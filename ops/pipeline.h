@@ -1,0 +1,40 @@
+/* A list of steps, parsed and checked. It does not change once parsed, and can run many times. */
+#pragma once
+
+#include "core/delivery.h"
+#include "ops/op.h"
+
+enum { FV_MAX_STEPS = 256 }; /* the most that max-steps can be raised to */
+
+typedef struct FvPipeline FvPipeline;
+
+typedef struct {
+    const char *key, *value;
+} FvArgument;
+
+/* `text` is "STEP[/STEP...]", already percent-decoded. `query` holds further parameters, which
+ * only a single step can take. */
+FvPipeline *fv_pipeline_parse(const char *text, const FvArgument *query, int query_count,
+                              int max_steps, FvError *error);
+void fv_pipeline_free(FvPipeline *pipeline); /* takes NULL */
+
+int fv_pipeline_length(const FvPipeline *pipeline);
+const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step);
+
+/* The names of the request's parts that parameters of type image may use, each once. Where one
+ * that is needed is absent, the run (a dry one too) fails and says so. */
+int fv_pipeline_part_count(const FvPipeline *pipeline);
+const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
+
+typedef struct {
+    FvImage input;        /* the run frees it once it is dead */
+    const FvImage *parts; /* one for each name above; zeroed where the request has none */
+    FvDelivery delivery;
+    /* NULL, or room for length + 1 marks: one before each step, and one after the last. Then each
+     * step runs on its own, so that its time can be told. */
+    int *marks;
+} FvRun;
+
+/* Queues the steps and returns their result in the delivery's form; with FV_DELIVER_NOTHING only
+ * its shape holds. Errors and findings are left in x. */
+FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run);

@@ -1,0 +1,41 @@
+"""Fixtures for every test folder. tests/support/daemon.py lists the variables that they heed."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import ROOT, Daemon  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def fovea():
+    """A daemon with the usual settings, which the tests of one worker share."""
+    daemon = Daemon()
+    yield daemon
+    daemon.stop()
+
+
+@pytest.fixture
+def start_daemon():
+    """start_daemon(*flags, env=None) gives a daemon of the test's own."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*flags, env=None):
+            daemon = Daemon(*flags, env=env)
+            stack.callback(daemon.stop)
+            return daemon
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """Public test pictures, which are not part of the repository."""
+    path = Path(os.environ.get("FOVEA_DATA", ROOT.parent / "shared" / "data"))
+    if not path.is_dir():
+        pytest.skip(f"no test data at {path}; set FOVEA_DATA to its folder")
+    return path

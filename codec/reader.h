@@ -1,0 +1,69 @@
+/* How a format is read: a table of functions, which source.c calls in the phases of codec.h. Only
+ * codec/ includes this. */
+#pragma once
+
+#include "codec/buffer.h"
+#include "codec/codec.h"
+#include "codec/metadata.h"
+
+typedef struct {
+    size_t state_size;
+
+    /* Parses the header and allocates nothing large. Calls fv_source_describe, and sets what it
+     * finds of the metadata. A reader of several pages calls fv_source_choose_page first. */
+    bool (*open)(FvSource *source, FvError *error);
+
+    /* Fills fv_source_pixels, or leaves in the state what `load` needs. */
+    bool (*decode)(FvSource *source, const FvWatch *watch, FvError *error);
+
+    /* Optional, for a reader that finishes on the device. Returns an image in the shape of `stored`
+     * and in any layout; the caller turns it upright. In a dry run nothing is decoded yet, and it
+     * must ask for the same memory. It can fall back on fv_source_upload. */
+    FvImage (*load)(FvSource *source, FvExec *x);
+
+    /* Optional. Frees what the state holds, also after a failure in any phase. */
+    void (*close)(FvSource *source);
+} FvReader;
+
+struct FvSource {
+    FvDevice *device;
+    FvBytes file;
+    FvReadOptions options;
+    const FvReader *reader;
+    void *state; /* the reader's own, zeroed at first */
+
+    /* Set by the reader's `open`. */
+    FvImage stored;       /* the pixels as the file has them: interleaved, not yet upright */
+    FvMetadata metadata;  /* the profile lies in the file, in the state or in `profile_copy` */
+    size_t scratch_bytes; /* the most that decoding holds beside the pixels */
+
+    /* The rest is source.c's own. */
+    FvHeader header;
+    void *profile_copy;
+};
+
+extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_reader, fv_npy_reader,
+    fv_gif_reader, fv_bmp_reader, fv_pnm_reader;
+
+/* Sets `stored` to a picture, with straight alpha if it has 2 or 4 channels. Refuses a size that is
+ * empty or past a limit, so it takes any numbers that a file may claim. */
+bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t channels,
+                        FvType type, FvError *error);
+
+/* Notes how many pages the file has, and gives the one to read, or -1 after a refusal. */
+int fv_source_choose_page(FvSource *source, int page_count, FvError *error);
+
+/* Copies an ICC profile that will not outlive the call into the metadata. */
+void fv_source_keep_profile(FvSource *source, FvBytes profile);
+
+/* Gives `stored` its memory, from the device's pool, until the source is closed. */
+void *fv_source_pixels(FvSource *source, FvError *error);
+
+/* The default `load`: uploads those pixels. */
+FvImage fv_source_upload(FvSource *source, FvExec *x);
+
+/* Fails with "the PNG file is damaged: " and this cause, as FV_UNUSABLE. Returns false. */
+bool fv_source_damaged(const FvSource *source, FvError *error, const char *format, ...)
+    FV_PRINTF(3);
+/* Likewise, for a file that ends too soon. */
+bool fv_source_truncated(const FvSource *source, FvError *error);

@@ -1,0 +1,54 @@
+/* How a format is written: a table of its limits and functions, which sink.c calls in the phases of
+ * codec.h. Only codec/ includes this. */
+#pragma once
+
+#include "codec/buffer.h"
+#include "codec/codec.h"
+#include "codec/metadata.h"
+
+typedef struct {
+    size_t state_size;
+
+    /* What the format holds. The sink refuses the rest before it calls a function below. */
+    int max_depth; /* 8, 16 or 32, and those below it */
+    int max_side;
+    bool keeps_alpha;
+
+    /* Optional, for a writer that begins on the device. `image` is interleaved and gapless, and
+     * gone after the run, so this queues a download into memory from the device's pool. In a dry
+     * run (x->stream is NULL) it asks for the same device memory and takes none from the pool. It
+     * can fall back on fv_sink_download. */
+    void (*store)(FvSink *sink, FvExec *x, FvImage image);
+
+    /* After a store, dry or not: the most host memory that the sink will hold at once. That is the
+     * file, any scratch, and the pixels where they are downloaded. */
+    size_t (*host_bytes)(const FvSink *sink);
+
+    /* Fills `file`. The sink then frees `pixels`; what the state holds should go here too. */
+    bool (*encode)(FvSink *sink, const FvWatch *watch, FvError *error);
+
+    /* Optional. Frees what the state holds, also after a failure in any phase. */
+    void (*close)(FvSink *sink);
+} FvWriter;
+
+struct FvSink {
+    FvDevice *device;
+    FvWriteOptions options; /* with its format settled */
+    const FvWriter *writer;
+    void *state; /* the writer's own, zeroed at first */
+
+    /* Set before the writer's `store`. */
+    FvImage pixels;      /* the result's shape; fv_sink_download gives it data */
+    FvMetadata metadata; /* what the file is to carry; it has no orientation */
+
+    FvBuffer file;
+
+    /* The rest is sink.c's own. */
+    const FvSource *origin;
+    FvDelivery delivery;
+};
+
+extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer;
+
+/* The default `store`: downloads the image into `pixels`. */
+void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

@@ -1,16 +1,21 @@
 /* An operation is one row of data and one function. Parsing, range checks, error texts, /v1/ops
- * and the generic tests all come from that row. */
+ * and the generic tests all come from that row. ops/linear/unsharp.c is a short example.
+ *
+ * Rows are constant, and any thread may read them. An operation runs on the thread that owns its
+ * FvExec, twice for each job: dry, to count memory and find errors, then for real. */
 #pragma once
 
 #include "core/primitives.h"
+
+#include <limits.h>
 
 typedef enum {
     FV_PARAM_REAL,    /* a double */
     FV_PARAM_INTEGER, /* an int */
     FV_PARAM_FLAG,    /* a bool */
     FV_PARAM_CHOICE,  /* an enum, by its index in `choices` */
-    FV_PARAM_LIST,    /* of reals, written 1:2:3 */
-    FV_PARAM_IMAGE,   /* names a part of the request */
+    FV_PARAM_LIST,    /* an FvList, written 1:2:3 */
+    FV_PARAM_IMAGE,   /* an FvImage; its text names a part of the request */
 } FvParamType;
 
 typedef enum {
@@ -29,6 +34,104 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
 } FvParam;
 
+enum { FV_MAX_LIST = 4096 };
+
+typedef struct {
+    const double *values;
+    int count;
+} FvList;
+
+/* What an optional parameter's field holds when it is left out, or written as `auto`: NaN, or
+ * FV_ABSENT for an integer or a choice, an empty list, an image of no channels. */
+enum { FV_ABSENT = INT_MIN };
+
+/* clang-format off */
+#define fv_given(field)                \
+    _Generic((field),                  \
+             double: fv_real_given,    \
+             FvList: fv_list_given,    \
+             FvImage: fv_image_given,  \
+             default: fv_integer_given)(field)
+/* clang-format on */
+
+static inline bool fv_real_given(double value)
+{
+    return !isnan(value);
+}
+
+static inline bool fv_integer_given(int value)
+{
+    return value != FV_ABSENT;
+}
+
+static inline bool fv_list_given(FvList list)
+{
+    return list.count > 0;
+}
+
+static inline bool fv_image_given(FvImage image)
+{
+    return image.channels > 0;
+}
+
+/* Rows of a parameter table. `Args` is the struct of arguments, and `field` both its member and
+ * the parameter's name. A member of the wrong type does not compile. */
+/* clang-format off */
+#define FV_ROW(Args, field, Type, kind, presence, preset, min, max, choices, help)              \
+    {#field, help, kind, presence,                                                              \
+     _Generic(((Args *)0)->field, Type: offsetof(Args, field)), /* NOLINT(*-parentheses) */     \
+     preset, min, max, choices}
+#define FV_CHOICE_ROW(Args, field, presence, preset, choices, help)                             \
+    {#field, help, FV_PARAM_CHOICE, presence,                                                   \
+     _Generic(((Args *)0)->field, int: offsetof(Args, field), unsigned: offsetof(Args, field)), \
+     preset, 0, 0, choices}
+/* clang-format on */
+
+#define FV_REAL(Args, field, preset, min, max, help) \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, NULL, help)
+#define FV_OPTIONAL_REAL(Args, field, min, max, help) \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_OPTIONAL, 0, min, max, NULL, help)
+#define FV_REQUIRED_REAL(Args, field, min, max, help) \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_REQUIRED, 0, min, max, NULL, help)
+#define FV_INTEGER(Args, field, preset, min, max, help) \
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_HAS_DEFAULT, preset, min, max, NULL, help)
+#define FV_OPTIONAL_INTEGER(Args, field, min, max, help) \
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, NULL, help)
+#define FV_FLAG(Args, field, preset, help) \
+    FV_ROW(Args, field, bool, FV_PARAM_FLAG, FV_HAS_DEFAULT, preset, 0, 1, NULL, help)
+#define FV_CHOICE(Args, field, preset, choices, help) \
+    FV_CHOICE_ROW(Args, field, FV_HAS_DEFAULT, preset, choices, help)
+#define FV_OPTIONAL_CHOICE(Args, field, choices, help) \
+    FV_CHOICE_ROW(Args, field, FV_OPTIONAL, 0, choices, help)
+#define FV_OPTIONAL_LIST(Args, field, min, max, help) \
+    FV_ROW(Args, field, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, min, max, NULL, help)
+/* An image comes as it was decoded: of any real type, size and channels, with straight alpha. */
+#define FV_IMAGE(Args, field, help) \
+    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_REQUIRED, 0, 0, 0, NULL, help)
+#define FV_OPTIONAL_IMAGE(Args, field, help) \
+    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_OPTIONAL, 0, 0, 0, NULL, help)
+#define FV_BORDER(Args, field) \
+    FV_CHOICE(Args, field, FV_BORDER_REFLECT, fv_border_names, "What lies beyond the edges")
+
+extern const char *const fv_border_names[];
+
+/* The state in which a step wants an input that has alpha; the runner converts where it must. The
+ * `alpha` of the image that the step returns says what state that one is in. */
+typedef enum {
+    FV_WANTS_STRAIGHT,      /* tone steps, measurements, and filters that keep the alpha */
+    FV_WANTS_PREMULTIPLIED, /* steps that mix all channels of neighbors alike */
+    FV_WANTS_EITHER,        /* steps that only move pixels */
+} FvAlphaNeed;
+
+/* What a step can be given. The runner refuses the rest. */
+typedef enum {
+    FV_TAKES_REAL,     /* any but a spectrum; labels come as a picture of their numbers */
+    FV_TAKES_PICTURES, /* the same, but no signal */
+    FV_TAKES_LABELS,   /* any but a spectrum; labels come as labels */
+    FV_TAKES_SPECTRA,  /* only those */
+    FV_TAKES_ANYTHING,
+} FvIntake;
+
 typedef struct {
     const char *name, *summary;
     const FvParam *params;
@@ -36,15 +139,39 @@ typedef struct {
     size_t args_size;
     const char *const *examples; /* pipelines that run on any photo; ends with NULL */
     bool measures;               /* its findings are its point, so the reply defaults to JSON */
+    bool recolors;               /* the input's ICC profile does not describe its result */
+    FvAlphaNeed alpha;
+    FvIntake takes;
 
-    /* One of the two. Consecutive steps that have `pointwise` share one pass over memory. */
+    /* Optional. Refuses, at parse time, arguments that do not go together. It cannot yet tell
+     * whether the request has an image's part. */
+    bool (*check)(const void *args, FvError *error);
+
+    /* One of the two. Consecutive steps that have `pointwise` share one pass over memory.
+     *
+     * `in` has any strides and any of U8, U16, F32 and I32, and must not be written. `run` returns
+     * fv_result's image, or any other, a view of `in` too. It refuses with
+     * fv_fail_parameter(x->error, ...) and returns `in`; the runner adds the step's name. */
     FvImage (*run)(FvExec *x, FvImage in, const void *args);
     FvPixel (*pointwise)(FvProgram *p, FvPixel in, const void *args);
 } FvOpDef;
+
+/* Members of an FvOpDef's initializer. */
+#define FV_PARAMS(Args, table) \
+    .params = (table), .param_count = FV_COUNT(table), .args_size = sizeof(Args)
+#define FV_EXAMPLES(...) .examples = ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct {
     const char *name;
     const FvOpDef *const *ops; /* ends with NULL */
 } FvFamily;
+
+/* Defines fv_family_NAME from a list such as `#define OPS(X) X(gaussian) X(box)`, whose operations
+ * are named fv_op_gaussian and fv_op_box. ops/families.c lists the families. */
+#define FV_FAMILY(name, OPS) \
+    OPS(FV_DECLARE_OP)       \
+    const FvFamily fv_family_##name = {#name, (const FvOpDef *const[]){OPS(FV_LIST_OP) NULL}}
+#define FV_DECLARE_OP(name) extern const FvOpDef fv_op_##name;
+#define FV_LIST_OP(name) &fv_op_##name,
 
 extern const FvFamily *const fv_families[]; /* ends with NULL */

@@ -1,0 +1,2 @@
+fovea_library(fovea_ops)
+target_link_libraries(fovea_ops PUBLIC fovea_core)

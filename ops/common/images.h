@@ -1,0 +1,17 @@
+/* Conversions of whole images. Each is at most one pass, and gives `image` itself where there is
+ * nothing to do, so the result may have any type and strides. */
+#pragma once
+
+#include "core/primitives.h"
+
+FvImage fv_premultiplied(FvExec *x, FvImage image);
+FvImage fv_unpremultiplied(FvExec *x, FvImage image);
+
+/* One channel without alpha: the luma, times the alpha where there is one. */
+FvImage fv_luma_image(FvExec *x, FvImage image);
+
+/* How far a window of this radius reaches along y: not at all in a signal. */
+static inline int fv_radius_y(FvImage image, int radius)
+{
+    return image.kind == FV_SIGNAL ? 0 : radius;
+}

@@ -1,0 +1,22 @@
+/* Expressions over whole pixels that many operations need. They only add to a program. */
+#pragma once
+
+#include "core/program.h"
+
+/* Each returns a pixel that has no alpha, or is in that state already, as it is. */
+FvPixel fv_premultiply(FvProgram *p, FvPixel pixel);
+FvPixel fv_unpremultiply(FvProgram *p, FvPixel pixel);
+/* Over a gray background; the result has no alpha. */
+FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background);
+
+/* Rec. 709 luma of three colors, and the mean of any other number. Alpha plays no part. */
+FvValue fv_luma(FvProgram *p, FvPixel pixel);
+/* A pixel of the one color `value`, with the size, kind and alpha of `like`. */
+FvPixel fv_gray_pixel(FvPixel like, FvValue value);
+
+/* The pixel's alpha, or 1. */
+FvValue fv_opacity(FvProgram *p, FvPixel pixel);
+/* from + (to - from) * share */
+FvValue fv_lerp(FvProgram *p, FvValue from, FvValue to, FvValue share);
+/* `value`, or `fallback` where it is NaN or infinite. */
+FvValue fv_finite_or(FvProgram *p, FvValue value, FvValue fallback);

@@ -1,0 +1,12 @@
+#include "ops/op.h"
+
+/* In the order in which /v1/ops and the reference list them. */
+#define FAMILIES(X) X(color)
+
+#define DECLARE(name) extern const FvFamily fv_family_##name;
+#define LIST(name) &fv_family_##name,
+
+FAMILIES(DECLARE)
+const FvFamily *const fv_families[] = {FAMILIES(LIST) NULL};
+
+const char *const fv_border_names[] = {"reflect", "nearest", "wrap", "zero", NULL};

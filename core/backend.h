@@ -67,8 +67,8 @@ typedef struct {
     /* Also reads F64, and writes I32 and F64. */
     void (*map)(FvStream *s, FvImage dst, const FvMap *map);
 
-    /* dst(x, y) = src(x - left, y - top), for a dst of any size. Between equal types (I32 and C64
-     * too) it copies the bits. */
+    /* dst(x, y) = src(x - left, y - top), for a dst of any size. Between equal types (any
+     * of them) it copies the bits. */
     void (*extend)(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border);
 
     /* Correlates the rows and the columns. dst has any size. */

@@ -9,7 +9,8 @@ typedef struct FvBackend FvBackend;
 
 typedef struct {
     const FvBackend *backend;
-    FvPool *host_pool; /* pinned where that makes copies faster */
+    FvPool *host_pool;      /* pinned where that makes copies faster */
+    double work_per_second; /* of all its processors: turns FvCost.work into rough seconds */
 } FvDevice;
 
 FV_END_C

@@ -46,7 +46,7 @@ typedef struct {
     /* The rest is exec's and arena's own. */
     FvBlock *blocks; /* newest first */
     size_t block_serial, device_bytes, host_bytes;
-    uintptr_t next_placeholder;
+    uintptr_t placeholder_bytes;
     double paced_work;
     int mark_count;
     double mark_times[FV_MAX_MARKS];
@@ -57,6 +57,12 @@ void fv_exec_begin(FvExec *x, FvStream *stream, FvWatch *watch, size_t max_pixel
 void fv_exec_begin_dry(FvExec *x, FvDevice *device, size_t max_pixels, FvError *error);
 /* Waits for queued work and frees all that the run holds. `cost` and `lineage` stay readable. */
 void fv_exec_end(FvExec *x);
+
+/* False in a dry run and after a failure, when there is no data to touch. */
+static inline bool fv_is_live(const FvExec *x)
+{
+    return x->stream && !fv_failed(x->error);
+}
 
 /* Waits for all queued work. False if the job has failed. */
 bool fv_wait(FvExec *x);

@@ -1,0 +1,222 @@
+#include "core/arena.h"
+
+#include "core/primitives.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Where memory is only counted, images get addresses from here up, which no process can map. */
+#define FIRST_PLACEHOLDER ((uintptr_t)1 << 62)
+/* On the CPU, a larger upload is used where it lies. */
+#define COPIED_UPLOAD (256 * FV_KIB)
+
+typedef enum { ON_DEVICE, IN_HOST_POOL, ON_HEAP } Home;
+
+struct FvBlock {
+    FvBlock *older;
+    size_t serial, size;
+    void *memory;
+    Home home;
+    bool is_placeholder;
+};
+
+static void *placeholder(FvExec *x, size_t size)
+{
+    uintptr_t address = FIRST_PLACEHOLDER + x->placeholder_bytes;
+    x->placeholder_bytes += FV_ROUND_UP(size + 1, 256);
+    return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static size_t *tally(FvExec *x, Home home)
+{
+    return home == ON_DEVICE ? &x->device_bytes : &x->host_bytes;
+}
+
+static void fail_for_memory(FvExec *x)
+{
+    fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for this job. Try again.");
+}
+
+static void *obtain(FvExec *x, Home home, size_t size)
+{
+    if (home != ON_HEAP && !fv_is_live(x))
+        return NULL;
+    void *memory = home == ON_DEVICE      ? fv_stream_alloc(x->stream, size)
+                   : home == IN_HOST_POOL ? fv_pool_alloc(x->device->host_pool, size)
+                                          : calloc(1, FV_MAX(size, 1));
+    if (!memory)
+        fail_for_memory(x);
+    return memory;
+}
+
+/* NULL where no real memory was had; `address` then gets a placeholder. */
+static void *add_block(FvExec *x, Home home, size_t size, void **address)
+{
+    FvBlock *block = malloc(sizeof *block);
+    if (!block)
+        fail_for_memory(x);
+    void *memory = block ? obtain(x, home, size) : NULL;
+    void *stand_in = memory ? memory : placeholder(x, size);
+    if (address)
+        *address = stand_in;
+    if (!block)
+        return NULL;
+
+    *block = (FvBlock){x->blocks, x->block_serial++, size, stand_in, home, !memory};
+    x->blocks = block;
+    *tally(x, home) += size;
+    x->cost.device_bytes = FV_MAX(x->cost.device_bytes, x->device_bytes);
+    x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
+    return memory;
+}
+
+static void remove_block(FvExec *x, FvBlock **link)
+{
+    FvBlock *block = *link;
+    void *memory = block->is_placeholder ? NULL : block->memory;
+    if (block->home == ON_HEAP)
+        free(memory);
+    else if (block->home == IN_HOST_POOL)
+        fv_pool_free(x->device->host_pool, memory);
+    else if (memory)
+        fv_stream_free(x->stream, memory);
+    *tally(x, block->home) -= block->size;
+    *link = block->older;
+    free(block);
+}
+
+static bool holds(const FvBlock *block, FvImage image)
+{
+    return (uintptr_t)image.data - (uintptr_t)block->memory < block->size;
+}
+
+FvImage fv_workspace(FvExec *x, FvImage shape)
+{
+    size_t size = 1;
+    if (shape.width < 1 || shape.height < 1 || shape.channels < 1)
+        fv_fail(x->error, FV_UNUSABLE, "The result would be empty. Send a larger picture.");
+    else if (shape.width > FV_MAX_SIDE || shape.height > FV_MAX_SIDE ||
+             fv_pixel_count(shape) > (size_t)INT32_MAX)
+        fv_fail(x->error, FV_TOO_LARGE,
+                "The step needs an image of %d by %d pixels, which is more than can be addressed. "
+                "Use a smaller picture.",
+                shape.width, shape.height);
+    else
+        size = fv_image_bytes(shape);
+    void *address = NULL;
+    add_block(x, ON_DEVICE, size, &address);
+    return fv_planar(shape, address);
+}
+
+FvImage fv_new(FvExec *x, FvImage shape)
+{
+    if (shape.width > 0 && shape.height > 0 && fv_pixel_count(shape) > x->max_pixels)
+        fv_fail(x->error, FV_TOO_LARGE,
+                "An image of %d by %d pixels is past the limit of %zu pixels. Ask for a smaller "
+                "one, or raise the daemon's max-pixels setting.",
+                shape.width, shape.height, x->max_pixels);
+    return fv_workspace(x, shape);
+}
+
+FvImage fv_floats(FvExec *x, FvImage shape)
+{
+    return fv_new(x, fv_retyped(shape, FV_F32));
+}
+
+FvImage fv_result(FvExec *x, FvImage shape)
+{
+    bool alpha_is_final =
+        shape.alpha == FV_NO_ALPHA || (shape.alpha == FV_STRAIGHT && x->direct.keeps_alpha);
+    if (!x->direct.wanted || shape.kind != FV_PICTURE || !alpha_is_final)
+        return fv_floats(x, shape);
+    FvImage result = fv_new(x, fv_retyped(shape, x->direct.type));
+    return fv_interleaved(result, result.data);
+}
+
+void *fv_host_scratch(FvExec *x, size_t size)
+{
+    return add_block(x, ON_HEAP, size, NULL);
+}
+
+FvImage fv_upload(FvExec *x, FvImage host)
+{
+    const FvBackend *backend = x->device->backend;
+    size_t size = fv_image_bytes(host);
+    FvImage image = host;
+    if (backend->uses_host_memory && size > COPIED_UPLOAD) {
+        if (!host.data)
+            image.data = placeholder(x, size);
+        return image;
+    }
+    if (!add_block(x, ON_DEVICE, size, &image.data))
+        return image;
+    if (backend->uses_host_memory)
+        memcpy(image.data, host.data, size);
+    else
+        backend->upload(x->stream, image.data, host.data, size);
+    return image;
+}
+
+void fv_download(FvExec *x, void *host, FvImage image)
+{
+    const FvBackend *backend = x->device->backend;
+    if (!fv_is_live(x))
+        return;
+    if (backend->uses_host_memory)
+        memcpy(host, image.data, fv_image_bytes(image));
+    else
+        backend->download(x->stream, host, image.data, fv_image_bytes(image));
+}
+
+const double *fv_read(FvExec *x, FvImage image)
+{
+    size_t count = fv_sample_count(image);
+    double *values = add_block(x, IN_HOST_POOL, count * sizeof *values, NULL);
+    FvScope scope = fv_scope(x);
+    FvType type = image.type == FV_F64 ? FV_F64 : FV_F32;
+    if (image.type != type || !fv_is_planar(image))
+        image = fv_copy(x, fv_workspace(x, fv_retyped(image, type)), image);
+    if (values)
+        fv_download(x, values, image);
+    fv_scope_end(x, scope);
+    if (!fv_wait(x) || !values)
+        return NULL;
+
+    /* Widens in place, from the end. */
+    for (size_t i = count; type == FV_F32 && i-- > 0;) {
+        float value;
+        memcpy(&value, (const char *)values + i * sizeof value, sizeof value);
+        values[i] = value;
+    }
+    return values;
+}
+
+FvScope fv_scope(FvExec *x)
+{
+    return (FvScope){x->block_serial};
+}
+
+FvImage fv_scope_keep(FvExec *x, FvScope scope, FvImage image)
+{
+    for (FvBlock **link = &x->blocks; *link && (*link)->serial >= scope.first_block;) {
+        if (holds(*link, image))
+            link = &(*link)->older;
+        else
+            remove_block(x, link);
+    }
+    return image;
+}
+
+void fv_scope_end(FvExec *x, FvScope scope)
+{
+    fv_scope_keep(x, scope, (FvImage){0});
+}
+
+void fv_release(FvExec *x, FvImage image, FvImage survivor)
+{
+    FvBlock **link = &x->blocks;
+    while (*link && !holds(*link, image))
+        link = &(*link)->older;
+    if (*link && !holds(*link, survivor))
+        remove_block(x, link);
+}

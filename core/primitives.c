@@ -1,0 +1,167 @@
+#include "core/primitives.h"
+
+/* What one sample's trip through memory costs, in multiply-adds. */
+#define PASS 40.0
+
+static const FvPrimitives *run(const FvExec *x)
+{
+    return &x->device->backend->run;
+}
+
+static double samples(FvImage image)
+{
+    return (double)fv_sample_count(image);
+}
+
+/* The floats between a pass along one axis and a pass along the other. */
+static size_t between_passes(FvImage dst, FvImage src)
+{
+    FvImage across = fv_resized(src, dst.width, src.height);
+    FvImage down = fv_resized(src, src.width, dst.height);
+    return FV_MIN(fv_sample_count(across), fv_sample_count(down)) * sizeof(float);
+}
+
+FvImage fv_map(FvProgram *p, FvImage dst, FvPixel pixel)
+{
+    FvExec *x = fv_program_exec(p);
+    FvMap map;
+    if (fv_program_compile(p, dst, pixel.at, &map) &&
+        fv_enqueue(x, samples(dst) * PASS + (double)fv_pixel_count(dst) * map.length * 8, 0))
+        run(x)->map(x->stream, dst, &map);
+    return dst;
+}
+
+FvImage fv_map_value(FvProgram *p, FvImage dst, FvValue value)
+{
+    FvPixel pixel = {.shape = dst};
+    for (int c = 0; c < FV_MAX_CHANNELS; c++)
+        pixel.at[c] = value;
+    return fv_map(p, dst, pixel);
+}
+
+FvImage fv_copy(FvExec *x, FvImage dst, FvImage src)
+{
+    bool only_map_converts = dst.type == FV_I32 || dst.type == FV_F64 || src.type == FV_F64;
+    if (dst.type == src.type || !only_map_converts)
+        return fv_extend(x, dst, src, 0, 0, FV_BORDER_NEAREST);
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    fv_map(p, dst, fv_load(p, src));
+    fv_scope_end(x, scope);
+    return dst;
+}
+
+FvImage fv_extend(FvExec *x, FvImage dst, FvImage src, int left, int top, FvBorder border)
+{
+    if (fv_enqueue(x, samples(dst) * PASS, 0))
+        run(x)->extend(x->stream, dst, src, left, top, border);
+    return dst;
+}
+
+FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                     FvBorder border)
+{
+    double work = samples(dst) * (PASS + along_x.count + along_y.count);
+    size_t scratch = fv_image_bytes(fv_shape(dst.width, src.height, dst.channels, FV_F32));
+    if (fv_enqueue(x, work, scratch))
+        run(x)->separable(x->stream, dst, src, along_x, along_y, border);
+    return dst;
+}
+
+FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
+{
+    if (fv_enqueue(x, samples(dst) * 3 * PASS, between_passes(dst, src)))
+        run(x)->box(x->stream, dst, src, radius_x, radius_y, border);
+    return dst;
+}
+
+FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int origin_x,
+                     int origin_y, FvBorder border)
+{
+    if (fv_enqueue(x, samples(dst) * (PASS + samples(kernel)), 0))
+        run(x)->correlate(x->stream, dst, src, kernel, origin_x, origin_y, border);
+    return dst;
+}
+
+FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
+                FvBorder border)
+{
+    double window = (2.0 * radius_x + 1) * (2.0 * radius_y + 1);
+    if (fv_enqueue(x, samples(dst) * (PASS + 10 * window), 0))
+        run(x)->rank(x->stream, dst, src, radius_x, radius_y, rank, border);
+    return dst;
+}
+
+static size_t weight_bytes(FvSampling sampling, int dst_length, int src_length)
+{
+    return (size_t)dst_length * ((size_t)fv_footprint_limit(sampling, src_length) + 2) *
+           sizeof(float);
+}
+
+FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y)
+{
+    size_t scratch = between_passes(dst, src) + weight_bytes(along_x, dst.width, src.width) +
+                     weight_bytes(along_y, dst.height, src.height);
+    if (fv_enqueue(x, (samples(dst) + samples(src)) * 2 * PASS, scratch))
+        run(x)->resample(x->stream, dst, src, along_x, along_y);
+    return dst;
+}
+
+FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals)
+{
+    if (fv_enqueue(x, samples(dst) * 10 * PASS, 2 * fv_image_bytes(dst)))
+        run(x)->label(x->stream, dst, count, src, diagonals);
+    return dst;
+}
+
+FvImage fv_moments(FvExec *x, FvImage src)
+{
+    FvImage table = fv_workspace(x, fv_shape(FV_MOMENTS, src.channels, 1, FV_F64));
+    if (fv_enqueue(x, samples(src) * PASS, FV_MIB))
+        run(x)->moments(x->stream, table, src);
+    return table;
+}
+
+FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high)
+{
+    FvImage table = fv_workspace(x, fv_shape(bins + 2, src.channels, 1, FV_F64));
+    if (fv_enqueue(x, samples(src) * PASS, fv_image_bytes(table)))
+        run(x)->histogram(x->stream, table, src, low, high);
+    return table;
+}
+
+FvImage fv_half_spectrum(FvImage real)
+{
+    return fv_shape(real.width / 2 + 1, real.height, real.channels, FV_C64);
+}
+
+FvImage fv_rfft(FvExec *x, FvImage spectrum, FvImage src)
+{
+    if (fv_enqueue(x, samples(src) * 4 * PASS, fv_image_bytes(spectrum)))
+        run(x)->rfft(x->stream, spectrum, src);
+    return spectrum;
+}
+
+FvImage fv_irfft(FvExec *x, FvImage dst, FvImage spectrum)
+{
+    if (fv_enqueue(x, samples(dst) * 4 * PASS, fv_image_bytes(spectrum)))
+        run(x)->irfft(x->stream, dst, spectrum);
+    return dst;
+}
+
+FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                           double scale)
+{
+    if (fv_enqueue(x, samples(dst) * 2 * PASS, 0))
+        run(x)->filter_spectrum(x->stream, dst, src, filter, conjugate, (float)scale);
+    return dst;
+}
+
+FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale)
+{
+    /* Bluestein's method holds three lines of up to four times the length, or a batch of them. */
+    size_t line = 4 * (size_t)FV_MAX(dst.width, dst.height) * fv_type_size(FV_C64);
+    if (fv_enqueue(x, samples(dst) * 60 * PASS, 3 * FV_MAX(line, 16 * FV_MIB)))
+        run(x)->dft(x->stream, dst, src, inverse, (float)scale);
+    return dst;
+}

@@ -1,0 +1,55 @@
+/* How a step's findings get from the back end to the job. */
+#include "core/primitives.h"
+
+#include <stdlib.h>
+
+/* Returns the room for its values, or NULL where there is nothing to record. */
+static double *add_finding(FvExec *x, FvFinding finding)
+{
+    size_t size = (size_t)finding.rows * (size_t)finding.columns * sizeof(double);
+    x->host_bytes += size;
+    x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
+    if (!fv_is_live(x))
+        return NULL;
+
+    FvFindings *findings = &x->findings;
+    FvFinding *items = realloc(findings->items, (size_t)(findings->count + 1) * sizeof *items);
+    if (items) {
+        findings->items = items;
+        findings->pool = x->device->host_pool;
+        finding.values = fv_pool_alloc(findings->pool, size);
+    }
+    if (!finding.values) {
+        fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for the findings. Try again.");
+        return NULL;
+    }
+    finding.step = x->step;
+    items[findings->count++] = finding;
+    return finding.values;
+}
+
+void fv_report(FvExec *x, const char *name, FvFindingType type, FvFindingForm form, FvImage values)
+{
+    int rows = form == FV_FOUND_TABLE ? values.height * values.channels : 1;
+    int columns = (int)fv_sample_count(values) / rows;
+    FvScope scope = fv_scope(x);
+    if (!fv_is_planar(values))
+        values = fv_copy(x, fv_workspace(x, values), values);
+    double *room = add_finding(
+        x, (FvFinding){.name = name, .type = type, .form = form, .rows = rows, .columns = columns});
+    if (room)
+        fv_download(x, room, values);
+    fv_scope_end(x, scope);
+}
+
+void fv_report_value(FvExec *x, const char *name, FvFindingType type, double value)
+{
+    double *room = add_finding(x, (FvFinding){.name = name, .type = type, .rows = 1, .columns = 1});
+    if (room)
+        *room = value;
+}
+
+void fv_report_text(FvExec *x, const char *name, const char *text)
+{
+    add_finding(x, (FvFinding){.name = name, .type = FV_FOUND_TEXT, .text = text});
+}

@@ -36,6 +36,9 @@ typedef struct {
 
 enum { FV_MAX_LIST = 4096 };
 
+/* The bound of a parameter that is a sample's value or a weight, which floats leave open. */
+#define FV_MAX_VALUE 1e9
+
 typedef struct {
     const double *values;
     int count;
@@ -150,7 +153,7 @@ typedef struct {
     /* One of the two. Consecutive steps that have `pointwise` share one pass over memory.
      *
      * `in` has any strides and any of U8, U16, F32 and I32, and must not be written. `run` returns
-     * fv_result's image, or any other, a view of `in` too. It refuses with
+     * fv_result's image, or any other, a view of `in` too (but not of an argument). It refuses with
      * fv_fail_parameter(x->error, ...) and returns `in`; the runner adds the step's name. */
     FvImage (*run)(FvExec *x, FvImage in, const void *args);
     FvPixel (*pointwise)(FvProgram *p, FvPixel in, const void *args);

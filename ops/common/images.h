@@ -10,6 +10,14 @@ FvImage fv_unpremultiplied(FvExec *x, FvImage image);
 /* One channel without alpha: the luma, times the alpha where there is one. */
 FvImage fv_luma_image(FvExec *x, FvImage image);
 
+/* One column of fv_moments' table as a single pixel, which a program loads at every place. */
+FvImage fv_moment(FvImage table, int column);
+
+static inline bool fv_is_spectrum(FvImage image)
+{
+    return image.kind == FV_SPECTRUM || image.kind == FV_SIGNAL_SPECTRUM;
+}
+
 /* How far a window of this radius reaches along y: not at all in a signal. */
 static inline int fv_radius_y(FvImage image, int radius)
 {

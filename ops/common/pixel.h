@@ -18,5 +18,6 @@ FvPixel fv_gray_pixel(FvPixel like, FvValue value);
 FvValue fv_opacity(FvProgram *p, FvPixel pixel);
 /* from + (to - from) * share */
 FvValue fv_lerp(FvProgram *p, FvValue from, FvValue to, FvValue share);
+FvValue fv_hypot(FvProgram *p, FvValue a, FvValue b);
 /* `value`, or `fallback` where it is NaN or infinite. */
 FvValue fv_finite_or(FvProgram *p, FvValue value, FvValue fallback);

@@ -1,0 +1,39 @@
+#include "ops/common/images.h"
+
+#include "ops/common/pixel.h"
+
+static FvImage converted(FvExec *x, FvImage image, FvPixel (*convert)(FvProgram *, FvPixel))
+{
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = convert(p, fv_load(p, image));
+    return fv_map(p, fv_floats(x, pixel.shape), pixel);
+}
+
+FvImage fv_premultiplied(FvExec *x, FvImage image)
+{
+    return image.alpha == FV_STRAIGHT ? converted(x, image, fv_premultiply) : image;
+}
+
+FvImage fv_unpremultiplied(FvExec *x, FvImage image)
+{
+    return image.alpha == FV_PREMULTIPLIED ? converted(x, image, fv_unpremultiply) : image;
+}
+
+static FvPixel visible_luma(FvProgram *p, FvPixel pixel)
+{
+    FvValue luma = fv_luma(p, fv_premultiply(p, pixel));
+    return (FvPixel){.shape = fv_channel(pixel.shape, 0), .at = {luma}};
+}
+
+FvImage fv_luma_image(FvExec *x, FvImage image)
+{
+    return image.channels > 1 ? converted(x, image, visible_luma) : image;
+}
+
+FvImage fv_moment(FvImage table, int column)
+{
+    FvImage pixel = fv_window(table, column, 0, 1, 1);
+    pixel.channels = table.height;
+    pixel.c_stride = table.y_stride;
+    return pixel;
+}

@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(gaussian)
+
+FV_FAMILY(linear, OPS);

@@ -1,0 +1,64 @@
+#include "ops/linear/gaussian.h"
+
+#include "ops/op.h"
+
+static const float one = 1;
+static const FvTaps identity = {&one, 1, 0};
+
+int fv_gaussian_radius(double sigma)
+{
+    return (int)lround(4 * sigma);
+}
+
+static double bell(int offset, double sigma)
+{
+    return exp(-0.5 * (offset / sigma) * (offset / sigma));
+}
+
+FvTaps fv_gaussian_taps(FvExec *x, double sigma)
+{
+    int radius = fv_gaussian_radius(sigma), count = 2 * radius + 1;
+    float *weights = radius ? fv_host_scratch(x, count * sizeof *weights) : NULL;
+    if (!weights)
+        return identity;
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += bell(i - radius, sigma);
+    for (int i = 0; i < count; i++)
+        weights[i] = (float)(bell(i - radius, sigma) / sum);
+    return (FvTaps){weights, count, radius};
+}
+
+FvImage fv_gaussian(FvExec *x, FvImage dst, FvImage src, double sigma, FvBorder border)
+{
+    FvScope scope = fv_scope(x);
+    FvTaps taps = fv_gaussian_taps(x, sigma);
+    fv_separable(x, dst, src, taps, src.kind == FV_SIGNAL ? identity : taps, border);
+    fv_scope_end(x, scope);
+    return dst;
+}
+
+typedef struct {
+    double sigma;
+    FvBorder border;
+} Gaussian;
+
+static const FvParam params[] = {
+    FV_REAL(Gaussian, sigma, 1, 0, FV_MAX_SIGMA, "Standard deviation of the bell, in pixels"),
+    FV_BORDER(Gaussian, border),
+};
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Gaussian *a = args;
+    return fv_gaussian(x, fv_result(x, in), in, a->sigma, a->border);
+}
+
+const FvOpDef fv_op_gaussian = {
+    .name = "gaussian",
+    .summary = "Blurs with a Gaussian bell, cut at four sigmas",
+    FV_PARAMS(Gaussian, params),
+    FV_EXAMPLES("gaussian:sigma=2", "gaussian:sigma=8,border=nearest"),
+    .alpha = FV_WANTS_PREMULTIPLIED,
+    .run = run,
+};

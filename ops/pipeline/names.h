@@ -1,0 +1,17 @@
+/* Helps a message to say what could have been written instead. */
+#pragma once
+
+#include "core/base.h"
+
+/* Initialize `typed`, and offer it each valid name. */
+typedef struct {
+    const char *typed;
+    const char *nearest;
+    int distance;
+    char all[280]; /* "a, b, c", cut short where they are many */
+} FvNames;
+
+/* True if `name` is the one that was typed. */
+bool fv_names_offer(FvNames *names, const char *name);
+/* Whether `nearest` is so near that the typed name looks like a slip for it. */
+bool fv_names_has_guess(const FvNames *names);

@@ -1,0 +1,44 @@
+#include "ops/pipeline/steps.h"
+
+#include "ops/pipeline/values.h"
+
+#include <stdlib.h>
+
+static void free_step(FvStep *step)
+{
+    for (int i = 0; i < step->op->param_count; i++)
+        fv_value_free(&step->op->params[i], fv_field(step->args, &step->op->params[i]));
+    free(step->args);
+}
+
+void fv_pipeline_free(FvPipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    for (int i = 0; i < pipeline->length; i++)
+        free_step(&pipeline->steps[i]);
+    for (int i = 0; i < pipeline->part_count; i++)
+        free(pipeline->parts[i]);
+    free((void *)pipeline->parts);
+    free(pipeline);
+}
+
+int fv_pipeline_length(const FvPipeline *pipeline)
+{
+    return pipeline->length;
+}
+
+const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step)
+{
+    return pipeline->steps[step].op;
+}
+
+int fv_pipeline_part_count(const FvPipeline *pipeline)
+{
+    return pipeline->part_count;
+}
+
+const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index)
+{
+    return pipeline->parts[index];
+}

@@ -1,0 +1,25 @@
+/* The inside of an FvPipeline, which the parser fills and the runner reads. */
+#pragma once
+
+#include "ops/pipeline.h"
+
+enum { FV_MAX_PARAMS = 32 }; /* of one operation */
+
+typedef struct {
+    const FvOpDef *op;
+    void *args;                 /* owns its lists; its images are empty until a run binds them */
+    bool given[FV_MAX_PARAMS];  /* by the user, for each of op->params */
+    int part_of[FV_MAX_PARAMS]; /* for each parameter of type image, an index into `parts` */
+} FvStep;
+
+struct FvPipeline {
+    char **parts;
+    int part_count;
+    int length;
+    FvStep steps[];
+};
+
+static inline void *fv_field(void *args, const FvParam *param)
+{
+    return (char *)args + param->offset;
+}

@@ -2,6 +2,7 @@
  * when something needs the samples. The flow frees each image as the next takes its place. */
 #pragma once
 
+#include "core/delivery.h"
 #include "ops/op.h"
 
 typedef struct {

@@ -153,6 +153,7 @@ struct FvBackend {
     double (*seconds_between)(FvStream *s, int first_slot, int last_slot); /* after `wait` */
 
     FvPrimitives run;
+    const struct FvPngStages *png; /* see core/png_stages.h; NULL leaves PNG to the host */
 };
 
 /* A module and the daemon come from one build; this catches a stale one. */

@@ -1,0 +1,12 @@
+/* Deflates scanlines on the host, in parallel bands (see core/deflate.h). The bytes that come out
+ * do not depend on the number of threads. */
+#pragma once
+
+#include "codec/buffer.h"
+#include "core/png_stages.h"
+
+size_t fv_png_bands_room(size_t scanline_bytes);    /* that `blocks` needs */
+size_t fv_png_bands_scratch(size_t scanline_bytes); /* that is taken from the pool */
+
+bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+                        size_t pitch, const FvWatch *watch, FvError *error);

@@ -1,0 +1,188 @@
+#include "codec/png/filters.h"
+
+#include "codec/bytes.h"
+#include "codec/png/hot.h"
+
+enum { SPAN = 1 << 16 }; /* bytes whose weights a 32-bit sum surely holds */
+
+typedef struct {
+    uint8_t *here;
+    const uint8_t *above; /* NULL for the first row */
+    size_t size, step;    /* in bytes, of the row and of a pixel */
+} Row;
+
+static Row row_of(FvImage pixels, int y)
+{
+    size_t size = fv_png_row_bytes(pixels);
+    uint8_t *here = (uint8_t *)pixels.data + (size_t)y * size;
+    return (Row){here, y > 0 ? here - size : NULL, size, (size_t)fv_png_pixel_bytes(pixels)};
+}
+
+/* Filters treat each byte of a pixel on its own, so this may come before or after them. */
+static void swap_byte_order(FvImage shape, uint8_t *row, size_t size)
+{
+    if (shape.type != FV_U16 || FV_HOST_IS_BIG_ENDIAN)
+        return;
+    for (size_t i = 0; i < size; i += 2) {
+        uint8_t first = row[i];
+        row[i] = row[i + 1];
+        row[i + 1] = first;
+    }
+}
+
+FV_SPECIALIZED int predict_anywhere(int filter, Row row, size_t i)
+{
+    bool inside = i >= row.step;
+    return fv_png_predict(filter, inside ? row.here[i - row.step] : 0, row.above ? row.above[i] : 0,
+                          row.above && inside ? row.above[i - row.step] : 0);
+}
+
+FV_SPECIALIZED int predict_inside(int filter, Row row, size_t i)
+{
+    return fv_png_predict(filter, row.here[i - row.step], row.above[i], row.above[i - row.step]);
+}
+
+/* The bytes before this lack a neighbor. */
+static size_t edge_of(Row row)
+{
+    return row.above ? row.step : row.size;
+}
+
+FV_SPECIALIZED uint64_t weigh(int filter, Row row)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < edge_of(row); i++)
+        total += fv_png_residual_weight((uint8_t)(row.here[i] - predict_anywhere(filter, row, i)));
+    for (size_t start = edge_of(row); start < row.size; start += SPAN) {
+        size_t end = FV_MIN(start + SPAN, row.size);
+        uint32_t sum = 0;
+        for (size_t i = start; i < end; i++)
+            sum += fv_png_residual_weight((uint8_t)(row.here[i] - predict_inside(filter, row, i)));
+        total += sum;
+    }
+    return total;
+}
+
+FV_SPECIALIZED void subtract(int filter, uint8_t *restrict residuals, Row row)
+{
+    for (size_t i = 0; i < edge_of(row); i++)
+        residuals[i] = (uint8_t)(row.here[i] - predict_anywhere(filter, row, i));
+    for (size_t i = edge_of(row); i < row.size; i++)
+        residuals[i] = (uint8_t)(row.here[i] - predict_inside(filter, row, i));
+}
+
+FV_SPECIALIZED int choose_filter(Row row)
+{
+    uint64_t weights[FV_PNG_FILTERS] = {weigh(FV_PNG_NONE, row), weigh(FV_PNG_SUB, row),
+                                        weigh(FV_PNG_UP, row), weigh(FV_PNG_AVERAGE, row),
+                                        weigh(FV_PNG_PAETH, row)};
+    int best = FV_PNG_NONE;
+    for (int filter = FV_PNG_SUB; filter < FV_PNG_FILTERS; filter++)
+        best = weights[filter] < weights[best] ? filter : best;
+    return best;
+}
+
+FV_PNG_HOT static void filter_row(uint8_t *scanline, Row row)
+{
+    scanline[0] = (uint8_t)choose_filter(row);
+    switch (scanline[0]) {
+    case FV_PNG_SUB:
+        subtract(FV_PNG_SUB, scanline + 1, row);
+        break;
+    case FV_PNG_UP:
+        subtract(FV_PNG_UP, scanline + 1, row);
+        break;
+    case FV_PNG_AVERAGE:
+        subtract(FV_PNG_AVERAGE, scanline + 1, row);
+        break;
+    case FV_PNG_PAETH:
+        subtract(FV_PNG_PAETH, scanline + 1, row);
+        break;
+    default:
+        memcpy(scanline + 1, row.here, row.size);
+    }
+}
+
+void fv_png_filter(uint8_t *scanlines, FvImage pixels, int first_row, int row_count)
+{
+    for (int y = first_row; y < first_row + row_count; y++) {
+        Row row = row_of(pixels, y);
+        filter_row(scanlines, row);
+        swap_byte_order(pixels, scanlines + 1, row.size);
+        scanlines += row.size + 1;
+    }
+}
+
+/* Unfiltering goes pixel by pixel, with a pixel's bytes side by side in a vector. */
+enum { LANES = 8 };
+typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+typedef int16_t Pixel __attribute__((vector_size(2 * LANES)));
+
+static inline Pixel load_pixel(const uint8_t *at)
+{
+    Bytes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return __builtin_convertvector(bytes, Pixel);
+}
+
+static inline Pixel pick(Pixel mask, Pixel yes, Pixel no)
+{
+    return (yes & mask) | (no & ~mask);
+}
+
+static inline Pixel paeth_pixel(Pixel left, Pixel up, Pixel corner)
+{
+    Pixel low = pick(left < up, left, up);
+    Pixel high = pick(left < up, up, left);
+    Pixel probe = 3 * corner - up - left;
+    return pick(probe > low, pick(high > probe, corner, low), high);
+}
+
+/* Lanes past a pixel's end write nonsense, which the next pixel replaces. Returns the bytes done,
+ * which leave out the last few. */
+FV_SPECIALIZED size_t add_pixels(int filter, Row row, const uint8_t *residuals)
+{
+    Pixel left = {0};
+    Pixel corner = {0};
+    size_t i = 0;
+    for (; i + LANES <= row.size; i += row.step) {
+        Pixel up = row.above ? load_pixel(row.above + i) : (Pixel){0};
+        Pixel guess = filter == FV_PNG_SUB       ? left
+                      : filter == FV_PNG_AVERAGE ? (left + up) >> 1
+                                                 : paeth_pixel(left, up, corner);
+        left = (guess + load_pixel(residuals + i)) & 0xFF;
+        corner = up;
+        Bytes bytes = __builtin_convertvector(left, Bytes);
+        memcpy(row.here + i, &bytes, sizeof bytes);
+    }
+    return i;
+}
+
+FV_PNG_HOT static void unfilter_row(int filter, Row row, const uint8_t *restrict residuals)
+{
+    size_t done = row.size;
+    if (filter == FV_PNG_SUB) {
+        done = add_pixels(FV_PNG_SUB, row, residuals);
+    } else if (filter == FV_PNG_AVERAGE) {
+        done = add_pixels(FV_PNG_AVERAGE, row, residuals);
+    } else if (filter == FV_PNG_PAETH) {
+        done = add_pixels(FV_PNG_PAETH, row, residuals);
+    } else if (filter == FV_PNG_UP && row.above) {
+        for (size_t i = 0; i < row.size; i++)
+            row.here[i] = (uint8_t)(residuals[i] + row.above[i]);
+    } else {
+        memcpy(row.here, residuals, row.size);
+    }
+    for (size_t i = done; i < row.size; i++)
+        row.here[i] = (uint8_t)(residuals[i] + predict_anywhere(filter, row, i));
+}
+
+void fv_png_unfilter(FvImage pixels, int first_row, int row_count, uint8_t *scanlines)
+{
+    for (int y = first_row; y < first_row + row_count; y++) {
+        Row row = row_of(pixels, y);
+        swap_byte_order(pixels, scanlines + 1, row.size);
+        unfilter_row(scanlines[0], row, scanlines + 1);
+        scanlines += row.size + 1;
+    }
+}

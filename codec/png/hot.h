@@ -1,0 +1,13 @@
+/* How the innermost loops are compiled. */
+#pragma once
+
+/* Inlined with its constant arguments, such a function becomes code for that case alone. */
+#define FV_SPECIALIZED static inline __attribute__((always_inline))
+
+/* Compiled a second time for AVX2 and BMI2, and chosen when the program loads. That is too early
+ * for the thread sanitizer. */
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+#define FV_PNG_HOT __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define FV_PNG_HOT
+#endif

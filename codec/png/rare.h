@@ -1,0 +1,9 @@
+/* The forms that libpng reads for us: palettes, packed bits, tRNS and interlacing. */
+#pragma once
+
+#include "codec/reader.h"
+
+/* Decodes `file` into `pixels`, a gapless image of its size, with the channels that its palette and
+ * tRNS chunk expand to. Failures are worded as those of `source`. */
+bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels, const FvWatch *watch,
+                      FvError *error);

@@ -1,0 +1,184 @@
+/* Writes PNG. The back end filters and deflates where it can, straight into the file, and leaves
+ * only the container and its CRC to the host. `compression=small` is libdeflate's. */
+#include "codec/writer.h"
+
+#include "codec/png/bands.h"
+#include "codec/png/filters.h"
+#include "codec/png/metadata.h"
+#include "core/parallel.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+enum {
+    SMALL_LEVEL = 8,
+    FILTER_TASK_BYTES = 256 << 10,
+    MIN_DEVICE_ROW = 64, /* bytes; the back end spends a team of threads on each row */
+    ADLER_BYTES = 4,
+};
+
+static const uint8_t zlib_header[] = {0x78, 0x01};
+static const uint8_t last_block[] = {0x03, 0x00}; /* empty, in the fixed code */
+
+typedef struct {
+    FvPngReceipt *receipt; /* from the pool, once the back end has the work */
+} Png;
+
+typedef struct {
+    uint8_t *scanlines;
+    FvImage pixels;
+    int rows_in_task;
+} Filtering;
+
+static bool is_small(const FvSink *sink)
+{
+    return sink->options.compression == FV_COMPRESS_SMALL;
+}
+
+static bool is_on_device(const FvSink *sink)
+{
+    return sink->device->backend->png && !is_small(sink) &&
+           fv_png_row_bytes(sink->pixels) >= MIN_DEVICE_ROW;
+}
+
+static size_t blocks_room(const FvSink *sink)
+{
+    size_t size = fv_png_scanline_bytes(sink->pixels);
+    return is_small(sink) ? libdeflate_deflate_compress_bound(NULL, size) : fv_png_bands_room(size);
+}
+
+static size_t file_bound(const FvSink *sink)
+{
+    size_t stream = sizeof zlib_header + blocks_room(sink) + sizeof last_block + ADLER_BYTES;
+    return FV_PNG_SIGNATURE_BYTES + fv_chunks_bound(FV_IHDR_BYTES) +
+           fv_png_metadata_bound(&sink->metadata) + fv_chunks_bound(stream) + fv_chunks_bound(0);
+}
+
+/* Writes all that comes before the image data, and makes room for the rest. */
+static bool begin_file(FvSink *sink, FvError *error)
+{
+    FvImage shape = sink->pixels;
+    uint8_t header[FV_IHDR_BYTES] = {
+        [8] = shape.type == FV_U16 ? 16 : 8,
+        [9] = (shape.channels > 2 ? FV_PNG_HAS_COLOR : 0) |
+              (shape.channels % 2 == 0 ? FV_PNG_HAS_ALPHA : 0),
+    };
+    fv_put_be32(header, (uint32_t)shape.width);
+    fv_put_be32(header + 4, (uint32_t)shape.height);
+    FvBuffer *file = &sink->file;
+    return fv_buffer_reserve(file, file_bound(sink), error) &&
+           fv_buffer_append(file, FV_PNG_SIGNATURE, FV_PNG_SIGNATURE_BYTES, error) &&
+           fv_chunk_append(file, "IHDR", (FvBytes){header, sizeof header}, error) &&
+           fv_png_metadata_append(file, &sink->metadata, error);
+}
+
+/* Where the deflate blocks go, in a file that is begun. */
+static uint8_t *blocks_of(const FvSink *sink)
+{
+    return sink->file.data + sink->file.size + FV_CHUNK_HEAD + sizeof zlib_header;
+}
+
+static bool end_file(FvSink *sink, FvPngReceipt receipt, FvError *error)
+{
+    uint8_t *stream = blocks_of(sink) - sizeof zlib_header;
+    uint8_t *end = blocks_of(sink) + receipt.size;
+    memcpy(stream, zlib_header, sizeof zlib_header);
+    if (!is_small(sink))
+        end = mempcpy(end, last_block, sizeof last_block);
+    fv_put_be32(end, receipt.adler);
+    fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + ADLER_BYTES);
+    return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error);
+}
+
+static void store_png(FvSink *sink, FvExec *x, FvImage image)
+{
+    if (!is_on_device(sink)) {
+        fv_sink_download(sink, x, image);
+        return;
+    }
+    Png *png = sink->state;
+    const FvPngStages *stages = sink->device->backend->png;
+    if (!fv_enqueue(x, 200.0 * (double)fv_image_bytes(image), stages->compress_scratch(image)))
+        return;
+    png->receipt = fv_take_memory(sink->device->host_pool, sizeof *png->receipt, x->error);
+    if (png->receipt && begin_file(sink, x->error))
+        stages->compress(x->stream, blocks_of(sink), png->receipt, image);
+}
+
+static size_t png_host_bytes(const FvSink *sink)
+{
+    if (is_on_device(sink))
+        return file_bound(sink);
+    size_t size = fv_png_scanline_bytes(sink->pixels);
+    return file_bound(sink) + fv_image_bytes(sink->pixels) + size + fv_png_bands_scratch(size);
+}
+
+static void filter_some(void *context, int index, int worker)
+{
+    (void)worker;
+    const Filtering *job = context;
+    int first = index * job->rows_in_task;
+    uint8_t *scanlines = job->scanlines + (size_t)first * (fv_png_row_bytes(job->pixels) + 1);
+    fv_png_filter(scanlines, job->pixels, first,
+                  FV_MIN(job->rows_in_task, job->pixels.height - first));
+}
+
+static bool deflate_small(const FvSink *sink, FvBytes scanlines, FvPngReceipt *receipt,
+                          FvError *error)
+{
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(SMALL_LEVEL);
+    if (!deflater)
+        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to write the PNG file.");
+    receipt->size = libdeflate_deflate_compress(deflater, scanlines.data, scanlines.size,
+                                                blocks_of(sink), blocks_room(sink));
+    receipt->adler = libdeflate_adler32(1, scanlines.data, scanlines.size);
+    libdeflate_free_compressor(deflater);
+    return true;
+}
+
+static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvWatch *watch,
+                             FvError *error)
+{
+    FvPool *pool = sink->device->host_pool;
+    size_t pitch = fv_png_row_bytes(sink->pixels) + 1;
+    size_t size = fv_png_scanline_bytes(sink->pixels);
+    Filtering job = {fv_take_memory(pool, size, error), sink->pixels,
+                     (int)FV_DIV_UP(FILTER_TASK_BYTES, pitch)};
+    if (!job.scanlines)
+        return false;
+    fv_parallel_for(FV_DIV_UP(job.pixels.height, job.rows_in_task), filter_some, &job);
+    FvBytes scanlines = {job.scanlines, size};
+    bool ok = is_small(sink) ? deflate_small(sink, scanlines, receipt, error)
+                             : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch,
+                                                  watch, error);
+    fv_pool_free(pool, job.scanlines);
+    return ok;
+}
+
+static bool encode_png(FvSink *sink, const FvWatch *watch, FvError *error)
+{
+    const Png *png = sink->state;
+    if (is_on_device(sink))
+        return end_file(sink, *png->receipt, error);
+    FvPngReceipt receipt = {0};
+    return begin_file(sink, error) && compress_on_host(sink, &receipt, watch, error) &&
+           end_file(sink, receipt, error);
+}
+
+static void close_png(FvSink *sink)
+{
+    Png *png = sink->state;
+    fv_pool_free(sink->device->host_pool, png->receipt);
+    png->receipt = NULL;
+}
+
+const FvWriter fv_png_writer = {
+    .state_size = sizeof(Png),
+    .max_depth = 16,
+    .max_side = FV_MAX_SIDE,
+    .keeps_alpha = true,
+    .store = store_png,
+    .host_bytes = png_host_bytes,
+    .encode = encode_png,
+    .close = close_png,
+};

@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+bool fv_out_of_memory(FvError *error)
+{
+    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left for this file. Try again.");
+}
+
 void *fv_take_memory(FvPool *pool, size_t size, FvError *error)
 {
     void *memory = fv_pool_alloc(pool, FV_MAX(size, 1));
     if (!memory)
-        fv_fail(error, FV_OUT_OF_MEMORY, "no host memory is left for %zu bytes; try again later",
-                size);
+        fv_out_of_memory(error);
     return memory;
 }
 

@@ -18,5 +18,8 @@ bool fv_buffer_append(FvBuffer *buffer, const void *bytes, size_t size, FvError 
 void fv_buffer_trim(FvBuffer *buffer);
 void fv_buffer_free(FvBuffer *buffer); /* leaves it empty */
 
+/* Records that an allocation failed. Returns false. */
+bool fv_out_of_memory(FvError *error);
+
 /* As fv_pool_alloc, but a failure is recorded. */
 void *fv_take_memory(FvPool *pool, size_t size, FvError *error);

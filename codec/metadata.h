@@ -5,6 +5,8 @@
 
 enum { FV_MAX_PROFILE_BYTES = 8 << 20 }; /* a larger ICC profile is dropped */
 
+#define FV_CENTIMETERS_PER_INCH 2.54
+
 /* Zero-initialized, it says nothing. */
 typedef struct {
     int orientation;     /* as EXIF numbers it, 1 to 8, or 0 */

@@ -5,6 +5,7 @@
 #include "codec/buffer.h"
 #include "codec/codec.h"
 #include "codec/metadata.h"
+#include "codec/numbers.h"
 
 typedef struct {
     size_t state_size;
@@ -39,7 +40,7 @@ struct FvSource {
 
     /* The rest is source.c's own. */
     FvHeader header;
-    void *profile_copy;
+    void *pixels, *profile_copy;
 };
 
 extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_reader, fv_npy_reader,
@@ -59,10 +60,14 @@ void fv_source_keep_profile(FvSource *source, FvBytes profile);
 /* Gives `stored` its memory, from the device's pool, until the source is closed. */
 void *fv_source_pixels(FvSource *source, FvError *error);
 
+/* Makes `stored` of numbers that lie in the file in its order, in place where they can be. */
+bool fv_source_take_numbers(FvSource *source, const uint8_t *numbers, FvNumberFormat format,
+                            FvError *error);
+
 /* The default `load`: uploads those pixels. */
 FvImage fv_source_upload(FvSource *source, FvExec *x);
 
-/* Fails with "the PNG file is damaged: " and this cause, as FV_UNUSABLE. Returns false. */
+/* Fails with "The PNG file is damaged: " and this cause, as FV_UNUSABLE. Returns false. */
 bool fv_source_damaged(const FvSource *source, FvError *error, const char *format, ...)
     FV_PRINTF(3);
 /* Likewise, for a file that ends too soon. */

@@ -1,0 +1,23 @@
+/* The table of formats, and how a file's first bytes choose one. Only codec/ includes this. */
+#pragma once
+
+#include "codec/reader.h"
+#include "codec/writer.h"
+
+typedef struct {
+    const char *name, *title, *media_type;
+    const FvReader *reader;
+    const FvWriter *writer; /* or NULL */
+} FvFormatInfo;
+
+const FvFormatInfo *fv_format_info(FvFormat format);
+
+/* FV_FORMAT_DEFAULT where it is none that we read. */
+FvFormat fv_sniff(FvBytes file);
+
+/* Refuses such a file, and says what it seems to be. */
+void fv_refuse_unknown(FvBytes file, FvError *error);
+
+/* Where a file that could not be opened has been through `curl -d`, says that in `error` instead.
+ */
+void fv_explain_mangling(FvBytes file, FvError *error);

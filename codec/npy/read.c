@@ -1,0 +1,90 @@
+/* NumPy's arrays. Samples that need no conversion are used where they lie in the file, and Fortran
+ * order is only a view. */
+#include "codec/bytes.h"
+#include "codec/npy/header.h"
+#include "codec/reader.h"
+
+enum { VERSION_AT = 6, LENGTH_AT = 8 };
+
+typedef struct {
+    FvNumberFormat format;
+    FvBytes numbers;
+} Npy;
+
+/* Finds the header's text, and the numbers after it. */
+static bool split(FvSource *source, FvBytes *text, FvError *error)
+{
+    Npy *npy = source->state;
+    FvBytes file = source->file;
+    if (file.size < LENGTH_AT + 4)
+        return fv_source_truncated(source, error);
+    int version = file.data[VERSION_AT];
+    if (version < 1 || version > 3)
+        return fv_source_damaged(source, error, "it claims the unknown version %d", version);
+    size_t length = version == 1 ? fv_le16(file.data + LENGTH_AT) : fv_le32(file.data + LENGTH_AT);
+    FvBytes rest = fv_bytes_from(file, LENGTH_AT + (version == 1 ? 2 : 4));
+    if (rest.size < length)
+        return fv_source_truncated(source, error);
+    *text = (FvBytes){rest.data, length};
+    npy->numbers = fv_bytes_from(rest, length);
+    return true;
+}
+
+static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error)
+{
+    const Npy *npy = source->state;
+    bool is_signal = header->axis_count == 1;
+    int64_t width = header->lengths[is_signal ? 0 : 1];
+    int64_t height = is_signal ? 1 : header->lengths[0];
+    int64_t channels = header->axis_count == 3 ? header->lengths[2] : 1;
+    bool is_labels =
+        npy->format.kind == FV_SIGNED && npy->format.bytes == 4 && channels == 1 && !is_signal;
+    FvType type = is_labels ? FV_I32 : fv_numbers_type(npy->format);
+    if (!fv_source_describe(source, width, height, channels, type, error))
+        return false;
+
+    FvImage *stored = &source->stored;
+    if (type == FV_C64) {
+        stored->kind = is_signal ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+        stored->alpha = FV_NO_ALPHA;
+    } else {
+        stored->kind = is_signal ? FV_SIGNAL : is_labels ? FV_LABELS : FV_PICTURE;
+    }
+    if (header->fortran_order)
+        *stored = fv_transposed(fv_planar(fv_transposed(*stored), NULL));
+    return true;
+}
+
+static bool open_npy(FvSource *source, FvError *error)
+{
+    Npy *npy = source->state;
+    FvBytes text = {0};
+    FvNpyHeader header;
+    if (!split(source, &text, error))
+        return false;
+    if (!fv_npy_parse_header(text, &header))
+        return fv_source_damaged(source, error, "its header is not as NumPy writes it");
+    if (!fv_npy_parse_dtype(header.dtype, &npy->format))
+        return fv_fail(error, FV_UNUSABLE,
+                       "The array's dtype (%s) is not a plain number of up to 64 bits. Convert it, "
+                       "as with astype('float32').",
+                       header.dtype[0] ? header.dtype : "structured");
+    if (header.axis_count < 1 || header.axis_count > FV_NPY_MAX_AXES)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The array has %d axes. Give it the shape (H, W), (H, W, C) or (N,).",
+                       header.axis_count);
+    if (!describe(source, &header, error))
+        return false;
+    if (npy->numbers.size < fv_sample_count(source->stored) * (size_t)npy->format.bytes)
+        return fv_source_truncated(source, error);
+    return true;
+}
+
+static bool decode_npy(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    (void)watch;
+    const Npy *npy = source->state;
+    return fv_source_take_numbers(source, npy->numbers.data, npy->format, error);
+}
+
+const FvReader fv_npy_reader = {.state_size = sizeof(Npy), .open = open_npy, .decode = decode_npy};

@@ -1,0 +1,111 @@
+#include "codec/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+bool fv_numbers_are_known(FvNumberFormat format)
+{
+    int bytes = format.bytes;
+    if (format.kind == FV_COMPLEX)
+        return bytes == 8 || bytes == 16;
+    if (bytes == 1)
+        return format.kind != FV_FLOAT;
+    return format.kind != FV_BOOLEAN && (bytes == 2 || bytes == 4 || bytes == 8);
+}
+
+FvType fv_numbers_type(FvNumberFormat format)
+{
+    if (format.kind == FV_COMPLEX)
+        return FV_C64;
+    if (format.kind == FV_SIGNED || format.kind == FV_FLOAT || format.bytes > 2)
+        return FV_F32;
+    return format.bytes == 1 ? FV_U8 : FV_U16;
+}
+
+static bool keeps_its_bits(FvNumberFormat format, FvType type)
+{
+    bool is_integer = format.kind == FV_UNSIGNED || format.kind == FV_SIGNED;
+    return format.kind != FV_BOOLEAN && (size_t)format.bytes == fv_type_size(type) &&
+           !(is_integer && type == FV_F32);
+}
+
+bool fv_numbers_are_native(FvNumberFormat format, FvType type)
+{
+    return keeps_its_bits(format, type) && (!format.swapped || format.bytes == 1);
+}
+
+static inline uint64_t load_bits(const uint8_t *at, int bytes, bool swapped)
+{
+    if (bytes == 1)
+        return *at;
+    if (bytes == 2) {
+        uint16_t bits;
+        memcpy(&bits, at, sizeof bits);
+        return swapped ? __builtin_bswap16(bits) : bits;
+    }
+    if (bytes == 4) {
+        uint32_t bits;
+        memcpy(&bits, at, sizeof bits);
+        return swapped ? __builtin_bswap32(bits) : bits;
+    }
+    uint64_t bits;
+    memcpy(&bits, at, sizeof bits);
+    return swapped ? __builtin_bswap64(bits) : bits;
+}
+
+static float from_half(uint32_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    float fraction = (float)(bits & 1023);
+    float magnitude = exponent == 0   ? fraction * 0x1p-24f
+                      : exponent < 31 ? (fraction + 1024) * 0x1p-25f * (float)(1 << exponent)
+                      : fraction != 0 ? NAN
+                                      : INFINITY;
+    return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+static float from_signed(uint64_t bits, int bytes)
+{
+    return bytes == 1   ? (float)(int8_t)bits / INT8_MAX
+           : bytes == 2 ? (float)(int16_t)bits / INT16_MAX
+           : bytes == 4 ? (float)(int32_t)bits
+                        : (float)(int64_t)bits;
+}
+
+static float to_float(uint64_t bits, FvNumberFormat format)
+{
+    if (format.kind == FV_UNSIGNED)
+        return (float)bits;
+    if (format.kind == FV_SIGNED)
+        return from_signed(bits, format.bytes);
+    if (format.bytes == 2)
+        return from_half((uint32_t)bits);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return (float)value;
+}
+
+void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
+                        size_t count)
+{
+    if (format.kind == FV_COMPLEX) {
+        format = (FvNumberFormat){FV_FLOAT, format.bytes / 2, format.swapped};
+        type = FV_F32;
+        count *= 2;
+    }
+    const uint8_t *at = src;
+    if (fv_numbers_are_native(format, type))
+        memcpy(dst, src, count * (size_t)format.bytes);
+    else if (format.kind == FV_BOOLEAN)
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)dst)[i] = at[i] ? UINT8_MAX : 0;
+    else if (type == FV_U16)
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)dst)[i] = (uint16_t)load_bits(at + 2 * i, 2, true);
+    else if (keeps_its_bits(format, type))
+        for (size_t i = 0; i < count; i++)
+            ((uint32_t *)dst)[i] = (uint32_t)load_bits(at + 4 * i, 4, true);
+    else
+        for (size_t i = 0; i < count; i++, at += format.bytes)
+            ((float *)dst)[i] = to_float(load_bits(at, format.bytes, format.swapped), format);
+}

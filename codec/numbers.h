@@ -1,0 +1,25 @@
+/* The kinds of number that arrays and scientific files hold, and how they become our samples. */
+#pragma once
+
+#include "core/image.h"
+
+typedef enum { FV_BOOLEAN, FV_UNSIGNED, FV_SIGNED, FV_FLOAT, FV_COMPLEX } FvNumberKind;
+
+typedef struct {
+    FvNumberKind kind;
+    int bytes;    /* of both parts, where there are two */
+    bool swapped; /* not in the machine's byte order */
+} FvNumberFormat;
+
+bool fv_numbers_are_known(FvNumberFormat format);
+
+/* U8 for booleans, U8 and U16 for themselves, C64 for complex numbers and F32 for the rest. */
+FvType fv_numbers_type(FvNumberFormat format);
+
+/* Whether the numbers are samples of that type already. */
+bool fv_numbers_are_native(FvNumberFormat format, FvType type);
+
+/* `type` is fv_numbers_type's, or I32 for 32-bit signed integers. Signed integers of 8 and 16 bits
+ * are scaled by their maximum; wider ones keep their values. `src` needs no alignment. */
+void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
+                        size_t count);

@@ -1,0 +1,168 @@
+/* Settles a result's format and depth, and takes it through the phases of writing. */
+#include "codec/format.h"
+#include "core/arena.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_QUALITY = 85, MAX_PICTURE_CHANNELS = 4 };
+
+static int depth_of(FvType type)
+{
+    return type == FV_U8 ? 8 : type == FV_U16 ? 16 : 32;
+}
+
+static FvType type_of(int depth)
+{
+    return depth == 8 ? FV_U8 : depth == 16 ? FV_U16 : FV_F32;
+}
+
+/* PNG, unless it would lose what the input has or the user asks for. */
+static FvFormat default_format(const FvHeader *input, int depth)
+{
+    bool needs_floats = (depth ? depth : depth_of(input->shape.type)) == 32;
+    if (!needs_floats && input->shape.kind != FV_SIGNAL &&
+        input->shape.channels <= MAX_PICTURE_CHANNELS)
+        return FV_FORMAT_PNG;
+    return input->format == FV_FORMAT_NPY ? FV_FORMAT_NPY : FV_FORMAT_TIFF;
+}
+
+static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
+{
+    bool is_array = sink->options.format == FV_FORMAT_NPY;
+    int most = sink->writer->max_depth;
+    int asked = sink->options.depth;
+    int depth = asked ? asked : is_array ? 32 : FV_MIN(depth_of(input.type), most);
+    bool is_stack = most == 32 && input.channels > MAX_PICTURE_CHANNELS;
+    return (FvDelivery){
+        .form = is_array || is_stack || depth == 32 ? FV_DELIVER_NUMBERS : FV_DELIVER_PICTURE,
+        .type = type_of(depth),
+        .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
+        .keeps_alpha = sink->writer->keeps_alpha,
+    };
+}
+
+static bool settle(FvSink *sink, FvError *error)
+{
+    FvWriteOptions *options = &sink->options;
+    const FvHeader *input = fv_source_header(sink->origin);
+    if (options->format == FV_FORMAT_DEFAULT)
+        options->format = default_format(input, options->depth);
+    if (options->quality == 0)
+        options->quality = DEFAULT_QUALITY;
+
+    const FvFormatInfo *format = fv_format_info(options->format);
+    sink->writer = format->writer;
+    if (!sink->writer)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "format",
+                                 "The daemon does not write %s. Ask for png, jpeg, webp, tiff or "
+                                 "npy.",
+                                 format->title);
+    if (options->depth > sink->writer->max_depth)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
+                                 "%s holds at most %d bits a sample. For depth=%d, ask for format "
+                                 "%stiff or npy.",
+                                 format->title, sink->writer->max_depth, options->depth,
+                                 options->depth == 16 ? "png, " : "");
+    sink->delivery = choose_delivery(sink, input->shape);
+    sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
+    return sink->state || fv_out_of_memory(error);
+}
+
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *origin,
+                     FvError *error)
+{
+    FvSink *sink = malloc(sizeof *sink);
+    if (!sink) {
+        fv_out_of_memory(error);
+        return NULL;
+    }
+    *sink = (FvSink){
+        .device = device, .options = *options, .file.pool = device->host_pool, .origin = origin};
+    if (settle(sink, error))
+        return sink;
+    fv_sink_close(sink);
+    return NULL;
+}
+
+FvFormat fv_sink_format(const FvSink *sink)
+{
+    return sink->options.format;
+}
+
+FvDelivery fv_sink_delivery(const FvSink *sink)
+{
+    return sink->delivery;
+}
+
+static bool can_hold(const FvSink *sink, FvImage image, FvError *error)
+{
+    const char *title = fv_format_info(sink->options.format)->title;
+    if (FV_MAX(image.width, image.height) > sink->writer->max_side)
+        return fv_fail_parameter(error, FV_UNUSABLE, "format",
+                                 "The result is %d by %d pixels, and %s holds at most %d a side. "
+                                 "Resize it, or ask for format=tiff.",
+                                 image.width, image.height, title, sink->writer->max_side);
+    if (sink->writer->max_depth < 32 && image.channels > MAX_PICTURE_CHANNELS)
+        return fv_fail_parameter(error, FV_UNUSABLE, "format",
+                                 "The result has %d channels, which %s cannot hold. Ask for format "
+                                 "tiff or npy.",
+                                 image.channels, title);
+    return true;
+}
+
+void fv_sink_download(FvSink *sink, FvExec *x, FvImage image)
+{
+    if (!fv_is_live(x))
+        return;
+    sink->pixels.data = fv_take_memory(sink->device->host_pool, fv_image_bytes(image), x->error);
+    fv_download(x, sink->pixels.data, image);
+}
+
+void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
+{
+    if (fv_failed(x->error) || !can_hold(sink, image, x->error))
+        return;
+    sink->pixels = fv_interleaved(image, NULL);
+    sink->metadata = fv_metadata_inherit(&sink->origin->metadata, x->lineage, image);
+    if (sink->writer->store)
+        sink->writer->store(sink, x, image);
+    else
+        fv_sink_download(sink, x, image);
+}
+
+size_t fv_sink_host_bytes(const FvSink *sink)
+{
+    return sink->pixels.channels ? sink->writer->host_bytes(sink) : 0;
+}
+
+static void drop_pixels(FvSink *sink)
+{
+    fv_pool_free(sink->device->host_pool, sink->pixels.data);
+    sink->pixels.data = NULL;
+}
+
+bool fv_sink_encode(FvSink *sink, const FvWatch *watch, FvError *error)
+{
+    bool done = fv_watch_check(watch, error) && sink->writer->encode(sink, watch, error);
+    drop_pixels(sink);
+    if (done)
+        fv_buffer_trim(&sink->file);
+    return done;
+}
+
+FvBytes fv_sink_file(const FvSink *sink)
+{
+    return (FvBytes){sink->file.data, sink->file.size};
+}
+
+void fv_sink_close(FvSink *sink)
+{
+    if (!sink)
+        return;
+    if (sink->state && sink->writer->close)
+        sink->writer->close(sink);
+    drop_pixels(sink);
+    fv_buffer_free(&sink->file);
+    free(sink->state);
+    free(sink);
+}

@@ -1,0 +1,179 @@
+/* Tells what a file is from its bytes, also where it is nothing that we read. */
+#include "codec/bytes.h"
+#include "codec/format.h"
+
+#include <ctype.h>
+
+#define READABLE "PNG, JPEG, TIFF, WebP, GIF, BMP, PNM or NPY"
+
+typedef struct {
+    size_t offset;
+    const char *bytes;
+    size_t size;
+} Mark;
+
+/* clang-format off */
+#define MARK(offset, literal) {offset, literal, sizeof(literal) - 1}
+/* clang-format on */
+
+static bool has(FvBytes file, Mark mark)
+{
+    return fv_bytes_match(file, mark.offset, mark.bytes, mark.size);
+}
+
+static bool is_pnm(FvBytes file)
+{
+    return file.size > 2 && file.data[0] == 'P' && file.data[1] &&
+           strchr("123456fF", file.data[1]) && (isspace(file.data[2]) || file.data[2] == '#');
+}
+
+/* "BM" alone begins too many texts, so the size of the second header must be plausible too. */
+static bool is_bmp(FvBytes file)
+{
+    return FV_HAS_MARK(file, 0, "BM") && FV_HAS_MARK(file, 15, "\0\0\0");
+}
+
+FvFormat fv_sniff(FvBytes file)
+{
+    static const struct {
+        Mark mark;
+        FvFormat format;
+    } signatures[] = {
+        {MARK(0, "\x89PNG"), FV_FORMAT_PNG},   {MARK(0, "\xff\xd8\xff"), FV_FORMAT_JPEG},
+        {MARK(0, "II*\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0*"), FV_FORMAT_TIFF},
+        {MARK(0, "II+\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0+"), FV_FORMAT_TIFF},
+        {MARK(0, "\x93NUMPY"), FV_FORMAT_NPY}, {MARK(0, "GIF8"), FV_FORMAT_GIF},
+    };
+    for (int i = 0; i < FV_COUNT(signatures); i++)
+        if (has(file, signatures[i].mark))
+            return signatures[i].format;
+    if (FV_HAS_MARK(file, 0, "RIFF") && FV_HAS_MARK(file, 8, "WEBP"))
+        return FV_FORMAT_WEBP;
+    if (is_bmp(file))
+        return FV_FORMAT_BMP;
+    return is_pnm(file) ? FV_FORMAT_PNM : FV_FORMAT_DEFAULT;
+}
+
+static bool mentions(FvBytes file, size_t within, const char *text)
+{
+    return memmem(file.data, FV_MIN(file.size, within), text, strlen(text)) != NULL;
+}
+
+/* HEIC, AVIF and videos share a container, whose first box lists the brands that it follows. */
+static const char *name_media_container(FvBytes file)
+{
+    size_t box_size = FV_MIN(fv_be32(file.data), 256);
+    if (mentions(file, box_size, "avif") || mentions(file, box_size, "avis"))
+        return "an AVIF file";
+    if (mentions(file, box_size, "hei") || mentions(file, box_size, "mif1"))
+        return "a HEIC file";
+    return mentions(file, box_size, "crx ") ? "a camera's raw file" : "a video";
+}
+
+static bool is_text(FvBytes file)
+{
+    for (size_t i = 0; i < FV_MIN(file.size, 512); i++)
+        if (file.data[i] < ' ' && !isspace(file.data[i]))
+            return false;
+    return true;
+}
+
+static const char *name_foreign_format(FvBytes file)
+{
+    static const struct {
+        Mark mark;
+        const char *name;
+    } signatures[] = {
+        {MARK(0, "%PDF"), "a PDF file"},
+        {MARK(0, "%!PS"), "a PostScript file"},
+        {MARK(0, "\xff\x0a"), "a JPEG XL file"},
+        {MARK(4, "JXL "), "a JPEG XL file"},
+        {MARK(4, "jP  "), "a JPEG 2000 file"},
+        {MARK(0, "\xff\x4f\xff\x51"), "a JPEG 2000 file"},
+        {MARK(0, "8BPS"), "a Photoshop file"},
+        {MARK(0, "v/1\x01"), "an OpenEXR file"},
+        {MARK(0, "#?RADIANCE"), "a Radiance HDR file"},
+        {MARK(0, "P7\n"), "a PAM file"},
+        {MARK(0, "qoif"), "a QOI file"},
+        {MARK(0, "SIMPLE  ="), "a FITS file"},
+        {MARK(128, "DICM"), "a DICOM file"},
+        {MARK(0, "\0\0\1\0"), "a Windows icon"},
+        {MARK(0, "\x1a\x45\xdf\xa3"), "a video"},
+        {MARK(0, "PK\3\4"), "a ZIP or NPZ archive"},
+        {MARK(0, "\x1f\x8b"), "a gzip archive"},
+    };
+    if (FV_HAS_MARK(file, 4, "ftyp"))
+        return name_media_container(file);
+    for (int i = 0; i < FV_COUNT(signatures); i++)
+        if (has(file, signatures[i].mark))
+            return signatures[i].name;
+    if (!is_text(file))
+        return NULL;
+    if (mentions(file, 1024, "<html") || mentions(file, 1024, "<HTML"))
+        return "an HTML page";
+    return mentions(file, 4096, "<svg") ? "an SVG file" : NULL;
+}
+
+/* What people send when they mean to send a file. */
+static const char *explain_slip(FvBytes file)
+{
+    if (FV_HAS_MARK(file, 0, "--") && mentions(file, 512, "form-data"))
+        return "The body is a form, but its Content-Type is not multipart/form-data with the "
+               "boundary.";
+    if (!is_text(file))
+        return NULL;
+    if (FV_HAS_MARK(file, 0, "data:") || FV_HAS_MARK(file, 0, "iVBORw0K") ||
+        FV_HAS_MARK(file, 0, "/9j/"))
+        return "The body is a picture in base64. Decode it, and send the file's own bytes.";
+    if (FV_HAS_MARK(file, 0, "http://") || FV_HAS_MARK(file, 0, "https://"))
+        return "The body is a URL, and the daemon fetches none. Send the file itself.";
+    return "The body is text, not a " READABLE " file. If it is a file's name, put @ before it: "
+           "curl --data-binary @photo.jpg.";
+}
+
+void fv_refuse_unknown(FvBytes file, FvError *error)
+{
+    if (file.size == 0) {
+        fv_fail(error, FV_UNSUPPORTED,
+                "The body is empty. Send a file, as with curl --data-binary @photo.jpg, and check "
+                "that the file exists.");
+        return;
+    }
+    const char *name = name_foreign_format(file);
+    const char *slip = explain_slip(file);
+    if (name)
+        fv_fail(error, FV_UNSUPPORTED,
+                "This is %s, which the daemon does not read. Send a " READABLE " file.", name);
+    else if (slip)
+        fv_fail(error, FV_UNSUPPORTED, "%s", slip);
+    else
+        fv_fail(error, FV_UNSUPPORTED,
+                "The file is in no format that the daemon knows. Send a " READABLE " file.");
+}
+
+/* `curl -d` drops line ends and zeros. No binary picture of any size is without them all. */
+static bool is_mangled(FvBytes file)
+{
+    static const Mark remains[] = {
+        MARK(0, "\x89PNG"), MARK(0, "\xff\xd8\xff"), MARK(0, "II"),   MARK(0, "MM"),
+        MARK(0, "RIFF"),    MARK(0, "\x93NUMPY"),    MARK(0, "GIF8"), MARK(0, "BM"),
+        MARK(0, "P5"),      MARK(0, "P6"),
+    };
+    if (FV_HAS_MARK(file, 0, "\x89PNG\x1a"))
+        return true;
+    bool was_picture = false;
+    for (int i = 0; i < FV_COUNT(remains); i++)
+        was_picture |= has(file, remains[i]);
+    return was_picture && file.size >= 16 && !memchr(file.data, 0, file.size) &&
+           !memchr(file.data, '\n', file.size) && !memchr(file.data, '\r', file.size);
+}
+
+void fv_explain_mangling(FvBytes file, FvError *error)
+{
+    if (!is_mangled(file))
+        return;
+    *error = (FvError){0};
+    fv_fail(error, FV_UNSUPPORTED,
+            "The file has lost its line ends and zero bytes, as happens with curl -d. Send it with "
+            "curl --data-binary instead.");
+}

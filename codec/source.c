@@ -1,0 +1,184 @@
+/* Takes a file through the phases of reading, and does what all readers have in common. */
+#include "codec/format.h"
+#include "core/arena.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *title(const FvSource *source)
+{
+    return fv_format_info(source->header.format)->title;
+}
+
+bool fv_source_damaged(const FvSource *source, FvError *error, const char *format, ...)
+{
+    char cause[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return fv_fail(error, FV_UNUSABLE, "The %s file is damaged: %s. Send an intact copy.",
+                   title(source), cause);
+}
+
+bool fv_source_truncated(const FvSource *source, FvError *error)
+{
+    return fv_fail(error, FV_UNUSABLE,
+                   "The %s file is truncated: it ends too soon, after %zu bytes. Send all of it.",
+                   title(source), source->file.size);
+}
+
+bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t channels,
+                        FvType type, FvError *error)
+{
+    if (width < 1 || height < 1 || channels < 1)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The %s file has no pixels: its size is %" PRId64 " by %" PRId64
+                       " by %" PRId64 ". Send one that is not empty.",
+                       title(source), width, height, channels);
+    size_t limit = FV_MIN(source->options.max_pixels, (size_t)INT32_MAX);
+    if (width > FV_MAX_SIDE || height > FV_MAX_SIDE || (size_t)(width * height) > limit)
+        return fv_fail(error, FV_TOO_LARGE,
+                       "The %s file has %" PRId64 " by %" PRId64 " pixels, and the limit is %zu "
+                       "in all. Send a smaller picture, or raise the daemon's max-pixels setting.",
+                       title(source), width, height, limit);
+    if (channels > FV_MAX_CHANNELS)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The %s file has %" PRId64 " channels, and the limit is %d. Send fewer; an "
+                       "array's axes must be height, width and channels, in that order.",
+                       title(source), channels, FV_MAX_CHANNELS);
+
+    source->stored = fv_interleaved(fv_shape((int)width, (int)height, (int)channels, type), NULL);
+    source->stored.alpha = channels == 2 || channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;
+    return true;
+}
+
+int fv_source_choose_page(FvSource *source, int page_count, FvError *error)
+{
+    int page = source->options.page;
+    source->header.page_count = page_count;
+    if (page == FV_ONLY_PAGE && page_count > 1)
+        fv_fail_parameter(error, FV_UNUSABLE, "page",
+                          "The %s file has %d pages or frames. Choose one with page=0 to page=%d.",
+                          title(source), page_count, page_count - 1);
+    else if (page >= page_count)
+        fv_fail_parameter(error, FV_UNUSABLE, "page",
+                          "The %s file has no page %d. Pages count from 0, and its last is %d.",
+                          title(source), page, page_count - 1);
+    else
+        return FV_MAX(page, 0);
+    return -1;
+}
+
+void fv_source_keep_profile(FvSource *source, FvBytes profile)
+{
+    free(source->profile_copy);
+    bool fits = profile.size > 0 && profile.size <= FV_MAX_PROFILE_BYTES;
+    source->profile_copy = fits ? malloc(profile.size) : NULL;
+    source->metadata.profile = (FvBytes){0};
+    if (source->profile_copy)
+        source->metadata.profile =
+            (FvBytes){memcpy(source->profile_copy, profile.data, profile.size), profile.size};
+}
+
+void *fv_source_pixels(FvSource *source, FvError *error)
+{
+    if (!source->pixels)
+        source->pixels =
+            fv_take_memory(source->device->host_pool, fv_image_bytes(source->stored), error);
+    source->stored.data = source->pixels;
+    return source->pixels;
+}
+
+bool fv_source_take_numbers(FvSource *source, const uint8_t *numbers, FvNumberFormat format,
+                            FvError *error)
+{
+    FvType type = source->stored.type;
+    if (fv_numbers_are_native(format, type) && (uintptr_t)numbers % fv_type_size(type) == 0) {
+        source->stored.data = (void *)numbers; /* an input is never written */
+        return true;
+    }
+    void *pixels = fv_source_pixels(source, error);
+    if (pixels)
+        fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(source->stored));
+    return pixels != NULL;
+}
+
+FvImage fv_source_upload(FvSource *source, FvExec *x)
+{
+    return fv_upload(x, source->stored);
+}
+
+static void fill_header(FvSource *source)
+{
+    source->header.shape = fv_upright(source->stored, source->metadata.orientation);
+    source->header.shape.data = NULL;
+    source->header.host_bytes = fv_image_bytes(source->stored) + source->scratch_bytes;
+}
+
+static bool read_header(FvSource *source, FvError *error)
+{
+    source->header.format = fv_sniff(source->file);
+    source->reader = fv_format_info(source->header.format)->reader;
+    if (!source->reader) {
+        fv_refuse_unknown(source->file, error);
+        return false;
+    }
+    source->state = calloc(1, FV_MAX(source->reader->state_size, 1));
+    if (!source->state)
+        return fv_out_of_memory(error);
+    if (!source->reader->open(source, error))
+        return false;
+    if (source->header.page_count == 0 && fv_source_choose_page(source, 1, error) < 0)
+        return false;
+    fill_header(source);
+    return true;
+}
+
+FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
+                         FvError *error)
+{
+    FvSource *source = malloc(sizeof *source);
+    if (!source) {
+        fv_out_of_memory(error);
+        return NULL;
+    }
+    *source = (FvSource){.device = device, .file = file, .options = *options};
+    if (read_header(source, error))
+        return source;
+    fv_explain_mangling(file, error);
+    fv_source_close(source);
+    return NULL;
+}
+
+const FvHeader *fv_source_header(const FvSource *source)
+{
+    return &source->header;
+}
+
+bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    return fv_watch_check(watch, error) && source->reader->decode(source, watch, error);
+}
+
+FvImage fv_source_load(FvSource *source, FvExec *x)
+{
+    FvImage stored =
+        source->reader->load ? source->reader->load(source, x) : fv_source_upload(source, x);
+    return fv_upright(stored, source->metadata.orientation);
+}
+
+void fv_source_close(FvSource *source)
+{
+    if (!source)
+        return;
+    if (source->state && source->reader->close)
+        source->reader->close(source);
+    fv_pool_free(source->device->host_pool, source->pixels);
+    free(source->profile_copy);
+    free(source->state);
+    free(source);
+}

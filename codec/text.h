@@ -1,0 +1,13 @@
+/* Reading the text in a file's header. Each function moves `text` past white space, and then past
+ * what it takes. */
+#pragma once
+
+#include "core/base.h"
+
+void fv_text_skip_space(FvBytes *text);
+
+/* False where something else comes next. */
+bool fv_text_take(FvBytes *text, const char *word);
+
+/* Decimal digits. A number too large to mean anything stops growing, near INT64_MAX. */
+bool fv_text_take_count(FvBytes *text, int64_t *count);

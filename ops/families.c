@@ -1,7 +1,9 @@
 #include "ops/op.h"
 
 /* In the order in which /v1/ops and the reference list them. */
-#define FAMILIES(X) X(linear) X(color)
+#define FAMILIES(X) \
+    X(linear)       \
+    X(denoise) X(fourier) X(geometry) X(color) X(tone) X(threshold) X(segmentation) X(measure)
 
 #define DECLARE(name) extern const FvFamily fv_family_##name;
 #define LIST(name) &fv_family_##name,

@@ -154,7 +154,10 @@ typedef struct {
      *
      * `in` has any strides and any of U8, U16, F32 and I32, and must not be written. `run` returns
      * fv_result's image, or any other, a view of `in` too (but not of an argument). It refuses with
-     * fv_fail_parameter(x->error, ...) and returns `in`; the runner adds the step's name. */
+     * fv_fail_parameter(x->error, ...) and returns `in`; the runner adds the step's name.
+     *
+     * `pointwise` gets a shape that is the stored image itself if no work on it is pending, and
+     * otherwise has no data. To measure its input first, it calls fv_stored. */
     FvImage (*run)(FvExec *x, FvImage in, const void *args);
     FvPixel (*pointwise)(FvProgram *p, FvPixel in, const void *args);
 } FvOpDef;

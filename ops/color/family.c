@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(convert)
+#define OPS(X) X(convert) X(gray)
 
 FV_FAMILY(color, OPS);

@@ -30,6 +30,18 @@ FvImage fv_luma_image(FvExec *x, FvImage image)
     return image.channels > 1 ? converted(x, image, visible_luma) : image;
 }
 
+FvImage fv_stored(FvProgram *p, FvPixel in)
+{
+    return in.shape.data ? in.shape : fv_map(p, fv_floats(fv_program_exec(p), in.shape), in);
+}
+
+FvImage fv_channel_group(FvImage image, int first)
+{
+    if (image.channels <= FV_CHANNEL_GROUP)
+        return image;
+    return fv_channels(image, first, FV_MIN(image.channels - first, FV_CHANNEL_GROUP));
+}
+
 FvImage fv_moment(FvImage table, int column)
 {
     FvImage pixel = fv_window(table, column, 0, 1, 1);

@@ -10,6 +10,13 @@ FvImage fv_unpremultiplied(FvExec *x, FvImage image);
 /* One channel without alpha: the luma, times the alpha where there is one. */
 FvImage fv_luma_image(FvExec *x, FvImage image);
 
+/* The input of a pointwise step in memory. */
+FvImage fv_stored(FvProgram *p, FvPixel in);
+
+/* A long expression fits in one program for this many channels. No image of more has alpha. */
+enum { FV_CHANNEL_GROUP = 4 };
+FvImage fv_channel_group(FvImage image, int first);
+
 /* One column of fv_moments' table as a single pixel, which a program loads at every place. */
 FvImage fv_moment(FvImage table, int column);
 

@@ -1,5 +1,7 @@
 #include "ops/common/pixel.h"
 
+#include "ops/common/images.h"
+
 #include <float.h>
 
 FvValue fv_opacity(FvProgram *p, FvPixel pixel)
@@ -79,4 +81,18 @@ FvPixel fv_gray_pixel(FvPixel like, FvValue value)
     FvPixel gray = {.shape = like.shape, .at = {value, like.at[like.shape.channels - 1]}};
     gray.shape.channels = like.shape.alpha == FV_NO_ALPHA ? 1 : 2;
     return gray;
+}
+
+FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like)
+{
+    FvValue opacity = fv_opacity(p, pixel);
+    int colors = fv_color_count(pixel.shape);
+    for (bool gray = colors == 1; gray && colors < fv_color_count(like); colors++)
+        pixel.at[colors] = pixel.at[0];
+    if (pixel.shape.alpha == FV_NO_ALPHA && colors < FV_CHANNEL_GROUP)
+        pixel.shape.alpha = like.alpha;
+    pixel.shape.channels = colors;
+    if (pixel.shape.alpha != FV_NO_ALPHA)
+        pixel.at[pixel.shape.channels++] = opacity;
+    return pixel;
 }

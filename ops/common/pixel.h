@@ -14,6 +14,9 @@ FvValue fv_luma(FvProgram *p, FvPixel pixel);
 /* A pixel of the one color `value`, with the size, kind and alpha of `like`. */
 FvPixel fv_gray_pixel(FvPixel like, FvValue value);
 
+/* Gives a gray pixel three colors, and an opaque one alpha, where `like` has them. */
+FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like);
+
 /* The pixel's alpha, or 1. */
 FvValue fv_opacity(FvProgram *p, FvPixel pixel);
 /* from + (to - from) * share */

@@ -18,10 +18,42 @@ void fv_flow_defer(FvFlow *flow)
     flow->pixel = fv_load(flow->program, flow->image);
 }
 
+/* Whether the pending work leaves every sample as it is stored. */
+static bool is_idle(FvFlow *flow)
+{
+    FvPixel stored = fv_load(flow->program, flow->image);
+    bool same = flow->pixel.shape.channels == stored.shape.channels;
+    for (int c = 0; c < stored.shape.channels; c++)
+        same &= flow->pixel.at[c].node == stored.at[c].node;
+    return same;
+}
+
+/* The stored image, with the kind and alpha that the pending work has given it. */
+static FvImage relabeled(const FvFlow *flow)
+{
+    FvImage image = flow->image;
+    image.kind = flow->pixel.shape.kind;
+    image.alpha = flow->pixel.shape.alpha;
+    return image;
+}
+
+FvPixel fv_flow_pixel(FvFlow *flow)
+{
+    fv_flow_defer(flow);
+    FvPixel pixel = flow->pixel;
+    FvImage pending = fv_planar(fv_retyped(pixel.shape, FV_F32), NULL);
+    pixel.shape = is_idle(flow) ? relabeled(flow) : pending;
+    return pixel;
+}
+
 void fv_flow_settle(FvFlow *flow)
 {
     if (!flow->program)
         return;
+    if (is_idle(flow)) {
+        fv_flow_advance(flow, flow->scope, relabeled(flow));
+        return;
+    }
     FvImage floats = fv_floats(flow->x, flow->pixel.shape);
     fv_flow_advance(flow, flow->scope, fv_map(flow->program, floats, flow->pixel));
 }

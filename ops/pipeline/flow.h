@@ -17,7 +17,9 @@ typedef struct {
 FvImage *fv_flow_shape(FvFlow *flow);
 /* Begins a program if there is none. Then add to `program`, and store the outcome in `pixel`. */
 void fv_flow_defer(FvFlow *flow);
-/* Runs the pending work, if any, into planar floats. */
+/* Defers, and gives the pixel as a pointwise step gets it. */
+FvPixel fv_flow_pixel(FvFlow *flow);
+/* Runs the pending work, if there is any, into planar floats. */
 void fv_flow_settle(FvFlow *flow);
 /* Ends `scope`, and goes on with `image`, which was made in it or is a view of the one before. */
 void fv_flow_advance(FvFlow *flow, FvScope scope, FvImage image);

@@ -75,10 +75,10 @@ static void run_step(FvFlow *flow, const FvPipeline *pipeline, const FvStep *ste
     x->lineage.recolored |= op->recolors;
 
     if (op->pointwise) {
-        fv_flow_defer(flow);
+        FvPixel in = fv_flow_pixel(flow);
         const void *args = bind_images(x, pipeline, step, run->parts);
         if (args)
-            flow->pixel = op->pointwise(flow->program, flow->pixel, args);
+            flow->pixel = op->pointwise(flow->program, in, args);
         return;
     }
     fv_flow_settle(flow);

@@ -1,0 +1,17 @@
+#include "ops/common/pixel.h"
+#include "ops/op.h"
+
+static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
+{
+    (void)args;
+    fv_program_exec(p)->lineage.recolored |= fv_color_count(in.shape) > 1;
+    return fv_gray_pixel(in, fv_luma(p, in));
+}
+
+const FvOpDef fv_op_gray = {
+    .name = "gray",
+    .summary = "Gives the Rec. 709 luma of three colors, or the mean of any other number",
+    FV_EXAMPLES("gray"),
+    .alpha = FV_WANTS_EITHER,
+    .pointwise = pointwise,
+};

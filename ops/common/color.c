@@ -1,0 +1,22 @@
+#include "ops/common/color.h"
+
+FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like)
+{
+    FvError *error = fv_program_exec(p)->error;
+    int colors = fv_color_count(like);
+    if (color.count > 4)
+        fv_fail_parameter(error, FV_BAD_REQUEST, parameter,
+                          "%s lists %d numbers. Write a gray, or red:green:blue, and then alpha "
+                          "if you like.",
+                          parameter, color.count);
+    else if (color.count > 1 && colors != 1 && colors != 3)
+        fv_fail_parameter(error, FV_UNUSABLE, parameter,
+                          "The image has %d channels, so %s must be one number.", colors,
+                          parameter);
+
+    FvPixel pixel = {.shape = fv_shape(1, 1, fv_failed(error) ? 1 : color.count, FV_F32)};
+    pixel.shape.alpha = pixel.shape.channels % 2 ? FV_NO_ALPHA : FV_STRAIGHT;
+    for (int c = 0; c < pixel.shape.channels; c++)
+        pixel.at[c] = fv_const(p, color.values[c]);
+    return pixel;
+}

@@ -1,0 +1,10 @@
+/* A color as a parameter: a list of gray, gray:alpha, red:green:blue or red:green:blue:alpha. */
+#pragma once
+
+#include "ops/op.h"
+
+#define FV_COLOR(Args, field, help) FV_OPTIONAL_LIST(Args, field, 0, 1, help)
+
+/* The color as a pixel with straight alpha or none. Fails the job, blaming `parameter`, if it is
+ * not one that can go with the image `like`. */
+FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like);

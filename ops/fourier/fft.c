@@ -1,0 +1,33 @@
+#include "ops/op.h"
+
+static FvImage run_fft(FvExec *x, FvImage in, const void *args)
+{
+    (void)args;
+    FvImage shape = fv_retyped(in, FV_C64);
+    shape.kind = in.kind == FV_SIGNAL ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+    return fv_dft(x, fv_new(x, shape), in, false, 1);
+}
+
+static FvImage run_ifft(FvExec *x, FvImage in, const void *args)
+{
+    (void)args;
+    FvImage out = fv_dft(x, fv_new(x, in), in, true, 1 / (double)fv_pixel_count(in));
+    out.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_PICTURE;
+    return fv_real_part(out);
+}
+
+const FvOpDef fv_op_fft = {
+    .name = "fft",
+    .summary = "Gives each channel's unscaled Fourier transform, at any size: complex numbers as "
+               "NPY, and the centered log magnitude as a picture",
+    FV_EXAMPLES("fft", "gray/fft"),
+    .run = run_fft,
+};
+
+const FvOpDef fv_op_ifft = {
+    .name = "ifft",
+    .summary = "Undoes fft, and gives the real part",
+    FV_EXAMPLES("fft/ifft"),
+    .takes = FV_TAKES_SPECTRA,
+    .run = run_ifft,
+};

@@ -1,0 +1,117 @@
+/* Filters that pass a range of frequencies, alike in every direction. */
+#include "ops/common/alpha.h"
+#include "ops/fourier/response.h"
+#include "ops/op.h"
+
+typedef enum { GAUSSIAN, BUTTERWORTH, IDEAL } Shape;
+static const char *const shapes[] = {"gaussian", "butterworth", "ideal", NULL};
+
+typedef struct {
+    double cutoff, low, high;
+    Shape shape;
+    int order;
+    FvBorder border;
+} Pass;
+
+#define FREQUENCY(field, preset, help) FV_REAL(Pass, field, preset, 1e-6, 1, help)
+#define SHAPE                                                                                      \
+    FV_CHOICE(Pass, shape, GAUSSIAN, shapes,                                                       \
+              "The low-pass gain at r times the cutoff: exp(-r^2 / 2), 1 / (1 + r^(2 order)), or " \
+              "1 up to r = 1")
+#define ORDER FV_INTEGER(Pass, order, 2, 1, 16, "Steepness of the butterworth shape")
+#define BORDER                                               \
+    FV_CHOICE(Pass, border, FV_BORDER_WRAP, fv_border_names, \
+              "What lies beyond the edges. With wrap, as in NumPy, opposite edges mix")
+
+static const FvParam params[] = {
+    FREQUENCY(cutoff, 0.1, "In cycles a pixel; 0.5 is the finest detail along an axis"),
+    SHAPE,
+    ORDER,
+    BORDER,
+};
+
+static const FvParam band_params[] = {
+    FREQUENCY(low, 0.02, "Where the band begins, in cycles a pixel"),
+    FREQUENCY(high, 0.2, "Where it ends"),
+    SHAPE,
+    ORDER,
+    BORDER,
+};
+
+static FvValue low_gain(const FvFourierFilter *f, const Pass *a, double cutoff)
+{
+    FvProgram *p = f->program;
+    FvValue one = fv_const(p, 1);
+    FvValue squared = fv_mul_add(p, f->u, f->u, fv_mul(p, f->v, f->v));
+    FvValue ratio = fv_scale(p, squared, 1 / (cutoff * cutoff));
+    if (a->shape == GAUSSIAN)
+        return fv_exp(p, fv_scale(p, ratio, -0.5));
+    if (a->shape == BUTTERWORTH)
+        return fv_div(p, one, fv_add(p, one, fv_pow(p, ratio, fv_const(p, a->order))));
+    /* A frequency at the very cutoff passes, however it was rounded. */
+    return fv_greater(p, fv_const(p, 1 + 1e-6), ratio);
+}
+
+/* The smooth shapes' kernels have died away two wavelengths out. */
+static FvFourierFilter begin(FvExec *x, FvImage src, const Pass *a, double lowest)
+{
+    return fv_fourier_filter(x, src, 2 / lowest, a->border);
+}
+
+static FvImage run_lowpass(FvExec *x, FvImage in, const void *args)
+{
+    const Pass *a = args;
+    FvFourierFilter f = begin(x, in, a, a->cutoff);
+    return fv_fourier_apply(&f, fv_result(x, in), low_gain(&f, a, a->cutoff));
+}
+
+static FvImage run_highpass(FvExec *x, FvImage in, const void *args)
+{
+    const Pass *a = args;
+    FvFourierFilter f = begin(x, fv_split_alpha(x, in), a, a->cutoff);
+    FvValue gain = fv_sub(f.program, fv_const(f.program, 1), low_gain(&f, a, a->cutoff));
+    return fv_filter_result(x, fv_fourier_apply(&f, fv_filter_target(x, in), gain), in);
+}
+
+static bool check_band(const void *args, FvError *error)
+{
+    const Pass *a = args;
+    return a->low < a->high ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "low", "low (%g) must be under high (%g).",
+                             a->low, a->high);
+}
+
+static FvImage run_bandpass(FvExec *x, FvImage in, const void *args)
+{
+    const Pass *a = args;
+    FvFourierFilter f = begin(x, fv_split_alpha(x, in), a, a->low);
+    FvValue above = fv_sub(f.program, fv_const(f.program, 1), low_gain(&f, a, a->low));
+    FvValue gain = fv_mul(f.program, above, low_gain(&f, a, a->high));
+    return fv_filter_result(x, fv_fourier_apply(&f, fv_filter_target(x, in), gain), in);
+}
+
+const FvOpDef fv_op_lowpass = {
+    .name = "lowpass",
+    .summary = "Keeps the frequencies under a cutoff",
+    FV_PARAMS(Pass, params),
+    FV_EXAMPLES("lowpass:cutoff=0.05", "lowpass:cutoff=0.1,shape=butterworth,border=reflect"),
+    .alpha = FV_WANTS_PREMULTIPLIED,
+    .run = run_lowpass,
+};
+
+const FvOpDef fv_op_highpass = {
+    .name = "highpass",
+    .summary = "Keeps what lowpass removes; the result lies around 0",
+    FV_PARAMS(Pass, params),
+    FV_EXAMPLES("highpass:cutoff=0.02"),
+    .run = run_highpass,
+};
+
+const FvOpDef fv_op_bandpass = {
+    .name = "bandpass",
+    .summary = "Keeps a band of frequencies: highpass at low and lowpass at high, in one transform",
+    FV_PARAMS(Pass, band_params),
+    FV_EXAMPLES("bandpass:low=0.02,high=0.1"),
+    .check = check_band,
+    .run = run_bandpass,
+};

@@ -1,0 +1,70 @@
+#include "ops/fourier/response.h"
+
+FvValue fv_frequency(FvProgram *p, FvValue index, int length)
+{
+    int last_positive = (length - 1) / 2;
+    FvValue negative = fv_greater(p, index, fv_const(p, last_positive));
+    return fv_scale(p, fv_mul_add(p, negative, fv_const(p, -length), index), 1.0 / length);
+}
+
+FvImage fv_spectrum(FvExec *x, FvImage src)
+{
+    return fv_dft(x, fv_workspace(x, fv_retyped(src, FV_C64)), src, false, 1);
+}
+
+FvImage fv_filter_and_invert(FvExec *x, FvImage dst, FvImage spectrum, FvImage gains)
+{
+    fv_filter_spectrum(x, spectrum, spectrum, gains, false, 1 / (double)fv_pixel_count(spectrum));
+    FvImage complex_image = fv_dft(x, fv_workspace(x, spectrum), spectrum, true, 1);
+    return fv_copy(x, dst, fv_real_part(complex_image));
+}
+
+static int padded_length(int length, double margin)
+{
+    return fv_fft_length(length + 2 * (int)ceil(fmin(margin, length)));
+}
+
+FvFourierFilter fv_fourier_filter(FvExec *x, FvImage src, double margin, FvBorder border)
+{
+    FvImage period = fv_retyped(src, FV_F32);
+    if (border != FV_BORDER_WRAP) {
+        period.width = padded_length(src.width, margin);
+        period.height = src.kind == FV_SIGNAL ? 1 : padded_length(src.height, margin);
+    }
+    FvProgram *p = fv_program(x);
+    return (FvFourierFilter){
+        .program = p,
+        .u = fv_frequency(p, fv_column(p), period.width),
+        .v = fv_frequency(p, fv_row(p), period.height),
+        .src = src,
+        .period = period,
+        .border = border,
+    };
+}
+
+static FvImage gain_plane(const FvFourierFilter *f, FvImage spectrum, FvValue gain)
+{
+    FvImage shape = fv_shape(spectrum.width, spectrum.height, 1, FV_F32);
+    return fv_map_value(f->program, fv_workspace(fv_program_exec(f->program), shape), gain);
+}
+
+static bool suits_real_transform(FvImage shape)
+{
+    return shape.width > 1 && fv_fft_length(shape.width) == shape.width &&
+           fv_fft_length(shape.height) == shape.height;
+}
+
+FvImage fv_fourier_apply(const FvFourierFilter *f, FvImage dst, FvValue gain)
+{
+    FvExec *x = fv_program_exec(f->program);
+    if (!suits_real_transform(f->period))
+        return fv_filter_and_invert(x, dst, fv_spectrum(x, f->src), gain_plane(f, f->period, gain));
+
+    int left = (f->period.width - dst.width) / 2, top = (f->period.height - dst.height) / 2;
+    FvImage padded = fv_extend(x, fv_workspace(x, f->period), f->src, left, top, f->border);
+    FvImage spectrum = fv_rfft(x, fv_workspace(x, fv_half_spectrum(padded)), padded);
+    fv_filter_spectrum(x, spectrum, spectrum, gain_plane(f, spectrum, gain), false,
+                       1 / (double)fv_pixel_count(padded));
+    fv_irfft(x, padded, spectrum);
+    return fv_copy(x, dst, fv_window(padded, left, top, dst.width, dst.height));
+}

@@ -1,0 +1,43 @@
+#include "ops/geometry/canvas.h"
+
+#include "ops/common/color.h"
+#include "ops/common/pixel.h"
+
+static FvList usual_background(FvImage image)
+{
+    static const double clear[] = {0, 0}, white = 1;
+    return image.alpha != FV_NO_ALPHA ? (FvList){clear, 2} : (FvList){&white, 1};
+}
+
+static void fill_around(FvProgram *p, FvImage out, FvRectangle hole, FvPixel color)
+{
+    int right = hole.left + hole.width, bottom = hole.top + hole.height;
+    const FvRectangle strips[] = {
+        {0, 0, out.width, hole.top},
+        {0, hole.top, hole.left, hole.height},
+        {right, hole.top, out.width - right, hole.height},
+        {0, bottom, out.width, out.height - bottom},
+    };
+    for (const FvRectangle *s = strips; s < strips + FV_COUNT(strips); s++)
+        if (s->width > 0 && s->height > 0)
+            fv_map(p, fv_window(out, s->left, s->top, s->width, s->height), color);
+}
+
+FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background)
+{
+    if (image.kind == FV_LABELS || (image.kind != FV_PICTURE && !fv_given(background))) {
+        FvImage out = fv_new(x, fv_resized(image, canvas.width, canvas.height));
+        return fv_extend(x, out, image, canvas.left, canvas.top, FV_BORDER_ZERO);
+    }
+    FvProgram *p = fv_program(x);
+    FvList list = fv_given(background) ? background : usual_background(image);
+    FvPixel color = fv_color_pixel(p, list, "background", image);
+    FvPixel inside = fv_widen(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
+    x->lineage.recolored |= fv_color_count(inside.shape) != fv_color_count(image);
+
+    FvImage out = fv_result(x, fv_resized(inside.shape, canvas.width, canvas.height));
+    FvRectangle hole = {canvas.left, canvas.top, image.width, image.height};
+    fill_around(p, out, hole, fv_widen(p, color, inside.shape));
+    fv_map(p, fv_window(out, hole.left, hole.top, hole.width, hole.height), inside);
+    return out;
+}

@@ -1,0 +1,43 @@
+#include "ops/op.h"
+
+typedef struct {
+    int x, y, width, height;
+} Crop;
+
+static const FvParam params[] = {
+    FV_INTEGER(Crop, x, 0, 0, FV_MAX_SIDE, "The first column to keep, from 0"),
+    FV_INTEGER(Crop, y, 0, 0, FV_MAX_SIDE, "The first row to keep, from 0"),
+    FV_OPTIONAL_INTEGER(Crop, width, 1, FV_MAX_SIDE, "Without it, all up to the right edge"),
+    FV_OPTIONAL_INTEGER(Crop, height, 1, FV_MAX_SIDE, "Without it, all down to the bottom"),
+};
+
+static bool check_at_most(FvExec *x, FvImage in, const char *name, int value, int most)
+{
+    return value <= most ||
+           fv_fail_parameter(x->error, FV_UNUSABLE, name,
+                             "The crop reaches past the picture, which is %d by %d. Here %s can be "
+                             "at most %d, not %d.",
+                             in.width, in.height, name, most, value);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Crop *a = args;
+    int width = fv_given(a->width) ? a->width : in.width - a->x;
+    int height = fv_given(a->height) ? a->height : in.height - a->y;
+    bool inside = check_at_most(x, in, "x", a->x, in.width - 1) &&
+                  check_at_most(x, in, "y", a->y, in.height - 1) &&
+                  check_at_most(x, in, "width", width, in.width - a->x) &&
+                  check_at_most(x, in, "height", height, in.height - a->y);
+    return inside ? fv_window(in, a->x, a->y, width, height) : in;
+}
+
+const FvOpDef fv_op_crop = {
+    .name = "crop",
+    .summary = "Keeps a rectangle, which must lie within the picture",
+    FV_PARAMS(Crop, params),
+    FV_EXAMPLES("crop:x=8,y=4,width=16,height=12"),
+    .alpha = FV_WANTS_EITHER,
+    .takes = FV_TAKES_LABELS,
+    .run = run,
+};

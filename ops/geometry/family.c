@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(resize) X(crop)
+
+FV_FAMILY(geometry, OPS);

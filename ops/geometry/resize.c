@@ -1,0 +1,142 @@
+#include "ops/common/color.h"
+#include "ops/geometry/canvas.h"
+
+typedef enum { FILL, CONTAIN, COVER, PAD } Fit;
+static const char *const fits[] = {"fill", "contain", "cover", "pad", NULL};
+
+/* As they lie in a grid of three by three. */
+static const char *const gravities[] = {"northwest", "north", "northeast", "west", "center", "east",
+                                        "southwest", "south", "southeast", NULL};
+enum { CENTER = 4 };
+
+/* In the order of FvFilter. A box that is no wider than a pixel picks the nearest one. */
+static const char *const filters[] = {"lanczos", "cubic", "linear", "nearest", "point", NULL};
+
+typedef struct {
+    int width, height;
+    double scale;
+    Fit fit;
+    int gravity;
+    bool enlarge;
+    FvFilter filter;
+    FvList background;
+} Resize;
+
+static const FvParam params[] = {
+    FV_OPTIONAL_INTEGER(Resize, width, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
+    FV_OPTIONAL_INTEGER(Resize, height, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
+    FV_OPTIONAL_REAL(Resize, scale, 1e-6, 1000, "A factor for both sides, in place of a size"),
+    FV_CHOICE(Resize, fit, FILL, fits,
+              "With both width and height: stretch to them (fill), fit inside them (contain), fill "
+              "them and cut off the rest (cover), or fit inside them and add background (pad)"),
+    FV_CHOICE(Resize, gravity, CENTER, gravities,
+              "The part that cover keeps, or where pad puts the picture"),
+    FV_FLAG(Resize, enlarge, true, "Whether the picture may grow"),
+    FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
+              "In shrinking, nearest averages the pixels that it covers, and only point, which "
+              "labels always get, picks one"),
+    FV_COLOR(Resize, background, "The color that pad adds; without it, white, or clear with alpha"),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Resize *a = args;
+    bool sized = fv_given(a->width) || fv_given(a->height);
+    if (sized && fv_given(a->scale))
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "scale",
+                                 "Give either scale, or width and height, but not both.");
+    if (!sized && !fv_given(a->scale))
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "width",
+                                 "resize needs width, height or scale, as in resize:width=800.");
+    return true;
+}
+
+/* One axis of the job. */
+typedef struct {
+    int length; /* of the resampled picture */
+    int canvas; /* of the result */
+    int offset; /* of the one in the other */
+    FvSampling sampling;
+} Axis;
+
+/* The factor that both axes share, or NaN where each has its own. */
+static double common_scale(const Resize *a, FvImage in)
+{
+    double along_x = fv_given(a->width) ? (double)a->width / in.width : NAN;
+    double along_y = fv_given(a->height) ? (double)a->height / in.height : NAN;
+    if (fv_given(a->scale))
+        return a->scale;
+    if (a->fit == FILL && fv_given(a->width) && fv_given(a->height))
+        return NAN;
+    return a->fit == COVER ? fmax(along_x, along_y) : fmin(along_x, along_y);
+}
+
+/* `wanted` may be absent. `bias` is 0 to keep to the start, and 1 to keep to the end. */
+static Axis plan_axis(const Resize *a, int source, int wanted, double scale, double bias)
+{
+    if (isnan(scale))
+        scale = (double)wanted / source;
+    if (!a->enlarge)
+        scale = fmin(scale, 1);
+    int length = (int)FV_CLAMP(round(source * scale), 1, FV_MAX_SIDE + 1.0);
+    double span = source;
+    if (a->fit == COVER && fv_given(wanted) && wanted < source * scale) {
+        length = wanted;
+        span = wanted / scale;
+    }
+    int canvas = a->fit == PAD && fv_given(wanted) ? wanted : length;
+    double start = (source - span) * bias;
+    /* At the same scale, a start between pixels would only blur. */
+    FvSampling sampling = {scale == 1 ? floor(start) : start, span / length, a->filter};
+    return (Axis){length, canvas, (int)((canvas - length) * bias), sampling};
+}
+
+static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, bool is_result)
+{
+    if (across.sampling.step == 1 && down.sampling.step == 1)
+        return fv_window(in, (int)across.sampling.start, (int)down.sampling.start, across.length,
+                         down.length);
+    FvImage shape = fv_resized(in, across.length, down.length);
+    if (in.kind == FV_LABELS)
+        across.sampling.filter = down.sampling.filter = FV_FILTER_POINT;
+    FvImage out = in.kind == FV_LABELS ? fv_new(x, shape)
+                  : is_result          ? fv_result(x, shape)
+                                       : fv_floats(x, shape);
+    return fv_failed(x->error) ? out : fv_resample(x, out, in, across.sampling, down.sampling);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Resize *a = args;
+    if (in.kind == FV_SIGNAL && fv_given(a->height)) {
+        fv_fail_parameter(x->error, FV_UNUSABLE, "height",
+                          "A signal has no height. Give width or scale.");
+        return in;
+    }
+    double scale = common_scale(a, in);
+    int column = a->gravity % 3, row = a->gravity / 3;
+    Axis across = plan_axis(a, in.width, a->width, scale, column / 2.0);
+    Axis down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, row / 2.0);
+    x->lineage.scale_x /= across.sampling.step;
+    x->lineage.scale_y /= down.sampling.step;
+
+    bool fills_canvas = across.length == across.canvas && down.length == down.canvas;
+    FvImage out = resampled(x, in, across, down, fills_canvas);
+    if (fills_canvas)
+        return out;
+    FvRectangle canvas = {across.offset, down.offset, across.canvas, down.canvas};
+    return fv_on_canvas(x, out, canvas, a->background);
+}
+
+const FvOpDef fv_op_resize = {
+    .name = "resize",
+    .summary = "Changes the size, without aliasing",
+    FV_PARAMS(Resize, params),
+    FV_EXAMPLES("resize:width=200", "resize:width=128,height=128,fit=cover,gravity=north",
+                "resize:width=160,height=160,fit=pad,background=0.9:0.9:1",
+                "resize:scale=2,filter=nearest"),
+    .alpha = FV_WANTS_PREMULTIPLIED,
+    .takes = FV_TAKES_LABELS,
+    .check = check,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+#include "ops/common/images.h"
+#include "ops/op.h"
+
+typedef struct {
+    int radius;
+    FvBorder border;
+} Box;
+
+static const FvParam params[] = {
+    FV_INTEGER(Box, radius, 1, 0, 2000, "How far the window reaches, in pixels"),
+    FV_BORDER(Box, border),
+};
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Box *a = args;
+    return fv_box(x, fv_result(x, in), in, a->radius, fv_radius_y(in, a->radius), a->border);
+}
+
+const FvOpDef fv_op_box = {
+    .name = "box",
+    .summary = "Blurs with the mean of a square window, at the same cost for any radius",
+    FV_PARAMS(Box, params),
+    FV_EXAMPLES("box:radius=3"),
+    .alpha = FV_WANTS_PREMULTIPLIED,
+    .run = run,
+};

@@ -1,0 +1,106 @@
+/* The 3 by 3 derivative filters. They differ only in how they smooth across the derivative. */
+#include "ops/common/alpha.h"
+#include "ops/common/images.h"
+#include "ops/common/pixel.h"
+#include "ops/op.h"
+
+typedef enum { MAGNITUDE, ALONG_X, ALONG_Y } Direction;
+static const char *const directions[] = {"magnitude", "x", "y", NULL};
+
+typedef struct {
+    Direction direction;
+    FvBorder border;
+} Edges;
+
+static const FvParam params[] = {
+    FV_CHOICE(Edges, direction, MAGNITUDE, directions,
+              "The rise to the right (x), the rise downward (y), or their hypotenuse"),
+    FV_BORDER(Edges, border),
+};
+
+typedef struct {
+    FvPixel x, y;
+} Gradient;
+
+/* The sample at (dx, dy) less the one opposite. */
+static FvValue rise(FvProgram *p, FvImage src, int c, int dx, int dy, FvBorder border)
+{
+    return fv_sub(p, fv_neighbor(p, src, c, dx, dy, border),
+                  fv_neighbor(p, src, c, -dx, -dy, border));
+}
+
+/* Smooths with the weights side, 1 - 2 side, side. */
+static Gradient gradient(FvProgram *p, FvImage src, double side, FvBorder border)
+{
+    Gradient g = {{.shape = src}, {.shape = src}};
+    FvValue middle = fv_const(p, 1 - 2 * side);
+    for (int c = 0; c < src.channels; c++) {
+        g.x.at[c] = rise(p, src, c, 1, 0, border);
+        g.y.at[c] = fv_const(p, 0);
+        if (src.kind == FV_SIGNAL)
+            continue;
+        FvValue down = rise(p, src, c, 1, 1, border), up = rise(p, src, c, 1, -1, border);
+        g.x.at[c] = fv_mul_add(p, g.x.at[c], middle, fv_scale(p, fv_add(p, down, up), side));
+        g.y.at[c] = fv_mul_add(p, rise(p, src, c, 0, 1, border), middle,
+                               fv_scale(p, fv_sub(p, down, up), side));
+    }
+    return g;
+}
+
+static FvPixel edge_pixel(FvProgram *p, FvImage in, const Edges *a, double side)
+{
+    Gradient g = gradient(p, fv_split_alpha(fv_program_exec(p), in), side, a->border);
+    FvPixel across = fv_restore_alpha(p, g.x, in), down = fv_restore_alpha(p, g.y, in);
+    for (int c = 0; a->direction == MAGNITUDE && c < fv_color_count(in); c++)
+        across.at[c] = fv_hypot(p, across.at[c], down.at[c]);
+    return a->direction == ALONG_Y ? down : across;
+}
+
+static FvImage find_edges(FvExec *x, FvImage in, const Edges *a, double side)
+{
+    FvImage out = fv_result(x, in);
+    for (int c = 0; c < in.channels; c += FV_CHANNEL_GROUP) {
+        FvProgram *p = fv_program(x);
+        fv_map(p, fv_channel_group(out, c), edge_pixel(p, fv_channel_group(in, c), a, side));
+    }
+    return out;
+}
+
+static FvImage run_sobel(FvExec *x, FvImage in, const void *args)
+{
+    return find_edges(x, in, args, 1.0 / 4);
+}
+
+static FvImage run_scharr(FvExec *x, FvImage in, const void *args)
+{
+    return find_edges(x, in, args, 3.0 / 16);
+}
+
+static FvImage run_prewitt(FvExec *x, FvImage in, const void *args)
+{
+    return find_edges(x, in, args, 1.0 / 3);
+}
+
+const FvOpDef fv_op_sobel = {
+    .name = "sobel",
+    .summary = "Finds each channel's edges with Sobel's filter; a step from 0 to 1 gives 1",
+    FV_PARAMS(Edges, params),
+    FV_EXAMPLES("sobel", "gray/sobel:direction=x"),
+    .run = run_sobel,
+};
+
+const FvOpDef fv_op_scharr = {
+    .name = "scharr",
+    .summary = "Finds edges with Scharr's filter, which favors no angle",
+    FV_PARAMS(Edges, params),
+    FV_EXAMPLES("scharr"),
+    .run = run_scharr,
+};
+
+const FvOpDef fv_op_prewitt = {
+    .name = "prewitt",
+    .summary = "Finds edges with Prewitt's filter",
+    FV_PARAMS(Edges, params),
+    FV_EXAMPLES("prewitt"),
+    .run = run_prewitt,
+};

@@ -1,0 +1,99 @@
+#include "ops/linear/kernel.h"
+
+/* The kernel turned half around, since the primitives correlate. */
+typedef struct {
+    FvImage weights; /* planar floats on the host */
+    int origin_x, origin_y;
+} Stencil;
+
+static Stencil turned(FvExec *x, FvKernel kernel, double gain)
+{
+    FvImage shape = fv_shape(kernel.width, kernel.height, 1, FV_F32);
+    size_t count = fv_pixel_count(shape);
+    float *weights = fv_host_scratch(x, fv_image_bytes(shape));
+    for (size_t i = 0; weights && kernel.weights && i < count; i++)
+        weights[i] = (float)(gain * kernel.weights[count - 1 - i]);
+    return (Stencil){fv_planar(shape, weights), (kernel.width - 1) / 2, (kernel.height - 1) / 2};
+}
+
+static FvImage padded_shape(FvImage src, Stencil s)
+{
+    int width = fv_fft_length(FV_MAX(src.width + s.weights.width - 1, 2));
+    int height = fv_fft_length(src.height + s.weights.height - 1);
+    return fv_shape(width, height, src.channels, FV_F32);
+}
+
+/* How many terms for each sample take as long as the Fourier route does. */
+static double fourier_terms(const FvExec *x, FvImage src, Stencil s)
+{
+    double terms = x->device->backend->uses_host_memory ? 200 : 700;
+    return terms * (double)fv_pixel_count(padded_shape(src, s)) / (double)fv_pixel_count(src);
+}
+
+/* Splits the stencil into the row and the column through its largest weight, if their product is
+ * the stencil to within a float's rounding. */
+static bool factor(FvExec *x, Stencil s, FvTaps *along_x, FvTaps *along_y)
+{
+    const float *weights = s.weights.data;
+    int width = s.weights.width, height = s.weights.height, peak = 0;
+    for (int i = 0; i < width * height; i++)
+        if (fabsf(weights[i]) > fabsf(weights[peak]))
+            peak = i;
+    const float *row = &weights[peak - peak % width];
+    float *column = fv_host_scratch(x, height * sizeof *column);
+    if (!column)
+        return false;
+
+    double total = 0, residue = 0;
+    for (int j = 0; j < height; j++) {
+        column[j] = weights[peak] != 0 ? weights[j * width + peak % width] / weights[peak] : 0;
+        for (int i = 0; i < width; i++) {
+            total += fabsf(weights[j * width + i]);
+            residue += fabs(weights[j * width + i] - (double)column[j] * row[i]);
+        }
+    }
+    *along_x = (FvTaps){row, width, s.origin_x};
+    *along_y = (FvTaps){column, height, s.origin_y};
+    return residue <= 3e-7 * total;
+}
+
+static void correlate_by_fft(FvExec *x, FvImage dst, FvImage src, Stencil s, FvBorder border)
+{
+    FvImage padded = fv_workspace(x, padded_shape(src, s)), plane = fv_channel(padded, 0);
+    fv_extend(x, plane, fv_upload(x, s.weights), 0, 0, FV_BORDER_ZERO);
+    FvImage response = fv_rfft(x, fv_workspace(x, fv_half_spectrum(plane)), plane);
+
+    fv_extend(x, padded, src, s.origin_x, s.origin_y, border);
+    FvImage spectrum = fv_rfft(x, fv_workspace(x, fv_half_spectrum(padded)), padded);
+    fv_filter_spectrum(x, spectrum, spectrum, response, true, 1 / (double)fv_pixel_count(padded));
+    fv_irfft(x, padded, spectrum);
+    fv_copy(x, dst, fv_window(padded, 0, 0, dst.width, dst.height));
+}
+
+static void correlate(FvExec *x, FvImage dst, FvImage src, Stencil s, bool known, FvBorder border)
+{
+    int width = s.weights.width, height = s.weights.height;
+    double most_terms = FV_MAX(width, height) > FV_MAX_TAPS ? 0 : fourier_terms(x, src, s);
+    FvTaps along_x, along_y;
+    if (width + height <= most_terms && factor(x, s, &along_x, &along_y)) {
+        fv_separable(x, dst, src, along_x, along_y, border);
+        /* A dry run that does not know the weights counts both of the routes that they may take. */
+        if (known)
+            return;
+    }
+    if (width * height <= most_terms)
+        fv_correlate(x, dst, src, fv_upload(x, s.weights), s.origin_x, s.origin_y, border);
+    else
+        correlate_by_fft(x, dst, src, s, border);
+}
+
+FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,
+                    FvBorder border)
+{
+    FvScope scope = fv_scope(x);
+    Stencil stencil = turned(x, kernel, gain);
+    if (stencil.weights.data)
+        correlate(x, dst, src, stencil, kernel.weights != NULL, border);
+    fv_scope_end(x, scope);
+    return dst;
+}

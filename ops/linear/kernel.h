@@ -1,0 +1,18 @@
+/* Convolution with any kernel, by the cheapest of three routes: two passes where the kernel is a
+ * column times a row, term by term where it is small, and else through the Fourier transform. */
+#pragma once
+
+#include "core/primitives.h"
+
+enum { FV_MAX_KERNEL_SAMPLES = 1 << 22 };
+
+/* Its center is at (width / 2, height / 2), as in SciPy. */
+typedef struct {
+    const double *weights; /* on the host, row by row; NULL where a dry run cannot know them */
+    int width, height;
+} FvKernel;
+
+/* Convolves every channel alike with the kernel times `gain`. Returns dst. Through the transform,
+ * one sample that is not finite spoils its whole channel. */
+FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,
+                    FvBorder border);

@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(stats) X(histogram)
+
+FV_FAMILY(measure, OPS);

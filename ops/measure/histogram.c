@@ -1,0 +1,45 @@
+#include "ops/op.h"
+
+typedef struct {
+    int bins;
+    double min, max;
+} Histogram;
+
+static const FvParam params[] = {
+    FV_INTEGER(Histogram, bins, 256, 1, FV_MAX_BINS, "How many equal bins"),
+    FV_REAL(Histogram, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "Where the first bin begins"),
+    FV_REAL(Histogram, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE,
+            "Where the last ends; it holds max too"),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Histogram *a = args;
+    return (float)a->min < (float)a->max ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "min", "min (%g) must be under max (%g).",
+                             a->min, a->max);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Histogram *a = args;
+    FvImage table = fv_histogram(x, in, a->bins, a->min, a->max);
+    int rows = in.channels;
+    fv_report(x, "counts", FV_FOUND_INTEGER, FV_FOUND_TABLE, fv_window(table, 1, 0, a->bins, rows));
+    fv_report(x, "below", FV_FOUND_INTEGER, FV_FOUND_LIST, fv_window(table, 0, 0, 1, rows));
+    fv_report(x, "above", FV_FOUND_INTEGER, FV_FOUND_LIST,
+              fv_window(table, a->bins + 1, 0, 1, rows));
+    return in;
+}
+
+const FvOpDef fv_op_histogram = {
+    .name = "histogram",
+    .summary = "Reports counts, a list for each channel, and how many samples lie below and above "
+               "the bins",
+    FV_PARAMS(Histogram, params),
+    FV_EXAMPLES("histogram", "gray/histogram:bins=16"),
+    .measures = true,
+    .takes = FV_TAKES_LABELS,
+    .check = check,
+    .run = run,
+};

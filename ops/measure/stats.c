@@ -1,0 +1,25 @@
+#include "ops/op.h"
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    (void)args;
+    static const char *const names[] = {
+        [FV_MOMENT_MIN] = "min",       [FV_MOMENT_MAX] = "max", [FV_MOMENT_MEAN] = "mean",
+        [FV_MOMENT_STDDEV] = "stddev", [FV_MOMENT_SUM] = "sum",
+    };
+    FvImage table = fv_moments(x, in);
+    for (int i = 0; i < FV_COUNT(names); i++)
+        fv_report(x, names[i], FV_FOUND_REAL, FV_FOUND_LIST,
+                  fv_window(table, i, 0, 1, in.channels));
+    return in;
+}
+
+const FvOpDef fv_op_stats = {
+    .name = "stats",
+    .summary =
+        "Reports min, max, mean, stddev and sum of the finite samples, each a list by channel",
+    FV_EXAMPLES("stats"),
+    .measures = true,
+    .takes = FV_TAKES_LABELS,
+    .run = run,
+};

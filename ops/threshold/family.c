@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(threshold)
+
+FV_FAMILY(threshold, OPS);

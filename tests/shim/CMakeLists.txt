@@ -1,0 +1,35 @@
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# Kernels have many template instances, which are slow to compile at a higher level.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+add_compile_options(-Wall -Wextra)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(fovea_shim OBJECT ${sources})
+target_include_directories(fovea_shim PUBLIC include)
+target_compile_definitions(fovea_shim PUBLIC FOVEA_SHIM)
+target_compile_options(fovea_shim PRIVATE -O2 -fcx-limited-range -fcf-protection=none)
+target_link_libraries(fovea_shim PUBLIC fovea_core)
+# Fibers leave their frames behind, which the sanitizers' own record of the stack cannot follow.
+set_source_files_properties(block.cpp fiber.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+
+# Builds `target` from CUDA files. The device's thread never ends, so its code must stay loaded.
+function(add_kernels target)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    target_sources(${target} PRIVATE ${ARGN})
+    target_compile_options(${target} PRIVATE
+        -Wno-unknown-pragmas -Wno-maybe-uninitialized -fno-strict-aliasing
+        -fsanitize=alignment,bounds -fno-sanitize-recover=alignment,bounds)
+    target_link_libraries(${target} PRIVATE fovea_shim)
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+endfunction()
+
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/gpu/*.cu)
+list(FILTER kernels EXCLUDE REGEX "/gpu/jpeg/")
+add_library(fovea-cuda-shim MODULE)
+set_target_properties(fovea-cuda-shim PROPERTIES PREFIX "")
+add_kernels(fovea-cuda-shim ${kernels})
+
+add_executable(check-shim)
+add_kernels(check-shim planted/kernels.cu)

@@ -1,0 +1,35 @@
+/* What the shim's own files share. The device is one thread, which does the work of all streams in
+ * the order in which it was queued. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace shim
+{
+
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10;
+constexpr size_t MEMORY_BYTES = (size_t)4 << 30;
+constexpr int MAX_BLOCK_THREADS = 1024;
+
+/* For any host thread. Work is put off until somebody waits, so that a missing wait shows. */
+void enqueue(std::function<void()> work);
+void drain();
+
+/* Explains a refusal on stderr, and keeps it for cudaGetLastError. */
+cudaError_t refuse(cudaError_t error, const char *reason);
+cudaError_t remember(cudaError_t error);
+
+bool is_device_memory(const void *start, size_t size);
+
+/* Poison is NaN as a float or a double, and far out of range as an index. */
+constexpr uint64_t POISON = 0x7ff4a5c37ff4a5c3;
+void poison(void *start, size_t size);
+bool is_poison(const void *start, size_t size);
+
+/* For the device's thread. */
+extern const void *running_kernel;
+void run_block(const std::function<void()> &thread, bool backwards);
+void prepare_shared_memory(size_t dynamic_bytes);
+void check_shared_memory(size_t dynamic_bytes);
+
+} // namespace shim

@@ -1,0 +1,79 @@
+/* Checks a launch against the device's limits, and runs its blocks in order. */
+#include "tests/shim/device.h"
+
+#include <map>
+#include <mutex>
+
+namespace shim
+{
+
+const void *running_kernel;
+
+namespace
+{
+
+std::mutex lock;
+std::map<const void *, size_t> shared_limits;
+
+size_t shared_limit(const void *kernel)
+{
+    std::lock_guard guard(lock);
+    auto found = shared_limits.find(kernel);
+    return found == shared_limits.end() ? DEFAULT_SHARED_BYTES : found->second;
+}
+
+bool is_within(dim3 size, dim3 limit)
+{
+    return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
+}
+
+/* Every other block runs its threads backwards, since one order hides half of all races. */
+void run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &thread)
+{
+    static const bool start_backwards = getenv("FOVEA_SHIM_BACKWARDS");
+    bool backwards = start_backwards;
+    gridDim = config.gridDim;
+    blockDim = config.blockDim;
+    for (unsigned z = 0; z < gridDim.z; z++)
+        for (unsigned y = 0; y < gridDim.y; y++)
+            for (unsigned x = 0; x < gridDim.x; x++, backwards = !backwards) {
+                blockIdx = {x, y, z};
+                prepare_shared_memory(config.dynamicSmemBytes);
+                run_block(thread, backwards);
+                check_shared_memory(config.dynamicSmemBytes);
+            }
+}
+
+} // namespace
+
+cudaError_t set_attribute(const void *kernel, cudaFuncAttribute attribute, int value)
+{
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return cudaSuccess;
+    if ((size_t)value > MAX_SHARED_BYTES)
+        return refuse(cudaErrorInvalidValue, "no block can have that much shared memory");
+    std::lock_guard guard(lock);
+    shared_limits[kernel] = value;
+    return cudaSuccess;
+}
+
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
+                   std::function<void()> thread)
+{
+    dim3 block = config.blockDim;
+    if (!is_within(config.gridDim, {INT32_MAX, 65535, 65535}))
+        return refuse(cudaErrorInvalidConfiguration, "a grid is empty, or over 65535 along y or z");
+    if (!is_within(block, {1024, 1024, 64}) || block.x * block.y * block.z > MAX_BLOCK_THREADS)
+        return refuse(cudaErrorInvalidConfiguration, "a block is empty, or has too many threads");
+    if (config.dynamicSmemBytes > shared_limit(kernel))
+        return refuse(cudaErrorInvalidValue,
+                      "a kernel asks for more shared memory than it opted for");
+    enqueue([config, kernel, thread = std::move(thread)] {
+        running_kernel = kernel;
+        run_grid(config, thread);
+        running_kernel = nullptr;
+    });
+    return cudaSuccess;
+}
+
+} // namespace shim

@@ -1,0 +1,13 @@
+/* Chooses and opens the back end that the settings ask for. */
+#pragma once
+
+#include "core/backend.h"
+#include "server/settings/settings.h"
+
+/* The first two change the environment, so call them before other threads start. With `auto`,
+ * `fallback` tells why the CPU was taken. */
+FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, FvError *error);
+FvDevice *fv_open_cuda_device(const FvSettings *settings, FvError *error);
+FvDevice *fv_open_cpu_device(const FvSettings *settings, FvError *error);
+
+FvDeviceInfo fv_device_info(FvDevice *device);

@@ -1,0 +1,87 @@
+/* What the service says about itself. */
+#include "server/catalog.h"
+#include "server/device.h"
+#include "server/http/reply.h"
+#include "server/http/routes.h"
+
+void fv_answer_index(FvRequest *request)
+{
+    fv_reply_json(request,
+                  json_pack("{ss ss ss ss ss}", "name", "Fovea", "version", FOVEA_VERSION, "run",
+                            "/v1/run/STEP[/STEP...]", "ops", "/v1/ops", "device", "/v1/device"));
+}
+
+void fv_answer_ops(FvRequest *request)
+{
+    fv_reply_json(request, fv_catalog());
+}
+
+static json_t *versions_of(const FvDeviceInfo *info)
+{
+    json_t *versions = json_pack("{ss}", "fovea", FOVEA_VERSION);
+    for (int i = 0; i < info->version_count; i++)
+        fv_json_set(&versions, info->versions[i].name, fv_json_text(info->versions[i].value));
+    return versions;
+}
+
+static json_t *memory_of(FvService *service, const FvDeviceInfo *info, FvLoad load)
+{
+    FvPoolUsage pool = fv_pool_usage(service->device->host_pool);
+    const struct {
+        const char *name;
+        size_t bytes;
+    } rows[] = {
+        {"host_limit", service->settings->memory},
+        {"host_booked", load.used.host + service->upload_bytes},
+        {"host_reserved", pool.reserved},
+        {"host_used", pool.used},
+        {"gpu_total", info->memory_total},
+        {"gpu_limit", info->memory_limit},
+        {"gpu_booked", load.used.device},
+        {"gpu_reserved", info->memory_reserved},
+        {"gpu_used", info->memory_used},
+    };
+    json_t *memory = json_object();
+    for (int i = 0; i < FV_COUNT(rows); i++)
+        fv_json_set(&memory, rows[i].name, json_integer((json_int_t)rows[i].bytes));
+    return memory;
+}
+
+void fv_answer_device(FvRequest *request)
+{
+    FvService *service = request->service;
+    const FvBackend *backend = service->device->backend;
+    FvDeviceInfo info = fv_device_info(service->device);
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    json_t *device =
+        json_pack("{ss so so si}", "backend", backend->name, "name", fv_json_text(info.name),
+                  "architecture", fv_json_text(info.architecture), "processors", info.processors);
+    if (fv_failed(&service->fallback))
+        fv_json_set(&device, "reason", fv_json_text(service->fallback.detail));
+    json_t *gpus = json_array();
+    if (!backend->uses_host_memory)
+        fv_json_push(&gpus, json_pack("{si so}", "index", service->settings->gpu, "name",
+                                      fv_json_text(info.name)));
+    fv_json_set(&device, "gpus", gpus);
+    fv_json_set(&device, "versions", versions_of(&info));
+    fv_json_set(&device, "warm", json_boolean(service->warm));
+    fv_json_set(&device, "fft_plans", json_integer((json_int_t)info.fft_plans));
+    fv_json_set(&device, "lanes", json_integer(service->lanes));
+    fv_json_set(&device, "jobs", json_integer(load.jobs));
+    fv_json_set(&device, "memory", memory_of(service, &info, load));
+    fv_reply_json(request, device);
+}
+
+void fv_answer_health(FvRequest *request)
+{
+    fv_reply_json(request, json_pack("{ss}", "status", "ok"));
+}
+
+void fv_answer_ready(FvRequest *request)
+{
+    const char *trouble = fv_service_trouble(request->service);
+    if (trouble)
+        fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", trouble);
+    else
+        fv_reply_json(request, json_pack("{ss}", "status", "ready"));
+}

@@ -1,0 +1,125 @@
+#include "server/http/exchange.h"
+
+#include "core/clock.h"
+#include "server/http/body.h"
+#include "server/http/record.h"
+#include "server/http/reply.h"
+#include "server/http/routes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A refused body of up to this size is read and dropped, which keeps the connection open. */
+#define SMALL_BODY (512 * FV_KIB)
+/* The library cannot reply in the middle of a body. Past this much more, we hang up instead. */
+#define LONGEST_DROP FV_GIB
+
+FvRequest *fv_exchange_begin(FvService *service, FvDoor *door, struct MHD_Connection *connection,
+                             const char *target)
+{
+    FvVisit *visit =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    FvRequest *request = visit ? malloc(sizeof *request) : NULL;
+    if (request)
+        *request = (FvRequest){
+            .service = service,
+            .door = door,
+            .visit = visit,
+            .connection = connection,
+            .has_nul = strstr(target, "%00") != NULL,
+            .body.pool = service->device->host_pool,
+        };
+    return request;
+}
+
+static bool must_refuse_at_once(const FvRequest *request)
+{
+    return fv_header(request, MHD_HTTP_HEADER_EXPECT) || request->declared > SMALL_BODY ||
+           request->error.status == FV_TOO_LARGE || fv_body_is_chunked(request);
+}
+
+static enum MHD_Result send_problem(FvRequest *request)
+{
+    fv_reply_problem(request);
+    return request->replied ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result take_headers(FvRequest *request, const char *method, const char *path)
+{
+    request->method = method;
+    request->path = path;
+    request->began = fv_now();
+    request->visit->idle = false;
+    request->service->requests++;
+    fv_allow_time(request, request->began, 0);
+    fv_record_begin(request);
+
+    const char *length = fv_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    request->declared = length && !fv_body_is_chunked(request) ? strtoull(length, NULL, 10) : 0;
+    if (fv_route(request) && request->route->check)
+        request->route->check(request);
+    if (!fv_failed(&request->error))
+        fv_body_expect(request);
+    return fv_failed(&request->error) && must_refuse_at_once(request) ? send_problem(request)
+                                                                      : MHD_YES;
+}
+
+static enum MHD_Result take_piece(FvRequest *request, const char *piece, size_t size)
+{
+    request->received += size;
+    fv_allow_time(request, request->began, request->received);
+    if (!fv_failed(&request->error))
+        fv_body_append(request, piece, size);
+    size_t max_body = request->service->settings->max_body;
+    return request->received <= max_body + LONGEST_DROP ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result answer(FvRequest *request)
+{
+    bool resumed = request->paused;
+    request->complete = true;
+    request->paused = false;
+    if (resumed)
+        request->next(request);
+    else if (!fv_failed(&request->error))
+        request->route->answer(request);
+    return request->paused || request->replied ? MHD_YES : send_problem(request);
+}
+
+enum MHD_Result fv_exchange_step(void *unused, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *piece,
+                                 size_t *piece_size, void **context)
+{
+    (void)unused, (void)connection, (void)version;
+    FvRequest *request = *context;
+    size_t size = *piece_size;
+    *piece_size = 0;
+    if (!request)
+        return MHD_NO;
+    if (!request->method)
+        return take_headers(request, method, path);
+    return size > 0 ? take_piece(request, piece, size) : answer(request);
+}
+
+void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **context,
+                     enum MHD_RequestTerminationCode how)
+{
+    (void)unused, (void)connection;
+    FvRequest *request = *context;
+    if (!request)
+        return;
+    *context = NULL;
+    FvService *service = request->service;
+    bool sent = how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    if (sent && !request->complete)
+        fv_door_linger(request->door, request->visit->socket);
+    fv_allow_time(request, fv_now(), 0);
+    request->visit->idle = true;
+    if (request->method)
+        fv_record_end(request, sent);
+    fv_scheduler_release(service->scheduler, &request->job);
+    fv_body_free(request);
+    if (request->method)
+        service->requests--;
+    free(request);
+}

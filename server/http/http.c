@@ -1,0 +1,139 @@
+#include "server/http/http.h"
+
+#include "core/clock.h"
+#include "server/http/exchange.h"
+#include "server/log.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Holds a request's headers, and half of it each piece of an upload. */
+#define CONNECTION_BYTES (256 * FV_KIB)
+enum { SPARE_FILES = 512 };
+
+/* One thread with its own epoll set. */
+typedef struct {
+    FvHttp *http;
+    struct MHD_Daemon *daemon;
+    atomic_int connections;
+} Loop;
+
+struct FvHttp {
+    FvService *service;
+    FvDoor *door;
+    int loop_count, last_loop;
+    Loop loops[];
+};
+
+/* To the loop with the fewest connections; among equals, each in turn. */
+static void admit(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size)
+{
+    FvHttp *http = owner;
+    int best = (http->last_loop + 1) % http->loop_count;
+    for (int i = 0; i < http->loop_count; i++)
+        if (http->loops[i].connections < http->loops[best].connections)
+            best = i;
+    http->last_loop = best;
+    Loop *loop = &http->loops[best];
+    loop->connections++;
+    if (MHD_add_connection(loop->daemon, socket, peer, peer_size) != MHD_YES)
+        loop->connections--;
+}
+
+static void track_connection(void *owner, struct MHD_Connection *connection, void **visit,
+                             enum MHD_ConnectionNotificationCode event)
+{
+    Loop *loop = owner;
+    FvHttp *http = loop->http;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        int socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        double deadline = fv_now() + http->service->settings->client_timeout;
+        *visit = fv_door_begin_visit(http->door, socket, deadline);
+    } else {
+        fv_door_end_visit(http->door, *visit);
+        loop->connections--;
+    }
+}
+
+static void *begin_request(void *owner, const char *target, struct MHD_Connection *connection)
+{
+    FvHttp *http = owner;
+    return fv_exchange_begin(http->service, http->door, connection, target);
+}
+
+static bool start_loop(FvHttp *http, Loop *loop)
+{
+    const FvSettings *settings = http->service->settings;
+    unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET |
+                     MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO;
+    loop->http = http;
+    /* clang-format off */
+    loop->daemon = MHD_start_daemon(flags, 0, NULL, NULL, fv_exchange_step, NULL,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door keeps ours */
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(settings->client_timeout),
+        MHD_OPTION_NOTIFY_CONNECTION, track_connection, loop,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_request, http,
+        MHD_OPTION_NOTIFY_COMPLETED, fv_exchange_end, NULL,
+        MHD_OPTION_END);
+    /* clang-format on */
+    return loop->daemon != NULL;
+}
+
+/* As many as are wanted, if the limit on open files can be raised that far. */
+static int possible_connections(int wanted)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = FV_CLAMP((rlim_t)wanted + SPARE_FILES, files.rlim_cur, files.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &files);
+    rlim_t room = files.rlim_cur - FV_MIN(SPARE_FILES, files.rlim_cur / 2);
+    if (room >= (rlim_t)wanted)
+        return wanted;
+    fv_log_line(FV_LOG_WARNING, "the limit on open files leaves room for only %d connections",
+                (int)room);
+    return (int)room;
+}
+
+static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
+{
+    const FvSettings *settings = http->service->settings;
+    FvDoorOptions options = {listeners, possible_connections(settings->max_connections), admit,
+                             http};
+    http->door = fv_door_create(&options, error);
+    if (!http->door)
+        return false;
+    for (; http->loop_count < settings->http_threads; http->loop_count++)
+        if (!start_loop(http, &http->loops[http->loop_count]))
+            return fv_fail(error, FV_INTERNAL, "Cannot start the HTTP threads.");
+    return fv_door_open(http->door, error);
+}
+
+FvHttp *fv_http_start(FvService *service, const FvListeners *listeners, FvError *error)
+{
+    FvHttp *http = calloc(1, sizeof *http + service->settings->http_threads * sizeof(Loop));
+    if (!http) {
+        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the HTTP threads.");
+        return NULL;
+    }
+    http->service = service;
+    if (start(http, listeners, error))
+        return http;
+    fv_http_stop(http);
+    return NULL;
+}
+
+void fv_http_stop_accepting(FvHttp *http)
+{
+    fv_door_stop_accepting(http->door);
+}
+
+void fv_http_stop(FvHttp *http)
+{
+    for (int i = 0; i < http->loop_count; i++)
+        MHD_stop_daemon(http->loops[i].daemon);
+    fv_door_destroy(http->door);
+    free(http);
+}

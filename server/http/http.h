@@ -1,0 +1,13 @@
+/* The HTTP side of the daemon. For the main thread. */
+#pragma once
+
+#include "server/listeners.h"
+#include "server/service.h"
+
+typedef struct FvHttp FvHttp;
+
+FvHttp *fv_http_start(FvService *service, const FvListeners *listeners, FvError *error);
+/* Afterward the listeners may be closed. Open connections are still served. */
+void fv_http_stop_accepting(FvHttp *http);
+/* Drops all connections. No request may still wait for a job. */
+void fv_http_stop(FvHttp *http);

@@ -1,0 +1,8 @@
+/* What is noted of each request: its id, and its line in the log. */
+#pragma once
+
+#include "server/http/request.h"
+
+void fv_record_begin(FvRequest *request);
+/* `sent` is whether the whole reply left. */
+void fv_record_end(const FvRequest *request, bool sent);

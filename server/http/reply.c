@@ -1,0 +1,127 @@
+#include "server/http/reply.h"
+
+#include "core/clock.h"
+#include "server/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static FvReply make_reply(FvBytes body, enum MHD_ResponseMemoryMode mode, const char *media_type)
+{
+    FvReply reply = {MHD_create_response_from_buffer(body.size, (void *)body.data, mode),
+                     body.size};
+    fv_reply_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, media_type);
+    return reply;
+}
+
+FvReply fv_reply_of(FvBytes body, const char *media_type)
+{
+    return make_reply(body, MHD_RESPMEM_PERSISTENT, media_type);
+}
+
+FvReply fv_reply_of_text(char *text, const char *media_type)
+{
+    if (!text)
+        return (FvReply){0};
+    FvBytes body = {(const uint8_t *)text, strlen(text)};
+    FvReply reply = make_reply(body, MHD_RESPMEM_MUST_FREE, media_type);
+    if (!reply.response)
+        free(text);
+    return reply;
+}
+
+FvReply fv_reply_of_json(json_t *document)
+{
+    return fv_reply_of_text(fv_json_document(document), "application/json");
+}
+
+void fv_reply_header(FvReply reply, const char *name, const char *value)
+{
+    if (reply.response && value)
+        MHD_add_response_header(reply.response, name, value);
+}
+
+static void add_timing(const FvJob *job, FvReply reply)
+{
+    const FvTimes *times = &job->times;
+    char text[FV_MAX_STEPS * 64];
+    snprintf(text, sizeof text,
+             "queue;dur=%.3f, decode;dur=%.3f, compute;dur=%.3f, encode;dur=%.3f",
+             times->queue * 1e3, times->decode * 1e3, times->compute * 1e3, times->encode * 1e3);
+    for (int i = 0; times->steps && i < fv_pipeline_length(job->order.pipeline); i++)
+        fv_append(text, sizeof text, ", step%d;desc=\"%s\";dur=%.3f", i + 1,
+                  fv_pipeline_op(job->order.pipeline, i)->name, times->steps[i] * 1e3);
+    fv_reply_header(reply, "Server-Timing", text);
+}
+
+void fv_reply_send(FvRequest *request, int status, FvReply reply)
+{
+    if (!reply.response)
+        return;
+    add_timing(&request->job, reply);
+    fv_reply_header(reply, "Fovea-Backend", request->service->device->backend->name);
+    fv_reply_header(reply, "X-Request-Id", request->id);
+    fv_reply_header(reply, "X-Content-Type-Options", "nosniff");
+    if (request->service->draining)
+        fv_reply_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
+    request->status = status;
+    request->reply_size = reply.size;
+    request->replied = MHD_queue_response(request->connection, status, reply.response) == MHD_YES;
+    MHD_destroy_response(reply.response);
+    fv_allow_time(request, fv_now(), reply.size);
+}
+
+void fv_reply_json(FvRequest *request, json_t *document)
+{
+    fv_reply_send(request, MHD_HTTP_OK, fv_reply_of_json(document));
+}
+
+static int status_of(FvStatus status)
+{
+    switch (status) {
+    case FV_BAD_REQUEST:
+        return MHD_HTTP_BAD_REQUEST;
+    case FV_TOO_LARGE:
+        return MHD_HTTP_CONTENT_TOO_LARGE;
+    case FV_UNSUPPORTED:
+        return MHD_HTTP_UNSUPPORTED_MEDIA_TYPE;
+    case FV_UNUSABLE:
+        return MHD_HTTP_UNPROCESSABLE_CONTENT;
+    case FV_OUT_OF_MEMORY:
+    case FV_DEVICE_LOST:
+    case FV_CANCELED:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    case FV_TIMED_OUT:
+        return MHD_HTTP_GATEWAY_TIMEOUT;
+    default:
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
+    }
+}
+
+static json_t *problem_of(const FvError *error, int status)
+{
+    json_t *problem = json_pack("{ss ss si so}", "type", "about:blank", "title",
+                                MHD_get_reason_phrase_for(status), "status", status, "detail",
+                                fv_json_text(error->detail));
+    if (error->step[0])
+        fv_json_set(&problem, "step", fv_json_text(error->step));
+    if (error->parameter[0])
+        fv_json_set(&problem, "parameter", fv_json_text(error->parameter));
+    return problem;
+}
+
+void fv_reply_problem(FvRequest *request)
+{
+    fv_fail(&request->error, FV_OUT_OF_MEMORY, "There is no memory for the reply.");
+    int status = request->status >= 400 ? request->status : status_of(request->error.status);
+    FvReply reply = fv_reply_of_text(fv_json_document(problem_of(&request->error, status)),
+                                     "application/problem+json");
+    if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        fv_reply_header(reply, MHD_HTTP_HEADER_ALLOW, request->route->methods);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS) {
+        char seconds[16];
+        snprintf(seconds, sizeof seconds, "%d", FV_MAX(request->retry_after, 1));
+        fv_reply_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, seconds);
+    }
+    fv_reply_send(request, status, reply);
+}

@@ -1,0 +1,25 @@
+/* Replies. One that cannot be made, for want of memory, drops the connection. */
+#pragma once
+
+#include "server/http/request.h"
+#include "server/json.h"
+
+/* A reply in the making. The functions take one whose making has failed. */
+typedef struct {
+    struct MHD_Response *response;
+    size_t size;
+} FvReply;
+
+/* The bytes must last until the request ends. */
+FvReply fv_reply_of(FvBytes body, const char *media_type);
+/* These two take over their argument, which may be NULL. */
+FvReply fv_reply_of_text(char *text, const char *media_type);
+FvReply fv_reply_of_json(json_t *document);
+
+void fv_reply_header(FvReply reply, const char *name, const char *value);
+/* Adds the headers that every reply has. */
+void fv_reply_send(FvRequest *request, int status, FvReply reply);
+
+void fv_reply_json(FvRequest *request, json_t *document);
+/* The request's error, as RFC 9457 has it. */
+void fv_reply_problem(FvRequest *request);

@@ -1,0 +1,69 @@
+/* One request, as the routes see it. It belongs to its connection's thread, except while it is
+ * paused: then it belongs to whoever will resume it. */
+#pragma once
+
+#include "codec/buffer.h"
+#include "server/http/door.h"
+#include "server/service.h"
+
+#include <microhttpd.h>
+
+typedef struct FvRequest FvRequest;
+
+/* A step of a route. It must not block. It replies, refuses, or pauses the request. */
+typedef void FvHandler(FvRequest *request);
+
+typedef struct {
+    const char *methods; /* as Allow lists them */
+    const char *pattern; /* each * is one segment, and a last ** is any number of them */
+    FvHandler *answer;   /* once the whole request is in */
+    FvHandler *check;    /* once its headers are, and can only refuse; NULL if it takes no body */
+} FvRoute;
+
+enum { FV_MAX_REQUEST_ID = 64 };
+
+struct FvRequest {
+    FvService *service;
+    FvDoor *door;
+    FvVisit *visit;
+    struct MHD_Connection *connection;
+    double began;
+    char id[FV_MAX_REQUEST_ID + 1];
+
+    const char *method, *path; /* the path is percent-decoded */
+    bool has_nul;              /* at which that cut the path or the query short */
+    const FvRoute *route;
+    const char *rest; /* of the path, from the pattern's first wildcard */
+    FvBuffer body;
+    size_t received, declared; /* the second from Content-Length */
+    size_t budgeted;           /* of the service's upload_bytes */
+    bool complete;             /* no more of the body is to come */
+    FvHandler *next;
+    bool paused; /* the connection's thread keeps this one throughout */
+    FvJob job;
+
+    FvError error; /* where a failure goes; it becomes the reply */
+    int status;    /* of the reply; for a failure, 0 leaves it to the error */
+    int retry_after;
+    bool replied;
+    size_t reply_size;
+
+    char log_path[200]; /* copies, since the library may drop its own before the end */
+    char log_method[16];
+};
+
+/* NULL if absent. */
+const char *fv_header(const FvRequest *request, const char *name);
+bool fv_method_is(const FvRequest *request, const char *method);
+
+/* Fails the request with a status that no FvStatus stands for. Returns false. */
+bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINTF(3);
+
+/* Sets the connection aside until some thread calls fv_resume, once. Then `next` is called. */
+void fv_pause(FvRequest *request, FvHandler *next);
+void fv_resume(void *request);
+/* Whether the client of a paused request has hung up. Any thread may ask. */
+bool fv_is_abandoned(void *request);
+
+/* Gives the client the time for `bytes` at the least rate, from `since`. */
+void fv_allow_time(FvRequest *request, double since, size_t bytes);

@@ -1,0 +1,75 @@
+#include "server/http/routes.h"
+
+#include <string.h>
+
+#define READ "GET, HEAD"
+
+static const FvRoute routes[] = {
+    {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
+    {READ, "/v1/ops", .answer = fv_answer_ops},
+    {READ, "/v1/device", .answer = fv_answer_device},
+    {READ, "/healthz", .answer = fv_answer_health},
+    {READ, "/readyz", .answer = fv_answer_ready},
+    {READ, "/", .answer = fv_answer_index},
+};
+
+/* The path from the first wildcard on, or NULL if it does not match. A last slash is ignored. */
+static const char *match(const char *pattern, const char *path)
+{
+    const char *rest = NULL;
+    for (; *pattern; pattern++) {
+        if (strcmp(pattern, "/**") == 0 && (*path == '/' || !*path))
+            return rest ? rest : path + (*path == '/');
+        if (*pattern == '*' && *path && *path != '/') {
+            rest = rest ? rest : path;
+            path = strchrnul(path, '/');
+        } else if (*pattern != *path++) {
+            return NULL;
+        }
+    }
+    if (*path && strcmp(path, "/") != 0)
+        return NULL;
+    return rest ? rest : "";
+}
+
+static bool allows(const FvRoute *route, const char *method)
+{
+    size_t length = strlen(method);
+    for (const char *at = route->methods; *at; at += strspn(at, ", ")) {
+        size_t listed = strcspn(at, ",");
+        if (listed == length && strncmp(at, method, length) == 0)
+            return true;
+        at += listed;
+    }
+    return false;
+}
+
+static bool refuse_path(FvRequest *request)
+{
+    return fv_refuse(request, MHD_HTTP_NOT_FOUND,
+                     "There is nothing at %.100s. Steps go after /v1/run/, as in "
+                     "/v1/run/gaussian:sigma=2, and /v1/ops lists them.",
+                     request->path);
+}
+
+static bool refuse_method(FvRequest *request)
+{
+    const FvRoute *route = request->route;
+    return fv_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s",
+                     route->methods, request->method,
+                     route->check ? " Send a file, as with curl --data-binary @FILE." : "");
+}
+
+bool fv_route(FvRequest *request)
+{
+    if (request->has_nul)
+        return fv_fail(&request->error, FV_BAD_REQUEST, "A URL cannot hold %%00.");
+    for (int i = 0; i < FV_COUNT(routes); i++) {
+        request->rest = match(routes[i].pattern, request->path);
+        if (request->rest) {
+            request->route = &routes[i];
+            return allows(request->route, request->method) || refuse_method(request);
+        }
+    }
+    return refuse_path(request);
+}

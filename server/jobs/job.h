@@ -1,0 +1,77 @@
+/* One request's work, from the uploaded bytes to the reply's. It knows nothing of HTTP.
+ *
+ * Its owner fills in the order and submits it. From then until `done` is called, the job belongs
+ * to the scheduler, which lends it to one thread for each stage. */
+#pragma once
+
+#include "server/jobs/order.h"
+
+#include <sys/queue.h>
+
+typedef enum {
+    FV_JOB_NEW,
+    FV_JOB_PLANNING,  /* host pool: headers and a dry run */
+    FV_JOB_WAITING,   /* for memory */
+    FV_JOB_DECODING,  /* host pool */
+    FV_JOB_COMPUTING, /* a lane: load, steps, store */
+    FV_JOB_ENCODING,  /* host pool */
+    FV_JOB_DONE,
+} FvJobState;
+
+typedef struct {
+    size_t host, device;
+} FvMemory;
+
+/* In seconds. */
+typedef struct {
+    double queue, decode, compute, encode;
+    double *steps; /* one for each step with `profile`, else NULL */
+} FvTimes;
+
+typedef struct FvJob FvJob;
+typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
+
+struct FvJob {
+    FvOrder order;
+    void *owner;
+    void (*done)(void *owner); /* called once, on one of the scheduler's threads */
+    /* NULL, or asked now and then whether anybody still waits. It must not block. */
+    bool (*abandoned)(void *owner);
+
+    /* The outcome, for the owner once the job is done. */
+    FvError error;
+    FvBytes reply;
+    const char *media_type;
+    char *report; /* beside a picture: the scalar findings as JSON in ASCII */
+    FvTimes times;
+
+    /* The stages' own. */
+    FvDevice *device;
+    FvSource *image, **parts; /* one for each that the pipeline names, or NULL */
+    FvSink *sink;             /* NULL for JSON */
+    FvImage result;           /* its shape; a signal's values too, for JSON */
+    FvFindings findings;
+    char *json;
+    FvMemory need;
+    double work;
+
+    /* The scheduler's own. */
+    FvJobState state;
+    FvWatch watch;
+    uint64_t serial;
+    double submitted, booked;
+    bool is_short, overtook;
+    FvMemory held;
+    TAILQ_ENTRY(FvJob) in_flight, in_queue;
+};
+
+/* The stages, in order. Each leaves a failure in job->error. */
+void fv_job_plan(FvJob *job); /* sets `need` and `work` */
+void fv_job_decode(FvJob *job);
+void fv_job_compute(FvJob *job, FvStream *stream);
+void fv_job_encode(FvJob *job);
+
+/* Frees all but the outcome. */
+void fv_job_trim(FvJob *job);
+/* Frees all that the job holds. */
+void fv_job_clear(FvJob *job);

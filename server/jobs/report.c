@@ -1,0 +1,124 @@
+#include "server/jobs/report.h"
+
+#include "server/json.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BYTES_PER_NUMBER = 160 }; /* its node, and its text while the buffer for that doubles */
+
+bool fv_report_has_values(FvImage result)
+{
+    return result.kind == FV_SIGNAL || result.kind == FV_SIGNAL_SPECTRUM;
+}
+
+size_t fv_report_bytes(FvImage result, const FvFindings *findings)
+{
+    size_t numbers = 0;
+    if (fv_report_has_values(result))
+        numbers = fv_sample_count(result) * (result.type == FV_C64 ? 3 : 1);
+    for (int i = 0; i < findings->count; i++)
+        numbers += (size_t)findings->items[i].rows * findings->items[i].columns;
+    return numbers * BYTES_PER_NUMBER;
+}
+
+static json_t *number(FvFindingType type, double value)
+{
+    if (type == FV_FOUND_FLAG)
+        return json_boolean(value != 0);
+    if (type == FV_FOUND_INTEGER && fabs(value) < 0x1p63)
+        return json_integer(llround(value));
+    return fv_json_real(value);
+}
+
+static json_t *row(const FvFinding *finding, int index)
+{
+    const double *values = finding->values + (size_t)index * finding->columns;
+    json_t *list = json_array();
+    for (int i = 0; i < finding->columns; i++)
+        fv_json_push(&list, number(finding->type, values[i]));
+    return list;
+}
+
+static json_t *value_of(const FvFinding *finding)
+{
+    if (finding->type == FV_FOUND_TEXT)
+        return json_string(finding->text);
+    if (finding->form == FV_FOUND_SCALAR)
+        return number(finding->type, finding->values[0]);
+    if (finding->form == FV_FOUND_LIST)
+        return row(finding, 0);
+    json_t *table = json_array();
+    for (int i = 0; i < finding->rows; i++)
+        fv_json_push(&table, row(finding, i));
+    return table;
+}
+
+/* With no more digits than tell one float from the next: 0.1, not 0.100000001490116. */
+static json_t *float_number(float value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.7g", value);
+    if (strtof(text, NULL) != value)
+        snprintf(text, sizeof text, "%.9g", value);
+    return fv_json_real(strtod(text, NULL));
+}
+
+static json_t *sample(FvImage signal, size_t index)
+{
+    const float *floats = signal.data;
+    if (signal.type == FV_C64)
+        return json_pack("[oo]", float_number(floats[2 * index]),
+                         float_number(floats[2 * index + 1]));
+    return float_number(floats[index]);
+}
+
+static json_t *values_of(FvImage signal)
+{
+    json_t *values = json_array();
+    for (size_t i = 0; i < fv_pixel_count(signal); i++) {
+        json_t *value = signal.channels == 1 ? sample(signal, i) : json_array();
+        for (int c = 0; signal.channels > 1 && c < signal.channels; c++)
+            fv_json_push(&value, sample(signal, i * signal.channels + c));
+        fv_json_push(&values, value);
+    }
+    return values;
+}
+
+/* Adds a step's findings to `object`, but for names that it already has. */
+static void add_findings(json_t **object, const FvFindings *findings, int step)
+{
+    for (int i = 0; i < findings->count; i++) {
+        const FvFinding *finding = &findings->items[i];
+        if (finding->step == step && !json_object_get(*object, finding->name))
+            fv_json_set(object, finding->name, value_of(finding));
+    }
+}
+
+char *fv_report_all(const FvPipeline *pipeline, FvImage result, const FvFindings *findings)
+{
+    int count = fv_pipeline_length(pipeline);
+    json_t *steps = json_array();
+    for (int i = 0; i < count; i++) {
+        json_t *step = json_pack("{ss}", "op", fv_pipeline_op(pipeline, i)->name);
+        add_findings(&step, findings, i);
+        fv_json_push(&steps, step);
+    }
+    json_t *report = json_pack("{si si si}", "width", result.width, "height", result.height,
+                               "channels", result.channels);
+    add_findings(&report, findings, count - 1);
+    if (fv_report_has_values(result))
+        fv_json_set(&report, "values", values_of(result));
+    fv_json_set(&report, "steps", steps);
+    return fv_json_document(report);
+}
+
+char *fv_report_scalars(const FvFindings *findings)
+{
+    json_t *report = json_object();
+    for (int i = 0; i < findings->count; i++)
+        if (findings->items[i].form == FV_FOUND_SCALAR)
+            fv_json_set(&report, findings->items[i].name, value_of(&findings->items[i]));
+    return fv_json_dump(report, JSON_ENSURE_ASCII);
+}

@@ -1,0 +1,59 @@
+#include "server/json.h"
+
+#include "server/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *fv_json_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *fv_json_text(const char *raw)
+{
+    char *mended = malloc(3 * strlen(raw) + 1);
+    if (!mended)
+        return NULL;
+    fv_mend_utf8(mended, raw);
+    json_t *string = json_string(mended);
+    free(mended);
+    return string;
+}
+
+void fv_json_push(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}
+
+void fv_json_set(json_t **object, const char *key, json_t *value)
+{
+    if (json_object_set_new(*object, key, value) != 0) {
+        json_decref(*object);
+        *object = NULL;
+    }
+}
+
+char *fv_json_dump(json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, flags | JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_decref(value);
+    return text;
+}
+
+char *fv_json_document(json_t *value)
+{
+    char *text = fv_json_dump(value, 0);
+    if (!text)
+        return NULL;
+    size_t length = strlen(text);
+    char *line = realloc(text, length + sizeof "\n");
+    if (!line)
+        return text;
+    memcpy(line + length, "\n", sizeof "\n");
+    return line;
+}

@@ -1,0 +1,21 @@
+/* What jansson lacks. Its constructors give NULL when memory runs out, and json_pack passes a NULL
+ * on; so do these, so that a document needs one check, at its end. */
+#pragma once
+
+#include "core/base.h"
+
+#include <jansson.h>
+
+/* Null for NaN and the infinities. */
+json_t *fv_json_real(double value);
+/* A string from any bytes, valid UTF-8 or not. */
+json_t *fv_json_text(const char *raw);
+
+/* Both take over `value`. If it cannot be added, they free the container and set it to NULL. */
+void fv_json_push(json_t **array, json_t *value);
+void fv_json_set(json_t **object, const char *key, json_t *value);
+
+/* Takes over `value`, and gives its text for the caller to free, or NULL. */
+char *fv_json_dump(json_t *value, size_t flags);
+/* The same with a line end, as a reply's body. */
+char *fv_json_document(json_t *value);

@@ -1,0 +1,52 @@
+#include "server/serve.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static bool has_flag(char *const *flags, const char *flag)
+{
+    for (; *flags; flags++)
+        if (strcmp(*flags, flag) == 0)
+            return true;
+    return false;
+}
+
+static void print_help(void)
+{
+    puts("Usage: fovead [SETTING...]\n"
+         "       fovead --help | --version\n"
+         "\n"
+         "Serves image processing over HTTP, on the GPU where there is one:\n"
+         "  curl --data-binary @in.jpg localhost:8420/v1/run/gaussian:sigma=3 -o out.png\n"
+         "\n"
+         "A flag such as --max-queue 8 overrides the variable FOVEA_MAX_QUEUE, which overrides\n"
+         "the line 'max-queue = 8' in the file that --config names. Defaults are in brackets.\n");
+    fv_settings_print_help(stdout);
+}
+
+static int run(char *const *flags)
+{
+    FvSettings settings;
+    FvError error = {0};
+    int status = EXIT_USAGE;
+    if (fv_settings_read(&settings, flags, &error))
+        status = fv_serve(&settings, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (fv_failed(&error))
+        fprintf(stderr, "fovead: %s\n", error.detail);
+    fv_settings_free(&settings);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    char *const *flags = argv + (argc > 0);
+    if (has_flag(flags, "--help") || has_flag(flags, "-h"))
+        print_help();
+    else if (has_flag(flags, "--version"))
+        puts("fovead " FOVEA_VERSION);
+    else
+        return run(flags);
+    return EXIT_SUCCESS;
+}

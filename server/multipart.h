@@ -1,0 +1,25 @@
+/* Splits a buffered multipart/form-data body (RFC 7578) into its parts, copying none of them. */
+#pragma once
+
+#include "core/error.h"
+
+enum { FV_MAX_PARTS = 64, FV_MAX_PART_NAME = 63 };
+
+typedef struct {
+    char name[FV_MAX_PART_NAME + 1];
+    FvBytes content; /* within the body */
+} FvPart;
+
+typedef struct {
+    FvPart parts[FV_MAX_PARTS];
+    int count;
+} FvForm;
+
+/* Whether the body is a form and not a file. `content_type` may be NULL. */
+bool fv_is_form(const char *content_type, FvBytes body);
+
+/* For a body that is a form. */
+bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error);
+
+/* NULL if there is none of that name. */
+const FvPart *fv_form_find(const FvForm *form, const char *name);

@@ -1,0 +1,88 @@
+#include "server/serve.h"
+
+#include "core/clock.h"
+#include "server/http/http.h"
+#include "server/log.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define LAST_REPLIES_SECONDS 1.0
+
+static sigset_t heeded_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+/* Waits for a signal for a while. True if it asks the daemon to stop. */
+static bool told_to_stop(long milliseconds)
+{
+    sigset_t signals = heeded_signals();
+    return sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000}) > 0;
+}
+
+static void announce(const FvListeners *listeners)
+{
+    for (int i = 0; i < listeners->count; i++) {
+        const FvListener *listener = &listeners->items[i];
+        fv_log_line(FV_LOG_NOTICE, "listening on %s%s", fv_listener_path(listener) ? "" : "http://",
+                    listener->address);
+    }
+}
+
+/* A second signal ends the wait. */
+static void await_requests(FvService *service, double seconds)
+{
+    double deadline = fv_now() + seconds;
+    while (service->requests > 0 && fv_now() < deadline && !told_to_stop(5))
+        continue;
+}
+
+static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
+{
+    service->draining = true;
+    fv_http_stop_accepting(http);
+    fv_listeners_close(listeners);
+    fv_log_line(FV_LOG_NOTICE, "draining %d requests", service->requests);
+    await_requests(service, service->settings->drain_timeout);
+    fv_scheduler_close(service->scheduler);
+    await_requests(service, LAST_REPLIES_SECONDS);
+}
+
+static void serve(FvService *service, FvListeners *listeners, FvError *error)
+{
+    FvHttp *http = fv_http_start(service, listeners, error);
+    if (!http)
+        return;
+    announce(listeners);
+    fv_service_warm_up(service);
+    while (!fv_scheduler_is_broken(service->scheduler) && !told_to_stop(100))
+        continue;
+    drain(service, http, listeners);
+    fv_http_stop(http);
+    if (fv_scheduler_is_broken(service->scheduler))
+        fv_fail(error, FV_DEVICE_LOST, "The GPU failed, and only a new process can use it again.");
+}
+
+bool fv_serve(const FvSettings *settings, FvError *error)
+{
+    sigset_t signals = heeded_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL); /* every later thread inherits that */
+    signal(SIGPIPE, SIG_IGN);
+    fv_log_set_level(settings->log_level);
+
+    FvListeners listeners;
+    if (fv_listeners_open(&listeners, settings, error)) {
+        fv_log_line(FV_LOG_NOTICE, "fovead " FOVEA_VERSION ", pid %d", getpid());
+        FvService service;
+        if (fv_service_open(&service, settings, error))
+            serve(&service, &listeners, error);
+        fv_service_close(&service);
+    }
+    fv_listeners_close(&listeners);
+    return !fv_failed(error);
+}

@@ -1,0 +1,41 @@
+/* The daemon's settings. Each is a flag, a FOVEA_ variable and a key of the INI file, in that order
+ * of precedence. They are read once, before other threads start, and then do not change. */
+#pragma once
+
+#include "core/error.h"
+
+#include <stdio.h>
+
+typedef enum { FV_BACKEND_AUTO, FV_BACKEND_CUDA, FV_BACKEND_CPU } FvBackendChoice;
+
+typedef struct {
+    char **items;
+    int count;
+} FvWords;
+
+/* A text that was not set is NULL. Times are in seconds. */
+typedef struct {
+    char *config;
+    FvWords listen;
+    bool allow_anonymous;
+
+    FvBackendChoice backend;
+    char *cuda_module;
+    int gpu;
+    int threads, http_threads, lanes;
+    char *cache_dir;
+
+    size_t memory, gpu_memory;
+    size_t max_body, max_pixels;
+    int max_steps, max_queue, max_connections;
+    double timeout, client_timeout, drain_timeout;
+    size_t min_rate;
+
+    int log_level;
+} FvSettings;
+
+/* `flags` ends with NULL. Free the settings after a failure too. */
+bool fv_settings_read(FvSettings *settings, char *const *flags, FvError *error);
+void fv_settings_free(FvSettings *settings);
+
+void fv_settings_print_help(FILE *out);

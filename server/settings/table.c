@@ -1,0 +1,77 @@
+#include "server/settings/table.h"
+
+#include "ops/pipeline.h"
+#include "server/log.h"
+#include "server/text.h"
+
+static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
+
+#define ROW(key, field, kind, text, ...)                                                 \
+    {                                                                                    \
+        .name = (key), .offset = offsetof(FvSettings, field), .type = FV_SETTING_##kind, \
+        .preset = (text), .help = __VA_ARGS__                                            \
+    }
+#define RANGE(low, high) .min = (low), .max = (high)
+#define AT_LEAST(low) RANGE(low, 0x1p50)
+#define DAY 86400
+
+const FvSetting fv_settings_table[] = {
+    ROW("config", config, PATH, NULL, "An INI file with more of these settings"),
+    ROW("listen", listen, WORDS, "127.0.0.1:8420", "HOST:PORT, [IPV6]:PORT or unix:PATH"),
+    ROW("allow-anonymous", allow_anonymous, SWITCH, "no", "Listen beyond loopback without tokens"),
+
+    ROW("backend", backend, CHOICE, "auto", "Where steps run", .choices = backends),
+    ROW("gpu", gpu, NUMBER, "0", "Which card, as CUDA numbers them", RANGE(0, 255)),
+    ROW("cuda-module", cuda_module, PATH, NULL, "fovea-cuda.so, if it is not beside the program"),
+    ROW("threads", threads, NUMBER, "auto", "Cores to compute, decode and encode on",
+        RANGE(1, 1024)),
+    ROW("http-threads", http_threads, NUMBER, "auto", "Threads that serve connections",
+        RANGE(1, 64)),
+    ROW("lanes", lanes, NUMBER, "auto", "Jobs that compute at once", RANGE(1, 64)),
+    ROW("cache-dir", cache_dir, PATH, NULL, "For CUDA's compiled kernels"),
+
+    ROW("memory", memory, BYTES, "auto", "Budget of uploads, jobs and unsent replies",
+        AT_LEAST(16 * FV_MIB)),
+    ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of the card's memory",
+        AT_LEAST(16 * FV_MIB)),
+    ROW("max-body", max_body, BYTES, "256MiB", "The largest upload", AT_LEAST(1)),
+    ROW("max-pixels", max_pixels, PIXELS, "128M", "The most pixels of any image in a job",
+        AT_LEAST(1)),
+    ROW("max-steps", max_steps, NUMBER, "32", "The most steps in a request",
+        RANGE(1, FV_MAX_STEPS)),
+    ROW("max-queue", max_queue, NUMBER, "256", "Jobs that may wait for a lane", RANGE(0, 65536)),
+    ROW("max-connections", max_connections, NUMBER, "4096", "Open connections", RANGE(1, 1 << 20)),
+    ROW("timeout", timeout, SECONDS, "60s", "A job's deadline, waiting included",
+        RANGE(0.001, DAY)),
+    ROW("client-timeout", client_timeout, SECONDS, "30s",
+        "How long a client may be silent, or take over its headers", RANGE(1, DAY)),
+    ROW("min-rate", min_rate, BYTES, "16KiB",
+        "Bytes a second that an upload or a download must average", AT_LEAST(1)),
+    ROW("drain-timeout", drain_timeout, SECONDS, "30s", "How long requests may go on after SIGTERM",
+        RANGE(0, DAY)),
+
+    ROW("log-level", log_level, CHOICE, "info", "From info on, each request is logged",
+        .choices = fv_log_level_names),
+    {0},
+};
+
+_Static_assert(FV_COUNT(fv_settings_table) <= FV_MAX_SETTINGS, "raise FV_MAX_SETTINGS");
+
+void fv_settings_print_help(FILE *out)
+{
+    static const char *const placeholders[] = {
+        [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
+        [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
+        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME",
+    };
+    for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
+        char usage[80] = "";
+        fv_append(usage, sizeof usage, "--%s %s", setting->name, placeholders[setting->type]);
+        for (int i = 0; setting->choices && setting->choices[i]; i++)
+            fv_append(usage, sizeof usage, "%s%s", i ? "|" : "", setting->choices[i]);
+        fprintf(out, "  %-26s  %s", usage, setting->help);
+        if (setting->preset && setting->type != FV_SETTING_SWITCH)
+            fprintf(out, " (%s)", setting->preset);
+        fputc('\n', out);
+    }
+}

@@ -1,0 +1,29 @@
+/* Small text routines, chiefly for users' bytes on their way into a log or a reply. */
+#pragma once
+
+#include "core/base.h"
+
+/* Appends to the string in `text`, as far as `size` allows. */
+void fv_append(char *text, size_t size, const char *format, ...) FV_PRINTF(3);
+
+/* Appends as printable ASCII that can stand between double quotes; the rest becomes \xNN. */
+void fv_append_escaped(char *text, size_t size, const char *raw);
+
+/* Copies with U+FFFD for each byte that is not UTF-8. `out` has room for 3 * strlen + 1. */
+void fv_mend_utf8(char *out, const char *raw);
+
+typedef struct {
+    char text[24];
+} FvSizeText;
+
+/* "256 MiB" */
+FvSizeText fv_size_text(size_t bytes);
+
+/* The index of `name` in a list that ends with NULL, in any case, or -1. */
+int fv_find_name(const char *const *names, const char *name);
+
+/* Reads yes, true, on or 1, or their opposites. False for any other text. */
+bool fv_parse_switch(const char *text, bool *value);
+
+/* Cuts the white space from both ends, in place. */
+char *fv_trim(char *text);

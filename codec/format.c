@@ -3,7 +3,7 @@
 static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
     [FV_FORMAT_DEFAULT] = {"", "", "application/octet-stream", NULL, NULL},
     [FV_FORMAT_PNG] = {"png", "PNG", "image/png", &fv_png_reader, &fv_png_writer},
-    [FV_FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", NULL, NULL},
+    [FV_FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", &fv_jpeg_reader, &fv_jpeg_writer},
     [FV_FORMAT_WEBP] = {"webp", "WebP", "image/webp", NULL, NULL},
     [FV_FORMAT_TIFF] = {"tiff", "TIFF", "image/tiff", NULL, NULL},
     [FV_FORMAT_NPY] = {"npy", "NPY", "application/x-npy", &fv_npy_reader, &fv_npy_writer},

@@ -146,7 +146,7 @@ FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *op
         fv_out_of_memory(error);
         return NULL;
     }
-    *source = (FvSource){.device = device, .file = file, .options = *options};
+    *source = (FvSource){.device = device, .file = file, .options = *options, .shrink = 1};
     if (read_header(source, error))
         return source;
     fv_explain_mangling(file, error);
@@ -159,9 +159,27 @@ const FvHeader *fv_source_header(const FvSource *source)
     return &source->header;
 }
 
+int fv_source_shrink(FvSource *source, double limit)
+{
+    while (2 * source->shrink <= FV_MIN(limit, source->max_shrink)) {
+        FvImage full = source->stored;
+        source->stored = fv_interleaved(
+            fv_resized(full, FV_DIV_UP(full.width, 2), FV_DIV_UP(full.height, 2)), NULL);
+        source->shrink *= 2;
+    }
+    fill_header(source);
+    return source->shrink;
+}
+
 bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error)
 {
     return fv_watch_check(watch, error) && source->reader->decode(source, watch, error);
+}
+
+void fv_source_when_ready(FvSource *source, void (*ready)(void *context), void *context)
+{
+    if (!source->reader->notify || !source->reader->notify(source, ready, context))
+        ready(context);
 }
 
 FvImage fv_source_load(FvSource *source, FvExec *x)

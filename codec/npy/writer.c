@@ -1,6 +1,6 @@
 /* Writes NumPy's arrays. The samples are downloaded straight into the file. */
-#include "codec/bytes.h"
 #include "codec/writer.h"
+#include "codec/bytes.h"
 #include "core/arena.h"
 
 #include <stdio.h>

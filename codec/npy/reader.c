@@ -1,8 +1,8 @@
 /* NumPy's arrays. Samples that need no conversion are used where they lie in the file, and Fortran
  * order is only a view. */
+#include "codec/reader.h"
 #include "codec/bytes.h"
 #include "codec/npy/header.h"
-#include "codec/reader.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8 };
 

@@ -1,0 +1,33 @@
+/* libjpeg as the reader uses it: it reads every header, and decodes what the device does not. It
+ * has the last word on whether a file is damaged. */
+#pragma once
+
+#include "codec/cmyk.h"
+#include "codec/jpeg/libjpeg.h"
+#include "codec/reader.h"
+
+/* Zeroed at first, and not moved after that. */
+typedef struct {
+    struct jpeg_decompress_struct info;
+    FvBytes scan; /* from the first scan's data to the end of the file */
+    bool has_many_scans;
+
+    /* The rest is decoder.c's own. */
+    struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
+    jmp_buf escape;
+    FvSource *source;
+    const FvWatch *watch;
+    FvError *error;
+    FvBytes exif, profile_pieces[UINT8_MAX];
+    int profile_piece_count;
+    FvCmyk cmyk;
+} FvJpegHostDecoder;
+
+/* Describes the source, and sets its metadata and scratch. */
+bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *error);
+
+/* Fills the source's pixels, reduced by its `shrink`. */
+bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvWatch *watch, FvError *error);
+
+void fv_jpeg_close_decoder(FvJpegHostDecoder *decoder);

@@ -1,0 +1,106 @@
+#include "codec/jpeg/encoder.h"
+
+#include "codec/jpeg/libjpeg.h"
+
+enum { ROWS_AT_ONCE = 64, HEADER_BYTES = 4096, USUAL_COMPRESSION = 6 };
+
+typedef struct {
+    struct jpeg_compress_struct info;
+    struct jpeg_error_mgr errors;
+    struct jpeg_destination_mgr destination;
+    jmp_buf escape;
+    FvBuffer *file;
+    FvError *error;
+} Encoder;
+
+static void on_error(j_common_ptr info)
+{
+    Encoder *encoder = info->client_data;
+    char cause[JMSG_LENGTH_MAX];
+    info->err->format_message(info, cause);
+    if (info->err->msg_code == JERR_OUT_OF_MEMORY)
+        fv_out_of_memory(encoder->error);
+    else
+        fv_fail(encoder->error, FV_INTERNAL, "The JPEG encoder failed: %s.", cause);
+    longjmp(encoder->escape, 1);
+}
+
+static void make_room(j_compress_ptr info)
+{
+    Encoder *encoder = info->client_data;
+    FvBuffer *file = encoder->file;
+    size_t samples = (size_t)info->image_width * info->image_height * info->input_components;
+    size_t room = HEADER_BYTES + samples / USUAL_COMPRESSION;
+    if (!fv_buffer_reserve(file, file->size + room, encoder->error))
+        longjmp(encoder->escape, 1);
+    info->dest->next_output_byte = file->data + file->size;
+    info->dest->free_in_buffer = file->capacity - file->size;
+}
+
+static boolean on_full(j_compress_ptr info)
+{
+    Encoder *encoder = info->client_data;
+    encoder->file->size = encoder->file->capacity;
+    make_room(info);
+    return TRUE;
+}
+
+static void on_end(j_compress_ptr info)
+{
+    Encoder *encoder = info->client_data;
+    encoder->file->size = encoder->file->capacity - info->dest->free_in_buffer;
+}
+
+static void configure(struct jpeg_compress_struct *info, FvImage pixels, FvJpegSettings settings)
+{
+    info->image_width = (JDIMENSION)pixels.width;
+    info->image_height = (JDIMENSION)pixels.height;
+    info->input_components = pixels.channels;
+    info->in_color_space = pixels.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(info);
+    jpeg_set_quality(info, settings.quality, TRUE);
+    if (!settings.halves_chroma)
+        info->comp_info[0].h_samp_factor = info->comp_info[0].v_samp_factor = 1;
+    info->write_JFIF_header = FALSE;
+}
+
+static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
+                     const FvWatch *watch)
+{
+    struct jpeg_compress_struct *info = &encoder->info;
+    if (setjmp(encoder->escape))
+        return false;
+    jpeg_create_compress(info);
+    info->dest = &encoder->destination;
+    configure(info, pixels, settings);
+    jpeg_start_compress(info, TRUE);
+    while (info->next_scanline < info->image_height) {
+        if (!fv_watch_check(watch, encoder->error))
+            return false;
+        JSAMPROW rows[ROWS_AT_ONCE];
+        JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
+        for (JDIMENSION i = 0; i < count; i++)
+            rows[i] = (uint8_t *)pixels.data + (info->next_scanline + i) * pixels.y_stride;
+        jpeg_write_scanlines(info, rows, count);
+    }
+    jpeg_finish_compress(info);
+    return true;
+}
+
+bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,
+                            const FvWatch *watch, FvError *error)
+{
+    Encoder encoder = {
+        .destination = {.init_destination = make_room,
+                        .empty_output_buffer = on_full,
+                        .term_destination = on_end},
+        .file = file,
+        .error = error,
+    };
+    encoder.info.client_data = &encoder;
+    encoder.info.err = jpeg_std_error(&encoder.errors);
+    encoder.errors.error_exit = on_error;
+    bool done = compress(&encoder, pixels, settings, watch);
+    jpeg_destroy_compress(&encoder.info);
+    return done;
+}

@@ -1,0 +1,21 @@
+/* libjpeg's headers, which need others before them, and the marks of the segments that we use. */
+#pragma once
+
+#include <setjmp.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#define FV_JPEG_PROFILE_MARK "ICC_PROFILE\0"
+
+enum {
+    FV_JPEG_SOI = 0xd8,
+    FV_JPEG_EXIF = JPEG_APP0 + 1,
+    FV_JPEG_PROFILE = JPEG_APP0 + 2,
+    /* A piece of a profile begins with the mark, its number from 1, and the number of pieces. */
+    FV_JPEG_PIECE_NUMBER_AT = sizeof FV_JPEG_PROFILE_MARK - 1,
+    FV_JPEG_PIECE_HEADER_BYTES = FV_JPEG_PIECE_NUMBER_AT + 2,
+};

@@ -1,6 +1,4 @@
-# Test programs, for `ctest --test-dir build/tests`. A new folder needs no line here.
-enable_testing()
-
+# Programs and modules that pytest runs. A new folder needs no line here.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
     get_filename_component(folder ${list} DIRECTORY)

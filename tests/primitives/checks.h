@@ -1,0 +1,25 @@
+/* Each of these makes up one case of its primitive, runs it and judges it. */
+#pragma once
+
+#include "tests/primitives/draw.h"
+
+void check_map(Case *c);
+
+void check_extend(Case *c);
+void check_resample(Case *c);
+
+void check_separable(Case *c);
+void check_box(Case *c);
+void check_correlate(Case *c);
+
+void check_rank(Case *c);
+
+void check_moments(Case *c);
+void check_histogram(Case *c);
+
+void check_label(Case *c);
+
+void check_rfft(Case *c);
+void check_irfft(Case *c);
+void check_filter_spectrum(Case *c);
+void check_dft(Case *c);

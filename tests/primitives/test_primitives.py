@@ -1,0 +1,52 @@
+"""Every CUDA primitive agrees with the CPU's on the shim, and the checker notices when one does not."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import BUILD
+from support.programs import run_program
+
+PRIMITIVES = re.findall(r'\{"(\w+)", check_', Path(__file__).with_name("main.c").read_text())
+
+REPORTS = {
+    "border": "dst is wrong",
+    "unwritten": "dst is wrong: 1 of",
+    "overrun": "outside the view of dst",
+    "input": "into the input src",
+    "unsteady": "differs between two runs",
+    "truncation": "a level off, which is too many",
+    "lost": "the device is lost",
+    "abort": "it aborted",
+}
+
+
+def check(module, primitives, env=None):
+    return run_program(
+        "check-primitives", BUILD / module, "--quick", "--filter", primitives, env=env
+    )
+
+
+@pytest.mark.parametrize("primitive", PRIMITIVES)
+def test_the_kernels_agree_with_the_cpu(primitive):
+    result = check("fovea-cuda-shim.so", primitive)
+    assert result.returncode == 0, result.stdout
+
+
+def test_the_checker_passes_a_sound_module():
+    result = check("faulty-backend.so", "box,moments")
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("fault", REPORTS)
+def test_the_checker_reports_a_planted_fault_and_goes_on(fault):
+    result = check("faulty-backend.so", "box,moments", {"FOVEA_FAULT": fault})
+    assert result.returncode == 1
+    assert re.search(f"{REPORTS[fault]}.*ok +moments", result.stdout, re.DOTALL), result.stdout
+
+
+def test_a_misspelled_primitive_is_no_success():
+    result = check("faulty-backend.so", "bocks")
+    assert result.returncode == 2
+    assert "no primitive has that name" in result.stdout

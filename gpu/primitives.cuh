@@ -1,0 +1,23 @@
+/* The primitives that core/backend.h describes, as the card runs them. */
+#pragma once
+
+#include "gpu/prelude.cuh"
+
+void gpu_map(FvStream *s, FvImage dst, const FvMap *map);
+void gpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border);
+void gpu_separable(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                   FvBorder border);
+void gpu_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border);
+void gpu_correlate(FvStream *s, FvImage dst, FvImage src, FvImage kernel, int origin_x,
+                   int origin_y, FvBorder border);
+void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
+              FvBorder border);
+void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
+void gpu_moments(FvStream *s, FvImage dst, FvImage src);
+void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high);
+void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+void gpu_rfft(FvStream *s, FvImage spectrum, FvImage src);
+void gpu_irfft(FvStream *s, FvImage dst, FvImage spectrum);
+void gpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                         float scale);
+void gpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);

@@ -22,12 +22,8 @@ DEVICE size_t thread_in_grid()
 /* The block's dynamic shared memory, aligned to 16 bytes. */
 template <typename T> DEVICE T *shared_memory()
 {
-#ifdef FOVEA_SHIM
-    return (T *)shim_dynamic_shared();
-#else
     extern __shared__ __align__(16) unsigned char dynamic_shared[];
     return (T *)dynamic_shared;
-#endif
 }
 
 static inline size_t shared_memory_limit(FvStream *s)

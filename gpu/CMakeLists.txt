@@ -1,0 +1,41 @@
+if(FOVEA_CUDA STREQUAL "OFF")
+    return()
+endif()
+
+include(CheckLanguage)
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(FOVEA_NVCC nvcc PATHS /usr/local/cuda/bin)
+    if(FOVEA_NVCC)
+        set(CMAKE_CUDA_COMPILER ${FOVEA_NVCC} CACHE FILEPATH "")
+    endif()
+endif()
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+    if(FOVEA_CUDA STREQUAL "ON")
+        message(FATAL_ERROR "FOVEA_CUDA is ON, but there is no nvcc. Install the CUDA toolkit, "
+                            "or name its compiler with -DCMAKE_CUDA_COMPILER=PATH.")
+    endif()
+    message(STATUS "No CUDA toolkit: building the CPU back end only")
+    return()
+endif()
+
+# Machine code for Turing, Ampere (which Ada runs too) and Hopper, and PTX for all that is newer.
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12.4 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
+add_library(fovea-cuda MODULE ${sources})
+set_target_properties(fovea-cuda PROPERTIES
+    PREFIX ""
+    CUDA_STANDARD 17
+    CUDA_RUNTIME_LIBRARY Static
+    CUDA_VISIBILITY_PRESET hidden
+    INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_options(fovea-cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
+if(FOVEA_WERROR)
+    target_compile_options(fovea-cuda PRIVATE --Werror=all-warnings)
+endif()
+target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft)

@@ -1,0 +1,155 @@
+/* Connected components by union-find over the pixels in raster order. A link always points to an
+ * earlier pixel, so each root is its component's first, whichever thread wins a race. A warp finds
+ * its runs with one ballot, and only the pixel where two runs first touch makes a union. Bound by
+ * the latency of following links. */
+#include "gpu/launch.cuh"
+#include "gpu/primitives.cuh"
+#include "gpu/samples.cuh"
+
+enum { BACKGROUND = -1, THREADS = 1024, WARPS = THREADS / WARP };
+
+struct Forest {
+    int *links;
+    int width, count;
+};
+
+static __global__ void link_runs(Forest forest, FvImage src)
+{
+    int i = (int)thread_in_grid(), lane = threadIdx.x % WARP, x = i % forest.width;
+    bool is_set = i < forest.count && read_sample(src, x, i / forest.width, 0) != 0;
+    unsigned set = __ballot_sync(ALL_LANES, is_set);
+    unsigned starts = set & (~(set << 1) | __ballot_sync(ALL_LANES, x == 0));
+    if (i < forest.count)
+        forest.links[i] = is_set ? i - __clz(starts << (WARP - 1 - lane)) : BACKGROUND;
+}
+
+/* Shortens the path as it goes, which is safe beside other threads since links only move back. */
+DEVICE int root_of(int *links, int i)
+{
+    volatile int *fresh = links;
+    for (int parent = fresh[i]; parent != i;) {
+        int grandparent = fresh[parent];
+        if (grandparent != parent)
+            atomicMin(links + i, grandparent);
+        i = parent;
+        parent = grandparent;
+    }
+    return i;
+}
+
+DEVICE void unite(int *links, int a, int b)
+{
+    for (;;) {
+        a = root_of(links, a);
+        b = root_of(links, b);
+        int later = max(a, b), earlier = min(a, b);
+        if (a == b || atomicCAS(links + later, later, earlier) == later)
+            return;
+    }
+}
+
+static __global__ void unite_runs(Forest forest, bool diagonals)
+{
+    int i = (int)thread_in_grid(), x = i % forest.width, above = i - forest.width;
+    int *links = forest.links;
+    if (i >= forest.count || links[i] == BACKGROUND)
+        return;
+    bool left = x > 0 && links[i - 1] != BACKGROUND;
+    if (left && threadIdx.x % WARP == 0)
+        unite(links, i, i - 1);
+    if (above < 0)
+        return;
+
+    bool up_left = x > 0 && links[above - 1] != BACKGROUND;
+    if (links[above] != BACKGROUND) {
+        if (!left || !up_left)
+            unite(links, i, above);
+    } else if (diagonals) {
+        if (up_left && !left)
+            unite(links, i, above - 1);
+        if (x + 1 < forest.width && links[above + 1] != BACKGROUND && links[i + 1] == BACKGROUND)
+            unite(links, i, above + 1);
+    }
+}
+
+/* The sum of `value` over the block's earlier threads, and over all of them in `total`. */
+DEVICE int sum_before(int value, int *total)
+{
+    __shared__ int of_warp[WARPS];
+    int lane = threadIdx.x % WARP;
+    auto running_sum = [lane](int sum) {
+        for (int distance = 1; distance < WARP; distance *= 2) {
+            int earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+            sum += lane >= distance ? earlier : 0;
+        }
+        return sum;
+    };
+    int through_lane = running_sum(value);
+    __syncthreads();
+    if (lane == WARP - 1)
+        of_warp[threadIdx.x / WARP] = through_lane;
+    __syncthreads();
+    int through_warp = running_sum(of_warp[lane]);
+    *total = __shfl_sync(ALL_LANES, through_warp, WARP - 1);
+    return __shfl_sync(ALL_LANES, through_warp - of_warp[lane], threadIdx.x / WARP) + through_lane -
+           value;
+}
+
+/* Numbers each block's roots from 1, and says how many it has. */
+static __global__ void __launch_bounds__(THREADS)
+    number_roots(int *labels, int *root_counts, Forest forest)
+{
+    int i = (int)thread_in_grid(), total = 0;
+    bool is_root = i < forest.count && forest.links[i] == i;
+    int before = sum_before(is_root, &total);
+    if (is_root)
+        labels[i] = before + 1;
+    if (threadIdx.x == 0)
+        root_counts[blockIdx.x] = total;
+}
+
+/* One block turns each count into the sum of those before it. */
+static __global__ void __launch_bounds__(THREADS)
+    accumulate(int *root_counts, int blocks, double *component_count)
+{
+    int carried = 0;
+    for (int first = 0; first < blocks; first += THREADS) {
+        int i = first + (int)threadIdx.x, total = 0;
+        int before = sum_before(i < blocks ? root_counts[i] : 0, &total);
+        if (i < blocks)
+            root_counts[i] = carried + before;
+        carried += total;
+    }
+    if (threadIdx.x == 0)
+        *component_count = carried;
+}
+
+static __global__ void write_labels(int *labels, const int *numbers, const int *roots_before,
+                                    Forest forest)
+{
+    int i = (int)thread_in_grid();
+    if (i >= forest.count)
+        return;
+    int link = forest.links[i];
+    int root = link == BACKGROUND ? BACKGROUND : root_of(forest.links, link);
+    labels[i] = root == BACKGROUND ? 0 : roots_before[root / THREADS] + numbers[root];
+}
+
+void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
+{
+    size_t pixels = fv_pixel_count(src);
+    if (pixels > INT32_MAX - THREADS) {
+        fv_fail(s->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
+        return;
+    }
+    Grid wide = grid_for(pixels, THREADS);
+    Scratch<int> links(s, pixels), numbers(s, pixels), root_counts(s, wide.blocks.x);
+    Forest forest = {links.get(), src.width, (int)pixels};
+    launch(s, link_runs, grid_for(pixels), forest, src);
+    launch(s, unite_runs, grid_for(pixels), forest, diagonals);
+    launch(s, number_roots, wide, numbers.get(), root_counts.get(), forest);
+    launch(s, accumulate, {dim3(1), dim3(THREADS)}, root_counts.get(), (int)wide.blocks.x,
+           (double *)count.data);
+    launch(s, write_labels, grid_for(pixels), (int *)dst.data, numbers.get(), root_counts.get(),
+           forest);
+}

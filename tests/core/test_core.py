@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-
 from support.programs import run_program
 
 NAMES = [

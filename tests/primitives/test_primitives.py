@@ -1,10 +1,9 @@
-"""Every CUDA primitive agrees with the CPU's on the shim, and the checker notices when one does not."""
+"""Each CUDA primitive agrees with the CPU on the shim, and the checker notices a wrong one."""
 
 import re
 from pathlib import Path
 
 import pytest
-
 from support import BUILD
 from support.programs import run_program
 

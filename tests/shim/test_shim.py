@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from support.programs import run_program
 
 SOUND = ["barrier", "votes", "shuffles", "atomics", "intrinsics", "dynamic-shared"]

@@ -1,7 +1,7 @@
 """A daemon that a test starts and stops.
 
 $FOVEA_BUILD         the folder that holds fovead (default: build)
-$FOVEA_TEST_BACKEND  auto, cuda or cpu
+$FOVEA_TEST_BACKEND  auto, cuda, cpu, or shim for the CUDA kernels on the host
 $FOVEA_TEST_WRAPPER  a command to run the daemon under, such as compute-sanitizer
 """
 
@@ -29,6 +29,8 @@ SETTINGS = {
     "FOVEA_GPU_MEMORY": "3GiB",
     "FOVEA_TIMEOUT": f"{PATIENCE}s",
 }
+if SETTINGS["FOVEA_BACKEND"] == "shim":
+    SETTINGS |= {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": str(BUILD / "fovea-cuda-shim.so")}
 
 
 def environment(overrides=None):

@@ -1,0 +1,152 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, building, and running stages.
+# Sourcing it changes to the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 2
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# Prints the comment at the top of the calling script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed"* ]]
+}
+
+# install_packages SECTION...: those of scripts/packages.txt.
+install_packages() {
+    local section first second missing=() chosen=() root=()
+    if ! has apt-get; then
+        say "There is no apt here. If the build fails, install what scripts/packages.txt lists."
+        return
+    fi
+    for section; do
+        while read -r first _ second; do
+            is_installed "$first" || is_installed "${second:-$first}" || missing+=("$first $second")
+        done < <(sed -n "/^\[$section\]/,/^$/{/^[a-z]/p}" scripts/packages.txt)
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Installing with apt: ${missing[*]%% *}"
+    if ((EUID != 0)); then
+        has sudo || die "there is no sudo; as root, run: apt-get install ${missing[*]%% *}"
+        root=(sudo)
+    fi
+    "${root[@]}" apt-get update -qq || say "Going on with the package lists that are here."
+    while read -r first second; do
+        [[ -z $second || $(apt-cache policy "$first") == *"Candidate: "[0-9]* ]] || first=$second
+        chosen+=("$first")
+    done < <(printf '%s\n' "${missing[@]}")
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${chosen[@]}" >/dev/null
+}
+
+# Sets $python to $FOVEA_PYTHON, or else to that of .venv, which it brings up to date.
+prepare_python() {
+    python=${FOVEA_PYTHON:-$PWD/.venv/bin/python}
+    if [[ -z ${FOVEA_PYTHON:-} ]] && ! cmp -s requirements-dev.txt .venv/installed.txt; then
+        say "Installing requirements-dev.txt into .venv"
+        python3 -m venv .venv
+        "$python" -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+        cp requirements-dev.txt .venv/installed.txt
+    fi
+}
+
+has_gpu() {
+    has nvidia-smi && nvidia-smi --list-gpus >/dev/null 2>&1
+}
+
+# Prints the path of one of the CUDA toolkit's programs.
+cuda_program() {
+    PATH=$PATH:/usr/local/cuda/bin command -v "$1"
+}
+
+# Fails, and says why, unless the CUDA back end can be compiled.
+has_toolkit() {
+    local nvcc version oldest=12.4
+    if ! nvcc=$(cuda_program "${CUDACXX:-nvcc}"); then
+        say "There is no CUDA toolkit (nvcc), so this build is for the CPU only."
+        return 1
+    fi
+    version=$("$nvcc" --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
+    if ! printf '%s\n' "$oldest" "$version" | sort --check=quiet --version-sort; then
+        say "CUDA $version is older than $oldest, so this build is for the CPU only."
+        return 1
+    fi
+}
+
+# mention_nvjpeg FOLDER: says how to get nvJPEG if that build has CUDA without it.
+mention_nvjpeg() {
+    if [[ -e $1/fovea-cuda.so ]] && ! grep -q 'gpu/jpeg/' "$1/compile_commands.json"; then
+        say "The CUDA toolkit lacks nvJPEG, so JPEG stays on the CPU. To add it, install" \
+            "libnvjpeg-dev-X-Y for CUDA X.Y from NVIDIA's apt repository, or libnvjpeg-dev from" \
+            "conda-forge and name its targets/x86_64-linux folder in CMAKE_PREFIX_PATH."
+    fi
+}
+
+# configure FOLDER CMAKE-OPTION...
+configure() {
+    local options=()
+    [[ -e $1/CMakeCache.txt ]] || options+=(-G Ninja)
+    if has ccache; then
+        options+=(-DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache)
+    fi
+    cmake --no-warn-unused-cli --log-level=WARNING "${options[@]}" -B "$@" >/dev/null
+}
+
+# build FOLDER CMAKE-OPTION...
+build() {
+    say "Building in $1"
+    configure "$@"
+    cmake --build "$1" --parallel "$(nproc)"
+    mention_nvjpeg "$1"
+}
+
+# run_stages "ALL STAGES" [CHOSEN...]: calls stage_NAME for each, and goes on after a failure.
+run_stages() {
+    local chosen name start status outcomes=()
+    read -ra chosen <<<"$1"
+    shift
+    (($# == 0)) || chosen=("$@")
+    for name in "${chosen[@]}"; do
+        say "Stage: $name"
+        start=$SECONDS
+        # In an `if` or before `||`, the stage would run on past a failing command.
+        set +e
+        (
+            set -e
+            "stage_$name"
+        )
+        status=$?
+        set -e
+        ((status == 0)) && status=ok || status=FAILED
+        outcomes+=("$(printf '%-7s %-11s %4d s' "$status" "$name" $((SECONDS - start)))")
+    done
+    printf '%s\n' "${outcomes[@]}"
+    [[ ${outcomes[*]} != *FAILED* ]]
+}
+
+# check_stages "ALL STAGES" [CHOSEN...]: ends the script unless each choice is a stage.
+check_stages() {
+    local name
+    for name in "${@:2}"; do
+        if [[ $name == --help || $name == -h ]]; then
+            usage
+            exit
+        fi
+        [[ " $1 " == *" $name "* ]] || die "there is no stage '$name'; choose from: $1"
+    done
+}

@@ -64,21 +64,23 @@ DEVICE void slide(float (&totals)[RUN], const float *samples, int stride, const 
         for (int i = 0; i < RUN; i++)
             totals[i] = Fold::add(totals[i], weight, ring[(phase + i) % RUN]);
     };
-    for (;; samples += RUN * stride) {
+    for (; count > 0; samples += RUN * stride) {
+        /* No early exit: the compiler would share it among the phases, and spill the ring. */
 #pragma unroll
-        for (int phase = 0; phase < RUN; phase += TAP_GROUP) {
+        for (int phase = 0; phase < RUN; phase += TAP_GROUP, count -= TAP_GROUP) {
+            if (count <= 0)
+                continue;
             TapGroup group = Fold::is_weighted ? *weights++ : TapGroup();
-            if (count < TAP_GROUP) {
+            if (count >= TAP_GROUP) {
+#pragma unroll
+                for (int k = 0; k < TAP_GROUP; k++)
+                    tap(phase + k, group.at[k]);
+            } else {
 #pragma unroll
                 for (int k = 0; k < TAP_GROUP - 1; k++)
                     if (k < count)
                         tap(phase + k, group.at[k]);
-                return;
             }
-#pragma unroll
-            for (int k = 0; k < TAP_GROUP; k++)
-                tap(phase + k, group.at[k]);
-            count -= TAP_GROUP;
         }
     }
 }
@@ -86,5 +88,5 @@ DEVICE void slide(float (&totals)[RUN], const float *samples, int stride, const 
 /* How many groups `slide` reads for this many taps. */
 constexpr __host__ __device__ int groups_for(int taps)
 {
-    return taps / TAP_GROUP + 1;
+    return FV_DIV_UP(taps, TAP_GROUP);
 }

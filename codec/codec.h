@@ -49,9 +49,8 @@ FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *op
                          FvError *error);
 const FvHeader *fv_source_header(const FvSource *source);
 /* Before any other phase: lets the decoder reduce the picture by up to `limit` on both axes, where
- * that saves time. Returns the factor by which the header's shape has been divided and rounded up,
- * or 1. The resolution stays that of the full picture. */
-int fv_source_shrink(FvSource *source, double limit);
+ * that saves time. The header's shape follows, and the resolution stays the file's. */
+FvReduction fv_source_shrink(FvSource *source, double limit);
 bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error);
 /* A decode may leave the device working. This calls `ready` once, at once or on another thread,
  * when fv_source_load would not have to wait for that. */

@@ -159,16 +159,24 @@ const FvHeader *fv_source_header(const FvSource *source)
     return &source->header;
 }
 
-int fv_source_shrink(FvSource *source, double limit)
+/* An odd size leaves a half-covered last pixel, which a flip would bring to the top or the left. */
+static bool can_halve(const FvSource *source)
 {
-    while (2 * source->shrink <= FV_MIN(limit, source->max_shrink)) {
+    bool is_even = source->stored.width % 2 == 0 && source->stored.height % 2 == 0;
+    return source->shrink < source->max_shrink && (is_even || source->metadata.orientation <= 1);
+}
+
+FvReduction fv_source_shrink(FvSource *source, double limit)
+{
+    FvImage upright = source->header.shape;
+    while (2 * source->shrink <= limit && can_halve(source)) {
         FvImage full = source->stored;
         source->stored = fv_interleaved(
             fv_resized(full, FV_DIV_UP(full.width, 2), FV_DIV_UP(full.height, 2)), NULL);
         source->shrink *= 2;
     }
     fill_header(source);
-    return source->shrink;
+    return (FvReduction){source->shrink, upright.width, upright.height};
 }
 
 bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error)

@@ -23,6 +23,13 @@ typedef struct {
     double scale_x, scale_y; /* output pixels for each input pixel */
 } FvLineage;
 
+/* An input that its decoder has made smaller already. Each pixel stands for `factor` of the file's
+ * along both axes, from the top left. */
+typedef struct {
+    int factor;        /* 0 or 1 for an input at its full size */
+    int width, height; /* the file's */
+} FvReduction;
+
 typedef struct FvBlock FvBlock;
 
 typedef struct {
@@ -37,6 +44,7 @@ typedef struct {
 
     /* Set by whoever runs the steps. */
     int step, step_count;
+    FvReduction reduction; /* of the present step's input */
     struct {
         bool wanted; /* this is the last step, and a picture of this type goes to the encoder */
         FvType type;

@@ -1,4 +1,5 @@
 /* The module's one export: the table that the daemon loads. */
+#include "gpu/jpeg/jpeg.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/stream.cuh"
 
@@ -55,6 +56,7 @@ static FvBackend table()
     cuda.mark = gpu_mark;
     cuda.seconds_between = gpu_seconds_between;
     cuda.run = primitives();
+    cuda.jpeg = gpu_jpeg_stages();
     return cuda;
 }
 

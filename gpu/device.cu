@@ -1,6 +1,7 @@
 #include "gpu/device.cuh"
 
 #include "gpu/fft/plans.cuh"
+#include "gpu/jpeg/jpeg.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,8 +108,10 @@ FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
     }
     device->ordinal = options->gpu;
     if (find_card(device, error) && has_code_for_card(device, error) &&
-        create_pool(device, options->memory_limit, error))
+        create_pool(device, options->memory_limit, error)) {
+        gpu_jpeg_open(device);
         return &device->base;
+    }
     gpu_close(&device->base);
     return nullptr;
 }
@@ -117,17 +120,25 @@ void gpu_close(FvDevice *base)
 {
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
+    gpu_jpeg_close(device);
     fft_plans_destroy(device->plans);
     if (device->pool)
         cudaMemPoolDestroy(device->pool);
     free(device);
 }
 
-static void add_version(FvDeviceInfo *info, const char *name, int major, int minor)
+static void add_version(FvDeviceInfo *info, const char *name, const char *value)
 {
     auto &entry = info->versions[info->version_count++];
     snprintf(entry.name, sizeof entry.name, "%s", name);
-    snprintf(entry.value, sizeof entry.value, "%d.%d", major, minor);
+    snprintf(entry.value, sizeof entry.value, "%s", value);
+}
+
+static void add_version(FvDeviceInfo *info, const char *name, int major, int minor)
+{
+    char value[32];
+    snprintf(value, sizeof value, "%d.%d", major, minor);
+    add_version(info, name, value);
 }
 
 void gpu_describe(FvDevice *base, FvDeviceInfo *info)
@@ -156,6 +167,8 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     add_version(info, "driver", driver / 1000, driver % 1000 / 10);
     add_version(info, "cuda", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     add_version(info, "cufft", cufft / 1000, cufft % 1000 / 100);
+    if (const char *nvjpeg = gpu_jpeg_version(device))
+        add_version(info, "nvjpeg", nvjpeg);
 }
 
 static void grow_pool(GpuDevice *device)
@@ -176,8 +189,10 @@ bool gpu_warm_up(FvDevice *base)
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
     int step = device->warm_up_step++;
-    if (step == 0)
+    if (step == 0) {
         grow_pool(device);
+        gpu_jpeg_warm_up(device);
+    }
     bool more = fft_plans_warm_up(device->plans, step);
     __atomic_store_n(&device->warm, !more, __ATOMIC_RELAXED);
     return more;

@@ -4,6 +4,7 @@
 #include "gpu/prelude.cuh"
 
 struct FftPlans;
+struct GpuJpeg;
 
 struct GpuDevice {
     FvDevice base;
@@ -12,6 +13,7 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     FftPlans *plans;
+    GpuJpeg *jpeg;    /* NULL without nvJPEG */
     int warm_up_step; /* belongs to the thread that warms up */
     bool warm;        /* atomic */
 };

@@ -1,6 +1,7 @@
 #include "gpu/stream.cuh"
 
 #include "core/clock.h"
+#include "gpu/jpeg/jpeg.cuh"
 
 #include <stdlib.h>
 
@@ -59,6 +60,7 @@ void gpu_stream_close(FvStream *s)
     GpuStream *stream = gpu_stream(s);
     if (cudaStream_t handle = gpu_handle(s)) {
         cudaStreamSynchronize(handle);
+        gpu_jpeg_close_stream(s);
         cudaStreamDestroy(handle);
     }
     destroy_events(&stream->drained, 1);

@@ -10,7 +10,8 @@ struct GpuStream {
     cudaEvent_t drained;
     cudaEvent_t paces[2];
     int newest_pace;
-    cudaEvent_t marks[FV_MAX_MARKS]; /* made at their first use */
+    cudaEvent_t marks[FV_MAX_MARKS];  /* made at their first use */
+    struct JpegEncoder *jpeg_encoder; /* likewise */
 };
 
 /* The stream to hand to CUDA, whose card is now current on this thread. */

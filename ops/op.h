@@ -150,6 +150,10 @@ typedef struct {
      * whether the request has an image's part. */
     bool (*check)(const void *args, FvError *error);
 
+    /* Optional, for a step that shrinks. The factor by which a decoder may reduce an input of this
+     * shape with no visible change to the result. `run` must then heed x->reduction. */
+    double (*reducible_by)(FvImage in, const void *args);
+
     /* One of the two. Consecutive steps that have `pointwise` share one pass over memory.
      *
      * `in` has any strides and any of U8, U16, F32 and I32, and must not be written. `run` returns

@@ -26,9 +26,13 @@ const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step);
 int fv_pipeline_part_count(const FvPipeline *pipeline);
 const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 
+/* The most by which a decoder may reduce an input of this shape; under 2 where it may not. */
+double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input);
+
 typedef struct {
-    FvImage input;        /* the run frees it once it is dead */
-    const FvImage *parts; /* one for each name above; zeroed where the request has none */
+    FvImage input;         /* the run frees it once it is dead */
+    FvReduction reduction; /* of the input */
+    const FvImage *parts;  /* one for each name above; zeroed where the request has none */
     FvDelivery delivery;
     /* NULL, or room for length + 1 marks: one before each step, and one after the last. Then each
      * step runs on its own, so that its time can be told. */

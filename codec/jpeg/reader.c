@@ -8,6 +8,7 @@
 
 enum {
     MIN_DEVICE_PIXELS = 128 << 10, /* libjpeg is done with fewer before the device would be */
+    MAX_DEVICE_SIDE = 16384,       /* the hardware's limit */
     MAX_SHRINK = 8,
 };
 
@@ -27,8 +28,9 @@ static bool open_jpeg(FvSource *source, FvError *error)
     Jpeg *jpeg = source->state;
     if (!fv_jpeg_read_header(&jpeg->host, source, error))
         return false;
-    if (stages(source) && fv_pixel_count(source->stored) >= MIN_DEVICE_PIXELS &&
-        fv_jpeg_is_plain(&jpeg->host.info))
+    FvImage shape = source->stored;
+    if (stages(source) && fv_pixel_count(shape) >= MIN_DEVICE_PIXELS &&
+        FV_MAX(shape.width, shape.height) <= MAX_DEVICE_SIDE && fv_jpeg_is_plain(&jpeg->host.info))
         jpeg->device_decoder = stages(source)->decoder(source->device);
     if (jpeg->device_decoder)
         source->scratch_bytes += fv_jpeg_walk_scratch(jpeg->host.scan.size);

@@ -91,6 +91,28 @@ static Axis plan_axis(const Resize *a, int source, int wanted, double scale, dou
     return (Axis){length, canvas, (int)((canvas - length) * bias), sampling};
 }
 
+static void plan(const Resize *a, FvImage in, Axis *across, Axis *down)
+{
+    double scale = common_scale(a, in);
+    int column = a->gravity % 3, row = a->gravity / 3;
+    *across = plan_axis(a, in.width, a->width, scale, column / 2.0);
+    *down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, row / 2.0);
+}
+
+/* A decoder's reduction is a poor filter, so ours keeps at least a halving to do. */
+static double reducible_by(FvImage in, const void *args)
+{
+    const Resize *a = args;
+    Axis across, down;
+    plan(a, in, &across, &down);
+    return a->filter == FV_FILTER_POINT ? 1 : fmin(across.sampling.step, down.sampling.step) / 2;
+}
+
+static FvSampling reduced(FvSampling sampling, int factor)
+{
+    return (FvSampling){sampling.start / factor, sampling.step / factor, sampling.filter};
+}
+
 static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, bool is_result)
 {
     if (across.sampling.step == 1 && down.sampling.step == 1)
@@ -113,12 +135,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           "A signal has no height. Give width or scale.");
         return in;
     }
-    double scale = common_scale(a, in);
-    int column = a->gravity % 3, row = a->gravity / 3;
-    Axis across = plan_axis(a, in.width, a->width, scale, column / 2.0);
-    Axis down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, row / 2.0);
+    int factor = FV_MAX(x->reduction.factor, 1);
+    Axis across, down;
+    plan(a, factor > 1 ? fv_resized(in, x->reduction.width, x->reduction.height) : in, &across,
+         &down);
     x->lineage.scale_x /= across.sampling.step;
     x->lineage.scale_y /= down.sampling.step;
+    across.sampling = reduced(across.sampling, factor);
+    down.sampling = reduced(down.sampling, factor);
 
     bool fills_canvas = across.length == across.canvas && down.length == down.canvas;
     FvImage out = resampled(x, in, across, down, fills_canvas);
@@ -138,5 +162,6 @@ const FvOpDef fv_op_resize = {
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_LABELS,
     .check = check,
+    .reducible_by = reducible_by,
     .run = run,
 };

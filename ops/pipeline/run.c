@@ -87,6 +87,12 @@ static void run_step(FvFlow *flow, const FvPipeline *pipeline, const FvStep *ste
     fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
 }
 
+double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input)
+{
+    const FvStep *first = &pipeline->steps[0];
+    return first->op->reducible_by ? first->op->reducible_by(input, first->args) : 1;
+}
+
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
     FvFlow flow = {.x = x, .image = run->input};
@@ -97,6 +103,7 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
     for (int i = 0; i < pipeline->length; i++) {
         bool last = i == pipeline->length - 1;
         x->step = i;
+        x->reduction = i == 0 ? run->reduction : (FvReduction){0};
         x->direct.wanted = last && run->delivery.form != FV_DELIVER_NOTHING;
         if (run->marks)
             run->marks[i] = fv_mark(x);

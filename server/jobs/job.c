@@ -25,6 +25,7 @@ static FvImage load_and_run(FvJob *job, FvExec *x, Marks *marks)
             parts[i] = fv_source_load(job->parts[i], x);
     FvRun run = {
         .input = fv_source_load(job->image, x),
+        .reduction = job->reduction,
         .parts = parts,
         .delivery = {.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true},
         .marks = job->order.profile ? marks->steps : NULL,
@@ -66,6 +67,9 @@ void fv_job_plan(FvJob *job)
 {
     if (!fv_inputs_open(job))
         return;
+    FvImage shape = fv_source_header(job->image)->shape;
+    job->reduction =
+        fv_source_shrink(job->image, fv_pipeline_reducible_by(job->order.pipeline, shape));
     if (!job->order.wants_json) {
         job->sink = fv_sink_open(job->device, &job->order.write, job->image, &job->error);
         if (!job->sink)

@@ -48,6 +48,7 @@ struct FvJob {
     /* The stages' own. */
     FvDevice *device;
     FvSource *image, **parts; /* one for each that the pipeline names, or NULL */
+    FvReduction reduction;    /* of the image, by its decoder */
     FvSink *sink;             /* NULL for JSON */
     FvImage result;           /* its shape; a signal's values too, for JSON */
     FvFindings findings;
@@ -56,6 +57,7 @@ struct FvJob {
     double work;
 
     /* The scheduler's own. */
+    struct FvScheduler *scheduler;
     FvJobState state;
     FvWatch watch;
     uint64_t serial;

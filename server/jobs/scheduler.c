@@ -71,6 +71,22 @@ static void admit_waiting(FvScheduler *s)
     }
 }
 
+/* Books the time since the last call to one of the job's accounts. */
+static void book_time(FvJob *job, double *account)
+{
+    double now = fv_now();
+    *account = FV_MAX(*account + now - job->booked, 0);
+    job->booked = now;
+}
+
+/* Neither the host pool nor a lane waits for the device's decoder: it passes the job on itself. */
+static void post_decoded(void *context)
+{
+    FvJob *job = context;
+    book_time(job, &job->times.decode);
+    fv_crew_post(job->scheduler->lanes, job);
+}
+
 /* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
  * True if that is this thread: the host pool decodes what it has planned. */
 static bool advance(FvScheduler *s, FvJob *job)
@@ -87,20 +103,12 @@ static bool advance(FvScheduler *s, FvJob *job)
     pthread_mutex_unlock(&s->lock);
 
     if (state == FV_JOB_COMPUTING)
-        fv_crew_post(s->lanes, job);
+        fv_source_when_ready(job->image, post_decoded, job);
     else if (state == FV_JOB_ENCODING)
         fv_crew_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
         job->done(job->owner);
     return state == FV_JOB_DECODING;
-}
-
-/* Books the time since the last call to one of the job's accounts. */
-static void book_time(FvJob *job, double *account)
-{
-    double now = fv_now();
-    *account = FV_MAX(*account + now - job->booked, 0);
-    job->booked = now;
 }
 
 /* Ends a wait. False, with the job failed, if there is no point in going on. */
@@ -218,6 +226,7 @@ bool fv_scheduler_reserve(FvScheduler *s)
 
 void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
+    job->scheduler = s;
     job->device = s->options.device;
     job->submitted = job->booked = fv_now();
     job->watch.deadline = timeout > 0 ? job->submitted + timeout : 0;

@@ -1,5 +1,6 @@
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Kernels have many template instances, which are slow to compile at a higher level.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
@@ -9,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fovea_shim OBJECT ${sources})
 target_include_directories(fovea_shim PUBLIC include)
 target_compile_definitions(fovea_shim PUBLIC FOVEA_SHIM)
-target_compile_options(fovea_shim PRIVATE -O2 -fcx-limited-range -fcf-protection=none)
+target_compile_options(fovea_shim PRIVATE -O2 -fcf-protection=none)
 target_link_libraries(fovea_shim PUBLIC fovea_core)
 # Fibers leave their frames behind, which the sanitizers' own record of the stack cannot follow.
 set_source_files_properties(block.cpp fiber.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -72,35 +72,39 @@ struct StageAxis {
     ptrdiff_t stride;
 };
 
+/* The block splits into as many teams as can each span the stage. A thread keeps its place along
+ * the lines, so it looks for the border there once, and the teams take turns at batches of lines. */
 template <typename Cell, typename T, typename Convert>
 DEVICE void stage_lines(Cell *cells, const T *plane, StageAxis along, StageAxis over,
                         FvBorder border, Convert convert)
 {
-    enum { IN_FLIGHT = 4 };
-    int warps = blockDim.x / WARP, first_line = threadIdx.x / WARP;
-    int cell_step = warps * over.cell_stride;
-    bool lines_inside = over.start >= 0 && over.start + over.count <= over.length;
-    for (int i = threadIdx.x % WARP; i < along.count; i += WARP) {
+    enum { BATCH = 12 }; /* loads in flight */
+    unsigned teams = max(blockDim.x / along.count, 1U);
+    for (unsigned seat = threadIdx.x; seat < teams * along.count; seat += blockDim.x) {
+        int team = seat / along.count, i = seat % along.count;
         int index = border_index(along.start + i, along.length, border);
         const T *samples = plane + max(index, 0) * along.stride;
-        Cell *cell = cells + i * along.cell_stride + first_line * over.cell_stride;
-        int line = first_line;
-        if (lines_inside && index >= 0) {
-            const T *sample = samples + (over.start + line) * over.stride;
-            ptrdiff_t step = warps * over.stride;
-            for (; line + (IN_FLIGHT - 1) * warps < over.count; line += IN_FLIGHT * warps) {
-                T loaded[IN_FLIGHT];
+        for (int line = team * BATCH; line < over.count; line += teams * BATCH) {
+            Cell *cell = cells + i * along.cell_stride + line * over.cell_stride;
+            int first = over.start + line, count = min(over.count - line, BATCH);
+            if (index >= 0 && first >= 0 && first + BATCH <= over.length) {
+                const T *sample = samples + first * over.stride;
+                T loaded[BATCH];
 #pragma unroll
-                for (int k = 0; k < IN_FLIGHT; k++, sample += step)
+                for (int k = 0; k < BATCH; k++, sample += over.stride)
                     loaded[k] = *sample;
 #pragma unroll
-                for (int k = 0; k < IN_FLIGHT; k++, cell += cell_step)
-                    *cell = convert(loaded[k]);
+                for (int k = 0; k < BATCH; k++)
+                    if (k < count)
+                        cell[k * over.cell_stride] = convert(loaded[k]);
+                continue;
             }
-        }
-        for (; line < over.count; line += warps, cell += cell_step) {
-            int other = border_index(over.start + line, over.length, border);
-            *cell = convert(index < 0 || other < 0 ? T() : samples[other * over.stride]);
+#pragma unroll 1
+            for (int k = 0; k < count; k++) {
+                int other = border_index(first + k, over.length, border);
+                T sample = index < 0 || other < 0 ? T() : samples[other * over.stride];
+                cell[k * over.cell_stride] = convert(sample);
+            }
         }
     }
 }
@@ -134,6 +138,12 @@ DEVICE void store_column(const FvImage &dst, int x, int y, int channel,
     with_output(dst, [&](auto *data) {
         auto *sample = data + offset_of(dst, x, y, channel);
         int rows = dst.height - y;
+        if (rows >= COUNT) {
+#pragma unroll
+            for (int k = 0; k < COUNT; k++, sample += dst.y_stride)
+                store(sample, values[k]);
+            return;
+        }
 #pragma unroll
         for (int k = 0; k < COUNT; k++, sample += dst.y_stride)
             if (k < rows)

@@ -1,0 +1,17 @@
+# kernels/ is compiled once for each instruction set, and cpu.c picks one at run time.
+add_library(fovea_cpu STATIC cpu.c tiles.c)
+target_link_libraries(fovea_cpu PUBLIC fovea_core)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
+
+function(fovea_cpu_kernels isa)
+    add_library(fovea_cpu_${isa} OBJECT ${kernels})
+    target_compile_definitions(fovea_cpu_${isa} PRIVATE FV_ISA="${isa}")
+    target_compile_options(fovea_cpu_${isa} PRIVATE
+        -fno-math-errno -fno-trapping-math -ffp-contract=fast ${ARGN})
+    target_sources(fovea_cpu PRIVATE $<TARGET_OBJECTS:fovea_cpu_${isa}>)
+endfunction()
+
+fovea_cpu_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    fovea_cpu_kernels(avx2 -mavx2 -mfma)
+endif()

@@ -1,0 +1,26 @@
+/* The primitives of core/backend.h, which says what each computes. */
+#pragma once
+
+#include "core/backend.h"
+#include "cpu/kernels/rows.h"
+#include "cpu/tiles.h"
+
+#define FV_PRIMITIVE(name) \
+    __typeof__(*((FvPrimitives *)0)->name) fv_cpu_##name FV_PER_ISA(fv_cpu_##name)
+
+FV_PRIMITIVE(map);
+FV_PRIMITIVE(extend);
+FV_PRIMITIVE(separable);
+FV_PRIMITIVE(box);
+FV_PRIMITIVE(correlate);
+FV_PRIMITIVE(rank);
+FV_PRIMITIVE(resample);
+FV_PRIMITIVE(moments);
+FV_PRIMITIVE(histogram);
+FV_PRIMITIVE(label);
+FV_PRIMITIVE(rfft);
+FV_PRIMITIVE(irfft);
+FV_PRIMITIVE(filter_spectrum);
+FV_PRIMITIVE(dft);
+
+extern const FvPrimitives fv_cpu_primitives FV_PER_ISA(fv_cpu_primitives);

@@ -131,6 +131,22 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
+static bool are_primitives(const char *list)
+{
+    int unknown = 1;
+    for (const char *letter = list; *letter; letter++)
+        unknown += *letter == ',';
+    for (int i = 0; i < FV_COUNT(primitives); i++)
+        unknown -= is_listed(list, primitives[i].name);
+    if (unknown) {
+        fprintf(stderr, "check-primitives: a name in '%s' is none of:", list);
+        for (int i = 0; i < FV_COUNT(primitives); i++)
+            fprintf(stderr, " %s", primitives[i].name);
+        fputc('\n', stderr);
+    }
+    return !unknown;
+}
+
 static bool parse_number(const char *text, int *number)
 {
     char *end;
@@ -157,7 +173,8 @@ static bool parse_arguments(int argc, char **argv, Session *session)
             return false;
     }
     session->module = argv[optind];
-    return optind == argc - 1;
+    return optind == argc - 1 && (!session->filter || are_primitives(session->filter)) &&
+           (!session->from || are_primitives(session->from));
 }
 
 static FvStream *open_stream(const FvBackend *backend, FvError *error)
@@ -188,7 +205,7 @@ static int run_primitives(const Session *session)
     if (was_restarted())
         return 1;
     if (ran == 0)
-        fprintf(stderr, "check-primitives: no primitive has that name\n");
+        fprintf(stderr, "check-primitives: --from leaves no primitive to check\n");
     return ran == 0 ? 2 : failed > 0;
 }
 

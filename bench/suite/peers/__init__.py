@@ -1,0 +1,1 @@
+"""The programs that Fovea is compared with. Each runs in processes of its own."""

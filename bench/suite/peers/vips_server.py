@@ -1,0 +1,27 @@
+"""libvips with one process for each core, its own threads, shrink-on-load and no cache."""
+
+import pyvips
+
+from ..options import CORES
+
+VERSION = ".".join(str(pyvips.version(part)) for part in range(3))
+PROCESSES, THREADS = CORES, 1
+FORMATS = ("png", "jpeg")
+
+CUT = 0.001  # the least that it takes, at 3.7 sigmas; its default cuts the Gaussian at 1.8
+
+pyvips.cache_set_max(0)
+
+
+def process(file: bytes, step: str, value: int, form: str) -> bytes:
+    if step == "resize":
+        picture = pyvips.Image.thumbnail_buffer(file, value, height=65535)
+    else:
+        picture = pyvips.Image.new_from_buffer(file, "", access="sequential")
+    if step == "median":
+        picture = picture.median(2 * value + 1)
+    elif step == "gaussian":
+        picture = picture.gaussblur(value, min_ampl=CUT)
+    if form == "jpeg":
+        return bytes(picture.jpegsave_buffer(Q=85))
+    return bytes(picture.pngsave_buffer(compression=1, filter="up"))

@@ -1,0 +1,113 @@
+"""The pictures: mosaics of real photos at their own resolution, and flat pictures beside them."""
+
+import io
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageOps
+
+from .options import Failure
+
+Array = NDArray[Any]
+
+SIZES = {"hd": (1920, 1080), "4k": (3840, 2160)}
+TILE = (768, 512)
+GRID = 5
+SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"}
+
+
+def _load(path: Path) -> Array:
+    with Image.open(path) as file:
+        return np.asarray(file.convert("RGB"))
+
+
+def _photos(folder: Path | None) -> list[Array]:
+    if folder is None:
+        from skimage import data
+
+        return [data.astronaut(), data.coffee(), data.chelsea(), data.rocket()]
+    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in SUFFIXES)
+    if not paths:
+        raise Failure(f"{folder} holds no photos")
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(_load, paths[: GRID * GRID]))
+
+
+def _extended(picture: Array, width: int, height: int) -> Array:
+    """Cut or mirrored to this size. Scaling would smooth it, and flatter every codec."""
+    part = picture[:height, :width]
+    missing = (0, height - part.shape[0]), (0, width - part.shape[1]), (0, 0)
+    return np.pad(part, missing, mode="symmetric")
+
+
+@cache
+def _sheet(folder: Path | None) -> Array:
+    lying = (np.rot90(photo) if len(photo) > photo.shape[1] else photo for photo in _photos(folder))
+    tiles = itertools.cycle(_extended(photo, *TILE) for photo in lying)
+    return np.vstack([np.hstack(list(itertools.islice(tiles, GRID))) for _ in range(GRID)])
+
+
+def mosaic(folder: Path | None, size: tuple[int, int]) -> Array:
+    return np.ascontiguousarray(_extended(_sheet(folder), *size))
+
+
+def mask(photo: Array) -> Array:
+    """The brighter half of a photo, as 0 and 255."""
+    gray = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+    return np.where(gray > np.median(gray[::8, ::8]), np.uint8(255), np.uint8(0))
+
+
+def regions(size: tuple[int, int]) -> Array:
+    """Some 600 flat cells, each of its own color."""
+    random = np.random.default_rng(0)
+    far = np.ones(size[::-1], np.uint8)
+    far.flat[random.integers(far.size, size=600)] = 0
+    _, cells = cv2.distanceTransformWithLabels(far, cv2.DIST_L2, 5)
+    colors = random.integers(256, size=(cells.max() + 1, 3), dtype=np.uint8)
+    return np.asarray(colors[cells])
+
+
+def screenshot(size: tuple[int, int]) -> Array:
+    """Antialiased lines of made-up words, on light and dark panels."""
+    random = np.random.default_rng(0)
+    letters = list("eeettaaooinnsshrrdlcumwfgypbvk_.(0AT")
+    words = ["".join(random.choice(letters, random.integers(2, 12))) for _ in range(400)]
+    screen = Image.new("RGB", size, "#d0d4dc")
+    for index, left in enumerate(range(0, size[0], 640)):
+        panel = Image.new("RGB", (620, size[1] - 40), "#fafaf6")
+        pen = ImageDraw.Draw(panel)
+        for top in range(10, panel.height, 24):
+            line = " ".join(random.choice(words, random.integers(11)))
+            pen.text((12, top), line, fill="#203050", font_size=15)
+        screen.paste(ImageOps.invert(panel) if index % 2 else panel, (left + 10, 30))
+    return np.asarray(screen)
+
+
+def encode(picture: Array, form: str) -> bytes:
+    """As people save them: PNG at level 6, or JPEG at quality 90 and 4:2:0."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, form, compress_level=6, quality=90)
+    return file.getvalue()
+
+
+def decode(file: bytes) -> Array:
+    picture: Array | None = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED)
+    if picture is None:
+        raise Failure(f"the reply is no picture: {file[:40]!r}")
+    return picture if picture.ndim == 2 else np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+
+
+def write_all(folder: Path | None, out: Path) -> None:
+    """For profilers, and for measurements by hand."""
+    for name, size in SIZES.items():
+        photo = mosaic(folder, size)
+        np.save(out / f"{name}.npy", photo)
+        np.save(out / f"{name}-mask.npy", mask(photo))
+        (out / f"{name}.png").write_bytes(encode(photo, "png"))
+        (out / f"{name}.jpg").write_bytes(encode(photo, "jpeg"))

@@ -1,0 +1,81 @@
+"""The command line of bench/publish.
+
+In the page, what lies between `<!-- NAME -->` and `<!-- end -->` is replaced. NAME is a table's,
+or a section's and `.about` for the line that says where and how that section was measured."""
+
+import argparse
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from . import chart, tables
+from .options import BENCH
+
+BLOCK = re.compile(r"<!-- ([\w.]+) -->\n.*?<!-- end -->", re.DOTALL)
+PEERS = ("NPP", "OpenCV", "libvips", "CuPy", "torchvision")
+
+
+def _conditions(about: dict[str, Any]) -> str:
+    command = f"bench/run {about['section']}{' --quick' if about['quick'] else ''}"
+    machine = [about.get("device") if about["backend"] == "cuda" else "no GPU", about["cpu"]]
+    peers = ", ".join(f"{name} {about[name]}" for name in PEERS if name in about)
+    return (
+        f"Measured by `{command}` ({', '.join(filter(None, machine))}; photos: {about['photos']})"
+        f"{f', beside {peers}' if peers else ''}."
+    )
+
+
+def blocks(sections: list[Any]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    scores: dict[str, float] = {}
+    for section in sections:
+        failures = [f"- Failed: {problem}" for problem in section["problems"]]
+        about = section["about"]
+        found[f"{about['section']}.about"] = "\n".join([_conditions(about), *failures])
+        found |= {name: tables.markdown(name, rows) for name, rows in section["tables"].items()}
+        scores |= section["scores"]
+    if scores:
+        found["targets"] = tables.markdown("targets", tables.verdicts(scores))
+    return found
+
+
+def fill(page: str, contents: dict[str, str]) -> str:
+    def filled(block: re.Match[str]) -> str:
+        return f"<!-- {block[1]} -->\n{contents.get(block[1], 'Not measured.')}\n<!-- end -->"
+
+    return BLOCK.sub(filled, page)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="bench/publish", description="Writes docs/speed.md's tables and docs/speed.svg."
+    )
+    add = parser.add_argument
+    add(
+        "files", nargs="*", type=Path, metavar="JSON", help="bench/run's; each replaces its section"
+    )
+    add(
+        "--results", type=Path, default=BENCH / "results", metavar="DIR", help="where they are kept"
+    )
+    add("--page", type=Path, default=BENCH.parent / "docs/speed.md", metavar="FILE")
+    arguments = parser.parse_args()
+
+    arguments.results.mkdir(exist_ok=True)
+    for path in arguments.files:
+        try:
+            section = json.loads(path.read_bytes())["about"]["section"]
+            shutil.copyfile(path, arguments.results / f"{section}.json")
+        except shutil.SameFileError:
+            continue
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            parser.error(f"{path} is not a result of bench/run: {error!r}")
+
+    sections = [json.loads(path.read_bytes()) for path in sorted(arguments.results.glob("*.json"))]
+    page = arguments.page
+    page.write_text(fill(page.read_text("utf-8"), blocks(sections)), "utf-8")
+    for section in sections:
+        if rows := section["tables"].get("leads"):
+            page.with_suffix(".svg").write_text(chart.svg(rows, section["about"]), "utf-8")
+    return 0

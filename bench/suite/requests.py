@@ -1,0 +1,251 @@
+"""The section `requests`: a file in and a file out, over HTTP on the loopback interface."""
+
+import math
+import re
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from . import load, pictures, png_sizes
+from .load import CLIENTS, Load, Request
+from .options import CORES, Failure, Options
+from .pictures import Array
+from .references import check
+from .report import Report
+from .request_rows import HD_JPEG, ROWS, THUMBNAIL, RequestRow, write_uploads
+from .servers import Fovea, Server, start_peer
+
+# The module in peers/, the formats that it is asked for, and whether it needs a GPU.
+PEERS = {
+    "OpenCV": ("opencv", ("png", "jpeg"), False),
+    "libvips": ("vips", ("png", "jpeg"), False),
+    "CuPy": ("cupy", ("png",), True),
+    "torchvision": ("torchvision", ("jpeg",), True),
+}
+STAGES = ("queue", "decode", "compute", "encode")
+
+
+@dataclass
+class Result:
+    server: Server
+    p50: float
+    cpu_ms: float
+    reply_bytes: int
+    stages: dict[str, float]
+    loaded: Load | None = None
+
+    @property
+    def rate(self) -> float:
+        return self.loaded.rate if self.loaded else 0
+
+    @property
+    def is_peer(self) -> bool:
+        return self.server.name in PEERS
+
+    @property
+    def uses_gpu(self) -> bool:
+        if isinstance(self.server, Fovea):
+            return self.server.backend != "cpu"
+        return PEERS[self.server.name][2]
+
+
+class Requests:
+    def __init__(self, options: Options, report: Report, servers: list[Server]) -> None:
+        self.options, self.report, self.servers = options, report, servers
+        self.results: dict[RequestRow, list[Result]] = {}
+        self._warmed: set[tuple[str, str]] = set()
+
+    @contextmanager
+    def attempt(self, what: str, server: Server) -> Iterator[None]:
+        with self.report.attempt(f"{what}, {server.name}"):
+            yield
+        with self.report.attempt(server.name):
+            server.revive()
+
+    def measure(self, row: RequestRow) -> None:
+        reference = row.reference(pictures.decode(row.upload(self.options).read_bytes()))
+        results = self.results[row] = []
+        for server in self.servers:
+            if server.name not in PEERS or row.form in PEERS[server.name][1]:
+                with self.attempt(row.name, server):
+                    results.append(self._alone(row, server, reference))
+
+        results.sort(key=lambda result: result.cpu_ms if result.is_peer else -1)
+        for result in results:
+            if not self._is_outrun(result, results):
+                with self.attempt(f"{row.name}, loaded", result.server):
+                    result.loaded = self._loaded(row, result)
+            self.report.row(
+                "servers",
+                key=row.key,
+                name=row.name,
+                server=result.server.name,
+                p50=result.p50,
+                cpu_ms=result.cpu_ms,
+                rate=result.loaded and result.loaded.rate,
+                p99=result.loaded and result.loaded.p99,
+                kilobytes=result.reply_bytes / 1e3,
+            )
+
+    def _alone(self, row: RequestRow, server: Server, reference: Array) -> Result:
+        request = row.request(self.options)
+        with server.client() as client:
+            first = client.send(request.path, request.upload.read_bytes())
+            check(pictures.decode(first.body), reference, row.tolerance)
+            cpu_before = server.cpu_seconds()
+            seconds, least = (0.25, 2) if self.options.quick else (2, 7)
+            replies = load.series(client, request, seconds, least)
+        cpu_ms = (server.cpu_seconds() - cpu_before) * 1e3 / len(replies)
+        stages = {
+            stage: statistics.median(reply.stages[stage] for reply in replies)
+            for stage in STAGES
+            if stage in first.stages
+        }
+        return Result(server, load.median_ms(replies), cpu_ms, len(first.body), stages)
+
+    def _is_outrun(self, result: Result, results: list[Result]) -> bool:
+        """A peer is not loaded if all the cores could not bring it level with another peer."""
+        rivals = [r for r in results if r.is_peer and (result.uses_gpu or not r.uses_gpu)]
+        best = max((rival.rate for rival in rivals), default=0)
+        return result.is_peer and best * result.cpu_ms / 1e3 > CORES
+
+    def _loaded(self, row: RequestRow, result: Result) -> Load:
+        """Long enough for each core to finish several requests, since wrk drops unfinished ones."""
+        request, server = row.request(self.options), result.server
+        if result.uses_gpu and (server.name, row.form) not in self._warmed:
+            self._warmed.add((server.name, row.form))
+            largest = max((r for r in self.rows if r.form == row.form), key=self._upload_size)
+            with load.running(self.options, server, largest.request(self.options), 1):
+                time.sleep(1)  # its pools grow
+        rounds, least, most = (4, 1, 4) if self.options.quick else (16, 4, 20)
+        seconds = min(max(math.ceil(rounds * result.cpu_ms / 1e3), least), most)
+        return load.apply(self.options, server, request, seconds)
+
+    def _upload_size(self, row: RequestRow) -> int:
+        return row.upload(self.options).stat().st_size
+
+    @property
+    def rows(self) -> list[RequestRow]:
+        return wanted_rows(self.options)
+
+    def ours(self) -> Iterator[tuple[RequestRow, Result]]:
+        for row, results in self.results.items():
+            yield from ((row, result) for result in results if not result.is_peer)
+
+    def report_leads(self) -> None:
+        for row, ours in self.ours():
+            peers = [r for r in self.results[row] if r.is_peer and r.uses_gpu <= ours.uses_gpu]
+            if not peers:
+                continue
+            quickest, busiest = min(peers, key=lambda r: r.p50), max(peers, key=lambda r: r.rate)
+            leads = {"latency": quickest.p50 / ours.p50}
+            if ours.rate and busiest.rate:
+                leads["throughput"] = ours.rate / busiest.rate
+            for kind, lead in leads.items():
+                self.report.score(f"{kind}/{row.key}" if ours.uses_gpu else f"cpu/{kind}", lead)
+            self.report.row(
+                "leads",
+                key=row.key,
+                name=row.name,
+                server="CUDA" if ours.uses_gpu else "CPU",
+                latency_peer=quickest.server.name,
+                throughput_peer=busiest.server.name if busiest.rate else None,
+                **leads,
+            )
+
+    def report_stages(self) -> None:
+        for row, ours in self.ours():
+            backend, rest = "CUDA" if ours.uses_gpu else "CPU", ours.p50 - sum(ours.stages.values())
+            self.report.row("stages", name=row.name, server=backend, rest=rest, **ours.stages)
+
+    def measure_tail(self, row: RequestRow, ours: Result) -> None:
+        pause_ms = CLIENTS / (0.7 * ours.rate) * 1e3 - ours.p50
+        seconds = 1 if self.options.quick else 4
+        found = load.apply(self.options, ours.server, row.request(self.options), seconds, pause_ms)
+        ratio = found.p99 / found.p50
+        self.report.score("tail", ratio)
+        self.report.row(
+            "tails", name=row.name, rate=found.rate, p50=found.p50, p99=found.p99, ratio=ratio
+        )
+
+    def measure_crowded(self, fovea: Fovea) -> None:
+        steps = "deconvolve:method=lucy,iterations=100,model=disk,radius=8"
+        steps = "deblur" if "deblur" in fovea.operations() else steps
+        deblur = Request(f"/v1/run/{steps}?format=jpeg", HD_JPEG.upload(self.options))
+        thumbnail, seconds = THUMBNAIL.request(self.options), 0.7 if self.options.quick else 3
+        with fovea.client() as client:
+            one_deblur = client.send(deblur.path, deblur.upload.read_bytes())
+            alone = load.median_ms(load.series(client, thumbnail, seconds / 3))
+            with load.running(self.options, fovea, deblur, 120, clients=16) as wrk:
+                time.sleep(0.3)
+                replies = load.series(client, thumbnail, seconds)
+                if not wrk.running:
+                    raise wrk.failure("wrk ended")
+        p50 = load.median_ms(replies)
+        self.report.score("crowded", p50 / alone)
+        self.report.row(
+            "crowded",
+            name=f"16 clients of `{steps.partition(',')[0]}`, {one_deblur.ms:.0f} ms each alone",
+            alone=alone,
+            p50=p50,
+            most=max(reply.ms for reply in replies),
+            ratio=p50 / alone,
+        )
+
+
+def wanted_rows(options: Options) -> list[RequestRow]:
+    return [row for row in ROWS if re.search(options.only, row.key)]
+
+
+def _start(options: Options, report: Report, stack: ExitStack) -> list[Server]:
+    servers: list[Server] = [Fovea(options, options.backend)]
+    stack.callback(servers[0].stop)
+    if options.peers and wanted_rows(options):
+        if options.on_gpu:
+            servers.append(Fovea(options, "cpu"))
+        for name, (module, _, needs_gpu) in PEERS.items():
+            if options.on_gpu or not needs_gpu:
+                servers.append(start_peer(name, module))
+    for server in servers[1:]:
+        stack.callback(server.stop)
+    write_uploads(options, [*wanted_rows(options), HD_JPEG, THUMBNAIL])
+
+    ready, deadline = [], time.monotonic() + 45
+    for server in servers:
+        with report.attempt(server.name):
+            server.wait_until_ready(max(deadline - time.monotonic(), 1))
+            ready.append(server)
+            if server.name in PEERS and (found := re.search("version (.*)", server.child.log())):
+                report.about[server.name] = found[1]
+    return ready
+
+
+def run(options: Options, report: Report) -> None:
+    with ExitStack() as stack:
+        servers = _start(options, report, stack)
+        if not servers or not isinstance(fovea := servers[0], Fovea):
+            raise Failure("there is no daemon to measure")
+        with report.attempt("/v1/device"):
+            report.about["warm"] = fovea.wait_until_warm(5 if options.quick else 60)
+            report.about["device"] = fovea.device()["name"]
+
+        bench = Requests(options, report, servers)
+        for row in bench.rows:
+            with report.attempt(row.name):
+                bench.measure(row)
+        bench.report_leads()
+        bench.report_stages()
+
+        for row, ours in bench.ours():
+            is_wanted = not options.quick or row.key.startswith("hd")
+            if ours.server is fovea and ours.rate and is_wanted:
+                with bench.attempt(f"{row.name}, 70% load", fovea):
+                    bench.measure_tail(row, ours)
+        if re.search(options.only, "crowded"):
+            with bench.attempt("Thumbnail beside deblurs", fovea):
+                bench.measure_crowded(fovea)
+        if re.search(options.only, "sizes"):
+            with bench.attempt("PNG sizes", fovea):
+                png_sizes.run(options, report, fovea)

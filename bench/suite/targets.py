@@ -1,0 +1,68 @@
+"""Every target. Where there is a peer, it is a ratio to the fastest one in the same run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    what: str
+    bound: float
+    is_floor: bool
+    unit: str = "×"
+
+    def is_met(self, value: float) -> bool:
+        return value >= self.bound if self.is_floor else value <= self.bound
+
+    def __str__(self) -> str:
+        return f"{'≥' if self.is_floor else '≤'} {self.bound:g}{self.unit}"
+
+
+def _lead(what: str, ratio: float) -> Target:
+    return Target(what, ratio, is_floor=True)
+
+
+def _limit(what: str, most: float, unit: str = "×") -> Target:
+    return Target(what, most, is_floor=False, unit=unit)
+
+
+TARGETS = {
+    "kernel/gaussian5": _lead("Gaussian, 5 taps", 1),
+    "kernel/gaussian25": _lead("Gaussian, 25 taps", 2.5),
+    "kernel/box15": _lead("Box 15×15", 6),
+    "kernel/convolve7": _lead("Convolve 7×7", 1.2),
+    "kernel/convolve31": _lead("Convolve 31×31", 4),
+    "kernel/median3": _lead("Median 3×3", 1.5),
+    "kernel/median5": _lead("Median 5×5", 1.5),
+    "kernel/median9": _lead("Median 9×9", 10),
+    "kernel/dilate15": _lead("Dilate 15×15", 10),
+    "kernel/label": _lead("Label", 4),
+    "kernel/distance": _lead("Distance", 2),
+    "kernel/lucy": _lead("Lucy", 1.5),
+    "copies/sobel": _limit("Sobel, over a copy of its bytes", 1.5),
+    "copies/gray": _limit("Gray, over a copy of its bytes", 1.5),
+    "copies/lanczos": _limit("Lanczos, over a copy of its bytes", 1.5),
+    "latency/hd-png": _lead("hd PNG blur, latency", 7),
+    "throughput/hd-png": _lead("hd PNG blur, throughput", 10),
+    "latency/4k-png": _lead("4k PNG blur, latency", 8),
+    "throughput/4k-png": _lead("4k PNG blur, throughput", 12),
+    "latency/median": _lead("hd PNG median, latency", 15),
+    "throughput/median": _lead("hd PNG median, throughput", 20),
+    "latency/hd-jpeg": _lead("hd JPEG blur, latency", 7),
+    "throughput/hd-jpeg": _lead("hd JPEG blur, throughput", 8),
+    "latency/thumbnail": _lead("4k JPEG thumbnail, latency", 4),
+    "throughput/thumbnail": _lead("4k JPEG thumbnail, throughput", 3),
+    "cpu/latency": _lead("CPU back end, latency, worst row", 1),
+    "cpu/throughput": _lead("CPU back end, throughput, worst row", 1),
+    "tail": _limit("p99 over p50 at 70% load, worst row", 3),
+    "crowded": _limit("Thumbnail beside deblurs, over its time alone", 3),
+    "png/photos": _limit("PNG size over libpng's, worst photo", 1.1),
+    "png/flat": _limit("PNG size over libpng's, worst flat picture", 2),
+    "png/small": _limit("PNG size over libpng's with `compression=small`, worst", 1),
+    "ready": _limit("Time to ready, with a warm cache", 3, " s"),
+    "plans": _limit("FFT plans made for new sizes", 0, ""),
+    "level/host": _limit("Host memory after 2,000 requests, over that after 1,000", 1.05),
+    "level/gpu": _limit("GPU memory after 2,000 requests, over that after 1,000", 1.05),
+    "growth/time": _limit("Time for each pixel, 40 over 4 megapixels", 1),
+    "growth/memory": _limit("Peak host memory for each pixel, 40 over 4 megapixels", 1),
+    "peak": _limit("Peak host memory for 100 megapixels", 6, " GB"),
+}

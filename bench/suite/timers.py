@@ -1,0 +1,55 @@
+"""The client of the timing programs, whose protocol is in timers/harness.h."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .options import Failure
+from .pictures import Array
+from .processes import Child
+
+
+class Timer:
+    """A fault can spoil a CUDA context for good, so the program starts anew after any failure."""
+
+    def __init__(self, command: Sequence[str], scratch: Path, patience: float) -> None:
+        self.description = ""
+        self._command, self._patience = command, patience
+        self._result = scratch / "result.npy"
+        self._child: Child | None = None
+        self._ready = False
+
+    def start(self) -> None:
+        """Returns at once, so that several can load side by side."""
+        self._child = self._child or Child(self._command, talks=True)
+
+    def wait_until_ready(self) -> None:
+        self.start()
+        if not self._ready:
+            self.description = self._answer("ready")
+            self._ready = True
+
+    def time(self, words: Sequence[str]) -> tuple[float, Array]:
+        """The median milliseconds of one run, and its result."""
+        self.wait_until_ready()
+        assert self._child
+        self._result.unlink(missing_ok=True)
+        self._child.write_line(" ".join([*words, f"out={self._result}"]))
+        return float(self._answer("ok").split()[0]), np.load(self._result)
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.stop()
+        self._child, self._ready = None, False
+
+    def _answer(self, expected: str) -> str:
+        assert self._child
+        try:
+            word, _, rest = self._child.read_line(self._patience).partition(" ")
+            if word != expected:
+                raise Failure(rest)
+        except Failure:
+            self.stop()
+            raise
+        return rest

@@ -1,0 +1,31 @@
+/* NPP's ways to compute each row, on 8-bit RGB. Where it has several, all are here, and the
+ * benchmark takes the fastest that gives the right picture. */
+#pragma once
+
+#include <nppdefs.h>
+
+/* Rows are gapless. The routines without border control read outside the picture, so there is
+ * slack around `src` and `scratch`, and their results are good only away from the edges. */
+typedef struct {
+    const Npp8u *src;
+    Npp8u *dst, *scratch;
+    NppiSize size, dst_size;
+    int step, dst_step;
+    int side;               /* of the window */
+    const Npp32f *weights;  /* the part "kernel", on the device */
+    const Npp32s *integers; /* the same, times `divisor` */
+    const Npp8u *mask;      /* the window, all ones */
+    int divisor;
+    NppStreamContext context;
+} NppCall;
+
+typedef struct {
+    const char *name;
+    NppStatus (*run)(const NppCall *call);
+    /* Where the part "kernel" is needed, it gives the window's side. */
+    enum { TAKES_NOTHING, TAKES_SIDE, TAKES_KERNEL, TAKES_WIDTH } takes;
+    int dst_channels;
+    size_t (*scratch_bytes)(const NppCall *c); /* or NULL */
+} NppRoutine;
+
+extern const NppRoutine npp_routines[]; /* ends with a NULL name */

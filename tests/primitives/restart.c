@@ -15,6 +15,7 @@ static const char *arguments[MAX_ARGUMENTS + 3];
 static int argument_count;
 static bool restarted;
 static const char *volatile watched_title, *volatile watched_notes, *volatile resume_at;
+static const char *volatile watched_run = "the checker";
 
 static void say(const char *text)
 {
@@ -27,8 +28,9 @@ void restart(const char *reason)
 {
     alarm(0);
     const char *title = watched_title ? watched_title : "outside any case";
-    const char *parts[] = {"FAILED ", title,  "\n", watched_title ? watched_notes : "",
-                           "    ",    reason, "\n"};
+    const char *parts[] = {"FAILED ", title,       "\n", watched_title ? watched_notes : "",
+                           "    in ", watched_run, ": ", reason,
+                           "\n"};
     for (int i = 0; i < FV_COUNT(parts); i++)
         say(parts[i]);
     if (watched_title && resume_at && argument_count <= MAX_ARGUMENTS) {
@@ -73,6 +75,11 @@ void watch_case(const char *title, const char *notes, const char *next_primitive
     resume_at = next_primitive;
     watched_title = title;
     alarm(SECONDS_FOR_A_CASE);
+}
+
+void watch_run(const char *name)
+{
+    watched_run = name;
 }
 
 void watch_nothing(void)

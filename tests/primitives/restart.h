@@ -8,6 +8,7 @@ void prepare_restart(int argc, char **argv);
 
 /* The texts must stay until watch_nothing. `next_primitive` is NULL at the last. */
 void watch_case(const char *title, const char *notes, const char *next_primitive);
+void watch_run(const char *name); /* who is at fault from now on */
 void watch_nothing(void);
 
 _Noreturn void restart(const char *reason);

@@ -1,5 +1,6 @@
 /* Moves a case's arrays to a back end and back, and checks what lay around the outputs. */
 #include "tests/primitives/case.h"
+#include "tests/primitives/restart.h"
 #include "tests/primitives/samples.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ static void begin_run(Case *c, int run)
     c->stream = run == REFERENCE_RUN ? c->reference : c->module;
     const FvBackend *backend = c->stream->device->backend;
     c->run = &backend->run;
+    watch_run(run_names[run]);
     run_error = (FvError){0};
     c->stream->error = &run_error;
     for (int i = 0; i < c->array_count; i++) {
@@ -128,6 +130,8 @@ static void end_run(Case *c, int run)
     if (fv_failed(&run_error))
         fv_fail(&c->failure, FV_INTERNAL, "%s failed: %s", run_names[run], run_error.detail);
     c->device_lost = run_error.status == FV_DEVICE_LOST;
+    if (!c->device_lost)
+        watch_run("the checker");
 }
 
 bool next_run(Case *c)

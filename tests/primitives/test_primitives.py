@@ -17,7 +17,7 @@ REPORTS = {
     "unsteady": "differs between two runs",
     "truncation": "a level off, which is too many",
     "lost": "the device is lost",
-    "abort": "it aborted",
+    "abort": "in the module: it aborted",
 }
 
 

@@ -1,5 +1,5 @@
 # kernels/ is compiled once for each instruction set, and cpu.c picks one at run time.
-add_library(fovea_cpu STATIC cpu.c tiles.c)
+add_library(fovea_cpu STATIC cpu.c fft_plan.c tiles.c)
 target_link_libraries(fovea_cpu PUBLIC fovea_core)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 
@@ -8,6 +8,10 @@ function(fovea_cpu_kernels isa)
     target_compile_definitions(fovea_cpu_${isa} PRIVATE FV_ISA="${isa}")
     target_compile_options(fovea_cpu_${isa} PRIVATE
         -fno-math-errno -fno-trapping-math -ffp-contract=fast ${ARGN})
+    if(FOVEA_SANITIZE)
+        target_compile_definitions(fovea_cpu_${isa} PRIVATE FV_SANITIZED)
+        target_compile_options(fovea_cpu_${isa} PRIVATE -O1)
+    endif()
     target_sources(fovea_cpu PRIVATE $<TARGET_OBJECTS:fovea_cpu_${isa}>)
 endfunction()
 

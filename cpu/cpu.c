@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "core/parallel.h"
+#include "cpu/fft_plan.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -57,6 +58,7 @@ static void describe(FvDevice *device, FvDeviceInfo *info)
     *info = (FvDeviceInfo){
         .name = "CPU",
         .processors = fv_parallel_width(),
+        .fft_plans = fv_fft_plans_made(),
         .warm = true,
     };
     snprintf(info->architecture, sizeof info->architecture, "%s",

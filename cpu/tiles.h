@@ -53,3 +53,8 @@ static inline void *fv_take_scratch(FvTile *tile, size_t count, size_t size)
     tile->scratch += fv_scratch_size(count, size);
     return memory;
 }
+
+static inline FvImage fv_tile_view(FvImage image, const FvTile *tile)
+{
+    return fv_window(image, tile->left, tile->top, tile->width, tile->height);
+}

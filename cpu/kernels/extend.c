@@ -2,7 +2,7 @@
  * nothing of an 8-bit or 16-bit sample. */
 #include "cpu/kernels/kernels.h"
 
-enum { LONGEST_COPY = 1 << 14, LONGEST_CONVERSION = 2048 };
+enum { LONGEST_ROW = 1 << 14, SPARE_FLOATS = 3072 };
 
 typedef struct {
     FvImage dst, src;
@@ -15,45 +15,54 @@ static bool has_whole_pixels(FvImage image)
     return image.channels == 1 || image.c_stride == 1;
 }
 
-static void copy_rows(const Extend *job, const FvTile *tile, FvImage dst, FvImage src)
+static void copy_rows(const Extend *job, FvImage dst, FvImage src)
 {
     ptrdiff_t step = dst.x_stride * (ptrdiff_t)fv_type_size(dst.type);
-    for (int y = tile->top; y < tile->top + tile->height; y++)
-        fv_copy_pixels(fv_address(&dst, tile->left, y, 0), step, &src, tile->left - job->left,
-                       y - job->top, tile->width, job->border);
+    for (int y = 0; y < dst.height; y++)
+        fv_copy_pixels(fv_address(&dst, 0, y, 0), step, &src, -job->left, y - job->top, dst.width,
+                       job->border);
 }
 
-static void copy_tile(const void *context, FvTile *tile)
+static void convert_rows(const Extend *job)
 {
-    const Extend *job = context;
-    if (has_whole_pixels(job->dst) && has_whole_pixels(job->src))
-        copy_rows(job, tile, job->dst, job->src);
+    _Alignas(64) float spare[SPARE_FLOATS];
+    const FvImage *dst = &job->dst;
+    int longest = SPARE_FLOATS / dst->channels / FV_STRIP * FV_STRIP;
+    for (int y = 0; y < dst->height; y++)
+        for (int x = 0; x < dst->width; x += longest) {
+            int count = FV_MIN(longest, dst->width - x);
+            FvOutput out = fv_begin_row(dst, x, y, count, 1, spare, longest);
+            for (int c = 0; c < dst->channels; c++)
+                fv_load_run(out.runs + c * out.pitch, &job->src, x - job->left, y - job->top, c,
+                            count, job->border);
+            fv_finish_row(dst, x, y, count, out);
+        }
+}
+
+void fv_extend_here(FvImage dst, FvImage src, int left, int top, FvBorder border)
+{
+    Extend job = {dst, src, left, top, border};
+    bool dst_is_whole = has_whole_pixels(dst), src_is_whole = has_whole_pixels(src);
+    bool fits_a_float = dst.type == FV_U8 || dst.type == FV_U16 || dst.type == FV_F32;
+    if (dst.type != src.type || (dst_is_whole != src_is_whole && fits_a_float))
+        convert_rows(&job);
+    else if (dst_is_whole && src_is_whole)
+        copy_rows(&job, dst, src);
     else
-        for (int c = 0; c < job->dst.channels; c++)
-            copy_rows(job, tile, fv_channel(job->dst, c), fv_channel(job->src, c));
+        for (int c = 0; c < dst.channels; c++)
+            copy_rows(&job, fv_channel(dst, c), fv_channel(src, c));
 }
 
-static void convert_tile(const void *context, FvTile *tile)
+static void extend_tile(const void *context, FvTile *tile)
 {
     const Extend *job = context;
-    float *spare = (float *)tile->scratch;
-    for (int y = tile->top; y < tile->top + tile->height; y++) {
-        FvOutput out = fv_begin_row(&job->dst, tile->left, y, tile->width, 1, spare, tile->width);
-        for (int c = 0; c < job->dst.channels; c++)
-            fv_load_run(out.runs + c * out.pitch, &job->src, tile->left - job->left, y - job->top,
-                        c, tile->width, job->border);
-        fv_finish_row(&job->dst, tile->left, y, tile->width, out);
-    }
+    fv_extend_here(fv_tile_view(job->dst, tile), job->src, job->left - tile->left,
+                   job->top - tile->top, job->border);
 }
 
 void fv_cpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border)
 {
     Extend job = {dst, src, left, top, border};
-    bool alike = has_whole_pixels(dst) == has_whole_pixels(src);
-    bool copies = dst.type == src.type && (alike || dst.type > FV_F32);
-    FvTiling tiling = fv_light_tiling(dst, copies ? LONGEST_COPY : LONGEST_CONVERSION,
-                                      fv_lies_across_rows(src) || fv_lies_across_rows(dst));
-    if (!copies)
-        tiling.scratch = fv_scratch_size((size_t)tiling.tile_width * dst.channels, sizeof(float));
-    fv_for_tiles(s, tiling, copies ? copy_tile : convert_tile, &job);
+    bool across_rows = fv_lies_across_rows(src) || fv_lies_across_rows(dst);
+    fv_for_tiles(s, fv_light_tiling(dst, LONGEST_ROW, across_rows), extend_tile, &job);
 }

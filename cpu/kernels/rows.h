@@ -44,6 +44,10 @@ static inline const float *fv_view_run(float *spare, const FvImage *src, int x, 
 void fv_copy_pixels(uint8_t *dst, ptrdiff_t dst_step, const FvImage *src, int x, int y, int count,
                     FvBorder border) FV_PER_ISA(fv_copy_pixels);
 
+/* The `extend` primitive on the calling thread: how a tile gets into scratch and out again. */
+void fv_extend_here(FvImage dst, FvImage src, int left, int top, FvBorder border)
+    FV_PER_ISA(fv_extend_here);
+
 /* Writes `count` pixels from (x, y). The run of channel c begins at runs + c * pitch. */
 void fv_store_runs(const FvImage *dst, int x, int y, const float *runs, ptrdiff_t pitch, int count)
     FV_PER_ISA(fv_store_runs);

@@ -17,7 +17,11 @@
 
 /* For a body that is specialized by its callers' constant arguments. */
 #define FV_INLINE static inline __attribute__((always_inline))
+#ifdef FV_SANITIZED
+#define FV_UNROLL /* GCC refuses the hint on a loop whose condition it has instrumented */
+#else
 #define FV_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #ifdef __AVX2__
 #define FV_LANES 8
@@ -91,4 +95,51 @@ FV_INLINE FvFloats fv_in_register(FvFloats v)
     __asm__("" : "+x"(v));
 #endif
     return v;
+}
+
+/* Bit i is set where byte i of a comparison's result is. */
+FV_INLINE uint32_t fv_byte_mask(FvOctets set)
+{
+#if defined(__AVX2__)
+    return (uint32_t)_mm256_movemask_epi8((__m256i)set);
+#elif defined(__x86_64__)
+    return (uint32_t)_mm_movemask_epi8((__m128i)set);
+#else
+    FvWords nibbles = ((FvWords)set & 0x08040201) * 0x01010101 >> 24;
+    return nibbles[0] | nibbles[1] << 4 | nibbles[2] << 8 | nibbles[3] << 12;
+#endif
+}
+
+/* Within each group of four lanes: the even and the odd lanes of a and b, and their inverses. */
+#if FV_LANES == 8
+#define FV_QUADS(a, b, i, j, k, l)                                                        \
+    FV_SHUFFLE(a, b, i, (j) + (j) / 4 * 4, (k) + (k) / 4 * 4, (l) + (l) / 4 * 4, (i) + 4, \
+               (j) + (j) / 4 * 4 + 4, (k) + (k) / 4 * 4 + 4, (l) + (l) / 4 * 4 + 4)
+#else
+#define FV_QUADS(a, b, i, j, k, l) FV_SHUFFLE(a, b, i, j, k, l)
+#endif
+#define FV_EVENS(a, b) FV_QUADS(a, b, 0, 2, 4, 6)
+#define FV_ODDS(a, b) FV_QUADS(a, b, 1, 3, 5, 7)
+#define FV_ZIP_LOW(a, b) FV_QUADS(a, b, 0, 4, 1, 5)
+#define FV_ZIP_HIGH(a, b) FV_QUADS(a, b, 2, 6, 3, 7)
+
+FV_INLINE void fv_transpose(FvFloats v[FV_LANES])
+{
+    FV_UNROLL
+    for (int i = 0; i < FV_LANES; i += 4) {
+        FvFloats a = FV_EVENS(v[i], v[i + 1]), b = FV_EVENS(v[i + 2], v[i + 3]);
+        FvFloats c = FV_ODDS(v[i], v[i + 1]), d = FV_ODDS(v[i + 2], v[i + 3]);
+        v[i] = FV_EVENS(a, b);
+        v[i + 1] = FV_EVENS(c, d);
+        v[i + 2] = FV_ODDS(a, b);
+        v[i + 3] = FV_ODDS(c, d);
+    }
+#if FV_LANES == 8
+    FV_UNROLL
+    for (int i = 0; i < 4; i++) {
+        FvFloats low = FV_SHUFFLE(v[i], v[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
+        v[i + 4] = FV_SHUFFLE(v[i], v[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
+        v[i] = low;
+    }
+#endif
 }

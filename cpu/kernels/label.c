@@ -1,0 +1,126 @@
+/* Union-find over runs of non-zero samples. Bands of rows are joined in parallel and their seams
+ * afterwards. Runs are indexed in raster order and a set's root is its first, so one pass in that
+ * order numbers them. */
+#include "cpu/kernels/kernels.h"
+
+enum { PIECE = 1024, BAND_PIXELS = 1 << 16 };
+
+typedef struct {
+    FvImage dst, src;
+    int reach;       /* how far apart runs in adjacent rows may be and still touch */
+    int most_runs;   /* in a row; run k of row y has the index y * most_runs + k */
+    int *run_counts; /* for each row */
+    int *edges;      /* each run's first column and the one past its last */
+    int *parents;    /* at last, each run's label */
+} Label;
+
+static int *edges_of(const Label *job, int y)
+{
+    return job->edges + (ptrdiff_t)y * 2 * job->most_runs;
+}
+
+static int find_runs(const Label *job, int y)
+{
+    int *edges = edges_of(job, y), found = 0;
+    uint32_t previous = 0;
+    for (int left = 0; left < job->src.width; left += PIECE) {
+        _Alignas(64) float spare[PIECE];
+        uint8_t set[PIECE];
+        int count = FV_MIN(PIECE, job->src.width - left);
+        const float *run = fv_view_run(spare, &job->src, left, y, 0, count, FV_BORDER_ZERO);
+        for (int i = 0; i < count; i++)
+            set[i] = run[i] != 0 ? UINT8_MAX : 0;
+        memset(set + count, 0, FV_ROUND_UP(count, FV_VECTOR_BYTES) - count);
+        for (int i = 0; i < count; i += FV_VECTOR_BYTES) {
+            uint32_t bits = fv_byte_mask((FvOctets)fv_get(set + i));
+            uint32_t changes =
+                (bits ^ (bits << 1 | previous)) & UINT32_MAX >> (32 - FV_VECTOR_BYTES);
+            for (; changes; changes &= changes - 1)
+                edges[found++] = left + i + __builtin_ctz(changes);
+            previous = bits >> (FV_VECTOR_BYTES - 1);
+        }
+    }
+    if (found % 2)
+        edges[found++] = job->src.width;
+    return found / 2;
+}
+
+static int root_of(int *parents, int run)
+{
+    while (parents[run] != run)
+        run = parents[run] = parents[parents[run]];
+    return run;
+}
+
+static void join_to_row_above(const Label *job, int y)
+{
+    const int *above = edges_of(job, y - 1), *here = edges_of(job, y);
+    int *parents = job->parents, reach = job->reach;
+    int a = (y - 1) * job->most_runs, a_end = a + job->run_counts[y - 1];
+    int b = y * job->most_runs, b_end = b + job->run_counts[y];
+    while (a < a_end && b < b_end) {
+        if (above[0] < here[1] + reach && here[0] < above[1] + reach) {
+            int one = root_of(parents, a), other = root_of(parents, b);
+            parents[FV_MAX(one, other)] = FV_MIN(one, other);
+        }
+        ptrdiff_t above_ends_first = above[1] < here[1];
+        a += (int)above_ends_first;
+        above += 2 * above_ends_first;
+        b += (int)(1 - above_ends_first);
+        here += 2 * (1 - above_ends_first);
+    }
+}
+
+static void join_band(const void *context, FvTile *band)
+{
+    const Label *job = context;
+    for (int y = band->top; y < band->top + band->height; y++) {
+        int count = job->run_counts[y] = find_runs(job, y);
+        for (int run = y * job->most_runs; count > 0; run++, count--)
+            job->parents[run] = run;
+        if (y > band->top)
+            join_to_row_above(job, y);
+    }
+}
+
+static int number_sets(const Label *job)
+{
+    int *parents = job->parents, sets = 0;
+    for (int y = 0; y < job->src.height; y++)
+        for (int run = y * job->most_runs, end = run + job->run_counts[y]; run < end; run++)
+            parents[run] = parents[run] == run ? ++sets : parents[parents[run]];
+    return sets;
+}
+
+static void paint_band(const void *context, FvTile *band)
+{
+    const Label *job = context;
+    for (int y = band->top; y < band->top + band->height; y++) {
+        int32_t *row = memset(fv_address(&job->dst, 0, y, 0), 0, job->dst.width * sizeof *row);
+        const int *edges = edges_of(job, y), *labels = job->parents + (ptrdiff_t)y * job->most_runs;
+        for (int k = 0; k < job->run_counts[y]; k++, edges += 2)
+            for (int x = edges[0], end = edges[1], label = labels[k]; x < end; x++)
+                row[x] = label;
+    }
+}
+
+void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
+{
+    Label job = {dst, src, diagonals, FV_DIV_UP(src.width, 2), NULL, NULL, NULL};
+    size_t runs = (size_t)job.most_runs * src.height;
+    job.edges = fv_stream_alloc(s, (3 * runs + src.height) * sizeof(int));
+    if (!job.edges)
+        return;
+    job.parents = job.edges + 2 * runs;
+    job.run_counts = job.parents + runs;
+
+    FvTiling bands = {src.width, src.height, src.width, FV_MAX(BAND_PIXELS / src.width, 16),
+                      0,         false};
+    if (fv_for_tiles(s, bands, join_band, &job)) {
+        for (int y = bands.tile_height; y < src.height; y += bands.tile_height)
+            join_to_row_above(&job, y);
+        *(double *)count.data = number_sets(&job);
+        fv_for_tiles(s, bands, paint_band, &job);
+    }
+    fv_stream_free(s, job.edges);
+}

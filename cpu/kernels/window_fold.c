@@ -1,0 +1,185 @@
+/* Sums, minima and maxima of windows, at nearly the same cost for any size. Nothing is ever
+ * subtracted, as it is from a running sum, so a NaN or a huge sample marks only its own windows.
+ *
+ * Along x, folds of 4, 16, 64... neighbors are built from each other, and a window is a few of
+ * each. Down y it is van Herk's method: rows come in blocks as tall as the window, and a window is
+ * the tail of one block and the head of the next. */
+#include "cpu/kernels/window.h"
+
+typedef enum { SUM, LEAST, GREATEST } Operation;
+enum {
+    RADIX = 4,
+    MOST_TERMS = 8,
+    LARGEST_FUSED =
+        64 * 64, /* product of the radii; beyond it a block's margins outgrow the cache */
+};
+
+/* out = the fold of `count` runs of `bytes`; times `scale` if it is a sum. out may be runs[0]. */
+typedef void Fold(uint8_t *out, const uint8_t *const *runs, int count, ptrdiff_t bytes,
+                  float scale);
+
+typedef struct {
+    FvWindow window;
+    FvRowLayout layout;
+    Fold *fold;
+    float scale;
+} Job;
+
+FV_INLINE void fold_runs(Operation op, FvType type, uint8_t *out, const uint8_t *const *runs,
+                         int count, ptrdiff_t bytes, float scale)
+{
+    enum { VECTORS = FV_ROW_SLACK / FV_VECTOR_BYTES };
+    for (ptrdiff_t at = 0; at < bytes; at += FV_ROW_SLACK) {
+        FvFloats v[VECTORS];
+        FV_UNROLL
+        for (ptrdiff_t i = 0; i < VECTORS; i++)
+            v[i] = fv_get(runs[0] + at + i * FV_VECTOR_BYTES);
+        for (int k = 1; k < count; k++) {
+            FV_UNROLL
+            for (ptrdiff_t i = 0; i < VECTORS; i++) {
+                FvFloats term = fv_get(runs[k] + at + i * FV_VECTOR_BYTES);
+                v[i] = op == SUM ? v[i] + term : fv_pick(type, op == GREATEST, v[i], term);
+            }
+        }
+        FV_UNROLL
+        for (ptrdiff_t i = 0; i < VECTORS; i++)
+            fv_put(out + at + i * FV_VECTOR_BYTES, op == SUM ? v[i] * scale : v[i]);
+    }
+}
+
+#define DEFINE_FOLD(name, op, type)                                                        \
+    static void name(uint8_t *out, const uint8_t *const *runs, int count, ptrdiff_t bytes, \
+                     float scale)                                                          \
+    {                                                                                      \
+        fold_runs(op, type, out, runs, count, bytes, scale);                               \
+    }
+DEFINE_FOLD(sum_f32, SUM, FV_F32)
+DEFINE_FOLD(least_u8, LEAST, FV_U8)
+DEFINE_FOLD(least_u16, LEAST, FV_U16)
+DEFINE_FOLD(least_f32, LEAST, FV_F32)
+DEFINE_FOLD(greatest_u8, GREATEST, FV_U8)
+DEFINE_FOLD(greatest_u16, GREATEST, FV_U16)
+DEFINE_FOLD(greatest_f32, GREATEST, FV_F32)
+
+/* Destroys `row`, each of whose samples comes to stand for `reach` pixels. */
+static void fold_along(const Job *job, uint8_t *out, uint8_t *row, int width)
+{
+    int length = 2 * job->window.radius_x + 1, covered = 0;
+    for (int reach = 1; covered < length; reach *= RADIX) {
+        const uint8_t *runs[MOST_TERMS + 1] = {out};
+        int pieces = (length - covered) / reach, count = covered > 0;
+        if (pieces > MOST_TERMS)
+            pieces %= RADIX;
+        for (int i = 0; i < pieces; i++, covered += reach)
+            runs[count++] = row + covered * job->layout.step;
+        if (pieces)
+            job->fold(out, runs, count, fv_row_bytes(&job->layout, width), 1);
+        if (covered == length)
+            break;
+        for (int i = 0; i < RADIX; i++)
+            runs[i] = row + (ptrdiff_t)i * reach * job->layout.step;
+        job->fold(row, runs, RADIX, fv_row_bytes(&job->layout, width + length - RADIX * reach), 1);
+    }
+}
+
+static void fold_pair(const Job *job, uint8_t *out, const uint8_t *a, const uint8_t *b,
+                      ptrdiff_t bytes, float scale)
+{
+    job->fold(out, (const uint8_t *[]){a, b}, b ? 2 : 1, bytes, scale);
+}
+
+/* Takes the row in `slot` of the block, and leaves in `out`, if any, the window that it ends. */
+static void fold_down(const Job *job, uint8_t *out, uint8_t *block, uint8_t *head, int slot,
+                      ptrdiff_t bytes)
+{
+    int height = 2 * job->window.radius_y + 1;
+    size_t size = job->layout.size;
+    uint8_t *row = block + slot * size;
+    if (slot > 0)
+        fold_pair(job, head, slot == 1 ? block : head, row, bytes, 1);
+    if (out)
+        fold_pair(job, out, slot ? head : row, slot + 1 < height ? row + size : NULL, bytes,
+                  job->scale);
+    if (slot + 1 == height)
+        for (; row > block + size; row -= size)
+            fold_pair(job, row - size, row - size, row, bytes, 1);
+}
+
+/* A window this short is cheaper to fold whole. */
+static void fold_ring(const Job *job, uint8_t *out, const uint8_t *ring, int oldest,
+                      ptrdiff_t bytes)
+{
+    int height = 2 * job->window.radius_y + 1;
+    const uint8_t *runs[MOST_TERMS] = {ring};
+    for (int i = 0; i < height; i++)
+        runs[i] = ring + (oldest + i) % height * job->layout.size;
+    job->fold(out, runs, height, bytes, job->scale);
+}
+
+static void fold_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    int height = 2 * job->window.radius_y + 1;
+    ptrdiff_t bytes = fv_row_bytes(&job->layout, tile->width);
+    uint8_t *row = fv_take_scratch(tile, job->layout.size, 1);
+    uint8_t *head = fv_take_scratch(tile, job->layout.size, 1);
+    uint8_t *block = tile->scratch;
+    memset(row, 0, job->layout.size); /* stray denormals between the channels would be slow */
+    for (int at = 0; at < tile->height + height - 1; at++) {
+        if (at % 256 == 255 && !fv_tile_alive(tile))
+            return;
+        int slot = at % height, finished = at + 1 - height;
+        fv_window_read(&job->window, tile, at, &job->layout, row);
+        fold_along(job, block + slot * job->layout.size, row, tile->width);
+        if (height > MOST_TERMS)
+            fold_down(job, finished >= 0 ? row : NULL, block, head, slot, bytes);
+        else if (finished >= 0)
+            fold_ring(job, row, block, slot + 1, bytes);
+        if (finished >= 0)
+            fv_window_write(&job->window, tile, finished, &job->layout, row);
+    }
+}
+
+static void run_fold(FvStream *s, FvWindow window, Fold *fold, bool as_floats, float scale)
+{
+    int height = 2 * window.radius_y + 1;
+    int floats = as_floats ? height : FV_DIV_UP(height * (int)fv_type_size(window.src.type), 4);
+    FvTiling tiling = fv_strip_tiling(window.dst, floats * window.dst.channels, height - 1);
+    tiling.tile_width = FV_MAX(tiling.tile_width, FV_MIN(4 * window.radius_x, window.dst.width));
+    Job job = {window,
+               fv_row_layout(window.src, tiling.tile_width + 2 * window.radius_x, as_floats), fold,
+               scale};
+    tiling.scratch = job.layout.size * (height + 2);
+    fv_for_tiles(s, tiling, fold_tile, &job);
+}
+
+void fv_window_extreme(FvStream *s, FvWindow window)
+{
+    FvType type = window.src.type;
+    Fold *least = type == FV_U8 ? least_u8 : type == FV_U16 ? least_u16 : least_f32;
+    Fold *greatest = type == FV_U8 ? greatest_u8 : type == FV_U16 ? greatest_u16 : greatest_f32;
+    run_fold(s, window, window.rank ? greatest : least, false, 1);
+}
+
+static void run_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
+                    FvBorder border)
+{
+    double samples = (2.0 * radius_x + 1) * (2 * radius_y + 1);
+    run_fold(s, (FvWindow){dst, src, radius_x, radius_y, 0, border}, sum_f32, true,
+             (float)(1 / samples));
+}
+
+void fv_cpu_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
+{
+    if (radius_x * radius_y <= LARGEST_FUSED) {
+        run_box(s, dst, src, radius_x, radius_y, border);
+        return;
+    }
+    FvImage between = fv_retyped(src, FV_F32);
+    between = fv_planar(between, fv_stream_alloc(s, fv_image_bytes(between)));
+    if (!between.data)
+        return;
+    run_box(s, between, src, radius_x, 0, border);
+    run_box(s, dst, between, 0, radius_y, border);
+    fv_stream_free(s, between.data);
+}

@@ -3,7 +3,8 @@
 /* In the order in which /v1/ops and the reference list them. */
 #define FAMILIES(X) \
     X(linear)       \
-    X(denoise) X(fourier) X(geometry) X(color) X(tone) X(threshold) X(segmentation) X(measure)
+    X(denoise)      \
+    X(fourier) X(deblur) X(geometry) X(color) X(tone) X(threshold) X(segmentation) X(measure)
 
 #define DECLARE(name) extern const FvFamily fv_family_##name;
 #define LIST(name) &fv_family_##name,

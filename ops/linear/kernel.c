@@ -26,6 +26,8 @@ static FvImage padded_shape(FvImage src, Stencil s)
 /* How many terms for each sample take as long as the Fourier route does. */
 static double fourier_terms(const FvExec *x, FvImage src, Stencil s)
 {
+    if (FV_MAX(s.weights.width, s.weights.height) > FV_MAX_TAPS)
+        return 0;
     double terms = x->device->backend->uses_host_memory ? 200 : 700;
     return terms * (double)fv_pixel_count(padded_shape(src, s)) / (double)fv_pixel_count(src);
 }
@@ -73,7 +75,7 @@ static void correlate_by_fft(FvExec *x, FvImage dst, FvImage src, Stencil s, FvB
 static void correlate(FvExec *x, FvImage dst, FvImage src, Stencil s, bool known, FvBorder border)
 {
     int width = s.weights.width, height = s.weights.height;
-    double most_terms = FV_MAX(width, height) > FV_MAX_TAPS ? 0 : fourier_terms(x, src, s);
+    double most_terms = fourier_terms(x, src, s);
     FvTaps along_x, along_y;
     if (width + height <= most_terms && factor(x, s, &along_x, &along_y)) {
         fv_separable(x, dst, src, along_x, along_y, border);
@@ -96,4 +98,17 @@ FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double
         correlate(x, dst, src, stencil, kernel.weights != NULL, border);
     fv_scope_end(x, scope);
     return dst;
+}
+
+bool fv_convolves_directly(FvExec *x, FvImage src, FvKernel kernel)
+{
+    FvScope scope = fv_scope(x);
+    Stencil s = turned(x, kernel, 1);
+    double most_terms = fourier_terms(x, src, s);
+    FvTaps along_x, along_y;
+    bool direct = kernel.width * kernel.height <= most_terms ||
+                  (kernel.weights && s.weights.data && kernel.width + kernel.height <= most_terms &&
+                   factor(x, s, &along_x, &along_y));
+    fv_scope_end(x, scope);
+    return direct;
 }

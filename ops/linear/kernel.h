@@ -12,6 +12,9 @@ typedef struct {
     int width, height;
 } FvKernel;
 
+/* False where fv_convolve may take the Fourier route, which a loop had better prepare once. */
+bool fv_convolves_directly(FvExec *x, FvImage src, FvKernel kernel);
+
 /* Convolves every channel alike with the kernel times `gain`. Returns dst. Through the transform,
  * one sample that is not finite spoils its whole channel. */
 FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,

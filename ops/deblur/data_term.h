@@ -1,0 +1,27 @@
+/* The half of an ADMM solver that ties the blurred estimate to the picture, only where the picture
+ * has something to say (Almeida and Figueiredo, 2013). The other half fits the estimate to `target`
+ * with the weight `stiffness`, which the FFT can do, since that weight is the same everywhere. */
+#pragma once
+
+#include "ops/deblur/solvers.h"
+
+typedef struct {
+    FvImage torus; /* its shape */
+    FvImage transfer;
+    FvImage target;
+    double stiffness;
+
+    /* The rest is its own. */
+    FvImage spectrum, reblurred, dual, observed;
+    FvProgram *program;
+    FvPixel next_target, next_dual;
+} FvDataTerm;
+
+/* Samples above `ceiling` are lower bounds. The images live until the scope ends. */
+FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, double ceiling);
+
+/* The target's spectrum times the conjugate transfer function; good until the next call here. */
+FvImage fv_data_pull(FvExec *x, const FvDataTerm *term);
+
+/* Moves the target, given the estimate's spectrum over the number of pixels. */
+void fv_data_update(FvExec *x, const FvDataTerm *term, FvImage estimate);

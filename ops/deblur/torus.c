@@ -1,0 +1,99 @@
+#include "ops/deblur/torus.h"
+
+#include "ops/common/pixel.h"
+
+enum { SEAM = 4 }; /* pixels between what opposite edges saw, for the two to meet in */
+
+FvImage fv_torus_shape(FvImage picture, FvPsf psf)
+{
+    int height = picture.height == 1 ? 1 : fv_fft_length(picture.height + psf.height + SEAM);
+    return fv_shape(fv_fft_length(picture.width + psf.width + SEAM), height, picture.channels,
+                    FV_F32);
+}
+
+static void fade(FvProgram *p, FvImage gap, FvImage from, FvImage to, FvValue at, int length)
+{
+    FvValue share = fv_scale(p, fv_add(p, at, fv_const(p, 1)), 1.0 / (length + 1));
+    FvPixel pixel = {.shape = gap};
+    for (int c = 0; c < gap.channels; c++)
+        pixel.at[c] = fv_lerp(p, fv_sample(p, from, c), fv_sample(p, to, c), share);
+    fv_map(p, gap, pixel);
+}
+
+FvImage fv_torus_fill(FvExec *x, FvImage torus, FvImage picture)
+{
+    int width = picture.width, height = picture.height;
+    int right = torus.width - width, below = torus.height - height;
+    fv_copy(x, fv_torus_view(torus, picture), picture);
+    FvProgram *p = fv_program(x);
+    fade(p, fv_window(torus, width, 0, right, height), fv_window(torus, width - 1, 0, 1, height),
+         fv_window(torus, 0, 0, 1, height), fv_column(p), right);
+    if (below > 0)
+        fade(p, fv_window(torus, 0, height, torus.width, below),
+             fv_window(torus, 0, height - 1, torus.width, 1),
+             fv_window(torus, 0, 0, torus.width, 1), fv_row(p), below);
+    return torus;
+}
+
+FvImage fv_torus_view(FvImage torus, FvImage picture)
+{
+    return fv_window(torus, 0, 0, picture.width, picture.height);
+}
+
+FvValue fv_torus_inside(FvProgram *p, FvImage picture)
+{
+    return fv_mul(p, fv_greater(p, fv_const(p, picture.width), fv_column(p)),
+                  fv_greater(p, fv_const(p, picture.height), fv_row(p)));
+}
+
+FvImage fv_new_spectrum(FvExec *x, FvImage torus)
+{
+    return fv_workspace(x, fv_half_spectrum(torus));
+}
+
+FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus)
+{
+    FvImage plane = fv_shape(torus.width, torus.height, 1, FV_F32);
+    FvImage transfer = fv_new_spectrum(x, plane);
+    FvScope scope = fv_scope(x);
+    FvImage cornered =
+        fv_extend(x, fv_workspace(x, plane), fv_psf_upload(x, psf), 0, 0, FV_BORDER_ZERO);
+    FvImage centered = fv_extend(x, fv_workspace(x, plane), cornered, -(psf.width / 2),
+                                 -(psf.height / 2), FV_BORDER_WRAP);
+    fv_rfft(x, transfer, centered);
+    fv_scope_end(x, scope);
+    return transfer;
+}
+
+FvValue fv_power(FvProgram *p, FvImage spectrum)
+{
+    FvValue real = fv_sample(p, fv_real_part(spectrum), 0);
+    FvValue imaginary = fv_sample(p, fv_imaginary_part(spectrum), 0);
+    return fv_mul_add(p, real, real, fv_mul(p, imaginary, imaginary));
+}
+
+FvValue fv_roughness(FvProgram *p, FvImage torus)
+{
+    FvValue across = fv_cos(p, fv_scale(p, fv_column(p), 2 * FV_PI / torus.width));
+    FvValue down = fv_cos(p, fv_scale(p, fv_row(p), 2 * FV_PI / torus.height));
+    return fv_scale(p, fv_sub(p, fv_const(p, 2), fv_add(p, across, down)), 2);
+}
+
+FvImage fv_spectrum_floats(FvImage spectrum)
+{
+    return fv_planar(fv_shape(2 * spectrum.width, spectrum.height, spectrum.channels, FV_F32),
+                     spectrum.data);
+}
+
+FvImage fv_paired_gain(FvProgram *p, FvImage torus, FvValue gain)
+{
+    FvImage pairs = fv_new_spectrum(fv_program_exec(p), fv_channel(torus, 0));
+    fv_map_value(p, fv_both_parts(pairs, 0), gain);
+    return fv_spectrum_floats(pairs);
+}
+
+FvValue fv_difference(FvProgram *p, FvImage torus, int channel, int dx, int dy, int at_x, int at_y)
+{
+    return fv_sub(p, fv_neighbor(p, torus, channel, at_x + dx, at_y + dy, FV_BORDER_WRAP),
+                  fv_neighbor(p, torus, channel, at_x, at_y, FV_BORDER_WRAP));
+}

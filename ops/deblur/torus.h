@@ -1,0 +1,28 @@
+/* The periodic plane on which the solvers work: the picture at its top left, and beyond it room for
+ * what the PSF brought in from outside the frame. */
+#pragma once
+
+#include "ops/deblur/spread.h"
+
+/* Floats of a size that the FFT takes, with room for this PSF around the picture. */
+FvImage fv_torus_shape(FvImage picture, FvPsf psf);
+
+/* Puts the picture on the torus, and fills the rest with a fade between its opposite edges. */
+FvImage fv_torus_fill(FvExec *x, FvImage torus, FvImage picture);
+FvImage fv_torus_view(FvImage torus, FvImage picture);  /* of where the picture lies */
+FvValue fv_torus_inside(FvProgram *p, FvImage picture); /* 1 there, and 0 beyond */
+
+FvImage fv_new_spectrum(FvExec *x, FvImage torus);
+/* The spectrum of the PSF, with its center at the origin. */
+FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus);
+FvValue fv_power(FvProgram *p, FvImage spectrum); /* the squared magnitude */
+/* In a map over a spectrum: the power of the forward differences, which is the Laplacian's gain. */
+FvValue fv_roughness(FvProgram *p, FvImage torus);
+
+/* A whole spectrum as floats, twice as wide. Real gains act on both parts alike, so with gains laid
+ * out by fv_paired_gain one plain map can filter and add spectra. */
+FvImage fv_spectrum_floats(FvImage spectrum);
+FvImage fv_paired_gain(FvProgram *p, FvImage torus, FvValue gain);
+
+/* The forward difference of one channel along (dx, dy), at the neighbor (at_x, at_y). */
+FvValue fv_difference(FvProgram *p, FvImage torus, int channel, int dx, int dy, int at_x, int at_y);

@@ -1,6 +1,7 @@
 """The two ways to ask a server: one request at a time, and many at once through wrk."""
 
 import json
+import signal
 import statistics
 import time
 from collections.abc import Iterator
@@ -10,9 +11,12 @@ from pathlib import Path
 
 from .options import CORES, Failure, Options
 from .processes import Child
-from .servers import REPLY_PATIENCE, Client, Reply, Server
+from .servers import Client, Reply, Server
 
 CLIENTS = 64
+# wrk gives each thread the same number of connections, and drops the remainder.
+THREADS = max(count for count in (1, 2, 4, 8) if count <= max(CORES // 2, 1))
+DRAIN_PATIENCE = max(20, 320 // CORES)
 
 
 @dataclass(frozen=True)
@@ -47,23 +51,23 @@ def running(
     options: Options,
     server: Server,
     request: Request,
-    seconds: int,
+    seconds: float,
     *,
     clients: int = CLIENTS,
     pause_ms: float = 0,
 ) -> Iterator[Child]:
     """wrk, which hangs up at the end of the block if it is still running."""
-    # It gives each thread the same number of connections, and drops the remainder.
-    threads = max(count for count in (1, 2, 4, 8) if count <= max(CORES // 2, 1))
+    limit = round(seconds + DRAIN_PATIENCE + 5)
     command = [
         options.program("wrk"),
-        f"--threads={threads}",
+        f"--threads={THREADS}",
         f"--connections={clients}",
-        f"--duration={seconds}s",
-        f"--timeout={REPLY_PATIENCE}s",
+        f"--duration={limit}s",
+        f"--timeout={DRAIN_PATIENCE}s",
         f"--script={Path(__file__).with_suffix('.lua')}",
         f"http://{server.address}{request.path}",
-        *("--", str(request.upload), str(pause_ms)),
+        "--",
+        *map(str, (request.upload, clients // THREADS, seconds, pause_ms)),
     ]
     wrk = Child(command, talks=True)
     try:
@@ -73,16 +77,31 @@ def running(
         server.settle()
 
 
+def _busy_seconds(wrk: Child, server: Server, patience: float) -> float:
+    """From the first request to the last reply."""
+    deadline = time.monotonic() + patience
+    times: list[float] = []
+    while len(times) < 2 * THREADS:
+        if not server.child.running or time.monotonic() > deadline:
+            raise Failure("it left requests unanswered")
+        if wrk.has_line(0.25) and (line := wrk.read_line(0)).startswith("span "):
+            times += map(float, line.split()[1:])
+    return max(times) - min(times)
+
+
 def apply(
-    options: Options, server: Server, request: Request, seconds: int, pause_ms: float = 0
+    options: Options, server: Server, request: Request, seconds: float, pause_ms: float = 0
 ) -> Load:
+    """Starts requests for so many seconds, and waits for all of them."""
     with running(options, server, request, seconds, pause_ms=pause_ms) as wrk:
-        while not (line := wrk.read_line(seconds + 15)).startswith("{"):
+        busy = _busy_seconds(wrk, server, seconds + DRAIN_PATIENCE)
+        wrk.signal(signal.SIGINT)
+        while not (line := wrk.read_line(5)).startswith("{"):
             pass
     found = json.loads(line)
     if found["refused"] or found["broken"] or not found["replies"]:
         raise Failure(
-            f"of {found['replies']} replies in {seconds} s, {found['refused']} were errors, "
+            f"of {found['replies']} replies, {found['refused']} were errors, "
             f"and {found['broken']} connections broke"
         )
-    return Load(found["rate"], found["p50"], found["p99"])
+    return Load(found["replies"] / busy, found["p50"], found["p99"])

@@ -59,31 +59,36 @@ class Child:
         with contextlib.suppress(BrokenPipeError):  # read_line then says how it ended
             self._process.stdin.write(f"{line}\n".encode())
 
-    def read_line(self, patience: float) -> str:
+    def has_line(self, patience: float) -> bool:
         assert self._process.stdout
         pipe, deadline = self._process.stdout.fileno(), time.monotonic() + patience
         while b"\n" not in self._unread:
             if not select.select([pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
-                raise self.failure(f"no answer in {patience:g} s")
+                return False
             piece = os.read(pipe, 65536)
             if not piece:
                 self._wait(1)
                 raise self.failure("it ended")
             self._unread += piece
+        return True
+
+    def read_line(self, patience: float) -> str:
+        if not self.has_line(patience):
+            raise self.failure(f"no answer in {patience:g} s")
         line, self._unread = self._unread.split(b"\n", 1)
         return line.decode(errors="replace")
 
     def stop(self) -> None:
         if self.running:
-            self._signal(signal.SIGTERM)
+            self.signal(signal.SIGTERM)
             self._wait(3)
-        self._signal(signal.SIGKILL)
+        self.signal(signal.SIGKILL)
         self._wait(3)
         for file in (self._process.stdin, self._process.stdout, self._log):
             if file:
                 file.close()
 
-    def _signal(self, number: int) -> None:
+    def signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, number)
 

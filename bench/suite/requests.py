@@ -1,6 +1,5 @@
 """The section `requests`: a file in and a file out, over HTTP on the loopback interface."""
 
-import math
 import re
 import statistics
 import time
@@ -55,7 +54,6 @@ class Requests:
     def __init__(self, options: Options, report: Report, servers: list[Server]) -> None:
         self.options, self.report, self.servers = options, report, servers
         self.results: dict[RequestRow, list[Result]] = {}
-        self._warmed: set[tuple[str, str]] = set()
 
     @contextmanager
     def attempt(self, what: str, server: Server) -> Iterator[None]:
@@ -112,23 +110,10 @@ class Requests:
         return result.is_peer and best * result.cpu_ms / 1e3 > CORES
 
     def _loaded(self, row: RequestRow, result: Result) -> Load:
-        """Long enough for each core to finish several requests, since wrk drops unfinished ones."""
         request, server = row.request(self.options), result.server
-        if result.uses_gpu and (server.name, row.form) not in self._warmed:
-            self._warmed.add((server.name, row.form))
-            largest = max((r for r in self.rows if r.form == row.form), key=self._upload_size)
-            with load.running(self.options, server, largest.request(self.options), 1):
-                time.sleep(1)  # its pools grow
-        rounds, least, most = (4, 1, 4) if self.options.quick else (16, 4, 20)
-        seconds = min(max(math.ceil(rounds * result.cpu_ms / 1e3), least), most)
-        return load.apply(self.options, server, request, seconds)
-
-    def _upload_size(self, row: RequestRow) -> int:
-        return row.upload(self.options).stat().st_size
-
-    @property
-    def rows(self) -> list[RequestRow]:
-        return wanted_rows(self.options)
+        if result.uses_gpu and (result.cpu_ms < 200 or not self.options.quick):
+            load.apply(self.options, server, request, 0.1)  # its pools grow
+        return load.apply(self.options, server, request, 0.6 if self.options.quick else 5)
 
     def ours(self) -> Iterator[tuple[RequestRow, Result]]:
         for row, results in self.results.items():
@@ -162,7 +147,7 @@ class Requests:
 
     def measure_tail(self, row: RequestRow, ours: Result) -> None:
         pause_ms = CLIENTS / (0.7 * ours.rate) * 1e3 - ours.p50
-        seconds = 1 if self.options.quick else 4
+        seconds = 1 if self.options.quick else 5
         found = load.apply(self.options, ours.server, row.request(self.options), seconds, pause_ms)
         ratio = found.p99 / found.p50
         self.report.score("tail", ratio)
@@ -232,7 +217,7 @@ def run(options: Options, report: Report) -> None:
             report.about["device"] = fovea.device()["name"]
 
         bench = Requests(options, report, servers)
-        for row in bench.rows:
+        for row in wanted_rows(options):
             with report.attempt(row.name):
                 bench.measure(row)
         bench.report_leads()

@@ -33,6 +33,27 @@ static inline FvBytes fv_bytes_from(FvBytes bytes, size_t offset)
     return offset < bytes.size ? (FvBytes){bytes.data + offset, bytes.size - offset} : (FvBytes){0};
 }
 
+/* An unsigned number of up to 8 bytes, or 0 where it would reach past the end. */
+static inline uint64_t fv_number_at(FvBytes bytes, size_t offset, size_t size, bool big_endian)
+{
+    if (fv_bytes_from(bytes, offset).size < size)
+        return 0;
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes.data[offset + (big_endian ? i : size - 1 - i)];
+    return number;
+}
+
+/* One of a row of numbers of up to 16 bits each, packed from the top bit of each byte. */
+static inline uint32_t fv_packed_at(const uint8_t *row, size_t index, int bits)
+{
+    size_t first = index * (size_t)bits, end = first + (size_t)bits;
+    uint32_t window = 0;
+    for (size_t i = first / 8; i < FV_DIV_UP(end, 8); i++)
+        window = window << 8 | row[i];
+    return window >> (-end % 8) & ((1U << bits) - 1);
+}
+
 static inline bool fv_bytes_match(FvBytes bytes, size_t offset, const char *mark, size_t size)
 {
     return fv_bytes_from(bytes, offset).size >= size &&

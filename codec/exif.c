@@ -12,19 +12,14 @@ typedef struct {
     bool big_endian;
 } Block;
 
-/* Both give 0 past the end. */
 static uint32_t read16(Block block, size_t at)
 {
-    if (fv_bytes_from(block.bytes, at).size < 2)
-        return 0;
-    return block.big_endian ? fv_be16(block.bytes.data + at) : fv_le16(block.bytes.data + at);
+    return (uint32_t)fv_number_at(block.bytes, at, 2, block.big_endian);
 }
 
 static uint32_t read32(Block block, size_t at)
 {
-    if (fv_bytes_from(block.bytes, at).size < 4)
-        return 0;
-    return block.big_endian ? fv_be32(block.bytes.data + at) : fv_le32(block.bytes.data + at);
+    return (uint32_t)fv_number_at(block.bytes, at, 4, block.big_endian);
 }
 
 static double read_value(Block block, size_t entry)

@@ -4,12 +4,12 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
     [FV_FORMAT_DEFAULT] = {"", "", "application/octet-stream", NULL, NULL},
     [FV_FORMAT_PNG] = {"png", "PNG", "image/png", &fv_png_reader, &fv_png_writer},
     [FV_FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", &fv_jpeg_reader, &fv_jpeg_writer},
-    [FV_FORMAT_WEBP] = {"webp", "WebP", "image/webp", NULL, NULL},
-    [FV_FORMAT_TIFF] = {"tiff", "TIFF", "image/tiff", NULL, NULL},
+    [FV_FORMAT_WEBP] = {"webp", "WebP", "image/webp", &fv_webp_reader, &fv_webp_writer},
+    [FV_FORMAT_TIFF] = {"tiff", "TIFF", "image/tiff", &fv_tiff_reader, &fv_tiff_writer},
     [FV_FORMAT_NPY] = {"npy", "NPY", "application/x-npy", &fv_npy_reader, &fv_npy_writer},
-    [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", NULL, NULL},
-    [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", NULL, NULL},
-    [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", NULL, NULL},
+    [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", &fv_gif_reader, NULL},
+    [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", &fv_bmp_reader, NULL},
+    [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", &fv_pnm_reader, NULL},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)

@@ -23,3 +23,13 @@ bool fv_numbers_are_native(FvNumberFormat format, FvType type);
  * are scaled by their maximum; wider ones keep their values. `src` needs no alignment. */
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
                         size_t count);
+
+/* Stores `level`, of 0 to `maximum`, as a U8 or U16 sample at that type's full scale. */
+static inline void fv_put_level(void *samples, FvType type, size_t index, uint32_t level,
+                                uint32_t maximum)
+{
+    if (type == FV_U8)
+        ((uint8_t *)samples)[index] = (uint8_t)((level * UINT8_MAX + maximum / 2) / maximum);
+    else
+        ((uint16_t *)samples)[index] = (uint16_t)((level * UINT16_MAX + maximum / 2) / maximum);
+}

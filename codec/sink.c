@@ -16,12 +16,17 @@ static FvType type_of(int depth)
     return depth == 8 ? FV_U8 : depth == 16 ? FV_U16 : FV_F32;
 }
 
+/* Channels that a picture cannot hold, or the last of which it would take for alpha. */
+static bool is_stack(FvImage shape)
+{
+    return shape.channels > MAX_PICTURE_CHANNELS || fv_color_count(shape) % 2 == 0;
+}
+
 /* PNG, unless it would lose what the input has or the user asks for. */
 static FvFormat default_format(const FvHeader *input, int depth)
 {
     bool needs_floats = (depth ? depth : depth_of(input->shape.type)) == 32;
-    if (!needs_floats && input->shape.kind != FV_SIGNAL &&
-        input->shape.channels <= MAX_PICTURE_CHANNELS)
+    if (!needs_floats && input->shape.kind != FV_SIGNAL && !is_stack(input->shape))
         return FV_FORMAT_PNG;
     return input->format == FV_FORMAT_NPY ? FV_FORMAT_NPY : FV_FORMAT_TIFF;
 }
@@ -32,9 +37,9 @@ static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
     int depth = asked ? asked : is_array ? 32 : FV_MIN(depth_of(input.type), most);
-    bool is_stack = most == 32 && input.channels > MAX_PICTURE_CHANNELS;
+    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(input));
     return (FvDelivery){
-        .form = is_array || is_stack || depth == 32 ? FV_DELIVER_NUMBERS : FV_DELIVER_PICTURE,
+        .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_PICTURE,
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,
@@ -102,11 +107,6 @@ static bool can_hold(const FvSink *sink, FvImage image, FvError *error)
                                  "The result is %d by %d pixels, and %s holds at most %d a side. "
                                  "Resize it, or ask for format=tiff.",
                                  image.width, image.height, title, sink->writer->max_side);
-    if (sink->writer->max_depth < 32 && image.channels > MAX_PICTURE_CHANNELS)
-        return fv_fail_parameter(error, FV_UNUSABLE, "format",
-                                 "The result has %d channels, which %s cannot hold. Ask for format "
-                                 "tiff or npy.",
-                                 image.channels, title);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Tells what a file is from its bytes, also where it is nothing that we read. */
 #include "codec/bytes.h"
 #include "codec/format.h"
+#include "codec/text.h"
 
 #include <ctype.h>
 
@@ -23,6 +24,8 @@ static bool has(FvBytes file, Mark mark)
 
 static bool is_pnm(FvBytes file)
 {
+    if (FV_HAS_MARK(file, 0, FV_BYTE_ORDER_MARK))
+        file = fv_bytes_from(file, strlen(FV_BYTE_ORDER_MARK));
     return file.size > 2 && file.data[0] == 'P' && file.data[1] &&
            strchr("123456fF", file.data[1]) && (isspace(file.data[2]) || file.data[2] == '#');
 }

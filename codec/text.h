@@ -4,6 +4,9 @@
 
 #include "core/base.h"
 
+/* What some editors put before a text. */
+#define FV_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 void fv_text_skip_space(FvBytes *text);
 
 /* False where something else comes next. */

@@ -1,0 +1,197 @@
+/* Reads BMP, with the headers of OS/2 1.x and of every Windows. */
+#include "codec/bmp/runs.h"
+#include "codec/bytes.h"
+#include "codec/reader.h"
+
+#define INCHES_PER_METER (100 / FV_CENTIMETERS_PER_INCH)
+
+/* Offsets in the file, and sizes of the header that begins at INFO_AT. */
+enum {
+    RASTER_OFFSET_AT = 10,
+    INFO_AT = 14,
+    WIDTH_AT = 18,
+    COMPRESSION_AT = 30,
+    RESOLUTION_AT = 38,
+    COLOR_COUNT_AT = 46,
+    MASKS_AT = 54,
+    COLOR_SPACE_AT = 70,
+    PROFILE_AT = 126,
+};
+enum { CORE_HEADER = 12, INFO_HEADER = 40, ALPHA_HEADER = 56, PROFILE_HEADER = 124 };
+enum { PLAIN, RUNS_8, RUNS_4, MASKED, ALPHA_MASKED = 6 };
+
+typedef struct {
+    uint32_t header_size, compression;
+    int bits;
+    bool is_top_down;
+    uint32_t masks[4];       /* red, green, blue and alpha, above 8 bits */
+    uint8_t palette[256][3]; /* RGB, up to 8 bits */
+    FvBytes raster;
+} Bmp;
+
+static uint32_t field(const FvSource *source, size_t at, size_t size)
+{
+    return (uint32_t)fv_number_at(source->file, at, size, false);
+}
+
+static bool has_runs(const Bmp *bmp)
+{
+    return bmp->compression == RUNS_8 || bmp->compression == RUNS_4;
+}
+
+static bool is_known(const Bmp *bmp)
+{
+    int bits = bmp->bits;
+    switch (bmp->compression) {
+    case PLAIN:
+        return bits == 24 || (bits > 0 && 32 % bits == 0);
+    case RUNS_8:
+    case RUNS_4:
+        return bits == (bmp->compression == RUNS_8 ? 8 : 4);
+    case MASKED:
+    case ALPHA_MASKED:
+        return bits == 16 || bits == 24 || bits == 32;
+    default:
+        return false;
+    }
+}
+
+static size_t row_bytes(const FvSource *source)
+{
+    const Bmp *bmp = source->state;
+    return FV_DIV_UP((size_t)source->stored.width * (size_t)bmp->bits, 32) * 4;
+}
+
+/* Returns the number of channels: a gray picture is stored as one with a gray palette. */
+static int read_palette(const FvSource *source, Bmp *bmp)
+{
+    bool is_core = bmp->header_size == CORE_HEADER;
+    uint32_t listed = is_core ? 0 : field(source, COLOR_COUNT_AT, 4);
+    uint32_t count = listed && listed < 1U << bmp->bits ? listed : 1U << bmp->bits;
+    bool is_gray = true;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t color = field(source, INFO_AT + bmp->header_size + i * (is_core ? 3 : 4), 3);
+        for (int c = 0; c < 3; c++)
+            bmp->palette[i][c] = (uint8_t)(color >> (16 - 8 * c));
+        is_gray &= color == (color & UINT8_MAX) * 0x010101;
+    }
+    return is_gray ? 1 : 3;
+}
+
+/* Likewise. Without masks, the fourth byte of a pixel is only padding. */
+static int read_masks(const FvSource *source, Bmp *bmp)
+{
+    bool lists_alpha = bmp->compression == ALPHA_MASKED || bmp->header_size >= ALPHA_HEADER;
+    int depth = bmp->bits == 16 ? 5 : 8;
+    for (int c = 0; c < 3; c++)
+        bmp->masks[c] = ((1U << depth) - 1) << (2 - c) * depth;
+    for (int c = 0; bmp->compression != PLAIN && c < 3 + lists_alpha; c++)
+        bmp->masks[c] = field(source, MASKS_AT + 4 * c, 4);
+    return bmp->masks[3] ? 4 : 3;
+}
+
+static void read_metadata(FvSource *source, const Bmp *bmp)
+{
+    source->metadata.dpi_x = field(source, RESOLUTION_AT, 4) / INCHES_PER_METER;
+    source->metadata.dpi_y = field(source, RESOLUTION_AT + 4, 4) / INCHES_PER_METER;
+    FvBytes rest = fv_bytes_from(source->file, INFO_AT + (size_t)field(source, PROFILE_AT, 4));
+    size_t size = field(source, PROFILE_AT + 4, 4);
+    if (bmp->header_size >= PROFILE_HEADER && FV_HAS_MARK(source->file, COLOR_SPACE_AT, "DEBM") &&
+        size <= rest.size)
+        source->metadata.profile = (FvBytes){rest.data, size};
+}
+
+static bool open_bmp(FvSource *source, FvError *error)
+{
+    Bmp *bmp = source->state;
+    bmp->header_size = field(source, INFO_AT, 4);
+    bool is_core = bmp->header_size == CORE_HEADER;
+    if (!is_core && bmp->header_size < INFO_HEADER)
+        return fv_source_damaged(source, error, "its header has %u bytes", bmp->header_size);
+    if (source->file.size < INFO_AT + bmp->header_size)
+        return fv_source_truncated(source, error);
+
+    size_t side_bytes = is_core ? 2 : 4;
+    int64_t width = (int32_t)field(source, WIDTH_AT, side_bytes);
+    int64_t height = (int32_t)field(source, WIDTH_AT + side_bytes, side_bytes);
+    bmp->bits = (int)field(source, WIDTH_AT + 2 * side_bytes + 2, 2);
+    bmp->compression = is_core ? PLAIN : field(source, COMPRESSION_AT, 4);
+    bmp->is_top_down = height < 0;
+    bmp->raster = fv_bytes_from(source->file, field(source, RASTER_OFFSET_AT, 4));
+    if (!is_known(bmp))
+        return fv_fail(error, FV_UNSUPPORTED,
+                       "The daemon does not read a BMP file of %d bits with compression %u. Save "
+                       "it as PNG.",
+                       bmp->bits, bmp->compression);
+    int channels = bmp->bits <= 8 ? read_palette(source, bmp) : read_masks(source, bmp);
+    if (!fv_source_describe(source, width, FV_MAX(height, -height), channels, FV_U8, error))
+        return false;
+    if (!is_core)
+        read_metadata(source, bmp);
+
+    source->scratch_bytes = has_runs(bmp) ? fv_pixel_count(source->stored) : 0;
+    size_t last_row = FV_DIV_UP((size_t)width * (size_t)bmp->bits, 8); /* may lack its padding */
+    size_t size = row_bytes(source) * (size_t)(source->stored.height - 1) + last_row;
+    return has_runs(bmp) || bmp->raster.size >= size || fv_source_truncated(source, error);
+}
+
+static void look_up_row(const Bmp *bmp, FvImage row, const uint8_t *indices, int bits)
+{
+    uint8_t *sample = row.data;
+    for (size_t x = 0; x < (size_t)row.width; x++) {
+        const uint8_t *color = bmp->palette[bits == 8 ? indices[x] : fv_packed_at(indices, x, bits)];
+        for (int c = 0; c < row.channels; c++)
+            *sample++ = color[c];
+    }
+}
+
+static void unmask_channel(FvImage channel, const uint8_t *pixels, size_t size, uint32_t mask)
+{
+    int shift = mask ? __builtin_ctz(mask) : 0;
+    uint64_t maximum = FV_MAX(mask >> shift, 1);
+    uint8_t *samples = channel.data;
+    if (maximum == UINT8_MAX && shift % 8 == 0 && (size_t)shift / 8 < size) {
+        for (int x = 0; x < channel.width; x++)
+            samples[x * channel.x_stride] = pixels[x * size + shift / 8];
+        return;
+    }
+    for (int x = 0; x < channel.width; x++) {
+        uint64_t pixel = fv_number_at((FvBytes){pixels + x * size, size}, 0, size, false);
+        uint64_t level = (pixel & mask) >> shift;
+        samples[x * channel.x_stride] = (uint8_t)((level * UINT8_MAX + maximum / 2) / maximum);
+    }
+}
+
+static void read_rows(const FvSource *source, const uint8_t *rows, size_t stride, int bits)
+{
+    const Bmp *bmp = source->state;
+    FvImage image = bmp->is_top_down ? source->stored : fv_flipped_y(source->stored);
+    for (int y = 0; y < image.height; y++) {
+        FvImage row = fv_window(image, 0, y, image.width, 1);
+        if (bits <= 8)
+            look_up_row(bmp, row, rows + y * stride, bits);
+        for (int c = 0; bits > 8 && c < image.channels; c++)
+            unmask_channel(fv_channel(row, c), rows + y * stride, (size_t)bits / 8, bmp->masks[c]);
+    }
+}
+
+static bool decode_bmp(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    (void)watch;
+    const Bmp *bmp = source->state;
+    if (!fv_source_pixels(source, error))
+        return false;
+    if (!has_runs(bmp)) {
+        read_rows(source, bmp->raster.data, row_bytes(source), bmp->bits);
+        return true;
+    }
+    size_t width = (size_t)source->stored.width, height = (size_t)source->stored.height;
+    uint8_t *indices = fv_take_memory(source->device->host_pool, width * height, error);
+    bool done = indices && fv_bmp_expand_runs(indices, width, height, bmp->raster, bmp->bits);
+    if (done)
+        read_rows(source, indices, width, 8);
+    fv_pool_free(source->device->host_pool, indices);
+    return done || fv_source_truncated(source, error);
+}
+
+const FvReader fv_bmp_reader = {.state_size = sizeof(Bmp), .open = open_bmp, .decode = decode_bmp};

@@ -1,0 +1,253 @@
+/* Reads TIFF. Gray, RGB, palette and CMYK pages keep their samples' depth; libtiff's RGBA interface
+ * takes the rare rest, at 8 bits. */
+#include "codec/tiff/colors.h"
+#include "codec/tiff/pages.h"
+#include "codec/tiff/samples.h"
+
+#include <ctype.h>
+
+#define MAX_SPARE_SCRATCH (64 * FV_MIB)
+
+typedef enum { AS_THEY_ARE, INVERTED, PALETTE, CMYK, BY_LIBTIFF } Colors;
+
+typedef struct {
+    FvTiffPage page;
+    Colors colors;
+    FvImage samples; /* the shape that the file has, or one word a pixel BY_LIBTIFF */
+} Tiff;
+
+static int short_tag(TIFF *tiff, uint32_t tag, int otherwise)
+{
+    uint16_t value;
+    return TIFFGetField(tiff, tag, &value) ? value : otherwise;
+}
+
+static bool refuse(FvSource *source, FvError *error)
+{
+    char *complaint = ((Tiff *)source->state)->page.file.complaint;
+    if (complaint[0] && islower((unsigned char)complaint[1]))
+        complaint[0] = (char)tolower((unsigned char)complaint[0]);
+    return fv_source_damaged(source, error, "%s", *complaint ? complaint : "it lacks some pixels");
+}
+
+static bool refuse_kind(FvError *error, const char *what, int code)
+{
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "The daemon does not read a TIFF file with this %s (%d). Save it as gray or RGB "
+                   "of 8, 16 or 32 bits, with LZW or deflate.",
+                   what, code);
+}
+
+/* ---- The header ---- */
+
+static bool open_page(FvSource *source, FvError *error)
+{
+    FvTiffPage *page = &((Tiff *)source->state)->page;
+    FvTiffPages pages = fv_tiff_find_pages(source->file, FV_MAX(source->options.page, 0));
+    bool is_named = source->options.page != FV_ONLY_PAGE && pages.wanted_at;
+    if (pages.chain == FV_CHAIN_IS_CUT && !is_named)
+        return fv_source_truncated(source, error);
+    if (pages.chain == FV_CHAIN_IS_ENDLESS || pages.count == 0)
+        return fv_source_damaged(source, error, "its list of pages is empty or has no end");
+    if (fv_source_choose_page(source, pages.count, error) < 0)
+        return false;
+
+    page->file.input = source->file;
+    page->tiff = fv_tiff_open(&page->file, "r");
+    if (!page->tiff || (TIFFCurrentDirOffset(page->tiff) != pages.wanted_at &&
+                        !TIFFSetSubDirectory(page->tiff, pages.wanted_at)))
+        return refuse(source, error);
+    page->file.complaint[0] = 0; /* of tags that libtiff could do without */
+    return true;
+}
+
+static bool check_extent(FvSource *source, TIFF *tiff, FvError *error)
+{
+    uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    for (uint32_t i = 0; i < count; i++)
+        if (TIFFGetStrileOffset(tiff, i) > source->file.size)
+            return fv_source_truncated(source, error);
+    return true;
+}
+
+static bool read_number_format(FvTiffPage *page, FvError *error)
+{
+    int format = short_tag(page->tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    page->bits = short_tag(page->tiff, TIFFTAG_BITSPERSAMPLE, 1);
+    page->format.bytes = FV_DIV_UP(page->bits, 8);
+    page->format.kind = format == SAMPLEFORMAT_INT             ? FV_SIGNED
+                        : format == SAMPLEFORMAT_IEEEFP        ? FV_FLOAT
+                        : format == SAMPLEFORMAT_COMPLEXIEEEFP ? FV_COMPLEX
+                                                               : FV_UNSIGNED;
+    if (format == SAMPLEFORMAT_COMPLEXINT ||
+        (page->format.kind == FV_COMPLEX && TIFFIsByteSwapped(page->tiff)))
+        return refuse_kind(error, "sample format", format);
+    bool can_be_packed = page->format.kind == FV_UNSIGNED && page->bits < 16;
+    return (fv_numbers_are_known(page->format) && (page->bits % 8 == 0 || can_be_packed)) ||
+           refuse_kind(error, "number of bits", page->bits);
+}
+
+static Colors choose_colors(const FvTiffPage *page, int photometric, int channels)
+{
+    bool is_level = page->format.kind == FV_UNSIGNED && page->bits <= 16;
+    switch (photometric) {
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_RGB:
+        return AS_THEY_ARE;
+    case PHOTOMETRIC_MINISWHITE:
+        return INVERTED;
+    case PHOTOMETRIC_PALETTE:
+        return is_level && page->bits <= 8 ? PALETTE : BY_LIBTIFF;
+    case PHOTOMETRIC_SEPARATED:
+        return is_level && channels >= 4 ? CMYK : BY_LIBTIFF;
+    case PHOTOMETRIC_YCBCR:
+        return short_tag(page->tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG &&
+                       !page->is_planar &&
+                       TIFFSetField(page->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB)
+                   ? AS_THEY_ARE
+                   : BY_LIBTIFF;
+    default:
+        return BY_LIBTIFF;
+    }
+}
+
+/* Many writers leave the fourth sample of RGB unnamed. Beside gray, such a one is plain data. */
+static FvAlpha find_alpha(TIFF *tiff, int photometric, int channels)
+{
+    uint16_t count = 0, *kinds = NULL;
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    int last = count ? kinds[count - 1] : EXTRASAMPLE_UNSPECIFIED;
+    if (last == EXTRASAMPLE_UNSPECIFIED || channels == 1)
+        return photometric == PHOTOMETRIC_RGB && channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;
+    return last == EXTRASAMPLE_ASSOCALPHA ? FV_PREMULTIPLIED : FV_STRAIGHT;
+}
+
+static bool describe(FvSource *source, FvError *error)
+{
+    Tiff *state = source->state;
+    FvTiffPage *page = &state->page;
+    uint32_t width = 0, height = 0;
+    TIFFGetField(page->tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(page->tiff, TIFFTAG_IMAGELENGTH, &height);
+    int channels = short_tag(page->tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    if (!fv_source_describe(source, width, height, channels, fv_numbers_type(page->format), error))
+        return false;
+
+    int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    FvAlpha alpha = find_alpha(page->tiff, photometric, channels);
+    page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
+    state->colors = choose_colors(page, photometric, channels);
+    page->are_indices = state->colors == PALETTE;
+    state->samples = source->stored;
+    if (state->colors >= PALETTE)
+        fv_source_describe(source, width, height, alpha ? 4 : 3, FV_U8, error);
+    source->stored.alpha = alpha && state->colors == BY_LIBTIFF ? FV_PREMULTIPLIED : alpha;
+    if (source->stored.type == FV_C64)
+        source->stored.kind = FV_SPECTRUM;
+
+    char reason[1024];
+    return state->colors != BY_LIBTIFF || TIFFRGBAImageOK(page->tiff, reason) ||
+           refuse_kind(error, "color space", photometric);
+}
+
+static bool count_scratch(FvSource *source, FvError *error)
+{
+    Tiff *state = source->state;
+    TIFF *tiff = state->page.tiff;
+    uint64_t piece = TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    size_t most = MAX_SPARE_SCRATCH + 4 * fv_image_bytes(state->samples);
+    if (piece == 0 || piece > most)
+        return fv_source_damaged(source, error, "its tiles are far larger than the picture");
+    if (state->colors == BY_LIBTIFF) {
+        state->samples = fv_shape(state->samples.width, state->samples.height, 1, FV_I32);
+        source->scratch_bytes = 4 * piece;
+    } else {
+        source->scratch_bytes = fv_tiff_samples_scratch(&state->page, state->samples);
+    }
+    if (state->colors >= PALETTE)
+        source->scratch_bytes += fv_image_bytes(state->samples);
+    return true;
+}
+
+static void read_metadata(TIFF *tiff, FvMetadata *metadata)
+{
+    metadata->orientation = short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+    uint32_t size;
+    const uint8_t *profile;
+    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile))
+        metadata->profile = (FvBytes){profile, size};
+
+    float along_x, along_y;
+    int unit = short_tag(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    if (unit != RESUNIT_NONE && TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &along_x) &&
+        TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &along_y)) {
+        double units_per_inch = unit == RESUNIT_INCH ? 1 : FV_CENTIMETERS_PER_INCH;
+        metadata->dpi_x = along_x * units_per_inch;
+        metadata->dpi_y = along_y * units_per_inch;
+    }
+}
+
+static bool open_tiff(FvSource *source, FvError *error)
+{
+    FvTiffPage *page = &((Tiff *)source->state)->page;
+    if (!open_page(source, error))
+        return false;
+    int compression = short_tag(page->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (!TIFFIsCODECConfigured((uint16_t)compression))
+        return refuse_kind(error, "compression", compression);
+    read_metadata(page->tiff, &source->metadata);
+    return read_number_format(page, error) && describe(source, error) &&
+           check_extent(source, page->tiff, error) && count_scratch(source, error);
+}
+
+/* ---- The pixels ---- */
+
+/* Asking for the file's own orientation keeps libtiff from flipping anything. */
+static bool read_by_libtiff(FvSource *source, FvImage packed)
+{
+    const FvTiffPage *page = &((const Tiff *)source->state)->page;
+    if (!TIFFReadRGBAImageOriented(page->tiff, packed.width, packed.height, packed.data,
+                                   source->metadata.orientation, true) ||
+        page->file.complaint[0])
+        return false;
+    fv_tiff_unpack(source->stored, packed.data);
+    return true;
+}
+
+static bool read_colors(FvSource *source, FvImage samples, const FvWatch *watch, FvError *error)
+{
+    const Tiff *state = source->state;
+    if (state->colors == BY_LIBTIFF)
+        return read_by_libtiff(source, samples);
+    if (!fv_tiff_read_samples(&state->page, samples, source->device->host_pool, watch, error))
+        return false;
+    if (state->colors == INVERTED)
+        fv_tiff_invert(samples);
+    if (state->colors == CMYK)
+        fv_tiff_mix_inks(source->stored, samples, source->metadata.profile);
+    return state->colors != PALETTE ||
+           fv_tiff_look_up(state->page.tiff, source->stored, samples, state->page.bits);
+}
+
+static bool decode_tiff(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    const Tiff *state = source->state;
+    FvPool *pool = source->device->host_pool;
+    void *pixels = fv_source_pixels(source, error);
+    void *scratch =
+        state->colors >= PALETTE ? fv_take_memory(pool, fv_image_bytes(state->samples), error) : NULL;
+    FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
+    bool done = !fv_failed(error) && read_colors(source, samples, watch, error);
+    fv_pool_free(pool, scratch);
+    return done || refuse(source, error);
+}
+
+static void close_tiff(FvSource *source)
+{
+    TIFF *tiff = ((const Tiff *)source->state)->page.tiff;
+    if (tiff)
+        TIFFClose(tiff);
+}
+
+const FvReader fv_tiff_reader = {
+    .state_size = sizeof(Tiff), .open = open_tiff, .decode = decode_tiff, .close = close_tiff};

@@ -1,0 +1,117 @@
+#include "codec/tiff/samples.h"
+
+#include "codec/bytes.h"
+
+/* A tile, or a strip, which is a tile as wide as the page. */
+typedef struct {
+    uint32_t width, height;
+    int channels;
+    size_t row_bytes;
+} Piece;
+
+static Piece piece_of(const FvTiffPage *page, FvImage samples)
+{
+    Piece piece = {(uint32_t)samples.width, 1, page->is_planar ? 1 : samples.channels, 0};
+    if (TIFFIsTiled(page->tiff)) {
+        TIFFGetField(page->tiff, TIFFTAG_TILEWIDTH, &piece.width);
+        TIFFGetField(page->tiff, TIFFTAG_TILELENGTH, &piece.height);
+    } else {
+        TIFFGetFieldDefaulted(page->tiff, TIFFTAG_ROWSPERSTRIP, &piece.height);
+    }
+    piece.width = FV_CLAMP(piece.width, 1, FV_MAX_SIDE);
+    piece.height = FV_CLAMP(piece.height, 1, (uint32_t)samples.height);
+    piece.row_bytes = FV_DIV_UP((size_t)piece.width * (size_t)(piece.channels * page->bits), 8);
+    return piece;
+}
+
+static bool decodes_in_place(const FvTiffPage *page, FvImage samples)
+{
+    return !TIFFIsTiled(page->tiff) && (!page->is_planar || samples.channels == 1) &&
+           page->bits % 8 == 0 && fv_numbers_are_native(page->format, samples.type);
+}
+
+static size_t row_scratch(FvImage samples)
+{
+    return FV_ROUND_UP((size_t)samples.width * fv_type_size(samples.type), 16);
+}
+
+size_t fv_tiff_samples_scratch(const FvTiffPage *page, FvImage samples)
+{
+    Piece piece = piece_of(page, samples);
+    size_t rows = FV_MIN(piece.row_bytes, FV_GIB * 16) * piece.height;
+    return decodes_in_place(page, samples) ? 0 : row_scratch(samples) + rows;
+}
+
+static void convert(const FvTiffPage *page, void *dst, FvType type, const uint8_t *src,
+                    size_t count)
+{
+    if (page->bits % 8 == 0) {
+        fv_numbers_convert(dst, type, src, page->format, count);
+        return;
+    }
+    uint32_t maximum = (1U << page->bits) - 1;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = fv_packed_at(src, i, page->bits);
+        fv_put_level(dst, type, i, value, page->are_indices ? UINT8_MAX : maximum);
+    }
+}
+
+static void place_row(const FvTiffPage *page, FvImage row, const uint8_t *src, uint8_t *scratch)
+{
+    if (row.x_stride == row.channels) {
+        convert(page, row.data, row.type, src, fv_sample_count(row));
+        return;
+    }
+    size_t size = fv_type_size(row.type);
+    convert(page, scratch, row.type, src, (size_t)row.width);
+    for (size_t x = 0; x < (size_t)row.width; x++)
+        memcpy((uint8_t *)row.data + x * (size_t)row.x_stride * size, scratch + x * size, size);
+}
+
+/* Of a tile that overhangs the page, `place` is the part within. */
+static bool read_piece(const FvTiffPage *page, Piece piece, uint32_t index, FvImage place,
+                       uint8_t *scratch)
+{
+    uint8_t *bytes = scratch ? scratch + row_scratch(place) : place.data;
+    tmsize_t size = (tmsize_t)(piece.row_bytes * (size_t)place.height);
+    tmsize_t got = TIFFIsTiled(page->tiff) ? TIFFReadEncodedTile(page->tiff, index, bytes, size)
+                                           : TIFFReadEncodedStrip(page->tiff, index, bytes, size);
+    if (got != size || page->file.complaint[0])
+        return false;
+    for (int y = 0; scratch && y < place.height; y++)
+        place_row(page, fv_window(place, 0, y, place.width, 1), bytes + y * piece.row_bytes,
+                  scratch);
+    return true;
+}
+
+static bool read_plane(const FvTiffPage *page, FvImage samples, int plane, uint8_t *scratch,
+                       const FvWatch *watch, FvError *error)
+{
+    Piece piece = piece_of(page, samples);
+    FvImage channels = fv_channels(samples, plane, piece.channels);
+    for (int top = 0; top < samples.height; top += (int)piece.height) {
+        for (int left = 0; left < samples.width; left += (int)piece.width) {
+            uint32_t index = TIFFIsTiled(page->tiff)
+                                 ? TIFFComputeTile(page->tiff, left, top, 0, (uint16_t)plane)
+                                 : TIFFComputeStrip(page->tiff, top, (uint16_t)plane);
+            FvImage place =
+                fv_window(channels, left, top, FV_MIN((int)piece.width, samples.width - left),
+                          FV_MIN((int)piece.height, samples.height - top));
+            if (!fv_watch_check(watch, error) || !read_piece(page, piece, index, place, scratch))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool fv_tiff_read_samples(const FvTiffPage *page, FvImage samples, FvPool *pool,
+                          const FvWatch *watch, FvError *error)
+{
+    size_t scratch_bytes = fv_tiff_samples_scratch(page, samples);
+    uint8_t *scratch = scratch_bytes ? fv_take_memory(pool, scratch_bytes, error) : NULL;
+    bool done = !fv_failed(error);
+    for (int plane = 0; done && plane < (page->is_planar ? samples.channels : 1); plane++)
+        done = read_plane(page, samples, plane, scratch, watch, error);
+    fv_pool_free(pool, scratch);
+    return done;
+}

@@ -1,0 +1,124 @@
+/* Writes WebP: lossy, or lossless at quality 100. */
+#include "codec/writer.h"
+
+#include <webp/encode.h>
+#include <webp/mux.h>
+
+enum {
+    LOSSLESS_QUALITY = 100,
+    FAST_EFFORT = 2, /* libwebp's lossy methods run from 0 to 6, and its lossless levels to 9 */
+    SMALL_EFFORT = 5,
+};
+
+typedef struct {
+    FvSink *sink;
+    const FvWatch *watch;
+    FvError *error;
+} Task;
+
+static int on_bytes(const uint8_t *bytes, size_t size, const WebPPicture *picture)
+{
+    const Task *task = picture->custom_ptr;
+    return fv_buffer_append(&task->sink->file, bytes, size, task->error);
+}
+
+static int on_progress(int percent, const WebPPicture *picture)
+{
+    (void)percent;
+    const Task *task = picture->custom_ptr;
+    return fv_watch_check(task->watch, task->error);
+}
+
+static bool configure(WebPConfig *config, const FvWriteOptions *options)
+{
+    if (!WebPConfigPreset(config, WEBP_PRESET_DEFAULT, (float)options->quality))
+        return false;
+    config->method = options->compression == FV_COMPRESS_SMALL ? SMALL_EFFORT : FAST_EFFORT;
+    config->exact = options->quality == LOSSLESS_QUALITY; /* also under clear pixels */
+    return !config->exact || WebPConfigLosslessPreset(config, config->method);
+}
+
+/* WebP has no gray. */
+static bool import_gray(WebPPicture *picture, FvImage gray)
+{
+    picture->use_argb = true;
+    if (!WebPPictureAlloc(picture))
+        return false;
+    const uint8_t *sample = gray.data;
+    for (int y = 0; y < gray.height; y++) {
+        uint32_t *row = picture->argb + (size_t)y * (size_t)picture->argb_stride;
+        for (int x = 0; x < gray.width; x++, sample += gray.channels)
+            row[x] = (uint32_t)(gray.channels == 2 ? sample[1] : UINT8_MAX) << 24 |
+                     sample[0] * 0x010101U;
+    }
+    return true;
+}
+
+static bool import(WebPPicture *picture, FvImage image)
+{
+    picture->width = image.width;
+    picture->height = image.height;
+    if (image.channels < 3)
+        return import_gray(picture, image);
+    return (image.channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB)(
+        picture, image.data, (int)image.y_stride);
+}
+
+static bool add_profile(FvBuffer *file, FvBytes profile, FvError *error)
+{
+    WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, false);
+    WebPData whole = {0};
+    bool done = mux &&
+                WebPMuxSetChunk(mux, "ICCP", &(WebPData){profile.data, profile.size}, false) ==
+                    WEBP_MUX_OK &&
+                WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
+    WebPMuxDelete(mux);
+    file->size = 0;
+    done = done ? fv_buffer_append(file, whole.bytes, whole.size, error) : fv_out_of_memory(error);
+    WebPDataClear(&whole);
+    return done;
+}
+
+static bool refuse(WebPEncodingError cause, FvError *error)
+{
+    if (cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW)
+        return fv_fail_parameter(error, FV_UNUSABLE, "format",
+                                 "The result has more detail than a WebP file can hold. Lower the "
+                                 "quality, resize it, or ask for format=jpeg.");
+    return fv_out_of_memory(error);
+}
+
+static bool encode_webp(FvSink *sink, const FvWatch *watch, FvError *error)
+{
+    WebPConfig config;
+    WebPPicture picture;
+    if (!configure(&config, &sink->options) || !WebPPictureInit(&picture))
+        return fv_fail(error, FV_INTERNAL, "libwebp is not the version that the daemon needs.");
+    Task task = {sink, watch, error};
+    picture.use_argb = config.lossless;
+    picture.custom_ptr = &task;
+    picture.writer = on_bytes;
+    picture.progress_hook = on_progress;
+    bool done = import(&picture, sink->pixels) && WebPEncode(&config, &picture);
+    WebPPictureFree(&picture);
+    if (!done)
+        return refuse(picture.error_code, error);
+    FvBytes profile = sink->metadata.profile;
+    return !profile.size || sink->pixels.channels < 3 || add_profile(&sink->file, profile, error);
+}
+
+/* libwebp's own needs are rough figures. */
+static size_t webp_host_bytes(const FvSink *sink)
+{
+    size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY ? 48 : 16;
+    return fv_image_bytes(sink->pixels) + for_each_pixel * fv_pixel_count(sink->pixels) +
+           2 * sink->metadata.profile.size;
+}
+
+const FvWriter fv_webp_writer = {
+    .max_depth = 8,
+    .max_side = WEBP_MAX_DIMENSION,
+    .keeps_alpha = true,
+    .host_bytes = webp_host_bytes,
+    .encode = encode_webp,
+};

@@ -23,3 +23,6 @@ if(CUDAToolkit_FOUND AND NPP_INCLUDE_DIR AND NOT npp_libraries MATCHES "NOTFOUND
 else()
     message(STATUS "NPP was not found (see FOVEA_NPP_ROOT), so bench-npp is not built")
 endif()
+
+add_executable(bench-jpeg jpeg/stages.c)
+target_link_libraries(bench-jpeg PRIVATE fovea_codec)

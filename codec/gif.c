@@ -111,7 +111,8 @@ static bool open_gif(FvSource *source, FvError *error)
             has_alpha = gif->control.TransparentColor != NO_TRANSPARENT_COLOR ||
                         frame->Width < width || frame->Height < height;
         }
-        has_alpha |= count < source->options.page && gif->control.DisposalMode >= DISPOSE_BACKGROUND;
+        has_alpha |=
+            count < source->options.page && gif->control.DisposalMode >= DISPOSE_BACKGROUND;
     }
     if (count == 0)
         return fv_source_damaged(source, error, "it has no frame");

@@ -43,10 +43,12 @@ static bool parse_header(FvBytes text, Pnm *pnm)
     static const char kinds[] = "123456fF";
     static const Form forms[] = {PLAIN_BITS, PLAIN, PLAIN, RAW_BITS, RAW, RAW, FLOATS, FLOATS};
     fv_text_take(&text, FV_BYTE_ORDER_MARK);
-    const char *kind = fv_text_take(&text, "P") && text.size && *text.data ? strchr(kinds, *text.data) : NULL;
+    const char *kind =
+        fv_text_take(&text, "P") && text.size && *text.data ? strchr(kinds, *text.data) : NULL;
     if (!kind)
         return false;
-    *pnm = (Pnm){.form = forms[kind - kinds], .maximum = 1, .channels = strchr("36F", *kind) ? 3 : 1};
+    *pnm =
+        (Pnm){.form = forms[kind - kinds], .maximum = 1, .channels = strchr("36F", *kind) ? 3 : 1};
     text = fv_bytes_from(text, 1);
     if (!take_number(&text, &pnm->width) || !take_number(&text, &pnm->height))
         return false;

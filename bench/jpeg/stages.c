@@ -1,4 +1,5 @@
-/* Times a back end's JPEG stages beside libjpeg, on crops of one picture, and compares their pixels:
+/* Times a back end's JPEG stages beside libjpeg, on crops of one picture, and compares their
+ * pixels:
  *
  *     bench-jpeg build/fovea-cuda.so PICTURE
  *
@@ -39,7 +40,8 @@ static void require(Bench *b, bool done, const char *what)
 static FvSource *open_on_host(Bench *b, const FvBuffer *file)
 {
     FvReadOptions options = {.max_pixels = SIZE_MAX, .page = FV_ONLY_PAGE};
-    FvSource *source = fv_source_open(&b->host, (FvBytes){file->data, file->size}, &options, &b->error);
+    FvSource *source =
+        fv_source_open(&b->host, (FvBytes){file->data, file->size}, &options, &b->error);
     require(b, source && fv_source_decode(source, NULL, &b->error), "libjpeg's decoding");
     return source;
 }
@@ -204,7 +206,8 @@ int main(int argc, char **argv)
     Bench *b = &bench;
     require(b, argc == 3, "Finding the arguments MODULE and PICTURE");
     const FvBackend *backend = fv_backend_load(argv[1], &b->error);
-    FvDevice *device = backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, &b->error) : NULL;
+    FvDevice *device =
+        backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, &b->error) : NULL;
     require(b, device && backend->jpeg && backend->jpeg->decoder(device), "Finding JPEG stages");
     b->host = (FvDevice){.backend = &no_stages, .host_pool = device->host_pool};
     b->stages = backend->jpeg;
@@ -213,7 +216,8 @@ int main(int argc, char **argv)
     b->stream->error = &b->error;
     b->file.pool = b->reply.pool = device->host_pool;
 
-    printf("Decoding by %s\n", b->stages->decoder(device) == FV_JPEG_HARDWARE ? "hardware" : "kernels");
+    printf("Decoding by %s\n",
+           b->stages->decoder(device) == FV_JPEG_HARDWARE ? "hardware" : "kernels");
     FvImage picture = read_picture(b, argv[2]);
     for (int i = 0; i < FV_COUNT(sizes); i++)
         if (sizes[i][0] <= picture.width && sizes[i][1] <= picture.height)

@@ -1,7 +1,7 @@
 /* Reads BMP, with the headers of OS/2 1.x and of every Windows. */
+#include "codec/reader.h"
 #include "codec/bmp/runs.h"
 #include "codec/bytes.h"
-#include "codec/reader.h"
 
 #define INCHES_PER_METER (100 / FV_CENTIMETERS_PER_INCH)
 
@@ -139,7 +139,8 @@ static void look_up_row(const Bmp *bmp, FvImage row, const uint8_t *indices, int
 {
     uint8_t *sample = row.data;
     for (size_t x = 0; x < (size_t)row.width; x++) {
-        const uint8_t *color = bmp->palette[bits == 8 ? indices[x] : fv_packed_at(indices, x, bits)];
+        const uint8_t *color =
+            bmp->palette[bits == 8 ? indices[x] : fv_packed_at(indices, x, bits)];
         for (int c = 0; c < row.channels; c++)
             *sample++ = color[c];
     }

@@ -22,8 +22,9 @@ bool fv_bmp_expand_runs(uint8_t *indices, size_t width, size_t height, FvBytes r
 
         if (repeats || count > MOVE) {
             for (size_t i = 0; i < count && x < width; i++, x++)
-                indices[y * width + x] = (uint8_t)(repeats ? fv_packed_at(at + 1, i % (8 / bits), bits)
-                                                           : fv_packed_at(at + 2, i, bits));
+                indices[y * width + x] =
+                    (uint8_t)(repeats ? fv_packed_at(at + 1, i % (8 / bits), bits)
+                                      : fv_packed_at(at + 2, i, bits));
         } else if (count == END_OF_PICTURE) {
             return true;
         } else {

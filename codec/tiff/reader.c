@@ -234,8 +234,9 @@ static bool decode_tiff(FvSource *source, const FvWatch *watch, FvError *error)
     const Tiff *state = source->state;
     FvPool *pool = source->device->host_pool;
     void *pixels = fv_source_pixels(source, error);
-    void *scratch =
-        state->colors >= PALETTE ? fv_take_memory(pool, fv_image_bytes(state->samples), error) : NULL;
+    void *scratch = state->colors >= PALETTE
+                        ? fv_take_memory(pool, fv_image_bytes(state->samples), error)
+                        : NULL;
     FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
     bool done = !fv_failed(error) && read_colors(source, samples, watch, error);
     fv_pool_free(pool, scratch);

@@ -1,6 +1,6 @@
 /* Writes TIFF: uncompressed, or with deflate where a small file is asked for. */
-#include "codec/tiff/file.h"
 #include "codec/writer.h"
+#include "codec/tiff/file.h"
 
 #define STRIP_BYTES (256 * FV_KIB)
 #define MAX_CLASSIC_BYTES ((size_t)UINT32_MAX)
@@ -66,7 +66,8 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvWatch *watch, FvE
     for (int top = 0; top < image.height; top += rows) {
         FvImage strip = fv_window(image, 0, top, image.width, FV_MIN(rows, image.height - top));
         if (!fv_watch_check(watch, error) ||
-            TIFFWriteEncodedStrip(tiff, top / rows, strip.data, (tmsize_t)fv_image_bytes(strip)) < 0)
+            TIFFWriteEncodedStrip(tiff, top / rows, strip.data, (tmsize_t)fv_image_bytes(strip)) <
+                0)
             return false;
     }
     return TIFFWriteDirectory(tiff);

@@ -1,6 +1,6 @@
 /* Reads WebP. A page of an animation is the whole canvas, as it looks at that frame. */
-#include "codec/bytes.h"
 #include "codec/reader.h"
+#include "codec/bytes.h"
 
 #include <webp/decode.h>
 #include <webp/demux.h>

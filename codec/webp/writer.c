@@ -60,8 +60,8 @@ static bool import(WebPPicture *picture, FvImage image)
     picture->height = image.height;
     if (image.channels < 3)
         return import_gray(picture, image);
-    return (image.channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB)(
-        picture, image.data, (int)image.y_stride);
+    return (image.channels == 4 ? WebPPictureImportRGBA
+                                : WebPPictureImportRGB)(picture, image.data, (int)image.y_stride);
 }
 
 static bool add_profile(FvBuffer *file, FvBytes profile, FvError *error)

@@ -1,7 +1,3 @@
-if(NOT TARGET fovea_cpu)
-    return()
-endif()
-
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 jansson inih)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

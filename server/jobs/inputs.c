@@ -3,51 +3,11 @@
 #include "server/multipart.h"
 #include "server/text.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int part_count(const FvJob *job)
 {
     return job->parts ? fv_pipeline_part_count(job->order.pipeline) : 0;
-}
-
-static bool looks_like_a_file_name(FvBytes file)
-{
-    if (file.size == 0 || file.size > 255 || !memchr(file.data, '.', file.size))
-        return false;
-    for (size_t i = 0; i < file.size; i++)
-        if (iscntrl(file.data[i]))
-            return false;
-    return true;
-}
-
-/* `curl -d @FILE` drops line ends and NULs, which every real image file has. */
-static bool looks_mangled(const FvOrder *order)
-{
-    FvBytes body = order->body;
-    return order->content_type && strcasestr(order->content_type, "x-www-form-urlencoded") &&
-           !memchr(body.data, '\0', body.size) && !memchr(body.data, '\n', body.size) &&
-           !memchr(body.data, '\r', body.size);
-}
-
-/* Says how to send a file, where what arrived points to a slip with curl. */
-static void add_hint(FvJob *job, FvBytes file)
-{
-    FvError *error = &job->error;
-    if (error->status != FV_UNSUPPORTED && error->status != FV_UNUSABLE)
-        return;
-    const char *hint = NULL;
-    if (file.size == 0)
-        hint = "Send the file itself, as with curl --data-binary @FILE.";
-    else if (looks_like_a_file_name(file))
-        hint = "This looks like a file's name, not its content: curl needs an @ before it, as in "
-               "--data-binary @FILE or -F image=@FILE.";
-    else if (looks_mangled(&job->order))
-        hint = "curl -d damages binary files: use --data-binary @FILE.";
-    if (hint)
-        fv_append(error->detail, sizeof error->detail, " %s", hint);
 }
 
 static bool blame_part(FvJob *job, int index)
@@ -63,10 +23,7 @@ static FvSource *open_file(FvJob *job, FvBytes file, int page)
 {
     FvReadOptions options = job->order.read;
     options.page = page;
-    FvSource *source = fv_source_open(job->device, file, &options, &job->error);
-    if (!source)
-        add_hint(job, file);
-    return source;
+    return fv_source_open(job->device, file, &options, &job->error);
 }
 
 static bool lacks_image(const FvForm *form, FvError *error)

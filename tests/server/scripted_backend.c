@@ -1,0 +1,55 @@
+/* The CPU back end as a module, in which `box` of certain radii waits or fails. With it a test can
+ * hold jobs for just as long as it likes, and meet faults that a healthy machine never has. */
+#include "cpu/cpu.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HOLD = 101, LOSE_DEVICE, RUN_OUT_OF_MEMORY, CRASH };
+
+static FvBackend scripted;
+
+/* Until the file that $SCRIPTED_GATE names exists. */
+static void hold(FvStream *s)
+{
+    const char *gate = getenv("SCRIPTED_GATE");
+    fputs("scripted: holding\n", stderr);
+    while (gate && access(gate, F_OK) != 0 && fv_stream_alive(s))
+        usleep(2000);
+}
+
+static void box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
+{
+    if (radius_x == HOLD)
+        hold(s);
+    else if (radius_x == LOSE_DEVICE)
+        fv_fail(s->error, FV_DEVICE_LOST, "The script lost the device.");
+    else if (radius_x == RUN_OUT_OF_MEMORY)
+        fv_fail(s->error, FV_OUT_OF_MEMORY, "The script ran out of memory.");
+    else if (radius_x == CRASH)
+        raise(SIGKILL);
+    if (fv_stream_alive(s))
+        fv_cpu_backend()->run.box(s, dst, src, radius_x, radius_y, border);
+}
+
+static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)
+{
+    FvDevice *device = fv_cpu_backend()->open(options, error);
+    if (device)
+        device->backend = &scripted;
+    return device;
+}
+
+__attribute__((visibility("default"))) FvBackendEntry fv_backend_entry;
+
+const FvBackend *fv_backend_entry(void)
+{
+    scripted = *fv_cpu_backend();
+    scripted.name = "scripted";
+    scripted.work_per_second = 1e7; /* so that only tiny pictures make short jobs */
+    scripted.open = open_device;
+    scripted.run.box = box;
+    return &scripted;
+}

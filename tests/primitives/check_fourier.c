@@ -11,11 +11,29 @@ static Tolerance transform_tolerance(FvImage space, double magnitude)
     return (Tolerance){.absolute = FLT_EPSILON * magnitude * (4 * log2(2 * n) * sqrt(n) + 2 * n)};
 }
 
+/* cuFFT takes tenths of a second over each new length, so the cases share a few. Their doubles,
+ * which Bluestein's method needs, fall on the rungs 32, 96, 224 and 640. */
+static int shared_length(int wanted)
+{
+    static const int lengths[] = {1, 2, 7, 15, 32, 45, 96, 97, 111, 224, 307};
+    int i = FV_COUNT(lengths) - 1;
+    while (lengths[i] > wanted)
+        i--;
+    return lengths[i];
+}
+
+static FvImage with_shared_lengths(const Case *c, FvImage shape)
+{
+    if (is_large(c))
+        return fv_shape(shape.width, shape.height, 1, shape.type);
+    return fv_resized(shape, shared_length(shape.width), shared_length(shape.height));
+}
+
 static FvImage draw_real_shape(Case *c)
 {
-    FvImage shape = draw_sides(c, 60).src;
-    return fv_shape(fv_fft_length(shape.width), fv_fft_length(shape.height),
-                    is_large(c) ? 1 : shape.channels, FV_F32);
+    FvImage shape = with_shared_lengths(c, draw_sides(c, 60).src);
+    return fv_shape(fv_fft_length(shape.width), fv_fft_length(shape.height), shape.channels,
+                    FV_F32);
 }
 
 static FvImage half_spectrum(FvImage real)
@@ -86,7 +104,7 @@ void check_filter_spectrum(Case *c)
 void check_dft(Case *c)
 {
     Sides sides = draw_sides(c, 200);
-    sides.src.channels = is_large(c) ? 1 : sides.src.channels;
+    sides.src = with_shared_lengths(c, sides.src);
     if (form_of(c) != PLAIN_BYTES && one_in(c, 2))
         sides.src.type = FV_C64;
     bool inverse = one_in(c, 2);

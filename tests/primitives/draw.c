@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LONG_SIDE = 2200000 }; /* over 65,535 tiles of 32 */
+
 /* SplitMix64. */
 uint64_t draw_bits(Case *c)
 {
@@ -64,11 +66,11 @@ static void draw_size(Case *c, FvImage *shape, double cost)
     if (c->scale == FULL_HD) {
         *shape = fv_shape(1920, 1080, FV_MIN(shape->channels, 3), shape->type);
     } else if (c->scale == LONG_ROW) {
-        *shape = fv_shape(3000000, 1, 1, shape->type);
+        *shape = fv_shape(LONG_SIDE, 1, 1, shape->type);
     } else if (c->scale == MANY_ROWS) {
         *shape = fv_resized(*shape, draw_int(c, 1, 4), 100000);
     } else if (c->scale == MANY_TILES) {
-        *shape = fv_shape(1, 2200000, 1, shape->type);
+        *shape = fv_shape(1, LONG_SIDE, 1, shape->type);
     } else {
         draw_ordinary_size(c, shape);
         double budget = c->scale == QUICK ? 4e6 : 6e7;

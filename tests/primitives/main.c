@@ -26,7 +26,6 @@ typedef struct {
     int quick_cases, full_cases;
 } Primitive;
 
-/* The transforms have few cases because each new size costs a plan. */
 static const Primitive primitives[] = {
     {"map", check_map, 72, 288},
     {"extend", check_extend, 45, 150},
@@ -41,7 +40,7 @@ static const Primitive primitives[] = {
     {"rfft", check_rfft, 9, 18},
     {"irfft", check_irfft, 9, 18},
     {"filter_spectrum", check_filter_spectrum, 18, 45},
-    {"dft", check_dft, 12, 24},
+    {"dft", check_dft, 18, 45},
 };
 
 enum { LARGE_CASES = MANY_TILES - FULL, FAILURES_SHOWN = 4 };

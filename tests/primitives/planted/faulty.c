@@ -47,12 +47,22 @@ static void faulty_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int 
         abort();
 }
 
+static FvBackend backend;
+
+static FvDevice *faulty_open(const FvDeviceOptions *options, FvError *error)
+{
+    FvDevice *device = fv_cpu_backend()->open(options, error);
+    if (device)
+        device->backend = &backend;
+    return device;
+}
+
 __attribute__((visibility("default"))) FvBackendEntry fv_backend_entry;
 
 const FvBackend *fv_backend_entry(void)
 {
-    static FvBackend backend;
     backend = *fv_cpu_backend();
+    backend.open = faulty_open;
     backend.run.box = faulty_box;
     return &backend;
 }

@@ -1,0 +1,196 @@
+"""JPEG in and out. The large size takes a GPU's decoder and encoder, where there are any."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from support.files import (
+    as_pillow_reads,
+    assert_same_but_for_rounding,
+    levels_apart,
+    opened,
+    saved,
+    scene,
+)
+from support.programs import run_program
+
+SIZES = {"tiny": (1, 1), "small": (67, 45), "large": (515, 301)}
+LARGE = scene(*SIZES["large"])
+PLAIN = {
+    "420": {},
+    "422": {"subsampling": 1},
+    "444": {"subsampling": 0, "quality": 100},
+    "coarse": {"quality": 3},
+    "optimized": {"optimize": True, "quality": 97},
+    "restarts": {"restart_marker_blocks": 7},
+}
+RARE = {"progressive": {"progressive": True}, "rgb": {"keep_rgb": True}}
+
+
+def without_segments(file, marker):
+    while (at := file.find(marker, 0, file.index(b"\xff\xda"))) >= 0:
+        file = file[:at] + file[at + 2 + int.from_bytes(file[at + 2 : at + 4], "big") :]
+    return file
+
+
+def scan_verdicts(tmp_path, files):
+    paths = [tmp_path / str(i) for i in range(len(files))]
+    for path, file in zip(paths, files, strict=True):
+        path.write_bytes(file)
+    finished = run_program("check-scan", *paths)
+    assert finished.returncode == 0, finished.stdout
+    return finished.stdout.split()
+
+
+def damaged_copies(file):
+    middle = len(file) // 2
+    return {
+        "cut": file[:middle],
+        "cut and closed": file[:middle] + b"\xff\xd9",
+        "cut near the end and closed": file[:-40] + b"\xff\xd9",
+        "without its end": file[:-2],
+        "a hole": file[:middle] + file[middle + 3000 :],
+        "a piece twice": file[: middle + 3000] + file[middle:],
+        "a stray marker": file[:middle] + b"\xff\xd3" + file[middle:],
+        "a zeroed sector": file[:middle] + bytes(4096) + file[middle + 4096 :],
+    }
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("form", PLAIN | RARE)
+def test_reads_as_pillow_does(fovea, form, channels, size):
+    file = saved(scene(*SIZES[size], channels), "JPEG", **(PLAIN | RARE)[form])
+    assert_same_but_for_rounding(fovea.array("convert", file), as_pillow_reads(file))
+
+
+@pytest.mark.parametrize("sampling", [0x411111, 0x121111], ids=["411", "440"])
+def test_unusual_subsampling(fovea, sampling):
+    file = cv2.imencode(".jpg", LARGE, [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling])[1].tobytes()
+    assert_same_but_for_rounding(fovea.array("convert", file), as_pillow_reads(file))
+
+
+@pytest.mark.parametrize(
+    "habit",
+    {
+        "a second picture": lambda file: file + saved(scene(9, 9), "JPEG"),
+        "a trailer": lambda file: file + b"SEFT\xff\xd8\xff" * 20,
+        "padding": lambda file: file[:-2] + bytes(300) + file[-2:],
+        "fill bytes": lambda file: file[:-2] + b"\xff\xff" + file[-2:],
+        "a gap in the header": lambda file: file.replace(b"\xff\xdb", b"x" * 20 + b"\xff\xdb", 1),
+        "a webcam's missing tables": lambda file: without_segments(file, b"\xff\xc4"),
+        "no JFIF": lambda file: without_segments(file, b"\xff\xe0"),
+    }.items(),
+    ids=lambda habit: habit[0],
+)
+def test_habits_of_cameras_do_no_harm(fovea, habit):
+    file = saved(LARGE, "JPEG")
+    assert_same_but_for_rounding(fovea.array("convert", habit[1](file)), as_pillow_reads(file))
+
+
+def test_adobe_cmyk_red_is_red(fovea):
+    file = saved(Image.new("CMYK", (16, 16), (0, 255, 255, 0)), "JPEG", quality=100)
+    assert np.abs(fovea.array("convert", file) - [1, 0, 0]).max() <= 1 / 255
+
+
+@pytest.mark.parametrize("form", ["420", "restarts"])
+@pytest.mark.parametrize("damage", damaged_copies(b""))
+def test_damage_is_refused(fovea, form, damage):
+    file = saved(LARGE, "JPEG", quality=90, **PLAIN[form])
+    detail = fovea.refusal(422, "convert", damaged_copies(file)[damage])["detail"]
+    assert "JPEG file is damaged" in detail or "JPEG file is truncated" in detail
+
+
+@pytest.mark.parametrize("damage", ["cut", "cut and closed", "a stray marker"])
+def test_damage_to_a_progressive_file_is_refused(fovea, damage):
+    file = saved(LARGE, "JPEG", quality=90, progressive=True)
+    assert "JPEG file is" in fovea.refusal(422, "convert", damaged_copies(file)[damage])["detail"]
+
+
+def test_endless_scans_are_refused(fovea):
+    file = saved(scene(16, 16, 1), "JPEG", progressive=True)
+    first = file.index(b"\xff\xda")
+    scan = file[first : file.index(b"\xff\xc4", first)]
+    scan = scan[:9] + b"\0" + scan[10:]  # all of the bits, so that it may come again
+    endless = file[:first] + scan * 600 + b"\xff\xd9"
+    assert "500 scans" in fovea.refusal(422, "convert", endless)["detail"]
+
+
+def test_ordinary_scans_pass_the_checks(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
+    pictures = [LARGE, noise, scene(1, 1), np.zeros((64, 64, 3), np.uint8)]
+    files = [saved(picture, "JPEG", **form) for picture in pictures for form in PLAIN.values()]
+    files.append(saved(noise[..., 0], "JPEG"))
+    assert scan_verdicts(tmp_path, files) == ["sound"] * len(files)
+
+
+def test_the_checks_stop_what_a_gpu_must_not_decode(tmp_path):
+    damaged = damaged_copies(saved(LARGE, "JPEG", quality=90))
+    by_markers = {"cut", "without its end", "a stray marker"}
+    expected = ["markers" if name in by_markers else "codes" for name in damaged]
+    assert scan_verdicts(tmp_path, list(damaged.values())) == expected
+    rare = [saved(LARGE, "JPEG", **form) for form in RARE.values()]
+    assert scan_verdicts(tmp_path, rare) == ["rare"] * len(rare)
+
+
+def test_files_decoded_at_once_equal_those_decoded_alone(fovea):
+    files = []
+    for i in range(24):
+        picture = scene(400 + 13 * i, 520 - 7 * i, 1 if i % 5 == 0 else 3, seed=i)
+        file = saved(picture, "JPEG", quality=70 + i, subsampling=0 if i % 5 == 0 else i % 3)
+        files.append(damaged_copies(file)["a hole"] if i % 6 == 1 else file)
+
+    def outcome(file):
+        reply = fovea.post("convert", file, format="jpeg")
+        return reply.status, reply.body if reply.status == 200 else reply.json()["detail"]
+
+    alone = [outcome(file) for file in files]
+    assert [status for status, _ in alone] == [422 if i % 6 == 1 else 200 for i in range(24)]
+    with ThreadPoolExecutor(48) as pool:
+        together = list(pool.map(outcome, files * 6))
+    assert [i for i, reply in enumerate(together) if reply != alone[i % 24]] == []
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(("quality", "subsampling"), [(30, 2), (None, 2), (95, 0)])
+def test_writes_as_well_as_pillow_does(fovea, quality, subsampling, channels, size):
+    picture = scene(*SIZES[size], channels)
+    reply = fovea.post(
+        "convert", picture, format="jpeg", **({"quality": quality} if quality else {})
+    )
+    assert reply.headers["Content-Type"] == "image/jpeg"
+    theirs = saved(picture, "JPEG", quality=quality or 85, subsampling=subsampling)
+    assert opened(reply.body).quantization[0] == opened(theirs).quantization[0]
+    assert reply.body.count(b"JFIF") == 1
+    assert len(reply.body) < 1.05 * len(theirs)
+    errors = [levels_apart(as_pillow_reads(file), picture / 255) for file in (reply.body, theirs)]
+    assert errors[0].mean() <= 1.05 * errors[1].mean() + 0.01
+
+
+def test_noise_outgrows_the_first_buffer(fovea):
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
+    file = fovea.post("convert", noise, format="jpeg", quality=100).body
+    assert levels_apart(as_pillow_reads(file), noise / 255).max() < 6
+
+
+def test_alpha_is_flattened_on_white(fovea):
+    clear = np.zeros((8, 8, 4), np.uint8)
+    assert as_pillow_reads(fovea.post("convert", clear, format="jpeg").body).min() == 1
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (1001, 763)])
+@pytest.mark.parametrize("orientation", [1, 3, 6])
+@pytest.mark.parametrize(
+    "step", ["width=60", "scale=0.2", "width=90,height=40,fit=cover,gravity=south"]
+)
+def test_shrinking_on_load_changes_nothing_visible(fovea, step, orientation, size):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    file = saved(scene(*size), "JPEG", quality=90, exif=exif, progressive=True)
+    whole = fovea.array(f"resize:{step}", as_pillow_reads(file).astype(np.float32))
+    errors = levels_apart(fovea.array(f"resize:{step}", file), whole)
+    assert errors.mean() < 1.2
+    assert errors.max() < 8

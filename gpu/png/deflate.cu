@@ -1,0 +1,220 @@
+/* Deflates scanlines, with a block of threads for each band (see core/deflate.h). It parses the
+ * band, builds a code for it, and packs the bits into the band's slot. The chain of steps within a
+ * band bounds it: a 4k picture has only three bands for each multiprocessor. */
+#include "gpu/png/parse.cuh"
+
+#include "core/huffman.h"
+
+namespace png
+{
+namespace
+{
+
+constexpr size_t BAND_ITEMS = SEGMENTS * SEGMENT;
+constexpr int BATCH = 8; /* items that a thread loads at once */
+
+struct alignas(BATCH * sizeof(Item)) Batch {
+    Item items[BATCH];
+};
+
+/* The items that one thread packs. */
+struct Share {
+    const Batch *batches;
+    int count;
+
+    template <typename Action> __device__ void spell(const FvBits *words, Action action) const
+    {
+        for (int done = 0; done < count; done += BATCH) {
+            Batch batch = batches[done / BATCH];
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                if (done + i < count)
+                    action(fv_spell(words, symbol_of(batch.items[i])));
+            }
+        }
+    }
+};
+
+__device__ Share share_of(Band band, int segment_items)
+{
+    int most = FV_ROUND_UP(FV_DIV_UP(segment_items, WARP), BATCH);
+    int first = threadIdx.x % WARP * most;
+    return {(const Batch *)(band.items + threadIdx.x / WARP * SEGMENT + first),
+            FV_MIN(most, segment_items - first)};
+}
+
+/* Writes into zeroed words, of which it may share the first and the last with other threads. */
+struct BitWriter {
+    uint32_t *word;
+    uint64_t bits;
+    int count;
+    bool shares_word;
+
+    __device__ BitWriter(uint32_t *slot, uint32_t offset)
+        : word(slot + offset / 32), bits(0), count(offset % 32), shares_word(true)
+    {
+    }
+
+    __device__ void put(FvBits more)
+    {
+        bits |= (uint64_t)more.value << count;
+        count += more.count;
+        if (count < 32)
+            return;
+        if (shares_word)
+            atomicOr(word, (uint32_t)bits);
+        else
+            *word = (uint32_t)bits;
+        shares_word = false;
+        word++;
+        bits >>= 32;
+        count -= 32;
+    }
+
+    __device__ void finish() const
+    {
+        if (bits)
+            atomicOr(word, (uint32_t)bits);
+    }
+};
+
+struct Span {
+    uint32_t start, total;
+};
+
+/* The sum of `value` over the threads before this one, and over the whole block. */
+__device__ Span add_up(uint32_t value)
+{
+    __shared__ uint32_t warp_sums[SEGMENTS];
+    uint32_t running = running_sum(value);
+    __syncthreads();
+    if (threadIdx.x % WARP == WARP - 1)
+        warp_sums[threadIdx.x / WARP] = running;
+    __syncthreads();
+    Span span = {running - value, 0};
+    for (unsigned warp = 0; warp < SEGMENTS; warp++) {
+        span.start += warp < threadIdx.x / WARP ? warp_sums[warp] : 0;
+        span.total += warp_sums[warp];
+    }
+    return span;
+}
+
+/* A byte counts in Adler-32's upper half once for itself and once for each byte after it. */
+__device__ void sum_for_adler(Block *block, Band band, size_t bytes_after)
+{
+    uint32_t sum = 0;
+    uint32_t weighted_sum = 0; /* 128 bytes at a weight under 65,536 fit */
+    for (int at = threadIdx.x; at < band.size; at += BAND_THREADS) {
+        sum += band.bytes[at];
+        weighted_sum += band.bytes[at] * (uint32_t)(band.size - at);
+    }
+    sum = add_up(sum).total % FV_ADLER_MODULUS;
+    weighted_sum = add_up(weighted_sum % FV_ADLER_MODULUS).total;
+    if (threadIdx.x == 0) {
+        block->sum = sum;
+        block->weighted_sum =
+            (weighted_sum + bytes_after % FV_ADLER_MODULUS * sum) % FV_ADLER_MODULUS;
+    }
+}
+
+__device__ void build_code(FvCode *code, FvBits *words)
+{
+    int symbol = threadIdx.x;
+    __syncthreads();
+    if (symbol < FV_SYMBOLS)
+        fv_code_sort(code, symbol);
+    __syncthreads();
+    if (symbol == 0 || symbol == FV_FIRST_DISTANCE)
+        fv_code_grow(code, symbol);
+    __syncthreads();
+    if (symbol < FV_SYMBOLS)
+        words[symbol] = fv_code_word(code, symbol);
+    else if (symbol == BAND_THREADS - 1)
+        fv_code_describe(code);
+    __syncthreads();
+}
+
+__device__ uint32_t write_stored(uint8_t *slot, Band band)
+{
+    if (threadIdx.x < FV_STORED_HEADER)
+        slot[threadIdx.x] = fv_stored_header(band.size, threadIdx.x);
+    for (int at = threadIdx.x; at < band.size; at += BAND_THREADS)
+        slot[FV_STORED_HEADER + at] = band.bytes[at];
+    return FV_STORED_HEADER + band.size;
+}
+
+/* Returns the block's size. */
+__device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvCode *code,
+                                const FvBits *words)
+{
+    uint32_t own_bits = 0;
+    share.spell(words, [&](FvBits bits) { own_bits += bits.count; });
+    Span span = add_up(own_bits);
+    uint32_t size = fv_joined_size(code->header_bits + span.total + words[FV_END_OF_BLOCK].count);
+    if (size >= (uint32_t)(FV_STORED_HEADER + band.size))
+        return write_stored(slot, band);
+
+    auto *stream = (uint32_t *)slot;
+    for (uint32_t i = threadIdx.x; i < FV_DIV_UP(size, 4); i += BAND_THREADS)
+        stream[i] = i < FV_MAX_HEADER_WORDS ? code->header[i] : 0;
+    __syncthreads();
+    BitWriter out(stream, code->header_bits + span.start);
+    share.spell(words, [&](FvBits bits) { out.put(bits); });
+    if (threadIdx.x == BAND_THREADS - 1) {
+        out.put(words[FV_END_OF_BLOCK]);
+        BitWriter joint(stream, 8 * (size - 4));
+        joint.put({FV_EMPTY_STORED, 32});
+        joint.finish();
+    }
+    out.finish();
+    return size;
+}
+
+__global__ void __launch_bounds__(BAND_THREADS, 2)
+    deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes scanlines, int step,
+                  int pitch)
+{
+    __shared__ uint32_t table[1 << TABLE_BITS];
+    __shared__ uint8_t prices[256];
+    __shared__ FvCode code;
+    __shared__ FvBits words[FV_SYMBOLS];
+    size_t start = (size_t)blockIdx.x * FV_BAND_BYTES;
+    Band band = {scanlines.data + start,
+                 items + blockIdx.x * BAND_ITEMS,
+                 (int)(FV_MIN(scanlines.size - start, FV_BAND_BYTES)),
+                 start > 0 ? FV_DEFLATE_WINDOW : 0,
+                 step,
+                 pitch};
+
+    for (size_t i = threadIdx.x; i < sizeof code / sizeof(uint32_t); i += BAND_THREADS)
+        ((uint32_t *)&code)[i] = 0;
+    sum_for_adler(&blocks[blockIdx.x], band, scanlines.size - start - band.size);
+    if (threadIdx.x == 0)
+        code.counts[FV_END_OF_BLOCK] = 1;
+    set_prices(band, prices, table);
+    find_hints(band, table);
+    Share share = share_of(band, parse_segment(band, prices, code.counts));
+    build_code(&code, words);
+    uint32_t size = write_block(slots + blockIdx.x * SLOT_BYTES, band, share, &code, words);
+    if (threadIdx.x == 0)
+        blocks[blockIdx.x].size = size;
+}
+
+} // namespace
+
+size_t deflate_scratch(size_t scanline_bytes)
+{
+    return fv_band_count(scanline_bytes) * BAND_ITEMS * sizeof(Item);
+}
+
+void deflate(FvStream *s, uint8_t *slots, Block *blocks, FvBytes scanlines, FvImage shape)
+{
+    size_t count = fv_band_count(scanlines.size);
+    Scratch<Item> items(s, count * BAND_ITEMS);
+    int step = fv_png_pixel_bytes(shape);
+    size_t pitch = fv_png_row_bytes(shape) + 1;
+    launch(s, deflate_bands, {dim3(count), dim3(BAND_THREADS)}, slots, blocks, items.get(),
+           scanlines, step > 1 ? step : 0, pitch <= FV_DEFLATE_WINDOW ? (int)pitch : 0);
+}
+
+} // namespace png

@@ -1,0 +1,161 @@
+/* The first half of deflating a band: from its bytes to literals and matches. Only deflate.cu
+ * includes this. All of a block's threads call each function that takes a whole band. */
+#pragma once
+
+#include "gpu/png/stages.cuh"
+
+namespace png
+{
+
+constexpr int SEGMENTS = 16;
+constexpr int BAND_THREADS = SEGMENTS * WARP;
+constexpr int SEGMENT = 4096; /* the bytes that one warp parses; no match runs past its end */
+constexpr int TABLE_BITS = 13;
+static_assert(SEGMENTS * SEGMENT >= FV_BAND_BYTES);
+
+/* What one code word says: a literal, FV_END_OF_BLOCK plus a length, or this plus a distance less
+ * one. A segment's items lie at its start. Before that, each position has its hint there. */
+using Item = uint16_t;
+constexpr Item DISTANCE_ITEM = 0x8000;
+
+DEVICE FvSymbol symbol_of(Item item)
+{
+    if (item >= DISTANCE_ITEM)
+        return fv_distance_symbol(item - DISTANCE_ITEM + 1);
+    return item > FV_END_OF_BLOCK ? fv_length_symbol(item - FV_END_OF_BLOCK) : FvSymbol{item, {}};
+}
+
+struct Band {
+    const uint8_t *bytes;
+    Item *items;
+    int size, history; /* the bytes before it that a match may copy */
+    int step, pitch;   /* of a pixel and of a scanline, or 0 for one that is out of reach */
+};
+
+/* Gives each position a hint: how far back its first bytes were last seen, or 0. The block takes
+ * the positions in rounds, and a round sees only those before it, so timing decides nothing. */
+DEVICE void find_hints(Band band, uint32_t *latest)
+{
+    for (int i = threadIdx.x; i < 1 << TABLE_BITS; i += BAND_THREADS)
+        latest[i] = 0;
+    for (int round = -band.history; round < band.size; round += BAND_THREADS) {
+        int at = round + (int)threadIdx.x;
+        bool hashed = at + 8 <= band.size;
+        uint64_t bytes = hashed ? load_eight(band.bytes + at) : 0;
+        uint32_t *entry = latest + fv_match_hash(bytes, TABLE_BITS);
+        uint32_t position = at + FV_DEFLATE_WINDOW + 1;
+        __syncthreads();
+        uint32_t distance = position - *entry;
+        __syncthreads();
+        if (at >= 0 && at < band.size)
+            band.items[at] = hashed && distance <= FV_DEFLATE_WINDOW ? distance : 0;
+        if (hashed && bytes << 8 >> 8 != bytes >> 8) /* a run needs no table */
+            atomicMax(entry, position);
+    }
+    __syncthreads();
+}
+
+/* `counts` is scratch. */
+DEVICE void set_prices(Band band, uint8_t *prices, uint32_t *counts)
+{
+    if (threadIdx.x < 256)
+        counts[threadIdx.x] = 0;
+    __syncthreads();
+    for (int at = threadIdx.x * FV_PRICE_STRIDE; at < band.size;
+         at += BAND_THREADS * FV_PRICE_STRIDE)
+        atomicAdd(&counts[band.bytes[at]], 1U);
+    __syncthreads();
+    if (threadIdx.x < 256)
+        prices[threadIdx.x] =
+            fv_literal_price(counts[threadIdx.x], FV_DIV_UP(band.size, FV_PRICE_STRIDE));
+    __syncthreads();
+}
+
+DEVICE int common_length(const uint8_t *at, int distance, int limit)
+{
+    for (int length = 0; length < limit; length += 8) {
+        uint64_t differences = load_eight(at + length) ^ load_eight(at + length - distance);
+        if (differences) {
+            int equal = (__ffsll((long long)differences) - 1) / 8;
+            return FV_MIN(length + equal, limit);
+        }
+    }
+    return limit;
+}
+
+DEVICE FvToken best_match(Band band, const uint8_t *prices, int at, int end)
+{
+    int limit = FV_MIN(end - at, FV_MAX_MATCH);
+    const int distances[] = {1, band.step, band.items[at], band.pitch};
+    FvToken best = 0;
+#pragma unroll
+    for (int distance : distances) {
+        if (distance == 0 || distance > band.history + at || fv_match_length(best) == limit)
+            continue;
+        int length = common_length(band.bytes + at, distance, limit);
+        if (length >= FV_MIN_MATCH)
+            best = fv_better_match(prices, band.bytes + at, best, fv_match(length, distance));
+    }
+    return best;
+}
+
+/* Which of a warp's 32 positions begin what, and how many bytes all that covers. */
+struct Choice {
+    unsigned literals, matches;
+    int covered;
+};
+
+/* Greedy from the left, but a match gives way to a clearly longer one a byte later. */
+DEVICE Choice choose(int length, int positions)
+{
+    int next_length = __shfl_down_sync(ALL_LANES, length, 1);
+    unsigned offered = __ballot_sync(ALL_LANES, length > 0 && next_length <= length + 1);
+    Choice choice = {};
+    while (choice.covered < positions) {
+        unsigned ahead = ALL_LANES << choice.covered;
+        if (!(offered & ahead)) {
+            choice.literals |= ahead & ALL_LANES >> (WARP - positions);
+            choice.covered = positions;
+            break;
+        }
+        int first = __ffs((int)(offered & ahead)) - 1;
+        choice.literals |= ahead & ((1U << first) - 1);
+        choice.matches |= 1U << first;
+        choice.covered = first + __shfl_sync(ALL_LANES, length, first);
+    }
+    return choice;
+}
+
+/* Parses this warp's segment, 32 positions at a time, and counts its symbols. Items never overtake
+ * the hints that are still needed, since a match has fewer items than bytes. Returns how many. */
+DEVICE int parse_segment(Band band, const uint8_t *prices, uint32_t *counts)
+{
+    int lane = threadIdx.x % WARP;
+    int start = threadIdx.x / WARP * SEGMENT;
+    int end = FV_MIN(start + SEGMENT, band.size);
+    unsigned before = (1U << lane) - 1;
+    int item_count = 0;
+    for (int base = start; base < end;) {
+        int at = base + lane;
+        FvToken match = at < end ? best_match(band, prices, at, end) : 0;
+        Choice choice = choose(fv_match_length(match), FV_MIN(end - base, WARP));
+        __syncwarp();
+        Item *item = band.items + start + item_count + __popc(choice.literals & before) +
+                     2 * __popc(choice.matches & before);
+        auto emit = [&](int value) {
+            *item++ = (Item)value;
+            atomicAdd(&counts[symbol_of((Item)value).symbol], 1U);
+        };
+        if (choice.literals >> lane & 1) {
+            emit(band.bytes[at]);
+        } else if (choice.matches >> lane & 1) {
+            emit(FV_END_OF_BLOCK + fv_match_length(match));
+            emit(DISTANCE_ITEM + fv_match_distance(match) - 1);
+        }
+        item_count += __popc(choice.literals) + 2 * __popc(choice.matches);
+        base += choice.covered;
+    }
+    return item_count;
+}
+
+} // namespace png

@@ -1,0 +1,77 @@
+/* The table of PNG stages, and the way out: filter, deflate, and gather. The last writes straight
+ * into the file in pinned host memory, so the host need not wait to learn the size first. */
+#include "gpu/png/stages.cuh"
+
+namespace png
+{
+namespace
+{
+
+constexpr int GATHER_THREADS = 256;
+constexpr int LINE_BYTES = 128; /* the bus carries whole lines fastest */
+
+/* One warp lays the blocks end to end. */
+__global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt, size_t input_size)
+{
+    uint64_t offset = 0;
+    uint64_t sum = 0;
+    uint64_t weighted_sum = 0;
+    for (size_t first = 0; first < count; first += WARP) {
+        size_t i = first + threadIdx.x;
+        uint32_t size = i < count ? blocks[i].size : 0;
+        uint32_t end = running_sum(size);
+        if (i < count) {
+            blocks[i].offset = offset + end - size;
+            sum += blocks[i].sum;
+            weighted_sum += blocks[i].weighted_sum;
+        }
+        offset += __shfl_sync(ALL_LANES, end, WARP - 1);
+    }
+    uint32_t low = (1 + running_sum(sum % FV_ADLER_MODULUS)) % FV_ADLER_MODULUS;
+    uint32_t high = (input_size + running_sum(weighted_sum % FV_ADLER_MODULUS)) % FV_ADLER_MODULUS;
+    if (threadIdx.x == WARP - 1)
+        *receipt = {offset, high << 16 | low};
+}
+
+/* A block of threads for each band. The bus bounds it. */
+__global__ void gather_blocks(uint8_t *gathered, const uint8_t *slots, const Block *blocks)
+{
+    const uint8_t *from = slots + blockIdx.x * SLOT_BYTES;
+    uint8_t *to = gathered + blocks[blockIdx.x].offset;
+    uint32_t size = blocks[blockIdx.x].size;
+    uint32_t head = FV_MIN(-(uintptr_t)to % LINE_BYTES, size);
+    uint32_t tail = size - (size - head) % 8;
+    if (threadIdx.x < head)
+        to[threadIdx.x] = from[threadIdx.x];
+    for (uint32_t at = head + 8 * threadIdx.x; at < tail; at += 8 * GATHER_THREADS)
+        *(uint64_t *)(to + at) = load_eight(from + at);
+    if (tail + threadIdx.x < size)
+        to[tail + threadIdx.x] = from[tail + threadIdx.x];
+}
+
+size_t compress_scratch(FvImage shape)
+{
+    size_t size = fv_png_scanline_bytes(shape);
+    return size + SPARE_BYTES + fv_band_count(size) * (SLOT_BYTES + sizeof(Block)) +
+           deflate_scratch(size);
+}
+
+void compress(FvStream *s, uint8_t *gathered, FvPngReceipt *receipt, FvImage src)
+{
+    size_t size = fv_png_scanline_bytes(src);
+    size_t count = fv_band_count(size);
+    Scratch<uint8_t> scanlines(s, size + SPARE_BYTES);
+    Scratch<uint8_t> slots(s, count * SLOT_BYTES);
+    Scratch<Block> blocks(s, count);
+    filter(s, scanlines.get(), src);
+    deflate(s, slots.get(), blocks.get(), {scanlines.get(), size}, src);
+    launch(s, place_blocks, {dim3(1), dim3(WARP)}, blocks.get(), count, receipt, size);
+    launch(s, gather_blocks, {dim3(count), dim3(GATHER_THREADS)}, gathered, slots.get(),
+           blocks.get());
+}
+
+} // namespace
+} // namespace png
+
+const FvPngStages gpu_png_stages = {png::unfilter, png::unfilter_scratch, png::compress,
+                                    png::compress_scratch};

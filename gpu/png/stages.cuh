@@ -1,0 +1,63 @@
+/* PNG on the card: the parts of the table in core/png_stages.h, and what they share. */
+#pragma once
+
+#include "gpu/launch.cuh"
+
+#include "core/png_stages.h"
+
+extern const FvPngStages gpu_png_stages;
+
+namespace png
+{
+
+void unfilter(FvStream *s, FvImage dst, const uint8_t *scanlines);
+size_t unfilter_scratch(FvImage shape);
+
+void filter(FvStream *s, uint8_t *scanlines, FvImage src);
+
+/* One band's block, which lies in a slot of its own until all are gathered. */
+struct Block {
+    uint32_t size;
+    uint32_t sum, weighted_sum; /* the band's share of each half of the Adler-32 */
+    uint64_t offset;            /* among the gathered blocks */
+};
+
+/* Words are read whole, so scanlines and slots both have some bytes to spare. */
+constexpr size_t SPARE_BYTES = 16;
+constexpr size_t SLOT_BYTES = FV_ROUND_UP(FV_STORED_HEADER + FV_BAND_BYTES + SPARE_BYTES, 16);
+
+void deflate(FvStream *s, uint8_t *slots, Block *blocks, FvBytes scanlines, FvImage shape);
+size_t deflate_scratch(size_t scanline_bytes);
+
+/* A gapless image as rows of bytes. In memory, a row's byte i is PNG's byte i ^ swap. */
+struct Rows {
+    uint8_t *data;
+    size_t size;
+    int count, step, swap;
+};
+
+inline Rows rows_of(FvImage image)
+{
+    return {(uint8_t *)image.data, fv_png_row_bytes(image), image.height, fv_png_pixel_bytes(image),
+            image.type == FV_U16};
+}
+
+/* The sum of `value` over this lane and those before it. */
+DEVICE uint32_t running_sum(uint32_t value)
+{
+    for (unsigned reach = 1; reach < WARP; reach *= 2) {
+        uint32_t before = __shfl_up_sync(ALL_LANES, value, reach);
+        value += threadIdx.x % WARP >= reach ? before : 0;
+    }
+    return value;
+}
+
+/* The eight bytes at any address, the first one lowest. */
+DEVICE uint64_t load_eight(const uint8_t *at)
+{
+    unsigned skew = (uintptr_t)at % 8;
+    const uint64_t *words = (const uint64_t *)(at - skew);
+    return words[0] >> 8 * skew | words[1] << 1 << (63 - 8 * skew);
+}
+
+} // namespace png

@@ -21,6 +21,8 @@ enum {
     FV_DISTANCES = 30,
     FV_SYMBOLS = FV_FIRST_DISTANCE + FV_DISTANCES,
 
+    FV_ZLIB_HEADER_BYTES = 2,
+    FV_ADLER_BYTES = 4,
     FV_ADLER_MODULUS = 65521,
 };
 
@@ -56,6 +58,26 @@ FV_FORMULA int fv_floor_log2(uint32_t value)
     return 31 - __clz((int)value);
 #else
     return 31 - __builtin_clz(value);
+#endif
+}
+
+FV_FORMULA int fv_trailing_zeros(uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)value) - 1;
+#else
+    return __builtin_ctzll(value);
+#endif
+}
+
+FV_FORMULA uint32_t fv_reverse_bits(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return __brev(value);
+#else
+    value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
+    value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
+    return __builtin_bswap32((value & 0x0F0F0F0F) << 4 | (value >> 4 & 0x0F0F0F0F));
 #endif
 }
 
@@ -129,8 +151,8 @@ FV_FORMULA FvBits fv_spell(const FvBits *words, FvSymbol symbol)
 enum {
     FV_PRICE_STRIDE = 13, /* of the sample; no pixel's size divides it */
     FV_RUN_BITS = 10,     /* about what a match at distance 1 takes */
-    FV_MATCH_BITS = 10,   /* and any other, beside the bits of its distance */
-    FV_HASHED_BYTES = 5,
+    FV_MATCH_BITS = 9,    /* and any other, beside the bits of its distance */
+    FV_HASHED_BYTES = 4,
 };
 
 FV_FORMULA int fv_quarter_log2(uint32_t value)

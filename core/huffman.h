@@ -96,9 +96,7 @@ FV_FORMULA FvBits fv_huffman_word(const uint8_t *lengths, int size, int symbol)
         if (lengths[other] > 0 && lengths[other] < length + (other < symbol))
             before += 1U << (length - lengths[other]);
     }
-    FvBits word = {0, length};
-    for (int bit = 0; bit < length; bit++)
-        word.value = word.value << 1 | (before >> bit & 1);
+    FvBits word = {fv_reverse_bits(before << 16 << (16 - length)), length};
     return word;
 }
 

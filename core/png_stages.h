@@ -19,6 +19,30 @@ typedef enum {
     FV_PNG_FILTERS,
 } FvPngFilter;
 
+/* A zlib stream as it lies in a file, in host memory. The pieces leave out the chunks' frames. */
+typedef struct {
+    uint32_t from, to, size;
+} FvPngPiece;
+
+typedef struct {
+    FvBytes chunks;
+    FvPngPiece *pieces;
+    size_t piece_count;
+    size_t size; /* of the stream */
+} FvPngImageData;
+
+enum {
+    FV_PNG_MAX_PIECE = 16 << 10,
+    /* What `inflate` takes: it counts the stream's bits and the scanlines' bytes in 31 bits. */
+    FV_PNG_MAX_STREAM = 1 << 28,
+    FV_PNG_MAX_INFLATED = INT32_MAX - (1 << 24),
+};
+
+typedef struct {
+    int depth;              /* of an index, in bits */
+    uint8_t colors[256][4]; /* each begins with a pixel's channels */
+} FvPngPalette;
+
 /* What `compress` leaves beside the blocks. */
 typedef struct {
     uint64_t size;
@@ -27,9 +51,19 @@ typedef struct {
 
 /* Like primitives, these only queue work. Images are gapless and interleaved, U8 or U16. */
 typedef struct FvPngStages {
+    /* Inflates the scanlines of `shape` into the back end's memory, which has room for whole words.
+     * `accepted` is host memory from the device's pool, and after a wait says whether they are
+     * complete and sound. If not, the stream may be damaged, or only laid out in an unusual way. */
+    void (*inflate)(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
+                    const FvPngImageData *data);
+    size_t (*inflate_scratch)(FvImage shape, const FvPngImageData *data); /* reads no piece */
+
     /* `scanlines` is in the back end's memory, and every filter byte in it is valid. */
     void (*unfilter)(FvStream *s, FvImage dst, const uint8_t *scanlines);
     size_t (*unfilter_scratch)(FvImage shape);
+
+    /* `indices` has a byte for each byte of their packed rows, and dst is U8. */
+    void (*expand)(FvStream *s, FvImage dst, FvImage indices, const FvPngPalette *palette);
 
     /* Writes src's scanlines as bands (see core/deflate.h). `blocks` has room for fv_bands_bound.
      * It and `receipt` are host memory from the device's pool, and are good after a wait. */
@@ -50,6 +84,12 @@ static inline size_t fv_png_row_bytes(FvImage shape)
 static inline size_t fv_png_scanline_bytes(FvImage shape)
 {
     return (fv_png_row_bytes(shape) + 1) * (size_t)shape.height;
+}
+
+FV_FORMULA int fv_png_index(const uint8_t *row, size_t x, int depth)
+{
+    size_t bit = x * (size_t)depth;
+    return (uint8_t)(row[bit / 8] << bit % 8) >> (8 - depth);
 }
 
 /* Whichever neighbor is nearest to left + up - corner. That is the corner only if it lies in the

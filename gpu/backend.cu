@@ -1,5 +1,6 @@
 /* The module's one export: the table that the daemon loads. */
 #include "gpu/jpeg/jpeg.cuh"
+#include "gpu/png/stages.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/stream.cuh"
 
@@ -56,6 +57,7 @@ static FvBackend table()
     cuda.mark = gpu_mark;
     cuda.seconds_between = gpu_seconds_between;
     cuda.run = primitives();
+    cuda.png = &gpu_png_stages;
     cuda.jpeg = gpu_jpeg_stages();
     return cuda;
 }

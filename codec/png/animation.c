@@ -152,7 +152,7 @@ static bool play(Player *player, int page, const FvWatch *watch, FvError *error)
         Frame frame = {0};
         if (!fv_watch_check(watch, error) || !next_frame(player, &frame, error))
             return false;
-        shown += player->rest.data > player->layout->image_data.data;
+        shown += player->rest.data > player->layout->image_data.chunks.data;
         if (shown == page)
             return draw(player, frame, watch, error);
         if (frame.disposal == CLEAR)

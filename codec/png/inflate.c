@@ -1,12 +1,23 @@
 #include "codec/png/inflate.h"
 
-#include "codec/bytes.h"
-#include "core/png_stages.h"
+#include "codec/png/filters.h"
 
-/* Some writers leave bytes after the last row. They are let pass, but not without end. */
-enum { MAX_SURPLUS = 16 << 20 };
+#include <isa-l/igzip_lib.h>
 
-static bool next_chunk(FvInflater *inflater, FvError *error)
+enum {
+    BATCH_BYTES = 512 << 10, /* of scanlines between looks at the watch; they stay in the cache */
+    MAX_SURPLUS = 16 << 20,  /* some writers leave bytes after the last row */
+};
+
+typedef struct {
+    const FvSource *source;
+    FvImage lines;  /* has data if they are to be unfiltered */
+    FvBytes chunks; /* those not yet begun */
+    struct inflate_state isal;
+    uint8_t batch[];
+} Inflater;
+
+static bool next_chunk(Inflater *inflater, FvError *error)
 {
     FvChunk chunk;
     if (!fv_chunk_next(&inflater->chunks, &chunk))
@@ -16,13 +27,28 @@ static bool next_chunk(FvInflater *inflater, FvError *error)
     return fv_png_check_chunk(inflater->source, chunk, error);
 }
 
-static bool is_finished(const FvInflater *inflater)
+/* The survey has checked it. */
+static bool skip_header(Inflater *inflater, FvError *error)
+{
+    struct inflate_state *isal = &inflater->isal;
+    for (int i = 0; i < FV_ZLIB_HEADER_BYTES; i++) {
+        while (isal->avail_in == 0) {
+            if (!next_chunk(inflater, error))
+                return false;
+        }
+        isal->next_in++;
+        isal->avail_in--;
+    }
+    return true;
+}
+
+static bool is_finished(const Inflater *inflater)
 {
     return inflater->isal.block_state == ISAL_BLOCK_FINISH;
 }
 
 /* Goes on until the output is full or the stream has ended. */
-static bool run(FvInflater *inflater, uint8_t *to, size_t size, FvError *error)
+static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
 {
     struct inflate_state *isal = &inflater->isal;
     isal->next_out = to;
@@ -42,38 +68,9 @@ static bool run(FvInflater *inflater, uint8_t *to, size_t size, FvError *error)
     return true;
 }
 
-bool fv_is_zlib_header(const uint8_t bytes[2])
+static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, int row_count, FvError *error)
 {
-    bool deflate = (bytes[0] & 0x0F) == 8 && bytes[0] >> 4 <= 7;
-    bool dictionary = bytes[1] & 0x20;
-    return deflate && !dictionary && fv_be16(bytes) % 31 == 0;
-}
-
-bool fv_inflate_begin(FvInflater *inflater, const FvSource *source, FvBytes image_data,
-                      FvError *error)
-{
-    inflater->source = source;
-    inflater->chunks = image_data;
-    struct inflate_state *isal = &inflater->isal;
-    isal_inflate_init(isal);
-    isal->crc_flag = ISAL_ZLIB_NO_HDR_VER;
-
-    uint8_t header[2];
-    for (int i = 0; i < 2; i++) {
-        while (isal->avail_in == 0) {
-            if (!next_chunk(inflater, error))
-                return false;
-        }
-        header[i] = *isal->next_in++;
-        isal->avail_in--;
-    }
-    return fv_is_zlib_header(header) ||
-           fv_source_damaged(source, error, "its image data is not a zlib stream");
-}
-
-bool fv_inflate_rows(FvInflater *inflater, uint8_t *scanlines, int row_count, FvError *error)
-{
-    size_t pitch = fv_png_row_bytes(inflater->source->stored) + 1;
+    size_t pitch = fv_png_row_bytes(inflater->lines) + 1;
     size_t size = pitch * (size_t)row_count;
     for (size_t done = 0; done < size; done += FV_GIB) {
         if (!run(inflater, scanlines + done, FV_MIN(size - done, FV_GIB), error))
@@ -89,7 +86,8 @@ bool fv_inflate_rows(FvInflater *inflater, uint8_t *scanlines, int row_count, Fv
     return true;
 }
 
-bool fv_inflate_end(FvInflater *inflater, FvError *error)
+/* After the last row: checks the stream's end and its Adler-32. */
+static bool finish(Inflater *inflater, FvError *error)
 {
     uint8_t surplus[4096];
     for (size_t seen = 0; !is_finished(inflater); seen += sizeof surplus) {
@@ -103,4 +101,61 @@ bool fv_inflate_end(FvInflater *inflater, FvError *error)
             return false;
     }
     return true;
+}
+
+static int rows_in_batch(FvImage lines)
+{
+    return (int)FV_MIN(FV_DIV_UP(BATCH_BYTES, fv_png_row_bytes(lines) + 1), (size_t)lines.height);
+}
+
+static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvWatch *watch,
+                            FvError *error)
+{
+    FvImage lines = inflater->lines;
+    for (int y = 0; y < lines.height; y += rows_in_batch(lines)) {
+        int rows = FV_MIN(rows_in_batch(lines), lines.height - y);
+        uint8_t *batch =
+            scanlines ? scanlines + (size_t)y * (fv_png_row_bytes(lines) + 1) : inflater->batch;
+        if (!fv_watch_check(watch, error) || !inflate_rows(inflater, batch, rows, error))
+            return false;
+        if (lines.data)
+            fv_png_unfilter(lines, y, rows, batch);
+    }
+    return finish(inflater, error);
+}
+
+size_t fv_inflate_scratch(const FvPngLayout *layout)
+{
+    return sizeof(Inflater) +
+           (size_t)rows_in_batch(layout->lines) * (fv_png_row_bytes(layout->lines) + 1);
+}
+
+/* Takes either `scanlines` or `lines`. */
+static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
+                             void *lines, const FvWatch *watch, FvError *error)
+{
+    FvPool *pool = source->device->host_pool;
+    Inflater *inflater = fv_take_memory(pool, fv_inflate_scratch(layout), error);
+    if (!inflater)
+        return false;
+    inflater->source = source;
+    inflater->lines = fv_interleaved(layout->lines, lines);
+    inflater->chunks = layout->image_data.chunks;
+    isal_inflate_init(&inflater->isal);
+    inflater->isal.crc_flag = ISAL_ZLIB_NO_HDR_VER;
+    bool ok = skip_header(inflater, error) && inflate_batches(inflater, scanlines, watch, error);
+    fv_pool_free(pool, inflater);
+    return ok;
+}
+
+bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
+                          const FvWatch *watch, FvError *error)
+{
+    return inflate_serially(source, layout, scanlines, NULL, watch, error);
+}
+
+bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
+                      const FvWatch *watch, FvError *error)
+{
+    return inflate_serially(source, layout, NULL, lines, watch, error);
 }

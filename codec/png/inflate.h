@@ -1,21 +1,15 @@
-/* Inflates a PNG's scanlines with ISA-L, straight from its IDAT chunks, a piece at a time. */
+/* Inflates a PNG's scanlines on the host with ISA-L, straight from its IDAT chunks. It checks their
+ * CRCs, the Adler-32 and every filter byte. */
 #pragma once
 
 #include "codec/png/layout.h"
 
-#include <isa-l/igzip_lib.h>
+bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
+                          const FvWatch *watch, FvError *error);
 
-typedef struct {
-    const FvSource *source;
-    FvBytes chunks; /* those not yet begun */
-    struct inflate_state isal;
-} FvInflater;
+/* Unfilters them too, into a gapless image in the shape of the layout's `lines`. */
+bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
+                      const FvWatch *watch, FvError *error);
 
-/* Each checks the CRCs of the chunks that it comes to. */
-bool fv_inflate_begin(FvInflater *inflater, const FvSource *source, FvBytes image_data,
-                      FvError *error);
-bool fv_inflate_rows(FvInflater *inflater, uint8_t *scanlines, int row_count, FvError *error);
-/* After the last row: checks the stream's end and its Adler-32. */
-bool fv_inflate_end(FvInflater *inflater, FvError *error);
-
-bool fv_is_zlib_header(const uint8_t bytes[2]);
+/* The most that either takes from the pool meanwhile. */
+size_t fv_inflate_scratch(const FvPngLayout *layout);

@@ -2,6 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/png/metadata.h"
+#include "codec/png/palette.h"
 
 #include <ctype.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     FvPngLayout *layout;
     FvPngNotes notes;
     bool animated;
+    uint32_t zlib_header;
 } Survey;
 
 bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error)
@@ -78,20 +80,52 @@ static bool describe(FvSource *source, const FvPngLayout *layout, FvError *error
 
 static bool add_image_data(Survey *survey, FvChunk chunk, FvError *error)
 {
-    FvBytes *all = &survey->layout->image_data;
+    FvPngImageData *data = &survey->layout->image_data;
+    FvBytes *all = &data->chunks;
     const uint8_t *start = chunk.data - FV_CHUNK_HEAD;
     if (!all->data)
         all->data = start;
     if (all->data + all->size != start)
         return fv_source_damaged(survey->source, error, "its IDAT chunks do not follow each other");
     all->size += FV_CHUNK_HEAD + chunk.size + FV_CHUNK_TAIL;
+    for (size_t i = 0; i < chunk.size && data->size + i < FV_ZLIB_HEADER_BYTES; i++)
+        survey->zlib_header = survey->zlib_header << 8 | chunk.data[i];
+    data->size += chunk.size;
+    data->piece_count += FV_DIV_UP(chunk.size, FV_PNG_MAX_PIECE);
     return true;
+}
+
+static bool is_zlib_header(uint32_t header)
+{
+    bool deflate = (header >> 8 & 15) == 8 && header >> 12 <= 7;
+    bool dictionary = header & 0x20;
+    return deflate && !dictionary && header % 31 == 0;
+}
+
+static bool check_whole(const Survey *survey, FvError *error)
+{
+    const FvPngLayout *layout = survey->layout;
+    if (!layout->image_data.chunks.data)
+        return fv_source_damaged(survey->source, error, "it has no IDAT chunk");
+    if (!is_zlib_header(survey->zlib_header))
+        return fv_source_damaged(survey->source, error, "its image data is not a zlib stream");
+    size_t size = layout->palette.size;
+    if (layout->color_type & FV_PNG_HAS_PALETTE && (size == 0 || size % 3 != 0 || size > 3 * 256))
+        return fv_source_damaged(survey->source, error,
+                                 "its palette is missing or has a wrong size");
+    return true;
+}
+
+static FvImage lines_of(const FvPngLayout *layout, FvImage pixels)
+{
+    int index_bytes = (int)FV_DIV_UP((int64_t)pixels.width * layout->depth, 8);
+    return fv_png_is_indexed(layout) ? fv_shape(index_bytes, pixels.height, 1, FV_U8) : pixels;
 }
 
 static bool note_chunk(Survey *survey, FvChunk chunk, FvError *error)
 {
     FvPngLayout *layout = survey->layout;
-    bool early = !layout->image_data.data;
+    bool early = !layout->image_data.chunks.data;
     if (fv_chunk_is(chunk, "IDAT"))
         return add_image_data(survey, chunk, error);
     if (fv_chunk_is(chunk, "PLTE")) {
@@ -140,8 +174,9 @@ bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error)
             return false;
     }
     layout->chunks.size -= rest.size;
-    if (!layout->image_data.data)
-        return fv_source_damaged(source, error, "it has no IDAT chunk");
+    if (!check_whole(&survey, error) || !describe(source, layout, error))
+        return false;
+    layout->lines = lines_of(layout, source->stored);
     fv_png_notes_read(&survey.notes, source);
-    return describe(source, layout, error);
+    return true;
 }

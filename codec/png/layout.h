@@ -3,15 +3,17 @@
 
 #include "codec/png/chunks.h"
 #include "codec/reader.h"
+#include "core/png_stages.h"
 
 /* It points into the file. A chunk that the file lacks has no data. */
 typedef struct {
     FvChunk header, palette, transparency;
     int depth, color_type;
     bool interlaced;
-    FvBytes image_data; /* the IDAT chunks, whole; their CRCs are not checked yet */
-    FvBytes chunks;     /* all of them, up to IEND */
-    int page_count;     /* an animation's frames, and its still picture if that is not among them */
+    FvImage lines; /* the shape that is filtered: the pixels', or a byte for each one of indices */
+    FvPngImageData image_data; /* its pieces are only counted, and its CRCs not checked yet */
+    FvBytes chunks;            /* all of them, up to IEND */
+    int page_count; /* an animation's frames, and its still picture if that is not among them */
 } FvPngLayout;
 
 /* Also describes the source, and gives it its metadata. */

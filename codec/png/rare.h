@@ -1,4 +1,4 @@
-/* The forms that libpng reads for us: palettes, packed bits, tRNS and interlacing. */
+/* The forms that libpng reads for us: interlacing, a tRNS color, and an animation's frames. */
 #pragma once
 
 #include "codec/reader.h"

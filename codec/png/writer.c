@@ -14,7 +14,6 @@ enum {
     SMALL_LEVEL = 8,
     FILTER_TASK_BYTES = 256 << 10,
     MIN_DEVICE_ROW = 64, /* bytes; the back end spends a team of threads on each row */
-    ADLER_BYTES = 4,
 };
 
 static const uint8_t zlib_header[] = {0x78, 0x01};
@@ -49,7 +48,7 @@ static size_t blocks_room(const FvSink *sink)
 
 static size_t file_bound(const FvSink *sink)
 {
-    size_t stream = sizeof zlib_header + blocks_room(sink) + sizeof last_block + ADLER_BYTES;
+    size_t stream = sizeof zlib_header + blocks_room(sink) + sizeof last_block + FV_ADLER_BYTES;
     return FV_PNG_SIGNATURE_BYTES + fv_chunks_bound(FV_IHDR_BYTES) +
            fv_png_metadata_bound(&sink->metadata) + fv_chunks_bound(stream) + fv_chunks_bound(0);
 }
@@ -86,7 +85,7 @@ static bool end_file(FvSink *sink, FvPngReceipt receipt, FvError *error)
     if (!is_small(sink))
         end = mempcpy(end, last_block, sizeof last_block);
     fv_put_be32(end, receipt.adler);
-    fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + ADLER_BYTES);
+    fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + FV_ADLER_BYTES);
     return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error);
 }
 

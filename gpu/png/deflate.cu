@@ -78,27 +78,6 @@ struct BitWriter {
     }
 };
 
-struct Span {
-    uint32_t start, total;
-};
-
-/* The sum of `value` over the threads before this one, and over the whole block. */
-__device__ Span add_up(uint32_t value)
-{
-    __shared__ uint32_t warp_sums[SEGMENTS];
-    uint32_t running = running_sum(value);
-    __syncthreads();
-    if (threadIdx.x % WARP == WARP - 1)
-        warp_sums[threadIdx.x / WARP] = running;
-    __syncthreads();
-    Span span = {running - value, 0};
-    for (unsigned warp = 0; warp < SEGMENTS; warp++) {
-        span.start += warp < threadIdx.x / WARP ? warp_sums[warp] : 0;
-        span.total += warp_sums[warp];
-    }
-    return span;
-}
-
 /* A byte counts in Adler-32's upper half once for itself and once for each byte after it. */
 __device__ void sum_for_adler(Block *block, Band band, size_t bytes_after)
 {
@@ -108,8 +87,8 @@ __device__ void sum_for_adler(Block *block, Band band, size_t bytes_after)
         sum += band.bytes[at];
         weighted_sum += band.bytes[at] * (uint32_t)(band.size - at);
     }
-    sum = add_up(sum).total % FV_ADLER_MODULUS;
-    weighted_sum = add_up(weighted_sum % FV_ADLER_MODULUS).total;
+    sum = add_up<BAND_THREADS>(sum).total % FV_ADLER_MODULUS;
+    weighted_sum = add_up<BAND_THREADS>(weighted_sum % FV_ADLER_MODULUS).total;
     if (threadIdx.x == 0) {
         block->sum = sum;
         block->weighted_sum =
@@ -149,7 +128,7 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvC
 {
     uint32_t own_bits = 0;
     share.spell(words, [&](FvBits bits) { own_bits += bits.count; });
-    Span span = add_up(own_bits);
+    Span span = add_up<BAND_THREADS>(own_bits);
     uint32_t size = fv_joined_size(code->header_bits + span.total + words[FV_END_OF_BLOCK].count);
     if (size >= (uint32_t)(FV_STORED_HEADER + band.size))
         return write_stored(slot, band);

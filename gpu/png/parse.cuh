@@ -76,7 +76,7 @@ DEVICE int common_length(const uint8_t *at, int distance, int limit)
     for (int length = 0; length < limit; length += 8) {
         uint64_t differences = load_eight(at + length) ^ load_eight(at + length - distance);
         if (differences) {
-            int equal = (__ffsll((long long)differences) - 1) / 8;
+            int equal = fv_trailing_zeros(differences) / 8;
             return FV_MIN(length + equal, limit);
         }
     }

@@ -27,10 +27,10 @@ __global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt,
         }
         offset += __shfl_sync(ALL_LANES, end, WARP - 1);
     }
-    uint32_t low = (1 + running_sum(sum % FV_ADLER_MODULUS)) % FV_ADLER_MODULUS;
-    uint32_t high = (input_size + running_sum(weighted_sum % FV_ADLER_MODULUS)) % FV_ADLER_MODULUS;
+    uint32_t adler = adler_of(running_sum(sum % FV_ADLER_MODULUS),
+                              running_sum(weighted_sum % FV_ADLER_MODULUS), input_size);
     if (threadIdx.x == WARP - 1)
-        *receipt = {offset, high << 16 | low};
+        *receipt = {offset, adler};
 }
 
 /* A block of threads for each band. The bus bounds it. */
@@ -73,5 +73,6 @@ void compress(FvStream *s, uint8_t *gathered, FvPngReceipt *receipt, FvImage src
 } // namespace
 } // namespace png
 
-const FvPngStages gpu_png_stages = {png::unfilter, png::unfilter_scratch, png::compress,
+const FvPngStages gpu_png_stages = {png::inflate,          png::inflate_scratch, png::unfilter,
+                                    png::unfilter_scratch, png::expand,          png::compress,
                                     png::compress_scratch};

@@ -10,8 +10,14 @@ extern const FvPngStages gpu_png_stages;
 namespace png
 {
 
+void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
+             const FvPngImageData *data);
+size_t inflate_scratch(FvImage shape, const FvPngImageData *data);
+
 void unfilter(FvStream *s, FvImage dst, const uint8_t *scanlines);
 size_t unfilter_scratch(FvImage shape);
+
+void expand(FvStream *s, FvImage dst, FvImage indices, const FvPngPalette *palette);
 
 void filter(FvStream *s, uint8_t *scanlines, FvImage src);
 
@@ -50,6 +56,34 @@ DEVICE uint32_t running_sum(uint32_t value)
         value += threadIdx.x % WARP >= reach ? before : 0;
     }
     return value;
+}
+
+struct Span {
+    uint32_t start, total;
+};
+
+/* The sum of `value` over the threads before this one, and over the whole block. */
+template <int THREADS> DEVICE Span add_up(uint32_t value)
+{
+    __shared__ uint32_t warp_sums[THREADS / WARP];
+    uint32_t running = running_sum(value);
+    __syncthreads();
+    if (threadIdx.x % WARP == WARP - 1)
+        warp_sums[threadIdx.x / WARP] = running;
+    __syncthreads();
+    Span span = {running - value, 0};
+    for (unsigned warp = 0; warp < THREADS / WARP; warp++) {
+        span.start += warp < threadIdx.x / WARP ? warp_sums[warp] : 0;
+        span.total += warp_sums[warp];
+    }
+    return span;
+}
+
+/* From the sum of the bytes, and that of each byte times the bytes from it to the end. */
+DEVICE uint32_t adler_of(uint64_t sum, uint64_t weighted_sum, uint64_t size)
+{
+    return (uint32_t)((size + weighted_sum) % FV_ADLER_MODULUS << 16 |
+                      (1 + sum) % FV_ADLER_MODULUS);
 }
 
 /* The eight bytes at any address, the first one lowest. */

@@ -1,0 +1,73 @@
+/* Tries every bit of a stream for the start of a block. The few that pass the sieve are listed
+ * first, so that whole warps share the long work of reading their headers. */
+#include "gpu/png/inflate.cuh"
+
+namespace png
+{
+namespace
+{
+
+constexpr int THREADS = 256;
+constexpr int WORDS_A_THREAD = 4;
+
+struct Suspects {
+    uint32_t *bits;
+    uint32_t capacity;
+};
+
+/* Four times what chance gives. */
+uint32_t suspect_capacity(size_t stream_bytes)
+{
+    return (uint32_t)(stream_bytes / 32 + 4096);
+}
+
+__global__ void sieve_bits(Suspects suspects, Tally *tally, Stream stream)
+{
+    __shared__ uint8_t sieve[FV_SIEVE_ENTRIES];
+    for (int i = threadIdx.x; i < FV_SIEVE_ENTRIES; i += THREADS)
+        sieve[i] = fv_sieve_entry(i);
+    __syncthreads();
+    for (int turn = 0; turn < WORDS_A_THREAD; turn++) {
+        uint32_t word = (blockIdx.x * WORDS_A_THREAD + turn) * THREADS + threadIdx.x;
+        if (word > stream.bit_count / 32)
+            return;
+        for (uint32_t bits = fv_sieve_word(stream.words + word, sieve); bits; bits &= bits - 1) {
+            uint32_t slot = atomicAdd(&tally->suspects, 1U);
+            if (slot < suspects.capacity)
+                suspects.bits[slot] = 32 * word + fv_trailing_zeros(bits);
+        }
+    }
+}
+
+__global__ void read_headers(Runs runs, Suspects suspects, Stream stream)
+{
+    if (thread_in_grid() >= FV_MIN(runs.tally->suspects, suspects.capacity))
+        return;
+    uint32_t start = suspects.bits[thread_in_grid()];
+    if (!fv_read_header(stream.words, start, nullptr))
+        return;
+    uint32_t index = atomicAdd(&runs.tally->guesses, 1U) + 1;
+    if (index < runs.capacity) {
+        runs.starts[index] = start;
+        runs.runs[index].body = fv_read_header(stream.words, start, runs.runs[index].lengths);
+    }
+}
+
+} // namespace
+
+size_t guess_scratch(size_t stream_bytes)
+{
+    return suspect_capacity(stream_bytes) * sizeof(uint32_t);
+}
+
+void guess_starts(FvStream *s, Runs runs, Stream stream)
+{
+    uint32_t capacity = suspect_capacity(stream.bit_count / 8);
+    Scratch<uint32_t> bits(s, capacity);
+    Suspects suspects = {bits.get(), capacity};
+    launch(s, sieve_bits, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), suspects,
+           runs.tally, stream);
+    launch(s, read_headers, grid_for(capacity, 64), runs, suspects, stream);
+}
+
+} // namespace png

@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(BAND_THREADS, 2)
     size_t start = (size_t)blockIdx.x * FV_BAND_BYTES;
     Band band = {scanlines.data + start,
                  items + blockIdx.x * BAND_ITEMS,
-                 (int)(FV_MIN(scanlines.size - start, FV_BAND_BYTES)),
+                 (int)FV_MIN(scanlines.size - start, (size_t)FV_BAND_BYTES),
                  start > 0 ? FV_DEFLATE_WINDOW : 0,
                  step,
                  pitch};

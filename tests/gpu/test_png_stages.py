@@ -1,0 +1,42 @@
+"""The card inflates ordinary files itself. Its refusal would be hidden by the host's right answer."""
+
+import json
+import os
+
+import pytest
+from support import png
+from support.daemon import BUILD
+from support.png_streams import STYLES, patchwork
+from support.programs import run_program
+
+PIXELS = patchwork(400, 333)
+
+
+@pytest.fixture
+def trace(fovea, tmp_path):
+    on_card = fovea.get("/v1/device").json()["backend"] == "cuda"
+    on_shim = not on_card or os.environ.get("FOVEA_TEST_BACKEND") == "shim"
+    module = BUILD / ("fovea-cuda-shim.so" if on_shim else "fovea-cuda.so")
+
+    def run(file):
+        (tmp_path / "in.png").write_bytes(file)
+        done = run_program("trace-png", module, 1, tmp_path / "in.png")
+        assert done.returncode == 0, done.stdout
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_card_inflates_what_zlib_writes(trace, style):
+    assert trace(png.assemble(PIXELS, STYLES[style](png.scanlines(PIXELS))))["accepted"]
+
+
+def test_the_card_inflates_our_own_replies(trace, fovea):
+    assert trace(fovea.post("convert", PIXELS, format="png").body)["accepted"]
+
+
+def test_the_card_leaves_surplus_rows_to_the_host(trace):
+    outcome = trace(png.assemble(PIXELS, png.deflate(png.scanlines(PIXELS) + bytes(10))))
+    assert outcome["inflate"] > 0
+    assert not outcome["accepted"]

@@ -1,5 +1,5 @@
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET
-    libpng libdeflate libisal libjpeg libtiff-4>=4.5 libwebp libwebpdemux libwebpmux lcms2)
+    libpng zlib libdeflate libisal libjpeg libtiff-4>=4.5 libwebp libwebpdemux libwebpmux lcms2)
 find_package(GIF 5.2 REQUIRED)
 
 fovea_library(fovea_codec)

@@ -82,7 +82,7 @@ static bool append_profile(FvBuffer *file, FvBytes profile, FvError *error)
         return false;
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(PROFILE_LEVEL);
     if (!deflater)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to write the ICC profile.");
+        return fv_out_of_memory(error);
     uint8_t *data = file->data + file->size + FV_CHUNK_HEAD;
     memcpy(data, profile_name, sizeof profile_name);
     size_t size =

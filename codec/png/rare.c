@@ -70,7 +70,7 @@ bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels, cons
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     if (!info) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to read the PNG file.");
+        fv_out_of_memory(error);
     } else if (setjmp(png_jmpbuf(png)) == 0) {
         png_set_read_fn(png, &reading, read_bytes);
         read_rows(png, info, pixels, watch, error);

@@ -1,17 +1,16 @@
 /* Writes PNG. The back end filters and deflates where it can, straight into the file, and leaves
- * only the container and its CRC to the host. `compression=small` is libdeflate's. */
+ * only the container and its CRC to the host. */
 #include "codec/writer.h"
 
 #include "codec/png/bands.h"
 #include "codec/png/filters.h"
 #include "codec/png/metadata.h"
+#include "codec/png/small.h"
 #include "core/parallel.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 enum {
-    SMALL_LEVEL = 8,
     FILTER_TASK_BYTES = 256 << 10,
     MIN_DEVICE_ROW = 64, /* bytes; the back end spends a team of threads on each row */
 };
@@ -43,7 +42,7 @@ static bool is_on_device(const FvSink *sink)
 static size_t blocks_room(const FvSink *sink)
 {
     size_t size = fv_png_scanline_bytes(sink->pixels);
-    return is_small(sink) ? libdeflate_deflate_compress_bound(NULL, size) : fv_png_bands_room(size);
+    return is_small(sink) ? fv_png_small_room(size) : fv_png_bands_room(size);
 }
 
 static size_t file_bound(const FvSink *sink)
@@ -109,7 +108,8 @@ static size_t png_host_bytes(const FvSink *sink)
     if (is_on_device(sink))
         return file_bound(sink);
     size_t size = fv_png_scanline_bytes(sink->pixels);
-    return file_bound(sink) + fv_image_bytes(sink->pixels) + size + fv_png_bands_scratch(size);
+    size_t scratch = is_small(sink) ? fv_png_small_room(size) : fv_png_bands_scratch(size);
+    return file_bound(sink) + fv_image_bytes(sink->pixels) + size + scratch;
 }
 
 static void filter_some(void *context, int index, int worker)
@@ -120,19 +120,6 @@ static void filter_some(void *context, int index, int worker)
     uint8_t *scanlines = job->scanlines + (size_t)first * (fv_png_row_bytes(job->pixels) + 1);
     fv_png_filter(scanlines, job->pixels, first,
                   FV_MIN(job->rows_in_task, job->pixels.height - first));
-}
-
-static bool deflate_small(const FvSink *sink, FvBytes scanlines, FvPngReceipt *receipt,
-                          FvError *error)
-{
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(SMALL_LEVEL);
-    if (!deflater)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to write the PNG file.");
-    receipt->size = libdeflate_deflate_compress(deflater, scanlines.data, scanlines.size,
-                                                blocks_of(sink), blocks_room(sink));
-    receipt->adler = libdeflate_adler32(1, scanlines.data, scanlines.size);
-    libdeflate_free_compressor(deflater);
-    return true;
 }
 
 static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvWatch *watch,
@@ -147,9 +134,10 @@ static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvWatch 
         return false;
     fv_parallel_for(FV_DIV_UP(job.pixels.height, job.rows_in_task), filter_some, &job);
     FvBytes scanlines = {job.scanlines, size};
-    bool ok = is_small(sink) ? deflate_small(sink, scanlines, receipt, error)
-                             : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch,
-                                                  watch, error);
+    bool ok =
+        is_small(sink)
+            ? fv_png_write_small(pool, blocks_of(sink), receipt, scanlines, watch, error)
+            : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch, watch, error);
     fv_pool_free(pool, job.scanlines);
     return ok;
 }

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageSequence
 from support import png
 from support.png_streams import FAULTS, ODDITIES, STYLES, patchwork
 
@@ -146,9 +146,9 @@ def test_an_animation_needs_a_page_and_gives_its_frames(fovea, disposal):
     for index, frame in enumerate(frames):
         frame[3 * index : 3 * index + 5, 4:9, :3] = 50 * index
     first, *rest = map(Image.fromarray, frames)
-    file = saved(first, save_all=True, append_images=rest, disposal=disposal)
+    file = saved(first, save_all=True, append_images=rest, disposal=[0, disposal, disposal, 0])
     assert "4 pages" in fovea.refusal(422, "convert", file)["detail"]
-    for page, frame in enumerate(frames):
+    for page, frame in enumerate(ImageSequence.Iterator(Image.open(io.BytesIO(file)))):
         assert_array_equal(png.read_by(fovea, file, page=page), frame)
 
 

@@ -1,4 +1,4 @@
-"""PNG out: libpng, zlib, Pillow and pngcheck read it back exactly, and it is about libpng's size."""
+"""PNG out: libpng, zlib, Pillow and pngcheck read it back, and it is about libpng's size."""
 
 import io
 import shutil

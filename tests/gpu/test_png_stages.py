@@ -1,4 +1,4 @@
-"""The card inflates ordinary files itself. Its refusal would be hidden by the host's right answer."""
+"""The card inflates ordinary files itself. The host's right answer would hide a refusal."""
 
 import json
 import os

@@ -74,7 +74,7 @@ def chunks(file):
 
 
 def decode(file):
-    """The pixels as libpng reads them, as (height, width, channels), with zlib's word on the rest."""
+    """The pixels as libpng reads them, in three axes, once zlib accepts the whole stream."""
     unpacker = zlib.decompressobj()
     unpacker.decompress(b"".join(body for kind, body in chunks(file) if kind == b"IDAT"))
     assert unpacker.eof
@@ -87,4 +87,6 @@ def decode(file):
 
 def read_by(daemon, file, **query):
     """The pixels that the daemon finds in a file, in the same form."""
-    return np.atleast_3d(daemon.array("convert", file, depth=file[24] if file[24] > 8 else 8, **query))
+    return np.atleast_3d(
+        daemon.array("convert", file, depth=file[24] if file[24] > 8 else 8, **query)
+    )

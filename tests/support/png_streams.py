@@ -60,7 +60,9 @@ def flip(stream, at):
 def from_before_the_start(raw):
     """Its first matches copy from a dictionary that the file does not have."""
     packer = zlib.compressobj(6, zlib.DEFLATED, -15, zdict=raw[:1000])
-    return b"\x78\x9c" + packer.compress(raw) + packer.flush() + struct.pack(">I", zlib.adler32(raw))
+    return (
+        b"\x78\x9c" + packer.compress(raw) + packer.flush() + struct.pack(">I", zlib.adler32(raw))
+    )
 
 
 # Each with words of the reason that it is refused for. Its chunks' CRCs will be right.

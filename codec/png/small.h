@@ -1,0 +1,13 @@
+/* `compression=small`. libdeflate usually wins, but loses a few percent to libpng on gray and
+ * 16-bit photos. So zlib runs beside it with libpng's settings, and the smaller result stays. */
+#pragma once
+
+#include "codec/buffer.h"
+#include "core/png_stages.h"
+
+/* Of `blocks`, and of what is taken from the pool. */
+size_t fv_png_small_room(size_t scanline_bytes);
+
+/* Writes a whole deflate stream, with its last block. */
+bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+                        const FvWatch *watch, FvError *error);

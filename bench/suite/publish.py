@@ -12,15 +12,15 @@ from typing import Any
 
 from . import chart, tables
 from .options import BENCH
+from .peers.roster import PEERS
 
 BLOCK = re.compile(r"<!-- ([\w.]+) -->\n.*?<!-- end -->", re.DOTALL)
-PEERS = ("NPP", "OpenCV", "libvips", "CuPy", "torchvision")
 
 
 def _conditions(about: dict[str, Any]) -> str:
     command = f"bench/run {about['section']}{' --quick' if about['quick'] else ''}"
     machine = [about.get("device") if about["backend"] == "cuda" else "no GPU", about["cpu"]]
-    peers = ", ".join(f"{name} {about[name]}" for name in PEERS if name in about)
+    peers = ", ".join(f"{name} {about[name]}" for name in ("NPP", *PEERS) if name in about)
     return (
         f"Measured by `{command}` ({', '.join(filter(None, machine))}; photos: {about['photos']})"
         f"{f', beside {peers}' if peers else ''}."

@@ -10,19 +10,13 @@ from dataclasses import dataclass
 from . import load, pictures, png_sizes
 from .load import CLIENTS, Load, Request
 from .options import CORES, Failure, Options
+from .peers.roster import PEERS
 from .pictures import Array
 from .references import check
 from .report import Report
 from .request_rows import HD_JPEG, ROWS, THUMBNAIL, RequestRow, write_uploads
 from .servers import Fovea, Server, start_peer
 
-# The module in peers/, the formats that it is asked for, and whether it needs a GPU.
-PEERS = {
-    "OpenCV": ("opencv", ("png", "jpeg"), False),
-    "libvips": ("vips", ("png", "jpeg"), False),
-    "CuPy": ("cupy", ("png",), True),
-    "torchvision": ("torchvision", ("jpeg",), True),
-}
 STAGES = ("queue", "decode", "compute", "encode")
 
 
@@ -47,7 +41,7 @@ class Result:
     def uses_gpu(self) -> bool:
         if isinstance(self.server, Fovea):
             return self.server.backend != "cpu"
-        return PEERS[self.server.name][2]
+        return PEERS[self.server.name].uses_gpu
 
 
 class Requests:
@@ -66,7 +60,7 @@ class Requests:
         reference = row.reference(pictures.decode(row.upload(self.options).read_bytes()))
         results = self.results[row] = []
         for server in self.servers:
-            if server.name not in PEERS or row.form in PEERS[server.name][1]:
+            if server.name not in PEERS or row.form in PEERS[server.name].formats:
                 with self.attempt(row.name, server):
                     results.append(self._alone(row, server, reference))
 
@@ -190,9 +184,8 @@ def _start(options: Options, report: Report, stack: ExitStack) -> list[Server]:
     if options.peers and wanted_rows(options):
         if options.on_gpu:
             servers.append(Fovea(options, "cpu"))
-        for name, (module, _, needs_gpu) in PEERS.items():
-            if options.on_gpu or not needs_gpu:
-                servers.append(start_peer(name, module))
+        usable = [name for name, peer in PEERS.items() if options.on_gpu or not peer.uses_gpu]
+        servers += map(start_peer, usable)
     for server in servers[1:]:
         stack.callback(server.stop)
     write_uploads(options, [*wanted_rows(options), HD_JPEG, THUMBNAIL])

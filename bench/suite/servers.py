@@ -112,8 +112,8 @@ class Server:
         return self.cpu_seconds() - before < 0.06  # leaves room for one thread's warming up
 
 
-def start_peer(name: str, module: str) -> Server:
-    return Server(name, python_command("server", module))
+def start_peer(name: str) -> Server:
+    return Server(name, python_command("server", name))
 
 
 class Fovea(Server):

@@ -76,7 +76,8 @@ def _new_sizes(options: Options, report: Report, fovea: Fovea) -> None:
             before = fovea.device()["fft_plans"]
             replies = [client.send(f"/v1/run/{steps}?format=jpeg", file) for file in files]
             plans = fovea.device()["fft_plans"] - before
-            report.score("plans", plans)
+            if options.on_gpu:  # the CPU makes its plans as it needs them
+                report.score("plans", plans)
             report.row(
                 "plans",
                 name=f"`{steps.partition(',')[0]}`",

@@ -1,19 +1,14 @@
 """CuPy's filters between OpenCV's PNG codec, with a thread and a stream for each core."""
 
-import math
 import threading
 
 import cupy
 import numpy as np
 from cupyx.scipy import ndimage
 
-from ..options import CORES
 from .opencv_server import decode, encode
 
 VERSION = cupy.__version__
-PROCESSES = 2  # more would only take turns on the card
-THREADS = math.ceil(CORES / PROCESSES)
-FORMATS = ("png",)
 
 _thread = threading.local()
 

@@ -6,12 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..options import CORES
 from ..pictures import Array
 
 VERSION = cv2.__version__
-PROCESSES, THREADS = CORES, 1
-FORMATS = ("png", "jpeg")
 
 SHRINKS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,

@@ -1,4 +1,4 @@
-"""python -m suite.peers.server NAME: aiohttp in front of the library in NAME_server.py.
+"""python -m suite.peers.server NAME: aiohttp in front of a peer from roster.py.
 
 It answers the URLs that Fovea does, as far as the benchmarks ask. The first process only deals
 connections out to the others in turn, which loads them more evenly than SO_REUSEPORT would."""
@@ -18,12 +18,11 @@ import cv2
 import numpy as np
 from aiohttp import web
 
+from .roster import PEERS, Peer
+
 
 class Library(Protocol):
     VERSION: str
-    PROCESSES: int
-    THREADS: int  # in each process; with 1, the work is done in the event loop
-    FORMATS: tuple[str, ...]
 
     def process(self, file: bytes, step: str, value: int, form: str) -> bytes: ...
 
@@ -45,42 +44,44 @@ def _work(library: Library, request: web.BaseRequest, file: bytes) -> web.Respon
     return web.Response(body=reply, content_type=f"image/{form}")
 
 
-async def _serve(library: Library, dealer: socket.socket) -> None:
+async def _serve(library: Library, threads: int, dealer: socket.socket) -> None:
     loop = asyncio.get_running_loop()
-    pool = ThreadPoolExecutor(library.THREADS)
+    pool = ThreadPoolExecutor(threads)
 
     async def handle(request: web.BaseRequest) -> web.StreamResponse:
         file = await request.content.read()
         try:
-            if library.THREADS == 1:
+            if threads == 1:
                 return _work(library, request, file)
             return await loop.run_in_executor(pool, _work, library, request, file)
         except Exception as error:
             return web.Response(status=500, text=repr(error))
 
     server = web.Server(handle, access_log=None, read_bufsize=1 << 20)
-    dealer.send(b"!")
+    dealer.send(library.VERSION.encode())
     while descriptors := (await asyncio.to_thread(socket.recv_fds, dealer, 1, 1))[1]:
         await loop.connect_accepted_socket(server, socket.socket(fileno=descriptors[0]))
 
 
-def _warm_up(library: Library) -> None:
+def _warm_up(library: Library, formats: tuple[str, ...]) -> None:
     noise = np.random.default_rng(0).integers(256, size=(360, 640, 3), dtype=np.uint8)
-    for form in library.FORMATS:
+    for form in formats:
         file = cv2.imencode(f".{form}", noise)[1].tobytes()
         library.process(file, "gaussian", 3, form)
         library.process(file, *(("median", 4) if form == "png" else ("resize", 64)), form)
 
 
-def _fork(library: Library) -> socket.socket:
+def _fork(peer: Peer) -> socket.socket:
+    """The library is loaded afterwards, since neither CUDA nor threads survive a fork."""
     ours, theirs = socket.socketpair()
     if os.fork():
         theirs.close()
         return ours
     try:
         ours.close()
-        _warm_up(library)
-        asyncio.run(_serve(library, theirs))
+        library = cast(Library, importlib.import_module(f".{peer.module}", __package__))
+        _warm_up(library, peer.formats)
+        asyncio.run(_serve(library, peer.threads, theirs))
     except Exception:
         traceback.print_exc()
     finally:
@@ -89,12 +90,13 @@ def _fork(library: Library) -> socket.socket:
 
 def main() -> None:
     cv2.setNumThreads(1)
-    library = cast(Library, importlib.import_module(f"{__package__}.{sys.argv[1]}_server"))
-    workers = [_fork(library) for _ in range(library.PROCESSES)]
-    if not all(worker.recv(1) for worker in workers):
+    peer = PEERS[sys.argv[1]]
+    workers = [_fork(peer) for _ in range(peer.processes)]
+    versions = [worker.recv(100).decode() for worker in workers]
+    if not all(versions):
         sys.exit(1)
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-    print(f"version {library.VERSION}")
+    print(f"version {versions[0]}")
     print(f"listening on 127.0.0.1:{listener.getsockname()[1]}", flush=True)
     for worker in itertools.cycle(workers):
         with listener.accept()[0] as connection:

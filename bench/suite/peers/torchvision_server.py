@@ -10,8 +10,6 @@ from torchvision.io import ImageReadMode, decode_jpeg, encode_jpeg
 from ..references import gaussian_taps
 
 VERSION = torchvision.__version__
-PROCESSES, THREADS = 4, 1  # it has one decoder in each process
-FORMATS = ("jpeg",)
 
 _taps: dict[int, Any] = {}
 

@@ -2,11 +2,7 @@
 
 import pyvips
 
-from ..options import CORES
-
 VERSION = ".".join(str(pyvips.version(part)) for part in range(3))
-PROCESSES, THREADS = CORES, 1
-FORMATS = ("png", "jpeg")
 
 CUT = 0.001  # the least that it takes, at 3.7 sigmas; its default cuts the Gaussian at 1.8
 

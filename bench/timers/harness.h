@@ -26,7 +26,7 @@ enum { BENCH_HEAD_START_PASSES = 12 };
 typedef struct {
     const char *task;
     FvImage picture;
-    bool floats;     /* run on planar floats instead of the picture's own samples */
+    bool floats; /* run on planar floats instead of the picture's own samples */
     bool once;
     const char *out; /* or NULL */
     int part_count;

@@ -68,7 +68,8 @@ static void begin(const BenchJob *wanted, FvError *error)
         return;
     job.floats = wanted->floats;
     job.type = wanted->floats ? FV_F32 : wanted->picture.type;
-    job.copy_count = bench_copy_count(wanted, fv_image_bytes(fv_retyped(wanted->picture, job.type)));
+    job.copy_count =
+        bench_copy_count(wanted, fv_image_bytes(fv_retyped(wanted->picture, job.type)));
 
     FvExec x;
     begin_exec(&x, error);

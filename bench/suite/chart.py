@@ -31,7 +31,8 @@ def _group(row: Row, top: int, scale: float) -> list[str]:
         if key in row:
             y, length = top + index * (BAR + 2), row[key] * scale
             label = f"{figure(row[key])}× {row[f'{key}_peer']}"
-            parts += [_bar(LEFT, y, length, color), _text(LEFT + length + 6, y + BAR - 3, label)]
+            x = LEFT + max(length, scale) + 6  # clear of the line at 1×
+            parts += [_bar(LEFT, y, length, color), _text(x, y + BAR - 3, label)]
     return parts
 
 

@@ -54,6 +54,8 @@ def _about(section: str, options: Options) -> dict[str, Any]:
     return {
         "section": section,
         "quick": options.quick,
+        **({} if options.peers else {"peers": False}),
+        **({"only": options.only} if options.only else {}),
         "backend": options.backend,
         "cpu": f"{CORES} cores of {model[1] if model else 'an unnamed CPU'}",
         "photos": options.photos.name if options.photos else "scikit-image",

@@ -51,7 +51,8 @@ class Child:
 
     def failure(self, what: str) -> Failure:
         status = "" if self.running else f" (status {self._process.returncode})"
-        last_words = " / ".join(self.log().strip().splitlines()[-3:])[-300:]
+        lines = [line for line in self.log().splitlines() if line[:1].strip()]  # no stack frames
+        last_words = " / ".join(lines[-2:])[-400:]
         return Failure(f"{what}{status}: {last_words}".rstrip(": "))
 
     def write_line(self, line: str) -> None:

@@ -18,7 +18,12 @@ BLOCK = re.compile(r"<!-- ([\w.]+) -->\n.*?<!-- end -->", re.DOTALL)
 
 
 def _conditions(about: dict[str, Any]) -> str:
-    command = f"bench/run {about['section']}{' --quick' if about['quick'] else ''}"
+    flags = {
+        " --quick": about["quick"],
+        " --no-peers": "peers" in about,
+        f" --only '{about.get('only')}'": "only" in about,
+    }
+    command = f"bench/run {about['section']}{''.join(flag for flag in flags if flags[flag])}"
     machine = [about.get("device") if about["backend"] == "cuda" else "no GPU", about["cpu"]]
     peers = ", ".join(f"{name} {about[name]}" for name in ("NPP", *PEERS) if name in about)
     return (

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from suite import chart, pictures, publish, references, tables
-from suite.options import Failure
+from suite.options import BENCH, Failure
 from suite.report import Report
 from suite.request_rows import ROWS
 from suite.timers import Timer
@@ -100,3 +100,9 @@ def test_the_charts_bars_are_in_proportion():
     drawing = ET.fromstring(chart.svg([row | peers], {"backend": "cuda", "cpu": "a CPU"}))
     *_, latency, throughput = (float(bar.get("width")) for bar in drawing.findall("{*}rect"))
     assert throughput == pytest.approx(4 * latency)
+
+
+def test_the_published_page_is_what_the_kept_results_give():
+    page = (BENCH.parent / "docs/speed.md").read_text("utf-8")
+    sections = [json.loads(path.read_bytes()) for path in sorted(BENCH.glob("results/*.json"))]
+    assert page == publish.fill(page, publish.blocks(sections)), "run bench/publish"

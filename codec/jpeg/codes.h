@@ -1,16 +1,22 @@
-/* Huffman tables for skipping through a block. Values are not wanted, so one look-up can pass
- * several codes with the bits that follow each. */
+/* A state machine that skips through a scan's Huffman codes, with no branch that depends on them.
+ * Values are not wanted, so one step can pass several codes with the bits that follow each. */
 #pragma once
 
 #include "codec/jpeg/libjpeg.h"
 #include "core/base.h"
 
-enum { FV_JPEG_LOOKUP_BITS = 12, FV_JPEG_LONGEST_CODE = 16 };
+enum {
+    FV_JPEG_LOOKUP_BITS = 12,
+    FV_JPEG_MAX_BLOCKS = 6, /* in a unit, which here has at most 16 by 16 pixels */
+    FV_JPEG_BLOCK_STATES = 256,
+};
+
+/* A tally counts finished blocks below this, and faults from it up. */
+#define FV_JPEG_FAULT ((uint64_t)1 << 32)
 
 typedef struct {
-    _Alignas(4) uint8_t bits; /* 0 where a table has no answer */
-    uint8_t advance;          /* in coefficients; past any block's end for a bad code */
-    bool ends_block;
+    uint8_t bits;    /* 0 where the code is too long for the table */
+    uint8_t advance; /* to the next state */
 } FvJpegStep;
 
 typedef struct {
@@ -20,17 +26,25 @@ typedef struct {
     bool is_dc;
 } FvJpegCodes;
 
+/* A block of the unit and a coefficient in it, or one of the ways to have passed its end. */
+typedef struct FvJpegState {
+    const FvJpegStep *steps;
+    const struct FvJpegState *base; /* itself, or past the end, the start of the next block */
+    uint64_t tally;                 /* what arriving here adds */
+    const FvJpegCodes *codes;
+} FvJpegState;
+
+typedef struct {
+    FvJpegCodes dc[2], ac[2];
+    int block_count;
+    FvJpegState states[FV_JPEG_MAX_BLOCKS * FV_JPEG_BLOCK_STATES]; /* a unit begins at the first */
+} FvJpegMachine;
+
 /* Takes NULL, which is not. */
 bool fv_jpeg_table_is_sound(const JHUFF_TBL *table, bool is_dc);
 
-/* The table is sound, and outlives `codes`. */
-void fv_jpeg_prepare_codes(FvJpegCodes *codes, const JHUFF_TBL *table, bool is_dc);
+/* The header is plain (see scan.h), and outlives the machine. */
+void fv_jpeg_build_machine(FvJpegMachine *machine, const struct jpeg_decompress_struct *info);
 
-/* Both look at the top bits of `window`. */
+/* For a code that is too long for `steps`. It stands in the top bits of `window`. */
 FvJpegStep fv_jpeg_search_code(const FvJpegCodes *codes, uint64_t window);
-
-static inline FvJpegStep fv_jpeg_next_code(const FvJpegCodes *codes, uint64_t window)
-{
-    FvJpegStep step = codes->one[window >> (64 - FV_JPEG_LOOKUP_BITS)];
-    return step.bits ? step : fv_jpeg_search_code(codes, window);
-}

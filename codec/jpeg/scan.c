@@ -1,24 +1,13 @@
 #include "codec/jpeg/scan.h"
 
-#include "codec/jpeg/codes.h"
+#include "codec/jpeg/walk.h"
 
-#include <endian.h>
 #include <string.h>
 
-enum {
-    MAX_BLOCKS = 6, /* in a unit, which has 16 by 16 pixels at most */
-    OVERRUN_BYTES = MAX_BLOCKS * DCTSIZE2 * 4 + 32, /* what one more unit can read past the end */
-};
-
 typedef struct {
-    FvJpegCodes dc[2], ac[2];
+    FvJpegMachine machine;
     uint8_t bytes[]; /* of one interval, without their stuffing */
 } Scratch;
-
-typedef struct {
-    int count;
-    const FvJpegCodes *dc[MAX_BLOCKS], *ac[MAX_BLOCKS];
-} Unit;
 
 /* ---- The header ---- */
 
@@ -104,90 +93,21 @@ static size_t unstuff_interval(uint8_t *bytes, FvBytes *scan)
 
 /* ---- The codes ---- */
 
-/* The unread bits stand at the top of `window`. */
-typedef struct {
-    const uint8_t *next;
-    uint64_t window;
-    unsigned count;
-} Bits;
-
-/* Refills before it drops, so that the next look-up waits only for the shift. At least 25 bits are
- * left, and no code is longer. */
-static inline void drop_bits(Bits *bits, unsigned count)
-{
-    uint64_t word;
-    memcpy(&word, bits->next, sizeof word);
-    bits->window = (bits->window | be64toh(word) >> bits->count) << count;
-    bits->next += (63 - bits->count) / 8;
-    bits->count = (bits->count | 56) - count;
-}
-
-static inline bool skip_block(Bits *bits, const FvJpegCodes *dc, const FvJpegCodes *ac)
-{
-    FvJpegStep step = fv_jpeg_next_code(dc, bits->window);
-    drop_bits(bits, step.bits);
-    unsigned done = step.advance;
-    while (done < DCTSIZE2) {
-        step = ac->several[bits->window >> (64 - FV_JPEG_LOOKUP_BITS)];
-        if (done + step.advance >= DCTSIZE2)
-            step = fv_jpeg_next_code(ac, bits->window);
-        drop_bits(bits, step.bits);
-        if (step.ends_block)
-            return true;
-        done += step.advance;
-    }
-    return done == DCTSIZE2;
-}
-
-static bool walk_interval(const Unit *unit, size_t count, const uint8_t *bytes, size_t size)
-{
-    Bits bits = {.next = bytes};
-    drop_bits(&bits, 0);
-    for (size_t i = 0; i < count; i++) {
-        for (int block = 0; block < unit->count; block++)
-            if (!skip_block(&bits, unit->dc[block], unit->ac[block]))
-                return false;
-        if (bits.next > bytes + size + sizeof bits.window)
-            return false;
-    }
-    return (size_t)(bits.next - bytes) - bits.count / 8 == size;
-}
-
-static Unit prepare_unit(const struct jpeg_decompress_struct *info, Scratch *scratch)
-{
-    Unit unit = {0};
-    bool has_dc[2] = {false}, has_ac[2] = {false};
-    for (int c = 0; c < info->num_components; c++) {
-        const jpeg_component_info *component = &info->comp_info[c];
-        int dc = component->dc_tbl_no;
-        int ac = component->ac_tbl_no;
-        if (!has_dc[dc])
-            fv_jpeg_prepare_codes(&scratch->dc[dc], info->dc_huff_tbl_ptrs[dc], true);
-        if (!has_ac[ac])
-            fv_jpeg_prepare_codes(&scratch->ac[ac], info->ac_huff_tbl_ptrs[ac], false);
-        has_dc[dc] = has_ac[ac] = true;
-        for (int i = 0; i < component->h_samp_factor * component->v_samp_factor; i++) {
-            unit.dc[unit.count] = &scratch->dc[dc];
-            unit.ac[unit.count++] = &scratch->ac[ac];
-        }
-    }
-    return unit;
-}
-
 size_t fv_jpeg_walk_scratch(size_t scan_size)
 {
-    return sizeof(Scratch) + scan_size + OVERRUN_BYTES;
+    return sizeof(Scratch) + scan_size + FV_JPEG_WALK_OVERRUN;
 }
 
 bool fv_jpeg_walk_scan(const struct jpeg_decompress_struct *info, FvBytes scan, void *scratch)
 {
+    FvJpegMachine *machine = &((Scratch *)scratch)->machine;
     uint8_t *bytes = ((Scratch *)scratch)->bytes;
-    Unit unit = prepare_unit(info, scratch);
+    fv_jpeg_build_machine(machine, info);
     for (size_t left = unit_count(info); left > 0;) {
         size_t count = FV_MIN(left, units_in_interval(info));
         size_t size = unstuff_interval(bytes, &scan);
-        memset(bytes + size, 0, OVERRUN_BYTES);
-        if (!walk_interval(&unit, count, bytes, size))
+        memset(bytes + size, 0, FV_JPEG_WALK_OVERRUN);
+        if (!fv_jpeg_walk(machine, (FvBytes){bytes, size}, count))
             return false;
         left -= count;
     }

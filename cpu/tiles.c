@@ -6,9 +6,8 @@ enum {
     LIGHT_TILE_SAMPLES = 1 << 15,
     SERIAL_SAMPLES = 1 << 16, /* a light pass over these takes as long as waking a thread */
     SQUARE_TILE = 64,
-    CACHED_FLOATS = 48 * 1024, /* well within a second-level cache */
-    WIDEST_STRIP = 1024,
-    ENOUGH_TILES = 16,
+    CACHED_FLOATS = 96 * 1024, /* within a second-level cache */
+    WIDEST_STRIP = 2048,       /* long rows keep the prefetchers busy */
 };
 
 typedef struct {
@@ -92,11 +91,11 @@ FvTiling fv_strip_tiling(FvImage shape, int held_rows, int overlap)
         .width = shape.width,
         .height = shape.height,
         .tile_width = FV_ROUND_UP(even_part(shape.width, widest), FV_STRIP),
-        .tile_height = even_part(shape.height, 64 + 16 * overlap),
+        .tile_height = even_part(shape.height, 64 + 12 * overlap),
         .serial = fv_sample_count(shape) * (size_t)(8 + overlap) <= 8 * (size_t)SERIAL_SAMPLES,
     };
-    while (!tiling.serial && fv_tile_count(tiling) < ENOUGH_TILES &&
-           tiling.tile_width > 8 * FV_STRIP)
+    int enough = 3 * fv_parallel_width() - 2;
+    while (!tiling.serial && fv_tile_count(tiling) < enough && tiling.tile_width > 4 * FV_STRIP)
         tiling.tile_width = FV_ROUND_UP(tiling.tile_width / 2, FV_STRIP);
     return tiling;
 }

@@ -1,5 +1,6 @@
-/* Shares a rectangle of work among the threads. The tiles depend on the sizes alone, never on the
- * number of threads, which is why results do not either. For the thread that holds the stream. */
+/* Shares a rectangle of work among the threads, for the thread that holds the stream. Wherever a
+ * tile's place bears on rounding it follows from the sizes alone, which is why results do not
+ * depend on the number of threads. */
 #pragma once
 
 #include "core/image.h"
@@ -33,7 +34,8 @@ bool fv_tile_alive(const FvTile *tile);
 FvTiling fv_light_tiling(FvImage shape, int longest_row, bool across_rows);
 
 /* Tiles for a filter that keeps `held_rows` rows of floats in the cache as it moves down, and
- * reads `overlap` more rows than it writes. Their width is a multiple of FV_STRIP. */
+ * reads `overlap` more rows than it writes. Their width is a multiple of FV_STRIP, and less for
+ * more threads: a result must not depend on it. */
 FvTiling fv_strip_tiling(FvImage shape, int held_rows, int overlap);
 enum { FV_STRIP = 32 };
 

@@ -31,6 +31,11 @@ static void convert_rows(const Extend *job)
     for (int y = 0; y < dst->height; y++)
         for (int x = 0; x < dst->width; x += longest) {
             int count = FV_MIN(longest, dst->width - x);
+            if (fv_holds_run(&job->src, x - job->left, y - job->top, count)) {
+                const uint8_t *runs = fv_address(&job->src, x - job->left, y - job->top, 0);
+                fv_store_runs(dst, x, y, (const float *)runs, job->src.c_stride, count);
+                continue;
+            }
             FvOutput out = fv_begin_row(dst, x, y, count, 1, spare, longest);
             for (int c = 0; c < dst->channels; c++)
                 fv_load_run(out.runs + c * out.pitch, &job->src, x - job->left, y - job->top, c,
@@ -39,8 +44,26 @@ static void convert_rows(const Extend *job)
         }
 }
 
+static bool has_gapless_rows(FvImage image)
+{
+    return image.c_stride == 1 && image.x_stride == image.channels &&
+           image.width < FV_MAX_SIDE / FV_MAX_CHANNELS;
+}
+
+static FvImage as_one_channel(FvImage image)
+{
+    image.width *= image.channels;
+    image.channels = 1;
+    image.x_stride = 1;
+    return image;
+}
+
 void fv_extend_here(FvImage dst, FvImage src, int left, int top, FvBorder border)
 {
+    if (left == 0 && dst.width == src.width && has_gapless_rows(dst) && has_gapless_rows(src)) {
+        dst = as_one_channel(dst);
+        src = as_one_channel(src);
+    }
     Extend job = {dst, src, left, top, border};
     bool dst_is_whole = has_whole_pixels(dst), src_is_whole = has_whole_pixels(src);
     bool fits_a_float = dst.type == FV_U8 || dst.type == FV_U16 || dst.type == FV_F32;

@@ -103,18 +103,36 @@ void fv_load_run(float *run, const FvImage *src, int x, int y, int channel, int 
     }
 }
 
-FV_INLINE void copy_each(uint8_t *dst, ptrdiff_t dst_step, const uint8_t *src, ptrdiff_t src_step,
-                         size_t size, int count)
+FV_INLINE void copy_each(uint8_t *restrict dst, ptrdiff_t dst_step, const uint8_t *restrict src,
+                         ptrdiff_t src_step, size_t size, int count)
 {
     for (ptrdiff_t i = 0; i < count; i++)
         memcpy(dst + i * dst_step, src + i * src_step, size);
 }
 
+static void mirror_rgb(uint8_t *dst, const uint8_t *src, int count)
+{
+#ifdef __AVX2__
+    const __m128i order = _mm_setr_epi8(13, 14, 15, 10, 11, 12, 7, 8, 9, 4, 5, 6, 1, 2, 3, 0);
+    for (; count > 5; count -= 5, dst += 15, src -= 15)
+        _mm_storeu_si128((void *)dst,
+                         _mm_shuffle_epi8(_mm_loadu_si128((const void *)(src - 13)), order));
+#endif
+    copy_each(dst, 3, src, -3, 3, count);
+}
+
 static void copy_span(uint8_t *dst, ptrdiff_t dst_step, const uint8_t *src, ptrdiff_t src_step,
                       size_t size, int count)
 {
-    if (dst_step == (ptrdiff_t)size && src_step == dst_step)
+    bool gapless = dst_step == (ptrdiff_t)size, mirrored = gapless && src_step == -dst_step;
+    if (mirrored && size == 3)
+        mirror_rgb(dst, src, count);
+    else if (gapless && src_step == dst_step)
         memcpy(dst, src, size * (size_t)count);
+    else if (mirrored && size == 1)
+        copy_each(dst, 1, src, -1, 1, count);
+    else if (mirrored && size == 4)
+        copy_each(dst, 4, src, -4, 4, count);
     else if (size == 1)
         copy_each(dst, dst_step, src, src_step, 1, count);
     else if (size == 2)

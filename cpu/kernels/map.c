@@ -1,5 +1,6 @@
 /* An interpreter whose registers are runs of pixels, so that decoding an instruction costs little
  * beside the vector loop that it starts. The runs stay in the first-level cache. */
+#include "cpu/kernels/elementary.h"
 #include "cpu/kernels/kernels.h"
 
 enum { RUN = 512, RUNS_IN_TILE = 32, OPERANDS = FV_MAP_REGISTERS + FV_MAP_CONSTANTS };
@@ -20,7 +21,7 @@ typedef struct {
 typedef void Formula(float *restrict to, const float *restrict as, const float *restrict bs,
                      const float *restrict cs, int count);
 
-/* The inner loop becomes one vector, and spares the outer one a scalar tail. */
+/* Whole vectors, which spares the loop a scalar tail. */
 #define DEFINE_FORMULA(name, formula)                                                              \
     static void run_##name(float *restrict to, const float *restrict as, const float *restrict bs, \
                            const float *restrict cs, int count)                                    \
@@ -48,9 +49,8 @@ static void count_up(float *run, int first, int count)
         run[i] = (float)(first + i);
 }
 
-static void execute(Machine *m, FvInstruction op)
+static void execute(Machine *m, FvInstruction op, float *target)
 {
-    float *target = m->registers + (ptrdiff_t)op.target * RUN;
     const float *result = target;
     if (op.opcode == FV_OP_LOAD)
         result = fv_view_run(target, &m->job->inputs[op.a], m->x + op.dx, m->y + op.dy, op.b,
@@ -59,10 +59,32 @@ static void execute(Machine *m, FvInstruction op)
         count_up(target, m->x, m->count);
     else if (op.opcode == FV_OP_Y)
         fill(target, (float)m->y, m->count);
+    else if (op.opcode == FV_OP_LOG)
+        fv_log_run(target, m->operands[op.a], m->count);
+    else if (op.opcode == FV_OP_EXP)
+        fv_exp_run(target, m->operands[op.a], m->count);
+    else if (op.opcode == FV_OP_COS)
+        fv_cos_run(target, m->operands[op.a], m->count);
+    else if (op.opcode == FV_OP_POW)
+        fv_pow_run(target, m->operands[op.a], m->operands[op.b], m->count);
     else
         formulas[op.opcode](target, m->operands[op.a], m->operands[op.b], m->operands[op.c],
                             m->count);
     m->operands[op.target] = result;
+}
+
+/* A formula whose result is stored next writes it straight there, unless it would overrun the
+ * output or overwrite an operand. */
+static float *target_of(const Machine *m, const FvInstruction *op, FvOutput out)
+{
+    const FvInstruction *next = op + 1;
+    if (op->opcode >= FV_OP_ADD && next->opcode == FV_OP_STORE && next->a == op->target &&
+        m->count % FV_LANES == 0) {
+        float *run = out.runs + next->b * out.pitch;
+        if (run != m->operands[op->a] && run != m->operands[op->b] && run != m->operands[op->c])
+            return run;
+    }
+    return m->registers + (ptrdiff_t)op->target * RUN;
 }
 
 static void run_program(Machine *m, float *spare)
@@ -70,11 +92,10 @@ static void run_program(Machine *m, float *spare)
     const FvMap *map = m->job->map;
     FvOutput out = fv_begin_row(&m->job->dst, m->x, m->y, m->count, 1, spare, RUN);
     for (const FvInstruction *op = map->code; op < map->code + map->length; op++) {
-        if (op->opcode == FV_OP_STORE)
-            memmove(out.runs + op->b * out.pitch, m->operands[op->a],
-                    (size_t)m->count * sizeof(float));
-        else
-            execute(m, *op);
+        if (op->opcode != FV_OP_STORE)
+            execute(m, *op, target_of(m, op, out));
+        else if (out.runs + op->b * out.pitch != m->operands[op->a])
+            memcpy(out.runs + op->b * out.pitch, m->operands[op->a], m->count * sizeof(float));
     }
     fv_finish_row(&m->job->dst, m->x, m->y, m->count, out);
 }

@@ -111,27 +111,52 @@ FV_INLINE void turn(float *rows, ptrdiff_t pitch, FvFloats *columns, int count, 
     }
 }
 
-/* Returns the first of the outputs `xs` that reaches past the piece. */
+FV_INLINE FvFloats dot(const float *weights, const FvFloats *terms, int taps)
+{
+    FvFloats even = weights[0] * terms[0], odd = fv_splat(0);
+    int k = 1;
+    for (; k + 1 < taps; k += 2) {
+        odd += weights[k] * terms[k];
+        even += weights[k + 1] * terms[k + 1];
+    }
+    return k < taps ? even + (odd + weights[k] * terms[k]) : even + odd;
+}
+
+/* Sums outputs from `x` on for as long as they have `taps` and lie in the piece, as nearly all do
+ * when enlarging. Returns the first that does not. */
+FV_INLINE int sum_alike(const Axis *axis, FvFloats *sums, const FvFloats *columns, int x, int end,
+                        Range piece, int taps)
+{
+    const Range *ranges = axis->ranges;
+    ptrdiff_t limit = axis->limit;
+    const float *weights = axis->weights + x * limit;
+    for (; x < end && ranges[x].end <= piece.end && ranges[x].end - ranges[x].first == taps;
+         x++, weights += limit)
+        *sums++ = dot(weights, columns + (ranges[x].first - piece.first), taps);
+    return x;
+}
+
+/* `sums` begins at xs.first. Returns the first of the outputs that reaches past the piece. */
 static int sum_piece_along(const Axis *axis, FvFloats *sums, const FvFloats *columns, Range xs,
                            Range piece)
 {
-    const Axis a = *axis;
     int unfinished = xs.first;
-    for (int x = xs.first; x < xs.end && a.ranges[x].first < piece.end; x++, sums++) {
-        Range range = a.ranges[x];
+    for (int x = xs.first; x < xs.end && axis->ranges[x].first < piece.end;) {
+        Range range = axis->ranges[x];
         int first = FV_MAX(range.first, piece.first), taps = FV_MIN(range.end, piece.end) - first;
-        const float *weights = a.weights + (ptrdiff_t)x * a.limit + (first - range.first);
-        const FvFloats *terms = columns + (first - piece.first);
-        FvFloats even = first == range.first ? fv_splat(0) : *sums, odd = fv_splat(0);
-        int k = 0;
-        for (; k + 1 < taps; k += 2) {
-            even += weights[k] * terms[k];
-            odd += weights[k + 1] * terms[k + 1];
+        FvFloats *sum = sums + (x - xs.first);
+        if (taps == range.end - range.first) {
+            unfinished = x = taps == 2   ? sum_alike(axis, sum, columns, x, xs.end, piece, 2)
+                             : taps == 4 ? sum_alike(axis, sum, columns, x, xs.end, piece, 4)
+                             : taps == 6 ? sum_alike(axis, sum, columns, x, xs.end, piece, 6)
+                                         : sum_alike(axis, sum, columns, x, xs.end, piece, taps);
+            continue;
         }
-        if (k < taps)
-            even += weights[k] * terms[k];
-        *sums = even + odd;
+        const float *weights = axis->weights + (ptrdiff_t)x * axis->limit + (first - range.first);
+        FvFloats part = dot(weights, columns + (first - piece.first), taps);
+        *sum = first == range.first ? part : *sum + part;
         unfinished += range.end <= piece.end;
+        x++;
     }
     return unfinished;
 }

@@ -28,13 +28,18 @@ FvSpan fv_span(int at, int count, int length, FvBorder border) FV_PER_ISA(fv_spa
 void fv_load_run(float *run, const FvImage *src, int x, int y, int channel, int count,
                  FvBorder border) FV_PER_ISA(fv_load_run);
 
-/* The same, but without a copy where the image holds the run as it is. Either way the result can
- * be read up to a multiple of FV_LANES, for which `spare` must have room. */
+static inline bool fv_holds_run(const FvImage *image, int x, int y, int count)
+{
+    return image->type == FV_F32 && image->x_stride == 1 && (unsigned)y < (unsigned)image->height &&
+           x >= 0 && x + count <= image->width;
+}
+
+/* As fv_load_run, but without a copy where the image holds the run as it is. Either way the result
+ * can be read up to a multiple of FV_LANES, for which `spare` must have room. */
 static inline const float *fv_view_run(float *spare, const FvImage *src, int x, int y, int channel,
                                        int count, FvBorder border)
 {
-    if (src->type == FV_F32 && src->x_stride == 1 && (unsigned)y < (unsigned)src->height &&
-        x >= 0 && x + FV_ROUND_UP(count, FV_LANES) <= src->width)
+    if (fv_holds_run(src, x, y, FV_ROUND_UP(count, FV_LANES)))
         return (const float *)fv_address(src, x, y, channel);
     fv_load_run(spare, src, x, y, channel, count, border);
     return spare;

@@ -1,8 +1,5 @@
 #include "cpu/kernels/window.h"
 
-/* Up to here, counting is faster than a histogram. */
-enum { LARGEST_BISECTED = 169 };
-
 FvRowLayout fv_row_layout(FvImage src, int width, bool as_floats)
 {
     FvType type = as_floats || src.type == FV_I32 ? FV_F32 : src.type;
@@ -31,12 +28,8 @@ void fv_window_read(const FvWindow *window, const FvTile *tile, int at, const Fv
 void fv_window_write(const FvWindow *window, const FvTile *tile, int at, const FvRowLayout *layout,
                      void *row)
 {
-    FvImage view = row_view(layout, row, tile->width);
-    if (view.type == FV_F32 && view.x_stride == 1)
-        fv_store_runs(&window->dst, tile->left, tile->top + at, row, view.c_stride, tile->width);
-    else
-        fv_extend_here(fv_window(window->dst, tile->left, tile->top + at, tile->width, 1), view, 0,
-                       0, FV_BORDER_ZERO);
+    fv_extend_here(fv_window(window->dst, tile->left, tile->top + at, tile->width, 1),
+                   row_view(layout, row, tile->width), 0, 0, FV_BORDER_ZERO);
 }
 
 void fv_cpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
@@ -48,8 +41,6 @@ void fv_cpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius
         fv_window_extreme(s, window);
     else if (radius_x == radius_y && radius_x <= 2 && rank == samples / 2)
         fv_window_network(s, window);
-    else if (src.type == FV_U8 && samples <= LARGEST_BISECTED)
-        fv_window_bisect(s, window);
     else
-        fv_window_slide(s, window);
+        fv_window_levels(s, window);
 }

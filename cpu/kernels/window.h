@@ -13,10 +13,8 @@ typedef struct {
 void fv_window_extreme(FvStream *s, FvWindow window) FV_PER_ISA(fv_window_extreme);
 /* The median of 3 by 3 or 5 by 5. */
 void fv_window_network(FvStream *s, FvWindow window) FV_PER_ISA(fv_window_network);
-/* Any rank among at most 255 samples of 8 bits. */
-void fv_window_bisect(FvStream *s, FvWindow window) FV_PER_ISA(fv_window_bisect);
 /* Any rank among any samples. */
-void fv_window_slide(FvStream *s, FvWindow window) FV_PER_ISA(fv_window_slide);
+void fv_window_levels(FvStream *s, FvWindow window) FV_PER_ISA(fv_window_levels);
 
 /* A row in scratch, which a kernel treats as one run of bytes whatever its channels. */
 typedef struct {

@@ -10,6 +10,7 @@ typedef enum { SUM, LEAST, GREATEST } Operation;
 enum {
     RADIX = 4,
     MOST_TERMS = 8,
+    BYTE_BOX_ROWS = 5,
     LARGEST_FUSED =
         64 * 64, /* product of the radii; beyond it a block's margins outgrow the cache */
 };
@@ -140,12 +141,20 @@ static void fold_tile(const void *context, FvTile *tile)
     }
 }
 
+static FvTiling fold_tiling(FvWindow window, int held_rows, int overlap)
+{
+    FvTiling tiling = fv_strip_tiling(window.dst, held_rows, overlap);
+    int worth_its_margins = FV_MIN(4 * window.radius_x, window.dst.width);
+    tiling.tile_width = FV_MAX(tiling.tile_width, FV_ROUND_UP(worth_its_margins, FV_STRIP));
+    return tiling;
+}
+
 static void run_fold(FvStream *s, FvWindow window, Fold *fold, bool as_floats, float scale)
 {
     int height = 2 * window.radius_y + 1;
-    int floats = as_floats ? height : FV_DIV_UP(height * (int)fv_type_size(window.src.type), 4);
-    FvTiling tiling = fv_strip_tiling(window.dst, floats * window.dst.channels, height - 1);
-    tiling.tile_width = FV_MAX(tiling.tile_width, FV_MIN(4 * window.radius_x, window.dst.width));
+    /* The block is only ever streamed through, so it may outgrow the cache. */
+    int held = as_floats ? height : height * (int)fv_type_size(window.src.type) / 4;
+    FvTiling tiling = fold_tiling(window, 1 + held * window.dst.channels / 8, height - 1);
     Job job = {window,
                fv_row_layout(window.src, tiling.tile_width + 2 * window.radius_x, as_floats), fold,
                scale};
@@ -161,25 +170,76 @@ void fv_window_extreme(FvStream *s, FvWindow window)
     run_fold(s, window, window.rank ? greatest : least, false, 1);
 }
 
-static void run_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
-                    FvBorder border)
+/* Sums of 8-bit samples are exact, so down y they can be running sums, and need no block. */
+static void slide_sums(float *restrict row, int32_t *restrict sums, const uint8_t *entering,
+                       const uint8_t *leaving, ptrdiff_t count, float scale)
 {
-    double samples = (2.0 * radius_x + 1) * (2 * radius_y + 1);
-    run_fold(s, (FvWindow){dst, src, radius_x, radius_y, 0, border}, sum_f32, true,
-             (float)(1 / samples));
+    for (ptrdiff_t i = 0; i < count; i++) {
+        int32_t sum = sums[i] + entering[i];
+        row[i] = (float)sum * scale;
+        sums[i] = sum - leaving[i];
+    }
+}
+
+static void byte_box_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    const FvWindow *window = &job->window;
+    size_t size = job->layout.size;
+    FvRowLayout bytes = job->layout;
+    bytes.view.type = FV_U8;
+    int32_t *sums = fv_take_scratch(tile, size, 1);
+    uint8_t *entering = fv_take_scratch(tile, size, 1), *leaving = fv_take_scratch(tile, size, 1);
+    uint8_t *row = fv_take_scratch(tile, size, 1), *out = fv_take_scratch(tile, size, 1);
+    memset(sums, 0, BYTE_BOX_ROWS * size);
+    ptrdiff_t count = fv_row_bytes(&job->layout, tile->width + 2 * window->radius_x) / 4;
+    for (int y = -2 * window->radius_y; y < tile->height; y++) {
+        fv_window_read(window, tile, y + 2 * window->radius_y, &bytes, entering);
+        if (y >= 0)
+            fv_window_read(window, tile, y, &bytes, leaving);
+        slide_sums((float *)row, sums, entering, leaving, count, job->scale);
+        if (y < 0)
+            continue;
+        fold_along(job, out, row, tile->width);
+        fv_window_write(window, tile, y, &job->layout, out);
+    }
+}
+
+static float window_share(FvWindow window, int full_scale)
+{
+    return (float)(1.0 / full_scale / (2 * window.radius_x + 1) / (2 * window.radius_y + 1));
+}
+
+static void box_of_bytes(FvStream *s, FvWindow window)
+{
+    FvTiling tiling = fold_tiling(window, BYTE_BOX_ROWS * window.dst.channels, window.radius_y);
+    Job job = {window,
+               fv_row_layout(fv_retyped(window.src, FV_F32),
+                             tiling.tile_width + 2 * window.radius_x, false),
+               sum_f32, window_share(window, UINT8_MAX)};
+    tiling.scratch = BYTE_BOX_ROWS * job.layout.size;
+    fv_for_tiles(s, tiling, byte_box_tile, &job);
+}
+
+static void box_of_floats(FvStream *s, FvWindow window)
+{
+    run_fold(s, window, sum_f32, true, window_share(window, 1));
 }
 
 void fv_cpu_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
 {
-    if (radius_x * radius_y <= LARGEST_FUSED) {
-        run_box(s, dst, src, radius_x, radius_y, border);
-        return;
+    FvWindow window = {dst, src, radius_x, radius_y, 0, border};
+    if (src.type == FV_U8 && (dst.c_stride == 1) == (src.c_stride == 1)) {
+        box_of_bytes(s, window);
+    } else if (radius_x * radius_y <= LARGEST_FUSED) {
+        box_of_floats(s, window);
+    } else {
+        FvImage between = fv_retyped(src, FV_F32);
+        between = fv_planar(between, fv_stream_alloc(s, fv_image_bytes(between)));
+        if (!between.data)
+            return;
+        box_of_floats(s, (FvWindow){between, src, radius_x, 0, 0, border});
+        box_of_floats(s, (FvWindow){dst, between, 0, radius_y, 0, border});
+        fv_stream_free(s, between.data);
     }
-    FvImage between = fv_retyped(src, FV_F32);
-    between = fv_planar(between, fv_stream_alloc(s, fv_image_bytes(between)));
-    if (!between.data)
-        return;
-    run_box(s, between, src, radius_x, 0, border);
-    run_box(s, dst, between, 0, radius_y, border);
-    fv_stream_free(s, between.data);
 }

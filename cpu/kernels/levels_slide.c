@@ -1,6 +1,7 @@
-/* Each column has a histogram of its high nibbles, and for each of those one of the low nibbles. A
- * window's are the sums of its columns', and a fine one is brought up to date only when the rank
- * falls in it. All are cumulative, so that a search is one comparison. */
+/* Perreault and Hébert's sliding histograms. Each column has a histogram of its high nibbles, and
+ * for each of those one of the low nibbles. A window's are the sums of its columns', and a fine one
+ * is brought up to date only when the rank falls in it. All are cumulative, so that a search is one
+ * comparison. */
 #include "cpu/kernels/levels.h"
 
 enum { BINS = 16, PARTS = 2 * BINS / FV_VECTOR_BYTES };
@@ -13,7 +14,7 @@ typedef struct {
 } Counts;
 
 /* Of `width` columns each: the coarse histograms, then the fine ones for each coarse bin. */
-size_t fv_levels_scratch(int width)
+size_t fv_slide_scratch(int width)
 {
     return (size_t)width * (1 + BINS) * sizeof(Column);
 }
@@ -102,16 +103,16 @@ static void rank_row(const FvLevels *in, const Column *columns, uint8_t *found, 
     }
 }
 
-void fv_rank_levels(const FvLevels *in, uint8_t *found, uint16_t *ties, void *scratch)
+void fv_slide_levels(const FvLevels *in, FvRanked out, void *scratch)
 {
-    Column *columns = memset(scratch, 0, fv_levels_scratch(in->width));
-    ptrdiff_t width = in->width, results = width - in->window_width + 1;
+    Column *columns = memset(scratch, 0, fv_slide_scratch(in->width));
+    ptrdiff_t width = in->width;
     for (int y = 0; y < in->height; y++) {
         count_row(columns, in->levels + y * width, width, false);
         int top = y + 1 - in->window_height;
         if (top < 0)
             continue;
-        rank_row(in, columns, found + top * results, ties + top * results);
+        rank_row(in, columns, out.found + top * width, out.ties + top * width);
         count_row(columns, in->levels + top * width, width, true);
     }
 }

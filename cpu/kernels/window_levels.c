@@ -1,6 +1,6 @@
-/* Ranks in large windows. 8-bit samples go to the sliding histograms as they are. Others are sorted
- * tile by tile and dealt into 256 levels of equal size; the histograms then name the level, and a
- * short scan of that level's positions finds the exact sample. */
+/* Any rank in any window. 8-bit samples are ranked as they are. Others are sorted tile by tile and
+ * dealt into 256 levels of equal size; ranking those names the level, and a short scan of that
+ * level's positions finds the exact sample. */
 #include "cpu/kernels/levels.h"
 #include "cpu/kernels/window.h"
 
@@ -8,13 +8,14 @@ enum {
     LEVELS = 256,
     LONGEST_SORTED = 256, /* a tile's side with its margins, so that a position is two bytes */
     BYTE_TILE = 320,
+    LARGEST_BISECTED = 255,
     DIGIT_BITS = 11,
     DIGITS = 3,
 };
 
 typedef struct {
     FvWindow window;
-    size_t inputs, outputs; /* of one channel of the largest tile */
+    size_t area; /* of the largest tile, with margins and slack */
 } Job;
 
 /* One channel of a tile in ascending order. */
@@ -65,11 +66,11 @@ static void radix_sort(const Sorted *sorted, int count)
     }
 }
 
-static void sort_into_levels(Sorted *sorted, uint8_t *levels, const FvWindow *window,
-                             const FvTile *tile, int channel, const FvLevels *size)
+static void sort_into_levels(Sorted *sorted, const FvWindow *window, const FvTile *tile,
+                             int channel, const FvLevels *in)
 {
-    int width = size->width, count = width * size->height;
-    for (int y = 0; y < size->height; y++) {
+    int width = in->width, count = width * in->height;
+    for (int y = 0; y < in->height; y++) {
         float run[LONGEST_SORTED];
         fv_load_run(run, &window->src, tile->left - window->radius_x,
                     tile->top - window->radius_y + y, channel, width, window->border);
@@ -81,39 +82,51 @@ static void sort_into_levels(Sorted *sorted, uint8_t *levels, const FvWindow *wi
     }
     radix_sort(sorted, count);
     sorted->level_size = FV_DIV_UP(count, LEVELS);
+    const Sorted to = *sorted; /* a copy, which the stores of bytes cannot alias */
+    uint8_t *levels = in->levels;
     for (int i = 0, level = 0; i < count; level++)
-        for (int end = FV_MIN(i + sorted->level_size, count); i < end; i++) {
-            uint8_t x = (uint8_t)sorted->entries[i], y = (uint8_t)(sorted->entries[i] >> 8);
-            sorted->xs[i] = x;
-            sorted->ys[i] = y;
+        for (int end = FV_MIN(i + to.level_size, count); i < end; i++) {
+            uint8_t x = (uint8_t)to.entries[i], y = (uint8_t)(to.entries[i] >> 8);
+            to.xs[i] = x;
+            to.ys[i] = y;
             levels[y * width + x] = (uint8_t)level;
         }
 }
 
+/* The place of the set bit that has `others` below it. There are mostly few, but never the same
+ * number, so the first steps take no branch. */
+FV_INLINE int nth_set_bit(uint32_t bits, int others)
+{
+    FV_UNROLL
+    for (int i = 0; i < 4; i++)
+        bits &= bits - (i < others);
+    for (; others > 4; others--)
+        bits &= bits - 1;
+    return __builtin_ctz(bits);
+}
+
 /* The sample in the window at (x, y) that has `ties` others of its level before it. */
-FV_INLINE float find_sample(const Sorted *sorted, const FvLevels *size, int x, int y, int level,
+FV_INLINE float find_sample(const Sorted *sorted, const FvLevels *in, int x, int y, int level,
                             int ties)
 {
     for (int at = level * sorted->level_size;; at += FV_VECTOR_BYTES) {
         FvOctets dx = (FvOctets)fv_get(sorted->xs + at) - (uint8_t)x;
         FvOctets dy = (FvOctets)fv_get(sorted->ys + at) - (uint8_t)y;
-        uint32_t inside = fv_byte_mask((FvOctets)((dx <= (uint8_t)(size->window_width - 1)) &
-                                                  (dy <= (uint8_t)(size->window_height - 1))));
+        uint32_t inside = fv_byte_mask((FvOctets)((dx <= (uint8_t)(in->window_width - 1)) &
+                                                  (dy <= (uint8_t)(in->window_height - 1))));
         int count = __builtin_popcount(inside);
         if (ties >= count) {
             ties -= count;
             continue;
         }
-        for (; ties > 0; ties--)
-            inside &= inside - 1;
-        uint32_t bits = from_key((uint32_t)(sorted->entries[at + __builtin_ctz(inside)] >> 32));
+        uint32_t bits = from_key((uint32_t)(sorted->entries[at + nth_set_bit(inside, ties)] >> 32));
         float sample;
         memcpy(&sample, &bits, sizeof sample);
         return sample;
     }
 }
 
-static FvLevels tile_levels(const FvWindow *window, const FvTile *tile, const uint8_t *levels)
+static FvLevels tile_levels(const FvWindow *window, const FvTile *tile, uint8_t *levels)
 {
     return (FvLevels){levels,
                       tile->width + 2 * window->radius_x,
@@ -123,28 +136,36 @@ static FvLevels tile_levels(const FvWindow *window, const FvTile *tile, const ui
                       window->rank};
 }
 
+static void rank_levels(const FvLevels *in, FvRanked out, void *scratch)
+{
+    if (in->window_width * in->window_height <= LARGEST_BISECTED)
+        fv_bisect_levels(in, out);
+    else
+        fv_slide_levels(in, out, scratch);
+}
+
 static void sorted_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     const FvWindow *window = &job->window;
     Sorted sorted;
-    sorted.entries = fv_take_scratch(tile, job->inputs, sizeof(uint64_t));
-    sorted.spare = fv_take_scratch(tile, job->inputs, sizeof(uint64_t));
-    sorted.xs = fv_take_scratch(tile, job->inputs, 1);
-    sorted.ys = fv_take_scratch(tile, job->inputs, 1);
-    uint8_t *levels = fv_take_scratch(tile, job->inputs, 1);
-    uint8_t *found = fv_take_scratch(tile, job->outputs, 1);
-    uint16_t *ties = fv_take_scratch(tile, job->outputs, sizeof *ties);
-    float *results = fv_take_scratch(tile, job->outputs * window->dst.channels, sizeof *results);
+    sorted.entries = fv_take_scratch(tile, job->area, sizeof(uint64_t));
+    sorted.spare = fv_take_scratch(tile, job->area, sizeof(uint64_t));
+    sorted.xs = fv_take_scratch(tile, job->area, 1);
+    sorted.ys = fv_take_scratch(tile, job->area, 1);
+    FvLevels in = tile_levels(window, tile, fv_take_scratch(tile, job->area, 1));
+    FvRanked ranked;
+    ranked.found = fv_take_scratch(tile, job->area, 1);
+    ranked.ties = fv_take_scratch(tile, job->area, sizeof(uint16_t));
+    float *results = fv_take_scratch(tile, job->area * window->dst.channels, sizeof *results);
 
-    FvLevels in = tile_levels(window, tile, levels);
     float *result = results;
     for (int c = 0; c < window->dst.channels; c++) {
-        sort_into_levels(&sorted, levels, window, tile, c, &in);
-        fv_rank_levels(&in, found, ties, tile->scratch);
-        for (int y = 0, i = 0; y < tile->height; y++)
-            for (int x = 0; x < tile->width; x++, i++)
-                *result++ = find_sample(&sorted, &in, x, y, found[i], ties[i]);
+        sort_into_levels(&sorted, window, tile, c, &in);
+        rank_levels(&in, ranked, tile->scratch);
+        for (int y = 0; y < tile->height; y++)
+            for (int x = 0, i = y * in.width; x < tile->width; x++, i++)
+                *result++ = find_sample(&sorted, &in, x, y, ranked.found[i], ranked.ties[i]);
     }
     FvImage dst = fv_tile_view(window->dst, tile);
     fv_extend_here(dst, fv_planar(fv_retyped(dst, FV_F32), results), 0, 0, FV_BORDER_ZERO);
@@ -154,18 +175,19 @@ static void byte_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     const FvWindow *window = &job->window;
-    uint8_t *levels = fv_take_scratch(tile, job->inputs, 1);
-    uint16_t *ties = fv_take_scratch(tile, job->outputs, sizeof *ties);
+    FvLevels in = tile_levels(window, tile, fv_take_scratch(tile, job->area, 1));
+    uint16_t *ties = fv_take_scratch(tile, job->area, sizeof *ties);
     FvImage dst = fv_tile_view(window->dst, tile);
     FvImage results =
-        fv_planar(fv_retyped(dst, FV_U8), fv_take_scratch(tile, job->outputs, dst.channels));
+        fv_planar(fv_retyped(dst, FV_U8), fv_take_scratch(tile, job->area, dst.channels));
+    results.y_stride = in.width;
+    results.c_stride = (ptrdiff_t)job->area;
 
-    FvLevels in = tile_levels(window, tile, levels);
     for (int c = 0; c < dst.channels; c++) {
-        fv_extend_here(fv_planar(fv_shape(in.width, in.height, 1, FV_U8), levels),
+        fv_extend_here(fv_planar(fv_shape(in.width, in.height, 1, FV_U8), in.levels),
                        fv_channel(window->src, c), window->radius_x - tile->left,
                        window->radius_y - tile->top, window->border);
-        fv_rank_levels(&in, fv_address(&results, 0, 0, c), ties, tile->scratch);
+        rank_levels(&in, (FvRanked){fv_address(&results, 0, 0, c), ties}, tile->scratch);
     }
     fv_extend_here(dst, results, 0, 0, FV_BORDER_ZERO);
 }
@@ -176,7 +198,7 @@ static int tile_side(int length, int radius, bool sorts)
     return FV_MIN(length, sorts ? FV_MIN(64 + 4 * radius, LONGEST_SORTED - 2 * radius) : BYTE_TILE);
 }
 
-void fv_window_slide(FvStream *s, FvWindow window)
+void fv_window_levels(FvStream *s, FvWindow window)
 {
     bool sorts = window.src.type != FV_U8;
     FvTiling tiling = {
@@ -186,12 +208,11 @@ void fv_window_slide(FvStream *s, FvWindow window)
         .tile_height = tile_side(window.dst.height, window.radius_y, sorts),
     };
     int width = tiling.tile_width + 2 * window.radius_x;
-    Job job = {window, fv_scratch_size(width, tiling.tile_height + 2 * window.radius_y),
-               fv_scratch_size(tiling.tile_width, tiling.tile_height)};
+    int height = tiling.tile_height + 2 * window.radius_y;
+    Job job = {window, fv_scratch_size((size_t)width * height + FV_LEVELS_SLACK, 1)};
     size_t channels = window.dst.channels;
-    size_t for_input = sorts ? 2 * sizeof(uint64_t) + 3 : 1;
-    size_t for_output = sizeof(uint16_t) + (sorts ? 1 + channels * sizeof(float) : channels);
-    tiling.scratch = job.inputs * for_input + job.outputs * for_output +
-                     fv_scratch_size(fv_levels_scratch(width), 1);
+    size_t for_sorting = 2 * sizeof(uint64_t) + 3 + channels * sizeof(float);
+    tiling.scratch = job.area * (1 + sizeof(uint16_t) + (sorts ? for_sorting : channels)) +
+                     fv_scratch_size(fv_slide_scratch(width), 1);
     fv_for_tiles(s, tiling, sorts ? sorted_tile : byte_tile, &job);
 }

@@ -2,6 +2,8 @@
 
 #include "ops/deblur/torus.h"
 
+#define EASING_SHARE 0.6 /* of the rounds */
+
 static void compile_update(FvDataTerm *term, FvImage picture, double ceiling)
 {
     FvProgram *p = term->program;
@@ -37,6 +39,12 @@ FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, d
     fv_torus_fill(x, term.target, problem->blurred);
     compile_update(&term, problem->blurred, ceiling);
     return term;
+}
+
+double fv_eased_weight(const FvProblem *problem, double first, int round)
+{
+    double left = 1 - (round + 1) / (EASING_SHARE * problem->iterations);
+    return problem->weight * pow(fmax(first / problem->weight, 1), fmax(left, 0));
 }
 
 FvImage fv_data_pull(FvExec *x, const FvDataTerm *term)

@@ -20,6 +20,10 @@ typedef struct {
 /* Samples above `ceiling` are lower bounds. The images live until the scope ends. */
 FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, double ceiling);
 
+/* The weight of the prior in this round. What lies beyond the frame is found quickly only under a
+ * heavy prior, so the weight falls from `first` to the problem's own over the early rounds. */
+double fv_eased_weight(const FvProblem *problem, double first, int round);
+
 /* The target's spectrum times the conjugate transfer function; good until the next call here. */
 FvImage fv_data_pull(FvExec *x, const FvDataTerm *term);
 

@@ -127,12 +127,15 @@ static void solve(FvExec *x, FvImage dst, FvProblem *problem, const Deconvolve *
         return;
     }
     problem->survey = fv_survey(x, problem->blurred);
+    double noise = fv_given(a->weight)
+                       ? 0
+                       : fv_measure_noise(x, problem->blurred, problem->psf, problem->survey);
     if (a->method == WIENER) {
-        problem->weight = or_else(a->weight, fv_wiener_weight(problem->survey));
+        problem->weight = or_else(a->weight, fv_wiener_weight(noise));
         fv_wiener(x, dst, problem);
         return;
     }
-    problem->weight = or_else(a->weight, fv_variational_weight(problem->survey));
+    problem->weight = or_else(a->weight, fv_variational_weight(noise, problem->survey));
     fv_variational(x, dst, problem,
                    a->method == TV       ? FV_PRIOR_TV
                    : a->method == SPARSE ? FV_PRIOR_SPARSE

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(deconvolve)
+#define OPS(X) X(deconvolve) X(shock) X(psf) X(deblur) X(sharpness)
 
 FV_FAMILY(deblur, OPS);

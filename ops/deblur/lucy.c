@@ -107,7 +107,7 @@ void fv_lucy(FvExec *x, FvImage dst, const FvProblem *problem)
 
     /* What the first round makes of a flat start, carried on into the margin. */
     fv_extend(x, work, picture, blur.left, blur.top, FV_BORDER_NEAREST);
-    apply(x, &blur, estimate, work, true);
+    fv_convolve(x, estimate, work, fv_psf_kernel(blur.turned), 1, FV_BORDER_NEAREST);
 
     FvPixel short_by = shortfall(p, picture, framed(&blur, work, picture));
     FvPixel next = corrected(p, estimate, work, seen);

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Minimizes |psf * u - blurred|^2 + weight |Laplacian u|^2. */
 void fv_wiener(FvExec *x, FvImage dst, const FvProblem *problem);
-double fv_wiener_weight(FvSurvey survey);
+double fv_wiener_weight(double noise);
 
 /* Richardson and Lucy's maximum likelihood under Poisson noise. Negative values count as 0. */
 void fv_lucy(FvExec *x, FvImage dst, const FvProblem *problem);
@@ -33,7 +33,7 @@ typedef enum {
 /* Minimizes |psf * u - blurred|^2 / 2 + weight * prior(u). A clipped sample only bounds the light.
  */
 void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior prior);
-double fv_variational_weight(FvSurvey survey);
+double fv_variational_weight(double noise, FvSurvey survey);
 
 /* The condition of a solver's loop. */
 static inline bool fv_goes_on(FvExec *x, const FvProblem *problem, int iteration)

@@ -3,24 +3,25 @@
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
 
-#define WEIGHT_AT_ONE_PERCENT 1e-3 /* of noise */
+#define WEIGHT_AT_ONE_PERCENT 8e-4 /* of noise */
 #define WEIGHT_EXPONENT 1.3
-#define SHRINK_BY 0.033 /* of the contrast, in each round */
+#define SHRINK_BY 0.025    /* of the contrast, in each round */
+#define HEAVY_WEIGHT 0.005 /* of the contrast, to start with */
 #define RELAXATION 1.7
-#define STIFFNESS 0.3
-#define CURVATURE 1.0 /* the grouped prior's weight on the squared Laplacian, over its own */
+#define STIFFNESS 0.15
+#define CURVATURE 0.5 /* the grouped prior's weight on the squared Laplacian, over its own */
 #define GROUP_SIDE 0.25
 
 typedef struct {
     FvImage estimate, spectrum;
     FvImage sums; /* t: along x for each channel, then along y */
     FvImage energy, keep;
+    FvImage power, roughness; /* paired gains */
 } Gradients;
 
-double fv_variational_weight(FvSurvey survey)
+double fv_variational_weight(double noise, FvSurvey survey)
 {
-    double percent = 100 * survey.noise / survey.contrast;
-    return WEIGHT_AT_ONE_PERCENT * survey.contrast * pow(percent, WEIGHT_EXPONENT);
+    return WEIGHT_AT_ONE_PERCENT * survey.contrast * pow(100 * noise, WEIGHT_EXPONENT);
 }
 
 static void update_sums(FvProgram *p, const Gradients *g, bool first)
@@ -84,55 +85,56 @@ static void pull_of_prior(FvProgram *p, const Gradients *g)
 }
 
 /* Replaces the prior's pull with the spectrum of the estimate that balances it and the data's. */
-static void balance(FvProgram *p, FvImage prior_pull, FvImage data_pull, FvImage gain, double tie)
+static void balance(FvProgram *p, const Gradients *g, const FvDataTerm *data, double tie,
+                    double curvature, bool first)
 {
-    FvImage dst = fv_spectrum_floats(prior_pull);
-    FvPixel pixel = fv_load(p, fv_spectrum_floats(data_pull));
+    FvImage dst = fv_spectrum_floats(g->spectrum);
+    FvPixel pull = fv_load(p, fv_spectrum_floats(fv_data_pull(fv_program_exec(p), data)));
+    FvValue roughness = fv_sample(p, g->roughness, 0);
+    FvValue weight = fv_mul_add(p, roughness, fv_const(p, curvature * tie), fv_const(p, tie));
+    FvValue power = fv_mul_add(p, weight, roughness, fv_sample(p, g->power, 0));
+    FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
     for (int c = 0; c < dst.channels; c++) {
-        if (tie > 0)
-            pixel.at[c] = fv_mul_add(p, fv_sample(p, dst, c), fv_const(p, tie), pixel.at[c]);
-        pixel.at[c] = fv_mul(p, pixel.at[c], fv_sample(p, gain, 0));
+        if (!first)
+            pull.at[c] = fv_mul_add(p, fv_sample(p, dst, c), fv_const(p, tie), pull.at[c]);
+        pull.at[c] = fv_mul(p, pull.at[c], gain);
     }
-    fv_map(p, dst, pixel);
+    fv_map(p, dst, pull);
 }
 
-static FvImage inverse_gain(FvExec *x, const FvDataTerm *data, double tie, double curvature)
+static Gradients new_gradients(FvExec *x, const FvDataTerm *data)
 {
+    FvImage torus = data->torus, plane = fv_channel(torus, 0);
     FvProgram *p = fv_program(x);
-    FvValue roughness = fv_roughness(p, data->torus);
-    FvValue weight = fv_mul_add(p, roughness, fv_const(p, curvature), fv_const(p, tie));
-    FvValue power = fv_mul_add(p, weight, roughness, fv_power(p, data->transfer));
-    FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
-    return fv_paired_gain(p, data->torus, gain);
+    return (Gradients){
+        .estimate = data->reblurred,
+        .spectrum = fv_new_spectrum(x, torus),
+        .sums = fv_workspace(x, fv_shape(torus.width, torus.height, 2 * torus.channels, FV_F32)),
+        .energy = fv_workspace(x, plane),
+        .keep = fv_workspace(x, plane),
+        .power = fv_paired_gain(p, torus, fv_power(p, data->transfer)),
+        .roughness = fv_paired_gain(p, torus, fv_roughness(p, torus)),
+    };
 }
 
 void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior prior)
 {
     FvDataTerm data = fv_data_term(x, problem, STIFFNESS, problem->survey.ceiling);
-    FvImage torus = data.torus, plane = fv_channel(torus, 0);
-    double threshold = SHRINK_BY * problem->survey.contrast * sqrt(torus.channels);
-    double tie = problem->weight * sqrt(torus.channels) / (threshold * data.stiffness);
-    double curvature = prior == FV_PRIOR_GROUPED ? CURVATURE * SHRINK_BY * tie : 0;
-    FvImage gain = inverse_gain(x, &data, tie, curvature);
-    Gradients g = {
-        .estimate = data.reblurred,
-        .spectrum = fv_new_spectrum(x, torus),
-        .sums = fv_workspace(x, fv_shape(torus.width, torus.height, 2 * torus.channels, FV_F32)),
-        .energy = fv_workspace(x, plane),
-        .keep = fv_workspace(x, plane),
-    };
-
-    FvProgram *p = fv_program(x);
-    balance(p, g.spectrum, fv_data_pull(x, &data), gain, 0);
-    for (int round = 1; fv_goes_on(x, problem, round); round++) {
+    Gradients g = new_gradients(x, &data);
+    double contrast = problem->survey.contrast, threshold = SHRINK_BY * contrast;
+    double curvature = prior == FV_PRIOR_GROUPED ? CURVATURE * SHRINK_BY : 0;
+    for (int round = 0; fv_goes_on(x, problem, round); round++) {
         FvScope scope = fv_scope(x);
-        p = fv_program(x);
-        fv_data_update(x, &data, g.spectrum);
-        fv_irfft(x, g.estimate, g.spectrum);
-        update_sums(p, &g, round == 1);
-        update_keep(p, &g, prior, threshold);
-        pull_of_prior(p, &g);
-        balance(p, g.spectrum, fv_data_pull(x, &data), gain, tie);
+        FvProgram *p = fv_program(x);
+        if (round > 0) {
+            fv_data_update(x, &data, g.spectrum);
+            fv_irfft(x, g.estimate, g.spectrum);
+            update_sums(p, &g, round == 1);
+            update_keep(p, &g, prior, threshold * sqrt(dst.channels));
+            pull_of_prior(p, &g);
+        }
+        double weight = fv_eased_weight(problem, HEAVY_WEIGHT * contrast, round);
+        balance(p, &g, &data, weight / (threshold * data.stiffness), curvature, round == 0);
         fv_scope_end(x, scope);
     }
     fv_copy(x, dst, fv_torus_view(fv_irfft(x, g.estimate, g.spectrum), dst));

@@ -2,39 +2,38 @@
 #include "ops/deblur/torus.h"
 
 #define WEIGHT_PER_NOISE_POWER 100.0
-#define STIFFNESS 0.05
+#define FIRST_WEIGHT 10.0
+#define WIENER_STIFFNESS 0.05
 
-double fv_wiener_weight(FvSurvey survey)
+double fv_wiener_weight(double noise)
 {
-    return WEIGHT_PER_NOISE_POWER * pow(survey.noise / survey.contrast, 2);
+    return WEIGHT_PER_NOISE_POWER * noise * noise;
 }
 
-/* What turns the data term's pull into the estimate's spectrum. */
-static FvImage inverse_gain(FvExec *x, const FvDataTerm *data, double weight)
+static FvImage solve(FvExec *x, const FvDataTerm *data, double weight)
 {
+    FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
     FvValue roughness = fv_roughness(p, data->torus);
     FvValue power =
         fv_mul_add(p, fv_scale(p, roughness, weight), roughness, fv_power(p, data->transfer));
-    FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
-    return fv_map_value(p, fv_workspace(x, fv_retyped(data->transfer, FV_F32)), gain);
-}
-
-static FvImage solve(FvExec *x, const FvDataTerm *data, FvImage gain)
-{
+    FvImage gain = fv_workspace(x, fv_retyped(data->transfer, FV_F32));
+    fv_map_value(p, gain, fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power));
     FvImage pull = fv_data_pull(x, data);
-    return fv_filter_spectrum(x, pull, pull, gain, false, 1);
+    fv_filter_spectrum(x, pull, pull, gain, false, 1);
+    fv_scope_end(x, scope);
+    return pull;
 }
 
 /* The iterations only find what lies beyond the frame. The result is one exact filter. */
 void fv_wiener(FvExec *x, FvImage dst, const FvProblem *problem)
 {
-    FvDataTerm data = fv_data_term(x, problem, STIFFNESS, INFINITY);
-    FvImage gain = inverse_gain(x, &data, problem->weight / data.stiffness);
-    for (int round = 0; fv_goes_on(x, problem, round); round++)
-        fv_data_update(x, &data, solve(x, &data, gain));
-
+    FvDataTerm data = fv_data_term(x, problem, WIENER_STIFFNESS, INFINITY);
+    for (int round = 0; fv_goes_on(x, problem, round); round++) {
+        double weight = fv_eased_weight(problem, FIRST_WEIGHT, round);
+        fv_data_update(x, &data, solve(x, &data, weight / data.stiffness));
+    }
     fv_copy(x, fv_torus_view(data.target, dst), problem->blurred);
-    fv_irfft(x, data.target, solve(x, &data, inverse_gain(x, &data, problem->weight)));
+    fv_irfft(x, data.target, solve(x, &data, problem->weight));
     fv_copy(x, dst, fv_torus_view(data.target, dst));
 }

@@ -1,0 +1,101 @@
+#include "ops/deblur/level.h"
+#include "ops/deblur/shock.h"
+#include "ops/deblur/solvers.h"
+#include "ops/deblur/torus.h"
+
+#define FIRST_TIE 2.0 /* times the cost */
+#define TIE_GROWTH 2.0
+#define LAST_EDGE 0.03
+
+#define SHOCK_SMOOTHING 10.0 /* times the cost */
+#define SHOCK_EDGE 2.0       /* times the cost's root */
+#define SHOCK_ROUNDS 2
+
+#define TV_WEIGHT 1e-3
+#define TV_EDGE 0.04
+#define TV_ROUNDS 8
+#define TV_PRIOR 0
+
+/* What stays the same while the latent picture is solved for, as spectrum floats. */
+typedef struct {
+    const FvLevel *level;
+    FvImage pull, power;
+} System;
+
+static System prepare(FvExec *x, const FvLevel *level, FvPsf psf)
+{
+    FvImage transfer = fv_transfer(x, psf, level->observed);
+    FvImage pull = fv_filter_spectrum(x, fv_new_spectrum(x, level->observed), level->spectrum,
+                                      transfer, true, 1);
+    FvProgram *p = fv_program(x);
+    return (System){level, fv_spectrum_floats(pull),
+                    fv_paired_gain(p, level->observed, fv_power(p, transfer))};
+}
+
+/* Minimizes |psf * u - picture|^2 + tie |gradient of u - edges|^2. `spectrum` holds the edges'
+ * pull, if there are any. */
+static void solve(FvProgram *p, const System *system, FvImage latent, FvImage spectrum, double tie,
+                  bool has_edges)
+{
+    FvImage floats = fv_spectrum_floats(spectrum);
+    FvValue pull = fv_sample(p, system->pull, 0), weight = fv_const(p, tie);
+    if (has_edges)
+        pull = fv_mul_add(p, fv_sample(p, floats, 0), weight, pull);
+    FvValue power = fv_mul_add(p, fv_sample(p, system->level->roughness, 0), weight,
+                               fv_sample(p, system->power, 0));
+    fv_map_value(p, floats, fv_div(p, pull, fv_scale(p, power, (double)fv_pixel_count(latent))));
+    fv_irfft(fv_program_exec(p), latent, spectrum);
+}
+
+static FvValue pull_of_edges(FvProgram *p, FvImage latent, double threshold)
+{
+    FvPixel here = fv_edge(p, latent, threshold, 0, 0);
+    FvValue before = fv_add(p, fv_edge(p, latent, threshold, -1, 0).at[0],
+                            fv_edge(p, latent, threshold, 0, -1).at[1]);
+    return fv_sub(p, before, fv_add(p, here.at[0], here.at[1]));
+}
+
+/* Half-quadratic splitting for the count of edges (Xu, Zheng and Jia, 2013). It stops early: the
+ * rounds that would follow only add faint steps, which mislead the PSF. */
+FvPrediction fv_predict_l0(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
+{
+    System system = prepare(x, level, psf);
+    FvImage latent = fv_workspace(x, level->observed), pull = fv_workspace(x, latent);
+    FvImage spectrum = fv_new_spectrum(x, latent);
+    FvPrediction prediction = {level->observed, sqrt(1 / FIRST_TIE)};
+    while (prediction.threshold > LAST_EDGE) {
+        FvProgram *p = fv_program(x);
+        fv_map_value(p, pull, pull_of_edges(p, prediction.latent, prediction.threshold));
+        fv_rfft(x, spectrum, pull);
+        solve(p, &system, latent, spectrum, cost / pow(prediction.threshold, 2), true);
+        prediction = (FvPrediction){latent, prediction.threshold / sqrt(TIE_GROWTH)};
+    }
+    return prediction;
+}
+
+/* A smooth deconvolution, steepened (Cho and Lee, 2009). */
+FvPrediction fv_predict_shock(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
+{
+    System system = prepare(x, level, psf);
+    FvImage latent = fv_workspace(x, level->observed);
+    solve(fv_program(x), &system, latent, fv_new_spectrum(x, latent), SHOCK_SMOOTHING * cost,
+          false);
+    return (FvPrediction){fv_shock(x, latent, SHOCK_ROUNDS, 1), SHOCK_EDGE * sqrt(cost)};
+}
+
+/* Keeps the true profile of each edge, where the others make it a step. */
+FvPrediction fv_predict_tv(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
+{
+    (void)cost;
+    FvProblem problem = {
+        .blurred = level->picture,
+        .psf = psf,
+        .survey = {.contrast = 1, .ceiling = INFINITY},
+        .weight = TV_WEIGHT,
+        .iterations = TV_ROUNDS,
+    };
+    FvImage latent = fv_floats(x, level->picture);
+    fv_variational(x, latent, &problem, (FvPrior)TV_PRIOR);
+    return (FvPrediction){
+        fv_extend(x, fv_workspace(x, level->observed), latent, 0, 0, FV_BORDER_NEAREST), TV_EDGE};
+}

@@ -3,8 +3,8 @@
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
 
-#define WEIGHT_AT_ONE_PERCENT 8e-4 /* of noise */
-#define WEIGHT_EXPONENT 1.3
+#define WEIGHT_AT_ONE_PERCENT 9e-4 /* of noise */
+#define WEIGHT_EXPONENT 1.6
 #define SHRINK_BY 0.025    /* of the contrast, in each round */
 #define HEAVY_WEIGHT 0.005 /* of the contrast, to start with */
 #define RELAXATION 1.7

@@ -1,0 +1,1 @@
+"""The benchmark of the Deblur family, through HTTP."""

@@ -1,0 +1,60 @@
+"""A short, seeded run of each fuzzer. $FOVEA_FUZZ_RUNS makes it longer."""
+
+import os
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import BUILD, npy_bytes
+from support.files import bmp, saved, scene, tiff
+from support.programs import run_program
+
+PICTURE = Image.fromarray(scene(19, 11))
+
+
+def jpeg_seeds():
+    exif = Image.Exif()
+    exif.update({0x112: 6, 0x11A: 72.0, 0x11B: 72.0})
+    return [
+        saved(PICTURE, "JPEG", exif=exif, icc_profile=b"a profile"),
+        saved(PICTURE, "JPEG", optimize=True, subsampling=0, restart_marker_blocks=2),
+        saved(PICTURE.convert("L"), "JPEG"),
+        saved(scene(96, 64), "JPEG", quality=95),  # long enough to be walked in parts
+    ]
+
+
+def file_seeds():
+    array = np.asarray(PICTURE)
+    modes = {
+        "PNG": ["P", "RGBA"],
+        "JPEG": ["RGB", "CMYK"],
+        "TIFF": ["1", "P", "PA", "CMYK", "YCbCr", "F"],
+        "BMP": ["1", "P", "RGB"],
+        "PPM": ["1", "RGB", "F"],
+    }
+    pages = {"save_all": True, "append_images": [PICTURE.rotate(30)]}
+    return [
+        *[saved(PICTURE.convert(mode), kind) for kind in modes for mode in modes[kind]],
+        *[saved(PICTURE, kind, **pages) for kind in ["PNG", "TIFF", "GIF", "WEBP"]],
+        *[npy_bytes(array.astype(dtype, order="F")) for dtype in ["u1", ">f2", "c16"]],
+        jpeg_seeds()[0],
+        tiff(array.transpose(2, 0, 1), photometric="rgb", tile=(16, 16), bigtiff=True),
+        bmp(4, 3, 8, b"\4\7\0\0\0\3\1\2\3\0\0\0\0\2\2\0\1\5\0\1", 1, bytes(range(64))),
+        bmp(1, 1, 16, bytes(4), 3, struct.pack("<3I", 0xF800, 0x7E0, 31)),
+        b"P1 2 2 1 0 0 1",
+        b"P3 # plain\n1 1 999 1 2 3",
+    ]
+
+
+@pytest.mark.parametrize(("name", "seeds", "runs"), [("files", file_seeds, 30000), ("scans", jpeg_seeds, 5000)])
+def test_fuzzer_finds_nothing(name, seeds, runs, tmp_path):
+    if not (BUILD / f"fuzz-{name}").exists():
+        pytest.skip("the fuzzers need a build of their own: scripts/test fuzz")
+    for i, seed in enumerate(seeds()):
+        (tmp_path / f"seed-{i}").write_bytes(seed)
+    runs = os.environ.get("FOVEA_FUZZ_RUNS", runs)
+    options = ["-seed=1", f"-runs={runs}", "-timeout=10", f"-artifact_prefix={BUILD}/"]
+    finished = run_program(f"fuzz-{name}", *options, tmp_path)
+    assert finished.returncode == 0, finished.stdout[-6000:]
+    assert f"Done {runs} runs" in finished.stdout

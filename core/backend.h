@@ -79,7 +79,8 @@ typedef struct {
     void (*box)(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border);
 
     /* dst(x, y) is the sum of kernel(i, j) * src(x + i - origin_x, y + j - origin_y), term by
-     * term. The kernel is one channel of F32 in the back end's memory. dst has any size. */
+     * term; one whose weight is 0 may be left out. The kernel is one channel of F32 in the back
+     * end's memory. dst has any size. */
     void (*correlate)(FvStream *s, FvImage dst, FvImage src, FvImage kernel, int origin_x,
                       int origin_y, FvBorder border);
 
@@ -113,6 +114,11 @@ typedef struct {
      * may be src. The filter is C64 or F32, with one channel for all or one for each. */
     void (*filter_spectrum)(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,
                             float scale);
+
+    /* rfft, filter_spectrum and irfft as one, with `spectrum` as their workspace. dst may be src.
+     * NULL where a back end gains nothing by joining them. */
+    void (*fourier_filter)(FvStream *s, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                           bool conjugate, float scale);
 
     /* The complex transform of any size, times `scale`. src may be C64 too. dst is planar C64. */
     void (*dft)(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);

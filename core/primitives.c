@@ -157,6 +157,18 @@ FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, 
     return dst;
 }
 
+FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                          bool conjugate, double scale)
+{
+    if (!run(x)->fourier_filter) {
+        fv_filter_spectrum(x, spectrum, fv_rfft(x, spectrum, src), filter, conjugate, scale);
+        return fv_irfft(x, dst, spectrum);
+    }
+    if (fv_enqueue(x, samples(dst) * 8 * PASS, fv_image_bytes(spectrum)))
+        run(x)->fourier_filter(x->stream, dst, src, spectrum, filter, conjugate, (float)scale);
+    return dst;
+}
+
 FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale)
 {
     /* Bluestein's method holds three lines of up to four times the length, or a batch of them. */

@@ -30,6 +30,8 @@ FvImage fv_rfft(FvExec *x, FvImage spectrum, FvImage src);
 FvImage fv_irfft(FvExec *x, FvImage dst, FvImage spectrum);
 FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, bool conjugate,
                            double scale);
+FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                          bool conjugate, double scale);
 FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale);
 
 FV_END_C

@@ -30,6 +30,7 @@ static FvPrimitives primitives()
     run.rfft = gpu_rfft;
     run.irfft = gpu_irfft;
     run.filter_spectrum = gpu_filter_spectrum;
+    run.fourier_filter = gpu_fourier_filter;
     run.dft = gpu_dft;
     return run;
 }

@@ -20,4 +20,6 @@ void gpu_rfft(FvStream *s, FvImage spectrum, FvImage src);
 void gpu_irfft(FvStream *s, FvImage dst, FvImage spectrum);
 void gpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,
                          float scale);
+void gpu_fourier_filter(FvStream *s, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                        bool conjugate, float scale);
 void gpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);

@@ -1,4 +1,5 @@
 /* Separable filters: one fused kernel while the taps fit in a tile, else two column passes. */
+#include "gpu/bytes/bytes.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/two_pass.cuh"
 
@@ -22,6 +23,8 @@ static void correlate_columns(FvStream *s, FvImage dst, FvImage src, FvTaps taps
 void gpu_separable(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
                    FvBorder border)
 {
+    if (separable_on_bytes(s, dst, src, along_x, along_y, border))
+        return;
     if (FV_MAX(along_x.count, along_y.count) <= TWO_PASS_WEIGHTS &&
         two_pass_bytes(along_x.count, along_y.count) <= shared_memory_limit(s)) {
         launch_two_passes<WeightedSum>(s, {dst, src, pass_of(along_x), pass_of(along_y), border});

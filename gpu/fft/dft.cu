@@ -68,7 +68,7 @@ static __global__ void unpack_rows(FvImage dst, Batch batch, float scale)
 }
 
 /* dst may be src. */
-static void transform_rows(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale)
+static void transform_along_x(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale)
 {
     int length = src.width;
     bool is_direct = fft_line_batch(length).width == length;
@@ -102,10 +102,10 @@ static void transform_rows(FvStream *s, FvImage dst, FvImage src, bool inverse, 
 void gpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale)
 {
     if (src.width == 1) {
-        transform_rows(s, fv_transposed(dst), fv_transposed(src), inverse, scale);
+        transform_along_x(s, fv_transposed(dst), fv_transposed(src), inverse, scale);
         return;
     }
-    transform_rows(s, dst, src, inverse, scale);
+    transform_along_x(s, dst, src, inverse, scale);
     if (src.height > 1)
-        transform_rows(s, fv_transposed(dst), fv_transposed(dst), inverse, 1);
+        transform_along_x(s, fv_transposed(dst), fv_transposed(dst), inverse, 1);
 }

@@ -114,3 +114,25 @@ DEVICE void transform_lines(float2 *cells, const Lines &lines)
         line[padded(frequency + r * weight)] = points[r];
     __syncthreads();
 }
+
+static inline size_t bytes_for_lines(int length, int count)
+{
+    return sizeof(float2) * count * lines_of(length, count).pitch;
+}
+
+static inline bool lines_fit(FvStream *s, int length, int count)
+{
+    return length <= LONGEST_LINE / count &&
+           bytes_for_lines(length, count) <= shared_memory_limit(s);
+}
+
+/* As many lines to a block as give it about four warps, and at least `fewest` where they fit. */
+static inline Grid grid_for_lines(FvStream *s, size_t line_count, int length, int fewest)
+{
+    int count = 1;
+    while ((count < fewest || count * length / LAST_RADIX <= 2 * WARP) &&
+           lines_fit(s, length, 2 * count))
+        count *= 2;
+    return {dim3((unsigned)FV_DIV_UP(line_count, count)), dim3(length / LAST_RADIX, count),
+            bytes_for_lines(length, count)};
+}

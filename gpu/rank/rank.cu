@@ -1,5 +1,6 @@
 #include "gpu/rank/rank.cuh"
 
+#include "gpu/bytes/bytes.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/two_pass.cuh"
 
@@ -18,11 +19,14 @@ void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
     Ranking job = {dst, src, radius_x, radius_y, rank, border};
     int width = 2 * radius_x + 1, height = 2 * radius_y + 1, last = width * height - 1;
     bool fits_two_passes = two_pass_bytes(width, height) <= shared_memory_limit(s);
+    bool is_square_median = rank == last / 2 && radius_x == radius_y && radius_x > 0;
+    if (is_square_median && median_on_bytes(s, dst, src, radius_x, border))
+        return;
     if (rank == 0 && fits_two_passes)
         launch_two_passes<Minimum>(s, separated(job));
     else if (rank == last && fits_two_passes)
         launch_two_passes<Maximum>(s, separated(job));
-    else if (rank == last / 2 && radius_x == radius_y && radius_x <= LARGEST_NETWORK_RADIUS)
+    else if (is_square_median && radius_x <= LARGEST_NETWORK_RADIUS)
         median_by_network(s, job);
     else if (src.type == FV_U8)
         rank_by_histogram(s, job);

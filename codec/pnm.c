@@ -97,7 +97,7 @@ static bool open_pnm(FvSource *source, FvError *error)
     if (fv_source_choose_page(source, count, error) < 0 ||
         !fv_source_describe(source, pnm->width, pnm->height, pnm->channels, type_of(pnm), error))
         return false;
-    if ((double)pnm->raster.size < raster_bytes(pnm))
+    if (!pnm->raster.data || (double)pnm->raster.size < raster_bytes(pnm))
         return fv_source_truncated(source, error);
     /* A header written on Windows ends in two bytes where there should be one. */
     if ((double)pnm->raster.size == raster_bytes(pnm) + 1 &&
@@ -118,8 +118,8 @@ static bool take_sample(const Pnm *pnm, FvBytes *rest, size_t column, int64_t *v
     }
     size_t size = pnm->maximum > UINT8_MAX ? 2 : 1;
     bool is_bit = pnm->form == RAW_BITS;
-    *value = is_bit ? !fv_packed_at(rest->data, column % 8, 1)
-                    : (int64_t)fv_number_at(*rest, 0, size, true);
+    int64_t number = (int64_t)fv_number_at(*rest, 0, size, true);
+    *value = is_bit ? !(number & 0x80 >> column % 8) : number;
     if (!is_bit || column % 8 == 7 || column + 1 == (size_t)pnm->width)
         *rest = fv_bytes_from(*rest, size);
     return true;

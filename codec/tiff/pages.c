@@ -4,7 +4,7 @@
 
 #include <tiff.h>
 
-enum { MAX_DIRECTORIES = 1 << 20 };
+enum { MAX_DIRECTORIES = 1 << 20, MIN_DIRECTORY_BYTES = 18 };
 
 typedef struct {
     FvBytes bytes;
@@ -34,10 +34,11 @@ FvTiffPages fv_tiff_find_pages(FvBytes bytes, int wanted)
     size_t entry_bytes = 4 + 2 * file.offset_bytes;
     FvTiffPages pages = {.chain = FV_CHAIN_IS_CUT};
 
+    int most = (int)FV_MIN(bytes.size / MIN_DIRECTORY_BYTES + 1, MAX_DIRECTORIES);
     uint64_t link = file.offset_bytes;
     for (int seen = 0; fv_bytes_from(bytes, link).size >= file.offset_bytes; seen++) {
         uint64_t directory = number_at(&file, link, file.offset_bytes);
-        if (directory == 0 || seen == MAX_DIRECTORIES) {
+        if (directory == 0 || seen == most) {
             pages.chain = directory ? FV_CHAIN_IS_ENDLESS : FV_CHAIN_ENDS;
             break;
         }

@@ -10,5 +10,5 @@ typedef struct {
     enum { FV_CHAIN_ENDS, FV_CHAIN_IS_CUT, FV_CHAIN_IS_ENDLESS } chain;
 } FvTiffPages;
 
-/* `file` begins with a TIFF's or BigTIFF's signature. */
-FvTiffPages fv_tiff_find_pages(FvBytes file, int wanted);
+/* `bytes` begin with a TIFF's or BigTIFF's signature. */
+FvTiffPages fv_tiff_find_pages(FvBytes bytes, int wanted);

@@ -1,4 +1,5 @@
-/* A JPEG file that passes our checks, and so stays on a GPU's decoder, is one that libjpeg takes. */
+/* A JPEG file that passes our checks, and so stays on a GPU's decoder, is one that libjpeg takes.
+ */
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/scan.h"
 #include "tests/fuzz/fuzz.h"

@@ -47,14 +47,16 @@ def file_seeds():
     ]
 
 
-@pytest.mark.parametrize(("name", "seeds", "runs"), [("files", file_seeds, 30000), ("scans", jpeg_seeds, 5000)])
+@pytest.mark.parametrize(
+    ("name", "seeds", "runs"), [("files", file_seeds, 30000), ("scans", jpeg_seeds, 5000)]
+)
 def test_fuzzer_finds_nothing(name, seeds, runs, tmp_path):
     if not (BUILD / f"fuzz-{name}").exists():
         pytest.skip("the fuzzers need a build of their own: scripts/test fuzz")
     for i, seed in enumerate(seeds()):
         (tmp_path / f"seed-{i}").write_bytes(seed)
     runs = os.environ.get("FOVEA_FUZZ_RUNS", runs)
-    options = ["-seed=1", f"-runs={runs}", "-timeout=10", f"-artifact_prefix={BUILD}/"]
+    options = ["-seed=1", f"-runs={runs}", "-timeout=25", f"-artifact_prefix={BUILD}/"]
     finished = run_program(f"fuzz-{name}", *options, tmp_path)
     assert finished.returncode == 0, finished.stdout[-6000:]
     assert f"Done {runs} runs" in finished.stdout

@@ -79,7 +79,7 @@ DEVICE void filter_run(uint32_t (&words)[RUN / 4], const float *cells, const flo
 }
 
 template <int CHANNELS, int RADIUS>
-static __global__ void __launch_bounds__(STRIP_THREADS, 5)
+static __global__ void __launch_bounds__(STRIP_THREADS, RADIUS <= 12 ? 5 : 4)
     filter_strips(const __grid_constant__ ByteFilter job, Tiling tiling)
 {
     using S = Shape<CHANNELS, RADIUS>;

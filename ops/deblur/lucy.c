@@ -50,10 +50,8 @@ static void apply(FvExec *x, const Blur *blur, FvImage dst, FvImage src, bool ad
         fv_convolve(x, dst, src, kernel, 1, FV_BORDER_ZERO);
         return;
     }
-    FvImage spectrum = fv_rfft(x, fv_channels(blur->spectrum, 0, src.channels), src);
-    fv_filter_spectrum(x, spectrum, spectrum, blur->transfer, adjoint,
-                       1 / (double)fv_pixel_count(src));
-    fv_irfft(x, dst, spectrum);
+    fv_fourier_filter(x, dst, src, fv_channels(blur->spectrum, 0, src.channels), blur->transfer,
+                      adjoint, 1 / (double)fv_pixel_count(src));
 }
 
 static FvImage framed(const Blur *blur, FvImage plane, FvImage picture)

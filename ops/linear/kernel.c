@@ -66,9 +66,9 @@ static void correlate_by_fft(FvExec *x, FvImage dst, FvImage src, Stencil s, FvB
     FvImage response = fv_rfft(x, fv_workspace(x, fv_half_spectrum(plane)), plane);
 
     fv_extend(x, padded, src, s.origin_x, s.origin_y, border);
-    FvImage spectrum = fv_rfft(x, fv_workspace(x, fv_half_spectrum(padded)), padded);
-    fv_filter_spectrum(x, spectrum, spectrum, response, true, 1 / (double)fv_pixel_count(padded));
-    fv_irfft(x, padded, spectrum);
+    FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
+    fv_fourier_filter(x, padded, padded, spectrum, response, true,
+                      1 / (double)fv_pixel_count(padded));
     fv_copy(x, dst, fv_window(padded, 0, 0, dst.width, dst.height));
 }
 

@@ -11,27 +11,19 @@ static Tolerance transform_tolerance(FvImage space, double magnitude)
     return (Tolerance){.absolute = FLT_EPSILON * magnitude * (4 * log2(2 * n) * sqrt(n) + 2 * n)};
 }
 
-/* cuFFT takes tenths of a second over each new length, so the cases share a few. Their doubles,
- * which Bluestein's method needs, fall on the rungs 32, 96, 224 and 640. */
-static int shared_length(int wanted)
-{
-    static const int lengths[] = {1, 2, 7, 15, 32, 45, 96, 97, 111, 224, 307};
-    int i = FV_COUNT(lengths) - 1;
-    while (lengths[i] > wanted)
-        i--;
-    return lengths[i];
-}
-
-static FvImage with_shared_lengths(const Case *c, FvImage shape)
-{
-    if (is_large(c))
-        return fv_shape(shape.width, shape.height, 1, shape.type);
-    return fv_resized(shape, shared_length(shape.width), shared_length(shape.height));
-}
-
+/* Every other case puts one side on the next rung of the ladder, since each has its own radices.
+ * The last rungs are too long for a kernel's shared memory. */
 static FvImage draw_real_shape(Case *c)
 {
-    FvImage shape = with_shared_lengths(c, draw_sides(c, 60).src);
+    FvImage shape = draw_sides(c, 60).src;
+    if (is_large(c)) {
+        shape.channels = 1;
+    } else if (c->index % 2) {
+        int rung = 32;
+        for (int i = 0; i < c->index / 4; i++)
+            rung = fv_fft_length(rung + 1);
+        shape = c->index % 4 == 1 ? fv_resized(shape, rung, 32) : fv_resized(shape, 32, rung);
+    }
     return fv_shape(fv_fft_length(shape.width), fv_fft_length(shape.height), shape.channels,
                     FV_F32);
 }
@@ -65,7 +57,8 @@ static void make_hermitian(FvImage spectrum, int column)
             float *mirror =
                 sample_at(&spectrum, column, (spectrum.height - y) % spectrum.height, channel);
             mirror[0] = value[0];
-            mirror[1] = mirror == value ? 0 : -value[1];
+            if (spectrum.type == FV_C64)
+                mirror[1] = mirror == value ? 0 : -value[1];
         }
     }
 }
@@ -101,10 +94,44 @@ void check_filter_spectrum(Case *c)
     expect(c, dst, sum_tolerance(2, 2 * pow(noise_high(FV_C64), 2) * scale));
 }
 
+static void filter_in_steps(Case *c, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                            bool conjugate, float scale)
+{
+    c->run->rfft(c->stream, spectrum, src);
+    c->run->filter_spectrum(c->stream, spectrum, spectrum, filter, conjugate, scale);
+    c->run->irfft(c->stream, dst, spectrum);
+}
+
+void check_fourier_filter(Case *c)
+{
+    FvImage shape = draw_real_shape(c), filter_shape = half_spectrum(shape);
+    filter_shape.channels = one_in(c, 2) ? 1 : shape.channels;
+    filter_shape.type = one_in(c, 2) ? FV_C64 : FV_F32;
+    bool in_place = one_in(c, 2), conjugate = one_in(c, 2);
+    float scale = 1 / (float)fv_pixel_count(shape);
+    FvImage src = add_array(c, "src", shape, draw_planes(c), in_place ? IN_PLACE : INPUT);
+    FvImage dst = in_place ? src : add_output(c, "dst", shape, draw_planes(c));
+    FvImage spectrum = add_array(c, "spectrum", half_spectrum(shape), PLANAR, SCRATCHED);
+    FvImage filter = add_input(c, "filter", filter_shape, draw_planes(c));
+    make_hermitian(filter, 0);
+    make_hermitian(filter, filter.width - 1);
+    note(c, "in place %d, conjugate %d", in_place, conjugate);
+
+    while (next_run(c)) {
+        if (c->run->fourier_filter)
+            c->run->fourier_filter(c->stream, placed(c, dst), placed(c, src), placed(c, spectrum),
+                                   placed(c, filter), conjugate, scale);
+        else
+            filter_in_steps(c, placed(c, dst), placed(c, src), placed(c, spectrum),
+                            placed(c, filter), conjugate, scale);
+    }
+    expect(c, dst, transform_tolerance(shape, 8 * noise_high(FV_F32) * noise_high(FV_C64) * scale));
+}
+
 void check_dft(Case *c)
 {
     Sides sides = draw_sides(c, 200);
-    sides.src = with_shared_lengths(c, sides.src);
+    sides.src.channels = is_large(c) ? 1 : sides.src.channels;
     if (form_of(c) != PLAIN_BYTES && one_in(c, 2))
         sides.src.type = FV_C64;
     bool inverse = one_in(c, 2);

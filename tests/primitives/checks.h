@@ -22,4 +22,5 @@ void check_label(Case *c);
 void check_rfft(Case *c);
 void check_irfft(Case *c);
 void check_filter_spectrum(Case *c);
+void check_fourier_filter(Case *c);
 void check_dft(Case *c);

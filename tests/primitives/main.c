@@ -37,9 +37,10 @@ static const Primitive primitives[] = {
     {"moments", check_moments, 30, 90},
     {"histogram", check_histogram, 30, 90},
     {"label", check_label, 45, 180},
-    {"rfft", check_rfft, 9, 18},
-    {"irfft", check_irfft, 9, 18},
+    {"rfft", check_rfft, 24, 160},
+    {"irfft", check_irfft, 24, 160},
     {"filter_spectrum", check_filter_spectrum, 18, 45},
+    {"fourier_filter", check_fourier_filter, 24, 160},
     {"dft", check_dft, 18, 45},
 };
 

@@ -1,10 +1,11 @@
 #include "ops/op.h"
 
 /* In the order in which /v1/ops and the reference list them. */
-#define FAMILIES(X) \
-    X(linear)       \
-    X(denoise)      \
-    X(fourier) X(deblur) X(geometry) X(color) X(tone) X(threshold) X(segmentation) X(measure)
+/* clang-format off */
+#define FAMILIES(X)                                                                      \
+    X(linear) X(denoise) X(fourier) X(deblur) X(geometry) X(color) X(tone) X(arithmetic) \
+    X(threshold) X(morphology) X(segmentation) X(measure) X(signal)
+/* clang-format on */
 
 #define DECLARE(name) extern const FvFamily fv_family_##name;
 #define LIST(name) &fv_family_##name,

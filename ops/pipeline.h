@@ -22,7 +22,8 @@ int fv_pipeline_length(const FvPipeline *pipeline);
 const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step);
 
 /* The names of the request's parts that parameters of type image may use, each once. Where one
- * that is needed is absent, the run (a dry one too) fails and says so. */
+ * that is needed is absent, the run (a dry one too) fails and says so. The name "image" stands for
+ * the input, and is not among them. */
 int fv_pipeline_part_count(const FvPipeline *pipeline);
 const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 

@@ -1,5 +1,9 @@
 #include "ops/op.h"
 
-#define OPS(X) X(convert) X(gray)
+/* clang-format off */
+#define OPS(X)                                                                          \
+    X(convert) X(gray) X(channel) X(merge) X(colorspace) X(linearize) X(srgb) X(matrix) \
+    X(flatten) X(composite)
+/* clang-format on */
 
 FV_FAMILY(color, OPS);

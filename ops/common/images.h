@@ -13,6 +13,18 @@ FvImage fv_luma_image(FvExec *x, FvImage image);
 /* The input of a pointwise step in memory. */
 FvImage fv_stored(FvProgram *p, FvPixel in);
 
+/* The colors of that input in memory, with NaN where it is clear, so that measurements skip them.
+ */
+FvImage fv_visible_colors(FvProgram *p, FvPixel in);
+
+/* fv_result for a step that only moves samples, and so leaves labels their type. */
+FvImage fv_moved_result(FvExec *x, FvImage shape);
+
+/* Fails the job, blaming the parameter, unless its image has the size of `in`. The second also
+ * wants the same number of colors, or gray on one side. */
+bool fv_check_size(FvExec *x, FvImage in, FvImage other, const char *parameter);
+bool fv_check_colors(FvExec *x, FvImage in, FvImage other, const char *parameter);
+
 /* A long expression fits in one program for this many channels. No image of more has alpha. */
 enum { FV_CHANNEL_GROUP = 4 };
 FvImage fv_channel_group(FvImage image, int first);

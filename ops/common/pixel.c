@@ -19,6 +19,21 @@ FvValue fv_hypot(FvProgram *p, FvValue a, FvValue b)
     return fv_sqrt(p, fv_mul_add(p, a, a, fv_mul(p, b, b)));
 }
 
+FvValue fv_clamp(FvProgram *p, FvValue value, double low, double high)
+{
+    return fv_min(p, fv_const(p, high), fv_max(p, fv_const(p, low), value));
+}
+
+FvValue fv_fraction(FvProgram *p, FvValue value)
+{
+    return fv_sub(p, value, fv_floor(p, value));
+}
+
+FvValue fv_affine(FvProgram *p, FvValue value, double factor, double offset)
+{
+    return fv_mul_add(p, value, fv_const(p, factor), fv_const(p, offset));
+}
+
 FvValue fv_finite_or(FvProgram *p, FvValue value, FvValue fallback)
 {
     return fv_select(p, fv_greater(p, fv_const(p, FLT_MAX), fv_abs(p, value)), value, fallback);
@@ -50,15 +65,10 @@ FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background)
 {
     if (pixel.shape.alpha == FV_NO_ALPHA)
         return pixel;
-    pixel = fv_unpremultiply(p, pixel);
-    /* A filter's overshoot makes nothing more than opaque, or less than clear. */
-    FvValue one = fv_const(p, 1);
-    FvValue alpha = fv_min(p, fv_max(p, fv_opacity(p, pixel), fv_const(p, 0)), one);
-    FvValue behind = fv_scale(p, fv_sub(p, one, alpha), background);
-    pixel.shape = fv_colors(pixel.shape);
-    for (int c = 0; c < pixel.shape.channels; c++)
-        pixel.at[c] = fv_mul_add(p, pixel.at[c], alpha, behind);
-    return pixel;
+    FvPixel below = {.shape = fv_colors(pixel.shape)};
+    for (int c = 0; c < below.shape.channels; c++)
+        below.at[c] = fv_const(p, background);
+    return fv_over(p, fv_unpremultiply(p, pixel), fv_opacity(p, pixel), below);
 }
 
 FvValue fv_luma(FvProgram *p, FvPixel pixel)
@@ -80,6 +90,8 @@ FvPixel fv_gray_pixel(FvPixel like, FvValue value)
 {
     FvPixel gray = {.shape = like.shape, .at = {value, like.at[like.shape.channels - 1]}};
     gray.shape.channels = like.shape.alpha == FV_NO_ALPHA ? 1 : 2;
+    if (gray.shape.channels != like.shape.channels || value.node != like.at[0].node)
+        gray.shape.data = NULL; /* it is no longer the stored image */
     return gray;
 }
 
@@ -95,4 +107,25 @@ FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like)
     if (pixel.shape.alpha != FV_NO_ALPHA)
         pixel.at[pixel.shape.channels++] = opacity;
     return pixel;
+}
+
+FvPixel fv_widen_input(FvProgram *p, FvPixel in, FvImage like)
+{
+    FvPixel wide = fv_widen(p, in, like);
+    fv_program_exec(p)->lineage.recolored |= fv_color_count(wide.shape) != fv_color_count(in.shape);
+    return wide;
+}
+
+FvPixel fv_over(FvProgram *p, FvPixel above, FvValue cover, FvPixel below)
+{
+    /* A filter's overshoot makes nothing more than opaque, or less than clear. */
+    cover = fv_clamp(p, cover, 0, 1);
+    FvValue rest = fv_affine(p, cover, -1, 1);
+    below = fv_premultiply(p, below);
+    int colors = fv_color_count(below.shape);
+    for (int c = 0; c < below.shape.channels; c++) {
+        FvValue own = c < colors ? fv_mul(p, above.at[c], cover) : cover;
+        below.at[c] = fv_mul_add(p, below.at[c], rest, own);
+    }
+    return fv_unpremultiply(p, below);
 }

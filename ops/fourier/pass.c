@@ -38,7 +38,7 @@ static const FvParam band_params[] = {
     BORDER,
 };
 
-static FvValue low_gain(const FvFourierFilter *f, const Pass *a, double cutoff)
+static FvValue low_gain(const FvResponse *f, const Pass *a, double cutoff)
 {
     FvProgram *p = f->program;
     FvValue one = fv_const(p, 1);
@@ -53,24 +53,24 @@ static FvValue low_gain(const FvFourierFilter *f, const Pass *a, double cutoff)
 }
 
 /* The smooth shapes' kernels have died away two wavelengths out. */
-static FvFourierFilter begin(FvExec *x, FvImage src, const Pass *a, double lowest)
+static FvResponse begin(FvExec *x, FvImage src, const Pass *a, double lowest)
 {
-    return fv_fourier_filter(x, src, 2 / lowest, a->border);
+    return fv_response(x, src, 2 / lowest, a->border);
 }
 
 static FvImage run_lowpass(FvExec *x, FvImage in, const void *args)
 {
     const Pass *a = args;
-    FvFourierFilter f = begin(x, in, a, a->cutoff);
-    return fv_fourier_apply(&f, fv_result(x, in), low_gain(&f, a, a->cutoff));
+    FvResponse f = begin(x, in, a, a->cutoff);
+    return fv_apply_response(&f, fv_result(x, in), low_gain(&f, a, a->cutoff));
 }
 
 static FvImage run_highpass(FvExec *x, FvImage in, const void *args)
 {
     const Pass *a = args;
-    FvFourierFilter f = begin(x, fv_split_alpha(x, in), a, a->cutoff);
+    FvResponse f = begin(x, fv_split_alpha(x, in), a, a->cutoff);
     FvValue gain = fv_sub(f.program, fv_const(f.program, 1), low_gain(&f, a, a->cutoff));
-    return fv_filter_result(x, fv_fourier_apply(&f, fv_filter_target(x, in), gain), in);
+    return fv_filter_result(x, fv_apply_response(&f, fv_filter_target(x, in), gain), in);
 }
 
 static bool check_band(const void *args, FvError *error)
@@ -84,10 +84,10 @@ static bool check_band(const void *args, FvError *error)
 static FvImage run_bandpass(FvExec *x, FvImage in, const void *args)
 {
     const Pass *a = args;
-    FvFourierFilter f = begin(x, fv_split_alpha(x, in), a, a->low);
+    FvResponse f = begin(x, fv_split_alpha(x, in), a, a->low);
     FvValue above = fv_sub(f.program, fv_const(f.program, 1), low_gain(&f, a, a->low));
     FvValue gain = fv_mul(f.program, above, low_gain(&f, a, a->high));
-    return fv_filter_result(x, fv_fourier_apply(&f, fv_filter_target(x, in), gain), in);
+    return fv_filter_result(x, fv_apply_response(&f, fv_filter_target(x, in), gain), in);
 }
 
 const FvOpDef fv_op_lowpass = {

@@ -12,6 +12,23 @@ FvImage fv_spectrum(FvExec *x, FvImage src)
     return fv_dft(x, fv_workspace(x, fv_retyped(src, FV_C64)), src, false, 1);
 }
 
+FvImage fv_center_spectrum(FvExec *x, FvImage dst, FvImage src)
+{
+    return fv_extend(x, dst, src, src.width / 2, src.height / 2, FV_BORDER_WRAP);
+}
+
+FvImage fv_uncenter_spectrum(FvExec *x, FvImage dst, FvImage src)
+{
+    return fv_extend(x, dst, src, -(src.width / 2), -(src.height / 2), FV_BORDER_WRAP);
+}
+
+FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel)
+{
+    FvValue real = fv_sample(p, fv_real_part(spectrum), channel);
+    FvValue imaginary = fv_sample(p, fv_imaginary_part(spectrum), channel);
+    return fv_mul_add(p, real, real, fv_mul(p, imaginary, imaginary));
+}
+
 FvImage fv_filter_and_invert(FvExec *x, FvImage dst, FvImage spectrum, FvImage gains)
 {
     fv_filter_spectrum(x, spectrum, spectrum, gains, false, 1 / (double)fv_pixel_count(spectrum));
@@ -24,7 +41,7 @@ static int padded_length(int length, double margin)
     return fv_fft_length(length + 2 * (int)ceil(fmin(margin, length)));
 }
 
-FvFourierFilter fv_fourier_filter(FvExec *x, FvImage src, double margin, FvBorder border)
+FvResponse fv_response(FvExec *x, FvImage src, double margin, FvBorder border)
 {
     FvImage period = fv_retyped(src, FV_F32);
     if (border != FV_BORDER_WRAP) {
@@ -32,7 +49,7 @@ FvFourierFilter fv_fourier_filter(FvExec *x, FvImage src, double margin, FvBorde
         period.height = src.kind == FV_SIGNAL ? 1 : padded_length(src.height, margin);
     }
     FvProgram *p = fv_program(x);
-    return (FvFourierFilter){
+    return (FvResponse){
         .program = p,
         .u = fv_frequency(p, fv_column(p), period.width),
         .v = fv_frequency(p, fv_row(p), period.height),
@@ -42,7 +59,7 @@ FvFourierFilter fv_fourier_filter(FvExec *x, FvImage src, double margin, FvBorde
     };
 }
 
-static FvImage gain_plane(const FvFourierFilter *f, FvImage spectrum, FvValue gain)
+static FvImage gain_plane(const FvResponse *f, FvImage spectrum, FvValue gain)
 {
     FvImage shape = fv_shape(spectrum.width, spectrum.height, 1, FV_F32);
     return fv_map_value(f->program, fv_workspace(fv_program_exec(f->program), shape), gain);
@@ -54,7 +71,7 @@ static bool suits_real_transform(FvImage shape)
            fv_fft_length(shape.height) == shape.height;
 }
 
-FvImage fv_fourier_apply(const FvFourierFilter *f, FvImage dst, FvValue gain)
+FvImage fv_apply_response(const FvResponse *f, FvImage dst, FvValue gain)
 {
     FvExec *x = fv_program_exec(f->program);
     if (!suits_real_transform(f->period))
@@ -62,9 +79,8 @@ FvImage fv_fourier_apply(const FvFourierFilter *f, FvImage dst, FvValue gain)
 
     int left = (f->period.width - dst.width) / 2, top = (f->period.height - dst.height) / 2;
     FvImage padded = fv_extend(x, fv_workspace(x, f->period), f->src, left, top, f->border);
-    FvImage spectrum = fv_rfft(x, fv_workspace(x, fv_half_spectrum(padded)), padded);
-    fv_filter_spectrum(x, spectrum, spectrum, gain_plane(f, spectrum, gain), false,
-                       1 / (double)fv_pixel_count(padded));
-    fv_irfft(x, padded, spectrum);
+    FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
+    fv_fourier_filter(x, padded, padded, spectrum, gain_plane(f, spectrum, gain), false,
+                      1 / (double)fv_pixel_count(padded));
     return fv_copy(x, dst, fv_window(padded, left, top, dst.width, dst.height));
 }

@@ -3,6 +3,19 @@
 #include "ops/common/color.h"
 #include "ops/common/pixel.h"
 
+const char *const fv_gravity_names[] = {"northwest", "north", "northeast", "west", "center", "east",
+                                        "southwest", "south", "southeast", NULL};
+
+double fv_gravity_x(int gravity)
+{
+    return gravity % 3 / 2.0;
+}
+
+double fv_gravity_y(int gravity)
+{
+    return floor(gravity / 3.0) / 2;
+}
+
 static FvList usual_background(FvImage image)
 {
     static const double clear[] = {0, 0}, white = 1;
@@ -32,8 +45,7 @@ FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList backgr
     FvProgram *p = fv_program(x);
     FvList list = fv_given(background) ? background : usual_background(image);
     FvPixel color = fv_color_pixel(p, list, "background", image);
-    FvPixel inside = fv_widen(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
-    x->lineage.recolored |= fv_color_count(inside.shape) != fv_color_count(image);
+    FvPixel inside = fv_widen_input(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
 
     FvImage out = fv_result(x, fv_resized(inside.shape, canvas.width, canvas.height));
     FvRectangle hole = {canvas.left, canvas.top, image.width, image.height};

@@ -1,13 +1,18 @@
 /* Placing a picture on a larger canvas. */
 #pragma once
 
+#include "ops/common/search.h"
 #include "ops/op.h"
-
-typedef struct {
-    int left, top, width, height;
-} FvRectangle;
 
 /* A step's result of this size, with `image` at (left, top), which must fit, and the parameter
  * `background` around it. It gains the colors or the alpha that the background needs. Without one,
  * a picture with alpha gets clear, any other picture white, and labels and signals 0. */
 FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background);
+
+/* Where something lies within something larger, as in a grid of three by three. */
+extern const char *const fv_gravity_names[];
+enum { FV_NORTHWEST = 0, FV_CENTER = 4 };
+
+/* The share of the spare room that lies to the left, or above: 0, 0.5 or 1. */
+double fv_gravity_x(int gravity);
+double fv_gravity_y(int gravity);

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(resize) X(crop)
+#define OPS(X) X(resize) X(crop) X(pad) X(trim) X(flip) X(transpose) X(rotate)
 
 FV_FAMILY(geometry, OPS);

@@ -1,13 +1,9 @@
 #include "ops/common/color.h"
+#include "ops/common/images.h"
 #include "ops/geometry/canvas.h"
 
 typedef enum { FILL, CONTAIN, COVER, PAD } Fit;
 static const char *const fits[] = {"fill", "contain", "cover", "pad", NULL};
-
-/* As they lie in a grid of three by three. */
-static const char *const gravities[] = {"northwest", "north", "northeast", "west", "center", "east",
-                                        "southwest", "south", "southeast", NULL};
-enum { CENTER = 4 };
 
 /* In the order of FvFilter. A box that is no wider than a pixel picks the nearest one. */
 static const char *const filters[] = {"lanczos", "cubic", "linear", "nearest", "point", NULL};
@@ -29,7 +25,7 @@ static const FvParam params[] = {
     FV_CHOICE(Resize, fit, FILL, fits,
               "With both width and height: stretch to them (fill), fit inside them (contain), fill "
               "them and cut off the rest (cover), or fit inside them and add background (pad)"),
-    FV_CHOICE(Resize, gravity, CENTER, gravities,
+    FV_CHOICE(Resize, gravity, FV_CENTER, fv_gravity_names,
               "The part that cover keeps, or where pad puts the picture"),
     FV_FLAG(Resize, enlarge, true, "Whether the picture may grow"),
     FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
@@ -94,9 +90,9 @@ static Axis plan_axis(const Resize *a, int source, int wanted, double scale, dou
 static void plan(const Resize *a, FvImage in, Axis *across, Axis *down)
 {
     double scale = common_scale(a, in);
-    int column = a->gravity % 3, row = a->gravity / 3;
-    *across = plan_axis(a, in.width, a->width, scale, column / 2.0);
-    *down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, row / 2.0);
+    *across = plan_axis(a, in.width, a->width, scale, fv_gravity_x(a->gravity));
+    *down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale,
+                      fv_gravity_y(a->gravity));
 }
 
 /* A decoder's reduction is a poor filter, so ours keeps at least a halving to do. */
@@ -121,9 +117,8 @@ static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, bool is_
     FvImage shape = fv_resized(in, across.length, down.length);
     if (in.kind == FV_LABELS)
         across.sampling.filter = down.sampling.filter = FV_FILTER_POINT;
-    FvImage out = in.kind == FV_LABELS ? fv_new(x, shape)
-                  : is_result          ? fv_result(x, shape)
-                                       : fv_floats(x, shape);
+    FvImage out =
+        is_result || in.kind == FV_LABELS ? fv_moved_result(x, shape) : fv_floats(x, shape);
     return fv_failed(x->error) ? out : fv_resample(x, out, in, across.sampling, down.sampling);
 }
 

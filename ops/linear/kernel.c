@@ -16,11 +16,11 @@ static Stencil turned(FvExec *x, FvKernel kernel, double gain)
     return (Stencil){fv_planar(shape, weights), (kernel.width - 1) / 2, (kernel.height - 1) / 2};
 }
 
-static FvImage padded_shape(FvImage src, Stencil s)
+static FvImage padded_shape(FvImage dst, FvImage weights)
 {
-    int width = fv_fft_length(FV_MAX(src.width + s.weights.width - 1, 2));
-    int height = fv_fft_length(src.height + s.weights.height - 1);
-    return fv_shape(width, height, src.channels, FV_F32);
+    int width = fv_fft_length(FV_MAX(dst.width + weights.width - 1, 2));
+    int height = fv_fft_length(dst.height + weights.height - 1);
+    return fv_shape(width, height, dst.channels, FV_F32);
 }
 
 /* How many terms for each sample take as long as the Fourier route does. */
@@ -29,7 +29,8 @@ static double fourier_terms(const FvExec *x, FvImage src, Stencil s)
     if (FV_MAX(s.weights.width, s.weights.height) > FV_MAX_TAPS)
         return 0;
     double terms = x->device->backend->uses_host_memory ? 200 : 700;
-    return terms * (double)fv_pixel_count(padded_shape(src, s)) / (double)fv_pixel_count(src);
+    return terms * (double)fv_pixel_count(padded_shape(src, s.weights)) /
+           (double)fv_pixel_count(src);
 }
 
 /* Splits the stencil into the row and the column through its largest weight, if their product is
@@ -59,17 +60,21 @@ static bool factor(FvExec *x, Stencil s, FvTaps *along_x, FvTaps *along_y)
     return residue <= 3e-7 * total;
 }
 
-static void correlate_by_fft(FvExec *x, FvImage dst, FvImage src, Stencil s, FvBorder border)
+FvImage fv_correlate_by_fft(FvExec *x, FvImage dst, FvImage src, FvImage weights, int origin_x,
+                            int origin_y, FvBorder border)
 {
-    FvImage padded = fv_workspace(x, padded_shape(src, s)), plane = fv_channel(padded, 0);
-    fv_extend(x, plane, fv_upload(x, s.weights), 0, 0, FV_BORDER_ZERO);
+    FvScope scope = fv_scope(x);
+    FvImage padded = fv_workspace(x, padded_shape(dst, weights)), plane = fv_channel(padded, 0);
+    fv_extend(x, plane, weights, 0, 0, FV_BORDER_ZERO);
     FvImage response = fv_rfft(x, fv_workspace(x, fv_half_spectrum(plane)), plane);
 
-    fv_extend(x, padded, src, s.origin_x, s.origin_y, border);
+    fv_extend(x, padded, src, origin_x, origin_y, border);
     FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
     fv_fourier_filter(x, padded, padded, spectrum, response, true,
                       1 / (double)fv_pixel_count(padded));
     fv_copy(x, dst, fv_window(padded, 0, 0, dst.width, dst.height));
+    fv_scope_end(x, scope);
+    return dst;
 }
 
 static void correlate(FvExec *x, FvImage dst, FvImage src, Stencil s, bool known, FvBorder border)
@@ -86,7 +91,7 @@ static void correlate(FvExec *x, FvImage dst, FvImage src, Stencil s, bool known
     if (width * height <= most_terms)
         fv_correlate(x, dst, src, fv_upload(x, s.weights), s.origin_x, s.origin_y, border);
     else
-        correlate_by_fft(x, dst, src, s, border);
+        fv_correlate_by_fft(x, dst, src, fv_upload(x, s.weights), s.origin_x, s.origin_y, border);
 }
 
 FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,

@@ -19,3 +19,7 @@ bool fv_convolves_directly(FvExec *x, FvImage src, FvKernel kernel);
  * one sample that is not finite spoils its whole channel. */
 FvImage fv_convolve(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,
                     FvBorder border);
+
+/* What fv_correlate gives, for weights of any size and real type in the back end's memory. */
+FvImage fv_correlate_by_fft(FvExec *x, FvImage dst, FvImage src, FvImage weights, int origin_x,
+                            int origin_y, FvBorder border);

@@ -2,11 +2,7 @@
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
-
-static FvValue fraction(FvProgram *p, FvValue value)
-{
-    return fv_sub(p, value, fv_floor(p, value));
-}
+#include "ops/fourier/response.h"
 
 void fv_draw_labels(FvFlow *flow)
 {
@@ -18,9 +14,9 @@ void fv_draw_labels(FvFlow *flow)
     fv_flow_defer(flow);
     FvProgram *p = flow->program;
     FvValue label = flow->pixel.at[0];
-    FvValue turn = fv_scale(p, fraction(p, fv_scale(p, label, 1 / period)), period);
-    FvValue hue = fv_scale(p, fraction(p, fv_scale(p, turn, golden)), 2 * FV_PI);
-    FvValue shade = fraction(p, fv_scale(p, turn, silver));
+    FvValue turn = fv_scale(p, fv_fraction(p, fv_scale(p, label, 1 / period)), period);
+    FvValue hue = fv_scale(p, fv_fraction(p, fv_scale(p, turn, golden)), 2 * FV_PI);
+    FvValue shade = fv_fraction(p, fv_scale(p, turn, silver));
     FvValue half = fv_mul_add(p, shade, fv_const(p, -0.15), fv_const(p, 0.5));
     for (int c = 0; c < 3; c++) {
         FvValue wave = fv_cos(p, fv_sub(p, hue, fv_const(p, 2 * FV_PI * c / 3)));
@@ -47,12 +43,10 @@ static void scale_to_peak(FvFlow *flow)
 static FvImage log_magnitude(FvExec *x, FvImage spectrum)
 {
     FvProgram *p = fv_program(x);
-    FvPixel pixel = fv_load(p, fv_real_part(spectrum));
-    FvPixel imaginary = fv_load(p, fv_imaginary_part(spectrum));
-    for (int c = 0; c < spectrum.channels; c++) {
-        FvValue magnitude = fv_hypot(p, pixel.at[c], imaginary.at[c]);
-        pixel.at[c] = fv_log(p, fv_add(p, magnitude, fv_const(p, 1)));
-    }
+    FvPixel pixel = {.shape = spectrum};
+    for (int c = 0; c < spectrum.channels; c++)
+        pixel.at[c] =
+            fv_log(p, fv_add(p, fv_sqrt(p, fv_squared_magnitude(p, spectrum, c)), fv_const(p, 1)));
     return fv_map(p, fv_floats(x, spectrum), pixel);
 }
 
@@ -62,11 +56,8 @@ void fv_draw_spectrum(FvFlow *flow)
     FvScope scope = fv_scope(x);
     fv_flow_advance(flow, scope, log_magnitude(x, fv_colors(flow->image)));
 
-    FvImage level = flow->image;
     scope = fv_scope(x);
-    FvImage centered = fv_floats(x, level);
-    fv_extend(x, centered, level, level.width / 2, level.height / 2, FV_BORDER_WRAP);
-    fv_flow_advance(flow, scope, centered);
+    fv_flow_advance(flow, scope, fv_center_spectrum(x, fv_floats(x, flow->image), flow->image));
     scale_to_peak(flow);
 }
 

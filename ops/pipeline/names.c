@@ -67,5 +67,6 @@ bool fv_names_offer(FvNames *names, const char *name)
 
 bool fv_names_has_guess(const FvNames *names)
 {
-    return names->nearest && names->distance <= 1 + (int)strlen(names->nearest) / 4;
+    int length = names->nearest ? (int)strlen(names->nearest) : 0;
+    return length > 1 && names->distance <= 1 + length / 4;
 }

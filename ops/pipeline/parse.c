@@ -57,6 +57,11 @@ static int find_param(const FvOpDef *op, const char *key, FvError *error)
 static bool name_part(Parser *parser, const char *name, int *index)
 {
     FvPipeline *pipeline = parser->pipeline;
+    if (strcmp(name, "image") == 0) {
+        *index = FV_INPUT_PART;
+        pipeline->reuses_input = true;
+        return true;
+    }
     for (*index = 0; *index < pipeline->part_count; ++*index)
         if (strcmp(pipeline->parts[*index], name) == 0)
             return true;

@@ -9,7 +9,8 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
                        FvError *error)
 {
     const FvParam *param = &step->op->params[index];
-    const char *name = pipeline->parts[step->part_of[index]];
+    int part_index = step->part_of[index];
+    const char *name = part_index == FV_INPUT_PART ? "image" : pipeline->parts[part_index];
     if (!fv_given(part) && (step->given[index] || param->presence == FV_REQUIRED))
         return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                                  "%s needs the part \"%.40s\", which the request lacks. Send it as "
@@ -25,7 +26,7 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
 /* The step's arguments with this run's images in them, or NULL. The pipeline's own stay as they
  * are, since other runs share them. */
 static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvStep *step,
-                               const FvImage *parts)
+                               const FvRun *run)
 {
     const FvOpDef *op = step->op;
     void *args = fv_host_scratch(x, FV_MAX(op->args_size, 1));
@@ -35,7 +36,8 @@ static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvSt
     for (int i = 0; i < op->param_count; i++) {
         if (op->params[i].type != FV_PARAM_IMAGE)
             continue;
-        FvImage part = parts[step->part_of[i]];
+        FvImage part =
+            step->part_of[i] == FV_INPUT_PART ? run->input : run->parts[step->part_of[i]];
         if (!check_part(pipeline, step, i, part, x->error))
             return NULL;
         *(FvImage *)fv_field(args, &op->params[i]) = part;
@@ -76,26 +78,30 @@ static void run_step(FvFlow *flow, const FvPipeline *pipeline, const FvStep *ste
 
     if (op->pointwise) {
         FvPixel in = fv_flow_pixel(flow);
-        const void *args = bind_images(x, pipeline, step, run->parts);
+        const void *args = bind_images(x, pipeline, step, run);
         if (args)
             flow->pixel = op->pointwise(flow->program, in, args);
         return;
     }
     fv_flow_settle(flow);
     FvScope scope = fv_scope(x);
-    const void *args = bind_images(x, pipeline, step, run->parts);
+    const void *args = bind_images(x, pipeline, step, run);
     fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
 }
 
 double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input)
 {
     const FvStep *first = &pipeline->steps[0];
-    return first->op->reducible_by ? first->op->reducible_by(input, first->args) : 1;
+    bool may = first->op->reducible_by && !pipeline->reuses_input;
+    return may ? first->op->reducible_by(input, first->args) : 1;
 }
 
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
     FvFlow flow = {.x = x, .image = run->input};
+    /* The flow frees its image after the first step, so it gets its own if the input must stay. */
+    if (pipeline->reuses_input)
+        flow.image = fv_copy(x, fv_new(x, run->input), run->input);
     x->step_count = pipeline->length;
     x->direct.type = run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;

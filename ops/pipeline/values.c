@@ -71,7 +71,7 @@ static bool parse_choice(const FvParam *param, const char *text, int *field, FvE
         }
     }
     char guess[64] = "";
-    if (fv_names_has_guess(&names) && strlen(names.nearest) > 1)
+    if (fv_names_has_guess(&names))
         snprintf(guess, sizeof guess, " Did you mean %s?", names.nearest);
     return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                              "%s must be one of %s, not \"%.40s\".%s", param->name, names.all, text,

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(threshold)
+#define OPS(X) X(threshold) X(adaptive)
 
 FV_FAMILY(threshold, OPS);

@@ -12,29 +12,19 @@ static const FvParam params[] = {
                      "What lies above it becomes 1; white is 1. Without it, Otsu's level"),
 };
 
-/* The luma in memory, with NaN where the pixel is clear, so that hidden colors have no say. */
-static FvImage visible_luma(FvProgram *p, FvPixel in)
-{
-    if (in.shape.channels == 1)
-        return fv_stored(p, in);
-    FvValue luma = fv_luma(p, in);
-    if (in.shape.alpha != FV_NO_ALPHA)
-        luma = fv_select(p, fv_opacity(p, in), luma, fv_const(p, NAN));
-    return fv_map_value(p, fv_floats(fv_program_exec(p), fv_channel(in.shape, 0)), luma);
-}
-
 static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 {
     FvExec *x = fv_program_exec(p);
     double level = ((const Threshold *)args)->level;
-    FvValue luma = fv_luma(p, in);
+    FvPixel gray = fv_gray_pixel(in, fv_luma(p, in));
     if (!fv_given(level)) {
-        FvImage gray = visible_luma(p, in);
-        level = fv_otsu_level(x, gray, fv_color_count(in.shape) == 1 ? in.shape.type : FV_F32);
-        luma = fv_sample(p, gray, 0);
+        FvImage stored = fv_visible_colors(p, gray);
+        level = fv_otsu_level(x, stored, fv_color_count(in.shape) == 1 ? in.shape.type : FV_F32);
+        gray.at[0] = fv_sample(p, stored, 0);
     }
     fv_report_value(x, "level", FV_FOUND_REAL, level);
-    return fv_gray_pixel(in, fv_greater(p, luma, fv_const(p, level)));
+    gray.at[0] = fv_greater(p, gray.at[0], fv_const(p, level));
+    return gray;
 }
 
 const FvOpDef fv_op_threshold = {

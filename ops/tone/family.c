@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(invert)
+#define OPS(X) X(adjust) X(gamma) X(normalize) X(invert) X(clamp)
 
 FV_FAMILY(tone, OPS);

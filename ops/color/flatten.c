@@ -1,0 +1,30 @@
+#include "ops/common/color.h"
+#include "ops/common/pixel.h"
+
+typedef struct {
+    FvList background;
+} Flatten;
+
+static const FvParam params[] = {
+    FV_COLOR(Flatten, background, "What shows through; without it, white"),
+};
+
+static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
+{
+    const Flatten *a = args;
+    if (!fv_given(a->background) || in.shape.alpha == FV_NO_ALPHA)
+        return fv_flatten(p, in, 1);
+    FvPixel below = fv_color_pixel(p, a->background, "background", in.shape);
+    FvPixel above = fv_widen_input(p, in, below.shape);
+    below = fv_widen(p, below, fv_colors(above.shape));
+    below.shape = fv_resized(below.shape, in.shape.width, in.shape.height);
+    return fv_over(p, above, fv_opacity(p, above), below);
+}
+
+const FvOpDef fv_op_flatten = {
+    .name = "flatten",
+    .summary = "Removes the alpha, by laying the picture over a color",
+    FV_PARAMS(Flatten, params),
+    FV_EXAMPLES("flatten:background=0.9:0.9:1"),
+    .pointwise = pointwise,
+};

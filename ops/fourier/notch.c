@@ -1,0 +1,118 @@
+#include "ops/common/alpha.h"
+#include "ops/common/pixel.h"
+#include "ops/fourier/fade.h"
+#include "ops/fourier/response.h"
+#include "ops/linear/gaussian.h"
+#include "ops/op.h"
+
+enum { MAX_PEAKS = 8 };
+
+typedef struct {
+    FvList peaks;
+    double width, above, contrast;
+} Notch;
+
+static const FvParam params[] = {
+    FV_OPTIONAL_LIST(Notch, peaks, -0.5, 0.5,
+                     "Up to 8 pairs u:v, in cycles a pixel along x and y; for a signal, up to 8 "
+                     "frequencies. Without it, the peaks are found"),
+    FV_REAL(Notch, width, 0.005, 1e-6, 0.1,
+            "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02"),
+    FV_REAL(Notch, above, 0.04, 0, 0.5, "Peaks are sought only above this frequency"),
+    FV_REAL(Notch, contrast, 10, 2, 1e6,
+            "How many times a found peak's magnitude must exceed what "
+            "is usual around it"),
+};
+
+/* The squared distance from f to `peak`, on the circle of frequencies. */
+static FvValue squared_gap(FvProgram *p, FvValue f, double peak)
+{
+    FvValue gap = fv_affine(p, fv_fraction(p, fv_add(p, f, fv_const(p, 0.5 - peak))), 1, -0.5);
+    return fv_mul(p, gap, gap);
+}
+
+static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a)
+{
+    int stride = src.kind == FV_SIGNAL ? 1 : 2;
+    if (a->peaks.count % stride || a->peaks.count > stride * MAX_PEAKS) {
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "peaks",
+                          "peaks lists %d numbers. Give up to %d peaks: u:v for each in a picture, "
+                          "and one number in a signal.",
+                          a->peaks.count, MAX_PEAKS);
+        return dst;
+    }
+    FvResponse f = fv_response(x, src, 0, FV_BORDER_WRAP);
+    FvProgram *p = f.program;
+    FvValue nearest = fv_const(p, 1);
+    for (int i = 0; i < a->peaks.count; i += stride) {
+        double u = a->peaks.values[i], v = stride == 2 ? a->peaks.values[i + 1] : 0;
+        for (int sign = -1; sign <= 1; sign += 2)
+            nearest =
+                fv_min(p, nearest,
+                       fv_add(p, squared_gap(p, f.u, sign * u), squared_gap(p, f.v, sign * v)));
+    }
+    FvValue bell = fv_exp(p, fv_scale(p, nearest, -0.5 / (a->width * a->width)));
+    return fv_apply_response(&f, dst, fv_affine(p, bell, -1, 1));
+}
+
+/* How many bins to each side tell what is usual; a peak itself fills about two. */
+static int reach(int length)
+{
+    return (int)FV_CLAMP(0.03 * length, 16, 2000);
+}
+
+/* 1 at each peak of the luma's spectrum, and 0 elsewhere. */
+static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
+{
+    FvProgram *p = fv_program(x);
+    FvImage level = fv_floats(x, fv_channel(in, 0));
+    FvImage spectrum = fv_spectrum(x, fv_map_value(p, level, fv_faded_luma(p, in, 0.5)));
+    /* The floor is the power of noise far under 8 bits, so that rounding errors are no peaks. */
+    FvValue floor = fv_const(p, 1e-7 * (double)fv_pixel_count(in));
+    FvValue power = fv_add(p, fv_squared_magnitude(p, spectrum, 0), floor);
+    fv_map_value(p, level, fv_log(p, power));
+
+    /* Level and upright edges make ridges along the axes, and a peak must stand above those. */
+    FvImage along_x = fv_box(x, fv_floats(x, level), level, reach(in.width), 0, FV_BORDER_WRAP);
+    FvImage along_y =
+        in.height == 1 ? along_x
+                       : fv_box(x, fv_floats(x, level), level, 0, reach(in.height), FV_BORDER_WRAP);
+    FvValue usual = fv_max(p, fv_sample(p, along_x, 0), fv_sample(p, along_y, 0));
+    FvValue excess = fv_sub(p, fv_sample(p, level, 0), usual);
+    FvValue frequency =
+        fv_hypot(p, fv_frequency(p, fv_column(p), in.width), fv_frequency(p, fv_row(p), in.height));
+    FvValue is_peak = fv_mul(p, fv_greater(p, excess, fv_const(p, 2 * log(a->contrast))),
+                             fv_greater(p, frequency, fv_const(p, a->above)));
+    return fv_map_value(p, fv_floats(x, level), is_peak);
+}
+
+static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, const Notch *a)
+{
+    FvScope scope = fv_scope(x);
+    FvImage peaks = find_peaks(x, in, a);
+    FvTaps along_x = fv_gaussian_taps(x, fmin(a->width * in.width, FV_MAX_SIGMA));
+    FvTaps along_y = fv_gaussian_taps(x, fmin(a->width * (in.height - 1), FV_MAX_SIGMA));
+    FvImage gains = fv_separable(x, fv_floats(x, peaks), peaks, along_x, along_y, FV_BORDER_WRAP);
+
+    FvProgram *p = fv_program(x);
+    double summit = (double)along_x.weights[along_x.origin] * along_y.weights[along_y.origin];
+    fv_map_value(p, gains, fv_clamp(p, fv_affine(p, fv_sample(p, gains, 0), -1 / summit, 1), 0, 1));
+    fv_scope_keep(x, scope, gains);
+    return fv_filter_and_invert(x, dst, fv_spectrum(x, src), gains);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Notch *a = args;
+    FvImage src = fv_split_alpha(x, in), out = fv_filter_target(x, in);
+    out = fv_given(a->peaks) ? remove_listed(x, out, src, a) : remove_found(x, out, src, in, a);
+    return fv_filter_result(x, out, in);
+}
+
+const FvOpDef fv_op_notch = {
+    .name = "notch",
+    .summary = "Removes periodic patterns, such as halftone, stripes or hum",
+    FV_PARAMS(Notch, params),
+    FV_EXAMPLES("notch", "notch:peaks=0.25:0.25:0.25:-0.25,width=0.02"),
+    .run = run,
+};

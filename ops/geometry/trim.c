@@ -1,0 +1,42 @@
+#include "ops/common/color.h"
+#include "ops/common/pixel.h"
+#include "ops/common/search.h"
+
+typedef struct {
+    double tolerance;
+    FvList background;
+} Trim;
+
+static const FvParam params[] = {
+    FV_REAL(Trim, tolerance, 0.04, 0, FV_MAX_VALUE, "How far any channel of the margin may differ"),
+    FV_COLOR(Trim, background, "The margin's color; without it, that of the top left pixel"),
+};
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Trim *a = args;
+    FvProgram *p = fv_program(x);
+    FvPixel margin = fv_given(a->background) ? fv_color_pixel(p, a->background, "background", in)
+                                             : fv_load(p, fv_window(in, 0, 0, 1, 1));
+    FvPixel pixel = fv_premultiply(p, fv_widen(p, fv_load(p, in), margin.shape));
+    margin = fv_premultiply(p, fv_widen(p, margin, pixel.shape));
+
+    FvValue gap = fv_const(p, 0);
+    for (int c = 0; c < pixel.shape.channels; c++)
+        gap = fv_max(p, fv_abs(p, fv_sub(p, pixel.at[c], margin.at[c])), gap);
+    FvRectangle kept = fv_bounds_where(p, in, fv_greater(p, gap, fv_const(p, a->tolerance)));
+    fv_report_value(x, "x", FV_FOUND_INTEGER, kept.left);
+    fv_report_value(x, "y", FV_FOUND_INTEGER, kept.top);
+    return fv_window(in, kept.left, kept.top, kept.width, kept.height);
+}
+
+const FvOpDef fv_op_trim = {
+    .name = "trim",
+    .summary = "Cuts off a plain margin, unless that is all there is, and reports x and y of what "
+               "it kept",
+    FV_PARAMS(Trim, params),
+    FV_EXAMPLES("pad:size=30,background=1/trim"),
+    .alpha = FV_WANTS_EITHER,
+    .takes = FV_TAKES_LABELS,
+    .run = run,
+};

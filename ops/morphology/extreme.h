@@ -1,0 +1,20 @@
+/* The least or the greatest sample under a flat shape, each channel on its own. A square takes a
+ * few passes at any radius; a disk takes about as many passes as its radius. */
+#pragma once
+
+#include "core/primitives.h"
+
+typedef enum { FV_SQUARE, FV_DISK } FvStructure;
+
+typedef struct {
+    int radius;
+    FvStructure shape; /* a disk holds the offsets with x^2 + y^2 <= radius^2 */
+    FvBorder border;
+} FvElement;
+
+/* Both return dst. A signal is swept along x only. */
+FvImage fv_erode(FvExec *x, FvImage dst, FvImage src, FvElement element);
+FvImage fv_dilate(FvExec *x, FvImage dst, FvImage src, FvElement element);
+
+/* A new image that holds any of `image`'s samples exactly, in as few bytes as that takes. */
+FvImage fv_exact_scratch(FvExec *x, FvImage image);

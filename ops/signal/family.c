@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(diff) X(window) X(fir) X(correlate) X(crossings)
+
+FV_FAMILY(signal, OPS);

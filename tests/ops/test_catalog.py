@@ -1,0 +1,170 @@
+"""What holds for every operation in /v1/ops, and so for each new one too."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from ops.samples import noise, png, scene, with_alpha
+from support import ROOT
+
+PHOTO = np.uint8(255 * np.dstack([scene(48, 64, seed) for seed in (10, 20, 30)]))
+WILD = noise(24, 32, 3)
+WILD[3, 4], WILD[10, 20, 1], WILD[11, 2], WILD[20, 9] = np.nan, np.inf, -np.inf, 3e38
+
+ORDINARY = {
+    "color": png(PHOTO),
+    "gray": png(PHOTO[..., 0]),
+    "alpha": png(with_alpha(PHOTO, noise(48, 64, dtype=np.uint8))),
+    "gray with alpha": png(with_alpha(PHOTO[..., 0], noise(48, 64, dtype=np.uint8))),
+    "16 bits": png(PHOTO[..., 0].astype(np.uint16) * 257),
+}
+ODD = {
+    "one pixel": png(PHOTO[:1, :1]),
+    "one row": png(PHOTO[:1]),
+    "one column": png(PHOTO[:, :1]),
+    "black": png(0 * PHOTO),
+    "clear": png(with_alpha(PHOTO, 0)),
+    "signal": noise(50),
+    "one sample": noise(1),
+    "16 channels": noise(16, 24, 16),
+    "labels": np.int32(PHOTO[..., 0] // 64),
+    "spectrum": np.complex64(noise(6, 8)),
+    "not finite": WILD,
+    "all NaN": np.full((16, 24), np.nan, np.float32),
+}
+
+
+@pytest.fixture(scope="module")
+def ops(fovea):
+    return fovea.get("/v1/ops").json()["ops"]
+
+
+@pytest.fixture(scope="module")
+def examples(ops):
+    return [example for op in ops for example in op["examples"]]
+
+
+def reject_constant(name):
+    raise AssertionError(f"{name} is not JSON")
+
+
+def is_answered(reply, refusals):
+    """A result, or a refusal in a sentence; and JSON that a strict reader takes."""
+    if "json" in reply.headers["Content-Type"]:
+        json.loads(reply.body, parse_constant=reject_constant)
+    return reply.status == 200 or (reply.status in refusals and " " in reply.json()["detail"])
+
+
+def with_argument(op, name, value):
+    """The operation's first example, with this argument in its step."""
+    steps = op["examples"][0].split("/")
+    at = [step.partition(":")[0] for step in steps].index(op["name"])
+    others = [a for a in steps[at].partition(":")[2].split(",") if a.split("=")[0] != name]
+    steps[at] = f"{op['name']}:" + ",".join([*filter(None, others), f"{name}={value}"])
+    return "/".join(steps)
+
+
+def parameters(ops, *types):
+    return [(op, param) for op in ops for param in op["params"] if param["type"] in types]
+
+
+def test_every_operation_is_described_once_and_used_in_its_examples(ops):
+    assert len({op["name"] for op in ops}) == len(ops)
+    for op in ops:
+        assert op["summary"]
+        assert op["examples"]
+        for example in op["examples"]:
+            assert op["name"] in [step.partition(":")[0] for step in example.split("/")]
+    for _, param in parameters(ops, "real", "integer"):
+        assert param["min"] <= param.get("default", param["min"]) <= param["max"], param
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_every_example_runs_on_an_ordinary_picture(fovea, examples, name):
+    replies = {example: fovea.post(example, ORDINARY[name]) for example in examples}
+    assert not {example: reply for example, reply in replies.items() if reply.status != 200}
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_every_example_gives_an_odd_input_a_result_or_a_refusal(fovea, examples, name):
+    replies = {example: fovea.post(example, ODD[name]) for example in examples}
+    assert not {example: r for example, r in replies.items() if not is_answered(r, {422})}
+
+
+def differing(examples, first, second, tolerance):
+    """The examples for which the two functions' arrays are not alike."""
+    pairs = {example: (first(example), second(example)) for example in examples}
+    return [
+        example
+        for example, (a, b) in pairs.items()
+        if a.shape != b.shape or not np.allclose(a, b, 0, tolerance * max(1, np.abs(b).max()))
+    ]
+
+
+def test_a_file_holds_the_rounded_floats(fovea, examples):
+    def from_file(example):
+        return fovea.array("convert", fovea.post(example, PHOTO, format="png").body)
+
+    def rounded(example):
+        return fovea.array(example, PHOTO).clip(0, 1)
+
+    drawn = ("fft", "label", "psf")
+    plain = [e for e in examples if e.split("/")[-1].partition(":")[0] not in drawn]
+    assert not differing(plain, from_file, rounded, 0.51 / 255)
+
+
+def test_an_opaque_picture_gives_what_its_colors_do(fovea, examples):
+    def seen(picture):
+        def run(example):
+            return fovea.array("flatten", fovea.post(example, picture, format="png", depth=16).body)
+
+        return run
+
+    assert not differing(examples, seen(with_alpha(PHOTO, 255)), seen(PHOTO), 1e-3)
+
+
+def test_hidden_colors_play_no_part(fovea, examples):
+    alpha = np.pad(np.full((36, 50), 255, np.uint8), ((5, 7), (6, 8)))
+
+    def seen(hidden):
+        picture = with_alpha(np.where(alpha[..., None], PHOTO, hidden), alpha)
+
+        def run(example):
+            return fovea.array("flatten", fovea.post(example, picture, format="png", depth=16).body)
+
+        return run
+
+    # These drop or replace the alpha, or take the channels as plain numbers.
+    bare = ("channel", "merge", "fft", "psd", "other=image")
+    assert not differing(
+        [e for e in examples if not any(word in e for word in bare)], seen(0), seen(200), 1e-3
+    )
+
+
+def test_every_choice_and_bound_gives_a_result_or_a_refusal(fovea, ops):
+    trials = [(op, p, value) for op, p in parameters(ops, "choice") for value in p["choices"]]
+    trials += [(op, p, value) for op, p in parameters(ops, "flag") for value in ("true", "false")]
+    for op, param in parameters(ops, "real", "integer", "list"):
+        trials += [(op, param, param[bound]) for bound in ("min", "max")]
+    picture = png(PHOTO[:16, :24])
+    for op, param, value in trials:
+        steps = with_argument(op, param["name"], value)
+        reply = fovea.post(steps, picture, format="json")
+        assert is_answered(reply, {400, 413, 422}), (steps, reply)
+        assert b"number from" not in reply.body, (steps, reply)
+
+
+def test_a_value_past_its_bounds_is_refused_with_the_range(fovea, ops):
+    for op, param in parameters(ops, "real", "integer", "list"):
+        for value in (param["min"] - 1, param["max"] + 1, "nan", "inf", "1e999", "0x1", "x"):
+            problem = fovea.refusal(400, with_argument(op, param["name"], value), b"")
+            assert (problem["step"], problem["parameter"]) == (op["name"], param["name"])
+            assert f"from {param['min']:.10g} to {param['max']:.10g}" in problem["detail"]
+
+
+def test_the_reference_page_is_current(fovea):
+    script = ROOT / "scripts" / "document_operations.py"
+    page = subprocess.check_output([sys.executable, script], input=fovea.get("/v1/ops").body)
+    assert page == (ROOT / "docs" / "operations.md").read_bytes(), f"make it anew: see {script}"

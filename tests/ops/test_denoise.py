@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from ops.samples import BORDERS, assert_close, by_channel, noise, pixels, png
+from scipy import ndimage as ndi
+from skimage import restoration
+
+RGB = noise(37, 53, 3)
+
+
+@pytest.mark.parametrize(("border", "mode"), BORDERS.items())
+@pytest.mark.parametrize("radius", [0, 1, 2, 4, 9])
+def test_median_matches_scipy(fovea, radius, border, mode):
+    expected = by_channel(ndi.median_filter, RGB, 2 * radius + 1, mode=mode)
+    assert_close(fovea.array(f"median:radius={radius},border={border}", RGB), expected, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("radius", [1, 3, 12])
+def test_median_of_integers_is_exact(fovea, radius, dtype):
+    picture = noise(37, 53, dtype=dtype)
+    result = pixels(fovea.post(f"median:radius={radius}", png(picture)))
+    assert_close(result, ndi.median_filter(picture, 2 * radius + 1), 0)
+
+
+@pytest.mark.parametrize("percent", [0, 20, 62.5, 100])
+def test_percentile_matches_scipy(fovea, percent):
+    expected = by_channel(ndi.percentile_filter, RGB, percent, 5)
+    assert_close(fovea.array(f"percentile:radius=2,percent={percent}", RGB), expected, 0)
+
+
+def test_guided_matches_its_defining_sums(fovea):
+    def guided(plane):
+        mean = ndi.uniform_filter(plane, 7)
+        variance = ndi.uniform_filter(plane**2, 7) - mean**2
+        slope = variance / (variance + 0.2**2)
+        return ndi.uniform_filter(slope, 7) * plane + ndi.uniform_filter(mean * (1 - slope), 7)
+
+    assert_close(fovea.array("guided:radius=3,range=0.2", RGB), by_channel(guided, RGB))
+
+
+@pytest.mark.parametrize(("image", "axis"), [(RGB, -1), (noise(200), None)])
+def test_tv_matches_skimage(fovea, image, axis):
+    # scikit-image counts the input as its first round.
+    expected = restoration.denoise_tv_chambolle(image, 0.2, 0, 21, channel_axis=axis)
+    assert_close(fovea.array("tv:weight=0.2,iterations=20", image), expected)

@@ -26,32 +26,40 @@ is_installed() {
     [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed"* ]]
 }
 
-# install_packages SECTION...: those of scripts/packages.txt.
+is_offered() {
+    [[ $(LC_ALL=C apt-cache policy "$1") == *"Candidate: "[0-9]* ]]
+}
+
+# missing_packages SECTION...: prints what those sections of scripts/packages.txt still call for.
+missing_packages() {
+    local section name fallback
+    for section; do
+        sed -n "/^\[$section\]/,/^$/{/^[a-z]/p}" scripts/packages.txt
+    done | while read -r name _ fallback; do
+        [[ -z $fallback ]] || is_installed "$name" || is_offered "$name" || name=$fallback
+        is_installed "$name" || printf '%s ' "$name"
+    done
+}
+
+# install_packages SECTION...
 install_packages() {
-    local section first second missing=() chosen=() root=()
+    local missing root=()
     if ! has apt-get; then
         say "There is no apt here. If the build fails, install what scripts/packages.txt lists."
         return
     fi
-    for section; do
-        while read -r first _ second; do
-            is_installed "$first" || is_installed "${second:-$first}" || missing+=("$first $second")
-        done < <(sed -n "/^\[$section\]/,/^$/{/^[a-z]/p}" scripts/packages.txt)
-    done
+    read -ra missing <<<"$(missing_packages "$@")"
     ((${#missing[@]})) || return 0
-
-    say "Installing with apt: ${missing[*]%% *}"
     if ((EUID != 0)); then
-        has sudo || die "there is no sudo; as root, run: apt-get install ${missing[*]%% *}"
+        has sudo || die "packages are missing, and so is sudo. As root: apt-get install ${missing[*]}"
         root=(sudo)
     fi
-    "${root[@]}" apt-get update -qq || say "Going on with the package lists that are here."
-    while read -r first second; do
-        [[ -z $second || $(apt-cache policy "$first") == *"Candidate: "[0-9]* ]] || first=$second
-        chosen+=("$first")
-    done < <(printf '%s\n' "${missing[@]}")
+    say "Some packages are missing; updating apt's lists"
+    "${root[@]}" apt-get update -qq || say "Going on with the lists that are here."
+    read -ra missing <<<"$(missing_packages "$@")"
+    say "Installing with apt: ${missing[*]}"
     "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends "${chosen[@]}" >/dev/null
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Sets $python to $FOVEA_PYTHON, or else to that of .venv, which it brings up to date.

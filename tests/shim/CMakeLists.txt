@@ -1,3 +1,8 @@
+option(FOVEA_SHIM "Build the CUDA kernels for the host, with the tests" ON)
+if(NOT FOVEA_SHIM)
+    return()
+endif()
+
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)

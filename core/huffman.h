@@ -2,7 +2,7 @@
  *
  *     fv_code_sort, for each symbol
  *     fv_code_grow, for each of the two alphabets
- *     fv_code_word, for each symbol, and fv_code_describe
+ *     fv_code_words, for each alphabet, and fv_code_describe
  *
  * The calls of one line may run at once, on a thread each. */
 #pragma once
@@ -87,17 +87,20 @@ FV_FORMULA void fv_huffman_lengths(uint8_t *lengths, uint32_t *nodes, const uint
     }
 }
 
-/* A canonical word is the share of the code space that the words before it take. */
-FV_FORMULA FvBits fv_huffman_word(const uint8_t *lengths, int size, int symbol)
+/* The canonical words: shorter ones first, and those of one length in the order of their symbols. */
+FV_FORMULA void fv_huffman_words(FvBits *words, const uint8_t *lengths, int size)
 {
-    int length = lengths[symbol];
-    uint32_t before = 0;
-    for (int other = 0; other < size && length > 0; other++) {
-        if (lengths[other] > 0 && lengths[other] < length + (other < symbol))
-            before += 1U << (length - lengths[other]);
+    uint32_t next[FV_MAX_CODE_BITS + 2] = {0};
+    for (int symbol = 0; symbol < size; symbol++)
+        next[lengths[symbol] + 1]++;
+    next[1] = 0;
+    for (int length = 2; length <= FV_MAX_CODE_BITS; length++)
+        next[length] = 2 * (next[length - 1] + next[length]);
+    for (int symbol = 0; symbol < size; symbol++) {
+        int length = lengths[symbol];
+        words[symbol].value = fv_reverse_bits(next[length]++ << 16 << (16 - length));
+        words[symbol].count = length;
     }
-    FvBits word = {fv_reverse_bits(before << 16 << (16 - length)), length};
-    return word;
 }
 
 FV_FORMULA int fv_alphabet_of(int symbol) /* an alphabet goes by its first symbol */
@@ -123,10 +126,9 @@ FV_FORMULA void fv_code_grow(FvCode *code, int first)
                        fv_alphabet_size(first), FV_MAX_CODE_BITS);
 }
 
-FV_FORMULA FvBits fv_code_word(const FvCode *code, int symbol)
+FV_FORMULA void fv_code_words(const FvCode *code, FvBits *words, int first)
 {
-    int first = fv_alphabet_of(symbol);
-    return fv_huffman_word(code->lengths + first, fv_alphabet_size(first), symbol - first);
+    fv_huffman_words(words + first, code->lengths + first, fv_alphabet_size(first));
 }
 
 /* The bits that all uses of a symbol take. */
@@ -200,8 +202,7 @@ FV_FORMULA void fv_code_describe(FvCode *code)
     for (int symbol = 0; symbol < FV_HEADER_SYMBOLS; symbol++)
         fv_huffman_sort(code->sorted, counts, FV_HEADER_SYMBOLS, symbol);
     fv_huffman_lengths(lengths, code->nodes, code->sorted, FV_HEADER_SYMBOLS, 7);
-    for (int symbol = 0; symbol < FV_HEADER_SYMBOLS; symbol++)
-        words[symbol] = fv_huffman_word(lengths, FV_HEADER_SYMBOLS, symbol);
+    fv_huffman_words(words, lengths, FV_HEADER_SYMBOLS);
 
     fv_header_put(code, 2 << 1, 3); /* not the last block, and with a code of its own */
     fv_header_put(code, (uint32_t)(literals - FV_FIRST_LENGTH), 5);

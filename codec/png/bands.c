@@ -78,18 +78,18 @@ static void count_symbols(uint32_t *counts, const uint8_t *at, const FvPhrase *p
 }
 
 /* Returns the block's size in bits. */
-static uint32_t build_code(FvCode *code, FvBits *words)
+FV_PNG_HOT static uint32_t build_code(FvCode *code, FvBits *words)
 {
     for (int symbol = 0; symbol < FV_SYMBOLS; symbol++)
         fv_code_sort(code, symbol);
     fv_code_grow(code, 0);
     fv_code_grow(code, FV_FIRST_DISTANCE);
+    fv_code_words(code, words, 0);
+    fv_code_words(code, words, FV_FIRST_DISTANCE);
     fv_code_describe(code);
     uint32_t bits = code->header_bits;
-    for (int symbol = 0; symbol < FV_SYMBOLS; symbol++) {
-        words[symbol] = fv_code_word(code, symbol);
+    for (int symbol = 0; symbol < FV_SYMBOLS; symbol++)
         bits += fv_code_cost(code, symbol);
-    }
     return bits;
 }
 

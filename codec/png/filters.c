@@ -3,7 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/png/hot.h"
 
-enum { SPAN = 1 << 16 }; /* bytes whose weights a 32-bit sum surely holds */
+enum { SPAN = 480 }; /* bytes whose weights a 16-bit sum surely holds */
 
 typedef struct {
     uint8_t *here;
@@ -37,8 +37,24 @@ FV_SPECIALIZED int predict_anywhere(int filter, Row row, size_t i)
                           row.above && inside ? row.above[i - row.step] : 0);
 }
 
+/* As fv_png_paeth, but within 8 bits, of which a vector holds the most. */
+static inline uint8_t paeth_byte(uint8_t left, uint8_t up, uint8_t corner)
+{
+    uint8_t low = FV_MIN(left, up);
+    uint8_t high = FV_MAX(left, up);
+    uint8_t raised = FV_MAX(corner, low);
+    uint8_t between = FV_MIN(raised, high);
+    uint8_t below = between - low;
+    uint8_t above = high - between;
+    uint8_t takes_low = -((uint8_t)(below >> 1) >= above);
+    uint8_t takes_high = -((uint8_t)(above >> 1) >= below);
+    return between - (below & takes_low) + (above & takes_high);
+}
+
 FV_SPECIALIZED int predict_inside(int filter, Row row, size_t i)
 {
+    if (filter == FV_PNG_PAETH)
+        return paeth_byte(row.here[i - row.step], row.above[i], row.above[i - row.step]);
     return fv_png_predict(filter, row.here[i - row.step], row.above[i], row.above[i - row.step]);
 }
 
@@ -55,7 +71,7 @@ FV_SPECIALIZED uint64_t weigh(int filter, Row row)
         total += fv_png_residual_weight((uint8_t)(row.here[i] - predict_anywhere(filter, row, i)));
     for (size_t start = edge_of(row); start < row.size; start += SPAN) {
         size_t end = FV_MIN(start + SPAN, row.size);
-        uint32_t sum = 0;
+        uint16_t sum = 0;
         for (size_t i = start; i < end; i++)
             sum += fv_png_residual_weight((uint8_t)(row.here[i] - predict_inside(filter, row, i)));
         total += sum;

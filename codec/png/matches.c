@@ -5,7 +5,8 @@
 enum {
     PATIENCE = 16, /* misses after which the search takes a longer stride */
     MAX_STRIDE = 61,
-    LONG_MATCH = 32, /* makes it look at every byte again */
+    MISS_PRICE = 2, /* the quarter bits that a match must save to make up for a miss */
+    LONG_MATCH = 64,
 };
 
 typedef struct {
@@ -86,6 +87,17 @@ static inline int lead_of(const Search *search, const uint8_t *at, FvToken match
     return lead;
 }
 
+/* In quarter bits, and only as far as it takes to be sure that searching pays. */
+static inline int saving_of(const Search *search, const uint8_t *at, FvToken match)
+{
+    if (fv_match_length(match) >= LONG_MATCH)
+        return PATIENCE * MAX_STRIDE * MISS_PRICE;
+    int saving = -fv_match_price(match);
+    for (int i = 0; i < fv_match_length(match); i++)
+        saving += search->prices[at[i]];
+    return saving;
+}
+
 int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size_t start,
                     size_t pitch)
 {
@@ -106,8 +118,9 @@ int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size
         }
         int lead = lead_of(&search, at, match, at - literals);
         phrases[count++] = (FvPhrase){(uint32_t)(at - lead - literals), match + (FvToken)lead};
+        misses -= saving_of(&search, at - lead, match + (FvToken)lead) / MISS_PRICE;
+ misses = FV_MAX(misses, 0);
         literals = at += fv_match_length(match);
-        misses = fv_match_length(match) >= LONG_MATCH ? 0 : misses / 2;
     }
     phrases[count++] = (FvPhrase){(uint32_t)(search.end - literals), 0};
     return count;

@@ -106,8 +106,8 @@ __device__ void build_code(FvCode *code, FvBits *words)
     if (symbol == 0 || symbol == FV_FIRST_DISTANCE)
         fv_code_grow(code, symbol);
     __syncthreads();
-    if (symbol < FV_SYMBOLS)
-        words[symbol] = fv_code_word(code, symbol);
+    if (symbol == 0 || symbol == FV_FIRST_DISTANCE)
+        fv_code_words(code, words, symbol);
     else if (symbol == BAND_THREADS - 1)
         fv_code_describe(code);
     __syncthreads();

@@ -87,7 +87,8 @@ FV_FORMULA void fv_huffman_lengths(uint8_t *lengths, uint32_t *nodes, const uint
     }
 }
 
-/* The canonical words: shorter ones first, and those of one length in the order of their symbols. */
+/* The canonical words: shorter ones first, and those of one length in the order of their symbols.
+ */
 FV_FORMULA void fv_huffman_words(FvBits *words, const uint8_t *lengths, int size)
 {
     uint32_t next[FV_MAX_CODE_BITS + 2] = {0};

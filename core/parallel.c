@@ -21,7 +21,7 @@ typedef struct Loop {
 } Loop;
 
 static struct {
-    atomic_int width;
+    atomic_int width, busy;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t work_waits;
     Loop *loops; /* oldest first */
@@ -30,8 +30,10 @@ static struct {
 
 static void work_on(Loop *loop, int worker)
 {
+    atomic_fetch_add(&team.busy, 1);
     for (int index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
         loop->task(loop->context, index, worker);
+    atomic_fetch_sub(&team.busy, 1);
 }
 
 static Loop **link_to(const Loop *loop)
@@ -120,6 +122,11 @@ int fv_parallel_width(void)
     if (!atomic_load(&team.width))
         fv_parallel_set_width(0);
     return atomic_load(&team.width);
+}
+
+int fv_parallel_idle(void)
+{
+    return fv_parallel_width() - atomic_load(&team.busy);
 }
 
 void fv_parallel_set_width(int threads)

@@ -16,6 +16,8 @@ void fv_parallel_for(int count, FvTask *task, void *context);
 /* The most threads that work on one loop. Set it while no loop runs; 0 is fv_core_count(). */
 int fv_parallel_width(void);
 void fv_parallel_set_width(int threads);
+/* The width less the threads that are in some loop right now. It may be negative. */
+int fv_parallel_idle(void);
 
 /* Cores that this process may use, by its affinity and its cgroup's quota. */
 int fv_core_count(void);

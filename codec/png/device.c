@@ -30,7 +30,7 @@ static bool inflates_on_device(const FvPngLayout *layout)
 size_t fv_png_upload_bytes(const FvPngLayout *layout)
 {
     size_t pieces = inflates_on_device(layout) ? layout->image_data.piece_count : 0;
-    return fv_png_scanline_bytes(layout->lines) + fv_inflate_scratch(layout) +
+    return fv_png_scanline_bytes(layout->lines) + fv_inflate_scanlines_scratch(layout) +
            pieces * sizeof(FvPngPiece);
 }
 

@@ -2,6 +2,9 @@
 
 #include "codec/bytes.h"
 #include "codec/png/hot.h"
+#include "core/parallel.h"
+
+#include <stdlib.h>
 
 enum { SPAN = 480 }; /* bytes whose weights a 16-bit sum surely holds */
 
@@ -130,7 +133,7 @@ void fv_png_filter(uint8_t *scanlines, FvImage pixels, int first_row, int row_co
 }
 
 /* Unfiltering goes pixel by pixel, with a pixel's bytes side by side in a vector. */
-enum { LANES = 8 };
+enum { LANES = 8, MIN_TILE_WIDTH = 320 };
 typedef uint8_t Bytes __attribute__((vector_size(LANES)));
 typedef int16_t Pixel __attribute__((vector_size(2 * LANES)));
 
@@ -156,11 +159,15 @@ static inline Pixel paeth_pixel(Pixel left, Pixel up, Pixel corner)
 
 /* Lanes past a pixel's end write nonsense, which the next pixel replaces. Returns the bytes done,
  * which leave out the last few. */
-FV_SPECIALIZED size_t add_pixels(int filter, Row row, const uint8_t *residuals)
+FV_SPECIALIZED size_t add_pixels(int filter, Row row, size_t first, const uint8_t *residuals)
 {
     Pixel left = {0};
     Pixel corner = {0};
-    size_t i = 0;
+    for (size_t i = 0; first > 0 && i < row.step; i++) {
+        left[i] = row.here[first - row.step + i];
+        corner[i] = row.above ? row.above[first - row.step + i] : 0;
+    }
+    size_t i = first;
     for (; i + LANES <= row.size; i += row.step) {
         Pixel up = row.above ? load_pixel(row.above + i) : (Pixel){0};
         Pixel guess = filter == FV_PNG_SUB       ? left
@@ -174,31 +181,77 @@ FV_SPECIALIZED size_t add_pixels(int filter, Row row, const uint8_t *residuals)
     return i;
 }
 
-FV_PNG_HOT static void unfilter_row(int filter, Row row, const uint8_t *restrict residuals)
+/* From the byte `first` on. */
+FV_PNG_HOT static void unfilter_row(int filter, Row row, size_t first,
+                                    const uint8_t *restrict residuals)
 {
     size_t done = row.size;
     if (filter == FV_PNG_SUB) {
-        done = add_pixels(FV_PNG_SUB, row, residuals);
+        done = add_pixels(FV_PNG_SUB, row, first, residuals);
     } else if (filter == FV_PNG_AVERAGE) {
-        done = add_pixels(FV_PNG_AVERAGE, row, residuals);
+        done = add_pixels(FV_PNG_AVERAGE, row, first, residuals);
     } else if (filter == FV_PNG_PAETH) {
-        done = add_pixels(FV_PNG_PAETH, row, residuals);
+        done = add_pixels(FV_PNG_PAETH, row, first, residuals);
     } else if (filter == FV_PNG_UP && row.above) {
-        for (size_t i = 0; i < row.size; i++)
+        for (size_t i = first; i < row.size; i++)
             row.here[i] = (uint8_t)(residuals[i] + row.above[i]);
     } else {
-        memcpy(row.here, residuals, row.size);
+        memcpy(row.here + first, residuals + first, row.size - first);
     }
     for (size_t i = done; i < row.size; i++)
         row.here[i] = (uint8_t)(residuals[i] + predict_anywhere(filter, row, i));
 }
 
+/* The pixels from `left` to `right` of a row, from its whole scanline. */
+static void unfilter_span(FvImage pixels, int y, int left, int right, uint8_t *scanline)
+{
+    Row row = row_of(pixels, y);
+    size_t first = (size_t)left * row.step;
+    row.size = (size_t)right * row.step;
+    swap_byte_order(pixels, scanline + 1 + first, row.size - first);
+    unfilter_row(scanline[0], row, first, scanline + 1);
+}
+
 void fv_png_unfilter(FvImage pixels, int first_row, int row_count, uint8_t *scanlines)
 {
-    for (int y = first_row; y < first_row + row_count; y++) {
-        Row row = row_of(pixels, y);
-        swap_byte_order(pixels, scanlines + 1, row.size);
-        unfilter_row(scanlines[0], row, scanlines + 1);
-        scanlines += row.size + 1;
-    }
+    size_t pitch = fv_png_row_bytes(pixels) + 1;
+    for (int i = 0; i < row_count; i++)
+        unfilter_span(pixels, first_row + i, 0, pixels.width, scanlines + (size_t)i * pitch);
+}
+
+/* The tiles whose row and column add up to `index`. They need only the diagonals before them. */
+typedef struct {
+    FvImage pixels;
+    uint8_t *scanlines;
+    int side, index; /* the picture has `side` tiles each way */
+} Diagonal;
+
+static int tile_edge(int length, int tile, int side)
+{
+    return (int)((int64_t)length * tile / side);
+}
+
+static void unfilter_tile(void *context, int index, int worker)
+{
+    (void)worker;
+    const Diagonal *diagonal = context;
+    FvImage pixels = diagonal->pixels;
+    int side = diagonal->side;
+    int column = FV_MIN(diagonal->index, side - 1) - index;
+    int row = diagonal->index - column;
+    int left = tile_edge(pixels.width, column, side);
+    int right = tile_edge(pixels.width, column + 1, side);
+    size_t pitch = fv_png_row_bytes(pixels) + 1;
+    for (int y = tile_edge(pixels.height, row, side); y < tile_edge(pixels.height, row + 1, side);
+         y++)
+        unfilter_span(pixels, y, left, right, diagonal->scanlines + (size_t)y * pitch);
+}
+
+void fv_png_unfilter_in_tiles(FvImage pixels, uint8_t *scanlines, int cores)
+{
+    int side = FV_CLAMP(pixels.width / MIN_TILE_WIDTH, 1, cores);
+    Diagonal diagonal = {pixels, NULL, side, 0};
+    diagonal.scanlines = scanlines;
+    for (; diagonal.index < 2 * side - 1; diagonal.index++)
+        fv_parallel_for(side - abs(side - 1 - diagonal.index), unfilter_tile, &diagonal);
 }

@@ -9,3 +9,4 @@ void fv_png_filter(uint8_t *scanlines, FvImage pixels, int first_row, int row_co
 
 /* The reverse, which needs the row above them done, and spoils `scanlines`. */
 void fv_png_unfilter(FvImage pixels, int first_row, int row_count, uint8_t *scanlines);
+void fv_png_unfilter_in_tiles(FvImage pixels, uint8_t *scanlines, int cores); /* all rows */

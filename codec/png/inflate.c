@@ -1,8 +1,11 @@
 #include "codec/png/inflate.h"
 
 #include "codec/png/filters.h"
+#include "codec/png/split.h"
+#include "core/parallel.h"
 
 #include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
 
 enum {
     BATCH_BYTES = 512 << 10, /* of scanlines between looks at the watch; they stay in the cache */
@@ -16,6 +19,8 @@ typedef struct {
     struct inflate_state isal;
     uint8_t batch[];
 } Inflater;
+
+static atomic_int serial_inflaters; /* at work now, each on a core that the team thinks idle */
 
 static bool next_chunk(Inflater *inflater, FvError *error)
 {
@@ -68,6 +73,16 @@ static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
     return true;
 }
 
+static bool check_filters(const FvSource *source, const uint8_t *scanlines, size_t pitch,
+                          int row_count, FvError *error)
+{
+    for (int y = 0; y < row_count; y++, scanlines += pitch) {
+        if (*scanlines >= FV_PNG_FILTERS)
+            return fv_source_damaged(source, error, "a row has the unknown filter %d", *scanlines);
+    }
+    return true;
+}
+
 static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, int row_count, FvError *error)
 {
     size_t pitch = fv_png_row_bytes(inflater->lines) + 1;
@@ -78,12 +93,7 @@ static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, int row_count, 
         if (inflater->isal.avail_out > 0)
             return fv_source_damaged(inflater->source, error, "its image data has too few rows");
     }
-    for (size_t at = 0; at < size; at += pitch) {
-        if (scanlines[at] >= FV_PNG_FILTERS)
-            return fv_source_damaged(inflater->source, error, "a row has the unknown filter %d",
-                                     scanlines[at]);
-    }
-    return true;
+    return check_filters(inflater->source, scanlines, pitch, row_count, error);
 }
 
 /* After the last row: checks the stream's end and its Adler-32. */
@@ -124,7 +134,7 @@ static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvWatc
     return finish(inflater, error);
 }
 
-size_t fv_inflate_scratch(const FvPngLayout *layout)
+size_t fv_inflate_scanlines_scratch(const FvPngLayout *layout)
 {
     return sizeof(Inflater) +
            (size_t)rows_in_batch(layout->lines) * (fv_png_row_bytes(layout->lines) + 1);
@@ -135,7 +145,7 @@ static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, 
                              void *lines, const FvWatch *watch, FvError *error)
 {
     FvPool *pool = source->device->host_pool;
-    Inflater *inflater = fv_take_memory(pool, fv_inflate_scratch(layout), error);
+    Inflater *inflater = fv_take_memory(pool, fv_inflate_scanlines_scratch(layout), error);
     if (!inflater)
         return false;
     inflater->source = source;
@@ -143,7 +153,9 @@ static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, 
     inflater->chunks = layout->image_data.chunks;
     isal_inflate_init(&inflater->isal);
     inflater->isal.crc_flag = ISAL_ZLIB_NO_HDR_VER;
+    serial_inflaters++;
     bool ok = skip_header(inflater, error) && inflate_batches(inflater, scanlines, watch, error);
+    serial_inflaters--;
     fv_pool_free(pool, inflater);
     return ok;
 }
@@ -154,8 +166,41 @@ bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uin
     return inflate_serially(source, layout, scanlines, NULL, watch, error);
 }
 
+static int slices_for(const FvPngLayout *layout, int cores)
+{
+    return fv_split_count(&layout->image_data, fv_png_scanline_bytes(layout->lines), cores);
+}
+
+size_t fv_inflate_lines_scratch(const FvPngLayout *layout)
+{
+    size_t size = fv_png_scanline_bytes(layout->lines);
+    int slices = slices_for(layout, fv_parallel_width());
+    return slices > 0 ? size + fv_split_scratch(&layout->image_data, size, slices)
+                      : fv_inflate_scanlines_scratch(layout);
+}
+
+static bool inflate_in_slices(const FvSource *source, const FvPngLayout *layout, FvImage lines,
+                              int slices)
+{
+    FvPool *pool = source->device->host_pool;
+    size_t size = fv_png_scanline_bytes(lines);
+    uint8_t *scanlines = fv_pool_alloc(pool, size);
+    bool ok =
+        scanlines && fv_split_inflate(pool, scanlines, size, &layout->image_data, slices) &&
+        check_filters(source, scanlines, fv_png_row_bytes(lines) + 1, lines.height, &(FvError){0});
+    if (ok)
+        fv_png_unfilter_in_tiles(lines, scanlines, slices);
+    fv_pool_free(pool, scanlines);
+    return ok;
+}
+
+/* Slices cost more in all, so they are only for cores that have nothing else to do. */
 bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
                       const FvWatch *watch, FvError *error)
 {
+    int slices = slices_for(layout, fv_parallel_idle() - serial_inflaters);
+    if (slices > 0 &&
+        inflate_in_slices(source, layout, fv_interleaved(layout->lines, lines), slices))
+        return true;
     return inflate_serially(source, layout, NULL, lines, watch, error);
 }

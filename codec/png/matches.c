@@ -119,7 +119,7 @@ int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size
         int lead = lead_of(&search, at, match, at - literals);
         phrases[count++] = (FvPhrase){(uint32_t)(at - lead - literals), match + (FvToken)lead};
         misses -= saving_of(&search, at - lead, match + (FvToken)lead) / MISS_PRICE;
- misses = FV_MAX(misses, 0);
+        misses = FV_MAX(misses, 0);
         literals = at += fv_match_length(match);
     }
     phrases[count++] = (FvPhrase){(uint32_t)(search.end - literals), 0};

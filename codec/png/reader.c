@@ -31,7 +31,7 @@ static size_t scratch_bytes(const FvSource *source, const Png *png)
         return 2 * fv_png_row_bytes(source->stored) +
                (png->page > 0 ? fv_png_page_scratch(source) : 0);
     if (png->route == ON_HOST)
-        return fv_inflate_scratch(layout) +
+        return fv_inflate_lines_scratch(layout) +
                (fv_png_is_indexed(layout) ? fv_image_bytes(layout->lines) : 0);
     size_t pixel_bytes = fv_image_bytes(source->stored); /* counted, but never on the host */
     return FV_MAX(fv_png_upload_bytes(layout), pixel_bytes) - pixel_bytes;

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageSequence
-from support import png
-from support.png_streams import FAULTS, ODDITIES, STYLES, patchwork
+from support import Daemon, png
+from support.png_streams import FAULTS, ODDITIES, STYLES, accepted_share, patchwork
 
 SMALL = png.photo(20, 30)
 
@@ -38,6 +38,14 @@ def test_a_photo_in_one_filter_throughout(fovea, row_filter):
 
 
 @pytest.fixture(scope="module")
+def fovea():
+    """With threads enough to inflate in slices, whatever the machine."""
+    daemon = Daemon("--threads", 6)
+    yield daemon
+    daemon.stop()
+
+
+@pytest.fixture(scope="module")
 def large(fovea):
     """Just large enough for the back end's parallel inflater."""
     on_card = fovea.get("/v1/device").json()["backend"] == "cuda"
@@ -57,6 +65,18 @@ def test_any_chunk_size_gives_the_same_pixels(fovea, large, chunk_size):
     pixels, raw = large
     file = png.assemble(pixels, zlib.compress(raw, 1), chunk_size, extra=png.chunk(b"IDAT"))
     assert_array_equal(png.read_by(fovea, file), pixels)
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_large_16_bit_picture_with_mixed_filters(fovea, large, channels):
+    pixels = png.photo(len(large[0]) // channels, 1001, channels, np.uint16)
+    filters = np.random.default_rng(1).integers(0, 5, len(pixels))
+    file = png.assemble(pixels, zlib.compress(png.scanlines(pixels, filters), 1))
+    assert_array_equal(png.read_by(fovea, file), pixels)
+
+
+def test_slices_agree_with_zlib_on_mutated_streams():
+    assert accepted_share("split", 30) > 0.8
 
 
 def test_chunks_of_one_byte(fovea):

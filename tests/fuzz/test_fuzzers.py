@@ -24,6 +24,17 @@ def jpeg_seeds():
     ]
 
 
+def png_seeds():
+    frames = [PICTURE.rotate(angle).convert("RGBA") for angle in (30, 60)]
+    return [
+        *[saved(PICTURE.convert(mode), "PNG") for mode in ["1", "LA"]],
+        saved(PICTURE, "PNG", transparency=(1, 2, 3), icc_profile=b"a profile", dpi=(72, 72)),
+        saved(PICTURE.quantize(9), "PNG", transparency=b"\0\7"),
+        saved(PICTURE.convert("L"), "PNG", transparency=9),
+        saved(frames[0], "PNG", save_all=True, append_images=frames[::-1], blend=1),
+    ]
+
+
 def file_seeds():
     array = np.asarray(PICTURE)
     modes = {
@@ -48,7 +59,8 @@ def file_seeds():
 
 
 @pytest.mark.parametrize(
-    ("name", "seeds", "runs"), [("files", file_seeds, 30000), ("scans", jpeg_seeds, 5000)]
+    ("name", "seeds", "runs"),
+    [("files", file_seeds, 30000), ("png", png_seeds, 30000), ("scans", jpeg_seeds, 5000)],
 )
 def test_fuzzer_finds_nothing(name, seeds, runs, tmp_path):
     if not (BUILD / f"fuzz-{name}").exists():

@@ -6,18 +6,21 @@ import os
 import pytest
 from support import png
 from support.daemon import BUILD
-from support.png_streams import STYLES, patchwork
+from support.png_streams import STYLES, accepted_share, patchwork
 from support.programs import run_program
 
 PIXELS = patchwork(400, 333)
 
 
 @pytest.fixture
-def trace(fovea, tmp_path):
+def module(fovea):
     on_card = fovea.get("/v1/device").json()["backend"] == "cuda"
     on_shim = not on_card or os.environ.get("FOVEA_TEST_BACKEND") == "shim"
-    module = BUILD / ("fovea-cuda-shim.so" if on_shim else "fovea-cuda.so")
+    return BUILD / ("fovea-cuda-shim.so" if on_shim else "fovea-cuda.so")
 
+
+@pytest.fixture
+def trace(module, tmp_path):
     def run(file):
         (tmp_path / "in.png").write_bytes(file)
         done = run_program("trace-png", module, 1, tmp_path / "in.png")
@@ -40,3 +43,7 @@ def test_the_card_leaves_surplus_rows_to_the_host(trace):
     outcome = trace(png.assemble(PIXELS, png.deflate(png.scanlines(PIXELS) + bytes(10))))
     assert outcome["inflate"] > 0
     assert not outcome["accepted"]
+
+
+def test_the_card_agrees_with_zlib_on_mutated_streams(module):
+    assert accepted_share(module, 20) > 0.95

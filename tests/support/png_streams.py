@@ -6,6 +6,15 @@ import zlib
 import numpy as np
 
 from . import png
+from .programs import run_program
+
+
+def accepted_share(inflater, cases):
+    """Of the sound streams of check-inflate, which fails on any wrong result."""
+    done = run_program("check-inflate", inflater, 1, cases)
+    assert done.returncode == 0, done.stdout
+    accepted, sound = map(int, done.stdout.split(" of "))
+    return accepted / sound
 
 
 def patchwork(height, width):

@@ -1,0 +1,13 @@
+/* Inflates one zlib stream on several cores, from guessed block starts (core/block_starts.h). */
+#pragma once
+
+#include "core/png_stages.h"
+
+/* Into how many slices a stream is worth cutting on this many cores; 0 if it is not. */
+int fv_split_count(const FvPngImageData *data, size_t size, int cores);
+size_t fv_split_scratch(const FvPngImageData *data, size_t size, int slices);
+
+/* True if the chunks' CRCs are right and their stream gives just `size` bytes with the right
+ * Adler-32. False is no verdict on the file: the serial inflater gives that. */
+bool fv_split_inflate(FvPool *pool, uint8_t *output, size_t size, const FvPngImageData *data,
+                      int slices);

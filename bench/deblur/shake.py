@@ -30,7 +30,7 @@ def random_psf(random: np.random.Generator, side: int) -> Array:
 
 
 def shaken(name: str, photo: Array, side: int, seed: int) -> Case:
-    """With 1% noise, as JPEG at quality 90. It is cropped, so light from beyond the frame gets in."""
+    """With 1% noise, as JPEG at quality 90, and cropped so that light from outside gets in."""
     random = np.random.default_rng(seed)
     psf = random_psf(random, side)
     frame = np.s_[side // 2 : -(side // 2), side // 2 : -(side // 2)]

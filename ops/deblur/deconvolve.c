@@ -1,20 +1,16 @@
-#include "ops/common/images.h"
-#include "ops/deblur/solvers.h"
+#include "ops/deblur/restore.h"
 #include "ops/op.h"
 
 typedef enum { MOTION, DISK, GAUSSIAN } Model;
 static const char *const models[] = {"motion", "disk", "gaussian", NULL};
 
-typedef enum { AUTO, WIENER, LUCY, TV, SPARSE } Method;
 static const char *const methods[] = {"auto", "wiener", "lucy", "tv", "sparse", NULL};
-static const int usual_iterations[] = {
-    [AUTO] = 30, [WIENER] = 20, [LUCY] = 30, [TV] = 30, [SPARSE] = 30};
 
 typedef struct {
     FvImage psf;
     int model;
     double length, angle, radius, sigma;
-    Method method;
+    FvMethod method;
     int iterations;
     double weight;
 } Deconvolve;
@@ -30,7 +26,7 @@ static const FvParam params[] = {
                      "Of the motion, in degrees counter-clockwise; 0 if left out"),
     FV_OPTIONAL_REAL(Deconvolve, radius, 0.5, 500, "Of the disk, in pixels; 3 if left out"),
     FV_OPTIONAL_REAL(Deconvolve, sigma, 0.1, 125, "Of the Gaussian, in pixels; 1 if left out"),
-    FV_CHOICE(Deconvolve, method, AUTO, methods,
+    FV_CHOICE(Deconvolve, method, FV_METHOD_AUTO, methods,
               "auto suits photos, wiener is linear, lucy is for counted photons, and tv and "
               "sparse favor flat areas and sharp edges"),
     FV_OPTIONAL_INTEGER(Deconvolve, iterations, 1, 1000,
@@ -68,7 +64,7 @@ static bool check(const void *args, FvError *error)
                                      "%s goes with model=%s, and the model here is %s.", name,
                                      models[model], models[chosen]);
     }
-    if (a->method == LUCY && fv_given(a->weight))
+    if (a->method == FV_METHOD_LUCY && fv_given(a->weight))
         return fv_fail_parameter(error, FV_BAD_REQUEST, "weight",
                                  "method=lucy has no weight. Fewer iterations smooth more.");
     return true;
@@ -120,47 +116,16 @@ static bool find_psf(FvExec *x, const Deconvolve *a, FvImage in, FvPsf *psf)
     return !fv_failed(x->error);
 }
 
-static void solve(FvExec *x, FvImage dst, FvProblem *problem, const Deconvolve *a)
-{
-    if (a->method == LUCY) {
-        fv_lucy(x, dst, problem);
-        return;
-    }
-    problem->survey = fv_survey(x, problem->blurred);
-    double noise = fv_given(a->weight)
-                       ? 0
-                       : fv_measure_noise(x, problem->blurred, problem->psf, problem->survey);
-    if (a->method == WIENER) {
-        problem->weight = or_else(a->weight, fv_wiener_weight(noise));
-        fv_wiener(x, dst, problem);
-        return;
-    }
-    problem->weight = or_else(a->weight, fv_variational_weight(noise, problem->survey));
-    fv_variational(x, dst, problem,
-                   a->method == TV       ? FV_PRIOR_TV
-                   : a->method == SPARSE ? FV_PRIOR_SPARSE
-                                         : FV_PRIOR_GROUPED);
-}
-
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Deconvolve *a = args;
-    FvProblem problem = {
-        .iterations = fv_given(a->iterations) ? a->iterations : usual_iterations[a->method],
+    int usual_iterations = a->method == FV_METHOD_WIENER ? 20 : 30;
+    FvRestoration how = {
+        .method = a->method,
+        .iterations = fv_given(a->iterations) ? a->iterations : usual_iterations,
+        .weight = a->weight,
     };
-    if (!find_psf(x, a, in, &problem.psf))
-        return in;
-
-    FvImage out = fv_result(x, in);
-    for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
-        FvScope scope = fv_scope(x);
-        problem.blurred = fv_finite_image(x, fv_channel_group(in, first));
-        problem.progress_from = (double)first / in.channels;
-        problem.progress_to = (double)(first + problem.blurred.channels) / in.channels;
-        solve(x, fv_channel_group(out, first), &problem, a);
-        fv_scope_end(x, scope);
-    }
-    return out;
+    return find_psf(x, a, in, &how.psf) ? fv_restore(x, in, &how) : in;
 }
 
 const FvOpDef fv_op_deconvolve = {

@@ -2,22 +2,20 @@
  * blurs them into the picture's, and repeat. */
 #pragma once
 
+#include "ops/deblur/region.h"
 #include "ops/deblur/spread.h"
-#include "ops/deblur/survey.h"
-
-enum { FV_MOST_PSF_SIDE = 101 };
 
 typedef enum { FV_EDGES_L0, FV_EDGES_SHOCK } FvEdges;
 
 typedef struct {
-    FvPsf psf;      /* square, and no larger than it need be */
-    FvImage region; /* the view of the picture that it was measured on */
-} FvEstimate;
+    FvEdgeMap map; /* of the gray picture, with its glare if that is to be left out */
+    double contrast;
+    int side; /* the most that the PSF may span; odd */
+    FvEdges edges;
+    bool strict; /* drops more faint taps: the haze that a scene's own patterns cause, but tails too
+                  */
+    double progress_from, progress_to;
+} FvSearch;
 
-/* The largest PSF that a picture of this size has the evidence for; 1 if it has none. */
-int fv_most_psf_side(FvImage picture);
-
-/* `gray` is one channel of finite samples, and `side` is odd. The step's progress goes from 0 to
- * `progress_to`. A picture with no edges gives a PSF of one tap. */
-FvEstimate fv_estimate_psf(FvExec *x, FvImage gray, FvSurvey survey, int side, FvEdges edges,
-                           double progress_to);
+/* The PSF is square, and no larger than it need be. A picture with no edges gives one tap. */
+FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search);

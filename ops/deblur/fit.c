@@ -1,10 +1,8 @@
 #include "ops/deblur/fit.h"
 
-#define RIDGE 0.005  /* of the edges' energy */
+#define RIDGE 0.03   /* of the edges' energy */
 #define SETTLED 1e-3 /* of the peak: a smaller change of a tap is not made */
 #define SWEEPS 20
-#define SPARSITY 0.0
-#define GROWTH 3
 
 /* The columns of one row whose taps may change, as offsets from the center. */
 typedef struct {
@@ -30,10 +28,11 @@ static void open_spans(const Fit *fit)
         for (int dx = -reach; dx <= reach; dx++) {
             if (*fv_psf_at(fit->psf, dx, dy) == 0)
                 continue;
-            for (int row = FV_MAX(dy - GROWTH, -reach); row <= FV_MIN(dy + GROWTH, reach); row++) {
+            for (int row = FV_MAX(dy - FV_FIT_GROWTH, -reach);
+                 row <= FV_MIN(dy + FV_FIT_GROWTH, reach); row++) {
                 Span *span = &fit->spans[row];
-                span->first = FV_MIN(span->first, FV_MAX(dx - GROWTH, -reach));
-                span->last = FV_MAX(span->last, FV_MIN(dx + GROWTH, reach));
+                span->first = FV_MIN(span->first, FV_MAX(dx - FV_FIT_GROWTH, -reach));
+                span->last = FV_MAX(span->last, FV_MIN(dx + FV_FIT_GROWTH, reach));
             }
         }
 }
@@ -67,30 +66,26 @@ static bool sweep(const Fit *fit, double settled)
     return moved;
 }
 
-static void set_up(const Fit *fit, FvEvidence evidence, double smoothing)
+static void set_up(const Fit *fit, FvEvidence evidence)
 {
     double energy = *fv_psf_at(evidence.edges, 0, 0);
     float *corner = fit->gram - fv_psf_count(evidence.edges) / 2;
     for (int i = 0; i < fv_psf_count(evidence.edges); i++)
         corner[i] = (float)(evidence.edges.taps[i] / energy);
-    fit->gram[0] += RIDGE + 4 * smoothing;
-    for (int side = -1; side <= 1; side += 2) {
-        fit->gram[side] -= smoothing;
-        fit->gram[side * fit->gram_width] -= smoothing;
-    }
+    fit->gram[0] += RIDGE;
 
     open_spans(fit);
     for (int dy = -fit->reach; dy <= fit->reach; dy++)
         for (int dx = -fit->reach; dx <= fit->reach; dx++)
             fit->residual[dy * fit->psf.width + dx] =
-                (float)(*fv_psf_at(evidence.target, dx, dy) / energy - SPARSITY);
+                (float)(*fv_psf_at(evidence.target, dx, dy) / energy);
     for (int dy = -fit->reach; dy <= fit->reach; dy++)
         for (int dx = -fit->reach; dx <= fit->reach; dx++)
             if (*fv_psf_at(fit->psf, dx, dy) != 0)
                 account_for(fit, dx, dy, (float)*fv_psf_at(fit->psf, dx, dy));
 }
 
-void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence, double smoothing)
+void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence)
 {
     int lags = fv_psf_count(evidence.edges), count = fv_psf_count(psf);
     Span *spans = fv_host_scratch(x, psf.height * sizeof *spans);
@@ -107,7 +102,7 @@ void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence, double smoothing)
         .gram = gram + lags / 2,
         .gram_width = evidence.edges.width,
     };
-    set_up(&fit, evidence, smoothing);
+    set_up(&fit, evidence);
     double settled = SETTLED * fv_psf_peak(psf);
     for (int round = 0; round < SWEEPS && sweep(&fit, settled);)
         round++;

@@ -5,18 +5,23 @@
 
 #include "ops/deblur/level.h"
 
-/* Moves `psf` to the non-negative least-squares fit of the evidence, which reaches at least as far
- * as fv_psf_reach(psf) + FV_FIT_GROWTH or the PSF's border. */
-void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence, double smoothing);
-#define FV_FIT_GROWTH 3
+/* Moves `psf` to the non-negative least-squares fit of the evidence. It spreads by about
+ * FV_FIT_GROWTH pixels at most, and within the reach that the evidence was gathered for. */
+void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence);
+enum { FV_FIT_GROWTH = 3 };
 
-/* Drops faint taps and stray specks. */
+/* Drops stray specks, and taps under `faint` times a typical one. */
 void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
 
 /* How far the furthest tap lies from the center along either axis. */
 int fv_psf_reach(FvPsf psf);
+/* Over how many pixels its weight is spread, if that were even. */
+double fv_psf_area(FvPsf psf);
 /* The RMS distance of its weight from its centroid. */
 double fv_psf_radius(FvPsf psf);
+
+/* A new PSF: `psf` less `amount` times its Laplacian. */
+FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount);
 
 /* A new PSF of this side: `psf` enlarged by `zoom`, with its centroid near the center. */
 FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom);

@@ -1,20 +1,14 @@
 #include "ops/deblur/level.h"
 #include "ops/deblur/shock.h"
-#include "ops/deblur/solvers.h"
 #include "ops/deblur/torus.h"
 
 #define FIRST_TIE 2.0 /* times the cost */
 #define TIE_GROWTH 2.0
-#define LAST_EDGE 0.03
+#define LAST_EDGE 0.04
 
 #define SHOCK_SMOOTHING 10.0 /* times the cost */
 #define SHOCK_EDGE 2.0       /* times the cost's root */
 #define SHOCK_ROUNDS 2
-
-#define TV_WEIGHT 1e-3
-#define TV_EDGE 0.04
-#define TV_ROUNDS 8
-#define TV_PRIOR 0
 
 /* What stays the same while the latent picture is solved for, as spectrum floats. */
 typedef struct {
@@ -47,11 +41,11 @@ static void solve(FvProgram *p, const System *system, FvImage latent, FvImage sp
     fv_irfft(fv_program_exec(p), latent, spectrum);
 }
 
-static FvValue pull_of_edges(FvProgram *p, FvImage latent, double threshold)
+static FvValue pull_of_edges(FvProgram *p, FvPrediction prediction)
 {
-    FvPixel here = fv_edge(p, latent, threshold, 0, 0);
-    FvValue before = fv_add(p, fv_edge(p, latent, threshold, -1, 0).at[0],
-                            fv_edge(p, latent, threshold, 0, -1).at[1]);
+    FvPixel here = fv_edge(p, prediction, 0, 0);
+    FvValue before =
+        fv_add(p, fv_edge(p, prediction, -1, 0).at[0], fv_edge(p, prediction, 0, -1).at[1]);
     return fv_sub(p, before, fv_add(p, here.at[0], here.at[1]));
 }
 
@@ -65,7 +59,7 @@ FvPrediction fv_predict_l0(FvExec *x, const FvLevel *level, FvPsf psf, double co
     FvPrediction prediction = {level->observed, sqrt(1 / FIRST_TIE)};
     while (prediction.threshold > LAST_EDGE) {
         FvProgram *p = fv_program(x);
-        fv_map_value(p, pull, pull_of_edges(p, prediction.latent, prediction.threshold));
+        fv_map_value(p, pull, pull_of_edges(p, prediction));
         fv_rfft(x, spectrum, pull);
         solve(p, &system, latent, spectrum, cost / pow(prediction.threshold, 2), true);
         prediction = (FvPrediction){latent, prediction.threshold / sqrt(TIE_GROWTH)};
@@ -81,21 +75,4 @@ FvPrediction fv_predict_shock(FvExec *x, const FvLevel *level, FvPsf psf, double
     solve(fv_program(x), &system, latent, fv_new_spectrum(x, latent), SHOCK_SMOOTHING * cost,
           false);
     return (FvPrediction){fv_shock(x, latent, SHOCK_ROUNDS, 1), SHOCK_EDGE * sqrt(cost)};
-}
-
-/* Keeps the true profile of each edge, where the others make it a step. */
-FvPrediction fv_predict_tv(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
-{
-    (void)cost;
-    FvProblem problem = {
-        .blurred = level->picture,
-        .psf = psf,
-        .survey = {.contrast = 1, .ceiling = INFINITY},
-        .weight = TV_WEIGHT,
-        .iterations = TV_ROUNDS,
-    };
-    FvImage latent = fv_floats(x, level->picture);
-    fv_variational(x, latent, &problem, (FvPrior)TV_PRIOR);
-    return (FvPrediction){
-        fv_extend(x, fv_workspace(x, level->observed), latent, 0, 0, FV_BORDER_NEAREST), TV_EDGE};
 }

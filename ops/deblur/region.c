@@ -4,14 +4,16 @@
 
 enum { BIN = 4, MOST_CELLS = 24 }; /* binning keeps noise and fine texture from counting */
 
-FvEdgeMap fv_edge_map(FvExec *x, FvImage gray, double ceiling)
+FvEdgeMap fv_edge_map(FvExec *x, FvImage gray)
 {
     FvImage small = fv_averaged(x, gray, FV_DIV_UP(gray.width, BIN), FV_DIV_UP(gray.height, BIN));
     FvProgram *p = fv_program(x);
     FvValue here = fv_sample(p, small, 0);
     FvValue right = fv_neighbor(p, small, 0, 1, 0, FV_BORDER_NEAREST);
     FvValue below = fv_neighbor(p, small, 0, 0, 1, FV_BORDER_NEAREST);
-    FvValue valid = fv_greater(p, fv_const(p, ceiling), fv_max(p, here, fv_max(p, right, below)));
+    FvValue valid = fv_const(p, 1);
+    if (gray.channels > 1)
+        valid = fv_sub(p, valid, fv_sample(p, small, 1));
     FvValue across = fv_mul(p, valid, fv_sub(p, right, here));
     FvValue down = fv_mul(p, valid, fv_sub(p, below, here));
     FvPixel tensor = {

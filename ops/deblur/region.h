@@ -10,7 +10,8 @@ typedef struct {
     const double *tensor; /* planes of the mean xx, yy and xy of the gradient; NULL in a dry run */
 } FvEdgeMap;
 
-FvEdgeMap fv_edge_map(FvExec *x, FvImage gray, double ceiling);
+/* A second channel of `gray`, if it has one, is 1 where edges do not count. */
+FvEdgeMap fv_edge_map(FvExec *x, FvImage gray);
 
 /* The view of the picture with the most edges, among those that have about side * side pixels. */
 FvImage fv_best_region(const FvEdgeMap *map, int side);

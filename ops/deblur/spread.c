@@ -12,6 +12,14 @@ FvPsf fv_psf_blank(FvExec *x, int width, int height)
     return (FvPsf){fv_host_scratch(x, sizeof(double) * width * height), width, height};
 }
 
+FvPsf fv_psf_point(FvExec *x)
+{
+    FvPsf psf = fv_psf_blank(x, 1, 1);
+    if (psf.taps)
+        psf.taps[0] = 1;
+    return psf;
+}
+
 double fv_psf_sum(FvPsf psf)
 {
     double sum = 0;

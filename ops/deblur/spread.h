@@ -10,6 +10,7 @@ typedef struct {
 } FvPsf;
 
 FvPsf fv_psf_blank(FvExec *x, int width, int height); /* all zeros */
+FvPsf fv_psf_point(FvExec *x);                        /* one tap: no blur */
 double fv_psf_sum(FvPsf psf);
 double fv_psf_peak(FvPsf psf);
 FvPsf fv_psf_normalize(FvPsf psf); /* in place */

@@ -4,7 +4,6 @@
 
 #define LEAST_PIECE 0.02 /* of the PSF's weight */
 #define GAP 1
-#define KEEP_FRACTION 0
 
 typedef struct {
     double x, y;
@@ -43,7 +42,7 @@ void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
     int *piece = fv_host_scratch(x, count * sizeof *piece);
     if (!fv_is_live(x))
         return;
-    double least_tap = faint * fv_psf_peak(psf);
+    double least_tap = faint * fv_psf_sum(psf) / fv_psf_area(psf);
     for (int i = 0; i < count; i++)
         psf.taps[i] *= psf.taps[i] >= least_tap;
 
@@ -61,6 +60,14 @@ void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
     if (fv_psf_sum(psf) == 0)
         *fv_psf_at(psf, 0, 0) = 1;
     fv_psf_normalize(psf);
+}
+
+double fv_psf_area(FvPsf psf)
+{
+    double squares = 0;
+    for (int i = 0; i < fv_psf_count(psf); i++)
+        squares += psf.taps[i] * psf.taps[i];
+    return squares > 0 ? pow(fv_psf_sum(psf), 2) / squares : 1;
 }
 
 int fv_psf_reach(FvPsf psf)
@@ -104,6 +111,19 @@ static double interpolated(FvPsf psf, double x, double y)
             if (abs(dx) <= psf.width / 2 && abs(dy) <= psf.height / 2)
                 sum += *fv_psf_at(psf, dx, dy) * (1 - fabs(x - dx)) * (1 - fabs(y - dy));
     return sum;
+}
+
+FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount)
+{
+    FvPsf thin = fv_psf_blank(x, psf.width, psf.height);
+    for (int i = 0; fv_is_live(x) && i < fv_psf_count(psf); i++) {
+        Point at = offset_of(psf, i);
+        double around = 0;
+        for (int side = -1; side <= 1; side += 2)
+            around += interpolated(psf, at.x + side, at.y) + interpolated(psf, at.x, at.y + side);
+        thin.taps[i] = fmax(psf.taps[i] + amount * (4 * psf.taps[i] - around), 0);
+    }
+    return fv_psf_normalize(thin);
 }
 
 FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom)

@@ -130,7 +130,7 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
             fv_data_update(x, &data, g.spectrum);
             fv_irfft(x, g.estimate, g.spectrum);
             update_sums(p, &g, round == 1);
-            update_keep(p, &g, prior, threshold * sqrt(dst.channels));
+            update_keep(p, &g, prior, threshold * sqrt(fv_color_count(dst)));
             pull_of_prior(p, &g);
         }
         double weight = fv_eased_weight(problem, HEAVY_WEIGHT * contrast, round);

@@ -1,0 +1,24 @@
+/* Finds the blur of a photo, and decides whether undoing it would help. */
+#pragma once
+
+#include "ops/deblur/estimate.h"
+
+enum { FV_MOST_PSF_SIDE = 101 };
+
+typedef enum {
+    FV_SHAKEN,
+    FV_SHARP,
+    FV_DOUBTFUL,
+    FV_GLARING, /* doubtful, and clipped lights are the likely cause */
+    FV_TOO_SMALL,
+} FvVerdict;
+
+typedef struct {
+    FvVerdict verdict; /* FV_SHAKEN in a dry run */
+    FvPsf psf;         /* the best estimate, whatever the verdict */
+    double confidence; /* that undoing it helps, from 0 to 1 */
+} FvDiagnosis;
+
+/* `side` is the most that the PSF may span, odd, or 0 for all that the picture has evidence for.
+ * The step's progress goes from 0 to `progress_to`. */
+FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to);

@@ -1,0 +1,49 @@
+#include "ops/deblur/restore.h"
+
+#include "ops/common/images.h"
+#include "ops/deblur/solvers.h"
+
+static double measured_weight(FvExec *x, const FvProblem *problem, const FvRestoration *how)
+{
+    double noise =
+        hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->survey), how->psf_error);
+    return how->method == FV_METHOD_WIENER ? fv_wiener_weight(noise)
+                                           : fv_variational_weight(noise, problem->survey);
+}
+
+static void solve(FvExec *x, FvImage dst, FvProblem problem, const FvRestoration *how)
+{
+    if (how->method == FV_METHOD_LUCY) {
+        fv_lucy(x, dst, &problem);
+        return;
+    }
+    problem.survey = fv_survey(x, problem.blurred);
+    problem.weight = isnan(how->weight) ? measured_weight(x, &problem, how) : how->weight;
+    if (how->method == FV_METHOD_WIENER)
+        fv_wiener(x, dst, &problem);
+    else
+        fv_variational(x, dst, &problem,
+                       how->method == FV_METHOD_TV       ? FV_PRIOR_TV
+                       : how->method == FV_METHOD_SPARSE ? FV_PRIOR_SPARSE
+                                                         : FV_PRIOR_GROUPED);
+}
+
+FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how)
+{
+    FvImage out = fv_result(x, in);
+    double share = (1 - how->progress_from) / in.channels;
+    for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
+        FvScope scope = fv_scope(x);
+        FvImage group = fv_channel_group(in, first);
+        FvProblem problem = {
+            .blurred = fv_finite_image(x, group),
+            .psf = how->psf,
+            .iterations = how->iterations,
+            .progress_from = how->progress_from + share * first,
+            .progress_to = how->progress_from + share * (first + group.channels),
+        };
+        solve(x, fv_channel_group(out, first), problem, how);
+        fv_scope_end(x, scope);
+    }
+    return out;
+}

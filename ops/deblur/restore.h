@@ -1,0 +1,24 @@
+/* Deconvolves a whole picture: picks the solver, and sets its strength from the noise. */
+#pragma once
+
+#include "ops/deblur/spread.h"
+
+typedef enum {
+    FV_METHOD_AUTO,
+    FV_METHOD_WIENER,
+    FV_METHOD_LUCY,
+    FV_METHOD_TV,
+    FV_METHOD_SPARSE,
+} FvMethod;
+
+typedef struct {
+    FvPsf psf;
+    FvMethod method;
+    int iterations;
+    double weight;    /* NaN to have it set from the noise */
+    double psf_error; /* counts as further noise */
+    double progress_from;
+} FvRestoration;
+
+/* `in` has premultiplied alpha or none. Returns fv_result's image. */
+FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how);

@@ -1,0 +1,81 @@
+#include "ops/deblur/trial.h"
+
+#include "ops/common/pixel.h"
+#include "ops/deblur/fit.h"
+#include "ops/deblur/solvers.h"
+#include "ops/linear/gaussian.h"
+
+#define POINT_AREA 8.0 /* pixels */
+#define SOFT_AREA 13.0
+#define TRIAL_WEIGHT 6e-4 /* of the contrast */
+#define RIPPLE_SIGMA 1.2
+
+enum { TRIAL_ROUNDS = 12, DENOISING_ROUNDS = 4, MOST_MARGIN = 12 };
+
+typedef struct {
+    double sparsity;  /* the slopes' RMS over their mean */
+    double variation; /* the mean slope, less the finest detail */
+} Slopes;
+
+static FvValue steepness(FvProgram *p, FvImage plane)
+{
+    FvValue here = fv_sample(p, plane, 0);
+    return fv_hypot(p, fv_sub(p, fv_neighbor(p, plane, 0, 1, 0, FV_BORDER_NEAREST), here),
+                    fv_sub(p, fv_neighbor(p, plane, 0, 0, 1, FV_BORDER_NEAREST), here));
+}
+
+static Slopes slopes_after(FvExec *x, FvProblem problem, FvPsf psf, int rounds)
+{
+    FvScope scope = fv_scope(x);
+    FvImage gray = problem.blurred;
+    problem.psf = psf;
+    problem.iterations = rounds;
+    FvImage restored = fv_floats(x, gray);
+    fv_variational(x, restored, &problem, FV_PRIOR_GROUPED);
+    FvImage smooth = fv_gaussian(x, fv_floats(x, gray), restored, RIPPLE_SIGMA, FV_BORDER_NEAREST);
+
+    FvProgram *p = fv_program(x);
+    FvImage planes = fv_map(p, fv_floats(x, fv_shape(gray.width, gray.height, 2, FV_F32)),
+                            (FvPixel){.at = {steepness(p, restored), steepness(p, smooth)}});
+    int margin = FV_MIN(MOST_MARGIN, FV_MIN(gray.width, gray.height) / 8);
+    FvImage inner =
+        fv_window(planes, margin, margin, gray.width - 2 * margin, gray.height - 2 * margin);
+    const double *moments = fv_read(x, fv_moments(x, inner));
+    Slopes slopes = {1, 1};
+    if (moments)
+        slopes = (Slopes){hypot(moments[FV_MOMENT_STDDEV] / moments[FV_MOMENT_MEAN], 1),
+                          moments[FV_MOMENTS + FV_MOMENT_MEAN]};
+    fv_scope_end(x, scope);
+    return slopes;
+}
+
+/* 0.5 where `value` is at `limit`, and 1 from `safe` on. */
+static double assurance(double value, double limit, double safe)
+{
+    return fv_saturate((float)(0.5 + 0.5 * (value - limit) / (safe - limit)));
+}
+
+/* The right PSF gathers each slope into an edge. A wrong one adds ripples, which raise the
+ * variation and gather nothing. Both are measured against the picture with only its noise taken
+ * out. docs/deblur.md says where the limits come from. */
+FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double progress)
+{
+    double area = fv_is_live(x) ? fv_psf_area(psf) : INFINITY;
+    if (area < POINT_AREA)
+        return (FvTrial){.is_point = true};
+    FvProblem problem = {
+        .blurred = gray,
+        .survey = {contrast, INFINITY},
+        .weight = TRIAL_WEIGHT * contrast,
+        .progress_from = progress,
+        .progress_to = progress,
+    };
+    Slopes before = slopes_after(x, problem, fv_psf_point(x), DENOISING_ROUNDS);
+    Slopes after = slopes_after(x, problem, psf, TRIAL_ROUNDS);
+    double focusing = after.sparsity / before.sparsity;
+    double ripple = after.variation / before.variation / (focusing * focusing);
+    if (area < SOFT_AREA && fv_psf_radius(psf) < 2.2)
+        return (FvTrial){.is_point = true};
+    double confidence = fmin(assurance(focusing, 1.07, 1.2), assurance(ripple, 1.7, 1.3));
+    return (FvTrial){.focusing = focusing, .confidence = confidence};
+}

@@ -1,0 +1,15 @@
+/* Whether an estimated PSF is worth undoing, judged by undoing it on a part of the picture. */
+#pragma once
+
+#include "ops/deblur/spread.h"
+
+typedef struct {
+    bool is_point;     /* what a sharp photo gives; then there is no trial, and the rest is 0 */
+    double focusing;   /* by what factor the slopes have gathered into fewer pixels */
+    double confidence; /* from 0 to 1 */
+} FvTrial;
+
+#define FV_LEAST_CONFIDENCE 0.5
+
+/* `gray` is one channel of finite samples. Waits for the device. */
+FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double progress);

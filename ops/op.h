@@ -100,6 +100,8 @@ static inline bool fv_image_given(FvImage image)
     FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_HAS_DEFAULT, preset, min, max, NULL, help)
 #define FV_OPTIONAL_INTEGER(Args, field, min, max, help) \
     FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, NULL, help)
+#define FV_REQUIRED_INTEGER(Args, field, min, max, help) \
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_REQUIRED, 0, min, max, NULL, help)
 #define FV_FLAG(Args, field, preset, help) \
     FV_ROW(Args, field, bool, FV_PARAM_FLAG, FV_HAS_DEFAULT, preset, 0, 1, NULL, help)
 #define FV_CHOICE(Args, field, preset, choices, help) \

@@ -18,7 +18,7 @@ static const FvParam params[] = {
                      "frequencies. Without it, the peaks are found"),
     FV_REAL(Notch, width, 0.005, 1e-6, 0.1,
             "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02"),
-    FV_REAL(Notch, above, 0.04, 0, 0.5, "Peaks are sought only above this frequency"),
+    FV_REAL(Notch, above, 0.04, 1e-6, 0.5, "Peaks are sought only above this frequency"),
     FV_REAL(Notch, contrast, 10, 2, 1e6,
             "How many times a found peak's magnitude must exceed what "
             "is usual around it"),
@@ -55,10 +55,26 @@ static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a
     return fv_apply_response(&f, dst, fv_affine(p, bell, -1, 1));
 }
 
-/* How many bins to each side tell what is usual; a peak itself fills about two. */
+/* How many bins to each side tell what is usual. They are many, since a halftone's peaks have the
+ * picture's own spectrum around them. */
 static int reach(int length)
 {
-    return (int)FV_CLAMP(0.03 * length, 16, 2000);
+    return (int)FV_CLAMP(0.125 * length, 16, 2000);
+}
+
+static FvValue radial_frequency(FvProgram *p, FvImage shape)
+{
+    return fv_hypot(p, fv_frequency(p, fv_column(p), shape.width),
+                    fv_frequency(p, fv_row(p), shape.height));
+}
+
+static FvValue is_summit(FvProgram *p, FvImage level)
+{
+    FvValue here = fv_sample(p, level, 0), highest = here;
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++)
+            highest = fv_max(p, highest, fv_neighbor(p, level, 0, dx, dy, FV_BORDER_WRAP));
+    return fv_affine(p, fv_greater(p, highest, here), -1, 1);
 }
 
 /* 1 at each peak of the luma's spectrum, and 0 elsewhere. */
@@ -79,11 +95,9 @@ static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
                        : fv_box(x, fv_floats(x, level), level, 0, reach(in.height), FV_BORDER_WRAP);
     FvValue usual = fv_max(p, fv_sample(p, along_x, 0), fv_sample(p, along_y, 0));
     FvValue excess = fv_sub(p, fv_sample(p, level, 0), usual);
-    FvValue frequency =
-        fv_hypot(p, fv_frequency(p, fv_column(p), in.width), fv_frequency(p, fv_row(p), in.height));
     FvValue is_peak = fv_mul(p, fv_greater(p, excess, fv_const(p, 2 * log(a->contrast))),
-                             fv_greater(p, frequency, fv_const(p, a->above)));
-    return fv_map_value(p, fv_floats(x, level), is_peak);
+                             fv_greater(p, radial_frequency(p, in), fv_const(p, a->above)));
+    return fv_map_value(p, fv_floats(x, level), fv_mul(p, is_peak, is_summit(p, level)));
 }
 
 static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, const Notch *a)
@@ -96,7 +110,10 @@ static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, con
 
     FvProgram *p = fv_program(x);
     double summit = (double)along_x.weights[along_x.origin] * along_y.weights[along_y.origin];
-    fv_map_value(p, gains, fv_clamp(p, fv_affine(p, fv_sample(p, gains, 0), -1 / summit, 1), 0, 1));
+    FvValue depth = fv_clamp(p, fv_scale(p, fv_sample(p, gains, 0), 1 / summit), 0, 1);
+    /* The skirt of a wide notch must not reach frequency 0, and dim the picture. */
+    FvValue share = fv_clamp(p, fv_scale(p, radial_frequency(p, in), 1 / a->above), 0, 1);
+    fv_map_value(p, gains, fv_affine(p, fv_mul(p, depth, share), -1, 1));
     fv_scope_keep(x, scope, gains);
     return fv_filter_and_invert(x, dst, fv_spectrum(x, src), gains);
 }

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(diff) X(window) X(fir) X(correlate) X(crossings)
+#define OPS(X) X(diff) X(window) X(fir) X(resample) X(correlate) X(crossings)
 
 FV_FAMILY(signal, OPS);

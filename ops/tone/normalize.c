@@ -52,11 +52,13 @@ static double find_rank(FvExec *x, FvImage colors, Range range, double rank)
 static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 {
     FvExec *x = fv_program_exec(p);
+    FvScope scope = fv_scope(x);
     FvImage colors = fv_visible_colors(p, pixel);
     Range range = full_range(x, colors);
     double clip = ((const Normalize *)args)->clip, outside = floor(range.count * clip / 100);
     double low = clip > 0 ? find_rank(x, colors, range, outside) : range.low;
     double high = clip > 0 ? find_rank(x, colors, range, range.count - 1 - outside) : range.high;
+    fv_scope_end(x, scope);
     fv_report_value(x, "low", FV_FOUND_REAL, low);
     fv_report_value(x, "high", FV_FOUND_REAL, high);
 

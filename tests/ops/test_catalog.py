@@ -93,6 +93,16 @@ def test_every_example_gives_an_odd_input_a_result_or_a_refusal(fovea, examples,
     assert not {example: r for example, r in replies.items() if not is_answered(r, {422})}
 
 
+@pytest.mark.parametrize("name", ["alpha", "signal", "16 channels"])
+def test_examples_can_follow_each_other_in_any_order(fovea, ops, name):
+    quick = [e for op in ops if op["family"] != "deblur" for e in op["examples"]]
+    random = np.random.default_rng(1)
+    for _ in range(60):
+        steps = "/".join(random.choice(quick, 5))
+        reply = fovea.post(steps, (ORDINARY | ODD)[name])
+        assert is_answered(reply, {422}), (steps, reply)
+
+
 def differing(examples, first, second, tolerance):
     """The examples for which the two functions' arrays are not alike."""
     pairs = {example: (first(example), second(example)) for example in examples}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from ops.samples import assert_close, listed, luma, noise, opened, pixels, png, with_alpha
 from PIL import Image, ImageCms
+from scipy import ndimage as ndi
 from skimage import color
 
 RGB = noise(17, 23, 3)
@@ -103,3 +104,26 @@ def test_composite_takes_an_opacity(fovea):
     overlay = noise(17, 23, 3, seed=2)
     result = fovea.array("composite:opacity=0.25", RGB, {"overlay": overlay})
     assert_close(result, 0.75 * RGB + 0.25 * overlay)
+
+
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "grbg", "gbrg"])
+def test_demosaic_follows_the_published_filters(fovea, pattern):
+    raw = noise(18, 24)
+    letters = np.tile(np.reshape(list(pattern), (2, 2)), (9, 12))
+
+    def spread(*rows):
+        quarter = np.array(rows) / 8
+        return ndi.convolve(raw, np.pad(quarter, (0, 2), "reflect"), mode="mirror")
+
+    green = spread([0, 0, -1], [0, 0, 2], [-1, 2, 4])
+    in_row = spread([0, 0, 0.5], [0, -1, 0], [-1, 4, 5])
+    in_column = spread([0, 0, -1], [0, -1, 4], [0.5, 0, 5])
+    diagonal = spread([0, 0, -1.5], [0, 2, 0], [-1.5, 0, 6])
+
+    def plane(letter):
+        here = letters == letter
+        cases = [here, here.any(1, keepdims=True), here.any(0, keepdims=True)]
+        return np.select(np.broadcast_arrays(*cases), [raw, in_row, in_column], diagonal)
+
+    expected = np.dstack([plane("r"), np.where(letters == "g", raw, green), plane("b")])
+    assert_close(fovea.array(f"demosaic:pattern={pattern}", raw), expected)

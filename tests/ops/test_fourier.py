@@ -103,6 +103,15 @@ def test_notch_removes_stripes(fovea, steps):
     assert np.std(residue[20:-20, 20:-20]) < 0.1 * np.std(pattern)
 
 
+def test_notch_removes_halftone_and_keeps_the_brightness(fovea):
+    clean = ndi.gaussian_filter(scene(200, 260), 3)
+    screen = 0.5 + 1.25 * (stripes(clean.shape, 0.11, 0.11) + stripes(clean.shape, 0.11, -0.11))
+    printed = ndi.gaussian_filter(np.float32(clean > screen), 0.7)
+    result = fovea.array("notch:width=0.04", printed)
+    assert np.std(result - clean) < 0.25 * np.std(printed - clean)
+    assert result.mean() == pytest.approx(printed.mean(), abs=1e-5)
+
+
 def test_notch_leaves_a_picture_with_no_pattern_alone(fovea):
     clean = scene(200, 260)
     assert_close(fovea.array("notch", clean), clean)

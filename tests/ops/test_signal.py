@@ -70,3 +70,11 @@ def test_fir_matches_scipy(fovea, band, cutoff, kind):
 def test_correlate_matches_scipy(fovea, mode, image, other):
     result = fovea.array(f"correlate:mode={mode}", image, {"other": other})
     assert_close(result, signal.correlate(image, other, mode), 1e-4)
+
+
+@pytest.mark.parametrize("shape", [(300,), (75,), (6, 40)])
+@pytest.mark.parametrize("length", [1, 20, 33, 40, 600, 601])
+def test_resample_matches_scipy(fovea, shape, length):
+    wave = noise(*shape)
+    expected = signal.resample(wave.astype(float), length, axis=-1)
+    assert_close(fovea.array(f"resample:length={length}", wave), expected)

@@ -1,0 +1,42 @@
+#include "ops/fourier/response.h"
+#include "ops/op.h"
+
+typedef struct {
+    int length;
+} Resample;
+
+static const FvParam params[] = {
+    FV_REQUIRED_INTEGER(Resample, length, 1, FV_MAX_SIDE,
+                        "How many samples the result has along x"),
+};
+
+/* Only the frequencies from 0 up are kept, and each counts twice: for itself and for its negative.
+ * Frequency 0 has none, nor has the last one of an input of even length. */
+static FvImage one_sided_gains(FvExec *x, FvImage out, int input_length)
+{
+    FvProgram *p = fv_program(x);
+    FvValue column = fv_column(p), once = fv_const(p, (double)out.width / input_length);
+    FvValue paired = fv_mul(p, column, fv_sub(p, column, fv_const(p, input_length / 2.0)));
+    FvValue gain = fv_select(p, paired, fv_scale(p, once, 2), once);
+    return fv_map_value(p, fv_floats(x, fv_channel(out, 0)), gain);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    int length = ((const Resample *)args)->length;
+    FvImage out = fv_result(x, fv_resized(in, length, in.height));
+    FvImage kept = fv_window(fv_spectrum(x, in), 0, 0, FV_MIN(in.width, length) / 2 + 1, in.height);
+    FvImage spectrum = fv_extend(x, fv_new(x, fv_retyped(out, FV_C64)), kept, 0, 0, FV_BORDER_ZERO);
+    x->lineage.scale_x *= (double)length / in.width;
+    return fv_filter_and_invert(x, out, spectrum, one_sided_gains(x, out, in.width));
+}
+
+const FvOpDef fv_op_resample = {
+    .name = "resample",
+    .summary = "Changes the length along x through the Fourier transform, which takes the samples "
+               "as one period; resize does not",
+    FV_PARAMS(Resample, params),
+    FV_EXAMPLES("resample:length=100"),
+    .alpha = FV_WANTS_PREMULTIPLIED,
+    .run = run,
+};

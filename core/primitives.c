@@ -87,7 +87,8 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
                 FvBorder border)
 {
     double window = (2.0 * radius_x + 1) * (2.0 * radius_y + 1);
-    if (fv_enqueue(x, samples(dst) * (PASS + 10 * window), 0))
+    bool is_extreme = rank == 0 || rank == window - 1; /* those go along one axis at a time */
+    if (fv_enqueue(x, samples(dst) * (PASS + (is_extreme ? 2 * PASS : 10 * window)), 0))
         run(x)->rank(x->stream, dst, src, radius_x, radius_y, rank, border);
     return dst;
 }

@@ -1,5 +1,5 @@
-/* Conversions of whole images. Each is at most one pass, and gives `image` itself where there is
- * nothing to do, so the result may have any type and strides. */
+/* What many operations do with whole images. A conversion is at most one pass, and gives `image`
+ * itself where there is nothing to do, so its result may have any type and strides. */
 #pragma once
 
 #include "core/primitives.h"

@@ -128,7 +128,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_notch = {
     .name = "notch",
-    .summary = "Removes periodic patterns, such as halftone, stripes or hum",
+    .summary = "Removes periodic patterns, such as halftone, stripes or hum. Where a halftone "
+               "leaves a finer grid that made no peak, follow it with gaussian",
     FV_PARAMS(Notch, params),
     FV_EXAMPLES("notch", "notch:peaks=0.25:0.25:0.25:-0.25,width=0.02"),
     .run = run,

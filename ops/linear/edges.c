@@ -47,21 +47,36 @@ static Gradient gradient(FvProgram *p, FvImage src, double side, FvBorder border
     return g;
 }
 
-static FvPixel edge_pixel(FvProgram *p, FvImage in, const Edges *a, double side)
+static FvPixel magnitude(FvProgram *p, FvImage in, double side, FvBorder border)
 {
-    Gradient g = gradient(p, fv_split_alpha(fv_program_exec(p), in), side, a->border);
-    FvPixel across = fv_restore_alpha(p, g.x, in), down = fv_restore_alpha(p, g.y, in);
-    for (int c = 0; a->direction == MAGNITUDE && c < fv_color_count(in); c++)
-        across.at[c] = fv_hypot(p, across.at[c], down.at[c]);
-    return a->direction == ALONG_Y ? down : across;
+    Gradient g = gradient(p, fv_split_alpha(fv_program_exec(p), in), side, border);
+    FvPixel pixel = fv_restore_alpha(p, g.x, in), down = fv_restore_alpha(p, g.y, in);
+    for (int c = 0; c < fv_color_count(in); c++)
+        pixel.at[c] = fv_hypot(p, pixel.at[c], down.at[c]);
+    return pixel;
+}
+
+static FvImage derivative(FvExec *x, FvImage in, const Edges *a, float side)
+{
+    const float rises[] = {-1, 0, 1}, weights[] = {side, 1 - 2 * side, side};
+    FvTaps along = {rises, 3, 1}, across = {weights, 3, 1};
+    FvTaps taps_x = a->direction == ALONG_X ? along : across;
+    FvTaps taps_y = a->direction == ALONG_X ? across : along;
+    if (in.kind == FV_SIGNAL) /* the weight 1, or 0 for a rise along y */
+        taps_y = (FvTaps){&rises[a->direction == ALONG_X ? 2 : 1], 1, 0};
+    FvImage out = fv_filter_target(x, in);
+    fv_separable(x, out, fv_split_alpha(x, in), taps_x, taps_y, a->border);
+    return fv_filter_result(x, out, in);
 }
 
 static FvImage find_edges(FvExec *x, FvImage in, const Edges *a, double side)
 {
+    if (a->direction != MAGNITUDE)
+        return derivative(x, in, a, (float)side);
     FvImage out = fv_result(x, in);
     for (int c = 0; c < in.channels; c += FV_CHANNEL_GROUP) {
         FvProgram *p = fv_program(x);
-        fv_map(p, fv_channel_group(out, c), edge_pixel(p, fv_channel_group(in, c), a, side));
+        fv_map(p, fv_channel_group(out, c), magnitude(p, fv_channel_group(in, c), side, a->border));
     }
     return out;
 }

@@ -2,58 +2,52 @@
 
 #include "ops/common/images.h"
 
-enum { TAPS = 3, MAX_STRIDE = INT8_MAX / TAPS }; /* on each side, in one pass */
-
-typedef enum { ALONG_X, ALONG_Y } Axis;
-
 typedef struct {
     FvExec *x;
-    FvValue (*pick)(FvProgram *, FvValue, FvValue);
+    bool greatest;
     FvBorder border;
 } Sweep;
 
 FvImage fv_exact_scratch(FvExec *x, FvImage image)
 {
-    return image.type == FV_I32 ? fv_floats(x, image) : fv_new(x, image);
+    if (image.type == FV_F32 || image.type == FV_I32)
+        return fv_floats(x, image);
+    FvImage scratch = fv_new(x, image);
+    return fv_interleaved(scratch, scratch.data); /* as the decoders' and encoders' samples are */
 }
 
-/* Picks among the samples `stride` apart, out to `reach`, and among those of `also` if given. */
-static void pass(const Sweep *s, FvImage dst, FvImage src, Axis axis, int stride, int reach,
-                 const FvImage *also)
+/* Windows add up, so one that is too wide for the primitive takes several turns. */
+static FvImage rectangle(const Sweep *s, FvImage dst, FvImage src, int radius_x, int radius_y)
 {
     FvScope scope = fv_scope(s->x);
+    for (bool last = false; !last;) {
+        int rx = FV_MIN(radius_x, FV_MAX_RANK_RADIUS), ry = FV_MIN(radius_y, FV_MAX_RANK_RADIUS);
+        radius_x -= rx;
+        radius_y -= ry;
+        last = radius_x == 0 && radius_y == 0;
+        FvImage out = last ? dst : fv_exact_scratch(s->x, src);
+        int rank = s->greatest ? (2 * rx + 1) * (2 * ry + 1) - 1 : 0;
+        src = fv_scope_keep(s->x, scope, fv_rank(s->x, out, src, rx, ry, rank, s->border));
+    }
+    return dst;
+}
+
+/* Picks among `rows` and what lies within `radius` above and below in `all`. */
+static FvImage join(const Sweep *s, FvImage dst, FvImage rows, FvImage all, int radius)
+{
+    FvScope scope = fv_scope(s->x);
+    if (radius > 1)
+        all = rectangle(s, fv_exact_scratch(s->x, all), all, 0, radius - 1);
     FvProgram *p = fv_program(s->x);
-    FvPixel pixel = fv_load(p, src);
-    for (int c = 0; c < src.channels; c++) {
-        for (int offset = reach; offset > 0; offset -= stride) {
-            int dx = axis == ALONG_X ? offset : 0, dy = offset - dx;
-            pixel.at[c] = s->pick(p, pixel.at[c], fv_neighbor(p, src, c, dx, dy, s->border));
-            pixel.at[c] = s->pick(p, pixel.at[c], fv_neighbor(p, src, c, -dx, -dy, s->border));
+    FvPixel pixel = fv_load(p, rows);
+    for (int c = 0; c < rows.channels; c++) {
+        for (int dy = -1; dy <= 1; dy++) {
+            FvValue other = fv_neighbor(p, all, c, 0, dy, s->border);
+            pixel.at[c] =
+                s->greatest ? fv_max(p, pixel.at[c], other) : fv_min(p, pixel.at[c], other);
         }
-        if (also)
-            pixel.at[c] = s->pick(p, pixel.at[c], fv_sample(p, *also, c));
     }
     fv_map(p, dst, pixel);
-    fv_scope_end(s->x, scope);
-}
-
-/* Each pass joins windows of the radius reached so far. They are no more than that radius and one
- * apart, so that the last one inside the image always reaches its edge. */
-static FvImage line(const Sweep *s, FvImage dst, FvImage src, Axis axis, int radius,
-                    const FvImage *also)
-{
-    FvScope scope = fv_scope(s->x);
-    for (int reached = 0;;) {
-        int stride = FV_MIN(reached + 1, MAX_STRIDE);
-        if (radius - reached <= TAPS * stride) {
-            pass(s, dst, src, axis, stride, radius - reached, also);
-            break;
-        }
-        FvImage wider = fv_exact_scratch(s->x, src);
-        pass(s, wider, src, axis, stride, TAPS * stride, NULL);
-        src = fv_scope_keep(s->x, scope, wider);
-        reached += TAPS * stride;
-    }
     fv_scope_end(s->x, scope);
     return dst;
 }
@@ -74,8 +68,8 @@ static void disk(const Sweep *s, FvImage dst, FvImage src, int radius)
     FvImage rows = src, all = src;
     for (int width = 0, height = radius, turn = 0; height > 0; turn ^= 1) {
         int lower = half_chord(radius, width + 1), wider = half_chord(radius, lower);
-        rows = line(s, scratch[turn], rows, ALONG_X, wider - width, NULL);
-        all = line(s, lower > 0 ? scratch[2 + turn] : dst, all, ALONG_Y, height - lower, &rows);
+        rows = rectangle(s, scratch[turn], rows, wider - width, 0);
+        all = join(s, lower > 0 ? scratch[2 + turn] : dst, rows, all, height - lower);
         width = wider;
         height = lower;
     }
@@ -84,25 +78,19 @@ static void disk(const Sweep *s, FvImage dst, FvImage src, int radius)
 
 static FvImage sweep(const Sweep *s, FvImage dst, FvImage src, FvElement element)
 {
-    if (fv_radius_y(src, element.radius) == 0)
-        return line(s, dst, src, ALONG_X, element.radius, NULL);
-    if (element.shape == FV_DISK) {
-        disk(s, dst, src, element.radius);
-        return dst;
-    }
-    FvScope scope = fv_scope(s->x);
-    FvImage rows = line(s, fv_exact_scratch(s->x, src), src, ALONG_X, element.radius, NULL);
-    line(s, dst, rows, ALONG_Y, element.radius, NULL);
-    fv_scope_end(s->x, scope);
+    int radius_y = fv_radius_y(src, element.radius);
+    if (element.shape == FV_SQUARE || radius_y == 0)
+        return rectangle(s, dst, src, element.radius, radius_y);
+    disk(s, dst, src, element.radius);
     return dst;
 }
 
 FvImage fv_erode(FvExec *x, FvImage dst, FvImage src, FvElement element)
 {
-    return sweep(&(Sweep){x, fv_min, element.border}, dst, src, element);
+    return sweep(&(Sweep){x, false, element.border}, dst, src, element);
 }
 
 FvImage fv_dilate(FvExec *x, FvImage dst, FvImage src, FvElement element)
 {
-    return sweep(&(Sweep){x, fv_max, element.border}, dst, src, element);
+    return sweep(&(Sweep){x, true, element.border}, dst, src, element);
 }

@@ -1,5 +1,5 @@
-/* The least or the greatest sample under a flat shape, each channel on its own. A square takes a
- * few passes at any radius; a disk takes about as many passes as its radius. */
+/* The least or the greatest sample under a flat shape, each channel on its own. A square takes one
+ * pass for each 50 of its radius, and a disk about as many passes as its radius. */
 #pragma once
 
 #include "core/primitives.h"

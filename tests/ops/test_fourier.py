@@ -104,7 +104,7 @@ def test_notch_removes_stripes(fovea, steps):
 
 
 def test_notch_removes_halftone_and_keeps_the_brightness(fovea):
-    clean = ndi.gaussian_filter(scene(200, 260), 3)
+    clean = 0.6 * ndi.gaussian_filter(scene(200, 260), 3)
     screen = 0.5 + 1.25 * (stripes(clean.shape, 0.11, 0.11) + stripes(clean.shape, 0.11, -0.11))
     printed = ndi.gaussian_filter(np.float32(clean > screen), 0.7)
     result = fovea.array("notch:width=0.04", printed)

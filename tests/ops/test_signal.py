@@ -17,6 +17,8 @@ ZERO = {"mode": "constant"}
         ("median:radius=3", ndi.median_filter(WAVE, 7, **ZERO)),
         ("erode:radius=5,shape=disk", ndi.minimum_filter1d(WAVE, 11, **ZERO)),
         ("sobel:direction=x", ndi.correlate1d(WAVE, [-1, 0, 1], **ZERO)),
+        ("sobel:direction=y", 0 * WAVE),
+        ("sobel:direction=magnitude", abs(ndi.correlate1d(WAVE, [-1, 0, 1], **ZERO))),
         ("laplacian:border=zero/pad:size=2", np.pad(ndi.laplace(WAVE, **ZERO), 2)),
         ("convolve:values=1:2:3:4", ndi.convolve1d(WAVE, [1, 2, 3, 4], **ZERO)),
     ],

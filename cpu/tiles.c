@@ -73,7 +73,7 @@ FvTiling fv_light_tiling(FvImage shape, int longest_row, bool across_rows)
         .width = shape.width,
         .height = shape.height,
         .tile_width = width,
-        .tile_height = FV_DIV_UP(LIGHT_TILE_SAMPLES, width * shape.channels),
+        .tile_height = FV_DIV_UP(LIGHT_TILE_SAMPLES / shape.channels, width),
         .serial = fv_sample_count(shape) <= SERIAL_SAMPLES,
     };
 }

@@ -1,4 +1,5 @@
-/* The primitives of core/backend.h, which says what each computes. */
+/* The primitives of core/backend.h, which says what each computes. Beyond the scratch that
+ * core/primitives.c counts, each thread takes room for one tile: mostly under 2 MiB. */
 #pragma once
 
 #include "core/backend.h"

@@ -75,7 +75,7 @@ FV_INLINE void convert_by_step(float *run, const uint8_t *from, FvType type, ptr
 static void load_span(float *run, const uint8_t *from, FvType type, ptrdiff_t step, int count)
 {
     if (type == FV_F32 && step == 1)
-        memcpy(run, from, (size_t)count * sizeof *run);
+        fv_copy_run(run, from, (size_t)count * sizeof *run);
     else if (type == FV_F32)
         convert_by_step(run, from, FV_F32, step, count);
     else if (type == FV_U8)
@@ -128,7 +128,7 @@ static void copy_span(uint8_t *dst, ptrdiff_t dst_step, const uint8_t *src, ptrd
     if (mirrored && size == 3)
         mirror_rgb(dst, src, count);
     else if (gapless && src_step == dst_step)
-        memcpy(dst, src, size * (size_t)count);
+        fv_copy_run(dst, src, size * (size_t)count);
     else if (mirrored && size == 1)
         copy_each(dst, 1, src, -1, 1, count);
     else if (mirrored && size == 4)

@@ -95,7 +95,7 @@ static void run_program(Machine *m, float *spare)
         if (op->opcode != FV_OP_STORE)
             execute(m, *op, target_of(m, op, out));
         else if (out.runs + op->b * out.pitch != m->operands[op->a])
-            memcpy(out.runs + op->b * out.pitch, m->operands[op->a], m->count * sizeof(float));
+            fv_copy_run(out.runs + op->b * out.pitch, m->operands[op->a], m->count * sizeof(float));
     }
     fv_finish_row(&m->job->dst, m->x, m->y, m->count, out);
 }

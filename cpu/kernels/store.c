@@ -90,7 +90,9 @@ FV_INLINE void store_as(FvType type, const FvImage *dst, int x, int y, const flo
     else
         for (int c = 0; c < dst->channels; c++) {
             uint8_t *to = fv_address(dst, x, y, c);
-            if (step == 1)
+            if (step == 1 && type == FV_F32)
+                fv_copy_run(to, runs + c * pitch, count * sizeof *runs);
+            else if (step == 1)
                 store_packed(to, type, 1, runs + c * pitch, 0, count);
             else
                 for (ptrdiff_t i = 0; i < count; i++)

@@ -1,4 +1,4 @@
-/* Sums, minima and maxima of windows, at nearly the same cost for any size. Nothing is ever
+/* Sums, minima and maxima of windows, at nearly the same cost for any size. No float is ever
  * subtracted, as it is from a running sum, so a NaN or a huge sample marks only its own windows.
  *
  * Along x, folds of 4, 16, 64... neighbors are built from each other, and a window is a few of

@@ -22,7 +22,7 @@ static struct {
 
 FvComplex fv_root_of_unity(int64_t numerator, int64_t denominator)
 {
-    double angle = -2 * FV_PI * (double)(numerator % denominator) / (double)denominator;
+    double angle = -2 * FV_PI * (double)numerator / (double)denominator;
     return (FvComplex){(float)cos(angle), (float)sin(angle)};
 }
 

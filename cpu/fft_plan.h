@@ -40,5 +40,5 @@ FvComplex fv_root_of_unity(int64_t numerator, int64_t denominator);
 
 static inline FvComplex fv_chirp(int64_t index, int64_t length)
 {
-    return fv_root_of_unity(index * index, 2 * length);
+    return fv_root_of_unity(index * index % (2 * length), 2 * length);
 }

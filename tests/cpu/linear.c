@@ -103,7 +103,8 @@ static void check_separable(int index)
     f.along_y = any_taps(index == 1 ? FV_MAX_TAPS : index == 0 ? 1 : PICK(1, 2, 3, 5, 9, 17, 60));
     FvImage dst = any_output(now_and_then_resized(f.src));
     RUN(separable, dst, f.src, f.along_x, f.along_y, f.border);
-    expect(dst, separable, &f, 2e-6, f.along_x.count * f.along_y.count);
+    double rounding = 2e-7 * (4 + sqrt(f.along_x.count + f.along_y.count));
+    expect(dst, separable, &f, rounding, f.along_x.count * f.along_y.count);
 }
 
 TEST(separable_sums_rows_and_columns)

@@ -117,7 +117,7 @@ static void check_formula(int index)
     RUN(map, dst, &map);
     for (int i = 0; i < COUNT; i++) {
         float got = results[i], wanted = apply(opcode, as[i], bs[i], cs[i]);
-        double size = opcode == FV_OP_COS ? 1 : fmax(fabsf(wanted), FLT_MIN);
+        double size = opcode == FV_OP_COS ? 1 : fmaxf(fabsf(wanted), FLT_MIN);
         bool fused = opcode == FV_OP_MUL_ADD &&
                      (got == fmaf(as[i], bs[i], cs[i]) || !isfinite(as[i] * bs[i]));
         CHECK(got == wanted || fused || (isnan(got) && isnan(wanted)) ||

@@ -66,8 +66,9 @@ bool prepare_run(FvImage dst, int run)
         first_result = copy_of(block);
         memcpy(block->memory, block->before, block->size);
     } else {
-        CHECK(memcmp(first_result, block->memory, block->size) == 0);
+        CHECK(first_result && memcmp(first_result, block->memory, block->size) == 0);
         free(first_result);
+        first_result = NULL;
     }
     fv_parallel_set_width(run == 0 ? 1 : 3);
     return run < 2;

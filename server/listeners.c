@@ -1,11 +1,13 @@
 #include "server/listeners.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #define UNIX_PREFIX "unix:"
@@ -70,9 +72,9 @@ static bool is_local(const Address *address)
 static bool check_exposure(const Address *address, const char *text, const FvSettings *settings,
                            FvError *error)
 {
-    return is_local(address) || settings->allow_anonymous ||
+    return is_local(address) || settings->token_file || settings->allow_anonymous ||
            fv_fail(error, FV_BAD_REQUEST,
-                   "Anybody who can reach %s could use the daemon. If that is meant, add "
+                   "Anybody who can reach %s could use the daemon. Give it a --token-file, or add "
                    "--allow-anonymous.",
                    text);
 }
@@ -128,11 +130,32 @@ static bool open_listener(FvListeners *listeners, const char *text, const FvSett
     return true;
 }
 
+/* Sockets that systemd holds for us take the place of the setting. */
+static bool inherit_listeners(FvListeners *listeners, int count, const FvSettings *settings,
+                              FvError *error)
+{
+    for (int fd = SD_LISTEN_FDS_START; listeners->count < count; fd++) {
+        if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, true) <= 0 ||
+            fcntl(fd, F_SETFL, O_NONBLOCK) != 0)
+            return fv_fail(error, FV_BAD_REQUEST,
+                           "The socket unit needs ListenStream= and Accept=no.");
+        FvListener *listener = &listeners->items[listeners->count++];
+        *listener = (FvListener){.socket = fd};
+        Address bound = name_listener(listener);
+        if (!check_exposure(&bound, listener->address, settings, error))
+            return false;
+    }
+    return true;
+}
+
 bool fv_listeners_open(FvListeners *listeners, const FvSettings *settings, FvError *error)
 {
     listeners->count = 0;
-    if (settings->listen.count < 1 || settings->listen.count > FV_MAX_LISTENERS)
+    int inherited = sd_listen_fds(true), count = inherited > 0 ? inherited : settings->listen.count;
+    if (count < 1 || count > FV_MAX_LISTENERS)
         return fv_fail(error, FV_BAD_REQUEST, "listen takes 1 to %d addresses.", FV_MAX_LISTENERS);
+    if (inherited > 0)
+        return inherit_listeners(listeners, count, settings, error);
     for (int i = 0; i < settings->listen.count; i++)
         if (!open_listener(listeners, settings->listen.items[i], settings, error))
             return false;

@@ -8,7 +8,7 @@ typedef enum { FV_LOG_ERROR, FV_LOG_WARNING, FV_LOG_NOTICE, FV_LOG_INFO } FvLogL
 extern const char *const fv_log_level_names[]; /* ends with NULL */
 
 /* Call it before other threads start. */
-void fv_log_set_level(FvLogLevel level);
+void fv_log_open(FvLogLevel level);
 bool fv_log_wants(FvLogLevel level);
 
 /* Clients' text must go through fv_append_escaped first. */

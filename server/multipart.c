@@ -1,5 +1,7 @@
 #include "server/multipart.h"
 
+#include "server/text.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -10,11 +12,6 @@ typedef struct {
     char text[MAX_BOUNDARY + 4];
     size_t size;
 } Delimiter;
-
-static FvBytes bytes_of(const char *text)
-{
-    return (FvBytes){(const uint8_t *)text, strlen(text)};
-}
 
 static FvBytes after(FvBytes bytes, size_t count)
 {
@@ -91,7 +88,7 @@ static FvBytes parameter(FvBytes header, const char *key)
 /* A Content-Type that was set by hand names no boundary; then the body's first line does. */
 static FvBytes find_boundary(const char *content_type, FvBytes body)
 {
-    FvBytes boundary = parameter(bytes_of(content_type), "boundary");
+    FvBytes boundary = parameter(fv_bytes_of(content_type), "boundary");
     if (boundary.size == 0 && skip(&body, "--"))
         take_line(&body, &boundary);
     return boundary;
@@ -99,7 +96,7 @@ static FvBytes find_boundary(const char *content_type, FvBytes body)
 
 bool fv_is_form(const char *content_type, FvBytes body)
 {
-    FvBytes type = bytes_of(content_type ? content_type : "");
+    FvBytes type = fv_bytes_of(content_type ? content_type : "");
     return skip(&type, "multipart/form-data") && find_boundary(content_type, body).size > 0;
 }
 

@@ -5,6 +5,7 @@
 #include "server/log.h"
 
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #define LAST_REPLIES_SECONDS 1.0
@@ -15,35 +16,56 @@ static sigset_t heeded_signals(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     return signals;
 }
 
-/* Waits for a signal for a while. True if it asks the daemon to stop. */
-static bool told_to_stop(long milliseconds)
+static void feed_watchdog(void)
 {
-    sigset_t signals = heeded_signals();
-    return sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000}) > 0;
+    static double fed;
+    uint64_t microseconds;
+    if (sd_watchdog_enabled(false, &microseconds) > 0 &&
+        fv_now() - fed > (double)microseconds * 1e-6 / 3) {
+        sd_notify(false, "WATCHDOG=1");
+        fed = fv_now();
+    }
 }
 
-static void announce(const FvListeners *listeners)
+/* Waits for a signal for a while. True if it asks the daemon to stop. */
+static bool told_to_stop(FvService *service, long milliseconds)
 {
+    sigset_t signals = heeded_signals();
+    int received =
+        sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000});
+    if (received == SIGHUP)
+        fv_service_reload(service);
+    else if (received < 0 && !fv_scheduler_is_stuck(service->scheduler))
+        feed_watchdog();
+    return received == SIGTERM || received == SIGINT;
+}
+
+static void announce(const FvService *service, const FvListeners *listeners)
+{
+    const char *scheme = service->settings->tls_cert ? "https://" : "http://";
     for (int i = 0; i < listeners->count; i++) {
         const FvListener *listener = &listeners->items[i];
-        fv_log_line(FV_LOG_NOTICE, "listening on %s%s", fv_listener_path(listener) ? "" : "http://",
+        fv_log_line(FV_LOG_NOTICE, "listening on %s%s", fv_listener_path(listener) ? "" : scheme,
                     listener->address);
     }
+    sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s back end", service->device->backend->name);
 }
 
 /* A second signal ends the wait. */
 static void await_requests(FvService *service, double seconds)
 {
     double deadline = fv_now() + seconds;
-    while (service->requests > 0 && fv_now() < deadline && !told_to_stop(5))
+    while (service->requests > 0 && fv_now() < deadline && !told_to_stop(service, 5))
         continue;
 }
 
 static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
 {
+    sd_notify(false, "STOPPING=1");
     service->draining = true;
     fv_http_stop_accepting(http);
     fv_listeners_close(listeners);
@@ -58,9 +80,9 @@ static void serve(FvService *service, FvListeners *listeners, FvError *error)
     FvHttp *http = fv_http_start(service, listeners, error);
     if (!http)
         return;
-    announce(listeners);
+    announce(service, listeners);
     fv_service_warm_up(service);
-    while (!fv_scheduler_is_broken(service->scheduler) && !told_to_stop(100))
+    while (!fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100))
         continue;
     drain(service, http, listeners);
     fv_http_stop(http);
@@ -73,7 +95,7 @@ bool fv_serve(const FvSettings *settings, FvError *error)
     sigset_t signals = heeded_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* every later thread inherits that */
     signal(SIGPIPE, SIG_IGN);
-    fv_log_set_level(settings->log_level);
+    fv_log_open(settings->log_level);
 
     FvListeners listeners;
     if (fv_listeners_open(&listeners, settings, error)) {

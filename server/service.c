@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/open.h"
 #include "core/parallel.h"
+#include "server/access/certificate.h"
 #include "server/device.h"
 #include "server/log.h"
 #include "server/text.h"
@@ -28,6 +29,10 @@ static void log_choice(const FvService *service, const FvDeviceInfo *info)
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
 {
     *service = (FvService){.settings = settings, .upload_limit = settings->memory / 4};
+    service->started = time(NULL);
+    service->clients = fv_clients_open(settings, error);
+    if (!service->clients || !fv_certificate_load(settings, error))
+        return false;
     fv_parallel_set_width(settings->threads);
     service->device = fv_open_chosen_device(settings, &service->fallback, error);
     if (!service->device)
@@ -39,6 +44,7 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     bool on_cpu = service->device->backend->uses_host_memory;
     FvSchedulerOptions options = {
         .device = service->device,
+        .metrics = &service->metrics,
         /* On a GPU, a decode may sleep while the card does its part. */
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
         .lanes = service->lanes,
@@ -72,6 +78,17 @@ void fv_service_warm_up(FvService *service)
     service->warming = pthread_create(&service->warmer, NULL, warm_up, service) == 0;
 }
 
+void fv_service_reload(FvService *service)
+{
+    FvError tokens = {0}, certificate = {0};
+    if (!fv_clients_reload(service->clients, &tokens))
+        fv_log_line(FV_LOG_ERROR, "keeping the old tokens: %s", tokens.detail);
+    if (!fv_certificate_load(service->settings, &certificate))
+        fv_log_line(FV_LOG_ERROR, "keeping the old certificate: %s", certificate.detail);
+    if (!fv_failed(&tokens) && !fv_failed(&certificate))
+        fv_log_line(FV_LOG_NOTICE, "reloaded");
+}
+
 void fv_service_close(FvService *service)
 {
     service->draining = true;
@@ -79,6 +96,8 @@ void fv_service_close(FvService *service)
         pthread_join(service->warmer, NULL);
     fv_scheduler_stop(service->scheduler);
     fv_device_close(service->device);
+    fv_certificate_free();
+    fv_clients_close(service->clients);
 }
 
 const char *fv_service_trouble(FvService *service)

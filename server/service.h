@@ -2,6 +2,7 @@
  * any thread may use it. */
 #pragma once
 
+#include "server/access/clients.h"
 #include "server/jobs/scheduler.h"
 #include "server/settings/settings.h"
 
@@ -10,10 +11,13 @@
 
 typedef struct {
     const FvSettings *settings;
+    FvClients *clients;
     FvDevice *device;
     FvError fallback; /* why `auto` did not take the GPU */
     FvScheduler *scheduler;
     int lanes;
+    FvMetrics metrics;
+    time_t started;
 
     /* Uploads have a share of `memory` to themselves, so that those of waiting jobs can never
      * keep those jobs from starting. */
@@ -32,6 +36,8 @@ typedef struct {
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error);
 /* Starts to do, in the background, what first requests would otherwise wait for. */
 void fv_service_warm_up(FvService *service);
+/* Reads the tokens and the certificate again, and logs the outcome. */
+void fv_service_reload(FvService *service);
 void fv_service_close(FvService *service);
 
 /* NULL while the service takes jobs; else why it does not. */

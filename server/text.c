@@ -93,3 +93,16 @@ char *fv_trim(char *text)
         *--end = '\0';
     return text;
 }
+
+FvBytes fv_bytes_of(const char *text)
+{
+    return (FvBytes){(const uint8_t *)text, strlen(text)};
+}
+
+bool fv_is_plain_name(const char *text, size_t longest)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("-_.:@", text[length])))
+        length++;
+    return length > 0 && length <= longest && !text[length];
+}

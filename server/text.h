@@ -27,3 +27,8 @@ bool fv_parse_switch(const char *text, bool *value);
 
 /* Cuts the white space from both ends, in place. */
 char *fv_trim(char *text);
+
+FvBytes fv_bytes_of(const char *text);
+
+/* Whether the text has 1 to `longest` letters, digits and -_.:@ and so is safe anywhere. */
+bool fv_is_plain_name(const char *text, size_t longest);

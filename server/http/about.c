@@ -1,6 +1,7 @@
 /* What the service says about itself. */
 #include "server/catalog.h"
 #include "server/device.h"
+#include "server/gauges.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
 
@@ -24,29 +25,6 @@ static json_t *versions_of(const FvDeviceInfo *info)
     return versions;
 }
 
-static json_t *memory_of(FvService *service, const FvDeviceInfo *info, FvLoad load)
-{
-    FvPoolUsage pool = fv_pool_usage(service->device->host_pool);
-    const struct {
-        const char *name;
-        size_t bytes;
-    } rows[] = {
-        {"host_limit", service->settings->memory},
-        {"host_booked", load.used.host + service->upload_bytes},
-        {"host_reserved", pool.reserved},
-        {"host_used", pool.used},
-        {"gpu_total", info->memory_total},
-        {"gpu_limit", info->memory_limit},
-        {"gpu_booked", load.used.device},
-        {"gpu_reserved", info->memory_reserved},
-        {"gpu_used", info->memory_used},
-    };
-    json_t *memory = json_object();
-    for (int i = 0; i < FV_COUNT(rows); i++)
-        fv_json_set(&memory, rows[i].name, json_integer((json_int_t)rows[i].bytes));
-    return memory;
-}
-
 void fv_answer_device(FvRequest *request)
 {
     FvService *service = request->service;
@@ -68,8 +46,15 @@ void fv_answer_device(FvRequest *request)
     fv_json_set(&device, "fft_plans", json_integer((json_int_t)info.fft_plans));
     fv_json_set(&device, "lanes", json_integer(service->lanes));
     fv_json_set(&device, "jobs", json_integer(load.jobs));
-    fv_json_set(&device, "memory", memory_of(service, &info, load));
+    fv_json_set(&device, "memory", fv_gauges_memory(service));
     fv_reply_json(request, device);
+}
+
+void fv_answer_metrics(FvRequest *request)
+{
+    char *text = fv_gauges_text(request->service);
+    fv_reply_send(request, MHD_HTTP_OK,
+                  fv_reply_of_text(text, "text/plain; version=0.0.4; charset=utf-8"));
 }
 
 void fv_answer_health(FvRequest *request)

@@ -43,6 +43,14 @@ static void show_out(FvVisit *visit)
     shutdown(visit->socket, SHUT_RDWR);
 }
 
+/* libmicrohttpd misses an end of file that comes along with the last bytes, and would hold the
+ * upload's memory until its timeout. This wakes it again, and leaves the reply's way open. */
+static void repeat_hang_up(const FvVisit *visit)
+{
+    if (fv_visit_has_hung_up(visit))
+        shutdown(visit->socket, SHUT_RD);
+}
+
 static void sweep(FvDoor *door, double now)
 {
     pthread_mutex_lock(&door->lock);
@@ -52,6 +60,8 @@ static void sweep(FvDoor *door, double now)
         double deadline = visit->deadline;
         if (deadline > 0 && now > deadline)
             show_out(visit);
+        else if (deadline > 0 && !visit->idle)
+            repeat_hang_up(visit);
     }
     pthread_mutex_unlock(&door->lock);
 }
@@ -245,6 +255,12 @@ void fv_door_end_visit(FvDoor *door, FvVisit *visit)
     door->visit_count--;
     pthread_mutex_unlock(&door->lock);
     free(visit);
+}
+
+bool fv_visit_has_hung_up(const FvVisit *visit)
+{
+    struct pollfd watch = {.fd = visit->socket, .events = POLLRDHUP};
+    return poll(&watch, 1, 0) > 0;
 }
 
 void fv_door_linger(FvDoor *door, int socket)

@@ -37,6 +37,7 @@ void fv_door_destroy(FvDoor *door); /* takes NULL */
 /* Any thread may call the rest. A visit must end before its socket is closed. */
 FvVisit *fv_door_begin_visit(FvDoor *door, int socket, double deadline);
 void fv_door_end_visit(FvDoor *door, FvVisit *visit);
+bool fv_visit_has_hung_up(const FvVisit *visit);
 
 /* For a socket that is about to be closed while its client may still be sending: reads on for a
  * while, since a close with unread bytes resets the connection and can lose the reply. */

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "server/http/body.h"
+#include "server/http/guard.h"
 #include "server/http/record.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
@@ -56,7 +57,7 @@ static enum MHD_Result take_headers(FvRequest *request, const char *method, cons
 
     const char *length = fv_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     request->declared = length && !fv_body_is_chunked(request) ? strtoull(length, NULL, 10) : 0;
-    if (fv_route(request) && request->route->check)
+    if (fv_route(request) && fv_guard_admit(request) && request->route->check)
         request->route->check(request);
     if (!fv_failed(&request->error))
         fv_body_expect(request);

@@ -1,7 +1,9 @@
 #include "server/http/http.h"
 
 #include "core/clock.h"
+#include "server/access/certificate.h"
 #include "server/http/exchange.h"
+#include "server/http/guard.h"
 #include "server/log.h"
 
 #include <math.h>
@@ -68,6 +70,15 @@ static bool start_loop(FvHttp *http, Loop *loop)
     const FvSettings *settings = http->service->settings;
     unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET |
                      MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO;
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)fv_certificate_offer},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    if (settings->tls_cert)
+        flags |= MHD_USE_TLS;
+    else
+        tls[0].option = MHD_OPTION_END;
     loop->http = http;
     /* clang-format off */
     loop->daemon = MHD_start_daemon(flags, 0, NULL, NULL, fv_exchange_step, NULL,
@@ -77,6 +88,7 @@ static bool start_loop(FvHttp *http, Loop *loop)
         MHD_OPTION_NOTIFY_CONNECTION, track_connection, loop,
         MHD_OPTION_URI_LOG_CALLBACK, begin_request, http,
         MHD_OPTION_NOTIFY_COMPLETED, fv_exchange_end, NULL,
+        MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
     /* clang-format on */
     return loop->daemon != NULL;
@@ -100,6 +112,8 @@ static int possible_connections(int wanted)
 static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
 {
     const FvSettings *settings = http->service->settings;
+    if (!fv_guard_check_settings(settings, error))
+        return false;
     FvDoorOptions options = {listeners, possible_connections(settings->max_connections), admit,
                              http};
     http->door = fv_door_create(&options, error);

@@ -10,11 +10,16 @@
 
 enum { CLIENT_LEFT = 499 }; /* as nginx logs it */
 
-static bool is_usable_id(const char *id)
+/* As W3C Trace Context's version 00 has it, in which an id of zeros is no id. */
+static bool is_traceparent(const char *text)
 {
-    size_t length =
-        strspn(id, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:");
-    return length > 0 && length <= FV_MAX_REQUEST_ID && !id[length];
+    static const char form[] = "00-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
+    if (strlen(text) != strlen(form))
+        return false;
+    for (size_t i = 0; form[i]; i++)
+        if (form[i] == 'x' ? !strchr("0123456789abcdef", text[i]) : text[i] != form[i])
+            return false;
+    return strspn(text + 3, "0") < 32 && strspn(text + 36, "0") < 16;
 }
 
 /* Each thread counts on from a random start. */
@@ -29,22 +34,32 @@ static uint64_t fresh_id(void)
 void fv_record_begin(FvRequest *request)
 {
     const char *given = fv_header(request, "X-Request-Id");
-    if (given && is_usable_id(given))
+    if (given && fv_is_plain_name(given, FV_MAX_REQUEST_ID))
         snprintf(request->id, sizeof request->id, "%s", given);
     else
         snprintf(request->id, sizeof request->id, "%016" PRIx64, fresh_id());
+    const char *trace = fv_header(request, "traceparent");
+    if (trace && is_traceparent(trace))
+        memcpy(request->traceparent, trace, sizeof request->traceparent);
     fv_append_escaped(request->log_method, sizeof request->log_method, request->method);
     fv_append_escaped(request->log_path, sizeof request->log_path, request->path);
 }
 
 void fv_record_end(const FvRequest *request, bool sent)
 {
-    int status = sent ? request->status : CLIENT_LEFT;
+    /* A short reply to a client that has gone is written without a failure. */
+    int status = sent && request->error.status != FV_CANCELED ? request->status : CLIENT_LEFT;
+    fv_metrics_count_request(&request->service->metrics, status, request->received,
+                             sent ? request->reply_size : 0);
     bool is_our_fault = status == MHD_HTTP_INTERNAL_SERVER_ERROR;
     FvLogLevel level = is_our_fault ? FV_LOG_ERROR : FV_LOG_INFO;
     if (!fv_log_wants(level))
         return;
     char details[1024] = "";
+    if (request->client && request->client->name[0])
+        fv_append(details, sizeof details, " client=%s", request->client->name);
+    if (request->traceparent[0])
+        fv_append(details, sizeof details, " trace_id=%.32s", request->traceparent + 3);
     const FvTimes *times = &request->job.times;
     if (request->job.state == FV_JOB_DONE)
         fv_append(

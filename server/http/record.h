@@ -1,4 +1,4 @@
-/* What is noted of each request: its id, and its line in the log. */
+/* What is noted of each request: its id, its line in the log, and its part in the metrics. */
 #pragma once
 
 #include "server/http/request.h"

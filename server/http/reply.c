@@ -1,6 +1,7 @@
 #include "server/http/reply.h"
 
 #include "core/clock.h"
+#include "server/http/guard.h"
 #include "server/text.h"
 
 #include <stdlib.h>
@@ -14,6 +15,11 @@ static FvReply make_reply(FvBytes body, enum MHD_ResponseMemoryMode mode, const 
     return reply;
 }
 
+FvReply fv_reply_empty(void)
+{
+    return fv_reply_of(fv_bytes_of(""), NULL);
+}
+
 FvReply fv_reply_of(FvBytes body, const char *media_type)
 {
     return make_reply(body, MHD_RESPMEM_PERSISTENT, media_type);
@@ -23,8 +29,7 @@ FvReply fv_reply_of_text(char *text, const char *media_type)
 {
     if (!text)
         return (FvReply){0};
-    FvBytes body = {(const uint8_t *)text, strlen(text)};
-    FvReply reply = make_reply(body, MHD_RESPMEM_MUST_FREE, media_type);
+    FvReply reply = make_reply(fv_bytes_of(text), MHD_RESPMEM_MUST_FREE, media_type);
     if (!reply.response)
         free(text);
     return reply;
@@ -62,6 +67,9 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
     fv_reply_header(reply, "Fovea-Backend", request->service->device->backend->name);
     fv_reply_header(reply, "X-Request-Id", request->id);
     fv_reply_header(reply, "X-Content-Type-Options", "nosniff");
+    if (request->traceparent[0])
+        fv_reply_header(reply, "traceparent", request->traceparent);
+    fv_guard_add_headers(request, reply);
     if (request->service->draining)
         fv_reply_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
     request->status = status;
@@ -116,6 +124,8 @@ void fv_reply_problem(FvRequest *request)
     int status = request->status >= 400 ? request->status : status_of(request->error.status);
     FvReply reply = fv_reply_of_text(fv_json_document(problem_of(&request->error, status)),
                                      "application/problem+json");
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        fv_reply_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"fovea\"");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
         fv_reply_header(reply, MHD_HTTP_HEADER_ALLOW, request->route->methods);
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS) {

@@ -10,6 +10,7 @@ typedef struct {
     size_t size;
 } FvReply;
 
+FvReply fv_reply_empty(void);
 /* The bytes must last until the request ends. */
 FvReply fv_reply_of(FvBytes body, const char *media_type);
 /* These two take over their argument, which may be NULL. */

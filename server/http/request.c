@@ -1,6 +1,5 @@
 #include "server/http/request.h"
 
-#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -42,8 +41,7 @@ void fv_resume(void *request)
 
 bool fv_is_abandoned(void *request)
 {
-    struct pollfd watch = {.fd = ((FvRequest *)request)->visit->socket, .events = POLLRDHUP};
-    return poll(&watch, 1, 0) > 0;
+    return fv_visit_has_hung_up(((FvRequest *)request)->visit);
 }
 
 void fv_allow_time(FvRequest *request, double since, size_t bytes)

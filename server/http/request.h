@@ -13,11 +13,14 @@ typedef struct FvRequest FvRequest;
 /* A step of a route. It must not block. It replies, refuses, or pauses the request. */
 typedef void FvHandler(FvRequest *request);
 
+typedef enum { FV_FOR_CLIENTS, FV_FOR_ALL } FvAccess;
+
 typedef struct {
     const char *methods; /* as Allow lists them */
     const char *pattern; /* each * is one segment, and a last ** is any number of them */
     FvHandler *answer;   /* once the whole request is in */
     FvHandler *check;    /* once its headers are, and can only refuse; NULL if it takes no body */
+    FvAccess access;
 } FvRoute;
 
 enum { FV_MAX_REQUEST_ID = 64 };
@@ -29,10 +32,12 @@ struct FvRequest {
     struct MHD_Connection *connection;
     double began;
     char id[FV_MAX_REQUEST_ID + 1];
+    char traceparent[56]; /* the caller's, if it is valid */
 
     const char *method, *path; /* the path is percent-decoded */
     bool has_nul;              /* at which that cut the path or the query short */
     const FvRoute *route;
+    FvClient *client; /* NULL on a route for all */
     const char *rest; /* of the path, from the pattern's first wildcard */
     FvBuffer body;
     size_t received, declared; /* the second from Content-Length */

@@ -1,5 +1,7 @@
 #include "server/http/routes.h"
 
+#include "server/http/guard.h"
+
 #include <string.h>
 
 #define READ "GET, HEAD"
@@ -8,8 +10,9 @@ static const FvRoute routes[] = {
     {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
     {READ, "/v1/ops", .answer = fv_answer_ops},
     {READ, "/v1/device", .answer = fv_answer_device},
-    {READ, "/healthz", .answer = fv_answer_health},
-    {READ, "/readyz", .answer = fv_answer_ready},
+    {READ, "/metrics", .answer = fv_answer_metrics},
+    {READ, "/healthz", .answer = fv_answer_health, .access = FV_FOR_ALL},
+    {READ, "/readyz", .answer = fv_answer_ready, .access = FV_FOR_ALL},
     {READ, "/", .answer = fv_answer_index},
 };
 
@@ -62,6 +65,11 @@ static bool refuse_method(FvRequest *request)
 
 bool fv_route(FvRequest *request)
 {
+    static const FvRoute preflight = {"OPTIONS", "/**", fv_answer_preflight, .access = FV_FOR_ALL};
+    if (fv_is_preflight(request)) {
+        request->route = &preflight;
+        return true;
+    }
     if (request->has_nul)
         return fv_fail(&request->error, FV_BAD_REQUEST, "A URL cannot hold %%00.");
     for (int i = 0; i < FV_COUNT(routes); i++) {

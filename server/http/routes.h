@@ -10,4 +10,5 @@ bool fv_route(FvRequest *request);
 FvHandler fv_check_run, fv_answer_run;
 
 /* about.c */
-FvHandler fv_answer_index, fv_answer_ops, fv_answer_device, fv_answer_health, fv_answer_ready;
+FvHandler fv_answer_index, fv_answer_ops, fv_answer_device, fv_answer_metrics, fv_answer_health,
+    fv_answer_ready;

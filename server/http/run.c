@@ -19,7 +19,8 @@ void fv_check_run(FvRequest *request)
         fv_order_parse(&request->job.order, request->rest, &query,
                        fv_header(request, MHD_HTTP_HEADER_ACCEPT), service->settings,
                        &request->error) &&
-        (fv_service_trouble(service) || fv_scheduler_is_full(service->scheduler)))
+        (fv_service_trouble(service) ||
+         fv_scheduler_is_full(service->scheduler, &request->client->share)))
         refuse_busy(request);
 }
 
@@ -43,13 +44,14 @@ static void send_result(FvRequest *request)
 void fv_answer_run(FvRequest *request)
 {
     FvService *service = request->service;
-    if (!fv_scheduler_reserve(service->scheduler)) {
+    if (!fv_scheduler_reserve(service->scheduler, &request->client->share)) {
         refuse_busy(request);
         return;
     }
     FvJob *job = &request->job;
     job->order.body = fv_body(request);
     job->order.content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    job->share = &request->client->share;
     job->owner = request;
     job->done = fv_resume;
     job->abandoned = fv_is_abandoned;

@@ -18,7 +18,7 @@ struct FvCrew {
     FvCrewOptions options;
     int started;
     pthread_mutex_t lock; /* guards the next three */
-    FvJobList queue;      /* oldest first */
+    FvJobList queue;      /* by turn */
     TAILQ_HEAD(, Worker) idle;
     bool stopping;
     Worker workers[];
@@ -120,7 +120,7 @@ static void enqueue(FvCrew *crew, FvJob *job)
 {
     FvJob *older;
     TAILQ_FOREACH_REVERSE(older, &crew->queue, FvJobList, in_queue)
-    if (older->serial < job->serial) {
+    if (older->turn <= job->turn) {
         TAILQ_INSERT_AFTER(&crew->queue, older, job, in_queue);
         return;
     }
@@ -140,6 +140,20 @@ void fv_crew_post(FvCrew *crew, FvJob *job)
     pthread_mutex_unlock(&crew->lock);
     if (worker)
         pthread_cond_signal(&worker->woken);
+}
+
+FvCrewLoad fv_crew_load(FvCrew *crew)
+{
+    FvCrewLoad load = {.busy = crew->options.size};
+    const Worker *worker;
+    const FvJob *job;
+    pthread_mutex_lock(&crew->lock);
+    TAILQ_FOREACH(worker, &crew->idle, link)
+    load.busy--;
+    TAILQ_FOREACH(job, &crew->queue, in_queue)
+    load.waiting++;
+    pthread_mutex_unlock(&crew->lock);
+    return load;
 }
 
 bool fv_crew_withdraw(FvCrew *crew, FvJob *job)

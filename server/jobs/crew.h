@@ -1,8 +1,7 @@
 /* Threads that share a queue of jobs: the host pool, or the lanes. Any thread may call it.
  *
  * A job goes straight to the worker that fell idle last, whose caches are warm, and wakes no
- * other. Where all are busy the oldest job goes first, so that begun work ends before more begins.
- */
+ * other. Where all are busy, jobs go by their turns, so that begun work ends before more begins. */
 #pragma once
 
 #include "server/jobs/job.h"
@@ -24,3 +23,9 @@ void fv_crew_stop(FvCrew *crew);
 void fv_crew_post(FvCrew *crew, FvJob *job);
 /* Takes the job back if it is in the queue. */
 bool fv_crew_withdraw(FvCrew *crew, FvJob *job);
+
+typedef struct {
+    int busy, waiting;
+} FvCrewLoad;
+
+FvCrewLoad fv_crew_load(FvCrew *crew);

@@ -6,6 +6,7 @@
 
 #include "server/jobs/order.h"
 
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 typedef enum {
@@ -28,11 +29,18 @@ typedef struct {
     double *steps; /* one for each step with `profile`, else NULL */
 } FvTimes;
 
+/* One client's part of the queue. */
+typedef struct {
+    atomic_bool has_rivals; /* there are other clients, for whom room is kept */
+    int places;             /* the scheduler's own */
+} FvShare;
+
 typedef struct FvJob FvJob;
 typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
 
 struct FvJob {
     FvOrder order;
+    FvShare *share;
     void *owner;
     void (*done)(void *owner); /* called once, on one of the scheduler's threads */
     /* NULL, or asked now and then whether anybody still waits. It must not block. */
@@ -60,7 +68,7 @@ struct FvJob {
     struct FvScheduler *scheduler;
     FvJobState state;
     FvWatch watch;
-    uint64_t serial;
+    uint64_t turn; /* of those that wait for one thread, the lowest goes first */
     double submitted, booked;
     bool is_short, overtook;
     FvMemory held;

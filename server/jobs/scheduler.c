@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATROL_MILLISECONDS = 20 };
+enum { PATROL_MILLISECONDS = 20, STUCK_SECONDS = 30 };
 
 struct FvScheduler {
     FvSchedulerOptions options;
@@ -19,13 +19,14 @@ struct FvScheduler {
     pthread_t patrol;
     bool patrolling;
     atomic_bool broken;
+    atomic_int undelivered; /* jobs whose `done` has not returned */
 
     /* Guards what follows, and the state of every job. Taken before a crew's lock. */
     pthread_mutex_t lock;
     pthread_cond_t woken; /* for the patrol */
     FvJobList in_flight;
     int places; /* reserved or in flight */
-    uint64_t serial;
+    uint64_t finished;
     FvAdmission admission;
     bool closed;
 
@@ -59,6 +60,8 @@ static void move(FvScheduler *s, FvJob *job)
     if (job->state == FV_JOB_DONE) {
         TAILQ_REMOVE(&s->in_flight, job, in_flight);
         s->places--;
+        job->share->places--;
+        s->finished++;
     }
 }
 
@@ -87,6 +90,14 @@ static void post_decoded(void *context)
     fv_crew_post(job->scheduler->lanes, job);
 }
 
+static void deliver(FvScheduler *s, FvJob *job)
+{
+    if (!fv_failed(&job->error))
+        fv_metrics_count_job(s->options.metrics, &job->times);
+    job->done(job->owner);
+    s->undelivered--;
+}
+
 /* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
  * True if that is this thread: the host pool decodes what it has planned. */
 static bool advance(FvScheduler *s, FvJob *job)
@@ -107,7 +118,7 @@ static bool advance(FvScheduler *s, FvJob *job)
     else if (state == FV_JOB_ENCODING)
         fv_crew_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
-        job->done(job->owner);
+        deliver(s, job);
     return state == FV_JOB_DECODING;
 }
 
@@ -209,15 +220,18 @@ static void *patrol(void *argument)
 
 /* ---- For the owners of jobs ---- */
 
-static bool is_full(const FvScheduler *s)
+/* A client with rivals may hold three times the places that are free, so that some always are. */
+static bool is_full(const FvScheduler *s, const FvShare *share)
 {
-    return s->closed || s->places >= s->options.lanes + s->options.max_queue;
+    int vacant = s->options.lanes + s->options.max_queue - s->places;
+    return s->closed || vacant <= 0 || (share->has_rivals && share->places >= 3 * vacant);
 }
 
-bool fv_scheduler_reserve(FvScheduler *s)
+bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
 {
     pthread_mutex_lock(&s->lock);
-    bool granted = !is_full(s);
+    bool granted = !is_full(s, share);
+    share->places += granted;
     if (granted && s->places++ == 0)
         pthread_cond_signal(&s->woken);
     pthread_mutex_unlock(&s->lock);
@@ -226,12 +240,14 @@ bool fv_scheduler_reserve(FvScheduler *s)
 
 void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
+    s->undelivered++;
     job->scheduler = s;
     job->device = s->options.device;
     job->submitted = job->booked = fv_now();
-    job->watch.deadline = timeout > 0 ? job->submitted + timeout : 0;
+    job->watch.deadline = job->submitted + timeout;
     pthread_mutex_lock(&s->lock);
-    job->serial = s->serial++;
+    /* Behind its own client's jobs, but not behind another's backlog. */
+    job->turn = s->finished + job->share->places;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
     move(s, job);
     pthread_mutex_unlock(&s->lock);
@@ -249,12 +265,24 @@ void fv_scheduler_release(FvScheduler *s, FvJob *job)
     fv_job_clear(job);
 }
 
-bool fv_scheduler_is_full(FvScheduler *s)
+bool fv_scheduler_is_full(FvScheduler *s, const FvShare *share)
 {
     pthread_mutex_lock(&s->lock);
-    bool full = is_full(s);
+    bool full = is_full(s, share);
     pthread_mutex_unlock(&s->lock);
     return full;
+}
+
+bool fv_scheduler_is_stuck(FvScheduler *s)
+{
+    double long_ago = fv_now() - STUCK_SECONDS;
+    bool stuck = false;
+    const FvJob *job;
+    pthread_mutex_lock(&s->lock);
+    TAILQ_FOREACH(job, &s->in_flight, in_flight)
+    stuck |= job->watch.deadline < long_ago;
+    pthread_mutex_unlock(&s->lock);
+    return stuck;
 }
 
 bool fv_scheduler_is_broken(FvScheduler *s)
@@ -265,10 +293,12 @@ bool fv_scheduler_is_broken(FvScheduler *s)
 FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
-    FvLoad load = {.jobs = s->places, .used = s->admission.used, .limit = s->admission.limit};
+    FvCrewLoad lanes = fv_crew_load(s->lanes);
+    FvLoad load = {s->places, lanes.waiting + fv_crew_load(s->host_pool).waiting, lanes.busy,
+                   s->admission.used};
     const FvJob *job;
     TAILQ_FOREACH(job, &s->admission.line, in_queue)
-    load.waiting_for_memory++;
+    load.waiting++;
     pthread_mutex_unlock(&s->lock);
     return load;
 }
@@ -326,10 +356,9 @@ void fv_scheduler_close(FvScheduler *s)
     pthread_mutex_unlock(&s->lock);
     if (s->patrolling)
         pthread_join(s->patrol, NULL); /* it outlasts the last job */
-    fv_crew_stop(s->lanes);
-    fv_crew_stop(s->host_pool);
     s->patrolling = false;
-    s->lanes = s->host_pool = NULL;
+    while (s->undelivered > 0)
+        usleep(1000);
 }
 
 void fv_scheduler_stop(FvScheduler *s)
@@ -337,6 +366,8 @@ void fv_scheduler_stop(FvScheduler *s)
     if (!s)
         return;
     fv_scheduler_close(s);
+    fv_crew_stop(s->lanes);
+    fv_crew_stop(s->host_pool);
     for (int i = 0; i < s->options.lanes && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);
     free(s);

@@ -17,7 +17,12 @@ typedef struct {
 typedef struct {
     char *config;
     FvWords listen;
+    char *tls_cert, *tls_key;
+
+    char *token_file;
     bool allow_anonymous;
+    FvWords cors_origin, allowed_host;
+    int rate;
 
     FvBackendChoice backend;
     char *cuda_module;

@@ -18,6 +18,14 @@ static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 const FvSetting fv_settings_table[] = {
     ROW("config", config, PATH, NULL, "An INI file with more of these settings"),
     ROW("listen", listen, WORDS, "127.0.0.1:8420", "HOST:PORT, [IPV6]:PORT or unix:PATH"),
+    ROW("tls-cert", tls_cert, PATH, NULL,
+        "A certificate chain in PEM; with it, the daemon speaks HTTPS"),
+    ROW("tls-key", tls_key, PATH, NULL, "The certificate's key, in PEM"),
+
+    ROW("token-file", token_file, PATH, NULL, "Bearer tokens, one a line"),
+    ROW("rate", rate, NUMBER, "0", "Requests a second for each client; 0 is any", RANGE(0, 1e6)),
+    ROW("cors-origin", cors_origin, WORDS, NULL, "Origins whose pages may call the daemon"),
+    ROW("allowed-host", allowed_host, WORDS, NULL, "Host names that it answers to without tokens"),
     ROW("allow-anonymous", allow_anonymous, SWITCH, "no", "Listen beyond loopback without tokens"),
 
     ROW("backend", backend, CHOICE, "auto", "Where steps run", .choices = backends),

@@ -139,5 +139,5 @@ def test_the_sample_file_and_the_manual_agree_with_help(start_daemon, tmp_path):
     manual = (ROOT / "docs/settings.md").read_text()
     assert set(sample) == names
     assert {name: sample[name] for name in defaults} == defaults
-    assert {name for name in names if f"| `{name}` |" not in manual} == set()
+    assert {name for name in names if not re.search(rf"^\|[^|]*`{name}`", manual, re.M)} == set()
     assert start_daemon("--config", ROOT / "config/fovea.conf").get("/readyz").status == 200

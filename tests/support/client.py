@@ -45,11 +45,15 @@ def multipart(parts):
 
 
 class Client:
-    def __init__(self, address, timeout):
-        """`address` is HOST:PORT or unix:PATH."""
+    def __init__(self, address, timeout, headers=None):
+        """`address` is HOST:PORT or unix:PATH. `headers` go with every request."""
+        self.headers = headers or {}
         self.address = address
         self.timeout = timeout
         self.url = f"http://{address}"
+
+    def with_token(self, token):
+        return Client(self.address, self.timeout, {"Authorization": f"Bearer {token}"})
 
     def socket(self):
         if self.address.startswith("unix:"):
@@ -70,7 +74,7 @@ class Client:
     def request(self, method, path, body=None, headers=None):
         connection = self.connect()
         try:
-            connection.request(method, path, body, headers or {})
+            connection.request(method, path, body, self.headers | (headers or {}))
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
         finally:

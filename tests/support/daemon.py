@@ -3,6 +3,7 @@
 $FOVEA_BUILD         the folder that holds fovead (default: build)
 $FOVEA_TEST_BACKEND  auto, cuda, cpu, or shim for the CUDA kernels on the host
 $FOVEA_TEST_WRAPPER  a command to run the daemon under, such as compute-sanitizer
+$FOVEA_TEST_PATIENCE how many seconds to wait for it
 """
 
 import os
@@ -18,7 +19,7 @@ from .client import Client
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", ROOT / "build")).resolve()
 WRAPPER = shlex.split(os.environ.get("FOVEA_TEST_WRAPPER", ""))
-PATIENCE = 900 if WRAPPER else 120  # seconds
+PATIENCE = int(os.environ.get("FOVEA_TEST_PATIENCE", 900 if WRAPPER else 120))
 
 # As variables, so that a test's own flags win. Each xdist worker has a daemon, hence the budgets.
 SETTINGS = {
@@ -56,7 +57,7 @@ class Daemon(Client):
         self._reader = threading.Thread(target=self._read_log, daemon=True)
         self._reader.start()
         try:
-            super().__init__(self.wait_for_log(r"listening on (?:http://)?(\S+)")[1], PATIENCE)
+            super().__init__(self.wait_for_log(r"listening on (?:https?://)?(\S+)")[1], PATIENCE)
         except BaseException:
             self.process.kill()
             self.wait()

@@ -70,9 +70,10 @@ def head(path, length, *lines, method="POST"):
 class Pending:
     """A request that has been sent, and whose reply has not been read."""
 
-    def __init__(self, client, steps, body, *header_lines):
+    def __init__(self, client, steps, body):
         self.sock = client.socket()
-        self.sock.sendall(head(f"/v1/run/{steps}", len(body), *header_lines) + body)
+        lines = [f"{name}: {value}" for name, value in client.headers.items()]
+        self.sock.sendall(head(f"/v1/run/{steps}", len(body), *lines) + body)
 
     def reply(self):
         with self.sock:
@@ -93,3 +94,9 @@ def wait_for_jobs(daemon, count):
 def wait_for_holds(daemon, count):
     """Until that many jobs have come to the step HOLD."""
     wait_until(lambda: daemon.lines.count("scripted: holding") >= count)
+
+
+def metrics_of(daemon):
+    lines = daemon.get("/metrics").body.decode().splitlines()
+    samples = (line.removeprefix("fovea_").rsplit(" ", 1) for line in lines if line[0] != "#")
+    return {name: float(value) for name, value in samples}

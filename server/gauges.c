@@ -1,0 +1,86 @@
+#include "server/gauges.h"
+
+#include "server/device.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    struct {
+        const char *name, *help;
+        size_t bytes;
+    } rows[9];
+} Memory;
+
+static Memory measure_memory(FvService *service)
+{
+    FvDeviceInfo info = fv_device_info(service->device);
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    FvPoolUsage pool = fv_pool_usage(service->device->host_pool);
+    return (Memory){{
+        {"host_limit", "The setting 'memory'", service->settings->memory},
+        {"host_booked", "Granted to uploads, jobs and unsent replies",
+         load.used.host + service->upload_bytes},
+        {"host_reserved", "Held by the host pool", pool.reserved},
+        {"host_used", "In use within the host pool", pool.used},
+        {"gpu_size", "All of the card's memory", info.memory_total},
+        {"gpu_limit", "The most of it that the daemon takes", info.memory_limit},
+        {"gpu_booked", "Granted to jobs", load.used.device},
+        {"gpu_reserved", "Held by the card's pool", info.memory_reserved},
+        {"gpu_used", "In use within the card's pool", info.memory_used},
+    }};
+}
+
+json_t *fv_gauges_memory(FvService *service)
+{
+    Memory memory = measure_memory(service);
+    json_t *object = json_object();
+    for (int i = 0; i < FV_COUNT(memory.rows); i++)
+        fv_json_set(&object, memory.rows[i].name, json_integer((json_int_t)memory.rows[i].bytes));
+    return object;
+}
+
+static void write_memory(FvService *service, FILE *out)
+{
+    Memory memory = measure_memory(service);
+    for (int i = 0; i < FV_COUNT(memory.rows); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "memory_%s_bytes", memory.rows[i].name);
+        fv_metric_write(out, name, memory.rows[i].help, (double)memory.rows[i].bytes);
+    }
+}
+
+static void write_load(FvService *service, FILE *out)
+{
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_trouble(service));
+    fv_metric_write(out, "gpu", "1 where steps run on a GPU",
+                    !service->device->backend->uses_host_memory);
+    fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
+    fv_metric_write(out, "start_time_seconds", "When the daemon started", (double)service->started);
+    fv_metric_write(out, "requests_in_flight", "Begun and not yet answered", service->requests);
+    fv_metric_write(out, "lanes", "Jobs that can compute at once", service->lanes);
+    fv_metric_write(out, "lanes_busy", "Lanes that have a job", load.busy_lanes);
+    fv_metric_write(out, "jobs_in_flight", "In any stage, or waiting for one", load.jobs);
+    fv_metric_write(out, "queue_depth", "Jobs that wait for memory, a thread or a lane",
+                    load.waiting);
+    fv_metric_write(out, "queue_limit", "The setting max-queue", service->settings->max_queue);
+    fv_metric_write(out, "fft_plans_total", "FFT plans made",
+                    (double)fv_device_info(service->device).fft_plans);
+}
+
+char *fv_gauges_text(FvService *service)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    fv_metrics_write(&service->metrics, out);
+    write_load(service, out);
+    write_memory(service, out);
+    bool complete = !ferror(out);
+    if (fclose(out) == 0 && complete)
+        return text;
+    free(text);
+    return NULL;
+}

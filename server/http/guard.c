@@ -1,0 +1,176 @@
+#include "server/http/guard.h"
+
+#include "server/text.h"
+
+#include <arpa/inet.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+/* Of the scheme, host and port with which a URL begins. */
+static size_t origin_length(const char *url)
+{
+    const char *host = strstr(url, "://");
+    return host ? (size_t)(strchrnul(host + 3, '/') - url) : strlen(url);
+}
+
+static bool is_listed_origin(const FvRequest *request, const char *url)
+{
+    const FvWords *origins = &request->service->settings->cors_origin;
+    size_t length = url ? origin_length(url) : 0;
+    for (int i = 0; url && i < origins->count; i++) {
+        const char *listed = origins->items[i];
+        if (strcmp(listed, "*") == 0 ||
+            (origin_length(listed) == length && strncasecmp(listed, url, length) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_our_host(const FvSettings *settings, const char *host_and_port)
+{
+    char host[256];
+    int bracket = host_and_port[0] == '[';
+    snprintf(host, sizeof host, "%s", host_and_port + bracket);
+    host[strcspn(host, bracket ? "]" : ":")] = '\0';
+    for (int i = 0; i < settings->allowed_host.count; i++)
+        if (strcasecmp(settings->allowed_host.items[i], host) == 0)
+            return true;
+    return strcasecmp(host, "localhost") == 0 ||
+           inet_pton(bracket ? AF_INET6 : AF_INET, host, &(struct in6_addr){0}) == 1;
+}
+
+/* Else a page could point a name of its own at this machine, and pass for our own origin. */
+static bool check_host(FvRequest *request)
+{
+    const char *host = fv_header(request, MHD_HTTP_HEADER_HOST);
+    return !host || is_our_host(request->service->settings, host) ||
+           fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                     "Without tokens, the daemon answers only as localhost or at an IP address. "
+                     "To use the name in '%.100s', add it to the setting allowed-host.",
+                     host);
+}
+
+static bool header_is(const FvRequest *request, const char *name, const char *value)
+{
+    const char *text = fv_header(request, name);
+    return text && strcasecmp(text, value) == 0;
+}
+
+static bool is_from_another_origin(const FvRequest *request)
+{
+    const char *origin = fv_header(request, MHD_HTTP_HEADER_ORIGIN);
+    if (origin) {
+        const char *host = strstr(origin, "://");
+        return !(host && header_is(request, MHD_HTTP_HEADER_HOST, host + 3)) &&
+               !header_is(request, "Sec-Fetch-Site", "same-origin"); /* behind a proxy */
+    }
+    /* An <img> sends no Origin. A link that the user follows is the user's own request. */
+    return (header_is(request, "Sec-Fetch-Site", "cross-site") ||
+            header_is(request, "Sec-Fetch-Site", "same-site")) &&
+           !header_is(request, "Sec-Fetch-Dest", "document");
+}
+
+static bool refuse_origin(FvRequest *request, const char *url)
+{
+    return fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                     "A page from %.*s may not use this daemon. To allow it, add its origin to "
+                     "the setting cors-origin.",
+                     url ? (int)FV_MIN(origin_length(url), 100) : 100,
+                     url ? url : "another origin");
+}
+
+static bool check_origin(FvRequest *request)
+{
+    const char *origin = fv_header(request, MHD_HTTP_HEADER_ORIGIN);
+    const char *page = origin ? origin : fv_header(request, MHD_HTTP_HEADER_REFERER);
+    return !is_from_another_origin(request) || is_listed_origin(request, page ? page : "null") ||
+           refuse_origin(request, page);
+}
+
+static bool check_token(FvRequest *request)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = fv_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return fv_refuse(request, MHD_HTTP_UNAUTHORIZED,
+                         "This daemon needs a token: send 'Authorization: Bearer TOKEN'.");
+    char token[1024];
+    snprintf(token, sizeof token, "%s", header + strlen(scheme));
+    request->client = fv_clients_find(request->service->clients, fv_trim(token));
+    return request->client || fv_refuse(request, MHD_HTTP_UNAUTHORIZED,
+                                        "The token is not one of this daemon's. Ask its operator.");
+}
+
+static bool identify(FvRequest *request)
+{
+    request->client = fv_clients_anonymous(request->service->clients);
+    return request->client ? check_host(request) && check_origin(request) : check_token(request);
+}
+
+static bool check_rate(FvRequest *request)
+{
+    double wait = fv_client_spend(request->client, request->began);
+    request->retry_after = (int)ceil(FV_MIN(wait, 86400));
+    return wait == 0 || fv_refuse(request, MHD_HTTP_TOO_MANY_REQUESTS,
+                                  "This client may send %g requests a second. Slow down.",
+                                  (double)request->client->rate);
+}
+
+bool fv_guard_admit(FvRequest *request)
+{
+    return request->route->access == FV_FOR_ALL || (identify(request) && check_rate(request));
+}
+
+bool fv_is_preflight(const FvRequest *request)
+{
+    return fv_method_is(request, MHD_HTTP_METHOD_OPTIONS) &&
+           fv_header(request, MHD_HTTP_HEADER_ORIGIN);
+}
+
+void fv_answer_preflight(FvRequest *request)
+{
+    const char *origin = fv_header(request, MHD_HTTP_HEADER_ORIGIN);
+    if (!is_listed_origin(request, origin)) {
+        refuse_origin(request, origin);
+        return;
+    }
+    FvReply reply = fv_reply_empty();
+    fv_reply_header(reply, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+    fv_reply_header(reply, "Access-Control-Allow-Headers",
+                    fv_header(request, "Access-Control-Request-Headers"));
+    fv_reply_header(reply, "Access-Control-Max-Age", "7200");
+    fv_reply_send(request, MHD_HTTP_NO_CONTENT, reply);
+}
+
+void fv_guard_add_headers(const FvRequest *request, FvReply reply)
+{
+    if (request->service->settings->cors_origin.count == 0)
+        return;
+    fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ORIGIN);
+    const char *origin = fv_header(request, MHD_HTTP_HEADER_ORIGIN);
+    if (!is_listed_origin(request, origin))
+        return;
+    fv_reply_header(reply, "Access-Control-Allow-Origin", origin);
+    fv_reply_header(reply, "Timing-Allow-Origin", origin);
+    fv_reply_header(reply, "Access-Control-Expose-Headers",
+                    "ETag, Fovea-Backend, Fovea-Report, Location, Retry-After, Server-Timing, "
+                    "X-Request-Id");
+}
+
+bool fv_guard_check_settings(const FvSettings *settings, FvError *error)
+{
+    for (int i = 0; i < settings->cors_origin.count; i++) {
+        const char *origin = settings->cors_origin.items[i];
+        if (strcmp(origin, "*") != 0 && (!strstr(origin, "://") || strchr(origin, '*')))
+            return fv_fail(error, FV_BAD_REQUEST,
+                           "cors-origin takes * or origins such as https://app.example, not '%s'.",
+                           origin);
+    }
+    for (int i = 0; i < settings->allowed_host.count; i++)
+        if (strpbrk(settings->allowed_host.items[i], ":/*"))
+            return fv_fail(error, FV_BAD_REQUEST,
+                           "allowed-host takes whole names with no scheme or port, not '%s'.",
+                           settings->allowed_host.items[i]);
+    return true;
+}

@@ -1,7 +1,10 @@
 #include "codec/tiff/colors.h"
 
+#include "codec/buffer.h"
+#include "codec/bytes.h"
 #include "codec/cmyk.h"
 
+#include <lcms2.h>
 #include <string.h>
 
 enum { INKS = 4 };
@@ -57,6 +60,39 @@ void fv_tiff_mix_inks(FvImage rgb, FvImage inks, FvBytes profile)
             pixel[3] = ink[inks.channels - 1];
     }
     fv_cmyk_close(&cmyk);
+}
+
+static cmsHTRANSFORM create_lab_transform(FvImage lab)
+{
+    cmsUInt32Number extra = EXTRA_SH(lab.channels - 3);
+    cmsHPROFILE from = cmsCreateLab4Profile(NULL), to = cmsCreate_sRGBProfile();
+    cmsHTRANSFORM transform = NULL;
+    if (from && to)
+        transform = cmsCreateTransform(from, (lab.type == FV_U8 ? TYPE_Lab_8 : TYPE_Lab_16) | extra,
+                                       to, TYPE_RGB_8 | extra, INTENT_PERCEPTUAL,
+                                       cmsFLAGS_COPY_ALPHA | cmsFLAGS_NOOPTIMIZE);
+    if (from)
+        cmsCloseProfile(from);
+    if (to)
+        cmsCloseProfile(to);
+    return transform;
+}
+
+bool fv_tiff_convert_lab(FvImage rgb, FvImage lab, FvError *error)
+{
+    cmsHTRANSFORM transform = create_lab_transform(lab);
+    if (!transform)
+        return fv_out_of_memory(error);
+    size_t size = fv_type_size(lab.type);
+    uint8_t *top_bytes = (uint8_t *)lab.data + (FV_HOST_IS_BIG_ENDIAN ? 0 : size - 1);
+    for (size_t i = 0; i < fv_sample_count(lab); i += (size_t)lab.channels)
+        for (size_t c = 1; c < 3; c++)
+            top_bytes[(i + c) * size] ^= 0x80; /* lcms2 counts from the lowest value */
+    for (int y = 0; y < lab.height; y++)
+        cmsDoTransform(transform, fv_window(lab, 0, y, lab.width, 1).data,
+                       fv_window(rgb, 0, y, rgb.width, 1).data, (cmsUInt32Number)lab.width);
+    cmsDeleteTransform(transform);
+    return true;
 }
 
 void fv_tiff_unpack(FvImage rgb, const uint32_t *packed)

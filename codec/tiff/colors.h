@@ -2,6 +2,7 @@
  * has alpha, it is the samples' last channel. */
 #pragma once
 
+#include "core/error.h"
 #include "core/image.h"
 
 #include <tiffio.h>
@@ -14,6 +15,9 @@ bool fv_tiff_look_up(TIFF *tiff, FvImage rgb, FvImage indices, int bits);
 
 /* `inks` are U8 or U16, and are destroyed. */
 void fv_tiff_mix_inks(FvImage rgb, FvImage inks, FvBytes profile);
+
+/* `lab` is U8 or U16 with signed a and b, has rgb's channels, and is destroyed. */
+bool fv_tiff_convert_lab(FvImage rgb, FvImage lab, FvError *error);
 
 /* From what libtiff's RGBA interface gives. */
 void fv_tiff_unpack(FvImage rgb, const uint32_t *packed);

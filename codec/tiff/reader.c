@@ -1,5 +1,4 @@
-/* Reads TIFF. Gray, RGB, palette and CMYK pages keep their samples' depth; libtiff's RGBA interface
- * takes the rare rest, at 8 bits. */
+/* Reads TIFF. Gray and RGB pages keep their samples' depth, and other colors become 8-bit RGB. */
 #include "codec/tiff/colors.h"
 #include "codec/tiff/pages.h"
 #include "codec/tiff/samples.h"
@@ -8,7 +7,8 @@
 
 #define MAX_SPARE_SCRATCH (64 * FV_MIB)
 
-typedef enum { AS_THEY_ARE, INVERTED, PALETTE, CMYK, BY_LIBTIFF } Colors;
+/* From PALETTE on, the samples need an image of their own beside the pixels. */
+typedef enum { AS_THEY_ARE, INVERTED, PALETTE, CMYK, LAB, BY_LIBTIFF } Colors;
 
 typedef struct {
     FvTiffPage page;
@@ -87,7 +87,7 @@ static bool read_number_format(FvTiffPage *page, FvError *error)
            refuse_kind(error, "number of bits", page->bits);
 }
 
-static Colors choose_colors(const FvTiffPage *page, int photometric, int channels)
+static Colors choose_colors(const FvTiffPage *page, int photometric, int channels, FvAlpha alpha)
 {
     bool is_level = page->format.kind == FV_UNSIGNED && page->bits <= 16;
     switch (photometric) {
@@ -100,6 +100,8 @@ static Colors choose_colors(const FvTiffPage *page, int photometric, int channel
         return is_level && page->bits <= 8 ? PALETTE : BY_LIBTIFF;
     case PHOTOMETRIC_SEPARATED:
         return is_level && channels >= 4 ? CMYK : BY_LIBTIFF;
+    case PHOTOMETRIC_CIELAB:
+        return is_level && page->bits % 8 == 0 && channels == (alpha ? 4 : 3) ? LAB : BY_LIBTIFF;
     case PHOTOMETRIC_YCBCR:
         return short_tag(page->tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG &&
                        !page->is_planar &&
@@ -136,7 +138,7 @@ static bool describe(FvSource *source, FvError *error)
     int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     FvAlpha alpha = find_alpha(page->tiff, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
-    state->colors = choose_colors(page, photometric, channels);
+    state->colors = choose_colors(page, photometric, channels, alpha);
     page->are_indices = state->colors == PALETTE;
     state->samples = source->stored;
     if (state->colors >= PALETTE)
@@ -225,6 +227,8 @@ static bool read_colors(FvSource *source, FvImage samples, const FvWatch *watch,
         fv_tiff_invert(samples);
     if (state->colors == CMYK)
         fv_tiff_mix_inks(source->stored, samples, source->metadata.profile);
+    if (state->colors == LAB)
+        return fv_tiff_convert_lab(source->stored, samples, error);
     return state->colors != PALETTE ||
            fv_tiff_look_up(state->page.tiff, source->stored, samples, state->page.bits);
 }

@@ -71,6 +71,16 @@ def test_packed_samples_are_scaled(fovea, bits):
     np.testing.assert_allclose(result, levels / (2**bits - 1), atol=1e-5)
 
 
+@pytest.mark.parametrize("depth", [8, 16])
+def test_lab_becomes_srgb(fovea, depth):
+    lab = Image.fromarray(PICTURE).convert("LAB")
+    signed = np.frombuffer(lab.tobytes(), np.uint8).reshape(PICTURE.shape)
+    wide = signed * np.uint16([257, 256, 256])
+    file = saved(lab, "TIFF") if depth == 8 else tiff(wide, photometric="cielab")
+    errors = levels_apart(fovea.array("convert", file), PICTURE / 255)
+    assert errors.mean() < 1
+
+
 def test_associated_alpha_is_divided_out(fovea):
     pixels = np.full((2, 2, 4), [25, 50, 100, 100], np.uint8)
     file = tiff(pixels, photometric="rgb", extrasamples=["assocalpha"])

@@ -40,7 +40,7 @@ def file_seeds():
     modes = {
         "PNG": ["P", "RGBA"],
         "JPEG": ["RGB", "CMYK"],
-        "TIFF": ["1", "P", "PA", "CMYK", "YCbCr", "F"],
+        "TIFF": ["1", "P", "PA", "CMYK", "YCbCr", "LAB", "F"],
         "BMP": ["1", "P", "RGB"],
         "PPM": ["1", "RGB", "F"],
     }

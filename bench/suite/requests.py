@@ -87,7 +87,7 @@ class Requests:
             first = client.send(request.path, request.upload.read_bytes())
             check(pictures.decode(first.body), reference, row.tolerance)
             cpu_before = server.cpu_seconds()
-            seconds, least = (0.25, 2) if self.options.quick else (2, 7)
+            seconds, least = (0.25, 1) if self.options.quick else (2, 7)
             replies = load.series(client, request, seconds, least)
         cpu_ms = (server.cpu_seconds() - cpu_before) * 1e3 / len(replies)
         stages = {
@@ -98,10 +98,12 @@ class Requests:
         return Result(server, load.median_ms(replies), cpu_ms, len(first.body), stages)
 
     def _is_outrun(self, result: Result, results: list[Result]) -> bool:
-        """A peer is not loaded if all the cores could not bring it level with another peer."""
+        """A peer is not loaded if all the cores could not bring it level with another peer. A
+        quick run takes it that the one which needs the least CPU time is the fastest."""
         rivals = [r for r in results if r.is_peer and (result.uses_gpu or not r.uses_gpu)]
         best = max((rival.rate for rival in rivals), default=0)
-        return result.is_peer and best * result.cpu_ms / 1e3 > CORES
+        cannot_win = best > 0 if self.options.quick else best * result.cpu_ms / 1e3 > CORES
+        return result.is_peer and cannot_win
 
     def _loaded(self, row: RequestRow, result: Result) -> Load:
         request, server = row.request(self.options), result.server

@@ -20,7 +20,7 @@ struct TwoPasses {
 };
 
 template <typename Fold>
-static __global__ void __launch_bounds__(TWO_PASS_THREADS, 5)
+static __global__ void __launch_bounds__(TWO_PASS_THREADS, 4)
     two_passes(const __grid_constant__ TwoPasses job, Tiling tiling)
 {
     enum { SIDE = TWO_PASS_SIDE, PITCH = SIDE + 1 };

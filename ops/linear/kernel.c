@@ -33,6 +33,27 @@ static double fourier_terms(const FvExec *x, FvImage src, Stencil s)
            (double)fv_pixel_count(src);
 }
 
+/* What the term-by-term route costs. A GPU skips the zeros at the ends of each column, and spends a
+ * few terms' time on starting one. */
+static int direct_terms(const FvExec *x, Stencil s, bool known)
+{
+    enum { COLUMN_START = 5 };
+    const float *weights = s.weights.data;
+    int width = s.weights.width, height = s.weights.height, terms = 0;
+    if (!known || !weights || x->device->backend->uses_host_memory)
+        return width * height;
+    for (int i = 0; i < width; i++) {
+        int first = 0, end = height;
+        while (first < end && weights[first * width + i] == 0)
+            first++;
+        while (first < end && weights[(end - 1) * width + i] == 0)
+            end--;
+        terms += end - first + COLUMN_START;
+    }
+    /* A large kernel is loaded piece by piece, zeros and all. */
+    return FV_MIN(terms + width * height / 32, width * height);
+}
+
 /* Splits the stencil into the row and the column through its largest weight, if their product is
  * the stencil to within a float's rounding. */
 static bool factor(FvExec *x, Stencil s, FvTaps *along_x, FvTaps *along_y)
@@ -88,7 +109,7 @@ static void correlate(FvExec *x, FvImage dst, FvImage src, Stencil s, bool known
         if (known)
             return;
     }
-    if (width * height <= most_terms)
+    if (direct_terms(x, s, known) <= most_terms)
         fv_correlate(x, dst, src, fv_upload(x, s.weights), s.origin_x, s.origin_y, border);
     else
         fv_correlate_by_fft(x, dst, src, fv_upload(x, s.weights), s.origin_x, s.origin_y, border);
@@ -109,9 +130,10 @@ bool fv_convolves_directly(FvExec *x, FvImage src, FvKernel kernel)
 {
     FvScope scope = fv_scope(x);
     Stencil s = turned(x, kernel, 1);
-    double most_terms = fourier_terms(x, src, s);
+    /* With the padding and the kernel's own transform done once, less than half is left. */
+    double most_terms = 0.45 * fourier_terms(x, src, s);
     FvTaps along_x, along_y;
-    bool direct = kernel.width * kernel.height <= most_terms ||
+    bool direct = direct_terms(x, s, kernel.weights != NULL) <= most_terms ||
                   (kernel.weights && s.weights.data && kernel.width + kernel.height <= most_terms &&
                    factor(x, s, &along_x, &along_y));
     fv_scope_end(x, scope);

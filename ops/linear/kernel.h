@@ -12,7 +12,7 @@ typedef struct {
     int width, height;
 } FvKernel;
 
-/* False where fv_convolve may take the Fourier route, which a loop had better prepare once. */
+/* False where a loop does better to prepare the Fourier route once than to call fv_convolve. */
 bool fv_convolves_directly(FvExec *x, FvImage src, FvKernel kernel);
 
 /* Convolves every channel alike with the kernel times `gain`. Returns dst. Through the transform,

@@ -11,36 +11,17 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from suite.pictures import Array, mask, regions, screenshot
 
 ROUNDS = 10
 STAGES = ("host_decode", "inflate", "unfilter", "compress", "host_encode")
 AS_LIBPNG = [cv2.IMWRITE_PNG_COMPRESSION, 6, cv2.IMWRITE_PNG_STRATEGY, 1]
 
 
-def screenshot(height: int, width: int) -> NDArray[Any]:
-    page = np.full((height, width, 3), 245, np.uint8)
-    page[:, : width // 5] = 44
-    words = (np.sort.__doc__ or "").split()
-    rng = np.random.default_rng(1)
-    for y in range(20, height, 24):
-        line = " ".join(rng.choice(words, width // 100))
-        cv2.putText(page, line, (width // 4, y), 0, 0.5, (20, 20, 20), 1, cv2.LINE_AA)
-    return page
-
-
-def labels(height: int, width: int) -> NDArray[Any]:
-    rng = np.random.default_rng(1)
-    gaps = (rng.random((height, width)) > 1e-4).astype(np.uint8)
-    nearest = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 5)[1]
-    return rng.integers(0, 256, (nearest.max() + 1, 3), np.uint8)[nearest]
-
-
-def pictures(photo: NDArray[Any]) -> dict[str, NDArray[Any]]:
+def pictures(photo: Array) -> dict[str, Array]:
     height, width = photo.shape[:2]
     gray = cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY)
     return {
@@ -49,9 +30,9 @@ def pictures(photo: NDArray[Any]) -> dict[str, NDArray[Any]]:
         "blurred": cv2.GaussianBlur(photo, (0, 0), 3),
         "gray": gray,
         "gray16": cv2.GaussianBlur(gray.astype(np.uint16) * 257, (0, 0), 1),
-        "screenshot": screenshot(height, width),
-        "labels": labels(height, width),
-        "mask": (gray > 110).astype(np.uint8) * 255,
+        "screenshot": screenshot((width, height)),
+        "labels": regions((width, height)),
+        "mask": mask(photo),
     }
 
 

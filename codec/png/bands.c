@@ -116,7 +116,8 @@ static inline void put_phrase(BitWriter *out, const FvBits *words, const uint8_t
 FV_PNG_HOT static void write_coded(uint8_t *block, const Workbench *bench, const uint8_t *at,
                                    int phrase_count)
 {
-    BitWriter out = {.at = block};
+    BitWriter out = {0};
+    out.at = block;
     for (uint32_t done = 0; done < bench->code.header_bits; done += 32) {
         int count = (int)FV_MIN(bench->code.header_bits - done, 32);
         put(&out, (FvBits){bench->code.header[done / 32], count});
@@ -217,7 +218,8 @@ bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, Fv
     if (!receipts)
         return false;
     int groups = group_count(scanlines.size);
-    Job job = {scanlines, pitch, blocks, receipts, (Workbench *)(receipts + groups), watch};
+    Job job = {scanlines, pitch, NULL, receipts, (Workbench *)(receipts + groups), watch};
+    job.blocks = blocks;
     fv_parallel_for(groups, write_group, &job);
     bool ok = fv_watch_check(watch, error);
     if (ok)

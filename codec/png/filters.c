@@ -10,15 +10,16 @@ enum { SPAN = 480 }; /* bytes whose weights a 16-bit sum surely holds */
 
 typedef struct {
     uint8_t *here;
-    const uint8_t *above; /* NULL for the first row */
-    size_t size, step;    /* in bytes, of the row and of a pixel */
+    const uint8_t *above;
+    size_t size, step; /* in bytes, of the row and of a pixel */
+    bool has_above;
 } Row;
 
 static Row row_of(FvImage pixels, int y)
 {
     size_t size = fv_png_row_bytes(pixels);
     uint8_t *here = (uint8_t *)pixels.data + (size_t)y * size;
-    return (Row){here, y > 0 ? here - size : NULL, size, (size_t)fv_png_pixel_bytes(pixels)};
+    return (Row){here, y > 0 ? here - size : here, size, (size_t)fv_png_pixel_bytes(pixels), y > 0};
 }
 
 /* Filters treat each byte of a pixel on its own, so this may come before or after them. */
@@ -36,8 +37,9 @@ static void swap_byte_order(FvImage shape, uint8_t *row, size_t size)
 FV_SPECIALIZED int predict_anywhere(int filter, Row row, size_t i)
 {
     bool inside = i >= row.step;
-    return fv_png_predict(filter, inside ? row.here[i - row.step] : 0, row.above ? row.above[i] : 0,
-                          row.above && inside ? row.above[i - row.step] : 0);
+    return fv_png_predict(filter, inside ? row.here[i - row.step] : 0,
+                          row.has_above ? row.above[i] : 0,
+                          row.has_above && inside ? row.above[i - row.step] : 0);
 }
 
 /* As fv_png_paeth, but within 8 bits, of which a vector holds the most. */
@@ -64,7 +66,7 @@ FV_SPECIALIZED int predict_inside(int filter, Row row, size_t i)
 /* The bytes before this lack a neighbor. */
 static size_t edge_of(Row row)
 {
-    return row.above ? row.step : row.size;
+    return row.has_above ? row.step : row.size;
 }
 
 FV_SPECIALIZED uint64_t weigh(int filter, Row row)
@@ -165,11 +167,11 @@ FV_SPECIALIZED size_t add_pixels(int filter, Row row, size_t first, const uint8_
     Pixel corner = {0};
     for (size_t i = 0; first > 0 && i < row.step; i++) {
         left[i] = row.here[first - row.step + i];
-        corner[i] = row.above ? row.above[first - row.step + i] : 0;
+        corner[i] = row.has_above ? row.above[first - row.step + i] : 0;
     }
     size_t i = first;
     for (; i + LANES <= row.size; i += row.step) {
-        Pixel up = row.above ? load_pixel(row.above + i) : (Pixel){0};
+        Pixel up = row.has_above ? load_pixel(row.above + i) : (Pixel){0};
         Pixel guess = filter == FV_PNG_SUB       ? left
                       : filter == FV_PNG_AVERAGE ? (left + up) >> 1
                                                  : paeth_pixel(left, up, corner);
@@ -192,7 +194,7 @@ FV_PNG_HOT static void unfilter_row(int filter, Row row, size_t first,
         done = add_pixels(FV_PNG_AVERAGE, row, first, residuals);
     } else if (filter == FV_PNG_PAETH) {
         done = add_pixels(FV_PNG_PAETH, row, first, residuals);
-    } else if (filter == FV_PNG_UP && row.above) {
+    } else if (filter == FV_PNG_UP && row.has_above) {
         for (size_t i = first; i < row.size; i++)
             row.here[i] = (uint8_t)(residuals[i] + row.above[i]);
     } else {

@@ -158,8 +158,9 @@ __global__ void __launch_bounds__(BAND_THREADS, 2)
     __shared__ FvCode code;
     __shared__ FvBits words[FV_SYMBOLS];
     size_t start = (size_t)blockIdx.x * FV_BAND_BYTES;
+    Item *own_items = items + blockIdx.x * BAND_ITEMS;
     Band band = {scanlines.data + start,
-                 items + blockIdx.x * BAND_ITEMS,
+                 own_items,
                  (int)FV_MIN(scanlines.size - start, (size_t)FV_BAND_BYTES),
                  start > 0 ? FV_DEFLATE_WINDOW : 0,
                  step,

@@ -46,7 +46,7 @@ __global__ void place_runs(Runs runs, uint32_t output_size)
 
 /* Other threads read a cell while it changes, and any of its values is true. Since each step is
  * shared at once, the steps of a long chain double. */
-DEVICE uint8_t follow(volatile Cell *cells, uint32_t at, Cell cell)
+__device__ uint8_t follow(volatile Cell *cells, uint32_t at, Cell cell)
 {
     while (!(cell & KNOWN)) {
         cell = cells[cell];

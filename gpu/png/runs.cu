@@ -36,10 +36,10 @@ struct Workbench {
 
 /* Takes the output when there is no place for it yet. */
 struct Nowhere {
-    __device__ void literal(uint32_t, uint32_t) const
+    __device__ void literal(uint32_t /*at*/, uint32_t /*byte*/) const
     {
     }
-    __device__ void copy(uint32_t, uint32_t, uint32_t) const
+    __device__ void copy(uint32_t /*at*/, uint32_t /*length*/, uint32_t /*distance*/) const
     {
     }
     static constexpr bool KEEPS = false;
@@ -70,7 +70,8 @@ struct Cells {
 };
 
 template <typename Output>
-DEVICE Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output output, uint32_t at)
+__device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output output,
+                                  uint32_t at)
 {
     Stretch stretch = {entry, entry, 0, LITERAL};
     uint32_t border = (threadIdx.x + 1) * STRETCH_BITS;
@@ -221,14 +222,14 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uin
 
 /* It decodes just as `measure` did, so it stays within what that found. */
 __global__ void __launch_bounds__(THREADS)
-    write_cells(Cell *cells, Runs runs, Stream stream, uint32_t output_size)
+    write_cells(Cells cells, Runs runs, Stream stream, uint32_t output_size)
 {
     __shared__ Workbench bench;
     if (runs.tally->trailer == 0)
         return;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
         uint32_t offset = runs.runs[index].offset;
-        Reader<Cells> reader = {bench, stream, {cells, runs.tally}, 0, offset - 1, output_size, 0};
+        Reader<Cells> reader = {bench, stream, cells, 0, offset - 1, output_size, 0};
         if (offset > 0)
             reader.read_run(runs, index);
         __syncthreads();
@@ -249,7 +250,7 @@ void measure_runs(FvStream *s, Runs runs, Stream stream, uint32_t output_size)
 
 void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream, uint32_t output_size)
 {
-    launch(s, write_cells, grid_of(runs), cells, runs, stream, output_size);
+    launch(s, write_cells, grid_of(runs), Cells{cells, runs.tally}, runs, stream, output_size);
 }
 
 } // namespace png

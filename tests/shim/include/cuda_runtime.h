@@ -20,11 +20,5 @@
 #include "shim/integers.h"
 #include "shim/vectors.h"
 
-inline void *shim_dynamic_shared()
-{
-    extern __shared__ unsigned char dynamic_shared[];
-    return dynamic_shared;
-}
-
 /* Last, since the standard library's headers spell an attribute this way. */
 #define __noinline__

@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+extern __shared__ unsigned char dynamic_shared[];
+
 namespace
 {
 
@@ -127,7 +129,7 @@ __global__ void static_overrun(int *right)
 
 __global__ void fill_dynamic(int *right)
 {
-    int *tile = (int *)shim_dynamic_shared();
+    int *tile = (int *)dynamic_shared;
     tile[threadIdx.x] = 1;
     report(right, tile[threadIdx.x]);
 }

@@ -123,6 +123,7 @@ template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Arguments &&...arguments)
 {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): pointers are parameters too */
     static_assert((sizeof(Parameters) + ... + 0) <= 32764, "a kernel's parameters are too large");
     auto bind = [kernel](Parameters... values) { return [=] { kernel(values...); }; };
     return shim::launch(*config, (const void *)kernel, bind(std::forward<Arguments>(arguments)...));

@@ -16,6 +16,10 @@ typedef enum {
     FV_DEVICE_LOST,   /* no job will run again in this process */
     FV_TIMED_OUT,
     FV_CANCELED,
+    FV_NOT_FOUND,
+    FV_CONFLICT, /* not in the state that it is in */
+    FV_BUSY,     /* a queue is full */
+    FV_NO_SPACE, /* in the store */
     FV_INTERNAL,
 } FvStatus;
 

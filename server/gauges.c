@@ -13,9 +13,9 @@ typedef struct {
 
 static Memory measure_memory(FvService *service)
 {
-    FvDeviceInfo info = fv_device_info(service->device);
+    FvDeviceInfo info = fv_device_info(service->site.device);
     FvLoad load = fv_scheduler_load(service->scheduler);
-    FvPoolUsage pool = fv_pool_usage(service->device->host_pool);
+    FvPoolUsage pool = fv_pool_usage(service->site.device->host_pool);
     return (Memory){{
         {"host_limit", "The setting 'memory'", service->settings->memory},
         {"host_booked", "Granted to uploads, jobs and unsent replies",
@@ -54,7 +54,7 @@ static void write_load(FvService *service, FILE *out)
     FvLoad load = fv_scheduler_load(service->scheduler);
     fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_trouble(service));
     fv_metric_write(out, "gpu", "1 where steps run on a GPU",
-                    !service->device->backend->uses_host_memory);
+                    !service->site.device->backend->uses_host_memory);
     fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
     fv_metric_write(out, "start_time_seconds", "When the daemon started", (double)service->started);
     fv_metric_write(out, "requests_in_flight", "Begun and not yet answered", service->requests);
@@ -65,7 +65,25 @@ static void write_load(FvService *service, FILE *out)
                     load.waiting);
     fv_metric_write(out, "queue_limit", "The setting max-queue", service->settings->max_queue);
     fv_metric_write(out, "fft_plans_total", "FFT plans made",
-                    (double)fv_device_info(service->device).fft_plans);
+                    (double)fv_device_info(service->site.device).fft_plans);
+}
+
+static void write_store(FvService *service, FILE *out)
+{
+    FvStoreUsage store =
+        service->site.store ? fv_store_usage(service->site.store) : (FvStoreUsage){0};
+    fv_metric_write(out, "store_bytes", "Of stored images and jobs", (double)store.bytes);
+    fv_metric_write(out, "store_limit_bytes", "The setting store-size",
+                    (double)service->settings->store_size);
+    fv_metric_write(out, "stored_jobs_queued", "Asynchronous jobs that wait", store.queued_jobs);
+    fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
+    FvHotUsage cache = fv_hot_usage(service->site.hot);
+    fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);
+    fv_metric_write(out, "image_cache_limit_bytes", "The most of that", (double)cache.limit);
+    fv_metric_write(out, "image_cache_hits_total", "Runs that needed no decode",
+                    (double)cache.hits);
+    fv_metric_write(out, "image_cache_misses_total", "Runs that decoded a stored image",
+                    (double)cache.misses);
 }
 
 char *fv_gauges_text(FvService *service)
@@ -78,6 +96,7 @@ char *fv_gauges_text(FvService *service)
     fv_metrics_write(&service->metrics, out);
     write_load(service, out);
     write_memory(service, out);
+    write_store(service, out);
     bool complete = !ferror(out);
     if (fclose(out) == 0 && complete)
         return text;

@@ -52,38 +52,41 @@ static void announce(const FvService *service, const FvListeners *listeners)
         fv_log_line(FV_LOG_NOTICE, "listening on %s%s", fv_listener_path(listener) ? "" : scheme,
                     listener->address);
     }
-    sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s back end", service->device->backend->name);
+    sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s back end",
+               service->site.device->backend->name);
 }
 
 /* A second signal ends the wait. */
-static void await_requests(FvService *service, double seconds)
+static void await_work(FvService *service, double seconds)
 {
     double deadline = fv_now() + seconds;
-    while (service->requests > 0 && fv_now() < deadline && !told_to_stop(service, 5))
+    while (fv_service_is_busy(service) && fv_now() < deadline && !told_to_stop(service, 5))
         continue;
 }
 
 static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
 {
     sd_notify(false, "STOPPING=1");
-    service->draining = true;
+    fv_service_drain(service);
     fv_http_stop_accepting(http);
     fv_listeners_close(listeners);
     fv_log_line(FV_LOG_NOTICE, "draining %d requests", service->requests);
-    await_requests(service, service->settings->drain_timeout);
-    fv_scheduler_close(service->scheduler);
-    await_requests(service, LAST_REPLIES_SECONDS);
+    await_work(service, service->settings->drain_timeout);
+    fv_service_halt(service);
+    await_work(service, LAST_REPLIES_SECONDS);
 }
 
 static void serve(FvService *service, FvListeners *listeners, FvError *error)
 {
-    FvHttp *http = fv_http_start(service, listeners, error);
+    FvHttp *http =
+        fv_service_start(service, error) ? fv_http_start(service, listeners, error) : NULL;
     if (!http)
         return;
     announce(service, listeners);
-    fv_service_warm_up(service);
-    while (!fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100))
-        continue;
+    for (int tick = 0; !fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100);
+         tick = (tick + 1) % 10)
+        if (tick == 0 && service->site.store)
+            fv_store_tidy(service->site.store);
     drain(service, http, listeners);
     fv_http_stop(http);
     if (fv_scheduler_is_broken(service->scheduler))
@@ -95,6 +98,7 @@ bool fv_serve(const FvSettings *settings, FvError *error)
     sigset_t signals = heeded_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* every later thread inherits that */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size then looks like a full disk */
     fv_log_open(settings->log_level);
 
     FvListeners listeners;

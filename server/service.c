@@ -12,7 +12,7 @@
  * spreads over all cores, and a few at once are enough to fill the gaps. */
 static int default_lanes(const FvService *service)
 {
-    if (service->device->backend->uses_host_memory)
+    if (service->site.device->backend->uses_host_memory)
         return 1 + FV_CLAMP(service->settings->threads / 2, 2, 8);
     return 1 + 8;
 }
@@ -20,45 +20,84 @@ static int default_lanes(const FvService *service)
 static void log_choice(const FvService *service, const FvDeviceInfo *info)
 {
     fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
-                service->device->backend->name, info->name, info->architecture, info->processors,
-                service->lanes, fv_size_text(service->settings->memory).text);
+                service->site.device->backend->name, info->name, info->architecture,
+                info->processors, service->lanes, fv_size_text(service->settings->memory).text);
     if (fv_failed(&service->fallback))
         fv_log_line(FV_LOG_NOTICE, "not using a GPU: %s", service->fallback.detail);
 }
 
-bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
+/* A second daemon on a laptop should not need settings of its own, so a default folder that cannot
+ * be had costs only the store. One that was asked for stops the start. */
+static bool open_store(FvService *service, FvError *error)
 {
-    *service = (FvService){.settings = settings, .upload_limit = settings->memory / 4};
-    service->started = time(NULL);
-    service->clients = fv_clients_open(settings, error);
-    if (!service->clients || !fv_certificate_load(settings, error))
-        return false;
-    fv_parallel_set_width(settings->threads);
-    service->device = fv_open_chosen_device(settings, &service->fallback, error);
-    if (!service->device)
-        return false;
-    service->lanes = settings->lanes ? settings->lanes : default_lanes(service);
-    FvDeviceInfo info = fv_device_info(service->device);
-    log_choice(service, &info);
+    const FvSettings *settings = service->settings;
+    FvError *trouble = settings->state_dir_is_default ? &service->store_trouble : error;
+    FvStore *store = fv_store_open(settings, trouble);
+    if (store &&
+        fv_signer_load(&service->signer, settings, settings->signing_key_file ? error : trouble))
+        service->site.store = store;
+    else
+        fv_store_close(store);
+    if (fv_failed(&service->store_trouble))
+        fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", trouble->detail);
+    return !fv_failed(error);
+}
 
-    bool on_cpu = service->device->backend->uses_host_memory;
+static FvDigest edition_of(const FvDeviceInfo *info)
+{
+    FvDigest digest = {0};
+    fv_digest_add_text(&digest, FOVEA_VERSION);
+    fv_digest_add_text(&digest, info->name);
+    fv_digest_add_text(&digest, info->architecture);
+    for (int i = 0; i < info->version_count; i++)
+        fv_digest_add_text(&digest, info->versions[i].value);
+    return digest;
+}
+
+static bool start_scheduler(FvService *service, const FvDeviceInfo *info, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    bool on_cpu = service->site.device->backend->uses_host_memory;
     FvSchedulerOptions options = {
-        .device = service->device,
+        .site = &service->site,
         .metrics = &service->metrics,
         /* On a GPU, a decode may sleep while the card does its part. */
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
         .lanes = service->lanes,
         .max_queue = settings->max_queue,
-        .memory = {settings->memory - service->upload_limit, info.memory_limit},
+        .memory = {settings->memory - service->upload_limit, info->memory_limit},
     };
-    service->scheduler = fv_scheduler_start(&options, error);
+    size_t whole = on_cpu ? settings->memory : info->memory_limit;
+    size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
+    *(on_cpu ? &options.memory.host : &options.memory.device) -= cache;
+    service->site.hot = fv_hot_create(service->site.device, cache, error);
+    service->scheduler = service->site.hot ? fv_scheduler_start(&options, error) : NULL;
     return service->scheduler != NULL;
+}
+
+bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
+{
+    *service = (FvService){
+        .settings = settings, .upload_limit = settings->memory / 4, .started = time(NULL)};
+    service->clients = fv_clients_open(settings, error);
+    if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
+        return false;
+    fv_parallel_set_width(settings->threads);
+    service->site.device = fv_open_chosen_device(settings, &service->fallback, error);
+    if (!service->site.device)
+        return false;
+    FvDeviceInfo info = fv_device_info(service->site.device);
+    service->lanes = settings->lanes ? settings->lanes : default_lanes(service);
+    service->edition = edition_of(&info);
+    log_choice(service, &info);
+    service->errands = fv_errands_start(error);
+    return service->errands && start_scheduler(service, &info, error);
 }
 
 static void *warm_up(void *argument)
 {
     FvService *service = argument;
-    FvDevice *device = service->device;
+    FvDevice *device = service->site.device;
     pthread_setname_np(pthread_self(), "fovea-warm-up");
     double start = fv_now();
     size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
@@ -73,9 +112,15 @@ static void *warm_up(void *argument)
     return NULL;
 }
 
-void fv_service_warm_up(FvService *service)
+bool fv_service_start(FvService *service, FvError *error)
 {
     service->warming = pthread_create(&service->warmer, NULL, warm_up, service) == 0;
+    /* Half of the lanes, so that clients who wait are never shut out by those who do not. */
+    FvRunnerOptions options = {service->settings, service->site.store, service->scheduler,
+                               service->errands, FV_MAX(service->lanes / 2, 1)};
+    if (service->site.store)
+        service->runner = fv_runner_start(&options, error);
+    return !fv_failed(error);
 }
 
 void fv_service_reload(FvService *service)
@@ -89,13 +134,38 @@ void fv_service_reload(FvService *service)
         fv_log_line(FV_LOG_NOTICE, "reloaded");
 }
 
-void fv_service_close(FvService *service)
+void fv_service_drain(FvService *service)
 {
     service->draining = true;
+    if (service->runner)
+        fv_runner_drain(service->runner);
+}
+
+bool fv_service_is_busy(FvService *service)
+{
+    return service->requests > 0 || (service->runner && fv_runner_is_busy(service->runner));
+}
+
+void fv_service_halt(FvService *service)
+{
+    fv_service_drain(service);
+    if (service->scheduler)
+        fv_scheduler_close(service->scheduler);
+    if (service->errands)
+        fv_errands_close(service->errands);
+}
+
+void fv_service_close(FvService *service)
+{
+    fv_service_halt(service);
     if (service->warming)
         pthread_join(service->warmer, NULL);
+    fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
-    fv_device_close(service->device);
+    fv_errands_free(service->errands);
+    fv_hot_destroy(service->site.hot);
+    fv_device_close(service->site.device);
+    fv_store_close(service->site.store);
     fv_certificate_free();
     fv_clients_close(service->clients);
 }

@@ -2,8 +2,8 @@
  * any thread may use it. */
 #pragma once
 
-#include "server/access/clients.h"
-#include "server/jobs/scheduler.h"
+#include "server/access/signing.h"
+#include "server/jobs/runner.h"
 #include "server/settings/settings.h"
 
 #include <pthread.h>
@@ -12,9 +12,14 @@
 typedef struct {
     const FvSettings *settings;
     FvClients *clients;
-    FvDevice *device;
-    FvError fallback; /* why `auto` did not take the GPU */
+    FvSigner signer;
+    FvSite site;
+    FvDigest edition;      /* of all that decides a result's bytes, beside the request */
+    FvError fallback;      /* why `auto` did not take the GPU */
+    FvError store_trouble; /* why there is no store */
     FvScheduler *scheduler;
+    FvErrands *errands;
+    FvRunner *runner; /* NULL without a store */
     int lanes;
     FvMetrics metrics;
     time_t started;
@@ -25,6 +30,7 @@ typedef struct {
     atomic_size_t upload_bytes;
 
     atomic_int requests; /* begun, and not yet answered in full */
+    atomic_int watchers; /* of them, long polls and event streams */
     atomic_bool draining;
 
     pthread_t warmer;
@@ -34,10 +40,15 @@ typedef struct {
 
 /* Call it before other threads start. Close the service after a failure too. */
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error);
-/* Starts to do, in the background, what first requests would otherwise wait for. */
-void fv_service_warm_up(FvService *service);
+/* Begins the stored jobs, and in the background what first requests would otherwise wait for. */
+bool fv_service_start(FvService *service, FvError *error);
 /* Reads the tokens and the certificate again, and logs the outcome. */
 void fv_service_reload(FvService *service);
+/* Takes no more work. */
+void fv_service_drain(FvService *service);
+bool fv_service_is_busy(FvService *service);
+/* Cancels all work. When it returns, no request is paused. */
+void fv_service_halt(FvService *service);
 void fv_service_close(FvService *service);
 
 /* NULL while the service takes jobs; else why it does not. */

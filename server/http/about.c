@@ -28,8 +28,8 @@ static json_t *versions_of(const FvDeviceInfo *info)
 void fv_answer_device(FvRequest *request)
 {
     FvService *service = request->service;
-    const FvBackend *backend = service->device->backend;
-    FvDeviceInfo info = fv_device_info(service->device);
+    const FvBackend *backend = service->site.device->backend;
+    FvDeviceInfo info = fv_device_info(service->site.device);
     FvLoad load = fv_scheduler_load(service->scheduler);
     json_t *device =
         json_pack("{ss so so si}", "backend", backend->name, "name", fv_json_text(info.name),

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A refused body of up to this size is read and dropped, which keeps the connection open. */
 #define SMALL_BODY (512 * FV_KIB)
@@ -28,7 +29,9 @@ FvRequest *fv_exchange_begin(FvService *service, FvDoor *door, struct MHD_Connec
             .visit = visit,
             .connection = connection,
             .has_nul = strstr(target, "%00") != NULL,
-            .body.pool = service->device->host_pool,
+            .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
+            .file = -1,
+            .body.pool = service->site.device->host_pool,
         };
     return request;
 }
@@ -80,10 +83,8 @@ static enum MHD_Result answer(FvRequest *request)
     bool resumed = request->paused;
     request->complete = true;
     request->paused = false;
-    if (resumed)
-        request->next(request);
-    else if (!fv_failed(&request->error))
-        request->route->answer(request);
+    if (!fv_failed(&request->error))
+        (resumed ? request->next : request->route->answer)(request);
     return request->paused || request->replied ? MHD_YES : send_problem(request);
 }
 
@@ -120,6 +121,11 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
         fv_record_end(request, sent);
     fv_scheduler_release(service->scheduler, &request->job);
     fv_body_free(request);
+    json_decref(request->item.about);
+    if (request->file >= 0)
+        close(request->file);
+    free(request->signed_target);
+    service->watchers -= request->is_watcher;
     if (request->method)
         service->requests--;
     free(request);

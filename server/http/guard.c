@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 /* Of the scheme, host and port with which a URL begins. */
 static size_t origin_length(const char *url)
@@ -102,8 +103,27 @@ static bool check_token(FvRequest *request)
                                         "The token is not one of this daemon's. Ask its operator.");
 }
 
+static bool check_signature(FvRequest *request)
+{
+    FvService *service = request->service;
+    bool reads =
+        fv_method_is(request, MHD_HTTP_METHOD_GET) || fv_method_is(request, MHD_HTTP_METHOD_HEAD);
+    if (reads && service->site.store)
+        request->client = fv_signature_check(&service->signer, service->clients,
+                                             request->signed_target, &request->signed_until);
+    if (!request->client)
+        return fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                         "The signature does not fit this request. A signed URL is for GET, and "
+                         "cannot be changed; /v1/sign makes another.");
+    return time(NULL) <= request->signed_until ||
+           fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                     "The signed URL has expired; /v1/sign makes another.");
+}
+
 static bool identify(FvRequest *request)
 {
+    if (request->signed_target && request->route->access == FV_FOR_SIGNED_URLS_TOO)
+        return check_signature(request);
     request->client = fv_clients_anonymous(request->service->clients);
     return request->client ? check_host(request) && check_origin(request) : check_token(request);
 }

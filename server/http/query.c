@@ -15,6 +15,8 @@ bool fv_query_read(FvRequest *request, FvQuery *query)
     query->count = 0;
     int count =
         MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
+    if (request->signed_until)
+        query->count -= 2; /* `expires` and `signature`, which come last */
     return count <= FV_MAX_QUERY || fv_fail(&request->error, FV_BAD_REQUEST,
                                             "The query has more than %d keys.", FV_MAX_QUERY);
 }

@@ -3,5 +3,5 @@
 
 #include "server/http/request.h"
 
-/* A key without a value has an empty one. */
+/* A key without a value has an empty one. A signature's keys are left out. */
 bool fv_query_read(FvRequest *request, FvQuery *query);

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "server/http/guard.h"
+#include "server/problem.h"
 #include "server/text.h"
 
 #include <stdlib.h>
@@ -64,7 +65,7 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
     if (!reply.response)
         return;
     add_timing(&request->job, reply);
-    fv_reply_header(reply, "Fovea-Backend", request->service->device->backend->name);
+    fv_reply_header(reply, "Fovea-Backend", request->service->site.device->backend->name);
     fv_reply_header(reply, "X-Request-Id", request->id);
     fv_reply_header(reply, "X-Content-Type-Options", "nosniff");
     if (request->traceparent[0])
@@ -84,46 +85,12 @@ void fv_reply_json(FvRequest *request, json_t *document)
     fv_reply_send(request, MHD_HTTP_OK, fv_reply_of_json(document));
 }
 
-static int status_of(FvStatus status)
-{
-    switch (status) {
-    case FV_BAD_REQUEST:
-        return MHD_HTTP_BAD_REQUEST;
-    case FV_TOO_LARGE:
-        return MHD_HTTP_CONTENT_TOO_LARGE;
-    case FV_UNSUPPORTED:
-        return MHD_HTTP_UNSUPPORTED_MEDIA_TYPE;
-    case FV_UNUSABLE:
-        return MHD_HTTP_UNPROCESSABLE_CONTENT;
-    case FV_OUT_OF_MEMORY:
-    case FV_DEVICE_LOST:
-    case FV_CANCELED:
-        return MHD_HTTP_SERVICE_UNAVAILABLE;
-    case FV_TIMED_OUT:
-        return MHD_HTTP_GATEWAY_TIMEOUT;
-    default:
-        return MHD_HTTP_INTERNAL_SERVER_ERROR;
-    }
-}
-
-static json_t *problem_of(const FvError *error, int status)
-{
-    json_t *problem = json_pack("{ss ss si so}", "type", "about:blank", "title",
-                                MHD_get_reason_phrase_for(status), "status", status, "detail",
-                                fv_json_text(error->detail));
-    if (error->step[0])
-        fv_json_set(&problem, "step", fv_json_text(error->step));
-    if (error->parameter[0])
-        fv_json_set(&problem, "parameter", fv_json_text(error->parameter));
-    return problem;
-}
-
 void fv_reply_problem(FvRequest *request)
 {
     fv_fail(&request->error, FV_OUT_OF_MEMORY, "There is no memory for the reply.");
-    int status = request->status >= 400 ? request->status : status_of(request->error.status);
-    FvReply reply = fv_reply_of_text(fv_json_document(problem_of(&request->error, status)),
-                                     "application/problem+json");
+    int status = request->status >= 400 ? request->status : fv_http_status(request->error.status);
+    FvReply reply =
+        fv_reply_of_text(fv_json_document(fv_problem(&request->error, status)), FV_PROBLEM_TYPE);
     if (status == MHD_HTTP_UNAUTHORIZED)
         fv_reply_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"fovea\"");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)

@@ -13,7 +13,7 @@ typedef struct FvRequest FvRequest;
 /* A step of a route. It must not block. It replies, refuses, or pauses the request. */
 typedef void FvHandler(FvRequest *request);
 
-typedef enum { FV_FOR_CLIENTS, FV_FOR_ALL } FvAccess;
+typedef enum { FV_FOR_CLIENTS, FV_FOR_SIGNED_URLS_TOO, FV_FOR_ALL } FvAccess;
 
 typedef struct {
     const char *methods; /* as Allow lists them */
@@ -36,6 +36,8 @@ struct FvRequest {
 
     const char *method, *path; /* the path is percent-decoded */
     bool has_nul;              /* at which that cut the path or the query short */
+    char *signed_target;       /* the path and query as they came, if they have a signature */
+    int64_t signed_until;
     const FvRoute *route;
     FvClient *client; /* NULL on a route for all */
     const char *rest; /* of the path, from the pattern's first wildcard */
@@ -46,6 +48,16 @@ struct FvRequest {
     FvHandler *next;
     bool paused; /* the connection's thread keeps this one throughout */
     FvJob job;
+
+    /* For the routes that use the store. */
+    FvErrand errand;
+    FvHandler *work;
+    bool repeats;
+    FvItem item;
+    int file; /* the item's content, or -1 */
+    FvHex etag;
+    bool is_watcher, reported;
+    double progress, watch_until;
 
     FvError error; /* where a failure goes; it becomes the reply */
     int status;    /* of the reply; for a failure, 0 leaves it to the error */
@@ -64,7 +76,8 @@ bool fv_method_is(const FvRequest *request, const char *method);
 /* Fails the request with a status that no FvStatus stands for. Returns false. */
 bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINTF(3);
 
-/* Sets the connection aside until some thread calls fv_resume, once. Then `next` is called. */
+/* Sets the connection aside until some thread calls fv_resume, once. Then `next` is called, unless
+ * the request has failed meanwhile. */
 void fv_pause(FvRequest *request, FvHandler *next);
 void fv_resume(void *request);
 /* Whether the client of a paused request has hung up. Any thread may ask. */

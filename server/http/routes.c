@@ -8,6 +8,13 @@
 
 static const FvRoute routes[] = {
     {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
+    {"POST, PUT", "/v1/images", .check = fv_check_new_image, .answer = fv_answer_new_image},
+    {READ ", DELETE", "/v1/images/*", .answer = fv_answer_image, .access = FV_FOR_SIGNED_URLS_TOO},
+    {READ, "/v1/images/*/**", .answer = fv_answer_image_steps, .access = FV_FOR_SIGNED_URLS_TOO},
+    {"POST", "/v1/sign", .check = fv_check_sign, .answer = fv_answer_sign},
+    {READ ", DELETE", "/v1/jobs/*", .answer = fv_answer_job},
+    {READ, "/v1/jobs/*/result", .answer = fv_answer_job_result},
+    {"GET", "/v1/jobs/*/events", .answer = fv_answer_job_events},
     {READ, "/v1/ops", .answer = fv_answer_ops},
     {READ, "/v1/device", .answer = fv_answer_device},
     {READ, "/metrics", .answer = fv_answer_metrics},
@@ -58,9 +65,10 @@ static bool refuse_path(FvRequest *request)
 static bool refuse_method(FvRequest *request)
 {
     const FvRoute *route = request->route;
-    return fv_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s",
-                     route->methods, request->method,
-                     route->check ? " Send a file, as with curl --data-binary @FILE." : "");
+    return fv_refuse(
+        request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s", route->methods,
+        request->method,
+        route->check == fv_check_run ? " Send a file, as with curl --data-binary @FILE." : "");
 }
 
 bool fv_route(FvRequest *request)

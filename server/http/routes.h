@@ -9,6 +9,14 @@ bool fv_route(FvRequest *request);
 /* run.c */
 FvHandler fv_check_run, fv_answer_run;
 
+/* images.c and sign.c */
+FvHandler fv_check_new_image, fv_answer_new_image, fv_answer_image, fv_answer_image_steps;
+FvHandler fv_check_sign, fv_answer_sign;
+
+/* jobs.c; a run that prefers respond-async comes to the first two */
+FvHandler fv_check_new_job, fv_answer_new_job;
+FvHandler fv_answer_job, fv_answer_job_result, fv_answer_job_events;
+
 /* about.c */
 FvHandler fv_answer_index, fv_answer_ops, fv_answer_device, fv_answer_metrics, fv_answer_health,
     fv_answer_ready;

@@ -16,33 +16,25 @@ typedef struct {
 
 static FvImage load_and_run(FvJob *job, FvExec *x, Marks *marks)
 {
-    const FvPipeline *pipeline = job->order.pipeline;
-    int part_count = fv_pipeline_part_count(pipeline);
-    marks->start = fv_mark(x);
-    FvImage *parts = part_count ? fv_host_scratch(x, part_count * sizeof *parts) : NULL;
-    for (int i = 0; parts && i < part_count; i++)
-        if (job->parts[i])
-            parts[i] = fv_source_load(job->parts[i], x);
     FvRun run = {
-        .input = fv_source_load(job->image, x),
-        .reduction = job->reduction,
-        .parts = parts,
         .delivery = {.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true},
         .marks = job->order.profile ? marks->steps : NULL,
     };
+    marks->start = fv_mark(x);
+    fv_inputs_load(job, x, &run);
     if (fv_failed(x->error))
         return run.input;
     if (job->sink)
         run.delivery = fv_sink_delivery(job->sink);
     marks->loaded = fv_mark(x);
-    FvImage result = fv_pipeline_run(pipeline, x, &run);
+    FvImage result = fv_pipeline_run(job->order.pipeline, x, &run);
     marks->computed = fv_mark(x);
     return result;
 }
 
 static void fetch_signal(FvJob *job, FvExec *x, FvImage signal)
 {
-    void *values = fv_pool_alloc(job->device->host_pool, fv_image_bytes(signal));
+    void *values = fv_pool_alloc(job->site->device->host_pool, fv_image_bytes(signal));
     job->result = fv_interleaved(signal, values);
     if (values)
         fv_download(x, values, signal);
@@ -59,7 +51,7 @@ static void run(FvJob *job, FvExec *x, Marks *marks)
     job->result = fv_interleaved(result, NULL);
     if (job->sink)
         fv_sink_store(job->sink, x, result);
-    else if (x->stream && fv_report_has_values(result))
+    else if (x->stream && job->order.form == FV_REPLY_JSON && fv_report_has_values(result))
         fetch_signal(job, x, result);
 }
 
@@ -67,19 +59,17 @@ void fv_job_plan(FvJob *job)
 {
     if (!fv_inputs_open(job))
         return;
-    FvImage shape = fv_source_header(job->image)->shape;
-    job->reduction =
-        fv_source_shrink(job->image, fv_pipeline_reducible_by(job->order.pipeline, shape));
-    if (!job->order.wants_json) {
-        job->sink = fv_sink_open(job->device, &job->order.write, job->image, &job->error);
+    if (job->order.form == FV_REPLY_FILE) {
+        job->sink = fv_sink_open(job->site->device, &job->order.write, job->image, &job->error);
         if (!job->sink)
             return;
     }
     FvExec x;
     Marks marks;
-    fv_exec_begin_dry(&x, job->device, job->order.read.max_pixels, &job->error);
+    fv_exec_begin_dry(&x, job->site->device, job->order.read.max_pixels, &job->error);
     run(job, &x, &marks);
-    size_t json_bytes = fv_report_bytes(job->result, &x.findings);
+    size_t json_bytes =
+        job->order.form == FV_REPLY_JSON ? fv_report_bytes(job->result, &x.findings) : 0;
     fv_exec_end(&x);
     if (fv_failed(&job->error))
         return;
@@ -87,7 +77,7 @@ void fv_job_plan(FvJob *job)
     job->work = x.cost.work;
     job->need.host = fv_inputs_host_bytes(job) + x.cost.host_bytes +
                      (job->sink ? fv_sink_host_bytes(job->sink) : json_bytes);
-    if (job->device->backend->uses_host_memory)
+    if (job->site->device->backend->uses_host_memory)
         job->need.host += x.cost.device_bytes;
     else
         job->need.device = x.cost.device_bytes;
@@ -132,6 +122,8 @@ void fv_job_compute(FvJob *job, FvStream *stream)
 
 void fv_job_encode(FvJob *job)
 {
+    if (job->order.form == FV_REPLY_NOTHING)
+        return;
     if (job->sink) {
         if (!fv_sink_encode(job->sink, &job->watch, &job->error))
             return;
@@ -158,7 +150,7 @@ void fv_job_trim(FvJob *job)
     fv_findings_free(&job->findings);
     job->findings = (FvFindings){0};
     if (job->result.data)
-        fv_pool_free(job->device->host_pool, job->result.data);
+        fv_pool_free(job->site->device->host_pool, job->result.data);
     job->result.data = NULL;
 }
 

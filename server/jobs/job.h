@@ -4,7 +4,9 @@
  * to the scheduler, which lends it to one thread for each stage. */
 #pragma once
 
+#include "server/jobs/hot.h"
 #include "server/jobs/order.h"
+#include "server/store/store.h"
 
 #include <stdatomic.h>
 #include <sys/queue.h>
@@ -32,15 +34,25 @@ typedef struct {
 /* One client's part of the queue. */
 typedef struct {
     atomic_bool has_rivals; /* there are other clients, for whom room is kept */
+    bool is_exempt;         /* from max-queue, since it has a bound of its own */
     int places;             /* the scheduler's own */
 } FvShare;
 
+/* Where jobs run, and what they draw on. */
+typedef struct {
+    FvDevice *device;
+    FvStore *store; /* or NULL */
+    FvHot *hot;
+} FvSite;
+
+typedef struct FvInputs FvInputs;
 typedef struct FvJob FvJob;
 typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
 
 struct FvJob {
     FvOrder order;
     FvShare *share;
+    bool runs_alone;
     void *owner;
     void (*done)(void *owner); /* called once, on one of the scheduler's threads */
     /* NULL, or asked now and then whether anybody still waits. It must not block. */
@@ -52,13 +64,15 @@ struct FvJob {
     const char *media_type;
     char *report; /* beside a picture: the scalar findings as JSON in ASCII */
     FvTimes times;
+    FvHeader header; /* of the image */
+    FvBytes file;    /* the image, if it is within the body */
 
     /* The stages' own. */
-    FvDevice *device;
-    FvSource *image, **parts; /* one for each that the pipeline names, or NULL */
-    FvReduction reduction;    /* of the image, by its decoder */
-    FvSink *sink;             /* NULL for JSON */
-    FvImage result;           /* its shape; a signal's values too, for JSON */
+    const FvSite *site;
+    FvInputs *inputs;
+    FvSource *image; /* one of them */
+    FvSink *sink;    /* NULL unless the reply is a file */
+    FvImage result;  /* its shape; a signal's values too, for JSON */
     FvFindings findings;
     char *json;
     FvMemory need;

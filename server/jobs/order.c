@@ -49,7 +49,7 @@ static void negotiate(FvOrder *order, const char *accept)
         }
     }
     if (best > 0 || acceptance(accept, "application/json") > 0)
-        order->wants_json = acceptance(accept, "application/json") > best;
+        order->form = acceptance(accept, "application/json") > best ? FV_REPLY_JSON : FV_REPLY_FILE;
     order->negotiated = true;
 }
 
@@ -66,7 +66,7 @@ static bool parse_format(FvOrder *order, const char *text, const char *accept, F
         negotiate(order, accept);
         return true;
     }
-    order->wants_json = strcasecmp(text, "json") == 0;
+    order->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
         if (!fv_format_is_writable(format))
@@ -76,7 +76,7 @@ static bool parse_format(FvOrder *order, const char *text, const char *accept, F
         fv_append(names, sizeof names, "%s, ", fv_format_name(format));
     }
     fv_append(names, sizeof names, "json or auto");
-    return order->wants_json || order->write.format != FV_FORMAT_DEFAULT ||
+    return order->form == FV_REPLY_JSON || order->write.format != FV_FORMAT_DEFAULT ||
            refuse(error, FORMAT, names, text);
 }
 
@@ -144,10 +144,19 @@ bool fv_order_parse(FvOrder *order, const char *steps, const FvQuery *query, con
         suggest_option(&for_steps, error);
         return false;
     }
-    order->wants_json =
-        fv_pipeline_op(order->pipeline, fv_pipeline_length(order->pipeline) - 1)->measures;
+    if (fv_pipeline_op(order->pipeline, fv_pipeline_length(order->pipeline) - 1)->measures)
+        order->form = FV_REPLY_JSON;
     for (Option option = 0; option < OPTION_COUNT; option++)
         if (options[option] && !parse_option(order, option, options[option], accept, error))
             return false;
     return true;
+}
+
+void fv_digest_add_run(FvDigest *digest, const char *steps, const FvQuery *query)
+{
+    fv_digest_add_text(digest, steps);
+    for (int i = 0; i < query->count; i++) {
+        fv_digest_add_text(digest, query->items[i].key);
+        fv_digest_add_text(digest, query->items[i].value);
+    }
 }

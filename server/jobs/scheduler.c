@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "server/jobs/admission.h"
 #include "server/jobs/crew.h"
+#include "server/jobs/inputs.h"
 #include "server/log.h"
 
 #include <pthread.h>
@@ -42,6 +43,8 @@ static FvJobState next_state(FvScheduler *s, FvJob *job)
     if (job->state != FV_JOB_PLANNING)
         return job->state + 1;
     job->is_short = job->work <= s->short_work;
+    if (job->runs_alone)
+        job->need.host = s->admission.limit.host;
     return fv_admission_enter(&s->admission, job) ? FV_JOB_DECODING : FV_JOB_WAITING;
 }
 
@@ -114,7 +117,7 @@ static bool advance(FvScheduler *s, FvJob *job)
     pthread_mutex_unlock(&s->lock);
 
     if (state == FV_JOB_COMPUTING)
-        fv_source_when_ready(job->image, post_decoded, job);
+        fv_inputs_when_ready(job, post_decoded);
     else if (state == FV_JOB_ENCODING)
         fv_crew_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
@@ -224,7 +227,8 @@ static void *patrol(void *argument)
 static bool is_full(const FvScheduler *s, const FvShare *share)
 {
     int vacant = s->options.lanes + s->options.max_queue - s->places;
-    return s->closed || vacant <= 0 || (share->has_rivals && share->places >= 3 * vacant);
+    bool has_place = vacant > 0 && (!share->has_rivals || share->places < 3 * vacant);
+    return s->closed || !(has_place || share->is_exempt);
 }
 
 bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
@@ -242,7 +246,7 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
     s->undelivered++;
     job->scheduler = s;
-    job->device = s->options.device;
+    job->site = s->options.site;
     job->submitted = job->booked = fv_now();
     job->watch.deadline = job->submitted + timeout;
     pthread_mutex_lock(&s->lock);
@@ -315,7 +319,7 @@ static bool start_threads(FvScheduler *s, FvError *error)
 {
     int urgent_count = s->options.lanes > 1;
     for (int i = 0; i < s->options.lanes; i++) {
-        s->streams[i] = fv_stream_open(s->options.device, i < urgent_count, error);
+        s->streams[i] = fv_stream_open(s->options.site->device, i < urgent_count, error);
         if (!s->streams[i])
             return false;
     }
@@ -337,7 +341,7 @@ FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *erro
         return NULL;
     }
     s->options = *options;
-    s->short_work = short_work(options->device);
+    s->short_work = short_work(options->site->device);
     pthread_mutex_init(&s->lock, NULL);
     pthread_cond_init(&s->woken, NULL);
     TAILQ_INIT(&s->in_flight);

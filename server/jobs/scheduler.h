@@ -8,7 +8,7 @@
 typedef struct FvScheduler FvScheduler;
 
 typedef struct {
-    FvDevice *device;
+    const FvSite *site;
     FvMetrics *metrics;
     int host_threads, lanes;
     int max_queue; /* jobs in flight beyond one for each lane */

@@ -36,6 +36,12 @@ typedef struct {
     double timeout, client_timeout, drain_timeout;
     size_t min_rate;
 
+    char *state_dir, *signing_key_file;
+    bool state_dir_is_default;
+    size_t store_size, image_cache;
+    double image_ttl, job_ttl, job_timeout;
+    int max_jobs, max_watchers;
+
     int log_level;
 } FvSettings;
 

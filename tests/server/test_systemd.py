@@ -14,11 +14,13 @@ needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="
 
 
 @contextlib.contextmanager
-def activated(listener):
+def activated(listener, state_dir):
     """The daemon, with the socket as its descriptor 3."""
     script = 'exec 3<&0 </dev/null; LISTEN_PID=$$ LISTEN_FDS=1 exec "$0"'
     command = ["sh", "-c", script, BUILD / "fovead"]
-    with subprocess.Popen(command, stdin=listener, env=environment()) as process:
+    with subprocess.Popen(
+        command, stdin=listener, env=environment({"FOVEA_STATE_DIR": state_dir})
+    ) as process:
         try:
             yield
         finally:
@@ -26,13 +28,13 @@ def activated(listener):
     assert process.returncode == 0
 
 
-def test_a_client_waits_out_a_restart_on_an_inherited_socket():
+def test_a_client_waits_out_a_restart_on_an_inherited_socket(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client = Client(f"127.0.0.1:{listener.getsockname()[1]}", PATIENCE)
-        with activated(listener):
+        with activated(listener, tmp_path):
             assert client.get("/readyz").status == 200
         between = Pending(client, "invert", encoded(noise()))
-        with activated(listener):
+        with activated(listener, tmp_path):
             assert between.reply().status == 200
 
 

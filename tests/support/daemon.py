@@ -11,6 +11,7 @@ import re
 import shlex
 import signal
 import subprocess
+import tempfile
 import threading
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from .client import Client
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", ROOT / "build")).resolve()
 WRAPPER = shlex.split(os.environ.get("FOVEA_TEST_WRAPPER", ""))
-PATIENCE = int(os.environ.get("FOVEA_TEST_PATIENCE", 900 if WRAPPER else 120))
+PATIENCE = int(os.environ.get("FOVEA_TEST_PATIENCE", "900" if WRAPPER else "120"))
 
 # As variables, so that a test's own flags win. Each xdist worker has a daemon, hence the budgets.
 SETTINGS = {
@@ -43,9 +44,10 @@ def environment(overrides=None):
 
 class Daemon(Client):
     def __init__(self, *flags, env=None):
+        self._state_dir = tempfile.TemporaryDirectory(prefix="fovea-state-")
         self.process = subprocess.Popen(
             [*WRAPPER, BUILD / "fovead", *map(str, flags)],
-            env=environment(env),
+            env=environment({"FOVEA_STATE_DIR": self._state_dir.name} | (env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -95,10 +97,14 @@ class Daemon(Client):
             self._reader.join(2)  # a dying daemon may still be writing its report
             raise AssertionError(f"the daemon did not answer:\n{self.log_tail()}") from error
 
+    @property
+    def pid(self):
+        """Of the daemon itself, which under some wrappers is a descendant."""
+        return int(self.wait_for_log(r"pid (\d+)")[1])
+
     def terminate(self):
-        """Sends SIGTERM to the daemon itself, which under some wrappers is a descendant."""
         if self.process.poll() is None:
-            os.kill(int(self.wait_for_log(r"pid (\d+)")[1]), signal.SIGTERM)
+            os.kill(self.pid, signal.SIGTERM)
 
     def wait(self):
         """The exit status, once the log is complete."""
@@ -107,6 +113,7 @@ class Daemon(Client):
         finally:
             self.process.kill()
             self._reader.join(PATIENCE)
+            self._state_dir.cleanup()
 
     def stop(self):
         """Fails unless the daemon ends cleanly, so that a crash or a sanitizer's report counts."""

@@ -3,6 +3,7 @@
 import http.client
 import io
 import subprocess
+import tempfile
 import time
 
 import numpy as np
@@ -50,9 +51,11 @@ def wait_until(condition):
 def run_fovead(*flags, env=None):
     """Runs the program to its end."""
     command = [BUILD / "fovead", *map(str, flags)]
-    return subprocess.run(
-        command, env=environment(env), capture_output=True, text=True, timeout=PATIENCE, check=False
-    )
+    with tempfile.TemporaryDirectory(prefix="fovea-state-") as state_dir:
+        env = environment({"FOVEA_STATE_DIR": state_dir} | (env or {}))
+        return subprocess.run(
+            command, env=env, capture_output=True, text=True, timeout=PATIENCE, check=False
+        )
 
 
 def read_reply(sock):
@@ -100,3 +103,10 @@ def metrics_of(daemon):
     lines = daemon.get("/metrics").body.decode().splitlines()
     samples = (line.removeprefix("fovea_").rsplit(" ", 1) for line in lines if line[0] != "#")
     return {name: float(value) for name, value in samples}
+
+
+def store(client, file):
+    """The URL of the stored image."""
+    reply = client.request("POST", "/v1/images", file)
+    assert reply.status == 201, reply
+    return reply.headers["Location"]

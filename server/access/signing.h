@@ -1,0 +1,20 @@
+/* Signed URLs, which stand in for a token until they expire. A signature covers every byte of the
+ * path and the query, and the client in whose name it was made. Any thread may call it. */
+#pragma once
+
+#include "server/access/clients.h"
+
+typedef struct {
+    FvDigest secret;
+} FvSigner;
+
+/* Reads signing-key-file, or else the key in state-dir, which it makes the first time. */
+bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error);
+
+/* `target` with `expires` and `signature` added, for the caller to free; NULL without memory. */
+char *fv_sign(const FvSigner *signer, const FvClient *client, const char *target, int64_t expires);
+
+bool fv_is_signed(const char *target);
+/* The client that signed the target, with the time at which that expires; or NULL. */
+FvClient *fv_signature_check(const FvSigner *signer, FvClients *clients, const char *target,
+                             int64_t *expires);

@@ -1,0 +1,27 @@
+/* A few threads for work that waits for the disk, which the HTTP threads must not. Any thread may
+ * call it. The queue is as long as there are connections, since each has at most one errand. */
+#pragma once
+
+#include "core/error.h"
+
+#include <sys/queue.h>
+
+typedef struct FvErrand {
+    void (*run)(void *context);
+    void *context;
+    const char *topic; /* of one that is put off */
+    double due;
+    TAILQ_ENTRY(FvErrand) link;
+} FvErrand;
+
+typedef struct FvErrands FvErrands;
+
+FvErrands *fv_errands_start(FvError *error);
+/* Runs all that are queued or put off. Later ones run at once, on the thread that posts them. */
+void fv_errands_close(FvErrands *errands);
+void fv_errands_free(FvErrands *errands); /* closes it; takes NULL */
+
+void fv_errands_post(FvErrands *errands, FvErrand *errand);
+/* For an errand that waits for something: runs it in 0.1 s, or once its topic is mentioned. */
+void fv_errands_put_off(FvErrands *errands, FvErrand *errand, const char *topic);
+void fv_errands_mention(FvErrands *errands, const char *topic);

@@ -1,0 +1,156 @@
+/* /v1/images: upload once, and run steps with plain GETs. */
+#include "server/http/query.h"
+#include "server/http/routes.h"
+#include "server/http/run.h"
+#include "server/http/stored.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { BROWSER_CACHE_SECONDS = 3600 };
+
+/* ---- Storing ---- */
+
+/* A file is decoded before it is stored, so that what is stored opens. */
+void fv_check_new_image(FvRequest *request)
+{
+    FvOrder *order = &request->job.order;
+    if (!fv_needs_store(request) || !fv_run_check_room(request) ||
+        !fv_order_parse(order, "convert", &(FvQuery){0}, NULL, request->service->settings,
+                        &request->error))
+        return;
+    order->read.page = 0;
+    order->form = FV_REPLY_NOTHING;
+}
+
+static void add_image(FvRequest *request)
+{
+    const FvJob *job = &request->job;
+    FvImage shape = job->header.shape;
+    request->item = (FvItem){
+        .key = {FV_ITEM_IMAGE, request->client->owner, fv_sha256_hex(job->file)},
+        .about = json_pack("{si si si si ss ss}", "width", shape.width, "height", shape.height,
+                           "channels", shape.channels, "pages", job->header.page_count, "format",
+                           fv_format_name(job->header.format), "media_type",
+                           fv_format_media_type(job->header.format)),
+    };
+    fv_store_add(request->service->site.store, &request->item, job->file, &request->error);
+}
+
+static void send_receipt(FvRequest *request)
+{
+    const FvItem *item = &request->item;
+    json_t *receipt = json_pack("{ss sI sI}", "id", item->key.id.text, "bytes",
+                                (json_int_t)item->size, "expires", (json_int_t)item->expires);
+    if (json_object_update(receipt, item->about) != 0) {
+        json_decref(receipt);
+        return;
+    }
+    FvReply reply = fv_reply_of_json(receipt);
+    fv_reply_locate(reply, item);
+    fv_reply_send(request, MHD_HTTP_CREATED, reply);
+}
+
+static void store_checked_image(FvRequest *request)
+{
+    if (fv_run_succeeded(request))
+        fv_send_errand(request, add_image, send_receipt);
+}
+
+void fv_answer_new_image(FvRequest *request)
+{
+    fv_run_submit(request, store_checked_image);
+}
+
+/* ---- Replies that a browser may keep ---- */
+
+static bool client_has_it(const FvRequest *request)
+{
+    const char *tags = fv_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    return tags && (strstr(tags, request->etag.text) || strcmp(tags, "*") == 0);
+}
+
+static void send_cacheable(FvRequest *request, int status, FvReply reply)
+{
+    int64_t seconds = BROWSER_CACHE_SECONDS;
+    if (request->signed_until)
+        seconds = FV_CLAMP(request->signed_until - time(NULL), 0, seconds);
+    char text[64];
+    snprintf(text, sizeof text, "private, max-age=%d", (int)seconds);
+    fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, text);
+    snprintf(text, sizeof text, "\"%s\"", request->etag.text);
+    fv_reply_header(reply, MHD_HTTP_HEADER_ETAG, text);
+    fv_reply_send(request, status, reply);
+}
+
+static void send_not_modified(FvRequest *request)
+{
+    FvReply reply = fv_reply_empty();
+    if (request->job.order.negotiated)
+        fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
+    send_cacheable(request, MHD_HTTP_NOT_MODIFIED, reply);
+}
+
+/* ---- The file itself ---- */
+
+static void send_file(FvRequest *request)
+{
+    const char *media_type = json_string_value(json_object_get(request->item.about, "media_type"));
+    send_cacheable(request, MHD_HTTP_OK, fv_reply_of_item(request, media_type));
+}
+
+static void remove_image(FvRequest *request)
+{
+    fv_store_remove(request->service->site.store, request->item.key, &request->error);
+}
+
+void fv_answer_image(FvRequest *request)
+{
+    FvQuery query;
+    if (!fv_name_item(request, FV_ITEM_IMAGE) || !fv_query_read(request, &query))
+        return;
+    request->etag = request->item.key.id;
+    if (query.count > 0)
+        fv_fail(&request->error, FV_BAD_REQUEST,
+                "This URL gives the file as it was stored, and takes no query. To change it, add a "
+                "step, as in /convert?format=jpeg.");
+    else if (fv_method_is(request, MHD_HTTP_METHOD_DELETE))
+        fv_send_errand(request, remove_image, fv_send_no_content);
+    else if (client_has_it(request))
+        fv_send_errand(request, fv_find_item, send_not_modified);
+    else
+        fv_send_errand(request, fv_open_item, send_file);
+}
+
+/* ---- Steps on it ---- */
+
+/* Ids come from content, so the URL and the program decide every byte of the result. */
+static FvHex tag_of_result(FvRequest *request)
+{
+    const FvOrder *order = &request->job.order;
+    FvQuery query;
+    fv_query_read(request, &query);
+    FvDigest digest = request->service->edition;
+    fv_digest_add_run(&digest, request->rest, &query);
+    fv_digest_add(&digest, (FvBytes){(uint8_t[]){order->form, order->write.format}, 2});
+    return fv_digest_hex(&digest);
+}
+
+static void send_result(FvRequest *request)
+{
+    if (fv_run_succeeded(request))
+        send_cacheable(request, MHD_HTTP_OK, fv_run_reply(request));
+}
+
+void fv_answer_image_steps(FvRequest *request)
+{
+    if (!fv_name_item(request, FV_ITEM_IMAGE) ||
+        !fv_run_read_order(request, request->rest + FV_HEX_LENGTH + 1))
+        return;
+    request->job.order.stored = request->item.key.id;
+    request->etag = tag_of_result(request);
+    if (client_has_it(request))
+        fv_send_errand(request, fv_find_item, send_not_modified);
+    else if (fv_run_check_room(request))
+        fv_run_submit(request, send_result);
+}

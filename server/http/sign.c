@@ -1,0 +1,70 @@
+/* POST /v1/sign: the URL of a stored image, in a form that needs no token. */
+#include "server/http/body.h"
+#include "server/http/routes.h"
+#include "server/http/stored.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define PREFIX "/v1/images/"
+#define LONGEST_BODY (16 * FV_KIB)
+enum { DEFAULT_SECONDS = 3600, LONGEST_SECONDS = 366 * 86400 };
+
+void fv_check_sign(FvRequest *request)
+{
+    fv_needs_store(request);
+}
+
+/* A browser would encode the rest on the way, which would break the signature. */
+static bool travels_unchanged(const char *target)
+{
+    while (isalnum((unsigned char)*target) || (*target && strchr("/:,=?&%+-_.~", *target)))
+        target++;
+    return !*target;
+}
+
+static void sign(FvRequest *request, const char *url, double seconds)
+{
+    const char *host = strstr(url, "://"), *target = host ? strchrnul(host + 3, '/') : url;
+    if (strncmp(target, PREFIX, strlen(PREFIX)) != 0 || !travels_unchanged(target) ||
+        fv_is_signed(target)) {
+        fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
+                          "url must begin with " PREFIX
+                          ", be percent-encoded, and have no signature yet.");
+        return;
+    }
+    if (seconds < 1 || seconds > LONGEST_SECONDS) {
+        fv_fail_parameter(&request->error, FV_BAD_REQUEST, "expires_in",
+                          "expires_in must be from 1 to %d seconds.", LONGEST_SECONDS);
+        return;
+    }
+    json_int_t expires = time(NULL) + (json_int_t)seconds;
+    char *signed_target = fv_sign(&request->service->signer, request->client, target, expires);
+    if (signed_target)
+        fv_reply_json(request, json_pack("{ss%+ sI}", "url", url, (size_t)(target - url),
+                                         signed_target, "expires", expires));
+    free(signed_target);
+}
+
+void fv_answer_sign(FvRequest *request)
+{
+    FvBytes body = fv_body(request);
+    json_error_t reason = {.text = "it is too long"};
+    json_t *wish = body.size > LONGEST_BODY ? NULL
+                                            : json_loadb((const char *)body.data, body.size,
+                                                         JSON_REJECT_DUPLICATES, &reason);
+    const char *url;
+    double seconds = DEFAULT_SECONDS;
+    if (wish && json_unpack_ex(wish, &reason, JSON_STRICT, "{ss s?F}", "url", &url, "expires_in",
+                               &seconds) == 0)
+        sign(request, url, seconds);
+    else
+        fv_fail(&request->error, FV_BAD_REQUEST,
+                "Send JSON such as {\"url\": \"" PREFIX
+                "ID/resize:width=200\", \"expires_in\": 600}. "
+                "In this body: %s.",
+                reason.text);
+    json_decref(wish);
+}

@@ -1,0 +1,84 @@
+#include "server/http/stored.h"
+
+#include <string.h>
+
+bool fv_needs_store(FvRequest *request)
+{
+    const FvService *service = request->service;
+    return service->site.store ||
+           fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                     "This daemon keeps no images or jobs. %s", service->store_trouble.detail);
+}
+
+bool fv_name_item(FvRequest *request, FvItemKind kind)
+{
+    FvItemKey *key = &request->item.key;
+    *key = (FvItemKey){.kind = kind, .owner = request->client->owner};
+    size_t length = strcspn(request->rest, "/");
+    memcpy(key->id.text, request->rest, length == FV_HEX_LENGTH ? length : 0);
+    return fv_needs_store(request) &&
+           (fv_is_hex(key->id.text) ||
+            fv_fail(&request->error, FV_NOT_FOUND,
+                    "'%.*s' is not an id, which has %d hexadecimal digits.",
+                    (int)FV_MIN(length, 64), request->rest, FV_HEX_LENGTH));
+}
+
+static void run_errand(void *context)
+{
+    FvRequest *request = context;
+    request->repeats = false;
+    request->work(request);
+    if (request->repeats)
+        fv_errands_put_off(request->service->errands, &request->errand, request->item.key.id.text);
+    else
+        fv_resume(request);
+}
+
+void fv_send_errand(FvRequest *request, FvHandler *work, FvHandler *next)
+{
+    request->work = work;
+    request->errand = (FvErrand){.run = run_errand, .context = request};
+    fv_pause(request, next);
+    fv_errands_post(request->service->errands, &request->errand);
+}
+
+void fv_repeat_errand(FvRequest *request)
+{
+    request->repeats = true;
+}
+
+void fv_find_item(FvRequest *request)
+{
+    fv_store_find(request->service->site.store, &request->item, &request->error);
+}
+
+void fv_open_item(FvRequest *request)
+{
+    fv_find_item(request);
+    if (!fv_failed(&request->error) && request->item.state == FV_ITEM_DONE)
+        request->file =
+            fv_store_open_content(request->service->site.store, &request->item, &request->error);
+}
+
+FvReply fv_reply_of_item(FvRequest *request, const char *media_type)
+{
+    FvReply reply = {MHD_create_response_from_fd64(request->item.size, request->file),
+                     request->item.size};
+    if (reply.response)
+        request->file = -1; /* the response closes it */
+    fv_reply_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, media_type);
+    return reply;
+}
+
+void fv_reply_locate(FvReply reply, const FvItem *item)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/v1/%s/%s", item->key.kind == FV_ITEM_IMAGE ? "images" : "jobs",
+             item->key.id.text);
+    fv_reply_header(reply, MHD_HTTP_HEADER_LOCATION, path);
+}
+
+void fv_send_no_content(FvRequest *request)
+{
+    fv_reply_send(request, MHD_HTTP_NO_CONTENT, fv_reply_empty());
+}

@@ -1,0 +1,233 @@
+#include "server/jobs/runner.h"
+
+#include "server/jobs/ticket.h"
+#include "server/log.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The first crash may have been any job's doing. After it the job runs alone, so two more are its
+ * own. */
+enum { FATAL_CRASHES = 3 };
+
+typedef struct {
+    FvRunner *runner;
+    pthread_t thread;
+    sem_t done;
+    FvJob job;
+    FvItemKey key; /* of that job, or zeroed; under the lock */
+} Worker;
+
+struct FvRunner {
+    FvRunnerOptions options;
+    FvShare share;
+    int started;
+    atomic_int busy;
+    atomic_bool draining;
+    pthread_mutex_t lock; /* held from a claim until its worker has the key */
+    pthread_cond_t woken;
+    bool has_suspect; /* a job is running alone */
+    Worker workers[];
+};
+
+/* Waits for a job. False once the runner drains. */
+static bool claim(Worker *worker, FvItem *item)
+{
+    FvRunner *runner = worker->runner;
+    bool claimed = false;
+    pthread_mutex_lock(&runner->lock);
+    while (!claimed && !runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
+        FvError error = {0};
+        claimed = !runner->has_suspect && fv_store_claim_job(runner->options.store, item, &error);
+        if (fv_failed(&error)) {
+            fv_log_line(FV_LOG_ERROR, "cannot begin a job: %s", error.detail);
+            pthread_cond_timedwait(&runner->woken, &runner->lock,
+                                   &(struct timespec){.tv_sec = time(NULL) + 2});
+        } else if (!claimed) {
+            pthread_cond_wait(&runner->woken, &runner->lock);
+        }
+    }
+    if (claimed) {
+        worker->key = item->key;
+        runner->has_suspect = item->crashes > 0;
+        runner->busy++;
+    }
+    pthread_mutex_unlock(&runner->lock);
+    return claimed;
+}
+
+static void let_go(Worker *worker)
+{
+    FvRunner *runner = worker->runner;
+    pthread_mutex_lock(&runner->lock);
+    worker->key = (FvItemKey){0};
+    if (runner->has_suspect)
+        pthread_cond_broadcast(&runner->woken);
+    runner->has_suspect = false;
+    pthread_mutex_unlock(&runner->lock);
+    fv_scheduler_release(runner->options.scheduler, &worker->job);
+    runner->busy--;
+}
+
+static void wake_worker(void *worker)
+{
+    sem_post(&((Worker *)worker)->done);
+}
+
+/* Leaves the outcome in the worker's job. */
+static void run(Worker *worker, const FvItem *item)
+{
+    const FvRunnerOptions *options = &worker->runner->options;
+    FvJob *job = &worker->job;
+    if (item->crashes >= FATAL_CRASHES) {
+        fv_fail(&job->error, FV_INTERNAL,
+                "The daemon went down twice while this job ran alone, so it is not tried again.");
+        return;
+    }
+    if (!fv_ticket_read_order(item, options->settings, &job->order, &job->error))
+        return;
+    job->order.body = fv_store_map_content(options->store, item, &job->error);
+    job->share = &worker->runner->share;
+    job->runs_alone = item->crashes > 0;
+    job->owner = worker;
+    job->done = wake_worker;
+    if (job->order.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
+        fv_scheduler_submit(options->scheduler, job, options->settings->job_timeout);
+        while (sem_wait(&worker->done) != 0)
+            continue;
+    } else {
+        fv_fail(&job->error, FV_CANCELED, "The daemon is shutting down.");
+    }
+    fv_store_unmap(job->order.body);
+}
+
+static bool try_to_end(FvStore *store, FvItem *item, FvJob *job, FvError *error)
+{
+    *error = (FvError){0};
+    return (fv_ticket_note_outcome(item, job, error) &&
+            fv_store_end_job(store, item, fv_failed(&job->error) ? (FvBytes){0} : job->reply,
+                             error)) ||
+           error->status == FV_CONFLICT;
+}
+
+/* A result that cannot be stored fails the job. Storing that is tried for as long as it takes. */
+static void end(FvRunner *runner, FvItem *item, FvJob *job)
+{
+    FvStore *store = runner->options.store;
+    FvError error;
+    if (!try_to_end(store, item, job, &error)) {
+        fv_fail(&job->error, error.status, "%s", error.detail);
+        while (!try_to_end(store, item, job, &error) && !runner->draining) {
+            fv_log_line(FV_LOG_ERROR, "cannot end job %s: %s", item->key.id.text, error.detail);
+            sleep(1);
+        }
+    }
+    if (!fv_failed(&error))
+        fv_log_line(FV_LOG_INFO, "job id=%s state=%s request=%s", item->key.id.text,
+                    fv_ticket_state_name(item), fv_ticket_text(item, "request_id"));
+}
+
+static void *work(void *argument)
+{
+    Worker *worker = argument;
+    FvRunner *runner = worker->runner;
+    pthread_setname_np(pthread_self(), "fovea-runner");
+    FvItem item = {0};
+    while (claim(worker, &item)) {
+        fv_errands_mention(runner->options.errands, item.key.id.text);
+        run(worker, &item);
+        /* A job under which the device was lost stays "running", and so counts as a crash. */
+        if (worker->job.error.status == FV_CANCELED)
+            fv_store_unclaim_job(runner->options.store, &item, &(FvError){0});
+        else if (worker->job.error.status != FV_DEVICE_LOST)
+            end(runner, &item, &worker->job);
+        fv_errands_mention(runner->options.errands, item.key.id.text);
+        let_go(worker);
+    }
+    json_decref(item.about);
+    return NULL;
+}
+
+FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error)
+{
+    FvRunner *runner = calloc(1, sizeof *runner + options->workers * sizeof(Worker));
+    if (!runner) {
+        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to run stored jobs.");
+        return NULL;
+    }
+    runner->options = *options;
+    runner->share.is_exempt = true;
+    pthread_mutex_init(&runner->lock, NULL);
+    pthread_cond_init(&runner->woken, NULL);
+    for (; runner->started < options->workers; runner->started++) {
+        Worker *worker = &runner->workers[runner->started];
+        worker->runner = runner;
+        sem_init(&worker->done, 0, 0);
+        if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
+            fv_fail(error, FV_INTERNAL, "Cannot start the threads that run stored jobs.");
+            fv_runner_stop(runner);
+            return NULL;
+        }
+    }
+    return runner;
+}
+
+void fv_runner_drain(FvRunner *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    runner->draining = true;
+    pthread_cond_broadcast(&runner->woken);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+bool fv_runner_is_busy(FvRunner *runner)
+{
+    return runner->busy > 0;
+}
+
+void fv_runner_stop(FvRunner *runner)
+{
+    if (!runner)
+        return;
+    fv_runner_drain(runner);
+    for (int i = 0; i < runner->started; i++)
+        pthread_join(runner->workers[i].thread, NULL);
+    free(runner);
+}
+
+void fv_runner_wake(FvRunner *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    pthread_cond_signal(&runner->woken);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+static bool works_on(const Worker *worker, FvItemKey key)
+{
+    return strcmp(worker->key.id.text, key.id.text) == 0 &&
+           strcmp(worker->key.owner.text, key.owner.text) == 0;
+}
+
+void fv_runner_cancel(FvRunner *runner, FvItemKey key)
+{
+    pthread_mutex_lock(&runner->lock);
+    for (int i = 0; i < runner->options.workers; i++)
+        if (works_on(&runner->workers[i], key))
+            fv_watch_cancel(&runner->workers[i].job.watch);
+    pthread_mutex_unlock(&runner->lock);
+    fv_errands_mention(runner->options.errands, key.id.text);
+}
+
+double fv_runner_progress(FvRunner *runner, FvItemKey key)
+{
+    double progress = 0;
+    pthread_mutex_lock(&runner->lock);
+    for (int i = 0; i < runner->options.workers; i++)
+        if (works_on(&runner->workers[i], key))
+            progress = fv_watch_progress(&runner->workers[i].job.watch);
+    pthread_mutex_unlock(&runner->lock);
+    return progress;
+}

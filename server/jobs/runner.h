@@ -1,0 +1,29 @@
+/* Takes asynchronous jobs from the store, gives them to the scheduler, and stores what comes of
+ * them. Any thread that may block may call it. */
+#pragma once
+
+#include "server/errands.h"
+#include "server/jobs/scheduler.h"
+
+typedef struct FvRunner FvRunner;
+
+typedef struct {
+    const FvSettings *settings;
+    FvStore *store;
+    FvScheduler *scheduler;
+    FvErrands *errands; /* hears the id of each job that begins or ends */
+    int workers;
+} FvRunnerOptions;
+
+FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error);
+/* Begins no more jobs. Those that the scheduler then cancels go back to the queue. */
+void fv_runner_drain(FvRunner *runner);
+bool fv_runner_is_busy(FvRunner *runner);
+/* Once the scheduler is closed. Takes NULL. */
+void fv_runner_stop(FvRunner *runner);
+
+/* Says that the store has a new job. */
+void fv_runner_wake(FvRunner *runner);
+/* Stops the work on a job that the store no longer has as running. */
+void fv_runner_cancel(FvRunner *runner, FvItemKey key);
+double fv_runner_progress(FvRunner *runner, FvItemKey key);

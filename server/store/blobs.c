@@ -1,0 +1,92 @@
+#include "server/store/blobs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Left free, since the database needs room even to record a removal. */
+#define DISK_RESERVE (16 * FV_MIB)
+
+bool fv_is_disk_full(int error_number)
+{
+    return error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG;
+}
+
+bool fv_fail_disk(FvError *error, const char *doing, int error_number)
+{
+    if (fv_is_disk_full(error_number))
+        return fv_fail(error, FV_NO_SPACE,
+                       "The store's disk is full. Delete images or jobs, or make room on the disk "
+                       "that holds state-dir.");
+    return fv_fail(error, FV_INTERNAL, "The store cannot %s: %s.", doing, strerror(error_number));
+}
+
+static bool write_all(int file, FvBytes content)
+{
+    for (size_t done = 0; done < content.size;) {
+        ssize_t written = write(file, content.data + done, content.size - done);
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
+}
+
+bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error)
+{
+    struct statvfs disk;
+    if (fstatvfs(folder, &disk) == 0 && disk.f_blocks > 0 &&
+        disk.f_bavail * disk.f_frsize < content.size + DISK_RESERVE)
+        return fv_fail_disk(error, "write a file", ENOSPC);
+    int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    bool written = file >= 0 && write_all(file, content) && fsync(file) == 0 && fsync(folder) == 0;
+    if (!written) {
+        fv_fail_disk(error, "write a file", errno);
+        fv_blob_remove(folder, name);
+    }
+    if (file >= 0)
+        close(file);
+    return written;
+}
+
+int fv_blob_open(int folder, const char *name, size_t size, FvError *error)
+{
+    int file = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file >= 0 && fstat(file, &status) == 0 && (size_t)status.st_size == size)
+        return file;
+    if (file >= 0) {
+        close(file);
+        fv_fail(error, FV_INTERNAL, "The store's file %s has been changed from outside.", name);
+    } else if (errno == ENOENT) {
+        fv_fail(error, FV_NOT_FOUND, "It has just expired, or been deleted.");
+    } else {
+        fv_fail_disk(error, "read a file", errno);
+    }
+    return -1;
+}
+
+void fv_blob_remove(int folder, const char *name)
+{
+    if (*name)
+        unlinkat(folder, name, 0);
+}
+
+void fv_blobs_sweep(int folder, bool (*is_wanted)(const char *name, void *context), void *context)
+{
+    struct dirent **entries;
+    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (fv_is_hex(name) && !is_wanted(name, context))
+            fv_blob_remove(folder, name);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free((void *)entries);
+}

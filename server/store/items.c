@@ -1,0 +1,194 @@
+/* Adding, finding and removing items, and their contents. */
+#include "server/store/blobs.h"
+#include "server/store/local.h"
+#include "server/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+static FvHex hex_column(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    FvHex hex = {0};
+    snprintf(hex.text, sizeof hex.text, "%s", text ? text : "");
+    return hex;
+}
+
+void fv_item_read(sqlite3_stmt *row, void *item)
+{
+    json_decref(((FvItem *)item)->about);
+    *(FvItem *)item = (FvItem){
+        .key = {sqlite3_column_int(row, 0), hex_column(row, 1), hex_column(row, 2)},
+        .state = sqlite3_column_int(row, 3),
+        .about = json_loads((const char *)sqlite3_column_text(row, 4), 0, NULL),
+        .blob = hex_column(row, 5),
+        .size = sqlite3_column_int64(row, 6),
+        .expires = sqlite3_column_int64(row, 7),
+        .crashes = sqlite3_column_int(row, 8),
+    };
+}
+
+static bool fail_for_memory(FvError *error)
+{
+    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to use the store. Try again.");
+}
+
+static bool fail_to_find(FvItemKey key, FvError *error)
+{
+    return fv_fail(error, FV_NOT_FOUND, "There is no %s %s. It may have expired, or been deleted.",
+                   key.kind == FV_ITEM_IMAGE ? "stored image" : "job", key.id.text);
+}
+
+bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error)
+{
+    item->size = content.size;
+    item->blob = fv_random_hex();
+    size_t limit = store->settings->store_size;
+    if (atomic_fetch_add(&store->bytes, content.size + overhead) + content.size + overhead > limit)
+        fv_fail(error, FV_NO_SPACE,
+                "The store has no room for %s more within its %s. Delete images or jobs, wait for "
+                "them to expire, or raise the setting store-size.",
+                fv_size_text(content.size).text, fv_size_text(limit).text);
+    else if (fv_blob_write(store->folder, item->blob.text, content, error))
+        return true;
+    store->bytes -= content.size + overhead;
+    return false;
+}
+
+void fv_content_drop(FvStore *store, const FvItem *item, size_t overhead)
+{
+    fv_blob_remove(store->folder, item->blob.text);
+    store->bytes -= item->size + overhead;
+}
+
+typedef struct {
+    FvItem items[FV_REMOVAL_BATCH];
+    int count;
+} Removed;
+
+static void note_removed(sqlite3_stmt *row, void *context)
+{
+    Removed *removed = context;
+    removed->items[removed->count++] =
+        (FvItem){.blob = hex_column(row, 0), .size = sqlite3_column_int64(row, 1)};
+}
+
+/* The blobs go only once the removal is on disk. */
+int fv_items_remove(FvStore *store, FvSql deletion, FvError *error)
+{
+    Removed removed = {0};
+    int count = fv_sql_each(store->writer, deletion, note_removed, &removed, error);
+    for (int i = 0; i < count; i++)
+        fv_content_drop(store, &removed.items[i], FV_ITEM_OVERHEAD);
+    return count;
+}
+
+bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error)
+{
+    FvSql sql = {"DELETE FROM items" FV_BY_KEY " RETURNING blob, size", {FV_KEY_VALUES(key)}};
+    pthread_mutex_lock(&store->writing);
+    int count = fv_items_remove(store, sql, error);
+    pthread_mutex_unlock(&store->writing);
+    return count > 0 || fail_to_find(key, error);
+}
+
+bool fv_store_find(FvStore *store, FvItem *item, FvError *error)
+{
+    FvItemKey key = item->key;
+    FvSql sql = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY
+                 " AND expires NOT BETWEEN 1 AND ?4",
+                 {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
+    pthread_mutex_lock(&store->reading);
+    int count = fv_sql_each(store->reader, sql, fv_item_read, item, error);
+    pthread_mutex_unlock(&store->reading);
+    if (count <= 0)
+        return fail_to_find(key, error);
+    return item->about || fail_for_memory(error);
+}
+
+int64_t fv_expiry_after(double seconds)
+{
+    return time(NULL) + 1 + (int64_t)ceil(seconds);
+}
+
+/* Under `writing`. True if the key is taken; then the item becomes the one that has it. */
+static bool adopt(FvStore *store, FvItem *item, FvError *error)
+{
+    FvItemKey key = item->key;
+    FvSql drop_expired = {"DELETE FROM items" FV_BY_KEY
+                          " AND expires BETWEEN 1 AND ?4 RETURNING blob, size",
+                          {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
+    FvSql renew = {"UPDATE items SET expires = ?4" FV_BY_KEY " RETURNING " FV_ITEM_COLUMNS,
+                   {FV_KEY_VALUES(key), FV_SQL_NUMBER(item->expires)}};
+    FvSql find = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY, {FV_KEY_VALUES(key)}};
+    return fv_items_remove(store, drop_expired, error) == 0 &&
+           fv_sql_each(store->writer, key.kind == FV_ITEM_IMAGE ? renew : find, fv_item_read, item,
+                       error) > 0;
+}
+
+/* Under `writing`. */
+static bool insert(FvStore *store, const FvItem *item, FvError *error)
+{
+    int64_t turn = 0;
+    if (item->state == FV_ITEM_QUEUED)
+        turn = fv_queue_next_turn(store, &item->key.owner, error);
+    char *about = json_dumps(item->about, JSON_COMPACT);
+    if (!about)
+        fail_for_memory(error);
+    FvSql sql = {"INSERT INTO items (" FV_ITEM_COLUMNS
+                 ", turn) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+                 {FV_KEY_VALUES(item->key), FV_SQL_NUMBER(item->state), FV_SQL_TEXT(about),
+                  FV_SQL_TEXT(item->blob.text), FV_SQL_NUMBER(item->size),
+                  FV_SQL_NUMBER(item->expires), FV_SQL_NUMBER(turn)}};
+    bool inserted = !fv_failed(error) && fv_sql_run(store->writer, sql, error);
+    free(about);
+    return inserted;
+}
+
+/* The content is written outside the lock, so the key is looked for before it and after. */
+bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
+{
+    bool is_image = item->key.kind == FV_ITEM_IMAGE;
+    item->state = is_image ? FV_ITEM_DONE : FV_ITEM_QUEUED;
+    item->expires = is_image ? fv_expiry_after(store->settings->image_ttl) : 0;
+    pthread_mutex_lock(&store->writing);
+    bool taken = adopt(store, item, error);
+    pthread_mutex_unlock(&store->writing);
+    if (taken || fv_failed(error) || !fv_content_put(store, item, content, FV_ITEM_OVERHEAD, error))
+        return taken;
+
+    FvItem written = *item;
+    pthread_mutex_lock(&store->writing);
+    bool inserted = !adopt(store, item, error) && insert(store, item, error);
+    pthread_mutex_unlock(&store->writing);
+    if (!inserted)
+        fv_content_drop(store, &written, FV_ITEM_OVERHEAD);
+    return !fv_failed(error);
+}
+
+int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error)
+{
+    return fv_blob_open(store->folder, item->blob.text, item->size, error);
+}
+
+FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error)
+{
+    int file = fv_store_open_content(store, item, error);
+    if (file < 0)
+        return (FvBytes){0};
+    void *data = mmap(NULL, FV_MAX(item->size, 1), PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (data != MAP_FAILED)
+        return (FvBytes){data, item->size};
+    fail_for_memory(error);
+    return (FvBytes){0};
+}
+
+void fv_store_unmap(FvBytes content)
+{
+    if (content.data)
+        munmap((void *)content.data, FV_MAX(content.size, 1));
+}

@@ -1,0 +1,44 @@
+/* What the files that implement store.h on SQLite and a folder share. */
+#pragma once
+
+#include "server/store/database.h"
+#include "server/store/store.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* What an item counts for beside its content, so that store-size bounds their number too. */
+enum { FV_ITEM_OVERHEAD = 4096 };
+enum { FV_REMOVAL_BATCH = 256 };
+
+struct FvStore {
+    const FvSettings *settings;
+    int folder; /* of the blobs; its lock keeps other daemons out */
+    atomic_size_t bytes;
+    atomic_int queued_jobs;
+
+    /* Two connections, so that a look-up never waits for the disk on another's behalf. */
+    pthread_mutex_t writing, reading;
+    sqlite3 *writer, *reader;
+};
+
+/* The columns that fv_item_read takes, and the clause for FV_KEY_VALUES. */
+#define FV_ITEM_COLUMNS "kind, owner, id, state, about, blob, size, expires, crashes"
+#define FV_BY_KEY " WHERE kind = ?1 AND owner = ?2 AND id = ?3"
+#define FV_KEY_VALUES(key) \
+    FV_SQL_NUMBER((key).kind), FV_SQL_TEXT((key).owner.text), FV_SQL_TEXT((key).id.text)
+
+void fv_item_read(sqlite3_stmt *row, void *item);
+
+/* Books room for the content and writes it, then sets the item's `blob` and `size`. */
+bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error);
+void fv_content_drop(FvStore *store, const FvItem *item, size_t overhead);
+
+int64_t fv_expiry_after(double seconds);
+
+/* Under `writing`. Runs a DELETE of up to FV_REMOVAL_BATCH items that returns their blob and size,
+ * and drops their contents. Gives their number, or -1. */
+int fv_items_remove(FvStore *store, FvSql deletion, FvError *error);
+/* Under `writing`. The place in the queue for a new job of this owner's; fails if it has too many.
+ */
+int64_t fv_queue_next_turn(FvStore *store, const FvHex *owner, FvError *error);

@@ -1,0 +1,75 @@
+/* The stored jobs' way from queued to ended. The SQL spells "queued" as 0, as its indexes do. */
+#include "server/store/local.h"
+
+#include <stdlib.h>
+
+/* The very job that was found or claimed, and only until it ends. */
+#define UNFINISHED " WHERE blob = ?1 AND state < 2"
+
+_Static_assert(FV_ITEM_QUEUED == 0 && FV_ITEM_RUNNING == 1, "the SQL has these numbers");
+
+int64_t fv_queue_next_turn(FvStore *store, const FvHex *owner, FvError *error)
+{
+    FvSql waiting = {"SELECT count(*) FROM items WHERE state = 0 AND owner = ?",
+                     {FV_SQL_TEXT(owner->text)}};
+    if (fv_sql_number(store->writer, waiting, error) >= store->settings->max_jobs)
+        fv_fail(error, FV_BUSY,
+                "This client has %d jobs waiting, as many as max-jobs allows. "
+                "Try again once some have run.",
+                store->settings->max_jobs);
+    /* After the owner's last, or else beside the first of all. */
+    FvSql turn = {"SELECT coalesce((SELECT max(turn) + 1 FROM items WHERE state = 0 AND owner = ?),"
+                  " (SELECT min(turn) FROM items WHERE state = 0 AND crashes = 0))",
+                  {FV_SQL_TEXT(owner->text)}};
+    return fv_sql_number(store->writer, turn, error);
+}
+
+bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error)
+{
+    FvSql sql = {.text =
+                     "UPDATE items SET state = 1 WHERE rowid = (SELECT rowid FROM items WHERE "
+                     "state = 0 ORDER BY crashes DESC, turn LIMIT 1) RETURNING " FV_ITEM_COLUMNS};
+    pthread_mutex_lock(&store->writing);
+    int count = fv_sql_each(store->writer, sql, fv_item_read, job, error);
+    pthread_mutex_unlock(&store->writing);
+    return count > 0;
+}
+
+bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
+{
+    FvSql sql = {"UPDATE items SET state = 0" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};
+    pthread_mutex_lock(&store->writing);
+    bool done = fv_sql_run(store->writer, sql, error);
+    pthread_mutex_unlock(&store->writing);
+    return done;
+}
+
+static bool record_end(FvStore *store, const FvHex *upload, const FvItem *ended, FvError *error)
+{
+    char *about = json_dumps(ended->about, JSON_COMPACT);
+    if (!about)
+        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to record the job's end.");
+    FvSql sql = {
+        "UPDATE items SET state = ?2, about = ?3, blob = ?4, size = ?5, expires = ?6" UNFINISHED
+        " RETURNING 1",
+        {FV_SQL_TEXT(upload->text), FV_SQL_NUMBER(ended->state), FV_SQL_TEXT(about),
+         FV_SQL_TEXT(ended->blob.text), FV_SQL_NUMBER(ended->size), FV_SQL_NUMBER(ended->expires)}};
+    pthread_mutex_lock(&store->writing);
+    int count = fv_sql_each(store->writer, sql, NULL, NULL, error);
+    pthread_mutex_unlock(&store->writing);
+    free(about);
+    return count > 0 || fv_fail(error, FV_CONFLICT, "The job has ended already.");
+}
+
+bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error)
+{
+    FvItem ended = {job->key, job->state, job->about, .crashes = job->crashes,
+                    .expires = fv_expiry_after(store->settings->job_ttl)};
+    if (result.data && !fv_content_put(store, &ended, result, 0, error))
+        return false;
+    bool recorded = record_end(store, &job->blob, &ended, error);
+    fv_content_drop(store, recorded ? job : &ended, 0);
+    if (recorded)
+        *job = ended;
+    return recorded;
+}

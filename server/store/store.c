@@ -1,0 +1,116 @@
+/* Opening, recovering and tidying the store. */
+#include "server/files.h"
+#include "server/log.h"
+#include "server/store/blobs.h"
+#include "server/store/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Locked, or -1. */
+static int take_folder(const FvSettings *settings, FvError *error)
+{
+    if (!settings->state_dir) {
+        fv_fail(error, FV_UNUSABLE, "There is no home folder for the store. Set state-dir.");
+        return -1;
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/blobs", settings->state_dir);
+    if (!fv_make_folder(path, error))
+        return -1;
+    int folder = access(path, W_OK) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
+        return folder;
+    if (errno == EWOULDBLOCK)
+        fv_fail(error, FV_CONFLICT, "Another daemon is using %s. Give each its own state-dir.",
+                settings->state_dir);
+    else
+        fv_fail(error, FV_UNUSABLE, "Cannot use %s: %s.", path, strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return -1;
+}
+
+/* A blob is spared if the question fails. */
+static bool is_named(const char *blob, void *store)
+{
+    FvSql sql = {"SELECT 1 FROM items WHERE blob = ?", {FV_SQL_TEXT(blob)}};
+    return fv_sql_each(((FvStore *)store)->writer, sql, NULL, NULL, &(FvError){0}) != 0;
+}
+
+static bool recover(FvStore *store, FvError *error)
+{
+    fv_blobs_sweep(store->folder, is_named, store);
+    FvSql total = {"SELECT sum(size + ?) FROM items", {FV_SQL_NUMBER(FV_ITEM_OVERHEAD)}};
+    store->bytes = fv_sql_number(store->writer, total, error);
+    FvSql requeue = {"UPDATE items SET state = ?, crashes = crashes + 1 WHERE state = ?",
+                     {FV_SQL_NUMBER(FV_ITEM_QUEUED), FV_SQL_NUMBER(FV_ITEM_RUNNING)}};
+    return fv_sql_run(store->writer, requeue, error) && !fv_failed(error);
+}
+
+FvStore *fv_store_open(const FvSettings *settings, FvError *error)
+{
+    FvStore *store = malloc(sizeof *store);
+    if (!store) {
+        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the store.");
+        return NULL;
+    }
+    *store = (FvStore){settings, take_folder(settings, error), .writing = PTHREAD_MUTEX_INITIALIZER,
+                       .reading = PTHREAD_MUTEX_INITIALIZER};
+    if (store->folder >= 0)
+        store->writer = fv_database_open(settings->state_dir, true, error);
+    if (store->writer && recover(store, error))
+        store->reader = fv_database_open(settings->state_dir, false, error);
+    if (store->reader)
+        return store;
+    fv_store_close(store);
+    return NULL;
+}
+
+void fv_store_close(FvStore *store)
+{
+    if (!store)
+        return;
+    sqlite3_close(store->reader);
+    sqlite3_close(store->writer);
+    if (store->folder >= 0)
+        close(store->folder);
+    free(store);
+}
+
+bool fv_store_inspect(const FvSettings *settings, FvError *error)
+{
+    int folder = take_folder(settings, error);
+    if (folder < 0)
+        return false;
+    if (faccessat(folder, "../" FV_DATABASE_NAME, F_OK, 0) == 0)
+        sqlite3_close(fv_database_open(settings->state_dir, false, error));
+    close(folder);
+    return !fv_failed(error);
+}
+
+void fv_store_tidy(FvStore *store)
+{
+    FvSql expired = {"DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires "
+                     "BETWEEN 1 AND ? LIMIT ?) RETURNING blob, size",
+                     {FV_SQL_NUMBER(time(NULL)), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
+    FvSql queued = {.text = "SELECT count(*) FROM items WHERE state = 0"};
+    FvError error = {0};
+    pthread_mutex_lock(&store->writing);
+    fv_items_remove(store, expired, &error);
+    store->queued_jobs = (int)fv_sql_number(store->writer, queued, &error);
+    pthread_mutex_unlock(&store->writing);
+    if (fv_failed(&error))
+        fv_log_line(FV_LOG_WARNING, "cannot remove what has expired: %s", error.detail);
+}
+
+FvStoreUsage fv_store_usage(FvStore *store)
+{
+    return (FvStoreUsage){store->bytes, store->queued_jobs};
+}

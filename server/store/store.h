@@ -1,0 +1,74 @@
+/* Stored images and asynchronous jobs: what must outlast the process. Once a function that changes
+ * something has returned true, the change is on disk. Any thread that may block may call it. */
+#pragma once
+
+#include "server/digest.h"
+#include "server/json.h"
+#include "server/settings/settings.h"
+
+typedef enum { FV_ITEM_IMAGE, FV_ITEM_JOB } FvItemKind;
+
+/* The numbers are on disk. An image is always done. */
+typedef enum {
+    FV_ITEM_QUEUED,
+    FV_ITEM_RUNNING,
+    FV_ITEM_DONE,
+    FV_ITEM_FAILED,
+    FV_ITEM_CANCELED,
+} FvItemState;
+
+typedef struct {
+    FvItemKind kind;
+    FvHex owner, id;
+} FvItemKey;
+
+typedef struct {
+    FvItemKey key;
+    FvItemState state;
+    json_t *about;   /* whatever its user keeps beside the content; the item's holder frees it */
+    FvHex blob;      /* names the content, and is never used again; empty if there is none */
+    size_t size;     /* of the content: an image's file, or a job's upload and later its result */
+    int64_t expires; /* in Unix time; 0 until it has ended */
+    int crashes;     /* how often the daemon went down while it ran */
+} FvItem;
+
+typedef struct {
+    size_t bytes;
+    int queued_jobs; /* as of the last fv_store_tidy */
+} FvStoreUsage;
+
+typedef struct FvStore FvStore;
+
+/* Jobs that were running go back to the queue, with one more crash to their name. */
+FvStore *fv_store_open(const FvSettings *settings, FvError *error);
+void fv_store_close(FvStore *store); /* takes NULL */
+/* Whether it could be opened, as far as can be told without changing it. */
+bool fv_store_inspect(const FvSettings *settings, FvError *error);
+/* Removes what has expired. */
+void fv_store_tidy(FvStore *store);
+FvStoreUsage fv_store_usage(FvStore *store); /* does not block */
+
+/* Stores an item of this key and `about`, and fills in the rest. If the key is taken, the item
+ * becomes the one that has it, and an image's time begins anew. */
+bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error);
+/* Fills in an item from its key. Frees the `about` that it had. */
+bool fv_store_find(FvStore *store, FvItem *item, FvError *error);
+bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error);
+
+/* An item's content, which stays readable if the item goes. -1, or no data, after a failure. */
+int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error);
+FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error);
+void fv_store_unmap(FvBytes content); /* takes no data */
+
+/* Marks the next queued job as running: those that have crashed first, then the owners' by turns.
+ * False with no error if there is none. */
+bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error);
+bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error);
+/* Gives a job that was found or claimed its `state`, `about` and result (no data if it has none).
+ * FV_CONFLICT if it has ended or gone since. */
+bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error);
+
+static inline bool fv_item_has_ended(const FvItem *item)
+{
+    return item->state >= FV_ITEM_DONE;
+}

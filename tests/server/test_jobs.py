@@ -1,0 +1,288 @@
+"""Asynchronous jobs, and what becomes of them when the daemon dies."""
+
+import concurrent.futures
+import contextlib
+import http.client
+import json
+import os
+import random
+import signal
+import time
+
+import numpy as np
+import pytest
+from support import Client, multipart
+from support.service import (
+    CRASH,
+    HOLD,
+    LOSE_DEVICE,
+    detail_of,
+    encoded,
+    metrics_of,
+    noise,
+    pixels_of,
+    store,
+    wait_for_holds,
+    wait_for_jobs,
+    wait_until,
+)
+
+PNG = encoded(noise())
+ASYNC = {"Prefer": "respond-async"}
+KILLS = int(os.environ.get("FOVEA_TEST_KILLS", "8"))
+
+
+def submit(client, target, body=PNG, headers=None):
+    reply = client.request("POST", f"/v1/run/{target}", body, ASYNC | (headers or {}))
+    assert reply.status == 202, reply
+    assert reply.headers["Location"] == f"/v1/jobs/{reply.json()['id']}"
+    return reply.headers["Location"]
+
+
+def state_of(client, job):
+    return client.get(job).json()["state"]
+
+
+def end_of(client, job):
+    return client.get(f"{job}?wait={client.timeout - 1}").json()
+
+
+def result_of(client, job):
+    end_of(client, job)
+    return client.get(f"{job}/result")
+
+
+def kill(daemon):
+    daemon.expected_status = -signal.SIGKILL
+    os.kill(daemon.pid, signal.SIGKILL)
+    daemon.wait()
+
+
+@pytest.mark.parametrize(
+    ("target", "body", "headers"),
+    [
+        ("gaussian?sigma=2&format=jpeg", PNG, {}),
+        ("gray/threshold/label?format=png", PNG, {}),
+        ("stats", PNG, {}),
+        ("invert?format=auto", PNG, {"Accept": "image/tiff"}),
+        ("convolve", *multipart({"image": PNG, "kernel": np.float32([[0.5, 0.25]])})),
+        ("invert", PNG[:-200], {}),
+        ("invert", b"", {}),
+    ],
+    ids=["query", "report", "json", "accept", "form", "damaged", "empty"],
+)
+def test_the_result_is_the_reply_of_the_plain_request(fovea, target, body, headers):
+    plain = fovea.request("POST", f"/v1/run/{target}", body, headers)
+    job = submit(fovea, target, body, headers)
+    status, result = end_of(fovea, job), fovea.get(f"{job}/result")
+    assert (result.status, result.body) == (plain.status, plain.body)
+    for name in ("Content-Type", "Fovea-Report"):
+        assert result.headers[name] == plain.headers[name]
+    if plain.status == 200:
+        assert (status["state"], status["progress"], status["error"]) == ("done", 1, None)
+    else:
+        assert (status["state"], status["error"]) == ("failed", plain.json())
+
+
+def test_mistakes_in_the_url_are_refused_at_once(fovea):
+    assert fovea.request("POST", "/v1/run/nonsense", PNG, ASYNC).status == 400
+    assert "no job" in detail_of(fovea.get(f"/v1/jobs/{'0' * 32}?wait=100"), 404)
+    assert fovea.get(f"/v1/jobs/{'0' * 32}/events").status == 404
+    for wait in ("soon", "-1", "nan", ""):
+        assert "seconds" in detail_of(fovea.get(f"/v1/jobs/{'0' * 32}?wait={wait}"), 400)
+
+
+def test_a_long_poll_ends_with_its_time_or_with_the_job(start_scripted, gate):
+    daemon = start_scripted("--max-watchers", 1)
+    job = submit(daemon, HOLD)
+    wait_for_holds(daemon, 1)
+    began = time.monotonic()
+    assert daemon.get(f"{job}?wait=0.3").json()["state"] == "running"
+    assert time.monotonic() - began >= 0.3
+    assert "running" in detail_of(daemon.get(f"{job}/result"), 409)
+    wait_until(lambda: metrics_of(daemon)["watchers"] == 0)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        poll = pool.submit(end_of, daemon, job)
+        wait_until(lambda: metrics_of(daemon)["watchers"] == 1)
+        assert "max-watchers" in detail_of(daemon.get(f"{job}?wait=5"), 503)
+        gate.touch()
+        assert poll.result()["state"] == "done"
+
+
+@contextlib.contextmanager
+def events_of(daemon, job):
+    with contextlib.closing(daemon.connect()) as connection:
+        connection.request("GET", f"{job}/events")
+        with connection.getresponse() as stream:
+            assert stream.headers["Content-Type"] == "text/event-stream"
+            yield (json.loads(line.removeprefix(b"data: ")) for line in stream if line.strip())
+
+
+def test_events_follow_a_job_to_its_end(start_scripted, gate):
+    daemon = start_scripted("--lanes", 1)
+    first, job = submit(daemon, HOLD), submit(daemon, f"gaussian/{HOLD}")
+    with events_of(daemon, job) as events:
+        assert next(events)["state"] == "queued"
+        daemon.request("DELETE", first)
+        assert next(event for event in events if event["progress"] >= 0.5)["state"] == "running"
+        gate.touch()
+        assert list(events)[-1]["state"] == "done"
+
+
+def test_watchers_end_with_a_hang_up_and_with_a_drain(start_scripted, gate):
+    daemon = start_scripted()
+    job = submit(daemon, HOLD)
+    with events_of(daemon, job) as events:
+        next(events)
+    wait_until(lambda: metrics_of(daemon)["watchers"] == 0)
+    with events_of(daemon, job) as events:
+        next(events)
+        daemon.terminate()
+        assert all(event["state"] != "done" for event in events)
+    gate.touch()
+    assert daemon.wait() == 0
+
+
+def test_delete_cancels_and_then_removes(start_scripted):
+    daemon = start_scripted("--lanes", 1)
+    running, queued = submit(daemon, HOLD), submit(daemon, HOLD)
+    wait_for_holds(daemon, 1)
+    for job in (queued, running):
+        assert daemon.request("DELETE", job).json()["state"] == "canceled"
+    assert result_of(daemon, submit(daemon, "invert")).status == 200
+    assert daemon.lines.count("scripted: holding") == 1
+    assert "canceled" in detail_of(daemon.get(f"{running}/result"), 409)
+    assert daemon.request("DELETE", running).status == 204
+    assert daemon.get(running).status == 404
+
+
+def test_a_retry_with_the_same_key_finds_its_job(start_daemon):
+    daemon = start_daemon()
+    key = {"Idempotency-Key": "order 17"}
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        jobs = set(pool.map(lambda _: submit(daemon, "invert", PNG, key), range(8)))
+    form, headers = multipart({"image": PNG})
+    assert jobs == {submit(daemon, "invert", form, headers | key)}
+    assert result_of(daemon, jobs.pop()).status == 200
+    assert metrics_of(daemon)["job_seconds_count"] == 1
+    for steps, body in [("gray", PNG), ("invert", encoded(noise(1)))]:
+        reply = daemon.request("POST", f"/v1/run/{steps}", body, ASYNC | key)
+        assert "another request" in detail_of(reply, 422)
+
+
+def test_clients_have_their_own_jobs_limits_and_turns(start_scripted, tmp_path):
+    tokens = tmp_path / "tokens"
+    tokens.write_text("alice\nbob\n")
+    daemon = start_scripted("--token-file", tokens, "--lanes", 1, "--max-jobs", 3)
+    alice, bob = daemon.with_token("alice"), daemon.with_token("bob")
+    key = {"Idempotency-Key": "1"}
+    backlog = [submit(alice, HOLD)]
+    wait_for_holds(daemon, 1)
+    backlog += [submit(alice, HOLD), submit(alice, HOLD), submit(alice, HOLD, PNG, key)]
+    assert "max-jobs" in detail_of(alice.request("POST", "/v1/run/gray", PNG, ASYNC), 503)
+    for method, path in [("GET", ""), ("GET", "/result"), ("GET", "/events"), ("DELETE", "")]:
+        assert bob.request(method, backlog[0] + path).status == 404
+    newcomer = submit(bob, "invert", PNG, key)
+    for job in backlog[:2]:
+        alice.request("DELETE", job)
+    assert result_of(bob, newcomer).status == 200
+    assert state_of(alice, backlog[3]) == "queued"
+    for job in backlog[2:]:
+        alice.request("DELETE", job)
+
+
+def test_jobs_have_their_own_deadline_and_expire(start_scripted):
+    daemon = start_scripted("--job-timeout", "200ms", "--job-ttl", "1s")
+    job = submit(daemon, HOLD)
+    assert end_of(daemon, job)["error"]["status"] == 504
+    wait_until(lambda: metrics_of(daemon)["store_bytes"] == 0)
+    assert daemon.get(job).status == 404
+
+
+def test_a_result_that_does_not_fit_fails_its_job(start_daemon):
+    daemon = start_daemon("--store-size", "20KiB")
+    job = submit(daemon, "resize:width=200?format=npy")
+    assert "store-size" in detail_of(result_of(daemon, job), 507)
+
+
+def test_a_drain_leaves_unfinished_jobs_for_the_next_start(start_scripted, tmp_path, gate):
+    flags = ["--state-dir", tmp_path, "--drain-timeout", "0"]
+    daemon = start_scripted(*flags)
+    jobs = [submit(daemon, HOLD), submit(daemon, "invert")]
+    for _ in range(3):
+        wait_for_holds(daemon, 1)
+        daemon.stop()
+        daemon = start_scripted(*flags)
+    gate.touch()
+    assert [end_of(daemon, job)["state"] for job in jobs] == ["done"] * 2
+
+
+def test_jobs_that_were_running_at_a_crash_are_rerun_alone(start_scripted, tmp_path, gate):
+    flags = ["--state-dir", tmp_path, "--lanes", 8]
+    daemon = start_scripted(*flags)
+    jobs = [submit(daemon, HOLD) for _ in range(3)]
+    wait_for_holds(daemon, 3)
+    kill(daemon)
+    daemon = start_scripted(*flags)
+    wait_for_holds(daemon, 1)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        plain = pool.submit(daemon.post, HOLD, PNG)
+        wait_for_jobs(daemon, 2)
+        time.sleep(0.2)
+        assert daemon.lines.count("scripted: holding") == 1
+        assert sorted(state_of(daemon, job) for job in jobs) == ["queued", "queued", "running"]
+        gate.touch()
+        assert plain.result().status == 200
+    assert [end_of(daemon, job)["state"] for job in jobs] == ["done"] * 3
+
+
+@pytest.mark.parametrize(("poison", "status"), [(CRASH, -signal.SIGKILL), (LOSE_DEVICE, 1)])
+def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
+    start_scripted, tmp_path, gate, poison, status
+):
+    flags = ["--state-dir", tmp_path, "--lanes", 1]
+    daemon = start_scripted(*flags)
+    jobs = [submit(daemon, steps) for steps in (HOLD, poison, "invert")]
+    gate.touch()
+    for _ in range(3):
+        daemon.expected_status = status
+        assert daemon.wait() == status
+        daemon = start_scripted(*flags)
+    ends = [end_of(daemon, job) for job in jobs]
+    assert [end["state"] for end in ends] == ["done", "failed", "done"]
+    assert "went down twice" in ends[1]["error"]["detail"]
+
+
+def test_random_kills_lose_nothing(start_daemon, tmp_path):
+    chance, seeds, images, jobs = random.Random(0), iter(range(10**6)), {}, {}
+
+    def keep_sending(client):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            for seed in seeds:
+                file = encoded(noise(seed))
+                images[store(client, file)] = file
+                jobs[submit(client, "invert", file)] = seed
+
+    for _ in range(KILLS):
+        daemon = start_daemon("--state-dir", tmp_path)
+        accepted = len(jobs)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            senders = [pool.submit(keep_sending, Client(daemon.address, 60)) for _ in range(3)]
+            wait_until(lambda accepted=accepted: len(jobs) > accepted)
+            time.sleep(chance.uniform(0, 0.1))
+            kill(daemon)
+        for sender in senders:
+            sender.result()
+
+    daemon = start_daemon("--state-dir", tmp_path)
+    for url, file in images.items():
+        assert daemon.get(url).body == file
+    for job, seed in jobs.items():
+        assert np.array_equal(pixels_of(result_of(daemon, job)), 255 - noise(seed))
+
+    def no_file_is_a_stray():
+        with contextlib.suppress(FileNotFoundError):
+            sizes = [file.stat().st_size + 4096 for file in (tmp_path / "blobs").iterdir()]
+            return sum(sizes) == metrics_of(daemon)["store_bytes"]
+
+    wait_until(no_file_is_a_stray)

@@ -134,12 +134,11 @@ void fv_crew_post(FvCrew *crew, FvJob *job)
     if (worker) {
         TAILQ_REMOVE(&crew->idle, worker, link);
         worker->handed = job;
+        pthread_cond_signal(&worker->woken);
     } else {
         enqueue(crew, job);
     }
     pthread_mutex_unlock(&crew->lock);
-    if (worker)
-        pthread_cond_signal(&worker->woken);
 }
 
 FvCrewLoad fv_crew_load(FvCrew *crew)

@@ -12,6 +12,8 @@ enum { MAX_IMAGES = 1024 }; /* keeps the search short */
 struct FvHotImage {
     FvHotKey key;
     FvImage pixels;
+    void *memory;
+    size_t size;
     int holders;
     bool ready;
     TAILQ_ENTRY(FvHotImage) link;
@@ -44,7 +46,7 @@ static void free_images(List *images, FvStream *stream)
     for (FvHotImage *image = TAILQ_FIRST(images), *next; image; image = next) {
         next = TAILQ_NEXT(image, link);
         if (stream)
-            fv_stream_free(stream, image->pixels.data);
+            fv_stream_free(stream, image->memory);
         free(image);
     }
 }
@@ -109,7 +111,7 @@ static bool make_room(FvHot *hot, size_t size, List *evicted)
             continue;
         TAILQ_REMOVE(&hot->images, image, link);
         TAILQ_INSERT_TAIL(evicted, image, link);
-        hot->usage.bytes -= fv_image_bytes(image->pixels);
+        hot->usage.bytes -= image->size;
         hot->count--;
     }
     return has_room(hot, size);
@@ -117,13 +119,13 @@ static bool make_room(FvHot *hot, size_t size, List *evicted)
 
 static bool enter(FvHot *hot, FvHotImage *image, FvStream *stream)
 {
-    size_t size = fv_image_bytes(image->pixels);
+
     List evicted = TAILQ_HEAD_INITIALIZER(evicted);
     pthread_mutex_lock(&hot->lock);
-    bool entered = !search(hot, image->key) && make_room(hot, size, &evicted);
+    bool entered = !search(hot, image->key) && make_room(hot, image->size, &evicted);
     if (entered) {
         TAILQ_INSERT_HEAD(&hot->images, image, link);
-        hot->usage.bytes += size;
+        hot->usage.bytes += image->size;
         hot->count++;
     }
     pthread_mutex_unlock(&hot->lock);
@@ -131,21 +133,38 @@ static bool enter(FvHot *hot, FvHotImage *image, FvStream *stream)
     return entered;
 }
 
+/* The bytes that a view spans, and how many of them lie before its first sample. */
+static size_t span_of(FvImage image, size_t *before)
+{
+    const ptrdiff_t reaches[] = {image.x_stride * (image.width - 1),
+                                 image.y_stride * (image.height - 1),
+                                 image.c_stride * (image.channels - 1)};
+    ptrdiff_t low = 0, high = 0;
+    for (int i = 0; i < FV_COUNT(reaches); i++)
+        *(reaches[i] < 0 ? &low : &high) += reaches[i];
+    *before = -low * fv_type_size(image.type);
+    return (high - low + 1) * fv_type_size(image.type);
+}
+
+/* The copy has the same strides, so that steps take the same path, to the last bit. */
 FvHotImage *fv_hot_keep(FvHot *hot, FvHotKey key, FvExec *x, FvImage image)
 {
+    size_t before, size = span_of(image, &before);
     FvHotImage *kept = malloc(sizeof *kept);
     if (kept)
-        *kept = (FvHotImage){key, fv_interleaved(image, NULL), .holders = 1};
+        *kept = (FvHotImage){key, image, .size = size, .holders = 1};
     if (!kept || !enter(hot, kept, x->stream)) {
         free(kept);
         return NULL;
     }
     FvError *jobs_error = x->stream->error, ignored = {0};
     x->stream->error = &ignored;
-    kept->pixels.data = fv_stream_alloc(x->stream, fv_image_bytes(image));
+    kept->memory = fv_stream_alloc(x->stream, size);
     x->stream->error = jobs_error;
-    if (kept->pixels.data)
+    if (kept->memory) {
+        kept->pixels.data = (char *)kept->memory + before;
         fv_extend(x, kept->pixels, image, 0, 0, FV_BORDER_ZERO);
+    }
     return kept;
 }
 
@@ -159,7 +178,7 @@ void fv_hot_release(FvHot *hot, FvHotImage *image, bool succeeded)
     if (!image)
         return;
     pthread_mutex_lock(&hot->lock);
-    image->ready |= succeeded && image->pixels.data;
+    image->ready |= succeeded && image->memory;
     image->holders--;
     pthread_mutex_unlock(&hot->lock);
 }

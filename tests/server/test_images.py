@@ -92,7 +92,7 @@ def test_a_cached_image_gives_the_bytes_of_an_upload(fovea, name):
     file = samples()[name]
     url = store(fovea, file)
     hits = metrics_of(fovea)["image_cache_hits_total"]
-    for target in ("gaussian", "resize:width=12", "convert?format=jpeg", "invert", "stats"):
+    for target in ("gaussian", "resize:width=12", "convert?format=jpeg", "box?format=npy", "stats"):
         uploaded = fovea.request("POST", f"/v1/run/{target}", file)
         assert uploaded.status == 200
         assert [fovea.get(f"{url}/{target}").body for _ in range(2)] == [uploaded.body] * 2

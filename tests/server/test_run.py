@@ -81,7 +81,7 @@ def test_a_parameter_names_a_part(fovea, steps, part):
     [
         "box:radius=1?format=npy",
         "box?radius=1&format=npy",
-        "box%3Aradius%3D1%2Cborder=reflect%2Fconvert?format=npy",
+        "convert%2Fbox%3Aradius%3D1%2Cborder=reflect?format=npy",
         "box:radius=+1/?format=NPY&",
     ],
 )

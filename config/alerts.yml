@@ -31,3 +31,9 @@ groups:
         expr: increase(fovea_requests_total{status="500"}[10m]) > 0
         annotations:
           summary: Requests fail through no fault of their own. The log has the cause.
+      - alert: FoveaStoreFull
+        expr: >
+          fovea_store_bytes > 0.9 * fovea_store_limit_bytes
+          or increase(fovea_requests_total{status="507"}[10m]) > 0
+        annotations:
+          summary: The store, or its disk, is full or nearly so.

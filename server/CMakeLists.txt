@@ -5,3 +5,16 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(fovead ${sources})
 target_link_libraries(fovead
     PRIVATE fovea_ops fovea_codec fovea_cpu fovea_core PkgConfig::SERVER_LIBRARIES)
+
+install(TARGETS fovead)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/systemd/ DESTINATION lib/systemd/system)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/ DESTINATION share/fovea)
+
+# The doctor compares the driver with the CUDA that the module is built for.
+set(cuda_major 13)
+if(TARGET fovea-cuda)
+    install(TARGETS fovea-cuda LIBRARY DESTINATION lib/fovea)
+    get_directory_property(cuda_major DIRECTORY ../gpu DEFINITION CUDAToolkit_VERSION_MAJOR)
+endif()
+set_source_files_properties(doctor/gpu.c
+    PROPERTIES COMPILE_DEFINITIONS FOVEA_CUDA_MAJOR=${cuda_major})

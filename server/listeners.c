@@ -123,8 +123,9 @@ static bool open_listener(FvListeners *listeners, const char *text, const FvSett
     *listener = (FvListener){.socket = fd};
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(fd, &address.any, address.size) != 0 || listen(fd, SOMAXCONN) != 0)
-        return fv_fail(error, FV_UNUSABLE, "Cannot listen on %s: %s. Choose another with --listen.",
-                       text, strerror(errno));
+        return fv_fail(error, errno == EADDRINUSE ? FV_CONFLICT : FV_UNUSABLE,
+                       "Cannot listen on %s: %s. Choose another with --listen.", text,
+                       strerror(errno));
     listener->owns_file = path != NULL;
     name_listener(listener);
     return true;

@@ -1,3 +1,4 @@
+#include "server/doctor/doctor.h"
 #include "server/serve.h"
 
 #include <stdlib.h>
@@ -16,6 +17,8 @@ static bool has_flag(char *const *flags, const char *flag)
 static void print_help(void)
 {
     puts("Usage: fovead [SETTING...]\n"
+         "       fovead doctor [--json] [SETTING...]   says whether it would serve, and what to "
+         "mend\n"
          "       fovead --help | --version\n"
          "\n"
          "Serves image processing over HTTP, on the GPU where there is one:\n"
@@ -41,11 +44,13 @@ static int run(char *const *flags)
 
 int main(int argc, char **argv)
 {
-    char *const *flags = argv + (argc > 0);
+    char **flags = argv + (argc > 0);
     if (has_flag(flags, "--help") || has_flag(flags, "-h"))
         print_help();
     else if (has_flag(flags, "--version"))
         puts("fovead " FOVEA_VERSION);
+    else if (*flags && strcmp(*flags, "doctor") == 0)
+        return fv_doctor(flags + 1) ? EXIT_SUCCESS : EXIT_FAILURE;
     else
         return run(flags);
     return EXIT_SUCCESS;

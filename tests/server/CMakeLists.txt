@@ -5,3 +5,10 @@ target_link_libraries(scripted-backend PRIVATE fovea_cpu)
 add_executable(fuzz-multipart fuzz_multipart.c
     ${PROJECT_SOURCE_DIR}/server/multipart.c ${PROJECT_SOURCE_DIR}/server/text.c)
 target_link_libraries(fuzz-multipart PRIVATE fovea_core)
+
+# For the doctor: a libcuda, and a module that needs a cuFFT which the loader will not find.
+add_library(fake-driver MODULE fake_driver.c)
+add_library(cufft-absent SHARED fake_driver.c)
+add_library(needs-cufft MODULE fake_driver.c)
+target_link_libraries(needs-cufft PRIVATE -Wl,--no-as-needed cufft-absent)
+set_target_properties(fake-driver needs-cufft PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)

@@ -30,6 +30,8 @@ static void box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_
         fv_fail(s->error, FV_OUT_OF_MEMORY, "The script ran out of memory.");
     else if (radius_x == CRASH)
         raise(SIGKILL);
+    if (getenv("SCRIPTED_WRONG"))
+        radius_x++;
     if (fv_stream_alive(s))
         fv_cpu_backend()->run.box(s, dst, src, radius_x, radius_y, border);
 }

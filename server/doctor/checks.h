@@ -1,0 +1,30 @@
+/* The doctor's findings, and the examinations that make them. */
+#pragma once
+
+#include "core/device.h"
+#include "server/settings/settings.h"
+
+typedef enum { FV_CHECK_OK, FV_CHECK_WARNING, FV_CHECK_FAILED } FvVerdict;
+
+typedef struct {
+    const char *name;
+    FvVerdict verdict;
+    char detail[640];
+    const char *fix; /* NULL where all is well, or the detail says it */
+} FvCheck;
+
+typedef struct {
+    FvCheck items[24];
+    int count;
+} FvChecks;
+
+void fv_check_add(FvChecks *checks, const char *name, FvVerdict verdict, const char *fix,
+                  const char *format, ...) FV_PRINTF(5);
+
+/* Finds out why the CUDA back end gave this error. The name of the check is the diagnosis. */
+void fv_diagnose_gpu(FvChecks *checks, FvVerdict verdict, const FvSettings *settings,
+                     const FvError *error);
+
+/* Runs a job, and compares it with the same on `reference` unless that is NULL. */
+void fv_try_job(FvChecks *checks, FvDevice *device, FvDevice *reference);
+void fv_measure_bus(FvChecks *checks, FvDevice *device);

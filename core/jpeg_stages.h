@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/jpeg_scan.h"
 #include "core/stream.h"
 
 FV_BEGIN_C
@@ -24,7 +25,13 @@ typedef struct {
 } FvJpegSettings;
 
 typedef struct FvJpegStages {
-    /* Both are fixed for the life of the device. */
+    /* scan->packed and `accepted` are host memory from the device's pool. After a wait, `accepted`
+     * says whether dst holds the pixels that libjpeg gives. If not, the scan may be damaged, or
+     * only unusual. */
+    void (*decode)(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted);
+    size_t (*decode_scratch)(const FvJpegScan *scan); /* does not read scan->packed */
+
+    /* The rest may be NULL. These two are fixed for the life of the device. */
     FvJpegDecoder (*decoder)(FvDevice *device);
     bool (*has_encoder)(FvDevice *device);
 

@@ -27,7 +27,7 @@ enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
-list(FILTER sources EXCLUDE REGEX "/gpu/jpeg/")
+list(FILTER sources EXCLUDE REGEX "/gpu/nvjpeg/")
 add_library(fovea-cuda MODULE ${sources})
 set_target_properties(fovea-cuda PROPERTIES
     PREFIX ""
@@ -44,7 +44,7 @@ target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft)
 # Slim toolkits leave nvJPEG out. The library is loaded at run time, so only its header is needed.
 find_path(FOVEA_NVJPEG_INCLUDE nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvjpeg.h")
 if(FOVEA_NVJPEG_INCLUDE)
-    file(GLOB jpeg_sources CONFIGURE_DEPENDS jpeg/*.cu)
+    file(GLOB jpeg_sources CONFIGURE_DEPENDS nvjpeg/*.cu)
     target_sources(fovea-cuda PRIVATE ${jpeg_sources})
     target_compile_definitions(fovea-cuda PRIVATE FOVEA_NVJPEG)
     target_include_directories(fovea-cuda SYSTEM PRIVATE ${FOVEA_NVJPEG_INCLUDE})

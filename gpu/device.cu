@@ -1,7 +1,7 @@
 #include "gpu/device.cuh"
 
 #include "gpu/fft/plans.cuh"
-#include "gpu/jpeg/jpeg.cuh"
+#include "gpu/nvjpeg/nvjpeg.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "gpu/stream.cuh"
 
 #include "core/clock.h"
-#include "gpu/jpeg/jpeg.cuh"
+#include "gpu/nvjpeg/nvjpeg.cuh"
 
 #include <stdlib.h>
 

@@ -6,6 +6,7 @@
  * The sizes at which the two sides cross are the thresholds in codec/jpeg/. */
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/encoder.h"
+#include "codec/jpeg/pack.h"
 #include "codec/jpeg/scan.h"
 #include "core/clock.h"
 #include "core/open.h"
@@ -27,6 +28,9 @@ typedef struct {
     FvImage pixels, on_device;
     FvBuffer file, reply;
     FvSource *source; /* of `file`, once libjpeg has decoded it */
+    FvBuffer packed;
+    FvJpegScan scan;
+    bool *accepted;
 } Bench;
 
 static void require(Bench *b, bool done, const char *what)
@@ -86,6 +90,26 @@ static void decode_on_device(Bench *b)
 {
     collect(b, submit(b));
     wait_for_device(b);
+}
+
+static void pack_scan(Bench *b)
+{
+    FvJpegHostDecoder decoder = {0};
+    FvSource source = {.device = &b->host, .file = b->source->file, .options = b->source->options};
+    require(b,
+            fv_jpeg_read_header(&decoder, &source, &b->error) &&
+                fv_jpeg_plan_scan(&b->scan, &decoder.info, decoder.scan.size) &&
+                fv_buffer_reserve(&b->packed, fv_jpeg_packed_bytes(&b->scan), &b->error) &&
+                fv_jpeg_pack_scan(&b->scan, &decoder.info, decoder.scan, b->packed.data),
+            "Packing");
+    fv_jpeg_close_decoder(&decoder);
+}
+
+static void decode_by_kernels(Bench *b)
+{
+    b->stages->decode(b->stream, b->on_device, &b->scan, b->accepted);
+    wait_for_device(b);
+    require(b, *b->accepted, "The kernels' decoding");
 }
 
 static void encode_on_host(Bench *b)
@@ -171,14 +195,19 @@ static void measure(Bench *b, FvImage crop)
     printf("%d by %d, %zu bytes\n", crop.width, crop.height, b->file.size);
     print_time(b, "decode, libjpeg", decode_on_host);
     print_time(b, "check the scan", check_scan);
-    print_time(b, "decode, stage", decode_on_device);
+    if (b->stages->submit)
+        print_time(b, "decode, nvJPEG", decode_on_device);
+    print_time(b, "pack the scan", pack_scan);
+    print_time(b, "decode, kernels", decode_by_kernels);
     b->stream->device->backend->download(b->stream, b->pixels.data, b->on_device.data, size);
     wait_for_device(b);
     print_difference("  from libjpeg's", b->pixels.data, b->source->stored);
-    for (int in_flight = 4; crop.height > 1000 && in_flight <= MAX_IN_FLIGHT; in_flight *= 2)
+    for (int in_flight = 4; b->stages->submit && crop.height > 1000 && in_flight <= MAX_IN_FLIGHT;
+         in_flight *= 2)
         print_rate(b, in_flight);
     measure_encoder(b, "encode, libjpeg", encode_on_host);
-    measure_encoder(b, "encode, stage", encode_on_device);
+    if (b->stages->encode)
+        measure_encoder(b, "encode, stage", encode_on_device);
     fv_stream_free(b->stream, b->on_device.data);
     fv_pool_free(b->host.host_pool, b->pixels.data);
 }
@@ -208,16 +237,15 @@ int main(int argc, char **argv)
     const FvBackend *backend = fv_backend_load(argv[1], &b->error);
     FvDevice *device =
         backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, &b->error) : NULL;
-    require(b, device && backend->jpeg && backend->jpeg->decoder(device), "Finding JPEG stages");
+    require(b, device && backend->jpeg, "Finding JPEG stages");
     b->host = (FvDevice){.backend = &no_stages, .host_pool = device->host_pool};
     b->stages = backend->jpeg;
     b->stream = fv_stream_open(device, false, &b->error);
     require(b, b->stream, "Opening a stream");
     b->stream->error = &b->error;
-    b->file.pool = b->reply.pool = device->host_pool;
+    b->accepted = fv_take_memory(device->host_pool, sizeof(bool), &b->error);
+    b->packed.pool = b->file.pool = b->reply.pool = device->host_pool;
 
-    printf("Decoding by %s\n",
-           b->stages->decoder(device) == FV_JPEG_HARDWARE ? "hardware" : "kernels");
     FvImage picture = read_picture(b, argv[2]);
     for (int i = 0; i < FV_COUNT(sizes); i++)
         if (sizes[i][0] <= picture.width && sizes[i][1] <= picture.height)

@@ -2,6 +2,7 @@
  * is checked here. libjpeg takes the rest, and whatever fails on that way. Only the file decides
  * which it is, so its pixels never depend on the load. */
 #include "codec/jpeg/decoder.h"
+#include "codec/jpeg/pack.h"
 #include "codec/jpeg/scan.h"
 #include "core/arena.h"
 #include "core/jpeg_stages.h"
@@ -16,6 +17,9 @@ typedef struct {
     FvJpegHostDecoder host;
     FvJpegDecoder device_decoder; /* that this file is meant for */
     FvJpegTicket *ticket;         /* once it has been submitted and found sound */
+    bool is_for_kernels;
+    FvJpegScan scan;
+    uint8_t *memory; /* the packed scan, and after it the kernels' verdict */
 } Jpeg;
 
 static const FvJpegStages *stages(const FvSource *source)
@@ -29,11 +33,18 @@ static bool open_jpeg(FvSource *source, FvError *error)
     if (!fv_jpeg_read_header(&jpeg->host, source, error))
         return false;
     FvImage shape = source->stored;
-    if (stages(source) && fv_pixel_count(shape) >= MIN_DEVICE_PIXELS &&
+    if (stages(source) && stages(source)->decoder && fv_pixel_count(shape) >= MIN_DEVICE_PIXELS &&
         FV_MAX(shape.width, shape.height) <= MAX_DEVICE_SIDE && fv_jpeg_is_plain(&jpeg->host.info))
         jpeg->device_decoder = stages(source)->decoder(source->device);
+    if (jpeg->device_decoder != FV_JPEG_HARDWARE)
+        jpeg->device_decoder = FV_JPEG_NO_DECODER;
+    jpeg->is_for_kernels = !jpeg->device_decoder && stages(source) &&
+                           fv_pixel_count(shape) >= MIN_DEVICE_PIXELS &&
+                           fv_jpeg_plan_scan(&jpeg->scan, &jpeg->host.info, jpeg->host.scan.size);
     if (jpeg->device_decoder)
         source->scratch_bytes += fv_jpeg_walk_scratch(jpeg->host.scan.size);
+    else if (jpeg->is_for_kernels)
+        source->scratch_bytes += fv_jpeg_packed_bytes(&jpeg->scan);
     else
         source->max_shrink = MAX_SHRINK;
     return true;
@@ -80,6 +91,16 @@ static bool offer_to_device(FvSource *source, FvError *error)
 static bool decode_jpeg(FvSource *source, const FvWatch *watch, FvError *error)
 {
     Jpeg *jpeg = source->state;
+    if (jpeg->is_for_kernels) {
+        size_t size = fv_jpeg_packed_bytes(&jpeg->scan) + sizeof(bool);
+        jpeg->memory = fv_take_memory(source->device->host_pool, size, error);
+        if (!jpeg->memory)
+            return false;
+        jpeg->is_for_kernels =
+            fv_jpeg_pack_scan(&jpeg->scan, &jpeg->host.info, jpeg->host.scan, jpeg->memory);
+        if (jpeg->is_for_kernels)
+            return true;
+    }
     if (jpeg->device_decoder && !offer_to_device(source, error))
         return false;
     return jpeg->ticket || fv_jpeg_decode_on_host(&jpeg->host, watch, error);
@@ -93,15 +114,29 @@ static bool notify_jpeg(FvSource *source, void (*ready)(void *context), void *co
     return ticket != NULL;
 }
 
+/* False where the kernels refuse the scan. */
+static bool decode_by_kernels(const FvSource *source, FvExec *x, FvImage image)
+{
+    const Jpeg *jpeg = source->state;
+    if (!fv_enqueue(x, 100.0 * (double)fv_sample_count(image),
+                    stages(source)->decode_scratch(&jpeg->scan)))
+        return true;
+    bool *accepted = (bool *)(jpeg->memory + fv_jpeg_packed_bytes(&jpeg->scan));
+    stages(source)->decode(x->stream, image, &jpeg->scan, accepted);
+    return !fv_wait(x) || *accepted;
+}
+
 static FvImage load_jpeg(FvSource *source, FvExec *x)
 {
     Jpeg *jpeg = source->state;
-    if (x->stream ? !jpeg->ticket : !jpeg->device_decoder)
+    if (!jpeg->is_for_kernels && (x->stream ? !jpeg->ticket : !jpeg->device_decoder))
         return fv_source_upload(source, x);
 
     FvImage image = fv_interleaved(source->stored, fv_new(x, source->stored).data);
-    if (!fv_enqueue(x, (double)fv_sample_count(image), fv_image_bytes(image)) ||
-        stages(source)->collect(x->stream, image, jpeg->ticket) || fv_failed(x->error))
+    if (jpeg->is_for_kernels
+            ? decode_by_kernels(source, x, image)
+            : !fv_enqueue(x, (double)fv_sample_count(image), fv_image_bytes(image)) ||
+                  stages(source)->collect(x->stream, image, jpeg->ticket) || fv_failed(x->error))
         return image;
 
     /* Too rare to be worth a way back to the host pool. */
@@ -114,6 +149,7 @@ static void close_jpeg(FvSource *source)
 {
     Jpeg *jpeg = source->state;
     drop_ticket(source);
+    fv_pool_free(source->device->host_pool, jpeg->memory);
     fv_jpeg_close_decoder(&jpeg->host);
 }
 

@@ -1,7 +1,7 @@
 /* nvJPEG's state for one thread of the queue, by the hardware or by kernels. */
 #pragma once
 
-#include "gpu/jpeg/library.cuh"
+#include "gpu/nvjpeg/library.cuh"
 
 enum { MAX_JPEG_BATCH = 32 };
 

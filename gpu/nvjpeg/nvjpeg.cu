@@ -1,5 +1,5 @@
-#include "gpu/jpeg/encoder.cuh"
-#include "gpu/jpeg/queue.cuh"
+#include "gpu/nvjpeg/encoder.cuh"
+#include "gpu/nvjpeg/queue.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,11 +118,14 @@ static bool has_encoder(FvDevice *device)
     return gpu_jpeg(device) != nullptr;
 }
 
-const FvJpegStages *gpu_jpeg_stages()
+void gpu_jpeg_add_stages(FvJpegStages *stages)
 {
-    static const FvJpegStages stages = {
-        choose_decoder, has_encoder,  jpeg_submit, jpeg_notify,
-        jpeg_collect,   jpeg_discard, jpeg_encode, jpeg_fetch,
-    };
-    return &stages;
+    stages->decoder = choose_decoder;
+    stages->has_encoder = has_encoder;
+    stages->submit = jpeg_submit;
+    stages->notify = jpeg_notify;
+    stages->collect = jpeg_collect;
+    stages->discard = jpeg_discard;
+    stages->encode = jpeg_encode;
+    stages->fetch = jpeg_fetch;
 }

@@ -1,4 +1,4 @@
-#include "gpu/jpeg/decoder.cuh"
+#include "gpu/nvjpeg/decoder.cuh"
 
 static nvjpegOutputFormat_t output_format(const JpegPicture *picture)
 {

@@ -1,7 +1,7 @@
 /* Encoding by nvJPEG. Each stream has a state of its own, made at its first picture. */
 #pragma once
 
-#include "gpu/jpeg/library.cuh"
+#include "gpu/nvjpeg/library.cuh"
 
 /* As core/jpeg_stages.h describes them. */
 size_t jpeg_encode(FvStream *s, FvImage src, FvJpegSettings settings);

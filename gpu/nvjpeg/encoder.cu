@@ -1,4 +1,4 @@
-#include "gpu/jpeg/encoder.cuh"
+#include "gpu/nvjpeg/encoder.cuh"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "gpu/jpeg/library.cuh"
+#include "gpu/nvjpeg/library.cuh"
 
 #include <dlfcn.h>
 #include <stdio.h>

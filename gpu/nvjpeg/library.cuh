@@ -1,7 +1,7 @@
 /* nvJPEG's functions, found at run time, and what one card shares of it. */
 #pragma once
 
-#include "gpu/jpeg/jpeg.cuh"
+#include "gpu/nvjpeg/nvjpeg.cuh"
 
 #include <nvjpeg.h>
 

@@ -1,6 +1,6 @@
-#include "gpu/jpeg/queue.cuh"
+#include "gpu/nvjpeg/queue.cuh"
 
-#include "gpu/jpeg/decoder.cuh"
+#include "gpu/nvjpeg/decoder.cuh"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  * take one picture each. Any thread may call it. */
 #pragma once
 
-#include "gpu/jpeg/library.cuh"
+#include "gpu/nvjpeg/library.cuh"
 
 JpegQueue *jpeg_queue_start(GpuDevice *device); /* NULL where it cannot */
 void jpeg_queue_stop(JpegQueue *queue);         /* takes NULL */

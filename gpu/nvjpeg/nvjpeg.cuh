@@ -8,7 +8,7 @@
 
 #ifdef FOVEA_NVJPEG
 
-const FvJpegStages *gpu_jpeg_stages();
+void gpu_jpeg_add_stages(FvJpegStages *stages);
 
 /* Sets device->jpeg, or leaves it NULL. The device has its pool already. */
 void gpu_jpeg_open(GpuDevice *device);
@@ -23,9 +23,8 @@ const char *gpu_jpeg_version(const GpuDevice *device);
 
 #else
 
-static inline const FvJpegStages *gpu_jpeg_stages()
+static inline void gpu_jpeg_add_stages(FvJpegStages * /*stages*/)
 {
-    return nullptr;
 }
 
 static inline void gpu_jpeg_open(GpuDevice * /*device*/)

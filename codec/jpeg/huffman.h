@@ -1,0 +1,20 @@
+/* From a JPEG file's Huffman tables to those of core/jpeg_scan.h. */
+#pragma once
+
+#include "codec/jpeg/libjpeg.h"
+#include "core/jpeg_scan.h"
+
+typedef struct {
+    uint32_t bits;
+    int length;
+} FvJpegCode;
+
+/* Whether a table is there, is valid, and has its long codes where ours can hold them. The other
+ * functions take no other. */
+bool fv_jpeg_codes_fit(const JHUFF_TBL *table, bool is_dc);
+
+/* Of length 0 where the symbol has none. */
+FvJpegCode fv_jpeg_find_code(const JHUFF_TBL *table, int symbol);
+
+/* No entry is 0. */
+void fv_jpeg_tabulate_codes(uint16_t entries[FV_JPEG_CODES], const JHUFF_TBL *table, bool is_dc);

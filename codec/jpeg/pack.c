@@ -1,0 +1,150 @@
+#include "codec/jpeg/pack.h"
+
+#include "codec/jpeg/huffman.h"
+
+#include <string.h>
+
+enum {
+    MIN_WIDTH = 8,        /* libjpeg does not interpolate the chroma of a narrower picture */
+    MAX_BLOCKS = 1 << 24, /* a decoder counts them in 25 bits */
+    MAX_SCAN_BYTES = 1 << 30,
+};
+
+/* ---- The header ---- */
+
+static bool has_baseline_tables(const struct jpeg_decompress_struct *info,
+                                const jpeg_component_info *component)
+{
+    return component->dc_tbl_no < 2 && component->ac_tbl_no < 2 &&
+           component->quant_tbl_no < NUM_QUANT_TBLS &&
+           info->quant_tbl_ptrs[component->quant_tbl_no] &&
+           fv_jpeg_codes_fit(info->dc_huff_tbl_ptrs[component->dc_tbl_no], true) &&
+           fv_jpeg_codes_fit(info->ac_huff_tbl_ptrs[component->ac_tbl_no], false);
+}
+
+static bool is_usual(const struct jpeg_decompress_struct *info)
+{
+    bool is_ycc = info->jpeg_color_space == JCS_YCbCr;
+    if ((!is_ycc && info->jpeg_color_space != JCS_GRAYSCALE) || info->progressive_mode ||
+        info->arith_code || info->data_precision != 8 || info->image_width < MIN_WIDTH ||
+        info->comps_in_scan != info->num_components)
+        return false;
+    for (int c = 0; c < info->num_components; c++) {
+        const jpeg_component_info *component = &info->comp_info[c];
+        if (info->cur_comp_info[c] != component ||
+            component->h_samp_factor > (c == 0 && is_ycc ? 2 : 1) ||
+            component->v_samp_factor > component->h_samp_factor ||
+            !has_baseline_tables(info, component))
+            return false;
+    }
+    /* With one table for all, nothing in the codes tells a thread which block it is in. */
+    return !is_ycc || info->comp_info[0].ac_tbl_no != info->comp_info[1].ac_tbl_no;
+}
+
+static const jpeg_component_info *component_of(const struct jpeg_decompress_struct *info,
+                                               const FvJpegScan *scan, int block)
+{
+    return &info->comp_info[FV_MAX(block + 1 - scan->luma_across * scan->luma_down, 0)];
+}
+
+/* A flat block is a DC difference of 0 and an end of block, which are both symbol 0. */
+static void find_flat_unit(FvJpegScan *scan, const struct jpeg_decompress_struct *info)
+{
+    uint64_t codes = 0;
+    int bits = 0;
+    for (int i = 0; i < 2 * scan->unit_blocks; i++) {
+        const jpeg_component_info *component = component_of(info, scan, i / 2);
+        FvJpegCode code = fv_jpeg_find_code(i % 2 ? info->ac_huff_tbl_ptrs[component->ac_tbl_no]
+                                                  : info->dc_huff_tbl_ptrs[component->dc_tbl_no],
+                                            0);
+        codes = codes << code.length | code.bits;
+        bits += code.length;
+        if (code.length == 0 || bits > 32)
+            return;
+    }
+    scan->flat_codes = (uint32_t)(codes << (32 - bits));
+    scan->flat_bits = bits;
+}
+
+bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *info, size_t size)
+{
+    if (!is_usual(info) || size > MAX_SCAN_BYTES)
+        return false;
+    int across = info->max_h_samp_factor, down = info->max_v_samp_factor;
+    *scan = (FvJpegScan){
+        .luma_across = across,
+        .luma_down = down,
+        .unit_blocks = across * down + info->num_components - 1,
+        .units_across = FV_DIV_UP((int)info->image_width, across * DCTSIZE),
+        .units_down = FV_DIV_UP((int)info->image_height, down * DCTSIZE),
+    };
+    int units = scan->units_across * scan->units_down;
+    scan->interval_units = info->restart_interval ? (int)info->restart_interval : units;
+    scan->interval_count = FV_DIV_UP(units, scan->interval_units);
+    scan->chunk_count = (int)(size / FV_JPEG_CHUNK_BYTES) + scan->interval_count;
+    for (int block = 0; block < scan->unit_blocks; block++) {
+        const jpeg_component_info *component = component_of(info, scan, block);
+        scan->second_tables |= (unsigned)(component->dc_tbl_no | component->ac_tbl_no << 8)
+                               << block;
+    }
+    find_flat_unit(scan, info);
+    /* A block takes at least two bits, so a file that is too short costs no memory. */
+    return fv_jpeg_block_count(scan) <= FV_MIN(MAX_BLOCKS, 4 * size);
+}
+
+/* ---- The data ---- */
+
+static void pack_tables(FvJpegTables *tables, const struct jpeg_decompress_struct *info)
+{
+    memset(tables, 0, sizeof *tables);
+    for (int c = 0; c < info->num_components; c++) {
+        const jpeg_component_info *component = &info->comp_info[c];
+        int dc = component->dc_tbl_no, ac = component->ac_tbl_no;
+        if (!tables->codes[dc][0])
+            fv_jpeg_tabulate_codes(tables->codes[dc], info->dc_huff_tbl_ptrs[dc], true);
+        if (!tables->codes[2 + ac][0])
+            fv_jpeg_tabulate_codes(tables->codes[2 + ac], info->ac_huff_tbl_ptrs[ac], false);
+        memcpy(tables->steps[c], info->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
+               sizeof tables->steps[c]);
+    }
+}
+
+/* Copies the codes up to a marker, and moves `data` past it. Returns that marker, or 0 for none. */
+static int unstuff(uint8_t *codes, uint32_t *size, FvBytes *data)
+{
+    for (*size = 0; data->size >= 2; ++*size) {
+        const uint8_t *mark = memchr(data->data, 0xff, data->size - 1);
+        if (!mark)
+            break;
+        size_t run = (size_t)(mark - data->data);
+        memcpy(codes + *size, data->data, run + 1);
+        *size += (uint32_t)run;
+        *data = (FvBytes){mark + 2, data->size - run - 2};
+        if (mark[1])
+            return mark[1];
+    }
+    return 0;
+}
+
+bool fv_jpeg_pack_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *info, FvBytes data,
+                       uint8_t *memory)
+{
+    FvJpegInterval *intervals = (FvJpegInterval *)(memory + sizeof(FvJpegTables));
+    uint8_t *codes = memory + fv_jpeg_chunks_offset(scan);
+    uint32_t chunk = 0;
+    for (int i = 0; i < scan->interval_count; i++) {
+        uint32_t size;
+        int due = i + 1 < scan->interval_count ? JPEG_RST0 + i % 8 : JPEG_EOI;
+        if (unstuff(codes, &size, &data) != due || size == 0)
+            return false;
+        size_t room = FV_ROUND_UP((size_t)size, FV_JPEG_CHUNK_BYTES);
+        memset(codes + size, 0, room - size + FV_JPEG_CHUNK_BYTES);
+        intervals[i] = (FvJpegInterval){chunk, size};
+        chunk += (uint32_t)(room / FV_JPEG_CHUNK_BYTES);
+        codes += room;
+    }
+    pack_tables((FvJpegTables *)memory, info);
+    scan->chunk_count = (int)chunk;
+    scan->packed = memory;
+    return true;
+}

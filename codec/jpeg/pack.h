@@ -1,0 +1,16 @@
+/* Lays a scan out for a back end's decoder, as core/jpeg_scan.h describes it. Both functions take a
+ * header as jpeg_read_header leaves it. They are stricter than libjpeg, which gets what they
+ * refuse. */
+#pragma once
+
+#include "codec/jpeg/libjpeg.h"
+#include "core/jpeg_scan.h"
+
+/* False unless the header promises one interleaved Huffman scan of a usual kind. `size` is at least
+ * that of its data. It leaves `packed` NULL, and `chunk_count` at the most that it can be. */
+bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *info, size_t size);
+
+/* `memory` has fv_jpeg_packed_bytes of the plan. False unless every restart marker and the end
+ * marker are there, in order, with no other. */
+bool fv_jpeg_pack_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *info, FvBytes data,
+                       uint8_t *memory);

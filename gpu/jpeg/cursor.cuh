@@ -1,0 +1,153 @@
+/* One thread's way through the Huffman codes of one chunk. */
+#pragma once
+
+#include "gpu/jpeg/decode.cuh"
+
+namespace jpeg
+{
+
+constexpr int CHUNK_BITS = 8 * FV_JPEG_CHUNK_BYTES;
+
+/* Where a chunk's first code begins, and which block of a unit and coefficient it is for, a byte
+ * each. An interval begins at 0. */
+using State = uint32_t;
+
+/* What a stretch of codes adds: a signed sum of DC differences for each component, and above those
+ * the blocks that it ends. One addition takes them all, since a true DC level fits its field. */
+using Tally = uint64_t;
+constexpr int DC_FIELD = 13;
+constexpr int DC_BIAS = 1 << (DC_FIELD - 1);
+constexpr Tally ONE_BLOCK = Tally(1) << 3 * DC_FIELD;
+constexpr Tally DC_BIASES = DC_BIAS * (1 + (Tally(1) << DC_FIELD) + (Tally(1) << 2 * DC_FIELD));
+
+DEVICE int dc_level(Tally tally, int component)
+{
+    return (int)((tally + DC_BIASES) >> DC_FIELD * component & (2 * DC_BIAS - 1)) - DC_BIAS;
+}
+
+DEVICE int blocks_ended(Tally tally)
+{
+    return (int)((tally + DC_BIASES) / ONE_BLOCK);
+}
+
+/* The Huffman tables, in shared memory. */
+struct Codes {
+    alignas(16) uint16_t entries[4 * FV_JPEG_CODES];
+
+    __device__ void load(const FvJpegScan &scan)
+    {
+        for (size_t i = threadIdx.x; i < sizeof(Codes) / sizeof(uint4); i += blockDim.x)
+            ((uint4 *)entries)[i] = ((const uint4 *)scan.packed)[i];
+        __syncthreads();
+    }
+};
+
+struct Symbol {
+    int component;
+    int position; /* in zigzag order; past the block where there is no coefficient */
+    int value;
+    bool is_faulty;
+};
+
+struct Cursor {
+    int bit, block, position;
+    Tally tally;
+
+    __device__ Cursor(const FvJpegScan &scan, int chunk, State state, Tally start)
+        : bit((int)(state & 255)), block((int)(state >> 8 & 255)), position((int)(state >> 16)),
+          tally(start), words((const uint32_t *)(scan.packed + fv_jpeg_chunks_offset(&scan) +
+                                                 (size_t)chunk * FV_JPEG_CHUNK_BYTES)),
+          high(swapped(words[0])), low(swapped(words[1])), ahead(words[2])
+    {
+    }
+
+    /* For the next chunk, once `bit` has passed this one. */
+    __device__ State state() const
+    {
+        return (State)(bit - CHUNK_BITS) | (State)block << 8 | (State)position << 16;
+    }
+
+    /* Passes one code with its value. */
+    __device__ Symbol step(const FvJpegScan &scan, const Codes &codes)
+    {
+        uint32_t bits = window();
+        int table = position ? 2 + (int)(scan.second_tables >> (8 + block) & 1)
+                             : (int)(scan.second_tables >> block & 1);
+        int entry = codes.entries[table * FV_JPEG_CODES + fv_jpeg_code_index((int)(bits >> 16))];
+        int length = entry & 31, advance = entry >> FV_JPEG_ADVANCE_AT;
+        int value = value_of(bits, length, entry >> FV_JPEG_VALUE_BITS_AT & 15);
+        int component = FV_MAX(block + 1 - scan.luma_across * scan.luma_down, 0);
+        int next = position + advance;
+        bool ends = next >= FV_JPEG_BLOCK;
+
+        tally += ((Tally)(int64_t)(position ? 0 : value) << DC_FIELD * component) +
+                 (ends ? ONE_BLOCK : 0);
+        block = !ends ? block : block + 1 < scan.unit_blocks ? block + 1 : 0;
+        position = ends ? 0 : next;
+        drop(length);
+        return {component, next - 1, value,
+                next > FV_JPEG_BLOCK && advance != FV_JPEG_END_OF_BLOCK};
+    }
+
+    /* A wrong guess need never fall into step with a run of flat units. Returns a state that begins
+     * one, if the chunk seems to lie in such a run, and else 0. The cursor is spent. */
+    __device__ State guess(const FvJpegScan &scan)
+    {
+        for (; bit < scan.flat_bits; drop(1))
+            if (sees_flat_unit(scan))
+                return (State)bit;
+        return 0;
+    }
+
+    /* Where the flat unit's codes repeat within it, no guess can tell, and the run is walked in
+     * sequence. This passes the flat units that come next in the chunk, in one step each. */
+    __device__ void skip_flat_units(const FvJpegScan &scan)
+    {
+        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS &&
+               sees_flat_unit(scan)) {
+            tally += scan.unit_blocks * ONE_BLOCK;
+            drop(scan.flat_bits);
+        }
+    }
+
+  private:
+    const uint32_t *words;
+    uint32_t high, low; /* the word that holds `bit`, and the next */
+    uint32_t ahead;     /* one more, loaded early and not yet swapped */
+
+    DEVICE uint32_t swapped(uint32_t word)
+    {
+        return __byte_perm(word, 0, 0x0123);
+    }
+
+    /* A value that begins with a 0 is negative. */
+    DEVICE int value_of(uint32_t bits, int length, int value_bits)
+    {
+        int most = (1 << value_bits) - 1;
+        int stored = (int)(bits >> (32 - length)) & most;
+        return stored > most / 2 ? stored : stored - most;
+    }
+
+    __device__ uint32_t window() const
+    {
+        return __funnelshift_l(low, high, bit);
+    }
+
+    __device__ bool sees_flat_unit(const FvJpegScan &scan) const
+    {
+        return scan.flat_bits && (window() ^ scan.flat_codes) >> (32 - scan.flat_bits) == 0;
+    }
+
+    __device__ void drop(int count)
+    {
+        bool leaves_word = (bit & 31) + count >= 32;
+        bit += count;
+        if (leaves_word) {
+            high = low;
+            low = swapped(ahead);
+            ahead = words[(bit >> 5) + 2];
+        }
+    }
+};
+
+} // namespace jpeg

@@ -1,0 +1,25 @@
+/* Baseline JPEG decoding, to the same bits as libjpeg-turbo. */
+#pragma once
+
+#include "gpu/launch.cuh"
+
+#include "core/jpeg_stages.h"
+
+/* As core/jpeg_stages.h describes them. */
+void gpu_jpeg_decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted);
+size_t gpu_jpeg_decode_scratch(const FvJpegScan *scan);
+
+namespace jpeg
+{
+
+/* In both, scan.packed is on the card. Coefficients are as the file has them: block after block, in
+ * zigzag order, and quantized. */
+
+/* `coefficients` is zeroed. `accepted` is pinned and true, and is cleared at any fault. */
+void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted);
+size_t reading_scratch(const FvJpegScan &scan);
+
+void paint(FvStream *s, FvImage dst, const int16_t *coefficients, const FvJpegScan &scan);
+size_t painting_scratch(const FvJpegScan &scan);
+
+} // namespace jpeg

@@ -1,0 +1,242 @@
+/* Huffman decoding with a thread for each chunk. A thread cannot know the state in which its chunk
+ * begins, so it guesses; but a wrong guess falls into step with the codes after some hundred bytes.
+ * Each thread therefore walks its chunk again from where the one before it ended, until nothing
+ * changes: first within a region, which is a block's chunks, and then across the seams. Sums of the
+ * tallies then tell each thread its block and DC levels, and a last walk writes the coefficients.
+ *
+ * The longest stretch that stays out of step bounds the time, at one shared load a code. */
+#include "gpu/jpeg/cursor.cuh"
+
+namespace jpeg
+{
+namespace
+{
+
+constexpr int REGION = 256;
+constexpr int MEND_THREADS = 1024;
+constexpr int MAX_MENDS = 48; /* regions that stay out of step; then libjpeg is quicker */
+
+struct Chunk {
+    Tally tally;
+    State start, end;
+};
+
+struct Work {
+    FvJpegScan scan;
+    Chunk *chunks;
+    Tally *carries; /* for each region, the tally of its part of the interval that it ends in */
+    bool *accepted;
+};
+
+struct Interval {
+    int index, first_chunk, last_chunk;
+    uint32_t size;
+};
+
+DEVICE Interval interval_of(const FvJpegScan &scan, int chunk)
+{
+    const FvJpegInterval *all = (const FvJpegInterval *)(scan.packed + sizeof(FvJpegTables));
+    int low = 0;
+    for (int high = scan.interval_count; high - low > 1;) {
+        int middle = (low + high) / 2;
+        (all[middle].first_chunk <= (uint32_t)chunk ? low : high) = middle;
+    }
+    FvJpegInterval found = all[low];
+    return {low, (int)found.first_chunk,
+            (int)(found.first_chunk + (found.size - 1) / FV_JPEG_CHUNK_BYTES), found.size};
+}
+
+__host__ __device__ int region_count(const FvJpegScan &scan)
+{
+    return FV_DIV_UP(scan.chunk_count, REGION);
+}
+
+DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State start)
+{
+    Cursor cursor(scan, chunk, start, 0);
+    while (cursor.bit < CHUNK_BITS) {
+        cursor.skip_flat_units(scan);
+        cursor.step(scan, codes);
+    }
+    return {cursor.tally, start, cursor.state()};
+}
+
+/* ---- Finding the states ---- */
+
+__global__ void __launch_bounds__(REGION) settle_regions(Work work)
+{
+    __shared__ Codes codes;
+    __shared__ State ends[REGION];
+    codes.load(work.scan);
+    int index = (int)thread_in_grid();
+    bool exists = index < work.scan.chunk_count;
+    bool follows = exists && interval_of(work.scan, index).first_chunk != index;
+
+    Chunk chunk = {};
+    State start = follows ? Cursor(work.scan, index, 0, 0).guess(work.scan) : 0;
+    bool is_stale = exists;
+    do {
+        if (is_stale)
+            chunk = walk(work.scan, codes, index, start);
+        ends[threadIdx.x] = chunk.end;
+        __syncthreads();
+        if (follows && threadIdx.x > 0)
+            start = ends[threadIdx.x - 1];
+        is_stale = start != chunk.start;
+    } while (__syncthreads_or(is_stale));
+    if (exists)
+        work.chunks[index] = chunk;
+}
+
+/* Walks on from a region's seam until it meets what is there already. */
+DEVICE void mend(const Work &work, const Codes &codes, int first, State start)
+{
+    int last = FV_MIN(interval_of(work.scan, first).last_chunk, first + REGION - 1);
+    for (int index = first; index <= last && work.chunks[index].start != start; index++) {
+        Chunk chunk = walk(work.scan, codes, index, start);
+        work.chunks[index] = chunk;
+        start = chunk.end;
+    }
+}
+
+/* One block, with a thread for each seam. Another round is needed where a whole region was out of
+ * step. Neighboring seams go to different warps, so that few threads wait for each other. */
+__global__ void __launch_bounds__(MEND_THREADS) mend_seams(Work work)
+{
+    __shared__ Codes codes;
+    codes.load(work.scan);
+    int seam = (int)(threadIdx.x % WARP * (blockDim.x / WARP) + threadIdx.x / WARP);
+    for (int base = 1; base < region_count(work.scan); base += (int)blockDim.x) {
+        int first = (base + seam) * REGION;
+        bool follows =
+            first < work.scan.chunk_count && interval_of(work.scan, first).first_chunk != first;
+        for (int round = 0;; round++) {
+            State start = follows ? work.chunks[first - 1].end : 0;
+            bool is_stale = follows && start != work.chunks[first].start;
+            if (!__syncthreads_or(is_stale))
+                break;
+            if (round == MAX_MENDS) {
+                *work.accepted = false;
+                return;
+            }
+            if (is_stale)
+                mend(work, codes, first, start);
+            __syncthreads();
+        }
+    }
+}
+
+/* ---- Placing the chunks ---- */
+
+/* Leaves in sums[i] the sum of the values of the threads before i, for i up to REGION. */
+DEVICE void add_up(Tally *sums, Tally value)
+{
+    __shared__ Tally warp_sums[REGION / WARP];
+    for (unsigned reach = 1; reach < WARP; reach *= 2) {
+        Tally earlier = __shfl_up_sync(ALL_LANES, value, reach);
+        value += threadIdx.x % WARP >= reach ? earlier : 0;
+    }
+    if (threadIdx.x % WARP == WARP - 1)
+        warp_sums[threadIdx.x / WARP] = value;
+    __syncthreads();
+    for (unsigned warp = 0; warp < threadIdx.x / WARP; warp++)
+        value += warp_sums[warp];
+    sums[threadIdx.x + 1] = value;
+    if (threadIdx.x == 0)
+        sums[0] = 0;
+    __syncthreads();
+}
+
+__global__ void __launch_bounds__(REGION) find_carries(Work work)
+{
+    __shared__ Tally sums[REGION + 1];
+    int index = (int)thread_in_grid();
+    int from = interval_of(work.scan, (int)(blockIdx.x + 1) * REGION - 1).first_chunk;
+    add_up(sums, index >= from && index < work.scan.chunk_count ? work.chunks[index].tally : 0);
+    if (threadIdx.x == 0)
+        work.carries[blockIdx.x] = sums[REGION];
+}
+
+/* The tally from the start of its interval up to this thread's chunk. */
+DEVICE Tally tally_before(const Work &work, Tally own, int first_chunk)
+{
+    __shared__ Tally sums[REGION + 1];
+    int base = (int)blockIdx.x * REGION;
+    Tally carry = 0;
+    for (unsigned region = interval_of(work.scan, base).first_chunk / REGION + threadIdx.x;
+         region < blockIdx.x; region += REGION)
+        carry += work.carries[region];
+    add_up(sums, carry);
+    carry = sums[REGION];
+    add_up(sums, own);
+    return sums[threadIdx.x] + (first_chunk < base ? carry : -sums[first_chunk - base]);
+}
+
+/* ---- Writing ---- */
+
+/* `blocks` are the interval's own. False at a fault, or unless its blocks and bytes end together.
+ */
+DEVICE bool write_chunk(const FvJpegScan &scan, const Codes &codes, Cursor cursor, int16_t *blocks,
+                        int block_count, uint32_t bytes_left)
+{
+    int end_bit = 8 * (int)FV_MIN(bytes_left, (uint32_t)FV_JPEG_CHUNK_BYTES);
+    int block = blocks_ended(cursor.tally);
+    if (block >= block_count)
+        return true; /* for whoever ended the last block to judge */
+    while (cursor.bit < end_bit) {
+        Symbol symbol = cursor.step(scan, codes);
+        int value = symbol.position ? symbol.value : dc_level(cursor.tally, symbol.component);
+        if (symbol.is_faulty || abs(value) > FV_JPEG_MAX_DC)
+            return false;
+        if (value)
+            blocks[(size_t)block * FV_JPEG_BLOCK + symbol.position] = (int16_t)value;
+        if (cursor.position == 0 && ++block == block_count)
+            return (uint32_t)FV_DIV_UP(cursor.bit, 8) == bytes_left;
+    }
+    return bytes_left > FV_JPEG_CHUNK_BYTES;
+}
+
+__global__ void __launch_bounds__(REGION) write_coefficients(Work work, int16_t *coefficients)
+{
+    __shared__ Codes codes;
+    const FvJpegScan &scan = work.scan;
+    codes.load(scan);
+    int index = FV_MIN((int)thread_in_grid(), scan.chunk_count - 1);
+    Interval interval = interval_of(scan, index);
+    Chunk chunk = work.chunks[index];
+    Tally tally = tally_before(work, chunk.tally, interval.first_chunk);
+    if (thread_in_grid() != (size_t)index)
+        return;
+
+    int first_unit = interval.index * scan.interval_units;
+    int units = FV_MIN(scan.interval_units, scan.units_across * scan.units_down - first_unit);
+    int16_t *blocks = coefficients + (size_t)first_unit * scan.unit_blocks * FV_JPEG_BLOCK;
+    uint32_t bytes_left = interval.size - (index - interval.first_chunk) * FV_JPEG_CHUNK_BYTES;
+    if (!write_chunk(scan, codes, Cursor(scan, index, chunk.start, tally), blocks,
+                     units * scan.unit_blocks, bytes_left))
+        *work.accepted = false;
+}
+
+} // namespace
+
+size_t reading_scratch(const FvJpegScan &scan)
+{
+    return scan.chunk_count * sizeof(Chunk) + region_count(scan) * sizeof(Tally);
+}
+
+void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted)
+{
+    Scratch<Chunk> chunks(s, scan.chunk_count);
+    Scratch<Tally> carries(s, region_count(scan));
+    Work work = {scan, chunks.get(), carries.get(), accepted};
+    Grid regions = grid_for(scan.chunk_count, REGION);
+    launch(s, settle_regions, regions, work);
+    if (region_count(scan) > 1) {
+        int threads = FV_CLAMP(FV_ROUND_UP(region_count(scan), WARP), REGION, MEND_THREADS);
+        launch(s, mend_seams, {dim3(1), dim3(threads)}, work);
+        launch(s, find_carries, regions, work);
+    }
+    launch(s, write_coefficients, regions, work, coefficients);
+}
+
+} // namespace jpeg

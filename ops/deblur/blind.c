@@ -5,7 +5,8 @@
 #include "ops/deblur/restore.h"
 #include "ops/op.h"
 
-#define MODEL_ERROR 0.003  /* what an estimated PSF adds to the noise, as a share of the contrast \
+#define MODEL_ERROR                                                                               \
+    0.003                  /* what an estimated PSF adds to the noise, as a share of the contrast \
                             */
 #define ESTIMATE_SHARE 0.5 /* of deblur's progress */
 #define ITERATIONS 25
@@ -16,6 +17,7 @@ static const char *const reasons[] = {
     [FV_SHARP] = "No shake was found.",
     [FV_DOUBTFUL] = "No blur was found that can be undone without harm.",
     [FV_GLARING] = "Clipped lights leave the blur uncertain.",
+    [FV_PARTLY_SHARP] = "Part of the picture is sharp, and would be harmed.",
     [FV_TOO_SMALL] = "The picture is too small to show its blur.",
 };
 

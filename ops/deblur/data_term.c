@@ -2,25 +2,49 @@
 
 #include "ops/deblur/torus.h"
 
-#define EASING_SHARE 0.6 /* of the rounds */
+#define MISFIT_NEAR_LIGHTS 0.004
+#define GLARING_SHARE 0.05 /* of the pixels around; the limit eases off below it */
+#define EASING_SHARE 0.6   /* of the rounds */
 
-static void compile_update(FvDataTerm *term, FvImage picture, double ceiling)
+/* How hard a sample may pull. Around clipped lights no estimate explains the picture well, and one
+ * that is forced to rings. So there a misfit costs its magnitude, and not its square. */
+static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *problem)
+{
+    FvImage limits = fv_workspace(x, fv_channel(term->torus, 0));
+    FvScope scope = fv_scope(x);
+    FvImage observed = term->observed;
+    observed.alpha = problem->blurred.alpha;
+    fv_clipped_share(x, limits, observed, problem->survey.ceiling, problem->psf.width,
+                     problem->psf.height);
+    FvProgram *p = fv_program(x);
+    FvValue share = fv_max(p, fv_sample(p, limits, 0), fv_const(p, 1e-6));
+    FvValue easing = fv_max(p, fv_div(p, fv_const(p, GLARING_SHARE), share), fv_const(p, 1));
+    fv_map_value(p, limits, fv_scale(p, easing, MISFIT_NEAR_LIGHTS / term->stiffness));
+    fv_scope_end(x, scope);
+    return limits;
+}
+
+static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem)
 {
     FvProgram *p = term->program;
-    FvValue gain = fv_scale(p, fv_torus_inside(p, picture), 1 / (1 + term->stiffness));
-    for (int c = 0; c < picture.channels; c++) {
+    double ceiling = problem->survey.ceiling;
+    FvValue gain = fv_scale(p, fv_torus_inside(p, problem->blurred), 1 / (1 + term->stiffness));
+    FvValue zero = fv_const(p, 0);
+    FvValue limit = isfinite(ceiling) ? fv_sample(p, pull_limits(x, term, problem), 0) : zero;
+    for (int c = 0; c < term->torus.channels; c++) {
         FvValue observed = fv_sample(p, term->observed, c);
         FvValue offered = fv_add(p, fv_sample(p, term->reblurred, c), fv_sample(p, term->dual, c));
-        FvValue excess = fv_sub(p, offered, observed);
-        if (isfinite(ceiling))
-            excess = fv_select(p, fv_greater(p, observed, fv_const(p, ceiling)),
-                               fv_min(p, excess, fv_const(p, 0)), excess);
-        term->next_target.at[c] = fv_mul_add(p, fv_scale(p, gain, -2), excess, offered);
+        FvValue dual = fv_mul(p, gain, fv_sub(p, offered, observed));
+        if (isfinite(ceiling)) {
+            FvValue most = fv_select(p, fv_greater(p, observed, fv_const(p, ceiling)), zero, limit);
+            dual = fv_max(p, fv_min(p, dual, most), fv_scale(p, limit, -1));
+        }
+        term->next_target.at[c] = fv_mul_add(p, dual, fv_const(p, -2), offered);
         term->next_dual.at[c] = fv_scale(p, fv_sub(p, offered, fv_sample(p, term->target, c)), 0.5);
     }
 }
 
-FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, double ceiling)
+FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness)
 {
     FvImage torus = fv_torus_shape(problem->blurred, problem->psf);
     FvProgram *p = fv_program(x);
@@ -37,7 +61,7 @@ FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, d
     };
     fv_extend(x, term.observed, problem->blurred, 0, 0, FV_BORDER_ZERO);
     fv_torus_fill(x, term.target, problem->blurred);
-    compile_update(&term, problem->blurred, ceiling);
+    compile_update(x, &term, problem);
     return term;
 }
 

@@ -17,8 +17,8 @@ typedef struct {
     FvPixel next_target, next_dual;
 } FvDataTerm;
 
-/* Samples above `ceiling` are lower bounds. The images live until the scope ends. */
-FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness, double ceiling);
+/* Samples above the survey's ceiling are lower bounds. The images live until the scope ends. */
+FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness);
 
 /* The weight of the prior in this round. What lies beyond the frame is found quickly only under a
  * heavy prior, so the weight falls from `first` to the problem's own over the early rounds. */

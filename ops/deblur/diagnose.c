@@ -2,11 +2,20 @@
 
 #include "ops/common/images.h"
 #include "ops/deblur/glare.h"
+#include "ops/deblur/noise.h"
 #include "ops/deblur/trial.h"
 
-#define SURE 0.9 /* a confidence that calls for no second opinion */
+#define SURE 0.7 /* a confidence that calls for no second opinion */
+#define DETAIL_OVER_NOISE 5.0
+#define LEAST_DETAIL 0.03 /* of the contrast */
 
 enum { PICTURE_PER_PSF = 5, LEAST_SIDE = 7, TRIAL_SIDE = 640 };
+
+/* In the order in which they are tried. An estimate goes astray on the coarsest levels, where a
+ * scene's own patterns can pass for blur. So the second starts finer, and the third prunes more. */
+static const struct {
+    double side, strictness;
+} approaches[] = {{1, 1}, {0.5, 1.2}, {1, 2}};
 
 typedef struct {
     FvPsf psf;
@@ -19,7 +28,7 @@ static Attempt attempt(FvExec *x, FvSearch *search, double progress_to)
     search->progress_from = search->progress_to;
     search->progress_to = (search->progress_from + progress_to) / 2;
     FvPsf psf = fv_estimate_psf(x, search);
-    FvImage region = fv_channel(fv_best_region(&search->map, TRIAL_SIDE), 0);
+    FvImage region = fv_best_region(&search->map, TRIAL_SIDE);
     return (Attempt){psf, fv_try_psf(x, region, search->contrast, psf, search->progress_to)};
 }
 
@@ -28,41 +37,66 @@ static bool passes(Attempt a)
     return a.trial.confidence >= FV_LEAST_CONFIDENCE;
 }
 
-static Attempt best_attempt(FvExec *x, FvSearch *search, double progress_to)
+static bool improves(Attempt next, Attempt best)
 {
-    search->strict = false;
-    Attempt first = attempt(x, search, progress_to);
-    if (fv_is_live(x) && (first.trial.is_point || first.trial.confidence >= SURE))
-        return first;
-    search->strict = true;
-    Attempt second = attempt(x, search, progress_to);
-    bool improves = passes(second) && second.trial.focusing > first.trial.focusing;
-    return improves || !passes(first) ? second : first;
+    if (passes(best))
+        return passes(next) && next.trial.focusing > best.trial.focusing;
+    return next.trial.confidence > best.trial.confidence;
+}
+
+static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side, double progress_to)
+{
+    search->map = fv_edge_map(x, gray);
+    search->contrast = fv_survey(x, gray).contrast;
+    Attempt best = {0};
+    for (int i = 0; i < FV_COUNT(approaches) && best.trial.confidence < SURE; i++) {
+        search->side = (int)(side * approaches[i].side) | 1;
+        search->strictness = approaches[i].strictness;
+        Attempt next = attempt(x, search, progress_to);
+        if (next.trial.is_point && !passes(best))
+            return next;
+        if (i == 0 || improves(next, best))
+            best = next;
+    }
+    return best;
+}
+
+/* A subject in focus before a blurred background holds detail that the PSF would have removed. */
+static bool is_partly_sharp(FvExec *x, FvImage picture, FvPsf psf)
+{
+    picture = fv_finite_image(x, fv_channel_group(picture, 0));
+    FvNoise noise = fv_measure_noise(x, picture, psf, fv_survey(x, picture));
+    return noise.loud > fmax(DETAIL_OVER_NOISE * noise.quiet, LEAST_DETAIL);
+}
+
+static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side,
+                           double progress_to)
+{
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
+    Attempt best = best_attempt(x, &search, gray, side, progress_to);
+    FvVerdict otherwise = best.trial.is_point ? FV_SHARP : FV_DOUBTFUL;
+    if (!passes(best) && fv_hide_glare(x, picture, &gray)) {
+        best = best_attempt(x, &search, gray, side, progress_to);
+        otherwise = FV_GLARING;
+        picture = gray;
+    }
+    if (!passes(best) && fv_is_live(x))
+        return (FvDiagnosis){otherwise, best.psf, best.trial.confidence};
+    if (is_partly_sharp(x, picture, best.psf))
+        return (FvDiagnosis){FV_PARTLY_SHARP, best.psf, 0};
+    return (FvDiagnosis){FV_SHAKEN, best.psf, best.trial.confidence};
 }
 
 FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to)
 {
     if (!side) {
-        side =
-            FV_MIN(FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1, FV_MOST_PSF_SIDE);
+        side = FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1;
+        side = FV_MIN(side, FV_MOST_PSF_SIDE);
         if (side < LEAST_SIDE)
             return (FvDiagnosis){FV_TOO_SMALL, fv_psf_point(x), 0};
     }
-    FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
-    FvSurvey survey = fv_survey(x, gray);
-    FvSearch search = {fv_edge_map(x, gray), survey.contrast, side, .edges = edges};
-    Attempt best = best_attempt(x, &search, progress_to);
-    FvVerdict otherwise = best.trial.is_point ? FV_SHARP : FV_DOUBTFUL;
-
-    if (!fv_is_live(x) || !passes(best)) {
-        FvGlare glare = fv_find_glare(x, picture, gray, fv_survey(x, picture));
-        if (glare.dominates) {
-            search.map = fv_edge_map(x, glare.marked);
-            search.contrast = glare.contrast;
-            best = best_attempt(x, &search, progress_to);
-            otherwise = FV_GLARING;
-        }
-    }
-    bool shaken = passes(best) || !fv_is_live(x);
-    return (FvDiagnosis){shaken ? FV_SHAKEN : otherwise, best.psf, best.trial.confidence};
+    FvScope scope = fv_scope(x);
+    FvDiagnosis found = examine(x, picture, (FvSearch){.edges = edges}, side, progress_to);
+    fv_scope_keep(x, scope, (FvImage){.data = found.psf.taps});
+    return found;
 }

@@ -10,6 +10,7 @@ typedef enum {
     FV_SHARP,
     FV_DOUBTFUL,
     FV_GLARING, /* doubtful, and clipped lights are the likely cause */
+    FV_PARTLY_SHARP,
     FV_TOO_SMALL,
 } FvVerdict;
 

@@ -12,7 +12,6 @@
 
 #define COARSE_FAINT 0.13
 #define FINE_FAINT 0.07
-#define STRICTNESS 2.0
 
 /* Predicted edges are steps and real ones are not, so the fit comes out a little too wide. */
 #define THINNING 0.17
@@ -32,7 +31,7 @@ static void refine(FvExec *x, const FvSearch *search, FvPsf psf, int height)
 {
     FvScope scope = fv_scope(x);
     double zoom = pow(M_SQRT2, height);
-    double faint = (height ? COARSE_FAINT : FINE_FAINT) * (search->strict ? STRICTNESS : 1);
+    double faint = (height ? COARSE_FAINT : FINE_FAINT) * search->strictness;
     FvImage region = fv_best_region(&search->map, (int)(REGION_SIDE * zoom));
     FvLevel level = fv_level(x, region, search->contrast, zoom, psf.width);
     for (int round = 1; round <= ROUNDS; round++) {

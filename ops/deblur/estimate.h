@@ -8,12 +8,11 @@
 typedef enum { FV_EDGES_L0, FV_EDGES_SHOCK } FvEdges;
 
 typedef struct {
-    FvEdgeMap map; /* of the gray picture, with its glare if that is to be left out */
+    FvEdgeMap map; /* of the gray picture */
     double contrast;
     int side; /* the most that the PSF may span; odd */
     FvEdges edges;
-    bool strict; /* drops more faint taps: the haze that a scene's own patterns cause, but tails too
-                  */
+    double strictness; /* from 1 up; drops the haze that a scene's patterns cause, but tails too */
     double progress_from, progress_to;
 } FvSearch;
 

@@ -17,8 +17,10 @@ void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
 int fv_psf_reach(FvPsf psf);
 /* Over how many pixels its weight is spread, if that were even. */
 double fv_psf_area(FvPsf psf);
-/* The RMS distance of its weight from its centroid. */
-double fv_psf_radius(FvPsf psf);
+/* How many times longer than wide it is. */
+double fv_psf_elongation(FvPsf psf);
+/* The share of its weight in taps under `faint` times a typical one. */
+double fv_psf_haze(FvPsf psf, double faint);
 
 /* A new PSF: `psf` less `amount` times its Laplacian. */
 FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount);

@@ -1,58 +1,80 @@
 #include "ops/deblur/glare.h"
 
-#define HALO 12 /* pixels around a clipped sample */
-#define LEAST_EDGE_SHARE 0.5
-#define MOST_AREA_SHARE 0.5
-#define GLARE_CONTRAST 3.0
+#include "ops/common/images.h"
+#include "ops/common/pixel.h"
 
-enum { COVERED, ALL_EDGES, COVERED_EDGES, THE_REST, MEASURES };
+#define GLARE_FROM 0.8 /* of the ceiling */
+#define LEAST_EDGE_SHARE 0.7
+#define MOST_AMBIENT 0.25 /* the mean of the rest, in a scene where lights outshine it */
+#define MOST_AREA_SHARE 0.6
 
-/* Above 0 around a sample that is clipped in any color. */
-static FvImage halos(FvExec *x, FvImage picture, double ceiling)
+/* Radii in pixels. A hard mask would not do: its own outline is a sharp edge. */
+enum { HALO = 12, FADE = 20, FILL = 40 };
+
+/* 0 around a sample that is nearly clipped in any color, and else 1. */
+static FvImage clear_area(FvExec *x, FvImage picture, double ceiling)
 {
     FvProgram *p = fv_program(x);
-    FvValue brightest = fv_sample(p, picture, 0);
-    for (int c = 1; c < fv_color_count(picture); c++)
-        brightest = fv_max(p, fv_sample(p, picture, c), brightest);
-    FvImage clipped = fv_map_value(p, fv_floats(x, fv_channel(picture, 0)),
-                                   fv_greater(p, brightest, fv_const(p, ceiling)));
-    return fv_box(x, fv_floats(x, clipped), clipped, HALO, HALO, FV_BORDER_ZERO);
+    FvImage share = fv_floats(x, fv_channel(picture, 0));
+    fv_clipped_share(x, share, picture, GLARE_FROM * ceiling, HALO, HALO);
+    return fv_map_value(p, share, fv_greater(p, fv_const(p, 0.003), fv_sample(p, share, 0)));
 }
 
-static const double *measure(FvExec *x, FvImage marked)
+static bool misleads(FvExec *x, FvImage gray, FvImage clear)
 {
-    FvProgram *p = fv_program(x);
-    FvValue gray = fv_sample(p, marked, 0), covered = fv_sample(p, marked, 1);
-    FvValue across = fv_sub(p, fv_neighbor(p, marked, 0, 2, 0, FV_BORDER_NEAREST), gray);
-    FvValue down = fv_sub(p, fv_neighbor(p, marked, 0, 0, 2, FV_BORDER_NEAREST), gray);
-    FvValue edges = fv_mul_add(p, across, across, fv_mul(p, down, down));
-    FvPixel measures = {.at = {
-                            [COVERED] = covered,
-                            [ALL_EDGES] = edges,
-                            [COVERED_EDGES] = fv_mul(p, covered, edges),
-                            [THE_REST] = fv_select(p, covered, fv_const(p, NAN), gray),
-                        }};
-    FvImage planes = fv_floats(x, fv_shape(marked.width, marked.height, MEASURES, FV_F32));
-    return fv_read(x, fv_moments(x, fv_map(p, planes, measures)));
-}
-
-FvGlare fv_find_glare(FvExec *x, FvImage picture, FvImage gray, FvSurvey survey)
-{
-    FvGlare glare = {fv_floats(x, fv_shape(gray.width, gray.height, 2, FV_F32)), 1, true};
+    enum { CLEAR, ALL_EDGES, CLEAR_EDGES, CLEAR_LIGHT, MEASURES };
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
-    FvValue halo = fv_sample(p, halos(x, picture, survey.ceiling), 0);
-    fv_map(p, glare.marked,
-           (FvPixel){.at = {fv_sample(p, gray, 0), fv_greater(p, halo, fv_const(p, 0.003))}});
+    FvValue here = fv_sample(p, gray, 0), is_clear = fv_sample(p, clear, 0);
+    FvValue across = fv_sub(p, fv_neighbor(p, gray, 0, 2, 0, FV_BORDER_NEAREST), here);
+    FvValue down = fv_sub(p, fv_neighbor(p, gray, 0, 0, 2, FV_BORDER_NEAREST), here);
+    FvValue edges = fv_mul_add(p, across, across, fv_mul(p, down, down));
+    FvImage planes = fv_floats(x, fv_shape(gray.width, gray.height, MEASURES, FV_F32));
+    fv_map(
+        p, planes,
+        (FvPixel){.at = {is_clear, edges, fv_mul(p, is_clear, edges), fv_mul(p, is_clear, here)}});
 
-    const double(*moments)[FV_MOMENTS] = (const void *)measure(x, glare.marked);
-    if (moments) {
-        glare.contrast = GLARE_CONTRAST * moments[THE_REST][FV_MOMENT_STDDEV];
-        glare.dominates = glare.contrast > 0 &&
-                          moments[COVERED][FV_MOMENT_MEAN] < MOST_AREA_SHARE &&
-                          moments[COVERED_EDGES][FV_MOMENT_SUM] >
-                              LEAST_EDGE_SHARE * moments[ALL_EDGES][FV_MOMENT_SUM];
-    }
+    const double *means = fv_read(x, fv_moment(fv_moments(x, planes), FV_MOMENT_MEAN));
+    bool verdict = !means || (means[CLEAR] > 1 - MOST_AREA_SHARE &&
+                              means[CLEAR_LIGHT] < MOST_AMBIENT * means[CLEAR] &&
+                              means[CLEAR_EDGES] < (1 - LEAST_EDGE_SHARE) * means[ALL_EDGES]);
     fv_scope_end(x, scope);
-    return glare;
+    return verdict;
+}
+
+static FvImage tent(FvExec *x, FvImage image, int radius)
+{
+    FvImage once = fv_box(x, fv_floats(x, image), image, radius, radius, FV_BORDER_REFLECT);
+    FvImage twice = fv_box(x, fv_floats(x, image), once, radius, radius, FV_BORDER_REFLECT);
+    fv_release(x, once, twice);
+    return twice;
+}
+
+static FvImage faded(FvExec *x, FvImage gray, FvImage clear)
+{
+    FvProgram *p = fv_program(x);
+    FvValue here = fv_sample(p, gray, 0), is_clear = fv_sample(p, clear, 0);
+    FvImage weighted = fv_map(p, fv_floats(x, fv_shape(gray.width, gray.height, 2, FV_F32)),
+                              (FvPixel){.at = {fv_mul(p, here, is_clear), is_clear}});
+    FvImage sums = tent(x, weighted, FILL);
+    FvValue fill =
+        fv_div(p, fv_sample(p, sums, 0), fv_add(p, fv_sample(p, sums, 1), fv_const(p, 1e-3)));
+    FvValue kept =
+        fv_mul_add(p, fv_sample(p, tent(x, clear, FADE), 0), fv_const(p, 2), fv_const(p, -1));
+    return fv_map_value(p, fv_floats(x, gray),
+                        fv_lerp(p, fill, here, fv_max(p, kept, fv_const(p, 0))));
+}
+
+bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
+{
+    double ceiling = fv_survey(x, picture).ceiling;
+    if (isinf(ceiling))
+        return false;
+    FvScope scope = fv_scope(x);
+    FvImage clear = clear_area(x, picture, ceiling);
+    bool hides = misleads(x, *gray, clear);
+    if (hides)
+        *gray = faded(x, *gray, clear);
+    fv_scope_keep(x, scope, *gray);
+    return hides;
 }

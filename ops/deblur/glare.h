@@ -4,11 +4,7 @@
 
 #include "ops/deblur/survey.h"
 
-typedef struct {
-    FvImage marked;  /* the gray picture, and a channel that is 1 around clipped samples */
-    double contrast; /* of the rest */
-    bool dominates;  /* it holds most of the edges, and yet leaves most of the picture */
-} FvGlare;
-
-/* `gray` is the luma of `picture`. Waits for the device. */
-FvGlare fv_find_glare(FvExec *x, FvImage picture, FvImage gray, FvSurvey survey);
+/* Gives `gray`, the luma of `picture`, with the lights faded smoothly into their surroundings.
+ * False where they hold few of its edges, cover most of it, or are not much brighter. Waits for the
+ * device. */
+bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray);

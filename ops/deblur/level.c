@@ -21,35 +21,22 @@ static FvValue within(FvProgram *p, FvImage picture, int margin)
     return fv_mul(p, past, fv_torus_inside(p, inner));
 }
 
-/* 1 where the picture counts as evidence, and else 0. */
-static FvValue trusted(FvProgram *p, const FvLevel *level, int margin)
-{
-    FvValue trust = within(p, level->picture, margin);
-    if (!level->glare.channels)
-        return trust;
-    return fv_mul(p, trust, fv_greater(p, fv_const(p, 0.5), fv_sample(p, level->glare, 0)));
-}
-
 FvLevel fv_level(FvExec *x, FvImage gray, double contrast, double zoom, int side)
 {
     FvImage shape = fv_resized(gray, (int)(gray.width / zoom), (int)(gray.height / zoom));
     FvSampling sampling = {0, zoom, FV_FILTER_LINEAR};
-    FvImage shrunk = fv_resample(x, fv_floats(x, shape), gray, sampling, sampling);
+    FvLevel level = {.picture = fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
 
     FvProgram *p = fv_program(x);
-    FvLevel level = {.picture = fv_channel(shrunk, 0)};
     fv_map_value(p, level.picture, fv_scale(p, fv_sample(p, level.picture, 0), 1 / contrast));
     FvImage torus = fv_torus_shape(level.picture, (FvPsf){NULL, side, side});
     level.observed = fv_torus_fill(x, fv_workspace(x, torus), level.picture);
     level.spectrum = fv_rfft(x, fv_new_spectrum(x, torus), level.observed);
     level.roughness = fv_paired_gain(p, torus, fv_roughness(p, torus));
-    if (gray.channels > 1)
-        level.glare =
-            fv_extend(x, fv_workspace(x, torus), fv_channel(shrunk, 1), 0, 0, FV_BORDER_ZERO);
 
     FvPixel slopes = {.shape = new_gradient(x, torus)};
     for (int down = 0; down < 2; down++)
-        slopes.at[down] = fv_mul(p, trusted(p, &level, 0),
+        slopes.at[down] = fv_mul(p, within(p, level.picture, 0),
                                  fv_difference(p, level.observed, 0, !down, down, 0, 0));
     level.slopes = fv_rfft(x, fv_new_spectrum(x, slopes.shape), fv_map(p, slopes.shape, slopes));
     return level;
@@ -67,7 +54,7 @@ FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy)
 static FvImage trusted_edges(FvExec *x, const FvLevel *level, FvPrediction prediction, int reach)
 {
     FvProgram *p = fv_program(x);
-    FvValue trust = trusted(p, level, (int)(RIM * reach) - RIM0);
+    FvValue trust = within(p, level->picture, (int)(RIM * reach) - RIM0);
     FvPixel edge = fv_edge(p, prediction, 0, 0);
     for (int c = 0; c < 2; c++)
         edge.at[c] = fv_mul(p, edge.at[c], trust);

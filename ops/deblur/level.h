@@ -8,12 +8,10 @@ typedef struct {
     FvImage observed;  /* the same on its torus */
     FvImage spectrum;  /* of that */
     FvImage roughness; /* as a paired gain */
-    FvImage glare;  /* on the torus: above 0 where no edge is to be trusted; may have no channels */
-    FvImage slopes; /* the spectra of the picture's gradient, which is 0 beyond the frame */
+    FvImage slopes;    /* the spectra of the picture's gradient, which is 0 beyond the frame */
 } FvLevel;
 
-/* Shrinks `gray` by `zoom`, and leaves room for PSFs of up to `side`. A second channel of `gray`,
- * if it has one, is the glare. */
+/* Shrinks `gray` by `zoom`, and leaves room for PSFs of up to `side`. */
 FvLevel fv_level(FvExec *x, FvImage gray, double contrast, double zoom, int side);
 
 /* A guess at the sharp picture, on the torus. Only slopes above `threshold` are taken for edges. */

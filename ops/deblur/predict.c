@@ -2,13 +2,13 @@
 #include "ops/deblur/shock.h"
 #include "ops/deblur/torus.h"
 
-#define FIRST_TIE 2.0 /* times the cost */
+#define FIRST_TIE 8.0 /* times the cost */
 #define TIE_GROWTH 2.0
 #define LAST_EDGE 0.04
 
-#define SHOCK_SMOOTHING 10.0 /* times the cost */
-#define SHOCK_EDGE 2.0       /* times the cost's root */
-#define SHOCK_ROUNDS 2
+#define SHOCK_SMOOTHING 100.0 /* times the cost */
+#define SHOCK_EDGE 4.0        /* times the cost's root */
+#define SHOCK_ROUNDS 1
 
 /* What stays the same while the latent picture is solved for, as spectrum floats. */
 typedef struct {

@@ -11,11 +11,8 @@ FvEdgeMap fv_edge_map(FvExec *x, FvImage gray)
     FvValue here = fv_sample(p, small, 0);
     FvValue right = fv_neighbor(p, small, 0, 1, 0, FV_BORDER_NEAREST);
     FvValue below = fv_neighbor(p, small, 0, 0, 1, FV_BORDER_NEAREST);
-    FvValue valid = fv_const(p, 1);
-    if (gray.channels > 1)
-        valid = fv_sub(p, valid, fv_sample(p, small, 1));
-    FvValue across = fv_mul(p, valid, fv_sub(p, right, here));
-    FvValue down = fv_mul(p, valid, fv_sub(p, below, here));
+    FvValue across = fv_sub(p, right, here);
+    FvValue down = fv_sub(p, below, here);
     FvPixel tensor = {
         .at = {fv_mul(p, across, across), fv_mul(p, down, down), fv_mul(p, across, down)}};
     FvImage planes =

@@ -10,7 +10,6 @@ typedef struct {
     const double *tensor; /* planes of the mean xx, yy and xy of the gradient; NULL in a dry run */
 } FvEdgeMap;
 
-/* A second channel of `gray`, if it has one, is 1 where edges do not count. */
 FvEdgeMap fv_edge_map(FvExec *x, FvImage gray);
 
 /* The view of the picture with the most edges, among those that have about side * side pixels. */

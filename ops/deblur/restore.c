@@ -1,12 +1,13 @@
 #include "ops/deblur/restore.h"
 
 #include "ops/common/images.h"
+#include "ops/deblur/noise.h"
 #include "ops/deblur/solvers.h"
 
 static double measured_weight(FvExec *x, const FvProblem *problem, const FvRestoration *how)
 {
-    double noise =
-        hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->survey), how->psf_error);
+    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->survey).quiet,
+                         how->psf_error);
     return how->method == FV_METHOD_WIENER ? fv_wiener_weight(noise)
                                            : fv_variational_weight(noise, problem->survey);
 }
@@ -19,13 +20,15 @@ static void solve(FvExec *x, FvImage dst, FvProblem problem, const FvRestoration
     }
     problem.survey = fv_survey(x, problem.blurred);
     problem.weight = isnan(how->weight) ? measured_weight(x, &problem, how) : how->weight;
-    if (how->method == FV_METHOD_WIENER)
+    if (how->method == FV_METHOD_WIENER) {
+        problem.survey.ceiling = INFINITY; /* it stays linear */
         fv_wiener(x, dst, &problem);
-    else
-        fv_variational(x, dst, &problem,
-                       how->method == FV_METHOD_TV       ? FV_PRIOR_TV
-                       : how->method == FV_METHOD_SPARSE ? FV_PRIOR_SPARSE
-                                                         : FV_PRIOR_GROUPED);
+        return;
+    }
+    fv_variational(x, dst, &problem,
+                   how->method == FV_METHOD_TV       ? FV_PRIOR_TV
+                   : how->method == FV_METHOD_SPARSE ? FV_PRIOR_SPARSE
+                                                     : FV_PRIOR_GROUPED);
 }
 
 FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how)

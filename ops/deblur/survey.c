@@ -5,24 +5,42 @@
 
 #define CONTRAST_PER_STDDEV 4.5
 #define CLIPPED_FROM 0.98
+#define PAPER_FROM 0.7 /* a mean above which white is the ground, and no light */
 
 FvSurvey fv_survey(FvExec *x, FvImage picture)
 {
     FvScope scope = fv_scope(x);
-    FvSurvey survey = {.contrast = 1, .ceiling = INFINITY};
+    FvSurvey survey = {.contrast = 1, .ceiling = CLIPPED_FROM};
     const double *moments = fv_read(x, fv_moments(x, fv_colors(picture)));
     if (moments) {
-        double stddev = 0, most = 0;
+        double stddev = 0, least = 0, most = 0, darkest = INFINITY;
         for (int c = 0; c < fv_color_count(picture); c++, moments += FV_MOMENTS) {
             stddev = fmax(stddev, moments[FV_MOMENT_STDDEV]);
+            least = fmin(least, moments[FV_MOMENT_MIN]);
+            darkest = fmin(darkest, moments[FV_MOMENT_MEAN]);
             most = fmax(most, moments[FV_MOMENT_MAX]);
         }
         survey.contrast = fmax(CONTRAST_PER_STDDEV * stddev, fmax(1e-4 * most, 1e-12));
-        if (most > CLIPPED_FROM && most < 1.0001)
-            survey.ceiling = CLIPPED_FROM;
+        if (least < 0 || most <= CLIPPED_FROM || most > 1.0001 || darkest > PAPER_FROM)
+            survey.ceiling = INFINITY;
     }
     fv_scope_end(x, scope);
     return survey;
+}
+
+FvImage fv_clipped_share(FvExec *x, FvImage dst, FvImage picture, double level, int radius_x,
+                         int radius_y)
+{
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    FvValue brightest = fv_sample(p, picture, 0);
+    for (int c = 1; c < fv_color_count(picture); c++)
+        brightest = fv_max(p, fv_sample(p, picture, c), brightest);
+    FvImage clipped =
+        fv_map_value(p, fv_workspace(x, dst), fv_greater(p, brightest, fv_const(p, level)));
+    fv_box(x, dst, clipped, radius_x, radius_y, FV_BORDER_REFLECT);
+    fv_scope_end(x, scope);
+    return dst;
 }
 
 FvImage fv_averaged(FvExec *x, FvImage image, int width, int height)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #define LEAST_PIECE 0.02 /* of the PSF's weight */
-#define GAP 1
 
 typedef struct {
     double x, y;
@@ -23,8 +22,8 @@ static int collect_piece(FvPsf psf, int seed, bool *visited, int *piece)
     visited[seed] = true;
     for (int next = 0; next < count; next++) {
         int column = piece[next] % psf.width, row = piece[next] / psf.width;
-        for (int j = FV_MAX(row - GAP, 0); j <= FV_MIN(row + GAP, psf.height - 1); j++)
-            for (int i = FV_MAX(column - GAP, 0); i <= FV_MIN(column + GAP, psf.width - 1); i++) {
+        for (int j = FV_MAX(row - 1, 0); j <= FV_MIN(row + 1, psf.height - 1); j++)
+            for (int i = FV_MAX(column - 1, 0); i <= FV_MIN(column + 1, psf.width - 1); i++) {
                 int index = j * psf.width + i;
                 if (psf.taps[index] > 0 && !visited[index]) {
                     visited[index] = true;
@@ -92,15 +91,27 @@ static Point centroid(FvPsf psf)
     return mean;
 }
 
-double fv_psf_radius(FvPsf psf)
+double fv_psf_elongation(FvPsf psf)
 {
     Point mean = centroid(psf);
-    double variance = 0;
+    double xx = 1.0 / 12, yy = xx, xy = 0; /* a pixel's own spread */
     for (int i = 0; i < fv_psf_count(psf); i++) {
         Point at = offset_of(psf, i);
-        variance += psf.taps[i] * (pow(at.x - mean.x, 2) + pow(at.y - mean.y, 2));
+        double dx = at.x - mean.x, dy = at.y - mean.y;
+        xx += psf.taps[i] * dx * dx;
+        yy += psf.taps[i] * dy * dy;
+        xy += psf.taps[i] * dx * dy;
     }
-    return sqrt(variance);
+    double difference = hypot(xx - yy, 2 * xy);
+    return sqrt((xx + yy + difference) / (xx + yy - difference));
+}
+
+double fv_psf_haze(FvPsf psf, double faint)
+{
+    double least_tap = faint / fv_psf_area(psf), haze = 0;
+    for (int i = 0; i < fv_psf_count(psf); i++)
+        haze += psf.taps[i] < least_tap ? psf.taps[i] : 0;
+    return haze;
 }
 
 static double interpolated(FvPsf psf, double x, double y)

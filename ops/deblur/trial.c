@@ -5,8 +5,12 @@
 #include "ops/deblur/solvers.h"
 #include "ops/linear/gaussian.h"
 
-#define POINT_AREA 8.0 /* pixels */
-#define SOFT_AREA 13.0
+/* A sharp photo gives a small, round PSF: that of its lens. */
+#define POINT_AREA 10.0 /* pixels */
+#define LENS_AREA 14.0
+#define LENS_ELONGATION 2.2
+
+#define HAZE_UNDER 0.3
 #define TRIAL_WEIGHT 6e-4 /* of the contrast */
 #define RIPPLE_SIGMA 1.2
 
@@ -49,6 +53,11 @@ static Slopes slopes_after(FvExec *x, FvProblem problem, FvPsf psf, int rounds)
     return slopes;
 }
 
+static bool is_point(FvPsf psf)
+{
+    return fv_psf_area(psf) < (fv_psf_elongation(psf) < LENS_ELONGATION ? LENS_AREA : POINT_AREA);
+}
+
 /* 0.5 where `value` is at `limit`, and 1 from `safe` on. */
 static double assurance(double value, double limit, double safe)
 {
@@ -60,8 +69,7 @@ static double assurance(double value, double limit, double safe)
  * out. docs/deblur.md says where the limits come from. */
 FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double progress)
 {
-    double area = fv_is_live(x) ? fv_psf_area(psf) : INFINITY;
-    if (area < POINT_AREA)
+    if (fv_is_live(x) && is_point(psf))
         return (FvTrial){.is_point = true};
     FvProblem problem = {
         .blurred = gray,
@@ -72,10 +80,12 @@ FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double p
     };
     Slopes before = slopes_after(x, problem, fv_psf_point(x), DENOISING_ROUNDS);
     Slopes after = slopes_after(x, problem, psf, TRIAL_ROUNDS);
+    if (!fv_is_live(x))
+        return (FvTrial){0};
+
     double focusing = after.sparsity / before.sparsity;
     double ripple = after.variation / before.variation / (focusing * focusing);
-    if (area < SOFT_AREA && fv_psf_radius(psf) < 2.2)
-        return (FvTrial){.is_point = true};
-    double confidence = fmin(assurance(focusing, 1.07, 1.2), assurance(ripple, 1.7, 1.3));
+    double confidence = fmin(fmin(assurance(focusing, 1.01, 1.08), assurance(ripple, 1.9, 1.2)),
+                             assurance(fv_psf_haze(psf, HAZE_UNDER), 0.33, 0.2));
     return (FvTrial){.focusing = focusing, .confidence = confidence};
 }

@@ -3,10 +3,11 @@
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
 
-#define WEIGHT_AT_ONE_PERCENT 9e-4 /* of noise */
+#define WEIGHT_AT_ONE_PERCENT 1.1e-3 /* of noise */
 #define WEIGHT_EXPONENT 1.6
 #define SHRINK_BY 0.025    /* of the contrast, in each round */
 #define HEAVY_WEIGHT 0.005 /* of the contrast, to start with */
+#define POSITIVE 0.2 /* how firmly the estimate is kept above 0, over how its slopes are tied */
 #define RELAXATION 1.7
 #define STIFFNESS 0.15
 #define CURVATURE 0.5 /* the grouped prior's weight on the squared Laplacian, over its own */
@@ -16,6 +17,7 @@ typedef struct {
     FvImage estimate, spectrum;
     FvImage sums; /* t: along x for each channel, then along y */
     FvImage energy, keep;
+    FvImage light;            /* of no channels unless the picture has clipped lights */
     FvImage power, roughness; /* paired gains */
 } Gradients;
 
@@ -38,6 +40,16 @@ static void update_sums(FvProgram *p, const Gradients *g, bool first)
                                         fv_scale(p, slope, RELAXATION));
     }
     fv_map(p, g->sums, sums);
+}
+
+/* The split that keeps the estimate from going below 0, likewise as a sum: its copy is the positive
+ * part, and its dual the negative one. */
+static void update_light(FvProgram *p, const Gradients *g, bool first)
+{
+    FvPixel light = fv_load(p, g->estimate);
+    for (int c = 0; c < g->light.channels && !first; c++)
+        light.at[c] = fv_add(p, light.at[c], fv_min(p, fv_sample(p, g->light, c), fv_const(p, 0)));
+    fv_map(p, g->light, light);
 }
 
 static FvValue energy_of(FvProgram *p, FvImage sums)
@@ -81,6 +93,9 @@ static void pull_of_prior(FvProgram *p, const Gradients *g)
         FvValue here = fv_add(p, wanted_slope(p, g, c, 0, 0), wanted_slope(p, g, down, 0, 0));
         pull.at[c] = fv_sub(p, before, here);
     }
+    for (int c = 0; c < g->light.channels; c++)
+        pull.at[c] =
+            fv_mul_add(p, fv_abs(p, fv_sample(p, g->light, c)), fv_const(p, POSITIVE), pull.at[c]);
     fv_rfft(fv_program_exec(p), g->spectrum, fv_map(p, g->estimate, pull));
 }
 
@@ -93,6 +108,8 @@ static void balance(FvProgram *p, const Gradients *g, const FvDataTerm *data, do
     FvValue roughness = fv_sample(p, g->roughness, 0);
     FvValue weight = fv_mul_add(p, roughness, fv_const(p, curvature * tie), fv_const(p, tie));
     FvValue power = fv_mul_add(p, weight, roughness, fv_sample(p, g->power, 0));
+    if (!first && g->light.channels)
+        power = fv_add(p, power, fv_const(p, POSITIVE * tie));
     FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
     for (int c = 0; c < dst.channels; c++) {
         if (!first)
@@ -119,8 +136,10 @@ static Gradients new_gradients(FvExec *x, const FvDataTerm *data)
 
 void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior prior)
 {
-    FvDataTerm data = fv_data_term(x, problem, STIFFNESS, problem->survey.ceiling);
+    FvDataTerm data = fv_data_term(x, problem, STIFFNESS);
     Gradients g = new_gradients(x, &data);
+    if (isfinite(problem->survey.ceiling))
+        g.light = fv_workspace(x, data.torus);
     double contrast = problem->survey.contrast, threshold = SHRINK_BY * contrast;
     double curvature = prior == FV_PRIOR_GROUPED ? CURVATURE * SHRINK_BY : 0;
     for (int round = 0; fv_goes_on(x, problem, round); round++) {
@@ -130,6 +149,8 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
             fv_data_update(x, &data, g.spectrum);
             fv_irfft(x, g.estimate, g.spectrum);
             update_sums(p, &g, round == 1);
+            if (g.light.channels)
+                update_light(p, &g, round == 1);
             update_keep(p, &g, prior, threshold * sqrt(fv_color_count(dst)));
             pull_of_prior(p, &g);
         }

@@ -28,7 +28,7 @@ static FvImage solve(FvExec *x, const FvDataTerm *data, double weight)
 /* The iterations only find what lies beyond the frame. The result is one exact filter. */
 void fv_wiener(FvExec *x, FvImage dst, const FvProblem *problem)
 {
-    FvDataTerm data = fv_data_term(x, problem, WIENER_STIFFNESS, INFINITY);
+    FvDataTerm data = fv_data_term(x, problem, WIENER_STIFFNESS);
     for (int round = 0; fv_goes_on(x, problem, round); round++) {
         double weight = fv_eased_weight(problem, FIRST_WEIGHT, round);
         fv_data_update(x, &data, solve(x, &data, weight / data.stiffness));

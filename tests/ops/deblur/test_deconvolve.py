@@ -4,29 +4,10 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 from skimage import data, restoration
+from support.blurs import photographed, psnr, streak
 
 METHODS = ["auto", "wiener", "lucy", "tv", "sparse"]
 SHARP = (data.camera()[60:200, 170:330] / 255).astype(np.float32)
-
-
-def streak(side):
-    """A bent, lopsided path, which shows any flip or shift."""
-    psf = np.zeros((side, side), np.float32)
-    along = np.linspace(0, 1, side)
-    psf[np.round(along**2 * (side - 1)).astype(int), np.arange(side)] = 1 + along
-    return psf / psf.sum()
-
-
-def photographed(sharp, psf, noise=0.0):
-    """The blurred picture and its truth. Light from beyond the frame gets in, as in a camera."""
-    blurred = signal.convolve2d(sharp, psf, "valid")
-    blurred += np.random.default_rng(1).normal(0, noise, blurred.shape)
-    top, left = (psf.shape[0] - 1) // 2, (psf.shape[1] - 1) // 2
-    return blurred.astype(np.float32), sharp[top:, left:][: blurred.shape[0], : blurred.shape[1]]
-
-
-def psnr(a, b):
-    return -10 * np.log10(np.mean((a - b) ** 2))
 
 
 @pytest.mark.parametrize("side", [5, 31])
@@ -138,6 +119,23 @@ def test_auto_follows_the_noise(fovea, noise):
         for weight in np.geomspace(3e-5, 3e-2, 7)
     )
     assert psnr(fovea.array("deconvolve", blurred, parts), truth) > best - 1.5
+
+
+def test_blown_highlights_do_not_ring(fovea):
+    scene = 0.5 * SHARP
+    scene[68:73, 78:83] = 15
+    blurred, truth = photographed(scene, streak(15), noise=0.003)
+    result = fovea.array("deconvolve", np.clip(blurred, 0, 1), {"psf": streak(15)})
+    around = ~ndimage.binary_dilation(blurred > 1, iterations=4)
+    assert psnr(result[around], truth[around]) > psnr(blurred[around], truth[around]) + 4
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_white_on_clear_black_stays_white(fovea, method):
+    square = np.zeros((48, 48, 4), np.uint8)
+    square[12:36, 12:36] = 255
+    result = fovea.array(f"deconvolve:sigma=1,method={method}", square)
+    np.testing.assert_allclose(result[result[..., 3] > 0.1][:, :3], 1, atol=2e-3)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,0 +1,146 @@
+"""psf and deblur, on photos that were shaken by a known path and on those that need nothing."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage, signal
+from skimage import color, data, registration
+from support.blurs import photographed, psnr, streak
+
+SHARP = (data.camera()[40:300, 130:390] / 255).astype(np.float32)
+SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
+SHAKEN, TRUTH = photographed(SHARP, SHAKE, noise=0.005)
+
+
+def deblurred(fovea, picture, steps="deblur"):
+    reply = fovea.post(steps, picture, format="npy")
+    assert reply.status == 200, reply
+    return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
+
+
+def gain(result, blurred, truth):
+    """In dB, once aligned: no blind method can know where the sharp picture lay."""
+
+    def aligned_psnr(picture):
+        shift = registration.phase_cross_correlation(
+            truth, picture, upsample_factor=4, normalization=None
+        )[0]
+        return psnr(ndimage.shift(picture, shift, order=1)[15:-15, 15:-15], truth[15:-15, 15:-15])
+
+    return aligned_psnr(result) - aligned_psnr(blurred)
+
+
+def likeness(a, b):
+    return signal.correlate2d(a, b).max() / (np.linalg.norm(a) * np.linalg.norm(b))
+
+
+@pytest.mark.parametrize(("edges", "least"), [("l0", 0.9), ("shock", 0.75)])
+def test_psf_finds_the_path_the_right_way_around(fovea, edges, least):
+    psf = fovea.array(f"psf:edges={edges}", SHAKEN)
+    assert psf.min() >= 0
+    assert psf.sum() == pytest.approx(1, abs=1e-5)
+    assert likeness(psf, SHAKE) > max(least, likeness(psf, np.flip(SHAKE)))
+
+
+@pytest.mark.parametrize(("size", "side"), [(25, 25), (24, 25)])
+def test_psf_has_the_size_asked_for(fovea, size, side):
+    assert fovea.array(f"psf:size={size}", SHAKEN).shape == (side, side)
+
+
+def test_deconvolve_takes_the_png_that_psf_gives(fovea):
+    psf = fovea.post("psf", SHAKEN, format="png").body
+    assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 6
+
+
+@pytest.mark.parametrize("scale", [1, 4000])
+def test_deblur_restores_at_any_exposure(fovea, scale):
+    result, report = deblurred(fovea, SHAKEN * np.float32(scale))
+    assert report["applied"] is True
+    assert report["confidence"] >= 0.5
+    assert 15 <= report["psf_size"] <= 27
+    assert gain(result / scale, SHAKEN, TRUTH) > 6
+    assert result.mean() / scale == pytest.approx(SHAKEN.mean(), abs=0.005)
+
+
+def test_deblur_restores_a_noisy_color_jpeg(fovea):
+    photo = data.astronaut()[:300, 60:360] / 255
+    planes = [photographed(photo[..., c], SHAKE, noise=0.01) for c in range(3)]
+    blurred, truth = (np.dstack(each) for each in zip(*planes, strict=True))
+    file = io.BytesIO()
+    Image.fromarray(np.uint8(np.clip(blurred, 0, 1) * 255 + 0.5)).save(file, "jpeg", quality=90)
+    result, _ = deblurred(fovea, file.getvalue())
+    assert gain(*map(color.rgb2gray, (result, blurred, truth))) > 4
+
+
+def test_deblur_finds_a_long_shake_in_one_corner_of_a_large_photo(fovea):
+    scene = np.pad(data.camera() / 255, ((0, 250), (400, 0)), "linear_ramp", end_values=0.5)
+    shake = ndimage.gaussian_filter(np.pad(streak(61), 1), 0.6)
+    blurred = signal.fftconvolve(scene, shake, "valid").astype(np.float32)
+    assert likeness(fovea.array("psf", blurred), shake) > 0.8
+
+
+def test_clipped_lights_do_not_hide_the_shake(fovea):
+    scene = 0.25 * data.camera()[:400, 60:460] / 255
+    for left in range(20, 380, 30):
+        scene[20:45, left : left + 6] = 30
+    blurred = np.clip(photographed(scene, SHAKE, noise=0.002)[0], 0, 1)
+    psf, report = deblurred(fovea, blurred, "psf")
+    assert report["confidence"] >= 0.5
+    assert likeness(psf, SHAKE) > 0.85
+
+
+def sharp_subject_on_blur():
+    rows, columns = np.indices(TRUTH.shape)
+    return np.where(np.hypot(rows - 110, columns - 130) < 35, TRUTH, SHAKEN)
+
+
+@pytest.mark.parametrize(
+    ("picture", "reason"),
+    [
+        (SHARP, "No shake"),
+        (data.chelsea()[:, :300], "No shake"),
+        (data.brick()[:256, :256], "No "),
+        (sharp_subject_on_blur(), "Part of the picture is sharp"),
+        (np.zeros((64, 64), np.float32), "No shake"),
+        (np.full((64, 64, 3), 200, np.uint8), "No shake"),
+        (np.random.default_rng(0).random((128, 128), np.float32), "No "),
+        (np.full((64, 64), np.nan, np.float32), "No shake"),
+        (SHAKEN[:1, :1], "too small"),
+        (SHAKEN[:20], "too small"),
+    ],
+    ids=["sharp", "soft", "pattern", "subject", "black", "flat", "noise", "nan", "pixel", "strip"],
+)
+def test_deblur_leaves_alone_what_it_cannot_improve(fovea, picture, reason):
+    result, report = deblurred(fovea, picture)
+    assert report["applied"] is False
+    assert report["confidence"] < 0.5
+    assert reason in report["reason"]
+    expected = picture / 255 if picture.dtype == np.uint8 else picture
+    np.testing.assert_allclose(result, expected, atol=1e-7)
+    assert fovea.array("psf", picture).sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
+    gray, _ = deblurred(fovea, SHAKEN)
+    opaque, _ = deblurred(fovea, np.dstack([SHAKEN, np.ones_like(SHAKEN)]))
+    np.testing.assert_allclose(opaque[..., 1], 1, atol=1e-3)
+    assert psnr(opaque[..., 0], gray) > 40
+    stack, _ = deblurred(fovea, np.dstack([SHAKEN] * 5))
+    assert gain(stack[..., 4], SHAKEN, TRUTH) > 6
+
+
+@pytest.mark.parametrize("step", ["psf", "deblur"])
+def test_refuses_a_size_that_the_picture_cannot_show(fovea, step):
+    problem = fovea.refusal(422, f"{step}:size=51", SHAKEN[:80])
+    assert problem["parameter"] == "size"
+
+
+@pytest.mark.parametrize("name", ["im1_k4.png", "im2_k7.png", "im3_k1.png", "im4_k6.png"])
+def test_deblur_restores_really_shaken_photos(fovea, data_dir, name):
+    blurred, sharp = (
+        np.asarray(Image.open(data_dir / "levin" / kind / name)) for kind in ("blurred", "sharp")
+    )
+    assert gain(deblurred(fovea, blurred)[0], blurred / 255, sharp / 255) > 6

@@ -1,0 +1,24 @@
+"""Blurred pictures whose sharp form is known."""
+
+import numpy as np
+from scipy import signal
+
+
+def streak(side):
+    """A bent, lopsided path, which shows any flip or shift."""
+    psf = np.zeros((side, side), np.float32)
+    along = np.linspace(0, 1, side)
+    psf[np.round(along**2 * (side - 1)).astype(int), np.arange(side)] = 1 + along
+    return psf / psf.sum()
+
+
+def photographed(sharp, psf, noise=0.0):
+    """The blurred picture and its truth. Light from beyond the frame gets in, as in a camera."""
+    blurred = signal.convolve2d(sharp, psf, "valid")
+    blurred += np.random.default_rng(1).normal(0, noise, blurred.shape)
+    top, left = (psf.shape[0] - 1) // 2, (psf.shape[1] - 1) // 2
+    return blurred.astype(np.float32), sharp[top:, left:][: blurred.shape[0], : blurred.shape[1]]
+
+
+def psnr(a, b):
+    return -10 * np.log10(np.mean((a - b) ** 2))

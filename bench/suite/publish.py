@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import chart, tables
+from . import chart, leads, tables
 from .options import BENCH
 from .peers.roster import PEERS
 
@@ -29,7 +29,13 @@ def _conditions(about: dict[str, Any]) -> str:
     return (
         f"Measured by `{command}` ({', '.join(filter(None, machine))}; photos: {about['photos']})"
         f"{f', beside {peers}' if peers else ''}."
+        f"{'' if 'seconds' in about else ' The run was cut short.'}"
     )
+
+
+def _leads(section: Any) -> list[tables.Row]:
+    """Worked out anew, since a run that was cut short has not saved them."""
+    return leads.rows(section["tables"].get("servers", []))
 
 
 def blocks(sections: list[Any]) -> dict[str, str]:
@@ -41,6 +47,9 @@ def blocks(sections: list[Any]) -> dict[str, str]:
         found[f"{about['section']}.about"] = "\n".join([_conditions(about), *failures])
         found |= {name: tables.markdown(name, rows) for name, rows in section["tables"].items()}
         scores |= section["scores"]
+        if rows := _leads(section):
+            found["leads"] = tables.markdown("leads", rows)
+            scores |= leads.scores(rows)
     if scores:
         found["targets"] = tables.markdown("targets", tables.verdicts(scores))
     return found
@@ -81,6 +90,6 @@ def main() -> int:
     page = arguments.page
     page.write_text(fill(page.read_text("utf-8"), blocks(sections)), "utf-8")
     for section in sections:
-        if rows := section["tables"].get("leads"):
+        if rows := _leads(section):
             page.with_suffix(".svg").write_text(chart.svg(rows, section["about"]), "utf-8")
     return 0

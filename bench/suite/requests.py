@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from . import load, pictures, png_sizes
+from . import leads, load, pictures, png_sizes
 from .load import CLIENTS, Load, Request
 from .options import CORES, Failure, Options
 from .peers.roster import PEERS
@@ -116,25 +116,11 @@ class Requests:
             yield from ((row, result) for result in results if not result.is_peer)
 
     def report_leads(self) -> None:
-        for row, ours in self.ours():
-            peers = [r for r in self.results[row] if r.is_peer and r.uses_gpu <= ours.uses_gpu]
-            if not peers:
-                continue
-            quickest, busiest = min(peers, key=lambda r: r.p50), max(peers, key=lambda r: r.rate)
-            leads = {"latency": quickest.p50 / ours.p50}
-            if ours.rate and busiest.rate:
-                leads["throughput"] = ours.rate / busiest.rate
-            for kind, lead in leads.items():
-                self.report.score(f"{kind}/{row.key}" if ours.uses_gpu else f"cpu/{kind}", lead)
-            self.report.row(
-                "leads",
-                key=row.key,
-                name=row.name,
-                server="CUDA" if ours.uses_gpu else "CPU",
-                latency_peer=quickest.server.name,
-                throughput_peer=busiest.server.name if busiest.rate else None,
-                **leads,
-            )
+        rows = leads.rows(self.report.tables.get("servers", []))
+        for target, lead in leads.scores(rows).items():
+            self.report.score(target, lead)
+        for row in rows:
+            self.report.row("leads", **row)
 
     def report_stages(self) -> None:
         for row, ours in self.ours():

@@ -1,10 +1,12 @@
 """The section `service`: starting, sizes never seen before, and memory over time and with size."""
 
 import re
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -123,20 +125,23 @@ def _growth(options: Options, report: Report, fovea: Fovea) -> None:
     """The peak is that of the daemon's whole life, so the sizes ascend."""
     with ThreadPoolExecutor() as pool:
         photos = list(pool.map(lambda size: _large_photo(options, size), LARGE_SIZES.values()))
-    costs = {}
+    costs, path = {}, "/v1/run/gaussian:sigma=3"
     for megapixels, (file, reference) in zip(LARGE_SIZES, photos, strict=True):
         with report.attempt(f"{megapixels} megapixels"), fovea.client() as client:
-            replies = [client.send("/v1/run/gaussian:sigma=3", file) for _ in range(4)]
-            ref.check(pictures.decode(replies[-1].body), reference, ref.Tolerance(12, 1.2))
-            ms, host = load.median_ms(replies[1:]), fovea.host_megabytes(peak=True)
+            first = client.send(path, file)
+            ref.check(pictures.decode(first.body), reference, ref.Tolerance(12, 1.2))
+            # Bodies are dropped: fresh memory for each would be timed as the daemon's slowness.
+            later = [replace(client.send(path, file), body=b"") for _ in range(5)]
+            ms, host = load.median_ms(later), fovea.host_megabytes(peak=True)
             costs[megapixels] = {"time": ms / megapixels, "memory": host / megapixels}
             if megapixels == 100 and options.on_gpu:
                 report.score("peak", host / 1e3)
             report.row(
                 "growth",
                 megapixels=megapixels,
-                first_ms=replies[0].ms,
+                first_ms=first.ms,
                 ms=ms,
+                job_ms=statistics.median(sum(reply.stages.values()) for reply in later),
                 ms_each=ms / megapixels,
                 host=host,
                 gpu=fovea.gpu_megabytes(),

@@ -111,6 +111,7 @@ LAYOUTS: dict[str, Layout] = {
             ("megapixels", "Megapixels", ""),
             ("first_ms", "First", " ms"),
             ("ms", "Later", " ms"),
+            ("job_ms", "Of that, the job", " ms"),
             ("ms_each", "For each megapixel", " ms"),
             ("host", "Peak host memory", " MB"),
             ("gpu", "GPU memory", " MB"),

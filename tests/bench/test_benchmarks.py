@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 from scipy import ndimage
-from suite import chart, pictures, publish, references, tables
+from suite import chart, leads, pictures, publish, references, tables
 from suite.options import BENCH, Failure
 from suite.report import Report
 from suite.request_rows import ROWS
@@ -106,3 +106,20 @@ def test_the_published_page_is_what_the_kept_results_give():
     page = (BENCH.parent / "docs/speed.md").read_text("utf-8")
     sections = [json.loads(path.read_bytes()) for path in sorted(BENCH.glob("results/*.json"))]
     assert page == publish.fill(page, publish.blocks(sections)), "run bench/publish"
+
+
+def test_each_back_end_is_held_against_the_fastest_peer_of_its_kind():
+    measured = [
+        ("Fovea, CUDA", 2, 900),
+        ("Fovea, CPU", 20, 50),
+        ("torchvision", 3, 300),
+        ("OpenCV", 60, 100),
+        ("libvips", 40, None),
+    ]
+    servers = [{"key": "k", "name": "", "server": s, "p50": p, "rate": r} for s, p, r in measured]
+    assert leads.scores(leads.rows(servers)) == {
+        "latency/k": 1.5,
+        "throughput/k": 3,
+        "cpu/latency": 2,
+        "cpu/throughput": 0.5,
+    }

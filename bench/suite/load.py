@@ -89,16 +89,28 @@ def _busy_seconds(wrk: Child, server: Server, patience: float) -> float:
     return max(times) - min(times)
 
 
-def apply(
-    options: Options, server: Server, request: Request, seconds: float, pause_ms: float = 0
-) -> Load:
-    """Starts requests for so many seconds, and waits for all of them."""
-    with running(options, server, request, seconds, pause_ms=pause_ms) as wrk:
+def tally(
+    options: Options,
+    server: Server,
+    request: Request,
+    seconds: float,
+    pause_ms: float,
+    clients: int,
+) -> tuple[dict[str, float], float]:
+    """Starts requests for so many seconds, and waits for all. Gives wrk's counts, and the time."""
+    with running(options, server, request, seconds, clients=clients, pause_ms=pause_ms) as wrk:
         busy = _busy_seconds(wrk, server, seconds + DRAIN_PATIENCE)
         wrk.signal(signal.SIGINT)
         while not (line := wrk.read_line(5)).startswith("{"):
             pass
-    found = json.loads(line)
+    return json.loads(line), busy
+
+
+def apply(
+    options: Options, server: Server, request: Request, seconds: float, pause_ms: float = 0
+) -> Load:
+    """A load in which every request must succeed."""
+    found, busy = tally(options, server, request, seconds, pause_ms, CLIENTS)
     if found["refused"] or found["broken"] or not found["replies"]:
         raise Failure(
             f"of {found['replies']} replies, {found['refused']} were errors, "

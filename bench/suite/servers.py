@@ -42,7 +42,7 @@ class Client:
             self.close()
             raise Failure(f"no reply: {error!r}") from error
         ms = (time.perf_counter() - start) * 1e3
-        if response.status != 200:
+        if response.status not in (200, 201):
             raise Failure(f"{response.status} {content[:300].decode(errors='replace').strip()}")
         timings = re.findall(r"(\w+);[^,]*?dur=([\d.]+)", response.getheader("Server-Timing", ""))
         return Reply(content, ms, {name: float(value) for name, value in timings})
@@ -123,6 +123,7 @@ class Fovea(Server):
         settings = {
             "FOVEA_LISTEN": "127.0.0.1:0",
             "FOVEA_BACKEND": backend,
+            "XDG_STATE_HOME": str(options.build.resolve() / f"bench-state-{backend}"),
             "FOVEA_CACHE_DIR": os.environ.get(
                 "FOVEA_CACHE_DIR", str(options.build / "bench-cache")
             ),

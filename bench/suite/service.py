@@ -11,7 +11,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from . import load, pictures
+from . import load, pictures, pressure
 from . import references as ref
 from .options import CORES, Failure, Options
 from .pictures import SIZES, Array
@@ -153,7 +153,15 @@ def _growth(options: Options, report: Report, fovea: Fovea) -> None:
 
 Part = Callable[[Options, Report, Fovea], None]
 # The parts that each of two daemons runs. The second finds the cache that the first has filled.
-LIVES: tuple[dict[str, Part], ...] = ({"plans": _new_sizes, "level": _level}, {"growth": _growth})
+LIVES: tuple[dict[str, Part], ...] = (
+    {
+        "plans": _new_sizes,
+        "level": _level,
+        "slider": pressure.slider,
+        "overload": pressure.overload,
+    },
+    {"growth": _growth},
+)
 
 
 def run(options: Options, report: Report) -> None:

@@ -105,6 +105,20 @@ LAYOUTS: dict[str, Layout] = {
         "Memory over requests of mixed sizes",
         [("requests", "Requests", ""), ("host", "Host", " MB"), ("gpu", "GPU", " MB")],
     ),
+    "slider": (
+        "A slider: `gaussian` on a stored hd PNG, as JPEG",
+        [("first", "First", " ms"), ("p50", "Later, p50", " ms"), ("most", "Slowest", " ms")],
+    ),
+    "overload": (
+        "Ten times too many requests",
+        [
+            ("capacity", "Capacity", "/s"),
+            ("offered", "Offered", "/s"),
+            ("served", "Served", "/s"),
+            ("broken", "Broken connections", ""),
+            ("probe", "Slowest `/healthz`", " ms"),
+        ],
+    ),
     "growth": (
         "Large photos: JPEG, `gaussian:sigma=3`, PNG",
         [

@@ -2,9 +2,11 @@ pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
     libmicrohttpd>=0.9.75 jansson inih gnutls nettle libsystemd sqlite3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(fovead ${sources})
-target_link_libraries(fovead
-    PRIVATE fovea_ops fovea_codec fovea_cpu fovea_core PkgConfig::SERVER_LIBRARIES)
+add_library(fovea_server OBJECT ${sources})
+target_link_libraries(fovea_server
+    PUBLIC fovea_ops fovea_codec fovea_cpu fovea_core PkgConfig::SERVER_LIBRARIES)
+add_executable(fovead)
+target_link_libraries(fovead PRIVATE fovea_server)
 
 install(TARGETS fovead)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/systemd/ DESTINATION lib/systemd/system)

@@ -1,8 +1,7 @@
 #include "server/gauges.h"
 
 #include "server/device.h"
-
-#include <stdlib.h>
+#include "server/text.h"
 
 typedef struct {
     struct {
@@ -88,18 +87,13 @@ static void write_store(FvService *service, FILE *out)
 
 char *fv_gauges_text(FvService *service)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    FvDraft draft;
+    FILE *out = fv_draft_open(&draft);
     if (!out)
         return NULL;
     fv_metrics_write(&service->metrics, out);
     write_load(service, out);
     write_memory(service, out);
     write_store(service, out);
-    bool complete = !ferror(out);
-    if (fclose(out) == 0 && complete)
-        return text;
-    free(text);
-    return NULL;
+    return fv_draft_close(&draft, true);
 }

@@ -38,22 +38,24 @@ void fv_json_set(json_t **object, const char *key, json_t *value)
     }
 }
 
+/* Not json_dumps, which leaves out a key for which it finds no memory, and goes on. */
+static char *dump(json_t *value, size_t flags, const char *ending)
+{
+    FvDraft draft;
+    FILE *out = fv_draft_open(&draft);
+    bool dumped = out &&
+                  json_dumpf(value, out, flags | JSON_COMPACT | JSON_REAL_PRECISION(15)) == 0 &&
+                  fputs(ending, out) >= 0;
+    json_decref(value);
+    return fv_draft_close(&draft, dumped);
+}
+
 char *fv_json_dump(json_t *value, size_t flags)
 {
-    char *text = json_dumps(value, flags | JSON_COMPACT | JSON_REAL_PRECISION(15));
-    json_decref(value);
-    return text;
+    return dump(value, flags, "");
 }
 
 char *fv_json_document(json_t *value)
 {
-    char *text = fv_json_dump(value, 0);
-    if (!text)
-        return NULL;
-    size_t length = strlen(text);
-    char *line = realloc(text, length + sizeof "\n");
-    if (!line)
-        return text;
-    memcpy(line + length, "\n", sizeof "\n");
-    return line;
+    return dump(value, 0, "\n");
 }

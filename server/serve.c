@@ -78,11 +78,11 @@ static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
 
 static void serve(FvService *service, FvListeners *listeners, FvError *error)
 {
-    FvHttp *http =
-        fv_service_start(service, error) ? fv_http_start(service, listeners, error) : NULL;
+    FvHttp *http = fv_http_start(service, listeners, error);
     if (!http)
         return;
     announce(service, listeners);
+    fv_service_begin(service);
     for (int tick = 0; !fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100);
          tick = (tick + 1) % 10)
         if (tick == 0 && service->site.store)

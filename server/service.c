@@ -75,6 +75,16 @@ static bool start_scheduler(FvService *service, const FvDeviceInfo *info, FvErro
     return service->scheduler != NULL;
 }
 
+/* Half of the lanes, so that clients who wait are never shut out by those who do not. */
+static bool create_runner(FvService *service, FvError *error)
+{
+    FvRunnerOptions options = {service->settings, service->site.store, service->scheduler,
+                               service->errands, FV_MAX(service->lanes / 2, 1)};
+    if (service->site.store)
+        service->runner = fv_runner_create(&options, error);
+    return !fv_failed(error);
+}
+
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
 {
     *service = (FvService){
@@ -91,7 +101,8 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     service->edition = edition_of(&info);
     log_choice(service, &info);
     service->errands = fv_errands_start(error);
-    return service->errands && start_scheduler(service, &info, error);
+    return service->errands && start_scheduler(service, &info, error) &&
+           create_runner(service, error);
 }
 
 static void *warm_up(void *argument)
@@ -112,15 +123,11 @@ static void *warm_up(void *argument)
     return NULL;
 }
 
-bool fv_service_start(FvService *service, FvError *error)
+void fv_service_begin(FvService *service)
 {
     service->warming = pthread_create(&service->warmer, NULL, warm_up, service) == 0;
-    /* Half of the lanes, so that clients who wait are never shut out by those who do not. */
-    FvRunnerOptions options = {service->settings, service->site.store, service->scheduler,
-                               service->errands, FV_MAX(service->lanes / 2, 1)};
-    if (service->site.store)
-        service->runner = fv_runner_start(&options, error);
-    return !fv_failed(error);
+    if (service->runner)
+        fv_runner_begin(service->runner);
 }
 
 void fv_service_reload(FvService *service)

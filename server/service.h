@@ -41,7 +41,7 @@ typedef struct {
 /* Call it before other threads start. Close the service after a failure too. */
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error);
 /* Begins the stored jobs, and in the background what first requests would otherwise wait for. */
-bool fv_service_start(FvService *service, FvError *error);
+void fv_service_begin(FvService *service);
 /* Reads the tokens and the certificate again, and logs the outcome. */
 void fv_service_reload(FvService *service);
 /* Takes no more work. */

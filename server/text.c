@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -92,6 +93,23 @@ char *fv_trim(char *text)
     for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
         *--end = '\0';
     return text;
+}
+
+FILE *fv_draft_open(FvDraft *draft)
+{
+    *draft = (FvDraft){0};
+    return draft->out = open_memstream(&draft->text, &draft->size);
+}
+
+char *fv_draft_close(FvDraft *draft, bool wanted)
+{
+    if (!draft->out)
+        return NULL;
+    bool complete = !ferror(draft->out);
+    if (fclose(draft->out) == 0 && complete && wanted)
+        return draft->text;
+    free(draft->text);
+    return NULL;
 }
 
 FvBytes fv_bytes_of(const char *text)

@@ -3,6 +3,8 @@
 
 #include "core/base.h"
 
+#include <stdio.h>
+
 /* Appends to the string in `text`, as far as `size` allows. */
 void fv_append(char *text, size_t size, const char *format, ...) FV_PRINTF(3);
 
@@ -27,6 +29,18 @@ bool fv_parse_switch(const char *text, bool *value);
 
 /* Cuts the white space from both ends, in place. */
 char *fv_trim(char *text);
+
+/* A text that is written through stdio. It must not move while it is open. */
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t size;
+} FvDraft;
+
+/* NULL without memory. */
+FILE *fv_draft_open(FvDraft *draft);
+/* The text, for the caller to free; NULL unless it is `wanted` and every write has succeeded. */
+char *fv_draft_close(FvDraft *draft, bool wanted);
 
 FvBytes fv_bytes_of(const char *text);
 

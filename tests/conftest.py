@@ -21,11 +21,11 @@ def fovea():
 
 @pytest.fixture
 def start_daemon():
-    """start_daemon(*flags, env=None) gives a daemon of the test's own."""
+    """start_daemon(...) takes what Daemon does, and gives one of the test's own."""
     with contextlib.ExitStack() as stack:
 
-        def start(*flags, env=None):
-            daemon = Daemon(*flags, env=env)
+        def start(*flags, **options):
+            daemon = Daemon(*flags, **options)
             stack.callback(daemon.stop)
             return daemon
 

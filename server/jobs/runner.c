@@ -29,7 +29,7 @@ struct FvRunner {
     atomic_bool draining;
     pthread_mutex_t lock; /* held from a claim until its worker has the key */
     pthread_cond_t woken;
-    bool has_suspect; /* a job is running alone */
+    bool on_hold; /* before the beginning, and while a job runs alone */
     Worker workers[];
 };
 
@@ -41,7 +41,7 @@ static bool claim(Worker *worker, FvItem *item)
     pthread_mutex_lock(&runner->lock);
     while (!claimed && !runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
         FvError error = {0};
-        claimed = !runner->has_suspect && fv_store_claim_job(runner->options.store, item, &error);
+        claimed = !runner->on_hold && fv_store_claim_job(runner->options.store, item, &error);
         if (fv_failed(&error)) {
             fv_log_line(FV_LOG_ERROR, "cannot begin a job: %s", error.detail);
             pthread_cond_timedwait(&runner->woken, &runner->lock,
@@ -52,7 +52,7 @@ static bool claim(Worker *worker, FvItem *item)
     }
     if (claimed) {
         worker->key = item->key;
-        runner->has_suspect = item->crashes > 0;
+        runner->on_hold = item->crashes > 0;
         runner->busy++;
     }
     pthread_mutex_unlock(&runner->lock);
@@ -64,9 +64,9 @@ static void let_go(Worker *worker)
     FvRunner *runner = worker->runner;
     pthread_mutex_lock(&runner->lock);
     worker->key = (FvItemKey){0};
-    if (runner->has_suspect)
+    if (runner->on_hold)
         pthread_cond_broadcast(&runner->woken);
-    runner->has_suspect = false;
+    runner->on_hold = false;
     pthread_mutex_unlock(&runner->lock);
     fv_scheduler_release(runner->options.scheduler, &worker->job);
     runner->busy--;
@@ -151,7 +151,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error)
+FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
 {
     FvRunner *runner = calloc(1, sizeof *runner + options->workers * sizeof(Worker));
     if (!runner) {
@@ -159,6 +159,7 @@ FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error)
         return NULL;
     }
     runner->options = *options;
+    runner->on_hold = true;
     runner->share.is_exempt = true;
     pthread_mutex_init(&runner->lock, NULL);
     pthread_cond_init(&runner->woken, NULL);
@@ -173,6 +174,14 @@ FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error)
         }
     }
     return runner;
+}
+
+void fv_runner_begin(FvRunner *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    runner->on_hold = false;
+    pthread_cond_broadcast(&runner->woken);
+    pthread_mutex_unlock(&runner->lock);
 }
 
 void fv_runner_drain(FvRunner *runner)

@@ -15,7 +15,8 @@ typedef struct {
     int workers;
 } FvRunnerOptions;
 
-FvRunner *fv_runner_start(const FvRunnerOptions *options, FvError *error);
+FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error);
+void fv_runner_begin(FvRunner *runner);
 /* Begins no more jobs. Those that the scheduler then cancels go back to the queue. */
 void fv_runner_drain(FvRunner *runner);
 bool fv_runner_is_busy(FvRunner *runner);

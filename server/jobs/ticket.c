@@ -51,7 +51,7 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
 {
     const char *steps = fv_ticket_text(item, "steps"), *key;
     if (!steps)
-        return fv_fail(error, FV_INTERNAL, "The job's request cannot be read from the store.");
+        return fv_fail(error, FV_OUT_OF_MEMORY, "There was no memory to read the job's request.");
     FvQuery query = {0};
     json_t *value;
     json_object_foreach(json_object_get(item->about, "query"), key, value)

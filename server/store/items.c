@@ -135,7 +135,7 @@ static bool insert(FvStore *store, const FvItem *item, FvError *error)
     int64_t turn = 0;
     if (item->state == FV_ITEM_QUEUED)
         turn = fv_queue_next_turn(store, &item->key.owner, error);
-    char *about = json_dumps(item->about, JSON_COMPACT);
+    char *about = fv_json_dump(json_incref(item->about), 0);
     if (!about)
         fail_for_memory(error);
     FvSql sql = {"INSERT INTO items (" FV_ITEM_COLUMNS
@@ -158,7 +158,7 @@ bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
     bool taken = adopt(store, item, error);
     pthread_mutex_unlock(&store->writing);
     if (taken || fv_failed(error) || !fv_content_put(store, item, content, FV_ITEM_OVERHEAD, error))
-        return taken;
+        return taken && (item->about || fail_for_memory(error));
 
     FvItem written = *item;
     pthread_mutex_lock(&store->writing);
@@ -166,7 +166,7 @@ bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
     pthread_mutex_unlock(&store->writing);
     if (!inserted)
         fv_content_drop(store, &written, FV_ITEM_OVERHEAD);
-    return !fv_failed(error);
+    return !fv_failed(error) && (item->about || fail_for_memory(error));
 }
 
 int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error)

@@ -46,7 +46,7 @@ bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
 
 static bool record_end(FvStore *store, const FvHex *upload, const FvItem *ended, FvError *error)
 {
-    char *about = json_dumps(ended->about, JSON_COMPACT);
+    char *about = fv_json_dump(json_incref(ended->about), 0);
     if (!about)
         return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to record the job's end.");
     FvSql sql = {

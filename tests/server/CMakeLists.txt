@@ -6,6 +6,12 @@ add_executable(fuzz-multipart fuzz_multipart.c
     ${PROJECT_SOURCE_DIR}/server/multipart.c ${PROJECT_SOURCE_DIR}/server/text.c)
 target_link_libraries(fuzz-multipart PRIVATE fovea_core)
 
+add_executable(fovead-starved starve.c)
+target_link_libraries(fovead-starved PRIVATE fovea_server)
+target_link_options(fovead-starved PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
+    LINKER:--wrap=fv_pool_alloc,--wrap=json_loads)
+
 # For the doctor: a libcuda, and a module that needs a cuFFT which the loader will not find.
 add_library(fake-driver MODULE fake_driver.c)
 add_library(cufft-absent SHARED fake_driver.c)

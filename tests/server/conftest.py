@@ -14,4 +14,4 @@ def start_scripted(start_daemon, gate):
     module = BUILD / "scripted-backend.so"
     assert module.exists(), "build with -DFOVEA_TESTS=ON"
     settings = {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": module, "FOVEA_THREADS": 2}
-    return lambda *flags: start_daemon(*flags, env={**settings, "SCRIPTED_GATE": gate})
+    return lambda *flags, **env: start_daemon(*flags, env=settings | {"SCRIPTED_GATE": gate} | env)

@@ -1,5 +1,7 @@
-/* The CPU back end as a module, in which `box` of certain radii waits or fails. With it a test can
- * hold jobs for just as long as it likes, and meet faults that a healthy machine never has. */
+/* The CPU back end, or the module that $SCRIPTED_BASE names, in which `box` of certain radii waits
+ * or fails. With it a test can hold jobs for just as long as it likes, and meet faults that a
+ * healthy machine never has. */
+#include "core/open.h"
 #include "cpu/cpu.h"
 
 #include <signal.h>
@@ -7,8 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { HOLD = 101, LOSE_DEVICE, RUN_OUT_OF_MEMORY, CRASH };
+enum { HOLD = 101, LOSE_DEVICE, RUN_OUT_OF_MEMORY, CRASH, WRITE_ASTRAY };
 
+static const FvBackend *base;
 static FvBackend scripted;
 
 /* Until the file that $SCRIPTED_GATE names exists. */
@@ -30,15 +33,17 @@ static void box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_
         fv_fail(s->error, FV_OUT_OF_MEMORY, "The script ran out of memory.");
     else if (radius_x == CRASH)
         raise(SIGKILL);
+    else if (radius_x == WRITE_ASTRAY)
+        dst.data = (void *)256;
     if (getenv("SCRIPTED_WRONG"))
         radius_x++;
     if (fv_stream_alive(s))
-        fv_cpu_backend()->run.box(s, dst, src, radius_x, radius_y, border);
+        base->run.box(s, dst, src, radius_x, radius_y, border);
 }
 
 static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)
 {
-    FvDevice *device = fv_cpu_backend()->open(options, error);
+    FvDevice *device = base->open(options, error);
     if (device)
         device->backend = &scripted;
     return device;
@@ -48,7 +53,11 @@ __attribute__((visibility("default"))) FvBackendEntry fv_backend_entry;
 
 const FvBackend *fv_backend_entry(void)
 {
-    scripted = *fv_cpu_backend();
+    const char *module = getenv("SCRIPTED_BASE");
+    base = module ? fv_backend_load(module, &(FvError){0}) : fv_cpu_backend();
+    if (!base)
+        abort();
+    scripted = *base;
     scripted.name = "scripted";
     scripted.work_per_second = 1e7; /* so that only tiny pictures make short jobs */
     scripted.open = open_device;

@@ -11,11 +11,12 @@ import time
 
 import numpy as np
 import pytest
-from support import Client, multipart
+from support import BUILD, Client, multipart
 from support.service import (
     CRASH,
     HOLD,
     LOSE_DEVICE,
+    WRITE_ASTRAY,
     detail_of,
     encoded,
     metrics_of,
@@ -251,6 +252,23 @@ def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
     ends = [end_of(daemon, job) for job in jobs]
     assert [end["state"] for end in ends] == ["done", "failed", "done"]
     assert "went down twice" in ends[1]["error"]["detail"]
+
+
+@pytest.mark.skipif(
+    "FOVEA_TEST_POISON" not in os.environ, reason="faults a GPU; set FOVEA_TEST_POISON"
+)
+def test_a_restart_after_a_real_gpu_fault_finishes_the_jobs(start_scripted, tmp_path, gate):
+    flags = ["--state-dir", tmp_path, "--drain-timeout", "0.5s"]
+    daemon = start_scripted(*flags, SCRIPTED_BASE=BUILD / "fovea-cuda.so")
+    jobs = [submit(daemon, f"{HOLD}/invert") for _ in range(6)]
+    wait_for_holds(daemon, 1)
+    daemon.expected_status = 1
+    assert "GPU failed" in daemon.refusal(503, WRITE_ASTRAY, PNG)["detail"]
+    assert daemon.wait() == 1
+    gate.touch()
+    daemon = start_scripted(*flags, SCRIPTED_BASE=BUILD / "fovea-cuda.so")
+    expected = daemon.post(f"{HOLD}/invert", PNG).body
+    assert [result_of(daemon, job).body for job in jobs] == [expected] * 6
 
 
 def test_random_kills_lose_nothing(start_daemon, tmp_path):

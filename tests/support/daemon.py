@@ -43,10 +43,10 @@ def environment(overrides=None):
 
 
 class Daemon(Client):
-    def __init__(self, *flags, env=None):
+    def __init__(self, *flags, env=None, program="fovead"):
         self._state_dir = tempfile.TemporaryDirectory(prefix="fovea-state-")
         self.process = subprocess.Popen(
-            [*WRAPPER, BUILD / "fovead", *map(str, flags)],
+            [*WRAPPER, BUILD / program, *map(str, flags)],
             env=environment({"FOVEA_STATE_DIR": self._state_dir.name} | (env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -17,6 +17,7 @@ HOLD = "box:radius=101"
 LOSE_DEVICE = "box:radius=102"
 RUN_OUT_OF_MEMORY = "box:radius=103"
 CRASH = "box:radius=104"
+WRITE_ASTRAY = "box:radius=105"
 
 
 def noise(seed=0, height=24, width=32):

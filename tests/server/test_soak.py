@@ -1,0 +1,116 @@
+"""All kinds of requests at once, among bad files and hang-ups, and with allocations that fail.
+
+$FOVEA_TEST_SOAK is how many seconds the soak lasts.
+"""
+
+import concurrent.futures
+import contextlib
+import http.client
+import itertools
+import os
+import random
+import signal
+import time
+
+from support import Client, multipart
+from support.service import Pending, encoded, metrics_of, noise, state_of, store, wait_until
+
+SECONDS = float(os.environ.get("FOVEA_TEST_SOAK", "3"))
+STEPS = [
+    "gaussian:sigma=2",
+    "median?format=jpeg",
+    "resize:width=40?format=webp",
+    "gray/threshold/label?format=tiff",
+    "lowpass?format=npy",
+    "stats",
+]
+FILES = [
+    encoded(noise(seed, 16 + seed * 37 % 200, 16 + seed * 53 % 300), file_format)
+    for seed, file_format in enumerate(["PNG", "JPEG"] * 5 + ["TIFF", "WEBP", "GIF", "BMP"])
+]
+
+
+def plain(client, steps, file):
+    return client.request("POST", f"/v1/run/{steps}", file)
+
+
+def as_form(client, steps, file):
+    return client.request("POST", f"/v1/run/{steps}", *multipart({"image": file}))
+
+
+def stored(client, steps, file):
+    reply = client.request("POST", "/v1/images", file)
+    return client.get(f"{reply.headers['Location']}/{steps}") if reply.status == 201 else reply
+
+
+def asynchronous(client, steps, file):
+    reply = client.request("POST", f"/v1/run/{steps}", file, {"Prefer": "respond-async"})
+    if reply.status != 202:
+        return reply
+    job = reply.headers["Location"]
+    status = client.get(f"{job}?wait={client.timeout - 1}")
+    reply = client.get(f"{job}/result") if status.status == 200 else status
+    client.request("DELETE", job)
+    return reply
+
+
+WAYS = [plain, as_form, stored, asynchronous]
+
+
+def replies_alone(daemon):
+    replies = {case: plain(daemon, *case) for case in itertools.product(STEPS, FILES)}
+    assert {reply.status for reply in replies.values()} == {200}
+    return {case: reply.body for case, reply in replies.items()}
+
+
+def wait_for_rest(daemon):
+    wait_until(lambda: state_of(daemon)["memory"]["host_booked"] == 0)
+    return metrics_of(daemon)
+
+
+def test_a_mixed_soak_gives_no_wrong_reply_and_keeps_no_memory(start_daemon):
+    daemon = start_daemon("--image-cache", "300KiB", "--log-level", "notice")
+    expected = replies_alone(daemon)
+    before = wait_for_rest(daemon)
+    end = time.monotonic() + SECONDS
+
+    def use(seed):
+        chance, count = random.Random(seed), 0
+        while time.monotonic() < end:
+            steps, file = chance.choice(STEPS), chance.choice(FILES)
+            if chance.random() < 0.15:
+                Pending(daemon, steps, file).hang_up()
+            elif chance.random() < 0.15:
+                assert chance.choice(WAYS)(daemon, steps, file[: len(file) // 2]).status == 422
+            else:
+                assert chance.choice(WAYS)(daemon, steps, file).body == expected[steps, file]
+            count += 1
+        return count
+
+    with concurrent.futures.ThreadPoolExecutor(16) as pool:
+        assert all(pool.map(use, range(16)))
+    after = wait_for_rest(daemon)
+    cache = after["image_cache_limit_bytes"] + 256 * 1024  # with the pools' rounding
+    for pool in ("host", "gpu"):
+        used = f"memory_{pool}_used_bytes"
+        assert after[used] - before[used] <= cache
+    assert after["watchers"] == after["jobs_in_flight"] == 0
+
+
+def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
+    daemon = start_daemon("--backend", "cpu", program="fovead-starved")
+    expected = replies_alone(daemon)
+    client, chance, statuses = Client(daemon.address, daemon.timeout), random.Random(0), set()
+    os.kill(daemon.pid, signal.SIGUSR1)
+    for _ in range(500):
+        steps, file = chance.choice(STEPS), chance.choice(FILES)
+        with contextlib.suppress(ConnectionError, http.client.HTTPException):
+            client.get(chance.choice(["/v1/device", "/metrics"]))
+            reply = chance.choice(WAYS)(client, steps, file)
+            assert reply.status == 503 or reply.body == expected[steps, file], reply
+            statuses.add(reply.status)
+    os.kill(daemon.pid, signal.SIGUSR2)
+    assert statuses == {200, 503}
+    wait_until(lambda: daemon.get(f"{store(daemon, FILES[0])}/{STEPS[0]}").status == 200)
+    assert replies_alone(daemon) == expected
+    wait_for_rest(daemon)

@@ -150,9 +150,9 @@ FV_FORMULA FvBits fv_spell(const FvBits *words, FvSymbol symbol)
  * each is weighed first, against prices (in quarter bits) that come from a sample of the band. */
 enum {
     FV_PRICE_STRIDE = 13, /* of the sample; no pixel's size divides it */
+    FV_LEAST_PRICE = 4,   /* no code word is shorter than a bit */
     FV_RUN_BITS = 10,     /* about what a match at distance 1 takes */
     FV_MATCH_BITS = 9,    /* and any other, beside the bits of its distance */
-    FV_HASHED_BYTES = 4,
 };
 
 FV_FORMULA int fv_quarter_log2(uint32_t value)
@@ -164,32 +164,18 @@ FV_FORMULA int fv_quarter_log2(uint32_t value)
 FV_FORMULA uint8_t fv_literal_price(uint32_t count, uint32_t total)
 {
     int price = fv_quarter_log2(total + 1) - fv_quarter_log2(count + 1);
-    return (uint8_t)FV_MAX(price, 4);
+    return (uint8_t)FV_MAX(price, FV_LEAST_PRICE);
 }
 
-/* `bytes` are the eight at a position, the first one lowest. */
-FV_FORMULA uint32_t fv_match_hash(uint64_t bytes, int bits)
+FV_FORMULA uint32_t fv_match_hash(uint64_t first_bytes, int bits)
 {
-    return (uint32_t)((bytes << 8 * (8 - FV_HASHED_BYTES)) * 0x9E3779B185EBCA87U >> (64 - bits));
+    return (uint32_t)(first_bytes * 0x9E3779B185EBCA87U >> (64 - bits));
 }
 
 FV_FORMULA int fv_match_price(FvToken match)
 {
     int distance = fv_match_distance(match);
     return 4 * (distance == 1 ? FV_RUN_BITS : FV_MATCH_BITS + fv_floor_log2((uint32_t)distance));
-}
-
-/* `rival` if it saves bits on `best`, which is a match for the same bytes or 0; else `best`. */
-FV_FORMULA FvToken fv_better_match(const uint8_t *prices, const uint8_t *bytes, FvToken best,
-                                   FvToken rival)
-{
-    int owed = fv_match_price(rival) - (best ? fv_match_price(best) : 0);
-    for (int i = fv_match_length(best); i < fv_match_length(rival); i++) {
-        owed -= prices[bytes[i]];
-        if (owed < 0)
-            return rival;
-    }
-    return best;
 }
 
 /* The Adler-32 of two pieces in a row. */

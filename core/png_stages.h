@@ -51,7 +51,7 @@ typedef struct {
 
 /* Like primitives, these only queue work. Images are gapless and interleaved, U8 or U16. */
 typedef struct FvPngStages {
-    /* Inflates the scanlines of `shape` into the back end's memory, which has room for whole words.
+    /* Inflates the scanlines of `shape` into the back end's memory.
      * `accepted` is host memory from the device's pool, and after a wait says whether they are
      * complete and sound. If not, the stream may be damaged, or only laid out in an unusual way. */
     void (*inflate)(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,

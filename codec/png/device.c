@@ -14,7 +14,8 @@ enum {
 bool fv_png_suits_device(const FvSource *source, const FvPngLayout *layout)
 {
     size_t steps = (size_t)layout->lines.width + 2 * (size_t)layout->lines.height;
-    return source->device->backend->png && fv_pixel_count(layout->lines) >= MIN_WAVEFRONT * steps;
+    return source->device->backend->png && fv_png_row_bytes(layout->lines) < FV_MAX_SIDE &&
+           fv_pixel_count(layout->lines) >= MIN_WAVEFRONT * steps;
 }
 
 /* A stream as large as its scanlines is stored blocks, which the host only has to copy. */
@@ -43,21 +44,18 @@ static bool inflate_on_host(FvPngUpload *upload, const FvSource *source, const F
            fv_inflate_scanlines(source, layout, upload->scanlines, watch, error);
 }
 
-static bool list_pieces(FvPngImageData *data, const FvSource *source, FvError *error)
+static void list_pieces(FvPngImageData *data)
 {
     FvPngPiece *piece = data->pieces;
     uint32_t to = 0;
     FvBytes rest = data->chunks;
     for (FvChunk chunk; fv_chunk_next(&rest, &chunk);) {
-        if (!fv_png_check_chunk(source, chunk, error))
-            return false;
         for (size_t done = 0; done < chunk.size; done += FV_PNG_MAX_PIECE) {
             *piece = (FvPngPiece){(uint32_t)(chunk.data + done - data->chunks.data), to,
                                   (uint32_t)FV_MIN(chunk.size - done, FV_PNG_MAX_PIECE)};
             to += piece++->size;
         }
     }
-    return true;
 }
 
 bool fv_png_upload_prepare(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
@@ -70,7 +68,10 @@ bool fv_png_upload_prepare(FvPngUpload *upload, const FvSource *source, const Fv
     upload->data.pieces =
         fv_take_memory(pool, upload->data.piece_count * sizeof(FvPngPiece), error);
     upload->accepted = fv_take_memory(pool, sizeof *upload->accepted, error);
-    return !fv_failed(error) && list_pieces(&upload->data, source, error);
+    if (fv_failed(error))
+        return false;
+    list_pieces(&upload->data);
+    return true;
 }
 
 /* Leaves the scanlines in the back end's memory. */
@@ -83,6 +84,8 @@ static void load_scanlines(FvPngUpload *upload, const FvSource *source, const Fv
         fv_enqueue(x, 1000.0 * (double)size,
                    backend->png->inflate_scratch(layout->lines, &layout->image_data))) {
         backend->png->inflate(x->stream, scanlines, upload->accepted, layout->lines, &upload->data);
+        /* The CRCs take about as long as the back end does, and this thread would only wait. */
+        fv_png_check_chunks(source, upload->data.chunks, x->error);
         if (!fv_wait(x) || *upload->accepted)
             return;
         inflate_on_host(upload, source, layout, x->stream->watch, x->error);
@@ -97,8 +100,8 @@ static FvImage load_lines(FvPngUpload *upload, const FvSource *source, const FvP
     const FvPngStages *stages = x->device->backend->png;
     FvImage lines = fv_interleaved(layout->lines, fv_workspace(x, layout->lines).data);
     FvScope scope = fv_scope(x);
-    int row_words = (int)FV_DIV_UP(fv_png_row_bytes(lines) + 1, sizeof(int32_t));
-    uint8_t *scanlines = fv_workspace(x, fv_shape(row_words, lines.height, 1, FV_I32)).data;
+    FvImage bytes = fv_shape((int)fv_png_row_bytes(lines) + 1, lines.height, 1, FV_U8);
+    uint8_t *scanlines = fv_workspace(x, bytes).data;
     load_scanlines(upload, source, layout, x, scanlines);
     if (fv_enqueue(x, 500.0 * (double)fv_image_bytes(lines), stages->unfilter_scratch(lines)))
         stages->unfilter(x->stream, lines, scanlines);

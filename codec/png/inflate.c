@@ -106,11 +106,7 @@ static bool finish(Inflater *inflater, FvError *error)
         if (!run(inflater, surplus, sizeof surplus, error))
             return false;
     }
-    while (inflater->chunks.size > 0) {
-        if (!next_chunk(inflater, error))
-            return false;
-    }
-    return true;
+    return fv_png_check_chunks(inflater->source, inflater->chunks, error);
 }
 
 static int rows_in_batch(FvImage lines)

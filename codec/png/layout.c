@@ -21,6 +21,15 @@ bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error)
                              fv_chunk_type(chunk));
 }
 
+bool fv_png_check_chunks(const FvSource *source, FvBytes chunks, FvError *error)
+{
+    for (FvChunk chunk; fv_chunk_next(&chunks, &chunk);) {
+        if (!fv_png_check_chunk(source, chunk, error))
+            return false;
+    }
+    return true;
+}
+
 static bool has_depth(int color_type, int depth)
 {
     bool whole = depth == 8 || depth == 16;

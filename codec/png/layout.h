@@ -21,3 +21,4 @@ bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error);
 
 /* Fails, naming the chunk, unless its CRC is right. */
 bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error);
+bool fv_png_check_chunks(const FvSource *source, FvBytes chunks, FvError *error);

@@ -1,76 +1,101 @@
 #include "codec/png/matches.h"
 
-#include "codec/bytes.h"
+#include <endian.h>
+#include <string.h>
 
 enum {
     PATIENCE = 16, /* misses after which the search takes a longer stride */
     MAX_STRIDE = 61,
-    MISS_PRICE = 2, /* the quarter bits that a match must save to make up for a miss */
-    LONG_MATCH = 64,
+    LONG_MATCH = 64, /* makes it look at every byte again */
+    CHEAP_BYTE = 10, /* quarter bits; in a band of such, only long matches can pay */
+    MISS_PRICE = 2,
+    CHEAP_MISS_PRICE = 16, /* the price of a cheap byte flatters its matches */
 };
 
 typedef struct {
     FvFinder *finder;
     const uint8_t *first, *end; /* of all scanlines, and of the band */
     size_t pitch;
+    uint64_t probe; /* the mask of the first eight bytes that a match must share */
+    int miss_price; /* the quarter bits that a match must save to make up for a miss */
     uint8_t prices[256];
 } Search;
 
-static void set_prices(uint8_t *prices, const uint8_t *band, size_t size)
+typedef struct {
+    FvToken match;
+    int saving;
+} Find;
+
+static void appraise(Search *search, const uint8_t *band, size_t size)
 {
     uint32_t counts[256] = {0};
     for (size_t at = 0; at < size; at += FV_PRICE_STRIDE)
         counts[band[at]]++;
-    for (int byte = 0; byte < 256; byte++)
-        prices[byte] = fv_literal_price(counts[byte], (uint32_t)FV_DIV_UP(size, FV_PRICE_STRIDE));
+    uint32_t samples = (uint32_t)FV_DIV_UP(size, FV_PRICE_STRIDE);
+    uint32_t total = 0;
+    for (int byte = 0; byte < 256; byte++) {
+        search->prices[byte] = fv_literal_price(counts[byte], samples);
+        total += counts[byte] * search->prices[byte];
+    }
+    bool is_cheap = total < CHEAP_BYTE * samples;
+    search->probe = is_cheap ? UINT64_MAX : UINT32_MAX;
+    search->miss_price = is_cheap ? CHEAP_MISS_PRICE : MISS_PRICE;
 }
 
-static inline uint64_t load(const uint8_t *at, size_t size)
+static inline uint64_t load_eight(const uint8_t *at)
 {
-    uint64_t value = 0;
-    memcpy(&value, at, size);
-    return value;
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    return le64toh(bytes);
 }
 
 static inline int common_length(const uint8_t *at, size_t distance, int limit)
 {
     int length = 0;
     for (; length + 8 <= limit; length += 8) {
-        uint64_t differences = load(at + length, 8) ^ load(at + length - distance, 8);
-        if (differences && FV_HOST_IS_BIG_ENDIAN)
-            break;
+        uint64_t differences = load_eight(at + length) ^ load_eight(at + length - distance);
         if (differences)
-            return length + __builtin_ctzll(differences) / 8;
+            return length + fv_trailing_zeros(differences) / 8;
     }
     while (length < limit && at[length] == (at - distance)[length])
         length++;
     return length;
 }
 
-static inline FvToken try_distance(const Search *search, FvToken best, const uint8_t *at,
-                                   size_t distance)
+/* A match's first eight bytes stand for the rest, which saves a loop of unknown length. */
+static inline int saving_of(const Search *search, const uint8_t *at, FvToken match)
+{
+    int eight = 0;
+    for (int i = 0; i < 8; i++)
+        eight += search->prices[at[i]];
+    return eight * fv_match_length(match) / 8 - fv_match_price(match);
+}
+
+static inline Find try_distance(const Search *search, Find best, const uint8_t *at, size_t distance)
 {
     if (distance - 1 >= FV_MIN((size_t)(at - search->first), FV_DEFLATE_WINDOW) ||
-        load(at, FV_MIN_MATCH) != load(at - distance, FV_MIN_MATCH))
+        (load_eight(at) ^ load_eight(at - distance)) & search->probe)
         return best;
     int length = common_length(at, distance, (int)FV_MIN(search->end - at, FV_MAX_MATCH));
-    return fv_better_match(search->prices, at, best, fv_match(length, (int)distance));
+    FvToken match = fv_match(length, (int)distance);
+    Find find = {match, saving_of(search, at, match)};
+    return find.saving > best.saving ? find : best;
 }
 
 /* Notes this position, and gives the distance of the last one that began alike. */
 static inline size_t remember(const Search *search, const uint8_t *at)
 {
-    uint16_t *latest = &search->finder->latest[fv_match_hash(load(at, 8), FV_FINDER_BITS)];
+    uint32_t hash = fv_match_hash(load_eight(at) & search->probe, FV_FINDER_BITS);
     uint16_t position = (uint16_t)(at - search->first);
-    uint16_t distance = (uint16_t)(position - *latest);
-    *latest = position;
+    uint16_t distance = (uint16_t)(position - search->finder->latest[hash]);
+    search->finder->latest[hash] = position;
     return distance;
 }
 
-static inline FvToken best_match(const Search *search, const uint8_t *at)
+static inline Find best_match(const Search *search, const uint8_t *at)
 {
-    FvToken best = try_distance(search, 0, at, 1);
-    if (fv_match_length(best) == FV_MAX_MATCH)
+    Find best = try_distance(search, (Find){0}, at, 1);
+    if (fv_match_length(best.match) == FV_MAX_MATCH)
         return best;
     best = try_distance(search, best, at, remember(search, at));
     return try_distance(search, best, at, search->pitch);
@@ -87,30 +112,20 @@ static inline int lead_of(const Search *search, const uint8_t *at, FvToken match
     return lead;
 }
 
-/* In quarter bits, and only as far as it takes to be sure that searching pays. */
-static inline int saving_of(const Search *search, const uint8_t *at, FvToken match)
-{
-    if (fv_match_length(match) >= LONG_MATCH)
-        return PATIENCE * MAX_STRIDE * MISS_PRICE;
-    int saving = -fv_match_price(match);
-    for (int i = 0; i < fv_match_length(match); i++)
-        saving += search->prices[at[i]];
-    return saving;
-}
-
 int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size_t start,
                     size_t pitch)
 {
     const uint8_t *at = scanlines.data + start;
     size_t size = FV_MIN(scanlines.size - start, FV_BAND_BYTES);
-    Search search = {finder, scanlines.data, at + size, pitch, {0}};
-    set_prices(search.prices, at, size);
+    Search search = {finder, scanlines.data, at + size, pitch, 0, 0, {0}};
+    appraise(&search, at, size);
 
     int count = 0;
     int misses = 0;
     const uint8_t *literals = at;
     while (search.end - at >= 8) {
-        FvToken match = best_match(&search, at);
+        Find find = best_match(&search, at);
+        FvToken match = find.match;
         if (!match) {
             at += FV_MIN(FV_MIN(1 + misses / PATIENCE, MAX_STRIDE), search.end - at);
             misses++;
@@ -118,8 +133,8 @@ int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size
         }
         int lead = lead_of(&search, at, match, at - literals);
         phrases[count++] = (FvPhrase){(uint32_t)(at - lead - literals), match + (FvToken)lead};
-        misses -= saving_of(&search, at - lead, match + (FvToken)lead) / MISS_PRICE;
-        misses = FV_MAX(misses, 0);
+        bool is_long = fv_match_length(match) >= LONG_MATCH;
+        misses = is_long ? 0 : FV_MAX(misses - find.saving / search.miss_price, 0);
         literals = at += fv_match_length(match);
     }
     phrases[count++] = (FvPhrase){(uint32_t)(search.end - literals), 0};

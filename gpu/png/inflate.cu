@@ -45,36 +45,46 @@ __global__ void place_runs(Runs runs, uint32_t output_size)
 }
 
 /* Other threads read a cell while it changes, and any of its values is true. Since each step is
- * shared at once, the steps of a long chain double. */
-__device__ uint8_t follow(volatile Cell *cells, uint32_t at, Cell cell)
+ * shared at once, the steps of a long chain double. A thread's cells lie a block's width apart. */
+__device__ void follow(Cell (&own)[CELLS_A_THREAD], volatile Cell *cells, uint32_t first)
 {
-    while (!(cell & KNOWN)) {
-        cell = cells[cell];
-        cells[at] = cell;
+    for (Cell all = 0; !(all & KNOWN);) {
+        Cell next[CELLS_A_THREAD];
+#pragma unroll
+        for (int i = 0; i < CELLS_A_THREAD; i++)
+            next[i] = own[i] & KNOWN ? own[i] : cells[own[i]];
+        all = KNOWN;
+#pragma unroll
+        for (int i = 0; i < CELLS_A_THREAD; i++) {
+            if (next[i] != own[i])
+                cells[first + i * THREADS] = next[i];
+            own[i] = next[i];
+            all &= next[i];
+        }
     }
-    return (uint8_t)cell;
 }
 
 /* Also sums for Adler-32. Memory bounds it. */
-__global__ void resolve_cells(uint32_t *scanlines, Cell *cells, Tally *tally, uint32_t size)
+__global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Tally *tally, uint32_t size)
 {
     if (tally->trailer == 0 || tally->faults)
         return;
-    uint32_t first = (uint32_t)thread_in_grid() * CELLS_A_THREAD;
+    uint32_t first = blockIdx.x * CELLS_A_BLOCK + threadIdx.x;
+    Cell own[CELLS_A_THREAD];
+#pragma unroll
+    for (int i = 0; i < CELLS_A_THREAD; i++)
+        own[i] = first + i * THREADS < size ? cells[first + i * THREADS] : KNOWN;
+    follow(own, cells, first);
+
     uint32_t sum = 0;
     uint32_t weighted_sum = 0; /* by the distance to the block's end */
-    if (first < size) {
-        uint4 four = *(const uint4 *)(cells + first);
-        const Cell own[CELLS_A_THREAD] = {four.x, four.y, four.z, four.w};
-        uint32_t word = 0;
 #pragma unroll
-        for (int i = 0; i < CELLS_A_THREAD; i++) {
-            uint32_t byte = first + i < size ? follow(cells, first + i, own[i]) : 0;
-            word |= byte << 8 * i;
-            sum += byte;
-            weighted_sum += byte * (CELLS_A_BLOCK - threadIdx.x * CELLS_A_THREAD - i);
-        }
-        scanlines[first / CELLS_A_THREAD] = word;
+    for (int i = 0; i < CELLS_A_THREAD; i++) {
+        uint8_t byte = (uint8_t)own[i];
+        if (first + i * THREADS < size)
+            scanlines[first + i * THREADS] = byte;
+        sum += byte;
+        weighted_sum += byte * (CELLS_A_BLOCK - threadIdx.x - i * THREADS);
     }
     unsigned long long block_sum = add_up<THREADS>(sum).total;
     weighted_sum = add_up<THREADS>(weighted_sum).total;
@@ -136,7 +146,7 @@ size_t inflate_scratch(FvImage shape, const FvPngImageData *data)
     size_t size = fv_png_scanline_bytes(shape);
     return data->size + PADDING + data->chunks.size + data->piece_count * sizeof(FvPngPiece) +
            table_bytes(run_capacity(data->size, size)) + guess_scratch(data->size) +
-           FV_ROUND_UP(size, CELLS_A_THREAD) * sizeof(Cell);
+           size * sizeof(Cell);
 }
 
 void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
@@ -146,7 +156,7 @@ void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
     uint32_t capacity = run_capacity(data->size, size);
     Scratch<uint8_t> bytes(s, data->size + PADDING);
     Scratch<uint8_t> tables(s, table_bytes(capacity));
-    Scratch<Cell> cells(s, FV_ROUND_UP(size, CELLS_A_THREAD));
+    Scratch<Cell> cells(s, size);
     if (fv_failed(s->error))
         return;
     Stream stream = {(const uint32_t *)bytes.get(), (uint32_t)(8 * data->size)};
@@ -159,8 +169,8 @@ void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
     measure_runs(s, runs, stream, size);
     launch(s, place_runs, one_block, runs, size);
     write_runs(s, cells.get(), runs, stream, size);
-    launch(s, resolve_cells, grid_for(FV_DIV_UP(size, CELLS_A_THREAD), THREADS),
-           (uint32_t *)scanlines, cells.get(), runs.tally, size);
+    launch(s, resolve_cells, grid_for(FV_DIV_UP(size, CELLS_A_THREAD), THREADS), scanlines,
+           cells.get(), runs.tally, size);
     launch(s, judge, one_block, accepted, runs.tally, stream,
            Rows{scanlines, fv_png_row_bytes(shape) + 1, shape.height, 1, 0});
 }

@@ -38,11 +38,14 @@ DEVICE void find_hints(Band band, uint32_t *latest)
 {
     for (int i = threadIdx.x; i < 1 << TABLE_BITS; i += BAND_THREADS)
         latest[i] = 0;
+    auto fetch = [&](int at) { return at + 8 <= band.size ? load_eight(band.bytes + at) : 0; };
+    uint64_t coming = fetch((int)threadIdx.x - band.history);
     for (int round = -band.history; round < band.size; round += BAND_THREADS) {
         int at = round + (int)threadIdx.x;
         bool hashed = at + 8 <= band.size;
-        uint64_t bytes = hashed ? load_eight(band.bytes + at) : 0;
-        uint32_t *entry = latest + fv_match_hash(bytes, TABLE_BITS);
+        uint64_t bytes = coming;
+        coming = fetch(at + BAND_THREADS);
+        uint32_t *entry = latest + fv_match_hash((uint32_t)bytes, TABLE_BITS);
         uint32_t position = at + FV_DEFLATE_WINDOW + 1;
         __syncthreads();
         uint32_t distance = position - *entry;
@@ -71,30 +74,71 @@ DEVICE void set_prices(Band band, uint8_t *prices, uint32_t *counts)
     __syncthreads();
 }
 
-DEVICE int common_length(const uint8_t *at, int distance, int limit)
+/* Of the bytes at `at`, which begin with `first`, and those that begin with `earlier`. */
+DEVICE int common_length(const uint8_t *at, int distance, uint64_t first, uint64_t earlier,
+                         int limit)
 {
-    for (int length = 0; length < limit; length += 8) {
-        uint64_t differences = load_eight(at + length) ^ load_eight(at + length - distance);
-        if (differences) {
-            int equal = fv_trailing_zeros(differences) / 8;
-            return FV_MIN(length + equal, limit);
-        }
+    uint64_t differences = first ^ earlier;
+    int length = 0;
+    while (!differences && length + 8 < limit) {
+        length += 8;
+        differences = load_eight(at + length) ^ load_eight(at + length - distance);
     }
-    return limit;
+    length += differences ? fv_trailing_zeros(differences) / 8 : 8;
+    return FV_MIN(length, limit);
 }
 
+/* What the bytes from each lane's position on would cost as literals. The whole warp calls both. */
+struct Bill {
+    uint32_t before; /* this lane's byte, and in the upper half, the one a warp's width later */
+
+    __device__ Bill(Band band, const uint8_t *prices, int at)
+    {
+        auto price = [&](int i) -> uint32_t { return i < band.size ? prices[band.bytes[i]] : 0; };
+        uint32_t own = price(at) | price(at + WARP) << 16;
+        uint32_t running = running_sum(own);
+        before = running - own + (__shfl_sync(ALL_LANES, running, WARP - 1) << 16);
+    }
+
+    /* Bytes past a warp's width count at the least price. */
+    __device__ int for_length(int length) const
+    {
+        int priced = FV_MIN(length, (int)WARP);
+        int end = (int)threadIdx.x % WARP + priced;
+        uint32_t sums = __shfl_sync(ALL_LANES, before, end % WARP);
+        return (int)(end < WARP ? sums & 0xFFFF : sums >> 16) - (int)(before & 0xFFFF) +
+               FV_LEAST_PRICE * (length - priced);
+    }
+};
+
+/* The match that saves the most, or 0. The whole warp calls it, also lanes past the end. */
 DEVICE FvToken best_match(Band band, const uint8_t *prices, int at, int end)
 {
-    int limit = FV_MIN(end - at, FV_MAX_MATCH);
-    const int distances[] = {1, band.step, band.items[at], band.pitch};
-    FvToken best = 0;
+    int limit = FV_MIN(end - at, (int)FV_MAX_MATCH);
+    const uint8_t *bytes = band.bytes + FV_MIN(at, end - 1);
+    int distances[] = {1, band.step, limit > 0 ? band.items[at] : 0, band.pitch};
+    uint64_t first = load_eight(bytes);
+    uint64_t earlier[FV_COUNT(distances)];
 #pragma unroll
-    for (int distance : distances) {
-        if (distance == 0 || distance > band.history + at || fv_match_length(best) == limit)
+    for (int i = 0; i < FV_COUNT(distances); i++) {
+        bool in_reach =
+            limit >= FV_MIN_MATCH && distances[i] > 0 && distances[i] <= band.history + at;
+        earlier[i] = in_reach ? load_eight(bytes - distances[i]) : ~first;
+    }
+
+    Bill bill(band, prices, at);
+    FvToken best = 0;
+    int best_saving = 0;
+#pragma unroll
+    for (int i = 0; i < FV_COUNT(distances); i++) {
+        bool begins = (uint32_t)first == (uint32_t)earlier[i] && fv_match_length(best) < limit;
+        if (!__any_sync(ALL_LANES, begins))
             continue;
-        int length = common_length(band.bytes + at, distance, limit);
-        if (length >= FV_MIN_MATCH)
-            best = fv_better_match(prices, band.bytes + at, best, fv_match(length, distance));
+        int length = begins ? common_length(bytes, distances[i], first, earlier[i], limit) : 0;
+        FvToken match = fv_match(length, FV_MAX(distances[i], 1));
+        int saving = bill.for_length(length) - fv_match_price(match);
+        best = saving > best_saving ? match : best;
+        best_saving = FV_MAX(saving, best_saving);
     }
     return best;
 }
@@ -137,7 +181,7 @@ DEVICE int parse_segment(Band band, const uint8_t *prices, uint32_t *counts)
     int item_count = 0;
     for (int base = start; base < end;) {
         int at = base + lane;
-        FvToken match = at < end ? best_match(band, prices, at, end) : 0;
+        FvToken match = best_match(band, prices, at, end);
         Choice choice = choose(fv_match_length(match), FV_MIN(end - base, WARP));
         __syncwarp();
         Item *item = band.items + start + item_count + __popc(choice.literals & before) +

@@ -34,44 +34,66 @@ struct Workbench {
     Stretch closing;
 };
 
-/* Takes the output when there is no place for it yet. */
+/* Takes the output while there is no place for it yet. */
 struct Nowhere {
-    __device__ void literal(uint32_t /*at*/, uint32_t /*byte*/) const
+    __device__ void literal(uint32_t /*byte*/) const
     {
     }
-    __device__ void copy(uint32_t /*at*/, uint32_t /*length*/, uint32_t /*distance*/) const
+    __device__ void copy(uint32_t /*length*/, uint32_t /*distance*/) const
     {
     }
-    static constexpr bool KEEPS = false;
 };
 
-struct Cells {
+/* Writes a stretch's cells. Threads are far apart, so each gathers four for one store. */
+struct CellWriter {
     Cell *cells;
     Tally *tally;
+    uint32_t stored, at; /* the cells between these are the last of `latest` */
+    uint4 latest;
 
-    __device__ void literal(uint32_t at, uint32_t byte) const
+    __device__ void flush()
     {
-        cells[at] = KNOWN | byte;
+        uint32_t count = at - stored;
+        stored = at;
+        if (count == 4) {
+            *(uint4 *)(cells + at - 4) = latest;
+            return;
+        }
+        if (count > 2)
+            cells[at - 3] = latest.y;
+        if (count > 1)
+            cells[at - 2] = latest.z;
+        if (count > 0)
+            cells[at - 1] = latest.w;
+    }
+
+    __device__ void put(Cell cell)
+    {
+        latest = {latest.y, latest.z, latest.w, cell};
+        if (++at % 4 == 0)
+            flush();
+    }
+
+    __device__ void literal(uint32_t byte)
+    {
+        put(KNOWN | byte);
     }
 
     /* A match that overlaps itself points before its start, which keeps the chains short. */
-    __device__ void copy(uint32_t at, uint32_t length, uint32_t distance) const
+    __device__ void copy(uint32_t length, uint32_t distance)
     {
-        if (distance > at) {
+        uint32_t start = at;
+        if (distance > start)
             atomicOr(&tally->faults, 1U);
-            return;
-        }
-        for (uint32_t i = 0, from = at - distance; i < length; i++) {
-            cells[at + i] = from;
-            from = from + 1 == at ? at - distance : from + 1;
+        for (uint32_t from = start - distance; at < start + length;) {
+            put(from);
+            from = from + 1 == start ? start - distance : from + 1;
         }
     }
-    static constexpr bool KEEPS = true;
 };
 
 template <typename Output>
-__device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output output,
-                                  uint32_t at)
+__device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output &&output)
 {
     Stretch stretch = {entry, entry, 0, LITERAL};
     uint32_t border = (threadIdx.x + 1) * STRETCH_BITS;
@@ -81,14 +103,15 @@ __device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output
         stretch.exit += meaning.size();
         stretch.last = meaning.kind();
         if (stretch.last == LITERAL) {
-            output.literal(at + stretch.size++, meaning.value(bits));
+            output.literal(meaning.value(bits));
+            stretch.size++;
         } else if (stretch.last == COPY) {
             uint32_t length = meaning.value(bits);
             bits = fv_peek(bench.words, stretch.exit);
             meaning = bench.decoder.distances.decode(bits);
             stretch.exit += meaning.size();
             stretch.last = meaning.kind();
-            output.copy(at + stretch.size, length, meaning.value(bits));
+            output.copy(length, meaning.value(bits));
             stretch.size += length;
         }
     }
@@ -96,10 +119,11 @@ __device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output
 }
 
 /* The place in a run. All threads of a block hold the same, and call each function together. */
-template <typename Output> struct Reader {
+struct Reader {
     Workbench &bench;
     Stream stream;
-    Output output;
+    Runs runs;
+    Cell *cells; /* or NULL, to measure only */
     uint32_t bit, at, output_size;
     int passes;
 
@@ -124,7 +148,7 @@ template <typename Output> struct Reader {
         uint32_t entry = threadIdx.x == 0 ? bit % 32 : threadIdx.x * STRETCH_BITS;
         for (bool astray = true;; passes++) {
             if (astray)
-                own = decode_stretch(bench, entry, Nowhere{}, 0);
+                own = decode_stretch(bench, entry, Nowhere{});
             __syncthreads();
             bench.exits[threadIdx.x] = own.last < END ? own.exit : 0;
             if (threadIdx.x == 0)
@@ -148,8 +172,11 @@ template <typename Output> struct Reader {
         if (threadIdx.x == closer)
             bench.closing = own;
         Span span = add_up<THREADS>(threadIdx.x <= closer ? own.size : 0);
-        if (Output::KEEPS && threadIdx.x <= closer)
-            decode_stretch(bench, own.entry, output, at + span.start);
+        if (cells && threadIdx.x <= closer) {
+            CellWriter writer = {cells, runs.tally, at + span.start, at + span.start, {}};
+            decode_stretch(bench, own.entry, writer);
+            writer.flush();
+        }
         bit = bit / 32 * 32 + bench.closing.exit;
         at += span.total;
         passes++;
@@ -172,8 +199,8 @@ template <typename Output> struct Reader {
         uint32_t size = sizes & 0xFFFF;
         if (size != ~sizes >> 16 || first + size > stream.bit_count / 8)
             return false;
-        for (uint32_t i = threadIdx.x; Output::KEEPS && i < size; i += THREADS)
-            output.literal(at + i, ((const uint8_t *)stream.words)[first + i]);
+        for (uint32_t i = threadIdx.x; cells && i < size; i += THREADS)
+            cells[at + i] = KNOWN | ((const uint8_t *)stream.words)[first + i];
         bit = 8 * (first + size);
         at += size;
         passes++;
@@ -181,7 +208,7 @@ template <typename Output> struct Reader {
     }
 
     /* Returns LAST_RUN, DEAD_END, or 0 at a block with a code of its own. */
-    __device__ uint32_t read_run(Runs runs, uint32_t index)
+    __device__ uint32_t read_run(uint32_t index)
     {
         bit = index > 0 ? runs.runs[index].body : FIRST_BLOCK_BIT;
         bool is_last = index > 0 && fv_peek(stream.words, runs.starts[index]) & 1;
@@ -206,8 +233,8 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uin
 {
     __shared__ Workbench bench;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
-        Reader<Nowhere> reader = {bench, stream, {}, 0, 0, output_size, 0};
-        uint32_t ending = reader.read_run(runs, index);
+        Reader reader = {bench, stream, runs, nullptr, 0, 0, output_size, 0};
+        uint32_t ending = reader.read_run(index);
         if (threadIdx.x == 0) {
             runs.runs[index].end = reader.bit;
             runs.links[index] = {ending == LAST_RUN ? LAST_RUN : DEAD_END, reader.at};
@@ -222,16 +249,17 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uin
 
 /* It decodes just as `measure` did, so it stays within what that found. */
 __global__ void __launch_bounds__(THREADS)
-    write_cells(Cells cells, Runs runs, Stream stream, uint32_t output_size)
+    write_cells(Cell *cells, Runs runs, Stream stream, uint32_t output_size)
 {
     __shared__ Workbench bench;
     if (runs.tally->trailer == 0)
         return;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
         uint32_t offset = runs.runs[index].offset;
-        Reader<Cells> reader = {bench, stream, cells, 0, offset - 1, output_size, 0};
+        Reader reader = {bench, stream, runs, nullptr, 0, offset - 1, output_size, 0};
+        reader.cells = cells;
         if (offset > 0)
-            reader.read_run(runs, index);
+            reader.read_run(index);
         __syncthreads();
     }
 }
@@ -250,7 +278,7 @@ void measure_runs(FvStream *s, Runs runs, Stream stream, uint32_t output_size)
 
 void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream, uint32_t output_size)
 {
-    launch(s, write_cells, grid_of(runs), Cells{cells, runs.tally}, runs, stream, output_size);
+    launch(s, write_cells, grid_of(runs), cells, runs, stream, output_size);
 }
 
 } // namespace png

@@ -90,7 +90,7 @@ static bool by_device(FvStream *s, size_t packed_size, size_t size)
 {
     const FvBackend *backend = s->device->backend;
     bool *verdict = fv_take_memory(s->device->host_pool, sizeof *verdict, s->error);
-    uint8_t *scanlines = fv_stream_alloc(s, FV_ROUND_UP(size, 4));
+    uint8_t *scanlines = fv_stream_alloc(s, size);
     FvPngPiece piece = {0, 0, (uint32_t)packed_size};
     backend->png->inflate(s, scanlines, verdict, fv_shape((int)size - 1, 1, 1, FV_U8),
                           &(FvPngImageData){{packed, packed_size}, &piece, 1, packed_size});
@@ -132,7 +132,8 @@ static void check(FvPool *pool, FvStream *s, long cases, FvError *error)
 static void check_module(const char *path, long cases, FvError *error)
 {
     const FvBackend *backend = fv_backend_load(path, error);
-    FvDevice *device = backend ? fv_device_open(backend, &(FvDeviceOptions){0}, 0, error) : NULL;
+    FvDevice *device =
+        backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, error) : NULL;
     if (!device)
         return;
     FvStream *stream = fv_stream_open(device, false, error);

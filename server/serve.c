@@ -71,6 +71,7 @@ static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
     fv_http_stop_accepting(http);
     fv_listeners_close(listeners);
     fv_log_line(FV_LOG_NOTICE, "draining %d requests", service->requests);
+    usleep(20000); /* for the requests of those who have only just been let in */
     await_work(service, service->settings->drain_timeout);
     fv_service_halt(service);
     await_work(service, LAST_REPLIES_SECONDS);

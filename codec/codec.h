@@ -52,9 +52,6 @@ const FvHeader *fv_source_header(const FvSource *source);
  * that saves time. The header's shape follows, and the resolution stays the file's. */
 FvReduction fv_source_shrink(FvSource *source, double limit);
 bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error);
-/* A decode may leave the device working. This calls `ready` once, at once or on another thread,
- * when fv_source_load would not have to wait for that. */
-void fv_source_when_ready(FvSource *source, void (*ready)(void *context), void *context);
 FvImage fv_source_load(FvSource *source, FvExec *x);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
 void fv_source_close(FvSource *source);

@@ -17,10 +17,6 @@ typedef struct {
     /* Fills fv_source_pixels, or leaves in the state what `load` needs. */
     bool (*decode)(FvSource *source, const FvWatch *watch, FvError *error);
 
-    /* Optional, for a `decode` that leaves the device working. False where it has not; else as
-     * fv_source_when_ready. */
-    bool (*notify)(FvSource *source, void (*ready)(void *context), void *context);
-
     /* Optional, for a reader that finishes on the device. Returns an image in the shape of `stored`
      * and in any layout; the caller turns it upright. In a dry run nothing is decoded yet, and it
      * must ask for the same memory. It can fall back on fv_source_upload. */

@@ -184,12 +184,6 @@ bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error)
     return fv_watch_check(watch, error) && source->reader->decode(source, watch, error);
 }
 
-void fv_source_when_ready(FvSource *source, void (*ready)(void *context), void *context)
-{
-    if (!source->reader->notify || !source->reader->notify(source, ready, context))
-        ready(context);
-}
-
 FvImage fv_source_load(FvSource *source, FvExec *x)
 {
     FvImage stored =

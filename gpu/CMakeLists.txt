@@ -27,7 +27,7 @@ enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
-list(FILTER sources EXCLUDE REGEX "/gpu/nvjpeg/")
+list(FILTER sources EXCLUDE REGEX "nvjpeg.cu$")
 add_library(fovea-cuda MODULE ${sources})
 set_target_properties(fovea-cuda PROPERTIES
     PREFIX ""
@@ -44,11 +44,10 @@ target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft)
 # Slim toolkits leave nvJPEG out. The library is loaded at run time, so only its header is needed.
 find_path(FOVEA_NVJPEG_INCLUDE nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvjpeg.h")
 if(FOVEA_NVJPEG_INCLUDE)
-    file(GLOB jpeg_sources CONFIGURE_DEPENDS nvjpeg/*.cu)
-    target_sources(fovea-cuda PRIVATE ${jpeg_sources})
-    target_compile_definitions(fovea-cuda PRIVATE FOVEA_NVJPEG)
+    target_sources(fovea-cuda PRIVATE jpeg/nvjpeg.cu)
     target_include_directories(fovea-cuda SYSTEM PRIVATE ${FOVEA_NVJPEG_INCLUDE})
     target_link_libraries(fovea-cuda PRIVATE ${CMAKE_DL_LIBS})
 else()
-    message(STATUS "No nvjpeg.h: JPEG stays on the CPU. -DFOVEA_NVJPEG_INCLUDE=DIR names its folder")
+    target_sources(fovea-cuda PRIVATE jpeg/no_nvjpeg.cu)
+    message(STATUS "No nvjpeg.h (see FOVEA_NVJPEG_INCLUDE): JPEG is encoded on the CPU")
 endif()

@@ -1,6 +1,5 @@
 /* The module's one export: the table that the daemon loads. */
-#include "gpu/jpeg/decode.cuh"
-#include "gpu/nvjpeg/nvjpeg.cuh"
+#include "gpu/jpeg/stages.cuh"
 #include "gpu/png/stages.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/stream.cuh"
@@ -36,15 +35,6 @@ static FvPrimitives primitives()
     return run;
 }
 
-static const FvJpegStages *jpeg_stages()
-{
-    static FvJpegStages stages = {};
-    stages.decode = gpu_jpeg_decode;
-    stages.decode_scratch = gpu_jpeg_decode_scratch;
-    gpu_jpeg_add_stages(&stages);
-    return &stages;
-}
-
 static FvBackend table()
 {
     FvBackend cuda = {};
@@ -69,7 +59,7 @@ static FvBackend table()
     cuda.seconds_between = gpu_seconds_between;
     cuda.run = primitives();
     cuda.png = &gpu_png_stages;
-    cuda.jpeg = jpeg_stages();
+    cuda.jpeg = &gpu_jpeg_stages;
     return cuda;
 }
 

@@ -1,7 +1,7 @@
 #include "gpu/device.cuh"
 
 #include "gpu/fft/plans.cuh"
-#include "gpu/nvjpeg/nvjpeg.cuh"
+#include "gpu/jpeg/nvjpeg.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,18 +127,11 @@ void gpu_close(FvDevice *base)
     free(device);
 }
 
-static void add_version(FvDeviceInfo *info, const char *name, const char *value)
+static void add_version(FvDeviceInfo *info, const char *name, int major, int minor)
 {
     auto &entry = info->versions[info->version_count++];
     snprintf(entry.name, sizeof entry.name, "%s", name);
-    snprintf(entry.value, sizeof entry.value, "%s", value);
-}
-
-static void add_version(FvDeviceInfo *info, const char *name, int major, int minor)
-{
-    char value[32];
-    snprintf(value, sizeof value, "%d.%d", major, minor);
-    add_version(info, name, value);
+    snprintf(entry.value, sizeof entry.value, "%d.%d", major, minor);
 }
 
 void gpu_describe(FvDevice *base, FvDeviceInfo *info)
@@ -167,8 +160,8 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     add_version(info, "driver", driver / 1000, driver % 1000 / 10);
     add_version(info, "cuda", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     add_version(info, "cufft", cufft / 1000, cufft % 1000 / 100);
-    if (const char *nvjpeg = gpu_jpeg_version(device))
-        add_version(info, "nvjpeg", nvjpeg);
+    if (int nvjpeg = gpu_jpeg_version(device))
+        add_version(info, "nvjpeg", nvjpeg / 100, nvjpeg % 100);
 }
 
 static void grow_pool(GpuDevice *device)

@@ -4,7 +4,7 @@
 #include "gpu/prelude.cuh"
 
 struct FftPlans;
-struct GpuJpeg;
+struct nvjpegHandle;
 
 struct GpuDevice {
     FvDevice base;
@@ -13,7 +13,7 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     FftPlans *plans;
-    GpuJpeg *jpeg;    /* NULL without nvJPEG */
+    nvjpegHandle *jpeg;    /* NULL without nvJPEG */
     int warm_up_step; /* belongs to the thread that warms up */
     bool warm;        /* atomic */
 };

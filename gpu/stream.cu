@@ -1,7 +1,7 @@
 #include "gpu/stream.cuh"
 
 #include "core/clock.h"
-#include "gpu/nvjpeg/nvjpeg.cuh"
+#include "gpu/jpeg/nvjpeg.cuh"
 
 #include <stdlib.h>
 

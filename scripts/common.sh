@@ -98,8 +98,8 @@ has_toolkit() {
 
 # mention_nvjpeg FOLDER: says how to get nvJPEG if that build has CUDA without it.
 mention_nvjpeg() {
-    if [[ -e $1/fovea-cuda.so ]] && ! grep -q 'gpu/nvjpeg/' "$1/compile_commands.json"; then
-        say "The CUDA toolkit lacks nvJPEG, so JPEG stays on the CPU. To add it, install" \
+    if [[ -e $1/fovea-cuda.so ]] && ! grep -q 'jpeg/nvjpeg.cu' "$1/compile_commands.json"; then
+        say "The CUDA toolkit lacks nvJPEG, so JPEG is encoded on the CPU. To add it, install" \
             "libnvjpeg-dev-X-Y for CUDA X.Y from NVIDIA's apt repository, or libnvjpeg-dev from" \
             "conda-forge and name its targets/x86_64-linux folder in CMAKE_PREFIX_PATH."
     fi

@@ -7,15 +7,13 @@
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/pack.h"
-#include "codec/jpeg/scan.h"
 #include "core/clock.h"
 #include "core/open.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUNS = 7, MAX_IN_FLIGHT = 64 };
-#define RATE_SECONDS 0.3
+enum { RUNS = 15 };
 
 static const FvJpegSettings upload_settings = {90, true}, reply_settings = {85, true};
 
@@ -56,40 +54,9 @@ static void decode_on_host(Bench *b)
     b->source = open_on_host(b, &b->file);
 }
 
-static void check_scan(Bench *b)
-{
-    FvJpegHostDecoder decoder = {0};
-    FvSource source = {.device = &b->host, .file = b->source->file, .options = b->source->options};
-    require(b, fv_jpeg_read_header(&decoder, &source, &b->error), "Reading the header");
-    FvBytes scan = {decoder.scan.data, fv_jpeg_measure_scan(&decoder.info, decoder.scan)};
-    void *scratch = fv_pool_alloc(b->host.host_pool, fv_jpeg_walk_scratch(scan.size));
-    require(b, scratch && scan.size && fv_jpeg_walk_scan(&decoder.info, scan, scratch), "The walk");
-    fv_pool_free(b->host.host_pool, scratch);
-    fv_jpeg_close_decoder(&decoder);
-}
-
-static FvJpegTicket *submit(Bench *b)
-{
-    FvJpegTicket *ticket = b->stages->submit(b->stream->device, b->source->file, b->pixels);
-    require(b, ticket, "Submitting");
-    return ticket;
-}
-
-static void collect(Bench *b, FvJpegTicket *ticket)
-{
-    require(b, b->stages->collect(b->stream, b->on_device, ticket), "The stage's decoding");
-    b->stages->discard(ticket);
-}
-
 static void wait_for_device(Bench *b)
 {
     b->stream->device->backend->wait(b->stream);
-}
-
-static void decode_on_device(Bench *b)
-{
-    collect(b, submit(b));
-    wait_for_device(b);
 }
 
 static void pack_scan(Bench *b)
@@ -105,11 +72,11 @@ static void pack_scan(Bench *b)
     fv_jpeg_close_decoder(&decoder);
 }
 
-static void decode_by_kernels(Bench *b)
+static void decode_on_device(Bench *b)
 {
     b->stages->decode(b->stream, b->on_device, &b->scan, b->accepted);
     wait_for_device(b);
-    require(b, *b->accepted, "The kernels' decoding");
+    require(b, *b->accepted, "The stage's decoding");
 }
 
 static void encode_on_host(Bench *b)
@@ -142,21 +109,6 @@ static void print_time(Bench *b, const char *name, void (*task)(Bench *))
     }
     qsort(times, RUNS, sizeof *times, by_value);
     printf("  %-24s %8.3f ms, slowest %.3f\n", name, times[RUNS / 2], times[RUNS - 1]);
-}
-
-static void print_rate(Bench *b, int in_flight)
-{
-    FvJpegTicket *tickets[MAX_IN_FLIGHT] = {0};
-    double start = fv_now();
-    int count = 0;
-    for (; fv_now() < start + RATE_SECONDS; count++) {
-        if (count >= in_flight)
-            collect(b, tickets[count % in_flight]);
-        tickets[count % in_flight] = submit(b);
-    }
-    for (int i = FV_MAX(count - in_flight, 0); i < count; i++)
-        collect(b, tickets[i % in_flight]);
-    printf("  decode, %2d in flight     %8.0f a second\n", in_flight, count / (fv_now() - start));
 }
 
 static void print_difference(const char *name, const uint8_t *samples, FvImage reference)
@@ -194,19 +146,13 @@ static void measure(Bench *b, FvImage crop)
 
     printf("%d by %d, %zu bytes\n", crop.width, crop.height, b->file.size);
     print_time(b, "decode, libjpeg", decode_on_host);
-    print_time(b, "check the scan", check_scan);
-    if (b->stages->submit)
-        print_time(b, "decode, nvJPEG", decode_on_device);
     print_time(b, "pack the scan", pack_scan);
-    print_time(b, "decode, kernels", decode_by_kernels);
+    print_time(b, "decode, stage", decode_on_device);
     b->stream->device->backend->download(b->stream, b->pixels.data, b->on_device.data, size);
     wait_for_device(b);
     print_difference("  from libjpeg's", b->pixels.data, b->source->stored);
-    for (int in_flight = 4; b->stages->submit && crop.height > 1000 && in_flight <= MAX_IN_FLIGHT;
-         in_flight *= 2)
-        print_rate(b, in_flight);
     measure_encoder(b, "encode, libjpeg", encode_on_host);
-    if (b->stages->encode)
+    if (b->stages->has_encoder(b->stream->device))
         measure_encoder(b, "encode, stage", encode_on_device);
     fv_stream_free(b->stream, b->on_device.data);
     fv_pool_free(b->host.host_pool, b->pixels.data);

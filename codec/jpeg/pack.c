@@ -31,9 +31,9 @@ static bool is_usual(const struct jpeg_decompress_struct *info)
         return false;
     for (int c = 0; c < info->num_components; c++) {
         const jpeg_component_info *component = &info->comp_info[c];
-        if (info->cur_comp_info[c] != component ||
-            component->h_samp_factor > (c == 0 && is_ycc ? 2 : 1) ||
-            component->v_samp_factor > component->h_samp_factor ||
+        bool has_usual_sampling = component->h_samp_factor <= (c == 0 ? 2 : 1) &&
+                                  component->v_samp_factor <= component->h_samp_factor;
+        if (info->cur_comp_info[c] != component || !has_usual_sampling ||
             !has_baseline_tables(info, component))
             return false;
     }
@@ -70,7 +70,9 @@ bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
 {
     if (!is_usual(info) || size > MAX_SCAN_BYTES)
         return false;
-    int across = info->max_h_samp_factor, down = info->max_v_samp_factor;
+    bool is_gray = info->num_components == 1; /* then its sampling factors mean nothing */
+    int across = is_gray ? 1 : info->max_h_samp_factor;
+    int down = is_gray ? 1 : info->max_v_samp_factor;
     *scan = (FvJpegScan){
         .luma_across = across,
         .luma_down = down,

@@ -6,7 +6,7 @@
 #include "codec/jpeg/libjpeg.h"
 
 enum {
-    MIN_DEVICE_PIXELS = 64 << 10,
+    MIN_DEVICE_PIXELS = 32 << 10,
     FULL_CHROMA_QUALITY = 90, /* from here on, halved chroma would be the largest error */
     MARKER_BYTES = 2,
     SEGMENT_HEADER_BYTES = 4,
@@ -83,8 +83,7 @@ static void splice_metadata(FvSink *sink)
 static bool encode_on_device(FvSink *sink, FvExec *x, FvImage image)
 {
     const FvJpegStages *stages = sink->device->backend->jpeg;
-    if (!stages || fv_pixel_count(image) < MIN_DEVICE_PIXELS || !stages->has_encoder ||
-        !stages->has_encoder(sink->device))
+    if (!stages || fv_pixel_count(image) < MIN_DEVICE_PIXELS || !stages->has_encoder(sink->device))
         return false;
     if (!fv_enqueue(x, 64.0 * (double)fv_sample_count(image), 4 * fv_image_bytes(image)))
         return true;

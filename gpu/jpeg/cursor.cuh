@@ -1,7 +1,7 @@
 /* One thread's way through the Huffman codes of one chunk. */
 #pragma once
 
-#include "gpu/jpeg/decode.cuh"
+#include "gpu/jpeg/stages.cuh"
 
 namespace jpeg
 {

@@ -14,7 +14,8 @@ namespace
 
 constexpr int REGION = 256;
 constexpr int MEND_THREADS = 1024;
-constexpr int MAX_MENDS = 48; /* regions that stay out of step; then libjpeg is quicker */
+constexpr int MAX_MENDS = 48;       /* regions that stay out of step; then libjpeg is quicker */
+constexpr uint32_t MAX_PADDING = 4; /* bytes after an interval's last block, as cameras leave */
 
 struct Chunk {
     Tally tally;
@@ -191,7 +192,7 @@ DEVICE bool write_chunk(const FvJpegScan &scan, const Codes &codes, Cursor curso
         if (value)
             blocks[(size_t)block * FV_JPEG_BLOCK + symbol.position] = (int16_t)value;
         if (cursor.position == 0 && ++block == block_count)
-            return (uint32_t)FV_DIV_UP(cursor.bit, 8) == bytes_left;
+            return bytes_left - FV_DIV_UP(cursor.bit, 8) <= MAX_PADDING; /* wraps past the end */
     }
     return bytes_left > FV_JPEG_CHUNK_BYTES;
 }

@@ -1,7 +1,7 @@
 /* From coefficients to pixels, in the integer arithmetic that libjpeg uses by default: the inverse
  * transform of Loeffler, Ligtenberg and Moschytz, chroma interpolated with weights of 3 to 1, and
  * JFIF's colors. Memory bounds both kernels. */
-#include "gpu/jpeg/decode.cuh"
+#include "gpu/jpeg/stages.cuh"
 
 namespace jpeg
 {

@@ -88,7 +88,7 @@ static void describe_gpu(FvChecks *checks, FvDevice *gpu)
     if (!strstr(versions, "nvjpeg"))
         fv_check_add(checks, "no-nvjpeg", FV_CHECK_WARNING,
                      "Install NVIDIA's libnvjpeg with its header, and build again.",
-                     "nvJPEG is missing, so JPEG files are decoded and encoded on the CPU.");
+                     "nvJPEG is missing, so JPEG files are encoded on the CPU.");
 }
 
 /* Gives the name of the back end that the daemon would take. */

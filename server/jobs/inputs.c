@@ -141,14 +141,6 @@ bool fv_inputs_decode(FvJob *job)
     return true;
 }
 
-void fv_inputs_when_ready(FvJob *job, void (*ready)(void *job))
-{
-    if (job->inputs->cached)
-        ready(job);
-    else
-        fv_source_when_ready(job->image, ready, job);
-}
-
 void fv_inputs_load(FvJob *job, FvExec *x, FvRun *run)
 {
     FvInputs *inputs = job->inputs;

@@ -9,8 +9,6 @@ bool fv_inputs_open(FvJob *job);
 /* The most host memory that decoding them all holds at once. */
 size_t fv_inputs_host_bytes(const FvJob *job);
 bool fv_inputs_decode(FvJob *job);
-/* As fv_source_when_ready. */
-void fv_inputs_when_ready(FvJob *job, void (*ready)(void *job));
 /* Sets the run's `input`, `reduction` and `parts`. */
 void fv_inputs_load(FvJob *job, FvExec *x, FvRun *run);
 void fv_inputs_close(FvJob *job);

@@ -79,7 +79,6 @@ struct FvJob {
     double work;
 
     /* The scheduler's own. */
-    struct FvScheduler *scheduler;
     FvJobState state;
     FvWatch watch;
     uint64_t turn; /* of those that wait for one thread, the lowest goes first */

@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "server/jobs/admission.h"
 #include "server/jobs/crew.h"
-#include "server/jobs/inputs.h"
 #include "server/log.h"
 
 #include <pthread.h>
@@ -85,14 +84,6 @@ static void book_time(FvJob *job, double *account)
     job->booked = now;
 }
 
-/* Neither the host pool nor a lane waits for the device's decoder: it passes the job on itself. */
-static void post_decoded(void *context)
-{
-    FvJob *job = context;
-    book_time(job, &job->times.decode);
-    fv_crew_post(job->scheduler->lanes, job);
-}
-
 static void deliver(FvScheduler *s, FvJob *job)
 {
     if (!fv_failed(&job->error))
@@ -117,7 +108,7 @@ static bool advance(FvScheduler *s, FvJob *job)
     pthread_mutex_unlock(&s->lock);
 
     if (state == FV_JOB_COMPUTING)
-        fv_inputs_when_ready(job, post_decoded);
+        fv_crew_post(s->lanes, job);
     else if (state == FV_JOB_ENCODING)
         fv_crew_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
@@ -245,7 +236,6 @@ bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
 void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
     s->undelivered++;
-    job->scheduler = s;
     job->site = s->options.site;
     job->submitted = job->booked = fv_now();
     job->watch.deadline = job->submitted + timeout;

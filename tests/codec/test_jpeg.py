@@ -8,13 +8,13 @@ import pytest
 from PIL import Image
 from support.files import (
     as_pillow_reads,
-    assert_same_but_for_rounding,
+    assert_same,
+    damaged_copies,
     levels_apart,
     opened,
     saved,
     scene,
 )
-from support.programs import run_program
 
 SIZES = {"tiny": (1, 1), "small": (67, 45), "large": (515, 301)}
 LARGE = scene(*SIZES["large"])
@@ -35,41 +35,18 @@ def without_segments(file, marker):
     return file
 
 
-def scan_verdicts(tmp_path, files):
-    paths = [tmp_path / str(i) for i in range(len(files))]
-    for path, file in zip(paths, files, strict=True):
-        path.write_bytes(file)
-    finished = run_program("check-scan", *paths)
-    assert finished.returncode == 0, finished.stdout
-    return finished.stdout.split()
-
-
-def damaged_copies(file):
-    middle = len(file) // 2
-    return {
-        "cut": file[:middle],
-        "cut and closed": file[:middle] + b"\xff\xd9",
-        "cut near the end and closed": file[:-40] + b"\xff\xd9",
-        "without its end": file[:-2],
-        "a hole": file[:middle] + file[middle + 3000 :],
-        "a piece twice": file[: middle + 3000] + file[middle:],
-        "a stray marker": file[:middle] + b"\xff\xd3" + file[middle:],
-        "a zeroed sector": file[:middle] + bytes(4096) + file[middle + 4096 :],
-    }
-
-
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("channels", [1, 3])
 @pytest.mark.parametrize("form", PLAIN | RARE)
 def test_reads_as_pillow_does(fovea, form, channels, size):
     file = saved(scene(*SIZES[size], channels), "JPEG", **(PLAIN | RARE)[form])
-    assert_same_but_for_rounding(fovea.array("convert", file), as_pillow_reads(file))
+    assert_same(fovea.array("convert", file), as_pillow_reads(file))
 
 
 @pytest.mark.parametrize("sampling", [0x411111, 0x121111], ids=["411", "440"])
 def test_unusual_subsampling(fovea, sampling):
     file = cv2.imencode(".jpg", LARGE, [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling])[1].tobytes()
-    assert_same_but_for_rounding(fovea.array("convert", file), as_pillow_reads(file))
+    assert_same(fovea.array("convert", file), as_pillow_reads(file))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +64,7 @@ def test_unusual_subsampling(fovea, sampling):
 )
 def test_habits_of_cameras_do_no_harm(fovea, habit):
     file = saved(LARGE, "JPEG")
-    assert_same_but_for_rounding(fovea.array("convert", habit[1](file)), as_pillow_reads(file))
+    assert_same(fovea.array("convert", habit[1](file)), as_pillow_reads(file))
 
 
 def test_adobe_cmyk_red_is_red(fovea):
@@ -116,23 +93,6 @@ def test_endless_scans_are_refused(fovea):
     scan = scan[:9] + b"\0" + scan[10:]  # all of the bits, so that it may come again
     endless = file[:first] + scan * 600 + b"\xff\xd9"
     assert "500 scans" in fovea.refusal(422, "convert", endless)["detail"]
-
-
-def test_ordinary_scans_pass_the_checks(tmp_path):
-    noise = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
-    pictures = [LARGE, noise, scene(1, 1), np.zeros((64, 64, 3), np.uint8)]
-    files = [saved(picture, "JPEG", **form) for picture in pictures for form in PLAIN.values()]
-    files.append(saved(noise[..., 0], "JPEG"))
-    assert scan_verdicts(tmp_path, files) == ["sound"] * len(files)
-
-
-def test_the_checks_stop_what_a_gpu_must_not_decode(tmp_path):
-    damaged = damaged_copies(saved(LARGE, "JPEG", quality=90))
-    by_markers = {"cut", "without its end", "a stray marker"}
-    expected = ["markers" if name in by_markers else "codes" for name in damaged]
-    assert scan_verdicts(tmp_path, list(damaged.values())) == expected
-    rare = [saved(LARGE, "JPEG", **form) for form in RARE.values()]
-    assert scan_verdicts(tmp_path, rare) == ["rare"] * len(rare)
 
 
 def test_files_decoded_at_once_equal_those_decoded_alone(fovea):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms
 from support.files import (
     as_pillow_reads,
-    assert_same_but_for_rounding,
+    assert_same,
     levels_apart,
     opened,
     saved,
@@ -47,7 +47,7 @@ def press_profile():
 @pytest.mark.parametrize("kind", ["JPEG", "TIFF", "WEBP"])
 def test_orientation_is_applied_and_dropped(fovea, kind, orientation):
     file = saved(LARGE if kind == "JPEG" else PICTURE, kind, exif=exif(orientation))
-    assert_same_but_for_rounding(fovea.array("convert", file), as_pillow_reads(file))
+    assert_same(fovea.array("convert", file), as_pillow_reads(file))
     assert (
         ORIENTATION not in opened(fovea.post("convert", file, format=kind.lower()).body).getexif()
     )
@@ -56,9 +56,7 @@ def test_orientation_is_applied_and_dropped(fovea, kind, orientation):
 @pytest.mark.parametrize("block", [b"", b"MM\0*\xff\xff\xff\xff", b"II*\0\x08\0\0\0\xff\xff\x12"])
 def test_damaged_exif_is_ignored(fovea, block):
     file = saved(PICTURE, "JPEG", exif=b"Exif\0\0" + block)
-    assert_same_but_for_rounding(
-        fovea.array("convert", file), as_pillow_reads(saved(PICTURE, "JPEG"))
-    )
+    assert_same(fovea.array("convert", file), as_pillow_reads(saved(PICTURE, "JPEG")))
 
 
 def test_the_place_of_a_photo_is_dropped(fovea):

@@ -9,7 +9,6 @@ from PIL import Image
 from support.files import (
     as_pillow_reads,
     assert_same,
-    assert_same_but_for_rounding,
     bmp,
     levels_apart,
     opened,
@@ -43,8 +42,7 @@ def test_public_samples_read_as_pillow_reads_them(fovea, data_dir):
     for path in paths:
         print(path.name)
         file = path.read_bytes()
-        check = assert_same_but_for_rounding if path.suffix == ".jpg" else assert_same
-        check(fovea.array("convert", file, page=0), as_pillow_reads(file))
+        assert_same(fovea.array("convert", file, page=0), as_pillow_reads(file))
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "WEBP", "GIF", "PPM"])

@@ -1,30 +1,29 @@
-/* A JPEG file that passes our checks, and so stays on a GPU's decoder, is one that libjpeg takes.
- */
+/* Any JPEG file that is planned for a back end packs within the memory that the plan names. */
 #include "codec/jpeg/decoder.h"
-#include "codec/jpeg/scan.h"
+#include "codec/jpeg/pack.h"
 #include "tests/fuzz/fuzz.h"
 
-static bool passes_checks(const FvJpegHostDecoder *decoder)
+static void pack(const FvJpegHostDecoder *decoder)
 {
-    if (!fv_jpeg_is_plain(&decoder->info))
-        return false;
-    FvBytes scan = {decoder->scan.data, fv_jpeg_measure_scan(&decoder->info, decoder->scan)};
-    void *scratch = scan.size ? malloc(fv_jpeg_walk_scratch(scan.size)) : NULL;
-    bool passes = scratch && fv_jpeg_walk_scan(&decoder->info, scan, scratch);
-    free(scratch);
-    return passes;
+    FvJpegScan scan;
+    if (!fv_jpeg_plan_scan(&scan, &decoder->info, decoder->scan.size))
+        return;
+    size_t planned = fv_jpeg_packed_bytes(&scan);
+    uint8_t *memory = malloc(planned);
+    if (memory && fv_jpeg_pack_scan(&scan, &decoder->info, decoder->scan, memory))
+        fuzz_require(fv_jpeg_packed_bytes(&scan) <= planned, "the plan is an upper bound");
+    free(memory);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    FvSource source = {.device = fuzz_device(), .file = {data, size}, .shrink = 1};
+    FvSource source = {.device = fuzz_device(), .file = {data, size}};
     source.options.max_pixels = FUZZ_MAX_PIXELS;
     FvJpegHostDecoder decoder = {0};
     FvError error = {0};
-    if (size && fv_jpeg_read_header(&decoder, &source, &error) && passes_checks(&decoder))
-        fuzz_require(fv_jpeg_decode_on_host(&decoder, NULL, &error), "libjpeg agrees");
+    if (size && fv_jpeg_read_header(&decoder, &source, &error))
+        pack(&decoder);
     fv_jpeg_close_decoder(&decoder);
-    fv_pool_free(source.device->host_pool, source.pixels);
     free(source.profile_copy);
     return 0;
 }

@@ -20,7 +20,6 @@ def jpeg_seeds():
         saved(PICTURE, "JPEG", exif=exif, icc_profile=b"a profile"),
         saved(PICTURE, "JPEG", optimize=True, subsampling=0, restart_marker_blocks=2),
         saved(PICTURE.convert("L"), "JPEG"),
-        saved(scene(96, 64), "JPEG", quality=95),  # long enough to be walked in parts
     ]
 
 

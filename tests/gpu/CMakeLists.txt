@@ -1,2 +1,5 @@
 add_executable(trace-png trace_png.c)
 target_link_libraries(trace-png PRIVATE fovea_codec)
+
+add_executable(check-jpeg check_jpeg.c)
+target_link_libraries(check-jpeg PRIVATE fovea_codec)

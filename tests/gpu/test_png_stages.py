@@ -1,22 +1,13 @@
 """The card inflates ordinary files itself. The host's right answer would hide a refusal."""
 
 import json
-import os
 
 import pytest
 from support import png
-from support.daemon import BUILD
 from support.png_streams import STYLES, accepted_share, patchwork
 from support.programs import run_program
 
 PIXELS = patchwork(400, 333)
-
-
-@pytest.fixture
-def module(fovea):
-    on_card = fovea.get("/v1/device").json()["backend"] == "cuda"
-    on_shim = not on_card or os.environ.get("FOVEA_TEST_BACKEND") == "shim"
-    return BUILD / ("fovea-cuda-shim.so" if on_shim else "fovea-cuda.so")
 
 
 @pytest.fixture

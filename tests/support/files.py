@@ -42,6 +42,21 @@ def bmp(width, height, bits, raster, compression=0, table=b""):
     return struct.pack("<2sI4xI", b"BM", offset + len(raster), offset) + info + raster
 
 
+def damaged_copies(file):
+    """A JPEG file of some length, spoiled in each of the usual ways."""
+    middle = len(file) // 2
+    return {
+        "cut": file[:middle],
+        "cut and closed": file[:middle] + b"\xff\xd9",
+        "cut near the end and closed": file[:-40] + b"\xff\xd9",
+        "without its end": file[:-2],
+        "a hole": file[:middle] + file[middle + 3000 :],
+        "a piece twice": file[: middle + 3000] + file[middle:],
+        "a stray marker": file[:middle] + b"\xff\xd3" + file[middle:],
+        "a zeroed sector": file[:middle] + bytes(4096) + file[middle + 4096 :],
+    }
+
+
 def opened(file):
     return Image.open(io.BytesIO(file))
 
@@ -65,10 +80,3 @@ def levels_apart(ours, theirs):
 
 def assert_same(ours, theirs):
     assert levels_apart(ours, theirs).max() < 1e-3
-
-
-def assert_same_but_for_rounding(ours, theirs):
-    """JPEG leaves a decoder's rounding open, so a GPU's pixels are only near libjpeg's."""
-    errors = levels_apart(ours, theirs)
-    assert errors.mean() < 0.7
-    assert errors.max() < 8

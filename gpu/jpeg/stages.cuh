@@ -1,13 +1,11 @@
-/* Baseline JPEG decoding, to the same bits as libjpeg-turbo. */
+/* The table of JPEG stages, and the two halves of decoding, which give the same bits as libjpeg. */
 #pragma once
 
 #include "gpu/launch.cuh"
 
 #include "core/jpeg_stages.h"
 
-/* As core/jpeg_stages.h describes them. */
-void gpu_jpeg_decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted);
-size_t gpu_jpeg_decode_scratch(const FvJpegScan *scan);
+extern const FvJpegStages gpu_jpeg_stages;
 
 namespace jpeg
 {

@@ -1,0 +1,95 @@
+/* Gives JPEG files to a back end's decoder and to libjpeg, and prints a word for how each went:
+ *
+ *     check-jpeg MODULE FILE...
+ *
+ * Replies cannot show that, since libjpeg steps in unseen. */
+#include "codec/jpeg/decoder.h"
+#include "codec/jpeg/pack.h"
+#include "core/arena.h"
+#include "core/jpeg_stages.h"
+#include "core/open.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FILE_BYTES = 8 << 20 };
+
+typedef struct {
+    FvStream *stream;
+    FvSource source;
+    FvJpegHostDecoder host;
+    FvJpegScan scan;
+    uint8_t *memory; /* for the packed scan, the pixels and the verdict */
+} Check;
+
+static const char *compare(Check *check)
+{
+    FvImage shape = check->source.stored;
+    uint8_t *pixels = check->memory + fv_jpeg_packed_bytes(&check->scan);
+    bool *accepted = (bool *)(pixels + fv_image_bytes(shape));
+    FvError error = {0};
+    FvExec x;
+    fv_exec_begin(&x, check->stream, NULL, SIZE_MAX, &error);
+    FvImage image = fv_interleaved(shape, fv_new(&x, shape).data);
+    x.device->backend->jpeg->decode(x.stream, image, &check->scan, accepted);
+    fv_download(&x, pixels, image);
+    fv_exec_end(&x);
+    if (fv_failed(&error))
+        return "failed";
+    if (!*accepted)
+        return "refused";
+    if (!fv_jpeg_decode_on_host(&check->host, NULL, &error))
+        return "lenient";
+    return memcmp(pixels, check->source.pixels, fv_image_bytes(shape)) ? "different" : "exact";
+}
+
+static const char *judge(Check *check)
+{
+    FvError error = {0};
+    if (!fv_jpeg_read_header(&check->host, &check->source, &error))
+        return "header";
+    if (!fv_jpeg_plan_scan(&check->scan, &check->host.info, check->host.scan.size))
+        return "rare";
+    size_t size = fv_jpeg_packed_bytes(&check->scan) + fv_image_bytes(check->source.stored) + 1;
+    check->memory = fv_pool_alloc(check->source.device->host_pool, size);
+    if (!check->memory)
+        return "failed";
+    if (!fv_jpeg_pack_scan(&check->scan, &check->host.info, check->host.scan, check->memory))
+        return "markers";
+    return compare(check);
+}
+
+static void check_file(FvStream *stream, const char *path)
+{
+    static uint8_t bytes[MAX_FILE_BYTES];
+    FvSource source = {.device = stream->device, .options.max_pixels = SIZE_MAX, .shrink = 1};
+    FILE *file = fopen(path, "rb");
+    if (file) {
+        source.file = (FvBytes){bytes, fread(bytes, 1, sizeof bytes, file)};
+        fclose(file);
+    }
+    Check check = {.stream = stream, .source = source};
+    puts(judge(&check));
+    fv_jpeg_close_decoder(&check.host);
+    fv_pool_free(stream->device->host_pool, check.memory);
+    fv_pool_free(stream->device->host_pool, check.source.pixels);
+    free(check.source.profile_copy);
+}
+
+int main(int argc, char **argv)
+{
+    FvError error = {0};
+    const FvBackend *backend = argc > 1 ? fv_backend_load(argv[1], &error) : NULL;
+    FvDevice *device =
+        backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, &error) : NULL;
+    FvStream *stream = device ? fv_stream_open(device, false, &error) : NULL;
+    if (!stream) {
+        fprintf(stderr, "usage: check-jpeg MODULE FILE...\n%s\n", error.detail);
+        return EXIT_FAILURE;
+    }
+    for (int i = 2; i < argc; i++)
+        check_file(stream, argv[i]);
+    fv_stream_close(stream);
+    fv_device_close(device);
+    return EXIT_SUCCESS;
+}

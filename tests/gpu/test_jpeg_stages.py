@@ -1,0 +1,87 @@
+"""The card decodes ordinary files itself, to libjpeg's bits, and takes none that libjpeg refuses.
+In a reply, libjpeg's right answer would hide a refusal."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from support.files import damaged_copies, saved, scene
+from support.programs import run_program
+
+FORMS = [
+    {"subsampling": 2},
+    {"subsampling": 1},
+    {"subsampling": 0, "quality": 100},
+    {"quality": 3},
+    {"optimize": True, "quality": 97},
+    {"restart_marker_blocks": 1},
+    {"restart_marker_rows": 5, "quality": 95},
+]
+PHOTO = scene(387, 259)
+NOISE = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
+
+
+@pytest.fixture
+def verdicts(module, tmp_path):
+    def run(files):
+        paths = [tmp_path / str(i) for i in range(len(files))]
+        for path, file in zip(paths, files, strict=True):
+            path.write_bytes(file)
+        done = run_program("check-jpeg", module, *paths)
+        assert done.returncode == 0, done.stdout
+        return done.stdout.split()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [PHOTO, PHOTO[..., 0], NOISE, np.where(NOISE > 127, 255, 0).astype(np.uint8)],
+    ids=["photo", "gray", "noise", "extremes"],
+)
+def test_every_usual_form_is_exact(verdicts, picture):
+    assert verdicts([saved(picture, "JPEG", **form) for form in FORMS]) == ["exact"] * len(FORMS)
+
+
+def test_every_edge_of_a_unit_is_exact(verdicts):
+    sizes = [(8 + i, 1 + 7 * i % 18) for i in range(18)]
+    files = [saved(NOISE[:h, :w], "JPEG", subsampling=s) for w, h in sizes for s in range(3)]
+    assert verdicts(files) == ["exact"] * len(files)
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_wide_flat_margins_are_exact(verdicts, optimize):
+    page = np.full((3200, 1200, 3), 255, np.uint8)
+    page[40:130, 500:570] = NOISE
+    assert verdicts([saved(page, "JPEG", optimize=optimize)]) == ["exact"]
+
+
+def test_a_few_bytes_of_padding_are_no_fault(verdicts):
+    file = saved(NOISE, "JPEG")
+    assert verdicts([file[:-2] + b"\0\x55" + file[-2:]]) == ["exact"]
+
+
+def test_rare_forms_are_left_to_libjpeg(verdicts):
+    files = [saved(PHOTO, "JPEG", progressive=True), saved(PHOTO, "JPEG", keep_rgb=True)]
+    assert verdicts(files) == ["rare", "rare"]
+
+
+def test_damage_is_found(verdicts):
+    damaged = damaged_copies(saved(PHOTO, "JPEG", quality=90))
+    by_markers = {"cut", "without its end", "a stray marker"}
+    expected = ["markers" if name in by_markers else "refused" for name in damaged]
+    assert verdicts(list(damaged.values())) == expected
+
+
+def test_no_mutation_passes_that_libjpeg_refuses(verdicts):
+    random = np.random.default_rng(1)
+    files = []
+    for form in FORMS:
+        file = saved(PHOTO[:48, :64], "JPEG", **form)
+        for at in random.integers(20, len(file) - 2, 40):
+            replaced = random.integers(4)
+            files.append(file[:at] + random.bytes(random.integers(1, 4)) + file[at + replaced :])
+    counts = Counter(verdicts(files))
+    assert counts["lenient"] == counts["failed"] == 0
+    assert counts["exact"] > 10
+    assert counts["refused"] > 10

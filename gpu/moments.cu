@@ -106,7 +106,8 @@ void gpu_moments(FvStream *s, FvImage dst, FvImage src)
 {
     double *table = (double *)dst.data;
     Patches patches = patches_of(src);
-    unsigned blocks = FV_MIN(FV_DIV_UP(patches.count, WARPS * PATCHES_PER_WARP), (unsigned)MOST_BLOCKS);
+    unsigned blocks =
+        FV_MIN(FV_DIV_UP(patches.count, WARPS * PATCHES_PER_WARP), (unsigned)MOST_BLOCKS);
     /* A few more rounds in one block cost less than another launch. */
     if (blocks <= 3) {
         launch(s, tally_shares, {dim3(1, src.channels), dim3(THREADS)}, table, (Tally *)nullptr,

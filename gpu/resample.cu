@@ -1,7 +1,10 @@
-/* Resampling as a pass along each axis, with a table of weights for each. A thread makes one
- * sample, and neighbors share their reads in the L1 cache, whose rate bounds it. */
+/* Resampling as a pass along each axis, with a table of weights for each. A thread makes four
+ * samples that share their weights. Neighbors share their reads in the L1 cache, whose rate bounds
+ * it. */
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
+
+enum { THREADS = 128, MOST_ROWS = 65535 };
 
 /* Output i reads spans[i].y samples from spans[i].x on, with weights[tap * count + i]. */
 struct Weights {
@@ -29,58 +32,135 @@ static __global__ void weigh(Weights table, FvSampling sampling, int length)
         table.spans[index] = make_int2(footprint.first, footprint.count);
 }
 
-template <typename T>
-DEVICE float weighted_sum(const T *sample, ptrdiff_t stride, const Weights &table, int index)
+/* Output `index` of four lines, of which read(samples, i) gives the samples at i. */
+template <typename Read>
+DEVICE void weighted_sums(float (&sums)[SPOTS], const Weights &table, int index, Read read)
 {
     enum { CHUNK = 1024 }; /* long sums go in parts, to keep their precision */
     int2 span = table.spans[index];
     const float *weight = table.weights + index;
-    sample += span.x * stride;
-    float sum = 0;
-    for (int left = span.y; left > 0; left -= CHUNK) {
-        float part = 0;
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++)
+        sums[k] = 0;
+    for (int at = span.x, end = span.x + span.y; at < end;) {
+        float parts[SPOTS] = {};
 #pragma unroll 4
-        for (int tap = min(left, CHUNK); tap > 0; tap--, sample += stride, weight += table.count)
-            part = fmaf(*weight, to_float(*sample), part);
-        sum += part;
+        for (int stop = min(at + CHUNK, end); at < stop; at++, weight += table.count) {
+            float samples[SPOTS];
+            read(samples, at);
+#pragma unroll
+            for (int k = 0; k < SPOTS; k++)
+                parts[k] = fmaf(*weight, samples[k], parts[k]);
+        }
+#pragma unroll
+        for (int k = 0; k < SPOTS; k++)
+            sums[k] += parts[k];
     }
-    return sum;
 }
 
-/* Threads run through dst's samples with the channels innermost, or outermost. */
-template <bool ALONG_X>
-static __global__ void resample_axis(FvImage dst, FvImage src, Weights table, bool by_pixel)
+/* Resamples each row. A thread takes one channel of one column, in four rows `spacing` apart. Lanes
+ * run along x, or along y in the transposed views that stand for a pass down the columns. */
+struct Resampling {
+    FvImage dst, src;
+    Weights table;
+    bool is_transposed;
+};
+
+DEVICE void resample_rows(const Resampling &job, int x, int top, int spacing, int channel)
 {
-    size_t index = thread_in_grid();
-    if (index >= (size_t)dst.width * dst.channels)
-        return;
-    int channel = (int)(by_pixel ? index % dst.channels : index / dst.width);
-    int x = (int)(by_pixel ? index / dst.channels : index % dst.width);
-    for (int y = blockIdx.y; y < dst.height; y += gridDim.y) {
-        float value = 0;
-        with_input(src, [&](auto *data) {
-            value =
-                ALONG_X
-                    ? weighted_sum(data + offset_of(src, 0, y, channel), src.x_stride, table, x)
-                    : weighted_sum(data + offset_of(src, x, 0, channel), src.y_stride, table, y);
+    float sums[SPOTS];
+    with_input(job.src, [&](auto *data) {
+        decltype(data) rows[SPOTS];
+#pragma unroll
+        for (int k = 0; k < SPOTS; k++)
+            rows[k] =
+                data + offset_of(job.src, 0, min(top + k * spacing, job.src.height - 1), channel);
+        weighted_sums(sums, job.table, x, [&](float *samples, int at) {
+#pragma unroll
+            for (int k = 0; k < SPOTS; k++)
+                samples[k] = to_float(rows[k][at * job.src.x_stride]);
         });
-        with_output(dst, [&](auto *data) { store(data + offset_of(dst, x, y, channel), value); });
+    });
+    with_output(job.dst, [&](auto *data) {
+#pragma unroll
+        for (int k = 0; k < SPOTS; k++)
+            if (top + k * spacing < job.dst.height)
+                store(data + offset_of(job.dst, x, top + k * spacing, channel), sums[k]);
+    });
+}
+
+/* `length` lanes' worth of each channel, with the channels innermost where they are in memory. */
+static __global__ void __launch_bounds__(THREADS)
+    resample_axis(Resampling job, int length, int steps)
+{
+    size_t index = thread_in_grid(), channels = job.dst.channels;
+    if (index >= length * channels)
+        return;
+    bool by_pixel = llabs(job.src.c_stride) == 1;
+    int channel = (int)(by_pixel ? index % channels : index / length);
+    int lane = (int)(by_pixel ? index / channels : index % length);
+    for (int step = blockIdx.y; step < steps; step += gridDim.y)
+        resample_rows(job, job.is_transposed ? step : lane, job.is_transposed ? lane : step * SPOTS,
+                      job.is_transposed ? length : 1, channel);
+}
+
+/* The pass down the columns of a decoded photo, which takes most of a thumbnail's time. It reads
+ * four bytes at once, whatever their channels, into gapless interleaved floats. */
+static __global__ void __launch_bounds__(THREADS)
+    resample_words(float4 *dst, const uint32_t *src, size_t words, Weights table)
+{
+    size_t word = thread_in_grid();
+    for (int y = blockIdx.y; y < table.count && word < words; y += gridDim.y) {
+        float sums[SPOTS];
+        weighted_sums(sums, table, y, [&](float *samples, int row) {
+            uint32_t bytes = src[row * words + word];
+            /* A byte in the low bits of 2^23 adds itself to it. */
+#pragma unroll
+            for (int k = 0; k < SPOTS; k++)
+                samples[k] = __uint_as_float(__byte_perm(bytes, 0x4b000000, 0x7440 + k)) - 0x1p23f;
+        });
+        constexpr float SCALE = 1.0f / 255;
+        dst[y * words + word] =
+            make_float4(sums[0] * SCALE, sums[1] * SCALE, sums[2] * SCALE, sums[3] * SCALE);
     }
 }
 
-template <bool ALONG_X> static void pass(FvStream *s, FvImage dst, FvImage src, FvSampling sampling)
+static bool suits_words(FvImage dst, FvImage src)
 {
-    enum { ROWS_PER_THREAD = 4, MOST_ROWS = 65535 };
-    int count = ALONG_X ? dst.width : dst.height, length = ALONG_X ? src.width : src.height;
-    Scratch<int2> spans(s, count);
-    Scratch<float> weights(s, (size_t)count * fv_footprint_limit(sampling, length));
-    Weights table = {spans.get(), weights.get(), count};
-    launch(s, weigh, grid_for((size_t)count * WARP), table, sampling, length);
+    return src.type == FV_U8 && fv_is_interleaved(src) && (uintptr_t)src.data % 4 == 0 &&
+           (size_t)src.width * src.channels % 4 == 0 && dst.type == FV_F32 &&
+           fv_is_interleaved(dst) && (uintptr_t)dst.data % sizeof(float4) == 0;
+}
 
-    Grid grid = grid_for((size_t)dst.width * dst.channels, 128);
-    grid.blocks.y = FV_MIN(FV_DIV_UP(dst.height, ROWS_PER_THREAD), MOST_ROWS);
-    launch(s, resample_axis<ALONG_X>, grid, dst, src, table,
-           llabs(src.c_stride) < llabs(src.x_stride));
+static Grid grid_of_lines(size_t lanes, int steps)
+{
+    Grid grid = grid_for(lanes, THREADS);
+    grid.blocks.y = FV_MIN(steps, MOST_ROWS);
+    return grid;
+}
+
+static void pass(FvStream *s, FvImage dst, FvImage src, FvSampling sampling, bool down_columns)
+{
+    Resampling job = {dst, src, {}, down_columns};
+    if (down_columns) {
+        job.dst = fv_transposed(dst);
+        job.src = fv_transposed(src);
+    }
+    int count = job.dst.width, groups = FV_DIV_UP(job.dst.height, SPOTS);
+    Scratch<int2> spans(s, count);
+    Scratch<float> weights(s, (size_t)count * fv_footprint_limit(sampling, job.src.width));
+    job.table = {spans.get(), weights.get(), count};
+    launch(s, weigh, grid_for((size_t)count * WARP), job.table, sampling, job.src.width);
+
+    if (down_columns && suits_words(dst, src)) {
+        size_t words = (size_t)src.width * src.channels / 4;
+        launch(s, resample_words, grid_of_lines(words, count), (float4 *)dst.data,
+               (const uint32_t *)src.data, words, job.table);
+        return;
+    }
+    int length = down_columns ? groups : count, steps = down_columns ? count : groups;
+    launch(s, resample_axis, grid_of_lines((size_t)length * dst.channels, steps), job, length,
+           steps);
 }
 
 static __global__ void pick_labels(FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y,
@@ -113,10 +193,10 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
     between = fv_is_interleaved(src) ? fv_interleaved(between, samples.get())
                                      : fv_planar(between, samples.get());
     if (columns_first) {
-        pass<false>(s, between, src, along_y);
-        pass<true>(s, dst, between, along_x);
+        pass(s, between, src, along_y, true);
+        pass(s, dst, between, along_x, false);
     } else {
-        pass<true>(s, between, src, along_x);
-        pass<false>(s, dst, between, along_y);
+        pass(s, between, src, along_x, false);
+        pass(s, dst, between, along_y, true);
     }
 }

@@ -73,7 +73,8 @@ struct StageAxis {
 };
 
 /* The block splits into as many teams as can each span the stage. A thread keeps its place along
- * the lines, so it looks for the border there once, and the teams take turns at batches of lines. */
+ * the lines, so it looks for the border there once, and the teams take turns at batches of lines.
+ */
 template <typename Cell, typename T, typename Convert>
 DEVICE void stage_lines(Cell *cells, const T *plane, StageAxis along, StageAxis over,
                         FvBorder border, Convert convert)

@@ -31,7 +31,7 @@ DEVICE TwoHalves greater(TwoHalves a, TwoHalves b)
 }
 
 template <typename T, int COUNT> struct Sorted {
-    T at[COUNT ? COUNT : 1];
+    T at[COUNT + !COUNT]; /* C++ has no empty arrays */
 };
 
 /* COUNT elements from FIRST on, STEP apart. */

@@ -10,7 +10,7 @@ from suite.pictures import Array, decode, mosaic
 from .shake import Case, shaken
 
 SIDES = range(11, 52, 2)
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def _files(folder: Path) -> list[Path]:

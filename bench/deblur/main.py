@@ -75,7 +75,7 @@ def print_quality(address: str, name: str, arguments: argparse.Namespace) -> Non
         outcome = client.run(address, step, case.file, case.psf if step in METHODS else None)
         score = psnr(outcome.picture, case.sharp)
         if arguments.each and step == "deblur":
-            print(f"{name} {case.name} {score:.2f} {outcome.findings}", file=sys.stderr)
+            sys.stderr.write(f"{name} {case.name} {score:.2f} {outcome.findings}\n")
         return score, outcome.findings.get("applied", True)
 
     with ThreadPoolExecutor(CORES) as pool:

@@ -1,13 +1,13 @@
 /* The two steps that estimate the blur: psf gives it, and deblur undoes it. */
 #include "ops/common/images.h"
 #include "ops/deblur/diagnose.h"
-#include "ops/deblur/fit.h"
+#include "ops/deblur/glare.h"
 #include "ops/deblur/restore.h"
+#include "ops/deblur/tidy.h"
 #include "ops/op.h"
 
-#define MODEL_ERROR                                                                               \
-    0.003                  /* what an estimated PSF adds to the noise, as a share of the contrast \
-                            */
+/* What an estimated PSF adds to the noise, as a share of the contrast. */
+#define MODEL_ERROR 0.003
 #define ESTIMATE_SHARE 0.5 /* of deblur's progress */
 #define ITERATIONS 25
 
@@ -76,7 +76,11 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
         .psf_error = MODEL_ERROR,
         .progress_from = ESTIMATE_SHARE,
     };
-    return fv_restore(x, fv_premultiplied(x, in), &restoration);
+    in = fv_premultiplied(x, in);
+    if (!found.has_glare)
+        return fv_restore(x, fv_result(x, in), in, &restoration);
+    FvImage restored = fv_restore(x, fv_floats(x, in), in, &restoration);
+    return fv_spare_lights(x, fv_result(x, in), restored, in, found.psf.width);
 }
 
 const FvOpDef fv_op_psf = {

@@ -59,7 +59,7 @@ static bool check(const void *args, FvError *error)
     int chosen = chosen_model(a);
     for (int model = 0; models[model]; model++) {
         const char *name = given_size(a, model);
-        if (name && model != chosen)
+        if (name && fv_given(chosen) && model != chosen)
             return fv_fail_parameter(error, FV_BAD_REQUEST, name,
                                      "%s goes with model=%s, and the model here is %s.", name,
                                      models[model], models[chosen]);
@@ -125,7 +125,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         .iterations = fv_given(a->iterations) ? a->iterations : usual_iterations,
         .weight = a->weight,
     };
-    return find_psf(x, a, in, &how.psf) ? fv_restore(x, in, &how) : in;
+    return find_psf(x, a, in, &how.psf) ? fv_restore(x, fv_result(x, in), in, &how) : in;
 }
 
 const FvOpDef fv_op_deconvolve = {

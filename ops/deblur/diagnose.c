@@ -5,7 +5,6 @@
 #include "ops/deblur/noise.h"
 #include "ops/deblur/trial.h"
 
-#define SURE 0.7 /* a confidence that calls for no second opinion */
 #define DETAIL_OVER_NOISE 5.0
 #define LEAST_DETAIL 0.03 /* of the contrast */
 
@@ -37,25 +36,18 @@ static bool passes(Attempt a)
     return a.trial.confidence >= FV_LEAST_CONFIDENCE;
 }
 
-static bool improves(Attempt next, Attempt best)
-{
-    if (passes(best))
-        return passes(next) && next.trial.focusing > best.trial.focusing;
-    return next.trial.confidence > best.trial.confidence;
-}
-
 static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side, double progress_to)
 {
     search->map = fv_edge_map(x, gray);
     search->contrast = fv_survey(x, gray).contrast;
     Attempt best = {0};
-    for (int i = 0; i < FV_COUNT(approaches) && best.trial.confidence < SURE; i++) {
+    for (int i = 0; i < FV_COUNT(approaches) && !passes(best); i++) {
         search->side = (int)(side * approaches[i].side) | 1;
         search->strictness = approaches[i].strictness;
         Attempt next = attempt(x, search, progress_to);
-        if (next.trial.is_point && !passes(best))
+        if (next.trial.is_point)
             return next;
-        if (i == 0 || improves(next, best))
+        if (i == 0 || next.trial.confidence > best.trial.confidence)
             best = next;
     }
     return best;
@@ -74,17 +66,16 @@ static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side
 {
     FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
     Attempt best = best_attempt(x, &search, gray, side, progress_to);
-    FvVerdict otherwise = best.trial.is_point ? FV_SHARP : FV_DOUBTFUL;
-    if (!passes(best) && fv_hide_glare(x, picture, &gray)) {
+    bool has_glare = !passes(best) && fv_hide_glare(x, picture, &gray);
+    if (has_glare)
         best = best_attempt(x, &search, gray, side, progress_to);
-        otherwise = FV_GLARING;
-        picture = gray;
-    }
+
+    FvDiagnosis found = {FV_SHAKEN, best.psf, best.trial.confidence, has_glare};
     if (!passes(best) && fv_is_live(x))
-        return (FvDiagnosis){otherwise, best.psf, best.trial.confidence};
-    if (is_partly_sharp(x, picture, best.psf))
-        return (FvDiagnosis){FV_PARTLY_SHARP, best.psf, 0};
-    return (FvDiagnosis){FV_SHAKEN, best.psf, best.trial.confidence};
+        found.verdict = has_glare ? FV_GLARING : best.trial.is_point ? FV_SHARP : FV_DOUBTFUL;
+    else if (is_partly_sharp(x, has_glare ? gray : picture, best.psf))
+        found = (FvDiagnosis){.verdict = FV_PARTLY_SHARP, .psf = best.psf};
+    return found;
 }
 
 FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to)
@@ -93,7 +84,7 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, dou
         side = FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1;
         side = FV_MIN(side, FV_MOST_PSF_SIDE);
         if (side < LEAST_SIDE)
-            return (FvDiagnosis){FV_TOO_SMALL, fv_psf_point(x), 0};
+            return (FvDiagnosis){.verdict = FV_TOO_SMALL, .psf = fv_psf_point(x)};
     }
     FvScope scope = fv_scope(x);
     FvDiagnosis found = examine(x, picture, (FvSearch){.edges = edges}, side, progress_to);

@@ -18,6 +18,7 @@ typedef struct {
     FvVerdict verdict; /* FV_SHAKEN in a dry run */
     FvPsf psf;         /* the best estimate, whatever the verdict */
     double confidence; /* that undoing it helps, from 0 to 1 */
+    bool has_glare;    /* clipped lights had to be hidden to find it */
 } FvDiagnosis;
 
 /* `side` is the most that the PSF may span, odd, or 0 for all that the picture has evidence for.

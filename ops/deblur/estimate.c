@@ -1,6 +1,7 @@
 #include "ops/deblur/estimate.h"
 
 #include "ops/deblur/fit.h"
+#include "ops/deblur/tidy.h"
 
 #define COARSEST_SIDE 5.0
 #define REGION_SIDE 640 /* of the part of each level that is used */

@@ -1,8 +1,8 @@
 #include "ops/deblur/fit.h"
 
 #define RIDGE 0.03   /* of the edges' energy */
-#define SETTLED 1e-3 /* of the peak: a smaller change of a tap is not made */
-#define SWEEPS 20
+#define SETTLED 2e-3 /* of the peak: a smaller change of a tap is not made */
+#define SWEEPS 14
 
 /* The columns of one row whose taps may change, as offsets from the center. */
 typedef struct {

@@ -3,10 +3,14 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 
-#define GLARE_FROM 0.8 /* of the ceiling */
+#define GLARE_FROM 0.8      /* of the ceiling */
+#define LEAST_CLIPPED 0.002 /* of the pixels */
 #define LEAST_EDGE_SHARE 0.7
 #define MOST_AMBIENT 0.25 /* the mean of the rest, in a scene where lights outshine it */
 #define MOST_AREA_SHARE 0.6
+
+#define WHITE 0.97
+#define LARGE_LIGHT 0.05 /* its share of the pixels that the PSF reaches */
 
 /* Radii in pixels. A hard mask would not do: its own outline is a sharp edge. */
 enum { HALO = 12, FADE = 20, FILL = 40 };
@@ -20,9 +24,9 @@ static FvImage clear_area(FvExec *x, FvImage picture, double ceiling)
     return fv_map_value(p, share, fv_greater(p, fv_const(p, 0.003), fv_sample(p, share, 0)));
 }
 
-static bool misleads(FvExec *x, FvImage gray, FvImage clear)
+static bool misleads(FvExec *x, FvImage gray, FvImage clear, FvImage clipped)
 {
-    enum { CLEAR, ALL_EDGES, CLEAR_EDGES, CLEAR_LIGHT, MEASURES };
+    enum { CLEAR, ALL_EDGES, CLEAR_EDGES, CLEAR_LIGHT, CLIPPED, MEASURES };
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
     FvValue here = fv_sample(p, gray, 0), is_clear = fv_sample(p, clear, 0);
@@ -30,14 +34,15 @@ static bool misleads(FvExec *x, FvImage gray, FvImage clear)
     FvValue down = fv_sub(p, fv_neighbor(p, gray, 0, 0, 2, FV_BORDER_NEAREST), here);
     FvValue edges = fv_mul_add(p, across, across, fv_mul(p, down, down));
     FvImage planes = fv_floats(x, fv_shape(gray.width, gray.height, MEASURES, FV_F32));
-    fv_map(
-        p, planes,
-        (FvPixel){.at = {is_clear, edges, fv_mul(p, is_clear, edges), fv_mul(p, is_clear, here)}});
+    fv_map(p, planes,
+           (FvPixel){.at = {is_clear, edges, fv_mul(p, is_clear, edges), fv_mul(p, is_clear, here),
+                            fv_sample(p, clipped, 0)}});
 
     const double *means = fv_read(x, fv_moment(fv_moments(x, planes), FV_MOMENT_MEAN));
-    bool verdict = !means || (means[CLEAR] > 1 - MOST_AREA_SHARE &&
-                              means[CLEAR_LIGHT] < MOST_AMBIENT * means[CLEAR] &&
-                              means[CLEAR_EDGES] < (1 - LEAST_EDGE_SHARE) * means[ALL_EDGES]);
+    bool verdict =
+        !means || (means[CLIPPED] > LEAST_CLIPPED && means[CLEAR] > 1 - MOST_AREA_SHARE &&
+                   means[CLEAR_LIGHT] < MOST_AMBIENT * means[CLEAR] &&
+                   means[CLEAR_EDGES] < (1 - LEAST_EDGE_SHARE) * means[ALL_EDGES]);
     fv_scope_end(x, scope);
     return verdict;
 }
@@ -72,9 +77,25 @@ bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
         return false;
     FvScope scope = fv_scope(x);
     FvImage clear = clear_area(x, picture, ceiling);
-    bool hides = misleads(x, *gray, clear);
+    FvImage clipped = fv_clipped_share(x, fv_floats(x, clear), picture, ceiling, 0, 0);
+    bool hides = misleads(x, *gray, clear, clipped);
     if (hides)
         *gray = faded(x, *gray, clear);
     fv_scope_keep(x, scope, *gray);
     return hides;
+}
+
+FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage picture, int psf_side)
+{
+    FvImage gray = fv_luma_image(x, picture);
+    FvImage share = fv_clipped_share(x, fv_floats(x, gray), gray, WHITE, psf_side, psf_side);
+    FvImage smooth = tent(x, share, psf_side / 2 + 1);
+    FvProgram *p = fv_program(x);
+    FvValue spared =
+        fv_mul_add(p, fv_sample(p, smooth, 0), fv_const(p, 1 / LARGE_LIGHT), fv_const(p, -0.5));
+    spared = fv_min(p, fv_max(p, spared, fv_const(p, 0)), fv_const(p, 1));
+    FvPixel pixel = fv_load(p, restored);
+    for (int c = 0; c < dst.channels; c++)
+        pixel.at[c] = fv_lerp(p, pixel.at[c], fv_sample(p, picture, c), spared);
+    return fv_map(p, dst, pixel);
 }

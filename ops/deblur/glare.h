@@ -8,3 +8,7 @@
  * False where they hold few of its edges, cover most of it, or are not much brighter. Waits for the
  * device. */
 bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray);
+
+/* dst = `restored`, fading back to `picture` around large white lights. What they hid is lost, and
+ * an estimated PSF only spreads ripples there. Returns dst. */
+FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage picture, int psf_side);

@@ -6,7 +6,6 @@
 
 /* Of the PSF's reach. An edge closer to the frame than this has lost much of its blur. */
 #define RIM 0.5
-#define RIM0 1
 
 static FvImage new_gradient(FvExec *x, FvImage torus)
 {
@@ -54,7 +53,7 @@ FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy)
 static FvImage trusted_edges(FvExec *x, const FvLevel *level, FvPrediction prediction, int reach)
 {
     FvProgram *p = fv_program(x);
-    FvValue trust = within(p, level->picture, (int)(RIM * reach) - RIM0);
+    FvValue trust = within(p, level->picture, (int)(RIM * (reach - 2)));
     FvPixel edge = fv_edge(p, prediction, 0, 0);
     for (int c = 0; c < 2; c++)
         edge.at[c] = fv_mul(p, edge.at[c], trust);

@@ -2,8 +2,8 @@
 #include "ops/deblur/shock.h"
 #include "ops/deblur/torus.h"
 
-#define FIRST_TIE 8.0 /* times the cost */
-#define TIE_GROWTH 2.0
+/* The slope that counts as an edge falls between these, by the root of 2 in each round. */
+#define FIRST_EDGE 0.354
 #define LAST_EDGE 0.04
 
 #define SHOCK_SMOOTHING 100.0 /* times the cost */
@@ -56,13 +56,13 @@ FvPrediction fv_predict_l0(FvExec *x, const FvLevel *level, FvPsf psf, double co
     System system = prepare(x, level, psf);
     FvImage latent = fv_workspace(x, level->observed), pull = fv_workspace(x, latent);
     FvImage spectrum = fv_new_spectrum(x, latent);
-    FvPrediction prediction = {level->observed, sqrt(1 / FIRST_TIE)};
+    FvPrediction prediction = {level->observed, FIRST_EDGE};
     while (prediction.threshold > LAST_EDGE) {
         FvProgram *p = fv_program(x);
         fv_map_value(p, pull, pull_of_edges(p, prediction));
         fv_rfft(x, spectrum, pull);
         solve(p, &system, latent, spectrum, cost / pow(prediction.threshold, 2), true);
-        prediction = (FvPrediction){latent, prediction.threshold / sqrt(TIE_GROWTH)};
+        prediction = (FvPrediction){latent, prediction.threshold / M_SQRT2};
     }
     return prediction;
 }

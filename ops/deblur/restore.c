@@ -31,9 +31,8 @@ static void solve(FvExec *x, FvImage dst, FvProblem problem, const FvRestoration
                                                      : FV_PRIOR_GROUPED);
 }
 
-FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how)
+FvImage fv_restore(FvExec *x, FvImage dst, FvImage in, const FvRestoration *how)
 {
-    FvImage out = fv_result(x, in);
     double share = (1 - how->progress_from) / in.channels;
     for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
         FvScope scope = fv_scope(x);
@@ -45,8 +44,8 @@ FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how)
             .progress_from = how->progress_from + share * first,
             .progress_to = how->progress_from + share * (first + group.channels),
         };
-        solve(x, fv_channel_group(out, first), problem, how);
+        solve(x, fv_channel_group(dst, first), problem, how);
         fv_scope_end(x, scope);
     }
-    return out;
+    return dst;
 }

@@ -20,5 +20,5 @@ typedef struct {
     double progress_from;
 } FvRestoration;
 
-/* `in` has premultiplied alpha or none. Returns fv_result's image. */
-FvImage fv_restore(FvExec *x, FvImage in, const FvRestoration *how);
+/* `in` has premultiplied alpha or none. Returns dst, which it writes once. */
+FvImage fv_restore(FvExec *x, FvImage dst, FvImage in, const FvRestoration *how);

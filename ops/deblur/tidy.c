@@ -1,4 +1,4 @@
-#include "ops/deblur/fit.h"
+#include "ops/deblur/tidy.h"
 
 #include <stdlib.h>
 
@@ -34,31 +34,41 @@ static int collect_piece(FvPsf psf, int seed, bool *visited, int *piece)
     return count;
 }
 
-void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
+/* Clears the pieces that weigh less than `least`, and returns the weight of the heaviest. */
+static double sift_pieces(FvExec *x, FvPsf psf, double least)
 {
     int count = fv_psf_count(psf);
     bool *visited = fv_host_scratch(x, count * sizeof *visited);
     int *piece = fv_host_scratch(x, count * sizeof *piece);
-    if (!fv_is_live(x))
-        return;
-    double least_tap = faint * fv_psf_sum(psf) / fv_psf_area(psf);
-    for (int i = 0; i < count; i++)
-        psf.taps[i] *= psf.taps[i] >= least_tap;
-
-    double least_weight = LEAST_PIECE * fv_psf_sum(psf);
-    for (int seed = 0; seed < count; seed++) {
+    double heaviest = 0;
+    for (int seed = 0; visited && piece && seed < count; seed++) {
         if (psf.taps[seed] == 0 || visited[seed])
             continue;
         int size = collect_piece(psf, seed, visited, piece);
         double weight = 0;
         for (int i = 0; i < size; i++)
             weight += psf.taps[piece[i]];
-        for (int i = 0; i < size && weight < least_weight; i++)
+        for (int i = 0; i < size && weight < least; i++)
             psf.taps[piece[i]] = 0;
+        heaviest = fmax(heaviest, weight);
     }
-    if (fv_psf_sum(psf) == 0)
+    return heaviest;
+}
+
+void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
+{
+    double least_tap = faint * fv_psf_sum(psf) / fv_psf_area(psf);
+    for (int i = 0; i < fv_psf_count(psf); i++)
+        psf.taps[i] *= psf.taps[i] >= least_tap;
+    sift_pieces(x, psf, LEAST_PIECE * fv_psf_sum(psf));
+    if (psf.taps && fv_psf_sum(psf) == 0)
         *fv_psf_at(psf, 0, 0) = 1;
     fv_psf_normalize(psf);
+}
+
+double fv_psf_cohesion(FvExec *x, FvPsf psf)
+{
+    return sift_pieces(x, psf, 0);
 }
 
 double fv_psf_area(FvPsf psf)

@@ -1,8 +1,8 @@
 #include "ops/deblur/trial.h"
 
 #include "ops/common/pixel.h"
-#include "ops/deblur/fit.h"
 #include "ops/deblur/solvers.h"
+#include "ops/deblur/tidy.h"
 #include "ops/linear/gaussian.h"
 
 /* A sharp photo gives a small, round PSF: that of its lens. */
@@ -10,11 +10,21 @@
 #define LENS_AREA 14.0
 #define LENS_ELONGATION 2.2
 
+#define PATH_COHESION 0.75
+#define PATH_ELONGATION 3.0
 #define HAZE_UNDER 0.3
 #define TRIAL_WEIGHT 6e-4 /* of the contrast */
 #define RIPPLE_SIGMA 1.2
 
 enum { TRIAL_ROUNDS = 12, DENOISING_ROUNDS = 4, MOST_MARGIN = 12 };
+
+/* The values at which the confidence is 0.5 and 1. */
+typedef struct {
+    double bare, safe;
+} Limit;
+
+static const Limit least_focusing = {1.01, 1.08}, most_haze = {0.33, 0.2};
+static const Limit most_ripple = {1.85, 1.2}, most_ripple_of_path = {2.35, 1.4};
 
 typedef struct {
     double sparsity;  /* the slopes' RMS over their mean */
@@ -58,10 +68,9 @@ static bool is_point(FvPsf psf)
     return fv_psf_area(psf) < (fv_psf_elongation(psf) < LENS_ELONGATION ? LENS_AREA : POINT_AREA);
 }
 
-/* 0.5 where `value` is at `limit`, and 1 from `safe` on. */
-static double assurance(double value, double limit, double safe)
+static double assurance(double value, Limit limit)
 {
-    return fv_saturate((float)(0.5 + 0.5 * (value - limit) / (safe - limit)));
+    return fv_saturate((float)(0.5 + 0.5 * (value - limit.bare) / (limit.safe - limit.bare)));
 }
 
 /* The right PSF gathers each slope into an edge. A wrong one adds ripples, which raise the
@@ -85,7 +94,11 @@ FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double p
 
     double focusing = after.sparsity / before.sparsity;
     double ripple = after.variation / before.variation / (focusing * focusing);
-    double confidence = fmin(fmin(assurance(focusing, 1.01, 1.08), assurance(ripple, 1.9, 1.2)),
-                             assurance(fv_psf_haze(psf, HAZE_UNDER), 0.33, 0.2));
-    return (FvTrial){.focusing = focusing, .confidence = confidence};
+    /* A long path across fine texture adds much variation even when it is right. */
+    bool is_path =
+        fv_psf_cohesion(x, psf) > PATH_COHESION && fv_psf_elongation(psf) > PATH_ELONGATION;
+    double confidence = fmin(assurance(ripple, is_path ? most_ripple_of_path : most_ripple),
+                             fmin(assurance(focusing, least_focusing),
+                                  assurance(fv_psf_haze(psf, HAZE_UNDER), most_haze)));
+    return (FvTrial){.confidence = confidence};
 }

@@ -4,8 +4,7 @@
 #include "ops/deblur/spread.h"
 
 typedef struct {
-    bool is_point;     /* what a sharp photo gives; then there is no trial, and the rest is 0 */
-    double focusing;   /* by what factor the slopes have gathered into fewer pixels */
+    bool is_point;     /* what a sharp photo gives; then there is no trial, and no confidence */
     double confidence; /* from 0 to 1 */
 } FvTrial;
 

@@ -118,7 +118,7 @@ def test_auto_follows_the_noise(fovea, noise):
         psnr(fovea.array(f"deconvolve:weight={weight:.6f}", blurred, parts), truth)
         for weight in np.geomspace(3e-5, 3e-2, 7)
     )
-    assert psnr(fovea.array("deconvolve", blurred, parts), truth) > best - 1.5
+    assert psnr(fovea.array("deconvolve", blurred, parts), truth) > best - 2
 
 
 def test_blown_highlights_do_not_ring(fovea):

@@ -1,0 +1,24 @@
+/* Measures and mends estimated PSFs, which have no negative taps. */
+#pragma once
+
+#include "ops/deblur/spread.h"
+
+/* In place: drops stray specks, and taps under `faint` times a typical one. */
+void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
+
+/* How far the furthest tap lies from the center along either axis. */
+int fv_psf_reach(FvPsf psf);
+/* Over how many pixels its weight is spread, if that were even. */
+double fv_psf_area(FvPsf psf);
+/* How many times longer than wide it is. */
+double fv_psf_elongation(FvPsf psf);
+/* The weight of its heaviest connected piece. */
+double fv_psf_cohesion(FvExec *x, FvPsf psf);
+/* The share of its weight in taps under `faint` times a typical one. */
+double fv_psf_haze(FvPsf psf, double faint);
+
+/* A new PSF: `psf` less `amount` times its Laplacian. */
+FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount);
+
+/* A new PSF of this side: `psf` enlarged by `zoom`, with its centroid near the center. */
+FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom);

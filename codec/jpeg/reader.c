@@ -6,7 +6,7 @@
 #include "core/jpeg_stages.h"
 
 enum {
-    MIN_DEVICE_PIXELS = 128 << 10, /* libjpeg is done with fewer before the device would be */
+    MIN_DEVICE_PIXELS = 64 << 10, /* libjpeg is done with fewer before the device would be */
     MAX_SHRINK = 8,
 };
 

@@ -55,8 +55,9 @@ struct Cursor {
 
     __device__ Cursor(const FvJpegScan &scan, int chunk, State state, Tally start)
         : bit((int)(state & 255)), block((int)(state >> 8 & 255)), position((int)(state >> 16)),
-          tally(start), words((const uint32_t *)(scan.packed + fv_jpeg_chunks_offset(&scan) +
-                                                 (size_t)chunk * FV_JPEG_CHUNK_BYTES)),
+          tally(start), table(table_of(scan, block, position > 0)),
+          words((const uint32_t *)(scan.packed + fv_jpeg_chunks_offset(&scan) +
+                                   (size_t)chunk * FV_JPEG_CHUNK_BYTES)),
           high(swapped(words[0])), low(swapped(words[1])), ahead(words[2])
     {
     }
@@ -67,13 +68,14 @@ struct Cursor {
         return (State)(bit - CHUNK_BITS) | (State)block << 8 | (State)position << 16;
     }
 
-    /* Passes one code with its value. */
+    /* Passes one code with its value. What the caller does not use of it costs nothing. */
     __device__ Symbol step(const FvJpegScan &scan, const Codes &codes)
     {
         uint32_t bits = window();
-        int table = position ? 2 + (int)(scan.second_tables >> (8 + block) & 1)
-                             : (int)(scan.second_tables >> block & 1);
-        int entry = codes.entries[table * FV_JPEG_CODES + fv_jpeg_code_index((int)(bits >> 16))];
+        int next_block = block + 1 < scan.unit_blocks ? block + 1 : 0;
+        int table_within = table_of(scan, block, true),
+            table_after = table_of(scan, next_block, false);
+        int entry = codes.entries[table + fv_jpeg_code_index((int)(bits >> 16))];
         int length = entry & 31, advance = entry >> FV_JPEG_ADVANCE_AT;
         int value = value_of(bits, length, entry >> FV_JPEG_VALUE_BITS_AT & 15);
         int component = FV_MAX(block + 1 - scan.luma_across * scan.luma_down, 0);
@@ -82,38 +84,40 @@ struct Cursor {
 
         tally += ((Tally)(int64_t)(position ? 0 : value) << DC_FIELD * component) +
                  (ends ? ONE_BLOCK : 0);
-        block = !ends ? block : block + 1 < scan.unit_blocks ? block + 1 : 0;
+        table = ends ? table_after : table_within;
+        block = ends ? next_block : block;
         position = ends ? 0 : next;
         drop(length);
         return {component, next - 1, value,
                 next > FV_JPEG_BLOCK && advance != FV_JPEG_END_OF_BLOCK};
     }
 
-    /* A wrong guess need never fall into step with a run of flat units. Returns a state that begins
-     * one, if the chunk seems to lie in such a run, and else 0. The cursor is spent. */
-    __device__ State guess(const FvJpegScan &scan)
+    /* Goes to where a flat unit begins, if one does so soon that the chunk may lie in a run. */
+    __device__ bool find_flat_unit(const FvJpegScan &scan)
     {
-        for (; bit < scan.flat_bits; drop(1))
-            if (sees_flat_unit(scan))
-                return (State)bit;
-        return 0;
+        while (bit < scan.flat_bits && !sees_flat_unit(scan))
+            drop(1);
+        return bit < scan.flat_bits;
     }
 
-    /* Where the flat unit's codes repeat within it, no guess can tell, and the run is walked in
-     * sequence. This passes the flat units that come next in the chunk, in one step each. */
+    /* Passes the flat units that come next in the chunk, in one step each and untallied. */
     __device__ void skip_flat_units(const FvJpegScan &scan)
     {
-        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS &&
-               sees_flat_unit(scan)) {
-            tally += scan.unit_blocks * ONE_BLOCK;
+        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS && sees_flat_unit(scan))
             drop(scan.flat_bits);
-        }
     }
 
   private:
+    int table; /* for the next code; both choices are ready before its look-up returns */
     const uint32_t *words;
     uint32_t high, low; /* the word that holds `bit`, and the next */
     uint32_t ahead;     /* one more, loaded early and not yet swapped */
+
+    DEVICE int table_of(const FvJpegScan &scan, int block, bool is_ac)
+    {
+        unsigned is_second = scan.second_tables >> (is_ac ? 8 + block : block) & 1;
+        return (int)(2 * is_ac + is_second) * FV_JPEG_CODES;
+    }
 
     DEVICE uint32_t swapped(uint32_t word)
     {
@@ -142,11 +146,10 @@ struct Cursor {
     {
         bool leaves_word = (bit & 31) + count >= 32;
         bit += count;
-        if (leaves_word) {
-            high = low;
-            low = swapped(ahead);
+        high = leaves_word ? low : high;
+        low = leaves_word ? swapped(ahead) : low;
+        if (leaves_word)
             ahead = words[(bit >> 5) + 2];
-        }
     }
 };
 

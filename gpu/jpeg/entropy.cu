@@ -1,8 +1,9 @@
 /* Huffman decoding with a thread for each chunk. A thread cannot know the state in which its chunk
  * begins, so it guesses; but a wrong guess falls into step with the codes after some hundred bytes.
  * Each thread therefore walks its chunk again from where the one before it ended, until nothing
- * changes: first within a region, which is a block's chunks, and then across the seams. Sums of the
- * tallies then tell each thread its block and DC levels, and a last walk writes the coefficients.
+ * changes: first within a region, which is a block's chunks, and then across the seams. One more
+ * walk tallies each chunk, the sums tell each thread its block and DC levels, and a last walk
+ * writes the coefficients.
  *
  * The longest stretch that stays out of step bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
@@ -52,18 +53,36 @@ __host__ __device__ int region_count(const FvJpegScan &scan)
     return FV_DIV_UP(scan.chunk_count, REGION);
 }
 
-DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State start)
+/* ---- Finding the states ---- */
+
+/* A wrong state need never fall into step with a run of flat units, as in a white margin. But their
+ * codes are known, so there the guess is right, unless they repeat within the unit. */
+struct Guess {
+    bool is_flat;
+    State start;
+};
+
+DEVICE Guess guess_start(const FvJpegScan &scan, int chunk)
+{
+    Cursor cursor(scan, chunk, 0, 0);
+    bool is_flat = cursor.find_flat_unit(scan);
+    return {is_flat, is_flat ? (State)cursor.bit : 0};
+}
+
+DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State start, bool is_flat)
 {
     Cursor cursor(scan, chunk, start, 0);
-    while (cursor.bit < CHUNK_BITS) {
+    while (is_flat && cursor.bit < CHUNK_BITS) {
         cursor.skip_flat_units(scan);
         cursor.step(scan, codes);
     }
-    return {cursor.tally, start, cursor.state()};
+    while (cursor.bit < CHUNK_BITS)
+        cursor.step(scan, codes);
+    return {0, start, cursor.state()};
 }
 
-/* ---- Finding the states ---- */
-
+/* Flat chunks keep their guesses until the others have settled, so that no wrong state runs on
+ * through them. */
 __global__ void __launch_bounds__(REGION) settle_regions(Work work)
 {
     __shared__ Codes codes;
@@ -72,19 +91,23 @@ __global__ void __launch_bounds__(REGION) settle_regions(Work work)
     int index = (int)thread_in_grid();
     bool exists = index < work.scan.chunk_count;
     bool follows = exists && interval_of(work.scan, index).first_chunk != index;
+    Guess guess = follows ? guess_start(work.scan, index) : Guess{};
 
     Chunk chunk = {};
-    State start = follows ? Cursor(work.scan, index, 0, 0).guess(work.scan) : 0;
+    State start = guess.start;
     bool is_stale = exists;
-    do {
-        if (is_stale)
-            chunk = walk(work.scan, codes, index, start);
-        ends[threadIdx.x] = chunk.end;
-        __syncthreads();
-        if (follows && threadIdx.x > 0)
-            start = ends[threadIdx.x - 1];
-        is_stale = start != chunk.start;
-    } while (__syncthreads_or(is_stale));
+    for (int round = 0; round < 2; round++) {
+        bool listens = follows && threadIdx.x > 0 && (round > 0 || !guess.is_flat);
+        do {
+            if (is_stale)
+                chunk = walk(work.scan, codes, index, start, guess.is_flat);
+            ends[threadIdx.x] = chunk.end;
+            __syncthreads();
+            if (listens)
+                start = ends[threadIdx.x - 1];
+            is_stale = start != chunk.start;
+        } while (__syncthreads_or(is_stale));
+    }
     if (exists)
         work.chunks[index] = chunk;
 }
@@ -94,7 +117,7 @@ DEVICE void mend(const Work &work, const Codes &codes, int first, State start)
 {
     int last = FV_MIN(interval_of(work.scan, first).last_chunk, first + REGION - 1);
     for (int index = first; index <= last && work.chunks[index].start != start; index++) {
-        Chunk chunk = walk(work.scan, codes, index, start);
+        Chunk chunk = walk(work.scan, codes, index, start, guess_start(work.scan, index).is_flat);
         work.chunks[index] = chunk;
         start = chunk.end;
     }
@@ -148,12 +171,21 @@ DEVICE void add_up(Tally *sums, Tally value)
     __syncthreads();
 }
 
-__global__ void __launch_bounds__(REGION) find_carries(Work work)
+__global__ void __launch_bounds__(REGION) tally_chunks(Work work)
 {
+    __shared__ Codes codes;
     __shared__ Tally sums[REGION + 1];
+    codes.load(work.scan);
     int index = (int)thread_in_grid();
+    Tally tally = 0;
+    if (index < work.scan.chunk_count) {
+        Cursor cursor(work.scan, index, work.chunks[index].start, 0);
+        while (cursor.bit < CHUNK_BITS)
+            cursor.step(work.scan, codes);
+        tally = work.chunks[index].tally = cursor.tally;
+    }
     int from = interval_of(work.scan, (int)(blockIdx.x + 1) * REGION - 1).first_chunk;
-    add_up(sums, index >= from && index < work.scan.chunk_count ? work.chunks[index].tally : 0);
+    add_up(sums, index >= from ? tally : 0);
     if (threadIdx.x == 0)
         work.carries[blockIdx.x] = sums[REGION];
 }
@@ -235,8 +267,8 @@ void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &sca
     if (region_count(scan) > 1) {
         int threads = FV_CLAMP(FV_ROUND_UP(region_count(scan), WARP), REGION, MEND_THREADS);
         launch(s, mend_seams, {dim3(1), dim3(threads)}, work);
-        launch(s, find_carries, regions, work);
     }
+    launch(s, tally_chunks, regions, work);
     launch(s, write_coefficients, regions, work, coefficients);
 }
 

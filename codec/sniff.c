@@ -130,6 +130,9 @@ static const char *explain_slip(FvBytes file)
         return "The body is a picture in base64. Decode it, and send the file's own bytes.";
     if (FV_HAS_MARK(file, 0, "http://") || FV_HAS_MARK(file, 0, "https://"))
         return "The body is a URL, and the daemon fetches none. Send the file itself.";
+    if (mentions(file, 512, ",") && file.data[0] && strchr("[+-.0123456789", file.data[0]))
+        return "The body seems to be numbers as CSV or JSON, which the daemon does not read. Save "
+               "them as an NPY file, as with numpy.save.";
     return "The body is text, not a " READABLE " file. If it is a file's name, put @ before it: "
            "curl --data-binary @photo.jpg.";
 }

@@ -2,7 +2,7 @@
 
 #include "codec/bytes.h"
 
-#include <tiff.h>
+#include <tiffio.h>
 
 enum { MAX_DIRECTORIES = 1 << 20, MIN_DIRECTORY_BYTES = 18 };
 
@@ -27,6 +27,19 @@ static bool is_page(const File *file, uint64_t first_entry)
     return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
+/* libtiff passes over a tag that it cannot read, and would show a page without its palette. The
+ * tags of cameras and editors may point anywhere. */
+static bool has_values(const File *file, uint64_t entry)
+{
+    uint64_t tag = number_at(file, entry, 2);
+    if (tag > TIFFTAG_REFERENCEBLACKWHITE && tag != TIFFTAG_ICCPROFILE)
+        return true;
+    uint64_t count = FV_MIN(number_at(file, entry + 4, file->offset_bytes), file->bytes.size);
+    uint64_t size = count * (uint64_t)TIFFDataWidth((TIFFDataType)number_at(file, entry + 2, 2));
+    uint64_t at = number_at(file, entry + 4 + file->offset_bytes, file->offset_bytes);
+    return size <= file->offset_bytes || fv_bytes_from(file->bytes, at).size >= size;
+}
+
 FvTiffPages fv_tiff_find_pages(FvBytes bytes, int wanted)
 {
     bool is_big = bytes.data[2] == TIFF_VERSION_BIG || bytes.data[3] == TIFF_VERSION_BIG;
@@ -46,9 +59,13 @@ FvTiffPages fv_tiff_find_pages(FvBytes bytes, int wanted)
         if (directory >= bytes.size || entry_count >= bytes.size)
             break;
         uint64_t entries = directory + file.count_bytes;
-        if ((seen == 0 || is_page(&file, entries)) && pages.count++ == wanted)
-            pages.wanted_at = directory;
         link = entries + entry_count * entry_bytes;
+        if ((seen > 0 && !is_page(&file, entries)) || pages.count++ != wanted)
+            continue;
+        for (uint64_t entry = entries; entry < FV_MIN(link, bytes.size); entry += entry_bytes)
+            if (!has_values(&file, entry))
+                return pages;
+        pages.wanted_at = directory;
     }
     return pages;
 }

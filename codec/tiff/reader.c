@@ -4,6 +4,8 @@
 #include "codec/tiff/samples.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define MAX_SPARE_SCRATCH (64 * FV_MIB)
 
@@ -40,6 +42,18 @@ static bool refuse_kind(FvError *error, const char *what, int code)
 
 /* ---- The header ---- */
 
+/* ImageJ and tifffile can put a whole stack behind one directory, and say so only in its text. */
+static bool hides_slices(TIFF *tiff, int page_count)
+{
+    uint32_t depth = 1;
+    const char *text = "";
+    TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth);
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    const char *images = strstr(text, "ImageJ=") ? strstr(text, "\nimages=") : NULL;
+    return depth > 1 || strstr(text, "\"truncated\": true") ||
+           (images && strtol(strchr(images, '=') + 1, NULL, 10) > page_count);
+}
+
 static bool open_page(FvSource *source, FvError *error)
 {
     FvTiffPage *page = &((Tiff *)source->state)->page;
@@ -58,6 +72,10 @@ static bool open_page(FvSource *source, FvError *error)
                         !TIFFSetSubDirectory(page->tiff, pages.wanted_at)))
         return refuse(source, error);
     page->file.complaint[0] = 0; /* of tags that libtiff could do without */
+    if (source->options.page == FV_ONLY_PAGE && hides_slices(page->tiff, pages.count))
+        return fv_fail_parameter(error, FV_UNUSABLE, "page",
+                                 "The TIFF file holds a stack in one page. Ask for its first slice "
+                                 "with page=0, or save it with a page for each slice.");
     return true;
 }
 

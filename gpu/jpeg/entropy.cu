@@ -261,7 +261,8 @@ void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &sca
 {
     Scratch<Chunk> chunks(s, scan.chunk_count);
     Scratch<Tally> carries(s, region_count(scan));
-    Work work = {scan, chunks.get(), carries.get(), accepted};
+    Work work = {scan, chunks.get(), carries.get(), nullptr};
+    work.accepted = accepted;
     Grid regions = grid_for(scan.chunk_count, REGION);
     launch(s, settle_regions, regions, work);
     if (region_count(scan) > 1) {

@@ -104,6 +104,29 @@ def test_a_thumbnail_is_not_a_page(fovea):
     assert_same(fovea.array("convert", file.getvalue()), PICTURE / 255)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"imagej": True, "truncate": True},
+        {"truncate": True},
+        {"volumetric": True, "tile": (1, 16, 16)},
+    ],
+    ids=["ImageJ", "tifffile", "volume"],
+)
+def test_a_stack_in_one_page_is_not_cut_silently(fovea, options):
+    stack = scene(20, 18, 5).transpose(2, 0, 1)
+    file = tiff(stack, **options)
+    assert "stack" in fovea.refusal(422, "convert", file)["detail"]
+    assert_same(fovea.array("convert", file, page=0), stack[0] / 255)
+
+
+def test_a_file_cut_within_its_tags_is_refused(fovea):
+    file = saved(Image.fromarray(PICTURE).quantize(50), "TIFF", compression="tiff_lzw")
+    for missing in range(1, 1700, 97):
+        for query in [{}, {"page": 0}]:
+            fovea.refusal(422, "convert", file[:-missing], **query)
+
+
 def test_pages_that_loop_are_refused(fovea):
     file = bytearray(tiff(PICTURE))
     link = 10 + 12 * int.from_bytes(file[8:10], "little")

@@ -2,10 +2,11 @@ pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
     libmicrohttpd>=0.9.75 jansson inih gnutls nettle libsystemd sqlite3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(fovea_server OBJECT ${sources})
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(fovea_server STATIC ${sources})
 target_link_libraries(fovea_server
     PUBLIC fovea_ops fovea_codec fovea_cpu fovea_core PkgConfig::SERVER_LIBRARIES)
-add_executable(fovead)
+add_executable(fovead main.c)
 target_link_libraries(fovead PRIVATE fovea_server)
 
 install(TARGETS fovead)

@@ -83,6 +83,7 @@ FvBytes fv_body(const FvRequest *request)
 void fv_body_free(FvRequest *request)
 {
     fv_buffer_free(&request->body);
-    request->service->upload_bytes -= request->budgeted;
+    if (request->budgeted > 0)
+        request->service->upload_bytes -= request->budgeted;
     request->budgeted = 0;
 }

@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-/* Holds a request's headers, and half of it each piece of an upload. */
-#define CONNECTION_BYTES (256 * FV_KIB)
 enum { SPARE_FILES = 512 };
 
 /* One thread with its own epoll set. */
@@ -65,6 +63,13 @@ static void *begin_request(void *owner, const char *target, struct MHD_Connectio
     return fv_exchange_begin(http->service, http->door, connection, target);
 }
 
+/* Holds a request's headers, and half of it each piece of an upload.  */
+static size_t connection_bytes(const FvSettings *settings)
+{
+    size_t share = settings->memory / 4 / settings->max_connections;
+    return FV_CLAMP(share, 64 * FV_KIB, 256 * FV_KIB);
+}
+
 static bool start_loop(FvHttp *http, Loop *loop)
 {
     const FvSettings *settings = http->service->settings;
@@ -82,7 +87,7 @@ static bool start_loop(FvHttp *http, Loop *loop)
     loop->http = http;
     /* clang-format off */
     loop->daemon = MHD_start_daemon(flags, 0, NULL, NULL, fv_exchange_step, NULL,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_bytes(settings),
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door keeps ours */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(settings->client_timeout),
         MHD_OPTION_NOTIFY_CONNECTION, track_connection, loop,

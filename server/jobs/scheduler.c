@@ -250,13 +250,14 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)
 {
-    if (job->held.host > 0) {
-        pthread_mutex_lock(&s->lock);
-        fv_admission_hold(&s->admission, job, (FvMemory){0});
-        admit_waiting(s);
-        pthread_mutex_unlock(&s->lock);
-    }
-    fv_job_clear(job);
+    FvJob booking = {.held = job->held, .overtook = job->overtook};
+    fv_job_clear(job); /* first, so that those let in next find the memory free */
+    if (booking.held.host == 0)
+        return;
+    pthread_mutex_lock(&s->lock);
+    fv_admission_hold(&s->admission, &booking, (FvMemory){0});
+    admit_waiting(s);
+    pthread_mutex_unlock(&s->lock);
 }
 
 bool fv_scheduler_is_full(FvScheduler *s, const FvShare *share)

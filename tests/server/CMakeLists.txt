@@ -2,11 +2,10 @@ add_library(scripted-backend MODULE scripted_backend.c)
 set_target_properties(scripted-backend PROPERTIES PREFIX "")
 target_link_libraries(scripted-backend PRIVATE fovea_cpu)
 
-add_executable(fuzz-multipart fuzz_multipart.c
-    ${PROJECT_SOURCE_DIR}/server/multipart.c ${PROJECT_SOURCE_DIR}/server/text.c)
-target_link_libraries(fuzz-multipart PRIVATE fovea_core)
+add_executable(fuzz-multipart fuzz_multipart.c)
+target_link_libraries(fuzz-multipart PRIVATE fovea_server)
 
-add_executable(fovead-starved starve.c)
+add_executable(fovead-starved starve.c ${PROJECT_SOURCE_DIR}/server/main.c)
 target_link_libraries(fovead-starved PRIVATE fovea_server)
 target_link_options(fovead-starved PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup

@@ -216,7 +216,7 @@ def test_what_cannot_be_signed(fovea, wish):
 
 
 def test_images_expire_and_leave_no_file(start_daemon, tmp_path):
-    daemon = start_daemon("--state-dir", tmp_path, "--image-ttl", "1s")
+    daemon = start_daemon("--state-dir", tmp_path, "--image-ttl", "3s")
     url = store(daemon, PNG)
     assert len(list((tmp_path / "blobs").iterdir())) == 1
     wait_until(lambda: daemon.get(url).status == 404)

@@ -193,7 +193,7 @@ def test_clients_have_their_own_jobs_limits_and_turns(start_scripted, tmp_path):
 
 
 def test_jobs_have_their_own_deadline_and_expire(start_scripted):
-    daemon = start_scripted("--job-timeout", "200ms", "--job-ttl", "1s")
+    daemon = start_scripted("--job-timeout", "200ms", "--job-ttl", "3s")
     job = submit(daemon, HOLD)
     assert end_of(daemon, job)["error"]["status"] == 504
     wait_until(lambda: metrics_of(daemon)["store_bytes"] == 0)

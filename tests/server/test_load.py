@@ -126,8 +126,8 @@ def test_running_out_of_memory_fails_one_job(start_scripted):
     assert daemon.post("invert", TINY).status == daemon.get("/readyz").status == 200
 
 
-def test_a_lost_device_fails_readiness_and_ends_the_process(start_scripted):
-    daemon = start_scripted("--lanes", 2, "--drain-timeout", "2s")
+def test_a_lost_device_fails_readiness_and_ends_the_process(start_scripted, gate):
+    daemon = start_scripted("--lanes", 2)
     daemon.expected_status = 1
     held = Pending(daemon, HOLD, LONG)
     wait_for_holds(daemon, 1)
@@ -135,6 +135,7 @@ def test_a_lost_device_fails_readiness_and_ends_the_process(start_scripted):
         daemon.refusal(503, LOSE_DEVICE, TINY)
         probe.sendall(head("/readyz", 0, method="GET"))
         assert "GPU" in detail_of(read_reply(probe), 503)
+    gate.touch()
     assert held.reply().status == 503
     assert daemon.wait() == 1
 

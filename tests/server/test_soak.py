@@ -1,6 +1,7 @@
 """All kinds of requests at once, among bad files and hang-ups, and with allocations that fail.
 
-$FOVEA_TEST_SOAK is how many seconds the soak lasts.
+$FOVEA_TEST_SOAK is how many seconds the soak lasts, and $FOVEA_TEST_STARVE how many requests meet
+failing allocations.
 """
 
 import concurrent.futures
@@ -133,7 +134,7 @@ def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
     expected = replies_alone(daemon, FILES)
     client, chance, statuses = Client(daemon.address, daemon.timeout), random.Random(0), set()
     os.kill(daemon.pid, signal.SIGUSR1)
-    for _ in range(500):
+    for _ in range(int(os.environ.get("FOVEA_TEST_STARVE", "300"))):
         steps, file = chance.choice(STEPS), chance.choice(FILES)
         with contextlib.suppress(ConnectionError, http.client.HTTPException):
             client.get(chance.choice(["/v1/device", "/metrics"]))

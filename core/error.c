@@ -3,8 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void record(FvError *error, FvStatus status, const char *parameter, const char *format,
-                   va_list arguments)
+__attribute__((format(printf, 4, 0))) static void record(FvError *error, FvStatus status,
+                                                         const char *parameter, const char *format,
+                                                         va_list arguments)
 {
     if (fv_failed(error))
         return;

@@ -41,7 +41,7 @@ FvMetadata fv_metadata_inherit(const FvMetadata *input, FvLineage lineage, FvIma
     if (!lineage.recolored && describes(input->profile, result))
         output.profile = input->profile;
 
-    bool swapped = swaps_axes(input->orientation);
+    bool swapped = swaps_axes(input->orientation) != lineage.transposed;
     double dpi_x = (swapped ? input->dpi_y : input->dpi_x) * lineage.scale_x;
     double dpi_y = (swapped ? input->dpi_x : input->dpi_y) * lineage.scale_y;
     bool is_in_place = result.kind == FV_PICTURE || result.kind == FV_LABELS;

@@ -20,7 +20,8 @@ typedef struct {
 /* What has become of the input, as far as a file's metadata cares. */
 typedef struct {
     bool recolored;          /* its ICC profile no longer describes the pixels */
-    double scale_x, scale_y; /* output pixels for each input pixel */
+    bool transposed;         /* its rows have become columns */
+    double scale_x, scale_y; /* output pixels for each input pixel, along the output's axes */
 } FvLineage;
 
 /* An input that its decoder has made smaller already. Each pixel stands for `factor` of the file's

@@ -24,6 +24,7 @@ static FvImage run_transpose(FvExec *x, FvImage in, const void *args)
     double scale_x = x->lineage.scale_x;
     x->lineage.scale_x = x->lineage.scale_y;
     x->lineage.scale_y = scale_x;
+    x->lineage.transposed = !x->lineage.transposed;
     if (in.kind == FV_SIGNAL)
         in.kind = FV_PICTURE;
     return fv_transposed(in);

@@ -104,6 +104,21 @@ def test_resolution_follows_a_resize(fovea, kind, output):
         assert tuple(map(float, result.info["dpi"])) == pytest.approx(dpi, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("steps", "orientation", "dpi"),
+    [
+        ("rotate:angle=90", 1, (200, 100)),
+        ("rotate:angle=180", 1, (100, 200)),
+        ("transpose/transpose", 1, (100, 200)),
+        ("rotate:angle=90", 6, (100, 200)),
+        ("resize:width=1440,height=320/transpose", 1, (200, 300)),
+    ],
+)
+def test_resolution_follows_a_turn(fovea, steps, orientation, dpi):
+    file = saved(LARGE, "JPEG", dpi=(100, 200), exif=exif(orientation))
+    assert opened(fovea.post(steps, file, format="jpeg").body).info["dpi"] == dpi
+
+
 def test_resolution_turns_with_the_picture(fovea):
     file = saved(PICTURE, "JPEG", dpi=(100, 200), exif=exif(6))
     assert opened(fovea.post("convert", file, format="jpeg").body).info["dpi"] == (200, 100)

@@ -50,7 +50,7 @@ static bool find_kernel(FvExec *x, const Convolve *a, FvImage in, FvKernel *kern
     else if (!fv_given(a->kernel))
         return fv_fail_parameter(x->error, FV_BAD_REQUEST, "kernel",
                                  "convolve needs weights. Write values=1:2:1,width=3, or send them "
-                                 "as in curl -F image=@in.png -F kernel=@kernel.csv.");
+                                 "as in curl -F image=@in.png -F kernel=@kernel.npy.");
     else if (fv_pixel_count(a->kernel) > FV_MAX_KERNEL_SAMPLES)
         return fv_fail_parameter(x->error, FV_UNUSABLE, "kernel",
                                  "The kernel is %d by %d, and may have at most %d weights.",

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#define SPACES " \t\r\n"
 
 typedef struct {
     FvPipeline *pipeline;
@@ -19,6 +22,35 @@ static bool out_of_memory(FvError *error)
     return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the steps.");
 }
 
+/* Cuts the white space from both ends, as in "width=8, height=6" or a line read from a file. */
+static char *trimmed(char *text)
+{
+    text += strspn(text, SPACES);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(SPACES, text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return text;
+}
+
+/* Our name for what other programs call `name`, or NULL. By spelling alone, blur would lead to
+ * deblur and sharpen to sharpness. */
+static const char *our_name_for(const char *name)
+{
+    static const struct {
+        const char *theirs, *ours;
+    } synonyms[] = {
+        {"blur", "gaussian"},    {"smooth", "gaussian"}, {"sharpen", "unsharp"},
+        {"thumbnail", "resize"}, {"scale", "resize"},    {"mirror", "flip"},
+        {"negate", "invert"},    {"edges", "sobel"},     {"binarize", "threshold"},
+        {"otsu", "threshold"},   {"denoise", "median"},  {"greyscale", "gray"},
+    };
+    for (int i = 0; i < FV_COUNT(synonyms); i++)
+        if (strcasecmp(name, synonyms[i].theirs) == 0)
+            return synonyms[i].ours;
+    return NULL;
+}
+
 static const FvOpDef *find_op(const char *name, FvError *error)
 {
     FvNames names = {.typed = name};
@@ -26,6 +58,8 @@ static const FvOpDef *find_op(const char *name, FvError *error)
         for (const FvOpDef *const *op = (*family)->ops; *op; op++)
             if (fv_names_offer(&names, (*op)->name))
                 return *op;
+    const char *synonym = our_name_for(name);
+    bool has_guess = synonym || fv_names_has_guess(&names);
     if (strpbrk(name, "=,"))
         fv_fail(error, FV_BAD_REQUEST,
                 "\"%.40s\" is not a step. Write name:key=value,key=value, and put a slash between "
@@ -34,8 +68,8 @@ static const FvOpDef *find_op(const char *name, FvError *error)
     else
         fv_fail(error, FV_BAD_REQUEST,
                 "There is no operation \"%.40s\". %s %s%s GET /v1/ops lists them all.", name,
-                fv_names_has_guess(&names) ? "Did you mean" : "The nearest name is", names.nearest,
-                fv_names_has_guess(&names) ? "?" : ".");
+                has_guess ? "Did you mean" : "The nearest name is",
+                synonym ? synonym : names.nearest, has_guess ? "?" : ".");
     return NULL;
 }
 
@@ -86,6 +120,7 @@ static bool set_argument(Parser *parser, FvStep *step, const char *key, char *va
         return fv_fail_parameter(parser->error, FV_BAD_REQUEST, key,
                                  "%s is given twice. Give it once.", key);
     step->given[index] = true;
+    value = trimmed(value);
     if (param->type == FV_PARAM_IMAGE)
         return name_part(parser, value, &step->part_of[index]);
     return fv_value_parse(param, value, fv_field(step->args, param), parser->error);
@@ -117,7 +152,7 @@ static bool parse_arguments(Parser *parser, FvStep *step, char *text)
     const char *previous = NULL;
     char *rest = NULL;
     for (char *value = strtok_r(text, ",", &rest); value; value = strtok_r(NULL, ",", &rest)) {
-        const char *key = strsep(&value, "=");
+        const char *key = trimmed(strsep(&value, "="));
         if (!value)
             return refuse_bare_word(step->op, key, previous, parser->error);
         if (!set_argument(parser, step, key, value))
@@ -187,7 +222,7 @@ static bool parse_steps(Parser *parser, char *text)
 {
     char *rest = NULL;
     for (char *step = strtok_r(text, "/", &rest); step; step = strtok_r(NULL, "/", &rest)) {
-        const char *name = strsep(&step, ":");
+        const char *name = trimmed(strsep(&step, ":"));
         if (!parse_step(parser, name, step)) {
             fv_blame_step(parser->error, name);
             return false;

@@ -14,6 +14,8 @@ RGB = noise(17, 23, 3)
         ("gausian", "Did you mean gaussian?"),
         ("Median", "Did you mean median?"),
         ("grey", "Did you mean gray?"),
+        ("blur:sigma=2", "Did you mean gaussian?"),
+        ("sharpen", "Did you mean unsharp?"),
         ("sigma=2", "name:key=value"),
         ("gaussian:simga=2", "Did you mean sigma?"),
         ("gaussian:2", "gaussian:sigma=2"),
@@ -35,6 +37,15 @@ RGB = noise(17, 23, 3)
 )
 def test_a_mistake_is_explained(fovea, steps, words):
     assert words in fovea.refusal(400, steps, RGB)["detail"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    ["crop:x=2, y=1/invert", "crop: x = 2,y=1 / invert", "crop:x=2,y=1/invert\r\n"],
+)
+def test_spaces_around_names_and_values_are_ignored(fovea, steps):
+    image = noise(5, 7)
+    assert_close(fovea.array(steps, image), 1 - image[1:, 2:])
 
 
 def test_an_error_names_its_step_and_parameter(fovea):

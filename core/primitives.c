@@ -101,7 +101,9 @@ static size_t weight_bytes(FvSampling sampling, int dst_length, int src_length)
 
 FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y)
 {
-    size_t scratch = between_passes(dst, src) + weight_bytes(along_x, dst.width, src.width) +
+    /* The GPU takes the faster order of the passes where that needs at most an eighth more. */
+    size_t scratch = FV_DIV_UP(between_passes(dst, src) * 9, 8) +
+                     weight_bytes(along_x, dst.width, src.width) +
                      weight_bytes(along_y, dst.height, src.height);
     if (fv_enqueue(x, (samples(dst) + samples(src)) * 2 * PASS, scratch))
         run(x)->resample(x->stream, dst, src, along_x, along_y);

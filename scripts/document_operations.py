@@ -39,7 +39,8 @@ file |
 from 0 to 1 |
 | One channel | A step that needs one takes the Rec. 709 luma |
 | Borders | `reflect` repeats the edge pixel (`b a \\| a b`). `zero` is black; where a step \
-spreads alpha, it is clear |
+spreads alpha, it is clear. `lowpass`, `highpass` and `bandpass` default to `wrap`, which makes \
+them equal to a mask on NumPy's `fft2`; give a photo `border=reflect` to keep opposite edges apart |
 | Alpha in blurs | Blurs, rank filters, morphology and `resize` weight colors by alpha, and spread \
 the alpha too. So does `convolve` if no weight is negative |
 | Alpha in derivatives | Edge, sharpening and high-pass filters keep the alpha, and a clear \

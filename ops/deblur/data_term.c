@@ -6,6 +6,8 @@
 #define GLARING_SHARE 0.05 /* of the pixels around; the limit eases off below it */
 #define EASING_SHARE 0.6   /* of the rounds */
 
+enum { SLACK = 22 }; /* pixels in which opposite edges meet gently, which speeds the rounds */
+
 /* How hard a sample may pull. Around clipped lights no estimate explains the picture well, and one
  * that is forced to rings. So there a misfit costs its magnitude, and not its square. */
 static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *problem)
@@ -46,7 +48,8 @@ static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem
 
 FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness)
 {
-    FvImage torus = fv_torus_shape(problem->blurred, problem->psf);
+    FvImage torus =
+        fv_torus_shape(problem->blurred, problem->psf.width + SLACK, problem->psf.height + SLACK);
     FvProgram *p = fv_program(x);
     FvDataTerm term = {
         .torus = torus,

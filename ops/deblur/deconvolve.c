@@ -103,7 +103,7 @@ static bool find_psf(FvExec *x, const Deconvolve *a, FvImage in, FvPsf *psf)
     int model = chosen_model(a);
     if (fv_given(model)) {
         *psf = modeled_psf(x, a, model);
-        if (in.height == 1)
+        if (in.kind == FV_SIGNAL)
             *psf = fv_psf_flattened(x, *psf);
         return fits(x, psf->width, psf->height, in, "model");
     }

@@ -28,7 +28,7 @@ FvLevel fv_level(FvExec *x, FvImage gray, double contrast, double zoom, int side
 
     FvProgram *p = fv_program(x);
     fv_map_value(p, level.picture, fv_scale(p, fv_sample(p, level.picture, 0), 1 / contrast));
-    FvImage torus = fv_torus_shape(level.picture, (FvPsf){NULL, side, side});
+    FvImage torus = fv_torus_shape(level.picture, side, side);
     level.observed = fv_torus_fill(x, fv_workspace(x, torus), level.picture);
     level.spectrum = fv_rfft(x, fv_new_spectrum(x, torus), level.observed);
     level.roughness = fv_paired_gain(p, torus, fv_roughness(p, torus));

@@ -1,8 +1,10 @@
+#include "ops/common/images.h"
 #include "ops/deblur/solvers.h"
 #include "ops/deblur/torus.h"
 
 #define MOST_RATIO 1e3 /* keeps the FFT's rounding in black areas from being amplified */
 #define LEAST_SEEN 0.05
+#define MOST_DEPTH 0.04 /* of the brightest sample */
 
 enum { ALIGNMENT = 4 };
 
@@ -82,20 +84,35 @@ static FvPixel corrected(FvProgram *p, FvImage estimate, FvImage correction, FvI
     return pixel;
 }
 
-static FvPixel positive(FvProgram *p, FvImage image)
+/* A slope that meets black at the frame has no continuation among positive values, and the rounds
+ * would bend it. So the picture gets back the little that its continuation below 0 took away. */
+static FvImage explainable(FvExec *x, const Blur *blur, FvImage blurred, FvImage a, FvImage b)
 {
-    FvPixel pixel = fv_load(p, image);
-    for (int c = 0; c < image.channels; c++)
-        pixel.at[c] = fv_max(p, pixel.at[c], fv_const(p, 0));
-    return pixel;
+    fv_extend(x, a, blurred, blur->left, blur->top, FV_BORDER_NEAREST);
+    fv_extend(x, b, blurred, blur->left, blur->top, FV_BORDER_REFLECT);
+    FvProgram *p = fv_program(x);
+    FvValue zero = fv_const(p, 0);
+    FvPixel below = fv_load(p, fv_moment(fv_moments(x, blurred), FV_MOMENT_MAX));
+    for (int c = 0; c < blurred.channels; c++) {
+        FvValue edge = fv_max(p, fv_sample(p, a, c), zero);
+        FvValue depth = fv_mul_add(p, edge, fv_const(p, -2), fv_sample(p, b, c));
+        below.at[c] = fv_max(p, fv_min(p, depth, fv_scale(p, below.at[c], MOST_DEPTH)), zero);
+    }
+    apply(x, blur, b, fv_map(p, a, below), false);
+
+    FvPixel pixel = fv_load(p, blurred);
+    for (int c = 0; c < blurred.channels; c++)
+        pixel.at[c] =
+            fv_max(p, fv_add(p, pixel.at[c], fv_sample(p, framed(blur, b, blurred), c)), zero);
+    return fv_map(p, fv_floats(x, blurred), pixel);
 }
 
 void fv_lucy(FvExec *x, FvImage dst, const FvProblem *problem)
 {
     Blur blur = prepare_blur(x, problem->blurred, problem->psf);
     FvProgram *p = fv_program(x);
-    FvImage picture = fv_map(p, fv_floats(x, problem->blurred), positive(p, problem->blurred));
     FvImage estimate = fv_workspace(x, blur.plane), work = fv_workspace(x, blur.plane);
+    FvImage picture = explainable(x, &blur, problem->blurred, estimate, work);
     FvImage misfit = fv_map_value(p, fv_workspace(x, blur.plane), fv_const(p, 0));
 
     /* The share of each point's light that falls within the frame. */

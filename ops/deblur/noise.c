@@ -29,7 +29,7 @@ static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage torus)
 static FvValue variance(FvProgram *p, FvImage picture, FvPsf psf, double contrast)
 {
     FvExec *x = fv_program_exec(p);
-    FvImage torus = fv_workspace(x, fv_torus_shape(picture, psf));
+    FvImage torus = fv_workspace(x, fv_torus_shape(picture, psf.width, psf.height));
     FvImage gain = stopband_gain(x, psf, torus);
     fv_fourier_filter(x, torus, fv_torus_fill(x, torus, picture), fv_new_spectrum(x, torus), gain,
                       false, 1 / (contrast * (double)fv_pixel_count(torus)));

@@ -4,11 +4,10 @@
 
 enum { SEAM = 4 }; /* pixels between what opposite edges saw, for the two to meet in */
 
-FvImage fv_torus_shape(FvImage picture, FvPsf psf)
+FvImage fv_torus_shape(FvImage picture, int room_x, int room_y)
 {
-    int height = picture.height == 1 ? 1 : fv_fft_length(picture.height + psf.height + SEAM);
-    return fv_shape(fv_fft_length(picture.width + psf.width + SEAM), height, picture.channels,
-                    FV_F32);
+    int height = picture.height == 1 ? 1 : fv_fft_length(picture.height + room_y + SEAM);
+    return fv_shape(fv_fft_length(picture.width + room_x + SEAM), height, picture.channels, FV_F32);
 }
 
 static void fade(FvProgram *p, FvImage gap, FvImage from, FvImage to, FvValue at, int length)

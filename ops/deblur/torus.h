@@ -4,8 +4,8 @@
 
 #include "ops/deblur/spread.h"
 
-/* Floats of a size that the FFT takes, with room for this PSF around the picture. */
-FvImage fv_torus_shape(FvImage picture, FvPsf psf);
+/* Floats of a size that the FFT takes, with this much room beyond the picture: a PSF's sides. */
+FvImage fv_torus_shape(FvImage picture, int room_x, int room_y);
 
 /* Puts the picture on the torus, and fills the rest with a fade between its opposite edges. */
 FvImage fv_torus_fill(FvExec *x, FvImage torus, FvImage picture);

@@ -3,15 +3,20 @@
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
 
-#define WEIGHT_AT_ONE_PERCENT 1.1e-3 /* of noise */
+#define WEIGHT_AT_ONE_PERCENT 1.1e-3 /* of noise; all weights here are shares of the contrast */
 #define WEIGHT_EXPONENT 1.6
-#define SHRINK_BY 0.025    /* of the contrast, in each round */
-#define HEAVY_WEIGHT 0.005 /* of the contrast, to start with */
-#define POSITIVE 0.2 /* how firmly the estimate is kept above 0, over how its slopes are tied */
+#define HEAVY_WEIGHT 0.005 /* to start with */
+
+/* These set how fast it converges, and not to what. */
+#define SHRINK_BY 0.025
 #define RELAXATION 1.7
 #define STIFFNESS 0.15
-#define CURVATURE 0.5 /* the grouped prior's weight on the squared Laplacian, over its own */
+#define POSITIVE_TIE 0.2 /* of the estimate to its positive copy, over that of the slopes */
+
+/* The grouped prior. Its quadratic parts keep gentle slopes from turning into stairs. */
 #define GROUP_SIDE 0.25
+#define GENTLE_KEEP 0.2
+#define CURVATURE 0.5 /* the weight of the squared Laplacian */
 
 typedef struct {
     FvImage estimate, spectrum;
@@ -70,10 +75,11 @@ static void update_keep(FvProgram *p, const Gradients *g, FvPrior prior, double 
         fv_separable(fv_program_exec(p), g->energy, g->keep, bell, bell, FV_BORDER_WRAP);
         energy = fv_sample(p, g->energy, 0);
     }
+    FvValue least = fv_const(p, prior == FV_PRIOR_GROUPED ? GENTLE_KEEP : 0);
     FvValue loss = fv_div(p, fv_const(p, threshold), fv_sqrt(p, energy));
     if (prior == FV_PRIOR_SPARSE)
         loss = fv_pow(p, loss, fv_const(p, 4.0 / 3)); /* Chartrand's shrinkage for the power 2/3 */
-    fv_map_value(p, g->keep, fv_max(p, fv_sub(p, fv_const(p, 1), loss), fv_const(p, 0)));
+    fv_map_value(p, g->keep, fv_max(p, fv_sub(p, fv_const(p, 1), loss), least));
 }
 
 /* z less its dual, at a neighbor. */
@@ -94,8 +100,8 @@ static void pull_of_prior(FvProgram *p, const Gradients *g)
         pull.at[c] = fv_sub(p, before, here);
     }
     for (int c = 0; c < g->light.channels; c++)
-        pull.at[c] =
-            fv_mul_add(p, fv_abs(p, fv_sample(p, g->light, c)), fv_const(p, POSITIVE), pull.at[c]);
+        pull.at[c] = fv_mul_add(p, fv_abs(p, fv_sample(p, g->light, c)), fv_const(p, POSITIVE_TIE),
+                                pull.at[c]);
     fv_rfft(fv_program_exec(p), g->spectrum, fv_map(p, g->estimate, pull));
 }
 
@@ -109,7 +115,7 @@ static void balance(FvProgram *p, const Gradients *g, const FvDataTerm *data, do
     FvValue weight = fv_mul_add(p, roughness, fv_const(p, curvature * tie), fv_const(p, tie));
     FvValue power = fv_mul_add(p, weight, roughness, fv_sample(p, g->power, 0));
     if (!first && g->light.channels)
-        power = fv_add(p, power, fv_const(p, POSITIVE * tie));
+        power = fv_add(p, power, fv_const(p, POSITIVE_TIE * tie));
     FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
     for (int c = 0; c < dst.channels; c++) {
         if (!first)

@@ -2,8 +2,8 @@
 #include "ops/deblur/torus.h"
 
 #define WEIGHT_PER_NOISE_POWER 100.0
-#define FIRST_WEIGHT 10.0
-#define WIENER_STIFFNESS 0.05
+#define FIRST_WEIGHT 1.0
+#define STIFFNESS 0.01
 
 double fv_wiener_weight(double noise)
 {
@@ -28,7 +28,7 @@ static FvImage solve(FvExec *x, const FvDataTerm *data, double weight)
 /* The iterations only find what lies beyond the frame. The result is one exact filter. */
 void fv_wiener(FvExec *x, FvImage dst, const FvProblem *problem)
 {
-    FvDataTerm data = fv_data_term(x, problem, WIENER_STIFFNESS);
+    FvDataTerm data = fv_data_term(x, problem, STIFFNESS);
     for (int round = 0; fv_goes_on(x, problem, round); round++) {
         double weight = fv_eased_weight(problem, FIRST_WEIGHT, round);
         fv_data_update(x, &data, solve(x, &data, weight / data.stiffness));

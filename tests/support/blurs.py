@@ -21,4 +21,4 @@ def photographed(sharp, psf, noise=0.0):
 
 
 def psnr(a, b):
-    return -10 * np.log10(np.mean((a - b) ** 2))
+    return -10 * np.log10(np.mean((a - b) ** 2) + 1e-20)

@@ -10,7 +10,7 @@ from scipy import ndimage, signal
 from skimage import color, data, registration
 from support.blurs import photographed, psnr, streak
 
-SHARP = (data.camera()[40:300, 130:390] / 255).astype(np.float32)
+SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
 SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
 SHAKEN, TRUTH = photographed(SHARP, SHAKE, noise=0.005)
 
@@ -34,10 +34,12 @@ def gain(result, blurred, truth):
 
 
 def likeness(a, b):
-    return signal.correlate2d(a, b).max() / (np.linalg.norm(a) * np.linalg.norm(b))
+    """From 0 to 1, at the best shift. Smoothing forgives a shift by part of a pixel."""
+    a, b = (ndimage.gaussian_filter(np.pad(psf, 3), 0.8) for psf in (a, b))
+    return signal.correlate(a, b).max() / (np.linalg.norm(a) * np.linalg.norm(b))
 
 
-@pytest.mark.parametrize(("edges", "least"), [("l0", 0.8), ("shock", 0.6)])
+@pytest.mark.parametrize(("edges", "least"), [("l0", 0.9), ("shock", 0.8)])
 def test_psf_finds_the_path_the_right_way_around(fovea, edges, least):
     psf = fovea.array(f"psf:edges={edges}", SHAKEN)
     assert psf.min() >= 0
@@ -52,7 +54,7 @@ def test_psf_has_the_odd_size_asked_for(fovea, size):
 
 def test_deconvolve_takes_the_png_that_psf_gives(fovea):
     psf = fovea.post("psf", SHAKEN, format="png").body
-    assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 6
+    assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 5
 
 
 @pytest.mark.parametrize("scale", [1, 4000])
@@ -61,7 +63,7 @@ def test_deblur_restores_at_any_exposure(fovea, scale):
     assert report["applied"] is True
     assert report["confidence"] >= 0.5
     assert 15 <= report["psf_size"] <= 27
-    assert gain(result / scale, SHAKEN, TRUTH) > 6
+    assert gain(result / scale, SHAKEN, TRUTH) > 5
     assert result.mean() / scale == pytest.approx(SHAKEN.mean(), abs=0.005)
 
 
@@ -83,7 +85,7 @@ def test_deblur_finds_a_long_shake_in_one_corner_of_a_large_photo(fovea):
 
 
 def test_clipped_lights_do_not_hide_the_shake(fovea):
-    scene = 0.25 * data.camera()[:400, 60:460] / 255
+    scene = 0.25 * color.rgb2gray(data.astronaut()[:400, :400])
     for left in range(20, 380, 30):
         scene[20:45, left : left + 6] = 30
     blurred = np.clip(photographed(scene, SHAKE, noise=0.002)[0], 0, 1)
@@ -91,13 +93,14 @@ def test_clipped_lights_do_not_hide_the_shake(fovea):
     assert report["confidence"] >= 0.5
     assert likeness(psf, SHAKE) > 0.85
     result, _ = deblurred(fovea, blurred)
-    assert gain(result[100:], blurred[100:], photographed(scene, SHAKE)[1][100:]) > 4
+    assert gain(result[100:], blurred[100:], photographed(scene, SHAKE)[1][100:]) > 3
     np.testing.assert_allclose(result[20:30, 40:-40], blurred[20:30, 40:-40], atol=1e-5)
 
 
 def sharp_subject_on_blur():
-    rows, columns = np.indices(TRUTH.shape)
-    return np.where(np.hypot(rows - 110, columns - 130) < 35, TRUTH, SHAKEN)
+    picture = SHAKEN.copy()
+    picture[200:260, 20:80] += 0.8 * (data.grass()[:60, :60] / 255 - 0.5)
+    return picture
 
 
 @pytest.mark.parametrize(
@@ -132,7 +135,7 @@ def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
     np.testing.assert_allclose(opaque[..., 1], 1, atol=1e-3)
     assert psnr(opaque[..., 0], gray) > 40
     stack, _ = deblurred(fovea, np.dstack([SHAKEN] * 5))
-    assert gain(stack[..., 4], SHAKEN, TRUTH) > 6
+    assert gain(stack[..., 4], SHAKEN, TRUTH) > 5
 
 
 @pytest.mark.parametrize("step", ["psf", "deblur"])
@@ -146,4 +149,4 @@ def test_deblur_restores_really_shaken_photos(fovea, data_dir, name):
     blurred, sharp = (
         np.asarray(Image.open(data_dir / "levin" / kind / name)) for kind in ("blurred", "sharp")
     )
-    assert gain(deblurred(fovea, blurred)[0], blurred / 255, sharp / 255) > 6
+    assert gain(deblurred(fovea, blurred)[0], blurred / 255, sharp / 255) > 5

@@ -67,6 +67,15 @@ def test_lucy_keeps_a_ramp_to_the_very_edge(fovea, model):
     np.testing.assert_allclose(result, ramp, atol=3 / 255)
 
 
+@pytest.mark.parametrize("model", ["sigma=2", "radius=5", "length=15"])
+@pytest.mark.parametrize(("method", "at_edge"), [("lucy", 3), ("wiener", 3), ("auto", 7)])
+def test_a_ramp_from_black_to_white_does_not_ring(fovea, method, at_edge, model):
+    ramp = np.tile(np.linspace(0, 1, 256, dtype=np.float32), (64, 1))
+    levels_off = 255 * np.abs(fovea.array(f"deconvolve:{model},method={method}", ramp) - ramp)
+    assert levels_off.max() < at_edge
+    assert levels_off[:, 30:-30].max() < 2.5
+
+
 @pytest.mark.parametrize("level", [0, 0.4, 1])
 @pytest.mark.parametrize("method", METHODS)
 def test_a_flat_picture_stays_flat(fovea, method, level):

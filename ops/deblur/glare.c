@@ -9,8 +9,8 @@
 #define MOST_AMBIENT 0.25 /* the mean of the rest, in a scene where lights outshine it */
 #define MOST_AREA_SHARE 0.6
 
-#define WHITE 0.97
-#define LARGE_LIGHT 0.05 /* its share of the pixels that the PSF reaches */
+#define WHITE 0.85
+#define LARGE_LIGHT 0.035 /* its share of the pixels that its ripples reach */
 
 /* Radii in pixels. A hard mask would not do: its own outline is a sharp edge. */
 enum { HALO = 12, FADE = 20, FILL = 40 };
@@ -88,7 +88,8 @@ bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
 FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage picture, int psf_side)
 {
     FvImage gray = fv_luma_image(x, picture);
-    FvImage share = fv_clipped_share(x, fv_floats(x, gray), gray, WHITE, psf_side, psf_side);
+    FvImage share =
+        fv_clipped_share(x, fv_floats(x, gray), gray, WHITE, 2 * psf_side, 2 * psf_side);
     FvImage smooth = tent(x, share, psf_side / 2 + 1);
     FvProgram *p = fv_program(x);
     FvValue spared =

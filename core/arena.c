@@ -9,6 +9,7 @@
 #define FIRST_PLACEHOLDER ((uintptr_t)1 << 62)
 /* On the CPU, a larger upload is used where it lies. */
 #define COPIED_UPLOAD (256 * FV_KIB)
+#define UNPLANNED_BYTES (64 * FV_MIB)
 
 typedef enum { ON_DEVICE, IN_HOST_POOL, ON_HEAP } Home;
 
@@ -90,6 +91,14 @@ static bool holds(const FvBlock *block, FvImage image)
     return (uintptr_t)image.data - (uintptr_t)block->memory < block->size;
 }
 
+/* A strip that trim has left, resized to a width, can be any number of times as large as what the
+ * job was admitted for. An ordinary change of shape stays within the slack. */
+static bool outgrows_plan(const FvExec *x, size_t size)
+{
+    return x->size_follows_data && x->planned_bytes &&
+           x->device_bytes + size > 2 * x->planned_bytes + UNPLANNED_BYTES;
+}
+
 FvImage fv_workspace(FvExec *x, FvImage shape)
 {
     size_t size = 1;
@@ -100,6 +109,12 @@ FvImage fv_workspace(FvExec *x, FvImage shape)
         fv_fail(x->error, FV_TOO_LARGE,
                 "The step needs an image of %d by %d pixels, which is more than can be addressed. "
                 "Use a smaller picture.",
+                shape.width, shape.height);
+    else if (outgrows_plan(x, fv_image_bytes(shape)))
+        fv_fail(x->error, FV_TOO_LARGE,
+                "What an earlier step kept of this picture leads to an image of %d by %d pixels, "
+                "far more than the job was planned for. Bound both sides, as in "
+                "resize:width=800,height=800,fit=contain.",
                 shape.width, shape.height);
     else
         size = fv_image_bytes(shape);

@@ -41,9 +41,11 @@ typedef struct {
 
     FvCost cost;
     FvLineage lineage;
-    FvFindings findings; /* valid after fv_wait; take them before fv_exec_end, or lose them */
+    bool size_follows_data; /* a step chose its size by the pixels, which a dry run cannot */
+    FvFindings findings;    /* valid after fv_wait; take them before fv_exec_end, or lose them */
 
     /* Set by whoever runs the steps. */
+    size_t planned_bytes; /* the dry run's cost.device_bytes, or 0 */
     int step, step_count;
     FvReduction reduction; /* of the present step's input */
     struct {

@@ -27,6 +27,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvRectangle kept = fv_bounds_where(p, in, fv_greater(p, gap, fv_const(p, a->tolerance)));
     fv_report_value(x, "x", FV_FOUND_INTEGER, kept.left);
     fv_report_value(x, "y", FV_FOUND_INTEGER, kept.top);
+    x->size_follows_data = true;
     return fv_window(in, kept.left, kept.top, kept.width, kept.height);
 }
 

@@ -75,6 +75,7 @@ void fv_job_plan(FvJob *job)
         return;
 
     job->work = x.cost.work;
+    job->planned_bytes = x.cost.device_bytes;
     job->need.host = fv_inputs_host_bytes(job) + x.cost.host_bytes +
                      (job->sink ? fv_sink_host_bytes(job->sink) : json_bytes);
     if (job->site->device->backend->uses_host_memory)
@@ -111,6 +112,7 @@ void fv_job_compute(FvJob *job, FvStream *stream)
     FvExec x;
     Marks marks = {0};
     fv_exec_begin(&x, stream, &job->watch, job->order.read.max_pixels, &job->error);
+    x.planned_bytes = job->planned_bytes;
     run(job, &x, &marks);
     if (fv_wait(&x)) {
         split_times(job, &x, &marks, fv_now() - start);

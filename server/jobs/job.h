@@ -76,6 +76,7 @@ struct FvJob {
     FvFindings findings;
     char *json;
     FvMemory need;
+    size_t planned_bytes; /* the part of `need` that is for images */
     double work;
 
     /* The scheduler's own. */

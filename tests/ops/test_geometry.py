@@ -157,3 +157,12 @@ def test_moving_pixels_is_exact_for_pictures_and_labels(fovea, steps, move):
 
 def test_rotate_refuses_other_angles(fovea):
     assert "multiple of 90" in fovea.refusal(400, "rotate:angle=30", RGB)["detail"]
+
+
+def test_a_trimmed_strip_cannot_outgrow_the_memory_planned_for_it(fovea):
+    image = np.zeros((500, 500), np.uint8)
+    image[100:, 250] = 255
+    problem = fovea.refusal(413, "trim/resize:width=300/gaussian", image)
+    assert "300 by 120000" in problem["detail"]
+    assert fovea.array("trim/resize:width=10", image).shape == (4000, 10)
+    assert fovea.array("trim/resize:width=300,height=800,fit=contain", image).shape == (800, 2)

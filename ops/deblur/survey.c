@@ -4,6 +4,7 @@
 #include "ops/common/pixel.h"
 
 #define CONTRAST_PER_STDDEV 4.5
+#define CONTRAST_PER_SPAN 0.7
 #define CLIPPED_FROM 0.98
 #define PAPER_FROM 0.7 /* a mean above which white is the ground, and no light */
 
@@ -13,14 +14,18 @@ FvSurvey fv_survey(FvExec *x, FvImage picture)
     FvSurvey survey = {.contrast = 1, .ceiling = CLIPPED_FROM};
     const double *moments = fv_read(x, fv_moments(x, fv_colors(picture)));
     if (moments) {
-        double stddev = 0, least = 0, most = 0, darkest = INFINITY;
+        double stddev = 0, least = INFINITY, most = 0, darkest = INFINITY;
         for (int c = 0; c < fv_color_count(picture); c++, moments += FV_MOMENTS) {
             stddev = fmax(stddev, moments[FV_MOMENT_STDDEV]);
             least = fmin(least, moments[FV_MOMENT_MIN]);
             darkest = fmin(darkest, moments[FV_MOMENT_MEAN]);
             most = fmax(most, moments[FV_MOMENT_MAX]);
         }
-        survey.contrast = fmax(CONTRAST_PER_STDDEV * stddev, fmax(1e-4 * most, 1e-12));
+        /* A few strong edges on an even ground barely raise the deviation; a hot pixel must not
+         * raise the contrast by much. */
+        double spread = CONTRAST_PER_STDDEV * stddev;
+        spread = FV_CLAMP(CONTRAST_PER_SPAN * (most - least), spread, 2 * spread);
+        survey.contrast = fmax(spread, fmax(1e-4 * most, 1e-12));
         if (least < 0 || most <= CLIPPED_FROM || most > 1.0001 || darkest > PAPER_FROM)
             survey.ceiling = INFINITY;
     }

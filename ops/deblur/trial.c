@@ -12,6 +12,7 @@
 
 #define PATH_COHESION 0.75
 #define PATH_ELONGATION 3.0
+#define ECHO_AREA 35.0
 #define HAZE_UNDER 0.3
 #define TRIAL_WEIGHT 6e-4 /* of the contrast */
 #define RIPPLE_SIGMA 1.2
@@ -24,7 +25,6 @@ typedef struct {
 } Limit;
 
 static const Limit least_focusing = {1.01, 1.08}, most_haze = {0.33, 0.2};
-static const Limit most_ripple = {1.85, 1.2}, most_ripple_of_path = {2.35, 1.4};
 
 typedef struct {
     double sparsity;  /* the slopes' RMS over their mean */
@@ -73,6 +73,16 @@ static double assurance(double value, Limit limit)
     return fv_saturate((float)(0.5 + 0.5 * (value - limit.bare) / (limit.safe - limit.bare)));
 }
 
+/* Shake is one connected path, and a long one across fine texture adds much variation even when it
+ * is right. A large PSF in pieces is more likely an echo of the scene. */
+static Limit most_ripple(FvExec *x, FvPsf psf)
+{
+    bool connected = fv_psf_cohesion(x, psf) > PATH_COHESION;
+    if (connected && fv_psf_elongation(psf) > PATH_ELONGATION)
+        return (Limit){2.35, 1.4};
+    return !connected && fv_psf_area(psf) > ECHO_AREA ? (Limit){1.45, 1.1} : (Limit){1.85, 1.2};
+}
+
 /* The right PSF gathers each slope into an edge. A wrong one adds ripples, which raise the
  * variation and gather nothing. Both are measured against the picture with only its noise taken
  * out. docs/deblur.md says where the limits come from. */
@@ -94,10 +104,7 @@ FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double p
 
     double focusing = after.sparsity / before.sparsity;
     double ripple = after.variation / before.variation / (focusing * focusing);
-    /* A long path across fine texture adds much variation even when it is right. */
-    bool is_path =
-        fv_psf_cohesion(x, psf) > PATH_COHESION && fv_psf_elongation(psf) > PATH_ELONGATION;
-    double confidence = fmin(assurance(ripple, is_path ? most_ripple_of_path : most_ripple),
+    double confidence = fmin(assurance(ripple, most_ripple(x, psf)),
                              fmin(assurance(focusing, least_focusing),
                                   assurance(fv_psf_haze(psf, HAZE_UNDER), most_haze)));
     return (FvTrial){.confidence = confidence};

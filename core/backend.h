@@ -49,10 +49,50 @@ enum {
     FV_MOMENTS
 };
 
+/* The rows of a `tally`. All are 0 for a label that no pixel has. */
+enum {
+    FV_TALLY_AREA,
+    FV_TALLY_SUM,    /* of the finite values */
+    FV_TALLY_FINITE, /* how many those are */
+    FV_TALLY_SUM_X,
+    FV_TALLY_SUM_Y,
+    FV_TALLY_RIGHT, /* one past the last column */
+    FV_TALLY_BOTTOM,
+    FV_TALLY_LEFT,
+    FV_TALLY_TOP,
+    FV_TALLIES
+};
+
+/* The values that a table's entries cover. With `smooth` the first entry lies at `low` and the last
+ * at `high`, with straight lines between. Otherwise each is a bin, as in `histogram`. */
+typedef struct {
+    double low, high;
+    bool smooth;
+} FvDomain;
+
+/* Where `warp` reads for each pixel of its dst. Pixels' centers lie at whole coordinates. */
+typedef struct {
+    FvImage places;   /* dst's size, with an x and a y; without channels, the pixel's own place */
+    double matrix[9]; /* by rows; takes that (x, y, 1) to a multiple of the place in src */
+    FvFilter filter;  /* POINT, LINEAR or CUBIC */
+    FvBorder border;
+    FvImage fill; /* one pixel of F32: for FV_BORDER_ZERO's zeros, and places that are not finite */
+} FvWarp;
+
+/* A neighbor at (dx, dy) whose color is d away, over all channels, has the weight
+ * exp(-(dx^2 + dy^2) / (2 sigma^2) - d^2 / (2 range^2)). */
+typedef struct {
+    int radius_x, radius_y;
+    float sigma, range;
+    FvBorder border;
+} FvBilateral;
+
 enum {
     FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
     FV_MAX_RANK_RADIUS = 50,
     FV_MAX_BINS = 65536,
+    FV_MAX_BILATERAL_RADIUS = 50,
+    FV_MAX_BILATERAL_CHANNELS = 4,
 };
 
 /* Unless it says otherwise, a primitive
@@ -103,6 +143,27 @@ typedef struct {
     /* Numbers the connected sets of non-zero samples of one channel from 1, in the raster order
      * of their first pixels. dst is planar I32, and `count` one F64. */
     void (*label)(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+
+    /* dst is planar F64, with a column for each label from 0, and the first so many of the
+     * FV_TALLIES rows. Label 0 and those without a column are left out. `labels` is one channel of
+     * I32, and `values` one channel or none. Each value is cut to a multiple of `unit`, a power of
+     * two, so that sums are exact in any order; they must stay under 2^63 units. */
+    void (*tally)(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
+
+    /* Each sample's entry in `table`, a row of F32 with dst's channels. What lies beyond the domain
+     * takes the nearer end, and NaN stays. I32 samples are not rounded to floats. */
+    void (*lookup)(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
+
+    /* Interpolates src, without antialiasing, for a dst of any size. With FV_FILTER_POINT it copies
+     * I32 to I32 too, with a fill of 0. */
+    void (*warp)(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
+
+    /* The weighted mean of each window. One that holds a sample that is not finite gives NaN, at
+     * least in that channel. */
+    void (*bilateral)(FvStream *s, FvImage dst, FvImage src, FvBilateral window);
+
+    /* The exact Euclidean distance to the nearest zero of one channel; infinite if it has none. */
+    void (*distance)(FvStream *s, FvImage dst, FvImage src);
 
     /* The unscaled real transform and its inverse, for solvers. Both sides of the real image are
      * lengths from fv_fft_length. It is planar F32, and its spectrum planar C64, width / 2 + 1

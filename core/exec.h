@@ -95,5 +95,8 @@ double fv_seconds_between(FvExec *x, int first_mark, int last_mark);
 void fv_report(FvExec *x, const char *name, FvFindingType type, FvFindingForm form, FvImage values);
 void fv_report_value(FvExec *x, const char *name, FvFindingType type, double value);
 void fv_report_text(FvExec *x, const char *name, const char *text);
+/* Returns the room for the records' values, for the caller to fill; NULL unless the run is live. */
+double *fv_report_records(FvExec *x, const char *name, const FvField *fields, int field_count,
+                          int count);
 
 FV_END_C

@@ -9,9 +9,16 @@ typedef enum { FV_FOUND_REAL, FV_FOUND_INTEGER, FV_FOUND_FLAG, FV_FOUND_TEXT } F
 
 typedef enum {
     FV_FOUND_SCALAR,
-    FV_FOUND_LIST,  /* of `columns` values */
-    FV_FOUND_TABLE, /* `rows` such lists */
+    FV_FOUND_LIST,    /* of `columns` values */
+    FV_FOUND_TABLE,   /* `rows` such lists */
+    FV_FOUND_RECORDS, /* `rows` objects, whose `fields` share out the columns */
 } FvFindingForm;
+
+typedef struct {
+    const char *name;
+    FvFindingType type;
+    int columns; /* more than one make a list */
+} FvField;
 
 typedef struct {
     int step;         /* which step found it, from 0 */
@@ -19,15 +26,17 @@ typedef struct {
     FvFindingType type;
     FvFindingForm form;
     int rows, columns;
-    double *values;   /* row by row; NaN and infinities may occur */
-    const char *text; /* static; for FV_FOUND_TEXT */
+    double *values;        /* row by row; NaN and infinities may occur */
+    const char *text;      /* static; for FV_FOUND_TEXT */
+    const FvField *fields; /* static; for FV_FOUND_RECORDS */
 } FvFinding;
 
 /* Zero-initialized, it is empty. */
 typedef struct {
     FvFinding *items;
     int count;
-    FvPool *pool; /* of the values */
+    size_t numbers; /* in all of them; a dry run counts these too */
+    FvPool *pool;   /* of the values */
 } FvFindings;
 
 void fv_findings_free(FvFindings *findings);

@@ -117,6 +117,47 @@ FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagon
     return dst;
 }
 
+FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit)
+{
+    if (fv_enqueue(x, (3 * samples(labels) + 2 * samples(dst)) * PASS, 0))
+        run(x)->tally(x->stream, dst, labels, values, unit);
+    return dst;
+}
+
+FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain)
+{
+    table = fv_broadcast(table, fv_resized(dst, table.width, 1));
+    if (fv_enqueue(x, samples(dst) * 2 * PASS, 0))
+        run(x)->lookup(x->stream, dst, fv_broadcast(src, dst), table, domain);
+    return dst;
+}
+
+FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp)
+{
+    if (fv_enqueue(x, samples(dst) * (warp->filter == FV_FILTER_CUBIC ? 10 : 4) * PASS, 0))
+        run(x)->warp(x->stream, dst, src, warp);
+    return dst;
+}
+
+FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window)
+{
+    double taps = (2.0 * window.radius_x + 1) * (2.0 * window.radius_y + 1);
+    if (fv_enqueue(x, samples(dst) * (PASS + 10 * taps), 0))
+        run(x)->bilateral(x->stream, dst, src, window);
+    return dst;
+}
+
+FvImage fv_distance(FvExec *x, FvImage dst, FvImage src)
+{
+    /* Both back ends search whole rows, so very long ones are taken as columns. */
+    bool turn = src.width > FV_MAX(src.height, 1 << 16);
+    FvImage from = turn ? fv_transposed(src) : src;
+    size_t scratch = (size_t)from.width * (3 * (size_t)from.height + 3) * sizeof(int);
+    if (fv_enqueue(x, samples(dst) * 15 * PASS, scratch))
+        run(x)->distance(x->stream, turn ? fv_transposed(dst) : dst, from);
+    return dst;
+}
+
 FvImage fv_moments(FvExec *x, FvImage src)
 {
     FvImage table = fv_workspace(x, fv_shape(FV_MOMENTS, src.channels, 1, FV_F64));

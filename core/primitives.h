@@ -19,6 +19,12 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
                 FvBorder border);
 FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
+FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
+/* One channel of src or of the table serves for all of dst's. */
+FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
+FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
+FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
+FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
 
 /* These two make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);

@@ -7,6 +7,7 @@
 static double *add_finding(FvExec *x, FvFinding finding)
 {
     size_t size = (size_t)finding.rows * (size_t)finding.columns * sizeof(double);
+    x->findings.numbers += size / sizeof(double);
     x->host_bytes += size;
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
     if (!fv_is_live(x))
@@ -17,7 +18,7 @@ static double *add_finding(FvExec *x, FvFinding finding)
     if (items) {
         findings->items = items;
         findings->pool = x->device->host_pool;
-        finding.values = fv_pool_alloc(findings->pool, size);
+        finding.values = fv_pool_alloc(findings->pool, FV_MAX(size, 1));
     }
     if (!finding.values) {
         fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for the findings. Try again.");
@@ -52,4 +53,13 @@ void fv_report_value(FvExec *x, const char *name, FvFindingType type, double val
 void fv_report_text(FvExec *x, const char *name, const char *text)
 {
     add_finding(x, (FvFinding){.name = name, .type = FV_FOUND_TEXT, .text = text});
+}
+
+double *fv_report_records(FvExec *x, const char *name, const FvField *fields, int field_count,
+                          int count)
+{
+    FvFinding finding = {.name = name, .form = FV_FOUND_RECORDS, .rows = count, .fields = fields};
+    for (int i = 0; i < field_count; i++)
+        finding.columns += fields[i].columns;
+    return add_finding(x, finding);
 }

@@ -27,6 +27,11 @@ static FvPrimitives primitives()
     run.moments = gpu_moments;
     run.histogram = gpu_histogram;
     run.label = gpu_label;
+    run.tally = gpu_tally;
+    run.lookup = gpu_lookup;
+    run.warp = gpu_warp;
+    run.bilateral = gpu_bilateral;
+    run.distance = gpu_distance;
     run.rfft = gpu_rfft;
     run.irfft = gpu_irfft;
     run.filter_spectrum = gpu_filter_spectrum;

@@ -16,6 +16,11 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
 void gpu_moments(FvStream *s, FvImage dst, FvImage src);
 void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high);
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
+void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
+void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
+void gpu_bilateral(FvStream *s, FvImage dst, FvImage src, FvBilateral window);
+void gpu_distance(FvStream *s, FvImage dst, FvImage src);
 void gpu_rfft(FvStream *s, FvImage spectrum, FvImage src);
 void gpu_irfft(FvStream *s, FvImage dst, FvImage spectrum);
 void gpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,

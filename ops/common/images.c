@@ -30,6 +30,11 @@ FvImage fv_luma_image(FvExec *x, FvImage image)
     return image.channels > 1 ? converted(x, image, visible_luma) : image;
 }
 
+FvValue fv_load_luma(FvProgram *p, FvImage image)
+{
+    return visible_luma(p, fv_load(p, image)).at[0];
+}
+
 FvImage fv_stored(FvProgram *p, FvPixel in)
 {
     return in.shape.data ? in.shape : fv_map(p, fv_floats(fv_program_exec(p), in.shape), in);

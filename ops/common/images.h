@@ -9,6 +9,8 @@ FvImage fv_unpremultiplied(FvExec *x, FvImage image);
 
 /* One channel without alpha: the luma, times the alpha where there is one. */
 FvImage fv_luma_image(FvExec *x, FvImage image);
+/* The same as an expression. */
+FvValue fv_load_luma(FvProgram *p, FvImage image);
 
 /* The input of a pointwise step in memory. */
 FvImage fv_stored(FvProgram *p, FvPixel in);

@@ -16,10 +16,14 @@ double fv_gravity_y(int gravity)
     return floor(gravity / 3.0) / 2;
 }
 
-static FvList usual_background(FvImage image)
+FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image)
 {
-    static const double clear[] = {0, 0}, white = 1;
-    return image.alpha != FV_NO_ALPHA ? (FvList){clear, 2} : (FvList){&white, 1};
+    static const double zeros[] = {0, 0}, white = 1;
+    if (!fv_given(background) && image.alpha != FV_NO_ALPHA)
+        background = (FvList){zeros, 2};
+    else if (!fv_given(background))
+        background = (FvList){image.kind == FV_PICTURE ? &white : zeros, 1};
+    return fv_color_pixel(p, background, "background", image);
 }
 
 static void fill_around(FvProgram *p, FvImage out, FvRectangle hole, FvPixel color)
@@ -43,8 +47,7 @@ FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList backgr
         return fv_extend(x, out, image, canvas.left, canvas.top, FV_BORDER_ZERO);
     }
     FvProgram *p = fv_program(x);
-    FvList list = fv_given(background) ? background : usual_background(image);
-    FvPixel color = fv_color_pixel(p, list, "background", image);
+    FvPixel color = fv_background_pixel(p, background, image);
     FvPixel inside = fv_widen_input(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
 
     FvImage out = fv_result(x, fv_resized(inside.shape, canvas.width, canvas.height));

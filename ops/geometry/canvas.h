@@ -8,6 +8,8 @@
  * `background` around it. It gains the colors or the alpha that the background needs. Without one,
  * a picture with alpha gets clear, any other picture white, and labels and signals 0. */
 FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background);
+/* That background as a pixel with straight alpha or none. */
+FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image);
 
 /* Where something lies within something larger, as in a grid of three by three. */
 extern const char *const fv_gravity_names[];

@@ -1,5 +1,9 @@
 #include "ops/op.h"
 
-#define OPS(X) X(resize) X(crop) X(pad) X(trim) X(flip) X(transpose) X(rotate)
+/* clang-format off */
+#define OPS(X)                                                                               \
+    X(resize) X(crop) X(pad) X(trim) X(flip) X(transpose) X(rotate) X(affine) X(perspective) \
+    X(remap)
+/* clang-format on */
 
 FV_FAMILY(geometry, OPS);

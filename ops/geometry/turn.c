@@ -1,5 +1,6 @@
-/* Mirrors and quarter turns. Each is another view of the same samples, and costs no pass. */
-#include "ops/op.h"
+/* Mirrors and turns. A mirror or a quarter turn is another view of the same samples, and costs no
+ * pass. */
+#include "ops/geometry/warped.h"
 
 typedef enum { X, Y } Axis;
 static const char *const axes[] = {"x", "y", NULL};
@@ -32,28 +33,37 @@ static FvImage run_transpose(FvExec *x, FvImage in, const void *args)
 
 typedef struct {
     double angle;
+    bool expand;
+    FV_WARP_FIELDS;
 } Rotate;
 
 static const FvParam rotate_params[] = {
-    FV_REQUIRED_REAL(Rotate, angle, -360, 360, "Degrees counter-clockwise: a multiple of 90"),
+    FV_REQUIRED_REAL(Rotate, angle, -360, 360, "Degrees counter-clockwise"),
+    FV_FLAG(Rotate, expand, true, "Whether the result grows to hold all of the picture"),
+    FV_WARP_PARAMS(Rotate),
 };
 
-static bool check_rotate(const void *args, FvError *error)
+static FvImage turn_by_quarters(FvExec *x, FvImage in, int turns)
 {
-    double angle = ((const Rotate *)args)->angle;
-    return fmod(angle, 90) == 0 ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "angle",
-                             "rotate makes only quarter turns, so angle must be a multiple of 90, "
-                             "not %g.",
-                             angle);
+    if (turns % 2)
+        in = fv_flipped_y(run_transpose(x, in, NULL));
+    return turns < 2 ? in : fv_flipped_x(fv_flipped_y(in));
 }
 
 static FvImage run_rotate(FvExec *x, FvImage in, const void *args)
 {
-    int turns = ((int)((const Rotate *)args)->angle + 360) / 90 % 4;
-    if (turns % 2)
-        in = fv_flipped_y(run_transpose(x, in, NULL));
-    return turns < 2 ? in : fv_flipped_x(fv_flipped_y(in));
+    const Rotate *a = args;
+    if (fmod(a->angle, a->expand || in.width == in.height ? 90 : 180) == 0)
+        return turn_by_quarters(x, in, ((int)a->angle + 360) / 90 % 4);
+
+    /* As in scikit-image, the outermost pixels' centers touch the top and the left. */
+    double c = cos(a->angle * FV_PI / 180), s = sin(a->angle * FV_PI / 180);
+    double right = in.width - 1, bottom = in.height - 1;
+    double across = a->expand ? right * fabs(c) + bottom * fabs(s) : right;
+    double down = a->expand ? right * fabs(s) + bottom * fabs(c) : bottom;
+    FvWarp warp = {.matrix = {c, -s, (right - c * across + s * down) / 2, s, c,
+                              (bottom - s * across - c * down) / 2, 0, 0, 1}};
+    return fv_warped(x, in, (int)lround(across + 1), (int)lround(down + 1), warp, FV_WARP_STYLE(a));
 }
 
 const FvOpDef fv_op_flip = {
@@ -77,11 +87,10 @@ const FvOpDef fv_op_transpose = {
 
 const FvOpDef fv_op_rotate = {
     .name = "rotate",
-    .summary = "Turns the picture by quarter turns",
+    .summary = "Turns the picture about its center; quarter turns lose nothing",
     FV_PARAMS(Rotate, rotate_params),
-    FV_EXAMPLES("rotate:angle=90"),
+    FV_EXAMPLES("rotate:angle=12.5", "rotate:angle=90"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
-    .check = check_rotate,
     .run = run_rotate,
 };

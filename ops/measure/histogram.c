@@ -1,3 +1,4 @@
+#include "ops/common/table.h"
 #include "ops/op.h"
 
 typedef struct {
@@ -15,9 +16,7 @@ static const FvParam params[] = {
 static bool check(const void *args, FvError *error)
 {
     const Histogram *a = args;
-    return (float)a->min < (float)a->max ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "min", "min (%g) must be under max (%g).",
-                             a->min, a->max);
+    return fv_check_domain(a->min, a->max, error);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

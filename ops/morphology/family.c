@@ -1,5 +1,9 @@
 #include "ops/op.h"
 
-#define OPS(X) X(erode) X(dilate) X(open) X(close) X(tophat) X(blackhat) X(gradient)
+/* clang-format off */
+#define OPS(X)                                                                         \
+    X(erode) X(dilate) X(open) X(close) X(tophat) X(blackhat) X(gradient) X(fillholes) \
+    X(despeckle) X(distance)
+/* clang-format on */
 
 FV_FAMILY(morphology, OPS);

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(label)
+#define OPS(X) X(label) X(regions) X(floodfill)
 
 FV_FAMILY(segmentation, OPS);

@@ -1,16 +1,12 @@
+#include "ops/common/components.h"
 #include "ops/common/images.h"
-#include "ops/op.h"
-
-typedef enum { EIGHT, FOUR } Connectivity;
-static const char *const connectivities[] = {"8", "4", NULL};
 
 typedef struct {
-    Connectivity connectivity;
+    FvConnectivity connectivity;
 } Label;
 
 static const FvParam params[] = {
-    FV_CHOICE(Label, connectivity, EIGHT, connectivities,
-              "How many neighbors a pixel has: with 8, corners join too"),
+    FV_CONNECTIVITY(Label, FV_EIGHT),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -20,7 +16,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     shape.kind = FV_LABELS;
     FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
     FvImage labels =
-        fv_label(x, fv_new(x, shape), count, fv_luma_image(x, in), a->connectivity == EIGHT);
+        fv_label(x, fv_new(x, shape), count, fv_luma_image(x, in), a->connectivity == FV_EIGHT);
     fv_report(x, "count", FV_FOUND_INTEGER, FV_FOUND_SCALAR, count);
     return labels;
 }

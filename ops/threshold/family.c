@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(threshold) X(adaptive)
+#define OPS(X) X(threshold) X(adaptive) X(hysteresis)
 
 FV_FAMILY(threshold, OPS);

@@ -15,11 +15,9 @@ bool fv_report_has_values(FvImage result)
 
 size_t fv_report_bytes(FvImage result, const FvFindings *findings)
 {
-    size_t numbers = 0;
+    size_t numbers = findings->numbers;
     if (fv_report_has_values(result))
-        numbers = fv_sample_count(result) * (result.type == FV_C64 ? 3 : 1);
-    for (int i = 0; i < findings->count; i++)
-        numbers += (size_t)findings->items[i].rows * findings->items[i].columns;
+        numbers += fv_sample_count(result) * (result.type == FV_C64 ? 3 : 1);
     return numbers * BYTES_PER_NUMBER;
 }
 
@@ -32,13 +30,26 @@ static json_t *number(FvFindingType type, double value)
     return fv_json_real(value);
 }
 
+static json_t *list_of(FvFindingType type, const double *values, int count)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        fv_json_push(&list, number(type, values[i]));
+    return list;
+}
+
 static json_t *row(const FvFinding *finding, int index)
 {
     const double *values = finding->values + (size_t)index * finding->columns;
-    json_t *list = json_array();
-    for (int i = 0; i < finding->columns; i++)
-        fv_json_push(&list, number(finding->type, values[i]));
-    return list;
+    if (finding->form != FV_FOUND_RECORDS)
+        return list_of(finding->type, values, finding->columns);
+    json_t *record = json_object();
+    const double *end = values + finding->columns;
+    for (const FvField *field = finding->fields; values < end; values += field->columns, field++)
+        fv_json_set(&record, field->name,
+                    field->columns > 1 ? list_of(field->type, values, field->columns)
+                                       : number(field->type, *values));
+    return record;
 }
 
 static json_t *value_of(const FvFinding *finding)

@@ -120,7 +120,7 @@ def test_a_file_holds_the_rounded_floats(fovea, examples):
     def rounded(example):
         return fovea.array(example, PHOTO).clip(0, 1)
 
-    drawn = ("fft", "label", "psf")
+    drawn = ("fft", "label", "regions", "psf")
     plain = [e for e in examples if e.split("/")[-1].partition(":")[0] not in drawn]
     assert not differing(plain, from_file, rounded, 0.51 / 255)
 
@@ -147,7 +147,7 @@ def test_hidden_colors_play_no_part(fovea, examples):
         return run
 
     # These drop or replace the alpha, or take the channels as plain numbers.
-    bare = ("channel", "merge", "fft", "psd", "other=image")
+    bare = ("channel", "merge", "fft", "psd", "other=image", "map=image")
     assert not differing(
         [e for e in examples if not any(word in e for word in bare)], seen(0), seen(200), 1e-3
     )

@@ -43,3 +43,34 @@ def test_tv_matches_skimage(fovea, image, axis):
     # scikit-image counts the input as its first round.
     expected = restoration.denoise_tv_chambolle(image, 0.2, 0, 21, channel_axis=axis)
     assert_close(fovea.array("tv:weight=0.2,iterations=20", image), expected)
+
+
+def bilateral_sum(picture, radius, sigma, spread, mode):
+    height, width = picture.shape[:2]
+    padded = np.pad(picture.astype(np.float64), ((radius,) * 2, (radius,) * 2, (0, 0)), mode)
+    total = weights = 0
+    for y, x in np.ndindex(2 * radius + 1, 2 * radius + 1):
+        other = padded[y : y + height, x : x + width]
+        apart = ((other - picture) ** 2).sum(-1, keepdims=True) / spread**2
+        weight = np.exp(-(apart + ((x - radius) ** 2 + (y - radius) ** 2) / sigma**2) / 2)
+        total, weights = total + weight * other, weights + weight
+    return total / weights
+
+
+@pytest.mark.parametrize(
+    ("channels", "steps", "arguments"),
+    [
+        (3, "bilateral", (9, 3, 0.1, "symmetric")),
+        (3, "bilateral:radius=2,range=0.4,border=zero", (2, 3, 0.4, "constant")),
+        (1, "bilateral:sigma=3.5,range=0.2,border=wrap", (11, 3.5, 0.2, "wrap")),
+    ],
+)
+def test_bilateral_is_its_defining_sum(fovea, channels, steps, arguments):
+    picture = noise(37, 270, channels)
+    assert_close(fovea.array(steps, picture), bilateral_sum(picture, *arguments).squeeze())
+
+
+def test_bilateral_smooths_a_signal_along_its_length(fovea):
+    result = fovea.array("bilateral:sigma=1,radius=1,range=1,border=zero", np.float32([0, 1, 0]))
+    side = np.exp(-1) / (1 + np.exp(-1) + np.exp(-0.5))
+    assert_close(result, [side, 1 / (1 + 2 * np.exp(-1)), side])

@@ -155,10 +155,6 @@ def test_moving_pixels_is_exact_for_pictures_and_labels(fovea, steps, move):
     assert_close(result, move(labels), 0)
 
 
-def test_rotate_refuses_other_angles(fovea):
-    assert "multiple of 90" in fovea.refusal(400, "rotate:angle=30", RGB)["detail"]
-
-
 def test_a_trimmed_strip_cannot_outgrow_the_memory_planned_for_it(fovea):
     image = np.zeros((500, 500), np.uint8)
     image[100:, 250] = 255

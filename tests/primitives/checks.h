@@ -18,6 +18,13 @@ void check_moments(Case *c);
 void check_histogram(Case *c);
 
 void check_label(Case *c);
+void check_tally(Case *c);
+void check_distance(Case *c);
+
+void check_lookup(Case *c);
+void check_warp(Case *c);
+
+void check_bilateral(Case *c);
 
 void check_rfft(Case *c);
 void check_irfft(Case *c);

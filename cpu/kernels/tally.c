@@ -1,0 +1,75 @@
+/* A tile gathers pixels for as long as their label stays the same, and then joins them to the table
+ * with atomics. The table holds integers until the end. */
+#include "core/tally.h"
+
+#include "cpu/kernels/kernels.h"
+
+enum { RUN = 256 };
+
+typedef struct {
+    FvImage dst, labels, values;
+    double unit;
+} Job;
+
+static void join(const Job *job, int label, const FvTally *tally)
+{
+    for (int row = 0; label && row < job->dst.height; row++) {
+        int64_t *total = (int64_t *)fv_address(&job->dst, label, row, 0), own = tally->rows[row];
+        if (fv_tally_adds(row)) {
+            __atomic_fetch_add(total, own, __ATOMIC_RELAXED);
+            continue;
+        }
+        int64_t seen = __atomic_load_n(total, __ATOMIC_RELAXED);
+        while (seen < own && !__atomic_compare_exchange_n(total, &seen, own, true, __ATOMIC_RELAXED,
+                                                          __ATOMIC_RELAXED))
+            continue;
+    }
+}
+
+static void tally_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    const double per_unit = 1 / job->unit;
+    float values[RUN] = {0};
+    FvTally tally = {0};
+    int held = 0;
+    for (int y = tile->top; y < tile->top + tile->height; y++) {
+        const int32_t *labels = (const int32_t *)fv_address(&job->labels, tile->left, y, 0);
+        if (job->values.channels)
+            fv_load_run(values, &job->values, tile->left, y, 0, tile->width, FV_BORDER_ZERO);
+        for (int i = 0; i < tile->width; i++) {
+            int label = labels[i * job->labels.x_stride];
+            if (label <= 0 || label >= job->dst.width)
+                continue;
+            if (label != held) {
+                join(job, held, &tally);
+                tally = (FvTally){0};
+                held = label;
+            }
+            fv_tally_pixel(&tally, tile->left + i, y, values[i], per_unit);
+        }
+    }
+    join(job, held, &tally);
+}
+
+static void finish_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    for (int row = tile->top; row < tile->top + tile->height; row++)
+        for (int i = 0; i < tile->width; i++) {
+            uint8_t *cell = fv_address(&job->dst, tile->left + i, row, 0);
+            int64_t total;
+            memcpy(&total, cell, sizeof total);
+            double result = fv_tally_result(row, total, job->unit);
+            memcpy(cell, &result, sizeof result);
+        }
+}
+
+void fv_cpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
+{
+    Job job = {dst, labels, values, unit};
+    memset(dst.data, 0, fv_image_bytes(dst));
+    if (fv_for_tiles(s, fv_light_tiling(labels, RUN, fv_lies_across_rows(labels)), tally_tile,
+                     &job))
+        fv_for_tiles(s, fv_light_tiling(dst, 16 * RUN, false), finish_tile, &job);
+}

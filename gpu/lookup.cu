@@ -1,0 +1,41 @@
+/* Four pixels a thread, with the table read through the cache. Bound by memory. */
+#include "gpu/patches.cuh"
+#include "gpu/primitives.cuh"
+
+#include "core/lookup.h"
+
+struct Lookup {
+    FvImage dst, src;
+    FvTable table; /* its first channel */
+    ptrdiff_t table_stride;
+    Patches patches;
+};
+
+template <typename T> DEVICE double exactly(T sample)
+{
+    return std::is_same_v<T, int32_t> ? (double)sample : (double)to_float(sample);
+}
+
+static __global__ void look_up(Lookup job)
+{
+    Spots spots = spots_in(job.patches, warp_in_grid());
+    FvTable table = job.table;
+    for (int c = 0; c < job.dst.channels && spots.count > 0; c++) {
+        float values[SPOTS];
+        with_input(job.src, [&](auto *data) {
+            std::remove_pointer_t<decltype(data)> samples[SPOTS];
+            gather(samples, data, job.src, spots, c);
+#pragma unroll
+            for (int k = 0; k < SPOTS; k++)
+                values[k] = fv_look_up(&table, exactly(samples[k]));
+        });
+        store_spots(job.dst, spots, c, values);
+        table.entries += job.table_stride;
+    }
+}
+
+void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain)
+{
+    Lookup job = {dst, src, fv_table_of(table, domain), table.c_stride, patches_of(dst)};
+    launch(s, look_up, grid_for(job.patches), job);
+}

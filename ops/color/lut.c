@@ -1,0 +1,59 @@
+#include "ops/common/images.h"
+#include "ops/common/table.h"
+#include "ops/op.h"
+
+typedef struct {
+    FvImage table;
+    FvList values;
+    double min, max;
+} Lut;
+
+static const FvParam params[] = {
+    FV_OPTIONAL_IMAGE(Lut, table, "One row or one column of entries: gray, or one for each color"),
+    FV_OPTIONAL_LIST(Lut, values, -FV_MAX_VALUE, FV_MAX_VALUE, "The entries, in place of a table"),
+    FV_REAL(Lut, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the first entry"),
+    FV_REAL(Lut, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the last"),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Lut *a = args;
+    return fv_check_domain(a->min, a->max, error);
+}
+
+static FvImage listed_table(FvExec *x, FvList values)
+{
+    return fv_upload(x, fv_planar(fv_shape(values.count, 1, 1, FV_F64), (void *)values.values));
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Lut *a = args;
+    if (!fv_given(a->table) && !fv_given(a->values)) {
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "table",
+                          "lut needs its entries. Write values=0:0.8:1, or send a part as in "
+                          "curl -F image=@in.png -F table=@table.png.");
+        return in;
+    }
+    FvImage table = fv_given(a->values) ? listed_table(x, a->values) : a->table;
+    if (table.width > 1 && table.height > 1)
+        fv_fail_parameter(x->error, FV_UNUSABLE, "table",
+                          "table is %d by %d, and must be one row or one column.", table.width,
+                          table.height);
+    if (fv_failed(x->error) || !fv_check_colors(x, in, table, "table"))
+        return in;
+    table = fv_colors(table.height > 1 ? fv_transposed(table) : table);
+    table = fv_copy(x, fv_workspace(x, fv_retyped(table, FV_F32)), table);
+    return fv_through_table(x, in, table, (FvDomain){a->min, a->max, true});
+}
+
+const FvOpDef fv_op_lut = {
+    .name = "lut",
+    .summary =
+        "Takes each color from a table of evenly spaced entries, with straight lines between "
+        "them",
+    FV_PARAMS(Lut, params),
+    FV_EXAMPLES("lut:values=0:0.15:0.5:0.85:1"),
+    .check = check,
+    .run = run,
+};

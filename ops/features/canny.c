@@ -1,0 +1,95 @@
+/* Canny's edges as scikit-image finds them: its levels are of Sobel's filter without its scale, so
+ * a sharp step from 0 to 1 is 4 strong. */
+#include "ops/common/images.h"
+#include "ops/common/pixel.h"
+#include "ops/linear/gaussian.h"
+#include "ops/threshold/hysteresis.h"
+
+typedef struct {
+    double sigma, low, high;
+    FvBorder border;
+} Canny;
+
+static const FvParam params[] = {
+    FV_REAL(Canny, sigma, 1, 0.1, FV_MAX_SIGMA, "Width of the blur that comes first, in pixels"),
+    FV_REAL(Canny, low, 0.1, 0, FV_MAX_VALUE,
+            "The strength down to which an edge is followed; a slope of 1 a pixel is 8"),
+    FV_REAL(Canny, high, 0.2, 0, FV_MAX_VALUE, "The strength that an edge must reach somewhere"),
+    FV_BORDER(Canny, border),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Canny *a = args;
+    return fv_check_levels(a->low, a->high, error);
+}
+
+enum { RISE_X, RISE_Y, STRENGTH, FIELD_CHANNELS };
+
+static FvValue rise(FvProgram *p, FvImage soft, int dx, int dy)
+{
+    return fv_sub(p, fv_neighbor(p, soft, 0, dx, dy, FV_BORDER_REFLECT),
+                  fv_neighbor(p, soft, 0, -dx, -dy, FV_BORDER_REFLECT));
+}
+
+static FvImage gradient_field(FvExec *x, FvImage soft)
+{
+    FvProgram *p = fv_program(x);
+    FvValue down = rise(p, soft, 1, 1), up = rise(p, soft, 1, -1), two = fv_const(p, 2);
+    FvPixel field = {.shape = fv_shape(soft.width, soft.height, FIELD_CHANNELS, FV_F32)};
+    field.at[RISE_X] = fv_mul_add(p, rise(p, soft, 1, 0), two, fv_add(p, down, up));
+    field.at[RISE_Y] = fv_mul_add(p, rise(p, soft, 0, 1), two, fv_sub(p, down, up));
+    field.at[STRENGTH] = fv_hypot(p, field.at[RISE_X], field.at[RISE_Y]);
+    return fv_map(p, fv_floats(x, field.shape), field);
+}
+
+static FvValue strength_at(FvProgram *p, FvImage field, int dx, int dy)
+{
+    return fv_neighbor(p, field, STRENGTH, dx, dy, FV_BORDER_NEAREST);
+}
+
+/* Where the gradient's line leaves the eight neighbors on one side: `side` is 1 or -1. */
+static FvValue strength_beside(FvProgram *p, FvImage field, int side)
+{
+    FvValue rise_x = fv_sample(p, field, RISE_X), rise_y = fv_sample(p, field, RISE_Y);
+    FvValue across = fv_abs(p, rise_x), down = fv_abs(p, rise_y);
+    FvValue climbs = fv_greater(p, fv_const(p, 0), fv_mul(p, rise_x, rise_y));
+    FvValue corner =
+        fv_select(p, climbs, strength_at(p, field, side, -side), strength_at(p, field, side, side));
+    FvValue upright =
+        fv_select(p, climbs, strength_at(p, field, 0, -side), strength_at(p, field, 0, side));
+    FvValue straight =
+        fv_select(p, fv_greater(p, down, across), upright, strength_at(p, field, side, 0));
+    return fv_lerp(p, straight, corner,
+                   fv_div(p, fv_min(p, across, down), fv_max(p, across, down)));
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Canny *a = args;
+    FvScope scope = fv_scope(x);
+    FvImage soft = fv_floats(x, fv_mask_shape(in));
+    fv_gaussian(x, soft, fv_luma_image(x, in), a->sigma, a->border);
+    FvImage field = fv_scope_keep(x, scope, gradient_field(x, soft));
+    FvImage inner =
+        fv_rectangle_mask(x, in, (FvRectangle){1, 1, in.width - 2, in.height - 2}, true);
+
+    FvProgram *p = fv_program(x);
+    FvValue strength = fv_sample(p, field, STRENGTH);
+    FvValue beside = fv_max(p, strength_beside(p, field, 1), strength_beside(p, field, -1));
+    FvValue ridge = fv_select(p, fv_greater(p, beside, strength), fv_const(p, 0), strength);
+    return fv_hysteresis(p, in, fv_mul(p, ridge, fv_sample(p, inner, 0)), a->low, a->high,
+                         FV_EIGHT);
+}
+
+const FvOpDef fv_op_canny = {
+    .name = "canny",
+    .summary = "Draws the luma's edges as thin white lines",
+    FV_PARAMS(Canny, params),
+    FV_EXAMPLES("canny", "canny:sigma=2,low=0.05,high=0.15"),
+    .recolors = true,
+    .alpha = FV_WANTS_EITHER,
+    .takes = FV_TAKES_PICTURES,
+    .check = check,
+    .run = run,
+};

@@ -1,0 +1,5 @@
+#include "ops/op.h"
+
+#define OPS(X) X(canny)
+
+FV_FAMILY(features, OPS);

@@ -1,0 +1,26 @@
+/* What the steps that sample a picture at arbitrary places have in common. */
+#pragma once
+
+#include "ops/common/color.h"
+
+typedef struct {
+    int filter, border;
+    FvList background;
+} FvWarpStyle;
+
+extern const char *const fv_warp_filter_names[];
+
+/* Members of a step's arguments, their rows, and the style that they make. */
+#define FV_WARP_FIELDS  \
+    int filter, border; \
+    FvList background
+#define FV_WARP_PARAMS(Args)                                                                      \
+    FV_CHOICE(Args, filter, 0, fv_warp_filter_names,                                              \
+              "How to read between pixels, with no antialiasing; labels take the nearest"),       \
+        FV_COLOR(Args, background,                                                                \
+                 "What lies beyond the edges. Without it: white, or clear where there is alpha"), \
+        FV_OPTIONAL_CHOICE(Args, border, fv_border_names, "In place of a background")
+#define FV_WARP_STYLE(args) ((FvWarpStyle){(args)->filter, (args)->border, (args)->background})
+
+/* A step's result of this size. `warp` gives the matrix and the places, and `style` the rest. */
+FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvWarpStyle style);

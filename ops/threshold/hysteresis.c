@@ -1,0 +1,57 @@
+#include "ops/threshold/hysteresis.h"
+
+#include "ops/common/images.h"
+
+bool fv_check_levels(double low, double high, FvError *error)
+{
+    return low <= high || fv_fail_parameter(error, FV_BAD_REQUEST, "low",
+                                            "low (%g) must not be over high (%g).", low, high);
+}
+
+FvImage fv_hysteresis(FvProgram *p, FvImage like, FvValue value, double low, double high,
+                      FvConnectivity connectivity)
+{
+    FvExec *x = fv_program_exec(p);
+    FvPixel over = {
+        .shape = fv_shape(like.width, like.height, 2, FV_U8),
+        .at = {fv_greater(p, value, fv_const(p, low)), fv_greater(p, value, fv_const(p, high))}};
+    FvImage masks = fv_map(p, fv_new(x, over.shape), over);
+    return fv_marked_components(x, fv_result(x, fv_mask_shape(like)), fv_channel(masks, 0),
+                                connectivity, fv_channel(masks, 1));
+}
+
+typedef struct {
+    double low, high;
+    FvConnectivity connectivity;
+} Hysteresis;
+
+static const FvParam params[] = {
+    FV_REQUIRED_REAL(Hysteresis, low, -FV_MAX_VALUE, FV_MAX_VALUE,
+                     "What lies above it may become 1; white is 1"),
+    FV_REQUIRED_REAL(Hysteresis, high, -FV_MAX_VALUE, FV_MAX_VALUE, "What lies above it does"),
+    FV_CONNECTIVITY(Hysteresis, FV_FOUR),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Hysteresis *a = args;
+    return fv_check_levels(a->low, a->high, error);
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Hysteresis *a = args;
+    FvProgram *p = fv_program(x);
+    return fv_hysteresis(p, in, fv_load_luma(p, in), a->low, a->high, a->connectivity);
+}
+
+const FvOpDef fv_op_hysteresis = {
+    .name = "hysteresis",
+    .summary = "Makes white the luma over low that is connected to luma over high",
+    FV_PARAMS(Hysteresis, params),
+    FV_EXAMPLES("hysteresis:low=0.5,high=0.65"),
+    .recolors = true,
+    .alpha = FV_WANTS_EITHER,
+    .check = check,
+    .run = run,
+};

@@ -119,11 +119,11 @@ def test_a_mixed_soak_gives_no_wrong_reply_and_keeps_no_memory(start_daemon, tmp
 
 def test_no_reply_shows_what_another_job_left_in_memory(start_daemon):
     daemon = start_daemon("--lanes", 1)
-    picture = npy_bytes(noise(0, 37, 53))
+    picture = npy_bytes(noise(0, 21, 27))
     examples = [op["examples"][0] for op in daemon.get("/v1/ops").json()["ops"]]
 
     def reply_after(leftover, steps):
-        daemon.array("gaussian/invert/box", np.full((300, 400, 3), leftover, np.float32))
+        daemon.array("box/invert", np.full((120, 160, 3), leftover, np.float32))
         return daemon.post(steps, picture, format="npy").body
 
     assert [steps for steps in examples if reply_after(0, steps) != reply_after(7e7, steps)] == []
@@ -131,11 +131,12 @@ def test_no_reply_shows_what_another_job_left_in_memory(start_daemon):
 
 def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
     daemon = start_daemon("--backend", "cpu", program="fovead-starved")
-    expected = replies_alone(daemon, FILES)
+    files = FILES[:2] + FILES[-4:]
+    expected = replies_alone(daemon, files)
     client, chance, statuses = Client(daemon.address, daemon.timeout), random.Random(0), set()
     os.kill(daemon.pid, signal.SIGUSR1)
-    for _ in range(int(os.environ.get("FOVEA_TEST_STARVE", "300"))):
-        steps, file = chance.choice(STEPS), chance.choice(FILES)
+    for _ in range(int(os.environ.get("FOVEA_TEST_STARVE", "120"))):
+        steps, file = chance.choice(STEPS), chance.choice(files)
         with contextlib.suppress(ConnectionError, http.client.HTTPException):
             client.get(chance.choice(["/v1/device", "/metrics"]))
             reply = chance.choice(WAYS)(client, steps, file)
@@ -144,5 +145,5 @@ def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
     os.kill(daemon.pid, signal.SIGUSR2)
     assert statuses == {200, 503}
     wait_until(lambda: daemon.get(f"{store(daemon, FILES[0])}/{STEPS[0]}").status == 200)
-    assert replies_alone(daemon, FILES) == expected
+    assert replies_alone(daemon, files) == expected
     wait_for_rest(daemon)

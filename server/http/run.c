@@ -4,6 +4,7 @@
 #include "server/http/body.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
+#include "server/text.h"
 
 #include <string.h>
 
@@ -74,11 +75,22 @@ static bool prefers_async(const FvRequest *request)
     return preference && strcasestr(preference, "respond-async");
 }
 
+static void explain_file_name(FvRequest *request)
+{
+    FvError *error = &request->error;
+    const char *last = strrchr(request->path, '/') + 1;
+    if (fv_method_is(request, MHD_HTTP_METHOD_PUT) && strchr(last, '.') &&
+        strcmp(last, error->step) == 0)
+        fv_append(
+            error->detail, sizeof error->detail,
+            " curl -T adds the file's name to a path that ends in a slash: leave that slash out.");
+}
+
 void fv_check_run(FvRequest *request)
 {
     if (!fv_run_read_order(request, request->rest))
-        return;
-    if (prefers_async(request))
+        explain_file_name(request);
+    else if (prefers_async(request))
         fv_check_new_job(request);
     else
         fv_run_check_room(request);

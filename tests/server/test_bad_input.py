@@ -92,13 +92,14 @@ def test_a_small_file_that_claims_a_billion_pixels(fovea):
         (["-F", "image=in.png"], "put @ before it"),
         (["-F", "file=@in.png"], "-F image=@FILE"),
         (["-X", "POST"], "--data-binary"),
+        (["-T", "in.png"], "leave that slash out"),
     ],
 )
 def test_a_slip_with_curl(fovea, tmp_path, how, advice):
     (tmp_path / "in.png").write_bytes(PNG)
     (tmp_path / "in.jpg").write_bytes(encoded(noise(), "JPEG"))
     np.save(tmp_path / "in.npy", noise())
-    command = ["curl", "-s", "--noproxy", "*", *how, f"{fovea.url}/v1/run/invert"]
+    command = ["curl", "-s", "--noproxy", "*", *how, f"{fovea.url}/v1/run/invert/"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert advice in done.stdout
 

@@ -1,216 +1,12 @@
 #include "server/jobs/scheduler.h"
 
 #include "core/clock.h"
-#include "server/jobs/admission.h"
-#include "server/jobs/crew.h"
-#include "server/log.h"
+#include "server/jobs/states.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATROL_MILLISECONDS = 20, STUCK_SECONDS = 30 };
-
-struct FvScheduler {
-    FvSchedulerOptions options;
-    double short_work; /* the most that a job on the urgent lane does */
-    FvCrew *host_pool, *lanes;
-    pthread_t patrol;
-    bool patrolling;
-    atomic_bool broken;
-    atomic_int undelivered; /* jobs whose `done` has not returned */
-
-    /* Guards what follows, and the state of every job. Taken before a crew's lock. */
-    pthread_mutex_t lock;
-    pthread_cond_t woken; /* for the patrol */
-    FvJobList in_flight;
-    int places; /* reserved or in flight */
-    uint64_t finished;
-    FvAdmission admission;
-    bool closed;
-
-    FvStream *streams[]; /* one for each lane */
-};
-
-/* ---- The state machine ---- */
-
-static FvJobState next_state(FvScheduler *s, FvJob *job)
-{
-    if (fv_failed(&job->error))
-        return FV_JOB_DONE;
-    if (job->state != FV_JOB_PLANNING)
-        return job->state + 1;
-    job->is_short = job->work <= s->short_work;
-    if (job->runs_alone)
-        job->need.host = s->admission.limit.host;
-    return fv_admission_enter(&s->admission, job) ? FV_JOB_DECODING : FV_JOB_WAITING;
-}
-
-static FvMemory memory_kept(const FvJob *job)
-{
-    if (job->state == FV_JOB_ENCODING)
-        return (FvMemory){.host = job->held.host};
-    return job->state == FV_JOB_DONE ? (FvMemory){.host = job->reply.size} : job->held;
-}
-
-/* The one function that moves a job. Under the lock. */
-static void move(FvScheduler *s, FvJob *job)
-{
-    job->state = next_state(s, job);
-    fv_admission_hold(&s->admission, job, memory_kept(job));
-    if (job->state == FV_JOB_DONE) {
-        TAILQ_REMOVE(&s->in_flight, job, in_flight);
-        s->places--;
-        job->share->places--;
-        s->finished++;
-    }
-}
-
-/* Lets in the waiting jobs that now fit. Under the lock. */
-static void admit_waiting(FvScheduler *s)
-{
-    for (FvJob *job; (job = fv_admission_next(&s->admission));) {
-        move(s, job);
-        fv_crew_post(s->host_pool, job);
-    }
-}
-
-/* Books the time since the last call to one of the job's accounts. */
-static void book_time(FvJob *job, double *account)
-{
-    double now = fv_now();
-    *account = FV_MAX(*account + now - job->booked, 0);
-    job->booked = now;
-}
-
-static void deliver(FvScheduler *s, FvJob *job)
-{
-    if (!fv_failed(&job->error))
-        fv_metrics_count_job(s->options.metrics, &job->times);
-    job->done(job->owner);
-    s->undelivered--;
-}
-
-/* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
- * True if that is this thread: the host pool decodes what it has planned. */
-static bool advance(FvScheduler *s, FvJob *job)
-{
-    if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
-        fv_log_line(FV_LOG_ERROR, "the device is lost: %s", job->error.detail);
-    if (fv_failed(&job->error) || job->state == FV_JOB_ENCODING)
-        fv_job_trim(job);
-
-    pthread_mutex_lock(&s->lock);
-    move(s, job);
-    FvJobState state = job->state;
-    admit_waiting(s);
-    pthread_mutex_unlock(&s->lock);
-
-    if (state == FV_JOB_COMPUTING)
-        fv_crew_post(s->lanes, job);
-    else if (state == FV_JOB_ENCODING)
-        fv_crew_post(s->host_pool, job);
-    else if (state == FV_JOB_DONE)
-        deliver(s, job);
-    return state == FV_JOB_DECODING;
-}
-
-/* Ends a wait. False, with the job failed, if there is no point in going on. */
-static bool wake(FvScheduler *s, FvJob *job)
-{
-    book_time(job, &job->times.queue);
-    if (s->broken)
-        return fv_fail(&job->error, FV_DEVICE_LOST,
-                       "The GPU failed before this job ran, and the daemon is restarting.");
-    return fv_watch_check(&job->watch, &job->error);
-}
-
-static void run_stage(FvScheduler *s, FvJob *job, int worker)
-{
-    switch (job->state) {
-    case FV_JOB_PLANNING:
-        fv_job_plan(job);
-        fv_admission_possible(&s->admission, job);
-        book_time(job, &job->times.decode);
-        break;
-    case FV_JOB_DECODING:
-        fv_job_decode(job);
-        book_time(job, &job->times.decode);
-        break;
-    case FV_JOB_COMPUTING:
-        fv_job_compute(job, s->streams[worker]);
-        book_time(job, &job->times.compute);
-        break;
-    default:
-        fv_job_encode(job);
-        book_time(job, &job->times.encode);
-        break;
-    }
-}
-
-static void work(void *owner, FvJob *job, int worker)
-{
-    FvScheduler *s = owner;
-    do {
-        if (wake(s, job))
-            run_stage(s, job, worker);
-    } while (advance(s, job));
-}
-
-/* ---- The patrol: it cancels jobs that nobody waits for, and ends those that would only stop once
- * their turn came. A job that runs looks at its own watch. ---- */
-
-static bool should_stop(FvScheduler *s, FvJob *job, double now)
-{
-    bool lingers = now - job->submitted > PATROL_MILLISECONDS * 1e-3;
-    if (s->closed || (lingers && job->abandoned && job->abandoned(job->owner)))
-        fv_watch_cancel(&job->watch);
-    FvError reason = {0};
-    return s->broken || !fv_watch_check(&job->watch, &reason);
-}
-
-static bool withdraw(FvScheduler *s, FvJob *job)
-{
-    if (job->state != FV_JOB_WAITING)
-        return fv_crew_withdraw(job->state == FV_JOB_COMPUTING ? s->lanes : s->host_pool, job);
-    fv_admission_leave_line(&s->admission, job);
-    return true;
-}
-
-/* Under the lock, which it drops to end jobs and to pause. */
-static void make_round(FvScheduler *s)
-{
-    FvJobList stopped = TAILQ_HEAD_INITIALIZER(stopped);
-    double now = fv_now();
-    FvJob *job;
-    TAILQ_FOREACH(job, &s->in_flight, in_flight)
-    if (should_stop(s, job, now) && withdraw(s, job))
-        TAILQ_INSERT_TAIL(&stopped, job, in_queue);
-    pthread_mutex_unlock(&s->lock);
-    while ((job = TAILQ_FIRST(&stopped))) {
-        TAILQ_REMOVE(&stopped, job, in_queue);
-        wake(s, job);
-        advance(s, job);
-    }
-    usleep(PATROL_MILLISECONDS * 1000);
-    pthread_mutex_lock(&s->lock);
-}
-
-static void *patrol(void *argument)
-{
-    FvScheduler *s = argument;
-    pthread_setname_np(pthread_self(), "fovea-patrol");
-    pthread_mutex_lock(&s->lock);
-    while (s->places > 0 || !s->closed) {
-        if (s->places > 0)
-            make_round(s);
-        else
-            pthread_cond_wait(&s->woken, &s->lock);
-    }
-    pthread_mutex_unlock(&s->lock);
-    return NULL;
-}
+enum { STUCK_SECONDS = 30 };
 
 /* ---- For the owners of jobs ---- */
 
@@ -243,7 +39,7 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
     /* Behind its own client's jobs, but not behind another's backlog. */
     job->turn = s->finished + job->share->places;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
-    move(s, job);
+    fv_job_move(s, job);
     pthread_mutex_unlock(&s->lock);
     fv_crew_post(s->host_pool, job);
 }
@@ -256,7 +52,7 @@ void fv_scheduler_release(FvScheduler *s, FvJob *job)
         return;
     pthread_mutex_lock(&s->lock);
     fv_admission_hold(&s->admission, &booking, (FvMemory){0});
-    admit_waiting(s);
+    fv_admit_waiting(s);
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -314,13 +110,13 @@ static bool start_threads(FvScheduler *s, FvError *error)
         if (!s->streams[i])
             return false;
     }
-    s->host_pool =
-        fv_crew_start(&(FvCrewOptions){"fovea-host", s->options.host_threads, 0, work, s}, error);
+    s->host_pool = fv_crew_start(
+        &(FvCrewOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
     s->lanes = fv_crew_start(
-        &(FvCrewOptions){"fovea-lane", s->options.lanes, urgent_count, work, s}, error);
+        &(FvCrewOptions){"fovea-lane", s->options.lanes, urgent_count, fv_work_on, s}, error);
     if (!s->host_pool || !s->lanes)
         return false;
-    s->patrolling = pthread_create(&s->patrol, NULL, patrol, s) == 0;
+    s->patrolling = pthread_create(&s->patrol, NULL, fv_patrol, s) == 0;
     return s->patrolling || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
 }
 

@@ -32,8 +32,9 @@ DEVICE void add_column(Means<CHANNELS> &means, const Bilateral &job, const float
             samples[c][k] = cells[c * PLANE + (k - 1) * PITCH];
     float across = (float)(dx * dx), dy = (float)top;
 #pragma unroll 4
-    for (int j = 0; j < height; j++, dy++) {
+    for (int j = 0; j < height; j++) {
         float nearness = (dy * dy + across) * job.by_place;
+        dy += 1;
 #pragma unroll
         for (int k = 0; k < ROWS; k++) {
             float change[CHANNELS], squares = 0;

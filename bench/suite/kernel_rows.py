@@ -97,6 +97,13 @@ ROWS = [
     _convolve(7),
     _convolve(31),
     *(_window("median", n, ref.median, "FilterMedian", "FilterMedianBorder") for n in (3, 5, 9)),
+    KernelRow(
+        "bilateral11",
+        "Bilateral 11×11",
+        "bilateral:radius=5,sigma=3,range=0.1",
+        lambda picture: ref.bilateral(picture, 5, 3, 0.1),
+        unlike=("FilterBilateralGaussBorder:11",),
+    ),
     _window("dilate", 15, ref.dilate, "Dilate"),
     KernelRow(
         "sobel",

@@ -3,6 +3,7 @@
 Fovea and its peers are held to the same reference, so a difference tells which of them is wrong.
 The peers differ in what lies beyond the edges, so a reference leaves the edges out."""
 
+import itertools
 from dataclasses import dataclass
 
 import cv2
@@ -79,6 +80,19 @@ def convolve(picture: Array, kernel: Array) -> Array:
 
 def median(picture: Array, side: int) -> Array:
     return inner(cv2.medianBlur(picture, side))
+
+
+def bilateral(picture: Array, radius: int, sigma: float, spread: float) -> Array:
+    """The defining sum, of the middle alone. OpenCV's has a round window and another distance."""
+    colors = middle(picture, 256, 256) / 255
+    total, weights = np.zeros_like(colors), np.zeros_like(colors)
+    for dy, dx in itertools.product(range(-radius, radius + 1), repeat=2):
+        other = np.roll(colors, (dy, dx), (0, 1))
+        apart = np.square((other - colors) / spread).sum(-1, keepdims=True)
+        weight = np.exp(-(apart + (dx * dx + dy * dy) / sigma**2) / 2)
+        total += weight * other
+        weights += weight
+    return inner(np.rint(255 * total / weights).astype(np.uint8))
 
 
 def dilate(picture: Array, side: int) -> Array:

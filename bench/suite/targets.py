@@ -34,6 +34,7 @@ TARGETS = {
     "kernel/median3": _lead("Median 3×3", 1.5),
     "kernel/median5": _lead("Median 5×5", 1.5),
     "kernel/median9": _lead("Median 9×9", 10),
+    "kernel/bilateral11": _lead("Bilateral 11×11", 1.5),
     "kernel/dilate15": _lead("Dilate 15×15", 10),
     "kernel/label": _lead("Label", 4),
     "kernel/distance": _lead("Distance", 2),

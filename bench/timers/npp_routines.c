@@ -143,6 +143,13 @@ static size_t median_border_bytes(const NppCall *c)
     return bytes;
 }
 
+static NppStatus bilateral(const NppCall *c)
+{
+    const float range = 0.1f * 255, sigma = 3; /* the step's defaults */
+    return nppiFilterBilateralGaussBorder_8u_C3R_Ctx(BORDERED(c), c->side / 2, 1, range * range,
+                                                     sigma * sigma, BORDER, c->context);
+}
+
 static NppStatus dilate(const NppCall *c)
 {
     return nppiDilate_8u_C3R_Ctx(PLAIN(c), c->mask, window(c), center(c), c->context);
@@ -189,6 +196,7 @@ const NppRoutine npp_routines[] = {
     {"Filter", filter_integer, TAKES_KERNEL, 3, NULL},
     {"FilterMedian", median, TAKES_SIDE, 3, median_bytes},
     {"FilterMedianBorder", median_border, TAKES_SIDE, 3, median_border_bytes},
+    {"FilterBilateralGaussBorder", bilateral, TAKES_SIDE, 3, NULL},
     {"Dilate", dilate, TAKES_SIDE, 3, NULL},
     {"FilterSobelVert", sobel, TAKES_NOTHING, 3, NULL},
     {"FilterSobelVertBorder", sobel_border, TAKES_NOTHING, 3, NULL},

@@ -39,7 +39,9 @@ static Distribution measure(FvExec *x, FvImage colors, FvType origin, int float_
     Distribution d = choose_bins(x, colors, origin, float_bins);
     const double *counts = fv_read(x, fv_histogram(x, colors, d.bins, d.domain.low, d.domain.high));
     double *shares = fv_host_scratch(x, d.bins * sizeof *shares), total = 0;
-    for (int i = 0; counts && shares && i < d.bins; i++) {
+    if (!counts || !shares)
+        return d;
+    for (int i = 0; i < d.bins; i++) {
         for (int c = 0; c < colors.channels; c++)
             total += counts[c * (d.bins + 2) + 1 + i];
         shares[i] = total;

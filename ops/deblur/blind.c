@@ -18,6 +18,7 @@ static const char *const reasons[] = {
     [FV_DOUBTFUL] = "No blur was found that can be undone without harm.",
     [FV_GLARING] = "Clipped lights leave the blur uncertain.",
     [FV_PARTLY_SHARP] = "Part of the picture is sharp, and would be harmed.",
+    [FV_FEATURELESS] = "Too few edges, in too few directions, show the blur.",
     [FV_TOO_SMALL] = "The picture is too small to show its blur.",
 };
 

@@ -57,12 +57,13 @@ static bool check(const void *args, FvError *error)
 {
     const Deconvolve *a = args;
     int chosen = chosen_model(a);
-    for (int model = 0; models[model]; model++) {
+    for (int model = MOTION; model <= GAUSSIAN; model++) {
         const char *name = given_size(a, model);
-        if (name && fv_given(chosen) && model != chosen)
-            return fv_fail_parameter(error, FV_BAD_REQUEST, name,
-                                     "%s goes with model=%s, and the model here is %s.", name,
-                                     models[model], models[chosen]);
+        if (name && model != chosen)
+            return fv_fail_parameter(
+                error, FV_BAD_REQUEST, name,
+                "%s goes with model=%s. Choose one model, and give only its sizes.", name,
+                models[model]);
     }
     if (a->method == FV_METHOD_LUCY && fv_given(a->weight))
         return fv_fail_parameter(error, FV_BAD_REQUEST, "weight",

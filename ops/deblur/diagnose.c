@@ -5,6 +5,8 @@
 #include "ops/deblur/noise.h"
 #include "ops/deblur/trial.h"
 
+#define EDGES_OVER_NOISE 2.5
+#define LEAST_ISOTROPY 0.12
 #define DETAIL_OVER_NOISE 5.0
 #define LEAST_DETAIL 0.03 /* of the contrast */
 
@@ -53,12 +55,19 @@ static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side,
     return best;
 }
 
-/* A subject in focus before a blurred background holds detail that the PSF would have removed. */
-static bool is_partly_sharp(FvExec *x, FvImage picture, FvPsf psf)
+/* What a trial cannot see. Noise, shading and stripes fit any PSF. And a subject in focus before a
+ * blurred background holds detail that the PSF would have removed. */
+static FvVerdict check_picture(FvExec *x, FvImage picture, FvImage region, FvPsf psf)
 {
     picture = fv_finite_image(x, fv_channel_group(picture, 0));
-    FvNoise noise = fv_measure_noise(x, picture, psf, fv_survey(x, picture));
-    return noise.loud > fmax(DETAIL_OVER_NOISE * noise.quiet, LEAST_DETAIL);
+    FvSurvey survey = fv_survey(x, picture);
+    FvNoise noise = fv_measure_noise(x, picture, psf, survey);
+    FvDetail detail = fv_measure_detail(x, region);
+    if (detail.least < EDGES_OVER_NOISE * noise.quiet * survey.contrast ||
+        detail.least < LEAST_ISOTROPY * detail.most)
+        return FV_FEATURELESS;
+    bool sharp = noise.loud > fmax(DETAIL_OVER_NOISE * noise.quiet, LEAST_DETAIL);
+    return sharp ? FV_PARTLY_SHARP : FV_SHAKEN;
 }
 
 static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side,
@@ -71,10 +80,14 @@ static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side
         best = best_attempt(x, &search, gray, side, progress_to);
 
     FvDiagnosis found = {FV_SHAKEN, best.psf, best.trial.confidence, has_glare};
-    if (!passes(best) && fv_is_live(x))
+    if (!passes(best) && fv_is_live(x)) {
         found.verdict = has_glare ? FV_GLARING : best.trial.is_point ? FV_SHARP : FV_DOUBTFUL;
-    else if (is_partly_sharp(x, has_glare ? gray : picture, best.psf))
-        found = (FvDiagnosis){.verdict = FV_PARTLY_SHARP, .psf = best.psf};
+        return found;
+    }
+    FvImage region = fv_best_region(&search.map, TRIAL_SIDE);
+    found.verdict = check_picture(x, has_glare ? gray : picture, region, best.psf);
+    if (found.verdict != FV_SHAKEN)
+        found.confidence = 0;
     return found;
 }
 

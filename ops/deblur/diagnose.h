@@ -11,6 +11,7 @@ typedef enum {
     FV_DOUBTFUL,
     FV_GLARING, /* doubtful, and clipped lights are the likely cause */
     FV_PARTLY_SHARP,
+    FV_FEATURELESS,
     FV_TOO_SMALL,
 } FvVerdict;
 

@@ -1,37 +1,74 @@
 #include "ops/deblur/region.h"
 
+#include "ops/common/images.h"
 #include "ops/deblur/survey.h"
 
 enum { BIN = 4, MOST_CELLS = 24 }; /* binning keeps noise and fine texture from counting */
 
+enum { XX, YY, XY, PRODUCTS };
+enum { SHADING_RADIUS = 2 };
+
+static FvImage binned(FvExec *x, FvImage gray)
+{
+    return fv_averaged(x, gray, FV_DIV_UP(gray.width, BIN), FV_DIV_UP(gray.height, BIN));
+}
+
+/* The products of the gradient's two parts. */
+static FvImage structure_tensor(FvExec *x, FvImage plane)
+{
+    FvProgram *p = fv_program(x);
+    FvValue here = fv_sample(p, plane, 0);
+    FvValue right = fv_neighbor(p, plane, 0, 1, 0, FV_BORDER_NEAREST);
+    FvValue below = fv_neighbor(p, plane, 0, 0, 1, FV_BORDER_NEAREST);
+    FvValue falling = fv_sub(p, fv_neighbor(p, plane, 0, 1, 1, FV_BORDER_NEAREST), here);
+    FvValue rising = fv_sub(p, right, below);
+    FvValue across = fv_add(p, falling, rising), down = fv_sub(p, falling, rising);
+    FvPixel tensor = {.at = {
+                          [XX] = fv_mul(p, across, across),
+                          [YY] = fv_mul(p, down, down),
+                          [XY] = fv_mul(p, across, down),
+                      }};
+    return fv_map(p, fv_floats(x, fv_shape(plane.width, plane.height, PRODUCTS, FV_F32)), tensor);
+}
+
 FvEdgeMap fv_edge_map(FvExec *x, FvImage gray)
 {
-    FvImage small = fv_averaged(x, gray, FV_DIV_UP(gray.width, BIN), FV_DIV_UP(gray.height, BIN));
-    FvProgram *p = fv_program(x);
-    FvValue here = fv_sample(p, small, 0);
-    FvValue right = fv_neighbor(p, small, 0, 1, 0, FV_BORDER_NEAREST);
-    FvValue below = fv_neighbor(p, small, 0, 0, 1, FV_BORDER_NEAREST);
-    FvValue across = fv_sub(p, right, here);
-    FvValue down = fv_sub(p, below, here);
-    FvPixel tensor = {
-        .at = {fv_mul(p, across, across), fv_mul(p, down, down), fv_mul(p, across, down)}};
-    FvImage planes =
-        fv_map(p, fv_floats(x, fv_shape(small.width, small.height, 3, FV_F32)), tensor);
-
-    FvEdgeMap map = {gray, FV_MIN(small.width, MOST_CELLS), FV_MIN(small.height, MOST_CELLS), NULL};
-    map.tensor = fv_read(x, fv_averaged(x, planes, map.columns, map.rows));
+    FvImage tensor = structure_tensor(x, binned(x, gray));
+    FvEdgeMap map = {gray, FV_MIN(tensor.width, MOST_CELLS), FV_MIN(tensor.height, MOST_CELLS),
+                     NULL};
+    map.tensor = fv_read(x, fv_averaged(x, tensor, map.columns, map.rows));
     return map;
+}
+
+FvDetail fv_measure_detail(FvExec *x, FvImage gray)
+{
+    FvImage small = binned(x, gray);
+    FvImage shading =
+        fv_box(x, fv_floats(x, small), small, SHADING_RADIUS, SHADING_RADIUS, FV_BORDER_NEAREST);
+    FvProgram *p = fv_program(x);
+    fv_map_value(p, small, fv_sub(p, fv_sample(p, small, 0), fv_sample(p, shading, 0)));
+    int rim = FV_MIN(SHADING_RADIUS, (FV_MIN(small.width, small.height) - 1) / 2);
+    FvImage inner = fv_window(small, rim, rim, small.width - 2 * rim, small.height - 2 * rim);
+    const double *means =
+        fv_read(x, fv_moment(fv_moments(x, structure_tensor(x, inner)), FV_MOMENT_MEAN));
+    if (!means)
+        return (FvDetail){INFINITY, INFINITY};
+
+    /* The eigenvalues. Each part of the gradient sums four bins. */
+    double middle = (means[XX] + means[YY]) / 2,
+           gap = hypot((means[XX] - means[YY]) / 2, means[XY]);
+    return (FvDetail){BIN * sqrt(fmax(middle - gap, 0)) / 2, BIN * sqrt(middle + gap) / 2};
 }
 
 /* The tensor's determinant, which edges of one direction alone leave at 0. */
 static double merit(const FvEdgeMap *map, int left, int top, int columns, int rows)
 {
-    double sums[3] = {0};
-    for (int plane = 0; plane < 3; plane++)
+    double sums[PRODUCTS] = {0};
+    for (int plane = 0; plane < PRODUCTS; plane++)
         for (int row = top; row < top + rows; row++)
             for (int column = left; column < left + columns; column++)
                 sums[plane] += map->tensor[(plane * map->rows + row) * map->columns + column];
-    return sums[0] * sums[1] - sums[2] * sums[2];
+    return sums[XX] * sums[YY] - sums[XY] * sums[XY];
 }
 
 FvImage fv_best_region(const FvEdgeMap *map, int side)

@@ -129,6 +129,25 @@ def test_deblur_leaves_alone_what_it_cannot_improve(fovea, picture, reason):
     assert fovea.array("psf", picture).sum() == pytest.approx(1, abs=1e-5)
 
 
+ROWS, COLUMNS = np.indices((160, 200))
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        120 + 70 * np.sin(ROWS / 2.5),
+        120 + 70 * np.sin((ROWS + COLUMNS / 2) / 2.5),
+        np.select([ROWS % 12 == 0, ROWS % 12 == 1], [10, 128], 245),
+        80 + 0.4 * ROWS,
+        200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200,
+    ],
+    ids=["blinds", "slanted", "ruled", "sky", "vignette"],
+)
+def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
+    picture = np.uint8(scene + np.random.default_rng(0).normal(0, 2, scene.shape))
+    assert deblurred(fovea, picture)[1]["applied"] is False
+
+
 def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
     gray, _ = deblurred(fovea, SHAKEN)
     opaque, _ = deblurred(fovea, np.dstack([SHAKEN, np.ones_like(SHAKEN)]))

@@ -1,4 +1,5 @@
 /* Reads TIFF. Gray and RGB pages keep their samples' depth, and other colors become 8-bit RGB. */
+#include "codec/tiff/checksums.h"
 #include "codec/tiff/colors.h"
 #include "codec/tiff/pages.h"
 #include "codec/tiff/samples.h"
@@ -262,7 +263,8 @@ static bool decode_tiff(FvSource *source, const FvWatch *watch, FvError *error)
     FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
     bool done = !fv_failed(error) && read_colors(source, samples, watch, error);
     fv_pool_free(pool, scratch);
-    return done || refuse(source, error);
+    return done ? fv_tiff_verify_checksums(source, state->page.tiff, watch, error)
+                : refuse(source, error);
 }
 
 static void close_tiff(FvSource *source)

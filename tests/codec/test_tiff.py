@@ -120,6 +120,14 @@ def test_a_stack_in_one_page_is_not_cut_silently(fovea, options):
     assert_same(fovea.array("convert", file, page=0), stack[0] / 255)
 
 
+@pytest.mark.parametrize("eighth", range(1, 7))
+def test_a_deflated_strip_must_match_its_checksum(fovea, eighth):
+    file = bytearray(saved(scene(131, 97), "TIFF", compression="tiff_adobe_deflate"))
+    size = len(file) // 8
+    file[eighth * size : (eighth + 1) * size] = bytes(size)
+    assert "TIFF file is damaged" in fovea.refusal(422, "convert", file)["detail"]
+
+
 def test_a_file_cut_within_its_tags_is_refused(fovea):
     file = saved(Image.fromarray(PICTURE).quantize(50), "TIFF", compression="tiff_lzw")
     for missing in range(1, 1700, 97):

@@ -50,6 +50,7 @@ def file_seeds():
         *[npy_bytes(array.astype(dtype, order="F")) for dtype in ["u1", ">f2", "c16"]],
         jpeg_seeds()[0],
         tiff(array.transpose(2, 0, 1), photometric="rgb", tile=(16, 16), bigtiff=True),
+        tiff(array, compression="zlib", rowsperstrip=4),
         bmp(4, 3, 8, b"\4\7\0\0\0\3\1\2\3\0\0\0\0\2\2\0\1\5\0\1", 1, bytes(range(64))),
         bmp(1, 1, 16, bytes(4), 3, struct.pack("<3I", 0xF800, 0x7E0, 31)),
         b"P1 2 2 1 0 0 1",

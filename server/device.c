@@ -77,8 +77,7 @@ FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, F
         return device;
     if (settings->backend == FV_BACKEND_AUTO)
         return fv_open_cpu_device(settings, error);
-    fv_fail(error, fallback->status, "backend is cuda, but no GPU can be used: %s",
-            fallback->detail);
+    fv_fail(error, FV_DEVICE_LOST, "backend is cuda, but no GPU can be used: %s", fallback->detail);
     return NULL;
 }
 

@@ -3,11 +3,13 @@
 #include "server/text.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define LONGEST_TEXT FV_MIB
 
@@ -38,6 +40,19 @@ char *fv_take_line(char **rest)
     if (end)
         *end = '\0';
     return fv_trim(line);
+}
+
+bool fv_could_make_folder(const char *path, FvError *error)
+{
+    char copy[PATH_MAX], *above = copy;
+    snprintf(copy, sizeof copy, "%s", path);
+    while (access(above, W_OK) != 0) {
+        if (errno != ENOENT || strcmp(above, ".") == 0)
+            return fv_fail(error, FV_UNUSABLE, "Cannot make the folder %s: %s.", path,
+                           strerror(errno));
+        above = dirname(above);
+    }
+    return true;
 }
 
 bool fv_make_folder(const char *path, FvError *error)

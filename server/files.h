@@ -10,3 +10,5 @@ char *fv_take_line(char **rest);
 
 /* Makes the folder and those above it, for this user alone. */
 bool fv_make_folder(const char *path, FvError *error);
+/* Whether that would succeed. It changes nothing. */
+bool fv_could_make_folder(const char *path, FvError *error);

@@ -29,17 +29,22 @@ static void print_help(void)
     fv_settings_print_help(stdout);
 }
 
+/* Whether starting again could help, as where a port is taken or the GPU is not there yet. */
+static bool may_pass(FvStatus status)
+{
+    return status != FV_BAD_REQUEST && status != FV_UNUSABLE && status != FV_UNSUPPORTED;
+}
+
 static int run(char *const *flags)
 {
     FvSettings settings;
     FvError error = {0};
-    int status = EXIT_USAGE;
-    if (fv_settings_read(&settings, flags, &error))
-        status = fv_serve(&settings, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (fv_failed(&error))
-        fprintf(stderr, "fovead: %s\n", error.detail);
+    bool served = fv_settings_read(&settings, flags, &error) && fv_serve(&settings, &error);
     fv_settings_free(&settings);
-    return status;
+    if (served)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "fovead: %s\n", error.detail);
+    return may_pass(error.status) ? EXIT_FAILURE : EXIT_USAGE;
 }
 
 int main(int argc, char **argv)

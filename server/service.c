@@ -181,5 +181,11 @@ const char *fv_service_trouble(FvService *service)
 {
     if (fv_scheduler_is_broken(service->scheduler))
         return "The GPU has failed, and the daemon is ending so that it can be restarted.";
-    return service->draining ? "The daemon is shutting down." : NULL;
+    if (service->draining)
+        return "The daemon is shutting down.";
+    if (service->runner &&
+        fv_runner_seconds_alone(service->runner) > service->settings->timeout / 10)
+        return "A long job that was running at a crash is being rerun alone; the log names it. Try "
+               "again later, or with 'Prefer: respond-async'.";
+    return NULL;
 }

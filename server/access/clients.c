@@ -14,7 +14,7 @@ enum { SHORTEST_GOOD_TOKEN = 16 };
 typedef struct {
     FvHex digest; /* the token itself is not kept */
     FvClient *client;
-    double rate;
+    double rate; /* negative if its line has none */
 } Token;
 
 typedef struct {
@@ -71,8 +71,10 @@ static bool add_line(FvClients *clients, Tokens *tokens, char *line, int number,
 {
     const char *path = clients->settings->token_file, *name = "";
     char *rest, *secret = strtok_r(line, " \t", &rest);
-    Token token = {fv_sha256_hex(fv_bytes_of(secret)), .rate = clients->settings->rate};
-    bool good = is_ascii(secret);
+    Token token = {fv_sha256_hex(fv_bytes_of(secret)), .rate = -1};
+    /* A line whose token was left out must not make its name the secret. */
+    bool good =
+        is_ascii(secret) && strncmp(secret, "name=", 5) != 0 && strncmp(secret, "rate=", 5) != 0;
     for (char *word; good && (word = strtok_r(NULL, " \t", &rest)) && *word != '#';)
         good = parse_option(word, &name, &token.rate);
     if (!good)
@@ -116,9 +118,12 @@ bool fv_clients_reload(FvClients *clients, FvError *error)
     if (tokens.count == 0)
         fv_log_line(FV_LOG_WARNING, "%s lists no token, so every request will be refused",
                     clients->settings->token_file);
+    for (int i = 0; i < tokens.count; i++)
+        tokens.items[i].client->rate = clients->settings->rate;
     for (int i = 0; i < tokens.count; i++) {
         FvClient *client = tokens.items[i].client;
-        client->rate = tokens.items[i].rate;
+        if (tokens.items[i].rate >= 0)
+            client->rate = tokens.items[i].rate;
         client->share.has_rivals = client != tokens.items[0].client;
         tokens.items[0].client->share.has_rivals |= client->share.has_rivals;
     }

@@ -32,15 +32,15 @@ static bool make_key(const char *state_dir, FvError *error)
     return !fv_failed(error);
 }
 
-bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error)
+static bool load(FvSigner *signer, const FvSettings *settings, bool may_make, FvError *error)
 {
     char own[PATH_MAX];
     const char *path = settings->signing_key_file;
     if (!path) {
         snprintf(own, sizeof own, "%s/" KEY_NAME, settings->state_dir);
         path = own;
-        if (access(path, F_OK) != 0 && !make_key(settings->state_dir, error))
-            return false;
+        if (access(path, F_OK) != 0 && !(may_make && make_key(settings->state_dir, error)))
+            return !fv_failed(error);
     }
     char *text = fv_read_text_file(path, error);
     const char *key = text ? fv_trim(text) : "";
@@ -53,6 +53,16 @@ bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error
     fv_digest_add_text(&signer->secret, key);
     free(text);
     return !fv_failed(error);
+}
+
+bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error)
+{
+    return load(signer, settings, true, error);
+}
+
+bool fv_signer_inspect(const FvSettings *settings, FvError *error)
+{
+    return load(&(FvSigner){0}, settings, false, error);
 }
 
 typedef struct {

@@ -11,6 +11,9 @@ typedef struct {
 /* Reads signing-key-file, or else the key in state-dir, which it makes the first time. */
 bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error);
 
+/* Whether that would succeed. It changes nothing. */
+bool fv_signer_inspect(const FvSettings *settings, FvError *error);
+
 /* `target` with `expires` and `signature` added, for the caller to free; NULL without memory. */
 char *fv_sign(const FvSigner *signer, const FvClient *client, const char *target, int64_t expires);
 

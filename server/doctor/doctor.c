@@ -48,7 +48,7 @@ static void check_access(FvChecks *checks, const FvSettings *settings)
     fv_certificate_free();
     fv_guard_check_settings(settings, &error);
     if (settings->signing_key_file)
-        fv_signer_load(&(FvSigner){0}, settings, &error);
+        fv_signer_inspect(settings, &error);
     add_outcome(checks, "access", &error, settings->token_file ? "By token" : "Without tokens");
 }
 
@@ -67,8 +67,9 @@ static void check_listeners(FvChecks *checks, const FvSettings *settings)
 static void check_store(FvChecks *checks, const FvSettings *settings)
 {
     FvError error = {0};
-    if (!fv_store_inspect(settings, &error) && settings->state_dir_is_default &&
-        error.status != FV_CONFLICT)
+    if (fv_store_inspect(settings, &error) && !settings->signing_key_file)
+        fv_signer_inspect(settings, &error);
+    if (fv_failed(&error) && settings->state_dir_is_default && error.status != FV_CONFLICT)
         fv_check_add(checks, "store", FV_CHECK_WARNING,
                      "Set state-dir, or the daemon will keep no images or jobs.", "%s",
                      error.detail);

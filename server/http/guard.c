@@ -133,7 +133,7 @@ static bool check_rate(FvRequest *request)
     double wait = fv_client_spend(request->client, request->began);
     request->retry_after = (int)ceil(FV_MIN(wait, 86400));
     return wait == 0 || fv_refuse(request, MHD_HTTP_TOO_MANY_REQUESTS,
-                                  "This client may send %g requests a second. Slow down.",
+                                  "This client's rate is %g a second. Slow down.",
                                   (double)request->client->rate);
 }
 

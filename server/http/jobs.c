@@ -25,17 +25,31 @@ static void send_status(FvRequest *request)
     fv_reply_send(request, MHD_HTTP_OK, status_reply(request));
 }
 
+/* Only a job's status takes a key, and that is `wait`. */
+static bool name_job(FvRequest *request, bool may_wait)
+{
+    FvQuery query;
+    if (!fv_name_item(request, FV_ITEM_JOB) || !fv_query_read(request, &query))
+        return false;
+    for (int i = 0; i < query.count; i++)
+        if (!may_wait || strcmp(query.items[i].key, "wait") != 0)
+            return fv_fail_parameter(&request->error, FV_BAD_REQUEST, query.items[i].key,
+                                     "This URL takes no '%.40s'. /v1/jobs/ID takes wait=SECONDS, "
+                                     "and the format is chosen when the job is submitted.",
+                                     query.items[i].key);
+    return true;
+}
+
 /* ---- Submitting ---- */
 
 void fv_check_new_job(FvRequest *request)
 {
-    const char *key = fv_header(request, KEY_HEADER),
-               *trouble = fv_service_trouble(request->service);
+    const char *key = fv_header(request, KEY_HEADER);
     if (key && (!*key || strlen(key) > LONGEST_KEY))
         fv_fail(&request->error, FV_BAD_REQUEST, KEY_HEADER " must have 1 to %d bytes.",
                 LONGEST_KEY);
-    else if (fv_needs_store(request) && trouble)
-        fv_fail(&request->error, FV_BUSY, "%s", trouble);
+    else if (fv_needs_store(request) && request->service->draining)
+        fv_fail(&request->error, FV_BUSY, "%s", fv_service_trouble(request->service));
 }
 
 /* A key decides the id, so that a retry finds its job. */
@@ -175,7 +189,7 @@ static void open_stream(FvRequest *request)
 
 void fv_answer_job_events(FvRequest *request)
 {
-    if (fv_name_item(request, FV_ITEM_JOB) && take_watchers_place(request))
+    if (name_job(request, false) && take_watchers_place(request))
         fv_send_errand(request, look, open_stream);
 }
 
@@ -200,7 +214,7 @@ static void delete_job(FvRequest *request)
 
 void fv_answer_job(FvRequest *request)
 {
-    if (!fv_name_item(request, FV_ITEM_JOB))
+    if (!name_job(request, true))
         return;
     if (fv_method_is(request, MHD_HTTP_METHOD_DELETE))
         fv_send_errand(request, delete_job, send_status);
@@ -231,6 +245,6 @@ static void send_result(FvRequest *request)
 
 void fv_answer_job_result(FvRequest *request)
 {
-    if (fv_name_item(request, FV_ITEM_JOB))
+    if (name_job(request, false))
         fv_send_errand(request, fv_open_item, send_result);
 }

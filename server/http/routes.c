@@ -65,10 +65,12 @@ static bool refuse_path(FvRequest *request)
 static bool refuse_method(FvRequest *request)
 {
     const FvRoute *route = request->route;
-    return fv_refuse(
-        request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s", route->methods,
-        request->method,
-        route->check == fv_check_run ? " Send a file, as with curl --data-binary @FILE." : "");
+    const char *advice =
+        route->check == fv_check_run ? " Send a file, as with curl --data-binary @FILE." : "";
+    if (route->answer == fv_answer_image)
+        advice = " Upload to /v1/images, with no slash after it.";
+    return fv_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s",
+                     route->methods, request->method, advice);
 }
 
 bool fv_route(FvRequest *request)

@@ -69,10 +69,19 @@ FvReply fv_run_reply(const FvRequest *request)
     return reply;
 }
 
+static enum MHD_Result note_preference(void *async, enum MHD_ValueKind kind, const char *name,
+                                       const char *value)
+{
+    (void)kind;
+    *(bool *)async |= strcasecmp(name, "Prefer") == 0 && strcasestr(value, "respond-async");
+    return MHD_YES;
+}
+
 static bool prefers_async(const FvRequest *request)
 {
-    const char *preference = fv_header(request, "Prefer");
-    return preference && strcasestr(preference, "respond-async");
+    bool async = false;
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, note_preference, &async);
+    return async;
 }
 
 static void explain_file_name(FvRequest *request)

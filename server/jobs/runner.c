@@ -1,5 +1,6 @@
 #include "server/jobs/runner.h"
 
+#include "core/clock.h"
 #include "server/jobs/ticket.h"
 #include "server/log.h"
 
@@ -27,7 +28,8 @@ struct FvRunner {
     int started;
     atomic_int busy;
     atomic_bool draining;
-    pthread_mutex_t lock; /* held from a claim until its worker has the key */
+    _Atomic double alone_since; /* or 0 */
+    pthread_mutex_t lock;       /* held from a claim until its worker has the key */
     pthread_cond_t woken;
     bool on_hold; /* before the beginning, and while a job runs alone */
     Worker workers[];
@@ -95,35 +97,43 @@ static void run(Worker *worker, const FvItem *item)
     job->owner = worker;
     job->done = wake_worker;
     if (job->order.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
+        if (job->runs_alone) {
+            fv_log_line(FV_LOG_WARNING,
+                        "job %s runs alone, and others wait; crashes while it ran: %d",
+                        item->key.id.text, item->crashes);
+            worker->runner->alone_since = fv_now();
+        }
         fv_scheduler_submit(options->scheduler, job, options->settings->job_timeout);
         while (sem_wait(&worker->done) != 0)
             continue;
+        worker->runner->alone_since = 0;
     } else {
         fv_fail(&job->error, FV_CANCELED, "The daemon is shutting down.");
     }
     fv_store_unmap(job->order.body);
 }
 
-static bool try_to_end(FvStore *store, FvItem *item, FvJob *job, FvError *error)
+static bool try_to_end(FvStore *store, FvItem *item, const FvJob *job, const FvError *failure,
+                       FvError *error)
 {
     *error = (FvError){0};
-    return (fv_ticket_note_outcome(item, job, error) &&
-            fv_store_end_job(store, item, fv_failed(&job->error) ? (FvBytes){0} : job->reply,
-                             error)) ||
+    FvBytes result = fv_failed(failure) ? (FvBytes){0} : job->reply;
+    return (fv_ticket_note_outcome(item, job, failure, error) &&
+            fv_store_end_job(store, item, result, error)) ||
            error->status == FV_CONFLICT;
 }
 
-/* A result that cannot be stored fails the job. Storing that is tried for as long as it takes. */
-static void end(FvRunner *runner, FvItem *item, FvJob *job)
+/* The job fails only if that can be stored and its result cannot. While neither can, it waits. */
+static void end(FvRunner *runner, FvItem *item, const FvJob *job)
 {
     FvStore *store = runner->options.store;
     FvError error;
-    if (!try_to_end(store, item, job, &error)) {
-        fv_fail(&job->error, error.status, "%s", error.detail);
-        while (!try_to_end(store, item, job, &error) && !runner->draining) {
-            fv_log_line(FV_LOG_ERROR, "cannot end job %s: %s", item->key.id.text, error.detail);
-            sleep(1);
-        }
+    while (!try_to_end(store, item, job, &job->error, &error)) {
+        FvError cause = fv_failed(&job->error) ? job->error : error;
+        if (try_to_end(store, item, job, &cause, &error) || runner->draining)
+            break;
+        fv_log_line(FV_LOG_ERROR, "cannot end job %s: %s", item->key.id.text, error.detail);
+        sleep(1);
     }
     if (!fv_failed(&error))
         fv_log_line(FV_LOG_INFO, "job id=%s state=%s request=%s", item->key.id.text,
@@ -190,6 +200,12 @@ void fv_runner_drain(FvRunner *runner)
     runner->draining = true;
     pthread_cond_broadcast(&runner->woken);
     pthread_mutex_unlock(&runner->lock);
+}
+
+double fv_runner_seconds_alone(FvRunner *runner)
+{
+    double since = runner->alone_since;
+    return since > 0 ? fv_now() - since : 0;
 }
 
 bool fv_runner_is_busy(FvRunner *runner)

@@ -63,18 +63,18 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
     return parsed;
 }
 
-bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, FvError *error)
+bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error)
 {
     const FvTimes *times = &job->times;
     json_t *outcome =
         json_pack("{ss? ss? s[ffff]}", "media_type", job->media_type, "report", job->report,
                   "times", times->queue, times->decode, times->compute, times->encode);
-    item->state = fv_failed(&job->error) ? FV_ITEM_FAILED : FV_ITEM_DONE;
+    item->state = fv_failed(failure) ? FV_ITEM_FAILED : FV_ITEM_DONE;
     if (item->state == FV_ITEM_FAILED)
-        fv_json_set(&outcome, "problem",
-                    fv_problem(&job->error, fv_http_status(job->error.status)));
+        fv_json_set(&outcome, "problem", fv_problem(failure, fv_http_status(failure->status)));
     if (!item->about)
         item->about = json_object();
+    json_object_del(item->about, "problem"); /* of an attempt that could not be stored */
     return json_object_update_new(item->about, outcome) == 0 ||
            fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to note the job's outcome.");
 }

@@ -20,8 +20,8 @@ bool fv_ticket_is_for_same_request(const json_t *ticket, const json_t *other);
 /* Sets all but the body. The order refers to the item. */
 bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrder *order,
                           FvError *error);
-/* Sets the item's `state`, and adds to its `about`. */
-bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, FvError *error);
+/* Sets the item's `state`, and adds to its `about`. `failure` may hold no error. */
+bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error);
 
 /* "request_id", "media_type" or "report"; NULL if it has none. */
 const char *fv_ticket_text(const FvItem *item, const char *name);

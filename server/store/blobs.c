@@ -71,6 +71,12 @@ int fv_blob_open(int folder, const char *name, size_t size, FvError *error)
     return -1;
 }
 
+bool fv_blob_is_whole(int folder, const char *name, size_t size)
+{
+    struct stat status;
+    return fstatat(folder, name, &status, 0) == 0 && (size_t)status.st_size == size;
+}
+
 void fv_blob_remove(int folder, const char *name)
 {
     if (*name)

@@ -9,6 +9,7 @@
 /* When it returns true, the file and its name are on disk. */
 bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error);
 int fv_blob_open(int folder, const char *name, size_t size, FvError *error);
+bool fv_blob_is_whole(int folder, const char *name, size_t size);
 void fv_blob_remove(int folder, const char *name); /* takes an empty name */
 /* Removes the blobs that `is_wanted` does not know. */
 void fv_blobs_sweep(int folder, bool (*is_wanted)(const char *name, void *context), void *context);

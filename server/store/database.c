@@ -27,7 +27,11 @@ static bool fail(sqlite3 *database, FvError *error)
     if (code == SQLITE_FULL || (code == SQLITE_IOERR && fv_is_disk_full(cause)))
         return fv_fail_disk(error, "write to its database", ENOSPC);
     return fv_fail(error, code == SQLITE_NOMEM ? FV_OUT_OF_MEMORY : FV_INTERNAL,
-                   "The store's database failed: %s.", sqlite3_errmsg(database));
+                   "The store's database, " FV_DATABASE_NAME " in state-dir, failed: %s.%s",
+                   sqlite3_errmsg(database),
+                   code == SQLITE_NOTADB || code == SQLITE_CORRUPT
+                       ? " Restore the folder from a copy, or empty it to begin anew."
+                       : "");
 }
 
 int fv_sql_each(sqlite3 *database, FvSql sql, FvRowReader *read, void *context, FvError *error)

@@ -44,10 +44,12 @@ static bool fail_to_find(FvItemKey key, FvError *error)
 
 bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error)
 {
+    size_t replaced = item->size;
     item->size = content.size;
     item->blob = fv_random_hex();
     size_t limit = store->settings->store_size;
-    if (atomic_fetch_add(&store->bytes, content.size + overhead) + content.size + overhead > limit)
+    if (atomic_fetch_add(&store->bytes, content.size + overhead) + content.size + overhead >
+        limit + replaced)
         fv_fail(error, FV_NO_SPACE,
                 "The store has no room for %s more within its %s. Delete images or jobs, wait for "
                 "them to expire, or raise the setting store-size.",
@@ -148,10 +150,23 @@ static bool insert(FvStore *store, const FvItem *item, FvError *error)
     return inserted;
 }
 
+/* So that uploading a file again mends an image whose content was lost. */
+static void remove_if_damaged(FvStore *store, FvItemKey key)
+{
+    FvItem old = {.key = key};
+    FvError ignored = {0};
+    if (fv_store_find(store, &old, &ignored) &&
+        !fv_blob_is_whole(store->folder, old.blob.text, old.size))
+        fv_store_remove(store, key, &ignored);
+    json_decref(old.about);
+}
+
 /* The content is written outside the lock, so the key is looked for before it and after. */
 bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
 {
     bool is_image = item->key.kind == FV_ITEM_IMAGE;
+    if (is_image)
+        remove_if_damaged(store, item->key);
     item->state = is_image ? FV_ITEM_DONE : FV_ITEM_QUEUED;
     item->expires = is_image ? fv_expiry_after(store->settings->image_ttl) : 0;
     pthread_mutex_lock(&store->writing);

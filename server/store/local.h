@@ -30,7 +30,8 @@ struct FvStore {
 
 void fv_item_read(sqlite3_stmt *row, void *item);
 
-/* Books room for the content and writes it, then sets the item's `blob` and `size`. */
+/* Books room for the content and writes it, then sets the item's `blob` and `size`. The content
+ * that the item had counts as free room, since the caller is about to drop it. */
 bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error);
 void fv_content_drop(FvStore *store, const FvItem *item, size_t overhead);
 

@@ -65,6 +65,7 @@ bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *erro
 {
     FvItem ended = {job->key, job->state, job->about, .crashes = job->crashes,
                     .expires = fv_expiry_after(store->settings->job_ttl)};
+    ended.size = result.data ? job->size : 0;
     if (result.data && !fv_content_put(store, &ended, result, 0, error))
         return false;
     bool recorded = record_end(store, &job->blob, &ended, error);

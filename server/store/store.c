@@ -1,4 +1,5 @@
 /* Opening, recovering and tidying the store. */
+#include "core/clock.h"
 #include "server/files.h"
 #include "server/log.h"
 #include "server/store/blobs.h"
@@ -10,11 +11,37 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-/* Locked, or -1. */
-static int take_folder(const FvSettings *settings, FvError *error)
+static bool count_blob(const char *name, void *count)
+{
+    (void)name;
+    ++*(int *)count;
+    return true;
+}
+
+static bool has_database(int folder)
+{
+    struct stat file;
+    return fstatat(folder, "../" FV_DATABASE_NAME, &file, 0) == 0 && file.st_size > 0;
+}
+
+/* A new database would name none of the blobs, and so they would all be swept away. */
+static bool check_database(int folder, const FvSettings *settings, FvError *error)
+{
+    int count = 0;
+    if (!has_database(folder))
+        fv_blobs_sweep(folder, count_blob, &count);
+    return count == 0 || fv_fail(error, FV_UNUSABLE,
+                                 "%s has stored files, but no " FV_DATABASE_NAME
+                                 ". Put that back, or remove the folder 'blobs' to begin anew.",
+                                 settings->state_dir);
+}
+
+/* Locked, or -1. Unless it may `make` the folder, one that could be made gives -1 and no error. */
+static int take_folder(const FvSettings *settings, bool make, FvError *error)
 {
     if (!settings->state_dir) {
         fv_fail(error, FV_UNUSABLE, "There is no home folder for the store. Set state-dir.");
@@ -22,6 +49,10 @@ static int take_folder(const FvSettings *settings, FvError *error)
     }
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/blobs", settings->state_dir);
+    if (!make && access(path, F_OK) != 0) {
+        fv_could_make_folder(path, error);
+        return -1;
+    }
     if (!fv_make_folder(path, error))
         return -1;
     int folder = access(path, W_OK) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -61,9 +92,9 @@ FvStore *fv_store_open(const FvSettings *settings, FvError *error)
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the store.");
         return NULL;
     }
-    *store = (FvStore){settings, take_folder(settings, error), .writing = PTHREAD_MUTEX_INITIALIZER,
-                       .reading = PTHREAD_MUTEX_INITIALIZER};
-    if (store->folder >= 0)
+    *store = (FvStore){settings, take_folder(settings, true, error),
+                       .writing = PTHREAD_MUTEX_INITIALIZER, .reading = PTHREAD_MUTEX_INITIALIZER};
+    if (store->folder >= 0 && check_database(store->folder, settings, error))
         store->writer = fv_database_open(settings->state_dir, true, error);
     if (store->writer && recover(store, error))
         store->reader = fv_database_open(settings->state_dir, false, error);
@@ -86,10 +117,10 @@ void fv_store_close(FvStore *store)
 
 bool fv_store_inspect(const FvSettings *settings, FvError *error)
 {
-    int folder = take_folder(settings, error);
+    int folder = take_folder(settings, false, error);
     if (folder < 0)
-        return false;
-    if (faccessat(folder, "../" FV_DATABASE_NAME, F_OK, 0) == 0)
+        return !fv_failed(error);
+    if (check_database(folder, settings, error) && has_database(folder))
         sqlite3_close(fv_database_open(settings->state_dir, false, error));
     close(folder);
     return !fv_failed(error);
@@ -102,10 +133,13 @@ void fv_store_tidy(FvStore *store)
                      {FV_SQL_NUMBER(time(NULL)), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
     FvSql queued = {.text = "SELECT count(*) FROM items WHERE state = 0"};
     FvError error = {0};
-    pthread_mutex_lock(&store->writing);
-    fv_items_remove(store, expired, &error);
-    store->queued_jobs = (int)fv_sql_number(store->writer, queued, &error);
-    pthread_mutex_unlock(&store->writing);
+    double until = fv_now() + 0.5; /* the caller has other duties */
+    for (bool more = true; more && fv_now() < until;) {
+        pthread_mutex_lock(&store->writing);
+        more = fv_items_remove(store, expired, &error) == FV_REMOVAL_BATCH;
+        store->queued_jobs = (int)fv_sql_number(store->writer, queued, &error);
+        pthread_mutex_unlock(&store->writing);
+    }
     if (fv_failed(&error))
         fv_log_line(FV_LOG_WARNING, "cannot remove what has expired: %s", error.detail);
 }

@@ -61,18 +61,26 @@ def test_sighup_reloads_the_tokens_unless_the_file_is_bad(start_daemon, tokens):
     assert "secret" not in daemon.log_tail()
 
 
+@pytest.mark.parametrize("line", [" name=the_token_was_left_out rate=5", "rate=5"])
+def test_a_line_without_its_token_is_refused(tokens, line):
+    tokens.write_text(line)
+    done = run_fovead("--token-file", tokens)
+    assert (done.returncode, "tokens:1: expected a token" in done.stderr) == (2, True)
+
+
 def test_an_empty_token_file_lets_nobody_in(start_daemon, tokens):
     tokens.write_text("")
     assert start_daemon("--token-file", tokens).get("/v1/ops").status == 401
 
 
 def test_each_token_has_its_own_rate(start_daemon, tokens):
-    tokens.write_text(f"{ALICE} rate=0.01\n{BOB} rate=0\nthe-third-clients-token\n")
+    alices = f"{ALICE} name=a rate=0.01\nalices-next-long-token name=a\n"
+    tokens.write_text(f"{alices}{BOB} rate=0\nthe-third-clients-token\n")
     daemon = start_daemon("--token-file", tokens, "--rate", 2)
     alice, bob, third = map(daemon.with_token, (ALICE, BOB, "the-third-clients-token"))
     assert alice.get("/").status == 200
     refused = alice.get("/")
-    assert "0.01 requests" in detail_of(refused, 429)
+    assert "rate is 0.01" in detail_of(refused, 429)
     assert 50 < int(refused.headers["Retry-After"]) <= 100
     assert {bob.get("/").status for _ in range(20)} == {200}
     assert third.get("/").status == third.get("/").status == 200

@@ -90,7 +90,15 @@ def test_a_module_is_held_against_the_cpu():
 def test_what_stops_the_daemon_fails_the_doctor(flags, name):
     report, checks = examine("--backend", "cpu", *flags)
     assert (report["ok"], checks[name]["status"]) == (False, "failed")
-    assert checks[name]["detail"] in run_fovead(*flags).stderr
+    assert run_fovead(*flags).returncode == 2
+
+
+def test_it_reads_the_state_folder_and_leaves_it_as_it_is(tmp_path):
+    flags = ["--backend", "cpu", "--state-dir", tmp_path]
+    assert examine(*flags)[0]["ok"]
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "signing-key").write_text("short")
+    assert examine(*flags)[1]["store"]["status"] == "failed"
 
 
 def test_a_running_daemon_is_no_fault(start_daemon, tmp_path):

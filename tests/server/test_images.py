@@ -257,6 +257,25 @@ def test_a_store_from_a_newer_version_is_refused(tmp_path):
     assert "format 99, from a newer Fovea" in run_fovead("--state-dir", tmp_path).stderr
 
 
+def test_files_whose_database_is_missing_are_left_alone(start_daemon, tmp_path):
+    daemon = start_daemon("--state-dir", tmp_path)
+    url = store(daemon, PNG)
+    daemon.stop()
+    (tmp_path / "store.db").rename(tmp_path / "aside")
+    for _ in range(2):
+        assert "no store.db" in run_fovead("--state-dir", tmp_path).stderr
+    (tmp_path / "aside").rename(tmp_path / "store.db")
+    assert start_daemon("--state-dir", tmp_path).get(url).body == PNG
+
+
+def test_an_upload_mends_an_image_whose_file_was_lost(start_daemon, tmp_path):
+    daemon = start_daemon("--state-dir", tmp_path)
+    store(daemon, PNG)
+    for harm in (lambda file: file.unlink(), lambda file: file.write_bytes(b"cut")):
+        harm(next((tmp_path / "blobs").iterdir()))
+        assert daemon.get(store(daemon, PNG)).body == PNG
+
+
 def test_two_daemons_never_share_a_store(start_daemon, tmp_path):
     by_default = {"FOVEA_STATE_DIR": None, "XDG_STATE_HOME": tmp_path}
     store(start_daemon(env=by_default), PNG)

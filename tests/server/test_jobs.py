@@ -6,6 +6,7 @@ import http.client
 import json
 import os
 import random
+import resource
 import signal
 import time
 
@@ -89,6 +90,8 @@ def test_mistakes_in_the_url_are_refused_at_once(fovea):
     assert fovea.request("POST", "/v1/run/nonsense", PNG, ASYNC).status == 400
     assert "no job" in detail_of(fovea.get(f"/v1/jobs/{'0' * 32}?wait=100"), 404)
     assert fovea.get(f"/v1/jobs/{'0' * 32}/events").status == 404
+    for query in ("?wiat=5", "/result?format=jpeg"):
+        assert "takes no" in detail_of(fovea.get(f"/v1/jobs/{'0' * 32}{query}"), 400)
     for wait in ("soon", "-1", "nan", ""):
         assert "seconds" in detail_of(fovea.get(f"/v1/jobs/{'0' * 32}?wait={wait}"), 400)
 
@@ -204,6 +207,38 @@ def test_a_result_that_does_not_fit_fails_its_job(start_daemon):
     daemon = start_daemon("--store-size", "20KiB")
     job = submit(daemon, "resize:width=200?format=npy")
     assert "store-size" in detail_of(result_of(daemon, job), 507)
+
+
+def test_a_result_takes_the_room_of_its_upload(start_daemon):
+    daemon = start_daemon("--store-size", 4096 + 3 * len(PNG) // 2)
+    assert result_of(daemon, submit(daemon, "invert")).status == 200
+
+
+def test_a_result_waits_out_a_full_disk(start_scripted, gate):
+    daemon = start_scripted()
+    job = submit(daemon, HOLD)
+    wait_for_holds(daemon, 1)
+    limits = resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (10, limits[1]))
+    gate.touch()
+    daemon.wait_for_log("cannot end job")
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, limits)
+    assert result_of(daemon, job).body == daemon.post(HOLD, PNG).body
+    assert end_of(daemon, job)["error"] is None
+
+
+def test_a_long_rerun_is_logged_and_fails_readiness(start_scripted, tmp_path, gate):
+    daemon = start_scripted("--state-dir", tmp_path)
+    job = submit(daemon, HOLD)
+    wait_for_holds(daemon, 1)
+    kill(daemon)
+    daemon = start_scripted("--state-dir", tmp_path, "--timeout", "1s")
+    daemon.wait_for_log(f"job {job[-32:]} runs alone")
+    wait_until(lambda: daemon.get("/readyz").status == 503)
+    assert "rerun alone" in daemon.refusal(503, "invert", PNG)["detail"]
+    later = submit(daemon, "invert")
+    gate.touch()
+    assert result_of(daemon, later).status == daemon.get("/readyz").status == 200
 
 
 def test_a_drain_leaves_unfinished_jobs_for_the_next_start(start_scripted, tmp_path, gate):

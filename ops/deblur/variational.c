@@ -7,7 +7,7 @@
 #define WEIGHT_EXPONENT 1.6
 #define HEAVY_WEIGHT 0.005 /* to start with */
 
-/* These set how fast it converges, and not to what. */
+/* These mostly set how fast it converges. */
 #define SHRINK_BY 0.025
 #define RELAXATION 1.7
 #define STIFFNESS 0.15

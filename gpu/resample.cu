@@ -104,6 +104,12 @@ static __global__ void __launch_bounds__(THREADS)
                       job.is_transposed ? length : 1, channel);
 }
 
+/* A division, so that a whole level gives exactly what fv_from_u8 does. */
+DEVICE float from_level(float level)
+{
+    return level / 255;
+}
+
 /* The pass down the columns of a decoded photo, which takes most of a thumbnail's time. It reads
  * four bytes at once, whatever their channels, into gapless interleaved floats. */
 static __global__ void __launch_bounds__(THREADS)
@@ -119,9 +125,8 @@ static __global__ void __launch_bounds__(THREADS)
             for (int k = 0; k < SPOTS; k++)
                 samples[k] = __uint_as_float(__byte_perm(bytes, 0x4b000000, 0x7440 + k)) - 0x1p23f;
         });
-        constexpr float SCALE = 1.0f / 255;
-        dst[y * words + word] =
-            make_float4(sums[0] * SCALE, sums[1] * SCALE, sums[2] * SCALE, sums[3] * SCALE);
+        dst[y * words + word] = make_float4(from_level(sums[0]), from_level(sums[1]),
+                                            from_level(sums[2]), from_level(sums[3]));
     }
 }
 

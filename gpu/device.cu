@@ -54,7 +54,13 @@ static bool find_card(GpuDevice *device, FvError *error)
     if (device->ordinal >= count)
         return fv_fail(error, FV_UNSUPPORTED, "there is no GPU %d: this machine has %d, from 0",
                        device->ordinal, count);
-    return gpu_check(error, cudaSetDevice(device->ordinal), "opening the card") &&
+    result = cudaSetDevice(device->ordinal);
+    if (result == cudaErrorMemoryAllocation)
+        return fv_fail(error, FV_OUT_OF_MEMORY,
+                       "GPU %d has no room for another process; stop one of those that nvidia-smi "
+                       "lists, or choose another card",
+                       device->ordinal);
+    return gpu_check(error, result, "opening the card") &&
            gpu_check(error, cudaGetDeviceProperties(&device->properties, device->ordinal),
                      "reading the card's properties");
 }

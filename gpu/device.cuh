@@ -13,9 +13,9 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     FftPlans *plans;
-    nvjpegHandle *jpeg;    /* NULL without nvJPEG */
-    int warm_up_step; /* belongs to the thread that warms up */
-    bool warm;        /* atomic */
+    nvjpegHandle *jpeg; /* NULL without nvJPEG */
+    int warm_up_step;   /* belongs to the thread that warms up */
+    bool warm;          /* atomic */
 };
 
 static inline GpuDevice *gpu_device(FvDevice *device)

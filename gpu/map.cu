@@ -170,7 +170,7 @@ DEVICE void take_step(const Thread &thread, const Step &step, const Patches &pat
 }
 
 template <int CAPACITY>
-static __global__ void __launch_bounds__(PATCH_THREADS, 12)
+static __global__ void RESIDENT(PATCH_THREADS, 12)
     run_map(const __grid_constant__ Code<CAPACITY> code)
 {
     const Patches &patches = code.patches;

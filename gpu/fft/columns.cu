@@ -93,15 +93,14 @@ DEVICE void multiply_columns(const ColumnPass &job, const ColumnFilter &filter)
     }
 }
 
-static __global__ void __launch_bounds__(LINE_THREADS, 2)
-    one_way(const __grid_constant__ ColumnPass job)
+static __global__ void RESIDENT(LINE_THREADS, 2) one_way(const __grid_constant__ ColumnPass job)
 {
     load_columns(job, job.inverse);
     transform_lines(shared_memory<float2>(), job.lines);
     store_columns(job, job.inverse);
 }
 
-static __global__ void __launch_bounds__(LINE_THREADS, 2)
+static __global__ void RESIDENT(LINE_THREADS, 2)
     there_and_back(const __grid_constant__ ColumnPass job, ColumnFilter filter)
 {
     load_columns(job, false);

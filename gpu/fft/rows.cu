@@ -30,8 +30,7 @@ template <typename Body> DEVICE void for_each_pair(int length, Body body)
         body(r, threadIdx.x + r * blockDim.x, turn * make_float2(roots.cosines[r], roots.sines[r]));
 }
 
-static __global__ void __launch_bounds__(LINE_THREADS, 2)
-    forward_rows(const __grid_constant__ RowPass job)
+static __global__ void RESIDENT(LINE_THREADS, 2) forward_rows(const __grid_constant__ RowPass job)
 {
     int length = job.lines.length;
     size_t row = (size_t)blockIdx.x * blockDim.y + threadIdx.y;
@@ -59,8 +58,7 @@ static __global__ void __launch_bounds__(LINE_THREADS, 2)
         terms[length / 2] = conjugate_of(line[padded(length / 2)]);
 }
 
-static __global__ void __launch_bounds__(LINE_THREADS, 2)
-    inverse_rows(const __grid_constant__ RowPass job)
+static __global__ void RESIDENT(LINE_THREADS, 2) inverse_rows(const __grid_constant__ RowPass job)
 {
     int length = job.lines.length;
     size_t row = (size_t)blockIdx.x * blockDim.y + threadIdx.y;

@@ -5,6 +5,7 @@
 #include "gpu/launch.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/samples.cuh"
+#include "gpu/scan.cuh"
 
 enum { BACKGROUND = -1, THREADS = 1024, WARPS = THREADS / WARP };
 
@@ -77,13 +78,6 @@ DEVICE int sum_before(int value, int *total)
 {
     __shared__ int of_warp[WARPS];
     int lane = threadIdx.x % WARP;
-    auto running_sum = [lane](int sum) {
-        for (int distance = 1; distance < WARP; distance *= 2) {
-            int earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-            sum += lane >= distance ? earlier : 0;
-        }
-        return sum;
-    };
     int through_lane = running_sum(value);
     __syncthreads();
     if (lane == WARP - 1)

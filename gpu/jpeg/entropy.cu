@@ -7,6 +7,7 @@
  *
  * The longest stretch that stays out of step bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
+#include "gpu/scan.cuh"
 
 namespace jpeg
 {
@@ -156,10 +157,7 @@ __global__ void __launch_bounds__(MEND_THREADS) mend_seams(Work work)
 DEVICE void add_up(Tally *sums, Tally value)
 {
     __shared__ Tally warp_sums[REGION / WARP];
-    for (unsigned reach = 1; reach < WARP; reach *= 2) {
-        Tally earlier = __shfl_up_sync(ALL_LANES, value, reach);
-        value += threadIdx.x % WARP >= reach ? earlier : 0;
-    }
+    value = running_sum(value);
     if (threadIdx.x % WARP == WARP - 1)
         warp_sums[threadIdx.x / WARP] = value;
     __syncthreads();

@@ -27,8 +27,8 @@ __global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt,
         }
         offset += __shfl_sync(ALL_LANES, end, WARP - 1);
     }
-    uint32_t adler = adler_of(running_sum(sum % FV_ADLER_MODULUS),
-                              running_sum(weighted_sum % FV_ADLER_MODULUS), input_size);
+    uint32_t adler = adler_of(running_sum<uint32_t>(sum % FV_ADLER_MODULUS),
+                              running_sum<uint32_t>(weighted_sum % FV_ADLER_MODULUS), input_size);
     if (threadIdx.x == WARP - 1)
         *receipt = {offset, adler};
 }

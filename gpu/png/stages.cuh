@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/launch.cuh"
+#include "gpu/scan.cuh"
 
 #include "core/png_stages.h"
 
@@ -46,16 +47,6 @@ inline Rows rows_of(FvImage image)
 {
     return {(uint8_t *)image.data, fv_png_row_bytes(image), image.height, fv_png_pixel_bytes(image),
             image.type == FV_U16};
-}
-
-/* The sum of `value` over this lane and those before it. */
-DEVICE uint32_t running_sum(uint32_t value)
-{
-    for (unsigned reach = 1; reach < WARP; reach *= 2) {
-        uint32_t before = __shfl_up_sync(ALL_LANES, value, reach);
-        value += threadIdx.x % WARP >= reach ? before : 0;
-    }
-    return value;
 }
 
 struct Span {

@@ -129,3 +129,9 @@ FvPixel fv_over(FvProgram *p, FvPixel above, FvValue cover, FvPixel below)
     }
     return fv_unpremultiply(p, below);
 }
+
+FvValue fv_rise(FvProgram *p, FvImage image, int channel, int dx, int dy, FvBorder border)
+{
+    return fv_sub(p, fv_neighbor(p, image, channel, dx, dy, border),
+                  fv_neighbor(p, image, channel, -dx, -dy, border));
+}

@@ -33,3 +33,5 @@ FvValue fv_fraction(FvProgram *p, FvValue value); /* what lies above its floor *
 FvValue fv_affine(FvProgram *p, FvValue value, double factor, double offset);
 /* `value`, or `fallback` where it is NaN or infinite. */
 FvValue fv_finite_or(FvProgram *p, FvValue value, FvValue fallback);
+/* The sample at (dx, dy) less the one opposite. */
+FvValue fv_rise(FvProgram *p, FvImage image, int channel, int dx, int dy, FvBorder border);

@@ -26,19 +26,16 @@ static bool check(const void *args, FvError *error)
 
 enum { RISE_X, RISE_Y, STRENGTH, FIELD_CHANNELS };
 
-static FvValue rise(FvProgram *p, FvImage soft, int dx, int dy)
-{
-    return fv_sub(p, fv_neighbor(p, soft, 0, dx, dy, FV_BORDER_REFLECT),
-                  fv_neighbor(p, soft, 0, -dx, -dy, FV_BORDER_REFLECT));
-}
-
 static FvImage gradient_field(FvExec *x, FvImage soft)
 {
     FvProgram *p = fv_program(x);
-    FvValue down = rise(p, soft, 1, 1), up = rise(p, soft, 1, -1), two = fv_const(p, 2);
+    FvValue down = fv_rise(p, soft, 0, 1, 1, FV_BORDER_REFLECT);
+    FvValue up = fv_rise(p, soft, 0, 1, -1, FV_BORDER_REFLECT), two = fv_const(p, 2);
     FvPixel field = {.shape = fv_shape(soft.width, soft.height, FIELD_CHANNELS, FV_F32)};
-    field.at[RISE_X] = fv_mul_add(p, rise(p, soft, 1, 0), two, fv_add(p, down, up));
-    field.at[RISE_Y] = fv_mul_add(p, rise(p, soft, 0, 1), two, fv_sub(p, down, up));
+    field.at[RISE_X] =
+        fv_mul_add(p, fv_rise(p, soft, 0, 1, 0, FV_BORDER_REFLECT), two, fv_add(p, down, up));
+    field.at[RISE_Y] =
+        fv_mul_add(p, fv_rise(p, soft, 0, 0, 1, FV_BORDER_REFLECT), two, fv_sub(p, down, up));
     field.at[STRENGTH] = fv_hypot(p, field.at[RISE_X], field.at[RISE_Y]);
     return fv_map(p, fv_floats(x, field.shape), field);
 }

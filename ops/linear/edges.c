@@ -22,26 +22,19 @@ typedef struct {
     FvPixel x, y;
 } Gradient;
 
-/* The sample at (dx, dy) less the one opposite. */
-static FvValue rise(FvProgram *p, FvImage src, int c, int dx, int dy, FvBorder border)
-{
-    return fv_sub(p, fv_neighbor(p, src, c, dx, dy, border),
-                  fv_neighbor(p, src, c, -dx, -dy, border));
-}
-
 /* Smooths with the weights side, 1 - 2 side, side. */
 static Gradient gradient(FvProgram *p, FvImage src, double side, FvBorder border)
 {
     Gradient g = {{.shape = src}, {.shape = src}};
     FvValue middle = fv_const(p, 1 - 2 * side);
     for (int c = 0; c < src.channels; c++) {
-        g.x.at[c] = rise(p, src, c, 1, 0, border);
+        g.x.at[c] = fv_rise(p, src, c, 1, 0, border);
         g.y.at[c] = fv_const(p, 0);
         if (src.kind == FV_SIGNAL)
             continue;
-        FvValue down = rise(p, src, c, 1, 1, border), up = rise(p, src, c, 1, -1, border);
+        FvValue down = fv_rise(p, src, c, 1, 1, border), up = fv_rise(p, src, c, 1, -1, border);
         g.x.at[c] = fv_mul_add(p, g.x.at[c], middle, fv_scale(p, fv_add(p, down, up), side));
-        g.y.at[c] = fv_mul_add(p, rise(p, src, c, 0, 1, border), middle,
+        g.y.at[c] = fv_mul_add(p, fv_rise(p, src, c, 0, 1, border), middle,
                                fv_scale(p, fv_sub(p, down, up), side));
     }
     return g;

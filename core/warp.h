@@ -15,11 +15,6 @@ typedef struct {
     FvReach x, y;
 } FvStencil;
 
-FV_FORMULA int fv_warp_taps(FvFilter filter)
-{
-    return filter == FV_FILTER_POINT ? 1 : filter == FV_FILTER_LINEAR ? 2 : FV_WARP_TAPS;
-}
-
 /* Four taps are the Catmull-Rom spline. */
 FV_FORMULA FvReach fv_reach(double at, int length, int taps, FvBorder border)
 {

@@ -14,11 +14,6 @@ FvImage fv_premultiplied(FvExec *x, FvImage image)
     return image.alpha == FV_STRAIGHT ? converted(x, image, fv_premultiply) : image;
 }
 
-FvImage fv_unpremultiplied(FvExec *x, FvImage image)
-{
-    return image.alpha == FV_PREMULTIPLIED ? converted(x, image, fv_unpremultiply) : image;
-}
-
 static FvPixel visible_luma(FvProgram *p, FvPixel pixel)
 {
     FvValue luma = fv_luma(p, fv_premultiply(p, pixel));

@@ -5,7 +5,6 @@
 #include "core/primitives.h"
 
 FvImage fv_premultiplied(FvExec *x, FvImage image);
-FvImage fv_unpremultiplied(FvExec *x, FvImage image);
 
 /* One channel without alpha: the luma, times the alpha where there is one. */
 FvImage fv_luma_image(FvExec *x, FvImage image);

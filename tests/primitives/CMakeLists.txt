@@ -1,7 +1,3 @@
-if(NOT TARGET fovea_cpu)
-    return()
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(check-primitives ${sources})
 target_link_libraries(check-primitives PRIVATE fovea_cpu fovea_core)

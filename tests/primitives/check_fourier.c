@@ -1,4 +1,4 @@
-#include "core/ladder.h"
+#include "core/primitives.h"
 #include "tests/primitives/checks.h"
 
 #include <float.h>
@@ -28,11 +28,6 @@ static FvImage draw_real_shape(Case *c)
                     FV_F32);
 }
 
-static FvImage half_spectrum(FvImage real)
-{
-    return fv_shape(real.width / 2 + 1, real.height, real.channels, FV_C64);
-}
-
 static Layout draw_planes(Case *c)
 {
     return !is_large(c) && one_in(c, 2) ? SOME_PLANES : PLANAR;
@@ -42,7 +37,7 @@ void check_rfft(Case *c)
 {
     FvImage shape = draw_real_shape(c);
     FvImage src = add_input(c, "src", shape, draw_planes(c));
-    FvImage spectrum = add_output(c, "spectrum", half_spectrum(shape), draw_planes(c));
+    FvImage spectrum = add_output(c, "spectrum", fv_half_spectrum(shape), draw_planes(c));
     while (next_run(c))
         c->run->rfft(c->stream, placed(c, spectrum), placed(c, src));
     expect(c, spectrum, transform_tolerance(shape, noise_high(FV_F32)));
@@ -66,7 +61,7 @@ static void make_hermitian(FvImage spectrum, int column)
 void check_irfft(Case *c)
 {
     FvImage shape = draw_real_shape(c);
-    FvImage spectrum = add_array(c, "spectrum", half_spectrum(shape), draw_planes(c), SCRATCHED);
+    FvImage spectrum = add_array(c, "spectrum", fv_half_spectrum(shape), draw_planes(c), SCRATCHED);
     FvImage dst = add_output(c, "dst", shape, draw_planes(c));
     make_hermitian(spectrum, 0);
     make_hermitian(spectrum, spectrum.width - 1);
@@ -104,14 +99,14 @@ static void filter_in_steps(Case *c, FvImage dst, FvImage src, FvImage spectrum,
 
 void check_fourier_filter(Case *c)
 {
-    FvImage shape = draw_real_shape(c), filter_shape = half_spectrum(shape);
+    FvImage shape = draw_real_shape(c), filter_shape = fv_half_spectrum(shape);
     filter_shape.channels = one_in(c, 2) ? 1 : shape.channels;
     filter_shape.type = one_in(c, 2) ? FV_C64 : FV_F32;
     bool in_place = one_in(c, 2), conjugate = one_in(c, 2);
     float scale = 1 / (float)fv_pixel_count(shape);
     FvImage src = add_array(c, "src", shape, draw_planes(c), in_place ? IN_PLACE : INPUT);
     FvImage dst = in_place ? src : add_output(c, "dst", shape, draw_planes(c));
-    FvImage spectrum = add_array(c, "spectrum", half_spectrum(shape), PLANAR, SCRATCHED);
+    FvImage spectrum = add_array(c, "spectrum", fv_half_spectrum(shape), PLANAR, SCRATCHED);
     FvImage filter = add_input(c, "filter", filter_shape, draw_planes(c));
     make_hermitian(filter, 0);
     make_hermitian(filter, filter.width - 1);

@@ -72,7 +72,8 @@ static void add_job(FvRequest *request)
                              fv_header(request, MHD_HTTP_HEADER_ACCEPT),
                              fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                              fv_body(request),
-                             request->id};
+                             request->id,
+                             request->job.order.kind};
     json_t *ticket = fv_ticket_create(&asked);
     FvItem *item = &request->item;
     *item = (FvItem){.key = {FV_ITEM_JOB, request->client->owner, id_for(request)},

@@ -1,8 +1,8 @@
-#include "server/jobs/job.h"
-
+/* The stages of a job that runs steps on a picture. */
 #include "core/arena.h"
 #include "core/clock.h"
 #include "server/jobs/inputs.h"
+#include "server/jobs/kind.h"
 #include "server/jobs/report.h"
 
 #include <stdlib.h>
@@ -55,7 +55,7 @@ static void run(FvJob *job, FvExec *x, Marks *marks)
         fetch_signal(job, x, result);
 }
 
-void fv_job_plan(FvJob *job)
+static void plan(FvJob *job)
 {
     if (!fv_inputs_open(job))
         return;
@@ -84,7 +84,7 @@ void fv_job_plan(FvJob *job)
         job->need.device = x.cost.device_bytes;
 }
 
-void fv_job_decode(FvJob *job)
+static void decode(FvJob *job)
 {
     fv_inputs_decode(job);
 }
@@ -106,7 +106,7 @@ static void split_times(FvJob *job, FvExec *x, const Marks *marks, double elapse
         job->times.steps[i] = fv_seconds_between(x, marks->steps[i], marks->steps[i + 1]);
 }
 
-void fv_job_compute(FvJob *job, FvStream *stream)
+static void compute(FvJob *job, FvStream *stream)
 {
     double start = fv_now();
     FvExec x;
@@ -122,7 +122,7 @@ void fv_job_compute(FvJob *job, FvStream *stream)
     fv_exec_end(&x);
 }
 
-void fv_job_encode(FvJob *job)
+static void encode(FvJob *job)
 {
     if (job->order.form == FV_REPLY_NOTHING)
         return;
@@ -141,7 +141,7 @@ void fv_job_encode(FvJob *job)
         fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
 }
 
-void fv_job_trim(FvJob *job)
+static void trim(FvJob *job)
 {
     if (fv_failed(&job->error)) {
         fv_sink_close(job->sink);
@@ -156,13 +156,13 @@ void fv_job_trim(FvJob *job)
     job->result.data = NULL;
 }
 
-void fv_job_clear(FvJob *job)
+static void clear(FvJob *job)
 {
-    fv_job_trim(job);
     fv_sink_close(job->sink);
     fv_pipeline_free(job->order.pipeline);
-    free(job->report);
     free(job->json);
     free(job->times.steps);
-    *job = (FvJob){0};
 }
+
+const FvJobKind fv_steps_kind = {"steps", fv_order_parse, plan, decode,
+                                 compute, encode,         trim, clear};

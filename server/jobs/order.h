@@ -15,7 +15,11 @@ typedef struct {
 
 typedef enum { FV_REPLY_FILE, FV_REPLY_JSON, FV_REPLY_NOTHING } FvReplyForm;
 
+typedef struct FvJobKind FvJobKind;
+
 typedef struct {
+    const FvJobKind *kind;    /* NULL means steps on a picture */
+    void *task;               /* all that another kind keeps; the job frees it */
     FvPipeline *pipeline;     /* the job frees it */
     FvBytes body;             /* a file or a form; the owner's until the job is done */
     const char *content_type; /* likewise, or NULL */

@@ -1,5 +1,6 @@
 #include "server/jobs/ticket.h"
 
+#include "server/jobs/kind.h"
 #include "server/multipart.h"
 #include "server/problem.h"
 
@@ -29,8 +30,9 @@ json_t *fv_ticket_create(const FvTicketRequest *request)
     for (int i = 0; i < request->query->count; i++)
         fv_json_set(&query, request->query->items[i].key,
                     fv_json_text(request->query->items[i].value));
-    return json_pack("{so so so so ss ss}", "steps", fv_json_text(request->steps), "query", query,
-                     "accept", text_or_null(request->accept), "content_type",
+    return json_pack("{ss* so so so so ss ss}", "kind", request->kind ? request->kind->name : NULL,
+                     "steps", fv_json_text(request->steps), "query", query, "accept",
+                     text_or_null(request->accept), "content_type",
                      text_or_null(request->content_type), "request_id", request->request_id,
                      "fingerprint", fingerprint(request).text);
 }
@@ -52,12 +54,15 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
     const char *steps = fv_ticket_text(item, "steps"), *key;
     if (!steps)
         return fv_fail(error, FV_OUT_OF_MEMORY, "There was no memory to read the job's request.");
+    const FvJobKind *kind = fv_job_kind_named(fv_ticket_text(item, "kind"));
+    if (!kind)
+        return fv_fail(error, FV_INTERNAL, "The job is of a kind that this version cannot run.");
     FvQuery query = {0};
     json_t *value;
     json_object_foreach(json_object_get(item->about, "query"), key, value)
         query.items[query.count++] = (FvArgument){key, json_string_value(value)};
     bool parsed =
-        fv_order_parse(order, steps, &query, fv_ticket_text(item, "accept"), settings, error);
+        kind->parse(order, steps, &query, fv_ticket_text(item, "accept"), settings, error);
     order->content_type = fv_ticket_text(item, "content_type");
     order->owner = item->key.owner;
     return parsed;

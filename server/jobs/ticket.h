@@ -10,6 +10,7 @@ typedef struct {
     const char *accept, *content_type; /* or NULL */
     FvBytes body;
     const char *request_id;
+    const FvJobKind *kind; /* the order's */
 } FvTicketRequest;
 
 /* NULL without memory. */

@@ -1,0 +1,23 @@
+/* A kind of job: how its order is read, and what its stages do. The scheduler sees only job.h. */
+#pragma once
+
+#include "server/jobs/job.h"
+
+struct FvJobKind {
+    const char *name; /* as a stored job has it */
+    /* `path` is what follows the route's own part. The order is fit to be cleared even on failure.
+     */
+    bool (*parse)(FvOrder *order, const char *path, const FvQuery *query, const char *accept,
+                  const FvSettings *settings, FvError *error);
+    void (*plan)(FvJob *job);
+    void (*decode)(FvJob *job);
+    void (*compute)(FvJob *job, FvStream *stream);
+    void (*encode)(FvJob *job);
+    void (*trim)(FvJob *job);  /* may be called at any stage, and more than once */
+    void (*clear)(FvJob *job); /* after `trim` */
+};
+
+extern const FvJobKind fv_steps_kind;
+
+/* NULL if there is none. No name means steps. */
+const FvJobKind *fv_job_kind_named(const char *name);

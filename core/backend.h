@@ -63,6 +63,9 @@ enum {
     FV_TALLIES
 };
 
+/* The channels of what `compact` writes. */
+enum { FV_PLACE_X, FV_PLACE_Y, FV_PLACE_VALUES };
+
 /* The values that a table's entries cover. With `smooth` the first entry lies at `low` and the last
  * at `high`, with straight lines between. Otherwise each is a bin, as in `histogram`. */
 typedef struct {
@@ -149,6 +152,17 @@ typedef struct {
      * I32, and `values` one channel or none. Each value is cut to a multiple of `unit`, a power of
      * two, so that sums are exact in any order; they must stay under 2^63 units. */
     void (*tally)(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
+
+    /* dst(x, y) is the sum of src(0..x, y), taken in doubles; transposed views give the sums down
+     * the columns. src may be F64 too. dst is F32, I32 or F64, and may be src. I32 samples are not
+     * rounded to floats, so their sums are exact. */
+    void (*scan)(FvStream *s, FvImage dst, FvImage src);
+
+    /* Lists the non-zero samples of one channel in raster order. dst is one row of F32, I32 or F64
+     * with a pixel for each: x, y, and the channels there of `values`, which has the mask's size,
+     * or no channels. Those past dst's width (which may be 0) are left out, and pixels to spare
+     * hold -1. `count` is one F64, and counts them all. Both inputs may be F64 too. */
+    void (*compact)(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);
 
     /* Each sample's entry in `table`, a row of F32 with dst's channels. What lies beyond the domain
      * takes the nearer end, and NaN stays. I32 samples are not rounded to floats. */

@@ -124,6 +124,27 @@ FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double 
     return dst;
 }
 
+FvImage fv_scan(FvExec *x, FvImage dst, FvImage src)
+{
+    if (fv_enqueue(x, samples(dst) * 3 * PASS, fv_sample_count(dst) / 3 + FV_KIB))
+        run(x)->scan(x->stream, dst, src);
+    return dst;
+}
+
+FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src)
+{
+    fv_scan(x, fv_transposed(dst), fv_transposed(src));
+    return dst;
+}
+
+FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values)
+{
+    if (fv_enqueue(x, (samples(mask) + samples(dst)) * 2 * PASS,
+                   fv_pixel_count(mask) / 128 + 2 * FV_KIB))
+        run(x)->compact(x->stream, dst, count, mask, values);
+    return dst;
+}
+
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain)
 {
     table = fv_broadcast(table, fv_resized(dst, table.width, 1));

@@ -20,6 +20,9 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
 FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
 FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
+FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values);
 /* One channel of src or of the table serves for all of dst's. */
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);

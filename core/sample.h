@@ -62,3 +62,8 @@ FV_FORMULA int32_t fv_to_i32(float value)
 {
     return fabsf(value) < 0x1p31f ? (int32_t)value : 0;
 }
+
+FV_FORMULA int32_t fv_double_to_i32(double value)
+{
+    return fabs(value) < 0x1p31 ? (int32_t)value : 0;
+}

@@ -28,6 +28,8 @@ static FvPrimitives primitives()
     run.histogram = gpu_histogram;
     run.label = gpu_label;
     run.tally = gpu_tally;
+    run.scan = gpu_scan;
+    run.compact = gpu_compact;
     run.lookup = gpu_lookup;
     run.warp = gpu_warp;
     run.bilateral = gpu_bilateral;

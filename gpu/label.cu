@@ -7,7 +7,7 @@
 #include "gpu/samples.cuh"
 #include "gpu/scan.cuh"
 
-enum { BACKGROUND = -1, THREADS = 1024, WARPS = THREADS / WARP };
+enum { BACKGROUND = -1, THREADS = 1024 };
 
 struct Forest {
     int *links;
@@ -73,33 +73,17 @@ static __global__ void unite_runs(Forest forest, bool diagonals)
     }
 }
 
-/* The sum of `value` over the block's earlier threads, and over all of them in `total`. */
-DEVICE int sum_before(int value, int *total)
-{
-    __shared__ int of_warp[WARPS];
-    int lane = threadIdx.x % WARP;
-    int through_lane = running_sum(value);
-    __syncthreads();
-    if (lane == WARP - 1)
-        of_warp[threadIdx.x / WARP] = through_lane;
-    __syncthreads();
-    int through_warp = running_sum(of_warp[lane]);
-    *total = __shfl_sync(ALL_LANES, through_warp, WARP - 1);
-    return __shfl_sync(ALL_LANES, through_warp - of_warp[lane], threadIdx.x / WARP) + through_lane -
-           value;
-}
-
 /* Numbers each block's roots from 1, and says how many it has. */
 static __global__ void __launch_bounds__(THREADS)
     number_roots(int *labels, int *root_counts, Forest forest)
 {
-    int i = (int)thread_in_grid(), total = 0;
+    int i = (int)thread_in_grid();
     bool is_root = i < forest.count && forest.links[i] == i;
-    int before = sum_before(is_root, &total);
+    Span<int> roots = add_up<THREADS, int>(is_root);
     if (is_root)
-        labels[i] = before + 1;
+        labels[i] = roots.start + 1;
     if (threadIdx.x == 0)
-        root_counts[blockIdx.x] = total;
+        root_counts[blockIdx.x] = roots.total;
 }
 
 /* One block turns each count into the sum of those before it. */
@@ -108,11 +92,11 @@ static __global__ void __launch_bounds__(THREADS)
 {
     int carried = 0;
     for (int first = 0; first < blocks; first += THREADS) {
-        int i = first + (int)threadIdx.x, total = 0;
-        int before = sum_before(i < blocks ? root_counts[i] : 0, &total);
+        int i = first + (int)threadIdx.x;
+        Span<int> roots = add_up<THREADS>(i < blocks ? root_counts[i] : 0);
         if (i < blocks)
-            root_counts[i] = carried + before;
-        carried += total;
+            root_counts[i] = carried + roots.start;
+        carried += roots.total;
     }
     if (threadIdx.x == 0)
         *component_count = carried;

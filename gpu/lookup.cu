@@ -11,11 +11,6 @@ struct Lookup {
     Patches patches;
 };
 
-template <typename T> DEVICE double exactly(T sample)
-{
-    return std::is_same_v<T, int32_t> ? (double)sample : (double)to_float(sample);
-}
-
 static __global__ void look_up(Lookup job)
 {
     Spots spots = spots_in(job.patches, warp_in_grid());
@@ -27,7 +22,7 @@ static __global__ void look_up(Lookup job)
             gather(samples, data, job.src, spots, c);
 #pragma unroll
             for (int k = 0; k < SPOTS; k++)
-                values[k] = fv_look_up(&table, exactly(samples[k]));
+                values[k] = fv_look_up(&table, to_double(samples[k]));
         });
         store_spots(job.dst, spots, c, values);
         table.entries += job.table_stride;

@@ -17,6 +17,8 @@ void gpu_moments(FvStream *s, FvImage dst, FvImage src);
 void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high);
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
 void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
+void gpu_scan(FvStream *s, FvImage dst, FvImage src);
+void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);
 void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
 void gpu_bilateral(FvStream *s, FvImage dst, FvImage src, FvBilateral window);

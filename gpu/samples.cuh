@@ -19,6 +19,12 @@ template <typename T> DEVICE float to_float(T sample)
     return (float)sample;
 }
 
+/* Keeps the digits of I32 and F64 samples that a float would lose. */
+template <typename T> DEVICE double to_double(T sample)
+{
+    return sizeof(T) >= sizeof(float) ? (double)sample : (double)to_float(sample);
+}
+
 DEVICE void store(uint8_t *sample, float value)
 {
     *sample = (uint8_t)(int)(__saturatef(value) * 255 + 0.5f);
@@ -37,6 +43,16 @@ DEVICE void store(int32_t *sample, float value)
 template <typename T> DEVICE void store(T *sample, float value)
 {
     *sample = value;
+}
+
+DEVICE void store_double(int32_t *sample, double value)
+{
+    *sample = fv_double_to_i32(value);
+}
+
+template <typename T> DEVICE void store_double(T *sample, double value)
+{
+    *sample = (T)value;
 }
 
 DEVICE ptrdiff_t offset_of(const FvImage &image, int x, int y, int channel)
@@ -70,6 +86,17 @@ template <typename Body> DEVICE void with_any_real(const FvImage &image, Body bo
         body((double *)image.data);
     else
         with_input(image, body);
+}
+
+/* The types that hold sums and places. */
+template <typename Body> DEVICE void with_wide(const FvImage &image, Body body)
+{
+    if (image.type == FV_F32)
+        body((float *)image.data);
+    else if (image.type == FV_F64)
+        body((double *)image.data);
+    else
+        body((int32_t *)image.data);
 }
 
 DEVICE float read_sample(const FvImage &image, int x, int y, int channel)

@@ -20,6 +20,8 @@ FV_PRIMITIVE(moments);
 FV_PRIMITIVE(histogram);
 FV_PRIMITIVE(label);
 FV_PRIMITIVE(tally);
+FV_PRIMITIVE(scan);
+FV_PRIMITIVE(compact);
 FV_PRIMITIVE(lookup);
 FV_PRIMITIVE(warp);
 FV_PRIMITIVE(bilateral);

@@ -153,26 +153,9 @@ __global__ void __launch_bounds__(MEND_THREADS) mend_seams(Work work)
 
 /* ---- Placing the chunks ---- */
 
-/* Leaves in sums[i] the sum of the values of the threads before i, for i up to REGION. */
-DEVICE void add_up(Tally *sums, Tally value)
-{
-    __shared__ Tally warp_sums[REGION / WARP];
-    value = running_sum(value);
-    if (threadIdx.x % WARP == WARP - 1)
-        warp_sums[threadIdx.x / WARP] = value;
-    __syncthreads();
-    for (unsigned warp = 0; warp < threadIdx.x / WARP; warp++)
-        value += warp_sums[warp];
-    sums[threadIdx.x + 1] = value;
-    if (threadIdx.x == 0)
-        sums[0] = 0;
-    __syncthreads();
-}
-
 __global__ void __launch_bounds__(REGION) tally_chunks(Work work)
 {
     __shared__ Codes codes;
-    __shared__ Tally sums[REGION + 1];
     codes.load(work.scan);
     int index = (int)thread_in_grid();
     Tally tally = 0;
@@ -183,23 +166,23 @@ __global__ void __launch_bounds__(REGION) tally_chunks(Work work)
         tally = work.chunks[index].tally = cursor.tally;
     }
     int from = interval_of(work.scan, (int)(blockIdx.x + 1) * REGION - 1).first_chunk;
-    add_up(sums, index >= from ? tally : 0);
+    Tally total = add_up<REGION>(index >= from ? tally : 0).total;
     if (threadIdx.x == 0)
-        work.carries[blockIdx.x] = sums[REGION];
+        work.carries[blockIdx.x] = total;
 }
 
 /* The tally from the start of its interval up to this thread's chunk. */
 DEVICE Tally tally_before(const Work &work, Tally own, int first_chunk)
 {
-    __shared__ Tally sums[REGION + 1];
+    __shared__ Tally sums[REGION];
     int base = (int)blockIdx.x * REGION;
     Tally carry = 0;
     for (unsigned region = interval_of(work.scan, base).first_chunk / REGION + threadIdx.x;
          region < blockIdx.x; region += REGION)
         carry += work.carries[region];
-    add_up(sums, carry);
-    carry = sums[REGION];
-    add_up(sums, own);
+    carry = add_up<REGION>(carry).total;
+    sums[threadIdx.x] = add_up<REGION>(own).start;
+    __syncthreads();
     return sums[threadIdx.x] + (first_chunk < base ? carry : -sums[first_chunk - base]);
 }
 

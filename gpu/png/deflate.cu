@@ -128,7 +128,7 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvC
 {
     uint32_t own_bits = 0;
     share.spell(words, [&](FvBits bits) { own_bits += bits.count; });
-    Span span = add_up<BAND_THREADS>(own_bits);
+    Span<uint32_t> span = add_up<BAND_THREADS>(own_bits);
     uint32_t size = fv_joined_size(code->header_bits + span.total + words[FV_END_OF_BLOCK].count);
     if (size >= (uint32_t)(FV_STORED_HEADER + band.size))
         return write_stored(slot, band);

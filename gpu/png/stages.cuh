@@ -49,27 +49,6 @@ inline Rows rows_of(FvImage image)
             image.type == FV_U16};
 }
 
-struct Span {
-    uint32_t start, total;
-};
-
-/* The sum of `value` over the threads before this one, and over the whole block. */
-template <int THREADS> DEVICE Span add_up(uint32_t value)
-{
-    __shared__ uint32_t warp_sums[THREADS / WARP];
-    uint32_t running = running_sum(value);
-    __syncthreads();
-    if (threadIdx.x % WARP == WARP - 1)
-        warp_sums[threadIdx.x / WARP] = running;
-    __syncthreads();
-    Span span = {running - value, 0};
-    for (unsigned warp = 0; warp < THREADS / WARP; warp++) {
-        span.start += warp < threadIdx.x / WARP ? warp_sums[warp] : 0;
-        span.total += warp_sums[warp];
-    }
-    return span;
-}
-
 /* From the sum of the bytes, and that of each byte times the bytes from it to the end. */
 DEVICE uint32_t adler_of(uint64_t sum, uint64_t weighted_sum, uint64_t size)
 {

@@ -21,6 +21,9 @@ void check_label(Case *c);
 void check_tally(Case *c);
 void check_distance(Case *c);
 
+void check_scan(Case *c);
+void check_compact(Case *c);
+
 void check_lookup(Case *c);
 void check_warp(Case *c);
 

@@ -38,6 +38,8 @@ static const Primitive primitives[] = {
     {"histogram", check_histogram, 30, 90},
     {"label", check_label, 45, 180},
     {"tally", check_tally, 36, 108},
+    {"scan", check_scan, 36, 144},
+    {"compact", check_compact, 30, 120},
     {"lookup", check_lookup, 36, 108},
     {"warp", check_warp, 36, 108},
     {"bilateral", check_bilateral, 36, 108},

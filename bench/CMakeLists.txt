@@ -9,14 +9,14 @@ set(FOVEA_NPP_ROOT "" CACHE PATH "Where NPP's include/ and lib/ are, if not in t
 find_package(CUDAToolkit QUIET)
 set(npp_places ${FOVEA_NPP_ROOT} ${CUDAToolkit_TARGET_DIR} ${CUDAToolkit_LIBRARY_ROOT})
 find_path(NPP_INCLUDE_DIR nppi.h HINTS ${npp_places} PATH_SUFFIXES include)
-foreach(part nppif nppig nppim nppicc nppidei nppc)
+foreach(part nppif nppig nppim nppicc nppidei nppial nppist nppitc nppc)
     find_library(NPP_${part} NAMES ${part}_static ${part}
                  HINTS ${npp_places} PATH_SUFFIXES lib lib64)
     list(APPEND npp_libraries ${NPP_${part}})
 endforeach()
 
 if(CUDAToolkit_FOUND AND NPP_INCLUDE_DIR AND NOT npp_libraries MATCHES "NOTFOUND")
-    add_executable(bench-npp timers/npp.c timers/npp_routines.c)
+    add_executable(bench-npp timers/npp.c timers/npp_routines.c timers/npp_catalog.c)
     target_include_directories(bench-npp SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
     target_link_libraries(bench-npp PRIVATE bench_harness ${npp_libraries} CUDA::cudart_static
                           CUDA::culibos stdc++)

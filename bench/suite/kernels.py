@@ -1,7 +1,6 @@
 """The section `kernels`: single steps on a picture that is already on the device."""
 
 import re
-import subprocess
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -12,11 +11,10 @@ from . import pictures
 from .kernel_rows import PSF, ROWS, KernelRow
 from .options import Failure, Options
 from .pictures import SIZES, Array
-from .processes import python_command
 from .references import check
 from .report import Report
 from .targets import TARGETS
-from .timers import Timer
+from .timers import Timer, start_timers
 
 
 def _pictures(options: Options) -> dict[str, Array]:
@@ -31,9 +29,8 @@ class Timing(NamedTuple):
 
 
 class Kernels:
-    def __init__(self, options: Options, report: Report) -> None:
-        self.options, self.report = options, report
-        self.timers: dict[str, Timer] = {}
+    def __init__(self, options: Options, report: Report, timers: dict[str, Timer]) -> None:
+        self.options, self.report, self.timers = options, report, timers
         self.pictures = _pictures(options)
         self.copy_ms_per_byte: float | None = None
         for name, picture in self.pictures.items():
@@ -108,40 +105,11 @@ class Kernels:
         return None
 
 
-def _commands(options: Options) -> dict[str, list[str]]:
-    backend = str(options.build / "fovea-cuda.so") if options.on_gpu else "cpu"
-    commands = {"Fovea": [options.program("bench-steps"), backend]}
-    if options.peers and options.on_gpu:
-        commands["NPP"] = [options.program("bench-npp")]
-        commands["CuPy"] = python_command("cupy_timer")
-    return commands
-
-
-def _rows(options: Options) -> list[KernelRow]:
-    """Those that were asked for, of the operations that this build has."""
-    command = [options.program("bench-steps"), "--ops"]
-    known = subprocess.check_output(command, text=True, timeout=10).split()
-    wanted = [row for row in ROWS if row.key == "copy" or re.search(options.only, row.key)]
-    return [row for row in wanted if row.steps.partition(":")[0] in known]
-
-
 def run(options: Options, report: Report) -> None:
+    names = ["Fovea", "NPP", "CuPy"] if options.peers and options.on_gpu else ["Fovea"]
     with ExitStack() as stack:
-        timers = {}
-        for name, command in _commands(options).items():
-            with report.attempt(name):
-                patience = 300 if not options.on_gpu else 40 if name == "CuPy" else 15
-                timer = Timer(command, options.scratch, patience)
-                stack.callback(timer.stop)
-                timer.start()
-                timers[name] = timer
-
-        kernels = Kernels(options, report)
-        for name, timer in timers.items():
-            with report.attempt(name):
-                timer.wait_until_ready()
-                report.about["device" if name == "Fovea" else name] = timer.description
-                kernels.timers[name] = timer
-        for row in _rows(options):
-            with report.attempt(row.name):
-                kernels.measure(row)
+        kernels = Kernels(options, report, start_timers(names, options, report, stack))
+        for row in ROWS:
+            if row.key == "copy" or re.search(options.only, row.key):
+                with report.attempt(row.name):
+                    kernels.measure(row)

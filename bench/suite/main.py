@@ -9,11 +9,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import kernels, pictures, requests, service, tables
+from . import catalog, kernels, pictures, requests, service, tables
 from .options import BENCH, CORES, Options
 from .report import Report
 
-SECTIONS = {"kernels": kernels.run, "requests": requests.run, "service": service.run}
+SECTIONS = {
+    "kernels": kernels.run,
+    "catalog": catalog.run,
+    "requests": requests.run,
+    "service": service.run,
+}
 
 
 def _arguments() -> argparse.Namespace:

@@ -23,6 +23,20 @@ LAYOUTS: dict[str, Layout] = {
             ("copies", "Over a copy", "×"),
         ],
     ),
+    "catalog": (
+        "Every operation, in milliseconds",
+        [
+            ("name", "Steps", None),
+            ("picture", "On", None),
+            ("ms", "Fovea", ""),
+            ("peer_ms", "CPU", ""),
+            ("peer", "Peer", None),
+            ("lead", "Lead", "×"),
+            ("npp_ms", "NPP", ""),
+            ("copies", "Over a copy", "×"),
+            ("met", "Met", None),
+        ],
+    ),
     "servers": (
         "Whole requests: times in milliseconds, alone and with 64 clients",
         [

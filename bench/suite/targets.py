@@ -25,6 +25,9 @@ def _limit(what: str, most: float, unit: str = "×") -> Target:
     return Target(what, most, is_floor=False, unit=unit)
 
 
+CATALOG_LEAD = 10  # over the peer on the CPU
+CATALOG_COPIES = 1.5
+
 TARGETS = {
     "kernel/gaussian5": _lead("Gaussian, 5 taps", 1),
     "kernel/gaussian25": _lead("Gaussian, 25 taps", 2.5),
@@ -42,6 +45,7 @@ TARGETS = {
     "copies/sobel": _limit("Sobel, over a copy of its bytes", 1.5),
     "copies/gray": _limit("Gray, over a copy of its bytes", 1.5),
     "copies/lanczos": _limit("Lanczos, over a copy of its bytes", 1.5),
+    "catalog": _limit("Rows of the catalog that miss their target", 0, ""),
     "latency/hd-png": _lead("hd PNG blur, latency", 7),
     "throughput/hd-png": _lead("hd PNG blur, throughput", 10),
     "latency/4k-png": _lead("4k PNG blur, latency", 8),

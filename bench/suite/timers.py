@@ -1,13 +1,15 @@
 """The client of the timing programs, whose protocol is in timers/harness.h."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from .options import Failure
+from .options import Failure, Options
 from .pictures import Array
-from .processes import Child
+from .processes import Child, python_command
+from .report import Report
 
 
 class Timer:
@@ -32,11 +34,14 @@ class Timer:
 
     def time(self, words: Sequence[str]) -> tuple[float, Array]:
         """The median milliseconds of one run, and its result."""
+        self._result.unlink(missing_ok=True)
+        return self.time_alone([*words, f"out={self._result}"]), np.load(self._result)
+
+    def time_alone(self, words: Sequence[str]) -> float:
         self.wait_until_ready()
         assert self._child
-        self._result.unlink(missing_ok=True)
-        self._child.write_line(" ".join([*words, f"out={self._result}"]))
-        return float(self._answer("ok").split()[0]), np.load(self._result)
+        self._child.write_line(" ".join(words))
+        return float(self._answer("ok").split()[0])
 
     def stop(self) -> None:
         if self._child:
@@ -53,3 +58,28 @@ class Timer:
             self.stop()
             raise
         return rest
+
+
+def start_timers(
+    names: Sequence[str], options: Options, report: Report, stack: ExitStack
+) -> dict[str, Timer]:
+    """Those of Fovea, NPP and CuPy that are named and get ready. The stack stops them."""
+    backend = str(options.build / "fovea-cuda.so") if options.on_gpu else "cpu"
+    commands = {
+        "Fovea": [options.program("bench-steps"), backend],
+        "NPP": [options.program("bench-npp")],
+        "CuPy": python_command("cupy_timer"),
+    }
+    started, ready = {}, {}
+    for name in names:
+        with report.attempt(name):
+            timer = Timer(commands[name], options.scratch, 40 if options.on_gpu else 300)
+            stack.callback(timer.stop)
+            timer.start()
+            started[name] = timer
+    for name, timer in started.items():
+        with report.attempt(name):
+            timer.wait_until_ready()
+            report.about["device" if name == "Fovea" else name] = timer.description
+            ready[name] = timer
+    return ready

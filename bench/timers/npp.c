@@ -1,5 +1,5 @@
 /* bench-npp: times NPP's routines as bench-steps times ours. harness.h describes the input, whose
- * tasks are ROUTINE[:NUMBER], from npp_routines.c. */
+ * tasks are ROUTINE[:NUMBER], from npp_routines.c and npp_catalog.c. */
 #include "bench/timers/harness.h"
 #include "bench/timers/npp_routines.h"
 
@@ -21,7 +21,7 @@ static struct {
     FvImage dst_shape;
     Npp8u *copies[BENCH_MAX_RUNS], *results[BENCH_MAX_RUNS];
     int copy_count, next_copy;
-    void *blocks[2 * BENCH_MAX_RUNS + 3]; /* those, the scratch, and the weights or the mask */
+    void *blocks[2 * BENCH_MAX_RUNS + 4]; /* those, the scratch, and the parts or the mask */
     int block_count;
 } job;
 
@@ -74,9 +74,11 @@ static void set_window(int side, FvError *error)
 
 static const NppRoutine *find_routine(const char *name, size_t length)
 {
-    for (const NppRoutine *routine = npp_routines; routine->name; routine++)
-        if (strlen(routine->name) == length && strncmp(routine->name, name, length) == 0)
-            return routine;
+    const NppRoutine *const tables[] = {npp_routines, npp_catalog};
+    for (int i = 0; i < FV_COUNT(tables); i++)
+        for (const NppRoutine *routine = tables[i]; routine->name; routine++)
+            if (strlen(routine->name) == length && strncmp(routine->name, name, length) == 0)
+                return routine;
     return NULL;
 }
 
@@ -112,8 +114,8 @@ static bool read_task(const BenchJob *wanted, FvError *error)
 static void begin(const BenchJob *wanted, FvError *error)
 {
     FvImage picture = wanted->picture;
-    if (picture.type != FV_U8 || picture.channels != 3 || wanted->floats) {
-        fv_fail(error, FV_BAD_REQUEST, "NPP is timed on 8-bit RGB only");
+    if (picture.type != FV_U8 || wanted->floats) {
+        fv_fail(error, FV_BAD_REQUEST, "NPP is timed on 8 bits only");
         return;
     }
     job.call = (NppCall){
@@ -128,6 +130,9 @@ static void begin(const BenchJob *wanted, FvError *error)
     job.copy_count = bench_copy_count(wanted, bytes);
     for (int i = 0; i < job.copy_count; i++)
         job.copies[i] = allocate(bytes, i ? job.copies[0] : picture.data, error);
+    FvImage other = bench_part(wanted, "other");
+    if (other.data)
+        job.call.other = allocate(fv_image_bytes(other), other.data, error);
     if (job.routine->scratch_bytes)
         job.call.scratch = allocate(job.routine->scratch_bytes(&job.call), NULL, error);
     check(cudaDeviceSynchronize(), error);

@@ -2,23 +2,6 @@
 
 #include <nppi.h>
 
-/* The arguments that most routines begin with, without border control and with it. */
-#define PLAIN(c) (c)->src, (c)->step, (c)->dst, (c)->dst_step, (c)->size
-#define BORDERED(c) (c)->src, (c)->step, (c)->size, corner, (c)->dst, (c)->dst_step, (c)->size
-#define BORDER NPP_BORDER_REPLICATE
-
-static const NppiPoint corner = {0, 0};
-
-static NppiSize window(const NppCall *c)
-{
-    return (NppiSize){c->side, c->side};
-}
-
-static NppiPoint center(const NppCall *c)
-{
-    return (NppiPoint){c->side / 2, c->side / 2};
-}
-
 static size_t picture_bytes(const NppCall *c)
 {
     return (size_t)c->step * (size_t)c->size.height;

@@ -1,4 +1,4 @@
-/* NPP's ways to compute each row, on 8-bit RGB. Where it has several, all are here, and the
+/* NPP's ways to compute each row, on 8 bits. Where it has several, all are here, and the
  * benchmark takes the fastest that gives the right picture. */
 #pragma once
 
@@ -7,7 +7,7 @@
 /* Rows are gapless. The routines without border control read outside the picture, so there is
  * slack around `src` and `scratch`, and their results are good only away from the edges. */
 typedef struct {
-    const Npp8u *src;
+    const Npp8u *src, *other; /* the second is the part "other" */
     Npp8u *dst, *scratch;
     NppiSize size, dst_size;
     int step, dst_step;
@@ -28,4 +28,22 @@ typedef struct {
     size_t (*scratch_bytes)(const NppCall *c); /* or NULL */
 } NppRoutine;
 
-extern const NppRoutine npp_routines[]; /* ends with a NULL name */
+/* For the kernel table, and for the rest of the catalog. Each ends with a NULL name. */
+extern const NppRoutine npp_routines[], npp_catalog[];
+
+/* The arguments that most routines begin with, without border control and with it. */
+#define PLAIN(c) (c)->src, (c)->step, (c)->dst, (c)->dst_step, (c)->size
+#define BORDERED(c) (c)->src, (c)->step, (c)->size, corner, (c)->dst, (c)->dst_step, (c)->size
+#define BORDER NPP_BORDER_REPLICATE
+
+static const NppiPoint corner = {0, 0};
+
+static inline NppiSize window(const NppCall *c)
+{
+    return (NppiSize){c->side, c->side};
+}
+
+static inline NppiPoint center(const NppCall *c)
+{
+    return (NppiPoint){c->side / 2, c->side / 2};
+}

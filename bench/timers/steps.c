@@ -1,6 +1,5 @@
 /* bench-steps BACKEND: times pipelines on the device, with no codec and no HTTP. BACKEND is "cpu"
- * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL.
- * bench-steps --ops lists the operations. */
+ * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL. */
 #include "bench/timers/harness.h"
 #include "core/open.h"
 #include "cpu/cpu.h"
@@ -172,22 +171,11 @@ static void serve(FvDevice *device, FvError *error)
     fv_stream_close(stream);
 }
 
-static void list_operations(void)
-{
-    for (const FvFamily *const *family = fv_families; *family; family++)
-        for (const FvOpDef *const *op = (*family)->ops; *op; op++)
-            puts((*op)->name);
-}
-
 int main(int argc, char **argv)
 {
     if (argc != 2) {
         fprintf(stderr, "usage: echo STEPS PICTURE.npy [float] [once] | bench-steps cpu|MODULE\n");
         return 2;
-    }
-    if (strcmp(argv[1], "--ops") == 0) {
-        list_operations();
-        return 0;
     }
     FvError error = {0};
     const FvBackend *backend =

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 from scipy import ndimage
-from suite import chart, leads, pictures, publish, references, tables
+from suite import catalog, chart, leads, pictures, publish, references, tables
 from suite.options import BENCH, Failure
 from suite.report import Report
 from suite.request_rows import ROWS
@@ -123,3 +123,10 @@ def test_each_back_end_is_held_against_the_fastest_peer_of_its_kind():
         "cpu/latency": 2,
         "cpu/throughput": 0.5,
     }
+
+
+def test_a_row_meets_its_target_by_its_leads_or_by_nearing_a_copy():
+    assert catalog.verdict(10, None, 9)
+    assert catalog.verdict(2, 0.5, 1.5)
+    assert not catalog.verdict(50, 0.9, 1.6)
+    assert not catalog.verdict(9, 2, None)

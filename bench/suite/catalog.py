@@ -1,0 +1,119 @@
+"""The section `catalog`: every operation beside a peer on the CPU, NPP, and a copy of its bytes."""
+
+import multiprocessing
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from . import catalog_pictures, pictures
+from .catalog_rows import OPENCV, ROWS, CatalogRow
+from .options import CORES, Options
+from .pictures import SIZES, Array
+from .references import check, inner
+from .report import Report
+from .targets import CATALOG_COPIES, CATALOG_LEAD
+from .timers import Timer, start_timers
+
+PEER_SECONDS = 0.1  # a peer is repeated for so long, and its fastest run counts
+
+_pictures: dict[str, Array] = {}  # the forked processes inherit them
+
+
+def run_peer(row: CatalogRow, named: dict[str, Array]) -> Any:
+    return row.peer(named[row.picture], *(named[name] for name in row.parts.values()))
+
+
+def _time_peer(index: int) -> tuple[float, Array | None]:
+    """The milliseconds, and the result where it is to be compared."""
+    times: list[float] = []
+    while sum(times) < PEER_SECONDS:
+        start = time.perf_counter()
+        result = run_peer(ROWS[index], _pictures)
+        times.append(time.perf_counter() - start)
+    return 1e3 * min(times), ROWS[index].tolerance and result
+
+
+def verdict(lead: float | None, npp_lead: float | None, copies: float | None) -> bool:
+    """Far ahead of the CPU and level with NPP, or else nearly as fast as a copy."""
+    ahead = (lead or 0) >= CATALOG_LEAD and (npp_lead is None or npp_lead >= 1)
+    return ahead or (copies is not None and copies <= CATALOG_COPIES)
+
+
+class Catalog:
+    def __init__(self, options: Options, report: Report, timers: dict[str, Timer]) -> None:
+        self.options, self.report, self.timers = options, report, timers
+        for name, picture in _pictures.items():
+            np.save(self._path(name), np.atleast_2d(picture))
+        copy_ms = self._time_npp(CatalogRow("", "", id, npp=("cudaMemcpy",)))
+        self.copy_ms_per_byte = copy_ms and copy_ms / (2 * _pictures["photo"].nbytes)
+
+    def _path(self, name: str) -> str:
+        return f"{self.options.scratch / name.replace(' ', '-')}.npy"
+
+    def _words(self, task: str, row: CatalogRow) -> list[str]:
+        parts = (f"{part}={self._path(name)}" for part, name in row.parts.items())
+        return [task, self._path(row.picture), *parts]
+
+    def _time_npp(self, row: CatalogRow) -> float | None:
+        times = []
+        for routine in row.npp if "NPP" in self.timers else ():
+            with self.report.attempt(f"NPP {routine}"):
+                times.append(self.timers["NPP"].time_alone(self._words(routine, row)))
+        return min(times, default=None)
+
+    def measure(self, row: CatalogRow, peer_ms: float | None, expected: Array | None) -> None:
+        ms, result = self.timers["Fovea"].time(self._words(row.steps, row))
+        if row.tolerance and expected is not None:
+            check(result, inner(expected, 64), row.tolerance)
+
+        read = [_pictures[name] for name in (row.picture, *row.parts.values())]
+        only_measures = np.array_equal(np.squeeze(result), read[0]) and row.picture != "floats"
+        touched = sum(picture.nbytes for picture in read) + (0 if only_measures else result.nbytes)
+        copies = self.copy_ms_per_byte and ms / (self.copy_ms_per_byte * touched)
+        npp_ms = self._time_npp(row)
+        lead, npp_lead = peer_ms and peer_ms / ms, npp_ms and npp_ms / ms
+        self.report.row(
+            "catalog",
+            name=f"`{re.sub(r'=[-.0-9]+(:[-.0-9]+){3,}', '=…', row.steps)}`",
+            picture=row.picture,
+            ms=ms,
+            peer=peer_ms and f"{row.library}{'' if row.tolerance else ' †'}",
+            peer_ms=peer_ms,
+            lead=lead,
+            npp_ms=npp_ms,
+            copies=copies,
+            met=peer_ms and ("yes" if verdict(lead, npp_lead, copies) else "**no**"),
+        )
+
+
+def _time_peers(indices: list[int], report: Report) -> dict[int, tuple[float, Array | None]]:
+    """OpenCV has the machine to itself. The others use one core, so several run side by side."""
+    timings = {}
+    with ProcessPoolExecutor(max(CORES * 3 // 4, 1), multiprocessing.get_context("fork")) as pool:
+        serial = [index for index in indices if ROWS[index].library != OPENCV]
+        for index, future in [(index, pool.submit(_time_peer, index)) for index in serial]:
+            with report.attempt(f"{ROWS[index].steps}, {ROWS[index].library}"):
+                timings[index] = future.result()
+    for index in sorted(set(indices) - set(serial)):
+        with report.attempt(f"{ROWS[index].steps}, {OPENCV}"):
+            timings[index] = _time_peer(index)
+    return timings
+
+
+def run(options: Options, report: Report) -> None:
+    _pictures.update(catalog_pictures.made_from(pictures.mosaic(options.photos, SIZES["4k"])))
+    indices = [index for index, row in enumerate(ROWS) if re.search(options.only, row.operation)]
+    peers = _time_peers(indices, report) if options.peers else {}
+    with ExitStack() as stack:
+        names = ["Fovea", "NPP"] if options.on_gpu else ["Fovea"]
+        catalog = Catalog(options, report, start_timers(names, options, report, stack))
+        for index in indices:
+            with report.attempt(ROWS[index].steps):
+                catalog.measure(ROWS[index], *peers.get(index, (None, None)))
+    if peers:
+        missed = sum(row["met"] != "yes" for row in report.tables["catalog"])
+        report.score("catalog", missed)

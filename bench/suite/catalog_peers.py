@@ -1,0 +1,84 @@
+"""The peers of catalog_rows.py that take more than one call."""
+
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .pictures import Array
+
+
+def _floats(picture: Array) -> Array:
+    return np.asarray(cv2.multiply(picture, np.ones(4), scale=1 / 255, dtype=cv2.CV_32F))
+
+
+def gabor(gray: Array) -> Any:
+    phases = 0, np.pi / 2
+    kernels = (cv2.getGaborKernel((19, 19), 2.8, np.pi / 4, 5, 1, phase) for phase in phases)
+    return cv2.magnitude(*(cv2.filter2D(gray, cv2.CV_32F, kernel) for kernel in kernels))
+
+
+def guided(picture: Array) -> Any:
+    values, side = _floats(picture), (9, 9)
+    mean = cv2.blur(values, side)
+    variance = cv2.sqrBoxFilter(values, -1, side) - mean * mean
+    slope = variance / (variance + 0.01)
+    return cv2.blur(slope, side) * values + cv2.blur(mean - slope * mean, side)
+
+
+def fft(gray: Array) -> Any:
+    return cv2.dft(_floats(gray), flags=cv2.DFT_COMPLEX_OUTPUT)
+
+
+@cache
+def _response(shape: tuple[int, ...]) -> Array:
+    return np.full(shape, 0.5, np.float32)
+
+
+def masked(gray: Array) -> Any:
+    """There and back in OpenCV's packed form, with a response that is made already."""
+    spectrum = cv2.multiply(cv2.dft(_floats(gray)), _response(gray.shape))
+    return cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+
+
+def shock(gray: Array) -> Any:
+    values, square = gray, np.ones((3, 3), np.uint8)
+    for _ in range(10):
+        bend = cv2.Laplacian(cv2.GaussianBlur(values, (9, 9), 1), cv2.CV_16S)
+        values = np.where(bend < 0, cv2.dilate(values, square), cv2.erode(values, square))
+    return values
+
+
+def trim(picture: Array) -> Any:
+    plain = cv2.inRange(picture, np.full(3, 245), np.full(3, 255))
+    left, top, width, height = cv2.boundingRect(cv2.bitwise_not(plain))
+    return picture[top : top + height, left : left + width].copy()
+
+
+def rotate(picture: Array) -> Any:
+    height, width = picture.shape[:2]
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), 12, 1)
+    return cv2.warpAffine(picture, turn, (width, height))
+
+
+def linearize(values: Array) -> Array:
+    return np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+
+
+def srgb(values: Array) -> Array:
+    return np.where(values > 0.0031308, 1.055 * values ** (1 / 2.4) - 0.055, values * 12.92)
+
+
+def over(under: Array, overlay: Array) -> Any:
+    alpha = _floats(cv2.extractChannel(overlay, 3))
+    return cv2.blendLinear(cv2.cvtColor(overlay, cv2.COLOR_RGBA2RGB), under, alpha, 1 - alpha)
+
+
+def floodfill(gray: Array) -> Any:
+    rim = np.zeros(np.add(gray.shape, 2), np.uint8)
+    return cv2.floodFill(gray.copy(), rim, (0, 0), 255, 76, 76, 8 | cv2.FLOODFILL_FIXED_RANGE)
+
+
+def stats(gray: Array) -> Any:
+    return cv2.meanStdDev(gray), cv2.minMaxLoc(gray)

@@ -21,6 +21,8 @@ typedef enum {
     FV_FORMAT_GIF,
     FV_FORMAT_BMP,
     FV_FORMAT_PNM,
+    FV_FORMAT_CSV,
+    FV_FORMAT_JSON, /* a bare array */
     FV_FORMAT_COUNT,
 } FvFormat;
 
@@ -30,9 +32,21 @@ bool fv_format_is_writable(FvFormat format);
 
 enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is cut silently */
 
+/* What a table of several columns is taken for, where none is named. */
+typedef enum {
+    FV_TABLE_REFUSED,
+    FV_TABLE_AS_KERNEL, /* a picture, unless it has a header; then `column` applies after all */
+    FV_TABLE_ANY_COLUMN,
+} FvTableUse;
+
 typedef struct {
     size_t max_pixels;
     int page; /* from 0, or FV_ONLY_PAGE */
+
+    /* For CSV and JSON. */
+    char column[96]; /* a name, a number from 0, "all", or empty */
+    char decimal;    /* '.', ',', or 0 to tell from the file */
+    FvTableUse table;
 } FvReadOptions;
 
 typedef struct {

@@ -10,6 +10,8 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
     [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", &fv_gif_reader, NULL},
     [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", &fv_bmp_reader, NULL},
     [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", &fv_pnm_reader, NULL},
+    [FV_FORMAT_CSV] = {"csv", "CSV", "text/csv", &fv_csv_reader, &fv_csv_writer},
+    [FV_FORMAT_JSON] = {"json", "JSON", "application/json", &fv_json_reader, &fv_json_writer},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)

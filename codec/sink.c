@@ -22,18 +22,23 @@ static bool is_stack(FvImage shape)
     return shape.channels > MAX_PICTURE_CHANNELS || fv_color_count(shape) % 2 == 0;
 }
 
+static bool holds_arrays(FvFormat format)
+{
+    return format == FV_FORMAT_NPY || format == FV_FORMAT_CSV || format == FV_FORMAT_JSON;
+}
+
 /* PNG, unless it would lose what the input has or the user asks for. */
 static FvFormat default_format(const FvHeader *input, int depth)
 {
     bool needs_floats = (depth ? depth : depth_of(input->shape.type)) == 32;
     if (!needs_floats && input->shape.kind != FV_SIGNAL && !is_stack(input->shape))
         return FV_FORMAT_PNG;
-    return input->format == FV_FORMAT_NPY ? FV_FORMAT_NPY : FV_FORMAT_TIFF;
+    return holds_arrays(input->format) ? input->format : FV_FORMAT_TIFF;
 }
 
 static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
 {
-    bool is_array = sink->options.format == FV_FORMAT_NPY;
+    bool is_array = holds_arrays(sink->options.format);
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
     int depth = asked ? asked : is_array ? 32 : FV_MIN(depth_of(input.type), most);
@@ -59,8 +64,8 @@ static bool settle(FvSink *sink, FvError *error)
     sink->writer = format->writer;
     if (!sink->writer)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "format",
-                                 "The daemon does not write %s. Ask for png, jpeg, webp, tiff or "
-                                 "npy.",
+                                 "The daemon does not write %s. Ask for png, jpeg, webp, tiff, npy "
+                                 "or csv.",
                                  format->title);
     if (options->depth > sink->writer->max_depth)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",

@@ -2,10 +2,11 @@
 #include "codec/bytes.h"
 #include "codec/format.h"
 #include "codec/text.h"
+#include "codec/unicode.h"
 
 #include <ctype.h>
 
-#define READABLE "PNG, JPEG, TIFF, WebP, GIF, BMP, PNM or NPY"
+#define READABLE "PNG, JPEG, TIFF, WebP, GIF, BMP, PNM, NPY, CSV or JSON"
 
 typedef struct {
     size_t offset;
@@ -36,27 +37,6 @@ static bool is_bmp(FvBytes file)
     return FV_HAS_MARK(file, 0, "BM") && FV_HAS_MARK(file, 15, "\0\0\0");
 }
 
-FvFormat fv_sniff(FvBytes file)
-{
-    static const struct {
-        Mark mark;
-        FvFormat format;
-    } signatures[] = {
-        {MARK(0, "\x89PNG"), FV_FORMAT_PNG},   {MARK(0, "\xff\xd8\xff"), FV_FORMAT_JPEG},
-        {MARK(0, "II*\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0*"), FV_FORMAT_TIFF},
-        {MARK(0, "II+\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0+"), FV_FORMAT_TIFF},
-        {MARK(0, "\x93NUMPY"), FV_FORMAT_NPY}, {MARK(0, "GIF8"), FV_FORMAT_GIF},
-    };
-    for (int i = 0; i < FV_COUNT(signatures); i++)
-        if (has(file, signatures[i].mark))
-            return signatures[i].format;
-    if (FV_HAS_MARK(file, 0, "RIFF") && FV_HAS_MARK(file, 8, "WEBP"))
-        return FV_FORMAT_WEBP;
-    if (is_bmp(file))
-        return FV_FORMAT_BMP;
-    return is_pnm(file) ? FV_FORMAT_PNM : FV_FORMAT_DEFAULT;
-}
-
 static bool mentions(FvBytes file, size_t within, const char *text)
 {
     return memmem(file.data, FV_MIN(file.size, within), text, strlen(text)) != NULL;
@@ -76,7 +56,7 @@ static const char *name_media_container(FvBytes file)
 static bool is_text(FvBytes file)
 {
     for (size_t i = 0; i < FV_MIN(file.size, 512); i++)
-        if (file.data[i] < ' ' && !isspace(file.data[i]))
+        if (file.data[i] < ' ' && !isspace(file.data[i]) && file.data[i] != FV_DOS_END_OF_FILE)
             return false;
     return true;
 }
@@ -130,11 +110,50 @@ static const char *explain_slip(FvBytes file)
         return "The body is a picture in base64. Decode it, and send the file's own bytes.";
     if (FV_HAS_MARK(file, 0, "http://") || FV_HAS_MARK(file, 0, "https://"))
         return "The body is a URL, and the daemon fetches none. Send the file itself.";
-    if (mentions(file, 512, ",") && file.data[0] && strchr("[+-.0123456789", file.data[0]))
-        return "The body seems to be numbers as CSV or JSON, which the daemon does not read. Save "
-               "them as an NPY file, as with numpy.save.";
-    return "The body is text, not a " READABLE " file. If it is a file's name, put @ before it: "
-           "curl --data-binary @photo.jpg.";
+    return NULL;
+}
+
+/* A title in CSV may begin with a bracket too, as in "[mV]". */
+static bool is_json(FvBytes text)
+{
+    if (fv_text_take(&text, "{"))
+        return fv_text_take(&text, "\"") || fv_text_take(&text, "}");
+    if (!fv_text_take(&text, "["))
+        return false;
+    bool is_word = fv_text_take(&text, "null") || fv_text_take(&text, "NaN") ||
+                   fv_text_take(&text, "Infinity");
+    return is_word || text.size == 0 || !isalpha(text.data[0]);
+}
+
+/* Any other text may be CSV, whose reader refuses it if it holds no numbers. */
+static FvFormat sniff_text(FvBytes file)
+{
+    uint8_t room[4096];
+    FvBytes head = fv_unicode_head(file, room, sizeof room);
+    if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_slip(head))
+        return FV_FORMAT_DEFAULT;
+    return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;
+}
+
+FvFormat fv_sniff(FvBytes file)
+{
+    static const struct {
+        Mark mark;
+        FvFormat format;
+    } signatures[] = {
+        {MARK(0, "\x89PNG"), FV_FORMAT_PNG},   {MARK(0, "\xff\xd8\xff"), FV_FORMAT_JPEG},
+        {MARK(0, "II*\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0*"), FV_FORMAT_TIFF},
+        {MARK(0, "II+\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0+"), FV_FORMAT_TIFF},
+        {MARK(0, "\x93NUMPY"), FV_FORMAT_NPY}, {MARK(0, "GIF8"), FV_FORMAT_GIF},
+    };
+    for (int i = 0; i < FV_COUNT(signatures); i++)
+        if (has(file, signatures[i].mark))
+            return signatures[i].format;
+    if (FV_HAS_MARK(file, 0, "RIFF") && FV_HAS_MARK(file, 8, "WEBP"))
+        return FV_FORMAT_WEBP;
+    if (is_bmp(file))
+        return FV_FORMAT_BMP;
+    return is_pnm(file) ? FV_FORMAT_PNM : sniff_text(file);
 }
 
 void fv_refuse_unknown(FvBytes file, FvError *error)
@@ -152,6 +171,11 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
                 "This is %s, which the daemon does not read. Send a " READABLE " file.", name);
     else if (slip)
         fv_fail(error, FV_UNSUPPORTED, "%s", slip);
+    else if (is_text(file))
+        fv_fail(error, FV_UNSUPPORTED,
+                "The body is text without numbers, not a " READABLE
+                " file. If it is a file's name, put @ before it: curl --data-binary @photo.jpg. If "
+                "it is CSV, curl -d has joined its lines.");
     else
         fv_fail(error, FV_UNSUPPORTED,
                 "The file is in no format that the daemon knows. Send a " READABLE " file.");

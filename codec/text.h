@@ -6,6 +6,8 @@
 
 /* What some editors put before a text. */
 #define FV_BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* What old programs put after it. */
+enum { FV_DOS_END_OF_FILE = 0x1a };
 
 void fv_text_skip_space(FvBytes *text);
 

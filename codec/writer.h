@@ -48,7 +48,8 @@ struct FvSink {
     FvDelivery delivery;
 };
 
-extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer;
+extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer,
+    fv_csv_writer, fv_json_writer;
 
 /* The default `store`: downloads the image into `pixels`. */
 void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

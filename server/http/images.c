@@ -20,6 +20,7 @@ void fv_check_new_image(FvRequest *request)
                         &request->error))
         return;
     order->read.page = 0;
+    order->read.table = FV_TABLE_ANY_COLUMN;
     order->form = FV_REPLY_NOTHING;
 }
 

@@ -34,6 +34,8 @@ static bool open_file(FvJob *job, Input *input, FvBytes file, int page)
 {
     FvReadOptions options = job->order.read;
     options.page = page;
+    if (input != &job->inputs->image)
+        options.table = FV_TABLE_AS_KERNEL;
     input->source = fv_source_open(job->site->device, file, &options, &job->error);
     return input->source != NULL;
 }
@@ -88,6 +90,13 @@ static bool open_part(FvJob *job, const FvForm *form, int index)
     return !job->site->store || !fv_is_hex(name) || open_stored(job, input, name, FV_ONLY_PAGE);
 }
 
+/* The key does not say which column of a table was read. */
+static bool may_be_hot(const FvJob *job)
+{
+    const FvReadOptions *read = &job->order.read;
+    return job->inputs->image.mapping.data && !read->column[0] && !read->decimal;
+}
+
 static FvHotKey hot_key(const FvJob *job)
 {
     return (FvHotKey){job->inputs->image.blob, job->order.read.page, job->inputs->reduction.factor};
@@ -113,7 +122,7 @@ bool fv_inputs_open(FvJob *job)
     job->header = *fv_source_header(job->image);
     inputs->reduction =
         fv_source_shrink(job->image, fv_pipeline_reducible_by(pipeline, job->header.shape));
-    if (inputs->image.mapping.data)
+    if (may_be_hot(job))
         inputs->cached = fv_hot_find(job->site->hot, hot_key(job));
     return true;
 }
@@ -152,7 +161,7 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvRun *run)
     run->parts = parts;
     run->reduction = inputs->reduction;
     run->input = inputs->cached ? fv_hot_pixels(inputs->cached) : fv_source_load(job->image, x);
-    if (inputs->image.mapping.data && !inputs->cached && fv_is_live(x))
+    if (may_be_hot(job) && !inputs->cached && fv_is_live(x))
         inputs->kept = fv_hot_keep(job->site->hot, hot_key(job), x, run->input);
 }
 

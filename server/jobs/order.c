@@ -7,10 +7,20 @@
 #include <string.h>
 
 /* The keys of the query that are not a step's. */
-typedef enum { FORMAT, PAGE, DEPTH, QUALITY, COMPRESSION, PROFILE, OPTION_COUNT } Option;
+typedef enum {
+    FORMAT,
+    PAGE,
+    DEPTH,
+    QUALITY,
+    COMPRESSION,
+    PROFILE,
+    COLUMN,
+    DECIMAL,
+    OPTION_COUNT
+} Option;
 
-static const char *const option_names[] = {"format",      "page",    "depth", "quality",
-                                           "compression", "profile", NULL};
+static const char *const option_names[] = {"format",  "page",   "depth",   "quality", "compression",
+                                           "profile", "column", "decimal", NULL};
 
 static bool refuse(FvError *error, Option option, const char *expected, const char *text)
 {
@@ -39,7 +49,7 @@ static double acceptance(const char *accept, const char *media_type)
 static void negotiate(FvOrder *order, const char *accept)
 {
     static const FvFormat preferred[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG,
-                                         FV_FORMAT_TIFF, FV_FORMAT_NPY};
+                                         FV_FORMAT_TIFF, FV_FORMAT_NPY, FV_FORMAT_CSV};
     double best = 0;
     for (int i = 0; i < FV_COUNT(preferred); i++) {
         double q = acceptance(accept, fv_format_media_type(preferred[i]));
@@ -69,7 +79,7 @@ static bool parse_format(FvOrder *order, const char *text, const char *accept, F
     order->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
-        if (!fv_format_is_writable(format))
+        if (!fv_format_is_writable(format) || format == FV_FORMAT_JSON)
             continue;
         if (strcasecmp(usual_name(text), fv_format_name(format)) == 0)
             order->write.format = format;
@@ -85,6 +95,7 @@ static bool parse_option(FvOrder *order, Option option, const char *text, const 
 {
     static const char *const depths[] = {"8", "16", "32", NULL};
     static const char *const compressions[] = {"fast", "small", NULL};
+    static const char *const marks[] = {"point", "comma", NULL};
     FvWriteOptions *write = &order->write;
     switch (option) {
     case FORMAT:
@@ -101,6 +112,13 @@ static bool parse_option(FvOrder *order, Option option, const char *text, const 
     case COMPRESSION:
         write->compression = (FvCompression)fv_find_name(compressions, text);
         return (int)write->compression >= 0 || refuse(error, option, "fast or small", text);
+    case COLUMN:
+        fv_append(order->read.column, sizeof order->read.column, "%s", text);
+        return (*text && strlen(text) < sizeof order->read.column) ||
+               refuse(error, option, "a name of under 96 bytes, a number from 0, or all", text);
+    case DECIMAL:
+        order->read.decimal = fv_find_name(marks, text) == 0 ? '.' : ',';
+        return fv_find_name(marks, text) >= 0 || refuse(error, option, "point or comma", text);
     default:
         return fv_parse_switch(*text ? text : "1", &order->profile) ||
                refuse(error, option, "1 or 0", text);
@@ -124,7 +142,8 @@ static void suggest_option(const FvQuery *for_steps, FvError *error)
 bool fv_order_parse(FvOrder *order, const char *steps, const FvQuery *query, const char *accept,
                     const FvSettings *settings, FvError *error)
 {
-    *order = (FvOrder){.read = {settings->max_pixels, FV_ONLY_PAGE}, .write.quality = 85};
+    *order = (FvOrder){.read = {.max_pixels = settings->max_pixels, .page = FV_ONLY_PAGE},
+                       .write.quality = 85};
     const char *options[OPTION_COUNT] = {0};
     FvQuery for_steps = {0};
     for (int i = 0; i < query->count; i++) {

@@ -1,10 +1,11 @@
 #include "server/jobs/report.h"
 
+#include "codec/array/print.h"
 #include "server/json.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BYTES_PER_NUMBER = 160 }; /* its node, and its text while the buffer for that doubles */
 
@@ -15,10 +16,9 @@ bool fv_report_has_values(FvImage result)
 
 size_t fv_report_bytes(FvImage result, const FvFindings *findings)
 {
-    size_t numbers = findings->numbers;
-    if (fv_report_has_values(result))
-        numbers += fv_sample_count(result) * (result.type == FV_C64 ? 3 : 1);
-    return numbers * BYTES_PER_NUMBER;
+    size_t values =
+        fv_report_has_values(result) ? fv_image_bytes(result) + fv_print_bound(result) : 0;
+    return findings->numbers * BYTES_PER_NUMBER + values;
 }
 
 static json_t *number(FvFindingType type, double value)
@@ -66,35 +66,19 @@ static json_t *value_of(const FvFinding *finding)
     return table;
 }
 
-/* With no more digits than tell one float from the next: 0.1, not 0.100000001490116. */
-static json_t *float_number(float value)
+/* Adds the member "values" to the end of an object's text. There may be millions, so they are
+ * printed straight into it. */
+static char *with_values(char *object, FvImage signal)
 {
-    char text[32];
-    snprintf(text, sizeof text, "%.7g", value);
-    if (strtof(text, NULL) != value)
-        snprintf(text, sizeof text, "%.9g", value);
-    return fv_json_real(strtod(text, NULL));
-}
-
-static json_t *sample(FvImage signal, size_t index)
-{
-    const float *floats = signal.data;
-    if (signal.type == FV_C64)
-        return json_pack("[oo]", float_number(floats[2 * index]),
-                         float_number(floats[2 * index + 1]));
-    return float_number(floats[index]);
-}
-
-static json_t *values_of(FvImage signal)
-{
-    json_t *values = json_array();
-    for (size_t i = 0; i < fv_pixel_count(signal); i++) {
-        json_t *value = signal.channels == 1 ? sample(signal, i) : json_array();
-        for (int c = 0; signal.channels > 1 && c < signal.channels; c++)
-            fv_json_push(&value, sample(signal, i * signal.channels + c));
-        fv_json_push(&values, value);
+    size_t size = object ? (size_t)(strrchr(object, '}') - object) : 0;
+    char *text = object ? realloc(object, size + fv_print_bound(signal) + 16) : NULL;
+    if (!text) {
+        free(object);
+        return NULL;
     }
-    return values;
+    char *end = stpcpy(text + size, ",\"values\":");
+    stpcpy(fv_print_samples(end, signal, FV_PRINT_JSON, NULL, &(FvError){0}), "}\n");
+    return text;
 }
 
 /* Adds a step's findings to `object`, but for names that it already has. */
@@ -119,10 +103,9 @@ char *fv_report_all(const FvPipeline *pipeline, FvImage result, const FvFindings
     json_t *report = json_pack("{si si si}", "width", result.width, "height", result.height,
                                "channels", result.channels);
     add_findings(&report, findings, count - 1);
-    if (fv_report_has_values(result))
-        fv_json_set(&report, "values", values_of(result));
     fv_json_set(&report, "steps", steps);
-    return fv_json_document(report);
+    char *text = fv_json_document(report);
+    return fv_report_has_values(result) ? with_values(text, result) : text;
 }
 
 char *fv_report_scalars(const FvFindings *findings)

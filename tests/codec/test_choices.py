@@ -50,7 +50,6 @@ def bombs():
         (b"PK\3\4\x14\0", "NPZ"),
         (b"", "empty"),
         (b"photo.jpg", "@"),
-        (b"1,2,1\r\n2,4,2\r\n", "numpy.save"),
         (b"https://example.invalid/photo.jpg", "URL"),
         (base64.b64encode(FILES["JPEG"]), "base64"),
         (bytes(range(200)), "PNG, JPEG"),

@@ -83,7 +83,8 @@ static void rewrite(FvStream *stream, FvSource *source, FvSink *sink, FvError *e
 static void run_once(FvStream *stream, FvBytes file, FvError *error)
 {
     FvDevice *device = stream->device;
-    FvSource *source = fv_source_open(device, file, &(FvReadOptions){SIZE_MAX, 0}, error);
+    FvSource *source =
+        fv_source_open(device, file, &(FvReadOptions){.max_pixels = SIZE_MAX}, error);
     FvSink *sink = source ? fv_sink_open(device, &(FvWriteOptions){0}, source, error) : NULL;
     if (sink)
         rewrite(stream, source, sink, error);

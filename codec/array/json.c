@@ -1,0 +1,261 @@
+/* Reads a JSON array of numbers, of rows of them, or of objects that hold one, which may itself be
+ * a member of an object. A tree of values would take twenty times the memory of the floats, so this
+ * only finds where the numbers lie. A flat array is then a list of cells, and read on all cores. */
+#include "codec/array/layout.h"
+#include "codec/array/source.h"
+#include "codec/bytes.h"
+#include "codec/text.h"
+
+#include <ctype.h>
+
+typedef struct {
+    FvArrayText text;
+    FvBytes rows; /* an array of arrays or objects; empty for a flat one */
+    int width;    /* of each row */
+    int column;   /* or FV_ALL_COLUMNS */
+} Json;
+
+/* Goes through the members of an object, or the elements of an array. */
+typedef struct {
+    FvBytes rest, key, value;
+    bool is_object;
+    int count;
+    const uint8_t *fault;
+} Walk;
+
+static size_t string_size(FvBytes text)
+{
+    for (size_t i = 1; i < text.size; i += text.data[i] == '\\' ? 2 : 1)
+        if (text.data[i] == '"')
+            return i + 1;
+    return 0;
+}
+
+static bool is_container(FvBytes value)
+{
+    return FV_HAS_MARK(value, 0, "[") || FV_HAS_MARK(value, 0, "{");
+}
+
+/* Of the value that `text` begins with; 0 if there is none, or it never ends. */
+static size_t value_size(FvBytes text)
+{
+    size_t i = 0;
+    if (FV_HAS_MARK(text, 0, "\""))
+        return string_size(text);
+    if (!is_container(text)) {
+        while (i < text.size && !isspace(text.data[i]) && !strchr(",:]}", text.data[i]))
+            i++;
+        return i;
+    }
+    for (size_t depth = 0; i < text.size; i++) {
+        uint8_t folded = text.data[i] | ' '; /* brackets become braces */
+        if (text.data[i] == '"') {
+            size_t size = string_size(fv_bytes_from(text, i));
+            i += size ? size - 1 : text.size;
+        } else if (folded == '{') {
+            depth++;
+        } else if (folded == '}' && --depth == 0) {
+            return text.data[i] == text.data[0] + 2 ? i + 1 : 0;
+        }
+    }
+    return 0;
+}
+
+static bool take_value(FvBytes *text, FvBytes *value)
+{
+    fv_text_skip_space(text);
+    *value = (FvBytes){text->data, value_size(*text)};
+    *text = fv_bytes_from(*text, value->size);
+    return value->size > 0;
+}
+
+static FvBytes inside(FvBytes value)
+{
+    return (FvBytes){value.data + 1, value.size - 2};
+}
+
+static FvBytes unquoted(FvBytes value)
+{
+    return FV_HAS_MARK(value, 0, "\"") ? inside(value) : value;
+}
+
+static Walk walk_of(FvBytes container)
+{
+    return (Walk){.rest = inside(container), .is_object = container.data[0] == '{'};
+}
+
+static bool step(Walk *w)
+{
+    bool is_parted = w->count == 0 || fv_text_take(&w->rest, ",");
+    fv_text_skip_space(&w->rest);
+    if (w->rest.size == 0)
+        return false;
+    const uint8_t *at = w->rest.data;
+    if (!is_parted ||
+        (w->is_object && !(take_value(&w->rest, &w->key) && fv_text_take(&w->rest, ":"))) ||
+        !take_value(&w->rest, &w->value)) {
+        w->fault = at;
+        return false;
+    }
+    w->count += w->count < INT32_MAX;
+    return true;
+}
+
+static bool refuse(const FvSource *source, const uint8_t *at, const char *problem, FvError *error)
+{
+    const Json *json = source->state;
+    return fv_fail(error, FV_UNUSABLE,
+                   "The JSON at line %zu %s. Send an array such as [1, 2.5] or [[1, 2], [3, 4]].",
+                   fv_line_of(json->text.records.text, at), problem);
+}
+
+static bool ended_well(const FvSource *source, const Walk *w, FvError *error)
+{
+    return !w->fault || refuse(source, w->fault, "is not well formed", error);
+}
+
+/* The member that `column` names. Otherwise "values", or the only array or number there is. */
+static bool pick_member(const FvSource *source, FvBytes object, bool wants_array, FvBytes *value,
+                        FvError *error)
+{
+    const char *name = source->options.column;
+    int named = 0, fitting = 0;
+    FvBytes first_key = {0};
+    Walk w = walk_of(object);
+    while (step(&w)) {
+        bool fits = wants_array ? w.value.data[0] == '[' : fv_is_number(unquoted(w.value));
+        bool is_named = fv_cell_is(unquoted(w.key), *name ? name : "values");
+        if (fits && (is_named || !named))
+            *value = w.value;
+        first_key = fits && !fitting ? unquoted(w.key) : first_key;
+        named += fits && is_named;
+        fitting += fits;
+    }
+    if (!ended_well(source, &w, error))
+        return false;
+    if (named == 1 || (fitting == 1 && (wants_array || !*name)) ||
+        (fitting && source->options.table == FV_TABLE_ANY_COLUMN))
+        return true;
+    if (fitting == 0)
+        return refuse(source, object.data, "is an object without numbers to read", error);
+    const Json *json = source->state;
+    return fv_fail_parameter(error, FV_UNUSABLE, "column",
+                             "The object at line %zu has %d %s%s. Pick one by its key, as with "
+                             "column=%.*s.",
+                             fv_line_of(json->text.records.text, object.data), fitting,
+                             wants_array ? "arrays" : "numbers",
+                             *name ? ", and not just one of the name that column gives" : "",
+                             FV_QUOTED(first_key));
+}
+
+static bool parse_number(const FvSource *source, FvBytes value, float **values, FvError *error)
+{
+    const Json *json = source->state;
+    return fv_cell_number(unquoted(value), json->text.records.marks, (*values)++) ||
+           fv_refuse_cell(json->text.records.text, unquoted(value), error);
+}
+
+static bool parse_row(const FvSource *source, FvBytes row, float **values, FvError *error)
+{
+    const Json *json = source->state;
+    if (row.data[0] != (json->width ? '[' : '{'))
+        return refuse(source, row.data, "is not a row like the first", error);
+    if (!json->width)
+        return pick_member(source, row, false, &row, error) &&
+               parse_number(source, row, values, error);
+    Walk w = walk_of(row);
+    while (step(&w) && w.count <= json->width)
+        if ((json->column == FV_ALL_COLUMNS || json->column == w.count - 1) &&
+            !parse_number(source, w.value, values, error))
+            return false;
+    return ended_well(source, &w, error) &&
+           (w.count == json->width ||
+            refuse(source, row.data, "is a row of another length than the first", error));
+}
+
+static bool count(const FvSource *source, FvBytes array, int *length, FvError *error)
+{
+    Walk w = walk_of(array);
+    while (step(&w))
+        continue;
+    *length = w.count;
+    return ended_well(source, &w, error) &&
+           (w.count > 0 || refuse(source, array.data, "is an empty array", error));
+}
+
+static bool open_rows(FvSource *source, FvBytes array, FvError *error)
+{
+    Json *json = source->state;
+    Walk first = walk_of(array);
+    int rows = 0;
+    json->rows = array;
+    if (!count(source, array, &rows, error) || !step(&first) ||
+        (first.value.data[0] == '[' && !count(source, first.value, &json->width, error)))
+        return false;
+    json->column = source->options.table == FV_TABLE_AS_KERNEL
+                       ? FV_ALL_COLUMNS
+                       : fv_column_number(source->options.column);
+    if (json->width && json->column >= json->width)
+        return fv_fail_parameter(error, FV_UNUSABLE, "column",
+                                 "The rows have no column %d. Give one of 0 to %d.", json->column,
+                                 json->width - 1);
+    if (json->width && json->column == FV_ALL_COLUMNS)
+        return fv_source_describe(source, json->width, rows, 1, FV_F32, error);
+    if (!fv_source_describe(source, rows, 1, 1, FV_F32, error))
+        return false;
+    source->stored.kind = FV_SIGNAL;
+    return true;
+}
+
+/* Without the slow search for the matching bracket, where the text can be nothing else. */
+static bool take_document(FvBytes text, FvBytes *value)
+{
+    fv_text_skip_space(&text);
+    while (text.size && isspace(text.data[text.size - 1]))
+        text.size--;
+    *value = text;
+    return text.size >= 2 && is_container(text) && text.data[text.size - 1] == text.data[0] + 2;
+}
+
+static bool open_json(FvSource *source, FvError *error)
+{
+    FvRecords *records = &((Json *)source->state)->text.records;
+    FvBytes array;
+    if (!fv_array_begin(source, error))
+        return false;
+    if (!take_document(records->text, &array))
+        return refuse(source, records->text.data + records->text.size,
+                      "does not end with its closing bracket", error);
+    if (array.data[0] == '{' && !pick_member(source, array, true, &array, error))
+        return false;
+    records->marks = (FvMarks){'.', false};
+    FvBytes list = inside(array);
+    fv_text_skip_space(&list);
+    if (list.size == 0 || is_container(list))
+        return open_rows(source, array, error);
+    while (isspace(list.data[list.size - 1]))
+        list.size--;
+    records->body = (FvCursor){list.data, list.data + list.size, ',', true};
+    records->width = 1;
+    return fv_array_describe(source, error);
+}
+
+static bool decode_json(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    const Json *json = source->state;
+    if (json->rows.size == 0)
+        return fv_array_decode(source, watch, error);
+    float *values = fv_source_pixels(source, error);
+    for (Walk w = walk_of(json->rows); values && step(&w);)
+        if ((w.count % 256 == 0 && !fv_watch_check(watch, error)) ||
+            !parse_row(source, w.value, &values, error))
+            return false;
+    return values != NULL;
+}
+
+const FvReader fv_json_reader = {
+    .state_size = sizeof(Json),
+    .open = open_json,
+    .decode = decode_json,
+    .close = fv_array_close,
+};

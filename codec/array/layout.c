@@ -1,0 +1,212 @@
+#include "codec/array/layout.h"
+
+#include "codec/bytes.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MOST_TITLES = 64 }; /* lines above the table that are searched for a name */
+
+typedef struct {
+    FvRecords *records;
+    FvCursor titles[MOST_TITLES]; /* a ring, which ends with the line above the table */
+    int title_count;
+    const FvCursor *header; /* or NULL */
+    uint64_t numbers;       /* the columns that hold any, but for an index */
+} Table;
+
+static FvBytes cell_at(FvCursor line, int column)
+{
+    return fv_take_record(&line, column).at;
+}
+
+static int cell_count(FvCursor line)
+{
+    return fv_take_record(&line, FV_ALL_COLUMNS).cells;
+}
+
+/* "1.5x" is a damaged number, and "2024 results" a title. */
+static bool is_name(FvBytes cell)
+{
+    if (cell.size == 0 || fv_is_number(cell))
+        return false;
+    for (size_t i = 1; i < cell.size; i++)
+        if (isalpha(cell.data[i - 1]) && isalpha(cell.data[i]))
+            return true;
+    return !isdigit(cell.data[cell.size > 1 && strchr("+-.", cell.data[0])]);
+}
+
+/* Whether a row above the first typical one belongs to the table all the same. */
+static bool is_data(const FvSampleRow *row, const FvSampleRow *typical)
+{
+    for (int i = 0; i < FV_SAMPLE_COLUMNS; i++)
+        if (typical->numbers >> i & 1 && is_name(cell_at(row->start, i)))
+            return false;
+    bool is_numbered_header = !cell_at(row->start, 0).size && typical->numbers & 1 &&
+                              fv_cell_is(cell_at(row->start, 1), "0"); /* as pandas writes it */
+    return (row->numbers | row->words) & typical->numbers && !is_numbered_header;
+}
+
+/* A comment's names lie behind its "#", as numpy.savetxt writes them. */
+static void find_header(Table *t)
+{
+    FvRecords *r = t->records;
+    FvCursor cursor = {r->text.data, r->body.at, r->body.delimiter, false};
+    while (cursor.at < cursor.end) {
+        cursor.at += *cursor.at == '#';
+        FvRecord line = fv_take_record(&cursor, FV_ALL_COLUMNS);
+        if (line.cells)
+            t->titles[t->title_count++ % MOST_TITLES] = line.start;
+    }
+    /* Of two lines as wide as the table, the second gives the units. */
+    for (int back = 1; back <= FV_MIN(t->title_count, 2); back++) {
+        const FvCursor *line = &t->titles[(t->title_count - back) % MOST_TITLES];
+        int cells = cell_count(*line);
+        bool has_number = fv_is_number(cell_at(*line, r->width - 1));
+        if (cells < r->width || (t->header && (cells > r->width || has_number)))
+            break;
+        t->header = line;
+        r->width = r->width > 1 || r->body.delimiter != ',' ? cells : 1;
+    }
+}
+
+static void find_table(Table *t, const FvSample *sample)
+{
+    const FvSampleRow *typical = &sample->rows[sample->typical], *first = typical;
+    while (first > sample->rows && is_data(first - 1, typical))
+        first--;
+    FvRecords *r = t->records;
+    r->body = first->start;
+    r->body.end = r->text.data + r->text.size;
+    for (const FvSampleRow *row = first; row < sample->rows + sample->count; row++) {
+        if (!(row->numbers & ~typical->numbers))
+            r->width = FV_MAX(r->width, row->cells);
+        t->numbers |= row->numbers & ~typical->words;
+    }
+    find_header(t);
+    if (t->header && !cell_at(*t->header, 0).size && t->numbers > 1)
+        t->numbers &= ~(uint64_t)1;
+}
+
+static void list_columns(const Table *t, char *list, size_t capacity)
+{
+    size_t used = (size_t)snprintf(list, capacity, "0 to %d", t->records->width - 1);
+    for (int i = 0; t->header && i < t->records->width && used + 50 < capacity; i++)
+        used += (size_t)snprintf(list + used, capacity - used, "%s'%.*s'", i ? ", " : ", or ",
+                                 FV_QUOTED(cell_at(*t->header, i)));
+}
+
+int fv_column_number(const char *column)
+{
+    size_t digits = strspn(column, "0123456789");
+    return digits > 0 && digits < 9 && !column[digits] ? (int)strtol(column, NULL, 10) : -1;
+}
+
+/* Counts the cells of a line that hold the name, and picks the last. */
+static int search_line(FvRecords *r, FvCursor line, const char *name)
+{
+    int found = 0;
+    bool more = true;
+    for (int i = 0; more && i < r->width; i++) {
+        FvBytes cell;
+        more = fv_take_cell(&line, &cell);
+        if (fv_cell_is(cell, name)) {
+            r->column = i;
+            found++;
+        }
+    }
+    return found;
+}
+
+static bool pick_named(Table *t, const char *name, FvError *error)
+{
+    FvRecords *r = t->records;
+    for (int back = 1; back <= FV_MIN(t->title_count, MOST_TITLES); back++) {
+        FvCursor line = t->titles[(t->title_count - back) % MOST_TITLES];
+        int found = search_line(r, line, name);
+        if (found > 1)
+            return fv_fail_parameter(error, FV_UNUSABLE, "column",
+                                     "Line %zu names %d columns '%s'. Give its number, from 0.",
+                                     fv_line_of(r->text, line.at), found, name);
+        if (found)
+            return true;
+    }
+    r->column = fv_column_number(name);
+    if (r->column >= 0 && r->column < r->width)
+        return true;
+    char list[300];
+    list_columns(t, list, sizeof list);
+    return fv_fail_parameter(error, FV_UNUSABLE, "column",
+                             "The table at line %zu has no column '%s'. Give column= one of %s.",
+                             fv_line_of(r->text, r->body.at), name, list);
+}
+
+static bool refuse_several(const Table *t, FvError *error)
+{
+    const FvRecords *r = t->records;
+    char list[300];
+    list_columns(t, list, sizeof list);
+    FvCursor cursor = r->body;
+    cursor.delimiter = ';';
+    bool may_be_one = r->body.delimiter == ',' && fv_is_number(cell_at(cursor, 0));
+    return fv_fail_parameter(error, FV_UNUSABLE, "column",
+                             "Line %zu has several numbers. Give column= one of %s; or column=all "
+                             "to read the table as a picture%s.",
+                             fv_line_of(r->text, r->body.at), list,
+                             may_be_one ? "; or decimal=comma if each line is one number" : "");
+}
+
+/* Where the table is one line, makes a list of its cells, less a label before them. */
+static bool take_as_row(FvRecords *r)
+{
+    const uint8_t *end = r->body.end;
+    for (const char *stop = "\n\r"; *stop; stop++) {
+        const uint8_t *found = memchr(r->body.at, *stop, (size_t)(end - r->body.at));
+        end = found ? found : end;
+    }
+    for (FvCursor rest = {end, r->body.end, r->body.delimiter, false}; rest.at < rest.end;)
+        if (fv_take_record(&rest, FV_ALL_COLUMNS).cells)
+            return false;
+    while (end > r->body.at && (end[-1] == (uint8_t)r->body.delimiter || isspace(end[-1])))
+        end--;
+    r->body.end = end;
+    r->body.is_list = true;
+    FvCursor past_label = r->body;
+    FvBytes first = fv_take_record(&past_label, 0).at;
+    if (first.size && !fv_is_number(first))
+        r->body = past_label;
+    r->width = 1;
+    r->column = 0;
+    return true;
+}
+
+static bool take_all(const Table *t)
+{
+    FvRecords *r = t->records;
+    r->column = FV_ALL_COLUMNS;
+    r->first_column = __builtin_ctzll(t->numbers);
+    if (r->width > FV_SAMPLE_COLUMNS) /* the sample may have cut the row short */
+        r->width = cell_count(r->body);
+    r->width = FV_MAX(r->width, r->first_column + 1);
+    return true;
+}
+
+bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *options, FvError *error)
+{
+    Table t = {.records = r};
+    find_table(&t, sample);
+    bool has_one = __builtin_popcountll(t.numbers) == 1 && r->width <= FV_SAMPLE_COLUMNS;
+    bool is_operand = options->table == FV_TABLE_AS_KERNEL;
+    bool is_matrix = is_operand && !t.header;
+    const char *name = is_operand && (is_matrix || has_one) ? "" : options->column;
+    if (strcasecmp(name, "all") == 0)
+        return take_all(&t);
+    if (*name)
+        return pick_named(&t, name, error);
+    r->column = __builtin_ctzll(t.numbers);
+    if (has_one || take_as_row(r) || options->table == FV_TABLE_ANY_COLUMN)
+        return true;
+    return is_matrix ? take_all(&t) : refuse_several(&t, error);
+}

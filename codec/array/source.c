@@ -1,0 +1,45 @@
+#include "codec/array/source.h"
+
+#include "codec/text.h"
+#include "codec/unicode.h"
+
+bool fv_array_begin(FvSource *source, FvError *error)
+{
+    FvArrayText *state = source->state;
+    FvBytes *text = &state->records.text;
+    state->utf8.pool = source->device->host_pool;
+    if (!fv_unicode_to_utf8(source->file, &state->utf8, text, error))
+        return false;
+    source->scratch_bytes = state->utf8.capacity;
+    for (; text->size; text->size--) {
+        uint8_t last = text->data[text->size - 1];
+        if (last && last != FV_DOS_END_OF_FILE && last != '\n' && last != '\r')
+            break;
+    }
+    return true;
+}
+
+bool fv_array_describe(FvSource *source, FvError *error)
+{
+    FvRecords *r = &((FvArrayText *)source->state)->records;
+    int64_t count = (int64_t)fv_records_count(r);
+    if (r->column == FV_ALL_COLUMNS)
+        return fv_source_describe(source, r->width - r->first_column, count, 1, FV_F32, error);
+    if (!fv_source_describe(source, count, 1, 1, FV_F32, error))
+        return false;
+    source->stored.kind = FV_SIGNAL;
+    return true;
+}
+
+bool fv_array_decode(FvSource *source, const FvWatch *watch, FvError *error)
+{
+    float *values = fv_source_pixels(source, error);
+    return values &&
+           fv_records_parse(&((FvArrayText *)source->state)->records, values, watch, error);
+}
+
+void fv_array_close(FvSource *source)
+{
+    FvArrayText *state = source->state;
+    fv_buffer_free(&state->utf8);
+}

@@ -1,0 +1,18 @@
+/* What the readers of CSV and JSON share, as parts of an FvReader. */
+#pragma once
+
+#include "codec/array/records.h"
+#include "codec/reader.h"
+
+/* A reader's state begins with this. */
+typedef struct {
+    FvBuffer utf8; /* where the file is in another encoding */
+    FvRecords records;
+} FvArrayText;
+
+/* Sets the records' text, without what follows its last line. */
+bool fv_array_begin(FvSource *source, FvError *error);
+/* Counts the records, which are set: they are a signal, or with all columns a picture. */
+bool fv_array_describe(FvSource *source, FvError *error);
+bool fv_array_decode(FvSource *source, const FvWatch *watch, FvError *error);
+void fv_array_close(FvSource *source);

@@ -1,0 +1,218 @@
+"""Signals and small kernels as CSV and JSON."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from scipy import ndimage as ndi
+
+WAVE = np.float32([0.5, -12.25, 3, 1500.125])
+PLAIN = "0.5\n-12.25\n3\n1500.125\n"
+TABLE = "time,volts\n0,0.5\n1,-12.25\n2,3\n3,1500.125\n"
+
+
+def read(fovea, text, **query):
+    return fovea.array("convert", text if isinstance(text, bytes) else text.encode(), **query)
+
+
+def any_floats(count):
+    bits = np.random.default_rng(5).integers(0, 1 << 32, count, dtype=np.uint32)
+    values = np.concatenate([bits.view(np.float32), np.float32(2.0 ** np.arange(-149, 128))])
+    return values[np.isfinite(values)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        PLAIN.strip(),
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
+        PLAIN.replace("\n", "\n\n  \n"),
+        PLAIN.replace("\n", ",,\n,,\n"),
+        PLAIN.replace("-", "\N{MINUS SIGN}"),
+        PLAIN.replace(".", ","),
+        PLAIN + "\x1a",
+        "volts\n" + PLAIN,
+        "[mV]\n" + PLAIN,
+        "2024 results, take 3\n\nvolts\n" + PLAIN,
+        "# volts\n0.5\n-12.25\n# the lamp went on\n3\n1500.125",
+        '"Volts\n(mV)"\n"0.5"\n" -12.25 "\n"3"\n"1,500.125"\n',
+        "+.5\n-1225e-2\n3.\n1.500125E+03\n",
+        "0.5,-12.25,3,1500.125",
+        "0.5, -12.25, 3, 1500.125,\r\n\r\n",
+        "volts,0.5,-12.25,3,1500.125\n",
+        "a,b,c,d\n0.5,-12.25,3,1500.125\n",
+        "0,5;-12,25;3;1.500,125",
+        "0.5\t-12.25\t3\t1500.125",
+        "  0.5   -12.25 3 1500.125 ",
+        "day;volts\n1 May;0,5\n2 May;-12,25\n3 May;3\n4 May;1\N{NO-BREAK SPACE}500,125\n",
+        ",volts\n0,0.5\n1,-12.25\n2,3\n3,1500.125\n",
+        ",0\n0,0.5\n1,-12.25\n2,3\n3,1500.125\n",
+        'note,v\n"a, b",0.5\n"two\nlines",-12.25\n5" disk,3\n"say ""1""",1500.125\n',
+        "[0.5, -12.25, 3, 1500.125]",
+        "\n[\r\n\t0.5,\r\n\t-1.225e1,\r\n\t3,\r\n\t1500.125\r\n]\r\n",
+        '{"unit": "V]", "size": [4], "values": [0.5, -12.25, 3, 1500.125]}',
+        '{"rate": 8000, "data": [0.5, -12.25, "3", 1500.125]}',
+        '[{"at": "a", "v": 0.5}, {"v": -12.25}, {"v": 3}, {"v": 1500.125}]',
+    ],
+)
+def test_a_signal_reads_as_people_save_it(fovea, text):
+    np.testing.assert_array_equal(read(fovea, text), WAVE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["µV\n" + PLAIN, PLAIN, "[0.5, -12.25, 3, 1500.125]"])
+def test_the_encoding_makes_no_difference(fovea, encoding, text):
+    np.testing.assert_array_equal(read(fovea, text.encode(encoding)), WAVE)
+
+
+@pytest.mark.parametrize("column", ["1", "volts", "Volts"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        "# " + TABLE,
+        TABLE.replace(",", "\t"),
+        TABLE.replace(",", "  "),
+        "sep=;\n" + TABLE.replace(",", ";").replace(".", ","),
+        "Model,DS1054\nRate,1000\n\n" + TABLE.replace("volts\n", "volts\ns,V\n"),
+    ],
+)
+def test_column_picks_by_name_or_number(fovea, text, column):
+    np.testing.assert_array_equal(read(fovea, text, column=column), WAVE)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "expected"),
+    [
+        ("1,5\n2,25\n", {"decimal": "comma"}, [1.5, 2.25]),
+        ("1,5\n2,25\n", {"column": 1}, [5, 25]),
+        ("1,5\n2,05\n", {}, [1.5, 2.05]),
+        ("1,5\n2,25\n", {"column": "all"}, [[1, 5], [2, 25]]),
+        ("a;1.250\nb;7\n", {"decimal": "comma"}, [1250, 7]),
+        ("a;1.250\nb;7\n", {"decimal": "point"}, [1.25, 7]),
+        ("1.250\n7\n", {}, [1.25, 7]),
+        ("NA\n1\n#N/A\n-Inf\nnan\n", {}, [np.nan, 1, np.nan, -np.inf, np.nan]),
+        ("[null, NaN, -Infinity]", {}, [np.nan, np.nan, -np.inf]),
+        ("[[1, 2, 3], [4, 5, 6]]", {}, [[1, 2, 3], [4, 5, 6]]),
+        ("[[1, 2, 3], [4, 5, 6]]", {"column": 2}, [3, 6]),
+        ('{"t": [0, 1], "v": [7, 8]}', {"column": "v"}, [7, 8]),
+        ('[{"t": 0, "v": 7}, {"v": 8, "t": 1}]', {"column": "v"}, [7, 8]),
+        ("7", {}, [7]),
+    ],
+)
+def test_other_tables_and_values(fovea, text, query, expected):
+    np.testing.assert_array_equal(read(fovea, text, **query), np.float32(expected), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "words"),
+    [
+        (TABLE, {}, ["Line 2", "column=", "'time', 'volts'"]),
+        (TABLE, {"column": "amps"}, ["line 2", "'amps'", "'time', 'volts'"]),
+        (TABLE, {"column": 2}, ["0 to 1"]),
+        ("v,v\n1,2\n3,4\n", {"column": "v"}, ["Line 1", "2 columns"]),
+        ("1,5\n2,25\n", {}, ["Line 1", "column=", "decimal=comma"]),
+        ("v\n999\n1,250\n", {}, ["Line 3", "'1,250'", "decimal="]),
+        ("a;7\nb;1.250\n", {}, ["Line 2", "'1.250'", "decimal="]),
+        ("a;0,5\nb;0.25\n", {}, ["Line 2", "'0.25'", "decimal mark"]),
+        ("1\r\n2\r\n\r\noops\r\n4\r\n5\r\n6\r\n", {}, ["Line 4", "'oops'"]),
+        ("1.5x\n2\n3\n", {}, ["Line 1", "'1.5x'"]),
+        ("1\n2\n1e39\n", {}, ["Line 3", "3.4e38"]),
+        ('1\n""\n2\n', {}, ["Line 2", "lacks a number"]),
+        ("t,v\n0,\n1,2\n2,3\n", {"column": "v"}, ["Line 2", "lacks a number"]),
+        ("t,v\n0,1\n1\n2,3\n", {"column": "v"}, ["Line 3", "lacks a number"]),
+        ("t,v\n0,1.5\n1,2,5\n2,3.5\n", {"column": "v"}, ["Line 3", "3 cells"]),
+        ("day,v\nMon,1\nTue,2\nTotal,3\n", {}, ["Line 4", "'Total'"]),
+        ("1,2,,4", {}, ["Line 1", "lacks a number"]),
+        ("t,v0,1.51,2.5", {}, ["curl -d"]),
+        ("[1,\n2,\ntrue]", {}, ["Line 3", "'true'"]),
+        ("[1,\n2 3]", {}, ["Line 2", "'2 3'"]),
+        ("[1,\n2,", {}, ["line 2", "closing bracket"]),
+        ("[]", {}, ["empty"]),
+        ("[[1, 2],\n[3]]", {}, ["line 2", "another length"]),
+        ("[[1, 2],\n[3, 4, 5]]", {}, ["line 2", "another length"]),
+        ("[[1, 2]\n[3, 4]]", {}, ["line 2", "not well formed"]),
+        ('{"t": [0], "v": [7]}', {}, ["2 arrays", "column=t"]),
+    ],
+)
+def test_what_is_ambiguous_or_damaged_is_refused_with_its_line(fovea, text, query, words):
+    detail = fovea.refusal(422, "convert", text.encode(), **query)["detail"]
+    assert all(word in detail for word in words), detail
+
+
+@pytest.mark.parametrize("kernel", ["1,2,0\n-1,0.5,3\n", "1;2;0\n-1;0,5;3", "[[1,2,0],[-1,0.5,3]]"])
+def test_a_table_is_a_kernel_where_one_is_wanted(fovea, kernel):
+    picture = np.random.default_rng(1).random((9, 12), np.float32)
+    result = fovea.array("convolve", picture, {"kernel": kernel.encode()})
+    expected = ndi.convolve(picture, [[1, 2, 0], [-1, 0.5, 3]])
+    np.testing.assert_allclose(result, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("head", "form", "tail"),
+    [("", "{}\n", ""), ("", "{},", ""), ("[", "{}, ", "0]"), ("n,v\n", '"a\n1,2\nb",{}\n', "")],
+)
+def test_long_files_are_read_to_the_bit(fovea, head, form, tail):
+    floats = any_floats(20000)
+    ties = (floats.astype(float) + np.nextafter(floats, np.float32(0))) / 2
+    cells = [*map(str, floats), *map(str, ties), *(f"{tie:.25e}" for tie in ties)]
+    result = read(fovea, head + "".join(map(form.format, cells)) + tail)
+    np.testing.assert_array_equal(result[: len(cells)], np.float32([*map(float, cells)]))
+    assert len(result) == len(cells) + bool(tail)
+
+
+def test_the_first_of_several_faults_far_down_is_named(fovea):
+    text = "1.25\n" * 200000 + "one\n" + "1.25\n" * 200000 + "two\n"
+    assert "Line 200001 has 'one'" in fovea.refusal(422, "convert", text.encode())["detail"]
+
+
+def test_floats_are_printed_in_the_fewest_digits_that_read_back(fovea):
+    def digits(text):
+        return len(text.partition("e")[0].replace(".", "").strip("-0"))
+
+    floats = any_floats(600000)
+    lines = fovea.post("convert", floats, format="csv").body.decode().split()
+    np.testing.assert_array_equal(np.array(lines, float).astype(np.float32), floats)
+    # Whole numbers are printed in full, and no text lies exactly between two floats.
+    pairs = zip(lines[-20000:], floats[-20000:], strict=True)
+    assert all(digits(a) == digits(str(b)) for a, b in pairs if not 1e7 < abs(b) < 1e17)
+    np.testing.assert_array_equal(np.float32(fovea.findings("convert", floats)["values"]), floats)
+
+
+@pytest.mark.parametrize(
+    ("steps", "body", "expected"),
+    [
+        ("abs", b"v\n-0.1\n1e-7\n2e12\nnan\n-inf", b"0.1\n1e-7\n2e12\nnan\ninf\n"),
+        ("abs", b"[-0.1, 0.00025, null]", b"[0.1,0.00025,null]\n"),
+        ("abs", b"[[1, -2], [3, 4]]", b"[[1,2],[3,4]]\n"),
+        ("fft", b"1\n2\n", b"3,0\n-1,0\n"),
+        ("fft", b"[1, 2]", b"[[3,0],[-1,0]]\n"),
+    ],
+)
+def test_text_keeps_its_format(fovea, steps, body, expected):
+    reply = fovea.post(steps, body)
+    assert reply.body.replace(b"-0]", b"0]").replace(b"-0\n", b"0\n") == expected
+    assert reply.headers["Content-Type"] == ("application/json" if b"[" in body else "text/csv")
+
+
+def test_a_gray_picture_is_a_table_in_csv(fovea):
+    picture = np.random.default_rng(2).integers(0, 256, (300, 700), np.uint8)
+    table = fovea.post("convert", picture, format="csv", depth=8).body
+    np.testing.assert_array_equal(np.loadtxt(io.BytesIO(table), delimiter=","), picture)
+    np.testing.assert_array_equal(read(fovea, table, column="all"), picture)
+    problem = fovea.refusal(422, "convert", np.dstack([picture] * 3), format="csv")
+    assert "3 channels" in problem["detail"]
+
+
+def test_a_json_reply_can_be_sent_back(fovea):
+    np.testing.assert_array_equal(read(fovea, fovea.post("stats", WAVE).body), WAVE)
+
+
+def test_each_column_of_a_stored_table_can_be_read(fovea):
+    path = "/v1/images/" + fovea.request("POST", "/v1/images", TABLE.encode()).json()["id"]
+    for column, expected in [("volts", WAVE), ("time", [0, 1, 2, 3])]:
+        reply = fovea.get(f"{path}/convert?column={column}&format=json")
+        assert json.loads(reply.body)["values"] == list(expected)

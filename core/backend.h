@@ -11,10 +11,14 @@
 
 FV_BEGIN_C
 
+/* When a back end that can turns a map into a kernel of its own. Results do not depend on it. */
+typedef enum { FV_COMPILE_WHEN_HOT, FV_COMPILE_ALWAYS, FV_COMPILE_NEVER } FvCompiling;
+
 typedef struct {
     int threads;         /* for the CPU back end; 0 is one for each core */
     int gpu;             /* which card */
     size_t memory_limit; /* of the card's memory; 0 is most of what is free */
+    FvCompiling compiling;
 } FvDeviceOptions;
 
 typedef struct {
@@ -28,7 +32,8 @@ typedef struct {
         char name[16], value[32];
     } versions[8];
     uint64_t fft_plans; /* made since the start */
-    bool warm;          /* `warm_up` has finished */
+    uint64_t compiled_maps, uncompilable_maps;
+    bool warm; /* `warm_up` has finished */
 } FvDeviceInfo;
 
 /* Weights in host memory: dst[i] is the sum of weights[k] * src[i + k - origin]. */

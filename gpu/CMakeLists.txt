@@ -27,7 +27,7 @@ enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
-list(FILTER sources EXCLUDE REGEX "nvjpeg.cu$")
+list(FILTER sources EXCLUDE REGEX "nv(jpeg|rtc).cu$")
 add_library(fovea-cuda MODULE ${sources})
 set_target_properties(fovea-cuda PROPERTIES
     PREFIX ""
@@ -39,15 +39,31 @@ target_compile_options(fovea-cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
 if(FOVEA_WERROR)
     target_compile_options(fovea-cuda PRIVATE --Werror=all-warnings)
 endif()
-target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft)
+target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft ${CMAKE_DL_LIBS})
 
 # Slim toolkits leave nvJPEG out. The library is loaded at run time, so only its header is needed.
 find_path(FOVEA_NVJPEG_INCLUDE nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvjpeg.h")
 if(FOVEA_NVJPEG_INCLUDE)
     target_sources(fovea-cuda PRIVATE jpeg/nvjpeg.cu)
     target_include_directories(fovea-cuda SYSTEM PRIVATE ${FOVEA_NVJPEG_INCLUDE})
-    target_link_libraries(fovea-cuda PRIVATE ${CMAKE_DL_LIBS})
 else()
     target_sources(fovea-cuda PRIVATE jpeg/no_nvjpeg.cu)
     message(STATUS "No nvjpeg.h (see FOVEA_NVJPEG_INCLUDE): JPEG is encoded on the CPU")
+endif()
+
+# NVRTC is loaded at run time too. The headers that it compiles go into the module as strings.
+find_path(FOVEA_NVRTC_INCLUDE nvrtc.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvrtc.h")
+if(FOVEA_NVRTC_INCLUDE AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    foreach(header map/kernel.cuh map/arguments.cuh ../core/sample.h)
+        file(READ ${header} text)
+        string(APPEND strings "R\"header(${text})header\",\n")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    endforeach()
+    file(CONFIGURE OUTPUT map_headers.inc CONTENT "@strings@" @ONLY)
+    target_sources(fovea-cuda PRIVATE map/nvrtc.cu)
+    target_include_directories(fovea-cuda SYSTEM PRIVATE
+                               ${FOVEA_NVRTC_INCLUDE} ${CMAKE_CURRENT_BINARY_DIR})
+else()
+    target_sources(fovea-cuda PRIVATE map/no_nvrtc.cu)
+    message(STATUS "No nvrtc.h from CUDA 12.8 or later: pointwise steps stay interpreted")
 endif()

@@ -4,6 +4,7 @@
 #include "gpu/prelude.cuh"
 
 struct FftPlans;
+struct MapShelf;
 struct nvjpegHandle;
 
 struct GpuDevice {
@@ -13,6 +14,7 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     FftPlans *plans;
+    MapShelf *maps;
     nvjpegHandle *jpeg; /* NULL without nvJPEG */
     int warm_up_step;   /* belongs to the thread that warms up */
     bool warm;          /* atomic */

@@ -1,4 +1,5 @@
 /* Copies between any two layouts, moved and continued past the edges. Bound by memory. */
+#include "gpu/map/map.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
 
@@ -36,17 +37,19 @@ static __global__ void extend_values(Extension job)
 
 static bool same_gapless_layout(FvImage a, FvImage b)
 {
-    return a.type == b.type && a.width == b.width && a.height == b.height &&
-           a.channels == b.channels &&
+    return a.type == b.type && a.channels == b.channels &&
            ((fv_is_planar(a) && fv_is_planar(b)) || (fv_is_interleaved(a) && fv_is_interleaved(b)));
 }
 
 void gpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border)
 {
-    if (left == 0 && top == 0 && same_gapless_layout(dst, src)) {
+    bool is_copy = left == 0 && top == 0 && dst.width == src.width && dst.height == src.height;
+    if (is_copy && same_gapless_layout(dst, src)) {
         gpu_copy(s, dst.data, src.data, fv_image_bytes(dst));
         return;
     }
+    if (is_copy && run_compiled_copy(s, dst, src))
+        return;
     size_t size = fv_type_size(dst.type);
     auto *kernel = dst.type != src.type ? extend_values
                    : size == 1          ? extend_bits<uint8_t>

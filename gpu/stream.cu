@@ -73,6 +73,7 @@ void *gpu_alloc(FvStream *s, size_t size)
 {
     void *memory = nullptr;
     cudaMemPool_t pool = gpu_device(s->device)->pool;
+    size = FV_ROUND_UP(size, sizeof(uint4)); /* kernels read the whole vector around a sample */
     cudaError_t result = cudaMallocFromPoolAsync(&memory, size, pool, gpu_handle(s));
     return gpu_check(s, result, "making room for an image") ? memory : nullptr;
 }

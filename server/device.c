@@ -46,7 +46,8 @@ static void prepare_environment(const FvSettings *settings)
 
 static FvDevice *open_device(const FvBackend *backend, const FvSettings *settings, FvError *error)
 {
-    FvDeviceOptions options = {settings->threads, settings->gpu, settings->gpu_memory};
+    FvDeviceOptions options = {settings->threads, settings->gpu, settings->gpu_memory,
+                               settings->compile};
     return fv_device_open(backend, &options, FV_MIN(settings->memory / 4, 8 * FV_GIB), error);
 }
 

@@ -34,7 +34,7 @@ def _time_peer(index: int) -> tuple[float, Array | None]:
         start = time.perf_counter()
         result = run_peer(ROWS[index], _pictures)
         times.append(time.perf_counter() - start)
-    return 1e3 * min(times), ROWS[index].tolerance and result
+    return 1e3 * min(times), result if ROWS[index].tolerance else None
 
 
 def verdict(lead: float | None, npp_lead: float | None, copies: float | None) -> bool:

@@ -10,7 +10,8 @@ from typing import Any
 import cv2
 import numpy as np
 from scipy import ndimage, signal
-from skimage import exposure, filters, measure, metrics, morphology, registration, restoration
+from skimage import exposure, filters, measure, metrics, registration, restoration
+from skimage.morphology import disk, remove_small_objects
 
 from . import catalog_peers as peers
 from .references import EXACT, ROUNDED, Tolerance
@@ -316,7 +317,7 @@ MORPHOLOGY = [
     Row(
         "dilate:radius=10,shape=disk",
         OPENCV,
-        lambda p: cv2.dilate(p, morphology.disk(10)),
+        lambda p: cv2.dilate(p, disk(10)),
         EXACT,
     ),
     _morphology("open", cv2.MORPH_OPEN, "MorphOpenBorder"),
@@ -325,7 +326,7 @@ MORPHOLOGY = [
     _morphology("blackhat", cv2.MORPH_BLACKHAT, "MorphBlackHatBorder"),
     _morphology("gradient", cv2.MORPH_GRADIENT, "MorphGradientBorder"),
     Row("fillholes", SCIPY, ndimage.binary_fill_holes, picture="mask"),
-    Row("despeckle", SKIMAGE, lambda p: morphology.remove_small_objects(p > 0), picture="mask"),
+    Row("despeckle", SKIMAGE, lambda p: remove_small_objects(p > 0), picture="mask"),
     Row("distance", OPENCV, lambda p: cv2.distanceTransform(p, cv2.DIST_L2, 0), picture="mask"),
 ]
 

@@ -180,8 +180,8 @@ int main(int argc, char **argv)
     FvError error = {0};
     const FvBackend *backend =
         strcmp(argv[1], "cpu") == 0 ? fv_cpu_backend() : fv_backend_load(argv[1], &error);
-    FvDevice *device =
-        backend ? fv_device_open(backend, &(FvDeviceOptions){0}, 4 * FV_GIB, &error) : NULL;
+    FvDeviceOptions options = {.compiling = FV_COMPILE_ALWAYS}; /* as a busy daemon has them */
+    FvDevice *device = backend ? fv_device_open(backend, &options, 4 * FV_GIB, &error) : NULL;
     if (device) {
         serve(device, &error);
         fv_device_close(device);

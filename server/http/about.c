@@ -43,6 +43,8 @@ void fv_answer_device(FvRequest *request)
     fv_json_set(&device, "gpus", gpus);
     fv_json_set(&device, "versions", versions_of(&info));
     fv_json_set(&device, "warm", json_boolean(service->warm));
+    fv_json_set(&device, "compiled_maps", json_integer((json_int_t)info.compiled_maps));
+    fv_json_set(&device, "uncompilable_maps", json_integer((json_int_t)info.uncompilable_maps));
     fv_json_set(&device, "fft_plans", json_integer((json_int_t)info.fft_plans));
     fv_json_set(&device, "lanes", json_integer(service->lanes));
     fv_json_set(&device, "jobs", json_integer(load.jobs));

@@ -2,7 +2,7 @@
  * of precedence. They are read once, before other threads start, and then do not change. */
 #pragma once
 
-#include "core/error.h"
+#include "core/backend.h"
 
 #include <stdio.h>
 
@@ -27,6 +27,7 @@ typedef struct {
     FvBackendChoice backend;
     char *cuda_module;
     int gpu;
+    FvCompiling compile;
     int threads, http_threads, lanes;
     char *cache_dir;
 

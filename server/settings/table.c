@@ -5,6 +5,7 @@
 #include "server/text.h"
 
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
+static const char *const compilings[] = {"auto", "always", "never", NULL};
 
 #define ROW(key, field, kind, text, ...)                                                 \
     {                                                                                    \
@@ -36,6 +37,8 @@ const FvSetting fv_settings_table[] = {
     ROW("http-threads", http_threads, NUMBER, "auto", "Threads that serve connections",
         RANGE(1, 64)),
     ROW("lanes", lanes, NUMBER, "auto", "Jobs that compute at once", RANGE(1, 64)),
+    ROW("compile", compile, CHOICE, "auto", "When pointwise steps get kernels of their own",
+        .choices = compilings),
     ROW("cache-dir", cache_dir, PATH, NULL, "For CUDA's compiled kernels"),
 
     ROW("memory", memory, BYTES, "auto", "Budget of uploads, jobs and unsent replies",

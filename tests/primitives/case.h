@@ -52,6 +52,7 @@ typedef struct {
     Scale scale;
     uint64_t random;
     FvStream *reference, *module;
+    FvStream *repeated; /* for the module's second run */
     Closeness *closeness;
 
     /* The present run. */

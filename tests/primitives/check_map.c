@@ -51,7 +51,8 @@ static void check_formulas(Case *c)
     map.inputs[0] = add_input(c, "in0", fv_shape(width, 40, 3, FV_F32), PLANAR);
     fill_special_values(c, map.inputs[0]);
     int channels = write_every_formula(&map, type == FV_I32);
-    FvImage dst = add_output(c, "dst", fv_shape(width, 40, channels, type), ANY_VIEW);
+    FvImage dst =
+        add_output(c, "dst", fv_shape(width, 40, channels, type), one_in(c, 2) ? PLANAR : ANY_VIEW);
     /* A fused multiply-add keeps what cancels, and pow may be 4 units in the last place off. */
     Tolerance tolerance = {.absolute = 2 * FLT_EPSILON, .relative = 8 * FLT_EPSILON, .levels = 1};
     run_map(c, dst, &map, type == FV_I32 ? (Tolerance){0} : tolerance);
@@ -81,4 +82,41 @@ void check_map(Case *c)
     double error = write_random_program(c, &map, dst.channels, length, in_place);
     int levels = error > 0 || dst.type != FV_I32;
     run_map(c, dst, &map, (Tolerance){.absolute = error, .levels = levels});
+}
+
+static FvDeviceInfo compiling_device(const Case *c)
+{
+    FvDeviceInfo info = {0};
+    c->repeated->device->backend->describe(c->repeated->device, &info);
+    return info;
+}
+
+/* What steps mostly meet, in widths that give each alignment. */
+static void check_common_map(Case *c)
+{
+    static const FvType types[] = {FV_U8, FV_U8, FV_U8, FV_F32, FV_F32, FV_U16, FV_I32};
+    static const int lengths[] = {0, 3, 8, 20}, widths[] = {256, 140, 134, 131, 7};
+    int length = DRAW_FROM(c, lengths), width = DRAW_FROM(c, widths);
+    FvImage shape = fv_shape(width, draw_int(c, 12, 40), draw_int(c, 1, 4), DRAW_FROM(c, types));
+    FvMap map = {.input_count = 1};
+    map.inputs[0] = add_input(c, "in0", shape, one_in(c, 2) ? INTERLEAVED : PLANAR);
+    shape.channels = draw_int(c, 1, 4);
+    shape.type = DRAW_FROM(c, types);
+    FvImage dst = add_output(c, "dst", shape, one_in(c, 2) ? INTERLEAVED : PLANAR);
+    double error = write_random_program(c, &map, dst.channels, length, false);
+    int levels = error > 0 || dst.type != FV_I32;
+    run_map(c, dst, &map, (Tolerance){.absolute = error, .levels = levels});
+    if (compiling_device(c).compiled_maps == 0)
+        fv_fail(&c->failure, FV_INTERNAL, "no map was compiled; is NVRTC installed?");
+}
+
+void check_compiled_map(Case *c)
+{
+    uint64_t failures = compiling_device(c).uncompilable_maps;
+    if (is_large(c) || c->index % 2 == 0)
+        check_map(c);
+    else
+        check_common_map(c);
+    if (compiling_device(c).uncompilable_maps > failures)
+        fv_fail(&c->failure, FV_INTERNAL, "its source does not compile");
 }

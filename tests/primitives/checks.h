@@ -4,6 +4,8 @@
 #include "tests/primitives/draw.h"
 
 void check_map(Case *c);
+/* The second run is on a device that compiles every map, and must give the first one's bits. */
+void check_compiled_map(Case *c);
 
 void check_extend(Case *c);
 void check_resample(Case *c);

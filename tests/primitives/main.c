@@ -28,6 +28,7 @@ typedef struct {
 
 static const Primitive primitives[] = {
     {"map", check_map, 72, 288},
+    {"compiled_map", check_compiled_map, 16, 64},
     {"extend", check_extend, 45, 150},
     {"separable", check_separable, 117, 468},
     {"box", check_box, 66, 264},
@@ -57,7 +58,7 @@ typedef struct {
     const char *module, *filter, *from;
     int seed, only_case;
     bool quick;
-    FvStream *reference_stream, *module_stream;
+    FvStream *reference_stream, *module_stream, *compiling_stream;
 } Session;
 
 static uint64_t seed_of(const Session *session, const Primitive *primitive, int index)
@@ -87,6 +88,8 @@ static bool run_case(const Session *session, const Primitive *primitive, int ind
               .random = seed_of(session, primitive, index),
               .reference = session->reference_stream,
               .module = session->module_stream,
+              .repeated = primitive->check == check_compiled_map ? session->compiling_stream
+                                                                 : session->module_stream,
               .closeness = closeness};
     char title[128];
     snprintf(title, sizeof title, "--filter %s --seed %d --case %d%s", primitive->name,
@@ -184,10 +187,10 @@ static bool parse_arguments(int argc, char **argv, Session *session)
            (!session->from || are_primitives(session->from));
 }
 
-static FvStream *open_stream(const FvBackend *backend, FvError *error)
+static FvStream *open_stream(const FvBackend *backend, FvCompiling compiling, FvError *error)
 {
-    FvDevice *device =
-        backend ? fv_device_open(backend, &(FvDeviceOptions){0}, FV_GIB, error) : NULL;
+    FvDeviceOptions options = {.compiling = compiling};
+    FvDevice *device = backend ? fv_device_open(backend, &options, FV_GIB, error) : NULL;
     return device ? fv_stream_open(device, false, error) : NULL;
 }
 
@@ -230,9 +233,11 @@ int main(int argc, char **argv)
     prepare_restart(argc, argv);
 
     FvError error = {0};
-    session.reference_stream = open_stream(fv_cpu_backend(), &error);
-    session.module_stream = open_stream(fv_backend_load(session.module, &error), &error);
-    if (!session.reference_stream || !session.module_stream) {
+    session.reference_stream = open_stream(fv_cpu_backend(), FV_COMPILE_NEVER, &error);
+    const FvBackend *module = fv_backend_load(session.module, &error);
+    session.module_stream = open_stream(module, FV_COMPILE_NEVER, &error);
+    session.compiling_stream = open_stream(module, FV_COMPILE_ALWAYS, &error);
+    if (!session.reference_stream || !session.module_stream || !session.compiling_stream) {
         fprintf(stderr, "check-primitives: %s\n", error.detail);
         return 2;
     }
@@ -242,6 +247,7 @@ int main(int argc, char **argv)
     printf("%s on %s against the CPU, seed %d\n", device->backend->name, info.name, session.seed);
 
     int status = run_primitives(&session);
+    close_stream(session.compiling_stream);
     close_stream(session.module_stream);
     close_stream(session.reference_stream);
     return status;

@@ -16,7 +16,7 @@ static FvError run_error;
 
 static void begin_run(Case *c, int run)
 {
-    c->stream = run == REFERENCE_RUN ? c->reference : c->module;
+    c->stream = run == REFERENCE_RUN ? c->reference : run == MODULE_RUN ? c->module : c->repeated;
     const FvBackend *backend = c->stream->device->backend;
     c->run = &backend->run;
     watch_run(run_names[run]);

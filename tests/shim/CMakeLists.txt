@@ -32,10 +32,16 @@ function(add_kernels target)
 endfunction()
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/gpu/*.cu)
-list(FILTER kernels EXCLUDE REGEX "/nvjpeg.cu$")
+list(FILTER kernels EXCLUDE REGEX "/nvjpeg.cu$|nvrtc.cu$")
 add_library(fovea-cuda-shim MODULE)
 set_target_properties(fovea-cuda-shim PROPERTIES PREFIX "")
-add_kernels(fovea-cuda-shim ${kernels})
+add_kernels(fovea-cuda-shim ${kernels} maps/compiler.cpp)
+# Compiled maps link to the shim's functions in the module.
+set_target_properties(fovea_shim PROPERTIES CXX_VISIBILITY_PRESET default)
+target_link_options(fovea-cuda-shim PRIVATE LINKER:-Bsymbolic)
+set_property(SOURCE maps/compiler.cpp PROPERTY COMPILE_DEFINITIONS
+    SHIM_COMPILER="${CMAKE_CXX_COMPILER}" SHIM_ROOT="${PROJECT_SOURCE_DIR}"
+    SHIM_INCLUDE="${CMAKE_CURRENT_SOURCE_DIR}/include")
 
 add_executable(check-shim)
 add_kernels(check-shim planted/kernels.cu)

@@ -21,6 +21,12 @@ template <typename T> inline T saturated(double whole)
     return whole <= (double)Limits::min() ? Limits::min() : (T)whole;
 }
 
+inline float toward_zero(double exact)
+{
+    float nearest = (float)exact;
+    return fabs(nearest) > fabs(exact) ? nextafterf(nearest, 0) : nearest;
+}
+
 } // namespace shim
 
 #define SHIM_FUNCTION(Result, declarator, formula) \
@@ -54,6 +60,7 @@ SHIM_FUNCTION(long long, __double_as_longlong(double a), shim::bits_as<long long
 SHIM_FUNCTION(double, __longlong_as_double(long long a), shim::bits_as<double>(a))
 
 SHIM_FUNCTION(float, __fadd_rn(float a, float b), a + b)
+SHIM_FUNCTION(float, __fadd_rz(float a, float b), shim::toward_zero((double)a + b))
 SHIM_FUNCTION(float, __fsub_rn(float a, float b), a - b)
 SHIM_FUNCTION(float, __fmul_rn(float a, float b), (a * b))
 SHIM_FUNCTION(float, __fdiv_rn(float a, float b), a / b)

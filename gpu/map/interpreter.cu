@@ -1,8 +1,8 @@
 /* Interprets a map's code for four pixels a thread, with its registers in shared memory. All
  * threads take the same branches, and the host has worked out every address and type beforehand.
  * Short programs are bound by memory, and long ones by shared memory's rate. */
+#include "gpu/map/map.cuh"
 #include "gpu/patches.cuh"
-#include "gpu/primitives.cuh"
 
 enum { REGISTER_BYTES = PATCH_THREADS * SPOTS * sizeof(float), REAL_TYPES = FV_F64 + 1 };
 
@@ -133,12 +133,13 @@ DEVICE Values coordinates(int first, int step)
     return result;
 }
 
-#define FORMULA_CASE(name, formula)                                                        \
-    case FV_OP_##name:                                                                     \
-        target = compute(thread, step,                                                     \
-                         [](float a, [[maybe_unused]] float b, [[maybe_unused]] float c) { \
-                             return (formula);                                             \
-                         });                                                               \
+/* MUL_ADD is fused by name, since compiled maps must round alike. */
+#define FORMULA_CASE(name, formula)                                                         \
+    case FV_OP_##name:                                                                      \
+        target = compute(                                                                   \
+            thread, step, [](float a, [[maybe_unused]] float b, [[maybe_unused]] float c) { \
+                return FV_OP_##name == FV_OP_MUL_ADD ? __fmaf_rn(a, b, c) : (formula);      \
+            });                                                                             \
         return;
 
 #define ACCESS_CASES(type, T)                    \
@@ -231,7 +232,7 @@ template <int CAPACITY> static void translate_and_run(FvStream *s, FvImage dst, 
     launch(s, run_map<CAPACITY>, grid, code);
 }
 
-void gpu_map(FvStream *s, FvImage dst, const FvMap *map)
+void interpret_map(FvStream *s, FvImage dst, const FvMap *map)
 {
     enum { SHORT_CODE = 64 };
     if (map->length <= SHORT_CODE)

@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import ROOT, Daemon  # noqa: E402
+from support import BUILD, ROOT, Daemon  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +39,18 @@ def data_dir():
     if not path.is_dir():
         pytest.skip(f"no test data at {path}; set FOVEA_DATA to its folder")
     return path
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """Jobs wait at the step HOLD until this file exists."""
+    return tmp_path / "gate"
+
+
+@pytest.fixture
+def start_scripted(start_daemon, gate):
+    """As start_daemon, on the back end of tests/server/scripted_backend.c."""
+    module = BUILD / "scripted-backend.so"
+    assert module.exists(), "build with -DFOVEA_TESTS=ON"
+    settings = {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": module, "FOVEA_THREADS": 2}
+    return lambda *flags, **env: start_daemon(*flags, env=settings | {"SCRIPTED_GATE": gate} | env)

@@ -7,9 +7,11 @@
 
 void fv_answer_index(FvRequest *request)
 {
-    fv_reply_json(request,
-                  json_pack("{ss ss ss ss ss}", "name", "Fovea", "version", FOVEA_VERSION, "run",
-                            "/v1/run/STEP[/STEP...]", "ops", "/v1/ops", "device", "/v1/device"));
+    FvReply reply = fv_reply_of_json(json_pack("{ss ss ss ss ss}", "name", "Fovea", "version",
+                                               FOVEA_VERSION, "run", "/v1/run/STEP[/STEP...]",
+                                               "ops", "/v1/ops", "device", "/v1/device"));
+    fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT); /* browsers get a page */
+    fv_reply_send(request, MHD_HTTP_OK, reply);
 }
 
 void fv_answer_ops(FvRequest *request)

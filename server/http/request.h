@@ -21,6 +21,7 @@ typedef struct {
     FvHandler *answer;   /* once the whole request is in */
     FvHandler *check;    /* once its headers are, and can only refuse; NULL if it takes no body */
     FvAccess access;
+    bool (*suits)(const FvRequest *); /* optional; where it does not, later routes are tried */
 } FvRoute;
 
 enum { FV_MAX_REQUEST_ID = 64 };

@@ -20,6 +20,8 @@ static const FvRoute routes[] = {
     {READ, "/metrics", .answer = fv_answer_metrics},
     {READ, "/healthz", .answer = fv_answer_health, .access = FV_FOR_ALL},
     {READ, "/readyz", .answer = fv_answer_ready, .access = FV_FOR_ALL},
+    {READ, "/playground/**", .answer = fv_answer_playground_file, .access = FV_FOR_ALL},
+    {READ, "/", .answer = fv_answer_playground, .access = FV_FOR_ALL, .suits = fv_is_navigation},
     {READ, "/", .answer = fv_answer_index},
 };
 
@@ -84,7 +86,7 @@ bool fv_route(FvRequest *request)
         return fv_fail(&request->error, FV_BAD_REQUEST, "A URL cannot hold %%00.");
     for (int i = 0; i < FV_COUNT(routes); i++) {
         request->rest = match(routes[i].pattern, request->path);
-        if (request->rest) {
+        if (request->rest && (!routes[i].suits || routes[i].suits(request))) {
             request->route = &routes[i];
             return allows(request->route, request->method) || refuse_method(request);
         }

@@ -17,6 +17,11 @@ FvHandler fv_check_sign, fv_answer_sign;
 FvHandler fv_check_new_job, fv_answer_new_job;
 FvHandler fv_answer_job, fv_answer_job_result, fv_answer_job_events;
 
+/* playground.c */
+FvHandler fv_answer_playground, fv_answer_playground_file;
+/* Whether a browser asks for a page to show. */
+bool fv_is_navigation(const FvRequest *request);
+
 /* about.c */
 FvHandler fv_answer_index, fv_answer_ops, fv_answer_device, fv_answer_metrics, fv_answer_health,
     fv_answer_ready;

@@ -1,0 +1,57 @@
+// The estimated blur: the one that a deblur step undoes, or on request the picture's own.
+import { run, VIEWABLE } from "../daemon/run.js";
+import { byId, typedById } from "../dom.js";
+import { Latest } from "../latest.js";
+import { paint } from "../picture/pixels.js";
+import { runPath } from "../pipeline.js";
+
+/** @import { Stored } from "../daemon/images.js" */
+/** @import { Step } from "../pipeline.js" */
+
+const canvas = typedById("psf", HTMLCanvasElement);
+const button = byId("estimate");
+const latest = new Latest((error) => reset(/** @type {Error} */ (error).message, false));
+let shown = "";
+
+/**
+ * @param {string} note
+ * @param {boolean} offersButton
+ */
+function reset(note, offersButton) {
+  canvas.hidden = true;
+  button.hidden = !offersButton;
+  byId("psf-note").textContent = note;
+}
+
+/**
+ * @param {Stored} picture
+ * @param {Step[]} steps the last of which is psf
+ * @param {Record<string, string>} query
+ */
+function estimate(picture, steps, query) {
+  reset("Estimating…", false);
+  latest.run(async (signal) => {
+    const { body } = await run(picture, steps, { ...query, ...VIEWABLE }, signal);
+    await paint(canvas, body, signal);
+    reset(`The path of one point of light, in a square of ${canvas.width} pixels`, false);
+    canvas.hidden = false;
+  });
+}
+
+/**
+ * @param {Stored} picture
+ * @param {Step[]} steps
+ * @param {Record<string, string>} query that names the page
+ */
+export function showPsf(picture, steps, query) {
+  const at = steps.findIndex((step) => step.op === "deblur");
+  const before = steps.slice(0, Math.max(at, 0));
+  const finder = [...before, { op: "psf", args: steps[at]?.args ?? new Map() }];
+  const wanted = [picture.id, at, runPath(finder, query)].join(" ");
+  if (wanted === shown) return;
+  shown = wanted;
+  latest.stop();
+  button.onclick = () => estimate(picture, finder, query);
+  if (at >= 0) estimate(picture, finder, query);
+  else reset("", true);
+}

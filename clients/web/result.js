@@ -1,0 +1,95 @@
+// Fetches what the steps make of the picture, and shows it on the stage and in the panels.
+import { catalog } from "./daemon/catalog.js";
+import { run, VIEWABLE } from "./daemon/run.js";
+import { byId } from "./dom.js";
+import { showFindings } from "./panels/findings.js";
+import { showHistogram } from "./panels/histogram.js";
+import { showPsf } from "./panels/psf.js";
+import { showSpectrum } from "./panels/spectrum.js";
+import { showTiming } from "./panels/timing.js";
+import { Viewer } from "./picture/viewer.js";
+import { showProgress } from "./status.js";
+
+/**
+ * @typedef {object} Order all that the user has chosen, at one moment
+ * @property {import("./daemon/images.js").Stored} picture
+ * @property {Record<string, string>} source how a link names the picture
+ * @property {import("./pipeline.js").Step[]} steps
+ * @property {Record<string, string>} input the query that names its page
+ * @property {Record<string, string>} output the whole query
+ * @property {boolean} isLossy whether that format changes the look, so that it must be shown
+ * @property {boolean} profile
+ */
+
+const viewer = new Viewer();
+/** The picture and the page that the viewer has as its "before". */
+let original = "";
+
+/**
+ * @param {Blob} file
+ * @param {AbortSignal} signal
+ */
+async function decode(file, signal) {
+  const bitmap = await createImageBitmap(file).catch(() => {
+    throw new Error("The browser cannot show this result. If it is very large, add a resize.");
+  });
+  signal.throwIfAborted();
+  return bitmap;
+}
+
+/**
+ * The daemon decodes it, since a browser reads neither TIFF nor NPY.
+ * @param {Order} order
+ * @param {AbortSignal} signal
+ */
+async function showOriginal({ picture, input }, signal) {
+  const wanted = `${picture.id} ${input.page}`;
+  if (wanted === original) return;
+  const { body } = await run(picture, [], { ...input, ...VIEWABLE }, signal, showProgress);
+  const bitmap = await decode(body, signal);
+  clearResult();
+  viewer.setBefore(bitmap);
+  original = wanted;
+}
+
+/**
+ * Beside a picture come only the scalar findings, so a measurement needs a request of its own.
+ * @param {Order} order
+ * @param {Headers} headers of the picture
+ * @param {AbortSignal} signal
+ */
+async function fetchFindings({ picture, steps, input }, headers, signal) {
+  if (!steps.some((step) => catalog.get(step.op)?.measures)) {
+    return [JSON.parse(headers.get("Fovea-Report") ?? "{}")];
+  }
+  const { body } = await run(picture, steps, { ...input, format: "json" }, signal, showProgress);
+  return JSON.parse(await body.text()).steps;
+}
+
+/**
+ * @param {Order} order
+ * @param {AbortSignal} signal
+ */
+export async function showResult(order, signal) {
+  const { picture, steps, input } = order;
+  await showOriginal(order, signal);
+  const look = order.isLossy ? order.output : { ...input, ...VIEWABLE };
+  const query = order.profile ? { ...look, profile: "1" } : look;
+  const { headers, body } = await run(picture, steps, query, signal, showProgress);
+  const findings = await fetchFindings(order, headers, signal);
+  const bitmap = await decode(body, signal);
+  byId("panels").hidden = false;
+  showFindings(findings);
+  showTiming(headers.get("Server-Timing") ?? "");
+  showHistogram(bitmap);
+  showSpectrum(bitmap);
+  showPsf(picture, steps, input);
+  viewer.setAfter(bitmap);
+}
+
+export function clearResult() {
+  original = "";
+  viewer.setBefore();
+  showFindings([]);
+  byId("panels").hidden = true;
+}

@@ -1,0 +1,46 @@
+"""A headless browser, and the playground in it."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import PATIENCE
+from support.playground import Playground
+
+# The browser talks to the test's daemon and to nothing else.
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+    "--disable-gpu",
+]
+
+
+# Not for the session: while Playwright runs, other tests could start no event loop.
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("FOVEA_TEST_BROWSER") or next(
+        filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None
+    )
+    assert program, "install chromium, or name a browser like it in FOVEA_TEST_BROWSER"
+    expect.set_options(timeout=PATIENCE * 1000 / 4)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """visit(daemon, fragment, ...) opens the playground. The options are a browser context's."""
+    opened = []
+
+    def open_playground(daemon, fragment="", **options):
+        opened.append(Playground(browser, daemon, fragment, options))
+        return opened[-1]
+
+    yield open_playground
+    for playground in opened:
+        playground.close()

@@ -8,6 +8,7 @@
  * The two lane phases also work in a dry run, before the decode, and count their memory there. */
 #pragma once
 
+#include "codec/buffer.h"
 #include "core/delivery.h"
 #include "core/exec.h"
 
@@ -92,5 +93,10 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */
 bool fv_sink_encode(FvSink *sink, const FvWatch *watch, FvError *error);
+/* In its place, for a TIFF of several pages: adds the sink's picture to `book`, which is empty or
+ * has had pages added so. The room that it has at first decides whether it is a BigTIFF. */
+bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvWatch *watch, FvError *error);
+/* After a dry store: the most that such a page takes. */
+size_t fv_sink_page_bytes(const FvSink *sink);
 FvBytes fv_sink_file(const FvSink *sink);
 void fv_sink_close(FvSink *sink); /* takes NULL */

@@ -62,7 +62,8 @@ int fv_source_choose_page(FvSource *source, int page_count, FvError *error)
     source->header.page_count = page_count;
     if (page == FV_ONLY_PAGE && page_count > 1)
         fv_fail_parameter(error, FV_UNUSABLE, "page",
-                          "The %s file has %d pages or frames. Choose one with page=0 to page=%d.",
+                          "The %s file has %d pages or frames. Choose one with page=0 to page=%d, "
+                          "or take each in turn with page=all.",
                           title(source), page_count, page_count - 1);
     else if (page >= page_count)
         fv_fail_parameter(error, FV_UNUSABLE, "page",

@@ -19,6 +19,7 @@ struct FvBlock {
     void *memory;
     Home home;
     bool is_placeholder;
+    int holders;
 };
 
 static void *placeholder(FvExec *x, size_t size)
@@ -63,7 +64,7 @@ static void *add_block(FvExec *x, Home home, size_t size, void **address)
     if (!block)
         return NULL;
 
-    *block = (FvBlock){x->blocks, x->block_serial++, size, stand_in, home, !memory};
+    *block = (FvBlock){x->blocks, x->block_serial++, size, stand_in, home, !memory, 0};
     x->blocks = block;
     *tally(x, home) += size;
     x->cost.device_bytes = FV_MAX(x->cost.device_bytes, x->device_bytes);
@@ -227,11 +228,31 @@ void fv_scope_end(FvExec *x, FvScope scope)
     fv_scope_keep(x, scope, (FvImage){0});
 }
 
-void fv_release(FvExec *x, FvImage image, FvImage survivor)
+/* The link to the block that `image` views, which is NULL for memory that is not the run's. */
+static FvBlock **link_to(FvExec *x, FvImage image)
 {
     FvBlock **link = &x->blocks;
     while (*link && !holds(*link, image))
         link = &(*link)->older;
-    if (*link && !holds(*link, survivor))
+    return link;
+}
+
+void fv_release(FvExec *x, FvImage image, FvImage survivor)
+{
+    FvBlock **link = link_to(x, image);
+    if (*link && (*link)->holders <= 0 && !holds(*link, survivor))
         remove_block(x, link);
+}
+
+void fv_hold(FvExec *x, FvImage image, int times)
+{
+    FvBlock *block = *link_to(x, image);
+    if (block)
+        block->holders += times;
+}
+
+void fv_let_go(FvExec *x, FvImage image, FvImage survivor)
+{
+    fv_hold(x, image, -1);
+    fv_release(x, image, survivor);
 }

@@ -33,8 +33,23 @@ bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, c
     return false;
 }
 
-void fv_blame_step(FvError *error, const char *step)
+void fv_blame_step(FvError *error, const char *step, int number)
 {
-    if (fv_failed(error) && !error->step[0])
-        snprintf(error->step, sizeof error->step, "%s", step);
+    if (!fv_failed(error) || error->step[0])
+        return;
+    snprintf(error->step, sizeof error->step, "%s", step);
+    error->step_number = number;
+}
+
+void fv_blame_place(FvError *error, const char *format, ...)
+{
+    if (!fv_failed(error))
+        return;
+    char place[96];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(place, sizeof place, format, arguments);
+    va_end(arguments);
+    FvError cause = *error;
+    snprintf(error->detail, sizeof error->detail, "%s: %.380s", place, cause.detail);
 }

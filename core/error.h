@@ -29,6 +29,7 @@ typedef struct {
     char detail[480]; /* the cause and the way out */
     char step[48];    /* the step at fault, or empty */
     char parameter[48];
+    int step_number; /* of that step among those it was written with, from 1; or 0 */
 } FvError;
 
 /* Both return false, so that a function can `return fv_fail(...)`. */
@@ -37,7 +38,9 @@ bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, c
                        ...) FV_PRINTF(4);
 
 /* Names the step at fault, if there is an error and it names none yet. */
-void fv_blame_step(FvError *error, const char *step);
+void fv_blame_step(FvError *error, const char *step, int number);
+/* Puts a place, such as "On page 2", before the detail, if there is an error. */
+void fv_blame_place(FvError *error, const char *format, ...) FV_PRINTF(2);
 
 static inline bool fv_failed(const FvError *error)
 {

@@ -16,6 +16,7 @@ static void begin(FvExec *x, FvDevice *device, FvStream *stream, size_t max_pixe
         .lineage = {.scale_x = 1, .scale_y = 1},
         .findings = {.pool = device->host_pool},
         .step_count = 1,
+        .page_count = 1,
     };
 }
 
@@ -52,8 +53,9 @@ bool fv_checkpoint(FvExec *x, double fraction)
 {
     if (!x->stream)
         return !fv_failed(x->error);
+    double of_page = (x->step + fraction) / FV_MAX(x->step_count, 1);
     if (x->stream->watch)
-        fv_watch_set_progress(x->stream->watch, (x->step + fraction) / FV_MAX(x->step_count, 1));
+        fv_watch_set_progress(x->stream->watch, (x->page + of_page) / x->page_count);
     return fv_stream_alive(x->stream);
 }
 

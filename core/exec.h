@@ -47,6 +47,7 @@ typedef struct {
     /* Set by whoever runs the steps. */
     size_t planned_bytes; /* the dry run's cost.device_bytes, or 0 */
     int step, step_count;
+    int page, page_count;  /* of a job that makes one run for each; for its progress */
     FvReduction reduction; /* of the present step's input */
     struct {
         bool wanted; /* this is the last step, and a picture of this type goes to the encoder */

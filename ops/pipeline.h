@@ -18,12 +18,14 @@ FvPipeline *fv_pipeline_parse(const char *text, const FvArgument *query, int que
                               int max_steps, FvError *error);
 void fv_pipeline_free(FvPipeline *pipeline); /* takes NULL */
 
+bool fv_is_operation(const char *name);
+
 int fv_pipeline_length(const FvPipeline *pipeline);
 const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step);
 
 /* The names of the request's parts that parameters of type image may use, each once. Where one
- * that is needed is absent, the run (a dry one too) fails and says so. The name "image" stands for
- * the input, and is not among them. */
+ * that is needed is absent, the run (a dry one too) fails and says so. The name "image", for the
+ * request's picture as it came, is one like any other. */
 int fv_pipeline_part_count(const FvPipeline *pipeline);
 const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 
@@ -31,13 +33,21 @@ const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input);
 
 typedef struct {
-    FvImage input;         /* the run frees it once it is dead */
+    int begin, end;
+} FvStepMarks;
+
+/* The run lets go of `input` and of each of `parts` once (core/arena.h), as soon as it can. */
+typedef struct {
+    FvImage input;
     FvReduction reduction; /* of the input */
     const FvImage *parts;  /* one for each name above; zeroed where the request has none */
     FvDelivery delivery;
-    /* NULL, or room for length + 1 marks: one before each step, and one after the last. Then each
-     * step runs on its own, so that its time can be told. */
-    int *marks;
+    bool is_intermediate; /* the result is for further steps, and `delivery` does not apply */
+    FvAlphaNeed alpha;    /* of an intermediate result */
+    int first_step;       /* the number that its first step has in x->step and in findings */
+    /* NULL, or room for each step's. Then each step runs on its own, so that its time can be told.
+     */
+    FvStepMarks *marks;
 } FvRun;
 
 /* Queues the steps and returns their result in the delivery's form; with FV_DELIVER_NOTHING only

@@ -45,6 +45,8 @@ json_t *fv_problem(const FvError *error, int http_status)
                   http_status, "detail", fv_json_text(error->detail));
     if (error->step[0])
         fv_json_set(&problem, "step", fv_json_text(error->step));
+    if (error->step_number)
+        fv_json_set(&problem, "step_number", json_integer(error->step_number));
     if (error->parameter[0])
         fv_json_set(&problem, "parameter", fv_json_text(error->parameter));
     return problem;

@@ -41,7 +41,8 @@ static void load_parts(FvExec *x, const BenchJob *wanted)
         return;
     }
     for (int i = 0; i < count; i++) {
-        FvImage part = bench_part(wanted, fv_pipeline_part_name(job.pipeline, i));
+        const char *name = fv_pipeline_part_name(job.pipeline, i);
+        FvImage part = strcmp(name, "image") == 0 ? wanted->picture : bench_part(wanted, name);
         if (part.data)
             job.parts[i] = lasting_copy(x, fv_upload(x, part), false);
     }

@@ -73,16 +73,26 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvWatch *watch, FvE
     return TIFFWriteDirectory(tiff);
 }
 
-static bool encode_tiff(FvSink *sink, const FvWatch *watch, FvError *error)
+bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvWatch *watch, FvError *error)
 {
-    if (!fv_buffer_reserve(&sink->file, file_bound(sink), error))
-        return false;
-    FvTiffFile file = {.output = &sink->file, .error = error};
-    TIFF *tiff = fv_tiff_open(&file, file_bound(sink) > MAX_CLASSIC_BYTES ? "w8" : "w");
+    FvTiffFile file = {.output = book, .error = error};
+    const char *mode = book->size ? "a" : book->capacity > MAX_CLASSIC_BYTES ? "w8" : "w";
+    TIFF *tiff = fv_tiff_open(&file, mode);
     bool done = tiff && write_page(tiff, sink, watch, error);
     if (tiff)
         TIFFClose(tiff);
     return done || fv_fail(error, FV_INTERNAL, "The TIFF encoder failed: %s.", file.complaint);
+}
+
+size_t fv_sink_page_bytes(const FvSink *sink)
+{
+    return file_bound(sink);
+}
+
+static bool encode_tiff(FvSink *sink, const FvWatch *watch, FvError *error)
+{
+    return fv_buffer_reserve(&sink->file, file_bound(sink), error) &&
+           fv_sink_add_page(sink, &sink->file, watch, error);
 }
 
 static size_t tiff_host_bytes(const FvSink *sink)

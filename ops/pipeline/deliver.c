@@ -80,5 +80,6 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
         return deliver_picture(flow, delivery);
     if (delivery.form == FV_DELIVER_NUMBERS || shape.kind == FV_SIGNAL)
         return deliver_numbers(flow, delivery);
-    return shape;
+    fv_flow_advance(flow, flow->program ? flow->scope : fv_scope(flow->x), (FvImage){0});
+    return fv_planar(shape, NULL);
 }

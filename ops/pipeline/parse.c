@@ -73,6 +73,11 @@ static const FvOpDef *find_op(const char *name, FvError *error)
     return NULL;
 }
 
+bool fv_is_operation(const char *name)
+{
+    return find_op(name, &(FvError){0}) != NULL;
+}
+
 /* Its index, or -1. */
 static int find_param(const FvOpDef *op, const char *key, FvError *error)
 {
@@ -91,11 +96,6 @@ static int find_param(const FvOpDef *op, const char *key, FvError *error)
 static bool name_part(Parser *parser, const char *name, int *index)
 {
     FvPipeline *pipeline = parser->pipeline;
-    if (strcmp(name, "image") == 0) {
-        *index = FV_INPUT_PART;
-        pipeline->reuses_input = true;
-        return true;
-    }
     for (*index = 0; *index < pipeline->part_count; ++*index)
         if (strcmp(pipeline->parts[*index], name) == 0)
             return true;
@@ -223,8 +223,9 @@ static bool parse_steps(Parser *parser, char *text)
     char *rest = NULL;
     for (char *step = strtok_r(text, "/", &rest); step; step = strtok_r(NULL, "/", &rest)) {
         const char *name = trimmed(strsep(&step, ":"));
+        int number = parser->pipeline->length + 1;
         if (!parse_step(parser, name, step)) {
-            fv_blame_step(parser->error, name);
+            fv_blame_step(parser->error, name, number);
             return false;
         }
     }

@@ -9,8 +9,7 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
                        FvError *error)
 {
     const FvParam *param = &step->op->params[index];
-    int part_index = step->part_of[index];
-    const char *name = part_index == FV_INPUT_PART ? "image" : pipeline->parts[part_index];
+    const char *name = pipeline->parts[step->part_of[index]];
     if (!fv_given(part) && (step->given[index] || param->presence == FV_REQUIRED))
         return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                                  "%s needs the part \"%.40s\", which the request lacks. Send it as "
@@ -36,8 +35,7 @@ static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvSt
     for (int i = 0; i < op->param_count; i++) {
         if (op->params[i].type != FV_PARAM_IMAGE)
             continue;
-        FvImage part =
-            step->part_of[i] == FV_INPUT_PART ? run->input : run->parts[step->part_of[i]];
+        FvImage part = run->parts[step->part_of[i]];
         if (!check_part(pipeline, step, i, part, x->error))
             return NULL;
         *(FvImage *)fv_field(args, &op->params[i]) = part;
@@ -67,9 +65,44 @@ static bool admit(const FvOpDef *op, FvImage *shape, FvError *error)
     return true;
 }
 
-static void run_step(FvFlow *flow, const FvPipeline *pipeline, const FvStep *step, const FvRun *run)
+/* One run's way through the steps. */
+typedef struct {
+    const FvPipeline *pipeline;
+    const FvRun *run;
+    FvFlow flow;
+    int retired; /* the steps before this one have let go of their parts */
+} Walk;
+
+/* Whether a step after `step`, or a parameter of it after `param`, names the same part. */
+static bool is_named_later(const FvPipeline *pipeline, int step, int param)
 {
+    int part = pipeline->steps[step].part_of[param];
+    for (param++; step < pipeline->length; step++, param = 0) {
+        const FvStep *later = &pipeline->steps[step];
+        for (; param < later->op->param_count; param++)
+            if (later->op->params[param].type == FV_PARAM_IMAGE && later->part_of[param] == part)
+                return true;
+    }
+    return false;
+}
+
+/* Lets go of the parts that no step from `end` on names. No work on them may be pending. */
+static void retire_steps(Walk *walk, int end)
+{
+    for (; walk->retired < end; walk->retired++) {
+        const FvStep *step = &walk->pipeline->steps[walk->retired];
+        for (int i = 0; i < step->op->param_count; i++)
+            if (step->op->params[i].type == FV_PARAM_IMAGE &&
+                !is_named_later(walk->pipeline, walk->retired, i))
+                fv_let_go(walk->flow.x, walk->run->parts[step->part_of[i]], walk->flow.image);
+    }
+}
+
+static void run_step(Walk *walk, int index)
+{
+    FvFlow *flow = &walk->flow;
     FvExec *x = flow->x;
+    const FvStep *step = &walk->pipeline->steps[index];
     const FvOpDef *op = step->op;
     if (!admit(op, fv_flow_shape(flow), x->error))
         return;
@@ -78,52 +111,66 @@ static void run_step(FvFlow *flow, const FvPipeline *pipeline, const FvStep *ste
 
     if (op->pointwise) {
         FvPixel in = fv_flow_pixel(flow);
-        const void *args = bind_images(x, pipeline, step, run);
+        const void *args = bind_images(x, walk->pipeline, step, walk->run);
         if (args)
             flow->pixel = op->pointwise(flow->program, in, args);
         return;
     }
     fv_flow_settle(flow);
+    retire_steps(walk, index);
     FvScope scope = fv_scope(x);
-    const void *args = bind_images(x, pipeline, step, run);
+    const void *args = bind_images(x, walk->pipeline, step, walk->run);
     fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
+    retire_steps(walk, index + 1);
+}
+
+static FvImage finish(Walk *walk)
+{
+    FvFlow *flow = &walk->flow;
+    if (!walk->run->is_intermediate)
+        return fv_flow_deliver(flow, walk->run->delivery);
+    fv_flow_set_alpha(flow, walk->run->alpha);
+    fv_flow_settle(flow);
+    return flow->image;
 }
 
 double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input)
 {
-    const FvStep *first = &pipeline->steps[0];
-    bool may = first->op->reducible_by && !pipeline->reuses_input;
+    const FvStep *first = pipeline->steps;
+    bool may = pipeline->length > 0 && first->op->reducible_by;
     return may ? first->op->reducible_by(input, first->args) : 1;
 }
 
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
-    FvFlow flow = {.x = x, .image = run->input};
-    /* The flow frees its image after the first step, so it gets its own if the input must stay. */
-    if (pipeline->reuses_input)
-        flow.image = fv_copy(x, fv_new(x, run->input), run->input);
-    x->step_count = pipeline->length;
+    Walk walk = {pipeline, run, .flow = {.x = x, .image = run->input}};
+    fv_let_go(x, run->input, run->input); /* the flow frees it, unless others hold it */
+    x->step_count = FV_MAX(x->step_count, run->first_step + pipeline->length);
     x->direct.type = run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;
+    bool is_encoded = !run->is_intermediate && run->delivery.form != FV_DELIVER_NOTHING;
 
     for (int i = 0; i < pipeline->length; i++) {
         bool last = i == pipeline->length - 1;
-        x->step = i;
+        x->step = run->first_step + i;
         x->reduction = i == 0 ? run->reduction : (FvReduction){0};
-        x->direct.wanted = last && run->delivery.form != FV_DELIVER_NOTHING;
+        x->direct.wanted = last && is_encoded;
         if (run->marks)
-            run->marks[i] = fv_mark(x);
+            run->marks[i].begin = i == 0 ? fv_mark(x) : run->marks[i - 1].end;
         if (!fv_checkpoint(x, 0))
-            continue;
-        run_step(&flow, pipeline, &pipeline->steps[i], run);
-        if (run->marks && !last)
-            fv_flow_settle(&flow);
-        fv_blame_step(x->error, pipeline->steps[i].op->name);
+            break;
+        run_step(&walk, i);
+        if (run->marks && !last) {
+            fv_flow_settle(&walk.flow);
+            run->marks[i].end = fv_mark(x);
+        }
+        fv_blame_step(x->error, pipeline->steps[i].op->name, i + 1);
     }
     x->direct.wanted = false;
 
-    FvImage result = fv_flow_deliver(&flow, run->delivery);
-    if (run->marks)
-        run->marks[pipeline->length] = fv_mark(x);
+    FvImage result = finish(&walk);
+    retire_steps(&walk, pipeline->length);
+    if (run->marks && pipeline->length > 0)
+        run->marks[pipeline->length - 1].end = fv_mark(x);
     return result;
 }

@@ -4,7 +4,6 @@
 #include "ops/pipeline.h"
 
 enum { FV_MAX_PARAMS = 32 }; /* of one operation */
-enum { FV_INPUT_PART = -1 }; /* the part "image": the input, as it was before the first step */
 
 typedef struct {
     const FvOpDef *op;
@@ -16,7 +15,6 @@ typedef struct {
 struct FvPipeline {
     char **parts;
     int part_count;
-    bool reuses_input;
     int length;
     FvStep steps[];
 };

@@ -21,7 +21,7 @@ void fv_check_new_image(FvRequest *request)
         return;
     order->read.page = 0;
     order->read.table = FV_TABLE_ANY_COLUMN;
-    order->form = FV_REPLY_NOTHING;
+    order->wishes[0].form = FV_REPLY_NOTHING;
 }
 
 static void add_image(FvRequest *request)
@@ -128,12 +128,12 @@ void fv_answer_image(FvRequest *request)
 /* Ids come from content, so the URL and the program decide every byte of the result. */
 static FvHex tag_of_result(FvRequest *request)
 {
-    const FvOrder *order = &request->job.order;
+    FvWish wish = request->job.order.wishes[0];
     FvQuery query;
     fv_query_read(request, &query);
     FvDigest digest = request->service->edition;
     fv_digest_add_run(&digest, request->rest, &query);
-    fv_digest_add(&digest, (FvBytes){(uint8_t[]){order->form, order->write.format}, 2});
+    fv_digest_add(&digest, (FvBytes){(uint8_t[]){wish.form, wish.write.format}, 2});
     return fv_digest_hex(&digest);
 }
 

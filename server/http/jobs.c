@@ -4,6 +4,7 @@
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
+#include "server/jobs/script.h"
 #include "server/jobs/ticket.h"
 #include "server/problem.h"
 
@@ -65,6 +66,11 @@ static FvHex id_for(const FvRequest *request)
 
 static void add_job(FvRequest *request)
 {
+    FvOrder *order = &request->job.order;
+    order->body = fv_body(request);
+    order->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (!order->kind && !fv_script_read(order, request->body.pool, &request->error))
+        return;
     FvQuery query;
     fv_query_read(request, &query);
     FvTicketRequest asked = {request->rest,

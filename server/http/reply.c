@@ -54,9 +54,9 @@ static void add_timing(const FvJob *job, FvReply reply)
     snprintf(text, sizeof text,
              "queue;dur=%.3f, decode;dur=%.3f, compute;dur=%.3f, encode;dur=%.3f",
              times->queue * 1e3, times->decode * 1e3, times->compute * 1e3, times->encode * 1e3);
-    for (int i = 0; times->steps && i < fv_pipeline_length(job->order.pipeline); i++)
+    for (int i = 0; times->steps && i < fv_plan_step_count(job->order.plan); i++)
         fv_append(text, sizeof text, ", step%d;desc=\"%s\";dur=%.3f", i + 1,
-                  fv_pipeline_op(job->order.pipeline, i)->name, times->steps[i] * 1e3);
+                  fv_plan_op(job->order.plan, i)->name, times->steps[i] * 1e3);
     fv_reply_header(reply, "Server-Timing", text);
 }
 

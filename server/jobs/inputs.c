@@ -7,48 +7,41 @@
 #include <stdlib.h>
 
 typedef struct {
-    FvSource *source; /* NULL for a part that the request lacks */
-    FvBytes mapping;  /* of a stored file */
+    FvBytes file;   /* empty for a part that the request lacks */
+    bool is_stored; /* and so `file` is a mapping */
     FvHex blob;
+    FvSource *source; /* of the present page */
 } Input;
 
 struct FvInputs {
-    Input image;
     FvReduction reduction; /* of the image, by its decoder */
     FvHotImage *cached;    /* the image, where it needs no decoding */
     FvHotImage *kept;      /* the image, where this job copies it to the cache */
-    int part_count;
-    Input parts[]; /* one for each that the pipeline names */
+    int count;
+    Input parts[]; /* as the plan numbers them, so the image is the first */
 };
 
 static bool blame_part(FvJob *job, int index)
 {
+    if (index == 0)
+        return false;
     FvError cause = job->error;
-    const char *name = fv_pipeline_part_name(job->order.pipeline, index);
+    const char *name = fv_plan_part_name(job->order.plan, index);
     job->error = (FvError){0};
     return fv_fail_parameter(&job->error, cause.status, name, "In the part '%s': %s", name,
                              cause.detail);
 }
 
-static bool open_file(FvJob *job, Input *input, FvBytes file, int page)
-{
-    FvReadOptions options = job->order.read;
-    options.page = page;
-    if (input != &job->inputs->image)
-        options.table = FV_TABLE_AS_KERNEL;
-    input->source = fv_source_open(job->site->device, file, &options, &job->error);
-    return input->source != NULL;
-}
-
-static bool open_stored(FvJob *job, Input *input, const char *id, int page)
+static bool find_stored(FvJob *job, Input *input, const char *id)
 {
     FvItem item = {.key = {FV_ITEM_IMAGE, job->order.owner}};
     snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
     if (fv_store_find(job->site->store, &item, &job->error))
-        input->mapping = fv_store_map_content(job->site->store, &item, &job->error);
+        input->file = fv_store_map_content(job->site->store, &item, &job->error);
     json_decref(item.about);
     input->blob = item.blob;
-    return input->mapping.data && open_file(job, input, input->mapping, page);
+    input->is_stored = true;
+    return input->file.data != NULL;
 }
 
 static bool lacks_image(const FvForm *form, FvError *error)
@@ -62,113 +55,146 @@ static bool lacks_image(const FvForm *form, FvError *error)
                              form->count ? names : "none");
 }
 
-static bool open_image(FvJob *job, FvForm *form)
+static bool find_image(FvJob *job, FvForm *form)
 {
     const FvOrder *order = &job->order;
+    Input *input = &job->inputs->parts[0];
+    bool is_form = fv_is_form(order->content_type, order->body);
+    if (is_form && !fv_form_parse(form, order->content_type, order->body, &job->error))
+        return false;
+    if (order->stored.text[0] && !job->site->store)
+        return fv_fail(&job->error, FV_NOT_FOUND, "This daemon stores no images. Send the file.");
     if (order->stored.text[0])
-        return open_stored(job, &job->inputs->image, order->stored.text, order->read.page);
-    job->file = order->body;
-    if (fv_is_form(order->content_type, order->body)) {
-        if (!fv_form_parse(form, order->content_type, order->body, &job->error))
-            return false;
-        const FvPart *image = fv_form_find(form, "image");
-        if (!image)
-            return lacks_image(form, &job->error);
-        job->file = image->content;
-    }
-    return open_file(job, &job->inputs->image, job->file, order->read.page);
+        return find_stored(job, input, order->stored.text);
+    const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
+    if (is_form && !image)
+        return lacks_image(form, &job->error);
+    job->file = input->file = image ? image->content : order->body;
+    return true;
 }
 
 /* One that is absent is left to the run, which knows whether its step can do without. */
-static bool open_part(FvJob *job, const FvForm *form, int index)
+static bool find_part(FvJob *job, const FvForm *form, int index)
 {
     Input *input = &job->inputs->parts[index];
-    const char *name = fv_pipeline_part_name(job->order.pipeline, index);
+    const char *name = fv_plan_part_name(job->order.plan, index);
     const FvPart *part = fv_form_find(form, name);
     if (part)
-        return open_file(job, input, part->content, FV_ONLY_PAGE);
-    return !job->site->store || !fv_is_hex(name) || open_stored(job, input, name, FV_ONLY_PAGE);
+        input->file = part->content;
+    return part || !job->site->store || !fv_is_hex(name) || find_stored(job, input, name);
 }
 
-/* The key does not say which column of a table was read. */
-static bool may_be_hot(const FvJob *job)
+bool fv_inputs_find(FvJob *job)
 {
-    const FvReadOptions *read = &job->order.read;
-    return job->inputs->image.mapping.data && !read->column[0] && !read->decimal;
+    int count = fv_plan_part_count(job->order.plan);
+    job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Input));
+    if (!job->inputs)
+        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+    job->inputs->count = count;
+    FvForm form;
+    form.count = 0;
+    if (!find_image(job, &form))
+        return false;
+    for (int i = 1; i < count; i++)
+        if (!find_part(job, &form, i))
+            return blame_part(job, i);
+    return true;
+}
+
+/* The key does not say how a table was read, and all pages would only push others' images out. */
+static bool uses_cache(const FvJob *job)
+{
+    const FvOrder *order = &job->order;
+    return job->inputs->parts[0].is_stored && !order->all_pages && !order->read.column[0] &&
+           !order->read.decimal;
 }
 
 static FvHotKey hot_key(const FvJob *job)
 {
-    return (FvHotKey){job->inputs->image.blob, job->order.read.page, job->inputs->reduction.factor};
+    const FvInputs *inputs = job->inputs;
+    return (FvHotKey){inputs->parts[0].blob, job->order.read.page, inputs->reduction.factor};
+}
+
+static void close_sources(FvInputs *inputs)
+{
+    for (int i = 0; i < inputs->count; i++) {
+        fv_source_close(inputs->parts[i].source);
+        inputs->parts[i].source = NULL;
+    }
 }
 
 bool fv_inputs_open(FvJob *job)
 {
-    const FvPipeline *pipeline = job->order.pipeline;
-    int part_count = fv_pipeline_part_count(pipeline);
-    FvInputs *inputs = job->inputs = calloc(1, sizeof *inputs + part_count * sizeof(Input));
-    if (!inputs)
-        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
-    inputs->part_count = part_count;
-    FvForm form;
-    form.count = 0;
-    if (!open_image(job, &form))
-        return false;
-    for (int i = 0; i < part_count; i++)
-        if (!open_part(job, &form, i))
+    FvInputs *inputs = job->inputs;
+    close_sources(inputs);
+    FvReadOptions options = job->order.read;
+    if (job->order.all_pages)
+        options.page = job->page;
+    for (int i = 0; i < inputs->count; i++) {
+        Input *input = &inputs->parts[i];
+        if (i > 0 && !input->file.data)
+            continue;
+        input->source = fv_source_open(job->site->device, input->file, &options, &job->error);
+        if (!input->source)
             return blame_part(job, i);
-
-    job->image = inputs->image.source;
-    job->header = *fv_source_header(job->image);
+        options.page = FV_ONLY_PAGE;
+        options.table = FV_TABLE_AS_KERNEL;
+    }
+    FvSource *image = inputs->parts[0].source;
+    job->header = *fv_source_header(image);
     inputs->reduction =
-        fv_source_shrink(job->image, fv_pipeline_reducible_by(pipeline, job->header.shape));
-    if (may_be_hot(job))
+        fv_source_shrink(image, fv_plan_reducible_by(job->order.plan, job->header.shape));
+    if (uses_cache(job))
         inputs->cached = fv_hot_find(job->site->hot, hot_key(job));
     return true;
 }
 
+const FvSource *fv_inputs_source(const FvJob *job, int part)
+{
+    const Input *parts = job->inputs->parts;
+    return parts[part].source ? parts[part].source : parts[0].source;
+}
+
+/* NULL if there is nothing to decode. */
+static FvSource *undecoded(const FvInputs *inputs, int part)
+{
+    return part == 0 && inputs->cached ? NULL : inputs->parts[part].source;
+}
+
 size_t fv_inputs_host_bytes(const FvJob *job)
 {
-    const FvInputs *inputs = job->inputs;
-    size_t bytes = inputs->cached ? 0 : fv_source_header(job->image)->host_bytes;
-    for (int i = 0; i < inputs->part_count; i++)
-        if (inputs->parts[i].source)
-            bytes += fv_source_header(inputs->parts[i].source)->host_bytes;
+    size_t bytes = 0;
+    for (int i = 0; i < job->inputs->count; i++)
+        if (undecoded(job->inputs, i))
+            bytes += fv_source_header(undecoded(job->inputs, i))->host_bytes;
     return bytes;
 }
 
 bool fv_inputs_decode(FvJob *job)
 {
-    FvInputs *inputs = job->inputs;
-    if (!inputs->cached && !fv_source_decode(job->image, &job->watch, &job->error))
-        return false;
-    for (int i = 0; i < inputs->part_count; i++) {
-        FvSource *part = inputs->parts[i].source;
-        if (part && !fv_source_decode(part, &job->watch, &job->error))
+    for (int i = 0; i < job->inputs->count; i++) {
+        FvSource *source = undecoded(job->inputs, i);
+        if (source && !fv_source_decode(source, &job->watch, &job->error))
             return blame_part(job, i);
     }
     return true;
 }
 
-void fv_inputs_load(FvJob *job, FvExec *x, FvRun *run)
+void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
 {
     FvInputs *inputs = job->inputs;
-    int count = inputs->part_count;
-    FvImage *parts = count ? fv_host_scratch(x, count * sizeof *parts) : NULL;
-    for (int i = 0; parts && i < count; i++)
-        if (inputs->parts[i].source)
+    FvImage *parts = fv_host_scratch(x, inputs->count * sizeof *parts);
+    if (!parts)
+        return;
+    for (int i = inputs->count - 1; i >= 0; i--)
+        if (undecoded(inputs, i))
             parts[i] = fv_source_load(inputs->parts[i].source, x);
+    if (inputs->cached)
+        parts[0] = fv_hot_pixels(inputs->cached);
+    else if (uses_cache(job) && fv_is_live(x))
+        inputs->kept = fv_hot_keep(job->site->hot, hot_key(job), x, parts[0]);
     run->parts = parts;
     run->reduction = inputs->reduction;
-    run->input = inputs->cached ? fv_hot_pixels(inputs->cached) : fv_source_load(job->image, x);
-    if (may_be_hot(job) && !inputs->cached && fv_is_live(x))
-        inputs->kept = fv_hot_keep(job->site->hot, hot_key(job), x, run->input);
-}
-
-static void close_input(Input *input)
-{
-    fv_source_close(input->source);
-    fv_store_unmap(input->mapping);
 }
 
 void fv_inputs_close(FvJob *job)
@@ -178,10 +204,10 @@ void fv_inputs_close(FvJob *job)
         return;
     fv_hot_release(job->site->hot, inputs->cached, false);
     fv_hot_release(job->site->hot, inputs->kept, !fv_failed(&job->error));
-    for (int i = 0; i < inputs->part_count; i++)
-        close_input(&inputs->parts[i]);
-    close_input(&inputs->image);
+    close_sources(inputs);
+    for (int i = 0; i < inputs->count; i++)
+        if (inputs->parts[i].is_stored)
+            fv_store_unmap(inputs->parts[i].file);
     free(inputs);
     job->inputs = NULL;
-    job->image = NULL;
 }

@@ -4,11 +4,14 @@
 
 #include "server/jobs/job.h"
 
-/* Finds the files, and reads their headers. */
+bool fv_inputs_find(FvJob *job);
+/* Reads their headers. With page=all it is called for each job->page, and drops the page before. */
 bool fv_inputs_open(FvJob *job);
+/* A part's, or the image's where the request lacks that part. */
+const FvSource *fv_inputs_source(const FvJob *job, int part);
 /* The most host memory that decoding them all holds at once. */
 size_t fv_inputs_host_bytes(const FvJob *job);
 bool fv_inputs_decode(FvJob *job);
-/* Sets the run's `input`, `reduction` and `parts`. */
-void fv_inputs_load(FvJob *job, FvExec *x, FvRun *run);
+/* Sets the run's `parts` and `reduction`. */
+void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run);
 void fv_inputs_close(FvJob *job);

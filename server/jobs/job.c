@@ -1,166 +1,175 @@
-/* The stages of a job that runs steps on a picture. */
-#include "core/arena.h"
+/* The stages of a job that runs steps on a picture. With page=all it goes through decoding,
+ * computing and encoding once for each page, so that it holds one page at a time. */
 #include "core/clock.h"
 #include "server/jobs/inputs.h"
 #include "server/jobs/kind.h"
-#include "server/jobs/report.h"
+#include "server/jobs/outputs.h"
+#include "server/jobs/script.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Where a run notes the time. */
+/* One run on a lane, and where it notes the time. */
 typedef struct {
-    int start, loaded, computed;
-    int steps[FV_MAX_STEPS + 1];
-} Marks;
+    FvJob *job;
+    int start, loaded;
+    int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
+    int taken;
+    FvStepMarks steps[FV_MAX_STEPS];
+} Lap;
 
-static FvImage load_and_run(FvJob *job, FvExec *x, Marks *marks)
+static void take(void *owner, FvExec *x, int output, FvImage result)
 {
-    FvRun run = {
-        .delivery = {.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true},
-        .marks = job->order.profile ? marks->steps : NULL,
-    };
-    marks->start = fv_mark(x);
-    fv_inputs_load(job, x, &run);
-    if (fv_failed(x->error))
-        return run.input;
-    if (job->sink)
-        run.delivery = fv_sink_delivery(job->sink);
-    marks->loaded = fv_mark(x);
-    FvImage result = fv_pipeline_run(job->order.pipeline, x, &run);
-    marks->computed = fv_mark(x);
-    return result;
-}
-
-static void fetch_signal(FvJob *job, FvExec *x, FvImage signal)
-{
-    void *values = fv_pool_alloc(job->site->device->host_pool, fv_image_bytes(signal));
-    job->result = fv_interleaved(signal, values);
-    if (values)
-        fv_download(x, values, signal);
-    else
-        fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory for the signal's values.");
+    Lap *lap = owner;
+    lap->computed[lap->taken++] = fv_mark(x);
+    fv_outputs_store(lap->job, x, output, result);
+    if (lap->taken < fv_plan_output_count(lap->job->order.plan))
+        lap->resumed[lap->taken] = fv_mark(x);
 }
 
 /* All that a lane does, and so all that a dry run counts. */
-static void run(FvJob *job, FvExec *x, Marks *marks)
+static void run(Lap *lap, FvExec *x)
 {
-    FvImage result = load_and_run(job, x, marks);
-    if (fv_failed(x->error))
-        return;
-    job->result = fv_interleaved(result, NULL);
-    if (job->sink)
-        fv_sink_store(job->sink, x, result);
-    else if (x->stream && job->order.form == FV_REPLY_JSON && fv_report_has_values(result))
-        fetch_signal(job, x, result);
+    FvJob *job = lap->job;
+    FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
+                     .take = take,
+                     .owner = lap,
+                     .marks = job->order.profile ? lap->steps : NULL};
+    lap->start = fv_mark(x);
+    fv_inputs_load(job, x, &run);
+    lap->loaded = lap->resumed[0] = fv_mark(x);
+    if (!fv_failed(x->error))
+        fv_plan_run(job->order.plan, x, &run);
+}
+
+static void blame_page(FvJob *job)
+{
+    if (job->order.all_pages && job->header.page_count > 1)
+        fv_blame_place(&job->error, "On page %d", job->page);
+}
+
+static bool open_page(FvJob *job)
+{
+    fv_outputs_close_page(job);
+    return fv_watch_check(&job->watch, &job->error) && fv_inputs_open(job) &&
+           fv_outputs_open_page(job);
+}
+
+/* Makes a dry run, and raises the job's needs to this page's. */
+static bool plan_page(FvJob *job)
+{
+    if (!open_page(job))
+        return false;
+    FvExec x;
+    fv_exec_begin_dry(&x, job->site->device, job->order.read.max_pixels, &job->error);
+    run(&(Lap){.job = job}, &x);
+    size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
+    fv_exec_end(&x);
+
+    FvMemory need = {fv_inputs_host_bytes(job) + x.cost.host_bytes + output_bytes, 0};
+    *(job->site->device->backend->uses_host_memory ? &need.host : &need.device) +=
+        x.cost.device_bytes;
+    job->need.host = FV_MAX(job->need.host, need.host);
+    job->need.device = FV_MAX(job->need.device, need.device);
+    job->planned_bytes = FV_MAX(job->planned_bytes, x.cost.device_bytes);
+    job->work = FV_MAX(job->work, x.cost.work); /* it gives up its lane after each page */
+    return !fv_failed(&job->error);
+}
+
+static int page_count(const FvJob *job)
+{
+    return job->order.all_pages ? job->header.page_count : 1;
 }
 
 static void plan(FvJob *job)
 {
-    if (!fv_inputs_open(job))
+    if (!fv_script_read(&job->order, job->site->device->host_pool, &job->error) ||
+        !fv_inputs_find(job) || !fv_outputs_create(job))
         return;
-    if (job->order.form == FV_REPLY_FILE) {
-        job->sink = fv_sink_open(job->site->device, &job->order.write, job->image, &job->error);
-        if (!job->sink)
-            return;
-    }
-    FvExec x;
-    Marks marks;
-    fv_exec_begin_dry(&x, job->site->device, job->order.read.max_pixels, &job->error);
-    run(job, &x, &marks);
-    size_t json_bytes =
-        job->order.form == FV_REPLY_JSON ? fv_report_bytes(job->result, &x.findings) : 0;
-    fv_exec_end(&x);
-    if (fv_failed(&job->error))
-        return;
-
-    job->work = x.cost.work;
-    job->planned_bytes = x.cost.device_bytes;
-    job->need.host = fv_inputs_host_bytes(job) + x.cost.host_bytes +
-                     (job->sink ? fv_sink_host_bytes(job->sink) : json_bytes);
-    if (job->site->device->backend->uses_host_memory)
-        job->need.host += x.cost.device_bytes;
-    else
-        job->need.device = x.cost.device_bytes;
+    while (plan_page(job) && page_count(job) <= FV_MAX_PAGES && job->page + 1 < page_count(job))
+        job->page++;
+    blame_page(job);
+    if (page_count(job) > FV_MAX_PAGES)
+        fv_fail_parameter(&job->error, FV_TOO_LARGE, "page",
+                          "The file has %d pages, and page=all takes at most %d. Split it, or ask "
+                          "for one page at a time.",
+                          page_count(job), FV_MAX_PAGES);
+    job->page = 0;
+    job->need.host += fv_outputs_lasting_bytes(job);
 }
 
 static void decode(FvJob *job)
 {
-    fv_inputs_decode(job);
+    if (page_count(job) == 1 || open_page(job))
+        fv_inputs_decode(job);
+    blame_page(job);
 }
 
 /* The scheduler books a lane's whole time as compute. The codecs' share moves out of that. */
-static void split_times(FvJob *job, FvExec *x, const Marks *marks, double elapsed)
+static void split_times(const Lap *lap, FvExec *x, double elapsed)
 {
-    double load = fv_seconds_between(x, marks->start, marks->loaded);
-    double steps = fv_seconds_between(x, marks->loaded, marks->computed);
+    FvJob *job = lap->job;
+    double load = fv_seconds_between(x, lap->start, lap->loaded), steps = 0;
+    for (int i = 0; i < lap->taken; i++)
+        steps += fv_seconds_between(x, lap->resumed[i], lap->computed[i]);
     double store = FV_MAX(elapsed - load - steps, 0);
     job->times.decode += load;
     job->times.encode += store;
     job->times.compute -= load + store;
-    if (!job->order.profile)
-        return;
-    int count = fv_pipeline_length(job->order.pipeline);
-    job->times.steps = calloc(count, sizeof *job->times.steps);
+    int count = job->order.profile ? fv_plan_step_count(job->order.plan) : 0;
+    if (count > 0 && !job->times.steps)
+        job->times.steps = calloc(count, sizeof *job->times.steps);
     for (int i = 0; job->times.steps && i < count; i++)
-        job->times.steps[i] = fv_seconds_between(x, marks->steps[i], marks->steps[i + 1]);
+        job->times.steps[i] += fv_seconds_between(x, lap->steps[i].begin, lap->steps[i].end);
 }
 
 static void compute(FvJob *job, FvStream *stream)
 {
     double start = fv_now();
     FvExec x;
-    Marks marks = {0};
+    Lap lap = {.job = job};
     fv_exec_begin(&x, stream, &job->watch, job->order.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
-    run(job, &x, &marks);
+    x.page = job->page;
+    x.page_count = page_count(job);
+    run(&lap, &x);
     if (fv_wait(&x)) {
-        split_times(job, &x, &marks, fv_now() - start);
+        split_times(&lap, &x, fv_now() - start);
         job->findings = x.findings;
         x.findings = (FvFindings){0};
     }
     fv_exec_end(&x);
+    job->has_more_pages = job->page + 1 < page_count(job);
+    blame_page(job);
+}
+
+static void drop_findings(FvJob *job)
+{
+    fv_findings_free(&job->findings);
+    job->findings = (FvFindings){0};
 }
 
 static void encode(FvJob *job)
 {
-    if (job->order.form == FV_REPLY_NOTHING)
-        return;
-    if (job->sink) {
-        if (!fv_sink_encode(job->sink, &job->watch, &job->error))
-            return;
-        job->reply = fv_sink_file(job->sink);
-        job->media_type = fv_format_media_type(fv_sink_format(job->sink));
-        job->report = fv_report_scalars(&job->findings);
-    } else {
-        job->json = fv_report_all(job->order.pipeline, job->result, &job->findings);
-        job->reply = (FvBytes){(const uint8_t *)job->json, job->json ? strlen(job->json) : 0};
-        job->media_type = "application/json";
-    }
-    if (!job->report && !job->json)
-        fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
+    if (!fv_outputs_encode_page(job))
+        blame_page(job);
+    else if (!job->has_more_pages)
+        fv_outputs_reply(job);
+    drop_findings(job);
+    job->page += job->has_more_pages;
 }
 
 static void trim(FvJob *job)
 {
-    if (fv_failed(&job->error)) {
-        fv_sink_close(job->sink);
-        job->sink = NULL;
-        job->reply = (FvBytes){0};
-    }
+    if (fv_failed(&job->error))
+        fv_outputs_free(job);
     fv_inputs_close(job);
-    fv_findings_free(&job->findings);
-    job->findings = (FvFindings){0};
-    if (job->result.data)
-        fv_pool_free(job->site->device->host_pool, job->result.data);
-    job->result.data = NULL;
+    drop_findings(job);
 }
 
 static void clear(FvJob *job)
 {
-    fv_sink_close(job->sink);
-    fv_pipeline_free(job->order.pipeline);
-    free(job->json);
+    fv_outputs_free(job);
+    fv_plan_free(job->order.plan);
     free(job->times.steps);
 }
 

@@ -46,6 +46,7 @@ typedef struct {
 } FvSite;
 
 typedef struct FvInputs FvInputs;
+typedef struct FvOutputs FvOutputs;
 typedef struct FvJob FvJob;
 typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
 
@@ -70,11 +71,10 @@ struct FvJob {
     /* The stages' own. */
     const FvSite *site;
     FvInputs *inputs;
-    FvSource *image; /* one of them */
-    FvSink *sink;    /* NULL unless the reply is a file */
-    FvImage result;  /* its shape; a signal's values too, for JSON */
+    FvOutputs *outputs;
+    int page;            /* the present one, with page=all */
+    bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;
-    char *json;
     FvMemory need;
     size_t planned_bytes; /* the part of `need` that is for images */
     double work;

@@ -7,18 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES_PER_NUMBER = 160 }; /* its node, and its text while the buffer for that doubles */
+enum { TEXT_PER_NUMBER = 40, TEXT_PER_STEP = 512 };
+enum { SCRATCH_PER_NUMBER = 120 }; /* its node, and the text's buffer while that doubles */
 
 bool fv_report_has_values(FvImage result)
 {
     return result.kind == FV_SIGNAL || result.kind == FV_SIGNAL_SPECTRUM;
 }
 
-size_t fv_report_bytes(FvImage result, const FvFindings *findings)
+FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings)
 {
-    size_t values =
-        fv_report_has_values(result) ? fv_image_bytes(result) + fv_print_bound(result) : 0;
-    return findings->numbers * BYTES_PER_NUMBER + values;
+    size_t numbers = findings->numbers;
+    FvReportBytes bytes = {.text = numbers * TEXT_PER_NUMBER + (trail->length + 1) * TEXT_PER_STEP,
+                           .scratch = numbers * SCRATCH_PER_NUMBER};
+    if (fv_report_has_values(result)) {
+        bytes.text += fv_print_bound(result);
+        bytes.values = fv_image_bytes(result);
+    }
+    return bytes;
 }
 
 static json_t *number(FvFindingType type, double value)
@@ -91,28 +97,37 @@ static void add_findings(json_t **object, const FvFindings *findings, int step)
     }
 }
 
-char *fv_report_all(const FvPipeline *pipeline, FvImage result, const FvFindings *findings)
+char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
+                    const FvFindings *findings)
 {
-    int count = fv_pipeline_length(pipeline);
     json_t *steps = json_array();
-    for (int i = 0; i < count; i++) {
-        json_t *step = json_pack("{ss}", "op", fv_pipeline_op(pipeline, i)->name);
-        add_findings(&step, findings, i);
+    for (int i = 0; i < trail->length; i++) {
+        json_t *step = json_pack("{ss}", "op", fv_plan_op(plan, trail->steps[i])->name);
+        add_findings(&step, findings, trail->steps[i]);
         fv_json_push(&steps, step);
     }
-    json_t *report = json_pack("{si si si}", "width", result.width, "height", result.height,
-                               "channels", result.channels);
-    add_findings(&report, findings, count - 1);
+    json_t *report =
+        json_pack("{so* si si si}", "page", page < 0 ? NULL : json_integer(page), "width",
+                  result.width, "height", result.height, "channels", result.channels);
+    add_findings(&report, findings, fv_last_step(trail));
     fv_json_set(&report, "steps", steps);
     char *text = fv_json_document(report);
     return fv_report_has_values(result) ? with_values(text, result) : text;
 }
 
-char *fv_report_scalars(const FvFindings *findings)
+static bool is_on(const FvTrail *trail, int step)
+{
+    for (int i = 0; i < trail->length; i++)
+        if (trail->steps[i] == step)
+            return true;
+    return false;
+}
+
+char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings)
 {
     json_t *report = json_object();
     for (int i = 0; i < findings->count; i++)
-        if (findings->items[i].form == FV_FOUND_SCALAR)
+        if (findings->items[i].form == FV_FOUND_SCALAR && is_on(trail, findings->items[i].step))
             fv_json_set(&report, findings->items[i].name, value_of(&findings->items[i]));
     return fv_json_dump(report, JSON_ENSURE_ASCII);
 }

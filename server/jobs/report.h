@@ -1,14 +1,23 @@
 /* A job's findings as JSON. The texts are for the caller to free, and NULL without memory. */
 #pragma once
 
-#include "ops/pipeline.h"
+#include "ops/plan.h"
 
 /* Whether fv_report_all lists the samples of such a result. */
 bool fv_report_has_values(FvImage result);
-/* The most memory that fv_report_all takes, given a dry run's result and findings. */
-size_t fv_report_bytes(FvImage result, const FvFindings *findings);
 
-/* The body of a JSON reply. A result that has values is interleaved, in host memory. */
-char *fv_report_all(const FvPipeline *pipeline, FvImage result, const FvFindings *findings);
-/* Every step's scalars in one object, in ASCII. Of two with one name, the later stays. */
-char *fv_report_scalars(const FvFindings *findings);
+typedef struct {
+    size_t text, scratch; /* the second only while the first is written */
+    size_t values;        /* a signal's, in host memory */
+} FvReportBytes;
+
+/* The most memory that a report takes, given a dry run's result and findings. */
+FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings);
+
+/* An output's JSON. A result that has values is interleaved, in host memory. `page` is left out
+ * where it is negative. */
+char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
+                    const FvFindings *findings);
+/* The scalars of the trail's steps in one object, in ASCII. Of two with one name, the later stays.
+ */
+char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings);

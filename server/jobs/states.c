@@ -14,6 +14,8 @@ static FvJobState next_state(FvScheduler *s, FvJob *job)
 {
     if (fv_failed(&job->error))
         return FV_JOB_DONE;
+    if (job->state == FV_JOB_ENCODING && job->has_more_pages)
+        return FV_JOB_DECODING;
     if (job->state != FV_JOB_PLANNING)
         return job->state + 1;
     job->is_short = job->work <= s->short_work;
@@ -24,7 +26,7 @@ static FvJobState next_state(FvScheduler *s, FvJob *job)
 
 static FvMemory memory_kept(const FvJob *job)
 {
-    if (job->state == FV_JOB_ENCODING)
+    if (job->state == FV_JOB_ENCODING && !job->has_more_pages)
         return (FvMemory){.host = job->held.host};
     return job->state == FV_JOB_DONE ? (FvMemory){.host = job->reply.size} : job->held;
 }
@@ -66,12 +68,12 @@ static void deliver(FvScheduler *s, FvJob *job)
 }
 
 /* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
- * True if that is this thread: the host pool decodes what it has planned. */
+ * True if that is this thread: the host pool decodes what it has planned, and the next page. */
 static bool advance(FvScheduler *s, FvJob *job)
 {
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
         fv_log_line(FV_LOG_ERROR, "the device is lost: %s", job->error.detail);
-    if (fv_failed(&job->error) || job->state == FV_JOB_ENCODING)
+    if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
         fv_job_trim(job);
 
     pthread_mutex_lock(&s->lock);

@@ -1,5 +1,6 @@
 """A small client for the daemon. Each request has its own connection, so threads may share one."""
 
+import email.parser
 import http.client
 import io
 import json
@@ -20,6 +21,19 @@ class Reply:
 
     def json(self):
         return json.loads(self.body)
+
+    def parts(self):
+        """Of a multipart reply, by name, each as a reply of its own."""
+        assert self.status == 200, self
+        head = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode()
+        form = email.parser.BytesParser().parsebytes(head + self.body)
+        assert not form.defects
+        return {
+            part.get_param("name", header="Content-Disposition"): Reply(
+                200, part, part.get_payload(decode=True)
+            )
+            for part in form.get_payload()
+        }
 
     def __repr__(self):
         return f"Reply({self.status}, {self.body[:600]!r})"
@@ -90,6 +104,12 @@ class Client:
         if parts is None:
             return self.request("POST", path, npy_bytes(body))
         return self.request("POST", path, *multipart({"image": body, **parts}))
+
+    def pipeline(self, document, image, parts=None, headers=None, **query):
+        """`document` is the pipeline's bytes, or what is to be written as JSON."""
+        text = document if isinstance(document, bytes) else json.dumps(document).encode()
+        body, form = multipart({"pipeline": text, "image": image, **(parts or {})})
+        return self.request("POST", f"/v1/run?{urlencode(query)}", body, form | (headers or {}))
 
     def array(self, steps, body, parts=None, **query):
         reply = self.post(steps, body, parts, format="npy", **query)

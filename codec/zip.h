@@ -1,0 +1,13 @@
+/* Writes a ZIP archive of files that are stored as they are, since pictures come compressed. It has
+ * no times, so the same files give the same bytes. */
+#pragma once
+
+#include "codec/buffer.h"
+
+typedef struct {
+    const char *name; /* in ASCII */
+    FvBytes bytes;
+} FvZipEntry;
+
+/* `archive` must be empty. Refuses 4 GiB or more. */
+bool fv_zip_write(FvBuffer *archive, const FvZipEntry *entries, int count, FvError *error);

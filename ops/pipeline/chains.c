@@ -1,0 +1,101 @@
+/* Runs a plan. An image is held once for each chain that will take it, and each lets go when it has
+ * read it for the last time. The holds are on memory, so a crop keeps the picture that it views. */
+#include "ops/pipeline/chains.h"
+
+#include "core/arena.h"
+#include "ops/pipeline/names.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FvImage image;
+    FvLineage lineage;
+} Value;
+
+typedef struct {
+    const FvPlan *plan;
+    const FvPlanRun *run;
+    FvExec *x;
+    Value *values;      /* one for each slot */
+    FvImage *arguments; /* room for any chain's parts */
+} Runner;
+
+static void refuse_missing_start(const FvPlan *plan, const char *name, FvError *error)
+{
+    FvNames names = {.typed = name};
+    for (int i = 0; i <= plan->chain_count; i++)
+        fv_names_offer(&names, plan->slots[i].name);
+    char guess[96] = "";
+    if (fv_names_has_guess(&names))
+        snprintf(guess, sizeof guess, " Did you mean \"%s\"?", names.nearest);
+    fv_fail_parameter(error, FV_BAD_REQUEST, "from",
+                      "\"%.60s\" is neither a result nor a part of the request.%s Define it in "
+                      "\"results\", or send it as in curl -F %.60s=@FILE.",
+                      name, guess, name);
+}
+
+static void deliver(const Runner *runner, const FvSlot *chain, const FvPipeline *steps, FvRun *run)
+{
+    FvExec *x = runner->x;
+    run->delivery = runner->run->deliveries[chain->output];
+    FvImage result = fv_pipeline_run(steps, x, run);
+    if (fv_failed(x->error))
+        return;
+    FvScope scope = fv_scope(x);
+    runner->run->take(runner->run->owner, x, chain->output, result);
+    fv_scope_end(x, scope);
+    fv_release(x, result, (FvImage){0});
+}
+
+static void run_chain(const Runner *runner, int slot)
+{
+    static const FvPipeline no_steps;
+    const FvPlan *plan = runner->plan;
+    const FvSlot *chain = &plan->slots[slot];
+    FvExec *x = runner->x;
+    Value start = runner->values[chain->from];
+    if (!fv_given(start.image)) {
+        refuse_missing_start(plan, plan->slots[chain->from].name, x->error);
+        return;
+    }
+    for (int i = 0; i < chain->steps->part_count; i++)
+        runner->arguments[i] = runner->values[chain->parts[i]].image;
+    x->lineage = start.lineage;
+    FvRun run = {
+        .input = start.image,
+        .reduction = chain->from == plan->chain_count ? runner->run->reduction : (FvReduction){0},
+        .parts = runner->arguments,
+        .is_intermediate = chain->uses > 0,
+        .alpha = chain->is_argument ? FV_WANTS_STRAIGHT : FV_WANTS_EITHER,
+        .first_step = chain->first_step,
+        .marks = runner->run->marks ? runner->run->marks + chain->first_step : NULL,
+    };
+    if (!run.is_intermediate) {
+        deliver(runner, chain, chain->steps, &run);
+        return;
+    }
+    FvImage result = fv_pipeline_run(chain->steps, x, &run);
+    runner->values[slot] = (Value){result, x->lineage};
+    fv_hold(x, result, chain->uses + (chain->output >= 0));
+    if (chain->output >= 0)
+        deliver(runner, chain, &no_steps, &(FvRun){.input = result});
+}
+
+void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
+{
+    Runner runner = {plan, run, x, fv_host_scratch(x, plan->slot_count * sizeof(Value)),
+                     fv_host_scratch(x, plan->slot_count * sizeof(FvImage))};
+    if (!runner.values || !runner.arguments)
+        return;
+    for (int slot = plan->chain_count; slot < plan->slot_count; slot++) {
+        FvImage part = run->parts[slot - plan->chain_count];
+        runner.values[slot] = (Value){part, x->lineage};
+        fv_hold(x, part, plan->slots[slot].uses);
+        fv_release(x, part, (FvImage){0});
+    }
+    x->step_count = plan->step_count;
+    for (int i = 0; i < plan->chain_count && !fv_failed(x->error); i++) {
+        run_chain(&runner, plan->order[i]);
+        fv_blame_chain(plan->slots[plan->order[i]].name, x->error);
+    }
+}

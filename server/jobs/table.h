@@ -1,0 +1,13 @@
+/* A step's findings as CSV. The table is made of the fullest form that the step has:
+ *
+ *     records    a row for each, and a column for each number in it
+ *     tables     a column for each of their rows, such as a histogram's channels, after `index`
+ *     lists      a column for each, after `index`
+ *     scalars    one row */
+#pragma once
+
+#include "core/findings.h"
+
+/* For the caller to free; NULL without memory. A `page` that is not negative becomes the first
+ * column, and then only page 0 has the header. */
+char *fv_findings_as_csv(const FvFindings *findings, int step, int page);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 8 };
+enum { THREADS = 8, TOPIC_SLOTS = 1024 };
 #define DELAY_SECONDS 0.1
 
 typedef TAILQ_HEAD(List, FvErrand) List;
@@ -18,7 +18,17 @@ struct FvErrands {
     pthread_cond_t woken;
     List ready, put_off; /* each in the order of their times */
     bool closed;
+    uint64_t mentions;
+    uint64_t last_mentions[TOPIC_SLOTS]; /* topics that share a slot cost a needless run */
 };
+
+static uint64_t *last_mention(FvErrands *errands, const char *topic)
+{
+    unsigned hash = 0;
+    while (*topic)
+        hash = hash * 31 + (unsigned char)*topic++;
+    return &errands->last_mentions[hash % TOPIC_SLOTS];
+}
 
 /* Under the lock. NULL once it is closed and nothing is left. */
 static FvErrand *take(FvErrands *errands)
@@ -28,8 +38,10 @@ static FvErrand *take(FvErrands *errands)
         bool is_due = waiting && (errands->closed || waiting->due <= fv_now());
         List *list = is_due && TAILQ_EMPTY(&errands->ready) ? &errands->put_off : &errands->ready;
         FvErrand *errand = TAILQ_FIRST(list);
-        if (errand)
+        if (errand) {
             TAILQ_REMOVE(list, errand, link);
+            errand->mentions = errands->mentions;
+        }
         if (errand || errands->closed)
             return errand;
         if (waiting) {
@@ -97,6 +109,8 @@ static void enqueue(FvErrands *errands, List *list, FvErrand *errand)
 {
     pthread_mutex_lock(&errands->lock);
     bool closed = errands->closed;
+    if (list == &errands->put_off && *last_mention(errands, errand->topic) > errand->mentions)
+        list = &errands->ready;
     if (!closed) {
         TAILQ_INSERT_TAIL(list, errand, link);
         pthread_cond_signal(&errands->woken);
@@ -121,6 +135,7 @@ void fv_errands_put_off(FvErrands *errands, FvErrand *errand, const char *topic)
 void fv_errands_mention(FvErrands *errands, const char *topic)
 {
     pthread_mutex_lock(&errands->lock);
+    *last_mention(errands, topic) = ++errands->mentions;
     for (FvErrand *errand = TAILQ_FIRST(&errands->put_off), *next; errand; errand = next) {
         next = TAILQ_NEXT(errand, link);
         if (strcmp(errand->topic, topic) != 0)

@@ -11,6 +11,7 @@ typedef struct FvErrand {
     void *context;
     const char *topic; /* of one that is put off */
     double due;
+    uint64_t mentions; /* that there had been when it began to run */
     TAILQ_ENTRY(FvErrand) link;
 } FvErrand;
 
@@ -22,6 +23,7 @@ void fv_errands_close(FvErrands *errands);
 void fv_errands_free(FvErrands *errands); /* closes it; takes NULL */
 
 void fv_errands_post(FvErrands *errands, FvErrand *errand);
-/* For an errand that waits for something: runs it in 0.1 s, or once its topic is mentioned. */
+/* For an errand that waits for something: runs it in 0.1 s, or once its topic is mentioned.
+ * A mention since it began its last run counts too, since that run may have missed the news. */
 void fv_errands_put_off(FvErrands *errands, FvErrand *errand, const char *topic);
 void fv_errands_mention(FvErrands *errands, const char *topic);

@@ -51,7 +51,7 @@ static void write_memory(FvService *service, FILE *out)
 static void write_load(FvService *service, FILE *out)
 {
     FvLoad load = fv_scheduler_load(service->scheduler);
-    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_trouble(service));
+    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_unreadiness(service));
     fv_metric_write(out, "gpu", "1 where steps run on a GPU",
                     !service->site.device->backend->uses_host_memory);
     fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
@@ -75,6 +75,12 @@ static void write_store(FvService *service, FILE *out)
     fv_metric_write(out, "store_limit_bytes", "The setting store-size",
                     (double)service->settings->store_size);
     fv_metric_write(out, "stored_jobs_queued", "Asynchronous jobs that wait", store.queued_jobs);
+    fv_metric_write(out, "stored_jobs_running", "Asynchronous jobs that run", store.running_jobs);
+    FvFleet *fleet = fv_fleet_of(service->site.store);
+    fv_metric_write(out, "broker_away", "1 while the fleet's broker cannot be used",
+                    fleet && !fv_fleet_is_there(fleet, &(FvError){0}));
+    fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
+                    fleet ? (double)fv_fleet_lapsed_claims(fleet) : 0);
     fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
     FvHotUsage cache = fv_hot_usage(service->site.hot);
     fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);

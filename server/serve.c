@@ -64,9 +64,22 @@ static void await_work(FvService *service, double seconds)
         continue;
 }
 
+/* A load balancer needs time to see that /readyz fails. A second signal ends the wait. */
+static void take_leave(FvService *service)
+{
+    service->leaving = true;
+    if (service->runner && fv_fleet_of(service->site.store))
+        fv_runner_drain(service->runner);
+    double until = fv_now() + service->settings->drain_delay;
+    while (fv_now() < until && !fv_scheduler_is_broken(service->scheduler) &&
+           !told_to_stop(service, 20))
+        continue;
+}
+
 static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
 {
     sd_notify(false, "STOPPING=1");
+    take_leave(service);
     fv_service_drain(service);
     fv_http_stop_accepting(http);
     fv_listeners_close(listeners);

@@ -31,10 +31,11 @@ static void log_choice(const FvService *service, const FvDeviceInfo *info)
 static bool open_store(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvError *trouble = settings->state_dir_is_default ? &service->store_trouble : error;
+    FvError *trouble =
+        settings->state_dir_is_default && !settings->broker ? &service->store_trouble : error;
     FvStore *store = fv_store_open(settings, trouble);
-    if (store &&
-        fv_signer_load(&service->signer, settings, settings->signing_key_file ? error : trouble))
+    if (store && fv_signer_load(&service->signer, settings, store,
+                                settings->signing_key_file ? error : trouble))
         service->site.store = store;
     else
         fv_store_close(store);
@@ -188,4 +189,9 @@ const char *fv_service_trouble(FvService *service)
         return "A long job that was running at a crash is being rerun alone; the log names it. Try "
                "again later, or with 'Prefer: respond-async'.";
     return NULL;
+}
+
+const char *fv_service_unreadiness(FvService *service)
+{
+    return service->leaving ? "The daemon is about to shut down." : fv_service_trouble(service);
 }

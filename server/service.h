@@ -31,6 +31,7 @@ typedef struct {
 
     atomic_int requests; /* begun, and not yet answered in full */
     atomic_int watchers; /* of them, long polls and event streams */
+    atomic_bool leaving; /* fails /readyz, and still takes work */
     atomic_bool draining;
 
     pthread_t warmer;
@@ -53,3 +54,5 @@ void fv_service_close(FvService *service);
 
 /* NULL while the service takes jobs; else why it does not. */
 const char *fv_service_trouble(FvService *service);
+/* The same for whether it should be sent any. */
+const char *fv_service_unreadiness(FvService *service);

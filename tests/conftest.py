@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import BUILD, ROOT, Daemon  # noqa: E402
+from support import BUILD, ROOT, Daemon, servers  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +30,18 @@ def start_daemon():
             return daemon
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def shared_broker(tmp_path_factory):
+    with servers.Broker(tmp_path_factory.mktemp("broker")) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def shared_bucket(tmp_path_factory):
+    with servers.Bucket(tmp_path_factory.mktemp("bucket")) as bucket:
+        yield bucket
 
 
 @pytest.fixture(scope="session")

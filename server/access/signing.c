@@ -55,9 +55,10 @@ static bool load(FvSigner *signer, const FvSettings *settings, bool may_make, Fv
     return !fv_failed(error);
 }
 
-bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error)
+bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvStore *store, FvError *error)
 {
-    return load(signer, settings, true, error);
+    *signer = (FvSigner){.fleet = settings->signing_key_file ? NULL : fv_fleet_of(store)};
+    return signer->fleet || load(signer, settings, true, error);
 }
 
 bool fv_signer_inspect(const FvSettings *settings, FvError *error)
@@ -73,6 +74,8 @@ typedef struct {
 static FvDigest digest_target(const FvSigner *signer, const char *target, size_t length)
 {
     FvDigest digest = signer->secret;
+    if (signer->fleet)
+        fv_digest_add_text(&digest, fv_fleet_secret(signer->fleet).text);
     fv_digest_add(&digest, (FvBytes){(const uint8_t *)target, length});
     return digest;
 }

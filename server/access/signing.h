@@ -3,13 +3,16 @@
 #pragma once
 
 #include "server/access/clients.h"
+#include "server/fleet/fleet.h"
 
 typedef struct {
     FvDigest secret;
+    FvFleet *fleet; /* NULL, or whose secret counts instead */
 } FvSigner;
 
-/* Reads signing-key-file, or else the key in state-dir, which it makes the first time. */
-bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvError *error);
+/* Reads signing-key-file. Without that it takes the secret of the store's fleet, or else the key in
+ * state-dir, which it makes the first time. */
+bool fv_signer_load(FvSigner *signer, const FvSettings *settings, FvStore *store, FvError *error);
 
 /* Whether that would succeed. It changes nothing. */
 bool fv_signer_inspect(const FvSettings *settings, FvError *error);

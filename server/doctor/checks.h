@@ -25,6 +25,9 @@ void fv_check_add(FvChecks *checks, const char *name, FvVerdict verdict, const c
 void fv_diagnose_gpu(FvChecks *checks, FvVerdict verdict, const FvSettings *settings,
                      const FvError *error);
 
+/* For settings with a broker. It writes nothing there, and one small file to the bucket. */
+void fv_check_fleet(FvChecks *checks, const FvSettings *settings);
+
 /* Runs a job, and compares it with the same on `reference` unless that is NULL. */
 void fv_try_job(FvChecks *checks, FvDevice *device, FvDevice *reference);
 void fv_measure_bus(FvChecks *checks, FvDevice *device);

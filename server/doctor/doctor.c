@@ -166,7 +166,7 @@ bool fv_doctor(char **flags)
     if (!fv_failed(&error)) {
         check_access(&checks, &settings);
         check_listeners(&checks, &settings);
-        check_store(&checks, &settings);
+        (settings.broker ? fv_check_fleet : check_store)(&checks, &settings);
         backend = check_devices(&checks, &settings);
     }
     fv_settings_free(&settings);

@@ -68,7 +68,7 @@ void fv_answer_health(FvRequest *request)
 
 void fv_answer_ready(FvRequest *request)
 {
-    const char *trouble = fv_service_trouble(request->service);
+    const char *trouble = fv_service_unreadiness(request->service);
     if (trouble)
         fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", trouble);
     else

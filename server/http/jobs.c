@@ -126,8 +126,9 @@ static bool has_more_to_watch(FvRequest *request)
 /* The progress first: it goes with the job's end, and must not seem to fall before that. */
 static void look(FvRequest *request)
 {
-    request->progress = fv_runner_progress(request->service->runner, request->item.key);
+    double progress_here = fv_runner_progress(request->service->runner, request->item.key);
     fv_find_item(request);
+    request->progress = FV_MAX(progress_here, request->item.progress);
 }
 
 static void await_end(FvRequest *request)

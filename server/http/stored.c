@@ -5,6 +5,9 @@
 bool fv_needs_store(FvRequest *request)
 {
     const FvService *service = request->service;
+    FvFleet *fleet = fv_fleet_of(service->site.store);
+    if (fleet)
+        return fv_fleet_is_there(fleet, &request->error);
     return service->site.store ||
            fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                      "This daemon keeps no images or jobs. %s", service->store_trouble.detail);

@@ -1,6 +1,7 @@
 #include "server/jobs/runner.h"
 
 #include "core/clock.h"
+#include "server/fleet/fleet.h"
 #include "server/jobs/ticket.h"
 #include "server/log.h"
 
@@ -20,10 +21,12 @@ typedef struct {
     sem_t done;
     FvJob job;
     FvItemKey key; /* of that job, or zeroed; under the lock */
+    FvHold hold;
 } Worker;
 
 struct FvRunner {
     FvRunnerOptions options;
+    FvFleet *fleet; /* or NULL */
     FvShare share;
     int started;
     atomic_int busy;
@@ -31,9 +34,40 @@ struct FvRunner {
     _Atomic double alone_since; /* or 0 */
     pthread_mutex_t lock;       /* held from a claim until its worker has the key */
     pthread_cond_t woken;
-    bool on_hold; /* before the beginning, and while a job runs alone */
+    bool on_hold;     /* before the beginning, and while a job is to run alone */
+    bool has_lookout; /* a worker waits for the fleet's next job, and the others for that one */
     Worker workers[];
 };
+
+/* Under the lock, which it drops meanwhile. */
+static void await_job(FvRunner *runner)
+{
+    if (!runner->fleet || runner->on_hold || runner->has_lookout) {
+        pthread_cond_wait(&runner->woken, &runner->lock);
+        return;
+    }
+    runner->has_lookout = true;
+    pthread_mutex_unlock(&runner->lock);
+    fv_fleet_await_job(runner->fleet);
+    pthread_mutex_lock(&runner->lock);
+    runner->has_lookout = false;
+}
+
+/* Under the lock. */
+static void take_on(Worker *worker, const FvItem *item)
+{
+    FvRunner *runner = worker->runner;
+    worker->key = item->key;
+    runner->on_hold = item->crashes > 0;
+    runner->busy++;
+    if (!runner->fleet)
+        return;
+    fv_fleet_hold(runner->fleet, &worker->hold, item, &worker->job.watch);
+    pthread_cond_signal(&runner->woken); /* for the next lookout */
+    /* Waiting for the others here keeps plain requests going meanwhile. */
+    while (item->crashes > 0 && runner->busy > 1)
+        pthread_cond_wait(&runner->woken, &runner->lock);
+}
 
 /* Waits for a job. False once the runner drains. */
 static bool claim(Worker *worker, FvItem *item)
@@ -44,34 +78,33 @@ static bool claim(Worker *worker, FvItem *item)
     while (!claimed && !runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
         FvError error = {0};
         claimed = !runner->on_hold && fv_store_claim_job(runner->options.store, item, &error);
-        if (fv_failed(&error)) {
+        if (fv_failed(&error) && error.status != FV_BUSY) {
             fv_log_line(FV_LOG_ERROR, "cannot begin a job: %s", error.detail);
             pthread_cond_timedwait(&runner->woken, &runner->lock,
                                    &(struct timespec){.tv_sec = time(NULL) + 2});
         } else if (!claimed) {
-            pthread_cond_wait(&runner->woken, &runner->lock);
+            await_job(runner);
         }
     }
-    if (claimed) {
-        worker->key = item->key;
-        runner->on_hold = item->crashes > 0;
-        runner->busy++;
-    }
+    if (claimed)
+        take_on(worker, item);
     pthread_mutex_unlock(&runner->lock);
     return claimed;
 }
 
-static void let_go(Worker *worker)
+static void let_go(Worker *worker, const FvItem *item)
 {
     FvRunner *runner = worker->runner;
+    if (runner->fleet)
+        fv_fleet_release(runner->fleet, &worker->hold);
     pthread_mutex_lock(&runner->lock);
     worker->key = (FvItemKey){0};
+    runner->busy--;
     if (runner->on_hold)
         pthread_cond_broadcast(&runner->woken);
-    runner->on_hold = false;
+    runner->on_hold &= item->crashes == 0;
     pthread_mutex_unlock(&runner->lock);
     fv_scheduler_release(runner->options.scheduler, &worker->job);
-    runner->busy--;
 }
 
 static void wake_worker(void *worker)
@@ -123,21 +156,49 @@ static bool try_to_end(FvStore *store, FvItem *item, const FvJob *job, const FvE
            error->status == FV_CONFLICT;
 }
 
-/* The job fails only if that can be stored and its result cannot. While neither can, it waits. */
+static void give_back(FvRunner *runner, const FvItem *item)
+{
+    FvError error = {0};
+    while (!fv_store_unclaim_job(runner->options.store, item, &error) && error.status == FV_BUSY &&
+           !runner->draining) {
+        error = (FvError){0};
+        sleep(1);
+    }
+}
+
+/* The job fails only if that can be stored and its result never could. Until either is, it waits.
+ */
 static void end(FvRunner *runner, FvItem *item, const FvJob *job)
 {
     FvStore *store = runner->options.store;
     FvError error;
     while (!try_to_end(store, item, job, &job->error, &error)) {
         FvError cause = fv_failed(&job->error) ? job->error : error;
-        if (try_to_end(store, item, job, &cause, &error) || runner->draining)
+        if (error.status != FV_BUSY && try_to_end(store, item, job, &cause, &error))
             break;
         fv_log_line(FV_LOG_ERROR, "cannot end job %s: %s", item->key.id.text, error.detail);
+        if (runner->draining) {
+            give_back(runner, item);
+            break;
+        }
         sleep(1);
     }
     if (!fv_failed(&error))
         fv_log_line(FV_LOG_INFO, "job id=%s state=%s request=%s", item->key.id.text,
                     fv_ticket_state_name(item), fv_ticket_text(item, "request_id"));
+}
+
+/* A job under which the device was lost stays "running", and so counts as a crash. */
+static void settle(FvRunner *runner, FvItem *item, const FvJob *job)
+{
+    if (job->error.status == FV_BUSY) {
+        fv_log_line(FV_LOG_WARNING, "putting off job %s: %s", item->key.id.text, job->error.detail);
+        sleep(1);
+    }
+    if (job->error.status == FV_BUSY || job->error.status == FV_CANCELED)
+        give_back(runner, item);
+    else if (job->error.status != FV_DEVICE_LOST)
+        end(runner, item, job);
 }
 
 static void *work(void *argument)
@@ -149,13 +210,9 @@ static void *work(void *argument)
     while (claim(worker, &item)) {
         fv_errands_mention(runner->options.errands, item.key.id.text);
         run(worker, &item);
-        /* A job under which the device was lost stays "running", and so counts as a crash. */
-        if (worker->job.error.status == FV_CANCELED)
-            fv_store_unclaim_job(runner->options.store, &item, &(FvError){0});
-        else if (worker->job.error.status != FV_DEVICE_LOST)
-            end(runner, &item, &worker->job);
+        settle(runner, &item, &worker->job);
         fv_errands_mention(runner->options.errands, item.key.id.text);
-        let_go(worker);
+        let_go(worker, &item);
     }
     json_decref(item.about);
     return NULL;
@@ -169,6 +226,9 @@ FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
         return NULL;
     }
     runner->options = *options;
+    runner->fleet = fv_fleet_of(options->store);
+    if (runner->fleet)
+        fv_fleet_tell(runner->fleet, options->errands);
     runner->on_hold = true;
     runner->share.is_exempt = true;
     pthread_mutex_init(&runner->lock, NULL);
@@ -220,11 +280,15 @@ void fv_runner_stop(FvRunner *runner)
     fv_runner_drain(runner);
     for (int i = 0; i < runner->started; i++)
         pthread_join(runner->workers[i].thread, NULL);
+    if (runner->fleet)
+        fv_fleet_tell(runner->fleet, NULL);
     free(runner);
 }
 
 void fv_runner_wake(FvRunner *runner)
 {
+    if (runner->fleet)
+        return; /* the broker wakes the daemon that has been idle for longest */
     pthread_mutex_lock(&runner->lock);
     pthread_cond_signal(&runner->woken);
     pthread_mutex_unlock(&runner->lock);

@@ -173,5 +173,6 @@ bool fv_settings_read(FvSettings *settings, char *const *flags, FvError *error)
         (settings->config && !read_file(&reader)))
         return false;
     fv_settings_fit_machine(settings);
-    return true;
+    return settings->broker || !settings->blobs ||
+           fv_fail(error, FV_BAD_REQUEST, "blobs is for a fleet, so it needs the setting broker.");
 }

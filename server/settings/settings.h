@@ -34,7 +34,7 @@ typedef struct {
     size_t memory, gpu_memory;
     size_t max_body, max_pixels;
     int max_steps, max_queue, max_connections;
-    double timeout, client_timeout, drain_timeout;
+    double timeout, client_timeout, drain_delay, drain_timeout;
     size_t min_rate;
 
     char *state_dir, *signing_key_file;
@@ -42,6 +42,10 @@ typedef struct {
     size_t store_size, image_cache;
     double image_ttl, job_ttl, job_timeout;
     int max_jobs, max_watchers;
+
+    char *broker, *broker_password_file, *broker_ca_file;
+    double broker_timeout, claim_timeout;
+    char *blobs, *blobs_key_file, *blobs_region;
 
     int log_level;
 } FvSettings;

@@ -58,6 +58,8 @@ const FvSetting fv_settings_table[] = {
         "How long a client may be silent, or take over its headers", RANGE(1, DAY)),
     ROW("min-rate", min_rate, BYTES, "16KiB",
         "Bytes a second that an upload or a download must average", AT_LEAST(1)),
+    ROW("drain-delay", drain_delay, SECONDS, "0s",
+        "How long it fails /readyz and serves on, before it drains", RANGE(0, DAY)),
     ROW("drain-timeout", drain_timeout, SECONDS, "30s", "How long requests may go on after SIGTERM",
         RANGE(0, DAY)),
 
@@ -78,6 +80,18 @@ const FvSetting fv_settings_table[] = {
     ROW("max-watchers", max_watchers, NUMBER, "256", "Long polls and event streams at once",
         RANGE(0, 65536)),
 
+    ROW("broker", broker, URL, NULL, "redis://HOST:PORT, to share images and jobs with a fleet"),
+    ROW("broker-password-file", broker_password_file, PATH, NULL, "The broker's password"),
+    ROW("broker-ca-file", broker_ca_file, PATH, NULL,
+        "For rediss://, in place of the system's CAs"),
+    ROW("broker-timeout", broker_timeout, SECONDS, "2s",
+        "A broker that is silent this long is away", RANGE(0.5, 600)),
+    ROW("claim-timeout", claim_timeout, SECONDS, "10s", "How soon a silent daemon loses its jobs",
+        RANGE(1, DAY)),
+    ROW("blobs", blobs, URL, NULL, "https://HOST/BUCKET, to keep a fleet's files in S3"),
+    ROW("blobs-key-file", blobs_key_file, PATH, NULL, "ACCESS_KEY:SECRET_KEY for that bucket"),
+    ROW("blobs-region", blobs_region, NAME, "us-east-1", "The bucket's region"),
+
     ROW("log-level", log_level, CHOICE, "info", "From info on, each request is logged",
         .choices = fv_log_level_names),
     {0},
@@ -90,7 +104,8 @@ void fv_settings_print_help(FILE *out)
     static const char *const placeholders[] = {
         [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
         [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
-        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME",
+        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_URL] = "URL",
+        [FV_SETTING_NAME] = "NAME",
     };
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
         char usage[80] = "";

@@ -5,6 +5,8 @@
 
 typedef enum {
     FV_SETTING_PATH,    /* a char * */
+    FV_SETTING_URL,     /* a char *, which may hold a password */
+    FV_SETTING_NAME,    /* a char * */
     FV_SETTING_WORDS,   /* an FvWords */
     FV_SETTING_SWITCH,  /* a bool */
     FV_SETTING_CHOICE,  /* an enum */

@@ -136,6 +136,8 @@ bool fv_setting_parse(const FvSetting *setting, const char *text, FvSettings *se
     void *field = field_of(setting, settings);
     switch (setting->type) {
     case FV_SETTING_PATH:
+    case FV_SETTING_URL:
+    case FV_SETTING_NAME:
         fv_setting_clear(setting, settings);
         *(char **)field = *text ? strdup(text) : NULL;
         return !*text || *(char **)field || fv_fail(error, FV_OUT_OF_MEMORY, "shorter");
@@ -152,7 +154,7 @@ bool fv_setting_parse(const FvSetting *setting, const char *text, FvSettings *se
 
 void fv_setting_clear(const FvSetting *setting, FvSettings *settings)
 {
-    if (setting->type == FV_SETTING_PATH) {
+    if (setting->type <= FV_SETTING_NAME) {
         char **path = field_of(setting, settings);
         free(*path);
         *path = NULL;

@@ -1,5 +1,7 @@
 #include "server/store/blobs.h"
 
+#include "server/store/kind.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +28,7 @@ bool fv_fail_disk(FvError *error, const char *doing, int error_number)
     return fv_fail(error, FV_INTERNAL, "The store cannot %s: %s.", doing, strerror(error_number));
 }
 
-static bool write_all(int file, FvBytes content)
+bool fv_write_all(int file, FvBytes content)
 {
     for (size_t done = 0; done < content.size;) {
         ssize_t written = write(file, content.data + done, content.size - done);
@@ -44,7 +46,8 @@ bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error
         disk.f_bavail * disk.f_frsize < content.size + DISK_RESERVE)
         return fv_fail_disk(error, "write a file", ENOSPC);
     int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool written = file >= 0 && write_all(file, content) && fsync(file) == 0 && fsync(folder) == 0;
+    bool written =
+        file >= 0 && fv_write_all(file, content) && fsync(file) == 0 && fsync(folder) == 0;
     if (!written) {
         fv_fail_disk(error, "write a file", errno);
         fv_blob_remove(folder, name);
@@ -64,7 +67,7 @@ int fv_blob_open(int folder, const char *name, size_t size, FvError *error)
         close(file);
         fv_fail(error, FV_INTERNAL, "The store's file %s has been changed from outside.", name);
     } else if (errno == ENOENT) {
-        fv_fail(error, FV_NOT_FOUND, "It has just expired, or been deleted.");
+        fv_fail_as_gone(error);
     } else {
         fv_fail_disk(error, "read a file", errno);
     }

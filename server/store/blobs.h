@@ -14,6 +14,8 @@ void fv_blob_remove(int folder, const char *name); /* takes an empty name */
 /* Removes the blobs that `is_wanted` does not know. */
 void fv_blobs_sweep(int folder, bool (*is_wanted)(const char *name, void *context), void *context);
 
+/* Leaves the reason for a failure in errno. */
+bool fv_write_all(int file, FvBytes content);
 bool fv_is_disk_full(int error_number);
 /* Returns false. */
 bool fv_fail_disk(FvError *error, const char *doing, int error_number);

@@ -1,13 +1,10 @@
 /* Adding, finding and removing items, and their contents. */
 #include "server/store/blobs.h"
 #include "server/store/local.h"
-#include "server/text.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
 static FvHex hex_column(sqlite3_stmt *row, int column)
 {
@@ -31,39 +28,25 @@ void fv_item_read(sqlite3_stmt *row, void *item)
     };
 }
 
-static bool fail_for_memory(FvError *error)
-{
-    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to use the store. Try again.");
-}
-
-static bool fail_to_find(FvItemKey key, FvError *error)
-{
-    return fv_fail(error, FV_NOT_FOUND, "There is no %s %s. It may have expired, or been deleted.",
-                   key.kind == FV_ITEM_IMAGE ? "stored image" : "job", key.id.text);
-}
-
-bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error)
+bool fv_content_put(FvLocal *store, FvItem *item, FvBytes content, size_t overhead, FvError *error)
 {
     size_t replaced = item->size;
     item->size = content.size;
     item->blob = fv_random_hex();
-    size_t limit = store->settings->store_size;
-    if (atomic_fetch_add(&store->bytes, content.size + overhead) + content.size + overhead >
+    size_t limit = store->base.settings->store_size;
+    if (atomic_fetch_add(&store->base.bytes, content.size + overhead) + content.size + overhead >
         limit + replaced)
-        fv_fail(error, FV_NO_SPACE,
-                "The store has no room for %s more within its %s. Delete images or jobs, wait for "
-                "them to expire, or raise the setting store-size.",
-                fv_size_text(content.size).text, fv_size_text(limit).text);
+        fv_fail_for_room(&store->base, content.size, error);
     else if (fv_blob_write(store->folder, item->blob.text, content, error))
         return true;
-    store->bytes -= content.size + overhead;
+    store->base.bytes -= content.size + overhead;
     return false;
 }
 
-void fv_content_drop(FvStore *store, const FvItem *item, size_t overhead)
+void fv_content_drop(FvLocal *store, const FvItem *item, size_t overhead)
 {
     fv_blob_remove(store->folder, item->blob.text);
-    store->bytes -= item->size + overhead;
+    store->base.bytes -= item->size + overhead;
 }
 
 typedef struct {
@@ -79,7 +62,7 @@ static void note_removed(sqlite3_stmt *row, void *context)
 }
 
 /* The blobs go only once the removal is on disk. */
-int fv_items_remove(FvStore *store, FvSql deletion, FvError *error)
+int fv_items_remove(FvLocal *store, FvSql deletion, FvError *error)
 {
     Removed removed = {0};
     int count = fv_sql_each(store->writer, deletion, note_removed, &removed, error);
@@ -88,17 +71,19 @@ int fv_items_remove(FvStore *store, FvSql deletion, FvError *error)
     return count;
 }
 
-bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error)
+bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     FvSql sql = {"DELETE FROM items" FV_BY_KEY " RETURNING blob, size", {FV_KEY_VALUES(key)}};
     pthread_mutex_lock(&store->writing);
     int count = fv_items_remove(store, sql, error);
     pthread_mutex_unlock(&store->writing);
-    return count > 0 || fail_to_find(key, error);
+    return count > 0 || fv_fail_to_find(key, error);
 }
 
-bool fv_store_find(FvStore *store, FvItem *item, FvError *error)
+bool fv_local_find(FvStore *base, FvItem *item, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     FvItemKey key = item->key;
     FvSql sql = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY
                  " AND expires NOT BETWEEN 1 AND ?4",
@@ -107,8 +92,8 @@ bool fv_store_find(FvStore *store, FvItem *item, FvError *error)
     int count = fv_sql_each(store->reader, sql, fv_item_read, item, error);
     pthread_mutex_unlock(&store->reading);
     if (count <= 0)
-        return fail_to_find(key, error);
-    return item->about || fail_for_memory(error);
+        return fv_fail_to_find(key, error);
+    return item->about || fv_fail_for_store_memory(error);
 }
 
 int64_t fv_expiry_after(double seconds)
@@ -117,7 +102,7 @@ int64_t fv_expiry_after(double seconds)
 }
 
 /* Under `writing`. True if the key is taken; then the item becomes the one that has it. */
-static bool adopt(FvStore *store, FvItem *item, FvError *error)
+static bool adopt(FvLocal *store, FvItem *item, FvError *error)
 {
     FvItemKey key = item->key;
     FvSql drop_expired = {"DELETE FROM items" FV_BY_KEY
@@ -132,14 +117,14 @@ static bool adopt(FvStore *store, FvItem *item, FvError *error)
 }
 
 /* Under `writing`. */
-static bool insert(FvStore *store, const FvItem *item, FvError *error)
+static bool insert(FvLocal *store, const FvItem *item, FvError *error)
 {
     int64_t turn = 0;
     if (item->state == FV_ITEM_QUEUED)
         turn = fv_queue_next_turn(store, &item->key.owner, error);
     char *about = fv_json_dump(json_incref(item->about), 0);
     if (!about)
-        fail_for_memory(error);
+        fv_fail_for_store_memory(error);
     FvSql sql = {"INSERT INTO items (" FV_ITEM_COLUMNS
                  ", turn) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
                  {FV_KEY_VALUES(item->key), FV_SQL_NUMBER(item->state), FV_SQL_TEXT(about),
@@ -151,29 +136,30 @@ static bool insert(FvStore *store, const FvItem *item, FvError *error)
 }
 
 /* So that uploading a file again mends an image whose content was lost. */
-static void remove_if_damaged(FvStore *store, FvItemKey key)
+static void remove_if_damaged(FvLocal *store, FvItemKey key)
 {
     FvItem old = {.key = key};
     FvError ignored = {0};
-    if (fv_store_find(store, &old, &ignored) &&
+    if (fv_store_find(&store->base, &old, &ignored) &&
         !fv_blob_is_whole(store->folder, old.blob.text, old.size))
-        fv_store_remove(store, key, &ignored);
+        fv_store_remove(&store->base, key, &ignored);
     json_decref(old.about);
 }
 
 /* The content is written outside the lock, so the key is looked for before it and after. */
-bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
+bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     bool is_image = item->key.kind == FV_ITEM_IMAGE;
     if (is_image)
         remove_if_damaged(store, item->key);
     item->state = is_image ? FV_ITEM_DONE : FV_ITEM_QUEUED;
-    item->expires = is_image ? fv_expiry_after(store->settings->image_ttl) : 0;
+    item->expires = is_image ? fv_expiry_after(store->base.settings->image_ttl) : 0;
     pthread_mutex_lock(&store->writing);
     bool taken = adopt(store, item, error);
     pthread_mutex_unlock(&store->writing);
     if (taken || fv_failed(error) || !fv_content_put(store, item, content, FV_ITEM_OVERHEAD, error))
-        return taken && (item->about || fail_for_memory(error));
+        return taken && (item->about || fv_fail_for_store_memory(error));
 
     FvItem written = *item;
     pthread_mutex_lock(&store->writing);
@@ -181,29 +167,11 @@ bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
     pthread_mutex_unlock(&store->writing);
     if (!inserted)
         fv_content_drop(store, &written, FV_ITEM_OVERHEAD);
-    return !fv_failed(error) && (item->about || fail_for_memory(error));
+    return !fv_failed(error) && (item->about || fv_fail_for_store_memory(error));
 }
 
-int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error)
+int fv_local_open_content(FvStore *base, const FvItem *item, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     return fv_blob_open(store->folder, item->blob.text, item->size, error);
-}
-
-FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error)
-{
-    int file = fv_store_open_content(store, item, error);
-    if (file < 0)
-        return (FvBytes){0};
-    void *data = mmap(NULL, FV_MAX(item->size, 1), PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (data != MAP_FAILED)
-        return (FvBytes){data, item->size};
-    fail_for_memory(error);
-    return (FvBytes){0};
-}
-
-void fv_store_unmap(FvBytes content)
-{
-    if (content.data)
-        munmap((void *)content.data, FV_MAX(content.size, 1));
 }

@@ -2,25 +2,28 @@
 #pragma once
 
 #include "server/store/database.h"
-#include "server/store/store.h"
+#include "server/store/kind.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
-/* What an item counts for beside its content, so that store-size bounds their number too. */
-enum { FV_ITEM_OVERHEAD = 4096 };
 enum { FV_REMOVAL_BATCH = 256 };
 
-struct FvStore {
-    const FvSettings *settings;
+typedef struct {
+    FvStore base;
     int folder; /* of the blobs; its lock keeps other daemons out */
-    atomic_size_t bytes;
-    atomic_int queued_jobs;
 
     /* Two connections, so that a look-up never waits for the disk on another's behalf. */
     pthread_mutex_t writing, reading;
     sqlite3 *writer, *reader;
-};
+} FvLocal;
+
+bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error);
+bool fv_local_find(FvStore *base, FvItem *item, FvError *error);
+bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error);
+int fv_local_open_content(FvStore *base, const FvItem *item, FvError *error);
+bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error);
+bool fv_local_unclaim_job(FvStore *base, const FvItem *job, FvError *error);
+bool fv_local_end_job(FvStore *base, FvItem *job, FvBytes result, FvError *error);
 
 /* The columns that fv_item_read takes, and the clause for FV_KEY_VALUES. */
 #define FV_ITEM_COLUMNS "kind, owner, id, state, about, blob, size, expires, crashes"
@@ -32,14 +35,14 @@ void fv_item_read(sqlite3_stmt *row, void *item);
 
 /* Books room for the content and writes it, then sets the item's `blob` and `size`. The content
  * that the item had counts as free room, since the caller is about to drop it. */
-bool fv_content_put(FvStore *store, FvItem *item, FvBytes content, size_t overhead, FvError *error);
-void fv_content_drop(FvStore *store, const FvItem *item, size_t overhead);
+bool fv_content_put(FvLocal *store, FvItem *item, FvBytes content, size_t overhead, FvError *error);
+void fv_content_drop(FvLocal *store, const FvItem *item, size_t overhead);
 
 int64_t fv_expiry_after(double seconds);
 
 /* Under `writing`. Runs a DELETE of up to FV_REMOVAL_BATCH items that returns their blob and size,
  * and drops their contents. Gives their number, or -1. */
-int fv_items_remove(FvStore *store, FvSql deletion, FvError *error);
+int fv_items_remove(FvLocal *store, FvSql deletion, FvError *error);
 /* Under `writing`. The place in the queue for a new job of this owner's; fails if it has too many.
  */
-int64_t fv_queue_next_turn(FvStore *store, const FvHex *owner, FvError *error);
+int64_t fv_queue_next_turn(FvLocal *store, const FvHex *owner, FvError *error);

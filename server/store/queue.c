@@ -8,15 +8,12 @@
 
 _Static_assert(FV_ITEM_QUEUED == 0 && FV_ITEM_RUNNING == 1, "the SQL has these numbers");
 
-int64_t fv_queue_next_turn(FvStore *store, const FvHex *owner, FvError *error)
+int64_t fv_queue_next_turn(FvLocal *store, const FvHex *owner, FvError *error)
 {
     FvSql waiting = {"SELECT count(*) FROM items WHERE state = 0 AND owner = ?",
                      {FV_SQL_TEXT(owner->text)}};
-    if (fv_sql_number(store->writer, waiting, error) >= store->settings->max_jobs)
-        fv_fail(error, FV_BUSY,
-                "This client has %d jobs waiting, as many as max-jobs allows. "
-                "Try again once some have run.",
-                store->settings->max_jobs);
+    if (fv_sql_number(store->writer, waiting, error) >= store->base.settings->max_jobs)
+        fv_fail_for_backlog(&store->base, error);
     /* After the owner's last, or else beside the first of all. */
     FvSql turn = {"SELECT coalesce((SELECT max(turn) + 1 FROM items WHERE state = 0 AND owner = ?),"
                   " (SELECT min(turn) FROM items WHERE state = 0 AND crashes = 0))",
@@ -24,8 +21,9 @@ int64_t fv_queue_next_turn(FvStore *store, const FvHex *owner, FvError *error)
     return fv_sql_number(store->writer, turn, error);
 }
 
-bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error)
+bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     FvSql sql = {.text =
                      "UPDATE items SET state = 1 WHERE rowid = (SELECT rowid FROM items WHERE "
                      "state = 0 ORDER BY crashes DESC, turn LIMIT 1) RETURNING " FV_ITEM_COLUMNS};
@@ -35,8 +33,9 @@ bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error)
     return count > 0;
 }
 
-bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
+bool fv_local_unclaim_job(FvStore *base, const FvItem *job, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     FvSql sql = {"UPDATE items SET state = 0" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};
     pthread_mutex_lock(&store->writing);
     bool done = fv_sql_run(store->writer, sql, error);
@@ -44,7 +43,7 @@ bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
     return done;
 }
 
-static bool record_end(FvStore *store, const FvHex *upload, const FvItem *ended, FvError *error)
+static bool record_end(FvLocal *store, const FvHex *upload, const FvItem *ended, FvError *error)
 {
     char *about = fv_json_dump(json_incref(ended->about), 0);
     if (!about)
@@ -58,13 +57,14 @@ static bool record_end(FvStore *store, const FvHex *upload, const FvItem *ended,
     int count = fv_sql_each(store->writer, sql, NULL, NULL, error);
     pthread_mutex_unlock(&store->writing);
     free(about);
-    return count > 0 || fv_fail(error, FV_CONFLICT, "The job has ended already.");
+    return count > 0 || fv_fail_as_ended(error);
 }
 
-bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error)
+bool fv_local_end_job(FvStore *base, FvItem *job, FvBytes result, FvError *error)
 {
+    FvLocal *store = (FvLocal *)base;
     FvItem ended = {job->key, job->state, job->about, .crashes = job->crashes,
-                    .expires = fv_expiry_after(store->settings->job_ttl)};
+                    .expires = fv_expiry_after(store->base.settings->job_ttl)};
     ended.size = result.data ? job->size : 0;
     if (result.data && !fv_content_put(store, &ended, result, 0, error))
         return false;

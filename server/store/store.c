@@ -1,150 +1,119 @@
-/* Opening, recovering and tidying the store. */
-#include "core/clock.h"
-#include "server/files.h"
-#include "server/log.h"
-#include "server/store/blobs.h"
-#include "server/store/local.h"
+/* What all kinds of store have in common. */
+#include "server/fleet/fleet.h"
+#include "server/store/kind.h"
+#include "server/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <time.h>
+#include <sys/mman.h>
 #include <unistd.h>
-
-static bool count_blob(const char *name, void *count)
-{
-    (void)name;
-    ++*(int *)count;
-    return true;
-}
-
-static bool has_database(int folder)
-{
-    struct stat file;
-    return fstatat(folder, "../" FV_DATABASE_NAME, &file, 0) == 0 && file.st_size > 0;
-}
-
-/* A new database would name none of the blobs, and so they would all be swept away. */
-static bool check_database(int folder, const FvSettings *settings, FvError *error)
-{
-    int count = 0;
-    if (!has_database(folder))
-        fv_blobs_sweep(folder, count_blob, &count);
-    return count == 0 || fv_fail(error, FV_UNUSABLE,
-                                 "%s has stored files, but no " FV_DATABASE_NAME
-                                 ". Put that back, or remove the folder 'blobs' to begin anew.",
-                                 settings->state_dir);
-}
-
-/* Locked, or -1. Unless it may `make` the folder, one that could be made gives -1 and no error. */
-static int take_folder(const FvSettings *settings, bool make, FvError *error)
-{
-    if (!settings->state_dir) {
-        fv_fail(error, FV_UNUSABLE, "There is no home folder for the store. Set state-dir.");
-        return -1;
-    }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/blobs", settings->state_dir);
-    if (!make && access(path, F_OK) != 0) {
-        fv_could_make_folder(path, error);
-        return -1;
-    }
-    if (!fv_make_folder(path, error))
-        return -1;
-    int folder = access(path, W_OK) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
-        return folder;
-    if (errno == EWOULDBLOCK)
-        fv_fail(error, FV_CONFLICT, "Another daemon is using %s. Give each its own state-dir.",
-                settings->state_dir);
-    else
-        fv_fail(error, FV_UNUSABLE, "Cannot use %s: %s.", path, strerror(errno));
-    if (folder >= 0)
-        close(folder);
-    return -1;
-}
-
-/* A blob is spared if the question fails. */
-static bool is_named(const char *blob, void *store)
-{
-    FvSql sql = {"SELECT 1 FROM items WHERE blob = ?", {FV_SQL_TEXT(blob)}};
-    return fv_sql_each(((FvStore *)store)->writer, sql, NULL, NULL, &(FvError){0}) != 0;
-}
-
-static bool recover(FvStore *store, FvError *error)
-{
-    fv_blobs_sweep(store->folder, is_named, store);
-    FvSql total = {"SELECT sum(size + ?) FROM items", {FV_SQL_NUMBER(FV_ITEM_OVERHEAD)}};
-    store->bytes = fv_sql_number(store->writer, total, error);
-    FvSql requeue = {"UPDATE items SET state = ?, crashes = crashes + 1 WHERE state = ?",
-                     {FV_SQL_NUMBER(FV_ITEM_QUEUED), FV_SQL_NUMBER(FV_ITEM_RUNNING)}};
-    return fv_sql_run(store->writer, requeue, error) && !fv_failed(error);
-}
 
 FvStore *fv_store_open(const FvSettings *settings, FvError *error)
 {
-    FvStore *store = malloc(sizeof *store);
-    if (!store) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the store.");
-        return NULL;
-    }
-    *store = (FvStore){settings, take_folder(settings, true, error),
-                       .writing = PTHREAD_MUTEX_INITIALIZER, .reading = PTHREAD_MUTEX_INITIALIZER};
-    if (store->folder >= 0 && check_database(store->folder, settings, error))
-        store->writer = fv_database_open(settings->state_dir, true, error);
-    if (store->writer && recover(store, error))
-        store->reader = fv_database_open(settings->state_dir, false, error);
-    if (store->reader)
-        return store;
-    fv_store_close(store);
-    return NULL;
+    return settings->broker ? fv_fleet_open(settings, error) : fv_local_open(settings, error);
 }
 
 void fv_store_close(FvStore *store)
 {
-    if (!store)
-        return;
-    sqlite3_close(store->reader);
-    sqlite3_close(store->writer);
-    if (store->folder >= 0)
-        close(store->folder);
-    free(store);
-}
-
-bool fv_store_inspect(const FvSettings *settings, FvError *error)
-{
-    int folder = take_folder(settings, false, error);
-    if (folder < 0)
-        return !fv_failed(error);
-    if (check_database(folder, settings, error) && has_database(folder))
-        sqlite3_close(fv_database_open(settings->state_dir, false, error));
-    close(folder);
-    return !fv_failed(error);
+    if (store)
+        store->kind->close(store);
 }
 
 void fv_store_tidy(FvStore *store)
 {
-    FvSql expired = {"DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires "
-                     "BETWEEN 1 AND ? LIMIT ?) RETURNING blob, size",
-                     {FV_SQL_NUMBER(time(NULL)), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
-    FvSql queued = {.text = "SELECT count(*) FROM items WHERE state = 0"};
-    FvError error = {0};
-    double until = fv_now() + 0.5; /* the caller has other duties */
-    for (bool more = true; more && fv_now() < until;) {
-        pthread_mutex_lock(&store->writing);
-        more = fv_items_remove(store, expired, &error) == FV_REMOVAL_BATCH;
-        store->queued_jobs = (int)fv_sql_number(store->writer, queued, &error);
-        pthread_mutex_unlock(&store->writing);
-    }
-    if (fv_failed(&error))
-        fv_log_line(FV_LOG_WARNING, "cannot remove what has expired: %s", error.detail);
+    store->kind->tidy(store);
 }
 
 FvStoreUsage fv_store_usage(FvStore *store)
 {
-    return (FvStoreUsage){store->bytes, store->queued_jobs};
+    return (FvStoreUsage){store->bytes, store->queued_jobs, store->running_jobs};
+}
+
+bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
+{
+    return store->kind->add(store, item, content, error);
+}
+
+bool fv_store_find(FvStore *store, FvItem *item, FvError *error)
+{
+    return store->kind->find(store, item, error);
+}
+
+bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error)
+{
+    return store->kind->remove(store, key, error);
+}
+
+int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error)
+{
+    return store->kind->open_content(store, item, error);
+}
+
+FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error)
+{
+    int file = fv_store_open_content(store, item, error);
+    if (file < 0)
+        return (FvBytes){0};
+    void *data = mmap(NULL, FV_MAX(item->size, 1), PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (data != MAP_FAILED)
+        return (FvBytes){data, item->size};
+    fv_fail_for_store_memory(error);
+    return (FvBytes){0};
+}
+
+void fv_store_unmap(FvBytes content)
+{
+    if (content.data)
+        munmap((void *)content.data, FV_MAX(content.size, 1));
+}
+
+bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error)
+{
+    return store->kind->claim_job(store, job, error);
+}
+
+bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
+{
+    return store->kind->unclaim_job(store, job, error);
+}
+
+bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error)
+{
+    return store->kind->end_job(store, job, result, error);
+}
+
+bool fv_fail_to_find(FvItemKey key, FvError *error)
+{
+    return fv_fail(error, FV_NOT_FOUND, "There is no %s %s. It may have expired, or been deleted.",
+                   key.kind == FV_ITEM_IMAGE ? "stored image" : "job", key.id.text);
+}
+
+bool fv_fail_as_gone(FvError *error)
+{
+    return fv_fail(error, FV_NOT_FOUND, "It has just expired, or been deleted.");
+}
+
+bool fv_fail_as_ended(FvError *error)
+{
+    return fv_fail(error, FV_CONFLICT, "The job has ended already.");
+}
+
+bool fv_fail_for_room(const FvStore *store, size_t size, FvError *error)
+{
+    return fv_fail(error, FV_NO_SPACE,
+                   "The store has no room for %s more within its %s. Delete images or jobs, wait "
+                   "for them to expire, or raise the setting store-size.",
+                   fv_size_text(size).text, fv_size_text(store->settings->store_size).text);
+}
+
+bool fv_fail_for_backlog(const FvStore *store, FvError *error)
+{
+    return fv_fail(error, FV_BUSY,
+                   "This client has %d jobs waiting, as many as max-jobs allows. "
+                   "Try again once some have run.",
+                   store->settings->max_jobs);
+}
+
+bool fv_fail_for_store_memory(FvError *error)
+{
+    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to use the store. Try again.");
 }

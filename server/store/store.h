@@ -1,5 +1,7 @@
-/* Stored images and asynchronous jobs: what must outlast the process. Once a function that changes
- * something has returned true, the change is on disk. Any thread that may block may call it. */
+/* Stored images and asynchronous jobs: what must outlast the process. They are in state-dir, or
+ * with the setting `broker` shared by a fleet. Once a function that changes something has returned
+ * true, the change is on disk, or with the broker. FV_BUSY says that the same call may work later.
+ * Any thread that may block may call it. */
 #pragma once
 
 #include "server/digest.h"
@@ -29,20 +31,22 @@ typedef struct {
     FvHex blob;      /* names the content, and is never used again; empty if there is none */
     size_t size;     /* of the content: an image's file, or a job's upload and later its result */
     int64_t expires; /* in Unix time; 0 until it has ended */
-    int crashes;     /* how often the daemon went down while it ran */
+    int crashes;     /* how often a daemon went down while it ran */
+    FvHex claim;     /* in a fleet: of a job that was claimed, the proof of that */
+    double progress; /* in a fleet: as its daemon last reported it */
 } FvItem;
 
 typedef struct {
     size_t bytes;
-    int queued_jobs; /* as of the last fv_store_tidy */
+    int queued_jobs, running_jobs; /* as of the last fv_store_tidy */
 } FvStoreUsage;
 
 typedef struct FvStore FvStore;
 
-/* Jobs that were running go back to the queue, with one more crash to their name. */
+/* Jobs whose daemon went down go back to the queue, with one more crash to their name. */
 FvStore *fv_store_open(const FvSettings *settings, FvError *error);
 void fv_store_close(FvStore *store); /* takes NULL */
-/* Whether it could be opened, as far as can be told without changing it. */
+/* Whether the one in state-dir could be opened, as far as can be told without changing it. */
 bool fv_store_inspect(const FvSettings *settings, FvError *error);
 /* Removes what has expired. */
 void fv_store_tidy(FvStore *store);
@@ -65,7 +69,7 @@ void fv_store_unmap(FvBytes content); /* takes no data */
 bool fv_store_claim_job(FvStore *store, FvItem *job, FvError *error);
 bool fv_store_unclaim_job(FvStore *store, const FvItem *job, FvError *error);
 /* Gives a job that was found or claimed its `state`, `about` and result (no data if it has none).
- * FV_CONFLICT if it has ended or gone since. */
+ * FV_CONFLICT if it has ended or gone since, or the claim has lapsed. */
 bool fv_store_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error);
 
 static inline bool fv_item_has_ended(const FvItem *item)

@@ -24,6 +24,8 @@ from support.service import (
     wait_until,
 )
 
+pytestmark = pytest.mark.every_store
+
 PICTURE = noise()
 PNG = encoded(PICTURE)
 
@@ -58,7 +60,7 @@ def test_an_image_is_stored_fetched_and_deleted(start_daemon):
     assert daemon.request("DELETE", url).status == 204
     for method, path in [("GET", url), ("GET", f"{url}/invert"), ("DELETE", url)]:
         assert "no stored image" in detail_of(daemon.request(method, path), 404)
-    assert metrics_of(daemon)["store_bytes"] == 0
+    wait_until(lambda: metrics_of(daemon)["store_bytes"] == 0)
 
 
 @pytest.mark.parametrize("name", ["x", "..%2F..%2Fstore.db", "A" * 32, "a" * 33])
@@ -215,6 +217,7 @@ def test_what_cannot_be_signed(fovea, wish):
     assert detail_of(fovea.request("POST", "/v1/sign", wish), 400)
 
 
+@pytest.mark.local_store
 def test_images_expire_and_leave_no_file(start_daemon, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path, "--image-ttl", "3s")
     url = store(daemon, PNG)
@@ -238,6 +241,7 @@ def test_the_store_has_a_size_limit_that_outlasts_a_restart(start_daemon, tmp_pa
 
 
 @pytest.mark.parametrize("room", [1000, 5000], ids=["for the file", "for the database"])
+@pytest.mark.local_store
 def test_a_full_disk_harms_nothing(start_daemon, tmp_path, room):
     daemon = start_daemon("--state-dir", tmp_path)
     url, other = store(daemon, PNG), encoded(noise(1))
@@ -250,6 +254,7 @@ def test_a_full_disk_harms_nothing(start_daemon, tmp_path, room):
     assert daemon.get(store(daemon, other)).body == other
 
 
+@pytest.mark.local_store
 def test_a_store_from_a_newer_version_is_refused(tmp_path):
     database = sqlite3.connect(tmp_path / "store.db")
     database.execute("PRAGMA user_version = 99")
@@ -257,6 +262,7 @@ def test_a_store_from_a_newer_version_is_refused(tmp_path):
     assert "format 99, from a newer Fovea" in run_fovead("--state-dir", tmp_path).stderr
 
 
+@pytest.mark.local_store
 def test_files_whose_database_is_missing_are_left_alone(start_daemon, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path)
     url = store(daemon, PNG)
@@ -268,6 +274,7 @@ def test_files_whose_database_is_missing_are_left_alone(start_daemon, tmp_path):
     assert start_daemon("--state-dir", tmp_path).get(url).body == PNG
 
 
+@pytest.mark.local_store
 def test_an_upload_mends_an_image_whose_file_was_lost(start_daemon, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path)
     store(daemon, PNG)
@@ -276,6 +283,7 @@ def test_an_upload_mends_an_image_whose_file_was_lost(start_daemon, tmp_path):
         assert daemon.get(store(daemon, PNG)).body == PNG
 
 
+@pytest.mark.local_store
 def test_two_daemons_never_share_a_store(start_daemon, tmp_path):
     by_default = {"FOVEA_STATE_DIR": None, "XDG_STATE_HOME": tmp_path}
     store(start_daemon(env=by_default), PNG)

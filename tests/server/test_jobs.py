@@ -3,7 +3,6 @@
 import concurrent.futures
 import contextlib
 import http.client
-import json
 import os
 import random
 import resource
@@ -13,6 +12,7 @@ import time
 import numpy as np
 import pytest
 from support import BUILD, Client, multipart
+from support.jobs import ASYNC, PNG, end_of, events_of, kill, result_of, state_of, submit
 from support.service import (
     CRASH,
     HOLD,
@@ -29,35 +29,10 @@ from support.service import (
     wait_until,
 )
 
-PNG = encoded(noise())
-ASYNC = {"Prefer": "respond-async"}
+pytestmark = pytest.mark.every_store
+
+SHORT_CLAIMS = ["--claim-timeout", "2s"]
 KILLS = int(os.environ.get("FOVEA_TEST_KILLS", "8"))
-
-
-def submit(client, target, body=PNG, headers=None):
-    reply = client.request("POST", f"/v1/run/{target}", body, ASYNC | (headers or {}))
-    assert reply.status == 202, reply
-    assert reply.headers["Location"] == f"/v1/jobs/{reply.json()['id']}"
-    return reply.headers["Location"]
-
-
-def state_of(client, job):
-    return client.get(job).json()["state"]
-
-
-def end_of(client, job):
-    return client.get(f"{job}?wait={client.timeout - 1}").json()
-
-
-def result_of(client, job):
-    end_of(client, job)
-    return client.get(f"{job}/result")
-
-
-def kill(daemon):
-    daemon.expected_status = -signal.SIGKILL
-    os.kill(daemon.pid, signal.SIGKILL)
-    daemon.wait()
 
 
 @pytest.mark.parametrize(
@@ -111,15 +86,6 @@ def test_a_long_poll_ends_with_its_time_or_with_the_job(start_scripted, gate):
         assert "max-watchers" in detail_of(daemon.get(f"{job}?wait=5"), 503)
         gate.touch()
         assert poll.result()["state"] == "done"
-
-
-@contextlib.contextmanager
-def events_of(daemon, job):
-    with contextlib.closing(daemon.connect()) as connection:
-        connection.request("GET", f"{job}/events")
-        with connection.getresponse() as stream:
-            assert stream.headers["Content-Type"] == "text/event-stream"
-            yield (json.loads(line.removeprefix(b"data: ")) for line in stream if line.strip())
 
 
 def test_events_follow_a_job_to_its_end(start_scripted, gate):
@@ -214,6 +180,7 @@ def test_a_result_takes_the_room_of_its_upload(start_daemon):
     assert result_of(daemon, submit(daemon, "invert")).status == 200
 
 
+@pytest.mark.local_store
 def test_a_result_waits_out_a_full_disk(start_scripted, gate):
     daemon = start_scripted()
     job = submit(daemon, HOLD)
@@ -232,7 +199,7 @@ def test_a_long_rerun_is_logged_and_fails_readiness(start_scripted, tmp_path, ga
     job = submit(daemon, HOLD)
     wait_for_holds(daemon, 1)
     kill(daemon)
-    daemon = start_scripted("--state-dir", tmp_path, "--timeout", "1s")
+    daemon = start_scripted("--state-dir", tmp_path, "--timeout", "1s", *SHORT_CLAIMS)
     daemon.wait_for_log(f"job {job[-32:]} runs alone")
     wait_until(lambda: daemon.get("/readyz").status == 503)
     assert "rerun alone" in daemon.refusal(503, "invert", PNG)["detail"]
@@ -254,7 +221,7 @@ def test_a_drain_leaves_unfinished_jobs_for_the_next_start(start_scripted, tmp_p
 
 
 def test_jobs_that_were_running_at_a_crash_are_rerun_alone(start_scripted, tmp_path, gate):
-    flags = ["--state-dir", tmp_path, "--lanes", 8]
+    flags = ["--state-dir", tmp_path, "--lanes", 8, *SHORT_CLAIMS]
     daemon = start_scripted(*flags)
     jobs = [submit(daemon, HOLD) for _ in range(3)]
     wait_for_holds(daemon, 3)
@@ -276,7 +243,7 @@ def test_jobs_that_were_running_at_a_crash_are_rerun_alone(start_scripted, tmp_p
 def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
     start_scripted, tmp_path, gate, poison, status
 ):
-    flags = ["--state-dir", tmp_path, "--lanes", 1]
+    flags = ["--state-dir", tmp_path, "--lanes", 1, *SHORT_CLAIMS]
     daemon = start_scripted(*flags)
     jobs = [submit(daemon, steps) for steps in (HOLD, poison, "invert")]
     gate.touch()
@@ -292,6 +259,7 @@ def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
 @pytest.mark.skipif(
     "FOVEA_TEST_POISON" not in os.environ, reason="faults a GPU; set FOVEA_TEST_POISON"
 )
+@pytest.mark.local_store
 def test_a_restart_after_a_real_gpu_fault_finishes_the_jobs(start_scripted, tmp_path, gate):
     flags = ["--state-dir", tmp_path, "--drain-timeout", "0.5s"]
     daemon = start_scripted(*flags, SCRIPTED_BASE=BUILD / "fovea-cuda.so")
@@ -306,6 +274,7 @@ def test_a_restart_after_a_real_gpu_fault_finishes_the_jobs(start_scripted, tmp_
     assert [result_of(daemon, job).body for job in jobs] == [expected] * 6
 
 
+@pytest.mark.local_store
 def test_random_kills_lose_nothing(start_daemon, tmp_path):
     chance, seeds, images, jobs = random.Random(0), iter(range(10**6)), {}, {}
 

@@ -1,0 +1,40 @@
+/* What a kind of store implements: local.c on SQLite and a folder, and server/fleet on a broker. */
+#pragma once
+
+#include "server/store/store.h"
+
+#include <stdatomic.h>
+
+/* What an item counts for beside its content, so that store-size bounds their number too. */
+enum { FV_ITEM_OVERHEAD = 4096 };
+
+/* As the functions of store.h. */
+typedef struct {
+    void (*close)(FvStore *store);
+    void (*tidy)(FvStore *store);
+    bool (*add)(FvStore *store, FvItem *item, FvBytes content, FvError *error);
+    bool (*find)(FvStore *store, FvItem *item, FvError *error);
+    bool (*remove)(FvStore *store, FvItemKey key, FvError *error);
+    int (*open_content)(FvStore *store, const FvItem *item, FvError *error);
+    bool (*claim_job)(FvStore *store, FvItem *job, FvError *error);
+    bool (*unclaim_job)(FvStore *store, const FvItem *job, FvError *error);
+    bool (*end_job)(FvStore *store, FvItem *job, FvBytes result, FvError *error);
+} FvStoreKind;
+
+/* The first member of each kind's own struct. */
+struct FvStore {
+    const FvStoreKind *kind;
+    const FvSettings *settings;
+    atomic_size_t bytes;
+    atomic_int queued_jobs, running_jobs;
+};
+
+FvStore *fv_local_open(const FvSettings *settings, FvError *error);
+
+/* The refusals, in the same words from each kind. All return false. */
+bool fv_fail_to_find(FvItemKey key, FvError *error);
+bool fv_fail_as_gone(FvError *error);
+bool fv_fail_as_ended(FvError *error);
+bool fv_fail_for_room(const FvStore *store, size_t size, FvError *error);
+bool fv_fail_for_backlog(const FvStore *store, FvError *error);
+bool fv_fail_for_store_memory(FvError *error);

@@ -11,6 +11,7 @@ function(fovea_optional name file)
     if(headers MATCHES "SONAME +([^\n]+)")
         set_property(SOURCE ${file} fleet/absent.c
             APPEND PROPERTY COMPILE_DEFINITIONS FOVEA_${name}="${CMAKE_MATCH_1}")
+        list(TRANSFORM ${name}_INCLUDE_DIRS REPLACE "/hiredis$" "")
         list(TRANSFORM ${name}_INCLUDE_DIRS PREPEND -isystem)
         set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS ${${name}_INCLUDE_DIRS})
     else()

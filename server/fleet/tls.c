@@ -3,8 +3,8 @@
 #include "server/fleet/library.h"
 #include "server/fleet/wire.h"
 
-#include <hiredis.h>
-#include <hiredis_ssl.h>
+#include <hiredis/hiredis.h>
+#include <hiredis/hiredis_ssl.h>
 #include <openssl/ssl.h>
 #include <string.h>
 

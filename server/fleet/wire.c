@@ -3,7 +3,7 @@
 #include "server/fleet/library.h"
 
 #include <errno.h>
-#include <hiredis.h>
+#include <hiredis/hiredis.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>

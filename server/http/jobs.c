@@ -236,6 +236,7 @@ static void send_result(FvRequest *request)
 {
     const FvItem *job = &request->item;
     request->job.times = fv_ticket_times(job);
+    request->backend = fv_ticket_text(job, "backend");
     if (job->state == FV_ITEM_DONE) {
         FvReply reply = fv_reply_of_item(request, fv_ticket_text(job, "media_type"));
         fv_reply_header(reply, "Fovea-Report", fv_ticket_text(job, "report"));

@@ -64,8 +64,9 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
 {
     if (!reply.response)
         return;
+    const char *own_backend = request->service->site.device->backend->name;
     add_timing(&request->job, reply);
-    fv_reply_header(reply, "Fovea-Backend", request->service->site.device->backend->name);
+    fv_reply_header(reply, "Fovea-Backend", request->backend ? request->backend : own_backend);
     fv_reply_header(reply, "X-Request-Id", request->id);
     fv_reply_header(reply, "X-Content-Type-Options", "nosniff");
     if (request->traceparent[0])

@@ -55,7 +55,8 @@ struct FvRequest {
     FvHandler *work;
     bool repeats;
     FvItem item;
-    int file; /* the item's content, or -1 */
+    int file;            /* the item's content, or -1 */
+    const char *backend; /* of the daemon that ran the job whose result this is, or NULL */
     FvHex etag;
     bool is_watcher, reported;
     double progress, watch_until;

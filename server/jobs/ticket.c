@@ -71,9 +71,10 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
 bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error)
 {
     const FvTimes *times = &job->times;
-    json_t *outcome =
-        json_pack("{ss? ss? s[ffff]}", "media_type", job->media_type, "report", job->report,
-                  "times", times->queue, times->decode, times->compute, times->encode);
+    const char *backend = job->site ? job->site->device->backend->name : NULL;
+    json_t *outcome = json_pack("{ss? ss? ss? s[ffff]}", "media_type", job->media_type, "report",
+                                job->report, "backend", backend, "times", times->queue,
+                                times->decode, times->compute, times->encode);
     item->state = fv_failed(failure) ? FV_ITEM_FAILED : FV_ITEM_DONE;
     if (item->state == FV_ITEM_FAILED)
         fv_json_set(&outcome, "problem", fv_problem(failure, fv_http_status(failure->status)));

@@ -24,7 +24,7 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
 /* Sets the item's `state`, and adds to its `about`. `failure` may hold no error. */
 bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error);
 
-/* "request_id", "media_type" or "report"; NULL if it has none. */
+/* "request_id", "media_type", "report" or "backend"; NULL if it has none. */
 const char *fv_ticket_text(const FvItem *item, const char *name);
 FvTimes fv_ticket_times(const FvItem *item);
 /* The problem document of a job that failed, or NULL. It stays the item's. */

@@ -26,3 +26,6 @@ endif()
 
 add_executable(bench-jpeg jpeg/stages.c)
 target_link_libraries(bench-jpeg PRIVATE fovea_codec)
+
+add_executable(bench-graphs graphs/timer.c graphs/generate.c)
+target_link_libraries(bench-graphs PRIVATE fovea_cpu fovea_core)

@@ -239,8 +239,9 @@ struct FvBackend {
     double (*seconds_between)(FvStream *s, int first_slot, int last_slot); /* after `wait` */
 
     FvPrimitives run;
-    const struct FvPngStages *png;   /* see core/png_stages.h; NULL leaves PNG to the host */
-    const struct FvJpegStages *jpeg; /* likewise: core/jpeg_stages.h */
+    const struct FvPngStages *png;     /* see core/png_stages.h; NULL leaves PNG to the host */
+    const struct FvJpegStages *jpeg;   /* likewise: core/jpeg_stages.h */
+    const struct FvGraphStages *graph; /* see core/graph/stages.h */
 };
 
 /* A module and the daemon come from one build; this catches a stale one. */

@@ -74,7 +74,7 @@ typedef struct {
     /* The rest is the engine's own. */
     FvRows out, in; /* the same where `symmetric` */
     FvPixelGrid grid;
-    uint32_t arcs;
+    uint32_t arcs, max_degree;
     bool symmetric, weighted;
     double least_weight, greatest_weight;
 } FvGraph;
@@ -102,7 +102,8 @@ typedef struct {
     FvAlgorithm algorithm;
     FvStrategy strategy;
     uint32_t source; /* bfs, sssp: a vertex */
-    /* sssp: stop once `target` is settled, and give the route. Only values up to its are final. */
+    /* sssp on an undirected graph: stop once `target` is settled, and give the route. Only the
+     * values up to its own are then final. */
     bool has_target;
     uint32_t target;
     /* pagerank: it stops when a round moves the ranks by less than `tolerance` in all, or after
@@ -120,7 +121,7 @@ typedef struct {
      *   bfs              I32  hops, or -1 where unreached
      *   sssp             F64  distance, or infinity
      *   components, scc  I32  numbered from 0 in the order of their smallest vertices
-     *   color            I32  from 0
+     *   color            I32  from 0: what serial first-fit gives, in the order of the vertices
      *   pagerank         F64  they sum to 1; a vertex shares its rank by its edges' weights
      *   mst              I32  its tree, numbered as components are */
     FvImage values;

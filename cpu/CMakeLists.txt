@@ -1,5 +1,7 @@
 # kernels/ is compiled once for each instruction set, and cpu.c picks one at run time.
-add_library(fovea_cpu STATIC cpu.c fft_plan.c tiles.c)
+file(GLOB graph CONFIGURE_DEPENDS graph/*.c)
+set_source_files_properties(${graph} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+add_library(fovea_cpu STATIC cpu.c fft_plan.c tiles.c ${graph})
 target_link_libraries(fovea_cpu PUBLIC fovea_core)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 

@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "cpu/fft_plan.h"
+#include "cpu/graph/stages.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -97,6 +98,7 @@ static void fill_backends(void)
         .stream_open = stream_open,
         .stream_close = stream_close,
         .run = fv_cpu_primitives_baseline,
+        .graph = &fv_cpu_graph_stages,
     };
     widest = baseline;
     widest.open = open_widest;

@@ -1,4 +1,5 @@
 /* The module's one export: the table that the daemon loads. */
+#include "gpu/graph/stages.cuh"
 #include "gpu/jpeg/stages.cuh"
 #include "gpu/png/stages.cuh"
 #include "gpu/primitives.cuh"
@@ -67,6 +68,7 @@ static FvBackend table()
     cuda.run = primitives();
     cuda.png = &gpu_png_stages;
     cuda.jpeg = &gpu_jpeg_stages;
+    cuda.graph = &gpu_graph_stages;
     return cuda;
 }
 

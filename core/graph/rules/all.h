@@ -1,0 +1,37 @@
+/* The rules of every pass in FV_PASSES, and the one that leads from each pass to the next. */
+#pragma once
+
+#include "core/graph/rules/bfs.h"
+#include "core/graph/rules/color.h"
+#include "core/graph/rules/components.h"
+#include "core/graph/rules/mst.h"
+#include "core/graph/rules/pagerank.h"
+#include "core/graph/rules/scc.h"
+#include "core/graph/rules/sssp.h"
+
+/* One thread calls it, once all of a pass is done. It reads none of the problem's arrays. */
+FV_RULE void plan_next(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+{
+    switch (problem->query.algorithm) {
+    case FV_BFS:
+        bfs_plan(problem, plan, totals);
+        break;
+    case FV_SSSP:
+        sssp_plan(problem, plan, totals);
+        break;
+    case FV_COMPONENTS:
+        components_plan(problem, plan, totals);
+        break;
+    case FV_SCC:
+        scc_plan(problem, plan, totals);
+        break;
+    case FV_COLOR:
+        color_plan(problem, plan, totals);
+        break;
+    case FV_PAGERANK:
+        pagerank_plan(problem, plan, totals);
+        break;
+    default:
+        mst_plan(problem, plan, totals);
+    }
+}

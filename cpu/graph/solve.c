@@ -1,0 +1,82 @@
+/* Carries out passes. The threads take runs of items as they come free, and a small pass stays on
+ * the calling thread, so a round of a long chain costs no more than its few arcs. */
+#include "cpu/graph/rules.h"
+
+#include "core/graph/rules/all.h"
+#include "cpu/graph/stages.h"
+
+typedef struct {
+    const FvProblem *problem;
+    const FvPlan *plan;
+    FvTotals *totals;
+} Pass;
+
+/* The next three are inlined for each pass, and its rules into them. */
+FV_RULE uint32_t item_at(const FvPlan *plan, int index)
+{
+    return plan->listed ? plan->list[index] : (uint32_t)index;
+}
+
+FV_RULE void each(Worker w, const FvTile *tile, void (*rule)(Worker, uint32_t))
+{
+    for (int i = tile->left, end = i + tile->width; i < end; i++)
+        rule(w, item_at(w.plan, i));
+}
+
+FV_RULE void walk(Worker w, const FvTile *tile, bool (*begin)(Worker, Visit *),
+                  uint64_t (*rule)(Worker, Visit, Arc), void (*finish)(Worker, Visit, uint64_t),
+                  FvFold fold)
+{
+    const FvGraph *graph = &w.problem->graph;
+    for (int i = tile->left, end = i + tile->width; i < end; i++) {
+        Visit visit = {item_at(w.plan, i), false, 0};
+        if (!begin(w, &visit))
+            continue;
+        uint64_t value = empty_fold(fold);
+        Row row = row_of(graph, visit.vertex, visit.inward);
+        for (uint32_t at = row.first; at < row.end && !(fold == FV_ANY && value); at++) {
+            Arc arc = arc_of(graph, visit.vertex, visit.inward, at);
+            if (arc.target != FV_NOBODY)
+                value = folded(fold, value, rule(w, visit, arc));
+        }
+        finish(w, visit, value);
+    }
+}
+
+#define EACH(name, rule)     \
+    case FV_PASS_##name:     \
+        each(w, tile, rule); \
+        break;
+#define WALK(name, ...)             \
+    case FV_PASS_##name:            \
+        walk(w, tile, __VA_ARGS__); \
+        break;
+
+static void visit_run(const void *context, FvTile *tile)
+{
+    const Pass *pass = context;
+    FvTotals totals = fv_no_totals();
+    Outbox outbox;
+    outbox.list = pass->plan->next_list;
+    outbox.list_size = &pass->totals->pushed;
+    outbox.count = 0;
+    Worker w = {pass->problem, pass->plan, &totals, &outbox};
+    switch (pass->plan->pass) {
+        FV_PASSES(EACH, WALK)
+    default:
+        break;
+    }
+    flush(&outbox);
+    share_totals(pass->totals, &totals);
+}
+
+void fv_cpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
+{
+    uint32_t cost = FV_CLAMP(problem->graph.max_degree, 2, 256);
+    for (FvTotals totals = fv_no_totals(); plan->pass != FV_PASS_DONE; totals = fv_no_totals()) {
+        Pass pass = {problem, plan, &totals};
+        if (!fv_for_tiles(s, item_tiling(plan->items, cost), visit_run, &pass))
+            return;
+        plan_next(problem, plan, &totals);
+    }
+}

@@ -1,0 +1,220 @@
+/* Carries out passes with no word from the host between them. Every launch is the same: it reads
+ * the plan, does one pass, and its last block to finish plans the next. So the host only keeps
+ * launches queued, and now and then looks whether the plan is done. While passes are small enough
+ * for one block, that block goes from one to the next within a launch. No block ever waits for
+ * another. */
+#include "gpu/graph/passes.cuh"
+#include "gpu/graph/stages.cuh"
+#include "gpu/launch.cuh"
+
+#include "core/clock.h"
+#include "core/graph/rules/all.h"
+
+namespace
+{
+
+constexpr uint32_t THREADS = 1024, WARPS = THREADS / WARP;
+constexpr uint32_t LONE_PASSES = 128; /* in one launch */
+constexpr uint32_t SPREAD_WARPS = 4;  /* the fewest that make a block worth its place in a pass */
+constexpr int FEWEST_LAUNCHES = 8, MOST_LAUNCHES = 128;
+constexpr double LOOK_SECONDS = 2e-3;
+
+/* A pass that has met hubs takes a second launch, for their pieces. */
+struct Stage {
+    FvPlan plan;
+    FvTotals so_far;
+    uint32_t pieces;
+    uint32_t team, tiles, blocks;
+};
+
+/* A launch reads one stage and writes the other, since blocks may start after it has ended. */
+struct Control {
+    Stage stages[2];
+    Counters counters;
+};
+
+struct Machine {
+    FvProblem problem;
+    Control *control;
+    Hub *hubs;
+    Piece *pieces;
+};
+
+#define EACH_RULES(name, rule)                     \
+    struct name##_RULES {                          \
+        DEVICE void visit(Worker w, uint32_t item) \
+        {                                          \
+            rule(w, item);                         \
+        }                                          \
+    };
+#define WALK_RULES(name, begin_rule, arc_rule, end_rule, fold) \
+    struct name##_RULES {                                      \
+        static constexpr FvFold FOLD = fold;                   \
+        DEVICE bool begin(Worker w, Visit *visit)              \
+        {                                                      \
+            return begin_rule(w, visit);                       \
+        }                                                      \
+        DEVICE uint64_t arc(Worker w, Visit visit, Arc arc)    \
+        {                                                      \
+            return arc_rule(w, visit, arc);                    \
+        }                                                      \
+        DEVICE void end(Worker w, Visit visit, uint64_t value) \
+        {                                                      \
+            end_rule(w, visit, value);                         \
+        }                                                      \
+    };
+FV_PASSES(EACH_RULES, WALK_RULES)
+
+#define EACH(name, ...)               \
+    case FV_PASS_##name:              \
+        each<name##_RULES>(w, share); \
+        break;
+#define WALK(name, ...)               \
+    case FV_PASS_##name:              \
+        walk<name##_RULES>(w, share); \
+        break;
+
+DEVICE void do_share(const Machine &machine, const Stage &stage, Counters *counters,
+                     FvTotals *of_block)
+{
+    __shared__ Outbox outboxes[WARPS];
+    uint32_t warp = threadIdx.x / WARP;
+    Share share = {warp * stage.blocks + blockIdx.x,
+                   WARPS * stage.blocks,
+                   stage.tiles,
+                   stage.team,
+                   stage.pieces != 0,
+                   machine.hubs,
+                   machine.pieces,
+                   counters};
+    if (share.first >= share.tiles)
+        return;
+    Outbox *outbox = &outboxes[warp];
+    if (lane_in_warp() == 0) {
+        outbox->list = stage.plan.next_list ? stage.plan.next_list + stage.so_far.pushed : nullptr;
+        outbox->list_size = &counters->totals.pushed;
+        outbox->count = 0;
+    }
+    __syncwarp();
+    FvTotals own = fv_no_totals();
+    Worker w = {&machine.problem, &stage.plan, &own, outbox};
+    switch (stage.plan.pass) {
+        FV_PASSES(EACH, WALK)
+    default:
+        break;
+    }
+    flush(outbox, 1);
+    share_warp_totals(of_block, own);
+}
+
+#define NO_BIT(name, ...)
+#define BIT(name, ...) | (uint64_t)1 << FV_PASS_##name
+constexpr uint64_t WALKS = 0 FV_PASSES(NO_BIT, BIT);
+
+/* The fewer the items, the more lanes each gets, so that its arcs are followed all at once. */
+DEVICE void shape_launch(const FvGraph &graph, Stage &stage)
+{
+    uint32_t items = stage.plan.items;
+    uint32_t team = !(WALKS >> stage.plan.pass & 1)  ? 1
+                    : graph.max_degree > EVEN_DEGREE ? WARP
+                    : graph.max_degree > 6           ? 8
+                                                     : 4;
+    bool suits_one_block = items <= (team == WARP ? WARPS : THREADS / 4);
+    while (team > 1 && items > (suits_one_block ? 1 : gridDim.x) * THREADS / team)
+        team /= 2;
+    stage.team = team;
+    stage.tiles = stage.pieces ? stage.pieces : FV_DIV_UP(items * team, WARP);
+    stage.blocks = stage.tiles <= WARPS ? 1 : min(gridDim.x, stage.tiles / SPREAD_WARPS);
+}
+
+DEVICE void clear(Counters &counters)
+{
+    counters = {fv_no_totals(), 0, 0, 0};
+}
+
+DEVICE void conclude(const FvProblem &problem, Stage &stage, Counters &counters)
+{
+    add_totals(&stage.so_far, &counters.totals);
+    stage.pieces = counters.pieces;
+    clear(counters);
+    if (!stage.pieces) {
+        plan_next(&problem, &stage.plan, &stage.so_far);
+        stage.so_far = fv_no_totals();
+    }
+    shape_launch(problem.graph, stage);
+}
+
+/* The last block to get here takes the whole grid's counts for its own. */
+DEVICE bool is_last_block(Counters *of_grid, Counters &of_block, uint32_t blocks)
+{
+    share_block_totals(&of_grid->totals, of_block.totals);
+    __threadfence();
+    if (atomicAdd(&of_grid->finished_blocks, 1U) != blocks - 1)
+        return false;
+    __threadfence();
+    const volatile Counters *all = of_grid;
+    of_block.totals = {all->totals.sum, all->totals.other_sum, all->totals.least,
+                       all->totals.pushed};
+    of_block.pieces = all->pieces;
+    clear(*of_grid);
+    return true;
+}
+
+__global__ void __launch_bounds__(THREADS, 1) advance(const Machine machine, int side)
+{
+    __shared__ Stage stage;
+    __shared__ Counters of_block;
+    Control *control = machine.control;
+    if (threadIdx.x < sizeof stage / sizeof(uint32_t))
+        ((uint32_t *)&stage)[threadIdx.x] = ((const uint32_t *)&control->stages[side])[threadIdx.x];
+    if (threadIdx.x == 0)
+        clear(of_block);
+    __syncthreads();
+    uint32_t blocks = stage.blocks;
+    if (blockIdx.x >= blocks)
+        return;
+
+    Counters *counters = blocks == 1 ? &of_block : &control->counters;
+    for (uint32_t passes = 0; passes < LONE_PASSES && stage.plan.pass != FV_PASS_DONE; passes++) {
+        do_share(machine, stage, counters, &of_block.totals);
+        __syncthreads();
+        if (blocks > 1 && (threadIdx.x != 0 || !is_last_block(counters, of_block, blocks)))
+            return;
+        if (threadIdx.x == 0)
+            conclude(machine.problem, stage, of_block);
+        if (blocks > 1)
+            break;
+        __syncthreads();
+        if (stage.blocks > 1)
+            break;
+    }
+    if (threadIdx.x == 0)
+        control->stages[!side] = stage;
+}
+
+} // namespace
+
+void gpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
+{
+    /* A pass may follow each arc in both directions. */
+    size_t arcs = problem->graph.max_degree > HUB_DEGREE ? 2 * (size_t)problem->graph.arcs : 0;
+    Scratch<Hub> hubs(s, arcs / HUB_DEGREE);
+    Scratch<Piece> pieces(s, arcs / HUB_DEGREE + arcs / PIECE);
+    Scratch<Control> control(s, 1);
+    Machine machine = {*problem, control.get(), hubs.get(), pieces.get()};
+    Stage stage = {*plan, fv_no_totals(), 0, 1, 0, 1};
+    Control start = {{stage, stage}, {fv_no_totals(), 0, 0, 0}};
+    gpu_upload(s, control.get(), &start, sizeof start);
+
+    Grid grid = {dim3(gpu_properties(s).multiProcessorCount), dim3(THREADS)};
+    for (int launches = FEWEST_LAUNCHES; stage.plan.pass != FV_PASS_DONE && fv_stream_alive(s);) {
+        double began = fv_now();
+        for (int i = 0; i < launches; i++)
+            launch(s, advance, grid, machine, i % 2);
+        gpu_download(s, &stage, &control.get()->stages[0], sizeof stage);
+        gpu_wait(s);
+        launches = fv_now() - began < LOOK_SECONDS ? launches * 2 : launches / 2;
+        launches = FV_CLAMP(launches, FEWEST_LAUNCHES, MOST_LAUNCHES);
+    }
+    *plan = stage.plan;
+}

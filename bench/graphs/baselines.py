@@ -33,7 +33,7 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
 
 def by_least_vertex(labels: Array) -> Array:
     _, firsts = np.unique(labels, return_index=True)
-    return np.argsort(np.argsort(firsts))[labels]
+    return np.asarray(np.argsort(np.argsort(firsts))[labels])
 
 
 # A symmetric matrix is searched as a directed one, which spares SciPy a transposition.

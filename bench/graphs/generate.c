@@ -108,12 +108,13 @@ FvEdgeList generate_roads(FvPool *pool, uint32_t side)
 {
     FvEdgeList list = new_edge_list(pool, (size_t)4 * side * side, side * side);
     list.count = 0;
-    for (uint32_t corner = 0; corner < side * side; corner++) {
-        if ((corner + 1) % side)
-            add_street(&list, corner, corner + 1);
-        if (corner / side + 1 < side)
-            add_street(&list, corner, corner + side);
-    }
+    for (uint32_t y = 0, corner = 0; y < side; y++)
+        for (uint32_t x = 0; x < side; x++, corner++) {
+            if (x + 1 < side)
+                add_street(&list, corner, corner + 1);
+            if (y + 1 < side)
+                add_street(&list, corner, corner + side);
+        }
     return list;
 }
 

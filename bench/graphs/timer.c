@@ -45,7 +45,7 @@ static bool is_wanted(const char *const *names, int index)
     bool names_any = false;
     for (const char *const *name = names; *name; name++)
         names_any |= strstr(only, *name) != NULL;
-    return !names_any || strstr(only, names[index]);
+    return !names_any || (names[index] && strstr(only, names[index]));
 }
 
 static void stop_if_failed(void)

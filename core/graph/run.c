@@ -162,9 +162,9 @@ static void run_pagerank(Run *run)
 }
 
 /* In an order that follows from the count alone. */
-static double sum_of(Run *run, double *weights, uint32_t count)
+static double sum_of(Run *run, FvImage weights)
 {
-    FvChoreArrays a = {.weights = weights, .key_count = count};
+    FvChoreArrays a = {.weights = weights.data, .key_count = (uint32_t)weights.width};
     while (a.key_count > 1) {
         a.sum_count = FV_DIV_UP(a.key_count, 64);
         a.sums = SCRATCH(run, double, a.sum_count);
@@ -172,7 +172,7 @@ static double sum_of(Run *run, double *weights, uint32_t count)
         a = (FvChoreArrays){.weights = a.sums, .key_count = a.sum_count};
     }
     double sum = 0;
-    if (count)
+    if (weights.width)
         fv_download(run->x, &sum, fv_array_row(a.weights, 1, FV_F64));
     fv_wait(run->x);
     release_scratch(run);
@@ -202,7 +202,7 @@ static void list_tree(Run *run)
     run->result.tree_from = fv_array_row(a.sources, size, FV_I32);
     run->result.tree_to = fv_array_row(a.targets, size, FV_I32);
     run->result.tree_weights = fv_array_row(a.weights, size, FV_F64);
-    run->result.weight = sum_of(run, a.weights, size);
+    run->result.weight = sum_of(run, run->result.tree_weights);
 }
 
 static void run_mst(Run *run)

@@ -5,13 +5,15 @@
 #include "core/graph/rules/all.h"
 #include "cpu/graph/stages.h"
 
+enum { AHEAD = 6 };
+
 typedef struct {
     const FvProblem *problem;
     const FvPlan *plan;
     FvTotals *totals;
 } Pass;
 
-/* The next three are inlined for each pass, and its rules into them. */
+/* What follows is inlined for each pass, and its rules into that. */
 FV_RULE uint32_t item_at(const FvPlan *plan, int index)
 {
     return plan->listed ? plan->list[index] : (uint32_t)index;
@@ -23,23 +25,46 @@ FV_RULE void each(Worker w, const FvTile *tile, void (*rule)(Worker, uint32_t))
         rule(w, item_at(w.plan, i));
 }
 
+FV_RULE uint64_t fold_row(Worker w, Visit visit, uint64_t (*rule)(Worker, Visit, Arc), FvFold fold,
+                          bool of_pixels)
+{
+    const FvGraph *graph = &w.problem->graph;
+    uint64_t value = empty_fold(fold);
+    Row row = row_of(graph, visit.vertex, visit.inward);
+    for (uint32_t at = row.first; at < row.end && !(fold == FV_ANY && value); at++) {
+        Arc arc = of_pixels ? pixel_arc(&graph->grid, visit.vertex, at)
+                            : stored_arc(graph, visit.inward, at);
+        if (!of_pixels || arc.target != FV_NOBODY)
+            value = folded(fold, value, rule(w, visit, arc));
+    }
+    return value;
+}
+
+/* A list leads all over memory, and each atomic would otherwise wait for the misses before it. */
+FV_RULE void prefetch_rows(Worker w, int index, int end)
+{
+    const FvRows *rows = &w.problem->graph.out;
+    if (!w.plan->listed || !rows->offsets || w.problem->query.algorithm == FV_SCC ||
+        index + 2 * AHEAD >= end)
+        return;
+    __builtin_prefetch(&rows->offsets[w.plan->list[index + 2 * AHEAD]]);
+    uint32_t first = rows->offsets[w.plan->list[index + AHEAD]];
+    __builtin_prefetch(&rows->targets[first]);
+    if (rows->weights)
+        __builtin_prefetch(&rows->weights[first]);
+}
+
 FV_RULE void walk(Worker w, const FvTile *tile, bool (*begin)(Worker, Visit *),
                   uint64_t (*rule)(Worker, Visit, Arc), void (*finish)(Worker, Visit, uint64_t),
                   FvFold fold)
 {
-    const FvGraph *graph = &w.problem->graph;
     for (int i = tile->left, end = i + tile->width; i < end; i++) {
+        prefetch_rows(w, i, end);
         Visit visit = {item_at(w.plan, i), false, 0};
-        if (!begin(w, &visit))
-            continue;
-        uint64_t value = empty_fold(fold);
-        Row row = row_of(graph, visit.vertex, visit.inward);
-        for (uint32_t at = row.first; at < row.end && !(fold == FV_ANY && value); at++) {
-            Arc arc = arc_of(graph, visit.vertex, visit.inward, at);
-            if (arc.target != FV_NOBODY)
-                value = folded(fold, value, rule(w, visit, arc));
-        }
-        finish(w, visit, value);
+        if (begin(w, &visit))
+            finish(w, visit,
+                   w.problem->graph.grid.width ? fold_row(w, visit, rule, fold, true)
+                                               : fold_row(w, visit, rule, fold, false));
     }
 }
 
@@ -60,8 +85,11 @@ static void visit_run(const void *context, FvTile *tile)
     outbox.list = pass->plan->next_list;
     outbox.list_size = &pass->totals->pushed;
     outbox.count = 0;
-    Worker w = {pass->problem, pass->plan, &totals, &outbox};
-    switch (pass->plan->pass) {
+    /* Copies, which the compiler can see that no rule writes to. */
+    const FvProblem problem = *pass->problem;
+    const FvPlan plan = *pass->plan;
+    Worker w = {&problem, &plan, &totals, &outbox};
+    switch (plan.pass) {
         FV_PASSES(EACH, WALK)
     default:
         break;

@@ -93,14 +93,18 @@ FV_RULE Arc pixel_arc(const FvPixelGrid *grid, uint32_t pixel, uint32_t index)
     return arc;
 }
 
-FV_RULE Arc arc_of(const FvGraph *graph, uint32_t vertex, bool inward, uint32_t index)
+FV_RULE Arc stored_arc(const FvGraph *graph, bool inward, uint32_t index)
 {
-    if (graph->grid.width)
-        return pixel_arc(&graph->grid, vertex, index);
     const uint32_t *targets = inward ? graph->in.targets : graph->out.targets;
     const double *weights = inward ? graph->in.weights : graph->out.weights;
     Arc arc = {targets[index], weights ? weights[index] : 1};
     return arc;
+}
+
+FV_RULE Arc arc_of(const FvGraph *graph, uint32_t vertex, bool inward, uint32_t index)
+{
+    return graph->grid.width ? pixel_arc(&graph->grid, vertex, index)
+                             : stored_arc(graph, inward, index);
 }
 
 FV_RULE uint64_t empty_fold(FvFold fold)

@@ -125,7 +125,7 @@ FV_RULE void sssp_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *t
     const FvGraph *graph = &problem->graph;
     switch (plan->pass) {
     case FV_PASS_START:
-        plan->sssp.stride = graph->greatest_weight / (graph->arcs / graph->vertices / 4 + 1U);
+        plan->sssp.stride = graph->greatest_weight / (0.25 * graph->arcs / graph->vertices + 1);
         plan->sssp.goal = INFINITY;
         plan_sweep(plan, FV_PASS_SSSP_CLEAR, graph->vertices);
         break;

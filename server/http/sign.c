@@ -25,6 +25,54 @@ static bool travels_unchanged(const char *target)
     return !*target;
 }
 
+/* Splits a query in place, and decodes it as a request's is. */
+static bool split_query(char *text, FvQuery *query, FvError *error)
+{
+    for (char *plus = text; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    char *rest = NULL;
+    for (char *value = strtok_r(text, "&", &rest); value; value = strtok_r(NULL, "&", &rest)) {
+        if (query->count == FV_MAX_QUERY)
+            return fv_fail(error, FV_BAD_REQUEST, "The query has more than %d keys.", FV_MAX_QUERY);
+        char *key = strsep(&value, "=");
+        MHD_http_unescape(key);
+        if (value)
+            MHD_http_unescape(value);
+        if (*key)
+            query->items[query->count++] = (FvArgument){key, value ? value : ""};
+    }
+    return true;
+}
+
+/* Refuses now what a GET would, since nobody sees the error of an <img>. `rest` follows PREFIX. */
+static bool check_rest(FvRequest *request, char *rest)
+{
+    char *steps = strsep(&rest, "?");
+    MHD_http_unescape(steps);
+    const char *id = strsep(&steps, "/");
+    FvQuery query = {0};
+    if (!fv_is_hex(id))
+        return fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
+                                 "'%.64s' is not an id, which has %d hexadecimal digits.", id,
+                                 FV_HEX_LENGTH);
+    if (rest && !split_query(rest, &query, &request->error))
+        return false;
+    if (steps && *steps)
+        return fv_order_parse(&request->job.order, steps, &query, NULL, request->service->settings,
+                              &request->error);
+    return query.count == 0 ||
+           fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
+                             "A URL with a query needs a step, as in /convert?format=jpeg.");
+}
+
+static bool check_target(FvRequest *request, const char *target)
+{
+    char *rest = strdup(target + strlen(PREFIX));
+    bool is_good = rest && check_rest(request, rest);
+    free(rest);
+    return is_good;
+}
+
 static void sign(FvRequest *request, const char *url, double seconds)
 {
     const char *host = strstr(url, "://"), *target = host ? strchrnul(host + 3, '/') : url;
@@ -40,6 +88,8 @@ static void sign(FvRequest *request, const char *url, double seconds)
                           "expires_in must be from 1 to %d seconds.", LONGEST_SECONDS);
         return;
     }
+    if (!check_target(request, target))
+        return;
     json_int_t expires = time(NULL) + (json_int_t)seconds;
     char *signed_target = fv_sign(&request->service->signer, request->client, target, expires);
     if (signed_target)

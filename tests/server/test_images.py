@@ -291,3 +291,20 @@ def test_two_daemons_never_share_a_store(start_daemon, tmp_path):
     second = start_daemon(env=by_default)
     assert second.post("invert", PNG).status == 200
     assert "own state-dir" in detail_of(second.request("POST", "/v1/images", PNG), 503)
+
+
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        ("/gausian", "gaussian"),
+        ("/flip/box%3Aradius%3D-1", "radius must be"),
+        ("/box?radius=x", "radius must be"),
+        ("/box?format=gif", "format must be"),
+        ("?format=png", "needs a step"),
+        ("0/box", "not an id"),
+    ],
+)
+def test_a_url_that_could_never_work_is_not_signed(fovea, rest, words):
+    image = "/v1/images/" + "0" * 32
+    assert words in detail_of(sign(fovea, image + rest), 400)
+    assert sign(fovea, f"{image}/box%3Aborder%3Dwrap?radius=%32&profile").status == 200

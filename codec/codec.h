@@ -42,7 +42,8 @@ typedef enum {
 
 typedef struct {
     size_t max_pixels;
-    int page; /* from 0, or FV_ONLY_PAGE */
+    int page;       /* from 0, or FV_ONLY_PAGE */
+    bool all_pages; /* each is read in turn, so a file must be whole, and list them all */
 
     /* For CSV and JSON. */
     char column[96]; /* a name, a number from 0, "all", or empty */

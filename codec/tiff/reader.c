@@ -16,7 +16,8 @@ typedef enum { AS_THEY_ARE, INVERTED, PALETTE, CMYK, LAB, BY_LIBTIFF } Colors;
 typedef struct {
     FvTiffPage page;
     Colors colors;
-    FvImage samples; /* the shape that the file has, or one word a pixel BY_LIBTIFF */
+    double own_units_per_inch; /* of a resolution that has no unit of TIFF's, or 0 */
+    FvImage samples;           /* the shape that the file has, or one word a pixel BY_LIBTIFF */
 } Tiff;
 
 static int short_tag(TIFF *tiff, uint32_t tag, int otherwise)
@@ -55,12 +56,32 @@ static bool hides_slices(TIFF *tiff, int page_count)
            (images && strtol(strchr(images, '=') + 1, NULL, 10) > page_count);
 }
 
+/* ImageJ names its unit of length in the first page's description. */
+static double imagej_units_per_inch(TIFF *tiff)
+{
+    static const struct {
+        const char *line;
+        double per_inch;
+    } units[] = {{"\nunit=nm\n", 25.4e6},
+                 {"\nunit=um\n", 25.4e3},
+                 {"\nunit=micron", 25.4e3},
+                 {"\nunit=\\u00B5m\n", 25.4e3},
+                 {"\nunit=mm\n", 25.4}};
+    const char *text;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, "ImageJ=", 7) != 0)
+        return 0;
+    for (int i = 0; i < FV_COUNT(units); i++)
+        if (strstr(text, units[i].line))
+            return units[i].per_inch;
+    return 0;
+}
+
 static bool open_page(FvSource *source, FvError *error)
 {
     FvTiffPage *page = &((Tiff *)source->state)->page;
     FvTiffPages pages = fv_tiff_find_pages(source->file, FV_MAX(source->options.page, 0));
-    bool is_named = source->options.page != FV_ONLY_PAGE && pages.wanted_at;
-    if (pages.chain == FV_CHAIN_IS_CUT && !is_named)
+    bool is_named = source->options.page != FV_ONLY_PAGE && !source->options.all_pages;
+    if (pages.chain == FV_CHAIN_IS_CUT && !(is_named && pages.wanted_at))
         return fv_source_truncated(source, error);
     if (pages.chain == FV_CHAIN_IS_ENDLESS || pages.count == 0)
         return fv_source_damaged(source, error, "its list of pages is empty or has no end");
@@ -69,11 +90,13 @@ static bool open_page(FvSource *source, FvError *error)
 
     page->file.input = source->file;
     page->tiff = fv_tiff_open(&page->file, "r");
+    if (page->tiff)
+        ((Tiff *)source->state)->own_units_per_inch = imagej_units_per_inch(page->tiff);
     if (!page->tiff || (TIFFCurrentDirOffset(page->tiff) != pages.wanted_at &&
                         !TIFFSetSubDirectory(page->tiff, pages.wanted_at)))
         return refuse(source, error);
     page->file.complaint[0] = 0; /* of tags that libtiff could do without */
-    if (source->options.page == FV_ONLY_PAGE && hides_slices(page->tiff, pages.count))
+    if (!is_named && hides_slices(page->tiff, pages.count))
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
                                  "The TIFF file holds a stack in one page. Ask for its first slice "
                                  "with page=0, or save it with a page for each slice.");
@@ -190,7 +213,7 @@ static bool count_scratch(FvSource *source, FvError *error)
     return true;
 }
 
-static void read_metadata(TIFF *tiff, FvMetadata *metadata)
+static void read_metadata(TIFF *tiff, double own_units_per_inch, FvMetadata *metadata)
 {
     metadata->orientation = short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     uint32_t size;
@@ -200,9 +223,11 @@ static void read_metadata(TIFF *tiff, FvMetadata *metadata)
 
     float along_x, along_y;
     int unit = short_tag(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    if (unit != RESUNIT_NONE && TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &along_x) &&
+    double units_per_inch = unit == RESUNIT_NONE   ? own_units_per_inch
+                            : unit == RESUNIT_INCH ? 1
+                                                   : FV_CENTIMETERS_PER_INCH;
+    if (units_per_inch > 0 && TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &along_x) &&
         TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &along_y)) {
-        double units_per_inch = unit == RESUNIT_INCH ? 1 : FV_CENTIMETERS_PER_INCH;
         metadata->dpi_x = along_x * units_per_inch;
         metadata->dpi_y = along_y * units_per_inch;
     }
@@ -216,7 +241,7 @@ static bool open_tiff(FvSource *source, FvError *error)
     int compression = short_tag(page->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (!TIFFIsCODECConfigured((uint16_t)compression))
         return refuse_kind(error, "compression", compression);
-    read_metadata(page->tiff, &source->metadata);
+    read_metadata(page->tiff, ((Tiff *)source->state)->own_units_per_inch, &source->metadata);
     return read_number_format(page, error) && describe(source, error) &&
            check_extent(source, page->tiff, error) && count_scratch(source, error);
 }

@@ -105,7 +105,7 @@ bool fv_inputs_find(FvJob *job)
 static bool uses_cache(const FvJob *job)
 {
     const FvOrder *order = &job->order;
-    return job->inputs->parts[0].is_stored && !order->all_pages && !order->read.column[0] &&
+    return job->inputs->parts[0].is_stored && !order->read.all_pages && !order->read.column[0] &&
            !order->read.decimal;
 }
 
@@ -128,7 +128,7 @@ bool fv_inputs_open(FvJob *job)
     FvInputs *inputs = job->inputs;
     close_sources(inputs);
     FvReadOptions options = job->order.read;
-    if (job->order.all_pages)
+    if (job->order.read.all_pages)
         options.page = job->page;
     for (int i = 0; i < inputs->count; i++) {
         Input *input = &inputs->parts[i];
@@ -138,6 +138,7 @@ bool fv_inputs_open(FvJob *job)
         if (!input->source)
             return blame_part(job, i);
         options.page = FV_ONLY_PAGE;
+        options.all_pages = false;
         options.table = FV_TABLE_AS_KERNEL;
     }
     FvSource *image = inputs->parts[0].source;

@@ -43,7 +43,7 @@ static void run(Lap *lap, FvExec *x)
 
 static void blame_page(FvJob *job)
 {
-    if (job->order.all_pages && job->header.page_count > 1)
+    if (job->order.read.all_pages && job->header.page_count > 1)
         fv_blame_place(&job->error, "On page %d", job->page);
 }
 
@@ -77,7 +77,7 @@ static bool plan_page(FvJob *job)
 
 static int page_count(const FvJob *job)
 {
-    return job->order.all_pages ? job->header.page_count : 1;
+    return job->order.read.all_pages ? job->header.page_count : 1;
 }
 
 static void plan(FvJob *job)

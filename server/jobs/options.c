@@ -115,8 +115,8 @@ bool fv_option_parse(FvOrder *order, FvWish *wish, FvOption option, const char *
         wish->omits_values = fv_find_name(truths, text) == 0;
         return fv_find_name(truths, text) >= 0 || refuse(error, option, "true or false", text);
     case FV_OPTION_PAGE:
-        order->all_pages = strcasecmp(text, "all") == 0;
-        return parse_integer(order->all_pages ? "0" : text, 0, INT_MAX, &order->read.page) ||
+        order->read.all_pages = strcasecmp(text, "all") == 0;
+        return parse_integer(order->read.all_pages ? "0" : text, 0, INT_MAX, &order->read.page) ||
                refuse(error, option, "a page's number, from 0, or all", text);
     case FV_OPTION_COLUMN:
         fv_append(order->read.column, sizeof order->read.column, "%s", text);

@@ -29,7 +29,7 @@ static bool settle_wish(FvOrder *order, int output, FvError *error)
         wish->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
     if (wish->form == FV_REPLY_FILE && wish->write.format == FV_FORMAT_CSV && measures)
         wish->form = FV_REPLY_TABLE;
-    if (!order->all_pages || wish->form != FV_REPLY_FILE)
+    if (!order->read.all_pages || wish->form != FV_REPLY_FILE)
         return true;
     if (wish->write.format == FV_FORMAT_DEFAULT || order->negotiated)
         wish->write.format = FV_FORMAT_TIFF;

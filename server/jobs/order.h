@@ -41,7 +41,6 @@ typedef struct {
     FvHex owner;              /* whose stored images it may use */
     FvHex stored;             /* the id of one that takes the body's place, or empty */
     FvReadOptions read;
-    bool all_pages;
     FvWish wish;                   /* for outputs that have none of their own */
     FvWish wishes[FV_MAX_OUTPUTS]; /* of the plan's outputs, with their forms settled */
     FvBundleForm bundle;

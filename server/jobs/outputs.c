@@ -139,7 +139,7 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
         size_t bytes = 0;
         if (output->sink) {
             held += bytes = fv_sink_host_bytes(output->sink);
-            if (job->order.all_pages)
+            if (job->order.read.all_pages)
                 bytes = fv_sink_page_bytes(output->sink);
         } else if (output->wish.form != FV_REPLY_NOTHING) {
             FvReportBytes report = fv_report_bytes(&output->trail, output->result, &x->findings);
@@ -147,7 +147,7 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
             scratch = FV_MAX(scratch, report.scratch);
         }
         /* After trim, a page can outgrow its plan. */
-        if (job->order.all_pages && x->size_follows_data)
+        if (job->order.read.all_pages && x->size_follows_data)
             bytes = 2 * bytes + FV_MIB;
         output->page_bytes = FV_MAX(output->page_bytes, bytes);
         output->total_bytes += bytes;
@@ -180,8 +180,8 @@ size_t fv_outputs_lasting_bytes(const FvJob *job)
     size_t pages = 0, files = 0;
     for (int i = 0; i < job->outputs->count; i++) {
         const Output *output = &job->outputs->items[i];
-        pages += job->order.all_pages ? capacity_for_pages(output) : 0;
-        files += job->order.all_pages ? room_for_pages(output) : output->total_bytes;
+        pages += job->order.read.all_pages ? capacity_for_pages(output) : 0;
+        files += job->order.read.all_pages ? room_for_pages(output) : output->total_bytes;
     }
     return pages + (job->order.bundle == FV_UNBUNDLED ? 0 : files);
 }
@@ -190,7 +190,7 @@ size_t fv_outputs_lasting_bytes(const FvJob *job)
 
 static bool write_report(FvJob *job, Output *output)
 {
-    int page = job->order.all_pages ? job->page : -1;
+    int page = job->order.read.all_pages ? job->page : -1;
     if (output->sink)
         output->report = fv_report_scalars(&output->trail, &job->findings);
     else if (output->wish.form == FV_REPLY_TABLE)
@@ -236,7 +236,7 @@ static bool encode(FvJob *job, Output *output)
 {
     if (output->wish.form == FV_REPLY_NOTHING)
         return true;
-    if (job->order.all_pages)
+    if (job->order.read.all_pages)
         return gather_page(job, output);
     return (!output->sink || fv_sink_encode(output->sink, &job->watch, &job->error)) &&
            write_report(job, output);
@@ -291,6 +291,6 @@ void fv_outputs_reply(FvJob *job)
     job->media_type = files[0].media_type;
     job->report = outputs->items[0].report;
     outputs->items[0].report = NULL;
-    if (job->order.all_pages)
+    if (job->order.read.all_pages)
         fv_outputs_close_page(job);
 }

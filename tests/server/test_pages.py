@@ -105,3 +105,23 @@ def test_a_job_holds_one_page_at_a_time_and_is_admitted_for_its_whole_reply(star
     reports = daemon.post("box/stats", file, page="all").json()
     assert [report["mean"][0] * 255 for report in reports] == pytest.approx(range(40))
     assert "needs" in detail_of(daemon.post("convert", file, page="all", depth=32), 413)
+
+
+def test_a_stack_is_never_cut_silently(fovea):
+    whole = book(STACK)
+    cut = whole[: tifffile.TiffFile(io.BytesIO(whole)).pages[3].offset]
+    assert "truncated" in detail_of(fovea.post("convert", cut, page="all"), 422)
+    folded = tiff(STACK, imagej=True, truncate=True)
+    assert "in one page" in detail_of(fovea.post("convert", folded, page="all"), 422)
+    for kind in ("PNG", "WEBP", "GIF"):
+        frames = book([scene(40, 30, 1, seed) for seed in range(4)], kind)
+        for size in range(len(frames) // 2, len(frames) - 20, 37):
+            assert fovea.post("convert", frames[:size], page="all").status == 422, (kind, size)
+
+
+def test_imagejs_scale_is_kept_on_every_page(fovea):
+    file = tiff(STACK, imagej=True, resolution=(4, 4), metadata={"unit": "um", "axes": "TYX"})
+    pages = tifffile.TiffFile(
+        io.BytesIO(fovea.post("resize:scale=0.5", file, page="all").body)
+    ).pages
+    assert [page.get_resolution("micrometer") for page in pages] == [pytest.approx((2, 2))] * 5

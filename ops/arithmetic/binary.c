@@ -86,6 +86,30 @@ static FvValue just_one(FvProgram *p, FvValue a, FvValue b)
     return distance(p, truth(p, a), truth(p, b));
 }
 
+static FvValue is_less(FvProgram *p, FvValue a, FvValue b)
+{
+    return fv_greater(p, b, a);
+}
+
+/* Of the point (b, a). The series is fitted to the arc tangent from 0 to 1, within 0.0002 degrees.
+ */
+static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
+{
+    static const double series[] = {-0.65692177, 2.9764944,  -6.6307619,
+                                    11.071549,   -19.054758, 57.294318};
+    FvValue zero = fv_const(p, 0), rise = fv_abs(p, a), run = fv_abs(p, b);
+    FvValue is_steep = fv_greater(p, rise, run);
+    FvValue shorter = fv_select(p, is_steep, run, rise), longer = fv_select(p, is_steep, rise, run);
+    FvValue slope = fv_select(p, longer, fv_div(p, shorter, longer), shorter);
+    FvValue square = fv_mul(p, slope, slope), angle = fv_const(p, series[0]);
+    for (int i = 1; i < FV_COUNT(series); i++)
+        angle = fv_mul_add(p, angle, square, fv_const(p, series[i]));
+    angle = fv_mul(p, angle, slope);
+    angle = fv_select(p, is_steep, fv_affine(p, angle, -1, 90), angle);
+    angle = fv_select(p, is_less(p, b, zero), fv_affine(p, angle, -1, 180), angle);
+    return fv_select(p, is_less(p, a, zero), fv_scale(p, angle, -1), angle);
+}
+
 #define BINARY(op, formula, text, example)                                 \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
@@ -112,3 +136,27 @@ BINARY(max, greater, "Takes the greater of each color and a number or an image",
 BINARY(and, both, "For masks: 1 where both are non-zero, else 0", "threshold/and:other=image");
 BINARY(or, either, "For masks: 1 where either is non-zero, else 0", "threshold/or:value=0");
 BINARY(xor, just_one, "For masks: 1 where just one is non-zero, else 0", "threshold/xor:value=1");
+BINARY(greater, fv_greater, "Gives 1 where a color is above a number or an image, else 0",
+       "box:radius=4/add:value=0.03/greater:other=image");
+BINARY(less, is_less, "Gives 1 where a color is below a number or an image, else 0",
+       "less:value=0.5");
+
+/* Too long to share a pass with others, or to take all of a stack's channels in one. */
+static FvImage run_atan2(FvExec *x, FvImage in, const void *args)
+{
+    FvProgram *p = fv_program(x);
+    FvPixel angles = combine(p, fv_load(p, in), args, degrees);
+    FvImage out = fv_result(x, angles.shape);
+    for (int c = 0; c < out.channels; c++)
+        fv_map_value(p, fv_channel(out, c), angles.at[c]);
+    return out;
+}
+
+const FvOpDef fv_op_atan2 = {
+    .name = "atan2",
+    .summary = "Gives the angle in degrees, -180 to 180, of the point whose y is the color and "
+               "whose x is a number or an image",
+    FV_PARAMS(Operand, params),
+    FV_EXAMPLES("atan2:value=1/divide:value=45"),
+    .run = run_atan2,
+};

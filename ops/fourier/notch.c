@@ -9,7 +9,7 @@ enum { MAX_PEAKS = 8 };
 
 typedef struct {
     FvList peaks;
-    double width, above, contrast;
+    double width, above, contrast, spare;
 } Notch;
 
 static const FvParam params[] = {
@@ -22,6 +22,9 @@ static const FvParam params[] = {
     FV_REAL(Notch, contrast, 10, 2, 1e6,
             "How many times a found peak's magnitude must exceed what "
             "is usual around it"),
+    FV_REAL(Notch, spare, 0, 0, 40,
+            "No peaks are sought within this many degrees of the axes. Lines of text make such "
+            "peaks, so a page needs about 10"),
 };
 
 /* The squared distance from f to `peak`, on the circle of frequencies. */
@@ -77,6 +80,17 @@ static FvValue is_summit(FvProgram *p, FvImage level)
     return fv_affine(p, fv_greater(p, highest, here), -1, 1);
 }
 
+static FvValue is_sought(FvProgram *p, FvImage shape, const Notch *a)
+{
+    FvValue is_high = fv_greater(p, radial_frequency(p, shape), fv_const(p, a->above));
+    if (a->spare == 0 || shape.height == 1)
+        return is_high;
+    FvValue u = fv_abs(p, fv_frequency(p, fv_column(p), shape.width));
+    FvValue v = fv_abs(p, fv_frequency(p, fv_row(p), shape.height));
+    FvValue wedge = fv_scale(p, fv_max(p, u, v), tan(a->spare * FV_PI / 180));
+    return fv_mul(p, is_high, fv_greater(p, fv_min(p, u, v), wedge));
+}
+
 /* 1 at each peak of the luma's spectrum, and 0 elsewhere. */
 static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
 {
@@ -95,8 +109,8 @@ static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
                        : fv_box(x, fv_floats(x, level), level, 0, reach(in.height), FV_BORDER_WRAP);
     FvValue usual = fv_max(p, fv_sample(p, along_x, 0), fv_sample(p, along_y, 0));
     FvValue excess = fv_sub(p, fv_sample(p, level, 0), usual);
-    FvValue is_peak = fv_mul(p, fv_greater(p, excess, fv_const(p, 2 * log(a->contrast))),
-                             fv_greater(p, radial_frequency(p, in), fv_const(p, a->above)));
+    FvValue is_peak =
+        fv_mul(p, fv_greater(p, excess, fv_const(p, 2 * log(a->contrast))), is_sought(p, in, a));
     return fv_map_value(p, fv_floats(x, level), fv_mul(p, is_peak, is_summit(p, level)));
 }
 

@@ -5,13 +5,16 @@
 
 typedef struct {
     FvList matrix, corners;
-    bool inverse;
+    bool inverse, antialias;
     int width, height;
     FV_WARP_FIELDS;
 } Transform;
 
 #define INVERSE \
     FV_FLAG(Transform, inverse, false, "The matrix leads from the result to the picture")
+#define ANTIALIAS                        \
+    FV_FLAG(Transform, antialias, false, \
+            "Average where it shrinks, as resize does, so that fine patterns make no moire")
 #define SIDE(name, help) FV_OPTIONAL_INTEGER(Transform, name, 1, FV_MAX_SIDE, help)
 
 static const FvParam affine_params[] = {
@@ -20,6 +23,7 @@ static const FvParam affine_params[] = {
     INVERSE,
     SIDE(width, "Of the result; without it, the picture's"),
     SIDE(height, "Likewise"),
+    ANTIALIAS,
     FV_WARP_PARAMS(Transform),
 };
 
@@ -32,6 +36,7 @@ static const FvParam perspective_params[] = {
     INVERSE,
     SIDE(width, "Of the result; without it, the picture's, or as the corners lie apart"),
     SIDE(height, "Likewise"),
+    ANTIALIAS,
     FV_WARP_PARAMS(Transform),
 };
 
@@ -117,6 +122,12 @@ static int side_length(FvList corners, int first)
     return (int)fmin(round(longest) + 1, FV_MAX_SIDE);
 }
 
+static FvImage warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, const Transform *a)
+{
+    return (a->antialias ? fv_warped_smoothly : fv_warped)(x, in, width, height, warp,
+                                                           FV_WARP_STYLE(a));
+}
+
 /* Weighted by their opposite areas, the corners make a parallelogram in homogeneous coordinates.
  * The matrix's columns are two of its sides, and the corner between them. */
 static FvImage straighten(FvExec *x, FvImage in, const Transform *a)
@@ -136,7 +147,7 @@ static FvImage straighten(FvExec *x, FvImage in, const Transform *a)
         row[1] = (points[3][i] - points[0][i]) / FV_MAX(height - 1, 1);
         row[2] = points[0][i];
     }
-    return fv_warped(x, in, width, height, warp, FV_WARP_STYLE(a));
+    return warped(x, in, width, height, warp, a);
 }
 
 static FvImage run_transform(FvExec *x, FvImage in, const void *args)
@@ -146,8 +157,8 @@ static FvImage run_transform(FvExec *x, FvImage in, const void *args)
         return straighten(x, in, a);
     FvWarp warp = {0};
     backward_matrix(a, warp.matrix);
-    return fv_warped(x, in, fv_given(a->width) ? a->width : in.width,
-                     fv_given(a->height) ? a->height : in.height, warp, FV_WARP_STYLE(a));
+    return warped(x, in, fv_given(a->width) ? a->width : in.width,
+                  fv_given(a->height) ? a->height : in.height, warp, a);
 }
 
 typedef struct {
@@ -199,6 +210,7 @@ const FvOpDef fv_op_perspective = {
     .summary = "Changes the point of view, by a matrix or by four corners",
     FV_PARAMS(Transform, perspective_params),
     FV_EXAMPLES("perspective:corners=8:4:56:9:60:44:3:40",
+                "perspective:corners=20:4:44:4:60:44:3:44,width=24,height=24,antialias=true",
                 "perspective:matrix=1:0:0:0:1:0:0.001:0:1"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,

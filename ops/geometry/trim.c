@@ -1,15 +1,18 @@
 #include "ops/common/color.h"
+#include "ops/common/components.h"
 #include "ops/common/pixel.h"
-#include "ops/common/search.h"
 
 typedef struct {
     double tolerance;
     FvList background;
+    int speck;
 } Trim;
 
 static const FvParam params[] = {
     FV_REAL(Trim, tolerance, 0.04, 0, FV_MAX_VALUE, "How far any channel of the margin may differ"),
     FV_COLOR(Trim, background, "The margin's color; without it, that of the top left pixel"),
+    FV_INTEGER(Trim, speck, 0, 0, 1 << 24,
+               "Dust and noise of up to this many pixels count as margin"),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -24,7 +27,13 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvValue gap = fv_const(p, 0);
     for (int c = 0; c < pixel.shape.channels; c++)
         gap = fv_max(p, fv_abs(p, fv_sub(p, pixel.at[c], margin.at[c])), gap);
-    FvRectangle kept = fv_bounds_where(p, in, fv_greater(p, gap, fv_const(p, a->tolerance)));
+    FvValue differs = fv_greater(p, gap, fv_const(p, a->tolerance));
+    if (a->speck > 0) {
+        FvImage mask = fv_mask_where(p, in, differs);
+        differs =
+            fv_sample(p, fv_large_components(x, fv_new(x, mask), mask, FV_EIGHT, a->speck + 1), 0);
+    }
+    FvRectangle kept = fv_bounds_where(p, in, differs);
     fv_report_value(x, "x", FV_FOUND_INTEGER, kept.left);
     fv_report_value(x, "y", FV_FOUND_INTEGER, kept.top);
     x->size_follows_data = true;

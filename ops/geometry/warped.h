@@ -16,7 +16,7 @@ extern const char *const fv_warp_filter_names[];
     FvList background
 #define FV_WARP_PARAMS(Args)                                                                      \
     FV_CHOICE(Args, filter, 0, fv_warp_filter_names,                                              \
-              "How to read between pixels, with no antialiasing; labels take the nearest"),       \
+              "How to read between pixels; labels take the nearest"),                             \
         FV_COLOR(Args, background,                                                                \
                  "What lies beyond the edges. Without it: white, or clear where there is alpha"), \
         FV_OPTIONAL_CHOICE(Args, border, fv_border_names, "In place of a background")
@@ -24,3 +24,6 @@ extern const char *const fv_warp_filter_names[];
 
 /* A step's result of this size. `warp` gives the matrix and the places, and `style` the rest. */
 FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvWarpStyle style);
+/* The same for a warp by a matrix alone, without aliasing where it shrinks. */
+FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp warp,
+                           FvWarpStyle style);

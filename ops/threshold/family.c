@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(threshold) X(adaptive) X(hysteresis)
+#define OPS(X) X(threshold) X(adaptive) X(hysteresis) X(inrange) X(replace)
 
 FV_FAMILY(threshold, OPS);

@@ -15,6 +15,8 @@ BINARY = {
     "and": np.logical_and,
     "or": np.logical_or,
     "xor": np.logical_xor,
+    "greater": np.greater,
+    "less": np.less,
 }
 
 
@@ -55,3 +57,9 @@ def test_blend_weights_by_alpha(fovea):
     assert_close(fovea.array("blend:amount=0.25", A, {"other": B}), 0.75 * A + 0.25 * B)
     result = fovea.array("blend:amount=0.25", A, {"other": with_alpha(B, 0)})
     assert_close(result, with_alpha(A, 0.75))
+
+
+def test_atan2_matches_numpy_all_around_the_circle(fovea):
+    y, x = np.float32(np.mgrid[-20:21, -30:31] / 7)
+    assert_close(fovea.array("atan2", y, {"other": x}), np.degrees(np.arctan2(y, x)), 3e-4)
+    assert np.isnan(fovea.array("atan2:value=0", np.float32([np.nan]))).all()

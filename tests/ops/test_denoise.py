@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from ops.samples import BORDERS, assert_close, by_channel, noise, pixels, png
 from scipy import ndimage as ndi
+from scipy import signal
 from skimage import restoration
 
 RGB = noise(37, 53, 3)
@@ -74,3 +75,15 @@ def test_bilateral_smooths_a_signal_along_its_length(fovea):
     result = fovea.array("bilateral:sigma=1,radius=1,range=1,border=zero", np.float32([0, 1, 0]))
     side = np.exp(-1) / (1 + np.exp(-1) + np.exp(-0.5))
     assert_close(result, [side, 1 / (1 + 2 * np.exp(-1)), side])
+
+
+@pytest.mark.parametrize("level", [None, 0.25])
+def test_wiener_matches_scipy(fovea, level):
+    expected = by_channel(signal.wiener, RGB, 5, level and level**2)
+    assert_close(fovea.array(f"wiener:radius=2,border=zero,noise={level or 'auto'}", RGB), expected)
+
+
+def test_deviation_matches_scipy_far_from_zero_too(fovea):
+    picture = RGB[..., 0] + 1000
+    expected = ndi.generic_filter(picture.astype(float), np.std, 5)
+    assert_close(fovea.array("deviation:radius=2", picture), expected)

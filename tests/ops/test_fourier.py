@@ -112,6 +112,15 @@ def test_notch_removes_halftone_and_keeps_the_brightness(fovea):
     assert result.mean() == pytest.approx(printed.mean(), abs=1e-5)
 
 
+def test_notch_can_spare_lines_of_text_beside_a_halftone(fovea):
+    page = scene(240, 260) / 8 + 0.4 * (np.arange(240)[:, None] % 20 < 6)
+    pattern = stripes(page.shape, 0.19, 0.21)
+    printed = np.float32(page + pattern)
+    residue = fovea.array("notch:width=0.02,spare=10", printed) - page
+    assert np.std(residue[20:-20, 20:-20]) < 0.1 * np.std(pattern)
+    assert np.std(fovea.array("notch:width=0.02", printed) - page) > np.std(pattern)
+
+
 def test_notch_leaves_a_picture_with_no_pattern_alone(fovea):
     clean = scene(200, 260)
     assert_close(fovea.array("notch", clean), clean)

@@ -162,3 +162,10 @@ def test_a_trimmed_strip_cannot_outgrow_the_memory_planned_for_it(fovea):
     assert "300 by 120000" in problem["detail"]
     assert fovea.array("trim/resize:width=10", image).shape == (4000, 10)
     assert fovea.array("trim/resize:width=300,height=800,fit=contain", image).shape == (800, 2)
+
+
+def test_trim_can_pass_over_dust(fovea):
+    picture = np.ones((40, 60), np.float32)
+    picture[10:25, 20:45] = picture[35:37, 3:5] = 0
+    assert fovea.array("trim:speck=3", picture).shape == (27, 42)
+    assert fovea.array("trim:speck=4", picture).shape == (15, 25)

@@ -47,3 +47,13 @@ def test_compare_matches_skimage(fovea):
 def test_equal_images_compare_as_equal(fovea):
     found = fovea.findings("compare:reference=image", RGB)
     assert (found["mse"], found["psnr"], found["ssim"]) == (0, None, pytest.approx(1))
+
+
+def test_locate_finds_the_extremes_as_numpy_does(fovea):
+    picture = noise(37, 53)
+    picture[0, 0] = np.nan
+    found = fovea.post("locate", picture).json()
+    for name, place in (("min", np.nanargmin(picture)), ("max", np.nanargmax(picture))):
+        assert (found[f"{name}_y"], found[f"{name}_x"]) == divmod(place, 53)
+        assert found[name] == pytest.approx(picture.flat[place])
+    assert fovea.post("locate", picture * np.nan).json()["max_x"] is None

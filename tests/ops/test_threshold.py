@@ -53,3 +53,19 @@ def test_adaptive_matches_skimage(fovea, arguments, find_levels):
     result = fovea.array(f"adaptive:radius=5,{arguments}", page)[inside]
     decided = np.abs(excess) > 1e-4
     assert_close(result[decided], excess[decided] > 0, 0)
+
+
+def test_a_range_holds_its_ends_and_nothing_that_is_not_finite(fovea):
+    values = np.float32([-1, 0, 0.3, 0.5, 0.50001, np.nan, np.inf, -np.inf])
+    assert list(fovea.array("inrange:min=0,max=0.5", values)) == [0, 1, 1, 1, 0, 0, 0, 0]
+    assert list(fovea.array("inrange:min=0.3,max=0.3", values)) == [0, 0, 1, 0, 0, 0, 0, 0]
+    assert_close(fovea.array("replace:value=7", values), np.where(np.isfinite(values), values, 7))
+    assert "Swap" in fovea.refusal(400, "inrange:min=1,max=0", values)["detail"]
+
+
+def test_each_color_can_have_its_own_range(fovea):
+    rgb = noise(17, 23, 3)
+    within = (rgb >= [0.1, 0.2, 0.5]) & (rgb <= 0.9)
+    assert_close(fovea.array("inrange:min=0.1:0.2:0.5,max=0.9", rgb), within.all(axis=2))
+    assert_close(fovea.array("replace:min=0.1:0.2:0.5,max=0.9", rgb), rgb * within)
+    assert "3 colors" in fovea.refusal(422, "inrange:min=0:0", rgb)["detail"]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from ops.samples import BORDERS, assert_close, by_channel, listed, noise, png
+from PIL import Image
 from scipy import ndimage as ndi
 from skimage import transform
 
@@ -98,3 +99,32 @@ def test_a_clear_background_leaves_no_fringe(fovea):
 )
 def test_a_transform_that_cannot_be_made_is_refused(fovea, steps, words):
     assert words in fovea.refusal(400, steps, RGB)["detail"]
+
+
+CHECKERS = np.float32(np.indices((300, 400)).sum(axis=0) % 2)
+SHRINKING = [
+    "affine:matrix=0.31:0.05:-9:-0.05:0.27:0,width=90,height=60",
+    "affine:matrix=0.1:0:0:0:1:0,width=40",
+    "perspective:corners=150:5:250:5:395:295:5:295,width=90,height=70",
+]
+
+
+@pytest.mark.parametrize("steps", SHRINKING)
+def test_antialiasing_makes_shrunk_checkers_flat_gray(fovea, steps):
+    assert np.std(fovea.array(f"{steps},border=wrap", CHECKERS)) > 0.1
+    smooth = fovea.array(f"{steps},border=wrap,antialias=true", CHECKERS)
+    assert np.abs(smooth[3:-3, 3:-3] - 0.5).max() < 0.03
+
+
+@pytest.mark.parametrize("steps", SHRINKING)
+def test_antialiasing_moves_nothing(fovea, steps):
+    places = np.float32(np.dstack([*np.indices((300, 400)), CHECKERS * 0]))
+    plain, smooth = (fovea.array(f"{steps},antialias={flag}", places) for flag in (0, 1))
+    assert_close(smooth[8:-8, 8:-8], plain[8:-8, 8:-8], 0.1)
+
+
+def test_an_antialiased_scaling_is_pillows_resize(fovea):
+    picture = noise(60, 80)
+    expected = Image.fromarray(picture).resize((20, 15), Image.LANCZOS)
+    steps = "affine:matrix=4:0:1.5:0:4:1.5,inverse=true,width=20,height=15,antialias=true"
+    assert_close(fovea.array(steps, picture), np.asarray(expected))

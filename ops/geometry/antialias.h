@@ -1,0 +1,14 @@
+/* How to keep a warp that shrinks from aliasing. As far as it shrinks everywhere, the picture is
+ * resized first. Where it shrinks more, as toward a horizon, a finer result is made and resized. */
+#pragma once
+
+#include "core/primitives.h"
+
+typedef struct {
+    int width, height; /* to resize the picture to */
+    int fineness;      /* samples along each side of a pixel of the result */
+} FvAntialiasing;
+
+/* `matrix` leads from a result of this size to the picture. It is changed to lead from the finer
+ * result to the resized picture. */
+FvAntialiasing fv_plan_antialiasing(double matrix[9], FvImage picture, int width, int height);

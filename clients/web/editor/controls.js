@@ -84,5 +84,6 @@ export function fieldRow(field) {
   const controls = (CONTROLS[type] ?? textControl)(field);
   for (const control of controls) control.setAttribute("aria-description", help);
   const label = html("label", { for: field.id }, name);
-  return html("div", { class: "field", "data-name": name, title: help }, label, ...controls);
+  const note = html("p", { class: "hint" }, help);
+  return html("div", { class: "field", "data-name": name, title: help }, label, ...controls, note);
 }

@@ -1,16 +1,6 @@
 #include "server/catalog.h"
 
-#include "ops/op.h"
-
-static json_t *strings(const char *const *list)
-{
-    json_t *array = json_array();
-    for (; list && *list; list++)
-        fv_json_push(&array, json_string(*list));
-    return array;
-}
-
-static json_t *value_of(const FvParam *param, double value)
+json_t *fv_catalog_value(const FvParam *param, double value)
 {
     switch (param->type) {
     case FV_PARAM_INTEGER:
@@ -33,12 +23,12 @@ static json_t *describe_param(const FvParam *param)
     json_t *entry = json_pack("{ss ss ss sb}", "name", param->name, "type", types[param->type],
                               "help", param->help, "required", param->presence == FV_REQUIRED);
     if (param->presence == FV_HAS_DEFAULT)
-        fv_json_set(&entry, "default", value_of(param, param->preset));
+        fv_json_set(&entry, "default", fv_catalog_value(param, param->preset));
     if (param->type == FV_PARAM_CHOICE) {
-        fv_json_set(&entry, "choices", strings(param->choices));
+        fv_json_set(&entry, "choices", fv_json_strings(param->choices));
     } else if (param->type != FV_PARAM_FLAG && param->type != FV_PARAM_IMAGE) {
-        fv_json_set(&entry, "min", value_of(param, param->min));
-        fv_json_set(&entry, "max", value_of(param, param->max));
+        fv_json_set(&entry, "min", fv_catalog_value(param, param->min));
+        fv_json_set(&entry, "max", fv_catalog_value(param, param->max));
     }
     return entry;
 }
@@ -50,7 +40,7 @@ static json_t *describe_op(const FvFamily *family, const FvOpDef *op)
         fv_json_push(&params, describe_param(&op->params[i]));
     return json_pack("{ss ss ss sb so so}", "name", op->name, "family", family->name, "summary",
                      op->summary, "measures", op->measures, "params", params, "examples",
-                     strings(op->examples));
+                     fv_json_strings(op->examples));
 }
 
 json_t *fv_catalog(void)

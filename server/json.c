@@ -22,6 +22,14 @@ json_t *fv_json_text(const char *raw)
     return string;
 }
 
+json_t *fv_json_strings(const char *const *list)
+{
+    json_t *array = json_array();
+    for (; list && *list; list++)
+        fv_json_push(&array, json_string(*list));
+    return array;
+}
+
 void fv_json_push(json_t **array, json_t *value)
 {
     if (json_array_append_new(*array, value) != 0) {

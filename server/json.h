@@ -10,6 +10,8 @@
 json_t *fv_json_real(double value);
 /* A string from any bytes, valid UTF-8 or not. */
 json_t *fv_json_text(const char *raw);
+/* An array from a list that ends with NULL, or is NULL. */
+json_t *fv_json_strings(const char *const *list);
 
 /* Both take over `value`. If it cannot be added, they free the container and set it to NULL. */
 void fv_json_push(json_t **array, json_t *value);

@@ -4,12 +4,18 @@
 #include "server/gauges.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
+#include "server/openapi/openapi.h"
+#include "server/text.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
 
 void fv_answer_index(FvRequest *request)
 {
-    FvReply reply = fv_reply_of_json(json_pack("{ss ss ss ss ss}", "name", "Fovea", "version",
-                                               FOVEA_VERSION, "run", "/v1/run/STEP[/STEP...]",
-                                               "ops", "/v1/ops", "device", "/v1/device"));
+    FvReply reply =
+        fv_reply_of_json(json_pack("{ss ss ss ss ss ss}", "name", "Fovea", "version", FOVEA_VERSION,
+                                   "run", "/v1/run/STEP[/STEP...]", "ops", "/v1/ops", "device",
+                                   "/v1/device", "openapi", "/openapi.json"));
     fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT); /* browsers get a page */
     fv_reply_send(request, MHD_HTTP_OK, reply);
 }
@@ -17,6 +23,26 @@ void fv_answer_index(FvRequest *request)
 void fv_answer_ops(FvRequest *request)
 {
     fv_reply_json(request, fv_catalog());
+}
+
+static FvPathRules rules_of(const char *path)
+{
+    const FvRoute *route = fv_route_for(path);
+    return (FvPathRules){route->methods, route->access != FV_FOR_ALL};
+}
+
+/* It takes milliseconds to make and never changes, so the first one is kept. */
+void fv_answer_openapi(FvRequest *request)
+{
+    static _Atomic(char *) kept;
+    if (!kept) {
+        bool has_tokens = request->service->settings->token_file != NULL;
+        char *none = NULL, *made = fv_json_document(fv_openapi(rules_of, has_tokens));
+        if (!atomic_compare_exchange_strong(&kept, &none, made))
+            free(made);
+    }
+    if (kept)
+        fv_reply_send(request, MHD_HTTP_OK, fv_reply_of(fv_bytes_of(kept), "application/json"));
 }
 
 static json_t *versions_of(const FvDeviceInfo *info)

@@ -16,6 +16,7 @@ static const FvRoute routes[] = {
     {READ, "/v1/jobs/*/result", .answer = fv_answer_job_result},
     {"GET", "/v1/jobs/*/events", .answer = fv_answer_job_events},
     {READ, "/v1/ops", .answer = fv_answer_ops},
+    {READ, "/openapi.json", .answer = fv_answer_openapi},
     {READ, "/v1/device", .answer = fv_answer_device},
     {READ, "/metrics", .answer = fv_answer_metrics},
     {READ, "/healthz", .answer = fv_answer_health, .access = FV_FOR_ALL},
@@ -42,6 +43,14 @@ static const char *match(const char *pattern, const char *path)
     if (*path && strcmp(path, "/") != 0)
         return NULL;
     return rest ? rest : "";
+}
+
+const FvRoute *fv_route_for(const char *path)
+{
+    for (int i = 0; i < FV_COUNT(routes); i++)
+        if (!routes[i].suits && match(routes[i].pattern, path))
+            return &routes[i];
+    return NULL;
 }
 
 static bool allows(const FvRoute *route, const char *method)

@@ -5,6 +5,8 @@
 
 /* Sets the request's `route` and `rest`, or refuses it. */
 bool fv_route(FvRequest *request);
+/* The route that a program's request for the path takes, or NULL. */
+const FvRoute *fv_route_for(const char *path);
 
 /* run.c */
 FvHandler fv_check_run, fv_answer_run;
@@ -23,5 +25,5 @@ FvHandler fv_answer_playground, fv_answer_playground_file;
 bool fv_is_navigation(const FvRequest *request);
 
 /* about.c */
-FvHandler fv_answer_index, fv_answer_ops, fv_answer_device, fv_answer_metrics, fv_answer_health,
-    fv_answer_ready;
+FvHandler fv_answer_index, fv_answer_ops, fv_answer_openapi, fv_answer_device, fv_answer_metrics,
+    fv_answer_health, fv_answer_ready;

@@ -87,9 +87,9 @@ def test_choices_flags_lists_and_files_reach_the_daemon(playground):
 @pytest.mark.parametrize(
     ("steps", "index", "parameter", "words"),
     [
-        ("invert/gaussian:sigma=-1", 1, "sigma", "from 0 to 500"),
         ("invert/gausian/flip", 1, None, "Did you mean gaussian?"),
-        ("flip/crop:x=900", 1, "x", "32"),
+        ("gaussian/gaussian:sigma=-1/gaussian", 1, "sigma", "from 0 to 500"),
+        ("crop:x=20/crop:x=20", 1, "x", "12"),
         (f"invert/flip:axis={MARKUP}", 1, "axis", MARKUP),
     ],
 )

@@ -153,6 +153,7 @@ def test_a_long_run_shows_progress_and_can_be_canceled(visit, start_scripted, ga
     expect(playground["#progress"]).to_be_hidden()
     median = ndimage.median_filter(picture, (3, 3, 1)).astype(float)
     assert np.abs(playground.shown() - ndimage.uniform_filter(median, (203, 203, 1))).max() <= 1
+    assert playground.paths("POST").count("/v1/images") == 1
     job = next(path for path in playground.paths("GET") if path.endswith("/result"))
     wait_until(lambda: daemon.get(job).status == 404)
 

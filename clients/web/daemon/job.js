@@ -22,15 +22,15 @@ async function follow(stream, onProgress) {
 
 /**
  * The job is canceled on abort, and removed once its result is here.
- * @param {File} file
- * @param {string} path the steps and the query
+ * @param {Record<string, string>} pipeline as /v1/run takes it in JSON
  * @param {AbortSignal} signal
  * @param {OnProgress} onProgress
  */
-export async function runJob(file, path, signal, onProgress) {
+export async function runJob(pipeline, signal, onProgress) {
+  const body = JSON.stringify(pipeline);
   // Without the signal: a job whose id never came back could not be canceled.
-  const options = { method: "POST", body: file, headers: { Prefer: "respond-async" } };
-  const job = `v1/jobs/${(await requestJson(`v1/run/${path}`, options)).id}`;
+  const options = { method: "POST", body, headers: { Prefer: "respond-async" } };
+  const job = `v1/jobs/${(await requestJson("v1/run", options)).id}`;
   const remove = () => request(job, { method: "DELETE", keepalive: true }).catch(() => {});
   addEventListener("pagehide", remove);
   try {

@@ -1,5 +1,5 @@
 // Steps on a stored picture: a plain GET, or a job where that takes long.
-import { runPath } from "../pipeline.js";
+import { runPath, stepsText } from "../pipeline.js";
 import { Problem, request } from "./api.js";
 import { store } from "./images.js";
 import { runJob } from "./job.js";
@@ -39,38 +39,34 @@ async function get(picture, path, signal) {
 }
 
 /**
- * As `get`, but stores the picture again if it has expired, or belongs to another token.
- * @param {Stored} picture
- * @param {string} path
- * @param {AbortSignal} signal
+ * @typedef {(picture: Stored, steps: Step[], query: Record<string, string>, signal: AbortSignal,
+ *            onProgress?: OnProgress) => Promise<{headers: Headers, body: Blob}>} Run
  */
-async function getRenewing(picture, path, signal) {
-  try {
-    return await get(picture, path, signal);
-  } catch (error) {
-    if (!(error instanceof Problem && error.status === 404)) throw error;
-    await store(picture.file, signal);
-    return get(picture, path, signal);
-  }
-}
 
-/**
- * Aborting stops the daemon's work.
- * @param {Stored} picture
- * @param {Step[]} steps
- * @param {Record<string, string>} query
- * @param {AbortSignal} signal
- * @param {OnProgress} onProgress
- * @returns {Promise<{headers: Headers, body: Blob}>}
- */
-export async function run(picture, steps, query, signal, onProgress = () => {}) {
-  const path = runPath(steps, query);
+/** @type {Run} */
+async function runOnce(picture, steps, query, signal, onProgress = () => {}) {
   const kind = [picture.id, ...steps.map((step) => step.op)].join("/");
-  const quick = !slow.has(kind) && await getRenewing(picture, path, signal);
+  const quick = !slow.has(kind) && await get(picture, runPath(steps, query), signal);
   if (quick) return quick;
   slow.add(kind);
   const began = performance.now();
-  const result = await runJob(picture.file, path, signal, onProgress);
+  const pipeline = { image: picture.id, steps: stepsText(steps) || "convert", ...query };
+  const result = await runJob(pipeline, signal, onProgress);
   if (performance.now() - began < PATIENCE_MS) slow.delete(kind);
   return result;
+}
+
+/**
+ * Aborting stops the daemon's work. A picture that has expired, or that belongs to another token,
+ * is stored again.
+ * @type {Run}
+ */
+export async function run(picture, steps, query, signal, onProgress) {
+  try {
+    return await runOnce(picture, steps, query, signal, onProgress);
+  } catch (error) {
+    if (!(error instanceof Problem && error.status === 404)) throw error;
+    await store(picture.file, signal);
+    return runOnce(picture, steps, query, signal, onProgress);
+  }
 }

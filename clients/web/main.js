@@ -71,7 +71,7 @@ function open(getFile, source) {
     });
     opened = { picture, source: source ?? { image: picture.id } };
     byId("file-name").textContent = file.name;
-    options.offerPages(picture.pages);
+    options.offerPartsOf(picture);
     editor.fitTo(Math.max(picture.width, picture.height));
     refresh();
   });

@@ -15,14 +15,14 @@ import { showProgress } from "./status.js";
  * @property {import("./daemon/images.js").Stored} picture
  * @property {Record<string, string>} source how a link names the picture
  * @property {import("./pipeline.js").Step[]} steps
- * @property {Record<string, string>} input the query that names its page
+ * @property {Record<string, string>} input the query that names its page or column
  * @property {Record<string, string>} output the whole query
  * @property {boolean} isLossy whether that format changes the look, so that it must be shown
  * @property {boolean} profile
  */
 
 const viewer = new Viewer();
-/** The picture and the page that the viewer has as its "before". */
+/** The picture and the part of it that the viewer has as its "before". */
 let original = "";
 
 /**
@@ -43,7 +43,7 @@ async function decode(file, signal) {
  * @param {AbortSignal} signal
  */
 async function showOriginal({ picture, input }, signal) {
-  const wanted = `${picture.id} ${input.page}`;
+  const wanted = `${picture.id} ${JSON.stringify(input)}`;
   if (wanted === original) return;
   const { body } = await run(picture, [], { ...input, ...VIEWABLE }, signal, showProgress);
   const bitmap = await decode(body, signal);
@@ -79,6 +79,7 @@ export async function showResult(order, signal) {
   const findings = await fetchFindings(order, headers, signal);
   const bitmap = await decode(body, signal);
   byId("panels").hidden = false;
+  byId("panels").classList.toggle("signal", picture.height === 1);
   showFindings(findings);
   showTiming(headers.get("Server-Timing") ?? "");
   showHistogram(bitmap);

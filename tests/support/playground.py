@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from .daemon import PATIENCE
 
+TOKEN = "a-long-enough-secret-token"
+
 # The page gives up a GET for a job after two seconds, which a busy machine must not bring about.
 STRETCH_LONG_TIMERS = """{
   const set = setTimeout;

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import PATIENCE
-from support.playground import Playground
+from support.playground import TOKEN, Playground
 
 # The browser talks to the test's daemon and to nothing else.
 FLAGS = [
@@ -44,3 +44,10 @@ def visit(browser):
     yield open_playground
     for playground in opened:
         playground.close()
+
+
+@pytest.fixture
+def start_guarded(start_daemon, tmp_path):
+    """As start_daemon, for one that needs TOKEN."""
+    (tmp_path / "tokens").write_text(TOKEN)
+    return lambda *flags: start_daemon("--token-file", tmp_path / "tokens", *flags)

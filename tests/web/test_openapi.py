@@ -13,20 +13,14 @@ from urllib.parse import urlencode
 import pytest
 from openapi_spec_validator import OpenAPIV31SpecValidator
 from support import ROOT
+from support.playground import TOKEN
 
 METHODS = {"get", "head", "post", "put", "delete"}
-TOKEN = "a-long-enough-secret-token"
 
 
 @pytest.fixture(scope="module")
 def document(fovea):
     return fovea.get("/openapi.json").json()
-
-
-@pytest.fixture
-def start_guarded(start_daemon, tmp_path):
-    (tmp_path / "tokens").write_text(TOKEN)
-    return lambda *flags: start_daemon("--token-file", tmp_path / "tokens", *flags)
 
 
 def own_parameters(item):

@@ -11,10 +11,10 @@ from playwright.sync_api import expect
 from scipy import ndimage
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio
+from support.playground import TOKEN
 from support.service import HOLD, encoded, noise, state_of, wait_for_holds, wait_until
 
 PHOTO = data.coffee()[::4, ::4]
-TOKEN = "a-long-enough-secret-token"
 
 
 def blurred(sigma):
@@ -60,9 +60,8 @@ def test_moving_on_stops_the_work_of_the_last_request(visit, start_scripted):
     assert np.abs(playground.shown() - expected).max() <= 1
 
 
-def test_a_token_is_asked_for_and_a_signed_url_needs_none(visit, browser, start_daemon, tmp_path):
-    (tmp_path / "tokens").write_text(TOKEN)
-    daemon = start_daemon("--token-file", tmp_path / "tokens")
+def test_a_token_is_asked_for_and_a_signed_url_needs_none(visit, browser, start_guarded):
+    daemon = start_guarded()
     playground = visit(daemon, "#steps=resize:width=30")
     playground.give_token("a-wrong-one")
     expect(playground["#token-problem"]).to_contain_text("not one of this daemon's")

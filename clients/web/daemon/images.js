@@ -8,6 +8,7 @@ import { request, requestJson } from "./api.js";
  * @property {number} width
  * @property {number} height
  * @property {number} pages
+ * @property {string} format
  */
 
 /** @type {Map<string, string>} */

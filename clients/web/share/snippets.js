@@ -1,6 +1,6 @@
 // A run as a curl command, or as code for the Python or the Java client.
 import { findParam } from "../daemon/catalog.js";
-import { isId, nameOf } from "../daemon/images.js";
+import { nameOf } from "../daemon/images.js";
 import { runPath } from "../pipeline.js";
 
 /** @import { Step } from "../pipeline.js" */
@@ -97,7 +97,7 @@ function literal(language, type, value) {
   const number = (/** @type {string} */ text) => language.number(Number(text));
   if (type === "flag") return language.flag(/^(true|1|yes|on)$/i.test(value));
   if (type === "image") {
-    const file = isId(value) && nameOf(value);
+    const file = nameOf(value);
     return file ? language.path(quote(file)) : quote(value);
   }
   if (type === "choice" || !/^[-+.\d]/.test(value)) return quote(value);
@@ -115,6 +115,11 @@ function literals(language, { op, args }) {
   });
 }
 
+/** @param {string} value of the query */
+function option(value) {
+  return /^\d{1,9}$/.test(value) ? String(Number(value)) : quote(value);
+}
+
 /** @param {string} name */
 function pythonName(name) {
   return PYTHON_KEYWORDS.has(name) ? `${name}_` : name;
@@ -122,7 +127,7 @@ function pythonName(name) {
 
 /** @param {Run} run */
 export function asPython({ url, input, output, steps, options }) {
-  const keywords = Object.entries(options).map(([key, value]) => `${key}=${Number(value)}`);
+  const keywords = Object.entries(options).map(([key, value]) => `${key}=${option(value)}`);
   const calls = steps.map((step) => {
     const args = literals(PYTHON, step).map(([key, code]) => `${pythonName(key)}=${code}`);
     return `.${pythonName(step.op)}(${args.join(", ")})`;
@@ -148,7 +153,7 @@ export function asJava({ url, input, output, steps, options }) {
     `${output ? "" : "var findings = "}Fovea.at(${quote(url)})`,
     `.image(${JAVA.path(quote(input))})`,
     ...calls,
-    ...Object.entries(options).map(([key, value]) => `.option(${quote(key)}, ${Number(value)})`),
+    ...Object.entries(options).map(([key, value]) => `.option(${quote(key)}, ${option(value)})`),
     output ? `.save(${JAVA.path(quote(output))});` : ".findings();",
   ].join("\n    ");
   const types = ["fovea.client.Fovea", "java.nio.file.Path"];

@@ -27,7 +27,8 @@ static bool complete_operation(json_t *item, const char *method, FvPathRules rul
     return !operation ||
            (json_object_set_new(responses, "4XX", fv_openapi_ref("responses", "Problem")) == 0 &&
             json_object_set_new(responses, "5XX", fv_openapi_ref("responses", "Problem")) == 0 &&
-            json_object_set_new(operation, "security", json_pack(rules.needs_token ? "[{s[]}]" : "[]", "token")) == 0);
+            json_object_set_new(operation, "security",
+                                json_pack(rules.needs_token ? "[{s[]}]" : "[]", "token")) == 0);
 }
 
 /* Another method for the same operation, under an id with this ending. */
@@ -77,7 +78,7 @@ json_t *fv_openapi(FvPathRules (*rules_of)(const char *path), bool has_tokens)
 {
     json_t *document = load_fixed_parts(), *info = json_object_get(document, "info");
     if (json_object_set_new(info, "version", json_string(FOVEA_VERSION)) == 0 &&
-        fv_openapi_add_steps(document) && fv_openapi_add_graphs(document) &&
+        fv_openapi_add_steps(document) &&
         complete_paths(json_object_get(document, "paths"), rules_of, has_tokens))
         return document;
     json_decref(document);

@@ -1,13 +1,17 @@
 """What holds for every operation in /v1/ops, and so for each new one too."""
 
 import json
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from ops.samples import noise, png, scene, with_alpha
-from support import ROOT
+from ops.samples import listed, noise, png, scene, with_alpha
+from support import ROOT, npy_bytes
+from support.daemon import WRAPPER
 
 PHOTO = np.uint8(255 * np.dstack([scene(48, 64, seed) for seed in (10, 20, 30)]))
 WILD = noise(24, 32, 3)
@@ -172,6 +176,98 @@ def test_a_value_past_its_bounds_is_refused_with_the_range(fovea, ops):
             problem = fovea.refusal(400, with_argument(op, param["name"], value), b"")
             assert (problem["step"], problem["parameter"]) == (op["name"], param["name"])
             assert f"from {param['min']:.10g} to {param['max']:.10g}" in problem["detail"]
+
+
+def test_every_bound_takes_a_signal_and_samples_that_are_not_finite(fovea, ops):
+    for op, param in parameters(ops, "real", "integer"):
+        for bound, name in (("min", "not finite"), ("max", "signal")):
+            steps = with_argument(op, param["name"], param[bound])
+            reply = fovea.post(steps, ODD[name], format="json")
+            assert is_answered(reply, {400, 413, 422}), (steps, name, reply)
+
+
+def test_every_list_takes_or_refuses_any_length(fovea, ops):
+    for op, param in parameters(ops, "list"):
+        for length in (2, 3, 4, 5, 8, 9, 17, 1024):
+            values = np.linspace(max(param["min"], 0), min(param["max"], 1), length).round(2)
+            steps = with_argument(op, param["name"], listed(values))
+            reply = fovea.post(steps, ORDINARY["alpha"], format="json")
+            assert is_answered(reply, {400, 422}), (steps[:200], reply)
+
+
+MISFITS = {
+    "smaller": PHOTO[:7, :9],
+    "larger": noise(40, 50),
+    "turned": noise(32, 24, 3),
+    "two channels": noise(24, 32, 2),
+    "five channels": noise(24, 32, 5),
+    "zeros": np.zeros((24, 32), np.float32),
+    "huge": np.full((24, 32), -3e38, np.float32),
+    "wild labels": np.int32(np.iinfo(np.int32).max * (2 * noise(24, 32).astype(float) - 1)),
+    **{name: ODD[name] for name in ("one pixel", "one row", "signal", "spectrum", "not finite")},
+}
+
+
+@pytest.mark.parametrize("name", MISFITS)
+def test_every_second_image_that_does_not_fit_gives_a_result_or_a_refusal(fovea, ops, name):
+    for op, param in parameters(ops, "image"):
+        steps = with_argument(op, param["name"], "misfit")
+        for picture in (PHOTO[:24, :32], ODD["signal"]):
+            reply = fovea.post(steps, picture, {"misfit": MISFITS[name]}, format="json")
+            assert is_answered(reply, {400, 422}), (steps, reply)
+
+
+@pytest.mark.parametrize("name", ["not finite", "all NaN", "huge", "wild labels"])
+def test_every_step_itself_takes_wild_samples(fovea, ops, name):
+    """Without the steps before it in its example, which often make a clean mask of anything."""
+    for op in ops:
+        step = next(s for s in op["examples"][0].split("/") if s.partition(":")[0] == op["name"])
+        reply = fovea.post(step, (ODD | MISFITS)[name], format="json")
+        assert is_answered(reply, {422}), (step, reply)
+
+
+def test_every_measurement_makes_a_table_of_even_rows(fovea, ops):
+    for example in [op["examples"][0] for op in ops if op["measures"]]:
+        reply = fovea.post(example, PHOTO, format="csv")
+        assert reply.status == 200, (example, reply)
+        assert len({line.count(b",") for line in reply.body.splitlines()}) == 1, example
+
+
+def costliest_steps(op):
+    """Each number at either bound, and all of the bounded ones at their most."""
+    numbers = [param for _, param in parameters([op], "real", "integer")]
+    yield from (with_argument(op, p["name"], p[bound]) for p in numbers for bound in ("min", "max"))
+    for param in [p for p in numbers if p["max"] < 1e5 and "default" in p]:
+        op = op | {"examples": [with_argument(op, param["name"], param["max"])]}
+    yield op["examples"][0]
+
+
+@pytest.mark.skipif(
+    bool(WRAPPER) or os.environ.get("FOVEA_TEST_BACKEND") == "shim",
+    reason="the work between two looks at the clock is sized for full speed",
+)
+def test_no_parameter_holds_a_lane_past_the_deadline(start_daemon, ops):
+    """$FOVEA_TEST_SHAPE, such as 4000x4000 or 16000000, gives another input."""
+    shape = map(int, os.environ.get("FOVEA_TEST_SHAPE", "384x384").split("x"))
+    daemon = start_daemon("--timeout", "0.03s")
+    on_cpu = daemon.get("/v1/device").json()["backend"] == "cpu"
+    picture, cores = npy_bytes(noise(*shape)), len(os.sched_getaffinity(0))
+
+    def busy_seconds():
+        fields = Path(f"/proc/{daemon.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") / cores
+
+    held = {}
+    for steps in {steps for op in ops for steps in costliest_steps(op)}:
+        before = busy_seconds()
+        reply = daemon.post(steps, picture, format="json", values="false")
+        assert is_answered(reply, {400, 413, 422, 504}), (steps, reply)
+        on_lane = float(re.search(r"compute;dur=([\d.]+)", reply.headers["Server-Timing"])[1]) / 1e3
+        held[steps] = busy_seconds() - before if on_cpu else on_lane
+    print(
+        sorted(((round(seconds, 2), steps) for steps, seconds in held.items()), reverse=True)[:12]
+    )
+    assert not {steps: seconds for steps, seconds in held.items() if seconds > 1}
 
 
 def test_the_reference_page_is_current(fovea):

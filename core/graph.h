@@ -48,6 +48,7 @@ typedef struct {
      * and otherwise those that appear, be it in a self loop. */
     uint64_t lowest_id, highest_id;
     bool declared;
+    size_t most_vertices; /* for the dry run, as from core/graph/census.h; 0 if unknown */
 } FvEdgeList;
 
 /* Compressed rows: the arcs of v are those from offsets[v] up to offsets[v + 1]. */

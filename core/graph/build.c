@@ -11,7 +11,7 @@ typedef struct {
     FvExec *x;
     FvChoreArrays a;
     FvGraph graph;
-    uint32_t edge_count;
+    uint32_t edge_count, most_vertices;
     bool directed;
     FvAlgorithm algorithm;
     const double *host_weights; /* uploaded only after the sort */
@@ -40,7 +40,7 @@ static void number_by_table(Build *b)
     b->a.numbers = b->a.places = FV_NEW_ARRAY(b->x, uint32_t, span + 1);
     fv_chore(b->x, FV_CHORE_CLEAR_NUMBER, &b->a, span + 1);
     fv_chore(b->x, FV_CHORE_MARK_IDS, &b->a, b->edge_count);
-    list_ids(b, span, fv_place_marks(b->x, b->a.places, span, FV_MIN(span, 2 * b->edge_count)));
+    list_ids(b, span, fv_place_marks(b->x, b->a.places, span, FV_MIN(span, b->most_vertices)));
 }
 
 static void number_by_sorting(Build *b)
@@ -52,7 +52,7 @@ static void number_by_sorting(Build *b)
     fv_sort_keys(b->x, &b->a, 0, fv_bits_for(b->a.id_span));
     b->a.places = FV_NEW_ARRAY(b->x, uint32_t, ends + 1);
     fv_chore(b->x, FV_CHORE_MARK_FIRST, &b->a, ends);
-    list_ids(b, ends, fv_place_marks(b->x, b->a.places, ends, FV_MIN(ends, FV_MAX_VERTICES)));
+    list_ids(b, ends, fv_place_marks(b->x, b->a.places, ends, b->most_vertices));
     fv_release_array(b->x, b->a.keys);
     fv_release_array(b->x, b->a.places);
 }
@@ -168,6 +168,12 @@ static void release_upload(FvExec *x, FvImage upload, const void *host)
         fv_release_array(x, upload.data);
 }
 
+static uint32_t most_vertices(const FvEdgeList *list)
+{
+    size_t most = FV_MIN(2 * list->count, FV_MAX_VERTICES);
+    return (uint32_t)(list->most_vertices ? FV_MIN(most, list->most_vertices) : most);
+}
+
 FvGraph fv_graph_build(FvExec *x, const FvEdgeList *list, FvAlgorithm algorithm)
 {
     uint64_t span = list->highest_id < list->lowest_id ? 0 : list->highest_id - list->lowest_id + 1;
@@ -179,6 +185,7 @@ FvGraph fv_graph_build(FvExec *x, const FvEdgeList *list, FvAlgorithm algorithm)
         .graph.symmetric = !list->directed || ignores_direction(algorithm),
         .graph.weighted = list->weights && reads_weights(algorithm),
         .edge_count = (uint32_t)list->count,
+        .most_vertices = most_vertices(list),
         .directed = list->directed,
         .algorithm = algorithm,
         .host_weights = reads_weights(algorithm) ? list->weights : NULL,

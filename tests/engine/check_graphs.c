@@ -8,6 +8,7 @@
 #include "core/open.h"
 #include "cpu/cpu.h"
 #include "tests/engine/cases.h"
+#include "tests/engine/pixels.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -156,8 +157,6 @@ static bool check_case(FvStream *tested, FvStream *cpu, const Case *of, bool qui
             ok &= check_algorithm(tested, cpu, &trial);
     }
     free_edge_list(pool, &trial.list);
-    if (ok)
-        printf("ok     %s\n", of->name);
     return ok;
 }
 
@@ -183,22 +182,43 @@ static void close_stream(FvStream *stream)
     fv_device_close(device);
 }
 
+/* With no names, all are wanted. */
+static bool is_wanted(char **names, const char *name)
+{
+    bool is_named = !*names;
+    for (; *names; names++)
+        is_named |= strcmp(*names, name) == 0;
+    return is_named;
+}
+
+static int checked, failed;
+
+static void report(const char *name, bool ok)
+{
+    checked++;
+    failed += !ok;
+    if (ok)
+        printf("ok     %s\n", name);
+}
+
 int main(int argc, char **argv)
 {
     setlinebuf(stdout);
     FvStream *tested = open_stream(argc > 1 ? argv[1] : ""), *cpu = open_stream("cpu");
-    bool quick = argc > 2 && strcmp(argv[2], "--quick") == 0, ok = true;
-    int first_name = 2 + quick, checked = 0;
-    for (const Case *of = cases; of->name; of++) {
-        bool is_wanted = argc == first_name;
-        for (int i = first_name; i < argc; i++)
-            is_wanted |= strcmp(argv[i], of->name) == 0;
-        checked += is_wanted;
-        ok &= !is_wanted || check_case(tested, cpu, of, quick);
-    }
+    bool quick = argc > 2 && strcmp(argv[2], "--quick") == 0;
+    char **names = argv + 2 + quick;
+    for (const Case *of = cases; of->name; of++)
+        if (is_wanted(names, of->name))
+            report(of->name, check_case(tested, cpu, of, quick));
+    if (is_wanted(names, "grid"))
+        report("grid", pixels_act_as_their_edges(tested));
+    if (is_wanted(names, "deadline"))
+        report("deadline", a_deadline_stops_a_long_search(tested));
     close_stream(tested);
     close_stream(cpu);
-    if (checked < argc - first_name)
+    if (checked < argv + argc - names) {
         puts("FAILED: there is no such case");
-    return ok && checked >= argc - first_name ? EXIT_SUCCESS : EXIT_FAILURE;
+        failed++;
+    }
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,5 +1,7 @@
 #include "core/primitives.h"
 
+#include "core/fold.h"
+
 /* What one sample's trip through memory costs, in multiply-adds. */
 #define PASS 40.0
 
@@ -19,6 +21,14 @@ static size_t between_passes(FvImage dst, FvImage src)
     FvImage across = fv_resized(src, dst.width, src.height);
     FvImage down = fv_resized(src, src.width, dst.height);
     return FV_MIN(fv_sample_count(across), fv_sample_count(down)) * sizeof(float);
+}
+
+/* For a GPU's wide windows: what lies between the passes, and totals of the columns. */
+static size_t wide_scratch(const FvExec *x, FvImage image, int radius_y)
+{
+    return radius_y && !x->device->backend->uses_host_memory
+               ? fv_sample_count(image) * sizeof(float) * 3 / 2
+               : 0;
 }
 
 FvImage fv_map(FvProgram *p, FvImage dst, FvPixel pixel)
@@ -61,6 +71,12 @@ FvImage fv_extend(FvExec *x, FvImage dst, FvImage src, int left, int top, FvBord
 FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
                      FvBorder border)
 {
+    FvFold fold;
+    if (along_y.count == 1 && along_y.origin == 0 &&
+        fv_fold(x, &fold, dst, src, along_x.count, along_x.origin, border)) {
+        fv_separable(x, fold.dst, fold.src, along_x, along_y, FV_BORDER_NEAREST);
+        return fv_unfold(x, &fold);
+    }
     double work = samples(dst) * (PASS + along_x.count + along_y.count);
     size_t scratch = fv_image_bytes(fv_shape(dst.width, src.height, dst.channels, FV_F32));
     if (fv_enqueue(x, work, scratch))
@@ -70,7 +86,8 @@ FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps
 
 FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
 {
-    if (fv_enqueue(x, samples(dst) * 3 * PASS, between_passes(dst, src)))
+    if (fv_enqueue(x, samples(dst) * 3 * PASS,
+                   FV_MAX(between_passes(dst, src), wide_scratch(x, dst, radius_y))))
         run(x)->box(x->stream, dst, src, radius_x, radius_y, border);
     return dst;
 }
@@ -78,6 +95,12 @@ FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, 
 FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int origin_x,
                      int origin_y, FvBorder border)
 {
+    FvFold fold;
+    if (kernel.height == 1 && origin_y == 0 &&
+        fv_fold(x, &fold, dst, src, kernel.width, origin_x, border)) {
+        fv_correlate(x, fold.dst, fold.src, kernel, origin_x, 0, FV_BORDER_NEAREST);
+        return fv_unfold(x, &fold);
+    }
     if (fv_enqueue(x, samples(dst) * (PASS + samples(kernel)), 0))
         run(x)->correlate(x->stream, dst, src, kernel, origin_x, origin_y, border);
     return dst;
@@ -86,9 +109,15 @@ FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int or
 FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
                 FvBorder border)
 {
+    FvFold fold;
+    if (radius_y == 0 && fv_fold(x, &fold, dst, src, 2 * radius_x + 1, radius_x, border)) {
+        fv_rank(x, fold.dst, fold.src, radius_x, 0, rank, FV_BORDER_NEAREST);
+        return fv_unfold(x, &fold);
+    }
     double window = (2.0 * radius_x + 1) * (2.0 * radius_y + 1);
     bool is_extreme = rank == 0 || rank == window - 1; /* those go along one axis at a time */
-    if (fv_enqueue(x, samples(dst) * (PASS + (is_extreme ? 2 * PASS : 10 * window)), 0))
+    size_t scratch = is_extreme ? wide_scratch(x, dst, radius_y) : 0;
+    if (fv_enqueue(x, samples(dst) * (PASS + (is_extreme ? 2 * PASS : 10 * window)), scratch))
         run(x)->rank(x->stream, dst, src, radius_x, radius_y, rank, border);
     return dst;
 }

@@ -2,6 +2,7 @@
 #include "gpu/map/map.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
+#include "gpu/transpose.cuh"
 
 struct Extension {
     FvImage dst, src;
@@ -48,7 +49,7 @@ void gpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBord
         gpu_copy(s, dst.data, src.data, fv_image_bytes(dst));
         return;
     }
-    if (is_copy && run_compiled_copy(s, dst, src))
+    if (is_copy && (copy_transposed(s, dst, src) || run_compiled_copy(s, dst, src)))
         return;
     size_t size = fv_type_size(dst.type);
     auto *kernel = dst.type != src.type ? extend_values

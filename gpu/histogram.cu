@@ -1,5 +1,6 @@
 /* Histograms by integer atomics: in shared memory where the bins fit, else straight in the table,
  * which holds 64-bit counts until the last launch turns them into doubles. */
+#include "gpu/bytes/levels.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
 
@@ -60,6 +61,20 @@ static __global__ void counts_to_doubles(Count *table, size_t count)
         table[i] = (Count)__double_as_longlong((double)table[i]);
 }
 
+static __global__ void __launch_bounds__(LEVEL_THREADS)
+    bin_levels(double *table, const unsigned *shares, Bins bins)
+{
+    int slots = bins.count + 2;
+    unsigned *own = shared_memory<unsigned>();
+    for (int i = threadIdx.x; i < slots; i += LEVEL_THREADS)
+        own[i] = 0;
+    if (unsigned count = joined_level(shares))
+        atomicAdd(own + slot_of(fv_from_u8((uint8_t)threadIdx.x), bins), count);
+    __syncthreads();
+    for (int i = threadIdx.x; i < slots; i += LEVEL_THREADS)
+        table[blockIdx.x * slots + i] = own[i];
+}
+
 void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high)
 {
     Count *table = (Count *)dst.data;
@@ -67,6 +82,13 @@ void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double hig
     Patches patches = patches_of(src);
     unsigned blocks = FV_MIN(FV_DIV_UP(patches.count, 4 * THREADS / WARP), (unsigned)MOST_BLOCKS);
     size_t shared_bytes = dst.width <= SHARED_SLOTS ? dst.width * sizeof(unsigned) : 0;
+    if (shared_bytes && suits_levels(src)) {
+        Scratch<unsigned> levels(s, (size_t)LEVEL_SHARES * src.channels * LEVELS);
+        count_levels(s, levels.get(), src);
+        launch(s, bin_levels, {dim3(src.channels), dim3(LEVEL_THREADS), shared_bytes},
+               (double *)dst.data, levels.get(), bins);
+        return;
+    }
 
     gpu_clear(s, table, fv_image_bytes(dst));
     launch(s, count_samples, {dim3(blocks, src.channels), dim3(THREADS), shared_bytes}, table, src,

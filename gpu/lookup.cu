@@ -1,4 +1,5 @@
 /* Four pixels a thread, with the table read through the cache. Bound by memory. */
+#include "gpu/bytes/bytes.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
 
@@ -31,6 +32,8 @@ static __global__ void look_up(Lookup job)
 
 void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain)
 {
+    if (lookup_on_bytes(s, dst, src, table, domain))
+        return;
     Lookup job = {dst, src, fv_table_of(table, domain), table.c_stride, patches_of(dst)};
     launch(s, look_up, grid_for(job.patches), job);
 }

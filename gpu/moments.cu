@@ -1,6 +1,7 @@
 /* Moments as a tree whose shape depends only on the image's size, so the sums always round the
  * same way. Each block tallies a share of the patches, and a second launch joins the shares. Bound
  * by memory where doubles are fast. */
+#include "gpu/bytes/levels.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
 
@@ -37,7 +38,7 @@ DEVICE Tally joined_over_warp(Tally tally)
 /* Only the first warp gets the result. */
 DEVICE Tally joined_over_block(Tally tally)
 {
-    __shared__ Tally of_warp[WARPS];
+    __shared__ Tally of_warp[WARP];
     tally = joined_over_warp(tally);
     if (threadIdx.x % WARP == 0)
         of_warp[threadIdx.x / WARP] = tally;
@@ -102,9 +103,27 @@ static __global__ void __launch_bounds__(THREADS)
         write_moments(table, channel, tally, origin_of(src, channel));
 }
 
+static __global__ void __launch_bounds__(LEVEL_THREADS)
+    join_levels(double *table, const unsigned *shares)
+{
+    unsigned count = joined_level(shares);
+    float value = fv_from_u8((uint8_t)threadIdx.x);
+    double sum = (double)value * count;
+    Tally tally =
+        joined_over_block(count ? Tally{sum, sum * value, count, value, value} : empty_tally());
+    if (threadIdx.x == 0)
+        write_moments(table, blockIdx.x, tally, 0);
+}
+
 void gpu_moments(FvStream *s, FvImage dst, FvImage src)
 {
     double *table = (double *)dst.data;
+    if (suits_levels(src)) {
+        Scratch<unsigned> levels(s, (size_t)LEVEL_SHARES * src.channels * LEVELS);
+        count_levels(s, levels.get(), src);
+        launch(s, join_levels, {dim3(src.channels), dim3(LEVEL_THREADS)}, table, levels.get());
+        return;
+    }
     Patches patches = patches_of(src);
     unsigned blocks =
         FV_MIN(FV_DIV_UP(patches.count, WARPS * PATCHES_PER_WARP), (unsigned)MOST_BLOCKS);

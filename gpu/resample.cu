@@ -1,22 +1,24 @@
 /* Resampling as a pass along each axis, with a table of weights for each. A thread makes four
  * samples that share their weights. Neighbors share their reads in the L1 cache, whose rate bounds
  * it. */
+#include "gpu/bytes/bytes.cuh"
 #include "gpu/patches.cuh"
 #include "gpu/primitives.cuh"
 
 enum { THREADS = 128, MOST_ROWS = 65535 };
 
-/* Output i reads spans[i].y samples from spans[i].x on, with weights[tap * count + i]. */
-struct Weights {
-    int2 *spans;
-    float *weights;
-    int count;
+struct Axis {
+    Weights table;
+    FvSampling sampling;
+    int length; /* of the source */
 };
 
-/* A warp for each output, since a footprint can be as long as the source. */
-static __global__ void weigh(Weights table, FvSampling sampling, int length)
+/* A warp for each output of both axes, since a footprint can be as long as the source. */
+static __global__ void weigh(Axis along_x, Axis along_y)
 {
     int index = (int)warp_in_grid(), lane = threadIdx.x % WARP;
+    auto [table, sampling, length] = index < along_x.table.count ? along_x : along_y;
+    index -= index < along_x.table.count ? 0 : along_x.table.count;
     if (index >= table.count)
         return;
     FvFootprint footprint = fv_footprint(sampling, index, length);
@@ -104,13 +106,7 @@ static __global__ void __launch_bounds__(THREADS)
                       job.is_transposed ? length : 1, channel);
 }
 
-/* A division, so that a whole level gives exactly what fv_from_u8 does. */
-DEVICE float from_level(float level)
-{
-    return level / 255;
-}
-
-/* The pass down the columns of a decoded photo, which takes most of a thumbnail's time. It reads
+/* The pass down the columns of a photo that shrinks too far for gpu/bytes/resample.cu. It reads
  * four bytes at once, whatever their channels, into gapless interleaved floats. */
 static __global__ void __launch_bounds__(THREADS)
     resample_words(float4 *dst, const uint32_t *src, size_t words, Weights table)
@@ -144,19 +140,14 @@ static Grid grid_of_lines(size_t lanes, int steps)
     return grid;
 }
 
-static void pass(FvStream *s, FvImage dst, FvImage src, FvSampling sampling, bool down_columns)
+static void pass(FvStream *s, FvImage dst, FvImage src, Weights table, bool down_columns)
 {
-    Resampling job = {dst, src, {}, down_columns};
+    Resampling job = {dst, src, table, down_columns};
     if (down_columns) {
         job.dst = fv_transposed(dst);
         job.src = fv_transposed(src);
     }
     int count = job.dst.width, groups = FV_DIV_UP(job.dst.height, SPOTS);
-    Scratch<int2> spans(s, count);
-    Scratch<float> weights(s, (size_t)count * fv_footprint_limit(sampling, job.src.width));
-    job.table = {spans.get(), weights.get(), count};
-    launch(s, weigh, grid_for((size_t)count * WARP), job.table, sampling, job.src.width);
-
     if (down_columns && suits_words(dst, src)) {
         size_t words = (size_t)src.width * src.channels / 4;
         launch(s, resample_words, grid_of_lines(words, count), (float4 *)dst.data,
@@ -189,6 +180,18 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
         launch(s, pick_labels, grid_for(patches), dst, src, along_x, along_y, patches);
         return;
     }
+    size_t x_weights = (size_t)dst.width * fv_footprint_limit(along_x, src.width);
+    size_t y_weights = (size_t)dst.height * fv_footprint_limit(along_y, src.height);
+    size_t outputs = (size_t)dst.width + dst.height;
+    Scratch<int2> spans(s, outputs);
+    Scratch<float> weights(s, x_weights + y_weights);
+    Axis x = {{spans.get(), weights.get(), dst.width}, along_x, src.width};
+    Axis y = {
+        {spans.get() + dst.width, weights.get() + x_weights, dst.height}, along_y, src.height};
+    launch(s, weigh, grid_for(outputs * WARP), x, y);
+    if (resample_on_bytes(s, dst, src, along_x, along_y, x.table, y.table))
+        return;
+
     /* The columns go first on a tie, give or take rounding: that pass reads whole cache lines. */
     FvImage narrowed = fv_shape(dst.width, src.height, dst.channels, FV_F32);
     FvImage shortened = fv_shape(src.width, dst.height, dst.channels, FV_F32);
@@ -198,10 +201,10 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
     between = fv_is_interleaved(src) ? fv_interleaved(between, samples.get())
                                      : fv_planar(between, samples.get());
     if (columns_first) {
-        pass(s, between, src, along_y, true);
-        pass(s, dst, between, along_x, false);
+        pass(s, between, src, y.table, true);
+        pass(s, dst, between, x.table, false);
     } else {
-        pass(s, between, src, along_x, false);
-        pass(s, dst, between, along_y, true);
+        pass(s, between, src, x.table, false);
+        pass(s, dst, between, y.table, true);
     }
 }

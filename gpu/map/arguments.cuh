@@ -6,6 +6,7 @@ enum {
     MAP_THREADS = 128,
     MAP_IMAGES = 9, /* the output, then the inputs */
     MAP_CONSTANTS = 96,
+    MAP_TABLES = 6,
 };
 
 struct MapImage {

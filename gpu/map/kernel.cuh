@@ -117,6 +117,19 @@ template <typename Sample> FV_FORMULA unsigned pack(const float *values)
     return __byte_perm(__byte_perm(first, second, 0x40), rest, 0x5410);
 }
 
+/* ---- What follows from one byte at great cost is worked out by each block for all 256 ---- */
+
+FV_FORMULA float &entry(int table, unsigned level)
+{
+    static __shared__ float tables[MAP_TABLES][256];
+    return tables[table][level];
+}
+
+FV_FORMULA float entry_for(int table, float sample)
+{
+    return entry(table, encode(uint8_t(), sample) & 255);
+}
+
 /* ---- The two kinds of pixel that a map's arithmetic is run for ---- */
 
 struct InnerPixel {
@@ -252,6 +265,12 @@ template <typename Map> FV_FORMULA void run_interior(const MapArguments &job, un
 
 template <typename Map> FV_FORMULA void run_map(const MapArguments &job)
 {
+    if (Map::HAS_TABLES) {
+#pragma unroll 1
+        for (unsigned level = threadIdx.x; level < 256; level += MAP_THREADS)
+            Map::tabulate(level, job.constants);
+        __syncthreads();
+    }
     unsigned thread = blockIdx.x * MAP_THREADS + threadIdx.x;
     if (blockIdx.x >= job.rim_blocks)
         run_interior<Map>(job,

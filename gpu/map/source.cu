@@ -51,6 +51,94 @@ static void write_instruction(FILE *out, FvInstruction step)
     }
 }
 
+/* An instruction's result comes from a table if it follows from one 8-bit sample by way of a costly
+ * formula, and is then stored or meets other samples. */
+struct Tables {
+    int count;
+    int table_of[FV_MAP_INSTRUCTIONS], origin_of[FV_MAP_INSTRUCTIONS];
+};
+
+enum { NO_TABLE = -1, CONSTANT = -1, MIXED = -2 }; /* any other origin is a load's index */
+
+static bool is_costly(int opcode)
+{
+    return opcode == FV_OP_POW || opcode == FV_OP_LOG || opcode == FV_OP_EXP || opcode == FV_OP_COS;
+}
+
+static Tables find_tables(const Recipe &recipe)
+{
+    Tables tables = {};
+    int writer_of[FV_MAP_REGISTERS] = {};
+    bool costly[FV_MAP_INSTRUCTIONS] = {};
+    for (int i = 0; i < recipe.length; i++) {
+        FvInstruction step = recipe.code[i];
+        bool is_formula = step.opcode > FV_OP_Y, is_store = step.opcode == FV_OP_STORE;
+        bool is_byte = step.opcode == FV_OP_LOAD && recipe.images[step.a + 1].type == FV_U8;
+        int origin = is_byte ? i : is_formula ? CONSTANT : MIXED, writers[3], count = 0;
+        const int operands[] = {step.a, step.b, step.c};
+        for (int k = 0; k < (is_formula ? 3 : is_store); k++)
+            if (operands[k] < FV_MAP_REGISTERS)
+                writers[count++] = writer_of[operands[k]];
+
+        costly[i] = is_costly(step.opcode);
+        for (int k = 0; k < count; k++) {
+            int other = tables.origin_of[writers[k]];
+            origin = other == CONSTANT || other == origin ? origin
+                     : origin == CONSTANT                 ? other
+                                                          : MIXED;
+            costly[i] |= costly[writers[k]];
+        }
+        for (int k = 0; k < count && origin == MIXED && tables.count < MAP_TABLES; k++) {
+            int from = writers[k];
+            if (costly[from] && tables.origin_of[from] >= 0 && tables.table_of[from] == NO_TABLE)
+                tables.table_of[from] = tables.count++;
+        }
+        tables.origin_of[i] = origin;
+        tables.table_of[i] = NO_TABLE;
+        if (!is_store)
+            writer_of[step.target] = i;
+    }
+    return tables;
+}
+
+/* Here and in `compute`, the compiler drops the instructions whose results are not needed. */
+static void write_tabulate(FILE *out, const Recipe &recipe, const Tables &tables)
+{
+    fprintf(out,
+            "FV_FORMULA void tabulate(unsigned level, const float *constants) {\nfloat r[%d];\n",
+            FV_MAP_REGISTERS);
+    for (int i = 0; i < recipe.length && tables.count > 0; i++) {
+        FvInstruction step = recipe.code[i];
+        if (step.opcode > FV_OP_Y)
+            write_instruction(out, step);
+        else if (step.opcode != FV_OP_STORE)
+            fprintf(out, "r[%d] = decode(uint8_t(), level, 0);\n", step.target);
+        if (tables.table_of[i] != NO_TABLE)
+            fprintf(out, "entry(%d, level) = r[%d];\n", tables.table_of[i], step.target);
+    }
+    fputs("}\n", out);
+}
+
+static void write_compute(FILE *out, const Recipe &recipe, const Tables &tables)
+{
+    fprintf(out,
+            "template <typename Pixel> FV_FORMULA void\n"
+            "compute(const Pixel &at, const float *constants, float *out, int stride) {\n"
+            "float r[%d];\n",
+            FV_MAP_REGISTERS);
+    for (int i = 0; i < recipe.length; i++) {
+        FvInstruction step = recipe.code[i];
+        if (tables.table_of[i] == NO_TABLE)
+            write_instruction(out, step);
+        else
+            fprintf(out, "r[%d] = entry_for(%d, byte%d);\n", step.target, tables.table_of[i],
+                    tables.origin_of[i]);
+        if (tables.origin_of[i] == i)
+            fprintf(out, "float byte%d = r[%d];\n", i, step.target);
+    }
+    fputs("}\n", out);
+}
+
 static void write_layout(FILE *out, int index, ImageLayout layout)
 {
     static const char *const samples[] = {"uint8_t", "uint16_t", "float", "int32_t"};
@@ -68,17 +156,15 @@ char *write_source(const Recipe &recipe)
     fputs("#include \"gpu/map/kernel.cuh\"\n", out);
     for (int i = 0; i < recipe.image_count; i++)
         write_layout(out, i, recipe.images[i]);
+    Tables tables = find_tables(recipe);
     fprintf(out,
             "struct Map {\n"
             "using Dst = Image0;\n"
-            "static constexpr int ROWS = %d, CHANNELS = %d;\n"
-            "template <typename Pixel> FV_FORMULA void\n"
-            "compute(const Pixel &at, const float *constants, float *out, int stride) {\n"
-            "float r[%d];\n",
-            recipe.rows, recipe.channels, FV_MAP_REGISTERS);
-    for (int i = 0; i < recipe.length; i++)
-        write_instruction(out, recipe.code[i]);
-    fputs("}};\n"
+            "static constexpr int ROWS = %d, CHANNELS = %d, HAS_TABLES = %d;\n",
+            recipe.rows, recipe.channels, tables.count > 0);
+    write_tabulate(out, recipe, tables);
+    write_compute(out, recipe, tables);
+    fputs("};\n"
           "extern \"C\" __global__ void __launch_bounds__(MAP_THREADS)\n"
           "map(const __grid_constant__ MapArguments job) { run_map<Map>(job); }\n",
           out);

@@ -3,6 +3,9 @@
 #include "gpu/bytes/bytes.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/two_pass.cuh"
+#include "gpu/wide.cuh"
+
+enum { NARROW_RADIUS = 8 }; /* up to which an extreme is cheaper in one kernel */
 
 static TwoPasses separated(const Ranking &job)
 {
@@ -18,13 +21,16 @@ void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
 {
     Ranking job = {dst, src, radius_x, radius_y, rank, border};
     int width = 2 * radius_x + 1, height = 2 * radius_y + 1, last = width * height - 1;
-    bool fits_two_passes = two_pass_bytes(width, height) <= shared_memory_limit(s);
+    bool is_wide = FV_MAX(radius_x, radius_y) > NARROW_RADIUS;
     bool is_square_median = rank == last / 2 && radius_x == radius_y && radius_x > 0;
     if (is_square_median && median_on_bytes(s, dst, src, radius_x, border))
         return;
-    if (rank == 0 && fits_two_passes)
+    if (is_wide && (rank == 0 || rank == last))
+        fold_wide_windows(s, dst, src, radius_x, radius_y, rank ? FOLD_MAXIMUM : FOLD_MINIMUM,
+                          border);
+    else if (rank == 0)
         launch_two_passes<Minimum>(s, separated(job));
-    else if (rank == last && fits_two_passes)
+    else if (rank == last)
         launch_two_passes<Maximum>(s, separated(job));
     else if (is_square_median && radius_x <= LARGEST_NETWORK_RADIUS)
         median_by_network(s, job);

@@ -108,11 +108,13 @@ static FvPixel rgb_to_hsv(FvProgram *p, FvPixel pixel)
     const FvValue *rgb = pixel.at;
     FvValue zero = fv_const(p, 0), top = fv_max(p, fv_max(p, rgb[0], rgb[1]), rgb[2]);
     FvValue chroma = fv_sub(p, top, fv_min(p, fv_min(p, rgb[0], rgb[1]), rgb[2]));
-    FvValue hue = zero;
+    FvValue lean = zero, primary = zero; /* of the strongest color */
     for (int c = 0; c < 3; c++) {
-        FvValue lean = fv_div(p, fv_sub(p, rgb[(c + 1) % 3], rgb[(c + 2) % 3]), chroma);
-        hue = fv_select(p, fv_sub(p, top, rgb[c]), hue, fv_affine(p, lean, 1.0 / 6, c / 3.0));
+        FvValue is_weaker = fv_sub(p, top, rgb[c]);
+        lean = fv_select(p, is_weaker, lean, fv_sub(p, rgb[(c + 1) % 3], rgb[(c + 2) % 3]));
+        primary = fv_select(p, is_weaker, primary, fv_const(p, c / 3.0));
     }
+    FvValue hue = fv_mul_add(p, fv_div(p, lean, chroma), fv_const(p, 1.0 / 6), primary);
     pixel.at[0] = fv_select(p, chroma, fv_fraction(p, hue), zero);
     pixel.at[1] = fv_select(p, top, fv_div(p, chroma, top), zero);
     pixel.at[2] = top;

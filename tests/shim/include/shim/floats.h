@@ -57,6 +57,8 @@ SHIM_FUNCTION(unsigned, __float_as_uint(float a), shim::bits_as<unsigned>(a))
 SHIM_FUNCTION(float, __int_as_float(int a), shim::bits_as<float>(a))
 SHIM_FUNCTION(float, __uint_as_float(unsigned a), shim::bits_as<float>(a))
 SHIM_FUNCTION(long long, __double_as_longlong(double a), shim::bits_as<long long>(a))
+SHIM_FUNCTION(int, __double2hiint(double a), (int)(__double_as_longlong(a) >> 32))
+SHIM_FUNCTION(int, __double2loint(double a), (int)__double_as_longlong(a))
 SHIM_FUNCTION(double, __longlong_as_double(long long a), shim::bits_as<double>(a))
 
 SHIM_FUNCTION(float, __fadd_rn(float a, float b), a + b)

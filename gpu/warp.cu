@@ -119,14 +119,14 @@ DEVICE float blend(const float *sample, int x_stride, int y_stride, const Corner
 
 static __device__ __noinline__ void warp_at_edge(const Warping &job, Spots spots)
 {
+#pragma unroll 1
     for (int k = 0; k < spots.count; k++)
         warp_pixel<2>(job, spots.x + k * spots.step_x, spots.y + k * spots.step_y);
 }
 
 /* With IS_RGB, src is interleaved and its strides are constants. */
 template <typename T, bool IS_RGB>
-static __global__ void __launch_bounds__(PATCH_THREADS)
-    warp_linearly(const __grid_constant__ Warping job)
+static __global__ void RESIDENT(PATCH_THREADS, 5) warp_linearly(const __grid_constant__ Warping job)
 {
     const FvImage &src = job.src, &fill = job.warp.fill;
     Spots spots = spots_in(job.patches, warp_in_grid());

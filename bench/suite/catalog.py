@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import catalog_pictures, pictures
-from .catalog_rows import OPENCV, ROWS, CatalogRow
+from .catalog_rows import MEASURES, OPENCV, ROWS, CatalogRow
 from .options import CORES, Options
 from .pictures import SIZES, Array
 from .references import check, inner
@@ -71,8 +71,9 @@ class Catalog:
             check(result, inner(expected, 64), row.tolerance)
 
         read = [_pictures[name] for name in (row.picture, *row.parts.values())]
-        only_measures = np.array_equal(np.squeeze(result), read[0]) and row.picture != "floats"
-        touched = sum(picture.nbytes for picture in read) + (0 if only_measures else result.nbytes)
+        touched = sum(picture.nbytes for picture in read) + (
+            0 if row.operation in MEASURES else result.nbytes
+        )
         copies = self.copy_ms_per_byte and ms / (self.copy_ms_per_byte * touched)
         npp_ms = self._time_npp(row)
         lead, npp_lead = peer_ms and peer_ms / ms, npp_ms and npp_ms / ms

@@ -34,6 +34,11 @@ class CatalogRow:
         return self.steps.rpartition("/")[2].partition(":")[0]
 
 
+# `convert` does nothing, and bench/run-deblur times the other two, which have no peer.
+WITHOUT_ROW = {"convert", "psf", "deblur"}
+# These only read their picture.
+MEASURES = {"stats", "histogram", "compare", "sharpness", "register", "match", "crossings"}
+
 Row = CatalogRow
 OTHER = {"other": "turned"}
 REFERENCE = {"reference": "turned"}
@@ -175,7 +180,6 @@ DEBLUR = [
     Row("shock", OPENCV, peers.shock, picture="gray"),
     Row("sharpness", SKIMAGE, measure.blur_effect, picture="gray"),
 ]
-WITHOUT_PEER = {"psf", "deblur"}  # bench/run-deblur times them
 
 GEOMETRY = [
     Row(
@@ -219,7 +223,6 @@ GEOMETRY = [
 ]
 
 COLOR = [
-    Row("convert", NUMPY, lambda p: np.rint(p * 255).astype(np.uint8), picture="floats"),
     Row("gray", OPENCV, lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2GRAY), npp=("ColorToGray",)),
     Row("channel:index=1", OPENCV, lambda p: cv2.extractChannel(p, 1), EXACT, ("CopyChannel",)),
     Row(

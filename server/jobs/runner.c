@@ -183,7 +183,10 @@ static void end(FvRunner *runner, FvItem *item, const FvJob *job)
         }
         sleep(1);
     }
-    if (!fv_failed(&error))
+    if (error.status == FV_CONFLICT)
+        fv_log_line(FV_LOG_INFO, "dropping the outcome of job %s, which has ended or moved",
+                    item->key.id.text);
+    else if (!fv_failed(&error))
         fv_log_line(FV_LOG_INFO, "job id=%s state=%s request=%s", item->key.id.text,
                     fv_ticket_state_name(item), fv_ticket_text(item, "request_id"));
 }

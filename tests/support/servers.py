@@ -118,7 +118,7 @@ class Broker(Server):
     def ask(self, *words):
         command = [self._cli, "-h", "127.0.0.1", "-p", self.port, "--json", *words]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-        return json.loads(done.stdout)
+        return done.stdout if words[0] == "INFO" else json.loads(done.stdout)
 
     def keys(self, pattern="*"):
         return set(self.ask("KEYS", f"fovea:{pattern}"))
@@ -187,6 +187,9 @@ class Bucket(Server):
         listing = self._curl(f"{self.url}?list-type=2")
         assert listing.returncode == 0
         return re.findall(f"<Key>{prefix}/(.*?)</Key>", listing.stdout)
+
+    def put(self, url):
+        assert self._curl("-X", "PUT", "-d", "anything", url).returncode == 0
 
     def delete(self, url):
         assert self._curl("-X", "DELETE", url).returncode == 0

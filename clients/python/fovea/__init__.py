@@ -1,0 +1,54 @@
+"""A client of the Fovea daemon, which processes images, signals and graphs on a GPU.
+
+    photo = fovea.image("in.jpg")  # or bytes, an open file, a Pillow image, a NumPy array
+    photo.deblur().resize(width=800).save("out.jpg")
+    edges = photo.gray().sobel().array()
+    help(photo.resize)
+
+Each of the daemon's operations is a method of a Pipeline. FOVEA_URL and FOVEA_TOKEN say where the
+daemon is, unless a Client or an AsyncClient is told otherwise.
+"""
+
+from functools import cache
+
+from ._async import AsyncClient, AsyncJob, AsyncPipeline
+from ._client import Client, Job, Pipeline
+from ._errors import BadInput, BadRequest, Busy, Denied, Error, NotFound, TimedOut, Unreachable
+from ._inputs import Source, Stored
+from ._result import Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "AsyncClient",
+    "AsyncJob",
+    "AsyncPipeline",
+    "BadInput",
+    "BadRequest",
+    "Busy",
+    "Client",
+    "Denied",
+    "Error",
+    "Job",
+    "NotFound",
+    "Pipeline",
+    "Result",
+    "Source",
+    "Stored",
+    "TimedOut",
+    "Unreachable",
+    "image",
+]
+
+# So that a traceback says fovea.BadInput.
+for _kind in (Error, *Error.__subclasses__()):
+    _kind.__module__ = __name__
+
+
+@cache
+def _shared_client() -> Client:
+    return Client()
+
+
+def image(source: Source | Stored) -> Pipeline:
+    """Begins a pipeline, on a shared Client that the environment configures."""
+    return _shared_client().image(source)

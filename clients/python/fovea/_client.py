@@ -1,0 +1,244 @@
+"""The blocking client, and the pipelines and jobs that belong to one."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import secrets
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+from urllib.parse import quote, urlencode
+
+from ._errors import TimedOut
+from ._files import format_of
+from ._inputs import Body, FilePath, Source, Stored, body_of, edge_list, form
+from ._result import Result, unbundled
+from ._steps import Catalog, Chain, text_of
+from ._transport import Transport
+
+if TYPE_CHECKING:
+    import PIL.Image
+    from numpy.typing import NDArray
+
+Graph: TypeAlias = Source | Iterable[Iterable[float]]
+
+_LONGEST_POLL_SECONDS = 20
+
+
+class Client:
+    """Talks to one daemon, over connections that it keeps. Threads may share it.
+
+    `url` is http://HOST:PORT, https://HOST:PORT or unix:PATH; by default FOVEA_URL, or else the
+    daemon's default. `token` is by default FOVEA_TOKEN. When the daemon is busy, a request waits
+    as Retry-After says, for `patience` seconds in all. `timeout` is the longest silence to bear.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        patience: float = 60,
+        timeout: float | None = None,
+    ) -> None:
+        self._transport = Transport(url, token, patience, timeout)
+        self._catalog: Catalog | None = None
+        self.url = self._transport.url
+
+    def image(self, source: Source | Stored) -> Pipeline:
+        """Begins a pipeline on a picture or a signal. Nothing is sent yet."""
+        return Pipeline(self, source)
+
+    def outputs(
+        self, pipeline: Mapping[str, Any], image: Source | Stored, /, **parts: Source
+    ) -> dict[str, Result]:
+        """Runs a JSON pipeline, which makes several outputs from one upload, and gives them."""
+        bodies = {name: body_of(part) for name, part in parts.items()}
+        if isinstance(image, Stored):
+            pipeline = {**pipeline, "image": image.id}
+        else:
+            bodies["image"] = body_of(image)
+        bodies["pipeline"] = body_of(json.dumps(pipeline).encode())
+        return unbundled(self._transport.request("POST", "/v1/run", *form(bodies)))
+
+    def graph(self, algorithm: str, graph: Graph, /, **options: Any) -> Any:
+        """Runs `bfs`, `sssp`, `pagerank` and the like, and gives the JSON reply.
+
+        `graph` is a file, or rows of (from, to) or (from, to, weight). With another `format`, this
+        gives a Result.
+        """
+        is_file = isinstance(graph, str | os.PathLike | bytes | bytearray | memoryview)
+        source: Any = graph
+        body = body_of(source if is_file or hasattr(graph, "read") else edge_list(source))
+        target = f"/v1/graph/{quote(algorithm, safe='')}{_query(options)}"
+        result = self._transport.request("POST", target, body)
+        return result.findings if result.format == "json" else result
+
+    def store(self, source: Source) -> Stored:
+        """Uploads a picture once, for many pipelines."""
+        return Stored(self._transport.request("POST", "/v1/images", body_of(source)).findings["id"])
+
+    def delete(self, stored: Stored) -> None:
+        self._transport.request("DELETE", f"/v1/images/{quote(stored.id, safe='')}")
+
+    def job(self, id: str) -> Job:
+        """A job that was submitted earlier, perhaps by another process."""
+        return Job(self, id)
+
+    def operations(self) -> Catalog:
+        """The daemon's operations by name, as /v1/ops describes them."""
+        if self._catalog is None:
+            rows = self._transport.request("GET", "/v1/ops").findings["ops"]
+            self._catalog = {row["name"]: row for row in rows}
+        return self._catalog
+
+    def device(self) -> Any:
+        """The daemon's back end, GPUs, versions and memory."""
+        return self._transport.request("GET", "/v1/device").findings
+
+    def close(self) -> None:
+        """Closes the idle connections. The client stays usable."""
+        self._transport.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"fovea.Client({self.url!r})"
+
+
+class Pipeline(Chain):
+    """Steps on a source. Each operation is a method, which gives a longer pipeline.
+
+    `run`, `save`, `array`, `pillow`, `findings` and `submit` send it, in one request. Their
+    keywords are the API's query: `format`, `depth`, `quality`, `compression`, `page`, `profile`.
+    A parameter of type image takes any source, or another pipeline.
+    """
+
+    def __init__(self, client: Client, source: Source | Stored) -> None:
+        super().__init__(source, client.operations)
+        self._client = client
+
+    def run(self, **options: Any) -> Result:
+        """Gives the reply, by default a PNG, or JSON after a measurement."""
+        return self._send(options)
+
+    def save(self, path: FilePath, **options: Any) -> Result:
+        """Writes the result in the format of the file's extension, whole or not at all."""
+        target = Path(path).expanduser()
+        return self._send({"format": format_of(target), **options}, into=target)
+
+    def array(self, **options: Any) -> NDArray[Any]:
+        """Gives float32, in 0..1 for an integer input; `depth=8` or 16 gives integers."""
+        return self._send({**options, "format": "npy"}).array()
+
+    def pillow(self, **options: Any) -> PIL.Image.Image:
+        return self._send({"format": "png", **options}).pillow()
+
+    def findings(self, **options: Any) -> Any:
+        """Gives what the last step measured, with every step's findings under `steps`."""
+        return self._send({**options, "format": "json"}).findings
+
+    def submit(self, **options: Any) -> Job:
+        """Leaves the work with the daemon, as a job that outlasts this process and its restarts."""
+        headers = {"Prefer": "respond-async", "Idempotency-Key": secrets.token_hex(16)}
+        return Job(self._client, self._send(options, headers).findings["id"])
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        measures = self._steps and self._entry(self._steps[-1][0]).get("measures")
+        return self.run(format="json" if measures else "png")._repr_mimebundle_()
+
+    def _entry(self, steps: str) -> Mapping[str, Any]:
+        """What the catalog has on the last of these steps."""
+        return self._catalog().get(steps.rpartition("/")[2].partition(":")[0], {})
+
+    def _send(
+        self,
+        options: Mapping[str, Any],
+        headers: Mapping[str, str] | None = None,
+        into: Path | None = None,
+    ) -> Result:
+        parts: dict[str, Body] = {}
+        texts = [self._step_text(name, given, parts) for name, given in self._steps]
+        steps = quote("/".join(texts) or "convert", safe="/:,=") + _query(options)
+        request = self._client._transport.request
+        source = self._source
+        if isinstance(source, Stored):
+            stored = f"/v1/images/{quote(source.id, safe='')}"
+            if not headers:
+                return request("GET", f"{stored}/{steps}", into=into)
+            source = request("GET", stored)  # only an upload can be a job
+        body, form_headers = body_of(source), dict[str, str]()
+        if parts:
+            body, form_headers = form({"image": body, **parts})
+        return request("POST", f"/v1/run/{steps}", body, {**form_headers, **(headers or {})}, into)
+
+    def _step_text(self, name: str, given: Mapping[str, Any], parts: dict[str, Body]) -> str:
+        def value_text(key: str, value: Any) -> str:
+            if isinstance(value, int | float):
+                return text_of(value)
+            types = {row["name"]: row["type"] for row in self._entry(name).get("params", [])}
+            if key not in types:  # the daemon will name the slip, and what was likely meant
+                return value if isinstance(value, str) and value.isidentifier() else "0"
+            return self._attach(value, parts) if types[key] == "image" else text_of(value)
+
+        pairs = ",".join(f"{key}={value_text(key, value)}" for key, value in given.items())
+        separator = "," if ":" in name.rpartition("/")[2] else ":"
+        return f"{name}{separator}{pairs}" if pairs else name
+
+    def _attach(self, value: Any, parts: dict[str, Body]) -> str:
+        """Gives the name by which the request knows this picture."""
+        if isinstance(value, Stored):
+            return value.id
+        if isinstance(value, str) and re.fullmatch("[0-9a-f]{32}", value):
+            return value
+        if isinstance(value, Pipeline):
+            value = value.run(format="npy")
+        if isinstance(self._source, Stored):  # a GET has no parts
+            return self._client.store(value).id
+        name = f"part{len(parts) + 1}"
+        parts[name] = body_of(value)
+        return name
+
+
+class Job:
+    """Work that the daemon keeps on its disk. `Client.job(id)` finds it again."""
+
+    def __init__(self, client: Client, id: str) -> None:
+        self.id = id
+        self._request = client._transport.request
+        self._path = f"/v1/jobs/{quote(id, safe='')}"
+
+    def status(self) -> Any:
+        """`state`, `progress` (0 to 1), `error` and `expires`."""
+        return self._request("GET", self._path).findings
+
+    def result(self, timeout: float = math.inf) -> Result:
+        """Waits for the end, and gives or raises what `run` would have."""
+        deadline = time.monotonic() + timeout
+        while True:
+            seconds = min(max(deadline - time.monotonic(), 0), _LONGEST_POLL_SECONDS)
+            state = self._request("GET", f"{self._path}?wait={seconds:.3f}").findings["state"]
+            if state not in ("queued", "running"):
+                return self._request("GET", f"{self._path}/result")
+            if time.monotonic() >= deadline:
+                raise TimedOut(f"Job {self.id} is still {state} after {timeout} s.")
+
+    def cancel(self) -> None:
+        """Stops the job, or removes one that has ended."""
+        self._request("DELETE", self._path)
+
+    def __repr__(self) -> str:
+        return f"<fovea.Job {self.id}>"
+
+
+def _query(options: Mapping[str, Any]) -> str:
+    given = {key: text_of(value) for key, value in options.items() if value is not None}
+    return f"?{urlencode(given)}" if given else ""

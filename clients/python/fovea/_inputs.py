@@ -1,0 +1,124 @@
+"""Turns what a user has into the bytes of a request, with as few copies as may be."""
+
+from __future__ import annotations
+
+import inspect
+import io
+import json
+import os
+import secrets
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from ._result import Result
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+
+class Readable(Protocol):
+    def read(self) -> bytes: ...
+
+
+class ArrayLike(Protocol):
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = (
+    FilePath | bytes | bytearray | memoryview | Readable | ArrayLike | Result | list[Any]
+)
+
+# A body is pieces that are sent in turn. It can be sent again, and a Path is read only then.
+Body: TypeAlias = list[memoryview | Path]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A picture in the daemon's store, which serves as a source with no further upload."""
+
+    id: str
+
+
+def settled(source: Any) -> Any:
+    """The source, or the bytes of one that can be read only once."""
+    if inspect.isroutine(getattr(source, "read", None)):  # a pipeline has every attribute
+        return source.read()
+    if isinstance(source, str | os.PathLike) and Path(source).is_fifo():
+        return Path(source).read_bytes()
+    return source
+
+
+def body_of(source: Source) -> Body:
+    source = settled(source)
+    if isinstance(source, Result):
+        source = source.content
+    if isinstance(source, str | os.PathLike):
+        return [Path(source).expanduser()]
+    if isinstance(source, bytes | bytearray | memoryview):
+        return [memoryview(source).cast("B")]
+    if isinstance(source, list | tuple):  # a signal, or a kernel's rows
+        return [memoryview(json.dumps(source, default=float).encode())]
+    pillow = sys.modules.get("PIL.Image")
+    if pillow and isinstance(source, pillow.Image):
+        return _tiff(source)
+    if hasattr(source, "__array__") or hasattr(source, "__array_interface__"):
+        return _npy(source)
+    raise TypeError(
+        "Expected a path, bytes, an open file, a Pillow image, an array or a list, "
+        f"not {type(source).__name__}."
+    )
+
+
+def _npy(source: object) -> Body:
+    import numpy as np
+
+    array = np.ascontiguousarray(source)
+    if array.dtype.kind not in "buifc":
+        raise TypeError(f"An array must hold numbers, not {array.dtype}.")
+    header = io.BytesIO()
+    description = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(header, description)
+    return [header.getbuffer(), array.reshape(-1).view(np.uint8).data]
+
+
+def _tiff(picture: PIL.Image.Image) -> Body:
+    """Uncompressed TIFF costs next to nothing to write, and carries the profile and the DPI."""
+    from PIL import ExifTags, ImageOps
+
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture) or picture
+    kept = {key: picture.info[key] for key in ("icc_profile", "dpi") if picture.info.get(key)}
+    if "transparency" in picture.info or picture.mode in ("PA", "RGBa"):
+        picture = picture.convert("RGBA")
+    elif picture.mode in ("P", "HSV", "YCbCr", "RGBX"):
+        picture = picture.convert("RGB")
+    file = io.BytesIO()
+    picture.save(file, "TIFF", compression="raw", **kept)
+    return [file.getbuffer()]
+
+
+def edge_list(edges: Iterable[Iterable[float]]) -> bytes:
+    """An array with weights is all floats, so whole numbers are written without their `.0`."""
+
+    def text(number: float) -> str:
+        return str(int(number)) if float(number).is_integer() else repr(float(number))
+
+    return "".join(" ".join(map(text, edge)) + "\n" for edge in edges).encode()
+
+
+def form(parts: Mapping[str, Body]) -> tuple[Body, dict[str, str]]:
+    """The body and the headers of a multipart form."""
+    boundary = secrets.token_hex(16)
+    body: Body = []
+    for name, pieces in parts.items():
+        if not name.isprintable() or '"' in name:
+            raise ValueError(f"{name!r} cannot be the name of a part.")
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'
+        body += [memoryview(head.encode()), *pieces, memoryview(b"\r\n")]
+    body.append(memoryview(f"--{boundary}--\r\n".encode()))
+    return body, {"Content-Type": f"multipart/form-data; boundary={boundary}"}

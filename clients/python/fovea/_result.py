@@ -1,0 +1,122 @@
+"""What the daemon answered."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import math
+import os
+import re
+from email.message import Message
+from email.parser import BytesHeaderParser
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._files import format_of, replacing
+
+if TYPE_CHECKING:
+    import PIL.Image
+    from numpy.typing import NDArray
+
+_PICTURES = ("png", "jpeg", "webp", "tiff")
+
+
+class Result:
+    """A reply: a file, with the findings and timings that came along. It shows in a notebook."""
+
+    def __init__(self, headers: Message, content: bytes | bytearray | Path) -> None:
+        self.headers = headers
+        self._content = content
+
+    @property
+    def content(self) -> bytes:
+        """The file's bytes. Those of a result that was saved as it came are read back."""
+        if isinstance(self._content, Path):
+            return self._content.read_bytes()
+        return bytes(self._content)
+
+    @property
+    def format(self) -> str:
+        """Such as `png`, `npy` or `json`."""
+        return self.headers.get_content_subtype().removeprefix("x-")
+
+    @cached_property
+    def findings(self) -> Any:
+        """All of a JSON reply; beside a picture, the steps' scalar findings."""
+        if self.format == "json":
+            return json.loads(self.content)
+        return json.loads(self.headers.get("Fovea-Report", "{}"))
+
+    @property
+    def timing(self) -> dict[str, float]:
+        """The daemon's milliseconds in `queue`, `decode`, `compute` and `encode`."""
+        entries = re.findall(r"(\w+);[^,]*?dur=([\d.]+)", self.headers.get("Server-Timing", ""))
+        return {name: float(milliseconds) for name, milliseconds in entries}
+
+    @property
+    def backend(self) -> str | None:
+        """`cuda` or `cpu`."""
+        return self.headers.get("Fovea-Backend")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the file as it is, whole or not at all."""
+        target = Path(path).expanduser()
+        wanted = format_of(target)
+        if wanted != self.format and wanted in (*_PICTURES, "npy", "json", "csv"):
+            raise ValueError(
+                f"This result is {self.format}. For {target.name}, run with format={wanted!r}."
+            )
+        content = self.content
+        with replacing(target) as file:
+            file.write(content)
+
+    def array(self) -> NDArray[Any]:
+        """An NPY reply's array, which shares the reply's memory, or a picture's samples."""
+        import numpy as np
+
+        if self.format != "npy":
+            return np.array(self.pillow())
+        content = self._content if isinstance(self._content, bytearray) else bytearray(self.content)
+        header = io.BytesIO(content[:65546])  # the longest that version 1 can have
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        return np.frombuffer(content, dtype, math.prod(shape), header.tell()).reshape(shape)
+
+    def pillow(self) -> PIL.Image.Image:
+        """The picture. Pillow holds color in 8 bits, so use `array` to keep more."""
+        import PIL.Image
+
+        if self.format not in _PICTURES:
+            raise ValueError(f"This result is {self.format}, not a picture. Run with format='png'.")
+        return PIL.Image.open(io.BytesIO(self.content))
+
+    def __repr__(self) -> str:
+        held = self._content
+        place = f"in {held}" if isinstance(held, Path) else f"of {len(held):,} bytes"
+        return f"<fovea.Result: {self.format} {place}>"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        if self.format == "json":
+            return {"text/plain": json.dumps(self.findings, indent=1)}
+        bundle = {"text/plain": repr(self)}
+        if self.format in ("png", "jpeg", "webp"):
+            bundle[self.headers.get_content_type()] = base64.b64encode(self.content).decode()
+        return bundle
+
+
+def unbundled(reply: Result) -> dict[str, Result]:
+    """The parts of a multipart reply by name. Any other reply is one result, named `result`."""
+    boundary = reply.headers.get_boundary()
+    if boundary is None:
+        return {"result": reply}
+    results = {}
+    for part in (b"\r\n" + reply.content).split(f"\r\n--{boundary}".encode())[1:-1]:
+        head, _, content = part.partition(b"\r\n\r\n")
+        headers = BytesHeaderParser().parsebytes(head.lstrip())
+        for shared in ("Server-Timing", "Fovea-Backend"):
+            headers[shared] = reply.headers.get(shared, "")
+        name = str(headers.get_param("name", header="Content-Disposition"))
+        results[name] = Result(headers, content)
+    return results

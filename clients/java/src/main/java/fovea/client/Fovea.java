@@ -1,0 +1,169 @@
+package fovea.client;
+
+import java.awt.image.BufferedImage;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Talks to one Fovea daemon, over connections that it keeps. Threads may share it.
+ *
+ * <pre>{@code
+ * Fovea.fromEnvironment().image(Path.of("in.jpg")).step("deblur").save(Path.of("out.png"));
+ * }</pre>
+ *
+ * <p>A refusal is a {@link FoveaException}, and a fault of a local file an
+ * {@link java.io.UncheckedIOException}. Interrupting a thread, or canceling a future, hangs up on
+ * its request, and the daemon stops that work.
+ */
+public final class Fovea implements AutoCloseable {
+    private static final int MOST_AT_ONCE = 32;
+
+    final Transport transport;
+    private final ThreadPoolExecutor threads =
+        new ThreadPoolExecutor(MOST_AT_ONCE, MOST_AT_ONCE, 30, TimeUnit.SECONDS,
+                               new LinkedBlockingQueue<>(), Fovea::background);
+
+    private Fovea(String url, String token, Duration patience) {
+        transport = new Transport(url, token, patience);
+        threads.allowCoreThreadTimeOut(true);
+    }
+
+    /** The daemon at FOVEA_URL, or else at its default address, with FOVEA_TOKEN if that is set. */
+    public static Fovea fromEnvironment() {
+        String url = System.getenv().getOrDefault("FOVEA_URL", "");
+        return at(url.isBlank() ? "http://127.0.0.1:8420" : url);
+    }
+
+    /** The daemon at http://HOST:PORT, https://HOST:PORT or unix:PATH, with FOVEA_TOKEN. */
+    public static Fovea at(String url) {
+        return new Fovea(url, System.getenv().getOrDefault("FOVEA_TOKEN", ""),
+                         Duration.ofMinutes(1));
+    }
+
+    /** A new client with this token. */
+    public Fovea withToken(String token) {
+        return new Fovea(transport.url, token, transport.patience);
+    }
+
+    /** A new client whose requests wait this long in all, not a minute, for a busy daemon. */
+    public Fovea withPatience(Duration patience) {
+        return new Fovea(transport.url, transport.token, patience);
+    }
+
+    /** Begins a pipeline on a file, which is read when the pipeline runs. */
+    public Pipeline image(Path file) {
+        return new Pipeline(this, file);
+    }
+
+    /** Begins a pipeline on a file's bytes. */
+    public Pipeline image(byte[] file) {
+        return new Pipeline(this, file);
+    }
+
+    /** Begins a pipeline on a picture, which keeps its depth and its alpha. */
+    public Pipeline image(BufferedImage picture) {
+        return new Pipeline(this, picture);
+    }
+
+    /** Begins a pipeline on floats of any shape. */
+    public Pipeline image(Samples samples) {
+        return new Pipeline(this, samples);
+    }
+
+    /** Begins a pipeline on a signal. */
+    public Pipeline signal(float[] samples) {
+        return new Pipeline(this, samples);
+    }
+
+    /** The unscaled Fourier transform at any length: real and imaginary parts by turns. */
+    public float[] fft(float[] signal) {
+        return signal(signal).step("fft").floats();
+    }
+
+    /** Undoes {@link #fft}, and gives the real part. */
+    public float[] ifft(float[] spectrum) {
+        return image(Samples.complex(spectrum)).step("ifft").floats();
+    }
+
+    /** Runs bfs, sssp, pagerank or the like on a file. Options are names and values by turns. */
+    public GraphResult graph(String algorithm, Path file, Object... options) {
+        return graph(algorithm, Body.of(file), options);
+    }
+
+    /** The same for edges in memory. */
+    public GraphResult graph(String algorithm, Edges edges, Object... options) {
+        return graph(algorithm, Body.of(edges.file()), options);
+    }
+
+    private GraphResult graph(String algorithm, Body body, Object... options) {
+        String target = "/v1/graph/" + Urls.escape(algorithm) + Urls.query(Urls.pairs(options));
+        return GraphResult.of(transport.send("POST", target, body, null).findings());
+    }
+
+    /**
+     * Runs a JSON pipeline, which makes several outputs from one upload, and gives them by name.
+     * Each part, "image" among them, is any of the things that begin a pipeline.
+     */
+    public Map<String, Result> outputs(String pipeline, Map<String, ?> parts) {
+        Map<String, Body> bodies = new LinkedHashMap<>();
+        bodies.put("pipeline", Body.text(pipeline));
+        parts.forEach((name, part) -> bodies.put(name, Body.of(part)));
+        return transport.send("POST", "/v1/run", Body.form(bodies), null).parts();
+    }
+
+    /** The daemon's operations by name, as /v1/ops describes them. */
+    public Map<String, Map<String, Object>> operations() {
+        Map<String, Map<String, Object>> byName = new LinkedHashMap<>();
+        for (Object entry : (List<?>) get("/v1/ops").get("ops"))
+            byName.put((String) Json.object(entry).get("name"), Json.object(entry));
+        return byName;
+    }
+
+    /** The daemon's back end, GPUs, versions and memory. */
+    public Map<String, Object> device() {
+        return get("/v1/device");
+    }
+
+    /** Makes any call in the background, up to 32 at once: {@code async(() -> fovea.fft(x))}. */
+    public <T> CompletableFuture<T> async(Supplier<T> call) {
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        Future<?> task = threads.submit(() -> {
+            try {
+                outcome.complete(call.get());
+            } catch (RuntimeException | Error failure) {
+                outcome.completeExceptionally(failure);
+            }
+        });
+        // Also for orTimeout. A task that has failed by itself is past interrupting.
+        outcome.whenCompleteAsync((value, failure) -> {
+            if (failure != null && !(failure instanceof FoveaException))
+                task.cancel(true);
+        });
+        return outcome;
+    }
+
+    /** Closes the idle connections. The client stays usable. */
+    @Override
+    public void close() {
+        transport.closeIdle();
+    }
+
+    private Map<String, Object> get(String path) {
+        return transport.send("GET", path, Body.EMPTY, null).findings();
+    }
+
+    private static Thread background(Runnable work) {
+        Thread thread = new Thread(work, "fovea");
+        thread.setDaemon(true);
+        return thread;
+    }
+}

@@ -1,0 +1,134 @@
+package fovea.client;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.imageio.ImageIO;
+
+/** A reply: a file, with the findings and timings that came along. */
+public final class Result {
+    private static final Pattern TIMING = Pattern.compile("(\\w+);[^,]*?dur=([\\d.]+)");
+    private static final Pattern BOUNDARY = Pattern.compile("boundary=\"?([^\";]+)");
+    private static final Pattern NAME = Pattern.compile(" name=\"([^\"]*)\"");
+
+    private final Map<String, String> headers;
+    private final byte[] bytes;
+    private final Path file;
+
+    Result(Map<String, String> headers, byte[] bytes, Path file) {
+        this.headers = headers;
+        this.bytes = bytes;
+        this.file = file;
+    }
+
+    /** The file's bytes, not a copy. Those of a result that was saved as it came are read back. */
+    public byte[] bytes() {
+        try {
+            return file == null ? bytes : Files.readAllBytes(file);
+        } catch (IOException cause) {
+            throw new UncheckedIOException("Cannot read " + file, cause);
+        }
+    }
+
+    /** Such as "png", "npy" or "json". */
+    public String format() {
+        return header("Content-Type").replaceAll("^[^/]*/(x-)?|;.*", "");
+    }
+
+    /**
+     * All of a JSON reply; beside a picture, the steps' scalar findings. Values are Long, Double,
+     * Boolean, String, List, Map or null. A list, as from page=all, is under "pages".
+     */
+    public Map<String, Object> findings() {
+        String text =
+            format().endsWith("json") ? new String(bytes(), UTF_8) : header("Fovea-Report");
+        Object found = Json.parse(text.isEmpty() ? "{}" : text);
+        return found instanceof Map ? Json.object(found) : Map.of("pages", found);
+    }
+
+    /** The daemon's milliseconds in queue, decode, compute and encode. */
+    public Map<String, Double> timing() {
+        Map<String, Double> timing = new LinkedHashMap<>();
+        for (Matcher entry = TIMING.matcher(header("Server-Timing")); entry.find();)
+            timing.put(entry.group(1), Double.valueOf(entry.group(2)));
+        return timing;
+    }
+
+    /** "cuda" or "cpu". */
+    public String backend() {
+        return header("Fovea-Backend");
+    }
+
+    /** The picture in an NPY reply of 8 or 16 bits, or in any format that ImageIO reads. */
+    public BufferedImage image() {
+        if (format().equals("npy"))
+            return Pictures.decode(Npy.parse(bytes()));
+        try {
+            BufferedImage picture = ImageIO.read(new ByteArrayInputStream(bytes()));
+            if (picture == null)
+                throw new IllegalStateException("ImageIO does not read " + format() + ".");
+            return picture;
+        } catch (IOException cause) {
+            throw new UncheckedIOException(cause);
+        }
+    }
+
+    /** The numbers in an NPY reply, as floats. */
+    public Samples samples() {
+        if (!format().equals("npy"))
+            throw new IllegalStateException("This result is " + format() + ". Ask for format npy.");
+        return Npy.parse(bytes()).samples();
+    }
+
+    /** Writes the file as it is, whole or not at all. */
+    public void save(Path target) {
+        try (Draft draft = new Draft(target)) {
+            draft.write(ByteBuffer.wrap(bytes()));
+            draft.keep();
+        }
+    }
+
+    /** Those of a multipart reply by name. Any other reply is one result, named "result". */
+    Map<String, Result> parts() {
+        Matcher boundary = BOUNDARY.matcher(header("Content-Type"));
+        if (!boundary.find())
+            return Map.of("result", this);
+        String text = new String(bytes, ISO_8859_1); // a char for each byte
+        String delimiter = "\r\n--" + boundary.group(1);
+        Map<String, Result> parts = new LinkedHashMap<>();
+        for (int start = 0, end; (end = text.indexOf(delimiter, start + 1)) >= 0; start = end) {
+            int gap = text.indexOf("\r\n\r\n", start);
+            Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+            own.putAll(headers);
+            text.substring(start, gap).lines().forEach(line -> Connection.addHeader(own, line));
+            Matcher name = NAME.matcher(own.getOrDefault("Content-Disposition", ""));
+            if (name.find())
+                parts.put(name.group(1),
+                          new Result(own, Arrays.copyOfRange(bytes, gap + 4, end), null));
+        }
+        return parts;
+    }
+
+    private String header(String name) {
+        return headers.getOrDefault(name, "");
+    }
+
+    @Override
+    public String toString() {
+        return "Result[" + format() +
+            (file == null ? ", " + bytes.length + " bytes]" : " in " + file + "]");
+    }
+}

@@ -1,0 +1,93 @@
+function [result, findings] = run(steps, input, varargin)
+%RUN  Send a matrix or a file through Fovea's steps.
+%   B = FOVEA.RUN(STEPS, A) runs steps such as 'gray/gaussian:sigma=2' on A, which is an H-by-W or
+%   H-by-W-by-C matrix, a vector (a signal), or a file's name. B is single, and an integer A counts
+%   as 0 to 1. Labels are int32 and spectra complex. After a measurement, B is a struct.
+%
+%   B = FOVEA.RUN(STEPS, A, NAME, VALUE, ...) gives the last step's parameters. One of type image
+%   takes a matrix or a file's name. These names are the request's own:
+%
+%     'depth'    8 or 16, for B of class uint8 or uint16
+%     'output'   a file to write, whole or not at all, in the format of its extension; B is empty
+%     'page', 'quality', 'compression', 'format'   as in the HTTP API
+%
+%   [B, FINDINGS] = FOVEA.RUN(...) also gives the steps' scalar findings, as a struct.
+%
+%   The daemon computes in single precision, so a double A is rounded to that. An error has the
+%   daemon's own message, and an identifier such as 'fovea:badRequest' or 'fovea:badInput'.
+%
+%   Example:
+%     sharp = fovea.run('deconvolve', blurred, 'psf', kernel, 'method', 'lucy');
+%
+%   See also FOVEA.OPS, FOVEA.GRAPH, FOVEA.OUTPUTS, FOVEA.SERVER.
+    narginchk(2, Inf);
+    given = fovea.internal.pairs(varargin);
+    option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression'};
+    is_option = ismember(given(:, 1), option_names);
+    [steps, parts] = add_parameters(char(steps), given(~is_option, :), input);
+    options = given(is_option, :);
+    output = value_of(options, 'output');
+    options(strcmp(options(:, 1), 'output'), :) = [];
+
+    if isempty(value_of(options, 'format'))
+        options(end + 1, :) = {'format', default_format(steps, output)};
+    end
+    path = ['/v1/run/' fovea.internal.escape(steps) fovea.internal.query(options)];
+    reply = fovea.internal.request('POST', path, [{'image', input}; parts]);
+    if isempty(output)
+        result = fovea.internal.decode(reply.type, reply.body, input);
+    else
+        fovea.internal.save_whole(char(output), reply.body);
+        result = [];
+    end
+    findings = reply.findings;
+end
+
+function value = value_of(options, name)
+    value = [options{strcmp(options(:, 1), name), 2}];
+end
+
+function op = last_op(steps)
+    catalog = fovea.ops();
+    op = catalog(strcmp({catalog.name}, regexprep(steps, '^.*/|:[^/]*$', '')));
+end
+
+function format = default_format(steps, output)
+    if isempty(output)
+        op = last_op(steps);
+        formats = {'npy', 'json'};
+        format = formats{1 + any([op.measures])};
+    else
+        [~, ~, extension] = fileparts(char(output));
+        format = extension(2:end);
+    end
+end
+
+function [steps, parts] = add_parameters(steps, given, input)
+    parts = cell(0, 2);
+    separators = ':,';
+    for i = 1:size(given, 1)
+        [name, value] = given{i, :};
+        op = last_op(steps);
+        param = [];
+        if ~isempty(op)
+            param = op.params(strcmp({op.params.name}, name));
+        end
+        if isempty(param)
+            value = 0;  % The daemon will name the slip, and what was likely meant.
+        elseif strcmp(param.type, 'image')
+            parts(end + 1, :) = {['part' num2str(i)], as_part(value, input)}; %#ok<AGROW>
+            value = parts{end, 1};
+        end
+        has_some = ~isempty(regexp(steps, ':[^/]*$', 'once'));
+        steps = [steps separators(1 + has_some) name '=' fovea.internal.text_of(value)]; %#ok<AGROW>
+    end
+end
+
+function value = as_part(value, input)
+    % Beside a picture, a column is a vertical kernel, which as a signal would lie on its side.
+    is_signal = isnumeric(input) && isvector(input);
+    if (isnumeric(value) || islogical(value)) && iscolumn(value) && ~is_signal
+        value = struct('matrix', value);
+    end
+end

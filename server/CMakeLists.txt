@@ -12,8 +12,6 @@ add_executable(fovead main.c)
 target_link_libraries(fovead PRIVATE fovea_server)
 
 install(TARGETS fovead)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/systemd/ DESTINATION lib/systemd/system)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/ DESTINATION share/fovea)
 
 # The doctor compares the driver with the CUDA that the module is built for.
 set(cuda_major 13)

@@ -1,0 +1,160 @@
+#include "clients/c/cli/command.h"
+
+#include "clients/c/cli/console.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: fovea run STEPS [FILE] [-o FILE]          one picture or signal; by default a pipe\n"
+    "       fovea run STEPS FILE|FOLDER... -o FOLDER  many, in parallel; run it again to resume\n"
+    "       fovea run @PIPELINE.json FILE -o FOLDER   several outputs from one upload\n"
+    "       fovea graph ALGORITHM[:KEY=VALUE,...] [FILE] [-o FILE]\n"
+    "       fovea ops [NAME]                          lists the steps, or explains one\n"
+    "       fovea device                              what the daemon runs on\n"
+    "\n"
+    "  fovea run deblur/resize:width=800 in.jpg -o out.jpg\n"
+    "\n"
+    "  -o, --output PATH      A file, whose extension is the format, or a folder\n"
+    "  -f, --format NAME      png, jpeg, webp, tiff, npy, csv or json\n"
+    "      --quality N        Of JPEG and WebP, 1 to 100\n"
+    "      --depth BITS       8, 16 or 32\n"
+    "      --compression HOW  fast or small\n"
+    "      --page N           Which page or frame, from 0, or all\n"
+    "      --query KEY=VALUE  Any other key of the API's query\n"
+    "  -p, --part NAME=FILE   A further picture, such as psf=blur.png\n"
+    "  -j, --jobs N           Files at once (8)\n"
+    "      --force            Redoes the files that an earlier run has done\n"
+    "      --in-place         Lets results replace their inputs\n"
+    "  -v, --verbose          Reports findings and times\n"
+    "  -q, --quiet            Reports only failures\n"
+    "      --json, --names    For ops: the whole catalog, or only names\n"
+    "      --url URL          Where the daemon is ($FOVEA_URL, or 127.0.0.1:8420)\n"
+    "      --patience SECONDS How long to wait for a busy daemon (60)\n"
+    "  -h, --help, --version\n"
+    "\n"
+    "The token, if the daemon needs one, is $FOVEA_TOKEN.\n";
+
+enum { PASSED_ON = 256, QUERY, FORCE, IN_PLACE, JSON, NAMES, URL, PATIENCE, VERSION };
+
+static const struct option options[] = {
+    {"output", required_argument, NULL, 'o'},
+    {"format", required_argument, NULL, 'f'},
+    {"quality", required_argument, NULL, PASSED_ON},
+    {"depth", required_argument, NULL, PASSED_ON},
+    {"compression", required_argument, NULL, PASSED_ON},
+    {"page", required_argument, NULL, PASSED_ON},
+    {"query", required_argument, NULL, QUERY},
+    {"part", required_argument, NULL, 'p'},
+    {"jobs", required_argument, NULL, 'j'},
+    {"force", no_argument, NULL, FORCE},
+    {"in-place", no_argument, NULL, IN_PLACE},
+    {"verbose", no_argument, NULL, 'v'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"json", no_argument, NULL, JSON},
+    {"names", no_argument, NULL, NAMES},
+    {"url", required_argument, NULL, URL},
+    {"patience", required_argument, NULL, PATIENCE},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},
+    {0},
+};
+
+void fv_command_add_query(FvCommand *command, const char *key, const char *value)
+{
+    size_t used = strlen(command->query), room = sizeof command->query - used;
+    if (snprintf(command->query + used, room, "%s%s=%s", used ? "&" : "", key, value) >= (int)room)
+        fv_quit(FV_EXIT_USAGE, "The query is too long.");
+    if (strcmp(key, "format") == 0)
+        command->format = value;
+}
+
+void fv_command_add_part(FvCommand *command, const char *name, const char *path)
+{
+    if (command->part_count == FV_MAX_PARTS)
+        fv_quit(FV_EXIT_USAGE, "A request has at most %d further parts.", FV_MAX_PARTS);
+    command->parts[command->part_count++] =
+        (FvUpload){.name = name, .path = strcmp(path, "-") == 0 ? FV_STDIN : path};
+}
+
+/* Ends the key at its `=`, and gives the value. */
+static char *split_pair(char *pair, const char *usage)
+{
+    char *sign = strchr(pair, '=');
+    if (!sign || sign == pair)
+        fv_quit(FV_EXIT_USAGE, "Expected %s, not '%s'.", usage, pair);
+    *sign = '\0';
+    return sign + 1;
+}
+
+static int whole_number(const char *flag, const char *text, long min, long max)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end == text || *end || number < min || number > max)
+        fv_quit(FV_EXIT_USAGE, "%s must be a whole number from %ld to %ld, not '%s'.", flag, min,
+                max, text);
+    return (int)number;
+}
+
+static void take_option(FvCommand *command, int code, const char *name)
+{
+    switch (code) {
+    case 'o':
+        command->output = optarg;
+        break;
+    case 'f':
+        fv_command_add_query(command, "format", optarg);
+        break;
+    case PASSED_ON:
+        fv_command_add_query(command, name, optarg);
+        break;
+    case QUERY:
+        fv_command_add_query(command, optarg, split_pair(optarg, "--query KEY=VALUE"));
+        break;
+    case 'p':
+        fv_command_add_part(command, optarg, split_pair(optarg, "--part NAME=FILE"));
+        break;
+    case 'j':
+        command->jobs = whole_number("--jobs", optarg, 1, FV_MAX_JOBS);
+        break;
+    case URL:
+        command->client.url = optarg;
+        break;
+    case PATIENCE: {
+        int seconds = whole_number("--patience", optarg, 0, 1000000);
+        command->client.patience = seconds ? seconds : -1;
+        break;
+    }
+    case 'h':
+        fputs(help, stdout);
+        exit(EXIT_SUCCESS);
+    case VERSION:
+        puts("fovea " FOVEA_VERSION);
+        exit(EXIT_SUCCESS);
+    case '?':
+        fv_quit(FV_EXIT_USAGE, "See fovea --help.");
+    default:
+        command->force |= code == FORCE;
+        command->in_place |= code == IN_PLACE;
+        command->verbose |= code == 'v';
+        command->quiet |= code == 'q';
+        command->json |= code == JSON;
+        command->names |= code == NAMES;
+    }
+}
+
+void fv_command_parse(FvCommand *command, int argc, char **argv)
+{
+    *command = (FvCommand){.jobs = 8, .client.should_stop = fv_is_interrupted};
+    int code, index = 0;
+    while ((code = getopt_long(argc, argv, "o:f:p:j:vqh", options, &index)) != -1)
+        take_option(command, code, options[index].name);
+    command->words = argv + optind;
+    command->word_count = argc - optind;
+    if (command->word_count <= 0) {
+        fputs(help, stderr);
+        exit(FV_EXIT_USAGE);
+    }
+}

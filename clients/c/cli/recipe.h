@@ -1,0 +1,23 @@
+/* What is done to each input. It does not change once the work begins, so threads share it. */
+#pragma once
+
+#include "clients/c/cli/command.h"
+#include "clients/c/cli/paths.h"
+
+typedef struct {
+    const FvCommand *command;
+    const char *steps; /* or a graph's algorithm; NULL for a JSON pipeline */
+    bool is_graph;
+    bool unpacks; /* each result is a folder of several outputs */
+    FvFileSet inputs;
+} FvRecipe;
+
+/* Adds the command's parts to the inputs, after which no more may be added. */
+void fv_recipe_seal(FvRecipe *recipe);
+/* Ends the process if `output` is an input, unless the user has asked for that. */
+void fv_recipe_check_output(const FvRecipe *recipe, const char *output);
+/* Without `output`, the reply holds the result. */
+bool fv_recipe_apply(const FvRecipe *recipe, FvClient *client, const char *input,
+                     const char *output, FvReply *reply);
+/* For --verbose. */
+void fv_recipe_report(const char *input, const FvReply *reply);

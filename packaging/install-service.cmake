@@ -1,0 +1,43 @@
+# Runs at install time, when the prefix is final: writes the units, the daemon's manual and, unless
+# there is one already, its config. `source`, `daemon` and `bin` come from CMakeLists.txt.
+cmake_policy(VERSION 3.22)
+get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+string(REGEX REPLACE "/$" "" prefix "${prefix}")
+set(config "${prefix}/etc/fovea/fovea.conf")
+if(prefix MATCHES "^(/usr|/usr/local)$")
+    set(config /etc/fovea/fovea.conf)
+endif()
+cmake_path(ABSOLUTE_PATH bin BASE_DIRECTORY "${prefix}/")
+
+function(install_text path text)
+    message(STATUS "Installing: $ENV{DESTDIR}${path}")
+    file(WRITE "$ENV{DESTDIR}${path}" "${text}")
+    file(CHMOD "$ENV{DESTDIR}${path}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+    set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} "${path}" PARENT_SCOPE)
+endfunction()
+
+file(GLOB units RELATIVE "${source}/systemd" "${source}/systemd/*")
+foreach(unit ${units})
+    file(READ "${source}/systemd/${unit}" text)
+    string(REPLACE /etc/fovea/fovea.conf "${config}" text "${text}")
+    string(REPLACE /usr/local/bin/fovead "${bin}/fovead" text "${text}")
+    install_text("${prefix}/lib/systemd/system/${unit}" "${text}")
+endforeach()
+
+if(EXISTS "$ENV{DESTDIR}${config}")
+    message(STATUS "Keeping: $ENV{DESTDIR}${config}")
+else()
+    file(READ "${source}/config/fovea.conf" text)
+    install_text("${config}" "${text}")
+endif()
+
+# The manual's list of settings is the daemon's own: each line of --help that begins with a flag.
+execute_process(COMMAND "${daemon}" --help OUTPUT_VARIABLE help ERROR_QUIET)
+string(REGEX MATCH "\n  --.*" settings "${help}")
+string(REGEX REPLACE "\n  (--[a-z-]+) ?([^ \n]*)  +" "\n.TP\n\\\\fB\\1\\\\fR \\2\n" settings "${settings}")
+string(REGEX REPLACE " +\n" "\n" settings "${settings}")
+string(REPLACE "-" "\\-" settings "${settings}")
+string(STRIP "${settings}" settings)
+file(READ "${source}/packaging/fovead.8.in" text)
+string(CONFIGURE "${text}" text @ONLY)
+install_text("${prefix}/share/man/man8/fovead.8" "${text}")

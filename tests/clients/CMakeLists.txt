@@ -1,0 +1,6 @@
+if(TARGET libfovea)
+    add_executable(drive-library drive.c)
+    add_executable(check-library check_library.c)
+    target_link_libraries(drive-library PRIVATE libfovea)
+    target_link_libraries(check-library PRIVATE libfovea)
+endif()

@@ -1,0 +1,150 @@
+import fovea.client.Edges;
+import fovea.client.Fovea;
+import fovea.client.FoveaException;
+import fovea.client.GraphResult;
+import fovea.client.Pipeline;
+import fovea.client.Result;
+import fovea.client.Samples;
+import java.awt.image.BufferedImage;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
+
+/** test_java.py runs each public method by its name, in a folder that holds in.png. */
+public final class Checks {
+    private static final Fovea FOVEA = Fovea.fromEnvironment();
+    private static final Path IN = Path.of("in.png");
+
+    private Checks() {}
+
+    public static void main(String[] words) throws IOException, ReflectiveOperationException {
+        if (words[0].equals("--cancel"))
+            cancelOnCue(words[1]);
+        else
+            Checks.class.getMethod(words[0]).invoke(null);
+    }
+
+    public static void picturesOfEveryTypeComeBackTheSame() throws IOException {
+        BufferedImage photo = ImageIO.read(new File("in.png"));
+        for (int type = BufferedImage.TYPE_INT_RGB; type <= BufferedImage.TYPE_BYTE_INDEXED;
+             type++) {
+            BufferedImage whole = new BufferedImage(30, 20, type);
+            for (int i = 0; i < 600; i++)
+                whole.setRGB(i % 30, i / 30, photo.getRGB(i % 30, i / 30) ^ (i % 200) << 24);
+            BufferedImage part = whole.getSubimage(3, 2, 21, 13);
+            same(colors(part), colors(FOVEA.image(part).image()));
+        }
+        int[] negative = Arrays.stream(colors(photo)).map(argb -> argb ^ 0xffffff).toArray();
+        same(negative, colors(FOVEA.image(IN).step("invert").image()));
+        same(negative, colors(FOVEA.image(photo).step("invert").run().image()));
+    }
+
+    public static void grayKeepsItsValuesAndItsDepth() {
+        BufferedImage gray = new BufferedImage(2, 1, BufferedImage.TYPE_USHORT_GRAY);
+        gray.getRaster().setPixels(0, 0, 2, 1, new int[] {1, 40000});
+        BufferedImage result = FOVEA.image(gray).step("invert").image();
+        same(BufferedImage.TYPE_USHORT_GRAY, result.getType());
+        same(new int[] {65534, 25535}, result.getRaster().getPixels(0, 0, 2, 1, (int[]) null));
+    }
+
+    public static void floatsAndSpectra() {
+        float[] odd = {0.1f, -3e20f, 1e-30f, 7, 8, 9};
+        Samples turned = FOVEA.image(Samples.of(odd, 2, 3)).step("transpose").samples();
+        same(new int[] {3, 2}, turned.shape());
+        same(new float[] {0.1f, 7, -3e20f, 8, 1e-30f, 9}, turned.data());
+        float[] signal = {1, 2, 3, 4}, spectrum = {10, 0, -2, 2, -2, 0, -2, -2};
+        near(spectrum, FOVEA.fft(signal));
+        near(signal, FOVEA.ifft(spectrum));
+    }
+
+    public static void parametersOfEachType() {
+        Pipeline pixel = FOVEA.image(Samples.of(new float[] {1, 2, 3}, 1, 1, 3));
+        near(new float[] {2, 4, 3.00001f},
+             pixel.step("add", "value", List.of(1, 2, 1e-5)).floats());
+        near(new float[] {2, 6, 12}, pixel.step("multiply", "value", new int[] {2, 3, 4}).floats());
+        near(new float[] {2, 8, 18},
+             pixel.step("add", "other", pixel).step("multiply", "other", pixel).floats());
+        same(1L,
+             pixel.step("resize:width=9", "enlarge", false, "fit", null).findings().get("width"));
+        Map<String, Object> found =
+            FOVEA.image(IN).step("subtract", "other", IN).step("stats").findings();
+        same(List.of(0.0, 0.0, 0.0), found.get("max"));
+        same("linear", FOVEA.operations().get("gaussian").get("family"));
+    }
+
+    public static void errorsAreTyped() {
+        var bad = thrown(FoveaException.BadRequest.class,
+                         () -> FOVEA.image(IN).step("gaussian", "sigma", "\"\u00e9\"").run());
+        same("400 gaussian sigma",
+             bad.status() + " " + bad.step().get() + " " + bad.parameter().get());
+        same(true, bad.getMessage().contains("\"\"\u00e9\"\""));
+        var later = thrown(CompletionException.class, FOVEA.image(new byte[9]).runAsync()::join);
+        same(FoveaException.BadInput.class, later.getCause().getClass());
+        thrown(UncheckedIOException.class, FOVEA.image(Path.of("absent.png"))::run);
+        thrown(UncheckedIOException.class, () -> FOVEA.image(IN).save(Path.of("no/out.png")));
+        thrown(IllegalArgumentException.class, () -> FOVEA.image(IN).step("resize", 800));
+        thrown(IllegalArgumentException.class, () -> Samples.of(new float[5], 2, 3));
+    }
+
+    public static void futuresRunSideBySide() {
+        Pipeline signal = FOVEA.signal(new float[] {1, 2});
+        List<CompletableFuture<float[]>> futures =
+            IntStream.range(0, 50)
+                .mapToObj(k -> signal.step("add", "value", k).floatsAsync())
+                .toList();
+        for (int k = 0; k < futures.size(); k++)
+            same(new float[] {1 + k, 2 + k}, futures.get(k).join());
+    }
+
+    public static void severalOutputs() {
+        String pipeline = "{\"outputs\": {\"twice.npy\": \"add\", \"stats.json\": \"stats\"}}";
+        float[] signal = {1, 3};
+        Map<String, Result> results =
+            FOVEA.outputs(pipeline, Map.of("image", signal, "other", signal));
+        same(new float[] {2, 6}, results.get("twice.npy").samples().data());
+        same(List.of(2.0), results.get("stats.json").findings().get("mean"));
+    }
+
+    /** Cancels at the first byte of standard input, and ends at the next. */
+    private static void cancelOnCue(String steps) throws IOException {
+        CompletableFuture<Result> future = FOVEA.image(IN).step(steps).runAsync();
+        System.in.read();
+        future.cancel(true);
+        System.in.read();
+    }
+
+    private static int[] colors(BufferedImage picture) {
+        int width = picture.getWidth();
+        return picture.getRGB(0, 0, width, picture.getHeight(), null, 0, width);
+    }
+
+    private static void same(Object expected, Object actual) {
+        if (!Objects.deepEquals(expected, actual))
+            throw new AssertionError(Arrays.deepToString(new Object[] {expected, actual}));
+    }
+
+    private static void near(float[] expected, float[] actual) {
+        same(expected.length, actual.length);
+        for (int i = 0; i < expected.length; i++)
+            if (!(Math.abs(expected[i] - actual[i]) < 2e-6))
+                same(expected, actual);
+    }
+
+    private static <T> T thrown(Class<T> kind, Runnable call) {
+        try {
+            call.run();
+        } catch (RuntimeException failure) {
+            return kind.cast(failure);
+        }
+        throw new AssertionError("no " + kind);
+    }
+}

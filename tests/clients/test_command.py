@@ -1,0 +1,233 @@
+"""The fovea command."""
+
+import io
+import json
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.clients import CLIENTS, COMMAND, PICTURE, execute, names_in, pixels
+from support.daemon import environment
+from support.service import noise, wait_until
+
+PHOTOS = ["a.png", "b.TIF", "deep/er/c d.png", "é.bmp"]
+
+
+@pytest.fixture
+def command(fovea):
+    return lambda *words, url=fovea.url, **options: execute(COMMAND, *words, url=url, **options)
+
+
+@pytest.fixture
+def photos():
+    Path("photos/deep/er").mkdir(parents=True)
+    for seed, name in enumerate(PHOTOS):
+        Image.fromarray(noise(seed)).save(f"photos/{name}")
+    Path("photos/notes.txt").write_text("no picture")
+    Path("photos/._a.png").write_text("a Mac's leftover")
+
+
+def test_pipes(command):
+    piped = command("run", "invert", "-f", "npy", "--depth=8", input=Path("in.png").read_bytes())
+    assert np.array_equal(np.load(io.BytesIO(piped.stdout)), 255 - PICTURE)
+    found = json.loads(command("run", "stats", "-", input=piped.stdout).stdout)
+    assert found["mean"] == pytest.approx(1 - PICTURE.mean((0, 1)) / 255, abs=1e-5)
+
+
+def test_a_part_is_sent_again_on_a_retry(command, start_relay):
+    relay = start_relay((503, {"Retry-After": "0"}))
+    command("run", "subtract", "in.png", "-p", "other=in.png", "-o", "out.png", url=relay.url)
+    assert len(relay.posts) == 2 and not pixels("out.png").any()
+
+
+def test_verbose_gives_the_findings(command):
+    said = command("run", "-v", "gray/threshold", "in.png", "-o", "out.png").stderr
+    assert "compute;dur=" in said and '"level"' in said
+
+
+@pytest.mark.parametrize("output", ["in.png", "./in.png", "link.png", "part.png", "."])
+def test_an_input_is_not_overwritten(command, output):
+    os.symlink("in.png", "link.png")
+    Image.fromarray(PICTURE).save("part.png")
+    done = command("run", "add", "-p", "other=part.png", "in.png", "-o", output, status=2)
+    assert "--in-place" in done.stderr
+    assert np.array_equal(pixels("in.png"), PICTURE) and np.array_equal(pixels("part.png"), PICTURE)
+
+
+def test_in_place_keeps_the_link_and_the_mode(command):
+    os.symlink("in.png", "link.png")
+    os.chmod("in.png", 0o640)
+    command("run", "invert", "link.png", "--in-place")
+    assert np.array_equal(pixels("in.png"), 255 - PICTURE)
+    assert os.path.islink("link.png") and os.stat("in.png").st_mode & 0o777 == 0o640
+    command("run", "stats", "in.png", "--in-place", status=2)
+
+
+def test_a_write_that_fails_leaves_nothing(command, here):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    done = command("run", "invert", "in.png", "-o", "out.png", preexec_fn=limit, status=1)
+    assert "Cannot write out.png" in done.stderr
+    assert names_in(here) == ["in.png"]
+
+
+def test_a_signal_in_the_middle_of_a_reply_leaves_nothing(start_relay, here):
+    words = [COMMAND, "run", "invert", "in.png", "-o", "out.png"]
+    with subprocess.Popen(words, env=environment({"FOVEA_URL": start_relay("stall").url})) as run:
+        wait_until(lambda: len(names_in(here)) == 2)
+        assert not Path("out.png").exists()
+        run.terminate()
+    assert run.returncode == -signal.SIGTERM
+    assert names_in(here) == ["in.png"]
+
+
+def test_a_folder_is_mirrored_and_a_bad_file_stops_no_other(command, photos):
+    Path("photos/bad\x1b.png").write_bytes(Path("in.png").read_bytes()[:200])
+    said = command("run", "invert", "photos/", "-o", "photos/out", status=1).stderr
+    results = [*PHOTOS[:3], "é.png"]
+    assert names_in(Path("photos/out")) == [".fovea-done", *results]
+    for seed, name in enumerate(results):
+        assert np.array_equal(pixels(f"photos/out/{name}"), 255 - noise(seed))
+    assert re.search(r"photos/bad\?.png: .*PNG.*\n.*4 done .* 1 failed, 1 ignored", said)
+    assert "0 done" in command("run", "invert", "photos", "-o", "photos/out", status=1).stderr
+
+
+def test_a_second_run_does_only_what_is_due(command, photos):
+    def done(*words):
+        return int(
+            re.search(r"(\d+) done in", command("run", *words, "photos", "-o", "out").stderr)[1]
+        )
+
+    assert [done("invert"), done("invert")] == [4, 0]
+    Path("out/a.png").unlink()
+    Image.fromarray(PICTURE).save("photos/b.TIF")
+    assert done("invert") == 2
+    assert np.array_equal(pixels("out/b.TIF"), 255 - PICTURE)
+    assert [done("invert", "--force"), done("gray"), done("invert")] == [4, 4, 4]
+
+
+def test_in_place_a_second_run_does_not_apply_the_steps_twice(command, photos):
+    assert "é.bmp" in command("run", "invert", "photos", "--in-place", status=2).stderr
+    Path("photos/é.bmp").unlink()
+    for _ in range(2):
+        command("run", "invert", "photos", "--in-place")
+        assert np.array_equal(pixels("photos/a.png"), 255 - noise(0))
+
+
+def test_namesakes_keep_their_extensions_and_measurements_are_json(command, photos):
+    Image.fromarray(PICTURE).save("photos/a.tif")
+    command("run", "stats", "photos/a.png", "photos/a.tif", "photos/b.TIF", "-o", "out")
+    assert names_in(Path("out")) == [".fovea-done", "a.png.json", "a.tif.json", "b.json"]
+    assert json.loads(Path("out/a.tif.json").read_text())["width"] == PICTURE.shape[1]
+    Path("photos/in.png").touch()
+    assert "both" in command("run", "gray", "in.png", "photos", "-o", "out", status=2).stderr
+
+
+def test_a_mistake_in_the_steps_is_told_once_and_ends_the_run(command, photos):
+    said = command("run", "gausian", "photos", "-o", "out", "-j1", status=1).stderr
+    assert said.count("Did you mean gaussian?") == 1 and "1 left" in said
+
+
+def test_files_go_in_parallel(photos, start_relay):
+    relay = start_relay(*["stall"] * 3)
+    words = [COMMAND, "run", "gray", "photos", "-o", "out", "-j3", "--url", relay.url]
+    with subprocess.Popen(words, env=environment(), stderr=subprocess.PIPE) as run:
+        wait_until(lambda: len(relay.posts) == 3)
+        run.terminate()
+        assert b"4 left for the next run" in run.stderr.read()
+    assert names_in(Path("out")) == [".fovea-done"]
+
+
+def test_a_terminal_gets_a_bar_and_no_binary(fovea, photos):
+    def shown(*words):
+        ours, theirs = pty.openpty()
+        env = environment({"FOVEA_URL": fovea.url})
+        subprocess.run([COMMAND, *words], env=env, stdout=theirs, stderr=theirs, check=False)
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as terminal:
+            return terminal.read(4096).decode()
+
+    assert re.search(r"\[[# ]+\] \d/4", shown("run", "gray", "photos", "-o", "out"))
+    assert "Name a file with -o" in shown("run", "gray", "in.png")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "rum gray",
+        "run",
+        "run gray in.png in.png",
+        "run gray photos -o out.png",
+        "run gray photos -o photos",
+        "run gray photos -o out -j 0",
+        "run gray in.png --part psf",
+        "run gray in.png --colour",
+        "graph bfs:source",
+    ],
+)
+def test_a_mistake_on_the_command_line_is_status_2(command, photos, here, words):
+    before = names_in(here)
+    assert "fovea" in command(*words.split(), status=2).stderr
+    assert names_in(here) == before
+
+
+def test_a_json_pipeline_gives_a_folder_or_a_zip(command, photos):
+    outputs = {"negative.png": "invert", "stats.json": "stats"}
+    Path("two.json").write_text(json.dumps({"outputs": outputs}), encoding="utf-8-sig")
+    command("run", "@two.json", "in.png", "-o", "one")
+    command("run", "@two.json", "in.png", "-o", "one.zip")
+    command("run", "@two.json", "photos", "-o", "many")
+    assert names_in(Path("one")) == zipfile.ZipFile("one.zip").namelist() == list(outputs)
+    assert np.array_equal(pixels("one/negative.png"), 255 - PICTURE)
+    assert np.array_equal(pixels("many/deep/er/c d/negative.png"), 255 - noise(2))
+
+    Path("plain.json").write_text('["invert"]')
+    command("run", "@plain.json", "in.png", "-o", "out.tif")
+    assert np.array_equal(pixels("out.tif"), 255 - PICTURE)
+    Path("clash.json").write_text('{"outputs": {"in.png": "invert"}}')
+    assert "--in-place" in command("run", "@clash.json", "in.png", "-o", ".", status=1).stderr
+    assert np.array_equal(pixels("in.png"), PICTURE)
+
+
+def test_ops_lists_explains_and_finds(command, fovea):
+    names = [op["name"] for op in fovea.get("/v1/ops").json()["ops"]]
+    assert command("ops", "--names").stdout.decode().split() == names
+    assert re.findall(r"^  (\S+)", command("ops").stdout.decode(), re.M) == names
+    assert b"border: reflect|nearest|wrap|zero; default reflect" in command("ops", "box").stdout
+    assert b"  fft " in command("ops", "Fourier").stdout
+    command("ops", "no such words", status=1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("gr", "graph"),
+        ("run gray/gaussi", "gray/gaussian"),
+        ("run gaussian:sigma=2,bor", "2,border="),
+        ("run resize:width=9/unsha", "9/unsharp"),
+        ("run gray --in-", "--in-place"),
+    ],
+)
+def test_completion_in_bash(fovea, typed, offered):
+    script = 'source "$0"; COMP_LINE=$1 COMP_POINT=${#1}; _fovea; echo "${COMPREPLY[@]}"'
+    path = {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
+    words = "bash", "-c", script, CLIENTS / "c/completion/fovea.bash", f"fovea {typed}"
+    assert execute(*words, url=fovea.url, env=path).stdout.decode().split() == [offered]
+
+
+def test_the_manual_has_every_option(command):
+    def flags(text):
+        return set(re.findall(r"--[a-z-]+", text))
+
+    manual = (CLIENTS / "c/man/fovea.1").read_text().replace(r"\-", "-")
+    assert flags(command("--help").stdout.decode()) == flags(manual)

@@ -1,0 +1,105 @@
+"""The client for Octave and MATLAB, in Octave. Its own functions give the expected values."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import io, ndimage
+from skimage import data, metrics
+from support.clients import CLIENTS, OCTAVE, execute, need
+
+
+@pytest.fixture
+def octave(fovea):
+    need("octave-cli")
+    return lambda script: execute(*OCTAVE, "--eval", script, url=fovea.url).stdout.decode()
+
+
+def test_matrices_come_back_without_loss(octave):
+    octave("""
+        for shape = {[5 7], [5 7 3], [4 3 5], [1 9], [9 1], [1 1]}
+            floats = single(randn(shape{1})) .^ 9;
+            assert(fovea.run('convert', floats), floats);
+            assert(fovea.run('convert', double(floats)), floats);
+            bytes = randi(255, shape{1}, 'uint8');
+            assert(fovea.run('convert', bytes, 'depth', 8), bytes);
+            words = randi(65535, shape{1}, 'uint16');
+            assert(fovea.run('convert', words, 'depth', 16), words);
+        end
+        assert(fovea.run('convert', single([NaN Inf; -Inf 0])), single([NaN Inf; -Inf 0]));
+        assert(fovea.run('convert', int32([1 2; 70000 4])), int32([1 2; 70000 4]));
+        assert(fovea.run('convert', eye(3) > 0), single(full(eye(3))));
+        assert(fovea.run('crop', magic(5), 'x', 3, 'y', 1, 'width', 2, 'height', 3), ...
+               single(magic(5)(2:4, 4:5)));
+        assert(fovea.run('convert', 'in.png', 'depth', 8), imread('in.png'));
+    """)
+
+
+def test_spectra_parameters_and_findings(octave):
+    octave("""
+        A = single(magic(6)(:, 1:5));
+        assert(fovea.run('fft', A), fft2(A), 1e-3);
+        assert(fovea.run('ifft', fft2(A)), A, 1e-4);
+        assert(fovea.run('fft', [1 2 3]), single(fft([1 2 3])), 1e-5);
+        for kernel = {[1 2 3; 4 5 6; 7 8 10], [1; 2; 4], [1 2 4]}
+            assert(fovea.run('convolve', A, 'kernel', kernel{1}, 'border', 'zero'), ...
+                   conv2(A, kernel{1}, 'same'), 1e-3);
+        end
+        assert(fovea.run('add', [1; 2], 'other', [10; 20]), single([11; 22]));
+        assert(fovea.run('add', zeros(1, 1, 3), 'value', [1 pi 1e-9]), single(cat(3, 1, pi, 1e-9)));
+        assert(size(fovea.run('resize:width=50', A, 'enlarge', false)), size(A));
+        stats = fovea.run('invert/stats', A);
+        assert(stats.max, 1 - double(min(A(:))));
+        [~, found] = fovea.run('gray/threshold', 'in.png');
+        assert(found.level > 0.2 && found.level < 0.8);
+    """)
+
+
+def test_errors_have_identifiers(octave):
+    printed = octave("""
+        for call = {{'gaussian', 1, 'sigam', 2}, {'gray', 'absent.png'}, {'gray', {}}, ...
+                    {'gray', ones(2, 2, 2, 2)}, {'gray', 1, 'sigma'}, ...
+                    {'gray', 'in.png', 'output', 'no/out.png'}}
+            try, fovea.run(call{1}{:}); catch failure, disp(failure.identifier); end
+        end
+    """)
+    kinds = ["badRequest", "file", "usage", "badInput", "usage", "file"]
+    assert printed.split() == [f"fovea:{kind}" for kind in kinds]
+
+
+def test_ops_lists_and_explains(octave, fovea):
+    printed = octave("fovea.ops, fovea.ops('box')")
+    assert all(op["summary"] in printed for op in fovea.get("/v1/ops").json()["ops"])
+    assert "border: reflect|nearest|wrap|zero; default reflect" in printed
+
+
+def test_several_outputs(octave):
+    octave("""
+        outputs = struct('twice', 'add', 'turned', 'transpose');
+        A = single(magic(3));
+        results = fovea.outputs(struct('outputs', outputs), A, 'other', A);
+        assert(results('twice'), 2 * A);
+        assert(results('turned'), A.');
+        results = fovea.outputs('{"outputs": {"stats.json": "stats"}}', A);
+        assert(results('stats.json').mean, 5);
+    """)
+
+
+def test_the_example_deblurs_in_three_calls(octave):
+    sharp = data.camera()[60:252, 150:342] / 255
+    blurred = ndimage.convolve(sharp, np.eye(7) / 7)
+    Image.fromarray(np.uint8(blurred * 255 + 0.5)).save("shaken.png")
+    octave(f"""
+        addpath('{CLIENTS}/octave/examples');
+        [restored, kernel, edges] = deblur_by_steps(imread('shaken.png'));
+        save('-v6', 'all.mat');
+    """)
+    found = io.loadmat("all.mat")
+
+    def psnr(picture):
+        shifts = ((y, x) for y in (-1, 0, 1) for x in (-1, 0, 1))
+        moved = (np.roll(picture, shift, (0, 1))[8:-8, 8:-8].astype(float) for shift in shifts)
+        return max(metrics.peak_signal_noise_ratio(sharp[8:-8, 8:-8], one) for one in moved)
+
+    assert psnr(found["restored"]) > psnr(blurred) + 2
+    assert found["kernel"].sum() == pytest.approx(1, abs=1e-3)
+    assert np.square(np.diff(found["edges"])).sum() > 1.3 * np.square(np.diff(blurred)).sum()

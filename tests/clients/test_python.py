@@ -1,0 +1,230 @@
+"""The Python client. The daemon's fixture has the package's name, so here that is `fv`."""
+
+import asyncio
+import base64
+import inspect
+import io
+import keyword
+import os
+import pickle
+import pydoc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import fovea as fv
+import numpy as np
+import pytest
+from PIL import Image, ImageCms, ImageOps
+from scipy import ndimage
+from support.clients import PICTURE, pixels
+from support.service import HOLD, wait_for_holds, wait_for_jobs
+
+FLOATS = np.random.default_rng(0).normal(size=(12, 17)).astype(np.float32)
+
+
+@pytest.fixture
+def client(fovea):
+    with fv.Client(fovea.url) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda: "in.png",
+        lambda: Path("in.png"),
+        lambda: Path("in.png").read_bytes(),
+        lambda: io.BytesIO(Path("in.png").read_bytes()),
+        lambda: Image.open("in.png"),
+        lambda: PICTURE,
+        lambda: np.asfortranarray(PICTURE / 255),
+        lambda: np.repeat(PICTURE, 2, 1)[:, ::2],
+    ],
+)
+def test_every_kind_of_source_serves_more_than_once(client, source):
+    photo = client.image(source())
+    assert np.array_equal(photo.invert().array(depth=8), 255 - PICTURE)
+    assert np.array_equal(photo.pillow(), PICTURE)
+
+
+def test_arrays_come_back_exact_and_writable(client):
+    result = client.image(FLOATS).array()
+    assert result.dtype == np.float32 and np.array_equal(result, FLOATS)
+    result += 1
+    words = np.arange(60000, dtype=">u2").reshape(200, 300)
+    assert np.array_equal(client.image(words).array(depth=16), words)
+    spectrum = client.image(FLOATS[0]).fft().array()
+    assert np.allclose(spectrum, np.fft.fft(FLOATS[0]), atol=1e-4)
+    assert np.allclose(client.image(spectrum).ifft().array(), FLOATS[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGBA", "HSV", "YCbCr", "I;16"])
+def test_pillows_modes(client, mode):
+    picture = Image.fromarray(PICTURE).convert("L" if mode == "I;16" else mode).convert(mode)
+    result = client.image(picture).pillow()
+    assert np.array_equal(result, picture.convert(result.mode))
+    assert result.mode == {"1": "L", "P": "RGB", "HSV": "RGB", "YCbCr": "RGB"}.get(mode, mode)
+
+
+def test_a_pillow_image_keeps_its_transparency_orientation_and_profile(client):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(PICTURE).quantize(8).save(
+        "p.png", transparency=2, exif=exif, icc_profile=profile
+    )
+    result = client.image(Image.open("p.png")).pillow()
+    assert np.array_equal(result, ImageOps.exif_transpose(Image.open("p.png")).convert("RGBA"))
+    assert result.info["icc_profile"] == profile
+
+
+def test_parameters_of_each_type(client):
+    soft = client.image(FLOATS).gaussian(sigma=np.float32(1.5), border="wrap").array()
+    assert np.allclose(soft, ndimage.gaussian_filter(FLOATS, 1.5, mode="wrap"), atol=1e-4)
+    photo = client.image(PICTURE)
+    assert photo.resize(width=500, height=None, enlarge=False).findings()["width"] == 56
+    added = photo.step("convert/add", value=np.array([1, 2, 1e20 / 1e19])).array()
+    assert np.allclose(added, PICTURE / 255 + [1, 2, 10])
+
+
+def test_an_image_parameter_takes_any_source(client):
+    photo = client.image("in.png")
+    stored = client.store(PICTURE)
+    for other in ("in.png", PICTURE, photo, photo.run(), stored, stored.id):
+        assert not photo.subtract(other=other).array(depth=8).any()
+    twice = photo.add(other=PICTURE).subtract(other=255 - PICTURE).array()
+    assert np.allclose(twice, 3 * (PICTURE / 255) - 1, atol=1e-6)
+
+
+def test_lists_are_signals_and_kernels(client):
+    assert client.image([1, 2, 3.5]).multiply(value=2).findings()["values"] == [2, 4, 7]
+    kernel = [[1, 0, 2], [0, -1, 0], [3, 0, 0]]
+    result = client.image(FLOATS).convolve(kernel=kernel).array()
+    assert np.allclose(result, ndimage.convolve(FLOATS, kernel), atol=1e-5)
+
+
+def test_a_stored_image(client):
+    stored = client.store("in.png")
+    photo = client.image(stored)
+    assert np.allclose(photo.add(other=255 - PICTURE).array(), 1)
+    assert np.array_equal(photo.invert().submit().result().array(), 255 - PICTURE)
+    client.delete(stored)
+    with pytest.raises(fv.NotFound):
+        photo.run()
+
+
+def test_a_job_is_found_again_by_its_id(client):
+    job = client.job(client.image(FLOATS).multiply(value=2).submit(format="npy").id)
+    assert np.array_equal(job.result().array(), 2 * FLOATS)
+    assert job.status()["state"] == "done"
+    with pytest.raises(fv.BadInput):
+        client.image(b"no picture").submit().result()
+
+
+def test_a_result_has_findings_and_times_and_keeps_its_format(client):
+    result = client.image(PICTURE).gray().threshold().run()
+    assert 0 < result.findings["level"] < 1 and result.backend in ("cpu", "cuda")
+    assert {"decode", "compute", "encode"} <= result.timing.keys()
+    with pytest.raises(ValueError, match="format='jpeg'"):
+        result.save("out.jpg")
+    result.save("out.png")
+    assert np.array_equal(pixels("out.png"), result.array())
+
+
+def test_errors_are_typed(client):
+    with pytest.raises(fv.BadRequest, match="sigma") as caught:
+        client.image(PICTURE).gray().gaussian(sigma=-1).run()
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.status, error.step, error.parameter) == (400, "gaussian", "sigma")
+    with pytest.raises(fv.BadRequest, match="Did you mean psf"):
+        client.image(PICTURE).deconvolve(pfs=FLOATS).run()
+    with pytest.raises(FileNotFoundError, match=r"absent\.png"):
+        client.image("absent.png").run()
+    with pytest.raises(FileNotFoundError, match=r"no/out\.png"):
+        client.image("in.png").save("no/out.png")
+    with pytest.raises(TypeError, match="not int"):
+        client.image(5).run()
+
+
+def test_every_operation_is_a_documented_method(client, fovea):
+    photo = client.image(PICTURE)
+    for op in fovea.get("/v1/ops").json()["ops"]:
+        name = op["name"] + "_" * keyword.iskeyword(op["name"])
+        method = getattr(photo, name)
+        assert name in dir(photo) and isinstance(method(), fv.Pipeline)
+        names = [key.removesuffix("_") for key in inspect.signature(method).parameters]
+        assert names == [param["name"] for param in op["params"]]
+    assert "border : 'reflect', 'nearest', 'wrap', 'zero'" in pydoc.render_doc(photo.gaussian)
+
+
+def test_pipelines_and_results_show_in_a_notebook(client):
+    negative = client.image(PICTURE).invert()
+    for shown in (negative, negative.run()):
+        file = base64.b64decode(shown._repr_mimebundle_()["image/png"])
+        assert np.array_equal(pixels(io.BytesIO(file)), 255 - PICTURE)
+    assert '"mean"' in negative.stats()._repr_mimebundle_()["text/plain"]
+
+
+def test_several_outputs(client):
+    pipeline = {"outputs": {"negative.png": "invert", "sum.npy": "add", "stats.json": "stats"}}
+    for source in (PICTURE, client.store(PICTURE)):
+        results = client.outputs(pipeline, source, other="in.png")
+        assert np.array_equal(results["negative.png"].pillow(), 255 - PICTURE)
+        assert np.allclose(results["sum.npy"].array(), PICTURE / 127.5)
+        assert results["stats.json"].findings["width"] == 56
+
+
+def test_threads_share_a_client(client):
+    with ThreadPoolExecutor(8) as pool:
+        results = pool.map(lambda k: client.image(FLOATS).multiply(value=k).array(), range(40))
+        assert all(np.array_equal(result, k * FLOATS) for k, result in enumerate(results))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_has_connections_of_its_own(start_relay):
+    relay = start_relay()
+    photo = fv.Client(relay.url).image(PICTURE)
+    photo.run()
+    if (child := os.fork()) == 0:
+        try:
+            photo.run()
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    photo.run()
+    first, childs, last = (port for _, port in relay.posts)
+    assert first == last != childs
+
+
+def test_asyncio(fovea):
+    async def main():
+        async with fv.AsyncClient(fovea.url) as client:
+            floats = client.image(FLOATS)
+            scaled = await asyncio.gather(*(floats.multiply(value=k).array() for k in range(9)))
+            assert np.array_equal(scaled, [k * FLOATS for k in range(9)])
+            job = await floats.add(other=floats).submit(format="npy")
+            assert np.array_equal((await job.result()).array(), 2 * FLOATS)
+            with pytest.raises(fv.BadRequest):
+                await floats.gausian().run()
+
+    asyncio.run(main())
+
+
+def test_a_canceled_task_or_a_timeout_stops_the_daemons_work(holding):
+    async def main():
+        async with fv.AsyncClient(holding.url) as client:
+            task = asyncio.create_task(client.image(PICTURE).step(HOLD).run())
+            await asyncio.to_thread(wait_for_holds, holding, 1)
+            task.cancel()
+
+    asyncio.run(main())
+    wait_for_jobs(holding, 0)
+    with pytest.raises(fv.TimedOut):
+        fv.Client(holding.url, timeout=0.2).image(PICTURE).step(HOLD).run()
+    wait_for_jobs(holding, 0)
+    job = fv.Client(holding.url).image(PICTURE).step(HOLD).submit()
+    with pytest.raises(fv.TimedOut):
+        job.result(timeout=0.1)
+    job.cancel()
+    with pytest.raises(fv.Error, match="cancel"):
+        job.result()

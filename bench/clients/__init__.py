@@ -1,0 +1,1 @@
+"""Each client beside curl, on the same requests."""

@@ -139,7 +139,10 @@ offerSamples((sample) => {
 profile.addEventListener("change", refresh);
 byId("download").addEventListener("click", download);
 byId("share").addEventListener("click", () => shown && openShareDialog(shown));
-byId("cancel").addEventListener("click", stop);
+byId("cancel").addEventListener("click", () => {
+  stop();
+  showTrouble("Canceled. Any change runs the steps again.");
+});
 byId("close").addEventListener("click", () => {
   close();
   refresh();

@@ -4,7 +4,7 @@ import { run, VIEWABLE } from "./daemon/run.js";
 import { byId } from "./dom.js";
 import { showFindings } from "./panels/findings.js";
 import { showHistogram } from "./panels/histogram.js";
-import { showPsf } from "./panels/psf.js";
+import { forgetPsf, showPsf } from "./panels/psf.js";
 import { showSpectrum } from "./panels/spectrum.js";
 import { showTiming } from "./panels/timing.js";
 import { Viewer } from "./picture/viewer.js";
@@ -45,9 +45,9 @@ async function decode(file, signal) {
 async function showOriginal({ picture, input }, signal) {
   const wanted = `${picture.id} ${JSON.stringify(input)}`;
   if (wanted === original) return;
-  const { body } = await run(picture, [], { ...input, ...VIEWABLE }, signal, showProgress);
-  const bitmap = await decode(body, signal);
-  clearResult();
+  const bitmap = await run(picture, [], { ...input, ...VIEWABLE }, signal, showProgress)
+    .then(({ body }) => decode(body, signal))
+    .finally(() => signal.aborted || clearResult()); // the last picture goes, even if this one fails
   viewer.setBefore(bitmap);
   original = wanted;
 }
@@ -91,6 +91,7 @@ export async function showResult(order, signal) {
 export function clearResult() {
   original = "";
   viewer.setBefore();
+  forgetPsf();
   showFindings([]);
   byId("panels").hidden = true;
 }

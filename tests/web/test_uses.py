@@ -179,3 +179,14 @@ def test_a_page_of_a_tiff_is_chosen_and_saved_in_another_format(visit, fovea):
     name, saved = playground.download()
     assert name == "scan-fovea.npy"
     np.testing.assert_allclose(np.load(io.BytesIO(saved)), noise(1)[:, ::-1] / 255, atol=1e-6)
+
+
+def test_a_table_needs_its_column_and_is_saved_as_csv(visit, fovea):
+    playground = visit(fovea, "#steps=multiply:value=2&format=csv")
+    playground.open(encoded(PHOTO))
+    playground.choose(b"time,level\n0,5\n1,7\n2,4\n", "log.csv")
+    expect(playground["#trouble"]).to_contain_text("'level'")
+    expect(playground["#canvas"]).to_be_hidden()
+    playground["#column"].fill("level")
+    playground.wait_for_result()
+    assert np.loadtxt(io.BytesIO(playground.download()[1])).tolist() == [10, 14, 8]

@@ -38,6 +38,11 @@ function estimate(picture, steps, query) {
   });
 }
 
+export function forgetPsf() {
+  shown = "";
+  latest.stop();
+}
+
 /**
  * @param {Stored} picture
  * @param {Step[]} steps

@@ -95,9 +95,34 @@ typedef struct {
     FvBorder border;
 } FvBilateral;
 
+/* What `outline` traces. Each label but 0 is a region, which has loops around it and its holes. */
+typedef struct {
+    FvImage labels; /* one channel of I32 */
+    FvImage values; /* one channel of F32, or none */
+    float level;    /* with values, a point lies where they pass this; without, halfway */
+    bool diagonals; /* pixels that meet at a corner share a loop */
+} FvOutlining;
+
+/* The channels of its polygons, and the columns of its counts. */
+enum { FV_POLYGON_LABEL, FV_POLYGON_IS_HOLE, FV_POLYGON_START, FV_POLYGON_LENGTH, FV_POLYGON_FIELDS };
+enum { FV_OUTLINE_CRACKS, FV_OUTLINE_POLYGONS, FV_OUTLINE_POINTS, FV_OUTLINE_COUNTS };
+
+/* Row i of a projection has the angle first + i * step, in radians. A place falls in its bin
+ * origin + round(x cos angle + y sin angle), if there is one. */
+typedef struct {
+    double first, step;
+    int origin;
+} FvFan;
+
+typedef struct {
+    float rate, weight;
+} FvRelaxation;
+
 enum {
     FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
     FV_MAX_RANK_RADIUS = 50,
+    FV_MAX_DISK_RADIUS = 250,
+    FV_MAX_FLOOD_PIXELS = 1 << 30,
     FV_MAX_BINS = 65536,
     FV_MAX_BILATERAL_RADIUS = 50,
     FV_MAX_BILATERAL_CHANNELS = 4,
@@ -183,6 +208,42 @@ typedef struct {
 
     /* The exact Euclidean distance to the nearest zero of one channel; infinite if it has none. */
     void (*distance)(FvStream *s, FvImage dst, FvImage src);
+
+    /* The least or the greatest sample at the offsets with x^2 + y^2 <= radius^2. A disk that holds
+     * NaN gives any one of its samples. */
+    void (*disk)(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+
+    /* The next four take one channel, and may wait for the stream. */
+
+    /* Dilates `seed` under `bound`, or erodes it over it, until nothing changes. NaN in the seed
+     * spreads nothing; in the bound it stays, and nothing passes it. */
+    void (*reconstruct)(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool dilates,
+                        bool diagonals);
+
+    /* Water rises from the non-zero markers, and a pixel takes the label of the neighbor that it
+     * reaches first: at the lowest level, then in the fewest steps at that level. What is NaN, or
+     * walled in by it, gets 0. `markers` is I32, and dst planar I32. */
+    void (*watershed)(FvStream *s, FvImage dst, FvImage ground, FvImage markers, bool diagonals);
+
+    /* 1 where at most so many rounds of Guo and Hall's thinning leave a non-zero sample, or 0. */
+    void (*thin)(FvStream *s, FvImage dst, FvImage src, int rounds);
+
+    /* Marching squares: a loop has a point between each pixel of its region and each neighbor
+     * outside, but without values none in line with the two beside it. Loops come in the raster
+     * order of their first pixels, and keep the region on the right. `polygons` and `points` (x, y)
+     * are interleaved rows of F64, with a polygon for every four points; `counts` is planar F64.
+     * With more cracks than there is room for points, only those are counted. */
+    void (*outline)(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
+                    const FvOutlining *job);
+
+    /* The next two take `places` as `compact` writes them into planar I32, with none to spare. */
+
+    /* Counts the places in each bin of each angle. dst is one channel of planar I32. */
+    void (*project)(FvStream *s, FvImage dst, FvImage places, FvFan fan);
+
+    /* One step toward a thin plate, at the places only: dst += weight * (src - rate * L(L(src)) -
+     * dst), where L is the Laplacian with reflected borders. Both are planar F32. */
+    void (*relax)(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
 
     /* The unscaled real transform and its inverse, for solvers. Both sides of the real image are
      * lengths from fv_fft_length. It is planar F32, and its spectrum planar C64, width / 2 + 1

@@ -1,19 +1,5 @@
-#include "core/primitives.h"
-
 #include "core/fold.h"
-
-/* What one sample's trip through memory costs, in multiply-adds. */
-#define PASS 40.0
-
-static const FvPrimitives *run(const FvExec *x)
-{
-    return &x->device->backend->run;
-}
-
-static double samples(FvImage image)
-{
-    return (double)fv_sample_count(image);
-}
+#include "core/wrappers.h"
 
 /* The floats between a pass along one axis and a pass along the other. */
 static size_t between_passes(FvImage dst, FvImage src)

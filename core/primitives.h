@@ -29,6 +29,17 @@ FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
 FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
 FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
 
+FvImage fv_disk(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+/* Takes each of dst's channels in turn; one channel of an input serves for all. */
+FvImage fv_reconstruct(FvExec *x, FvImage dst, FvImage seed, FvImage bound, bool dilates,
+                       bool diagonals);
+FvImage fv_watershed(FvExec *x, FvImage dst, FvImage ground, FvImage markers, bool diagonals);
+FvImage fv_thin(FvExec *x, FvImage dst, FvImage src, int rounds);
+/* Makes the counts, and returns them. */
+FvImage fv_outline(FvExec *x, FvImage polygons, FvImage points, const FvOutlining *job);
+FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan);
+FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
+
 /* These two make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);

@@ -35,6 +35,13 @@ static FvPrimitives primitives()
     run.warp = gpu_warp;
     run.bilateral = gpu_bilateral;
     run.distance = gpu_distance;
+    run.disk = gpu_disk;
+    run.reconstruct = gpu_reconstruct;
+    run.watershed = gpu_watershed;
+    run.thin = gpu_thin;
+    run.outline = gpu_outline;
+    run.project = gpu_project;
+    run.relax = gpu_relax;
     run.rfft = gpu_rfft;
     run.irfft = gpu_irfft;
     run.filter_spectrum = gpu_filter_spectrum;

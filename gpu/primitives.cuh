@@ -23,6 +23,15 @@ void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain d
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
 void gpu_bilateral(FvStream *s, FvImage dst, FvImage src, FvBilateral window);
 void gpu_distance(FvStream *s, FvImage dst, FvImage src);
+void gpu_disk(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+void gpu_reconstruct(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool dilates,
+                     bool diagonals);
+void gpu_watershed(FvStream *s, FvImage dst, FvImage ground, FvImage markers, bool diagonals);
+void gpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds);
+void gpu_outline(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
+                 const FvOutlining *job);
+void gpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan);
+void gpu_relax(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
 void gpu_rfft(FvStream *s, FvImage spectrum, FvImage src);
 void gpu_irfft(FvStream *s, FvImage dst, FvImage spectrum);
 void gpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,

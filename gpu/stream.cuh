@@ -66,3 +66,12 @@ void gpu_wait(FvStream *s);
 void gpu_pace(FvStream *s);
 void gpu_mark(FvStream *s, int slot);
 double gpu_seconds_between(FvStream *s, int first_slot, int last_slot);
+
+/* Waits for the stream, and reads one value from the card. 0 once the job has failed. */
+template <typename T> static T gpu_fetch(FvStream *s, const T *on_card)
+{
+    T value = 0;
+    gpu_download(s, &value, on_card, sizeof value);
+    gpu_wait(s);
+    return fv_failed(s->error) ? 0 : value;
+}

@@ -73,3 +73,27 @@ void check_rank(Case *c)
                      w.border);
     expect(c, dst, tolerance);
 }
+
+void check_disk(Case *c)
+{
+    static const int radii[] = {1, 2, 3, 7, 8, 20, 40, -1};
+    int radius = is_large(c) ? draw_int(c, 0, 4) : radii[sweep(c, FV_COUNT(radii))];
+    if (radius < 0)
+        radius = one_in(c, 2) ? FV_MAX_DISK_RADIUS : draw_int(c, 41, FV_MAX_DISK_RADIUS);
+    Sides sides = draw_sides(c, 60 + 30 * radius);
+    FvImage src = add_input(c, "src", sides.src, sides.src_layout);
+    FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
+    Windows w = {src, dst.type, radius, radius, draw_border(c)};
+    bool greatest = one_in(c, 2);
+    note(c, "radius %d, greatest %d", radius, greatest);
+
+    Tolerance tolerance = copy_tolerance(src.type, dst.type);
+    if (src.type == FV_F32 && radius < 20 && one_in(c, 2)) {
+        sprinkle_non_finite(c, src, 8 * radius * radius + 3);
+        tolerance.allows = is_from_window_with_nan;
+        tolerance.context = &w;
+    }
+    while (next_run(c))
+        c->run->disk(c->stream, placed(c, dst), placed(c, src), radius, greatest, w.border);
+    expect(c, dst, tolerance);
+}

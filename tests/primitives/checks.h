@@ -23,6 +23,14 @@ void check_label(Case *c);
 void check_tally(Case *c);
 void check_distance(Case *c);
 
+void check_disk(Case *c);
+void check_reconstruct(Case *c);
+void check_watershed(Case *c);
+void check_thin(Case *c);
+void check_outline(Case *c);
+void check_project(Case *c);
+void check_relax(Case *c);
+
 void check_scan(Case *c);
 void check_compact(Case *c);
 

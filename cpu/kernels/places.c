@@ -1,0 +1,52 @@
+/* The primitives that work from a list of places. */
+#include "core/stencils.h"
+#include "cpu/kernels/kernels.h"
+
+enum { PIECE = 4096, SERIAL_VOTES = 1 << 16 };
+
+typedef struct {
+    FvImage dst, src, places;
+    FvFan fan;
+    FvRelaxation step;
+} Job;
+
+static const int32_t *coordinates(const Job *job, int channel)
+{
+    return (const int32_t *)fv_address(&job->places, 0, 0, channel);
+}
+
+static void project_row(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    const int32_t *xs = coordinates(job, FV_PLACE_X), *ys = coordinates(job, FV_PLACE_Y);
+    const int count = job->places.width, width = tile->width;
+    int32_t *bins = memset(fv_address(&job->dst, 0, tile->top, 0), 0, width * sizeof *bins);
+    FvNormal normal = fv_normal(job->fan, tile->top);
+    for (int i = 0; i < count; i++) {
+        int bin = fv_bin_along(normal, xs[i], ys[i]);
+        if ((unsigned)bin < (unsigned)width)
+            bins[bin]++;
+    }
+}
+
+void fv_cpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan)
+{
+    bool serial = (double)places.width * dst.height < SERIAL_VOTES;
+    fv_for_tiles(s, (FvTiling){dst.width, dst.height, dst.width, 1, 0, serial}, project_row,
+                 &(Job){.dst = dst, .places = places, .fan = fan});
+}
+
+static void relax_piece(const void *context, FvTile *tile)
+{
+    const Job job = *(const Job *)context;
+    const int32_t *xs = coordinates(&job, FV_PLACE_X), *ys = coordinates(&job, FV_PLACE_Y);
+    for (int c = 0; c < job.dst.channels; c++)
+        for (int i = tile->left; i < tile->left + tile->width; i++)
+            fv_relax_place(&job.dst, &job.src, xs[i], ys[i], c, job.step);
+}
+
+void fv_cpu_relax(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step)
+{
+    fv_for_tiles(s, (FvTiling){places.width, 1, PIECE, 1, 0, places.width <= 2 * PIECE},
+                 relax_piece, &(Job){.dst = dst, .src = src, .places = places, .step = step});
+}

@@ -1,0 +1,105 @@
+/* Thins a packed mask by the tiles of core/thinning.h, from one plane into another and back. */
+#include "core/thinning.h"
+#include "cpu/kernels/kernels.h"
+
+enum { RUN = 1024 };
+
+typedef struct {
+    FvImage dst, src;
+    FvBitPlane from, to;
+    int rounds;
+    bool *changed;
+} Job;
+
+static uint32_t *words_at(FvBitPlane plane, int x, int y)
+{
+    return plane.words + (ptrdiff_t)y * plane.across + x / 32;
+}
+
+static void pack_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    float run[RUN] = {0};
+    for (int y = tile->top; y < tile->top + tile->height; y++) {
+        fv_load_run(run, &job->src, tile->left, y, 0, tile->width, FV_BORDER_ZERO);
+        for (int left = 0; left < tile->width; left += 32) {
+            uint32_t word = 0;
+            for (int bit = 0; bit < 32; bit++)
+                word |= (uint32_t)(run[left + bit] != 0) << bit;
+            *words_at(job->from, tile->left + left, y) = word;
+        }
+    }
+}
+
+static void unpack_tile(const void *context, FvTile *tile)
+{
+    const Job *job = context;
+    float run[RUN];
+    for (int y = tile->top; y < tile->top + tile->height; y++) {
+        const uint32_t *words = words_at(job->from, tile->left, y);
+        for (int i = 0; i < tile->width; i++)
+            run[i] = (float)(words[i / 32] >> i % 32 & 1);
+        fv_store_runs(&job->dst, tile->left, y, run, 0, tile->width);
+    }
+}
+
+/* Both have an empty row at each end. Returns the columns that changed. */
+FV_INLINE uint64_t peel(uint64_t *restrict to, const uint64_t *restrict from, bool second_pass)
+{
+    uint64_t changes = 0;
+    for (int y = 1; y <= FV_THIN_ROWS; y++) {
+        to[y] = fv_thinned(from[y - 1], from[y], from[y + 1], second_pass);
+        changes |= to[y] ^ from[y];
+    }
+    return changes;
+}
+
+static void thin_column(const Job *job, int column, int top, int height)
+{
+    uint64_t rows[FV_THIN_ROWS + 2] = {0}, between[FV_THIN_ROWS + 2] = {0}, changes = 0;
+    for (int y = 0; y < FV_THIN_ROWS; y++)
+        changes |= rows[y + 1] = fv_word_with_margins(job->from, column, top + y - FV_THIN_MARGIN);
+    for (int round = 0; changes && round < job->rounds; round++) {
+        changes = peel(between, rows, false);
+        changes |= peel(rows, between, true);
+    }
+    changes = 0;
+    for (int y = 0; y < height; y++) {
+        uint32_t word = (uint32_t)(rows[y + 1 + FV_THIN_MARGIN] >> FV_THIN_MARGIN);
+        changes |= word ^ *words_at(job->from, 32 * column, top + y);
+        *words_at(job->to, 32 * column, top + y) = word;
+    }
+    if (changes)
+        __atomic_store_n(job->changed, true, __ATOMIC_RELAXED);
+}
+
+static void thin_tile(const void *context, FvTile *tile)
+{
+    for (int column = tile->left; column < tile->left + tile->width; column++)
+        thin_column(context, column, tile->top, tile->height);
+}
+
+void fv_cpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
+{
+    int across = FV_DIV_UP(src.width, 32);
+    size_t count = (size_t)across * src.height;
+    uint32_t *words = fv_stream_alloc(s, 2 * count * sizeof *words);
+    if (!words)
+        return;
+    bool changed = true;
+    Job job = {dst, src, {words, across, src.height}, {words + count, across, src.height},
+               0,   &changed};
+    FvTiling light = fv_light_tiling(src, RUN, false);
+    FvTiling tiles = {across, src.height, 32, FV_THIN_OWN_ROWS, 0, light.serial};
+    fv_for_tiles(s, light, pack_tile, &job);
+    for (; changed && rounds > 0; rounds -= job.rounds) {
+        changed = false;
+        job.rounds = FV_MIN(rounds, FV_THIN_ROUNDS);
+        fv_for_tiles(s, tiles, thin_tile, &job);
+        FvBitPlane newer = job.to;
+        job.to = job.from;
+        job.from = newer;
+    }
+    fv_for_tiles(s, light, unpack_tile, &job);
+    fv_stream_free(s, words);
+}

@@ -1,0 +1,85 @@
+#include "ops/features/summits.h"
+
+#include "core/flood.h"
+#include "ops/common/components.h"
+#include "ops/common/images.h"
+#include "ops/common/places.h"
+#include "ops/morphology/extreme.h"
+
+#include <stdlib.h>
+
+/* Of equal neighbors only the first counts, so that a plateau does not fill the list. */
+static FvImage candidates(FvExec *x, FvImage field, FvSummitRules rules)
+{
+    FvImage greatest = fv_moment(fv_moments(x, field), FV_MOMENT_MAX);
+    FvImage around =
+        fv_dilate_rectangle(x, fv_floats(x, field), field, rules.radius_x, rules.radius_y);
+    FvProgram *p = fv_program(x);
+    FvValue own = fv_sample(p, field, 0);
+    FvValue bar =
+        fv_max(p, fv_const(p, rules.floor), fv_scale(p, fv_sample(p, greatest, 0), rules.share));
+    for (int k = 0; k < 8; k++) {
+        int dx = fv_neighbor_x(k), dy = fv_neighbor_y(k);
+        if (3 * dy + dx < 0)
+            bar = fv_max(p, bar, fv_neighbor(p, field, 0, dx, dy, FV_BORDER_ZERO));
+    }
+    FvValue is_overtopped = fv_greater(p, fv_sample(p, around, 0), own);
+    return fv_mask_where(p, field,
+                         fv_select(p, is_overtopped, fv_const(p, 0), fv_greater(p, own, bar)));
+}
+
+static bool precedes(FvPeak a, FvPeak b)
+{
+    return a.value != b.value ? a.value > b.value : a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
+static void sift_down(FvPeak *heap, int count, int at)
+{
+    FvPeak moved = heap[at];
+    for (int child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+/* Only equals can be too near each other, and those come in raster order. */
+static bool is_crowded(FvPeak peak, const FvPeak *kept, int count, FvSummitRules rules)
+{
+    for (int i = count - 1;
+         i >= 0 && kept[i].value == peak.value && peak.y - kept[i].y <= rules.radius_y; i--)
+        if (abs(peak.x - kept[i].x) <= rules.radius_x)
+            return true;
+    return false;
+}
+
+FvSummits fv_find_summits(FvExec *x, FvImage field, FvSummitRules rules)
+{
+    int top = rules.margin_y, height = field.height - 2 * top;
+    FvImage list = fv_places_of(x, fv_window(candidates(x, field, rules), 0, top, field.width, height),
+                                fv_window(field, 0, top, field.width, height),
+                                (size_t)FV_DIV_UP(field.width, 2) * FV_DIV_UP(height, 2));
+    int left = list.width, most = FV_MIN(left, rules.limit), count = 0;
+    if (left == 0)
+        return (FvSummits){0};
+    const double *xs = fv_read(x, list);
+    FvPeak *heap = fv_host_scratch(x, ((size_t)left + most) * sizeof *heap);
+    if (!xs || !heap)
+        return (FvSummits){NULL, most};
+
+    FvPeak *kept = heap + left;
+    const double *ys = xs + left, *values = ys + left;
+    for (int i = left - 1; i >= 0; i--) {
+        heap[i] = (FvPeak){(int)xs[i], (int)ys[i], values[i]};
+        sift_down(heap, left, i);
+    }
+    while (left > 0 && count < most && (left % 1024 || fv_checkpoint(x, 0.9))) {
+        if (!is_crowded(heap[0], kept, count, rules))
+            kept[count++] = heap[0];
+        heap[0] = heap[--left];
+        sift_down(heap, left, 0);
+    }
+    return (FvSummits){kept, count};
+}

@@ -1,0 +1,165 @@
+/* Watersheds: of a picture from markers or from its own pits, and of a mask's distances. */
+#include "core/flood.h"
+#include "ops/common/components.h"
+#include "ops/common/images.h"
+#include "ops/common/pixel.h"
+
+static FvImage new_labels(FvExec *x, FvImage like)
+{
+    FvImage shape = fv_shape(like.width, like.height, 1, FV_I32);
+    shape.kind = FV_LABELS;
+    return fv_new(x, shape);
+}
+
+static FvImage numbered(FvExec *x, FvImage mask, bool diagonals)
+{
+    FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
+    FvImage labels = fv_label(x, new_labels(x, mask), count, mask, diagonals);
+    fv_report(x, "count", FV_FOUND_INTEGER, FV_FOUND_SCALAR, count);
+    return labels;
+}
+
+/* `ground` with each pit filled by up to `depth`: a shallower one then drains into the next. */
+static FvImage silted(FvExec *x, FvImage ground, double depth, bool diagonals)
+{
+    FvProgram *p = fv_program(x);
+    FvImage raised =
+        fv_map_value(p, fv_floats(x, ground), fv_affine(p, fv_sample(p, ground, 0), 1, depth));
+    return fv_reconstruct(x, fv_floats(x, ground), raised, ground, false, diagonals);
+}
+
+/* A mask of the plateaus that have no lower neighbor. Water let in at each pixel that has one stays
+ * at the ground's level on all other plateaus. */
+static FvImage pits(FvExec *x, FvImage ground, bool diagonals)
+{
+    FvProgram *p = fv_program(x);
+    FvValue own = fv_sample(p, ground, 0), least = own;
+    for (int k = 0; k < (diagonals ? 8 : 4); k++)
+        least = fv_min(
+            p, fv_neighbor(p, ground, 0, fv_neighbor_x(k), fv_neighbor_y(k), FV_BORDER_NEAREST),
+            least);
+    FvImage slopes = fv_map_value(p, fv_floats(x, ground),
+                                  fv_select(p, fv_greater(p, own, least), own, fv_const(p, NAN)));
+    FvImage water = fv_reconstruct(x, fv_floats(x, ground), slopes, ground, false, diagonals);
+    return fv_mask_where(p, ground, fv_greater(p, fv_sample(p, water, 0), own));
+}
+
+static FvImage pit_markers(FvExec *x, FvImage ground, double depth, bool diagonals)
+{
+    FvScope scope = fv_scope(x);
+    if (depth > 0)
+        ground = fv_scope_keep(x, scope, silted(x, ground, depth, diagonals));
+    return numbered(x, fv_scope_keep(x, scope, pits(x, ground, diagonals)), diagonals);
+}
+
+/* Whether all that is not 0 in one channel has the same value. */
+static bool is_mask(FvExec *x, FvImage gray)
+{
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    FvValue value = fv_sample(p, gray, 0);
+    FvImage marks = fv_map_value(p, fv_floats(x, gray), fv_select(p, value, value, fv_const(p, NAN)));
+    const double *moments = fv_read(x, fv_moments(x, marks));
+    bool has_two = moments && moments[FV_MOMENT_MIN] < moments[FV_MOMENT_MAX];
+    fv_scope_end(x, scope);
+    return !has_two;
+}
+
+static FvImage given_markers(FvExec *x, FvImage markers, bool diagonals)
+{
+    if (markers.type == FV_I32 && markers.channels == 1)
+        return markers;
+    FvImage gray = fv_luma_image(x, markers);
+    if (fv_color_count(markers) > 1 || is_mask(x, gray))
+        return numbered(x, gray, diagonals);
+    double unit = markers.type == FV_U8 ? UINT8_MAX : markers.type == FV_U16 ? UINT16_MAX : 1;
+    FvProgram *p = fv_program(x);
+    return fv_map_value(p, new_labels(x, gray),
+                        fv_floor(p, fv_affine(p, fv_sample(p, gray, 0), unit, 0.5)));
+}
+
+typedef struct {
+    FvImage markers, mask;
+    double depth;
+    FvConnectivity connectivity;
+} Watershed;
+
+static const FvParam watershed_params[] = {
+    FV_OPTIONAL_IMAGE(Watershed, markers,
+                      "Where the water begins: labels, or grays that stand for their numbers. In a "
+                      "mask or a color picture, each connected mark gets its own number. Without "
+                      "it, the luma's pits"),
+    FV_OPTIONAL_IMAGE(Watershed, mask, "Where this is 0, no water goes and the label is 0"),
+    FV_REAL(Watershed, depth, 0, 0, FV_MAX_VALUE,
+            "Without markers, a pit must be deeper than this; more gives fewer regions"),
+    FV_CONNECTIVITY(Watershed, FV_FOUR),
+};
+
+/* `height` where `inside` is not 0, and walls elsewhere. */
+static FvImage walled(FvProgram *p, FvImage like, FvValue inside, FvValue height)
+{
+    return fv_map_value(p, fv_floats(fv_program_exec(p), fv_mask_shape(like)),
+                        fv_select(p, inside, height, fv_const(p, NAN)));
+}
+
+static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
+{
+    const Watershed *a = args;
+    bool diagonals = a->connectivity == FV_EIGHT;
+    if ((fv_given(a->markers) && !fv_check_size(x, in, a->markers, "markers")) ||
+        (fv_given(a->mask) && !fv_check_size(x, in, a->mask, "mask")))
+        return in;
+    FvProgram *p = fv_program(x);
+    FvImage ground = fv_given(a->mask) ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
+                                       : fv_luma_image(x, in);
+    FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers, diagonals)
+                                           : pit_markers(x, ground, a->depth, diagonals);
+    return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
+}
+
+typedef struct {
+    double depth;
+    FvConnectivity connectivity;
+} Split;
+
+static const FvParam split_params[] = {
+    FV_REAL(Split, depth, 1, 0, FV_MAX_VALUE,
+            "A part's radius must pass half the width of its neck by more than this, in pixels; "
+            "more splits less"),
+    FV_CONNECTIVITY(Split, FV_EIGHT),
+};
+
+static FvImage run_split(FvExec *x, FvImage in, const void *args)
+{
+    const Split *a = args;
+    bool diagonals = a->connectivity == FV_EIGHT;
+    FvScope scope = fv_scope(x);
+    FvImage distances = fv_distance(x, fv_floats(x, fv_mask_shape(in)), fv_luma_image(x, in));
+    FvProgram *p = fv_program(x);
+    FvValue distance = fv_sample(p, distances, 0);
+    FvImage ground = fv_scope_keep(x, scope, walled(p, in, distance, fv_scale(p, distance, -1)));
+    FvImage markers = pit_markers(x, ground, a->depth, diagonals);
+    return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
+}
+
+const FvOpDef fv_op_watershed = {
+    .name = "watershed",
+    .summary = "Floods the luma from markers, and labels each pixel by the one that gets there "
+               "first. Reports the count of markers that it numbered itself",
+    FV_PARAMS(Watershed, watershed_params),
+    FV_EXAMPLES("gaussian:sigma=2/sobel/watershed:depth=0.02", "watershed:mask=image,depth=0.1"),
+    .recolors = true,
+    .alpha = FV_WANTS_EITHER,
+    .run = run_watershed,
+};
+
+const FvOpDef fv_op_split = {
+    .name = "split",
+    .summary = "Like label, but parts shapes at their necks, such as cells that touch. Reports the "
+               "count",
+    FV_PARAMS(Split, split_params),
+    FV_EXAMPLES("threshold/fillholes/split", "threshold/split:depth=2/regions"),
+    .recolors = true,
+    .alpha = FV_WANTS_EITHER,
+    .run = run_split,
+};

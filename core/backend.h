@@ -108,10 +108,12 @@ enum { FV_POLYGON_LABEL, FV_POLYGON_IS_HOLE, FV_POLYGON_START, FV_POLYGON_LENGTH
 enum { FV_OUTLINE_CRACKS, FV_OUTLINE_POLYGONS, FV_OUTLINE_POINTS, FV_OUTLINE_COUNTS };
 
 /* Row i of a projection has the angle first + i * step, in radians. A place falls in its bin
- * origin + round(x cos angle + y sin angle), if there is one. */
+ * origin + round(x cos angle + y sin angle), if there is one. A shear divides both factors by the
+ * larger, so that the bins keep step with the pixels at every angle. */
 typedef struct {
     double first, step;
     int origin;
+    bool shears;
 } FvFan;
 
 typedef struct {

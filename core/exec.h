@@ -99,5 +99,9 @@ void fv_report_text(FvExec *x, const char *name, const char *text);
 /* Returns the room for the records' values, for the caller to fill; NULL unless the run is live. */
 double *fv_report_records(FvExec *x, const char *name, const FvField *fields, int field_count,
                           int count);
+/* Records with a field of FV_FOUND_POINTS, from interleaved rows of F64 in the back end's memory.
+ * Returns the room likewise, which holds them after fv_wait. */
+double *fv_report_polygons(FvExec *x, const char *name, const FvField *fields, FvImage records,
+                           FvImage points);
 
 FV_END_C

@@ -5,7 +5,13 @@
 
 FV_BEGIN_C
 
-typedef enum { FV_FOUND_REAL, FV_FOUND_INTEGER, FV_FOUND_FLAG, FV_FOUND_TEXT } FvFindingType;
+typedef enum {
+    FV_FOUND_REAL,
+    FV_FOUND_INTEGER,
+    FV_FOUND_FLAG,
+    FV_FOUND_TEXT,
+    FV_FOUND_POINTS, /* a field of two columns: its first of the finding's points, and how many */
+} FvFindingType;
 
 typedef enum {
     FV_FOUND_SCALAR,
@@ -26,6 +32,7 @@ typedef struct {
     FvFindingType type;
     FvFindingForm form;
     int rows, columns;
+    int point_count;       /* pairs of x and y, which follow the rows in `values` */
     double *values;        /* row by row; NaN and infinities may occur */
     const char *text;      /* static; for FV_FOUND_TEXT */
     const FvField *fields; /* static; for FV_FOUND_RECORDS */

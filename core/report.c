@@ -6,7 +6,7 @@
 /* Returns the room for its values, or NULL where there is nothing to record. */
 static double *add_finding(FvExec *x, FvFinding finding)
 {
-    size_t size = (size_t)finding.rows * (size_t)finding.columns * sizeof(double);
+    size_t size = ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
     x->findings.numbers += size / sizeof(double);
     x->host_bytes += size;
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
@@ -62,4 +62,17 @@ double *fv_report_records(FvExec *x, const char *name, const FvField *fields, in
     for (int i = 0; i < field_count; i++)
         finding.columns += fields[i].columns;
     return add_finding(x, finding);
+}
+
+double *fv_report_polygons(FvExec *x, const char *name, const FvField *fields, FvImage records,
+                           FvImage points)
+{
+    FvFinding finding = {.name = name, .form = FV_FOUND_RECORDS, .rows = records.width,
+                         .columns = records.channels, .point_count = points.width, .fields = fields};
+    double *room = add_finding(x, finding);
+    if (room) {
+        fv_download(x, room, records);
+        fv_download(x, room + fv_sample_count(records), points);
+    }
+    return room;
 }

@@ -62,7 +62,7 @@ FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan)
     int band = (int)FV_CLAMP(MOST_VOTES_A_CALL / (places.width + 1), 1, dst.height);
     for (int top = 0; top < dst.height; top += band) {
         FvImage part = fv_window(dst, 0, top, dst.width, FV_MIN(band, dst.height - top));
-        FvFan turned = {fan.first + top * fan.step, fan.step, fan.origin};
+        FvFan turned = {fan.first + top * fan.step, fan.step, fan.origin, fan.shears};
         if (fv_enqueue(x, samples(part) * PASS + 20.0 * places.width * part.height, 0))
             run(x)->project(x->stream, part, places, turned);
     }

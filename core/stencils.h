@@ -4,7 +4,7 @@
 
 #include "core/backend.h"
 
-/* A unit vector and the fan's origin, times 2^32: integers give each back end the same bins. */
+/* The factors of x and y, and the origin, times 2^32: integers give each back end the same bins. */
 typedef struct {
     int64_t x, y, origin;
 } FvNormal;
@@ -12,7 +12,8 @@ typedef struct {
 FV_FORMULA FvNormal fv_normal(FvFan fan, int row)
 {
     double angle = fan.first + row * fan.step;
-    FvNormal normal = {llrint(cos(angle) * 0x1p32), llrint(sin(angle) * 0x1p32),
+    double c = cos(angle), s = sin(angle), unit = 0x1p32 / (fan.shears ? fmax(fabs(c), fabs(s)) : 1);
+    FvNormal normal = {llrint(c * unit), llrint(s * unit),
                        (2 * (int64_t)fan.origin + 1) * ((int64_t)1 << 31)};
     return normal;
 }

@@ -123,14 +123,15 @@ static __global__ void RESIDENT(THREADS, 3) disk_tiles(const __grid_constant__ D
         add_chords<T>(totals, job, table, y);
     }
 
-    int rows = x < job.dst.width ? job.dst.height - top : 0;
-    with_output(job.dst, [&](auto *data) {
-        data += offset_of(job.dst, x, top, (int)blockIdx.y);
+#pragma unroll 1
+    for (int half = 0; half < COUNT && x < job.dst.width; half++, top += ROWS)
+        with_output(job.dst, [&](auto *data) {
+            data += offset_of(job.dst, x, top, (int)blockIdx.y);
 #pragma unroll
-        for (int row = 0; row < ROWS * COUNT; row++, data += job.dst.y_stride)
-            if (row < rows)
-                store(data, Keys<T>::value(totals[row % ROWS] ^ job.complement, row / ROWS));
-    });
+            for (int row = 0; row < ROWS; row++, data += job.dst.y_stride)
+                if (top + row < job.dst.height)
+                    store(data, Keys<T>::value(totals[row] ^ job.complement, half));
+        });
 }
 
 template <typename T> static void launch_disk(FvStream *s, Disk &job)

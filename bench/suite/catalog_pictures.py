@@ -18,6 +18,27 @@ def _ripple(height: int, width: int) -> Array:
     return np.dstack([x + 6 * np.sin(y / 40), y + 6 * np.sin(x / 40)])
 
 
+def _markers(height: int, width: int) -> Array:
+    markers = np.zeros((height, width), np.int32)
+    grid = markers[50::100, 50::100]
+    grid[:] = 1 + np.arange(grid.size).reshape(grid.shape)
+    return markers
+
+
+def _scratches(height: int, width: int) -> Array:
+    y, x = np.indices((height, width))
+    return np.where((y + x // 3 + 20 * np.sin(x / 90)) % 250 < 5, np.uint8(255), np.uint8(0))
+
+
+def _page(height: int, width: int) -> Array:
+    page = np.full((height, width), 235, np.uint8)
+    words = "The quick brown fox jumps over the lazy dog. " * 8
+    for line, y in enumerate(range(60, height, 45)):
+        cv2.putText(page, words[line % 45 :], (40, y), cv2.FONT_HERSHEY_SIMPLEX, 1, (20,), 2)
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), 2.7, 1)
+    return cv2.warpAffine(page, turn, (width, height), borderValue=(235,))
+
+
 def made_from(photo: Array) -> dict[str, Array]:
     gray = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     masks = np.where(photo > 110, np.uint8(255), np.uint8(0))
@@ -36,6 +57,11 @@ def made_from(photo: Array) -> dict[str, Array]:
         "turned masks": masks[::-1, ::-1],
         "disk": _disk(15),
         "ripple": _ripple(*gray.shape),
+        "slopes": cv2.morphologyEx(gray, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)),
+        "edges": cv2.Canny(cv2.GaussianBlur(gray, (9, 9), 2), 50, 100),
+        "markers": _markers(*gray.shape),
+        "scratches": _scratches(*gray.shape),
+        "page": _page(*gray.shape),
         "signal": signal,
         "pulse": signal[1000:5096],
     }

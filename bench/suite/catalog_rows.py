@@ -14,6 +14,7 @@ from skimage import exposure, filters, measure, metrics, registration, restorati
 from skimage.morphology import disk, remove_small_objects
 
 from . import catalog_peers as peers
+from . import catalog_shapes as shapes
 from .references import EXACT, ROUNDED, Tolerance
 
 OPENCV, SKIMAGE, SCIPY, NUMPY = "OpenCV", "scikit-image", "SciPy", "NumPy"
@@ -121,6 +122,7 @@ LINEAR = [
 ]
 
 DENOISE = [
+    Row("inpaint", OPENCV, shapes.inpaint, parts={"mask": "scratches"}),
     Row("median:radius=2", OPENCV, lambda p: cv2.medianBlur(p, 5), EXACT, ("FilterMedian:5",)),
     Row("median:radius=10", OPENCV, lambda p: cv2.medianBlur(p, 21), EXACT),
     Row(
@@ -182,6 +184,7 @@ DEBLUR = [
 ]
 
 GEOMETRY = [
+    Row("deskew", OPENCV, shapes.deskew, picture="page"),
     Row(
         "resize:scale=0.25",
         OPENCV,
@@ -323,6 +326,9 @@ MORPHOLOGY = [
         lambda p: cv2.dilate(p, disk(10)),
         EXACT,
     ),
+    Row("erode:radius=30,shape=disk", OPENCV, lambda p: cv2.erode(p, morphology.disk(30)), EXACT),
+    Row("dilate:radius=100,shape=disk", OPENCV, shapes.grown(100), EXACT, picture="mask"),
+    Row("dilate:radius=250,shape=disk", OPENCV, shapes.grown(250), EXACT, picture="mask"),
     _morphology("open", cv2.MORPH_OPEN, "MorphOpenBorder"),
     _morphology("close", cv2.MORPH_CLOSE, "MorphCloseBorder"),
     _morphology("tophat", cv2.MORPH_TOPHAT, "MorphTopHatBorder"),
@@ -331,15 +337,23 @@ MORPHOLOGY = [
     Row("fillholes", SCIPY, ndimage.binary_fill_holes, picture="mask"),
     Row("despeckle", SKIMAGE, lambda p: remove_small_objects(p > 0), picture="mask"),
     Row("distance", OPENCV, lambda p: cv2.distanceTransform(p, cv2.DIST_L2, 0), picture="mask"),
+    Row("reconstruct:height=0.2", SKIMAGE, shapes.level_peaks, ROUNDED, picture="gray"),
+    Row("reconstruct:method=erosion", SKIMAGE, shapes.fill_pits, EXACT, picture="gray"),
+    Row("thin", SKIMAGE, morphology.skeletonize, picture="mask"),
 ]
 
 SEGMENTATION = [
     Row("label", OPENCV, cv2.connectedComponents, picture="mask"),
     Row("label/regions", OPENCV, cv2.connectedComponentsWithStats, picture="mask"),
     Row("floodfill:tolerance=0.3", OPENCV, peers.floodfill, picture="gray"),
+    Row("watershed", OPENCV, shapes.watershed, picture="slopes", parts={"markers": "markers"}),
+    Row("split", OPENCV, shapes.split, picture="mask"),
+    Row("contours:limit=4000000", OPENCV, shapes.contours, picture="mask"),
 ]
 
 FEATURES = [
+    Row("corners", OPENCV, shapes.corners, picture="gray"),
+    Row("lines", OPENCV, shapes.lines, picture="edges"),
     Row(
         "canny",
         OPENCV,

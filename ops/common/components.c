@@ -1,5 +1,6 @@
 #include "ops/common/components.h"
 
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 
 const char *const fv_connectivity_names[] = {"8", "4", NULL};
@@ -25,6 +26,13 @@ FvImage fv_rectangle_mask(FvExec *x, FvImage like, FvRectangle rectangle, bool i
             p, fv_window(mask, rectangle.left, rectangle.top, rectangle.width, rectangle.height),
             fv_const(p, inside));
     return mask;
+}
+
+FvImage fv_rim_mask(FvExec *x, FvImage like)
+{
+    int rim_y = fv_radius_y(like, 1);
+    FvRectangle inner = {1, rim_y, like.width - 2, like.height - 2 * rim_y};
+    return fv_rectangle_mask(x, like, inner, false);
 }
 
 /* Keeps the sets whose area, or whose sum of `marks` if there are any, is at least `least`. */

@@ -1,7 +1,7 @@
 /* Canny's edges as scikit-image finds them: its levels are of Sobel's filter without its scale, so
  * a sharp step from 0 to 1 is 4 strong. */
 #include "ops/common/images.h"
-#include "ops/common/pixel.h"
+#include "ops/features/slopes.h"
 #include "ops/linear/gaussian.h"
 #include "ops/threshold/hysteresis.h"
 
@@ -29,13 +29,10 @@ enum { RISE_X, RISE_Y, STRENGTH, FIELD_CHANNELS };
 static FvImage gradient_field(FvExec *x, FvImage soft)
 {
     FvProgram *p = fv_program(x);
-    FvValue down = fv_rise(p, soft, 0, 1, 1, FV_BORDER_REFLECT);
-    FvValue up = fv_rise(p, soft, 0, 1, -1, FV_BORDER_REFLECT), two = fv_const(p, 2);
+    FvSlope slope = fv_sobel_slope(p, soft, FV_BORDER_REFLECT);
     FvPixel field = {.shape = fv_shape(soft.width, soft.height, FIELD_CHANNELS, FV_F32)};
-    field.at[RISE_X] =
-        fv_mul_add(p, fv_rise(p, soft, 0, 1, 0, FV_BORDER_REFLECT), two, fv_add(p, down, up));
-    field.at[RISE_Y] =
-        fv_mul_add(p, fv_rise(p, soft, 0, 0, 1, FV_BORDER_REFLECT), two, fv_sub(p, down, up));
+    field.at[RISE_X] = slope.x;
+    field.at[RISE_Y] = slope.y;
     field.at[STRENGTH] = fv_hypot(p, field.at[RISE_X], field.at[RISE_Y]);
     return fv_map(p, fv_floats(x, field.shape), field);
 }

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(canny)
+#define OPS(X) X(canny) X(corners) X(lines)
 
 FV_FAMILY(features, OPS);

@@ -56,7 +56,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     /* Angles go on past both ends, so that a line near one is not found again at the other. */
     int margin = FV_MAX((int)lround(a->spread * angles / 180), 1);
     double step = 180.0 / angles;
-    FvFan fan = {(-90 - margin * step) * RADIANS, step * RADIANS, reach};
+    FvFan fan = {(-90 - margin * step) * RADIANS, step * RADIANS, reach, false};
     FvImage places = fv_places_of(x, fv_luma_image(x, in), (FvImage){0}, fv_pixel_count(in));
     FvImage votes = fv_workspace(x, fv_shape(2 * reach + 1, angles + 2 * margin, 1, FV_I32));
     FvSummitRules rules = {a->spacing, margin, margin, a->votes - 1, a->threshold, a->limit};

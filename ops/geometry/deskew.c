@@ -59,14 +59,14 @@ static FvImage edge_places(FvExec *x, FvImage gray, int dx, int dy)
 }
 
 /* The score of each angle from middle - reach * step to middle + reach * step. The profiles are
- * smoothed, which hides the beat of the pixels' grid against the bins. NULL in a dry run. */
+ * smoothed, so that the angle 0, which rounds nothing, has no advantage. NULL in a dry run. */
 static const double *scores(FvExec *x, const Edges *edges, double middle, double step, int reach)
 {
     FvImage shape = fv_shape(2 * edges->reach + 1, 2 * reach + 1, 1, FV_I32);
     FvProgram *p = fv_program(x);
     FvValue energy = fv_const(p, 0);
     for (int i = 0; i < 2; i++) {
-        FvFan fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS, edges->reach};
+        FvFan fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS, edges->reach, true};
         FvImage votes = fv_project(x, fv_workspace(x, shape), edges->places[i], fan);
         FvValue slope = fv_mul_add(p, fv_rise(p, votes, 0, 1, 0, FV_BORDER_ZERO), fv_const(p, 2),
                                    fv_rise(p, votes, 0, 2, 0, FV_BORDER_ZERO));
@@ -117,7 +117,7 @@ typedef struct {
 static Skew find_skew(FvExec *x, FvImage gray, double limit)
 {
     Edges edges = {{edge_places(x, gray, 1, 0), edge_places(x, gray, 0, 1)},
-                   (int)ceil(hypot(gray.width, gray.height))};
+                   gray.width + gray.height};
     /* A step moves the far end of a line by about five pixels. */
     double step = fmin(300.0 / FV_MAX(gray.width, gray.height), 1);
     int reach = (int)ceil(fmax(limit, LEAST_SEARCH) / step);

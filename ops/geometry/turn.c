@@ -50,20 +50,25 @@ static FvImage turn_by_quarters(FvExec *x, FvImage in, int turns)
     return turns < 2 ? in : fv_flipped_x(fv_flipped_y(in));
 }
 
+FvImage fv_rotated(FvExec *x, FvImage in, double angle, bool expand, FvWarpStyle style)
+{
+    if (fmod(angle, expand || in.width == in.height ? 90 : 180) == 0)
+        return turn_by_quarters(x, in, ((int)angle + 360) / 90 % 4);
+
+    /* As in scikit-image, the outermost pixels' centers touch the top and the left. */
+    double c = cos(angle * FV_PI / 180), s = sin(angle * FV_PI / 180);
+    double right = in.width - 1, bottom = in.height - 1;
+    double across = expand ? right * fabs(c) + bottom * fabs(s) : right;
+    double down = expand ? right * fabs(s) + bottom * fabs(c) : bottom;
+    FvWarp warp = {.matrix = {c, -s, (right - c * across + s * down) / 2, s, c,
+                              (bottom - s * across - c * down) / 2, 0, 0, 1}};
+    return fv_warped(x, in, (int)lround(across + 1), (int)lround(down + 1), warp, style);
+}
+
 static FvImage run_rotate(FvExec *x, FvImage in, const void *args)
 {
     const Rotate *a = args;
-    if (fmod(a->angle, a->expand || in.width == in.height ? 90 : 180) == 0)
-        return turn_by_quarters(x, in, ((int)a->angle + 360) / 90 % 4);
-
-    /* As in scikit-image, the outermost pixels' centers touch the top and the left. */
-    double c = cos(a->angle * FV_PI / 180), s = sin(a->angle * FV_PI / 180);
-    double right = in.width - 1, bottom = in.height - 1;
-    double across = a->expand ? right * fabs(c) + bottom * fabs(s) : right;
-    double down = a->expand ? right * fabs(s) + bottom * fabs(c) : bottom;
-    FvWarp warp = {.matrix = {c, -s, (right - c * across + s * down) / 2, s, c,
-                              (bottom - s * across - c * down) / 2, 0, 0, 1}};
-    return fv_warped(x, in, (int)lround(across + 1), (int)lround(down + 1), warp, FV_WARP_STYLE(a));
+    return fv_rotated(x, in, a->angle, a->expand, FV_WARP_STYLE(a));
 }
 
 const FvOpDef fv_op_flip = {

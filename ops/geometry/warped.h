@@ -27,3 +27,6 @@ FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvW
 /* The same for a warp by a matrix alone, without aliasing where it shrinks. */
 FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp warp,
                            FvWarpStyle style);
+
+/* The result of the step `rotate`. */
+FvImage fv_rotated(FvExec *x, FvImage in, double angle, bool expand, FvWarpStyle style);

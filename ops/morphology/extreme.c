@@ -1,6 +1,9 @@
 #include "ops/morphology/extreme.h"
 
+#include "ops/common/components.h"
 #include "ops/common/images.h"
+
+enum { LARGEST_PLAIN_DISK = 100 }; /* past it, a mask goes faster by its distances */
 
 typedef struct {
     FvExec *x;
@@ -32,48 +35,44 @@ static FvImage rectangle(const Sweep *s, FvImage dst, FvImage src, int radius_x,
     return dst;
 }
 
-/* Picks among `rows` and what lies within `radius` above and below in `all`. */
-static FvImage join(const Sweep *s, FvImage dst, FvImage rows, FvImage all, int radius)
+/* The least and the greatest sample of one channel, if it has no others. Waits. */
+static const double *two_values(FvExec *x, FvImage src)
 {
-    FvScope scope = fv_scope(s->x);
-    if (radius > 1)
-        all = rectangle(s, fv_exact_scratch(s->x, all), all, 0, radius - 1);
-    FvProgram *p = fv_program(s->x);
-    FvPixel pixel = fv_load(p, rows);
-    for (int c = 0; c < rows.channels; c++) {
-        for (int dy = -1; dy <= 1; dy++) {
-            FvValue other = fv_neighbor(p, all, c, 0, dy, s->border);
-            pixel.at[c] =
-                s->greatest ? fv_max(p, pixel.at[c], other) : fv_min(p, pixel.at[c], other);
-        }
+    FvImage moments = fv_moments(x, src);
+    FvProgram *p = fv_program(x);
+    FvValue own = fv_sample(p, src, 0), zero = fv_const(p, 0);
+    FvValue is_other = fv_const(p, 1);
+    for (int end = FV_MOMENT_MIN; end <= FV_MOMENT_MAX; end++)
+        is_other =
+            fv_select(p, fv_sub(p, own, fv_sample(p, fv_moment(moments, end), 0)), is_other, zero);
+    const double *others = fv_read(x, fv_moments(x, fv_mask_where(p, src, is_other)));
+    return others && others[FV_MOMENT_MAX] > 0 ? NULL : fv_read(x, moments);
+}
+
+/* In a mask, a value spreads to all that lies within the radius of it. A mirrored or repeated
+ * border holds nothing nearer than the picture does. */
+static FvImage disk(const Sweep *s, FvImage dst, FvImage src, int radius)
+{
+    FvExec *x = s->x;
+    bool is_closed = s->border == FV_BORDER_REFLECT || s->border == FV_BORDER_NEAREST;
+    if (radius <= LARGEST_PLAIN_DISK || src.channels > 1 || !is_closed)
+        return fv_disk(x, dst, src, radius, s->greatest, s->border);
+
+    FvScope scope = fv_scope(x);
+    const double *ends = two_values(x, src);
+    if (ends || !fv_is_live(x)) {
+        FvProgram *p = fv_program(x);
+        FvValue winner = fv_const(p, ends ? ends[s->greatest ? FV_MOMENT_MAX : FV_MOMENT_MIN] : 1);
+        FvValue own = fv_sample(p, src, 0);
+        FvValue has_lost = fv_select(p, fv_sub(p, own, winner), fv_const(p, 1), fv_const(p, 0));
+        FvImage gaps = fv_distance(x, fv_floats(x, src), fv_mask_where(p, src, has_lost));
+        FvValue is_far = fv_greater(p, fv_sample(p, gaps, 0), fv_const(p, radius));
+        fv_map_value(p, dst, fv_select(p, is_far, own, winner));
     }
-    fv_map(p, dst, pixel);
-    fv_scope_end(s->x, scope);
+    if (!ends)
+        fv_disk(x, dst, src, radius, s->greatest, s->border);
+    fv_scope_end(x, scope);
     return dst;
-}
-
-static int half_chord(int radius, int offset)
-{
-    return (int)sqrt((double)radius * radius - (double)offset * offset);
-}
-
-/* A disk is a union of rectangles, from tall and narrow to flat and wide. `rows` is src swept to
- * the present width, and `all` gathers the rectangles, each still short by the present height. */
-static void disk(const Sweep *s, FvImage dst, FvImage src, int radius)
-{
-    FvScope scope = fv_scope(s->x);
-    FvImage scratch[4];
-    for (int i = 0; i < FV_COUNT(scratch); i++)
-        scratch[i] = fv_exact_scratch(s->x, src);
-    FvImage rows = src, all = src;
-    for (int width = 0, height = radius, turn = 0; height > 0; turn ^= 1) {
-        int lower = half_chord(radius, width + 1), wider = half_chord(radius, lower);
-        rows = rectangle(s, scratch[turn], rows, wider - width, 0);
-        all = join(s, lower > 0 ? scratch[2 + turn] : dst, rows, all, height - lower);
-        width = wider;
-        height = lower;
-    }
-    fv_scope_end(s->x, scope);
 }
 
 static FvImage sweep(const Sweep *s, FvImage dst, FvImage src, FvElement element)
@@ -81,8 +80,7 @@ static FvImage sweep(const Sweep *s, FvImage dst, FvImage src, FvElement element
     int radius_y = fv_radius_y(src, element.radius);
     if (element.shape == FV_SQUARE || radius_y == 0)
         return rectangle(s, dst, src, element.radius, radius_y);
-    disk(s, dst, src, element.radius);
-    return dst;
+    return disk(s, dst, src, element.radius);
 }
 
 FvImage fv_erode(FvExec *x, FvImage dst, FvImage src, FvElement element)
@@ -93,4 +91,9 @@ FvImage fv_erode(FvExec *x, FvImage dst, FvImage src, FvElement element)
 FvImage fv_dilate(FvExec *x, FvImage dst, FvImage src, FvElement element)
 {
     return sweep(&(Sweep){x, true, element.border}, dst, src, element);
+}
+
+FvImage fv_dilate_rectangle(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y)
+{
+    return rectangle(&(Sweep){x, true, FV_BORDER_NEAREST}, dst, src, radius_x, radius_y);
 }

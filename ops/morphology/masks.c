@@ -16,9 +16,7 @@ static const FvParam fillholes_params[] = {FV_CONNECTIVITY(Fillholes, FV_FOUR)};
 
 static FvImage run_fillholes(FvExec *x, FvImage in, const void *args)
 {
-    int rim_y = fv_radius_y(in, 1);
-    FvRectangle inner = {1, rim_y, in.width - 2, in.height - 2 * rim_y};
-    FvImage rim = fv_rectangle_mask(x, in, inner, false);
+    FvImage rim = fv_rim_mask(x, in);
     return fv_complement(x, fv_marked_components(x, fv_new(x, rim), zeros_of(x, in),
                                                  ((const Fillholes *)args)->connectivity, rim));
 }
@@ -55,6 +53,22 @@ static FvImage run_distance(FvExec *x, FvImage in, const void *args)
     return fv_distance(x, fv_result(x, fv_mask_shape(in)), fv_luma_image(x, in));
 }
 
+typedef struct {
+    int iterations;
+} Thin;
+
+static const FvParam thin_params[] = {
+    FV_OPTIONAL_INTEGER(Thin, iterations, 1, FV_MAX_SIDE,
+                        "The most layers of pixels to peel; without it, all that can go"),
+};
+
+static FvImage run_thin(FvExec *x, FvImage in, const void *args)
+{
+    const Thin *a = args;
+    return fv_thin(x, fv_result(x, fv_mask_shape(in)), fv_luma_image(x, in),
+                   fv_given(a->iterations) ? a->iterations : INT_MAX);
+}
+
 const FvOpDef fv_op_fillholes = {
     .name = "fillholes",
     .summary = "Makes a mask white but for the black that is connected to its edges",
@@ -83,4 +97,15 @@ const FvOpDef fv_op_distance = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .run = run_distance,
+};
+
+const FvOpDef fv_op_thin = {
+    .name = "thin",
+    .summary = "Thins a mask's shapes to lines one pixel wide, and keeps their holes and ends",
+    FV_PARAMS(Thin, thin_params),
+    FV_EXAMPLES("threshold/thin", "threshold/thin:iterations=2"),
+    .recolors = true,
+    .alpha = FV_WANTS_EITHER,
+    .takes = FV_TAKES_PICTURES,
+    .run = run_thin,
 };

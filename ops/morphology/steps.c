@@ -5,8 +5,8 @@
 static const char *const shapes[] = {"square", "disk", NULL};
 
 static const FvParam params[] = {
-    FV_INTEGER(FvElement, radius, 1, 0, 250, "How far the shape reaches, in pixels"),
-    FV_CHOICE(FvElement, shape, FV_SQUARE, shapes, "A disk's cost grows with its radius"),
+    FV_INTEGER(FvElement, radius, 1, 0, FV_MAX_DISK_RADIUS, "How far the shape reaches, in pixels"),
+    FV_CHOICE(FvElement, shape, FV_SQUARE, shapes, "A disk holds the pixels within the radius"),
     FV_BORDER(FvElement, border),
 };
 

@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(label) X(regions) X(floodfill)
+#define OPS(X) X(label) X(regions) X(floodfill) X(watershed) X(split) X(contours)
 
 FV_FAMILY(segmentation, OPS);

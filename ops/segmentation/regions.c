@@ -1,16 +1,20 @@
 #include "ops/common/images.h"
 #include "ops/op.h"
 
-/* Every request is granted the memory for this many, or for one a pixel. */
-enum { MOST_LABELS = 100000 };
+/* Each request is granted the memory for its limit, so by default that follows the picture. */
+enum { USUAL_LIMIT = 250000, PIXELS_A_LABEL = 16, GREATEST_LIMIT = 1 << 24 };
 
 typedef struct {
     FvImage intensity;
+    int limit;
 } Regions;
 
 static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Regions, intensity,
                       "A picture of the same size, whose luma gives each region a mean"),
+    FV_OPTIONAL_INTEGER(Regions, limit, 1, GREATEST_LIMIT,
+                        "The highest label. Without it, 250,000 or a sixteenth of the pixels, "
+                        "whichever is more"),
 };
 
 static const FvField fields[] = {
@@ -18,15 +22,15 @@ static const FvField fields[] = {
     {"centroid", FV_FOUND_REAL, 2}, {"mean", FV_FOUND_REAL, 1},
 };
 
-static int highest_label(FvExec *x, FvImage labels)
+static int highest_label(FvExec *x, FvImage labels, int limit)
 {
     const double *moments = fv_read(x, fv_moments(x, labels));
-    if (moments && moments[FV_MOMENT_MAX] > MOST_LABELS)
-        fv_fail(x->error, FV_UNUSABLE,
-                "The labels go up to %.0f, and regions takes at most %d. Put despeckle before "
-                "label, or crop.",
-                moments[FV_MOMENT_MAX], MOST_LABELS);
-    return moments ? (int)FV_CLAMP(moments[FV_MOMENT_MAX], 0, MOST_LABELS) : MOST_LABELS;
+    if (moments && moments[FV_MOMENT_MAX] > limit)
+        fv_fail_parameter(x->error, FV_UNUSABLE, "limit",
+                          "The labels go up to %.0f, and limit is %d. Raise it, to at most %d, or "
+                          "put despeckle before label.",
+                          moments[FV_MOMENT_MAX], limit, GREATEST_LIMIT);
+    return moments ? (int)FV_CLAMP(moments[FV_MOMENT_MAX], 0, limit) : limit;
 }
 
 /* The finest in which no sum of these values can overflow. */
@@ -63,7 +67,8 @@ static double *write_record(double *record, const double *tally, int columns, in
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
-    FvImage values = ((const Regions *)args)->intensity;
+    const Regions *a = args;
+    FvImage values = a->intensity;
     bool has_mean = fv_given(values);
     if (in.kind != FV_LABELS)
         fv_fail(x->error, FV_UNUSABLE,
@@ -72,11 +77,13 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
 
     values = fv_luma_image(x, values);
-    int columns = highest_label(x, in) + 1;
+    size_t usual = FV_CLAMP(fv_pixel_count(in) / PIXELS_A_LABEL, USUAL_LIMIT, GREATEST_LIMIT);
+    int limit = fv_given(a->limit) ? a->limit : (int)usual;
+    int columns = highest_label(x, in, limit) + 1;
     FvImage table = fv_workspace(x, fv_shape(columns, FV_TALLIES, 1, FV_F64));
     const double *tally =
         fv_read(x, fv_tally(x, table, in, values, has_mean ? unit_for(x, values) : 1));
-    int count = tally ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)MOST_LABELS);
+    int count = tally ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)limit);
     for (int label = 1; tally && label < columns; label++)
         count += tally[FV_TALLY_AREA * columns + label] > 0;
 
@@ -91,7 +98,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 const FvOpDef fv_op_regions = {
     .name = "regions",
     .summary = "Reports the count of regions, and each one's label, area, bbox (x, y, width, "
-               "height), centroid (x, y) and mean. Labels may go up to 100,000",
+               "height), centroid (x, y) and mean",
     FV_PARAMS(Regions, params),
     FV_EXAMPLES("gray/threshold/label/regions", "threshold/label/regions:intensity=image"),
     .measures = true,

@@ -44,6 +44,19 @@ static json_t *list_of(FvFindingType type, const double *values, int count)
     return list;
 }
 
+static json_t *field_of(const FvFinding *finding, const FvField *field, const double *values)
+{
+    if (field->type != FV_FOUND_POINTS)
+        return field->columns > 1 ? list_of(field->type, values, field->columns)
+                                  : number(field->type, *values);
+    const double *point =
+        finding->values + (size_t)finding->rows * finding->columns + 2 * (size_t)values[0];
+    json_t *points = json_array();
+    for (int i = 0; i < values[1]; i++, point += 2)
+        fv_json_push(&points, list_of(FV_FOUND_REAL, point, 2));
+    return points;
+}
+
 static json_t *row(const FvFinding *finding, int index)
 {
     const double *values = finding->values + (size_t)index * finding->columns;
@@ -52,9 +65,7 @@ static json_t *row(const FvFinding *finding, int index)
     json_t *record = json_object();
     const double *end = values + finding->columns;
     for (const FvField *field = finding->fields; values < end; values += field->columns, field++)
-        fv_json_set(&record, field->name,
-                    field->columns > 1 ? list_of(field->type, values, field->columns)
-                                       : number(field->type, *values));
+        fv_json_set(&record, field->name, field_of(finding, field, values));
     return record;
 }
 

@@ -24,6 +24,13 @@ def scene(height, width, seed=0):
     return (total - total.min()) / np.ptp(total)
 
 
+def spiral(side):
+    """A way of ones, a pixel wide, from the top left corner to the middle."""
+    y, x = np.indices((side, side))
+    ring = np.minimum(np.minimum(x, y), side - 1 - np.maximum(x, y))
+    return np.float32((ring % 2 == 0) != ((x == ring) & (y == ring + 1)))
+
+
 def with_alpha(colors, alpha):
     return np.dstack([colors, np.broadcast_to(alpha, colors.shape[:2])]).astype(colors.dtype)
 

@@ -54,9 +54,19 @@ def test_a_mean_is_of_the_finite_samples(fovea):
     assert [region["mean"] for region in found["regions"]] == [2, None]
 
 
+def test_regions_go_as_far_as_their_limit(fovea):
+    dots = np.zeros((700, 700), np.uint8)
+    dots[::2, ::2] = 1
+    found = fovea.findings("label/regions", dots)
+    assert (found["count"], found["regions"][-1]["centroid"]) == (350 * 350, [698, 698])
+    assert fovea.refusal(422, "label/regions:limit=1000", dots)["parameter"] == "limit"
+    found = fovea.findings("regions:limit=300000", np.int32([[0, 300_000]]))
+    assert [region["label"] for region in found["regions"]] == [300_000]
+
+
 def test_regions_say_what_they_cannot_measure(fovea):
     assert "Put label" in fovea.refusal(422, "regions", MASK)["detail"]
-    assert "despeckle" in fovea.refusal(422, "regions", np.int32([[100_001]]))["detail"]
+    assert "despeckle" in fovea.refusal(422, "regions", np.int32([[250_001]]))["detail"]
     assert (
         "one size" in fovea.refusal(422, "label/regions", MASK, {"intensity": GRAY[1:]})["detail"]
     )

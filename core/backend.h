@@ -104,7 +104,13 @@ typedef struct {
 } FvOutlining;
 
 /* The channels of its polygons, and the columns of its counts. */
-enum { FV_POLYGON_LABEL, FV_POLYGON_IS_HOLE, FV_POLYGON_START, FV_POLYGON_LENGTH, FV_POLYGON_FIELDS };
+enum {
+    FV_POLYGON_LABEL,
+    FV_POLYGON_IS_HOLE,
+    FV_POLYGON_START,
+    FV_POLYGON_LENGTH,
+    FV_POLYGON_FIELDS
+};
 enum { FV_OUTLINE_CRACKS, FV_OUTLINE_POLYGONS, FV_OUTLINE_POINTS, FV_OUTLINE_COUNTS };
 
 /* Row i of a projection has the angle first + i * step, in radians. A place falls in its bin

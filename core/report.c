@@ -6,7 +6,8 @@
 /* Returns the room for its values, or NULL where there is nothing to record. */
 static double *add_finding(FvExec *x, FvFinding finding)
 {
-    size_t size = ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
+    size_t size =
+        ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
     x->findings.numbers += size / sizeof(double);
     x->host_bytes += size;
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
@@ -67,8 +68,12 @@ double *fv_report_records(FvExec *x, const char *name, const FvField *fields, in
 double *fv_report_polygons(FvExec *x, const char *name, const FvField *fields, FvImage records,
                            FvImage points)
 {
-    FvFinding finding = {.name = name, .form = FV_FOUND_RECORDS, .rows = records.width,
-                         .columns = records.channels, .point_count = points.width, .fields = fields};
+    FvFinding finding = {.name = name,
+                         .form = FV_FOUND_RECORDS,
+                         .rows = records.width,
+                         .columns = records.channels,
+                         .point_count = points.width,
+                         .fields = fields};
     double *room = add_finding(x, finding);
     if (room) {
         fv_download(x, room, records);

@@ -12,7 +12,8 @@ typedef struct {
 FV_FORMULA FvNormal fv_normal(FvFan fan, int row)
 {
     double angle = fan.first + row * fan.step;
-    double c = cos(angle), s = sin(angle), unit = 0x1p32 / (fan.shears ? fmax(fabs(c), fabs(s)) : 1);
+    double c = cos(angle), s = sin(angle),
+           unit = 0x1p32 / (fan.shears ? fmax(fabs(c), fabs(s)) : 1);
     FvNormal normal = {llrint(c * unit), llrint(s * unit),
                        (2 * (int64_t)fan.origin + 1) * ((int64_t)1 << 31)};
     return normal;

@@ -101,9 +101,10 @@ static __global__ void measure_loops(Loops loops)
         return;
     bool is_first = loops.stretches[i].first == i;
     loops.polygons_through[i] = is_first;
-    loops.points_through[i] = is_first ? loops.links[i].is_vertex +
-                                             (int)loops.stretches[loops.links[i].next].points_to_first
-                                       : 0;
+    loops.points_through[i] =
+        is_first
+            ? loops.links[i].is_vertex + (int)loops.stretches[loops.links[i].next].points_to_first
+            : 0;
 }
 
 static __global__ void write_loops(double *polygons, double *points, double *counts, Loops loops,

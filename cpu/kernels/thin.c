@@ -87,7 +87,7 @@ void fv_cpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
     if (!words)
         return;
     bool changed = true;
-    Job job = {dst, src, {words, across, src.height}, {words + count, across, src.height},
+    Job job = {dst, src,     {words, across, src.height}, {words + count, across, src.height},
                0,   &changed};
     FvTiling light = fv_light_tiling(src, RUN, false);
     FvTiling tiles = {across, src.height, 32, FV_THIN_OWN_ROWS, 0, light.serial};

@@ -6,7 +6,8 @@ FvImage fv_places_of(FvExec *x, FvImage mask, FvImage values, size_t most)
     if (values.channels)
         shape.type = FV_F64;
     FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
-    FvImage none = fv_compact(x, fv_window(fv_workspace(x, shape), 0, 0, 0, 1), count, mask, values);
+    FvImage none =
+        fv_compact(x, fv_window(fv_workspace(x, shape), 0, 0, 0, 1), count, mask, values);
     const double *found = fv_read(x, count);
     shape.width = (int)fmin(found ? *found : (double)most, INT32_MAX);
     return shape.width ? fv_compact(x, fv_workspace(x, shape), count, mask, values) : none;

@@ -76,13 +76,15 @@ static FvImage refine(FvExec *x, FvImage dst, Known known, FvImage guess, int ro
         pixel.at[c] = fv_select(p, is_open, fv_lerp(p, fv_sample(p, guess, c), own, share), own);
     }
     FvImage start = fv_map(p, guess, pixel), range = fv_moments(x, start);
-    FvImage places = fv_places_of(x, fv_mask_where(p, dst, is_open), (FvImage){0}, fv_pixel_count(dst));
+    FvImage places =
+        fv_places_of(x, fv_mask_where(p, dst, is_open), (FvImage){0}, fv_pixel_count(dst));
 
     p = fv_program(x);
     pixel = fv_load(p, relaxed(x, start, places, rounds));
     FvImage low = fv_moment(range, FV_MOMENT_MIN), high = fv_moment(range, FV_MOMENT_MAX);
     for (int c = 0; c < dst.channels; c++)
-        pixel.at[c] = fv_min(p, fv_sample(p, high, c), fv_max(p, fv_sample(p, low, c), pixel.at[c]));
+        pixel.at[c] =
+            fv_min(p, fv_sample(p, high, c), fv_max(p, fv_sample(p, low, c), pixel.at[c]));
     return fv_map(p, dst, pixel);
 }
 
@@ -113,7 +115,8 @@ static FvImage fill(FvExec *x, FvImage dst, Known known, int rounds)
 static Known known_pixels(FvExec *x, FvImage in, const Inpaint *a)
 {
     FvProgram *p = fv_program(x);
-    FvValue zero = fv_const(p, 0), is_bad = fv_greater(p, fv_load_luma(p, a->mask), fv_const(p, a->level));
+    FvValue zero = fv_const(p, 0),
+            is_bad = fv_greater(p, fv_load_luma(p, a->mask), fv_const(p, a->level));
     for (int c = 0; in.type == FV_F32 && c < in.channels; c++)
         is_bad = fv_mul_add(p, fv_sample(p, in, c), zero, is_bad); /* NaN unless it is finite */
     FvImage cover = fv_mask_where(p, in, fv_select(p, is_bad, zero, fv_const(p, 1)));
@@ -134,8 +137,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_inpaint = {
     .name = "inpaint",
-    .summary = "Fills what a mask marks, and any pixel that is not finite, smoothly from around it. "
-               "Suits scratches, dust and lettering; it invents no texture",
+    .summary =
+        "Fills what a mask marks, and any pixel that is not finite, smoothly from around it. "
+        "Suits scratches, dust and lettering; it invents no texture",
     FV_PARAMS(Inpaint, params),
     FV_EXAMPLES("inpaint:mask=image,level=0.7"),
     .alpha = FV_WANTS_PREMULTIPLIED,

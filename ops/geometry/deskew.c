@@ -13,7 +13,7 @@
 #define RADIANS (FV_PI / 180)
 #define LONGEST_SIDE 2400.0 /* of the copy that is measured */
 #define LEAST_SEARCH 5.0    /* degrees each way, to see what an ordinary angle scores */
-enum { FINE_STEPS = 20, FINE_REACH = 30, MOST_ANGLES = 1024 };
+enum { MARGIN_PARTS = 32, FINE_STEPS = 20, FINE_REACH = 30, MOST_ANGLES = 1024 };
 
 typedef struct {
     double limit, confidence;
@@ -22,7 +22,7 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_REAL(Deskew, limit, 15, 0.1, 45, "The greatest skew to look for, in degrees"),
-    FV_REAL(Deskew, confidence, 0.5, 0, 1, "With less than this, the picture is left as it is"),
+    FV_REAL(Deskew, confidence, 0.75, 0, 1, "With less than this, the picture is left as it is"),
     FV_WARP_PARAMS(Deskew),
 };
 
@@ -31,8 +31,12 @@ typedef struct {
     int reach;         /* none lies farther from the origin */
 } Edges;
 
-static FvImage reduced(FvExec *x, FvImage gray)
+/* Without the margins, where a scanner's frame lies straight whatever the page does. */
+static FvImage measured_copy(FvExec *x, FvImage in)
 {
+    int left = in.width / MARGIN_PARTS, top = in.height / MARGIN_PARTS;
+    FvImage gray =
+        fv_luma_image(x, fv_window(in, left, top, in.width - 2 * left, in.height - 2 * top));
     double step = FV_MAX(gray.width, gray.height) / LONGEST_SIDE;
     if (step <= 1)
         return gray;
@@ -66,7 +70,8 @@ static const double *scores(FvExec *x, const Edges *edges, double middle, double
     FvProgram *p = fv_program(x);
     FvValue energy = fv_const(p, 0);
     for (int i = 0; i < 2; i++) {
-        FvFan fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS, edges->reach, true};
+        FvFan fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS, edges->reach,
+                     true};
         FvImage votes = fv_project(x, fv_workspace(x, shape), edges->places[i], fan);
         FvValue slope = fv_mul_add(p, fv_rise(p, votes, 0, 1, 0, FV_BORDER_ZERO), fv_const(p, 2),
                                    fv_rise(p, votes, 0, 2, 0, FV_BORDER_ZERO));
@@ -137,7 +142,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Deskew *a = args;
     FvScope scope = fv_scope(x);
-    Skew skew = find_skew(x, reduced(x, fv_luma_image(x, in)), a->limit);
+    Skew skew = find_skew(x, measured_copy(x, in), a->limit);
     fv_scope_end(x, scope);
     /* A turn that moves no pixel by half its width would only blur. */
     bool is_straight = fabs(skew.angle) * RADIANS * hypot(in.width, in.height) < 1;

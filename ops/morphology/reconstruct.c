@@ -18,8 +18,9 @@ static const FvParam params[] = {
     FV_OPTIONAL_REAL(Reconstruct, height, 0, FV_MAX_VALUE,
                      "In place of a seed: the picture less this, which cuts so much off each peak. "
                      "In an erosion, plus this"),
-    FV_CHOICE(Reconstruct, method, DILATION, methods,
-              "dilation spreads what is bright under the picture, and erosion what is dark over it"),
+    FV_CHOICE(
+        Reconstruct, method, DILATION, methods,
+        "dilation spreads what is bright under the picture, and erosion what is dark over it"),
     FV_CONNECTIVITY(Reconstruct, FV_EIGHT),
 };
 

@@ -31,7 +31,8 @@ static const FvField fields[] = {
 
 static FvOutlining outlining(FvExec *x, FvImage in, const Contours *a)
 {
-    FvOutlining job = {.labels = in, .level = (float)a->level, .diagonals = a->connectivity == FV_EIGHT};
+    FvOutlining job = {
+        .labels = in, .level = (float)a->level, .diagonals = a->connectivity == FV_EIGHT};
     if (in.kind == FV_LABELS && !fv_given(a->level))
         return job;
     FvImage mask = fv_luma_image(x, in);
@@ -90,9 +91,10 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_contours = {
     .name = "contours",
-    .summary = "Reports the outlines of regions and of their holes: the count, and each one's label, "
-               "hole, and points (x, y) as a closed polygon. Those go clockwise around a region, "
-               "between its pixels and the next",
+    .summary =
+        "Reports the outlines of regions and of their holes: the count, and each one's label, "
+        "hole, and points (x, y) as a closed polygon. Those go clockwise around a region, "
+        "between its pixels and the next",
     FV_PARAMS(Contours, params),
     FV_EXAMPLES("threshold/despeckle/contours:tolerance=1", "gaussian:sigma=2/contours:level=0.5"),
     .measures = true,

@@ -58,7 +58,8 @@ static bool is_mask(FvExec *x, FvImage gray)
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
     FvValue value = fv_sample(p, gray, 0);
-    FvImage marks = fv_map_value(p, fv_floats(x, gray), fv_select(p, value, value, fv_const(p, NAN)));
+    FvImage marks =
+        fv_map_value(p, fv_floats(x, gray), fv_select(p, value, value, fv_const(p, NAN)));
     const double *moments = fv_read(x, fv_moments(x, marks));
     bool has_two = moments && moments[FV_MOMENT_MIN] < moments[FV_MOMENT_MAX];
     fv_scope_end(x, scope);
@@ -110,8 +111,9 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
         (fv_given(a->mask) && !fv_check_size(x, in, a->mask, "mask")))
         return in;
     FvProgram *p = fv_program(x);
-    FvImage ground = fv_given(a->mask) ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
-                                       : fv_luma_image(x, in);
+    FvImage ground = fv_given(a->mask)
+                         ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
+                         : fv_luma_image(x, in);
     FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers, diagonals)
                                            : pit_markers(x, ground, a->depth, diagonals);
     return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);

@@ -53,12 +53,16 @@ def test_regions_that_touch_have_outlines_of_their_own(fovea):
 def test_a_mask_has_the_numbers_that_label_gives(fovea):
     found = fovea.findings("contours", np.uint8(MASK))["contours"]
     assert found == fovea.findings("contours", np.int32(measure.label(MASK)))["contours"]
-    assert [c["label"] for c in found if not c["hole"]] == [*range(1, measure.label(MASK).max() + 1)]
+    assert [c["label"] for c in found if not c["hole"]] == [
+        *range(1, measure.label(MASK).max() + 1)
+    ]
 
 
 def test_a_level_is_traced_between_pixels(fovea):
     image = np.pad(GRAY, 1)
-    found = [np.array(c["points"]) for c in fovea.findings("contours:level=0.55", image)["contours"]]
+    found = [
+        np.array(c["points"]) for c in fovea.findings("contours:level=0.55", image)["contours"]
+    ]
     expected = traced(image, 0.55, "high")
     assert len(found) == len(expected)
     for loop in expected:

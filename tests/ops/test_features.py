@@ -16,7 +16,9 @@ RESPONSES = {"harris": feature.corner_harris, "shitomasi": feature.corner_shi_to
 @pytest.mark.parametrize(("spacing", "limit"), [(1, 1000), (6, 1000), (3, 12), (60, 5)])
 def test_corners_match_scikit_image(fovea, method, spacing, limit):
     response = RESPONSES[method](GRAY.astype(np.float64), sigma=1.5)
-    peaks = feature.corner_peaks(response, spacing, threshold_rel=0.001, exclude_border=False)[:limit]
+    peaks = feature.corner_peaks(response, spacing, threshold_rel=0.001, exclude_border=False)[
+        :limit
+    ]
     steps = f"corners:method={method},sigma=1.5,threshold=0.001,border=zero"
     found = fovea.findings(f"{steps},spacing={spacing},limit={limit}", GRAY)
     assert found["count"] == len(peaks)
@@ -30,7 +32,9 @@ def test_a_chessboard_has_one_corner_at_each_crossing(fovea):
     found = fovea.findings("corners", png(board))["corners"]
     places = sorted((corner["x"], corner["y"]) for corner in found)
     crossings = [(x - 0.5, y - 0.5) for x in range(20, 100, 20) for y in range(20, 80, 20)]
-    assert_close(np.array(sorted(places, key=lambda p: (p[0] + 5) // 20 * 999 + p[1])), crossings, 0.5)
+    assert_close(
+        np.array(sorted(places, key=lambda p: (p[0] + 5) // 20 * 999 + p[1])), crossings, 0.5
+    )
 
 
 @pytest.mark.parametrize("method", RESPONSES)
@@ -59,7 +63,9 @@ def test_lines_match_scikit_image(fovea, step):
         assert np.abs(np.degrees(peaks[1]) - line["angle"]).min() <= 0.5
 
 
-@pytest.mark.parametrize("ends", [(0, 40, 159, 40), (0, 41, 159, 39), (70, 0, 70, 119), (0, 90, 90, 0)])
+@pytest.mark.parametrize(
+    "ends", [(0, 40, 159, 40), (0, 41, 159, 39), (70, 0, 70, 119), (0, 90, 90, 0)]
+)
 def test_a_line_is_found_once_and_with_its_ends(fovea, ends):
     (line,) = fovea.findings("lines:step=0.25", ruled(ends))["lines"]
     assert_close(np.array(sorted([line["from"], line["to"]])), np.reshape(ends, (2, 2)), 1.5)
@@ -89,14 +95,14 @@ def turned(sheet, angle):
 def test_deskew_finds_the_angle_of_a_page(fovea, angle):
     found = fovea.findings(f"deskew:limit={15 if angle < 15 else 45}", turned(page(), angle))
     assert found["angle"] == pytest.approx(-angle, abs=0.06)
-    assert found["confidence"] > 0.7
+    assert found["confidence"] > 0.8
 
 
-def test_deskew_takes_poor_negative_sideways_and_large_scans(fovea):
+def test_deskew_takes_poor_negative_sideways_framed_and_large_scans(fovea):
     scan = turned(page(), 2.2)
     poor = scan * np.linspace(0.3, 0.9, 600) + 40 * noise(420, 600)
     large = turned(page(2600, 500, 30), 2.2)
-    for picture in (np.uint8(poor.clip(0, 255)), ~scan, np.rot90(scan), large):
+    for picture in (np.uint8(poor.clip(0, 255)), ~scan, np.rot90(scan), np.pad(scan, 9), large):
         assert fovea.findings("deskew", picture)["angle"] == pytest.approx(-2.2, abs=0.06)
 
 

@@ -48,7 +48,7 @@ def test_markers_may_be_a_mask_colors_or_grays(fovea):
 
 
 def test_a_plateau_goes_to_the_nearest_marker(fovea):
-    steps = [ndi.distance_transform_cdt(MARKERS != k + 1, "taxicab") for k in range(MARKERS.max())]
+    steps = [ndi.distance_transform_cdt(k + 1 != MARKERS, "taxicab") for k in range(MARKERS.max())]
     result = fovea.array("watershed", np.zeros_like(GROUND), {"markers": MARKERS})
     assert_close(np.take_along_axis(np.array(steps), result[None] - 1, 0)[0], np.min(steps, 0), 0)
 
@@ -83,9 +83,11 @@ def test_split_parts_cells_that_touch_and_leaves_others_whole(fovea):
     mask[np.hypot((x - 140 + y - 25) / 3, x - 140 - 2 * (y - 25)) < 16] = 255
     assert fovea.findings("label", mask)["count"] == 4
 
-    regions = fovea.findings("threshold/fillholes/split/regions", png(mask))["regions"]
-    assert sum(region["area"] for region in regions) >= np.count_nonzero(mask)
+    regions = fovea.findings("threshold/split/regions", png(mask))["regions"]
+    assert sum(region["area"] for region in regions) == np.count_nonzero(mask)
     centers = sorted([*(disk[:2] for disk in disks), (140, 25)])
-    found = sorted((round(r["centroid"][0] / 5), r["centroid"][1], r["centroid"][0]) for r in regions)
+    found = sorted(
+        (round(r["centroid"][0] / 5), r["centroid"][1], r["centroid"][0]) for r in regions
+    )
     assert_close(np.array([(x, y) for _, y, x in found]), centers, 1.5)
     assert fovea.findings("split:depth=30", mask)["count"] == 4

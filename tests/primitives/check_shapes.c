@@ -133,7 +133,8 @@ void check_project(Case *c)
     FvImage places = add_places(c, draw_plane(c, 8).src);
     int width = widths[sweep(c, FV_COUNT(widths))];
     FvImage dst = add_output(c, "dst", fv_shape(width, draw_int(c, 1, 7), 1, FV_I32), PLANAR);
-    FvFan fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2, one_in(c, 2)};
+    FvFan fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2,
+                 one_in(c, 2)};
     note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
     while (next_run(c))
         c->run->project(c->stream, placed(c, dst), placed_places(c, places), fan);

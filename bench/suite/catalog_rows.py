@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy import ndimage, signal
 from skimage import exposure, filters, measure, metrics, registration, restoration
-from skimage.morphology import disk, remove_small_objects
+from skimage.morphology import disk, remove_small_objects, skeletonize
 
 from . import catalog_peers as peers
 from . import catalog_shapes as shapes
@@ -326,7 +326,7 @@ MORPHOLOGY = [
         lambda p: cv2.dilate(p, disk(10)),
         EXACT,
     ),
-    Row("erode:radius=30,shape=disk", OPENCV, lambda p: cv2.erode(p, morphology.disk(30)), EXACT),
+    Row("erode:radius=30,shape=disk", OPENCV, lambda p: cv2.erode(p, disk(30)), EXACT),
     Row("dilate:radius=100,shape=disk", OPENCV, shapes.grown(100), EXACT, picture="mask"),
     Row("dilate:radius=250,shape=disk", OPENCV, shapes.grown(250), EXACT, picture="mask"),
     _morphology("open", cv2.MORPH_OPEN, "MorphOpenBorder"),
@@ -339,7 +339,7 @@ MORPHOLOGY = [
     Row("distance", OPENCV, lambda p: cv2.distanceTransform(p, cv2.DIST_L2, 0), picture="mask"),
     Row("reconstruct:height=0.2", SKIMAGE, shapes.level_peaks, ROUNDED, picture="gray"),
     Row("reconstruct:method=erosion", SKIMAGE, shapes.fill_pits, EXACT, picture="gray"),
-    Row("thin", SKIMAGE, morphology.skeletonize, picture="mask"),
+    Row("thin", SKIMAGE, skeletonize, picture="mask"),
 ]
 
 SEGMENTATION = [

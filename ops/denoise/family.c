@@ -1,5 +1,6 @@
 #include "ops/op.h"
 
-#define OPS(X) X(median) X(percentile) X(bilateral) X(guided) X(tv) X(inpaint) X(wiener) X(deviation)
+#define OPS(X) \
+    X(median) X(percentile) X(bilateral) X(guided) X(tv) X(inpaint) X(wiener) X(deviation)
 
 FV_FAMILY(denoise, OPS);

@@ -31,9 +31,7 @@ static FvImage clear_labels(FvExec *x, FvImage labels, FvImage rim)
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
-    int rim_y = fv_radius_y(in, 1);
-    FvRectangle inner = {1, rim_y, in.width - 2, in.height - 2 * rim_y};
-    FvImage rim = fv_rectangle_mask(x, in, inner, false);
+    FvImage rim = fv_rim_mask(x, in);
     if (in.kind == FV_LABELS)
         return clear_labels(x, in, rim);
     FvImage luma = fv_luma_image(x, in);

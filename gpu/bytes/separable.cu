@@ -139,6 +139,6 @@ bool separable_on_bytes(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, F
         return false;
     ByteFilter job = {byte_rows_of(dst), byte_rows_of(src), {}, {}, border};
     return src.channels == 1
-               ? filter_bytes<1, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y)
-               : filter_bytes<3, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y);
+               ? filter_bytes<1, 1, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y)
+               : filter_bytes<3, 1, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y);
 }

@@ -119,6 +119,24 @@ FvEdgeList generate_roads(FvPool *pool, uint32_t side)
     return list;
 }
 
+FvEdgeList generate_chain(FvPool *pool, uint32_t links)
+{
+    FvEdgeList list = new_edge_list(pool, links, links + 1);
+    for (uint32_t i = 0; i < links; i++)
+        set_edge(&list, i, i, i + 1, weight_from(random_bits(i)));
+    return list;
+}
+
+FvEdgeList generate_star(FvPool *pool, uint32_t leaves)
+{
+    FvEdgeList list = new_edge_list(pool, (size_t)2 * leaves, leaves + 1);
+    for (uint32_t i = 0; i < leaves; i++) {
+        set_edge(&list, i, i, leaves, weight_from(random_bits(i)));
+        set_edge(&list, leaves + i, leaves, i, weight_from(random_bits(i)));
+    }
+    return list;
+}
+
 static const void *spread(FvPool *pool, const uint32_t *vertices, const FvEdgeList *list)
 {
     uint64_t gap = FV_MAX_VERTEX_ID / (list->highest_id + 1);

@@ -17,5 +17,11 @@ FvEdgeList generate_rmat(FvPool *pool, int scale, size_t count);
 /* A square grid of streets, of which 10% are missing and 10% are one-way. */
 FvEdgeList generate_roads(FvPool *pool, uint32_t side);
 
+/* One way, from vertex 0. */
+FvEdgeList generate_chain(FvPool *pool, uint32_t links);
+
+/* Both ways between each leaf and a hub, which is the last vertex. */
+FvEdgeList generate_star(FvPool *pool, uint32_t leaves);
+
 /* Gives the vertices ids that lie all over the range up to 2^53, in the same order. */
 void spread_ids(FvPool *pool, FvEdgeList *list);

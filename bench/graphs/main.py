@@ -20,7 +20,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="with FOVEA_BENCH=ON")
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--scale", type=int, default=22, help="of the R-MAT graph")
-    parser.add_argument("--side", type=int, default=2048, help="of the grid of roads")
+    parser.add_argument(
+        "--side", type=int, default=2048, help="of the roads; scales the chain and the star too"
+    )
     parser.add_argument(
         "--memory", type=int, metavar="EDGES", help="only the peak memory for so many edges"
     )
@@ -57,7 +59,7 @@ def compare_times(options: argparse.Namespace) -> int:
         rows = run_timer(options, f"scale={options.scale}", f"side={options.side}", f"out={folder}")
         results = list(zip(rows, pool.map(partial(measure, Path(folder)), rows), strict=True))
     head = ["Build", *STRATEGIES, "Rounds (topology+data)", "Serial", "Gain"]
-    for graph in "rmat", "roads":
+    for graph in dict.fromkeys(row["graph"] for row in rows):
         own = [(row, baseline) for row, (baseline, _) in results if row["graph"] == graph]
         sizes = f"{int(own[0][0]['vertices']):,} vertices, {int(own[0][0]['edges']):,} edges"
         print_table([f"{graph}: {sizes}", *head], [cells_of(*pair) for pair in own])

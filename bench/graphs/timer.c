@@ -19,8 +19,9 @@
 
 enum { RMAT_EDGES_A_VERTEX = 16 };
 
-static const char *const graph_names[] = {"rmat", "roads", NULL};
-static const double long_run_seconds = 0.5; /* one of these is not repeated */
+enum { RMAT, ROADS, CHAIN, STAR };
+static const char *const graph_names[] = {"rmat", "roads", "chain", "star", NULL};
+static const double long_run_seconds = 0.1; /* one of these is not repeated */
 
 static char **arguments;
 static FvStream *stream;
@@ -174,14 +175,28 @@ static void time_algorithm(const char *name, FvEdgeList list, FvAlgorithm algori
     fv_exec_end(&x);
 }
 
-static void time_graphs(FvPool *pool)
+static FvEdgeList generate(FvPool *pool, int graph)
 {
     int scale = (int)number("scale", "22");
+    uint32_t side = (uint32_t)number("side", "2048");
+    switch (graph) {
+    case RMAT:
+        return generate_rmat(pool, scale, (size_t)RMAT_EDGES_A_VERTEX << scale);
+    case ROADS:
+        return generate_roads(pool, side);
+    case CHAIN:
+        return generate_chain(pool, 16 * side);
+    default:
+        return generate_star(pool, side * side / 4);
+    }
+}
+
+static void time_graphs(FvPool *pool)
+{
     for (int i = 0; graph_names[i]; i++) {
         if (!is_wanted(graph_names, i))
             continue;
-        FvEdgeList list = i == 0 ? generate_rmat(pool, scale, (size_t)RMAT_EDGES_A_VERTEX << scale)
-                                 : generate_roads(pool, (uint32_t)number("side", "2048"));
+        FvEdgeList list = generate(pool, i);
         for (FvAlgorithm algorithm = FV_BFS; algorithm < FV_ALGORITHMS; algorithm++)
             if (is_wanted(fv_algorithm_names, algorithm))
                 time_algorithm(graph_names[i], list, algorithm);

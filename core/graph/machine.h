@@ -19,9 +19,9 @@ FV_BEGIN_C
 typedef enum { FV_NO_FOLD, FV_ANY, FV_SUM, FV_LEAST } FvFold;
 
 /* EACH(name, rule) calls rule(worker, item).
- * WALK(name, begin, arc, end, fold) calls begin(worker, visit), and if that says true, arc(worker,
- * visit, arc) for the arcs of the visit's row, on any threads, and then end(worker, visit, folded).
- */
+ * WALK(name, begin, arc, end, fold) calls begin(worker, visit). If that says true, it calls
+ * arc(worker, visit, arc) along the visit's row, on any threads, and with a fold then
+ * end(worker, visit, folded). */
 #define FV_PASSES(EACH, WALK)                                                     \
     EACH(BFS_CLEAR, bfs_clear)                                                    \
     WALK(BFS_PUSH, bfs_is_frontier, bfs_claim, no_end, FV_NO_FOLD)                \
@@ -106,7 +106,8 @@ typedef struct {
     uint32_t items;
     bool listed; /* the items are those in `list`, and not all the numbers under `items` */
     uint32_t list_size;
-    uint32_t *list, *next_list; /* pushes go to the second; without lists they are only counted */
+    uint32_t *list, *next_list; /* pushes go to the second */
+    bool only_counts;           /* or nowhere */
     uint32_t turn;              /* a level, or which of two arrays is read */
     uint32_t rounds, data_rounds;
     uint32_t count; /* of vertices reached, or of searches */

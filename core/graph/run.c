@@ -42,7 +42,8 @@ static bool enqueue(Run *run, double sweeps)
 /* `sweeps` is about how often it goes over the whole graph. */
 static void solve(Run *run, size_t items, double sweeps)
 {
-    if (run->problem.query.strategy != FV_TOPOLOGY) {
+    run->plan.only_counts = run->problem.query.strategy == FV_TOPOLOGY;
+    if (!run->plan.only_counts) {
         run->plan.list = SCRATCH(run, uint32_t, items);
         run->plan.next_list = SCRATCH(run, uint32_t, items);
     }

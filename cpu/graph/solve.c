@@ -82,7 +82,7 @@ static void visit_run(const void *context, FvTile *tile)
     const Pass *pass = context;
     FvTotals totals = fv_no_totals();
     Outbox outbox;
-    outbox.list = pass->plan->next_list;
+    outbox.list = pass->plan->only_counts ? NULL : pass->plan->next_list;
     outbox.list_size = &pass->totals->pushed;
     outbox.count = 0;
     /* Copies, which the compiler can see that no rule writes to. */

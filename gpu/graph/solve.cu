@@ -91,7 +91,8 @@ DEVICE void do_share(const Machine &machine, const Stage &stage, Counters *count
         return;
     Outbox *outbox = &outboxes[warp];
     if (lane_in_warp() == 0) {
-        outbox->list = stage.plan.next_list ? stage.plan.next_list + stage.so_far.pushed : nullptr;
+        outbox->list =
+            stage.plan.only_counts ? nullptr : stage.plan.next_list + stage.so_far.pushed;
         outbox->list_size = &counters->totals.pushed;
         outbox->count = 0;
     }

@@ -66,7 +66,7 @@ FV_RULE void rank_update(Worker w, uint32_t vertex)
     double share = rank / weight, old_share = p->rank.shares[vertex];
     if (fabs(share - old_share) > share * p->query.tolerance / 8) {
         p->rank.shares[vertex] = share;
-        if (p->rank.old_shares)
+        if (!w.plan->only_counts)
             p->rank.old_shares[vertex] = old_share;
         push(w.outbox, vertex);
     }
@@ -107,7 +107,9 @@ FV_RULE void rank_plan_round(const FvProblem *problem, FvPlan *plan, const FvTot
     plan->rank.base = (1 - query->damping + times(query->damping, stranded)) / vertices;
     plan->rank.converged = plan->rounds && (double)totals->sum / RANK_ONE < query->tolerance;
     take_list(plan, totals);
-    bool scatters = uses_list(problem, plan->list_size <= vertices / 8);
+    bool scatters = uses_list(problem, !plan->only_counts && plan->list_size <= vertices / 4);
+    /* Lists shrink slowly, so after a long one the next is not worth writing. */
+    plan->only_counts = !uses_list(problem, plan->list_size <= vertices / 2);
     if (plan->rank.converged || plan->rounds == (uint32_t)query->max_rounds)
         plan_done(plan);
     else

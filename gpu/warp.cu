@@ -63,116 +63,153 @@ template <int TAPS> static __global__ void warp_patches(Warping job)
         warp_pixel<TAPS>(job, spots.x + k * spots.step_x, spots.y + k * spots.step_y);
 }
 
-/* ---- The linear filter, where no pixel of a thread meets the source's edge ---- */
+/* ---- The linear filter, with types and 32-bit strides known, away from the source's edges ---- */
 
 /* Adding this leaves a place's whole part in a double's high word, and its fraction in the low. */
 constexpr double FIXED_POINT = 0x1.8p20;
 enum { FIXED_ZERO = 0x41380000, FIXED_REACH = 1 << 19 };
 
-struct Corner {
-    int offset; /* of the top left of four samples; negative where all four are fill */
-    float weights[2][2];
+/* Where an image's samples are. With IS_RGB they are interleaved, and two strides are constants. */
+template <typename T, bool IS_RGB> struct Samples {
+    T *data;
+    int x_stride, y_stride, c_stride;
+
+    __device__ explicit Samples(const FvImage &image)
+        : data((T *)image.data), x_stride(IS_RGB ? 3 : (int)image.x_stride),
+          y_stride((int)image.y_stride), c_stride(IS_RGB ? 1 : (int)image.c_stride)
+    {
+    }
+    __device__ T *at(int x, int y) const
+    {
+        return data + (x * x_stride + y * y_stride);
+    }
 };
 
-DEVICE bool find_corner(Corner &corner, const Warping &job, int x, int y)
-{
-    const FvImage &src = job.src, &places = job.warp.places;
-    const double *m = job.warp.matrix;
-    double u = places.channels ? (double)read_sample(places, x, y, 0) : x;
-    double v = places.channels ? (double)read_sample(places, x, y, 1) : y;
-    double scale = job.is_affine ? 1 : 1 / (m[6] * u + (m[7] * v + m[8]));
-    double at_x = (m[0] * u + (m[1] * v + m[2])) * scale + FIXED_POINT;
-    double at_y = (m[3] * u + (m[4] * v + m[5])) * scale + FIXED_POINT;
-    unsigned left = __double2hiint(at_x) - (unsigned)FIXED_ZERO;
-    unsigned top = __double2hiint(at_y) - (unsigned)FIXED_ZERO;
-    float right = (float)(unsigned)__double2loint(at_x) * 0x1p-32f;
-    float down = (float)(unsigned)__double2loint(at_y) * 0x1p-32f;
+/* The top left of the four samples around a place, and how far past it the place lies. */
+struct Corner {
+    unsigned left, top;
+    float right, down;
+};
 
-    bool is_inside = left < src.width - 1U && top < src.height - 1U;
-    bool is_beyond = left + 1 > (unsigned)src.width || top + 1 > (unsigned)src.height;
-    corner = {is_inside ? (int)(left * src.x_stride + top * src.y_stride) : -1,
-              {{(1 - right) * (1 - down), right * (1 - down)}, {(1 - right) * down, right * down}}};
-    return is_inside || (is_beyond && job.warp.border == FV_BORDER_ZERO);
+DEVICE Corner corner_of(const Warping &job, int x, int y)
+{
+    const double *m = job.warp.matrix;
+    double u = x, v = y, scale = 1;
+    if (job.warp.places.channels) {
+        Samples<const float, false> places(job.warp.places);
+        u = places.at(x, y)[0];
+        v = places.at(x, y)[places.c_stride];
+    }
+    if (!job.is_affine) { /* a float's reciprocal, and two steps of Newton's method */
+        double depth = m[6] * u + m[8] + m[7] * v;
+        scale = __fdividef(1, (float)depth);
+        scale += scale * (1 - depth * scale);
+        scale = scale ? scale + scale * (1 - depth * scale) : NAN;
+    }
+    double at_x = (m[0] * u + m[2] + m[1] * v) * scale + FIXED_POINT;
+    double at_y = (m[3] * u + m[5] + m[4] * v) * scale + FIXED_POINT;
+    return {__double2hiint(at_x) - (unsigned)FIXED_ZERO,
+            __double2hiint(at_y) - (unsigned)FIXED_ZERO,
+            (float)(unsigned)__double2loint(at_x) * 0x1p-32f,
+            (float)(unsigned)__double2loint(at_y) * 0x1p-32f};
 }
 
-/* A byte's bits are already a float, the denormal byte * 2^-149. */
-DEVICE float blend(const uint8_t *sample, int x_stride, int y_stride, const Corner &corner)
+DEVICE float blend(const float *upper, const float *lower, int stride, Corner at)
 {
-    float sum = 0;
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        sum += corner.weights[i / 2][i % 2] * 0x1p75f *
-               __uint_as_float(sample[i % 2 * x_stride + (ptrdiff_t)(i / 2) * y_stride]);
-    /* In two parts, as in fv_from_u8, so that a whole level stays exact. */
+    float left = 1 - at.right, up = 1 - at.down;
+    return up * left * upper[0] + up * at.right * upper[stride] + at.down * left * lower[0] +
+           at.down * at.right * lower[stride];
+}
+
+/* A byte's bits are already a float, the denormal byte * 2^-149. The scale is undone in two parts,
+ * as in fv_from_u8, so that a whole level stays exact. */
+DEVICE float blend(const uint8_t *upper, const uint8_t *lower, int stride, Corner at)
+{
+    float left = 1 - at.right, down = at.down * 0x1p75f, up = 0x1p75f - down;
+    float sum =
+        up * left * __uint_as_float(upper[0]) + up * at.right * __uint_as_float(upper[stride]) +
+        down * left * __uint_as_float(lower[0]) + down * at.right * __uint_as_float(lower[stride]);
     return sum * (0x1p74f * 0x1.01p-8f) + sum * (float)(0x1p74 * (1.0 / 255 - 0x1.01p-8));
 }
 
-DEVICE float blend(const float *sample, int x_stride, int y_stride, const Corner &corner)
+template <typename Src, typename Dst, bool IS_RGB>
+static __global__ void RESIDENT(PATCH_THREADS, 10)
+    warp_linearly(const __grid_constant__ Warping job)
 {
-    float sum = 0;
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        sum +=
-            corner.weights[i / 2][i % 2] * sample[i % 2 * x_stride + (ptrdiff_t)(i / 2) * y_stride];
-    return sum;
-}
-
-static __device__ __noinline__ void warp_at_edge(const Warping &job, Spots spots)
-{
-#pragma unroll 1
-    for (int k = 0; k < spots.count; k++)
-        warp_pixel<2>(job, spots.x + k * spots.step_x, spots.y + k * spots.step_y);
-}
-
-/* With IS_RGB, src is interleaved and its strides are constants. */
-template <typename T, bool IS_RGB>
-static __global__ void RESIDENT(PATCH_THREADS, 5) warp_linearly(const __grid_constant__ Warping job)
-{
-    const FvImage &src = job.src, &fill = job.warp.fill;
+    Samples<const Src, IS_RGB> src(job.src);
+    Samples<Dst, IS_RGB> dst(job.dst);
+    Samples<const float, false> fill(job.warp.fill);
+    unsigned width = job.src.width, height = job.src.height, at_edges = 0;
+    int channels = IS_RGB ? 3 : job.src.channels;
     Spots spots = spots_in(job.patches, warp_in_grid());
-    Corner corners[SPOTS];
-    bool is_plain = spots.count == SPOTS;
 #pragma unroll
-    for (int k = 0; k < SPOTS; k++)
-        is_plain = is_plain && find_corner(corners[k], job, spots.x + k * spots.step_x,
-                                           spots.y + k * spots.step_y);
-    if (!is_plain)
-        return warp_at_edge(job, spots);
-
-#pragma unroll(IS_RGB ? 3 : 1)
-    for (int c = 0; c < (IS_RGB ? 3 : src.channels); c++) {
-        const T *plane = (const T *)src.data + c * (IS_RGB ? 1 : src.c_stride);
-        float values[SPOTS], outside = ((const float *)fill.data)[c * fill.c_stride];
+    for (int k = 0; k < SPOTS; k++) {
+        int x = spots.x, y = spots.y + k;
+        if (k >= spots.count)
+            continue;
+        Corner at = corner_of(job, x, y);
+        Dst *target = dst.at(x, y);
+        if (at.left < width - 1 && at.top < height - 1) {
+            const Src *upper = src.at(at.left, at.top), *lower = upper + src.y_stride;
+            for (int c = 0; c < channels; c += IS_RGB ? 3 : 1) {
+                float values[IS_RGB ? 3 : 1]; /* all loads come before a store that might alias */
 #pragma unroll
-        for (int k = 0; k < SPOTS; k++) {
-            float value = blend(plane + max(corners[k].offset, 0), IS_RGB ? 3 : (int)src.x_stride,
-                                (int)src.y_stride, corners[k]);
-            values[k] = corners[k].offset < 0 ? outside : value;
+                for (int i = 0; i < FV_COUNT(values);
+                     i++, upper += src.c_stride, lower += src.c_stride)
+                    values[i] = blend(upper, lower, src.x_stride, at);
+#pragma unroll
+                for (int i = 0; i < FV_COUNT(values); i++, target += dst.c_stride)
+                    store(target, values[i]);
+            }
+        } else if (job.warp.border == FV_BORDER_ZERO &&
+                   (at.left + 1 > width || at.top + 1 > height)) {
+            for (int c = 0; c < channels; c++, target += dst.c_stride)
+                store(target, fill.data[c * fill.c_stride]);
+        } else {
+            at_edges |= 1 << k;
         }
-        store_spots(job.dst, spots, c, values);
     }
+    for (; at_edges; at_edges &= at_edges - 1)
+        warp_pixel<2>(job, spots.x, spots.y + __ffs((int)at_edges) - 1);
 }
 
-/* Its places must fit the fixed point, and its offsets a positive int. */
-static bool suits_corners(FvImage src)
+static bool is_rgb(FvImage image)
 {
-    return (src.type == FV_U8 || src.type == FV_F32) && FV_MIN(src.width, src.height) > 1 &&
-           FV_MAX(src.width, src.height) < FIXED_REACH && FV_MIN(src.x_stride, src.y_stride) >= 0 &&
-           src.width * src.x_stride + src.height * src.y_stride <= INT32_MAX;
+    return image.type == FV_U8 && image.channels == 3 && image.x_stride == 3 && image.c_stride == 1;
+}
+
+static bool suits_linear(FvImage image)
+{
+    double span = fabs((double)image.width * image.x_stride) +
+                  fabs((double)image.height * image.y_stride) +
+                  fabs((double)image.channels * image.c_stride);
+    return (image.type == FV_U8 || image.type == FV_F32) && span <= INT32_MAX &&
+           FV_MAX(image.width, image.height) < FIXED_REACH && image.height >= SPOTS;
+}
+
+using WarpKernel = void (*)(Warping);
+
+static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp)
+{
+    if (warp->filter != FV_FILTER_LINEAR)
+        return warp->filter == FV_FILTER_POINT ? warp_patches<1> : warp_patches<FV_WARP_TAPS>;
+    FvImage places = warp->places;
+    if (!suits_linear(dst) || !suits_linear(src) ||
+        (places.channels && (places.type != FV_F32 || !suits_linear(places))))
+        return warp_patches<2>;
+    if (is_rgb(dst) && is_rgb(src))
+        return warp_linearly<uint8_t, uint8_t, true>;
+    if (src.type == FV_U8)
+        return dst.type == FV_U8 ? warp_linearly<uint8_t, uint8_t, false>
+                                 : warp_linearly<uint8_t, float, false>;
+    return dst.type == FV_U8 ? warp_linearly<float, uint8_t, false>
+                             : warp_linearly<float, float, false>;
 }
 
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp)
 {
-    auto *kernel = warp->filter == FV_FILTER_POINT    ? warp_patches<1>
-                   : warp->filter == FV_FILTER_LINEAR ? warp_patches<2>
-                                                      : warp_patches<FV_WARP_TAPS>;
-    if (warp->filter == FV_FILTER_LINEAR && suits_corners(src))
-        kernel = src.type == FV_F32 ? warp_linearly<float, false>
-                 : src.channels == 3 && src.x_stride == 3 && src.c_stride == 1
-                     ? warp_linearly<uint8_t, true>
-                     : warp_linearly<uint8_t, false>;
     const double *last_row = warp->matrix + 6;
     Warping job = {dst, src, *warp, patches_of(dst),
                    last_row[0] == 0 && last_row[1] == 0 && last_row[2] == 1};
-    launch(s, kernel, grid_for(job.patches), job);
+    launch(s, kernel_for(dst, src, warp), grid_for(job.patches), job);
 }

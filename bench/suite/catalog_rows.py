@@ -38,7 +38,16 @@ class CatalogRow:
 # `convert` does nothing, and bench/run-deblur times the other two, which have no peer.
 WITHOUT_ROW = {"convert", "psf", "deblur"}
 # These only read their picture.
-MEASURES = {"stats", "histogram", "compare", "sharpness", "register", "match", "crossings"}
+MEASURES = {
+    "stats",
+    "histogram",
+    "compare",
+    "sharpness",
+    "register",
+    "match",
+    "crossings",
+    "locate",
+}
 
 Row = CatalogRow
 OTHER = {"other": "turned"}
@@ -137,6 +146,7 @@ DENOISE = [
         lambda p: cv2.bilateralFilter(p, 11, 25, 3),
         npp=("FilterBilateralGaussBorder:11",),
     ),
+    Row("wiener:radius=2", SCIPY, lambda p: signal.wiener(p / 255, 5), picture="gray"),
     Row("guided", OPENCV, peers.guided, ROUNDED),
     Row(
         "tv:iterations=10",
@@ -287,6 +297,10 @@ ARITHMETIC = [
     _binary("absdiff", cv2.absdiff, EXACT, "AbsDiff"),
     _binary("min", cv2.min, EXACT),
     _binary("max", cv2.max, EXACT),
+    _binary("greater", lambda a, b: cv2.compare(a, b, cv2.CMP_GT), EXACT),
+    _binary("less", lambda a, b: cv2.compare(a, b, cv2.CMP_LT), EXACT),
+    Row("atan2", OPENCV, cv2.phase, picture="floats", parts={"other": "floats"}),
+    _curve("replace:max=0.75,value=1", lambda v: np.where(v > 0.75, 1, v), "ThresholdLTValGTVal"),
     _logical("and", cv2.bitwise_and, "And"),
     _logical("or", cv2.bitwise_or, "Or"),
     _logical("xor", cv2.bitwise_xor, "Xor"),
@@ -307,6 +321,12 @@ THRESHOLD = [
         "gray",
     ),
     Row("threshold", OPENCV, lambda p: cv2.threshold(p, 0, 255, cv2.THRESH_OTSU), picture="gray"),
+    Row(
+        "inrange:min=0.25,max=0.75",
+        OPENCV,
+        lambda p: cv2.inRange(p, np.full(3, 64), np.full(3, 191)),
+        EXACT,
+    ),
     Row("adaptive", SKIMAGE, lambda p: p > filters.threshold_sauvola(p, 15), picture="gray"),
     Row(
         "hysteresis:low=0.4,high=0.6",
@@ -345,6 +365,7 @@ MORPHOLOGY = [
 SEGMENTATION = [
     Row("label", OPENCV, cv2.connectedComponents, picture="mask"),
     Row("label/regions", OPENCV, cv2.connectedComponentsWithStats, picture="mask"),
+    Row("clearborder", SKIMAGE, clear_border, picture="mask"),
     Row("floodfill:tolerance=0.3", OPENCV, peers.floodfill, picture="gray"),
     Row("watershed", OPENCV, shapes.watershed, picture="slopes", parts={"markers": "markers"}),
     Row("split", OPENCV, shapes.split, picture="mask"),
@@ -364,6 +385,8 @@ FEATURES = [
 ]
 
 MEASURE = [
+    Row("locate", OPENCV, cv2.minMaxLoc, picture="gray"),
+    Row("deviation:radius=2", OPENCV, peers.deviation, ROUNDED, picture="gray"),
     Row("stats", OPENCV, peers.stats, npp=("MeanStdDev",), picture="gray"),
     Row(
         "histogram",

@@ -27,6 +27,11 @@ def guided(picture: Array) -> Any:
     return cv2.blur(slope, side) * values + cv2.blur(mean - slope * mean, side)
 
 
+def deviation(gray: Array) -> Any:
+    values, side = _floats(gray), (5, 5)
+    return cv2.sqrt(cv2.absdiff(cv2.sqrBoxFilter(values, -1, side), cv2.blur(values, side) ** 2))
+
+
 def fft(gray: Array) -> Any:
     return cv2.dft(_floats(gray), flags=cv2.DFT_COMPLEX_OUTPUT)
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage, signal
 from skimage import exposure, filters, measure, metrics, registration, restoration
 from skimage.morphology import disk, remove_small_objects, skeletonize
+from skimage.segmentation import clear_border
 
 from . import catalog_peers as peers
 from . import catalog_shapes as shapes

@@ -29,3 +29,6 @@ target_link_libraries(bench-jpeg PRIVATE fovea_codec)
 
 add_executable(bench-graphs graphs/timer.c graphs/generate.c)
 target_link_libraries(bench-graphs PRIVATE fovea_cpu fovea_core)
+
+add_executable(bench-graph-files graph_files/speed.c)
+target_link_libraries(bench-graph-files PRIVATE fovea_codec)

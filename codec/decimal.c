@@ -117,22 +117,6 @@ char *fv_print_float(char *to, float value)
     return put_pointed(to, d, FV_MAX(d.exponent, 0) + 1);
 }
 
-char *fv_print_double(char *to, double value)
-{
-    if (!isfinite(value))
-        return put_word(to, value);
-    if (fabs(value) < 1e15 && value == (double)(int64_t)value)
-        return fv_print_integer(to, (int64_t)value);
-    char text[FV_DOUBLE_CHARS + 8];
-    int length = 0;
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        length = snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    return mempcpy(to, text, (size_t)length);
-}
-
 typedef struct {
     const uint8_t *at, *end;
     uint64_t digits; /* the first eighteen or so that count */

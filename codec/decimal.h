@@ -15,3 +15,7 @@ char *fv_print_integer(char *to, int64_t value);
 /* True if all of `text` is a number such as -1.5e3, with `point` as its decimal mark, that lies
  * within a float's range. It is rounded to a double and then to a float, as NumPy does. */
 bool fv_parse_float(FvBytes text, char point, float *value);
+
+/* Reads such a number, with a point, from the start of the text, as strtod would. Returns where it
+ * ends, or NULL where there is none. */
+const uint8_t *fv_scan_double(const uint8_t *at, const uint8_t *end, double *value);

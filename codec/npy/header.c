@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool take_string(FvBytes *text, char *string, size_t capacity)
@@ -77,4 +78,15 @@ bool fv_npy_parse_dtype(const char *dtype, FvNumberFormat *format)
     long bytes = strtol(dtype + 1, &end, 10);
     *format = (FvNumberFormat){(FvNumberKind)(kind - kinds), (int)FV_CLAMP(bytes, 0, 99), swapped};
     return !*end && fv_numbers_are_known(*format);
+}
+
+void fv_npy_write_header(uint8_t *file, const char *dtype, const char *shape)
+{
+    enum { PREAMBLE_BYTES = 10, ROOM = FV_NPY_HEADER_BYTES - PREAMBLE_BYTES };
+    static const uint8_t preamble[PREAMBLE_BYTES] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, ROOM, 0};
+    char *text = mempcpy(file, preamble, sizeof preamble);
+    int length = snprintf(text, ROOM, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }",
+                          FV_HOST_IS_BIG_ENDIAN ? '>' : '<', dtype, shape);
+    memset(text + length, ' ', ROOM - (size_t)length);
+    text[ROOM - 1] = '\n';
 }

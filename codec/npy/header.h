@@ -3,7 +3,7 @@
 
 #include "codec/numbers.h"
 
-enum { FV_NPY_MAX_AXES = 3 };
+enum { FV_NPY_MAX_AXES = 3, FV_NPY_HEADER_BYTES = 128 };
 
 typedef struct {
     char dtype[24]; /* as NumPy writes it, "<f4"; empty for a structured one */
@@ -17,3 +17,6 @@ bool fv_npy_parse_header(FvBytes text, FvNpyHeader *header);
 
 /* False for a dtype that is no plain number. */
 bool fv_npy_parse_dtype(const char *dtype, FvNumberFormat *format);
+
+/* Writes FV_NPY_HEADER_BYTES, for a `dtype` such as "f4" and a `shape` such as "2, 3". */
+void fv_npy_write_header(uint8_t *file, const char *dtype, const char *shape);

@@ -1,11 +1,9 @@
 /* Writes NumPy's arrays. The samples are downloaded straight into the file. */
 #include "codec/writer.h"
-#include "codec/bytes.h"
+#include "codec/npy/header.h"
 #include "core/arena.h"
 
 #include <stdio.h>
-
-enum { PREAMBLE_BYTES = 10, HEADER_BYTES = 128 };
 
 static void format_shape(char *text, size_t capacity, FvImage image)
 {
@@ -24,28 +22,20 @@ static void write_header(uint8_t *file, FvImage image)
         [FV_U8] = "u1",  [FV_U16] = "u2", [FV_F32] = "f4",
         [FV_I32] = "i4", [FV_F64] = "f8", [FV_C64] = "c8",
     };
-    static const uint8_t preamble[PREAMBLE_BYTES] = {
-        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - PREAMBLE_BYTES, 0};
     char shape[40];
     format_shape(shape, sizeof shape, image);
-    memcpy(file, preamble, sizeof preamble);
-    char *text = (char *)file + PREAMBLE_BYTES;
-    size_t room = HEADER_BYTES - PREAMBLE_BYTES;
-    int length = snprintf(text, room, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }",
-                          FV_HOST_IS_BIG_ENDIAN ? '>' : '<', dtypes[image.type], shape);
-    memset(text + length, ' ', room - (size_t)length);
-    file[HEADER_BYTES - 1] = '\n';
+    fv_npy_write_header(file, dtypes[image.type], shape);
 }
 
 static size_t file_bytes(const FvSink *sink)
 {
-    return HEADER_BYTES + fv_image_bytes(sink->pixels);
+    return FV_NPY_HEADER_BYTES + fv_image_bytes(sink->pixels);
 }
 
 static void store_npy(FvSink *sink, FvExec *x, FvImage image)
 {
     if (fv_is_live(x) && fv_buffer_reserve(&sink->file, file_bytes(sink), x->error))
-        fv_download(x, sink->file.data + HEADER_BYTES, image);
+        fv_download(x, sink->file.data + FV_NPY_HEADER_BYTES, image);
 }
 
 static bool encode_npy(FvSink *sink, const FvWatch *watch, FvError *error)

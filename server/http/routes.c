@@ -8,6 +8,7 @@
 
 static const FvRoute routes[] = {
     {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
+    {"POST, PUT", "/v1/graph/**", .check = fv_check_graph, .answer = fv_answer_run},
     {"POST, PUT", "/v1/images", .check = fv_check_new_image, .answer = fv_answer_new_image},
     {READ ", DELETE", "/v1/images/*", .answer = fv_answer_image, .access = FV_FOR_SIGNED_URLS_TOO},
     {READ, "/v1/images/*/**", .answer = fv_answer_image_steps, .access = FV_FOR_SIGNED_URLS_TOO},
@@ -77,7 +78,7 @@ static bool refuse_method(FvRequest *request)
 {
     const FvRoute *route = request->route;
     const char *advice =
-        route->check == fv_check_run ? " Send a file, as with curl --data-binary @FILE." : "";
+        route->answer == fv_answer_run ? " Send a file, as with curl --data-binary @FILE." : "";
     if (route->answer == fv_answer_image)
         advice = " Upload to /v1/images, with no slash after it.";
     return fv_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "This path takes %s, not %.20s.%s",

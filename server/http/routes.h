@@ -8,8 +8,8 @@ bool fv_route(FvRequest *request);
 /* The route that a program's request for the path takes, or NULL. */
 const FvRoute *fv_route_for(const char *path);
 
-/* run.c */
-FvHandler fv_check_run, fv_answer_run;
+/* run.c and graph.c */
+FvHandler fv_check_run, fv_check_graph, fv_answer_run;
 
 /* images.c and sign.c */
 FvHandler fv_check_new_image, fv_answer_new_image, fv_answer_image, fv_answer_image_steps;

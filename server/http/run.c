@@ -95,14 +95,20 @@ static void explain_file_name(FvRequest *request)
             " curl -T adds the file's name to a path that ends in a slash: leave that slash out.");
 }
 
-void fv_check_run(FvRequest *request)
+void fv_run_check_entry(FvRequest *request)
 {
-    if (!fv_run_read_order(request, request->rest))
-        explain_file_name(request);
-    else if (prefers_async(request))
+    if (prefers_async(request))
         fv_check_new_job(request);
     else
         fv_run_check_room(request);
+}
+
+void fv_check_run(FvRequest *request)
+{
+    if (fv_run_read_order(request, request->rest))
+        fv_run_check_entry(request);
+    else
+        explain_file_name(request);
 }
 
 static void send_result(FvRequest *request)

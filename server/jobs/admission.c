@@ -27,7 +27,7 @@ static bool refuse(FvJob *job, size_t need, size_t limit, const char *what, cons
 {
     return fv_fail(&job->error, FV_TOO_LARGE,
                    "This job needs %s of %s, and the setting '%s' leaves %s for jobs. Send a "
-                   "smaller picture, or raise that setting.",
+                   "smaller file, or raise that setting.",
                    fv_size_text(need).text, what, setting, fv_size_text(limit).text);
 }
 

@@ -65,13 +65,7 @@ static bool plan_page(FvJob *job)
     size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
     fv_exec_end(&x);
 
-    FvMemory need = {fv_inputs_host_bytes(job) + x.cost.host_bytes + output_bytes, 0};
-    *(job->site->device->backend->uses_host_memory ? &need.host : &need.device) +=
-        x.cost.device_bytes;
-    job->need.host = FV_MAX(job->need.host, need.host);
-    job->need.device = FV_MAX(job->need.device, need.device);
-    job->planned_bytes = FV_MAX(job->planned_bytes, x.cost.device_bytes);
-    job->work = FV_MAX(job->work, x.cost.work); /* it gives up its lane after each page */
+    fv_job_expect(job, x.cost, fv_inputs_host_bytes(job) + output_bytes);
     return !fv_failed(&job->error);
 }
 

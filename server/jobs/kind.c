@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const FvJobKind *const kinds[] = {&fv_steps_kind};
+static const FvJobKind *const kinds[] = {&fv_steps_kind, &fv_graph_kind};
 
 const FvJobKind *fv_job_kind_named(const char *name)
 {
@@ -11,6 +11,17 @@ const FvJobKind *fv_job_kind_named(const char *name)
         if (strcmp(kinds[i]->name, name) == 0)
             return kinds[i];
     return name ? NULL : &fv_steps_kind;
+}
+
+void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
+{
+    FvMemory need = {host_bytes + cost.host_bytes, 0};
+    *(job->site->device->backend->uses_host_memory ? &need.host : &need.device) +=
+        cost.device_bytes;
+    job->need.host = FV_MAX(job->need.host, need.host);
+    job->need.device = FV_MAX(job->need.device, need.device);
+    job->planned_bytes = FV_MAX(job->planned_bytes, cost.device_bytes);
+    job->work = FV_MAX(job->work, cost.work); /* it gives up its lane after each page */
 }
 
 static const FvJobKind *kind_of(const FvJob *job)

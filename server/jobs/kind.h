@@ -17,7 +17,10 @@ struct FvJobKind {
     void (*clear)(FvJob *job); /* after `trim` */
 };
 
-extern const FvJobKind fv_steps_kind;
+extern const FvJobKind fv_steps_kind, fv_graph_kind;
+
+/* For `plan`: raises what the job needs to a dry run's cost, with this much host memory beside. */
+void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes);
 
 /* NULL if there is none. No name means steps. */
 const FvJobKind *fv_job_kind_named(const char *name);

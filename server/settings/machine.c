@@ -62,6 +62,8 @@ void fv_settings_fit_machine(FvSettings *settings)
         settings->http_threads = FV_CLAMP(settings->threads / 2, 1, 16);
     if (!settings->memory)
         settings->memory = usable_memory() / 2;
+    if (!settings->max_unzipped)
+        settings->max_unzipped = 8 * settings->max_body;
     settings->state_dir_is_default = !settings->state_dir && !getenv("STATE_DIRECTORY");
     if (!settings->state_dir)
         settings->state_dir = default_folder("STATE_DIRECTORY", "XDG_STATE_HOME", ".local/state");

@@ -1,5 +1,6 @@
 #include "server/settings/table.h"
 
+#include "core/graph.h"
 #include "ops/pipeline.h"
 #include "server/log.h"
 #include "server/text.h"
@@ -47,6 +48,12 @@ const FvSetting fv_settings_table[] = {
         AT_LEAST(16 * FV_MIB)),
     ROW("max-body", max_body, BYTES, "256MiB", "The largest upload", AT_LEAST(1)),
     ROW("max-pixels", max_pixels, PIXELS, "128M", "The most pixels of any image in a job",
+        AT_LEAST(1)),
+    ROW("max-vertices", max_vertices, COUNT, "128M", "The most vertices of a graph",
+        RANGE(1, FV_MAX_VERTICES)),
+    ROW("max-edges", max_edges, COUNT, "256M", "The most edges that a graph's file lists",
+        RANGE(1, FV_MAX_EDGES)),
+    ROW("max-unzipped", max_unzipped, BYTES, "auto", "The most that a graph in gzip expands to",
         AT_LEAST(1)),
     ROW("max-steps", max_steps, NUMBER, "32", "The most steps in a request",
         RANGE(1, FV_MAX_STEPS)),
@@ -104,8 +111,8 @@ void fv_settings_print_help(FILE *out)
     static const char *const placeholders[] = {
         [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
         [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
-        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_URL] = "URL",
-        [FV_SETTING_NAME] = "NAME",
+        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_COUNT] = "N",
+        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",
     };
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
         char usage[80] = "";

@@ -12,6 +12,7 @@ typedef enum {
     FV_SETTING_CHOICE,  /* an enum */
     FV_SETTING_NUMBER,  /* an int */
     FV_SETTING_PIXELS,  /* a size_t */
+    FV_SETTING_COUNT,   /* likewise, of other things */
     FV_SETTING_BYTES,   /* a size_t */
     FV_SETTING_SECONDS, /* a double */
 } FvSettingType;

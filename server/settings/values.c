@@ -80,9 +80,8 @@ static bool refuse_quantity(const FvSetting *setting, FvError *error)
 static bool parse_quantity(const FvSetting *setting, const char *text, void *field, FvError *error)
 {
     static const Unit *const units[] = {
-        [FV_SETTING_NUMBER] = plain_units,
-        [FV_SETTING_PIXELS] = pixel_units,
-        [FV_SETTING_BYTES] = byte_units,
+        [FV_SETTING_NUMBER] = plain_units, [FV_SETTING_PIXELS] = pixel_units,
+        [FV_SETTING_COUNT] = pixel_units,  [FV_SETTING_BYTES] = byte_units,
         [FV_SETTING_SECONDS] = time_units,
     };
     bool automatic = strcmp(setting->preset, "auto") == 0 && strcasecmp(text, "auto") == 0;

@@ -1,5 +1,6 @@
 """A short, seeded run of each fuzzer. $FOVEA_FUZZ_RUNS makes it longer."""
 
+import gzip
 import os
 import struct
 
@@ -58,9 +59,28 @@ def file_seeds():
     ]
 
 
+def graph_seeds():
+    edges = "".join(f"{i} {i * 7 % 9 + 1} {i / 7}\n" for i in range(1, 10))
+    texts = [
+        "# a comment\r\n" + "1\t9007199254740992\r\n22\t333\r\n" * 4,
+        "A title;;\nTarget;Source;Weight\n" + edges.replace(" ", ";").replace(".", ","),
+        ',from,to\n0,"1",2.0\n1,2,3e0',
+        "1 2 {'weight': 2.5}\n2 3 {}\n",
+        "%%MatrixMarket matrix coordinate real symmetric\n%\n9 9 9\n" + edges,
+        "c roads\np sp 9 9\n" + "".join("a " + line for line in edges.splitlines(True)),
+        "p edge 3 2\ne 1 2\nn 1 5\ne 2 3\n",
+    ]
+    return [*map(str.encode, texts), edges.encode("utf-16"), gzip.compress(edges.encode(), mtime=0)]
+
+
 @pytest.mark.parametrize(
     ("name", "seeds", "runs"),
-    [("files", file_seeds, 30000), ("png", png_seeds, 30000), ("scans", jpeg_seeds, 5000)],
+    [
+        ("files", file_seeds, 30000),
+        ("graphs", graph_seeds, 10000),
+        ("png", png_seeds, 30000),
+        ("scans", jpeg_seeds, 5000),
+    ],
 )
 def test_fuzzer_finds_nothing(name, seeds, runs, tmp_path):
     if not (BUILD / f"fuzz-{name}").exists():

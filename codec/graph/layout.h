@@ -1,0 +1,44 @@
+/* What the lines before a graph's first edge say about the rest. */
+#pragma once
+
+#include "codec/graph/fields.h"
+#include "codec/graph/reader.h"
+
+typedef enum { FV_EDGE_LIST, FV_MATRIX_MARKET, FV_DIMACS } FvGraphSyntax;
+
+/* Indexes of fields. */
+typedef struct {
+    int from, to;
+    int weight; /* or -1 */
+    int count;  /* the most that a line has */
+} FvColumns;
+
+/* Zeroed but for `options`, it is ready for the first line. */
+typedef struct {
+    FvGraphReadOptions options;
+    FvGraphSyntax syntax;
+    char newline;
+    char tag; /* the letter before each edge, or 0 */
+    FvColumns columns;
+    bool has_header_row, has_dictionaries, undirected;
+    uint64_t vertices, edges; /* as declared; 0 in an edge list */
+    bool has_loose_count;     /* of edges: .col files disagree on whether each counts twice */
+
+    /* While the first edge is sought. */
+    bool has_values;  /* in the matrix */
+    int word_rows;    /* titles and headers */
+    FvColumns header; /* by the last of those */
+    bool header_names_weight;
+    struct {
+        FvError error; /* to give if rows like this one turn out to be the edges */
+        int count;
+        char separator;
+    } suspect;
+} FvLayout;
+
+/* True if the line comes before the edges. False, with the layout complete or `error` set, if not.
+ */
+bool fv_layout_take(FvLayout *layout, FvBytes line, size_t number, FvError *error);
+
+/* Refuses a file that has not as many edges as it should. */
+bool fv_layout_check_count(const FvLayout *layout, size_t edges, FvError *error);

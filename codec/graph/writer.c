@@ -1,0 +1,127 @@
+#include "codec/graph/writer.h"
+
+#include "codec/bytes.h"
+#include "codec/decimal.h"
+#include "codec/npy/header.h"
+#include "core/parallel.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MAX_BANDS = 256, LEAST_BAND_ROWS = 8192, HEADER_ROOM = FV_NPY_HEADER_BYTES };
+
+/* Each band of rows is written where it would be if all before it were of the greatest length. */
+typedef struct {
+    const FvColumnTable *table;
+    FvTableFormat format;
+    size_t band_rows, band_bytes;
+    char *start, *ends[MAX_BANDS];
+} Bands;
+
+static size_t row_bytes(const FvColumnTable *table, FvTableFormat format)
+{
+    if (format == FV_TABLE_NPY)
+        return (size_t)table->column_count * sizeof(double);
+    size_t bytes = table->column_count > 1 ? strlen("[]") : 0;
+    for (int i = 0; i < table->column_count; i++) {
+        size_t width = table->columns[i].width ? table->columns[i].width : FV_DOUBLE_CHARS;
+        bytes += FV_MAX(width, strlen("null")) + 1;
+    }
+    return bytes;
+}
+
+size_t fv_column_table_bytes(const FvColumnTable *table, FvTableFormat format)
+{
+    return HEADER_ROOM + table->rows * row_bytes(table, format);
+}
+
+/* NaN where there is none. */
+static inline double value_at(const FvColumn *column, size_t row)
+{
+    if (!column->wholes)
+        return isfinite(column->reals[row]) ? column->reals[row] : NAN;
+    int32_t whole = column->wholes[row];
+    return whole < 0 ? NAN : column->reals ? column->reals[whole] : whole;
+}
+
+static char *write_text_row(char *at, const FvColumnTable *table, size_t row, bool is_json)
+{
+    bool is_list = is_json && table->column_count > 1;
+    if (is_list)
+        *at++ = '[';
+    for (int i = 0; i < table->column_count; i++) {
+        double value = value_at(&table->columns[i], row);
+        if (i > 0)
+            *at++ = ',';
+        if (!isnan(value))
+            at = fv_print_double(at, value);
+        else if (is_json)
+            at = mempcpy(at, "null", 4);
+    }
+    if (is_list)
+        *at++ = ']';
+    *at++ = is_json ? ',' : '\n';
+    return at;
+}
+
+static char *write_binary_row(char *at, const FvColumnTable *table, size_t row)
+{
+    for (int i = 0; i < table->column_count; i++)
+        at = mempcpy(at, &(double){value_at(&table->columns[i], row)}, sizeof(double));
+    return at;
+}
+
+static void write_band(void *context, int index, int worker)
+{
+    (void)worker;
+    Bands *bands = context;
+    char *at = bands->start + index * bands->band_bytes;
+    size_t first = index * bands->band_rows,
+           end = FV_MIN(first + bands->band_rows, bands->table->rows);
+    for (size_t row = first; row < end; row++)
+        at = bands->format == FV_TABLE_NPY
+                 ? write_binary_row(at, bands->table, row)
+                 : write_text_row(at, bands->table, row, bands->format == FV_TABLE_JSON);
+    bands->ends[index] = at;
+}
+
+static char *write_rows(char *at, const FvColumnTable *table, FvTableFormat format)
+{
+    size_t band_rows = FV_MAX(FV_DIV_UP(table->rows, MAX_BANDS), LEAST_BAND_ROWS);
+    Bands bands = {table, format, band_rows, band_rows * row_bytes(table, format), .start = at};
+    int count = (int)FV_DIV_UP(table->rows, band_rows);
+    fv_parallel_for(count, write_band, &bands);
+    for (int i = 0; i < count; i++) {
+        char *band = bands.start + i * bands.band_bytes;
+        if (band != at)
+            memmove(at, band, (size_t)(bands.ends[i] - band));
+        at += bands.ends[i] - band;
+    }
+    return at;
+}
+
+static char *write_header(char *at, const FvColumnTable *table, FvTableFormat format)
+{
+    if (format == FV_TABLE_JSON)
+        return stpcpy(at, "[");
+    if (format == FV_TABLE_CSV) {
+        for (int i = 0; i < table->column_count; i++)
+            at = stpcpy(stpcpy(at, table->columns[i].name),
+                        i + 1 < table->column_count ? "," : "\n");
+        return at;
+    }
+    char shape[40];
+    snprintf(shape, sizeof shape, "%zu, %d", table->rows, table->column_count);
+    fv_npy_write_header((uint8_t *)at, "f8", shape);
+    return at + FV_NPY_HEADER_BYTES;
+}
+
+char *fv_column_table_write(char *at, const FvColumnTable *table, FvTableFormat format)
+{
+    at = write_rows(write_header(at, table, format), table, format);
+    if (format != FV_TABLE_JSON)
+        return at;
+    at -= table->rows > 0; /* the last comma */
+    *at++ = ']';
+    return at;
+}

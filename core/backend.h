@@ -71,6 +71,12 @@ enum {
 /* The channels of what `compact` writes. */
 enum { FV_PLACE_X, FV_PLACE_Y, FV_PLACE_VALUES };
 
+/* Equal cells over a picture, each with a center. */
+typedef struct {
+    int columns, rows;
+    float weight; /* of a squared distance in pixels, beside a squared difference of features */
+} FvCells;
+
 /* The values that a table's entries cover. With `smooth` the first entry lies at `low` and the last
  * at `high`, with straight lines between. Otherwise each is a bin, as in `histogram`. */
 typedef struct {
@@ -132,6 +138,7 @@ enum {
     FV_MAX_DISK_RADIUS = 250,
     FV_MAX_FLOOD_PIXELS = 1 << 30,
     FV_MAX_BINS = 65536,
+    FV_MAX_FEATURES = 3,
     FV_MAX_BILATERAL_RADIUS = 50,
     FV_MAX_BILATERAL_CHANNELS = 4,
 };
@@ -184,6 +191,18 @@ typedef struct {
     /* Numbers the connected sets of non-zero samples of one channel from 1, in the raster order
      * of their first pixels. dst is planar I32, and `count` one F64. */
     void (*label)(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+
+    /* Numbers the sets of equal labels that join by their sides, as `label` does; 0 is like any
+     * other. One of under `least_area` pixels joins that of the pixel before its first, or in
+     * column 0, above it. `labels` is planar I32 too, of under 2 billion pixels. */
+    void (*pieces)(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area);
+
+    /* The nearest center of each pixel's cell and the eight around it: of equals the first, and its
+     * own if none is at a finite distance. Centers are numbered by rows from 1, and are those
+     * pixels of a row whose channels are x, y and the features. All are planar: F32, and dst I32.
+     */
+    void (*nearest_center)(FvStream *s, FvImage dst, FvImage features, FvImage centers,
+                           FvCells cells);
 
     /* dst is planar F64, with a column for each label from 0, and the first so many of the
      * FV_TALLIES rows. Label 0 and those without a column are left out. `labels` is one channel of

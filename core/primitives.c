@@ -132,6 +132,22 @@ FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagon
     return dst;
 }
 
+FvImage fv_pieces(FvExec *x, FvImage dst, FvImage count, FvImage labels, int least_area)
+{
+    if (samples(dst) >= 2e9)
+        fv_fail(x->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
+    if (fv_enqueue(x, samples(dst) * 15 * PASS, 2 * fv_image_bytes(dst)))
+        run(x)->pieces(x->stream, dst, count, labels, least_area);
+    return dst;
+}
+
+FvImage fv_nearest_center(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvCells cells)
+{
+    if (fv_enqueue(x, samples(dst) * 8 * PASS, 0))
+        run(x)->nearest_center(x->stream, dst, features, centers, cells);
+    return dst;
+}
+
 FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit)
 {
     if (fv_enqueue(x, (3 * samples(labels) + 2 * samples(dst)) * PASS, 0))

@@ -19,6 +19,8 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
                 FvBorder border);
 FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
+FvImage fv_pieces(FvExec *x, FvImage dst, FvImage count, FvImage labels, int least_area);
+FvImage fv_nearest_center(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvCells cells);
 FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
 FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);

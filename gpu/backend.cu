@@ -28,6 +28,8 @@ static FvPrimitives primitives()
     run.moments = gpu_moments;
     run.histogram = gpu_histogram;
     run.label = gpu_label;
+    run.pieces = gpu_pieces;
+    run.nearest_center = gpu_nearest_center;
     run.tally = gpu_tally;
     run.scan = gpu_scan;
     run.compact = gpu_compact;

@@ -2,17 +2,11 @@
  * earlier pixel, so each root is its component's first, whichever thread wins a race. A warp finds
  * its runs with one ballot, and only the pixel where two runs first touch makes a union. Bound by
  * the latency of following links. */
-#include "gpu/launch.cuh"
+#include "gpu/forest.cuh"
 #include "gpu/primitives.cuh"
 #include "gpu/samples.cuh"
-#include "gpu/scan.cuh"
 
 enum { BACKGROUND = -1, THREADS = 1024 };
-
-struct Forest {
-    int *links;
-    int width, count;
-};
 
 static __global__ void link_runs(Forest forest, FvImage src)
 {
@@ -22,31 +16,6 @@ static __global__ void link_runs(Forest forest, FvImage src)
     unsigned starts = set & (~(set << 1) | __ballot_sync(ALL_LANES, x == 0));
     if (i < forest.count)
         forest.links[i] = is_set ? i - __clz(starts << (WARP - 1 - lane)) : BACKGROUND;
-}
-
-/* Shortens the path as it goes, which is safe beside other threads since links only move back. */
-DEVICE int root_of(int *links, int i)
-{
-    volatile int *fresh = links;
-    for (int parent = fresh[i]; parent != i;) {
-        int grandparent = fresh[parent];
-        if (grandparent != parent)
-            atomicMin(links + i, grandparent);
-        i = parent;
-        parent = grandparent;
-    }
-    return i;
-}
-
-DEVICE void unite(int *links, int a, int b)
-{
-    for (;;) {
-        a = root_of(links, a);
-        b = root_of(links, b);
-        int later = max(a, b), earlier = min(a, b);
-        if (a == b || atomicCAS(links + later, later, earlier) == later)
-            return;
-    }
 }
 
 static __global__ void unite_runs(Forest forest, bool diagonals)
@@ -113,6 +82,18 @@ static __global__ void write_labels(int *labels, const int *numbers, const int *
     labels[i] = root == BACKGROUND ? 0 : roots_before[root / THREADS] + numbers[root];
 }
 
+void gpu_number_trees(FvStream *s, FvImage dst, FvImage count, Forest forest)
+{
+    size_t pixels = forest.count;
+    Grid wide = grid_for(pixels, THREADS);
+    Scratch<int> numbers(s, pixels), root_counts(s, wide.blocks.x);
+    launch(s, number_roots, wide, numbers.get(), root_counts.get(), forest);
+    launch(s, accumulate, {dim3(1), dim3(THREADS)}, root_counts.get(), (int)wide.blocks.x,
+           (double *)count.data);
+    launch(s, write_labels, grid_for(pixels), (int *)dst.data, numbers.get(), root_counts.get(),
+           forest);
+}
+
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
 {
     size_t pixels = fv_pixel_count(src);
@@ -120,14 +101,9 @@ void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagon
         fv_fail(s->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
         return;
     }
-    Grid wide = grid_for(pixels, THREADS);
-    Scratch<int> links(s, pixels), numbers(s, pixels), root_counts(s, wide.blocks.x);
+    Scratch<int> links(s, pixels);
     Forest forest = {links.get(), src.width, (int)pixels};
     launch(s, link_runs, grid_for(pixels), forest, src);
     launch(s, unite_runs, grid_for(pixels), forest, diagonals);
-    launch(s, number_roots, wide, numbers.get(), root_counts.get(), forest);
-    launch(s, accumulate, {dim3(1), dim3(THREADS)}, root_counts.get(), (int)wide.blocks.x,
-           (double *)count.data);
-    launch(s, write_labels, grid_for(pixels), (int *)dst.data, numbers.get(), root_counts.get(),
-           forest);
+    gpu_number_trees(s, dst, count, forest);
 }

@@ -16,6 +16,8 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
 void gpu_moments(FvStream *s, FvImage dst, FvImage src);
 void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high);
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
+void gpu_pieces(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area);
+void gpu_nearest_center(FvStream *s, FvImage dst, FvImage features, FvImage centers, FvCells cells);
 void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
 void gpu_scan(FvStream *s, FvImage dst, FvImage src);
 void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);

@@ -5,6 +5,8 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy import sparse
+from skimage import color, graph, segmentation
 
 from .pictures import Array
 
@@ -87,3 +89,39 @@ def floodfill(gray: Array) -> Any:
 
 def stats(gray: Array) -> Any:
     return cv2.meanStdDev(gray), cv2.minMaxLoc(gray)
+
+
+def _touching(labels: Array, diagonals: bool) -> Any:
+    """In arrays, since scikit-image's region graph calls Python for each pixel."""
+    sides = [(labels[:, :-1], labels[:, 1:]), (labels[:-1], labels[1:])]
+    corners = [(labels[:-1, :-1], labels[1:, 1:]), (labels[:-1, 1:], labels[1:, :-1])]
+    ends = np.hstack([[a[a != b], b[a != b]] for a, b in sides + corners * diagonals])
+    matrix = sparse.csr_matrix((np.ones(ends.shape[1]), tuple(ends)), (labels.max() + 1,) * 2)
+    return matrix + matrix.T
+
+
+def superpixels(photo: Array) -> Any:
+    return segmentation.slic(photo, 400)
+
+
+def segment(photo: Array) -> Any:
+    lab = color.rgb2lab(photo)
+    labels = segmentation.slic(lab, 1000, 10 / np.ptp(lab), convert2lab=False)
+    areas = np.maximum(np.bincount(labels.ravel()), 1)
+    means = np.array([np.bincount(labels.ravel(), lab[..., c].ravel()) / areas for c in range(3)])
+    edges = _touching(labels, diagonals=False).tocoo()
+    edges.data = np.linalg.norm(means[:, edges.row] - means[:, edges.col], axis=0) <= 6
+    edges.eliminate_zeros()
+    return sparse.csgraph.connected_components(edges)[1][labels]
+
+
+def colorize(labels: Array) -> Any:
+    touching = _touching(labels, diagonals=True)
+    colors = np.zeros(touching.shape[0], np.int32)
+    for label, row in enumerate(np.split(touching.indices, touching.indptr[1:-1])):
+        colors[label] = min(set(range(1, len(row) + 2)) - set(colors[row].tolist()))
+    return colors[labels]
+
+
+def path(gray: Array) -> Any:
+    return graph.route_through_array(gray / 255, (0, 0), (-1, -1))

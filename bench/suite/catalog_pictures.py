@@ -39,6 +39,12 @@ def _page(height: int, width: int) -> Array:
     return cv2.warpAffine(page, turn, (width, height), borderValue=(235,))
 
 
+def _patches(height: int, width: int) -> Array:
+    """Labels for wavy squares."""
+    x, y = np.moveaxis(_ripple(height, width) + 6, -1, 0) // 64
+    return np.asarray(y * (x.max() + 1) + x + 1, np.int32)
+
+
 def made_from(photo: Array) -> dict[str, Array]:
     gray = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     masks = np.where(photo > 110, np.uint8(255), np.uint8(0))
@@ -62,6 +68,7 @@ def made_from(photo: Array) -> dict[str, Array]:
         "markers": _markers(*gray.shape),
         "scratches": _scratches(*gray.shape),
         "page": _page(*gray.shape),
+        "patches": _patches(*gray.shape),
         "signal": signal,
         "pulse": signal[1000:5096],
     }

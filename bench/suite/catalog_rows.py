@@ -373,6 +373,13 @@ SEGMENTATION = [
     Row("contours:limit=4000000", OPENCV, shapes.contours, picture="mask"),
 ]
 
+GRAPH = [
+    Row("superpixels", SKIMAGE, peers.superpixels),
+    Row("segment:threshold=6", SKIMAGE, peers.segment),
+    Row("colorize", NUMPY, peers.colorize, picture="patches"),
+    Row("path", SKIMAGE, peers.path, picture="gray"),
+]
+
 FEATURES = [
     Row("corners", OPENCV, shapes.corners, picture="gray"),
     Row("lines", OPENCV, shapes.lines, picture="edges"),
@@ -416,5 +423,5 @@ SIGNAL = [
 
 ROWS = [
     *(*LINEAR, *DENOISE, *FOURIER, *DEBLUR, *GEOMETRY, *COLOR, *TONE, *ARITHMETIC, *THRESHOLD),
-    *(*MORPHOLOGY, *SEGMENTATION, *FEATURES, *MEASURE, *SIGNAL),
+    *(*MORPHOLOGY, *SEGMENTATION, *GRAPH, *FEATURES, *MEASURE, *SIGNAL),
 ]

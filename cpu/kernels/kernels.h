@@ -19,6 +19,8 @@ FV_PRIMITIVE(resample);
 FV_PRIMITIVE(moments);
 FV_PRIMITIVE(histogram);
 FV_PRIMITIVE(label);
+FV_PRIMITIVE(pieces);
+FV_PRIMITIVE(nearest_center);
 FV_PRIMITIVE(tally);
 FV_PRIMITIVE(scan);
 FV_PRIMITIVE(compact);

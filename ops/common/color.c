@@ -1,5 +1,7 @@
 #include "ops/common/color.h"
 
+#include "ops/common/pixel.h"
+
 FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like)
 {
     FvError *error = fv_program_exec(p)->error;
@@ -19,4 +21,15 @@ FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImag
     for (int c = 0; c < pixel.shape.channels; c++)
         pixel.at[c] = fv_const(p, color.values[c]);
     return pixel;
+}
+
+FvImage fv_paint_mask(FvExec *x, FvImage in, FvImage mask, FvList color)
+{
+    FvProgram *p = fv_program(x);
+    FvPixel paint = fv_color_pixel(p, color, "color", in);
+    FvPixel pixel = fv_widen_input(p, fv_load(p, in), paint.shape);
+    paint = fv_widen(p, paint, pixel.shape);
+    for (int c = 0; c < pixel.shape.channels; c++)
+        pixel.at[c] = fv_select(p, fv_sample(p, mask, 0), paint.at[c], pixel.at[c]);
+    return fv_map(p, fv_result(x, pixel.shape), pixel);
 }

@@ -8,3 +8,6 @@
 /* The color as a pixel with straight alpha or none. Fails the job, blaming `parameter`, if it is
  * not one that can go with the image `like`. */
 FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like);
+
+/* A step's result: `in`, with the parameter `color` where one channel of `mask` is not 0. */
+FvImage fv_paint_mask(FvExec *x, FvImage in, FvImage mask, FvList color);

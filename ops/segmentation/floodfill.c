@@ -46,15 +46,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage seed = fv_rectangle_mask(x, in, (FvRectangle){a->x, a->y, 1, 1}, true);
     FvImage flood =
         fv_marked_components(x, fv_new(x, seed), alike(x, in, a), a->connectivity, seed);
-
-    FvProgram *p = fv_program(x);
-    FvPixel color =
-        fv_color_pixel(p, fv_given(a->color) ? a->color : (FvList){&white, 1}, "color", in);
-    FvPixel pixel = fv_widen_input(p, fv_load(p, in), color.shape);
-    color = fv_widen(p, color, pixel.shape);
-    for (int c = 0; c < pixel.shape.channels; c++)
-        pixel.at[c] = fv_select(p, fv_sample(p, flood, 0), color.at[c], pixel.at[c]);
-    return fv_map(p, fv_result(x, pixel.shape), pixel);
+    return fv_paint_mask(x, in, flood, fv_given(a->color) ? a->color : (FvList){&white, 1});
 }
 
 const FvOpDef fv_op_floodfill = {

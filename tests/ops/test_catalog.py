@@ -124,7 +124,17 @@ def test_a_file_holds_the_rounded_floats(fovea, examples):
     def rounded(example):
         return fovea.array(example, PHOTO).clip(0, 1)
 
-    drawn = ("fft", "label", "watershed", "split", "regions", "psf")
+    drawn = (
+        "fft",
+        "label",
+        "superpixels",
+        "segment",
+        "colorize",
+        "watershed",
+        "split",
+        "regions",
+        "psf",
+    )
     plain = [e for e in examples if e.split("/")[-1].partition(":")[0] not in drawn]
     assert not differing(plain, from_file, rounded, 0.51 / 255)
 

@@ -20,6 +20,8 @@ void check_moments(Case *c);
 void check_histogram(Case *c);
 
 void check_label(Case *c);
+void check_pieces(Case *c);
+void check_nearest_center(Case *c);
 void check_tally(Case *c);
 void check_distance(Case *c);
 

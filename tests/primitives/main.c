@@ -38,6 +38,8 @@ static const Primitive primitives[] = {
     {"moments", check_moments, 30, 90},
     {"histogram", check_histogram, 30, 90},
     {"label", check_label, 45, 180},
+    {"pieces", check_pieces, 30, 120},
+    {"nearest_center", check_nearest_center, 18, 72},
     {"tally", check_tally, 36, 108},
     {"scan", check_scan, 36, 144},
     {"compact", check_compact, 30, 120},

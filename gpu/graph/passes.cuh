@@ -20,7 +20,7 @@ struct Piece {
 
 struct Counters {
     FvTotals totals;
-    uint32_t hubs, pieces, finished_blocks;
+    uint32_t hubs, pieces;
 };
 
 /* A warp takes tiles from `first` in steps of `stride`. A tile is a piece, or as many items as

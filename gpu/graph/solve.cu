@@ -1,8 +1,8 @@
-/* Carries out passes with no word from the host between them. Every launch is the same: it reads
- * the plan, does one pass, and its last block to finish plans the next. So the host only keeps
- * launches queued, and now and then looks whether the plan is done. While passes are small enough
- * for one block, that block goes from one to the next within a launch. No block ever waits for
- * another. */
+/* Carries out passes with no word from the host between them. Every launch is the same: each block
+ * plans the next pass from the counts of the launch before, and does its share. So the host only
+ * keeps launches queued, and now and then looks whether the plan is done. While passes are small
+ * enough for one block, it goes from one to the next within a launch. No block waits for another.
+ */
 #include "gpu/graph/passes.cuh"
 #include "gpu/graph/stages.cuh"
 #include "gpu/launch.cuh"
@@ -16,7 +16,8 @@ namespace
 constexpr uint32_t THREADS = 1024, WARPS = THREADS / WARP;
 constexpr uint32_t LONE_PASSES = 128; /* in one launch */
 constexpr uint32_t SPREAD_WARPS = 4;  /* the fewest that make a block worth its place in a pass */
-constexpr int FEWEST_LAUNCHES = 8, MOST_LAUNCHES = 128;
+constexpr uint32_t HANDOVERS = 3;
+constexpr uint32_t FEWEST_LAUNCHES = 3 * HANDOVERS, MOST_LAUNCHES = 16 * FEWEST_LAUNCHES;
 constexpr double LOOK_SECONDS = 2e-3;
 
 /* A pass that has met hubs takes a second launch, for their pieces. */
@@ -25,17 +26,18 @@ struct Stage {
     FvTotals so_far;
     uint32_t pieces;
     uint32_t team, tiles, blocks;
+    bool has_run; /* and is yet to be concluded */
 };
 
-/* A launch reads one stage and writes the other, since blocks may start after it has ended. */
-struct Control {
-    Stage stages[2];
+/* From one launch to the next. Each reads one of these, fills a second and clears a third. */
+struct Handover {
+    Stage stage;
     Counters counters;
 };
 
 struct Machine {
     FvProblem problem;
-    Control *control;
+    Handover *handovers;
     Hub *hubs;
     Piece *pieces;
 };
@@ -130,7 +132,7 @@ DEVICE void shape_launch(const FvGraph &graph, Stage &stage)
 
 DEVICE void clear(Counters &counters)
 {
-    counters = {fv_no_totals(), 0, 0, 0};
+    counters = {fv_no_totals(), 0, 0};
 }
 
 DEVICE void conclude(const FvProblem &problem, Stage &stage, Counters &counters)
@@ -145,52 +147,45 @@ DEVICE void conclude(const FvProblem &problem, Stage &stage, Counters &counters)
     shape_launch(problem.graph, stage);
 }
 
-/* The last block to get here takes the whole grid's counts for its own. */
-DEVICE bool is_last_block(Counters *of_grid, Counters &of_block, uint32_t blocks)
+template <typename T> DEVICE void copy_words(T *dst, const T *src, uint32_t first_thread)
 {
-    share_block_totals(&of_grid->totals, of_block.totals);
-    __threadfence();
-    if (atomicAdd(&of_grid->finished_blocks, 1U) != blocks - 1)
-        return false;
-    __threadfence();
-    const volatile Counters *all = of_grid;
-    of_block.totals = {all->totals.sum, all->totals.other_sum, all->totals.least,
-                       all->totals.pushed};
-    of_block.pieces = all->pieces;
-    clear(*of_grid);
-    return true;
+    uint32_t word = threadIdx.x - first_thread;
+    if (word < sizeof(T) / sizeof(uint32_t))
+        ((uint32_t *)dst)[word] = ((const uint32_t *)src)[word];
 }
 
-__global__ void __launch_bounds__(THREADS, 1) advance(const Machine machine, int side)
+__global__ void __launch_bounds__(THREADS, 1) advance(const Machine machine, uint32_t turn)
 {
     __shared__ Stage stage;
     __shared__ Counters of_block;
-    Control *control = machine.control;
-    if (threadIdx.x < sizeof stage / sizeof(uint32_t))
-        ((uint32_t *)&stage)[threadIdx.x] = ((const uint32_t *)&control->stages[side])[threadIdx.x];
-    if (threadIdx.x == 0)
-        clear(of_block);
-    __syncthreads();
-    uint32_t blocks = stage.blocks;
-    if (blockIdx.x >= blocks)
-        return;
+    Handover *handovers = machine.handovers, *next = &handovers[(turn + 1) % HANDOVERS];
+    copy_words(&stage, &handovers[turn].stage, 0);
+    copy_words(&of_block, &handovers[turn].counters, THREADS / 2);
+    if (blockIdx.x == 0 && threadIdx.x == THREADS - 1)
+        clear(handovers[(turn + 2) % HANDOVERS].counters);
 
-    Counters *counters = blocks == 1 ? &of_block : &control->counters;
-    for (uint32_t passes = 0; passes < LONE_PASSES && stage.plan.pass != FV_PASS_DONE; passes++) {
-        do_share(machine, stage, counters, &of_block.totals);
+    bool has_run = false;
+    for (uint32_t passes = 0; !has_run; passes++) {
         __syncthreads();
-        if (blocks > 1 && (threadIdx.x != 0 || !is_last_block(counters, of_block, blocks)))
-            return;
-        if (threadIdx.x == 0)
+        if (threadIdx.x == 0 && (passes || stage.has_run))
             conclude(machine.problem, stage, of_block);
-        if (blocks > 1)
-            break;
         __syncthreads();
-        if (stage.blocks > 1)
+        bool is_alone = stage.blocks == 1;
+        if (blockIdx.x >= stage.blocks)
+            return;
+        if (stage.plan.pass == FV_PASS_DONE || passes >= (is_alone ? LONE_PASSES : 1))
             break;
+        do_share(machine, stage, is_alone ? &of_block : &next->counters, &of_block.totals);
+        has_run = !is_alone;
     }
-    if (threadIdx.x == 0)
-        control->stages[!side] = stage;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        share_block_totals(&next->counters.totals, of_block.totals);
+        stage.has_run = has_run;
+    }
+    __syncthreads();
+    if (blockIdx.x == 0)
+        copy_words(&next->stage, &stage, 0);
 }
 
 } // namespace
@@ -201,18 +196,19 @@ void gpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
     size_t arcs = problem->graph.max_degree > HUB_DEGREE ? 2 * (size_t)problem->graph.arcs : 0;
     Scratch<Hub> hubs(s, arcs / HUB_DEGREE);
     Scratch<Piece> pieces(s, arcs / HUB_DEGREE + arcs / PIECE);
-    Scratch<Control> control(s, 1);
-    Machine machine = {*problem, control.get(), hubs.get(), pieces.get()};
-    Stage stage = {*plan, fv_no_totals(), 0, 1, 0, 1};
-    Control start = {{stage, stage}, {fv_no_totals(), 0, 0, 0}};
-    gpu_upload(s, control.get(), &start, sizeof start);
+    Scratch<Handover> handovers(s, HANDOVERS);
+    Machine machine = {*problem, handovers.get(), hubs.get(), pieces.get()};
+    Stage stage = {*plan, fv_no_totals(), 0, 1, 0, 1, true};
+    Handover start = {stage, {fv_no_totals(), 0, 0}}, starts[] = {start, start};
+    gpu_upload(s, handovers.get(), starts, sizeof starts);
 
     Grid grid = {dim3(gpu_properties(s).multiProcessorCount), dim3(THREADS)};
-    for (int launches = FEWEST_LAUNCHES; stage.plan.pass != FV_PASS_DONE && fv_stream_alive(s);) {
+    uint32_t launches = FEWEST_LAUNCHES;
+    while (stage.plan.pass != FV_PASS_DONE && fv_stream_alive(s)) {
         double began = fv_now();
-        for (int i = 0; i < launches; i++)
-            launch(s, advance, grid, machine, i % 2);
-        gpu_download(s, &stage, &control.get()->stages[0], sizeof stage);
+        for (uint32_t i = 0; i < launches; i++)
+            launch(s, advance, grid, machine, i % HANDOVERS);
+        gpu_download(s, &stage, &handovers.get()->stage, sizeof stage);
         gpu_wait(s);
         launches = fv_now() - began < LOOK_SECONDS ? launches * 2 : launches / 2;
         launches = FV_CLAMP(launches, FEWEST_LAUNCHES, MOST_LAUNCHES);

@@ -48,6 +48,7 @@ static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,
+        .charts = most < 32,
     };
 }
 

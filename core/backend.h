@@ -132,6 +132,21 @@ typedef struct {
     float rate, weight;
 } FvRelaxation;
 
+/* Where the patch around a neighbor differs from a pixel's own by the mean square d^2, over all
+ * channels, that neighbor has the weight exp(-max(d^2 - 2 sigma^2, 0) / h^2). */
+typedef struct {
+    int radius, patch; /* of the window and of a patch; both at least 1 */
+    float h, sigma;
+    FvBorder border;
+} FvNonlocal;
+
+/* A grid from the top left that covers an image. What it reaches past the image is mirrored about
+ * the last column or row. */
+typedef struct {
+    int width, height; /* of a cell */
+    int across, down;
+} FvCells;
+
 enum {
     FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
     FV_MAX_RANK_RADIUS = 50,
@@ -140,7 +155,11 @@ enum {
     FV_MAX_BINS = 65536,
     FV_MAX_FEATURES = 3,
     FV_MAX_BILATERAL_RADIUS = 50,
-    FV_MAX_BILATERAL_CHANNELS = 4,
+    FV_MAX_BILATERAL_CHANNELS = 4, /* of `nonlocal` too */
+    FV_MAX_NONLOCAL_RADIUS = 15,
+    FV_MAX_NONLOCAL_PATCH = 5,
+    FV_MAX_CELLS_A_SIDE = 64,
+    FV_MAX_CELL_BINS = 4096,
 };
 
 /* Unless it says otherwise, a primitive
@@ -221,6 +240,18 @@ typedef struct {
      * hold -1. `count` is one F64, and counts them all. Both inputs may be F64 too. */
     void (*compact)(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);
 
+    /* At each peak of src, or the middle of a flat one, its prominence as SciPy defines it; 0
+     * elsewhere. Both are one gapless row of F32. */
+    void (*prominence)(FvStream *s, FvImage dst, FvImage src);
+
+    /* dst is planar I32, with a row for each cell in raster order and a column for each of so many
+     * levels from 0 to 1. A sample of the one channel counts for the nearest, and NaN for none. */
+    void (*cell_histograms)(FvStream *s, FvImage dst, FvImage src, FvCells cells);
+
+    /* Looks one channel up in planar F32 tables of that shape, along straight lines between their
+     * entries and between the middles of the cells. NaN stays. */
+    void (*cell_lookup)(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCells cells);
+
     /* Each sample's entry in `table`, a row of F32 with dst's channels. What lies beyond the domain
      * takes the nearer end, and NaN stays. I32 samples are not rounded to floats. */
     void (*lookup)(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
@@ -232,6 +263,10 @@ typedef struct {
     /* The weighted mean of each window. One that holds a sample that is not finite gives NaN, at
      * least in that channel. */
     void (*bilateral)(FvStream *s, FvImage dst, FvImage src, FvBilateral window);
+
+    /* The weighted mean of each window. It may be NaN as far as a sample that is not finite lies in
+     * any of its patches. */
+    void (*nonlocal)(FvStream *s, FvImage dst, FvImage src, FvNonlocal window);
 
     /* The exact Euclidean distance to the nearest zero of one channel; infinite if it has none. */
     void (*distance)(FvStream *s, FvImage dst, FvImage src);
@@ -290,6 +325,9 @@ typedef struct {
 
     /* The complex transform of any size, times `scale`. src may be C64 too. dst is planar C64. */
     void (*dft)(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);
+
+    /* The same of each real row on its own, forward and unscaled. */
+    void (*dft_rows)(FvStream *s, FvImage dst, FvImage src);
 } FvPrimitives;
 
 /* Any thread may call what takes a device. What takes a stream only queues work, in order, and is

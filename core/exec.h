@@ -17,11 +17,18 @@ typedef struct {
     double work; /* in multiply-adds, or what takes as long */
 } FvCost;
 
+/* How a spectrogram was cut from its signal. */
+typedef struct {
+    int length, hop;
+    double rate; /* samples a second, or 0 if unknown */
+} FvFrames;
+
 /* What has become of the input, as far as a file's metadata cares. */
 typedef struct {
     bool recolored;          /* its ICC profile no longer describes the pixels */
     bool transposed;         /* its rows have become columns */
     double scale_x, scale_y; /* output pixels for each input pixel, along the output's axes */
+    FvFrames frames;         /* for the axes of a spectrogram */
 } FvLineage;
 
 /* An input that its decoder has made smaller already. Each pixel stands for `factor` of the file's

@@ -32,6 +32,7 @@ typedef enum {
     FV_SPECTRUM,
     FV_SIGNAL_SPECTRUM,
     FV_KERNEL,
+    FV_SPECTROGRAM, /* until a step takes it, as a picture */
 } FvKind;
 
 typedef struct {

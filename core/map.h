@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/sample.h"
 
 #include <math.h>
 
@@ -14,22 +15,23 @@ enum {
 };
 
 /* Each formula over the operands a, b and c, stated once for both back ends. */
-#define FV_MAP_FORMULAS(X)          \
-    X(ADD, a + b)                   \
-    X(SUB, a - b)                   \
-    X(MUL, (a) * (b))               \
-    X(DIV, a / b)                   \
-    X(MUL_ADD, (a) * (b) + c)       \
-    X(MIN, a < b ? a : b)           \
-    X(MAX, a > b ? a : b)           \
-    X(GREATER, a > b ? 1.0f : 0.0f) \
-    X(SELECT, a != 0 ? b : c)       \
-    X(ABS, fabsf(a))                \
-    X(FLOOR, floorf(a))             \
-    X(SQRT, sqrtf(a))               \
-    X(LOG, logf(a))                 \
-    X(EXP, expf(a))                 \
-    X(POW, powf(a, b))              \
+#define FV_MAP_FORMULAS(X)                           \
+    X(ADD, a + b)                                    \
+    X(SUB, a - b)                                    \
+    X(MUL, (a) * (b))                                \
+    X(DIV, a / b)                                    \
+    X(MUL_ADD, (a) * (b) + c)                        \
+    X(MIN, a < b ? a : b)                            \
+    X(MAX, a > b ? a : b)                            \
+    X(GREATER, a > b ? 1.0f : 0.0f)                  \
+    X(BIT_AND, (float)(fv_to_i32(a) & fv_to_i32(b))) \
+    X(SELECT, a != 0 ? b : c)                        \
+    X(ABS, fabsf(a))                                 \
+    X(FLOOR, floorf(a))                              \
+    X(SQRT, sqrtf(a))                                \
+    X(LOG, logf(a))                                  \
+    X(EXP, expf(a))                                  \
+    X(POW, powf(a, b))                               \
     X(COS, cosf(a))
 
 #define FV_MAP_OPCODE(name, formula) FV_OP_##name,

@@ -176,6 +176,28 @@ FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage 
     return dst;
 }
 
+FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src)
+{
+    if (fv_enqueue(x, samples(dst) * 10 * PASS, fv_image_bytes(dst) / 3 + FV_KIB))
+        run(x)->prominence(x->stream, dst, src);
+    return dst;
+}
+
+FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCells cells, int bins)
+{
+    FvImage table = fv_workspace(x, fv_shape(bins, cells.across * cells.down, 1, FV_I32));
+    if (fv_enqueue(x, (samples(src) + samples(table)) * PASS, 0))
+        run(x)->cell_histograms(x->stream, table, src, cells);
+    return table;
+}
+
+FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCells cells)
+{
+    if (fv_enqueue(x, samples(dst) * 4 * PASS, 0))
+        run(x)->cell_lookup(x->stream, dst, src, tables, cells);
+    return dst;
+}
+
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain)
 {
     table = fv_broadcast(table, fv_resized(dst, table.width, 1));
@@ -196,6 +218,14 @@ FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window)
     double taps = (2.0 * window.radius_x + 1) * (2.0 * window.radius_y + 1);
     if (fv_enqueue(x, samples(dst) * (PASS + 10 * taps), 0))
         run(x)->bilateral(x->stream, dst, src, window);
+    return dst;
+}
+
+FvImage fv_nonlocal(FvExec *x, FvImage dst, FvImage src, FvNonlocal window)
+{
+    double offsets = (2.0 * window.radius + 1) * (2.0 * window.radius + 1);
+    if (fv_enqueue(x, samples(dst) * (PASS + 20 * offsets), 0))
+        run(x)->nonlocal(x->stream, dst, src, window);
     return dst;
 }
 
@@ -265,11 +295,22 @@ FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum,
     return dst;
 }
 
+/* Bluestein's method holds three lines of up to four times the length, or a batch of them. */
+static size_t dft_scratch(int length)
+{
+    return 3 * FV_MAX(4 * (size_t)length * fv_type_size(FV_C64), 16 * FV_MIB);
+}
+
 FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale)
 {
-    /* Bluestein's method holds three lines of up to four times the length, or a batch of them. */
-    size_t line = 4 * (size_t)FV_MAX(dst.width, dst.height) * fv_type_size(FV_C64);
-    if (fv_enqueue(x, samples(dst) * 60 * PASS, 3 * FV_MAX(line, 16 * FV_MIB)))
+    if (fv_enqueue(x, samples(dst) * 60 * PASS, dft_scratch(FV_MAX(dst.width, dst.height))))
         run(x)->dft(x->stream, dst, src, inverse, (float)scale);
+    return dst;
+}
+
+FvImage fv_dft_rows(FvExec *x, FvImage dst, FvImage src)
+{
+    if (fv_enqueue(x, samples(dst) * 10 * PASS, dft_scratch(dst.width)))
+        run(x)->dft_rows(x->stream, dst, src);
     return dst;
 }

@@ -25,10 +25,13 @@ FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double 
 FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values);
+FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCells cells);
 /* One channel of src or of the table serves for all of dst's. */
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
 FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
+FvImage fv_nonlocal(FvExec *x, FvImage dst, FvImage src, FvNonlocal window);
 FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
 
 FvImage fv_disk(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
@@ -42,9 +45,10 @@ FvImage fv_outline(FvExec *x, FvImage polygons, FvImage points, const FvOutlinin
 FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan);
 FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
 
-/* These two make their own small tables. */
+/* These make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
+FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCells cells, int bins);
 
 /* The shape of the spectrum that fv_rfft makes of `real`. */
 FvImage fv_half_spectrum(FvImage real);
@@ -55,5 +59,6 @@ FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, 
 FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
                           bool conjugate, double scale);
 FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale);
+FvImage fv_dft_rows(FvExec *x, FvImage dst, FvImage src);
 
 FV_END_C

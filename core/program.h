@@ -52,6 +52,7 @@ FvValue fv_scale(FvProgram *p, FvValue a, double factor);
 FvValue fv_min(FvProgram *p, FvValue a, FvValue b); /* b where either is NaN */
 FvValue fv_max(FvProgram *p, FvValue a, FvValue b);
 FvValue fv_greater(FvProgram *p, FvValue a, FvValue b); /* 1 or 0 */
+FvValue fv_bit_and(FvProgram *p, FvValue a, FvValue b); /* of their whole parts */
 FvValue fv_select(FvProgram *p, FvValue condition, FvValue if_nonzero, FvValue if_zero);
 FvValue fv_abs(FvProgram *p, FvValue a);
 FvValue fv_floor(FvProgram *p, FvValue a);

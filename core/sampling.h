@@ -1,5 +1,5 @@
-/* The weights with which the `resample` primitive reads one axis; they are Pillow's. Both back
- * ends compile these. */
+/* The weights with which the `resample` primitive reads one axis; all but the bell are Pillow's.
+ * Both back ends compile these. */
 #pragma once
 
 #include "core/base.h"
@@ -11,8 +11,13 @@ typedef enum {
     FV_FILTER_CUBIC,
     FV_FILTER_LINEAR,
     FV_FILTER_BOX,
+    FV_FILTER_BELL, /* a pyramid's Gaussian, mirrored at the ends, then a straight line; not widened
+                     */
     FV_FILTER_POINT, /* picks one sample, even when shrinking */
 } FvFilter;
+
+#define FV_BELL_SIGMA (2.0 / 3)
+enum { FV_BELL_RADIUS = 3 };
 
 /* Output sample i covers the source from start + i * step to start + (i + 1) * step. */
 typedef struct {
@@ -24,20 +29,22 @@ typedef struct {
 typedef struct {
     int first, count;
     double center;
+    int length; /* of the source */
 } FvFootprint;
 
 /* Shrinking widens the filter, which is what removes aliasing. */
 FV_FORMULA double fv_sampling_stretch(FvSampling sampling)
 {
-    return sampling.filter != FV_FILTER_POINT && sampling.step > 1 ? sampling.step : 1;
+    return sampling.filter < FV_FILTER_BELL && sampling.step > 1 ? sampling.step : 1;
 }
 
 FV_FORMULA double fv_sampling_reach(FvSampling sampling)
 {
-    double lobes = sampling.filter == FV_FILTER_LANCZOS  ? 3
-                   : sampling.filter == FV_FILTER_CUBIC  ? 2
-                   : sampling.filter == FV_FILTER_LINEAR ? 1
-                                                         : 0.5;
+    double lobes = sampling.filter == FV_FILTER_BELL      ? FV_BELL_RADIUS + 1
+                   : sampling.filter == FV_FILTER_LANCZOS ? 3
+                   : sampling.filter == FV_FILTER_CUBIC   ? 2
+                   : sampling.filter == FV_FILTER_LINEAR  ? 1
+                                                          : 0.5;
     return lobes * fv_sampling_stretch(sampling);
 }
 
@@ -53,13 +60,34 @@ FV_FORMULA FvFootprint fv_footprint(FvSampling sampling, int index, int length)
     double reach = fv_sampling_reach(sampling);
     int first = (int)fmin(fmax(center - reach + 0.5, 0.0), length - 1.0);
     int end = (int)fmin(fmax(center + reach + 0.5, first + 1.0), (double)length);
-    FvFootprint footprint = {first, end - first, center};
+    FvFootprint footprint = {first, end - first, center, length};
     return footprint;
 }
 
 FV_FORMULA float fv_sinc(float t)
 {
     return t == 0 ? 1 : sinf((float)FV_PI * t) / ((float)FV_PI * t);
+}
+
+/* The Gaussian's taps, with straight lines between them. */
+FV_FORMULA float fv_bell(double offset)
+{
+    const float falloff = (float)(-0.5 / (FV_BELL_SIGMA * FV_BELL_SIGMA));
+    float t = (float)fabs(offset), near = floorf(t), far = near + 1;
+    if (near > FV_BELL_RADIUS)
+        return 0;
+    return expf(falloff * near * near) * (far - t) +
+           (far > FV_BELL_RADIUS ? 0 : expf(falloff * far * far) * (t - near));
+}
+
+FV_FORMULA float fv_mirrored_bell(FvFootprint footprint, int tap)
+{
+    double place = footprint.first + tap + 0.5, period = 2.0 * footprint.length;
+    float weight = 0;
+    for (int turn = -1; turn <= 1; turn++)
+        weight += fv_bell(turn * period + place - footprint.center) +
+                  fv_bell(turn * period - place - footprint.center);
+    return weight;
 }
 
 /* The weight of source sample footprint.first + tap. */
@@ -76,6 +104,8 @@ FV_FORMULA float fv_footprint_weight(FvSampling sampling, FvFootprint footprint,
         return t < 1 ? (1.5f * t - 2.5f) * t * t + 1 : t < 2 ? (((t - 5) * t + 8) * t - 4) / -2 : 0;
     case FV_FILTER_LINEAR:
         return t < 1 ? 1 - t : 0;
+    case FV_FILTER_BELL:
+        return fv_mirrored_bell(footprint, tap);
     default:
         return 1;
     }

@@ -33,9 +33,13 @@ static FvPrimitives primitives()
     run.tally = gpu_tally;
     run.scan = gpu_scan;
     run.compact = gpu_compact;
+    run.prominence = gpu_prominence;
+    run.cell_histograms = gpu_cell_histograms;
+    run.cell_lookup = gpu_cell_lookup;
     run.lookup = gpu_lookup;
     run.warp = gpu_warp;
     run.bilateral = gpu_bilateral;
+    run.nonlocal = gpu_nonlocal;
     run.distance = gpu_distance;
     run.disk = gpu_disk;
     run.reconstruct = gpu_reconstruct;
@@ -48,6 +52,7 @@ static FvPrimitives primitives()
     run.irfft = gpu_irfft;
     run.filter_spectrum = gpu_filter_spectrum;
     run.fourier_filter = gpu_fourier_filter;
+    run.dft_rows = gpu_dft_rows;
     run.dft = gpu_dft;
     return run;
 }

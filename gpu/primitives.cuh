@@ -21,9 +21,13 @@ void gpu_nearest_center(FvStream *s, FvImage dst, FvImage features, FvImage cent
 void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
 void gpu_scan(FvStream *s, FvImage dst, FvImage src);
 void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);
+void gpu_prominence(FvStream *s, FvImage dst, FvImage src);
+void gpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCells cells);
+void gpu_cell_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCells cells);
 void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
 void gpu_bilateral(FvStream *s, FvImage dst, FvImage src, FvBilateral window);
+void gpu_nonlocal(FvStream *s, FvImage dst, FvImage src, FvNonlocal window);
 void gpu_distance(FvStream *s, FvImage dst, FvImage src);
 void gpu_disk(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
 void gpu_reconstruct(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool dilates,
@@ -40,4 +44,5 @@ void gpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filter, 
                          float scale);
 void gpu_fourier_filter(FvStream *s, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
                         bool conjugate, float scale);
+void gpu_dft_rows(FvStream *s, FvImage dst, FvImage src);
 void gpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);

@@ -144,7 +144,8 @@ typedef struct {
     size_t args_size;
     const char *const *examples; /* pipelines that run on any photo; ends with NULL */
     bool measures;               /* its findings are its point, so the reply defaults to JSON */
-    bool recolors;               /* the input's ICC profile does not describe its result */
+    bool draws;    /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
+    bool recolors; /* the input's ICC profile does not describe its result */
     FvAlphaNeed alpha;
     FvIntake takes;
 

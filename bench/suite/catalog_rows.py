@@ -99,6 +99,11 @@ def _of_signal(steps: str, library: str, peer: Callable[..., Any], **parts: str)
     return Row(steps, library, peer, picture="signal", parts=parts)
 
 
+def _envelope(wave: Any) -> Any:
+    starts = np.linspace(0, wave.size, 1200, endpoint=False, dtype=int)
+    return np.minimum.reduceat(wave, starts), np.maximum.reduceat(wave, starts)
+
+
 LINEAR = [
     Row("gaussian:sigma=2", OPENCV, lambda p: cv2.GaussianBlur(p, (17, 17), 2), ROUNDED),
     Row("box:radius=3", OPENCV, lambda p: cv2.blur(p, (7, 7)), ROUNDED, ("FilterBox:7",)),
@@ -148,6 +153,11 @@ DENOISE = [
         npp=("FilterBilateralGaussBorder:11",),
     ),
     Row("wiener:radius=2", SCIPY, lambda p: signal.wiener(p / 255, 5), picture="gray"),
+    Row(
+        "nlmeans:h=0.04,radius=10,patch=3",
+        OPENCV,
+        lambda p: cv2.fastNlMeansDenoising(p, None, 10, 7, 21),
+    ),
     Row("guided", OPENCV, peers.guided, ROUNDED),
     Row(
         "tv:iterations=10",
@@ -196,6 +206,7 @@ DEBLUR = [
 
 GEOMETRY = [
     Row("deskew", OPENCV, shapes.deskew, picture="page"),
+    Row("pyramid", OPENCV, cv2.pyrDown),
     Row(
         "resize:scale=0.25",
         OPENCV,
@@ -279,6 +290,7 @@ TONE = [
     _curve("adjust:brightness=0.1", lambda v: v + 0.1, "AddC"),
     _curve("gamma:value=0.6", lambda v: v**0.6, "GammaFwd"),
     Row("normalize", OPENCV, lambda p: cv2.normalize(p, p.copy(), 0, 255, cv2.NORM_MINMAX)),
+    Row("clahe", OPENCV, lambda p: cv2.createCLAHE(2).apply(p), ROUNDED, picture="gray"),
     Row("equalize", OPENCV, cv2.equalizeHist, picture="gray"),
     Row(
         "histmatch",
@@ -305,6 +317,8 @@ ARITHMETIC = [
     _logical("and", cv2.bitwise_and, "And"),
     _logical("or", cv2.bitwise_or, "Or"),
     _logical("xor", cv2.bitwise_xor, "Xor"),
+    _binary("and:bits=8", cv2.bitwise_and, EXACT, "And"),
+    Row("bitshift:left=2", NUMPY, lambda p: p << 2, EXACT),
     _binary("blend", lambda a, b: cv2.addWeighted(a, 0.5, b, 0.5, 0), ROUNDED, "AlphaCompC"),
     Row("abs", OPENCV, lambda p: cv2.absdiff(p, np.zeros(4)), EXACT, picture="floats"),
     _curve("sqrt", np.sqrt, "Sqrt"),
@@ -395,6 +409,7 @@ FEATURES = [
 MEASURE = [
     Row("locate", OPENCV, cv2.minMaxLoc, picture="gray"),
     Row("deviation:radius=2", OPENCV, peers.deviation, ROUNDED, picture="gray"),
+    Row("integral", OPENCV, lambda p: cv2.integral(p, sdepth=cv2.CV_32F), picture="gray"),
     Row("stats", OPENCV, peers.stats, npp=("MeanStdDev",), picture="gray"),
     Row(
         "histogram",
@@ -413,6 +428,10 @@ MEASURE = [
 ]
 
 SIGNAL = [
+    _of_signal("cumsum", NUMPY, np.cumsum),
+    _of_signal("spectrogram", SCIPY, lambda s: signal.spectrogram(s, 1, "hann", 256, 128)[2]),
+    _of_signal("peaks:prominence=0.7", SCIPY, lambda s: signal.find_peaks(s, prominence=0.7)[0]),
+    _of_signal("plot", NUMPY, _envelope),
     _of_signal("diff", NUMPY, np.diff),
     _of_signal("window", SCIPY, lambda s: s * signal.get_window("hann", s.size)),
     _of_signal("fir:high=0.05", SCIPY, lambda s: signal.oaconvolve(s, signal.firwin(101, 0.1))),

@@ -89,6 +89,12 @@ void fv_cpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale
     transform_columns(s, dst, direction);
 }
 
+void fv_cpu_dft_rows(FvStream *s, FvImage dst, FvImage src)
+{
+    make_complex(s, dst, src);
+    transform_rows(s, dst, dst, FV_FORWARD, 1);
+}
+
 typedef struct {
     FvImage dst, src, filter; /* each channel is one row */
     float re_scale, im_scale; /* of the filter's parts */

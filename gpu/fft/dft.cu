@@ -109,3 +109,8 @@ void gpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale)
     if (src.height > 1)
         transform_along_x(s, fv_transposed(dst), fv_transposed(dst), inverse, 1);
 }
+
+void gpu_dft_rows(FvStream *s, FvImage dst, FvImage src)
+{
+    transform_along_x(s, dst, src, false, 1);
+}

@@ -1,5 +1,7 @@
 /* The palettes are every fifth entry of their makers' tables: viridis, magma and inferno by Stefan
  * van der Walt and Nathaniel Smith (CC0), and turbo by Anton Mikhailov of Google (Apache 2.0). */
+#include "ops/color/colormap.h"
+
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/table.h"
@@ -37,7 +39,7 @@ static const uint32_t palettes[][STOPS] = {
 };
 
 typedef struct {
-    int name;
+    FvPalette name;
     double min, max;
 } Colormap;
 
@@ -53,24 +55,25 @@ static bool check(const void *args, FvError *error)
     return fv_check_domain(a->min, a->max, error);
 }
 
+FvImage fv_palette(FvExec *x, FvPalette palette)
+{
+    FvImage shape = fv_shape(STOPS, 1, 3, FV_F32);
+    float *entries = fv_host_scratch(x, fv_image_bytes(shape));
+    for (int c = 0; entries && c < 3; c++)
+        for (int i = 0; i < STOPS; i++)
+            entries[c * STOPS + i] = fv_from_u8((uint8_t)(palettes[palette][i] >> (16 - 8 * c)));
+    return fv_upload(x, fv_planar(shape, entries));
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Colormap *a = args;
-    FvImage shape = fv_shape(STOPS, 1, 3, FV_F32);
-    float *entries = fv_host_scratch(x, fv_image_bytes(shape));
-    if (!entries)
-        return in;
-    for (int c = 0; c < 3; c++)
-        for (int i = 0; i < STOPS; i++)
-            entries[c * STOPS + i] = fv_from_u8((uint8_t)(palettes[a->name][i] >> (16 - 8 * c)));
-
     if (fv_color_count(in) > 1) {
         FvProgram *p = fv_program(x);
         FvPixel pixel = fv_load(p, in);
         in = fv_stored(p, fv_gray_pixel(pixel, fv_luma(p, pixel)));
     }
-    return fv_through_table(x, in, fv_upload(x, fv_planar(shape, entries)),
-                            (FvDomain){a->min, a->max, true});
+    return fv_through_table(x, in, fv_palette(x, a->name), (FvDomain){a->min, a->max, true});
 }
 
 const FvOpDef fv_op_colormap = {

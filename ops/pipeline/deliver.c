@@ -1,4 +1,5 @@
 /* From the last step's result to what an encoder takes. */
+#include "ops/chart/chart.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/pipeline/draw.h"
@@ -71,11 +72,23 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
     return deliver_samples(flow, type, delivery.keeps_alpha);
 }
 
+static FvImage deliver_chart(FvFlow *flow)
+{
+    fv_flow_settle(flow);
+    FvScope scope = fv_scope(flow->x);
+    FvChart chart = {FV_CHART_WIDTH, FV_CHART_HEIGHT, 0};
+    fv_flow_advance(flow, scope, fv_chart(flow->x, flow->image, chart));
+    flow->x->lineage.recolored = true;
+    return flow->image;
+}
+
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
 {
     FvImage shape = *fv_flow_shape(flow);
     if (fv_failed(flow->x->error))
         return shape;
+    if (delivery.charts && fv_needs_chart(shape))
+        return deliver_chart(flow);
     if (delivery.form == FV_DELIVER_PICTURE)
         return deliver_picture(flow, delivery);
     if (delivery.form == FV_DELIVER_NUMBERS || shape.kind == FV_SIGNAL)

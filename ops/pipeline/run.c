@@ -60,7 +60,7 @@ static bool admit(const FvOpDef *op, FvImage *shape, FvError *error)
                        "%s needs a picture, and this is a signal. Send an array of two or three "
                        "dimensions.",
                        op->name);
-    if (op->takes != FV_TAKES_LABELS && shape->kind == FV_LABELS)
+    if ((op->takes != FV_TAKES_LABELS && shape->kind == FV_LABELS) || shape->kind == FV_SPECTROGRAM)
         shape->kind = FV_PICTURE;
     return true;
 }

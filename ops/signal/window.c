@@ -1,7 +1,9 @@
+#include "ops/signal/window.h"
+
 #include "ops/common/pixel.h"
 #include "ops/op.h"
 
-static const char *const shapes[] = {"hann", "hamming", "blackman", NULL};
+const char *const fv_window_names[] = {"hann", "hamming", "blackman", NULL};
 /* For each shape, the weights of the cosines of 0, 1 and 2 cycles. */
 static const double terms[][3] = {{0.5, -0.5, 0}, {0.54, -0.46, 0}, {0.42, -0.5, 0.08}};
 
@@ -11,24 +13,26 @@ typedef struct {
 } Window;
 
 static const FvParam params[] = {
-    FV_CHOICE(Window, shape, 0, shapes, "Which sum of cosines"),
+    FV_CHOICE(Window, shape, 0, fv_window_names, "Which sum of cosines"),
     FV_FLAG(Window, periodic, true, "As suits fft; with false, the two ends are alike"),
 };
 
-static FvValue weight(FvProgram *p, FvValue place, int length, const Window *a)
+FvValue fv_window_weight(FvProgram *p, FvValue place, int length, int shape, bool periodic)
 {
     if (length == 1)
         return fv_const(p, 1);
-    const double *w = terms[a->shape];
-    FvValue wave = fv_cos(p, fv_scale(p, place, 2 * FV_PI / (a->periodic ? length : length - 1)));
+    const double *w = terms[shape];
+    FvValue wave = fv_cos(p, fv_scale(p, place, 2 * FV_PI / (periodic ? length : length - 1)));
     /* cos 2t is 2 cos^2 t - 1 */
     return fv_mul_add(p, wave, fv_affine(p, wave, 2 * w[2], w[1]), fv_const(p, w[0] - w[2]));
 }
 
 static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 {
-    FvValue factor = fv_mul(p, weight(p, fv_column(p), pixel.shape.width, args),
-                            weight(p, fv_row(p), pixel.shape.height, args));
+    const Window *a = args;
+    FvValue factor =
+        fv_mul(p, fv_window_weight(p, fv_column(p), pixel.shape.width, a->shape, a->periodic),
+               fv_window_weight(p, fv_row(p), pixel.shape.height, a->shape, a->periodic));
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
         pixel.at[c] = fv_mul(p, pixel.at[c], factor);
     return pixel;

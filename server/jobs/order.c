@@ -24,7 +24,13 @@ static bool settle_wish(FvOrder *order, int output, FvError *error)
 {
     FvWish *wish = &order->wishes[output];
     FvTrail trail = fv_plan_trail(order->plan, output);
-    bool measures = trail.length > 0 && fv_plan_op(order->plan, fv_last_step(&trail))->measures;
+    const FvOpDef *last = trail.length > 0 ? fv_plan_op(order->plan, fv_last_step(&trail)) : NULL;
+    bool measures = last && last->measures;
+    if (last && last->draws && !order->read.all_pages && wish->write.format <= FV_FORMAT_PNG &&
+        !wish->write.depth) {
+        wish->write.format = FV_FORMAT_PNG;
+        wish->write.depth = 8;
+    }
     if (wish->form == FV_REPLY_DEFAULT)
         wish->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
     if (wish->form == FV_REPLY_FILE && wish->write.format == FV_FORMAT_CSV && measures)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from ops.samples import assert_close, noise, with_alpha
+from ops.samples import assert_close, listed, noise, with_alpha
 
 A = noise(17, 23, 3) * (noise(17, 23, 3, seed=1) > 0.3)
 B = (noise(17, 23, 3, seed=2) + 0.5) * (noise(17, 23, 3, seed=3) > 0.3)
@@ -63,3 +63,22 @@ def test_atan2_matches_numpy_all_around_the_circle(fovea):
     y, x = np.float32(np.mgrid[-20:21, -30:31] / 7)
     assert_close(fovea.array("atan2", y, {"other": x}), np.degrees(np.arctan2(y, x)), 3e-4)
     assert np.isnan(fovea.array("atan2:value=0", np.float32([np.nan]))).all()
+
+
+@pytest.mark.parametrize("name", ["and", "or", "xor"])
+@pytest.mark.parametrize(("dtype", "bits"), [(np.uint8, 8), (np.uint16, 16)])
+def test_logic_with_bits_is_bitwise(fovea, name, dtype, bits):
+    a, b = (noise(40, 50, 3, seed=seed, dtype=dtype) for seed in (1, 2))
+    bitwise, mask = getattr(np, f"bitwise_{name}"), dtype([240, 5, (1 << bits) - 1])
+    assert_close(fovea.array(f"{name}:bits={bits}", a, {"other": b}, depth=bits), bitwise(a, b), 0)
+    steps = f"{name}:bits={bits},value={listed(mask)}"
+    assert_close(fovea.array(steps, a, depth=bits), bitwise(a, mask), 0)
+    assert fovea.refusal(400, f"{name}:bits={bits},value=0.5", a)["parameter"] == "value"
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [(np.uint8, 8), (np.uint16, 16)])
+def test_shifts_and_invert_are_bitwise(fovea, dtype, bits):
+    a = np.arange(1 << bits, dtype=dtype).reshape(16, -1)
+    assert_close(fovea.array(f"bitshift:left=3,bits={bits}", a, depth=bits), a << 3, 0)
+    assert_close(fovea.array(f"bitshift:left=-5,bits={bits}", a, depth=bits), a >> 5, 0)
+    assert_close(fovea.array("invert", a, depth=bits), ~a, 0)

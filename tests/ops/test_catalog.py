@@ -126,6 +126,7 @@ def test_a_file_holds_the_rounded_floats(fovea, examples):
 
     drawn = (
         "fft",
+        "spectrogram",
         "label",
         "superpixels",
         "segment",

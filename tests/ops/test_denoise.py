@@ -87,3 +87,27 @@ def test_deviation_matches_scipy_far_from_zero_too(fovea):
     picture = RGB[..., 0] + 1000
     expected = ndi.generic_filter(picture.astype(float), np.std, 5)
     assert_close(fovea.array("deviation:radius=2", picture), expected)
+
+
+@pytest.mark.parametrize(("radius", "patch", "sigma"), [(3, 1, 0), (2, 3, 0.25), (1, 5, 0)])
+@pytest.mark.parametrize(("border", "mode"), [("reflect", "symmetric"), ("zero", "constant")])
+def test_nlmeans_matches_its_defining_sum(fovea, radius, patch, sigma, border, mode):
+    margin = radius + patch
+    padded = np.pad(RGB.astype(float), ((margin, margin), (margin, margin), (0, 0)), mode)
+    sums, weights = 0, 0
+    for shift in np.ndindex(2 * radius + 1, 2 * radius + 1):
+        moved = np.roll(padded, np.subtract(shift, radius), (0, 1))
+        squares = ndi.uniform_filter(((moved - padded) ** 2).mean(axis=2), 2 * patch + 1)
+        weight = np.exp(-np.maximum(squares - 2 * sigma**2, 0) / 0.3**2)[..., None]
+        sums, weights = sums + weight * moved, weights + weight
+    steps = f"nlmeans:h=0.3,sigma={sigma},radius={radius},patch={patch},border={border}"
+    assert_close(fovea.array(steps, RGB), (sums / weights)[margin:-margin, margin:-margin])
+
+
+def test_nlmeans_removes_noise_as_well_as_scikit_image(fovea):
+    clean = np.float32(np.indices((48, 48)).sum(axis=0) // 12 % 2 * 0.5 + 0.25)
+    noisy = clean + np.random.default_rng(0).normal(0, 0.08, clean.shape).astype(np.float32)
+    ours = fovea.array("nlmeans:h=0.05,sigma=0.08,radius=5", noisy)
+    # Its fast mode sums 4 x 4 squares and divides by 5 x 5, which scales both parameters.
+    theirs = restoration.denoise_nl_means(noisy, 5, 5, 0.05 * 0.8, sigma=0.08 * 0.8)
+    assert np.std(ours - clean) < min(1.05 * np.std(theirs - clean), 0.08 / 2)

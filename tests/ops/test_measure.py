@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from ops.samples import noise, png, scene
-from skimage import metrics
+from skimage import metrics, transform
 
 RGB = noise(37, 53, 3)
 MOMENTS = {"min": np.min, "max": np.max, "mean": np.mean, "stddev": np.std, "sum": np.sum}
@@ -57,3 +57,10 @@ def test_locate_finds_the_extremes_as_numpy_does(fovea):
         assert (found[f"{name}_y"], found[f"{name}_x"]) == divmod(place, 53)
         assert found[name] == pytest.approx(picture.flat[place])
     assert fovea.post("locate", picture * np.nan).json()["max_x"] is None
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (200, 333)])
+def test_integral_matches_scikit_image(fovea, shape):
+    picture = noise(*shape, dtype=np.uint8)
+    expected = transform.integral_image(picture / 255)
+    np.testing.assert_allclose(fovea.array("integral", png(picture)), expected, 3e-7)

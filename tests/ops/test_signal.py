@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from ops.samples import assert_close, noise
+from ops.samples import assert_close, noise, pixels, scene
 from PIL import Image
 from scipy import ndimage as ndi
 from scipy import signal
+from skimage import feature
 
 WAVE = noise(300) - 0.5
 ZERO = {"mode": "constant"}
@@ -80,3 +81,72 @@ def test_resample_matches_scipy(fovea, shape, length):
     wave = noise(*shape)
     expected = signal.resample(wave.astype(float), length, axis=-1)
     assert_close(fovea.array(f"resample:length={length}", wave), expected)
+
+
+def test_cumsum_matches_numpy_and_does_not_drift(fovea):
+    wave, picture = noise(300001), noise(70, 50, 3)
+    np.testing.assert_allclose(fovea.array("cumsum", wave), np.cumsum(wave, dtype=float), 1e-7)
+    for axis, name in enumerate("yx"):
+        expected = np.cumsum(picture, axis, dtype=float)
+        np.testing.assert_allclose(fovea.array(f"cumsum:axis={name}", picture), expected, 1e-7)
+
+
+STEPS = np.float32(np.round(np.cumsum(noise(20000) - 0.5)))  # with flat tops and ties
+SWELL = np.float32(np.sin(np.arange(9000) / 3) * np.hanning(9000))
+GAPS = np.where(noise(5000, seed=1) < 0.01, np.nan, noise(5000))
+
+
+@pytest.mark.parametrize(
+    ("wave", "arguments"),
+    [
+        (WAVE, {}),
+        (WAVE[:2], {}),
+        (STEPS, {}),
+        (STEPS, {"prominence": 2, "height": -3}),
+        (GAPS, {"prominence": 0.5}),
+        (SWELL, {"distance": 30}),
+        (noise(5000), {"distance": 3}),
+        (noise(5000), {"distance": 17, "height": 0.3, "prominence": 0.9}),
+    ],
+)
+def test_peaks_match_scipy(fovea, wave, arguments):
+    places, about = signal.find_peaks(wave, **{"prominence": 0, **arguments})
+    found = fovea.findings("peaks", wave, **arguments)
+    assert found["count"] == len(places)
+    assert [peak["x"] for peak in found["peaks"]] == list(places)
+    assert_close(np.array([peak["height"] for peak in found["peaks"]]), wave[places])
+    assert_close(np.array([peak["prominence"] for peak in found["peaks"]]), about["prominences"])
+
+
+def test_peaks_of_a_picture_match_scikit_image(fovea):
+    picture = scene(60, 80)
+    expected = feature.peak_local_max(picture, 4, 0.5, exclude_border=False)
+    found = fovea.findings("peaks:distance=4,height=0.5", picture)["peaks"]
+    assert [[peak["y"], peak["x"]] for peak in found] == sorted(expected.tolist())
+    assert len(found) > 5
+
+
+@pytest.mark.parametrize("steps", ["peaks:limit=9", "peaks:limit=9,distance=5"])
+def test_too_many_peaks_are_not_cut_silently(fovea, steps):
+    assert "limit is 9" in fovea.refusal(422, steps, WAVE)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({}, {"nperseg": 256, "noverlap": 128}),
+        ({"length": 101, "hop": 7, "rate": 8000}, {"nperseg": 101, "noverlap": 94, "fs": 8000}),
+        ({"length": 64, "detrend": "false"}, {"nperseg": 64, "noverlap": 32, "detrend": False}),
+        ({"length": 5000, "window": "blackman"}, {"nperseg": 2000, "window": "blackman"}),
+    ],
+)
+def test_spectrogram_matches_scipy(fovea, ours, theirs):
+    wave = noise(2000)
+    expected = signal.spectrogram(wave.astype(float), **{"window": "hann", **theirs})[2]
+    assert_close(fovea.array("spectrogram", wave, **ours), expected, 1e-5 * expected.max())
+
+
+def test_later_steps_take_a_spectrogram_as_a_picture(fovea):
+    expected = signal.spectrogram(WAVE[::-1], window="hann", nperseg=32, noverlap=16)[2]
+    result = pixels(fovea.post("flip/spectrogram:length=32/sqrt", WAVE, format="png"))
+    assert_close(result / 65535, np.sqrt(expected).clip(0, 1), 1e-4)

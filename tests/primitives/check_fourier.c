@@ -140,3 +140,16 @@ void check_dft(Case *c)
     /* A length with a large prime factor takes three transforms. */
     expect(c, dst, transform_tolerance(src, 3 * noise_high(src.type) * scale));
 }
+
+void check_dft_rows(Case *c)
+{
+    Sides sides = draw_sides(c, 200);
+    sides.src.channels = is_large(c) ? 1 : sides.src.channels;
+    sides.src.height = FV_MIN(sides.src.height, 100);
+    FvImage src = add_input(c, "src", sides.src, sides.src_layout);
+    FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_C64), PLANAR);
+
+    while (next_run(c))
+        c->run->dft_rows(c->stream, placed(c, dst), placed(c, src));
+    expect(c, dst, transform_tolerance(fv_resized(src, src.width, 1), 3 * noise_high(src.type)));
+}

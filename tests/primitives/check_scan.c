@@ -48,3 +48,18 @@ void check_compact(Case *c)
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }
+
+void check_prominence(Case *c)
+{
+    FvImage drawn = draw_sides(c, 100).src;
+    FvImage shape = fv_shape((int)fv_pixel_count(drawn), 1, 1, FV_F32);
+    FvImage src = add_input(c, "src", shape, PLANAR), dst = add_output(c, "dst", shape, PLANAR);
+    if (one_in(c, 2))
+        fill_runs(c, src);
+    if (one_in(c, 3))
+        sprinkle_non_finite(c, src, 500);
+
+    while (next_run(c))
+        c->run->prominence(c->stream, placed(c, dst), placed(c, src));
+    expect(c, dst, (Tolerance){0});
+}

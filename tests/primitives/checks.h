@@ -35,14 +35,20 @@ void check_relax(Case *c);
 
 void check_scan(Case *c);
 void check_compact(Case *c);
+void check_prominence(Case *c);
+
+void check_cell_histograms(Case *c);
+void check_cell_lookup(Case *c);
 
 void check_lookup(Case *c);
 void check_warp(Case *c);
 
 void check_bilateral(Case *c);
+void check_nonlocal(Case *c);
 
 void check_rfft(Case *c);
 void check_irfft(Case *c);
 void check_filter_spectrum(Case *c);
 void check_fourier_filter(Case *c);
 void check_dft(Case *c);
+void check_dft_rows(Case *c);

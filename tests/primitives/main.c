@@ -43,9 +43,13 @@ static const Primitive primitives[] = {
     {"tally", check_tally, 36, 108},
     {"scan", check_scan, 36, 144},
     {"compact", check_compact, 30, 120},
+    {"prominence", check_prominence, 24, 90},
+    {"cell_histograms", check_cell_histograms, 24, 90},
+    {"cell_lookup", check_cell_lookup, 24, 90},
     {"lookup", check_lookup, 36, 108},
     {"warp", check_warp, 36, 108},
     {"bilateral", check_bilateral, 36, 108},
+    {"nonlocal", check_nonlocal, 15, 90},
     {"distance", check_distance, 36, 108},
     {"disk", check_disk, 24, 96},
     {"reconstruct", check_reconstruct, 24, 96},
@@ -58,6 +62,7 @@ static const Primitive primitives[] = {
     {"irfft", check_irfft, 24, 160},
     {"filter_spectrum", check_filter_spectrum, 18, 45},
     {"fourier_filter", check_fourier_filter, 24, 160},
+    {"dft_rows", check_dft_rows, 15, 90},
     {"dft", check_dft, 18, 45},
 };
 

@@ -96,6 +96,10 @@ static Bounds propagate(FvOpcode opcode, Bounds a, Bounds b, Bounds c)
         return (Bounds){fmax(a.low, b.low), fmax(a.high, b.high), fmax(a.error, b.error)};
     case FV_OP_GREATER:
         return a.error + b.error > 0 ? unknown : (Bounds){0, 1, 0};
+    case FV_OP_BIT_AND: {
+        double most = 2 * fmax(size_of(a), size_of(b));
+        return a.error + b.error > 0 ? unknown : (Bounds){-most, most, 0};
+    }
     case FV_OP_SELECT:
         return a.error > 0 ? unknown : either(b, c);
     case FV_OP_ABS:

@@ -1,0 +1,112 @@
+/* Logic on masks, and on the bits of integer samples. */
+#include "ops/arithmetic/operand.h"
+#include "ops/common/pixel.h"
+
+/* The level that a sample would be stored as, and back. */
+static FvValue to_level(FvProgram *p, FvValue sample, int bits)
+{
+    return fv_floor(p, fv_affine(p, fv_clamp(p, sample, 0, 1), (1 << bits) - 1, 0.5));
+}
+
+static FvValue from_level(FvProgram *p, FvValue level, int bits)
+{
+    return fv_div(p, level, fv_const(p, (1 << bits) - 1));
+}
+
+typedef struct {
+    FvList value;
+    FvImage other;
+    int bits;
+} Logic;
+
+static const FvParam params[] = {
+    FV_OPERAND_PARAMS(Logic),
+    FV_OPTIONAL_INTEGER(Logic, bits, 1, 16,
+                        "Work bit by bit on integers of this depth, such as 8 or 16. value is then "
+                        "such an integer, as in value=240"),
+};
+
+static bool check(const void *args, FvError *error)
+{
+    const Logic *a = args;
+    for (int i = 0; fv_given(a->bits) && i < a->value.count; i++) {
+        double level = a->value.values[i];
+        if (level != floor(level) || level < 0 || level >= 1 << a->bits)
+            return fv_fail_parameter(error, FV_BAD_REQUEST, "value",
+                                     "With bits=%d, value must be whole and 0 to %d, not %g.",
+                                     a->bits, (1 << a->bits) - 1, level);
+    }
+    return true;
+}
+
+static FvValue truth(FvProgram *p, FvValue a)
+{
+    return fv_select(p, a, fv_const(p, 1), fv_const(p, 0));
+}
+
+/* Each of the three is so many times a + b, and so many times the bits that the two share. */
+static FvPixel combine(FvProgram *p, FvPixel pixel, const Logic *a, int sums, int shared)
+{
+    FvPixel operand;
+    if (!fv_pair_operands(p, &pixel, &operand, a->value, a->other))
+        return pixel;
+    for (int c = 0; c < fv_color_count(pixel.shape); c++) {
+        FvValue own = truth(p, pixel.at[c]), other = truth(p, operand.at[c]);
+        if (fv_given(a->bits)) {
+            own = to_level(p, pixel.at[c], a->bits);
+            other = fv_given(a->value) ? operand.at[c] : to_level(p, operand.at[c], a->bits);
+        }
+        FvValue sum = sums ? fv_add(p, own, other) : fv_const(p, 0);
+        FvValue level = fv_mul_add(p, fv_bit_and(p, own, other), fv_const(p, shared), sum);
+        pixel.at[c] = fv_given(a->bits) ? from_level(p, level, a->bits) : level;
+    }
+    return pixel;
+}
+
+#define LOGIC(op, sums, shared, text, ...)                                 \
+    static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
+    {                                                                      \
+        return combine(p, in, args, sums, shared);                         \
+    }                                                                      \
+    const FvOpDef fv_op_##op = {                                           \
+        .name = #op,                                                       \
+        .summary = text "; or with bits, the bitwise " #op,                \
+        FV_PARAMS(Logic, params),                                          \
+        FV_EXAMPLES(__VA_ARGS__),                                          \
+        .check = check,                                                    \
+        .pointwise = op##_pixels,                                          \
+    }
+
+LOGIC(and, 0, 1, "For masks: 1 where both are non-zero, else 0", "threshold/and:other=image",
+      "and:value=224,bits=8");
+LOGIC(or, 1, -1, "For masks: 1 where either is non-zero, else 0", "threshold/or:value=0");
+LOGIC(xor, 1, -2, "For masks: 1 where just one is non-zero, else 0", "threshold/xor:value=1");
+
+typedef struct {
+    int left, bits;
+} Bitshift;
+
+static const FvParam shift_params[] = {
+    FV_REQUIRED_INTEGER(Bitshift, left, -16, 16, "How many places; a negative number shifts right"),
+    FV_INTEGER(Bitshift, bits, 8, 1, 16, "The depth of the integers"),
+};
+
+static FvPixel shift_pixels(FvProgram *p, FvPixel pixel, const void *args)
+{
+    const Bitshift *a = args;
+    FvValue staying = fv_const(p, ((1 << a->bits) - 1) >> FV_MAX(a->left, 0));
+    for (int c = 0; c < fv_color_count(pixel.shape); c++) {
+        FvValue level = fv_bit_and(p, to_level(p, pixel.at[c], a->bits), staying);
+        pixel.at[c] = from_level(p, fv_floor(p, fv_scale(p, level, ldexp(1, a->left))), a->bits);
+    }
+    return pixel;
+}
+
+const FvOpDef fv_op_bitshift = {
+    .name = "bitshift",
+    .summary = "Shifts the bits of each color as an integer, and drops those that leave; invert "
+               "is the bitwise not",
+    FV_PARAMS(Bitshift, shift_params),
+    FV_EXAMPLES("bitshift:left=2"),
+    .pointwise = shift_pixels,
+};

@@ -1,0 +1,15 @@
+/* The second operand of a step that combines two: a number, or another image. */
+#pragma once
+
+#include "ops/op.h"
+
+/* Rows for the members `value` and `other`. */
+#define FV_OPERAND_PARAMS(Args)                                        \
+    FV_OPTIONAL_LIST(Args, value, -FV_MAX_VALUE, FV_MAX_VALUE,         \
+                     "One number, or one for each color; white is 1"), \
+        FV_OPTIONAL_IMAGE(                                             \
+            Args, other,                                               \
+            "In place of value: an image of the same size, whose alpha plays no part")
+
+/* Gives `in` and `operand` as many colors each. False, with the job failed, if they do not fit. */
+bool fv_pair_operands(FvProgram *p, FvPixel *in, FvPixel *operand, FvList value, FvImage other);

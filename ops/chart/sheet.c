@@ -1,0 +1,164 @@
+#include "ops/chart/sheet.h"
+
+#include "ops/chart/font.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { TEXT_COLOR = 0x30343a, FRAME_COLOR = 0x8a9099, GRID_COLOR = 0xe7e9ec };
+enum { TICK = 4, GAP = 4, TOP_MARGIN = 30, BOTTOM_MARGIN = 46, EDGE = 12, MOST_TICKS = 24 };
+
+void fv_sheet_paint(const FvSheet *sheet, int x, int y, uint32_t color, float cover)
+{
+    if (x < 0 || y < 0 || x >= sheet->image.width || y >= sheet->image.height)
+        return;
+    uint8_t *pixel = (uint8_t *)sheet->image.data + y * sheet->image.y_stride + (ptrdiff_t)x * 3;
+    for (int c = 0; c < 3; c++) {
+        float ink = (float)(color >> (16 - 8 * c) & 255), paper = pixel[c];
+        pixel[c] = (uint8_t)(int)(paper + (ink - paper) * cover + 0.5f);
+    }
+}
+
+static void fill(const FvSheet *sheet, FvArea area, uint32_t color)
+{
+    for (int y = area.top; y < area.top + area.height; y++)
+        for (int x = area.left; x < area.left + area.width; x++)
+            fv_sheet_paint(sheet, x, y, color, 1);
+}
+
+static int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += fv_glyph(*text)->advance;
+    return width;
+}
+
+static void write_text(const FvSheet *sheet, int left, int baseline, const char *text)
+{
+    for (; *text; left += fv_glyph(*text++)->advance) {
+        const FvGlyph *glyph = fv_glyph(*text);
+        for (int i = 0; glyph->cover[i]; i++) {
+            int level = glyph->cover[i] - (glyph->cover[i] > '9' ? 'a' - 10 : '0');
+            fv_sheet_paint(sheet, left + i % glyph->width, baseline + glyph->top + i / glyph->width,
+                           TEXT_COLOR, (float)level / 15);
+        }
+    }
+}
+
+typedef struct {
+    int count, widest;
+    int places[MOST_TICKS]; /* in pixels from the axis's low end */
+    char labels[MOST_TICKS][32];
+} Ticks;
+
+/* 1, 2 or 5 times a power of ten, and at least `least`. */
+static double round_step(double least)
+{
+    double power = pow(10, floor(log10(least))), share = least / power;
+    return power * (share <= 1 ? 1 : share <= 2 ? 2 : share <= 5 ? 5 : 10);
+}
+
+static void write_label(char *label, size_t capacity, double value, double step, double largest)
+{
+    int last = (int)floor(log10(step) + 1e-9), first = (int)floor(log10(largest) + 1e-9);
+    if (value == 0)
+        snprintf(label, capacity, "0");
+    else if (first >= -4 && first < 9)
+        snprintf(label, capacity, "%.*f", FV_MAX(-last, 0), value);
+    else
+        snprintf(label, capacity, "%.*g", FV_MAX(first - last + 1, 1), value);
+}
+
+static Ticks ticks_of(FvAxis axis, int length, int spacing)
+{
+    double span = axis.high - axis.low, largest = fmax(-axis.low, axis.high);
+    double step = round_step(span / FV_CLAMP(length / spacing, 2, MOST_TICKS - 2));
+    step = axis.is_whole ? fmax(step, 1) : step;
+    Ticks ticks = {0};
+    for (double first = ceil(axis.low / step - 1e-9); ticks.count < MOST_TICKS; ticks.count++) {
+        double value = (first + ticks.count) * step;
+        if (value > axis.high + 1e-9 * step)
+            break;
+        char *label = ticks.labels[ticks.count];
+        write_label(label, sizeof ticks.labels[0], value, step, largest);
+        ticks.widest = FV_MAX(ticks.widest, text_width(label));
+        ticks.places[ticks.count] =
+            FV_CLAMP((int)((value - axis.low) / span * length), 0, length - 1);
+    }
+    return ticks;
+}
+
+static void draw_upright_axis(const FvSheet *sheet, const Ticks *ticks, const char *title)
+{
+    FvArea a = sheet->area;
+    for (int i = 0; i < ticks->count; i++) {
+        int y = a.top + a.height - 1 - ticks->places[i];
+        fill(sheet, (FvArea){a.left, y, a.width, 1}, GRID_COLOR);
+        fill(sheet, (FvArea){a.left - 1 - TICK, y, TICK, 1}, FRAME_COLOR);
+        write_text(sheet, a.left - 1 - TICK - GAP - text_width(ticks->labels[i]),
+                   y + FV_DIGIT_HEIGHT / 2, ticks->labels[i]);
+    }
+    write_text(sheet, FV_MAX(a.left - TICK - GAP - text_width(title), EDGE), a.top - EDGE, title);
+}
+
+static void draw_level_axis(const FvSheet *sheet, FvAxis axis)
+{
+    FvArea a = sheet->area;
+    Ticks ticks = ticks_of(axis, a.width, 80);
+    ticks = ticks_of(axis, a.width, FV_MAX(80, ticks.widest + 2 * EDGE));
+    int bottom = a.top + a.height + 1, baseline = bottom + TICK + GAP + FV_DIGIT_HEIGHT;
+    for (int i = 0; i < ticks.count; i++) {
+        int x = a.left + ticks.places[i], width = text_width(ticks.labels[i]);
+        fill(sheet, (FvArea){x, a.top, 1, a.height}, GRID_COLOR);
+        fill(sheet, (FvArea){x, bottom, 1, TICK}, FRAME_COLOR);
+        write_text(sheet, FV_MIN(x - width / 2, sheet->image.width - width - 1), baseline,
+                   ticks.labels[i]);
+    }
+    write_text(sheet, a.left + (a.width - text_width(axis.title)) / 2,
+               baseline + 2 * GAP + FV_DIGIT_HEIGHT, axis.title);
+}
+
+static void draw_frame(const FvSheet *sheet, FvArea a)
+{
+    fill(sheet, (FvArea){a.left - 1, a.top - 1, a.width + 2, 1}, FRAME_COLOR);
+    fill(sheet, (FvArea){a.left - 1, a.top + a.height, a.width + 2, 1}, FRAME_COLOR);
+    fill(sheet, (FvArea){a.left - 1, a.top, 1, a.height}, FRAME_COLOR);
+    fill(sheet, (FvArea){a.left + a.width, a.top, 1, a.height}, FRAME_COLOR);
+}
+
+FvSheet fv_sheet(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin)
+{
+    FvImage shape = fv_shape(chart.width, chart.height, 3, FV_U8);
+    int height = chart.height - TOP_MARGIN - BOTTOM_MARGIN;
+    Ticks ticks = ticks_of(up, height, 40);
+    int left = FV_MIN(EDGE + ticks.widest + GAP + TICK, chart.width / 2);
+    FvSheet sheet = {fv_interleaved(shape, fv_host_scratch(x, fv_image_bytes(shape))),
+                     {left, TOP_MARGIN, chart.width - left - right_margin, height}};
+    if (!fv_is_live(x))
+        return sheet;
+    memset(sheet.image.data, UINT8_MAX, fv_image_bytes(shape));
+    draw_upright_axis(&sheet, &ticks, up.title);
+    draw_level_axis(&sheet, along);
+    draw_frame(&sheet, sheet.area);
+    return sheet;
+}
+
+FvImage fv_sheet_upload(FvExec *x, const FvSheet *sheet)
+{
+    FvImage picture = fv_new(x, sheet->image);
+    return fv_copy(x, fv_interleaved(picture, picture.data), fv_upload(x, sheet->image));
+}
+
+void fv_sheet_number_bar(const FvSheet *sheet, FvArea bar, FvAxis axis)
+{
+    Ticks ticks = ticks_of(axis, bar.height, 40);
+    int right = bar.left + bar.width + 1;
+    for (int i = 0; i < ticks.count; i++) {
+        int y = bar.top + bar.height - 1 - ticks.places[i];
+        fill(sheet, (FvArea){right, y, TICK, 1}, FRAME_COLOR);
+        write_text(sheet, right + TICK + GAP, y + FV_DIGIT_HEIGHT / 2, ticks.labels[i]);
+    }
+    write_text(sheet, bar.left, bar.top - EDGE, axis.title);
+    draw_frame(sheet, bar);
+}

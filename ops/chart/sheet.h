@@ -1,0 +1,30 @@
+/* The host's share of a chart: a white sheet with axes, numbers and titles. */
+#pragma once
+
+#include "ops/chart/chart.h"
+
+typedef struct {
+    double low, high; /* low < high */
+    const char *title;
+    bool is_whole; /* it counts, so its ticks are whole numbers */
+} FvAxis;
+
+typedef struct {
+    int left, top, width, height;
+} FvArea;
+
+typedef struct {
+    FvImage image; /* interleaved RGB bytes in host memory, until the scope ends */
+    FvArea area;   /* within the axes */
+} FvSheet;
+
+/* `right_margin` is the room to leave beside the area. Draw on it only while the run is live. */
+FvSheet fv_sheet(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin);
+/* A copy in the back end's memory. */
+FvImage fv_sheet_upload(FvExec *x, const FvSheet *sheet);
+
+/* Numbers along the right side of a bar. */
+void fv_sheet_number_bar(const FvSheet *sheet, FvArea bar, FvAxis axis);
+
+/* Lays `color`, as 0xRRGGBB, over one pixel. */
+void fv_sheet_paint(const FvSheet *sheet, int x, int y, uint32_t color, float cover);

@@ -1,0 +1,58 @@
+#include "ops/chart/chart.h"
+#include "ops/chart/sheet.h"
+#include "ops/color/colormap.h"
+#include "ops/common/pixel.h"
+
+enum { RIGHT_MARGIN = 88, BAR_GAP = 16, BAR_WIDTH = 14, SHOWN_DECIBELS = 80 };
+
+/* Shrinking averages the power, and enlarging draws straight lines. */
+static FvSampling sampling_of(int from, int to)
+{
+    return (FvSampling){0, (double)from / to, FV_FILTER_LINEAR};
+}
+
+static FvImage decibels_at(FvExec *x, FvImage power, FvArea area)
+{
+    FvImage shape = fv_shape(area.width, area.height, 1, FV_F32), fitted = fv_workspace(x, shape);
+    fv_resample(x, fitted, power, sampling_of(power.width, area.width),
+                sampling_of(power.height, area.height));
+    FvProgram *p = fv_program(x);
+    FvValue level = fv_max(p, fv_sample(p, fitted, 0), fv_const(p, 1e-37));
+    return fv_map_value(p, fitted, fv_scale(p, fv_log(p, level), 10 / M_LN10));
+}
+
+static void paint(FvExec *x, FvImage picture, FvArea area, FvImage levels, FvAxis scale)
+{
+    FvImage window = fv_window(picture, area.left, area.top, area.width, area.height);
+    fv_lookup(x, fv_flipped_y(window), levels, fv_palette(x, FV_PALETTE_MAGMA),
+              (FvDomain){scale.low, scale.high, true});
+}
+
+FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
+{
+    FvFrames frames = x->lineage.frames;
+    double rate = chart.rate ? chart.rate : frames.rate, unit = rate ? rate : 1;
+    double start = (frames.length - frames.hop) / 2.0, bin = unit / frames.length;
+    FvAxis along = {start / unit, (start + (double)power.width * frames.hop) / unit,
+                    rate ? "seconds" : "sample", !rate};
+    FvAxis up = {-bin / 2, (power.height - 0.5) * bin, rate ? "Hz" : "cycles a sample", false};
+    FvSheet sheet = fv_sheet(x, chart, along, up, RIGHT_MARGIN);
+    FvArea area = sheet.area;
+    FvArea bar = {area.left + area.width + BAR_GAP, area.top, BAR_WIDTH, area.height};
+
+    FvImage decibels = decibels_at(x, power, area);
+    const double *moments = fv_read(x, fv_moments(x, decibels));
+    double peak = moments && moments[FV_MOMENT_COUNT] ? moments[FV_MOMENT_MAX] : 0;
+    double least = moments ? fmin(moments[FV_MOMENT_MIN], peak - 10) : peak;
+    FvAxis scale = {fmax(least, peak - SHOWN_DECIBELS), peak, "dB", true};
+    if (fv_is_live(x))
+        fv_sheet_number_bar(&sheet, bar, scale);
+
+    FvImage picture = fv_sheet_upload(x, &sheet);
+    FvProgram *p = fv_program(x);
+    FvValue ramp = fv_affine(p, fv_row(p), (scale.high - scale.low) / (bar.height - 1), scale.low);
+    paint(x, picture, area, decibels, scale);
+    paint(x, picture, bar,
+          fv_map_value(p, fv_workspace(x, fv_shape(1, bar.height, 1, FV_F32)), ramp), scale);
+    return picture;
+}

@@ -1,0 +1,175 @@
+/* A signal's peaks as scipy.signal.find_peaks has them, and a picture's local maxima. Only the list
+ * of those that are high enough comes to the host. */
+#include "ops/common/images.h"
+#include "ops/morphology/extreme.h"
+#include "ops/op.h"
+
+enum { MOST_CANDIDATES = 1 << 22, MOST_PICTURE_DISTANCE = 500 };
+enum { HEIGHT = FV_PLACE_VALUES, PROMINENCE, LIST_ROWS };
+
+typedef struct {
+    double height, prominence;
+    int distance, limit;
+} Peaks;
+
+static const FvParam params[] = {
+    FV_OPTIONAL_REAL(Peaks, height, -FV_MAX_VALUE, FV_MAX_VALUE, "The least value of a peak"),
+    FV_REAL(Peaks, prominence, 0, 0, FV_MAX_VALUE,
+            "Its least rise above the deepest dip on the way to higher ground; in a picture, above "
+            "the lowest pixel within distance"),
+    FV_INTEGER(
+        Peaks, distance, 1, 1, FV_MAX_SIDE,
+        "Of two peaks that are nearer than this, the lower goes; in a picture, the radius of "
+        "the square in which a peak is highest (to 500)"),
+    FV_INTEGER(Peaks, limit, 100000, 1, MOST_CANDIDATES, "More peaks than this are an error"),
+};
+
+static const FvField signal_fields[] = {
+    {"x", FV_FOUND_INTEGER, 1}, {"height", FV_FOUND_REAL, 1}, {"prominence", FV_FOUND_REAL, 1}};
+static const FvField picture_fields[] = {{"x", FV_FOUND_INTEGER, 1},
+                                         {"y", FV_FOUND_INTEGER, 1},
+                                         {"height", FV_FOUND_REAL, 1},
+                                         {"prominence", FV_FOUND_REAL, 1}};
+
+/* Two channels: the luma, and its prominence, which is 0 but at a peak. */
+static FvImage survey(FvExec *x, FvImage in, int distance)
+{
+    FvImage both = fv_floats(x, fv_shape(in.width, in.height, 2, FV_F32));
+    FvImage luma = fv_channel(both, 0), prominence = fv_channel(both, 1);
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    fv_map_value(p, luma, fv_load_luma(p, in));
+    if (in.height == 1) {
+        fv_prominence(x, prominence, luma);
+    } else {
+        FvElement square = {distance, FV_SQUARE, FV_BORDER_NEAREST};
+        FvImage src = in.channels == 1 ? in : luma;
+        FvValue most = fv_sample(p, fv_dilate(x, fv_exact_scratch(x, src), src, square), 0);
+        FvValue least = fv_sample(p, fv_erode(x, fv_exact_scratch(x, src), src, square), 0);
+        FvValue own = fv_sample(p, src, 0);
+        fv_map_value(p, prominence,
+                     fv_select(p, fv_sub(p, most, own), fv_const(p, 0), fv_sub(p, own, least)));
+    }
+    fv_scope_end(x, scope);
+    return both;
+}
+
+/* Whether a float is at least `least`, as that float would be printed. */
+static FvValue reaches(FvProgram *p, FvValue value, double least)
+{
+    return fv_greater(p, value, fv_const(p, nextafterf((float)least, -INFINITY)));
+}
+
+static FvImage mark(FvExec *x, FvImage both, double height, double prominence)
+{
+    FvProgram *p = fv_program(x);
+    FvValue rise = fv_sample(p, both, 1);
+    FvValue is_peak =
+        prominence > 1e-30 ? reaches(p, rise, prominence) : fv_greater(p, rise, fv_const(p, 0));
+    if (fv_given(height))
+        is_peak = fv_mul(p, is_peak, reaches(p, fv_sample(p, both, 0), height));
+    return fv_map_value(p, fv_new(x, fv_shape(both.width, both.height, 1, FV_U8)), is_peak);
+}
+
+typedef struct {
+    const double *rows; /* LIST_ROWS of them; NULL where the run is not live */
+    int count;
+} List;
+
+static const double *row_of(List list, int row)
+{
+    return list.rows + (size_t)row * list.count;
+}
+
+static void refuse_count(FvExec *x, double count, int most, const char *more_ways)
+{
+    fv_fail(x->error, FV_UNUSABLE,
+            "There are %.0f peaks, and the limit is %d. Smooth first, or raise height%s.", count,
+            most, more_ways);
+}
+
+static List list_marked(FvExec *x, FvImage marks, FvImage both, int room, const char *more_ways)
+{
+    room = (int)FV_MIN(fv_pixel_count(marks), (size_t)room);
+    FvImage places = fv_workspace(x, fv_shape(room, 1, LIST_ROWS, FV_F64));
+    FvImage counted = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
+    fv_compact(x, places, counted, marks, both);
+    const double *count = fv_read(x, counted);
+    if (count && *count > room)
+        refuse_count(x, *count, room, more_ways);
+    List list = {NULL, count ? (int)FV_MIN(*count, room) : room};
+    if (list.count)
+        list.rows = fv_read(x, fv_window(places, 0, 0, list.count, 1));
+    return list;
+}
+
+/* Keeps the highest peak, drops those near it, and so on, in one sweep: it climbs from each peak to
+ * a higher one nearby until there is none, and then settles the steps of that climb from the top.
+ */
+static void thin(bool *kept, List list, int distance)
+{
+    const double *xs = row_of(list, FV_PLACE_X), *heights = row_of(list, HEIGHT);
+    for (int first = 0, next = 0; first < list.count; first = next) {
+        int top = first;
+        for (; next < list.count && xs[next] - xs[top] < distance; next++) {
+            kept[next] = heights[next] >= heights[top];
+            top = kept[next] ? next : top;
+        }
+        for (int i = top - 1; i >= first; i--) {
+            kept[i] = kept[i] && xs[top] - xs[i] >= distance;
+            top = kept[i] ? i : top;
+        }
+    }
+}
+
+static void report(FvExec *x, List list, const bool *kept, int count, bool has_y)
+{
+    fv_report_value(x, "count", FV_FOUND_INTEGER, count);
+    double *record = fv_report_records(x, "peaks", has_y ? picture_fields : signal_fields,
+                                       FV_COUNT(signal_fields) + has_y, count);
+    for (int i = 0; list.rows && record && i < list.count; i++)
+        for (int row = 0; kept[i] && row < LIST_ROWS; row++)
+            if (row != FV_PLACE_Y || has_y)
+                *record++ = row_of(list, row)[i];
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Peaks *a = args;
+    if (in.height > 1 && a->distance > MOST_PICTURE_DISTANCE) {
+        fv_fail_parameter(x->error, FV_UNUSABLE, "distance",
+                          "In a picture, distance is at most %d.", MOST_PICTURE_DISTANCE);
+        return in;
+    }
+    /* As in SciPy, a peak that lacks prominence still crowds out its lower neighbors. */
+    bool thins = in.height == 1 && a->distance > 2;
+    const char *other_ways = ", prominence, distance or limit";
+    FvImage both = survey(x, in, a->distance);
+    List list = list_marked(x, mark(x, both, a->height, thins ? 0 : a->prominence), both,
+                            thins ? MOST_CANDIDATES : a->limit,
+                            thins ? ", or leave out distance" : other_ways);
+    bool *kept = fv_host_scratch(x, (size_t)list.count + 1);
+    int count = fv_is_live(x) ? 0 : FV_MIN(list.count, a->limit);
+    if (list.rows && kept && thins)
+        thin(kept, list, a->distance);
+    for (int i = 0; list.rows && kept && i < list.count; i++) {
+        kept[i] = !thins || (kept[i] && row_of(list, PROMINENCE)[i] >= (float)a->prominence);
+        count += kept[i];
+    }
+    if (count > a->limit)
+        refuse_count(x, count, a->limit, other_ways);
+    if (kept)
+        report(x, list, kept, count, in.height > 1);
+    return in;
+}
+
+const FvOpDef fv_op_peaks = {
+    .name = "peaks",
+    .summary = "Reports the count of the luma's peaks, and each one's x, height and prominence; in "
+               "a picture, y too",
+    FV_PARAMS(Peaks, params),
+    FV_EXAMPLES("gaussian:sigma=3/peaks:distance=10,height=0.5"),
+    .measures = true,
+    .alpha = FV_WANTS_EITHER,
+    .run = run,
+};

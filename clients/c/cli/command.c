@@ -15,20 +15,21 @@ static const char help[] =
     "       fovea device                              what the daemon runs on\n"
     "\n"
     "  fovea run deblur/resize:width=800 in.jpg -o out.jpg\n"
+    "  fovea run deconvolve:psf=blur.png in.jpg -o out.png\n"
     "\n"
     "  -o, --output PATH      A file, whose extension is the format, or a folder\n"
     "  -f, --format NAME      png, jpeg, webp, tiff, npy, csv or json\n"
-    "      --quality N        Of JPEG and WebP, 1 to 100\n"
+    "  -q, --quality N        Of JPEG and WebP, 1 to 100\n"
     "      --depth BITS       8, 16 or 32\n"
     "      --compression HOW  fast or small\n"
     "      --page N           Which page or frame, from 0, or all\n"
     "      --query KEY=VALUE  Any other key of the API's query\n"
-    "  -p, --part NAME=FILE   A further picture, such as psf=blur.png\n"
+    "  -p, --part NAME=FILE   A further picture, such as psf=lab/blur.png\n"
     "  -j, --jobs N           Files at once (8)\n"
     "      --force            Redoes the files that an earlier run has done\n"
     "      --in-place         Lets results replace their inputs\n"
     "  -v, --verbose          Reports findings and times\n"
-    "  -q, --quiet            Reports only failures\n"
+    "      --quiet            Reports only failures\n"
     "      --json, --names    For ops: the whole catalog, or only names\n"
     "      --url URL          Where the daemon is ($FOVEA_URL, or 127.0.0.1:8420)\n"
     "      --patience SECONDS How long to wait for a busy daemon (60)\n"
@@ -36,12 +37,12 @@ static const char help[] =
     "\n"
     "The token, if the daemon needs one, is $FOVEA_TOKEN.\n";
 
-enum { PASSED_ON = 256, QUERY, FORCE, IN_PLACE, JSON, NAMES, URL, PATIENCE, VERSION };
+enum { PASSED_ON = 256, QUERY, FORCE, IN_PLACE, QUIET, JSON, NAMES, URL, PATIENCE, VERSION };
 
 static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
     {"format", required_argument, NULL, 'f'},
-    {"quality", required_argument, NULL, PASSED_ON},
+    {"quality", required_argument, NULL, 'q'},
     {"depth", required_argument, NULL, PASSED_ON},
     {"compression", required_argument, NULL, PASSED_ON},
     {"page", required_argument, NULL, PASSED_ON},
@@ -51,7 +52,7 @@ static const struct option options[] = {
     {"force", no_argument, NULL, FORCE},
     {"in-place", no_argument, NULL, IN_PLACE},
     {"verbose", no_argument, NULL, 'v'},
-    {"quiet", no_argument, NULL, 'q'},
+    {"quiet", no_argument, NULL, QUIET},
     {"json", no_argument, NULL, JSON},
     {"names", no_argument, NULL, NAMES},
     {"url", required_argument, NULL, URL},
@@ -107,6 +108,9 @@ static void take_option(FvCommand *command, int code, const char *name)
     case 'f':
         fv_command_add_query(command, "format", optarg);
         break;
+    case 'q':
+        fv_command_add_query(command, "quality", optarg);
+        break;
     case PASSED_ON:
         fv_command_add_query(command, name, optarg);
         break;
@@ -139,7 +143,7 @@ static void take_option(FvCommand *command, int code, const char *name)
         command->force |= code == FORCE;
         command->in_place |= code == IN_PLACE;
         command->verbose |= code == 'v';
-        command->quiet |= code == 'q';
+        command->quiet |= code == QUIET;
         command->json |= code == JSON;
         command->names |= code == NAMES;
     }
@@ -149,7 +153,7 @@ void fv_command_parse(FvCommand *command, int argc, char **argv)
 {
     *command = (FvCommand){.jobs = 8, .client.should_stop = fv_is_interrupted};
     int code, index = 0;
-    while ((code = getopt_long(argc, argv, "o:f:p:j:vqh", options, &index)) != -1)
+    while ((code = getopt_long(argc, argv, "o:f:p:j:q:vh", options, &index)) != -1)
         take_option(command, code, options[index].name);
     command->words = argv + optind;
     command->word_count = argc - optind;

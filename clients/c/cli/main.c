@@ -27,5 +27,8 @@ int main(int argc, char **argv)
         fv_pass_on_signal();
         return status;
     }
-    fv_quit(FV_EXIT_USAGE, "There is no command '%s'. Choose run, graph, ops or device.", name);
+    fv_quit(FV_EXIT_USAGE,
+            "There is no command '%s'. Choose graph, ops, device, or run, as in: fovea run gray "
+            "in.jpg -o out.png",
+            name);
 }

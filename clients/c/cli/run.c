@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EXAMPLE "fovea run gray in.jpg -o out.png"
+
 static const char *input_of(const FvCommand *command)
 {
     const char *word = command->word_count > 1 ? command->words[1] : NULL;
@@ -19,7 +21,7 @@ static const char *input_of(const FvCommand *command)
 static int run_one(FvRecipe *recipe, const char *input, const char *output)
 {
     const FvCommand *command = recipe->command;
-    if (output && strcmp(output, "-") == 0)
+    if (output && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0))
         output = NULL;
     fv_file_set_add(&recipe->inputs, input);
     fv_recipe_seal(recipe);
@@ -54,6 +56,31 @@ static bool has_outputs(const char *path)
     json_decref(pipeline);
     fclose(file);
     return found;
+}
+
+/* Unlike a number such as 0.5 or 1.e3, whatever files there are. */
+static bool is_file_name(const char *word)
+{
+    const char *extension = fv_extension(word);
+    return extension[strspn(extension, "0123456789+-:eE")] && access(word, F_OK) == 0;
+}
+
+static bool has_part(const FvCommand *command, const char *name)
+{
+    for (int i = 0; i < command->part_count; i++)
+        if (strcmp(command->parts[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* In deconvolve:psf=blur.png, that file becomes the part of that name. This cuts up `steps`. */
+static void attach_named_files(FvCommand *command, char *steps)
+{
+    for (char *pair; (pair = strsep(&steps, "/,"));) {
+        const char *sign = strchr(pair, '=');
+        if (sign && is_file_name(sign + 1) && !has_part(command, sign + 1))
+            fv_command_add_part(command, sign + 1, sign + 1);
+    }
 }
 
 static bool has_many_inputs(const FvCommand *command)
@@ -93,7 +120,9 @@ static bool is_batch(const FvRecipe *recipe)
                         (strcmp(output, "-") == 0 ||
                          fv_has_extension(output, " png jpg jpeg webp tif tiff npy csv json zip "));
     if (output ? names_a_file : !command->in_place)
-        fv_quit(FV_EXIT_USAGE, "Several results need a folder. Name it with -o.");
+        fv_quit(FV_EXIT_USAGE,
+                "There are several inputs, so name a folder for the results with -o. "
+                "One picture goes as in: " EXAMPLE);
     return true;
 }
 
@@ -111,10 +140,15 @@ static const char *single_output(const FvRecipe *recipe, const char *input)
 int fv_command_run(FvCommand *command)
 {
     if (command->word_count < 1 || (command->output && !*command->output))
-        fv_quit(FV_EXIT_USAGE, "Expected steps and files: fovea run gray in.jpg -o out.png");
+        fv_quit(FV_EXIT_USAGE, "Expected steps and files, as in: " EXAMPLE);
+    if (is_file_name(command->words[0]))
+        fv_quit(FV_EXIT_USAGE, "The steps come before the files, as in: " EXAMPLE);
     FvRecipe recipe = {.command = command, .steps = command->words[0]};
+    char *names = fv_text("%s", recipe.steps);
     if (recipe.steps[0] == '@')
         use_json(command, &recipe, recipe.steps + 1);
+    else
+        attach_named_files(command, names);
     int status;
     if (is_batch(&recipe)) {
         status = fv_batch_run(&recipe, command->words + 1, command->word_count - 1);
@@ -122,6 +156,7 @@ int fv_command_run(FvCommand *command)
         const char *input = input_of(command);
         status = run_one(&recipe, input, single_output(&recipe, input));
     }
+    free(names);
     free(recipe.inputs.ids);
     return status;
 }

@@ -47,14 +47,25 @@ function value = value_of(options, name)
     value = [options{strcmp(options(:, 1), name), 2}];
 end
 
-function op = last_op(steps)
-    catalog = fovea.ops();
-    op = catalog(strcmp({catalog.name}, regexprep(steps, '^.*/|:[^/]*$', '')));
+function [op, param] = look_up(steps, name)
+    % The last step and its parameter NAME, or empty. The daemon may have been upgraded since the
+    % catalog was fetched, so a miss asks again.
+    for afresh = [false true]
+        ops = fovea.internal.catalog(afresh);
+        op = ops(strcmp({ops.name}, regexprep(steps, '^.*/|:[^/]*$', '')));
+        param = [];
+        if ~isempty(op)
+            param = op.params(strcmp({op.params.name}, name));
+            if isempty(name) || ~isempty(param)
+                return
+            end
+        end
+    end
 end
 
 function format = default_format(steps, output)
     if isempty(output)
-        op = last_op(steps);
+        op = look_up(steps, '');
         formats = {'npy', 'json'};
         format = formats{1 + any([op.measures])};
     else
@@ -68,13 +79,9 @@ function [steps, parts] = add_parameters(steps, given, input)
     separators = ':,';
     for i = 1:size(given, 1)
         [name, value] = given{i, :};
-        op = last_op(steps);
-        param = [];
-        if ~isempty(op)
-            param = op.params(strcmp({op.params.name}, name));
-        end
+        [~, param] = look_up(steps, name);
         if isempty(param)
-            value = 0;  % The daemon will name the slip, and what was likely meant.
+            value = 'unknown';  % The daemon will name the slip, and what was likely meant.
         elseif strcmp(param.type, 'image')
             parts(end + 1, :) = {['part' num2str(i)], as_part(value, input)}; %#ok<AGROW>
             value = parts{end, 1};

@@ -62,7 +62,7 @@ class Client:
             pipeline = {**pipeline, "image": image.id}
         else:
             bodies["image"] = body_of(image)
-        bodies["pipeline"] = body_of(json.dumps(pipeline).encode())
+        bodies["pipeline"] = _json(pipeline)
         return unbundled(self._transport.request("POST", "/v1/run", *form(bodies)))
 
     def graph(self, algorithm: str, graph: Graph, /, **options: Any) -> Any:
@@ -167,45 +167,43 @@ class Pipeline(Chain):
     ) -> Result:
         parts: dict[str, Body] = {}
         texts = [self._step_text(name, given, parts) for name, given in self._steps]
-        steps = quote("/".join(texts) or "convert", safe="/:,=") + _query(options)
+        steps, query = "/".join(texts) or "convert", _query(options)
+        path = quote(steps, safe="/:,=")
         request = self._client._transport.request
         source = self._source
-        if isinstance(source, Stored):
-            stored = f"/v1/images/{quote(source.id, safe='')}"
-            if not headers:
-                return request("GET", f"{stored}/{steps}", into=into)
-            source = request("GET", stored)  # only an upload can be a job
-        body, form_headers = body_of(source), dict[str, str]()
-        if parts:
-            body, form_headers = form({"image": body, **parts})
-        return request("POST", f"/v1/run/{steps}", body, {**form_headers, **(headers or {})}, into)
+        if not isinstance(source, Stored):
+            target = f"/v1/run/{path}{query}"
+            body, kind = (
+                form({"image": body_of(source), **parts}) if parts else (body_of(source), {})
+            )
+        elif parts or headers:  # which a GET cannot have
+            target = f"/v1/run{query}"
+            body, kind = form({"pipeline": _json({"image": source.id, "steps": steps}), **parts})
+        else:
+            return request(
+                "GET", f"/v1/images/{quote(source.id, safe='')}/{path}{query}", into=into
+            )
+        return request("POST", target, body, {**kind, **(headers or {})}, into)
 
     def _step_text(self, name: str, given: Mapping[str, Any], parts: dict[str, Body]) -> str:
         def value_text(key: str, value: Any) -> str:
             if isinstance(value, int | float):
                 return text_of(value)
-            types = {row["name"]: row["type"] for row in self._entry(name).get("params", [])}
-            if key not in types:  # the daemon will name the slip, and what was likely meant
-                return value if isinstance(value, str) and value.isidentifier() else "0"
-            return self._attach(value, parts) if types[key] == "image" else text_of(value)
+            kind = self._type_of(name, key)
+            if kind is None:  # the daemon may have been upgraded
+                self._client._catalog = None
+                kind = self._type_of(name, key)
+            if kind is None:  # its reply will name the slip, and what was likely meant
+                return "unknown"
+            return _attach(value, parts) if kind == "image" else text_of(value)
 
         pairs = ",".join(f"{key}={value_text(key, value)}" for key, value in given.items())
         separator = "," if ":" in name.rpartition("/")[2] else ":"
         return f"{name}{separator}{pairs}" if pairs else name
 
-    def _attach(self, value: Any, parts: dict[str, Body]) -> str:
-        """Gives the name by which the request knows this picture."""
-        if isinstance(value, Stored):
-            return value.id
-        if isinstance(value, str) and re.fullmatch("[0-9a-f]{32}", value):
-            return value
-        if isinstance(value, Pipeline):
-            value = value.run(format="npy")
-        if isinstance(self._source, Stored):  # a GET has no parts
-            return self._client.store(value).id
-        name = f"part{len(parts) + 1}"
-        parts[name] = body_of(value)
-        return name
+    def _type_of(self, steps: str, key: str) -> str | None:
+        rows = self._entry(steps).get("params", [])
+        return next((row["type"] for row in rows if row["name"] == key), None)
 
 
 class Job:
@@ -237,6 +235,21 @@ class Job:
 
     def __repr__(self) -> str:
         return f"<fovea.Job {self.id}>"
+
+
+def _attach(picture: Any, parts: dict[str, Body]) -> str:
+    """Gives the name by which the request knows this picture."""
+    if isinstance(picture, Stored):
+        return picture.id
+    if isinstance(picture, str) and re.fullmatch("[0-9a-f]{32}", picture):
+        return picture
+    name = f"part{len(parts) + 1}"
+    parts[name] = body_of(picture.run(format="npy") if isinstance(picture, Pipeline) else picture)
+    return name
+
+
+def _json(document: Mapping[str, Any]) -> Body:
+    return body_of(json.dumps(document).encode())
 
 
 def _query(options: Mapping[str, Any]) -> str:

@@ -90,21 +90,22 @@ end
 
 function bytes = read_body(stream, declared)
     % An array is copied on its way into Java, so only a buffer that lives there can be filled.
-    pieces = {zeros(1, 0, 'int8')};
+    % DECLARED is NaN for a reply in chunks.
+    pieces = {};
+    count = 0;
     if ~isempty(stream)
         channel = javaMethod('newChannel', 'java.nio.channels.Channels', stream);
-        count = 0;
-        while count >= 0
-            buffer = javaMethod('allocate', 'java.nio.ByteBuffer', int32(max(declared + 1, 65536)));
+        while count >= 0 && (isempty(pieces) || isnan(declared))
+            buffer = javaMethod('allocate', 'java.nio.ByteBuffer', int32(max(declared, 65536)));
             while count >= 0 && buffer.hasRemaining()
                 count = channel.read(buffer);
             end
-            piece = buffer.array();
-            pieces{end + 1} = reshape(piece(1:buffer.position()), 1, []); %#ok<AGROW>
+            pieces{end + 1} = reshape(buffer.array(), 1, []); %#ok<AGROW>
         end
+        pieces{end} = pieces{end}(1:buffer.position());
         channel.close();
     end
-    bytes = typecast([pieces{:}], 'uint8');
+    bytes = typecast(int8([pieces{:}]), 'uint8');
     if numel(bytes) < declared
         error('fovea:unreachable', 'it broke off');
     end

@@ -114,6 +114,16 @@ public final class Checks {
         same(List.of(2.0), results.get("stats.json").findings().get("mean"));
     }
 
+    public static void graphs() {
+        long far = 1L << 53;
+        Edges edges = new Edges().add(1, 2, 0.5).add(2, far, 2).add(1, far, 4);
+        GraphResult paths = FOVEA.graph("sssp", edges, "source", 2);
+        same(new long[] {1, 2, far}, paths.ids());
+        same(new double[] {Double.NaN, 0, 2}, paths.values());
+        same(2.0, paths.valueOf(far));
+        same(1L, FOVEA.graph("components", edges).summary().get("count"));
+    }
+
     /** Cancels at the first byte of standard input, and ends at the next. */
     private static void cancelOnCue(String steps) throws IOException {
         CompletableFuture<Result> future = FOVEA.image(IN).step(steps).runAsync();

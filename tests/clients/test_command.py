@@ -48,6 +48,14 @@ def test_a_part_is_sent_again_on_a_retry(command, start_relay):
     assert len(relay.posts) == 2 and not pixels("out.png").any()
 
 
+def test_a_step_can_name_a_file_but_a_number_is_none(command):
+    Path("0.5").touch()
+    steps = "add:other=in.png/multiply:value=0.5/subtract:other=in.png"
+    command("run", steps, "in.png", "-o", "out.jpg", "-q", "100")
+    assert not pixels("out.jpg").any()
+    assert all(set(table) == {1} for table in Image.open("out.jpg").quantization.values())
+
+
 def test_verbose_gives_the_findings(command):
     said = command("run", "-v", "gray/threshold", "in.png", "-o", "out.png").stderr
     assert "compute;dur=" in said and '"level"' in said
@@ -166,6 +174,7 @@ def test_a_terminal_gets_a_bar_and_no_binary(fovea, photos):
         "",
         "rum gray",
         "run",
+        "run in.png gray",
         "run gray in.png in.png",
         "run gray photos -o out.png",
         "run gray photos -o photos",
@@ -197,6 +206,13 @@ def test_a_json_pipeline_gives_a_folder_or_a_zip(command, photos):
     Path("clash.json").write_text('{"outputs": {"in.png": "invert"}}')
     assert "--in-place" in command("run", "@clash.json", "in.png", "-o", ".", status=1).stderr
     assert np.array_equal(pixels("in.png"), PICTURE)
+
+
+def test_a_graph(command):
+    edges = b"1 2 0.5\n2 3 2\n1 3 4\n"
+    assert json.loads(command("graph", "sssp", input=edges).stdout)["values"] == [0, 0.5, 2.5]
+    command("graph", "bfs:source=3,directed=false", "-o", "hops.csv", input=edges)
+    assert Path("hops.csv").read_text().split() == ["id,value", "1,1", "2,1", "3,0"]
 
 
 def test_ops_lists_explains_and_finds(command, fovea):

@@ -84,6 +84,16 @@ def test_several_outputs(octave):
     """)
 
 
+def test_graphs(octave):
+    octave("""
+        edges = [1 2 0.5; 2 3 2; 1 3 4];
+        paths = fovea.graph('sssp', edges, 'source', 2);
+        assert(paths.values, [NaN; 0; 2]);
+        paths = fovea.graph('sssp', sparse(edges(:, 1), edges(:, 2), edges(:, 3), 4, 4));
+        assert([paths.ids, paths.values], [1 0; 2 0.5; 3 2.5; 4 NaN]);
+    """)
+
+
 def test_the_example_deblurs_in_three_calls(octave):
     sharp = data.camera()[60:252, 150:342] / 255
     blurred = ndimage.convolve(sharp, np.eye(7) / 7)

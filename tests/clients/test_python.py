@@ -157,6 +157,11 @@ def test_every_operation_is_a_documented_method(client, fovea):
     assert "border : 'reflect', 'nearest', 'wrap', 'zero'" in pydoc.render_doc(photo.gaussian)
 
 
+def test_a_parameter_that_came_with_an_upgrade_is_found(client):
+    del client.operations()["subtract"]
+    assert not client.image(FLOATS).subtract(other=FLOATS).array().any()
+
+
 def test_pipelines_and_results_show_in_a_notebook(client):
     negative = client.image(PICTURE).invert()
     for shown in (negative, negative.run()):
@@ -172,6 +177,15 @@ def test_several_outputs(client):
         assert np.array_equal(results["negative.png"].pillow(), 255 - PICTURE)
         assert np.allclose(results["sum.npy"].array(), PICTURE / 127.5)
         assert results["stats.json"].findings["width"] == 56
+
+
+def test_graphs(client):
+    edges = [(1, 2, 0.5), (2, 3, 2), (1, 3, 4)]
+    Path("edges.txt").write_text("1 2 0.5\n2 3 2\n1 3 4\n")
+    for graph in (edges, np.array(edges), "edges.txt"):
+        assert client.graph("sssp", graph, source=2)["values"] == [None, 0, 2]
+    table = client.graph("bfs", edges, source=3, directed=False, format="npy").array()
+    assert table.tolist() == [[1, 1], [2, 1], [3, 0]]
 
 
 def test_threads_share_a_client(client):

@@ -36,6 +36,7 @@ def execute(*command, url=None, env=None, status=0, **options):
     )
     done.stderr = done.stderr.decode(errors="replace")
     assert done.returncode == status, done.stdout.decode(errors="replace")[-3000:] + done.stderr
+    assert "Sanitizer" not in done.stderr, done.stderr  # its status may be the expected one
     return done
 
 

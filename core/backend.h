@@ -145,7 +145,7 @@ typedef struct {
 typedef struct {
     int width, height; /* of a cell */
     int across, down;
-} FvCells;
+} FvCellGrid;
 
 enum {
     FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
@@ -246,11 +246,11 @@ typedef struct {
 
     /* dst is planar I32, with a row for each cell in raster order and a column for each of so many
      * levels from 0 to 1. A sample of the one channel counts for the nearest, and NaN for none. */
-    void (*cell_histograms)(FvStream *s, FvImage dst, FvImage src, FvCells cells);
+    void (*cell_histograms)(FvStream *s, FvImage dst, FvImage src, FvCellGrid cells);
 
     /* Looks one channel up in planar F32 tables of that shape, along straight lines between their
      * entries and between the middles of the cells. NaN stays. */
-    void (*cell_lookup)(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCells cells);
+    void (*cell_lookup)(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
 
     /* Each sample's entry in `table`, a row of F32 with dst's channels. What lies beyond the domain
      * takes the nearer end, and NaN stays. I32 samples are not rounded to floats. */

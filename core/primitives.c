@@ -183,7 +183,7 @@ FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src)
     return dst;
 }
 
-FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCells cells, int bins)
+FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins)
 {
     FvImage table = fv_workspace(x, fv_shape(bins, cells.across * cells.down, 1, FV_I32));
     if (fv_enqueue(x, (samples(src) + samples(table)) * PASS, 0))
@@ -191,7 +191,7 @@ FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCells cells, int bins)
     return table;
 }
 
-FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCells cells)
+FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells)
 {
     if (fv_enqueue(x, samples(dst) * 4 * PASS, 0))
         run(x)->cell_lookup(x->stream, dst, src, tables, cells);

@@ -26,7 +26,7 @@ FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values);
 FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src);
-FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCells cells);
+FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
 /* One channel of src or of the table serves for all of dst's. */
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
@@ -48,7 +48,7 @@ FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxati
 /* These make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
-FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCells cells, int bins);
+FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins);
 
 /* The shape of the spectrum that fv_rfft makes of `real`. */
 FvImage fv_half_spectrum(FvImage real);

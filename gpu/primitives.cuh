@@ -22,8 +22,8 @@ void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double 
 void gpu_scan(FvStream *s, FvImage dst, FvImage src);
 void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage values);
 void gpu_prominence(FvStream *s, FvImage dst, FvImage src);
-void gpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCells cells);
-void gpu_cell_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCells cells);
+void gpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCellGrid cells);
+void gpu_cell_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
 void gpu_lookup(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp);
 void gpu_bilateral(FvStream *s, FvImage dst, FvImage src, FvBilateral window);

@@ -19,11 +19,11 @@ static const FvParam params[] = {
 };
 
 /* Unless the tiles fit both sides exactly, each side is continued past its next multiple. */
-static FvCells grid_of(FvImage in, int tiles)
+static FvCellGrid grid_of(FvImage in, int tiles)
 {
     int across = FV_MIN(tiles, in.width), down = FV_MIN(tiles, in.height);
     bool is_uneven = in.width % across || in.height % down;
-    return (FvCells){in.width / across + is_uneven, in.height / down + is_uneven, across, down};
+    return (FvCellGrid){in.width / across + is_uneven, in.height / down + is_uneven, across, down};
 }
 
 /* The sum of each row, as a column that a program loads at every place along it. */
@@ -75,7 +75,7 @@ static FvImage equalize(FvExec *x, FvImage dst, FvImage tones, FvImage in, const
             fv_select(p, fv_opacity(p, fv_load(p, in)), fv_sample(p, tones, 0), fv_const(p, NAN));
         visible = fv_map_value(p, fv_floats(x, tones), tone);
     }
-    FvCells cells = grid_of(in, a->tiles);
+    FvCellGrid cells = grid_of(in, a->tiles);
     FvImage curves = tone_curves(x, fv_cell_histograms(x, visible, cells, a->bins), a->clip);
     fv_cell_lookup(x, dst, tones, curves, cells);
     fv_scope_end(x, scope);

@@ -13,7 +13,7 @@ enum { MOST_SWEEPS = 12, TILES_A_PROCESSOR = 16, LONGEST_BATCH = 64, HOPS = 16 }
 
 template <typename Key> struct Flood {
     Key *keys;
-    uint32_t *ground;
+    const uint32_t *ground;
     int width, height, across, tile_count;
     int *listed_in; /* for each tile, the last round that has it on its list */
     int *lists;     /* two: this round's and the next's */
@@ -149,7 +149,7 @@ static __global__ void __launch_bounds__(WARP) flood_tiles(Flood<Key> flood, int
 }
 
 template <typename Key>
-static void spread(FvStream *s, Key *keys, uint32_t *ground, FvImage shape, bool diagonals)
+static void spread(FvStream *s, Key *keys, const uint32_t *ground, FvImage shape, bool diagonals)
 {
     int across = FV_DIV_UP(shape.width, SIDE), count = across * FV_DIV_UP(shape.height, SIDE);
     Scratch<int> marks(s, (size_t)count + 3), lists(s, 2 * (size_t)count);

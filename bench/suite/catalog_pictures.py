@@ -36,7 +36,7 @@ def _page(height: int, width: int) -> Array:
     for line, y in enumerate(range(60, height, 45)):
         cv2.putText(page, words[line % 45 :], (40, y), cv2.FONT_HERSHEY_SIMPLEX, 1, (20,), 2)
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), 2.7, 1)
-    return cv2.warpAffine(page, turn, (width, height), borderValue=(235,))
+    return np.asarray(cv2.warpAffine(page, turn, (width, height), borderValue=(235,)))
 
 
 def _patches(height: int, width: int) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from skimage import morphology
+from skimage.morphology import reconstruction
 
 
 def grown(radius: int) -> Callable[[Any], Any]:
@@ -16,13 +16,13 @@ def grown(radius: int) -> Callable[[Any], Any]:
 
 
 def level_peaks(gray: Any) -> Any:
-    return morphology.reconstruction(gray - np.float32(51), gray).clip(0).astype(np.uint8)
+    return reconstruction(gray - np.float32(51), gray).clip(0).astype(np.uint8)
 
 
 def fill_pits(gray: Any) -> Any:
     seed = gray.copy()
     seed[1:-1, 1:-1] = 255
-    return morphology.reconstruction(seed, gray, "erosion").astype(np.uint8)
+    return reconstruction(seed, gray, "erosion").astype(np.uint8)
 
 
 def watershed(gray: Any, markers: Any) -> Any:
@@ -52,7 +52,7 @@ def deskew(page: Any) -> Any:
     """The strongest line among the edges of a copy at half the size gives the angle."""
     edges = cv2.Canny(cv2.resize(page, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 50, 150)
     low, high = np.radians([75, 105])
-    found = cv2.HoughLines(edges, 1, np.radians(0.1), 50, min_theta=low, max_theta=high)
+    found: Any = cv2.HoughLines(edges, 1, np.radians(0.1), 50, min_theta=low, max_theta=high)
     height, width = page.shape
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), np.degrees(found.flat[1]) - 90.0, 1)
     return cv2.warpAffine(page, turn, (width, height), borderValue=(255,))

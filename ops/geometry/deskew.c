@@ -150,6 +150,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         skew.angle = 0;
     fv_report_value(x, "angle", FV_FOUND_REAL, skew.angle);
     fv_report_value(x, "confidence", FV_FOUND_REAL, skew.confidence);
+    if (skew.angle == 0 && fv_given(a->background)) /* which gives its channels at any angle */
+        return fv_warped(x, in, in.width, in.height, (FvWarp){.matrix = {1, [4] = 1, [8] = 1}},
+                         FV_WARP_STYLE(a));
     return fv_rotated(x, in, skew.angle, false, FV_WARP_STYLE(a));
 }
 

@@ -58,7 +58,8 @@ static void simplify_all(FvExec *x, double *polygon, int count, int point_count,
     if (!polygon || !fv_wait(x))
         return;
     FvPoint *points = (FvPoint *)(polygon + (ptrdiff_t)count * FV_POLYGON_FIELDS);
-    for (int i = 0; i < count; i++, polygon += FV_POLYGON_FIELDS)
+    for (int i = 0; i < count && (i % 64 || fv_checkpoint(x, 0.9));
+         i++, polygon += FV_POLYGON_FIELDS)
         polygon[FV_POLYGON_LENGTH] = fv_simplify(x, points + (ptrdiff_t)polygon[FV_POLYGON_START],
                                                  (int)polygon[FV_POLYGON_LENGTH], tolerance, stack);
 }

@@ -114,6 +114,12 @@ def test_deskew_turns_as_rotate_does_and_keeps_the_dpi(fovea):
     assert_close(np.asarray(result), expected, 0.6)
 
 
+@pytest.mark.parametrize("angle", [0, 3])
+def test_a_background_gives_its_colors_whatever_the_angle(fovea, angle):
+    result = pixels(fovea.post("deskew:background=1:0:0", png(turned(page(), angle))))
+    assert result[0, 0].tolist() == ([255, 0, 0] if angle else [255, 255, 255])
+
+
 def test_deskew_leaves_alone_what_is_straight_or_has_no_lines(fovea):
     blank = np.full((50, 60), 255, np.uint8)
     for picture in (np.asarray(page()), blank, noise(300, 400, dtype=np.uint8)):

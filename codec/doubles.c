@@ -103,8 +103,8 @@ const uint8_t *fv_scan_double(const uint8_t *at, const uint8_t *end, double *val
 
 static long double times_power(double value, int power)
 {
-    int first = FV_MIN(power, EXACT_POWER);
-    return value * powers_of_ten[first] * powers_of_ten[power - first];
+    int first = FV_CLAMP(power, 0, EXACT_POWER), rest = FV_CLAMP(power - first, 0, EXACT_POWER);
+    return value * powers_of_ten[first] * powers_of_ten[rest];
 }
 
 /* The value to 15, 16 or 17 digits: the fewest that are safely nearer to it than to the doubles

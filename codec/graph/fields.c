@@ -24,7 +24,7 @@ static FvBytes trimmed(FvBytes text)
     return text;
 }
 
-FvBytes fv_take_graph_line(FvBytes *text, char newline)
+FvBytes fv_take_graph_line(FvBytes *text, uint8_t newline)
 {
     const uint8_t *end = memchr(text->data, newline, text->size);
     FvBytes line = {text->data, end ? (size_t)(end - text->data) : text->size};
@@ -69,10 +69,15 @@ static FvBytes take_field(FvBytes *line, char separator)
     return field;
 }
 
-/* A spreadsheet puts one in quotes. */
+/* A spreadsheet may put one in quotes, and writes its own errors with a # too. */
 static bool is_comment(FvBytes text)
 {
+    static const char *const errors[] = {"N/A",   "DIV/0!", "REF!", "VALUE!",
+                                         "NAME?", "NUM!",   "NULL!"};
     text = fv_bytes_from(text, FV_HAS_MARK(text, 0, "\""));
+    for (int i = 0; i < FV_COUNT(errors); i++)
+        if (FV_HAS_MARK(text, 0, "#") && fv_bytes_match(text, 1, errors[i], strlen(errors[i])))
+            return false;
     return text.size && (is_one_of(*text.data, "#%\x1a") || FV_HAS_MARK(text, 0, "//"));
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } FvFields;
 
 /* Takes the first line from the text, and gives it without its end. */
-FvBytes fv_take_graph_line(FvBytes *text, char newline);
+FvBytes fv_take_graph_line(FvBytes *text, uint8_t newline);
 
 /* A line that begins with #, % or // has no fields. With `has_cells`, each tab ends a field. */
 void fv_split_fields(FvFields *fields, FvBytes line, bool has_cells);

@@ -88,7 +88,7 @@ static bool read_problem(FvLayout *layout, const FvFields *fields, FvError *erro
 static void meet_declared_edge(FvLayout *layout, const FvFields *fields)
 {
     bool is_tagged = layout->syntax == FV_DIMACS && fv_field_is(fields->items[0], "a e ");
-    layout->tag = (char)(is_tagged ? *fields->items[0].data : 0);
+    layout->tag = is_tagged ? *fields->items[0].data : 0;
     int from = is_tagged;
     bool weighted = layout->syntax == FV_DIMACS ? layout->tag == 'a' || fields->count > from + 2
                                                 : layout->has_values;

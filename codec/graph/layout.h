@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     FvGraphReadOptions options;
     FvGraphSyntax syntax;
-    char newline;
-    char tag; /* the letter before each edge, or 0 */
+    uint8_t newline;
+    uint8_t tag; /* the letter before each edge, or 0 */
     FvColumns columns;
     bool has_header_row, has_dictionaries, undirected;
     uint64_t vertices, edges; /* as declared; 0 in an edge list */

@@ -155,8 +155,8 @@ static bool read_weight(const FvLayout *layout, const FvFields *fields, double *
                        "without it, or with a point.",
                        FV_QUOTED(field));
     return fv_field_number(field, weight) ||
-           fv_fail(error, FV_UNUSABLE, "The weight '%.*s' is not a finite number.",
-                   FV_QUOTED(field));
+           fv_fail(error, FV_UNUSABLE, "The weight '%.*s' is not a finite number.%s",
+                   FV_QUOTED(field), is_used ? " With weighted=false each edge counts as 1." : "");
 }
 
 /* False for a line without an edge, and after a failure. */
@@ -241,8 +241,12 @@ void fv_read_stretch(const FvLayout *layout, FvStretch *stretch)
             continue;
         lowest = FV_MIN(lowest, FV_MIN(edge.from, edge.to));
         highest = FV_MAX(highest, FV_MAX(edge.from, edge.to));
-        if (stretch->from)
+        if (stretch->from) {
             store(stretch, edges, edge);
+        } else if (!layout->vertices) {
+            fv_census_add(&stretch->census, edge.from);
+            fv_census_add(&stretch->census, edge.to);
+        }
         edges++;
     }
     stretch->edges = edges;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/graph/layout.h"
+#include "core/graph/census.h"
 
 typedef struct {
     FvBytes text;
@@ -13,6 +14,7 @@ typedef struct {
     /* What is found. After an error, `lines` ends with the one at fault. */
     size_t edges, lines;
     uint64_t lowest_id, highest_id;
+    FvCensus census; /* only while counting an edge list */
     FvError error;
 } FvStretch;
 

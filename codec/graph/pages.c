@@ -16,11 +16,11 @@ typedef enum { PLAIN, GZIP, UTF16 } Wrapping;
 
 struct FvPages {
     Wrapping wrapping;
-    FvBytes file;   /* what is not unwrapped yet */
-    FvBytes unread; /* text that no page has had yet */
-    bool is_whole;  /* no more will be added to that */
-    char newline;   /* 0 before the first page */
-    size_t room;    /* how much more gzip may give */
+    FvBytes file;    /* what is not unwrapped yet */
+    FvBytes unread;  /* text that no page has had yet */
+    bool is_whole;   /* no more will be added to that */
+    uint8_t newline; /* 0 before the first page */
+    size_t room;     /* how much more gzip may give */
     iconv_t converter;
     struct inflate_state isal;
     uint8_t buffer[];
@@ -161,7 +161,7 @@ FvBytes fv_pages_next(FvPages *pages, FvError *error)
     return page;
 }
 
-char fv_pages_newline(const FvPages *pages)
+uint8_t fv_pages_newline(const FvPages *pages)
 {
     return pages->newline;
 }

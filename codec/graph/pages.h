@@ -16,4 +16,4 @@ void fv_pages_close(FvPages *pages); /* takes NULL */
 /* Valid until the next call. Empty at the end, and after a failure. */
 FvBytes fv_pages_next(FvPages *pages, FvError *error);
 /* What ends a line, once a page is read: LF, unless the file has only CR. */
-char fv_pages_newline(const FvPages *pages);
+uint8_t fv_pages_newline(const FvPages *pages);

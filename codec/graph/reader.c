@@ -15,6 +15,7 @@ struct FvGraphFile {
     FvBytes bytes;
     FvLayout layout;
     FvEdgeList edges;
+    FvCensus census;
     size_t *first_edges; /* of each stretch, as the first pass found them */
     FvPool *pool;
     uint8_t *arrays; /* NULL in the first pass */
@@ -113,6 +114,7 @@ static bool measure_page(Pass *pass, int count, FvError *error)
         const FvStretch *stretch = &pass->stretches[i];
         firsts[pass->stretch_count + i] = edges->count;
         edges->count += stretch->edges;
+        fv_census_merge(&file->census, &stretch->census);
         edges->lowest_id = FV_MIN(edges->lowest_id, stretch->lowest_id);
         edges->highest_id = FV_MAX(edges->highest_id, stretch->highest_id);
     }
@@ -155,13 +157,17 @@ static bool read_file(FvGraphFile *file, const FvWatch *watch, FvError *error)
     return !fv_failed(error);
 }
 
-static void describe_edges(FvEdgeList *edges, const FvLayout *layout)
+static void describe_edges(FvGraphFile *file)
 {
     static const double placeholder = 1;
+    const FvLayout *layout = &file->layout;
+    FvEdgeList *edges = &file->edges;
     edges->declared = layout->vertices > 0;
     if (edges->declared) {
         edges->lowest_id = 1;
         edges->highest_id = layout->vertices;
+    } else {
+        edges->most_vertices = fv_census_most(&file->census);
     }
     edges->wide = edges->highest_id > UINT32_MAX;
     edges->directed = !layout->undirected;
@@ -189,7 +195,7 @@ FvGraphFile *fv_graph_file_open(FvBytes bytes, const FvGraphReadOptions *options
         fv_graph_file_close(file);
         return NULL;
     }
-    describe_edges(&file->edges, &file->layout);
+    describe_edges(file);
     return file;
 }
 

@@ -169,6 +169,7 @@ static void encode(FvJob *job)
         char *start = (char *)reply->data;
         reply->size =
             (size_t)(fv_graph_reply_write(start, request, &task->answer, summary) - start);
+        fv_buffer_trim(reply);
         job->reply = (FvBytes){reply->data, reply->size};
         job->media_type = fv_graph_media_type(request);
     }

@@ -78,11 +78,11 @@ def test_components_are_numbered_by_their_smallest_ids(run, graph, algorithm, co
     np.testing.assert_array_equal(values, in_order_of_appearance(labels))
 
 
-def test_a_coloring_is_proper_and_small(run, graph):
+def test_a_coloring_is_proper_and_as_small_as_first_fit(run, graph):
     reply, colors = run("color")
     assert all(colors[a] != colors[b] for a, b in graph.lightest(False))
     assert set(colors) == set(range(reply["count"]))
-    assert reply["count"] <= 1.25 * first_fit_count(graph.matrix(False)) + 1
+    assert reply["count"] == first_fit_count(graph.matrix(False))
 
 
 def test_the_tree_spans_each_component_at_the_least_weight(run, graph):
@@ -130,7 +130,7 @@ def test_public_graphs_give_their_known_figures(fovea, data_dir, strategy):
         found |= {"bfs_reached": len(hops), "bfs_depth": max(hops), "bfs_hop_sum": sum(hops)}
         found["weak_components"] = run("components")["count"]
         found["strong_components"] = run("scc")["count"]
+        found["first_fit_colours"] = run("color")["count"]
         if "sssp_distance_sum" in known:
             found["sssp_distance_sum"] = sum(run("sssp")["values"])
         assert found == {key: known[key] for key in found}, name
-        assert run("color")["count"] <= 1.25 * known["first_fit_colours"] + 1, name

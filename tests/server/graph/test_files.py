@@ -87,6 +87,12 @@ def test_ids_are_the_files_own_up_to_2_to_the_53(fovea):
     assert reply["values"] == [8, None, *range(7, -1, -1)]
 
 
+def test_sparse_ids_are_all_found(fovea):
+    ids = np.unique(np.random.default_rng(2).integers(0, 2**53, 5000)).tolist()
+    reply = solve(fovea, "components", "".join(f"{ids[0]},{other}\n" for other in ids))
+    assert (reply["ids"], reply["count"]) == (ids, 1)
+
+
 def test_loops_go_the_lightest_edge_stays_and_a_zero_is_an_edge(fovea):
     reply = solve(fovea, "sssp", MATRIX + "4 4 5\n1 1 -5\n1 2 7\n1 2 3\n1 2 4\n2 3 0\n")
     assert (reply["edges"], reply["values"]) == (2, [0, 3, 3, None])
@@ -126,6 +132,7 @@ def test_a_long_file_is_read_whole_and_its_lines_counted(fovea, wrap):
     [
         ("1 2\n\n# note\n3\n", "line 4: An edge needs two"),
         ("1 x\n2 3\n", "line 1: 'x' is not a vertex id"),
+        ("1,2\n#N/A,4\n", "line 2: '#N/A'"),
         ("1 2\n-3 4\n", "line 2: '-3'"),
         ("1 2\n3.5 4\n", "line 2: '3.5'"),
         ("1 2\n9007199254740993 1\n", "line 2: '9007199254740993'"),

@@ -13,7 +13,7 @@ RUN cmake -B build -G Ninja && cmake --build build --target package
 FROM ${RUNTIME}
 RUN --mount=from=build,source=/src/build,target=/packages \
     apt-get update \
-    && apt-get install -y --no-install-recommends /packages/fovea_*.deb \
+    && apt-get install -y --no-install-recommends /packages/fovea_*.deb libhiredis1.1.0 \
     && rm -rf /var/lib/apt/lists \
     && useradd --system --uid 8420 fovea \
     && install -d -o fovea -m 700 /var/lib/fovea /var/cache/fovea

@@ -20,6 +20,7 @@ if(FOVEA_DAEMON)
     set(CPACK_DEBIAN_PACKAGE_CONFLICTS fovea-client)
     set(CPACK_PACKAGE_DESCRIPTION
         "The daemon fovead with its systemd units, and its clients for the shell, C and Octave.")
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhiredis1.1.0 | libhiredis0.14") # loaded for a broker
     file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 endif()
 

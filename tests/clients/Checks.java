@@ -56,6 +56,12 @@ public final class Checks {
         same(new int[] {65534, 25535}, result.getRaster().getPixels(0, 0, 2, 1, (int[]) null));
     }
 
+    public static void labelsComeAsAPictureInColors() {
+        Pipeline blobs = FOVEA.image(Samples.of(new float[] {1, 0, 1}, 1, 3)).step("label");
+        same(new float[] {1, 0, 2}, blobs.floats());
+        same(3L, Arrays.stream(colors(blobs.image())).distinct().count());
+    }
+
     public static void floatsAndSpectra() {
         float[] odd = {0.1f, -3e20f, 1e-30f, 7, 8, 9};
         Samples turned = FOVEA.image(Samples.of(odd, 2, 3)).step("transpose").samples();

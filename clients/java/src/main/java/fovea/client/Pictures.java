@@ -63,10 +63,16 @@ final class Pictures {
         return Npy.encode("u1", new int[] {height, width, channels}, bytes);
     }
 
+    static boolean holdsOne(Npy array) {
+        int[] shape = array.shape();
+        return array.type().matches("u[12]") &&
+            (shape.length == 2 || shape.length == 3 && shape[2] <= 4);
+    }
+
     static BufferedImage decode(Npy array) {
         int[] shape = array.shape();
         int channels = shape.length == 3 ? shape[2] : 1;
-        if (shape.length < 2 || channels > 4 || !array.type().matches("u[12]"))
+        if (!holdsOne(array))
             throw new IllegalStateException("This result is no picture. Ask for its samples.");
         int depth = array.type().equals("u1") ? 8 : 16, count = shape[0] * shape[1] * channels;
         Object samples = depth == 8 ? new byte[count] : new short[count];

@@ -67,7 +67,10 @@ public final class Pipeline {
     /** Gives a picture of 8 bits, or of 16 for a BufferedImage of 16 or with the option depth. */
     public BufferedImage image() {
         int depth = source instanceof BufferedImage picture ? Pictures.depthOf(picture) : 8;
-        return preferring("depth", depth).option("format", "npy").run().image();
+        Result raw = preferring("depth", depth).option("format", "npy").run();
+        // Labels, spectra and signals become pictures only where the daemon draws them.
+        return (Pictures.holdsOne(Npy.parse(raw.bytes())) ? raw : option("format", "png").run())
+            .image();
     }
 
     /** Gives floats with their shape. An integer input counts as 0 to 1. */

@@ -37,3 +37,12 @@ groups:
           or increase(fovea_requests_total{status="507"}[10m]) > 0
         annotations:
           summary: The store, or its disk, is full or nearly so.
+      - alert: FoveaBrokerAway
+        expr: fovea_broker_away == 1
+        for: 1m
+        annotations:
+          summary: The daemon cannot use its fleet's broker. The log has the cause.
+      - alert: FoveaClaimsLapsing
+        expr: max(increase(fovea_claims_lapsed_total[15m])) > 10
+        annotations:
+          summary: Daemons of the fleet keep dying or stalling with jobs in hand.

@@ -109,7 +109,9 @@ static void enqueue(FvErrands *errands, List *list, FvErrand *errand)
 {
     pthread_mutex_lock(&errands->lock);
     bool closed = errands->closed;
-    if (list == &errands->put_off && *last_mention(errands, errand->topic) > errand->mentions)
+    errand->has_news =
+        list == &errands->put_off && *last_mention(errands, errand->topic) > errand->mentions;
+    if (errand->has_news)
         list = &errands->ready;
     if (!closed) {
         TAILQ_INSERT_TAIL(list, errand, link);
@@ -141,6 +143,7 @@ void fv_errands_mention(FvErrands *errands, const char *topic)
         if (strcmp(errand->topic, topic) != 0)
             continue;
         TAILQ_REMOVE(&errands->put_off, errand, link);
+        errand->has_news = true;
         TAILQ_INSERT_TAIL(&errands->ready, errand, link);
         pthread_cond_signal(&errands->woken);
     }

@@ -11,6 +11,7 @@ typedef struct FvErrand {
     void *context;
     const char *topic; /* of one that is put off */
     double due;
+    bool has_news;     /* it runs again because of a mention */
     uint64_t mentions; /* that there had been when it began to run */
     TAILQ_ENTRY(FvErrand) link;
 } FvErrand;

@@ -131,10 +131,17 @@ static void look(FvRequest *request)
     request->progress = FV_MAX(progress_here, request->item.progress);
 }
 
+/* A job's end is mentioned. Asking each second too covers news that was lost on its way, and asking
+ * more often would keep a fleet's broker busy. */
 static void await_end(FvRequest *request)
 {
-    look(request);
-    if (fv_now() < request->watch_until && has_more_to_watch(request))
+    double now = fv_now();
+    bool is_last = now >= request->watch_until || request->service->draining;
+    if (is_last || request->errand.has_news || now >= request->next_look) {
+        request->next_look = now + 1;
+        look(request);
+    }
+    if (!is_last && has_more_to_watch(request))
         fv_repeat_errand(request);
 }
 

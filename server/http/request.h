@@ -59,7 +59,7 @@ struct FvRequest {
     const char *backend; /* of the daemon that ran the job whose result this is, or NULL */
     FvHex etag;
     bool is_watcher, reported;
-    double progress, watch_until;
+    double progress, watch_until, next_look;
 
     FvError error; /* where a failure goes; it becomes the reply */
     int status;    /* of the reply; for a failure, 0 leaves it to the error */

@@ -133,3 +133,14 @@ def test_a_full_broker_refuses_more_and_can_be_emptied(join, broker):
     assert daemon.request("DELETE", job).json()["state"] == "canceled"
     assert daemon.request("DELETE", url).status == 204
     assert not broker.keys("blob:*")
+
+
+def test_a_daemon_that_has_asked_about_a_job_is_told_of_its_end(join, broker, gate):
+    worker = join()
+    job = submit(worker, HOLD)
+    wait_for_holds(worker, 1)
+    watcher, _bystander = join(), join()
+    assert state_of(watcher, job) == "running"
+    gate.touch()
+    assert end_of(watcher, job)["state"] == "done"
+    assert "cmdstat_publish:calls=2," in broker.ask("INFO", "commandstats")

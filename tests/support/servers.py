@@ -14,6 +14,7 @@ import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -140,6 +141,7 @@ class Bucket(Server):
         parts = ("master", "volume", "filer", "s3")
         ports = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
         self.url = f"http://127.0.0.1:{ports['s3.port']}/fovea"
+        self._ports = ports.values()
         self._prefixes = itertools.count(1)
         options = ports | {
             "dir": folder,
@@ -148,7 +150,7 @@ class Bucket(Server):
             "master.telemetry": "false",
             "master.electionTimeout": "500ms",
             "master.raftHashicorp": "true",
-            "master.volumeSizeLimitMB": 64,
+            "master.volumeSizeLimitMB": 1024,
             "volume.max": 16,
             "volume.minFreeSpace": 0,
             "s3": "true",
@@ -159,7 +161,7 @@ class Bucket(Server):
             "filer.localSocket": "filer.sock",
         }
         flags = [f"-{name}={value}" for name, value in options.items()]
-        env = {"AWS_EC2_METADATA_DISABLED": "true"}
+        env = {"AWS_EC2_METADATA_DISABLED": "true", "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         super().__init__(folder, [program, "server", *flags], env)
 
     def _curl(self, *arguments):
@@ -170,13 +172,21 @@ class Bucket(Server):
             "x-amz-content-sha256: UNSIGNED-PAYLOAD",
         ]
         user = f"{self.ACCESS_KEY}:{self.SECRET_KEY}"
-        command = ["curl", "-sf", "--noproxy", "*", "-m", "5", "-u", user, *signing, *arguments]
+        command = ["curl", "-sf", "--noproxy", "*", "-m", "60", "-u", user, *signing, *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def answers(self):
         time.sleep(0.2)
         self._curl("-X", "PUT", self.url)
-        return self._curl("-X", "PUT", "-d", "ready", f"{self.url}/ready").returncode == 0
+        # The first upload can slip in before the 15 s in which it holds all others up.
+        uploads = (self._curl("-X", "PUT", "-d", "ready", f"{self.url}/ready") for _ in range(2))
+        return all(upload.returncode == 0 for upload in uploads)
+
+    def kill(self):
+        super().kill()
+        for port in self._ports:
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                leftover.unlink()
 
     def unused_settings(self):
         url = f"{self.url}/{next(self._prefixes)}"

@@ -19,12 +19,13 @@ static FvImage numbered(FvExec *x, FvImage mask, bool diagonals)
     return labels;
 }
 
-/* `ground` with each pit filled by up to `depth`: a shallower one then drains into the next. */
-static FvImage silted(FvExec *x, FvImage ground, double depth, bool diagonals)
+/* `ground` with each pit filled by up to `prominence`: a shallower one then drains into the next.
+ */
+static FvImage silted(FvExec *x, FvImage ground, double prominence, bool diagonals)
 {
     FvProgram *p = fv_program(x);
     FvImage raised =
-        fv_map_value(p, fv_floats(x, ground), fv_affine(p, fv_sample(p, ground, 0), 1, depth));
+        fv_map_value(p, fv_floats(x, ground), fv_affine(p, fv_sample(p, ground, 0), 1, prominence));
     return fv_reconstruct(x, fv_floats(x, ground), raised, ground, false, diagonals);
 }
 
@@ -44,11 +45,11 @@ static FvImage pits(FvExec *x, FvImage ground, bool diagonals)
     return fv_mask_where(p, ground, fv_greater(p, fv_sample(p, water, 0), own));
 }
 
-static FvImage pit_markers(FvExec *x, FvImage ground, double depth, bool diagonals)
+static FvImage pit_markers(FvExec *x, FvImage ground, double prominence, bool diagonals)
 {
     FvScope scope = fv_scope(x);
-    if (depth > 0)
-        ground = fv_scope_keep(x, scope, silted(x, ground, depth, diagonals));
+    if (prominence > 0)
+        ground = fv_scope_keep(x, scope, silted(x, ground, prominence, diagonals));
     return numbered(x, fv_scope_keep(x, scope, pits(x, ground, diagonals)), diagonals);
 }
 
@@ -81,7 +82,7 @@ static FvImage given_markers(FvExec *x, FvImage markers, bool diagonals)
 
 typedef struct {
     FvImage markers, mask;
-    double depth;
+    double prominence;
     FvConnectivity connectivity;
 } Watershed;
 
@@ -91,7 +92,7 @@ static const FvParam watershed_params[] = {
                       "mask or a color picture, each connected mark gets its own number. Without "
                       "it, the luma's pits"),
     FV_OPTIONAL_IMAGE(Watershed, mask, "Where this is 0, no water goes and the label is 0"),
-    FV_REAL(Watershed, depth, 0, 0, FV_MAX_VALUE,
+    FV_REAL(Watershed, prominence, 0, 0, FV_MAX_VALUE,
             "Without markers, a pit must be deeper than this; more gives fewer regions"),
     FV_CONNECTIVITY(Watershed, FV_FOUR),
 };
@@ -115,17 +116,17 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
                          ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
                          : fv_luma_image(x, in);
     FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers, diagonals)
-                                           : pit_markers(x, ground, a->depth, diagonals);
+                                           : pit_markers(x, ground, a->prominence, diagonals);
     return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
 }
 
 typedef struct {
-    double depth;
+    double prominence;
     FvConnectivity connectivity;
 } Split;
 
 static const FvParam split_params[] = {
-    FV_REAL(Split, depth, 1, 0, FV_MAX_VALUE,
+    FV_REAL(Split, prominence, 1, 0, FV_MAX_VALUE,
             "A part's radius must pass half the width of its neck by more than this, in pixels; "
             "more splits less"),
     FV_CONNECTIVITY(Split, FV_EIGHT),
@@ -140,7 +141,7 @@ static FvImage run_split(FvExec *x, FvImage in, const void *args)
     FvProgram *p = fv_program(x);
     FvValue distance = fv_sample(p, distances, 0);
     FvImage ground = fv_scope_keep(x, scope, walled(p, in, distance, fv_scale(p, distance, -1)));
-    FvImage markers = pit_markers(x, ground, a->depth, diagonals);
+    FvImage markers = pit_markers(x, ground, a->prominence, diagonals);
     return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
 }
 
@@ -149,7 +150,8 @@ const FvOpDef fv_op_watershed = {
     .summary = "Floods the luma from markers, and labels each pixel by the one that gets there "
                "first. Reports the count of markers that it numbered itself",
     FV_PARAMS(Watershed, watershed_params),
-    FV_EXAMPLES("gaussian:sigma=2/sobel/watershed:depth=0.02", "watershed:mask=image,depth=0.1"),
+    FV_EXAMPLES("gaussian:sigma=2/sobel/watershed:prominence=0.02",
+                "watershed:mask=image,prominence=0.1"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .run = run_watershed,
@@ -160,7 +162,7 @@ const FvOpDef fv_op_split = {
     .summary = "Like label, but parts shapes at their necks, such as cells that touch. Reports the "
                "count",
     FV_PARAMS(Split, split_params),
-    FV_EXAMPLES("threshold/fillholes/split", "threshold/split:depth=2/regions"),
+    FV_EXAMPLES("threshold/fillholes/split", "threshold/split:prominence=2/regions"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .run = run_split,

@@ -34,7 +34,7 @@ def test_without_markers_each_pit_has_a_region(fovea, connectivity):
 def test_shallow_pits_drain_into_deeper_ones(fovea):
     silted = morphology.reconstruction(GROUND + np.float32(0.125), GROUND, "erosion")
     expected = segmentation.watershed(GROUND, measure.label(morphology.local_minima(silted)), 2)
-    assert_close(fovea.array("watershed:depth=0.125,connectivity=8", GROUND), expected, 0)
+    assert_close(fovea.array("watershed:prominence=0.125,connectivity=8", GROUND), expected, 0)
 
 
 def test_markers_may_be_a_mask_colors_or_grays(fovea):
@@ -90,4 +90,4 @@ def test_split_parts_cells_that_touch_and_leaves_others_whole(fovea):
         (round(r["centroid"][0] / 5), r["centroid"][1], r["centroid"][0]) for r in regions
     )
     assert_close(np.array([(x, y) for _, y, x in found]), centers, 1.5)
-    assert fovea.findings("split:depth=30", mask)["count"] == 4
+    assert fovea.findings("split:prominence=30", mask)["count"] == 4

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 
 import numpy as np
 import pytest
@@ -81,7 +82,7 @@ def test_columns_are_found_by_their_names(fovea):
 
 def test_ids_are_the_files_own_up_to_2_to_the_53(fovea):
     ids = [0, 7, 99999999, 10**8, 2**32 - 1, 2**32, 10**15 + 1, 2**53 - 1, 2**53]
-    text = "".join(f"{b} {a}\n" for a, b in zip(ids, ids[1:], strict=False)) * 2 + "5 5\n"
+    text = "".join(f"{b} {a}\n" for a, b in itertools.pairwise(ids)) * 2 + "5 5\n"
     reply = solve(fovea, "bfs", text, source=2**53)
     assert reply["ids"] == sorted([*ids, 5])
     assert reply["values"] == [8, None, *range(7, -1, -1)]

@@ -28,7 +28,7 @@ static json_t *body_of(json_t *document, const FvOpDef *op)
     json_t *body = NULL;
     for (int i = 0; i < op->param_count; i++) {
         const FvParam *param = &op->params[i];
-        if (param->type != FV_PARAM_IMAGE)
+        if (param->type != FV_PARAM_IMAGE || strcmp(param->name, "image") == 0)
             continue;
         if (!body)
             body = json_deep_copy(fv_openapi_at(document, "components requestBodies Image"));

@@ -65,9 +65,9 @@ def test_each_operation_has_a_path_with_its_parameters_and_parts(fovea, document
         item = document["paths"][f"/v1/run/{op['name']}"]
         assert item["post"]["summary"] == op["summary"]
         assert [p["name"] for p in own_parameters(item)] == [p["name"] for p in op["params"]]
-        if parts := [p["name"] for p in op["params"] if p["type"] == "image"]:
+        if parts := {p["name"] for p in op["params"] if p["type"] == "image"} - {"image"}:
             form = item["post"]["requestBody"]["content"]["multipart/form-data"]["schema"]
-            assert list(form["properties"]) == ["image", *parts]
+            assert set(form["properties"]) == {"image", *parts}
 
 
 def test_each_range_and_choice_is_the_one_that_the_daemon_holds_to(fovea, document):

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <strings.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 static bool ends_line(uint8_t byte)
 {
     return byte == '\n' || byte == '\r';
@@ -127,13 +125,14 @@ static bool word_value(FvBytes cell, float *value)
     return fv_cell_is(cell, "inf") || fv_cell_is(cell, "infinity");
 }
 
-/* The next character, with the typographer's forms of a minus and a space made plain. */
+/* The next character, with the typographer's minus and spaces and East Asian wide forms made plain.
+ */
 static char take_plain(FvBytes *text)
 {
     static const struct {
         const char *bytes;
         char plain;
-    } forms[] = {{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {NO_BREAK_SPACE, ' '},
+    } forms[] = {{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {"\xc2\xa0", ' '},
                  {"\xe2\x80\xaf", ' '}, {"\xe2\x80\x89", ' '}, {"\xa0", ' '},
                  {"\xe2\x80\x99", '\''}};
     char plain = (char)*text->data;
@@ -143,6 +142,10 @@ static char take_plain(FvBytes *text)
             plain = forms[i].plain;
             size = strlen(forms[i].bytes);
         }
+    if (FV_HAS_MARK(*text, 0, "\xef\xbc") && text->size > 2) {
+        plain = (char)(text->data[2] - 0x60);
+        size = 3;
+    }
     *text = fv_bytes_from(*text, size);
     return plain;
 }

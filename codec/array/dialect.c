@@ -88,6 +88,14 @@ static bool shows_decimal_commas(const FvSample *sample)
     return has_pair && has_sign;
 }
 
+static bool splits_most_rows(const FvSample *sample)
+{
+    int balance = 0;
+    for (const FvSampleRow *row = sample->rows; row < sample->rows + sample->count; row++)
+        balance += !row->numbers ? 0 : row->cells > 1 ? 1 : -1;
+    return balance > 0;
+}
+
 void fv_sample_text(FvSample *sample, FvBytes text, char decimal)
 {
     static const char delimiters[] = ",;\t| ";
@@ -96,7 +104,9 @@ void fv_sample_text(FvSample *sample, FvBytes text, char decimal)
     for (int i = 0; delimiters[i]; i++) {
         bool occurs = memchr(text.data, delimiters[i], FV_MIN(text.size, SAMPLE_BYTES));
         scores[i] = i < 2 || occurs ? split(sample, text, delimiters[i]) : 0;
-        best = scores[i] > scores[best] ? i : best;
+        /* A title such as "Run 1" does not make the space a delimiter. */
+        if (scores[i] > scores[best] && (delimiters[i] != ' ' || splits_most_rows(sample)))
+            best = i;
     }
     split(sample, text, delimiters[best]);
     find_typical(sample);

@@ -27,22 +27,28 @@ static int cell_count(FvCursor line)
     return fv_take_record(&line, FV_ALL_COLUMNS).cells;
 }
 
-/* "1.5x" is a damaged number, and "2024 results" a title. */
-static bool is_name(FvBytes cell)
+/* Whether a cell that is no number seems meant as one: "1.5x", "#DIV/0!", or in a row that is
+ * otherwise like the rest, "about 2". "2024 results" and "Channel 1" are names. */
+static bool is_damaged(FvBytes cell, bool among_numbers)
 {
-    if (cell.size == 0 || fv_is_number(cell))
-        return false;
+    if (cell.size == 0 || (cell.data[0] == '#' && strchr("!?", cell.data[cell.size - 1])))
+        return true;
+    const uint8_t *space = memrchr(cell.data, ' ', cell.size);
+    FvBytes last = space ? fv_bytes_from(cell, (size_t)(space + 1 - cell.data)) : (FvBytes){0};
+    if (last.size && fv_is_number(last) && (among_numbers || memchr(last.data, '.', last.size)))
+        return true;
     for (size_t i = 1; i < cell.size; i++)
         if (isalpha(cell.data[i - 1]) && isalpha(cell.data[i]))
-            return true;
-    return !isdigit(cell.data[cell.size > 1 && strchr("+-.", cell.data[0])]);
+            return false;
+    return isdigit(cell.data[cell.size > 1 && strchr("+-.", cell.data[0])]);
 }
 
 /* Whether a row above the first typical one belongs to the table all the same. */
 static bool is_data(const FvSampleRow *row, const FvSampleRow *typical)
 {
     for (int i = 0; i < FV_SAMPLE_COLUMNS; i++)
-        if (typical->numbers >> i & 1 && is_name(cell_at(row->start, i)))
+        if ((row->words & typical->numbers) >> i & 1 &&
+            !is_damaged(cell_at(row->start, i), row->numbers & typical->numbers))
             return false;
     bool is_numbered_header = !cell_at(row->start, 0).size && typical->numbers & 1 &&
                               fv_cell_is(cell_at(row->start, 1), "0"); /* as pandas writes it */

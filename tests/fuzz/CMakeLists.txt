@@ -3,7 +3,7 @@ if(NOT CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
     return()
 endif()
 
-foreach(name files graphs png scans)
+foreach(name arrays files graphs png scans)
     add_executable(fuzz-${name} ${name}.c)
     target_link_libraries(fuzz-${name} PRIVATE fovea_codec)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)

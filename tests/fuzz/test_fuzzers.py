@@ -35,6 +35,21 @@ def png_seeds():
     ]
 
 
+def array_seeds():
+    texts = [
+        "A title\r\n\r\nt,v\r\ns,V\r\n0,1.5e-3\r\n1,-inf\r\n# note\r\n2,#N/A\r\n",
+        'day;v\n"a ""b""\nc";1.234,5\nd;\N{MINUS SIGN}0,25\n',
+        "v\t1\t2.5\t3e38\n",
+        "1,5\n2,05\n",
+        " 1  2\n 3  1e-44\n",
+        '{"t": "a\\"]", "values": [1, null, -2.5]}',
+        "[[1, 2], [3, 4]]",
+        '[{"t": 0, "v": 1}, {"v": 2}]',
+    ]
+    # The length picks the options.
+    return [texts[0].encode("utf-16"), *[(t + "\n" * n).encode() for t in texts for n in range(5)]]
+
+
 def file_seeds():
     array = np.asarray(PICTURE)
     modes = {
@@ -76,6 +91,7 @@ def graph_seeds():
 @pytest.mark.parametrize(
     ("name", "seeds", "runs"),
     [
+        ("arrays", array_seeds, 20000),
         ("files", file_seeds, 30000),
         ("graphs", graph_seeds, 10000),
         ("png", png_seeds, 30000),

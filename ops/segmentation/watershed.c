@@ -67,13 +67,14 @@ static bool is_mask(FvExec *x, FvImage gray)
     return !has_two;
 }
 
-static FvImage given_markers(FvExec *x, FvImage markers, bool diagonals)
+/* A drawn stroke is one mark, though its pixels may meet only at their corners. */
+static FvImage given_markers(FvExec *x, FvImage markers)
 {
     if (markers.type == FV_I32 && markers.channels == 1)
         return markers;
     FvImage gray = fv_luma_image(x, markers);
     if (fv_color_count(markers) > 1 || is_mask(x, gray))
-        return numbered(x, gray, diagonals);
+        return numbered(x, gray, true);
     double unit = markers.type == FV_U8 ? UINT8_MAX : markers.type == FV_U16 ? UINT16_MAX : 1;
     FvProgram *p = fv_program(x);
     return fv_map_value(p, new_labels(x, gray),
@@ -115,7 +116,7 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
     FvImage ground = fv_given(a->mask)
                          ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
                          : fv_luma_image(x, in);
-    FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers, diagonals)
+    FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers)
                                            : pit_markers(x, ground, a->prominence, diagonals);
     return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
 }

@@ -6,8 +6,8 @@ from skimage import measure, morphology, segmentation
 
 # No two heights are equal, so the order of the flood is beyond dispute.
 GROUND = np.float32(np.argsort(np.argsort(scene(90, 120), None)).reshape(90, 120) / 16384)
-DOTS = noise(90, 120) > 0.997
-MARKERS = measure.label(DOTS, connectivity=1).astype(np.int32)
+DOTS = (noise(90, 120) > 0.997) | np.eye(90, 120, 112, bool)
+MARKERS = measure.label(DOTS).astype(np.int32)
 RANKS = {4: 1, 8: 2}
 
 

@@ -54,6 +54,8 @@ static FvImage edge_places(FvExec *x, FvImage gray, int dx, int dy)
     FvImage moments = fv_moments(x, change);
     FvValue bar = fv_mul_add(p, fv_sample(p, fv_moment(moments, FV_MOMENT_STDDEV), 0),
                              fv_const(p, 1.5), fv_sample(p, fv_moment(moments, FV_MOMENT_MEAN), 0));
+    /* On a page that is nearly blank, that much lets in the grain of the paper. */
+    bar = fv_max(p, bar, fv_scale(p, fv_sample(p, fv_moment(moments, FV_MOMENT_MAX), 0), 0.15));
     FvValue own = fv_sample(p, change, 0);
     FvValue has_risen =
         fv_greater(p, own, fv_max(p, bar, fv_neighbor(p, change, 0, -dx, -dy, FV_BORDER_ZERO)));

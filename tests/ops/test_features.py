@@ -106,6 +106,13 @@ def test_deskew_takes_poor_negative_sideways_framed_and_large_scans(fovea):
         assert fovea.findings("deskew", picture)["angle"] == pytest.approx(-2.2, abs=0.06)
 
 
+def test_one_line_on_grainy_paper_is_enough(fovea):
+    sheet = page(900, 700)
+    sheet.paste(255, (0, 57, 900, 700))
+    scan = 0.8 * turned(sheet, -1.5) + np.random.default_rng(0).normal(20, 5, (700, 900))
+    assert fovea.findings("deskew", np.uint8(scan))["angle"] == pytest.approx(1.5, abs=0.1)
+
+
 def test_deskew_turns_as_rotate_does_and_keeps_the_dpi(fovea):
     scan = png(turned(page(), 4), dpi=(600, 600))
     result, angle = opened(fovea.post("deskew", scan)), fovea.findings("deskew", scan)["angle"]

@@ -75,6 +75,12 @@ def test_a_request_that_one_daemon_refuses_goes_to_another(join, gate, tmp_path)
     assert held.reply().status == 200
 
 
+def test_a_request_larger_than_the_buffer_passes(join, tmp_path):
+    picture = noise(0, 1300, 1300)
+    with Balancer(tmp_path, [join().address] * 3) as balancer:
+        assert is_inverse(balancer.client.post("invert", picture), picture)
+
+
 def test_an_image_is_decoded_on_one_daemon(join, tmp_path):
     daemons = [join() for _ in range(3)]
     with Balancer(tmp_path, [daemon.address for daemon in daemons]) as balancer:

@@ -54,6 +54,10 @@ enum {
     FV_MOMENTS
 };
 
+/* The rows and the columns of `extremes`. All are NaN where no sample is finite. */
+enum { FV_LOWEST, FV_HIGHEST, FV_EXTREMES };
+enum { FV_EXTREME_VALUE, FV_EXTREME_X, FV_EXTREME_Y, FV_EXTREME_COLUMNS };
+
 /* The rows of a `tally`. All are 0 for a label that no pixel has. */
 enum {
     FV_TALLY_AREA,
@@ -201,6 +205,10 @@ typedef struct {
 
     /* dst is planar F64: FV_MOMENTS wide, with a row for each channel of src. Sums are doubles. */
     void (*moments)(FvStream *s, FvImage dst, FvImage src);
+
+    /* The least and the greatest finite sample of one channel of under 2^32 pixels, and where each
+     * first occurs in raster order. dst is planar F64. */
+    void (*extremes)(FvStream *s, FvImage dst, FvImage src);
 
     /* dst is planar F64, with a row for each channel of src: the count under `low`, the counts of
      * dst.width - 2 equal bins, and the count over `high`. A sample v falls in the bin

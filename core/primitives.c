@@ -248,6 +248,16 @@ FvImage fv_moments(FvExec *x, FvImage src)
     return table;
 }
 
+FvImage fv_extremes(FvExec *x, FvImage src)
+{
+    FvImage table = fv_workspace(x, fv_shape(FV_EXTREME_COLUMNS, FV_EXTREMES, 1, FV_F64));
+    if (fv_pixel_count(src) > UINT32_MAX)
+        fv_fail(x->error, FV_TOO_LARGE, "The picture is too large to search. Send it in pieces.");
+    if (fv_enqueue(x, samples(src) * PASS, FV_KIB))
+        run(x)->extremes(x->stream, table, src);
+    return table;
+}
+
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high)
 {
     FvImage table = fv_workspace(x, fv_shape(bins + 2, src.channels, 1, FV_F64));

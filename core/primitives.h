@@ -47,6 +47,7 @@ FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxati
 
 /* These make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);
+FvImage fv_extremes(FvExec *x, FvImage src);
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
 FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins);
 

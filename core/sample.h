@@ -10,6 +10,7 @@ typedef enum {
     FV_BORDER_NEAREST,
     FV_BORDER_WRAP,
     FV_BORDER_ZERO,
+    FV_BORDER_MIRROR, /* c b | a b c, which keeps a pattern of period 2; only for `map` */
 } FvBorder;
 
 /* The index within 0..length that stands for `at`, however far out; -1 where a zero does. */
@@ -21,11 +22,12 @@ FV_FORMULA int fv_border_index(int at, int length, FvBorder border)
         return -1;
     if (border == FV_BORDER_NEAREST)
         return at < 0 ? 0 : length - 1;
-    int period = border == FV_BORDER_WRAP ? length : 2 * length;
+    int skipped = border == FV_BORDER_MIRROR && length > 1; /* the end is not repeated */
+    int period = border == FV_BORDER_WRAP ? length : 2 * (length - skipped);
     int phase = at % period;
     if (phase < 0)
         phase += period;
-    return phase < length ? phase : period - 1 - phase;
+    return phase < length ? phase : period - 1 + skipped - phase;
 }
 
 /* Both equal the correctly rounded quotient, without a division: the reciprocal comes in two

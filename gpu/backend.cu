@@ -26,6 +26,7 @@ static FvPrimitives primitives()
     run.rank = gpu_rank;
     run.resample = gpu_resample;
     run.moments = gpu_moments;
+    run.extremes = gpu_extremes;
     run.histogram = gpu_histogram;
     run.label = gpu_label;
     run.pieces = gpu_pieces;

@@ -14,6 +14,7 @@ void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
               FvBorder border);
 void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
 void gpu_moments(FvStream *s, FvImage dst, FvImage src);
+void gpu_extremes(FvStream *s, FvImage dst, FvImage src);
 void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double high);
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
 void gpu_pieces(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area);

@@ -1,5 +1,6 @@
 """The section `catalog`: every operation beside a peer on the CPU, NPP, and a copy of its bytes."""
 
+import ctypes
 import multiprocessing
 import re
 import time
@@ -19,6 +20,7 @@ from .targets import CATALOG_COPIES, CATALOG_LEAD
 from .timers import Timer, start_timers
 
 PEER_SECONDS = 0.1  # a peer is repeated for so long, and its fastest run counts
+LONE_SECONDS = 0.6  # unless its first takes this long, it has a second, with its memory at hand
 
 _pictures: dict[str, Array] = {}  # the forked processes inherit them
 
@@ -30,7 +32,7 @@ def run_peer(row: CatalogRow, named: dict[str, Array]) -> Any:
 def _time_peer(index: int) -> tuple[float, Array | None]:
     """The milliseconds, and the result where it is to be compared."""
     times: list[float] = []
-    while sum(times) < PEER_SECONDS:
+    while sum(times) < (PEER_SECONDS if len(times) > 1 else LONE_SECONDS):
         start = time.perf_counter()
         result = run_peer(ROWS[index], _pictures)
         times.append(time.perf_counter() - start)
@@ -91,9 +93,18 @@ class Catalog:
         )
 
 
+def _keep_freed_memory() -> None:
+    """Or a quick peer would spend most of its time on the page faults of its result."""
+    mmap_max, trim_threshold = -4, -1
+    libc = ctypes.CDLL(None)
+    libc.mallopt(mmap_max, 0)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+
+
 def _time_peers(indices: list[int], report: Report) -> dict[int, tuple[float, Array | None]]:
     """OpenCV has the machine to itself. The others use one core, so several run side by side."""
     timings = {}
+    _keep_freed_memory()
     with ProcessPoolExecutor(max(CORES * 3 // 4, 1), multiprocessing.get_context("fork")) as pool:
         serial = [index for index in indices if ROWS[index].library != OPENCV]
         for index, future in [(index, pool.submit(_time_peer, index)) for index in serial]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy import sparse
+from scipy import signal, sparse
 from skimage import color, graph, segmentation
 
 from .pictures import Array
@@ -24,14 +24,20 @@ def gabor(gray: Array) -> Any:
 def guided(picture: Array) -> Any:
     values, side = _floats(picture), (9, 9)
     mean = cv2.blur(values, side)
-    variance = cv2.sqrBoxFilter(values, -1, side) - mean * mean
+    variance = cv2.sqrBoxFilter(values, cv2.CV_32F, side) - mean * mean
     slope = variance / (variance + 0.01)
     return cv2.blur(slope, side) * values + cv2.blur(mean - slope * mean, side)
 
 
 def deviation(gray: Array) -> Any:
     values, side = _floats(gray), (5, 5)
-    return cv2.sqrt(cv2.absdiff(cv2.sqrBoxFilter(values, -1, side), cv2.blur(values, side) ** 2))
+    squares = cv2.sqrBoxFilter(values, cv2.CV_32F, side)
+    return cv2.sqrt(cv2.absdiff(squares, cv2.blur(values, side) ** 2))
+
+
+def wiener(gray: Array) -> Any:
+    with np.errstate(all="ignore"):  # SciPy divides by the variance of flat windows
+        return signal.wiener(gray / 255, 5)
 
 
 def fft(gray: Array) -> Any:

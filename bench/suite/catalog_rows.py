@@ -152,7 +152,7 @@ DENOISE = [
         lambda p: cv2.bilateralFilter(p, 11, 25, 3),
         npp=("FilterBilateralGaussBorder:11",),
     ),
-    Row("wiener:radius=2", SCIPY, lambda p: signal.wiener(p / 255, 5), picture="gray"),
+    Row("wiener:radius=2", SCIPY, peers.wiener, picture="gray"),
     Row(
         "nlmeans:h=0.04,radius=10,patch=3",
         OPENCV,

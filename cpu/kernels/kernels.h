@@ -17,6 +17,7 @@ FV_PRIMITIVE(correlate);
 FV_PRIMITIVE(rank);
 FV_PRIMITIVE(resample);
 FV_PRIMITIVE(moments);
+FV_PRIMITIVE(extremes);
 FV_PRIMITIVE(histogram);
 FV_PRIMITIVE(label);
 FV_PRIMITIVE(pieces);

@@ -6,6 +6,8 @@ FvSpan fv_span(int at, int count, int length, FvBorder border)
     bool inside = first == at && at >= 0;
     if (!inside && (border == FV_BORDER_ZERO || border == FV_BORDER_NEAREST || length == 1))
         return (FvSpan){first, 0, at < 0 ? FV_MIN(count, -at) : count};
+    if (!inside && border == FV_BORDER_MIRROR)
+        return (FvSpan){first, 0, 1};
     bool mirrored = !inside && border == FV_BORDER_REFLECT &&
                     (at < 0 ? (-1 - at) / length + 1 : at / length) % 2;
     if (mirrored)

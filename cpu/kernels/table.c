@@ -9,6 +9,7 @@ const FvPrimitives fv_cpu_primitives = {
     .rank = fv_cpu_rank,
     .resample = fv_cpu_resample,
     .moments = fv_cpu_moments,
+    .extremes = fv_cpu_extremes,
     .histogram = fv_cpu_histogram,
     .label = fv_cpu_label,
     .pieces = fv_cpu_pieces,

@@ -51,8 +51,12 @@ static int rows_for(FvImage dst, const FvMap *map)
         looks_up_or_down |= step.dy != 0;
         pixel_bytes += step.dx || step.dy ? 0 : fv_type_size(map->inputs[step.a].type);
     }
-    int rows = pixel_bytes <= 3 ? 4 : pixel_bytes <= 8 || looks_up_or_down ? 2 : 1;
-    while (rows > 1 && (rows * map->length > 192 || rows * dst.channels > 12 || dst.height < 16))
+    int rows = pixel_bytes <= 1                       ? 8
+               : pixel_bytes <= 3                     ? 4
+               : pixel_bytes <= 8 || looks_up_or_down ? 2
+                                                      : 1;
+    while (rows > 1 &&
+           (rows * map->length > 192 || rows * dst.channels > 12 || dst.height < 4 * rows))
         rows /= 2;
     return rows;
 }

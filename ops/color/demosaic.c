@@ -23,19 +23,10 @@ static const double from_row[TERMS] = {5, 4, -1, 0, 0.5, -1};
 static const double from_column[TERMS] = {5, 0, 0.5, 4, -1, -1};
 static const double from_corners[TERMS] = {6, 0, -1.5, 0, -1.5, 2};
 
-/* Mirrors about the first and the last column themselves, which keeps the pattern. No FvBorder
- * does. */
-static void mirror_columns(FvExec *x, FvImage padded)
-{
-    for (int side = 0; side < 2; side++, padded = fv_flipped_x(padded))
-        fv_copy(x, fv_window(padded, 0, 0, REACH, padded.height),
-                fv_flipped_x(fv_window(padded, REACH + 1, 0, REACH, padded.height)));
-}
-
 static FvValue pair(FvProgram *p, FvImage raw, int dx, int dy)
 {
-    return fv_add(p, fv_neighbor(p, raw, 0, dx, dy, FV_BORDER_ZERO),
-                  fv_neighbor(p, raw, 0, -dx, -dy, FV_BORDER_ZERO));
+    return fv_add(p, fv_neighbor(p, raw, 0, dx, dy, FV_BORDER_MIRROR),
+                  fv_neighbor(p, raw, 0, -dx, -dy, FV_BORDER_MIRROR));
 }
 
 static FvValue estimate(FvProgram *p, FvImage raw, const double *weights)
@@ -75,11 +66,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                 in.width, in.height);
         return in;
     }
-    FvImage luma = fv_luma_image(x, in);
-    FvImage raw = fv_workspace(x, fv_resized(luma, in.width + 2 * REACH, in.height + 2 * REACH));
-    mirror_columns(x, fv_extend(x, raw, luma, REACH, REACH, FV_BORDER_ZERO));
-    mirror_columns(x, fv_transposed(raw));
-
+    FvImage raw = fv_luma_image(x, in);
     int pattern = ((const Demosaic *)args)->pattern, column = pattern % 2, row = pattern / 2;
     FvProgram *p = fv_program(x);
     FvValue is_green = fv_sub(p, is_off(p, fv_column(p), column), is_off(p, fv_row(p), row));
@@ -88,8 +75,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                          fv_select(p, is_green, fv_sample(p, raw, 0), estimate(p, raw, for_green)),
                          sparse_color(p, raw, 1 - column, 1 - row),
                      }};
-    FvImage colors = fv_map(p, fv_workspace(x, fv_shape(raw.width, raw.height, 3, FV_F32)), pixel);
-    return fv_window(colors, REACH, REACH, in.width, in.height);
+    return fv_map(p, fv_result(x, fv_shape(in.width, in.height, 3, FV_F32)), pixel);
 }
 
 const FvOpDef fv_op_demosaic = {

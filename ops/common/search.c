@@ -1,10 +1,6 @@
 #include "ops/common/search.h"
 
-#include "ops/common/images.h"
-
-/* A float holds a column or row only up to this exactly. */
-enum { EXACT = 1 << 24 };
-
+/* A float may round a far column up. */
 static int bounded(double place, int length)
 {
     return (int)fmin(place, length - 1);
@@ -32,26 +28,14 @@ FvRectangle fv_bounds_where(FvProgram *p, FvImage shape, FvValue condition)
     return bounds;
 }
 
-static FvRectangle bounds_of(FvExec *x, FvImage image, FvImage peak)
-{
-    FvProgram *p = fv_program(x);
-    FvValue gap = fv_sub(p, fv_sample(p, image, 0), fv_sample(p, peak, 0));
-    return fv_bounds_where(p, image, fv_select(p, gap, fv_const(p, 0), fv_const(p, 1)));
-}
-
 FvPeak fv_find_peak(FvExec *x, FvImage image)
 {
     FvScope scope = fv_scope(x);
-    FvImage peak = fv_moment(fv_moments(x, image), FV_MOMENT_MAX);
-    int y = bounds_of(x, image, peak).top;
-    int left = bounds_of(x, fv_window(image, 0, y, image.width, 1), peak).left;
-    if (left >= EXACT) {
-        /* In a long signal the column came rounded, so look again from just before it. */
-        left -= FV_MAX_SIDE / EXACT;
-        left += bounds_of(x, fv_window(image, left, y, image.width - left, 1), peak).left;
-    }
-    const double *value = fv_read(x, peak);
-    FvPeak found = {left, y, value ? *value : 0};
+    FvImage greatest = fv_window(fv_extremes(x, image), 0, FV_HIGHEST, FV_EXTREME_COLUMNS, 1);
+    const double *row = fv_read(x, greatest);
+    FvPeak found = {.value = row ? row[FV_EXTREME_VALUE] : 0};
+    if (row && !isnan(found.value))
+        found = (FvPeak){(int)row[FV_EXTREME_X], (int)row[FV_EXTREME_Y], found.value};
     fv_scope_end(x, scope);
     return found;
 }

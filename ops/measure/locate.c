@@ -1,30 +1,30 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
-#include "ops/common/search.h"
 #include "ops/op.h"
 
-/* Reports the extreme that `sign` makes the greatest, under these three names. */
-static void report(FvExec *x, FvImage in, double sign, const char *const names[3])
+/* The luma, with NaN where a pixel is transparent. */
+static FvImage seen_luma(FvExec *x, FvImage in)
 {
-    FvScope scope = fv_scope(x);
+    if (in.channels == 1)
+        return in;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_load(p, in);
-    FvValue seen =
-        fv_select(p, fv_opacity(p, pixel), fv_scale(p, fv_luma(p, pixel), sign), fv_const(p, NAN));
-    FvImage luma = fv_floats(x, fv_shape(in.width, in.height, 1, FV_F32));
-    FvPeak peak = fv_find_peak(x, fv_map_value(p, luma, seen));
-    bool exists = isfinite(peak.value);
-    fv_report_value(x, names[0], FV_FOUND_REAL, exists ? sign * peak.value : NAN);
-    fv_report_value(x, names[1], FV_FOUND_INTEGER, exists ? (double)peak.x : NAN);
-    fv_report_value(x, names[2], FV_FOUND_INTEGER, exists ? (double)peak.y : NAN);
-    fv_scope_end(x, scope);
+    FvValue seen = fv_select(p, fv_opacity(p, pixel), fv_luma(p, pixel), fv_const(p, NAN));
+    return fv_map_value(p, fv_floats(x, fv_shape(in.width, in.height, 1, FV_F32)), seen);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
-    report(x, in, -1, (const char *[]){"min", "min_x", "min_y"});
-    report(x, in, 1, (const char *[]){"max", "max_x", "max_y"});
+    static const char *const names[FV_EXTREMES][FV_EXTREME_COLUMNS] = {
+        {"min", "min_x", "min_y"},
+        {"max", "max_x", "max_y"},
+    };
+    FvImage table = fv_extremes(x, seen_luma(x, in));
+    for (int row = 0; row < FV_EXTREMES; row++)
+        for (int i = 0; i < FV_EXTREME_COLUMNS; i++)
+            fv_report(x, names[row][i], i == FV_EXTREME_VALUE ? FV_FOUND_REAL : FV_FOUND_INTEGER,
+                      FV_FOUND_SCALAR, fv_window(table, i, row, 1, 1));
     return in;
 }
 

@@ -31,6 +31,23 @@ void check_moments(Case *c)
     expect(c, dst, (Tolerance){.absolute = 1e-6, .relative = is_integer(src.type) ? 6e-8 : 1e-10});
 }
 
+void check_extremes(Case *c)
+{
+    Sides sides = draw_sides(c, 4);
+    sides.src.channels = 1;
+    FvImage src = add_input(c, "src", sides.src, sides.src_layout);
+    FvImage dst =
+        add_output(c, "dst", fv_shape(FV_EXTREME_COLUMNS, FV_EXTREMES, 1, FV_F64), PLANAR);
+    if (one_in(c, 3))
+        fill_runs(c, src);
+    if (one_in(c, 3))
+        sprinkle_non_finite(c, src, one_in(c, 4) ? 1 : 10);
+
+    while (next_run(c))
+        c->run->extremes(c->stream, placed(c, dst), placed(c, src));
+    expect(c, dst, (Tolerance){0});
+}
+
 void check_histogram(Case *c)
 {
     static const int counts[] = {256, 1, 2, 10, 255, 1000, 4096, 12287, 20000, FV_MAX_BINS};

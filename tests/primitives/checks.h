@@ -17,6 +17,7 @@ void check_correlate(Case *c);
 void check_rank(Case *c);
 
 void check_moments(Case *c);
+void check_extremes(Case *c);
 void check_histogram(Case *c);
 
 void check_label(Case *c);

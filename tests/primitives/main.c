@@ -36,6 +36,7 @@ static const Primitive primitives[] = {
     {"rank", check_rank, 72, 288},
     {"resample", check_resample, 60, 210},
     {"moments", check_moments, 30, 90},
+    {"extremes", check_extremes, 30, 90},
     {"histogram", check_histogram, 30, 90},
     {"label", check_label, 45, 180},
     {"pieces", check_pieces, 30, 120},

@@ -147,7 +147,7 @@ static void write_load(Writer *w, int input, int channel)
         int reach = one_in(w->c, 6) ? 127 : 2;
         load.dx = (int8_t)draw_int(w->c, -reach, reach);
         load.dy = (int8_t)draw_int(w->c, -reach, reach);
-        load.c = (uint8_t)draw_int(w->c, FV_BORDER_REFLECT, FV_BORDER_ZERO);
+        load.c = (uint8_t)draw_int(w->c, FV_BORDER_REFLECT, FV_BORDER_MIRROR);
     }
     FvType type = w->map->inputs[input].type;
     emit(w, load, (Bounds){noise_low(type), noise_high(type), 0});

@@ -123,7 +123,7 @@ typedef struct {
     int64_t dropped; /* how many came after those */
 } Scanner;
 
-static int64_t take_digits(Scanner *s)
+static inline int64_t take_digits(Scanner *s)
 {
     const uint8_t *first = s->at;
     for (; s->at < s->end && (unsigned)(*s->at - '0') < 10; s->at++) {
@@ -135,11 +135,11 @@ static int64_t take_digits(Scanner *s)
     return s->at - first;
 }
 
-static int take_sign(Scanner *s)
+static inline int take_sign(Scanner *s)
 {
     uint8_t next = s->at < s->end ? *s->at : 0;
-    s->at += next == '-' || next == '+';
-    return next == '-' ? -1 : 1;
+    s->at += (next == '-') | (next == '+');
+    return 1 - 2 * (next == '-');
 }
 
 /* Whether a few units in its last place could change the float that it rounds to. */

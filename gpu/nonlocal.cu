@@ -33,12 +33,13 @@ template <int PATCH>
 DEVICE void weigh(float (&weights)[ROWS], const Nonlocal &job, const float *column, int offset)
 {
     float squares[ROWS + 2 * PATCH] = {};
-    for (int c = 0; c < job.src.channels; c++, column += job.plane)
+    for (int c = 0; c < job.src.channels; c++, column += job.plane) {
 #pragma unroll
         for (int k = 0; k < ROWS + 2 * PATCH; k++) {
             float change = column[k * PITCH + offset] - column[k * PITCH];
             squares[k] += change * change;
         }
+    }
 #pragma unroll
     for (int k = 0; k < ROWS; k++) {
         float down = squares[k];

@@ -31,7 +31,7 @@ static uint64_t matches(uint64_t word, uint8_t byte)
     return (difference - ones) & ~difference & ones << 7;
 }
 
-static const uint8_t *end_of_cell(const FvCursor *c, const uint8_t *at)
+static inline const uint8_t *end_of_cell(const FvCursor *c, const uint8_t *at)
 {
     uint8_t stop = (uint8_t)c->delimiter, tab = stop == ' ' ? '\t' : stop;
     uint8_t feed = c->is_list ? stop : '\n', back = c->is_list ? stop : '\r';
@@ -85,7 +85,7 @@ bool fv_take_cell(FvCursor *c, FvBytes *cell)
     return !c->is_list;
 }
 
-FvRecord fv_take_record(FvCursor *cursor, int column)
+static __attribute__((noinline)) FvRecord take_any_record(FvCursor *cursor, int column)
 {
     FvRecord record = {*cursor, 0, {cursor->at, 0}};
     int index = 0;
@@ -104,6 +104,20 @@ FvRecord fv_take_record(FvCursor *cursor, int column)
     else if (FV_HAS_MARK(line, 0, "#") && !(line.size > 1 && isupper(line.data[1])))
         record.cells = 0;
     return record;
+}
+
+/* Most records of a long file are a lone number, which needs none of that care. */
+FvRecord fv_take_record(FvCursor *c, int column)
+{
+    const uint8_t *first = c->at;
+    if (column > 0 || first == c->end || *first < '+' || *first > '9' || *first == ',')
+        return take_any_record(c, column);
+    const uint8_t *end = end_of_cell(c, first);
+    if (c->end - end < 2 || end[-1] <= ' ' || (c->is_list ? *end != ',' : !ends_line(*end)))
+        return take_any_record(c, column);
+    c->at = end + 1 + (end[0] == '\r' && end[1] == '\n');
+    size_t size = column == 0 ? (size_t)(end - first) : 0;
+    return (FvRecord){{first, c->end, c->delimiter, c->is_list}, 1, {first, size}};
 }
 
 bool fv_cell_is(FvBytes cell, const char *word)

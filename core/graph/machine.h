@@ -117,8 +117,11 @@ typedef struct {
             uint64_t unexplored_arcs;
         } bfs;
         struct {
-            double horizon, stride, goal;
-            uint32_t route_size;
+            double horizon, goal, parked_beyond;
+            double stride, reach; /* from the nearest to the horizon: in a round, in a recall */
+            uint64_t visits;
+            uint32_t room, route_size;
+            bool parks, recalls;
         } sssp;
         struct {
             double base;

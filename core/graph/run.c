@@ -86,6 +86,7 @@ static void run_sssp(Run *run)
     FvProblem *p = &run->problem;
     p->offers[0] = FV_NEW_ARRAY(run->x, uint64_t, run->vertices);
     p->offers[1] = SCRATCH(run, uint64_t, run->vertices);
+    p->labels = SCRATCH(run, uint32_t, run->vertices);
     if (p->query.has_target) {
         p->sssp.turns = SCRATCH(run, uint32_t, run->vertices);
         p->sssp.route = FV_NEW_ARRAY(run->x, uint32_t, run->vertices);

@@ -58,6 +58,20 @@ static FvEdgeList stars(FvPool *pool, uint32_t size)
     return list;
 }
 
+/* A hub offers each link of a chain a little more than the chain does, so shortest paths must park
+ * most of them. */
+static FvEdgeList fan(FvPool *pool, uint32_t size)
+{
+    uint32_t links = 200 + 8 * size;
+    FvEdgeList list = new_edge_list(pool, 2 * (size_t)links - 1, links + 1);
+    for (uint32_t i = 0; i < links; i++)
+        set_edge(&list, i, 0, i + 1, 2 * i + 1);
+    for (uint32_t i = 1; i < links; i++)
+        set_edge(&list, links + i - 1, i, i + 1, 1);
+    list.directed = false;
+    return list;
+}
+
 /* Past the quick size, it has more colors than the card notes in shared memory. */
 static FvEdgeList clique(FvPool *pool, uint32_t size)
 {
@@ -91,6 +105,7 @@ const Case cases[] = {
     {"roads", roads, FROM_LIST, 0},
     {"chain", chain, FROM_LIST, 0},
     {"stars", stars, FROM_LIST, 0},
+    {"fan", fan, FROM_LIST, 1 << FV_SSSP},
     {"clique", clique, FROM_LIST, 1 << FV_COLOR},
     {"loops", only_loops, FROM_LIST, 0},
     {"nothing", nothing, FROM_LIST, 0},

@@ -74,11 +74,10 @@ static void run(FvExec *x, const Trial *trial, Outcome *outcome)
 {
     FvGraph graph = make_graph(x, trial);
     FvGraphQuery query = trial->query;
-    if (trial->of->form != FROM_LIST) {
-        query.has_target = query.has_limit = true;
-        query.target = graph.vertices / 2;
-        query.limit = 0.12;
-    }
+    query.has_target = graph.symmetric;
+    query.target = graph.vertices / 4 * 3;
+    query.has_limit = trial->of->form != FROM_LIST;
+    query.limit = 0.12;
     FvGraphResult r = fv_graph_run(x, &graph, &query);
     if (!x->stream)
         return;

@@ -1,5 +1,6 @@
 """The serial baselines. Each gets a ready matrix, and its answer is held against Fovea's."""
 
+import ctypes
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,15 @@ Row = dict[str, str]
 
 STRATEGIES = ("topology", "data", "auto")
 DAMPING, TOLERANCE = 0.85, 1e-10
+REPEAT_SECONDS = 8
+
+
+def keep_freed_memory() -> None:
+    """Page faults on each large temporary would take some baselines longer than their work."""
+    m_trim_threshold, m_mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(m_trim_threshold, -1)
+    libc.mallopt(m_mmap_max, 0)
 
 
 def load(folder: Path, graph: str, directed: bool) -> Any:
@@ -26,9 +36,13 @@ def load(folder: Path, graph: str, directed: bool) -> Any:
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = function(*arguments, **options)
-    return (time.perf_counter() - began) * 1e3, result
+    """The least milliseconds of up to three runs, and the result."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < REPEAT_SECONDS:
+        began = time.perf_counter()
+        result = function(*arguments, **options)
+        times.append(time.perf_counter() - began)
+    return min(times) * 1e3, result
 
 
 def by_least_vertex(labels: Array) -> Array:
@@ -76,7 +90,7 @@ def pagerank(matrix: Any, _: int) -> tuple[float, Array]:
 def mst(matrix: Any, _: int) -> tuple[float, Array]:
     """All minimum forests have the same weights, whichever edges they take."""
     upper = sparse.triu(matrix, format="csr")
-    milliseconds, tree = timed(csgraph.minimum_spanning_tree, upper, overwrite=True)
+    milliseconds, tree = timed(csgraph.minimum_spanning_tree, upper)
     return milliseconds, np.sort(tree.data)
 
 

@@ -1,16 +1,17 @@
 """Times both strategies of each graph algorithm, then the serial baselines, and compares answers.
 
-Fovea runs first, alone. The baselines then run side by side, one to a core.
+Fovea runs first, alone. The baselines then run side by side, on half of the cores.
 """
 
 import argparse
+import os
 import subprocess
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from .baselines import STRATEGIES, Row, measure
+from .baselines import STRATEGIES, Row, keep_freed_memory, measure
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -55,7 +56,9 @@ def cells_of(row: Row, baseline: float) -> list[str]:
 
 
 def compare_times(options: argparse.Namespace) -> int:
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor() as pool:
+    workers = max(len(os.sched_getaffinity(0)) // 2, 1)
+    pool = ProcessPoolExecutor(workers, initializer=keep_freed_memory)
+    with tempfile.TemporaryDirectory() as folder, pool:
         rows = run_timer(options, f"scale={options.scale}", f"side={options.side}", f"out={folder}")
         results = list(zip(rows, pool.map(partial(measure, Path(folder)), rows), strict=True))
     head = ["Build", *STRATEGIES, "Rounds (topology+data)", "Serial", "Gain"]

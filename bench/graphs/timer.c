@@ -88,6 +88,19 @@ static void save_rows(FvExec *x, const char *name, const FvGraph *graph)
 }
 
 /* The plain serial method, which SciPy lacks. */
+static void first_fit(uint32_t *colors, uint32_t *barred_for, const FvRows *rows, uint32_t vertices)
+{
+    const uint32_t *offsets = rows->offsets, *targets = rows->targets;
+    for (uint32_t v = 0; v < vertices; v++) {
+        for (uint32_t at = offsets[v], end = offsets[v + 1]; at < end && targets[at] < v; at++)
+            barred_for[colors[targets[at]]] = v + 1;
+        uint32_t color = 0;
+        while (barred_for[color] == v + 1)
+            color++;
+        colors[v] = color;
+    }
+}
+
 static double time_first_fit(FvExec *x, const char *name, const FvGraph *graph)
 {
     uint32_t vertices = graph->vertices;
@@ -101,16 +114,13 @@ static double time_first_fit(FvExec *x, const char *name, const FvGraph *graph)
     fv_wait(x);
     stop_if_failed();
 
-    double began = fv_now();
-    for (uint32_t v = 0; v < vertices; v++) {
-        for (uint32_t at = offsets[v]; at < offsets[v + 1] && targets[at] < v; at++)
-            barred_for[colors[targets[at]]] = v + 1;
-        uint32_t color = 0;
-        while (barred_for[color] == v + 1)
-            color++;
-        colors[v] = color;
+    double seconds = INFINITY;
+    for (int runs = 0; runs < 2; runs++) {
+        memset(barred_for, 0, ((size_t)graph->max_degree + 1) * sizeof *barred_for);
+        double began = fv_now();
+        first_fit(colors, barred_for, &(FvRows){offsets, targets, NULL}, vertices);
+        seconds = fmin(seconds, fv_now() - began);
     }
-    double seconds = fv_now() - began;
     save(x, name, "color", "serial", fv_upload(x, row_of(colors, vertices, FV_I32)));
     fv_scope_end(x, scope);
     return seconds;

@@ -115,6 +115,7 @@ typedef struct {
     union {
         struct {
             uint64_t unexplored_arcs;
+            uint32_t mean_degree;
         } bfs;
         struct {
             double horizon, goal, parked_beyond;

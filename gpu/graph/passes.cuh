@@ -36,7 +36,7 @@ struct Share {
 /* FV_NOBODY for all but the first lane of a team. */
 DEVICE uint32_t item_in(const FvPlan &plan, const Share &share, uint32_t tile)
 {
-    uint32_t index = tile * (WARP / share.team) + lane_in_warp() / share.team;
+    uint32_t index = (tile * WARP + lane_in_warp()) >> lowest_bit(share.team);
     if (lane_in_warp() & (share.team - 1) || index >= plan.items)
         return FV_NOBODY;
     return plan.listed ? plan.list[index] : index;

@@ -123,7 +123,7 @@ DEVICE void shape_launch(const FvGraph &graph, Stage &stage)
                     : graph.max_degree > 6           ? 8
                                                      : 4;
     bool suits_one_block = items <= (team == WARP ? WARPS : THREADS / 4);
-    while (team > 1 && items > (suits_one_block ? 1 : gridDim.x) * THREADS / team)
+    while (team > 1 && (uint64_t)items * team > (suits_one_block ? 1 : gridDim.x) * THREADS)
         team /= 2;
     stage.team = team;
     stage.tiles = stage.pieces ? stage.pieces : FV_DIV_UP(items * team, WARP);

@@ -61,6 +61,7 @@ FV_RULE void bfs_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *to
     const FvGraph *graph = &problem->graph;
     if (plan->pass == FV_PASS_START) {
         plan->bfs.unexplored_arcs = graph->arcs;
+        plan->bfs.mean_degree = graph->arcs / graph->vertices;
         plan_sweep(plan, FV_PASS_BFS_CLEAR, graph->vertices);
         return;
     }
@@ -70,7 +71,7 @@ FV_RULE void bfs_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *to
 
     uint64_t frontier_arcs = graph->max_degree > EVEN_DEGREE
                                  ? totals->sum
-                                 : (uint64_t)totals->pushed * (graph->arcs / graph->vertices);
+                                 : (uint64_t)totals->pushed * plan->bfs.mean_degree;
     plan->bfs.unexplored_arcs -= frontier_arcs;
     bool pulling_pays =
         frontier_arcs > plan->bfs.unexplored_arcs / 16 && frontier_arcs > graph->vertices / 4;

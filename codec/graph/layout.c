@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_WORD_ROWS = 32 };
+enum { MAX_WORD_ROWS = 32, MAX_UNNAMED_COLUMNS = 4 };
 
 /* ---- Matrix Market and DIMACS ---- */
 
@@ -113,7 +113,8 @@ static void read_header_row(FvLayout *layout, const FvFields *fields)
     int weight = find_column(fields, "weight weights ");
     if (weight < 0)
         weight = find_column(fields, "w cost length distance dist ");
-    if (from < 0 || to < 0) {
+    layout->header_names_ids = from >= 0 && to >= 0;
+    if (!layout->header_names_ids) {
         from = fields->items[0].size == 0; /* a data frame's index has no name */
         to = from + 1;
     }
@@ -136,8 +137,7 @@ static bool take_word_row(FvLayout *layout, const FvFields *fields, size_t numbe
         layout->suspect.separator = fields->separator;
     }
     read_header_row(layout, fields);
-    bool has_known_names = find_column(fields, "source src from ") >= 0;
-    if (has_known_names)
+    if (layout->header_names_ids)
         layout->suspect.error = (FvError){0};
     return ++layout->word_rows <= MAX_WORD_ROWS;
 }
@@ -161,11 +161,19 @@ static bool is_edge(const FvLayout *layout, const FvFields *fields)
            (fits_header(layout, fields) && has_number(fields, layout->header.from));
 }
 
-static void meet_listed_edge(FvLayout *layout, const FvFields *fields, FvError *error)
+static void meet_listed_edge(FvLayout *layout, const FvFields *fields, size_t number,
+                             FvError *error)
 {
     if (fields->count == layout->suspect.count && fields->separator == layout->suspect.separator)
         *error = layout->suspect.error;
     layout->has_header_row = fits_header(layout, fields);
+    if (!layout->has_header_row && fields->count > MAX_UNNAMED_COLUMNS && !fv_failed(error)) {
+        fv_fail(error, FV_UNUSABLE,
+                "It has %d fields, and an edge is FROM TO [WEIGHT]. Name the columns in a header "
+                "row, save a matrix as Matrix Market, and send the file with curl --data-binary.",
+                fields->count);
+        fv_blame_line(error, number);
+    }
     FvColumns columns = layout->has_header_row ? layout->header : (FvColumns){0, 1, 2, 2};
     FvBytes weight = fv_field(fields, columns.weight);
     layout->has_dictionaries = FV_HAS_MARK(weight, 0, "{");
@@ -185,7 +193,7 @@ static bool refuse_lack_of_edges(const FvLayout *layout, FvError *error)
     if (fv_failed(&layout->suspect.error))
         *error = layout->suspect.error;
     bool is_foreign =
-        layout->syntax == FV_EDGE_LIST && layout->word_rows && layout->header.count < 2;
+        layout->syntax == FV_EDGE_LIST && layout->word_rows && !layout->header_names_ids;
     return fv_fail(
         error, is_foreign ? FV_UNSUPPORTED : FV_UNUSABLE,
         "The file has no edges. Send lines of two ids and perhaps a weight, Matrix Market "
@@ -204,7 +212,7 @@ static bool take_fields(FvLayout *layout, const FvFields *fields, size_t number,
         return read_problem(layout, fields, error) || fv_blame_line(error, number);
     if (!is_edge(layout, fields))
         return take_word_row(layout, fields, number) || refuse_lack_of_edges(layout, error);
-    meet_listed_edge(layout, fields, error);
+    meet_listed_edge(layout, fields, number, error);
     return false;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     bool has_values;  /* in the matrix */
     int word_rows;    /* titles and headers */
     FvColumns header; /* by the last of those */
-    bool header_names_weight;
+    bool header_names_ids, header_names_weight;
     struct {
         FvError error; /* to give if rows like this one turn out to be the edges */
         int count;

@@ -3,7 +3,7 @@
 #include "ops/common/pixel.h"
 
 /* Centers settle as well on a smaller copy, in which a cell has this side. */
-enum { ENOUGH_SIDE = 32 };
+enum { ENOUGH_SIDE = 20 };
 
 static const FvParam params[] = {
     FV_INTEGER(FvSlic, count, 400, 1, FV_MAX_SUPERPIXELS, "About how many to make"),

@@ -53,7 +53,7 @@ def test_superpixels_are_connected_and_as_even_as_scikit_images(fovea, picture, 
     lab = color.rgb2lab(picture if picture.ndim == 3 else color.gray2rgb(picture))
     # It scales its input to 0..1 first.
     peer = segmentation.slic(lab, count, 10 / np.ptp(lab), convert2lab=False, min_size_factor=0.25)
-    assert labels.max() == pytest.approx(peer.max(), rel=0.25)
+    assert labels.max() == pytest.approx(count, rel=0.25)
     assert squared_error(labels, lab) < 1.2 * squared_error(peer, lab)
     assert np.bincount(labels.ravel())[2:].min() >= 0.2 * labels.size / count
 

@@ -80,7 +80,7 @@ def power_iteration(inward: Any, degrees: Array) -> Array:
         base = (1 - DAMPING + DAMPING * ranks[stranded].sum()) / count
         before, ranks = ranks, base + DAMPING * (inward @ (ranks * inverse))
         if np.abs(ranks - before).sum() < TOLERANCE:
-            return ranks
+            return np.asarray(ranks)
 
 
 def pagerank(matrix: Any, _: int) -> tuple[float, Array]:

@@ -1,6 +1,6 @@
 /* From edges to compressed rows: number the vertices, make a key of each arc, sort, and keep the
- * first of equal keys. Each array is released as soon as it is spent, since the sort sets the peak.
- */
+ * first of equal keys. Each array is released as soon as it is spent, since the sort sets the
+ * peak. */
 #include "core/graph/arrays.h"
 #include "core/graph/bits.h"
 

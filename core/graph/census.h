@@ -1,6 +1,6 @@
 /* About how many different ids a list of edges has, in a kilobyte (HyperLogLog). Without it, a job
- * with sparse ids would have to be planned for two new vertices on every edge. Zeroed, it is empty.
- */
+ * with sparse ids would have to be planned for two new vertices on every edge. Zeroed, it is
+ * empty. */
 #pragma once
 
 #include "core/base.h"

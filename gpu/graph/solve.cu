@@ -1,8 +1,8 @@
 /* Carries out passes with no word from the host between them. Every launch is the same: each block
  * plans the next pass from the counts of the launch before, and does its share. So the host only
  * keeps launches queued, and now and then looks whether the plan is done. While passes are small
- * enough for one block, it goes from one to the next within a launch. No block waits for another.
- */
+ * enough for one block, it goes from one to the next within a launch. No block waits for
+ * another. */
 #include "gpu/graph/passes.cuh"
 #include "gpu/graph/stages.cuh"
 #include "gpu/launch.cuh"

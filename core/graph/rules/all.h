@@ -9,8 +9,8 @@
 #include "core/graph/rules/scc.h"
 #include "core/graph/rules/sssp.h"
 
-/* For when all of a pass is done. It touches no array, so each block of a GPU can do it for itself.
- */
+/* For when all of a pass is done. It touches no array, so each block of a GPU can do it for
+ * itself. */
 FV_RULE void plan_next(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
 {
     switch (problem->query.algorithm) {

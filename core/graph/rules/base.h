@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* For what other threads write in the same pass. A peek may give an earlier value of that pass.
- * The rest return what was there before. */
+/* For what other threads write in the same pass. A peek may give an earlier value of that pass. The
+ * rest return what was there before. */
 FV_RULE uint32_t peek(const uint32_t *at);
 FV_RULE uint64_t peek_wide(const uint64_t *at);
 FV_RULE void poke(uint32_t *at, uint32_t value);

@@ -13,8 +13,8 @@
 
 /* Under this many waiting vertices, a round costs the same however many of them act. */
 enum { FEW_WAITING = 256 };
-/* The room halves after this many visits for each vertex, down to about the root of their number.
- */
+/* The room halves after this many visits for each vertex, down to about the root of their
+ * number. */
 enum { VISITS_TO_HALVE = 8 };
 
 FV_RULE void sssp_offer(Worker w, uint32_t vertex, uint64_t distance)

@@ -34,6 +34,7 @@ typedef struct {
     uint64_t fft_plans; /* made since the start */
     uint64_t compiled_maps, uncompilable_maps;
     bool warm; /* `warm_up` has finished */
+    int cards; /* that the machine has for this back end */
 } FvDeviceInfo;
 
 /* Weights in host memory: dst[i] is the sum of weights[k] * src[i + k - origin]. */

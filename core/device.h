@@ -10,6 +10,7 @@ typedef struct FvBackend FvBackend;
 typedef struct {
     const FvBackend *backend;
     FvPool *host_pool;      /* pinned where that makes copies faster */
+    bool borrows_pool;      /* from the device that it was opened beside */
     double work_per_second; /* of all its processors: turns FvCost.work into rough seconds */
 } FvDevice;
 

@@ -30,6 +30,14 @@ static void unpin_slab(void *owner, void *memory)
     device->backend->host_free(device, memory);
 }
 
+static FvDevice *rated(FvDevice *device)
+{
+    FvDeviceInfo info = {0};
+    device->backend->describe(device, &info);
+    device->work_per_second = device->backend->work_per_second * FV_MAX(info.processors, 1);
+    return device;
+}
+
 FvDevice *fv_device_open(const FvBackend *backend, const FvDeviceOptions *options,
                          size_t idle_limit, FvError *error)
 {
@@ -46,17 +54,24 @@ FvDevice *fv_device_open(const FvBackend *backend, const FvDeviceOptions *option
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the back end.");
         return NULL;
     }
+    return rated(device);
+}
 
-    FvDeviceInfo info = {0};
-    backend->describe(device, &info);
-    device->work_per_second = backend->work_per_second * FV_MAX(info.processors, 1);
-    return device;
+FvDevice *fv_device_open_beside(FvDevice *first, const FvDeviceOptions *options, FvError *error)
+{
+    FvDevice *device = first->backend->open(options, error);
+    if (!device)
+        return NULL;
+    device->host_pool = first->host_pool;
+    device->borrows_pool = true;
+    return rated(device);
 }
 
 void fv_device_close(FvDevice *device)
 {
     if (!device)
         return;
-    fv_pool_destroy(device->host_pool);
+    if (!device->borrows_pool)
+        fv_pool_destroy(device->host_pool);
     device->backend->close(device);
 }

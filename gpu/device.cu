@@ -157,6 +157,7 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     snprintf(info->name, sizeof info->name, "%.127s", card.name);
     snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", card.major, card.minor);
     info->processors = card.multiProcessorCount;
+    cudaGetDeviceCount(&info->cards);
     info->memory_total = card.totalGlobalMem;
     info->memory_limit = device->memory_limit;
     info->fft_plans = fft_plans_made(device->plans);

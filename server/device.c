@@ -44,10 +44,14 @@ static void prepare_environment(const FvSettings *settings)
                     error.detail);
 }
 
+static FvDeviceOptions options_for(const FvSettings *settings, int ordinal)
+{
+    return (FvDeviceOptions){settings->threads, ordinal, settings->gpu_memory, settings->compile};
+}
+
 static FvDevice *open_device(const FvBackend *backend, const FvSettings *settings, FvError *error)
 {
-    FvDeviceOptions options = {settings->threads, settings->gpu, settings->gpu_memory,
-                               settings->compile};
+    FvDeviceOptions options = options_for(settings, settings->gpu.ordinals[0]);
     return fv_device_open(backend, &options, FV_MIN(settings->memory / 4, 8 * FV_GIB), error);
 }
 
@@ -80,6 +84,29 @@ FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, F
         return fv_open_cpu_device(settings, error);
     fv_fail(error, FV_DEVICE_LOST, "backend is cuda, but no GPU can be used: %s", fallback->detail);
     return NULL;
+}
+
+FvCards fv_cards_to_use(const FvSettings *settings, FvDevice *first)
+{
+    FvCards cards = settings->gpu;
+    if (first->backend == fv_cpu_backend())
+        cards.count = 1;
+    for (int all = cards.count ? 0 : FV_CLAMP(fv_device_info(first).cards, 1, FV_MAX_CARDS);
+         cards.count < all; cards.count++)
+        cards.ordinals[cards.count] = cards.count;
+    return cards;
+}
+
+FvDevice *fv_open_further_card(const FvSettings *settings, FvDevice *first, int ordinal,
+                               FvError *error)
+{
+    FvError cause = {0};
+    FvDeviceOptions options = options_for(settings, ordinal);
+    FvDevice *device = fv_device_open_beside(first, &options, &cause);
+    if (!device)
+        fv_fail(error, FV_DEVICE_LOST, "gpu lists card %d, which cannot be used: %s", ordinal,
+                cause.detail);
+    return device;
 }
 
 FvDeviceInfo fv_device_info(FvDevice *device)

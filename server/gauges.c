@@ -10,10 +10,48 @@ typedef struct {
     } rows[9];
 } Memory;
 
+FvDeviceInfo fv_gauges_all_cards(FvService *service)
+{
+    FvDeviceInfo sum = fv_device_info(service->site.device);
+    sum.memory_limit = fv_service_card_budget(service, 0);
+    for (int i = 1; i < service->cards.count; i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        sum.memory_total += info.memory_total;
+        sum.memory_limit += fv_service_card_budget(service, i);
+        sum.memory_reserved += info.memory_reserved;
+        sum.memory_used += info.memory_used;
+        sum.fft_plans += info.fft_plans;
+        sum.compiled_maps += info.compiled_maps;
+        sum.uncompilable_maps += info.uncompilable_maps;
+    }
+    return sum;
+}
+
+json_t *fv_gauges_each_card(FvService *service)
+{
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    json_t *cards = json_array();
+    for (int i = 0; i < service->cards.count && !service->site.device->backend->uses_host_memory;
+         i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        fv_json_push(&cards,
+                     json_pack("{si so si sI sI sI sI}", "index", service->cards.ordinals[i],
+                               "name", fv_json_text(info.name), "jobs", load.sites[i].jobs,
+                               "jobs_total", (json_int_t)load.sites[i].jobs_total, "limit",
+                               (json_int_t)fv_service_card_budget(service, i), "booked",
+                               (json_int_t)load.used.cards[i], "used",
+                               (json_int_t)info.memory_used));
+    }
+    return cards;
+}
+
 static Memory measure_memory(FvService *service)
 {
-    FvDeviceInfo info = fv_device_info(service->site.device);
+    FvDeviceInfo info = fv_gauges_all_cards(service);
     FvLoad load = fv_scheduler_load(service->scheduler);
+    size_t booked = 0;
+    for (int i = 0; i < service->cards.count; i++)
+        booked += load.used.cards[i];
     FvPoolUsage pool = fv_pool_usage(service->site.device->host_pool);
     return (Memory){{
         {"host_limit", "The setting 'memory'", service->settings->memory},
@@ -23,7 +61,7 @@ static Memory measure_memory(FvService *service)
         {"host_used", "In use within the host pool", pool.used},
         {"gpu_size", "All of the card's memory", info.memory_total},
         {"gpu_limit", "The most of it that the daemon takes", info.memory_limit},
-        {"gpu_booked", "Granted to jobs", load.used.device},
+        {"gpu_booked", "Granted to jobs", booked},
         {"gpu_reserved", "Held by the card's pool", info.memory_reserved},
         {"gpu_used", "In use within the card's pool", info.memory_used},
     }};
@@ -64,7 +102,18 @@ static void write_load(FvService *service, FILE *out)
                     load.waiting);
     fv_metric_write(out, "queue_limit", "The setting max-queue", service->settings->max_queue);
     fv_metric_write(out, "fft_plans_total", "FFT plans made",
-                    (double)fv_device_info(service->site.device).fft_plans);
+                    (double)fv_gauges_all_cards(service).fft_plans);
+}
+
+static FvHotUsage all_caches(FvService *service)
+{
+    FvHotUsage sum = {0};
+    for (int i = 0; i < service->cards.count; i++) {
+        FvHotUsage one = fv_hot_usage(service->sites[i].hot);
+        sum = (FvHotUsage){sum.bytes + one.bytes, sum.limit + one.limit, sum.hits + one.hits,
+                           sum.misses + one.misses};
+    }
+    return sum;
 }
 
 static void write_store(FvService *service, FILE *out)
@@ -82,7 +131,7 @@ static void write_store(FvService *service, FILE *out)
     fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
                     fleet ? (double)fv_fleet_lapsed_claims(fleet) : 0);
     fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
-    FvHotUsage cache = fv_hot_usage(service->site.hot);
+    FvHotUsage cache = all_caches(service);
     fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);
     fv_metric_write(out, "image_cache_limit_bytes", "The most of that", (double)cache.limit);
     fv_metric_write(out, "image_cache_hits_total", "Runs that needed no decode",

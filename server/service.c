@@ -17,11 +17,15 @@ static int default_lanes(const FvService *service)
     return 1 + 8;
 }
 
-static void log_choice(const FvService *service, const FvDeviceInfo *info)
+static void log_choice(const FvService *service)
 {
-    fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
-                service->site.device->backend->name, info->name, info->architecture,
-                info->processors, service->lanes, fv_size_text(service->settings->memory).text);
+    for (int i = 0; i < service->cards.count; i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
+                    service->site.device->backend->name, info.name, info.architecture,
+                    info.processors, service->lanes / service->cards.count,
+                    fv_size_text(service->settings->memory).text);
+    }
     if (fv_failed(&service->fallback))
         fv_log_line(FV_LOG_NOTICE, "not using a GPU: %s", service->fallback.detail);
 }
@@ -44,35 +48,78 @@ static bool open_store(FvService *service, FvError *error)
     return !fv_failed(error);
 }
 
-static FvDigest edition_of(const FvDeviceInfo *info)
+static FvDigest edition_of(const FvService *service)
 {
     FvDigest digest = {0};
     fv_digest_add_text(&digest, FOVEA_VERSION);
-    fv_digest_add_text(&digest, info->name);
-    fv_digest_add_text(&digest, info->architecture);
-    for (int i = 0; i < info->version_count; i++)
-        fv_digest_add_text(&digest, info->versions[i].value);
+    for (int card = 0; card < service->cards.count; card++) {
+        FvDeviceInfo info = fv_device_info(service->sites[card].device);
+        fv_digest_add_text(&digest, info.name);
+        fv_digest_add_text(&digest, info.architecture);
+        for (int i = 0; i < info.version_count; i++)
+            fv_digest_add_text(&digest, info.versions[i].value);
+    }
     return digest;
 }
 
-static bool start_scheduler(FvService *service, const FvDeviceInfo *info, FvError *error)
+static bool open_cards(FvService *service, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvDevice *first = service->site.device =
+        fv_open_chosen_device(settings, &service->fallback, error);
+    if (!first)
+        return false;
+    service->cards = fv_cards_to_use(settings, first);
+    for (int i = 1; i < service->cards.count && !fv_failed(error); i++) {
+        service->sites[i].store = service->site.store;
+        service->sites[i].device =
+            fv_open_further_card(settings, first, service->cards.ordinals[i], error);
+    }
+    return !fv_failed(error);
+}
+
+size_t fv_service_card_budget(const FvService *service, int card)
+{
+    const FvCards *cards = &service->cards;
+    int sharers = 1;
+    for (int i = 0; i < cards->count && !service->settings->gpu_memory; i++)
+        sharers += i != card && cards->ordinals[i] == cards->ordinals[card];
+    return fv_device_info(service->sites[card].device).memory_limit / sharers;
+}
+
+/* Gives the site its cache of decoded images, out of the memory in which it lies. */
+static bool create_cache(FvService *service, int card, FvLedger *memory, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvSite *site = &service->sites[card];
+    bool on_cpu = site->device->backend->uses_host_memory;
+    size_t whole = on_cpu ? settings->memory / service->cards.count : memory->cards[card];
+    size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
+    *(on_cpu ? &memory->host : &memory->cards[card]) -= cache;
+    site->hot = fv_hot_create(site->device, cache, error);
+    return site->hot != NULL;
+}
+
+static bool start_scheduler(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
     bool on_cpu = service->site.device->backend->uses_host_memory;
     FvSchedulerOptions options = {
-        .site = &service->site,
+        .sites = service->sites,
+        .site_count = service->cards.count,
         .metrics = &service->metrics,
         /* On a GPU, a decode may sleep while the card does its part. */
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
-        .lanes = service->lanes,
+        .lanes = service->lanes / service->cards.count,
         .max_queue = settings->max_queue,
-        .memory = {settings->memory - service->upload_limit, info->memory_limit},
+        .memory.host = settings->memory - service->upload_limit,
     };
-    size_t whole = on_cpu ? settings->memory : info->memory_limit;
-    size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
-    *(on_cpu ? &options.memory.host : &options.memory.device) -= cache;
-    service->site.hot = fv_hot_create(service->site.device, cache, error);
-    service->scheduler = service->site.hot ? fv_scheduler_start(&options, error) : NULL;
+    for (int i = 0; i < service->cards.count; i++) {
+        options.memory.cards[i] = fv_service_card_budget(service, i);
+        if (!create_cache(service, i, &options.memory, error))
+            return false;
+    }
+    service->scheduler = fv_scheduler_start(&options, error);
     return service->scheduler != NULL;
 }
 
@@ -94,16 +141,14 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
         return false;
     fv_parallel_set_width(settings->threads);
-    service->site.device = fv_open_chosen_device(settings, &service->fallback, error);
-    if (!service->site.device)
+    if (!open_cards(service, error))
         return false;
-    FvDeviceInfo info = fv_device_info(service->site.device);
-    service->lanes = settings->lanes ? settings->lanes : default_lanes(service);
-    service->edition = edition_of(&info);
-    log_choice(service, &info);
+    service->lanes =
+        service->cards.count * (settings->lanes ? settings->lanes : default_lanes(service));
+    service->edition = edition_of(service);
+    log_choice(service);
     service->errands = fv_errands_start(error);
-    return service->errands && start_scheduler(service, &info, error) &&
-           create_runner(service, error);
+    return service->errands && start_scheduler(service, error) && create_runner(service, error);
 }
 
 static void *warm_up(void *argument)
@@ -113,10 +158,12 @@ static void *warm_up(void *argument)
     pthread_setname_np(pthread_self(), "fovea-warm-up");
     double start = fv_now();
     size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
-    for (bool more = true; (more || reserved < wanted) && !service->draining;) {
+    int card = device->backend->warm_up ? 0 : service->cards.count; /* the next to warm up */
+    while ((card < service->cards.count || reserved < wanted) && !service->draining) {
         reserved = FV_MIN(reserved + 128 * FV_MIB, wanted);
         fv_pool_reserve(device->host_pool, reserved);
-        more = more && device->backend->warm_up && device->backend->warm_up(device);
+        if (card < service->cards.count && !device->backend->warm_up(service->sites[card].device))
+            card++;
     }
     service->warm = !service->draining;
     if (service->warm)
@@ -171,8 +218,10 @@ void fv_service_close(FvService *service)
     fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
     fv_errands_free(service->errands);
-    fv_hot_destroy(service->site.hot);
-    fv_device_close(service->site.device);
+    for (int i = service->cards.count - 1; i >= 0; i--) {
+        fv_hot_destroy(service->sites[i].hot);
+        fv_device_close(service->sites[i].device);
+    }
     fv_store_close(service->site.store);
     fv_certificate_free();
     fv_clients_close(service->clients);

@@ -13,14 +13,18 @@ typedef struct {
     const FvSettings *settings;
     FvClients *clients;
     FvSigner signer;
-    FvSite site;
+    union {
+        FvSite site; /* the first, which will do for all that they share */
+        FvSite sites[FV_MAX_CARDS];
+    };
+    FvCards cards;         /* one for each site */
     FvDigest edition;      /* of all that decides a result's bytes, beside the request */
     FvError fallback;      /* why `auto` did not take the GPU */
     FvError store_trouble; /* why there is no store */
     FvScheduler *scheduler;
     FvErrands *errands;
     FvRunner *runner; /* NULL without a store */
-    int lanes;
+    int lanes;        /* of all sites together */
     FvMetrics metrics;
     time_t started;
 
@@ -51,6 +55,9 @@ bool fv_service_is_busy(FvService *service);
 /* Cancels all work. When it returns, no request is paused. */
 void fv_service_halt(FvService *service);
 void fv_service_close(FvService *service);
+
+/* Of a site's card. Where one is listed twice, and gpu-memory is auto, they share what it has. */
+size_t fv_service_card_budget(const FvService *service, int card);
 
 /* NULL while the service takes jobs; else why it does not. */
 const char *fv_service_trouble(FvService *service);

@@ -92,6 +92,23 @@ static void describe_gpu(FvChecks *checks, FvDevice *gpu)
                      "nvJPEG is missing, so JPEG files are encoded on the CPU.");
 }
 
+static void check_further_cards(FvChecks *checks, const FvSettings *settings, FvDevice *first,
+                                FvDevice *cpu)
+{
+    FvCards cards = fv_cards_to_use(settings, first);
+    for (int i = 1; i < cards.count; i++) {
+        FvError error = {0};
+        FvDevice *card = fv_open_further_card(settings, first, cards.ordinals[i], &error);
+        if (!card) {
+            add_outcome(checks, "gpu", &error, "");
+            continue;
+        }
+        describe_gpu(checks, card);
+        fv_try_job(checks, card, cpu);
+        fv_device_close(card);
+    }
+}
+
 /* Gives the name of the back end that the daemon would take. */
 static const char *check_devices(FvChecks *checks, const FvSettings *settings)
 {
@@ -112,6 +129,8 @@ static const char *check_devices(FvChecks *checks, const FvSettings *settings)
         add_outcome(checks, "job", &cpu_error, "");
     if (gpu && !gpu->backend->uses_host_memory)
         fv_measure_bus(checks, gpu);
+    if (gpu)
+        check_further_cards(checks, settings, gpu, cpu);
     const char *name = gpu ? gpu->backend->name : "cpu";
     fv_device_close(cpu);
     fv_device_close(gpu);

@@ -167,7 +167,7 @@ static bool blame_driver(FvChecks *checks, FvVerdict verdict, Driver driver)
 void fv_diagnose_gpu(FvChecks *checks, FvVerdict verdict, const FvSettings *settings,
                      const FvError *error)
 {
-    Driver driver = ask_driver(settings->gpu);
+    Driver driver = ask_driver(settings->gpu.ordinals[0]);
     bool starts = driver.loads && driver.init_result == 0; /* under WSL, with none of the files */
     if ((!starts && (blame_absence(checks, verdict) || blame_nodes(checks, verdict))) ||
         blame_driver(checks, verdict, driver))

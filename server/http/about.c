@@ -1,6 +1,5 @@
 /* What the service says about itself. */
 #include "server/catalog.h"
-#include "server/device.h"
 #include "server/gauges.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
@@ -57,18 +56,14 @@ void fv_answer_device(FvRequest *request)
 {
     FvService *service = request->service;
     const FvBackend *backend = service->site.device->backend;
-    FvDeviceInfo info = fv_device_info(service->site.device);
+    FvDeviceInfo info = fv_gauges_all_cards(service);
     FvLoad load = fv_scheduler_load(service->scheduler);
     json_t *device =
         json_pack("{ss so so si}", "backend", backend->name, "name", fv_json_text(info.name),
                   "architecture", fv_json_text(info.architecture), "processors", info.processors);
     if (fv_failed(&service->fallback))
         fv_json_set(&device, "reason", fv_json_text(service->fallback.detail));
-    json_t *gpus = json_array();
-    if (!backend->uses_host_memory)
-        fv_json_push(&gpus, json_pack("{si so}", "index", service->settings->gpu, "name",
-                                      fv_json_text(info.name)));
-    fv_json_set(&device, "gpus", gpus);
+    fv_json_set(&device, "gpus", fv_gauges_each_card(service));
     fv_json_set(&device, "versions", versions_of(&info));
     fv_json_set(&device, "warm", json_boolean(service->warm));
     fv_json_set(&device, "compiled_maps", json_integer((json_int_t)info.compiled_maps));

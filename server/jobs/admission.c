@@ -7,19 +7,26 @@ static FvMemory plus(FvMemory a, FvMemory b)
     return (FvMemory){a.host + b.host, a.device + b.device};
 }
 
-static FvMemory minus(FvMemory a, FvMemory b)
-{
-    return (FvMemory){a.host - b.host, a.device - b.device};
-}
-
 static bool within(FvMemory memory, FvMemory limit)
 {
     return memory.host <= limit.host && memory.device <= limit.device;
 }
 
-void fv_admission_init(FvAdmission *admission, FvMemory limit)
+/* The part of a ledger that bears on this job. */
+static FvMemory seen_by(const FvLedger *ledger, const FvJob *job)
 {
-    *admission = (FvAdmission){.limit = limit};
+    return (FvMemory){ledger->host, ledger->cards[job->card]};
+}
+
+static void rebook(FvLedger *ledger, const FvJob *job, FvMemory memory)
+{
+    ledger->host += memory.host - job->held.host;
+    ledger->cards[job->card] += memory.device - job->held.device;
+}
+
+void fv_admission_init(FvAdmission *admission, const FvLedger *limit)
+{
+    *admission = (FvAdmission){.limit = *limit};
     TAILQ_INIT(&admission->line);
 }
 
@@ -33,7 +40,9 @@ static bool refuse(FvJob *job, size_t need, size_t limit, const char *what, cons
 
 bool fv_admission_possible(const FvAdmission *admission, FvJob *job)
 {
-    FvMemory limit = admission->limit;
+    FvMemory limit = seen_by(&admission->limit, job);
+    for (int i = 0; i < FV_MAX_CARDS && admission->limit.cards[i] > 0; i++)
+        limit.device = FV_MIN(limit.device, admission->limit.cards[i]);
     if (job->need.host > limit.host)
         return refuse(job, job->need.host, limit.host, "memory", "memory");
     if (job->need.device > limit.device)
@@ -43,13 +52,16 @@ bool fv_admission_possible(const FvAdmission *admission, FvJob *job)
 
 static bool grant(FvAdmission *admission, FvJob *job)
 {
-    if (!within(plus(admission->used, job->need), admission->limit))
+    FvMemory limit = seen_by(&admission->limit, job);
+    if (!within(plus(seen_by(&admission->used, job), job->need), limit))
         return false;
     const FvJob *first = TAILQ_FIRST(&admission->line);
     bool overtakes = first && first != job;
-    if (overtakes &&
-        !within(plus(admission->overtaking, job->need), minus(admission->limit, first->need)))
-        return false;
+    if (overtakes) {
+        FvMemory awaited = {first->need.host, first->card == job->card ? first->need.device : 0};
+        if (!within(plus(plus(seen_by(&admission->overtaking, job), job->need), awaited), limit))
+            return false;
+    }
     job->overtook = overtakes;
     fv_admission_hold(admission, job, job->need);
     return true;
@@ -81,8 +93,8 @@ FvJob *fv_admission_next(FvAdmission *admission)
 
 void fv_admission_hold(FvAdmission *admission, FvJob *job, FvMemory memory)
 {
-    admission->used = plus(minus(admission->used, job->held), memory);
+    rebook(&admission->used, job, memory);
     if (job->overtook)
-        admission->overtaking = plus(minus(admission->overtaking, job->held), memory);
+        rebook(&admission->overtaking, job, memory);
     job->held = memory;
 }

@@ -7,15 +7,21 @@
 
 #include "server/jobs/job.h"
 
+/* The host's memory, which all jobs share, and each card's. */
 typedef struct {
-    FvMemory limit, used;
-    FvMemory overtaking; /* the part of `used` that jobs hold out of turn */
+    size_t host, cards[FV_MAX_CARDS];
+} FvLedger;
+
+typedef struct {
+    FvLedger limit, used;
+    FvLedger overtaking; /* the part of `used` that jobs hold out of turn */
     FvJobList line;
 } FvAdmission;
 
-void fv_admission_init(FvAdmission *admission, FvMemory limit);
+void fv_admission_init(FvAdmission *admission, const FvLedger *limit);
 
-/* False, with the reason in job->error, if the job would not fit even alone. */
+/* False, with the reason in job->error, if the job would not fit even alone. The smallest card
+ * decides, so that the answer does not depend on which was free. */
 bool fv_admission_possible(const FvAdmission *admission, FvJob *job);
 
 /* Grants the job its need, or puts it in line and returns false. */

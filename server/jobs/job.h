@@ -38,7 +38,8 @@ typedef struct {
     int places;             /* the scheduler's own */
 } FvShare;
 
-/* Where jobs run, and what they draw on. */
+/* Where jobs run, and what they draw on. There is one for each card, and they share the store and
+ * the host pool. */
 typedef struct {
     FvDevice *device;
     FvStore *store; /* or NULL */
@@ -81,6 +82,7 @@ struct FvJob {
 
     /* The scheduler's own. */
     FvJobState state;
+    int card; /* the index of its site */
     FvWatch watch;
     uint64_t turn; /* of those that wait for one thread, the lowest goes first */
     double submitted, booked;

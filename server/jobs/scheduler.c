@@ -7,13 +7,20 @@
 #include <unistd.h>
 
 enum { STUCK_SECONDS = 30 };
+#define LEAST_JOB_SECONDS 0.001 /* stands for a job's codecs, and for one that is not planned yet \
+                                 */
+
+static int lane_count(const FvSchedulerOptions *options)
+{
+    return options->site_count * options->lanes;
+}
 
 /* ---- For the owners of jobs ---- */
 
 /* A client with rivals may hold three times the places that are free, so that some always are. */
 static bool is_full(const FvScheduler *s, const FvShare *share)
 {
-    int vacant = s->options.lanes + s->options.max_queue - s->places;
+    int vacant = lane_count(&s->options) + s->options.max_queue - s->places;
     bool has_place = vacant > 0 && (!share->has_rivals || share->places < 3 * vacant);
     return s->closed || !(has_place || share->is_exempt);
 }
@@ -29,13 +36,33 @@ bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
     return granted;
 }
 
+/* The site with the least work ahead of it. Of equals it is the first, so that a lone user's stored
+ * image stays decoded in one place. Under the lock. */
+static int least_loaded(const FvScheduler *s)
+{
+    double seconds[FV_MAX_CARDS] = {0};
+    const FvJob *job = s->options.site_count > 1 ? TAILQ_FIRST(&s->in_flight) : NULL;
+    for (; job; job = TAILQ_NEXT(job, in_flight)) {
+        if (job->state > FV_JOB_COMPUTING)
+            continue;
+        double work = job->state > FV_JOB_PLANNING ? job->work : 0;
+        seconds[job->card] += LEAST_JOB_SECONDS + work / job->site->device->work_per_second;
+    }
+    int least = 0;
+    for (int i = 1; i < s->options.site_count; i++)
+        least = seconds[i] < seconds[least] ? i : least;
+    return least;
+}
+
 void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
     s->undelivered++;
-    job->site = s->options.site;
     job->submitted = job->booked = fv_now();
     job->watch.deadline = job->submitted + timeout;
     pthread_mutex_lock(&s->lock);
+    job->card = least_loaded(s);
+    job->site = &s->options.sites[job->card];
+    s->lanes[job->card].jobs_total++;
     /* Behind its own client's jobs, but not behind another's backlog. */
     job->turn = s->finished + job->share->places;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
@@ -46,7 +73,7 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)
 {
-    FvJob booking = {.held = job->held, .overtook = job->overtook};
+    FvJob booking = {.card = job->card, .held = job->held, .overtook = job->overtook};
     fv_job_clear(job); /* first, so that those let in next find the memory free */
     if (booking.held.host == 0)
         return;
@@ -84,10 +111,18 @@ bool fv_scheduler_is_broken(FvScheduler *s)
 FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
-    FvCrewLoad lanes = fv_crew_load(s->lanes);
-    FvLoad load = {s->places, lanes.waiting + fv_crew_load(s->host_pool).waiting, lanes.busy,
-                   s->admission.used};
+    FvLoad load = {.jobs = s->places,
+                   .waiting = fv_crew_load(s->host_pool).waiting,
+                   .used = s->admission.used};
+    for (int i = 0; i < s->options.site_count; i++) {
+        FvCrewLoad lanes = fv_crew_load(s->lanes[i].crew);
+        load.waiting += lanes.waiting;
+        load.busy_lanes += lanes.busy;
+        load.sites[i].jobs_total = s->lanes[i].jobs_total;
+    }
     const FvJob *job;
+    TAILQ_FOREACH(job, &s->in_flight, in_flight)
+    load.sites[job->card].jobs++;
     TAILQ_FOREACH(job, &s->admission.line, in_queue)
     load.waiting++;
     pthread_mutex_unlock(&s->lock);
@@ -102,19 +137,28 @@ static double short_work(const FvDevice *device)
     return seconds * device->work_per_second;
 }
 
+static bool start_lanes(FvScheduler *s, int site, FvError *error)
+{
+    int count = s->options.lanes, urgent_count = count > 1;
+    for (int i = 0; i < count; i++) {
+        FvStream *stream = fv_stream_open(s->options.sites[site].device, i < urgent_count, error);
+        if (!stream)
+            return false;
+        s->streams[site * count + i] = stream;
+    }
+    s->lanes[site].crew =
+        fv_crew_start(&(FvCrewOptions){"fovea-lane", count, urgent_count, fv_work_on, s}, error);
+    return s->lanes[site].crew != NULL;
+}
+
 static bool start_threads(FvScheduler *s, FvError *error)
 {
-    int urgent_count = s->options.lanes > 1;
-    for (int i = 0; i < s->options.lanes; i++) {
-        s->streams[i] = fv_stream_open(s->options.site->device, i < urgent_count, error);
-        if (!s->streams[i])
+    for (int site = 0; site < s->options.site_count; site++)
+        if (!start_lanes(s, site, error))
             return false;
-    }
     s->host_pool = fv_crew_start(
         &(FvCrewOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
-    s->lanes = fv_crew_start(
-        &(FvCrewOptions){"fovea-lane", s->options.lanes, urgent_count, fv_work_on, s}, error);
-    if (!s->host_pool || !s->lanes)
+    if (!s->host_pool)
         return false;
     s->patrolling = pthread_create(&s->patrol, NULL, fv_patrol, s) == 0;
     return s->patrolling || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
@@ -122,17 +166,17 @@ static bool start_threads(FvScheduler *s, FvError *error)
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error)
 {
-    FvScheduler *s = calloc(1, sizeof *s + options->lanes * sizeof(FvStream *));
+    FvScheduler *s = calloc(1, sizeof *s + lane_count(options) * sizeof(FvStream *));
     if (!s) {
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the scheduler.");
         return NULL;
     }
     s->options = *options;
-    s->short_work = short_work(options->site->device);
+    s->short_work = short_work(options->sites[0].device);
     pthread_mutex_init(&s->lock, NULL);
     pthread_cond_init(&s->woken, NULL);
     TAILQ_INIT(&s->in_flight);
-    fv_admission_init(&s->admission, options->memory);
+    fv_admission_init(&s->admission, &options->memory);
     if (start_threads(s, error))
         return s;
     fv_scheduler_stop(s);
@@ -157,9 +201,10 @@ void fv_scheduler_stop(FvScheduler *s)
     if (!s)
         return;
     fv_scheduler_close(s);
-    fv_crew_stop(s->lanes);
+    for (int i = 0; i < s->options.site_count; i++)
+        fv_crew_stop(s->lanes[i].crew);
     fv_crew_stop(s->host_pool);
-    for (int i = 0; i < s->options.lanes && s->streams[i]; i++)
+    for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);
     free(s);
 }

@@ -2,22 +2,28 @@
  * it, and only fv_scheduler_close and fv_scheduler_stop wait. */
 #pragma once
 
-#include "server/jobs/job.h"
+#include "server/jobs/admission.h"
 #include "server/metrics.h"
 
 typedef struct FvScheduler FvScheduler;
 
 typedef struct {
-    const FvSite *site;
+    const FvSite *sites;
+    int site_count;
     FvMetrics *metrics;
-    int host_threads, lanes;
+    int host_threads;
+    int lanes;     /* of each site */
     int max_queue; /* jobs in flight beyond one for each lane */
-    FvMemory memory;
+    FvLedger memory;
 } FvSchedulerOptions;
 
 typedef struct {
     int jobs, waiting, busy_lanes;
-    FvMemory used;
+    FvLedger used;
+    struct {
+        int jobs;
+        uint64_t jobs_total; /* sent there since the start */
+    } sites[FV_MAX_CARDS];
 } FvLoad;
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error);

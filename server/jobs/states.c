@@ -83,7 +83,7 @@ static bool advance(FvScheduler *s, FvJob *job)
     pthread_mutex_unlock(&s->lock);
 
     if (state == FV_JOB_COMPUTING)
-        fv_crew_post(s->lanes, job);
+        fv_crew_post(s->lanes[job->card].crew, job);
     else if (state == FV_JOB_ENCODING)
         fv_crew_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
@@ -114,7 +114,7 @@ static void run_stage(FvScheduler *s, FvJob *job, int worker)
         book_time(job, &job->times.decode);
         break;
     case FV_JOB_COMPUTING:
-        fv_job_compute(job, s->streams[worker]);
+        fv_job_compute(job, s->streams[job->card * s->options.lanes + worker]);
         book_time(job, &job->times.compute);
         break;
     default:
@@ -148,7 +148,8 @@ static bool should_stop(FvScheduler *s, FvJob *job, double now)
 static bool withdraw(FvScheduler *s, FvJob *job)
 {
     if (job->state != FV_JOB_WAITING)
-        return fv_crew_withdraw(job->state == FV_JOB_COMPUTING ? s->lanes : s->host_pool, job);
+        return fv_crew_withdraw(
+            job->state == FV_JOB_COMPUTING ? s->lanes[job->card].crew : s->host_pool, job);
     fv_admission_leave_line(&s->admission, job);
     return true;
 }

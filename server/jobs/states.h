@@ -7,10 +7,17 @@
 
 #include <pthread.h>
 
+/* One site's lanes. */
+typedef struct {
+    FvCrew *crew;
+    uint64_t jobs_total; /* under the scheduler's lock */
+} FvLanes;
+
 struct FvScheduler {
     FvSchedulerOptions options;
     double short_work; /* the most that a job on the urgent lane does */
-    FvCrew *host_pool, *lanes;
+    FvCrew *host_pool;
+    FvLanes lanes[FV_MAX_CARDS];
     pthread_t patrol;
     bool patrolling;
     atomic_bool broken;
@@ -25,7 +32,7 @@ struct FvScheduler {
     FvAdmission admission;
     bool closed;
 
-    FvStream *streams[]; /* one for each lane */
+    FvStream *streams[]; /* one for each lane, site by site */
 };
 
 /* The one function that moves a job. Under the lock. */

@@ -13,6 +13,14 @@ typedef struct {
     int count;
 } FvWords;
 
+enum { FV_MAX_CARDS = 16 };
+
+/* As CUDA numbers them. A count of 0 means all, of which the first is 0 too. */
+typedef struct {
+    int ordinals[FV_MAX_CARDS];
+    int count;
+} FvCards;
+
 /* A text that was not set is NULL. Times are in seconds. */
 typedef struct {
     char *config;
@@ -26,7 +34,7 @@ typedef struct {
 
     FvBackendChoice backend;
     char *cuda_module;
-    int gpu;
+    FvCards gpu;
     FvCompiling compile;
     int threads, http_threads, lanes;
     char *cache_dir;

@@ -31,7 +31,7 @@ const FvSetting fv_settings_table[] = {
     ROW("allow-anonymous", allow_anonymous, SWITCH, "no", "Listen beyond loopback without tokens"),
 
     ROW("backend", backend, CHOICE, "auto", "Where steps run", .choices = backends),
-    ROW("gpu", gpu, NUMBER, "0", "Which card, as CUDA numbers them", RANGE(0, 255)),
+    ROW("gpu", gpu, CARDS, "0", "Which cards, as CUDA numbers them, or all"),
     ROW("cuda-module", cuda_module, PATH, NULL, "fovea-cuda.so, if it is not beside the program"),
     ROW("threads", threads, NUMBER, "auto", "Cores to compute, decode and encode on",
         RANGE(1, 1024)),
@@ -44,7 +44,7 @@ const FvSetting fv_settings_table[] = {
 
     ROW("memory", memory, BYTES, "auto", "Budget of uploads, jobs and unsent replies",
         AT_LEAST(16 * FV_MIB)),
-    ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of the card's memory",
+    ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of each card's memory",
         AT_LEAST(16 * FV_MIB)),
     ROW("max-body", max_body, BYTES, "256MiB", "The largest upload", AT_LEAST(1)),
     ROW("max-pixels", max_pixels, PIXELS, "128M", "The most pixels of any image in a job",
@@ -112,7 +112,7 @@ void fv_settings_print_help(FILE *out)
         [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
         [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
         [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_COUNT] = "N",
-        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",
+        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",    [FV_SETTING_CARDS] = "LIST",
     };
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
         char usage[80] = "";

@@ -83,7 +83,7 @@ static const char *chain_named(const Reader *reader, const char *name)
     return json_object_iter_key(place ? place : json_object_iter_at(reader->outputs, name));
 }
 
-/* Moves past a first word that names another chain, and starts from that. */
+/* Moves past a first word that names a chain, and starts from that. Its own name is a part's. */
 static bool take_start(const Reader *reader, FvChain *chain, const char **steps)
 {
     const char *first = *steps + strspn(*steps, "/" SPACES);
@@ -92,7 +92,7 @@ static bool take_start(const Reader *reader, FvChain *chain, const char **steps)
     const char *name = fv_trim(word);
     const char *start =
         strcmp(name, FV_IMAGE_PART) == 0 ? FV_IMAGE_PART : chain_named(reader, name);
-    if (!start || strcmp(start, chain->name) == 0)
+    if (!start || (strcmp(start, chain->name) == 0 && fv_is_operation(start)))
         return true;
     if (fv_is_operation(start))
         return fv_fail(reader->error, FV_BAD_REQUEST,

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 enum { STUCK_SECONDS = 30 };
-#define LEAST_JOB_SECONDS 0.001 /* stands for a job's codecs, and for one that is not planned yet \
-                                 */
+#define LEAST_JOB_SECONDS                                                   \
+    0.001 /* stands for a job's codecs, and for one that is not planned yet \
+           */
 
 static int lane_count(const FvSchedulerOptions *options)
 {

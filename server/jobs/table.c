@@ -10,6 +10,7 @@ enum { HEADER = -1 };
 typedef struct {
     FILE *out;
     int row;        /* or HEADER */
+    int point;      /* within that row's polygon, if it has one */
     bool has_cells; /* in the present line */
 } Writer;
 
@@ -29,28 +30,42 @@ static void put_value(Writer *writer, FvFindingType type, double value)
         fprintf(next_cell(writer), "%.15g", isnan(value) ? NAN : value); /* never "-nan" */
 }
 
-/* Of one among `count` numbers that share a name. */
-static void put_title(Writer *writer, const char *name, int index, int count)
+/* Of one among `count` numbers that share a name. A place is a point or a rectangle. */
+static void put_title(Writer *writer, const char *name, int index, int count, bool is_place)
 {
     static const char *const axes[] = {"x", "y", "width", "height"};
     if (count == 1)
         fputs(name, next_cell(writer));
-    else if (strcmp(name, "bbox") == 0 || strcmp(name, "centroid") == 0)
+    else if (is_place)
         fprintf(next_cell(writer), "%s_%s", name, axes[index % FV_COUNT(axes)]);
     else
         fprintf(next_cell(writer), "%s_%d", name, index);
 }
 
-static void put_record(Writer *writer, const FvFinding *finding)
+/* The first of a row's points and how many it has, or NULL where the records have none. */
+static const double *polygon_of(const FvFinding *finding, int row)
 {
     int column = 0;
-    for (const FvField *field = finding->fields; column < finding->columns; field++) {
-        for (int i = 0; i < field->columns; i++, column++) {
+    for (const FvField *field = finding->fields; field && column < finding->columns;
+         column += field->columns, field++)
+        if (field->type == FV_FOUND_POINTS)
+            return finding->values + (size_t)FV_MAX(row, 0) * finding->columns + column;
+    return NULL;
+}
+
+static void put_record(Writer *writer, const FvFinding *finding)
+{
+    const double *points = finding->values + (size_t)finding->rows * finding->columns;
+    const double *values = finding->values + (size_t)FV_MAX(writer->row, 0) * finding->columns;
+    const double *end = values + finding->columns;
+    for (const FvField *field = finding->fields; values < end; values += field->columns, field++) {
+        for (int i = 0; i < field->columns; i++) {
             if (writer->row == HEADER)
-                put_title(writer, field->name, i, field->columns);
+                put_title(writer, field->name, i, field->columns, field->columns <= 4);
+            else if (field->type == FV_FOUND_POINTS)
+                put_value(writer, FV_FOUND_REAL, points[2 * ((size_t)*values + writer->point) + i]);
             else
-                put_value(writer, field->type,
-                          finding->values[(size_t)writer->row * finding->columns + column]);
+                put_value(writer, field->type, values[i]);
         }
     }
 }
@@ -59,7 +74,7 @@ static void put_columns(Writer *writer, const FvFinding *finding)
 {
     for (int i = 0; i < FV_MAX(finding->rows, 1); i++) {
         if (writer->row == HEADER)
-            put_title(writer, finding->name, i, FV_MAX(finding->rows, 1));
+            put_title(writer, finding->name, i, FV_MAX(finding->rows, 1), false);
         else if (finding->type == FV_FOUND_TEXT)
             fprintf(next_cell(writer), "\"%s\"", finding->text);
         else
@@ -81,7 +96,8 @@ static void put_line(Writer *writer, const FvFindings *findings, const FvFinding
     bool is_header = writer->row == HEADER;
     if (page >= 0)
         fprintf(next_cell(writer), is_header ? "page" : "%d", page);
-    if (leader->form == FV_FOUND_LIST || leader->form == FV_FOUND_TABLE)
+    if (leader->form == FV_FOUND_LIST || leader->form == FV_FOUND_TABLE ||
+        polygon_of(leader, writer->row))
         fprintf(next_cell(writer), is_header ? "index" : "%d", writer->row);
     for (const FvFinding *finding = leader; finding < findings->items + findings->count; finding++)
         if (finding->step == leader->step && finding->form == leader->form &&
@@ -98,7 +114,10 @@ char *fv_findings_as_csv(const FvFindings *findings, int step, int page)
             leader = &findings->items[i];
     FvDraft draft;
     Writer writer = {fv_draft_open(&draft), .row = page > 0 ? 0 : HEADER};
-    for (; writer.out && leader && writer.row < row_count(leader); writer.row++)
-        put_line(&writer, findings, leader, page);
+    for (; writer.out && leader && writer.row < row_count(leader); writer.row++) {
+        const double *polygon = writer.row == HEADER ? NULL : polygon_of(leader, writer.row);
+        for (writer.point = 0; writer.point < (polygon ? (int)polygon[1] : 1); writer.point++)
+            put_line(&writer, findings, leader, page);
+    }
     return fv_draft_close(&draft, true);
 }

@@ -1,6 +1,7 @@
 /* A step's findings as CSV. The table is made of the fullest form that the step has:
  *
  *     records    a row for each, and a column for each number in it
+ *                (with polygons, a row for each point, after the record's `index`)
  *     tables     a column for each of their rows, such as a histogram's channels, after `index`
  *     lists      a column for each, after `index`
  *     scalars    one row */

@@ -31,6 +31,17 @@ def test_records_are_rows_with_a_column_for_each_number(fovea):
         assert found[name] == pytest.approx(theirs[their_name]), name
 
 
+def test_polygons_have_a_row_for_each_point(fovea):
+    picture = np.zeros((9, 12), np.float32)
+    picture[2:5, 1:4] = picture[6:8, 5:11] = 1
+    found = table(fovea, "label/contours", picture)
+    for index, theirs in enumerate(measure.find_contours(picture, 0.5)):
+        rows = found[found["index"] == index]
+        assert set(rows["label"]) == {index + 1}
+        places = np.column_stack([rows["points_y"], rows["points_x"]])
+        assert np.array_equal([places.min(0), places.max(0)], [theirs.min(0), theirs.max(0)])
+
+
 def test_no_records_leave_the_header(fovea):
     body = fovea.post("label/regions", 0 * GRAIN, format="csv").body
     assert body.startswith(b"label,area,")

@@ -12,6 +12,7 @@ import pytest
 import tifffile
 from PIL import Image
 from recipes import scenes
+from scipy import ndimage as ndi
 from support import ROOT
 from support.files import saved, scene
 
@@ -77,7 +78,9 @@ def test_scans_before_ocr(run_commands, tmp_path):
     assert [round(page.info["dpi"][0]) for page in (gray, ocr)] == [600, 600]
     assert set(np.unique(ocr)) == {0, 255}
     text = np.r_[:580, 940:1500]
-    assert np.count_nonzero((np.asarray(ocr) == 0)[text] != ink[text]) < 0.25 * ink.sum()
+    wrong = (np.asarray(ocr) == 0) != ink
+    outline = ndi.binary_dilation(ink, iterations=2) & ~ndi.binary_erosion(ink)
+    assert np.count_nonzero((wrong & ~outline)[text]) < 0.005 * ink.sum()
     halftone = np.s_[700:820, 800:1000]
     scanned = np.asarray(Image.open(tmp_path / "scan.jpg"))
     assert np.std(np.asarray(gray)[halftone]) < 0.15 * np.std(scanned[halftone])

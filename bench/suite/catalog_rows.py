@@ -99,9 +99,13 @@ def _of_signal(steps: str, library: str, peer: Callable[..., Any], **parts: str)
     return Row(steps, library, peer, picture="signal", parts=parts)
 
 
-def _envelope(wave: Any) -> Any:
+def _chart(wave: Any) -> Any:
+    """The line alone, without axes, through each column's extremes."""
     starts = np.linspace(0, wave.size, 1200, endpoint=False, dtype=int)
-    return np.minimum.reduceat(wave, starts), np.maximum.reduceat(wave, starts)
+    ends = np.column_stack([np.minimum.reduceat(wave, starts), np.maximum.reduceat(wave, starts)])
+    points = np.column_stack([np.arange(2400) // 2, 440 - 400 * ends.ravel()]).astype(np.int32)
+    sheet = np.full((480, 1200, 3), 255, np.uint8)
+    return cv2.polylines(sheet, [points], False, (31, 111, 196), 1, cv2.LINE_AA)
 
 
 LINEAR = [
@@ -431,7 +435,7 @@ SIGNAL = [
     _of_signal("cumsum", NUMPY, np.cumsum),
     _of_signal("spectrogram", SCIPY, lambda s: signal.spectrogram(s, 1, "hann", 256, 128)[2]),
     _of_signal("peaks:prominence=0.7", SCIPY, lambda s: signal.find_peaks(s, prominence=0.7)[0]),
-    _of_signal("plot", NUMPY, _envelope),
+    _of_signal("plot", OPENCV, _chart),
     _of_signal("diff", NUMPY, np.diff),
     _of_signal("window", SCIPY, lambda s: s * signal.get_window("hann", s.size)),
     _of_signal("fir:high=0.05", SCIPY, lambda s: signal.oaconvolve(s, signal.firwin(101, 0.1))),

@@ -85,37 +85,54 @@ typedef struct {
     const Envelope *envelope;
     double per_sliver; /* of the envelope's entries */
     FvAxis up;
-    int height;
+    FvArea area;
 } Trace;
 
-/* The rows that the pen covers in one sliver, from the top. */
-static Range inked(const Trace *t, int sliver)
+/* Where the pen begins and ends in each sliver of a column, in rows from the top. */
+typedef struct {
+    float tops[SLIVERS], bottoms[SLIVERS];
+    int first, end;             /* the rows that it touches */
+    int first_solid, end_solid; /* and those that it fills */
+} Stroke;
+
+static Stroke stroke_at(const Trace *t, int column)
 {
-    double scale = t->height / (t->up.high - t->up.low);
-    Range rows = nothing;
-    for (int i = -PEN_SLIVERS; i <= PEN_SLIVERS; i++) {
-        Range r =
-            range_over(t->envelope, (sliver + i) * t->per_sliver, (sliver + i + 1) * t->per_sliver);
-        double aside = (double)i / SLIVERS, reach = sqrt(PEN_RADIUS * PEN_RADIUS - aside * aside);
-        widen(&rows, (t->up.high - r.high) * scale - reach, (t->up.high - r.low) * scale + reach);
+    Range values[SLIVERS + 2 * PEN_SLIVERS];
+    for (int i = 0, sliver = column * SLIVERS - PEN_SLIVERS; i < FV_COUNT(values); i++, sliver++)
+        values[i] = range_over(t->envelope, sliver * t->per_sliver, (sliver + 1) * t->per_sliver);
+    int height = t->area.height;
+    double scale = height / (t->up.high - t->up.low);
+    Stroke s = {.first = height, .end_solid = height};
+    for (int i = 0; i < SLIVERS; i++) {
+        Range rows = {height, 0};
+        for (int j = -PEN_SLIVERS; j <= PEN_SLIVERS; j++) {
+            Range r = values[i + j + PEN_SLIVERS];
+            double aside = (double)j / SLIVERS,
+                   reach = sqrt(PEN_RADIUS * PEN_RADIUS - aside * aside);
+            widen(&rows, (t->up.high - r.high) * scale - reach,
+                  (t->up.high - r.low) * scale + reach);
+        }
+        s.tops[i] = (float)FV_MAX(rows.low, 0);
+        s.bottoms[i] = (float)FV_MIN(rows.high, height);
+        s.first = FV_MIN(s.first, (int)s.tops[i]);
+        s.end = FV_MAX(s.end, (int)ceilf(s.bottoms[i]));
+        s.first_solid = FV_MAX(s.first_solid, (int)ceilf(s.tops[i]));
+        s.end_solid = FV_MIN(s.end_solid, (int)s.bottoms[i]);
     }
-    return (Range){fmax(rows.low, 0), fmin(rows.high, t->height)};
+    return s;
 }
 
 static void draw_trace(const FvSheet *sheet, const Trace *t, uint32_t color, float opacity)
 {
-    for (int column = 0; column < sheet->area.width; column++) {
-        Range slivers[SLIVERS], all = nothing;
-        for (int i = 0; i < SLIVERS; i++) {
-            slivers[i] = inked(t, column * SLIVERS + i);
-            widen(&all, slivers[i].low, slivers[i].high);
-        }
-        for (int y = (int)fmin(all.low, t->height); y < all.high; y++) {
-            double cover = 0;
+    for (int column = 0; column < t->area.width; column++) {
+        Stroke s = stroke_at(t, column);
+        for (int y = s.first, rows; y < s.end; y += rows) {
+            float cover = 0, top = (float)y;
             for (int i = 0; i < SLIVERS; i++)
-                cover += FV_MAX(FV_MIN(slivers[i].high, y + 1) - FV_MAX(slivers[i].low, y), 0);
-            fv_sheet_paint(sheet, sheet->area.left + column, sheet->area.top + y, color,
-                           (float)(cover / SLIVERS) * opacity);
+                cover += FV_MAX(FV_MIN(s.bottoms[i], top + 1) - FV_MAX(s.tops[i], top), 0);
+            rows = y == s.first_solid ? FV_MAX(s.end_solid - y, 1) : 1;
+            fv_sheet_paint(sheet, (FvArea){t->area.left + column, t->area.top + y, 1, rows}, color,
+                           cover / SLIVERS * opacity);
         }
     }
 }
@@ -170,8 +187,7 @@ FvImage fv_chart_lines(FvExec *x, FvImage signal, FvChart chart)
     FvSheet sheet = fv_sheet(x, chart, level_axis(signal, chart.rate), up, RIGHT_MARGIN);
     for (int c = 0; c < lines.channels && fv_is_live(x); c++) {
         double entries = (signal.width - 1) / envelopes[c].span;
-        Trace trace = {&envelopes[c], entries / (sheet.area.width * SLIVERS), up,
-                       sheet.area.height};
+        Trace trace = {&envelopes[c], entries / (sheet.area.width * SLIVERS), up, sheet.area};
         draw_trace(&sheet, &trace,
                    lines.channels == 3 ? red_green_blue[c] : colors[c % FV_COUNT(colors)],
                    lines.channels > 1 ? 0.8f : 1);

@@ -8,22 +8,25 @@
 enum { TEXT_COLOR = 0x30343a, FRAME_COLOR = 0x8a9099, GRID_COLOR = 0xe7e9ec };
 enum { TICK = 4, GAP = 4, TOP_MARGIN = 30, BOTTOM_MARGIN = 46, EDGE = 12, MOST_TICKS = 24 };
 
-void fv_sheet_paint(const FvSheet *sheet, int x, int y, uint32_t color, float cover)
+void fv_sheet_paint(const FvSheet *sheet, FvArea area, uint32_t color, float cover)
 {
-    if (x < 0 || y < 0 || x >= sheet->image.width || y >= sheet->image.height)
-        return;
-    uint8_t *pixel = (uint8_t *)sheet->image.data + y * sheet->image.y_stride + (ptrdiff_t)x * 3;
-    for (int c = 0; c < 3; c++) {
-        float ink = (float)(color >> (16 - 8 * c) & 255), paper = pixel[c];
-        pixel[c] = (uint8_t)(int)(paper + (ink - paper) * cover + 0.5f);
-    }
+    const FvImage image = sheet->image;
+    int right = FV_MIN(area.left + area.width, image.width);
+    int bottom = FV_MIN(area.top + area.height, image.height);
+    uint32_t share = (uint32_t)lrintf(cover * 256);
+    for (int y = FV_MAX(area.top, 0); y < bottom; y++)
+        for (ptrdiff_t x = FV_MAX(area.left, 0); x < right; x++) {
+            uint8_t *pixel = (uint8_t *)image.data + y * image.y_stride + x * 3;
+            for (int c = 0; c < 3; c++)
+                pixel[c] = (uint8_t)(((color >> (16 - 8 * c) & 255) * share +
+                                      pixel[c] * (256 - share) + 128) >>
+                                     8);
+        }
 }
 
 static void fill(const FvSheet *sheet, FvArea area, uint32_t color)
 {
-    for (int y = area.top; y < area.top + area.height; y++)
-        for (int x = area.left; x < area.left + area.width; x++)
-            fv_sheet_paint(sheet, x, y, color, 1);
+    fv_sheet_paint(sheet, area, color, 1);
 }
 
 static int text_width(const char *text)
@@ -40,8 +43,9 @@ static void write_text(const FvSheet *sheet, int left, int baseline, const char 
         const FvGlyph *glyph = fv_glyph(*text);
         for (int i = 0; glyph->cover[i]; i++) {
             int level = glyph->cover[i] - (glyph->cover[i] > '9' ? 'a' - 10 : '0');
-            fv_sheet_paint(sheet, left + i % glyph->width, baseline + glyph->top + i / glyph->width,
-                           TEXT_COLOR, (float)level / 15);
+            FvArea pixel = {left + i % glyph->width, baseline + glyph->top + i / glyph->width, 1,
+                            1};
+            fv_sheet_paint(sheet, pixel, TEXT_COLOR, (float)level / 15);
         }
     }
 }

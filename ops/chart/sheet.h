@@ -26,5 +26,5 @@ FvImage fv_sheet_upload(FvExec *x, const FvSheet *sheet);
 /* Numbers along the right side of a bar. */
 void fv_sheet_number_bar(const FvSheet *sheet, FvArea bar, FvAxis axis);
 
-/* Lays `color`, as 0xRRGGBB, over one pixel. */
-void fv_sheet_paint(const FvSheet *sheet, int x, int y, uint32_t color, float cover);
+/* Lays `color`, as 0xRRGGBB, over the part of an area that lies on the sheet. */
+void fv_sheet_paint(const FvSheet *sheet, FvArea area, uint32_t color, float cover);

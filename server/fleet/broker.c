@@ -1,6 +1,5 @@
 #include "server/fleet/broker.h"
 
-#include "core/clock.h"
 #include "server/log.h"
 
 #include <nettle/base16.h>
@@ -20,7 +19,7 @@ struct FvBroker {
     const FvWire *wire;
     FvTlsStart *start_tls; /* or NULL */
     char script_name[2 * SHA1_DIGEST_SIZE + 1];
-    _Atomic double there_since; /* 0 while it is away */
+    atomic_bool is_there;
 
     pthread_mutex_t lock; /* guards the rest */
     FvLink *idle[MOST_IDLE_LINKS];
@@ -92,19 +91,13 @@ static bool fail_as_away(FvError *error)
 
 bool fv_broker_is_there(FvBroker *broker, FvError *error)
 {
-    return broker->there_since > 0 || fail_as_away(error);
+    return broker->is_there || fail_as_away(error);
 }
 
 void fv_broker_note_return(FvBroker *broker)
 {
     close_idle_links(broker); /* they may lead to a machine that is gone */
-    broker->there_since = fv_now();
-}
-
-double fv_broker_seconds_there(FvBroker *broker)
-{
-    double since = broker->there_since;
-    return since > 0 ? fv_now() - since : 0;
+    broker->is_there = true;
 }
 
 /* ---- Talks ---- */
@@ -142,7 +135,7 @@ FvTalk fv_talk_begin_anew(FvBroker *broker)
 FvTalk fv_talk_begin(FvBroker *broker)
 {
     FvTalk talk = {.broker = broker};
-    if (broker->there_since == 0) {
+    if (!broker->is_there) {
         fv_fail(&talk.cause, FV_CANCELED, "It is away");
         return talk;
     }
@@ -158,8 +151,7 @@ void fv_talk_hang_up(FvTalk *talk)
     broker->wire->close(talk->link);
     talk->link = NULL;
     FvStatus status = talk->cause.status;
-    if ((status == FV_BUSY || status == FV_UNUSABLE) &&
-        atomic_exchange(&broker->there_since, 0) > 0)
+    if ((status == FV_BUSY || status == FV_UNUSABLE) && atomic_exchange(&broker->is_there, false))
         fv_log_line(FV_LOG_ERROR, "the broker is away: %s", talk->cause.detail);
 }
 

@@ -15,10 +15,9 @@ FvBroker *fv_broker_open(const FvSettings *settings, FvError *error);
 void fv_broker_close(FvBroker *broker); /* takes NULL */
 const FvBrokerAddress *fv_broker_address(const FvBroker *broker);
 
-/* These three do not block. The last is how long it has been there without a break. */
+/* These two do not block. */
 bool fv_broker_is_there(FvBroker *broker, FvError *error);
 void fv_broker_note_return(FvBroker *broker);
-double fv_broker_seconds_there(FvBroker *broker);
 
 /* One thread's use of one connection. The first failure sticks, and later calls do nothing. */
 typedef struct {

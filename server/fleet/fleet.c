@@ -52,15 +52,6 @@ json_t *fv_fleet_call(FvFleet *fleet, const char *verb, json_t *arguments, FvErr
     return reply;
 }
 
-/* While the broker was away nobody could renew a claim, so the others get time to do that first. */
-static json_t *tidying_arguments(FvFleet *fleet)
-{
-    double timeout = fleet->base.settings->claim_timeout;
-    if (fleet->has_missed_broker && fv_broker_seconds_there(fleet->broker) < timeout / 2)
-        return json_object();
-    return json_pack("{sI}", "lapse", (json_int_t)(timeout * 1e3));
-}
-
 static double number_in(const json_t *reply, const char *name)
 {
     return json_number_value(json_object_get(reply, name));
@@ -70,9 +61,10 @@ static void tidy(FvStore *store)
 {
     FvFleet *fleet = (FvFleet *)store;
     FvError error = {0};
+    json_int_t lapse = (json_int_t)(store->settings->claim_timeout * 1e3);
     double until = fv_now() + CHORE_SECONDS;
     for (bool more = true; more && fv_now() < until;) {
-        json_t *reply = fv_fleet_call(fleet, "tidy", tidying_arguments(fleet), &error);
+        json_t *reply = fv_fleet_call(fleet, "tidy", json_pack("{sI}", "lapse", lapse), &error);
         if (reply) {
             store->bytes = (size_t)number_in(reply, "bytes");
             store->queued_jobs = (int)number_in(reply, "queued");

@@ -47,7 +47,6 @@ static void log_absence(FvFleet *fleet)
 static void greet_again(FvFleet *fleet)
 {
     FvError before = fleet->news.cause;
-    fleet->has_missed_broker = true;
     fv_talk_hang_up(&fleet->news);
     if (greet(fleet))
         return;

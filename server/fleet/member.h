@@ -14,7 +14,6 @@ struct FvFleet {
     FvSpool *spool;
     char node[96]; /* this daemon's name in the consumer groups, and for its news */
     atomic_llong lapsed_claims;
-    atomic_bool has_missed_broker;
 
     FvTalk news; /* the listener's own */
     pthread_t threads[2];

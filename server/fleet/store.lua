@@ -17,7 +17,8 @@
 
 local call = redis.call
 local ask = cjson.decode(ARGV[2])
-local now = tonumber(call('TIME')[1])
+local clock = call('TIME')
+local now = tonumber(clock[1])
 local reply = {doomed = {}}
 
 local FORMAT = 1
@@ -213,6 +214,20 @@ local function unchanged_job()
     end
 end
 
+-- While the broker was down or stalled nobody could renew a claim, so all get time to do that
+-- first. It shows as a gap between tidyings, which each daemon asks for every second.
+local function claims_may_lapse()
+    if total('running') == 0 then
+        return false
+    end
+    local milliseconds, grace = now * 1000 + math.floor(clock[2] / 1000), math.ceil(ask.lapse / 2)
+    if milliseconds - total('tidied') > math.max(grace, 2000) then
+        call('HSET', 'fovea:totals', 'grace_until', milliseconds + grace)
+    end
+    call('HSET', 'fovea:totals', 'tidied', milliseconds)
+    return milliseconds >= total('grace_until')
+end
+
 local function end_lapsed_claims(owner)
     local cursor = '0-0'
     repeat
@@ -364,7 +379,7 @@ local function due(zset)
 end
 
 function verbs.tidy()
-    for _, owner in ipairs(ask.lapse and call('HKEYS', 'fovea:waiting') or {}) do
+    for _, owner in ipairs(claims_may_lapse() and call('HKEYS', 'fovea:waiting') or {}) do
         end_lapsed_claims(owner)
     end
     for _, key in due('fovea:expiry') do

@@ -124,7 +124,7 @@ def test_a_late_daemon_cannot_end_a_job_that_another_has_taken(join, broker, gat
 
 
 def test_a_job_that_kills_three_daemons_is_failed(join):
-    daemons = [join("--claim-timeout", "1s") for _ in range(4)]
+    daemons = [join(*SHORT_CLAIMS) for _ in range(4)]
     with contextlib.suppress(AssertionError, OSError):  # the victim may be the one that answers
         submit(daemons[0], CRASH, PNG, {"Idempotency-Key": "poison"})
     wait_until(lambda: sum(daemon.process.poll() is not None for daemon in daemons) == 3)
@@ -193,17 +193,19 @@ def test_a_silent_broker_is_away_too(join, broker):
 
 
 def test_a_long_outage_costs_no_claim(join, broker, gate):
-    daemon = join("--claim-timeout", "3s")
+    daemon = join("--claim-timeout", "4s")
     job = submit(daemon, HOLD)
     wait_for_holds(daemon, 1)
-    broker.kill()
-    time.sleep(3.5)
-    broker.start()
-    wait_for_broker(daemon)
-    assert daemon.get(f"{job}?wait=2").json()["state"] == "running"
+    with frozen(daemon.pid):  # so that the newcomer is the first to reach the broker again
+        broker.kill()
+        time.sleep(4.5)
+        broker.start()
+        newcomer = join("--claim-timeout", "4s")
+        wait_until(lambda: metrics_of(newcomer)["store_bytes"])
+    assert newcomer.get(f"{job}?wait=3").json()["state"] == "running"
     gate.touch()
-    assert end_of(daemon, job)["state"] == "done"
-    assert daemon.lines.count("scripted: holding") == 1
+    assert end_of(newcomer, job)["state"] == "done"
+    assert metrics_of(newcomer)["claims_lapsed_total"] == 0
 
 
 def test_a_broker_that_lost_its_data_is_a_new_store_with_the_old_signatures(join, broker):

@@ -25,6 +25,11 @@ const viewer = new Viewer();
 /** The picture and the part of it that the viewer has as its "before". */
 let original = "";
 
+/** @param {Order["picture"]} picture */
+function isSignal({ height, format }) {
+  return height === 1 && ["csv", "json", "npy"].includes(format);
+}
+
 /**
  * @param {Blob} file
  * @param {AbortSignal} signal
@@ -49,6 +54,8 @@ async function showOriginal({ picture, input }, signal) {
     .then(({ body }) => decode(body, signal))
     .finally(() => signal.aborted || clearResult()); // the last picture goes, even if this one fails
   viewer.setBefore(bitmap);
+  // A signal's two plots differ in scale, which a wipe would hide.
+  viewer.setView(isSignal(picture) ? "after" : "both");
   original = wanted;
 }
 
@@ -79,7 +86,7 @@ export async function showResult(order, signal) {
   const findings = await fetchFindings(order, headers, signal);
   const bitmap = await decode(body, signal);
   byId("panels").hidden = false;
-  byId("panels").classList.toggle("signal", picture.height === 1);
+  byId("panels").classList.toggle("signal", isSignal(picture));
   showFindings(findings);
   showTiming(headers.get("Server-Timing") ?? "");
   showHistogram(bitmap);

@@ -189,4 +189,5 @@ def test_a_table_needs_its_column_and_is_saved_as_csv(visit, fovea):
     expect(playground["#canvas"]).to_be_hidden()
     playground["#column"].fill("level")
     playground.wait_for_result()
+    expect(playground["#wipe"]).to_be_hidden()
     assert np.loadtxt(io.BytesIO(playground.download()[1])).tolist() == [10, 14, 8]

@@ -56,6 +56,14 @@ export class Viewer {
     this.#draw();
   }
 
+  /** @param {"before" | "both" | "after"} view */
+  setView(view) {
+    for (const radio of byId("view").querySelectorAll("input")) {
+      radio.checked = radio.value === view;
+    }
+    this.#draw();
+  }
+
   /** The x at which before gives way to after. */
   get #divide() {
     const view = this.#after ? chosen(byId("view")) : "before";

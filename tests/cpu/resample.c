@@ -22,10 +22,11 @@ static double resample(const void *arguments, int x, int y, int c)
     return sum / weights;
 }
 
+/* Equal margins would put a center between two samples, where a box may round to either. */
 static FvSampling any_sampling(int dst_length, int src_length, FvFilter filter)
 {
     double start = random_below(3) ? 0 : random_between(0, src_length / 3.0);
-    return (FvSampling){start, (src_length - 2 * start) / dst_length, filter};
+    return (FvSampling){start, (src_length - 1.7 * start) / dst_length, filter};
 }
 
 static void check_resample(int index)

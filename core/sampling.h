@@ -11,9 +11,8 @@ typedef enum {
     FV_FILTER_CUBIC,
     FV_FILTER_LINEAR,
     FV_FILTER_BOX,
-    FV_FILTER_BELL, /* a pyramid's Gaussian, mirrored at the ends, then a straight line; not widened
-                     */
     FV_FILTER_POINT, /* picks one sample, even when shrinking */
+    FV_FILTER_BELL,  /* a pyramid's Gaussian and straight line, mirrored at the ends; not widened */
 } FvFilter;
 
 #define FV_BELL_SIGMA (2.0 / 3)

@@ -4,7 +4,6 @@ import ctypes
 import multiprocessing
 import re
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
@@ -20,6 +19,7 @@ from .targets import CATALOG_COPIES, CATALOG_LEAD
 from .timers import Timer, start_timers
 
 PEER_SECONDS = 0.1  # a peer is repeated for so long, and its fastest run counts
+PEER_PATIENCE = 40
 LONE_SECONDS = 0.6  # unless its first takes this long, it has a second, with its memory at hand
 
 _pictures: dict[str, Array] = {}  # the forked processes inherit them
@@ -105,11 +105,11 @@ def _time_peers(indices: list[int], report: Report) -> dict[int, tuple[float, Ar
     """OpenCV has the machine to itself. The others use one core, so several run side by side."""
     timings = {}
     _keep_freed_memory()
-    with ProcessPoolExecutor(max(CORES * 3 // 4, 1), multiprocessing.get_context("fork")) as pool:
+    with multiprocessing.get_context("fork").Pool(max(CORES * 3 // 4, 1)) as pool:
         serial = [index for index in indices if ROWS[index].library != OPENCV]
-        for index, future in [(index, pool.submit(_time_peer, index)) for index in serial]:
+        for index, future in [(index, pool.apply_async(_time_peer, [index])) for index in serial]:
             with report.attempt(f"{ROWS[index].steps}, {ROWS[index].library}"):
-                timings[index] = future.result()
+                timings[index] = future.get(PEER_PATIENCE)
     for index in sorted(set(indices) - set(serial)):
         with report.attempt(f"{ROWS[index].steps}, {OPENCV}"):
             timings[index] = _time_peer(index)

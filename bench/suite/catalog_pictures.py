@@ -70,6 +70,8 @@ def made_from(photo: Array) -> dict[str, Array]:
         "page": _page(*gray.shape),
         "patches": _patches(*gray.shape),
         "signal": signal,
+        # Among many peaks of one height, SciPy's search for prominences takes quadratic time.
+        "noisy signal": signal + np.random.default_rng(0).random(signal.size, np.float32) / 255,
         "pulse": signal[1000:5096],
     }
     return {name: np.ascontiguousarray(picture) for name, picture in made.items()}

@@ -434,7 +434,12 @@ MEASURE = [
 SIGNAL = [
     _of_signal("cumsum", NUMPY, np.cumsum),
     _of_signal("spectrogram", SCIPY, lambda s: signal.spectrogram(s, 1, "hann", 256, 128)[2]),
-    _of_signal("peaks:prominence=0.7", SCIPY, lambda s: signal.find_peaks(s, prominence=0.7)[0]),
+    Row(
+        "peaks:prominence=0.7",
+        SCIPY,
+        lambda s: signal.find_peaks(s, prominence=0.7),
+        picture="noisy signal",
+    ),
     _of_signal("plot", OPENCV, _chart),
     _of_signal("diff", NUMPY, np.diff),
     _of_signal("window", SCIPY, lambda s: s * signal.get_window("hann", s.size)),

@@ -58,9 +58,9 @@ static FvSampling draw_sampling(Case *c, const char *axis, FvFilter filter, int 
 void check_resample(Case *c)
 {
     Sides sides = draw_sides(c, 16);
-    FvFilter filter_x = (FvFilter)sweep(c, FV_FILTER_POINT + 1), filter_y = filter_x;
+    FvFilter filter_x = (FvFilter)sweep(c, FV_FILTER_BELL + 1), filter_y = filter_x;
     if (one_in(c, 6))
-        filter_y = (FvFilter)draw_int(c, FV_FILTER_LANCZOS, FV_FILTER_POINT);
+        filter_y = (FvFilter)draw_int(c, FV_FILTER_LANCZOS, FV_FILTER_BELL);
     bool picks = filter_x == FV_FILTER_POINT && filter_y == FV_FILTER_POINT;
     bool labels = picks && form_of(c) == ANY_FORM && one_in(c, 2);
     if (labels)

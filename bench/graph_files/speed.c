@@ -117,7 +117,8 @@ static void measure_writing(size_t count, char *room)
 
 int main(int argc, char **argv)
 {
-    size_t edges = argc > 1 ? strtoul(argv[1], NULL, 10) : 8000000;
+    size_t edges = argc > 1 ? strtoul(argv[1], NULL, 10) : 4000000;
+    setlinebuf(stdout);
     char *room = must(malloc(edges * LONGEST_LINE + 2 * FV_KIB));
     FvPool *pool = must(fv_pool_create((FvSlabSource){0}, SIZE_MAX));
     for (int i = 0; i < FV_COUNT(forms); i++)

@@ -196,4 +196,10 @@ static void clear(FvJob *job)
     free(task);
 }
 
-const FvJobKind fv_graph_kind = {"graph", parse, plan, decode, compute, encode, trim, clear};
+static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+{
+    (void)pool;
+    return find_file(order, &(FvBytes){0}, error);
+}
+
+const FvJobKind fv_graph_kind = {"graph", parse, vet, plan, decode, compute, encode, trim, clear};

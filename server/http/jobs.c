@@ -4,7 +4,7 @@
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
-#include "server/jobs/script.h"
+#include "server/jobs/kind.h"
 #include "server/jobs/ticket.h"
 #include "server/problem.h"
 
@@ -69,7 +69,8 @@ static void add_job(FvRequest *request)
     FvOrder *order = &request->job.order;
     order->body = fv_body(request);
     order->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    if (!order->kind && !fv_script_read(order, request->body.pool, &request->error))
+    const FvJobKind *kind = order->kind ? order->kind : &fv_steps_kind;
+    if (!kind->vet(order, request->body.pool, &request->error))
         return;
     FvQuery query;
     fv_query_read(request, &query);

@@ -55,20 +55,26 @@ static bool lacks_image(const FvForm *form, FvError *error)
                              form->count ? names : "none");
 }
 
+bool fv_inputs_read_form(const FvOrder *order, FvForm *form, FvError *error)
+{
+    form->count = 0;
+    if (!fv_is_form(order->content_type, order->body))
+        return true;
+    return fv_form_parse(form, order->content_type, order->body, error) &&
+           (order->stored.text[0] || fv_form_find(form, FV_IMAGE_PART) || lacks_image(form, error));
+}
+
 static bool find_image(FvJob *job, FvForm *form)
 {
     const FvOrder *order = &job->order;
     Input *input = &job->inputs->parts[0];
-    bool is_form = fv_is_form(order->content_type, order->body);
-    if (is_form && !fv_form_parse(form, order->content_type, order->body, &job->error))
+    if (!fv_inputs_read_form(order, form, &job->error))
         return false;
     if (order->stored.text[0] && !job->site->store)
         return fv_fail(&job->error, FV_NOT_FOUND, "This daemon stores no images. Send the file.");
     if (order->stored.text[0])
         return find_stored(job, input, order->stored.text);
     const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
-    if (is_form && !image)
-        return lacks_image(form, &job->error);
     job->file = input->file = image ? image->content : order->body;
     return true;
 }

@@ -167,5 +167,11 @@ static void clear(FvJob *job)
     free(job->times.steps);
 }
 
-const FvJobKind fv_steps_kind = {"steps", fv_order_parse, plan, decode,
+static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+{
+    FvForm form;
+    return fv_script_read(order, pool, error) && fv_inputs_read_form(order, &form, error);
+}
+
+const FvJobKind fv_steps_kind = {"steps", fv_order_parse, vet,  plan, decode,
                                  compute, encode,         trim, clear};

@@ -9,6 +9,8 @@ struct FvJobKind {
      */
     bool (*parse)(FvOrder *order, const char *path, const FvQuery *query, const char *accept,
                   const FvSettings *settings, FvError *error);
+    /* Before a job is stored: refuses a body that is wrong whatever its files hold. */
+    bool (*vet)(FvOrder *order, FvPool *pool, FvError *error);
     void (*plan)(FvJob *job);
     void (*decode)(FvJob *job);
     void (*compute)(FvJob *job, FvStream *stream);

@@ -308,3 +308,10 @@ def test_random_kills_lose_nothing(start_daemon, tmp_path):
             return sum(sizes) == metrics_of(daemon)["store_bytes"]
 
     wait_until(no_file_is_a_stray)
+
+
+@pytest.mark.parametrize("path", ["/v1/run/invert", "/v1/graph/bfs"])
+def test_a_bad_form_is_refused_before_it_becomes_a_job(fovea, path):
+    body, headers = multipart({"this": PNG, "that": PNG})
+    assert "no part named" in detail_of(fovea.request("POST", path, body, headers | ASYNC), 400)
+    detail_of(fovea.request("POST", path, body[:60], headers | ASYNC), 400)

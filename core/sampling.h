@@ -34,7 +34,8 @@ typedef struct {
 /* Shrinking widens the filter, which is what removes aliasing. */
 FV_FORMULA double fv_sampling_stretch(FvSampling sampling)
 {
-    return sampling.filter < FV_FILTER_BELL && sampling.step > 1 ? sampling.step : 1;
+    bool widens = sampling.filter != FV_FILTER_POINT && sampling.filter != FV_FILTER_BELL;
+    return widens && sampling.step > 1 ? sampling.step : 1;
 }
 
 FV_FORMULA double fv_sampling_reach(FvSampling sampling)

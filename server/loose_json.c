@@ -53,7 +53,7 @@ char *fv_json_tidy(FvBytes file, FvPool *pool, FvError *error)
     FvBuffer room = {.pool = pool};
     FvBytes utf8;
     bool is_text = fv_unicode_to_utf8(file, &room, &utf8, error);
-    char *text = is_text ? strndup((const char *)utf8.data, utf8.size) : NULL;
+    char *text = is_text ? strndup(utf8.size ? (const char *)utf8.data : "", utf8.size) : NULL;
     fv_buffer_free(&room);
     if (text)
         blank_extras(text);

@@ -42,15 +42,21 @@ static void put_title(Writer *writer, const char *name, int index, int count, bo
         fprintf(next_cell(writer), "%s_%d", name, index);
 }
 
-/* The first of a row's points and how many it has, or NULL where the records have none. */
-static const double *polygon_of(const FvFinding *finding, int row)
+/* The column that says how many points a record has, or 0 where the records have none. */
+static int point_count_column(const FvFinding *finding)
 {
     int column = 0;
     for (const FvField *field = finding->fields; field && column < finding->columns;
          column += field->columns, field++)
         if (field->type == FV_FOUND_POINTS)
-            return finding->values + (size_t)FV_MAX(row, 0) * finding->columns + column;
-    return NULL;
+            return column + 1;
+    return 0;
+}
+
+static int line_count(const FvFinding *finding, int row)
+{
+    int column = row == HEADER ? 0 : point_count_column(finding);
+    return column ? (int)finding->values[(size_t)row * finding->columns + column] : 1;
 }
 
 static void put_record(Writer *writer, const FvFinding *finding)
@@ -97,7 +103,7 @@ static void put_line(Writer *writer, const FvFindings *findings, const FvFinding
     if (page >= 0)
         fprintf(next_cell(writer), is_header ? "page" : "%d", page);
     if (leader->form == FV_FOUND_LIST || leader->form == FV_FOUND_TABLE ||
-        polygon_of(leader, writer->row))
+        point_count_column(leader))
         fprintf(next_cell(writer), is_header ? "index" : "%d", writer->row);
     for (const FvFinding *finding = leader; finding < findings->items + findings->count; finding++)
         if (finding->step == leader->step && finding->form == leader->form &&
@@ -115,8 +121,7 @@ char *fv_findings_as_csv(const FvFindings *findings, int step, int page)
     FvDraft draft;
     Writer writer = {fv_draft_open(&draft), .row = page > 0 ? 0 : HEADER};
     for (; writer.out && leader && writer.row < row_count(leader); writer.row++) {
-        const double *polygon = writer.row == HEADER ? NULL : polygon_of(leader, writer.row);
-        for (writer.point = 0; writer.point < (polygon ? (int)polygon[1] : 1); writer.point++)
+        for (writer.point = 0; writer.point < line_count(leader, writer.row); writer.point++)
             put_line(&writer, findings, leader, page);
     }
     return fv_draft_close(&draft, true);

@@ -1,8 +1,12 @@
 """POST /v1/run with a JSON pipeline."""
 
+import contextlib
+import http.client
 import io
 import json
+import os
 import re
+import signal
 import zipfile
 from pathlib import Path
 
@@ -10,8 +14,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage as ndi
-from support import npy_bytes
-from support.files import opened, saved, scene
+from support import Client, npy_bytes
+from support.files import opened, saved, scene, tiff
 from support.service import detail_of, store
 
 PHOTO = scene(96, 64)
@@ -257,6 +261,23 @@ def test_a_failure_names_its_output_and_step(fovea, steps, status):
     reply = fovea.pipeline(document, PNG)
     assert detail_of(reply, status).startswith('In "bad": ')
     assert (reply.json()["step"], reply.json()["step_number"]) == (steps.partition(":")[0], 3)
+
+
+def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
+    daemon = start_daemon("--backend", "cpu", program="fovead-starved")
+    client, statuses = Client(daemon.address, daemon.timeout), set()
+    stack = tiff(np.stack([FIELD, FIELD]), photometric="minisblack")
+    document = {"results": {"a": "flip"}, "outputs": {"b": "a/add:other=a", "c.csv": "a/stats"}}
+    expected = daemon.pipeline(document, stack, page="all").body
+    os.kill(daemon.pid, signal.SIGUSR1)
+    for _ in range(300):
+        with contextlib.suppress(ConnectionError, http.client.HTTPException):
+            reply = client.pipeline(document, stack, page="all")
+            assert reply.status == 503 or reply.body == expected, reply
+            statuses.add(reply.status)
+    os.kill(daemon.pid, signal.SIGUSR2)
+    assert 503 in statuses
+    assert daemon.pipeline(document, stack, page="all").body == expected
 
 
 def test_intermediate_results_are_freed_once_they_are_dead(start_daemon):

@@ -34,7 +34,7 @@ static void check_resample(int index)
     FvImage src = any_view(any_shape());
     FvImage shape = fv_resized(src, PICK(1, 7, 64, 1 + random_below(2 * src.width)),
                                PICK(1, 9, 100, 1 + random_below(2 * src.height)));
-    FvFilter filter = (FvFilter)(index % (FV_FILTER_POINT + 1));
+    FvFilter filter = (FvFilter)(index % (FV_FILTER_BELL + 1));
     FvImage dst = filter == FV_FILTER_POINT && index % 2 ? any_view(shape) : any_output(shape);
     Resample r = {src, any_sampling(dst.width, src.width, filter),
                   any_sampling(dst.height, src.height, filter)};

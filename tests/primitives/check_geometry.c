@@ -45,7 +45,7 @@ static double draw_scale(Case *c)
 /* Covers the whole source, or a part of it as a crop does. */
 static FvSampling draw_sampling(Case *c, const char *axis, FvFilter filter, int from, int to)
 {
-    static const char *const names[] = {"lanczos", "cubic", "linear", "box", "bell", "point"};
+    static const char *const names[] = {"lanczos", "cubic", "linear", "box", "point", "bell"};
     double start = 0, span = from;
     if (one_in(c, 4)) {
         span = from * draw_real(c, 0.3, 1);

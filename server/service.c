@@ -242,5 +242,5 @@ const char *fv_service_trouble(FvService *service)
 
 const char *fv_service_unreadiness(FvService *service)
 {
-    return service->leaving ? "The daemon is about to shut down." : fv_service_trouble(service);
+    return service->leaving ? "The daemon is shutting down." : fv_service_trouble(service);
 }

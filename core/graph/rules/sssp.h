@@ -107,10 +107,9 @@ FV_RULE void sssp_finish(Worker w, uint32_t vertex)
 }
 
 /* Doubles or halves a length, to bring the number that it takes in between two bounds. */
-FV_RULE double sssp_adapt(const FvGraph *graph, double length, uint64_t taken, uint64_t fewest,
+FV_RULE double sssp_adapt(double length, double shortest, uint64_t taken, uint64_t fewest,
                           uint64_t most)
 {
-    double shortest = fmax(graph->least_weight, graph->greatest_weight * 0x1p-40);
     return taken > most ? fmax(length / 2, shortest) : taken < fewest ? length + length : length;
 }
 
@@ -123,12 +122,13 @@ FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvPlan *plan, const FvTotals 
         plan->sssp.room /= 2;
     }
     uint64_t acted = totals->sum, waited = plan->list_size, room = plan->sssp.room;
+    double shortest = fmax(graph->least_weight, fmax(plan->sssp.horizon * 0x1p-30, DBL_MIN));
     if (plan->sssp.recalls)
-        plan->sssp.reach = sssp_adapt(graph, plan->sssp.reach, acted, room / 4, room);
+        plan->sssp.reach = sssp_adapt(plan->sssp.reach, shortest, acted, room / 4, room);
     else if (totals->pushed > room)
-        plan->sssp.stride = sssp_adapt(graph, plan->sssp.stride, acted, 0, room / 2);
+        plan->sssp.stride = sssp_adapt(plan->sssp.stride, shortest, acted, 0, room / 2);
     else
-        plan->sssp.stride = sssp_adapt(graph, plan->sssp.stride, acted, FV_DIV_UP(waited, 4),
+        plan->sssp.stride = sssp_adapt(plan->sssp.stride, shortest, acted, FV_DIV_UP(waited, 4),
                                        FV_MAX(waited * 3 / 4, (uint64_t)FEW_WAITING));
     if (plan->sssp.parked_beyond == INFINITY)
         plan->sssp.reach = plan->sssp.stride;

@@ -6,6 +6,8 @@
 
 #include "core/graph/rules/base.h"
 
+#include <float.h>
+
 #define RANK_ONE 0x1p62
 
 FV_RULE uint64_t fixed(double value)
@@ -59,7 +61,7 @@ FV_RULE void rank_update(Worker w, uint32_t vertex)
 
     double weight =
         p->graph.weighted ? p->rank.weights[vertex] : degree_of(&p->graph, vertex, false);
-    if (weight < 1 / FV_MAX_RANK_WEIGHT) {
+    if (weight < DBL_MIN) {
         w.totals->other_sum += fixed(rank);
         return;
     }

@@ -111,6 +111,14 @@ def test_ranks_are_those_of_networkx(run, graph):
         assert reply["converged"]
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e240])
+def test_ranks_do_not_depend_on_the_scale_of_the_weights(fovea, scale):
+    graph = GRAPHS["sparse"]
+    scaled = Graph(graph.size, graph.arcs, graph.weights * scale)
+    ranks = [solve(fovea, "pagerank", each.text())["values"] for each in (scaled, graph)]
+    np.testing.assert_allclose(*ranks, 0, 1e-9)
+
+
 def test_pagerank_says_when_its_rounds_ran_out(fovea):
     reply = solve(fovea, "pagerank", GRAPHS["sparse"].text(), iterations=3)
     assert (reply["rounds"], reply["converged"]) == (3, False)

@@ -2,6 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/decimal.h"
+#include "codec/text.h"
 #include "core/graph.h"
 
 #include <ctype.h>
@@ -34,8 +35,9 @@ FvBytes fv_take_graph_line(FvBytes *text, uint8_t newline)
 
 /* After a number, the next mark separates, so that a later comma can be a decimal one. Among words
  * it is the first that stands outside quotes, since they may have spaces. */
-static char find_separator(FvBytes line)
+char fv_find_separator(FvBytes line)
 {
+    line = trimmed(line);
     bool quoted = false, is_number = true, has_ended = false;
     for (size_t i = 0; i < line.size; i++) {
         uint8_t c = line.data[i];
@@ -53,7 +55,8 @@ static char find_separator(FvBytes line)
 /* NetworkX ends a line with a dictionary, which is one field. */
 static FvBytes take_field(FvBytes *line, char separator)
 {
-    size_t size = *line->data == '{' ? line->size : 0;
+    bool is_dictionary = FV_HAS_MARK(*line, 0, "{'") || FV_HAS_MARK(*line, 0, "{}");
+    size_t size = is_dictionary ? line->size : 0;
     for (bool quoted = false; size < line->size; size++) {
         uint8_t c = line->data[size];
         quoted ^= c == '"';
@@ -81,22 +84,36 @@ static bool is_comment(FvBytes text)
     return text.size && (is_one_of(*text.data, "#%\x1a") || FV_HAS_MARK(text, 0, "//"));
 }
 
-void fv_split_fields(FvFields *fields, FvBytes line, bool has_cells)
+static void split(FvFields *fields, FvBytes line, char separator, bool has_comments)
 {
-    FvBytes bare = trimmed(line);
+    if (separator == ' ' || !separator || !line.size || !memchr(line.data, separator, line.size)) {
+        separator = fv_find_separator(line);
+        if (separator == '\t')
+            separator = ' ';
+    }
     fields->count = fields->cells = 0;
-    fields->separator = find_separator(bare);
-    if (fields->separator == '\t' && !has_cells)
-        fields->separator = ' ';
-    if (fields->separator == ' ')
-        line = bare;
+    fields->separator = separator;
+    if (separator == ' ')
+        line = trimmed(line);
     while (line.size && fields->cells < FV_MAX_FIELDS) {
-        if ((fields->cells == 0 || fields->separator == ' ') && is_comment(trimmed(line)))
+        if (has_comments && (fields->cells == 0 || separator == ' ') && is_comment(trimmed(line)))
             break;
         FvBytes field = fields->items[fields->cells++] = take_field(&line, fields->separator);
         if (field.size)
             fields->count = fields->cells;
     }
+}
+
+void fv_split_fields(FvFields *fields, FvBytes line, char separator)
+{
+    split(fields, line, separator, true);
+}
+
+void fv_split_comment(FvFields *fields, FvBytes line, char separator)
+{
+    while (fv_text_take(&line, "#") || fv_text_take(&line, "%") || fv_text_take(&line, "/"))
+        ;
+    split(fields, line, separator, false);
 }
 
 FvBytes fv_field(const FvFields *fields, int index)

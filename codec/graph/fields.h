@@ -15,8 +15,14 @@ typedef struct {
 /* Takes the first line from the text, and gives it without its end. */
 FvBytes fv_take_graph_line(FvBytes *text, uint8_t newline);
 
-/* A line that begins with #, % or // has no fields. With `has_cells`, each tab ends a field. */
-void fv_split_fields(FvFields *fields, FvBytes line, bool has_cells);
+/* The mark between the line's fields, or ' '. */
+char fv_find_separator(FvBytes line);
+
+/* A line that begins with #, % or // has no fields. `separator` is the mark that a header row has
+ * set, or 0. A line without it is split at its own, with tabs as white space. */
+void fv_split_fields(FvFields *fields, FvBytes line, char separator);
+/* The fields of such a line, after its marks. */
+void fv_split_comment(FvFields *fields, FvBytes line, char separator);
 
 /* The field of that index, which is empty where the line has none. */
 FvBytes fv_field(const FvFields *fields, int index);

@@ -5,6 +5,7 @@
 #include "codec/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { MAX_WORD_ROWS = 32, MAX_UNNAMED_COLUMNS = 4 };
 
@@ -28,7 +29,7 @@ static bool is_banner(FvBytes line, FvFields *words)
     int marks = 0;
     while (fv_text_take(&line, "%"))
         marks++;
-    fv_split_fields(words, line, false);
+    fv_split_fields(words, line, 0);
     return marks > 0 && fv_field_is(fv_field(words, 0), "matrixmarket ");
 }
 
@@ -98,48 +99,31 @@ static void meet_declared_edge(FvLayout *layout, const FvFields *fields)
 
 /* ---- Edge lists ---- */
 
-static int find_column(const FvFields *fields, const char *names)
-{
-    for (int i = 0; i < fields->count; i++)
-        if (fv_field_is(fields->items[i], names))
-            return i;
-    return -1;
-}
-
-static void read_header_row(FvLayout *layout, const FvFields *fields)
-{
-    int from = find_column(fields, "source src from fromnodeid source_id from_id ");
-    int to = find_column(fields, "target dst dest destination to tonodeid target_id to_id ");
-    int weight = find_column(fields, "weight weights ");
-    if (weight < 0)
-        weight = find_column(fields, "w cost length distance dist ");
-    layout->header_names_ids = from >= 0 && to >= 0;
-    if (!layout->header_names_ids) {
-        from = fields->items[0].size == 0; /* a data frame's index has no name */
-        to = from + 1;
-    }
-    layout->header_names_weight = weight >= 0 && weight != from && weight != to;
-    if (!layout->header_names_weight)
-        weight = FV_MAX(from, to) + 1;
-    if (fv_field_is(fv_field(fields, weight), "id key label type time timestamp date year "))
-        weight = -1;
-    layout->header = (FvColumns){from, to, weight, fields->count};
-}
-
 /* Two such rows of one shape may be edges between names, which must not pass for titles. */
 static bool take_word_row(FvLayout *layout, const FvFields *fields, size_t number)
 {
-    bool repeats = fields->count >= 2 && fields->count == layout->header.count;
+    bool repeats = fields->count >= 2 && fields->count == layout->header.columns.count;
     if (repeats && !fv_failed(&layout->suspect.error)) {
         fv_refuse_vertex_id(fields->items[0], &layout->suspect.error);
         fv_blame_line(&layout->suspect.error, number);
         layout->suspect.count = fields->count;
         layout->suspect.separator = fields->separator;
     }
-    read_header_row(layout, fields);
-    if (layout->header_names_ids)
+    layout->header = fv_read_header_row(fields);
+    if (layout->header.names_ids)
         layout->suspect.error = (FvError){0};
     return ++layout->word_rows <= MAX_WORD_ROWS;
+}
+
+/* As numpy.savetxt and SNAP write them. A sentence such as "from A to B" must not pass. */
+static void take_comment(FvLayout *layout, FvBytes line)
+{
+    FvFields words;
+    fv_split_comment(&words, line, 0);
+    FvHeaderRow row = fv_read_header_row(&words);
+    if (row.names_ids && abs(row.columns.from - row.columns.to) == 1 &&
+        !memchr(line.data, ':', line.size))
+        layout->comment = row;
 }
 
 static bool has_number(const FvFields *fields, int index)
@@ -150,36 +134,73 @@ static bool has_number(const FvFields *fields, int index)
 
 static bool fits_header(const FvLayout *layout, const FvFields *fields)
 {
+    const FvHeaderRow *row = &layout->header;
+    bool is_title = row->has_doubtful_ids && /* such as "Distance table" */
+                    (row->columns.count < fields->count || row->separator != fields->separator);
     /* The last cell may be empty, and so not counted. */
     int cells = fields->cells + (fields->separator != ' ');
-    return layout->header.count >= 2 && layout->header.count <= cells;
+    return !is_title && row->columns.count >= 2 && row->columns.count <= cells;
 }
 
 static bool is_edge(const FvLayout *layout, const FvFields *fields)
 {
     return has_number(fields, 0) || has_number(fields, 1) ||
-           (fits_header(layout, fields) && has_number(fields, layout->header.from));
+           (fits_header(layout, fields) && has_number(fields, layout->header.columns.from));
 }
 
-static void meet_listed_edge(FvLayout *layout, const FvFields *fields, size_t number,
+/* R's write.table begins each row with its number in quotes, and gives that column no name. */
+static void allow_for_row_names(FvColumns *named, const FvFields *fields, FvBytes line)
+{
+    if (fields->count == named->count + 1 && FV_HAS_MARK(line, 0, "\"") && fields->items[1].size &&
+        fields->items[1].data[-1] != '"')
+        *named = (FvColumns){named->from + 1, named->to + 1, named->weight + (named->weight >= 0),
+                             fields->count};
+}
+
+/* `row` is NULL where the columns have no names. */
+static bool check_columns(const FvHeaderRow *row, int count, FvError *error)
+{
+    if (!row)
+        return count <= MAX_UNNAMED_COLUMNS ||
+               fv_fail(error, FV_UNUSABLE,
+                       "It has %d fields, and an edge is FROM TO [WEIGHT]. Name the columns in a "
+                       "header row, save a matrix as Matrix Market, and send the file with curl "
+                       "--data-binary.",
+                       count);
+    if (row->has_doubtful_ids)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The row above does not tell which columns hold the vertices. Name them "
+                       "source and target.");
+    return !row->names_weight || count <= row->columns.count ||
+           fv_fail(error, FV_UNUSABLE,
+                   "It has %d fields, and the header row %d. Name every column, and write "
+                   "decimals with a point.",
+                   count, row->columns.count);
+}
+
+static void meet_listed_edge(FvLayout *layout, const FvFields *fields, FvBytes line, size_t number,
                              FvError *error)
 {
     if (fields->count == layout->suspect.count && fields->separator == layout->suspect.separator)
         *error = layout->suspect.error;
+    const FvHeaderRow *row = NULL;
     layout->has_header_row = fits_header(layout, fields);
-    if (!layout->has_header_row && fields->count > MAX_UNNAMED_COLUMNS && !fv_failed(error)) {
-        fv_fail(error, FV_UNUSABLE,
-                "It has %d fields, and an edge is FROM TO [WEIGHT]. Name the columns in a header "
-                "row, save a matrix as Matrix Market, and send the file with curl --data-binary.",
-                fields->count);
-        fv_blame_line(error, number);
+    if (layout->has_header_row) {
+        allow_for_row_names(&layout->header.columns, fields, line);
+        row = &layout->header;
+        if (row->names_ids || fields->separator == '\t')
+            layout->separator = fields->separator;
+    } else if (layout->comment.columns.count == fields->count) {
+        row = &layout->comment;
     }
-    FvColumns columns = layout->has_header_row ? layout->header : (FvColumns){0, 1, 2, 2};
+    if (!fv_failed(error) && !check_columns(row, fields->count, error))
+        fv_blame_line(error, number);
+
+    FvColumns columns = row ? row->columns : (FvColumns){0, 1, 2, 2};
     FvBytes weight = fv_field(fields, columns.weight);
-    layout->has_dictionaries = FV_HAS_MARK(weight, 0, "{");
-    bool must_be_weight = layout->has_header_row
-                              ? layout->header_names_weight
-                              : weight.size && layout->options.weights != FV_WEIGHTS_UNUSED;
+    layout->has_dictionaries = FV_HAS_MARK(weight, 0, "{'") || FV_HAS_MARK(weight, 0, "{}");
+    bool must_be_weight =
+        row ? row->names_weight : weight.size && layout->options.weights != FV_WEIGHTS_UNUSED;
     if (!must_be_weight && !layout->has_dictionaries && !has_number(fields, columns.weight))
         columns.weight = -1;
     columns.count = FV_MAX(columns.count, fields->count);
@@ -193,14 +214,28 @@ static bool refuse_lack_of_edges(const FvLayout *layout, FvError *error)
     if (fv_failed(&layout->suspect.error))
         *error = layout->suspect.error;
     bool is_foreign =
-        layout->syntax == FV_EDGE_LIST && layout->word_rows && !layout->header_names_ids;
+        layout->syntax == FV_EDGE_LIST && layout->word_rows && !layout->header.names_ids;
     return fv_fail(
         error, is_foreign ? FV_UNSUPPORTED : FV_UNUSABLE,
         "The file has no edges. Send lines of two ids and perhaps a weight, Matrix Market "
         "or DIMACS, as with curl --data-binary @FILE (-d drops the line ends).");
 }
 
-static bool take_fields(FvLayout *layout, const FvFields *fields, size_t number, FvError *error)
+static bool check_not_markup(FvBytes first_line, FvError *error)
+{
+    static const char *const marks[] = {"<?xml",   "<graphml", "<gexf",     "graph [",
+                                        "graph {", "digraph ", "*Vertices", "*vertices",
+                                        "{",       "[[",       "[{"};
+    for (int i = 0; i < FV_COUNT(marks); i++)
+        if (fv_text_take(&first_line, marks[i]))
+            return fv_fail(error, FV_UNSUPPORTED,
+                           "GraphML, GEXF, GML, DOT, Pajek and JSON are not read. Export the edges "
+                           "as CSV, or with networkx.write_edgelist.");
+    return true;
+}
+
+static bool take_fields(FvLayout *layout, const FvFields *fields, FvBytes line, size_t number,
+                        FvError *error)
 {
     if (layout->vertices) {
         meet_declared_edge(layout, fields);
@@ -212,7 +247,7 @@ static bool take_fields(FvLayout *layout, const FvFields *fields, size_t number,
         return read_problem(layout, fields, error) || fv_blame_line(error, number);
     if (!is_edge(layout, fields))
         return take_word_row(layout, fields, number) || refuse_lack_of_edges(layout, error);
-    meet_listed_edge(layout, fields, number, error);
+    meet_listed_edge(layout, fields, line, number, error);
     return false;
 }
 
@@ -225,17 +260,33 @@ static bool may_be_dimacs_comment(const FvLayout *layout, FvBytes line)
            (!line.size || *line.data <= ' ');
 }
 
+/* Tabs make cells in and under a row of words, and are white space among numbers alone. */
+static void split_line(const FvLayout *layout, FvFields *fields, FvBytes line)
+{
+    if (layout->syntax == FV_EDGE_LIST && layout->header.names_ids &&
+        layout->header.separator != ' ') {
+        fv_split_fields(fields, line, layout->header.separator);
+        return;
+    }
+    fv_split_fields(fields, line, 0);
+    if (layout->syntax == FV_EDGE_LIST && fv_find_separator(line) == '\t' &&
+        (layout->word_rows || !has_number(fields, 0)))
+        fv_split_fields(fields, line, '\t');
+}
+
 bool fv_layout_take(FvLayout *layout, FvBytes line, size_t number, FvError *error)
 {
     FvFields fields;
+    if (number == 1 && !check_not_markup(line, error))
+        return false;
     if (layout->syntax == FV_EDGE_LIST && is_banner(line, &fields))
         return read_banner(layout, &fields, error) || fv_blame_line(error, number);
-    fv_split_fields(&fields, line, false);
-    if (layout->syntax == FV_EDGE_LIST && fields.count && memchr(line.data, '\t', line.size) &&
-        (layout->word_rows || !has_number(&fields, 0)))
-        fv_split_fields(&fields, line, true);
-    return fields.count == 0 || may_be_dimacs_comment(layout, line) ||
-           take_fields(layout, &fields, number, error);
+    split_line(layout, &fields, line);
+    if (fields.count)
+        return may_be_dimacs_comment(layout, line) ||
+               take_fields(layout, &fields, line, number, error);
+    take_comment(layout, line);
+    return fv_check_comment(&layout->header, line, error) || fv_blame_line(error, number);
 }
 
 bool fv_layout_check_count(const FvLayout *layout, size_t edges, FvError *error)

@@ -1,34 +1,28 @@
 /* What the lines before a graph's first edge say about the rest. */
 #pragma once
 
-#include "codec/graph/fields.h"
+#include "codec/graph/columns.h"
 #include "codec/graph/reader.h"
 
 typedef enum { FV_EDGE_LIST, FV_MATRIX_MARKET, FV_DIMACS } FvGraphSyntax;
-
-/* Indexes of fields. */
-typedef struct {
-    int from, to;
-    int weight; /* or -1 */
-    int count;  /* the most that a line has */
-} FvColumns;
 
 /* Zeroed but for `options`, it is ready for the first line. */
 typedef struct {
     FvGraphReadOptions options;
     FvGraphSyntax syntax;
     uint8_t newline;
-    uint8_t tag; /* the letter before each edge, or 0 */
+    uint8_t tag;    /* the letter before each edge, or 0 */
+    char separator; /* of the cells under a header row, or 0 */
     FvColumns columns;
     bool has_header_row, has_dictionaries, undirected;
     uint64_t vertices, edges; /* as declared; 0 in an edge list */
     bool has_loose_count;     /* of edges: .col files disagree on whether each counts twice */
 
     /* While the first edge is sought. */
-    bool has_values;  /* in the matrix */
-    int word_rows;    /* titles and headers */
-    FvColumns header; /* by the last of those */
-    bool header_names_ids, header_names_weight;
+    bool has_values;     /* in the matrix */
+    int word_rows;       /* titles and headers */
+    FvHeaderRow header;  /* the last of those */
+    FvHeaderRow comment; /* the last that lists the names of columns */
     struct {
         FvError error; /* to give if rows like this one turn out to be the edges */
         int count;

@@ -6,6 +6,7 @@
 #include "codec/decimal.h"
 #include "codec/text.h"
 
+#include <ctype.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <math.h>
@@ -92,8 +93,8 @@ bool fv_refuse_vertex_id(FvBytes field, FvError *error)
                        "edges are all of one kind, and follow the 'p' line.",
                        FV_QUOTED(field));
     return fv_fail(error, FV_UNUSABLE,
-                   "'%.*s' is not a vertex id, which is a whole number from 0 to 2^53.",
-                   FV_QUOTED(field));
+                   "'%.*s' is not a vertex id, which is a whole number from 0 to 2^53.%s",
+                   FV_QUOTED(field), isalpha(*field.data) ? " Give each name a number." : "");
 }
 
 bool fv_blame_line(FvError *error, size_t number)
@@ -108,10 +109,31 @@ bool fv_is_dimacs_remark(FvBytes line)
     return fv_text_take(&line, "c") || fv_text_take(&line, "n ");
 }
 
+bool fv_check_comment(const FvHeaderRow *header, FvBytes line, FvError *error)
+{
+    FvColumns columns = header->columns;
+    if (!header->names_ids || FV_MIN(columns.from, columns.to) == 0)
+        return true;
+    FvFields fields;
+    uint64_t id;
+    fv_split_comment(&fields, line, header->separator);
+    return !fv_field_whole(fv_field(&fields, columns.from), &id) ||
+           !fv_field_whole(fv_field(&fields, columns.to), &id) ||
+           fv_fail(error, FV_UNUSABLE,
+                   "It begins as a comment, and has the ids of an edge. Delete the line, or the "
+                   "mark at its start.");
+}
+
+/* A spreadsheet saves an id of 12 digits or more as 1.23457E+11, which would merge vertices. */
 static bool read_id(FvBytes field, uint64_t *id, FvError *error)
 {
-    return (fv_field_whole(field, id) && *id <= FV_MAX_VERTEX_ID) ||
-           fv_refuse_vertex_id(field, error);
+    if (!fv_field_whole(field, id) || *id > FV_MAX_VERTEX_ID)
+        return fv_refuse_vertex_id(field, error);
+    return *id < 100000000000 || field.size >= 12 ||
+           fv_fail(error, FV_UNUSABLE,
+                   "The id '%.*s' may have lost digits. Save it in full, as a spreadsheet does "
+                   "once the column's format is Number.",
+                   FV_QUOTED(field));
 }
 
 /* As NetworkX writes them: {'weight': 2.5}, where none means 1. */
@@ -122,7 +144,8 @@ static FvBytes weight_in_dictionary(FvBytes dictionary)
     if (!at)
         return (FvBytes){(const uint8_t *)"1", 1};
     FvBytes rest = fv_bytes_from(dictionary, (size_t)(at - dictionary.data) + strlen(key));
-    fv_text_take(&rest, "np.float64(");
+    if (fv_text_take(&rest, "np.")) /* as in np.int64(3) */
+        fv_take_graph_line(&rest, '(');
     FvBytes number = {rest.data, 0};
     while (number.size < rest.size && !strchr(",)}", rest.data[number.size]))
         number.size++;
@@ -144,8 +167,8 @@ static bool read_weight(const FvLayout *layout, const FvFields *fields, double *
     bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
     if (layout->has_dictionaries && field.size)
         field = weight_in_dictionary(field);
-    if (!is_used &&
-        (fv_field_is(field, "nan na inf -inf ") || (layout->has_header_row && !field.size)))
+    if (!is_used && (fv_field_is(field, "nan na null none inf -inf infinity -infinity ") ||
+                     (layout->has_header_row && !field.size)))
         return true;
     if (!field.size)
         return fv_fail(error, FV_UNUSABLE, "The weight is missing. Give every edge one, or none.");
@@ -164,7 +187,9 @@ static bool read_fields(const FvLayout *layout, FvBytes line, Edge *edge, FvErro
 {
     FvFields fields;
     FvColumns columns = layout->columns;
-    fv_split_fields(&fields, line, layout->has_header_row);
+    fv_split_fields(&fields, line, layout->separator);
+    if (fields.count == 0 && layout->has_header_row)
+        fv_check_comment(&layout->header, line, error);
     if (fields.count == 0 || (layout->syntax == FV_DIMACS && fv_is_dimacs_remark(line)))
         return false;
     if (layout->tag && (fields.items[0].size != 1 || *fields.items[0].data != layout->tag))

@@ -23,6 +23,9 @@ void fv_read_stretch(const FvLayout *layout, FvStretch *stretch);
 /* A comment, or a line about a vertex. */
 bool fv_is_dimacs_remark(FvBytes line);
 
+/* Refuses a comment that may as well be an edge whose first cell is a label, such as "#2 Road". */
+bool fv_check_comment(const FvHeaderRow *header, FvBytes line, FvError *error);
+
 /* Both return false. The second puts the line's number before the reason that `error` has. */
 bool fv_refuse_vertex_id(FvBytes field, FvError *error);
 bool fv_blame_line(FvError *error, size_t number);

@@ -42,13 +42,27 @@ FORMS = {
     "aligned": lines("{:5} {:5} {:8}  "),
     "header": "u,v,miles\n" + lines("{}, {}, {}"),
     "title and header": "Roads of the north,,\n\nfrom,to,weight\n" + lines("{},{},{},"),
+    "a title alone": "Distance table\n" + PLAIN,
     "quotes": '"source","target","weight"\n' + lines('"{}","{}","{}"'),
     "decimal commas": "sep=;\nQuelle;Ziel;Länge\n" + lines("{};{};{}").replace(".", ","),
     "named columns": "Label,Weight,Target,Source\n" + lines('"a, b",{2},{1},{0}'),
     "an index column": ",a,b,cost\n" + lines("7,{},{},{}"),
     "empty cells": "source\ttarget\tnote\tweight\n" + lines("{}\t{}\t\t{}"),
+    "names with units": "Edge ID,Source ID,Target ID,Length (km)\n" + lines("9,{},{},{}"),
+    "node1 and node2": "id,node1,node2,weight\n" + lines("9,{},{},{}"),
+    "Neo4j": "weight,:START_ID(City),:END_ID(City)\n" + lines("{2},{0},{1}"),
+    "OSMnx": "osmid,u,v,key,length\n" + lines("9,{},{},0,{}"),
+    "Gephi": "Source,Target,Type,Id,Label,timeset,Weight\n" + lines("{},{},Directed,9,,,{}"),
+    "R": '"V1" "V2" "V3"\n' + lines('"9" {} {} {}'),
+    "names in a comment": "# source, target, time, weight\n" + lines("{},{},1999,{}"),
+    "a column named #": "#,source,target,weight\n" + lines("9,{},{},{}"),
+    "a sentence in a comment": "# from A to\n# Columns: source target\n" + PLAIN,
+    "labels with numbers": "name,from,to,weight\n" + lines("5 Main St; left,{},{},{}"),
+    "labels with commas": "name;from;to;weight\n" + lines("High St, north;{};{};{}"),
+    "GUIDs": "guid,from,to,weight\n" + lines("{{AB-1}},{},{},{}"),
     "timestamps": lines("{} {} {} 1700000000"),
     "NetworkX": lines("{} {} {{'kind': 'a b', 'weight': {}}}"),
+    "NetworkX with NumPy's numbers": lines("{} {} {{'weight': np.float32({})}}"),
     "numpy.savetxt": written(np.savetxt, TREE),
     "UTF-16": lines("{}\t{}\t{}", "\r\n").encode("utf-16"),
     "gzip": gzip.compress(PLAIN.encode()),
@@ -78,6 +92,8 @@ def test_a_form_may_hold_the_file(fovea):
 def test_columns_are_found_by_their_names(fovea):
     reply = solve(fovea, "sssp", "target,source,timestamp\n1,2,1700000000\n", source=2)
     assert (reply["values"], reply["weighted"]) == ([1, 0], False)
+    assert solve(fovea, "sssp", "# SRC DST UNIXTS\n1 2 1700000000\n")["values"] == [0, 1]
+    assert solve(fovea, "sssp", "id,friend,cost\n1,2,5\n")["values"] == [0, 5]
 
 
 def test_ids_are_the_files_own_up_to_2_to_the_53(fovea):
@@ -140,6 +156,13 @@ def test_a_long_file_is_read_whole_and_its_lines_counted(fovea, wrap):
         ("1 2\n9007199254740993 1\n" + "1 2\n" * 30, "line 2: The vertex id 9007199254740993"),
         ("from,to\nann,bob\nbob,cy\n", "line 2: 'ann'"),
         ("ann bob\nbob cy\n1 2\n", "line 2: 'bob'"),
+        ("1.23457E+11,2\n", "line 1: The id '1.23457E+11' may have lost digits"),
+        ("id,a,b\n1,10,20\n", "line 2: The row above does not tell"),
+        ("weight,a,b\n1,10,20\n", "line 2: The row above does not tell"),
+        ("time,a,b\n1,10,20\n", "line 2: The row above does not tell"),
+        ("from,to,weight\n1,2,0,5\n", "line 2: It has 4 fields, and the header row 3"),
+        ("name,from,to\n#1 Road,1,2\nx,2,3\n", "line 2: It begins as a comment"),
+        ('name,from,to\nx,1,2\n# note\n"#2, left",2,3\n', "line 4: It begins as a comment"),
         ("1 2\n2 3 5\n", "line 2: It has 3 fields"),
         ("1 2 5\n2 3\n", "line 2: The weight is missing"),
         ("1 2 heavy\n", "line 1: The weight 'heavy'"),
@@ -171,7 +194,7 @@ def test_a_fault_is_named_with_its_line(fovea, text, words):
 
 
 def test_weights_that_are_not_used_are_no_fault(fovea):
-    text = "1 2 -1\n2 3 nan\n"
+    text = "1 2 -1\n2 3 nan\n1 2 Infinity\n"
     assert solve(fovea, "bfs", text)["values"] == [0, 1, 2]
     assert solve(fovea, "sssp", text, weighted="false")["values"] == [0, 1, 2]
 
@@ -183,6 +206,13 @@ def test_weights_that_are_not_used_are_no_fault(fovea):
 )
 def test_what_is_no_graph_is_told_so(fovea, body, words):
     assert words in detail_of(post_graph(fovea, "bfs", body), 415)
+
+
+@pytest.mark.parametrize(
+    "text", ['<?xml version="1.0"?>\n<graphml>\n', "graph [\n  id 0\n", "*Vertices 3\n", "[[1,2]]"]
+)
+def test_other_graph_formats_are_told_how_to_convert(fovea, text):
+    assert "Export the edges" in detail_of(post_graph(fovea, "bfs", text), 415)
 
 
 def test_limits_hold_to_the_last_vertex_edge_and_byte(start_daemon):

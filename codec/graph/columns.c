@@ -1,9 +1,10 @@
 #include "codec/graph/columns.h"
 
-#include <ctype.h>
-#include <string.h>
+#include "codec/bytes.h"
 
-enum { LONGEST_NAME = 32 };
+#include <ctype.h>
+
+enum { LONGEST_NAME = 32, MAX_UNNAMED_COLUMNS = 4 };
 
 /* In the order of preference. A bare "start" is as often a time. */
 static const struct {
@@ -77,4 +78,69 @@ FvHeaderRow fv_read_header_row(const FvFields *names)
         weight = -1;
     row.columns = (FvColumns){from, to, weight, names->count};
     return row;
+}
+
+void fv_allow_for_row_names(FvColumns *named, const FvFields *fields, FvBytes line)
+{
+    if (fields->count == named->count + 1 && FV_HAS_MARK(line, 0, "\"") && fields->items[1].size &&
+        fields->items[1].data[-1] != '"')
+        *named = (FvColumns){named->from + 1, named->to + 1, named->weight + (named->weight >= 0),
+                             fields->count};
+}
+
+bool fv_check_columns(const FvHeaderRow *row, int count, FvError *error)
+{
+    if (!row)
+        return count <= MAX_UNNAMED_COLUMNS ||
+               fv_fail(error, FV_UNUSABLE,
+                       "It has %d fields, and an edge is FROM TO [WEIGHT]. Name the columns in a "
+                       "header row, save a matrix as Matrix Market, and send the file with curl "
+                       "--data-binary.",
+                       count);
+    if (row->has_doubtful_ids)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The row above does not tell which columns hold the vertices. Name them "
+                       "source and target.");
+    return !row->names_weight || count <= row->columns.count ||
+           fv_fail(error, FV_UNUSABLE,
+                   "It has %d fields, and the header row %d. Name every column, and write "
+                   "decimals with a point.",
+                   count, row->columns.count);
+}
+
+/* Its side, or 0 unless the text is as many rows of numbers as each has, and those are few. */
+static int read_square(FvBytes text, uint8_t newline, double cells[][MAX_UNNAMED_COLUMNS])
+{
+    int rows = 0, side = 0;
+    while (text.size) {
+        FvFields fields;
+        fv_split_fields(&fields, fv_take_graph_line(&text, newline), 0);
+        if (!fields.count)
+            continue;
+        side = rows ? side : fields.count;
+        if (fields.count != side || side > MAX_UNNAMED_COLUMNS || rows == side)
+            return 0;
+        for (int i = 0; i < side; i++)
+            if (!fv_field_number(fields.items[i], &cells[rows][i]))
+                return 0;
+        rows++;
+    }
+    return rows == side ? side : 0;
+}
+
+/* Two rows, such as "0 1" and "1 0", are more likely edges. */
+bool fv_is_adjacency_matrix(FvBytes text, uint8_t newline)
+{
+    double cells[MAX_UNNAMED_COLUMNS][MAX_UNNAMED_COLUMNS];
+    int side = text.size < FV_KIB ? read_square(text, newline, cells) : 0;
+    bool is_symmetric = true, is_binary = true;
+    for (int i = 0; i < side; i++) {
+        if (cells[i][i] != 0)
+            return false;
+        for (int j = 0; j < side; j++) {
+            is_symmetric &= cells[i][j] == cells[j][i];
+            is_binary &= cells[i][j] == 0 || cells[i][j] == 1;
+        }
+    }
+    return side > 3 || (side == 3 && (is_symmetric || is_binary));
 }

@@ -130,6 +130,11 @@ bool fv_field_is(FvBytes field, const char *words)
     return false;
 }
 
+bool fv_field_is_not_finite(FvBytes field)
+{
+    return fv_field_is(field, "nan na n/a #n/a null none inf -inf infinity -infinity ");
+}
+
 bool fv_field_number(FvBytes field, double *value)
 {
     uint8_t text[400];

@@ -29,6 +29,8 @@ FvBytes fv_field(const FvFields *fields, int index);
 /* Whether it is one of these words, in any case. They are in lower case, each ending in a space. */
 bool fv_field_is(FvBytes field, const char *words);
 
+/* NaN, an infinity, or a word for a missing value. */
+bool fv_field_is_not_finite(FvBytes field);
 /* Also with a decimal comma, or Fortran's D for an exponent. */
 bool fv_field_number(FvBytes field, double *value);
 /* A whole number from 0, also as 7.0 or 7e0. One past 2^53 is given as UINT64_MAX. */

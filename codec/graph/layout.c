@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_WORD_ROWS = 32, MAX_UNNAMED_COLUMNS = 4 };
+enum { MAX_WORD_ROWS = 32 };
 
 /* ---- Matrix Market and DIMACS ---- */
 
@@ -148,36 +148,6 @@ static bool is_edge(const FvLayout *layout, const FvFields *fields)
            (fits_header(layout, fields) && has_number(fields, layout->header.columns.from));
 }
 
-/* R's write.table begins each row with its number in quotes, and gives that column no name. */
-static void allow_for_row_names(FvColumns *named, const FvFields *fields, FvBytes line)
-{
-    if (fields->count == named->count + 1 && FV_HAS_MARK(line, 0, "\"") && fields->items[1].size &&
-        fields->items[1].data[-1] != '"')
-        *named = (FvColumns){named->from + 1, named->to + 1, named->weight + (named->weight >= 0),
-                             fields->count};
-}
-
-/* `row` is NULL where the columns have no names. */
-static bool check_columns(const FvHeaderRow *row, int count, FvError *error)
-{
-    if (!row)
-        return count <= MAX_UNNAMED_COLUMNS ||
-               fv_fail(error, FV_UNUSABLE,
-                       "It has %d fields, and an edge is FROM TO [WEIGHT]. Name the columns in a "
-                       "header row, save a matrix as Matrix Market, and send the file with curl "
-                       "--data-binary.",
-                       count);
-    if (row->has_doubtful_ids)
-        return fv_fail(error, FV_UNUSABLE,
-                       "The row above does not tell which columns hold the vertices. Name them "
-                       "source and target.");
-    return !row->names_weight || count <= row->columns.count ||
-           fv_fail(error, FV_UNUSABLE,
-                   "It has %d fields, and the header row %d. Name every column, and write "
-                   "decimals with a point.",
-                   count, row->columns.count);
-}
-
 static void meet_listed_edge(FvLayout *layout, const FvFields *fields, FvBytes line, size_t number,
                              FvError *error)
 {
@@ -186,21 +156,22 @@ static void meet_listed_edge(FvLayout *layout, const FvFields *fields, FvBytes l
     const FvHeaderRow *row = NULL;
     layout->has_header_row = fits_header(layout, fields);
     if (layout->has_header_row) {
-        allow_for_row_names(&layout->header.columns, fields, line);
+        fv_allow_for_row_names(&layout->header.columns, fields, line);
         row = &layout->header;
         if (row->names_ids || fields->separator == '\t')
             layout->separator = fields->separator;
     } else if (layout->comment.columns.count == fields->count) {
         row = &layout->comment;
     }
-    if (!fv_failed(error) && !check_columns(row, fields->count, error))
+    if (!fv_failed(error) && !fv_check_columns(row, fields->count, error))
         fv_blame_line(error, number);
 
     FvColumns columns = row ? row->columns : (FvColumns){0, 1, 2, 2};
     FvBytes weight = fv_field(fields, columns.weight);
     layout->has_dictionaries = FV_HAS_MARK(weight, 0, "{'") || FV_HAS_MARK(weight, 0, "{}");
-    bool must_be_weight =
-        row ? row->names_weight : weight.size && layout->options.weights != FV_WEIGHTS_UNUSED;
+    bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
+    bool must_be_weight = row ? row->names_weight || (is_used && fv_field_is_not_finite(weight))
+                              : is_used && weight.size;
     if (!must_be_weight && !layout->has_dictionaries && !has_number(fields, columns.weight))
         columns.weight = -1;
     columns.count = FV_MAX(columns.count, fields->count);

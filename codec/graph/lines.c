@@ -167,8 +167,7 @@ static bool read_weight(const FvLayout *layout, const FvFields *fields, double *
     bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
     if (layout->has_dictionaries && field.size)
         field = weight_in_dictionary(field);
-    if (!is_used && (fv_field_is(field, "nan na null none inf -inf infinity -infinity ") ||
-                     (layout->has_header_row && !field.size)))
+    if (!is_used && (fv_field_is_not_finite(field) || (layout->has_header_row && !field.size)))
         return true;
     if (!field.size)
         return fv_fail(error, FV_UNUSABLE, "The weight is missing. Give every edge one, or none.");
@@ -180,6 +179,18 @@ static bool read_weight(const FvLayout *layout, const FvFields *fields, double *
     return fv_field_number(field, weight) ||
            fv_fail(error, FV_UNUSABLE, "The weight '%.*s' is not a finite number.%s",
                    FV_QUOTED(field), is_used ? " With weighted=false each edge counts as 1." : "");
+}
+
+/* What a spreadsheet may put beside the edges' own columns. */
+static bool check_other_cells(FvColumns columns, const FvFields *fields, FvError *error)
+{
+    FvBytes last = fields->items[fields->count - 1];
+    if (FV_HAS_MARK(last, 0, "\"") && !memchr(last.data + 1, '"', last.size - 1))
+        return fv_fail(error, FV_UNUSABLE,
+                       "A quote is not closed. Take the line breaks out of the cells.");
+    return FV_MIN(columns.from, columns.to) == 0 ||
+           !fv_field_is(fields->items[0], "total totals sum ") ||
+           fv_fail(error, FV_UNUSABLE, "It holds totals, and is no edge. Delete it.");
 }
 
 /* False for a line without an edge, and after a failure. */
@@ -196,7 +207,8 @@ static bool read_fields(const FvLayout *layout, FvBytes line, Edge *edge, FvErro
         return fv_fail(error, FV_UNUSABLE,
                        "It begins with '%.*s', where an edge has '%c' and a comment 'c'.",
                        FV_QUOTED(fields.items[0]), layout->tag);
-    if (!read_id(fv_field(&fields, columns.from), &edge->from, error) ||
+    if (!check_other_cells(columns, &fields, error) ||
+        !read_id(fv_field(&fields, columns.from), &edge->from, error) ||
         !read_id(fv_field(&fields, columns.to), &edge->to, error))
         return false;
     if (fields.count > columns.count)

@@ -49,20 +49,33 @@ static size_t array_bytes(const FvEdgeList *edges)
     return edges->count * (2 * id_size(edges) + (edges->weights ? sizeof(double) : 0));
 }
 
+/* `edges` is the page from the first edge on. */
+static void check_shape(const Pass *pass, FvBytes edges, FvError *error)
+{
+    const FvLayout *layout = &pass->layout;
+    if (!pass->lines && layout->columns.count > 3 &&
+        !memchr(edges.data, layout->newline, edges.size))
+        fv_fail(error, FV_UNUSABLE,
+                "The file is one line of many numbers, as after curl -d, which drops line ends. "
+                "Send it with curl --data-binary.");
+    if (layout->syntax == FV_EDGE_LIST && !layout->header.names_ids &&
+        fv_is_adjacency_matrix(edges, layout->newline))
+        fv_fail(error, FV_UNUSABLE,
+                "This looks like an adjacency matrix. Save it as Matrix Market, or if its rows are "
+                "edges, add the header row source,target,weight.");
+}
+
 /* Returns what is left of the page from the first edge on. */
 static FvBytes read_header(Pass *pass, FvBytes page, FvError *error)
 {
     while (!pass->is_past_header && page.size) {
         FvBytes rest = page, line = fv_take_graph_line(&rest, pass->layout.newline);
         pass->is_past_header = !fv_layout_take(&pass->layout, line, pass->lines + 1, error);
-        if (!pass->is_past_header) {
+        if (pass->is_past_header) {
+            check_shape(pass, page, error);
+        } else {
             pass->lines++;
             page = rest;
-        } else if (!pass->lines && line.size == page.size && pass->layout.columns.count > 3) {
-            fv_fail(
-                error, FV_UNUSABLE,
-                "The file is one line of many numbers, as after curl -d, which drops line ends. "
-                "Send it with curl --data-binary.");
         }
     }
     return fv_failed(error) ? (FvBytes){0} : page;

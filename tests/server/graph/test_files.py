@@ -96,6 +96,12 @@ def test_columns_are_found_by_their_names(fovea):
     assert solve(fovea, "sssp", "id,friend,cost\n1,2,5\n")["values"] == [0, 5]
 
 
+def test_edges_may_form_a_square_with_zeros_on_its_diagonal(fovea):
+    assert solve(fovea, "sssp", "0 1 5\n2 0 3\n1 2 0\n")["values"] == [0, 5, 5]
+    assert solve(fovea, "sssp", "0 1\n1 0\n")["values"] == [0, 1]
+    assert solve(fovea, "sssp", "source,target,weight\n0,1,1\n1,0,1\n1,1,0\n")["edges"] == 2
+
+
 def test_ids_are_the_files_own_up_to_2_to_the_53(fovea):
     ids = [0, 7, 99999999, 10**8, 2**32 - 1, 2**32, 10**15 + 1, 2**53 - 1, 2**53]
     text = "".join(f"{b} {a}\n" for a, b in itertools.pairwise(ids)) * 2 + "5 5\n"
@@ -172,6 +178,12 @@ def test_a_long_file_is_read_whole_and_its_lines_counted(fovea, wrap):
         ("1 2 1\n2 3 -0.5\n", "line 2: The weight -0.5 is negative"),
         ("1 22 33 4", "--data-binary"),
         ("0,1,0,0,1\n" * 5, "line 1: It has 5 fields"),
+        ("0 1 0\n0 0 1\n1 0 0\n", "adjacency matrix"),
+        ("a,b,c\n0,2,5\n2,0,3\n5,3,0\n", "adjacency matrix"),
+        ("0,2,5,1\n0,0,3,0\n0,0,0,7\n0,0,0,0\n", "adjacency matrix"),
+        ("a,b,miles\n1,2,NA\n2,3,5\n", "line 2: The weight 'NA'"),
+        ("road,from,to\nA1,1,2\nA2,2,3\nTotal,3,5\n", "line 4: It holds totals"),
+        ('from,to,note\n1,2,"closed:\n3,4"\n', "line 2: A quote is not closed"),
         ("# nothing\n", "no edges"),
         ("source,target\n", "no edges"),
         (MATRIX, "no edges"),

@@ -60,6 +60,7 @@ typedef struct {
         bool wanted; /* this is the last step, and a picture of this type goes to the encoder */
         FvType type;
         bool keeps_alpha;
+        bool is_viewed; /* the format is one to look at, such as PNG, and not one for data */
     } direct;
 
     /* The rest is exec's and arena's own. */

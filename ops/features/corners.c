@@ -1,5 +1,6 @@
 /* Corners by the structure tensor, with scikit-image's scale: Sobel's filter without its 1/8. */
 #include "ops/common/images.h"
+#include "ops/common/overlay.h"
 #include "ops/common/pixel.h"
 #include "ops/features/slopes.h"
 #include "ops/features/summits.h"
@@ -14,6 +15,7 @@ typedef struct {
     double sigma, k, threshold;
     int spacing, limit;
     FvBorder border;
+    FvImage canvas;
 } Corners;
 
 static const FvParam params[] = {
@@ -24,6 +26,7 @@ static const FvParam params[] = {
     FV_INTEGER(Corners, spacing, 5, 1, 250, "Corners lie farther apart than this, in x or in y"),
     FV_INTEGER(Corners, limit, 1000, 1, 1000000, "The most corners to report"),
     FV_BORDER(Corners, border),
+    FV_CANVAS(Corners),
 };
 
 static const FvField fields[] = {
@@ -33,6 +36,7 @@ static const FvField fields[] = {
 };
 
 enum { XX, XY, YY, TENSOR_CHANNELS };
+enum { CROSS_ARM = 3 }; /* in widths of the pen */
 
 static FvImage structure_tensor(FvExec *x, FvImage gray, const Corners *a)
 {
@@ -66,6 +70,17 @@ static FvImage scores(FvExec *x, FvImage tensor, const Corners *a)
     return fv_map_value(p, fv_floats(x, fv_channel(tensor, 0)), score);
 }
 
+static FvImage draw_crosses(FvOverlay *overlay, FvSummits corners)
+{
+    int arm = CROSS_ARM * overlay->pen;
+    for (int i = 0; i < corners.count && fv_is_live(overlay->x); i++) {
+        FvPeak at = corners.items[i];
+        fv_overlay_line(overlay, (FvPoint){at.x - arm, at.y}, (FvPoint){at.x + arm, at.y});
+        fv_overlay_line(overlay, (FvPoint){at.x, at.y - arm}, (FvPoint){at.x, at.y + arm});
+    }
+    return fv_overlay_end(overlay);
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Corners *a = args;
@@ -81,7 +96,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         *record++ = corners.items[i].y;
         *record++ = corners.items[i].value;
     }
-    return in;
+    FvOverlay overlay;
+    return fv_overlay_begin(x, &overlay, in, a->canvas) ? draw_crosses(&overlay, corners) : in;
 }
 
 const FvOpDef fv_op_corners = {

@@ -1,5 +1,6 @@
 /* Hough's transform. A line holds the places with x cos angle + y sin angle = distance. */
 #include "ops/common/images.h"
+#include "ops/common/overlay.h"
 #include "ops/common/places.h"
 #include "ops/features/summits.h"
 #include "ops/op.h"
@@ -9,6 +10,7 @@
 typedef struct {
     double step, threshold, spread;
     int votes, spacing, limit;
+    FvImage canvas;
 } Lines;
 
 static const FvParam params[] = {
@@ -18,6 +20,7 @@ static const FvParam params[] = {
     FV_INTEGER(Lines, spacing, 9, 1, 250, "Lines within this distance and spread count as one"),
     FV_REAL(Lines, spread, 10, 0, 45, "In degrees"),
     FV_INTEGER(Lines, limit, 100, 1, 100000, "The most lines to report"),
+    FV_CANVAS(Lines),
 };
 
 static const FvField fields[] = {
@@ -31,7 +34,7 @@ static double hundredths(double value)
 }
 
 /* Writes x and y of the two places where the line leaves the picture. */
-static double *write_ends(double *record, FvImage in, double angle, double distance)
+static void write_ends(double *record, FvImage in, double angle, double distance)
 {
     double foot[2] = {distance * cos(angle), distance * sin(angle)};
     double along[2] = {sin(angle), -cos(angle)}, last[2] = {in.width - 1, in.height - 1};
@@ -46,7 +49,6 @@ static double *write_ends(double *record, FvImage in, double angle, double dista
     for (int end = 0; end < 2; end++)
         for (int axis = 0; axis < 2; axis++)
             *record++ = hundredths(FV_CLAMP(foot[axis] + ends[end] * along[axis], 0, last[axis]));
-    return record;
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -64,15 +66,20 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, lines.count);
     double *record = fv_report_records(x, "lines", fields, FV_COUNT(fields), lines.count);
-    for (int i = 0; record && i < lines.count; i++) {
+    FvOverlay overlay;
+    bool draws = fv_overlay_begin(x, &overlay, in, a->canvas);
+    for (int i = 0; record && i < lines.count; i++, record += 4) {
         FvPeak line = lines.items[i];
         double angle = (180.0 * line.y - 90.0 * angles) / angles;
         *record++ = angle;
         *record++ = line.x - reach;
         *record++ = line.value;
-        record = write_ends(record, in, angle * RADIANS, line.x - reach);
+        write_ends(record, in, angle * RADIANS, line.x - reach);
+        if (draws && fv_is_live(x))
+            fv_overlay_line(&overlay, (FvPoint){record[0], record[1]},
+                            (FvPoint){record[2], record[3]});
     }
-    return in;
+    return draws ? fv_overlay_end(&overlay) : in;
 }
 
 const FvOpDef fv_op_lines = {

@@ -148,6 +148,7 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
     x->step_count = FV_MAX(x->step_count, run->first_step + pipeline->length);
     x->direct.type = run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;
+    x->direct.is_viewed = run->delivery.charts;
     bool is_encoded = !run->is_intermediate && run->delivery.form != FV_DELIVER_NOTHING;
 
     for (int i = 0; i < pipeline->length; i++) {

@@ -9,6 +9,7 @@ typedef struct {
     double level, tolerance;
     FvConnectivity connectivity;
     int limit;
+    FvImage canvas;
 } Contours;
 
 static const FvParam params[] = {
@@ -21,6 +22,7 @@ static const FvParam params[] = {
     FV_OPTIONAL_INTEGER(Contours, limit, 4, GREATEST_LIMIT,
                         "The most pixel sides along all outlines. Without it, 250,000 or a quarter "
                         "of the pixels, whichever is more"),
+    FV_CANVAS(Contours),
 };
 
 static const FvField fields[] = {
@@ -64,6 +66,20 @@ static void simplify_all(FvExec *x, double *polygon, int count, int point_count,
                                                  (int)polygon[FV_POLYGON_LENGTH], tolerance, stack);
 }
 
+static FvImage draw_all(FvOverlay *overlay, const double *polygon, int count)
+{
+    if (!polygon || !fv_wait(overlay->x))
+        return fv_overlay_end(overlay);
+    const FvPoint *points = (const FvPoint *)(polygon + (ptrdiff_t)count * FV_POLYGON_FIELDS);
+    for (int i = 0; i < count; i++, polygon += FV_POLYGON_FIELDS) {
+        const FvPoint *own = points + (ptrdiff_t)polygon[FV_POLYGON_START];
+        int length = (int)polygon[FV_POLYGON_LENGTH];
+        for (int k = 0; k < length && fv_is_live(overlay->x); k++)
+            fv_overlay_line(overlay, own[k], own[(k + 1) % length]);
+    }
+    return fv_overlay_end(overlay);
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Contours *a = args;
@@ -87,7 +103,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     double *records = fv_report_polygons(x, "contours", fields, polygons, points);
     if (a->tolerance > 0)
         simplify_all(x, records, polygons.width, points.width, a->tolerance);
-    return in;
+    FvOverlay overlay;
+    bool draws = fv_overlay_begin(x, &overlay, in, a->canvas);
+    return draws ? draw_all(&overlay, records, polygons.width) : in;
 }
 
 const FvOpDef fv_op_contours = {

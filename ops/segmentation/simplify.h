@@ -1,11 +1,7 @@
 /* Douglas and Peucker's method, for closed polygons on the host. */
 #pragma once
 
-#include "core/exec.h"
-
-typedef struct {
-    double x, y;
-} FvPoint;
+#include "ops/common/overlay.h"
 
 /* Drops points, in place, so that none lies farther than `tolerance` from what is left. The first
  * stays, and at least two more. `stack` has room for `count`. Returns the new count. */

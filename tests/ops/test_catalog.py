@@ -135,6 +135,9 @@ def test_a_file_holds_the_rounded_floats(fovea, examples):
         "split",
         "regions",
         "psf",
+        "corners",
+        "lines",
+        "contours",
     )
     plain = [e for e in examples if e.split("/")[-1].partition(":")[0] not in drawn]
     assert not differing(plain, from_file, rounded, 0.51 / 255)

@@ -17,7 +17,9 @@ typedef struct {
 } Inpaint;
 
 static const FvParam params[] = {
-    FV_IMAGE(Inpaint, mask, "A picture of the same size, which is white where to fill"),
+    FV_OPTIONAL_IMAGE(Inpaint, mask,
+                      "A picture of the same size, which is white where to fill. Float data can do "
+                      "without it"),
     FV_REAL(Inpaint, level, 0, 0, FV_MAX_VALUE,
             "The mask counts where its luma is above this; 0.5 suits a JPEG"),
 };
@@ -93,8 +95,8 @@ static FvImage fill(FvExec *x, FvImage dst, Known known, int rounds)
     const double *cover = fv_read(x, fv_moments(x, known.cover));
     if (cover && cover[FV_MOMENT_MAX] == 0)
         fv_fail_parameter(x->error, FV_UNUSABLE, "mask",
-                          "mask leaves no pixel to fill from. It must be black where the picture "
-                          "is good: invert it, or raise level.");
+                          "There is no pixel to fill from. The picture must be finite and mask "
+                          "black where it is good: invert the mask, or raise level.");
     if (fv_failed(x->error) || fv_pixel_count(dst) == 1 || (cover && cover[FV_MOMENT_MIN] > 0)) {
         FvProgram *p = fv_program(x);
         FvPixel pixel = fv_load(p, known.colors);
@@ -115,8 +117,9 @@ static FvImage fill(FvExec *x, FvImage dst, Known known, int rounds)
 static Known known_pixels(FvExec *x, FvImage in, const Inpaint *a)
 {
     FvProgram *p = fv_program(x);
-    FvValue zero = fv_const(p, 0),
-            is_bad = fv_greater(p, fv_load_luma(p, a->mask), fv_const(p, a->level));
+    FvValue zero = fv_const(p, 0), is_bad = zero;
+    if (fv_given(a->mask))
+        is_bad = fv_greater(p, fv_load_luma(p, a->mask), fv_const(p, a->level));
     for (int c = 0; in.type == FV_F32 && c < in.channels; c++)
         is_bad = fv_mul_add(p, fv_sample(p, in, c), zero, is_bad); /* NaN unless it is finite */
     FvImage cover = fv_mask_where(p, in, fv_select(p, is_bad, zero, fv_const(p, 1)));
@@ -130,7 +133,13 @@ static Known known_pixels(FvExec *x, FvImage in, const Inpaint *a)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Inpaint *a = args;
-    if (!fv_check_size(x, in, a->mask, "mask"))
+    if (fv_given(a->mask))
+        fv_check_size(x, in, a->mask, "mask");
+    else if (in.type != FV_F32)
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "mask",
+                          "inpaint needs the part \"mask\", since only float data can mark its own "
+                          "holes. Send it as in curl -F image=@in.png -F mask=@mask.png.");
+    if (fv_failed(x->error))
         return in;
     return fill(x, fv_result(x, in), known_pixels(x, in, a), ROUNDS);
 }

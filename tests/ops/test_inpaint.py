@@ -35,6 +35,7 @@ def test_samples_that_are_not_finite_are_filled_too(fovea):
     broken = line.copy()
     broken[[5, 6, 12]] = np.nan, np.inf, -np.inf
     assert_close(fovea.array("inpaint", broken, {"mask": 0 * line}), line, 0.02)
+    assert_close(fovea.array("inpaint", broken), line, 0.02)
 
 
 def test_a_hole_in_alpha_is_filled_with_the_visible_colors(fovea):
@@ -46,6 +47,8 @@ def test_a_hole_in_alpha_is_filled_with_the_visible_colors(fovea):
 
 
 def test_a_mask_must_fit_and_leave_something(fovea):
+    assert fovea.refusal(400, "inpaint", png(np.uint8(255 * PHOTO)))["parameter"] == "mask"
+    assert "no pixel" in fovea.refusal(422, "inpaint", np.nan * PHOTO)["detail"]
     assert "one size" in fovea.refusal(422, "inpaint", PHOTO, {"mask": PHOTO[1:]})["detail"]
     assert "no pixel" in fovea.refusal(422, "inpaint", PHOTO, {"mask": PHOTO + 1})["detail"]
     assert_close(fovea.array("inpaint:level=2", PHOTO, {"mask": PHOTO + 1}), PHOTO, 0)

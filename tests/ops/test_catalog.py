@@ -240,6 +240,14 @@ def test_every_step_itself_takes_wild_samples(fovea, ops, name):
         assert is_answered(reply, {422}), (step, reply)
 
 
+def test_every_report_names_each_finding_once(fovea, examples):
+    for example in examples:
+        report = fovea.findings(example, PHOTO)  # which refuses a key that comes twice
+        assert report.keys() - {"width", "height", "channels", "steps", "values"} == (
+            report["steps"][-1].keys() - {"op"}
+        ), example
+
+
 def test_every_measurement_makes_a_table_of_even_rows(fovea, ops):
     for example in [op["examples"][0] for op in ops if op["measures"]]:
         reply = fovea.post(example, PHOTO, format="csv")

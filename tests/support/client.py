@@ -13,6 +13,12 @@ import numpy as np
 BOUNDARY = "fovea-test-7d1c52a9e3b04f68"
 
 
+def with_unique_keys(members):
+    result = dict(members)
+    assert len(result) == len(members), [key for key, _ in members]
+    return result
+
+
 @dataclass
 class Reply:
     status: int
@@ -20,7 +26,7 @@ class Reply:
     body: bytes
 
     def json(self):
-        return json.loads(self.body)
+        return json.loads(self.body, object_pairs_hook=with_unique_keys)
 
     def parts(self):
         """Of a multipart reply, by name, each as a reply of its own."""

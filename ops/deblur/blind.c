@@ -25,13 +25,19 @@ static const char *const reasons[] = {
 typedef struct {
     int size;
     FvEdges edges;
+    FvImage latent;
 } Blind;
 
+/* deblur takes all but the last. */
 static const FvParam params[] = {
     FV_OPTIONAL_INTEGER(Blind, size, 3, FV_MOST_PSF_SIDE,
                         "The most that the blur may span, in pixels; found if left out"),
     FV_CHOICE(Blind, edges, FV_EDGES_L0, predictors,
               "How sharp edges are predicted: l0 is more exact, and shock faster"),
+    FV_OPTIONAL_IMAGE(
+        Blind, latent,
+        "The same view when sharp, or a guess at it such as shock gives, of equal "
+        "size and brightness. The blur is fitted to its edges, and none are predicted"),
 };
 
 static bool diagnose(FvExec *x, FvImage in, const Blind *a, double progress_to, FvDiagnosis *found)
@@ -42,7 +48,10 @@ static bool diagnose(FvExec *x, FvImage in, const Blind *a, double progress_to, 
                                  "A blur of %d pixels cannot be found in a picture of %d by %d. "
                                  "Leave size out, or keep it under half of the shorter side.",
                                  a->size, in.width, in.height);
-    *found = fv_diagnose(x, in, side, a->edges, progress_to);
+    if (!fv_given(a->latent))
+        *found = fv_diagnose(x, in, side, a->edges, progress_to);
+    else if (fv_check_size(x, in, a->latent, "latent"))
+        *found = fv_diagnose_pair(x, in, a->latent, side);
     fv_report_value(x, "confidence", FV_FOUND_REAL, round(100 * found->confidence) / 100);
     fv_report_value(x, "psf_size", FV_FOUND_INTEGER, found->psf.width);
     return !fv_failed(x->error);
@@ -54,7 +63,7 @@ static FvImage run_psf(FvExec *x, FvImage in, const void *args)
     FvDiagnosis found = {0};
     if (!diagnose(x, in, a, 1, &found))
         return in;
-    if (fv_given(a->size))
+    if (fv_given(a->size) && !fv_given(a->latent))
         found.psf = fv_psf_reframed(x, found.psf, a->size | 1, 1);
     return fv_psf_upload(x, found.psf);
 }
@@ -97,7 +106,9 @@ const FvOpDef fv_op_psf = {
 const FvOpDef fv_op_deblur = {
     .name = "deblur",
     .summary = "Finds the shake in a photo and undoes it, or says why it left the photo alone",
-    FV_PARAMS(Blind, params),
+    .params = params,
+    .param_count = FV_COUNT(params) - 1,
+    .args_size = sizeof(Blind),
     FV_EXAMPLES("deblur"),
     .takes = FV_TAKES_PICTURES,
     .run = run_deblur,

@@ -91,11 +91,15 @@ static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side
     return found;
 }
 
+static int usual_side(FvImage picture)
+{
+    return FV_MIN(FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1, FV_MOST_PSF_SIDE);
+}
+
 FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to)
 {
     if (!side) {
-        side = FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1;
-        side = FV_MIN(side, FV_MOST_PSF_SIDE);
+        side = usual_side(picture);
         if (side < LEAST_SIDE)
             return (FvDiagnosis){.verdict = FV_TOO_SMALL, .psf = fv_psf_point(x)};
     }
@@ -103,4 +107,19 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, dou
     FvDiagnosis found = examine(x, picture, (FvSearch){.edges = edges}, side, progress_to);
     fv_scope_keep(x, scope, (FvImage){.data = found.psf.taps});
     return found;
+}
+
+FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage picture, FvImage latent, int side)
+{
+    side = side ? side : usual_side(picture);
+    if (side == 1)
+        return (FvDiagnosis){.psf = fv_psf_point(x)};
+    FvScope scope = fv_scope(x);
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
+    FvSearch search = {
+        .map = fv_edge_map(x, gray), .contrast = fv_survey(x, gray).contrast, .side = side};
+    FvPsf psf = fv_match_psf(x, &search, fv_finite_image(x, fv_luma_image(x, latent)));
+    FvTrial trial = fv_try_psf(x, fv_best_region(&search.map, TRIAL_SIDE), search.contrast, psf, 1);
+    fv_scope_keep(x, scope, (FvImage){.data = psf.taps});
+    return (FvDiagnosis){.psf = psf, .confidence = trial.confidence};
 }

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import io, ndimage
-from skimage import data, metrics
+from skimage import data
+from support.blurs import gain, likeness, photographed, streak
 from support.clients import CLIENTS, OCTAVE, execute, need
 
 
@@ -94,22 +95,15 @@ def test_graphs(octave):
     """)
 
 
-def test_the_example_deblurs_in_three_calls(octave):
-    sharp = data.camera()[60:252, 150:342] / 255
-    blurred = ndimage.convolve(sharp, np.eye(7) / 7)
-    Image.fromarray(np.uint8(blurred * 255 + 0.5)).save("shaken.png")
+def test_the_example_finds_a_known_blur_and_undoes_it(octave):
+    shake = ndimage.gaussian_filter(np.pad(streak(11), 1), 0.5)
+    blurred, truth = photographed(data.camera()[60:284, 140:364] / 255, shake, noise=0.005)
+    Image.fromarray(np.uint8(blurred.clip(0, 1) * 255 + 0.5)).save("shaken.png")
     octave(f"""
         addpath('{CLIENTS}/octave/examples');
-        [restored, kernel, edges] = deblur_by_steps(imread('shaken.png'));
+        [restored, kernel] = deblur_by_steps(imread('shaken.png'));
         save('-v6', 'all.mat');
     """)
     found = io.loadmat("all.mat")
-
-    def psnr(picture):
-        shifts = ((y, x) for y in (-1, 0, 1) for x in (-1, 0, 1))
-        moved = (np.roll(picture, shift, (0, 1))[8:-8, 8:-8].astype(float) for shift in shifts)
-        return max(metrics.peak_signal_noise_ratio(sharp[8:-8, 8:-8], one) for one in moved)
-
-    assert psnr(found["restored"]) > psnr(blurred) + 2
-    assert found["kernel"].sum() == pytest.approx(1, abs=1e-3)
-    assert np.square(np.diff(found["edges"])).sum() > 1.3 * np.square(np.diff(blurred)).sum()
+    assert likeness(found["kernel"], shake) > max(0.85, likeness(found["kernel"], np.flip(shake)))
+    assert gain(found["restored"], blurred, truth) > 3

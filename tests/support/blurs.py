@@ -1,7 +1,8 @@
 """Blurred pictures whose sharp form is known."""
 
 import numpy as np
-from scipy import signal
+from scipy import ndimage, signal
+from skimage import registration
 
 
 def streak(side):
@@ -22,3 +23,21 @@ def photographed(sharp, psf, noise=0.0):
 
 def psnr(a, b):
     return -10 * np.log10(np.mean((a - b) ** 2) + 1e-20)
+
+
+def gain(result, blurred, truth):
+    """In dB, once aligned: no blind method can know where the sharp picture lay."""
+
+    def aligned_psnr(picture):
+        shift = registration.phase_cross_correlation(
+            truth, picture, upsample_factor=4, normalization=None
+        )[0]
+        return psnr(ndimage.shift(picture, shift, order=1)[15:-15, 15:-15], truth[15:-15, 15:-15])
+
+    return aligned_psnr(result) - aligned_psnr(blurred)
+
+
+def likeness(a, b):
+    """From 0 to 1, at the best shift. Smoothing forgives a shift by part of a pixel."""
+    a, b = (ndimage.gaussian_filter(np.pad(psf, 3), 0.8) for psf in (a, b))
+    return signal.correlate(a, b).max() / (np.linalg.norm(a) * np.linalg.norm(b))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage, signal
-from skimage import color, data, registration
-from support.blurs import photographed, psnr, streak
+from skimage import color, data
+from support.blurs import gain, likeness, photographed, psnr, streak
 
 SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
 SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
@@ -19,24 +19,6 @@ def deblurred(fovea, picture, steps="deblur"):
     reply = fovea.post(steps, picture, format="npy")
     assert reply.status == 200, reply
     return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
-
-
-def gain(result, blurred, truth):
-    """In dB, once aligned: no blind method can know where the sharp picture lay."""
-
-    def aligned_psnr(picture):
-        shift = registration.phase_cross_correlation(
-            truth, picture, upsample_factor=4, normalization=None
-        )[0]
-        return psnr(ndimage.shift(picture, shift, order=1)[15:-15, 15:-15], truth[15:-15, 15:-15])
-
-    return aligned_psnr(result) - aligned_psnr(blurred)
-
-
-def likeness(a, b):
-    """From 0 to 1, at the best shift. Smoothing forgives a shift by part of a pixel."""
-    a, b = (ndimage.gaussian_filter(np.pad(psf, 3), 0.8) for psf in (a, b))
-    return signal.correlate(a, b).max() / (np.linalg.norm(a) * np.linalg.norm(b))
 
 
 @pytest.mark.parametrize(("edges", "least"), [("l0", 0.9), ("shock", 0.8)])
@@ -50,6 +32,24 @@ def test_psf_finds_the_path_the_right_way_around(fovea, edges, least):
 @pytest.mark.parametrize("size", [24, 25])
 def test_psf_has_the_odd_size_asked_for(fovea, size):
     assert fovea.array(f"psf:size={size}", SHAKEN).shape == (25, 25)
+
+
+@pytest.mark.parametrize("size", ["", ":size=21"])
+def test_psf_is_fitted_to_a_latent_picture_shift_included(fovea, size):
+    psf = fovea.array(f"psf{size}", SHAKEN, {"latent": np.roll(TRUTH, 2, axis=1)})
+    expected = np.roll(np.pad(SHAKE, (len(psf) - len(SHAKE)) // 2), -2, axis=1)
+    assert psf.sum() == pytest.approx(1, abs=1e-5)
+    assert np.linalg.norm(psf - expected) < 0.2 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 40), (12, 12, 3), (40, 40, 4)])
+def test_a_latent_picture_with_no_edges_gives_a_point(fovea, shape):
+    flat = np.full(shape, 0.5, np.float32)
+    assert fovea.array("psf", flat, {"latent": flat}).max() == 1
+
+
+def test_a_latent_picture_of_another_size_is_refused(fovea):
+    assert fovea.post("psf", SHAKEN, {"latent": SHARP}).json()["parameter"] == "latent"
 
 
 def test_deconvolve_takes_the_png_that_psf_gives(fovea):

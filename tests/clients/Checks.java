@@ -130,6 +130,31 @@ public final class Checks {
         same(1L, FOVEA.graph("components", edges).summary().get("count"));
     }
 
+    public static void aClientThatIsDroppedClosesItsConnections() throws InterruptedException {
+        FOVEA.device();
+        int before = openFiles();
+        for (int i = 0; i < 20; i++)
+            Fovea.fromEnvironment().device();
+        for (int tries = 0; tries < 100 && openFiles() > before + 5; tries++) {
+            System.gc();
+            Thread.sleep(50);
+        }
+        same(true, openFiles() <= before + 5);
+    }
+
+    public static void anAddressIsCheckedButMayHaveAnUnderscore() {
+        Fovea.at("http://fovea_1:8420");
+        for (String url : List.of("ftp://host", "http://:80", "http://a b", "http://a\r\nB: c"))
+            same(true, thrown(IllegalArgumentException.class, () -> Fovea.at(url))
+                           .getMessage()
+                           .contains("HOST:PORT"));
+        thrown(IllegalArgumentException.class, () -> FOVEA.withToken("a\r\nB: c"));
+    }
+
+    private static int openFiles() {
+        return new File("/proc/self/fd").list().length;
+    }
+
     /** Cancels at the first byte of standard input, and ends at the next. */
     private static void cancelOnCue(String steps) throws IOException {
         CompletableFuture<Result> future = FOVEA.image(IN).step(steps).runAsync();

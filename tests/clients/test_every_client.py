@@ -88,6 +88,11 @@ def test_a_connection_that_the_daemon_has_closed_is_replaced(drive, start_relay)
     assert is_inverted("b.png")
 
 
+def test_an_interim_reply_is_passed_over(drive, start_relay):
+    drive(start_relay("continue").url)
+    assert is_inverted()
+
+
 def test_the_token_is_sent_and_a_wrong_one_is_explained(drive, start_daemon, tmp_path, large):
     (tmp_path / "tokens").write_text(TOKEN)
     daemon = start_daemon("--token-file", tmp_path / "tokens")
@@ -158,15 +163,31 @@ def trust(tmp_path_factory):
     return folder
 
 
-def test_tls_checks_the_certificates_name(drive, start_daemon, trust):
-    daemon = start_daemon("--tls-cert", trust / "cert.pem", "--tls-key", trust / "key.pem")
-    store = "-Djavax.net.ssl.trustStore"
-    env = {
-        "SSL_CERT_FILE": trust / "cert.pem",
-        "JAVA_TOOL_OPTIONS": f"{store}={trust}/store.p12 {store}Password=public "
-        + " ".join(QUICK_JVM),
-    }
-    port = daemon.address.rpartition(":")[2]
+@pytest.fixture
+def start_secure(start_daemon, trust):
+    """Gives the port of a daemon with TLS, and the variables that make a client trust it."""
+
+    def start(*flags):
+        files = "--tls-cert", trust / "cert.pem", "--tls-key", trust / "key.pem"
+        store = "-Djavax.net.ssl.trustStore"
+        env = {
+            "SSL_CERT_FILE": trust / "cert.pem",
+            "JAVA_TOOL_OPTIONS": f"{store}={trust}/store.p12 {store}Password=public "
+            + " ".join(QUICK_JVM),
+        }
+        return start_daemon(*files, *flags).address.rpartition(":")[2], env
+
+    return start
+
+
+def test_tls_checks_the_certificates_name(drive, start_secure):
+    port, env = start_secure()
     drive(f"https://127.0.0.1:{port}", status=1, **env)
     drive(f"https://localhost:{port}", **env)
     assert is_inverted()
+
+
+def test_a_refusal_during_an_upload_is_read_through_tls(drive, start_secure, fovea, large):
+    port, env = start_secure()
+    message = drive(f"https://localhost:{port}", steps="gausian", source=large, status=1, **env)
+    assert fovea.refusal(400, "gausian", b"")["detail"] in message

@@ -13,6 +13,7 @@ class Relay(http.server.ThreadingHTTPServer):
     "half"             with half of the daemon's reply, and a hang-up
     "stall"            with half of it, and then silence until the client leaves
     "chunked"          with it in chunks
+    "continue"         with it, after a 100 that was not asked for
     "then close"       with it, and a hang-up that was not announced
     """
 
@@ -55,6 +56,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             body = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in [*chunks, b""])
         else:
             headers = headers | {"Content-Length": len(body)}
+        if act == "continue":
+            self.handle_expect_100()
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)

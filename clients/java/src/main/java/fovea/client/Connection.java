@@ -7,7 +7,7 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.StandardSocketOptions;
-import java.net.URI;
+import java.net.URL;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -15,6 +15,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -52,16 +53,15 @@ final class Connection implements Closeable {
         return new Connection(SocketChannel.open(UnixDomainSocketAddress.of(path)));
     }
 
-    static Connection tcp(URI address) throws IOException {
-        boolean secure = address.getScheme().equals("https");
-        int port = address.getPort() >= 0 ? address.getPort() : secure ? 443 : 80;
+    static Connection tcp(URL address) throws IOException {
+        int port = address.getPort() >= 0 ? address.getPort() : address.getDefaultPort();
         Connection connection = new Connection(SocketChannel.open());
         try {
             connection.socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
             connection.socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
             connection.socket.socket().connect(new InetSocketAddress(address.getHost(), port),
                                                CONNECT_MILLISECONDS);
-            if (secure)
+            if (address.getProtocol().equals("https"))
                 connection.startTls(address.getHost(), port);
             return connection;
         } catch (IOException failure) {
@@ -74,10 +74,12 @@ final class Connection implements Closeable {
         SSLSocketFactory factory = (SSLSocketFactory) SSLSocketFactory.getDefault();
         SSLSocket tls = (SSLSocket) factory.createSocket(socket.socket(), host, port, true);
         SSLParameters parameters = tls.getSSLParameters();
-        parameters.setEndpointIdentificationAlgorithm(
-            "HTTPS"); // or any host's certificate would do
+        // Without this, any host's certificate would do.
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
         tls.setSSLParameters(parameters);
+        tls.setSoTimeout(CONNECT_MILLISECONDS);
         tls.startHandshake();
+        tls.setSoTimeout(0);
         in = Channels.newChannel(tls.getInputStream());
         out = Channels.newChannel(tls.getOutputStream());
     }
@@ -102,7 +104,7 @@ final class Connection implements Closeable {
     }
 
     private void writeFile(Body.Piece piece) throws IOException {
-        try (FileChannel file = FileChannel.open(piece.file())) {
+        try (FileChannel file = open(piece.file())) {
             for (long done = 0; done < piece.size();) {
                 if (file.size() < piece.size())
                     throw new UncheckedIOException(new EOFException(piece.file() + " has shrunk"));
@@ -111,10 +113,36 @@ final class Connection implements Closeable {
         }
     }
 
+    /** Its failure is unchecked, so that it is not taken for the socket's. */
+    private static FileChannel open(Path file) {
+        try {
+            return FileChannel.open(file);
+        } catch (IOException cause) {
+            throw new UncheckedIOException("Cannot read " + file, cause);
+        }
+    }
+
+    /** Gives up an upload, so that the daemon does not wait for the rest, nor we for it. */
+    void stopWriting() {
+        try {
+            socket.shutdownOutput();
+        } catch (IOException ignored) {
+            // It is broken already.
+        }
+    }
+
+    /** Passes over interim replies, such as a proxy's 100. */
     Head readHead() throws IOException {
         buffer.clear().flip();
+        Head head = readAnyHead();
+        while (head.status() < 200)
+            head = readAnyHead();
+        return head;
+    }
+
+    private Head readAnyHead() throws IOException {
         String first = readLine();
-        if (!first.matches("HTTP/1\\.[01] [2-5]\\d\\d.*"))
+        if (!first.matches("HTTP/1\\.[01] [1-5]\\d\\d.*"))
             throw new ProtocolException("it is not HTTP");
         Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         for (String line = readLine(); !line.isEmpty(); line = readLine())
@@ -137,7 +165,7 @@ final class Connection implements Closeable {
                 continue;
         } else if (!head.get("Content-Length").isEmpty()) {
             read(number(head.get("Content-Length"), 10), sink);
-        } else {
+        } else if (head.status() != 204 && head.status() != 304) {
             while (fill())
                 sink.accept(buffer);
             close();

@@ -22,7 +22,8 @@ import java.util.function.Supplier;
  *
  * <p>A refusal is a {@link FoveaException}, and a fault of a local file an
  * {@link java.io.UncheckedIOException}. Interrupting a thread, or canceling a future, hangs up on
- * its request, and the daemon stops that work.
+ * its request, and the daemon stops that work. A call waits as long as the daemon takes; for a
+ * limit, use a future's {@code orTimeout}.
  */
 public final class Fovea implements AutoCloseable {
     private static final int MOST_AT_ONCE = 32;

@@ -1,7 +1,10 @@
 package fovea.client;
 
 import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.net.MalformedURLException;
 import java.net.URI;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,11 +21,12 @@ import java.util.function.Consumer;
 /** Requests over a pool of connections, with retries. Any thread may use it. */
 final class Transport {
     private static final String UNIX = "unix:";
+    private static final Cleaner CLEANER = Cleaner.create();
 
     final String url;
     final String token;
     final Duration patience;
-    private final URI address;
+    private final URL address;
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
 
     private record Reply(Connection.Head head, Result result) {}
@@ -32,12 +36,25 @@ final class Transport {
         this.url = bare.startsWith(UNIX) || bare.contains("://") ? bare : "http://" + bare;
         this.token = token.strip();
         this.patience = patience;
-        address = URI.create(bare.startsWith(UNIX) ? "http://localhost" : this.url);
-        if (!address.getScheme().matches("https?") || address.getHost() == null)
-            throw new IllegalArgumentException(
-                url + " is not http://HOST:PORT, https://HOST:PORT or unix:PATH.");
+        address = parse(bare.startsWith(UNIX) ? "http://localhost" : this.url);
         if (!this.token.matches("[ -~]*"))
             throw new IllegalArgumentException("A token is one line of ASCII.");
+        // A SocketChannel that is collected stays open.
+        Deque<Connection> pool = idle;
+        CLEANER.register(this, () -> pool.forEach(Connection::close));
+    }
+
+    /** A URI would have no host where that has an underscore, as a container's name may. */
+    private static URL parse(String url) {
+        String advice = url + " is not http://HOST:PORT, https://HOST:PORT or unix:PATH.";
+        try {
+            URL address = URI.create(url).toURL();
+            if (address.getProtocol().matches("https?") && !address.getHost().isEmpty())
+                return address;
+        } catch (IllegalArgumentException | MalformedURLException cause) {
+            throw new IllegalArgumentException(advice, cause);
+        }
+        throw new IllegalArgumentException(advice);
     }
 
     /** Throws unless the reply is a success. Its body goes into the file, if there is one. */
@@ -63,8 +80,8 @@ final class Transport {
 
     private String headOf(String method, String target, Body body) {
         String authorization = token.isEmpty() ? "" : "Authorization: Bearer " + token + "\r\n";
-        return method + " " + address.getRawPath() + target + " HTTP/1.1\r\n"
-            + "Host: " + address.getRawAuthority() + "\r\n" + authorization +
+        return method + " " + address.getPath() + target + " HTTP/1.1\r\n"
+            + "Host: " + address.getAuthority() + "\r\n" + authorization +
             "Content-Type: " + body.mediaType() + "\r\n"
             + "Content-Length: " + body.size() + "\r\n\r\n";
     }
@@ -113,6 +130,7 @@ final class Transport {
             connection.write(body);
         } catch (IOException broken) {
             // The daemon may refuse from the headers and hang up. Its reply is still there to read.
+            connection.stopWriting();
         }
         return connection.readHead();
     }

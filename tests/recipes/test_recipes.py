@@ -19,22 +19,6 @@ from support.files import saved, scene
 DOCS = ROOT / "docs"
 
 
-@pytest.fixture
-def run_commands(fovea, tmp_path):
-    """Runs a page's shell blocks in tmp_path, or those under one heading. Gives what they print."""
-
-    def run(page, heading=None):
-        text = (DOCS / page).read_text()
-        if heading:
-            text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-        script = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-        strict = 'curl() { command curl --silent --show-error --fail --noproxy "*" "$@"; }\n'
-        command = ["bash", "-ec", strict + script.replace("localhost:8420", fovea.address)]
-        return subprocess.check_output(command, cwd=tmp_path, text=True)
-
-    return run
-
-
 def test_a_shops_pictures(run_commands, tmp_path):
     scenes.write_product(tmp_path)
     run_commands("recipes.md", "A shop's product pictures")

@@ -1,0 +1,88 @@
+"""The requests in the README and the reference pages, run as they stand."""
+
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageDraw
+from recipes import scenes
+from support import BUILD, ROOT
+from support.blurs import streak
+from support.clients import pixels
+
+PHOTO = Image.open(ROOT / "scripts/sample.jpg").resize((120, 80))
+
+
+@pytest.fixture(autouse=True)
+def clone(tmp_path, monkeypatch):
+    """As much of one as the pages name, and a photo under each of their names for one."""
+    monkeypatch.chdir(tmp_path)
+    for name, folder in {
+        "scripts": ROOT / "scripts",
+        "docs": ROOT / "docs",
+        "build": BUILD,
+    }.items():
+        (tmp_path / name).symlink_to(folder)
+    for name in ("in.jpg", "in.png", "photo.jpg", "photo.png", "car.jpg", "coins.png", "scan.tif"):
+        PHOTO.save(name)
+    scenes.write_stack(tmp_path)
+    tifffile.imwrite("cells.tif", tifffile.imread("stack.tif")[0])
+
+
+def test_the_readme(run_commands, tmp_path):
+    run_commands("../README.md")
+    assert pixels("smooth.png").shape[1] == 400
+    assert pixels("sharp.png").shape == pixels("docs/deblur/before.jpg").shape
+    assert pixels("sharp.jpg").shape[1] == 800
+    assert json.loads((tmp_path / "regions.json").read_text())["count"] > 0
+
+
+def test_the_api(run_commands):
+    np.save("weights.npy", streak(3))
+    printed = run_commands("api.md")
+    assert '"done"' in printed and "/resize:width=200?" in printed
+    assert pixels("out.jpg").shape[1] == 800
+    assert pixels("soft.jpg").shape == pixels("out.png").shape == (80, 120, 3)
+
+
+def test_deblurring(run_commands):
+    tifffile.imwrite("psf.tif", tifffile.imread("bead.tif"))
+    run_commands("deblur.md")
+    assert Image.open("after.jpg").format == "JPEG"
+    assert pixels("out.tif").shape == pixels("cells.tif").shape
+    assert pixels("out.png").shape == (80, 120, 3)
+
+
+def test_formats(run_commands):
+    time = np.arange(2000)
+    wave = np.sin(time / 50)
+    np.savetxt("scope.csv", np.c_[time, wave], delimiter=",", header="time,volts", comments="")
+    np.save("sound.npy", wave)
+    assert run_commands("formats.md").rstrip().endswith("[1,3,6]")
+    assert np.loadtxt("smooth.csv")[100:-100] == pytest.approx(wave[100:-100], abs=0.01)
+    assert Image.open("chart.png").format == "PNG"
+
+
+def test_graphs(run_commands):
+    Image.new("L", (420, 320), 200).save("maze.png")
+    shown = (ROOT / "docs/graphs.md").read_text().split("```\n\n```\n")[1].split("```")[0]
+    assert run_commands("graphs.md").startswith(shown)
+    assert pixels("segments.png").shape == (80, 120, 3)
+
+
+def test_shapes(run_commands):
+    marks = Image.new("L", PHOTO.size)
+    for x in (20, 90):
+        ImageDraw.Draw(marks).line((x, 10, x, 60), fill=255)
+    marks.save("strokes.png")
+    marks.save("scratches.png")
+    run_commands("shapes.md")
+    clear = np.asarray(marks) == 0
+    assert np.array_equal(pixels("mended.png")[clear], np.asarray(PHOTO)[clear])
+    assert len(Image.open("regions.png").getcolors()) == 2
+
+
+def test_the_playgrounds_page(run_commands, tmp_path):
+    run_commands("playground.md")
+    assert json.loads((tmp_path / "openapi.json").read_text())["openapi"].startswith("3.1")

@@ -1,6 +1,7 @@
 """A broker and daemons on loopback."""
 
 import contextlib
+import json
 import os
 import signal
 import socket
@@ -97,7 +98,7 @@ class Rig:
     def daemon(
         self, broker: Broker | None, *flags: str, backend: str = "cpu", core: int | None = None
     ) -> str:
-        """Gives its address."""
+        """Gives its address once it is warm: before that, a job on a GPU can wait for seconds."""
         command = [] if core is None else ["taskset", "--cpu-list", str(core)]
         command += [str(self._setup.build / "fovead"), "--listen=127.0.0.1:0", "--log-level=notice"]
         command += [f"--backend={backend}", f"--state-dir={self._folder()}", *flags]
@@ -105,6 +106,8 @@ class Rig:
         server = Server("fovead", command)
         self._end_later(server.child)
         server.wait_until_ready(PATIENCE)
+        if not wait_for(lambda: json.loads(server.send("/v1/device").body)["warm"], PATIENCE):
+            raise server.child.failure("it did not warm up")
         return server.address
 
 

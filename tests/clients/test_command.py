@@ -141,8 +141,21 @@ def test_namesakes_keep_their_extensions_and_measurements_are_json(command, phot
 
 
 def test_a_mistake_in_the_steps_is_told_once_and_ends_the_run(command, photos):
+    os.symlink("nowhere", "photos/0.png")
     said = command("run", "gausian", "photos", "-o", "out", "-j1", status=1).stderr
     assert said.count("Did you mean gaussian?") == 1 and "1 left" in said
+
+
+def test_a_folder_that_cannot_be_read_stops_no_other(fovea, photos):
+    Path("photos/lost+found").mkdir(mode=0)
+    humbly = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    done = execute(*humbly, COMMAND, "run", "gray", "photos", "-o", "out", url=fovea.url, status=1)
+    assert "Cannot read photos/lost+found" in done.stderr and "4 done" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["absent.png", "photos/a.png"])
+def test_a_file_that_the_steps_cannot_name_is_explained(command, photos, name):
+    assert "--part" in command("run", f"add:other={name}", "in.png", status=2).stderr
 
 
 def test_files_go_in_parallel(photos, start_relay):

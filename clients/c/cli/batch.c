@@ -23,8 +23,9 @@ typedef struct {
     double began;
 
     pthread_mutex_t lock; /* guards the rest, the tasks' failures and standard error */
-    size_t next, done, skipped, failed, refused;
-    const char *fatal; /* a task's failure that every other would share */
+    size_t next, done, skipped, failed;
+    size_t judged, refused; /* of the failures: those that the daemon answered, and with 400 */
+    const char *fatal;      /* a task's failure that every other would share */
     double drawn;
 } Batch;
 
@@ -74,9 +75,10 @@ static void note_failure(Batch *batch, FvTask *task, const FvReply *reply)
     int status = reply->status;
     task->failure = fv_text("%s", reply->detail);
     batch->failed++;
+    batch->judged += status > 0;
     batch->refused += status == 400;
     bool steps_are_wrong = status == 400 && batch->refused >= REFUSALS_TO_GIVE_UP &&
-                           batch->refused == batch->failed && batch->done + batch->skipped == 0;
+                           batch->refused == batch->judged && batch->done + batch->skipped == 0;
     bool daemon_is_out = status == 0 || status == 401 || status == 403 || status == 404 ||
                          status == 429 || status == 503;
     if (!batch->fatal && (steps_are_wrong || daemon_is_out))
@@ -150,11 +152,12 @@ static int sum_up(const Batch *batch)
         fprintf(stderr, "fovea: %zu done in %.1f s", batch->done, now() - batch->began);
         add_count(stderr, batch->skipped, "done before (--force redoes them)");
         add_count(stderr, batch->failed, "failed");
+        add_count(stderr, batch->plan.unread, "folder(s) not read");
         add_count(stderr, left, "left for the next run");
         add_count(stderr, batch->plan.ignored, "ignored (no picture's extension)");
         fputs(".\n", stderr);
     }
-    return batch->failed + left > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return batch->failed + batch->plan.unread + left > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 /* In place, the journal lies with the first input. */

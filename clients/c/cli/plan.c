@@ -28,8 +28,11 @@ static void add_folder(FvPlan *plan, const char *folder, size_t relative, const 
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, alphasort);
-    if (count < 0)
-        fv_quit(EXIT_FAILURE, "Cannot read %s: %s.", folder, strerror(errno));
+    if (count < 0) {
+        fv_say("Cannot read %s: %s.", folder, strerror(errno));
+        plan->unread++;
+        return;
+    }
     for (int i = 0; i < count; i++) {
         char *path = fv_text("%s/%s", folder, entries[i]->d_name);
         free(entries[i]);

@@ -15,6 +15,7 @@ typedef struct {
     FvTask *tasks;
     size_t count;
     size_t ignored; /* files in folders that are not pictures or signals by name */
+    size_t unread;  /* folders that could not be listed, such as lost+found */
 } FvPlan;
 
 /* Also seals the recipe. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define EXAMPLE "fovea run gray in.jpg -o out.png"
+#define EXTENSIONS " png jpg jpeg webp tif tiff npy csv json zip "
 
 static const char *input_of(const FvCommand *command)
 {
@@ -78,8 +79,16 @@ static void attach_named_files(FvCommand *command, char *steps)
 {
     for (char *pair; (pair = strsep(&steps, "/,"));) {
         const char *sign = strchr(pair, '=');
-        if (sign && is_file_name(sign + 1) && !has_part(command, sign + 1))
-            fv_command_add_part(command, sign + 1, sign + 1);
+        const char *name = sign ? sign + 1 : pair;
+        if (has_part(command, name))
+            continue;
+        if (sign && is_file_name(name))
+            fv_command_add_part(command, name, name);
+        else if (fv_has_extension(name, EXTENSIONS))
+            fv_quit(FV_EXIT_USAGE,
+                    "The steps name %s, but can name only a file in this folder, as a parameter. "
+                    "One elsewhere goes as in: --part psf=lab/psf.png",
+                    name);
     }
 }
 
@@ -117,8 +126,7 @@ static bool is_batch(const FvRecipe *recipe)
         return to_folder;
     }
     bool names_a_file = output && !fv_is_folder(output) &&
-                        (strcmp(output, "-") == 0 ||
-                         fv_has_extension(output, " png jpg jpeg webp tif tiff npy csv json zip "));
+                        (strcmp(output, "-") == 0 || fv_has_extension(output, EXTENSIONS));
     if (output ? names_a_file : !command->in_place)
         fv_quit(FV_EXIT_USAGE,
                 "There are several inputs, so name a folder for the results with -o. "

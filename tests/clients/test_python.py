@@ -78,6 +78,26 @@ def test_a_pillow_image_keeps_its_transparency_orientation_and_profile(client):
     assert result.info["icc_profile"] == profile
 
 
+def test_16_bits_that_pillow_holds_in_32_keep_their_scale(client):
+    Path("deep.pgm").write_bytes(b"P5 2 1 65535 " + np.array([200, 40000], ">u2").tobytes())
+    assert client.image(Image.open("deep.pgm")).array(depth=16).tolist() == [[200, 40000]]
+
+
+def test_a_file_that_is_open_as_text_is_its_content(client):
+    assert client.image(io.StringIO("1\n2\n3\n")).cumsum().array().tolist() == [1, 3, 6]
+
+
+def test_a_pipeline_serves_as_an_array_and_as_a_source(client):
+    turned = client.image(FLOATS).transpose()
+    assert np.array_equal(np.asarray(turned), FLOATS.T)
+    assert np.array_equal(client.image(turned).transpose().array(), FLOATS)
+
+
+def test_a_parameter_without_its_name_is_explained(client):
+    with pytest.raises(TypeError, match="gaussian takes its parameters by name"):
+        client.image(FLOATS).gaussian(2)
+
+
 def test_parameters_of_each_type(client):
     soft = client.image(FLOATS).gaussian(sigma=np.float32(1.5), border="wrap").array()
     assert np.allclose(soft, ndimage.gaussian_filter(FLOATS, 1.5, mode="wrap"), atol=1e-4)

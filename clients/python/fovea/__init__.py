@@ -49,6 +49,6 @@ def _shared_client() -> Client:
     return Client()
 
 
-def image(source: Source | Stored) -> Pipeline:
+def image(source: Source | Stored | Pipeline) -> Pipeline:
     """Begins a pipeline, on a shared Client that the environment configures."""
     return _shared_client().image(source)

@@ -49,7 +49,7 @@ class Client:
         self._catalog: Catalog | None = None
         self.url = self._transport.url
 
-    def image(self, source: Source | Stored) -> Pipeline:
+    def image(self, source: Source | Stored | Pipeline) -> Pipeline:
         """Begins a pipeline on a picture or a signal. Nothing is sent yet."""
         return Pipeline(self, source)
 
@@ -122,7 +122,7 @@ class Pipeline(Chain):
     A parameter of type image takes any source, or another pipeline.
     """
 
-    def __init__(self, client: Client, source: Source | Stored) -> None:
+    def __init__(self, client: Client, source: Source | Stored | Pipeline) -> None:
         super().__init__(source, client.operations)
         self._client = client
 
@@ -150,6 +150,11 @@ class Pipeline(Chain):
         """Leaves the work with the daemon, as a job that outlasts this process and its restarts."""
         headers = {"Prefer": "respond-async", "Idempotency-Key": secrets.token_hex(16)}
         return Job(self._client, self._send(options, headers).findings["id"])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """So that NumPy, Matplotlib and `Client.image` take a pipeline as they take an array."""
+        array = self.array()
+        return array if dtype is None else array.astype(dtype)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         measures = self._steps and self._entry(self._steps[-1][0]).get("measures")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Readable(Protocol):
-    def read(self) -> bytes: ...
+    def read(self) -> bytes | str: ...
 
 
 class ArrayLike(Protocol):
@@ -47,7 +47,8 @@ class Stored:
 def settled(source: Any) -> Any:
     """The source, or the bytes of one that can be read only once."""
     if inspect.isroutine(getattr(source, "read", None)):  # a pipeline has every attribute
-        return source.read()
+        content = source.read()
+        return content.encode() if isinstance(content, str) else content  # or it would be a path
     if isinstance(source, str | os.PathLike) and Path(source).is_fifo():
         return Path(source).read_bytes()
     return source
@@ -90,11 +91,16 @@ def _tiff(picture: PIL.Image.Image) -> Body:
     """Uncompressed TIFF costs next to nothing to write, and carries the profile and the DPI."""
     from PIL import ExifTags, ImageOps
 
+    # Pillow holds 16-bit PGM in 32 bits, and before version 10.3 such PNG too.
+    if picture.mode == "I" and picture.format in ("PNG", "PPM"):
+        picture = picture.convert("I;16")
     if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         picture = ImageOps.exif_transpose(picture) or picture
     kept = {key: picture.info[key] for key in ("icc_profile", "dpi") if picture.info.get(key)}
     if "transparency" in picture.info or picture.mode in ("PA", "RGBa"):
         picture = picture.convert("RGBA")
+    elif picture.mode == "La":
+        picture = picture.convert("LA")
     elif picture.mode in ("P", "HSV", "YCbCr", "RGBX"):
         picture = picture.convert("RGB")
     file = io.BytesIO()

@@ -10,7 +10,7 @@ import numbers
 import reprlib
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NoReturn, TypeAlias, TypeVar
 
 from ._errors import Error
 from ._inputs import settled
@@ -84,7 +84,9 @@ class Operation(Generic[Self]):
         self._chain = chain
         self.__name__ = name
 
-    def __call__(self, /, **parameters: Any) -> Self:
+    def __call__(self, /, *unnamed: NoReturn, **parameters: Any) -> Self:
+        if unnamed:
+            raise TypeError(f"{self.__name__} takes its parameters by name. help() lists them.")
         return self._chain.step(self.__name__, **parameters)
 
     def __repr__(self) -> str:

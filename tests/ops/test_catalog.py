@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ops.samples import listed, noise, png, scene, with_alpha
+from suite import catalog_rows
 from support import ROOT, npy_bytes
 from support.daemon import WRAPPER
 
@@ -296,3 +297,8 @@ def test_the_reference_page_is_current(fovea):
     script = ROOT / "scripts" / "document_operations.py"
     page = subprocess.check_output([sys.executable, script], input=fovea.get("/v1/ops").body)
     assert page == (ROOT / "docs" / "operations.md").read_bytes(), f"make it anew: see {script}"
+
+
+def test_every_operation_has_a_row_in_the_benchmarks(fovea):
+    names = {op["name"] for op in fovea.get("/v1/ops").json()["ops"]}
+    assert names == {row.operation for row in catalog_rows.ROWS} | catalog_rows.WITHOUT_ROW

@@ -202,7 +202,11 @@ void gpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
     Handover start = {stage, {fv_no_totals(), 0, 0}}, starts[] = {start, start};
     gpu_upload(s, handovers.get(), starts, sizeof starts);
 
-    Grid grid = {dim3(gpu_properties(s).multiProcessorCount), dim3(THREADS)};
+    size_t useful_blocks =
+        ((size_t)problem->graph.arcs + problem->graph.vertices) / (3 * THREADS) + 1;
+    Grid grid = {
+        dim3((unsigned)FV_MIN(useful_blocks, (size_t)gpu_properties(s).multiProcessorCount)),
+        dim3(THREADS)};
     uint32_t launches = FEWEST_LAUNCHES;
     while (stage.plan.pass != FV_PASS_DONE && fv_stream_alive(s)) {
         double began = fv_now();

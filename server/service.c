@@ -70,10 +70,11 @@ static bool open_cards(FvService *service, FvError *error)
     if (!first)
         return false;
     service->cards = fv_cards_to_use(settings, first);
-    for (int i = 1; i < service->cards.count && !fv_failed(error); i++) {
-        service->sites[i].store = service->site.store;
-        service->sites[i].device =
-            fv_open_further_card(settings, first, service->cards.ordinals[i], error);
+    for (int i = 0; i < service->cards.count && !fv_failed(error); i++) {
+        FvSite *site = &service->sites[i];
+        site->store = service->site.store;
+        site->gpu = service->cards.ordinals[i];
+        site->device = i == 0 ? first : fv_open_further_card(settings, first, site->gpu, error);
     }
     return !fv_failed(error);
 }

@@ -44,6 +44,7 @@ typedef struct {
     FvDevice *device;
     FvStore *store; /* or NULL */
     FvHot *hot;
+    int gpu; /* as CUDA numbers it */
 } FvSite;
 
 typedef struct FvInputs FvInputs;

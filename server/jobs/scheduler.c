@@ -7,9 +7,8 @@
 #include <unistd.h>
 
 enum { STUCK_SECONDS = 30 };
-#define LEAST_JOB_SECONDS                                                   \
-    0.001 /* stands for a job's codecs, and for one that is not planned yet \
-           */
+/* Stands for a job's codecs, and for one that is not planned yet. */
+#define LEAST_JOB_SECONDS 0.001
 
 static int lane_count(const FvSchedulerOptions *options)
 {

@@ -72,7 +72,8 @@ static void deliver(FvScheduler *s, FvJob *job)
 static bool advance(FvScheduler *s, FvJob *job)
 {
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
-        fv_log_line(FV_LOG_ERROR, "the device is lost: %s", job->error.detail);
+        fv_log_line(FV_LOG_ERROR, "the device is lost, on card %d: %s", job->site->gpu,
+                    job->error.detail);
     if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
         fv_job_trim(job);
 

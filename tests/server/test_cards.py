@@ -1,4 +1,4 @@
-"""Several GPUs in one daemon, played by one that is listed twice: the shim's, or a real one."""
+"""Several GPUs in one daemon: two of the shim's, or a real one that is listed twice."""
 
 import concurrent.futures
 import os
@@ -9,6 +9,7 @@ from scipy import ndimage as ndi
 from support import BUILD
 from support.service import (
     HOLD,
+    LOSE_DEVICE,
     Pending,
     detail_of,
     encoded,
@@ -23,6 +24,8 @@ from support.service import (
 
 IS_REAL = os.environ.get("FOVEA_TEST_BACKEND") == "cuda"
 MODULE = BUILD / ("fovea-cuda.so" if IS_REAL else "fovea-cuda-shim.so")
+CARDS = "0,0" if IS_REAL else "0,1"
+TWO_ON_THE_SHIM = {"FOVEA_SHIM_CARDS": 2}
 PNG = encoded(noise())
 
 pytestmark = pytest.mark.skipif(not MODULE.exists(), reason=f"needs {MODULE.name}")
@@ -30,7 +33,8 @@ pytestmark = pytest.mark.skipif(not MODULE.exists(), reason=f"needs {MODULE.name
 
 @pytest.fixture
 def start_cards(start_scripted):
-    return lambda *flags: start_scripted("--gpu", "0,0", *flags, SCRIPTED_BASE=MODULE)
+    env = TWO_ON_THE_SHIM | {"SCRIPTED_BASE": MODULE}
+    return lambda *flags: start_scripted("--gpu", CARDS, *flags, **env)
 
 
 def of_each(daemon, key):
@@ -89,8 +93,39 @@ def test_each_card_has_its_own_budget(start_cards):
     assert of_each(daemon, "booked") == [0, 0]
 
 
-def test_both_cards_give_the_right_results_at_once(start_daemon):
-    daemon = start_daemon("--backend", "cuda", "--cuda-module", MODULE, "--gpu", "0, 0")
+def test_the_second_card_decodes_runs_and_encodes_as_the_first_does(start_cards):
+    daemon = start_cards("--lanes", "2")
+    picture = noise(0, 64, 80)
+    asks = [
+        ("median:radius=9/fft/ifft", PNG),
+        ("gaussian:sigma=9/resize:scale=2?format=jpeg", encoded(picture, "JPEG")),
+        ("threshold/label?format=npy&profile=true", encoded(picture)),
+    ]
+    on_first = [daemon.request("POST", f"/v1/run/{target}", body) for target, body in asks]
+    held = Pending(daemon, f"{HOLD}/median:radius=50", encoded(noise(0, 200, 200)))
+    wait_for_holds(daemon, 1)
+    for (target, body), first in zip(asks, on_first, strict=True):
+        second = daemon.request("POST", f"/v1/run/{target}", body)
+        assert (second.status, second.body) == (200, first.body)
+    assert of_each(daemon, "jobs_total") == [len(asks) + 1, len(asks)]
+    held.hang_up()
+    wait_for_jobs(daemon, 0)
+
+
+def test_a_lost_card_is_named_and_ends_the_daemon(start_cards, gate):
+    daemon = start_cards()
+    daemon.expected_status = 1
+    held = Pending(daemon, HOLD, PNG)
+    wait_for_holds(daemon, 1)
+    daemon.refusal(503, LOSE_DEVICE, PNG)
+    daemon.wait_for_log(f"lost, on card {CARDS[-1]}")
+    gate.touch()
+    assert held.reply().status == 503
+    assert daemon.wait() == 1
+
+
+def test_both_cards_give_the_right_results_at_once(start_cards):
+    daemon = start_cards("--gpu", CARDS.replace(",", ", "))
     pictures = [noise(seed) for seed in range(12)]
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         replies = pool.map(lambda p: daemon.post("median/fft/ifft", encoded(p)), pictures)
@@ -100,10 +135,16 @@ def test_both_cards_give_the_right_results_at_once(start_daemon):
 
 
 def test_all_means_every_card_and_the_cpu_stays_one(start_daemon):
-    daemon = start_daemon("--backend", "cuda", "--cuda-module", MODULE, "--gpu", "all")
-    indices = of_each(daemon, "index")
-    assert indices == list(range(max(len(indices), 1)))
+    flags = ["--backend", "cuda", "--cuda-module", MODULE, "--gpu", "all"]
+    indices = of_each(start_daemon(*flags, env=TWO_ON_THE_SHIM), "index")
+    assert indices == list(range(max(len(indices), 1) if IS_REAL else 2))
     assert state_of(start_daemon("--backend", "cpu", "--gpu", "0,1", "--lanes", "2"))["lanes"] == 2
+
+
+@pytest.mark.skipif(IS_REAL, reason="what is free on a real card changes")
+def test_a_card_that_is_listed_twice_shares_its_memory(start_cards):
+    apart, _ = of_each(start_cards("--gpu-memory", "auto"), "limit")
+    assert of_each(start_cards("--gpu-memory", "auto", "--gpu", "0,0"), "limit") == [apart // 2] * 2
 
 
 @pytest.mark.parametrize("command", [[], ["doctor"]])

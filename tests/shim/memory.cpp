@@ -9,6 +9,7 @@
 
 struct CUmemPoolHandle_st {
     size_t limit, used, most_used;
+    int card;
 };
 
 namespace
@@ -30,7 +31,7 @@ std::map<const char *, Allocation> allocations;
 CUmemPoolHandle_st default_pool;
 size_t device_bytes;
 
-enum class Place { PAGEABLE, PINNED, DEVICE, OVERRUN };
+enum class Place { PAGEABLE, PINNED, DEVICE, OTHER_CARD, OVERRUN };
 
 Place place_of(const void *memory, size_t size)
 {
@@ -44,7 +45,9 @@ Place place_of(const void *memory, size_t size)
         return Place::PAGEABLE;
     if (start + size > base + allocation.size)
         return Place::OVERRUN;
-    return allocation.pool ? Place::DEVICE : Place::PINNED;
+    if (!allocation.pool)
+        return Place::PINNED;
+    return allocation.pool->card == shim::current_card() ? Place::DEVICE : Place::OTHER_CARD;
 }
 
 bool has_room(cudaMemPool_t pool, size_t size)
@@ -157,7 +160,7 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *properties)
 {
-    *pool = new CUmemPoolHandle_st{properties->maxSize, 0, 0};
+    *pool = new CUmemPoolHandle_st{properties->maxSize, 0, 0, properties->location.id};
     return cudaSuccess;
 }
 
@@ -191,6 +194,8 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t size, cudaMemcpyK
     Place to = place_of(dst, size), from = place_of(src, size);
     if (to == Place::OVERRUN || from == Place::OVERRUN)
         return shim::refuse(cudaErrorInvalidValue, "a copy runs past the end of an allocation");
+    if (to == Place::OTHER_CARD || from == Place::OTHER_CARD)
+        return shim::refuse(cudaErrorInvalidValue, "a copy touches another card's memory");
     if (kind != cudaMemcpyDefault && kind != 2 * (from == Place::DEVICE) + (to == Place::DEVICE))
         return shim::refuse(cudaErrorInvalidValue, "a copy's direction does not fit its pointers");
     if (from == Place::PAGEABLE) {

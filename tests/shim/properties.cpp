@@ -1,15 +1,35 @@
 /* The card that the shim claims to be: an H100's limits, with few multiprocessors. */
 #include "tests/shim/device.h"
 
+static thread_local int chosen_card;
+
+static int card_count()
+{
+    static const char *const text = getenv("FOVEA_SHIM_CARDS");
+    return text ? (int)strtol(text, nullptr, 10) : 1;
+}
+
+static cudaError_t check_card(int card)
+{
+    return card >= 0 && card < card_count() ? cudaSuccess : shim::remember(cudaErrorInvalidDevice);
+}
+
+int shim::current_card()
+{
+    return chosen_card;
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = 1;
+    *count = card_count();
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    return device == 0 ? cudaSuccess : shim::remember(cudaErrorInvalidDevice);
+    cudaError_t error = check_card(device);
+    chosen_card = error ? chosen_card : device;
+    return error;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
@@ -24,7 +44,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
                    4,
                    2048,
                    1};
-    return cudaSetDevice(device);
+    return check_card(device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)

@@ -8,12 +8,14 @@
 #include <vector>
 
 struct CUstream_st {
+    int card = shim::current_card();
 };
 
 struct CUevent_st {
     std::chrono::steady_clock::time_point time;
     std::atomic<bool> recorded;
     bool timed;
+    int card = shim::current_card();
 };
 
 namespace
@@ -87,6 +89,11 @@ void shim::drain()
     queue().drain();
 }
 
+bool shim::is_on_current_card(cudaStream_t stream)
+{
+    return !stream || stream->card == current_card();
+}
+
 cudaError_t cudaDeviceSynchronize()
 {
     shim::drain();
@@ -123,10 +130,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
     return cudaDeviceSynchronize();
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/)
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     if (!event)
         return shim::refuse(cudaErrorInvalidResourceHandle, "an event was never created");
+    if (stream && stream->card != event->card)
+        return shim::refuse(cudaErrorInvalidResourceHandle, "an event is another card's");
     event->recorded = false;
     shim::enqueue([=] {
         event->time = std::chrono::steady_clock::now();

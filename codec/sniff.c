@@ -23,12 +23,23 @@ static bool has(FvBytes file, Mark mark)
     return fv_bytes_match(file, mark.offset, mark.bytes, mark.size);
 }
 
+/* A header in CSV may begin with "P1" too, but no whole number follows it. */
+static bool may_be_pnm_size(FvBytes text)
+{
+    fv_text_skip_space(&text);
+    size_t digits = 0;
+    while (digits < text.size && isdigit(text.data[digits]))
+        digits++;
+    return digits == text.size || isspace(text.data[digits]) || text.data[digits] == '#';
+}
+
 static bool is_pnm(FvBytes file)
 {
     if (FV_HAS_MARK(file, 0, FV_BYTE_ORDER_MARK))
         file = fv_bytes_from(file, strlen(FV_BYTE_ORDER_MARK));
     return file.size > 2 && file.data[0] == 'P' && file.data[1] &&
-           strchr("123456fF", file.data[1]) && (isspace(file.data[2]) || file.data[2] == '#');
+           strchr("123456fF", file.data[1]) && (isspace(file.data[2]) || file.data[2] == '#') &&
+           may_be_pnm_size(fv_bytes_from(file, 2));
 }
 
 /* "BM" alone begins too many texts, so the size of the second header must be plausible too. */
@@ -175,7 +186,8 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
         fv_fail(error, FV_UNSUPPORTED,
                 "The body is text without numbers, not a " READABLE
                 " file. If it is a file's name, put @ before it: curl --data-binary @photo.jpg. If "
-                "it is CSV, curl -d has joined its lines.");
+                "it is CSV, take any units off its numbers, and do not send it with curl -d, "
+                "which joins its lines.");
     else
         fv_fail(error, FV_UNSUPPORTED,
                 "The file is in no format that the daemon knows. Send a " READABLE " file.");

@@ -85,6 +85,13 @@ bool fv_take_cell(FvCursor *c, FvBytes *cell)
     return !c->is_list;
 }
 
+/* "#N/A" and its kin are a spreadsheet's values. */
+static bool is_comment(FvBytes line)
+{
+    return FV_HAS_MARK(line, 0, "#") &&
+           !(line.size > 2 && isupper(line.data[1]) && !islower(line.data[2]));
+}
+
 static __attribute__((noinline)) FvRecord take_any_record(FvCursor *cursor, int column)
 {
     FvRecord record = {*cursor, 0, {cursor->at, 0}};
@@ -97,11 +104,11 @@ static __attribute__((noinline)) FvRecord take_any_record(FvCursor *cursor, int 
         if (cell.size)
             record.cells = index + 1;
     }
-    /* "#N/A" and its kin are a spreadsheet's values, and pandas writes a lone NaN as "". */
+    /* pandas writes a lone NaN as "". */
     FvBytes line = {record.start.at, (size_t)(cursor->at - record.start.at)};
     if (cursor->is_list || (index == 1 && FV_HAS_MARK(line, 0, "\"\"")))
         record.cells = 1;
-    else if (FV_HAS_MARK(line, 0, "#") && !(line.size > 1 && isupper(line.data[1])))
+    else if (is_comment(line))
         record.cells = 0;
     return record;
 }
@@ -134,7 +141,7 @@ static bool word_value(FvBytes cell, float *value)
     *value = NAN;
     for (int i = 0; i < FV_COUNT(missing); i++)
         if (fv_cell_is(cell, missing[i]))
-            return true;
+            return cell.size != 2 || !FV_HAS_MARK(cell, 0, "Na"); /* which is sodium */
     *value = is_negative ? -INFINITY : INFINITY;
     return fv_cell_is(cell, "inf") || fv_cell_is(cell, "infinity");
 }

@@ -9,15 +9,28 @@ typedef struct {
     FvSample sample;
 } Csv;
 
+/* The first cell of the last line that is not blank. */
+static FvBytes last_label(FvCursor body)
+{
+    for (const uint8_t *at = body.end; at > body.at;) {
+        FvCursor line = {at - 1, at, body.delimiter, false};
+        while (line.at > body.at && line.at[-1] != '\n' && line.at[-1] != '\r')
+            line.at--;
+        at = line.at;
+        FvRecord record = fv_take_record(&line, 0);
+        if (record.cells)
+            return record.at;
+    }
+    return (FvBytes){0};
+}
+
 /* A row of sums looks like data, and would spoil a signal unseen. */
 static bool check_last_row(const FvRecords *r, FvError *error)
 {
-    static const char *const labels[] = {"total", "totals", "total:", "sum", "mean", "average"};
-    FvCursor last = r->body;
-    last.at = last.end;
-    while (!last.is_list && last.at > r->body.at && last.at[-1] != '\n' && last.at[-1] != '\r')
-        last.at--;
-    FvBytes label = fv_take_record(&last, 0).at;
+    static const char *const labels[] = {"total",  "grand total", "totals",  "sum", "summe",
+                                         "gesamt", "mean",        "average", "avg"};
+    FvBytes label = r->body.is_list ? (FvBytes){0} : last_label(r->body);
+    label.size -= label.size && label.data[label.size - 1] == ':';
     for (int i = 0; i < FV_COUNT(labels); i++)
         if (fv_cell_is(label, labels[i]))
             return fv_fail(

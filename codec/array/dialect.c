@@ -64,8 +64,8 @@ static void find_typical(FvSample *sample)
 }
 
 /* Whether lines such as "1,5", split at the comma, show that each is one number: by a fraction that
- * begins with 0, by "-0", or by a line that has no fraction. A header of two names settles it too.
- */
+ * begins with 0, by "-0", or by a line that has no fraction, unless it is the last and so may be
+ * cut short. A header of two names settles it too. */
 static bool shows_decimal_commas(const FvSample *sample)
 {
     bool has_pair = false, has_sign = false;
@@ -81,8 +81,9 @@ static bool shows_decimal_commas(const FvSample *sample)
         if (fv_take_cell(&cursor, &whole))
             fv_take_cell(&cursor, &fraction);
         has_pair |= row->cells > 1;
+        bool is_inner = i > 0 && i + 1 < sample->count;
         has_sign |=
-            (row->cells == 1 && i > 0 && whole.size && isdigit(whole.data[whole.size - 1])) ||
+            (row->cells == 1 && is_inner && whole.size && isdigit(whole.data[whole.size - 1])) ||
             fv_cell_is(whole, "-0") || (fraction.size > 1 && fraction.data[0] == '0');
     }
     return has_pair && has_sign;

@@ -7,6 +7,7 @@
 #include "codec/text.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 typedef struct {
     FvArrayText text;
@@ -183,7 +184,8 @@ static bool count(const FvSource *source, FvBytes array, int *length, FvError *e
            (w.count > 0 || refuse(source, array.data, "is an empty array", error));
 }
 
-static bool open_rows(FvSource *source, FvBytes array, FvError *error)
+/* `is_key` says that `column` may have served to pick the array from an object. */
+static bool open_rows(FvSource *source, FvBytes array, bool is_key, FvError *error)
 {
     Json *json = source->state;
     Walk first = walk_of(array);
@@ -192,12 +194,12 @@ static bool open_rows(FvSource *source, FvBytes array, FvError *error)
     if (!count(source, array, &rows, error) || !step(&first) ||
         (first.value.data[0] == '[' && !count(source, first.value, &json->width, error)))
         return false;
-    json->column = source->options.table == FV_TABLE_AS_KERNEL
-                       ? FV_ALL_COLUMNS
-                       : fv_column_number(source->options.column);
-    if (json->width && json->column >= json->width)
+    const char *name = source->options.table == FV_TABLE_AS_KERNEL ? "" : source->options.column;
+    json->column = fv_column_number(name);
+    bool is_unknown = json->column < 0 && *name && !is_key && strcasecmp(name, "all") != 0;
+    if (json->width && (is_unknown || json->column >= json->width))
         return fv_fail_parameter(error, FV_UNUSABLE, "column",
-                                 "The rows have no column %d. Give one of 0 to %d.", json->column,
+                                 "The rows have no column '%s'. Give one of 0 to %d.", name,
                                  json->width - 1);
     if (json->width && json->column == FV_ALL_COLUMNS)
         return fv_source_describe(source, json->width, rows, 1, FV_F32, error);
@@ -226,13 +228,14 @@ static bool open_json(FvSource *source, FvError *error)
     if (!take_document(records->text, &array))
         return refuse(source, records->text.data + records->text.size,
                       "does not end with its closing bracket", error);
-    if (array.data[0] == '{' && !pick_member(source, array, true, &array, error))
+    bool is_object = array.data[0] == '{';
+    if (is_object && !pick_member(source, array, true, &array, error))
         return false;
     records->marks = (FvMarks){'.', false};
     FvBytes list = inside(array);
     fv_text_skip_space(&list);
     if (list.size == 0 || is_container(list))
-        return open_rows(source, array, error);
+        return open_rows(source, array, is_object, error);
     while (isspace(list.data[list.size - 1]))
         list.size--;
     records->body = (FvCursor){list.data, list.data + list.size, ',', true};

@@ -15,6 +15,7 @@ typedef struct {
     int title_count;
     const FvCursor *header; /* or NULL */
     uint64_t numbers;       /* the columns that hold any, but for an index */
+    int typical_cells;
 } Table;
 
 static FvBytes cell_at(FvCursor line, int column)
@@ -27,7 +28,24 @@ static int cell_count(FvCursor line)
     return fv_take_record(&line, FV_ALL_COLUMNS).cells;
 }
 
-/* Whether a cell that is no number seems meant as one: "1.5x", "#DIV/0!", or in a row that is
+static bool begins_with_digit(FvBytes cell)
+{
+    size_t signs = 0;
+    while (signs < cell.size && strchr("+-.(<>~$", cell.data[signs]))
+        signs++;
+    return signs < cell.size && isdigit(cell.data[signs]);
+}
+
+/* As in 2024-05-01, 1/5/24 or 12:00:00. */
+static bool is_date_or_time(FvBytes cell)
+{
+    int marks = 0;
+    for (size_t i = 1; i < cell.size; i++)
+        marks += isdigit(cell.data[i - 1]) && strchr("-/:", cell.data[i]);
+    return marks >= 2;
+}
+
+/* Whether a cell that is no number seems meant as one: "1.5x", "<2", "#DIV/0!", or in a row that is
  * otherwise like the rest, "about 2". "2024 results" and "Channel 1" are names. */
 static bool is_damaged(FvBytes cell, bool among_numbers)
 {
@@ -40,13 +58,21 @@ static bool is_damaged(FvBytes cell, bool among_numbers)
     for (size_t i = 1; i < cell.size; i++)
         if (isalpha(cell.data[i - 1]) && isalpha(cell.data[i]))
             return false;
-    return isdigit(cell.data[cell.size > 1 && strchr("+-.", cell.data[0])]);
+    return begins_with_digit(cell) && !is_date_or_time(cell);
+}
+
+/* With a count or a date, as titles and headers do not. */
+static bool begins_alike(const FvSampleRow *row, const FvSampleRow *typical)
+{
+    return row->cells > 1 && row->cells == typical->cells &&
+           (row->numbers & typical->numbers & 1 || (is_date_or_time(cell_at(row->start, 0)) &&
+                                                    is_date_or_time(cell_at(typical->start, 0))));
 }
 
 /* Whether a row above the first typical one belongs to the table all the same. */
 static bool is_data(const FvSampleRow *row, const FvSampleRow *typical)
 {
-    for (int i = 0; i < FV_SAMPLE_COLUMNS; i++)
+    for (int i = 0; i < FV_SAMPLE_COLUMNS && !begins_alike(row, typical); i++)
         if ((row->words & typical->numbers) >> i & 1 &&
             !is_damaged(cell_at(row->start, i), row->numbers & typical->numbers))
             return false;
@@ -84,6 +110,7 @@ static void find_table(Table *t, const FvSample *sample)
     while (first > sample->rows && is_data(first - 1, typical))
         first--;
     FvRecords *r = t->records;
+    t->typical_cells = typical->cells;
     r->body = first->start;
     r->body.end = r->text.data + r->text.size;
     for (const FvSampleRow *row = first; row < sample->rows + sample->count; row++) {
@@ -126,6 +153,37 @@ static int search_line(FvRecords *r, FvCursor line, const char *name)
     return found;
 }
 
+/* Names stand over the wrong columns where R leaves the index without one, where decimal commas
+ * split the cells, and where spaces split the names. */
+static bool check_names(const Table *t, FvCursor line, FvError *error)
+{
+    const FvRecords *r = t->records;
+    int names = cell_count(line);
+    bool has_nameless = names < FV_MIN(t->typical_cells, FV_SAMPLE_COLUMNS) && t->numbers >> names;
+    bool has_spare = line.delimiter == ' ' && names > t->typical_cells;
+    return (!has_nameless && !has_spare) ||
+           fv_fail_parameter(error, FV_UNUSABLE, "column",
+                             "Line %zu has %d names, and the rows have %d cells. Give each column "
+                             "one name, or give column= its number, from 0.",
+                             fv_line_of(r->text, line.at), names, t->typical_cells);
+}
+
+/* A line between the names and the table gives units. With numbers, it may be a damaged row. */
+static bool check_units(const Table *t, int count, FvError *error)
+{
+    for (int back = count; back > 0; back--) {
+        FvCursor line = t->titles[(t->title_count - back) % MOST_TITLES];
+        bool is_comment = line.at[-1] == '#';
+        for (int i = 0; i < FV_SAMPLE_COLUMNS && !is_comment; i++)
+            if (t->numbers >> i & 1 && fv_is_number(cell_at(line, i)))
+                return fv_fail(error, FV_UNUSABLE,
+                               "Line %zu has text among its numbers. If it is a sample, write nan "
+                               "for the text; if not, remove the line.",
+                               fv_line_of(t->records->text, line.at));
+    }
+    return true;
+}
+
 static bool pick_named(Table *t, const char *name, FvError *error)
 {
     FvRecords *r = t->records;
@@ -137,7 +195,7 @@ static bool pick_named(Table *t, const char *name, FvError *error)
                                      "Line %zu names %d columns '%s'. Give its number, from 0.",
                                      fv_line_of(r->text, line.at), found, name);
         if (found)
-            return true;
+            return check_names(t, line, error) && check_units(t, back - 1, error);
     }
     r->column = fv_column_number(name);
     if (r->column >= 0 && r->column < r->width)

@@ -2,10 +2,12 @@
  * a round pen. So no spike is lost, however many samples share a pixel. */
 #include "ops/chart/chart.h"
 #include "ops/chart/sheet.h"
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/fourier/response.h"
 
 enum { FOLD = 8, FOLDED_LENGTH = 1 << 15, SLIVERS = 3, PEN_SLIVERS = 2, RIGHT_MARGIN = 24 };
+enum { SHOWN_DECIBELS = 160 }; /* floats resolve no more */
 #define PEN_RADIUS 0.8
 
 /* The least and the greatest finite sample of each `span`; low > high where there is none. */
@@ -137,14 +139,19 @@ static void draw_trace(const FvSheet *sheet, const Trace *t, uint32_t color, flo
     }
 }
 
-/* With frequency 0 in the middle. */
+/* With frequency 0 in the middle. A magnitude of 0 lies on the floor, so that the line goes on. */
 static FvImage decibels_of(FvExec *x, FvImage spectrum)
 {
-    FvProgram *p = fv_program(x);
-    FvPixel pixel = {.shape = spectrum};
-    for (int c = 0; c < spectrum.channels; c++)
-        pixel.at[c] = fv_scale(p, fv_log(p, fv_squared_magnitude(p, spectrum, c)), 10 / M_LN10);
-    FvImage decibels = fv_map(p, fv_floats(x, spectrum), pixel);
+    FvImage decibels = fv_floats(x, spectrum);
+    for (int c = 0; c < spectrum.channels; c++) {
+        FvProgram *p = fv_program(x);
+        FvValue level = fv_scale(p, fv_log(p, fv_squared_magnitude(p, spectrum, c)), 10 / M_LN10);
+        FvImage levels = fv_map_value(p, fv_channel(decibels, c), level);
+        FvImage peak = fv_moment(fv_moments(x, levels), FV_MOMENT_MAX);
+        p = fv_program(x);
+        FvValue least = fv_sub(p, fv_sample(p, peak, 0), fv_const(p, SHOWN_DECIBELS));
+        fv_map_value(p, levels, fv_max(p, least, fv_sample(p, levels, 0)));
+    }
     return fv_center_spectrum(x, fv_floats(x, spectrum), decibels);
 }
 

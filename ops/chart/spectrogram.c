@@ -4,6 +4,7 @@
 #include "ops/common/pixel.h"
 
 enum { RIGHT_MARGIN = 88, BAR_GAP = 16, BAR_WIDTH = 14, SHOWN_DECIBELS = 80 };
+enum { SILENCE = -370 }; /* in decibels, near the least float */
 
 /* Shrinking averages the power, and enlarging draws straight lines. */
 static FvSampling sampling_of(int from, int to)
@@ -17,7 +18,7 @@ static FvImage decibels_at(FvExec *x, FvImage power, FvArea area)
     fv_resample(x, fitted, power, sampling_of(power.width, area.width),
                 sampling_of(power.height, area.height));
     FvProgram *p = fv_program(x);
-    FvValue level = fv_max(p, fv_sample(p, fitted, 0), fv_const(p, 1e-37));
+    FvValue level = fv_max(p, fv_sample(p, fitted, 0), fv_const(p, pow(10, SILENCE / 10.0)));
     return fv_map_value(p, fitted, fv_scale(p, fv_log(p, level), 10 / M_LN10));
 }
 
@@ -42,7 +43,8 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
 
     FvImage decibels = decibels_at(x, power, area);
     const double *moments = fv_read(x, fv_moments(x, decibels));
-    double peak = moments && moments[FV_MOMENT_COUNT] ? moments[FV_MOMENT_MAX] : 0;
+    bool is_silent = !moments || !moments[FV_MOMENT_COUNT] || moments[FV_MOMENT_MAX] < SILENCE + 1;
+    double peak = is_silent ? 0 : moments[FV_MOMENT_MAX];
     double least = moments ? fmin(moments[FV_MOMENT_MIN], peak - 10) : peak;
     FvAxis scale = {fmax(least, peak - SHOWN_DECIBELS), peak, "dB", true};
     if (fv_is_live(x))

@@ -50,6 +50,15 @@ def test_a_spectrum_has_frequency_0_in_the_middle(fovea):
     assert set(np.round(highest, 2)) == {0.4, 0.6}
 
 
+def test_a_spectrums_line_goes_on_where_it_is_zero(fovea):
+    assert ink_of(fovea.post("fft", np.ones(64, np.float32), format="png")).any(axis=0).all()
+
+
+def test_silence_is_dark_in_a_spectrogram(fovea):
+    reply = fovea.post("spectrogram", np.zeros(1000, np.float32), format="png")
+    assert within_frame(pixels(reply)).max() < 10
+
+
 def test_a_spectrogram_has_time_across_and_frequency_up(fovea):
     wave = np.float32(np.sin(2 * np.pi * np.cumsum(np.repeat([0.1, 0.4], 4000))))
     area = within_frame(pixels(fovea.post("spectrogram", wave, format="png"))).sum(axis=2)

@@ -150,8 +150,8 @@ static bool check_name(const Reader *reader, const char *name)
 {
     if (!fv_is_plain_name(name, FV_MAX_CHAIN_NAME) || strchr(name, ':') || *name == '.')
         return fv_fail(reader->error, FV_BAD_REQUEST,
-                       "\"%.70s\" cannot be a name. Use up to %d letters, digits and -_.@, with no "
-                       "dot in front.",
+                       "\"%.70s\" cannot be a name. Use up to %d ASCII letters, digits and -_.@, "
+                       "with no dot in front.",
                        name, FV_MAX_CHAIN_NAME);
     if (strcmp(name, FV_IMAGE_PART) == 0 || strcmp(name, COMMON) == 0)
         return fv_fail(reader->error, FV_BAD_REQUEST,
@@ -180,8 +180,11 @@ static bool read_output(Reader *reader, const char *name, json_t *value)
     json_t *keys = has_keys(value) ? value : NULL;
     const char *dot = strrchr(name, '.');
     if (dot && !member(keys, "format") &&
-        !fv_option_parse(reader->order, wish, FV_OPTION_FORMAT, dot + 1, reader->error))
+        !fv_option_parse(reader->order, wish, FV_OPTION_FORMAT, dot + 1, reader->error)) {
+        fv_append(reader->error->detail, sizeof reader->error->detail,
+                  " What follows a name's last dot is its format, as in \"%s.png\".", name);
         return false;
+    }
     bool has_common = reader->chain_count > 0 && strcmp(reader->chains[0].name, COMMON) == 0;
     return check_keys(reader, keys, chain_keys, FV_OPTION_PAGE) &&
            read_options(reader, keys, 0, wish) &&

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define SYNTAX "/,="
+
 static bool put_scalar(FILE *out, json_t *value)
 {
     if (json_is_string(value))
@@ -31,6 +33,22 @@ static bool put_value(FILE *out, const char *key, json_t *value, FvError *error)
                              key);
 }
 
+/* Text that a program took from its user must not become further steps or parameters. */
+static bool check_plain(const char *key, json_t *value, FvError *error)
+{
+    bool has_syntax = strpbrk(key, SYNTAX);
+    for (size_t i = 0; i < FV_MAX(json_array_size(value), 1); i++) {
+        const char *text =
+            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+        has_syntax |= text && strpbrk(text, SYNTAX);
+    }
+    return !has_syntax ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, key,
+                             "Neither the name nor the value of %.40s can hold any of " SYNTAX
+                             ". Write a list as [1, 2], and each step as an object of its own.",
+                             key);
+}
+
 static bool put_step(FILE *out, json_t *step, FvError *error)
 {
     const char *op = json_string_value(json_is_object(step) ? json_object_get(step, "op") : step);
@@ -47,7 +65,7 @@ static bool put_step(FILE *out, json_t *step, FvError *error)
             continue;
         fprintf(out, "%s%s=", separator, key);
         separator = ",";
-        if (!put_value(out, key, value, error))
+        if (!check_plain(key, value, error) || !put_value(out, key, value, error))
             break;
     }
     fv_blame_step(error, op, 0);

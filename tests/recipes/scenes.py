@@ -26,15 +26,15 @@ def write_product(folder):
 
 
 def write_stack(folder):
-    """Pages with a pair of cells that touch, one cut by the edge, and 1, 2 and 3 more. Returns the
-    cells of each page, at 0.4 of the flat field over a background of 0.05."""
+    """Pages with a pair of cells that touch, one cut by the edge, and 1, 2 and 3 more; then one
+    with none. Returns the cells of each page, at 0.4 of the flat field over 0.05."""
     random = np.random.default_rng(0)
     y, x = np.mgrid[:128, :160]
     flat = 3000 * np.exp(-((x - 60) ** 2 + (y - 70) ** 2) / (2 * 110**2))
     bead = np.exp(-(np.mgrid[-10:11, -10:11] ** 2).sum(0) / (2 * 2.0**2))
     centers = [(40, 30), (61, 30), (158, 60), (30, 90), (75, 85), (120, 100)]
-    disks = [np.hypot(x - u, y - v) <= CELL_RADIUS for u, v in centers]
-    truths = [0.05 + 0.4 * np.any(disks[:count], axis=0) for count in (4, 5, 6)]
+    disks = np.array([np.hypot(x - u, y - v) <= CELL_RADIUS for u, v in centers])
+    truths = [0.05 + 0.4 * np.any(disks[:count], axis=0) for count in (4, 5, 6, 0)]
     pages = [random.poisson(ndi.convolve(truth, bead / bead.sum()) * flat) for truth in truths]
     scale = {"resolution": (4, 4), "metadata": {"unit": "um", "axes": "TYX"}}
     tifffile.imwrite(folder / "stack.tif", np.uint16(pages) + OFFSET, imagej=True, **scale)

@@ -40,7 +40,7 @@ def test_a_shops_pictures(run_commands, tmp_path):
 def test_microscopy(run_commands, tmp_path):
     truths = scenes.write_stack(tmp_path)
     summary = json.loads(run_commands("recipes.md", "Microscopy").splitlines()[-1])
-    assert [(page["page"], page["count"]) for page in summary] == [(0, 3), (1, 4), (2, 5)]
+    assert [(page["page"], page["count"]) for page in summary] == [(0, 3), (1, 4), (2, 5), (3, 0)]
     rows = list(csv.DictReader((tmp_path / "regions.csv").read_text().splitlines()))
     areas = [int(row["area"]) for row in rows]
     assert areas == pytest.approx([np.pi * scenes.CELL_RADIUS**2] * 12, rel=0.1)
@@ -77,7 +77,7 @@ def test_the_pipelines_page(run_commands, tmp_path):
     shutil.unpack_archive(tmp_path / "sizes.zip", tmp_path)
     assert Image.open(tmp_path / "large.webp").width == 1600
     assert Image.open(tmp_path / "edges.png").mode == "L"
-    assert len(tifffile.imread(tmp_path / "smooth.tif")) == 3
+    assert len(tifffile.imread(tmp_path / "smooth.tif")) == 4
 
 
 def test_every_entry_of_the_npp_table_runs(fovea):

@@ -55,6 +55,11 @@ FvImage fv_interleaved(FvImage shape, void *data);
 bool fv_is_planar(FvImage image);
 bool fv_is_interleaved(FvImage image);
 
+static inline bool fv_is_signal_or_its_spectrum(FvImage image)
+{
+    return image.kind == FV_SIGNAL || image.kind == FV_SIGNAL_SPECTRUM;
+}
+
 size_t fv_type_size(FvType type);
 size_t fv_pixel_count(FvImage shape);
 size_t fv_sample_count(FvImage shape);

@@ -26,7 +26,7 @@ typedef struct {
 static Printer printer_of(FvImage image, FvPrintStyle style)
 {
     Printer p = {.image = image, .style = style, .count = 1};
-    bool is_signal = image.kind == FV_SIGNAL || image.kind == FV_SIGNAL_SPECTRUM;
+    bool is_signal = fv_is_signal_or_its_spectrum(image);
     if (image.type == FV_C64)
         p.spans[p.axes++] = p.count *= 2;
     if (image.channels > 1)

@@ -7,7 +7,7 @@ static void store_csv(FvSink *sink, FvExec *x, FvImage image)
     if (image.kind == FV_SPECTRUM)
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
                           "CSV cannot hold a picture's complex spectrum. Ask for format=npy.");
-    else if (image.channels > 1 && image.kind != FV_SIGNAL && image.kind != FV_SIGNAL_SPECTRUM)
+    else if (image.channels > 1 && !fv_is_signal_or_its_spectrum(image))
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
                           "The result has %d channels, and CSV holds one. Ask for format=npy, or "
                           "end with the step channel.",

@@ -17,8 +17,7 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart);
 
 static inline bool fv_needs_chart(FvImage image)
 {
-    return image.kind == FV_SIGNAL || image.kind == FV_SIGNAL_SPECTRUM ||
-           image.kind == FV_SPECTROGRAM;
+    return fv_is_signal_or_its_spectrum(image) || image.kind == FV_SPECTROGRAM;
 }
 
 static inline FvImage fv_chart(FvExec *x, FvImage image, FvChart chart)

@@ -91,7 +91,7 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
         return deliver_chart(flow);
     if (delivery.form == FV_DELIVER_PICTURE)
         return deliver_picture(flow, delivery);
-    if (delivery.form == FV_DELIVER_NUMBERS || shape.kind == FV_SIGNAL)
+    if (delivery.form == FV_DELIVER_NUMBERS || fv_is_signal_or_its_spectrum(shape))
         return deliver_numbers(flow, delivery);
     fv_flow_advance(flow, flow->program ? flow->scope : fv_scope(flow->x), (FvImage){0});
     return fv_planar(shape, NULL);

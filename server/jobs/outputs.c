@@ -123,7 +123,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         output->result.kind = FV_PICTURE;
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
-    } else if (x->stream && fv_report_has_values(output->result)) {
+    } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
         output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
         fv_download(x, output->result.data, result);
     }

@@ -10,17 +10,12 @@
 enum { TEXT_PER_NUMBER = 40, TEXT_PER_STEP = 512 };
 enum { SCRATCH_PER_NUMBER = 40 }; /* the room for the longest numbers, until it is trimmed */
 
-bool fv_report_has_values(FvImage result)
-{
-    return result.kind == FV_SIGNAL || result.kind == FV_SIGNAL_SPECTRUM;
-}
-
 FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings)
 {
     size_t numbers = findings->numbers;
     FvReportBytes bytes = {.text = numbers * TEXT_PER_NUMBER + (trail->length + 1) * TEXT_PER_STEP,
                            .scratch = numbers * SCRATCH_PER_NUMBER};
-    if (fv_report_has_values(result)) {
+    if (fv_is_signal_or_its_spectrum(result)) {
         bytes.text += fv_print_bound(result);
         bytes.values = fv_image_bytes(result);
     }
@@ -87,7 +82,7 @@ char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage 
         to = stpcpy(print_findings(to, findings, trail->steps[i]), "}");
     }
     text = trimmed(text, stpcpy(to, "]}\n"));
-    return fv_report_has_values(result) ? with_values(text, result) : text;
+    return fv_is_signal_or_its_spectrum(result) ? with_values(text, result) : text;
 }
 
 /* Whether it is a scalar on the trail, and the last such of its name. */

@@ -3,9 +3,6 @@
 
 #include "ops/plan.h"
 
-/* Whether fv_report_all lists the samples of such a result. */
-bool fv_report_has_values(FvImage result);
-
 typedef struct {
     size_t text, scratch; /* the second only while the first is written */
     size_t values;        /* a signal's, in host memory */

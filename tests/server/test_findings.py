@@ -70,6 +70,20 @@ def test_a_signals_values_can_be_left_out_of_its_report(fovea):
     assert doubled == pytest.approx(2 * GRAIN[0])
 
 
+def test_a_signals_spectrum_is_reported_as_pairs(fovea):
+    real, imaginary = np.transpose(fovea.findings("fft", GRAIN[0])["values"])
+    np.testing.assert_allclose(real + 1j * imaginary, np.fft.fft(GRAIN[0]), atol=1e-5)
+
+
+@pytest.mark.parametrize("steps", ["abs", "fft", "spectrogram", "threshold/label", "plot", "stats"])
+@pytest.mark.parametrize("samples", [GRAIN, GRAIN[0]], ids=["picture", "signal"])
+def test_every_kind_of_result_is_written_in_every_format_or_refused(fovea, samples, steps):
+    for name in ("png", "jpeg", "webp", "tiff", "npy", "csv", "json"):
+        reply = fovea.post(steps, samples, format=name)
+        if reply.status != 200:
+            assert (name, reply.status) in {("csv", 422), ("tiff", 422)}, reply
+
+
 def test_labels_are_drawn_each_in_a_color_of_its_own_on_black(fovea):
     picture = np.asarray(opened(fovea.post("threshold:level=0.8/label", GRAIN, format="png").body))
     assert not picture[LABELS == 0].any()

@@ -68,7 +68,8 @@ void fv_flow_advance(FvFlow *flow, FvScope scope, FvImage image)
 
 void fv_flow_set_alpha(FvFlow *flow, FvAlphaNeed need)
 {
-    FvAlpha alpha = fv_flow_shape(flow)->alpha;
+    FvImage shape = *fv_flow_shape(flow);
+    FvAlpha alpha = shape.type == FV_C64 ? FV_NO_ALPHA : shape.alpha; /* a spectrum is no opacity */
     if (need == FV_WANTS_PREMULTIPLIED && alpha == FV_STRAIGHT) {
         fv_flow_defer(flow);
         flow->pixel = fv_premultiply(flow->program, flow->pixel);

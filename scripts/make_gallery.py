@@ -55,6 +55,12 @@ GALLERY = {
         "patches": "superpixels",
         "segments": "segment",
     },
+    "Charts": {
+        "row": "plot:width=240,height=160",
+        "steepness": "gray/gaussian/diff/plot:width=240,height=160",
+        "running": "gray/cumsum/plot:width=240,height=160",
+        "frames": "spectrogram:length=64/plot:width=240,height=160",
+    },
 }
 
 INTRODUCTION = f"""\

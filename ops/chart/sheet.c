@@ -78,6 +78,8 @@ static Ticks ticks_of(FvAxis axis, int length, int spacing)
 {
     double span = axis.high - axis.low, largest = fmax(-axis.low, axis.high);
     double step = round_step(span / FV_CLAMP(length / spacing, 2, MOST_TICKS - 2));
+    if (floor(axis.high / step) <= ceil(axis.low / step)) /* one number alone gives no scale */
+        step = round_step(step / 3);
     step = axis.is_whole ? fmax(step, 1) : step;
     Ticks ticks = {0};
     for (double first = ceil(axis.low / step - 1e-9); ticks.count < MOST_TICKS; ticks.count++) {
@@ -112,12 +114,15 @@ static void draw_level_axis(const FvSheet *sheet, FvAxis axis)
     Ticks ticks = ticks_of(axis, a.width, 80);
     ticks = ticks_of(axis, a.width, FV_MAX(80, ticks.widest + 2 * EDGE));
     int bottom = a.top + a.height + 1, baseline = bottom + TICK + GAP + FV_DIGIT_HEIGHT;
-    for (int i = 0; i < ticks.count; i++) {
+    for (int i = 0, free_from = 0; i < ticks.count; i++) {
         int x = a.left + ticks.places[i], width = text_width(ticks.labels[i]);
         fill(sheet, (FvArea){x, a.top, 1, a.height}, GRID_COLOR);
         fill(sheet, (FvArea){x, bottom, 1, TICK}, FRAME_COLOR);
-        write_text(sheet, FV_MIN(x - width / 2, sheet->image.width - width - 1), baseline,
-                   ticks.labels[i]);
+        int left = FV_MIN(x - width / 2, sheet->image.width - width - 1);
+        if (left >= free_from) {
+            write_text(sheet, left, baseline, ticks.labels[i]);
+            free_from = left + width + GAP;
+        }
     }
     write_text(sheet, a.left + (a.width - text_width(axis.title)) / 2,
                baseline + 2 * GAP + FV_DIGIT_HEIGHT, axis.title);

@@ -84,6 +84,18 @@ def test_a_row_of_a_picture_is_plotted_as_its_signal_is(fovea):
     assert fovea.refusal(422, "plot:row=9", picture)["parameter"] == "row"
 
 
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_pictures_spectrum_is_not_plotted(fovea, channels):
+    assert "format=png" in fovea.refusal(422, "fft/plot", noise(9, 12, channels))["detail"]
+
+
+@pytest.mark.parametrize("wave", [[-0.15, 0.12], [1, 9], [-60, 45], [0.51, 0.74]])
+def test_a_small_chart_has_two_numbers_to_give_its_scale(fovea, wave):
+    area = within_frame(pixels(fovea.post("plot:width=240,height=160", np.float32(wave))))
+    grid_lines = (area == (0xE7, 0xE9, 0xEC)).all(axis=2).mean(axis=1) > 0.5
+    assert grid_lines.sum() >= 2
+
+
 def test_tiff_keeps_the_samples(fovea):
     wave = noise(50, dtype=np.uint8)
     np.testing.assert_array_equal(pixels(fovea.post("convert", wave, format="tiff")), [wave])

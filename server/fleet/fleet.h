@@ -35,6 +35,10 @@ typedef struct FvHold {
 void fv_fleet_hold(FvFleet *fleet, FvHold *hold, const FvItem *job, FvWatch *watch);
 void fv_fleet_release(FvFleet *fleet, FvHold *hold);
 
+/* For a job with a crash to its name. It may have to wait long after its claim, so a lapse counts
+ * as another crash only after this call. */
+bool fv_fleet_begin_rerun(FvFleet *fleet, const FvItem *job, FvError *error);
+
 /* These do not block. */
 bool fv_fleet_is_there(FvFleet *fleet, FvError *error);
 /* What the fleet's daemons have agreed on, for signed URLs. */

@@ -168,6 +168,11 @@ void fv_fleet_await_job(FvFleet *fleet)
         usleep(100000);
 }
 
+bool fv_fleet_begin_rerun(FvFleet *fleet, const FvItem *job, FvError *error)
+{
+    return run_on_key(&fleet->base, "begin_rerun", of_job(job), job->key, error);
+}
+
 bool fv_fleet_renew_claim(FvFleet *fleet, const FvItem *job, FvError *error)
 {
     json_t *arguments = of_job(job);

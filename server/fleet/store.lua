@@ -236,7 +236,7 @@ local function end_lapsed_claims(owner)
         for _, entry in ipairs(found[2]) do
             local job = load(entry[2][2])
             if job and job.state == RUNNING then
-                let_go(job, 1)
+                let_go(job, job.begun == 'no' and 0 or 1)
                 count('lapsed', 1)
             end
         end
@@ -321,12 +321,20 @@ end
 function verbs.claim()
     local job = next_rerun() or next_unread()
     if job then
-        move(job, {state = RUNNING, claim = ask.claim})
+        move(job, {state = RUNNING, claim = ask.claim, begun = job.crashes > 0 and 'no' or 'yes'})
     end
     if total('queued') == 0 then
         call('DEL', 'fovea:bell')
     end
     return job
+end
+
+function verbs.begin_rerun()
+    local job = unchanged_job()
+    if not job then
+        return 'ended'
+    end
+    change(job, {begun = 'yes'})
 end
 
 function verbs.renew()
@@ -364,7 +372,7 @@ function verbs.finish()
     for node in job.watchers:gmatch('%S+') do
         call('PUBLISH', 'fovea:news:' .. node, job.id)
     end
-    call('HDEL', key_of(job), 'claim', 'entry', 'progress', 'watchers')
+    call('HDEL', key_of(job), 'claim', 'begun', 'entry', 'progress', 'watchers')
     return job
 end
 

@@ -11,8 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first crash may have been any job's doing. After it the job runs alone, so two more are its
- * own. */
 enum { FATAL_CRASHES = 3 };
 
 typedef struct {
@@ -53,19 +51,27 @@ static void await_job(FvRunner *runner)
     runner->has_lookout = false;
 }
 
+/* A crash may have been any job's doing, so the job then runs alone, and the next is its own. A
+ * fleet waits for the second: its machines die for many reasons, and the jobs of one would stop all
+ * the others. */
+static bool must_run_alone(const FvRunner *runner, const FvItem *item)
+{
+    return item->crashes >= (runner->fleet ? 2 : 1) && item->crashes < FATAL_CRASHES;
+}
+
 /* Under the lock. */
 static void take_on(Worker *worker, const FvItem *item)
 {
     FvRunner *runner = worker->runner;
     worker->key = item->key;
-    runner->on_hold = item->crashes > 0;
+    runner->on_hold = worker->job.runs_alone = must_run_alone(runner, item);
     runner->busy++;
     if (!runner->fleet)
         return;
     fv_fleet_hold(runner->fleet, &worker->hold, item, &worker->job.watch);
     pthread_cond_signal(&runner->woken); /* for the next lookout */
     /* Waiting for the others here keeps plain requests going meanwhile. */
-    while (item->crashes > 0 && runner->busy > 1)
+    while (worker->job.runs_alone && runner->busy > 1)
         pthread_cond_wait(&runner->woken, &runner->lock);
 }
 
@@ -92,7 +98,7 @@ static bool claim(Worker *worker, FvItem *item)
     return claimed;
 }
 
-static void let_go(Worker *worker, const FvItem *item)
+static void let_go(Worker *worker)
 {
     FvRunner *runner = worker->runner;
     if (runner->fleet)
@@ -102,7 +108,7 @@ static void let_go(Worker *worker, const FvItem *item)
     runner->busy--;
     if (runner->on_hold)
         pthread_cond_broadcast(&runner->woken);
-    runner->on_hold &= item->crashes == 0;
+    runner->on_hold &= !worker->job.runs_alone;
     pthread_mutex_unlock(&runner->lock);
     fv_scheduler_release(runner->options.scheduler, &worker->job);
 }
@@ -112,21 +118,24 @@ static void wake_worker(void *worker)
     sem_post(&((Worker *)worker)->done);
 }
 
+static bool may_begin(const FvRunner *runner, const FvItem *item, FvError *error)
+{
+    if (item->crashes >= FATAL_CRASHES)
+        return fv_fail(error, FV_INTERNAL, "%s while this job ran alone, so it is not tried again.",
+                       runner->fleet ? "A third daemon went down" : "The daemon went down twice");
+    return !runner->fleet || item->crashes == 0 || fv_fleet_begin_rerun(runner->fleet, item, error);
+}
+
 /* Leaves the outcome in the worker's job. */
 static void run(Worker *worker, const FvItem *item)
 {
     const FvRunnerOptions *options = &worker->runner->options;
     FvJob *job = &worker->job;
-    if (item->crashes >= FATAL_CRASHES) {
-        fv_fail(&job->error, FV_INTERNAL,
-                "The daemon went down twice while this job ran alone, so it is not tried again.");
-        return;
-    }
-    if (!fv_ticket_read_order(item, options->settings, &job->order, &job->error))
+    if (!may_begin(worker->runner, item, &job->error) ||
+        !fv_ticket_read_order(item, options->settings, &job->order, &job->error))
         return;
     job->order.body = fv_store_map_content(options->store, item, &job->error);
     job->share = &worker->runner->share;
-    job->runs_alone = item->crashes > 0;
     job->owner = worker;
     job->done = wake_worker;
     if (job->order.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
@@ -215,7 +224,7 @@ static void *work(void *argument)
         run(worker, &item);
         settle(runner, &item, &worker->job);
         fv_errands_mention(runner->options.errands, item.key.id.text);
-        let_go(worker, &item);
+        let_go(worker);
     }
     json_decref(item.about);
     return NULL;

@@ -135,31 +135,56 @@ def test_a_job_that_kills_three_daemons_is_failed(join):
     assert "not tried again" in detail_of(result_of(survivor, job), 500)
 
 
-def test_a_rerun_waits_for_the_daemons_other_jobs_and_not_plain_requests(join, tmp_path):
-    victim = join(*SHORT_CLAIMS)
-    rerun = submit(victim, HOLD)
-    wait_for_holds(victim, 1)
-    heir = join(*SHORT_CLAIMS, "--lanes", 4, SCRIPTED_GATE=tmp_path / "later")
-    earlier = submit(heir, HOLD)
+def crashes_of(broker, job):
+    (key,) = broker.keys(f"item:*:{job[-32:]}")
+    return int(broker.ask("HGET", key, "crashes"))
+
+
+def test_a_dead_daemons_jobs_run_beside_all_other_work(join):
+    victim = join(*SHORT_CLAIMS, "--lanes", 4)
+    for _ in range(2):
+        submit(victim, HOLD)
+    wait_for_holds(victim, 2)
+    heir = join(*SHORT_CLAIMS, "--lanes", 8, "--drain-timeout", "0")
+    submit(heir, HOLD)
     wait_for_holds(heir, 1)
     kill(victim)
-    wait_until(
-        lambda: metrics_of(heir)["claims_lapsed_total"] and state_of(heir, rerun) == "running"
-    )
+    wait_for_holds(heir, 3)
     assert heir.post("invert", PNG).status == 200
-    assert heir.lines.count("scripted: holding") == 1
-    (tmp_path / "later").touch()
-    assert [end_of(heir, job)["state"] for job in (earlier, rerun)] == ["done"] * 2
+    assert result_of(heir, submit(heir, "invert")).status == 200
 
 
-def test_a_drain_hands_jobs_over_with_no_strike(join):
+def test_a_job_that_waits_to_run_alone_stops_no_plain_request_and_takes_no_blame(
+    join, broker, gate
+):
+    first = join(*SHORT_CLAIMS)
+    suspect = submit(first, HOLD)
+    wait_for_holds(first, 1)
+    kill(first)
+    second = join(*SHORT_CLAIMS)
+    wait_for_holds(second, 1)
+    third = join(*SHORT_CLAIMS, "--lanes", 4)
+    earlier = submit(third, HOLD)
+    wait_for_holds(third, 1)
+    kill(second)
+    wait_until(lambda: crashes_of(broker, suspect) == 2 and state_of(third, suspect) == "running")
+    assert third.post("invert", PNG).status == 200
+    assert third.lines.count("scripted: holding") == 1
+    kill(third)
+    gate.touch()
+    last = join(*SHORT_CLAIMS)
+    assert [end_of(last, job)["state"] for job in (earlier, suspect)] == ["done"] * 2
+    assert [crashes_of(broker, job) for job in (earlier, suspect)] == [1, 2]
+
+
+def test_a_drain_hands_jobs_over_with_no_strike(join, broker):
     first = join("--drain-timeout", "0", "--claim-timeout", "1h")
     job = submit(first, HOLD)
     wait_for_holds(first, 1)
     second = join("--claim-timeout", "1h")
     first.stop()
     wait_for_holds(second, 1)
-    assert "runs alone" not in second.log_tail()
+    assert crashes_of(broker, job) == 0
     second.request("DELETE", job)
 
 

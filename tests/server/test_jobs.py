@@ -194,11 +194,26 @@ def test_a_result_waits_out_a_full_disk(start_scripted, gate):
     assert end_of(daemon, job)["error"] is None
 
 
-def test_a_long_rerun_is_logged_and_fails_readiness(start_scripted, tmp_path, gate):
-    daemon = start_scripted("--state-dir", tmp_path)
-    job = submit(daemon, HOLD)
-    wait_for_holds(daemon, 1)
-    kill(daemon)
+@pytest.fixture
+def make_suspects(start_scripted, store_kind):
+    """Gives jobs that have been through enough crashes to be rerun alone: in a fleet, two."""
+
+    def make(count, *flags):
+        daemon = start_scripted(*flags)
+        jobs = [submit(daemon, HOLD) for _ in range(count)]
+        wait_for_holds(daemon, count)
+        kill(daemon)
+        if store_kind != "local":
+            daemon = start_scripted(*flags)
+            wait_for_holds(daemon, count)
+            kill(daemon)
+        return jobs
+
+    return make
+
+
+def test_a_long_rerun_is_logged_and_fails_readiness(start_scripted, make_suspects, tmp_path, gate):
+    (job,) = make_suspects(1, "--state-dir", tmp_path, *SHORT_CLAIMS)
     daemon = start_scripted("--state-dir", tmp_path, "--timeout", "1s", *SHORT_CLAIMS)
     daemon.wait_for_log(f"job {job[-32:]} runs alone")
     wait_until(lambda: daemon.get("/readyz").status == 503)
@@ -220,12 +235,11 @@ def test_a_drain_leaves_unfinished_jobs_for_the_next_start(start_scripted, tmp_p
     assert [end_of(daemon, job)["state"] for job in jobs] == ["done"] * 2
 
 
-def test_jobs_that_were_running_at_a_crash_are_rerun_alone(start_scripted, tmp_path, gate):
+def test_jobs_that_were_running_at_a_crash_are_rerun_alone(
+    start_scripted, make_suspects, tmp_path, gate
+):
     flags = ["--state-dir", tmp_path, "--lanes", 8, *SHORT_CLAIMS]
-    daemon = start_scripted(*flags)
-    jobs = [submit(daemon, HOLD) for _ in range(3)]
-    wait_for_holds(daemon, 3)
-    kill(daemon)
+    jobs = make_suspects(3, *flags)
     daemon = start_scripted(*flags)
     wait_for_holds(daemon, 1)
     with concurrent.futures.ThreadPoolExecutor() as pool:
@@ -240,7 +254,7 @@ def test_jobs_that_were_running_at_a_crash_are_rerun_alone(start_scripted, tmp_p
 
 
 @pytest.mark.parametrize(("poison", "status"), [(CRASH, -signal.SIGKILL), (LOSE_DEVICE, 1)])
-def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
+def test_a_job_is_failed_once_it_has_brought_the_daemon_down_three_times(
     start_scripted, tmp_path, gate, poison, status
 ):
     flags = ["--state-dir", tmp_path, "--lanes", 1, *SHORT_CLAIMS]
@@ -253,7 +267,7 @@ def test_a_job_is_failed_once_it_has_twice_brought_the_daemon_down_alone(
         daemon = start_scripted(*flags)
     ends = [end_of(daemon, job) for job in jobs]
     assert [end["state"] for end in ends] == ["done", "failed", "done"]
-    assert "went down twice" in ends[1]["error"]["detail"]
+    assert "while this job ran alone" in ends[1]["error"]["detail"]
 
 
 @pytest.mark.skipif(

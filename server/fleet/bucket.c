@@ -8,7 +8,9 @@
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,7 +34,7 @@ static struct {
 #define SET(handle, option, value) (curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
 
 enum { MOST_IDLE_HANDLES = 32, ATTEMPTS = 3, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
-/* After a wait in vain, so that not every thread spends one. */
+/* After a wait in vain. Then only one thread tries, so that the others are free for plain work. */
 #define REST_SECONDS 2.0
 
 typedef struct {
@@ -40,7 +42,7 @@ typedef struct {
     char url[512], provider[96];
     FvCredentials credentials;
     struct curl_slist *headers;
-    _Atomic double rests_until;
+    _Atomic double rests_until; /* 0 while it answers */
 
     pthread_mutex_t lock;          /* guards the rest */
     CURL *idle[MOST_IDLE_HANDLES]; /* each keeps its connection */
@@ -132,8 +134,17 @@ static CURLcode perform(Bucket *bucket, Transfer *transfer)
         usleep(50000 * attempt);
     }
     return_handle(bucket, transfer->handle);
-    if (code == CURLE_OPERATION_TIMEDOUT)
-        bucket->rests_until = fv_now() + REST_SECONDS;
+    return code;
+}
+
+static CURLcode perform_unless_resting(Bucket *bucket, Transfer *transfer)
+{
+    double until = bucket->rests_until;
+    if (until > 0 && (fv_now() < until ||
+                      !atomic_compare_exchange_strong(&bucket->rests_until, &until, INFINITY)))
+        return CURLE_OPERATION_TIMEDOUT;
+    CURLcode code = perform(bucket, transfer);
+    bucket->rests_until = code == CURLE_OPERATION_TIMEDOUT ? fv_now() + REST_SECONDS : 0;
     return code;
 }
 
@@ -154,9 +165,7 @@ static bool judge(const Transfer *transfer, FvError *error)
 
 static bool run(FvPlace *place, Transfer *transfer, FvError *error)
 {
-    Bucket *bucket = (Bucket *)place;
-    CURLcode code =
-        fv_now() < bucket->rests_until ? CURLE_OPERATION_TIMEDOUT : perform(bucket, transfer);
+    CURLcode code = perform_unless_resting((Bucket *)place, transfer);
     if (transfer->file_error)
         return fv_fail_disk(error, "copy a file", transfer->file_error);
     if (code != CURLE_OK)

@@ -1,10 +1,14 @@
 """Files in an S3 bucket. The tests of tests/server run on one too."""
 
+import concurrent.futures
+import itertools
 import json
+import socket
+import time
 
 import pytest
 from support.jobs import ASYNC, PNG, result_of, state_of, submit
-from support.servers import Bucket, free_port
+from support.servers import Bucket, free_port, skip_unless_built_with
 from support.service import (
     HOLD,
     detail_of,
@@ -66,6 +70,30 @@ def test_a_job_waits_for_a_daemon_that_reaches_the_bucket(join, blobs, shared_bu
     assert "bucket is away" in detail_of(cut_off.request("POST", "/v1/run/gray", PNG, ASYNC), 503)
     assert state_of(cut_off, job) in ("queued", "running")
     assert result_of(join("--lanes", 4, "--drain-timeout", "0", **blobs), job).status == 200
+
+
+def test_a_silent_bucket_holds_up_one_thread(join):
+    def upload():
+        return detail_of(daemon.request("POST", "/v1/run/gray", PNG, ASYNC), 503)
+
+    skip_unless_built_with("libcurl")
+    with (
+        concurrent.futures.ThreadPoolExecutor(4) as pool,
+        socket.create_server(("127.0.0.1", 0), backlog=0) as silent,
+        socket.create_connection(silent.getsockname()),  # fills the backlog
+    ):
+        keys = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "no_proxy": "*"}
+        daemon = join("--blobs", f"http://127.0.0.1:{silent.getsockname()[1]}/fovea", **keys)
+        assert "Timeout" in upload()
+        silent.accept()[0].close()
+        silent.listen(8)
+        time.sleep(2.1)  # the bucket's rest
+        uploads = concurrent.futures.as_completed([pool.submit(upload) for _ in range(4)])
+        assert all("Timeout" in each.result() for each in itertools.islice(uploads, 3))
+        with silent.accept()[0]:
+            silent.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                silent.accept()
 
 
 def test_keys_from_the_variables_and_from_two_lines(join, blobs, tmp_path):

@@ -203,10 +203,12 @@ static void note_refusal(FvTalk *talk, const char *text)
     int i = 0;
     while (strncmp(text, refusals[i].start, strlen(refusals[i].start)) != 0)
         i++;
+    const char *arguments = strstr(text, ", with args"); /* which may hold the fleet's secret */
+    int length = (int)(arguments ? (size_t)(arguments - text) : strlen(text));
     if (refusals[i].meaning)
         fv_fail(&talk->cause, refusals[i].status, "%s", refusals[i].meaning);
     else
-        fv_fail(&talk->cause, refusals[i].status, "The broker says: %s", text);
+        fv_fail(&talk->cause, refusals[i].status, "The broker says: %.*s", length, text);
 }
 
 static FvAnswer receive(FvTalk *talk)

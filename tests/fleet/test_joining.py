@@ -94,6 +94,11 @@ def test_a_broker_that_cannot_hold_a_store(broker):
     assert "format 99, from a newer Fovea" in refusal("--broker", broker.url)
 
 
+def test_a_refused_command_is_named_without_its_arguments(tmp_path):
+    with Broker(tmp_path, "--rename-command", "EVALSHA", "hidden") as broker:
+        assert refusal("--broker", broker.url).endswith("unknown command 'EVALSHA'.\n")
+
+
 @pytest.mark.parametrize(
     ("blobs", "words"),
     [

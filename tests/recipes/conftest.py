@@ -5,8 +5,8 @@ import pytest
 from support import ROOT
 from support.daemon import environment
 
-# Blocks that build, test or start daemons of their own.
-NO_REQUESTS = ("scripts/", "bench/", "FOVEA_TEST")
+# Lines that build, test or start daemons of their own.
+NO_REQUESTS = ("cmake ", "fovead ", "scripts/", "bench/", "build/bench", "FOVEA_TEST")
 
 
 @pytest.fixture
@@ -17,8 +17,8 @@ def run_commands(fovea, tmp_path):
         text = (ROOT / "docs" / page).read_text()
         if heading:
             text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-        blocks = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
-        script = "\n".join(block for block in blocks if not block.startswith(NO_REQUESTS))
+        lines = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines()
+        script = "\n".join(line for line in lines if not line.startswith(NO_REQUESTS))
         strict = 'curl() { command curl --silent --show-error --fail --noproxy "*" "$@"; }\n'
         script = strict + script.replace("localhost:8420", fovea.address)
         env = environment({"FOVEA_URL": fovea.url})

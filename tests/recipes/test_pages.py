@@ -64,10 +64,12 @@ def test_formats(run_commands):
     assert Image.open("chart.png").format == "PNG"
 
 
-def test_graphs(run_commands):
+def test_graphs(run_commands, tmp_path):
+    (tmp_path / "edges.txt").write_text("1 2\n3 4\n")
     Image.new("L", (420, 320), 200).save("maze.png")
     shown = (ROOT / "docs/graphs.md").read_text().split("```\n\n```\n")[1].split("```")[0]
     assert run_commands("graphs.md").startswith(shown)
+    assert np.load("components.npy").shape == (4, 2)
     assert pixels("segments.png").shape == (80, 120, 3)
 
 
@@ -77,7 +79,9 @@ def test_shapes(run_commands):
         ImageDraw.Draw(marks).line((x, 10, x, 60), fill=255)
     marks.save("strokes.png")
     marks.save("scratches.png")
+    np.save("depth_with_nan.npy", np.where(marks, np.nan, 3))
     run_commands("shapes.md")
+    assert np.allclose(np.load("filled.npy"), 3, atol=1e-3)
     clear = np.asarray(marks) == 0
     assert np.array_equal(pixels("mended.png")[clear], np.asarray(PHOTO)[clear])
     assert len(Image.open("regions.png").getcolors()) == 2

@@ -48,4 +48,4 @@ def test_the_checker_reports_a_planted_fault_and_goes_on(fault):
 def test_a_misspelled_primitive_is_no_success():
     result = check("faulty-backend.so", "rank,bocks")
     assert result.returncode == 2
-    assert "is none of: map extend" in result.stdout
+    assert "is none of: map compiled_map extend" in result.stdout

@@ -6,6 +6,7 @@ $FOVEA_TEST_WRAPPER  a command to run the daemon under, such as compute-sanitize
 $FOVEA_TEST_PATIENCE how many seconds to wait for it
 """
 
+import itertools
 import os
 import re
 import shlex
@@ -45,8 +46,10 @@ def environment(overrides=None):
 class Daemon(Client):
     def __init__(self, *flags, env=None, program="fovead"):
         self._state_dir = tempfile.TemporaryDirectory(prefix="fovea-state-")
+        # compute-sanitizer fails a program that never calls CUDA.
+        wrapper = [] if ("--backend", "cpu") in itertools.pairwise(flags) else WRAPPER
         self.process = subprocess.Popen(
-            [*WRAPPER, BUILD / program, *map(str, flags)],
+            [*wrapper, BUILD / program, *map(str, flags)],
             env=environment({"FOVEA_STATE_DIR": self._state_dir.name} | (env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -60,6 +63,8 @@ class Daemon(Client):
         self._reader.start()
         try:
             super().__init__(self.wait_for_log(r"listening on (?:https?://)?(\S+)")[1], PATIENCE)
+            if wrapper:  # under compute-sanitizer, requests during the warm-up have hung
+                self.wait_for_log("warm after")
         except BaseException:
             self.process.kill()
             self.wait()

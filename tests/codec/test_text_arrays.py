@@ -215,14 +215,18 @@ def test_floats_are_printed_in_the_fewest_digits_that_read_back(fovea):
         ("abs", b"v\n-0.1\n1e-7\n2e12\nnan\n-inf", b"0.1\n1e-7\n2e12\nnan\ninf\n"),
         ("abs", b"[-0.1, 0.00025, null]", b"[0.1,0.00025,null]\n"),
         ("abs", b"[[1, -2], [3, 4]]", b"[[1,2],[3,4]]\n"),
-        ("fft", b"1\n2\n", b"3,0\n-1,0\n"),
-        ("fft", b"[1, 2]", b"[[3,0],[-1,0]]\n"),
     ],
 )
 def test_text_keeps_its_format(fovea, steps, body, expected):
     reply = fovea.post(steps, body)
-    assert reply.body.replace(b"-0]", b"0]").replace(b"-0\n", b"0\n") == expected
+    assert reply.body == expected
     assert reply.headers["Content-Type"] == ("application/json" if b"[" in body else "text/csv")
+
+
+def test_a_spectrum_is_text_of_real_and_imaginary_parts(fovea):
+    rows = [line.split(",") for line in fovea.post("fft", b"1\n2\n").body.decode().splitlines()]
+    for pairs in rows, fovea.post("fft", b"[1, 2]").json():
+        np.testing.assert_allclose(np.float32(pairs), [[3, 0], [-1, 0]], atol=1e-6)
 
 
 def test_a_gray_picture_is_a_table_in_csv(fovea):

@@ -253,7 +253,7 @@ FvGraphResult fv_graph_run(FvExec *x, const FvGraph *graph, const FvGraphQuery *
     Run run = {
         .x = x,
         .vertices = graph->vertices,
-        .problem = {*graph, *query},
+        .problem = {.graph = *graph, .query = *query},
         .result = {.values = fv_array_row(NULL, 0, gives_reals ? FV_F64 : FV_I32),
                    .converged = true},
     };

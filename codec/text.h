@@ -9,6 +9,10 @@
 /* What old programs put after it. */
 enum { FV_DOS_END_OF_FILE = 0x1a };
 
+/* Arguments for "%.*s" that quote no more of a field than a message has room for. */
+#define FV_QUOTED(field) \
+    (int)FV_MIN((field).size, 40), (field).data ? (const char *)(field).data : ""
+
 void fv_text_skip_space(FvBytes *text);
 
 /* False where something else comes next. */

@@ -9,6 +9,7 @@
  * graph, and from the graph to an answer in the back end's memory. */
 #include "bench/graphs/generate.h"
 #include "core/clock.h"
+#include "core/graph/arrays.h"
 #include "core/open.h"
 #include "cpu/cpu.h"
 
@@ -73,18 +74,13 @@ static void save(FvExec *x, const char *graph, const char *owner, const char *pa
     stop_if_failed();
 }
 
-static FvImage row_of(const void *data, uint32_t count, FvType type)
-{
-    return fv_planar(fv_shape((int)count, 1, 1, type), (void *)data);
-}
-
 static void save_rows(FvExec *x, const char *name, const FvGraph *graph)
 {
     const char *way = graph->symmetric ? "undirected" : "directed";
-    save(x, name, way, "offsets", row_of(graph->out.offsets, graph->vertices + 1, FV_I32));
-    save(x, name, way, "targets", row_of(graph->out.targets, graph->arcs, FV_I32));
+    save(x, name, way, "offsets", fv_array_row(graph->out.offsets, graph->vertices + 1, FV_I32));
+    save(x, name, way, "targets", fv_array_row(graph->out.targets, graph->arcs, FV_I32));
     if (graph->weighted)
-        save(x, name, way, "weights", row_of(graph->out.weights, graph->arcs, FV_F64));
+        save(x, name, way, "weights", fv_array_row(graph->out.weights, graph->arcs, FV_F64));
 }
 
 /* The plain serial method, which SciPy lacks. */
@@ -109,8 +105,8 @@ static double time_first_fit(FvExec *x, const char *name, const FvGraph *graph)
     uint32_t *targets = fv_host_scratch(x, graph->arcs * sizeof *targets);
     uint32_t *colors = fv_host_scratch(x, vertices * sizeof *colors);
     uint32_t *barred_for = fv_host_scratch(x, ((size_t)graph->max_degree + 1) * sizeof *barred_for);
-    fv_download(x, offsets, row_of(graph->out.offsets, vertices + 1, FV_I32));
-    fv_download(x, targets, row_of(graph->out.targets, graph->arcs, FV_I32));
+    fv_download(x, offsets, fv_array_row(graph->out.offsets, vertices + 1, FV_I32));
+    fv_download(x, targets, fv_array_row(graph->out.targets, graph->arcs, FV_I32));
     fv_wait(x);
     stop_if_failed();
 
@@ -121,7 +117,7 @@ static double time_first_fit(FvExec *x, const char *name, const FvGraph *graph)
         first_fit(colors, barred_for, &(FvRows){offsets, targets, NULL}, vertices);
         seconds = fmin(seconds, fv_now() - began);
     }
-    save(x, name, "color", "serial", fv_upload(x, row_of(colors, vertices, FV_I32)));
+    save(x, name, "color", "serial", fv_upload(x, fv_array_row(colors, vertices, FV_I32)));
     fv_scope_end(x, scope);
     return seconds;
 }

@@ -5,7 +5,6 @@ import multiprocessing
 import re
 import time
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 
@@ -25,18 +24,19 @@ LONE_SECONDS = 0.6  # unless its first takes this long, it has a second, with it
 _pictures: dict[str, Array] = {}  # the forked processes inherit them
 
 
-def run_peer(row: CatalogRow, named: dict[str, Array]) -> Any:
-    return row.peer(named[row.picture], *(named[name] for name in row.parts.values()))
+def _inputs(row: CatalogRow) -> list[Array]:
+    return [_pictures[name] for name in (row.picture, *row.parts.values())]
 
 
 def _time_peer(index: int) -> tuple[float, Array | None]:
     """The milliseconds, and the result where it is to be compared."""
+    row = ROWS[index]
     times: list[float] = []
     while sum(times) < (PEER_SECONDS if len(times) > 1 else LONE_SECONDS):
         start = time.perf_counter()
-        result = run_peer(ROWS[index], _pictures)
+        result = row.peer(*_inputs(row))
         times.append(time.perf_counter() - start)
-    return 1e3 * min(times), result if ROWS[index].tolerance else None
+    return 1e3 * min(times), result if row.tolerance else None
 
 
 def verdict(lead: float | None, npp_lead: float | None, copies: float | None) -> bool:
@@ -72,8 +72,7 @@ class Catalog:
         if row.tolerance and expected is not None:
             check(result, inner(expected, 64), row.tolerance)
 
-        read = [_pictures[name] for name in (row.picture, *row.parts.values())]
-        touched = sum(picture.nbytes for picture in read) + (
+        touched = sum(picture.nbytes for picture in _inputs(row)) + (
             0 if row.operation in MEASURES else result.nbytes
         )
         copies = self.copy_ms_per_byte and ms / (self.copy_ms_per_byte * touched)

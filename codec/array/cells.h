@@ -1,6 +1,7 @@
 /* The cells of delimited text, and the numbers in them. Any thread may call it. */
 #pragma once
 
+#include "codec/text.h"
 #include "core/base.h"
 
 typedef struct {
@@ -35,6 +36,3 @@ bool fv_cell_is(FvBytes cell, const char *word);
 
 /* The line on which `at` lies, from 1. */
 size_t fv_line_of(FvBytes text, const uint8_t *at);
-
-/* For "%.*s" in a message. */
-#define FV_QUOTED(cell) (int)FV_MIN((cell).size, 40), (const char *)(cell).data

@@ -1,6 +1,7 @@
 /* One line of a graph file, taken apart however it was written. Any thread may call it. */
 #pragma once
 
+#include "codec/text.h"
 #include "core/error.h"
 
 enum { FV_MAX_FIELDS = 64 };
@@ -35,7 +36,3 @@ bool fv_field_is_not_finite(FvBytes field);
 bool fv_field_number(FvBytes field, double *value);
 /* A whole number from 0, also as 7.0 or 7e0. One past 2^53 is given as UINT64_MAX. */
 bool fv_field_whole(FvBytes field, uint64_t *value);
-
-/* Arguments for "%.*s" that quote no more of a field than a message has room for. */
-#define FV_QUOTED(field) \
-    (int)FV_MIN((field).size, 40), (field).data ? (const char *)(field).data : ""

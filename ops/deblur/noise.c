@@ -2,6 +2,7 @@
 
 #include "ops/common/images.h"
 #include "ops/deblur/torus.h"
+#include "ops/fourier/response.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage torus)
     FvImage transfer = fv_transfer(x, psf, torus);
     FvProgram *p = fv_program(x);
     FvValue roughness = fv_roughness(p, torus), notch = fv_scale(p, roughness, NOTCH);
-    FvValue blocked = fv_div(p, notch, fv_add(p, notch, fv_power(p, transfer)));
+    FvValue blocked = fv_div(p, notch, fv_add(p, notch, fv_squared_magnitude(p, transfer, 0)));
     return fv_map_value(p, fv_workspace(x, fv_retyped(transfer, FV_F32)),
                         fv_mul(p, blocked, fv_exp(p, fv_scale(p, roughness, -ROLL_OFF))));
 }

@@ -1,6 +1,7 @@
 #include "ops/deblur/level.h"
 #include "ops/deblur/shock.h"
 #include "ops/deblur/torus.h"
+#include "ops/fourier/response.h"
 
 /* The slope that counts as an edge falls between these, by the root of 2 in each round. */
 #define FIRST_EDGE 0.354
@@ -23,7 +24,7 @@ static System prepare(FvExec *x, const FvLevel *level, FvPsf psf)
                                       transfer, true, 1);
     FvProgram *p = fv_program(x);
     return (System){level, fv_spectrum_floats(pull),
-                    fv_paired_gain(p, level->observed, fv_power(p, transfer))};
+                    fv_paired_gain(p, level->observed, fv_squared_magnitude(p, transfer, 0))};
 }
 
 /* Minimizes |psf * u - picture|^2 + tie |gradient of u - edges|^2. `spectrum` holds the edges'

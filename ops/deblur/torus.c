@@ -64,13 +64,6 @@ FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus)
     return transfer;
 }
 
-FvValue fv_power(FvProgram *p, FvImage spectrum)
-{
-    FvValue real = fv_sample(p, fv_real_part(spectrum), 0);
-    FvValue imaginary = fv_sample(p, fv_imaginary_part(spectrum), 0);
-    return fv_mul_add(p, real, real, fv_mul(p, imaginary, imaginary));
-}
-
 FvValue fv_roughness(FvProgram *p, FvImage torus)
 {
     FvValue across = fv_cos(p, fv_scale(p, fv_column(p), 2 * FV_PI / torus.width));

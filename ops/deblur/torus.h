@@ -15,7 +15,6 @@ FvValue fv_torus_inside(FvProgram *p, FvImage picture); /* 1 there, and 0 beyond
 FvImage fv_new_spectrum(FvExec *x, FvImage torus);
 /* The spectrum of the PSF, with its center at the origin. */
 FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus);
-FvValue fv_power(FvProgram *p, FvImage spectrum); /* the squared magnitude */
 /* In a map over a spectrum: the power of the forward differences, which is the Laplacian's gain. */
 FvValue fv_roughness(FvProgram *p, FvImage torus);
 

@@ -2,6 +2,7 @@
  * z = keep * t for the shrinkage factor `keep`, the dual is (1 - keep) * t. */
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
+#include "ops/fourier/response.h"
 
 #define WEIGHT_AT_ONE_PERCENT 1.1e-3 /* of noise; all weights here are shares of the contrast */
 #define WEIGHT_EXPONENT 1.6
@@ -135,7 +136,7 @@ static Gradients new_gradients(FvExec *x, const FvDataTerm *data)
         .sums = fv_workspace(x, fv_shape(torus.width, torus.height, 2 * torus.channels, FV_F32)),
         .energy = fv_workspace(x, plane),
         .keep = fv_workspace(x, plane),
-        .power = fv_paired_gain(p, torus, fv_power(p, data->transfer)),
+        .power = fv_paired_gain(p, torus, fv_squared_magnitude(p, data->transfer, 0)),
         .roughness = fv_paired_gain(p, torus, fv_roughness(p, torus)),
     };
 }

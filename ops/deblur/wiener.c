@@ -1,5 +1,6 @@
 #include "ops/deblur/data_term.h"
 #include "ops/deblur/torus.h"
+#include "ops/fourier/response.h"
 
 #define WEIGHT_PER_NOISE_POWER 100.0
 #define FIRST_WEIGHT 1.0
@@ -15,8 +16,8 @@ static FvImage solve(FvExec *x, const FvDataTerm *data, double weight)
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
     FvValue roughness = fv_roughness(p, data->torus);
-    FvValue power =
-        fv_mul_add(p, fv_scale(p, roughness, weight), roughness, fv_power(p, data->transfer));
+    FvValue power = fv_mul_add(p, fv_scale(p, roughness, weight), roughness,
+                               fv_squared_magnitude(p, data->transfer, 0));
     FvImage gain = fv_workspace(x, fv_retyped(data->transfer, FV_F32));
     fv_map_value(p, gain, fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power));
     FvImage pull = fv_data_pull(x, data);

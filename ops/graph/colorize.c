@@ -1,4 +1,5 @@
 #include "ops/common/components.h"
+#include "ops/common/labels.h"
 #include "ops/common/pixel.h"
 #include "ops/graph/regions.h"
 

@@ -1,18 +1,12 @@
 #include "ops/graph/regions.h"
 
 #include "ops/color/spaces.h"
+#include "ops/common/labels.h"
 #include "ops/common/pixel.h"
 
 /* Colors so bounded, in such units, cannot overflow a tally. */
 #define GREATEST_COLOR 1e4
 #define COLOR_UNIT 0x1p-16
-
-FvImage fv_labels_shape(FvImage like)
-{
-    FvImage shape = fv_shape(like.width, like.height, 1, FV_I32);
-    shape.kind = FV_LABELS;
-    return shape;
-}
 
 FvImage fv_lab_colors(FvExec *x, FvImage picture)
 {

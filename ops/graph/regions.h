@@ -5,8 +5,6 @@
 #include "core/graph.h"
 #include "ops/op.h"
 
-FvImage fv_labels_shape(FvImage like);
-
 /* The colors over white, as planar floats that are finite: CIELAB, or its L alone for gray. */
 FvImage fv_lab_colors(FvExec *x, FvImage picture);
 

@@ -1,5 +1,6 @@
 #include "ops/graph/superpixels.h"
 
+#include "ops/common/labels.h"
 #include "ops/common/pixel.h"
 
 /* Centers settle as well on a smaller copy, in which a cell has this side. */

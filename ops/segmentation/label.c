@@ -1,5 +1,6 @@
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/labels.h"
 
 typedef struct {
     FvConnectivity connectivity;
@@ -12,13 +13,7 @@ static const FvParam params[] = {
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Label *a = args;
-    FvImage shape = fv_shape(in.width, in.height, 1, FV_I32);
-    shape.kind = FV_LABELS;
-    FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
-    FvImage labels =
-        fv_label(x, fv_new(x, shape), count, fv_luma_image(x, in), a->connectivity == FV_EIGHT);
-    fv_report(x, "count", FV_FOUND_INTEGER, FV_FOUND_SCALAR, count);
-    return labels;
+    return fv_numbered(x, fv_luma_image(x, in), a->connectivity == FV_EIGHT);
 }
 
 const FvOpDef fv_op_label = {

@@ -2,22 +2,8 @@
 #include "core/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/labels.h"
 #include "ops/common/pixel.h"
-
-static FvImage new_labels(FvExec *x, FvImage like)
-{
-    FvImage shape = fv_shape(like.width, like.height, 1, FV_I32);
-    shape.kind = FV_LABELS;
-    return fv_new(x, shape);
-}
-
-static FvImage numbered(FvExec *x, FvImage mask, bool diagonals)
-{
-    FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
-    FvImage labels = fv_label(x, new_labels(x, mask), count, mask, diagonals);
-    fv_report(x, "count", FV_FOUND_INTEGER, FV_FOUND_SCALAR, count);
-    return labels;
-}
 
 /* `ground` with each pit filled by up to `prominence`: a shallower one then drains into the next.
  */
@@ -50,7 +36,7 @@ static FvImage pit_markers(FvExec *x, FvImage ground, double prominence, bool di
     FvScope scope = fv_scope(x);
     if (prominence > 0)
         ground = fv_scope_keep(x, scope, silted(x, ground, prominence, diagonals));
-    return numbered(x, fv_scope_keep(x, scope, pits(x, ground, diagonals)), diagonals);
+    return fv_numbered(x, fv_scope_keep(x, scope, pits(x, ground, diagonals)), diagonals);
 }
 
 /* Whether all that is not 0 in one channel has the same value. */
@@ -74,10 +60,10 @@ static FvImage given_markers(FvExec *x, FvImage markers)
         return markers;
     FvImage gray = fv_luma_image(x, markers);
     if (fv_color_count(markers) > 1 || is_mask(x, gray))
-        return numbered(x, gray, true);
+        return fv_numbered(x, gray, true);
     double unit = markers.type == FV_U8 ? UINT8_MAX : markers.type == FV_U16 ? UINT16_MAX : 1;
     FvProgram *p = fv_program(x);
-    return fv_map_value(p, new_labels(x, gray),
+    return fv_map_value(p, fv_new(x, fv_labels_shape(gray)),
                         fv_floor(p, fv_affine(p, fv_sample(p, gray, 0), unit, 0.5)));
 }
 
@@ -118,7 +104,7 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
                          : fv_luma_image(x, in);
     FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers)
                                            : pit_markers(x, ground, a->prominence, diagonals);
-    return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
+    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), ground, markers, diagonals);
 }
 
 typedef struct {
@@ -143,7 +129,7 @@ static FvImage run_split(FvExec *x, FvImage in, const void *args)
     FvValue distance = fv_sample(p, distances, 0);
     FvImage ground = fv_scope_keep(x, scope, walled(p, in, distance, fv_scale(p, distance, -1)));
     FvImage markers = pit_markers(x, ground, a->prominence, diagonals);
-    return fv_watershed(x, new_labels(x, in), ground, markers, diagonals);
+    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), ground, markers, diagonals);
 }
 
 const FvOpDef fv_op_watershed = {

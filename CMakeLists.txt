@@ -37,13 +37,18 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # Every C file in the calling folder and below it, so that a new file needs no line here.
-function(fovea_library name)
+function(fovea_add_sources name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-    add_library(${name} STATIC ${sources})
+    target_sources(${name} PRIVATE ${sources})
+endfunction()
+
+function(fovea_library name)
+    add_library(${name} STATIC)
+    fovea_add_sources(${name})
 endfunction()
 
 if(FOVEA_DAEMON)
-    foreach(folder core cpu gpu ops codec server)
+    foreach(folder core backend graph cpu gpu ops codec server)
         add_subdirectory(${folder})
     endforeach()
 endif()

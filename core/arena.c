@@ -1,6 +1,6 @@
 #include "core/arena.h"
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 #include <stdlib.h>
 #include <string.h>

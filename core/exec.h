@@ -5,7 +5,7 @@
  * is the same code with no stream: it touches no data, and counts the memory and work. */
 #pragma once
 
-#include "core/backend.h"
+#include "backend/backend.h"
 #include "core/findings.h"
 
 FV_BEGIN_C

@@ -1,5 +1,5 @@
 /* How a step's findings get from the back end to the job. */
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "core/stream.h"
 
-#include "core/backend.h"
+#include "backend/backend.h"
 #include "core/clock.h"
 
 void fv_watch_cancel(FvWatch *watch)

@@ -1,9 +1,10 @@
-# kernels/ is compiled once for each instruction set, and cpu.c picks one at run time.
+# Kernels are compiled once for each instruction set, and cpu.c picks one at run time.
 file(GLOB graph CONFIGURE_DEPENDS graph/*.c)
 set_source_files_properties(${graph} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-add_library(fovea_cpu STATIC cpu.c fft_plan.c tiles.c ${graph})
+add_library(fovea_cpu STATIC runtime/cpu.c runtime/tiles.c fft/plan.c ${graph})
 target_link_libraries(fovea_cpu PUBLIC fovea_core)
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c fft/*.c)
+list(FILTER kernels EXCLUDE REGEX "/plan\\.c$")
 
 function(fovea_cpu_kernels isa)
     add_library(fovea_cpu_${isa} OBJECT ${kernels})

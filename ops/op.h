@@ -5,7 +5,7 @@
  * FvExec, twice for each job: dry, to count memory and find errors, then for real. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 #include <limits.h>
 

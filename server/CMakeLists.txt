@@ -6,8 +6,8 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(fovea_server STATIC ${sources})
 target_link_libraries(fovea_server
     PUBLIC fovea_ops fovea_codec fovea_cpu fovea_core PkgConfig::SERVER_LIBRARIES)
-include(embed.cmake)
-include(fleet/optional.cmake)
+include(common/embed.cmake)
+include(store/fleet/optional.cmake)
 add_executable(fovead main.c)
 target_link_libraries(fovead PRIVATE fovea_server)
 

@@ -1,8 +1,8 @@
 #include "server/serve.h"
 
 #include "core/clock.h"
+#include "server/common/log.h"
 #include "server/http/http.h"
-#include "server/log.h"
 
 #include <signal.h>
 #include <systemd/sd-daemon.h>

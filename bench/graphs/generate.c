@@ -1,7 +1,7 @@
 #include "bench/graphs/generate.h"
 
-#include "core/graph/census.h"
 #include "core/parallel.h"
+#include "graph/hyperloglog.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * directed, and their arrays are from the pool. Where it has no room, the program ends. */
 #pragma once
 
-#include "core/graph.h"
+#include "graph/graph.h"
 
 uint64_t random_bits(uint64_t seed);
 

@@ -7,11 +7,11 @@
  * the rows of each graph and the answers, for bench/run-graphs to give to the serial baselines.
  * Times are the host's, in milliseconds, and the least of the runs: from edges in host memory to a
  * graph, and from the graph to an answer in the back end's memory. */
+#include "backend/open.h"
 #include "bench/graphs/generate.h"
 #include "core/clock.h"
-#include "core/graph/arrays.h"
-#include "core/open.h"
-#include "cpu/cpu.h"
+#include "cpu/runtime/cpu.h"
+#include "graph/arrays.h"
 
 #include <math.h>
 #include <stdio.h>

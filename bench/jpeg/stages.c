@@ -4,11 +4,11 @@
  *     bench-jpeg build/fovea-cuda.so PICTURE
  *
  * The sizes at which the two sides cross are the thresholds in codec/jpeg/. */
+#include "backend/open.h"
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/pack.h"
 #include "core/clock.h"
-#include "core/open.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* bench-steps BACKEND: times pipelines on the device, with no codec and no HTTP. BACKEND is "cpu"
  * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL. */
+#include "backend/open.h"
 #include "bench/timers/harness.h"
-#include "core/open.h"
-#include "cpu/cpu.h"
+#include "cpu/runtime/cpu.h"
 #include "ops/pipeline.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/decimal.h"
 #include "codec/text.h"
-#include "core/graph.h"
+#include "graph/graph.h"
 
 #include <ctype.h>
 #include <math.h>

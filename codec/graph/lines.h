@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/graph/layout.h"
-#include "core/graph/census.h"
+#include "graph/hyperloglog.h"
 
 typedef struct {
     FvBytes text;

@@ -3,8 +3,8 @@
  * arrays of just that size. An FvGraphFile belongs to one thread at a time. */
 #pragma once
 
-#include "core/graph.h"
 #include "core/pool.h"
+#include "graph/graph.h"
 
 #define FV_MAX_WEIGHT 1e290
 

@@ -1,8 +1,8 @@
 /* libjpeg as the writer uses it, for what the device does not encode. */
 #pragma once
 
+#include "backend/codec/jpeg_stages.h"
 #include "codec/buffer.h"
-#include "core/jpeg_stages.h"
 
 /* Appends a whole file, without metadata, to `file`. `pixels` is gapless and interleaved. */
 bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,

@@ -1,8 +1,8 @@
-/* From a JPEG file's Huffman tables to those of core/jpeg_scan.h. */
+/* From a JPEG file's Huffman tables to those of backend/codec/jpeg_scan.h. */
 #pragma once
 
+#include "backend/codec/jpeg_scan.h"
 #include "codec/jpeg/libjpeg.h"
-#include "core/jpeg_scan.h"
 
 typedef struct {
     uint32_t bits;

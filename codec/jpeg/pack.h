@@ -1,10 +1,10 @@
-/* Lays a scan out for a back end's decoder, as core/jpeg_scan.h describes it. Both functions take a
- * header as jpeg_read_header leaves it. They are stricter than libjpeg, which gets what they
- * refuse. */
+/* Lays a scan out for a back end's decoder, as backend/codec/jpeg_scan.h describes it. Both
+ * functions take a header as jpeg_read_header leaves it. They are stricter than libjpeg, which gets
+ * what they refuse. */
 #pragma once
 
+#include "backend/codec/jpeg_scan.h"
 #include "codec/jpeg/libjpeg.h"
-#include "core/jpeg_scan.h"
 
 /* False unless the header promises one interleaved Huffman scan of a usual kind. `size` is at least
  * that of its data. It leaves `packed` NULL, and `chunk_count` at the most that it can be. */

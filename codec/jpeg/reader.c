@@ -1,9 +1,9 @@
 /* Reads JPEG. A usual file of some size goes to the back end's decoder, if it has one. libjpeg
  * takes the rest, and whatever fails on that way, so it alone judges what is damaged. */
+#include "backend/codec/jpeg_stages.h"
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/pack.h"
 #include "core/arena.h"
-#include "core/jpeg_stages.h"
 
 enum {
     MIN_DEVICE_PIXELS = 64 << 10, /* libjpeg is done with fewer before the device would be */

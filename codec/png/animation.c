@@ -1,8 +1,8 @@
 #include "codec/png/animation.h"
 
+#include "backend/codec/png_stages.h"
 #include "codec/bytes.h"
 #include "codec/png/rare.h"
-#include "core/png_stages.h"
 
 enum { FCTL_BYTES = 26, SEQUENCE_BYTES = 4 };
 enum { KEEP, CLEAR, RESTORE }; /* what becomes of a frame's area before the next is drawn */

@@ -1,8 +1,8 @@
 #include "codec/png/bands.h"
 
-#include "codec/png/hot.h"
+#include "backend/codec/huffman.h"
+#include "codec/png/inner_loop.h"
 #include "codec/png/matches.h"
-#include "core/huffman.h"
 #include "core/parallel.h"
 
 #include <endian.h>

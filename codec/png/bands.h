@@ -1,9 +1,9 @@
-/* Deflates scanlines on the host, in parallel bands (see core/deflate.h). The bytes that come out
- * do not depend on the number of threads. */
+/* Deflates scanlines on the host, in parallel bands (see backend/codec/deflate.h). The bytes that
+ * come out do not depend on the number of threads. */
 #pragma once
 
+#include "backend/codec/png_stages.h"
 #include "codec/buffer.h"
-#include "core/png_stages.h"
 
 size_t fv_png_bands_room(size_t scanline_bytes);    /* that `blocks` needs */
 size_t fv_png_bands_scratch(size_t scanline_bytes); /* that is taken from the pool */

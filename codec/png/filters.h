@@ -1,8 +1,8 @@
 /* PNG's row filters on the host. Pixels are gapless, interleaved, and in the machine's byte order;
- * scanlines are as core/png_stages.h has them. */
+ * scanlines are as backend/codec/png_stages.h has them. */
 #pragma once
 
-#include "core/png_stages.h"
+#include "backend/codec/png_stages.h"
 
 /* Writes the scanlines of these rows. `scanlines` is where the first of them goes. */
 void fv_png_filter(uint8_t *scanlines, FvImage pixels, int first_row, int row_count);

@@ -1,9 +1,9 @@
 /* What one walk over a PNG's chunks finds, before any pixel is decoded. */
 #pragma once
 
+#include "backend/codec/png_stages.h"
 #include "codec/png/chunks.h"
 #include "codec/reader.h"
-#include "core/png_stages.h"
 
 /* It points into the file. A chunk that the file lacks has no data. */
 typedef struct {

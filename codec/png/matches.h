@@ -1,7 +1,7 @@
 /* Finds a band's repeats on the host, for bands.c. A finder belongs to one thread. */
 #pragma once
 
-#include "core/deflate.h"
+#include "backend/codec/deflate.h"
 
 enum { FV_FINDER_BITS = 14, FV_MAX_PHRASES = FV_BAND_BYTES / FV_MIN_MATCH + 1 };
 

@@ -1,7 +1,7 @@
 #include "codec/png/palette.h"
 
 #include "codec/bytes.h"
-#include "codec/png/hot.h"
+#include "codec/png/inner_loop.h"
 #include "core/parallel.h"
 
 enum { ROWS_IN_TASK = 64, OPAQUE = 255 };

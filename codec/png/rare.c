@@ -1,7 +1,7 @@
 #include "codec/png/rare.h"
 
+#include "backend/codec/png_stages.h"
 #include "codec/bytes.h"
-#include "core/png_stages.h"
 
 #include <png.h>
 

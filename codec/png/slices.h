@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/deflate.h"
+#include "backend/codec/deflate.h"
 
 #include <isa-l/igzip_lib.h>
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
  * 16-bit photos. So zlib runs beside it with libpng's settings, and the smaller result stays. */
 #pragma once
 
+#include "backend/codec/png_stages.h"
 #include "codec/buffer.h"
-#include "core/png_stages.h"
 
 /* Of `blocks`, and of what is taken from the pool. */
 size_t fv_png_small_room(size_t scanline_bytes);

@@ -1,9 +1,9 @@
 #include "codec/png/split.h"
 
+#include "backend/codec/block_starts.h"
 #include "codec/bytes.h"
 #include "codec/png/chunks.h"
 #include "codec/png/slices.h"
-#include "core/block_starts.h"
 #include "core/parallel.h"
 
 #include <libdeflate.h>

@@ -1,7 +1,8 @@
-/* Inflates one zlib stream on several cores, from guessed block starts (core/block_starts.h). */
+/* Inflates one zlib stream on several cores, from guessed block starts
+ * (backend/codec/block_starts.h). */
 #pragma once
 
-#include "core/png_stages.h"
+#include "backend/codec/png_stages.h"
 
 /* Into how many slices a stream is worth cutting on this many cores; 0 if it is not. */
 int fv_split_count(const FvPngImageData *data, size_t size, int cores);

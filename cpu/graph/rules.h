@@ -2,9 +2,9 @@
 #pragma once
 
 #define FV_RULE static inline __attribute__((always_inline))
-#include "core/graph/rules/base.h"
 #include "core/parallel.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/tiles.h"
+#include "graph/rules/base.h"
 
 #define RELAXED __ATOMIC_RELAXED
 

@@ -2,8 +2,8 @@
  * the calling thread, so a round of a long chain costs no more than its few arcs. */
 #include "cpu/graph/rules.h"
 
-#include "core/graph/rules/all.h"
 #include "cpu/graph/stages.h"
+#include "graph/rules/all.h"
 
 enum { AHEAD = 6 };
 

@@ -1,7 +1,7 @@
 /* A pass of a radix sort: each piece of the keys counts its digits, and then moves its keys to the
  * places that follow from all the counts. */
 #include "cpu/graph/stages.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/tiles.h"
 
 #include <string.h>
 

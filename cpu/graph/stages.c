@@ -2,7 +2,7 @@
 
 #include "cpu/graph/rules.h"
 
-#include "core/graph/rules/chores.h"
+#include "graph/rules/chores.h"
 
 typedef struct {
     FvChore chore;

@@ -1,7 +1,7 @@
-/* The CPU's graph stages, as core/graph/stages.h describes them. */
+/* The CPU's graph stages, as graph/stages.h describes them. */
 #pragma once
 
-#include "core/graph/stages.h"
+#include "graph/stages.h"
 
 extern const FvGraphStages fv_cpu_graph_stages;
 

@@ -1,5 +1,5 @@
 /* Each tile finds its own two keys, and joins them to the picture's with atomics. */
-#include "core/extremes.h"
+#include "backend/formulas/extremes.h"
 
 #include "cpu/kernels/kernels.h"
 

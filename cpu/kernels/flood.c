@@ -1,6 +1,6 @@
 /* Floods by Dijkstra's method, on one thread. A reconstruction first takes a sweep down and a sweep
- * up, which leave few pixels for the heap. core/flood.h explains the keys. */
-#include "core/flood.h"
+ * up, which leave few pixels for the heap. backend/formulas/flood.h explains the keys. */
+#include "backend/formulas/flood.h"
 
 #include "cpu/kernels/kernels.h"
 

@@ -1,10 +1,10 @@
-/* The primitives of core/backend.h, which says what each computes. Beyond the scratch that
- * core/primitives.c counts, each thread takes room for one tile: mostly under 2 MiB. */
+/* The primitives of backend/backend.h, which says what each computes. Beyond the scratch that
+ * backend/primitives.c counts, each thread takes room for one tile: mostly under 2 MiB. */
 #pragma once
 
-#include "core/backend.h"
+#include "backend/backend.h"
 #include "cpu/kernels/rows.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/tiles.h"
 
 #define FV_PRIMITIVE(name) \
     __typeof__(*((FvPrimitives *)0)->name) fv_cpu_##name FV_PER_ISA(fv_cpu_##name)

@@ -1,5 +1,5 @@
 /* Sample by sample, but for 8 bits, whose 256 results are worked out first. */
-#include "core/lookup.h"
+#include "backend/formulas/lookup.h"
 
 #include "cpu/kernels/kernels.h"
 

@@ -1,6 +1,6 @@
 /* The threads mark each pixel's cracks. Then one goes through them in raster order, and walks the
  * loop of each that is still marked. */
-#include "core/outline.h"
+#include "backend/formulas/outline.h"
 
 #include "cpu/kernels/kernels.h"
 

@@ -1,5 +1,5 @@
 /* The primitives that work from a list of places. */
-#include "core/stencils.h"
+#include "backend/formulas/stencils.h"
 #include "cpu/kernels/kernels.h"
 
 enum { PIECE = 4096, SERIAL_VOTES = 1 << 16 };

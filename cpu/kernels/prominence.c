@@ -1,4 +1,4 @@
-#include "core/summits.h"
+#include "backend/formulas/prominence.h"
 #include "cpu/kernels/kernels.h"
 
 enum { RUN = 1 << 15 };

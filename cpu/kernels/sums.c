@@ -1,6 +1,6 @@
 #include "cpu/kernels/sums.h"
 
-#include "cpu/tiles.h"
+#include "cpu/runtime/tiles.h"
 
 /* Eight sums in flight hide the latency of a multiply-add. */
 enum { WIDE = 8, NARROW = FV_STRIP / FV_LANES };

@@ -1,6 +1,6 @@
 /* A tile gathers pixels for as long as their label stays the same, and then joins them to the table
  * with atomics. The table holds integers until the end. */
-#include "core/tally.h"
+#include "backend/formulas/tally.h"
 
 #include "cpu/kernels/kernels.h"
 

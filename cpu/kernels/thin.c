@@ -1,5 +1,6 @@
-/* Thins a packed mask by the tiles of core/thinning.h, from one plane into another and back. */
-#include "core/thinning.h"
+/* Thins a packed mask by the tiles of backend/formulas/thinning.h, from one plane into another and
+ * back. */
+#include "backend/formulas/thinning.h"
 #include "cpu/kernels/kernels.h"
 
 enum { RUN = 1024 };

@@ -1,5 +1,5 @@
 /* Pixel by pixel, in tiles so narrow that what they read stays in the cache at any angle. */
-#include "core/warp.h"
+#include "backend/formulas/warp.h"
 
 #include "cpu/kernels/kernels.h"
 

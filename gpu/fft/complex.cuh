@@ -1,7 +1,7 @@
 /* Complex arithmetic on float2. */
 #pragma once
 
-#include "gpu/prelude.cuh"
+#include "gpu/runtime/prelude.cuh"
 
 DEVICE float2 operator+(float2 a, float2 b)
 {

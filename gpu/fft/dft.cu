@@ -3,9 +3,9 @@
  * convolution may be padded to any length. Lines go in batches that stay in the L2 cache. */
 #include "gpu/fft/complex.cuh"
 #include "gpu/fft/plans.cuh"
-#include "gpu/launch.cuh"
-#include "gpu/primitives.cuh"
-#include "gpu/samples.cuh"
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/kernels/samples.cuh"
+#include "gpu/runtime/launch.cuh"
 
 /* Some rows of an image, counted through all its channels, as lines of a padded length. */
 struct Batch {

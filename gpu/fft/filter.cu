@@ -1,8 +1,8 @@
 /* The product of a spectrum and a filter. A thread takes one frequency of every channel, so a
  * shared filter is read once. Bound by memory. */
 #include "gpu/fft/complex.cuh"
-#include "gpu/launch.cuh"
-#include "gpu/primitives.cuh"
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/runtime/launch.cuh"
 
 struct Product {
     float2 *dst;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "gpu/fft/butterfly.cuh"
-#include "gpu/launch.cuh"
+#include "gpu/runtime/launch.cuh"
 
 enum { LAST_RADIX = 16, LINE_THREADS = 576, LONGEST_LINE = LINE_THREADS * LAST_RADIX };
 

@@ -2,7 +2,7 @@
  * memory. The lines must fit in shared memory. */
 #pragma once
 
-#include "gpu/prelude.cuh"
+#include "gpu/runtime/prelude.cuh"
 
 /* From `real` to `spectrum`, or the other way. */
 void transform_rows(FvStream *s, FvImage spectrum, FvImage real, bool inverse);

@@ -2,7 +2,7 @@
  * ones that pictures need are few, and made ahead. Any thread may call this. */
 #pragma once
 
-#include "gpu/stream.cuh"
+#include "gpu/runtime/stream.cuh"
 
 #include <cufft.h>
 

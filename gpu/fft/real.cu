@@ -4,7 +4,7 @@
 #include "gpu/fft/lines.cuh"
 #include "gpu/fft/passes.cuh"
 #include "gpu/fft/plans.cuh"
-#include "gpu/primitives.cuh"
+#include "gpu/kernels/primitives.cuh"
 
 static bool fits_shared_memory(FvStream *s, FvImage real)
 {

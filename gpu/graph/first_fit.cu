@@ -5,9 +5,9 @@
  * warps. */
 #include "gpu/graph/rules.cuh"
 #include "gpu/graph/stages.cuh"
-#include "gpu/launch.cuh"
+#include "gpu/runtime/launch.cuh"
 
-#include "core/graph/rules/color.h"
+#include "graph/rules/color.h"
 
 namespace
 {

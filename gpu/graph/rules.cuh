@@ -1,10 +1,10 @@
 /* Compiles the graph rules for the card, and gathers what a block's threads push and total. */
 #pragma once
 
-#include "gpu/prelude.cuh"
+#include "gpu/runtime/prelude.cuh"
 
 #define FV_RULE DEVICE
-#include "core/graph/rules/base.h"
+#include "graph/rules/base.h"
 
 using Wide = unsigned long long; /* as CUDA's atomics spell it */
 

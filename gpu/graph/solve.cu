@@ -5,10 +5,10 @@
  * another. */
 #include "gpu/graph/passes.cuh"
 #include "gpu/graph/stages.cuh"
-#include "gpu/launch.cuh"
+#include "gpu/runtime/launch.cuh"
 
 #include "core/clock.h"
-#include "core/graph/rules/all.h"
+#include "graph/rules/all.h"
 
 namespace
 {

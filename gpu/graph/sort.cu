@@ -2,9 +2,9 @@
  * places. In the second, ballots rank each key among those of its digit, and the tile is put in
  * order in shared memory, so that it is written out in runs. Bound by memory. */
 #include "gpu/graph/stages.cuh"
-#include "gpu/launch.cuh"
-#include "gpu/primitives.cuh"
-#include "gpu/scan.cuh"
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/kernels/scan.cuh"
+#include "gpu/runtime/launch.cuh"
 
 namespace
 {

@@ -2,9 +2,9 @@
 #include "gpu/graph/stages.cuh"
 
 #include "gpu/graph/rules.cuh"
-#include "gpu/launch.cuh"
+#include "gpu/runtime/launch.cuh"
 
-#include "core/graph/rules/chores.h"
+#include "graph/rules/chores.h"
 
 namespace
 {

@@ -1,9 +1,9 @@
-/* The card's graph stages, as core/graph/stages.h describes them. */
+/* The card's graph stages, as graph/stages.h describes them. */
 #pragma once
 
-#include "gpu/prelude.cuh"
+#include "gpu/runtime/prelude.cuh"
 
-#include "core/graph/stages.h"
+#include "graph/stages.h"
 
 extern const FvGraphStages gpu_graph_stages;
 

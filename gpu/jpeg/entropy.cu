@@ -7,7 +7,7 @@
  *
  * The longest stretch that stays out of step bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
-#include "gpu/scan.cuh"
+#include "gpu/kernels/scan.cuh"
 
 namespace jpeg
 {

@@ -2,9 +2,9 @@
  * the device has no encoder, and libjpeg does the work. */
 #pragma once
 
-#include "gpu/stream.cuh"
+#include "gpu/runtime/stream.cuh"
 
-#include "core/jpeg_stages.h"
+#include "backend/codec/jpeg_stages.h"
 
 /* Sets device->jpeg, or leaves it NULL. */
 void gpu_jpeg_open(GpuDevice *device);
@@ -17,6 +17,7 @@ void gpu_jpeg_warm_up(GpuDevice *device);
 /* 1300 for 13.0, or 0 where the device has no encoder. */
 int gpu_jpeg_version(const GpuDevice *device);
 
-/* As core/jpeg_stages.h describes them. A stream gets its own state at its first picture. */
+/* As backend/codec/jpeg_stages.h describes them. A stream gets its own state at its first picture.
+ */
 size_t gpu_jpeg_encode(FvStream *s, FvImage src, FvJpegSettings settings);
 void gpu_jpeg_fetch(FvStream *s, uint8_t *file, size_t size);

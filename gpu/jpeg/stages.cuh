@@ -1,9 +1,9 @@
 /* The table of JPEG stages, and the two halves of decoding, which give the same bits as libjpeg. */
 #pragma once
 
-#include "gpu/launch.cuh"
+#include "gpu/runtime/launch.cuh"
 
-#include "core/jpeg_stages.h"
+#include "backend/codec/jpeg_stages.h"
 
 extern const FvJpegStages gpu_jpeg_stages;
 

@@ -1,8 +1,8 @@
 /* Interprets a map's code for four pixels a thread, with its registers in shared memory. All
  * threads take the same branches, and the host has worked out every address and type beforehand.
  * Short programs are bound by memory, and long ones by shared memory's rate. */
+#include "gpu/kernels/patches.cuh"
 #include "gpu/map/map.cuh"
-#include "gpu/patches.cuh"
 
 enum { REGISTER_BYTES = PATCH_THREADS * SPOTS * sizeof(float), REAL_TYPES = FV_F64 + 1 };
 

@@ -1,8 +1,8 @@
 #include "gpu/map/map.cuh"
 
-#include "gpu/launch.cuh"
-#include "gpu/map/shelf.cuh"
-#include "gpu/primitives.cuh"
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/map/kernel_cache.cuh"
+#include "gpu/runtime/launch.cuh"
 
 /* The interior begins and ends on whole runs and whole bands, as far out as the neighbors allow. */
 static void mark_interior(MapArguments *arguments, const FvMap *map, int rows)

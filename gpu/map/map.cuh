@@ -3,7 +3,7 @@
  * and from then on runs at the speed of memory. */
 #pragma once
 
-#include "gpu/stream.cuh"
+#include "gpu/runtime/stream.cuh"
 
 void interpret_map(FvStream *s, FvImage dst, const FvMap *map);
 

@@ -1,5 +1,5 @@
 /* Built in place of nvrtc.cu where the toolkit cannot serve it. Every map is then interpreted. */
-#include "gpu/map/compiler.cuh"
+#include "gpu/map/jit.cuh"
 
 int compiler_version()
 {

@@ -1,4 +1,4 @@
-#include "gpu/map/compiler.cuh"
+#include "gpu/map/jit.cuh"
 
 #include <dlfcn.h>
 #include <nvrtc.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gpu/map/arguments.cuh"
-#include "gpu/prelude.cuh"
+#include "gpu/runtime/prelude.cuh"
 
 /* As kernel.cuh's Layout. */
 struct ImageLayout {

@@ -1,9 +1,9 @@
-/* Deflates scanlines, with a block of threads for each band (see core/deflate.h). It parses the
- * band, builds a code for it, and packs the bits into the band's slot. The chain of steps within a
- * band bounds it: a 4k picture has only three bands for each multiprocessor. */
+/* Deflates scanlines, with a block of threads for each band (see backend/codec/deflate.h). It
+ * parses the band, builds a code for it, and packs the bits into the band's slot. The chain of
+ * steps within a band bounds it: a 4k picture has only three bands for each multiprocessor. */
 #include "gpu/png/parse.cuh"
 
-#include "core/huffman.h"
+#include "backend/codec/huffman.h"
 
 namespace png
 {

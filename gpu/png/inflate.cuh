@@ -11,7 +11,7 @@
 
 #include "gpu/png/stages.cuh"
 
-#include "core/block_starts.h"
+#include "backend/codec/block_starts.h"
 
 namespace png
 {

@@ -1,10 +1,10 @@
-/* PNG on the card: the parts of the table in core/png_stages.h, and what they share. */
+/* PNG on the card: the parts of the table in backend/codec/png_stages.h, and what they share. */
 #pragma once
 
-#include "gpu/launch.cuh"
-#include "gpu/scan.cuh"
+#include "gpu/kernels/scan.cuh"
+#include "gpu/runtime/launch.cuh"
 
-#include "core/png_stages.h"
+#include "backend/codec/png_stages.h"
 
 extern const FvPngStages gpu_png_stages;
 

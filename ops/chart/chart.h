@@ -2,7 +2,7 @@
  * picture's size, and only that comes to the host. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 enum { FV_CHART_WIDTH = 1200, FV_CHART_HEIGHT = 480 };
 

@@ -1,7 +1,7 @@
 /* The palettes of `colormap`, for whatever else shows values in false colors. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 typedef enum {
     FV_PALETTE_VIRIDIS,

@@ -1,7 +1,7 @@
 /* Conversions between color spaces, in scikit-image's units. They only add to a program. */
 #pragma once
 
-#include "core/program.h"
+#include "core/map/program.h"
 
 typedef enum { FV_SPACE_RGB, FV_SPACE_HSV, FV_SPACE_YCBCR, FV_SPACE_LAB, FV_SPACE_XYZ } FvSpace;
 extern const char *const fv_space_names[];

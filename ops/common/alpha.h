@@ -6,7 +6,7 @@
  * has straight alpha or none, and with none these functions cost nothing. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 /* Premultiplied colors, and 1 - alpha in the place of alpha. */
 FvImage fv_split_alpha(FvExec *x, FvImage in);

@@ -2,7 +2,7 @@
  * itself where there is nothing to do, so its result may have any type and strides. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 FvImage fv_premultiplied(FvExec *x, FvImage image);
 

@@ -1,7 +1,7 @@
 /* Pictures of labels: one channel of I32, with 0 for the background. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 FvImage fv_labels_shape(FvImage like);
 

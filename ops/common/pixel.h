@@ -1,7 +1,7 @@
 /* Expressions over whole pixels that many operations need. They only add to a program. */
 #pragma once
 
-#include "core/program.h"
+#include "core/map/program.h"
 
 /* Each returns a pixel that has no alpha, or is in that state already, as it is. */
 FvPixel fv_premultiply(FvProgram *p, FvPixel pixel);

@@ -1,7 +1,7 @@
 /* Finding places in an image. Each call waits, and only a few numbers come to the host. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 typedef struct {
     int left, top, width, height;

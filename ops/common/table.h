@@ -1,7 +1,7 @@
 /* Steps that take each color from a table. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 /* A step's result that has the alpha of `in` already, and room for this many colors. */
 FvImage fv_recolored_result(FvExec *x, FvImage in, int colors);

@@ -1,7 +1,7 @@
 /* Where in a large photo its blur shows best. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 /* How much edge, in every direction, each cell of a grid holds. It lives until the scope ends. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* What the solvers need to know of a picture to set their own strength. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 /* All are in the picture's own units. */
 typedef struct {

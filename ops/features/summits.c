@@ -1,6 +1,6 @@
 #include "ops/features/summits.h"
 
-#include "core/flood.h"
+#include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
 #include "ops/common/places.h"

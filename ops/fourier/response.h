@@ -7,7 +7,7 @@
  * The gain must be the same at (u, v) and (-u, -v), as every real filter's is. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 typedef struct {
     FvProgram *program;

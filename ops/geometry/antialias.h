@@ -2,7 +2,7 @@
  * resized first. Where it shrinks more, as toward a horizon, a finer result is made and resized. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 typedef struct {
     int width, height; /* to resize the picture to */

@@ -1,4 +1,4 @@
-#include "core/graph.h"
+#include "graph/graph.h"
 #include "ops/common/color.h"
 #include "ops/common/components.h"
 #include "ops/common/pixel.h"

@@ -2,7 +2,7 @@
  * background, which touches nothing. */
 #pragma once
 
-#include "core/graph.h"
+#include "graph/graph.h"
 #include "ops/op.h"
 
 /* The colors over white, as planar floats that are finite: CIELAB, or its L alone for gray. */

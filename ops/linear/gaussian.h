@@ -1,7 +1,7 @@
 /* The Gaussian blur, for any operation that needs one. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 #define FV_MAX_SIGMA 500
 

@@ -2,7 +2,7 @@
  * column times a row, term by term where it is small, and else through the Fourier transform. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 enum { FV_MAX_KERNEL_SAMPLES = 1 << 22 };
 

@@ -2,7 +2,7 @@
  * pass for each 50 of its radius, and a disk one that reads two samples for each of its rows. */
 #pragma once
 
-#include "core/primitives.h"
+#include "backend/primitives.h"
 
 typedef enum { FV_SQUARE, FV_DISK } FvStructure;
 

@@ -1,5 +1,5 @@
 /* Watersheds: of a picture from markers or from its own pits, and of a mask's distances. */
-#include "core/flood.h"
+#include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
 #include "ops/common/labels.h"

@@ -1,7 +1,7 @@
 /* The sums of cosines that fade a signal toward its ends. */
 #pragma once
 
-#include "core/program.h"
+#include "core/map/program.h"
 
 extern const char *const fv_window_names[];
 

@@ -1,6 +1,6 @@
 #include "server/access/certificate.h"
 
-#include "server/files.h"
+#include "server/common/files.h"
 
 #include <stdlib.h>
 #include <string.h>

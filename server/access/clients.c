@@ -1,8 +1,8 @@
 #include "server/access/clients.h"
 
-#include "server/files.h"
-#include "server/log.h"
-#include "server/text.h"
+#include "server/common/files.h"
+#include "server/common/log.h"
+#include "server/common/text.h"
 
 #include <ctype.h>
 #include <pthread.h>

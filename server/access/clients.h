@@ -2,8 +2,8 @@
  * thread may call it. A client lasts until the end, whatever a reload removes. */
 #pragma once
 
-#include "server/digest.h"
-#include "server/jobs/job.h"
+#include "server/common/digest.h"
+#include "server/stages/job.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 #include "server/access/signing.h"
 
-#include "server/files.h"
+#include "server/common/files.h"
+#include "server/common/text.h"
 #include "server/store/blobs.h"
-#include "server/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

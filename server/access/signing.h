@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/access/clients.h"
-#include "server/fleet/fleet.h"
+#include "server/store/fleet/fleet.h"
 
 typedef struct {
     FvDigest secret;

@@ -1,13 +1,13 @@
 #include "server/doctor/doctor.h"
 
-#include "core/open.h"
+#include "backend/open.h"
 #include "server/access/certificate.h"
 #include "server/access/signing.h"
-#include "server/device.h"
+#include "server/common/text.h"
 #include "server/doctor/checks.h"
 #include "server/http/guard.h"
-#include "server/listeners.h"
-#include "server/text.h"
+#include "server/http/listeners.h"
+#include "server/service/device.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The broker and the bucket. One that is away is a warning, since the daemon serves without it. */
-#include "server/digest.h"
+#include "server/common/digest.h"
 #include "server/doctor/checks.h"
-#include "server/fleet/place.h"
+#include "server/store/fleet/blob_store.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Looks at the machine from the bus upward, for the first thing that keeps CUDA from working. */
+#include "server/common/files.h"
 #include "server/doctor/checks.h"
-#include "server/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Real work on a device: a small job, and copies across the bus. */
 #include "core/clock.h"
 #include "server/doctor/checks.h"
-#include "server/jobs/job.h"
+#include "server/stages/job.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* What the service says about itself. */
-#include "server/catalog.h"
-#include "server/gauges.h"
+#include "server/common/text.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
+#include "server/openapi/catalog.h"
 #include "server/openapi/openapi.h"
-#include "server/text.h"
+#include "server/service/gauges.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/http/body.h"
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/run.h"
-#include "server/jobs/kind.h"
+#include "server/stages/kind.h"
 
 void fv_check_graph(FvRequest *request)
 {

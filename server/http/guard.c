@@ -1,6 +1,6 @@
 #include "server/http/guard.h"
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 #include <arpa/inet.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 #include "server/access/certificate.h"
+#include "server/common/log.h"
 #include "server/http/exchange.h"
 #include "server/http/guard.h"
-#include "server/log.h"
 
 #include <math.h>
 #include <stdlib.h>

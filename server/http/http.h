@@ -1,8 +1,8 @@
 /* The HTTP side of the daemon. For the main thread. */
 #pragma once
 
-#include "server/listeners.h"
-#include "server/service.h"
+#include "server/http/listeners.h"
+#include "server/service/service.h"
 
 typedef struct FvHttp FvHttp;
 

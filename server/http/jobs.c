@@ -4,9 +4,9 @@
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
-#include "server/jobs/kind.h"
-#include "server/jobs/ticket.h"
-#include "server/problem.h"
+#include "server/queue/job_record.h"
+#include "server/reply/problem.h"
+#include "server/stages/kind.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The playground's files, from clients/web. They need no token: the page asks for one. */
-#include "server/embedded.h"
+#include "server/common/embedded.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
 

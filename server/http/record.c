@@ -1,8 +1,8 @@
 #include "server/http/record.h"
 
 #include "core/clock.h"
-#include "server/log.h"
-#include "server/text.h"
+#include "server/common/log.h"
+#include "server/common/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "server/http/reply.h"
 
 #include "core/clock.h"
+#include "server/common/text.h"
 #include "server/http/guard.h"
-#include "server/problem.h"
-#include "server/text.h"
+#include "server/reply/problem.h"
 
 #include <stdlib.h>
 #include <string.h>

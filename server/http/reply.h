@@ -1,8 +1,8 @@
 /* Replies. One that cannot be made, for want of memory, drops the connection. */
 #pragma once
 
+#include "server/common/json.h"
 #include "server/http/request.h"
-#include "server/json.h"
 
 /* A reply in the making. The functions take one whose making has failed. */
 typedef struct {

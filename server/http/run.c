@@ -1,10 +1,10 @@
 /* POST /v1/run/STEP...: a file in, and the steps' result out. */
 #include "server/http/run.h"
 
+#include "server/common/text.h"
 #include "server/http/body.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
-#include "server/text.h"
 
 #include <string.h>
 

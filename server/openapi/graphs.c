@@ -1,6 +1,6 @@
-#include "server/graph/request.h"
 #include "server/openapi/pieces.h"
 #include "server/openapi/tables.h"
+#include "server/request/graph_request.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "server/openapi/openapi.h"
 
-#include "server/embedded.h"
+#include "server/common/embedded.h"
 #include "server/openapi/pieces.h"
 #include "server/openapi/tables.h"
 

@@ -2,7 +2,7 @@
  * tables of operations, algorithms, options, formats and routes give the rest. */
 #pragma once
 
-#include "server/json.h"
+#include "server/common/json.h"
 
 /* What the router knows of a path. */
 typedef struct {

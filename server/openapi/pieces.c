@@ -1,6 +1,6 @@
 #include "server/openapi/pieces.h"
 
-#include "server/catalog.h"
+#include "server/openapi/catalog.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/op.h"
-#include "server/json.h"
+#include "server/common/json.h"
 
 /* {"$ref": "#/components/KIND/NAME"} */
 json_t *fv_openapi_ref(const char *kind, const char *name);

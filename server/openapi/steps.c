@@ -1,7 +1,7 @@
-#include "server/jobs/options.h"
+#include "server/common/text.h"
 #include "server/openapi/pieces.h"
 #include "server/openapi/tables.h"
-#include "server/text.h"
+#include "server/request/options.h"
 
 #include <stdlib.h>
 #include <string.h>

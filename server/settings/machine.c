@@ -1,7 +1,7 @@
 #include "server/settings/machine.h"
 
 #include "core/parallel.h"
-#include "server/files.h"
+#include "server/common/files.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "server/settings/table.h"
 
 #include "ops/pipeline/names.h"
-#include "server/files.h"
+#include "server/common/files.h"
+#include "server/common/text.h"
 #include "server/settings/machine.h"
-#include "server/text.h"
 
 #include <ctype.h>
 #include <ini.h>

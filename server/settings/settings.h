@@ -2,7 +2,7 @@
  * of precedence. They are read once, before other threads start, and then do not change. */
 #pragma once
 
-#include "core/backend.h"
+#include "backend/backend.h"
 
 #include <stdio.h>
 

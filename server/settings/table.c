@@ -1,9 +1,9 @@
 #include "server/settings/table.h"
 
-#include "core/graph.h"
+#include "graph/graph.h"
 #include "ops/pipeline.h"
-#include "server/log.h"
-#include "server/text.h"
+#include "server/common/log.h"
+#include "server/common/text.h"
 
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const compilings[] = {"auto", "always", "never", NULL};

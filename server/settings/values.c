@@ -1,6 +1,6 @@
 #include "server/settings/table.h"
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 #include <math.h>
 #include <stdlib.h>

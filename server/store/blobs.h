@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "server/digest.h"
+#include "server/common/digest.h"
 
 /* When it returns true, the file and its name are on disk. */
 bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error);

@@ -1,4 +1,5 @@
-/* What a kind of store implements: local.c on SQLite and a folder, and server/fleet on a broker. */
+/* What a kind of store implements: local.c on SQLite and a folder, and server/store/fleet on a
+ * broker. */
 #pragma once
 
 #include "server/store/store.h"

@@ -1,8 +1,8 @@
 /* Opening, recovering and tidying the local store. */
 #include "server/store/local.h"
 #include "core/clock.h"
-#include "server/files.h"
-#include "server/log.h"
+#include "server/common/files.h"
+#include "server/common/log.h"
 #include "server/store/blobs.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* What all kinds of store have in common. */
-#include "server/fleet/fleet.h"
+#include "server/common/text.h"
+#include "server/store/fleet/fleet.h"
 #include "server/store/kind.h"
-#include "server/text.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
  * Any thread that may block may call it. */
 #pragma once
 
-#include "server/digest.h"
-#include "server/json.h"
+#include "server/common/digest.h"
+#include "server/common/json.h"
 #include "server/settings/settings.h"
 
 typedef enum { FV_ITEM_IMAGE, FV_ITEM_JOB } FvItemKind;

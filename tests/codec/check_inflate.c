@@ -2,10 +2,10 @@
  *
  * Holds a parallel inflater (the host's, or a back end's) against zlib on random streams, sound and
  * mutated. It may refuse any, but what it accepts must be what zlib gives. Prints the counts. */
+#include "backend/open.h"
 #include "codec/bytes.h"
 #include "codec/png/chunks.h"
 #include "codec/png/split.h"
-#include "core/open.h"
 #include "core/parallel.h"
 
 #include <stdio.h>

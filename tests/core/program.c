@@ -1,4 +1,4 @@
-#include "core/program.h"
+#include "core/map/program.h"
 #include "tests/core/job.h"
 #include "tests/core/unit.h"
 
@@ -20,7 +20,7 @@ static float apply(FvOpcode opcode, float a, float b, float c)
     return NAN;
 }
 
-/* Runs a map over one_pixel, and holds it to the rules of core/map.h. */
+/* Runs a map over one_pixel, and holds it to the rules of core/map/map.h. */
 static void interpret(const FvMap *map, float *out)
 {
     float operands[FV_MAP_REGISTERS + FV_MAP_CONSTANTS] = {0};

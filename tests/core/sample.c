@@ -1,5 +1,5 @@
 #include "core/sample.h"
-#include "core/sampling.h"
+#include "backend/formulas/resample.h"
 #include "tests/core/unit.h"
 
 TEST(every_level_becomes_its_exact_quotient_and_comes_back)

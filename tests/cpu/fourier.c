@@ -1,5 +1,5 @@
-#include "core/ladder.h"
-#include "cpu/fft_plan.h"
+#include "backend/fft_lengths.h"
+#include "cpu/fft/plan.h"
 #include "tests/cpu/rig.h"
 
 #include <complex.h>

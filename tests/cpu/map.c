@@ -4,7 +4,7 @@
 
 enum { FIRST_CONSTANT = FV_MAP_REGISTERS };
 
-/* The formulas of core/map.h, as the C library computes them one at a time. */
+/* The formulas of core/map/map.h, as the C library computes them one at a time. */
 static float apply(FvOpcode opcode, float a, float b, float c)
 {
 #define APPLY(name, formula) \

@@ -1,6 +1,6 @@
 #include "tests/cpu/rig.h"
 
-#include "core/open.h"
+#include "backend/open.h"
 #include "core/parallel.h"
 
 #include <stdio.h>

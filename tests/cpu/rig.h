@@ -1,7 +1,7 @@
 /* Runs a primitive on random views, and holds the result against a definition in doubles. */
 #pragma once
 
-#include "cpu/cpu.h"
+#include "cpu/runtime/cpu.h"
 #include "tests/core/unit.h"
 
 extern FvStream *stream;

@@ -1,7 +1,7 @@
 /* What the fuzzers share. */
 #pragma once
 
-#include "core/backend.h"
+#include "backend/backend.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
  *     check-jpeg MODULE FILE...
  *
  * Replies cannot show that, since libjpeg steps in unseen. */
+#include "backend/codec/jpeg_stages.h"
+#include "backend/open.h"
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/pack.h"
 #include "core/arena.h"
-#include "core/jpeg_stages.h"
-#include "core/open.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  *
  * Reads and rewrites PNG files on a back end, and prints a line of JSON for each: whether the back
  * end's inflate was accepted, which a reply cannot show, and each stage's least milliseconds. */
+#include "backend/codec/png_stages.h"
+#include "backend/open.h"
 #include "codec/codec.h"
 #include "core/clock.h"
-#include "core/open.h"
-#include "core/png_stages.h"
 
 #include <stdio.h>
 #include <stdlib.h>

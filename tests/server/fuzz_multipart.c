@@ -1,6 +1,6 @@
 /* fuzz-multipart SEED ROUNDS: builds random forms, checks that each is split into the parts that
  * went in, then damages it and checks that the parser stays within the body. */
-#include "server/multipart.h"
+#include "server/request/multipart.h"
 
 #include <stdio.h>
 #include <stdlib.h>

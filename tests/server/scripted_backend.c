@@ -1,8 +1,8 @@
 /* The CPU back end, or the module that $SCRIPTED_BASE names, in which `box` of certain radii waits
  * or fails. With it a test can hold jobs for just as long as it likes, and meet faults that a
  * healthy machine never has. */
-#include "core/open.h"
-#include "cpu/cpu.h"
+#include "backend/open.h"
+#include "cpu/runtime/cpu.h"
 
 #include <signal.h>
 #include <stdio.h>

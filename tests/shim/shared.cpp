@@ -7,7 +7,7 @@
 
 constexpr size_t GUARD_BYTES = 4096;
 
-/* The name that gpu/launch.cuh declares. */
+/* The name that gpu/runtime/launch.cuh declares. */
 alignas(256) thread_local unsigned char dynamic_shared[shim::MAX_SHARED_BYTES + GUARD_BYTES];
 
 /* Where a template declares that array, g++ calls its initializer without asking if it has one. */

@@ -1,5 +1,5 @@
 /* Stands in for NVRTC: the host's compiler builds a map's source against this module. */
-#include "gpu/map/compiler.cuh"
+#include "gpu/map/jit.cuh"
 
 #include <dlfcn.h>
 #include <spawn.h>

@@ -1,0 +1,66 @@
+/* The primitives as operations call them. backend/backend.h says what each computes and accepts;
+ * here they are counted, paced, and skipped in a dry run or after a failure. Each returns its dst.
+ */
+#pragma once
+
+#include "backend/fft_lengths.h"
+#include "core/arena.h"
+#include "core/map/program.h"
+
+FV_BEGIN_C
+
+FvImage fv_copy(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_extend(FvExec *x, FvImage dst, FvImage src, int left, int top, FvBorder border);
+FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                     FvBorder border);
+FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border);
+FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int origin_x,
+                     int origin_y, FvBorder border);
+FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
+                FvBorder border);
+FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
+FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
+FvImage fv_pieces(FvExec *x, FvImage dst, FvImage count, FvImage labels, int least_area);
+FvImage fv_nearest_center(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvCells cells);
+FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
+FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values);
+FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
+/* One channel of src or of the table serves for all of dst's. */
+FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
+FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
+FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
+FvImage fv_nonlocal(FvExec *x, FvImage dst, FvImage src, FvNonlocal window);
+FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
+
+FvImage fv_disk(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+/* Takes each of dst's channels in turn; one channel of an input serves for all. */
+FvImage fv_reconstruct(FvExec *x, FvImage dst, FvImage seed, FvImage bound, bool dilates,
+                       bool diagonals);
+FvImage fv_watershed(FvExec *x, FvImage dst, FvImage ground, FvImage markers, bool diagonals);
+FvImage fv_thin(FvExec *x, FvImage dst, FvImage src, int rounds);
+/* Makes the counts, and returns them. */
+FvImage fv_outline(FvExec *x, FvImage polygons, FvImage points, const FvOutlining *job);
+FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan);
+FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
+
+/* These make their own small tables. */
+FvImage fv_moments(FvExec *x, FvImage src);
+FvImage fv_extremes(FvExec *x, FvImage src);
+FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
+FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins);
+
+/* The shape of the spectrum that fv_rfft makes of `real`. */
+FvImage fv_half_spectrum(FvImage real);
+FvImage fv_rfft(FvExec *x, FvImage spectrum, FvImage src);
+FvImage fv_irfft(FvExec *x, FvImage dst, FvImage spectrum);
+FvImage fv_filter_spectrum(FvExec *x, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                           double scale);
+FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                          bool conjugate, double scale);
+FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale);
+FvImage fv_dft_rows(FvExec *x, FvImage dst, FvImage src);
+
+FV_END_C

@@ -1,0 +1,31 @@
+/* How often each of the 256 levels occurs in each channel of a gapless 8-bit picture. Histograms
+ * and moments follow from that, with no arithmetic on the samples. */
+#pragma once
+
+#include "gpu/runtime/stream.cuh"
+
+enum { LEVELS = 256, LEVEL_SHARES = 128, LEVEL_THREADS = 1024 };
+
+bool suits_levels(FvImage src);
+/* `shares` has room for LEVEL_SHARES * channels * LEVELS counts. */
+void count_levels(FvStream *s, unsigned *shares, FvImage src);
+
+/* For a block of LEVEL_THREADS for each channel: the count of the level threadIdx.x, and 0 in the
+ * threads past the levels. */
+DEVICE unsigned joined_level(const unsigned *shares)
+{
+    enum { TEAMS = LEVEL_THREADS / LEVELS };
+    __shared__ unsigned of_team[LEVEL_THREADS];
+    const unsigned *own = shares + blockIdx.x * LEVEL_SHARES * LEVELS + threadIdx.x;
+    unsigned count = 0;
+#pragma unroll
+    for (int share = 0; share < LEVEL_SHARES; share += TEAMS)
+        count += own[share * LEVELS];
+    of_team[threadIdx.x] = count;
+    __syncthreads();
+    if (threadIdx.x >= LEVELS)
+        return 0;
+    for (int team = 1; team < TEAMS; team++)
+        count += of_team[team * LEVELS + threadIdx.x];
+    return count;
+}

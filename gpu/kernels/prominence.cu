@@ -1,0 +1,31 @@
+/* A launch for each level of ranges, and then a thread for each sample, of which those at a peak
+ * walk both ways. Bound by the longest walk in each warp. */
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/runtime/launch.cuh"
+
+#include "backend/formulas/prominence.h"
+
+static __global__ void gather_ranges(const __grid_constant__ FvSummits summits, int level)
+{
+    int index = (int)thread_in_grid();
+    if (index < summits.lengths[level])
+        fv_gather_range(&summits, level, index);
+}
+
+static __global__ void mark_peaks(float *dst, const __grid_constant__ FvSummits summits)
+{
+    int at = (int)thread_in_grid();
+    if (at < summits.lengths[0])
+        fv_mark_peak(dst, &summits, at);
+}
+
+void gpu_prominence(FvStream *s, FvImage dst, FvImage src)
+{
+    FvSummits summits = fv_summits_of(src);
+    Scratch<FvRange> ranges(s, summits.range_count + 1);
+    summits.ranges = ranges.get();
+    for (int level = 1; level < summits.level_count; level++)
+        launch(s, gather_ranges, grid_for(summits.lengths[level]), summits, level);
+    gpu_clear(s, dst.data, fv_image_bytes(dst));
+    launch(s, mark_peaks, grid_for(src.width), (float *)dst.data, summits);
+}

@@ -1,0 +1,88 @@
+/* A thread walks down 32 pixels of a column, and gathers them for as long as their label stays the
+ * same. A warp whose threads end on one label joins what they hold before it goes to the table, so
+ * a large region costs few atomics. The table holds integers until the last launch. */
+#include "gpu/kernels/patches.cuh"
+#include "gpu/kernels/primitives.cuh"
+
+#include "backend/formulas/tally.h"
+
+enum { BAND = 32 };
+
+using Total = unsigned long long;
+
+struct Tallying {
+    FvImage dst, labels, values;
+    double per_unit;
+};
+
+DEVICE void join_table(const FvImage &dst, int label, const FvTally &tally)
+{
+#pragma unroll
+    for (int row = 0; row < FV_TALLIES; row++) {
+        if (label == 0 || row >= dst.height)
+            continue;
+        Total *total = (Total *)dst.data + offset_of(dst, label, row, 0);
+        if (fv_tally_adds(row))
+            atomicAdd(total, (Total)tally.rows[row]);
+        else
+            atomicMax(total, (Total)tally.rows[row]);
+    }
+}
+
+/* Lanes that hold the same label as the first that holds any leave their tallies to that one. */
+DEVICE void join_warp(const FvImage &dst, int label, const FvTally &tally)
+{
+    unsigned holders = __ballot_sync(ALL_LANES, label != 0);
+    if (!holders)
+        return;
+    int leader = __ffs(holders) - 1;
+    bool follows = label == __shfl_sync(ALL_LANES, label, leader);
+    FvTally joined = {};
+#pragma unroll
+    for (int row = 0; row < FV_TALLIES; row++) {
+        long long total = follows ? tally.rows[row] : 0;
+        for (int step = WARP / 2; step > 0 && row < dst.height; step /= 2)
+            total = fv_tally_join(row, total, __shfl_xor_sync(ALL_LANES, total, step));
+        joined.rows[row] = follows ? total : tally.rows[row];
+    }
+    if (!follows || (int)(threadIdx.x % WARP) == leader)
+        join_table(dst, label, joined);
+}
+
+static __global__ void tally_bands(Tallying job)
+{
+    const FvImage &labels = job.labels;
+    size_t band = thread_in_grid() / labels.width;
+    int x = (int)(thread_in_grid() % labels.width), top = (int)band * BAND;
+    FvTally tally = {};
+    int held = 0;
+    for (int y = top; y < min(top + BAND, labels.height); y++) {
+        int label = ((const int32_t *)labels.data)[offset_of(labels, x, y, 0)];
+        if (label <= 0 || label >= job.dst.width)
+            continue;
+        if (label != held) {
+            join_table(job.dst, held, tally);
+            tally = {};
+            held = label;
+        }
+        float value = job.values.channels ? read_sample(job.values, x, y, 0) : 0;
+        fv_tally_pixel(&tally, x, y, value, job.per_unit);
+    }
+    join_warp(job.dst, held, tally);
+}
+
+static __global__ void totals_to_doubles(Total *table, size_t count, int width, double unit)
+{
+    size_t i = thread_in_grid();
+    if (i < count)
+        table[i] = __double_as_longlong(fv_tally_result((int)(i / width), (int64_t)table[i], unit));
+}
+
+void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
+{
+    size_t cells = fv_sample_count(dst);
+    gpu_clear(s, dst.data, fv_image_bytes(dst));
+    launch(s, tally_bands, grid_for((size_t)labels.width * FV_DIV_UP(labels.height, BAND)),
+           Tallying{dst, labels, values, 1 / unit});
+    launch(s, totals_to_doubles, grid_for(cells), (Total *)dst.data, cells, dst.width, unit);
+}

@@ -1,0 +1,104 @@
+/* Thins a packed mask by the tiles of backend/formulas/thinning.h. A warp holds a tile in
+ * registers, four rows to a lane, and a launch takes it through eight rounds. Bound by the number
+ * of launches, which is a sixteenth of the thickest shape's width. */
+#include "gpu/kernels/patches.cuh"
+#include "gpu/kernels/primitives.cuh"
+
+#include "backend/formulas/thinning.h"
+
+enum { LANE_ROWS = FV_THIN_ROWS / WARP, THREADS = 128, LONGEST_BATCH = 16 };
+
+DEVICE uint32_t *word_at(FvBitPlane plane, const Spots &spots, int k)
+{
+    return plane.words + (size_t)(spots.y + k * spots.step_y) * plane.across +
+           (spots.x + k * spots.step_x) / WARP;
+}
+
+static __global__ void pack(FvBitPlane plane, FvImage src, Patches patches)
+{
+    Spots spots = spots_in(patches, warp_in_grid());
+    float values[SPOTS];
+    load_spots(values, src, spots, 0);
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++) {
+        unsigned word = __ballot_sync(ALL_LANES, values[k] != 0);
+        if (threadIdx.x % WARP == 0 && k < spots.count)
+            *word_at(plane, spots, k) = word;
+    }
+}
+
+static __global__ void unpack(FvImage dst, FvBitPlane plane, Patches patches)
+{
+    Spots spots = spots_in(patches, warp_in_grid());
+    float values[SPOTS] = {};
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++)
+        if (k < spots.count)
+            values[k] = (float)(*word_at(plane, spots, k) >> threadIdx.x % WARP & 1);
+    store_spots(dst, spots, 0, values);
+}
+
+/* Returns the columns that changed. What the first and last lanes take for the rows beyond spoils
+ * only the margins. */
+DEVICE uint64_t peel(uint64_t (&rows)[LANE_ROWS], bool second_pass)
+{
+    uint64_t above = __shfl_up_sync(ALL_LANES, rows[LANE_ROWS - 1], 1), changes = 0;
+    uint64_t below = __shfl_down_sync(ALL_LANES, rows[0], 1);
+#pragma unroll
+    for (int k = 0; k < LANE_ROWS; k++) {
+        uint64_t row = rows[k];
+        rows[k] = fv_thinned(above, row, k + 1 < LANE_ROWS ? rows[k + 1] : below, second_pass);
+        changes |= row ^ rows[k];
+        above = row;
+    }
+    return changes;
+}
+
+static __global__ void thin_tiles(FvBitPlane to, FvBitPlane from, int rounds, int *last_change,
+                                  int turn)
+{
+    int column = (int)(warp_in_grid() % from.across), first = threadIdx.x % WARP * LANE_ROWS;
+    int top = (int)(warp_in_grid() / from.across) * FV_THIN_OWN_ROWS + first - FV_THIN_MARGIN;
+    uint64_t rows[LANE_ROWS], changes = 0;
+#pragma unroll
+    for (int k = 0; k < LANE_ROWS; k++)
+        changes |= rows[k] = fv_word_with_margins(from, column, top + k);
+    for (int round = 0; round < rounds && __any_sync(ALL_LANES, changes != 0); round++) {
+        changes = peel(rows, false);
+        changes |= peel(rows, true);
+    }
+    bool is_own = first >= FV_THIN_MARGIN && first < FV_THIN_ROWS - FV_THIN_MARGIN, changed = false;
+#pragma unroll
+    for (int k = 0; k < LANE_ROWS; k++) {
+        if (!is_own || top + k >= from.height)
+            continue;
+        size_t at = (size_t)(top + k) * from.across + column;
+        uint32_t word = (uint32_t)(rows[k] >> FV_THIN_MARGIN);
+        changed |= word != from.words[at];
+        to.words[at] = word;
+    }
+    if (__any_sync(ALL_LANES, changed) && first == 0)
+        *last_change = turn;
+}
+
+void gpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
+{
+    int across = FV_DIV_UP(src.width, WARP);
+    size_t count = (size_t)across * src.height;
+    Scratch<uint32_t> even(s, count), odd(s, count);
+    Scratch<int> last_change(s, 1);
+    FvBitPlane planes[2] = {{even.get(), across, src.height}, {odd.get(), across, src.height}};
+    Patches patches = patches_of(src);
+    gpu_clear(s, last_change.get(), sizeof(int));
+    launch(s, pack, grid_for(patches), planes[0], src, patches);
+
+    Grid grid = grid_for((size_t)across * FV_DIV_UP(src.height, FV_THIN_OWN_ROWS) * WARP, THREADS);
+    int turn = 0;
+    do {
+        for (int end = turn + FV_CLAMP(turn / 2, 2, LONGEST_BATCH); turn < end && rounds > 0;
+             turn++, rounds -= FV_THIN_ROUNDS)
+            launch(s, thin_tiles, grid, planes[1 - turn % 2], planes[turn % 2],
+                   FV_MIN(rounds, FV_THIN_ROUNDS), last_change.get(), turn + 1);
+    } while (rounds > 0 && gpu_fetch(s, last_change.get()) == turn && fv_stream_alive(s));
+    launch(s, unpack, grid_for(patches), dst, planes[turn % 2], patches);
+}

@@ -1,0 +1,17 @@
+/* The weights with which resampling reads one axis, in device memory. */
+#pragma once
+
+#include "gpu/runtime/prelude.cuh"
+
+/* Output i reads spans[i].y samples from spans[i].x on, with weights[tap * count + i]. */
+struct Weights {
+    int2 *spans;
+    float *weights;
+    int count;
+};
+
+/* A division, so that a whole level gives exactly what fv_from_u8 does. */
+DEVICE float from_level(float level)
+{
+    return level / 255;
+}

@@ -1,0 +1,164 @@
+#include "gpu/runtime/stream.cuh"
+
+#include "core/clock.h"
+#include "gpu/jpeg/nvjpeg.cuh"
+
+#include <stdlib.h>
+
+/* Waking from a sleep takes longer than most short jobs do, so a wait polls for this long first. */
+constexpr double POLL_SECONDS = 150e-6;
+
+static GpuStream *gpu_stream(FvStream *s)
+{
+    return (GpuStream *)s;
+}
+
+cudaStream_t gpu_handle(FvStream *s)
+{
+    gpu_use(gpu_device(s->device));
+    return gpu_stream(s)->handle;
+}
+
+static bool create_sleeping_event(cudaEvent_t *event, FvError *error)
+{
+    unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming;
+    return gpu_check(error, cudaEventCreateWithFlags(event, flags), "making an event");
+}
+
+FvStream *gpu_stream_open(FvDevice *device, bool urgent, FvError *error)
+{
+    GpuStream *stream = (GpuStream *)calloc(1, sizeof *stream);
+    if (!stream) {
+        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open a stream.");
+        return nullptr;
+    }
+    stream->base.device = device;
+
+    int lowest = 0, highest = 0;
+    gpu_use(gpu_device(device));
+    cudaDeviceGetStreamPriorityRange(&lowest, &highest);
+    cudaError_t result = cudaStreamCreateWithPriority(&stream->handle, cudaStreamNonBlocking,
+                                                      urgent ? highest : lowest);
+    if (gpu_check(error, result, "opening a stream") &&
+        create_sleeping_event(&stream->drained, error) &&
+        create_sleeping_event(&stream->paces[0], error) &&
+        create_sleeping_event(&stream->paces[1], error))
+        return &stream->base;
+    gpu_stream_close(&stream->base);
+    return nullptr;
+}
+
+static void destroy_events(cudaEvent_t *events, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (events[i])
+            cudaEventDestroy(events[i]);
+}
+
+void gpu_stream_close(FvStream *s)
+{
+    GpuStream *stream = gpu_stream(s);
+    if (cudaStream_t handle = gpu_handle(s)) {
+        cudaStreamSynchronize(handle);
+        gpu_jpeg_close_stream(s);
+        cudaStreamDestroy(handle);
+    }
+    destroy_events(&stream->drained, 1);
+    destroy_events(stream->paces, FV_COUNT(stream->paces));
+    destroy_events(stream->marks, FV_MAX_MARKS);
+    free(stream);
+}
+
+void *gpu_alloc(FvStream *s, size_t size)
+{
+    void *memory = nullptr;
+    cudaMemPool_t pool = gpu_device(s->device)->pool;
+    size = FV_ROUND_UP(size, sizeof(uint4)); /* kernels read the whole vector around a sample */
+    cudaError_t result = cudaMallocFromPoolAsync(&memory, size, pool, gpu_handle(s));
+    return gpu_check(s, result, "making room for an image") ? memory : nullptr;
+}
+
+void gpu_free(FvStream *s, void *memory)
+{
+    gpu_check(s, cudaFreeAsync(memory, gpu_handle(s)), "freeing an image");
+}
+
+void gpu_clear(FvStream *s, void *memory, size_t size)
+{
+    if (!fv_failed(s->error))
+        gpu_check(s, cudaMemsetAsync(memory, 0, size, gpu_handle(s)), "clearing memory");
+}
+
+static void transfer(FvStream *s, void *dst, const void *src, size_t size, cudaMemcpyKind way)
+{
+    if (!fv_failed(s->error))
+        gpu_check(s, cudaMemcpyAsync(dst, src, size, way, gpu_handle(s)), "copying");
+}
+
+void gpu_copy(FvStream *s, void *dst, const void *src, size_t size)
+{
+    transfer(s, dst, src, size, cudaMemcpyDeviceToDevice);
+}
+
+void gpu_upload(FvStream *s, void *dst, const void *host, size_t size)
+{
+    transfer(s, dst, host, size, cudaMemcpyHostToDevice);
+}
+
+void gpu_download(FvStream *s, void *host, const void *src, size_t size)
+{
+    transfer(s, host, src, size, cudaMemcpyDeviceToHost);
+}
+
+static void wait_for(FvStream *s, cudaEvent_t event)
+{
+    cudaError_t result = cudaEventQuery(event);
+    for (double until = fv_now() + POLL_SECONDS; result == cudaErrorNotReady && fv_now() < until;)
+        result = cudaEventQuery(event);
+    if (result == cudaErrorNotReady)
+        result = cudaEventSynchronize(event);
+
+    /* A lost device outranks whatever stopped the job before. */
+    FvError outcome = {};
+    if (!gpu_check(&outcome, result, "running the job") &&
+        (outcome.status == FV_DEVICE_LOST || !fv_failed(s->error)))
+        *s->error = outcome;
+}
+
+static void record(FvStream *s, cudaEvent_t event)
+{
+    gpu_check(s, cudaEventRecord(event, gpu_handle(s)), "running the job");
+}
+
+void gpu_wait(FvStream *s)
+{
+    record(s, gpu_stream(s)->drained);
+    wait_for(s, gpu_stream(s)->drained);
+}
+
+void gpu_pace(FvStream *s)
+{
+    GpuStream *stream = gpu_stream(s);
+    stream->newest_pace ^= 1;
+    record(s, stream->paces[stream->newest_pace]);
+    wait_for(s, stream->paces[stream->newest_pace ^ 1]);
+}
+
+void gpu_mark(FvStream *s, int slot)
+{
+    cudaEvent_t &event = gpu_stream(s)->marks[slot];
+    gpu_use(gpu_device(s->device));
+    if (event || gpu_check(s, cudaEventCreateWithFlags(&event, 0), "making an event"))
+        record(s, event);
+}
+
+double gpu_seconds_between(FvStream *s, int first_slot, int last_slot)
+{
+    const cudaEvent_t *marks = gpu_stream(s)->marks;
+    float milliseconds = 0;
+    gpu_use(gpu_device(s->device));
+    if (!marks[first_slot] || !marks[last_slot] ||
+        cudaEventElapsedTime(&milliseconds, marks[first_slot], marks[last_slot]) != cudaSuccess)
+        return 0;
+    return milliseconds / 1e3;
+}

@@ -1,0 +1,1 @@
+fovea_add_sources(fovea_core)

@@ -1,0 +1,126 @@
+#include "server/common/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+void fv_append(char *text, size_t size, const char *format, ...)
+{
+    size_t length = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, size - length, format, arguments);
+    va_end(arguments);
+}
+
+void fv_append_escaped(char *text, size_t size, const char *raw)
+{
+    size_t length = strlen(text);
+    for (; *raw && length + sizeof "\\xNN" <= size; raw++) {
+        unsigned char byte = *raw;
+        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
+            length += snprintf(text + length, size - length, "\\x%02x", byte);
+        else
+            text[length++] = *raw;
+    }
+    text[length] = '\0';
+}
+
+/* Of the character at `at`, or 0 if that is not valid UTF-8. */
+static size_t utf8_length(const unsigned char *at)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (at[0] < 0x80)
+        return 1;
+    if (at[0] < 0xc0 || at[0] >= 0xf8)
+        return 0;
+    size_t length = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
+    uint32_t code = at[0] & (0x7f >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+void fv_mend_utf8(char *out, const char *raw)
+{
+    while (*raw) {
+        size_t length = utf8_length((const unsigned char *)raw);
+        out = length ? mempcpy(out, raw, length) : stpcpy(out, "\xef\xbf\xbd");
+        raw += FV_MAX(length, 1);
+    }
+    *out = '\0';
+}
+
+FvSizeText fv_size_text(size_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    int unit = 0;
+    for (; amount >= 1024 && unit < FV_COUNT(units) - 1; unit++)
+        amount /= 1024;
+    FvSizeText result;
+    snprintf(result.text, sizeof result.text, "%.4g %s", amount, units[unit]);
+    return result;
+}
+
+int fv_find_name(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcasecmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+bool fv_parse_switch(const char *text, bool *value)
+{
+    static const char *const names[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
+    int index = fv_find_name(names, text);
+    *value = index % 2 == 1;
+    return index >= 0;
+}
+
+char *fv_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+FILE *fv_draft_open(FvDraft *draft)
+{
+    *draft = (FvDraft){0};
+    return draft->out = open_memstream(&draft->text, &draft->size);
+}
+
+char *fv_draft_close(FvDraft *draft, bool wanted)
+{
+    if (!draft->out)
+        return NULL;
+    bool complete = !ferror(draft->out);
+    if (fclose(draft->out) == 0 && complete && wanted)
+        return draft->text;
+    free(draft->text);
+    return NULL;
+}
+
+FvBytes fv_bytes_of(const char *text)
+{
+    return (FvBytes){(const uint8_t *)text, strlen(text)};
+}
+
+bool fv_is_plain_name(const char *text, size_t longest)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("-_.:@", text[length])))
+        length++;
+    return length > 0 && length <= longest && !text[length];
+}

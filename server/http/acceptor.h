@@ -1,0 +1,44 @@
+/* The thread that lets connections in and shows slow ones out.
+ *
+ * libmicrohttpd could accept for itself, but whichever of its threads woke first would take a whole
+ * burst of clients and then copy all their uploads alone. Nor does its timeout see a trickle. */
+#pragma once
+
+#include "server/http/listeners.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+typedef struct FvDoor FvDoor;
+
+/* An open connection. */
+typedef struct FvVisit {
+    int socket;
+    _Atomic double deadline; /* on fv_now's clock, or 0 for none; past it, the socket is shut */
+    atomic_bool idle;        /* between requests, and so the first to go when room is short */
+    TAILQ_ENTRY(FvVisit) link;
+} FvVisit;
+
+typedef struct {
+    const FvListeners *listeners;
+    int max_connections;
+    /* Takes over the socket, on the door's thread. */
+    void (*admit)(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size);
+    void *owner;
+} FvDoorOptions;
+
+FvDoor *fv_door_create(const FvDoorOptions *options, FvError *error);
+bool fv_door_open(FvDoor *door, FvError *error);
+/* When it returns, `admit` is not called again. */
+void fv_door_stop_accepting(FvDoor *door);
+void fv_door_destroy(FvDoor *door); /* takes NULL */
+
+/* Any thread may call the rest. A visit must end before its socket is closed. */
+FvVisit *fv_door_begin_visit(FvDoor *door, int socket, double deadline);
+void fv_door_end_visit(FvDoor *door, FvVisit *visit);
+bool fv_visit_has_hung_up(const FvVisit *visit);
+
+/* For a socket that is about to be closed while its client may still be sending: reads on for a
+ * while, since a close with unread bytes resets the connection and can lose the reply. */
+void fv_door_linger(FvDoor *door, int socket);

@@ -1,0 +1,113 @@
+#include "server/queue/job_record.h"
+
+#include "server/reply/problem.h"
+#include "server/request/multipart.h"
+#include "server/stages/kind.h"
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? fv_json_text(text) : json_null();
+}
+
+static FvHex fingerprint(const FvTicketRequest *request)
+{
+    FvDigest digest = {0};
+    fv_digest_add_run(&digest, request->steps, request->query);
+    FvForm form;
+    if (!fv_is_form(request->content_type, request->body) ||
+        !fv_form_parse(&form, request->content_type, request->body, &(FvError){0}))
+        form = (FvForm){.parts = {{"image", request->body}}, .count = 1};
+    for (int i = 0; i < form.count; i++) {
+        fv_digest_add_text(&digest, form.parts[i].name);
+        fv_digest_add(&digest, form.parts[i].content);
+    }
+    return fv_digest_hex(&digest);
+}
+
+json_t *fv_ticket_create(const FvTicketRequest *request)
+{
+    json_t *query = json_object();
+    for (int i = 0; i < request->query->count; i++)
+        fv_json_set(&query, request->query->items[i].key,
+                    fv_json_text(request->query->items[i].value));
+    return json_pack("{ss* so so so so ss ss}", "kind", request->kind ? request->kind->name : NULL,
+                     "steps", fv_json_text(request->steps), "query", query, "accept",
+                     text_or_null(request->accept), "content_type",
+                     text_or_null(request->content_type), "request_id", request->request_id,
+                     "fingerprint", fingerprint(request).text);
+}
+
+bool fv_ticket_is_for_same_request(const json_t *ticket, const json_t *other)
+{
+    return json_equal(json_object_get(ticket, "fingerprint"),
+                      json_object_get(other, "fingerprint"));
+}
+
+const char *fv_ticket_text(const FvItem *item, const char *name)
+{
+    return json_string_value(json_object_get(item->about, name));
+}
+
+bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrder *order,
+                          FvError *error)
+{
+    const char *steps = fv_ticket_text(item, "steps"), *key;
+    if (!steps)
+        return fv_fail(error, FV_OUT_OF_MEMORY, "There was no memory to read the job's request.");
+    const FvJobKind *kind = fv_job_kind_named(fv_ticket_text(item, "kind"));
+    if (!kind)
+        return fv_fail(error, FV_INTERNAL, "The job is of a kind that this version cannot run.");
+    FvQuery query = {0};
+    json_t *value;
+    json_object_foreach(json_object_get(item->about, "query"), key, value)
+        query.items[query.count++] = (FvArgument){key, json_string_value(value)};
+    bool parsed =
+        kind->parse(order, steps, &query, fv_ticket_text(item, "accept"), settings, error);
+    order->content_type = fv_ticket_text(item, "content_type");
+    order->owner = item->key.owner;
+    return parsed;
+}
+
+bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error)
+{
+    const FvTimes *times = &job->times;
+    const char *backend = job->site ? job->site->device->backend->name : NULL;
+    json_t *outcome = json_pack("{ss? ss? ss? s[ffff]}", "media_type", job->media_type, "report",
+                                job->report, "backend", backend, "times", times->queue,
+                                times->decode, times->compute, times->encode);
+    item->state = fv_failed(failure) ? FV_ITEM_FAILED : FV_ITEM_DONE;
+    if (item->state == FV_ITEM_FAILED)
+        fv_json_set(&outcome, "problem", fv_problem(failure, fv_http_status(failure->status)));
+    if (!item->about)
+        item->about = json_object();
+    json_object_del(item->about, "problem"); /* of an attempt that could not be stored */
+    return json_object_update_new(item->about, outcome) == 0 ||
+           fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to note the job's outcome.");
+}
+
+FvTimes fv_ticket_times(const FvItem *item)
+{
+    FvTimes times = {0};
+    json_unpack(json_object_get(item->about, "times"), "[FFFF]", &times.queue, &times.decode,
+                &times.compute, &times.encode);
+    return times;
+}
+
+json_t *fv_ticket_problem(const FvItem *item)
+{
+    return json_object_get(item->about, "problem");
+}
+
+const char *fv_ticket_state_name(const FvItem *item)
+{
+    static const char *const names[] = {"queued", "running", "done", "failed", "canceled"};
+    return names[item->state];
+}
+
+json_t *fv_ticket_describe(const FvItem *item, double progress)
+{
+    return json_pack("{ss ss sf sO? so}", "id", item->key.id.text, "state",
+                     fv_ticket_state_name(item), "progress",
+                     item->state == FV_ITEM_DONE ? 1 : progress, "error", fv_ticket_problem(item),
+                     "expires", item->expires ? json_integer(item->expires) : json_null());
+}

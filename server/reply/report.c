@@ -1,0 +1,114 @@
+#include "server/reply/report.h"
+
+#include "codec/array/print.h"
+#include "server/reply/finding_json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TEXT_PER_NUMBER = 40, TEXT_PER_STEP = 512 };
+enum { SCRATCH_PER_NUMBER = 40 }; /* the room for the longest numbers, until it is trimmed */
+
+FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings)
+{
+    size_t numbers = findings->numbers;
+    FvReportBytes bytes = {.text = numbers * TEXT_PER_NUMBER + (trail->length + 1) * TEXT_PER_STEP,
+                           .scratch = numbers * SCRATCH_PER_NUMBER};
+    if (fv_is_signal_or_its_spectrum(result)) {
+        bytes.text += fv_print_bound(result);
+        bytes.values = fv_image_bytes(result);
+    }
+    return bytes;
+}
+
+/* Adds the member "values" to the end of an object's text. There may be millions, so they are
+ * printed straight into it. */
+static char *with_values(char *object, FvImage signal)
+{
+    size_t size = object ? (size_t)(strrchr(object, '}') - object) : 0;
+    char *text = object ? realloc(object, size + fv_print_bound(signal) + 16) : NULL;
+    if (!text) {
+        free(object);
+        return NULL;
+    }
+    char *end = stpcpy(text + size, ",\"values\":");
+    stpcpy(fv_print_samples(end, signal, FV_PRINT_JSON, NULL, &(FvError){0}), "}\n");
+    return text;
+}
+
+static bool is_on(const FvTrail *trail, int step)
+{
+    for (int i = 0; i < trail->length; i++)
+        if (trail->steps[i] == step)
+            return true;
+    return false;
+}
+
+static char *print_findings(char *to, const FvFindings *findings, int step)
+{
+    for (int i = 0; i < findings->count; i++)
+        if (findings->items[i].step == step)
+            to = fv_print_finding(stpcpy(to, ","), &findings->items[i]);
+    return to;
+}
+
+static char *trimmed(char *text, const char *end)
+{
+    char *shorter = realloc(text, (size_t)(end - text) + 1);
+    return shorter ? shorter : text;
+}
+
+char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
+                    const FvFindings *findings)
+{
+    int last = fv_last_step(trail);
+    size_t size = ((size_t)trail->length + 1) * TEXT_PER_STEP;
+    for (int i = 0; i < findings->count; i++) {
+        const FvFinding *found = &findings->items[i];
+        size += (is_on(trail, found->step) + (found->step == last)) * fv_finding_bound(found);
+    }
+    char *text = malloc(size);
+    if (!text)
+        return NULL;
+
+    char *to = text + sprintf(text, page < 0 ? "{" : "{\"page\":%d,", page);
+    to += sprintf(to, "\"width\":%d,\"height\":%d,\"channels\":%d", result.width, result.height,
+                  result.channels);
+    to = stpcpy(print_findings(to, findings, last), ",\"steps\":[");
+    for (int i = 0; i < trail->length; i++) {
+        to +=
+            sprintf(to, "%s{\"op\":\"%s\"", i ? "," : "", fv_plan_op(plan, trail->steps[i])->name);
+        to = stpcpy(print_findings(to, findings, trail->steps[i]), "}");
+    }
+    text = trimmed(text, stpcpy(to, "]}\n"));
+    return fv_is_signal_or_its_spectrum(result) ? with_values(text, result) : text;
+}
+
+/* Whether it is a scalar on the trail, and the last such of its name. */
+static bool is_in_header(const FvTrail *trail, const FvFindings *findings, int index)
+{
+    for (int i = findings->count - 1; i >= index; i--) {
+        const FvFinding *found = &findings->items[i];
+        if (found->form == FV_FOUND_SCALAR && is_on(trail, found->step) &&
+            strcmp(found->name, findings->items[index].name) == 0)
+            return i == index;
+    }
+    return false;
+}
+
+char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings)
+{
+    size_t size = sizeof "{}";
+    for (int i = 0; i < findings->count; i++)
+        size += is_in_header(trail, findings, i) ? fv_finding_bound(&findings->items[i]) : 0;
+    char *text = malloc(size);
+    if (!text)
+        return NULL;
+    char *to = stpcpy(text, "{");
+    for (int i = 0; i < findings->count; i++)
+        if (is_in_header(trail, findings, i))
+            to = fv_print_finding(stpcpy(to, to == text + 1 ? "" : ","), &findings->items[i]);
+    stpcpy(to, "}");
+    return text;
+}

@@ -1,0 +1,37 @@
+/* What a request to /v1/graph/ALGORITHM asks for, and the table of its parameters. */
+#pragma once
+
+#include "codec/graph/reader.h"
+#include "codec/graph/writer.h"
+#include "server/request/job_spec.h"
+
+typedef enum { FV_OF_VERTICES, FV_OF_TREE } FvGraphTable;
+
+typedef struct {
+    FvAlgorithm algorithm;
+    FvGraphReadOptions read;
+
+    FvStrategy strategy;
+    bool directed, weighted, values;
+    FvTableFormat format;
+    FvGraphTable table;
+    double source; /* NaN for the smallest id */
+    double damping, tolerance;
+    int iterations;
+} FvGraphRequest;
+
+typedef struct {
+    FvParam param;
+    unsigned algorithms; /* bit 1 << FvAlgorithm for each that takes it */
+    bool is_id;          /* a whole number that is too large for FV_PARAM_INTEGER */
+} FvGraphParam;
+
+extern const FvGraphParam fv_graph_params[];
+extern const int fv_graph_param_count;
+extern const char *const fv_graph_summaries[FV_ALGORITHMS];
+
+/* Whether the algorithm takes the parameter of this name. */
+bool fv_graph_takes(FvAlgorithm algorithm, const char *name);
+
+bool fv_graph_request_parse(FvGraphRequest *request, const char *algorithm, const FvQuery *query,
+                            const FvSettings *settings, FvError *error);

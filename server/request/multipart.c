@@ -1,0 +1,194 @@
+#include "server/request/multipart.h"
+
+#include "server/common/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_BOUNDARY = 200 }; /* the RFC says 70, and some clients go past it */
+
+/* What stands between two parts: a line end, "--" and the boundary. */
+typedef struct {
+    char text[MAX_BOUNDARY + 4];
+    size_t size;
+} Delimiter;
+
+static FvBytes after(FvBytes bytes, size_t count)
+{
+    return (FvBytes){bytes.data + count, bytes.size - count};
+}
+
+/* Moves past `prefix`, in any case, if the bytes begin with it. */
+static bool skip(FvBytes *bytes, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (bytes->size < size || strncasecmp((const char *)bytes->data, prefix, size) != 0)
+        return false;
+    *bytes = after(*bytes, size);
+    return true;
+}
+
+static void skip_blanks(FvBytes *bytes)
+{
+    while (skip(bytes, " ") || skip(bytes, "\t"))
+        continue;
+}
+
+/* Takes the bytes before the first of `stops`. */
+static FvBytes take_until(FvBytes *bytes, const char *stops)
+{
+    FvBytes taken = {bytes->data, 0};
+    while (taken.size < bytes->size && !strchr(stops, taken.data[taken.size]))
+        taken.size++;
+    *bytes = after(*bytes, taken.size);
+    return taken;
+}
+
+/* Takes a line without its CRLF or LF; false if it has no end. */
+static bool take_line(FvBytes *bytes, FvBytes *line)
+{
+    const uint8_t *end = memchr(bytes->data, '\n', bytes->size);
+    if (!end)
+        return false;
+    size_t size = end - bytes->data;
+    *line = (FvBytes){bytes->data, size - (size > 0 && end[-1] == '\r')};
+    *bytes = after(*bytes, size + 1);
+    return true;
+}
+
+static FvBytes take_value(FvBytes *header)
+{
+    if (!skip(header, "\""))
+        return take_until(header, "; \t");
+    FvBytes value = {header->data, 0};
+    for (take_until(header, "\"\\"); skip(header, "\\"); take_until(header, "\"\\"))
+        if (!skip(header, "\""))
+            skip(header, "\\");
+    value.size = header->data - value.data;
+    return value;
+}
+
+/* The value of `key` in a header such as `form-data; name="psf"`; empty if there is none. */
+static FvBytes parameter(FvBytes header, const char *key)
+{
+    for (take_until(&header, ";"); skip(&header, ";"); take_until(&header, ";")) {
+        skip_blanks(&header);
+        FvBytes name = take_until(&header, "=; \t");
+        skip_blanks(&header);
+        if (!skip(&header, "="))
+            continue;
+        skip_blanks(&header);
+        FvBytes value = take_value(&header);
+        if (skip(&name, key) && name.size == 0)
+            return value;
+    }
+    return (FvBytes){header.data, 0};
+}
+
+/* A Content-Type that was set by hand names no boundary; then the body's first line does. */
+static FvBytes find_boundary(const char *content_type, FvBytes body)
+{
+    FvBytes boundary = parameter(fv_bytes_of(content_type), "boundary");
+    if (boundary.size == 0 && skip(&body, "--"))
+        take_line(&body, &boundary);
+    return boundary;
+}
+
+bool fv_is_form(const char *content_type, FvBytes body)
+{
+    FvBytes type = fv_bytes_of(content_type ? content_type : "");
+    return skip(&type, "multipart/form-data") && find_boundary(content_type, body).size > 0;
+}
+
+/* Moves past the next delimiter, and gives what came before it. */
+static bool take_content(FvBytes *rest, const Delimiter *delimiter, FvBytes *content)
+{
+    const uint8_t *at = memmem(rest->data, rest->size, delimiter->text, delimiter->size);
+    if (!at)
+        return false;
+    *content = (FvBytes){rest->data, at - rest->data};
+    *rest = after(*rest, content->size + delimiter->size);
+    return true;
+}
+
+/* Moves past the first boundary, and learns from its line which line end the form uses. */
+static bool open_form(FvBytes *rest, FvBytes boundary, Delimiter *delimiter)
+{
+    FvBytes preamble, line;
+    memcpy(stpcpy(delimiter->text, "--"), boundary.data, boundary.size);
+    delimiter->size = 2 + boundary.size;
+    if (!take_content(rest, delimiter, &preamble))
+        return false;
+    FvBytes ahead = *rest;
+    bool bare = take_line(&ahead, &line) && line.data[line.size] == '\n';
+    char *end = stpcpy(delimiter->text, bare ? "\n--" : "\r\n--");
+    memcpy(end, boundary.data, boundary.size);
+    delimiter->size = end - delimiter->text + boundary.size;
+    return true;
+}
+
+/* Moves past the rest of the boundary's line and the part's headers. */
+static bool take_headers(FvBytes *rest, FvBytes *name)
+{
+    FvBytes line;
+    if (!take_line(rest, &line))
+        return false;
+    while (take_line(rest, &line)) {
+        if (line.size == 0)
+            return true;
+        if (skip(&line, "Content-Disposition:"))
+            *name = parameter(line, "name");
+    }
+    return false;
+}
+
+static bool add_part(FvForm *form, FvBytes name, FvBytes content, FvError *error)
+{
+    if (form->count == FV_MAX_PARTS)
+        return fv_fail(error, FV_BAD_REQUEST, "The form has more than %d parts.", FV_MAX_PARTS);
+    if (name.size == 0 || name.size > FV_MAX_PART_NAME)
+        return fv_fail(error, FV_BAD_REQUEST,
+                       "Part %d of the form needs a name of 1 to %d bytes, as in "
+                       "'Content-Disposition: form-data; name=\"image\"'.",
+                       form->count + 1, FV_MAX_PART_NAME);
+    FvPart part = {.content = content};
+    memcpy(part.name, name.data, name.size);
+    if (fv_form_find(form, part.name))
+        return fv_fail(error, FV_BAD_REQUEST,
+                       "The form has two parts named '%s'. Send one request for each file.",
+                       part.name);
+    form->parts[form->count++] = part;
+    return true;
+}
+
+bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error)
+{
+    form->count = 0;
+    FvBytes boundary = find_boundary(content_type, body);
+    if (boundary.size > MAX_BOUNDARY)
+        return fv_fail(error, FV_BAD_REQUEST, "The form's boundary is longer than %d bytes.",
+                       MAX_BOUNDARY);
+    Delimiter delimiter;
+    if (body.size == 0 || !open_form(&body, boundary, &delimiter))
+        return fv_fail(error, FV_BAD_REQUEST,
+                       "The body lacks the boundary '%.*s' that Content-Type names. Let the "
+                       "client that builds the form set that header.",
+                       (int)boundary.size, (const char *)boundary.data);
+    while (!skip(&body, "--")) {
+        FvBytes name = {0}, content;
+        if (!take_headers(&body, &name) || !take_content(&body, &delimiter, &content))
+            return fv_fail(error, FV_BAD_REQUEST,
+                           "The form ends before its closing boundary: it was cut short.");
+        if (!add_part(form, name, content, error))
+            return false;
+    }
+    return true;
+}
+
+const FvPart *fv_form_find(const FvForm *form, const char *name)
+{
+    for (int i = 0; i < form->count; i++)
+        if (strcmp(form->parts[i].name, name) == 0)
+            return &form->parts[i];
+    return NULL;
+}

@@ -1,0 +1,210 @@
+#include "server/scheduler/scheduler.h"
+
+#include "core/clock.h"
+#include "server/scheduler/states.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STUCK_SECONDS = 30 };
+/* Stands for a job's codecs, and for one that is not planned yet. */
+#define LEAST_JOB_SECONDS 0.001
+
+static int lane_count(const FvSchedulerOptions *options)
+{
+    return options->site_count * options->lanes;
+}
+
+/* ---- For the owners of jobs ---- */
+
+/* A client with rivals may hold three times the places that are free, so that some always are. */
+static bool is_full(const FvScheduler *s, const FvShare *share)
+{
+    int vacant = lane_count(&s->options) + s->options.max_queue - s->places;
+    bool has_place = vacant > 0 && (!share->has_rivals || share->places < 3 * vacant);
+    return s->closed || !(has_place || share->is_exempt);
+}
+
+bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
+{
+    pthread_mutex_lock(&s->lock);
+    bool granted = !is_full(s, share);
+    share->places += granted;
+    if (granted && s->places++ == 0)
+        pthread_cond_signal(&s->woken);
+    pthread_mutex_unlock(&s->lock);
+    return granted;
+}
+
+/* The site with the least work ahead of it. Of equals it is the first, so that a lone user's stored
+ * image stays decoded in one place. Under the lock. */
+static int least_loaded(const FvScheduler *s)
+{
+    double seconds[FV_MAX_CARDS] = {0};
+    const FvJob *job = s->options.site_count > 1 ? TAILQ_FIRST(&s->in_flight) : NULL;
+    for (; job; job = TAILQ_NEXT(job, in_flight)) {
+        if (job->state > FV_JOB_COMPUTING)
+            continue;
+        double work = job->state > FV_JOB_PLANNING ? job->work : 0;
+        seconds[job->card] += LEAST_JOB_SECONDS + work / job->site->device->work_per_second;
+    }
+    int least = 0;
+    for (int i = 1; i < s->options.site_count; i++)
+        least = seconds[i] < seconds[least] ? i : least;
+    return least;
+}
+
+void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
+{
+    s->undelivered++;
+    job->submitted = job->booked = fv_now();
+    job->watch.deadline = job->submitted + timeout;
+    pthread_mutex_lock(&s->lock);
+    job->card = least_loaded(s);
+    job->site = &s->options.sites[job->card];
+    s->lanes[job->card].jobs_total++;
+    /* Behind its own client's jobs, but not behind another's backlog. */
+    job->turn = s->finished + job->share->places;
+    TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
+    fv_job_move(s, job);
+    pthread_mutex_unlock(&s->lock);
+    fv_crew_post(s->host_pool, job);
+}
+
+void fv_scheduler_release(FvScheduler *s, FvJob *job)
+{
+    FvJob booking = {.card = job->card, .held = job->held, .overtook = job->overtook};
+    fv_job_clear(job); /* first, so that those let in next find the memory free */
+    if (booking.held.host == 0)
+        return;
+    pthread_mutex_lock(&s->lock);
+    fv_admission_hold(&s->admission, &booking, (FvMemory){0});
+    fv_admit_waiting(s);
+    pthread_mutex_unlock(&s->lock);
+}
+
+bool fv_scheduler_is_full(FvScheduler *s, const FvShare *share)
+{
+    pthread_mutex_lock(&s->lock);
+    bool full = is_full(s, share);
+    pthread_mutex_unlock(&s->lock);
+    return full;
+}
+
+bool fv_scheduler_is_stuck(FvScheduler *s)
+{
+    double long_ago = fv_now() - STUCK_SECONDS;
+    bool stuck = false;
+    const FvJob *job;
+    pthread_mutex_lock(&s->lock);
+    TAILQ_FOREACH(job, &s->in_flight, in_flight)
+    stuck |= job->watch.deadline < long_ago;
+    pthread_mutex_unlock(&s->lock);
+    return stuck;
+}
+
+bool fv_scheduler_is_broken(FvScheduler *s)
+{
+    return s->broken;
+}
+
+FvLoad fv_scheduler_load(FvScheduler *s)
+{
+    pthread_mutex_lock(&s->lock);
+    FvLoad load = {.jobs = s->places,
+                   .waiting = fv_crew_load(s->host_pool).waiting,
+                   .used = s->admission.used};
+    for (int i = 0; i < s->options.site_count; i++) {
+        FvCrewLoad lanes = fv_crew_load(s->lanes[i].crew);
+        load.waiting += lanes.waiting;
+        load.busy_lanes += lanes.busy;
+        load.sites[i].jobs_total = s->lanes[i].jobs_total;
+    }
+    const FvJob *job;
+    TAILQ_FOREACH(job, &s->in_flight, in_flight)
+    load.sites[job->card].jobs++;
+    TAILQ_FOREACH(job, &s->admission.line, in_queue)
+    load.waiting++;
+    pthread_mutex_unlock(&s->lock);
+    return load;
+}
+
+/* ---- Start and stop ---- */
+
+static double short_work(const FvDevice *device)
+{
+    double seconds = device->backend->uses_host_memory ? 0.030 : 0.002;
+    return seconds * device->work_per_second;
+}
+
+static bool start_lanes(FvScheduler *s, int site, FvError *error)
+{
+    int count = s->options.lanes, urgent_count = count > 1;
+    for (int i = 0; i < count; i++) {
+        FvStream *stream = fv_stream_open(s->options.sites[site].device, i < urgent_count, error);
+        if (!stream)
+            return false;
+        s->streams[site * count + i] = stream;
+    }
+    s->lanes[site].crew =
+        fv_crew_start(&(FvCrewOptions){"fovea-lane", count, urgent_count, fv_work_on, s}, error);
+    return s->lanes[site].crew != NULL;
+}
+
+static bool start_threads(FvScheduler *s, FvError *error)
+{
+    for (int site = 0; site < s->options.site_count; site++)
+        if (!start_lanes(s, site, error))
+            return false;
+    s->host_pool = fv_crew_start(
+        &(FvCrewOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
+    if (!s->host_pool)
+        return false;
+    s->patrolling = pthread_create(&s->patrol, NULL, fv_patrol, s) == 0;
+    return s->patrolling || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
+}
+
+FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error)
+{
+    FvScheduler *s = calloc(1, sizeof *s + lane_count(options) * sizeof(FvStream *));
+    if (!s) {
+        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the scheduler.");
+        return NULL;
+    }
+    s->options = *options;
+    s->short_work = short_work(options->sites[0].device);
+    pthread_mutex_init(&s->lock, NULL);
+    pthread_cond_init(&s->woken, NULL);
+    TAILQ_INIT(&s->in_flight);
+    fv_admission_init(&s->admission, &options->memory);
+    if (start_threads(s, error))
+        return s;
+    fv_scheduler_stop(s);
+    return NULL;
+}
+
+void fv_scheduler_close(FvScheduler *s)
+{
+    pthread_mutex_lock(&s->lock);
+    s->closed = true;
+    pthread_cond_signal(&s->woken);
+    pthread_mutex_unlock(&s->lock);
+    if (s->patrolling)
+        pthread_join(s->patrol, NULL); /* it outlasts the last job */
+    s->patrolling = false;
+    while (s->undelivered > 0)
+        usleep(1000);
+}
+
+void fv_scheduler_stop(FvScheduler *s)
+{
+    if (!s)
+        return;
+    fv_scheduler_close(s);
+    for (int i = 0; i < s->options.site_count; i++)
+        fv_crew_stop(s->lanes[i].crew);
+    fv_crew_stop(s->host_pool);
+    for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
+        fv_stream_close(s->streams[i]);
+    free(s);
+}

@@ -1,0 +1,48 @@
+/* Moves jobs through their stages, within the bounds on jobs, memory and time. Any thread may call
+ * it, and only fv_scheduler_close and fv_scheduler_stop wait. */
+#pragma once
+
+#include "server/scheduler/admission.h"
+#include "server/scheduler/metrics.h"
+
+typedef struct FvScheduler FvScheduler;
+
+typedef struct {
+    const FvSite *sites;
+    int site_count;
+    FvMetrics *metrics;
+    int host_threads;
+    int lanes;     /* of each site */
+    int max_queue; /* jobs in flight beyond one for each lane */
+    FvLedger memory;
+} FvSchedulerOptions;
+
+typedef struct {
+    int jobs, waiting, busy_lanes;
+    FvLedger used;
+    struct {
+        int jobs;
+        uint64_t jobs_total; /* sent there since the start */
+    } sites[FV_MAX_CARDS];
+} FvLoad;
+
+FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error);
+/* Cancels all jobs and takes no more. When it returns, each job's `done` has. */
+void fv_scheduler_close(FvScheduler *scheduler);
+/* Closes and frees it, once every job is released. Takes NULL. */
+void fv_scheduler_stop(FvScheduler *scheduler);
+
+/* Takes a place for one job, which must then be submitted with this share. False if there is none.
+ * The two are apart so that the owner can prepare for `done` once it knows that the job will run.
+ */
+bool fv_scheduler_reserve(FvScheduler *scheduler, FvShare *share);
+void fv_scheduler_submit(FvScheduler *scheduler, FvJob *job, double timeout);
+/* Clears a job that is done or was never submitted. Until then its reply counts as memory. */
+void fv_scheduler_release(FvScheduler *scheduler, FvJob *job);
+
+bool fv_scheduler_is_full(FvScheduler *scheduler, const FvShare *share);
+/* True while a job that should have stopped long ago still holds its thread. */
+bool fv_scheduler_is_stuck(FvScheduler *scheduler);
+/* True once a job has failed with FV_DEVICE_LOST. All later ones do too. */
+bool fv_scheduler_is_broken(FvScheduler *scheduler);
+FvLoad fv_scheduler_load(FvScheduler *scheduler);

@@ -1,0 +1,190 @@
+#include "server/scheduler/states.h"
+
+#include "core/clock.h"
+#include "server/common/log.h"
+#include "server/stages/inputs.h"
+
+#include <unistd.h>
+
+enum { PATROL_MILLISECONDS = 20 };
+
+/* ---- The state machine ---- */
+
+static FvJobState next_state(FvScheduler *s, FvJob *job)
+{
+    if (fv_failed(&job->error))
+        return FV_JOB_DONE;
+    if (job->state == FV_JOB_ENCODING && job->has_more_pages)
+        return FV_JOB_DECODING;
+    if (job->state != FV_JOB_PLANNING)
+        return job->state + 1;
+    job->is_short = job->work <= s->short_work;
+    if (job->runs_alone)
+        job->need.host = s->admission.limit.host;
+    return fv_admission_enter(&s->admission, job) ? FV_JOB_DECODING : FV_JOB_WAITING;
+}
+
+static FvMemory memory_kept(const FvJob *job)
+{
+    if (job->state == FV_JOB_ENCODING && !job->has_more_pages)
+        return (FvMemory){.host = job->held.host};
+    return job->state == FV_JOB_DONE ? (FvMemory){.host = job->reply.size} : job->held;
+}
+
+void fv_job_move(FvScheduler *s, FvJob *job)
+{
+    job->state = next_state(s, job);
+    fv_admission_hold(&s->admission, job, memory_kept(job));
+    if (job->state == FV_JOB_DONE) {
+        TAILQ_REMOVE(&s->in_flight, job, in_flight);
+        s->places--;
+        job->share->places--;
+        s->finished++;
+    }
+}
+
+void fv_admit_waiting(FvScheduler *s)
+{
+    for (FvJob *job; (job = fv_admission_next(&s->admission));) {
+        fv_job_move(s, job);
+        fv_crew_post(s->host_pool, job);
+    }
+}
+
+/* Books the time since the last call to one of the job's accounts. */
+static void book_time(FvJob *job, double *account)
+{
+    double now = fv_now();
+    *account = FV_MAX(*account + now - job->booked, 0);
+    job->booked = now;
+}
+
+static void deliver(FvScheduler *s, FvJob *job)
+{
+    if (!fv_failed(&job->error))
+        fv_metrics_count_job(s->options.metrics, &job->times);
+    job->done(job->owner);
+    s->undelivered--;
+}
+
+/* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
+ * True if that is this thread: the host pool decodes what it has planned, and the next page. */
+static bool advance(FvScheduler *s, FvJob *job)
+{
+    if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
+        fv_log_line(FV_LOG_ERROR, "the device is lost, on card %d: %s", job->site->gpu,
+                    job->error.detail);
+    if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
+        fv_job_trim(job);
+
+    pthread_mutex_lock(&s->lock);
+    fv_job_move(s, job);
+    FvJobState state = job->state;
+    fv_admit_waiting(s);
+    pthread_mutex_unlock(&s->lock);
+
+    if (state == FV_JOB_COMPUTING)
+        fv_crew_post(s->lanes[job->card].crew, job);
+    else if (state == FV_JOB_ENCODING)
+        fv_crew_post(s->host_pool, job);
+    else if (state == FV_JOB_DONE)
+        deliver(s, job);
+    return state == FV_JOB_DECODING;
+}
+
+/* Ends a wait. False, with the job failed, if there is no point in going on. */
+static bool wake(FvScheduler *s, FvJob *job)
+{
+    book_time(job, &job->times.queue);
+    if (s->broken)
+        return fv_fail(&job->error, FV_DEVICE_LOST,
+                       "The GPU failed before this job ran, and the daemon is restarting.");
+    return fv_watch_check(&job->watch, &job->error);
+}
+
+static void run_stage(FvScheduler *s, FvJob *job, int worker)
+{
+    switch (job->state) {
+    case FV_JOB_PLANNING:
+        fv_job_plan(job);
+        fv_admission_possible(&s->admission, job);
+        book_time(job, &job->times.decode);
+        break;
+    case FV_JOB_DECODING:
+        fv_job_decode(job);
+        book_time(job, &job->times.decode);
+        break;
+    case FV_JOB_COMPUTING:
+        fv_job_compute(job, s->streams[job->card * s->options.lanes + worker]);
+        book_time(job, &job->times.compute);
+        break;
+    default:
+        fv_job_encode(job);
+        book_time(job, &job->times.encode);
+        break;
+    }
+}
+
+void fv_work_on(void *owner, FvJob *job, int worker)
+{
+    FvScheduler *s = owner;
+    do {
+        if (wake(s, job))
+            run_stage(s, job, worker);
+    } while (advance(s, job));
+}
+
+/* ---- The patrol: it cancels jobs that nobody waits for, and ends those that would only stop once
+ * their turn came. A job that runs looks at its own watch. ---- */
+
+static bool should_stop(FvScheduler *s, FvJob *job, double now)
+{
+    bool lingers = now - job->submitted > PATROL_MILLISECONDS * 1e-3;
+    if (s->closed || (lingers && job->abandoned && job->abandoned(job->owner)))
+        fv_watch_cancel(&job->watch);
+    FvError reason = {0};
+    return s->broken || !fv_watch_check(&job->watch, &reason);
+}
+
+static bool withdraw(FvScheduler *s, FvJob *job)
+{
+    if (job->state != FV_JOB_WAITING)
+        return fv_crew_withdraw(
+            job->state == FV_JOB_COMPUTING ? s->lanes[job->card].crew : s->host_pool, job);
+    fv_admission_leave_line(&s->admission, job);
+    return true;
+}
+
+/* Under the lock, which it drops to end jobs and to pause. */
+static void make_round(FvScheduler *s)
+{
+    FvJobList stopped = TAILQ_HEAD_INITIALIZER(stopped);
+    double now = fv_now();
+    FvJob *job;
+    TAILQ_FOREACH(job, &s->in_flight, in_flight)
+    if (should_stop(s, job, now) && withdraw(s, job))
+        TAILQ_INSERT_TAIL(&stopped, job, in_queue);
+    pthread_mutex_unlock(&s->lock);
+    while ((job = TAILQ_FIRST(&stopped))) {
+        TAILQ_REMOVE(&stopped, job, in_queue);
+        wake(s, job);
+        advance(s, job);
+    }
+    usleep(PATROL_MILLISECONDS * 1000);
+    pthread_mutex_lock(&s->lock);
+}
+
+void *fv_patrol(void *argument)
+{
+    FvScheduler *s = argument;
+    pthread_setname_np(pthread_self(), "fovea-patrol");
+    pthread_mutex_lock(&s->lock);
+    while (s->places > 0 || !s->closed) {
+        if (s->places > 0)
+            make_round(s);
+        else
+            pthread_cond_wait(&s->woken, &s->lock);
+    }
+    pthread_mutex_unlock(&s->lock);
+    return NULL;
+}

@@ -1,0 +1,45 @@
+/* The scheduler's inside: what it holds, and the state machine that its threads run. */
+#pragma once
+
+#include "server/scheduler/admission.h"
+#include "server/scheduler/scheduler.h"
+#include "server/scheduler/worker_pool.h"
+
+#include <pthread.h>
+
+/* One site's lanes. */
+typedef struct {
+    FvCrew *crew;
+    uint64_t jobs_total; /* under the scheduler's lock */
+} FvLanes;
+
+struct FvScheduler {
+    FvSchedulerOptions options;
+    double short_work; /* the most that a job on the urgent lane does */
+    FvCrew *host_pool;
+    FvLanes lanes[FV_MAX_CARDS];
+    pthread_t patrol;
+    bool patrolling;
+    atomic_bool broken;
+    atomic_int undelivered; /* jobs whose `done` has not returned */
+
+    /* Guards what follows, and the state of every job. Taken before a crew's lock. */
+    pthread_mutex_t lock;
+    pthread_cond_t woken; /* for the patrol */
+    FvJobList in_flight;
+    int places; /* reserved or in flight */
+    uint64_t finished;
+    FvAdmission admission;
+    bool closed;
+
+    FvStream *streams[]; /* one for each lane, site by site */
+};
+
+/* The one function that moves a job. Under the lock. */
+void fv_job_move(FvScheduler *s, FvJob *job);
+/* Lets in the waiting jobs that now fit. Under the lock. */
+void fv_admit_waiting(FvScheduler *s);
+
+/* What a crew does with a job, and the patrol's thread. Both take the scheduler. */
+void fv_work_on(void *owner, FvJob *job, int worker);
+void *fv_patrol(void *argument);

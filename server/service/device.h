@@ -1,0 +1,19 @@
+/* Chooses and opens the back end that the settings ask for. */
+#pragma once
+
+#include "backend/backend.h"
+#include "server/settings/settings.h"
+
+/* The first two change the environment, so call them before other threads start. With `auto`,
+ * `fallback` tells why the CPU was taken. */
+FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, FvError *error);
+FvDevice *fv_open_cuda_device(const FvSettings *settings, FvError *error);
+FvDevice *fv_open_cpu_device(const FvSettings *settings, FvError *error);
+
+/* Those open the first card only. This lists it and the others, with a count of at least 1. */
+FvCards fv_cards_to_use(const FvSettings *settings, FvDevice *first);
+/* Close it before the first. */
+FvDevice *fv_open_further_card(const FvSettings *settings, FvDevice *first, int ordinal,
+                               FvError *error);
+
+FvDeviceInfo fv_device_info(FvDevice *device);

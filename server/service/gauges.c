@@ -1,0 +1,154 @@
+#include "server/service/gauges.h"
+
+#include "server/common/text.h"
+#include "server/service/device.h"
+
+typedef struct {
+    struct {
+        const char *name, *help;
+        size_t bytes;
+    } rows[9];
+} Memory;
+
+FvDeviceInfo fv_gauges_all_cards(FvService *service)
+{
+    FvDeviceInfo sum = fv_device_info(service->site.device);
+    sum.memory_limit = fv_service_card_budget(service, 0);
+    for (int i = 1; i < service->cards.count; i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        sum.memory_total += info.memory_total;
+        sum.memory_limit += fv_service_card_budget(service, i);
+        sum.memory_reserved += info.memory_reserved;
+        sum.memory_used += info.memory_used;
+        sum.fft_plans += info.fft_plans;
+        sum.compiled_maps += info.compiled_maps;
+        sum.uncompilable_maps += info.uncompilable_maps;
+    }
+    return sum;
+}
+
+json_t *fv_gauges_each_card(FvService *service)
+{
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    json_t *cards = json_array();
+    for (int i = 0; i < service->cards.count && !service->site.device->backend->uses_host_memory;
+         i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        fv_json_push(&cards,
+                     json_pack("{si so si sI sI sI sI}", "index", service->cards.ordinals[i],
+                               "name", fv_json_text(info.name), "jobs", load.sites[i].jobs,
+                               "jobs_total", (json_int_t)load.sites[i].jobs_total, "limit",
+                               (json_int_t)fv_service_card_budget(service, i), "booked",
+                               (json_int_t)load.used.cards[i], "used",
+                               (json_int_t)info.memory_used));
+    }
+    return cards;
+}
+
+static Memory measure_memory(FvService *service)
+{
+    FvDeviceInfo info = fv_gauges_all_cards(service);
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    size_t booked = 0;
+    for (int i = 0; i < service->cards.count; i++)
+        booked += load.used.cards[i];
+    FvPoolUsage pool = fv_pool_usage(service->site.device->host_pool);
+    return (Memory){{
+        {"host_limit", "The setting 'memory'", service->settings->memory},
+        {"host_booked", "Granted to uploads, jobs and unsent replies",
+         load.used.host + service->upload_bytes},
+        {"host_reserved", "Held by the host pool", pool.reserved},
+        {"host_used", "In use within the host pool", pool.used},
+        {"gpu_size", "All of the card's memory", info.memory_total},
+        {"gpu_limit", "The most of it that the daemon takes", info.memory_limit},
+        {"gpu_booked", "Granted to jobs", booked},
+        {"gpu_reserved", "Held by the card's pool", info.memory_reserved},
+        {"gpu_used", "In use within the card's pool", info.memory_used},
+    }};
+}
+
+json_t *fv_gauges_memory(FvService *service)
+{
+    Memory memory = measure_memory(service);
+    json_t *object = json_object();
+    for (int i = 0; i < FV_COUNT(memory.rows); i++)
+        fv_json_set(&object, memory.rows[i].name, json_integer((json_int_t)memory.rows[i].bytes));
+    return object;
+}
+
+static void write_memory(FvService *service, FILE *out)
+{
+    Memory memory = measure_memory(service);
+    for (int i = 0; i < FV_COUNT(memory.rows); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "memory_%s_bytes", memory.rows[i].name);
+        fv_metric_write(out, name, memory.rows[i].help, (double)memory.rows[i].bytes);
+    }
+}
+
+static void write_load(FvService *service, FILE *out)
+{
+    FvLoad load = fv_scheduler_load(service->scheduler);
+    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_unreadiness(service));
+    fv_metric_write(out, "gpu", "1 where steps run on a GPU",
+                    !service->site.device->backend->uses_host_memory);
+    fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
+    fv_metric_write(out, "start_time_seconds", "When the daemon started", (double)service->started);
+    fv_metric_write(out, "requests_in_flight", "Begun and not yet answered", service->requests);
+    fv_metric_write(out, "lanes", "Jobs that can compute at once", service->lanes);
+    fv_metric_write(out, "lanes_busy", "Lanes that have a job", load.busy_lanes);
+    fv_metric_write(out, "jobs_in_flight", "In any stage, or waiting for one", load.jobs);
+    fv_metric_write(out, "queue_depth", "Jobs that wait for memory, a thread or a lane",
+                    load.waiting);
+    fv_metric_write(out, "queue_limit", "The setting max-queue", service->settings->max_queue);
+    fv_metric_write(out, "fft_plans_total", "FFT plans made",
+                    (double)fv_gauges_all_cards(service).fft_plans);
+}
+
+static FvHotUsage all_caches(FvService *service)
+{
+    FvHotUsage sum = {0};
+    for (int i = 0; i < service->cards.count; i++) {
+        FvHotUsage one = fv_hot_usage(service->sites[i].hot);
+        sum = (FvHotUsage){sum.bytes + one.bytes, sum.limit + one.limit, sum.hits + one.hits,
+                           sum.misses + one.misses};
+    }
+    return sum;
+}
+
+static void write_store(FvService *service, FILE *out)
+{
+    FvStoreUsage store =
+        service->site.store ? fv_store_usage(service->site.store) : (FvStoreUsage){0};
+    fv_metric_write(out, "store_bytes", "Of stored images and jobs", (double)store.bytes);
+    fv_metric_write(out, "store_limit_bytes", "The setting store-size",
+                    (double)service->settings->store_size);
+    fv_metric_write(out, "stored_jobs_queued", "Asynchronous jobs that wait", store.queued_jobs);
+    fv_metric_write(out, "stored_jobs_running", "Asynchronous jobs that run", store.running_jobs);
+    FvFleet *fleet = fv_fleet_of(service->site.store);
+    fv_metric_write(out, "broker_away", "1 while the fleet's broker cannot be used",
+                    fleet && !fv_fleet_is_there(fleet, &(FvError){0}));
+    fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
+                    fleet ? (double)fv_fleet_lapsed_claims(fleet) : 0);
+    fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
+    FvHotUsage cache = all_caches(service);
+    fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);
+    fv_metric_write(out, "image_cache_limit_bytes", "The most of that", (double)cache.limit);
+    fv_metric_write(out, "image_cache_hits_total", "Runs that needed no decode",
+                    (double)cache.hits);
+    fv_metric_write(out, "image_cache_misses_total", "Runs that decoded a stored image",
+                    (double)cache.misses);
+}
+
+char *fv_gauges_text(FvService *service)
+{
+    FvDraft draft;
+    FILE *out = fv_draft_open(&draft);
+    if (!out)
+        return NULL;
+    fv_metrics_write(&service->metrics, out);
+    write_load(service, out);
+    write_memory(service, out);
+    write_store(service, out);
+    return fv_draft_close(&draft, true);
+}

@@ -1,0 +1,247 @@
+#include "server/service/service.h"
+
+#include "backend/open.h"
+#include "core/clock.h"
+#include "core/parallel.h"
+#include "server/access/certificate.h"
+#include "server/common/log.h"
+#include "server/common/text.h"
+#include "server/service/device.h"
+
+/* One more than run side by side, since the first is kept for short jobs. On the CPU each job
+ * spreads over all cores, and a few at once are enough to fill the gaps. */
+static int default_lanes(const FvService *service)
+{
+    if (service->site.device->backend->uses_host_memory)
+        return 1 + FV_CLAMP(service->settings->threads / 2, 2, 8);
+    return 1 + 8;
+}
+
+static void log_choice(const FvService *service)
+{
+    for (int i = 0; i < service->cards.count; i++) {
+        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
+                    service->site.device->backend->name, info.name, info.architecture,
+                    info.processors, service->lanes / service->cards.count,
+                    fv_size_text(service->settings->memory).text);
+    }
+    if (fv_failed(&service->fallback))
+        fv_log_line(FV_LOG_NOTICE, "not using a GPU: %s", service->fallback.detail);
+}
+
+/* A second daemon on a laptop should not need settings of its own, so a default folder that cannot
+ * be had costs only the store. One that was asked for stops the start. */
+static bool open_store(FvService *service, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvError *trouble =
+        settings->state_dir_is_default && !settings->broker ? &service->store_trouble : error;
+    FvStore *store = fv_store_open(settings, trouble);
+    if (store && fv_signer_load(&service->signer, settings, store,
+                                settings->signing_key_file ? error : trouble))
+        service->site.store = store;
+    else
+        fv_store_close(store);
+    if (fv_failed(&service->store_trouble))
+        fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", trouble->detail);
+    return !fv_failed(error);
+}
+
+static FvDigest edition_of(const FvService *service)
+{
+    FvDigest digest = {0};
+    fv_digest_add_text(&digest, FOVEA_VERSION);
+    for (int card = 0; card < service->cards.count; card++) {
+        FvDeviceInfo info = fv_device_info(service->sites[card].device);
+        fv_digest_add_text(&digest, info.name);
+        fv_digest_add_text(&digest, info.architecture);
+        for (int i = 0; i < info.version_count; i++)
+            fv_digest_add_text(&digest, info.versions[i].value);
+    }
+    return digest;
+}
+
+static bool open_cards(FvService *service, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvDevice *first = service->site.device =
+        fv_open_chosen_device(settings, &service->fallback, error);
+    if (!first)
+        return false;
+    service->cards = fv_cards_to_use(settings, first);
+    for (int i = 0; i < service->cards.count && !fv_failed(error); i++) {
+        FvSite *site = &service->sites[i];
+        site->store = service->site.store;
+        site->gpu = service->cards.ordinals[i];
+        site->device = i == 0 ? first : fv_open_further_card(settings, first, site->gpu, error);
+    }
+    return !fv_failed(error);
+}
+
+size_t fv_service_card_budget(const FvService *service, int card)
+{
+    const FvCards *cards = &service->cards;
+    int sharers = 1;
+    for (int i = 0; i < cards->count && !service->settings->gpu_memory; i++)
+        sharers += i != card && cards->ordinals[i] == cards->ordinals[card];
+    return fv_device_info(service->sites[card].device).memory_limit / sharers;
+}
+
+/* Gives the site its cache of decoded images, out of the memory in which it lies. */
+static bool create_cache(FvService *service, int card, FvLedger *memory, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvSite *site = &service->sites[card];
+    bool on_cpu = site->device->backend->uses_host_memory;
+    size_t whole = on_cpu ? settings->memory / service->cards.count : memory->cards[card];
+    size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
+    *(on_cpu ? &memory->host : &memory->cards[card]) -= cache;
+    site->hot = fv_hot_create(site->device, cache, error);
+    return site->hot != NULL;
+}
+
+static bool start_scheduler(FvService *service, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    bool on_cpu = service->site.device->backend->uses_host_memory;
+    FvSchedulerOptions options = {
+        .sites = service->sites,
+        .site_count = service->cards.count,
+        .metrics = &service->metrics,
+        /* On a GPU, a decode may sleep while the card does its part. */
+        .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
+        .lanes = service->lanes / service->cards.count,
+        .max_queue = settings->max_queue,
+        .memory.host = settings->memory - service->upload_limit,
+    };
+    for (int i = 0; i < service->cards.count; i++) {
+        options.memory.cards[i] = fv_service_card_budget(service, i);
+        if (!create_cache(service, i, &options.memory, error))
+            return false;
+    }
+    service->scheduler = fv_scheduler_start(&options, error);
+    return service->scheduler != NULL;
+}
+
+/* Half of the lanes, so that clients who wait are never shut out by those who do not. */
+static bool create_runner(FvService *service, FvError *error)
+{
+    FvRunnerOptions options = {service->settings, service->site.store, service->scheduler,
+                               service->errands, FV_MAX(service->lanes / 2, 1)};
+    if (service->site.store)
+        service->runner = fv_runner_create(&options, error);
+    return !fv_failed(error);
+}
+
+bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
+{
+    *service = (FvService){
+        .settings = settings, .upload_limit = settings->memory / 4, .started = time(NULL)};
+    service->clients = fv_clients_open(settings, error);
+    if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
+        return false;
+    fv_parallel_set_width(settings->threads);
+    if (!open_cards(service, error))
+        return false;
+    service->lanes =
+        service->cards.count * (settings->lanes ? settings->lanes : default_lanes(service));
+    service->edition = edition_of(service);
+    log_choice(service);
+    service->errands = fv_errands_start(error);
+    return service->errands && start_scheduler(service, error) && create_runner(service, error);
+}
+
+static void *warm_up(void *argument)
+{
+    FvService *service = argument;
+    FvDevice *device = service->site.device;
+    pthread_setname_np(pthread_self(), "fovea-warm-up");
+    double start = fv_now();
+    size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
+    int card = device->backend->warm_up ? 0 : service->cards.count; /* the next to warm up */
+    while ((card < service->cards.count || reserved < wanted) && !service->draining) {
+        reserved = FV_MIN(reserved + 128 * FV_MIB, wanted);
+        fv_pool_reserve(device->host_pool, reserved);
+        if (card < service->cards.count && !device->backend->warm_up(service->sites[card].device))
+            card++;
+    }
+    service->warm = !service->draining;
+    if (service->warm)
+        fv_log_line(FV_LOG_INFO, "warm after %.1f s", fv_now() - start);
+    return NULL;
+}
+
+void fv_service_begin(FvService *service)
+{
+    service->warming = pthread_create(&service->warmer, NULL, warm_up, service) == 0;
+    if (service->runner)
+        fv_runner_begin(service->runner);
+}
+
+void fv_service_reload(FvService *service)
+{
+    FvError tokens = {0}, certificate = {0};
+    if (!fv_clients_reload(service->clients, &tokens))
+        fv_log_line(FV_LOG_ERROR, "keeping the old tokens: %s", tokens.detail);
+    if (!fv_certificate_load(service->settings, &certificate))
+        fv_log_line(FV_LOG_ERROR, "keeping the old certificate: %s", certificate.detail);
+    if (!fv_failed(&tokens) && !fv_failed(&certificate))
+        fv_log_line(FV_LOG_NOTICE, "reloaded");
+}
+
+void fv_service_drain(FvService *service)
+{
+    service->draining = true;
+    if (service->runner)
+        fv_runner_drain(service->runner);
+}
+
+bool fv_service_is_busy(FvService *service)
+{
+    return service->requests > 0 || (service->runner && fv_runner_is_busy(service->runner));
+}
+
+void fv_service_halt(FvService *service)
+{
+    fv_service_drain(service);
+    if (service->scheduler)
+        fv_scheduler_close(service->scheduler);
+    if (service->errands)
+        fv_errands_close(service->errands);
+}
+
+void fv_service_close(FvService *service)
+{
+    fv_service_halt(service);
+    if (service->warming)
+        pthread_join(service->warmer, NULL);
+    fv_runner_stop(service->runner);
+    fv_scheduler_stop(service->scheduler);
+    fv_errands_free(service->errands);
+    for (int i = service->cards.count - 1; i >= 0; i--) {
+        fv_hot_destroy(service->sites[i].hot);
+        fv_device_close(service->sites[i].device);
+    }
+    fv_store_close(service->site.store);
+    fv_certificate_free();
+    fv_clients_close(service->clients);
+}
+
+const char *fv_service_trouble(FvService *service)
+{
+    if (fv_scheduler_is_broken(service->scheduler))
+        return "The GPU has failed, and the daemon is ending so that it can be restarted.";
+    if (service->draining)
+        return "The daemon is shutting down.";
+    if (service->runner &&
+        fv_runner_seconds_alone(service->runner) > service->settings->timeout / 10)
+        return "A long job that was running at a crash is being rerun alone; the log names it. Try "
+               "again later, or with 'Prefer: respond-async'.";
+    return NULL;
+}
+
+const char *fv_service_unreadiness(FvService *service)
+{
+    return service->leaving ? "The daemon is shutting down." : fv_service_trouble(service);
+}

@@ -1,0 +1,65 @@
+/* All that requests share. It lives from before the first connection until after the last, and
+ * any thread may use it. */
+#pragma once
+
+#include "server/access/signing.h"
+#include "server/queue/runner.h"
+#include "server/settings/settings.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    const FvSettings *settings;
+    FvClients *clients;
+    FvSigner signer;
+    union {
+        FvSite site; /* the first, which will do for all that they share */
+        FvSite sites[FV_MAX_CARDS];
+    };
+    FvCards cards;         /* one for each site */
+    FvDigest edition;      /* of all that decides a result's bytes, beside the request */
+    FvError fallback;      /* why `auto` did not take the GPU */
+    FvError store_trouble; /* why there is no store */
+    FvScheduler *scheduler;
+    FvErrands *errands;
+    FvRunner *runner; /* NULL without a store */
+    int lanes;        /* of all sites together */
+    FvMetrics metrics;
+    time_t started;
+
+    /* Uploads have a share of `memory` to themselves, so that those of waiting jobs can never
+     * keep those jobs from starting. */
+    size_t upload_limit;
+    atomic_size_t upload_bytes;
+
+    atomic_int requests; /* begun, and not yet answered in full */
+    atomic_int watchers; /* of them, long polls and event streams */
+    atomic_bool leaving; /* fails /readyz, and still takes work */
+    atomic_bool draining;
+
+    pthread_t warmer;
+    bool warming;
+    atomic_bool warm;
+} FvService;
+
+/* Call it before other threads start. Close the service after a failure too. */
+bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error);
+/* Begins the stored jobs, and in the background what first requests would otherwise wait for. */
+void fv_service_begin(FvService *service);
+/* Reads the tokens and the certificate again, and logs the outcome. */
+void fv_service_reload(FvService *service);
+/* Takes no more work. */
+void fv_service_drain(FvService *service);
+bool fv_service_is_busy(FvService *service);
+/* Cancels all work. When it returns, no request is paused. */
+void fv_service_halt(FvService *service);
+void fv_service_close(FvService *service);
+
+/* Of a site's card. Where one is listed twice, and gpu-memory is auto, they share what it has. */
+size_t fv_service_card_budget(const FvService *service, int card);
+
+/* NULL while the service takes jobs; else why it does not. */
+const char *fv_service_trouble(FvService *service);
+/* The same for whether it should be sent any. */
+const char *fv_service_unreadiness(FvService *service);

@@ -1,0 +1,205 @@
+/* The stages of a job that runs an algorithm on a graph. */
+#include "codec/buffer.h"
+#include "server/reply/graph_reply.h"
+#include "server/request/multipart.h"
+#include "server/stages/kind.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MAX_ROWS = 5 };
+
+typedef struct {
+    FvGraphRequest request;
+    FvGraphFile *file;
+    FvGraphAnswer answer;
+    FvBuffer rows, reply;
+} Task;
+
+static bool parse(FvOrder *order, const char *path, const FvQuery *query, const char *accept,
+                  const FvSettings *settings, FvError *error)
+{
+    (void)accept;
+    Task *task = calloc(1, sizeof *task);
+    *order = (FvOrder){.kind = task ? &fv_graph_kind : NULL, .task = task};
+    if (!task)
+        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+    return fv_graph_request_parse(&task->request, path, query, settings, error);
+}
+
+static bool find_file(const FvOrder *order, FvBytes *file, FvError *error)
+{
+    *file = order->body;
+    if (!fv_is_form(order->content_type, order->body))
+        return true;
+    FvForm form;
+    if (!fv_form_parse(&form, order->content_type, order->body, error))
+        return false;
+    const FvPart *part = form.count == 1 ? form.parts : fv_form_find(&form, "graph");
+    if (!part)
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, "graph",
+            "The form has no part named 'graph', as from curl -F graph=@FILE.");
+    *file = part->content;
+    return true;
+}
+
+static uint32_t find_source(Task *task, FvExec *x, const FvGraph *graph)
+{
+    FvGraphAnswer *answer = &task->answer;
+    uint32_t vertex = 0;
+    answer->source = answer->list.lowest_id;
+    if (!fv_given(task->request.source))
+        return vertex;
+    answer->source = (uint64_t)task->request.source;
+    if (answer->source < answer->list.lowest_id || answer->source > answer->list.highest_id ||
+        !fv_graph_find(x, graph, answer->source, &vertex))
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "source",
+                          "The source %" PRIu64 " is not a vertex of this graph, whose smallest id "
+                          "is %" PRIu64 " and largest %" PRIu64 ".",
+                          answer->source, answer->list.lowest_id, answer->list.highest_id);
+    return vertex;
+}
+
+/* Points the answer's rows to copies on the host, and returns the memory that those take. */
+static size_t fetch_rows(Task *task, FvExec *x)
+{
+    FvGraphResult *result = &task->answer.result;
+    FvImage *rows[MAX_ROWS] = {&task->answer.ids, &result->values, &result->tree_from,
+                               &result->tree_to, &result->tree_weights};
+    int count = task->request.values ? MAX_ROWS : 0;
+    size_t starts[MAX_ROWS + 1] = {0};
+    for (int i = 0; i < count; i++)
+        starts[i + 1] = starts[i] + FV_ROUND_UP(fv_image_bytes(*rows[i]), sizeof(double));
+    if (!fv_is_live(x) || !fv_buffer_reserve(&task->rows, starts[count], x->error))
+        return starts[count];
+    for (int i = 0; i < count; i++) {
+        if (starts[i + 1] > starts[i]) {
+            fv_download(x, task->rows.data + starts[i], *rows[i]);
+            rows[i]->data = task->rows.data + starts[i];
+        }
+    }
+    return starts[count];
+}
+
+static FvGraph build(Task *task, FvExec *x)
+{
+    const FvGraphRequest *request = &task->request;
+    FvGraphAnswer *answer = &task->answer;
+    answer->list = fv_graph_file_edges(task->file);
+    answer->list.directed &= request->directed;
+    FvGraph graph = fv_graph_build(x, &answer->list, request->algorithm);
+    if (fv_is_live(x) && graph.vertices > request->read.max_vertices)
+        fv_refuse_graph_size("vertices", request->read.max_vertices, x->error);
+    answer->vertices = graph.vertices;
+    answer->edges = graph.edges;
+    answer->ids = graph.ids;
+    return graph;
+}
+
+static void solve(Task *task, FvExec *x, const FvGraph *graph)
+{
+    const FvGraphRequest *request = &task->request;
+    FvGraphQuery query = {
+        .algorithm = request->algorithm,
+        .strategy = request->strategy,
+        .source = find_source(task, x, graph),
+        .damping = request->damping,
+        .tolerance = request->tolerance,
+        .max_rounds = request->iterations,
+    };
+    task->answer.result = fv_graph_run(x, graph, &query);
+}
+
+static void plan(FvJob *job)
+{
+    Task *task = job->order.task;
+    FvDevice *device = job->site->device;
+    task->rows.pool = task->reply.pool = device->host_pool;
+    FvBytes bytes;
+    if (find_file(&job->order, &bytes, &job->error))
+        task->file = fv_graph_file_open(bytes, &task->request.read, &job->watch, &job->error);
+    if (!task->file)
+        return;
+    FvExec x;
+    fv_exec_begin_dry(&x, device, SIZE_MAX, &job->error);
+    FvGraph graph = build(task, &x);
+    solve(task, &x, &graph);
+    size_t host_bytes = fetch_rows(task, &x) + fv_graph_file_host_bytes(task->file) +
+                        fv_graph_reply_bytes(&task->request, &task->answer);
+    fv_exec_end(&x);
+    fv_job_expect(job, x.cost, host_bytes);
+}
+
+static void decode(FvJob *job)
+{
+    Task *task = job->order.task;
+    fv_graph_file_decode(task->file, job->site->device->host_pool, &job->watch, &job->error);
+}
+
+static void compute(FvJob *job, FvStream *stream)
+{
+    Task *task = job->order.task;
+    FvExec x;
+    fv_exec_begin(&x, stream, &job->watch, SIZE_MAX, &job->error);
+    int start = fv_mark(&x);
+    FvGraph graph = build(task, &x);
+    int built = fv_mark(&x);
+    solve(task, &x, &graph);
+    fetch_rows(task, &x);
+    if (fv_wait(&x)) {
+        /* As a picture's loading does, the upload and the building count as decoding. */
+        double building = fv_seconds_between(&x, start, built);
+        job->times.decode += building;
+        job->times.compute -= building;
+    }
+    fv_exec_end(&x);
+}
+
+static void encode(FvJob *job)
+{
+    Task *task = job->order.task;
+    const FvGraphRequest *request = &task->request;
+    FvBuffer *reply = &task->reply;
+    char *summary = fv_graph_summary(request, &task->answer);
+    if (!summary) {
+        fv_out_of_memory(&job->error);
+    } else if (fv_buffer_reserve(reply, fv_graph_reply_bytes(request, &task->answer),
+                                 &job->error)) {
+        char *start = (char *)reply->data;
+        reply->size =
+            (size_t)(fv_graph_reply_write(start, request, &task->answer, summary) - start);
+        fv_buffer_trim(reply);
+        job->reply = (FvBytes){reply->data, reply->size};
+        job->media_type = fv_graph_media_type(request);
+    }
+    if (request->format == FV_TABLE_JSON)
+        free(summary);
+    else
+        job->report = summary;
+}
+
+static void trim(FvJob *job)
+{
+    Task *task = job->order.task;
+    fv_graph_file_close(task->file);
+    task->file = NULL;
+    if (task->rows.data)
+        fv_buffer_free(&task->rows);
+}
+
+static void clear(FvJob *job)
+{
+    Task *task = job->order.task;
+    if (task->reply.data)
+        fv_buffer_free(&task->reply);
+    free(task);
+}
+
+static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+{
+    (void)pool;
+    return find_file(order, &(FvBytes){0}, error);
+}
+
+const FvJobKind fv_graph_kind = {"graph", parse, vet, plan, decode, compute, encode, trim, clear};

@@ -1,0 +1,177 @@
+/* The stages of a job that runs steps on a picture. With page=all it goes through decoding,
+ * computing and encoding once for each page, so that it holds one page at a time. */
+#include "core/clock.h"
+#include "server/request/json_pipeline.h"
+#include "server/stages/inputs.h"
+#include "server/stages/kind.h"
+#include "server/stages/outputs.h"
+
+#include <stdlib.h>
+
+/* One run on a lane, and where it notes the time. */
+typedef struct {
+    FvJob *job;
+    int start, loaded;
+    int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
+    int taken;
+    FvStepMarks steps[FV_MAX_STEPS];
+} Lap;
+
+static void take(void *owner, FvExec *x, int output, FvImage result)
+{
+    Lap *lap = owner;
+    lap->computed[lap->taken++] = fv_mark(x);
+    fv_outputs_store(lap->job, x, output, result);
+    if (lap->taken < fv_plan_output_count(lap->job->order.plan))
+        lap->resumed[lap->taken] = fv_mark(x);
+}
+
+/* All that a lane does, and so all that a dry run counts. */
+static void run(Lap *lap, FvExec *x)
+{
+    FvJob *job = lap->job;
+    FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
+                     .take = take,
+                     .owner = lap,
+                     .marks = job->order.profile ? lap->steps : NULL};
+    lap->start = fv_mark(x);
+    fv_inputs_load(job, x, &run);
+    lap->loaded = lap->resumed[0] = fv_mark(x);
+    if (!fv_failed(x->error))
+        fv_plan_run(job->order.plan, x, &run);
+}
+
+static void blame_page(FvJob *job)
+{
+    if (job->order.read.all_pages && job->header.page_count > 1)
+        fv_blame_place(&job->error, "On page %d", job->page);
+}
+
+static bool open_page(FvJob *job)
+{
+    fv_outputs_close_page(job);
+    return fv_watch_check(&job->watch, &job->error) && fv_inputs_open(job) &&
+           fv_outputs_open_page(job);
+}
+
+/* Makes a dry run, and raises the job's needs to this page's. */
+static bool plan_page(FvJob *job)
+{
+    if (!open_page(job))
+        return false;
+    FvExec x;
+    fv_exec_begin_dry(&x, job->site->device, job->order.read.max_pixels, &job->error);
+    run(&(Lap){.job = job}, &x);
+    size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
+    fv_exec_end(&x);
+
+    fv_job_expect(job, x.cost, fv_inputs_host_bytes(job) + output_bytes);
+    return !fv_failed(&job->error);
+}
+
+static int page_count(const FvJob *job)
+{
+    return job->order.read.all_pages ? job->header.page_count : 1;
+}
+
+static void plan(FvJob *job)
+{
+    if (!fv_script_read(&job->order, job->site->device->host_pool, &job->error) ||
+        !fv_inputs_find(job) || !fv_outputs_create(job))
+        return;
+    while (plan_page(job) && page_count(job) <= FV_MAX_PAGES && job->page + 1 < page_count(job))
+        job->page++;
+    blame_page(job);
+    if (page_count(job) > FV_MAX_PAGES)
+        fv_fail_parameter(&job->error, FV_TOO_LARGE, "page",
+                          "The file has %d pages, and page=all takes at most %d. Split it, or ask "
+                          "for one page at a time.",
+                          page_count(job), FV_MAX_PAGES);
+    job->page = 0;
+    job->need.host += fv_outputs_lasting_bytes(job);
+}
+
+static void decode(FvJob *job)
+{
+    if (page_count(job) == 1 || open_page(job))
+        fv_inputs_decode(job);
+    blame_page(job);
+}
+
+/* The scheduler books a lane's whole time as compute. The codecs' share moves out of that. */
+static void split_times(const Lap *lap, FvExec *x, double elapsed)
+{
+    FvJob *job = lap->job;
+    double load = fv_seconds_between(x, lap->start, lap->loaded), steps = 0;
+    for (int i = 0; i < lap->taken; i++)
+        steps += fv_seconds_between(x, lap->resumed[i], lap->computed[i]);
+    double store = FV_MAX(elapsed - load - steps, 0);
+    job->times.decode += load;
+    job->times.encode += store;
+    job->times.compute -= load + store;
+    int count = job->order.profile ? fv_plan_step_count(job->order.plan) : 0;
+    if (count > 0 && !job->times.steps)
+        job->times.steps = calloc(count, sizeof *job->times.steps);
+    for (int i = 0; job->times.steps && i < count; i++)
+        job->times.steps[i] += fv_seconds_between(x, lap->steps[i].begin, lap->steps[i].end);
+}
+
+static void compute(FvJob *job, FvStream *stream)
+{
+    double start = fv_now();
+    FvExec x;
+    Lap lap = {.job = job};
+    fv_exec_begin(&x, stream, &job->watch, job->order.read.max_pixels, &job->error);
+    x.planned_bytes = job->planned_bytes;
+    x.page = job->page;
+    x.page_count = page_count(job);
+    run(&lap, &x);
+    if (fv_wait(&x)) {
+        split_times(&lap, &x, fv_now() - start);
+        job->findings = x.findings;
+        x.findings = (FvFindings){0};
+    }
+    fv_exec_end(&x);
+    job->has_more_pages = job->page + 1 < page_count(job);
+    blame_page(job);
+}
+
+static void drop_findings(FvJob *job)
+{
+    fv_findings_free(&job->findings);
+    job->findings = (FvFindings){0};
+}
+
+static void encode(FvJob *job)
+{
+    if (!fv_outputs_encode_page(job))
+        blame_page(job);
+    else if (!job->has_more_pages)
+        fv_outputs_reply(job);
+    drop_findings(job);
+    job->page += job->has_more_pages;
+}
+
+static void trim(FvJob *job)
+{
+    if (fv_failed(&job->error))
+        fv_outputs_free(job);
+    fv_inputs_close(job);
+    drop_findings(job);
+}
+
+static void clear(FvJob *job)
+{
+    fv_outputs_free(job);
+    fv_plan_free(job->order.plan);
+    free(job->times.steps);
+}
+
+static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+{
+    FvForm form;
+    return fv_script_read(order, pool, error) && fv_inputs_read_form(order, &form, error);
+}
+
+const FvJobKind fv_steps_kind = {"steps", fv_order_parse, vet,  plan, decode,
+                                 compute, encode,         trim, clear};

@@ -1,0 +1,220 @@
+#include "server/stages/inputs.h"
+
+#include "core/arena.h"
+#include "server/common/text.h"
+#include "server/request/multipart.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    FvBytes file;   /* empty for a part that the request lacks */
+    bool is_stored; /* and so `file` is a mapping */
+    FvHex blob;
+    FvSource *source; /* of the present page */
+} Input;
+
+struct FvInputs {
+    FvReduction reduction; /* of the image, by its decoder */
+    FvHotImage *cached;    /* the image, where it needs no decoding */
+    FvHotImage *kept;      /* the image, where this job copies it to the cache */
+    int count;
+    Input parts[]; /* as the plan numbers them, so the image is the first */
+};
+
+static bool blame_part(FvJob *job, int index)
+{
+    if (index == 0)
+        return false;
+    FvError cause = job->error;
+    const char *name = fv_plan_part_name(job->order.plan, index);
+    job->error = (FvError){0};
+    return fv_fail_parameter(&job->error, cause.status, name, "In the part '%s': %s", name,
+                             cause.detail);
+}
+
+static bool find_stored(FvJob *job, Input *input, const char *id)
+{
+    FvItem item = {.key = {FV_ITEM_IMAGE, job->order.owner}};
+    snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
+    if (fv_store_find(job->site->store, &item, &job->error))
+        input->file = fv_store_map_content(job->site->store, &item, &job->error);
+    json_decref(item.about);
+    input->blob = item.blob;
+    input->is_stored = true;
+    return input->file.data != NULL;
+}
+
+static bool lacks_image(const FvForm *form, FvError *error)
+{
+    char names[256] = "";
+    for (int i = 0; i < form->count; i++)
+        fv_append(names, sizeof names, "%s'%s'", i ? ", " : "", form->parts[i].name);
+    return fv_fail_parameter(error, FV_BAD_REQUEST, "image",
+                             "The form has no part named 'image', as from curl -F image=@FILE. "
+                             "Its parts: %s.",
+                             form->count ? names : "none");
+}
+
+bool fv_inputs_read_form(const FvOrder *order, FvForm *form, FvError *error)
+{
+    form->count = 0;
+    if (!fv_is_form(order->content_type, order->body))
+        return true;
+    return fv_form_parse(form, order->content_type, order->body, error) &&
+           (order->stored.text[0] || fv_form_find(form, FV_IMAGE_PART) || lacks_image(form, error));
+}
+
+static bool find_image(FvJob *job, FvForm *form)
+{
+    const FvOrder *order = &job->order;
+    Input *input = &job->inputs->parts[0];
+    if (!fv_inputs_read_form(order, form, &job->error))
+        return false;
+    if (order->stored.text[0] && !job->site->store)
+        return fv_fail(&job->error, FV_NOT_FOUND, "This daemon stores no images. Send the file.");
+    if (order->stored.text[0])
+        return find_stored(job, input, order->stored.text);
+    const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
+    job->file = input->file = image ? image->content : order->body;
+    return true;
+}
+
+/* One that is absent is left to the run, which knows whether its step can do without. */
+static bool find_part(FvJob *job, const FvForm *form, int index)
+{
+    Input *input = &job->inputs->parts[index];
+    const char *name = fv_plan_part_name(job->order.plan, index);
+    const FvPart *part = fv_form_find(form, name);
+    if (part)
+        input->file = part->content;
+    return part || !job->site->store || !fv_is_hex(name) || find_stored(job, input, name);
+}
+
+bool fv_inputs_find(FvJob *job)
+{
+    int count = fv_plan_part_count(job->order.plan);
+    job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Input));
+    if (!job->inputs)
+        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+    job->inputs->count = count;
+    FvForm form;
+    form.count = 0;
+    if (!find_image(job, &form))
+        return false;
+    for (int i = 1; i < count; i++)
+        if (!find_part(job, &form, i))
+            return blame_part(job, i);
+    return true;
+}
+
+/* The key does not say how a table was read, and all pages would only push others' images out. */
+static bool uses_cache(const FvJob *job)
+{
+    const FvOrder *order = &job->order;
+    return job->inputs->parts[0].is_stored && !order->read.all_pages && !order->read.column[0] &&
+           !order->read.decimal;
+}
+
+static FvHotKey hot_key(const FvJob *job)
+{
+    const FvInputs *inputs = job->inputs;
+    return (FvHotKey){inputs->parts[0].blob, job->order.read.page, inputs->reduction.factor};
+}
+
+static void close_sources(FvInputs *inputs)
+{
+    for (int i = 0; i < inputs->count; i++) {
+        fv_source_close(inputs->parts[i].source);
+        inputs->parts[i].source = NULL;
+    }
+}
+
+bool fv_inputs_open(FvJob *job)
+{
+    FvInputs *inputs = job->inputs;
+    close_sources(inputs);
+    FvReadOptions options = job->order.read;
+    if (job->order.read.all_pages)
+        options.page = job->page;
+    for (int i = 0; i < inputs->count; i++) {
+        Input *input = &inputs->parts[i];
+        if (i > 0 && !input->file.data)
+            continue;
+        input->source = fv_source_open(job->site->device, input->file, &options, &job->error);
+        if (!input->source)
+            return blame_part(job, i);
+        options.page = FV_ONLY_PAGE;
+        options.all_pages = false;
+        options.table = FV_TABLE_AS_KERNEL;
+    }
+    FvSource *image = inputs->parts[0].source;
+    job->header = *fv_source_header(image);
+    inputs->reduction =
+        fv_source_shrink(image, fv_plan_reducible_by(job->order.plan, job->header.shape));
+    if (uses_cache(job))
+        inputs->cached = fv_hot_find(job->site->hot, hot_key(job));
+    return true;
+}
+
+const FvSource *fv_inputs_source(const FvJob *job, int part)
+{
+    const Input *parts = job->inputs->parts;
+    return parts[part].source ? parts[part].source : parts[0].source;
+}
+
+/* NULL if there is nothing to decode. */
+static FvSource *undecoded(const FvInputs *inputs, int part)
+{
+    return part == 0 && inputs->cached ? NULL : inputs->parts[part].source;
+}
+
+size_t fv_inputs_host_bytes(const FvJob *job)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < job->inputs->count; i++)
+        if (undecoded(job->inputs, i))
+            bytes += fv_source_header(undecoded(job->inputs, i))->host_bytes;
+    return bytes;
+}
+
+bool fv_inputs_decode(FvJob *job)
+{
+    for (int i = 0; i < job->inputs->count; i++) {
+        FvSource *source = undecoded(job->inputs, i);
+        if (source && !fv_source_decode(source, &job->watch, &job->error))
+            return blame_part(job, i);
+    }
+    return true;
+}
+
+void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
+{
+    FvInputs *inputs = job->inputs;
+    FvImage *parts = fv_host_scratch(x, inputs->count * sizeof *parts);
+    if (!parts)
+        return;
+    for (int i = inputs->count - 1; i >= 0; i--)
+        if (undecoded(inputs, i))
+            parts[i] = fv_source_load(inputs->parts[i].source, x);
+    if (inputs->cached)
+        parts[0] = fv_hot_pixels(inputs->cached);
+    else if (uses_cache(job) && fv_is_live(x))
+        inputs->kept = fv_hot_keep(job->site->hot, hot_key(job), x, parts[0]);
+    run->parts = parts;
+    run->reduction = inputs->reduction;
+}
+
+void fv_inputs_close(FvJob *job)
+{
+    FvInputs *inputs = job->inputs;
+    if (!inputs)
+        return;
+    fv_hot_release(job->site->hot, inputs->cached, false);
+    fv_hot_release(job->site->hot, inputs->kept, !fv_failed(&job->error));
+    close_sources(inputs);
+    for (int i = 0; i < inputs->count; i++)
+        if (inputs->parts[i].is_stored)
+            fv_store_unmap(inputs->parts[i].file);
+    free(inputs);
+    job->inputs = NULL;
+}

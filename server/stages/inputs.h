@@ -1,0 +1,21 @@
+/* The files of a job: its image, and the parts that its steps name, each from the order's body or
+ * from the store. Failures go to job->error. */
+#pragma once
+
+#include "server/request/multipart.h"
+#include "server/stages/job.h"
+
+/* Splits the body if it is a form, and refuses one that lacks the image. Else `form` is empty. */
+bool fv_inputs_read_form(const FvOrder *order, FvForm *form, FvError *error);
+
+bool fv_inputs_find(FvJob *job);
+/* Reads their headers. With page=all it is called for each job->page, and drops the page before. */
+bool fv_inputs_open(FvJob *job);
+/* A part's, or the image's where the request lacks that part. */
+const FvSource *fv_inputs_source(const FvJob *job, int part);
+/* The most host memory that decoding them all holds at once. */
+size_t fv_inputs_host_bytes(const FvJob *job);
+bool fv_inputs_decode(FvJob *job);
+/* Sets the run's `parts` and `reduction`. */
+void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run);
+void fv_inputs_close(FvJob *job);

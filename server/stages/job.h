@@ -1,0 +1,104 @@
+/* One request's work, from the uploaded bytes to the reply's. It knows nothing of HTTP.
+ *
+ * Its owner fills in the order and submits it. From then until `done` is called, the job belongs
+ * to the scheduler, which lends it to one thread for each stage. */
+#pragma once
+
+#include "server/request/job_spec.h"
+#include "server/stages/image_cache.h"
+#include "server/store/store.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+typedef enum {
+    FV_JOB_NEW,
+    FV_JOB_PLANNING,  /* host pool: headers and a dry run */
+    FV_JOB_WAITING,   /* for memory */
+    FV_JOB_DECODING,  /* host pool */
+    FV_JOB_COMPUTING, /* a lane: load, steps, store */
+    FV_JOB_ENCODING,  /* host pool */
+    FV_JOB_DONE,
+} FvJobState;
+
+typedef struct {
+    size_t host, device;
+} FvMemory;
+
+/* In seconds. */
+typedef struct {
+    double queue, decode, compute, encode;
+    double *steps; /* one for each step with `profile`, else NULL */
+} FvTimes;
+
+/* One client's part of the queue. */
+typedef struct {
+    atomic_bool has_rivals; /* there are other clients, for whom room is kept */
+    bool is_exempt;         /* from max-queue, since it has a bound of its own */
+    int places;             /* the scheduler's own */
+} FvShare;
+
+/* Where jobs run, and what they draw on. There is one for each card, and they share the store and
+ * the host pool. */
+typedef struct {
+    FvDevice *device;
+    FvStore *store; /* or NULL */
+    FvHot *hot;
+    int gpu; /* as CUDA numbers it */
+} FvSite;
+
+typedef struct FvInputs FvInputs;
+typedef struct FvOutputs FvOutputs;
+typedef struct FvJob FvJob;
+typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
+
+struct FvJob {
+    FvOrder order;
+    FvShare *share;
+    bool runs_alone;
+    void *owner;
+    void (*done)(void *owner); /* called once, on one of the scheduler's threads */
+    /* NULL, or asked now and then whether anybody still waits. It must not block. */
+    bool (*abandoned)(void *owner);
+
+    /* The outcome, for the owner once the job is done. */
+    FvError error;
+    FvBytes reply;
+    const char *media_type;
+    char *report; /* beside a picture: the scalar findings as JSON in ASCII */
+    FvTimes times;
+    FvHeader header; /* of the image */
+    FvBytes file;    /* the image, if it is within the body */
+
+    /* The stages' own. */
+    const FvSite *site;
+    FvInputs *inputs;
+    FvOutputs *outputs;
+    int page;            /* the present one, with page=all */
+    bool has_more_pages; /* after encoding this page, the job decodes the next */
+    FvFindings findings;
+    FvMemory need;
+    size_t planned_bytes; /* the part of `need` that is for images */
+    double work;
+
+    /* The scheduler's own. */
+    FvJobState state;
+    int card; /* the index of its site */
+    FvWatch watch;
+    uint64_t turn; /* of those that wait for one thread, the lowest goes first */
+    double submitted, booked;
+    bool is_short, overtook;
+    FvMemory held;
+    TAILQ_ENTRY(FvJob) in_flight, in_queue;
+};
+
+/* The stages, in order. Each leaves a failure in job->error. */
+void fv_job_plan(FvJob *job); /* sets `need` and `work` */
+void fv_job_decode(FvJob *job);
+void fv_job_compute(FvJob *job, FvStream *stream);
+void fv_job_encode(FvJob *job);
+
+/* Frees all but the outcome. */
+void fv_job_trim(FvJob *job);
+/* Frees all that the job holds. */
+void fv_job_clear(FvJob *job);

@@ -1,0 +1,296 @@
+#include "server/stages/outputs.h"
+
+#include "core/arena.h"
+#include "server/common/text.h"
+#include "server/reply/bundle.h"
+#include "server/reply/findings_csv.h"
+#include "server/reply/report.h"
+#include "server/stages/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Where only the pixels tell how much the pages come to, a dry run's sum is far too high, and this
+ * much is booked in its place. */
+#define MOST_GATHERED_TEXT (64 * FV_MIB)
+#define MOST_COMPRESSED_PAGES (256 * FV_MIB)
+
+typedef struct {
+    FvWish wish;
+    FvTrail trail;
+
+    /* Of the present page. */
+    FvSink *sink;   /* NULL unless the output is a file */
+    FvImage result; /* its shape; a signal's values too, for JSON */
+    char *text, *report;
+
+    /* The most that a page and all pages come to, as the dry runs have it. */
+    size_t page_bytes, total_bytes;
+    FvBuffer pages; /* so far, with page=all */
+} Output;
+
+struct FvOutputs {
+    FvBundle bundle;
+    FvDelivery deliveries[FV_MAX_OUTPUTS];
+    int count;
+    Output items[];
+};
+
+bool fv_outputs_create(FvJob *job)
+{
+    const FvOrder *order = &job->order;
+    int count = fv_plan_output_count(order->plan);
+    FvOutputs *outputs = job->outputs = calloc(1, sizeof *outputs + count * sizeof(Output));
+    if (!outputs)
+        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+    FvPool *pool = job->site->device->host_pool;
+    outputs->bundle.bytes.pool = pool;
+    outputs->count = count;
+    for (int i = 0; i < count; i++)
+        outputs->items[i] =
+            (Output){order->wishes[i], fv_plan_trail(order->plan, i), .pages.pool = pool};
+    return true;
+}
+
+static void drop_values(Output *output)
+{
+    fv_pool_free(output->pages.pool, output->result.data);
+    output->result.data = NULL;
+}
+
+void fv_outputs_close_page(FvJob *job)
+{
+    for (int i = 0; i < job->outputs->count; i++) {
+        Output *output = &job->outputs->items[i];
+        fv_sink_close(output->sink);
+        drop_values(output);
+        free(output->text);
+        free(output->report);
+        output->sink = NULL;
+        output->text = output->report = NULL;
+    }
+}
+
+static void drop_files(FvJob *job)
+{
+    fv_outputs_close_page(job);
+    for (int i = 0; i < job->outputs->count; i++)
+        fv_buffer_free(&job->outputs->items[i].pages);
+}
+
+void fv_outputs_free(FvJob *job)
+{
+    if (!job->outputs)
+        return;
+    drop_files(job);
+    fv_buffer_free(&job->outputs->bundle.bytes);
+    free(job->outputs);
+    job->outputs = NULL;
+    job->reply = (FvBytes){0};
+    job->media_type = NULL;
+}
+
+/* ---- Before and on a lane ---- */
+
+bool fv_outputs_open_page(FvJob *job)
+{
+    FvOutputs *outputs = job->outputs;
+    for (int i = 0; i < outputs->count; i++) {
+        Output *output = &outputs->items[i];
+        outputs->deliveries[i] =
+            (FvDelivery){.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true};
+        if (output->wish.form != FV_REPLY_FILE)
+            continue;
+        output->sink = fv_sink_open(job->site->device, &output->wish.write,
+                                    fv_inputs_source(job, output->trail.part), &job->error);
+        if (!output->sink)
+            return fv_blame_chain(output->trail.name, &job->error);
+        outputs->deliveries[i] = fv_sink_delivery(output->sink);
+    }
+    return true;
+}
+
+const FvDelivery *fv_outputs_deliveries(const FvJob *job)
+{
+    return job->outputs->deliveries;
+}
+
+void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
+{
+    Output *output = &job->outputs->items[index];
+    output->result = fv_interleaved(result, NULL);
+    if (output->wish.omits_values || output->wish.form != FV_REPLY_JSON)
+        output->result.kind = FV_PICTURE;
+    if (output->sink) {
+        fv_sink_store(output->sink, x, result);
+    } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
+        output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
+        fv_download(x, output->result.data, result);
+    }
+}
+
+/* ---- Counting memory ---- */
+
+size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
+{
+    size_t held = 0, scratch = 0; /* reports are written one after the other */
+    for (int i = 0; i < job->outputs->count; i++) {
+        Output *output = &job->outputs->items[i];
+        size_t bytes = 0;
+        if (output->sink) {
+            held += bytes = fv_sink_host_bytes(output->sink);
+            if (job->order.read.all_pages)
+                bytes = fv_sink_page_bytes(output->sink);
+        } else if (output->wish.form != FV_REPLY_NOTHING) {
+            FvReportBytes report = fv_report_bytes(&output->trail, output->result, &x->findings);
+            held += report.values + (bytes = report.text);
+            scratch = FV_MAX(scratch, report.scratch);
+        }
+        /* After trim, a page can outgrow its plan. */
+        if (job->order.read.all_pages && x->size_follows_data)
+            bytes = 2 * bytes + FV_MIB;
+        output->page_bytes = FV_MAX(output->page_bytes, bytes);
+        output->total_bytes += bytes;
+    }
+    return held + scratch;
+}
+
+/* The most that an output's pages may come to. */
+static size_t room_for_pages(const Output *output)
+{
+    size_t most = output->total_bytes;
+    if (output->wish.form != FV_REPLY_FILE)
+        most = MOST_GATHERED_TEXT;
+    else if (output->wish.write.compression == FV_COMPRESS_SMALL)
+        most = MOST_COMPRESSED_PAGES;
+    return FV_MIN(output->total_bytes, most);
+}
+
+/* A TIFF's page is written before it is known to be one too many. */
+static size_t capacity_for_pages(const Output *output)
+{
+    size_t room = room_for_pages(output);
+    return room + (output->wish.form == FV_REPLY_FILE && room < output->total_bytes
+                       ? output->page_bytes
+                       : 0);
+}
+
+size_t fv_outputs_lasting_bytes(const FvJob *job)
+{
+    size_t pages = 0, files = 0;
+    for (int i = 0; i < job->outputs->count; i++) {
+        const Output *output = &job->outputs->items[i];
+        pages += job->order.read.all_pages ? capacity_for_pages(output) : 0;
+        files += job->order.read.all_pages ? room_for_pages(output) : output->total_bytes;
+    }
+    return pages + (job->order.bundle == FV_UNBUNDLED ? 0 : files);
+}
+
+/* ---- Encoding ---- */
+
+static bool write_report(FvJob *job, Output *output)
+{
+    int page = job->order.read.all_pages ? job->page : -1;
+    if (output->sink)
+        output->report = fv_report_scalars(&output->trail, &job->findings);
+    else if (output->wish.form == FV_REPLY_TABLE)
+        output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->trail), page);
+    else
+        output->text =
+            fv_report_all(job->order.plan, &output->trail, page, output->result, &job->findings);
+    drop_values(output);
+    return output->report || output->text ||
+           fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
+}
+
+static bool refuse_more_pages(FvJob *job, const Output *output)
+{
+    return fv_fail_parameter(&job->error, FV_TOO_LARGE, "page",
+                             "The pages so far come to more than the %s that page=all has for "
+                             "them. Send fewer at once, or ask for one page at a time.",
+                             fv_size_text(room_for_pages(output)).text);
+}
+
+static bool gather_text(FvJob *job, Output *output, const char *text)
+{
+    if (output->pages.size + strlen(text) > room_for_pages(output))
+        return refuse_more_pages(job, output);
+    return fv_buffer_append(&output->pages, text, strlen(text), &job->error);
+}
+
+static bool gather_page(FvJob *job, Output *output)
+{
+    if (!fv_buffer_reserve(&output->pages, capacity_for_pages(output), &job->error))
+        return false;
+    if (output->sink)
+        return fv_sink_add_page(output->sink, &output->pages, &job->watch, &job->error) &&
+               (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
+    bool is_list = output->wish.form == FV_REPLY_JSON;
+    return write_report(job, output) &&
+           (!is_list || gather_text(job, output, job->page == 0 ? "[" : ",")) &&
+           gather_text(job, output, output->text) &&
+           (!is_list || job->has_more_pages || gather_text(job, output, "]\n"));
+}
+
+static bool encode(FvJob *job, Output *output)
+{
+    if (output->wish.form == FV_REPLY_NOTHING)
+        return true;
+    if (job->order.read.all_pages)
+        return gather_page(job, output);
+    return (!output->sink || fv_sink_encode(output->sink, &job->watch, &job->error)) &&
+           write_report(job, output);
+}
+
+bool fv_outputs_encode_page(FvJob *job)
+{
+    for (int i = 0; i < job->outputs->count; i++)
+        if (!encode(job, &job->outputs->items[i]))
+            return fv_blame_chain(job->outputs->items[i].trail.name, &job->error);
+    return true;
+}
+
+/* ---- The reply ---- */
+
+static FvNamedFile file_of(Output *output)
+{
+    bool is_json = output->wish.form == FV_REPLY_JSON;
+    FvNamedFile file = {.name = output->trail.name,
+                        .extension = is_json ? "json" : "csv",
+                        .media_type =
+                            is_json ? "application/json" : fv_format_media_type(FV_FORMAT_CSV),
+                        .report = output->report};
+    if (output->sink) {
+        file.extension = fv_format_name(fv_sink_format(output->sink));
+        file.media_type = fv_format_media_type(fv_sink_format(output->sink));
+    }
+    fv_buffer_trim(&output->pages);
+    if (output->pages.data)
+        file.bytes = (FvBytes){output->pages.data, output->pages.size};
+    else if (output->sink)
+        file.bytes = fv_sink_file(output->sink);
+    else if (output->text)
+        file.bytes = fv_bytes_of(output->text);
+    return file;
+}
+
+void fv_outputs_reply(FvJob *job)
+{
+    FvOutputs *outputs = job->outputs;
+    FvNamedFile files[FV_MAX_OUTPUTS] = {0};
+    for (int i = 0; i < outputs->count; i++)
+        files[i] = file_of(&outputs->items[i]);
+    if (job->order.bundle != FV_UNBUNDLED) {
+        FvBundle *bundle = &outputs->bundle;
+        fv_bundle_files(bundle, job->order.bundle, files, outputs->count, &job->error);
+        files[0] = (FvNamedFile){.media_type = bundle->media_type,
+                                 .bytes = {bundle->bytes.data, bundle->bytes.size}};
+        drop_files(job);
+    }
+    job->reply = files[0].bytes;
+    job->media_type = files[0].media_type;
+    job->report = outputs->items[0].report;
+    outputs->items[0].report = NULL;
+    if (job->order.read.all_pages)
+        fv_outputs_close_page(job);
+}

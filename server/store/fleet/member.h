@@ -1,0 +1,48 @@
+/* What the files that implement fleet.h share. */
+#pragma once
+
+#include "server/store/fleet/fleet.h"
+#include "server/store/fleet/spool.h"
+#include "server/store/kind.h"
+
+#include <pthread.h>
+
+struct FvFleet {
+    FvStore base;
+    FvBroker *broker;
+    FvPlace *place;
+    FvSpool *spool;
+    char node[96]; /* this daemon's name in the consumer groups, and for its news */
+    atomic_llong lapsed_claims;
+
+    FvTalk news; /* the listener's own */
+    pthread_t threads[2];
+    int thread_count;
+    atomic_bool closing;
+
+    pthread_mutex_t lock; /* guards the rest */
+    FvHex secret;
+    FvErrands *errands;
+    LIST_HEAD(, FvHold) holds;
+};
+
+/* Adds what every verb of store.lua takes. Takes over `arguments`, and passes NULL on. */
+json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments);
+/* Runs a verb, and deletes the files that it has doomed. The caller frees the reply. */
+json_t *fv_fleet_call(FvFleet *fleet, const char *verb, json_t *arguments, FvError *error);
+
+/* Before the threads start. A broker that is away is no failure. */
+bool fv_greet_first(FvFleet *fleet, FvError *error);
+/* The threads. Both take the fleet, and end once it is closing. */
+void *fv_listen_for_news(void *argument);
+void *fv_keep_claims(void *argument);
+
+/* With the job's `progress`. FV_CONFLICT if it has been canceled, or the claim has lapsed. */
+bool fv_fleet_renew_claim(FvFleet *fleet, const FvItem *job, FvError *error);
+
+bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error);
+bool fv_fleet_find(FvStore *store, FvItem *item, FvError *error);
+bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error);
+bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error);
+bool fv_fleet_unclaim_job(FvStore *store, const FvItem *job, FvError *error);
+bool fv_fleet_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error);

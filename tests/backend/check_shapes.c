@@ -1,0 +1,153 @@
+/* The primitives that flood, thin and trace shapes, and those that work from a list of places. */
+#include "tests/backend/checks.h"
+#include "tests/backend/masks.h"
+
+/* A winding way takes a round for each tile that it crosses, so large pictures get none. */
+static FvImage add_ground(Case *c, Sides sides)
+{
+    FvImage ground = add_input(c, "ground", sides.src, sides.src_layout);
+    int kind = draw_int(c, 0, is_large(c) ? 1 : 3);
+    if (kind == 1)
+        fill_runs(c, ground);
+    else if (kind > 1)
+        fill_mask(c, ground);
+    if (one_in(c, 3))
+        sprinkle_non_finite(c, ground, 10);
+    return ground;
+}
+
+/* Leaves about one sample in so many as it is, and sets the rest to `blank`. */
+static void thin_out(Case *c, FvImage view, double blank)
+{
+    static const int rarities[] = {3, 100, 3000};
+    int rarity = DRAW_FROM(c, rarities);
+    note(c, "one source in %d", rarity);
+    FOR_EACH_SAMPLE(view, x, y, channel)
+    {
+        if (x + y > 0 && !one_in(c, rarity))
+            store_value(sample_at(&view, x, y, channel), view.type, blank);
+    }
+}
+
+static Sides draw_plane(Case *c, double cost)
+{
+    Sides sides = draw_sides(c, cost);
+    sides.src.channels = sides.dst.channels = 1;
+    return sides;
+}
+
+void check_reconstruct(Case *c)
+{
+    bool dilates = one_in(c, 2), diagonals = one_in(c, 2);
+    note(c, "dilates %d, diagonals %d", dilates, diagonals);
+    Sides sides = draw_plane(c, 100);
+    FvImage bound = add_ground(c, sides);
+    FvImage seed = add_input(c, "seed", sides.src, sides.dst_layout);
+    FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
+    if (!is_large(c))
+        thin_out(c, seed, seed.type == FV_F32 ? NAN : !dilates * unit_of(seed.type));
+    while (next_run(c))
+        c->run->reconstruct(c->stream, placed(c, dst), placed(c, seed), placed(c, bound), dilates,
+                            diagonals);
+    expect(c, dst, copy_tolerance(bound.type, dst.type));
+}
+
+void check_watershed(Case *c)
+{
+    bool diagonals = one_in(c, 2);
+    note(c, "diagonals %d", diagonals);
+    Sides sides = draw_plane(c, 100);
+    FvImage ground = add_ground(c, sides), shape = fv_retyped(sides.src, FV_I32);
+    FvImage markers = add_input(c, "markers", shape, sides.dst_layout);
+    FvImage dst = add_output(c, "dst", shape, PLANAR);
+    thin_out(c, markers, 0);
+    while (next_run(c))
+        c->run->watershed(c->stream, placed(c, dst), placed(c, ground), placed(c, markers),
+                          diagonals);
+    expect(c, dst, (Tolerance){0});
+}
+
+void check_thin(Case *c)
+{
+    static const int limits[] = {1, 8, 11, INT32_MAX, INT32_MAX, INT32_MAX};
+    int rounds = DRAW_FROM(c, limits);
+    note(c, "%d rounds", rounds);
+    Sides sides = draw_plane(c, 8);
+    FvImage src = add_input(c, "src", sides.src, sides.src_layout);
+    FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
+    fill_mask(c, src);
+    while (next_run(c))
+        c->run->thin(c->stream, placed(c, dst), placed(c, src), rounds);
+    expect(c, dst, (Tolerance){0});
+}
+
+void check_outline(Case *c)
+{
+    Sides sides = draw_plane(c, 200);
+    FvImage labels = add_input(c, "labels", fv_retyped(sides.src, FV_I32), sides.src_layout);
+    FvImage values = add_input(c, "values", fv_retyped(sides.src, FV_F32), sides.dst_layout);
+    bool diagonals = one_in(c, 2), has_values = one_in(c, 2), is_one_label = !one_in(c, 4);
+    int room = one_in(c, 8) ? 40 : 4 * (int)fv_pixel_count(labels);
+    note(c, "diagonals %d, values %d, room for %d", diagonals, has_values, room);
+    fill_mask(c, labels);
+    sprinkle_non_finite(c, values, 30);
+    FOR_EACH_SAMPLE(labels, x, y, channel)
+    {
+        int32_t *label = sample_at(&labels, x, y, channel);
+        *label = is_one_label ? *label != 0 : *label;
+    }
+    FvImage polygons = add_array(c, "polygons", fv_shape(room / 4, 1, FV_POLYGON_FIELDS, FV_F64),
+                                 INTERLEAVED, IN_PLACE);
+    FvImage points = add_array(c, "points", fv_shape(room, 1, 2, FV_F64), INTERLEAVED, IN_PLACE);
+    FvImage counts = add_output(c, "counts", fv_shape(FV_OUTLINE_COUNTS, 1, 1, FV_F64), PLANAR);
+    while (next_run(c)) {
+        FvOutlining job = {placed(c, labels), has_values ? placed(c, values) : (FvImage){0}, 0.4f,
+                           diagonals};
+        c->run->outline(c->stream, placed(c, polygons), placed(c, points), placed(c, counts), &job);
+    }
+    expect(c, counts, (Tolerance){0});
+    expect(c, polygons, (Tolerance){0});
+    expect(c, points, (Tolerance){0});
+}
+
+/* Some of the shape's pixels, in raster order; now and then none. */
+static FvImage add_places(Case *c, FvImage shape)
+{
+    int spacing = draw_int(c, 1, 5), count = FV_DIV_UP((int)fv_pixel_count(shape), spacing);
+    FvImage places = add_input(c, "places", fv_shape(count, 1, 2, FV_I32), PLANAR);
+    for (int i = 0; i < count; i++) {
+        *(int32_t *)sample_at(&places, i, 0, FV_PLACE_X) = i * spacing % shape.width;
+        *(int32_t *)sample_at(&places, i, 0, FV_PLACE_Y) = i * spacing / shape.width;
+    }
+    return places;
+}
+
+static FvImage placed_places(Case *c, FvImage places)
+{
+    return fv_window(placed(c, places), 0, 0, c->index % 10 == 9 ? 0 : places.width, 1);
+}
+
+void check_project(Case *c)
+{
+    static const int widths[] = {1, 50, 700, 20000, 70000};
+    FvImage places = add_places(c, draw_plane(c, 8).src);
+    int width = widths[sweep(c, FV_COUNT(widths))];
+    FvImage dst = add_output(c, "dst", fv_shape(width, draw_int(c, 1, 7), 1, FV_I32), PLANAR);
+    FvFan fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2,
+                 one_in(c, 2)};
+    note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
+    while (next_run(c))
+        c->run->project(c->stream, placed(c, dst), placed_places(c, places), fan);
+    expect(c, dst, (Tolerance){0});
+}
+
+void check_relax(Case *c)
+{
+    FvImage shape = fv_retyped(draw_sides(c, 30).src, FV_F32), places = add_places(c, shape);
+    FvImage src = add_input(c, "src", shape, PLANAR);
+    FvImage dst = add_array(c, "dst", shape, PLANAR, IN_PLACE);
+    FvRelaxation step = {1.0f / 32, (float)draw_real(c, 1, 2)};
+    while (next_run(c))
+        c->run->relax(c->stream, placed(c, dst), placed(c, src), placed_places(c, places), step);
+    expect(c, dst, sum_tolerance(16, 8 * fmax(noise_high(FV_F32), -noise_low(FV_F32))));
+}

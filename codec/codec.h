@@ -67,7 +67,7 @@ const FvHeader *fv_source_header(const FvSource *source);
 /* Before any other phase: lets the decoder reduce the picture by up to `limit` on both axes, where
  * that saves time. The header's shape follows, and the resolution stays the file's. */
 FvReduction fv_source_shrink(FvSource *source, double limit);
-bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error);
+bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
 FvImage fv_source_load(FvSource *source, FvExec *x);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
 void fv_source_close(FvSource *source);
@@ -93,10 +93,10 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
 /* After a dry store: the most host memory that the sink will hold at once. */
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */
-bool fv_sink_encode(FvSink *sink, const FvWatch *watch, FvError *error);
+bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error);
 /* In its place, for a TIFF of several pages: adds the sink's picture to `book`, which is empty or
  * has had pages added so. The room that it has at first decides whether it is a BigTIFF. */
-bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvWatch *watch, FvError *error);
+bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvCancelToken *cancel, FvError *error);
 /* After a dry store: the most that such a page takes. */
 size_t fv_sink_page_bytes(const FvSink *sink);
 FvBytes fv_sink_file(const FvSink *sink);

@@ -15,7 +15,7 @@ typedef struct {
     bool (*open)(FvSource *source, FvError *error);
 
     /* Fills fv_source_pixels, or leaves in the state what `load` needs. */
-    bool (*decode)(FvSource *source, const FvWatch *watch, FvError *error);
+    bool (*decode)(FvSource *source, const FvCancelToken *cancel, FvError *error);
 
     /* Optional, for a reader that finishes on the device. Returns an image in the shape of `stored`
      * and in any layout; the caller turns it upright. In a dry run nothing is decoded yet, and it

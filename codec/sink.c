@@ -147,9 +147,9 @@ static void drop_pixels(FvSink *sink)
     sink->pixels.data = NULL;
 }
 
-bool fv_sink_encode(FvSink *sink, const FvWatch *watch, FvError *error)
+bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    bool done = fv_watch_check(watch, error) && sink->writer->encode(sink, watch, error);
+    bool done = fv_cancel_check(cancel, error) && sink->writer->encode(sink, cancel, error);
     drop_pixels(sink);
     if (done)
         fv_buffer_trim(&sink->file);

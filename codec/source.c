@@ -180,9 +180,9 @@ FvReduction fv_source_shrink(FvSource *source, double limit)
     return (FvReduction){source->shrink, upright.width, upright.height};
 }
 
-bool fv_source_decode(FvSource *source, const FvWatch *watch, FvError *error)
+bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
-    return fv_watch_check(watch, error) && source->reader->decode(source, watch, error);
+    return fv_cancel_check(cancel, error) && source->reader->decode(source, cancel, error);
 }
 
 FvImage fv_source_load(FvSource *source, FvExec *x)

@@ -25,7 +25,7 @@ typedef struct {
     size_t (*host_bytes)(const FvSink *sink);
 
     /* Fills `file`. The sink then frees `pixels`; what the state holds should go here too. */
-    bool (*encode)(FvSink *sink, const FvWatch *watch, FvError *error);
+    bool (*encode)(FvSink *sink, const FvCancelToken *cancel, FvError *error);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
     void (*close)(FvSink *sink);

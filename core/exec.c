@@ -20,10 +20,11 @@ static void begin(FvExec *x, FvDevice *device, FvStream *stream, size_t max_pixe
     };
 }
 
-void fv_exec_begin(FvExec *x, FvStream *stream, FvWatch *watch, size_t max_pixels, FvError *error)
+void fv_exec_begin(FvExec *x, FvStream *stream, FvCancelToken *cancel, size_t max_pixels,
+                   FvError *error)
 {
     stream->error = error;
-    stream->watch = watch;
+    stream->cancel = cancel;
     begin(x, stream->device, stream, max_pixels, error);
 }
 
@@ -38,7 +39,7 @@ void fv_exec_end(FvExec *x)
     fv_scope_end(x, (FvScope){0});
     fv_findings_free(&x->findings);
     if (x->stream)
-        x->stream->watch = NULL;
+        x->stream->cancel = NULL;
 }
 
 bool fv_wait(FvExec *x)
@@ -54,8 +55,8 @@ bool fv_checkpoint(FvExec *x, double fraction)
     if (!x->stream)
         return !fv_failed(x->error);
     double of_page = (x->step + fraction) / FV_MAX(x->step_count, 1);
-    if (x->stream->watch)
-        fv_watch_set_progress(x->stream->watch, (x->page + of_page) / x->page_count);
+    if (x->stream->cancel)
+        fv_cancel_token_set_progress(x->stream->cancel, (x->page + of_page) / x->page_count);
     return fv_stream_alive(x->stream);
 }
 

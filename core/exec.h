@@ -73,7 +73,8 @@ typedef struct {
 } FvExec;
 
 /* `watch` may be NULL. `error` is where the job's first failure goes. */
-void fv_exec_begin(FvExec *x, FvStream *stream, FvWatch *watch, size_t max_pixels, FvError *error);
+void fv_exec_begin(FvExec *x, FvStream *stream, FvCancelToken *cancel, size_t max_pixels,
+                   FvError *error);
 void fv_exec_begin_dry(FvExec *x, FvDevice *device, size_t max_pixels, FvError *error);
 /* Waits for queued work and frees all that the run holds. `cost` and `lineage` stay readable. */
 void fv_exec_end(FvExec *x);

@@ -3,28 +3,28 @@
 #include "backend/backend.h"
 #include "core/clock.h"
 
-void fv_watch_cancel(FvWatch *watch)
+void fv_cancel(FvCancelToken *cancel)
 {
-    __atomic_store_n(&watch->canceled, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&cancel->canceled, 1, __ATOMIC_RELAXED);
 }
 
-void fv_watch_set_progress(FvWatch *watch, double fraction)
+void fv_cancel_token_set_progress(FvCancelToken *cancel, double fraction)
 {
-    __atomic_store_n(&watch->progress, (int)(FV_CLAMP(fraction, 0, 1) * 1000), __ATOMIC_RELAXED);
+    __atomic_store_n(&cancel->progress, (int)(FV_CLAMP(fraction, 0, 1) * 1000), __ATOMIC_RELAXED);
 }
 
-double fv_watch_progress(const FvWatch *watch)
+double fv_cancel_token_progress(const FvCancelToken *cancel)
 {
-    return __atomic_load_n(&watch->progress, __ATOMIC_RELAXED) / 1000.0;
+    return __atomic_load_n(&cancel->progress, __ATOMIC_RELAXED) / 1000.0;
 }
 
-bool fv_watch_check(const FvWatch *watch, FvError *error)
+bool fv_cancel_check(const FvCancelToken *cancel, FvError *error)
 {
-    if (!watch)
+    if (!cancel)
         return true;
-    if (__atomic_load_n(&watch->canceled, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&cancel->canceled, __ATOMIC_RELAXED))
         return fv_fail(error, FV_CANCELED, "The job was canceled.");
-    if (watch->deadline > 0 && fv_now() > watch->deadline)
+    if (cancel->deadline > 0 && fv_now() > cancel->deadline)
         return fv_fail(error, FV_TIMED_OUT,
                        "The job passed its deadline and was stopped. Use a smaller picture or "
                        "lighter steps, or raise the daemon's timeout setting.");
@@ -47,7 +47,7 @@ void fv_stream_close(FvStream *stream)
 
 bool fv_stream_alive(FvStream *stream)
 {
-    return !fv_failed(stream->error) && fv_watch_check(stream->watch, stream->error);
+    return !fv_failed(stream->error) && fv_cancel_check(stream->cancel, stream->error);
 }
 
 void *fv_stream_alloc(FvStream *stream, size_t size)

@@ -14,18 +14,18 @@ typedef struct {
     double deadline; /* on fv_now's clock, or 0 for none; fixed before the job starts */
     int canceled;
     int progress; /* in thousandths */
-} FvWatch;
+} FvCancelToken;
 
-void fv_watch_cancel(FvWatch *watch);
-void fv_watch_set_progress(FvWatch *watch, double fraction);
-double fv_watch_progress(const FvWatch *watch);
+void fv_cancel(FvCancelToken *cancel);
+void fv_cancel_token_set_progress(FvCancelToken *cancel, double fraction);
+double fv_cancel_token_progress(const FvCancelToken *cancel);
 /* False, with the reason in `error`, once the job is canceled or late. `watch` may be NULL. */
-bool fv_watch_check(const FvWatch *watch, FvError *error);
+bool fv_cancel_check(const FvCancelToken *cancel, FvError *error);
 
 typedef struct {
     FvDevice *device;
-    FvError *error; /* the present job's */
-    FvWatch *watch; /* the present job's, or NULL */
+    FvError *error;        /* the present job's */
+    FvCancelToken *cancel; /* the present job's, or NULL */
 } FvStream;
 
 FvStream *fv_stream_open(FvDevice *device, bool urgent, FvError *error);

@@ -6,29 +6,29 @@
 #include "core/base.h"
 
 enum {
-    FV_CENSUS_BITS = 10,
+    FV_HYPERLOGLOG_BITS = 10,
     FV_UNCOUNTED_IDS =
         1 << 22, /* so few are taken to be all there, which spares most files the work */
 };
 
 typedef struct {
-    uint8_t
-        rarest[1 << FV_CENSUS_BITS]; /* the longest run of zeros in each bucket's hashes, plus 1 */
-} FvCensus;
+    uint8_t rarest[1 << FV_HYPERLOGLOG_BITS]; /* the longest run of zeros in each bucket's hashes,
+                                                 plus 1 */
+} FvHyperLogLog;
 
-static inline void fv_census_add(FvCensus *census, uint64_t id)
+static inline void fv_hyperloglog_add(FvHyperLogLog *sketch, uint64_t id)
 {
     if (id < FV_UNCOUNTED_IDS)
         return;
     uint64_t hash = (id ^ id >> 29) * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    uint8_t rarity = (uint8_t)(__builtin_clzll(hash << FV_CENSUS_BITS | 1) + 1);
-    uint8_t *rarest = &census->rarest[hash >> (64 - FV_CENSUS_BITS)];
+    uint8_t rarity = (uint8_t)(__builtin_clzll(hash << FV_HYPERLOGLOG_BITS | 1) + 1);
+    uint8_t *rarest = &sketch->rarest[hash >> (64 - FV_HYPERLOGLOG_BITS)];
     if (rarity > *rarest)
         *rarest = rarity;
 }
 
-void fv_census_merge(FvCensus *census, const FvCensus *other);
+void fv_hyperloglog_merge(FvHyperLogLog *sketch, const FvHyperLogLog *other);
 
 /* Six standard errors over the estimate. */
-size_t fv_census_most(const FvCensus *census);
+size_t fv_hyperloglog_bound(const FvHyperLogLog *sketch);

@@ -53,7 +53,7 @@ static void announce(const FvService *service, const FvListeners *listeners)
                     listener->address);
     }
     sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s back end",
-               service->site.device->backend->name);
+               service->context.device->backend->name);
 }
 
 /* A second signal ends the wait. */
@@ -68,7 +68,7 @@ static void await_work(FvService *service, double seconds)
 static void take_leave(FvService *service)
 {
     service->leaving = true;
-    if (service->runner && fv_fleet_of(service->site.store))
+    if (service->runner && fv_fleet_of(service->context.store))
         fv_runner_drain(service->runner);
     double until = fv_now() + service->settings->drain_delay;
     while (fv_now() < until && !fv_scheduler_is_broken(service->scheduler) &&
@@ -99,8 +99,8 @@ static void serve(FvService *service, FvListeners *listeners, FvError *error)
     fv_service_begin(service);
     for (int tick = 0; !fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100);
          tick = (tick + 1) % 10)
-        if (tick == 0 && service->site.store)
-            fv_store_tidy(service->site.store);
+        if (tick == 0 && service->context.store)
+            fv_store_tidy(service->context.store);
     drain(service, http, listeners);
     fv_http_stop(http);
     if (fv_scheduler_is_broken(service->scheduler))

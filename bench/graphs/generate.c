@@ -151,12 +151,12 @@ void spread_ids(FvPool *pool, FvEdgeList *list)
 {
     list->from = spread(pool, list->from, list);
     list->to = spread(pool, list->to, list);
-    FvCensus census = {0};
+    FvHyperLogLog sketch = {0};
     for (size_t i = 0; i < list->count; i++) {
-        fv_census_add(&census, ((const uint64_t *)list->from)[i]);
-        fv_census_add(&census, ((const uint64_t *)list->to)[i]);
+        fv_hyperloglog_add(&sketch, ((const uint64_t *)list->from)[i]);
+        fv_hyperloglog_add(&sketch, ((const uint64_t *)list->to)[i]);
     }
-    list->most_vertices = fv_census_most(&census);
+    list->most_vertices = fv_hyperloglog_bound(&sketch);
     list->wide = true;
     list->declared = false;
     list->highest_id = FV_MAX_VERTEX_ID;

@@ -243,14 +243,14 @@ static bool open_json(FvSource *source, FvError *error)
     return fv_array_describe(source, error);
 }
 
-static bool decode_json(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_json(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Json *json = source->state;
     if (json->rows.size == 0)
-        return fv_array_decode(source, watch, error);
+        return fv_array_decode(source, cancel, error);
     float *values = fv_source_pixels(source, error);
     for (Walk w = walk_of(json->rows); values && step(&w);)
-        if ((w.count % 256 == 0 && !fv_watch_check(watch, error)) ||
+        if ((w.count % 256 == 0 && !fv_cancel_check(cancel, error)) ||
             !parse_row(source, w.value, &values, error))
             return false;
     return values != NULL;

@@ -89,13 +89,13 @@ static void print_piece(void *context, int piece, int worker)
     p->ends[piece] = to;
 }
 
-char *fv_print_samples(char *to, FvImage image, FvPrintStyle style, const FvWatch *watch,
+char *fv_print_samples(char *to, FvImage image, FvPrintStyle style, const FvCancelToken *cancel,
                        FvError *error)
 {
     Printer p = printer_of(image, style);
     to = repeat(to, '[', style == FV_PRINT_JSON ? p.axes : 0);
     for (; p.first < p.count; p.first += (size_t)ROUND * PIECE) {
-        if (!fv_watch_check(watch, error))
+        if (!fv_cancel_check(cancel, error))
             return NULL;
         int pieces = (int)FV_MIN(FV_DIV_UP(p.count - p.first, PIECE), ROUND);
         p.to = to;

@@ -14,5 +14,5 @@ size_t fv_print_bound(FvImage shape);
 
 /* `image` is interleaved, in host memory, and not of F64. Returns the end of the text, which has no
  * zero byte, or NULL once the job is canceled or late. */
-char *fv_print_samples(char *to, FvImage image, FvPrintStyle style, const FvWatch *watch,
+char *fv_print_samples(char *to, FvImage image, FvPrintStyle style, const FvCancelToken *cancel,
                        FvError *error);

@@ -115,7 +115,7 @@ static bool parse_record(const FvRecords *r, FvRecord record, float *values, FvE
 typedef struct {
     const FvRecords *records;
     float *values;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     bool parsed[FV_MAX_PIECES];
 } Parse;
 
@@ -139,16 +139,18 @@ static void try_piece(void *context, int piece, int worker)
 {
     (void)worker;
     Parse *job = context;
-    job->parsed[piece] = fv_watch_check(job->watch, &(FvError){0}) && parse_piece(job, piece, NULL);
+    job->parsed[piece] =
+        fv_cancel_check(job->cancel, &(FvError){0}) && parse_piece(job, piece, NULL);
 }
 
-bool fv_records_parse(const FvRecords *r, float *values, const FvWatch *watch, FvError *error)
+bool fv_records_parse(const FvRecords *r, float *values, const FvCancelToken *cancel,
+                      FvError *error)
 {
-    Parse job = {.records = r, .watch = watch};
+    Parse job = {.records = r, .cancel = cancel};
     job.values = values;
     fv_parallel_for(r->piece_count, try_piece, &job);
     for (int i = 0; i < r->piece_count; i++)
-        if (!job.parsed[i] && !(fv_watch_check(watch, error) && parse_piece(&job, i, error)))
+        if (!job.parsed[i] && !(fv_cancel_check(cancel, error) && parse_piece(&job, i, error)))
             return false;
     return true;
 }

@@ -26,7 +26,7 @@ typedef struct {
 size_t fv_records_count(FvRecords *records);
 
 /* Fills `values`, record by record, or names the first line that is at fault. */
-bool fv_records_parse(const FvRecords *records, float *values, const FvWatch *watch,
+bool fv_records_parse(const FvRecords *records, float *values, const FvCancelToken *cancel,
                       FvError *error);
 
 /* Fails, since this cell of `text` is not a number. Returns false. */

@@ -31,11 +31,11 @@ bool fv_array_describe(FvSource *source, FvError *error)
     return true;
 }
 
-bool fv_array_decode(FvSource *source, const FvWatch *watch, FvError *error)
+bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     float *values = fv_source_pixels(source, error);
     return values &&
-           fv_records_parse(&((FvArrayText *)source->state)->records, values, watch, error);
+           fv_records_parse(&((FvArrayText *)source->state)->records, values, cancel, error);
 }
 
 void fv_array_close(FvSource *source)

@@ -14,5 +14,5 @@ typedef struct {
 bool fv_array_begin(FvSource *source, FvError *error);
 /* Counts the records, which are set: they are a signal, or with all columns a picture. */
 bool fv_array_describe(FvSource *source, FvError *error);
-bool fv_array_decode(FvSource *source, const FvWatch *watch, FvError *error);
+bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
 void fv_array_close(FvSource *source);

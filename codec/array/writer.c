@@ -20,13 +20,13 @@ static size_t host_bytes(const FvSink *sink)
     return fv_image_bytes(sink->pixels) + fv_print_bound(sink->pixels);
 }
 
-static bool encode(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     if (!fv_buffer_reserve(&sink->file, fv_print_bound(sink->pixels), error))
         return false;
     FvPrintStyle style = sink->options.format == FV_FORMAT_CSV ? FV_PRINT_CSV : FV_PRINT_JSON;
     char *text = (char *)sink->file.data;
-    char *end = fv_print_samples(text, sink->pixels, style, watch, error);
+    char *end = fv_print_samples(text, sink->pixels, style, cancel, error);
     if (end && style == FV_PRINT_JSON)
         *end++ = '\n';
     sink->file.size = end ? (size_t)(end - text) : 0;

@@ -176,9 +176,9 @@ static void read_rows(const FvSource *source, const uint8_t *rows, size_t stride
     }
 }
 
-static bool decode_bmp(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_bmp(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
-    (void)watch;
+    (void)cancel;
     const Bmp *bmp = source->state;
     if (!fv_source_pixels(source, error))
         return false;

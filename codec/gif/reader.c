@@ -158,7 +158,7 @@ static void paint_row(const Gif *gif, FvImage area, int y, const uint8_t *indice
     }
 }
 
-static bool paint_frame(Gif *gif, const FvWatch *watch, FvError *error)
+static bool paint_frame(Gif *gif, const FvCancelToken *cancel, FvError *error)
 {
     static const struct {
         int first, step;
@@ -170,7 +170,7 @@ static bool paint_frame(Gif *gif, const FvWatch *watch, FvError *error)
     uint8_t indices[MAX_ROW_BYTES];
     for (int pass = frame->Interlace; pass < (frame->Interlace ? FV_COUNT(passes) : 1); pass++) {
         for (int y = passes[pass].first; y < frame->Height; y += passes[pass].step) {
-            if (!fv_watch_check(watch, error) || !DGifGetLine(gif->file, indices, frame->Width))
+            if (!fv_cancel_check(cancel, error) || !DGifGetLine(gif->file, indices, frame->Width))
                 return false;
             if (y < area.height)
                 paint_row(gif, area, y, indices);
@@ -180,16 +180,16 @@ static bool paint_frame(Gif *gif, const FvWatch *watch, FvError *error)
 }
 
 /* An earlier frame that will be taken away again need not be painted at all. */
-static bool play_frame(Gif *gif, bool is_last, const FvWatch *watch, FvError *error)
+static bool play_frame(Gif *gif, bool is_last, const FvCancelToken *cancel, FvError *error)
 {
     if (is_last || gif->control.DisposalMode < DISPOSE_BACKGROUND)
-        return paint_frame(gif, watch, error);
+        return paint_frame(gif, cancel, error);
     if (gif->control.DisposalMode == DISPOSE_BACKGROUND)
         clear(frame_area(gif));
-    return fv_watch_check(watch, error) && skip_pixels(gif);
+    return fv_cancel_check(cancel, error) && skip_pixels(gif);
 }
 
-static bool decode_gif(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_gif(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     Gif *gif = source->state;
     if (!fv_source_pixels(source, error))
@@ -197,7 +197,7 @@ static bool decode_gif(FvSource *source, const FvWatch *watch, FvError *error)
     clear(source->stored);
     bool done = start_over(source);
     for (int frame = 0; done && frame <= gif->page; frame++)
-        done = next_frame(gif) == FRAME && play_frame(gif, frame == gif->page, watch, error);
+        done = next_frame(gif) == FRAME && play_frame(gif, frame == gif->page, cancel, error);
     return done || refuse(gif, error);
 }
 

@@ -281,8 +281,8 @@ void fv_read_stretch(const FvLayout *layout, FvStretch *stretch)
         if (stretch->from) {
             store(stretch, edges, edge);
         } else if (!layout->vertices) {
-            fv_census_add(&stretch->census, edge.from);
-            fv_census_add(&stretch->census, edge.to);
+            fv_hyperloglog_add(&stretch->sketch, edge.from);
+            fv_hyperloglog_add(&stretch->sketch, edge.to);
         }
         edges++;
     }

@@ -14,7 +14,7 @@ typedef struct {
     /* What is found. After an error, `lines` ends with the one at fault. */
     size_t edges, lines;
     uint64_t lowest_id, highest_id;
-    FvCensus census; /* only while counting an edge list */
+    FvHyperLogLog sketch; /* only while counting an edge list */
     FvError error;
 } FvStretch;
 

@@ -15,7 +15,7 @@ struct FvGraphFile {
     FvBytes bytes;
     FvLayout layout;
     FvEdgeList edges;
-    FvCensus census;
+    FvHyperLogLog sketch;
     size_t *first_edges; /* of each stretch, as the first pass found them */
     FvPool *pool;
     uint8_t *arrays; /* NULL in the first pass */
@@ -25,7 +25,7 @@ struct FvGraphFile {
 typedef struct {
     FvGraphFile *file;
     FvLayout layout;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     bool is_past_header;
     size_t lines, stretch_count; /* of earlier pages */
     FvStretch *stretches;        /* of this one */
@@ -110,7 +110,7 @@ static void read_stretch(void *context, int index, int worker)
 {
     (void)worker;
     Pass *pass = context;
-    if (fv_watch_check(pass->watch, &pass->stretches[index].error))
+    if (fv_cancel_check(pass->cancel, &pass->stretches[index].error))
         fv_read_stretch(&pass->layout, &pass->stretches[index]);
 }
 
@@ -127,7 +127,7 @@ static bool measure_page(Pass *pass, int count, FvError *error)
         const FvStretch *stretch = &pass->stretches[i];
         firsts[pass->stretch_count + i] = edges->count;
         edges->count += stretch->edges;
-        fv_census_merge(&file->census, &stretch->census);
+        fv_hyperloglog_merge(&file->sketch, &stretch->sketch);
         edges->lowest_id = FV_MIN(edges->lowest_id, stretch->lowest_id);
         edges->highest_id = FV_MAX(edges->highest_id, stretch->highest_id);
     }
@@ -150,14 +150,14 @@ static void read_page(Pass *pass, FvBytes page, FvError *error)
     pass->stretch_count += count;
 }
 
-static bool read_file(FvGraphFile *file, const FvWatch *watch, FvError *error)
+static bool read_file(FvGraphFile *file, const FvCancelToken *cancel, FvError *error)
 {
-    Pass pass = {file, {.options = file->layout.options}, .watch = watch};
+    Pass pass = {file, {.options = file->layout.options}, .cancel = cancel};
     pass.stretches = malloc(MAX_STRETCHES * sizeof *pass.stretches);
     FvPages *pages = fv_pages_open(file->bytes, pass.layout.options.max_unzipped, error);
     if (!pass.stretches)
         fv_out_of_memory(error);
-    while (pass.stretches && !fv_failed(error) && fv_watch_check(watch, error)) {
+    while (pass.stretches && !fv_failed(error) && fv_cancel_check(cancel, error)) {
         FvBytes page = fv_pages_next(pages, error);
         if (!page.size)
             break;
@@ -180,7 +180,7 @@ static void describe_edges(FvGraphFile *file)
         edges->lowest_id = 1;
         edges->highest_id = layout->vertices;
     } else {
-        edges->most_vertices = fv_census_most(&file->census);
+        edges->most_vertices = fv_hyperloglog_bound(&file->sketch);
     }
     edges->wide = edges->highest_id > UINT32_MAX;
     edges->directed = !layout->undirected;
@@ -189,7 +189,7 @@ static void describe_edges(FvGraphFile *file)
 }
 
 FvGraphFile *fv_graph_file_open(FvBytes bytes, const FvGraphReadOptions *options,
-                                const FvWatch *watch, FvError *error)
+                                const FvCancelToken *cancel, FvError *error)
 {
     if (!bytes.size) {
         fv_fail(error, FV_UNSUPPORTED,
@@ -203,7 +203,7 @@ FvGraphFile *fv_graph_file_open(FvBytes bytes, const FvGraphReadOptions *options
         return NULL;
     }
     *file = (FvGraphFile){bytes, .layout.options = *options, .edges.lowest_id = UINT64_MAX};
-    if (!read_file(file, watch, error) ||
+    if (!read_file(file, cancel, error) ||
         !fv_layout_check_count(&file->layout, file->edges.count, error)) {
         fv_graph_file_close(file);
         return NULL;
@@ -232,7 +232,8 @@ size_t fv_graph_file_host_bytes(const FvGraphFile *file)
     return array_bytes(&file->edges) + FV_MIN(file->bytes.size * 8, FV_UNWRAPPED_PAGE);
 }
 
-bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvWatch *watch, FvError *error)
+bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvCancelToken *cancel,
+                          FvError *error)
 {
     FvEdgeList *edges = &file->edges;
     file->pool = pool;
@@ -244,5 +245,5 @@ bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvWatch *watch,
     edges->to = file->arrays + column_bytes;
     if (edges->weights)
         edges->weights = (const double *)(file->arrays + 2 * column_bytes);
-    return read_file(file, watch, error);
+    return read_file(file, cancel, error);
 }

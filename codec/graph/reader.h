@@ -19,13 +19,14 @@ typedef struct FvGraphFile FvGraphFile;
 
 /* Finds every fault of the file, whose bytes must stay until it is decoded. `watch` may be NULL. */
 FvGraphFile *fv_graph_file_open(FvBytes bytes, const FvGraphReadOptions *options,
-                                const FvWatch *watch, FvError *error);
+                                const FvCancelToken *cancel, FvError *error);
 void fv_graph_file_close(FvGraphFile *file); /* takes NULL */
 
 /* Good for a dry run at once, and for a real one after decoding. The arrays stay the file's. */
 FvEdgeList fv_graph_file_edges(const FvGraphFile *file);
 size_t fv_graph_file_host_bytes(const FvGraphFile *file);
-bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvWatch *watch, FvError *error);
+bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvCancelToken *cancel,
+                          FvError *error);
 
 /* For a graph with more `things` than max-THINGS allows. Returns false. */
 bool fv_refuse_graph_size(const char *things, size_t limit, FvError *error);

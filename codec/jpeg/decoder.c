@@ -78,7 +78,7 @@ static void on_progress(j_common_ptr info)
     FvJpegHostDecoder *decoder = owner(info);
     if (decoder->info.input_scan_number > MAX_SCANS)
         fv_source_damaged(decoder->source, decoder->error, "it has more than %d scans", MAX_SCANS);
-    else if (fv_watch_check(decoder->watch, decoder->error))
+    else if (fv_cancel_check(decoder->cancel, decoder->error))
         return;
     longjmp(decoder->escape, 1);
 }
@@ -202,12 +202,12 @@ static void read_cmyk_rows(FvJpegHostDecoder *decoder, uint8_t *pixels)
     }
 }
 
-bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvWatch *watch, FvError *error)
+bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *cancel, FvError *error)
 {
     struct jpeg_decompress_struct *info = &decoder->info;
     if (!fv_source_pixels(decoder->source, error))
         return false;
-    decoder->watch = watch;
+    decoder->cancel = cancel;
     decoder->error = error;
     decoder->progress.progress_monitor = on_progress;
     info->progress = &decoder->progress;

@@ -17,7 +17,7 @@ typedef struct {
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     FvSource *source;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     FvError *error;
     FvBytes exif, profile_pieces[UINT8_MAX];
     int profile_piece_count;
@@ -28,6 +28,7 @@ typedef struct {
 bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *error);
 
 /* Fills the source's pixels, reduced by its `shrink`. */
-bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvWatch *watch, FvError *error);
+bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *cancel,
+                            FvError *error);
 
 void fv_jpeg_close_decoder(FvJpegHostDecoder *decoder);

@@ -65,7 +65,7 @@ static void configure(struct jpeg_compress_struct *info, FvImage pixels, FvJpegS
 }
 
 static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
-                     const FvWatch *watch)
+                     const FvCancelToken *cancel)
 {
     struct jpeg_compress_struct *info = &encoder->info;
     if (setjmp(encoder->escape))
@@ -75,7 +75,7 @@ static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
     configure(info, pixels, settings);
     jpeg_start_compress(info, TRUE);
     while (info->next_scanline < info->image_height) {
-        if (!fv_watch_check(watch, encoder->error))
+        if (!fv_cancel_check(cancel, encoder->error))
             return false;
         JSAMPROW rows[ROWS_AT_ONCE];
         JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
@@ -88,7 +88,7 @@ static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
 }
 
 bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,
-                            const FvWatch *watch, FvError *error)
+                            const FvCancelToken *cancel, FvError *error)
 {
     Encoder encoder = {
         .destination = {.init_destination = make_room,
@@ -100,7 +100,7 @@ bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings setti
     encoder.info.client_data = &encoder;
     encoder.info.err = jpeg_std_error(&encoder.errors);
     encoder.errors.error_exit = on_error;
-    bool done = compress(&encoder, pixels, settings, watch);
+    bool done = compress(&encoder, pixels, settings, cancel);
     jpeg_destroy_compress(&encoder.info);
     return done;
 }

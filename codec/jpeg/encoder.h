@@ -6,4 +6,4 @@
 
 /* Appends a whole file, without metadata, to `file`. `pixels` is gapless and interleaved. */
 bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,
-                            const FvWatch *watch, FvError *error);
+                            const FvCancelToken *cancel, FvError *error);

@@ -32,7 +32,7 @@ static bool open_jpeg(FvSource *source, FvError *error)
     return true;
 }
 
-static bool decode_jpeg(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_jpeg(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     Jpeg *jpeg = source->state;
     if (jpeg->is_for_device) {
@@ -43,7 +43,7 @@ static bool decode_jpeg(FvSource *source, const FvWatch *watch, FvError *error)
         jpeg->is_for_device =
             fv_jpeg_pack_scan(&jpeg->scan, &jpeg->host.info, jpeg->host.scan, jpeg->memory);
     }
-    return jpeg->is_for_device || fv_jpeg_decode_on_host(&jpeg->host, watch, error);
+    return jpeg->is_for_device || fv_jpeg_decode_on_host(&jpeg->host, cancel, error);
 }
 
 static bool device_refuses(const Jpeg *jpeg, FvExec *x, FvImage image)
@@ -65,7 +65,7 @@ static FvImage load_jpeg(FvSource *source, FvExec *x)
             return image;
         /* Too rare to be worth a way back to the host pool. */
         fv_release(x, image, (FvImage){0});
-        fv_jpeg_decode_on_host(&jpeg->host, x->stream->watch, x->error);
+        fv_jpeg_decode_on_host(&jpeg->host, x->stream->cancel, x->error);
     }
     return fv_source_upload(source, x);
 }

@@ -108,13 +108,13 @@ static size_t jpeg_host_bytes(const FvSink *sink)
     return gap_bytes(sink) + fv_image_bytes(sink->pixels) * (settings(sink).halves_chroma ? 2 : 4);
 }
 
-static bool encode_jpeg(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     if (sink->pixels.data) {
         if (!fv_buffer_reserve(&sink->file, gap_bytes(sink), error))
             return false;
         sink->file.size = gap_bytes(sink);
-        if (!fv_jpeg_encode_on_host(&sink->file, sink->pixels, settings(sink), watch, error))
+        if (!fv_jpeg_encode_on_host(&sink->file, sink->pixels, settings(sink), cancel, error))
             return false;
     }
     splice_metadata(sink);

@@ -80,9 +80,9 @@ static bool open_npy(FvSource *source, FvError *error)
     return true;
 }
 
-static bool decode_npy(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_npy(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
-    (void)watch;
+    (void)cancel;
     const Npy *npy = source->state;
     return fv_source_take_numbers(source, npy->numbers.data, npy->format, error);
 }

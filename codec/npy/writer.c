@@ -38,9 +38,9 @@ static void store_npy(FvSink *sink, FvExec *x, FvImage image)
         fv_download(x, sink->file.data + FV_NPY_HEADER_BYTES, image);
 }
 
-static bool encode_npy(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode_npy(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    (void)watch;
+    (void)cancel;
     (void)error;
     write_header(sink->file.data, sink->pixels);
     sink->file.size = file_bytes(sink);

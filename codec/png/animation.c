@@ -119,14 +119,14 @@ static uint8_t *canvas_row(FvImage canvas, Frame frame, int y)
     return fv_window(canvas, (int)frame.left, (int)frame.top + y, (int)frame.width, 1).data;
 }
 
-static bool draw(Player *player, Frame frame, const FvWatch *watch, FvError *error)
+static bool draw(Player *player, Frame frame, const FvCancelToken *cancel, FvError *error)
 {
     FvImage canvas = player->source->stored;
     FvImage image =
         fv_interleaved(fv_resized(canvas, (int)frame.width, (int)frame.height), player->pixels);
     if (!extract_frame(player, frame, error) ||
         !fv_png_read_rare(player->source, (FvBytes){player->file.data, player->file.size}, image,
-                          watch, error))
+                          cancel, error))
         return false;
     size_t row_bytes = fv_png_row_bytes(image);
     for (int y = 0; y < image.height; y++) {
@@ -146,24 +146,24 @@ static void clear(FvImage canvas, Frame frame)
 }
 
 /* An earlier frame that is to be cleared or undone need not be decoded at all. */
-static bool play(Player *player, int page, const FvWatch *watch, FvError *error)
+static bool play(Player *player, int page, const FvCancelToken *cancel, FvError *error)
 {
     for (int shown = 0;;) {
         Frame frame = {0};
-        if (!fv_watch_check(watch, error) || !next_frame(player, &frame, error))
+        if (!fv_cancel_check(cancel, error) || !next_frame(player, &frame, error))
             return false;
         shown += player->rest.data > player->layout->image_data.chunks.data;
         if (shown == page)
-            return draw(player, frame, watch, error);
+            return draw(player, frame, cancel, error);
         if (frame.disposal == CLEAR)
             clear(player->source->stored, frame);
-        else if (frame.disposal != RESTORE && !draw(player, frame, watch, error))
+        else if (frame.disposal != RESTORE && !draw(player, frame, cancel, error))
             return false;
     }
 }
 
-bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page, const FvWatch *watch,
-                      FvError *error)
+bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page,
+                      const FvCancelToken *cancel, FvError *error)
 {
     FvPool *pool = source->device->host_pool;
     size_t size = fv_image_bytes(source->stored);
@@ -174,7 +174,7 @@ bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page, con
     Player player = {source, layout, layout->chunks, {.pool = pool}, NULL};
     player.pixels = fv_take_memory(pool, size, error);
     bool ok = player.pixels && fv_buffer_reserve(&player.file, frame_file_bound(source), error) &&
-              play(&player, page, watch, error);
+              play(&player, page, cancel, error);
     fv_buffer_free(&player.file);
     fv_pool_free(pool, player.pixels);
     return ok;

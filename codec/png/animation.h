@@ -4,6 +4,6 @@
 #include "codec/png/layout.h"
 
 /* Fills the source's pixels with a page after the first. */
-bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page, const FvWatch *watch,
-                      FvError *error);
+bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page,
+                      const FvCancelToken *cancel, FvError *error);
 size_t fv_png_page_scratch(const FvSource *source);

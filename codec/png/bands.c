@@ -28,7 +28,7 @@ typedef struct {
     uint8_t *blocks;
     FvPngReceipt *receipts; /* one for each group */
     Workbench *benches;     /* one for each worker */
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
 } Job;
 
 typedef struct {
@@ -78,7 +78,7 @@ static void count_symbols(uint32_t *counts, const uint8_t *at, const FvPhrase *p
 }
 
 /* Returns the block's size in bits. */
-FV_PNG_HOT static uint32_t build_code(FvCode *code, FvBits *words)
+FV_INNER_LOOP static uint32_t build_code(FvCode *code, FvBits *words)
 {
     for (int symbol = 0; symbol < FV_SYMBOLS; symbol++)
         fv_code_sort(code, symbol);
@@ -113,8 +113,8 @@ static inline void put_phrase(BitWriter *out, const FvBits *words, const uint8_t
     }
 }
 
-FV_PNG_HOT static void write_coded(uint8_t *block, const Workbench *bench, const uint8_t *at,
-                                   int phrase_count)
+FV_INNER_LOOP static void write_coded(uint8_t *block, const Workbench *bench, const uint8_t *at,
+                                      int phrase_count)
 {
     BitWriter out = {0};
     out.at = block;
@@ -171,7 +171,7 @@ static size_t group_size(const Job *job, int group)
 static void write_group(void *context, int group, int worker)
 {
     const Job *job = context;
-    if (!fv_watch_check(job->watch, &(FvError){0}))
+    if (!fv_cancel_check(job->cancel, &(FvError){0}))
         return;
     Workbench *bench = &job->benches[worker];
     memset(&bench->finder, 0, sizeof bench->finder);
@@ -212,16 +212,16 @@ size_t fv_png_bands_scratch(size_t scanline_bytes)
 }
 
 bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
-                        size_t pitch, const FvWatch *watch, FvError *error)
+                        size_t pitch, const FvCancelToken *cancel, FvError *error)
 {
     FvPngReceipt *receipts = fv_take_memory(pool, fv_png_bands_scratch(scanlines.size), error);
     if (!receipts)
         return false;
     int groups = group_count(scanlines.size);
-    Job job = {scanlines, pitch, NULL, receipts, (Workbench *)(receipts + groups), watch};
+    Job job = {scanlines, pitch, NULL, receipts, (Workbench *)(receipts + groups), cancel};
     job.blocks = blocks;
     fv_parallel_for(groups, write_group, &job);
-    bool ok = fv_watch_check(watch, error);
+    bool ok = fv_cancel_check(cancel, error);
     if (ok)
         *receipt = join_groups(&job);
     fv_pool_free(pool, receipts);

@@ -36,12 +36,12 @@ size_t fv_png_upload_bytes(const FvPngLayout *layout)
 }
 
 static bool inflate_on_host(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
-                            const FvWatch *watch, FvError *error)
+                            const FvCancelToken *cancel, FvError *error)
 {
     upload->scanlines =
         fv_take_memory(source->device->host_pool, fv_png_scanline_bytes(layout->lines), error);
     return upload->scanlines &&
-           fv_inflate_scanlines(source, layout, upload->scanlines, watch, error);
+           fv_inflate_scanlines(source, layout, upload->scanlines, cancel, error);
 }
 
 static void list_pieces(FvPngImageData *data)
@@ -59,10 +59,10 @@ static void list_pieces(FvPngImageData *data)
 }
 
 bool fv_png_upload_prepare(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
-                           const FvWatch *watch, FvError *error)
+                           const FvCancelToken *cancel, FvError *error)
 {
     if (!inflates_on_device(layout))
-        return inflate_on_host(upload, source, layout, watch, error);
+        return inflate_on_host(upload, source, layout, cancel, error);
     FvPool *pool = source->device->host_pool;
     upload->data = layout->image_data;
     upload->data.pieces =
@@ -88,7 +88,7 @@ static void load_scanlines(FvPngUpload *upload, const FvSource *source, const Fv
         fv_png_check_chunks(source, upload->data.chunks, x->error);
         if (!fv_wait(x) || *upload->accepted)
             return;
-        inflate_on_host(upload, source, layout, x->stream->watch, x->error);
+        inflate_on_host(upload, source, layout, x->stream->cancel, x->error);
     }
     if (fv_is_live(x))
         backend->upload(x->stream, scanlines, upload->scanlines, size);

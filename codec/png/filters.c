@@ -103,7 +103,7 @@ FV_SPECIALIZED int choose_filter(Row row)
     return best;
 }
 
-FV_PNG_HOT static void filter_row(uint8_t *scanline, Row row)
+FV_INNER_LOOP static void filter_row(uint8_t *scanline, Row row)
 {
     scanline[0] = (uint8_t)choose_filter(row);
     switch (scanline[0]) {
@@ -184,8 +184,8 @@ FV_SPECIALIZED size_t add_pixels(int filter, Row row, size_t first, const uint8_
 }
 
 /* From the byte `first` on. */
-FV_PNG_HOT static void unfilter_row(int filter, Row row, size_t first,
-                                    const uint8_t *restrict residuals)
+FV_INNER_LOOP static void unfilter_row(int filter, Row row, size_t first,
+                                       const uint8_t *restrict residuals)
 {
     size_t done = row.size;
     if (filter == FV_PNG_SUB) {

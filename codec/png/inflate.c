@@ -114,7 +114,7 @@ static int rows_in_batch(FvImage lines)
     return (int)FV_MIN(FV_DIV_UP(BATCH_BYTES, fv_png_row_bytes(lines) + 1), (size_t)lines.height);
 }
 
-static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvWatch *watch,
+static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvCancelToken *cancel,
                             FvError *error)
 {
     FvImage lines = inflater->lines;
@@ -122,7 +122,7 @@ static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvWatc
         int rows = FV_MIN(rows_in_batch(lines), lines.height - y);
         uint8_t *batch =
             scanlines ? scanlines + (size_t)y * (fv_png_row_bytes(lines) + 1) : inflater->batch;
-        if (!fv_watch_check(watch, error) || !inflate_rows(inflater, batch, rows, error))
+        if (!fv_cancel_check(cancel, error) || !inflate_rows(inflater, batch, rows, error))
             return false;
         if (lines.data)
             fv_png_unfilter(lines, y, rows, batch);
@@ -138,7 +138,7 @@ size_t fv_inflate_scanlines_scratch(const FvPngLayout *layout)
 
 /* Takes either `scanlines` or `lines`. */
 static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
-                             void *lines, const FvWatch *watch, FvError *error)
+                             void *lines, const FvCancelToken *cancel, FvError *error)
 {
     FvPool *pool = source->device->host_pool;
     Inflater *inflater = fv_take_memory(pool, fv_inflate_scanlines_scratch(layout), error);
@@ -150,16 +150,16 @@ static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, 
     isal_inflate_init(&inflater->isal);
     inflater->isal.crc_flag = ISAL_ZLIB_NO_HDR_VER;
     serial_inflaters++;
-    bool ok = skip_header(inflater, error) && inflate_batches(inflater, scanlines, watch, error);
+    bool ok = skip_header(inflater, error) && inflate_batches(inflater, scanlines, cancel, error);
     serial_inflaters--;
     fv_pool_free(pool, inflater);
     return ok;
 }
 
 bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
-                          const FvWatch *watch, FvError *error)
+                          const FvCancelToken *cancel, FvError *error)
 {
-    return inflate_serially(source, layout, scanlines, NULL, watch, error);
+    return inflate_serially(source, layout, scanlines, NULL, cancel, error);
 }
 
 static int slices_for(const FvPngLayout *layout, int cores)
@@ -192,11 +192,11 @@ static bool inflate_in_slices(const FvSource *source, const FvPngLayout *layout,
 
 /* Slices cost more in all, so they are only for cores that have nothing else to do. */
 bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
-                      const FvWatch *watch, FvError *error)
+                      const FvCancelToken *cancel, FvError *error)
 {
     int slices = slices_for(layout, fv_parallel_idle() - serial_inflaters);
     if (slices > 0 &&
         inflate_in_slices(source, layout, fv_interleaved(layout->lines, lines), slices))
         return true;
-    return inflate_serially(source, layout, NULL, lines, watch, error);
+    return inflate_serially(source, layout, NULL, lines, cancel, error);
 }

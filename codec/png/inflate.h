@@ -6,11 +6,11 @@
 
 /* On this thread, straight from the IDAT chunks. */
 bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
-                          const FvWatch *watch, FvError *error);
+                          const FvCancelToken *cancel, FvError *error);
 size_t fv_inflate_scanlines_scratch(const FvPngLayout *layout);
 
 /* Unfilters them too, into a gapless image in the shape of the layout's `lines`. Idle cores help.
  */
 bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
-                      const FvWatch *watch, FvError *error);
+                      const FvCancelToken *cancel, FvError *error);
 size_t fv_inflate_lines_scratch(const FvPngLayout *layout);

@@ -7,7 +7,7 @@
 /* Compiled a second time for AVX2 and BMI2, and chosen when the program loads. That is too early
  * for the thread sanitizer. */
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
-#define FV_PNG_HOT __attribute__((target_clones("avx2", "default")))
+#define FV_INNER_LOOP __attribute__((target_clones("avx2", "default")))
 #else
-#define FV_PNG_HOT
+#define FV_INNER_LOOP
 #endif

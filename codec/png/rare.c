@@ -37,7 +37,7 @@ static void read_bytes(png_structp png, png_bytep to, size_t size)
     reading->rest = fv_bytes_from(reading->rest, size);
 }
 
-static void read_rows(png_structp png, png_infop info, FvImage pixels, const FvWatch *watch,
+static void read_rows(png_structp png, png_infop info, FvImage pixels, const FvCancelToken *cancel,
                       FvError *error)
 {
     png_set_user_limits(png, FV_MAX_SIDE, FV_MAX_SIDE);
@@ -55,7 +55,7 @@ static void read_rows(png_structp png, png_infop info, FvImage pixels, const FvW
 
     for (int pass = 0; pass < passes; pass++) {
         for (int y = 0; y < pixels.height; y++) {
-            if (y % ROWS_BETWEEN_CHECKS == 0 && !fv_watch_check(watch, error))
+            if (y % ROWS_BETWEEN_CHECKS == 0 && !fv_cancel_check(cancel, error))
                 return;
             png_read_row(png, (uint8_t *)pixels.data + (size_t)y * row_bytes, NULL);
         }
@@ -63,8 +63,8 @@ static void read_rows(png_structp png, png_infop info, FvImage pixels, const FvW
     png_read_end(png, NULL);
 }
 
-bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels, const FvWatch *watch,
-                      FvError *error)
+bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels,
+                      const FvCancelToken *cancel, FvError *error)
 {
     Reading reading = {source, file, error};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, on_error, on_warning);
@@ -73,7 +73,7 @@ bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels, cons
         fv_out_of_memory(error);
     } else if (setjmp(png_jmpbuf(png)) == 0) {
         png_set_read_fn(png, &reading, read_bytes);
-        read_rows(png, info, pixels, watch, error);
+        read_rows(png, info, pixels, cancel, error);
     }
     png_destroy_read_struct(&png, &info, NULL);
     return !fv_failed(error);

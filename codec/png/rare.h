@@ -5,5 +5,5 @@
 
 /* Decodes `file` into `pixels`, a gapless image of its size, with the channels that its palette and
  * tRNS chunk expand to. Failures are worded as those of `source`. */
-bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels, const FvWatch *watch,
-                      FvError *error);
+bool fv_png_read_rare(const FvSource *source, FvBytes file, FvImage pixels,
+                      const FvCancelToken *cancel, FvError *error);

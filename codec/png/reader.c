@@ -48,12 +48,12 @@ static bool open_png(FvSource *source, FvError *error)
     return png->page >= 0;
 }
 
-static bool decode_indexed(FvSource *source, const FvPngLayout *layout, const FvWatch *watch,
+static bool decode_indexed(FvSource *source, const FvPngLayout *layout, const FvCancelToken *cancel,
                            FvError *error)
 {
     FvPool *pool = source->device->host_pool;
     void *indices = fv_take_memory(pool, fv_image_bytes(layout->lines), error);
-    bool ok = indices && fv_inflate_lines(source, layout, indices, watch, error);
+    bool ok = indices && fv_inflate_lines(source, layout, indices, cancel, error);
     if (ok) {
         FvPngPalette palette;
         fv_png_read_palette(&palette, layout);
@@ -63,20 +63,20 @@ static bool decode_indexed(FvSource *source, const FvPngLayout *layout, const Fv
     return ok;
 }
 
-static bool decode_png(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_png(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     Png *png = source->state;
     if (png->route == ON_DEVICE)
-        return fv_png_upload_prepare(&png->upload, source, &png->layout, watch, error);
+        return fv_png_upload_prepare(&png->upload, source, &png->layout, cancel, error);
     if (png->page > 0)
-        return fv_png_read_page(source, &png->layout, png->page, watch, error);
+        return fv_png_read_page(source, &png->layout, png->page, cancel, error);
     if (!fv_source_pixels(source, error))
         return false;
     if (png->route == BY_LIBPNG)
-        return fv_png_read_rare(source, source->file, source->stored, watch, error);
+        return fv_png_read_rare(source, source->file, source->stored, cancel, error);
     if (fv_png_is_indexed(&png->layout))
-        return decode_indexed(source, &png->layout, watch, error);
-    return fv_inflate_lines(source, &png->layout, source->stored.data, watch, error);
+        return decode_indexed(source, &png->layout, cancel, error);
+    return fv_inflate_lines(source, &png->layout, source->stored.data, cancel, error);
 }
 
 static FvImage load_png(FvSource *source, FvExec *x)

@@ -44,7 +44,7 @@ static bool ended_in_place(const struct inflate_state *isal, const FvSlice *slic
            unread == (int)(-slice->end_bit % 8);
 }
 
-bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvPages *pages)
+bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvSlicePages *pages)
 {
     struct inflate_state *isal = slice->inflaters;
     bool in_doubt = index > 0;

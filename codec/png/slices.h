@@ -28,7 +28,7 @@ typedef struct {
     FvPage *pages;
     int capacity;
     atomic_int taken; /* may count past the capacity */
-} FvPages;
+} FvSlicePages;
 
 typedef struct {
     uint32_t first_bit, end_bit;
@@ -38,7 +38,7 @@ typedef struct {
 } FvSlice;
 
 /* Sets the slice's size. False unless a block ends just where the slice does. */
-bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvPages *pages);
+bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvSlicePages *pages);
 
 /* Puts a page's bytes from `first` to `end` in their place. `output` is where its slice begins, and
  * the window before that is in place. */

@@ -12,7 +12,7 @@ enum { LIBDEFLATE_LEVEL = 7, ZLIB_LEVEL = 6, ZLIB_MEMORY_LEVEL = 8, BATCH_BYTES 
 
 typedef struct {
     FvBytes scanlines;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     uint8_t *outputs[RIVALS];
     size_t sizes[RIVALS]; /* 0 for one that failed */
 } Contest;
@@ -32,14 +32,14 @@ static size_t by_libdeflate(uint8_t *output, FvBytes input)
     return size;
 }
 
-static size_t by_zlib(uint8_t *output, FvBytes input, const FvWatch *watch)
+static size_t by_zlib(uint8_t *output, FvBytes input, const FvCancelToken *cancel)
 {
     z_stream z = {.next_in = input.data};
     z.next_out = output;
     size_t room = fv_png_small_room(input.size);
     int result =
         deflateInit2(&z, ZLIB_LEVEL, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_FILTERED);
-    while (result == Z_OK && fv_watch_check(watch, &(FvError){0})) {
+    while (result == Z_OK && fv_cancel_check(cancel, &(FvError){0})) {
         size_t left = input.size - z.total_in;
         z.avail_in = (uInt)FV_MIN(left, BATCH_BYTES);
         z.avail_out = (uInt)FV_MIN(room - z.total_out, FV_GIB);
@@ -54,17 +54,17 @@ static void compete(void *context, int rival, int worker)
     (void)worker;
     Contest *contest = context;
     uint8_t *output = contest->outputs[rival];
-    contest->sizes[rival] = rival == ZLIB ? by_zlib(output, contest->scanlines, contest->watch)
+    contest->sizes[rival] = rival == ZLIB ? by_zlib(output, contest->scanlines, contest->cancel)
                                           : by_libdeflate(output, contest->scanlines);
 }
 
 bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
-                        const FvWatch *watch, FvError *error)
+                        const FvCancelToken *cancel, FvError *error)
 {
     uint8_t *spare = fv_take_memory(pool, fv_png_small_room(scanlines.size), error);
     if (!spare)
         return false;
-    Contest contest = {scanlines, watch, {[LIBDEFLATE] = blocks, [ZLIB] = spare}, {0}};
+    Contest contest = {scanlines, cancel, {[LIBDEFLATE] = blocks, [ZLIB] = spare}, {0}};
     fv_parallel_for(RIVALS, compete, &contest);
     receipt->size = contest.sizes[LIBDEFLATE];
     receipt->adler = libdeflate_adler32(1, scanlines.data, scanlines.size);
@@ -73,5 +73,5 @@ bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, Fv
         memcpy(blocks, spare, receipt->size);
     }
     fv_pool_free(pool, spare);
-    return fv_watch_check(watch, error) && (receipt->size > 0 || fv_out_of_memory(error));
+    return fv_cancel_check(cancel, error) && (receipt->size > 0 || fv_out_of_memory(error));
 }

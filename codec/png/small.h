@@ -10,4 +10,4 @@ size_t fv_png_small_room(size_t scanline_bytes);
 
 /* Writes a whole deflate stream, with its last block. */
 bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
-                        const FvWatch *watch, FvError *error);
+                        const FvCancelToken *cancel, FvError *error);

@@ -22,7 +22,7 @@ typedef struct {
     size_t stream_size;
     FvSlice *slices;
     int slice_count;
-    FvPages pages;
+    FvSlicePages pages;
     atomic_bool failed;
 } Split;
 

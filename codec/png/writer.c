@@ -122,7 +122,7 @@ static void filter_some(void *context, int index, int worker)
                   FV_MIN(job->rows_in_task, job->pixels.height - first));
 }
 
-static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvWatch *watch,
+static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvCancelToken *cancel,
                              FvError *error)
 {
     FvPool *pool = sink->device->host_pool;
@@ -136,19 +136,19 @@ static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvWatch 
     FvBytes scanlines = {job.scanlines, size};
     bool ok =
         is_small(sink)
-            ? fv_png_write_small(pool, blocks_of(sink), receipt, scanlines, watch, error)
-            : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch, watch, error);
+            ? fv_png_write_small(pool, blocks_of(sink), receipt, scanlines, cancel, error)
+            : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch, cancel, error);
     fv_pool_free(pool, job.scanlines);
     return ok;
 }
 
-static bool encode_png(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode_png(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     const Png *png = sink->state;
     if (is_on_device(sink))
         return end_file(sink, *png->receipt, error);
     FvPngReceipt receipt = {0};
-    return begin_file(sink, error) && compress_on_host(sink, &receipt, watch, error) &&
+    return begin_file(sink, error) && compress_on_host(sink, &receipt, cancel, error) &&
            end_file(sink, receipt, error);
 }
 

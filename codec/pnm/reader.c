@@ -125,13 +125,13 @@ static bool take_sample(const Pnm *pnm, FvBytes *rest, size_t column, int64_t *v
     return true;
 }
 
-static bool read_samples(FvSource *source, const FvWatch *watch, FvError *error)
+static bool read_samples(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Pnm *pnm = source->state;
     FvImage image = source->stored;
     FvBytes rest = pnm->raster;
     size_t row_size = (size_t)image.y_stride;
-    for (size_t y = 0; y < (size_t)image.height && fv_watch_check(watch, error); y++) {
+    for (size_t y = 0; y < (size_t)image.height && fv_cancel_check(cancel, error); y++) {
         for (size_t i = 0; i < row_size; i++) {
             int64_t value;
             if (!take_sample(pnm, &rest, i, &value))
@@ -147,12 +147,12 @@ static bool read_samples(FvSource *source, const FvWatch *watch, FvError *error)
     return !fv_failed(error);
 }
 
-static bool decode_pnm(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_pnm(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Pnm *pnm = source->state;
     bool fills_type = pnm->maximum == UINT8_MAX || pnm->maximum == UINT16_MAX;
     if (pnm->form != FLOATS && !(pnm->form == RAW && fills_type))
-        return fv_source_pixels(source, error) && read_samples(source, watch, error);
+        return fv_source_pixels(source, error) && read_samples(source, cancel, error);
     FvNumberFormat format = {pnm->form == FLOATS ? FV_FLOAT : FV_UNSIGNED,
                              (int)fv_type_size(source->stored.type),
                              pnm->little_endian == FV_HOST_IS_BIG_ENDIAN};

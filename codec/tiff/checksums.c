@@ -37,7 +37,7 @@ static bool is_deflated(TIFF *tiff)
            order == FILLORDER_MSB2LSB;
 }
 
-bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvWatch *watch,
+bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvCancelToken *cancel,
                               FvError *error)
 {
     if (!is_deflated(tiff))
@@ -49,7 +49,7 @@ bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvWatch 
     uint32_t count = is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     /* Some writers pad a strip with rows past the page's end. */
     size_t most = 2 * (is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) + FV_MIB;
-    for (uint32_t i = 0; i < count && !fv_failed(error) && fv_watch_check(watch, error); i++) {
+    for (uint32_t i = 0; i < count && !fv_failed(error) && fv_cancel_check(cancel, error); i++) {
         FvBytes stream = fv_bytes_from(source->file, TIFFGetStrileOffset(tiff, i));
         stream.size = FV_MIN(stream.size, TIFFGetStrileByteCount(tiff, i));
         if (!is_whole(inflater, stream, most))

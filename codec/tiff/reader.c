@@ -260,12 +260,13 @@ static bool read_by_libtiff(FvSource *source, FvImage packed)
     return true;
 }
 
-static bool read_colors(FvSource *source, FvImage samples, const FvWatch *watch, FvError *error)
+static bool read_colors(FvSource *source, FvImage samples, const FvCancelToken *cancel,
+                        FvError *error)
 {
     const Tiff *state = source->state;
     if (state->colors == BY_LIBTIFF)
         return read_by_libtiff(source, samples);
-    if (!fv_tiff_read_samples(&state->page, samples, source->device->host_pool, watch, error))
+    if (!fv_tiff_read_samples(&state->page, samples, source->device->host_pool, cancel, error))
         return false;
     if (state->colors == INVERTED)
         fv_tiff_invert(samples);
@@ -277,7 +278,7 @@ static bool read_colors(FvSource *source, FvImage samples, const FvWatch *watch,
            fv_tiff_look_up(state->page.tiff, source->stored, samples, state->page.bits);
 }
 
-static bool decode_tiff(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_tiff(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Tiff *state = source->state;
     FvPool *pool = source->device->host_pool;
@@ -286,9 +287,9 @@ static bool decode_tiff(FvSource *source, const FvWatch *watch, FvError *error)
                         ? fv_take_memory(pool, fv_image_bytes(state->samples), error)
                         : NULL;
     FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
-    bool done = !fv_failed(error) && read_colors(source, samples, watch, error);
+    bool done = !fv_failed(error) && read_colors(source, samples, cancel, error);
     fv_pool_free(pool, scratch);
-    return done ? fv_tiff_verify_checksums(source, state->page.tiff, watch, error)
+    return done ? fv_tiff_verify_checksums(source, state->page.tiff, cancel, error)
                 : refuse(source, error);
 }
 

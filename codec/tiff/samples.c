@@ -85,7 +85,7 @@ static bool read_piece(const FvTiffPage *page, Piece piece, uint32_t index, FvIm
 }
 
 static bool read_plane(const FvTiffPage *page, FvImage samples, int plane, uint8_t *scratch,
-                       const FvWatch *watch, FvError *error)
+                       const FvCancelToken *cancel, FvError *error)
 {
     Piece piece = piece_of(page, samples);
     FvImage channels = fv_channels(samples, plane, piece.channels);
@@ -97,7 +97,7 @@ static bool read_plane(const FvTiffPage *page, FvImage samples, int plane, uint8
             FvImage place =
                 fv_window(channels, left, top, FV_MIN((int)piece.width, samples.width - left),
                           FV_MIN((int)piece.height, samples.height - top));
-            if (!fv_watch_check(watch, error) || !read_piece(page, piece, index, place, scratch))
+            if (!fv_cancel_check(cancel, error) || !read_piece(page, piece, index, place, scratch))
                 return false;
         }
     }
@@ -105,13 +105,13 @@ static bool read_plane(const FvTiffPage *page, FvImage samples, int plane, uint8
 }
 
 bool fv_tiff_read_samples(const FvTiffPage *page, FvImage samples, FvPool *pool,
-                          const FvWatch *watch, FvError *error)
+                          const FvCancelToken *cancel, FvError *error)
 {
     size_t scratch_bytes = fv_tiff_samples_scratch(page, samples);
     uint8_t *scratch = scratch_bytes ? fv_take_memory(pool, scratch_bytes, error) : NULL;
     bool done = !fv_failed(error);
     for (int plane = 0; done && plane < (page->is_planar ? samples.channels : 1); plane++)
-        done = read_plane(page, samples, plane, scratch, watch, error);
+        done = read_plane(page, samples, plane, scratch, cancel, error);
     fv_pool_free(pool, scratch);
     return done;
 }

@@ -19,4 +19,4 @@ size_t fv_tiff_samples_scratch(const FvTiffPage *page, FvImage samples);
 /* `samples` has the page's size and channels, in the type that its numbers become. False with no
  * error where libtiff complains. */
 bool fv_tiff_read_samples(const FvTiffPage *page, FvImage samples, FvPool *pool,
-                          const FvWatch *watch, FvError *error);
+                          const FvCancelToken *cancel, FvError *error);

@@ -53,7 +53,7 @@ static void set_compression(TIFF *tiff, FvType type)
         TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
 }
 
-static bool write_page(TIFF *tiff, const FvSink *sink, const FvWatch *watch, FvError *error)
+static bool write_page(TIFF *tiff, const FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     FvImage image = sink->pixels;
     int rows = (int)FV_DIV_UP(STRIP_BYTES, fv_image_bytes(fv_resized(image, image.width, 1)));
@@ -65,7 +65,7 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvWatch *watch, FvE
 
     for (int top = 0; top < image.height; top += rows) {
         FvImage strip = fv_window(image, 0, top, image.width, FV_MIN(rows, image.height - top));
-        if (!fv_watch_check(watch, error) ||
+        if (!fv_cancel_check(cancel, error) ||
             TIFFWriteEncodedStrip(tiff, top / rows, strip.data, (tmsize_t)fv_image_bytes(strip)) <
                 0)
             return false;
@@ -73,12 +73,12 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvWatch *watch, FvE
     return TIFFWriteDirectory(tiff);
 }
 
-bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvWatch *watch, FvError *error)
+bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvCancelToken *cancel, FvError *error)
 {
     FvTiffFile file = {.output = book, .error = error};
     const char *mode = book->size ? "a" : book->capacity > MAX_CLASSIC_BYTES ? "w8" : "w";
     TIFF *tiff = fv_tiff_open(&file, mode);
-    bool done = tiff && write_page(tiff, sink, watch, error);
+    bool done = tiff && write_page(tiff, sink, cancel, error);
     if (tiff)
         TIFFClose(tiff);
     return done || fv_fail(error, FV_INTERNAL, "The TIFF encoder failed: %s.", file.complaint);
@@ -89,10 +89,10 @@ size_t fv_sink_page_bytes(const FvSink *sink)
     return file_bound(sink);
 }
 
-static bool encode_tiff(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode_tiff(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     return fv_buffer_reserve(&sink->file, file_bound(sink), error) &&
-           fv_sink_add_page(sink, &sink->file, watch, error);
+           fv_sink_add_page(sink, &sink->file, cancel, error);
 }
 
 static size_t tiff_host_bytes(const FvSink *sink)

@@ -51,7 +51,7 @@ static bool open_webp(FvSource *source, FvError *error)
     return webp->page >= 0;
 }
 
-static bool decode_frame(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_frame(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Webp *webp = source->state;
     WebPAnimDecoder *decoder =
@@ -59,7 +59,7 @@ static bool decode_frame(FvSource *source, const FvWatch *watch, FvError *error)
     uint8_t *canvas = NULL;
     bool done = decoder != NULL;
     for (int frame = 0, time; done && frame <= webp->page; frame++)
-        done = fv_watch_check(watch, error) && WebPAnimDecoderGetNext(decoder, &canvas, &time);
+        done = fv_cancel_check(cancel, error) && WebPAnimDecoderGetNext(decoder, &canvas, &time);
     size_t channels = (size_t)source->stored.channels;
     for (size_t i = 0; done && canvas && i < fv_pixel_count(source->stored); i++)
         memcpy((uint8_t *)source->stored.data + i * channels, canvas + i * 4, channels);
@@ -75,12 +75,12 @@ static bool decode_still(const FvSource *source)
         (int)image.y_stride);
 }
 
-static bool decode_webp(FvSource *source, const FvWatch *watch, FvError *error)
+static bool decode_webp(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     const Webp *webp = source->state;
     if (!fv_source_pixels(source, error))
         return false;
-    bool done = webp->is_animated ? decode_frame(source, watch, error) : decode_still(source);
+    bool done = webp->is_animated ? decode_frame(source, cancel, error) : decode_still(source);
     return done || fv_source_damaged(source, error, "its pixels cannot be decoded");
 }
 

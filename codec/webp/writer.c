@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     FvSink *sink;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     FvError *error;
 } Task;
 
@@ -26,7 +26,7 @@ static int on_progress(int percent, const WebPPicture *picture)
 {
     (void)percent;
     const Task *task = picture->custom_ptr;
-    return fv_watch_check(task->watch, task->error);
+    return fv_cancel_check(task->cancel, task->error);
 }
 
 static bool configure(WebPConfig *config, const FvWriteOptions *options)
@@ -88,13 +88,13 @@ static bool refuse(WebPEncodingError cause, FvError *error)
     return fv_out_of_memory(error);
 }
 
-static bool encode_webp(FvSink *sink, const FvWatch *watch, FvError *error)
+static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     WebPConfig config;
     WebPPicture picture;
     if (!configure(&config, &sink->options) || !WebPPictureInit(&picture))
         return fv_fail(error, FV_INTERNAL, "libwebp is not the version that the daemon needs.");
-    Task task = {sink, watch, error};
+    Task task = {sink, cancel, error};
     picture.use_argb = config.lossless;
     picture.custom_ptr = &task;
     picture.writer = on_bytes;

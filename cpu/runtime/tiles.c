@@ -14,7 +14,7 @@ typedef struct {
     FvTiling tiling;
     FvTileTask *task;
     const void *job;
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     uint8_t *scratch;
 } Loop;
 
@@ -22,7 +22,7 @@ bool fv_tile_alive(const FvTile *tile)
 {
     FvError unheard; /* the stream's own thread finds the reason again */
     unheard.status = FV_OK;
-    return fv_watch_check(tile->watch, &unheard);
+    return fv_cancel_check(tile->cancel, &unheard);
 }
 
 static void run_tile(void *context, int index, int worker)
@@ -35,7 +35,7 @@ static void run_tile(void *context, int index, int worker)
         .top = index / columns * t->tile_height,
         .index = index,
         .worker = worker,
-        .watch = loop->watch,
+        .cancel = loop->cancel,
         .scratch = loop->scratch ? loop->scratch + (size_t)worker * t->scratch : NULL,
     };
     tile.width = FV_MIN(t->tile_width, t->width - tile.left);
@@ -54,7 +54,7 @@ bool fv_for_tiles(FvStream *s, FvTiling tiling, FvTileTask *task, const void *jo
 {
     int count = fv_tile_count(tiling);
     int workers = tiling.serial ? 1 : FV_MIN(count, fv_parallel_width());
-    Loop loop = {tiling, task, job, s->watch, NULL};
+    Loop loop = {tiling, task, job, s->cancel, NULL};
     if (tiling.scratch)
         loop.scratch = fv_stream_alloc(s, (size_t)workers * tiling.scratch);
     if (!fv_failed(s->error) && workers > 1)

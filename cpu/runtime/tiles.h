@@ -10,7 +10,7 @@ typedef struct {
     int left, top, width, height;
     int index;  /* in raster order */
     int worker; /* under fv_parallel_width() */
-    const FvWatch *watch;
+    const FvCancelToken *cancel;
     uint8_t *scratch; /* this thread's; not cleared */
 } FvTile;
 

@@ -17,7 +17,7 @@ constexpr size_t MOST_KERNELS = 1024, MOST_CANDIDATES = 1024;
 
 template <typename Value> using ByRecipe = std::map<std::string, Value, std::less<>>;
 
-struct MapShelf {
+struct KernelCache {
     const GpuDevice *device;
     FvCompiling policy;
 
@@ -32,107 +32,108 @@ struct MapShelf {
     bool has_compiler, is_closing;
 };
 
-static MapKernel compile(MapShelf *shelf, std::unique_lock<std::mutex> &held, std::string_view key)
+static MapKernel compile(KernelCache *cache, std::unique_lock<std::mutex> &held,
+                         std::string_view key)
 {
     Recipe recipe;
     memcpy(&recipe, key.data(), key.size());
     held.unlock();
     char *source = write_source(recipe);
-    MapKernel kernel = source ? compile_map(shelf->device, source) : nullptr;
+    MapKernel kernel = source ? compile_map(cache->device, source) : nullptr;
     free(source);
     held.lock();
-    shelf->kernels.find(key)->second = kernel;
-    (kernel ? shelf->compiled : shelf->failed)++;
+    cache->kernels.find(key)->second = kernel;
+    (kernel ? cache->compiled : cache->failed)++;
     return kernel;
 }
 
 static void *compile_waiting(void *argument)
 {
-    auto *shelf = (MapShelf *)argument;
+    auto *cache = (KernelCache *)argument;
     pthread_setname_np(pthread_self(), "fovea-compiler");
-    std::unique_lock<std::mutex> held(shelf->lock);
-    while (!shelf->is_closing) {
-        if (shelf->waiting.empty()) {
-            shelf->changed.wait(held);
+    std::unique_lock<std::mutex> held(cache->lock);
+    while (!cache->is_closing) {
+        if (cache->waiting.empty()) {
+            cache->changed.wait(held);
             continue;
         }
-        std::string key = std::move(shelf->waiting.front());
-        shelf->waiting.pop_front();
-        compile(shelf, held, key);
+        std::string key = std::move(cache->waiting.front());
+        cache->waiting.pop_front();
+        compile(cache, held, key);
     }
     return nullptr;
 }
 
-MapShelf *shelf_create(const GpuDevice *device, FvCompiling policy)
+KernelCache *kernel_cache_create(const GpuDevice *device, FvCompiling policy)
 {
-    auto *shelf = new (std::nothrow) MapShelf{};
-    if (!shelf)
+    auto *cache = new (std::nothrow) KernelCache{};
+    if (!cache)
         return nullptr;
-    shelf->device = device;
-    shelf->policy = policy == FV_COMPILE_NEVER || !compiler_version() ? FV_COMPILE_NEVER : policy;
-    if (shelf->policy == FV_COMPILE_WHEN_HOT)
-        shelf->has_compiler = !pthread_create(&shelf->compiler, nullptr, compile_waiting, shelf);
-    return shelf;
+    cache->device = device;
+    cache->policy = policy == FV_COMPILE_NEVER || !compiler_version() ? FV_COMPILE_NEVER : policy;
+    if (cache->policy == FV_COMPILE_WHEN_HOT)
+        cache->has_compiler = !pthread_create(&cache->compiler, nullptr, compile_waiting, cache);
+    return cache;
 }
 
-void shelf_destroy(MapShelf *shelf)
+void kernel_cache_destroy(KernelCache *cache)
 {
-    if (shelf && shelf->has_compiler) {
-        shelf->lock.lock();
-        shelf->is_closing = true;
-        shelf->lock.unlock();
-        shelf->changed.notify_one();
-        pthread_join(shelf->compiler, nullptr);
+    if (cache && cache->has_compiler) {
+        cache->lock.lock();
+        cache->is_closing = true;
+        cache->lock.unlock();
+        cache->changed.notify_one();
+        pthread_join(cache->compiler, nullptr);
     }
-    delete shelf;
+    delete cache;
 }
 
-bool shelf_considers(const MapShelf *shelf, size_t pixels)
+bool kernel_cache_considers(const KernelCache *cache, size_t pixels)
 {
     bool has_index = pixels <= UINT32_MAX;
     return has_index &&
-           (shelf->policy == FV_COMPILE_ALWAYS || (shelf->has_compiler && pixels >= LEAST_PIXELS));
+           (cache->policy == FV_COMPILE_ALWAYS || (cache->has_compiler && pixels >= LEAST_PIXELS));
 }
 
-static bool has_become_hot(MapShelf *shelf, std::string_view key, size_t pixels)
+static bool has_become_hot(KernelCache *cache, std::string_view key, size_t pixels)
 {
-    if (shelf->candidates.size() == MOST_CANDIDATES)
-        shelf->candidates.clear();
-    auto candidate = shelf->candidates.try_emplace(std::string(key)).first;
+    if (cache->candidates.size() == MOST_CANDIDATES)
+        cache->candidates.clear();
+    auto candidate = cache->candidates.try_emplace(std::string(key)).first;
     candidate->second += pixels;
     if (candidate->second < HOT_PIXELS)
         return false;
-    shelf->candidates.erase(candidate);
+    cache->candidates.erase(candidate);
     return true;
 }
 
-MapKernel shelf_find(MapShelf *shelf, const Recipe &recipe, size_t pixels)
+MapKernel kernel_cache_find(KernelCache *cache, const Recipe &recipe, size_t pixels)
 {
     std::string_view key((const char *)&recipe, recipe_size(recipe));
-    std::unique_lock<std::mutex> held(shelf->lock);
-    auto known = shelf->kernels.find(key);
-    if (known != shelf->kernels.end())
+    std::unique_lock<std::mutex> held(cache->lock);
+    auto known = cache->kernels.find(key);
+    if (known != cache->kernels.end())
         return known->second;
-    bool is_urgent = shelf->policy == FV_COMPILE_ALWAYS;
-    if (shelf->kernels.size() == MOST_KERNELS || !(is_urgent || has_become_hot(shelf, key, pixels)))
+    bool is_urgent = cache->policy == FV_COMPILE_ALWAYS;
+    if (cache->kernels.size() == MOST_KERNELS || !(is_urgent || has_become_hot(cache, key, pixels)))
         return nullptr;
 
-    shelf->kernels.emplace(key, nullptr);
+    cache->kernels.emplace(key, nullptr);
     if (is_urgent)
-        return compile(shelf, held, key);
-    shelf->waiting.emplace_back(key);
-    shelf->changed.notify_one();
+        return compile(cache, held, key);
+    cache->waiting.emplace_back(key);
+    cache->changed.notify_one();
     return nullptr;
 }
 
-int shelf_compiler_version(const MapShelf *shelf)
+int kernel_cache_compiler_version(const KernelCache *cache)
 {
-    return shelf->policy == FV_COMPILE_NEVER ? 0 : compiler_version();
+    return cache->policy == FV_COMPILE_NEVER ? 0 : compiler_version();
 }
 
-void shelf_describe(MapShelf *shelf, FvDeviceInfo *info)
+void kernel_cache_describe(KernelCache *cache, FvDeviceInfo *info)
 {
-    std::lock_guard<std::mutex> held(shelf->lock);
-    info->compiled_maps = shelf->compiled;
-    info->uncompilable_maps = shelf->failed;
+    std::lock_guard<std::mutex> held(cache->lock);
+    info->compiled_maps = cache->compiled;
+    info->uncompilable_maps = cache->failed;
 }

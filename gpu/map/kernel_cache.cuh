@@ -7,13 +7,13 @@
 #include "gpu/map/recipe.cuh"
 
 /* NULL without memory. */
-MapShelf *shelf_create(const GpuDevice *device, FvCompiling policy);
-void shelf_destroy(MapShelf *shelf); /* takes NULL */
+KernelCache *kernel_cache_create(const GpuDevice *device, FvCompiling policy);
+void kernel_cache_destroy(KernelCache *cache); /* takes NULL */
 
 /* False where a map of so many pixels is sure to be interpreted. */
-bool shelf_considers(const MapShelf *shelf, size_t pixels);
+bool kernel_cache_considers(const KernelCache *cache, size_t pixels);
 /* The recipe's kernel. While there is none, the pixels count toward its being compiled. */
-MapKernel shelf_find(MapShelf *shelf, const Recipe &recipe, size_t pixels);
+MapKernel kernel_cache_find(KernelCache *cache, const Recipe &recipe, size_t pixels);
 
-int shelf_compiler_version(const MapShelf *shelf); /* 0 where it compiles nothing */
-void shelf_describe(MapShelf *shelf, FvDeviceInfo *info);
+int kernel_cache_compiler_version(const KernelCache *cache); /* 0 where it compiles nothing */
+void kernel_cache_describe(KernelCache *cache, FvDeviceInfo *info);

@@ -24,13 +24,14 @@ static void mark_interior(MapArguments *arguments, const FvMap *map, int rows)
 
 bool run_compiled_map(FvStream *s, FvImage dst, const FvMap *map)
 {
-    MapShelf *shelf = gpu_device(s->device)->maps;
+    KernelCache *kernel_cache = gpu_device(s->device)->maps;
     size_t pixels = fv_pixel_count(dst);
     Recipe recipe;
     MapArguments arguments = {};
-    if (!shelf_considers(shelf, pixels) || !write_recipe(&recipe, &arguments, dst, map))
+    if (!kernel_cache_considers(kernel_cache, pixels) ||
+        !write_recipe(&recipe, &arguments, dst, map))
         return false;
-    MapKernel kernel = shelf_find(shelf, recipe, pixels);
+    MapKernel kernel = kernel_cache_find(kernel_cache, recipe, pixels);
     if (!kernel)
         return false;
 

@@ -105,9 +105,9 @@ static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
     return true;
 }
 
-static bool create_shelf(GpuDevice *device, FvCompiling policy, FvError *error)
+static bool create_kernel_cache(GpuDevice *device, FvCompiling policy, FvError *error)
 {
-    device->maps = shelf_create(device, policy);
+    device->maps = kernel_cache_create(device, policy);
     return device->maps || fv_fail(error, FV_OUT_OF_MEMORY, "there is no memory to open the GPU");
 }
 
@@ -122,7 +122,7 @@ FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
     device->ordinal = options->gpu;
     if (find_card(device, error) && has_code_for_card(device, error) &&
         create_pool(device, options->memory_limit, error) &&
-        create_shelf(device, options->compiling, error)) {
+        create_kernel_cache(device, options->compiling, error)) {
         gpu_jpeg_open(device);
         return &device->base;
     }
@@ -134,7 +134,7 @@ void gpu_close(FvDevice *base)
 {
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
-    shelf_destroy(device->maps);
+    kernel_cache_destroy(device->maps);
     gpu_jpeg_close(device);
     fft_plans_destroy(device->plans);
     if (device->pool)
@@ -161,7 +161,7 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     info->memory_total = card.totalGlobalMem;
     info->memory_limit = device->memory_limit;
     info->fft_plans = fft_plans_made(device->plans);
-    shelf_describe(device->maps, info);
+    kernel_cache_describe(device->maps, info);
     info->warm = __atomic_load_n(&device->warm, __ATOMIC_RELAXED);
 
     uint64_t reserved = 0, used = 0;
@@ -179,7 +179,7 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     add_version(info, "cufft", cufft / 1000, cufft % 1000 / 100);
     if (int nvjpeg = gpu_jpeg_version(device))
         add_version(info, "nvjpeg", nvjpeg / 100, nvjpeg % 100);
-    if (int nvrtc = shelf_compiler_version(device->maps))
+    if (int nvrtc = kernel_cache_compiler_version(device->maps))
         add_version(info, "nvrtc", nvrtc / 100, nvrtc % 100);
 }
 

@@ -4,7 +4,7 @@
 #include "gpu/runtime/prelude.cuh"
 
 struct FftPlans;
-struct MapShelf;
+struct KernelCache;
 struct nvjpegHandle;
 
 struct GpuDevice {
@@ -14,7 +14,7 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     FftPlans *plans;
-    MapShelf *maps;
+    KernelCache *maps;
     nvjpegHandle *jpeg; /* NULL without nvJPEG */
     int warm_up_step;   /* belongs to the thread that warms up */
     bool warm;          /* atomic */

@@ -9,9 +9,9 @@
 enum { THREADS = 8, TOPIC_SLOTS = 1024 };
 #define DELAY_SECONDS 0.1
 
-typedef TAILQ_HEAD(List, FvErrand) List;
+typedef TAILQ_HEAD(List, FvIoTask) List;
 
-struct FvErrands {
+struct FvIoPool {
     pthread_t threads[THREADS];
     int started;
     pthread_mutex_t lock; /* guards the rest */
@@ -22,130 +22,129 @@ struct FvErrands {
     uint64_t last_mentions[TOPIC_SLOTS]; /* topics that share a slot cost a needless run */
 };
 
-static uint64_t *last_mention(FvErrands *errands, const char *topic)
+static uint64_t *last_mention(FvIoPool *pool, const char *topic)
 {
     unsigned hash = 0;
     while (*topic)
         hash = hash * 31 + (unsigned char)*topic++;
-    return &errands->last_mentions[hash % TOPIC_SLOTS];
+    return &pool->last_mentions[hash % TOPIC_SLOTS];
 }
 
 /* Under the lock. NULL once it is closed and nothing is left. */
-static FvErrand *take(FvErrands *errands)
+static FvIoTask *take(FvIoPool *pool)
 {
     for (;;) {
-        FvErrand *waiting = TAILQ_FIRST(&errands->put_off);
-        bool is_due = waiting && (errands->closed || waiting->due <= fv_now());
-        List *list = is_due && TAILQ_EMPTY(&errands->ready) ? &errands->put_off : &errands->ready;
-        FvErrand *errand = TAILQ_FIRST(list);
-        if (errand) {
-            TAILQ_REMOVE(list, errand, link);
-            errand->mentions = errands->mentions;
+        FvIoTask *waiting = TAILQ_FIRST(&pool->put_off);
+        bool is_due = waiting && (pool->closed || waiting->due <= fv_now());
+        List *list = is_due && TAILQ_EMPTY(&pool->ready) ? &pool->put_off : &pool->ready;
+        FvIoTask *task = TAILQ_FIRST(list);
+        if (task) {
+            TAILQ_REMOVE(list, task, link);
+            task->mentions = pool->mentions;
         }
-        if (errand || errands->closed)
-            return errand;
+        if (task || pool->closed)
+            return task;
         if (waiting) {
             long long due = (long long)(waiting->due * 1e9);
-            pthread_cond_timedwait(&errands->woken, &errands->lock,
+            pthread_cond_timedwait(&pool->woken, &pool->lock,
                                    &(struct timespec){due / 1000000000, due % 1000000000});
         } else {
-            pthread_cond_wait(&errands->woken, &errands->lock);
+            pthread_cond_wait(&pool->woken, &pool->lock);
         }
     }
 }
 
 static void *work(void *argument)
 {
-    FvErrands *errands = argument;
+    FvIoPool *pool = argument;
     pthread_setname_np(pthread_self(), "fovea-errand");
     for (;;) {
-        pthread_mutex_lock(&errands->lock);
-        FvErrand *errand = take(errands);
-        pthread_mutex_unlock(&errands->lock);
-        if (!errand)
+        pthread_mutex_lock(&pool->lock);
+        FvIoTask *task = take(pool);
+        pthread_mutex_unlock(&pool->lock);
+        if (!task)
             return NULL;
-        errand->run(errand->context);
+        task->run(task->context);
     }
 }
 
-FvErrands *fv_errands_start(FvError *error)
+FvIoPool *fv_io_pool_start(FvError *error)
 {
-    FvErrands *errands = calloc(1, sizeof *errands);
-    if (errands) {
+    FvIoPool *pool = calloc(1, sizeof *pool);
+    if (pool) {
         pthread_condattr_t monotonic;
         pthread_condattr_init(&monotonic);
         pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-        pthread_cond_init(&errands->woken, &monotonic);
-        pthread_mutex_init(&errands->lock, NULL);
-        TAILQ_INIT(&errands->ready);
-        TAILQ_INIT(&errands->put_off);
-        while (pthread_create(&errands->threads[errands->started], NULL, work, errands) == 0)
-            if (++errands->started == THREADS)
-                return errands;
+        pthread_cond_init(&pool->woken, &monotonic);
+        pthread_mutex_init(&pool->lock, NULL);
+        TAILQ_INIT(&pool->ready);
+        TAILQ_INIT(&pool->put_off);
+        while (pthread_create(&pool->threads[pool->started], NULL, work, pool) == 0)
+            if (++pool->started == THREADS)
+                return pool;
     }
-    fv_errands_free(errands);
+    fv_io_pool_free(pool);
     fv_fail(error, FV_INTERNAL, "Cannot start the store's threads.");
     return NULL;
 }
 
-void fv_errands_close(FvErrands *errands)
+void fv_io_pool_close(FvIoPool *pool)
 {
-    pthread_mutex_lock(&errands->lock);
-    errands->closed = true;
-    pthread_cond_broadcast(&errands->woken);
-    pthread_mutex_unlock(&errands->lock);
-    while (errands->started > 0)
-        pthread_join(errands->threads[--errands->started], NULL);
+    pthread_mutex_lock(&pool->lock);
+    pool->closed = true;
+    pthread_cond_broadcast(&pool->woken);
+    pthread_mutex_unlock(&pool->lock);
+    while (pool->started > 0)
+        pthread_join(pool->threads[--pool->started], NULL);
 }
 
-void fv_errands_free(FvErrands *errands)
+void fv_io_pool_free(FvIoPool *pool)
 {
-    if (errands)
-        fv_errands_close(errands);
-    free(errands);
+    if (pool)
+        fv_io_pool_close(pool);
+    free(pool);
 }
 
-static void enqueue(FvErrands *errands, List *list, FvErrand *errand)
+static void enqueue(FvIoPool *pool, List *list, FvIoTask *task)
 {
-    pthread_mutex_lock(&errands->lock);
-    bool closed = errands->closed;
-    errand->has_news =
-        list == &errands->put_off && *last_mention(errands, errand->topic) > errand->mentions;
-    if (errand->has_news)
-        list = &errands->ready;
+    pthread_mutex_lock(&pool->lock);
+    bool closed = pool->closed;
+    task->has_news = list == &pool->put_off && *last_mention(pool, task->topic) > task->mentions;
+    if (task->has_news)
+        list = &pool->ready;
     if (!closed) {
-        TAILQ_INSERT_TAIL(list, errand, link);
-        pthread_cond_signal(&errands->woken);
+        TAILQ_INSERT_TAIL(list, task, link);
+        pthread_cond_signal(&pool->woken);
     }
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_unlock(&pool->lock);
     if (closed)
-        errand->run(errand->context);
+        task->run(task->context);
 }
 
-void fv_errands_post(FvErrands *errands, FvErrand *errand)
+void fv_io_pool_post(FvIoPool *pool, FvIoTask *task)
 {
-    enqueue(errands, &errands->ready, errand);
+    enqueue(pool, &pool->ready, task);
 }
 
-void fv_errands_put_off(FvErrands *errands, FvErrand *errand, const char *topic)
+void fv_io_pool_defer(FvIoPool *pool, FvIoTask *task, const char *topic)
 {
-    errand->topic = topic;
-    errand->due = fv_now() + DELAY_SECONDS;
-    enqueue(errands, &errands->put_off, errand);
+    task->topic = topic;
+    task->due = fv_now() + DELAY_SECONDS;
+    enqueue(pool, &pool->put_off, task);
 }
 
-void fv_errands_mention(FvErrands *errands, const char *topic)
+void fv_io_pool_notify(FvIoPool *pool, const char *topic)
 {
-    pthread_mutex_lock(&errands->lock);
-    *last_mention(errands, topic) = ++errands->mentions;
-    for (FvErrand *errand = TAILQ_FIRST(&errands->put_off), *next; errand; errand = next) {
-        next = TAILQ_NEXT(errand, link);
-        if (strcmp(errand->topic, topic) != 0)
+    pthread_mutex_lock(&pool->lock);
+    *last_mention(pool, topic) = ++pool->mentions;
+    for (FvIoTask *task = TAILQ_FIRST(&pool->put_off), *next; task; task = next) {
+        next = TAILQ_NEXT(task, link);
+        if (strcmp(task->topic, topic) != 0)
             continue;
-        TAILQ_REMOVE(&errands->put_off, errand, link);
-        errand->has_news = true;
-        TAILQ_INSERT_TAIL(&errands->ready, errand, link);
-        pthread_cond_signal(&errands->woken);
+        TAILQ_REMOVE(&pool->put_off, task, link);
+        task->has_news = true;
+        TAILQ_INSERT_TAIL(&pool->ready, task, link);
+        pthread_cond_signal(&pool->woken);
     }
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_unlock(&pool->lock);
 }

@@ -6,25 +6,25 @@
 
 #include <sys/queue.h>
 
-typedef struct FvErrand {
+typedef struct FvIoTask {
     void (*run)(void *context);
     void *context;
     const char *topic; /* of one that is put off */
     double due;
     bool has_news;     /* it runs again because of a mention */
     uint64_t mentions; /* that there had been when it began to run */
-    TAILQ_ENTRY(FvErrand) link;
-} FvErrand;
+    TAILQ_ENTRY(FvIoTask) link;
+} FvIoTask;
 
-typedef struct FvErrands FvErrands;
+typedef struct FvIoPool FvIoPool;
 
-FvErrands *fv_errands_start(FvError *error);
+FvIoPool *fv_io_pool_start(FvError *error);
 /* Runs all that are queued or put off. Later ones run at once, on the thread that posts them. */
-void fv_errands_close(FvErrands *errands);
-void fv_errands_free(FvErrands *errands); /* closes it; takes NULL */
+void fv_io_pool_close(FvIoPool *pool);
+void fv_io_pool_free(FvIoPool *pool); /* closes it; takes NULL */
 
-void fv_errands_post(FvErrands *errands, FvErrand *errand);
+void fv_io_pool_post(FvIoPool *pool, FvIoTask *task);
 /* For an errand that waits for something: runs it in 0.1 s, or once its topic is mentioned.
  * A mention since it began its last run counts too, since that run may have missed the news. */
-void fv_errands_put_off(FvErrands *errands, FvErrand *errand, const char *topic);
-void fv_errands_mention(FvErrands *errands, const char *topic);
+void fv_io_pool_defer(FvIoPool *pool, FvIoTask *task, const char *topic);
+void fv_io_pool_notify(FvIoPool *pool, const char *topic);

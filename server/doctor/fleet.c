@@ -60,10 +60,10 @@ static void check_setup(FvChecks *checks, const FvSettings *settings, FvTalk *ta
 }
 
 static void check_broker(FvChecks *checks, const FvSettings *settings, FvBroker *broker,
-                         const FvPlace *place)
+                         const FvBlobStore *blob_store)
 {
     FvTalk talk = fv_talk_begin_anew(broker);
-    json_decref(fv_talk_call(&talk, "greet", json_pack("{ss}", "place", place->name)));
+    json_decref(fv_talk_call(&talk, "greet", json_pack("{ss}", "place", blob_store->name)));
     bool is_away = talk.cause.status == FV_BUSY;
     if (fv_failed(&talk.cause))
         fv_check_add(checks, "broker", is_away ? FV_CHECK_WARNING : FV_CHECK_FAILED,
@@ -74,7 +74,7 @@ static void check_broker(FvChecks *checks, const FvSettings *settings, FvBroker 
     fv_talk_hang_up(&talk);
 }
 
-static void check_bucket(FvChecks *checks, const FvSettings *settings, FvPlace *bucket)
+static void check_bucket(FvChecks *checks, const FvSettings *settings, FvBlobStore *bucket)
 {
     FvError error = {0};
     FvHex name = fv_random_hex();
@@ -96,12 +96,12 @@ void fv_check_fleet(FvChecks *checks, const FvSettings *settings)
 {
     FvError error = {0};
     FvBroker *broker = fv_broker_open(settings, &error);
-    FvPlace *place = broker ? fv_place_open(settings, broker, &error) : NULL;
-    if (place) {
-        check_broker(checks, settings, broker, place);
+    FvBlobStore *blob_store = broker ? fv_blob_store_open(settings, broker, &error) : NULL;
+    if (blob_store) {
+        check_broker(checks, settings, broker, blob_store);
         if (settings->blobs)
-            check_bucket(checks, settings, place);
-        place->close(place);
+            check_bucket(checks, settings, blob_store);
+        blob_store->close(blob_store);
     } else {
         fv_check_add(checks, broker ? "blobs" : "broker", FV_CHECK_FAILED, NULL, "%s",
                      error.detail);

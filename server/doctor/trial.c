@@ -17,13 +17,13 @@ enum { PIXELS = 128 * 96 };
 static bool run_job(FvDevice *device, FvBytes file, float result[PIXELS], FvError *error)
 {
     FvJob job = {
-        .order = {.body = file, .read = {.max_pixels = PIXELS * 16, .page = FV_ONLY_PAGE}},
-        .site = &(FvSite){.device = device},
+        .spec = {.body = file, .read = {.max_pixels = PIXELS * 16, .page = FV_ONLY_PAGE}},
+        .context = &(FvDeviceContext){.device = device},
     };
     FvStream *stream = fv_stream_open(device, false, &job.error);
     FvChain chain = {"", NULL, fv_pipeline_parse(STEPS, NULL, 0, FV_MAX_STEPS, &job.error), true};
-    job.order.wishes[0].write.format = FV_FORMAT_NPY;
-    fv_order_settle(&job.order, &chain, 1, &job.error);
+    job.spec.outputs[0].write.format = FV_FORMAT_NPY;
+    fv_job_spec_settle(&job.spec, &chain, 1, &job.error);
     if (!fv_failed(&job.error))
         fv_job_plan(&job);
     if (!fv_failed(&job.error))

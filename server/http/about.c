@@ -55,7 +55,7 @@ static json_t *versions_of(const FvDeviceInfo *info)
 void fv_answer_device(FvRequest *request)
 {
     FvService *service = request->service;
-    const FvBackend *backend = service->site.device->backend;
+    const FvBackend *backend = service->context.device->backend;
     FvDeviceInfo info = fv_gauges_all_cards(service);
     FvLoad load = fv_scheduler_load(service->scheduler);
     json_t *device =

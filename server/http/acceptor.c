@@ -20,8 +20,8 @@ typedef struct {
     double deadline;
 } Lingerer;
 
-struct FvDoor {
-    FvDoorOptions options;
+struct FvAcceptor {
+    FvAcceptorOptions options;
     pthread_t thread;
     bool running;
     int bell; /* wakes the thread */
@@ -51,11 +51,11 @@ static void repeat_hang_up(const FvVisit *visit)
         shutdown(visit->socket, SHUT_RD);
 }
 
-static void sweep(FvDoor *door, double now)
+static void sweep(FvAcceptor *acceptor, double now)
 {
-    pthread_mutex_lock(&door->lock);
+    pthread_mutex_lock(&acceptor->lock);
     FvVisit *visit;
-    TAILQ_FOREACH(visit, &door->visits, link)
+    TAILQ_FOREACH(visit, &acceptor->visits, link)
     {
         double deadline = visit->deadline;
         if (deadline > 0 && now > deadline)
@@ -63,26 +63,26 @@ static void sweep(FvDoor *door, double now)
         else if (deadline > 0 && !visit->idle)
             repeat_hang_up(visit);
     }
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_unlock(&acceptor->lock);
 }
 
 /* Where all places are taken, the connection that has been idle for longest gives up its own. */
-static bool make_room(FvDoor *door)
+static bool make_room(FvAcceptor *acceptor)
 {
-    pthread_mutex_lock(&door->lock);
-    bool full = door->visit_count >= door->options.max_connections;
+    pthread_mutex_lock(&acceptor->lock);
+    bool full = acceptor->visit_count >= acceptor->options.max_connections;
     FvVisit *visit, *idlest = NULL;
     if (full)
-        TAILQ_FOREACH(visit, &door->visits, link)
+        TAILQ_FOREACH(visit, &acceptor->visits, link)
     if (visit->idle && (!idlest || visit->deadline < idlest->deadline))
         idlest = visit;
     if (idlest)
         show_out(idlest);
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_unlock(&acceptor->lock);
     return !full || idlest;
 }
 
-static void turn_away(FvDoor *door, int socket)
+static void turn_away(FvAcceptor *acceptor, int socket)
 {
     static const char reply[] =
         "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
@@ -91,11 +91,11 @@ static void turn_away(FvDoor *door, int socket)
         "\"detail\":\"All connections that max-connections allows are busy. Try again.\"}\n";
     send(socket, reply, strlen(reply), MSG_NOSIGNAL);
     shutdown(socket, SHUT_WR);
-    fv_door_linger(door, socket);
+    fv_acceptor_linger(acceptor, socket);
     close(socket);
 }
 
-static void accept_some(FvDoor *door, int listener)
+static void accept_some(FvAcceptor *acceptor, int listener)
 {
     for (int i = 0; i < 64; i++) {
         struct sockaddr_storage storage;
@@ -107,10 +107,10 @@ static void accept_some(FvDoor *door, int listener)
                 usleep(10000); /* the client stays in the backlog, so poll would not wait */
             return;
         }
-        if (make_room(door))
-            door->options.admit(door->options.owner, socket, peer, size);
+        if (make_room(acceptor))
+            acceptor->options.admit(acceptor->options.owner, socket, peer, size);
         else
-            turn_away(door, socket);
+            turn_away(acceptor, socket);
     }
 }
 
@@ -126,134 +126,136 @@ static bool discard_input(int socket)
     return true;
 }
 
-static int watch_lingerers(FvDoor *door, struct pollfd *watches)
+static int watch_lingerers(FvAcceptor *acceptor, struct pollfd *watches)
 {
-    pthread_mutex_lock(&door->lock);
-    int count = door->lingerer_count;
+    pthread_mutex_lock(&acceptor->lock);
+    int count = acceptor->lingerer_count;
     for (int i = 0; i < count; i++)
-        watches[i] = (struct pollfd){.fd = door->lingerers[i].socket, .events = POLLIN};
-    pthread_mutex_unlock(&door->lock);
+        watches[i] = (struct pollfd){.fd = acceptor->lingerers[i].socket, .events = POLLIN};
+    pthread_mutex_unlock(&acceptor->lock);
     return count;
 }
 
-static void serve_lingerers(FvDoor *door, const struct pollfd *watches, int count, double now)
+static void serve_lingerers(FvAcceptor *acceptor, const struct pollfd *watches, int count,
+                            double now)
 {
     for (int i = count - 1; i >= 0; i--) {
-        if (now < door->lingerers[i].deadline &&
+        if (now < acceptor->lingerers[i].deadline &&
             (!watches[i].revents || discard_input(watches[i].fd)))
             continue;
         close(watches[i].fd);
-        pthread_mutex_lock(&door->lock);
-        door->lingerers[i] = door->lingerers[--door->lingerer_count];
-        pthread_mutex_unlock(&door->lock);
+        pthread_mutex_lock(&acceptor->lock);
+        acceptor->lingerers[i] = acceptor->lingerers[--acceptor->lingerer_count];
+        pthread_mutex_unlock(&acceptor->lock);
     }
 }
 
-static void wait_and_serve(FvDoor *door, int listener_count)
+static void wait_and_serve(FvAcceptor *acceptor, int listener_count)
 {
     struct pollfd watches[1 + FV_MAX_LISTENERS + MAX_LINGERERS];
     struct pollfd *listeners = watches + 1, *lingerers = listeners + listener_count;
-    watches[0] = (struct pollfd){.fd = door->bell, .events = POLLIN};
+    watches[0] = (struct pollfd){.fd = acceptor->bell, .events = POLLIN};
     for (int i = 0; i < listener_count; i++)
-        listeners[i] = (struct pollfd){door->options.listeners->items[i].socket, POLLIN, 0};
-    int lingerer_count = watch_lingerers(door, lingerers);
+        listeners[i] = (struct pollfd){acceptor->options.listeners->items[i].socket, POLLIN, 0};
+    int lingerer_count = watch_lingerers(acceptor, lingerers);
 
     poll(watches, 1 + listener_count + lingerer_count, SWEEP_MILLISECONDS);
     if (watches[0].revents)
-        eventfd_read(door->bell, &(eventfd_t){0});
+        eventfd_read(acceptor->bell, &(eventfd_t){0});
     for (int i = 0; i < listener_count; i++)
         if (listeners[i].revents)
-            accept_some(door, listeners[i].fd);
-    serve_lingerers(door, lingerers, lingerer_count, fv_now());
+            accept_some(acceptor, listeners[i].fd);
+    serve_lingerers(acceptor, lingerers, lingerer_count, fv_now());
 }
 
-static void *keep_door(void *argument)
+static void *accept_loop(void *argument)
 {
-    FvDoor *door = argument;
+    FvAcceptor *acceptor = argument;
     pthread_setname_np(pthread_self(), "fovea-door");
-    int listener_count = door->options.listeners->count;
-    for (double swept = 0; listener_count > 0 || !door->stopping;) {
-        wait_and_serve(door, listener_count);
-        if (listener_count > 0 && !door->accepts) {
+    int listener_count = acceptor->options.listeners->count;
+    for (double swept = 0; listener_count > 0 || !acceptor->stopping;) {
+        wait_and_serve(acceptor, listener_count);
+        if (listener_count > 0 && !acceptor->accepts) {
             listener_count = 0;
-            sem_post(&door->let_go);
+            sem_post(&acceptor->let_go);
         }
         double now = fv_now();
         if (now - swept > SWEEP_MILLISECONDS * 1e-3)
-            sweep(door, swept = now);
+            sweep(acceptor, swept = now);
     }
     return NULL;
 }
 
-FvDoor *fv_door_create(const FvDoorOptions *options, FvError *error)
+FvAcceptor *fv_acceptor_create(const FvAcceptorOptions *options, FvError *error)
 {
-    FvDoor *door = malloc(sizeof *door);
-    if (!door) {
+    FvAcceptor *acceptor = malloc(sizeof *acceptor);
+    if (!acceptor) {
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to accept connections.");
         return NULL;
     }
-    *door = (FvDoor){
+    *acceptor = (FvAcceptor){
         .options = *options,
         .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .accepts = true,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .visits = TAILQ_HEAD_INITIALIZER(door->visits),
+        .visits = TAILQ_HEAD_INITIALIZER(acceptor->visits),
     };
-    sem_init(&door->let_go, 0, 0);
-    return door;
+    sem_init(&acceptor->let_go, 0, 0);
+    return acceptor;
 }
 
-bool fv_door_open(FvDoor *door, FvError *error)
+bool fv_acceptor_start(FvAcceptor *acceptor, FvError *error)
 {
-    door->running = door->bell >= 0 && pthread_create(&door->thread, NULL, keep_door, door) == 0;
-    return door->running || fv_fail(error, FV_INTERNAL, "Cannot start to accept connections.");
+    acceptor->running =
+        acceptor->bell >= 0 && pthread_create(&acceptor->thread, NULL, accept_loop, acceptor) == 0;
+    return acceptor->running || fv_fail(error, FV_INTERNAL, "Cannot start to accept connections.");
 }
 
-void fv_door_stop_accepting(FvDoor *door)
+void fv_acceptor_stop_accepting(FvAcceptor *acceptor)
 {
-    if (!door->running || !atomic_exchange(&door->accepts, false))
+    if (!acceptor->running || !atomic_exchange(&acceptor->accepts, false))
         return;
-    eventfd_write(door->bell, 1);
-    while (sem_wait(&door->let_go) != 0)
+    eventfd_write(acceptor->bell, 1);
+    while (sem_wait(&acceptor->let_go) != 0)
         continue;
 }
 
-void fv_door_destroy(FvDoor *door)
+void fv_acceptor_destroy(FvAcceptor *acceptor)
 {
-    if (!door)
+    if (!acceptor)
         return;
-    fv_door_stop_accepting(door);
-    door->stopping = true;
-    eventfd_write(door->bell, 1);
-    if (door->running)
-        pthread_join(door->thread, NULL);
-    for (int i = 0; i < door->lingerer_count; i++)
-        close(door->lingerers[i].socket);
-    close(door->bell);
-    free(door);
+    fv_acceptor_stop_accepting(acceptor);
+    acceptor->stopping = true;
+    eventfd_write(acceptor->bell, 1);
+    if (acceptor->running)
+        pthread_join(acceptor->thread, NULL);
+    for (int i = 0; i < acceptor->lingerer_count; i++)
+        close(acceptor->lingerers[i].socket);
+    close(acceptor->bell);
+    free(acceptor);
 }
 
-FvVisit *fv_door_begin_visit(FvDoor *door, int socket, double deadline)
+FvVisit *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline)
 {
     FvVisit *visit = malloc(sizeof *visit);
     if (!visit)
         return NULL;
     *visit = (FvVisit){.socket = socket, .deadline = deadline, .idle = true};
-    pthread_mutex_lock(&door->lock);
-    TAILQ_INSERT_TAIL(&door->visits, visit, link);
-    door->visit_count++;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&acceptor->lock);
+    TAILQ_INSERT_TAIL(&acceptor->visits, visit, link);
+    acceptor->visit_count++;
+    pthread_mutex_unlock(&acceptor->lock);
     return visit;
 }
 
-void fv_door_end_visit(FvDoor *door, FvVisit *visit)
+void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvVisit *visit)
 {
     if (!visit)
         return;
-    pthread_mutex_lock(&door->lock);
-    TAILQ_REMOVE(&door->visits, visit, link);
-    door->visit_count--;
-    pthread_mutex_unlock(&door->lock);
+    pthread_mutex_lock(&acceptor->lock);
+    TAILQ_REMOVE(&acceptor->visits, visit, link);
+    acceptor->visit_count--;
+    pthread_mutex_unlock(&acceptor->lock);
     free(visit);
 }
 
@@ -263,12 +265,13 @@ bool fv_visit_has_hung_up(const FvVisit *visit)
     return poll(&watch, 1, 0) > 0;
 }
 
-void fv_door_linger(FvDoor *door, int socket)
+void fv_acceptor_linger(FvAcceptor *acceptor, int socket)
 {
-    pthread_mutex_lock(&door->lock);
-    int copy = door->lingerer_count < MAX_LINGERERS ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+    pthread_mutex_lock(&acceptor->lock);
+    int copy = acceptor->lingerer_count < MAX_LINGERERS ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
-        door->lingerers[door->lingerer_count++] = (Lingerer){copy, fv_now() + LINGER_SECONDS};
-    pthread_mutex_unlock(&door->lock);
-    eventfd_write(door->bell, 1);
+        acceptor->lingerers[acceptor->lingerer_count++] =
+            (Lingerer){copy, fv_now() + LINGER_SECONDS};
+    pthread_mutex_unlock(&acceptor->lock);
+    eventfd_write(acceptor->bell, 1);
 }

@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-typedef struct FvDoor FvDoor;
+typedef struct FvAcceptor FvAcceptor;
 
 /* An open connection. */
 typedef struct FvVisit {
@@ -26,19 +26,19 @@ typedef struct {
     /* Takes over the socket, on the door's thread. */
     void (*admit)(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size);
     void *owner;
-} FvDoorOptions;
+} FvAcceptorOptions;
 
-FvDoor *fv_door_create(const FvDoorOptions *options, FvError *error);
-bool fv_door_open(FvDoor *door, FvError *error);
+FvAcceptor *fv_acceptor_create(const FvAcceptorOptions *options, FvError *error);
+bool fv_acceptor_start(FvAcceptor *acceptor, FvError *error);
 /* When it returns, `admit` is not called again. */
-void fv_door_stop_accepting(FvDoor *door);
-void fv_door_destroy(FvDoor *door); /* takes NULL */
+void fv_acceptor_stop_accepting(FvAcceptor *acceptor);
+void fv_acceptor_destroy(FvAcceptor *acceptor); /* takes NULL */
 
 /* Any thread may call the rest. A visit must end before its socket is closed. */
-FvVisit *fv_door_begin_visit(FvDoor *door, int socket, double deadline);
-void fv_door_end_visit(FvDoor *door, FvVisit *visit);
+FvVisit *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline);
+void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvVisit *visit);
 bool fv_visit_has_hung_up(const FvVisit *visit);
 
 /* For a socket that is about to be closed while its client may still be sending: reads on for a
  * while, since a close with unread bytes resets the connection and can lose the reply. */
-void fv_door_linger(FvDoor *door, int socket);
+void fv_acceptor_linger(FvAcceptor *acceptor, int socket);

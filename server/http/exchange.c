@@ -16,8 +16,8 @@
 /* The library cannot reply in the middle of a body. Past this much more, we hang up instead. */
 #define LONGEST_DROP FV_GIB
 
-FvRequest *fv_exchange_begin(FvService *service, FvDoor *door, struct MHD_Connection *connection,
-                             const char *target)
+FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
+                             struct MHD_Connection *connection, const char *target)
 {
     FvVisit *visit =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -25,13 +25,13 @@ FvRequest *fv_exchange_begin(FvService *service, FvDoor *door, struct MHD_Connec
     if (request)
         *request = (FvRequest){
             .service = service,
-            .door = door,
+            .acceptor = acceptor,
             .visit = visit,
             .connection = connection,
             .has_nul = strstr(target, "%00") != NULL,
             .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
             .file = -1,
-            .body.pool = service->site.device->host_pool,
+            .body.pool = service->context.device->host_pool,
         };
     return request;
 }
@@ -114,7 +114,7 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
     FvService *service = request->service;
     bool sent = how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     if (sent && !request->complete)
-        fv_door_linger(request->door, request->visit->socket);
+        fv_acceptor_linger(request->acceptor, request->visit->socket);
     fv_allow_time(request, fv_now(), 0);
     request->visit->idle = true;
     if (request->method)

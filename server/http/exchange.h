@@ -5,8 +5,8 @@
 #include "server/http/request.h"
 
 /* NULL without memory; then the connection is dropped. */
-FvRequest *fv_exchange_begin(FvService *service, FvDoor *door, struct MHD_Connection *connection,
-                             const char *target);
+FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
+                             struct MHD_Connection *connection, const char *target);
 
 enum MHD_Result fv_exchange_step(void *unused, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *piece,

@@ -9,7 +9,7 @@ void fv_check_graph(FvRequest *request)
 {
     FvQuery query;
     if (fv_query_read(request, &query) &&
-        fv_graph_kind.parse(&request->job.order, request->rest, &query, NULL,
+        fv_graph_kind.parse(&request->job.spec, request->rest, &query, NULL,
                             request->service->settings, &request->error))
         fv_run_check_entry(request);
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 struct FvHttp {
     FvService *service;
-    FvDoor *door;
+    FvAcceptor *acceptor;
     int loop_count, last_loop;
     Loop loops[];
 };
@@ -50,9 +50,9 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
         int socket =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         double deadline = fv_now() + http->service->settings->client_timeout;
-        *visit = fv_door_begin_visit(http->door, socket, deadline);
+        *visit = fv_acceptor_add_connection(http->acceptor, socket, deadline);
     } else {
-        fv_door_end_visit(http->door, *visit);
+        fv_acceptor_remove_connection(http->acceptor, *visit);
         loop->connections--;
     }
 }
@@ -60,7 +60,7 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
 static void *begin_request(void *owner, const char *target, struct MHD_Connection *connection)
 {
     FvHttp *http = owner;
-    return fv_exchange_begin(http->service, http->door, connection, target);
+    return fv_exchange_begin(http->service, http->acceptor, connection, target);
 }
 
 /* Holds a request's headers, and half of it each piece of an upload.  */
@@ -119,15 +119,15 @@ static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
     const FvSettings *settings = http->service->settings;
     if (!fv_guard_check_settings(settings, error))
         return false;
-    FvDoorOptions options = {listeners, possible_connections(settings->max_connections), admit,
-                             http};
-    http->door = fv_door_create(&options, error);
-    if (!http->door)
+    FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections), admit,
+                                 http};
+    http->acceptor = fv_acceptor_create(&options, error);
+    if (!http->acceptor)
         return false;
     for (; http->loop_count < settings->http_threads; http->loop_count++)
         if (!start_loop(http, &http->loops[http->loop_count]))
             return fv_fail(error, FV_INTERNAL, "Cannot start the HTTP threads.");
-    return fv_door_open(http->door, error);
+    return fv_acceptor_start(http->acceptor, error);
 }
 
 FvHttp *fv_http_start(FvService *service, const FvListeners *listeners, FvError *error)
@@ -146,13 +146,13 @@ FvHttp *fv_http_start(FvService *service, const FvListeners *listeners, FvError 
 
 void fv_http_stop_accepting(FvHttp *http)
 {
-    fv_door_stop_accepting(http->door);
+    fv_acceptor_stop_accepting(http->acceptor);
 }
 
 void fv_http_stop(FvHttp *http)
 {
     for (int i = 0; i < http->loop_count; i++)
         MHD_stop_daemon(http->loops[i].daemon);
-    fv_door_destroy(http->door);
+    fv_acceptor_destroy(http->acceptor);
     free(http);
 }

@@ -14,14 +14,14 @@ enum { BROWSER_CACHE_SECONDS = 3600 };
 /* A file is decoded before it is stored, so that what is stored opens. */
 void fv_check_new_image(FvRequest *request)
 {
-    FvOrder *order = &request->job.order;
+    FvJobSpec *spec = &request->job.spec;
     if (!fv_needs_store(request) || !fv_run_check_room(request) ||
-        !fv_order_parse(order, "convert", &(FvQuery){0}, NULL, request->service->settings,
-                        &request->error))
+        !fv_job_spec_parse(spec, "convert", &(FvQuery){0}, NULL, request->service->settings,
+                           &request->error))
         return;
-    order->read.page = 0;
-    order->read.table = FV_TABLE_ANY_COLUMN;
-    order->wishes[0].form = FV_REPLY_NOTHING;
+    spec->read.page = 0;
+    spec->read.table = FV_TABLE_ANY_COLUMN;
+    spec->outputs[0].form = FV_REPLY_NOTHING;
 }
 
 static void add_image(FvRequest *request)
@@ -35,7 +35,7 @@ static void add_image(FvRequest *request)
                            fv_format_name(job->header.format), "media_type",
                            fv_format_media_type(job->header.format)),
     };
-    fv_store_add(request->service->site.store, &request->item, job->file, &request->error);
+    fv_store_add(request->service->context.store, &request->item, job->file, &request->error);
 }
 
 static void send_receipt(FvRequest *request)
@@ -55,7 +55,7 @@ static void send_receipt(FvRequest *request)
 static void store_checked_image(FvRequest *request)
 {
     if (fv_run_succeeded(request))
-        fv_send_errand(request, add_image, send_receipt);
+        fv_run_on_io_pool(request, add_image, send_receipt);
 }
 
 void fv_answer_new_image(FvRequest *request)
@@ -87,7 +87,7 @@ static void send_cacheable(FvRequest *request, int status, FvReply reply)
 static void send_not_modified(FvRequest *request)
 {
     FvReply reply = fv_reply_empty();
-    if (request->job.order.negotiated)
+    if (request->job.spec.negotiated)
         fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
     send_cacheable(request, MHD_HTTP_NOT_MODIFIED, reply);
 }
@@ -102,7 +102,7 @@ static void send_file(FvRequest *request)
 
 static void remove_image(FvRequest *request)
 {
-    fv_store_remove(request->service->site.store, request->item.key, &request->error);
+    fv_store_remove(request->service->context.store, request->item.key, &request->error);
 }
 
 void fv_answer_image(FvRequest *request)
@@ -116,11 +116,11 @@ void fv_answer_image(FvRequest *request)
                 "This URL gives the file as it was stored, and takes no query. To change it, add a "
                 "step, as in /convert?format=jpeg.");
     else if (fv_method_is(request, MHD_HTTP_METHOD_DELETE))
-        fv_send_errand(request, remove_image, fv_send_no_content);
+        fv_run_on_io_pool(request, remove_image, fv_send_no_content);
     else if (client_has_it(request))
-        fv_send_errand(request, fv_find_item, send_not_modified);
+        fv_run_on_io_pool(request, fv_find_item, send_not_modified);
     else
-        fv_send_errand(request, fv_open_item, send_file);
+        fv_run_on_io_pool(request, fv_open_item, send_file);
 }
 
 /* ---- Steps on it ---- */
@@ -128,12 +128,13 @@ void fv_answer_image(FvRequest *request)
 /* Ids come from content, so the URL and the program decide every byte of the result. */
 static FvHex tag_of_result(FvRequest *request)
 {
-    FvWish wish = request->job.order.wishes[0];
+    FvOutputOptions output_options = request->job.spec.outputs[0];
     FvQuery query;
     fv_query_read(request, &query);
     FvDigest digest = request->service->edition;
     fv_digest_add_run(&digest, request->rest, &query);
-    fv_digest_add(&digest, (FvBytes){(uint8_t[]){wish.form, wish.write.format}, 2});
+    fv_digest_add(&digest,
+                  (FvBytes){(uint8_t[]){output_options.form, output_options.write.format}, 2});
     return fv_digest_hex(&digest);
 }
 
@@ -146,12 +147,12 @@ static void send_result(FvRequest *request)
 void fv_answer_image_steps(FvRequest *request)
 {
     if (!fv_name_item(request, FV_ITEM_IMAGE) ||
-        !fv_run_read_order(request, request->rest + FV_HEX_LENGTH + 1))
+        !fv_run_read_spec(request, request->rest + FV_HEX_LENGTH + 1))
         return;
-    request->job.order.stored = request->item.key.id;
+    request->job.spec.stored = request->item.key.id;
     request->etag = tag_of_result(request);
     if (client_has_it(request))
-        fv_send_errand(request, fv_find_item, send_not_modified);
+        fv_run_on_io_pool(request, fv_find_item, send_not_modified);
     else if (fv_run_check_room(request))
         fv_run_submit(request, send_result);
 }

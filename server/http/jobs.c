@@ -16,7 +16,7 @@ enum { LONGEST_KEY = 255, LONGEST_WAIT_SECONDS = 300, HEARTBEAT_SECONDS = 15 };
 
 static FvReply status_reply(const FvRequest *request)
 {
-    FvReply reply = fv_reply_of_json(fv_ticket_describe(&request->item, request->progress));
+    FvReply reply = fv_reply_of_json(fv_job_record_describe(&request->item, request->progress));
     fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     return reply;
 }
@@ -66,30 +66,30 @@ static FvHex id_for(const FvRequest *request)
 
 static void add_job(FvRequest *request)
 {
-    FvOrder *order = &request->job.order;
-    order->body = fv_body(request);
-    order->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    const FvJobKind *kind = order->kind ? order->kind : &fv_steps_kind;
-    if (!kind->vet(order, request->body.pool, &request->error))
+    FvJobSpec *spec = &request->job.spec;
+    spec->body = fv_body(request);
+    spec->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    const FvJobKind *kind = spec->kind ? spec->kind : &fv_steps_kind;
+    if (!kind->vet(spec, request->body.pool, &request->error))
         return;
     FvQuery query;
     fv_query_read(request, &query);
-    FvTicketRequest asked = {request->rest,
-                             &query,
-                             fv_header(request, MHD_HTTP_HEADER_ACCEPT),
-                             fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
-                             fv_body(request),
-                             request->id,
-                             request->job.order.kind};
-    json_t *ticket = fv_ticket_create(&asked);
+    FvJobRecordRequest asked = {request->rest,
+                                &query,
+                                fv_header(request, MHD_HTTP_HEADER_ACCEPT),
+                                fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
+                                fv_body(request),
+                                request->id,
+                                request->job.spec.kind};
+    json_t *record = fv_job_record_create(&asked);
     FvItem *item = &request->item;
     *item = (FvItem){.key = {FV_ITEM_JOB, request->client->owner, id_for(request)},
-                     .about = json_incref(ticket)};
-    if (fv_store_add(request->service->site.store, item, asked.body, &request->error) &&
-        !fv_ticket_is_for_same_request(item->about, ticket))
+                     .about = json_incref(record)};
+    if (fv_store_add(request->service->context.store, item, asked.body, &request->error) &&
+        !fv_job_record_is_for_same_request(item->about, record))
         fv_fail(&request->error, FV_UNUSABLE,
                 "This " KEY_HEADER " belongs to another request. Use a new key for each.");
-    json_decref(ticket);
+    json_decref(record);
     fv_runner_wake(request->service->runner);
 }
 
@@ -103,7 +103,7 @@ static void send_receipt(FvRequest *request)
 
 void fv_answer_new_job(FvRequest *request)
 {
-    fv_send_errand(request, add_job, send_receipt);
+    fv_run_on_io_pool(request, add_job, send_receipt);
 }
 
 /* ---- Watching ---- */
@@ -138,12 +138,12 @@ static void await_end(FvRequest *request)
 {
     double now = fv_now();
     bool is_last = now >= request->watch_until || request->service->draining;
-    if (is_last || request->errand.has_news || now >= request->next_look) {
+    if (is_last || request->io_task.has_news || now >= request->next_look) {
         request->next_look = now + 1;
         look(request);
     }
     if (!is_last && has_more_to_watch(request))
-        fv_repeat_errand(request);
+        fv_retry_on_io_pool(request);
 }
 
 static bool read_wait(FvRequest *request)
@@ -166,7 +166,7 @@ static void await_news(FvRequest *request)
     look(request);
     if (request->item.state == state && request->progress == progress &&
         fv_now() < request->watch_until && has_more_to_watch(request))
-        fv_repeat_errand(request);
+        fv_retry_on_io_pool(request);
 }
 
 /* Alternates between giving an event and pausing until there is another. */
@@ -179,12 +179,12 @@ static ssize_t next_event(void *context, uint64_t position, char *buffer, size_t
             return MHD_CONTENT_READER_END_OF_STREAM;
         request->reported = false;
         request->watch_until = fv_now() + HEARTBEAT_SECONDS;
-        fv_send_errand(request, await_news, NULL);
+        fv_run_on_io_pool(request, await_news, NULL);
         return 0;
     }
     if (fv_failed(&request->error))
         return MHD_CONTENT_READER_END_OF_STREAM;
-    char *status = fv_json_dump(fv_ticket_describe(&request->item, request->progress), 0);
+    char *status = fv_json_dump(fv_job_record_describe(&request->item, request->progress), 0);
     int length = status ? snprintf(buffer, size, "data: %s\n\n", status) : -1;
     free(status);
     request->reported = true;
@@ -206,7 +206,7 @@ static void open_stream(FvRequest *request)
 void fv_answer_job_events(FvRequest *request)
 {
     if (name_job(request, false) && take_watchers_place(request))
-        fv_send_errand(request, look, open_stream);
+        fv_run_on_io_pool(request, look, open_stream);
 }
 
 /* ---- Canceling ---- */
@@ -214,7 +214,7 @@ void fv_answer_job_events(FvRequest *request)
 /* Cancels a job, or removes one that had ended. */
 static void delete_job(FvRequest *request)
 {
-    FvStore *store = request->service->site.store;
+    FvStore *store = request->service->context.store;
     FvItem *job = &request->item;
     if (!fv_store_find(store, job, &request->error))
         return;
@@ -233,9 +233,9 @@ void fv_answer_job(FvRequest *request)
     if (!name_job(request, true))
         return;
     if (fv_method_is(request, MHD_HTTP_METHOD_DELETE))
-        fv_send_errand(request, delete_job, send_status);
+        fv_run_on_io_pool(request, delete_job, send_status);
     else if (read_wait(request))
-        fv_send_errand(request, await_end, send_status);
+        fv_run_on_io_pool(request, await_end, send_status);
 }
 
 /* ---- The result ---- */
@@ -243,19 +243,19 @@ void fv_answer_job(FvRequest *request)
 static void send_result(FvRequest *request)
 {
     const FvItem *job = &request->item;
-    request->job.times = fv_ticket_times(job);
-    request->backend = fv_ticket_text(job, "backend");
+    request->job.times = fv_job_record_times(job);
+    request->backend = fv_job_record_text(job, "backend");
     if (job->state == FV_ITEM_DONE) {
-        FvReply reply = fv_reply_of_item(request, fv_ticket_text(job, "media_type"));
-        fv_reply_header(reply, "Fovea-Report", fv_ticket_text(job, "report"));
+        FvReply reply = fv_reply_of_item(request, fv_job_record_text(job, "media_type"));
+        fv_reply_header(reply, "Fovea-Report", fv_job_record_text(job, "report"));
         fv_reply_send(request, MHD_HTTP_OK, reply);
     } else if (job->state == FV_ITEM_FAILED) {
-        json_t *problem = fv_ticket_problem(job);
+        json_t *problem = fv_job_record_problem(job);
         fv_reply_send(request, (int)json_integer_value(json_object_get(problem, "status")),
                       fv_reply_of_text(fv_json_document(json_incref(problem)), FV_PROBLEM_TYPE));
     } else {
         fv_fail(&request->error, FV_CONFLICT, "The job is %s, so it has no result.%s",
-                fv_ticket_state_name(job),
+                fv_job_record_state_name(job),
                 fv_item_has_ended(job) ? "" : " Wait for it with /v1/jobs/ID?wait=60.");
     }
 }
@@ -263,5 +263,5 @@ static void send_result(FvRequest *request)
 void fv_answer_job_result(FvRequest *request)
 {
     if (name_job(request, false))
-        fv_send_errand(request, fv_open_item, send_result);
+        fv_run_on_io_pool(request, fv_open_item, send_result);
 }

@@ -54,9 +54,9 @@ static void add_timing(const FvJob *job, FvReply reply)
     snprintf(text, sizeof text,
              "queue;dur=%.3f, decode;dur=%.3f, compute;dur=%.3f, encode;dur=%.3f",
              times->queue * 1e3, times->decode * 1e3, times->compute * 1e3, times->encode * 1e3);
-    for (int i = 0; times->steps && i < fv_plan_step_count(job->order.plan); i++)
+    for (int i = 0; times->steps && i < fv_plan_step_count(job->spec.plan); i++)
         fv_append(text, sizeof text, ", step%d;desc=\"%s\";dur=%.3f", i + 1,
-                  fv_plan_op(job->order.plan, i)->name, times->steps[i] * 1e3);
+                  fv_plan_op(job->spec.plan, i)->name, times->steps[i] * 1e3);
     fv_reply_header(reply, "Server-Timing", text);
 }
 
@@ -64,7 +64,7 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
 {
     if (!reply.response)
         return;
-    const char *own_backend = request->service->site.device->backend->name;
+    const char *own_backend = request->service->context.device->backend->name;
     add_timing(&request->job, reply);
     fv_reply_header(reply, "Fovea-Backend", request->backend ? request->backend : own_backend);
     fv_reply_header(reply, "X-Request-Id", request->id);

@@ -28,7 +28,7 @@ enum { FV_MAX_REQUEST_ID = 64 };
 
 struct FvRequest {
     FvService *service;
-    FvDoor *door;
+    FvAcceptor *acceptor;
     FvVisit *visit;
     struct MHD_Connection *connection;
     double began;
@@ -51,7 +51,7 @@ struct FvRequest {
     FvJob job;
 
     /* For the routes that use the store. */
-    FvErrand errand;
+    FvIoTask io_task;
     FvHandler *work;
     bool repeats;
     FvItem item;

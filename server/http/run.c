@@ -15,13 +15,13 @@ static bool refuse_busy(FvRequest *request)
                    trouble ? trouble : "The queue is full. Try again shortly.");
 }
 
-bool fv_run_read_order(FvRequest *request, const char *steps)
+bool fv_run_read_spec(FvRequest *request, const char *steps)
 {
     FvQuery query;
     return fv_query_read(request, &query) &&
-           fv_order_parse(&request->job.order, steps, &query,
-                          fv_header(request, MHD_HTTP_HEADER_ACCEPT), request->service->settings,
-                          &request->error);
+           fv_job_spec_parse(&request->job.spec, steps, &query,
+                             fv_header(request, MHD_HTTP_HEADER_ACCEPT), request->service->settings,
+                             &request->error);
 }
 
 bool fv_run_check_room(FvRequest *request)
@@ -41,9 +41,9 @@ void fv_run_submit(FvRequest *request, FvHandler *next)
         refuse_busy(request);
         return;
     }
-    job->order.owner = request->client->owner;
-    job->order.body = fv_body(request);
-    job->order.content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    job->spec.owner = request->client->owner;
+    job->spec.body = fv_body(request);
+    job->spec.content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     job->owner = request;
     job->done = fv_resume;
     job->abandoned = fv_is_abandoned;
@@ -64,7 +64,7 @@ FvReply fv_run_reply(const FvRequest *request)
     const FvJob *job = &request->job;
     FvReply reply = fv_reply_of(job->reply, job->media_type);
     fv_reply_header(reply, "Fovea-Report", job->report);
-    if (job->order.negotiated)
+    if (job->spec.negotiated)
         fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
     return reply;
 }
@@ -105,7 +105,7 @@ void fv_run_check_entry(FvRequest *request)
 
 void fv_check_run(FvRequest *request)
 {
-    if (fv_run_read_order(request, request->rest))
+    if (fv_run_read_spec(request, request->rest))
         fv_run_check_entry(request);
     else
         explain_file_name(request);

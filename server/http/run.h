@@ -4,7 +4,7 @@
 #include "server/http/reply.h"
 
 /* Reads the job's order from these steps and the request's query. */
-bool fv_run_read_order(FvRequest *request, const char *steps);
+bool fv_run_read_spec(FvRequest *request, const char *steps);
 /* Refuses the request if its job would not get into the queue. */
 bool fv_run_check_room(FvRequest *request);
 /* The same for one that may prefer to be asynchronous, and then needs the store instead. */

@@ -58,8 +58,8 @@ static bool check_rest(FvRequest *request, char *rest)
     if (rest && !split_query(rest, &query, &request->error))
         return false;
     if (steps && *steps)
-        return fv_order_parse(&request->job.order, steps, &query, NULL, request->service->settings,
-                              &request->error);
+        return fv_job_spec_parse(&request->job.spec, steps, &query, NULL,
+                                 request->service->settings, &request->error);
     return query.count == 0 ||
            fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
                              "A URL with a query needs a step, as in /convert?format=jpeg.");
@@ -102,13 +102,14 @@ void fv_answer_sign(FvRequest *request)
 {
     FvBytes body = fv_body(request);
     json_error_t reason = {.text = "it is too long"};
-    json_t *wish = body.size > LONGEST_BODY ? NULL
-                                            : json_loadb((const char *)body.data, body.size,
-                                                         JSON_REJECT_DUPLICATES, &reason);
+    json_t *output_options =
+        body.size > LONGEST_BODY
+            ? NULL
+            : json_loadb((const char *)body.data, body.size, JSON_REJECT_DUPLICATES, &reason);
     const char *url;
     double seconds = DEFAULT_SECONDS;
-    if (wish && json_unpack_ex(wish, &reason, JSON_STRICT, "{ss s?F}", "url", &url, "expires_in",
-                               &seconds) == 0)
+    if (output_options && json_unpack_ex(output_options, &reason, JSON_STRICT, "{ss s?F}", "url",
+                                         &url, "expires_in", &seconds) == 0)
         sign(request, url, seconds);
     else
         fv_fail(&request->error, FV_BAD_REQUEST,
@@ -116,5 +117,5 @@ void fv_answer_sign(FvRequest *request)
                 "ID/resize:width=200\", \"expires_in\": 600}. "
                 "In this body: %s.",
                 reason.text);
-    json_decref(wish);
+    json_decref(output_options);
 }

@@ -5,10 +5,10 @@
 bool fv_needs_store(FvRequest *request)
 {
     const FvService *service = request->service;
-    FvFleet *fleet = fv_fleet_of(service->site.store);
+    FvFleet *fleet = fv_fleet_of(service->context.store);
     if (fleet)
         return fv_fleet_is_there(fleet, &request->error);
-    return service->site.store ||
+    return service->context.store ||
            fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                      "This daemon keeps no images or jobs. %s", service->store_trouble.detail);
 }
@@ -26,33 +26,33 @@ bool fv_name_item(FvRequest *request, FvItemKind kind)
                     (int)FV_MIN(length, 64), request->rest, FV_HEX_LENGTH));
 }
 
-static void run_errand(void *context)
+static void run_io_task(void *context)
 {
     FvRequest *request = context;
     request->repeats = false;
     request->work(request);
     if (request->repeats)
-        fv_errands_put_off(request->service->errands, &request->errand, request->item.key.id.text);
+        fv_io_pool_defer(request->service->io_pool, &request->io_task, request->item.key.id.text);
     else
         fv_resume(request);
 }
 
-void fv_send_errand(FvRequest *request, FvHandler *work, FvHandler *next)
+void fv_run_on_io_pool(FvRequest *request, FvHandler *work, FvHandler *next)
 {
     request->work = work;
-    request->errand = (FvErrand){.run = run_errand, .context = request};
+    request->io_task = (FvIoTask){.run = run_io_task, .context = request};
     fv_pause(request, next);
-    fv_errands_post(request->service->errands, &request->errand);
+    fv_io_pool_post(request->service->io_pool, &request->io_task);
 }
 
-void fv_repeat_errand(FvRequest *request)
+void fv_retry_on_io_pool(FvRequest *request)
 {
     request->repeats = true;
 }
 
 void fv_find_item(FvRequest *request)
 {
-    fv_store_find(request->service->site.store, &request->item, &request->error);
+    fv_store_find(request->service->context.store, &request->item, &request->error);
 }
 
 void fv_open_item(FvRequest *request)
@@ -60,7 +60,7 @@ void fv_open_item(FvRequest *request)
     fv_find_item(request);
     if (!fv_failed(&request->error) && request->item.state == FV_ITEM_DONE)
         request->file =
-            fv_store_open_content(request->service->site.store, &request->item, &request->error);
+            fv_store_open_content(request->service->context.store, &request->item, &request->error);
 }
 
 FvReply fv_reply_of_item(FvRequest *request, const char *media_type)

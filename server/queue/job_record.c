@@ -9,7 +9,7 @@ static json_t *text_or_null(const char *text)
     return text ? fv_json_text(text) : json_null();
 }
 
-static FvHex fingerprint(const FvTicketRequest *request)
+static FvHex fingerprint(const FvJobRecordRequest *request)
 {
     FvDigest digest = {0};
     fv_digest_add_run(&digest, request->steps, request->query);
@@ -24,7 +24,7 @@ static FvHex fingerprint(const FvTicketRequest *request)
     return fv_digest_hex(&digest);
 }
 
-json_t *fv_ticket_create(const FvTicketRequest *request)
+json_t *fv_job_record_create(const FvJobRecordRequest *request)
 {
     json_t *query = json_object();
     for (int i = 0; i < request->query->count; i++)
@@ -37,24 +37,24 @@ json_t *fv_ticket_create(const FvTicketRequest *request)
                      "fingerprint", fingerprint(request).text);
 }
 
-bool fv_ticket_is_for_same_request(const json_t *ticket, const json_t *other)
+bool fv_job_record_is_for_same_request(const json_t *record, const json_t *other)
 {
-    return json_equal(json_object_get(ticket, "fingerprint"),
+    return json_equal(json_object_get(record, "fingerprint"),
                       json_object_get(other, "fingerprint"));
 }
 
-const char *fv_ticket_text(const FvItem *item, const char *name)
+const char *fv_job_record_text(const FvItem *item, const char *name)
 {
     return json_string_value(json_object_get(item->about, name));
 }
 
-bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrder *order,
-                          FvError *error)
+bool fv_job_record_read_spec(const FvItem *item, const FvSettings *settings, FvJobSpec *spec,
+                             FvError *error)
 {
-    const char *steps = fv_ticket_text(item, "steps"), *key;
+    const char *steps = fv_job_record_text(item, "steps"), *key;
     if (!steps)
         return fv_fail(error, FV_OUT_OF_MEMORY, "There was no memory to read the job's request.");
-    const FvJobKind *kind = fv_job_kind_named(fv_ticket_text(item, "kind"));
+    const FvJobKind *kind = fv_job_kind_named(fv_job_record_text(item, "kind"));
     if (!kind)
         return fv_fail(error, FV_INTERNAL, "The job is of a kind that this version cannot run.");
     FvQuery query = {0};
@@ -62,16 +62,17 @@ bool fv_ticket_read_order(const FvItem *item, const FvSettings *settings, FvOrde
     json_object_foreach(json_object_get(item->about, "query"), key, value)
         query.items[query.count++] = (FvArgument){key, json_string_value(value)};
     bool parsed =
-        kind->parse(order, steps, &query, fv_ticket_text(item, "accept"), settings, error);
-    order->content_type = fv_ticket_text(item, "content_type");
-    order->owner = item->key.owner;
+        kind->parse(spec, steps, &query, fv_job_record_text(item, "accept"), settings, error);
+    spec->content_type = fv_job_record_text(item, "content_type");
+    spec->owner = item->key.owner;
     return parsed;
 }
 
-bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failure, FvError *error)
+bool fv_job_record_note_outcome(FvItem *item, const FvJob *job, const FvError *failure,
+                                FvError *error)
 {
     const FvTimes *times = &job->times;
-    const char *backend = job->site ? job->site->device->backend->name : NULL;
+    const char *backend = job->context ? job->context->device->backend->name : NULL;
     json_t *outcome = json_pack("{ss? ss? ss? s[ffff]}", "media_type", job->media_type, "report",
                                 job->report, "backend", backend, "times", times->queue,
                                 times->decode, times->compute, times->encode);
@@ -85,7 +86,7 @@ bool fv_ticket_note_outcome(FvItem *item, const FvJob *job, const FvError *failu
            fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to note the job's outcome.");
 }
 
-FvTimes fv_ticket_times(const FvItem *item)
+FvTimes fv_job_record_times(const FvItem *item)
 {
     FvTimes times = {0};
     json_unpack(json_object_get(item->about, "times"), "[FFFF]", &times.queue, &times.decode,
@@ -93,21 +94,22 @@ FvTimes fv_ticket_times(const FvItem *item)
     return times;
 }
 
-json_t *fv_ticket_problem(const FvItem *item)
+json_t *fv_job_record_problem(const FvItem *item)
 {
     return json_object_get(item->about, "problem");
 }
 
-const char *fv_ticket_state_name(const FvItem *item)
+const char *fv_job_record_state_name(const FvItem *item)
 {
     static const char *const names[] = {"queued", "running", "done", "failed", "canceled"};
     return names[item->state];
 }
 
-json_t *fv_ticket_describe(const FvItem *item, double progress)
+json_t *fv_job_record_describe(const FvItem *item, double progress)
 {
     return json_pack("{ss ss sf sO? so}", "id", item->key.id.text, "state",
-                     fv_ticket_state_name(item), "progress",
-                     item->state == FV_ITEM_DONE ? 1 : progress, "error", fv_ticket_problem(item),
-                     "expires", item->expires ? json_integer(item->expires) : json_null());
+                     fv_job_record_state_name(item), "progress",
+                     item->state == FV_ITEM_DONE ? 1 : progress, "error",
+                     fv_job_record_problem(item), "expires",
+                     item->expires ? json_integer(item->expires) : json_null());
 }

@@ -19,7 +19,7 @@ typedef struct {
     sem_t done;
     FvJob job;
     FvItemKey key; /* of that job, or zeroed; under the lock */
-    FvHold hold;
+    FvLease lease;
 } Worker;
 
 struct FvRunner {
@@ -68,7 +68,7 @@ static void take_on(Worker *worker, const FvItem *item)
     runner->busy++;
     if (!runner->fleet)
         return;
-    fv_fleet_hold(runner->fleet, &worker->hold, item, &worker->job.watch);
+    fv_fleet_keep_lease(runner->fleet, &worker->lease, item, &worker->job.cancel);
     pthread_cond_signal(&runner->woken); /* for the next lookout */
     /* Waiting for the others here keeps plain requests going meanwhile. */
     while (worker->job.runs_alone && runner->busy > 1)
@@ -102,7 +102,7 @@ static void let_go(Worker *worker)
 {
     FvRunner *runner = worker->runner;
     if (runner->fleet)
-        fv_fleet_release(runner->fleet, &worker->hold);
+        fv_fleet_release(runner->fleet, &worker->lease);
     pthread_mutex_lock(&runner->lock);
     worker->key = (FvItemKey){0};
     runner->busy--;
@@ -132,13 +132,13 @@ static void run(Worker *worker, const FvItem *item)
     const FvRunnerOptions *options = &worker->runner->options;
     FvJob *job = &worker->job;
     if (!may_begin(worker->runner, item, &job->error) ||
-        !fv_ticket_read_order(item, options->settings, &job->order, &job->error))
+        !fv_job_record_read_spec(item, options->settings, &job->spec, &job->error))
         return;
-    job->order.body = fv_store_map_content(options->store, item, &job->error);
+    job->spec.body = fv_store_map_content(options->store, item, &job->error);
     job->share = &worker->runner->share;
     job->owner = worker;
     job->done = wake_worker;
-    if (job->order.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
+    if (job->spec.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
         if (job->runs_alone) {
             fv_log_line(FV_LOG_WARNING,
                         "job %s runs alone, and others wait; crashes while it ran: %d",
@@ -152,7 +152,7 @@ static void run(Worker *worker, const FvItem *item)
     } else {
         fv_fail(&job->error, FV_CANCELED, "The daemon is shutting down.");
     }
-    fv_store_unmap(job->order.body);
+    fv_store_unmap(job->spec.body);
 }
 
 static bool try_to_end(FvStore *store, FvItem *item, const FvJob *job, const FvError *failure,
@@ -160,7 +160,7 @@ static bool try_to_end(FvStore *store, FvItem *item, const FvJob *job, const FvE
 {
     *error = (FvError){0};
     FvBytes result = fv_failed(failure) ? (FvBytes){0} : job->reply;
-    return (fv_ticket_note_outcome(item, job, failure, error) &&
+    return (fv_job_record_note_outcome(item, job, failure, error) &&
             fv_store_end_job(store, item, result, error)) ||
            error->status == FV_CONFLICT;
 }
@@ -197,7 +197,7 @@ static void end(FvRunner *runner, FvItem *item, const FvJob *job)
                     item->key.id.text);
     else if (!fv_failed(&error))
         fv_log_line(FV_LOG_INFO, "job id=%s state=%s request=%s", item->key.id.text,
-                    fv_ticket_state_name(item), fv_ticket_text(item, "request_id"));
+                    fv_job_record_state_name(item), fv_job_record_text(item, "request_id"));
 }
 
 /* A job under which the device was lost stays "running", and so counts as a crash. */
@@ -220,10 +220,10 @@ static void *work(void *argument)
     pthread_setname_np(pthread_self(), "fovea-runner");
     FvItem item = {0};
     while (claim(worker, &item)) {
-        fv_errands_mention(runner->options.errands, item.key.id.text);
+        fv_io_pool_notify(runner->options.io_pool, item.key.id.text);
         run(worker, &item);
         settle(runner, &item, &worker->job);
-        fv_errands_mention(runner->options.errands, item.key.id.text);
+        fv_io_pool_notify(runner->options.io_pool, item.key.id.text);
         let_go(worker);
     }
     json_decref(item.about);
@@ -240,7 +240,7 @@ FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
     runner->options = *options;
     runner->fleet = fv_fleet_of(options->store);
     if (runner->fleet)
-        fv_fleet_tell(runner->fleet, options->errands);
+        fv_fleet_tell(runner->fleet, options->io_pool);
     runner->on_hold = true;
     runner->share.is_exempt = true;
     pthread_mutex_init(&runner->lock, NULL);
@@ -317,9 +317,9 @@ void fv_runner_cancel(FvRunner *runner, FvItemKey key)
     pthread_mutex_lock(&runner->lock);
     for (int i = 0; i < runner->options.workers; i++)
         if (works_on(&runner->workers[i], key))
-            fv_watch_cancel(&runner->workers[i].job.watch);
+            fv_cancel(&runner->workers[i].job.cancel);
     pthread_mutex_unlock(&runner->lock);
-    fv_errands_mention(runner->options.errands, key.id.text);
+    fv_io_pool_notify(runner->options.io_pool, key.id.text);
 }
 
 double fv_runner_progress(FvRunner *runner, FvItemKey key)
@@ -328,7 +328,7 @@ double fv_runner_progress(FvRunner *runner, FvItemKey key)
     pthread_mutex_lock(&runner->lock);
     for (int i = 0; i < runner->options.workers; i++)
         if (works_on(&runner->workers[i], key))
-            progress = fv_watch_progress(&runner->workers[i].job.watch);
+            progress = fv_cancel_token_progress(&runner->workers[i].job.cancel);
     pthread_mutex_unlock(&runner->lock);
     return progress;
 }

@@ -11,7 +11,7 @@ typedef struct {
     const FvSettings *settings;
     FvStore *store;
     FvScheduler *scheduler;
-    FvErrands *errands; /* hears the id of each job that begins or ends */
+    FvIoPool *io_pool; /* hears the id of each job that begins or ends */
     int workers;
 } FvRunnerOptions;
 

@@ -20,47 +20,48 @@ static void suggest_option(const FvQuery *for_steps, FvError *error)
     }
 }
 
-static bool settle_wish(FvOrder *order, int output, FvError *error)
+static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
 {
-    FvWish *wish = &order->wishes[output];
-    FvTrail trail = fv_plan_trail(order->plan, output);
-    const FvOpDef *last = trail.length > 0 ? fv_plan_op(order->plan, fv_last_step(&trail)) : NULL;
+    FvOutputOptions *output_options = &spec->outputs[output];
+    FvTrail trail = fv_plan_trail(spec->plan, output);
+    const FvOpDef *last = trail.length > 0 ? fv_plan_op(spec->plan, fv_last_step(&trail)) : NULL;
     bool measures = last && last->measures;
-    if (last && last->draws && !order->read.all_pages && wish->write.format <= FV_FORMAT_PNG &&
-        !wish->write.depth) {
-        wish->write.format = FV_FORMAT_PNG;
-        wish->write.depth = 8;
+    if (last && last->draws && !spec->read.all_pages &&
+        output_options->write.format <= FV_FORMAT_PNG && !output_options->write.depth) {
+        output_options->write.format = FV_FORMAT_PNG;
+        output_options->write.depth = 8;
     }
-    if (wish->form == FV_REPLY_DEFAULT)
-        wish->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
-    if (wish->form == FV_REPLY_FILE && wish->write.format == FV_FORMAT_CSV && measures)
-        wish->form = FV_REPLY_TABLE;
-    if (!order->read.all_pages || wish->form != FV_REPLY_FILE)
+    if (output_options->form == FV_REPLY_DEFAULT)
+        output_options->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
+    if (output_options->form == FV_REPLY_FILE && output_options->write.format == FV_FORMAT_CSV &&
+        measures)
+        output_options->form = FV_REPLY_TABLE;
+    if (!spec->read.all_pages || output_options->form != FV_REPLY_FILE)
         return true;
-    if (wish->write.format == FV_FORMAT_DEFAULT || order->negotiated)
-        wish->write.format = FV_FORMAT_TIFF;
-    return wish->write.format == FV_FORMAT_TIFF ||
+    if (output_options->write.format == FV_FORMAT_DEFAULT || spec->negotiated)
+        output_options->write.format = FV_FORMAT_TIFF;
+    return output_options->write.format == FV_FORMAT_TIFF ||
            fv_fail_parameter(error, FV_BAD_REQUEST, "format",
                              "page=all gives tiff, or findings as json or csv. For %s, ask for one "
                              "page at a time.",
-                             fv_format_name(wish->write.format));
+                             fv_format_name(output_options->write.format));
 }
 
-bool fv_order_settle(FvOrder *order, const FvChain *chains, int count, FvError *error)
+bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error)
 {
-    order->plan = fv_plan_create(chains, count, error);
-    for (int i = 0; order->plan && i < fv_plan_output_count(order->plan); i++)
-        if (!settle_wish(order, i, error))
-            return fv_blame_chain(fv_plan_trail(order->plan, i).name, error);
-    if (order->plan && order->bundle != FV_UNBUNDLED && !fv_plan_trail(order->plan, 0).name[0])
+    spec->plan = fv_plan_create(chains, count, error);
+    for (int i = 0; spec->plan && i < fv_plan_output_count(spec->plan); i++)
+        if (!settle_output_options(spec, i, error))
+            return fv_blame_chain(fv_plan_trail(spec->plan, i).name, error);
+    if (spec->plan && spec->bundle != FV_UNBUNDLED && !fv_plan_trail(spec->plan, 0).name[0])
         return fv_fail_parameter(error, FV_BAD_REQUEST, "bundle",
                                  "bundle is for a pipeline that has \"outputs\". Leave it out, or "
                                  "name the outputs.");
-    return order->plan != NULL;
+    return spec->plan != NULL;
 }
 
 /* Reads the options, and leaves the rest in `for_steps`. */
-static bool read_query(FvOrder *order, const FvQuery *query, FvQuery *for_steps, FvError *error)
+static bool read_query(FvJobSpec *spec, const FvQuery *query, FvQuery *for_steps, FvError *error)
 {
     for (int i = 0; i < query->count; i++) {
         FvArgument argument = query->items[i];
@@ -69,25 +70,25 @@ static bool read_query(FvOrder *order, const FvQuery *query, FvQuery *for_steps,
             for_steps->items[for_steps->count++] = argument;
             continue;
         }
-        if (order->in_query & (1u << option))
+        if (spec->in_query & (1u << option))
             return fv_fail_parameter(error, FV_BAD_REQUEST, argument.key,
                                      "The query gives '%s' twice.", argument.key);
-        order->in_query |= 1u << option;
-        if (!fv_option_parse(order, &order->wish, option, argument.value, error))
+        spec->in_query |= 1u << option;
+        if (!fv_option_parse(spec, &spec->output_options, option, argument.value, error))
             return false;
     }
     return true;
 }
 
-bool fv_order_parse(FvOrder *order, const char *steps, const FvQuery *query, const char *accept,
-                    const FvSettings *settings, FvError *error)
+bool fv_job_spec_parse(FvJobSpec *spec, const char *steps, const FvQuery *query, const char *accept,
+                       const FvSettings *settings, FvError *error)
 {
-    *order = (FvOrder){.read = {.max_pixels = settings->max_pixels, .page = FV_ONLY_PAGE},
-                       .wish.write.quality = 85,
-                       .accept = accept,
-                       .max_steps = settings->max_steps};
+    *spec = (FvJobSpec){.read = {.max_pixels = settings->max_pixels, .page = FV_ONLY_PAGE},
+                        .output_options.write.quality = 85,
+                        .accept = accept,
+                        .max_steps = settings->max_steps};
     FvQuery for_steps = {0};
-    if (!read_query(order, query, &for_steps, error))
+    if (!read_query(spec, query, &for_steps, error))
         return false;
     if (!*steps && for_steps.count == 0)
         return true;
@@ -104,8 +105,8 @@ bool fv_order_parse(FvOrder *order, const char *steps, const FvQuery *query, con
         suggest_option(&for_steps, error);
         return false;
     }
-    order->wishes[0] = order->wish;
-    return fv_order_settle(order, &chain, 1, error);
+    spec->outputs[0] = spec->output_options;
+    return fv_job_spec_settle(spec, &chain, 1, error);
 }
 
 void fv_digest_add_run(FvDigest *digest, const char *steps, const FvQuery *query)

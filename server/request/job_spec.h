@@ -26,7 +26,7 @@ typedef struct {
     FvReplyForm form;
     FvWriteOptions write;
     bool omits_values; /* of a signal, from JSON */
-} FvWish;
+} FvOutputOptions;
 
 typedef enum { FV_UNBUNDLED, FV_BUNDLE_MULTIPART, FV_BUNDLE_ZIP } FvBundleForm;
 
@@ -41,8 +41,8 @@ typedef struct {
     FvHex owner;              /* whose stored images it may use */
     FvHex stored;             /* the id of one that takes the body's place, or empty */
     FvReadOptions read;
-    FvWish wish;                   /* for outputs that have none of their own */
-    FvWish wishes[FV_MAX_OUTPUTS]; /* of the plan's outputs, with their forms settled */
+    FvOutputOptions output_options;          /* for outputs that have none of their own */
+    FvOutputOptions outputs[FV_MAX_OUTPUTS]; /* of the plan's outputs, with their forms settled */
     FvBundleForm bundle;
     bool negotiated; /* Accept had a say */
     bool profile;    /* time each step */
@@ -51,15 +51,15 @@ typedef struct {
     const char *accept; /* that header, or NULL; the owner's until the job is done */
     unsigned in_query;  /* a bit for each FvOption that the query gives */
     int max_steps;
-} FvOrder;
+} FvJobSpec;
 
 /* Sets what the steps and the query say. Without steps, the plan is left to
  * server/request/json_pipeline.h.
  */
-bool fv_order_parse(FvOrder *order, const char *steps, const FvQuery *query, const char *accept,
-                    const FvSettings *settings, FvError *error);
+bool fv_job_spec_parse(FvJobSpec *spec, const char *steps, const FvQuery *query, const char *accept,
+                       const FvSettings *settings, FvError *error);
 
 /* Makes the plan of these chains, whose steps it takes over. `wishes` are set by then. */
-bool fv_order_settle(FvOrder *order, const FvChain *chains, int count, FvError *error);
+bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error);
 
 void fv_digest_add_run(FvDigest *digest, const char *steps, const FvQuery *query);

@@ -15,7 +15,7 @@
 enum { MAX_RESULTS = FV_MAX_CHAINS - FV_MAX_OUTPUTS - 1 };
 
 typedef struct {
-    FvOrder *order;
+    FvJobSpec *spec;
     FvError *error;
     json_t *results, *outputs; /* objects, or NULL */
     FvChain chains[FV_MAX_CHAINS];
@@ -58,15 +58,16 @@ static bool check_keys(const Reader *reader, json_t *object, const char *const *
 }
 
 /* `settled` has a bit for each option that is not the object's to set. */
-static bool read_options(const Reader *reader, json_t *object, unsigned settled, FvWish *wish)
+static bool read_options(const Reader *reader, json_t *object, unsigned settled,
+                         FvOutputOptions *output_options)
 {
     for (FvOption option = 0; option < FV_OPTION_COUNT; option++) {
         json_t *value = member(object, fv_option_names[option]);
         if (!value || (settled & (1u << option)))
             continue;
         char *text = fv_spell_value(fv_option_names[option], value, reader->error);
-        bool parsed =
-            text && fv_option_parse(reader->order, wish, option, fv_trim(text), reader->error);
+        bool parsed = text && fv_option_parse(reader->spec, output_options, option, fv_trim(text),
+                                              reader->error);
         free(text);
         if (!parsed)
             return false;
@@ -108,7 +109,7 @@ static bool parse_steps(Reader *reader, FvChain *chain, const char *text)
 {
     if (!text[strspn(text, "/" SPACES)])
         return true;
-    int most = reader->order->max_steps;
+    int most = reader->spec->max_steps;
     chain->steps = fv_pipeline_parse(text, NULL, 0, most, reader->error);
     reader->step_count += chain->steps ? fv_pipeline_length(chain->steps) : 0;
     if (reader->step_count > most)
@@ -175,19 +176,19 @@ static bool read_result(Reader *reader, const char *name, json_t *value)
 
 static bool read_output(Reader *reader, const char *name, json_t *value)
 {
-    FvWish *wish = &reader->order->wishes[reader->output_count++];
-    *wish = reader->order->wish;
+    FvOutputOptions *output_options = &reader->spec->outputs[reader->output_count++];
+    *output_options = reader->spec->output_options;
     json_t *keys = has_keys(value) ? value : NULL;
     const char *dot = strrchr(name, '.');
     if (dot && !member(keys, "format") &&
-        !fv_option_parse(reader->order, wish, FV_OPTION_FORMAT, dot + 1, reader->error)) {
+        !fv_option_parse(reader->spec, output_options, FV_OPTION_FORMAT, dot + 1, reader->error)) {
         fv_append(reader->error->detail, sizeof reader->error->detail,
                   " What follows a name's last dot is its format, as in \"%s.png\".", name);
         return false;
     }
     bool has_common = reader->chain_count > 0 && strcmp(reader->chains[0].name, COMMON) == 0;
     return check_keys(reader, keys, chain_keys, FV_OPTION_PAGE) &&
-           read_options(reader, keys, 0, wish) &&
+           read_options(reader, keys, 0, output_options) &&
            add_chain(reader, (FvChain){name, has_common ? COMMON : NULL, .is_output = true}, value);
 }
 
@@ -221,7 +222,7 @@ static bool read_image(const Reader *reader, json_t *id, bool is_form)
 {
     const char *text = json_string_value(id);
     if (text && fv_is_hex(text))
-        memcpy(reader->order->stored.text, text, FV_HEX_LENGTH);
+        memcpy(reader->spec->stored.text, text, FV_HEX_LENGTH);
     else if (id || !is_form)
         return fv_fail_parameter(
             reader->error, FV_BAD_REQUEST, "image",
@@ -233,17 +234,17 @@ static bool read_image(const Reader *reader, json_t *id, bool is_form)
 static bool read_document(Reader *reader, json_t *document, bool is_form)
 {
     static const char *const own[] = {"results", "outputs", "steps", "from", "image", NULL};
-    FvOrder *order = reader->order;
+    FvJobSpec *spec = reader->spec;
     json_t *keys = has_keys(document) ? document : NULL;
     reader->results = member(keys, "results");
     reader->outputs = member(keys, "outputs");
     if (!check_keys(reader, keys, own, FV_OPTION_COUNT) ||
         !read_image(reader, member(keys, "image"), is_form) ||
-        !read_options(reader, keys, order->in_query, &order->wish))
+        !read_options(reader, keys, spec->in_query, &spec->output_options))
         return false;
-    order->wishes[0] = order->wish;
-    if (reader->outputs && order->bundle == FV_UNBUNDLED)
-        order->bundle = fv_accepted_bundle(order->accept);
+    spec->outputs[0] = spec->output_options;
+    if (reader->outputs && spec->bundle == FV_UNBUNDLED)
+        spec->bundle = fv_accepted_bundle(spec->accept);
 
     FvChain top = {reader->outputs ? COMMON : "", .is_output = !reader->outputs};
     if ((!keys || member(keys, "steps") || member(keys, "from")) &&
@@ -286,32 +287,32 @@ static json_t *parse_document(FvBytes file, bool is_form, FvPool *pool, FvError 
     return document;
 }
 
-static json_t *find_document(const FvOrder *order, bool is_form, FvPool *pool, FvError *error)
+static json_t *find_document(const FvJobSpec *spec, bool is_form, FvPool *pool, FvError *error)
 {
     FvForm form;
-    if (is_form && !fv_form_parse(&form, order->content_type, order->body, error))
+    if (is_form && !fv_form_parse(&form, spec->content_type, spec->body, error))
         return NULL;
     const FvPart *part = is_form ? fv_form_find(&form, "pipeline") : NULL;
-    FvBytes file = part ? part->content : order->body;
-    if (part && file.size > FV_MAX_SCRIPT_BYTES)
+    FvBytes file = part ? part->content : spec->body;
+    if (part && file.size > FV_MAX_PIPELINE_BYTES)
         fv_fail_parameter(error, FV_TOO_LARGE, "pipeline",
                           "The part 'pipeline' has more than %s. Send pictures and kernels as "
                           "parts of their own.",
-                          fv_size_text(FV_MAX_SCRIPT_BYTES).text);
-    else if (!part && (is_form || file.size > FV_MAX_SCRIPT_BYTES))
+                          fv_size_text(FV_MAX_PIPELINE_BYTES).text);
+    else if (!part && (is_form || file.size > FV_MAX_PIPELINE_BYTES))
         refuse_stepless(error);
     return fv_failed(error) ? NULL : parse_document(file, is_form, pool, error);
 }
 
-bool fv_script_read(FvOrder *order, FvPool *pool, FvError *error)
+bool fv_json_pipeline_read(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
-    if (order->plan)
+    if (spec->plan)
         return true;
-    bool is_form = fv_is_form(order->content_type, order->body);
-    json_t *document = find_document(order, is_form, pool, error);
-    Reader reader = {.order = order, .error = error};
+    bool is_form = fv_is_form(spec->content_type, spec->body);
+    json_t *document = find_document(spec, is_form, pool, error);
+    Reader reader = {.spec = spec, .error = error};
     if (document && read_document(&reader, document, is_form))
-        fv_order_settle(order, reader.chains, reader.chain_count, error);
+        fv_job_spec_settle(spec, reader.chains, reader.chain_count, error);
     else
         for (int i = 0; i < reader.chain_count; i++)
             fv_pipeline_free(reader.chains[i].steps);

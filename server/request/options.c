@@ -42,7 +42,7 @@ static double acceptance(const char *accept, const char *media_type)
     return weight && weight < strchrnul(entry, ',') ? strtod(weight + 2, NULL) : 1;
 }
 
-static void negotiate(FvWish *wish, const char *accept)
+static void negotiate(FvOutputOptions *output_options, const char *accept)
 {
     static const FvFormat preferred[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG,
                                          FV_FORMAT_TIFF, FV_FORMAT_NPY, FV_FORMAT_CSV};
@@ -51,11 +51,12 @@ static void negotiate(FvWish *wish, const char *accept)
         double q = acceptance(accept, fv_format_media_type(preferred[i]));
         if (q > best && fv_format_is_writable(preferred[i])) {
             best = q;
-            wish->write.format = preferred[i];
+            output_options->write.format = preferred[i];
         }
     }
     if (best > 0 || acceptance(accept, "application/json") > 0)
-        wish->form = acceptance(accept, "application/json") > best ? FV_REPLY_JSON : FV_REPLY_FILE;
+        output_options->form =
+            acceptance(accept, "application/json") > best ? FV_REPLY_JSON : FV_REPLY_FILE;
 }
 
 static const char *usual_name(const char *text)
@@ -65,43 +66,45 @@ static const char *usual_name(const char *text)
     return strcasecmp(text, "tif") == 0 ? "tiff" : text;
 }
 
-static bool parse_format(FvOrder *order, FvWish *wish, const char *text, FvError *error)
+static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const char *text,
+                         FvError *error)
 {
     if (strcasecmp(text, "auto") == 0) {
-        negotiate(wish, order->accept);
-        order->negotiated = true;
+        negotiate(output_options, spec->accept);
+        spec->negotiated = true;
         return true;
     }
     if (strcasecmp(text, "zip") == 0)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "format",
                                  "format is that of each output. For a ZIP of a pipeline's "
                                  "outputs, write bundle=zip.");
-    wish->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
-    wish->write.format = FV_FORMAT_DEFAULT;
+    output_options->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
+    output_options->write.format = FV_FORMAT_DEFAULT;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
         if (!fv_format_is_writable(format) || format == FV_FORMAT_JSON)
             continue;
         if (strcasecmp(usual_name(text), fv_format_name(format)) == 0)
-            wish->write.format = format;
+            output_options->write.format = format;
         fv_append(names, sizeof names, "%s, ", fv_format_name(format));
     }
     fv_append(names, sizeof names, "json or auto");
-    return wish->form != FV_REPLY_FILE || wish->write.format != FV_FORMAT_DEFAULT ||
+    return output_options->form != FV_REPLY_FILE ||
+           output_options->write.format != FV_FORMAT_DEFAULT ||
            refuse(error, FV_OPTION_FORMAT, names, text);
 }
 
-bool fv_option_parse(FvOrder *order, FvWish *wish, FvOption option, const char *text,
-                     FvError *error)
+bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
+                     const char *text, FvError *error)
 {
     static const char *const depths[] = {"8", "16", "32", NULL};
     static const char *const compressions[] = {"fast", "small", NULL};
     static const char *const bundles[] = {"multipart", "zip", NULL};
     static const char *const marks[] = {"point", "comma", NULL};
-    FvWriteOptions *write = &wish->write;
+    FvWriteOptions *write = &output_options->write;
     switch (option) {
     case FV_OPTION_FORMAT:
-        return parse_format(order, wish, text, error);
+        return parse_format(spec, output_options, text, error);
     case FV_OPTION_DEPTH:
         return (fv_find_name(depths, text) >= 0 && parse_integer(text, 8, 32, &write->depth)) ||
                refuse(error, option, "8, 16 or 32", text);
@@ -112,24 +115,24 @@ bool fv_option_parse(FvOrder *order, FvWish *wish, FvOption option, const char *
         write->compression = (FvCompression)fv_find_name(compressions, text);
         return (int)write->compression >= 0 || refuse(error, option, "fast or small", text);
     case FV_OPTION_VALUES:
-        wish->omits_values = fv_find_name(truths, text) == 0;
+        output_options->omits_values = fv_find_name(truths, text) == 0;
         return fv_find_name(truths, text) >= 0 || refuse(error, option, "true or false", text);
     case FV_OPTION_PAGE:
-        order->read.all_pages = strcasecmp(text, "all") == 0;
-        return parse_integer(order->read.all_pages ? "0" : text, 0, INT_MAX, &order->read.page) ||
+        spec->read.all_pages = strcasecmp(text, "all") == 0;
+        return parse_integer(spec->read.all_pages ? "0" : text, 0, INT_MAX, &spec->read.page) ||
                refuse(error, option, "a page's number, from 0, or all", text);
     case FV_OPTION_COLUMN:
-        fv_append(order->read.column, sizeof order->read.column, "%s", text);
-        return (*text && strlen(text) < sizeof order->read.column) ||
+        fv_append(spec->read.column, sizeof spec->read.column, "%s", text);
+        return (*text && strlen(text) < sizeof spec->read.column) ||
                refuse(error, option, "a name of under 96 bytes, a number from 0, or all", text);
     case FV_OPTION_DECIMAL:
-        order->read.decimal = fv_find_name(marks, text) == 0 ? '.' : ',';
+        spec->read.decimal = fv_find_name(marks, text) == 0 ? '.' : ',';
         return fv_find_name(marks, text) >= 0 || refuse(error, option, "point or comma", text);
     case FV_OPTION_BUNDLE:
-        order->bundle = (FvBundleForm)(FV_BUNDLE_MULTIPART + fv_find_name(bundles, text));
-        return order->bundle != FV_UNBUNDLED || refuse(error, option, "multipart or zip", text);
+        spec->bundle = (FvBundleForm)(FV_BUNDLE_MULTIPART + fv_find_name(bundles, text));
+        return spec->bundle != FV_UNBUNDLED || refuse(error, option, "multipart or zip", text);
     default:
-        return fv_parse_switch(*text ? text : "1", &order->profile) ||
+        return fv_parse_switch(*text ? text : "1", &spec->profile) ||
                refuse(error, option, "1 or 0", text);
     }
 }

@@ -12,7 +12,7 @@ enum { STUCK_SECONDS = 30 };
 
 static int lane_count(const FvSchedulerOptions *options)
 {
-    return options->site_count * options->lanes;
+    return options->context_count * options->lanes;
 }
 
 /* ---- For the owners of jobs ---- */
@@ -41,15 +41,15 @@ bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
 static int least_loaded(const FvScheduler *s)
 {
     double seconds[FV_MAX_CARDS] = {0};
-    const FvJob *job = s->options.site_count > 1 ? TAILQ_FIRST(&s->in_flight) : NULL;
+    const FvJob *job = s->options.context_count > 1 ? TAILQ_FIRST(&s->in_flight) : NULL;
     for (; job; job = TAILQ_NEXT(job, in_flight)) {
         if (job->state > FV_JOB_COMPUTING)
             continue;
         double work = job->state > FV_JOB_PLANNING ? job->work : 0;
-        seconds[job->card] += LEAST_JOB_SECONDS + work / job->site->device->work_per_second;
+        seconds[job->card] += LEAST_JOB_SECONDS + work / job->context->device->work_per_second;
     }
     int least = 0;
-    for (int i = 1; i < s->options.site_count; i++)
+    for (int i = 1; i < s->options.context_count; i++)
         least = seconds[i] < seconds[least] ? i : least;
     return least;
 }
@@ -58,17 +58,17 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 {
     s->undelivered++;
     job->submitted = job->booked = fv_now();
-    job->watch.deadline = job->submitted + timeout;
+    job->cancel.deadline = job->submitted + timeout;
     pthread_mutex_lock(&s->lock);
     job->card = least_loaded(s);
-    job->site = &s->options.sites[job->card];
+    job->context = &s->options.contexts[job->card];
     s->lanes[job->card].jobs_total++;
     /* Behind its own client's jobs, but not behind another's backlog. */
     job->turn = s->finished + job->share->places;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
     fv_job_move(s, job);
     pthread_mutex_unlock(&s->lock);
-    fv_crew_post(s->host_pool, job);
+    fv_worker_pool_post(s->host_pool, job);
 }
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)
@@ -98,7 +98,7 @@ bool fv_scheduler_is_stuck(FvScheduler *s)
     const FvJob *job;
     pthread_mutex_lock(&s->lock);
     TAILQ_FOREACH(job, &s->in_flight, in_flight)
-    stuck |= job->watch.deadline < long_ago;
+    stuck |= job->cancel.deadline < long_ago;
     pthread_mutex_unlock(&s->lock);
     return stuck;
 }
@@ -112,17 +112,17 @@ FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
     FvLoad load = {.jobs = s->places,
-                   .waiting = fv_crew_load(s->host_pool).waiting,
+                   .waiting = fv_worker_pool_load(s->host_pool).waiting,
                    .used = s->admission.used};
-    for (int i = 0; i < s->options.site_count; i++) {
-        FvCrewLoad lanes = fv_crew_load(s->lanes[i].crew);
+    for (int i = 0; i < s->options.context_count; i++) {
+        FvWorkerPoolLoad lanes = fv_worker_pool_load(s->lanes[i].workers);
         load.waiting += lanes.waiting;
         load.busy_lanes += lanes.busy;
-        load.sites[i].jobs_total = s->lanes[i].jobs_total;
+        load.contexts[i].jobs_total = s->lanes[i].jobs_total;
     }
     const FvJob *job;
     TAILQ_FOREACH(job, &s->in_flight, in_flight)
-    load.sites[job->card].jobs++;
+    load.contexts[job->card].jobs++;
     TAILQ_FOREACH(job, &s->admission.line, in_queue)
     load.waiting++;
     pthread_mutex_unlock(&s->lock);
@@ -137,31 +137,32 @@ static double short_work(const FvDevice *device)
     return seconds * device->work_per_second;
 }
 
-static bool start_lanes(FvScheduler *s, int site, FvError *error)
+static bool start_lanes(FvScheduler *s, int context, FvError *error)
 {
     int count = s->options.lanes, urgent_count = count > 1;
     for (int i = 0; i < count; i++) {
-        FvStream *stream = fv_stream_open(s->options.sites[site].device, i < urgent_count, error);
+        FvStream *stream =
+            fv_stream_open(s->options.contexts[context].device, i < urgent_count, error);
         if (!stream)
             return false;
-        s->streams[site * count + i] = stream;
+        s->streams[context * count + i] = stream;
     }
-    s->lanes[site].crew =
-        fv_crew_start(&(FvCrewOptions){"fovea-lane", count, urgent_count, fv_work_on, s}, error);
-    return s->lanes[site].crew != NULL;
+    s->lanes[context].workers = fv_worker_pool_start(
+        &(FvWorkerPoolOptions){"fovea-lane", count, urgent_count, fv_work_on, s}, error);
+    return s->lanes[context].workers != NULL;
 }
 
 static bool start_threads(FvScheduler *s, FvError *error)
 {
-    for (int site = 0; site < s->options.site_count; site++)
-        if (!start_lanes(s, site, error))
+    for (int context = 0; context < s->options.context_count; context++)
+        if (!start_lanes(s, context, error))
             return false;
-    s->host_pool = fv_crew_start(
-        &(FvCrewOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
+    s->host_pool = fv_worker_pool_start(
+        &(FvWorkerPoolOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
     if (!s->host_pool)
         return false;
-    s->patrolling = pthread_create(&s->patrol, NULL, fv_patrol, s) == 0;
-    return s->patrolling || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
+    s->has_reaper = pthread_create(&s->reaper, NULL, fv_reaper, s) == 0;
+    return s->has_reaper || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
 }
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error)
@@ -172,7 +173,7 @@ FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *erro
         return NULL;
     }
     s->options = *options;
-    s->short_work = short_work(options->sites[0].device);
+    s->short_work = short_work(options->contexts[0].device);
     pthread_mutex_init(&s->lock, NULL);
     pthread_cond_init(&s->woken, NULL);
     TAILQ_INIT(&s->in_flight);
@@ -189,9 +190,9 @@ void fv_scheduler_close(FvScheduler *s)
     s->closed = true;
     pthread_cond_signal(&s->woken);
     pthread_mutex_unlock(&s->lock);
-    if (s->patrolling)
-        pthread_join(s->patrol, NULL); /* it outlasts the last job */
-    s->patrolling = false;
+    if (s->has_reaper)
+        pthread_join(s->reaper, NULL); /* it outlasts the last job */
+    s->has_reaper = false;
     while (s->undelivered > 0)
         usleep(1000);
 }
@@ -201,9 +202,9 @@ void fv_scheduler_stop(FvScheduler *s)
     if (!s)
         return;
     fv_scheduler_close(s);
-    for (int i = 0; i < s->options.site_count; i++)
-        fv_crew_stop(s->lanes[i].crew);
-    fv_crew_stop(s->host_pool);
+    for (int i = 0; i < s->options.context_count; i++)
+        fv_worker_pool_stop(s->lanes[i].workers);
+    fv_worker_pool_stop(s->host_pool);
     for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);
     free(s);

@@ -8,8 +8,8 @@
 typedef struct FvScheduler FvScheduler;
 
 typedef struct {
-    const FvSite *sites;
-    int site_count;
+    const FvDeviceContext *contexts;
+    int context_count;
     FvMetrics *metrics;
     int host_threads;
     int lanes;     /* of each site */
@@ -23,7 +23,7 @@ typedef struct {
     struct {
         int jobs;
         uint64_t jobs_total; /* sent there since the start */
-    } sites[FV_MAX_CARDS];
+    } contexts[FV_MAX_CARDS];
 } FvLoad;
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error);

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-enum { PATROL_MILLISECONDS = 20 };
+enum { REAPER_MILLISECONDS = 20 };
 
 /* ---- The state machine ---- */
 
@@ -47,7 +47,7 @@ void fv_admit_waiting(FvScheduler *s)
 {
     for (FvJob *job; (job = fv_admission_next(&s->admission));) {
         fv_job_move(s, job);
-        fv_crew_post(s->host_pool, job);
+        fv_worker_pool_post(s->host_pool, job);
     }
 }
 
@@ -72,7 +72,7 @@ static void deliver(FvScheduler *s, FvJob *job)
 static bool advance(FvScheduler *s, FvJob *job)
 {
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
-        fv_log_line(FV_LOG_ERROR, "the device is lost, on card %d: %s", job->site->gpu,
+        fv_log_line(FV_LOG_ERROR, "the device is lost, on card %d: %s", job->context->gpu,
                     job->error.detail);
     if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
         fv_job_trim(job);
@@ -84,9 +84,9 @@ static bool advance(FvScheduler *s, FvJob *job)
     pthread_mutex_unlock(&s->lock);
 
     if (state == FV_JOB_COMPUTING)
-        fv_crew_post(s->lanes[job->card].crew, job);
+        fv_worker_pool_post(s->lanes[job->card].workers, job);
     else if (state == FV_JOB_ENCODING)
-        fv_crew_post(s->host_pool, job);
+        fv_worker_pool_post(s->host_pool, job);
     else if (state == FV_JOB_DONE)
         deliver(s, job);
     return state == FV_JOB_DECODING;
@@ -99,7 +99,7 @@ static bool wake(FvScheduler *s, FvJob *job)
     if (s->broken)
         return fv_fail(&job->error, FV_DEVICE_LOST,
                        "The GPU failed before this job ran, and the daemon is restarting.");
-    return fv_watch_check(&job->watch, &job->error);
+    return fv_cancel_check(&job->cancel, &job->error);
 }
 
 static void run_stage(FvScheduler *s, FvJob *job, int worker)
@@ -139,18 +139,18 @@ void fv_work_on(void *owner, FvJob *job, int worker)
 
 static bool should_stop(FvScheduler *s, FvJob *job, double now)
 {
-    bool lingers = now - job->submitted > PATROL_MILLISECONDS * 1e-3;
+    bool lingers = now - job->submitted > REAPER_MILLISECONDS * 1e-3;
     if (s->closed || (lingers && job->abandoned && job->abandoned(job->owner)))
-        fv_watch_cancel(&job->watch);
+        fv_cancel(&job->cancel);
     FvError reason = {0};
-    return s->broken || !fv_watch_check(&job->watch, &reason);
+    return s->broken || !fv_cancel_check(&job->cancel, &reason);
 }
 
 static bool withdraw(FvScheduler *s, FvJob *job)
 {
     if (job->state != FV_JOB_WAITING)
-        return fv_crew_withdraw(
-            job->state == FV_JOB_COMPUTING ? s->lanes[job->card].crew : s->host_pool, job);
+        return fv_worker_pool_withdraw(
+            job->state == FV_JOB_COMPUTING ? s->lanes[job->card].workers : s->host_pool, job);
     fv_admission_leave_line(&s->admission, job);
     return true;
 }
@@ -170,11 +170,11 @@ static void make_round(FvScheduler *s)
         wake(s, job);
         advance(s, job);
     }
-    usleep(PATROL_MILLISECONDS * 1000);
+    usleep(REAPER_MILLISECONDS * 1000);
     pthread_mutex_lock(&s->lock);
 }
 
-void *fv_patrol(void *argument)
+void *fv_reaper(void *argument)
 {
     FvScheduler *s = argument;
     pthread_setname_np(pthread_self(), "fovea-patrol");

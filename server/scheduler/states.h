@@ -9,17 +9,17 @@
 
 /* One site's lanes. */
 typedef struct {
-    FvCrew *crew;
+    FvWorkerPool *workers;
     uint64_t jobs_total; /* under the scheduler's lock */
 } FvLanes;
 
 struct FvScheduler {
     FvSchedulerOptions options;
     double short_work; /* the most that a job on the urgent lane does */
-    FvCrew *host_pool;
+    FvWorkerPool *host_pool;
     FvLanes lanes[FV_MAX_CARDS];
-    pthread_t patrol;
-    bool patrolling;
+    pthread_t reaper;
+    bool has_reaper;
     atomic_bool broken;
     atomic_int undelivered; /* jobs whose `done` has not returned */
 
@@ -42,4 +42,4 @@ void fv_admit_waiting(FvScheduler *s);
 
 /* What a crew does with a job, and the patrol's thread. Both take the scheduler. */
 void fv_work_on(void *owner, FvJob *job, int worker);
-void *fv_patrol(void *argument);
+void *fv_reaper(void *argument);

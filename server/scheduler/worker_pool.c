@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct Worker {
-    FvCrew *crew;
+    FvWorkerPool *pool;
     pthread_t thread;
     int index;
     bool urgent;
@@ -14,8 +14,8 @@ typedef struct Worker {
     TAILQ_ENTRY(Worker) link;
 } Worker;
 
-struct FvCrew {
-    FvCrewOptions options;
+struct FvWorkerPool {
+    FvWorkerPoolOptions options;
     int started;
     pthread_mutex_t lock; /* guards the next three */
     FvJobList queue;      /* by turn */
@@ -32,138 +32,138 @@ static bool accepts(const Worker *worker, const FvJob *job)
 /* NULL once the crew stops. */
 static FvJob *next_job(Worker *worker)
 {
-    FvCrew *crew = worker->crew;
+    FvWorkerPool *pool = worker->pool;
     FvJob *job;
-    TAILQ_FOREACH(job, &crew->queue, in_queue)
+    TAILQ_FOREACH(job, &pool->queue, in_queue)
     if (accepts(worker, job)) {
-        TAILQ_REMOVE(&crew->queue, job, in_queue);
+        TAILQ_REMOVE(&pool->queue, job, in_queue);
         return job;
     }
     worker->handed = NULL;
-    TAILQ_INSERT_HEAD(&crew->idle, worker, link);
-    while (!worker->handed && !crew->stopping)
-        pthread_cond_wait(&worker->woken, &crew->lock);
+    TAILQ_INSERT_HEAD(&pool->idle, worker, link);
+    while (!worker->handed && !pool->stopping)
+        pthread_cond_wait(&worker->woken, &pool->lock);
     return worker->handed;
 }
 
 static void *work(void *argument)
 {
     Worker *worker = argument;
-    FvCrew *crew = worker->crew;
-    pthread_setname_np(pthread_self(), crew->options.name);
+    FvWorkerPool *pool = worker->pool;
+    pthread_setname_np(pthread_self(), pool->options.name);
     for (;;) {
-        pthread_mutex_lock(&crew->lock);
+        pthread_mutex_lock(&pool->lock);
         FvJob *job = next_job(worker);
-        pthread_mutex_unlock(&crew->lock);
+        pthread_mutex_unlock(&pool->lock);
         if (!job)
             return NULL;
-        crew->options.work(crew->options.owner, job, worker->index);
+        pool->options.work(pool->options.owner, job, worker->index);
     }
 }
 
-FvCrew *fv_crew_start(const FvCrewOptions *options, FvError *error)
+FvWorkerPool *fv_worker_pool_start(const FvWorkerPoolOptions *options, FvError *error)
 {
-    FvCrew *crew = calloc(1, sizeof *crew + options->size * sizeof(Worker));
-    if (!crew) {
+    FvWorkerPool *pool = calloc(1, sizeof *pool + options->size * sizeof(Worker));
+    if (!pool) {
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for %d threads.", options->size);
         return NULL;
     }
-    crew->options = *options;
-    pthread_mutex_init(&crew->lock, NULL);
-    TAILQ_INIT(&crew->queue);
-    TAILQ_INIT(&crew->idle);
+    pool->options = *options;
+    pthread_mutex_init(&pool->lock, NULL);
+    TAILQ_INIT(&pool->queue);
+    TAILQ_INIT(&pool->idle);
     for (int i = 0; i < options->size; i++) {
-        Worker *worker = &crew->workers[i];
-        *worker = (Worker){.crew = crew, .index = i, .urgent = i < options->urgent_count};
+        Worker *worker = &pool->workers[i];
+        *worker = (Worker){.pool = pool, .index = i, .urgent = i < options->urgent_count};
         pthread_cond_init(&worker->woken, NULL);
         int failure = pthread_create(&worker->thread, NULL, work, worker);
         if (failure) {
             fv_fail(error, FV_INTERNAL, "Cannot start %d threads: %s.", options->size,
                     strerror(failure));
-            fv_crew_stop(crew);
+            fv_worker_pool_stop(pool);
             return NULL;
         }
-        crew->started++;
+        pool->started++;
     }
-    return crew;
+    return pool;
 }
 
-void fv_crew_stop(FvCrew *crew)
+void fv_worker_pool_stop(FvWorkerPool *pool)
 {
-    if (!crew)
+    if (!pool)
         return;
-    pthread_mutex_lock(&crew->lock);
-    crew->stopping = true;
-    pthread_mutex_unlock(&crew->lock);
-    for (int i = 0; i < crew->started; i++) {
-        pthread_cond_signal(&crew->workers[i].woken);
-        pthread_join(crew->workers[i].thread, NULL);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; i < pool->started; i++) {
+        pthread_cond_signal(&pool->workers[i].woken);
+        pthread_join(pool->workers[i].thread, NULL);
     }
-    free(crew);
+    free(pool);
 }
 
 /* An urgent worker if the job may have one, else the one that fell idle last. */
-static Worker *idle_worker_for(FvCrew *crew, const FvJob *job)
+static Worker *idle_worker_for(FvWorkerPool *pool, const FvJob *job)
 {
     Worker *worker;
-    if (job->is_short && crew->options.urgent_count > 0)
-        TAILQ_FOREACH(worker, &crew->idle, link)
+    if (job->is_short && pool->options.urgent_count > 0)
+        TAILQ_FOREACH(worker, &pool->idle, link)
     if (worker->urgent)
         return worker;
-    TAILQ_FOREACH(worker, &crew->idle, link)
+    TAILQ_FOREACH(worker, &pool->idle, link)
     if (accepts(worker, job))
         return worker;
     return NULL;
 }
 
-static void enqueue(FvCrew *crew, FvJob *job)
+static void enqueue(FvWorkerPool *pool, FvJob *job)
 {
     FvJob *older;
-    TAILQ_FOREACH_REVERSE(older, &crew->queue, FvJobList, in_queue)
+    TAILQ_FOREACH_REVERSE(older, &pool->queue, FvJobList, in_queue)
     if (older->turn <= job->turn) {
-        TAILQ_INSERT_AFTER(&crew->queue, older, job, in_queue);
+        TAILQ_INSERT_AFTER(&pool->queue, older, job, in_queue);
         return;
     }
-    TAILQ_INSERT_HEAD(&crew->queue, job, in_queue);
+    TAILQ_INSERT_HEAD(&pool->queue, job, in_queue);
 }
 
-void fv_crew_post(FvCrew *crew, FvJob *job)
+void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job)
 {
-    pthread_mutex_lock(&crew->lock);
-    Worker *worker = idle_worker_for(crew, job);
+    pthread_mutex_lock(&pool->lock);
+    Worker *worker = idle_worker_for(pool, job);
     if (worker) {
-        TAILQ_REMOVE(&crew->idle, worker, link);
+        TAILQ_REMOVE(&pool->idle, worker, link);
         worker->handed = job;
         pthread_cond_signal(&worker->woken);
     } else {
-        enqueue(crew, job);
+        enqueue(pool, job);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-FvCrewLoad fv_crew_load(FvCrew *crew)
+FvWorkerPoolLoad fv_worker_pool_load(FvWorkerPool *pool)
 {
-    FvCrewLoad load = {.busy = crew->options.size};
+    FvWorkerPoolLoad load = {.busy = pool->options.size};
     const Worker *worker;
     const FvJob *job;
-    pthread_mutex_lock(&crew->lock);
-    TAILQ_FOREACH(worker, &crew->idle, link)
+    pthread_mutex_lock(&pool->lock);
+    TAILQ_FOREACH(worker, &pool->idle, link)
     load.busy--;
-    TAILQ_FOREACH(job, &crew->queue, in_queue)
+    TAILQ_FOREACH(job, &pool->queue, in_queue)
     load.waiting++;
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return load;
 }
 
-bool fv_crew_withdraw(FvCrew *crew, FvJob *job)
+bool fv_worker_pool_withdraw(FvWorkerPool *pool, FvJob *job)
 {
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     FvJob *queued;
-    TAILQ_FOREACH(queued, &crew->queue, in_queue)
+    TAILQ_FOREACH(queued, &pool->queue, in_queue)
     if (queued == job) {
-        TAILQ_REMOVE(&crew->queue, queued, in_queue);
+        TAILQ_REMOVE(&pool->queue, queued, in_queue);
         break;
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return queued != NULL;
 }

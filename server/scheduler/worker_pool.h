@@ -6,7 +6,7 @@
 
 #include "server/stages/job.h"
 
-typedef struct FvCrew FvCrew;
+typedef struct FvWorkerPool FvWorkerPool;
 
 typedef struct {
     const char *name; /* of the threads */
@@ -14,18 +14,18 @@ typedef struct {
     int urgent_count; /* that many workers, from the first, are kept for short jobs */
     void (*work)(void *owner, FvJob *job, int worker);
     void *owner;
-} FvCrewOptions;
+} FvWorkerPoolOptions;
 
-FvCrew *fv_crew_start(const FvCrewOptions *options, FvError *error);
+FvWorkerPool *fv_worker_pool_start(const FvWorkerPoolOptions *options, FvError *error);
 /* Waits for the workers, whose queue must be empty. Takes NULL. */
-void fv_crew_stop(FvCrew *crew);
+void fv_worker_pool_stop(FvWorkerPool *pool);
 
-void fv_crew_post(FvCrew *crew, FvJob *job);
+void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job);
 /* Takes the job back if it is in the queue. */
-bool fv_crew_withdraw(FvCrew *crew, FvJob *job);
+bool fv_worker_pool_withdraw(FvWorkerPool *pool, FvJob *job);
 
 typedef struct {
     int busy, waiting;
-} FvCrewLoad;
+} FvWorkerPoolLoad;
 
-FvCrewLoad fv_crew_load(FvCrew *crew);
+FvWorkerPoolLoad fv_worker_pool_load(FvWorkerPool *pool);

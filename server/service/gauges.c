@@ -12,10 +12,10 @@ typedef struct {
 
 FvDeviceInfo fv_gauges_all_cards(FvService *service)
 {
-    FvDeviceInfo sum = fv_device_info(service->site.device);
+    FvDeviceInfo sum = fv_device_info(service->context.device);
     sum.memory_limit = fv_service_card_budget(service, 0);
     for (int i = 1; i < service->cards.count; i++) {
-        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        FvDeviceInfo info = fv_device_info(service->contexts[i].device);
         sum.memory_total += info.memory_total;
         sum.memory_limit += fv_service_card_budget(service, i);
         sum.memory_reserved += info.memory_reserved;
@@ -31,13 +31,13 @@ json_t *fv_gauges_each_card(FvService *service)
 {
     FvLoad load = fv_scheduler_load(service->scheduler);
     json_t *cards = json_array();
-    for (int i = 0; i < service->cards.count && !service->site.device->backend->uses_host_memory;
+    for (int i = 0; i < service->cards.count && !service->context.device->backend->uses_host_memory;
          i++) {
-        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        FvDeviceInfo info = fv_device_info(service->contexts[i].device);
         fv_json_push(&cards,
                      json_pack("{si so si sI sI sI sI}", "index", service->cards.ordinals[i],
-                               "name", fv_json_text(info.name), "jobs", load.sites[i].jobs,
-                               "jobs_total", (json_int_t)load.sites[i].jobs_total, "limit",
+                               "name", fv_json_text(info.name), "jobs", load.contexts[i].jobs,
+                               "jobs_total", (json_int_t)load.contexts[i].jobs_total, "limit",
                                (json_int_t)fv_service_card_budget(service, i), "booked",
                                (json_int_t)load.used.cards[i], "used",
                                (json_int_t)info.memory_used));
@@ -52,7 +52,7 @@ static Memory measure_memory(FvService *service)
     size_t booked = 0;
     for (int i = 0; i < service->cards.count; i++)
         booked += load.used.cards[i];
-    FvPoolUsage pool = fv_pool_usage(service->site.device->host_pool);
+    FvPoolUsage pool = fv_pool_usage(service->context.device->host_pool);
     return (Memory){{
         {"host_limit", "The setting 'memory'", service->settings->memory},
         {"host_booked", "Granted to uploads, jobs and unsent replies",
@@ -91,7 +91,7 @@ static void write_load(FvService *service, FILE *out)
     FvLoad load = fv_scheduler_load(service->scheduler);
     fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_unreadiness(service));
     fv_metric_write(out, "gpu", "1 where steps run on a GPU",
-                    !service->site.device->backend->uses_host_memory);
+                    !service->context.device->backend->uses_host_memory);
     fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
     fv_metric_write(out, "start_time_seconds", "When the daemon started", (double)service->started);
     fv_metric_write(out, "requests_in_flight", "Begun and not yet answered", service->requests);
@@ -105,13 +105,13 @@ static void write_load(FvService *service, FILE *out)
                     (double)fv_gauges_all_cards(service).fft_plans);
 }
 
-static FvHotUsage all_caches(FvService *service)
+static FvImageCacheUsage all_caches(FvService *service)
 {
-    FvHotUsage sum = {0};
+    FvImageCacheUsage sum = {0};
     for (int i = 0; i < service->cards.count; i++) {
-        FvHotUsage one = fv_hot_usage(service->sites[i].hot);
-        sum = (FvHotUsage){sum.bytes + one.bytes, sum.limit + one.limit, sum.hits + one.hits,
-                           sum.misses + one.misses};
+        FvImageCacheUsage one = fv_image_cache_usage(service->contexts[i].image_cache);
+        sum = (FvImageCacheUsage){sum.bytes + one.bytes, sum.limit + one.limit, sum.hits + one.hits,
+                                  sum.misses + one.misses};
     }
     return sum;
 }
@@ -119,19 +119,19 @@ static FvHotUsage all_caches(FvService *service)
 static void write_store(FvService *service, FILE *out)
 {
     FvStoreUsage store =
-        service->site.store ? fv_store_usage(service->site.store) : (FvStoreUsage){0};
+        service->context.store ? fv_store_usage(service->context.store) : (FvStoreUsage){0};
     fv_metric_write(out, "store_bytes", "Of stored images and jobs", (double)store.bytes);
     fv_metric_write(out, "store_limit_bytes", "The setting store-size",
                     (double)service->settings->store_size);
     fv_metric_write(out, "stored_jobs_queued", "Asynchronous jobs that wait", store.queued_jobs);
     fv_metric_write(out, "stored_jobs_running", "Asynchronous jobs that run", store.running_jobs);
-    FvFleet *fleet = fv_fleet_of(service->site.store);
+    FvFleet *fleet = fv_fleet_of(service->context.store);
     fv_metric_write(out, "broker_away", "1 while the fleet's broker cannot be used",
                     fleet && !fv_fleet_is_there(fleet, &(FvError){0}));
     fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
                     fleet ? (double)fv_fleet_lapsed_claims(fleet) : 0);
     fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
-    FvHotUsage cache = all_caches(service);
+    FvImageCacheUsage cache = all_caches(service);
     fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);
     fv_metric_write(out, "image_cache_limit_bytes", "The most of that", (double)cache.limit);
     fv_metric_write(out, "image_cache_hits_total", "Runs that needed no decode",

@@ -12,7 +12,7 @@
  * spreads over all cores, and a few at once are enough to fill the gaps. */
 static int default_lanes(const FvService *service)
 {
-    if (service->site.device->backend->uses_host_memory)
+    if (service->context.device->backend->uses_host_memory)
         return 1 + FV_CLAMP(service->settings->threads / 2, 2, 8);
     return 1 + 8;
 }
@@ -20,9 +20,9 @@ static int default_lanes(const FvService *service)
 static void log_choice(const FvService *service)
 {
     for (int i = 0; i < service->cards.count; i++) {
-        FvDeviceInfo info = fv_device_info(service->sites[i].device);
+        FvDeviceInfo info = fv_device_info(service->contexts[i].device);
         fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
-                    service->site.device->backend->name, info.name, info.architecture,
+                    service->context.device->backend->name, info.name, info.architecture,
                     info.processors, service->lanes / service->cards.count,
                     fv_size_text(service->settings->memory).text);
     }
@@ -40,7 +40,7 @@ static bool open_store(FvService *service, FvError *error)
     FvStore *store = fv_store_open(settings, trouble);
     if (store && fv_signer_load(&service->signer, settings, store,
                                 settings->signing_key_file ? error : trouble))
-        service->site.store = store;
+        service->context.store = store;
     else
         fv_store_close(store);
     if (fv_failed(&service->store_trouble))
@@ -53,7 +53,7 @@ static FvDigest edition_of(const FvService *service)
     FvDigest digest = {0};
     fv_digest_add_text(&digest, FOVEA_VERSION);
     for (int card = 0; card < service->cards.count; card++) {
-        FvDeviceInfo info = fv_device_info(service->sites[card].device);
+        FvDeviceInfo info = fv_device_info(service->contexts[card].device);
         fv_digest_add_text(&digest, info.name);
         fv_digest_add_text(&digest, info.architecture);
         for (int i = 0; i < info.version_count; i++)
@@ -65,16 +65,17 @@ static FvDigest edition_of(const FvService *service)
 static bool open_cards(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvDevice *first = service->site.device =
+    FvDevice *first = service->context.device =
         fv_open_chosen_device(settings, &service->fallback, error);
     if (!first)
         return false;
     service->cards = fv_cards_to_use(settings, first);
     for (int i = 0; i < service->cards.count && !fv_failed(error); i++) {
-        FvSite *site = &service->sites[i];
-        site->store = service->site.store;
-        site->gpu = service->cards.ordinals[i];
-        site->device = i == 0 ? first : fv_open_further_card(settings, first, site->gpu, error);
+        FvDeviceContext *context = &service->contexts[i];
+        context->store = service->context.store;
+        context->gpu = service->cards.ordinals[i];
+        context->device =
+            i == 0 ? first : fv_open_further_card(settings, first, context->gpu, error);
     }
     return !fv_failed(error);
 }
@@ -85,29 +86,29 @@ size_t fv_service_card_budget(const FvService *service, int card)
     int sharers = 1;
     for (int i = 0; i < cards->count && !service->settings->gpu_memory; i++)
         sharers += i != card && cards->ordinals[i] == cards->ordinals[card];
-    return fv_device_info(service->sites[card].device).memory_limit / sharers;
+    return fv_device_info(service->contexts[card].device).memory_limit / sharers;
 }
 
 /* Gives the site its cache of decoded images, out of the memory in which it lies. */
 static bool create_cache(FvService *service, int card, FvLedger *memory, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvSite *site = &service->sites[card];
-    bool on_cpu = site->device->backend->uses_host_memory;
+    FvDeviceContext *context = &service->contexts[card];
+    bool on_cpu = context->device->backend->uses_host_memory;
     size_t whole = on_cpu ? settings->memory / service->cards.count : memory->cards[card];
     size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
     *(on_cpu ? &memory->host : &memory->cards[card]) -= cache;
-    site->hot = fv_hot_create(site->device, cache, error);
-    return site->hot != NULL;
+    context->image_cache = fv_image_cache_create(context->device, cache, error);
+    return context->image_cache != NULL;
 }
 
 static bool start_scheduler(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    bool on_cpu = service->site.device->backend->uses_host_memory;
+    bool on_cpu = service->context.device->backend->uses_host_memory;
     FvSchedulerOptions options = {
-        .sites = service->sites,
-        .site_count = service->cards.count,
+        .contexts = service->contexts,
+        .context_count = service->cards.count,
         .metrics = &service->metrics,
         /* On a GPU, a decode may sleep while the card does its part. */
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
@@ -127,9 +128,9 @@ static bool start_scheduler(FvService *service, FvError *error)
 /* Half of the lanes, so that clients who wait are never shut out by those who do not. */
 static bool create_runner(FvService *service, FvError *error)
 {
-    FvRunnerOptions options = {service->settings, service->site.store, service->scheduler,
-                               service->errands, FV_MAX(service->lanes / 2, 1)};
-    if (service->site.store)
+    FvRunnerOptions options = {service->settings, service->context.store, service->scheduler,
+                               service->io_pool, FV_MAX(service->lanes / 2, 1)};
+    if (service->context.store)
         service->runner = fv_runner_create(&options, error);
     return !fv_failed(error);
 }
@@ -148,14 +149,14 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
         service->cards.count * (settings->lanes ? settings->lanes : default_lanes(service));
     service->edition = edition_of(service);
     log_choice(service);
-    service->errands = fv_errands_start(error);
-    return service->errands && start_scheduler(service, error) && create_runner(service, error);
+    service->io_pool = fv_io_pool_start(error);
+    return service->io_pool && start_scheduler(service, error) && create_runner(service, error);
 }
 
 static void *warm_up(void *argument)
 {
     FvService *service = argument;
-    FvDevice *device = service->site.device;
+    FvDevice *device = service->context.device;
     pthread_setname_np(pthread_self(), "fovea-warm-up");
     double start = fv_now();
     size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
@@ -163,7 +164,8 @@ static void *warm_up(void *argument)
     while ((card < service->cards.count || reserved < wanted) && !service->draining) {
         reserved = FV_MIN(reserved + 128 * FV_MIB, wanted);
         fv_pool_reserve(device->host_pool, reserved);
-        if (card < service->cards.count && !device->backend->warm_up(service->sites[card].device))
+        if (card < service->cards.count &&
+            !device->backend->warm_up(service->contexts[card].device))
             card++;
     }
     service->warm = !service->draining;
@@ -207,8 +209,8 @@ void fv_service_halt(FvService *service)
     fv_service_drain(service);
     if (service->scheduler)
         fv_scheduler_close(service->scheduler);
-    if (service->errands)
-        fv_errands_close(service->errands);
+    if (service->io_pool)
+        fv_io_pool_close(service->io_pool);
 }
 
 void fv_service_close(FvService *service)
@@ -218,12 +220,12 @@ void fv_service_close(FvService *service)
         pthread_join(service->warmer, NULL);
     fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
-    fv_errands_free(service->errands);
+    fv_io_pool_free(service->io_pool);
     for (int i = service->cards.count - 1; i >= 0; i--) {
-        fv_hot_destroy(service->sites[i].hot);
-        fv_device_close(service->sites[i].device);
+        fv_image_cache_destroy(service->contexts[i].image_cache);
+        fv_device_close(service->contexts[i].device);
     }
-    fv_store_close(service->site.store);
+    fv_store_close(service->context.store);
     fv_certificate_free();
     fv_clients_close(service->clients);
 }

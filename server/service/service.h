@@ -14,15 +14,15 @@ typedef struct {
     FvClients *clients;
     FvSigner signer;
     union {
-        FvSite site; /* the first, which will do for all that they share */
-        FvSite sites[FV_MAX_CARDS];
+        FvDeviceContext context; /* the first, which will do for all that they share */
+        FvDeviceContext contexts[FV_MAX_CARDS];
     };
     FvCards cards;         /* one for each site */
     FvDigest edition;      /* of all that decides a result's bytes, beside the request */
     FvError fallback;      /* why `auto` did not take the GPU */
     FvError store_trouble; /* why there is no store */
     FvScheduler *scheduler;
-    FvErrands *errands;
+    FvIoPool *io_pool;
     FvRunner *runner; /* NULL without a store */
     int lanes;        /* of all sites together */
     FvMetrics metrics;

@@ -16,24 +16,24 @@ typedef struct {
     FvBuffer rows, reply;
 } Task;
 
-static bool parse(FvOrder *order, const char *path, const FvQuery *query, const char *accept,
+static bool parse(FvJobSpec *spec, const char *path, const FvQuery *query, const char *accept,
                   const FvSettings *settings, FvError *error)
 {
     (void)accept;
     Task *task = calloc(1, sizeof *task);
-    *order = (FvOrder){.kind = task ? &fv_graph_kind : NULL, .task = task};
+    *spec = (FvJobSpec){.kind = task ? &fv_graph_kind : NULL, .task = task};
     if (!task)
         return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
     return fv_graph_request_parse(&task->request, path, query, settings, error);
 }
 
-static bool find_file(const FvOrder *order, FvBytes *file, FvError *error)
+static bool find_file(const FvJobSpec *spec, FvBytes *file, FvError *error)
 {
-    *file = order->body;
-    if (!fv_is_form(order->content_type, order->body))
+    *file = spec->body;
+    if (!fv_is_form(spec->content_type, spec->body))
         return true;
     FvForm form;
-    if (!fv_form_parse(&form, order->content_type, order->body, error))
+    if (!fv_form_parse(&form, spec->content_type, spec->body, error))
         return false;
     const FvPart *part = form.count == 1 ? form.parts : fv_form_find(&form, "graph");
     if (!part)
@@ -113,12 +113,12 @@ static void solve(Task *task, FvExec *x, const FvGraph *graph)
 
 static void plan(FvJob *job)
 {
-    Task *task = job->order.task;
-    FvDevice *device = job->site->device;
+    Task *task = job->spec.task;
+    FvDevice *device = job->context->device;
     task->rows.pool = task->reply.pool = device->host_pool;
     FvBytes bytes;
-    if (find_file(&job->order, &bytes, &job->error))
-        task->file = fv_graph_file_open(bytes, &task->request.read, &job->watch, &job->error);
+    if (find_file(&job->spec, &bytes, &job->error))
+        task->file = fv_graph_file_open(bytes, &task->request.read, &job->cancel, &job->error);
     if (!task->file)
         return;
     FvExec x;
@@ -133,15 +133,15 @@ static void plan(FvJob *job)
 
 static void decode(FvJob *job)
 {
-    Task *task = job->order.task;
-    fv_graph_file_decode(task->file, job->site->device->host_pool, &job->watch, &job->error);
+    Task *task = job->spec.task;
+    fv_graph_file_decode(task->file, job->context->device->host_pool, &job->cancel, &job->error);
 }
 
 static void compute(FvJob *job, FvStream *stream)
 {
-    Task *task = job->order.task;
+    Task *task = job->spec.task;
     FvExec x;
-    fv_exec_begin(&x, stream, &job->watch, SIZE_MAX, &job->error);
+    fv_exec_begin(&x, stream, &job->cancel, SIZE_MAX, &job->error);
     int start = fv_mark(&x);
     FvGraph graph = build(task, &x);
     int built = fv_mark(&x);
@@ -158,7 +158,7 @@ static void compute(FvJob *job, FvStream *stream)
 
 static void encode(FvJob *job)
 {
-    Task *task = job->order.task;
+    Task *task = job->spec.task;
     const FvGraphRequest *request = &task->request;
     FvBuffer *reply = &task->reply;
     char *summary = fv_graph_summary(request, &task->answer);
@@ -181,7 +181,7 @@ static void encode(FvJob *job)
 
 static void trim(FvJob *job)
 {
-    Task *task = job->order.task;
+    Task *task = job->spec.task;
     fv_graph_file_close(task->file);
     task->file = NULL;
     if (task->rows.data)
@@ -190,16 +190,16 @@ static void trim(FvJob *job)
 
 static void clear(FvJob *job)
 {
-    Task *task = job->order.task;
+    Task *task = job->spec.task;
     if (task->reply.data)
         fv_buffer_free(&task->reply);
     free(task);
 }
 
-static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     (void)pool;
-    return find_file(order, &(FvBytes){0}, error);
+    return find_file(spec, &(FvBytes){0}, error);
 }
 
 const FvJobKind fv_graph_kind = {"graph", parse, vet, plan, decode, compute, encode, trim, clear};

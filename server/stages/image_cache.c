@@ -9,41 +9,41 @@
 
 enum { MAX_IMAGES = 1024 }; /* keeps the search short */
 
-struct FvHotImage {
-    FvHotKey key;
+struct FvCachedImage {
+    FvImageCacheKey key;
     FvImage pixels;
     void *memory;
     size_t size;
     int holders;
     bool ready;
-    TAILQ_ENTRY(FvHotImage) link;
+    TAILQ_ENTRY(FvCachedImage) link;
 };
 
-typedef TAILQ_HEAD(List, FvHotImage) List;
+typedef TAILQ_HEAD(List, FvCachedImage) List;
 
-struct FvHot {
+struct FvImageCache {
     FvDevice *device;
     pthread_mutex_t lock; /* guards the rest, and the images but for their pixels */
     List images;          /* the last used first */
     int count;
-    FvHotUsage usage;
+    FvImageCacheUsage usage;
 };
 
-FvHot *fv_hot_create(FvDevice *device, size_t limit, FvError *error)
+FvImageCache *fv_image_cache_create(FvDevice *device, size_t limit, FvError *error)
 {
-    FvHot *hot = malloc(sizeof *hot);
-    if (hot)
-        *hot = (FvHot){device, PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(hot->images),
-                       .usage.limit = limit};
+    FvImageCache *cache = malloc(sizeof *cache);
+    if (cache)
+        *cache = (FvImageCache){device, PTHREAD_MUTEX_INITIALIZER,
+                                TAILQ_HEAD_INITIALIZER(cache->images), .usage.limit = limit};
     else
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the image cache.");
-    return hot;
+    return cache;
 }
 
 /* Any stream will do, since whoever used them has waited for its own. */
 static void free_images(List *images, FvStream *stream)
 {
-    for (FvHotImage *image = TAILQ_FIRST(images), *next; image; image = next) {
+    for (FvCachedImage *image = TAILQ_FIRST(images), *next; image; image = next) {
         next = TAILQ_NEXT(image, link);
         if (stream)
             fv_stream_free(stream, image->memory);
@@ -51,84 +51,84 @@ static void free_images(List *images, FvStream *stream)
     }
 }
 
-void fv_hot_destroy(FvHot *hot)
+void fv_image_cache_destroy(FvImageCache *cache)
 {
-    if (!hot)
+    if (!cache)
         return;
     FvError ignored = {0};
-    FvStream *stream = fv_stream_open(hot->device, false, &ignored);
-    free_images(&hot->images, stream);
+    FvStream *stream = fv_stream_open(cache->device, false, &ignored);
+    free_images(&cache->images, stream);
     fv_stream_close(stream);
-    free(hot);
+    free(cache);
 }
 
-FvHotUsage fv_hot_usage(FvHot *hot)
+FvImageCacheUsage fv_image_cache_usage(FvImageCache *cache)
 {
-    pthread_mutex_lock(&hot->lock);
-    FvHotUsage usage = hot->usage;
-    pthread_mutex_unlock(&hot->lock);
+    pthread_mutex_lock(&cache->lock);
+    FvImageCacheUsage usage = cache->usage;
+    pthread_mutex_unlock(&cache->lock);
     return usage;
 }
 
 /* One whose copying failed is passed over, and left to age. */
-static FvHotImage *search(FvHot *hot, FvHotKey key)
+static FvCachedImage *search(FvImageCache *cache, FvImageCacheKey key)
 {
-    FvHotImage *image;
-    TAILQ_FOREACH(image, &hot->images, link)
+    FvCachedImage *image;
+    TAILQ_FOREACH(image, &cache->images, link)
     if ((image->ready || image->holders > 0) && image->key.page == key.page &&
         image->key.shrink == key.shrink && strcmp(image->key.blob.text, key.blob.text) == 0)
         break;
     return image;
 }
 
-FvHotImage *fv_hot_find(FvHot *hot, FvHotKey key)
+FvCachedImage *fv_image_cache_find(FvImageCache *cache, FvImageCacheKey key)
 {
-    pthread_mutex_lock(&hot->lock);
-    FvHotImage *image = search(hot, key);
+    pthread_mutex_lock(&cache->lock);
+    FvCachedImage *image = search(cache, key);
     bool hit = image && image->ready;
     if (hit) {
         image->holders++;
-        TAILQ_REMOVE(&hot->images, image, link);
-        TAILQ_INSERT_HEAD(&hot->images, image, link);
+        TAILQ_REMOVE(&cache->images, image, link);
+        TAILQ_INSERT_HEAD(&cache->images, image, link);
     }
-    hot->usage.hits += hit;
-    hot->usage.misses += !hit;
-    pthread_mutex_unlock(&hot->lock);
+    cache->usage.hits += hit;
+    cache->usage.misses += !hit;
+    pthread_mutex_unlock(&cache->lock);
     return hit ? image : NULL;
 }
 
-static bool has_room(const FvHot *hot, size_t size)
+static bool has_room(const FvImageCache *cache, size_t size)
 {
-    return hot->count < MAX_IMAGES && hot->usage.bytes + size <= hot->usage.limit;
+    return cache->count < MAX_IMAGES && cache->usage.bytes + size <= cache->usage.limit;
 }
 
-static bool make_room(FvHot *hot, size_t size, List *evicted)
+static bool make_room(FvImageCache *cache, size_t size, List *evicted)
 {
-    FvHotImage *image = size <= hot->usage.limit ? TAILQ_LAST(&hot->images, List) : NULL;
-    for (FvHotImage *newer; image && !has_room(hot, size); image = newer) {
+    FvCachedImage *image = size <= cache->usage.limit ? TAILQ_LAST(&cache->images, List) : NULL;
+    for (FvCachedImage *newer; image && !has_room(cache, size); image = newer) {
         newer = TAILQ_PREV(image, List, link);
         if (image->holders > 0)
             continue;
-        TAILQ_REMOVE(&hot->images, image, link);
+        TAILQ_REMOVE(&cache->images, image, link);
         TAILQ_INSERT_TAIL(evicted, image, link);
-        hot->usage.bytes -= image->size;
-        hot->count--;
+        cache->usage.bytes -= image->size;
+        cache->count--;
     }
-    return has_room(hot, size);
+    return has_room(cache, size);
 }
 
-static bool enter(FvHot *hot, FvHotImage *image, FvStream *stream)
+static bool enter(FvImageCache *cache, FvCachedImage *image, FvStream *stream)
 {
 
     List evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    pthread_mutex_lock(&hot->lock);
-    bool entered = !search(hot, image->key) && make_room(hot, image->size, &evicted);
+    pthread_mutex_lock(&cache->lock);
+    bool entered = !search(cache, image->key) && make_room(cache, image->size, &evicted);
     if (entered) {
-        TAILQ_INSERT_HEAD(&hot->images, image, link);
-        hot->usage.bytes += image->size;
-        hot->count++;
+        TAILQ_INSERT_HEAD(&cache->images, image, link);
+        cache->usage.bytes += image->size;
+        cache->count++;
     }
-    pthread_mutex_unlock(&hot->lock);
+    pthread_mutex_unlock(&cache->lock);
     free_images(&evicted, stream);
     return entered;
 }
@@ -147,13 +147,14 @@ static size_t span_of(FvImage image, size_t *before)
 }
 
 /* The copy has the same strides, so that steps take the same path, to the last bit. */
-FvHotImage *fv_hot_keep(FvHot *hot, FvHotKey key, FvExec *x, FvImage image)
+FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, FvExec *x,
+                                     FvImage image)
 {
     size_t before, size = span_of(image, &before);
-    FvHotImage *kept = malloc(sizeof *kept);
+    FvCachedImage *kept = malloc(sizeof *kept);
     if (kept)
-        *kept = (FvHotImage){key, image, .size = size, .holders = 1};
-    if (!kept || !enter(hot, kept, x->stream)) {
+        *kept = (FvCachedImage){key, image, .size = size, .holders = 1};
+    if (!kept || !enter(cache, kept, x->stream)) {
         free(kept);
         return NULL;
     }
@@ -168,17 +169,17 @@ FvHotImage *fv_hot_keep(FvHot *hot, FvHotKey key, FvExec *x, FvImage image)
     return kept;
 }
 
-FvImage fv_hot_pixels(const FvHotImage *image)
+FvImage fv_image_cache_pixels(const FvCachedImage *image)
 {
     return image->pixels;
 }
 
-void fv_hot_release(FvHot *hot, FvHotImage *image, bool succeeded)
+void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded)
 {
     if (!image)
         return;
-    pthread_mutex_lock(&hot->lock);
+    pthread_mutex_lock(&cache->lock);
     image->ready |= succeeded && image->memory;
     image->holders--;
-    pthread_mutex_unlock(&hot->lock);
+    pthread_mutex_unlock(&cache->lock);
 }

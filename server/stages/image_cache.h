@@ -8,25 +8,26 @@
 typedef struct {
     FvHex blob;
     int page, shrink;
-} FvHotKey;
+} FvImageCacheKey;
 
 typedef struct {
     size_t bytes, limit;
     uint64_t hits, misses;
-} FvHotUsage;
+} FvImageCacheUsage;
 
-typedef struct FvHot FvHot;
-typedef struct FvHotImage FvHotImage;
+typedef struct FvImageCache FvImageCache;
+typedef struct FvCachedImage FvCachedImage;
 
-FvHot *fv_hot_create(FvDevice *device, size_t limit, FvError *error);
-void fv_hot_destroy(FvHot *hot); /* takes NULL */
-FvHotUsage fv_hot_usage(FvHot *hot);
+FvImageCache *fv_image_cache_create(FvDevice *device, size_t limit, FvError *error);
+void fv_image_cache_destroy(FvImageCache *cache); /* takes NULL */
+FvImageCacheUsage fv_image_cache_usage(FvImageCache *cache);
 
 /* Both hold the image for the caller, or give NULL. The second queues a copy of `image`, if there
  * is room and nobody else is at it. Having none never fails the job. */
-FvHotImage *fv_hot_find(FvHot *hot, FvHotKey key);
-FvHotImage *fv_hot_keep(FvHot *hot, FvHotKey key, FvExec *x, FvImage image);
-FvImage fv_hot_pixels(const FvHotImage *image);
+FvCachedImage *fv_image_cache_find(FvImageCache *cache, FvImageCacheKey key);
+FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, FvExec *x,
+                                     FvImage image);
+FvImage fv_image_cache_pixels(const FvCachedImage *image);
 
 /* After the run has ended. `succeeded` makes a copy that it queued good for others. Takes NULL. */
-void fv_hot_release(FvHot *hot, FvHotImage *image, bool succeeded);
+void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded);

@@ -22,7 +22,7 @@ static void take(void *owner, FvExec *x, int output, FvImage result)
     Lap *lap = owner;
     lap->computed[lap->taken++] = fv_mark(x);
     fv_outputs_store(lap->job, x, output, result);
-    if (lap->taken < fv_plan_output_count(lap->job->order.plan))
+    if (lap->taken < fv_plan_output_count(lap->job->spec.plan))
         lap->resumed[lap->taken] = fv_mark(x);
 }
 
@@ -33,24 +33,24 @@ static void run(Lap *lap, FvExec *x)
     FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
                      .take = take,
                      .owner = lap,
-                     .marks = job->order.profile ? lap->steps : NULL};
+                     .marks = job->spec.profile ? lap->steps : NULL};
     lap->start = fv_mark(x);
     fv_inputs_load(job, x, &run);
     lap->loaded = lap->resumed[0] = fv_mark(x);
     if (!fv_failed(x->error))
-        fv_plan_run(job->order.plan, x, &run);
+        fv_plan_run(job->spec.plan, x, &run);
 }
 
 static void blame_page(FvJob *job)
 {
-    if (job->order.read.all_pages && job->header.page_count > 1)
+    if (job->spec.read.all_pages && job->header.page_count > 1)
         fv_blame_place(&job->error, "On page %d", job->page);
 }
 
 static bool open_page(FvJob *job)
 {
     fv_outputs_close_page(job);
-    return fv_watch_check(&job->watch, &job->error) && fv_inputs_open(job) &&
+    return fv_cancel_check(&job->cancel, &job->error) && fv_inputs_open(job) &&
            fv_outputs_open_page(job);
 }
 
@@ -60,7 +60,7 @@ static bool plan_page(FvJob *job)
     if (!open_page(job))
         return false;
     FvExec x;
-    fv_exec_begin_dry(&x, job->site->device, job->order.read.max_pixels, &job->error);
+    fv_exec_begin_dry(&x, job->context->device, job->spec.read.max_pixels, &job->error);
     run(&(Lap){.job = job}, &x);
     size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
     fv_exec_end(&x);
@@ -71,12 +71,12 @@ static bool plan_page(FvJob *job)
 
 static int page_count(const FvJob *job)
 {
-    return job->order.read.all_pages ? job->header.page_count : 1;
+    return job->spec.read.all_pages ? job->header.page_count : 1;
 }
 
 static void plan(FvJob *job)
 {
-    if (!fv_script_read(&job->order, job->site->device->host_pool, &job->error) ||
+    if (!fv_json_pipeline_read(&job->spec, job->context->device->host_pool, &job->error) ||
         !fv_inputs_find(job) || !fv_outputs_create(job))
         return;
     while (plan_page(job) && page_count(job) <= FV_MAX_PAGES && job->page + 1 < page_count(job))
@@ -109,7 +109,7 @@ static void split_times(const Lap *lap, FvExec *x, double elapsed)
     job->times.decode += load;
     job->times.encode += store;
     job->times.compute -= load + store;
-    int count = job->order.profile ? fv_plan_step_count(job->order.plan) : 0;
+    int count = job->spec.profile ? fv_plan_step_count(job->spec.plan) : 0;
     if (count > 0 && !job->times.steps)
         job->times.steps = calloc(count, sizeof *job->times.steps);
     for (int i = 0; job->times.steps && i < count; i++)
@@ -121,7 +121,7 @@ static void compute(FvJob *job, FvStream *stream)
     double start = fv_now();
     FvExec x;
     Lap lap = {.job = job};
-    fv_exec_begin(&x, stream, &job->watch, job->order.read.max_pixels, &job->error);
+    fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
     x.page = job->page;
     x.page_count = page_count(job);
@@ -163,15 +163,15 @@ static void trim(FvJob *job)
 static void clear(FvJob *job)
 {
     fv_outputs_free(job);
-    fv_plan_free(job->order.plan);
+    fv_plan_free(job->spec.plan);
     free(job->times.steps);
 }
 
-static bool vet(FvOrder *order, FvPool *pool, FvError *error)
+static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     FvForm form;
-    return fv_script_read(order, pool, error) && fv_inputs_read_form(order, &form, error);
+    return fv_json_pipeline_read(spec, pool, error) && fv_inputs_read_form(spec, &form, error);
 }
 
-const FvJobKind fv_steps_kind = {"steps", fv_order_parse, vet,  plan, decode,
-                                 compute, encode,         trim, clear};
+const FvJobKind fv_steps_kind = {
+    "steps", fv_job_spec_parse, vet, plan, decode, compute, encode, trim, clear};

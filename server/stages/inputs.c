@@ -15,8 +15,8 @@ typedef struct {
 
 struct FvInputs {
     FvReduction reduction; /* of the image, by its decoder */
-    FvHotImage *cached;    /* the image, where it needs no decoding */
-    FvHotImage *kept;      /* the image, where this job copies it to the cache */
+    FvCachedImage *cached; /* the image, where it needs no decoding */
+    FvCachedImage *kept;   /* the image, where this job copies it to the cache */
     int count;
     Input parts[]; /* as the plan numbers them, so the image is the first */
 };
@@ -26,7 +26,7 @@ static bool blame_part(FvJob *job, int index)
     if (index == 0)
         return false;
     FvError cause = job->error;
-    const char *name = fv_plan_part_name(job->order.plan, index);
+    const char *name = fv_plan_part_name(job->spec.plan, index);
     job->error = (FvError){0};
     return fv_fail_parameter(&job->error, cause.status, name, "In the part '%s': %s", name,
                              cause.detail);
@@ -34,10 +34,10 @@ static bool blame_part(FvJob *job, int index)
 
 static bool find_stored(FvJob *job, Input *input, const char *id)
 {
-    FvItem item = {.key = {FV_ITEM_IMAGE, job->order.owner}};
+    FvItem item = {.key = {FV_ITEM_IMAGE, job->spec.owner}};
     snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
-    if (fv_store_find(job->site->store, &item, &job->error))
-        input->file = fv_store_map_content(job->site->store, &item, &job->error);
+    if (fv_store_find(job->context->store, &item, &job->error))
+        input->file = fv_store_map_content(job->context->store, &item, &job->error);
     json_decref(item.about);
     input->blob = item.blob;
     input->is_stored = true;
@@ -55,27 +55,27 @@ static bool lacks_image(const FvForm *form, FvError *error)
                              form->count ? names : "none");
 }
 
-bool fv_inputs_read_form(const FvOrder *order, FvForm *form, FvError *error)
+bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error)
 {
     form->count = 0;
-    if (!fv_is_form(order->content_type, order->body))
+    if (!fv_is_form(spec->content_type, spec->body))
         return true;
-    return fv_form_parse(form, order->content_type, order->body, error) &&
-           (order->stored.text[0] || fv_form_find(form, FV_IMAGE_PART) || lacks_image(form, error));
+    return fv_form_parse(form, spec->content_type, spec->body, error) &&
+           (spec->stored.text[0] || fv_form_find(form, FV_IMAGE_PART) || lacks_image(form, error));
 }
 
 static bool find_image(FvJob *job, FvForm *form)
 {
-    const FvOrder *order = &job->order;
+    const FvJobSpec *spec = &job->spec;
     Input *input = &job->inputs->parts[0];
-    if (!fv_inputs_read_form(order, form, &job->error))
+    if (!fv_inputs_read_form(spec, form, &job->error))
         return false;
-    if (order->stored.text[0] && !job->site->store)
+    if (spec->stored.text[0] && !job->context->store)
         return fv_fail(&job->error, FV_NOT_FOUND, "This daemon stores no images. Send the file.");
-    if (order->stored.text[0])
-        return find_stored(job, input, order->stored.text);
+    if (spec->stored.text[0])
+        return find_stored(job, input, spec->stored.text);
     const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
-    job->file = input->file = image ? image->content : order->body;
+    job->file = input->file = image ? image->content : spec->body;
     return true;
 }
 
@@ -83,16 +83,16 @@ static bool find_image(FvJob *job, FvForm *form)
 static bool find_part(FvJob *job, const FvForm *form, int index)
 {
     Input *input = &job->inputs->parts[index];
-    const char *name = fv_plan_part_name(job->order.plan, index);
+    const char *name = fv_plan_part_name(job->spec.plan, index);
     const FvPart *part = fv_form_find(form, name);
     if (part)
         input->file = part->content;
-    return part || !job->site->store || !fv_is_hex(name) || find_stored(job, input, name);
+    return part || !job->context->store || !fv_is_hex(name) || find_stored(job, input, name);
 }
 
 bool fv_inputs_find(FvJob *job)
 {
-    int count = fv_plan_part_count(job->order.plan);
+    int count = fv_plan_part_count(job->spec.plan);
     job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Input));
     if (!job->inputs)
         return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
@@ -110,15 +110,15 @@ bool fv_inputs_find(FvJob *job)
 /* The key does not say how a table was read, and all pages would only push others' images out. */
 static bool uses_cache(const FvJob *job)
 {
-    const FvOrder *order = &job->order;
-    return job->inputs->parts[0].is_stored && !order->read.all_pages && !order->read.column[0] &&
-           !order->read.decimal;
+    const FvJobSpec *spec = &job->spec;
+    return job->inputs->parts[0].is_stored && !spec->read.all_pages && !spec->read.column[0] &&
+           !spec->read.decimal;
 }
 
-static FvHotKey hot_key(const FvJob *job)
+static FvImageCacheKey cache_key(const FvJob *job)
 {
     const FvInputs *inputs = job->inputs;
-    return (FvHotKey){inputs->parts[0].blob, job->order.read.page, inputs->reduction.factor};
+    return (FvImageCacheKey){inputs->parts[0].blob, job->spec.read.page, inputs->reduction.factor};
 }
 
 static void close_sources(FvInputs *inputs)
@@ -133,14 +133,14 @@ bool fv_inputs_open(FvJob *job)
 {
     FvInputs *inputs = job->inputs;
     close_sources(inputs);
-    FvReadOptions options = job->order.read;
-    if (job->order.read.all_pages)
+    FvReadOptions options = job->spec.read;
+    if (job->spec.read.all_pages)
         options.page = job->page;
     for (int i = 0; i < inputs->count; i++) {
         Input *input = &inputs->parts[i];
         if (i > 0 && !input->file.data)
             continue;
-        input->source = fv_source_open(job->site->device, input->file, &options, &job->error);
+        input->source = fv_source_open(job->context->device, input->file, &options, &job->error);
         if (!input->source)
             return blame_part(job, i);
         options.page = FV_ONLY_PAGE;
@@ -150,9 +150,9 @@ bool fv_inputs_open(FvJob *job)
     FvSource *image = inputs->parts[0].source;
     job->header = *fv_source_header(image);
     inputs->reduction =
-        fv_source_shrink(image, fv_plan_reducible_by(job->order.plan, job->header.shape));
+        fv_source_shrink(image, fv_plan_reducible_by(job->spec.plan, job->header.shape));
     if (uses_cache(job))
-        inputs->cached = fv_hot_find(job->site->hot, hot_key(job));
+        inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
     return true;
 }
 
@@ -181,7 +181,7 @@ bool fv_inputs_decode(FvJob *job)
 {
     for (int i = 0; i < job->inputs->count; i++) {
         FvSource *source = undecoded(job->inputs, i);
-        if (source && !fv_source_decode(source, &job->watch, &job->error))
+        if (source && !fv_source_decode(source, &job->cancel, &job->error))
             return blame_part(job, i);
     }
     return true;
@@ -197,9 +197,10 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
         if (undecoded(inputs, i))
             parts[i] = fv_source_load(inputs->parts[i].source, x);
     if (inputs->cached)
-        parts[0] = fv_hot_pixels(inputs->cached);
+        parts[0] = fv_image_cache_pixels(inputs->cached);
     else if (uses_cache(job) && fv_is_live(x))
-        inputs->kept = fv_hot_keep(job->site->hot, hot_key(job), x, parts[0]);
+        inputs->kept =
+            fv_image_cache_insert(job->context->image_cache, cache_key(job), x, parts[0]);
     run->parts = parts;
     run->reduction = inputs->reduction;
 }
@@ -209,8 +210,8 @@ void fv_inputs_close(FvJob *job)
     FvInputs *inputs = job->inputs;
     if (!inputs)
         return;
-    fv_hot_release(job->site->hot, inputs->cached, false);
-    fv_hot_release(job->site->hot, inputs->kept, !fv_failed(&job->error));
+    fv_image_cache_release(job->context->image_cache, inputs->cached, false);
+    fv_image_cache_release(job->context->image_cache, inputs->kept, !fv_failed(&job->error));
     close_sources(inputs);
     for (int i = 0; i < inputs->count; i++)
         if (inputs->parts[i].is_stored)

@@ -6,7 +6,7 @@
 #include "server/stages/job.h"
 
 /* Splits the body if it is a form, and refuses one that lacks the image. Else `form` is empty. */
-bool fv_inputs_read_form(const FvOrder *order, FvForm *form, FvError *error);
+bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error);
 
 bool fv_inputs_find(FvJob *job);
 /* Reads their headers. With page=all it is called for each job->page, and drops the page before. */

@@ -43,9 +43,9 @@ typedef struct {
 typedef struct {
     FvDevice *device;
     FvStore *store; /* or NULL */
-    FvHot *hot;
+    FvImageCache *image_cache;
     int gpu; /* as CUDA numbers it */
-} FvSite;
+} FvDeviceContext;
 
 typedef struct FvInputs FvInputs;
 typedef struct FvOutputs FvOutputs;
@@ -53,7 +53,7 @@ typedef struct FvJob FvJob;
 typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
 
 struct FvJob {
-    FvOrder order;
+    FvJobSpec spec;
     FvShare *share;
     bool runs_alone;
     void *owner;
@@ -71,7 +71,7 @@ struct FvJob {
     FvBytes file;    /* the image, if it is within the body */
 
     /* The stages' own. */
-    const FvSite *site;
+    const FvDeviceContext *context;
     FvInputs *inputs;
     FvOutputs *outputs;
     int page;            /* the present one, with page=all */
@@ -84,7 +84,7 @@ struct FvJob {
     /* The scheduler's own. */
     FvJobState state;
     int card; /* the index of its site */
-    FvWatch watch;
+    FvCancelToken cancel;
     uint64_t turn; /* of those that wait for one thread, the lowest goes first */
     double submitted, booked;
     bool is_short, overtook;

@@ -16,7 +16,7 @@ const FvJobKind *fv_job_kind_named(const char *name)
 void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
 {
     FvMemory need = {host_bytes + cost.host_bytes, 0};
-    *(job->site->device->backend->uses_host_memory ? &need.host : &need.device) +=
+    *(job->context->device->backend->uses_host_memory ? &need.host : &need.device) +=
         cost.device_bytes;
     job->need.host = FV_MAX(job->need.host, need.host);
     job->need.device = FV_MAX(job->need.device, need.device);
@@ -26,7 +26,7 @@ void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
 
 static const FvJobKind *kind_of(const FvJob *job)
 {
-    return job->order.kind ? job->order.kind : &fv_steps_kind;
+    return job->spec.kind ? job->spec.kind : &fv_steps_kind;
 }
 
 void fv_job_plan(FvJob *job)

@@ -7,10 +7,10 @@ struct FvJobKind {
     const char *name; /* as a stored job has it */
     /* `path` is what follows the route's own part. The order is fit to be cleared even on failure.
      */
-    bool (*parse)(FvOrder *order, const char *path, const FvQuery *query, const char *accept,
+    bool (*parse)(FvJobSpec *spec, const char *path, const FvQuery *query, const char *accept,
                   const FvSettings *settings, FvError *error);
     /* Before a job is stored: refuses a body that is wrong whatever its files hold. */
-    bool (*vet)(FvOrder *order, FvPool *pool, FvError *error);
+    bool (*vet)(FvJobSpec *spec, FvPool *pool, FvError *error);
     void (*plan)(FvJob *job);
     void (*decode)(FvJob *job);
     void (*compute)(FvJob *job, FvStream *stream);

@@ -16,7 +16,7 @@
 #define MOST_COMPRESSED_PAGES (256 * FV_MIB)
 
 typedef struct {
-    FvWish wish;
+    FvOutputOptions output_options;
     FvTrail trail;
 
     /* Of the present page. */
@@ -38,17 +38,17 @@ struct FvOutputs {
 
 bool fv_outputs_create(FvJob *job)
 {
-    const FvOrder *order = &job->order;
-    int count = fv_plan_output_count(order->plan);
+    const FvJobSpec *spec = &job->spec;
+    int count = fv_plan_output_count(spec->plan);
     FvOutputs *outputs = job->outputs = calloc(1, sizeof *outputs + count * sizeof(Output));
     if (!outputs)
         return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
-    FvPool *pool = job->site->device->host_pool;
+    FvPool *pool = job->context->device->host_pool;
     outputs->bundle.bytes.pool = pool;
     outputs->count = count;
     for (int i = 0; i < count; i++)
         outputs->items[i] =
-            (Output){order->wishes[i], fv_plan_trail(order->plan, i), .pages.pool = pool};
+            (Output){spec->outputs[i], fv_plan_trail(spec->plan, i), .pages.pool = pool};
     return true;
 }
 
@@ -99,9 +99,9 @@ bool fv_outputs_open_page(FvJob *job)
         Output *output = &outputs->items[i];
         outputs->deliveries[i] =
             (FvDelivery){.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true};
-        if (output->wish.form != FV_REPLY_FILE)
+        if (output->output_options.form != FV_REPLY_FILE)
             continue;
-        output->sink = fv_sink_open(job->site->device, &output->wish.write,
+        output->sink = fv_sink_open(job->context->device, &output->output_options.write,
                                     fv_inputs_source(job, output->trail.part), &job->error);
         if (!output->sink)
             return fv_blame_chain(output->trail.name, &job->error);
@@ -119,7 +119,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
 {
     Output *output = &job->outputs->items[index];
     output->result = fv_interleaved(result, NULL);
-    if (output->wish.omits_values || output->wish.form != FV_REPLY_JSON)
+    if (output->output_options.omits_values || output->output_options.form != FV_REPLY_JSON)
         output->result.kind = FV_PICTURE;
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
@@ -139,15 +139,15 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
         size_t bytes = 0;
         if (output->sink) {
             held += bytes = fv_sink_host_bytes(output->sink);
-            if (job->order.read.all_pages)
+            if (job->spec.read.all_pages)
                 bytes = fv_sink_page_bytes(output->sink);
-        } else if (output->wish.form != FV_REPLY_NOTHING) {
+        } else if (output->output_options.form != FV_REPLY_NOTHING) {
             FvReportBytes report = fv_report_bytes(&output->trail, output->result, &x->findings);
             held += report.values + (bytes = report.text);
             scratch = FV_MAX(scratch, report.scratch);
         }
         /* After trim, a page can outgrow its plan. */
-        if (job->order.read.all_pages && x->size_follows_data)
+        if (job->spec.read.all_pages && x->size_follows_data)
             bytes = 2 * bytes + FV_MIB;
         output->page_bytes = FV_MAX(output->page_bytes, bytes);
         output->total_bytes += bytes;
@@ -159,9 +159,9 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
 static size_t room_for_pages(const Output *output)
 {
     size_t most = output->total_bytes;
-    if (output->wish.form != FV_REPLY_FILE)
+    if (output->output_options.form != FV_REPLY_FILE)
         most = MOST_GATHERED_TEXT;
-    else if (output->wish.write.compression == FV_COMPRESS_SMALL)
+    else if (output->output_options.write.compression == FV_COMPRESS_SMALL)
         most = MOST_COMPRESSED_PAGES;
     return FV_MIN(output->total_bytes, most);
 }
@@ -170,7 +170,7 @@ static size_t room_for_pages(const Output *output)
 static size_t capacity_for_pages(const Output *output)
 {
     size_t room = room_for_pages(output);
-    return room + (output->wish.form == FV_REPLY_FILE && room < output->total_bytes
+    return room + (output->output_options.form == FV_REPLY_FILE && room < output->total_bytes
                        ? output->page_bytes
                        : 0);
 }
@@ -180,24 +180,24 @@ size_t fv_outputs_lasting_bytes(const FvJob *job)
     size_t pages = 0, files = 0;
     for (int i = 0; i < job->outputs->count; i++) {
         const Output *output = &job->outputs->items[i];
-        pages += job->order.read.all_pages ? capacity_for_pages(output) : 0;
-        files += job->order.read.all_pages ? room_for_pages(output) : output->total_bytes;
+        pages += job->spec.read.all_pages ? capacity_for_pages(output) : 0;
+        files += job->spec.read.all_pages ? room_for_pages(output) : output->total_bytes;
     }
-    return pages + (job->order.bundle == FV_UNBUNDLED ? 0 : files);
+    return pages + (job->spec.bundle == FV_UNBUNDLED ? 0 : files);
 }
 
 /* ---- Encoding ---- */
 
 static bool write_report(FvJob *job, Output *output)
 {
-    int page = job->order.read.all_pages ? job->page : -1;
+    int page = job->spec.read.all_pages ? job->page : -1;
     if (output->sink)
         output->report = fv_report_scalars(&output->trail, &job->findings);
-    else if (output->wish.form == FV_REPLY_TABLE)
+    else if (output->output_options.form == FV_REPLY_TABLE)
         output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->trail), page);
     else
         output->text =
-            fv_report_all(job->order.plan, &output->trail, page, output->result, &job->findings);
+            fv_report_all(job->spec.plan, &output->trail, page, output->result, &job->findings);
     drop_values(output);
     return output->report || output->text ||
            fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
@@ -223,9 +223,9 @@ static bool gather_page(FvJob *job, Output *output)
     if (!fv_buffer_reserve(&output->pages, capacity_for_pages(output), &job->error))
         return false;
     if (output->sink)
-        return fv_sink_add_page(output->sink, &output->pages, &job->watch, &job->error) &&
+        return fv_sink_add_page(output->sink, &output->pages, &job->cancel, &job->error) &&
                (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
-    bool is_list = output->wish.form == FV_REPLY_JSON;
+    bool is_list = output->output_options.form == FV_REPLY_JSON;
     return write_report(job, output) &&
            (!is_list || gather_text(job, output, job->page == 0 ? "[" : ",")) &&
            gather_text(job, output, output->text) &&
@@ -234,11 +234,11 @@ static bool gather_page(FvJob *job, Output *output)
 
 static bool encode(FvJob *job, Output *output)
 {
-    if (output->wish.form == FV_REPLY_NOTHING)
+    if (output->output_options.form == FV_REPLY_NOTHING)
         return true;
-    if (job->order.read.all_pages)
+    if (job->spec.read.all_pages)
         return gather_page(job, output);
-    return (!output->sink || fv_sink_encode(output->sink, &job->watch, &job->error)) &&
+    return (!output->sink || fv_sink_encode(output->sink, &job->cancel, &job->error)) &&
            write_report(job, output);
 }
 
@@ -254,7 +254,7 @@ bool fv_outputs_encode_page(FvJob *job)
 
 static FvNamedFile file_of(Output *output)
 {
-    bool is_json = output->wish.form == FV_REPLY_JSON;
+    bool is_json = output->output_options.form == FV_REPLY_JSON;
     FvNamedFile file = {.name = output->trail.name,
                         .extension = is_json ? "json" : "csv",
                         .media_type =
@@ -280,9 +280,9 @@ void fv_outputs_reply(FvJob *job)
     FvNamedFile files[FV_MAX_OUTPUTS] = {0};
     for (int i = 0; i < outputs->count; i++)
         files[i] = file_of(&outputs->items[i]);
-    if (job->order.bundle != FV_UNBUNDLED) {
+    if (job->spec.bundle != FV_UNBUNDLED) {
         FvBundle *bundle = &outputs->bundle;
-        fv_bundle_files(bundle, job->order.bundle, files, outputs->count, &job->error);
+        fv_bundle_files(bundle, job->spec.bundle, files, outputs->count, &job->error);
         files[0] = (FvNamedFile){.media_type = bundle->media_type,
                                  .bytes = {bundle->bytes.data, bundle->bytes.size}};
         drop_files(job);
@@ -291,6 +291,6 @@ void fv_outputs_reply(FvJob *job)
     job->media_type = files[0].media_type;
     job->report = outputs->items[0].report;
     outputs->items[0].report = NULL;
-    if (job->order.read.all_pages)
+    if (job->spec.read.all_pages)
         fv_outputs_close_page(job);
 }

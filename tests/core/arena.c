@@ -124,15 +124,15 @@ TEST(a_checkpoint_reports_progress_and_notices_a_cancel_or_the_deadline)
     for (int late = 0; late < 2; late++) {
         Job job;
         FvExec *x = begin_job(&job, false);
-        FvWatch watch = {.deadline = fv_now() + 1000};
-        job.stream.watch = &watch;
+        FvCancelToken cancel = {.deadline = fv_now() + 1000};
+        job.stream.cancel = &cancel;
         x->step = 1;
         x->step_count = 4;
-        CHECK(fv_checkpoint(x, 0.5) && fv_watch_progress(&watch) == 0.375);
+        CHECK(fv_checkpoint(x, 0.5) && fv_cancel_token_progress(&cancel) == 0.375);
         if (late)
-            watch.deadline = fv_now() / 2;
+            cancel.deadline = fv_now() / 2;
         else
-            fv_watch_cancel(&watch);
+            fv_cancel(&cancel);
         CHECK(!fv_checkpoint(x, 0.5) && job.error.status == (late ? FV_TIMED_OUT : FV_CANCELED));
         end_job(&job);
     }

@@ -7,7 +7,7 @@ static void expect_stop(FvStatus status)
 {
     CHECK(stream->error->status == status);
     *stream->error = (FvError){0};
-    stream->watch = NULL;
+    stream->cancel = NULL;
 }
 
 static void check_canceled(int index)
@@ -18,9 +18,9 @@ static void check_canceled(int index)
                                                               : FV_F32));
     FvImage count = planar_image(fv_shape(1, 1, 1, FV_F64));
     FvSampling same = {0, 1, FV_FILTER_CUBIC};
-    FvWatch watch = {0};
-    fv_watch_cancel(&watch);
-    stream->watch = &watch;
+    FvCancelToken cancel = {0};
+    fv_cancel(&cancel);
+    stream->cancel = &cancel;
     memset(dst.data, 0, fv_image_bytes(dst));
     if (index == 0)
         PRIMITIVES->box(stream, dst, src, 80, 80, FV_BORDER_WRAP);
@@ -50,8 +50,8 @@ static void check_late(int index)
     FvImage src = planar_image(shape), dst = planar_image(shape);
     FvImage kernel = planar_image(fv_shape(1500, 1000, 1, FV_F32));
     set_sample(dst, 0, dst.height - 1, 0, 7);
-    FvWatch watch = {.deadline = fv_now() + 0.02};
-    stream->watch = &watch;
+    FvCancelToken cancel = {.deadline = fv_now() + 0.02};
+    stream->cancel = &cancel;
     PRIMITIVES->correlate(stream, dst, src, kernel, 0, 0, FV_BORDER_WRAP);
     expect_stop(FV_TIMED_OUT);
     CHECK(sample_at(dst, 0, dst.height - 1, 0) == 7);

@@ -66,12 +66,12 @@ bool a_deadline_stops_a_long_search(FvStream *stream)
 {
     static float costs[50000];
     FvError error = {0};
-    FvWatch watch = {0};
+    FvCancelToken cancel = {0};
     FvExec x;
-    fv_exec_begin(&x, stream, &watch, SIZE_MAX, &error);
+    fv_exec_begin(&x, stream, &cancel, SIZE_MAX, &error);
     FvImage row = fv_upload(&x, fv_planar(fv_shape(FV_COUNT(costs), 1, 1, FV_F32), costs));
     FvGraph chain = fv_graph_of_pixels(row, false);
-    watch.deadline = fv_now() + 0.02;
+    cancel.deadline = fv_now() + 0.02;
     FvGraphQuery query = {FV_BFS, .strategy = FV_TOPOLOGY};
     uint32_t rounds = fv_graph_run(&x, &chain, &query).rounds;
     fv_exec_end(&x);

@@ -24,7 +24,7 @@ FvTlsStart *fv_tls_load(const char *ca_file, FvError *error)
 #endif
 
 #ifndef FOVEA_LIBCURL
-FvPlace *fv_bucket_open(const FvSettings *settings, FvError *error)
+FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error)
 {
     (void)settings;
     fv_fail(error, FV_UNSUPPORTED,

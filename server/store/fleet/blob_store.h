@@ -7,28 +7,29 @@
 /* A file that no item names this long after it was begun is given up. */
 enum { FV_UNNAMED_SECONDS = 3600 };
 
-typedef struct FvPlace FvPlace;
+typedef struct FvBlobStore FvBlobStore;
 
-struct FvPlace {
-    bool (*put)(FvPlace *place, const char *name, FvBytes content, FvError *error);
+struct FvBlobStore {
+    bool (*put)(FvBlobStore *blob_store, const char *name, FvBytes content, FvError *error);
     /* Writes it to the descriptor. FV_NOT_FOUND if there is none. */
-    bool (*get)(FvPlace *place, const char *name, size_t size, int file, FvError *error);
+    bool (*get)(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error);
     /* True only if it is known to be gone. */
-    bool (*lacks)(FvPlace *place, const char *name, size_t size);
+    bool (*lacks)(FvBlobStore *blob_store, const char *name, size_t size);
     /* NULL for the broker, where store.lua does that. */
-    bool (*remove)(FvPlace *place, const char *name, FvError *error);
-    void (*close)(FvPlace *place);
+    bool (*remove)(FvBlobStore *blob_store, const char *name, FvError *error);
+    void (*close)(FvBlobStore *blob_store);
     char name[256]; /* the same on each daemon of a fleet, by whichever host it gets there */
 };
 
-FvPlace *fv_pieces_open(FvBroker *broker, FvError *error);
+FvBlobStore *fv_pieces_open(FvBroker *broker, FvError *error);
 /* Into how many a file in the broker is cut. */
 int fv_piece_count(size_t size);
 
 /* Call it before other threads start. */
-FvPlace *fv_bucket_open(const FvSettings *settings, FvError *error);
+FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error);
 
-static inline FvPlace *fv_place_open(const FvSettings *settings, FvBroker *broker, FvError *error)
+static inline FvBlobStore *fv_blob_store_open(const FvSettings *settings, FvBroker *broker,
+                                              FvError *error)
 {
     return settings->blobs ? fv_bucket_open(settings, error) : fv_pieces_open(broker, error);
 }

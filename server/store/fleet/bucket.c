@@ -38,7 +38,7 @@ enum { MOST_IDLE_HANDLES = 32, ATTEMPTS = 3, CONNECT_SECONDS = 3, STALL_SECONDS 
 #define REST_SECONDS 2.0
 
 typedef struct {
-    FvPlace base;
+    FvBlobStore base;
     char url[512], provider[96];
     FvCredentials credentials;
     struct curl_slist *headers;
@@ -163,9 +163,9 @@ static bool judge(const Transfer *transfer, FvError *error)
                    transfer->status, (int)FV_MIN(strcspn(code, "<"), 40), code);
 }
 
-static bool run(FvPlace *place, Transfer *transfer, FvError *error)
+static bool run(FvBlobStore *blob_store, Transfer *transfer, FvError *error)
 {
-    CURLcode code = perform_unless_resting((Bucket *)place, transfer);
+    CURLcode code = perform_unless_resting((Bucket *)blob_store, transfer);
     if (transfer->file_error)
         return fv_fail_disk(error, "copy a file", transfer->file_error);
     if (code != CURLE_OK)
@@ -174,38 +174,38 @@ static bool run(FvPlace *place, Transfer *transfer, FvError *error)
     return judge(transfer, error);
 }
 
-static bool put(FvPlace *place, const char *name, FvBytes content, FvError *error)
+static bool put(FvBlobStore *blob_store, const char *name, FvBytes content, FvError *error)
 {
     FvBytes upload = content.data ? content : fv_bytes_of("");
-    return run(place, &(Transfer){"PUT", name, upload, .file = -1}, error);
+    return run(blob_store, &(Transfer){"PUT", name, upload, .file = -1}, error);
 }
 
-static bool get(FvPlace *place, const char *name, size_t size, int file, FvError *error)
+static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error)
 {
-    return run(place, &(Transfer){"GET", name, .file = file}, error) &&
+    return run(blob_store, &(Transfer){"GET", name, .file = file}, error) &&
            (lseek(file, 0, SEEK_CUR) == (off_t)size ||
             fv_fail(error, FV_INTERNAL, "The bucket's file %s has been changed from outside.",
                     name));
 }
 
-static bool lacks(FvPlace *place, const char *name, size_t size)
+static bool lacks(FvBlobStore *blob_store, const char *name, size_t size)
 {
     (void)size;
     FvError error = {0};
-    return !run(place, &(Transfer){"HEAD", name, .file = -1}, &error) &&
+    return !run(blob_store, &(Transfer){"HEAD", name, .file = -1}, &error) &&
            error.status == FV_NOT_FOUND;
 }
 
-static bool remove_file(FvPlace *place, const char *name, FvError *error)
+static bool remove_file(FvBlobStore *blob_store, const char *name, FvError *error)
 {
     FvError cause = {0};
-    return run(place, &(Transfer){"DELETE", name, .file = -1}, &cause) ||
+    return run(blob_store, &(Transfer){"DELETE", name, .file = -1}, &cause) ||
            cause.status == FV_NOT_FOUND || fv_fail(error, cause.status, "%s", cause.detail);
 }
 
-static void close_bucket(FvPlace *place)
+static void close_bucket(FvBlobStore *blob_store)
 {
-    Bucket *bucket = (Bucket *)place;
+    Bucket *bucket = (Bucket *)blob_store;
     while (bucket->idle_count > 0)
         curl.curl_easy_cleanup(bucket->idle[--bucket->idle_count]);
     curl.curl_slist_free_all(bucket->headers);
@@ -254,7 +254,7 @@ static bool make_headers(Bucket *bucket, FvError *error)
            (!token || add_header(bucket, "x-amz-security-token", token, error));
 }
 
-FvPlace *fv_bucket_open(const FvSettings *settings, FvError *error)
+FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error)
 {
     static const char *const names[] = {FUNCTIONS(FV_FUNCTION_NAME) NULL};
     if (!fv_library_load((FvLibrary){FOVEA_LIBCURL, "The setting blobs", names}, &curl, error))

@@ -12,7 +12,7 @@
 json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments)
 {
     fv_json_set(&arguments, "node", json_string(fleet->node));
-    fv_json_set(&arguments, "place", json_string(fleet->place->name));
+    fv_json_set(&arguments, "place", json_string(fleet->blob_store->name));
     fv_json_set(&arguments, "overhead", json_integer(FV_ITEM_OVERHEAD));
     return arguments;
 }
@@ -33,7 +33,7 @@ static void delete_files(FvFleet *fleet, const json_t *names)
     double until = fv_now() + CHORE_SECONDS;
     for (size_t i = 0; i < json_array_size(names) && !fv_failed(&error) && fv_now() < until; i++) {
         json_t *name = json_array_get(names, i);
-        if (fleet->place->remove(fleet->place, json_string_value(name), &error))
+        if (fleet->blob_store->remove(fleet->blob_store, json_string_value(name), &error))
             fv_json_push(&deleted, json_incref(name));
     }
     if (json_array_size(deleted) > 0)
@@ -92,8 +92,8 @@ static void close_fleet(FvStore *store)
     if (fleet->news.broker)
         fv_talk_hang_up(&fleet->news);
     fv_spool_destroy(fleet->spool);
-    if (fleet->place)
-        fleet->place->close(fleet->place);
+    if (fleet->blob_store)
+        fleet->blob_store->close(fleet->blob_store);
     fv_broker_close(fleet->broker);
     free(fleet);
 }
@@ -140,9 +140,9 @@ FvStore *fv_fleet_open(const FvSettings *settings, FvError *error)
                        .secret = fv_random_hex()};
     name_node(fleet);
     if (fleet->broker)
-        fleet->place = fv_place_open(settings, fleet->broker, error);
-    if (fleet->place)
-        fleet->spool = fv_spool_create(settings, fleet->place, error);
+        fleet->blob_store = fv_blob_store_open(settings, fleet->broker, error);
+    if (fleet->blob_store)
+        fleet->spool = fv_spool_create(settings, fleet->blob_store, error);
     if (fleet->spool && fv_greet_first(fleet, error) && start(fleet, fv_listen_for_news, error) &&
         start(fleet, fv_keep_claims, error))
         return &fleet->base;

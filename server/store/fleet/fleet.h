@@ -18,22 +18,22 @@ FvFleet *fv_fleet_of(FvStore *store);
 
 /* From now on `errands` hears the id of each job that ends after this daemon has added or found
  * it. NULL stops that. */
-void fv_fleet_tell(FvFleet *fleet, FvErrands *errands);
+void fv_fleet_tell(FvFleet *fleet, FvIoPool *io_pool);
 
 /* Returns once there may be a job to claim, or after a fraction of a second. */
 void fv_fleet_await_job(FvFleet *fleet);
 
-typedef struct FvHold {
+typedef struct FvLease {
     FvItem job;
-    FvWatch *watch;
+    FvCancelToken *cancel;
     double due;
-    LIST_ENTRY(FvHold) link;
-} FvHold;
+    LIST_ENTRY(FvLease) link;
+} FvLease;
 
 /* Between these two calls the claim on the job is renewed, and the fleet sees the watch's progress.
  * The watch is canceled if the job is, or if the claim lapses. `hold` is the fleet's meanwhile. */
-void fv_fleet_hold(FvFleet *fleet, FvHold *hold, const FvItem *job, FvWatch *watch);
-void fv_fleet_release(FvFleet *fleet, FvHold *hold);
+void fv_fleet_keep_lease(FvFleet *fleet, FvLease *lease, const FvItem *job, FvCancelToken *cancel);
+void fv_fleet_release(FvFleet *fleet, FvLease *lease);
 
 /* For a job with a crash to its name. It may have to wait long after its claim, so a lapse counts
  * as another crash only after this call. */

@@ -9,19 +9,19 @@
 #define RENEWAL_SECONDS 0.2
 enum { PAUSE_MILLISECONDS = 50 };
 
-void fv_fleet_hold(FvFleet *fleet, FvHold *hold, const FvItem *job, FvWatch *watch)
+void fv_fleet_keep_lease(FvFleet *fleet, FvLease *lease, const FvItem *job, FvCancelToken *cancel)
 {
-    *hold = (FvHold){.job = *job, .watch = watch, .due = fv_now() + RENEWAL_SECONDS};
-    hold->job.about = NULL;
+    *lease = (FvLease){.job = *job, .cancel = cancel, .due = fv_now() + RENEWAL_SECONDS};
+    lease->job.about = NULL;
     pthread_mutex_lock(&fleet->lock);
-    LIST_INSERT_HEAD(&fleet->holds, hold, link);
+    LIST_INSERT_HEAD(&fleet->leases, lease, link);
     pthread_mutex_unlock(&fleet->lock);
 }
 
-void fv_fleet_release(FvFleet *fleet, FvHold *hold)
+void fv_fleet_release(FvFleet *fleet, FvLease *lease)
 {
     pthread_mutex_lock(&fleet->lock);
-    LIST_REMOVE(hold, link);
+    LIST_REMOVE(lease, link);
     pthread_mutex_unlock(&fleet->lock);
 }
 
@@ -29,15 +29,15 @@ void fv_fleet_release(FvFleet *fleet, FvHold *hold)
 static bool take_due(FvFleet *fleet, FvItem *job)
 {
     double now = fv_now();
-    FvHold *first = NULL;
+    FvLease *first = NULL;
     pthread_mutex_lock(&fleet->lock);
-    for (FvHold *hold = LIST_FIRST(&fleet->holds); hold; hold = LIST_NEXT(hold, link))
-        if (hold->due <= (first ? first->due : now))
-            first = hold;
+    for (FvLease *lease = LIST_FIRST(&fleet->leases); lease; lease = LIST_NEXT(lease, link))
+        if (lease->due <= (first ? first->due : now))
+            first = lease;
     if (first) {
         first->due = now + RENEWAL_SECONDS;
         *job = first->job;
-        job->progress = fv_watch_progress(first->watch);
+        job->progress = fv_cancel_token_progress(first->cancel);
     }
     pthread_mutex_unlock(&fleet->lock);
     return first != NULL;
@@ -46,9 +46,9 @@ static bool take_due(FvFleet *fleet, FvItem *job)
 static void stop_work(FvFleet *fleet, const FvItem *job)
 {
     pthread_mutex_lock(&fleet->lock);
-    for (FvHold *hold = LIST_FIRST(&fleet->holds); hold; hold = LIST_NEXT(hold, link))
-        if (strcmp(hold->job.claim.text, job->claim.text) == 0)
-            fv_watch_cancel(hold->watch);
+    for (FvLease *lease = LIST_FIRST(&fleet->leases); lease; lease = LIST_NEXT(lease, link))
+        if (strcmp(lease->job.claim.text, job->claim.text) == 0)
+            fv_cancel(lease->cancel);
     pthread_mutex_unlock(&fleet->lock);
 }
 

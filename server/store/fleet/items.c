@@ -120,32 +120,34 @@ bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error)
 /* So that uploading a file again mends an image whose content was lost. */
 static void remove_if_damaged(FvStore *store, FvItemKey key)
 {
-    FvPlace *place = ((FvFleet *)store)->place;
+    FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
     FvItem old = {.key = key};
     FvError ignored = {0};
-    if (fv_fleet_find(store, &old, &ignored) && place->lacks(place, old.blob.text, old.size))
+    if (fv_fleet_find(store, &old, &ignored) &&
+        blob_store->lacks(blob_store, old.blob.text, old.size))
         fv_fleet_remove(store, key, &ignored);
     json_decref(old.about);
 }
 
 /* What fills a broker short of store-size is most likely a backlog, which passes. */
-static bool put_upload(FvPlace *place, const FvItem *item, FvBytes content, FvError *error)
+static bool put_upload(FvBlobStore *blob_store, const FvItem *item, FvBytes content, FvError *error)
 {
-    if (!place->put(place, item->blob.text, content, error) && error->status == FV_NO_SPACE)
+    if (!blob_store->put(blob_store, item->blob.text, content, error) &&
+        error->status == FV_NO_SPACE)
         error->status = FV_BUSY;
     return !fv_failed(error);
 }
 
 bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
 {
-    FvPlace *place = ((FvFleet *)store)->place;
+    FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
     if (item->key.kind == FV_ITEM_IMAGE)
         remove_if_damaged(store, item->key);
     item->blob = fv_random_hex();
     item->size = content.size;
     json_t *arguments = with_content(of_key(item->key), store, item);
     bool is_taken = run(store, "propose", json_incref(arguments), item, error);
-    if (!is_taken && !fv_failed(error) && put_upload(place, item, content, error))
+    if (!is_taken && !fv_failed(error) && put_upload(blob_store, item, content, error))
         run(store, "add", json_incref(arguments), item, error);
     json_decref(arguments);
     return !fv_failed(error) && (item->about || fv_fail_for_store_memory(error));
@@ -187,12 +189,12 @@ bool fv_fleet_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
 
 static bool put_result(FvStore *store, FvItem *ended, FvBytes result, FvError *error)
 {
-    FvPlace *place = ((FvFleet *)store)->place;
+    FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
     ended->blob = fv_random_hex();
     ended->size = result.size;
-    if (place->remove)
+    if (blob_store->remove)
         run(store, "expect_file", with_content(json_object(), store, ended), ended, error);
-    return !fv_failed(error) && place->put(place, ended->blob.text, result, error);
+    return !fv_failed(error) && blob_store->put(blob_store, ended->blob.text, result, error);
 }
 
 bool fv_fleet_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error)

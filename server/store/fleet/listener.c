@@ -34,7 +34,7 @@ static bool greet(FvFleet *fleet)
         return false;
     fv_broker_note_return(fleet->broker);
     fv_log_line(FV_LOG_NOTICE, "in the fleet at %s as %s, with its files in the %s",
-                fv_broker_address(fleet->broker)->shown, fleet->node, fleet->place->name);
+                fv_broker_address(fleet->broker)->shown, fleet->node, fleet->blob_store->name);
     return true;
 }
 
@@ -59,8 +59,8 @@ static void pass_news_on(FvFleet *fleet)
 {
     FvAnswer id = fv_talk_hear(&fleet->news);
     pthread_mutex_lock(&fleet->lock);
-    if (id.text.data && fleet->errands)
-        fv_errands_mention(fleet->errands, (const char *)id.text.data);
+    if (id.text.data && fleet->io_pool)
+        fv_io_pool_notify(fleet->io_pool, (const char *)id.text.data);
     pthread_mutex_unlock(&fleet->lock);
 }
 
@@ -88,10 +88,10 @@ bool fv_greet_first(FvFleet *fleet, FvError *error)
     return true;
 }
 
-void fv_fleet_tell(FvFleet *fleet, FvErrands *errands)
+void fv_fleet_tell(FvFleet *fleet, FvIoPool *io_pool)
 {
     pthread_mutex_lock(&fleet->lock);
-    fleet->errands = errands;
+    fleet->io_pool = io_pool;
     pthread_mutex_unlock(&fleet->lock);
 }
 

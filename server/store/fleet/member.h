@@ -10,7 +10,7 @@
 struct FvFleet {
     FvStore base;
     FvBroker *broker;
-    FvPlace *place;
+    FvBlobStore *blob_store;
     FvSpool *spool;
     char node[96]; /* this daemon's name in the consumer groups, and for its news */
     atomic_llong lapsed_claims;
@@ -22,8 +22,8 @@ struct FvFleet {
 
     pthread_mutex_t lock; /* guards the rest */
     FvHex secret;
-    FvErrands *errands;
-    LIST_HEAD(, FvHold) holds;
+    FvIoPool *io_pool;
+    LIST_HEAD(, FvLease) leases;
 };
 
 /* Adds what every verb of store.lua takes. Takes over `arguments`, and passes NULL on. */

@@ -10,7 +10,7 @@
 #define PIECE_BYTES (FV_MIB - FV_KIB)
 
 typedef struct {
-    FvPlace base;
+    FvBlobStore base;
     FvBroker *broker;
 } Pieces;
 
@@ -53,9 +53,9 @@ static void put_piece(FvTalk *talk, const Word *key, FvBytes piece)
         fv_talk_hear(talk);
 }
 
-static bool put(FvPlace *place, const char *name, FvBytes content, FvError *error)
+static bool put(FvBlobStore *blob_store, const char *name, FvBytes content, FvError *error)
 {
-    FvBroker *broker = ((Pieces *)place)->broker;
+    FvBroker *broker = ((Pieces *)blob_store)->broker;
     Word key = key_of(name);
     FvTalk talk = fv_talk_begin(broker);
     if (content.size == 0)
@@ -71,10 +71,10 @@ static bool put(FvPlace *place, const char *name, FvBytes content, FvError *erro
     return false;
 }
 
-static bool get(FvPlace *place, const char *name, size_t size, int file, FvError *error)
+static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error)
 {
     Word key = key_of(name);
-    FvTalk talk = fv_talk_begin(((Pieces *)place)->broker);
+    FvTalk talk = fv_talk_begin(((Pieces *)blob_store)->broker);
     bool is_whole = true;
     for (int i = 0; is_whole && i < fv_piece_count(size); i++) {
         Word index = word_of(i);
@@ -86,25 +86,25 @@ static bool get(FvPlace *place, const char *name, size_t size, int file, FvError
     return fv_talk_end(&talk, error) && (is_whole || fv_fail_as_gone(error));
 }
 
-static bool lacks(FvPlace *place, const char *name, size_t size)
+static bool lacks(FvBlobStore *blob_store, const char *name, size_t size)
 {
     Word key = key_of(name);
-    FvTalk talk = fv_talk_begin(((Pieces *)place)->broker);
+    FvTalk talk = fv_talk_begin(((Pieces *)blob_store)->broker);
     int64_t count = fv_talk_ask(&talk, FV_COMMAND(FV_WORD("LLEN"), FV_WORD(key.text))).number;
     return fv_talk_end(&talk, &(FvError){0}) && count != fv_piece_count(size);
 }
 
-static void close_pieces(FvPlace *place)
+static void close_pieces(FvBlobStore *blob_store)
 {
-    free(place);
+    free(blob_store);
 }
 
-FvPlace *fv_pieces_open(FvBroker *broker, FvError *error)
+FvBlobStore *fv_pieces_open(FvBroker *broker, FvError *error)
 {
     Pieces *pieces = malloc(sizeof *pieces);
     if (pieces)
         *pieces = (Pieces){{put, get, lacks, NULL, close_pieces, "broker"}, broker};
     else
         fv_fail_for_store_memory(error);
-    return (FvPlace *)pieces;
+    return (FvBlobStore *)pieces;
 }

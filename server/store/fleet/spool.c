@@ -23,7 +23,7 @@ typedef struct {
 } Copy;
 
 struct FvSpool {
-    FvPlace *place;
+    FvBlobStore *blob_store;
     const char *folder; /* or NULL */
     size_t limit;
 
@@ -33,11 +33,11 @@ struct FvSpool {
     size_t bytes;
 };
 
-FvSpool *fv_spool_create(const FvSettings *settings, FvPlace *place, FvError *error)
+FvSpool *fv_spool_create(const FvSettings *settings, FvBlobStore *blob_store, FvError *error)
 {
     FvSpool *spool = malloc(sizeof *spool);
     if (spool)
-        *spool = (FvSpool){place, settings->state_dir, settings->memory / 8,
+        *spool = (FvSpool){blob_store, settings->state_dir, settings->memory / 8,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     else
         fv_fail_for_store_memory(error);
@@ -117,7 +117,7 @@ int fv_spool_open(FvSpool *spool, const FvItem *item, FvError *error)
         fv_fail(error, FV_BUSY, "The store cannot copy a file: %s.", strerror(errno));
         return -1;
     }
-    if (!spool->place->get(spool->place, item->blob.text, item->size, file, error)) {
+    if (!spool->blob_store->get(spool->blob_store, item->blob.text, item->size, file, error)) {
         close(file);
         return -1;
     }

@@ -8,7 +8,7 @@
 
 typedef struct FvSpool FvSpool;
 
-FvSpool *fv_spool_create(const FvSettings *settings, FvPlace *place, FvError *error);
+FvSpool *fv_spool_create(const FvSettings *settings, FvBlobStore *blob_store, FvError *error);
 void fv_spool_destroy(FvSpool *spool); /* takes NULL */
 
 /* A descriptor of the item's content, for the caller to read by offset and close; or -1. */

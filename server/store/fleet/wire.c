@@ -99,8 +99,8 @@ static bool has_input(FvLink *link, int milliseconds)
 {
     forget_answer(link);
     const redisReader *reader = link->context->reader;
-    struct pollfd watch = {.fd = link->context->fd, .events = POLLIN};
-    return reader->pos < reader->len || poll(&watch, 1, milliseconds) > 0;
+    struct pollfd cancel = {.fd = link->context->fd, .events = POLLIN};
+    return reader->pos < reader->len || poll(&cancel, 1, milliseconds) > 0;
 }
 
 const FvWire *fv_wire_load(FvError *error)

@@ -1,8 +1,8 @@
 /* Tells what a file is from its bytes, also where it is nothing that we read. */
 #include "codec/bytes.h"
 #include "codec/format.h"
-#include "codec/text.h"
-#include "codec/unicode.h"
+#include "codec/text/encoding.h"
+#include "codec/text/tokens.h"
 
 #include <ctype.h>
 

@@ -3,9 +3,9 @@
  *     bench-graph-files [EDGES]
  *
  * Reading is both passes, from the bytes to arrays in memory that the pool has held before. */
-#include "codec/decimal.h"
 #include "codec/graph/reader.h"
 #include "codec/graph/writer.h"
+#include "codec/text/decimal.h"
 #include "core/clock.h"
 #include "core/parallel.h"
 

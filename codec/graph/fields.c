@@ -1,8 +1,8 @@
 #include "codec/graph/fields.h"
 
 #include "codec/bytes.h"
-#include "codec/decimal.h"
-#include "codec/text.h"
+#include "codec/text/decimal.h"
+#include "codec/text/tokens.h"
 #include "graph/graph.h"
 
 #include <ctype.h>

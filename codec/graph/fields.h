@@ -1,7 +1,7 @@
 /* One line of a graph file, taken apart however it was written. Any thread may call it. */
 #pragma once
 
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 #include "core/error.h"
 
 enum { FV_MAX_FIELDS = 64 };

@@ -2,7 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/graph/lines.h"
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "codec/graph/lines.h"
 
 #include "codec/bytes.h"
-#include "codec/decimal.h"
-#include "codec/text.h"
+#include "codec/text/decimal.h"
+#include "codec/text/tokens.h"
 
 #include <ctype.h>
 #include <endian.h>

@@ -3,7 +3,7 @@
 #include "codec/buffer.h"
 #include "codec/bytes.h"
 #include "codec/format.h"
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,8 +1,8 @@
 #include "codec/graph/writer.h"
 
 #include "codec/bytes.h"
-#include "codec/decimal.h"
 #include "codec/npy/header.h"
+#include "codec/text/decimal.h"
 #include "core/parallel.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "codec/npy/header.h"
 
 #include "codec/bytes.h"
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Reads the Netpbm formats, plain and raw (P1 to P6), and their float cousin (Pf and PF). */
 #include "codec/reader.h"
 #include "codec/bytes.h"
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 #include "server/reply/finding_json.h"
 
-#include "codec/decimal.h"
+#include "codec/text/decimal.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "server/reply/graph_reply.h"
 
-#include "codec/decimal.h"
+#include "codec/text/decimal.h"
 #include "server/common/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "server/reply/report.h"
 
-#include "codec/array/print.h"
+#include "codec/text/print.h"
 #include "server/reply/finding_json.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "server/request/loose_json.h"
 
-#include "codec/unicode.h"
+#include "codec/text/encoding.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Any text is read as numbers or refused with a reason, and what is read survives being printed. */
-#include "codec/array/print.h"
 #include "codec/reader.h"
+#include "codec/text/print.h"
 #include "tests/fuzz/fuzz.h"
 
 static FvSource *read_text(FvBytes file, FvReadOptions options)

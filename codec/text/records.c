@@ -1,4 +1,4 @@
-#include "codec/array/records.h"
+#include "codec/text/records.h"
 
 #include "core/parallel.h"
 

@@ -1,7 +1,7 @@
-#include "codec/unicode.h"
+#include "codec/text/encoding.h"
 
 #include "codec/bytes.h"
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include <iconv.h>
 

@@ -1,4 +1,4 @@
-#include "codec/array/dialect.h"
+#include "codec/csv/dialect.h"
 
 #include <ctype.h>
 #include <string.h>

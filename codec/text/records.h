@@ -2,7 +2,7 @@
  * knows where each piece's numbers go. It belongs to one thread at a time. */
 #pragma once
 
-#include "codec/array/cells.h"
+#include "codec/text/cells.h"
 #include "core/stream.h"
 
 enum { FV_ALL_COLUMNS = -1, FV_MAX_PIECES = 1024 };

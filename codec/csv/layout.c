@@ -1,4 +1,4 @@
-#include "codec/array/layout.h"
+#include "codec/csv/layout.h"
 
 #include "codec/bytes.h"
 

@@ -2,8 +2,8 @@
  * thread may call it. */
 #pragma once
 
-#include "codec/array/dialect.h"
 #include "codec/codec.h"
+#include "codec/csv/dialect.h"
 
 /* Sets all of `records` but its text, which it reads, and its marks. The sample holds a number. */
 bool fv_lay_out(FvRecords *records, const FvSample *sample, const FvReadOptions *options,

@@ -1,7 +1,7 @@
 /* Works out how a CSV file is written, from its first records. Any thread may call it. */
 #pragma once
 
-#include "codec/array/records.h"
+#include "codec/text/records.h"
 
 enum { FV_SAMPLE_RECORDS = 1000, FV_SAMPLE_COLUMNS = 64 };
 

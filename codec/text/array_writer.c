@@ -1,6 +1,6 @@
 /* Writes CSV, and bare JSON arrays. */
+#include "codec/text/print.h"
 #include "codec/writer.h"
-#include "codec/array/print.h"
 
 static void store_csv(FvSink *sink, FvExec *x, FvImage image)
 {

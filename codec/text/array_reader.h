@@ -1,8 +1,8 @@
 /* What the readers of CSV and JSON share, as parts of an FvReader. */
 #pragma once
 
-#include "codec/array/records.h"
 #include "codec/reader.h"
+#include "codec/text/records.h"
 
 /* A reader's state begins with this. */
 typedef struct {

@@ -1,7 +1,7 @@
-#include "codec/array/cells.h"
+#include "codec/text/cells.h"
 
 #include "codec/bytes.h"
-#include "codec/decimal.h"
+#include "codec/text/decimal.h"
 
 #include <ctype.h>
 #include <math.h>

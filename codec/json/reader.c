@@ -1,10 +1,10 @@
 /* Reads a JSON array of numbers, of rows of them, or of objects that hold one, which may itself be
  * a member of an object. A tree of values would take twenty times the memory of the floats, so this
  * only finds where the numbers lie. A flat array is then a list of cells, and read on all cores. */
-#include "codec/array/layout.h"
-#include "codec/array/source.h"
 #include "codec/bytes.h"
-#include "codec/text.h"
+#include "codec/csv/layout.h"
+#include "codec/text/array_reader.h"
+#include "codec/text/tokens.h"
 
 #include <ctype.h>
 #include <strings.h>

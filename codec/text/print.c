@@ -1,8 +1,8 @@
 /* Each piece is printed at the place that it would have if all before it were at their longest, and
  * then moved down, a round of pieces at a time, while it is still in the cache. */
-#include "codec/array/print.h"
+#include "codec/text/print.h"
 
-#include "codec/decimal.h"
+#include "codec/text/decimal.h"
 #include "core/parallel.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-/* The doubles of codec/decimal.h. A long double has the bits to spare for scaling by powers of ten,
- * and the C library takes what that leaves in doubt. */
-#include "codec/decimal.h"
+/* The doubles of codec/text/decimal.h. A long double has the bits to spare for scaling by powers of
+ * ten, and the C library takes what that leaves in doubt. */
+#include "codec/text/decimal.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 
 #include "codec/bytes.h"
 

@@ -1,7 +1,7 @@
 /* The cells of delimited text, and the numbers in them. Any thread may call it. */
 #pragma once
 
-#include "codec/text.h"
+#include "codec/text/tokens.h"
 #include "core/base.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
-#include "codec/array/source.h"
+#include "codec/text/array_reader.h"
 
-#include "codec/text.h"
-#include "codec/unicode.h"
+#include "codec/text/encoding.h"
+#include "codec/text/tokens.h"
 
 bool fv_array_begin(FvSource *source, FvError *error)
 {

@@ -1,6 +1,6 @@
 /* A float has so few digits that doubles can do the scaling: their errors are a hundred million
  * times smaller than the gap to the next float, and only the rare near-ties need more care. */
-#include "codec/decimal.h"
+#include "codec/text/decimal.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Reads numbers from CSV as people save it. Only the first records decide how it is read, and any
  * later one that does not fit is refused. */
-#include "codec/array/layout.h"
-#include "codec/array/source.h"
+#include "codec/csv/layout.h"
 #include "codec/format.h"
+#include "codec/text/array_reader.h"
 
 typedef struct {
     FvArrayText text;

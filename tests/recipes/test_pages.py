@@ -59,7 +59,7 @@ def test_formats(run_commands):
     wave = np.sin(time / 50)
     np.savetxt("scope.csv", np.c_[time, wave], delimiter=",", header="time,volts", comments="")
     np.save("sound.npy", wave)
-    assert run_commands("formats.md").rstrip().endswith("[1,3,6]")
+    assert run_commands("signals.md").rstrip().endswith("[1,3,6]")
     assert np.loadtxt("smooth.csv")[100:-100] == pytest.approx(wave[100:-100], abs=0.01)
     assert Image.open("chart.png").format == "PNG"
 

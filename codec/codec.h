@@ -40,12 +40,17 @@ typedef enum {
     FV_TABLE_ANY_COLUMN,
 } FvTableUse;
 
+typedef enum { FV_UNSAID, FV_NO, FV_YES } FvYesNo;
+
 typedef struct {
     size_t max_pixels;
-    int page;       /* from 0, or FV_ONLY_PAGE */
-    bool all_pages; /* each is read in turn, so a file must be whole, and list them all */
+    int page;          /* from 0, or FV_ONLY_PAGE */
+    bool all_pages;    /* each is read in turn, so a file must be whole, and list them all */
+    bool in_counts;    /* samples=raw */
+    FvYesNo has_alpha; /* overrules the file */
 
     /* For CSV and JSON. */
+    FvYesNo has_header;
     char column[96]; /* a name, a number from 0, "all", or empty */
     char decimal;    /* '.', ',', or 0 to tell from the file */
     FvTableUse table;
@@ -54,6 +59,8 @@ typedef struct {
 typedef struct {
     FvFormat format;
     FvImage shape; /* upright, as fv_source_load gives it */
+    FvDescription description;
+    const char *warning; /* static: how the file is irregular; final after the load */
     int page_count;
     size_t host_bytes; /* the most that decoding holds at once, beside the file */
 } FvHeader;
@@ -79,6 +86,7 @@ typedef struct {
     int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
     int quality; /* 1 to 100 */
     FvCompression compression;
+    bool to_srgb; /* icc=srgb */
 } FvWriteOptions;
 
 typedef struct FvSink FvSink;

@@ -1,6 +1,11 @@
 #include "codec/metadata.h"
 
 #include "codec/bytes.h"
+#include "core/color_space.h"
+
+#include <math.h>
+
+#define MICROMETERS_PER_INCH 25400.0
 
 enum { PROFILE_HEADER_BYTES = 128, PROFILE_SPACE_AT = 16, PROFILE_SIGNATURE_AT = 36 };
 
@@ -29,25 +34,43 @@ static bool describes(FvBytes profile, FvImage image)
            (colors == 1 && FV_HAS_MARK(profile, PROFILE_SPACE_AT, "GRAY"));
 }
 
-/* Also false for NaN. Every writer can store what passes. */
+/* Either unit from the other. What is not a positive number becomes 0. */
+static double inverse(double dpi_or_spacing)
+{
+    return dpi_or_spacing > 0 && isfinite(dpi_or_spacing) ? MICROMETERS_PER_INCH / dpi_or_spacing
+                                                          : 0;
+}
+
+void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description)
+{
+    description->spacing[FV_ALONG_X] = inverse(metadata->dpi_x);
+    description->spacing[FV_ALONG_Y] = inverse(metadata->dpi_y);
+    description->spacing[FV_ALONG_Z] = metadata->z_spacing;
+    description->is_calibrated = metadata->is_calibrated;
+    if (swaps_axes(metadata->orientation))
+        fv_describe_transposition(description);
+}
+
+/* Every writer can store what passes. */
 static bool is_plausible(double dpi)
 {
     return dpi >= 0.5 && dpi <= 1e7;
 }
 
-FvMetadata fv_metadata_inherit(const FvMetadata *input, FvLineage lineage, FvImage result)
+FvMetadata fv_metadata_of(FvImage image, const FvDescription *description)
 {
-    FvMetadata output = {0};
-    if (!lineage.recolored && describes(input->profile, result))
-        output.profile = input->profile;
+    FvMetadata metadata = {0};
+    if (description->color && describes(description->color->profile, image))
+        metadata.profile = description->color->profile;
 
-    bool swapped = swaps_axes(input->orientation) != lineage.transposed;
-    double dpi_x = (swapped ? input->dpi_y : input->dpi_x) * lineage.scale_x;
-    double dpi_y = (swapped ? input->dpi_x : input->dpi_y) * lineage.scale_y;
-    bool is_in_place = result.kind == FV_PICTURE || result.kind == FV_LABELS;
+    double dpi_x = inverse(description->spacing[FV_ALONG_X]);
+    double dpi_y = inverse(description->spacing[FV_ALONG_Y]);
+    bool is_in_place = image.kind == FV_PICTURE || image.kind == FV_LABELS;
     if (is_in_place && is_plausible(dpi_x) && is_plausible(dpi_y)) {
-        output.dpi_x = dpi_x;
-        output.dpi_y = dpi_y;
+        metadata.dpi_x = dpi_x;
+        metadata.dpi_y = dpi_y;
+        metadata.z_spacing = description->spacing[FV_ALONG_Z];
+        metadata.is_calibrated = description->is_calibrated;
     }
-    return output;
+    return metadata;
 }

@@ -3,7 +3,7 @@
 
 #include "core/image.h"
 
-typedef enum { FV_BOOLEAN, FV_UNSIGNED, FV_SIGNED, FV_FLOAT, FV_COMPLEX } FvNumberKind;
+typedef enum { FV_UNSIGNED, FV_BOOLEAN, FV_SIGNED, FV_FLOAT, FV_COMPLEX } FvNumberKind;
 
 typedef struct {
     FvNumberKind kind;

@@ -6,6 +6,7 @@
 #include "codec/codec.h"
 #include "codec/metadata.h"
 #include "codec/numbers.h"
+#include "core/color_space.h"
 
 typedef struct {
     size_t state_size;
@@ -36,6 +37,8 @@ struct FvSource {
     /* Set by the reader's `open`. */
     FvImage stored;       /* the pixels as the file has them: interleaved, not yet upright */
     FvMetadata metadata;  /* the profile lies in the file, in the state or in `profile_copy` */
+    FvNumberKind numbers; /* what the file's samples are; the default is FV_UNSIGNED */
+    int full_scale;       /* the file's largest count, where `stored` is widened from it; or 0 */
     size_t scratch_bytes; /* the most that decoding holds beside the pixels */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
@@ -43,6 +46,7 @@ struct FvSource {
 
     /* The rest is source.c's own. */
     FvHeader header;
+    FvColorSpace color;
     void *pixels, *profile_copy;
 };
 
@@ -69,6 +73,9 @@ bool fv_source_take_numbers(FvSource *source, const uint8_t *numbers, FvNumberFo
 
 /* The default `load`: uploads those pixels. */
 FvImage fv_source_upload(FvSource *source, FvExec *x);
+
+/* Notes, in a static sentence, that the file is irregular and was read all the same. */
+void fv_source_warn(FvSource *source, const char *warning);
 
 /* Fails with "The PNG file is damaged: " and this cause, as FV_UNUSABLE. Returns false. */
 bool fv_source_damaged(const FvSource *source, FvError *error, const char *format, ...)

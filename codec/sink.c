@@ -48,6 +48,7 @@ static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,
+        .to_srgb = sink->options.to_srgb,
         .charts = most < 32,
     };
 }
@@ -129,7 +130,7 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     if (fv_failed(x->error) || !can_hold(sink, image, x->error))
         return;
     sink->pixels = fv_interleaved(image, NULL);
-    sink->metadata = fv_metadata_inherit(&sink->origin->metadata, x->lineage, image);
+    sink->metadata = fv_metadata_of(image, &x->description);
     if (sink->writer->store)
         sink->writer->store(sink, x, image);
     else

@@ -31,6 +31,12 @@ bool fv_source_truncated(const FvSource *source, FvError *error)
                    title(source), source->file.size);
 }
 
+void fv_source_warn(FvSource *source, const char *warning)
+{
+    if (!source->header.warning)
+        source->header.warning = warning;
+}
+
 bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t channels,
                         FvType type, FvError *error)
 {
@@ -117,6 +123,9 @@ static void fill_header(FvSource *source)
 {
     source->header.shape = fv_upright(source->stored, source->metadata.orientation);
     source->header.shape.data = NULL;
+    source->color.profile = source->metadata.profile;
+    source->header.description.color = source->color.profile.size ? &source->color : NULL;
+    fv_metadata_describe(&source->metadata, &source->header.description);
     source->header.host_bytes = fv_image_bytes(source->stored) + source->scratch_bytes;
 }
 

@@ -15,5 +15,6 @@ typedef struct {
     FvType type;        /* U8, U16 or F32 */
     FvType kernel_type; /* for a kernel that is drawn: U16, unless the format or user says not */
     bool keeps_alpha;   /* else it is flattened on white */
+    bool to_srgb;       /* colors are converted, and no profile is written */
     bool charts;        /* a picture of a signal or a spectrogram is a chart, not its samples */
 } FvDelivery;

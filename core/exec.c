@@ -13,7 +13,6 @@ static void begin(FvExec *x, FvDevice *device, FvStream *stream, size_t max_pixe
         .stream = stream,
         .error = error,
         .max_pixels = max_pixels,
-        .lineage = {.scale_x = 1, .scale_y = 1},
         .findings = {.pool = device->host_pool},
         .step_count = 1,
         .page_count = 1,

@@ -17,20 +17,6 @@ typedef struct {
     double work; /* in multiply-adds, or what takes as long */
 } FvCost;
 
-/* How a spectrogram was cut from its signal. */
-typedef struct {
-    int length, hop;
-    double rate; /* samples a second, or 0 if unknown */
-} FvFrames;
-
-/* What has become of the input, as far as a file's metadata cares. */
-typedef struct {
-    bool recolored;          /* its ICC profile no longer describes the pixels */
-    bool transposed;         /* its rows have become columns */
-    double scale_x, scale_y; /* output pixels for each input pixel, along the output's axes */
-    FvFrames frames;         /* for the axes of a spectrogram */
-} FvLineage;
-
 /* An input that its decoder has made smaller already. Each pixel stands for `factor` of the file's
  * along both axes, from the top left. */
 typedef struct {
@@ -47,9 +33,9 @@ typedef struct {
     size_t max_pixels;
 
     FvCost cost;
-    FvLineage lineage;
-    bool size_follows_data; /* a step chose its size by the pixels, which a dry run cannot */
-    FvFindings findings;    /* valid after fv_wait; take them before fv_exec_end, or lose them */
+    FvDescription description; /* of the present step's input, and then of its result */
+    bool size_follows_data;    /* a step chose its size by the pixels, which a dry run cannot */
+    FvFindings findings;       /* valid after fv_wait; take them before fv_exec_end, or lose them */
 
     /* Set by whoever runs the steps. */
     size_t planned_bytes; /* the dry run's cost.device_bytes, or 0 */
@@ -76,7 +62,7 @@ typedef struct {
 void fv_exec_begin(FvExec *x, FvStream *stream, FvCancelToken *cancel, size_t max_pixels,
                    FvError *error);
 void fv_exec_begin_dry(FvExec *x, FvDevice *device, size_t max_pixels, FvError *error);
-/* Waits for queued work and frees all that the run holds. `cost` and `lineage` stay readable. */
+/* Waits for queued work and frees all that the run holds. `cost` stays readable. */
 void fv_exec_end(FvExec *x);
 
 /* False in a dry run and after a failure, when there is no data to touch. */

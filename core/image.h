@@ -3,7 +3,7 @@
  * Inside a job `data` points into the back end's memory, which only primitives may touch. */
 #pragma once
 
-#include "core/base.h"
+#include "core/description.h"
 
 FV_BEGIN_C
 
@@ -43,6 +43,12 @@ typedef struct {
     FvAlpha alpha;
     FvKind kind;
 } FvImage;
+
+/* What a file holds, or a chain of steps gives. */
+typedef struct {
+    FvImage image;
+    FvDescription description;
+} FvDescribedImage;
 
 /* A shape is an image whose data and strides do not matter. This one is an opaque picture. */
 FvImage fv_shape(int width, int height, int channels, FvType type);

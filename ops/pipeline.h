@@ -38,9 +38,9 @@ typedef struct {
 
 /* The run lets go of `input` and of each of `parts` once (core/arena.h), as soon as it can. */
 typedef struct {
-    FvImage input;
-    FvReduction reduction; /* of the input */
-    const FvImage *parts;  /* one for each name above; zeroed where the request has none */
+    FvDescribedImage input;
+    FvReduction reduction;         /* of the input */
+    const FvDescribedImage *parts; /* one for each name above; zeroed where the request has none */
     FvDelivery delivery;
     bool is_intermediate; /* the result is for further steps, and `delivery` does not apply */
     FvAlphaNeed alpha;    /* of an intermediate result */

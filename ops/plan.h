@@ -57,10 +57,11 @@ FvTrail fv_plan_trail(const FvPlan *plan, int output);
 double fv_plan_reducible_by(const FvPlan *plan, FvImage input);
 
 typedef struct {
-    const FvImage *parts;         /* zeroed where the request has none; freed once they are dead */
-    FvReduction reduction;        /* of part 0 */
-    const FvDelivery *deliveries; /* one for each output */
-    /* Gets each output in its delivery's form, with x->lineage set. The image is freed after it. */
+    const FvDescribedImage *parts; /* zeroed where the request has none; freed once they are dead */
+    FvReduction reduction;         /* of part 0 */
+    const FvDelivery *deliveries;  /* one for each output */
+    /* Gets each output in its delivery's form, with x->description set. The image is freed after
+     * it. */
     void (*take)(void *owner, FvExec *x, int output, FvImage result);
     void *owner;
     FvStepMarks *marks; /* NULL, or room for each step's */

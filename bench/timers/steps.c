@@ -44,7 +44,7 @@ static void load_parts(FvExec *x, const BenchJob *wanted)
         const char *name = fv_pipeline_part_name(job.pipeline, i);
         FvImage part = strcmp(name, "image") == 0 ? wanted->picture : bench_part(wanted, name);
         if (part.data)
-            job.parts[i] = lasting_copy(x, fv_upload(x, part), false);
+            job.parts[i].image = lasting_copy(x, fv_upload(x, part), false);
     }
 }
 
@@ -83,7 +83,7 @@ static void begin(const BenchJob *wanted, FvError *error)
 static FvImage run_once(FvExec *x, FvDeliveryForm form)
 {
     FvRun run = {
-        .input = job.copies[job.next_copy++ % job.copy_count],
+        .input.image = job.copies[job.next_copy++ % job.copy_count],
         .parts = job.parts,
         .delivery = {.form = form, .type = job.type, .kernel_type = job.type, .keeps_alpha = true},
     };

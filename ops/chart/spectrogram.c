@@ -31,8 +31,8 @@ static void paint(FvExec *x, FvImage picture, FvArea area, FvImage levels, FvAxi
 
 FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
 {
-    FvFrames frames = x->lineage.frames;
-    double rate = chart.rate ? chart.rate : frames.rate, unit = rate ? rate : 1;
+    FvFrames frames = x->description.frames;
+    double rate = chart.rate ? chart.rate : x->description.rate, unit = rate ? rate : 1;
     double start = (frames.length - frames.hop) / 2.0, bin = unit / frames.length;
     FvAxis along = {start / unit, (start + (double)power.width * frames.hop) / unit,
                     rate ? "seconds" : "sample", !rate};

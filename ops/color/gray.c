@@ -4,7 +4,8 @@
 static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 {
     (void)args;
-    fv_program_exec(p)->lineage.recolored |= fv_color_count(in.shape) > 1;
+    if (fv_color_count(in.shape) > 1)
+        fv_program_exec(p)->description.color = NULL;
     return fv_gray_pixel(in, fv_luma(p, in));
 }
 

@@ -112,7 +112,8 @@ FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like)
 FvPixel fv_widen_input(FvProgram *p, FvPixel in, FvImage like)
 {
     FvPixel wide = fv_widen(p, in, like);
-    fv_program_exec(p)->lineage.recolored |= fv_color_count(wide.shape) != fv_color_count(in.shape);
+    if (fv_color_count(wide.shape) != fv_color_count(in.shape))
+        fv_program_exec(p)->description.color = NULL;
     return wide;
 }
 

@@ -84,8 +84,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         bool is_result = i == a->level && a->kind == GAUSSIAN;
         level = reduce(x, (is_result ? fv_result : fv_floats)(x, halved(level)), level);
     }
-    x->lineage.scale_x *= (double)level.width / in.width;
-    x->lineage.scale_y *= (double)level.height / in.height;
+    fv_describe_resampling(&x->description, (double)level.width / in.width,
+                           (double)level.height / in.height);
     return a->kind == GAUSSIAN ? level : put_level(x, fv_result(x, level), level, a->kind);
 }
 

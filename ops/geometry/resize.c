@@ -134,8 +134,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     Axis across, down;
     plan(a, factor > 1 ? fv_resized(in, x->reduction.width, x->reduction.height) : in, &across,
          &down);
-    x->lineage.scale_x /= across.sampling.step;
-    x->lineage.scale_y /= down.sampling.step;
+    fv_describe_resampling(&x->description, 1 / across.sampling.step, 1 / down.sampling.step);
     across.sampling = reduced(across.sampling, factor);
     down.sampling = reduced(down.sampling, factor);
 

@@ -22,10 +22,7 @@ static FvImage run_flip(FvExec *x, FvImage in, const void *args)
 static FvImage run_transpose(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
-    double scale_x = x->lineage.scale_x;
-    x->lineage.scale_x = x->lineage.scale_y;
-    x->lineage.scale_y = scale_x;
-    x->lineage.transposed = !x->lineage.transposed;
+    fv_describe_transposition(&x->description);
     if (in.kind == FV_SIGNAL)
         in.kind = FV_PICTURE;
     return fv_transposed(in);

@@ -8,16 +8,11 @@
 #include <stdio.h>
 
 typedef struct {
-    FvImage image;
-    FvLineage lineage;
-} Value;
-
-typedef struct {
     const FvPlan *plan;
     const FvPlanRun *run;
     FvExec *x;
-    Value *values;      /* one for each slot */
-    FvImage *arguments; /* room for any chain's parts */
+    FvDescribedImage *values;    /* one for each slot */
+    FvDescribedImage *arguments; /* room for any chain's parts */
 } Runner;
 
 static void refuse_missing_start(const FvPlan *plan, const char *name, FvError *error)
@@ -53,16 +48,15 @@ static void run_chain(const Runner *runner, int slot)
     const FvPlan *plan = runner->plan;
     const FvSlot *chain = &plan->slots[slot];
     FvExec *x = runner->x;
-    Value start = runner->values[chain->from];
+    FvDescribedImage start = runner->values[chain->from];
     if (!fv_given(start.image)) {
         refuse_missing_start(plan, plan->slots[chain->from].name, x->error);
         return;
     }
     for (int i = 0; i < chain->steps->part_count; i++)
-        runner->arguments[i] = runner->values[chain->parts[i]].image;
-    x->lineage = start.lineage;
+        runner->arguments[i] = runner->values[chain->parts[i]];
     FvRun run = {
-        .input = start.image,
+        .input = start,
         .reduction = chain->from == plan->chain_count ? runner->run->reduction : (FvReduction){0},
         .parts = runner->arguments,
         .is_intermediate = chain->uses > 0,
@@ -75,21 +69,21 @@ static void run_chain(const Runner *runner, int slot)
         return;
     }
     FvImage result = fv_pipeline_run(chain->steps, x, &run);
-    runner->values[slot] = (Value){result, x->lineage};
+    runner->values[slot] = (FvDescribedImage){result, x->description};
     fv_hold(x, result, chain->uses + (chain->output >= 0));
     if (chain->output >= 0)
-        deliver(runner, chain, &no_steps, &(FvRun){.input = result});
+        deliver(runner, chain, &no_steps, &(FvRun){.input = runner->values[slot]});
 }
 
 void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
 {
-    Runner runner = {plan, run, x, fv_host_scratch(x, plan->slot_count * sizeof(Value)),
-                     fv_host_scratch(x, plan->slot_count * sizeof(FvImage))};
+    Runner runner = {plan, run, x, fv_host_scratch(x, plan->slot_count * sizeof *runner.values),
+                     fv_host_scratch(x, plan->slot_count * sizeof *runner.arguments)};
     if (!runner.values || !runner.arguments)
         return;
     for (int slot = plan->chain_count; slot < plan->slot_count; slot++) {
-        FvImage part = run->parts[slot - plan->chain_count];
-        runner.values[slot] = (Value){part, x->lineage};
+        runner.values[slot] = run->parts[slot - plan->chain_count];
+        FvImage part = runner.values[slot].image;
         fv_hold(x, part, plan->slots[slot].uses);
         fv_release(x, part, (FvImage){0});
     }

@@ -61,7 +61,8 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
         fv_draw_spectrum(flow);
     else if (shape.kind == FV_KERNEL)
         fv_draw_kernel(flow);
-    flow->x->lineage.recolored |= shape.kind != FV_PICTURE;
+    if (shape.kind != FV_PICTURE)
+        flow->x->description.color = NULL;
 
     FvImage *drawn = fv_flow_shape(flow);
     drawn->kind = FV_PICTURE;
@@ -78,7 +79,7 @@ static FvImage deliver_chart(FvFlow *flow)
     FvScope scope = fv_scope(flow->x);
     FvChart chart = {FV_CHART_WIDTH, FV_CHART_HEIGHT, 0};
     fv_flow_advance(flow, scope, fv_chart(flow->x, flow->image, chart));
-    flow->x->lineage.recolored = true;
+    flow->x->description = (FvDescription){0};
     return flow->image;
 }
 

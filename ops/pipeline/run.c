@@ -35,7 +35,7 @@ static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvSt
     for (int i = 0; i < op->param_count; i++) {
         if (op->params[i].type != FV_PARAM_IMAGE)
             continue;
-        FvImage part = run->parts[step->part_of[i]];
+        FvImage part = run->parts[step->part_of[i]].image;
         if (!check_part(pipeline, step, i, part, x->error))
             return NULL;
         *(FvImage *)fv_field(args, &op->params[i]) = part;
@@ -94,7 +94,7 @@ static void retire_steps(Walk *walk, int end)
         for (int i = 0; i < step->op->param_count; i++)
             if (step->op->params[i].type == FV_PARAM_IMAGE &&
                 !is_named_later(walk->pipeline, walk->retired, i))
-                fv_let_go(walk->flow.x, walk->run->parts[step->part_of[i]], walk->flow.image);
+                fv_let_go(walk->flow.x, walk->run->parts[step->part_of[i]].image, walk->flow.image);
     }
 }
 
@@ -107,7 +107,8 @@ static void run_step(Walk *walk, int index)
     if (!admit(op, fv_flow_shape(flow), x->error))
         return;
     fv_flow_set_alpha(flow, op->alpha);
-    x->lineage.recolored |= op->recolors;
+    if (op->recolors)
+        x->description.color = NULL;
 
     if (op->pointwise) {
         FvPixel in = fv_flow_pixel(flow);
@@ -143,8 +144,9 @@ double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input)
 
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
-    Walk walk = {pipeline, run, .flow = {.x = x, .image = run->input}};
-    fv_let_go(x, run->input, run->input); /* the flow frees it, unless others hold it */
+    Walk walk = {pipeline, run, .flow = {.x = x, .image = run->input.image}};
+    x->description = run->input.description;
+    fv_let_go(x, run->input.image, run->input.image); /* the flow frees it, unless others hold it */
     x->step_count = FV_MAX(x->step_count, run->first_step + pipeline->length);
     x->direct.type = run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;

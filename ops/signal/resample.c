@@ -27,7 +27,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage out = fv_result(x, fv_resized(in, length, in.height));
     FvImage kept = fv_window(fv_spectrum(x, in), 0, 0, FV_MIN(in.width, length) / 2 + 1, in.height);
     FvImage spectrum = fv_extend(x, fv_new(x, fv_retyped(out, FV_C64)), kept, 0, 0, FV_BORDER_ZERO);
-    x->lineage.scale_x *= (double)length / in.width;
+    fv_describe_resampling(&x->description, (double)length / in.width, 1);
     return fv_filter_and_invert(x, out, spectrum, one_sided_gains(x, out, in.width));
 }
 

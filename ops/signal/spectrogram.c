@@ -90,7 +90,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                   fv_given(a->rate) ? a->rate : 1);
         fv_scope_end(x, scope);
     }
-    x->lineage.frames = (FvFrames){length, hop, fv_given(a->rate) ? a->rate : 0};
+    x->description.frames = (FvFrames){length, hop};
+    if (fv_given(a->rate))
+        x->description.rate = a->rate;
     power.kind = FV_SPECTROGRAM;
     return fv_transposed(power);
 }

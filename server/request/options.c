@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const fv_option_names[] = {"format", "depth",   "quality", "compression",
-                                       "values", "page",    "column",  "decimal",
-                                       "bundle", "profile", NULL};
+const char *const fv_option_names[] = {"format", "depth",   "quality", "compression", "icc",
+                                       "values", "page",    "samples", "has_alpha",   "header",
+                                       "column", "decimal", "bundle",  "profile",     NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -22,6 +22,12 @@ static bool refuse(FvError *error, FvOption option, const char *expected, const 
     return fv_fail_parameter(error, FV_BAD_REQUEST, fv_option_names[option],
                              "%s must be %s, not '%.60s'.", fv_option_names[option], expected,
                              text);
+}
+
+static bool parse_yes_no(FvOption option, const char *text, FvYesNo *value, FvError *error)
+{
+    *value = (FvYesNo)(FV_NO + fv_find_name(truths, text));
+    return *value != FV_UNSAID || refuse(error, option, "true or false", text);
 }
 
 static bool parse_integer(const char *text, long min, long max, int *value)
@@ -101,6 +107,8 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     static const char *const compressions[] = {"fast", "small", NULL};
     static const char *const bundles[] = {"multipart", "zip", NULL};
     static const char *const marks[] = {"point", "comma", NULL};
+    static const char *const spaces[] = {"keep", "srgb", NULL};
+    static const char *const units[] = {"unit", "raw", NULL};
     FvWriteOptions *write = &output_options->write;
     switch (option) {
     case FV_OPTION_FORMAT:
@@ -121,6 +129,16 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         spec->read.all_pages = strcasecmp(text, "all") == 0;
         return parse_integer(spec->read.all_pages ? "0" : text, 0, INT_MAX, &spec->read.page) ||
                refuse(error, option, "a page's number, from 0, or all", text);
+    case FV_OPTION_ICC:
+        write->to_srgb = fv_find_name(spaces, text) == 1;
+        return fv_find_name(spaces, text) >= 0 || refuse(error, option, "keep or srgb", text);
+    case FV_OPTION_SAMPLES:
+        spec->read.in_counts = fv_find_name(units, text) == 1;
+        return fv_find_name(units, text) >= 0 || refuse(error, option, "unit or raw", text);
+    case FV_OPTION_HAS_ALPHA:
+        return parse_yes_no(option, text, &spec->read.has_alpha, error);
+    case FV_OPTION_HEADER:
+        return parse_yes_no(option, text, &spec->read.has_header, error);
     case FV_OPTION_COLUMN:
         fv_append(spec->read.column, sizeof spec->read.column, "%s", text);
         return (*text && strlen(text) < sizeof spec->read.column) ||

@@ -8,8 +8,12 @@ typedef enum {
     FV_OPTION_DEPTH,
     FV_OPTION_QUALITY,
     FV_OPTION_COMPRESSION,
+    FV_OPTION_ICC,
     FV_OPTION_VALUES,
     FV_OPTION_PAGE, /* those before it can differ from one output to the next */
+    FV_OPTION_SAMPLES,
+    FV_OPTION_HAS_ALPHA,
+    FV_OPTION_HEADER,
     FV_OPTION_COLUMN,
     FV_OPTION_DECIMAL,
     FV_OPTION_BUNDLE,

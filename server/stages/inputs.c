@@ -190,17 +190,20 @@ bool fv_inputs_decode(FvJob *job)
 void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
 {
     FvInputs *inputs = job->inputs;
-    FvImage *parts = fv_host_scratch(x, inputs->count * sizeof *parts);
+    FvDescribedImage *parts = fv_host_scratch(x, inputs->count * sizeof *parts);
     if (!parts)
         return;
-    for (int i = inputs->count - 1; i >= 0; i--)
+    for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
-            parts[i] = fv_source_load(inputs->parts[i].source, x);
+            parts[i].image = fv_source_load(inputs->parts[i].source, x);
+        if (inputs->parts[i].source)
+            parts[i].description = fv_source_header(inputs->parts[i].source)->description;
+    }
     if (inputs->cached)
-        parts[0] = fv_image_cache_pixels(inputs->cached);
+        parts[0].image = fv_image_cache_pixels(inputs->cached);
     else if (uses_cache(job) && fv_is_live(x))
         inputs->kept =
-            fv_image_cache_insert(job->context->image_cache, cache_key(job), x, parts[0]);
+            fv_image_cache_insert(job->context->image_cache, cache_key(job), x, parts[0].image);
     run->parts = parts;
     run->reduction = inputs->reduction;
 }

@@ -1,0 +1,64 @@
+/* What a value's samples mean, beyond their layout. A reader fills it in from the file, each step's
+ * row says what becomes of it, and writers and steps with two inputs act on it. Nothing else
+ * guesses. What changes from one view of the samples to another, the kind and the alpha, is in the
+ * FvImage. */
+#pragma once
+
+#include "core/base.h"
+
+typedef struct FvColorSpace FvColorSpace;
+
+typedef enum {
+    FV_INTENSITY, /* from black to white; an integer file clamps it */
+    FV_QUANTITY,  /* such as a distance or a derivative; an integer file is scaled to hold it */
+    FV_UNTOLD,    /* a float file's, until its range has been measured */
+} FvMeaning;
+
+/* Spacing has room for the depth of a volume. */
+enum { FV_ALONG_X, FV_ALONG_Y, FV_ALONG_Z, FV_SPATIAL_AXES };
+
+/* How a spectrogram was cut from its signal. */
+typedef struct {
+    int length, hop;
+} FvFrames;
+
+/* Zero-initialized, it describes an sRGB picture of no known size. */
+typedef struct {
+    const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the source */
+    FvMeaning meaning;
+
+    int full_scale;  /* the largest count of an unsigned integer file, or 0 */
+    bool in_counts;  /* white is `full_scale`, not 1 */
+    bool is_integer; /* the samples are still the file's whole numbers, so they may be labels */
+
+    double spacing[FV_SPATIAL_AXES]; /* micrometers from one sample to the next, or 0 */
+    bool is_calibrated;              /* that is the subject's scale, not a print's resolution */
+    double rate;                     /* a signal's samples a second, or 0 */
+    FvFrames frames;
+} FvDescription;
+
+static inline double fv_white(const FvDescription *description)
+{
+    return description->in_counts ? description->full_scale : 1;
+}
+
+/* For a step that makes this many samples of each one along an axis. */
+static inline void fv_describe_resampling(FvDescription *description, double along_x,
+                                          double along_y)
+{
+    description->spacing[FV_ALONG_X] /= along_x;
+    description->spacing[FV_ALONG_Y] /= along_y;
+    description->rate *= along_x;
+}
+
+static inline void fv_describe_transposition(FvDescription *description)
+{
+    double along_x = description->spacing[FV_ALONG_X];
+    description->spacing[FV_ALONG_X] = description->spacing[FV_ALONG_Y];
+    description->spacing[FV_ALONG_Y] = along_x;
+}
+
+/* How an integer file holds a quantity: value = the stored integer * scale + offset. */
+typedef struct {
+    double scale, offset; /* a scale of 0 where it holds none */
+} FvScaling;

@@ -67,7 +67,7 @@ bool fv_npy_parse_header(FvBytes text, FvNpyHeader *header)
 
 bool fv_npy_parse_dtype(const char *dtype, FvNumberFormat *format)
 {
-    static const char kinds[] = "buifc"; /* in the order of FvNumberKind */
+    static const char kinds[] = "ubifc"; /* in the order of FvNumberKind */
     bool swapped = *dtype == (FV_HOST_IS_BIG_ENDIAN ? '<' : '>');
     if (*dtype && strchr("<>|=", *dtype))
         dtype++;

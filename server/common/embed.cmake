@@ -9,7 +9,7 @@ function(fovea_embed name file)
     file(SIZE ${file} size)
     file(MD5 ${file} tag)
     string(APPEND embedded_rows
-        "{\"${name}\", {(const uint8_t *)\"${bytes}\", ${size}}, \"\\\"${tag}\\\"\"},\n")
+        "{\"${name}\", {(const uint8_t *)\"${bytes}\", ${size}}, \"${tag}\"},\n")
     set(embedded_rows "${embedded_rows}" PARENT_SCOPE)
 endfunction()
 

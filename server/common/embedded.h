@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     FvBytes content;
-    const char *etag; /* with its quotes */
+    const char *etag; /* 32 hexadecimal digits */
 } FvEmbedded;
 
 /* NULL if there is none of that name. */

@@ -62,6 +62,10 @@ static enum MHD_Result take_headers(FvRequest *request, const char *method, cons
     request->declared = length && !fv_body_is_chunked(request) ? strtoull(length, NULL, 10) : 0;
     if (fv_route(request) && fv_guard_admit(request) && request->route->check)
         request->route->check(request);
+    if (!fv_failed(&request->error) && request->route->check &&
+        fv_header(request, MHD_HTTP_HEADER_IF_MATCH))
+        fv_refuse(request, MHD_HTTP_PRECONDITION_FAILED,
+                  "This path has no ETag for If-Match to match. Leave that header out.");
     if (!fv_failed(&request->error))
         fv_body_expect(request);
     return fv_failed(&request->error) && must_refuse_at_once(request) ? send_problem(request)
@@ -125,6 +129,7 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
     if (request->file >= 0)
         close(request->file);
     free(request->signed_target);
+    free(request->accept);
     service->watchers -= request->is_watcher;
     if (request->method)
         service->requests--;

@@ -106,11 +106,9 @@ static bool check_token(FvRequest *request)
 static bool check_signature(FvRequest *request)
 {
     FvService *service = request->service;
-    bool reads =
-        fv_method_is(request, MHD_HTTP_METHOD_GET) || fv_method_is(request, MHD_HTTP_METHOD_HEAD);
     if (service->signer.fleet && !fv_fleet_is_there(service->signer.fleet, &request->error))
         return false; /* its secret may not be known yet */
-    if (reads && service->context.store)
+    if (fv_method_reads(request) && service->context.store)
         request->client = fv_signature_check(&service->signer, service->clients,
                                              request->signed_target, &request->signed_until);
     if (!request->client)

@@ -1,4 +1,5 @@
 /* /v1/images: upload once, and run steps with plain GETs. */
+#include "server/http/conditional.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/run.h"
@@ -65,13 +66,7 @@ void fv_answer_new_image(FvRequest *request)
 
 /* ---- Replies that a browser may keep ---- */
 
-static bool client_has_it(const FvRequest *request)
-{
-    const char *tags = fv_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-    return tags && (strstr(tags, request->etag.text) || strcmp(tags, "*") == 0);
-}
-
-static void send_cacheable(FvRequest *request, int status, FvReply reply)
+static void send_cacheable(FvRequest *request, FvReply reply)
 {
     int64_t seconds = BROWSER_CACHE_SECONDS;
     if (request->signed_until)
@@ -79,17 +74,17 @@ static void send_cacheable(FvRequest *request, int status, FvReply reply)
     char text[64];
     snprintf(text, sizeof text, "private, max-age=%d", (int)seconds);
     fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, text);
-    snprintf(text, sizeof text, "\"%s\"", request->etag.text);
-    fv_reply_header(reply, MHD_HTTP_HEADER_ETAG, text);
-    fv_reply_send(request, status, reply);
+    fv_reply_send(request, MHD_HTTP_OK, reply);
 }
 
-static void send_not_modified(FvRequest *request)
+/* For a request whose conditions are known to give 304 or 412, once its image is found. */
+static void send_headers_only(FvRequest *request)
 {
-    FvReply reply = fv_reply_empty();
+    bool is_result = request->job.spec.plan != NULL;
+    FvReply reply = fv_reply_without_body(is_result ? request->result_size : request->item.size);
     if (request->job.spec.negotiated)
         fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
-    send_cacheable(request, MHD_HTTP_NOT_MODIFIED, reply);
+    send_cacheable(request, reply);
 }
 
 /* ---- The file itself ---- */
@@ -97,12 +92,18 @@ static void send_not_modified(FvRequest *request)
 static void send_file(FvRequest *request)
 {
     const char *media_type = json_string_value(json_object_get(request->item.about, "media_type"));
-    send_cacheable(request, MHD_HTTP_OK, fv_reply_of_item(request, media_type));
+    send_cacheable(request, fv_reply_of_item(request, media_type));
 }
 
 static void remove_image(FvRequest *request)
 {
-    fv_store_remove(request->service->context.store, request->item.key, &request->error);
+    if (fv_precondition_status(request) == 0) {
+        fv_store_remove(request->service->context.store, request->item.key, &request->error);
+    } else {
+        fv_find_item(request); /* a 404 comes first */
+        fv_preconditions_hold(request);
+    }
+    request->etag = (FvHex){0};
 }
 
 void fv_answer_image(FvRequest *request)
@@ -117,8 +118,8 @@ void fv_answer_image(FvRequest *request)
                 "step, as in /convert?format=jpeg.");
     else if (fv_method_is(request, MHD_HTTP_METHOD_DELETE))
         fv_run_on_io_pool(request, remove_image, fv_send_no_content);
-    else if (client_has_it(request))
-        fv_run_on_io_pool(request, fv_find_item, send_not_modified);
+    else if (fv_precondition_status(request))
+        fv_run_on_io_pool(request, fv_find_item, send_headers_only);
     else
         fv_run_on_io_pool(request, fv_open_item, send_file);
 }
@@ -126,22 +127,23 @@ void fv_answer_image(FvRequest *request)
 /* ---- Steps on it ---- */
 
 /* Ids come from content, so the URL and the program decide every byte of the result. */
-static FvHex tag_of_result(FvRequest *request)
+static FvDigest recipe_of(FvRequest *request)
 {
-    FvOutputOptions output_options = request->job.spec.outputs[0];
+    FvOutputOptions options = request->job.spec.outputs[0];
+    unsigned negotiated[] = {options.form, options.write.format, options.acceptable};
     FvQuery query;
     fv_query_read(request, &query);
     FvDigest digest = request->service->edition;
     fv_digest_add_run(&digest, request->rest, &query);
-    fv_digest_add(&digest,
-                  (FvBytes){(uint8_t[]){output_options.form, output_options.write.format}, 2});
-    return fv_digest_hex(&digest);
+    fv_digest_add(&digest, (FvBytes){(const uint8_t *)negotiated, sizeof negotiated});
+    return digest;
 }
 
 static void send_result(FvRequest *request)
 {
+    request->etag = fv_etag_of_result(request->recipe, request->job.reply.size);
     if (fv_run_succeeded(request))
-        send_cacheable(request, MHD_HTTP_OK, fv_run_reply(request));
+        send_cacheable(request, fv_run_reply(request));
 }
 
 void fv_answer_image_steps(FvRequest *request)
@@ -150,9 +152,11 @@ void fv_answer_image_steps(FvRequest *request)
         !fv_run_read_spec(request, request->rest + FV_HEX_LENGTH + 1))
         return;
     request->job.spec.stored = request->item.key.id;
-    request->etag = tag_of_result(request);
-    if (client_has_it(request))
-        fv_run_on_io_pool(request, fv_find_item, send_not_modified);
+    request->recipe = recipe_of(request);
+    fv_etag_recognize(request, request->recipe, &request->result_size);
+    int conditional = fv_precondition_status(request);
+    if (conditional == MHD_HTTP_PRECONDITION_FAILED || (conditional && request->etag.text[0]))
+        fv_run_on_io_pool(request, fv_find_item, send_headers_only);
     else if (fv_run_check_room(request))
         fv_run_submit(request, send_result);
 }

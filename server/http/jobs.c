@@ -1,6 +1,7 @@
 /* /v1/jobs: runs that are answered once they are on disk, and fetched later. */
 #include "core/clock.h"
 #include "server/http/body.h"
+#include "server/http/conditional.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
@@ -76,7 +77,7 @@ static void add_job(FvRequest *request)
     fv_query_read(request, &query);
     FvJobRecordRequest asked = {request->rest,
                                 &query,
-                                fv_header(request, MHD_HTTP_HEADER_ACCEPT),
+                                fv_accept_header(request),
                                 fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                                 fv_body(request),
                                 request->id,
@@ -216,7 +217,7 @@ static void delete_job(FvRequest *request)
 {
     FvStore *store = request->service->context.store;
     FvItem *job = &request->item;
-    if (!fv_store_find(store, job, &request->error))
+    if (!fv_store_find(store, job, &request->error) || !fv_preconditions_hold(request))
         return;
     if (fv_item_has_ended(job)) {
         fv_store_remove(store, job->key, &request->error);

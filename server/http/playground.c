@@ -2,6 +2,7 @@
 #include "server/common/embedded.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
+#include "server/request/accept.h"
 
 #include <string.h>
 
@@ -29,22 +30,20 @@ static const char *media_type_of(const char *name)
 
 static void send_file(FvRequest *request, const FvEmbedded *file, const char *varies_by)
 {
-    const char *tags = fv_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-    bool is_known = tags && strstr(tags, file->etag);
-    FvReply reply =
-        is_known ? fv_reply_empty() : fv_reply_of(file->content, media_type_of(file->name));
-    fv_reply_header(reply, MHD_HTTP_HEADER_ETAG, file->etag);
+    snprintf(request->etag.text, sizeof request->etag.text, "%s", file->etag);
+    FvReply reply = fv_reply_of(file->content, media_type_of(file->name));
     fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
     fv_reply_header(reply, MHD_HTTP_HEADER_VARY, varies_by);
     fv_reply_header(reply, "Content-Security-Policy", POLICY);
-    fv_reply_send(request, is_known ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, reply);
+    fv_reply_send(request, MHD_HTTP_OK, reply);
 }
 
 /* Java's HttpURLConnection also names text/html by default, but never XHTML. */
 bool fv_is_navigation(const FvRequest *request)
 {
     const char *accept = fv_header(request, MHD_HTTP_HEADER_ACCEPT);
-    return accept && (strcmp(accept, "text/html") == 0 || strstr(accept, "application/xhtml+xml"));
+    return accept &&
+           (strcmp(accept, "text/html") == 0 || fv_accept_names(accept, "application/xhtml+xml"));
 }
 
 void fv_answer_playground(FvRequest *request)

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "server/common/text.h"
+#include "server/http/conditional.h"
 #include "server/http/guard.h"
 #include "server/reply/problem.h"
 
@@ -24,6 +25,18 @@ FvReply fv_reply_empty(void)
 FvReply fv_reply_of(FvBytes body, const char *media_type)
 {
     return make_reply(body, MHD_RESPMEM_PERSISTENT, media_type);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the library's type */
+static ssize_t read_nothing(void *context, uint64_t position, char *buffer, size_t size)
+{
+    (void)context, (void)position, (void)buffer, (void)size;
+    return MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+FvReply fv_reply_without_body(size_t size)
+{
+    return (FvReply){MHD_create_response_from_callback(size, 1, read_nothing, NULL, NULL), size};
 }
 
 FvReply fv_reply_of_text(char *text, const char *media_type)
@@ -64,6 +77,22 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
 {
     if (!reply.response)
         return;
+    int conditional =
+        status == MHD_HTTP_OK && fv_method_reads(request) ? fv_precondition_status(request) : 0;
+    if (conditional == MHD_HTTP_PRECONDITION_FAILED) {
+        MHD_destroy_response(reply.response);
+        fv_preconditions_hold(request);
+        return;
+    }
+    if (conditional && reply.size > 0) { /* an event stream has no size to state */
+        status = conditional;
+        reply.size = 0;
+    }
+    if (request->etag.text[0] && status < MHD_HTTP_BAD_REQUEST) {
+        char quoted[FV_HEX_LENGTH + 3];
+        snprintf(quoted, sizeof quoted, "\"%s\"", request->etag.text);
+        fv_reply_header(reply, MHD_HTTP_HEADER_ETAG, quoted);
+    }
     const char *own_backend = request->service->context.device->backend->name;
     add_timing(&request->job, reply);
     fv_reply_header(reply, "Fovea-Backend", request->backend ? request->backend : own_backend);

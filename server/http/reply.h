@@ -11,6 +11,8 @@ typedef struct {
 } FvReply;
 
 FvReply fv_reply_empty(void);
+/* For a 304, which states the size of the body that it leaves out. */
+FvReply fv_reply_without_body(size_t size);
 /* The bytes must last until the request ends. */
 FvReply fv_reply_of(FvBytes body, const char *media_type);
 /* These two take over their argument, which may be NULL. */
@@ -18,7 +20,8 @@ FvReply fv_reply_of_text(char *text, const char *media_type);
 FvReply fv_reply_of_json(json_t *document);
 
 void fv_reply_header(FvReply reply, const char *name, const char *value);
-/* Adds the headers that every reply has. */
+/* Adds the headers that every reply has. A GET's conditions can turn a 200 into a 304, or fail the
+ * request. */
 void fv_reply_send(FvRequest *request, int status, FvReply reply);
 
 void fv_reply_json(FvRequest *request, json_t *document);

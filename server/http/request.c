@@ -1,6 +1,7 @@
 #include "server/http/request.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *fv_header(const FvRequest *request, const char *name)
@@ -8,9 +9,47 @@ const char *fv_header(const FvRequest *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
+typedef struct {
+    const char *last;
+    char *joined;
+} AcceptLines;
+
+static enum MHD_Result join_accept(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value)
+{
+    (void)kind;
+    AcceptLines *lines = context;
+    char *joined;
+    if (strcasecmp(name, MHD_HTTP_HEADER_ACCEPT) != 0)
+        return MHD_YES;
+    if (!lines->last) {
+        lines->last = value;
+    } else if (asprintf(&joined, "%s,%s", lines->last, value) >= 0) {
+        free(lines->joined);
+        lines->last = lines->joined = joined;
+    }
+    return MHD_YES;
+}
+
+const char *fv_accept_header(FvRequest *request)
+{
+    if (request->accept)
+        return request->accept;
+    AcceptLines lines = {0};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, join_accept, &lines);
+    request->accept = lines.joined;
+    return lines.last;
+}
+
 bool fv_method_is(const FvRequest *request, const char *method)
 {
     return strcmp(request->method, method) == 0;
+}
+
+bool fv_method_reads(const FvRequest *request)
+{
+    return fv_method_is(request, MHD_HTTP_METHOD_GET) ||
+           fv_method_is(request, MHD_HTTP_METHOD_HEAD);
 }
 
 bool fv_refuse(FvRequest *request, int status, const char *format, ...)

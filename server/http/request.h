@@ -39,6 +39,7 @@ struct FvRequest {
     bool has_nul;              /* at which that cut the path or the query short */
     char *signed_target;       /* the path and query as they came, if they have a signature */
     int64_t signed_until;
+    char *accept; /* only if that header has several lines */
     const FvRoute *route;
     FvClient *client; /* NULL on a route for all */
     const char *rest; /* of the path, from the pattern's first wildcard */
@@ -57,7 +58,9 @@ struct FvRequest {
     FvItem item;
     int file;            /* the item's content, or -1 */
     const char *backend; /* of the daemon that ran the job whose result this is, or NULL */
-    FvHex etag;
+    FvHex etag;          /* of the reply, without quotes, or empty */
+    FvDigest recipe;     /* of all that decides a stored image's result */
+    size_t result_size;  /* as a tag in the request's conditions states it */
     bool is_watcher, reported;
     double progress, watch_until, next_look;
 
@@ -73,7 +76,10 @@ struct FvRequest {
 
 /* NULL if absent. */
 const char *fv_header(const FvRequest *request, const char *name);
+/* The Accept header, with all of its lines joined, or NULL. It lasts as long as the request. */
+const char *fv_accept_header(FvRequest *request);
 bool fv_method_is(const FvRequest *request, const char *method);
+bool fv_method_reads(const FvRequest *request); /* GET or HEAD */
 
 /* Fails the request with a status that no FvStatus stands for. Returns false. */
 bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINTF(3);

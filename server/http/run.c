@@ -19,9 +19,8 @@ bool fv_run_read_spec(FvRequest *request, const char *steps)
 {
     FvQuery query;
     return fv_query_read(request, &query) &&
-           fv_job_spec_parse(&request->job.spec, steps, &query,
-                             fv_header(request, MHD_HTTP_HEADER_ACCEPT), request->service->settings,
-                             &request->error);
+           fv_job_spec_parse(&request->job.spec, steps, &query, fv_accept_header(request),
+                             request->service->settings, &request->error);
 }
 
 bool fv_run_check_room(FvRequest *request)

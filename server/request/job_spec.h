@@ -25,7 +25,8 @@ typedef enum {
 typedef struct {
     FvReplyForm form;
     FvWriteOptions write;
-    bool omits_values; /* of a signal, from JSON */
+    bool omits_values;   /* of a signal, from JSON */
+    unsigned acceptable; /* a bit for each format, while format=auto has yet to choose */
 } FvOutputOptions;
 
 typedef enum { FV_UNBUNDLED, FV_BUNDLE_MULTIPART, FV_BUNDLE_ZIP } FvBundleForm;

@@ -2,6 +2,7 @@
 
 #include "ops/pipeline/names.h"
 #include "server/common/text.h"
+#include "server/request/accept.h"
 #include "server/request/loose_json.h"
 #include "server/request/multipart.h"
 #include "server/request/options.h"
@@ -244,7 +245,7 @@ static bool read_document(Reader *reader, json_t *document, bool is_form)
         return false;
     spec->outputs[0] = spec->output_options;
     if (reader->outputs && spec->bundle == FV_UNBUNDLED)
-        spec->bundle = fv_accepted_bundle(spec->accept);
+        spec->bundle = fv_accept_bundle(spec->accept);
 
     FvChain top = {reader->outputs ? COMMON : "", .is_output = !reader->outputs};
     if ((!keys || member(keys, "steps") || member(keys, "from")) &&

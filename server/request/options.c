@@ -1,6 +1,7 @@
 #include "server/request/options.h"
 
 #include "server/common/text.h"
+#include "server/request/accept.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,33 +39,6 @@ static bool parse_integer(const char *text, long min, long max, int *value)
     return end != text && !*end && *value == number;
 }
 
-/* The q with which Accept names this very type; 0 if it does not. */
-static double acceptance(const char *accept, const char *media_type)
-{
-    const char *entry = accept ? strcasestr(accept, media_type) : NULL;
-    if (!entry)
-        return 0;
-    const char *weight = strstr(entry, "q=");
-    return weight && weight < strchrnul(entry, ',') ? strtod(weight + 2, NULL) : 1;
-}
-
-static void negotiate(FvOutputOptions *output_options, const char *accept)
-{
-    static const FvFormat preferred[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG,
-                                         FV_FORMAT_TIFF, FV_FORMAT_NPY, FV_FORMAT_CSV};
-    double best = 0;
-    for (int i = 0; i < FV_COUNT(preferred); i++) {
-        double q = acceptance(accept, fv_format_media_type(preferred[i]));
-        if (q > best && fv_format_is_writable(preferred[i])) {
-            best = q;
-            output_options->write.format = preferred[i];
-        }
-    }
-    if (best > 0 || acceptance(accept, "application/json") > 0)
-        output_options->form =
-            acceptance(accept, "application/json") > best ? FV_REPLY_JSON : FV_REPLY_FILE;
-}
-
 static const char *usual_name(const char *text)
 {
     if (strcasecmp(text, "jpg") == 0)
@@ -76,7 +50,7 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
                          FvError *error)
 {
     if (strcasecmp(text, "auto") == 0) {
-        negotiate(output_options, spec->accept);
+        fv_accept_negotiate(spec->accept, output_options);
         spec->negotiated = true;
         return true;
     }
@@ -86,6 +60,7 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
                                  "outputs, write bundle=zip.");
     output_options->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
     output_options->write.format = FV_FORMAT_DEFAULT;
+    output_options->acceptable = 0;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
         if (!fv_format_is_writable(format) || format == FV_FORMAT_JSON)
@@ -153,10 +128,4 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         return fv_parse_switch(*text ? text : "1", &spec->profile) ||
                refuse(error, option, "1 or 0", text);
     }
-}
-
-FvBundleForm fv_accepted_bundle(const char *accept)
-{
-    bool zip = acceptance(accept, "application/zip") > acceptance(accept, "multipart/form-data");
-    return zip ? FV_BUNDLE_ZIP : FV_BUNDLE_MULTIPART;
 }

@@ -29,6 +29,3 @@ int fv_find_option(FvArgument argument);
 /* Sets one, in `wish` or in the order. */
 bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
                      const char *text, FvError *error);
-
-/* What an Accept header, which may be NULL, prefers for several outputs. */
-FvBundleForm fv_accepted_bundle(const char *accept);

@@ -57,11 +57,14 @@ static bool open_page(FvJob *job)
 /* Makes a dry run, and raises the job's needs to this page's. */
 static bool plan_page(FvJob *job)
 {
-    if (!open_page(job))
-        return false;
     FvExec x;
     fv_exec_begin_dry(&x, job->context->device, job->spec.read.max_pixels, &job->error);
     run(&(Lap){.job = job}, &x);
+    if (!fv_failed(&job->error) && fv_outputs_negotiate(job)) {
+        fv_exec_end(&x);
+        fv_outputs_close_page(job);
+        return fv_outputs_open_page(job) && plan_page(job);
+    }
     size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
     fv_exec_end(&x);
 
@@ -79,7 +82,8 @@ static void plan(FvJob *job)
     if (!fv_json_pipeline_read(&job->spec, job->context->device->host_pool, &job->error) ||
         !fv_inputs_find(job) || !fv_outputs_create(job))
         return;
-    while (plan_page(job) && page_count(job) <= FV_MAX_PAGES && job->page + 1 < page_count(job))
+    while (open_page(job) && plan_page(job) && page_count(job) <= FV_MAX_PAGES &&
+           job->page + 1 < page_count(job))
         job->page++;
     blame_page(job);
     if (page_count(job) > FV_MAX_PAGES)

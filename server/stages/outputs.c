@@ -5,6 +5,7 @@
 #include "server/reply/bundle.h"
 #include "server/reply/findings_csv.h"
 #include "server/reply/report.h"
+#include "server/request/accept.h"
 #include "server/stages/inputs.h"
 
 #include <stdlib.h>
@@ -127,6 +128,26 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
         fv_download(x, output->result.data, result);
     }
+}
+
+bool fv_outputs_negotiate(FvJob *job)
+{
+    bool has_changed = false;
+    for (int i = 0; i < job->outputs->count; i++) {
+        Output *output = &job->outputs->items[i];
+        FvOutputOptions *options = &output->output_options;
+        if (!output->sink || !options->acceptable || job->spec.read.all_pages)
+            continue;
+        FvFormat input = fv_source_header(fv_inputs_source(job, output->trail.part))->format;
+        FvFormat usual = fv_sink_format(output->sink);
+        FvFormat chosen = fv_accept_choose(options, input, usual, output->result);
+        options->acceptable = 0;
+        if (chosen != usual) {
+            options->write.format = chosen;
+            has_changed = true;
+        }
+    }
+    return has_changed;
 }
 
 /* ---- Counting memory ---- */

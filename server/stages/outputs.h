@@ -15,6 +15,8 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result);
 bool fv_outputs_encode_page(FvJob *job);
 void fv_outputs_close_page(FvJob *job);
 
+/* After a dry run: settles what format=auto left open. True if the page must be opened anew. */
+bool fv_outputs_negotiate(FvJob *job);
 /* After each page's dry run: the host memory that its outputs take until the next page. */
 size_t fv_outputs_count_page(FvJob *job, const FvExec *x);
 /* After all of those: what the gathered pages and the bundle take besides. */

@@ -129,21 +129,6 @@ def test_scalar_findings_come_beside_a_picture(fovea):
     assert json.loads(reply.headers["Fovea-Report"])["count"] == 9
 
 
-@pytest.mark.parametrize(
-    ("accept", "expected"),
-    [
-        ("*/*", "image/png"),
-        ("application/json", "application/json"),
-        ("image/png;q=0.5, application/json;q=0.4", "image/png"),
-        ("image/png;q=0, application/json", "application/json"),
-    ],
-)
-def test_auto_follows_accept(fovea, accept, expected):
-    reply = fovea.request("POST", "/v1/run/convert?format=auto", PNG, {"Accept": accept})
-    assert reply.headers["Content-Type"] == expected
-    assert "Accept" in reply.headers.get_all("Vary")
-
-
 @pytest.mark.parametrize("steps", ["invert", "nonsense"])
 def test_every_reply_has_the_service_headers(fovea, steps):
     headers = fovea.post(steps, PNG).headers

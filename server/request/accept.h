@@ -1,0 +1,17 @@
+/* Content negotiation by the Accept header (RFC 9110, section 12.5.1). `accept` may be NULL, which
+ * accepts every type. */
+#pragma once
+
+#include "server/request/job_spec.h"
+
+/* Whether it lists this very type, with a weight above 0. */
+bool fv_accept_names(const char *accept, const char *media_type);
+
+/* For format=auto. Where a wildcard leaves several formats, it only sets `acceptable`. */
+void fv_accept_negotiate(const char *accept, FvOutputOptions *options);
+
+/* Chooses from `acceptable`, once a dry run has given `result` in the format `usual`. */
+FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvFormat usual,
+                          FvImage result);
+
+FvBundleForm fv_accept_bundle(const char *accept);

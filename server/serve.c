@@ -68,7 +68,7 @@ static void await_work(FvService *service, double seconds)
 static void take_leave(FvService *service)
 {
     service->leaving = true;
-    if (service->runner && fv_fleet_of(service->context.store))
+    if (service->runner && service->settings->broker) /* other daemons can take the jobs */
         fv_runner_drain(service->runner);
     double until = fv_now() + service->settings->drain_delay;
     while (fv_now() < until && !fv_scheduler_is_broken(service->scheduler) &&

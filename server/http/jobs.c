@@ -91,7 +91,6 @@ static void add_job(FvRequest *request)
         fv_fail(&request->error, FV_UNUSABLE,
                 "This " KEY_HEADER " belongs to another request. Use a new key for each.");
     json_decref(record);
-    fv_runner_wake(request->service->runner);
 }
 
 static void send_receipt(FvRequest *request)
@@ -125,12 +124,10 @@ static bool has_more_to_watch(FvRequest *request)
            !request->service->draining && !fv_is_abandoned(request);
 }
 
-/* The progress first: it goes with the job's end, and must not seem to fall before that. */
 static void look(FvRequest *request)
 {
-    double progress_here = fv_runner_progress(request->service->runner, request->item.key);
     fv_find_item(request);
-    request->progress = FV_MAX(progress_here, request->item.progress);
+    request->progress = request->item.progress;
 }
 
 /* A job's end is mentioned. Asking each second too covers news that was lost on its way, and asking
@@ -225,8 +222,7 @@ static void delete_job(FvRequest *request)
         return;
     }
     job->state = FV_ITEM_CANCELED;
-    if (fv_store_end_job(store, job, (FvBytes){0}, &request->error))
-        fv_runner_cancel(request->service->runner, job->key);
+    fv_store_end_job(store, job, (FvBytes){0}, &request->error);
 }
 
 void fv_answer_job(FvRequest *request)

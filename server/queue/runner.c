@@ -3,114 +3,56 @@
 #include "core/clock.h"
 #include "server/common/log.h"
 #include "server/queue/job_record.h"
-#include "server/store/fleet/fleet.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-enum { FATAL_CRASHES = 3 };
 
 typedef struct {
     FvRunner *runner;
     pthread_t thread;
     sem_t done;
     FvJob job;
-    FvItemKey key; /* of that job, or zeroed; under the lock */
     FvLease lease;
 } Worker;
 
 struct FvRunner {
     FvRunnerOptions options;
-    FvFleet *fleet; /* or NULL */
     FvShare share;
     int started;
     atomic_int busy;
     atomic_bool draining;
     _Atomic double alone_since; /* or 0 */
-    pthread_mutex_t lock;       /* held from a claim until its worker has the key */
-    pthread_cond_t woken;
-    bool on_hold;     /* before the beginning, and while a job is to run alone */
-    bool has_lookout; /* a worker waits for the fleet's next job, and the others for that one */
+    /* The right to claim, which one idle worker has at a time. One whose job runs alone keeps it.
+     */
+    sem_t turn;
     Worker workers[];
 };
 
-/* Under the lock, which it drops meanwhile. */
-static void await_job(FvRunner *runner)
+static void await(sem_t *semaphore)
 {
-    if (!runner->fleet || runner->on_hold || runner->has_lookout) {
-        pthread_cond_wait(&runner->woken, &runner->lock);
-        return;
-    }
-    runner->has_lookout = true;
-    pthread_mutex_unlock(&runner->lock);
-    fv_fleet_await_job(runner->fleet);
-    pthread_mutex_lock(&runner->lock);
-    runner->has_lookout = false;
-}
-
-/* A crash may have been any job's doing, so the job then runs alone, and the next is its own. A
- * fleet waits for the second: its machines die for many reasons, and the jobs of one would stop all
- * the others. */
-static bool must_run_alone(const FvRunner *runner, const FvItem *item)
-{
-    return item->crashes >= (runner->fleet ? 2 : 1) && item->crashes < FATAL_CRASHES;
-}
-
-/* Under the lock. */
-static void take_on(Worker *worker, const FvItem *item)
-{
-    FvRunner *runner = worker->runner;
-    worker->key = item->key;
-    runner->on_hold = worker->job.runs_alone = must_run_alone(runner, item);
-    runner->busy++;
-    if (!runner->fleet)
-        return;
-    fv_fleet_keep_lease(runner->fleet, &worker->lease, item, &worker->job.cancel);
-    pthread_cond_signal(&runner->woken); /* for the next lookout */
-    /* Waiting for the others here keeps plain requests going meanwhile. */
-    while (worker->job.runs_alone && runner->busy > 1)
-        pthread_cond_wait(&runner->woken, &runner->lock);
+    while (sem_wait(semaphore) != 0)
+        continue;
 }
 
 /* Waits for a job. False once the runner drains. */
 static bool claim(Worker *worker, FvItem *item)
 {
     FvRunner *runner = worker->runner;
-    bool claimed = false;
-    pthread_mutex_lock(&runner->lock);
-    while (!claimed && !runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
+    FvStore *store = runner->options.store;
+    while (!runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
         FvError error = {0};
-        claimed = !runner->on_hold && fv_store_claim_job(runner->options.store, item, &error);
+        if (fv_store_claim_job(store, &worker->lease, item, &error))
+            return true;
         if (fv_failed(&error) && error.status != FV_BUSY) {
             fv_log_line(FV_LOG_ERROR, "cannot begin a job: %s", error.detail);
-            pthread_cond_timedwait(&runner->woken, &runner->lock,
-                                   &(struct timespec){.tv_sec = time(NULL) + 2});
-        } else if (!claimed) {
-            await_job(runner);
+            sleep(1);
+        } else {
+            fv_store_await_job(store);
         }
     }
-    if (claimed)
-        take_on(worker, item);
-    pthread_mutex_unlock(&runner->lock);
-    return claimed;
-}
-
-static void let_go(Worker *worker)
-{
-    FvRunner *runner = worker->runner;
-    if (runner->fleet)
-        fv_fleet_release(runner->fleet, &worker->lease);
-    pthread_mutex_lock(&runner->lock);
-    worker->key = (FvItemKey){0};
-    runner->busy--;
-    if (runner->on_hold)
-        pthread_cond_broadcast(&runner->woken);
-    runner->on_hold &= !worker->job.runs_alone;
-    pthread_mutex_unlock(&runner->lock);
-    fv_scheduler_release(runner->options.scheduler, &worker->job);
+    return false;
 }
 
 static void wake_worker(void *worker)
@@ -118,24 +60,17 @@ static void wake_worker(void *worker)
     sem_post(&((Worker *)worker)->done);
 }
 
-static bool may_begin(const FvRunner *runner, const FvItem *item, FvError *error)
-{
-    if (item->crashes >= FATAL_CRASHES)
-        return fv_fail(error, FV_INTERNAL, "%s while this job ran alone, so it is not tried again.",
-                       runner->fleet ? "A third daemon went down" : "The daemon went down twice");
-    return !runner->fleet || item->crashes == 0 || fv_fleet_begin_rerun(runner->fleet, item, error);
-}
-
 /* Leaves the outcome in the worker's job. */
 static void run(Worker *worker, const FvItem *item)
 {
     const FvRunnerOptions *options = &worker->runner->options;
     FvJob *job = &worker->job;
-    if (!may_begin(worker->runner, item, &job->error) ||
+    if (!fv_store_begin_job(options->store, item, &job->error) ||
         !fv_job_record_read_spec(item, options->settings, &job->spec, &job->error))
         return;
     job->spec.body = fv_store_map_content(options->store, item, &job->error);
     job->share = &worker->runner->share;
+    job->runs_alone = worker->lease.runs_alone;
     job->owner = worker;
     job->done = wake_worker;
     if (job->spec.body.data && fv_scheduler_reserve(options->scheduler, job->share)) {
@@ -146,8 +81,7 @@ static void run(Worker *worker, const FvItem *item)
             worker->runner->alone_since = fv_now();
         }
         fv_scheduler_submit(options->scheduler, job, options->settings->job_timeout);
-        while (sem_wait(&worker->done) != 0)
-            continue;
+        await(&worker->done);
         worker->runner->alone_since = 0;
     } else {
         fv_fail(&job->error, FV_CANCELED, "The daemon is shutting down.");
@@ -165,10 +99,10 @@ static bool try_to_end(FvStore *store, FvItem *item, const FvJob *job, const FvE
            error->status == FV_CONFLICT;
 }
 
-static void give_back(FvRunner *runner, const FvItem *item)
+static void requeue(FvRunner *runner, const FvItem *item)
 {
     FvError error = {0};
-    while (!fv_store_unclaim_job(runner->options.store, item, &error) && error.status == FV_BUSY &&
+    while (!fv_store_requeue_job(runner->options.store, item, &error) && error.status == FV_BUSY &&
            !runner->draining) {
         error = (FvError){0};
         sleep(1);
@@ -187,7 +121,7 @@ static void end(FvRunner *runner, FvItem *item, const FvJob *job)
             break;
         fv_log_line(FV_LOG_ERROR, "cannot end job %s: %s", item->key.id.text, error.detail);
         if (runner->draining) {
-            give_back(runner, item);
+            requeue(runner, item);
             break;
         }
         sleep(1);
@@ -208,7 +142,7 @@ static void settle(FvRunner *runner, FvItem *item, const FvJob *job)
         sleep(1);
     }
     if (job->error.status == FV_BUSY || job->error.status == FV_CANCELED)
-        give_back(runner, item);
+        requeue(runner, item);
     else if (job->error.status != FV_DEVICE_LOST)
         end(runner, item, job);
 }
@@ -219,13 +153,22 @@ static void *work(void *argument)
     FvRunner *runner = worker->runner;
     pthread_setname_np(pthread_self(), "fovea-runner");
     FvItem item = {0};
-    while (claim(worker, &item)) {
-        fv_io_pool_notify(runner->options.io_pool, item.key.id.text);
+    for (await(&runner->turn); claim(worker, &item); await(&runner->turn)) {
+        runner->busy++;
+        if (!worker->lease.runs_alone)
+            sem_post(&runner->turn);
+        /* Waiting here, and not in the scheduler, keeps plain requests going meanwhile. */
+        while (worker->lease.runs_alone && runner->busy > 1)
+            usleep(10000);
         run(worker, &item);
         settle(runner, &item, &worker->job);
-        fv_io_pool_notify(runner->options.io_pool, item.key.id.text);
-        let_go(worker);
+        fv_store_release(runner->options.store, &worker->lease);
+        fv_scheduler_release(runner->options.scheduler, &worker->job);
+        runner->busy--;
+        if (worker->lease.runs_alone)
+            sem_post(&runner->turn);
     }
+    sem_post(&runner->turn);
     json_decref(item.about);
     return NULL;
 }
@@ -238,16 +181,12 @@ FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
         return NULL;
     }
     runner->options = *options;
-    runner->fleet = fv_fleet_of(options->store);
-    if (runner->fleet)
-        fv_fleet_tell(runner->fleet, options->io_pool);
-    runner->on_hold = true;
     runner->share.is_exempt = true;
-    pthread_mutex_init(&runner->lock, NULL);
-    pthread_cond_init(&runner->woken, NULL);
+    sem_init(&runner->turn, 0, 0);
     for (; runner->started < options->workers; runner->started++) {
         Worker *worker = &runner->workers[runner->started];
         worker->runner = runner;
+        worker->lease.cancel = &worker->job.cancel;
         sem_init(&worker->done, 0, 0);
         if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
             fv_fail(error, FV_INTERNAL, "Cannot start the threads that run stored jobs.");
@@ -260,18 +199,14 @@ FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
 
 void fv_runner_begin(FvRunner *runner)
 {
-    pthread_mutex_lock(&runner->lock);
-    runner->on_hold = false;
-    pthread_cond_broadcast(&runner->woken);
-    pthread_mutex_unlock(&runner->lock);
+    sem_post(&runner->turn);
 }
 
 void fv_runner_drain(FvRunner *runner)
 {
-    pthread_mutex_lock(&runner->lock);
     runner->draining = true;
-    pthread_cond_broadcast(&runner->woken);
-    pthread_mutex_unlock(&runner->lock);
+    sem_post(&runner->turn); /* in case it has not begun */
+    fv_store_wake(runner->options.store);
 }
 
 double fv_runner_seconds_alone(FvRunner *runner)
@@ -292,43 +227,5 @@ void fv_runner_stop(FvRunner *runner)
     fv_runner_drain(runner);
     for (int i = 0; i < runner->started; i++)
         pthread_join(runner->workers[i].thread, NULL);
-    if (runner->fleet)
-        fv_fleet_tell(runner->fleet, NULL);
     free(runner);
-}
-
-void fv_runner_wake(FvRunner *runner)
-{
-    if (runner->fleet)
-        return; /* the broker wakes the daemon that has been idle for longest */
-    pthread_mutex_lock(&runner->lock);
-    pthread_cond_signal(&runner->woken);
-    pthread_mutex_unlock(&runner->lock);
-}
-
-static bool works_on(const Worker *worker, FvItemKey key)
-{
-    return strcmp(worker->key.id.text, key.id.text) == 0 &&
-           strcmp(worker->key.owner.text, key.owner.text) == 0;
-}
-
-void fv_runner_cancel(FvRunner *runner, FvItemKey key)
-{
-    pthread_mutex_lock(&runner->lock);
-    for (int i = 0; i < runner->options.workers; i++)
-        if (works_on(&runner->workers[i], key))
-            fv_cancel(&runner->workers[i].job.cancel);
-    pthread_mutex_unlock(&runner->lock);
-    fv_io_pool_notify(runner->options.io_pool, key.id.text);
-}
-
-double fv_runner_progress(FvRunner *runner, FvItemKey key)
-{
-    double progress = 0;
-    pthread_mutex_lock(&runner->lock);
-    for (int i = 0; i < runner->options.workers; i++)
-        if (works_on(&runner->workers[i], key))
-            progress = fv_cancel_token_progress(&runner->workers[i].job.cancel);
-    pthread_mutex_unlock(&runner->lock);
-    return progress;
 }

@@ -2,7 +2,6 @@
  * them. Any thread that may block may call it. */
 #pragma once
 
-#include "server/common/io_pool.h"
 #include "server/scheduler/scheduler.h"
 
 typedef struct FvRunner FvRunner;
@@ -11,7 +10,6 @@ typedef struct {
     const FvSettings *settings;
     FvStore *store;
     FvScheduler *scheduler;
-    FvIoPool *io_pool; /* hears the id of each job that begins or ends */
     int workers;
 } FvRunnerOptions;
 
@@ -24,9 +22,3 @@ bool fv_runner_is_busy(FvRunner *runner);
 double fv_runner_seconds_alone(FvRunner *runner);
 /* Once the scheduler is closed. Takes NULL. */
 void fv_runner_stop(FvRunner *runner);
-
-/* Says that the store has a new job. */
-void fv_runner_wake(FvRunner *runner);
-/* Stops the work on a job that the store no longer has as running. */
-void fv_runner_cancel(FvRunner *runner, FvItemKey key);
-double fv_runner_progress(FvRunner *runner, FvItemKey key);

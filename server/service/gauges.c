@@ -129,7 +129,7 @@ static void write_store(FvService *service, FILE *out)
     fv_metric_write(out, "broker_away", "1 while the fleet's broker cannot be used",
                     fleet && !fv_fleet_is_there(fleet, &(FvError){0}));
     fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
-                    fleet ? (double)fv_fleet_lapsed_claims(fleet) : 0);
+                    (double)store.lapsed_leases);
     fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);
     FvImageCacheUsage cache = all_caches(service);
     fv_metric_write(out, "image_cache_bytes", "Of decoded stored images", (double)cache.bytes);

@@ -129,10 +129,12 @@ static bool start_scheduler(FvService *service, FvError *error)
 static bool create_runner(FvService *service, FvError *error)
 {
     FvRunnerOptions options = {service->settings, service->context.store, service->scheduler,
-                               service->io_pool, FV_MAX(service->lanes / 2, 1)};
-    if (service->context.store)
-        service->runner = fv_runner_create(&options, error);
-    return !fv_failed(error);
+                               FV_MAX(service->lanes / 2, 1)};
+    if (!options.store)
+        return true;
+    fv_store_notify_through(options.store, service->io_pool);
+    service->runner = fv_runner_create(&options, error);
+    return service->runner != NULL;
 }
 
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
@@ -220,12 +222,12 @@ void fv_service_close(FvService *service)
         pthread_join(service->warmer, NULL);
     fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
+    fv_store_close(service->context.store);
     fv_io_pool_free(service->io_pool);
     for (int i = service->cards.count - 1; i >= 0; i--) {
         fv_image_cache_destroy(service->contexts[i].image_cache);
         fv_device_close(service->contexts[i].device);
     }
-    fv_store_close(service->context.store);
     fv_certificate_free();
     fv_clients_close(service->clients);
 }

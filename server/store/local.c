@@ -135,8 +135,13 @@ static const FvStoreKind local = {
     .remove = fv_local_remove,
     .open_content = fv_local_open_content,
     .claim_job = fv_local_claim_job,
-    .unclaim_job = fv_local_unclaim_job,
+    .await_job = fv_local_await_job,
+    .wake = fv_local_wake,
+    .begin_job = fv_local_begin_job,
+    .requeue_job = fv_local_requeue_job,
     .end_job = fv_local_end_job,
+    .suspect_crashes = 1,
+    .fatal_crash_text = "The daemon went down twice",
 };
 
 FvStore *fv_local_open(const FvSettings *settings, FvError *error)
@@ -146,10 +151,12 @@ FvStore *fv_local_open(const FvSettings *settings, FvError *error)
         fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the store.");
         return NULL;
     }
-    *store = (FvLocal){{.kind = &local, .settings = settings},
-                       take_folder(settings, true, error),
-                       .writing = PTHREAD_MUTEX_INITIALIZER,
-                       .reading = PTHREAD_MUTEX_INITIALIZER};
+    *store =
+        (FvLocal){{.kind = &local, .settings = settings, .lease_lock = PTHREAD_MUTEX_INITIALIZER},
+                  take_folder(settings, true, error),
+                  .writing = PTHREAD_MUTEX_INITIALIZER,
+                  .reading = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&store->wakeups, 0, 0);
     if (store->folder >= 0 && check_database(store->folder, settings, error))
         store->writer = fv_database_open(settings->state_dir, true, error);
     if (store->writer && recover(store, error))

@@ -4,7 +4,7 @@
 #include "server/store/database.h"
 #include "server/store/kind.h"
 
-#include <pthread.h>
+#include <semaphore.h>
 
 enum { FV_REMOVAL_BATCH = 256 };
 
@@ -15,6 +15,7 @@ typedef struct {
     /* Two connections, so that a look-up never waits for the disk on another's behalf. */
     pthread_mutex_t writing, reading;
     sqlite3 *writer, *reader;
+    sem_t wakeups;
 } FvLocal;
 
 bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error);
@@ -22,7 +23,10 @@ bool fv_local_find(FvStore *base, FvItem *item, FvError *error);
 bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error);
 int fv_local_open_content(FvStore *base, const FvItem *item, FvError *error);
 bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error);
-bool fv_local_unclaim_job(FvStore *base, const FvItem *job, FvError *error);
+void fv_local_await_job(FvStore *base);
+void fv_local_wake(FvStore *base);
+bool fv_local_begin_job(FvStore *base, const FvItem *job, FvError *error);
+bool fv_local_requeue_job(FvStore *base, const FvItem *job, FvError *error);
 bool fv_local_end_job(FvStore *base, FvItem *job, FvBytes result, FvError *error);
 
 /* The columns that fv_item_read takes, and the clause for FV_KEY_VALUES. */

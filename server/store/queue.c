@@ -33,7 +33,31 @@ bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error)
     return count > 0;
 }
 
-bool fv_local_unclaim_job(FvStore *base, const FvItem *job, FvError *error)
+void fv_local_await_job(FvStore *base)
+{
+    FvLocal *store = (FvLocal *)base;
+    sem_wait(&store->wakeups);
+    while (sem_trywait(&store->wakeups) == 0) /* the caller looks for a job after all of them */
+        continue;
+}
+
+void fv_local_wake(FvStore *base)
+{
+    sem_post(&((FvLocal *)base)->wakeups);
+}
+
+/* A cancel that came just after the claim has found no lease yet. */
+bool fv_local_begin_job(FvStore *base, const FvItem *job, FvError *error)
+{
+    FvLocal *store = (FvLocal *)base;
+    FvSql sql = {"SELECT 1 FROM items" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};
+    pthread_mutex_lock(&store->reading);
+    int count = fv_sql_each(store->reader, sql, NULL, NULL, error);
+    pthread_mutex_unlock(&store->reading);
+    return count > 0 || fv_fail_as_ended(error);
+}
+
+bool fv_local_requeue_job(FvStore *base, const FvItem *job, FvError *error)
 {
     FvLocal *store = (FvLocal *)base;
     FvSql sql = {"UPDATE items SET state = 0" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};

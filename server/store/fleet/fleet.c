@@ -69,7 +69,7 @@ static void tidy(FvStore *store)
             store->bytes = (size_t)number_in(reply, "bytes");
             store->queued_jobs = (int)number_in(reply, "queued");
             store->running_jobs = (int)number_in(reply, "running");
-            fleet->lapsed_claims = (long long)number_in(reply, "lapsed");
+            store->lapsed_leases = (long long)number_in(reply, "lapsed");
         }
         more = json_is_true(json_object_get(reply, "more"));
         json_decref(reply);
@@ -106,8 +106,13 @@ static const FvStoreKind shared = {
     .remove = fv_fleet_remove,
     .open_content = open_content,
     .claim_job = fv_fleet_claim_job,
-    .unclaim_job = fv_fleet_unclaim_job,
+    .await_job = fv_fleet_await_job,
+    .begin_job = fv_fleet_begin_job,
+    .requeue_job = fv_fleet_requeue_job,
     .end_job = fv_fleet_end_job,
+    /* Machines die for many reasons, and the jobs of one would otherwise stop all the others. */
+    .suspect_crashes = 2,
+    .fatal_crash_text = "A third daemon went down",
 };
 
 /* The host's name is for people. Containers may all have the same, and the same pid. */
@@ -134,17 +139,18 @@ FvStore *fv_fleet_open(const FvSettings *settings, FvError *error)
         fv_fail_for_store_memory(error);
         return NULL;
     }
-    *fleet = (FvFleet){{.kind = &shared, .settings = settings},
-                       .broker = fv_broker_open(settings, error),
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .secret = fv_random_hex()};
+    *fleet =
+        (FvFleet){{.kind = &shared, .settings = settings, .lease_lock = PTHREAD_MUTEX_INITIALIZER},
+                  .broker = fv_broker_open(settings, error),
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .secret = fv_random_hex()};
     name_node(fleet);
     if (fleet->broker)
         fleet->blob_store = fv_blob_store_open(settings, fleet->broker, error);
     if (fleet->blob_store)
         fleet->spool = fv_spool_create(settings, fleet->blob_store, error);
     if (fleet->spool && fv_greet_first(fleet, error) && start(fleet, fv_listen_for_news, error) &&
-        start(fleet, fv_keep_claims, error))
+        start(fleet, fv_heartbeat, error))
         return &fleet->base;
     close_fleet(&fleet->base);
     return NULL;
@@ -158,9 +164,4 @@ FvFleet *fv_fleet_of(FvStore *store)
 bool fv_fleet_is_there(FvFleet *fleet, FvError *error)
 {
     return fv_broker_is_there(fleet->broker, error);
-}
-
-int64_t fv_fleet_lapsed_claims(FvFleet *fleet)
-{
-    return fleet->lapsed_claims;
 }

@@ -20,7 +20,7 @@ static json_t *of_job(const FvItem *job)
 {
     json_t *arguments = of_key(job->key);
     fv_json_set(&arguments, "upload", json_string(job->blob.text));
-    fv_json_set(&arguments, "claim", json_string(job->claim.text));
+    fv_json_set(&arguments, "claim", json_string(job->lease_id.text));
     return arguments;
 }
 
@@ -158,31 +158,33 @@ bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error)
     FvHex claim = fv_random_hex();
     if (!run(store, "claim", json_pack("{ss}", "claim", claim.text), job, error))
         return false;
-    job->claim = claim;
+    job->lease_id = claim;
     return true;
 }
 
-void fv_fleet_await_job(FvFleet *fleet)
+/* The broker wakes the daemon that has been idle for longest. */
+void fv_fleet_await_job(FvStore *store)
 {
-    FvTalk talk = fv_talk_begin(fleet->broker);
+    FvTalk talk = fv_talk_begin(((FvFleet *)store)->broker);
     fv_talk_ask(&talk, FV_COMMAND(FV_WORD("BLPOP"), FV_WORD("fovea:bell"), FV_WORD(BELL_SECONDS)));
     if (!fv_talk_end(&talk, &(FvError){0}))
         usleep(100000);
 }
 
-bool fv_fleet_begin_rerun(FvFleet *fleet, const FvItem *job, FvError *error)
+/* A rerun may wait long after its claim, so only from now on does a lapse count as a crash. */
+bool fv_fleet_begin_job(FvStore *store, const FvItem *job, FvError *error)
 {
-    return run_on_key(&fleet->base, "begin_rerun", of_job(job), job->key, error);
+    return job->crashes == 0 || run_on_key(store, "begin_rerun", of_job(job), job->key, error);
 }
 
-bool fv_fleet_renew_claim(FvFleet *fleet, const FvItem *job, FvError *error)
+bool fv_fleet_renew_lease(FvFleet *fleet, const FvItem *job, FvError *error)
 {
     json_t *arguments = of_job(job);
     fv_json_set(&arguments, "progress", json_real(job->progress));
     return run_on_key(&fleet->base, "renew", arguments, job->key, error);
 }
 
-bool fv_fleet_unclaim_job(FvStore *store, const FvItem *job, FvError *error)
+bool fv_fleet_requeue_job(FvStore *store, const FvItem *job, FvError *error)
 {
     return run_on_key(store, "unclaim", of_job(job), job->key, error);
 }

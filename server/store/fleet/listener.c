@@ -58,10 +58,8 @@ static void greet_again(FvFleet *fleet)
 static void pass_news_on(FvFleet *fleet)
 {
     FvAnswer id = fv_talk_hear(&fleet->news);
-    pthread_mutex_lock(&fleet->lock);
-    if (id.text.data && fleet->io_pool)
-        fv_io_pool_notify(fleet->io_pool, (const char *)id.text.data);
-    pthread_mutex_unlock(&fleet->lock);
+    if (id.text.data)
+        fv_store_notify(&fleet->base, (const char *)id.text.data);
 }
 
 void *fv_listen_for_news(void *argument)
@@ -86,13 +84,6 @@ bool fv_greet_first(FvFleet *fleet, FvError *error)
                        fv_broker_address(fleet->broker)->shown, fleet->news.cause.detail);
     log_absence(fleet);
     return true;
-}
-
-void fv_fleet_tell(FvFleet *fleet, FvIoPool *io_pool)
-{
-    pthread_mutex_lock(&fleet->lock);
-    fleet->io_pool = io_pool;
-    pthread_mutex_unlock(&fleet->lock);
 }
 
 FvHex fv_fleet_secret(FvFleet *fleet)

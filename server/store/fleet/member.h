@@ -5,25 +5,20 @@
 #include "server/store/fleet/spool.h"
 #include "server/store/kind.h"
 
-#include <pthread.h>
-
 struct FvFleet {
     FvStore base;
     FvBroker *broker;
     FvBlobStore *blob_store;
     FvSpool *spool;
     char node[96]; /* this daemon's name in the consumer groups, and for its news */
-    atomic_llong lapsed_claims;
 
     FvTalk news; /* the listener's own */
     pthread_t threads[2];
     int thread_count;
     atomic_bool closing;
 
-    pthread_mutex_t lock; /* guards the rest */
+    pthread_mutex_t lock; /* guards the secret */
     FvHex secret;
-    FvIoPool *io_pool;
-    LIST_HEAD(, FvLease) leases;
 };
 
 /* Adds what every verb of store.lua takes. Takes over `arguments`, and passes NULL on. */
@@ -35,14 +30,16 @@ json_t *fv_fleet_call(FvFleet *fleet, const char *verb, json_t *arguments, FvErr
 bool fv_greet_first(FvFleet *fleet, FvError *error);
 /* The threads. Both take the fleet, and end once it is closing. */
 void *fv_listen_for_news(void *argument);
-void *fv_keep_claims(void *argument);
+void *fv_heartbeat(void *argument);
 
-/* With the job's `progress`. FV_CONFLICT if it has been canceled, or the claim has lapsed. */
-bool fv_fleet_renew_claim(FvFleet *fleet, const FvItem *job, FvError *error);
+/* With the job's `progress`. FV_CONFLICT if it has been canceled, or the lease has lapsed. */
+bool fv_fleet_renew_lease(FvFleet *fleet, const FvItem *job, FvError *error);
 
 bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error);
 bool fv_fleet_find(FvStore *store, FvItem *item, FvError *error);
 bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error);
 bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error);
-bool fv_fleet_unclaim_job(FvStore *store, const FvItem *job, FvError *error);
+void fv_fleet_await_job(FvStore *store);
+bool fv_fleet_begin_job(FvStore *store, const FvItem *job, FvError *error);
+bool fv_fleet_requeue_job(FvStore *store, const FvItem *job, FvError *error);
 bool fv_fleet_end_job(FvStore *store, FvItem *job, FvBytes result, FvError *error);

@@ -5,7 +5,7 @@
 #include "server/access/signing.h"
 #include "server/common/text.h"
 #include "server/doctor/checks.h"
-#include "server/http/guard.h"
+#include "server/http/auth.h"
 #include "server/http/listeners.h"
 #include "server/service/device.h"
 
@@ -46,7 +46,7 @@ static void check_access(FvChecks *checks, const FvSettings *settings)
     fv_clients_close(fv_clients_open(settings, &error));
     fv_certificate_load(settings, &error);
     fv_certificate_free();
-    fv_guard_check_settings(settings, &error);
+    fv_auth_check_settings(settings, &error);
     if (settings->signing_key_file)
         fv_signer_inspect(settings, &error);
     add_outcome(checks, "access", &error, settings->token_file ? "By token" : "Without tokens");

@@ -24,44 +24,44 @@ struct FvAcceptor {
     FvAcceptorOptions options;
     pthread_t thread;
     bool running;
-    int bell; /* wakes the thread */
+    int wakeup; /* wakes the thread */
     atomic_bool accepts, stopping;
-    sem_t let_go; /* posted once the thread has done with the listeners */
+    sem_t stopped_accepting; /* posted once the thread has done with the listeners */
 
     pthread_mutex_t lock; /* guards the rest */
-    TAILQ_HEAD(, FvVisit) visits;
-    int visit_count;
+    TAILQ_HEAD(, FvConnection) connections;
+    int connection_count;
     Lingerer lingerers[MAX_LINGERERS]; /* others only add to the end */
     int lingerer_count;
 };
 
 /* Under the lock. The socket's own thread sees it end, and closes it. */
-static void show_out(FvVisit *visit)
+static void close_connection(FvConnection *connection)
 {
-    visit->deadline = 0;
-    visit->idle = false;
-    shutdown(visit->socket, SHUT_RDWR);
+    connection->deadline = 0;
+    connection->idle = false;
+    shutdown(connection->socket, SHUT_RDWR);
 }
 
 /* libmicrohttpd misses an end of file that comes along with the last bytes, and would hold the
  * upload's memory until its timeout. This wakes it again, and leaves the reply's way open. */
-static void repeat_hang_up(const FvVisit *visit)
+static void repeat_hang_up(const FvConnection *connection)
 {
-    if (fv_visit_has_hung_up(visit))
-        shutdown(visit->socket, SHUT_RD);
+    if (fv_connection_has_hung_up(connection))
+        shutdown(connection->socket, SHUT_RD);
 }
 
 static void sweep(FvAcceptor *acceptor, double now)
 {
     pthread_mutex_lock(&acceptor->lock);
-    FvVisit *visit;
-    TAILQ_FOREACH(visit, &acceptor->visits, link)
+    FvConnection *connection;
+    TAILQ_FOREACH(connection, &acceptor->connections, link)
     {
-        double deadline = visit->deadline;
+        double deadline = connection->deadline;
         if (deadline > 0 && now > deadline)
-            show_out(visit);
-        else if (deadline > 0 && !visit->idle)
-            repeat_hang_up(visit);
+            close_connection(connection);
+        else if (deadline > 0 && !connection->idle)
+            repeat_hang_up(connection);
     }
     pthread_mutex_unlock(&acceptor->lock);
 }
@@ -70,14 +70,14 @@ static void sweep(FvAcceptor *acceptor, double now)
 static bool make_room(FvAcceptor *acceptor)
 {
     pthread_mutex_lock(&acceptor->lock);
-    bool full = acceptor->visit_count >= acceptor->options.max_connections;
-    FvVisit *visit, *idlest = NULL;
+    bool full = acceptor->connection_count >= acceptor->options.max_connections;
+    FvConnection *connection, *idlest = NULL;
     if (full)
-        TAILQ_FOREACH(visit, &acceptor->visits, link)
-    if (visit->idle && (!idlest || visit->deadline < idlest->deadline))
-        idlest = visit;
+        TAILQ_FOREACH(connection, &acceptor->connections, link)
+    if (connection->idle && (!idlest || connection->deadline < idlest->deadline))
+        idlest = connection;
     if (idlest)
-        show_out(idlest);
+        close_connection(idlest);
     pthread_mutex_unlock(&acceptor->lock);
     return !full || idlest;
 }
@@ -126,24 +126,23 @@ static bool discard_input(int socket)
     return true;
 }
 
-static int watch_lingerers(FvAcceptor *acceptor, struct pollfd *watches)
+static int list_lingerers(FvAcceptor *acceptor, struct pollfd *polls)
 {
     pthread_mutex_lock(&acceptor->lock);
     int count = acceptor->lingerer_count;
     for (int i = 0; i < count; i++)
-        watches[i] = (struct pollfd){.fd = acceptor->lingerers[i].socket, .events = POLLIN};
+        polls[i] = (struct pollfd){.fd = acceptor->lingerers[i].socket, .events = POLLIN};
     pthread_mutex_unlock(&acceptor->lock);
     return count;
 }
 
-static void serve_lingerers(FvAcceptor *acceptor, const struct pollfd *watches, int count,
-                            double now)
+static void serve_lingerers(FvAcceptor *acceptor, const struct pollfd *polls, int count, double now)
 {
     for (int i = count - 1; i >= 0; i--) {
         if (now < acceptor->lingerers[i].deadline &&
-            (!watches[i].revents || discard_input(watches[i].fd)))
+            (!polls[i].revents || discard_input(polls[i].fd)))
             continue;
-        close(watches[i].fd);
+        close(polls[i].fd);
         pthread_mutex_lock(&acceptor->lock);
         acceptor->lingerers[i] = acceptor->lingerers[--acceptor->lingerer_count];
         pthread_mutex_unlock(&acceptor->lock);
@@ -152,16 +151,16 @@ static void serve_lingerers(FvAcceptor *acceptor, const struct pollfd *watches, 
 
 static void wait_and_serve(FvAcceptor *acceptor, int listener_count)
 {
-    struct pollfd watches[1 + FV_MAX_LISTENERS + MAX_LINGERERS];
-    struct pollfd *listeners = watches + 1, *lingerers = listeners + listener_count;
-    watches[0] = (struct pollfd){.fd = acceptor->bell, .events = POLLIN};
+    struct pollfd polls[1 + FV_MAX_LISTENERS + MAX_LINGERERS];
+    struct pollfd *listeners = polls + 1, *lingerers = listeners + listener_count;
+    polls[0] = (struct pollfd){.fd = acceptor->wakeup, .events = POLLIN};
     for (int i = 0; i < listener_count; i++)
         listeners[i] = (struct pollfd){acceptor->options.listeners->items[i].socket, POLLIN, 0};
-    int lingerer_count = watch_lingerers(acceptor, lingerers);
+    int lingerer_count = list_lingerers(acceptor, lingerers);
 
-    poll(watches, 1 + listener_count + lingerer_count, SWEEP_MILLISECONDS);
-    if (watches[0].revents)
-        eventfd_read(acceptor->bell, &(eventfd_t){0});
+    poll(polls, 1 + listener_count + lingerer_count, SWEEP_MILLISECONDS);
+    if (polls[0].revents)
+        eventfd_read(acceptor->wakeup, &(eventfd_t){0});
     for (int i = 0; i < listener_count; i++)
         if (listeners[i].revents)
             accept_some(acceptor, listeners[i].fd);
@@ -171,13 +170,13 @@ static void wait_and_serve(FvAcceptor *acceptor, int listener_count)
 static void *accept_loop(void *argument)
 {
     FvAcceptor *acceptor = argument;
-    pthread_setname_np(pthread_self(), "fovea-door");
+    pthread_setname_np(pthread_self(), "fovea-accept");
     int listener_count = acceptor->options.listeners->count;
     for (double swept = 0; listener_count > 0 || !acceptor->stopping;) {
         wait_and_serve(acceptor, listener_count);
         if (listener_count > 0 && !acceptor->accepts) {
             listener_count = 0;
-            sem_post(&acceptor->let_go);
+            sem_post(&acceptor->stopped_accepting);
         }
         double now = fv_now();
         if (now - swept > SWEEP_MILLISECONDS * 1e-3)
@@ -195,19 +194,19 @@ FvAcceptor *fv_acceptor_create(const FvAcceptorOptions *options, FvError *error)
     }
     *acceptor = (FvAcceptor){
         .options = *options,
-        .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .accepts = true,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .visits = TAILQ_HEAD_INITIALIZER(acceptor->visits),
+        .connections = TAILQ_HEAD_INITIALIZER(acceptor->connections),
     };
-    sem_init(&acceptor->let_go, 0, 0);
+    sem_init(&acceptor->stopped_accepting, 0, 0);
     return acceptor;
 }
 
 bool fv_acceptor_start(FvAcceptor *acceptor, FvError *error)
 {
-    acceptor->running =
-        acceptor->bell >= 0 && pthread_create(&acceptor->thread, NULL, accept_loop, acceptor) == 0;
+    acceptor->running = acceptor->wakeup >= 0 &&
+                        pthread_create(&acceptor->thread, NULL, accept_loop, acceptor) == 0;
     return acceptor->running || fv_fail(error, FV_INTERNAL, "Cannot start to accept connections.");
 }
 
@@ -215,8 +214,8 @@ void fv_acceptor_stop_accepting(FvAcceptor *acceptor)
 {
     if (!acceptor->running || !atomic_exchange(&acceptor->accepts, false))
         return;
-    eventfd_write(acceptor->bell, 1);
-    while (sem_wait(&acceptor->let_go) != 0)
+    eventfd_write(acceptor->wakeup, 1);
+    while (sem_wait(&acceptor->stopped_accepting) != 0)
         continue;
 }
 
@@ -226,43 +225,43 @@ void fv_acceptor_destroy(FvAcceptor *acceptor)
         return;
     fv_acceptor_stop_accepting(acceptor);
     acceptor->stopping = true;
-    eventfd_write(acceptor->bell, 1);
+    eventfd_write(acceptor->wakeup, 1);
     if (acceptor->running)
         pthread_join(acceptor->thread, NULL);
     for (int i = 0; i < acceptor->lingerer_count; i++)
         close(acceptor->lingerers[i].socket);
-    close(acceptor->bell);
+    close(acceptor->wakeup);
     free(acceptor);
 }
 
-FvVisit *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline)
+FvConnection *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline)
 {
-    FvVisit *visit = malloc(sizeof *visit);
-    if (!visit)
+    FvConnection *connection = malloc(sizeof *connection);
+    if (!connection)
         return NULL;
-    *visit = (FvVisit){.socket = socket, .deadline = deadline, .idle = true};
+    *connection = (FvConnection){.socket = socket, .deadline = deadline, .idle = true};
     pthread_mutex_lock(&acceptor->lock);
-    TAILQ_INSERT_TAIL(&acceptor->visits, visit, link);
-    acceptor->visit_count++;
+    TAILQ_INSERT_TAIL(&acceptor->connections, connection, link);
+    acceptor->connection_count++;
     pthread_mutex_unlock(&acceptor->lock);
-    return visit;
+    return connection;
 }
 
-void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvVisit *visit)
+void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvConnection *connection)
 {
-    if (!visit)
+    if (!connection)
         return;
     pthread_mutex_lock(&acceptor->lock);
-    TAILQ_REMOVE(&acceptor->visits, visit, link);
-    acceptor->visit_count--;
+    TAILQ_REMOVE(&acceptor->connections, connection, link);
+    acceptor->connection_count--;
     pthread_mutex_unlock(&acceptor->lock);
-    free(visit);
+    free(connection);
 }
 
-bool fv_visit_has_hung_up(const FvVisit *visit)
+bool fv_connection_has_hung_up(const FvConnection *connection)
 {
-    struct pollfd watch = {.fd = visit->socket, .events = POLLRDHUP};
-    return poll(&watch, 1, 0) > 0;
+    struct pollfd probe = {.fd = connection->socket, .events = POLLRDHUP};
+    return poll(&probe, 1, 0) > 0;
 }
 
 void fv_acceptor_linger(FvAcceptor *acceptor, int socket)
@@ -273,5 +272,5 @@ void fv_acceptor_linger(FvAcceptor *acceptor, int socket)
         acceptor->lingerers[acceptor->lingerer_count++] =
             (Lingerer){copy, fv_now() + LINGER_SECONDS};
     pthread_mutex_unlock(&acceptor->lock);
-    eventfd_write(acceptor->bell, 1);
+    eventfd_write(acceptor->wakeup, 1);
 }

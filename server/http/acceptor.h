@@ -1,4 +1,4 @@
-/* The thread that lets connections in and shows slow ones out.
+/* Accepts connections, and closes those that time out.
  *
  * libmicrohttpd could accept for itself, but whichever of its threads woke first would take a whole
  * burst of clients and then copy all their uploads alone. Nor does its timeout see a trickle. */
@@ -13,17 +13,17 @@
 typedef struct FvAcceptor FvAcceptor;
 
 /* An open connection. */
-typedef struct FvVisit {
+typedef struct FvConnection {
     int socket;
     _Atomic double deadline; /* on fv_now's clock, or 0 for none; past it, the socket is shut */
     atomic_bool idle;        /* between requests, and so the first to go when room is short */
-    TAILQ_ENTRY(FvVisit) link;
-} FvVisit;
+    TAILQ_ENTRY(FvConnection) link;
+} FvConnection;
 
 typedef struct {
     const FvListeners *listeners;
     int max_connections;
-    /* Takes over the socket, on the door's thread. */
+    /* Takes over the socket, on the acceptor's thread. */
     void (*admit)(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size);
     void *owner;
 } FvAcceptorOptions;
@@ -34,10 +34,10 @@ bool fv_acceptor_start(FvAcceptor *acceptor, FvError *error);
 void fv_acceptor_stop_accepting(FvAcceptor *acceptor);
 void fv_acceptor_destroy(FvAcceptor *acceptor); /* takes NULL */
 
-/* Any thread may call the rest. A visit must end before its socket is closed. */
-FvVisit *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline);
-void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvVisit *visit);
-bool fv_visit_has_hung_up(const FvVisit *visit);
+/* Any thread may call the rest. A connection must be removed before its socket is closed. */
+FvConnection *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline);
+void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvConnection *connection);
+bool fv_connection_has_hung_up(const FvConnection *connection);
 
 /* For a socket that is about to be closed while its client may still be sending: reads on for a
  * while, since a close with unread bytes resets the connection and can lose the reply. */

@@ -67,7 +67,7 @@ static enum MHD_Result search_line(void *context, enum MHD_ValueKind kind, const
 
 static Search run_search(const FvRequest *request, Search search)
 {
-    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, search_line, &search);
+    MHD_get_connection_values(request->mhd, MHD_HEADER_KIND, search_line, &search);
     return search;
 }
 

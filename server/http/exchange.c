@@ -1,9 +1,9 @@
 #include "server/http/exchange.h"
 
 #include "core/clock.h"
+#include "server/http/access_log.h"
+#include "server/http/auth.h"
 #include "server/http/body.h"
-#include "server/http/guard.h"
-#include "server/http/record.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
 
@@ -19,15 +19,15 @@
 FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
                              struct MHD_Connection *connection, const char *target)
 {
-    FvVisit *visit =
+    FvConnection *tracked =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    FvRequest *request = visit ? malloc(sizeof *request) : NULL;
+    FvRequest *request = tracked ? malloc(sizeof *request) : NULL;
     if (request)
         *request = (FvRequest){
             .service = service,
             .acceptor = acceptor,
-            .visit = visit,
-            .connection = connection,
+            .connection = tracked,
+            .mhd = connection,
             .has_nul = strstr(target, "%00") != NULL,
             .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
             .file = -1,
@@ -53,14 +53,14 @@ static enum MHD_Result take_headers(FvRequest *request, const char *method, cons
     request->method = method;
     request->path = path;
     request->began = fv_now();
-    request->visit->idle = false;
+    request->connection->idle = false;
     request->service->requests++;
     fv_allow_time(request, request->began, 0);
-    fv_record_begin(request);
+    fv_access_log_begin(request);
 
     const char *length = fv_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     request->declared = length && !fv_body_is_chunked(request) ? strtoull(length, NULL, 10) : 0;
-    if (fv_route(request) && fv_guard_admit(request) && request->route->check)
+    if (fv_route(request) && fv_auth_admit(request) && request->route->check)
         request->route->check(request);
     if (!fv_failed(&request->error) && request->route->check &&
         fv_header(request, MHD_HTTP_HEADER_IF_MATCH))
@@ -118,11 +118,11 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
     FvService *service = request->service;
     bool sent = how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     if (sent && !request->complete)
-        fv_acceptor_linger(request->acceptor, request->visit->socket);
+        fv_acceptor_linger(request->acceptor, request->connection->socket);
     fv_allow_time(request, fv_now(), 0);
-    request->visit->idle = true;
+    request->connection->idle = true;
     if (request->method)
-        fv_record_end(request, sent);
+        fv_access_log_end(request, sent);
     fv_scheduler_release(service->scheduler, &request->job);
     fv_body_free(request);
     json_decref(request->item.about);

@@ -3,8 +3,8 @@
 #include "core/clock.h"
 #include "server/access/certificate.h"
 #include "server/common/log.h"
+#include "server/http/auth.h"
 #include "server/http/exchange.h"
-#include "server/http/guard.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static void admit(void *owner, int socket, const struct sockaddr *peer, socklen_
         loop->connections--;
 }
 
-static void track_connection(void *owner, struct MHD_Connection *connection, void **visit,
+static void track_connection(void *owner, struct MHD_Connection *connection, void **tracked,
                              enum MHD_ConnectionNotificationCode event)
 {
     Loop *loop = owner;
@@ -50,9 +50,9 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
         int socket =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         double deadline = fv_now() + http->service->settings->client_timeout;
-        *visit = fv_acceptor_add_connection(http->acceptor, socket, deadline);
+        *tracked = fv_acceptor_add_connection(http->acceptor, socket, deadline);
     } else {
-        fv_acceptor_remove_connection(http->acceptor, *visit);
+        fv_acceptor_remove_connection(http->acceptor, *tracked);
         loop->connections--;
     }
 }
@@ -88,7 +88,7 @@ static bool start_loop(FvHttp *http, Loop *loop)
     /* clang-format off */
     loop->daemon = MHD_start_daemon(flags, 0, NULL, NULL, fv_exchange_step, NULL,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_bytes(settings),
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door keeps ours */
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the acceptor enforces ours */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(settings->client_timeout),
         MHD_OPTION_NOTIFY_CONNECTION, track_connection, loop,
         MHD_OPTION_URI_LOG_CALLBACK, begin_request, http,
@@ -117,7 +117,7 @@ static int possible_connections(int wanted)
 static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
 {
     const FvSettings *settings = http->service->settings;
-    if (!fv_guard_check_settings(settings, error))
+    if (!fv_auth_check_settings(settings, error))
         return false;
     FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections), admit,
                                  http};

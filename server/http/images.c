@@ -1,6 +1,5 @@
 /* /v1/images: upload once, and run steps with plain GETs. */
 #include "server/http/conditional.h"
-#include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/run.h"
 #include "server/http/stored.h"

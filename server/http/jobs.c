@@ -2,7 +2,6 @@
 #include "core/clock.h"
 #include "server/http/body.h"
 #include "server/http/conditional.h"
-#include "server/http/query.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
 #include "server/queue/job_record.h"
@@ -108,10 +107,10 @@ void fv_answer_new_job(FvRequest *request)
 
 /* ---- Watching ---- */
 
-static bool take_watchers_place(FvRequest *request)
+static bool count_watcher(FvRequest *request)
 {
     FvService *service = request->service;
-    request->is_watcher = true; /* the place is given up when the request ends */
+    request->is_watcher = true; /* counted until the request ends */
     return ++service->watchers <= service->settings->max_watchers ||
            fv_fail(&request->error, FV_BUSY,
                    "As many long polls and event streams are open as max-watchers allows. Ask "
@@ -124,21 +123,21 @@ static bool has_more_to_watch(FvRequest *request)
            !request->service->draining && !fv_is_abandoned(request);
 }
 
-static void look(FvRequest *request)
+static void read_status(FvRequest *request)
 {
     fv_find_item(request);
     request->progress = request->item.progress;
 }
 
-/* A job's end is mentioned. Asking each second too covers news that was lost on its way, and asking
- * more often would keep a fleet's broker busy. */
+/* A job's end is notified. Polling each second too covers a lost notification, and polling more
+ * often would keep a fleet's broker busy. */
 static void await_end(FvRequest *request)
 {
     double now = fv_now();
     bool is_last = now >= request->watch_until || request->service->draining;
-    if (is_last || request->io_task.has_news || now >= request->next_look) {
-        request->next_look = now + 1;
-        look(request);
+    if (is_last || request->io_task.has_news || now >= request->next_poll) {
+        request->next_poll = now + 1;
+        read_status(request);
     }
     if (!is_last && has_more_to_watch(request))
         fv_retry_on_io_pool(request);
@@ -146,22 +145,21 @@ static void await_end(FvRequest *request)
 
 static bool read_wait(FvRequest *request)
 {
-    const char *text =
-        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, "wait");
+    const char *text = MHD_lookup_connection_value(request->mhd, MHD_GET_ARGUMENT_KIND, "wait");
     char *end = NULL;
     double seconds = text ? strtod(text, &end) : 0;
     if (text && (end == text || *end || !(seconds >= 0)))
         return fv_fail_parameter(&request->error, FV_BAD_REQUEST, "wait",
                                  "wait must be a number of seconds, not '%.40s'.", text);
     request->watch_until = request->began + FV_MIN(seconds, LONGEST_WAIT_SECONDS);
-    return seconds == 0 || take_watchers_place(request);
+    return seconds == 0 || count_watcher(request);
 }
 
-static void await_news(FvRequest *request)
+static void await_change(FvRequest *request)
 {
     FvItemState state = request->item.state;
     double progress = request->progress;
-    look(request);
+    read_status(request);
     if (request->item.state == state && request->progress == progress &&
         fv_now() < request->watch_until && has_more_to_watch(request))
         fv_retry_on_io_pool(request);
@@ -177,7 +175,7 @@ static ssize_t next_event(void *context, uint64_t position, char *buffer, size_t
             return MHD_CONTENT_READER_END_OF_STREAM;
         request->reported = false;
         request->watch_until = fv_now() + HEARTBEAT_SECONDS;
-        fv_run_on_io_pool(request, await_news, NULL);
+        fv_run_on_io_pool(request, await_change, NULL);
         return 0;
     }
     if (fv_failed(&request->error))
@@ -203,8 +201,8 @@ static void open_stream(FvRequest *request)
 
 void fv_answer_job_events(FvRequest *request)
 {
-    if (name_job(request, false) && take_watchers_place(request))
-        fv_run_on_io_pool(request, look, open_stream);
+    if (name_job(request, false) && count_watcher(request))
+        fv_run_on_io_pool(request, read_status, open_stream);
 }
 
 /* ---- Canceling ---- */

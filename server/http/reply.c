@@ -2,8 +2,8 @@
 
 #include "core/clock.h"
 #include "server/common/text.h"
+#include "server/http/auth.h"
 #include "server/http/conditional.h"
-#include "server/http/guard.h"
 #include "server/reply/problem.h"
 
 #include <stdlib.h>
@@ -100,12 +100,12 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
     fv_reply_header(reply, "X-Content-Type-Options", "nosniff");
     if (request->traceparent[0])
         fv_reply_header(reply, "traceparent", request->traceparent);
-    fv_guard_add_headers(request, reply);
+    fv_auth_add_cors_headers(request, reply);
     if (request->service->draining)
         fv_reply_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
     request->status = status;
     request->reply_size = reply.size;
-    request->replied = MHD_queue_response(request->connection, status, reply.response) == MHD_YES;
+    request->replied = MHD_queue_response(request->mhd, status, reply.response) == MHD_YES;
     MHD_destroy_response(reply.response);
     fv_allow_time(request, fv_now(), reply.size);
 }

@@ -6,7 +6,7 @@
 
 const char *fv_header(const FvRequest *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return MHD_lookup_connection_value(request->mhd, MHD_HEADER_KIND, name);
 }
 
 typedef struct {
@@ -36,7 +36,7 @@ const char *fv_accept_header(FvRequest *request)
     if (request->accept)
         return request->accept;
     AcceptLines lines = {0};
-    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, join_accept, &lines);
+    MHD_get_connection_values(request->mhd, MHD_HEADER_KIND, join_accept, &lines);
     request->accept = lines.joined;
     return lines.last;
 }
@@ -69,23 +69,42 @@ void fv_pause(FvRequest *request, FvHandler *next)
 {
     request->next = next;
     request->paused = true;
-    request->visit->deadline = 0;
-    MHD_suspend_connection(request->connection);
+    request->connection->deadline = 0;
+    MHD_suspend_connection(request->mhd);
 }
 
 void fv_resume(void *request)
 {
-    MHD_resume_connection(((FvRequest *)request)->connection);
+    MHD_resume_connection(((FvRequest *)request)->mhd);
 }
 
 bool fv_is_abandoned(void *request)
 {
-    return fv_visit_has_hung_up(((FvRequest *)request)->visit);
+    return fv_connection_has_hung_up(((FvRequest *)request)->connection);
 }
 
 void fv_allow_time(FvRequest *request, double since, size_t bytes)
 {
     const FvSettings *settings = request->service->settings;
-    request->visit->deadline =
+    request->connection->deadline =
         since + settings->client_timeout + (double)bytes / (double)settings->min_rate;
+}
+static enum MHD_Result add_argument(void *owner, enum MHD_ValueKind kind, const char *key,
+                                    const char *value)
+{
+    (void)kind;
+    FvQuery *query = owner;
+    if (*key && query->count < FV_MAX_QUERY)
+        query->items[query->count++] = (FvArgument){key, value ? value : ""};
+    return MHD_YES;
+}
+
+bool fv_query_read(FvRequest *request, FvQuery *query)
+{
+    query->count = 0;
+    int count = MHD_get_connection_values(request->mhd, MHD_GET_ARGUMENT_KIND, add_argument, query);
+    if (request->signed_until)
+        query->count -= 2; /* `expires` and `signature`, which come last */
+    return count <= FV_MAX_QUERY || fv_fail(&request->error, FV_BAD_REQUEST,
+                                            "The query has more than %d keys.", FV_MAX_QUERY);
 }

@@ -29,8 +29,8 @@ enum { FV_MAX_REQUEST_ID = 64 };
 struct FvRequest {
     FvService *service;
     FvAcceptor *acceptor;
-    FvVisit *visit;
-    struct MHD_Connection *connection;
+    FvConnection *connection;
+    struct MHD_Connection *mhd;
     double began;
     char id[FV_MAX_REQUEST_ID + 1];
     char traceparent[56]; /* the caller's, if it is valid */
@@ -62,7 +62,7 @@ struct FvRequest {
     FvDigest recipe;     /* of all that decides a stored image's result */
     size_t result_size;  /* as a tag in the request's conditions states it */
     bool is_watcher, reported;
-    double progress, watch_until, next_look;
+    double progress, watch_until, next_poll;
 
     FvError error; /* where a failure goes; it becomes the reply */
     int status;    /* of the reply; for a failure, 0 leaves it to the error */
@@ -80,6 +80,9 @@ const char *fv_header(const FvRequest *request, const char *name);
 const char *fv_accept_header(FvRequest *request);
 bool fv_method_is(const FvRequest *request, const char *method);
 bool fv_method_reads(const FvRequest *request); /* GET or HEAD */
+/* The query, percent-decoded and without a signature's keys. A key without a value has an empty
+ * one. Its texts last as long as the request. */
+bool fv_query_read(FvRequest *request, FvQuery *query);
 
 /* Fails the request with a status that no FvStatus stands for. Returns false. */
 bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINTF(3);

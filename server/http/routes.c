@@ -1,6 +1,6 @@
 #include "server/http/routes.h"
 
-#include "server/http/guard.h"
+#include "server/http/auth.h"
 
 #include <string.h>
 

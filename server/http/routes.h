@@ -8,7 +8,7 @@ bool fv_route(FvRequest *request);
 /* The route that a program's request for the path takes, or NULL. */
 const FvRoute *fv_route_for(const char *path);
 
-/* run.c and graph.c */
+/* run.c */
 FvHandler fv_check_run, fv_check_graph, fv_answer_run;
 
 /* images.c and sign.c */

@@ -1,10 +1,10 @@
-/* POST /v1/run/STEP...: a file in, and the steps' result out. */
+/* POST /v1/run/STEP... and /v1/graph/ALGORITHM: a file in, and its job's result out. */
 #include "server/http/run.h"
 
 #include "server/common/text.h"
 #include "server/http/body.h"
-#include "server/http/query.h"
 #include "server/http/routes.h"
+#include "server/stages/kind.h"
 
 #include <string.h>
 
@@ -79,7 +79,7 @@ static enum MHD_Result note_preference(void *async, enum MHD_ValueKind kind, con
 static bool prefers_async(const FvRequest *request)
 {
     bool async = false;
-    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, note_preference, &async);
+    MHD_get_connection_values(request->mhd, MHD_HEADER_KIND, note_preference, &async);
     return async;
 }
 
@@ -94,7 +94,8 @@ static void explain_file_name(FvRequest *request)
             " curl -T adds the file's name to a path that ends in a slash: leave that slash out.");
 }
 
-void fv_run_check_entry(FvRequest *request)
+/* A request that prefers to be asynchronous needs the store, not room in the queue. */
+static void check_entry(FvRequest *request)
 {
     if (prefers_async(request))
         fv_check_new_job(request);
@@ -105,9 +106,18 @@ void fv_run_check_entry(FvRequest *request)
 void fv_check_run(FvRequest *request)
 {
     if (fv_run_read_spec(request, request->rest))
-        fv_run_check_entry(request);
+        check_entry(request);
     else
         explain_file_name(request);
+}
+
+void fv_check_graph(FvRequest *request)
+{
+    FvQuery query;
+    if (fv_query_read(request, &query) &&
+        fv_graph_kind.parse(&request->job.spec, request->rest, &query, NULL,
+                            request->service->settings, &request->error))
+        check_entry(request);
 }
 
 static void send_result(FvRequest *request)

@@ -3,12 +3,10 @@
 
 #include "server/http/reply.h"
 
-/* Reads the job's order from these steps and the request's query. */
+/* Reads the job's spec from these steps and the request's query. */
 bool fv_run_read_spec(FvRequest *request, const char *steps);
 /* Refuses the request if its job would not get into the queue. */
 bool fv_run_check_room(FvRequest *request);
-/* The same for one that may prefer to be asynchronous, and then needs the store instead. */
-void fv_run_check_entry(FvRequest *request);
 /* Pauses the request until its job is done, or refuses it. */
 void fv_run_submit(FvRequest *request, FvHandler *next);
 /* For `next`. False, with the request failed, if the job has. */

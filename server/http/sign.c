@@ -102,14 +102,13 @@ void fv_answer_sign(FvRequest *request)
 {
     FvBytes body = fv_body(request);
     json_error_t reason = {.text = "it is too long"};
-    json_t *output_options =
-        body.size > LONGEST_BODY
-            ? NULL
-            : json_loadb((const char *)body.data, body.size, JSON_REJECT_DUPLICATES, &reason);
+    json_t *arguments = body.size > LONGEST_BODY ? NULL
+                                                 : json_loadb((const char *)body.data, body.size,
+                                                              JSON_REJECT_DUPLICATES, &reason);
     const char *url;
     double seconds = DEFAULT_SECONDS;
-    if (output_options && json_unpack_ex(output_options, &reason, JSON_STRICT, "{ss s?F}", "url",
-                                         &url, "expires_in", &seconds) == 0)
+    if (arguments && json_unpack_ex(arguments, &reason, JSON_STRICT, "{ss s?F}", "url", &url,
+                                    "expires_in", &seconds) == 0)
         sign(request, url, seconds);
     else
         fv_fail(&request->error, FV_BAD_REQUEST,
@@ -117,5 +116,5 @@ void fv_answer_sign(FvRequest *request)
                 "ID/resize:width=200\", \"expires_in\": 600}. "
                 "In this body: %s.",
                 reason.text);
-    json_decref(output_options);
+    json_decref(arguments);
 }

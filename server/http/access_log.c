@@ -1,4 +1,4 @@
-#include "server/http/record.h"
+#include "server/http/access_log.h"
 
 #include "core/clock.h"
 #include "server/common/log.h"
@@ -31,7 +31,7 @@ static uint64_t fresh_id(void)
     return next++;
 }
 
-void fv_record_begin(FvRequest *request)
+void fv_access_log_begin(FvRequest *request)
 {
     const char *given = fv_header(request, "X-Request-Id");
     if (given && fv_is_plain_name(given, FV_MAX_REQUEST_ID))
@@ -45,7 +45,7 @@ void fv_record_begin(FvRequest *request)
     fv_append_escaped(request->log_path, sizeof request->log_path, request->path);
 }
 
-void fv_record_end(const FvRequest *request, bool sent)
+void fv_access_log_end(const FvRequest *request, bool sent)
 {
     /* A short reply to a client that has gone is written without a failure. */
     int status = sent && request->error.status != FV_CANCELED ? request->status : CLIENT_LEFT;

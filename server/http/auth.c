@@ -1,4 +1,4 @@
-#include "server/http/guard.h"
+#include "server/http/auth.h"
 
 #include "server/common/text.h"
 
@@ -137,7 +137,7 @@ static bool check_rate(FvRequest *request)
                                   (double)request->client->rate);
 }
 
-bool fv_guard_admit(FvRequest *request)
+bool fv_auth_admit(FvRequest *request)
 {
     return request->route->access == FV_FOR_ALL || (identify(request) && check_rate(request));
 }
@@ -163,7 +163,7 @@ void fv_answer_preflight(FvRequest *request)
     fv_reply_send(request, MHD_HTTP_NO_CONTENT, reply);
 }
 
-void fv_guard_add_headers(const FvRequest *request, FvReply reply)
+void fv_auth_add_cors_headers(const FvRequest *request, FvReply reply)
 {
     if (request->service->settings->cors_origin.count == 0)
         return;
@@ -178,7 +178,7 @@ void fv_guard_add_headers(const FvRequest *request, FvReply reply)
                     "X-Request-Id");
 }
 
-bool fv_guard_check_settings(const FvSettings *settings, FvError *error)
+bool fv_auth_check_settings(const FvSettings *settings, FvError *error)
 {
     for (int i = 0; i < settings->cors_origin.count; i++) {
         const char *origin = settings->cors_origin.items[i];

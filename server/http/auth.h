@@ -1,0 +1,17 @@
+/* Authentication, rate limits and CORS: who is asking, and whether they may. */
+#pragma once
+
+#include "server/http/reply.h"
+
+/* Sets the request's client, or refuses it. */
+bool fv_auth_admit(FvRequest *request);
+
+/* Whether it is a browser's CORS preflight, and the answer. */
+bool fv_is_preflight(const FvRequest *request);
+FvHandler fv_answer_preflight;
+
+/* Lets a page from a listed origin read the reply. */
+void fv_auth_add_cors_headers(const FvRequest *request, FvReply reply);
+
+/* Refuses origins and hosts in the settings that no request could ever match. */
+bool fv_auth_check_settings(const FvSettings *settings, FvError *error);

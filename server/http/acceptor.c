@@ -4,16 +4,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { MAX_LINGERERS = 256, SWEEP_MILLISECONDS = 200 };
+enum { SWEEP_MILLISECONDS = 200, NAP_MICROSECONDS = 10000 };
 #define LINGER_SECONDS 5.0
+/* Even in a flood, a new connection has this long to show a token. */
+#define GRACE_SECONDS 0.1
+/* A transfer that is this far behind min-rate has stalled. */
+#define STALL_SECONDS 0.25
+
+typedef struct FvConnectionList {
+    TAILQ_HEAD(, FvConnection) items; /* oldest first */
+    int count;
+} FvConnectionList;
 
 typedef struct {
     int socket;
@@ -29,18 +38,35 @@ struct FvAcceptor {
     sem_t stopped_accepting; /* posted once the thread has done with the listeners */
 
     pthread_mutex_t lock; /* guards the rest */
-    TAILQ_HEAD(, FvConnection) connections;
-    int connection_count;
-    Lingerer lingerers[MAX_LINGERERS]; /* others only add to the end */
+    FvConnectionList authorized, unauthorized;
+    Lingerer lingerers[FV_MAX_LINGERERS]; /* others only add to the end */
     int lingerer_count;
 };
 
-/* Under the lock. The socket's own thread sees it end, and closes it. */
-static void close_connection(FvConnection *connection)
+/* Under the lock. `list` may be NULL. */
+static void move_to(FvConnection *connection, FvConnectionList *list)
 {
-    connection->deadline = 0;
-    connection->idle = false;
+    if (connection->list) {
+        TAILQ_REMOVE(&connection->list->items, connection, link);
+        connection->list->count--;
+    }
+    connection->list = list;
+    if (list) {
+        TAILQ_INSERT_TAIL(&list->items, connection, link);
+        list->count++;
+    }
+}
+
+/* Under the lock. The socket's own thread sees it end, and closes it. */
+static void evict(FvConnection *connection)
+{
+    move_to(connection, NULL);
     shutdown(connection->socket, SHUT_RDWR);
+}
+
+static bool has_event(const FvConnection *connection, short event)
+{
+    return poll(&(struct pollfd){connection->socket, event, 0}, 1, 0) > 0;
 }
 
 /* libmicrohttpd misses an end of file that comes along with the last bytes, and would hold the
@@ -51,48 +77,43 @@ static void repeat_hang_up(const FvConnection *connection)
         shutdown(connection->socket, SHUT_RD);
 }
 
-static void sweep(FvAcceptor *acceptor, double now)
+static void sweep_list(FvConnectionList *list, double now)
 {
-    pthread_mutex_lock(&acceptor->lock);
-    FvConnection *connection;
-    TAILQ_FOREACH(connection, &acceptor->connections, link)
-    {
+    for (FvConnection *connection = TAILQ_FIRST(&list->items), *next; connection;
+         connection = next) {
+        next = TAILQ_NEXT(connection, link);
         double deadline = connection->deadline;
         if (deadline > 0 && now > deadline)
-            close_connection(connection);
+            evict(connection);
         else if (deadline > 0 && !connection->idle)
             repeat_hang_up(connection);
     }
-    pthread_mutex_unlock(&acceptor->lock);
 }
 
-/* Where all places are taken, the connection that has been idle for longest gives up its own. */
-static bool make_room(FvAcceptor *acceptor)
+static void sweep(FvAcceptor *acceptor, double now)
 {
     pthread_mutex_lock(&acceptor->lock);
-    bool full = acceptor->connection_count >= acceptor->options.max_connections;
-    FvConnection *connection, *idlest = NULL;
-    if (full)
-        TAILQ_FOREACH(connection, &acceptor->connections, link)
-    if (connection->idle && (!idlest || connection->deadline < idlest->deadline))
-        idlest = connection;
-    if (idlest)
-        close_connection(idlest);
+    sweep_list(&acceptor->authorized, now);
+    sweep_list(&acceptor->unauthorized, now);
     pthread_mutex_unlock(&acceptor->lock);
-    return !full || idlest;
 }
 
-static void turn_away(FvAcceptor *acceptor, int socket)
+/* Whether another connection fits. If `may_evict`, it makes the room. */
+static bool has_room(FvAcceptor *acceptor, bool may_evict)
 {
-    static const char reply[] =
-        "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"
-        "Content-Type: application/problem+json\r\n\r\n"
-        "{\"type\":\"about:blank\",\"title\":\"Service Unavailable\",\"status\":503,"
-        "\"detail\":\"All connections that max-connections allows are busy. Try again.\"}\n";
-    send(socket, reply, strlen(reply), MSG_NOSIGNAL);
-    shutdown(socket, SHUT_WR);
-    fv_acceptor_linger(acceptor, socket);
-    close(socket);
+    FvConnectionList *list = &acceptor->unauthorized;
+    pthread_mutex_lock(&acceptor->lock);
+    int places =
+        acceptor->options.max_connections + FV_RESERVE_CONNECTIONS - acceptor->authorized.count;
+    bool fits = list->count < places;
+    while (list->count >= places && TAILQ_FIRST(&list->items)->opened + GRACE_SECONDS < fv_now()) {
+        fits = true;
+        if (!may_evict)
+            break;
+        evict(TAILQ_FIRST(&list->items));
+    }
+    pthread_mutex_unlock(&acceptor->lock);
+    return fits;
 }
 
 static void accept_some(FvAcceptor *acceptor, int listener)
@@ -101,16 +122,15 @@ static void accept_some(FvAcceptor *acceptor, int listener)
         struct sockaddr_storage storage;
         struct sockaddr *peer = (struct sockaddr *)&storage;
         socklen_t size = sizeof storage;
-        int socket = accept4(listener, peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        bool fits = has_room(acceptor, false);
+        int socket = fits ? accept4(listener, peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
         if (socket < 0) {
-            if (errno == EMFILE || errno == ENFILE)
-                usleep(10000); /* the client stays in the backlog, so poll would not wait */
+            if (!fits || errno == EMFILE || errno == ENFILE)
+                usleep(NAP_MICROSECONDS); /* the client stays in the backlog, so poll would spin */
             return;
         }
-        if (make_room(acceptor))
-            acceptor->options.admit(acceptor->options.owner, socket, peer, size);
-        else
-            turn_away(acceptor, socket);
+        has_room(acceptor, true);
+        acceptor->options.admit(acceptor->options.owner, socket, peer, size);
     }
 }
 
@@ -151,7 +171,7 @@ static void serve_lingerers(FvAcceptor *acceptor, const struct pollfd *polls, in
 
 static void wait_and_serve(FvAcceptor *acceptor, int listener_count)
 {
-    struct pollfd polls[1 + FV_MAX_LISTENERS + MAX_LINGERERS];
+    struct pollfd polls[1 + FV_MAX_LISTENERS + FV_MAX_LINGERERS];
     struct pollfd *listeners = polls + 1, *lingerers = listeners + listener_count;
     polls[0] = (struct pollfd){.fd = acceptor->wakeup, .events = POLLIN};
     for (int i = 0; i < listener_count; i++)
@@ -197,7 +217,8 @@ FvAcceptor *fv_acceptor_create(const FvAcceptorOptions *options, FvError *error)
         .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .accepts = true,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .connections = TAILQ_HEAD_INITIALIZER(acceptor->connections),
+        .authorized.items = TAILQ_HEAD_INITIALIZER(acceptor->authorized.items),
+        .unauthorized.items = TAILQ_HEAD_INITIALIZER(acceptor->unauthorized.items),
     };
     sem_init(&acceptor->stopped_accepting, 0, 0);
     return acceptor;
@@ -234,15 +255,16 @@ void fv_acceptor_destroy(FvAcceptor *acceptor)
     free(acceptor);
 }
 
-FvConnection *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket, double deadline)
+FvConnection *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket)
 {
     FvConnection *connection = malloc(sizeof *connection);
     if (!connection)
         return NULL;
-    *connection = (FvConnection){.socket = socket, .deadline = deadline, .idle = true};
+    double now = fv_now();
+    *connection =
+        (FvConnection){socket, now + acceptor->options.client_timeout, .idle = true, .opened = now};
     pthread_mutex_lock(&acceptor->lock);
-    TAILQ_INSERT_TAIL(&acceptor->connections, connection, link);
-    acceptor->connection_count++;
+    move_to(connection, &acceptor->unauthorized);
     pthread_mutex_unlock(&acceptor->lock);
     return connection;
 }
@@ -252,22 +274,57 @@ void fv_acceptor_remove_connection(FvAcceptor *acceptor, FvConnection *connectio
     if (!connection)
         return;
     pthread_mutex_lock(&acceptor->lock);
-    TAILQ_REMOVE(&acceptor->connections, connection, link);
-    acceptor->connection_count--;
+    move_to(connection, NULL);
     pthread_mutex_unlock(&acceptor->lock);
     free(connection);
 }
 
+/* Under the lock. The one that has been idle for longest, or else the one that has stalled for
+ * longest. One with bytes that we have yet to read has not stalled. */
+static FvConnection *choose_victim(FvAcceptor *acceptor)
+{
+    FvConnection *idle = NULL, *stalled = NULL;
+    double earliest_idle = INFINITY;
+    double earliest_stalled = fv_now() + acceptor->options.client_timeout - STALL_SECONDS;
+    for (FvConnection *at = TAILQ_FIRST(&acceptor->authorized.items); at;
+         at = TAILQ_NEXT(at, link)) {
+        double deadline = at->deadline;
+        if (at->idle && deadline < earliest_idle) {
+            idle = at;
+            earliest_idle = deadline;
+        } else if (!idle && deadline > 0 && deadline < earliest_stalled && !has_event(at, POLLIN)) {
+            stalled = at;
+            earliest_stalled = deadline;
+        }
+    }
+    return idle ? idle : stalled;
+}
+
+bool fv_acceptor_authorize(FvAcceptor *acceptor, FvConnection *connection)
+{
+    if (connection->is_authorized)
+        return true;
+    pthread_mutex_lock(&acceptor->lock);
+    bool is_full = acceptor->authorized.count >= acceptor->options.max_connections;
+    FvConnection *victim = is_full && connection->list ? choose_victim(acceptor) : NULL;
+    if (victim)
+        evict(victim);
+    connection->is_authorized = connection->list && (!is_full || victim);
+    if (connection->is_authorized)
+        move_to(connection, &acceptor->authorized);
+    pthread_mutex_unlock(&acceptor->lock);
+    return connection->is_authorized;
+}
+
 bool fv_connection_has_hung_up(const FvConnection *connection)
 {
-    struct pollfd probe = {.fd = connection->socket, .events = POLLRDHUP};
-    return poll(&probe, 1, 0) > 0;
+    return has_event(connection, POLLRDHUP);
 }
 
 void fv_acceptor_linger(FvAcceptor *acceptor, int socket)
 {
     pthread_mutex_lock(&acceptor->lock);
-    int copy = acceptor->lingerer_count < MAX_LINGERERS ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
+    int copy = acceptor->lingerer_count < FV_MAX_LINGERERS ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
         acceptor->lingerers[acceptor->lingerer_count++] =
             (Lingerer){copy, fv_now() + LINGER_SECONDS};

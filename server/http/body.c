@@ -1,10 +1,19 @@
 #include "server/http/body.h"
 
+#include "core/clock.h"
 #include "server/common/text.h"
 
 #include <string.h>
 
 #define FIRST_CHUNKED_ROOM FV_MIB
+/* An upload keeps its room if, at its average rate so far, it will fill it this soon. */
+#define FILL_SECONDS 5.0
+
+/* Its lock is taken before an upload's own. */
+static struct {
+    pthread_mutex_t lock;
+    TAILQ_HEAD(, FvRequest) requests;
+} incomplete = {PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(incomplete.requests)};
 
 bool fv_body_is_chunked(const FvRequest *request)
 {
@@ -32,18 +41,85 @@ static bool check_size(FvRequest *request, size_t size)
     return true;
 }
 
-static bool make_room(FvRequest *request, size_t capacity)
+static void set_listed(FvRequest *request, bool is_listed)
+{
+    if (request->body.is_listed == is_listed)
+        return;
+    pthread_mutex_lock(&incomplete.lock);
+    if (is_listed)
+        TAILQ_INSERT_TAIL(&incomplete.requests, request, body.link);
+    else
+        TAILQ_REMOVE(&incomplete.requests, request, body.link);
+    pthread_mutex_unlock(&incomplete.lock);
+    request->body.is_listed = is_listed;
+}
+
+/* To exactly this capacity, which is what the budget counts. */
+static bool reallocate(FvBuffer *buffer, size_t capacity, FvError *error)
+{
+    FvBuffer moved = {.pool = buffer->pool};
+    if (!fv_buffer_reserve(&moved, capacity, error))
+        return false;
+    fv_buffer_append(&moved, buffer->data, buffer->size, error);
+    fv_buffer_free(buffer);
+    *buffer = moved;
+    return true;
+}
+
+/* One that is half full keeps its room, so that a growing upload is not copied back and forth. */
+static void take_spare_room(FvRequest *request, double now)
+{
+    pthread_mutex_lock(&request->body.lock);
+    FvBuffer *buffer = &request->body.buffer;
+    size_t spare = buffer->capacity - buffer->size;
+    if (spare > buffer->size &&
+        (double)spare * (now - request->began) > (double)buffer->size * FILL_SECONDS &&
+        reallocate(buffer, buffer->size, &(FvError){0}))
+        request->service->upload_bytes -= spare;
+    pthread_mutex_unlock(&request->body.lock);
+}
+
+static bool fits(const FvService *service, size_t more)
+{
+    return service->upload_bytes + more <= service->upload_limit;
+}
+
+static bool make_room(FvRequest *request, size_t more)
+{
+    const FvService *service = request->service;
+    if (fits(service, more))
+        return true;
+    double now = fv_now();
+    bool has_room = false;
+    pthread_mutex_lock(&incomplete.lock);
+    for (FvRequest *other = TAILQ_FIRST(&incomplete.requests);
+         !(has_room = fits(service, more)) && other; other = TAILQ_NEXT(other, body.link))
+        take_spare_room(other, now);
+    pthread_mutex_unlock(&incomplete.lock);
+    return has_room || fv_fail(&request->error, FV_BUSY,
+                               "Other uploads take all the memory that is set aside for them. Try "
+                               "again shortly.");
+}
+
+/* The request must not be listed. */
+static bool grow(FvRequest *request, size_t needed)
 {
     FvService *service = request->service;
-    size_t more = capacity - request->budgeted, used = service->upload_bytes;
+    FvBuffer *buffer = &request->body.buffer;
+    size_t most = request->declared ? request->declared : largest_body(service);
+    size_t first = request->declared ? request->declared : FIRST_CHUNKED_ROOM;
+    size_t capacity = FV_MIN(FV_MAX(2 * needed, buffer->data ? 0 : first), most);
+    size_t more = capacity - buffer->capacity, used;
     do {
-        if (used + more > service->upload_limit)
-            return fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                             "Other uploads take all the memory that is set aside for them. Try "
-                             "again shortly.");
-    } while (!atomic_compare_exchange_weak(&service->upload_bytes, &used, used + more));
-    request->budgeted = capacity;
-    return fv_buffer_reserve(&request->body, capacity, &request->error);
+        if (!make_room(request, more))
+            return false;
+        used = service->upload_bytes;
+    } while (used + more > service->upload_limit ||
+             !atomic_compare_exchange_weak(&service->upload_bytes, &used, used + more));
+    if (reallocate(buffer, capacity, &request->error))
+        return true;
+    service->upload_bytes -= more;
+    return false;
 }
 
 bool fv_body_expect(FvRequest *request)
@@ -52,38 +128,50 @@ bool fv_body_expect(FvRequest *request)
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return fv_fail(&request->error, FV_UNSUPPORTED,
                        "Send the file as it is, without a Content-Encoding.");
-    if (!check_size(request, request->declared))
-        return false;
-    return !request->route->check || request->declared == 0 ||
-           make_room(request, request->declared);
+    return check_size(request, request->declared) &&
+           (!request->route->check || make_room(request, request->declared));
 }
 
 void fv_body_append(FvRequest *request, const char *piece, size_t size)
 {
     if (!request->route->check)
         return;
-    size_t needed = request->body.size + size;
-    if (needed > request->budgeted) {
-        size_t ample = FV_MAX(2 * needed, FIRST_CHUNKED_ROOM);
-        if (!check_size(request, needed) ||
-            !make_room(request, FV_MIN(ample, largest_body(request->service)))) {
-            fv_body_free(request);
-            return;
-        }
+    FvBuffer *buffer = &request->body.buffer;
+    pthread_mutex_lock(&request->body.lock);
+    size_t needed = buffer->size + size;
+    bool has_room = needed <= buffer->capacity;
+    if (has_room)
+        fv_buffer_append(buffer, piece, size, &request->error);
+    pthread_mutex_unlock(&request->body.lock);
+    if (has_room)
+        return;
+
+    set_listed(request, false);
+    if (check_size(request, needed) && grow(request, needed)) {
+        fv_buffer_append(buffer, piece, size, &request->error);
+        set_listed(request, needed != request->declared);
+    } else {
+        fv_body_free(request);
     }
-    fv_buffer_append(&request->body, piece, size, &request->error);
+}
+
+void fv_body_complete(FvRequest *request)
+{
+    set_listed(request, false);
+    request->complete = true;
 }
 
 FvBytes fv_body(const FvRequest *request)
 {
     static const uint8_t nothing[1];
-    return (FvBytes){request->body.data ? request->body.data : nothing, request->body.size};
+    const FvBuffer *buffer = &request->body.buffer;
+    return (FvBytes){buffer->data ? buffer->data : nothing, buffer->size};
 }
 
 void fv_body_free(FvRequest *request)
 {
-    fv_buffer_free(&request->body);
-    if (request->budgeted > 0)
-        request->service->upload_bytes -= request->budgeted;
-    request->budgeted = 0;
+    set_listed(request, false);
+    size_t capacity = request->body.buffer.capacity;
+    fv_buffer_free(&request->body.buffer);
+    request->service->upload_bytes -= capacity;
 }

@@ -31,15 +31,29 @@ FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
             .has_nul = strstr(target, "%00") != NULL,
             .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
             .file = -1,
-            .body.pool = service->context.device->host_pool,
+            .body.lock = PTHREAD_MUTEX_INITIALIZER,
+            .body.buffer.pool = service->context.device->host_pool,
         };
     return request;
 }
 
+/* A caller that has shown no token is never waited for. */
 static bool must_refuse_at_once(const FvRequest *request)
 {
-    return fv_header(request, MHD_HTTP_HEADER_EXPECT) || request->declared > SMALL_BODY ||
+    bool is_authorized = request->client && request->connection->is_authorized;
+    return fv_header(request, MHD_HTTP_HEADER_EXPECT) ||
+           request->declared > (is_authorized ? SMALL_BODY : 0) ||
            request->error.status == FV_TOO_LARGE || fv_body_is_chunked(request);
+}
+
+static bool check_connection(FvRequest *request)
+{
+    if (!request->client)
+        return (request->declared == 0 && !fv_body_is_chunked(request)) ||
+               fv_fail(&request->error, FV_BAD_REQUEST, "This path takes no body.");
+    return fv_acceptor_authorize(request->acceptor, request->connection) ||
+           fv_fail(&request->error, FV_BUSY,
+                   "All connections that max-connections allows are busy. Try again.");
 }
 
 static enum MHD_Result send_problem(FvRequest *request)
@@ -60,7 +74,8 @@ static enum MHD_Result take_headers(FvRequest *request, const char *method, cons
 
     const char *length = fv_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     request->declared = length && !fv_body_is_chunked(request) ? strtoull(length, NULL, 10) : 0;
-    if (fv_route(request) && fv_auth_admit(request) && request->route->check)
+    if (fv_route(request) && fv_auth_admit(request) && check_connection(request) &&
+        request->route->check)
         request->route->check(request);
     if (!fv_failed(&request->error) && request->route->check &&
         fv_header(request, MHD_HTTP_HEADER_IF_MATCH))
@@ -85,7 +100,7 @@ static enum MHD_Result take_piece(FvRequest *request, const char *piece, size_t 
 static enum MHD_Result answer(FvRequest *request)
 {
     bool resumed = request->paused;
-    request->complete = true;
+    fv_body_complete(request);
     request->paused = false;
     if (!fv_failed(&request->error))
         (resumed ? request->next : request->route->answer)(request);

@@ -1,6 +1,5 @@
 #include "server/http/http.h"
 
-#include "core/clock.h"
 #include "server/access/certificate.h"
 #include "server/common/log.h"
 #include "server/http/auth.h"
@@ -10,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { SPARE_FILES = 512 };
+enum { SPARE_FILES = FV_RESERVE_CONNECTIONS + FV_MAX_LINGERERS + 256 };
 
 /* One thread with its own epoll set. */
 typedef struct {
@@ -49,8 +48,7 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        double deadline = fv_now() + http->service->settings->client_timeout;
-        *tracked = fv_acceptor_add_connection(http->acceptor, socket, deadline);
+        *tracked = fv_acceptor_add_connection(http->acceptor, socket);
     } else {
         fv_acceptor_remove_connection(http->acceptor, *tracked);
         loop->connections--;
@@ -119,8 +117,8 @@ static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
     const FvSettings *settings = http->service->settings;
     if (!fv_auth_check_settings(settings, error))
         return false;
-    FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections), admit,
-                                 http};
+    FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections),
+                                 settings->client_timeout, admit, http};
     http->acceptor = fv_acceptor_create(&options, error);
     if (!http->acceptor)
         return false;

@@ -70,7 +70,7 @@ static void add_job(FvRequest *request)
     spec->body = fv_body(request);
     spec->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     const FvJobKind *kind = spec->kind ? spec->kind : &fv_steps_kind;
-    if (!kind->vet(spec, request->body.pool, &request->error))
+    if (!kind->vet(spec, request->body.buffer.pool, &request->error))
         return;
     FvQuery query;
     fv_query_read(request, &query);

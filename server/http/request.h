@@ -24,6 +24,14 @@ typedef struct {
     bool (*suits)(const FvRequest *); /* optional; where it does not, later routes are tried */
 } FvRoute;
 
+/* For body.c. The buffer's capacity counts in the service's upload_bytes. */
+typedef struct {
+    FvBuffer buffer;
+    bool is_listed;       /* among the incomplete ones, whose spare room another thread may take */
+    pthread_mutex_t lock; /* guards the buffer while it is listed */
+    TAILQ_ENTRY(FvRequest) link;
+} FvUpload;
+
 enum { FV_MAX_REQUEST_ID = 64 };
 
 struct FvRequest {
@@ -43,9 +51,8 @@ struct FvRequest {
     const FvRoute *route;
     FvClient *client; /* NULL on a route for all */
     const char *rest; /* of the path, from the pattern's first wildcard */
-    FvBuffer body;
+    FvUpload body;
     size_t received, declared; /* the second from Content-Length */
-    size_t budgeted;           /* of the service's upload_bytes */
     bool complete;             /* no more of the body is to come */
     FvHandler *next;
     bool paused; /* the connection's thread keeps this one throughout */

@@ -21,6 +21,7 @@ from support.service import (
     pixels_of,
     store,
     wait_for_holds,
+    wait_for_jobs,
     wait_until,
 )
 
@@ -73,6 +74,16 @@ def test_a_request_that_one_daemon_refuses_goes_to_another(join, gate, tmp_path)
     assert metrics_of(full)['requests_total{status="503"}'] >= 2
     gate.touch()
     assert held.reply().status == 200
+
+
+def test_a_hang_up_behind_the_balancer_stops_the_job(join, tmp_path):
+    daemon = join()
+    with Balancer(tmp_path, [daemon.address] * 3) as balancer:
+        pending = Pending(balancer.client, HOLD, PNG)
+        wait_for_holds(daemon, 1)
+        pending.hang_up()
+        wait_for_jobs(daemon, 0)
+    daemon.wait_for_log("status=499")
 
 
 def test_a_request_larger_than_the_buffer_passes(join, tmp_path):

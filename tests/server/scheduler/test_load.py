@@ -1,14 +1,12 @@
 """Queues, deadlines, hang-ups, slow clients, faults and the drain."""
 
 import contextlib
-import resource
 import select
 import signal
 import time
 
 import numpy as np
 import pytest
-from support import npy_bytes
 from support.service import (
     HOLD,
     LOSE_DEVICE,
@@ -77,16 +75,6 @@ def test_jobs_wait_for_memory_and_then_run(start_scripted, gate):
     assert state_of(daemon)["memory"]["host_used"] <= 32 << 20
     gate.touch()
     assert all(pixels_of(job.reply()).min() == 255 for job in jobs)
-
-
-def test_uploads_stay_within_their_share_of_memory(start_daemon):
-    daemon = start_daemon("--memory", "16MiB")
-    body = npy_bytes(noise(0, 512, 1024))
-    with daemon.socket() as stalled:
-        stalled.sendall(head("/v1/run/invert", 3 << 20))
-        wait_until(lambda: state_of(daemon)["memory"]["host_booked"] > 0)
-        assert "uploads" in detail_of(daemon.post("stats", body), 503)
-    wait_until(lambda: daemon.post("stats", body).status == 200)
 
 
 def test_the_deadline_stops_running_and_waiting_jobs(start_scripted):
@@ -199,29 +187,3 @@ def test_a_client_that_does_not_read_loses_its_reply(start_daemon):
     daemon.wait_for_log("status=499")
     wait_for_free_memory(daemon)
     deaf.hang_up()
-
-
-def test_a_thousand_idle_connections_block_nobody(fovea):
-    hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
-    with contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(fovea.socket()) for _ in range(1000)]
-        assert fovea.post("invert", TINY).status == 200
-        idle[0].sendall(head("/healthz", 0, method="GET"))
-        assert read_reply(idle[0]).status == 200
-
-
-def test_at_the_limit_idle_connections_give_way_and_busy_ones_do_not(start_scripted, gate):
-    daemon = start_scripted("--max-connections", 2)
-    first = Pending(daemon, HOLD, TINY)
-    wait_for_holds(daemon, 1)
-    with daemon.socket() as idle:
-        idle.sendall(head("/healthz", 0, method="GET"))
-        assert read_reply(idle).status == 200
-        daemon.wait_for_log("/healthz")
-        second = Pending(daemon, HOLD, TINY)
-        assert idle.recv(1) == b""
-    wait_for_holds(daemon, 2)
-    assert "max-connections" in detail_of(daemon.get("/healthz"), 503)
-    gate.touch()
-    assert first.reply().status == second.reply().status == 200

@@ -55,32 +55,32 @@ enum {
     FV_MOMENTS
 };
 
-/* The rows and the columns of `extremes`. All are NaN where no sample is finite. */
+/* The rows and the columns of `min_max_loc`. All are NaN where no sample is finite. */
 enum { FV_LOWEST, FV_HIGHEST, FV_EXTREMES };
 enum { FV_EXTREME_VALUE, FV_EXTREME_X, FV_EXTREME_Y, FV_EXTREME_COLUMNS };
 
-/* The rows of a `tally`. All are 0 for a label that no pixel has. */
+/* The rows of a `region_stats`. All are 0 for a label that no pixel has. */
 enum {
-    FV_TALLY_AREA,
-    FV_TALLY_SUM,    /* of the finite values */
-    FV_TALLY_FINITE, /* how many those are */
-    FV_TALLY_SUM_X,
-    FV_TALLY_SUM_Y,
-    FV_TALLY_RIGHT, /* one past the last column */
-    FV_TALLY_BOTTOM,
-    FV_TALLY_LEFT,
-    FV_TALLY_TOP,
-    FV_TALLIES
+    FV_REGION_AREA,
+    FV_REGION_SUM,    /* of the finite values */
+    FV_REGION_FINITE, /* how many those are */
+    FV_REGION_SUM_X,
+    FV_REGION_SUM_Y,
+    FV_REGION_RIGHT, /* one past the last column */
+    FV_REGION_BOTTOM,
+    FV_REGION_LEFT,
+    FV_REGION_TOP,
+    FV_REGION_STATS
 };
 
 /* The channels of what `compact` writes. */
-enum { FV_PLACE_X, FV_PLACE_Y, FV_PLACE_VALUES };
+enum { FV_POINT_X, FV_POINT_Y, FV_POINT_VALUES };
 
 /* Equal cells over a picture, each with a center. */
 typedef struct {
     int columns, rows;
     float weight; /* of a squared distance in pixels, beside a squared difference of features */
-} FvCells;
+} FvSlicGrid;
 
 /* The values that a table's entries cover. With `smooth` the first entry lies at `low` and the last
  * at `high`, with straight lines between. Otherwise each is a bin, as in `histogram`. */
@@ -91,7 +91,8 @@ typedef struct {
 
 /* Where `warp` reads for each pixel of its dst. Pixels' centers lie at whole coordinates. */
 typedef struct {
-    FvImage places;   /* dst's size, with an x and a y; without channels, the pixel's own place */
+    FvImage
+        coordinates;  /* dst's size, with an x and a y; without channels, the pixel's own place */
     double matrix[9]; /* by rows; takes that (x, y, 1) to a multiple of the place in src */
     FvFilter filter;  /* POINT, LINEAR or CUBIC */
     FvBorder border;
@@ -106,13 +107,14 @@ typedef struct {
     FvBorder border;
 } FvBilateral;
 
-/* What `outline` traces. Each label but 0 is a region, which has loops around it and its holes. */
+/* What `trace_contours` traces. Each label but 0 is a region, which has loops around it and its
+ * holes. */
 typedef struct {
     FvImage labels; /* one channel of I32 */
     FvImage values; /* one channel of F32, or none */
     float level;    /* with values, a point lies where they pass this; without, halfway */
     bool diagonals; /* pixels that meet at a corner share a loop */
-} FvOutlining;
+} FvContours;
 
 /* The channels of its polygons, and the columns of its counts. */
 enum {
@@ -122,7 +124,7 @@ enum {
     FV_POLYGON_LENGTH,
     FV_POLYGON_FIELDS
 };
-enum { FV_OUTLINE_CRACKS, FV_OUTLINE_POLYGONS, FV_OUTLINE_POINTS, FV_OUTLINE_COUNTS };
+enum { FV_CONTOUR_CRACKS, FV_CONTOUR_POLYGONS, FV_CONTOUR_POINTS, FV_CONTOUR_COUNTS };
 
 /* Row i of a projection has the angle first + i * step, in radians. A place falls in its bin
  * origin + round(x cos angle + y sin angle), if there is one. A shear divides both factors by the
@@ -131,11 +133,11 @@ typedef struct {
     double first, step;
     int origin;
     bool shears;
-} FvFan;
+} FvHoughAngles;
 
 typedef struct {
     float rate, weight;
-} FvRelaxation;
+} FvBiharmonicStep;
 
 /* Where the patch around a neighbor differs from a pixel's own by the mean square d^2, over all
  * channels, that neighbor has the weight exp(-max(d^2 - 2 sigma^2, 0) / h^2). */
@@ -143,14 +145,14 @@ typedef struct {
     int radius, patch; /* of the window and of a patch; both at least 1 */
     float h, sigma;
     FvBorder border;
-} FvNonlocal;
+} FvNlmeans;
 
 /* A grid from the top left that covers an image. What it reaches past the image is mirrored about
  * the last column or row. */
 typedef struct {
     int width, height; /* of a cell */
     int across, down;
-} FvCellGrid;
+} FvClaheGrid;
 
 enum {
     FV_MAX_TAPS = 4095, /* along one axis of `separable`, `box` and `correlate` */
@@ -160,11 +162,11 @@ enum {
     FV_MAX_BINS = 65536,
     FV_MAX_FEATURES = 3,
     FV_MAX_BILATERAL_RADIUS = 50,
-    FV_MAX_BILATERAL_CHANNELS = 4, /* of `nonlocal` too */
-    FV_MAX_NONLOCAL_RADIUS = 15,
-    FV_MAX_NONLOCAL_PATCH = 5,
-    FV_MAX_CELLS_A_SIDE = 64,
-    FV_MAX_CELL_BINS = 4096,
+    FV_MAX_BILATERAL_CHANNELS = 4, /* of `nlmeans` too */
+    FV_MAX_NLMEANS_RADIUS = 15,
+    FV_MAX_NLMEANS_PATCH = 5,
+    FV_MAX_CLAHE_CELLS = 64,
+    FV_MAX_CLAHE_BINS = 4096,
 };
 
 /* Unless it says otherwise, a primitive
@@ -209,7 +211,7 @@ typedef struct {
 
     /* The least and the greatest finite sample of one channel of under 2^32 pixels, and where each
      * first occurs in raster order. dst is planar F64. */
-    void (*extremes)(FvStream *s, FvImage dst, FvImage src);
+    void (*min_max_loc)(FvStream *s, FvImage dst, FvImage src);
 
     /* dst is planar F64, with a row for each channel of src: the count under `low`, the counts of
      * dst.width - 2 equal bins, and the count over `high`. A sample v falls in the bin
@@ -223,25 +225,26 @@ typedef struct {
     /* Numbers the sets of equal labels that join by their sides, as `label` does; 0 is like any
      * other. One of under `least_area` pixels joins that of the pixel before its first, or in
      * column 0, above it. `labels` is planar I32 too, of under 2 billion pixels. */
-    void (*pieces)(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area);
+    void (*enforce_connectivity)(FvStream *s, FvImage dst, FvImage count, FvImage labels,
+                                 int least_area);
 
     /* The nearest center of each pixel's cell and the eight around it: of equals the first, and its
      * own if none is at a finite distance. Centers are numbered by rows from 1, and are those
      * pixels of a row whose channels are x, y and the features. All are planar: F32, and dst I32.
      */
-    void (*nearest_center)(FvStream *s, FvImage dst, FvImage features, FvImage centers,
-                           FvCells cells);
+    void (*slic_assign)(FvStream *s, FvImage dst, FvImage features, FvImage centers,
+                        FvSlicGrid cells);
 
     /* dst is planar F64, with a column for each label from 0, and the first so many of the
-     * FV_TALLIES rows. Label 0 and those without a column are left out. `labels` is one channel of
-     * I32, and `values` one channel or none. Each value is cut to a multiple of `unit`, a power of
-     * two, so that sums are exact in any order; they must stay under 2^63 units. */
-    void (*tally)(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
+     * FV_REGION_STATS rows. Label 0 and those without a column are left out. `labels` is one
+     * channel of I32, and `values` one channel or none. Each value is cut to a multiple of `unit`,
+     * a power of two, so that sums are exact in any order; they must stay under 2^63 units. */
+    void (*region_stats)(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit);
 
     /* dst(x, y) is the sum of src(0..x, y), taken in doubles; transposed views give the sums down
      * the columns. src may be F64 too. dst is F32, I32 or F64, and may be src. I32 samples are not
      * rounded to floats, so their sums are exact. */
-    void (*scan)(FvStream *s, FvImage dst, FvImage src);
+    void (*prefix_sum)(FvStream *s, FvImage dst, FvImage src);
 
     /* Lists the non-zero samples of one channel in raster order. dst is one row of F32, I32 or F64
      * with a pixel for each: x, y, and the channels there of `values`, which has the mask's size,
@@ -255,11 +258,11 @@ typedef struct {
 
     /* dst is planar I32, with a row for each cell in raster order and a column for each of so many
      * levels from 0 to 1. A sample of the one channel counts for the nearest, and NaN for none. */
-    void (*cell_histograms)(FvStream *s, FvImage dst, FvImage src, FvCellGrid cells);
+    void (*clahe_histograms)(FvStream *s, FvImage dst, FvImage src, FvClaheGrid cells);
 
     /* Looks one channel up in planar F32 tables of that shape, along straight lines between their
      * entries and between the middles of the cells. NaN stays. */
-    void (*cell_lookup)(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
+    void (*clahe_lookup)(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvClaheGrid cells);
 
     /* Each sample's entry in `table`, a row of F32 with dst's channels. What lies beyond the domain
      * takes the nearer end, and NaN stays. I32 samples are not rounded to floats. */
@@ -275,14 +278,15 @@ typedef struct {
 
     /* The weighted mean of each window. It may be NaN as far as a sample that is not finite lies in
      * any of its patches. */
-    void (*nonlocal)(FvStream *s, FvImage dst, FvImage src, FvNonlocal window);
+    void (*nlmeans)(FvStream *s, FvImage dst, FvImage src, FvNlmeans window);
 
     /* The exact Euclidean distance to the nearest zero of one channel; infinite if it has none. */
     void (*distance)(FvStream *s, FvImage dst, FvImage src);
 
     /* The least or the greatest sample at the offsets with x^2 + y^2 <= radius^2. A disk that holds
      * NaN gives any one of its samples. */
-    void (*disk)(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+    void (*disk_morphology)(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest,
+                            FvBorder border);
 
     /* The next four take one channel, and may wait for the stream. */
 
@@ -304,17 +308,18 @@ typedef struct {
      * order of their first pixels, and keep the region on the right. `polygons` and `points` (x, y)
      * are interleaved rows of F64, with a polygon for every four points; `counts` is planar F64.
      * With more cracks than there is room for points, only those are counted. */
-    void (*outline)(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
-                    const FvOutlining *job);
+    void (*trace_contours)(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
+                           const FvContours *job);
 
     /* The next two take `places` as `compact` writes them into planar I32, with none to spare. */
 
     /* Counts the places in each bin of each angle. dst is one channel of planar I32. */
-    void (*project)(FvStream *s, FvImage dst, FvImage places, FvFan fan);
+    void (*hough)(FvStream *s, FvImage dst, FvImage places, FvHoughAngles fan);
 
     /* One step toward a thin plate, at the places only: dst += weight * (src - rate * L(L(src)) -
      * dst), where L is the Laplacian with reflected borders. Both are planar F32. */
-    void (*relax)(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
+    void (*biharmonic_step)(FvStream *s, FvImage dst, FvImage src, FvImage places,
+                            FvBiharmonicStep step);
 
     /* The unscaled real transform and its inverse, for solvers. Both sides of the real image are
      * lengths from fv_fft_length. It is planar F32, and its spectrum planar C64, width / 2 + 1

@@ -132,39 +132,40 @@ FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagon
     return dst;
 }
 
-FvImage fv_pieces(FvExec *x, FvImage dst, FvImage count, FvImage labels, int least_area)
+FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage labels,
+                                int least_area)
 {
     if (samples(dst) >= 2e9)
         fv_fail(x->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
     if (fv_enqueue(x, samples(dst) * 15 * PASS, 2 * fv_image_bytes(dst)))
-        run(x)->pieces(x->stream, dst, count, labels, least_area);
+        run(x)->enforce_connectivity(x->stream, dst, count, labels, least_area);
     return dst;
 }
 
-FvImage fv_nearest_center(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvCells cells)
+FvImage fv_slic_assign(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvSlicGrid cells)
 {
     if (fv_enqueue(x, samples(dst) * 8 * PASS, 0))
-        run(x)->nearest_center(x->stream, dst, features, centers, cells);
+        run(x)->slic_assign(x->stream, dst, features, centers, cells);
     return dst;
 }
 
-FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit)
+FvImage fv_region_stats(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit)
 {
     if (fv_enqueue(x, (3 * samples(labels) + 2 * samples(dst)) * PASS, 0))
-        run(x)->tally(x->stream, dst, labels, values, unit);
+        run(x)->region_stats(x->stream, dst, labels, values, unit);
     return dst;
 }
 
-FvImage fv_scan(FvExec *x, FvImage dst, FvImage src)
+FvImage fv_prefix_sum(FvExec *x, FvImage dst, FvImage src)
 {
     if (fv_enqueue(x, samples(dst) * 3 * PASS, fv_sample_count(dst) / 3 + FV_KIB))
-        run(x)->scan(x->stream, dst, src);
+        run(x)->prefix_sum(x->stream, dst, src);
     return dst;
 }
 
-FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src)
+FvImage fv_prefix_sum_down(FvExec *x, FvImage dst, FvImage src)
 {
-    fv_scan(x, fv_transposed(dst), fv_transposed(src));
+    fv_prefix_sum(x, fv_transposed(dst), fv_transposed(src));
     return dst;
 }
 
@@ -183,18 +184,18 @@ FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src)
     return dst;
 }
 
-FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins)
+FvImage fv_clahe_histograms(FvExec *x, FvImage src, FvClaheGrid cells, int bins)
 {
     FvImage table = fv_workspace(x, fv_shape(bins, cells.across * cells.down, 1, FV_I32));
     if (fv_enqueue(x, (samples(src) + samples(table)) * PASS, 0))
-        run(x)->cell_histograms(x->stream, table, src, cells);
+        run(x)->clahe_histograms(x->stream, table, src, cells);
     return table;
 }
 
-FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells)
+FvImage fv_clahe_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvClaheGrid cells)
 {
     if (fv_enqueue(x, samples(dst) * 4 * PASS, 0))
-        run(x)->cell_lookup(x->stream, dst, src, tables, cells);
+        run(x)->clahe_lookup(x->stream, dst, src, tables, cells);
     return dst;
 }
 
@@ -221,11 +222,11 @@ FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window)
     return dst;
 }
 
-FvImage fv_nonlocal(FvExec *x, FvImage dst, FvImage src, FvNonlocal window)
+FvImage fv_nlmeans(FvExec *x, FvImage dst, FvImage src, FvNlmeans window)
 {
     double offsets = (2.0 * window.radius + 1) * (2.0 * window.radius + 1);
     if (fv_enqueue(x, samples(dst) * (PASS + 20 * offsets), 0))
-        run(x)->nonlocal(x->stream, dst, src, window);
+        run(x)->nlmeans(x->stream, dst, src, window);
     return dst;
 }
 
@@ -248,13 +249,13 @@ FvImage fv_moments(FvExec *x, FvImage src)
     return table;
 }
 
-FvImage fv_extremes(FvExec *x, FvImage src)
+FvImage fv_min_max_loc(FvExec *x, FvImage src)
 {
     FvImage table = fv_workspace(x, fv_shape(FV_EXTREME_COLUMNS, FV_EXTREMES, 1, FV_F64));
     if (fv_pixel_count(src) > UINT32_MAX)
         fv_fail(x->error, FV_TOO_LARGE, "The picture is too large to search. Send it in pieces.");
     if (fv_enqueue(x, samples(src) * PASS, FV_KIB))
-        run(x)->extremes(x->stream, table, src);
+        run(x)->min_max_loc(x->stream, table, src);
     return table;
 }
 

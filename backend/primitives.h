@@ -20,37 +20,40 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
                 FvBorder border);
 FvImage fv_resample(FvExec *x, FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y);
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
-FvImage fv_pieces(FvExec *x, FvImage dst, FvImage count, FvImage labels, int least_area);
-FvImage fv_nearest_center(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvCells cells);
-FvImage fv_tally(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
-FvImage fv_scan(FvExec *x, FvImage dst, FvImage src);
-FvImage fv_scan_down(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage labels,
+                                int least_area);
+FvImage fv_slic_assign(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvSlicGrid cells);
+FvImage fv_region_stats(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit);
+FvImage fv_prefix_sum(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_prefix_sum_down(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_compact(FvExec *x, FvImage dst, FvImage count, FvImage mask, FvImage values);
 FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src);
-FvImage fv_cell_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells);
+FvImage fv_clahe_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvClaheGrid cells);
 /* One channel of src or of the table serves for all of dst's. */
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain);
 FvImage fv_warp(FvExec *x, FvImage dst, FvImage src, const FvWarp *warp);
 FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
-FvImage fv_nonlocal(FvExec *x, FvImage dst, FvImage src, FvNonlocal window);
+FvImage fv_nlmeans(FvExec *x, FvImage dst, FvImage src, FvNlmeans window);
 FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
 
-FvImage fv_disk(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border);
+FvImage fv_disk_morphology(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest,
+                           FvBorder border);
 /* Takes each of dst's channels in turn; one channel of an input serves for all. */
 FvImage fv_reconstruct(FvExec *x, FvImage dst, FvImage seed, FvImage bound, bool dilates,
                        bool diagonals);
 FvImage fv_watershed(FvExec *x, FvImage dst, FvImage ground, FvImage markers, bool diagonals);
 FvImage fv_thin(FvExec *x, FvImage dst, FvImage src, int rounds);
 /* Makes the counts, and returns them. */
-FvImage fv_outline(FvExec *x, FvImage polygons, FvImage points, const FvOutlining *job);
-FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan);
-FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxation step);
+FvImage fv_trace_contours(FvExec *x, FvImage polygons, FvImage points, const FvContours *job);
+FvImage fv_hough(FvExec *x, FvImage dst, FvImage places, FvHoughAngles fan);
+FvImage fv_biharmonic_step(FvExec *x, FvImage dst, FvImage src, FvImage places,
+                           FvBiharmonicStep step);
 
 /* These make their own small tables. */
 FvImage fv_moments(FvExec *x, FvImage src);
-FvImage fv_extremes(FvExec *x, FvImage src);
+FvImage fv_min_max_loc(FvExec *x, FvImage src);
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high);
-FvImage fv_cell_histograms(FvExec *x, FvImage src, FvCellGrid cells, int bins);
+FvImage fv_clahe_histograms(FvExec *x, FvImage src, FvClaheGrid cells, int bins);
 
 /* The shape of the spectrum that fv_rfft makes of `real`. */
 FvImage fv_half_spectrum(FvImage real);

@@ -4,10 +4,11 @@
 
 #define MOST_VOTES_A_CALL 2e9
 
-FvImage fv_disk(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border)
+FvImage fv_disk_morphology(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest,
+                           FvBorder border)
 {
     if (fv_enqueue(x, samples(dst) * (2 * PASS + 16.0 * radius), 0))
-        run(x)->disk(x->stream, dst, src, radius, greatest, border);
+        run(x)->disk_morphology(x->stream, dst, src, radius, greatest, border);
     return dst;
 }
 
@@ -48,30 +49,31 @@ FvImage fv_thin(FvExec *x, FvImage dst, FvImage src, int rounds)
     return dst;
 }
 
-FvImage fv_outline(FvExec *x, FvImage polygons, FvImage points, const FvOutlining *job)
+FvImage fv_trace_contours(FvExec *x, FvImage polygons, FvImage points, const FvContours *job)
 {
-    FvImage counts = fv_workspace(x, fv_shape(FV_OUTLINE_COUNTS, 1, 1, FV_F64));
+    FvImage counts = fv_workspace(x, fv_shape(FV_CONTOUR_COUNTS, 1, 1, FV_F64));
     size_t scratch = fv_pixel_count(job->labels) + 64 * (size_t)points.width + 4 * FV_KIB;
     if (fv_enqueue(x, (4 * samples(job->labels) + 20 * samples(points)) * PASS, scratch))
-        run(x)->outline(x->stream, polygons, points, counts, job);
+        run(x)->trace_contours(x->stream, polygons, points, counts, job);
     return counts;
 }
 
-FvImage fv_project(FvExec *x, FvImage dst, FvImage places, FvFan fan)
+FvImage fv_hough(FvExec *x, FvImage dst, FvImage places, FvHoughAngles fan)
 {
     int band = (int)FV_CLAMP(MOST_VOTES_A_CALL / (places.width + 1), 1, dst.height);
     for (int top = 0; top < dst.height; top += band) {
         FvImage part = fv_window(dst, 0, top, dst.width, FV_MIN(band, dst.height - top));
-        FvFan turned = {fan.first + top * fan.step, fan.step, fan.origin, fan.shears};
+        FvHoughAngles turned = {fan.first + top * fan.step, fan.step, fan.origin, fan.shears};
         if (fv_enqueue(x, samples(part) * PASS + 20.0 * places.width * part.height, 0))
-            run(x)->project(x->stream, part, places, turned);
+            run(x)->hough(x->stream, part, places, turned);
     }
     return dst;
 }
 
-FvImage fv_relax(FvExec *x, FvImage dst, FvImage src, FvImage places, FvRelaxation step)
+FvImage fv_biharmonic_step(FvExec *x, FvImage dst, FvImage src, FvImage places,
+                           FvBiharmonicStep step)
 {
     if (fv_enqueue(x, 3 * PASS * places.width * dst.channels, 0))
-        run(x)->relax(x->stream, dst, src, places, step);
+        run(x)->biharmonic_step(x->stream, dst, src, places, step);
     return dst;
 }

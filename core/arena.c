@@ -244,15 +244,15 @@ void fv_release(FvExec *x, FvImage image, FvImage survivor)
         remove_block(x, link);
 }
 
-void fv_hold(FvExec *x, FvImage image, int times)
+void fv_ref(FvExec *x, FvImage image, int times)
 {
     FvBlock *block = *link_to(x, image);
     if (block)
         block->holders += times;
 }
 
-void fv_let_go(FvExec *x, FvImage image, FvImage survivor)
+void fv_unref(FvExec *x, FvImage image, FvImage survivor)
 {
-    fv_hold(x, image, -1);
+    fv_ref(x, image, -1);
     fv_release(x, image, survivor);
 }

@@ -40,8 +40,8 @@ FvImage fv_scope_keep(FvExec *x, FvScope scope, FvImage image);
 /* Frees what `image` views ahead of its scope, unless it is held or `survivor` views it too. */
 void fv_release(FvExec *x, FvImage image, FvImage survivor);
 /* Keeps what `image` views from fv_release, until it has been let go this many more times. */
-void fv_hold(FvExec *x, FvImage image, int times);
+void fv_ref(FvExec *x, FvImage image, int times);
 /* Gives up one hold, and then does as fv_release. */
-void fv_let_go(FvExec *x, FvImage image, FvImage survivor);
+void fv_unref(FvExec *x, FvImage image, FvImage survivor);
 
 FV_END_C

@@ -44,7 +44,7 @@ uint32_t fv_place_marks(FvExec *x, uint32_t *places, uint32_t count, uint32_t bo
     if (!count)
         return 0;
     FvImage marks = fv_array_row(places + 1, count, FV_I32);
-    fv_scan(x, marks, marks);
+    fv_prefix_sum(x, marks, marks);
     uint32_t marked = 0;
     fv_download(x, &marked, fv_array_row(places + count, 1, FV_I32));
     return fv_wait(x) && fv_is_live(x) ? marked : bound;

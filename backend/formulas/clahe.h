@@ -1,4 +1,4 @@
-/* How `cell_histograms` and `cell_lookup` place a pixel and its value. Both back ends compile
+/* How `clahe_histograms` and `clahe_lookup` place a pixel and its value. Both back ends compile
  * these. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Which centers the `nearest_center` primitive tries for a pixel. Both back ends compile these. */
+/* Which centers the `slic_assign` primitive tries for a pixel. Both back ends compile these. */
 #pragma once
 
 #include "backend/backend.h"
@@ -10,7 +10,7 @@ FV_FORMULA int fv_cell_of(int at, int length, int cells)
     return FV_MIN(cell, cells - 1);
 }
 
-FV_FORMULA int fv_center_of_cell(FvCells cells, int column, int row)
+FV_FORMULA int fv_center_of_cell(FvSlicGrid cells, int column, int row)
 {
     return row * cells.columns + column + 1;
 }

@@ -1,5 +1,5 @@
-/* What the `project`, `relax` and `disk` primitives compute at one place. Both back ends compile
- * these. */
+/* What the `hough`, `biharmonic_step` and `disk_morphology` primitives compute at one place. Both
+ * back ends compile these. */
 #pragma once
 
 #include "backend/backend.h"
@@ -9,7 +9,7 @@ typedef struct {
     int64_t x, y, origin;
 } FvNormal;
 
-FV_FORMULA FvNormal fv_normal(FvFan fan, int row)
+FV_FORMULA FvNormal fv_normal(FvHoughAngles fan, int row)
 {
     double angle = fan.first + row * fan.step;
     double c = cos(angle), s = sin(angle),
@@ -42,8 +42,8 @@ FV_FORMULA float fv_biharmonic(const float *plane, int width, int height, int x,
     return 20 * rows[2][x] - 8 * sides + 2 * corners + far;
 }
 
-FV_FORMULA void fv_relax_place(const FvImage *dst, const FvImage *src, int x, int y, int channel,
-                               FvRelaxation step)
+FV_FORMULA void fv_biharmonic_step_at(const FvImage *dst, const FvImage *src, int x, int y,
+                                      int channel, FvBiharmonicStep step)
 {
     const float *plane = (const float *)src->data + channel * src->c_stride;
     ptrdiff_t at = (ptrdiff_t)y * src->width + x;

@@ -97,7 +97,7 @@ static void let_go(Entry *entry)
         free(entry);
 }
 
-const FvFftPlan *fv_fft_plan_hold(FvStream *s, int length)
+const FvFftPlan *fv_fft_plan_acquire(FvStream *s, int length)
 {
     pthread_mutex_lock(&cache.lock);
     int at = 0;

@@ -28,7 +28,7 @@ typedef struct {
 } FvFftPlan;
 
 /* NULL fails the job. */
-const FvFftPlan *fv_fft_plan_hold(FvStream *s, int length);
+const FvFftPlan *fv_fft_plan_acquire(FvStream *s, int length);
 void fv_fft_plan_release(const FvFftPlan *plan);
 uint64_t fv_fft_plans_made(void);
 

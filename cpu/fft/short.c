@@ -197,7 +197,7 @@ static FvComplex *make_response(FvStream *s, const FvFftPlan *plan)
 
 void fv_fft_short_rows(FvStream *s, FvImage dst, FvImage src, FvDirection direction, float scale)
 {
-    const FvFftPlan *plan = fv_fft_plan_hold(s, FV_MIN(dst.width, src.width));
+    const FvFftPlan *plan = fv_fft_plan_acquire(s, FV_MIN(dst.width, src.width));
     if (!plan)
         return;
     Job job = {dst, src, direction, scale, plan, plan->chirp ? make_response(s, plan) : NULL};

@@ -7,7 +7,7 @@ enum { RUN = 512 };
 
 typedef struct {
     FvImage dst, src, tables;
-    FvCellGrid cells;
+    FvClaheGrid cells;
 } Job;
 
 static void count_cell(const void *context, FvTile *tile)
@@ -27,7 +27,7 @@ static void count_cell(const void *context, FvTile *tile)
         }
 }
 
-void fv_cpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCellGrid cells)
+void fv_cpu_clahe_histograms(FvStream *s, FvImage dst, FvImage src, FvClaheGrid cells)
 {
     FvTiling tiling = {
         cells.across * cells.width, cells.down * cells.height, cells.width, cells.height, 0, false};
@@ -38,7 +38,7 @@ void fv_cpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCellGrid ce
 static void look_up_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
-    const FvCellGrid cells = job->cells;
+    const FvClaheGrid cells = job->cells;
     _Alignas(64) float run[RUN];
     FvBetween columns[RUN];
     for (int i = 0; i < tile->width; i++)
@@ -53,7 +53,7 @@ static void look_up_tile(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_cell_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells)
+void fv_cpu_clahe_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvClaheGrid cells)
 {
     fv_for_tiles(s, fv_light_tiling(dst, RUN, fv_lies_across_rows(src)), look_up_tile,
                  &(Job){dst, src, tables, cells});

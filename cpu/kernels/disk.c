@@ -69,7 +69,8 @@ static void disk_tile(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_disk(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border)
+void fv_cpu_disk_morphology(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest,
+                            FvBorder border)
 {
     Job job = {.dst = dst, .src = src, .radius = radius, .greatest = greatest, .border = border};
     for (int dy = 0; dy <= radius; dy++)

@@ -8,7 +8,7 @@ enum { RUN = 256 };
 
 typedef struct {
     FvImage dst, features, centers;
-    FvCells cells;
+    FvSlicGrid cells;
 } Job;
 
 typedef struct {
@@ -25,8 +25,8 @@ static float coordinate(const Job *job, int center, int channel)
 static void try_center(const Job *job, Run *run, int center)
 {
     float distances[RUN];
-    float center_x = coordinate(job, center, FV_PLACE_X), weight = job->cells.weight;
-    float dy = (float)run->y - coordinate(job, center, FV_PLACE_Y);
+    float center_x = coordinate(job, center, FV_POINT_X), weight = job->cells.weight;
+    float dy = (float)run->y - coordinate(job, center, FV_POINT_Y);
     int count = run->count, left = run->x;
     for (int i = 0; i < count; i++) {
         float dx = (float)(left + i) - center_x;
@@ -34,7 +34,7 @@ static void try_center(const Job *job, Run *run, int center)
     }
     for (int c = 0; c < job->features.channels; c++) {
         const float *features = (const float *)fv_address(&job->features, left, run->y, c);
-        float own = coordinate(job, center, FV_PLACE_VALUES + c);
+        float own = coordinate(job, center, FV_POINT_VALUES + c);
         for (int i = 0; i < count; i++)
             distances[i] += (features[i] - own) * (features[i] - own);
     }
@@ -48,7 +48,7 @@ static void try_center(const Job *job, Run *run, int center)
 
 static void assign_run(const Job *job, Run *run, int column)
 {
-    FvCells cells = job->cells;
+    FvSlicGrid cells = job->cells;
     int row = fv_cell_of(run->y, job->dst.height, cells.rows);
     run->labels = (int32_t *)fv_address(&job->dst, run->x, run->y, 0);
     for (int i = 0, count = run->count; i < count; i++) {
@@ -75,8 +75,8 @@ static void assign_tile(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_nearest_center(FvStream *s, FvImage dst, FvImage features, FvImage centers,
-                           FvCells cells)
+void fv_cpu_slic_assign(FvStream *s, FvImage dst, FvImage features, FvImage centers,
+                        FvSlicGrid cells)
 {
     Job job = {dst, features, centers, cells};
     fv_for_tiles(s, (FvTiling){dst.width, dst.height, RUN, 32, 0, false}, assign_tile, &job);

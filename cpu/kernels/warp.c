@@ -86,7 +86,7 @@ static void warp_tile(const void *context, FvTile *tile)
     _Alignas(64) float runs[FV_MAX_CHANNELS * RUN];
     Places places = {.count = tile->width};
     for (int y = tile->top; y < tile->top + tile->height; y++) {
-        find_places(&job->warp.places, &places, tile->left, y);
+        find_places(&job->warp.coordinates, &places, tile->left, y);
         if (job->dst.type == FV_I32) {
             pick_labels(job, &places, tile->left, y);
             continue;

@@ -2,8 +2,8 @@
  * places. In the second, ballots rank each key among those of its digit, and the tile is put in
  * order in shared memory, so that it is written out in runs. Bound by memory. */
 #include "gpu/graph/stages.cuh"
+#include "gpu/kernels/prefix_sum.cuh"
 #include "gpu/kernels/primitives.cuh"
-#include "gpu/kernels/scan.cuh"
 #include "gpu/runtime/launch.cuh"
 
 namespace
@@ -83,7 +83,7 @@ DEVICE void find_starts(const Sort &job, Tile &tile)
     uint32_t count = 0;
     for (auto &of_warp : tile.starts)
         count += of_warp[threadIdx.x];
-    uint32_t start = add_up<THREADS>(count).start;
+    uint32_t start = block_prefix_sum<THREADS>(count).start;
     tile.shifts[threadIdx.x] = job.table[threadIdx.x * gridDim.x + blockIdx.x] - count - start;
     for (auto &of_warp : tile.starts) {
         start += of_warp[threadIdx.x];
@@ -142,6 +142,6 @@ void gpu_sort_digit(FvStream *s, const FvSorting *sorting, int shift, int bits)
     Grid grid = {dim3(tiles), dim3(THREADS)};
     FvImage counts = fv_planar(fv_shape((int)(tiles * DIGITS), 1, 1, FV_I32), table.get());
     launch(s, count_digits, grid, job);
-    gpu_scan(s, counts, counts);
+    gpu_prefix_sum(s, counts, counts);
     launch(s, sorting->payloads ? move_keys<true> : move_keys<false>, grid, job);
 }

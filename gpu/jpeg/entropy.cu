@@ -7,7 +7,7 @@
  *
  * The longest stretch that stays out of step bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
-#include "gpu/kernels/scan.cuh"
+#include "gpu/kernels/prefix_sum.cuh"
 
 namespace jpeg
 {
@@ -166,7 +166,7 @@ __global__ void __launch_bounds__(REGION) tally_chunks(Work work)
         tally = work.chunks[index].tally = cursor.tally;
     }
     int from = interval_of(work.scan, (int)(blockIdx.x + 1) * REGION - 1).first_chunk;
-    Tally total = add_up<REGION>(index >= from ? tally : 0).total;
+    Tally total = block_prefix_sum<REGION>(index >= from ? tally : 0).total;
     if (threadIdx.x == 0)
         work.carries[blockIdx.x] = total;
 }
@@ -180,8 +180,8 @@ DEVICE Tally tally_before(const Work &work, Tally own, int first_chunk)
     for (unsigned region = interval_of(work.scan, base).first_chunk / REGION + threadIdx.x;
          region < blockIdx.x; region += REGION)
         carry += work.carries[region];
-    carry = add_up<REGION>(carry).total;
-    sums[threadIdx.x] = add_up<REGION>(own).start;
+    carry = block_prefix_sum<REGION>(carry).total;
+    sums[threadIdx.x] = block_prefix_sum<REGION>(own).start;
     __syncthreads();
     return sums[threadIdx.x] + (first_chunk < base ? carry : -sums[first_chunk - base]);
 }

@@ -9,7 +9,7 @@ enum { THREADS = 256, BAND_PIXELS = 8192 };
 
 /* `band` is a cell's width by the rows that one block takes. */
 static __global__ void __launch_bounds__(THREADS)
-    count_cells(FvImage dst, FvImage src, FvCellGrid cells, int band)
+    count_cells(FvImage dst, FvImage src, FvClaheGrid cells, int band)
 {
     int *own = shared_memory<int>(), bins = dst.width, cell = blockIdx.y;
     for (int i = threadIdx.x; i < bins; i += THREADS)
@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(THREADS)
             atomicAdd((int *)dst.data + cell * bins + i, own[i]);
 }
 
-void gpu_cell_histograms(FvStream *s, FvImage dst, FvImage src, FvCellGrid cells)
+void gpu_clahe_histograms(FvStream *s, FvImage dst, FvImage src, FvClaheGrid cells)
 {
     int band = FV_ROUND_UP(FV_DIV_UP(BAND_PIXELS, cells.width), THREADS / WARP);
     Grid grid = {dim3(FV_DIV_UP(cells.height, band), dst.height), dim3(THREADS),
@@ -53,7 +53,7 @@ struct CellLookup {
     FvImage dst, src;
     const float *tables;
     int bins;
-    FvCellGrid cells;
+    FvClaheGrid cells;
     float per_column, per_row;
     Patches patches;
 };
@@ -74,7 +74,7 @@ static __global__ void look_up_cells(CellLookup job)
     store_spots(job.dst, spots, 0, values);
 }
 
-void gpu_cell_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvCellGrid cells)
+void gpu_clahe_lookup(FvStream *s, FvImage dst, FvImage src, FvImage tables, FvClaheGrid cells)
 {
     CellLookup job = {dst,
                       src,

@@ -151,7 +151,8 @@ template <typename T> static void launch_disk(FvStream *s, Disk &job)
            {blocks, dim3(THREADS), offset(job.levels, THREADS)}, job);
 }
 
-void gpu_disk(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest, FvBorder border)
+void gpu_disk_morphology(FvStream *s, FvImage dst, FvImage src, int radius, bool greatest,
+                         FvBorder border)
 {
     Disk job = {dst,
                 src,

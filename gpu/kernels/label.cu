@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(THREADS)
 {
     int i = (int)thread_in_grid();
     bool is_root = i < forest.count && forest.links[i] == i;
-    Span<int> roots = add_up<THREADS, int>(is_root);
+    Span<int> roots = block_prefix_sum<THREADS, int>(is_root);
     if (is_root)
         labels[i] = roots.start + 1;
     if (threadIdx.x == 0)
@@ -62,7 +62,7 @@ static __global__ void __launch_bounds__(THREADS)
     int carried = 0;
     for (int first = 0; first < blocks; first += THREADS) {
         int i = first + (int)threadIdx.x;
-        Span<int> roots = add_up<THREADS>(i < blocks ? root_counts[i] : 0);
+        Span<int> roots = block_prefix_sum<THREADS>(i < blocks ? root_counts[i] : 0);
         if (i < blocks)
             root_counts[i] = carried + roots.start;
         carried += roots.total;

@@ -5,7 +5,8 @@
 
 #include "backend/formulas/slic.h"
 
-static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage centers, FvCells cells)
+static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage centers,
+                                     FvSlicGrid cells)
 {
     size_t pixel = thread_in_grid();
     if (pixel >= (size_t)dst.width * dst.height)
@@ -25,13 +26,13 @@ static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage cent
         for (int i = max(column - 1, 0); i < min(column + 2, cells.columns); i++) {
             int center = fv_center_of_cell(cells, i, j);
             const float *at = (const float *)centers.data + center;
-            float dx = (float)x - at[FV_PLACE_X * centers.c_stride];
-            float dy = (float)y - at[FV_PLACE_Y * centers.c_stride];
+            float dx = (float)x - at[FV_POINT_X * centers.c_stride];
+            float dy = (float)y - at[FV_POINT_Y * centers.c_stride];
             float distance = cells.weight * (dx * dx + dy * dy);
 #pragma unroll
             for (int c = 0; c < FV_MAX_FEATURES; c++) {
                 float gap = c < features.channels
-                                ? own[c] - at[(FV_PLACE_VALUES + c) * centers.c_stride]
+                                ? own[c] - at[(FV_POINT_VALUES + c) * centers.c_stride]
                                 : 0;
                 distance += gap * gap;
             }
@@ -44,7 +45,7 @@ static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage cent
     ((int *)dst.data)[pixel] = nearest;
 }
 
-void gpu_nearest_center(FvStream *s, FvImage dst, FvImage features, FvImage centers, FvCells cells)
+void gpu_slic_assign(FvStream *s, FvImage dst, FvImage features, FvImage centers, FvSlicGrid cells)
 {
     launch(s, assign_pixels, grid_for(fv_pixel_count(dst)), dst, features, centers, cells);
 }

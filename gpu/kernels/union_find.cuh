@@ -1,7 +1,7 @@
 /* Union-find over a picture's pixels, whose links point to earlier ones in raster order. */
 #pragma once
 
-#include "gpu/kernels/scan.cuh"
+#include "gpu/kernels/prefix_sum.cuh"
 #include "gpu/runtime/launch.cuh"
 
 struct Forest {

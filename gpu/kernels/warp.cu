@@ -37,7 +37,7 @@ DEVICE int32_t pick_label(const FvImage &src, const FvStencil &at, int channel)
 
 template <int TAPS> DEVICE void warp_pixel(const Warping &job, int x, int y)
 {
-    const FvImage &src = job.src, &places = job.warp.places, &fill = job.warp.fill;
+    const FvImage &src = job.src, &places = job.warp.coordinates, &fill = job.warp.fill;
     double from_x = places.channels ? (double)read_sample(places, x, y, 0) : x;
     double from_y = places.channels ? (double)read_sample(places, x, y, 1) : y;
     FvStencil at = fv_stencil(&job.warp, &src, from_x, from_y, TAPS);
@@ -95,8 +95,8 @@ DEVICE Corner corner_of(const Warping &job, int x, int y)
 {
     const double *m = job.warp.matrix;
     double u = x, v = y, scale = 1;
-    if (job.warp.places.channels) {
-        Samples<const float, false> places(job.warp.places);
+    if (job.warp.coordinates.channels) {
+        Samples<const float, false> places(job.warp.coordinates);
         u = places.at(x, y)[0];
         v = places.at(x, y)[places.c_stride];
     }
@@ -193,7 +193,7 @@ static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp)
 {
     if (warp->filter != FV_FILTER_LINEAR)
         return warp->filter == FV_FILTER_POINT ? warp_patches<1> : warp_patches<FV_WARP_TAPS>;
-    FvImage places = warp->places;
+    FvImage places = warp->coordinates;
     if (!suits_linear(dst) || !suits_linear(src) ||
         (places.channels && (places.type != FV_F32 || !suits_linear(places))))
         return warp_patches<2>;

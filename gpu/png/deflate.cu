@@ -87,8 +87,8 @@ __device__ void sum_for_adler(Block *block, Band band, size_t bytes_after)
         sum += band.bytes[at];
         weighted_sum += band.bytes[at] * (uint32_t)(band.size - at);
     }
-    sum = add_up<BAND_THREADS>(sum).total % FV_ADLER_MODULUS;
-    weighted_sum = add_up<BAND_THREADS>(weighted_sum % FV_ADLER_MODULUS).total;
+    sum = block_prefix_sum<BAND_THREADS>(sum).total % FV_ADLER_MODULUS;
+    weighted_sum = block_prefix_sum<BAND_THREADS>(weighted_sum % FV_ADLER_MODULUS).total;
     if (threadIdx.x == 0) {
         block->sum = sum;
         block->weighted_sum =
@@ -128,7 +128,7 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvC
 {
     uint32_t own_bits = 0;
     share.spell(words, [&](FvBits bits) { own_bits += bits.count; });
-    Span<uint32_t> span = add_up<BAND_THREADS>(own_bits);
+    Span<uint32_t> span = block_prefix_sum<BAND_THREADS>(own_bits);
     uint32_t size = fv_joined_size(code->header_bits + span.total + words[FV_END_OF_BLOCK].count);
     if (size >= (uint32_t)(FV_STORED_HEADER + band.size))
         return write_stored(slot, band);

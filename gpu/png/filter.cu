@@ -43,7 +43,7 @@ __device__ int choose_filter(Rows rows)
     }
 #pragma unroll
     for (int filter = 0; filter < FV_PNG_FILTERS; filter++) {
-        unsigned long long sum = running_sum(weights[filter]);
+        unsigned long long sum = warp_prefix_sum(weights[filter]);
         if (threadIdx.x % WARP == WARP - 1)
             atomicAdd(&totals[filter], sum);
     }

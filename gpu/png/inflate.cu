@@ -86,8 +86,8 @@ __global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Tally *tally, uin
         sum += byte;
         weighted_sum += byte * (CELLS_A_BLOCK - threadIdx.x - i * THREADS);
     }
-    unsigned long long block_sum = add_up<THREADS>(sum).total;
-    weighted_sum = add_up<THREADS>(weighted_sum).total;
+    unsigned long long block_sum = block_prefix_sum<THREADS>(sum).total;
+    weighted_sum = block_prefix_sum<THREADS>(weighted_sum).total;
     if (threadIdx.x == 0) {
         uint32_t after = (size - first + (FV_ADLER_MODULUS - CELLS_A_BLOCK)) % FV_ADLER_MODULUS;
         atomicAdd(&tally->sum, block_sum);
@@ -101,7 +101,7 @@ __global__ void judge(bool *accepted, const Tally *tally, Stream stream, Rows sc
     uint32_t unknown_filters = 0;
     for (int y = threadIdx.x; whole && y < scanlines.count; y += THREADS)
         unknown_filters += scanlines.data[y * scanlines.size] >= FV_PNG_FILTERS;
-    unknown_filters = add_up<THREADS>(unknown_filters).total;
+    unknown_filters = block_prefix_sum<THREADS>(unknown_filters).total;
     if (threadIdx.x > 0)
         return;
     uint32_t adler = adler_of(tally->sum, tally->weighted_sum, scanlines.count * scanlines.size);

@@ -96,7 +96,7 @@ struct Bill {
     {
         auto price = [&](int i) -> uint32_t { return i < band.size ? prices[band.bytes[i]] : 0; };
         uint32_t own = price(at) | price(at + WARP) << 16;
-        uint32_t running = running_sum(own);
+        uint32_t running = warp_prefix_sum(own);
         before = running - own + (__shfl_sync(ALL_LANES, running, WARP - 1) << 16);
     }
 

@@ -171,7 +171,7 @@ struct Reader {
         uint32_t closer = fall_into_step(own);
         if (threadIdx.x == closer)
             bench.closing = own;
-        Span<uint32_t> span = add_up<THREADS>(threadIdx.x <= closer ? own.size : 0);
+        Span<uint32_t> span = block_prefix_sum<THREADS>(threadIdx.x <= closer ? own.size : 0);
         if (cells && threadIdx.x <= closer) {
             CellWriter writer = {cells, runs.tally, at + span.start, at + span.start, {}};
             decode_stretch(bench, own.entry, writer);

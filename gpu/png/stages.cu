@@ -19,7 +19,7 @@ __global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt,
     for (size_t first = 0; first < count; first += WARP) {
         size_t i = first + threadIdx.x;
         uint32_t size = i < count ? blocks[i].size : 0;
-        uint32_t end = running_sum(size);
+        uint32_t end = warp_prefix_sum(size);
         if (i < count) {
             blocks[i].offset = offset + end - size;
             sum += blocks[i].sum;
@@ -27,8 +27,9 @@ __global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt,
         }
         offset += __shfl_sync(ALL_LANES, end, WARP - 1);
     }
-    uint32_t adler = adler_of(running_sum<uint32_t>(sum % FV_ADLER_MODULUS),
-                              running_sum<uint32_t>(weighted_sum % FV_ADLER_MODULUS), input_size);
+    uint32_t adler =
+        adler_of(warp_prefix_sum<uint32_t>(sum % FV_ADLER_MODULUS),
+                 warp_prefix_sum<uint32_t>(weighted_sum % FV_ADLER_MODULUS), input_size);
     if (threadIdx.x == WARP - 1)
         *receipt = {offset, adler};
 }

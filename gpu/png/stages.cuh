@@ -1,7 +1,7 @@
 /* PNG on the card: the parts of the table in backend/codec/png_stages.h, and what they share. */
 #pragma once
 
-#include "gpu/kernels/scan.cuh"
+#include "gpu/kernels/prefix_sum.cuh"
 #include "gpu/runtime/launch.cuh"
 
 #include "backend/codec/png_stages.h"

@@ -50,9 +50,9 @@ static FvImage select_components(FvExec *x, FvImage dst, FvImage mask, FvConnect
                       : (size_t)FV_DIV_UP(mask.width, 2) * FV_DIV_UP(mask.height, 2);
     int columns = (found ? (int)*found : (int)most) + 1;
 
-    int row = fv_given(marks) ? FV_TALLY_SUM : FV_TALLY_AREA;
+    int row = fv_given(marks) ? FV_REGION_SUM : FV_REGION_AREA;
     FvImage tally = fv_workspace(x, fv_shape(columns, row + 1, 1, FV_F64));
-    fv_tally(x, tally, labels, marks, 1);
+    fv_region_stats(x, tally, labels, marks, 1);
     FvProgram *p = fv_program(x);
     FvValue total = fv_sample(p, fv_window(tally, 0, row, columns, 1), 0);
     FvValue is_kept = fv_affine(p, fv_greater(p, fv_const(p, least), total), -1, 1);

@@ -31,7 +31,7 @@ FvRectangle fv_bounds_where(FvProgram *p, FvImage shape, FvValue condition)
 FvPeak fv_find_peak(FvExec *x, FvImage image)
 {
     FvScope scope = fv_scope(x);
-    FvImage greatest = fv_window(fv_extremes(x, image), 0, FV_HIGHEST, FV_EXTREME_COLUMNS, 1);
+    FvImage greatest = fv_window(fv_min_max_loc(x, image), 0, FV_HIGHEST, FV_EXTREME_COLUMNS, 1);
     const double *row = fv_read(x, greatest);
     FvPeak found = {.value = row ? row[FV_EXTREME_VALUE] : 0};
     if (row && !isnan(found.value))

@@ -3,8 +3,8 @@
  * begins from the result of the smaller one. */
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
-#include "ops/common/places.h"
 
 /* The eigenvalues that the rounds damp: from that of a slit 12 pixels wide, to the greatest. */
 #define SLOWEST 0.015
@@ -46,8 +46,8 @@ static FvImage relaxed(FvExec *x, FvImage newer, FvImage places, int rounds)
     FvImage older = fv_copy(x, fv_floats(x, newer), newer);
     double ratio = (FASTEST - SLOWEST) / (FASTEST + SLOWEST), weight = 2;
     for (int round = 0; round < rounds; round++) {
-        FvRelaxation step = {(float)(2 / (FASTEST + SLOWEST)), round ? (float)weight : 1};
-        FvImage next = fv_relax(x, older, newer, places, step);
+        FvBiharmonicStep step = {(float)(2 / (FASTEST + SLOWEST)), round ? (float)weight : 1};
+        FvImage next = fv_biharmonic_step(x, older, newer, places, step);
         older = newer;
         newer = next;
         weight = 1 / (1 - ratio * ratio * weight / 4);
@@ -79,7 +79,7 @@ static FvImage refine(FvExec *x, FvImage dst, Known known, FvImage guess, int ro
     }
     FvImage start = fv_map(p, guess, pixel), range = fv_moments(x, start);
     FvImage places =
-        fv_places_of(x, fv_mask_where(p, dst, is_open), (FvImage){0}, fv_pixel_count(dst));
+        fv_nonzero(x, fv_mask_where(p, dst, is_open), (FvImage){0}, fv_pixel_count(dst));
 
     p = fv_program(x);
     pixel = fv_load(p, relaxed(x, start, places, rounds));

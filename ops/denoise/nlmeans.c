@@ -12,8 +12,8 @@ static const FvParam params[] = {
         "The strength: about the noise's deviation, or 0.6 of it if sigma is given; white is 1"),
     FV_REAL(Nlmeans, sigma, 0, 0, FV_MAX_VALUE,
             "The noise's deviation, if it is known: differences that it explains do not count"),
-    FV_INTEGER(Nlmeans, radius, 7, 1, FV_MAX_NONLOCAL_RADIUS, "How far to search for like patches"),
-    FV_INTEGER(Nlmeans, patch, 2, 1, FV_MAX_NONLOCAL_PATCH, "The radius of a patch"),
+    FV_INTEGER(Nlmeans, radius, 7, 1, FV_MAX_NLMEANS_RADIUS, "How far to search for like patches"),
+    FV_INTEGER(Nlmeans, patch, 2, 1, FV_MAX_NLMEANS_PATCH, "The radius of a patch"),
     FV_BORDER(Nlmeans, border),
 };
 
@@ -28,9 +28,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
     }
     double share = sqrt((double)fv_color_count(in) / in.channels);
-    FvNonlocal window = {a->radius, a->patch, (float)(a->h * share), (float)(a->sigma * share),
-                         a->border};
-    return fv_nonlocal(x, fv_result(x, in), in, window);
+    FvNlmeans window = {a->radius, a->patch, (float)(a->h * share), (float)(a->sigma * share),
+                        a->border};
+    return fv_nlmeans(x, fv_result(x, in), in, window);
 }
 
 const FvOpDef fv_op_nlmeans = {

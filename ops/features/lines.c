@@ -1,7 +1,7 @@
 /* Hough's transform. A line holds the places with x cos angle + y sin angle = distance. */
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/overlay.h"
-#include "ops/common/places.h"
 #include "ops/features/summits.h"
 #include "ops/op.h"
 
@@ -58,11 +58,11 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     /* Angles go on past both ends, so that a line near one is not found again at the other. */
     int margin = FV_MAX((int)lround(a->spread * angles / 180), 1);
     double step = 180.0 / angles;
-    FvFan fan = {(-90 - margin * step) * RADIANS, step * RADIANS, reach, false};
-    FvImage places = fv_places_of(x, fv_luma_image(x, in), (FvImage){0}, fv_pixel_count(in));
+    FvHoughAngles fan = {(-90 - margin * step) * RADIANS, step * RADIANS, reach, false};
+    FvImage places = fv_nonzero(x, fv_luma_image(x, in), (FvImage){0}, fv_pixel_count(in));
     FvImage votes = fv_workspace(x, fv_shape(2 * reach + 1, angles + 2 * margin, 1, FV_I32));
     FvSummitRules rules = {a->spacing, margin, margin, a->votes - 1, a->threshold, a->limit};
-    FvSummits lines = fv_find_summits(x, fv_project(x, votes, places, fan), rules);
+    FvSummits lines = fv_find_summits(x, fv_hough(x, votes, places, fan), rules);
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, lines.count);
     double *record = fv_report_records(x, "lines", fields, FV_COUNT(fields), lines.count);

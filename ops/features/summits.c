@@ -3,7 +3,7 @@
 #include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
-#include "ops/common/places.h"
+#include "ops/common/nonzero.h"
 #include "ops/morphology/extreme.h"
 
 #include <stdlib.h>
@@ -59,9 +59,9 @@ FvSummits fv_find_summits(FvExec *x, FvImage field, FvSummitRules rules)
 {
     int top = rules.margin_y, height = field.height - 2 * top;
     FvImage list =
-        fv_places_of(x, fv_window(candidates(x, field, rules), 0, top, field.width, height),
-                     fv_window(field, 0, top, field.width, height),
-                     (size_t)FV_DIV_UP(field.width, 2) * FV_DIV_UP(height, 2));
+        fv_nonzero(x, fv_window(candidates(x, field, rules), 0, top, field.width, height),
+                   fv_window(field, 0, top, field.width, height),
+                   (size_t)FV_DIV_UP(field.width, 2) * FV_DIV_UP(height, 2));
     int left = list.width, most = FV_MIN(left, rules.limit), count = 0;
     if (left == 0)
         return (FvSummits){0};

@@ -3,8 +3,8 @@
  * ink, are the same under uneven light, and for white on black. */
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
-#include "ops/common/places.h"
 #include "ops/geometry/warped.h"
 
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static FvImage edge_places(FvExec *x, FvImage gray, int dx, int dy)
         fv_greater(p, own, fv_max(p, bar, fv_neighbor(p, change, 0, -dx, -dy, FV_BORDER_ZERO)));
     FvValue rises_on = fv_greater(p, fv_neighbor(p, change, 0, dx, dy, FV_BORDER_ZERO), own);
     FvImage mask = fv_mask_where(p, gray, fv_greater(p, has_risen, rises_on));
-    return fv_places_of(x, mask, (FvImage){0}, fv_pixel_count(gray));
+    return fv_nonzero(x, mask, (FvImage){0}, fv_pixel_count(gray));
 }
 
 /* The score of each angle from middle - reach * step to middle + reach * step. The profiles are
@@ -72,15 +72,15 @@ static const double *scores(FvExec *x, const Edges *edges, double middle, double
     FvProgram *p = fv_program(x);
     FvValue energy = fv_const(p, 0);
     for (int i = 0; i < 2; i++) {
-        FvFan fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS, edges->reach,
-                     true};
-        FvImage votes = fv_project(x, fv_workspace(x, shape), edges->places[i], fan);
+        FvHoughAngles fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS,
+                             edges->reach, true};
+        FvImage votes = fv_hough(x, fv_workspace(x, shape), edges->places[i], fan);
         FvValue slope = fv_mul_add(p, fv_rise(p, votes, 0, 1, 0, FV_BORDER_ZERO), fv_const(p, 2),
                                    fv_rise(p, votes, 0, 2, 0, FV_BORDER_ZERO));
         energy = fv_mul_add(p, slope, slope, energy);
     }
     FvImage sums = fv_map_value(p, fv_workspace(x, fv_retyped(shape, FV_F32)), energy);
-    return fv_read(x, fv_window(fv_scan(x, sums, sums), sums.width - 1, 0, 1, sums.height));
+    return fv_read(x, fv_window(fv_prefix_sum(x, sums, sums), sums.width - 1, 0, 1, sums.height));
 }
 
 /* These two take the scores from -reach to reach. Of equals, the best is nearest to the middle. */

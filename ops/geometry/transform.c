@@ -185,11 +185,11 @@ static FvImage run_remap(FvExec *x, FvImage in, const void *args)
         return in;
     }
     FvWarp warp = {
-        .places = fv_channels(a->map, 0, 2),
+        .coordinates = fv_channels(a->map, 0, 2),
         .matrix = {[0] = is_share ? in.width - 1 : 1, [4] = is_share ? in.height - 1 : 1, [8] = 1},
     };
     if (is_gray) /* a gray picture's green is its red */
-        warp.places.c_stride = 0;
+        warp.coordinates.c_stride = 0;
     return fv_warped(x, in, a->map.width, a->map.height, warp, FV_WARP_STYLE(a));
 }
 

@@ -99,8 +99,8 @@ static FvImage mask_of(FvExec *x, FvImage in, int32_t *route, int length)
     for (int i = 0; fv_is_live(x) && i < length; i++)
         route[i]++;
     FvImage visits = fv_workspace(x, fv_shape((int)fv_pixel_count(in) + 1, 1, 1, FV_F64));
-    fv_tally(x, visits, fv_upload(x, fv_planar(fv_shape(length, 1, 1, FV_I32), route)),
-             (FvImage){0}, 1);
+    fv_region_stats(x, visits, fv_upload(x, fv_planar(fv_shape(length, 1, 1, FV_I32), route)),
+                    (FvImage){0}, 1);
     FvImage mask = fv_planar(fv_shape(in.width, in.height, 1, FV_F64),
                              fv_window(visits, 1, 0, visits.width - 1, 1).data);
     return fv_copy(x, fv_new(x, fv_mask_shape(in)), mask);

@@ -30,22 +30,22 @@ static FvImage row_of(FvImage table, int row)
 FvImage fv_region_means(FvExec *x, FvImage labels, int bound, FvImage colors, FvImage *areas)
 {
     FvProgram *p = fv_program(x);
-    FvPixel mean = {.shape = fv_shape(bound, 1, FV_PLACE_VALUES + colors.channels, FV_F32)};
+    FvPixel mean = {.shape = fv_shape(bound, 1, FV_POINT_VALUES + colors.channels, FV_F32)};
     FvImage first = {0};
     for (int c = 0; c < colors.channels; c++) {
-        int rows = 1 + (c == 0 ? FV_TALLY_SUM_Y : FV_TALLY_SUM);
+        int rows = 1 + (c == 0 ? FV_REGION_SUM_Y : FV_REGION_SUM);
         FvImage tally = fv_workspace(x, fv_shape(bound, rows, 1, FV_F64));
-        fv_tally(x, tally, labels, fv_channel(colors, c), COLOR_UNIT);
-        mean.at[FV_PLACE_VALUES + c] = fv_sample(p, row_of(tally, FV_TALLY_SUM), 0);
+        fv_region_stats(x, tally, labels, fv_channel(colors, c), COLOR_UNIT);
+        mean.at[FV_POINT_VALUES + c] = fv_sample(p, row_of(tally, FV_REGION_SUM), 0);
         if (c == 0)
             first = tally;
     }
-    mean.at[FV_PLACE_X] = fv_sample(p, row_of(first, FV_TALLY_SUM_X), 0);
-    mean.at[FV_PLACE_Y] = fv_sample(p, row_of(first, FV_TALLY_SUM_Y), 0);
+    mean.at[FV_POINT_X] = fv_sample(p, row_of(first, FV_REGION_SUM_X), 0);
+    mean.at[FV_POINT_Y] = fv_sample(p, row_of(first, FV_REGION_SUM_Y), 0);
     for (int c = 0; c < mean.shape.channels; c++)
-        mean.at[c] = fv_div(p, mean.at[c], fv_sample(p, row_of(first, FV_TALLY_AREA), 0));
+        mean.at[c] = fv_div(p, mean.at[c], fv_sample(p, row_of(first, FV_REGION_AREA), 0));
     if (areas)
-        *areas = row_of(first, FV_TALLY_AREA);
+        *areas = row_of(first, FV_REGION_AREA);
     return fv_map(p, fv_workspace(x, mean.shape), mean);
 }
 

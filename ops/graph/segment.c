@@ -39,7 +39,7 @@ static FvImage merge(FvExec *x, FvImage labels, FvImage colors, const Segment *a
 {
     int bound = fv_label_bound(x, labels, MOST_LABELS);
     FvImage areas, means = fv_region_means(x, labels, bound, colors, &areas);
-    means = fv_channels(means, FV_PLACE_VALUES, colors.channels);
+    means = fv_channels(means, FV_POINT_VALUES, colors.channels);
     fv_release(x, colors, labels);
 
     FvGraph graph = fv_region_graph(x, labels, bound, means, false, FV_MST);

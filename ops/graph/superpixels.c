@@ -13,32 +13,32 @@ static const FvParam params[] = {
 };
 
 /* As near to square as the sides allow. */
-static FvCells cells_for(FvImage shape, FvSlic slic)
+static FvSlicGrid cells_for(FvImage shape, FvSlic slic)
 {
     double count = fmin(slic.count, (double)fv_pixel_count(shape));
     double rows = round(sqrt(count * shape.height / shape.width));
     rows = FV_CLAMP(rows, 1, fmin(count, shape.height));
-    FvCells cells = {(int)FV_CLAMP(round(count / rows), 1, shape.width), (int)rows, 0};
+    FvSlicGrid cells = {(int)FV_CLAMP(round(count / rows), 1, shape.width), (int)rows, 0};
     return cells;
 }
 
-static double cell_area(FvImage shape, FvCells cells)
+static double cell_area(FvImage shape, FvSlicGrid cells)
 {
     return (double)fv_pixel_count(shape) / cells.columns / cells.rows;
 }
 
-static FvImage assign(FvExec *x, FvImage colors, FvImage centers, FvCells cells, FvSlic slic)
+static FvImage assign(FvExec *x, FvImage colors, FvImage centers, FvSlicGrid cells, FvSlic slic)
 {
     cells.weight = (float)(slic.compactness * slic.compactness / cell_area(colors, cells));
-    return fv_nearest_center(x, fv_new(x, fv_labels_shape(colors)), colors, centers, cells);
+    return fv_slic_assign(x, fv_new(x, fv_labels_shape(colors)), colors, centers, cells);
 }
 
 /* With no centers to try, the first round leaves each pixel in its cell. */
-static FvImage settle_centers(FvExec *x, FvImage colors, FvCells cells, FvSlic slic)
+static FvImage settle_centers(FvExec *x, FvImage colors, FvSlicGrid cells, FvSlic slic)
 {
     FvProgram *p = fv_program(x);
     FvImage shape =
-        fv_shape(cells.columns * cells.rows + 1, 1, FV_PLACE_VALUES + colors.channels, FV_F32);
+        fv_shape(cells.columns * cells.rows + 1, 1, FV_POINT_VALUES + colors.channels, FV_F32);
     FvImage centers = fv_map_value(p, fv_workspace(x, shape), fv_const(p, NAN));
     for (int i = 0; i < slic.iterations && fv_checkpoint(x, (double)i / slic.iterations); i++) {
         FvScope scope = fv_scope(x);
@@ -49,7 +49,7 @@ static FvImage settle_centers(FvExec *x, FvImage colors, FvCells cells, FvSlic s
     return centers;
 }
 
-static FvImage find_centers(FvExec *x, FvImage colors, FvCells cells, FvSlic slic)
+static FvImage find_centers(FvExec *x, FvImage colors, FvSlicGrid cells, FvSlic slic)
 {
     int factor = FV_MIN(colors.width / cells.columns, colors.height / cells.rows) / ENOUGH_SIDE;
     if (factor < 2)
@@ -59,7 +59,7 @@ static FvImage find_centers(FvExec *x, FvImage colors, FvCells cells, FvSlic sli
     FvImage centers = settle_centers(x, fv_resample(x, small, colors, along, along), cells, slic);
 
     FvProgram *p = fv_program(x);
-    FvImage places = fv_channels(centers, FV_PLACE_X, 2);
+    FvImage places = fv_channels(centers, FV_POINT_X, 2);
     FvPixel place = fv_load(p, places);
     for (int c = 0; c < 2; c++)
         place.at[c] = fv_affine(p, place.at[c], factor, (factor - 1) / 2.0);
@@ -70,10 +70,11 @@ static FvImage find_centers(FvExec *x, FvImage colors, FvCells cells, FvSlic sli
 FvImage fv_superpixels(FvExec *x, FvImage count, FvImage colors, FvSlic slic)
 {
     FvScope scope = fv_scope(x);
-    FvCells cells = cells_for(colors, slic);
+    FvSlicGrid cells = cells_for(colors, slic);
     FvImage clusters = assign(x, colors, find_centers(x, colors, cells, slic), cells, slic);
     int least_area = (int)ceil(cell_area(colors, cells) / 4);
-    return fv_scope_keep(x, scope, fv_pieces(x, fv_new(x, clusters), count, clusters, least_area));
+    return fv_scope_keep(
+        x, scope, fv_enforce_connectivity(x, fv_new(x, clusters), count, clusters, least_area));
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

@@ -20,7 +20,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         {"min", "min_x", "min_y"},
         {"max", "max_x", "max_y"},
     };
-    FvImage table = fv_extremes(x, seen_luma(x, in));
+    FvImage table = fv_min_max_loc(x, seen_luma(x, in));
     for (int row = 0; row < FV_EXTREMES; row++)
         for (int i = 0; i < FV_EXTREME_COLUMNS; i++)
             fv_report(x, names[row][i], i == FV_EXTREME_VALUE ? FV_FOUND_REAL : FV_FOUND_INTEGER,

@@ -18,11 +18,11 @@ static FvImage clear_labels(FvExec *x, FvImage labels, FvImage rim)
                 "clearborder.",
                 moments[FV_MOMENT_MAX], most);
     int columns = (int)(moments ? FV_CLAMP(moments[FV_MOMENT_MAX], 0, most) : most) + 1;
-    FvImage tally = fv_workspace(x, fv_shape(columns, FV_TALLY_SUM + 1, 1, FV_F64));
-    fv_tally(x, tally, labels, rim, 1);
+    FvImage tally = fv_workspace(x, fv_shape(columns, FV_REGION_SUM + 1, 1, FV_F64));
+    fv_region_stats(x, tally, labels, rim, 1);
 
     FvProgram *p = fv_program(x);
-    FvValue touches = fv_sample(p, fv_window(tally, 0, FV_TALLY_SUM, columns, 1), 0);
+    FvValue touches = fv_sample(p, fv_window(tally, 0, FV_REGION_SUM, columns, 1), 0);
     FvImage table = fv_map_value(p, fv_workspace(x, fv_shape(columns, 1, 1, FV_F32)),
                                  fv_select(p, touches, fv_const(p, 0), fv_column(p)));
     FvImage kept = fv_lookup(x, fv_floats(x, labels), labels, table, (FvDomain){0, columns, false});

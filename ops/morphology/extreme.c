@@ -56,7 +56,7 @@ static FvImage disk(const Sweep *s, FvImage dst, FvImage src, int radius)
     FvExec *x = s->x;
     bool is_closed = s->border == FV_BORDER_REFLECT || s->border == FV_BORDER_NEAREST;
     if (radius <= LARGEST_PLAIN_DISK || src.channels > 1 || !is_closed)
-        return fv_disk(x, dst, src, radius, s->greatest, s->border);
+        return fv_disk_morphology(x, dst, src, radius, s->greatest, s->border);
 
     FvScope scope = fv_scope(x);
     const double *ends = two_values(x, src);
@@ -70,7 +70,7 @@ static FvImage disk(const Sweep *s, FvImage dst, FvImage src, int radius)
         fv_map_value(p, dst, fv_select(p, is_far, own, winner));
     }
     if (!ends)
-        fv_disk(x, dst, src, radius, s->greatest, s->border);
+        fv_disk_morphology(x, dst, src, radius, s->greatest, s->border);
     fv_scope_end(x, scope);
     return dst;
 }

@@ -70,7 +70,7 @@ static void run_chain(const Runner *runner, int slot)
     }
     FvImage result = fv_pipeline_run(chain->steps, x, &run);
     runner->values[slot] = (FvDescribedImage){result, x->description};
-    fv_hold(x, result, chain->uses + (chain->output >= 0));
+    fv_ref(x, result, chain->uses + (chain->output >= 0));
     if (chain->output >= 0)
         deliver(runner, chain, &no_steps, &(FvRun){.input = runner->values[slot]});
 }
@@ -84,7 +84,7 @@ void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
     for (int slot = plan->chain_count; slot < plan->slot_count; slot++) {
         runner.values[slot] = run->parts[slot - plan->chain_count];
         FvImage part = runner.values[slot].image;
-        fv_hold(x, part, plan->slots[slot].uses);
+        fv_ref(x, part, plan->slots[slot].uses);
         fv_release(x, part, (FvImage){0});
     }
     x->step_count = plan->step_count;

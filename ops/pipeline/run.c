@@ -94,7 +94,7 @@ static void retire_steps(Walk *walk, int end)
         for (int i = 0; i < step->op->param_count; i++)
             if (step->op->params[i].type == FV_PARAM_IMAGE &&
                 !is_named_later(walk->pipeline, walk->retired, i))
-                fv_let_go(walk->flow.x, walk->run->parts[step->part_of[i]].image, walk->flow.image);
+                fv_unref(walk->flow.x, walk->run->parts[step->part_of[i]].image, walk->flow.image);
     }
 }
 
@@ -146,7 +146,7 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
     Walk walk = {pipeline, run, .flow = {.x = x, .image = run->input.image}};
     x->description = run->input.description;
-    fv_let_go(x, run->input.image, run->input.image); /* the flow frees it, unless others hold it */
+    fv_unref(x, run->input.image, run->input.image); /* the flow frees it, unless others hold it */
     x->step_count = FV_MAX(x->step_count, run->first_step + pipeline->length);
     x->direct.type = run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;

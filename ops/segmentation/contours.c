@@ -31,9 +31,9 @@ static const FvField fields[] = {
     {"points", FV_FOUND_POINTS, 2},
 };
 
-static FvOutlining outlining(FvExec *x, FvImage in, const Contours *a)
+static FvContours outlining(FvExec *x, FvImage in, const Contours *a)
 {
-    FvOutlining job = {
+    FvContours job = {
         .labels = in, .level = (float)a->level, .diagonals = a->connectivity == FV_EIGHT};
     if (in.kind == FV_LABELS && !fv_given(a->level))
         return job;
@@ -86,17 +86,17 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     size_t pixels = fv_pixel_count(in);
     size_t usual = FV_CLAMP(pixels / PIXELS_A_POINT, (size_t)USUAL_LIMIT, (size_t)GREATEST_LIMIT);
     int limit = (int)FV_MIN(fv_given(a->limit) ? (size_t)a->limit : usual, 4 * pixels);
-    FvOutlining job = outlining(x, in, a);
+    FvContours job = outlining(x, in, a);
     FvImage polygons = new_list(x, limit / 4, FV_POLYGON_FIELDS), points = new_list(x, limit, 2);
-    const double *counts = fv_read(x, fv_outline(x, polygons, points, &job));
-    if (counts && counts[FV_OUTLINE_CRACKS] > limit)
+    const double *counts = fv_read(x, fv_trace_contours(x, polygons, points, &job));
+    if (counts && counts[FV_CONTOUR_CRACKS] > limit)
         fv_fail_parameter(x->error, FV_UNUSABLE, "limit",
                           "The outlines run along %.0f pixel sides, and limit is %d. Raise it, or "
                           "smooth the picture first, as with gaussian or despeckle.",
-                          counts[FV_OUTLINE_CRACKS], limit);
+                          counts[FV_CONTOUR_CRACKS], limit);
     if (counts) {
-        polygons = fv_window(polygons, 0, 0, (int)counts[FV_OUTLINE_POLYGONS], 1);
-        points = fv_window(points, 0, 0, (int)counts[FV_OUTLINE_POINTS], 1);
+        polygons = fv_window(polygons, 0, 0, (int)counts[FV_CONTOUR_POLYGONS], 1);
+        points = fv_window(points, 0, 0, (int)counts[FV_CONTOUR_POINTS], 1);
     }
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, polygons.width);

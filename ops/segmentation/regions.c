@@ -49,19 +49,19 @@ static double unit_for(FvExec *x, FvImage values)
 static double *write_record(double *record, const double *tally, int columns, int label,
                             bool has_mean)
 {
-    double of[FV_TALLIES];
-    for (int row = 0; row < FV_TALLIES; row++)
+    double of[FV_REGION_STATS];
+    for (int row = 0; row < FV_REGION_STATS; row++)
         of[row] = tally[row * columns + label];
     *record++ = label;
-    *record++ = of[FV_TALLY_AREA];
-    *record++ = of[FV_TALLY_LEFT];
-    *record++ = of[FV_TALLY_TOP];
-    *record++ = of[FV_TALLY_RIGHT] - of[FV_TALLY_LEFT];
-    *record++ = of[FV_TALLY_BOTTOM] - of[FV_TALLY_TOP];
-    *record++ = of[FV_TALLY_SUM_X] / of[FV_TALLY_AREA];
-    *record++ = of[FV_TALLY_SUM_Y] / of[FV_TALLY_AREA];
+    *record++ = of[FV_REGION_AREA];
+    *record++ = of[FV_REGION_LEFT];
+    *record++ = of[FV_REGION_TOP];
+    *record++ = of[FV_REGION_RIGHT] - of[FV_REGION_LEFT];
+    *record++ = of[FV_REGION_BOTTOM] - of[FV_REGION_TOP];
+    *record++ = of[FV_REGION_SUM_X] / of[FV_REGION_AREA];
+    *record++ = of[FV_REGION_SUM_Y] / of[FV_REGION_AREA];
     if (has_mean)
-        *record++ = of[FV_TALLY_FINITE] > 0 ? of[FV_TALLY_SUM] / of[FV_TALLY_FINITE] : NAN;
+        *record++ = of[FV_REGION_FINITE] > 0 ? of[FV_REGION_SUM] / of[FV_REGION_FINITE] : NAN;
     return record;
 }
 
@@ -80,17 +80,17 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     size_t usual = FV_CLAMP(fv_pixel_count(in) / PIXELS_A_LABEL, USUAL_LIMIT, GREATEST_LIMIT);
     int limit = fv_given(a->limit) ? a->limit : (int)usual;
     int columns = highest_label(x, in, limit) + 1;
-    FvImage table = fv_workspace(x, fv_shape(columns, FV_TALLIES, 1, FV_F64));
+    FvImage table = fv_workspace(x, fv_shape(columns, FV_REGION_STATS, 1, FV_F64));
     const double *tally =
-        fv_read(x, fv_tally(x, table, in, values, has_mean ? unit_for(x, values) : 1));
+        fv_read(x, fv_region_stats(x, table, in, values, has_mean ? unit_for(x, values) : 1));
     int count = tally ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)limit);
     for (int label = 1; tally && label < columns; label++)
-        count += tally[FV_TALLY_AREA * columns + label] > 0;
+        count += tally[FV_REGION_AREA * columns + label] > 0;
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, count);
     double *record = fv_report_records(x, "regions", fields, FV_COUNT(fields) - !has_mean, count);
     for (int label = 1; tally && record && label < columns; label++)
-        if (tally[FV_TALLY_AREA * columns + label] > 0)
+        if (tally[FV_REGION_AREA * columns + label] > 0)
             record = write_record(record, tally, columns, label, has_mean);
     return in;
 }

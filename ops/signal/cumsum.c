@@ -15,15 +15,15 @@ static const FvParam params[] = {
 static FvImage run_cumsum(FvExec *x, FvImage in, const void *args)
 {
     FvImage colors = fv_colors(in), sums = fv_floats(x, colors);
-    return ((const Cumsum *)args)->axis == ALONG_X ? fv_scan(x, sums, colors)
-                                                   : fv_scan_down(x, sums, colors);
+    return ((const Cumsum *)args)->axis == ALONG_X ? fv_prefix_sum(x, sums, colors)
+                                                   : fv_prefix_sum_down(x, sums, colors);
 }
 
 static FvImage run_integral(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
     FvImage sums = run_cumsum(x, in, &(Cumsum){ALONG_X});
-    return in.height > 1 ? fv_scan_down(x, sums, sums) : sums;
+    return in.height > 1 ? fv_prefix_sum_down(x, sums, sums) : sums;
 }
 
 const FvOpDef fv_op_cumsum = {

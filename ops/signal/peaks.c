@@ -5,7 +5,7 @@
 #include "ops/op.h"
 
 enum { MOST_CANDIDATES = 1 << 22, MOST_PICTURE_DISTANCE = 500 };
-enum { HEIGHT = FV_PLACE_VALUES, PROMINENCE, LIST_ROWS };
+enum { HEIGHT = FV_POINT_VALUES, PROMINENCE, LIST_ROWS };
 
 typedef struct {
     double height, prominence;
@@ -108,7 +108,7 @@ static List list_marked(FvExec *x, FvImage marks, FvImage both, int room, const 
  */
 static void thin(bool *kept, List list, int distance)
 {
-    const double *xs = row_of(list, FV_PLACE_X), *heights = row_of(list, HEIGHT);
+    const double *xs = row_of(list, FV_POINT_X), *heights = row_of(list, HEIGHT);
     for (int first = 0, next = 0; first < list.count; first = next) {
         int top = first;
         for (; next < list.count && xs[next] - xs[top] < distance; next++) {
@@ -129,7 +129,7 @@ static void report(FvExec *x, List list, const bool *kept, int count, bool has_y
                                        FV_COUNT(signal_fields) + has_y, count);
     for (int i = 0; list.rows && record && i < list.count; i++)
         for (int row = 0; kept[i] && row < LIST_ROWS; row++)
-            if (row != FV_PLACE_Y || has_y)
+            if (row != FV_POINT_Y || has_y)
                 *record++ = row_of(list, row)[i];
 }
 

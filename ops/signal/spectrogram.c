@@ -39,7 +39,8 @@ static FvImage faded(FvExec *x, FvImage frames, FvImage weights, bool detrend)
     FvProgram *p = fv_program(x);
     FvValue sample = fv_sample(p, frames, 0);
     if (detrend) {
-        FvImage last = fv_window(fv_scan(x, out, frames), frames.width - 1, 0, 1, frames.height);
+        FvImage last =
+            fv_window(fv_prefix_sum(x, out, frames), frames.width - 1, 0, 1, frames.height);
         FvImage means = fv_map_value(p, fv_workspace(x, last),
                                      fv_div(p, fv_sample(p, last, 0), fv_const(p, frames.width)));
         p = fv_program(x);

@@ -11,19 +11,19 @@ typedef struct {
 } Clahe;
 
 static const FvParam params[] = {
-    FV_REAL(Clahe, clip, 2, 0.01, FV_MAX_CELL_BINS,
+    FV_REAL(Clahe, clip, 2, 0.01, FV_MAX_CLAHE_BINS,
             "The most by which contrast grows: a bin's limit, as a multiple of the mean bin"),
-    FV_INTEGER(Clahe, tiles, 8, 1, FV_MAX_CELLS_A_SIDE, "How many tiles lie along each side"),
-    FV_INTEGER(Clahe, bins, 256, 2, FV_MAX_CELL_BINS,
+    FV_INTEGER(Clahe, tiles, 8, 1, FV_MAX_CLAHE_CELLS, "How many tiles lie along each side"),
+    FV_INTEGER(Clahe, bins, 256, 2, FV_MAX_CLAHE_BINS,
                "How many levels from 0 to 1 are told apart; normalize a dim picture first"),
 };
 
 /* Unless the tiles fit both sides exactly, each side is continued past its next multiple. */
-static FvCellGrid grid_of(FvImage in, int tiles)
+static FvClaheGrid grid_of(FvImage in, int tiles)
 {
     int across = FV_MIN(tiles, in.width), down = FV_MIN(tiles, in.height);
     bool is_uneven = in.width % across || in.height % down;
-    return (FvCellGrid){in.width / across + is_uneven, in.height / down + is_uneven, across, down};
+    return (FvClaheGrid){in.width / across + is_uneven, in.height / down + is_uneven, across, down};
 }
 
 /* The sum of each row, as a column that a program loads at every place along it. */
@@ -53,10 +53,10 @@ static FvImage tone_curves(FvExec *x, FvImage counts, double clip)
     FvImage sums = fv_workspace(x, fv_retyped(counts, FV_F32)), curves = fv_workspace(x, sums);
     FvImage kept = fv_workspace(x, sums);
     FvProgram *p = fv_program(x);
-    FvValue total = fv_sample(p, last_column(fv_scan(x, sums, counts)), 0);
+    FvValue total = fv_sample(p, last_column(fv_prefix_sum(x, sums, counts)), 0);
     FvValue limit = quotient(p, fv_scale(p, total, clip), fv_const(p, counts.width));
     limit = fv_max(p, limit, fv_const(p, 1));
-    fv_scan(x, kept, fv_map_value(p, kept, fv_min(p, fv_sample(p, counts, 0), limit)));
+    fv_prefix_sum(x, kept, fv_map_value(p, kept, fv_min(p, fv_sample(p, counts, 0), limit)));
 
     FvValue excess = fv_sub(p, total, fv_sample(p, last_column(kept), 0));
     FvValue below = fv_add(p, fv_sample(p, kept, 0), shared_out(p, excess, counts.width));
@@ -75,9 +75,9 @@ static FvImage equalize(FvExec *x, FvImage dst, FvImage tones, FvImage in, const
             fv_select(p, fv_opacity(p, fv_load(p, in)), fv_sample(p, tones, 0), fv_const(p, NAN));
         visible = fv_map_value(p, fv_floats(x, tones), tone);
     }
-    FvCellGrid cells = grid_of(in, a->tiles);
-    FvImage curves = tone_curves(x, fv_cell_histograms(x, visible, cells, a->bins), a->clip);
-    fv_cell_lookup(x, dst, tones, curves, cells);
+    FvClaheGrid cells = grid_of(in, a->tiles);
+    FvImage curves = tone_curves(x, fv_clahe_histograms(x, visible, cells, a->bins), a->clip);
+    fv_clahe_lookup(x, dst, tones, curves, cells);
     fv_scope_end(x, scope);
     return dst;
 }

@@ -23,12 +23,12 @@ void check_bilateral(Case *c)
     expect(c, dst, sum_tolerance(taps, 2 * (noise_high(src.type) - noise_low(src.type))));
 }
 
-void check_nonlocal(Case *c)
+void check_nlmeans(Case *c)
 {
-    static const int radii[] = {2, 1, 3, FV_MAX_NONLOCAL_RADIUS, 7};
-    FvNonlocal window = {is_large(c) ? 1 : radii[sweep(c, FV_COUNT(radii))],
-                         draw_int(c, 1, FV_MAX_NONLOCAL_PATCH), (float)draw_real(c, 0.2, 1),
-                         one_in(c, 2) ? 0 : (float)draw_real(c, 0, 0.4), draw_border(c)};
+    static const int radii[] = {2, 1, 3, FV_MAX_NLMEANS_RADIUS, 7};
+    FvNlmeans window = {is_large(c) ? 1 : radii[sweep(c, FV_COUNT(radii))],
+                        draw_int(c, 1, FV_MAX_NLMEANS_PATCH), (float)draw_real(c, 0.2, 1),
+                        one_in(c, 2) ? 0 : (float)draw_real(c, 0, 0.4), draw_border(c)};
     double offsets = pow(2.0 * window.radius + 1, 2);
     Sides sides = draw_sides(c, 60 * offsets);
     sides.src.channels = sides.dst.channels = FV_MIN(sides.src.channels, FV_MAX_BILATERAL_CHANNELS);
@@ -38,6 +38,6 @@ void check_nonlocal(Case *c)
          window.sigma);
 
     while (next_run(c))
-        c->run->nonlocal(c->stream, placed(c, dst), placed(c, src), window);
+        c->run->nlmeans(c->stream, placed(c, dst), placed(c, src), window);
     expect(c, dst, sum_tolerance(offsets + 121, 2 * (noise_high(src.type) - noise_low(src.type))));
 }

@@ -60,7 +60,7 @@ void check_warp(Case *c)
 
     while (next_run(c)) {
         warp.fill = placed(c, fill);
-        warp.places = has_places ? placed(c, places) : (FvImage){0};
+        warp.coordinates = has_places ? placed(c, places) : (FvImage){0};
         c->run->warp(c->stream, placed(c, dst), placed(c, src), &warp);
     }
     Tolerance tolerance = sum_tolerance(16, 2 * fmax(noise_high(src.type), noise_high(FV_F32)));

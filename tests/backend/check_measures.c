@@ -31,7 +31,7 @@ void check_moments(Case *c)
     expect(c, dst, (Tolerance){.absolute = 1e-6, .relative = is_integer(src.type) ? 6e-8 : 1e-10});
 }
 
-void check_extremes(Case *c)
+void check_min_max_loc(Case *c)
 {
     Sides sides = draw_sides(c, 4);
     sides.src.channels = 1;
@@ -44,7 +44,7 @@ void check_extremes(Case *c)
         sprinkle_non_finite(c, src, one_in(c, 4) ? 1 : 10);
 
     while (next_run(c))
-        c->run->extremes(c->stream, placed(c, dst), placed(c, src));
+        c->run->min_max_loc(c->stream, placed(c, dst), placed(c, src));
     expect(c, dst, (Tolerance){0});
 }
 

@@ -74,7 +74,7 @@ void check_rank(Case *c)
     expect(c, dst, tolerance);
 }
 
-void check_disk(Case *c)
+void check_disk_morphology(Case *c)
 {
     static const int radii[] = {1, 2, 3, 7, 8, 20, 40, -1};
     int radius = is_large(c) ? draw_int(c, 0, 4) : radii[sweep(c, FV_COUNT(radii))];
@@ -94,6 +94,7 @@ void check_disk(Case *c)
         tolerance.context = &w;
     }
     while (next_run(c))
-        c->run->disk(c->stream, placed(c, dst), placed(c, src), radius, greatest, w.border);
+        c->run->disk_morphology(c->stream, placed(c, dst), placed(c, src), radius, greatest,
+                                w.border);
     expect(c, dst, tolerance);
 }

@@ -1,10 +1,10 @@
 /* The primitives that measure the shapes in a mask, or in labels. */
 #include "tests/backend/checks.h"
 
-void check_tally(Case *c)
+void check_region_stats(Case *c)
 {
     static const int counts[] = {1, 2, 40, 5000}, sides[] = {1, 3, 20, 1000};
-    static const int rows[] = {FV_TALLIES, 1, 2, FV_TALLIES};
+    static const int rows[] = {FV_REGION_STATS, 1, 2, FV_REGION_STATS};
     int count = DRAW_FROM(c, counts), side = DRAW_FROM(c, sides);
     Sides drawn = draw_sides(c, 20);
     drawn.src.channels = 1;
@@ -24,8 +24,8 @@ void check_tally(Case *c)
     }
 
     while (next_run(c))
-        c->run->tally(c->stream, placed(c, dst), placed(c, labels),
-                      has_values ? placed(c, values) : (FvImage){0}, 0x1p-30);
+        c->run->region_stats(c->stream, placed(c, dst), placed(c, labels),
+                             has_values ? placed(c, values) : (FvImage){0}, 0x1p-30);
     expect(c, dst, (Tolerance){0});
 }
 

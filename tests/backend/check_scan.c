@@ -3,7 +3,7 @@
 
 static const FvType wide_types[] = {FV_F32, FV_F64, FV_I32};
 
-void check_scan(Case *c)
+void check_prefix_sum(Case *c)
 {
     Sides sides = draw_sides(c, 30);
     if (!is_large(c) && one_in(c, 5))
@@ -20,7 +20,8 @@ void check_scan(Case *c)
 
     while (next_run(c)) {
         FvImage to = placed(c, dst), from = placed(c, src);
-        c->run->scan(c->stream, down ? fv_transposed(to) : to, down ? fv_transposed(from) : from);
+        c->run->prefix_sum(c->stream, down ? fv_transposed(to) : to,
+                           down ? fv_transposed(from) : from);
     }
     expect(c, dst, (Tolerance){.absolute = 1e-11, .relative = dst.type == FV_F64 ? 1e-12 : 2e-7});
 }
@@ -37,7 +38,7 @@ void check_compact(Case *c)
     store_value(sample_at(&mask, x, y, channel), mask.type, one_in(c, rarity));
     int gathered = draw_int(c, 0, FV_MIN(values.channels, 3));
     int room = draw_int(c, 1, 2 * (int)(fv_pixel_count(mask) / rarity) + 2);
-    FvImage shape = fv_shape(room, 1, FV_PLACE_VALUES + gathered, DRAW_FROM(c, wide_types));
+    FvImage shape = fv_shape(room, 1, FV_POINT_VALUES + gathered, DRAW_FROM(c, wide_types));
     FvImage dst = add_output(c, "dst", shape, one_in(c, 2) ? PLANAR : ANY_VIEW);
     FvImage count = add_output(c, "count", fv_shape(1, 1, 1, FV_F64), PLANAR);
     note(c, "one in %d is set", rarity);

@@ -81,7 +81,7 @@ void check_thin(Case *c)
     expect(c, dst, (Tolerance){0});
 }
 
-void check_outline(Case *c)
+void check_trace_contours(Case *c)
 {
     Sides sides = draw_plane(c, 200);
     FvImage labels = add_input(c, "labels", fv_retyped(sides.src, FV_I32), sides.src_layout);
@@ -99,11 +99,12 @@ void check_outline(Case *c)
     FvImage polygons = add_array(c, "polygons", fv_shape(room / 4, 1, FV_POLYGON_FIELDS, FV_F64),
                                  INTERLEAVED, IN_PLACE);
     FvImage points = add_array(c, "points", fv_shape(room, 1, 2, FV_F64), INTERLEAVED, IN_PLACE);
-    FvImage counts = add_output(c, "counts", fv_shape(FV_OUTLINE_COUNTS, 1, 1, FV_F64), PLANAR);
+    FvImage counts = add_output(c, "counts", fv_shape(FV_CONTOUR_COUNTS, 1, 1, FV_F64), PLANAR);
     while (next_run(c)) {
-        FvOutlining job = {placed(c, labels), has_values ? placed(c, values) : (FvImage){0}, 0.4f,
-                           diagonals};
-        c->run->outline(c->stream, placed(c, polygons), placed(c, points), placed(c, counts), &job);
+        FvContours job = {placed(c, labels), has_values ? placed(c, values) : (FvImage){0}, 0.4f,
+                          diagonals};
+        c->run->trace_contours(c->stream, placed(c, polygons), placed(c, points), placed(c, counts),
+                               &job);
     }
     expect(c, counts, (Tolerance){0});
     expect(c, polygons, (Tolerance){0});
@@ -116,8 +117,8 @@ static FvImage add_places(Case *c, FvImage shape)
     int spacing = draw_int(c, 1, 5), count = FV_DIV_UP((int)fv_pixel_count(shape), spacing);
     FvImage places = add_input(c, "places", fv_shape(count, 1, 2, FV_I32), PLANAR);
     for (int i = 0; i < count; i++) {
-        *(int32_t *)sample_at(&places, i, 0, FV_PLACE_X) = i * spacing % shape.width;
-        *(int32_t *)sample_at(&places, i, 0, FV_PLACE_Y) = i * spacing / shape.width;
+        *(int32_t *)sample_at(&places, i, 0, FV_POINT_X) = i * spacing % shape.width;
+        *(int32_t *)sample_at(&places, i, 0, FV_POINT_Y) = i * spacing / shape.width;
     }
     return places;
 }
@@ -127,27 +128,28 @@ static FvImage placed_places(Case *c, FvImage places)
     return fv_window(placed(c, places), 0, 0, c->index % 10 == 9 ? 0 : places.width, 1);
 }
 
-void check_project(Case *c)
+void check_hough(Case *c)
 {
     static const int widths[] = {1, 50, 700, 20000, 70000};
     FvImage places = add_places(c, draw_plane(c, 8).src);
     int width = widths[sweep(c, FV_COUNT(widths))];
     FvImage dst = add_output(c, "dst", fv_shape(width, draw_int(c, 1, 7), 1, FV_I32), PLANAR);
-    FvFan fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2,
-                 one_in(c, 2)};
+    FvHoughAngles fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2,
+                         one_in(c, 2)};
     note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
     while (next_run(c))
-        c->run->project(c->stream, placed(c, dst), placed_places(c, places), fan);
+        c->run->hough(c->stream, placed(c, dst), placed_places(c, places), fan);
     expect(c, dst, (Tolerance){0});
 }
 
-void check_relax(Case *c)
+void check_biharmonic_step(Case *c)
 {
     FvImage shape = fv_retyped(draw_sides(c, 30).src, FV_F32), places = add_places(c, shape);
     FvImage src = add_input(c, "src", shape, PLANAR);
     FvImage dst = add_array(c, "dst", shape, PLANAR, IN_PLACE);
-    FvRelaxation step = {1.0f / 32, (float)draw_real(c, 1, 2)};
+    FvBiharmonicStep step = {1.0f / 32, (float)draw_real(c, 1, 2)};
     while (next_run(c))
-        c->run->relax(c->stream, placed(c, dst), placed(c, src), placed_places(c, places), step);
+        c->run->biharmonic_step(c->stream, placed(c, dst), placed(c, src), placed_places(c, places),
+                                step);
     expect(c, dst, sum_tolerance(16, 8 * fmax(noise_high(FV_F32), -noise_low(FV_F32))));
 }

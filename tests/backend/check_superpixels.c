@@ -10,15 +10,15 @@ static void fill_wholes(Case *c, FvImage view, int most)
     }
 }
 
-void check_nearest_center(Case *c)
+void check_slic_assign(Case *c)
 {
     static const int sides[] = {1, 3, 10, 40};
     int side = DRAW_FROM(c, sides);
     FvImage shape = draw_sides(c, 100).src;
     shape = fv_shape(shape.width, shape.height, draw_int(c, 1, FV_MAX_FEATURES), FV_F32);
-    FvCells cells = {FV_DIV_UP(shape.width, side), FV_DIV_UP(shape.height, side), 0.25f};
+    FvSlicGrid cells = {FV_DIV_UP(shape.width, side), FV_DIV_UP(shape.height, side), 0.25f};
     FvImage table =
-        fv_shape(cells.columns * cells.rows + 1, 1, FV_PLACE_VALUES + shape.channels, FV_F32);
+        fv_shape(cells.columns * cells.rows + 1, 1, FV_POINT_VALUES + shape.channels, FV_F32);
     FvImage features = add_input(c, "features", shape, PLANAR);
     FvImage centers = add_input(c, "centers", table, PLANAR);
     FvImage dst = add_output(c, "dst", fv_shape(shape.width, shape.height, 1, FV_I32), PLANAR);
@@ -27,19 +27,19 @@ void check_nearest_center(Case *c)
     fill_wholes(c, centers, side);
     for (int cell = 0; cell + 1 < centers.width; cell++) {
         int left = cell % cells.columns * side, top = cell / cells.columns * side;
-        *(float *)sample_at(&centers, cell + 1, 0, FV_PLACE_X) += (float)left;
-        *(float *)sample_at(&centers, cell + 1, 0, FV_PLACE_Y) += (float)top;
+        *(float *)sample_at(&centers, cell + 1, 0, FV_POINT_X) += (float)left;
+        *(float *)sample_at(&centers, cell + 1, 0, FV_POINT_Y) += (float)top;
     }
     if (one_in(c, 2))
         sprinkle_non_finite(c, centers, 4);
 
     while (next_run(c))
-        c->run->nearest_center(c->stream, placed(c, dst), placed(c, features), placed(c, centers),
-                               cells);
+        c->run->slic_assign(c->stream, placed(c, dst), placed(c, features), placed(c, centers),
+                            cells);
     expect(c, dst, (Tolerance){0});
 }
 
-void check_pieces(Case *c)
+void check_enforce_connectivity(Case *c)
 {
     static const int sides[] = {1, 2, 7, 1000}, areas[] = {0, 2, 9, 50, INT32_MAX};
     int side = DRAW_FROM(c, sides), least_area = areas[sweep(c, FV_COUNT(areas))];
@@ -57,7 +57,8 @@ void check_pieces(Case *c)
     }
 
     while (next_run(c))
-        c->run->pieces(c->stream, placed(c, dst), placed(c, count), placed(c, labels), least_area);
+        c->run->enforce_connectivity(c->stream, placed(c, dst), placed(c, count), placed(c, labels),
+                                     least_area);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

@@ -17,35 +17,35 @@ void check_correlate(Case *c);
 void check_rank(Case *c);
 
 void check_moments(Case *c);
-void check_extremes(Case *c);
+void check_min_max_loc(Case *c);
 void check_histogram(Case *c);
 
 void check_label(Case *c);
-void check_pieces(Case *c);
-void check_nearest_center(Case *c);
-void check_tally(Case *c);
+void check_enforce_connectivity(Case *c);
+void check_slic_assign(Case *c);
+void check_region_stats(Case *c);
 void check_distance(Case *c);
 
-void check_disk(Case *c);
+void check_disk_morphology(Case *c);
 void check_reconstruct(Case *c);
 void check_watershed(Case *c);
 void check_thin(Case *c);
-void check_outline(Case *c);
-void check_project(Case *c);
-void check_relax(Case *c);
+void check_trace_contours(Case *c);
+void check_hough(Case *c);
+void check_biharmonic_step(Case *c);
 
-void check_scan(Case *c);
+void check_prefix_sum(Case *c);
 void check_compact(Case *c);
 void check_prominence(Case *c);
 
-void check_cell_histograms(Case *c);
-void check_cell_lookup(Case *c);
+void check_clahe_histograms(Case *c);
+void check_clahe_lookup(Case *c);
 
 void check_lookup(Case *c);
 void check_warp(Case *c);
 
 void check_bilateral(Case *c);
-void check_nonlocal(Case *c);
+void check_nlmeans(Case *c);
 
 void check_rfft(Case *c);
 void check_irfft(Case *c);

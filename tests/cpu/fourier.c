@@ -145,15 +145,15 @@ TEST(filter_spectrum_multiplies)
 
 static void check_plans(int index)
 {
-    const FvFftPlan *held = fv_fft_plan_hold(stream, 1000 + index);
+    const FvFftPlan *held = fv_fft_plan_acquire(stream, 1000 + index);
     uint64_t made = fv_fft_plans_made();
-    fv_fft_plan_release(fv_fft_plan_hold(stream, held->length));
+    fv_fft_plan_release(fv_fft_plan_acquire(stream, held->length));
     CHECK(fv_fft_plans_made() == made);
 
     for (int length = 1; length <= 100; length++)
-        fv_fft_plan_release(fv_fft_plan_hold(stream, length));
+        fv_fft_plan_release(fv_fft_plan_acquire(stream, length));
     made = fv_fft_plans_made();
-    fv_fft_plan_release(fv_fft_plan_hold(stream, held->length));
+    fv_fft_plan_release(fv_fft_plan_acquire(stream, held->length));
     CHECK(fv_fft_plans_made() == made + 1);
     CHECK(held->length == 1000 + index && held->half_turns[0].re == 1);
     fv_fft_plan_release(held);

@@ -6,11 +6,11 @@
 #include "gpu/kernels/tiles.cuh"
 
 enum { ROWS = 8, MOST_WARPS = 8, CHANNELS = FV_MAX_BILATERAL_CHANNELS };
-enum { PITCH = WARP + 2 * FV_MAX_NONLOCAL_RADIUS + 1 };
+enum { PITCH = WARP + 2 * FV_MAX_NLMEANS_RADIUS + 1 };
 
 struct Nonlocal {
     FvImage dst, src;
-    FvNonlocal window;
+    FvNlmeans window;
     float by_sum, allowance; /* give the weight's binary logarithm from a patch's squares */
     int plane;
 };
@@ -91,9 +91,9 @@ static __global__ void __launch_bounds__(MOST_WARPS *WARP, 2) nonlocal(Nonlocal 
     }
 }
 
-void gpu_nonlocal(FvStream *s, FvImage dst, FvImage src, FvNonlocal window)
+void gpu_nlmeans(FvStream *s, FvImage dst, FvImage src, FvNlmeans window)
 {
-    static void (*const kernels[FV_MAX_NONLOCAL_PATCH])(Nonlocal, Tiling) = {
+    static void (*const kernels[FV_MAX_NLMEANS_PATCH])(Nonlocal, Tiling) = {
         nonlocal<1>, nonlocal<2>, nonlocal<3>, nonlocal<4>, nonlocal<5>};
     auto plane = [&](int warps) {
         return PITCH * (warps * ROWS + 2 * (window.radius + window.patch));

@@ -1,23 +1,23 @@
 /* The primitives that work on a grid of cells. */
 #include "tests/backend/checks.h"
 
-static const int bin_counts[] = {256, 2, 77, FV_MAX_CELL_BINS};
+static const int bin_counts[] = {256, 2, 77, FV_MAX_CLAHE_BINS};
 
-static FvCellGrid draw_cells(Case *c, FvImage shape)
+static FvClaheGrid draw_cells(Case *c, FvImage shape)
 {
     int across = draw_int(c, 1, 9), down = draw_int(c, 1, 9);
-    FvCellGrid cells = {FV_DIV_UP(shape.width, across) + draw_int(c, 0, 1),
-                        FV_DIV_UP(shape.height, down), across, down};
+    FvClaheGrid cells = {FV_DIV_UP(shape.width, across) + draw_int(c, 0, 1),
+                         FV_DIV_UP(shape.height, down), across, down};
     note(c, "%d by %d cells of %d by %d", across, down, cells.width, cells.height);
     return cells;
 }
 
-void check_cell_histograms(Case *c)
+void check_clahe_histograms(Case *c)
 {
     Sides sides = draw_sides(c, 20);
     sides.src.channels = 1;
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
-    FvCellGrid cells = draw_cells(c, src);
+    FvClaheGrid cells = draw_cells(c, src);
     /* With one bin more than a power of two, no product is rounded, fused or not. */
     int bins = src.type == FV_U8 ? 256 : 1 + (1 << draw_int(c, 0, 11));
     FvImage dst =
@@ -26,17 +26,17 @@ void check_cell_histograms(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        c->run->cell_histograms(c->stream, placed(c, dst), placed(c, src), cells);
+        c->run->clahe_histograms(c->stream, placed(c, dst), placed(c, src), cells);
     expect(c, dst, (Tolerance){0});
 }
 
-void check_cell_lookup(Case *c)
+void check_clahe_lookup(Case *c)
 {
     Sides sides = draw_sides(c, 30);
     sides.src.channels = sides.dst.channels = 1;
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
-    FvCellGrid cells = draw_cells(c, src);
+    FvClaheGrid cells = draw_cells(c, src);
     int bins = bin_counts[sweep(c, FV_COUNT(bin_counts))];
     FvImage tables =
         add_input(c, "tables", fv_shape(bins, cells.across * cells.down, 1, FV_F32), PLANAR);
@@ -44,7 +44,7 @@ void check_cell_lookup(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        c->run->cell_lookup(c->stream, placed(c, dst), placed(c, src), placed(c, tables), cells);
+        c->run->clahe_lookup(c->stream, placed(c, dst), placed(c, src), placed(c, tables), cells);
     /* The tables are noise, so the rounding of a place among them shows in full. */
     expect(c, dst, sum_tolerance(8, 10 + bins / 4.0));
 }

@@ -74,7 +74,7 @@ static void scan_columns(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_scan(FvStream *s, FvImage dst, FvImage src)
+void fv_cpu_prefix_sum(FvStream *s, FvImage dst, FvImage src)
 {
     if (fv_lies_across_rows(src) && src.height > 1) {
         Scan job = {fv_transposed(dst), fv_transposed(src)};
@@ -94,9 +94,9 @@ typedef struct {
 
 static void write_place(const Compaction *job, int column, int x, int y)
 {
-    double cells[FV_PLACE_VALUES + FV_MAX_CHANNELS] = {[FV_PLACE_X] = x, [FV_PLACE_Y] = y};
+    double cells[FV_POINT_VALUES + FV_MAX_CHANNELS] = {[FV_POINT_X] = x, [FV_POINT_Y] = y};
     for (int c = 0; c < job->values.channels; c++)
-        load_doubles(&cells[FV_PLACE_VALUES + c], &job->values, x, y, c, 1);
+        load_doubles(&cells[FV_POINT_VALUES + c], &job->values, x, y, c, 1);
     for (int c = 0; c < job->dst.channels; c++)
         store_doubles(&job->dst, column, 0, c, &cells[c], 1);
 }

@@ -2,9 +2,9 @@
  * the pieces, the totals are scanned in their turn, and a last launch runs through each piece from
  * the sum before it. A piece has a warp where its samples are adjacent in memory, and else one
  * thread, whose neighbors take the lines beside it. Bound by memory. */
+#include "gpu/kernels/prefix_sum.cuh"
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
-#include "gpu/kernels/scan.cuh"
 #include "gpu/runtime/launch.cuh"
 
 namespace
@@ -45,7 +45,7 @@ template <int LANES, bool TOTALS> __global__ void __launch_bounds__(THREADS) run
             if (LANES == 1 || TOTALS) {
                 value = sum += value;
             } else {
-                value = sum + running_sum(value);
+                value = sum + warp_prefix_sum(value);
                 sum = __shfl_sync(ALL_LANES, value, WARP - 1);
             }
         }
@@ -58,7 +58,7 @@ template <int LANES, bool TOTALS> __global__ void __launch_bounds__(THREADS) run
             });
     }
     if (TOTALS && LANES > 1)
-        sum = running_sum(sum);
+        sum = warp_prefix_sum(sum);
     if (TOTALS && lane == LANES - 1)
         *total = sum;
 }
@@ -72,7 +72,7 @@ template <int LANES> void scan_by(FvStream *s, FvImage dst, FvImage src, int pie
     Grid grid = grid_for(fv_sample_count(shape) * LANES, THREADS);
     if (totals.width > 1) {
         launch(s, run_pieces<LANES, true>, grid, job);
-        gpu_scan(s, totals, totals);
+        gpu_prefix_sum(s, totals, totals);
     }
     launch(s, run_pieces<LANES, false>, grid, job);
 }
@@ -103,7 +103,7 @@ DEVICE unsigned marks_of(const Compaction &job)
 
 __global__ void __launch_bounds__(THREADS) count_marks(Compaction job)
 {
-    int total = add_up<THREADS>(__popc(marks_of(job))).total;
+    int total = block_prefix_sum<THREADS>(__popc(marks_of(job))).total;
     if (threadIdx.x == 0)
         job.counts[blockIdx.x] = total;
 }
@@ -121,16 +121,16 @@ __global__ void __launch_bounds__(THREADS) write_places(Compaction job)
     if (column == (size_t)job.counts[blockIdx.x] || column >= (size_t)job.dst.width)
         return;
     unsigned marks = marks_of(job);
-    column += add_up<THREADS>(__popc(marks)).start;
+    column += block_prefix_sum<THREADS>(__popc(marks)).start;
     for (; marks && column < (size_t)job.dst.width; marks &= marks - 1, column++) {
         size_t pixel = thread_in_grid() * IN_FLIGHT + __ffs((int)marks) - 1;
         int x = (int)(pixel % job.mask.width), y = (int)(pixel / job.mask.width);
-        write_cell(job.dst, column, FV_PLACE_X, x);
-        write_cell(job.dst, column, FV_PLACE_Y, y);
+        write_cell(job.dst, column, FV_POINT_X, x);
+        write_cell(job.dst, column, FV_POINT_Y, y);
         for (int c = 0; c < job.values.channels; c++)
             with_any_real(job.values, [&](auto *data) {
                 double value = to_double(data[offset_of(job.values, x, y, c)]);
-                write_cell(job.dst, column, FV_PLACE_VALUES + c, value);
+                write_cell(job.dst, column, FV_POINT_VALUES + c, value);
             });
     }
 }
@@ -146,7 +146,7 @@ __global__ void mark_unused(FvImage dst, double *count, const double *total)
 
 } // namespace
 
-void gpu_scan(FvStream *s, FvImage dst, FvImage src)
+void gpu_prefix_sum(FvStream *s, FvImage dst, FvImage src)
 {
     bool lines_are_adjacent = src.height >= WARP && labs(src.y_stride) < labs(src.x_stride);
     if (lines_are_adjacent || src.width <= WARP)
@@ -164,7 +164,7 @@ void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage 
     Compaction job = {dst, mask, values, pixels, counts.get()};
     Grid grid = {dim3(pieces), dim3(THREADS)};
     launch(s, count_marks, grid, job);
-    gpu_scan(s, row, row);
+    gpu_prefix_sum(s, row, row);
     if (dst.width)
         launch(s, write_places, grid, job);
     launch(s, mark_unused, grid_for(FV_MAX(dst.width, 1)), dst, (double *)count.data,

@@ -4,7 +4,7 @@
 #include "cpu/kernels/kernels.h"
 #include "cpu/kernels/sums.h"
 
-enum { RUN = 128, ROWS = 32, SIDE = 2 * FV_MAX_NONLOCAL_PATCH + 1, SPARE = 16 };
+enum { RUN = 128, ROWS = 32, SIDE = 2 * FV_MAX_NLMEANS_PATCH + 1, SPARE = 16 };
 
 /* Weights are at least exp of this, which keeps the arithmetic clear of denormals. */
 #define LEAST_EXPONENT (-60.0f)
@@ -13,7 +13,7 @@ static const float ones[SIDE] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
 typedef struct {
     FvImage dst, src;
-    FvNonlocal window;
+    FvNlmeans window;
     float by_sum, allowance; /* give the weight's logarithm from a patch's squares */
 } Job;
 
@@ -100,7 +100,7 @@ static void nonlocal_tile(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_nonlocal(FvStream *s, FvImage dst, FvImage src, FvNonlocal window)
+void fv_cpu_nlmeans(FvStream *s, FvImage dst, FvImage src, FvNlmeans window)
 {
     double side = 2.0 * window.patch + 1, falloff = 1 / ((double)window.h * window.h);
     Job job = {dst, src, window, (float)(-falloff / (side * side * src.channels)),

@@ -43,7 +43,8 @@ static __global__ void give_up_small_sets(Forest forest, const int *areas, int l
         forest.links[i] = i % forest.width ? i - 1 : i - forest.width;
 }
 
-void gpu_pieces(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area)
+void gpu_enforce_connectivity(FvStream *s, FvImage dst, FvImage count, FvImage labels,
+                              int least_area)
 {
     size_t pixels = fv_pixel_count(dst);
     Scratch<int> links(s, pixels);

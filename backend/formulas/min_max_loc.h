@@ -1,4 +1,4 @@
-/* How the `extremes` primitive ranks samples. Both back ends compile these. A key holds a sample
+/* How the `min_max_loc` primitive ranks samples. Both back ends compile these. A key holds a sample
  * above its pixel's index, in such a way that the greatest key is the answer. 0 is none. */
 #pragma once
 

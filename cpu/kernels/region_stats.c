@@ -1,6 +1,6 @@
 /* A tile gathers pixels for as long as their label stays the same, and then joins them to the table
  * with atomics. The table holds integers until the end. */
-#include "backend/formulas/tally.h"
+#include "backend/formulas/region_stats.h"
 
 #include "cpu/kernels/kernels.h"
 
@@ -11,11 +11,11 @@ typedef struct {
     double unit;
 } Job;
 
-static void join(const Job *job, int label, const FvTally *tally)
+static void join(const Job *job, int label, const FvRegionStats *tally)
 {
     for (int row = 0; label && row < job->dst.height; row++) {
         int64_t *total = (int64_t *)fv_address(&job->dst, label, row, 0), own = tally->rows[row];
-        if (fv_tally_adds(row)) {
+        if (fv_region_adds(row)) {
             __atomic_fetch_add(total, own, __ATOMIC_RELAXED);
             continue;
         }
@@ -31,7 +31,7 @@ static void tally_tile(const void *context, FvTile *tile)
     const Job *job = context;
     const double per_unit = 1 / job->unit;
     float values[RUN] = {0};
-    FvTally tally = {0};
+    FvRegionStats tally = {0};
     int held = 0;
     for (int y = tile->top; y < tile->top + tile->height; y++) {
         const int32_t *labels = (const int32_t *)fv_address(&job->labels, tile->left, y, 0);
@@ -43,10 +43,10 @@ static void tally_tile(const void *context, FvTile *tile)
                 continue;
             if (label != held) {
                 join(job, held, &tally);
-                tally = (FvTally){0};
+                tally = (FvRegionStats){0};
                 held = label;
             }
-            fv_tally_pixel(&tally, tile->left + i, y, values[i], per_unit);
+            fv_region_pixel(&tally, tile->left + i, y, values[i], per_unit);
         }
     }
     join(job, held, &tally);
@@ -60,12 +60,12 @@ static void finish_tile(const void *context, FvTile *tile)
             uint8_t *cell = fv_address(&job->dst, tile->left + i, row, 0);
             int64_t total;
             memcpy(&total, cell, sizeof total);
-            double result = fv_tally_result(row, total, job->unit);
+            double result = fv_region_result(row, total, job->unit);
             memcpy(cell, &result, sizeof result);
         }
 }
 
-void fv_cpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
+void fv_cpu_region_stats(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
 {
     Job job = {dst, labels, values, unit};
     memset(dst.data, 0, fv_image_bytes(dst));

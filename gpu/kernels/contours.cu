@@ -4,7 +4,7 @@
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/runtime/launch.cuh"
 
-#include "backend/formulas/outline.h"
+#include "backend/formulas/contours.h"
 
 /* The cracks of 32 pixels in raster order, as a mask for each side. */
 struct alignas(16) Word {
@@ -57,7 +57,7 @@ DEVICE int number_of(const Index &index, FvCrack crack, int width)
     return number;
 }
 
-static __global__ void link_cracks(Link *links, Stretch *stretches, Index index, FvOutlining job)
+static __global__ void link_cracks(Link *links, Stretch *stretches, Index index, FvContours job)
 {
     size_t i = thread_in_grid();
     if (i / WARP >= index.word_count)
@@ -108,7 +108,7 @@ static __global__ void measure_loops(Loops loops)
 }
 
 static __global__ void write_loops(double *polygons, double *points, double *counts, Loops loops,
-                                   FvOutlining job)
+                                   FvContours job)
 {
     int i = (int)thread_in_grid();
     if (i >= loops.count)
@@ -125,13 +125,13 @@ static __global__ void write_loops(double *polygons, double *points, double *cou
     if (link.is_vertex)
         fv_write_vertex(points + 2 * (size_t)place, &job, at);
     if (i == loops.count - 1) {
-        counts[FV_OUTLINE_POLYGONS] = loops.polygons_through[i];
-        counts[FV_OUTLINE_POINTS] = loops.points_through[i];
+        counts[FV_CONTOUR_POLYGONS] = loops.polygons_through[i];
+        counts[FV_CONTOUR_POINTS] = loops.points_through[i];
     }
 }
 
 static void trace(FvStream *s, FvImage polygons, FvImage points, double *counts, Index index,
-                  const FvOutlining &job, int count)
+                  const FvContours &job, int count)
 {
     Scratch<Link> links(s, count);
     Scratch<Stretch> even(s, count), odd(s, count);
@@ -148,13 +148,13 @@ static void trace(FvStream *s, FvImage polygons, FvImage points, double *counts,
     Loops loops = {links.get(), stretches[turn % 2], sums.get(), sums.get() + count, count};
     launch(s, measure_loops, grid_for(count), loops);
     FvImage both = fv_planar(fv_shape(count, 2, 1, FV_I32), sums.get());
-    gpu_scan(s, both, both);
+    gpu_prefix_sum(s, both, both);
     launch(s, write_loops, grid_for(count), (double *)polygons.data, (double *)points.data, counts,
            loops, job);
 }
 
-void gpu_outline(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
-                 const FvOutlining *job)
+void gpu_trace_contours(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
+                        const FvContours *job)
 {
     size_t word_count = FV_DIV_UP(fv_pixel_count(job->labels), WARP);
     Scratch<Word> words(s, word_count);
@@ -164,11 +164,11 @@ void gpu_outline(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
     Index index = {words.get(), ends.get(), word_count};
     launch(s, find_cracks, grid_for(word_count * WARP), index, job->labels);
     FvImage row = fv_planar(fv_shape((int)word_count, 1, 1, FV_F64), index.ends);
-    gpu_scan(s, row, row);
+    gpu_prefix_sum(s, row, row);
 
     double *found = (double *)counts.data, *total = index.ends + word_count - 1;
     gpu_clear(s, found, fv_image_bytes(counts));
-    gpu_copy(s, found + FV_OUTLINE_CRACKS, total, sizeof *total);
+    gpu_copy(s, found + FV_CONTOUR_CRACKS, total, sizeof *total);
     double count = gpu_fetch(s, total);
     if (count > 0 && count <= points.width)
         trace(s, polygons, points, found, index, *job, (int)count);

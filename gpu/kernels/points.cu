@@ -10,7 +10,7 @@ enum { THREADS = 512, SHARE = 64 * THREADS };
 
 template <bool STAGED>
 static __global__ void __launch_bounds__(THREADS)
-    vote(FvImage dst, FvImage places, FvFan fan, unsigned shares)
+    vote(FvImage dst, FvImage places, FvHoughAngles fan, unsigned shares)
 {
     int row = (int)(blockIdx.x / shares), first = (int)(blockIdx.x % shares) * SHARE;
     int *totals = (int *)dst.data + row * dst.y_stride;
@@ -34,7 +34,7 @@ static __global__ void __launch_bounds__(THREADS)
             atomicAdd(totals + i, bins[i]);
 }
 
-void gpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan)
+void gpu_hough(FvStream *s, FvImage dst, FvImage places, FvHoughAngles fan)
 {
     gpu_clear(s, dst.data, fv_image_bytes(dst));
     unsigned shares = FV_DIV_UP(places.width, SHARE);
@@ -46,15 +46,16 @@ void gpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan)
                shares);
 }
 
-static __global__ void relax_places(FvImage dst, FvImage src, FvImage places, FvRelaxation step)
+static __global__ void relax_places(FvImage dst, FvImage src, FvImage places, FvBiharmonicStep step)
 {
     size_t i = thread_in_grid();
     const int *xs = (const int *)places.data, *ys = xs + places.c_stride;
     if (i < (size_t)places.width)
-        fv_relax_place(&dst, &src, xs[i], ys[i], (int)blockIdx.y, step);
+        fv_biharmonic_step_at(&dst, &src, xs[i], ys[i], (int)blockIdx.y, step);
 }
 
-void gpu_relax(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step)
+void gpu_biharmonic_step(FvStream *s, FvImage dst, FvImage src, FvImage places,
+                         FvBiharmonicStep step)
 {
     Grid grid = grid_for(places.width);
     grid.blocks.y = dst.channels;

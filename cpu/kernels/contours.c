@@ -1,13 +1,13 @@
 /* The threads mark each pixel's cracks. Then one goes through them in raster order, and walks the
  * loop of each that is still marked. */
-#include "backend/formulas/outline.h"
+#include "backend/formulas/contours.h"
 
 #include "cpu/kernels/kernels.h"
 
 enum { RUN = 4096 };
 
 typedef struct {
-    const FvOutlining *outlining;
+    const FvContours *outlining;
     uint8_t *cracks;
     size_t *count;
 } Job;
@@ -45,8 +45,8 @@ static int walk(const Job *job, FvCrack at, double *points)
     return (int)length;
 }
 
-void fv_cpu_outline(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
-                    const FvOutlining *outlining)
+void fv_cpu_trace_contours(FvStream *s, FvImage polygons, FvImage points, FvImage counts,
+                           const FvContours *outlining)
 {
     FvImage labels = outlining->labels;
     size_t cracks = 0;
@@ -64,8 +64,8 @@ void fv_cpu_outline(FvStream *s, FvImage polygons, FvImage points, FvImage count
                 start += length;
             }
     double *found = counts.data;
-    found[FV_OUTLINE_CRACKS] = (double)cracks;
-    found[FV_OUTLINE_POLYGONS] = loops;
-    found[FV_OUTLINE_POINTS] = start;
+    found[FV_CONTOUR_CRACKS] = (double)cracks;
+    found[FV_CONTOUR_POLYGONS] = loops;
+    found[FV_CONTOUR_POINTS] = start;
     fv_stream_free(s, job.cracks);
 }

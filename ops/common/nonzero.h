@@ -5,4 +5,4 @@
 
 /* The non-zero pixels of one channel, as `compact` lists them in I32, or in F64 beside `values`,
  * with none to spare: the list may be 0 wide. Waits. A dry run plans for `most` of them. */
-FvImage fv_places_of(FvExec *x, FvImage mask, FvImage values, size_t most);
+FvImage fv_nonzero(FvExec *x, FvImage mask, FvImage values, size_t most);

@@ -1,4 +1,4 @@
-/* How the `outline` primitive walks around a region. Both back ends compile these.
+/* How the `trace_contours` primitive walks around a region. Both back ends compile these.
  *
  * A crack is a side of a labeled pixel that has another label, or nothing, beyond it. Each leads to
  * exactly one more, with the region on the right hand, so they make closed loops. */
@@ -46,7 +46,7 @@ FV_FORMULA unsigned fv_cracks_of(const FvImage *labels, int x, int y)
 }
 
 /* 1 for a right turn, -1 for a left one, or 0: at the crack's end, or with `way` -1 its start. */
-FV_FORMULA int fv_turn(const FvOutlining *job, FvCrack at, int way)
+FV_FORMULA int fv_turn(const FvContours *job, FvCrack at, int way)
 {
     int label = fv_label_at(&job->labels, at.x, at.y);
     int x = at.x + way * fv_out_x(at.side + 1), y = at.y + way * fv_out_y(at.side + 1);
@@ -64,13 +64,13 @@ FV_FORMULA FvCrack fv_next_crack(FvCrack at, int turn)
 }
 
 /* The middles of cracks lie in line where the turns before and after cancel. */
-FV_FORMULA bool fv_is_vertex(const FvOutlining *job, FvCrack at, int turn)
+FV_FORMULA bool fv_is_vertex(const FvContours *job, FvCrack at, int turn)
 {
     return job->values.channels || turn + fv_turn(job, at, -1) != 0;
 }
 
 /* Writes the crack's x and y, to a thousandth of a pixel. */
-FV_FORMULA void fv_write_vertex(double *point, const FvOutlining *job, FvCrack at)
+FV_FORMULA void fv_write_vertex(double *point, const FvContours *job, FvCrack at)
 {
     const FvImage *values = &job->values;
     int dx = fv_out_x(at.side), dy = fv_out_y(at.side);
@@ -88,7 +88,7 @@ FV_FORMULA void fv_write_vertex(double *point, const FvOutlining *job, FvCrack a
 }
 
 /* A loop's first crack in raster order is a top, unless the loop goes around a hole. */
-FV_FORMULA void fv_write_polygon(double *polygon, const FvOutlining *job, FvCrack first, int start,
+FV_FORMULA void fv_write_polygon(double *polygon, const FvContours *job, FvCrack first, int start,
                                  int length)
 {
     polygon[FV_POLYGON_LABEL] = fv_label_at(&job->labels, first.x, first.y);

@@ -1,5 +1,5 @@
 /* Each tile finds its own two keys, and joins them to the picture's with atomics. */
-#include "backend/formulas/extremes.h"
+#include "backend/formulas/min_max_loc.h"
 
 #include "cpu/kernels/kernels.h"
 
@@ -32,7 +32,7 @@ static void search_tile(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_extremes(FvStream *s, FvImage dst, FvImage src)
+void fv_cpu_min_max_loc(FvStream *s, FvImage dst, FvImage src)
 {
     uint64_t keys[FV_EXTREMES] = {0};
     Job job = {src, keys};

@@ -1,8 +1,8 @@
-#include "ops/common/places.h"
+#include "ops/common/nonzero.h"
 
-FvImage fv_places_of(FvExec *x, FvImage mask, FvImage values, size_t most)
+FvImage fv_nonzero(FvExec *x, FvImage mask, FvImage values, size_t most)
 {
-    FvImage shape = fv_shape(1, 1, FV_PLACE_VALUES + values.channels, FV_I32);
+    FvImage shape = fv_shape(1, 1, FV_POINT_VALUES + values.channels, FV_I32);
     if (values.channels)
         shape.type = FV_F64;
     FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));

@@ -3,7 +3,7 @@
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/tiles.cuh"
 
-#include "backend/formulas/extremes.h"
+#include "backend/formulas/min_max_loc.h"
 
 enum { THREADS = 256, BATCH = 16, BATCHES = 2 };
 
@@ -61,7 +61,7 @@ static __global__ void write_extremes(double *table, const Key *keys, int width)
     fv_write_extreme(table, threadIdx.x, keys[threadIdx.x], width);
 }
 
-void gpu_extremes(FvStream *s, FvImage dst, FvImage src)
+void gpu_min_max_loc(FvStream *s, FvImage dst, FvImage src)
 {
     Scratch<Key> keys(s, FV_EXTREMES);
     gpu_clear(s, keys.get(), FV_EXTREMES * sizeof(Key));

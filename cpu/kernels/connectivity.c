@@ -70,7 +70,8 @@ static int number_pieces(const Pieces *job, int pixels, int least_area)
     return count;
 }
 
-void fv_cpu_pieces(FvStream *s, FvImage dst, FvImage count, FvImage labels, int least_area)
+void fv_cpu_enforce_connectivity(FvStream *s, FvImage dst, FvImage count, FvImage labels,
+                                 int least_area)
 {
     Pieces job = {dst.data, labels.data, dst.width};
     FvTiling bands = {dst.width, dst.height, dst.width, FV_MAX(BAND_PIXELS / dst.width, 16),

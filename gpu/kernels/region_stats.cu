@@ -4,7 +4,7 @@
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
 
-#include "backend/formulas/tally.h"
+#include "backend/formulas/region_stats.h"
 
 enum { BAND = 32 };
 
@@ -15,14 +15,14 @@ struct Tallying {
     double per_unit;
 };
 
-DEVICE void join_table(const FvImage &dst, int label, const FvTally &tally)
+DEVICE void join_table(const FvImage &dst, int label, const FvRegionStats &tally)
 {
 #pragma unroll
-    for (int row = 0; row < FV_TALLIES; row++) {
+    for (int row = 0; row < FV_REGION_STATS; row++) {
         if (label == 0 || row >= dst.height)
             continue;
         Total *total = (Total *)dst.data + offset_of(dst, label, row, 0);
-        if (fv_tally_adds(row))
+        if (fv_region_adds(row))
             atomicAdd(total, (Total)tally.rows[row]);
         else
             atomicMax(total, (Total)tally.rows[row]);
@@ -30,19 +30,19 @@ DEVICE void join_table(const FvImage &dst, int label, const FvTally &tally)
 }
 
 /* Lanes that hold the same label as the first that holds any leave their tallies to that one. */
-DEVICE void join_warp(const FvImage &dst, int label, const FvTally &tally)
+DEVICE void join_warp(const FvImage &dst, int label, const FvRegionStats &tally)
 {
     unsigned holders = __ballot_sync(ALL_LANES, label != 0);
     if (!holders)
         return;
     int leader = __ffs(holders) - 1;
     bool follows = label == __shfl_sync(ALL_LANES, label, leader);
-    FvTally joined = {};
+    FvRegionStats joined = {};
 #pragma unroll
-    for (int row = 0; row < FV_TALLIES; row++) {
+    for (int row = 0; row < FV_REGION_STATS; row++) {
         long long total = follows ? tally.rows[row] : 0;
         for (int step = WARP / 2; step > 0 && row < dst.height; step /= 2)
-            total = fv_tally_join(row, total, __shfl_xor_sync(ALL_LANES, total, step));
+            total = fv_region_join(row, total, __shfl_xor_sync(ALL_LANES, total, step));
         joined.rows[row] = follows ? total : tally.rows[row];
     }
     if (!follows || (int)(threadIdx.x % WARP) == leader)
@@ -54,7 +54,7 @@ static __global__ void tally_bands(Tallying job)
     const FvImage &labels = job.labels;
     size_t band = thread_in_grid() / labels.width;
     int x = (int)(thread_in_grid() % labels.width), top = (int)band * BAND;
-    FvTally tally = {};
+    FvRegionStats tally = {};
     int held = 0;
     for (int y = top; y < min(top + BAND, labels.height); y++) {
         int label = ((const int32_t *)labels.data)[offset_of(labels, x, y, 0)];
@@ -66,7 +66,7 @@ static __global__ void tally_bands(Tallying job)
             held = label;
         }
         float value = job.values.channels ? read_sample(job.values, x, y, 0) : 0;
-        fv_tally_pixel(&tally, x, y, value, job.per_unit);
+        fv_region_pixel(&tally, x, y, value, job.per_unit);
     }
     join_warp(job.dst, held, tally);
 }
@@ -75,10 +75,11 @@ static __global__ void totals_to_doubles(Total *table, size_t count, int width, 
 {
     size_t i = thread_in_grid();
     if (i < count)
-        table[i] = __double_as_longlong(fv_tally_result((int)(i / width), (int64_t)table[i], unit));
+        table[i] =
+            __double_as_longlong(fv_region_result((int)(i / width), (int64_t)table[i], unit));
 }
 
-void gpu_tally(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
+void gpu_region_stats(FvStream *s, FvImage dst, FvImage labels, FvImage values, double unit)
 {
     size_t cells = fv_sample_count(dst);
     gpu_clear(s, dst.data, fv_image_bytes(dst));

@@ -6,8 +6,8 @@ enum { PIECE = 4096, SERIAL_VOTES = 1 << 16 };
 
 typedef struct {
     FvImage dst, src, places;
-    FvFan fan;
-    FvRelaxation step;
+    FvHoughAngles fan;
+    FvBiharmonicStep step;
 } Job;
 
 static const int32_t *coordinates(const Job *job, int channel)
@@ -18,7 +18,7 @@ static const int32_t *coordinates(const Job *job, int channel)
 static void project_row(const void *context, FvTile *tile)
 {
     const Job *job = context;
-    const int32_t *xs = coordinates(job, FV_PLACE_X), *ys = coordinates(job, FV_PLACE_Y);
+    const int32_t *xs = coordinates(job, FV_POINT_X), *ys = coordinates(job, FV_POINT_Y);
     const int count = job->places.width, width = tile->width;
     int32_t *bins = memset(fv_address(&job->dst, 0, tile->top, 0), 0, width * sizeof *bins);
     FvNormal normal = fv_normal(job->fan, tile->top);
@@ -29,7 +29,7 @@ static void project_row(const void *context, FvTile *tile)
     }
 }
 
-void fv_cpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan)
+void fv_cpu_hough(FvStream *s, FvImage dst, FvImage places, FvHoughAngles fan)
 {
     bool serial = (double)places.width * dst.height < SERIAL_VOTES;
     fv_for_tiles(s, (FvTiling){dst.width, dst.height, dst.width, 1, 0, serial}, project_row,
@@ -39,13 +39,14 @@ void fv_cpu_project(FvStream *s, FvImage dst, FvImage places, FvFan fan)
 static void relax_piece(const void *context, FvTile *tile)
 {
     const Job job = *(const Job *)context;
-    const int32_t *xs = coordinates(&job, FV_PLACE_X), *ys = coordinates(&job, FV_PLACE_Y);
+    const int32_t *xs = coordinates(&job, FV_POINT_X), *ys = coordinates(&job, FV_POINT_Y);
     for (int c = 0; c < job.dst.channels; c++)
         for (int i = tile->left; i < tile->left + tile->width; i++)
-            fv_relax_place(&job.dst, &job.src, xs[i], ys[i], c, job.step);
+            fv_biharmonic_step_at(&job.dst, &job.src, xs[i], ys[i], c, job.step);
 }
 
-void fv_cpu_relax(FvStream *s, FvImage dst, FvImage src, FvImage places, FvRelaxation step)
+void fv_cpu_biharmonic_step(FvStream *s, FvImage dst, FvImage src, FvImage places,
+                            FvBiharmonicStep step)
 {
     fv_for_tiles(s, (FvTiling){places.width, 1, PIECE, 1, 0, places.width <= 2 * PIECE},
                  relax_piece, &(Job){.dst = dst, .src = src, .places = places, .step = step});

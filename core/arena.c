@@ -1,9 +1,6 @@
 #include "core/arena.h"
 
-#include "backend/primitives.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 /* Where memory is only counted, images get addresses from here up, which no process can map. */
 #define FIRST_PLACEHOLDER ((uintptr_t)1 << 62)
@@ -154,6 +151,11 @@ void *fv_host_scratch(FvExec *x, size_t size)
     return add_block(x, ON_HEAP, size, NULL);
 }
 
+void *fv_download_buffer(FvExec *x, size_t size)
+{
+    return add_block(x, IN_HOST_POOL, size, NULL);
+}
+
 FvImage fv_upload(FvExec *x, FvImage host)
 {
     const FvBackend *backend = x->device->backend;
@@ -164,47 +166,15 @@ FvImage fv_upload(FvExec *x, FvImage host)
             image.data = placeholder(x, size);
         return image;
     }
-    if (!add_block(x, ON_DEVICE, size, &image.data))
-        return image;
-    if (backend->uses_host_memory)
-        memcpy(image.data, host.data, size);
-    else
+    if (add_block(x, ON_DEVICE, size, &image.data))
         backend->upload(x->stream, image.data, host.data, size);
     return image;
 }
 
 void fv_download(FvExec *x, void *host, FvImage image)
 {
-    const FvBackend *backend = x->device->backend;
-    if (!fv_is_live(x))
-        return;
-    if (backend->uses_host_memory)
-        memcpy(host, image.data, fv_image_bytes(image));
-    else
-        backend->download(x->stream, host, image.data, fv_image_bytes(image));
-}
-
-const double *fv_read(FvExec *x, FvImage image)
-{
-    size_t count = fv_sample_count(image);
-    double *values = add_block(x, IN_HOST_POOL, count * sizeof *values, NULL);
-    FvScope scope = fv_scope(x);
-    FvType type = image.type == FV_F64 ? FV_F64 : FV_F32;
-    if (image.type != type || !fv_is_planar(image))
-        image = fv_copy(x, fv_workspace(x, fv_retyped(image, type)), image);
-    if (values)
-        fv_download(x, values, image);
-    fv_scope_end(x, scope);
-    if (!fv_wait(x) || !values)
-        return NULL;
-
-    /* Widens in place, from the end. */
-    for (size_t i = count; type == FV_F32 && i-- > 0;) {
-        float value;
-        memcpy(&value, (const char *)values + i * sizeof value, sizeof value);
-        values[i] = value;
-    }
-    return values;
+    if (fv_is_live(x))
+        x->device->backend->download(x->stream, host, image.data, fv_image_bytes(image));
 }
 
 FvScope fv_scope(FvExec *x)

@@ -19,15 +19,14 @@ FvImage fv_result(FvExec *x, FvImage shape);
 
 /* Zeroed host memory, real in a dry run too. NULL fails the job. */
 void *fv_host_scratch(FvExec *x, size_t size);
+/* Host memory to download into, not cleared. NULL unless the run is live. */
+void *fv_download_buffer(FvExec *x, size_t size);
 
 /* A gapless host image in the back end's memory, for reading only. One from the device's pool must
  * stay until the run ends, and any other until this scope does. */
 FvImage fv_upload(FvExec *x, FvImage host);
 /* Queues the copy of a gapless image into host memory, which is good after fv_wait. */
 void fv_download(FvExec *x, void *host, FvImage image);
-/* Waits, and gives the samples of a small image as planar doubles until the scope ends. NULL in a
- * dry run or after a failure: then go on as the costliest data would have you. */
-const double *fv_read(FvExec *x, FvImage image);
 
 typedef struct {
     size_t first_block;
@@ -37,11 +36,12 @@ FvScope fv_scope(FvExec *x);
 /* Frees what was made since fv_scope; the second spares what `image` views, and returns it. */
 void fv_scope_end(FvExec *x, FvScope scope);
 FvImage fv_scope_keep(FvExec *x, FvScope scope, FvImage image);
-/* Frees what `image` views ahead of its scope, unless it is held or `survivor` views it too. */
+/* Frees what `image` views ahead of its scope, unless it has references or `survivor` views it too.
+ */
 void fv_release(FvExec *x, FvImage image, FvImage survivor);
-/* Keeps what `image` views from fv_release, until it has been let go this many more times. */
+/* Adds so many references to what `image` views, which keep it from fv_release. */
 void fv_ref(FvExec *x, FvImage image, int times);
-/* Gives up one hold, and then does as fv_release. */
+/* Drops one reference, and then does as fv_release. */
 void fv_unref(FvExec *x, FvImage image, FvImage survivor);
 
 FV_END_C

@@ -5,8 +5,9 @@
  * is the same code with no stream: it touches no data, and counts the memory and work. */
 #pragma once
 
-#include "backend/backend.h"
 #include "core/findings.h"
+#include "core/image.h"
+#include "core/stream.h"
 
 FV_BEGIN_C
 
@@ -58,7 +59,7 @@ typedef struct {
     double mark_times[FV_MAX_MARKS];
 } FvExec;
 
-/* `watch` may be NULL. `error` is where the job's first failure goes. */
+/* `cancel` may be NULL. `error` is where the job's first failure goes. */
 void fv_exec_begin(FvExec *x, FvStream *stream, FvCancelToken *cancel, size_t max_pixels,
                    FvError *error);
 void fv_exec_begin_dry(FvExec *x, FvDevice *device, size_t max_pixels, FvError *error);
@@ -85,18 +86,5 @@ bool fv_enqueue(FvExec *x, double work, size_t scratch_bytes);
 /* Stage times, as the device saw them. Ask after fv_wait. */
 int fv_mark(FvExec *x);
 double fv_seconds_between(FvExec *x, int first_mark, int last_mark);
-
-/* Records a finding of the present step from planar F64 values in the back end's memory, or from
- * one that the host knows. A list may be a row or a column of a larger table. */
-void fv_report(FvExec *x, const char *name, FvFindingType type, FvFindingForm form, FvImage values);
-void fv_report_value(FvExec *x, const char *name, FvFindingType type, double value);
-void fv_report_text(FvExec *x, const char *name, const char *text);
-/* Returns the room for the records' values, for the caller to fill; NULL unless the run is live. */
-double *fv_report_records(FvExec *x, const char *name, const FvField *fields, int field_count,
-                          int count);
-/* Records with a field of FV_FOUND_POINTS, from interleaved rows of F64 in the back end's memory.
- * Returns the room likewise, which holds them after fv_wait. */
-double *fv_report_polygons(FvExec *x, const char *name, const FvField *fields, FvImage records,
-                           FvImage points);
 
 FV_END_C

@@ -1,6 +1,5 @@
 #include "core/stream.h"
 
-#include "backend/backend.h"
 #include "core/clock.h"
 
 void fv_cancel(FvCancelToken *cancel)
@@ -52,10 +51,7 @@ bool fv_stream_alive(FvStream *stream)
 
 void *fv_stream_alloc(FvStream *stream, size_t size)
 {
-    const FvDevice *device = stream->device;
-    void *memory = device->backend->uses_host_memory
-                       ? fv_pool_alloc(device->host_pool, size)
-                       : device->backend->alloc(stream, FV_MAX(size, 1));
+    void *memory = stream->device->backend->alloc(stream, FV_MAX(size, 1));
     if (!memory)
         fv_fail(stream->error, FV_OUT_OF_MEMORY,
                 "There is no memory left for %zu MiB more. Try again, or send a smaller picture.",
@@ -65,9 +61,6 @@ void *fv_stream_alloc(FvStream *stream, size_t size)
 
 void fv_stream_free(FvStream *stream, void *memory)
 {
-    const FvDevice *device = stream->device;
-    if (device->backend->uses_host_memory)
-        fv_pool_free(device->host_pool, memory);
-    else if (memory)
-        device->backend->free(stream, memory);
+    if (memory)
+        stream->device->backend->free(stream, memory);
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/device.h"
-#include "core/error.h"
 
 FV_BEGIN_C
 
@@ -19,14 +18,14 @@ typedef struct {
 void fv_cancel(FvCancelToken *cancel);
 void fv_cancel_token_set_progress(FvCancelToken *cancel, double fraction);
 double fv_cancel_token_progress(const FvCancelToken *cancel);
-/* False, with the reason in `error`, once the job is canceled or late. `watch` may be NULL. */
+/* False, with the reason in `error`, once the job is canceled or late. `cancel` may be NULL. */
 bool fv_cancel_check(const FvCancelToken *cancel, FvError *error);
 
-typedef struct {
+struct FvStream {
     FvDevice *device;
     FvError *error;        /* the present job's */
     FvCancelToken *cancel; /* the present job's, or NULL */
-} FvStream;
+};
 
 FvStream *fv_stream_open(FvDevice *device, bool urgent, FvError *error);
 void fv_stream_close(FvStream *stream);

@@ -94,7 +94,8 @@ static FvImage run_once(FvExec *x, FvDeliveryForm form)
 static void queue_head_start(void)
 {
     for (int i = 0; ballast[0].data && i < BENCH_HEAD_START_PASSES; i++)
-        stream->device->backend->run.extend(stream, ballast[0], ballast[1], 0, 0, FV_BORDER_ZERO);
+        stream->device->backend->run->geometry.extend(stream, ballast[0], ballast[1], 0, 0,
+                                                      FV_BORDER_ZERO);
 }
 
 static double time_batch(int runs, FvError *error)

@@ -62,13 +62,8 @@ FvValue fv_exp(FvProgram *p, FvValue a);
 FvValue fv_pow(FvProgram *p, FvValue a, FvValue b);
 FvValue fv_cos(FvProgram *p, FvValue a);
 
-/* Computes the first dst.channels values of `pixel` into dst, and returns dst. A program can run
- * many times. dst may be an input too, if each channel of it is read only for its own new value,
- * and at no neighbor. */
-FvImage fv_map(FvProgram *p, FvImage dst, FvPixel pixel);
-FvImage fv_map_value(FvProgram *p, FvImage dst, FvValue value); /* into every channel */
-
-/* The same, short of running it. False, with the job failed, where it is past FvMap's limits. */
+/* Compiles dst.channels values for fv_map in backend/primitives.h. False, with the job failed,
+ * where it is past FvMap's limits. */
 bool fv_program_compile(FvProgram *p, FvImage dst, const FvValue *values, FvMap *map);
 
 FV_END_C

@@ -162,3 +162,11 @@ void fv_cpu_filter_spectrum(FvStream *s, FvImage dst, FvImage src, FvImage filte
                    conjugate ? -scale : scale};
     fv_for_tiles(s, fv_light_tiling(job.dst, LONGEST_ROW, false), product_tile, &job);
 }
+
+void fv_cpu_fourier_filter(FvStream *s, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
+                           bool conjugate, float scale)
+{
+    fv_cpu_rfft(s, spectrum, src);
+    fv_cpu_filter_spectrum(s, spectrum, spectrum, filter, conjugate, scale);
+    fv_cpu_irfft(s, dst, spectrum);
+}

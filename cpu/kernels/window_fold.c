@@ -7,13 +7,7 @@
 #include "cpu/kernels/window.h"
 
 typedef enum { SUM, LEAST, GREATEST } Operation;
-enum {
-    RADIX = 4,
-    MOST_TERMS = 8,
-    BYTE_BOX_ROWS = 5,
-    LARGEST_FUSED =
-        64 * 64, /* product of the radii; beyond it a block's margins outgrow the cache */
-};
+enum { RADIX = 4, MOST_TERMS = 8, BYTE_BOX_ROWS = 5 };
 
 /* out = the fold of `count` runs of `bytes`; times `scale` if it is a sum. out may be runs[0]. */
 typedef void Fold(uint8_t *out, const uint8_t *const *runs, int count, ptrdiff_t bytes,
@@ -231,7 +225,7 @@ void fv_cpu_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_
     FvWindow window = {dst, src, radius_x, radius_y, 0, border};
     if (src.type == FV_U8 && (dst.c_stride == 1) == (src.c_stride == 1)) {
         box_of_bytes(s, window);
-    } else if (radius_x * radius_y <= LARGEST_FUSED) {
+    } else if (radius_x * radius_y <= FV_LARGEST_FUSED_BOX) {
         box_of_floats(s, window);
     } else {
         FvImage between = fv_retyped(src, FV_F32);

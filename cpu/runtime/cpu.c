@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if defined(__x86_64__)
 #define BASELINE "x86-64"
@@ -60,16 +61,9 @@ static void describe(FvDevice *device, FvDeviceInfo *info)
         .name = "CPU",
         .processors = fv_parallel_width(),
         .fft_plans = fv_fft_plans_made(),
-        .warm = true,
     };
     snprintf(info->architecture, sizeof info->architecture, "%s",
              device->backend == &widest ? widest_name : BASELINE);
-}
-
-static bool warm_up(FvDevice *device)
-{
-    (void)device;
-    return false;
 }
 
 static FvStream *stream_open(FvDevice *device, bool urgent, FvError *error)
@@ -84,6 +78,22 @@ static void stream_close(FvStream *s)
     free(s);
 }
 
+static void *alloc(FvStream *s, size_t size)
+{
+    return fv_pool_alloc(s->device->host_pool, size);
+}
+
+static void release(FvStream *s, void *memory)
+{
+    fv_pool_free(s->device->host_pool, memory);
+}
+
+static void copy(FvStream *s, void *dst, const void *src, size_t size)
+{
+    (void)s;
+    memcpy(dst, src, size);
+}
+
 static void fill_backends(void)
 {
     baseline = (FvBackend){
@@ -94,17 +104,20 @@ static void fill_backends(void)
         .open = open_baseline,
         .close = close_device,
         .describe = describe,
-        .warm_up = warm_up,
         .stream_open = stream_open,
         .stream_close = stream_close,
-        .run = fv_cpu_primitives_baseline,
+        .alloc = alloc,
+        .free = release,
+        .upload = copy,
+        .download = copy,
+        .run = &fv_cpu_primitives_baseline,
         .graph = &fv_cpu_graph_stages,
     };
     widest = baseline;
     widest.open = open_widest;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        widest.run = fv_cpu_primitives_avx2;
+        widest.run = &fv_cpu_primitives_avx2;
         widest.work_per_second = 3e10;
         widest_name = "x86-64-v3";
     }

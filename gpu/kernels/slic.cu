@@ -14,9 +14,9 @@ static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage cent
     int x = (int)(pixel % dst.width), y = (int)(pixel / dst.width);
     int column = fv_cell_of(x, dst.width, cells.columns),
         row = fv_cell_of(y, dst.height, cells.rows);
-    float own[FV_MAX_FEATURES] = {};
+    float own[FV_MAX_SLIC_FEATURES] = {};
 #pragma unroll
-    for (int c = 0; c < FV_MAX_FEATURES; c++)
+    for (int c = 0; c < FV_MAX_SLIC_FEATURES; c++)
         if (c < features.channels)
             own[c] = ((const float *)features.data)[pixel + c * features.c_stride];
 
@@ -30,7 +30,7 @@ static __global__ void assign_pixels(FvImage dst, FvImage features, FvImage cent
             float dy = (float)y - at[FV_POINT_Y * centers.c_stride];
             float distance = cells.weight * (dx * dx + dy * dy);
 #pragma unroll
-            for (int c = 0; c < FV_MAX_FEATURES; c++) {
+            for (int c = 0; c < FV_MAX_SLIC_FEATURES; c++) {
                 float gap = c < features.channels
                                 ? own[c] - at[(FV_POINT_VALUES + c) * centers.c_stride]
                                 : 0;

@@ -15,47 +15,13 @@ static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)
     return device;
 }
 
-static FvPrimitives primitives()
+static const FvPrimitives *primitives()
 {
-    FvPrimitives run = {};
-    run.map = gpu_map;
-    run.extend = gpu_extend;
-    run.separable = gpu_separable;
-    run.box = gpu_box;
-    run.correlate = gpu_correlate;
-    run.rank = gpu_rank;
-    run.resample = gpu_resample;
-    run.moments = gpu_moments;
-    run.min_max_loc = gpu_min_max_loc;
-    run.histogram = gpu_histogram;
-    run.label = gpu_label;
-    run.enforce_connectivity = gpu_enforce_connectivity;
-    run.slic_assign = gpu_slic_assign;
-    run.region_stats = gpu_region_stats;
-    run.prefix_sum = gpu_prefix_sum;
-    run.compact = gpu_compact;
-    run.prominence = gpu_prominence;
-    run.clahe_histograms = gpu_clahe_histograms;
-    run.clahe_lookup = gpu_clahe_lookup;
-    run.lookup = gpu_lookup;
-    run.warp = gpu_warp;
-    run.bilateral = gpu_bilateral;
-    run.nlmeans = gpu_nlmeans;
-    run.distance = gpu_distance;
-    run.disk_morphology = gpu_disk_morphology;
-    run.reconstruct = gpu_reconstruct;
-    run.watershed = gpu_watershed;
-    run.thin = gpu_thin;
-    run.trace_contours = gpu_trace_contours;
-    run.hough = gpu_hough;
-    run.biharmonic_step = gpu_biharmonic_step;
-    run.rfft = gpu_rfft;
-    run.irfft = gpu_irfft;
-    run.filter_spectrum = gpu_filter_spectrum;
-    run.fourier_filter = gpu_fourier_filter;
-    run.dft_rows = gpu_dft_rows;
-    run.dft = gpu_dft;
-    return run;
+    static FvPrimitives run;
+#define MEMBER(family, name) run.family.name = gpu_##name;
+    FV_PRIMITIVES(MEMBER)
+    run.scratch = gpu_scratch;
+    return &run;
 }
 
 static FvBackend table()

@@ -157,12 +157,11 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     snprintf(info->name, sizeof info->name, "%.127s", card.name);
     snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", card.major, card.minor);
     info->processors = card.multiProcessorCount;
-    cudaGetDeviceCount(&info->cards);
+    cudaGetDeviceCount(&info->gpu_count);
     info->memory_total = card.totalGlobalMem;
     info->memory_limit = device->memory_limit;
     info->fft_plans = fft_plans_made(device->plans);
     kernel_cache_describe(device->maps, info);
-    info->warm = __atomic_load_n(&device->warm, __ATOMIC_RELAXED);
 
     uint64_t reserved = 0, used = 0;
     gpu_use(device);
@@ -205,9 +204,7 @@ bool gpu_warm_up(FvDevice *base)
         grow_pool(device);
         gpu_jpeg_warm_up(device);
     }
-    bool more = fft_plans_warm_up(device->plans, step);
-    __atomic_store_n(&device->warm, !more, __ATOMIC_RELAXED);
-    return more;
+    return fft_plans_warm_up(device->plans, step);
 }
 
 void *gpu_host_alloc(FvDevice *base, size_t size)

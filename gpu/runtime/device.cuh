@@ -17,7 +17,6 @@ struct GpuDevice {
     KernelCache *maps;
     nvjpegHandle *jpeg; /* NULL without nvJPEG */
     int warm_up_step;   /* belongs to the thread that warms up */
-    bool warm;          /* atomic */
 };
 
 static inline GpuDevice *gpu_device(FvDevice *device)

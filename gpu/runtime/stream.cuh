@@ -55,7 +55,7 @@ template <typename T> class Scratch
 void gpu_clear(FvStream *s, void *memory, size_t size);
 void gpu_copy(FvStream *s, void *dst, const void *src, size_t size);
 
-/* As backend/backend.h describes them. */
+/* As core/device.h describes them. */
 FvStream *gpu_stream_open(FvDevice *device, bool urgent, FvError *error);
 void gpu_stream_close(FvStream *s);
 void *gpu_alloc(FvStream *s, size_t size);

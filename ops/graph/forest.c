@@ -4,7 +4,7 @@ enum { NONE = -1 };
 
 /* Of the pixels of some regions. */
 typedef struct {
-    double area, colors[FV_MAX_FEATURES];
+    double area, colors[FV_MAX_SLIC_FEATURES];
 } Sums;
 
 typedef struct {
@@ -88,7 +88,7 @@ static int sum_trees(FvForest *forest)
         if (node->parent == NONE)
             continue;
         nodes[node->parent].below.area += node->below.area;
-        for (int c = 0; c < FV_MAX_FEATURES; c++)
+        for (int c = 0; c < FV_MAX_SLIC_FEATURES; c++)
             nodes[node->parent].below.colors[c] += node->below.colors[c];
     }
     return trees;
@@ -98,7 +98,7 @@ static int sum_trees(FvForest *forest)
 static double gain_of_parting(const Sums *part, const Sums *whole)
 {
     double squares = 0;
-    for (int c = 0; c < FV_MAX_FEATURES; c++) {
+    for (int c = 0; c < FV_MAX_SLIC_FEATURES; c++) {
         double excess = part->colors[c] * whole->area - whole->colors[c] * part->area;
         squares += excess * excess;
     }

@@ -91,7 +91,7 @@ FvCards fv_cards_to_use(const FvSettings *settings, FvDevice *first)
     FvCards cards = settings->gpu;
     if (first->backend == fv_cpu_backend())
         cards.count = 1;
-    for (int all = cards.count ? 0 : FV_CLAMP(fv_device_info(first).cards, 1, FV_MAX_CARDS);
+    for (int all = cards.count ? 0 : FV_CLAMP(fv_device_info(first).gpu_count, 1, FV_MAX_CARDS);
          cards.count < all; cards.count++)
         cards.ordinals[cards.count] = cards.count;
     return cards;

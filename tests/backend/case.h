@@ -2,13 +2,14 @@
  *
  *     FvImage src = add_input(c, "src", shape, PLANAR), dst = add_output(c, "dst", shape, PLANAR);
  *     while (next_run(c))
- *         c->run->box(c->stream, placed(c, dst), placed(c, src), 1, 1, FV_BORDER_ZERO);
+ *         CALL(c, filters, box, placed(c, dst), placed(c, src), 1, 1, FV_BORDER_ZERO);
  *     expect(c, dst, (Tolerance){0});
  *
- * Every run checks that nothing but its outputs' samples changed. All on one thread. */
+ * Every run checks that nothing but its outputs' samples changed, and that it took no more scratch
+ * than a dry run books for it. All on one thread. */
 #pragma once
 
-#include "backend/backend.h"
+#include "backend/primitives.h"
 
 enum { REFERENCE_RUN, MODULE_RUN, REPEATED_RUN, RUN_COUNT };
 enum { MAX_ARRAYS = FV_MAP_INPUTS + 1 };
@@ -45,6 +46,7 @@ typedef struct {
 typedef struct {
     double worst; /* float error, as a share of the tolerance */
     size_t bytes, bytes_off_by_one;
+    double scratch; /* the most that a run took, as a share of what was booked */
 } Closeness;
 
 typedef struct {
@@ -59,6 +61,7 @@ typedef struct {
     const FvPrimitives *run;
     FvStream *stream;
     int runs_begun;
+    FvExec dry; /* on the same device, for the wrapper to book the call in */
 
     Array arrays[MAX_ARRAYS];
     int array_count;
@@ -80,6 +83,10 @@ void note(Case *c, const char *format, ...) FV_PRINTF(2);
 bool next_run(Case *c);
 /* The same view in the present run's memory. */
 FvImage placed(Case *c, FvImage view);
+
+/* Calls a primitive, and books it through its wrapper, which takes the same arguments. */
+#define CALL(c, family, name, ...) \
+    ((c)->run->family.name((c)->stream, __VA_ARGS__), fv_##name(&(c)->dry, __VA_ARGS__))
 
 void end_case(Case *c);
 

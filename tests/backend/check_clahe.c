@@ -25,8 +25,10 @@ void check_clahe_histograms(Case *c)
     if (one_in(c, 3))
         sprinkle_non_finite(c, src, 20);
 
-    while (next_run(c))
-        c->run->clahe_histograms(c->stream, placed(c, dst), placed(c, src), cells);
+    while (next_run(c)) {
+        c->run->pointwise.clahe_histograms(c->stream, placed(c, dst), placed(c, src), cells);
+        fv_clahe_histograms(&c->dry, src, cells, dst.width);
+    }
     expect(c, dst, (Tolerance){0});
 }
 
@@ -44,7 +46,7 @@ void check_clahe_lookup(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        c->run->clahe_lookup(c->stream, placed(c, dst), placed(c, src), placed(c, tables), cells);
+        CALL(c, pointwise, clahe_lookup, placed(c, dst), placed(c, src), placed(c, tables), cells);
     /* The tables are noise, so the rounding of a place among them shows in full. */
     expect(c, dst, sum_tolerance(8, 10 + bins / 4.0));
 }

@@ -39,7 +39,7 @@ void check_rfft(Case *c)
     FvImage src = add_input(c, "src", shape, draw_planes(c));
     FvImage spectrum = add_output(c, "spectrum", fv_half_spectrum(shape), draw_planes(c));
     while (next_run(c))
-        c->run->rfft(c->stream, placed(c, spectrum), placed(c, src));
+        CALL(c, fourier, rfft, placed(c, spectrum), placed(c, src));
     expect(c, spectrum, transform_tolerance(shape, noise_high(FV_F32)));
 }
 
@@ -66,7 +66,7 @@ void check_irfft(Case *c)
     make_hermitian(spectrum, 0);
     make_hermitian(spectrum, spectrum.width - 1);
     while (next_run(c))
-        c->run->irfft(c->stream, placed(c, dst), placed(c, spectrum));
+        CALL(c, fourier, irfft, placed(c, dst), placed(c, spectrum));
     expect(c, dst, transform_tolerance(shape, 2 * noise_high(FV_C64)));
 }
 
@@ -84,17 +84,9 @@ void check_filter_spectrum(Case *c)
     note(c, "in place %d, conjugate %d, scale %.9g", in_place, conjugate, scale);
 
     while (next_run(c))
-        c->run->filter_spectrum(c->stream, placed(c, dst), placed(c, src), placed(c, filter),
-                                conjugate, scale);
+        CALL(c, fourier, filter_spectrum, placed(c, dst), placed(c, src), placed(c, filter),
+             conjugate, scale);
     expect(c, dst, sum_tolerance(2, 2 * pow(noise_high(FV_C64), 2) * scale));
-}
-
-static void filter_in_steps(Case *c, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
-                            bool conjugate, float scale)
-{
-    c->run->rfft(c->stream, spectrum, src);
-    c->run->filter_spectrum(c->stream, spectrum, spectrum, filter, conjugate, scale);
-    c->run->irfft(c->stream, dst, spectrum);
 }
 
 void check_fourier_filter(Case *c)
@@ -112,14 +104,9 @@ void check_fourier_filter(Case *c)
     make_hermitian(filter, filter.width - 1);
     note(c, "in place %d, conjugate %d", in_place, conjugate);
 
-    while (next_run(c)) {
-        if (c->run->fourier_filter)
-            c->run->fourier_filter(c->stream, placed(c, dst), placed(c, src), placed(c, spectrum),
-                                   placed(c, filter), conjugate, scale);
-        else
-            filter_in_steps(c, placed(c, dst), placed(c, src), placed(c, spectrum),
-                            placed(c, filter), conjugate, scale);
-    }
+    while (next_run(c))
+        CALL(c, fourier, fourier_filter, placed(c, dst), placed(c, src), placed(c, spectrum),
+             placed(c, filter), conjugate, scale);
     expect(c, dst, transform_tolerance(shape, 8 * noise_high(FV_F32) * noise_high(FV_C64) * scale));
 }
 
@@ -136,7 +123,7 @@ void check_dft(Case *c)
     note(c, "inverse %d, scale %.9g", inverse, scale);
 
     while (next_run(c))
-        c->run->dft(c->stream, placed(c, dst), placed(c, src), inverse, scale);
+        CALL(c, fourier, dft, placed(c, dst), placed(c, src), inverse, scale);
     /* A length with a large prime factor takes three transforms. */
     expect(c, dst, transform_tolerance(src, 3 * noise_high(src.type) * scale));
 }
@@ -150,6 +137,6 @@ void check_dft_rows(Case *c)
     FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_C64), PLANAR);
 
     while (next_run(c))
-        c->run->dft_rows(c->stream, placed(c, dst), placed(c, src));
+        CALL(c, fourier, dft_rows, placed(c, dst), placed(c, src));
     expect(c, dst, transform_tolerance(fv_resized(src, src.width, 1), 3 * noise_high(src.type)));
 }

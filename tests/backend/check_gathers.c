@@ -19,7 +19,7 @@ void check_lookup(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        c->run->lookup(c->stream, placed(c, dst), placed(c, src), placed(c, table), domain);
+        CALL(c, pointwise, lookup, placed(c, dst), placed(c, src), placed(c, table), domain);
     expect(c, dst, domain.smooth ? sum_tolerance(2, 3) : copy_tolerance(FV_F32, dst.type));
 }
 
@@ -61,7 +61,7 @@ void check_warp(Case *c)
     while (next_run(c)) {
         warp.fill = placed(c, fill);
         warp.coordinates = has_places ? placed(c, places) : (FvImage){0};
-        c->run->warp(c->stream, placed(c, dst), placed(c, src), &warp);
+        CALL(c, geometry, warp, placed(c, dst), placed(c, src), &warp);
     }
     Tolerance tolerance = sum_tolerance(16, 2 * fmax(noise_high(src.type), noise_high(FV_F32)));
     expect(c, dst, warp.filter == FV_FILTER_POINT ? copy_tolerance(FV_F32, dst.type) : tolerance);

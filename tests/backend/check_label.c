@@ -13,7 +13,7 @@ void check_label(Case *c)
     fill_mask(c, src);
 
     while (next_run(c))
-        c->run->label(c->stream, placed(c, dst), placed(c, count), placed(c, src), diagonals);
+        CALL(c, regions, label, placed(c, dst), placed(c, count), placed(c, src), diagonals);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

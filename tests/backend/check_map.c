@@ -36,8 +36,9 @@ static void run_map(Case *c, FvImage dst, const FvMap *map, Tolerance tolerance)
         lent = *map;
         for (int i = 0; i < map->input_count; i++)
             lent.inputs[i] = placed(c, map->inputs[i]);
-        c->run->map(c->stream, placed(c, dst), &lent);
+        c->run->pointwise.map(c->stream, placed(c, dst), &lent);
         lent = (FvMap){0};
+        fv_enqueue(&c->dry, 0, c->run->scratch(&(FvCall){.primitive = FV_CALL_map, .dst = dst}));
     }
     expect(c, dst, tolerance);
 }

@@ -24,8 +24,10 @@ void check_moments(Case *c)
         *(float *)sample_at(&src, x, y, channel) = (float)(mean + draw_real(c, -1, 1));
     }
 
-    while (next_run(c))
-        c->run->moments(c->stream, placed(c, dst), placed(c, src));
+    while (next_run(c)) {
+        c->run->measures.moments(c->stream, placed(c, dst), placed(c, src));
+        fv_moments(&c->dry, src);
+    }
     /* The absolute part is for a flat picture's deviation, the root of a rounding error. Integers
      * may be summed as such, or as the floats that they stand for. */
     expect(c, dst, (Tolerance){.absolute = 1e-6, .relative = is_integer(src.type) ? 6e-8 : 1e-10});
@@ -43,8 +45,10 @@ void check_min_max_loc(Case *c)
     if (one_in(c, 3))
         sprinkle_non_finite(c, src, one_in(c, 4) ? 1 : 10);
 
-    while (next_run(c))
-        c->run->min_max_loc(c->stream, placed(c, dst), placed(c, src));
+    while (next_run(c)) {
+        c->run->measures.min_max_loc(c->stream, placed(c, dst), placed(c, src));
+        fv_min_max_loc(&c->dry, src);
+    }
     expect(c, dst, (Tolerance){0});
 }
 
@@ -61,7 +65,9 @@ void check_histogram(Case *c)
     }
     note(c, "low %.17g, high %.17g", low, high);
 
-    while (next_run(c))
-        c->run->histogram(c->stream, placed(c, dst), placed(c, src), low, high);
+    while (next_run(c)) {
+        c->run->measures.histogram(c->stream, placed(c, dst), placed(c, src), low, high);
+        fv_histogram(&c->dry, src, dst.width - 2, low, high);
+    }
     expect(c, dst, (Tolerance){0});
 }

@@ -69,8 +69,8 @@ void check_rank(Case *c)
         tolerance.context = &w;
     }
     while (next_run(c))
-        c->run->rank(c->stream, placed(c, dst), placed(c, src), w.radius_x, w.radius_y, rank,
-                     w.border);
+        CALL(c, filters, rank, placed(c, dst), placed(c, src), w.radius_x, w.radius_y, rank,
+             w.border);
     expect(c, dst, tolerance);
 }
 
@@ -94,7 +94,7 @@ void check_disk_morphology(Case *c)
         tolerance.context = &w;
     }
     while (next_run(c))
-        c->run->disk_morphology(c->stream, placed(c, dst), placed(c, src), radius, greatest,
-                                w.border);
+        CALL(c, morphology, disk_morphology, placed(c, dst), placed(c, src), radius, greatest,
+             w.border);
     expect(c, dst, tolerance);
 }

@@ -20,8 +20,8 @@ void check_prefix_sum(Case *c)
 
     while (next_run(c)) {
         FvImage to = placed(c, dst), from = placed(c, src);
-        c->run->prefix_sum(c->stream, down ? fv_transposed(to) : to,
-                           down ? fv_transposed(from) : from);
+        CALL(c, measures, prefix_sum, down ? fv_transposed(to) : to,
+             down ? fv_transposed(from) : from);
     }
     expect(c, dst, (Tolerance){.absolute = 1e-11, .relative = dst.type == FV_F64 ? 1e-12 : 2e-7});
 }
@@ -44,8 +44,8 @@ void check_compact(Case *c)
     note(c, "one in %d is set", rarity);
 
     while (next_run(c))
-        c->run->compact(c->stream, placed(c, dst), placed(c, count), placed(c, mask),
-                        fv_channels(placed(c, values), 0, gathered));
+        CALL(c, measures, compact, placed(c, dst), placed(c, count), placed(c, mask),
+             fv_channels(placed(c, values), 0, gathered));
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }
@@ -61,6 +61,6 @@ void check_prominence(Case *c)
         sprinkle_non_finite(c, src, 500);
 
     while (next_run(c))
-        c->run->prominence(c->stream, placed(c, dst), placed(c, src));
+        CALL(c, measures, prominence, placed(c, dst), placed(c, src));
     expect(c, dst, (Tolerance){0});
 }

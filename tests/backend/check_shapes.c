@@ -47,8 +47,8 @@ void check_reconstruct(Case *c)
     if (!is_large(c))
         thin_out(c, seed, seed.type == FV_F32 ? NAN : !dilates * unit_of(seed.type));
     while (next_run(c))
-        c->run->reconstruct(c->stream, placed(c, dst), placed(c, seed), placed(c, bound), dilates,
-                            diagonals);
+        CALL(c, morphology, reconstruct, placed(c, dst), placed(c, seed), placed(c, bound), dilates,
+             diagonals);
     expect(c, dst, copy_tolerance(bound.type, dst.type));
 }
 
@@ -62,8 +62,8 @@ void check_watershed(Case *c)
     FvImage dst = add_output(c, "dst", shape, PLANAR);
     thin_out(c, markers, 0);
     while (next_run(c))
-        c->run->watershed(c->stream, placed(c, dst), placed(c, ground), placed(c, markers),
-                          diagonals);
+        CALL(c, regions, watershed, placed(c, dst), placed(c, ground), placed(c, markers),
+             diagonals);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -77,7 +77,7 @@ void check_thin(Case *c)
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
     fill_mask(c, src);
     while (next_run(c))
-        c->run->thin(c->stream, placed(c, dst), placed(c, src), rounds);
+        CALL(c, morphology, thin, placed(c, dst), placed(c, src), rounds);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -103,8 +103,9 @@ void check_trace_contours(Case *c)
     while (next_run(c)) {
         FvContours job = {placed(c, labels), has_values ? placed(c, values) : (FvImage){0}, 0.4f,
                           diagonals};
-        c->run->trace_contours(c->stream, placed(c, polygons), placed(c, points), placed(c, counts),
-                               &job);
+        c->run->regions.trace_contours(c->stream, placed(c, polygons), placed(c, points),
+                                       placed(c, counts), &job);
+        fv_trace_contours(&c->dry, polygons, points, &job);
     }
     expect(c, counts, (Tolerance){0});
     expect(c, polygons, (Tolerance){0});
@@ -138,7 +139,7 @@ void check_hough(Case *c)
                          one_in(c, 2)};
     note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
     while (next_run(c))
-        c->run->hough(c->stream, placed(c, dst), placed_places(c, places), fan);
+        CALL(c, measures, hough, placed(c, dst), placed_places(c, places), fan);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -149,7 +150,7 @@ void check_biharmonic_step(Case *c)
     FvImage dst = add_array(c, "dst", shape, PLANAR, IN_PLACE);
     FvBiharmonicStep step = {1.0f / 32, (float)draw_real(c, 1, 2)};
     while (next_run(c))
-        c->run->biharmonic_step(c->stream, placed(c, dst), placed(c, src), placed_places(c, places),
-                                step);
+        CALL(c, filters, biharmonic_step, placed(c, dst), placed(c, src), placed_places(c, places),
+             step);
     expect(c, dst, sum_tolerance(16, 8 * fmax(noise_high(FV_F32), -noise_low(FV_F32))));
 }

@@ -15,7 +15,7 @@ void check_slic_assign(Case *c)
     static const int sides[] = {1, 3, 10, 40};
     int side = DRAW_FROM(c, sides);
     FvImage shape = draw_sides(c, 100).src;
-    shape = fv_shape(shape.width, shape.height, draw_int(c, 1, FV_MAX_FEATURES), FV_F32);
+    shape = fv_shape(shape.width, shape.height, draw_int(c, 1, FV_MAX_SLIC_FEATURES), FV_F32);
     FvSlicGrid cells = {FV_DIV_UP(shape.width, side), FV_DIV_UP(shape.height, side), 0.25f};
     FvImage table =
         fv_shape(cells.columns * cells.rows + 1, 1, FV_POINT_VALUES + shape.channels, FV_F32);
@@ -34,8 +34,8 @@ void check_slic_assign(Case *c)
         sprinkle_non_finite(c, centers, 4);
 
     while (next_run(c))
-        c->run->slic_assign(c->stream, placed(c, dst), placed(c, features), placed(c, centers),
-                            cells);
+        CALL(c, regions, slic_assign, placed(c, dst), placed(c, features), placed(c, centers),
+             cells);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -57,8 +57,8 @@ void check_enforce_connectivity(Case *c)
     }
 
     while (next_run(c))
-        c->run->enforce_connectivity(c->stream, placed(c, dst), placed(c, count), placed(c, labels),
-                                     least_area);
+        CALL(c, regions, enforce_connectivity, placed(c, dst), placed(c, count), placed(c, labels),
+             least_area);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

@@ -140,10 +140,10 @@ static bool run_primitive(const Session *session, const Primitive *primitive)
     double off_by_one = (double)closeness.bytes_off_by_one / (double)FV_MAX(closeness.bytes, 1);
     bool biased = session->only_case < 0 && off_by_one > 0.2;
     printf("%-6s %-20s %3d of %3d cases right, %5.2f s; float error %3.0f%% of the tolerance, "
-           "%.2f%% of bytes a level off%s\n",
+           "%.2f%% of bytes a level off%s; scratch %.0f%% of the stated\n",
            failures || biased ? "FAILED" : "ok", primitive->name, end - first - failures,
            end - first, fv_now() - start, 100 * closeness.worst, 100 * off_by_one,
-           biased ? ", which is too many" : "");
+           biased ? ", which is too many" : "", 100 * closeness.scratch);
     return !failures && !biased;
 }
 

@@ -1,5 +1,6 @@
 /* Moves a case's arrays to a back end and back, and checks what lay around the outputs. */
 #include "tests/backend/case.h"
+#include "tests/backend/meter.h"
 #include "tests/backend/restart.h"
 #include "tests/backend/samples.h"
 
@@ -18,7 +19,7 @@ static void begin_run(Case *c, int run)
 {
     c->stream = run == REFERENCE_RUN ? c->reference : run == MODULE_RUN ? c->module : c->repeated;
     const FvBackend *backend = c->stream->device->backend;
-    c->run = &backend->run;
+    c->run = backend->run;
     watch_run(run_names[run]);
     run_error = (FvError){0};
     c->stream->error = &run_error;
@@ -27,11 +28,11 @@ static void begin_run(Case *c, int run)
         if (array->role == OUTPUT)
             memset(array->before, poisons[run], array->size);
         array->placed = fv_stream_alloc(c->stream, array->size);
-        if (array->placed && backend->uses_host_memory)
-            memcpy(array->placed, array->before, array->size);
-        else if (array->placed)
+        if (array->placed)
             backend->upload(c->stream, array->placed, array->before, array->size);
     }
+    fv_exec_begin_dry(&c->dry, c->stream->device, SIZE_MAX, &run_error);
+    start_meter(c->stream->device);
 }
 
 static FvImage moved(const Array *array, uint8_t *allocation)
@@ -118,8 +119,27 @@ static void collect(Case *c, Array *array, int run)
         fv_pool_free(c->stream->device->host_pool, after);
 }
 
+static void check_scratch(Case *c, int run)
+{
+    Usage used = stop_meter(c->stream->device);
+    fv_exec_end(&c->dry);
+    size_t booked = c->dry.cost.device_bytes;
+    if (fv_failed(&run_error))
+        return;
+    if (used.peak > booked)
+        fv_fail(&c->failure, FV_INTERNAL,
+                "%s took %zu bytes of scratch, and its back end states %zu", run_names[run],
+                used.peak, booked);
+    if (used.now)
+        fv_fail(&c->failure, FV_INTERNAL, "%s did not free %zu bytes of scratch", run_names[run],
+                used.now);
+    if (run == MODULE_RUN && booked)
+        c->closeness->scratch = FV_MAX(c->closeness->scratch, (double)used.peak / (double)booked);
+}
+
 static void end_run(Case *c, int run)
 {
+    check_scratch(c, run);
     for (int i = 0; i < c->array_count; i++) {
         Array *array = &c->arrays[i];
         if (!array->placed)

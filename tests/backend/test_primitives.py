@@ -16,6 +16,8 @@ REPORTS = {
     "input": "into the input src",
     "unsteady": "differs between two runs",
     "truncation": "a level off, which is too many",
+    "greedy": r"took \d+ bytes of scratch, and its back end states",
+    "leak": "did not free 1 bytes of scratch",
     "lost": "the device is lost",
     "abort": "in the module: it aborted",
 }

@@ -42,7 +42,7 @@ static void expect_complex(FvImage dst, Definition *definition, Fourier f, doubl
 {
     f.channel = random_below(dst.channels);
     FvImage parts = fv_both_parts(dst, f.channel), copy = planar_image(parts);
-    RUN(extend, copy, parts, 0, 0, FV_BORDER_ZERO);
+    RUN(geometry.extend, copy, parts, 0, 0, FV_BORDER_ZERO);
     expect(copy, definition, &f, tolerance, terms);
 }
 
@@ -56,7 +56,7 @@ static void run_dft(FvImage shape)
     Fourier f = {any_view(fv_retyped(shape, PICK(FV_U8, FV_F32, FV_C64, FV_C64))),
                  .inverse = random_below(3) == 0, .scale = (float)(1 / magnitude(shape))};
     FvImage dst = planar_image(fv_retyped(shape, FV_C64));
-    RUN(dft, dst, f.src, f.inverse, (float)f.scale);
+    RUN(fourier.dft, dst, f.src, f.inverse, (float)f.scale);
     expect_complex(dst, transform, f, 2e-5, 4.0 * fv_pixel_count(shape));
 }
 
@@ -100,13 +100,13 @@ static void check_real_transforms(int index)
     Fourier f = {planar_image(shape), .scale = 1};
     FvImage spectrum =
         planar_image(fv_shape(shape.width / 2 + 1, shape.height, shape.channels, FV_C64));
-    RUN(rfft, spectrum, f.src);
+    RUN(fourier.rfft, spectrum, f.src);
     expect_complex(spectrum, transform, f, 1e-6 * magnitude(shape), 4.0 * fv_pixel_count(shape));
 
     FvImage back = planar_image(shape), destroyed = planar_image(spectrum);
     for (int run = 0; prepare_run(back, run); run++) {
-        PRIMITIVES->extend(stream, destroyed, spectrum, 0, 0, FV_BORDER_ZERO);
-        PRIMITIVES->irfft(stream, back, destroyed);
+        PRIMITIVES->geometry.extend(stream, destroyed, spectrum, 0, 0, FV_BORDER_ZERO);
+        PRIMITIVES->fourier.irfft(stream, back, destroyed);
     }
     f.scale = (double)fv_pixel_count(shape);
     expect(back, scaled_source, &f, 2e-6 * f.scale, 1);
@@ -133,8 +133,8 @@ static void check_product(int index)
     Fourier f = {planar_image(shape), planar_image(filter), .inverse = random_below(2),
                  .scale = 0.75};
     FvImage dst = planar_image(shape);
-    RUN(extend, dst, f.src, 0, 0, FV_BORDER_ZERO);
-    RUN(filter_spectrum, dst, index % 2 ? dst : f.src, f.filter, f.inverse, (float)f.scale);
+    RUN(geometry.extend, dst, f.src, 0, 0, FV_BORDER_ZERO);
+    RUN(fourier.filter_spectrum, dst, index % 2 ? dst : f.src, f.filter, f.inverse, (float)f.scale);
     expect_complex(dst, product, f, 5e-7, 1);
 }
 

@@ -39,7 +39,7 @@ static void check_extend(int index)
         f.src = fv_broadcast(f.src, fv_resized(f.src, 50, 7));
     FvImage shape = now_and_then_resized(f.src),
             dst = index % 3 ? any_output(shape) : any_view(shape);
-    RUN(extend, dst, f.src, f.x, f.y, f.border);
+    RUN(geometry.extend, dst, f.src, f.x, f.y, f.border);
     expect(dst, extend, &f, 0, 1);
 }
 
@@ -55,7 +55,7 @@ static void check_wide_copy(int index)
     const uint32_t bits[] = {0x7fa00001, 0x7fffffff}; /* neither survives arithmetic */
     size_t size = fv_type_size(shape.type);
     memcpy(src.data, bits, size);
-    RUN(extend, dst, src, 0, 0, FV_BORDER_ZERO);
+    RUN(geometry.extend, dst, src, 0, 0, FV_BORDER_ZERO);
     for (int c = 0; c < dst.channels; c++)
         for (int y = 0; y < dst.height; y++)
             for (int x = 0; x < dst.width; x++)
@@ -102,7 +102,7 @@ static void check_separable(int index)
     f.along_x = any_taps(index == 0 ? FV_MAX_TAPS : PICK(1, 2, 3, 5, 9, 17, 60));
     f.along_y = any_taps(index == 1 ? FV_MAX_TAPS : index == 0 ? 1 : PICK(1, 2, 3, 5, 9, 17, 60));
     FvImage dst = any_output(now_and_then_resized(f.src));
-    RUN(separable, dst, f.src, f.along_x, f.along_y, f.border);
+    RUN(filters.separable, dst, f.src, f.along_x, f.along_y, f.border);
     double rounding = 2e-7 * (4 + sqrt(f.along_x.count + f.along_y.count));
     expect(dst, separable, &f, rounding, f.along_x.count * f.along_y.count);
 }
@@ -130,7 +130,7 @@ static void check_box(int index)
                        : PICK(0, 1, 2, random_below(10), random_below(70));
     f.y = index == 0 ? 0 : index == 1 ? 70 : PICK(0, 1, 2, random_below(10), random_below(30));
     FvImage dst = any_output(f.src);
-    RUN(box, dst, f.src, f.x, f.y, f.border);
+    RUN(filters.box, dst, f.src, f.x, f.y, f.border);
     expect(dst, box, &f, 2e-6, (2 * f.x + 1) * (2 * f.y + 1));
 }
 
@@ -158,7 +158,7 @@ static void check_correlate(int index)
     f.x = random_below(f.kernel.width);
     f.y = random_below(f.kernel.height);
     FvImage dst = any_output(now_and_then_resized(f.src));
-    RUN(correlate, dst, f.src, f.kernel, f.x, f.y, f.border);
+    RUN(filters.correlate, dst, f.src, f.kernel, f.x, f.y, f.border);
     expect(dst, correlate, &f, 1e-5, (double)fv_pixel_count(f.kernel));
 }
 

@@ -77,7 +77,7 @@ static void check_program(int index)
         emit(&map, FV_OP_STORE, 0, PICK(target, target, target, FIRST_CONSTANT), c, FIRST_CONSTANT);
     }
     FvImage dst = index % 5 ? any_output(shape) : any_view(fv_retyped(shape, FV_F64));
-    RUN(map, dst, &map);
+    RUN(pointwise.map, dst, &map);
     expect(dst, interpret, &map, 0, map.length / 4.0);
 }
 
@@ -114,7 +114,7 @@ static void check_formula(int index)
         emit(&map, FV_OP_LOAD, c, 0, c, FV_BORDER_ZERO);
     emit(&map, opcode, 3, 0, 1, 2);
     emit(&map, FV_OP_STORE, 0, 3, 0, FIRST_CONSTANT);
-    RUN(map, dst, &map);
+    RUN(pointwise.map, dst, &map);
     for (int i = 0; i < COUNT; i++) {
         float got = results[i], wanted = apply(opcode, as[i], bs[i], cs[i]);
         double size = opcode == FV_OP_COS ? 1 : fmaxf(fabsf(wanted), FLT_MIN);
@@ -133,14 +133,14 @@ TEST(map_formulas_agree_with_the_c_library)
 static void check_in_place(int index)
 {
     FvImage image = any_view(fv_retyped(any_shape(), FV_F32)), copy = planar_image(image);
-    RUN(extend, copy, image, 0, 0, FV_BORDER_ZERO);
+    RUN(geometry.extend, copy, image, 0, 0, FV_BORDER_ZERO);
     FvMap map = {1, 2, 1, 0, .inputs = {image}, .constants = {(float)index}};
     for (int c = 0; c < image.channels; c++) {
         emit(&map, FV_OP_LOAD, 0, 0, c, FV_BORDER_ZERO);
         emit(&map, FV_OP_SUB, 1, FIRST_CONSTANT, 0, FIRST_CONSTANT);
         emit(&map, FV_OP_STORE, 0, random_below(2), c, FIRST_CONSTANT);
     }
-    RUN(map, image, &map);
+    RUN(pointwise.map, image, &map);
     map.inputs[0] = copy;
     expect(image, interpret, &map, 0, 4);
 }
@@ -157,7 +157,7 @@ static void check_labels(int index)
     FvMap map = {0, 0, 1, 0, .constants = {values[index]}};
     emit(&map, FV_OP_STORE, 0, FIRST_CONSTANT, 0, FIRST_CONSTANT);
     FvImage dst = any_view(fv_shape(37, 2, 1, FV_I32));
-    RUN(map, dst, &map);
+    RUN(pointwise.map, dst, &map);
     for (int x = 0; x < dst.width; x++)
         CHECK(sample_at(dst, x, 1, 0) == wanted[index]);
 }

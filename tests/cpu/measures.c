@@ -44,7 +44,7 @@ static void check_moments(int index)
     FvImage dst = planar_image(shape), wanted = planar_image(shape);
     for (int c = 0; c < src.channels; c++)
         define_moments(address_of(wanted, 0, c, 0), src, c);
-    RUN(moments, dst, src);
+    RUN(measures.moments, dst, src);
     expect(dst, look_up, &wanted, 1e-9, 1);
 }
 
@@ -72,7 +72,7 @@ static void check_histogram(int index)
                 row[v < low ? 0 : v > high ? bins + 1 : 1 + (int)fmin(bin, bins - 1)]++;
         }
     }
-    RUN(histogram, dst, src, low, high);
+    RUN(measures.histogram, dst, src, low, high);
     expect(dst, look_up, &wanted, 0, 1);
 }
 
@@ -114,7 +114,7 @@ static void check_label(int index)
             flood(wanted, src, i, ++sets, index % 2, stack);
 
     FvImage count = planar_image(fv_shape(1, 1, 1, FV_F64));
-    RUN(label, dst, count, src, index % 2);
+    RUN(regions.label, dst, count, src, index % 2);
     expect(dst, look_up, &wanted, 0, 1);
     CHECK(sample_at(count, 0, 0, 0) == sets);
 }

@@ -33,7 +33,7 @@ static void run_rank(FvImage src, int radius_x, int radius_y, double fraction)
     int samples = (2 * radius_x + 1) * (2 * radius_y + 1);
     Rank r = {src, radius_x, radius_y, (int)(fraction * (samples - 1)), any_border()};
     FvImage dst = any_output(src);
-    RUN(rank, dst, src, radius_x, radius_y, r.rank, r.border);
+    RUN(filters.rank, dst, src, radius_x, radius_y, r.rank, r.border);
     expect(dst, rank, &r, 0, 4 * samples);
 }
 
@@ -87,7 +87,7 @@ static void check_every_square(int index)
                 set_sample(src, square * SIDE + x, y, 0, (y + index) % SIDE < digits % 6);
         }
     }
-    RUN(rank, dst, src, 2, 2, 12, FV_BORDER_ZERO);
+    RUN(filters.rank, dst, src, 2, 2, 12, FV_BORDER_ZERO);
     for (int square = 0; square < SQUARES; square++)
         CHECK(sample_at(dst, square * SIDE + 2, 2, 0) == (ones[square] > 12));
 }
@@ -103,7 +103,7 @@ static void check_nan(int index)
     FvImage shape = fv_shape(40, 30, 1, FV_F32), src = planar_image(shape),
             dst = planar_image(shape);
     sprinkle_non_finite(src, 30);
-    RUN(rank, dst, src, radius, radius, index < 4 ? side * side / 2 : 0, FV_BORDER_REFLECT);
+    RUN(filters.rank, dst, src, radius, radius, index < 4 ? side * side / 2 : 0, FV_BORDER_REFLECT);
     for (int i = 0; i < shape.width * shape.height; i++) {
         int x = i % shape.width, y = i / shape.width;
         double got = sample_at(dst, x, y, 0);

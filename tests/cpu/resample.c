@@ -38,7 +38,7 @@ static void check_resample(int index)
     FvImage dst = filter == FV_FILTER_POINT && index % 2 ? any_view(shape) : any_output(shape);
     Resample r = {src, any_sampling(dst.width, src.width, filter),
                   any_sampling(dst.height, src.height, filter)};
-    RUN(resample, dst, src, r.x, r.y);
+    RUN(geometry.resample, dst, src, r.x, r.y);
     expect(dst, resample, &r, filter == FV_FILTER_POINT ? 0 : 4e-6,
            4.0 * fv_footprint_limit(r.x, src.width) * fv_footprint_limit(r.y, src.height));
 }

@@ -14,7 +14,7 @@ void run_cases(int count, void (*check)(int index));
 #define RUN(primitive, dst, ...)                    \
     for (int run = 0; prepare_run(dst, run); run++) \
     PRIMITIVES->primitive(stream, dst, __VA_ARGS__)
-#define PRIMITIVES (&stream->device->backend->run)
+#define PRIMITIVES (stream->device->backend->run)
 bool prepare_run(FvImage dst, int run);
 
 #define PICK(...) ((const int[]){__VA_ARGS__}[random_below(FV_COUNT(((const int[]){__VA_ARGS__})))])

@@ -23,17 +23,17 @@ static void check_canceled(int index)
     stream->cancel = &cancel;
     memset(dst.data, 0, fv_image_bytes(dst));
     if (index == 0)
-        PRIMITIVES->box(stream, dst, src, 80, 80, FV_BORDER_WRAP);
+        PRIMITIVES->filters.box(stream, dst, src, 80, 80, FV_BORDER_WRAP);
     else if (index == 1)
-        PRIMITIVES->rank(stream, dst, src, 9, 9, 7, FV_BORDER_WRAP);
+        PRIMITIVES->filters.rank(stream, dst, src, 9, 9, 7, FV_BORDER_WRAP);
     else if (index == 2)
-        PRIMITIVES->resample(stream, dst, src, same, same);
+        PRIMITIVES->geometry.resample(stream, dst, src, same, same);
     else if (index == 3)
-        PRIMITIVES->correlate(stream, dst, src, fv_flipped_x(src), 0, 0, FV_BORDER_WRAP);
+        PRIMITIVES->filters.correlate(stream, dst, src, fv_flipped_x(src), 0, 0, FV_BORDER_WRAP);
     else if (index == 4)
-        PRIMITIVES->label(stream, dst, count, src, true);
+        PRIMITIVES->regions.label(stream, dst, count, src, true);
     else
-        PRIMITIVES->dft(stream, dst, src, false, 1);
+        PRIMITIVES->fourier.dft(stream, dst, src, false, 1);
     expect_stop(FV_CANCELED);
     CHECK(sample_at(dst, 5, 5, 0) == 0);
 }
@@ -52,7 +52,7 @@ static void check_late(int index)
     set_sample(dst, 0, dst.height - 1, 0, 7);
     FvCancelToken cancel = {.deadline = fv_now() + 0.02};
     stream->cancel = &cancel;
-    PRIMITIVES->correlate(stream, dst, src, kernel, 0, 0, FV_BORDER_WRAP);
+    PRIMITIVES->filters.correlate(stream, dst, src, kernel, 0, 0, FV_BORDER_WRAP);
     expect_stop(FV_TIMED_OUT);
     CHECK(sample_at(dst, 0, dst.height - 1, 0) == 7);
 }

@@ -13,6 +13,7 @@ enum { HOLD = 101, LOSE_DEVICE, RUN_OUT_OF_MEMORY, CRASH, WRITE_ASTRAY };
 
 static const FvBackend *base;
 static FvBackend scripted;
+static FvPrimitives primitives;
 
 /* Until the file that $SCRIPTED_GATE names exists. */
 static void hold(FvStream *s)
@@ -38,7 +39,7 @@ static void box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_
     if (getenv("SCRIPTED_WRONG"))
         radius_x++;
     if (fv_stream_alive(s))
-        base->run.box(s, dst, src, radius_x, radius_y, border);
+        base->run->filters.box(s, dst, src, radius_x, radius_y, border);
 }
 
 static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)
@@ -61,6 +62,8 @@ const FvBackend *fv_backend_entry(void)
     scripted.name = "scripted";
     scripted.work_per_second = 1e7; /* so that only tiny pictures make short jobs */
     scripted.open = open_device;
-    scripted.run.box = box;
+    primitives = *base->run;
+    primitives.filters.box = box;
+    scripted.run = &primitives;
     return &scripted;
 }

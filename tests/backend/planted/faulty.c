@@ -29,7 +29,7 @@ static void faulty_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int 
     uint8_t old = *last;
     if (has_fault("border") && border == FV_BORDER_WRAP)
         border = FV_BORDER_REFLECT;
-    fv_cpu_backend()->run.box(s, dst, src, radius_x, radius_y, border);
+    fv_cpu_backend()->run->filters.box(s, dst, src, radius_x, radius_y, border);
 
     if (has_fault("unwritten"))
         *last = old;
@@ -41,6 +41,12 @@ static void faulty_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int 
         *last ^= calls++ % 2;
     if (has_fault("truncation") && dst.type == FV_U8)
         darken_bytes(dst);
+    if (has_fault("greedy")) {
+        FvCall call = {FV_CALL_box, dst, src, 2 * radius_x + 1, 2 * radius_y + 1, false};
+        fv_stream_free(s, fv_stream_alloc(s, fv_cpu_backend()->run->scratch(&call) + 1));
+    }
+    if (has_fault("leak"))
+        fv_stream_alloc(s, 1);
     if (has_fault("lost"))
         fv_fail(s->error, FV_DEVICE_LOST, "the device is lost");
     if (has_fault("abort"))
@@ -48,6 +54,7 @@ static void faulty_box(FvStream *s, FvImage dst, FvImage src, int radius_x, int 
 }
 
 static FvBackend backend;
+static FvPrimitives primitives;
 
 static FvDevice *faulty_open(const FvDeviceOptions *options, FvError *error)
 {
@@ -63,6 +70,8 @@ const FvBackend *fv_backend_entry(void)
 {
     backend = *fv_cpu_backend();
     backend.open = faulty_open;
-    backend.run.box = faulty_box;
+    primitives = *backend.run;
+    primitives.filters.box = faulty_box;
+    backend.run = &primitives;
     return &backend;
 }

@@ -1,7 +1,32 @@
-/* How a step's findings get from the back end to the job. */
+#include "backend/readback.h"
+
 #include "backend/primitives.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+const double *fv_read(FvExec *x, FvImage image)
+{
+    size_t count = fv_sample_count(image);
+    double *values = fv_download_buffer(x, count * sizeof *values);
+    FvScope scope = fv_scope(x);
+    FvType type = image.type == FV_F64 ? FV_F64 : FV_F32;
+    if (image.type != type || !fv_is_planar(image))
+        image = fv_copy(x, fv_workspace(x, fv_retyped(image, type)), image);
+    if (values)
+        fv_download(x, values, image);
+    fv_scope_end(x, scope);
+    if (!fv_wait(x) || !values)
+        return NULL;
+
+    /* Widens in place, from the end. */
+    for (size_t i = count; type == FV_F32 && i-- > 0;) {
+        float value;
+        memcpy(&value, (const char *)values + i * sizeof value, sizeof value);
+        values[i] = value;
+    }
+    return values;
+}
 
 /* Returns the room for its values, or NULL where there is nothing to record. */
 static double *add_finding(FvExec *x, FvFinding finding)

@@ -1,5 +1,5 @@
-/* A GPU covers a picture with square tiles, of which a signal fills one row. So for a neighborhood
- * along x, a long signal is folded into a picture of overlapping lines. */
+/* A GPU covers an image with square tiles, of which a signal fills one row. So for a neighborhood
+ * along x, a long signal is folded into an image of overlapping lines. */
 #pragma once
 
 #include "core/arena.h"

@@ -11,7 +11,7 @@ const FvBackend *fv_backend_load(const char *path, FvError *error);
 /* `idle_limit` is how much unused host memory the device's pool keeps for later jobs. */
 FvDevice *fv_device_open(const FvBackend *backend, const FvDeviceOptions *options,
                          size_t idle_limit, FvError *error);
-/* Another card, which shares the host pool of `first`. Close it before that one. */
+/* Another GPU, which shares the host pool of `first`. Close it before that one. */
 FvDevice *fv_device_open_beside(FvDevice *first, const FvDeviceOptions *options, FvError *error);
 void fv_device_close(FvDevice *device);
 

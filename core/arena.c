@@ -16,7 +16,7 @@ struct FvBlock {
     void *memory;
     Home home;
     bool is_placeholder;
-    int holders;
+    int references;
 };
 
 static void *placeholder(FvExec *x, size_t size)
@@ -26,7 +26,7 @@ static void *placeholder(FvExec *x, size_t size)
     return (void *)address; // NOLINT(performance-no-int-to-ptr)
 }
 
-static size_t *tally(FvExec *x, Home home)
+static size_t *total_in(FvExec *x, Home home)
 {
     return home == ON_DEVICE ? &x->device_bytes : &x->host_bytes;
 }
@@ -63,7 +63,7 @@ static void *add_block(FvExec *x, Home home, size_t size, void **address)
 
     *block = (FvBlock){x->blocks, x->block_serial++, size, stand_in, home, !memory, 0};
     x->blocks = block;
-    *tally(x, home) += size;
+    *total_in(x, home) += size;
     x->cost.device_bytes = FV_MAX(x->cost.device_bytes, x->device_bytes);
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
     return memory;
@@ -79,12 +79,12 @@ static void remove_block(FvExec *x, FvBlock **link)
         fv_pool_free(x->device->host_pool, memory);
     else if (memory)
         fv_stream_free(x->stream, memory);
-    *tally(x, block->home) -= block->size;
+    *total_in(x, block->home) -= block->size;
     *link = block->older;
     free(block);
 }
 
-static bool holds(const FvBlock *block, FvImage image)
+static bool contains(const FvBlock *block, FvImage image)
 {
     return (uintptr_t)image.data - (uintptr_t)block->memory < block->size;
 }
@@ -185,7 +185,7 @@ FvScope fv_scope(FvExec *x)
 FvImage fv_scope_keep(FvExec *x, FvScope scope, FvImage image)
 {
     for (FvBlock **link = &x->blocks; *link && (*link)->serial >= scope.first_block;) {
-        if (holds(*link, image))
+        if (contains(*link, image))
             link = &(*link)->older;
         else
             remove_block(x, link);
@@ -202,7 +202,7 @@ void fv_scope_end(FvExec *x, FvScope scope)
 static FvBlock **link_to(FvExec *x, FvImage image)
 {
     FvBlock **link = &x->blocks;
-    while (*link && !holds(*link, image))
+    while (*link && !contains(*link, image))
         link = &(*link)->older;
     return link;
 }
@@ -210,7 +210,7 @@ static FvBlock **link_to(FvExec *x, FvImage image)
 void fv_release(FvExec *x, FvImage image, FvImage survivor)
 {
     FvBlock **link = link_to(x, image);
-    if (*link && (*link)->holders <= 0 && !holds(*link, survivor))
+    if (*link && (*link)->references <= 0 && !contains(*link, survivor))
         remove_block(x, link);
 }
 
@@ -218,7 +218,7 @@ void fv_ref(FvExec *x, FvImage image, int times)
 {
     FvBlock *block = *link_to(x, image);
     if (block)
-        block->holders += times;
+        block->references += times;
 }
 
 void fv_unref(FvExec *x, FvImage image, FvImage survivor)

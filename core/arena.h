@@ -1,5 +1,5 @@
-/* A job's memory. All of it goes when its scope ends, and each step has a scope of its own, so an
- * operation frees nothing. New images are not cleared. */
+/* A job's arena allocator. All of it goes when its scope ends, and each step has a scope of its
+ * own, so an operation frees nothing. New images are not cleared. */
 #pragma once
 
 #include "core/exec.h"

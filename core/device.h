@@ -22,8 +22,8 @@ typedef enum { FV_COMPILE_WHEN_HOT, FV_COMPILE_ALWAYS, FV_COMPILE_NEVER } FvComp
 
 typedef struct {
     int threads;         /* for the CPU back end; 0 is one for each core */
-    int gpu;             /* which card */
-    size_t memory_limit; /* of the card's memory; 0 is most of what is free */
+    int gpu;             /* which GPU */
+    size_t memory_limit; /* of the GPU's memory; 0 is most of what is free */
     FvCompiling compiling;
 } FvDeviceOptions;
 
@@ -31,7 +31,7 @@ typedef struct {
     char name[128];
     char architecture[32]; /* "sm_90", "x86-64-v3" */
     int processors;        /* multiprocessors, or threads */
-    /* The card's own memory; all zero on the CPU. `reserved` is what the pool holds. */
+    /* The GPU's own memory; all zero on the CPU. `reserved` is what the pool holds. */
     size_t memory_total, memory_limit, memory_reserved, memory_used;
     int version_count;
     struct {

@@ -41,15 +41,15 @@ void fv_blame_step(FvError *error, const char *step, int number)
     error->step_number = number;
 }
 
-void fv_blame_place(FvError *error, const char *format, ...)
+void fv_blame_location(FvError *error, const char *format, ...)
 {
     if (!fv_failed(error))
         return;
-    char place[96];
+    char location[96];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(place, sizeof place, format, arguments);
+    vsnprintf(location, sizeof location, format, arguments);
     va_end(arguments);
     FvError cause = *error;
-    snprintf(error->detail, sizeof error->detail, "%s: %.380s", place, cause.detail);
+    snprintf(error->detail, sizeof error->detail, "%s: %.380s", location, cause.detail);
 }

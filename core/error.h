@@ -39,8 +39,8 @@ bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, c
 
 /* Names the step at fault, if there is an error and it names none yet. */
 void fv_blame_step(FvError *error, const char *step, int number);
-/* Puts a place, such as "On page 2", before the detail, if there is an error. */
-void fv_blame_place(FvError *error, const char *format, ...) FV_PRINTF(2);
+/* Puts a location, such as "On page 2", before the detail, if there is an error. */
+void fv_blame_location(FvError *error, const char *format, ...) FV_PRINTF(2);
 
 static inline bool fv_failed(const FvError *error)
 {

@@ -1,4 +1,4 @@
-/* One job's run on a stream: its memory, its error and its pace. It belongs to one thread.
+/* One job's run on a stream: its memory, its error and its deadline. It belongs to one thread.
  *
  * Calls queue work and return at once. The first error sticks and turns later calls into no-ops
  * that still return images of the right shape, so an operation needs no error ladder. A dry run

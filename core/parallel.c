@@ -9,14 +9,14 @@
 
 enum { MAX_WIDTH = 256 };
 
-/* Lives on its caller's stack, and is in the team's list while it has room for a member. */
+/* Lives on its caller's stack, and is in the pool's list while it has room for a worker. */
 typedef struct Loop {
     struct Loop *next;
     FvTask *task;
     void *context;
     int count;
     atomic_int next_index;
-    int seats, seated, working; /* of members; under the team's lock */
+    int most_workers, joined, working; /* under the pool's lock */
     pthread_cond_t finished;
 } Loop;
 
@@ -25,20 +25,20 @@ static struct {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t work_waits;
     Loop *loops; /* oldest first */
-    int members;
-} team = {.lock = PTHREAD_MUTEX_INITIALIZER, .work_waits = PTHREAD_COND_INITIALIZER};
+    int workers;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work_waits = PTHREAD_COND_INITIALIZER};
 
 static void work_on(Loop *loop, int worker)
 {
-    atomic_fetch_add(&team.busy, 1);
+    atomic_fetch_add(&pool.busy, 1);
     for (int index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
         loop->task(loop->context, index, worker);
-    atomic_fetch_sub(&team.busy, 1);
+    atomic_fetch_sub(&pool.busy, 1);
 }
 
 static Loop **link_to(const Loop *loop)
 {
-    Loop **link = &team.loops;
+    Loop **link = &pool.loops;
     while (*link && *link != loop)
         link = &(*link)->next;
     return link;
@@ -51,23 +51,23 @@ static void unlist(const Loop *loop)
         *link = loop->next;
 }
 
-static void *serve(void *unused)
+static void *run_worker(void *unused)
 {
     pthread_setname_np(pthread_self(), "fv-compute");
-    pthread_mutex_lock(&team.lock);
+    pthread_mutex_lock(&pool.lock);
     for (;;) {
-        while (!team.loops)
-            pthread_cond_wait(&team.work_waits, &team.lock);
-        Loop *loop = team.loops;
-        int worker = ++loop->seated;
+        while (!pool.loops)
+            pthread_cond_wait(&pool.work_waits, &pool.lock);
+        Loop *loop = pool.loops;
+        int worker = ++loop->joined;
         loop->working++;
-        if (loop->seated == loop->seats)
+        if (loop->joined == loop->most_workers)
             unlist(loop);
-        pthread_mutex_unlock(&team.lock);
+        pthread_mutex_unlock(&pool.lock);
 
         work_on(loop, worker);
 
-        pthread_mutex_lock(&team.lock);
+        pthread_mutex_lock(&pool.lock);
         unlist(loop);
         if (--loop->working == 0)
             pthread_cond_signal(&loop->finished);
@@ -75,14 +75,14 @@ static void *serve(void *unused)
     return unused;
 }
 
-/* Members last as long as the process and take no signals. Without them loops are only slower. */
-static void recruit(int members)
+/* Workers last as long as the process and take no signals. Without them loops are only slower. */
+static void start_workers(int workers)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (pthread_t thread; team.members < members && !pthread_create(&thread, NULL, serve, NULL);
-         team.members++)
+    for (pthread_t thread;
+         pool.workers < workers && !pthread_create(&thread, NULL, run_worker, NULL); pool.workers++)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -92,47 +92,47 @@ void fv_parallel_for(int count, FvTask *task, void *context)
     Loop loop = {.task = task,
                  .context = context,
                  .count = count,
-                 .seats = FV_MIN(count, fv_parallel_width()) - 1,
+                 .most_workers = FV_MIN(count, fv_parallel_width()) - 1,
                  .finished = PTHREAD_COND_INITIALIZER};
-    if (loop.seats < 1) {
+    if (loop.most_workers < 1) {
         work_on(&loop, 0);
         return;
     }
 
-    pthread_mutex_lock(&team.lock);
-    if (team.members < loop.seats)
-        recruit(loop.seats);
+    pthread_mutex_lock(&pool.lock);
+    if (pool.workers < loop.most_workers)
+        start_workers(loop.most_workers);
     *link_to(NULL) = &loop;
-    pthread_mutex_unlock(&team.lock);
-    for (int i = 0; i < loop.seats; i++)
-        pthread_cond_signal(&team.work_waits);
+    pthread_mutex_unlock(&pool.lock);
+    for (int i = 0; i < loop.most_workers; i++)
+        pthread_cond_signal(&pool.work_waits);
 
     work_on(&loop, 0);
 
-    pthread_mutex_lock(&team.lock);
+    pthread_mutex_lock(&pool.lock);
     unlist(&loop);
     while (loop.working)
-        pthread_cond_wait(&loop.finished, &team.lock);
-    pthread_mutex_unlock(&team.lock);
+        pthread_cond_wait(&loop.finished, &pool.lock);
+    pthread_mutex_unlock(&pool.lock);
     pthread_cond_destroy(&loop.finished);
 }
 
 int fv_parallel_width(void)
 {
-    if (!atomic_load(&team.width))
+    if (!atomic_load(&pool.width))
         fv_parallel_set_width(0);
-    return atomic_load(&team.width);
+    return atomic_load(&pool.width);
 }
 
 int fv_parallel_idle(void)
 {
-    return fv_parallel_width() - atomic_load(&team.busy);
+    return fv_parallel_width() - atomic_load(&pool.busy);
 }
 
 void fv_parallel_set_width(int threads)
 {
     int width = threads > 0 ? threads : fv_core_count();
-    atomic_store(&team.width, FV_MIN(width, MAX_WIDTH));
+    atomic_store(&pool.width, FV_MIN(width, MAX_WIDTH));
 }
 
 /* A container's share of the machine, or 0 where it has no limit. */

@@ -1,5 +1,6 @@
-/* One team of threads for the whole process, shared by the CPU back end and the codecs. Any number
- * of threads may call it at once: each works on its own loop, and idle members join in. */
+/* A parallel for loop on one thread pool for the whole process, shared by the CPU back end and the
+ * codecs. Any number of threads may call it at once: each works on its own loop, and idle workers
+ * join in. */
 #pragma once
 
 #include "core/base.h"

@@ -52,7 +52,7 @@ static Slab *slab_create(const FvPool *pool, size_t least_size)
     Slab *slab = calloc(1, sizeof *slab);
     if (!slab)
         return NULL;
-    /* Coarse sizes, so that a slab suits the next picture of about the same size. */
+    /* Coarse sizes, so that a slab suits the next image of about the same size. */
     slab->size = FV_ROUND_UP(least_size, SLAB_SIZE);
     slab->memory = pool->source.alloc ? pool->source.alloc(pool->source.owner, slab->size)
                                       : map_pages(slab->size);
@@ -88,7 +88,7 @@ static void append_slab(FvPool *pool, Slab *slab)
 }
 
 /* Puts `extent` in the first gap that holds it. */
-static void *place(FvPool *pool, Slab *slab, Extent *extent)
+static void *take_extent(FvPool *pool, Slab *slab, Extent *extent)
 {
     if (slab->size - slab->used < extent->size)
         return NULL;
@@ -168,14 +168,14 @@ void *fv_pool_alloc(FvPool *pool, size_t size)
     void *memory = NULL;
     pthread_mutex_lock(&pool->lock);
     for (Slab *slab = pool->slabs; slab && !memory; slab = slab->next)
-        memory = place(pool, slab, extent);
+        memory = take_extent(pool, slab, extent);
     pthread_mutex_unlock(&pool->lock);
 
     Slab *fresh = memory ? NULL : slab_create(pool, extent->size);
     if (fresh) {
         pthread_mutex_lock(&pool->lock);
         append_slab(pool, fresh);
-        memory = place(pool, fresh, extent);
+        memory = take_extent(pool, fresh, extent);
         pthread_mutex_unlock(&pool->lock);
     }
     if (!memory) {

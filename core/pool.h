@@ -1,5 +1,5 @@
-/* Large host buffers, cut from slabs that are kept between jobs: pinning memory, or only faulting
- * it in, costs more than most steps do. Any thread may call it. */
+/* A memory pool: large host buffers, cut from slabs that are kept between jobs. Pinning memory, or
+ * only faulting it in, costs more than most steps do. Any thread may call it. */
 #pragma once
 
 #include "core/base.h"

@@ -8,7 +8,8 @@ FV_BEGIN_C
 
 enum { FV_MAX_MARKS = 272 };
 
-/* The little that other threads share with a running job. Use the functions, which are atomic. */
+/* A cancel token, and the job's progress: all that other threads share with a running job. Use the
+ * functions, which are atomic. */
 typedef struct {
     double deadline; /* on fv_now's clock, or 0 for none; fixed before the job starts */
     int canceled;

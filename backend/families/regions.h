@@ -49,7 +49,8 @@ enum { FV_CONTOUR_CRACKS, FV_CONTOUR_POLYGONS, FV_CONTOUR_POINTS, FV_CONTOUR_COU
 
 typedef struct {
     /* Numbers the connected components of non-zero samples of one channel from 1, in the raster
-     * order of their first pixels. dst is planar I32, and `count` one F64. */
+     * order of their first pixels. In I32, only equal neighbors connect. dst is planar I32, and
+     * `count` one F64. */
     void (*label)(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
 
     /* SLIC's assignment: the nearest center of each pixel's cell and the eight around it: of equals

@@ -1,5 +1,5 @@
-/* How `clahe_histograms` and `clahe_lookup` place a pixel and its value. Both back ends compile
- * these. */
+/* CLAHE's formulas: a pixel's cell and bin, and the interpolation between cells. Both back ends
+ * compile these. */
 #pragma once
 
 #include "backend/backend.h"
@@ -15,16 +15,17 @@ FV_FORMULA int fv_cell_bin(float value, int bins)
     return (int)(fv_saturate(value) * (float)(bins - 1) + 0.5f);
 }
 
-/* A place between two things, and the share of the second. */
+/* A position between two things, and the share of the second. */
 typedef struct {
     int first, second;
     float share;
 } FvBetween;
 
-FV_FORMULA FvBetween fv_between(float place, int count)
+FV_FORMULA FvBetween fv_between(float position, int count)
 {
-    place = FV_CLAMP(place, 0.0f, (float)(count - 1));
-    FvBetween between = {(int)place, FV_MIN((int)place + 1, count - 1), place - (float)(int)place};
+    position = FV_CLAMP(position, 0.0f, (float)(count - 1));
+    FvBetween between = {(int)position, FV_MIN((int)position + 1, count - 1),
+                         position - (float)(int)position};
     return between;
 }
 

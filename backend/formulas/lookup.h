@@ -23,10 +23,10 @@ FV_FORMULA float fv_look_up(const FvTable *table, double value)
 {
     if (isnan(value))
         return NAN;
-    double place = (value - table->low) * table->scale;
-    place = place > 0 ? FV_MIN(place, table->last) : 0;
-    int index = (int)place;
+    double position = (value - table->low) * table->scale;
+    position = position > 0 ? FV_MIN(position, table->last) : 0;
+    int index = (int)position;
     const float *entry = table->entries + index * table->stride;
-    float share = (float)(place - index);
+    float share = (float)(position - index);
     return table->smooth && share > 0 ? *entry + (entry[table->stride] - *entry) * share : *entry;
 }

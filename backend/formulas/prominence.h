@@ -53,7 +53,7 @@ FV_FORMULA void fv_gather_range(const FvSummits *s, int level, int index)
 }
 
 typedef struct {
-    int end;     /* the first place that was not passed; it may lie outside the samples */
+    int end;     /* the first position that was not passed; it may lie outside the samples */
     float least; /* of the samples that were */
 } FvWalk;
 

@@ -1,5 +1,5 @@
 /* The integers behind the `region_stats` primitive. Each row only adds or only takes a maximum, and
- * begins at 0, so partial tallies join in any order. Both back ends compile these. */
+ * begins at 0, so partial statistics join in any order. Both back ends compile these. */
 #pragma once
 
 #include "backend/backend.h"
@@ -19,9 +19,9 @@ FV_FORMULA int64_t fv_region_join(int row, int64_t a, int64_t b)
     return fv_region_adds(row) ? a + b : FV_MAX(a, b);
 }
 
-FV_FORMULA void fv_region_pixel(FvRegionStats *tally, int x, int y, float value, double per_unit)
+FV_FORMULA void fv_region_pixel(FvRegionStats *stats, int x, int y, float value, double per_unit)
 {
-    int64_t *rows = tally->rows;
+    int64_t *rows = stats->rows;
     rows[FV_REGION_AREA]++;
     if (fabsf(value) < INFINITY) {
         rows[FV_REGION_SUM] += (int64_t)(value * per_unit);

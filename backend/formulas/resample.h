@@ -82,11 +82,11 @@ FV_FORMULA float fv_bell(double offset)
 
 FV_FORMULA float fv_mirrored_bell(FvFootprint footprint, int tap)
 {
-    double place = footprint.first + tap + 0.5, period = 2.0 * footprint.length;
+    double position = footprint.first + tap + 0.5, period = 2.0 * footprint.length;
     float weight = 0;
     for (int turn = -1; turn <= 1; turn++)
-        weight += fv_bell(turn * period + place - footprint.center) +
-                  fv_bell(turn * period - place - footprint.center);
+        weight += fv_bell(turn * period + position - footprint.center) +
+                  fv_bell(turn * period - position - footprint.center);
     return weight;
 }
 

@@ -1,5 +1,5 @@
-/* What the `hough`, `biharmonic_step` and `disk_morphology` primitives compute at one place. Both
- * back ends compile these. */
+/* The formulas of `hough`, `biharmonic_step` and `disk_morphology`. Both back ends compile these.
+ */
 #pragma once
 
 #include "backend/backend.h"
@@ -9,13 +9,13 @@ typedef struct {
     int64_t x, y, origin;
 } FvNormal;
 
-FV_FORMULA FvNormal fv_normal(FvHoughAngles fan, int row)
+FV_FORMULA FvNormal fv_normal(FvHoughAngles angles, int row)
 {
-    double angle = fan.first + row * fan.step;
+    double angle = angles.first + row * angles.step;
     double c = cos(angle), s = sin(angle),
-           unit = 0x1p32 / (fan.shears ? fmax(fabs(c), fabs(s)) : 1);
+           unit = 0x1p32 / (angles.shears ? fmax(fabs(c), fabs(s)) : 1);
     FvNormal normal = {llrint(c * unit), llrint(s * unit),
-                       (2 * (int64_t)fan.origin + 1) * ((int64_t)1 << 31)};
+                       (2 * (int64_t)angles.origin + 1) * ((int64_t)1 << 31)};
     return normal;
 }
 

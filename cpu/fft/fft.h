@@ -14,7 +14,7 @@ typedef struct {
     FvFloats re, im;
 } FvPoint;
 
-/* The forward transform in place, of points that lie at plan->places. Any thread may call it. */
+/* The forward transform in place, of points that lie at plan->positions. Any thread may call it. */
 void fv_fft_stages(const FvFftPlan *plan, FvPoint *points) FV_PER_ISA(fv_fft_stages);
 
 typedef enum {

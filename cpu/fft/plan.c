@@ -56,12 +56,12 @@ static void fill_stages(FvFftPlan *plan, FvComplex *twiddles)
     }
 }
 
-static void fill_places(const FvFftPlan *plan, int *places)
+static void fill_positions(const FvFftPlan *plan, int *positions)
 {
     for (int i = 0; i < plan->points; i++) {
-        places[i] = 0;
+        positions[i] = 0;
         for (int stage = plan->stage_count - 1, rest = i; stage >= 0; stage--) {
-            places[i] += rest % plan->stages[stage].radix * plan->stages[stage].span;
+            positions[i] += rest % plan->stages[stage].radix * plan->stages[stage].span;
             rest /= plan->stages[stage].radix;
         }
     }
@@ -75,15 +75,15 @@ static Entry *make_entry(int length)
     if (!entry)
         return NULL;
     FvComplex *chirp = entry->tables + points, *half_turns = chirp + chirps;
-    int *places = (int *)(entry->tables + numbers);
+    int *positions = (int *)(entry->tables + numbers);
     entry->holders = 1;
     entry->plan = (FvFftPlan){.length = length,
                               .points = points,
-                              .places = places,
+                              .positions = positions,
                               .chirp = chirps ? chirp : NULL,
                               .half_turns = half_turns};
     fill_stages(&entry->plan, entry->tables);
-    fill_places(&entry->plan, places);
+    fill_positions(&entry->plan, positions);
     for (int i = 0; i < chirps; i++)
         chirp[i] = fv_chirp(i, length);
     for (int i = 0; i <= length / 2; i++)

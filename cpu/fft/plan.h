@@ -1,4 +1,4 @@
-/* The tables for a transform of one length, from a small cache that the whole process shares. A
+/* An FFT plan: the tables for one length, from a small LRU cache that the whole process shares. A
  * plan does not change once made, and any thread may call these. */
 #pragma once
 
@@ -22,7 +22,7 @@ typedef struct {
     int points; /* what the stages transform: `length`, or more for Bluestein's method */
     int stage_count;
     FvStage stages[FV_MAX_STAGES];
-    const int *places;           /* where the stages want each point of their input */
+    const int *positions;        /* where the stages want each point of their input */
     const FvComplex *chirp;      /* for Bluestein's method, else NULL */
     const FvComplex *half_turns; /* exp(-i pi k / length) up to length / 2, for real lines */
 } FvFftPlan;

@@ -18,7 +18,7 @@ typedef struct {
     ptrdiff_t step, pitch;
     int count;
     bool side_by_side; /* they are columns, so that a point is two loads; lanes 2 to 5 then trade
-                          places */
+                          positions */
 } Lines;
 
 static Lines lines_at(const Job *job, const FvImage *image, int y, int channel)
@@ -64,8 +64,8 @@ static bool moves_in_squares(Lines lines)
     return lines.step == 1 && lines.count == FV_LANES && !lines.side_by_side;
 }
 
-/* Point x goes to places[x], or without them to x. */
-FV_INLINE void gather(FvPoint *points, const int *places, Lines lines, int length)
+/* Point x goes to positions[x], or without them to x. */
+FV_INLINE void gather(FvPoint *points, const int *positions, Lines lines, int length)
 {
     int x = 0;
     for (; moves_in_squares(lines) && x + SQUARE <= length; x += SQUARE) {
@@ -76,10 +76,10 @@ FV_INLINE void gather(FvPoint *points, const int *places, Lines lines, int lengt
         fv_transpose(v);
         FV_UNROLL
         for (ptrdiff_t i = 0; i < SQUARE; i++)
-            points[places ? places[x + i] : x + i] = (FvPoint){v[2 * i], v[2 * i + 1]};
+            points[positions ? positions[x + i] : x + i] = (FvPoint){v[2 * i], v[2 * i + 1]};
     }
     for (; x < length; x++)
-        points[places ? places[x] : x] = gather_point(lines, x);
+        points[positions ? positions[x] : x] = gather_point(lines, x);
 }
 
 /* Point x comes from points[x * step]. */
@@ -107,12 +107,12 @@ static void convolve_with_chirp(const Job *job, FvPoint *points, FvPoint *spare)
 {
     const FvFftPlan *plan = job->plan;
     for (int i = 0; i < plan->length; i++)
-        points[plan->places[i]] = fv_point_times(points[plan->places[i]], plan->chirp[i]);
+        points[plan->positions[i]] = fv_point_times(points[plan->positions[i]], plan->chirp[i]);
     for (int i = plan->length; i < plan->points; i++)
-        points[plan->places[i]] = (FvPoint){0};
+        points[plan->positions[i]] = (FvPoint){0};
     fv_fft_stages(plan, points);
     for (int i = 0; i < plan->points; i++)
-        spare[plan->places[i]] = fv_point_times(points[i], job->response[i]);
+        spare[plan->positions[i]] = fv_point_times(points[i], job->response[i]);
     fv_fft_stages(plan, spare);
     for (int i = 0; i < plan->length; i++)
         points[i] = fv_point_times(spare[i ? plan->points - i : 0], plan->chirp[i]);
@@ -134,9 +134,9 @@ static void tangle_spectrum(const FvFftPlan *plan, FvPoint *points, FvPoint *spe
     for (int k = 0, mirror = plan->length; k <= mirror; k++, mirror--) {
         FvPoint low = spectrum[k], high = spectrum[mirror];
         fv_untangle(&low, &high, plan->half_turns[k], false);
-        points[plan->places[k]] = low;
+        points[plan->positions[k]] = low;
         if (k > 0)
-            points[plan->places[mirror]] = high;
+            points[plan->positions[mirror]] = high;
     }
 }
 
@@ -149,7 +149,7 @@ static void transform_lines(const Job *job, Lines dst, Lines src, FvPoint *point
         gather(spare, NULL, src, length + 1);
         tangle_spectrum(plan, points, spare);
     } else {
-        gather(points, plan->places, src, length);
+        gather(points, plan->positions, src, length);
     }
 
     if (plan->chirp)
@@ -185,7 +185,7 @@ static FvComplex *make_response(FvStream *s, const FvFftPlan *plan)
     if (response && points) {
         memset(points, 0, plan->points * sizeof *points);
         for (int i = 0; i < plan->length; i++)
-            points[plan->places[i]] = points[plan->places[i ? plan->points - i : 0]] =
+            points[plan->positions[i]] = points[plan->positions[i ? plan->points - i : 0]] =
                 (FvPoint){fv_splat(plan->chirp[i].re), fv_splat(-plan->chirp[i].im)};
         fv_fft_stages(plan, points);
         scatter((Lines){response, 1, 0, 1, false}, points, 1, plan->points,

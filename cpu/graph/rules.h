@@ -93,9 +93,9 @@ struct Outbox {
 
 static inline void flush(Outbox *outbox)
 {
-    uint32_t place = __atomic_fetch_add(outbox->list_size, outbox->count, RELAXED);
+    uint32_t position = __atomic_fetch_add(outbox->list_size, outbox->count, RELAXED);
     if (outbox->list)
-        memcpy(outbox->list + place, outbox->items, outbox->count * sizeof *outbox->items);
+        memcpy(outbox->list + position, outbox->items, outbox->count * sizeof *outbox->items);
     outbox->count = 0;
 }
 

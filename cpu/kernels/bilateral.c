@@ -1,6 +1,6 @@
-/* A tile and its margins go into scratch as floats. Each row of results then takes the window's
- * places one at a time, a vector of pixels at once. It sums differences from the center, so a flat
- * area stays exactly as it is. */
+/* The bilateral filter. A tile and its margins go into scratch as floats. Each row of results then
+ * takes the window's positions one at a time, a vector of pixels at once. It sums differences from
+ * the center, so a flat area stays exactly as it is. */
 #include "cpu/kernels/elementary.h"
 #include "cpu/kernels/kernels.h"
 
@@ -56,7 +56,7 @@ static void bilateral_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     const FvBilateral w = job->window;
-    const float by_place = -0.5f / (w.sigma * w.sigma), by_color = -0.5f / (w.range * w.range);
+    const float by_position = -0.5f / (w.sigma * w.sigma), by_color = -0.5f / (w.range * w.range);
     FvImage stage = fv_planar(stage_shape(job, tile->width, tile->height), tile->scratch);
     fv_extend_here(stage, job->src, w.radius_x - tile->left, w.radius_y - tile->top, w.border);
 
@@ -66,7 +66,7 @@ static void bilateral_tile(const void *context, FvTile *tile)
         for (int dy = -w.radius_y; dy <= w.radius_y; dy++)
             for (int dx = -w.radius_x; dx <= w.radius_x; dx++)
                 add_neighbors(&sums, &stage, centers, dy * stage.y_stride + dx,
-                              (float)(dx * dx + dy * dy) * by_place, by_color, tile->width);
+                              (float)(dx * dx + dy * dy) * by_position, by_color, tile->width);
         for (int c = 0; c < stage.channels; c++)
             for (int i = 0; i < tile->width; i++)
                 sums.changes[c][i] =

@@ -1,4 +1,4 @@
-/* A thread counts a whole cell. The lookup goes sample by sample. */
+/* CLAHE. A thread counts a whole cell. The lookup goes sample by sample. */
 #include "backend/formulas/clahe.h"
 
 #include "cpu/kernels/kernels.h"

@@ -1,5 +1,5 @@
-/* The threads mark each pixel's cracks. Then one goes through them in raster order, and walks the
- * loop of each that is still marked. */
+/* Marching squares. The threads mark each pixel's cracks. Then one goes through them in raster
+ * order, and walks the loop of each that is still marked. */
 #include "backend/formulas/contours.h"
 
 #include "cpu/kernels/kernels.h"

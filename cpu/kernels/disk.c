@@ -1,5 +1,6 @@
-/* Each row of the source gets a table of the extremes of its runs of 1, 2, 4... samples. Any chord
- * of the disk is then two entries, which go to the row of the tile that it belongs to. */
+/* Erosion and dilation by a disk. Each row of the source gets a table of the extremes of its runs
+ * of 1, 2, 4... samples. Any chord of the disk is then two entries, which go to the row of the tile
+ * that it belongs to. */
 #include "backend/formulas/stencils.h"
 #include "cpu/kernels/kernels.h"
 

@@ -1,5 +1,6 @@
-/* Meijster's method. Two sweeps give each pixel its gap to the nearest zero in its column. In a row
- * each column then stands for a parabola, and the squared distance is their lower envelope. */
+/* The distance transform. Meijster's method. Two sweeps give each pixel its gap to the nearest zero
+ * in its column. In a row each column then stands for a parabola, and the squared distance is their
+ * lower envelope. */
 #include "cpu/kernels/kernels.h"
 
 enum { STRIP = 256, FAR = 1 << 30 /* the gap in a column that has no zero */ };

@@ -92,7 +92,7 @@ static int number_sets(const Label *job)
     return sets;
 }
 
-static void paint_band(const void *context, FvTile *band)
+static void write_band(const void *context, FvTile *band)
 {
     const Label *job = context;
     for (int y = band->top; y < band->top + band->height; y++) {
@@ -120,7 +120,7 @@ void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool dia
         for (int y = bands.tile_height; y < src.height; y += bands.tile_height)
             join_to_row_above(&job, y);
         *(double *)count.data = number_sets(&job);
-        fv_for_tiles(s, bands, paint_band, &job);
+        fv_for_tiles(s, bands, write_band, &job);
     }
     fv_stream_free(s, job.edges);
 }

@@ -12,7 +12,7 @@ typedef struct {
 /* Each array has room for this many entries past its last. */
 enum { FV_LEVELS_SLACK = 4 * FV_VECTOR_BYTES };
 
-/* At the place of each window's first sample, `found` gets the level of the sample of that rank,
+/* At the position of each window's first sample, `found` gets the level of the sample of that rank,
  * and `ties` its rank among the window's samples of that level. */
 typedef struct {
     uint8_t *found;

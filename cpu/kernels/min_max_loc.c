@@ -1,4 +1,4 @@
-/* Each tile finds its own two keys, and joins them to the picture's with atomics. */
+/* Each tile finds its own two keys, and joins them to the image's with atomics. */
 #include "backend/formulas/min_max_loc.h"
 
 #include "cpu/kernels/kernels.h"

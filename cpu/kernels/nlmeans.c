@@ -1,5 +1,5 @@
-/* A tile and its margins go into scratch as floats. For each offset, the squared differences are
- * summed along each row, and those rows down the patch. */
+/* Non-local means. A tile and its margins go into scratch as floats. For each offset, the squared
+ * differences are summed along each row, and those rows down the patch. */
 #include "cpu/kernels/elementary.h"
 #include "cpu/kernels/kernels.h"
 #include "cpu/kernels/sums.h"

@@ -1,5 +1,5 @@
-/* Running sums and compaction. A line is summed in order, by one thread. Where lines lie side by
- * side in memory, a tile moves a run of them along together. */
+/* Prefix sums and stream compaction. A line is summed in order, by one thread. Where lines lie side
+ * by side in memory, a tile moves a run of them along together. */
 #include "cpu/kernels/kernels.h"
 
 enum { RUN = 512, MASK_PIECE = 1 << 15 };
@@ -92,7 +92,7 @@ typedef struct {
     bool writes;
 } Compaction;
 
-static void write_place(const Compaction *job, int column, int x, int y)
+static void write_point(const Compaction *job, int column, int x, int y)
 {
     double cells[FV_POINT_VALUES + FV_MAX_CHANNELS] = {[FV_POINT_X] = x, [FV_POINT_Y] = y};
     for (int c = 0; c < job->values.channels; c++)
@@ -115,7 +115,7 @@ static void compact_tile(const void *context, FvTile *tile)
                 column += run[i] != 0;
             for (int i = 0; job->writes && i < count && column < end; i++)
                 if (run[i] != 0)
-                    write_place(job, (int)column++, x + i, y);
+                    write_point(job, (int)column++, x + i, y);
         }
     if (!job->writes)
         counts[1] = column;

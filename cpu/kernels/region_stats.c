@@ -11,10 +11,10 @@ typedef struct {
     double unit;
 } Job;
 
-static void join(const Job *job, int label, const FvRegionStats *tally)
+static void join(const Job *job, int label, const FvRegionStats *stats)
 {
     for (int row = 0; label && row < job->dst.height; row++) {
-        int64_t *total = (int64_t *)fv_address(&job->dst, label, row, 0), own = tally->rows[row];
+        int64_t *total = (int64_t *)fv_address(&job->dst, label, row, 0), own = stats->rows[row];
         if (fv_region_adds(row)) {
             __atomic_fetch_add(total, own, __ATOMIC_RELAXED);
             continue;
@@ -26,12 +26,12 @@ static void join(const Job *job, int label, const FvRegionStats *tally)
     }
 }
 
-static void tally_tile(const void *context, FvTile *tile)
+static void gather_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     const double per_unit = 1 / job->unit;
     float values[RUN] = {0};
-    FvRegionStats tally = {0};
+    FvRegionStats stats = {0};
     int held = 0;
     for (int y = tile->top; y < tile->top + tile->height; y++) {
         const int32_t *labels = (const int32_t *)fv_address(&job->labels, tile->left, y, 0);
@@ -42,14 +42,14 @@ static void tally_tile(const void *context, FvTile *tile)
             if (label <= 0 || label >= job->dst.width)
                 continue;
             if (label != held) {
-                join(job, held, &tally);
-                tally = (FvRegionStats){0};
+                join(job, held, &stats);
+                stats = (FvRegionStats){0};
                 held = label;
             }
-            fv_region_pixel(&tally, tile->left + i, y, values[i], per_unit);
+            fv_region_pixel(&stats, tile->left + i, y, values[i], per_unit);
         }
     }
-    join(job, held, &tally);
+    join(job, held, &stats);
 }
 
 static void finish_tile(const void *context, FvTile *tile)
@@ -69,7 +69,7 @@ void fv_cpu_region_stats(FvStream *s, FvImage dst, FvImage labels, FvImage value
 {
     Job job = {dst, labels, values, unit};
     memset(dst.data, 0, fv_image_bytes(dst));
-    if (fv_for_tiles(s, fv_light_tiling(labels, RUN, fv_lies_across_rows(labels)), tally_tile,
+    if (fv_for_tiles(s, fv_light_tiling(labels, RUN, fv_lies_across_rows(labels)), gather_tile,
                      &job))
         fv_for_tiles(s, fv_light_tiling(dst, 16 * RUN, false), finish_tile, &job);
 }

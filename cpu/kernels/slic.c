@@ -1,5 +1,5 @@
-/* The pixels of a row that share a cell share their nine centers, so each center is tried on a
- * whole run of them at once. */
+/* SLIC. The pixels of a row that share a cell share their nine centers, so each center is tried on
+ * a whole run of them at once. */
 #include "backend/formulas/slic.h"
 
 #include "cpu/kernels/kernels.h"

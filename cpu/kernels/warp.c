@@ -10,22 +10,22 @@ typedef struct {
     FvWarp warp;
 } Job;
 
-/* The places of a run of pixels, before the matrix. */
+/* The positions of a run of pixels, before the matrix. */
 typedef struct {
     double x[RUN], y[RUN];
     int count;
-} Places;
+} Positions;
 
-static void find_places(const FvImage *image, Places *places, int left, int y)
+static void find_positions(const FvImage *image, Positions *positions, int left, int y)
 {
     float xs[RUN], ys[RUN];
     if (image->channels) {
-        fv_load_run(xs, image, left, y, 0, places->count, FV_BORDER_ZERO);
-        fv_load_run(ys, image, left, y, 1, places->count, FV_BORDER_ZERO);
+        fv_load_run(xs, image, left, y, 0, positions->count, FV_BORDER_ZERO);
+        fv_load_run(ys, image, left, y, 1, positions->count, FV_BORDER_ZERO);
     }
-    for (int i = 0; i < places->count; i++) {
-        places->x[i] = image->channels ? (double)xs[i] : left + i;
-        places->y[i] = image->channels ? (double)ys[i] : y;
+    for (int i = 0; i < positions->count; i++) {
+        positions->x[i] = image->channels ? (double)xs[i] : left + i;
+        positions->y[i] = image->channels ? (double)ys[i] : y;
     }
 }
 
@@ -38,12 +38,12 @@ FV_INLINE float sample_at(const FvImage *src, FvType type, int x, int y, int cha
                             : ((const float *)src->data)[at];
 }
 
-FV_INLINE void interpolate(const Job *job, float *restrict runs, const Places *places, FvType type,
-                           int taps)
+FV_INLINE void interpolate(const Job *job, float *restrict runs, const Positions *positions,
+                           FvType type, int taps)
 {
     const FvImage *src = &job->src, *fill = &job->warp.fill;
-    for (int i = 0; i < places->count; i++) {
-        FvStencil at = fv_stencil(&job->warp, src, places->x[i], places->y[i], taps);
+    for (int i = 0; i < positions->count; i++) {
+        FvStencil at = fv_stencil(&job->warp, src, positions->x[i], positions->y[i], taps);
         for (int c = 0; c < src->channels; c++) {
             float sum = 0, outside = sample_at(fill, FV_F32, 0, 0, c);
             for (int j = 0; j < taps; j++) {
@@ -59,20 +59,20 @@ FV_INLINE void interpolate(const Job *job, float *restrict runs, const Places *p
     }
 }
 
-FV_INLINE void interpolate_by(const Job *job, float *runs, const Places *places, int taps)
+FV_INLINE void interpolate_by(const Job *job, float *runs, const Positions *positions, int taps)
 {
     if (job->src.type == FV_U8)
-        interpolate(job, runs, places, FV_U8, taps);
+        interpolate(job, runs, positions, FV_U8, taps);
     else if (job->src.type == FV_F32)
-        interpolate(job, runs, places, FV_F32, taps);
+        interpolate(job, runs, positions, FV_F32, taps);
     else
-        interpolate(job, runs, places, job->src.type, taps);
+        interpolate(job, runs, positions, job->src.type, taps);
 }
 
-static void pick_labels(const Job *job, const Places *places, int left, int row)
+static void pick_labels(const Job *job, const Positions *positions, int left, int row)
 {
-    for (int i = 0; i < places->count; i++) {
-        FvStencil at = fv_stencil(&job->warp, &job->src, places->x[i], places->y[i], 1);
+    for (int i = 0; i < positions->count; i++) {
+        FvStencil at = fv_stencil(&job->warp, &job->src, positions->x[i], positions->y[i], 1);
         int x = at.x.index[0], y = at.y.index[0];
         for (int c = 0; c < job->dst.channels; c++)
             *(int32_t *)fv_address(&job->dst, left + i, row, c) =
@@ -84,19 +84,19 @@ static void warp_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     _Alignas(64) float runs[FV_MAX_CHANNELS * RUN];
-    Places places = {.count = tile->width};
+    Positions positions = {.count = tile->width};
     for (int y = tile->top; y < tile->top + tile->height; y++) {
-        find_places(&job->warp.coordinates, &places, tile->left, y);
+        find_positions(&job->warp.coordinates, &positions, tile->left, y);
         if (job->dst.type == FV_I32) {
-            pick_labels(job, &places, tile->left, y);
+            pick_labels(job, &positions, tile->left, y);
             continue;
         }
         if (job->warp.filter == FV_FILTER_POINT)
-            interpolate_by(job, runs, &places, 1);
+            interpolate_by(job, runs, &positions, 1);
         else if (job->warp.filter == FV_FILTER_LINEAR)
-            interpolate_by(job, runs, &places, 2);
+            interpolate_by(job, runs, &positions, 2);
         else
-            interpolate_by(job, runs, &places, FV_WARP_TAPS);
+            interpolate_by(job, runs, &positions, FV_WARP_TAPS);
         fv_store_runs(&job->dst, tile->left, y, runs, RUN, tile->width);
     }
 }

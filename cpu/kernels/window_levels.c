@@ -93,7 +93,7 @@ static void sort_into_levels(Sorted *sorted, const FvWindow *window, const FvTil
         }
 }
 
-/* The place of the set bit that has `others` below it. There are mostly few, but never the same
+/* The position of the set bit that has `others` below it. There are mostly few, but never the same
  * number, so the first steps take no branch. */
 FV_INLINE int nth_set_bit(uint32_t bits, int others)
 {

@@ -1,5 +1,5 @@
 /* Shares a rectangle of work among the threads, for the thread that holds the stream. Wherever a
- * tile's place bears on rounding it follows from the sizes alone, which is why results do not
+ * tile's position bears on rounding it follows from the sizes alone, which is why results do not
  * depend on the number of threads. */
 #pragma once
 

@@ -90,15 +90,15 @@ DEVICE void transform_lines(float2 *cells, const Lines &lines)
 {
     float2 *line = cells + threadIdx.y * lines.pitch;
     /* The thread's last butterfly has its stages' digits in the reverse order of its frequency. */
-    int span = lines.length, place = threadIdx.x * LAST_RADIX, frequency = 0, weight = 1;
+    int span = lines.length, position = threadIdx.x * LAST_RADIX, frequency = 0, weight = 1;
     __syncthreads();
 #pragma unroll 1
     for (int stage = 0; stage < lines.stage_count; stage++) {
         int radix = lines.radices[stage];
         span /= radix;
         run_stage(line, lines.length, radix, span);
-        frequency += (place >> (__ffs(span) - 1)) * weight;
-        place &= span - 1;
+        frequency += (position >> (__ffs(span) - 1)) * weight;
+        position &= span - 1;
         weight *= radix;
         __syncthreads();
     }

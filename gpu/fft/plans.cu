@@ -60,22 +60,22 @@ static std::shared_ptr<Plan> find_plan(FftPlans *plans, FftShape shape)
 {
     std::shared_ptr<Plan> evicted; /* goes after the lock does */
     std::lock_guard<std::mutex> guard(plans->lock);
-    std::shared_ptr<Plan> *place = plans->kept;
+    std::shared_ptr<Plan> *slot = plans->kept;
     for (std::shared_ptr<Plan> &plan : plans->kept) {
         if (!plan || same_shape(plan->shape, shape)) {
-            place = &plan;
+            slot = &plan;
             break;
         }
-        if (plan->last_use < (*place)->last_use)
-            place = &plan;
+        if (plan->last_use < (*slot)->last_use)
+            slot = &plan;
     }
-    if (!*place || !same_shape((*place)->shape, shape)) {
-        evicted = *place;
-        *place = std::make_shared<Plan>();
-        (*place)->shape = shape;
+    if (!*slot || !same_shape((*slot)->shape, shape)) {
+        evicted = *slot;
+        *slot = std::make_shared<Plan>();
+        (*slot)->shape = shape;
     }
-    (*place)->last_use = ++plans->uses;
-    return *place;
+    (*slot)->last_use = ++plans->uses;
+    return *slot;
 }
 
 static cufftResult make_plan(FftPlans *plans, Plan *plan)

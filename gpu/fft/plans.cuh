@@ -1,5 +1,5 @@
 /* cuFFT's plans, shared by all streams. A first plan of a length can take most of a second, so the
- * ones that pictures need are few, and made ahead. Any thread may call this. */
+ * ones that images need are few, and made ahead. Any thread may call this. */
 #pragma once
 
 #include "gpu/runtime/stream.cuh"

@@ -22,7 +22,7 @@ struct Tile {
     uint32_t colors[WARP];
 };
 
-/* A lane's place in its row. It is past the lesser neighbors once `neighbor` is not under
+/* A lane's position in its row. It is past the lesser neighbors once `neighbor` is not under
  * `vertex`. */
 struct Cursor {
     uint32_t vertex, at, end, neighbor;

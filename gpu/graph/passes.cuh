@@ -24,20 +24,20 @@ struct Counters {
 };
 
 /* A warp takes tiles from `first` in steps of `stride`. A tile is a piece, or as many items as
- * there are teams of `team` lanes. */
+ * there are groups of `group` lanes. */
 struct Share {
-    uint32_t first, stride, tiles, team;
+    uint32_t first, stride, tiles, group;
     bool of_pieces;
     Hub *hubs;
     Piece *pieces;
     Counters *counters;
 };
 
-/* FV_NOBODY for all but the first lane of a team. */
+/* FV_NOBODY for all but the first lane of a group. */
 DEVICE uint32_t item_in(const FvPlan &plan, const Share &share, uint32_t tile)
 {
-    uint32_t index = (tile * WARP + lane_in_warp()) >> lowest_bit(share.team);
-    if (lane_in_warp() & (share.team - 1) || index >= plan.items)
+    uint32_t index = (tile * WARP + lane_in_warp()) >> lowest_bit(share.group);
+    if (lane_in_warp() & (share.group - 1) || index >= plan.items)
         return FV_NOBODY;
     return plan.listed ? plan.list[index] : index;
 }
@@ -64,18 +64,18 @@ DEVICE Row row_in(unsigned lane, Row row)
             __shfl_sync(ALL_LANES, row.end, (int)lane)};
 }
 
-/* Gives each lane of a team the fold of the row. */
+/* Gives each lane of a group the fold of the row. */
 template <typename Rules>
-DEVICE uint64_t fold_by_team(Worker w, Visit visit, Row row, unsigned team)
+DEVICE uint64_t fold_by_group(Worker w, Visit visit, Row row, unsigned group)
 {
     uint64_t value = empty_fold(Rules::FOLD);
-    for (uint32_t at = row.first + (lane_in_warp() & (team - 1));
-         at < row.end && !(Rules::FOLD == FV_ANY && value); at += team) {
+    for (uint32_t at = row.first + (lane_in_warp() & (group - 1));
+         at < row.end && !(Rules::FOLD == FV_ANY && value); at += group) {
         Arc arc = arc_of(&w.problem->graph, visit.vertex, visit.inward, at);
         if (arc.target != FV_NOBODY)
             value = folded(Rules::FOLD, value, Rules::arc(w, visit, arc));
     }
-    return fold_lanes(Rules::FOLD, value, team);
+    return fold_lanes(Rules::FOLD, value, group);
 }
 
 template <typename Rules> DEVICE uint64_t fold_by_warp(Worker w, Visit visit, Row row)
@@ -106,18 +106,18 @@ template <typename Rules> DEVICE uint64_t fold_by_warp(Worker w, Visit visit, Ro
 /* All lanes write out the pieces of those that have a hub. */
 DEVICE void put_off_hubs(const Share &share, FvFold fold, bool is_hub, Visit visit, Row row)
 {
-    uint32_t hub = 0, place = 0;
+    uint32_t hub = 0, position = 0;
     if (is_hub) {
         uint32_t pieces = FV_DIV_UP(row.end - row.first, PIECE);
         hub = atomicAdd(&share.counters->hubs, 1U);
-        place = atomicAdd(&share.counters->pieces, pieces);
+        position = atomicAdd(&share.counters->pieces, pieces);
         share.hubs[hub] = {visit, empty_fold(fold), row.end, pieces};
     }
     for (unsigned rest = __ballot_sync(ALL_LANES, is_hub); rest; rest &= rest - 1) {
         int lane = (int)lowest_bit(rest);
         Row its = row_in(lane, row);
         uint32_t its_hub = __shfl_sync(ALL_LANES, hub, lane);
-        Piece *pieces = share.pieces + __shfl_sync(ALL_LANES, place, lane);
+        Piece *pieces = share.pieces + __shfl_sync(ALL_LANES, position, lane);
         for (uint32_t i = lane_in_warp(); its.first + i * PIECE < its.end; i += WARP)
             pieces[i] = {its_hub, its.first + i * PIECE};
     }
@@ -130,16 +130,16 @@ template <typename Rules> DEVICE void walk_items(Worker w, const Share &share, u
     if (!__any_sync(ALL_LANES, has_begun))
         return;
     Row row = has_begun ? row_of(&w.problem->graph, visit.vertex, visit.inward) : Row{0, 0};
-    if (share.team > 1) {
-        visit = visit_of(lane_in_warp() & -share.team, visit);
-        row = row_in(lane_in_warp() & -share.team, row);
+    if (share.group > 1) {
+        visit = visit_of(lane_in_warp() & -share.group, visit);
+        row = row_in(lane_in_warp() & -share.group, row);
     }
 
     /* A search that may stop early tries the start of a long row too. */
-    uint32_t most = FV_MAX(ARCS_A_LANE, 2 * share.team);
+    uint32_t most = FV_MAX(ARCS_A_LANE, 2 * share.group);
     bool is_long = row.end - row.first > most;
     Row start = {row.first, !is_long ? row.end : row.first + (Rules::FOLD == FV_ANY ? most : 0)};
-    uint64_t value = fold_by_team<Rules>(w, visit, start, share.team);
+    uint64_t value = fold_by_group<Rules>(w, visit, start, share.group);
     is_long = is_long && has_begun && !(Rules::FOLD == FV_ANY && value);
 
     bool is_hub = is_long && row.end - row.first > HUB_DEGREE;

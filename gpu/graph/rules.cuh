@@ -1,4 +1,4 @@
-/* Compiles the graph rules for the card, and gathers what a block's threads push and total. */
+/* Compiles the graph rules for the GPU, and gathers what a block's threads push and total. */
 #pragma once
 
 #include "gpu/runtime/prelude.cuh"
@@ -95,26 +95,26 @@ DEVICE void push(Outbox *outbox, uint32_t item)
         outbox->items[slot] = item;
         return;
     }
-    uint32_t place = atomicAdd(outbox->list_size, 1U);
+    uint32_t position = atomicAdd(outbox->list_size, 1U);
     if (outbox->list)
-        outbox->list[place] = item;
+        outbox->list[position] = item;
 }
 
 /* For a whole warp. It leaves fewer than `enough` items where they are. */
 DEVICE void flush(Outbox *outbox, uint32_t enough)
 {
     __syncwarp();
-    uint32_t count = FV_MIN(outbox->count, Outbox::ROOM), place = 0;
+    uint32_t count = FV_MIN(outbox->count, Outbox::ROOM), position = 0;
     __syncwarp();
     if (count < enough)
         return;
     if (lane_in_warp() == 0) {
-        place = atomicAdd(outbox->list_size, count);
+        position = atomicAdd(outbox->list_size, count);
         outbox->count = 0;
     }
-    place = __shfl_sync(ALL_LANES, place, 0);
+    position = __shfl_sync(ALL_LANES, position, 0);
     for (uint32_t i = lane_in_warp(); outbox->list && i < count; i += WARP)
-        outbox->list[place + i] = outbox->items[i];
+        outbox->list[position + i] = outbox->items[i];
     __syncwarp();
 }
 

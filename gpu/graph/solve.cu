@@ -15,7 +15,7 @@ namespace
 
 constexpr uint32_t THREADS = 1024, WARPS = THREADS / WARP;
 constexpr uint32_t LONE_PASSES = 128; /* in one launch */
-constexpr uint32_t SPREAD_WARPS = 4;  /* the fewest that make a block worth its place in a pass */
+constexpr uint32_t SPREAD_WARPS = 4;  /* the fewest that make a block worth having in a pass */
 constexpr uint32_t HANDOVERS = 3;
 constexpr uint32_t FEWEST_LAUNCHES = 3 * HANDOVERS, MOST_LAUNCHES = 16 * FEWEST_LAUNCHES;
 constexpr double LOOK_SECONDS = 2e-3;
@@ -25,7 +25,7 @@ struct Stage {
     FvPlan plan;
     FvTotals so_far;
     uint32_t pieces;
-    uint32_t team, tiles, blocks;
+    uint32_t group, tiles, blocks;
     bool has_run; /* and is yet to be concluded */
 };
 
@@ -84,7 +84,7 @@ DEVICE void do_share(const Machine &machine, const Stage &stage, Counters *count
     Share share = {warp * stage.blocks + blockIdx.x,
                    WARPS * stage.blocks,
                    stage.tiles,
-                   stage.team,
+                   stage.group,
                    stage.pieces != 0,
                    machine.hubs,
                    machine.pieces,
@@ -118,15 +118,15 @@ constexpr uint64_t WALKS = 0 FV_PASSES(NO_BIT, BIT);
 DEVICE void shape_launch(const FvGraph &graph, Stage &stage)
 {
     uint32_t items = stage.plan.items;
-    uint32_t team = !(WALKS >> stage.plan.pass & 1)  ? 1
-                    : graph.max_degree > EVEN_DEGREE ? WARP
-                    : graph.max_degree > 6           ? 8
-                                                     : 4;
-    bool suits_one_block = items <= (team == WARP ? WARPS : THREADS / 4);
-    while (team > 1 && (uint64_t)items * team > (suits_one_block ? 1 : gridDim.x) * THREADS)
-        team /= 2;
-    stage.team = team;
-    stage.tiles = stage.pieces ? stage.pieces : FV_DIV_UP(items * team, WARP);
+    uint32_t group = !(WALKS >> stage.plan.pass & 1)  ? 1
+                     : graph.max_degree > EVEN_DEGREE ? WARP
+                     : graph.max_degree > 6           ? 8
+                                                      : 4;
+    bool suits_one_block = items <= (group == WARP ? WARPS : THREADS / 4);
+    while (group > 1 && (uint64_t)items * group > (suits_one_block ? 1 : gridDim.x) * THREADS)
+        group /= 2;
+    stage.group = group;
+    stage.tiles = stage.pieces ? stage.pieces : FV_DIV_UP(items * group, WARP);
     stage.blocks = stage.tiles <= WARPS ? 1 : min(gridDim.x, stage.tiles / SPREAD_WARPS);
 }
 

@@ -1,5 +1,5 @@
 /* A pass of a radix sort. One launch counts each tile's digits, and a scan turns the counts into
- * places. In the second, ballots rank each key among those of its digit, and the tile is put in
+ * positions. In the second, ballots rank each key among those of its digit, and the tile is put in
  * order in shared memory, so that it is written out in runs. Bound by memory. */
 #include "gpu/graph/stages.cuh"
 #include "gpu/kernels/prefix_sum.cuh"
@@ -74,7 +74,7 @@ struct Tile {
         uint32_t payloads[TILE];
     };
     uint32_t starts[WARPS][DIGITS]; /* counts at first */
-    uint32_t shifts[DIGITS];        /* from a place in the tile to one in the whole */
+    uint32_t shifts[DIGITS];        /* from a position in the tile to one in the whole */
 };
 
 /* Each thread has a digit. */
@@ -96,7 +96,7 @@ template <bool HAS_PAYLOADS> __global__ void RESIDENT(THREADS, 3) move_keys(cons
     __shared__ Tile tile;
     const FvSorting &s = job.sorting;
     uint64_t keys[KEYS_A_THREAD];
-    uint32_t ranks[KEYS_A_THREAD], places[KEYS_A_THREAD];
+    uint32_t ranks[KEYS_A_THREAD], positions[KEYS_A_THREAD];
     uint32_t *starts = tile.starts[threadIdx.x / WARP];
     uint32_t size = FV_MIN(TILE, s.count - blockIdx.x * TILE);
     load_keys(job, keys);
@@ -115,9 +115,9 @@ template <bool HAS_PAYLOADS> __global__ void RESIDENT(THREADS, 3) move_keys(cons
     __syncthreads();
 #pragma unroll
     for (unsigned k = 0, at = threadIdx.x; k < KEYS_A_THREAD; k++, at += THREADS) {
-        places[k] = tile.shifts[digit_of(job, tile.keys[at])] + at;
+        positions[k] = tile.shifts[digit_of(job, tile.keys[at])] + at;
         if (at < size)
-            s.spare_keys[places[k]] = tile.keys[at];
+            s.spare_keys[positions[k]] = tile.keys[at];
     }
     if (!HAS_PAYLOADS)
         return;
@@ -129,7 +129,7 @@ template <bool HAS_PAYLOADS> __global__ void RESIDENT(THREADS, 3) move_keys(cons
 #pragma unroll
     for (unsigned k = 0, at = threadIdx.x; k < KEYS_A_THREAD; k++, at += THREADS)
         if (at < size)
-            s.spare_payloads[places[k]] = tile.payloads[at];
+            s.spare_payloads[positions[k]] = tile.payloads[at];
 }
 
 } // namespace

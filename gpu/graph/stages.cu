@@ -1,4 +1,4 @@
-/* Chores: a grid that fills the card strides over the indices. Bound by memory. */
+/* Chores: a grid that fills the GPU strides over the indices. Bound by memory. */
 #include "gpu/graph/stages.cuh"
 
 #include "gpu/graph/rules.cuh"
@@ -51,10 +51,10 @@ void do_chore(FvStream *s, FvChore chore, const FvChoreArrays *arrays, uint32_t 
         launch(s, kernels[chore], grid, *arrays, count, (FvTotals *)nullptr);
         return;
     }
-    Scratch<FvTotals> on_card(s, 1);
-    gpu_upload(s, on_card.get(), totals, sizeof *totals);
-    launch(s, kernels[chore], grid, *arrays, count, on_card.get());
-    gpu_download(s, totals, on_card.get(), sizeof *totals);
+    Scratch<FvTotals> on_gpu(s, 1);
+    gpu_upload(s, on_gpu.get(), totals, sizeof *totals);
+    launch(s, kernels[chore], grid, *arrays, count, on_gpu.get());
+    gpu_download(s, totals, on_gpu.get(), sizeof *totals);
     gpu_wait(s);
 }
 

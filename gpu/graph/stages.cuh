@@ -1,4 +1,4 @@
-/* The card's graph stages, as graph/stages.h describes them. */
+/* The GPU's graph stages, as graph/stages.h describes them. */
 #pragma once
 
 #include "gpu/runtime/prelude.cuh"

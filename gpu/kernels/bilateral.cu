@@ -11,7 +11,7 @@ enum { PIECE = 19, PITCH = SIDE + PIECE, PLANE = PITCH * (SIDE + PIECE - 1) };
 struct Bilateral {
     FvImage dst, src;
     FvBilateral window;
-    float by_place, by_color; /* what a squared distance adds to the weight's binary logarithm */
+    float by_position, by_color; /* what a squared distance adds to the weight's binary logarithm */
 };
 
 /* Sums are of differences from the center, so a flat area stays exactly as it is. */
@@ -33,7 +33,7 @@ DEVICE void add_column(Means<CHANNELS> &means, const Bilateral &job, const float
     float across = (float)(dx * dx), dy = (float)top;
 #pragma unroll 4
     for (int j = 0; j < height; j++) {
-        float nearness = (dy * dy + across) * job.by_place;
+        float nearness = (dy * dy + across) * job.by_position;
         dy += 1;
 #pragma unroll
         for (int k = 0; k < ROWS; k++) {

@@ -1,5 +1,6 @@
-/* A histogram for each cell of a grid, and a table for each. A block counts a band of one cell in
- * shared memory. The lookup takes four pixels a thread, and is bound by its reads of the tables. */
+/* CLAHE. A histogram for each cell of a grid, and a table for each. A block counts a band of one
+ * cell in shared memory. The lookup takes four pixels a thread, and is bound by its reads of the
+ * tables. */
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
 

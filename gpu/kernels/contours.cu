@@ -1,6 +1,7 @@
-/* Numbers the cracks in raster order and links each to the next. Doubling the links then tells each
- * its loop's first crack and the number of points on the way there, and a scan over those first
- * cracks gives each loop its place. Bound by the doublings: one for each bit of the count. */
+/* Marching squares. Numbers the cracks in raster order and links each to the next. Doubling the
+ * links then tells each its loop's first crack and the number of points on the way there, and a
+ * scan over those first cracks gives each loop its position. Bound by the doublings: one for each
+ * bit of the count. */
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/runtime/launch.cuh"
 
@@ -116,14 +117,14 @@ static __global__ void write_loops(double *polygons, double *points, double *cou
     Link link = loops.links[i];
     Stretch stretch = loops.stretches[i];
     FvCrack at = {link.x, link.y, link.side};
-    int end = loops.points_through[stretch.first], place = end - (int)stretch.points_to_first;
+    int end = loops.points_through[stretch.first], position = end - (int)stretch.points_to_first;
     if (stretch.first == i) {
-        place = i > 0 ? loops.points_through[i - 1] : 0;
+        position = i > 0 ? loops.points_through[i - 1] : 0;
         fv_write_polygon(polygons + (size_t)(loops.polygons_through[i] - 1) * FV_POLYGON_FIELDS,
-                         &job, at, place, end - place);
+                         &job, at, position, end - position);
     }
     if (link.is_vertex)
-        fv_write_vertex(points + 2 * (size_t)place, &job, at);
+        fv_write_vertex(points + 2 * (size_t)position, &job, at);
     if (i == loops.count - 1) {
         counts[FV_CONTOUR_POLYGONS] = loops.polygons_through[i];
         counts[FV_CONTOUR_POINTS] = loops.points_through[i];

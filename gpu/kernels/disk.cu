@@ -1,7 +1,8 @@
-/* A block goes down the rows that its tile can see, and makes for each a table of the maxima of its
- * runs of 1, 2, 4... samples. Any chord of the disk is then two entries, which a thread adds to the
- * 32 results of its column. Minima are the maxima of complements. Samples of 8 and 16 bits go two
- * to a word, from two tiles. Bound by the reads of shared memory: four for each unit of radius. */
+/* Erosion and dilation by a disk. A block goes down the rows that its tile can see, and makes for
+ * each a table of the maxima of its runs of 1, 2, 4... samples. Any chord of the disk is then two
+ * entries, which a thread adds to the 32 results of its column. Minima are the maxima of
+ * complements. Samples of 8 and 16 bits go two to a word, from two tiles. Bound by the reads of
+ * shared memory: four for each unit of radius. */
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
 #include "gpu/runtime/launch.cuh"

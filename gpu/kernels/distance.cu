@@ -114,16 +114,16 @@ DEVICE int scan_together(const Field &field, const Search &own, int owner)
 }
 
 /* Solves the pixels whose x + 1 is an odd multiple of `stride`: `across` in each row. Only one
- * thread in `spacing` takes one, which spreads the first levels' few long searches over the card.
+ * thread in `spacing` takes one, which spreads the first levels' few long searches over the GPU.
  */
 static __global__ void solve_level(Field field, int stride, unsigned across, unsigned spacing)
 {
-    size_t place = thread_in_grid() / spacing;
-    bool has_one = threadIdx.x % spacing == 0 && place < (size_t)across * field.height;
+    size_t position = thread_in_grid() / spacing;
+    bool has_one = threadIdx.x % spacing == 0 && position < (size_t)across * field.height;
     Search search = {0, 0, 0, -1};
     int *nearest = field.nearest;
     if (has_one) {
-        int x = (int)(2 * (place % across) + 1) * stride - 1, y = (int)(place / across);
+        int x = (int)(2 * (position % across) + 1) * stride - 1, y = (int)(position / across);
         size_t at = (size_t)y * field.width + x;
         nearest += at;
         int gap = field.gaps[at]; /* no column farther than that can be nearer */

@@ -1,7 +1,7 @@
-/* Running sums and compaction. Lines are cut into pieces by their length alone: one launch totals
- * the pieces, the totals are scanned in their turn, and a last launch runs through each piece from
- * the sum before it. A piece has a warp where its samples are adjacent in memory, and else one
- * thread, whose neighbors take the lines beside it. Bound by memory. */
+/* Prefix sums and stream compaction. Lines are cut into pieces by their length alone: one launch
+ * totals the pieces, the totals are scanned in their turn, and a last launch runs through each
+ * piece from the sum before it. A piece has a warp where its samples are adjacent in memory, and
+ * else one thread, whose neighbors take the lines beside it. Bound by memory. */
 #include "gpu/kernels/prefix_sum.cuh"
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
@@ -115,7 +115,7 @@ DEVICE void write_cell(const FvImage &dst, size_t column, int channel, double va
     });
 }
 
-__global__ void __launch_bounds__(THREADS) write_places(Compaction job)
+__global__ void __launch_bounds__(THREADS) write_points(Compaction job)
 {
     size_t column = blockIdx.x ? (size_t)job.counts[blockIdx.x - 1] : 0;
     if (column == (size_t)job.counts[blockIdx.x] || column >= (size_t)job.dst.width)
@@ -166,7 +166,7 @@ void gpu_compact(FvStream *s, FvImage dst, FvImage count, FvImage mask, FvImage 
     launch(s, count_marks, grid, job);
     gpu_prefix_sum(s, row, row);
     if (dst.width)
-        launch(s, write_places, grid, job);
+        launch(s, write_points, grid, job);
     launch(s, mark_unused, grid_for(FV_MAX(dst.width, 1)), dst, (double *)count.data,
            (const double *)counts.get() + pieces - 1);
 }

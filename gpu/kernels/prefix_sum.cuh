@@ -1,6 +1,4 @@
-/* Running sums within a warp and within a block. gpu/kernels/prefix_sum.cu has those over whole
- * images.
- */
+/* Prefix sums (scans) within a warp and within a block. prefix_sum.cu has those over images. */
 #pragma once
 
 #include "gpu/runtime/prelude.cuh"

@@ -10,12 +10,12 @@ enum { BAND = 32 };
 
 using Total = unsigned long long;
 
-struct Tallying {
+struct Job {
     FvImage dst, labels, values;
     double per_unit;
 };
 
-DEVICE void join_table(const FvImage &dst, int label, const FvRegionStats &tally)
+DEVICE void join_table(const FvImage &dst, int label, const FvRegionStats &stats)
 {
 #pragma unroll
     for (int row = 0; row < FV_REGION_STATS; row++) {
@@ -23,14 +23,14 @@ DEVICE void join_table(const FvImage &dst, int label, const FvRegionStats &tally
             continue;
         Total *total = (Total *)dst.data + offset_of(dst, label, row, 0);
         if (fv_region_adds(row))
-            atomicAdd(total, (Total)tally.rows[row]);
+            atomicAdd(total, (Total)stats.rows[row]);
         else
-            atomicMax(total, (Total)tally.rows[row]);
+            atomicMax(total, (Total)stats.rows[row]);
     }
 }
 
-/* Lanes that hold the same label as the first that holds any leave their tallies to that one. */
-DEVICE void join_warp(const FvImage &dst, int label, const FvRegionStats &tally)
+/* Lanes that hold the same label as the first that holds any leave their statistics to that one. */
+DEVICE void join_warp(const FvImage &dst, int label, const FvRegionStats &stats)
 {
     unsigned holders = __ballot_sync(ALL_LANES, label != 0);
     if (!holders)
@@ -40,35 +40,35 @@ DEVICE void join_warp(const FvImage &dst, int label, const FvRegionStats &tally)
     FvRegionStats joined = {};
 #pragma unroll
     for (int row = 0; row < FV_REGION_STATS; row++) {
-        long long total = follows ? tally.rows[row] : 0;
+        long long total = follows ? stats.rows[row] : 0;
         for (int step = WARP / 2; step > 0 && row < dst.height; step /= 2)
             total = fv_region_join(row, total, __shfl_xor_sync(ALL_LANES, total, step));
-        joined.rows[row] = follows ? total : tally.rows[row];
+        joined.rows[row] = follows ? total : stats.rows[row];
     }
     if (!follows || (int)(threadIdx.x % WARP) == leader)
         join_table(dst, label, joined);
 }
 
-static __global__ void tally_bands(Tallying job)
+static __global__ void gather_bands(Job job)
 {
     const FvImage &labels = job.labels;
     size_t band = thread_in_grid() / labels.width;
     int x = (int)(thread_in_grid() % labels.width), top = (int)band * BAND;
-    FvRegionStats tally = {};
+    FvRegionStats stats = {};
     int held = 0;
     for (int y = top; y < min(top + BAND, labels.height); y++) {
         int label = ((const int32_t *)labels.data)[offset_of(labels, x, y, 0)];
         if (label <= 0 || label >= job.dst.width)
             continue;
         if (label != held) {
-            join_table(job.dst, held, tally);
-            tally = {};
+            join_table(job.dst, held, stats);
+            stats = {};
             held = label;
         }
         float value = job.values.channels ? read_sample(job.values, x, y, 0) : 0;
-        fv_region_pixel(&tally, x, y, value, job.per_unit);
+        fv_region_pixel(&stats, x, y, value, job.per_unit);
     }
-    join_warp(job.dst, held, tally);
+    join_warp(job.dst, held, stats);
 }
 
 static __global__ void totals_to_doubles(Total *table, size_t count, int width, double unit)
@@ -83,7 +83,7 @@ void gpu_region_stats(FvStream *s, FvImage dst, FvImage labels, FvImage values, 
 {
     size_t cells = fv_sample_count(dst);
     gpu_clear(s, dst.data, fv_image_bytes(dst));
-    launch(s, tally_bands, grid_for((size_t)labels.width * FV_DIV_UP(labels.height, BAND)),
-           Tallying{dst, labels, values, 1 / unit});
+    launch(s, gather_bands, grid_for((size_t)labels.width * FV_DIV_UP(labels.height, BAND)),
+           Job{dst, labels, values, 1 / unit});
     launch(s, totals_to_doubles, grid_for(cells), (Total *)dst.data, cells, dst.width, unit);
 }

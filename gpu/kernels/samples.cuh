@@ -88,7 +88,7 @@ template <typename Body> DEVICE void with_any_real(const FvImage &image, Body bo
         with_input(image, body);
 }
 
-/* The types that hold sums and places. */
+/* The types that hold sums and positions. */
 template <typename Body> DEVICE void with_wide(const FvImage &image, Body body)
 {
     if (image.type == FV_F32)

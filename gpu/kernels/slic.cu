@@ -1,5 +1,5 @@
-/* A thread for each pixel. A warp's pixels lie in a few cells, so its reads of the centers are
- * broadcasts from the cache, and those bound its speed. */
+/* SLIC. A thread for each pixel. A warp's pixels lie in a few cells, so its reads of the centers
+ * are broadcasts from the cache, and those bound its speed. */
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/runtime/launch.cuh"
 

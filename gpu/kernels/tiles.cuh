@@ -25,9 +25,9 @@ static inline Tiling tiling_of(FvImage image, int tile_width, int tile_height)
 
 DEVICE Tile tile_of_block(const Tiling &tiling)
 {
-    unsigned index = tiling.first + blockIdx.x, place = index / tiling.channels;
-    return {(int)(place % tiling.across) * tiling.tile_width,
-            (int)(place / tiling.across) * tiling.tile_height, (int)(index % tiling.channels)};
+    unsigned index = tiling.first + blockIdx.x, position = index / tiling.channels;
+    return {(int)(position % tiling.across) * tiling.tile_width,
+            (int)(position / tiling.across) * tiling.tile_height, (int)(index % tiling.channels)};
 }
 
 struct TileBlock {
@@ -43,8 +43,8 @@ static void launch_tiles(FvStream *s, void (*kernel)(Job, Tiling), const Job &jo
                          TileBlock block)
 {
     double tile_work = block.work_per_sample * tiling.tile_width * tiling.tile_height;
-    double full_card = 8.0 * gpu_properties(s).multiProcessorCount;
-    double band = fmax(0.020 * s->device->work_per_second / tile_work, full_card);
+    double full_gpu = 8.0 * gpu_properties(s).multiProcessorCount;
+    double band = fmax(0.020 * s->device->work_per_second / tile_work, full_gpu);
     for (;;) {
         unsigned blocks = (unsigned)fmin(band, tiling.count - tiling.first);
         launch(s, kernel, {dim3(blocks), dim3(block.threads), block.shared_bytes}, job, tiling);
@@ -72,20 +72,21 @@ struct StageAxis {
     ptrdiff_t stride;
 };
 
-/* The block splits into as many teams as can each span the stage. A thread keeps its place along
- * the lines, so it looks for the border there once, and the teams take turns at batches of lines.
+/* The block splits into as many groups as can each span the stage. A thread keeps its position
+ * along the lines, so it looks for the border there once, and the groups take turns at batches of
+ * lines.
  */
 template <typename Cell, typename T, typename Convert>
 DEVICE void stage_lines(Cell *cells, const T *plane, StageAxis along, StageAxis over,
                         FvBorder border, Convert convert)
 {
     enum { BATCH = 12 }; /* loads in flight */
-    unsigned teams = max(blockDim.x / along.count, 1U);
-    for (unsigned seat = threadIdx.x; seat < teams * along.count; seat += blockDim.x) {
-        int team = seat / along.count, i = seat % along.count;
+    unsigned groups = max(blockDim.x / along.count, 1U);
+    for (unsigned seat = threadIdx.x; seat < groups * along.count; seat += blockDim.x) {
+        int group = seat / along.count, i = seat % along.count;
         int index = border_index(along.start + i, along.length, border);
         const T *samples = plane + max(index, 0) * along.stride;
-        for (int line = team * BATCH; line < over.count; line += teams * BATCH) {
+        for (int line = group * BATCH; line < over.count; line += groups * BATCH) {
             Cell *cell = cells + i * along.cell_stride + line * over.cell_stride;
             int first = over.start + line, count = min(over.count - line, BATCH);
             if (index >= 0 && first >= 0 && first + BATCH <= over.length) {

@@ -1,4 +1,4 @@
-/* Union-find over a picture's pixels, whose links point to earlier ones in raster order. */
+/* Union-find over an image's pixels, whose links point to earlier ones in raster order. */
 #pragma once
 
 #include "gpu/kernels/prefix_sum.cuh"

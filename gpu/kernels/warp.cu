@@ -37,9 +37,9 @@ DEVICE int32_t pick_label(const FvImage &src, const FvStencil &at, int channel)
 
 template <int TAPS> DEVICE void warp_pixel(const Warping &job, int x, int y)
 {
-    const FvImage &src = job.src, &places = job.warp.coordinates, &fill = job.warp.fill;
-    double from_x = places.channels ? (double)read_sample(places, x, y, 0) : x;
-    double from_y = places.channels ? (double)read_sample(places, x, y, 1) : y;
+    const FvImage &src = job.src, &positions = job.warp.coordinates, &fill = job.warp.fill;
+    double from_x = positions.channels ? (double)read_sample(positions, x, y, 0) : x;
+    double from_y = positions.channels ? (double)read_sample(positions, x, y, 1) : y;
     FvStencil at = fv_stencil(&job.warp, &src, from_x, from_y, TAPS);
     for (int c = 0; c < src.channels; c++) {
         ptrdiff_t target = offset_of(job.dst, x, y, c);
@@ -65,7 +65,8 @@ template <int TAPS> static __global__ void warp_patches(Warping job)
 
 /* ---- The linear filter, with types and 32-bit strides known, away from the source's edges ---- */
 
-/* Adding this leaves a place's whole part in a double's high word, and its fraction in the low. */
+/* Adding this leaves a position's whole part in a double's high word, and its fraction in the low.
+ */
 constexpr double FIXED_POINT = 0x1.8p20;
 enum { FIXED_ZERO = 0x41380000, FIXED_REACH = 1 << 19 };
 
@@ -85,7 +86,7 @@ template <typename T, bool IS_RGB> struct Samples {
     }
 };
 
-/* The top left of the four samples around a place, and how far past it the place lies. */
+/* The top left of the four samples around a position, and how far past it the position lies. */
 struct Corner {
     unsigned left, top;
     float right, down;
@@ -96,9 +97,9 @@ DEVICE Corner corner_of(const Warping &job, int x, int y)
     const double *m = job.warp.matrix;
     double u = x, v = y, scale = 1;
     if (job.warp.coordinates.channels) {
-        Samples<const float, false> places(job.warp.coordinates);
-        u = places.at(x, y)[0];
-        v = places.at(x, y)[places.c_stride];
+        Samples<const float, false> positions(job.warp.coordinates);
+        u = positions.at(x, y)[0];
+        v = positions.at(x, y)[positions.c_stride];
     }
     if (!job.is_affine) { /* a float's reciprocal, and two steps of Newton's method */
         double depth = m[6] * u + m[8] + m[7] * v;
@@ -193,9 +194,9 @@ static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp)
 {
     if (warp->filter != FV_FILTER_LINEAR)
         return warp->filter == FV_FILTER_POINT ? warp_patches<1> : warp_patches<FV_WARP_TAPS>;
-    FvImage places = warp->coordinates;
+    FvImage positions = warp->coordinates;
     if (!suits_linear(dst) || !suits_linear(src) ||
-        (places.channels && (places.type != FV_F32 || !suits_linear(places))))
+        (positions.channels && (positions.type != FV_F32 || !suits_linear(positions))))
         return warp_patches<2>;
     if (is_rgb(dst) && is_rgb(src))
         return warp_linearly<uint8_t, uint8_t, true>;

@@ -145,7 +145,7 @@ template <typename Fold> static void pass_down(FvStream *s, WidePass job)
     int height = job.src.height, groups = span_of(job.radius).groups;
     FvImage shape = fv_resized(fv_retyped(job.src, FV_F32), job.src.width,
                                2 * (FV_DIV_UP(height, RUN) + groups));
-    /* The totals of a low picture would outgrow the scratch that is counted for them. */
+    /* The totals of a low image would outgrow the scratch that is counted for them. */
     bool has_totals = groups > 0 && shape.height <= height / 2;
     Scratch<float> totals(s, has_totals ? fv_sample_count(shape) : 0);
     if (has_totals) {

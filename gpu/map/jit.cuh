@@ -1,4 +1,4 @@
-/* Turns a map's source into a kernel. Any thread may call it. */
+/* The JIT: turns a map's source into a kernel. Any thread may call it. */
 #pragma once
 
 #include "gpu/map/arguments.cuh"

@@ -11,7 +11,7 @@
 
 /* Under this size, a map takes no longer than its launch. */
 constexpr size_t LEAST_PIXELS = 128 << 10;
-/* Four 4k pictures: a step that is asked for only once is not worth a compiler's time. */
+/* Four 4k images: a step that is asked for only once is not worth a compiler's time. */
 constexpr size_t HOT_PIXELS = 32 << 20;
 constexpr size_t MOST_KERNELS = 1024, MOST_CANDIDATES = 1024;
 

@@ -1,5 +1,6 @@
-/* A device's compiled maps, and the thread that compiles those that are worth it. Any thread may
- * use it. It keeps a bounded number of kernels for good; once it is full, new maps are interpreted.
+/* The kernel cache: a device's compiled maps, and the thread that compiles those that are worth it.
+ * Any thread may use it. It keeps a bounded number of kernels for good; once it is full, new maps
+ * are interpreted.
  */
 #pragma once
 

@@ -50,10 +50,10 @@ int compiler_version()
 }
 
 /* Machine code from malloc, or NULL. */
-static char *translate(const cudaDeviceProp &card, const char *source)
+static char *translate(const cudaDeviceProp &gpu, const char *source)
 {
     char architecture[32];
-    snprintf(architecture, sizeof architecture, "-arch=sm_%d%d", card.major, card.minor);
+    snprintf(architecture, sizeof architecture, "-arch=sm_%d%d", gpu.major, gpu.minor);
     const char *const options[] = {architecture, "-std=c++17", "-minimal", "-w"};
 
     nvrtcProgram program = nullptr;

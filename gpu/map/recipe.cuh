@@ -1,5 +1,5 @@
 /* All that a compiled map's code depends on. Sizes, addresses and constants are not part of it, so
- * one kernel serves a step for every picture and for all values of its parameters. */
+ * one kernel serves a step for every image and for all values of its parameters. */
 #pragma once
 
 #include "gpu/map/arguments.cuh"

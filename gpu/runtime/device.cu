@@ -43,7 +43,7 @@ bool gpu_check(FvError *error, cudaError_t result, const char *doing)
     return fv_fail(error, FV_INTERNAL, "CUDA failed while %s: %s.", doing, reason);
 }
 
-static bool find_card(GpuDevice *device, FvError *error)
+static bool find_gpu(GpuDevice *device, FvError *error)
 {
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
@@ -70,15 +70,15 @@ static __global__ void do_nothing()
 {
 }
 
-static bool has_code_for_card(const GpuDevice *device, FvError *error)
+static bool has_code_for_gpu(const GpuDevice *device, FvError *error)
 {
     if (cudaFuncSetAttribute(do_nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 0) ==
         cudaSuccess)
         return true;
-    const cudaDeviceProp &card = device->properties;
+    const cudaDeviceProp &gpu = device->properties;
     return fv_fail(error, FV_UNSUPPORTED,
                    "this build has no code for the %s; build with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
-                   card.name, card.major, card.minor);
+                   gpu.name, gpu.major, gpu.minor);
 }
 
 static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
@@ -120,7 +120,7 @@ FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
         return nullptr;
     }
     device->ordinal = options->gpu;
-    if (find_card(device, error) && has_code_for_card(device, error) &&
+    if (find_gpu(device, error) && has_code_for_gpu(device, error) &&
         create_pool(device, options->memory_limit, error) &&
         create_kernel_cache(device, options->compiling, error)) {
         gpu_jpeg_open(device);
@@ -152,13 +152,13 @@ static void add_version(FvDeviceInfo *info, const char *name, int major, int min
 void gpu_describe(FvDevice *base, FvDeviceInfo *info)
 {
     GpuDevice *device = gpu_device(base);
-    const cudaDeviceProp &card = device->properties;
+    const cudaDeviceProp &gpu = device->properties;
     *info = {};
-    snprintf(info->name, sizeof info->name, "%.127s", card.name);
-    snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", card.major, card.minor);
-    info->processors = card.multiProcessorCount;
+    snprintf(info->name, sizeof info->name, "%.127s", gpu.name);
+    snprintf(info->architecture, sizeof info->architecture, "sm_%d%d", gpu.major, gpu.minor);
+    info->processors = gpu.multiProcessorCount;
     cudaGetDeviceCount(&info->gpu_count);
-    info->memory_total = card.totalGlobalMem;
+    info->memory_total = gpu.totalGlobalMem;
     info->memory_limit = device->memory_limit;
     info->fft_plans = fft_plans_made(device->plans);
     kernel_cache_describe(device->maps, info);

@@ -1,4 +1,4 @@
-/* One card: its context, its memory pool and what its streams share. Any thread may use it. */
+/* One GPU: its context, its memory pool and what its streams share. Any thread may use it. */
 #pragma once
 
 #include "gpu/runtime/prelude.cuh"
@@ -24,7 +24,7 @@ static inline GpuDevice *gpu_device(FvDevice *device)
     return (GpuDevice *)device;
 }
 
-/* Makes the card current on this thread; anything that calls CUDA does so first. */
+/* Makes the GPU current on this thread; anything that calls CUDA does so first. */
 void gpu_use(const GpuDevice *device);
 
 /* True for cudaSuccess. Any other result becomes the error: no memory, a lost device, or a bug. */

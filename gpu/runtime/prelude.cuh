@@ -1,4 +1,4 @@
-/* Comes first in every file of the CUDA back end, so that core's formulas compile for the card. */
+/* Comes first in every file of the CUDA back end, so that core's formulas compile for the GPU. */
 #pragma once
 
 #include <cuda_runtime.h>

@@ -14,7 +14,7 @@ struct GpuStream {
     struct JpegEncoder *jpeg_encoder; /* likewise */
 };
 
-/* The stream to hand to CUDA, whose card is now current on this thread. */
+/* The stream to hand to CUDA, whose GPU is now current on this thread. */
 cudaStream_t gpu_handle(FvStream *s);
 
 static inline const cudaDeviceProp &gpu_properties(FvStream *s)
@@ -67,11 +67,11 @@ void gpu_pace(FvStream *s);
 void gpu_mark(FvStream *s, int slot);
 double gpu_seconds_between(FvStream *s, int first_slot, int last_slot);
 
-/* Waits for the stream, and reads one value from the card. 0 once the job has failed. */
-template <typename T> static T gpu_fetch(FvStream *s, const T *on_card)
+/* Waits for the stream, and reads one value from the GPU. 0 once the job has failed. */
+template <typename T> static T gpu_fetch(FvStream *s, const T *on_gpu)
 {
     T value = 0;
-    gpu_download(s, &value, on_card, sizeof value);
+    gpu_download(s, &value, on_gpu, sizeof value);
     gpu_wait(s);
     return fv_failed(s->error) ? 0 : value;
 }

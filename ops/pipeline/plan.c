@@ -13,7 +13,7 @@ static bool out_of_memory(FvError *error)
 bool fv_blame_chain(const char *name, FvError *error)
 {
     if (*name)
-        fv_blame_place(error, "In \"%s\"", name);
+        fv_blame_location(error, "In \"%s\"", name);
     return false;
 }
 

@@ -44,7 +44,7 @@ static void run(Lap *lap, FvExec *x)
 static void blame_page(FvJob *job)
 {
     if (job->spec.read.all_pages && job->header.page_count > 1)
-        fv_blame_place(&job->error, "On page %d", job->page);
+        fv_blame_location(&job->error, "On page %d", job->page);
 }
 
 static bool open_page(FvJob *job)

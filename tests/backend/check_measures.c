@@ -28,7 +28,7 @@ void check_moments(Case *c)
         c->run->measures.moments(c->stream, placed(c, dst), placed(c, src));
         fv_moments(&c->dry, src);
     }
-    /* The absolute part is for a flat picture's deviation, the root of a rounding error. Integers
+    /* The absolute part is for a flat image's deviation, the root of a rounding error. Integers
      * may be summed as such, or as the floats that they stand for. */
     expect(c, dst, (Tolerance){.absolute = 1e-6, .relative = is_integer(src.type) ? 6e-8 : 1e-10});
 }

@@ -1,8 +1,8 @@
-/* The primitives that flood, thin and trace shapes, and those that work from a list of places. */
+/* The primitives that flood, thin and trace shapes, and those that work from a list of points. */
 #include "tests/backend/checks.h"
 #include "tests/backend/masks.h"
 
-/* A winding way takes a round for each tile that it crosses, so large pictures get none. */
+/* A winding way takes a round for each tile that it crosses, so large images get none. */
 static FvImage add_ground(Case *c, Sides sides)
 {
     FvImage ground = add_input(c, "ground", sides.src, sides.src_layout);
@@ -113,44 +113,44 @@ void check_trace_contours(Case *c)
 }
 
 /* Some of the shape's pixels, in raster order; now and then none. */
-static FvImage add_places(Case *c, FvImage shape)
+static FvImage add_points(Case *c, FvImage shape)
 {
     int spacing = draw_int(c, 1, 5), count = FV_DIV_UP((int)fv_pixel_count(shape), spacing);
-    FvImage places = add_input(c, "places", fv_shape(count, 1, 2, FV_I32), PLANAR);
+    FvImage points = add_input(c, "points", fv_shape(count, 1, 2, FV_I32), PLANAR);
     for (int i = 0; i < count; i++) {
-        *(int32_t *)sample_at(&places, i, 0, FV_POINT_X) = i * spacing % shape.width;
-        *(int32_t *)sample_at(&places, i, 0, FV_POINT_Y) = i * spacing / shape.width;
+        *(int32_t *)sample_at(&points, i, 0, FV_POINT_X) = i * spacing % shape.width;
+        *(int32_t *)sample_at(&points, i, 0, FV_POINT_Y) = i * spacing / shape.width;
     }
-    return places;
+    return points;
 }
 
-static FvImage placed_places(Case *c, FvImage places)
+static FvImage placed_points(Case *c, FvImage points)
 {
-    return fv_window(placed(c, places), 0, 0, c->index % 10 == 9 ? 0 : places.width, 1);
+    return fv_window(placed(c, points), 0, 0, c->index % 10 == 9 ? 0 : points.width, 1);
 }
 
 void check_hough(Case *c)
 {
     static const int widths[] = {1, 50, 700, 20000, 70000};
-    FvImage places = add_places(c, draw_plane(c, 8).src);
+    FvImage points = add_points(c, draw_plane(c, 8).src);
     int width = widths[sweep(c, FV_COUNT(widths))];
     FvImage dst = add_output(c, "dst", fv_shape(width, draw_int(c, 1, 7), 1, FV_I32), PLANAR);
     FvHoughAngles fan = {one_in(c, 3) ? 0 : draw_real(c, -4, 4), draw_real(c, -1, 1), width / 2,
                          one_in(c, 2)};
     note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
     while (next_run(c))
-        CALL(c, measures, hough, placed(c, dst), placed_places(c, places), fan);
+        CALL(c, measures, hough, placed(c, dst), placed_points(c, points), fan);
     expect(c, dst, (Tolerance){0});
 }
 
 void check_biharmonic_step(Case *c)
 {
-    FvImage shape = fv_retyped(draw_sides(c, 30).src, FV_F32), places = add_places(c, shape);
+    FvImage shape = fv_retyped(draw_sides(c, 30).src, FV_F32), points = add_points(c, shape);
     FvImage src = add_input(c, "src", shape, PLANAR);
     FvImage dst = add_array(c, "dst", shape, PLANAR, IN_PLACE);
     FvBiharmonicStep step = {1.0f / 32, (float)draw_real(c, 1, 2)};
     while (next_run(c))
-        CALL(c, filters, biharmonic_step, placed(c, dst), placed(c, src), placed_places(c, places),
+        CALL(c, filters, biharmonic_step, placed(c, dst), placed(c, src), placed_points(c, points),
              step);
     expect(c, dst, sum_tolerance(16, 8 * fmax(noise_high(FV_F32), -noise_low(FV_F32))));
 }

@@ -29,7 +29,7 @@ typedef struct {
     Layout src_layout, dst_layout;
 } Sides;
 
-/* `cost` is the work for each sample, in multiply-adds; a costly case gets a smaller picture. */
+/* `cost` is the work for each sample, in multiply-adds; a costly case gets a smaller image. */
 Sides draw_sides(Case *c, double cost);
 /* Now and then gives dst another size, up to `reach` from src's. */
 void draw_other_size(Case *c, Sides *sides, int reach_x, int reach_y);

@@ -68,7 +68,7 @@ void fill_mask(Case *c, FvImage view)
     static const char *const names[PATTERN_COUNT] = {
         "noise",     "a spiral", "a comb", "a sideways comb", "a serpent", "checkers",
         "diagonals", "dots",     "blobs",  "all set",         "none set"};
-    /* Sets span the picture from a density of 0.41 with diagonals, and of 0.59 without. */
+    /* Sets span the image from a density of 0.41 with diagonals, and of 0.59 without. */
     static const double densities[] = {0.05, 0.3, 0.41, 0.5, 0.59, 0.7, 0.95};
     Pattern pattern = one_in(c, 3) ? NOISE : (Pattern)(c->index % PATTERN_COUNT);
     double density = DRAW_FROM(c, densities);

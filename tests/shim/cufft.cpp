@@ -32,7 +32,7 @@ struct Plan {
     bool needs_area;
     void *area;
     size_t area_size;
-    int card;
+    int gpu;
 
     size_t bytes(const Layout &side) const
     {
@@ -142,7 +142,7 @@ cufftResult execute(cufftHandle handle, cufftType type, void *in, void *out, int
     Plan plan = {};
     if (with_plan(handle, [&](Plan &found) { plan = found; }) || plan.type != type)
         return refuse(CUFFT_INVALID_PLAN, "there is no plan for this type of transform");
-    if (plan.card != shim::current_card())
+    if (plan.gpu != shim::current_gpu())
         return refuse(CUFFT_INVALID_PLAN, "a plan is another card's");
     if (((uintptr_t)in | (uintptr_t)out) % sizeof(cufftComplex))
         return refuse(CUFFT_INVALID_VALUE, "cuFFT needs even real samples aligned to 8 bytes");
@@ -211,7 +211,7 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, const long long *l
         return Layout{across, stride, embed[rank - 1] * stride, distance, real};
     };
     return with_plan(handle, [&](Plan &plan) {
-        plan.card = shim::current_card();
+        plan.gpu = shim::current_gpu();
         plan.type = type;
         plan.width = width;
         plan.height = height;

@@ -19,11 +19,11 @@ void drain();
 cudaError_t refuse(cudaError_t error, const char *reason);
 cudaError_t remember(cudaError_t error);
 
-/* Cards share the thread and the memory, but each refuses another's streams, events and plans. */
-int current_card();
-bool is_on_current_card(cudaStream_t stream);
+/* GPUs share the thread and the memory, but each refuses another's streams, events and plans. */
+int current_gpu();
+bool is_on_current_gpu(cudaStream_t stream);
 
-/* Of the current card. */
+/* Of the current GPU. */
 bool is_device_memory(const void *start, size_t size);
 
 /* Poison is NaN as a float or a double, and far out of range as an index. */

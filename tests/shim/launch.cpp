@@ -13,12 +13,12 @@ namespace
 {
 
 std::mutex lock;
-std::map<std::pair<int, const void *>, size_t> shared_limits; /* by card and kernel */
+std::map<std::pair<int, const void *>, size_t> shared_limits; /* by GPU and kernel */
 
 size_t shared_limit(const void *kernel)
 {
     std::lock_guard guard(lock);
-    auto found = shared_limits.find({current_card(), kernel});
+    auto found = shared_limits.find({current_gpu(), kernel});
     return found == shared_limits.end() ? DEFAULT_SHARED_BYTES : found->second;
 }
 
@@ -53,7 +53,7 @@ cudaError_t set_attribute(const void *kernel, cudaFuncAttribute attribute, int v
     if ((size_t)value > MAX_SHARED_BYTES)
         return refuse(cudaErrorInvalidValue, "no block can have that much shared memory");
     std::lock_guard guard(lock);
-    shared_limits[{current_card(), kernel}] = value;
+    shared_limits[{current_gpu(), kernel}] = value;
     return cudaSuccess;
 }
 
@@ -61,7 +61,7 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
                    std::function<void()> thread)
 {
     dim3 block = config.blockDim;
-    if (!is_on_current_card(config.stream))
+    if (!is_on_current_gpu(config.stream))
         return refuse(cudaErrorInvalidResourceHandle, "a kernel's stream is another card's");
     if (!is_within(config.gridDim, {INT32_MAX, 65535, 65535}))
         return refuse(cudaErrorInvalidConfiguration, "a grid is empty, or over 65535 along y or z");

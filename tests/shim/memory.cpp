@@ -9,7 +9,7 @@
 
 struct CUmemPoolHandle_st {
     size_t limit, used, most_used;
-    int card;
+    int gpu;
 };
 
 namespace
@@ -47,7 +47,7 @@ Place place_of(const void *memory, size_t size)
         return Place::OVERRUN;
     if (!allocation.pool)
         return Place::PINNED;
-    return allocation.pool->card == shim::current_card() ? Place::DEVICE : Place::OTHER_CARD;
+    return allocation.pool->gpu == shim::current_gpu() ? Place::DEVICE : Place::OTHER_CARD;
 }
 
 bool has_room(cudaMemPool_t pool, size_t size)

@@ -1,34 +1,34 @@
-/* The card that the shim claims to be: an H100's limits, with few multiprocessors. */
+/* The GPU that the shim claims to be: an H100's limits, with few multiprocessors. */
 #include "tests/shim/device.h"
 
-static thread_local int chosen_card;
+static thread_local int chosen_gpu;
 
-static int card_count()
+static int gpu_count()
 {
     static const char *const text = getenv("FOVEA_SHIM_CARDS");
     return text ? (int)strtol(text, nullptr, 10) : 1;
 }
 
-static cudaError_t check_card(int card)
+static cudaError_t check_gpu(int gpu)
 {
-    return card >= 0 && card < card_count() ? cudaSuccess : shim::remember(cudaErrorInvalidDevice);
+    return gpu >= 0 && gpu < gpu_count() ? cudaSuccess : shim::remember(cudaErrorInvalidDevice);
 }
 
-int shim::current_card()
+int shim::current_gpu()
 {
-    return chosen_card;
+    return chosen_gpu;
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = card_count();
+    *count = gpu_count();
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    cudaError_t error = check_card(device);
-    chosen_card = error ? chosen_card : device;
+    cudaError_t error = check_gpu(device);
+    chosen_gpu = error ? chosen_gpu : device;
     return error;
 }
 
@@ -44,28 +44,28 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
                    4,
                    2048,
                    1};
-    return check_card(device);
+    return check_gpu(device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)
 {
-    cudaDeviceProp card;
-    cudaError_t error = cudaGetDeviceProperties(&card, device);
+    cudaDeviceProp gpu;
+    cudaError_t error = cudaGetDeviceProperties(&gpu, device);
     switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor:
-        *value = card.major;
+        *value = gpu.major;
         break;
     case cudaDevAttrComputeCapabilityMinor:
-        *value = card.minor;
+        *value = gpu.minor;
         break;
     case cudaDevAttrMultiProcessorCount:
-        *value = card.multiProcessorCount;
+        *value = gpu.multiProcessorCount;
         break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
-        *value = (int)card.sharedMemPerBlockOptin;
+        *value = (int)gpu.sharedMemPerBlockOptin;
         break;
     case cudaDevAttrMemoryPoolsSupported:
-        *value = card.memoryPoolsSupported;
+        *value = gpu.memoryPoolsSupported;
         break;
     }
     return error;

@@ -8,14 +8,14 @@
 #include <vector>
 
 struct CUstream_st {
-    int card = shim::current_card();
+    int gpu = shim::current_gpu();
 };
 
 struct CUevent_st {
     std::chrono::steady_clock::time_point time;
     std::atomic<bool> recorded;
     bool timed;
-    int card = shim::current_card();
+    int gpu = shim::current_gpu();
 };
 
 namespace
@@ -89,9 +89,9 @@ void shim::drain()
     queue().drain();
 }
 
-bool shim::is_on_current_card(cudaStream_t stream)
+bool shim::is_on_current_gpu(cudaStream_t stream)
 {
-    return !stream || stream->card == current_card();
+    return !stream || stream->gpu == current_gpu();
 }
 
 cudaError_t cudaDeviceSynchronize()
@@ -134,7 +134,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     if (!event)
         return shim::refuse(cudaErrorInvalidResourceHandle, "an event was never created");
-    if (stream && stream->card != event->card)
+    if (stream && stream->gpu != event->gpu)
         return shim::refuse(cudaErrorInvalidResourceHandle, "an event is another card's");
     event->recorded = false;
     shim::enqueue([=] {

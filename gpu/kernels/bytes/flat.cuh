@@ -1,4 +1,4 @@
-/* A gapless 8-bit picture as one array of 16-byte vectors, for kernels that need not know where a
+/* A gapless 8-bit image as one array of 16-byte vectors, for kernels that need not know where a
  * sample lies, only its channel. */
 #pragma once
 
@@ -40,7 +40,7 @@ static inline bool is_flat_bytes(FvImage image)
            image.channels != 2 && (uintptr_t)image.data % VECTOR_BYTES == 0;
 }
 
-/* Calls `body` with the count of such a picture's channels as a constant. */
+/* Calls `body` with the count of such an image's channels as a constant. */
 template <typename Body> static void with_channels(int channels, Body body)
 {
     if (channels == 1)

@@ -1,4 +1,4 @@
-/* Each block counts its share of the picture in shared memory. Bound by those atomics. */
+/* Each block counts its share of the image in shared memory. Bound by those atomics. */
 #include "gpu/kernels/bytes/levels.cuh"
 
 #include "gpu/kernels/bytes/flat.cuh"

@@ -1,4 +1,4 @@
-/* How often each of the 256 levels occurs in each channel of a gapless 8-bit picture. Histograms
+/* How often each of the 256 levels occurs in each channel of a gapless 8-bit image. Histograms
  * and moments follow from that, with no arithmetic on the samples. */
 #pragma once
 
@@ -14,18 +14,18 @@ void count_levels(FvStream *s, unsigned *shares, FvImage src);
  * threads past the levels. */
 DEVICE unsigned joined_level(const unsigned *shares)
 {
-    enum { TEAMS = LEVEL_THREADS / LEVELS };
-    __shared__ unsigned of_team[LEVEL_THREADS];
+    enum { GROUPS = LEVEL_THREADS / LEVELS };
+    __shared__ unsigned of_group[LEVEL_THREADS];
     const unsigned *own = shares + blockIdx.x * LEVEL_SHARES * LEVELS + threadIdx.x;
     unsigned count = 0;
 #pragma unroll
-    for (int share = 0; share < LEVEL_SHARES; share += TEAMS)
+    for (int share = 0; share < LEVEL_SHARES; share += GROUPS)
         count += own[share * LEVELS];
-    of_team[threadIdx.x] = count;
+    of_group[threadIdx.x] = count;
     __syncthreads();
     if (threadIdx.x >= LEVELS)
         return 0;
-    for (int team = 1; team < TEAMS; team++)
-        count += of_team[team * LEVELS + threadIdx.x];
+    for (int group = 1; group < GROUPS; group++)
+        count += of_group[group * LEVELS + threadIdx.x];
     return count;
 }

@@ -7,6 +7,7 @@
 
 #include "core/findings.h"
 #include "core/image.h"
+#include "core/sample.h"
 #include "core/stream.h"
 
 FV_BEGIN_C

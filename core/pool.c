@@ -106,7 +106,7 @@ static void *take_extent(FvPool *pool, Slab *slab, Extent *extent)
     return slab->memory + offset;
 }
 
-static void displace(FvPool *pool, Slab *slab, size_t offset)
+static void return_extent(FvPool *pool, Slab *slab, size_t offset)
 {
     Extent **link = &slab->extents;
     while (*link && (*link)->offset != offset)
@@ -196,7 +196,7 @@ void fv_pool_free(FvPool *pool, void *memory)
         slab = slab->next;
     if (!slab)
         abort(); /* not ours */
-    displace(pool, slab, (size_t)((uint8_t *)memory - slab->memory));
+    return_extent(pool, slab, (size_t)((uint8_t *)memory - slab->memory));
     Slab *surplus = take_surplus(pool);
     pthread_mutex_unlock(&pool->lock);
     destroy_slabs(pool, surplus);

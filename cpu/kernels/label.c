@@ -1,6 +1,6 @@
-/* Union-find over runs of non-zero samples. Bands of rows are joined in parallel and their seams
- * afterwards. Runs are indexed in raster order and a set's root is its first, so one pass in that
- * order numbers them. */
+/* Connected components, by union-find over runs. Bands of rows are joined in parallel and their
+ * seams afterwards. Runs are indexed in raster order and a set's root is its first, so one pass in
+ * that order numbers them. */
 #include "cpu/kernels/kernels.h"
 
 enum { PIECE = 1024, BAND_PIXELS = 1 << 16 };
@@ -19,8 +19,31 @@ static int *edges_of(const Label *job, int y)
     return job->edges + (ptrdiff_t)y * 2 * job->most_runs;
 }
 
+static int32_t label_at(const Label *job, int x, int y)
+{
+    return ((const int32_t *)job->src.data)[x * job->src.x_stride + y * job->src.y_stride];
+}
+
+static int find_equal_runs(const Label *job, int y)
+{
+    int *edges = edges_of(job, y), found = 0;
+    for (int x = 0; x < job->src.width;) {
+        int first = x;
+        int32_t label = label_at(job, x++, y);
+        while (x < job->src.width && label_at(job, x, y) == label)
+            x++;
+        if (label) {
+            edges[found++] = first;
+            edges[found++] = x;
+        }
+    }
+    return found / 2;
+}
+
 static int find_runs(const Label *job, int y)
 {
+    if (job->src.type == FV_I32)
+        return find_equal_runs(job, y);
     int *edges = edges_of(job, y), found = 0;
     uint32_t previous = 0;
     for (int left = 0; left < job->src.width; left += PIECE) {
@@ -52,17 +75,39 @@ static int root_of(int *parents, int run)
     return run;
 }
 
+FV_INLINE void unite(int *parents, int a, int b)
+{
+    int one = root_of(parents, a), other = root_of(parents, b);
+    parents[FV_MAX(one, other)] = FV_MIN(one, other);
+}
+
+/* Runs of labels have no gaps between them, so each may touch several above it at its corners. */
+static void join_equal_runs(const Label *job, int y)
+{
+    const int *above = edges_of(job, y - 1), *here = edges_of(job, y);
+    ptrdiff_t first = 0, count = job->run_counts[y - 1];
+    for (int b = 0; b < job->run_counts[y]; b++, here += 2) {
+        while (first < count && above[2 * first + 1] + job->reach <= here[0])
+            first++;
+        for (ptrdiff_t a = first; a < count && above[2 * a] < here[1] + job->reach; a++)
+            if (label_at(job, above[2 * a], y - 1) == label_at(job, here[0], y))
+                unite(job->parents, (y - 1) * job->most_runs + (int)a, y * job->most_runs + b);
+    }
+}
+
 static void join_to_row_above(const Label *job, int y)
 {
+    if (job->src.type == FV_I32) {
+        join_equal_runs(job, y);
+        return;
+    }
     const int *above = edges_of(job, y - 1), *here = edges_of(job, y);
     int *parents = job->parents, reach = job->reach;
     int a = (y - 1) * job->most_runs, a_end = a + job->run_counts[y - 1];
     int b = y * job->most_runs, b_end = b + job->run_counts[y];
     while (a < a_end && b < b_end) {
-        if (above[0] < here[1] + reach && here[0] < above[1] + reach) {
-            int one = root_of(parents, a), other = root_of(parents, b);
-            parents[FV_MAX(one, other)] = FV_MIN(one, other);
-        }
+        if (above[0] < here[1] + reach && here[0] < above[1] + reach)
+            unite(parents, a, b);
         ptrdiff_t above_ends_first = above[1] < here[1];
         a += (int)above_ends_first;
         above += 2 * above_ends_first;
@@ -106,7 +151,8 @@ static void write_band(const void *context, FvTile *band)
 
 void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
 {
-    Label job = {dst, src, diagonals, FV_DIV_UP(src.width, 2), NULL, NULL, NULL};
+    int most_runs = src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2);
+    Label job = {dst, src, diagonals, most_runs, NULL, NULL, NULL};
     size_t runs = (size_t)job.most_runs * src.height;
     job.edges = fv_stream_alloc(s, (3 * runs + src.height) * sizeof(int));
     if (!job.edges)

@@ -8,36 +8,48 @@
 
 enum { BACKGROUND = -1, THREADS = 1024 };
 
-static __global__ void link_runs(Forest forest, FvImage src)
+DEVICE bool equals_neighbor(const FvImage &labels, int x, int y, int dx, int dy)
+{
+    const int *at = (const int *)labels.data + offset_of(labels, x, y, 0);
+    return *at == at[dx * labels.x_stride + dy * labels.y_stride];
+}
+
+/* With LABELS, src is I32 and only equal neighbors connect. */
+template <bool LABELS> static __global__ void link_runs(Forest forest, FvImage src)
 {
     int i = (int)thread_in_grid(), lane = threadIdx.x % WARP, x = i % forest.width;
     bool is_set = i < forest.count && read_sample(src, x, i / forest.width, 0) != 0;
     unsigned set = __ballot_sync(ALL_LANES, is_set);
-    unsigned starts = set & (~(set << 1) | __ballot_sync(ALL_LANES, x == 0));
+    bool breaks = x == 0 || (LABELS && is_set && !equals_neighbor(src, x, i / forest.width, -1, 0));
+    unsigned starts = set & (~(set << 1) | __ballot_sync(ALL_LANES, breaks));
     if (i < forest.count)
         forest.links[i] = is_set ? i - __clz(starts << (WARP - 1 - lane)) : BACKGROUND;
 }
 
-static __global__ void unite_runs(Forest forest, bool diagonals)
+template <bool LABELS> static __global__ void unite_runs(Forest forest, FvImage src, bool diagonals)
 {
     int i = (int)thread_in_grid(), x = i % forest.width, above = i - forest.width;
     int *links = forest.links;
     if (i >= forest.count || links[i] == BACKGROUND)
         return;
-    bool left = x > 0 && links[i - 1] != BACKGROUND;
+    auto connects = [&](int dx, int dy) {
+        return LABELS ? equals_neighbor(src, x, i / forest.width, dx, dy)
+                      : links[i + dy * forest.width + dx] != BACKGROUND;
+    };
+    bool left = x > 0 && connects(-1, 0);
     if (left && threadIdx.x % WARP == 0)
         unite(links, i, i - 1);
     if (above < 0)
         return;
 
-    bool up_left = x > 0 && links[above - 1] != BACKGROUND;
-    if (links[above] != BACKGROUND) {
+    bool up_left = x > 0 && connects(-1, -1);
+    if (connects(0, -1)) {
         if (!left || !up_left)
             unite(links, i, above);
     } else if (diagonals) {
         if (up_left && !left)
             unite(links, i, above - 1);
-        if (x + 1 < forest.width && links[above + 1] != BACKGROUND && links[i + 1] == BACKGROUND)
+        if (x + 1 < forest.width && connects(1, -1) && !connects(1, 0))
             unite(links, i, above + 1);
     }
 }
@@ -103,7 +115,9 @@ void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagon
     }
     Scratch<int> links(s, pixels);
     Forest forest = {links.get(), src.width, (int)pixels};
-    launch(s, link_runs, grid_for(pixels), forest, src);
-    launch(s, unite_runs, grid_for(pixels), forest, diagonals);
+    bool labels = src.type == FV_I32;
+    launch(s, labels ? link_runs<true> : link_runs<false>, grid_for(pixels), forest, src);
+    launch(s, labels ? unite_runs<true> : unite_runs<false>, grid_for(pixels), forest, src,
+           diagonals);
     gpu_number_trees(s, dst, count, forest);
 }

@@ -1,5 +1,6 @@
 #include "tests/backend/checks.h"
 #include "tests/backend/masks.h"
+#include "tests/backend/samples.h"
 
 void check_label(Case *c)
 {
@@ -11,6 +12,14 @@ void check_label(Case *c)
     FvImage count = add_output(c, "count", fv_shape(1, 1, 1, FV_F64), PLANAR);
     note(c, "diagonals %d", diagonals);
     fill_mask(c, src);
+    if (src.type == FV_I32 && one_in(c, 2)) {
+        note(c, "two labels that are one float");
+        FOR_EACH_SAMPLE(src, x, y, channel)
+        {
+            int32_t *label = sample_at(&src, x, y, channel);
+            *label = *label ? (1 << 30) + one_in(c, 5) : 0;
+        }
+    }
 
     while (next_run(c))
         CALL(c, regions, label, placed(c, dst), placed(c, count), placed(c, src), diagonals);

@@ -91,7 +91,8 @@ static void flood(FvImage labels, FvImage src, int seed, int label, bool diagona
         for (int k = 0; k < 9; k++) {
             int x = at % src.width + k % 3 - 1, y = at / src.width + k / 3 - 1;
             if ((diagonals || k % 2) && continued_at(src, x, y, 0, FV_BORDER_ZERO) != 0 &&
-                !marks[y * src.width + x])
+                !marks[y * src.width + x] &&
+                (src.type != FV_I32 || sample_at(src, x, y, 0) == nth_sample(src, seed, 0)))
                 marks[stack[depth++] = y * src.width + x] = label;
         }
     }
@@ -104,7 +105,8 @@ static void check_label(int index)
     int pixels = (int)fv_pixel_count(src), percent = PICK(0, 10, 42, 60, 95, 100), sets = 0;
     int32_t *marks = wanted.data;
     for (int i = 0; i < pixels; i++) {
-        set_sample(src, i % src.width, i / src.width, 0, random_below(100) < percent);
+        int value = src.type == FV_I32 ? 1 + random_below(1 + index % 3) : 1;
+        set_sample(src, i % src.width, i / src.width, 0, random_below(100) < percent ? value : 0);
         marks[i] = 0;
     }
     sprinkle_non_finite(src, 500);

@@ -35,8 +35,7 @@ static bool may_be_pnm_size(FvBytes text)
 
 static bool is_pnm(FvBytes file)
 {
-    if (FV_HAS_MARK(file, 0, FV_BYTE_ORDER_MARK))
-        file = fv_bytes_from(file, strlen(FV_BYTE_ORDER_MARK));
+    file = fv_encoded_text(file).bytes;
     return file.size > 2 && file.data[0] == 'P' && file.data[1] &&
            strchr("123456fF", file.data[1]) && (isspace(file.data[2]) || file.data[2] == '#') &&
            may_be_pnm_size(fv_bytes_from(file, 2));
@@ -140,7 +139,10 @@ static bool is_json(FvBytes text)
 static FvFormat sniff_text(FvBytes file)
 {
     uint8_t room[4096];
-    FvBytes head = fv_unicode_head(file, room, sizeof room);
+    FvEncodedText text = fv_encoded_text(file);
+    FvBytes head = text.bytes;
+    if (text.encoding)
+        head = (FvBytes){room, fv_decode_text(&text, room, sizeof room, &(FvError){0})};
     if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_slip(head))
         return FV_FORMAT_DEFAULT;
     return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;
@@ -175,6 +177,8 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
                 "that the file exists.");
         return;
     }
+    if (!fv_check_not_unmarked(file, error))
+        return;
     const char *name = name_foreign_format(file);
     const char *slip = explain_slip(file);
     if (name)

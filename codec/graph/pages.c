@@ -3,10 +3,8 @@
 #include "codec/buffer.h"
 #include "codec/bytes.h"
 #include "codec/format.h"
-#include "codec/text/tokens.h"
+#include "codec/text/encoding.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
@@ -21,7 +19,7 @@ struct FvPages {
     bool is_whole;   /* no more will be added to that */
     uint8_t newline; /* 0 before the first page */
     size_t room;     /* how much more gzip may give */
-    iconv_t converter;
+    const char *encoding;
     struct inflate_state isal;
     uint8_t buffer[];
 };
@@ -34,30 +32,26 @@ static void begin_member(FvPages *pages)
 
 FvPages *fv_pages_open(FvBytes file, size_t max_unzipped, FvError *error)
 {
-    bool is_utf16 = FV_HAS_MARK(file, 0, "\xff\xfe") || FV_HAS_MARK(file, 0, "\xfe\xff");
-    Wrapping wrapping = FV_HAS_MARK(file, 0, GZIP_MARK) ? GZIP : is_utf16 ? UTF16 : PLAIN;
+    FvEncodedText text = fv_encoded_text(file);
+    Wrapping wrapping = FV_HAS_MARK(file, 0, GZIP_MARK) ? GZIP : text.encoding ? UTF16 : PLAIN;
     FvPages *pages = malloc(sizeof *pages + (wrapping == PLAIN ? 0 : FV_UNWRAPPED_PAGE));
-    iconv_t converter = pages && is_utf16 ? iconv_open("UTF-8", "UTF-16") : NULL;
-    if (!pages || (intptr_t)converter == -1) {
-        free(pages);
+    if (!pages) {
         fv_out_of_memory(error);
         return NULL;
     }
     pages->wrapping = wrapping;
-    pages->file = file;
+    pages->file = text.bytes;
     pages->is_whole = wrapping == PLAIN;
     pages->unread = pages->is_whole ? file : (FvBytes){0};
     pages->newline = 0;
     pages->room = max_unzipped;
-    pages->converter = converter;
+    pages->encoding = text.encoding;
     begin_member(pages);
     return pages;
 }
 
 void fv_pages_close(FvPages *pages)
 {
-    if (pages && pages->converter)
-        iconv_close(pages->converter);
     free(pages);
 }
 
@@ -91,13 +85,11 @@ static bool unzip(FvPages *pages, uint8_t *to, size_t space, FvError *error)
 
 static bool narrow(FvPages *pages, uint8_t *to, size_t space, FvError *error)
 {
-    char *in = (char *)pages->file.data, *out = (char *)to;
-    if (iconv(pages->converter, &in, &pages->file.size, &out, &space) == SIZE_MAX && errno != E2BIG)
-        return fv_fail(error, FV_UNUSABLE, "The file's UTF-16 is damaged. Save it as UTF-8.");
-    pages->file.data = (const uint8_t *)in;
-    pages->unread.size += (size_t)(out - (char *)to);
+    FvEncodedText text = {pages->encoding, pages->file};
+    pages->unread.size += fv_decode_text(&text, to, space, error);
+    pages->file = text.bytes;
     pages->is_whole = pages->file.size == 0;
-    return true;
+    return !fv_failed(error);
 }
 
 static bool refill(FvPages *pages, FvError *error)
@@ -130,15 +122,14 @@ static bool refuse_binary(FvBytes start, FvError *error)
 
 static bool begin_text(FvPages *pages, FvError *error)
 {
-    if (FV_HAS_MARK(pages->unread, 0, FV_BYTE_ORDER_MARK))
-        pages->unread = fv_bytes_from(pages->unread, strlen(FV_BYTE_ORDER_MARK));
+    pages->unread = fv_encoded_text(pages->unread).bytes;
     FvBytes start = {pages->unread.data, FV_MIN(pages->unread.size, 64 * FV_KIB)};
     bool has_only_cr =
         start.size && memchr(start.data, '\r', start.size) && !memchr(start.data, '\n', start.size);
     pages->newline = has_only_cr ? '\r' : '\n';
     for (size_t i = 0; i < FV_MIN(start.size, 512); i++)
         if (start.data[i] < '\t')
-            return refuse_binary(start, error);
+            return fv_check_not_unmarked(start, error) && refuse_binary(start, error);
     return true;
 }
 

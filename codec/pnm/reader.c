@@ -1,6 +1,7 @@
 /* Reads the Netpbm formats, plain and raw (P1 to P6), and their float cousin (Pf and PF). */
 #include "codec/reader.h"
 #include "codec/bytes.h"
+#include "codec/text/encoding.h"
 #include "codec/text/tokens.h"
 
 #include <ctype.h>
@@ -42,7 +43,7 @@ static bool parse_header(FvBytes text, Pnm *pnm)
 {
     static const char kinds[] = "123456fF";
     static const Form forms[] = {PLAIN_BITS, PLAIN, PLAIN, RAW_BITS, RAW, RAW, FLOATS, FLOATS};
-    fv_text_take(&text, FV_BYTE_ORDER_MARK);
+    text = fv_encoded_text(text).bytes;
     const char *kind =
         fv_text_take(&text, "P") && text.size && *text.data ? strchr(kinds, *text.data) : NULL;
     if (!kind)

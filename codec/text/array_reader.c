@@ -8,7 +8,7 @@ bool fv_array_begin(FvSource *source, FvError *error)
     FvArrayText *state = source->state;
     FvBytes *text = &state->records.text;
     state->utf8.pool = source->device->host_pool;
-    if (!fv_unicode_to_utf8(source->file, &state->utf8, text, error))
+    if (!fv_text_to_utf8(source->file, &state->utf8, text, error))
         return false;
     source->scratch_bytes = state->utf8.capacity;
     for (; text->size; text->size--) {

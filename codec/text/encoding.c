@@ -1,65 +1,88 @@
 #include "codec/text/encoding.h"
 
 #include "codec/bytes.h"
-#include "codec/text/tokens.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
 
-typedef struct {
-    const char *name; /* NULL where a unit is a byte */
-    size_t unit, mark_size;
-    bool big_endian;
-} Encoding;
-
-static Encoding encoding_of(FvBytes file)
+FvEncodedText fv_encoded_text(FvBytes file)
 {
-    static const Encoding wide[] = {{"UTF-32LE", 4, 4, false},
-                                    {"UTF-32BE", 4, 4, true},
-                                    {"UTF-16LE", 2, 2, false},
-                                    {"UTF-16BE", 2, 2, true}};
-    for (int i = 0; i < FV_COUNT(wide); i++) {
-        Encoding e = wide[i];
-        uint64_t first = fv_number_at(file, 0, e.unit, e.big_endian);
-        uint64_t second = fv_number_at(file, e.unit, e.unit, e.big_endian);
-        if (first == 0xfeff)
-            return e;
-        /* Without a mark, the zeros in two Latin characters tell. */
-        if (first && second && (first | second) <= UINT8_MAX)
-            return (Encoding){e.name, e.unit, 0, e.big_endian};
-    }
-    return (Encoding){NULL, 1, FV_HAS_MARK(file, 0, FV_BYTE_ORDER_MARK) ? 3 : 0, false};
+    static const struct {
+        const char *mark;
+        size_t size;
+        const char *encoding;
+    } marks[] = {{"\xef\xbb\xbf", 3, NULL},
+                 {"\xff\xfe\0\0", 4, "UTF-32LE"},
+                 {"\0\0\xfe\xff", 4, "UTF-32BE"},
+                 {"\xff\xfe", 2, "UTF-16LE"},
+                 {"\xfe\xff", 2, "UTF-16BE"}};
+    for (int i = 0; i < FV_COUNT(marks); i++)
+        if (fv_bytes_match(file, 0, marks[i].mark, marks[i].size))
+            return (FvEncodedText){marks[i].encoding,
+                                   {file.data + marks[i].size, file.size - marks[i].size}};
+    return (FvEncodedText){NULL, file};
 }
 
-bool fv_unicode_to_utf8(FvBytes file, FvBuffer *room, FvBytes *text, FvError *error)
+/* Goes on until the text ends or `space` does. False where it cannot. */
+static bool convert(FvEncodedText *text, const char *encoding, uint8_t *to, size_t *space)
 {
-    Encoding encoding = encoding_of(file);
-    *text = fv_bytes_from(file, encoding.mark_size);
-    if (!encoding.name || text->size == 0)
-        return true;
+    iconv_t converter = iconv_open(encoding, text->encoding);
+    if ((intptr_t)converter == -1)
+        return false;
+    char *in = (char *)text->bytes.data, *out = (char *)to;
+    bool is_valid =
+        iconv(converter, &in, &text->bytes.size, &out, space) != SIZE_MAX || errno == E2BIG;
+    text->bytes.data = (const uint8_t *)in;
+    iconv_close(converter);
+    return is_valid;
+}
+
+size_t fv_decode_text(FvEncodedText *text, uint8_t *to, size_t capacity, FvError *error)
+{
+    size_t space = capacity;
+    if (!convert(text, "UTF-8", to, &space))
+        fv_fail(error, FV_UNUSABLE,
+                "The text cannot be read as %s, %zu bytes before its end. Save it as UTF-8.",
+                text->encoding, text->bytes.size);
+    return capacity - space;
+}
+
+bool fv_text_to_utf8(FvBytes file, FvBuffer *room, FvBytes *text, FvError *error)
+{
+    FvEncodedText encoded = fv_encoded_text(file);
+    *text = encoded.bytes;
+    if (!encoded.encoding || !text->size)
+        return fv_check_not_unmarked(file, error);
     if (!fv_buffer_reserve(room, text->size + text->size / 2, error))
         return false;
-    iconv_t converter = iconv_open("UTF-8", encoding.name);
-    if ((intptr_t)converter == -1)
-        return fv_fail(error, FV_UNSUPPORTED,
-                       "This machine cannot read %s. Save the file as UTF-8.", encoding.name);
-    char *from = (char *)text->data, *to = (char *)room->data;
-    size_t unread = text->size, spare = room->capacity;
-    iconv(converter, &from, &unread, &to, &spare);
-    iconv_close(converter);
-    room->size = room->capacity - spare;
+    room->size = fv_decode_text(&encoded, room->data, room->capacity, error);
     *text = (FvBytes){room->data, room->size};
-    return unread == 0 ||
-           fv_fail(error, FV_UNUSABLE, "The text is not valid %s at byte %zu. Save it as UTF-8.",
-                   encoding.name, file.size - unread);
+    return encoded.bytes.size == 0;
 }
 
-FvBytes fv_unicode_head(FvBytes file, uint8_t *room, size_t capacity)
+/* Every other byte of such a text is zero, and most of the rest can be printed. */
+bool fv_check_not_unmarked(FvBytes file, FvError *error)
 {
-    Encoding e = encoding_of(file);
-    size_t count = FV_MIN((file.size - e.mark_size) / e.unit, capacity);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t unit = fv_number_at(file, e.mark_size + i * e.unit, e.unit, e.big_endian);
-        room[i] = unit > UINT8_MAX ? '?' : (uint8_t)unit;
+    size_t pairs = FV_MIN(file.size, 256) / 2, letters = 0, zeros = 0;
+    for (size_t i = 0; i < pairs; i++) {
+        uint8_t a = file.data[2 * i], b = file.data[2 * i + 1];
+        letters += (!a || !b) && (isprint(a | b) || isspace(a | b));
+        zeros += !a && !b;
     }
-    return (FvBytes){room, count};
+    if (zeros > letters + 1 || 4 * (letters + zeros) <= 3 * pairs || !letters)
+        return true;
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "This seems to be %s text without a byte order mark. Save it as UTF-8, or with "
+                   "the mark.",
+                   2 * zeros > letters ? "UTF-32" : "UTF-16");
+}
+
+size_t fv_valid_utf8_size(FvBytes bytes)
+{
+    FvEncodedText text = {"UTF-8", bytes};
+    uint8_t unused[4096];
+    while (text.bytes.size && convert(&text, "UTF-32LE", unused, &(size_t){sizeof unused}))
+        continue;
+    return bytes.size - text.bytes.size;
 }

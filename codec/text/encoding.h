@@ -1,11 +1,24 @@
-/* Text files in the encodings that editors and spreadsheets save. Any thread may call it. */
+/* Turns the bytes of a text file into UTF-8, with iconv. Any thread may call it. */
 #pragma once
 
 #include "codec/buffer.h"
 
-/* The text without its byte-order mark. UTF-16 and UTF-32 become UTF-8 in `room`, which the caller
- * frees; other bytes stay as and where they are. */
-bool fv_unicode_to_utf8(FvBytes file, FvBuffer *room, FvBytes *text, FvError *error);
+typedef struct {
+    const char *encoding; /* as its byte order mark says; NULL for UTF-8 and 8-bit text */
+    FvBytes bytes;        /* after that mark */
+} FvEncodedText;
 
-/* The first characters in any of those encodings, a byte each, with '?' for all beyond Latin-1. */
-FvBytes fv_unicode_head(FvBytes file, uint8_t *room, size_t capacity);
+FvEncodedText fv_encoded_text(FvBytes file);
+
+/* Takes as much from the start of a text with an `encoding` as fits in `capacity` bytes of UTF-8.
+ * Returns how many it wrote. */
+size_t fv_decode_text(FvEncodedText *text, uint8_t *to, size_t capacity, FvError *error);
+
+/* The whole text, in `room` if it had to be converted. The caller frees that. */
+bool fv_text_to_utf8(FvBytes file, FvBuffer *room, FvBytes *text, FvError *error);
+
+/* Refuses UTF-16 and UTF-32 that have no byte order mark. */
+bool fv_check_not_unmarked(FvBytes file, FvError *error);
+
+/* How many of the first bytes are valid UTF-8. */
+size_t fv_valid_utf8_size(FvBytes bytes);

@@ -4,9 +4,7 @@
 
 #include "core/base.h"
 
-/* What some editors put before a text. */
-#define FV_BYTE_ORDER_MARK "\xef\xbb\xbf"
-/* What old programs put after it. */
+/* What old programs put after a text. */
 enum { FV_DOS_END_OF_FILE = 0x1a };
 
 /* Arguments for "%.*s" that quote no more of a field than a message has room for. */

@@ -1,5 +1,6 @@
 #include "server/common/files.h"
 
+#include "codec/text/encoding.h"
 #include "server/common/text.h"
 
 #include <errno.h>
@@ -29,8 +30,8 @@ char *fv_read_text_file(const char *path, FvError *error)
         return NULL;
     }
     text[size] = '\0';
-    size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return memmove(text, text + mark, size + 1 - mark);
+    FvBytes unmarked = fv_encoded_text(fv_bytes_of(text)).bytes;
+    return memmove(text, unmarked.data, unmarked.size + 1);
 }
 
 char *fv_take_line(char **rest)

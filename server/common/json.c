@@ -1,5 +1,6 @@
 #include "server/common/json.h"
 
+#include "codec/text/encoding.h"
 #include "server/common/text.h"
 
 #include <math.h>
@@ -13,11 +14,18 @@ json_t *fv_json_real(double value)
 
 json_t *fv_json_text(const char *raw)
 {
-    char *mended = malloc(3 * strlen(raw) + 1);
+    json_t *string = json_string(raw);
+    char *mended = string ? NULL : malloc(3 * strlen(raw) + 1), *at = mended;
     if (!mended)
-        return NULL;
-    fv_mend_utf8(mended, raw);
-    json_t *string = json_string(mended);
+        return string;
+    *at = '\0';
+    for (const char *end = raw + strlen(raw); raw < end; raw++) {
+        size_t valid = fv_valid_utf8_size((FvBytes){(const uint8_t *)raw, (size_t)(end - raw)});
+        at = mempcpy(at, raw, valid);
+        raw += valid;
+        at = stpcpy(at, *raw ? "\ufffd" : "");
+    }
+    string = json_string(mended);
     free(mended);
     return string;
 }

@@ -29,35 +29,6 @@ void fv_append_escaped(char *text, size_t size, const char *raw)
     text[length] = '\0';
 }
 
-/* Of the character at `at`, or 0 if that is not valid UTF-8. */
-static size_t utf8_length(const unsigned char *at)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (at[0] < 0x80)
-        return 1;
-    if (at[0] < 0xc0 || at[0] >= 0xf8)
-        return 0;
-    size_t length = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
-    uint32_t code = at[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
-void fv_mend_utf8(char *out, const char *raw)
-{
-    while (*raw) {
-        size_t length = utf8_length((const unsigned char *)raw);
-        out = length ? mempcpy(out, raw, length) : stpcpy(out, "\xef\xbf\xbd");
-        raw += FV_MAX(length, 1);
-    }
-    *out = '\0';
-}
-
 FvSizeText fv_size_text(size_t bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};

@@ -11,9 +11,6 @@ void fv_append(char *text, size_t size, const char *format, ...) FV_PRINTF(3);
 /* Appends as printable ASCII that can stand between double quotes; the rest becomes \xNN. */
 void fv_append_escaped(char *text, size_t size, const char *raw);
 
-/* Copies with U+FFFD for each byte that is not UTF-8. `out` has room for 3 * strlen + 1. */
-void fv_mend_utf8(char *out, const char *raw);
-
 typedef struct {
     char text[24];
 } FvSizeText;

@@ -52,7 +52,7 @@ char *fv_json_tidy(FvBytes file, FvPool *pool, FvError *error)
 {
     FvBuffer room = {.pool = pool};
     FvBytes utf8;
-    bool is_text = fv_unicode_to_utf8(file, &room, &utf8, error);
+    bool is_text = fv_text_to_utf8(file, &room, &utf8, error);
     char *text = is_text ? strndup(utf8.size ? (const char *)utf8.data : "", utf8.size) : NULL;
     fv_buffer_free(&room);
     if (text)

@@ -67,7 +67,7 @@ def test_a_signal_reads_as_people_save_it(fovea, text):
     np.testing.assert_array_equal(read(fovea, text), WAVE)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("text", ["µV\n" + PLAIN, PLAIN, "[0.5, -12.25, 3, 1500.125]"])
 def test_the_encoding_makes_no_difference(fovea, encoding, text):
     np.testing.assert_array_equal(read(fovea, text.encode(encoding)), WAVE)

@@ -178,7 +178,7 @@ HAND_WRITTEN = """// Größen für den Shop
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_pipeline_reads_as_people_write_and_save_it(fovea, encoding):
     file = HAND_WRITTEN.replace("\n", "\r\n").replace("  ", "\u00a0\t", "u" in encoding)
     assert np.array_equal(

@@ -48,6 +48,7 @@ function(fovea_library name)
 endfunction()
 
 if(FOVEA_DAEMON)
+    enable_language(CXX) # for fast_float
     foreach(folder core backend graph cpu gpu ops codec server)
         add_subdirectory(${folder})
     endforeach()

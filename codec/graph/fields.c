@@ -142,7 +142,7 @@ bool fv_field_number(FvBytes field, double *value)
         return false;
     for (size_t i = 0; i < field.size; i++)
         text[i] = field.data[i] == ',' ? '.' : (field.data[i] | ' ') == 'd' ? 'e' : field.data[i];
-    return fv_scan_double(text, text + field.size, value) == text + field.size;
+    return fv_scan_double(text, text + field.size, '.', value) == text + field.size;
 }
 
 bool fv_field_whole(FvBytes field, uint64_t *value)

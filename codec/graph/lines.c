@@ -65,7 +65,8 @@ static inline const uint8_t *sweep(const FvLayout *layout, const uint8_t *at, co
         return NULL;
     at = sweep_id(at + (*at == ' '), &edge->to);
     if (at && layout->columns.weight >= 0)
-        at = *at == separator ? fv_scan_double(at + 1 + (at[1] == ' '), end, &edge->weight) : NULL;
+        at = *at == separator ? fv_scan_double(at + 1 + (at[1] == ' '), end, '.', &edge->weight)
+                              : NULL;
     if (!at || end - at < 3)
         return NULL;
     at += *at == ' ';
@@ -252,7 +253,7 @@ static inline void store(const FvStretch *stretch, size_t index, Edge edge)
         ((uint32_t *)stretch->to)[index] = (uint32_t)edge.to;
     }
     if (stretch->weights)
-        stretch->weights[index] = edge.weight;
+        stretch->weights[index] = edge.weight + 0.0; /* -0 becomes 0 */
 }
 
 void fv_read_stretch(const FvLayout *layout, FvStretch *stretch)

@@ -186,9 +186,18 @@ static size_t ungroup(char *text, size_t size, FvMarks marks)
     return size;
 }
 
+static bool parse_float(FvBytes text, char mark, float *value)
+{
+    double number = 0;
+    const uint8_t *end = text.size ? text.data + text.size : NULL;
+    bool is_number = end && end[-1] != ',' && fv_scan_double(text.data, end, mark, &number) == end;
+    *value = (float)number;
+    return is_number && isfinite(*value);
+}
+
 bool fv_cell_number(FvBytes cell, FvMarks marks, float *value)
 {
-    if (fv_parse_float(cell, marks.decimal, value) || word_value(cell, value))
+    if (parse_float(cell, marks.decimal, value) || word_value(cell, value))
         return true;
     char plain[64];
     size_t size = 0;
@@ -200,7 +209,7 @@ bool fv_cell_number(FvBytes cell, FvMarks marks, float *value)
         size--;
     plain[size] = 0;
     size = ungroup(plain, size, marks);
-    return !cell.size && fv_parse_float((FvBytes){(uint8_t *)plain, size}, marks.decimal, value);
+    return !cell.size && parse_float((FvBytes){(uint8_t *)plain, size}, marks.decimal, value);
 }
 
 bool fv_is_number(FvBytes cell)

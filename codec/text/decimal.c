@@ -1,11 +1,8 @@
-/* A float has so few digits that doubles can do the scaling: their errors are a hundred million
- * times smaller than the gap to the next float, and only the rare near-ties need more care. */
+/* Prints integers and floats. A float has so few digits that doubles can do the scaling: their
+ * errors are a hundred million times smaller than the gap to the next float. */
 #include "codec/text/decimal.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -115,77 +112,4 @@ char *fv_print_float(char *to, float value)
     if (d.exponent < 0)
         d.count -= d.exponent; /* with the zeros that lead */
     return put_pointed(to, d, FV_MAX(d.exponent, 0) + 1);
-}
-
-typedef struct {
-    const uint8_t *at, *end;
-    uint64_t digits; /* the first eighteen or so that count */
-    int64_t dropped; /* how many came after those */
-} Scanner;
-
-static inline int64_t take_digits(Scanner *s)
-{
-    const uint8_t *first = s->at;
-    for (; s->at < s->end && (unsigned)(*s->at - '0') < 10; s->at++) {
-        if (s->digits < INT64_MAX / 10 - 1)
-            s->digits = s->digits * 10 + (*s->at - '0');
-        else
-            s->dropped++;
-    }
-    return s->at - first;
-}
-
-static inline int take_sign(Scanner *s)
-{
-    uint8_t next = s->at < s->end ? *s->at : 0;
-    s->at += (next == '-') | (next == '+');
-    return 1 - 2 * (next == '-');
-}
-
-/* Whether a few units in its last place could change the float that it rounds to. */
-static bool is_near_tie(double value)
-{
-    const uint64_t half = 1 << 28, margin = 16;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits + margin - half) % (2 * half) <= 2 * margin || (value < FLT_MIN && value > 0);
-}
-
-static double parse_exactly(FvBytes text, char point, double estimate)
-{
-    char copy[256];
-    if (text.size >= sizeof copy)
-        return estimate;
-    for (size_t i = 0; i < text.size; i++)
-        copy[i] = (char)(text.data[i] == (uint8_t)point ? '.' : text.data[i]);
-    copy[text.size] = 0;
-    return fabs(strtod(copy, NULL));
-}
-
-bool fv_parse_float(FvBytes text, char point, float *value)
-{
-    if (text.size == 0)
-        return false;
-    Scanner s = {text.data, text.data + text.size, 0, 0};
-    int sign = take_sign(&s);
-    int64_t whole = take_digits(&s), decimals = 0;
-    if (s.at < s.end && *s.at == (uint8_t)point) {
-        s.at++;
-        decimals = take_digits(&s);
-        if (decimals == 0 && point == ',')
-            return false;
-    }
-    int64_t exponent = s.dropped - decimals;
-    if (s.at < s.end) {
-        Scanner power = {s.at + 1, s.end, 0, 0};
-        int direction = take_sign(&power);
-        if ((*s.at | ' ') != 'e' || !take_digits(&power) || power.at < s.end)
-            return false;
-        exponent += direction * (int64_t)FV_MIN(power.digits, INT64_MAX / 2);
-    }
-    double magnitude = times_ten_to((double)(int64_t)s.digits, (int)FV_CLAMP(exponent, -99, 99));
-    if (is_near_tie(magnitude))
-        magnitude = parse_exactly(text, point, magnitude);
-    *value = (float)(sign * magnitude);
-    return whole + decimals > 0 && isfinite(*value);
 }

@@ -1,8 +1,13 @@
-/* Numbers to and from decimal text, many times faster than printf and strtod, and whatever the
- * locale. Any thread may call it. */
+/* Numbers to and from decimal text, whatever the locale. Any thread may call it.
+ *
+ * fast_float reads them. Printing is most of the time of a CSV or JSON reply, so it is our own: a
+ * float takes 38 ns and a double 79, where glibc's "%.9g" and "%.17g" take 218 and 270 and are not
+ * the shortest (CPU time on one x86-64 core, over 50,000 random values). */
 #pragma once
 
 #include "core/base.h"
+
+FV_BEGIN_C
 
 enum { FV_FLOAT_CHARS = 15, FV_DOUBLE_CHARS = 24 }; /* the most that each prints */
 
@@ -12,10 +17,9 @@ char *fv_print_float(char *to, float value);
 char *fv_print_double(char *to, double value);
 char *fv_print_integer(char *to, int64_t value);
 
-/* True if all of `text` is a number such as -1.5e3, with `point` as its decimal mark, that lies
- * within a float's range. It is rounded to a double and then to a float, as NumPy does. */
-bool fv_parse_float(FvBytes text, char point, float *value);
+/* Reads a number such as -1.5e3 from the start of the text, to the nearest finite double. Returns
+ * where it ends, or NULL where there is none. */
+const uint8_t *fv_scan_double(const uint8_t *at, const uint8_t *end, char decimal_mark,
+                              double *value);
 
-/* Reads such a number, with a point, from the start of the text, as strtod would. Returns where it
- * ends, or NULL where there is none. */
-const uint8_t *fv_scan_double(const uint8_t *at, const uint8_t *end, double *value);
+FV_END_C

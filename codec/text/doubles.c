@@ -1,4 +1,4 @@
-/* The doubles of codec/text/decimal.h. A long double has the bits to spare for scaling by powers of
+/* Prints doubles. A long double has the bits to spare for scaling by powers of
  * ten, and the C library takes what that leaves in doubt. */
 #include "codec/text/decimal.h"
 
@@ -10,96 +10,18 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "19 digits, and 10^27, must be exact in a long double");
 
-enum { EXACT_DIGITS = 19, EXACT_POWER = 27, LONGEST_NUMBER = 400 };
+enum { EXACT_POWER = 27 };
 
 static const long double powers_of_ten[EXACT_POWER + 1] = {
     1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
     1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
     1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
 
-/* ---- Reading ---- */
-
 /* digits * 10^exponent */
 typedef struct {
     uint64_t digits;
-    int64_t count, exponent; /* the count leaves out leading zeros */
+    int exponent;
 } Decimal;
-
-static const uint8_t *take_digits(const uint8_t *at, const uint8_t *end, Decimal *decimal)
-{
-    uint64_t digits = decimal->digits;
-    while (decimal->count == 0 && at < end && *at == '0')
-        at++;
-    const uint8_t *first = at;
-    for (; at < end && (unsigned)(*at - '0') < 10; at++)
-        digits = digits * 10 + (*at - '0');
-    decimal->digits = digits;
-    decimal->count += at - first;
-    return at;
-}
-
-static const uint8_t *take_sign(const uint8_t *at, const uint8_t *end, bool *negative)
-{
-    *negative = at < end && *at == '-';
-    return at + (*negative || (at < end && *at == '+'));
-}
-
-static const uint8_t *take_exponent(const uint8_t *at, const uint8_t *end, Decimal *decimal)
-{
-    if (at == end || (*at | ' ') != 'e')
-        return at;
-    bool negative;
-    Decimal power = {0};
-    const uint8_t *first = take_sign(at + 1, end, &negative),
-                  *past = take_digits(first, end, &power);
-    int64_t size = power.count > 6 ? 1000000 : (int64_t)power.digits;
-    decimal->exponent += negative ? -size : size;
-    return past > first ? past : at;
-}
-
-/* False where one operation on exact numbers does not settle the nearest double. */
-static bool convert_exactly(Decimal decimal, double *value)
-{
-    if (decimal.count > EXACT_DIGITS || labs(decimal.exponent) > EXACT_POWER)
-        return false;
-    long double power = powers_of_ten[labs(decimal.exponent)];
-    if (decimal.count <= DBL_DIG && labs(decimal.exponent) <= 22) {
-        double digits = (double)(int64_t)decimal.digits;
-        *value = decimal.exponent < 0 ? digits / (double)power : digits * (double)power;
-        return true;
-    }
-    long double near = decimal.exponent < 0 ? decimal.digits / power : decimal.digits * power;
-    *value = (double)(near * (1 - 0x1p-62L));
-    return *value == (double)(near * (1 + 0x1p-62L));
-}
-
-const uint8_t *fv_scan_double(const uint8_t *at, const uint8_t *end, double *value)
-{
-    bool negative;
-    Decimal decimal = {0};
-    const uint8_t *first = take_sign(at, end, &negative);
-    at = take_digits(first, end, &decimal);
-    bool has_point = at < end && *at == '.';
-    if (has_point) {
-        const uint8_t *fraction = at + 1;
-        at = take_digits(fraction, end, &decimal);
-        decimal.exponent = fraction - at;
-    }
-    if (at - first == has_point)
-        return NULL;
-    at = take_exponent(at, end, &decimal);
-    if (!convert_exactly(decimal, value)) {
-        char text[LONGEST_NUMBER + 1];
-        if (at - first > LONGEST_NUMBER)
-            return NULL;
-        *(char *)mempcpy(text, first, (size_t)(at - first)) = '\0';
-        *value = strtod(text, NULL);
-    }
-    *value = negative && *value != 0 ? -*value : *value;
-    return at;
-}
-
-/* ---- Writing ---- */
 
 static long double times_power(double value, int power)
 {
@@ -132,7 +54,7 @@ static char *write_fraction(char *at, Decimal decimal)
 {
     char digits[20];
     int count = (int)(fv_print_integer(digits, (int64_t)decimal.digits) - digits);
-    int point = count + (int)decimal.exponent; /* how many digits stand before it */
+    int point = count + decimal.exponent; /* how many digits stand before it */
     while (count > FV_MAX(point, 1) && digits[count - 1] == '0')
         count--;
     if (point <= 0 && point > -4)

@@ -36,6 +36,8 @@ static FvBackend table()
     cuda.warm_up = gpu_warm_up;
     cuda.host_alloc = gpu_host_alloc;
     cuda.host_free = gpu_host_free;
+    cuda.host_register = gpu_host_register;
+    cuda.host_unregister = gpu_host_unregister;
     cuda.stream_open = gpu_stream_open;
     cuda.stream_close = gpu_stream_close;
     cuda.alloc = gpu_alloc;

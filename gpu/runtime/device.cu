@@ -222,3 +222,18 @@ void gpu_host_free(FvDevice *base, void *memory)
     gpu_use(gpu_device(base));
     cudaFreeHost(memory);
 }
+
+bool gpu_host_register(FvDevice *base, void *memory, size_t size)
+{
+    gpu_use(gpu_device(base));
+    if (cudaHostRegister(memory, size, cudaHostRegisterPortable) == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    return false;
+}
+
+void gpu_host_unregister(FvDevice *base, void *memory)
+{
+    gpu_use(gpu_device(base));
+    cudaHostUnregister(memory);
+}

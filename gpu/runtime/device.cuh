@@ -36,3 +36,5 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info);
 bool gpu_warm_up(FvDevice *base);
 void *gpu_host_alloc(FvDevice *base, size_t size);
 void gpu_host_free(FvDevice *base, void *memory);
+bool gpu_host_register(FvDevice *base, void *memory, size_t size);
+void gpu_host_unregister(FvDevice *base, void *memory);

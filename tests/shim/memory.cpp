@@ -150,6 +150,23 @@ cudaError_t cudaFree(void *memory)
     return error;
 }
 
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned /*flags*/)
+{
+    if (place_of(memory, size) != Place::PAGEABLE)
+        shim::fault("%zu bytes of host memory were registered twice", size);
+    std::lock_guard guard(lock);
+    allocations[(char *)memory] = {size, nullptr};
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *memory)
+{
+    std::lock_guard guard(lock);
+    if (!allocations.erase((char *)memory))
+        shim::fault("host memory was unregistered that was never registered");
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
 {
     std::lock_guard guard(lock);

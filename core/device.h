@@ -47,7 +47,7 @@ typedef struct {
 struct FvBackend {
     uint32_t abi; /* FV_BACKEND_ABI */
     const char *name;
-    bool uses_host_memory;  /* then the host_ pair is NULL */
+    bool uses_host_memory;  /* then all of host_ are NULL */
     double work_per_second; /* multiply-adds of one processor, roughly; paces the checkpoints */
 
     /* Returns a back end's own struct that begins with FvDevice, with its `backend` set. */
@@ -61,6 +61,9 @@ struct FvBackend {
     /* Host memory that the device copies fast. Slow to get, so core/pool.h hands it out. */
     void *(*host_alloc)(FvDevice *device, size_t size);
     void (*host_free)(FvDevice *device, void *memory);
+    /* Makes the caller's own pages such memory. If it cannot, copies of them are only slower. */
+    bool (*host_register)(FvDevice *device, void *memory, size_t size);
+    void (*host_unregister)(FvDevice *device, void *memory);
 
     /* Likewise a struct that begins with FvStream. An urgent stream's work overtakes others'. */
     FvStream *(*stream_open)(FvDevice *device, bool urgent, FvError *error);

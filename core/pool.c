@@ -52,8 +52,8 @@ static Slab *slab_create(const FvPool *pool, size_t least_size)
     Slab *slab = calloc(1, sizeof *slab);
     if (!slab)
         return NULL;
-    /* Coarse sizes, so that a slab suits the next image of about the same size. */
-    slab->size = FV_ROUND_UP(least_size, SLAB_SIZE);
+    /* Coarse sizes, so that a slab that is kept suits the next image of about the same size. */
+    slab->size = pool->idle_limit ? FV_ROUND_UP(least_size, SLAB_SIZE) : least_size;
     slab->memory = pool->source.alloc ? pool->source.alloc(pool->source.owner, slab->size)
                                       : map_pages(slab->size);
     if (!slab->memory) {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "codec/buffer.h"
+#include "codec/page_cursor.h"
 #include "core/delivery.h"
 #include "core/exec.h"
 
@@ -44,10 +45,11 @@ typedef enum { FV_UNSAID, FV_NO, FV_YES } FvYesNo;
 
 typedef struct {
     size_t max_pixels;
-    int page;          /* from 0, or FV_ONLY_PAGE */
-    bool all_pages;    /* each is read in turn, so a file must be whole, and list them all */
-    bool in_counts;    /* samples=raw */
-    FvYesNo has_alpha; /* overrules the file */
+    int page;             /* from 0, or FV_ONLY_PAGE */
+    bool all_pages;       /* each is read in turn, so a file must be whole, and list them all */
+    FvPageCursor *cursor; /* with `all_pages`, or NULL; it outlives the source */
+    bool in_counts;       /* samples=raw */
+    FvYesNo has_alpha;    /* overrules the file */
 
     /* For CSV and JSON. */
     FvYesNo has_header;
@@ -78,6 +80,8 @@ bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *er
 FvImage fv_source_load(FvSource *source, FvExec *x);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
 void fv_source_close(FvSource *source);
+/* After the last source that used it. */
+void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device);
 
 typedef enum { FV_COMPRESS_FAST, FV_COMPRESS_SMALL } FvCompression;
 

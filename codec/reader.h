@@ -40,9 +40,14 @@ struct FvSource {
     FvNumberKind numbers; /* what the file's samples are; the default is FV_UNSIGNED */
     int full_scale;       /* the file's largest count, where `stored` is widened from it; or 0 */
     size_t scratch_bytes; /* the most that decoding holds beside the pixels */
+    size_t canvas_bytes;  /* of `canvas`, where an animation wants one */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
     int shrink; /* `stored` has been divided by this since `open`, and rounded up */
+
+    /* As the page before left them, if there is a cursor. `open` and `decode` may update them. */
+    FvPageIndex index;
+    void *canvas; /* set before `decode`, or NULL */
 
     /* The rest is source.c's own. */
     FvHeader header;

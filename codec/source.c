@@ -126,7 +126,8 @@ static void fill_header(FvSource *source)
     source->color.profile = source->metadata.profile;
     source->header.description.color = source->color.profile.size ? &source->color : NULL;
     fv_metadata_describe(&source->metadata, &source->header.description);
-    source->header.host_bytes = fv_image_bytes(source->stored) + source->scratch_bytes;
+    source->header.host_bytes =
+        fv_image_bytes(source->stored) + source->scratch_bytes + source->canvas_bytes;
 }
 
 static bool read_header(FvSource *source, FvError *error)
@@ -157,8 +158,14 @@ FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *op
         return NULL;
     }
     *source = (FvSource){.device = device, .file = file, .options = *options, .shrink = 1};
-    if (read_header(source, error))
+    /* The first page walks the file again, and so gives its warnings. */
+    if (options->cursor && options->page > 0)
+        source->index = options->cursor->index;
+    if (read_header(source, error)) {
+        if (options->cursor)
+            options->cursor->index = source->index;
         return source;
+    }
     fv_explain_mangling(file, error);
     fv_source_close(source);
     return NULL;
@@ -191,7 +198,15 @@ FvReduction fv_source_shrink(FvSource *source, double limit)
 
 bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
-    return fv_cancel_check(cancel, error) && source->reader->decode(source, cancel, error);
+    FvPageCursor *cursor = source->options.cursor;
+    if (cursor && source->canvas_bytes && !cursor->canvas)
+        cursor->canvas = fv_take_memory(source->device->host_pool, source->canvas_bytes, error);
+    source->canvas = cursor ? cursor->canvas : NULL;
+    bool done = !fv_failed(error) && fv_cancel_check(cancel, error) &&
+                source->reader->decode(source, cancel, error);
+    if (cursor)
+        cursor->index = source->index;
+    return done;
 }
 
 FvImage fv_source_load(FvSource *source, FvExec *x)
@@ -211,4 +226,10 @@ void fv_source_close(FvSource *source)
     free(source->profile_copy);
     free(source->state);
     free(source);
+}
+
+void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device)
+{
+    fv_pool_free(device->host_pool, cursor->canvas);
+    *cursor = (FvPageCursor){0};
 }

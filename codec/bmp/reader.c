@@ -1,4 +1,4 @@
-/* Reads BMP, with the headers of OS/2 1.x and of every Windows. */
+/* Reads BMP, with the headers of OS/2 and of every Windows. */
 #include "codec/reader.h"
 #include "codec/bmp/runs.h"
 #include "codec/bytes.h"
@@ -17,8 +17,15 @@ enum {
     COLOR_SPACE_AT = 70,
     PROFILE_AT = 126,
 };
-enum { CORE_HEADER = 12, INFO_HEADER = 40, ALPHA_HEADER = 56, PROFILE_HEADER = 124 };
-enum { PLAIN, RUNS_8, RUNS_4, MASKED, ALPHA_MASKED = 6 };
+enum {
+    CORE_HEADER = 12,
+    LEAST_OS2_HEADER = 16,
+    INFO_HEADER = 40,
+    ALPHA_HEADER = 56,
+    OS2_HEADER = 64,
+    PROFILE_HEADER = 124
+};
+enum { PLAIN, RUNS_8, RUNS_4, MASKED, JPEG_INSIDE, PNG_INSIDE, ALPHA_MASKED };
 
 typedef struct {
     uint32_t header_size, compression;
@@ -32,6 +39,13 @@ typedef struct {
 static uint32_t field(const FvSource *source, size_t at, size_t size)
 {
     return (uint32_t)fv_number_at(source->file, at, size, false);
+}
+
+/* OS/2 2.x lets its header end after any field, and the rest are 0. */
+static uint32_t info_field(const FvSource *source, size_t at)
+{
+    const Bmp *bmp = source->state;
+    return at + 4 <= INFO_AT + bmp->header_size ? field(source, at, 4) : 0;
 }
 
 static bool has_runs(const Bmp *bmp)
@@ -62,15 +76,40 @@ static size_t row_bytes(const FvSource *source)
     return FV_DIV_UP((size_t)source->stored.width * (size_t)bmp->bits, 32) * 4;
 }
 
-/* Returns the number of channels: a gray picture is stored as one with a gray palette. */
+static size_t color_bytes(const Bmp *bmp)
+{
+    return bmp->header_size == CORE_HEADER ? 3 : 4;
+}
+
+static uint32_t color_count(const FvSource *source, const Bmp *bmp)
+{
+    uint32_t listed = info_field(source, COLOR_COUNT_AT);
+    return bmp->bits > 8 ? 0 : listed && listed < 1U << bmp->bits ? listed : 1U << bmp->bits;
+}
+
+/* Some writers leave the offset 0. The pixels then follow the palette or the masks. */
+static FvBytes find_raster(FvSource *source, const Bmp *bmp)
+{
+    size_t offset = field(source, RASTER_OFFSET_AT, 4), header_end = INFO_AT + bmp->header_size;
+    if (offset < header_end) {
+        int masks = bmp->compression == ALPHA_MASKED ? 4 : bmp->compression == MASKED ? 3 : 0;
+        offset = FV_MAX(header_end + color_count(source, bmp) * color_bytes(bmp),
+                        masks ? MASKS_AT + 4U * masks : 0);
+        fv_source_warn(source, "The BMP file does not say where its pixels begin.");
+    }
+    return fv_bytes_from(source->file, offset);
+}
+
+/* Returns the number of channels: a gray image is stored as one with a gray palette. The palette
+ * ends where the pixels begin, whatever the header says. */
 static int read_palette(const FvSource *source, Bmp *bmp)
 {
-    bool is_core = bmp->header_size == CORE_HEADER;
-    uint32_t listed = is_core ? 0 : field(source, COLOR_COUNT_AT, 4);
-    uint32_t count = listed && listed < 1U << bmp->bits ? listed : 1U << bmp->bits;
+    size_t first = INFO_AT + bmp->header_size;
+    size_t room = source->file.size - bmp->raster.size - first;
+    size_t count = FV_MIN(color_count(source, bmp), room / color_bytes(bmp));
     bool is_gray = true;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t color = field(source, INFO_AT + bmp->header_size + i * (is_core ? 3 : 4), 3);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t color = field(source, first + i * color_bytes(bmp), 3);
         for (int c = 0; c < 3; c++)
             bmp->palette[i][c] = (uint8_t)(color >> (16 - 8 * c));
         is_gray &= color == (color & UINT8_MAX) * 0x010101;
@@ -78,7 +117,16 @@ static int read_palette(const FvSource *source, Bmp *bmp)
     return is_gray ? 1 : 3;
 }
 
-/* Likewise. Without masks, the fourth byte of a pixel is only padding. */
+static bool uses_fourth_bytes(FvBytes raster)
+{
+    for (size_t i = 3; i < raster.size; i += 4)
+        if (raster.data[i] != 0)
+            return true;
+    return false;
+}
+
+/* Returns the number of channels. A plain file's masks should mean nothing, but browsers heed the
+ * one for alpha, which some writers name and never fill. */
 static int read_masks(const FvSource *source, Bmp *bmp)
 {
     bool lists_alpha = bmp->compression == ALPHA_MASKED || bmp->header_size >= ALPHA_HEADER;
@@ -87,13 +135,16 @@ static int read_masks(const FvSource *source, Bmp *bmp)
         bmp->masks[c] = ((1U << depth) - 1) << (2 - c) * depth;
     for (int c = 0; bmp->compression != PLAIN && c < 3 + lists_alpha; c++)
         bmp->masks[c] = field(source, MASKS_AT + 4 * c, 4);
+    if (bmp->compression == PLAIN && bmp->bits == 32 && bmp->header_size != OS2_HEADER &&
+        info_field(source, MASKS_AT + 12) == 0xff000000 && uses_fourth_bytes(bmp->raster))
+        bmp->masks[3] = 0xff000000;
     return bmp->masks[3] ? 4 : 3;
 }
 
 static void read_metadata(FvSource *source, const Bmp *bmp)
 {
-    source->metadata.dpi_x = field(source, RESOLUTION_AT, 4) / INCHES_PER_METER;
-    source->metadata.dpi_y = field(source, RESOLUTION_AT + 4, 4) / INCHES_PER_METER;
+    source->metadata.dpi_x = info_field(source, RESOLUTION_AT) / INCHES_PER_METER;
+    source->metadata.dpi_y = info_field(source, RESOLUTION_AT + 4) / INCHES_PER_METER;
     FvBytes rest = fv_bytes_from(source->file, INFO_AT + (size_t)field(source, PROFILE_AT, 4));
     size_t size = field(source, PROFILE_AT + 4, 4);
     if (bmp->header_size >= PROFILE_HEADER && FV_HAS_MARK(source->file, COLOR_SPACE_AT, "DEBM") &&
@@ -101,12 +152,23 @@ static void read_metadata(FvSource *source, const Bmp *bmp)
         source->metadata.profile = (FvBytes){rest.data, size};
 }
 
+static bool refuse_kind(const Bmp *bmp, FvError *error)
+{
+    bool is_os2 = bmp->header_size < INFO_HEADER || bmp->header_size == OS2_HEADER;
+    bool wraps = !is_os2 && (bmp->compression == JPEG_INSIDE || bmp->compression == PNG_INSIDE);
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "The daemon does not read %s BMP file of %d bits with compression %u%s. Save it "
+                   "as PNG.",
+                   is_os2 ? "an OS/2" : "a", bmp->bits, bmp->compression,
+                   wraps ? ", which wraps a JPEG or PNG file" : "");
+}
+
 static bool open_bmp(FvSource *source, FvError *error)
 {
     Bmp *bmp = source->state;
     bmp->header_size = field(source, INFO_AT, 4);
     bool is_core = bmp->header_size == CORE_HEADER;
-    if (!is_core && bmp->header_size < INFO_HEADER)
+    if (!is_core && bmp->header_size < LEAST_OS2_HEADER)
         return fv_source_damaged(source, error, "its header has %u bytes", bmp->header_size);
     if (source->file.size < INFO_AT + bmp->header_size)
         return fv_source_truncated(source, error);
@@ -115,19 +177,15 @@ static bool open_bmp(FvSource *source, FvError *error)
     int64_t width = (int32_t)field(source, WIDTH_AT, side_bytes);
     int64_t height = (int32_t)field(source, WIDTH_AT + side_bytes, side_bytes);
     bmp->bits = (int)field(source, WIDTH_AT + 2 * side_bytes + 2, 2);
-    bmp->compression = is_core ? PLAIN : field(source, COMPRESSION_AT, 4);
+    bmp->compression = info_field(source, COMPRESSION_AT);
     bmp->is_top_down = height < 0;
-    bmp->raster = fv_bytes_from(source->file, field(source, RASTER_OFFSET_AT, 4));
     if (!is_known(bmp))
-        return fv_fail(error, FV_UNSUPPORTED,
-                       "The daemon does not read a BMP file of %d bits with compression %u. Save "
-                       "it as PNG.",
-                       bmp->bits, bmp->compression);
+        return refuse_kind(bmp, error);
+    bmp->raster = find_raster(source, bmp);
     int channels = bmp->bits <= 8 ? read_palette(source, bmp) : read_masks(source, bmp);
     if (!fv_source_describe(source, width, FV_MAX(height, -height), channels, FV_U8, error))
         return false;
-    if (!is_core)
-        read_metadata(source, bmp);
+    read_metadata(source, bmp);
 
     source->scratch_bytes = has_runs(bmp) ? fv_pixel_count(source->stored) : 0;
     size_t last_row = FV_DIV_UP((size_t)width * (size_t)bmp->bits, 8); /* may lack its padding */

@@ -3,7 +3,7 @@
 #include "codec/bytes.h"
 
 /* What follows a count of 0. Any greater value is a number of literal pixels. */
-enum { END_OF_ROW, END_OF_PICTURE, MOVE };
+enum { END_OF_ROW, END_OF_IMAGE, MOVE };
 
 bool fv_bmp_expand_runs(uint8_t *indices, size_t width, size_t height, FvBytes runs, int bits)
 {
@@ -25,7 +25,7 @@ bool fv_bmp_expand_runs(uint8_t *indices, size_t width, size_t height, FvBytes r
                 indices[y * width + x] =
                     (uint8_t)(repeats ? fv_packed_at(at + 1, i % (8 / bits), bits)
                                       : fv_packed_at(at + 2, i, bits));
-        } else if (count == END_OF_PICTURE) {
+        } else if (count == END_OF_IMAGE) {
             return true;
         } else {
             x = count == MOVE ? x + at[2] : 0;

@@ -1,56 +1,42 @@
 /* Reads GIF. A page is the whole canvas, as a browser shows it at that frame. */
-#include "codec/reader.h"
+#include "codec/animation.h"
 #include "codec/bytes.h"
 
 #include <gif_lib.h>
 
-enum { MAX_ROW_BYTES = 1 << 16 };
+enum { MAX_ROW_BYTES = 1 << 16, EXTENSION = '!', IMAGE = ',', TRAILER = ';' };
+enum { FIRST_PAGE_WITH_ALPHA }; /* in the index's memo */
 
 typedef struct {
-    FvSource *source;
     GifFileType *file;
     FvBytes rest;
-    bool ran_out;
+    int overrun;                  /* reads past the end */
     GraphicsControlBlock control; /* of the present frame */
+    uint64_t first_offset;
     int page;
 } Gif;
 
 typedef enum { FRAME, END, FAILURE } Next;
 
+/* A file may end before the empty block that closes its last frame, so this supplies one. */
 static int on_read(GifFileType *file, GifByteType *bytes, int wanted)
 {
     Gif *gif = file->UserData;
-    gif->ran_out |= gif->rest.size < (size_t)wanted;
-    if (gif->ran_out || wanted == 0)
-        return 0;
-    memcpy(bytes, gif->rest.data, (size_t)wanted);
+    if (gif->rest.size < (size_t)wanted) {
+        bytes[0] = 0;
+        return ++gif->overrun == 1 && wanted == 1;
+    }
+    if (wanted > 0)
+        memcpy(bytes, gif->rest.data, (size_t)wanted);
     gif->rest = fv_bytes_from(gif->rest, (size_t)wanted);
     return wanted;
 }
 
-static bool refuse(const Gif *gif, FvError *error)
+static bool refuse(const FvSource *source, FvError *error)
 {
-    if (gif->ran_out)
-        return fv_source_truncated(gif->source, error);
-    return fv_source_damaged(gif->source, error, "one of its frames cannot be decoded");
-}
-
-static void close_gif(FvSource *source)
-{
-    Gif *gif = source->state;
-    if (gif->file)
-        DGifCloseFile(gif->file, NULL);
-    gif->file = NULL;
-}
-
-static bool start_over(FvSource *source)
-{
-    Gif *gif = source->state;
-    close_gif(source);
-    gif->source = source;
-    gif->rest = source->file;
-    gif->file = DGifOpen(gif, on_read, NULL);
-    return gif->file != NULL;
+    if (((const Gif *)source->state)->overrun)
+        return fv_source_truncated(source, error);
+    return fv_source_damaged(source, error, "one of its frames cannot be decoded");
 }
 
 static bool read_extension(Gif *gif)
@@ -67,21 +53,28 @@ static bool read_extension(Gif *gif)
     return true;
 }
 
-/* Reads up to the next frame's pixels. Some writers leave the trailer out. */
-static Next next_frame(Gif *gif)
+/* Reads up to the next frame's pixels. As in browsers, what begins no block ends the file. */
+static Next find_frame(FvSource *source)
 {
+    Gif *gif = source->state;
     gif->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
-    if (gif->rest.size == 0)
-        return END;
-    for (GifRecordType type; DGifGetRecordType(gif->file, &type);) {
-        if (type == TERMINATE_RECORD_TYPE)
+    bool is_announced = false; /* by a control block */
+    while (gif->rest.size > 0) {
+        int introducer = *gif->rest.data;
+        gif->rest = fv_bytes_from(gif->rest, 1);
+        if (introducer == TRAILER)
             return END;
-        if (type == IMAGE_DESC_RECORD_TYPE)
-            return DGifGetImageHeader(gif->file) ? FRAME : FAILURE;
-        if (!read_extension(gif))
+        if (introducer == IMAGE)
+            return DGifGetImageHeader(gif->file) && !gif->overrun ? FRAME : FAILURE;
+        is_announced |= introducer == EXTENSION && FV_HAS_MARK(gif->rest, 0, "\xf9");
+        if (introducer == 0)
+            fv_source_warn(source, "The GIF file has stray bytes between its blocks.");
+        else if (introducer != EXTENSION || !read_extension(gif))
             break;
     }
-    return FAILURE;
+    gif->overrun += gif->rest.size == 0;
+    fv_source_warn(source, "The GIF file lacks its trailer. Its frames were read up to there.");
+    return is_announced ? FAILURE : END;
 }
 
 static bool skip_pixels(Gif *gif)
@@ -93,52 +86,81 @@ static bool skip_pixels(Gif *gif)
     return false;
 }
 
+/* From the pixels of the first frame on. A frame that is taken away may leave a hole. */
+static bool count_frames(FvSource *source, FvPageIndex *index)
+{
+    Gif *gif = source->state;
+    double *first_with_alpha = &index->memo[FIRST_PAGE_WITH_ALPHA];
+    *first_with_alpha = INT32_MAX;
+    for (Next next = FRAME; next != END; next = find_frame(source)) {
+        if (next == FAILURE || !skip_pixels(gif))
+            return false;
+        index->page_count++;
+        if (gif->control.DisposalMode >= DISPOSE_BACKGROUND)
+            *first_with_alpha = FV_MIN(*first_with_alpha, index->page_count);
+    }
+    return true;
+}
+
 /* The canvas grows to hold the first frame, since some writers give it no size. */
 static bool open_gif(FvSource *source, FvError *error)
 {
     Gif *gif = source->state;
-    if (!start_over(source))
-        return refuse(gif, error);
-    const GifImageDesc *frame = &gif->file->Image;
-    int width = gif->file->SWidth, height = gif->file->SHeight, count = 0;
-    bool has_alpha = false;
-    for (Next next; (next = next_frame(gif)) != END; count++) {
-        if (next == FAILURE || !skip_pixels(gif))
-            return refuse(gif, error);
-        if (count == 0) {
-            width = FV_MAX(width, frame->Left + frame->Width);
-            height = FV_MAX(height, frame->Top + frame->Height);
-            has_alpha = gif->control.TransparentColor != NO_TRANSPARENT_COLOR ||
-                        frame->Width < width || frame->Height < height;
-        }
-        has_alpha |=
-            count < source->options.page && gif->control.DisposalMode >= DISPOSE_BACKGROUND;
-    }
-    if (count == 0)
+    gif->rest = source->file;
+    gif->file = DGifOpen(gif, on_read, NULL);
+    gif->first_offset = source->file.size - gif->rest.size;
+    Next first = gif->file ? find_frame(source) : FAILURE;
+    if (first == END && !gif->overrun)
         return fv_source_damaged(source, error, "it has no frame");
-    gif->page = fv_source_choose_page(source, count, error);
-    return gif->page >= 0 &&
-           fv_source_describe(source, width, height, has_alpha ? 4 : 3, FV_U8, error);
-}
+    if (first != FRAME)
+        return refuse(source, error);
 
-/* What of the present frame lies on the canvas, which may be nothing. */
-static FvImage frame_area(const Gif *gif)
-{
-    FvImage canvas = gif->source->stored;
     const GifImageDesc *frame = &gif->file->Image;
-    int left = FV_MIN(frame->Left, canvas.width), top = FV_MIN(frame->Top, canvas.height);
-    return fv_window(canvas, left, top, FV_MIN(frame->Width, canvas.width - left),
-                     FV_MIN(frame->Height, canvas.height - top));
+    int width = FV_MAX(gif->file->SWidth, frame->Left + frame->Width);
+    int height = FV_MAX(gif->file->SHeight, frame->Top + frame->Height);
+    bool has_alpha = gif->control.TransparentColor != NO_TRANSPARENT_COLOR ||
+                     frame->Width < width || frame->Height < height;
+    if (source->index.page_count == 0 && !count_frames(source, &source->index))
+        return refuse(source, error);
+    gif->page = fv_source_choose_page(source, source->index.page_count, error);
+    has_alpha |= gif->page >= source->index.memo[FIRST_PAGE_WITH_ALPHA];
+    if (gif->page < 0 || !fv_source_describe(source, width, height, 3 + has_alpha, FV_U8, error))
+        return false;
+    fv_animation_open(source);
+    return true;
 }
 
-static void clear(FvImage area)
+/* The frame is cut to the canvas, and may be empty. */
+static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvError *error)
 {
-    for (int y = 0; y < area.height; y++)
-        memset((uint8_t *)area.data + y * area.y_stride, 0, (size_t)area.width * area.channels);
+    Gif *gif = source->state;
+    gif->rest = fv_bytes_from(source->file, *offset);
+    gif->overrun = 0;
+    if (find_frame(source) != FRAME)
+        return refuse(source, error);
+    FvImage canvas = source->stored;
+    const GifImageDesc *image = &gif->file->Image;
+    int left = FV_MIN(image->Left, canvas.width), top = FV_MIN(image->Top, canvas.height);
+    int mode = gif->control.DisposalMode;
+    *frame = (FvFrame){
+        .left = left,
+        .top = top,
+        .width = FV_MIN(image->Width, canvas.width - left),
+        .height = FV_MIN(image->Height, canvas.height - top),
+        .disposal = mode < DISPOSE_BACKGROUND    ? FV_DISPOSE_KEEP
+                    : mode == DISPOSE_BACKGROUND ? FV_DISPOSE_CLEAR
+                                                 : FV_DISPOSE_RESTORE,
+    };
+    /* Not with skip_pixels, which would end giflib's decoding of this frame. */
+    FvBytes after = gif->rest;
+    while (after.size > 0 && *after.data > 0)
+        after = fv_bytes_from(after, 1U + *after.data);
+    *offset = source->file.size - after.size + 1;
+    return true;
 }
 
 /* An index past the palette is black, and a file without one is gray. */
-static void paint_row(const Gif *gif, FvImage area, int y, const uint8_t *indices)
+static void draw_row(const Gif *gif, FvImage area, int y, const uint8_t *indices)
 {
     const ColorMapObject *palette =
         gif->file->Image.ColorMap ? gif->file->Image.ColorMap : gif->file->SColorMap;
@@ -158,47 +180,40 @@ static void paint_row(const Gif *gif, FvImage area, int y, const uint8_t *indice
     }
 }
 
-static bool paint_frame(Gif *gif, const FvCancelToken *cancel, FvError *error)
+static bool draw_frame(FvSource *source, const FvFrame *frame, FvImage area,
+                       const FvCancelToken *cancel, FvError *error)
 {
     static const struct {
         int first, step;
     } passes[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}};
-    const GifImageDesc *frame = &gif->file->Image;
-    if (frame->Width == 0 || frame->Height == 0)
-        return skip_pixels(gif);
-    FvImage area = frame_area(gif);
+    if (frame->width == 0 || frame->height == 0)
+        return true;
+    Gif *gif = source->state;
+    const GifImageDesc *image = &gif->file->Image;
     uint8_t indices[MAX_ROW_BYTES];
-    for (int pass = frame->Interlace; pass < (frame->Interlace ? FV_COUNT(passes) : 1); pass++) {
-        for (int y = passes[pass].first; y < frame->Height; y += passes[pass].step) {
-            if (!fv_cancel_check(cancel, error) || !DGifGetLine(gif->file, indices, frame->Width))
-                return false;
+    for (int pass = image->Interlace; pass < (image->Interlace ? FV_COUNT(passes) : 1); pass++) {
+        for (int y = passes[pass].first; y < image->Height; y += passes[pass].step) {
+            if (!fv_cancel_check(cancel, error) || !DGifGetLine(gif->file, indices, image->Width))
+                return refuse(source, error);
             if (y < area.height)
-                paint_row(gif, area, y, indices);
+                draw_row(gif, area, y, indices);
         }
     }
     return true;
 }
 
-/* An earlier frame that will be taken away again need not be painted at all. */
-static bool play_frame(Gif *gif, bool is_last, const FvCancelToken *cancel, FvError *error)
-{
-    if (is_last || gif->control.DisposalMode < DISPOSE_BACKGROUND)
-        return paint_frame(gif, cancel, error);
-    if (gif->control.DisposalMode == DISPOSE_BACKGROUND)
-        clear(frame_area(gif));
-    return fv_cancel_check(cancel, error) && skip_pixels(gif);
-}
-
 static bool decode_gif(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
+    static const FvFrameReader frames = {next_frame, draw_frame};
+    const Gif *gif = source->state;
+    return fv_animation_decode(source, &frames, gif->first_offset, gif->page, cancel, error);
+}
+
+static void close_gif(FvSource *source)
+{
     Gif *gif = source->state;
-    if (!fv_source_pixels(source, error))
-        return false;
-    clear(source->stored);
-    bool done = start_over(source);
-    for (int frame = 0; done && frame <= gif->page; frame++)
-        done = next_frame(gif) == FRAME && play_frame(gif, frame == gif->page, cancel, error);
-    return done || refuse(gif, error);
+    if (gif->file)
+        DGifCloseFile(gif->file, NULL);
 }
 
 const FvReader fv_gif_reader = {

@@ -1,14 +1,19 @@
 #include "codec/jpeg/decoder.h"
 
 #include "codec/bytes.h"
+#include "codec/jpeg/surplus.h"
 
 #include <ctype.h>
 
 enum {
-    MAX_SCANS = 500, /* each is a pass over the whole picture, and real files have about ten */
-    MAX_STRAY_BYTES = 8,
+    MAX_SCANS = 500, /* each is a pass over the whole image, and real files have about ten */
+    MAX_UNJUDGED_JUNK = 1024, /* bytes, after a scan that surplus.h cannot judge */
+    READ_AHEAD = 8,           /* bytes that libjpeg's entropy decoder may have taken unused */
+    JPEG_LS_FRAME = 0xf7,
     ROWS_AT_ONCE = 16,
 };
+
+static const char junk_warning[] = "The JPEG file has stray bytes before a marker.";
 
 /* ---- Failures, which leave libjpeg by a jump ---- */
 
@@ -29,14 +34,16 @@ static void record_failure(FvJpegHostDecoder *decoder)
     if (code == JERR_IMAGE_TOO_BIG) /* our own limit is the better reason, if it holds */
         fv_source_describe(decoder->source, decoder->info.image_width, decoder->info.image_height,
                            1, FV_U8, error);
-    if (code == JWRN_JPEG_EOF || code == JERR_INPUT_EOF)
+    if (decoder->ran_out || code == JERR_INPUT_EOF)
         fv_source_truncated(decoder->source, error);
     else if (code == JERR_OUT_OF_MEMORY)
         fv_out_of_memory(error);
     else if (code == JERR_SOF_UNSUPPORTED ||
+             (code == JERR_UNKNOWN_MARKER && decoder->errors.msg_parm.i[0] == JPEG_LS_FRAME) ||
              (code == JERR_BAD_PRECISION && decoder->info.data_precision == 12))
         fv_fail(error, FV_UNSUPPORTED,
-                "This is a lossless or 12-bit JPEG file, which the daemon does not read. Save it "
+                "This is a lossless, JPEG-LS or 12-bit JPEG file, which the daemon does not read. "
+                "Save it "
                 "as PNG or TIFF.");
     else
         fv_source_damaged(decoder->source, error, "%s", cause);
@@ -48,34 +55,107 @@ static void on_error(j_common_ptr info)
     longjmp(owner(info)->escape, 1);
 }
 
-/* Cameras pad their scans, with a few bytes or with zeros. Any more is data that the decoder did
- * not get to, because damage made it lose its place. */
-static bool is_padding(const FvJpegHostDecoder *decoder, size_t count)
+static _Noreturn void refuse(FvJpegHostDecoder *decoder, const char *cause)
 {
-    if (decoder->info.input_scan_number == 0 || count <= MAX_STRAY_BYTES)
-        return true;
-    const uint8_t *end = decoder->info.src->next_input_byte;
-    size_t others = 0;
-    for (size_t i = 1; i <= FV_MIN(count, (size_t)(end - decoder->source->file.data)); i++)
-        others += *(end - i) != 0;
-    return others <= MAX_STRAY_BYTES;
+    if (decoder->ran_out)
+        fv_source_truncated(decoder->source, decoder->error);
+    fv_source_damaged(decoder->source, decoder->error, "%s", cause);
+    longjmp(decoder->escape, 1);
 }
 
-/* libjpeg only warns of most damage, and goes on to make up pixels. */
-static void on_message(j_common_ptr info, int level)
+/* ---- Irregular files, which are read where every pixel is there ---- */
+
+/* For the `size` bytes before `end`, which a scan has after its MCUs. */
+static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size)
 {
+    size_t before = decoder->ran_out ? 0 : (size_t)(end - decoder->source->file.data);
+    FvBytes bytes = {end - FV_MIN(size, before), FV_MIN(size, before)};
+    if (!decoder->has_many_scans && !decoder->info.arith_code)
+        decoder->has_surplus |= decoder->ran_out || fv_jpeg_is_data(bytes);
+    else if (size > MAX_UNJUDGED_JUNK && fv_jpeg_is_data(bytes))
+        refuse(decoder, "a scan has far more data than blocks");
+    else
+        fv_source_warn(decoder->source, junk_warning);
+}
+
+/* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
+ * up an end marker, and warns again if that comes before the last block. Arithmetic coding gives no
+ * such sign. */
+static void on_message(j_common_ptr common, int level)
+{
+    FvJpegHostDecoder *decoder = owner(common);
+    const struct jpeg_decompress_struct *info = &decoder->info;
     int code = info->err->msg_code;
-    bool is_harmless = level >= 0 || code == JWRN_ADOBE_XFORM || code == JWRN_JFIF_MAJOR ||
-                       code == JWRN_NOT_SEQUENTIAL ||
-                       (code == JWRN_EXTRANEOUS_DATA &&
-                        is_padding(owner(info), (unsigned)info->err->msg_parm.i[0]));
-    if (!is_harmless)
-        on_error(info);
+    bool is_in_header = info->input_scan_number == 0;
+    if (level >= 0)
+        return;
+    decoder->ran_out |= code == JWRN_JPEG_EOF;
+    if (code == JWRN_ADOBE_XFORM || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL)
+        fv_source_warn(decoder->source, "The JPEG file has an invalid value in a header.");
+    else if (code == JWRN_EXTRANEOUS_DATA && is_in_header)
+        fv_source_warn(decoder->source, junk_warning);
+    else if (code == JWRN_EXTRANEOUS_DATA)
+        note_surplus(decoder, info->src->next_input_byte, (unsigned)info->err->msg_parm.i[0]);
+    else if (code != JWRN_JPEG_EOF || is_in_header || info->arith_code)
+        on_error(common);
+}
+
+/* Once every block is decoded, nothing that follows can spoil the image. So this judges the end of
+ * the file, and keeps libjpeg from reading it. */
+static void end_input(FvJpegHostDecoder *decoder)
+{
+    struct jpeg_decompress_struct *info = &decoder->info;
+    int marker = info->unread_marker;
+    if (marker == 0) {
+        FvBytes rest = {info->src->next_input_byte, info->src->bytes_in_buffer};
+        FvBytes junk = fv_jpeg_take_segment(&rest);
+        marker = (int)fv_number_at(rest, 1, 1, true);
+        if (junk.size > 0)
+            note_surplus(decoder, junk.data + junk.size, junk.size + READ_AHEAD);
+        if (junk.size > FV_JPEG_SILENT_PADDING && marker == JPEG_EOI)
+            fv_source_warn(decoder->source, junk_warning);
+    }
+    if (decoder->ran_out || marker != JPEG_EOI)
+        fv_source_warn(decoder->source,
+                       "The JPEG file has no end marker after its last scan. Every "
+                       "pixel was there.");
+    if ((marker & ~7) == JPEG_RST0 && !decoder->has_many_scans && !info->arith_code)
+        decoder->has_surplus = true;
+    FvJpegSurplus surplus = decoder->has_surplus
+                                ? fv_jpeg_judge_surplus(info, decoder->scan, decoder->cancel)
+                                : FV_JPEG_NO_SURPLUS;
+    if (!fv_cancel_check(decoder->cancel, decoder->error) || surplus == FV_JPEG_SURPLUS_MCUS)
+        refuse(decoder, "its scan has more blocks than its image");
+    if (surplus == FV_JPEG_JUNK)
+        fv_source_warn(decoder->source, junk_warning);
+    info->unread_marker = JPEG_EOI;
+    decoder->is_complete = true;
+}
+
+/* A component gets its quantization table with its first scan. */
+static bool has_every_component(const struct jpeg_decompress_struct *info)
+{
+    for (int c = 0; c < info->num_components; c++)
+        if (!info->comp_info[c].quant_table)
+            return false;
+    return true;
+}
+
+static bool has_every_scan(const struct jpeg_decompress_struct *info)
+{
+    if (info->input_iMCU_row < info->total_iMCU_rows)
+        return false;
+    for (int i = 0; info->progressive_mode && i < info->num_components * DCTSIZE2; i++)
+        if (info->coef_bits[i / DCTSIZE2][i % DCTSIZE2] != 0)
+            return false;
+    return has_every_component(info);
 }
 
 static void on_progress(j_common_ptr info)
 {
     FvJpegHostDecoder *decoder = owner(info);
+    if (decoder->has_many_scans && !decoder->is_complete && has_every_scan(&decoder->info))
+        end_input(decoder);
     if (decoder->info.input_scan_number > MAX_SCANS)
         fv_source_damaged(decoder->source, decoder->error, "it has more than %d scans", MAX_SCANS);
     else if (fv_cancel_check(decoder->cancel, decoder->error))
@@ -146,6 +226,15 @@ static size_t coefficient_bytes(const struct jpeg_decompress_struct *info)
     return blocks * sizeof(JBLOCK);
 }
 
+/* A download that stopped leaves zeros to the end of the file, and they would pass for blocks. */
+static size_t size_without_zeros(FvBytes file)
+{
+    size_t size = file.size;
+    while (file.data[size - 1] == 0) /* the signature has none */
+        size--;
+    return file.size - size > READ_AHEAD ? size + (file.data[size - 1] == 0xff) : file.size;
+}
+
 bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *error)
 {
     struct jpeg_decompress_struct *info = &decoder->info;
@@ -159,7 +248,7 @@ bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *
         return false;
 
     jpeg_create_decompress(info);
-    jpeg_mem_src(info, source->file.data, source->file.size);
+    jpeg_mem_src(info, source->file.data, size_without_zeros(source->file));
     jpeg_set_marker_processor(info, FV_JPEG_EXIF, on_segment);
     jpeg_set_marker_processor(info, FV_JPEG_PROFILE, on_segment);
     jpeg_read_header(info, TRUE);
@@ -217,10 +306,14 @@ bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *can
         return false;
 
     jpeg_start_decompress(info);
+    if (!decoder->is_complete && (decoder->ran_out || !has_every_component(info)))
+        refuse(decoder, "it lacks the scan of a component");
     if (info->out_color_space == JCS_CMYK)
         read_cmyk_rows(decoder, decoder->source->stored.data);
     else
         read_rows(info, decoder->source->stored.data);
+    if (!decoder->has_many_scans)
+        end_input(decoder);
     jpeg_finish_decompress(info);
     return true;
 }

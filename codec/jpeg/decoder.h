@@ -21,6 +21,9 @@ typedef struct {
     FvError *error;
     FvBytes exif, profile_pieces[UINT8_MAX];
     int profile_piece_count;
+    bool ran_out;     /* libjpeg has come to the end of the file */
+    bool has_surplus; /* of data in a single scan, which is judged at its end */
+    bool is_complete;
     FvCmyk cmyk;
 } FvJpegHostDecoder;
 

@@ -1,9 +1,8 @@
-/* APNG: a later page is the canvas as it stands once that frame is drawn. */
+/* APNG's frames. */
 #pragma once
 
 #include "codec/png/layout.h"
 
-/* Fills the source's pixels with a page after the first. */
-bool fv_png_read_page(FvSource *source, const FvPngLayout *layout, int page,
-                      const FvCancelToken *cancel, FvError *error);
-size_t fv_png_page_scratch(const FvSource *source);
+/* Fills the source's pixels with a page after the first. The source's state begins with its
+ * FvPngLayout. */
+bool fv_png_decode_page(FvSource *source, int page, const FvCancelToken *cancel, FvError *error);

@@ -11,6 +11,7 @@ enum {
     FV_CHUNK_TAIL = 4, /* the CRC */
     FV_MAX_CHUNK = INT32_MAX,
     FV_IHDR_BYTES = 13,
+    FV_APNG_SEQUENCE_BYTES = 4, /* before the data of fcTL and fdAT */
 };
 
 /* The bits of IHDR's color type. */

@@ -1,7 +1,7 @@
 #include "codec/png/device.h"
 
+#include "codec/png/expand.h"
 #include "codec/png/inflate.h"
-#include "codec/png/palette.h"
 #include "core/arena.h"
 
 enum {
@@ -14,7 +14,9 @@ enum {
 bool fv_png_suits_device(const FvSource *source, const FvPngLayout *layout)
 {
     size_t steps = (size_t)layout->lines.width + 2 * (size_t)layout->lines.height;
-    return source->device->backend->png && fv_png_row_bytes(layout->lines) < FV_MAX_SIDE &&
+    bool has_color_key = layout->transparency.data && !fv_png_is_indexed(layout);
+    return source->device->backend->png && !layout->interlaced && !has_color_key &&
+           fv_png_row_bytes(layout->lines) < FV_MAX_SIDE &&
            fv_pixel_count(layout->lines) >= MIN_WAVEFRONT * steps;
 }
 
@@ -23,7 +25,7 @@ static bool inflates_on_device(const FvPngLayout *layout)
 {
     const FvPngImageData *data = &layout->image_data;
     size_t size = fv_png_scanline_bytes(layout->lines);
-    return data->size >= MIN_STREAM_BYTES && data->size < size &&
+    return !layout->is_scattered && data->size >= MIN_STREAM_BYTES && data->size < size &&
            data->chunks.size < FV_PNG_MAX_STREAM && size <= FV_PNG_MAX_INFLATED &&
            data->size / data->piece_count >= MIN_PIECE_BYTES;
 }
@@ -35,7 +37,7 @@ size_t fv_png_upload_bytes(const FvPngLayout *layout)
            pieces * sizeof(FvPngPiece);
 }
 
-static bool inflate_on_host(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
+static bool inflate_on_host(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
                             const FvCancelToken *cancel, FvError *error)
 {
     upload->scanlines =
@@ -58,7 +60,7 @@ static void list_pieces(FvPngImageData *data)
     }
 }
 
-bool fv_png_upload_prepare(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
+bool fv_png_upload_prepare(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
                            const FvCancelToken *cancel, FvError *error)
 {
     if (!inflates_on_device(layout))
@@ -75,7 +77,7 @@ bool fv_png_upload_prepare(FvPngUpload *upload, const FvSource *source, const Fv
 }
 
 /* Leaves the scanlines in the back end's memory. */
-static void load_scanlines(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
+static void load_scanlines(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
                            FvExec *x, uint8_t *scanlines)
 {
     const FvBackend *backend = x->device->backend;
@@ -94,7 +96,7 @@ static void load_scanlines(FvPngUpload *upload, const FvSource *source, const Fv
         backend->upload(x->stream, scanlines, upload->scanlines, size);
 }
 
-static FvImage load_lines(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
+static FvImage load_lines(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
                           FvExec *x)
 {
     const FvPngStages *stages = x->device->backend->png;
@@ -109,7 +111,7 @@ static FvImage load_lines(FvPngUpload *upload, const FvSource *source, const FvP
     return lines;
 }
 
-FvImage fv_png_upload_load(FvPngUpload *upload, const FvSource *source, const FvPngLayout *layout,
+FvImage fv_png_upload_load(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
                            FvExec *x)
 {
     if (!fv_png_is_indexed(layout))

@@ -1,5 +1,6 @@
 #include "codec/png/inflate.h"
 
+#include "codec/bytes.h"
 #include "codec/png/filters.h"
 #include "codec/png/split.h"
 #include "core/parallel.h"
@@ -8,38 +9,58 @@
 #include <stdatomic.h>
 
 enum {
-    BATCH_BYTES = 512 << 10, /* of scanlines between looks at the watch; they stay in the cache */
+    BATCH_BYTES = 512 << 10, /* of scanlines between checks for a cancel; fits the cache */
     MAX_SURPLUS = 16 << 20,  /* some writers leave bytes after the last row */
 };
 
 typedef struct {
-    const FvSource *source;
-    FvImage lines;  /* has data if they are to be unfiltered */
-    FvBytes chunks; /* those not yet begun */
+    FvSource *source;
+    const FvPngLayout *layout;
+    FvBytes chunks, cut_data; /* what is not yet begun */
+    bool ran_out;
     struct inflate_state isal;
     uint8_t batch[];
 } Inflater;
 
-static atomic_int serial_inflaters; /* at work now, each on a core that the team thinks idle */
+static atomic_int serial_inflaters; /* at work now, each on a core that counts as idle */
 
+/* False after a wrong CRC, and with no error where no data is left. */
 static bool next_chunk(Inflater *inflater, FvError *error)
 {
-    FvChunk chunk;
-    if (!fv_chunk_next(&inflater->chunks, &chunk))
-        return fv_source_damaged(inflater->source, error, "its image data ends too soon");
-    inflater->isal.next_in = (uint8_t *)chunk.data;
-    inflater->isal.avail_in = (uint32_t)chunk.size;
-    return fv_png_check_chunk(inflater->source, chunk, error);
+    FvBytes data = inflater->cut_data;
+    bool found = false;
+    for (FvChunk chunk; !found && fv_chunk_next(&inflater->chunks, &chunk);) {
+        bool is_numbered = fv_chunk_is(chunk, "fdAT");
+        found = is_numbered || fv_chunk_is(chunk, "IDAT");
+        if (found && !fv_png_check_chunk(inflater->source, chunk, error))
+            return false;
+        if (found)
+            data = fv_bytes_from(chunk, is_numbered ? FV_APNG_SEQUENCE_BYTES : 0);
+    }
+    if (!found)
+        inflater->cut_data = (FvBytes){0};
+    inflater->isal.next_in = (uint8_t *)data.data;
+    inflater->isal.avail_in = (uint32_t)data.size;
+    inflater->ran_out = !found && data.size == 0;
+    return !inflater->ran_out;
 }
 
-/* The survey has checked it. */
+/* For a failure, whose own error comes first. */
+static bool ends_too_soon(const Inflater *inflater, FvError *error)
+{
+    return inflater->layout->lacks_end
+               ? fv_source_truncated(inflater->source, error)
+               : fv_source_damaged(inflater->source, error, "its image data ends too soon");
+}
+
+/* A still image's was checked with the layout, and a frame's is left to the Adler-32. */
 static bool skip_header(Inflater *inflater, FvError *error)
 {
     struct inflate_state *isal = &inflater->isal;
     for (int i = 0; i < FV_ZLIB_HEADER_BYTES; i++) {
         while (isal->avail_in == 0) {
             if (!next_chunk(inflater, error))
-                return false;
+                return ends_too_soon(inflater, error);
         }
         isal->next_in++;
         isal->avail_in--;
@@ -52,7 +73,7 @@ static bool is_finished(const Inflater *inflater)
     return inflater->isal.block_state == ISAL_BLOCK_FINISH;
 }
 
-/* Goes on until the output is full or the stream has ended. */
+/* Goes on until the output is full, the stream has ended, or the data has run out. */
 static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
 {
     struct inflate_state *isal = &inflater->isal;
@@ -68,13 +89,13 @@ static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
         if (isal->avail_out == 0)
             break;
         if (isal->avail_in == 0 && !is_finished(inflater) && !next_chunk(inflater, error))
-            return false;
+            return inflater->ran_out;
     }
     return true;
 }
 
-static bool check_filters(const FvSource *source, const uint8_t *scanlines, size_t pitch,
-                          int row_count, FvError *error)
+static bool check_filters(FvSource *source, const uint8_t *scanlines, size_t pitch, int row_count,
+                          FvError *error)
 {
     for (int y = 0; y < row_count; y++, scanlines += pitch) {
         if (*scanlines >= FV_PNG_FILTERS)
@@ -83,13 +104,15 @@ static bool check_filters(const FvSource *source, const uint8_t *scanlines, size
     return true;
 }
 
-static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, int row_count, FvError *error)
+static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, size_t pitch, int row_count,
+                         FvError *error)
 {
-    size_t pitch = fv_png_row_bytes(inflater->lines) + 1;
     size_t size = pitch * (size_t)row_count;
     for (size_t done = 0; done < size; done += FV_GIB) {
         if (!run(inflater, scanlines + done, FV_MIN(size - done, FV_GIB), error))
             return false;
+        if (inflater->ran_out)
+            return ends_too_soon(inflater, error);
         if (inflater->isal.avail_out > 0)
             return fv_source_damaged(inflater->source, error, "its image data has too few rows");
     }
@@ -100,13 +123,19 @@ static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, int row_count, 
 static bool finish(Inflater *inflater, FvError *error)
 {
     uint8_t surplus[4096];
-    for (size_t seen = 0; !is_finished(inflater); seen += sizeof surplus) {
+    for (size_t seen = 0; !is_finished(inflater) && !inflater->ran_out; seen += sizeof surplus) {
         if (seen > MAX_SURPLUS)
             return fv_source_damaged(inflater->source, error, "its image data has too many rows");
         if (!run(inflater, surplus, sizeof surplus, error))
             return false;
+        if (inflater->isal.avail_out < sizeof surplus)
+            fv_source_warn(inflater->source, "The PNG file has image data after its last row.");
     }
-    return fv_png_check_chunks(inflater->source, inflater->chunks, error);
+    if (inflater->ran_out)
+        fv_source_warn(inflater->source, "The PNG file's image data lacks its Adler-32 checksum.");
+    while (next_chunk(inflater, error))
+        continue;
+    return inflater->ran_out;
 }
 
 static int rows_in_batch(FvImage lines)
@@ -114,56 +143,64 @@ static int rows_in_batch(FvImage lines)
     return (int)FV_MIN(FV_DIV_UP(BATCH_BYTES, fv_png_row_bytes(lines) + 1), (size_t)lines.height);
 }
 
-static bool inflate_batches(Inflater *inflater, uint8_t *scanlines, const FvCancelToken *cancel,
-                            FvError *error)
+/* Into `scanlines`, or else unfiltered into `lines`. */
+static bool inflate_pass(Inflater *inflater, FvImage lines, uint8_t *scanlines,
+                         const FvCancelToken *cancel, FvError *error)
 {
-    FvImage lines = inflater->lines;
+    size_t pitch = fv_png_row_bytes(lines) + 1;
     for (int y = 0; y < lines.height; y += rows_in_batch(lines)) {
         int rows = FV_MIN(rows_in_batch(lines), lines.height - y);
-        uint8_t *batch =
-            scanlines ? scanlines + (size_t)y * (fv_png_row_bytes(lines) + 1) : inflater->batch;
-        if (!fv_cancel_check(cancel, error) || !inflate_rows(inflater, batch, rows, error))
+        uint8_t *batch = scanlines ? scanlines + (size_t)y * pitch : inflater->batch;
+        if (!fv_cancel_check(cancel, error) || !inflate_rows(inflater, batch, pitch, rows, error))
             return false;
-        if (lines.data)
+        if (!scanlines)
             fv_png_unfilter(lines, y, rows, batch);
     }
-    return finish(inflater, error);
+    return true;
 }
 
+/* It holds a batch of any pass or frame, which is no larger than the image. */
 size_t fv_inflate_scanlines_scratch(const FvPngLayout *layout)
 {
-    return sizeof(Inflater) +
-           (size_t)rows_in_batch(layout->lines) * (fv_png_row_bytes(layout->lines) + 1);
+    return sizeof(Inflater) + FV_MIN(BATCH_BYTES + fv_png_row_bytes(layout->lines) + 1,
+                                     fv_png_scanline_bytes(layout->lines));
 }
 
-/* Takes either `scanlines` or `lines`. */
-static bool inflate_serially(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
-                             void *lines, const FvCancelToken *cancel, FvError *error)
+static bool inflate_serially(FvSource *source, const FvPngLayout *layout, const FvImage *passes,
+                             int pass_count, uint8_t *scanlines, const FvCancelToken *cancel,
+                             FvError *error)
 {
     FvPool *pool = source->device->host_pool;
     Inflater *inflater = fv_take_memory(pool, fv_inflate_scanlines_scratch(layout), error);
     if (!inflater)
         return false;
     inflater->source = source;
-    inflater->lines = fv_interleaved(layout->lines, lines);
+    inflater->layout = layout;
     inflater->chunks = layout->image_data.chunks;
+    inflater->cut_data = layout->cut_data;
+    inflater->ran_out = false;
     isal_inflate_init(&inflater->isal);
     inflater->isal.crc_flag = ISAL_ZLIB_NO_HDR_VER;
     serial_inflaters++;
-    bool ok = skip_header(inflater, error) && inflate_batches(inflater, scanlines, cancel, error);
+    bool ok = skip_header(inflater, error);
+    for (int i = 0; ok && i < pass_count; i++)
+        ok = inflate_pass(inflater, passes[i], scanlines, cancel, error);
+    ok = ok && finish(inflater, error);
     serial_inflaters--;
     fv_pool_free(pool, inflater);
     return ok;
 }
 
-bool fv_inflate_scanlines(const FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
+bool fv_inflate_scanlines(FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
                           const FvCancelToken *cancel, FvError *error)
 {
-    return inflate_serially(source, layout, scanlines, NULL, cancel, error);
+    return inflate_serially(source, layout, &layout->lines, 1, scanlines, cancel, error);
 }
 
 static int slices_for(const FvPngLayout *layout, int cores)
 {
+    if (layout->interlaced || layout->is_scattered)
+        return 0;
     return fv_split_count(&layout->image_data, fv_png_scanline_bytes(layout->lines), cores);
 }
 
@@ -175,7 +212,7 @@ size_t fv_inflate_lines_scratch(const FvPngLayout *layout)
                       : fv_inflate_scanlines_scratch(layout);
 }
 
-static bool inflate_in_slices(const FvSource *source, const FvPngLayout *layout, FvImage lines,
+static bool inflate_in_slices(FvSource *source, const FvPngLayout *layout, FvImage lines,
                               int slices)
 {
     FvPool *pool = source->device->host_pool;
@@ -191,12 +228,10 @@ static bool inflate_in_slices(const FvSource *source, const FvPngLayout *layout,
 }
 
 /* Slices cost more in all, so they are only for cores that have nothing else to do. */
-bool fv_inflate_lines(const FvSource *source, const FvPngLayout *layout, void *lines,
-                      const FvCancelToken *cancel, FvError *error)
+bool fv_inflate_lines(FvSource *source, const FvPngLayout *layout, const FvImage *passes,
+                      int pass_count, const FvCancelToken *cancel, FvError *error)
 {
     int slices = slices_for(layout, fv_parallel_idle() - serial_inflaters);
-    if (slices > 0 &&
-        inflate_in_slices(source, layout, fv_interleaved(layout->lines, lines), slices))
-        return true;
-    return inflate_serially(source, layout, NULL, lines, cancel, error);
+    return (slices > 0 && inflate_in_slices(source, layout, passes[0], slices)) ||
+           inflate_serially(source, layout, passes, pass_count, NULL, cancel, error);
 }

@@ -1,18 +1,23 @@
 #include "codec/png/layout.h"
 
 #include "codec/bytes.h"
+#include "codec/png/expand.h"
 #include "codec/png/metadata.h"
-#include "codec/png/palette.h"
 
 #include <ctype.h>
+
+/* The most that an IDAT chunk has after its last pixel: an empty block or two, and the Adler-32. */
+enum { MAX_STREAM_TAIL = 16 };
 
 typedef struct {
     FvSource *source;
     FvPngLayout *layout;
     FvPngNotes notes;
+    int64_t frames_due; /* as acTL states them, less those seen */
     bool animated;
+    int page_count;
     uint32_t zlib_header;
-} Survey;
+} Parser;
 
 bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error)
 {
@@ -67,7 +72,7 @@ static bool read_header(FvSource *source, FvPngLayout *layout, FvChunk chunk, Fv
     return true;
 }
 
-/* As libpng does, this ignores a tRNS chunk that does not fit the picture. */
+/* As libpng does, this ignores a tRNS chunk that does not fit the image. */
 static bool transparency_fits(const FvPngLayout *layout, FvChunk chunk)
 {
     if (layout->color_type & FV_PNG_HAS_PALETTE)
@@ -82,26 +87,34 @@ static bool describe(FvSource *source, const FvPngLayout *layout, FvError *error
 {
     bool alpha = layout->color_type & FV_PNG_HAS_ALPHA || layout->transparency.data;
     int channels = (layout->color_type & FV_PNG_HAS_COLOR ? 3 : 1) + alpha;
+    if (layout->depth < 8 && !(layout->color_type & FV_PNG_HAS_PALETTE))
+        source->full_scale = (1 << layout->depth) - 1;
     return fv_source_describe(source, fv_be32(layout->header.data),
                               fv_be32(layout->header.data + 4), channels,
                               layout->depth == 16 ? FV_U16 : FV_U8, error);
 }
 
-static bool add_image_data(Survey *survey, FvChunk chunk, FvError *error)
+static void count_image_data(Parser *parser, FvBytes bytes)
 {
-    FvPngImageData *data = &survey->layout->image_data;
-    FvBytes *all = &data->chunks;
+    FvPngImageData *data = &parser->layout->image_data;
+    for (size_t i = 0; i < bytes.size && data->size + i < FV_ZLIB_HEADER_BYTES; i++)
+        parser->zlib_header = parser->zlib_header << 8 | bytes.data[i];
+    data->size += bytes.size;
+    data->piece_count += FV_DIV_UP(bytes.size, FV_PNG_MAX_PIECE);
+}
+
+static void add_image_data(Parser *parser, FvChunk chunk)
+{
+    FvBytes *all = &parser->layout->image_data.chunks;
     const uint8_t *start = chunk.data - FV_CHUNK_HEAD;
     if (!all->data)
         all->data = start;
-    if (all->data + all->size != start)
-        return fv_source_damaged(survey->source, error, "its IDAT chunks do not follow each other");
-    all->size += FV_CHUNK_HEAD + chunk.size + FV_CHUNK_TAIL;
-    for (size_t i = 0; i < chunk.size && data->size + i < FV_ZLIB_HEADER_BYTES; i++)
-        survey->zlib_header = survey->zlib_header << 8 | chunk.data[i];
-    data->size += chunk.size;
-    data->piece_count += FV_DIV_UP(chunk.size, FV_PNG_MAX_PIECE);
-    return true;
+    if (all->data + all->size != start) {
+        parser->layout->is_scattered = true;
+        fv_source_warn(parser->source, "The PNG file has other chunks among its IDAT chunks.");
+    }
+    all->size = (size_t)(chunk.data - all->data) + chunk.size + FV_CHUNK_TAIL;
+    count_image_data(parser, chunk);
 }
 
 static bool is_zlib_header(uint32_t header)
@@ -111,52 +124,125 @@ static bool is_zlib_header(uint32_t header)
     return deflate && !dictionary && header % 31 == 0;
 }
 
-static bool check_whole(const Survey *survey, FvError *error)
+static bool check_whole(const Parser *parser, FvError *error)
 {
-    const FvPngLayout *layout = survey->layout;
-    if (!layout->image_data.chunks.data)
-        return fv_source_damaged(survey->source, error, "it has no IDAT chunk");
-    if (!is_zlib_header(survey->zlib_header))
-        return fv_source_damaged(survey->source, error, "its image data is not a zlib stream");
+    const FvPngLayout *layout = parser->layout;
+    if (layout->image_data.size == 0)
+        return fv_source_damaged(parser->source, error, "it has no IDAT chunk");
+    if (!is_zlib_header(parser->zlib_header))
+        return fv_source_damaged(parser->source, error, "its image data is not a zlib stream");
     size_t size = layout->palette.size;
     if (layout->color_type & FV_PNG_HAS_PALETTE && (size == 0 || size % 3 != 0 || size > 3 * 256))
-        return fv_source_damaged(survey->source, error,
+        return fv_source_damaged(parser->source, error,
                                  "its palette is missing or has a wrong size");
     return true;
 }
 
-static FvImage lines_of(const FvPngLayout *layout, FvImage pixels)
+FvImage fv_png_lines(const FvPngLayout *layout, int width, int height)
 {
-    int index_bytes = (int)FV_DIV_UP((int64_t)pixels.width * layout->depth, 8);
-    return fv_png_is_indexed(layout) ? fv_shape(index_bytes, pixels.height, 1, FV_U8) : pixels;
+    if (fv_png_is_indexed(layout))
+        return fv_shape((int)FV_DIV_UP((int64_t)width * layout->depth, 8), height, 1, FV_U8);
+    int channels =
+        (layout->color_type & FV_PNG_HAS_COLOR ? 3 : 1) + !!(layout->color_type & FV_PNG_HAS_ALPHA);
+    return fv_shape(width, height, channels, layout->depth == 16 ? FV_U16 : FV_U8);
 }
 
-static bool note_chunk(Survey *survey, FvChunk chunk, FvError *error)
+/* A frame's CRCs are checked when it is decoded. */
+static void note_frame_chunk(Parser *parser, FvChunk chunk, bool early)
 {
-    FvPngLayout *layout = survey->layout;
+    FvSource *source = parser->source;
+    bool begins_frame = parser->animated && fv_chunk_is(chunk, "fcTL");
+    parser->frames_due -= begins_frame;
+    parser->layout->image_is_frame |= begins_frame && early;
+    parser->page_count += begins_frame && !early && parser->page_count < INT32_MAX;
+    source->index.pages_end = (size_t)(chunk.data - source->file.data) + chunk.size + FV_CHUNK_TAIL;
+}
+
+static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
+{
+    FvPngLayout *layout = parser->layout;
     bool early = !layout->image_data.chunks.data;
-    if (fv_chunk_is(chunk, "IDAT"))
-        return add_image_data(survey, chunk, error);
+    if (fv_chunk_is(chunk, "IDAT")) {
+        add_image_data(parser, chunk);
+        return true;
+    }
     if (fv_chunk_is(chunk, "PLTE")) {
         if (early)
             layout->palette = chunk;
-        return fv_png_check_chunk(survey->source, chunk, error);
+        return fv_png_check_chunk(parser->source, chunk, error);
     }
     if (fv_chunk_is(chunk, "tRNS")) {
         if (early && !layout->transparency.data && transparency_fits(layout, chunk))
             layout->transparency = chunk;
-        return fv_png_check_chunk(survey->source, chunk, error);
+        return fv_png_check_chunk(parser->source, chunk, error);
     }
-    if (!islower((unsigned char)fv_chunk_type(chunk)[0]))
-        return fv_source_damaged(survey->source, error, "it has a stray critical chunk");
-    survey->animated |= early && fv_chunk_is(chunk, "acTL");
-    if (survey->animated && !early && fv_chunk_is(chunk, "fcTL") && layout->page_count < INT32_MAX)
-        layout->page_count++;
-    fv_png_notes_add(&survey->notes, chunk);
+    if (!islower((unsigned char)fv_chunk_type(chunk)[0])) {
+        fv_source_warn(parser->source, "The PNG file has a stray critical chunk after its image.");
+        return !early || fv_source_damaged(parser->source, error, "it has a stray critical chunk");
+    }
+    if (early && fv_chunk_is(chunk, "acTL")) {
+        parser->animated = true;
+        parser->frames_due += (int64_t)fv_number_at(chunk, 0, 4, true);
+    }
+    if (fv_chunk_is(chunk, "fcTL") || fv_chunk_is(chunk, "fdAT"))
+        note_frame_chunk(parser, chunk, early);
+    else if (!fv_chunk_is_intact(chunk))
+        fv_source_warn(parser->source,
+                       "The PNG file has an ancillary chunk with a wrong CRC, which was ignored.");
+    else
+        fv_png_notes_add(&parser->notes, chunk);
     return true;
 }
 
-bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error)
+/* `rest` begins with no whole chunk. Only the inflater can tell whether every row came before. */
+static bool end_without_iend(Parser *parser, FvBytes rest, FvError *error)
+{
+    FvPngLayout *layout = parser->layout;
+    bool lacks_data = parser->frames_due > 0 || FV_HAS_MARK(rest, 4, "fdAT");
+    if (FV_HAS_MARK(rest, 4, "IDAT")) {
+        size_t stated = fv_be32(rest.data);
+        layout->cut_data = fv_bytes_from(rest, FV_CHUNK_HEAD);
+        layout->cut_data.size = FV_MIN(layout->cut_data.size, stated);
+        layout->is_scattered = true;
+        count_image_data(parser, layout->cut_data);
+        lacks_data |= stated - layout->cut_data.size > MAX_STREAM_TAIL;
+    }
+    layout->lacks_end = true;
+    fv_source_warn(parser->source, "The PNG file lacks its IEND chunk. Every pixel was there.");
+    return (!lacks_data && layout->image_data.size > FV_ZLIB_HEADER_BYTES) ||
+           fv_source_truncated(parser->source, error);
+}
+
+static bool begins_with_type(FvBytes rest)
+{
+    for (size_t i = 4; i < FV_CHUNK_HEAD; i++)
+        if (i >= rest.size || !isalpha(rest.data[i]))
+            return false;
+    return true;
+}
+
+static bool parse_chunks(Parser *parser, FvBytes *rest, FvError *error)
+{
+    FvPngLayout *layout = parser->layout;
+    FvPageIndex known = parser->source->index;
+    for (FvChunk chunk;;) {
+        bool is_late = layout->image_data.chunks.data;
+        if ((is_late && !begins_with_type(*rest)) || !fv_chunk_next(rest, &chunk))
+            return end_without_iend(parser, *rest, error);
+        if (fv_chunk_is(chunk, "IEND"))
+            return true;
+        if (known.page_count > 1 && is_late && fv_chunk_is(chunk, "fcTL")) {
+            *rest = fv_bytes_from(parser->source->file, known.pages_end);
+            parser->page_count = known.page_count;
+            parser->frames_due = 0;
+            parser->source->index = known;
+        } else if (!note_chunk(parser, chunk, error)) {
+            return false;
+        }
+    }
+}
+
+bool fv_png_parse(FvSource *source, FvPngLayout *layout, FvError *error)
 {
     if (source->file.size < FV_PNG_SIGNATURE_BYTES)
         return fv_source_truncated(source, error);
@@ -165,7 +251,7 @@ bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error)
                                  "its signature is altered, as by a transfer as text (with curl, "
                                  "use --data-binary)");
     FvBytes rest = fv_bytes_from(source->file, FV_PNG_SIGNATURE_BYTES);
-    *layout = (FvPngLayout){.chunks = rest, .page_count = 1};
+    *layout = (FvPngLayout){.chunks = rest};
     FvChunk chunk;
     if (!fv_chunk_next(&rest, &chunk))
         return fv_source_truncated(source, error);
@@ -173,19 +259,14 @@ bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error)
     if (!read_header(source, layout, chunk, error) || !describe(source, layout, error))
         return false;
 
-    Survey survey = {.source = source, .layout = layout};
-    for (;;) {
-        if (!fv_chunk_next(&rest, &chunk))
-            return fv_source_truncated(source, error);
-        if (fv_chunk_is(chunk, "IEND"))
-            break;
-        if (!note_chunk(&survey, chunk, error))
-            return false;
-    }
-    layout->chunks.size -= rest.size;
-    if (!check_whole(&survey, error) || !describe(source, layout, error))
+    Parser parser = {.source = source, .layout = layout, .page_count = 1};
+    if (!parse_chunks(&parser, &rest, error))
         return false;
-    layout->lines = lines_of(layout, source->stored);
-    fv_png_notes_read(&survey.notes, source);
+    source->index.page_count = parser.page_count;
+    layout->chunks.size -= rest.size;
+    if (!check_whole(&parser, error) || !describe(source, layout, error))
+        return false;
+    layout->lines = fv_png_lines(layout, source->stored.width, source->stored.height);
+    fv_png_notes_read(&parser.notes, source);
     return true;
 }

@@ -10,14 +10,21 @@ typedef struct {
     FvChunk header, palette, transparency;
     int depth, color_type;
     bool interlaced;
-    FvImage lines; /* the shape that is filtered: the pixels', or a byte for each one of indices */
+    FvImage lines;             /* fv_png_lines of the whole image */
     FvPngImageData image_data; /* its pieces are only counted, and its CRCs not checked yet */
+    FvBytes cut_data;          /* of a last IDAT chunk that lacks its end */
+    bool is_scattered;         /* the image data is not only whole IDAT chunks, one after another */
+    bool lacks_end;            /* there is no IEND */
     FvBytes chunks;            /* all of them, up to IEND */
-    int page_count; /* an animation's frames, and its still picture if that is not among them */
+    bool image_is_frame;       /* the still image is an animation's first frame too */
 } FvPngLayout;
 
-/* Also describes the source, and gives it its metadata. */
-bool fv_png_survey(FvSource *source, FvPngLayout *layout, FvError *error);
+/* Also describes the source, and gives it its metadata. The page count in its index is an
+ * animation's frames, and the still image if that is not among them. */
+bool fv_png_parse(FvSource *source, FvPngLayout *layout, FvError *error);
+
+/* The shape that is filtered: the file's own channels, or a byte for each byte of indices. */
+FvImage fv_png_lines(const FvPngLayout *layout, int width, int height);
 
 /* Fails, naming the chunk, unless its CRC is right. */
 bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error);

@@ -76,28 +76,49 @@ static double raster_bytes(const Pnm *pnm)
     return row * (double)pnm->height;
 }
 
-/* Raw pictures may follow each other in one file. Leaves the wanted one in `chosen`. */
-static int count_pages(Pnm page, int wanted, Pnm *chosen)
+/* Raw images may follow each other in one file. Returns the offset of the next, or 0. */
+static size_t next_page(FvBytes file, const Pnm *pnm)
 {
-    for (int count = 1;; count++) {
-        if (count - 1 <= wanted)
+    double size = raster_bytes(pnm);
+    if (pnm->form < RAW_BITS || size >= (double)pnm->raster.size)
+        return 0;
+    return file.size - pnm->raster.size + (size_t)size;
+}
+
+/* Leaves the wanted page in `chosen`, or the last one. */
+static bool find_page(FvSource *source, int wanted, Pnm *chosen)
+{
+    FvPageIndex *index = &source->index;
+    bool is_counted = index->page_count > 0;
+    size_t offset = index->offset;
+    Pnm page;
+    for (int number = index->page; parse_header(fv_bytes_from(source->file, offset), &page);) {
+        if (number <= wanted) {
             *chosen = page;
-        double size = raster_bytes(&page);
-        if (page.form < RAW_BITS || size >= (double)page.raster.size ||
-            !parse_header(fv_bytes_from(page.raster, (size_t)size), &page))
-            return count;
+            index->page = number;
+            index->offset = offset;
+        }
+        number++;
+        index->page_count = FV_MAX(index->page_count, number);
+        offset = next_page(source->file, &page);
+        if (offset == 0 || (is_counted && number > wanted))
+            break;
     }
+    return index->page_count > 0;
 }
 
 static bool open_pnm(FvSource *source, FvError *error)
 {
     Pnm *pnm = source->state;
-    if (!parse_header(source->file, pnm))
+    if (!find_page(source, FV_MAX(source->options.page, 0), pnm))
         return fv_source_damaged(source, error, "its header lacks a size, or a maximum to 65535");
-    int count = count_pages(*pnm, FV_MAX(source->options.page, 0), pnm);
-    if (fv_source_choose_page(source, count, error) < 0 ||
+    if (fv_source_choose_page(source, source->index.page_count, error) < 0 ||
         !fv_source_describe(source, pnm->width, pnm->height, pnm->channels, type_of(pnm), error))
         return false;
+    if (pnm->form == FLOATS)
+        source->numbers = FV_FLOAT;
+    else if (pnm->maximum != UINT8_MAX && pnm->maximum != UINT16_MAX)
+        source->full_scale = (int)pnm->maximum;
     if (!pnm->raster.data || (double)pnm->raster.size < raster_bytes(pnm))
         return fv_source_truncated(source, error);
     /* A header written on Windows ends in two bytes where there should be one. */

@@ -17,6 +17,7 @@ struct FvInputs {
     FvReduction reduction; /* of the image, by its decoder */
     FvCachedImage *cached; /* the image, where it needs no decoding */
     FvCachedImage *kept;   /* the image, where this job copies it to the cache */
+    FvPageCursor cursor;   /* in the image, with page=all */
     int count;
     Input parts[]; /* as the plan numbers them, so the image is the first */
 };
@@ -134,8 +135,10 @@ bool fv_inputs_open(FvJob *job)
     FvInputs *inputs = job->inputs;
     close_sources(inputs);
     FvReadOptions options = job->spec.read;
-    if (job->spec.read.all_pages)
+    if (job->spec.read.all_pages) {
         options.page = job->page;
+        options.cursor = &inputs->cursor;
+    }
     for (int i = 0; i < inputs->count; i++) {
         Input *input = &inputs->parts[i];
         if (i > 0 && !input->file.data)
@@ -145,6 +148,7 @@ bool fv_inputs_open(FvJob *job)
             return blame_part(job, i);
         options.page = FV_ONLY_PAGE;
         options.all_pages = false;
+        options.cursor = NULL;
         options.table = FV_TABLE_AS_KERNEL;
     }
     FvSource *image = inputs->parts[0].source;
@@ -219,6 +223,7 @@ void fv_inputs_close(FvJob *job)
     for (int i = 0; i < inputs->count; i++)
         if (inputs->parts[i].is_stored)
             fv_store_unmap(inputs->parts[i].file);
+    fv_page_cursor_close(&inputs->cursor, job->context->device);
     free(inputs);
     job->inputs = NULL;
 }

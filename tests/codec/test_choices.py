@@ -2,12 +2,12 @@
 
 import base64
 import re
-import struct
 
 import numpy as np
 import pytest
 from support import npy_bytes
 from support.files import bmp, opened, saved, scene, tiff
+from support.irregular import patched
 
 PICTURE = scene(64, 48)
 FILES = {kind: saved(PICTURE, kind) for kind in ["PNG", "JPEG", "WEBP", "GIF", "BMP"]} | {
@@ -15,12 +15,6 @@ FILES = {kind: saved(PICTURE, kind) for kind in ["PNG", "JPEG", "WEBP", "GIF", "
     "PNM": saved(PICTURE, "PPM"),
     "NPY": npy_bytes(PICTURE),
 }
-
-
-def patched(file, offset, layout, *values):
-    file = bytearray(file)
-    struct.pack_into(layout, file, offset, *values)
-    return bytes(file)
 
 
 def bombs():
@@ -70,7 +64,7 @@ def test_a_file_that_curl_mangled_is_explained(fovea, kind, dropped):
 @pytest.mark.parametrize("kind", FILES)
 def test_a_truncated_file_is_refused(fovea, kind):
     file = FILES[kind]
-    for size in [20, 100, len(file) // 2, len(file) - 20]:
+    for size in [20, 100, len(file) // 2, len(file) - 30]:
         assert re.search("truncated", fovea.refusal(422, "convert", file[:size])["detail"]), size
 
 

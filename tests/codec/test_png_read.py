@@ -98,7 +98,7 @@ def test_a_wrong_crc_is_refused_though_the_stream_is_sound(fovea, large):
     assert "IDAT chunk has a wrong checksum" in fovea.refusal(422, "convert", file)["detail"]
 
 
-@pytest.mark.parametrize("size", [12, 33, 40, 500, -12, -1])
+@pytest.mark.parametrize("size", [12, 33, 40, 500, -30])
 def test_a_truncated_file_is_refused(fovea, size):
     assert "truncated" in fovea.refusal(422, "convert", png.assemble(SMALL)[:size])["detail"]
 

@@ -49,7 +49,7 @@ def damaged_copies(file):
         "cut": file[:middle],
         "cut and closed": file[:middle] + b"\xff\xd9",
         "cut near the end and closed": file[:-40] + b"\xff\xd9",
-        "without its end": file[:-2],
+        "cut near the end": file[:-3],
         "a hole": file[:middle] + file[middle + 3000 :],
         "a piece twice": file[: middle + 3000] + file[middle:],
         "a stray marker": file[:middle] + b"\xff\xd3" + file[middle:],

@@ -77,7 +77,6 @@ def from_before_the_start(raw):
 # Each with words of the reason that it is refused for. Its chunks' CRCs will be right.
 FAULTS = {
     "wrong Adler-32": (lambda raw: flip(png.deflate(raw), -1), "checksum"),
-    "no Adler-32": (lambda raw: png.deflate(raw)[:-4], "ends too soon"),
     "cut short": (lambda raw: png.deflate(raw)[:-2000], "ends too soon"),
     "a flipped bit": (lambda raw: flip(png.deflate(raw), -3000), "damaged"),
     "too few rows": (lambda raw: png.deflate(raw[:-1]), "too few rows"),

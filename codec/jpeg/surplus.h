@@ -1,0 +1,21 @@
+/* Judges the bytes that a sequential Huffman scan has after its MCUs. Cameras leave junk there,
+ * which does no harm. But a decoder that has passed over damage ends too soon, and what it leaves
+ * is the image's last MCUs: codes that fit together up to the very marker, as junk's do not. */
+#pragma once
+
+#include "codec/jpeg/libjpeg.h"
+#include "core/stream.h"
+
+/* As many bytes as the GPU's decoder passes over in silence. */
+enum { FV_JPEG_SILENT_PADDING = 4 };
+
+typedef enum { FV_JPEG_NO_SURPLUS, FV_JPEG_JUNK, FV_JPEG_SURPLUS_MCUS } FvJpegSurplus;
+
+/* `scan` runs from the first byte of the scan that `info` is in to the end of the file. */
+FvJpegSurplus fv_jpeg_judge_surplus(const struct jpeg_decompress_struct *info, FvBytes scan,
+                                    const FvCancelToken *cancel);
+
+/* Takes the bytes before the next marker off `rest`, and leaves that marker first in it. */
+FvBytes fv_jpeg_take_segment(FvBytes *rest);
+/* Whether more than a few bytes are other than the zeros and 0xff that cameras pad with. */
+bool fv_jpeg_is_data(FvBytes bytes);

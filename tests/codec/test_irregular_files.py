@@ -1,0 +1,87 @@
+"""Where every pixel is there, a file is read, with a warning. One that lacks pixels is refused."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+from support import png
+from support.files import bmp, opened, saved, scene
+from support.irregular import IRREGULAR, JUNK, patched
+
+
+def read(fovea, file):
+    reply = fovea.post("convert", file, format="tiff")
+    assert reply.status == 200, reply
+    warning = json.loads(reply.headers.get("Fovea-Report", "{}")).get("warning")
+    return np.asarray(opened(reply.body).convert("RGBA")), warning
+
+
+@pytest.mark.parametrize("name", IRREGULAR)
+def test_an_irregular_file_gives_the_pixels_of_its_regular_twin(fovea, name):
+    irregular, regular = IRREGULAR[name]
+    pixels, _ = read(fovea, irregular)
+    np.testing.assert_array_equal(pixels, opened(regular).convert("RGBA"))
+
+
+def test_a_regular_file_has_no_warning(fovea):
+    for regular in {regular for _, regular in IRREGULAR.values()}:
+        assert read(fovea, regular)[1] is None
+        assert read(fovea, regular + b"a trailer")[1] is None
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}])
+@pytest.mark.parametrize("filler", [b"", bytes(9000)], ids=["cut", "zeroed"])
+def test_a_jpeg_cut_anywhere_is_refused(fovea, options, filler):
+    file = saved(scene(40, 24), "JPEG", **options)
+    for size in range(file.index(b"\xff\xda"), len(file) - 2):
+        assert "truncated" in fovea.refusal(422, "convert", file[:size] + filler)["detail"], size
+
+
+def test_a_jpeg_without_the_scan_of_a_component_is_refused(fovea):
+    gray = saved(scene(40, 24, 1), "JPEG")
+    frame = gray.index(b"\xff\xc0")
+    three = b"\xff\xc0\0\x11" + gray[frame + 4 : frame + 9] + b"\3\1\x11\0\2\x11\0\3\x11\0"
+    file = gray[:frame] + three + gray[frame + 13 :]
+    assert "component" in fovea.refusal(422, "convert", file)["detail"]
+
+
+@pytest.mark.parametrize("chunk_size", [5, 40])
+def test_a_png_cut_before_its_last_row_is_refused(fovea, chunk_size):
+    pixels = png.photo(3, 5)
+    stream = png.deflate(png.scanlines(pixels), level=0)
+    file = png.assemble(pixels, stream[:-4], chunk_size)
+    for size in range(8, len(file) - 16 - 12 * (len(stream[:-4]) % chunk_size == 0) - 5):
+        assert "truncated" in fovea.refusal(422, "convert", file[:size])["detail"], size
+
+
+def test_a_missing_end_does_not_excuse_a_wrong_checksum(fovea):
+    file = png.assemble(png.photo(20, 30))[:-12]
+    for spoiled in (file[:-4] + bytes(4), file[:-8] + bytes(4)):
+        assert "checksum" in fovea.refusal(422, "convert", spoiled)["detail"]
+
+
+def test_a_progressive_scan_with_far_too_much_data_is_refused(fovea):
+    file = saved(scene(40, 24), "JPEG", progressive=True)
+    assert "damaged" in fovea.refusal(422, "convert", file[:-2] + JUNK + file[-2:])["detail"]
+
+
+@pytest.mark.parametrize("header_size", [16, 24, 64])
+def test_an_os2_bitmap(fovea, header_size):
+    info = struct.pack("<3I2H48x", header_size, 2, 1, 1, 1)[:header_size] + b"\1\2\3\0\4\5\6\0"
+    file = struct.pack("<2s8xI", b"BM", 14 + len(info)) + info + b"\x40\0\0\0"
+    assert read(fovea, file)[0].tolist() == [[[3, 2, 1, 255], [6, 5, 4, 255]]]
+    if header_size > 16:
+        assert "OS/2" in fovea.refusal(415, "convert", patched(file, 30, "<I", 3))["detail"]
+
+
+def test_a_bitmaps_palette_ends_where_its_pixels_begin(fovea):
+    file = bmp(4, 1, 8, b"\1\2\0\1", 0, b"\0\0\0\0\7\7\7\0")
+    assert fovea.array("convert", file, depth=8).tolist() == [[7, 0, 0, 7]]
+
+
+@pytest.mark.parametrize(("stored", "shown"), [(7, 7), (0, 255)])
+def test_a_plain_bitmaps_alpha_mask_counts_where_it_is_used(fovea, stored, shown):
+    masks = struct.pack("<12xI52x", 255 << 24)
+    file = patched(bmp(1, 1, 32, bytes([1, 2, 3, stored]), 0, masks), 14, "<I", 108)
+    assert read(fovea, file)[0].tolist() == [[[3, 2, 1, shown]]]

@@ -32,6 +32,11 @@ const char *fv_format_name(FvFormat format);       /* "png" */
 const char *fv_format_media_type(FvFormat format); /* "image/png" */
 bool fv_format_is_writable(FvFormat format);
 
+static inline bool fv_format_holds_arrays(FvFormat format)
+{
+    return format == FV_FORMAT_NPY || format == FV_FORMAT_CSV || format == FV_FORMAT_JSON;
+}
+
 enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is cut silently */
 
 /* What a table of several columns is taken for, where none is named. */
@@ -50,6 +55,8 @@ typedef struct {
     FvPageCursor *cursor; /* with `all_pages`, or NULL; it outlives the source */
     bool in_counts;       /* samples=raw */
     FvYesNo has_alpha;    /* overrules the file */
+
+    bool is_part; /* not the main image: `has_alpha` applies only if it is such an array */
 
     /* For CSV and JSON. */
     FvYesNo has_header;
@@ -90,7 +97,8 @@ typedef struct {
     int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
     int quality; /* 1 to 100 */
     FvCompression compression;
-    bool to_srgb; /* icc=srgb */
+    bool to_srgb;   /* icc=srgb */
+    bool has_peaks; /* the result may pass the range of its input, as after deconvolve */
 } FvWriteOptions;
 
 typedef struct FvSink FvSink;
@@ -102,6 +110,8 @@ FvFormat fv_sink_format(const FvSink *sink);
 FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
+/* After a store: what the file's integers stand for. */
+FvScaling fv_sink_scaling(const FvSink *sink);
 /* After a dry store: the most host memory that the sink will hold at once. */
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */

@@ -66,8 +66,8 @@ static float from_half(uint32_t bits)
 
 static float from_signed(uint64_t bits, int bytes)
 {
-    return bytes == 1   ? (float)(int8_t)bits / INT8_MAX
-           : bytes == 2 ? (float)(int16_t)bits / INT16_MAX
+    return bytes == 1   ? (float)(int8_t)bits
+           : bytes == 2 ? (float)(int16_t)bits
            : bytes == 4 ? (float)(int32_t)bits
                         : (float)(int64_t)bits;
 }

@@ -19,8 +19,8 @@ FvType fv_numbers_type(FvNumberFormat format);
 /* Whether the numbers are samples of that type already. */
 bool fv_numbers_are_native(FvNumberFormat format, FvType type);
 
-/* `type` is fv_numbers_type's, or I32 for 32-bit signed integers. Signed integers of 8 and 16 bits
- * are scaled by their maximum; wider ones keep their values. `src` needs no alignment. */
+/* `type` is fv_numbers_type's, or I32 for 32-bit signed integers. Signed and wide integers keep
+ * their values. `src` needs no alignment. */
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
                         size_t count);
 

@@ -22,27 +22,30 @@ static bool is_stack(FvImage shape)
     return shape.channels > MAX_PICTURE_CHANNELS || fv_color_count(shape) % 2 == 0;
 }
 
-static bool holds_arrays(FvFormat format)
+/* The depth that loses nothing of this result. A camera's 16-bit counts leave no room for peaks. */
+static int natural_depth(const FvHeader *input, const FvWriteOptions *options)
 {
-    return format == FV_FORMAT_NPY || format == FV_FORMAT_CSV || format == FV_FORMAT_JSON;
+    bool is_data = input->format == FV_FORMAT_TIFF || input->format == FV_FORMAT_NPY;
+    int depth = depth_of(input->shape.type);
+    return depth == 16 && is_data && options->has_peaks ? 32 : depth;
 }
 
 /* PNG, unless it would lose what the input has or the user asks for. */
-static FvFormat default_format(const FvHeader *input, int depth)
+static FvFormat default_format(const FvHeader *input, const FvWriteOptions *options)
 {
-    bool needs_floats = (depth ? depth : depth_of(input->shape.type)) == 32;
+    bool needs_floats = (options->depth ? options->depth : natural_depth(input, options)) == 32;
     if (!needs_floats && input->shape.kind != FV_SIGNAL && !is_stack(input->shape))
         return FV_FORMAT_PNG;
-    return holds_arrays(input->format) ? input->format : FV_FORMAT_TIFF;
+    return fv_format_holds_arrays(input->format) ? input->format : FV_FORMAT_TIFF;
 }
 
-static FvDelivery choose_delivery(const FvSink *sink, FvImage input)
+static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
 {
-    bool is_array = holds_arrays(sink->options.format);
+    bool is_array = fv_format_holds_arrays(sink->options.format);
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
-    int depth = asked ? asked : is_array ? 32 : FV_MIN(depth_of(input.type), most);
-    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(input));
+    int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(input, &sink->options), most);
+    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(input->shape));
     return (FvDelivery){
         .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_PICTURE,
         .type = type_of(depth),
@@ -58,7 +61,7 @@ static bool settle(FvSink *sink, FvError *error)
     FvWriteOptions *options = &sink->options;
     const FvHeader *input = fv_source_header(sink->origin);
     if (options->format == FV_FORMAT_DEFAULT)
-        options->format = default_format(input, options->depth);
+        options->format = default_format(input, options);
     if (options->quality == 0)
         options->quality = DEFAULT_QUALITY;
 
@@ -75,7 +78,7 @@ static bool settle(FvSink *sink, FvError *error)
                                  "%stiff or npy.",
                                  format->title, sink->writer->max_depth, options->depth,
                                  options->depth == 16 ? "png, " : "");
-    sink->delivery = choose_delivery(sink, input->shape);
+    sink->delivery = choose_delivery(sink, input);
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
     return sink->state || fv_out_of_memory(error);
 }
@@ -131,10 +134,16 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
         return;
     sink->pixels = fv_interleaved(image, NULL);
     sink->metadata = fv_metadata_of(image, &x->description);
+    sink->metadata.scaling = x->scaling;
     if (sink->writer->store)
         sink->writer->store(sink, x, image);
     else
         fv_sink_download(sink, x, image);
+}
+
+FvScaling fv_sink_scaling(const FvSink *sink)
+{
+    return sink->metadata.scaling;
 }
 
 size_t fv_sink_host_bytes(const FvSink *sink)

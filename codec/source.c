@@ -119,9 +119,43 @@ FvImage fv_source_upload(FvSource *source, FvExec *x)
     return fv_upload(x, source->stored);
 }
 
+static bool may_have_alpha(FvImage image)
+{
+    return (image.channels == 2 || image.channels == 4) && image.type != FV_C64;
+}
+
+/* The pixels as steps get them: upright, and with the user's word on their alpha. */
+static FvImage as_read(const FvSource *source, FvImage stored)
+{
+    FvYesNo has_alpha = source->options.has_alpha;
+    if (source->options.is_part && !fv_format_holds_arrays(source->header.format))
+        has_alpha = FV_UNSAID;
+    if (has_alpha == FV_NO)
+        stored.alpha = FV_NO_ALPHA;
+    else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
+        stored.alpha = FV_STRAIGHT;
+    return fv_upright(stored, source->metadata.orientation);
+}
+
+static void describe_samples(const FvSource *source, FvDescription *description)
+{
+    FvType type = source->stored.type;
+    description->is_array = fv_format_holds_arrays(source->header.format);
+    if (type == FV_U8 || type == FV_U16) {
+        int widest = source->numbers == FV_BOOLEAN ? 1 : type == FV_U8 ? UINT8_MAX : UINT16_MAX;
+        description->full_scale = source->full_scale ? source->full_scale : widest;
+        description->is_bounded = true;
+        /* The counts of one bit are 0 and 1 anyway, and a reply should show them. */
+        description->wants_counts = source->options.in_counts && description->full_scale > 1;
+    } else {
+        description->meaning = type == FV_F32 ? FV_UNTOLD : FV_QUANTITY;
+    }
+}
+
 static void fill_header(FvSource *source)
 {
-    source->header.shape = fv_upright(source->stored, source->metadata.orientation);
+    source->header.shape = as_read(source, source->stored);
+    describe_samples(source, &source->header.description);
     source->header.shape.data = NULL;
     source->color.profile = source->metadata.profile;
     source->header.description.color = source->color.profile.size ? &source->color : NULL;
@@ -145,6 +179,12 @@ static bool read_header(FvSource *source, FvError *error)
         return false;
     if (source->header.page_count == 0 && fv_source_choose_page(source, 1, error) < 0)
         return false;
+    if (source->options.has_alpha == FV_YES && !source->options.is_part &&
+        !may_have_alpha(source->stored))
+        return fv_fail_parameter(error, FV_UNUSABLE, "has_alpha",
+                                 "Alpha is the last of 2 or 4 real channels, and the %s file has "
+                                 "%d. Leave has_alpha out.",
+                                 title(source), source->stored.channels);
     fill_header(source);
     return true;
 }
@@ -213,7 +253,7 @@ FvImage fv_source_load(FvSource *source, FvExec *x)
 {
     FvImage stored =
         source->reader->load ? source->reader->load(source, x) : fv_source_upload(source, x);
-    return fv_upright(stored, source->metadata.orientation);
+    return as_read(source, stored);
 }
 
 void fv_source_close(FvSource *source)

@@ -140,7 +140,9 @@ FvImage fv_result(FvExec *x, FvImage shape)
 {
     bool alpha_is_final =
         shape.alpha == FV_NO_ALPHA || (shape.alpha == FV_STRAIGHT && x->direct.keeps_alpha);
-    if (!x->direct.wanted || shape.kind != FV_PICTURE || !alpha_is_final)
+    bool needs_fitting = x->description.meaning != FV_INTENSITY || x->description.wants_counts;
+    if (!x->direct.wanted || shape.kind != FV_PICTURE || !alpha_is_final ||
+        (needs_fitting && x->direct.type != FV_F32))
         return fv_floats(x, shape);
     FvImage result = fv_new(x, fv_retyped(shape, x->direct.type));
     return fv_interleaved(result, result.data);

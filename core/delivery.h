@@ -9,6 +9,13 @@ typedef enum {
     FV_DELIVER_PICTURE, /* labels are colored, and spectra and kernels drawn; 1 to 4 channels */
 } FvDeliveryForm;
 
+/* Of an output's samples on all pages, which share one scale. */
+typedef struct {
+    double low, high; /* NaN at first */
+    bool has_quantity;
+    bool is_final; /* all pages have been measured */
+} FvSharedRange;
+
 /* What is delivered is interleaved and gapless, with straight alpha or none. */
 typedef struct {
     FvDeliveryForm form;
@@ -17,4 +24,5 @@ typedef struct {
     bool keeps_alpha;   /* else it is flattened on white */
     bool to_srgb;       /* colors are converted, and no profile is written */
     bool charts;        /* a picture of a signal or a spectrogram is a chart, not its samples */
+    FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

@@ -22,14 +22,20 @@ typedef struct {
     int length, hop;
 } FvFrames;
 
-/* Zero-initialized, it describes an sRGB picture of no known size. */
+/* Zero-initialized, it describes an sRGB image of no known size. */
 typedef struct {
     const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the source */
     FvMeaning meaning;
 
-    int full_scale;  /* the largest count of an unsigned integer file, or 0 */
-    bool in_counts;  /* white is `full_scale`, not 1 */
-    bool is_integer; /* the samples are still the file's whole numbers, so they may be labels */
+    /* Of an unsigned integer file. */
+    int full_scale;    /* its largest count, or 0 */
+    bool is_bounded;   /* no step has scaled the samples, so they are not far above white */
+    bool wants_counts; /* samples=raw: the user's numbers are counts */
+    bool holds_counts; /* so are the colors just now: white is `full_scale`, not 1 */
+    bool is_integer;   /* and they are still the file's whole numbers */
+
+    bool is_array;    /* from NPY, CSV or JSON, whose columns may be signals */
+    bool has_columns; /* a step has taken them so */
 
     double spacing[FV_SPATIAL_AXES]; /* micrometers from one sample to the next, or 0 */
     bool is_calibrated;              /* that is the subject's scale, not a print's resolution */
@@ -39,7 +45,23 @@ typedef struct {
 
 static inline double fv_white(const FvDescription *description)
 {
-    return description->in_counts ? description->full_scale : 1;
+    return description->holds_counts ? description->full_scale : 1;
+}
+
+/* For a step whose result runs from 0 to 1, whatever its input was. */
+static inline void fv_describe_image(FvDescription *description)
+{
+    description->meaning = FV_INTENSITY;
+    description->full_scale = 0;
+    description->is_bounded = description->wants_counts = description->holds_counts = false;
+}
+
+/* For a step whose result is no intensity. It comes before fv_result. */
+static inline void fv_describe_quantity(FvDescription *description)
+{
+    description->meaning = FV_QUANTITY;
+    description->color = NULL;
+    description->is_bounded = false;
 }
 
 /* For a step that makes this many samples of each one along an axis. */
@@ -56,6 +78,7 @@ static inline void fv_describe_transposition(FvDescription *description)
     double along_x = description->spacing[FV_ALONG_X];
     description->spacing[FV_ALONG_X] = description->spacing[FV_ALONG_Y];
     description->spacing[FV_ALONG_Y] = along_x;
+    description->has_columns = false;
 }
 
 /* How an integer file holds a quantity: value = the stored integer * scale + offset. */

@@ -36,6 +36,7 @@ typedef struct {
 
     FvCost cost;
     FvDescription description; /* of the present step's input, and then of its result */
+    FvScaling scaling;         /* of the result that has just been delivered */
     bool size_follows_data;    /* a step chose its size by the pixels, which a dry run cannot */
     FvFindings findings;       /* valid after fv_wait; take them before fv_exec_end, or lose them */
 

@@ -24,6 +24,14 @@ typedef enum {
     FV_REQUIRED,
 } FvPresence;
 
+/* How a parameter relates to the samples of the step's input. */
+typedef enum {
+    FV_PLAIN,   /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
+    FV_LEVEL,   /* a number in the samples' units, whose default is a share of white */
+    FV_OPERAND, /* an image of numbers, which samples=raw reads as counts */
+    FV_SHOWN,   /* an image that is seen with the input, and so is given the same white */
+} FvRole;
+
 typedef struct {
     const char *name, *help;
     FvParamType type;
@@ -32,6 +40,7 @@ typedef struct {
     double preset;              /* the default: a number, 0 or 1, or the index of a choice */
     double min, max;            /* of a number, or of each in a list */
     const char *const *choices; /* ends with NULL */
+    FvRole role;
 } FvParam;
 
 enum { FV_MAX_LIST = 4096 };
@@ -80,41 +89,43 @@ static inline bool fv_image_given(FvImage image)
 /* Rows of a parameter table. `Args` is the struct of arguments, and `field` both its member and
  * the parameter's name. A member of the wrong type does not compile. */
 /* clang-format off */
-#define FV_ROW(Args, field, Type, kind, presence, preset, min, max, choices, help)              \
+#define FV_ROW(Args, field, Type, kind, presence, preset, min, max, role, help)                 \
     {#field, help, kind, presence,                                                              \
      _Generic(((Args *)0)->field, Type: offsetof(Args, field)), /* NOLINT(*-parentheses) */     \
-     preset, min, max, choices}
+     preset, min, max, NULL, role}
 #define FV_CHOICE_ROW(Args, field, presence, preset, choices, help)                             \
     {#field, help, FV_PARAM_CHOICE, presence,                                                   \
      _Generic(((Args *)0)->field, int: offsetof(Args, field), unsigned: offsetof(Args, field)), \
-     preset, 0, 0, choices}
+     preset, 0, 0, choices, FV_PLAIN}
 /* clang-format on */
 
 #define FV_REAL(Args, field, preset, min, max, help) \
-    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, NULL, help)
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, FV_PLAIN, help)
+#define FV_LEVEL_REAL(Args, field, preset, min, max, help) \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, FV_LEVEL, help)
 #define FV_OPTIONAL_REAL(Args, field, min, max, help) \
-    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_OPTIONAL, 0, min, max, NULL, help)
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_OPTIONAL, 0, min, max, FV_PLAIN, help)
 #define FV_REQUIRED_REAL(Args, field, min, max, help) \
-    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_REQUIRED, 0, min, max, NULL, help)
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_REQUIRED, 0, min, max, FV_PLAIN, help)
 #define FV_INTEGER(Args, field, preset, min, max, help) \
-    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_HAS_DEFAULT, preset, min, max, NULL, help)
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_HAS_DEFAULT, preset, min, max, FV_PLAIN, help)
 #define FV_OPTIONAL_INTEGER(Args, field, min, max, help) \
-    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, NULL, help)
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, FV_PLAIN, help)
 #define FV_REQUIRED_INTEGER(Args, field, min, max, help) \
-    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_REQUIRED, 0, min, max, NULL, help)
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_REQUIRED, 0, min, max, FV_PLAIN, help)
 #define FV_FLAG(Args, field, preset, help) \
-    FV_ROW(Args, field, bool, FV_PARAM_FLAG, FV_HAS_DEFAULT, preset, 0, 1, NULL, help)
+    FV_ROW(Args, field, bool, FV_PARAM_FLAG, FV_HAS_DEFAULT, preset, 0, 1, FV_PLAIN, help)
 #define FV_CHOICE(Args, field, preset, choices, help) \
     FV_CHOICE_ROW(Args, field, FV_HAS_DEFAULT, preset, choices, help)
 #define FV_OPTIONAL_CHOICE(Args, field, choices, help) \
     FV_CHOICE_ROW(Args, field, FV_OPTIONAL, 0, choices, help)
 #define FV_OPTIONAL_LIST(Args, field, min, max, help) \
-    FV_ROW(Args, field, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, min, max, NULL, help)
+    FV_ROW(Args, field, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, min, max, FV_PLAIN, help)
 /* An image comes as it was decoded: of any real type, size and channels, with straight alpha. */
-#define FV_IMAGE(Args, field, help) \
-    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_REQUIRED, 0, 0, 0, NULL, help)
-#define FV_OPTIONAL_IMAGE(Args, field, help) \
-    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_OPTIONAL, 0, 0, 0, NULL, help)
+#define FV_IMAGE(Args, field, role, help) \
+    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_REQUIRED, 0, 0, 0, role, help)
+#define FV_OPTIONAL_IMAGE(Args, field, role, help) \
+    FV_ROW(Args, field, FvImage, FV_PARAM_IMAGE, FV_OPTIONAL, 0, 0, 0, role, help)
 #define FV_BORDER(Args, field) \
     FV_CHOICE(Args, field, FV_BORDER_REFLECT, fv_border_names, "What lies beyond the edges")
 
@@ -127,6 +138,23 @@ typedef enum {
     FV_WANTS_PREMULTIPLIED, /* steps that mix all channels of neighbors alike */
     FV_WANTS_EITHER,        /* steps that only move pixels */
 } FvAlphaNeed;
+
+/* The scale on which a step wants its input, with samples=raw. Without it, white is always 1. */
+typedef enum {
+    FV_WANTS_COUNTS,    /* the user's; a step that needs to know white asks fv_white */
+    FV_WANTS_UNIT,      /* from 0 to 1, for a step with constants of its own */
+    FV_WANTS_ANY_SCALE, /* for a step that only moves samples */
+} FvScaleNeed;
+
+/* What a step's result is. One that decides by its arguments calls fv_describe_image or
+ * fv_describe_quantity itself. */
+typedef enum {
+    FV_GIVES_SAME,     /* what its input was, in about the same range */
+    FV_GIVES_SCALED,   /* the same, in any range */
+    FV_GIVES_PEAKS,    /* the same, with its light gathered in peaks that floats should keep */
+    FV_GIVES_IMAGE,    /* a new image from 0 to 1, such as a mask; or labels */
+    FV_GIVES_QUANTITY, /* such as a distance or a derivative */
+} FvYield;
 
 /* What a step can be given. The runner refuses the rest. */
 typedef enum {
@@ -147,7 +175,9 @@ typedef struct {
     bool draws;    /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
     bool recolors; /* the input's ICC profile does not describe its result */
     FvAlphaNeed alpha;
+    FvScaleNeed scale;
     FvIntake takes;
+    FvYield gives;
 
     /* Optional. Refuses, at parse time, arguments that do not go together. It cannot yet tell
      * whether the request has an image's part. */

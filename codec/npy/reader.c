@@ -44,12 +44,14 @@ static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error
         return false;
 
     FvImage *stored = &source->stored;
-    if (type == FV_C64) {
-        stored->kind = is_signal ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+    source->numbers = npy->format.kind;
+    /* NPY cannot declare alpha. Four channels of bytes are RGBA, and the rest is data. */
+    if (npy->format.kind != FV_UNSIGNED || type != FV_U8 || channels != 4)
         stored->alpha = FV_NO_ALPHA;
-    } else {
+    if (type == FV_C64)
+        stored->kind = is_signal ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+    else
         stored->kind = is_signal ? FV_SIGNAL : is_labels ? FV_LABELS : FV_PICTURE;
-    }
     if (header->fortran_order)
         *stored = fv_transposed(fv_planar(fv_transposed(*stored), NULL));
     return true;

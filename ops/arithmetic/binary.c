@@ -1,6 +1,7 @@
 /* Steps that combine each color with a number, or with the same sample of another image. */
 #include "ops/arithmetic/operand.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 typedef struct {
     FvList value;
@@ -9,12 +10,20 @@ typedef struct {
 
 static const FvParam params[] = {FV_OPERAND_PARAMS(Operand)};
 
+static FvValue is_less(FvProgram *p, FvValue a, FvValue b)
+{
+    return fv_greater(p, b, a);
+}
+
 static FvPixel combine(FvProgram *p, FvPixel pixel, const Operand *a,
                        FvValue (*formula)(FvProgram *, FvValue, FvValue))
 {
     FvPixel operand;
     if (!fv_pair_operands(p, &pixel, &operand, a->value, a->other))
         return pixel;
+    bool compares = formula == fv_greater || formula == is_less;
+    for (int c = 0; compares && c < a->value.count; c++)
+        fv_check_level(fv_program_exec(p), pixel.shape, "value", a->value.values[c]);
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
         pixel.at[c] = formula(p, pixel.at[c], operand.at[c]);
     return pixel;
@@ -36,11 +45,6 @@ static FvValue greater(FvProgram *p, FvValue a, FvValue b)
     return fv_max(p, b, a);
 }
 
-static FvValue is_less(FvProgram *p, FvValue a, FvValue b)
-{
-    return fv_greater(p, b, a);
-}
-
 /* Of the point (b, a). The series is fitted to the arc tangent from 0 to 1, within 0.0002 degrees.
  */
 static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
@@ -60,7 +64,7 @@ static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
     return fv_select(p, is_less(p, a, zero), fv_scale(p, angle, -1), angle);
 }
 
-#define BINARY(op, formula, text, example)                                 \
+#define BINARY(op, formula, yield, text, example)                          \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
         return combine(p, in, args, formula);                              \
@@ -70,22 +74,27 @@ static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
         .summary = (text),                                                 \
         FV_PARAMS(Operand, params),                                        \
         FV_EXAMPLES(example),                                              \
+        .gives = (yield),                                                  \
         .pointwise = op##_pixels,                                          \
     }
 
-BINARY(add, fv_add, "Adds a number or an image", "add:value=0.1");
-BINARY(subtract, fv_sub, "Subtracts a number or an image", "dilate/subtract:other=image");
-BINARY(multiply, fv_mul, "Multiplies by a number or an image", "multiply:value=1.1:1:0.8");
-BINARY(divide, fv_div, "Divides by a number or an image; by 0 that gives infinity or NaN",
-       "divide:value=2");
-BINARY(absdiff, distance, "Gives the distance from a number or an image",
+BINARY(add, fv_add, FV_GIVES_SCALED, "Adds a number or an image", "add:value=0.1");
+BINARY(subtract, fv_sub, FV_GIVES_SCALED, "Subtracts a number or an image",
+       "dilate/subtract:other=image");
+BINARY(multiply, fv_mul, FV_GIVES_SCALED, "Multiplies by a number or an image",
+       "multiply:value=1.1:1:0.8");
+BINARY(divide, fv_div, FV_GIVES_SCALED,
+       "Divides by a number or an image; by 0 that gives infinity or NaN", "divide:value=2");
+BINARY(absdiff, distance, FV_GIVES_SCALED, "Gives the distance from a number or an image",
        "median/absdiff:other=image");
-BINARY(min, lesser, "Takes the lesser of each color and a number or an image", "min:value=0.5");
-BINARY(max, greater, "Takes the greater of each color and a number or an image",
+BINARY(min, lesser, FV_GIVES_SCALED, "Takes the lesser of each color and a number or an image",
+       "min:value=0.5");
+BINARY(max, greater, FV_GIVES_SCALED, "Takes the greater of each color and a number or an image",
        "flip/max:other=image");
-BINARY(greater, fv_greater, "Gives 1 where a color is above a number or an image, else 0",
+BINARY(greater, fv_greater, FV_GIVES_IMAGE,
+       "Gives 1 where a color is above a number or an image, else 0",
        "box:radius=4/add:value=0.03/greater:other=image");
-BINARY(less, is_less, "Gives 1 where a color is below a number or an image, else 0",
+BINARY(less, is_less, FV_GIVES_IMAGE, "Gives 1 where a color is below a number or an image, else 0",
        "less:value=0.5");
 
 /* Too long to share a pass with others, or to take all of a stack's channels in one. */
@@ -105,5 +114,6 @@ const FvOpDef fv_op_atan2 = {
                "whose x is a number or an image",
     FV_PARAMS(Operand, params),
     FV_EXAMPLES("atan2:value=1/divide:value=45"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_atan2,
 };

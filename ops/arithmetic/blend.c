@@ -8,7 +8,7 @@ typedef struct {
 } Blend;
 
 static const FvParam params[] = {
-    FV_IMAGE(Blend, other, "An image of the same size"),
+    FV_IMAGE(Blend, other, FV_SHOWN, "An image of the same size"),
     FV_REAL(Blend, amount, 0.5, 0, 1, "The share of other in the result"),
 };
 

@@ -60,6 +60,8 @@ static FvPixel combine(FvProgram *p, FvPixel pixel, const Logic *a, int sums, in
         FvValue level = fv_mul_add(p, fv_bit_and(p, own, other), fv_const(p, shared), sum);
         pixel.at[c] = fv_given(a->bits) ? from_level(p, level, a->bits) : level;
     }
+    if (!fv_given(a->bits))
+        fv_describe_image(&fv_program_exec(p)->description);
     return pixel;
 }
 
@@ -73,6 +75,7 @@ static FvPixel combine(FvProgram *p, FvPixel pixel, const Logic *a, int sums, in
         .summary = text "; or with bits, the bitwise " #op,                \
         FV_PARAMS(Logic, params),                                          \
         FV_EXAMPLES(__VA_ARGS__),                                          \
+        .scale = FV_WANTS_UNIT,                                            \
         .check = check,                                                    \
         .pointwise = op##_pixels,                                          \
     }
@@ -108,5 +111,6 @@ const FvOpDef fv_op_bitshift = {
                "is the bitwise not",
     FV_PARAMS(Bitshift, shift_params),
     FV_EXAMPLES("bitshift:left=2"),
+    .scale = FV_WANTS_UNIT,
     .pointwise = shift_pixels,
 };

@@ -8,7 +8,7 @@
     FV_OPTIONAL_LIST(Args, value, -FV_MAX_VALUE, FV_MAX_VALUE,         \
                      "One number, or one for each color; white is 1"), \
         FV_OPTIONAL_IMAGE(                                             \
-            Args, other,                                               \
+            Args, other, FV_OPERAND,                                   \
             "In place of value: an image of the same size, whose alpha plays no part")
 
 /* Gives `in` and `operand` as many colors each. False, with the job failed, if they do not fit. */

@@ -8,7 +8,7 @@ static FvPixel apply(FvProgram *p, FvPixel pixel, FvValue (*formula)(FvProgram *
     return pixel;
 }
 
-#define UNARY(op, text, example)                                           \
+#define UNARY(op, yield, text, example)                                    \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
         (void)args;                                                        \
@@ -18,10 +18,12 @@ static FvPixel apply(FvProgram *p, FvPixel pixel, FvValue (*formula)(FvProgram *
         .name = #op,                                                       \
         .summary = (text),                                                 \
         FV_EXAMPLES(example),                                              \
+        .gives = (yield),                                                  \
         .pointwise = op##_pixels,                                          \
     }
 
-UNARY(abs, "Drops the sign", "sobel:direction=x/abs");
-UNARY(sqrt, "Takes the square root; of a negative that is NaN", "sqrt");
-UNARY(log, "Takes the natural logarithm; of 0 that is minus infinity", "add:value=1/log");
-UNARY(exp, "Raises e to each color", "exp/normalize");
+UNARY(abs, FV_GIVES_SAME, "Drops the sign", "sobel:direction=x/abs");
+UNARY(sqrt, FV_GIVES_SAME, "Takes the square root; of a negative that is NaN", "sqrt");
+UNARY(log, FV_GIVES_QUANTITY, "Takes the natural logarithm; of 0 that is minus infinity",
+      "add:value=1/log");
+UNARY(exp, FV_GIVES_QUANTITY, "Raises e to each color", "exp/normalize");

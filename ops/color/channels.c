@@ -26,9 +26,9 @@ typedef struct {
 } Merge;
 
 static const FvParam merge_params[] = {
-    FV_OPTIONAL_IMAGE(Merge, green, "With blue. Then the image's own luma becomes red"),
-    FV_OPTIONAL_IMAGE(Merge, blue, "With green"),
-    FV_OPTIONAL_IMAGE(Merge, alpha, "Its luma takes the place of the image's alpha"),
+    FV_OPTIONAL_IMAGE(Merge, green, FV_OPERAND, "With blue. Then the image's own luma becomes red"),
+    FV_OPTIONAL_IMAGE(Merge, blue, FV_OPERAND, "With green"),
+    FV_OPTIONAL_IMAGE(Merge, alpha, FV_PLAIN, "Its luma takes the place of the image's alpha"),
 };
 
 static FvValue luma_of(FvProgram *p, FvImage in, FvImage part, const char *name)
@@ -70,6 +70,7 @@ const FvOpDef fv_op_channel = {
     FV_PARAMS(Channel, channel_params),
     FV_EXAMPLES("channel:index=0"),
     .recolors = true,
+    .scale = FV_WANTS_ANY_SCALE,
     .pointwise = pick,
 };
 

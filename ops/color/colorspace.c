@@ -20,14 +20,21 @@ typedef struct {
 static const FvParam colorspace_params[] = {
     FV_CHOICE(Colorspace, from, FV_SPACE_RGB, fv_space_names, "What the channels hold"),
     FV_CHOICE(Colorspace, to, FV_SPACE_RGB, fv_space_names,
-              "rgb, hsv and xyz run to about 1, ycbcr from 16 to 240, and lab's L to 100, so ask "
-              "for those two as floats"),
+              "rgb, hsv and xyz run to about 1, ycbcr from 16 to 240, and lab's L to 100"),
 };
 
 static FvPixel colorspace(FvProgram *p, FvPixel in, const void *args)
 {
     const Colorspace *a = args;
     FvPixel pixel = three_colors(p, in);
+    FvDescription *description = &fv_program_exec(p)->description;
+    if (a->to == FV_SPACE_RGB && a->from != a->to) {
+        description->meaning = FV_INTENSITY;
+    } else if (a->from != a->to) {
+        fv_describe_image(description); /* these channels have ranges of their own, not counts */
+        if (a->to != FV_SPACE_HSV)
+            fv_describe_quantity(description);
+    }
     return a->from == a->to ? pixel : fv_from_rgb(p, fv_to_rgb(p, pixel, a->from), a->to);
 }
 
@@ -80,6 +87,7 @@ const FvOpDef fv_op_colorspace = {
     FV_EXAMPLES("colorspace:to=hsv/channel:index=1",
                 "colorspace:to=lab/multiply:value=1:1.4:1.4/colorspace:from=lab"),
     .recolors = true,
+    .scale = FV_WANTS_UNIT,
     .pointwise = colorspace,
 };
 
@@ -88,6 +96,7 @@ const FvOpDef fv_op_linearize = {
     .summary = "Undoes the sRGB curve, so that later steps mix light as it mixes in nature",
     FV_EXAMPLES("linearize/gaussian:sigma=4/srgb"),
     .recolors = true,
+    .scale = FV_WANTS_UNIT,
     .pointwise = linearize,
 };
 
@@ -96,6 +105,7 @@ const FvOpDef fv_op_srgb = {
     .summary = "Applies the sRGB curve to linear light",
     FV_EXAMPLES("linearize/resize:scale=0.5/srgb"),
     .recolors = true,
+    .scale = FV_WANTS_UNIT,
     .pointwise = srgb,
 };
 
@@ -104,6 +114,7 @@ const FvOpDef fv_op_matrix = {
     .summary = "Mixes the three colors",
     FV_PARAMS(Matrix, matrix_params),
     FV_EXAMPLES("matrix:values=0.39:0.77:0.19:0.35:0.69:0.17:0.27:0.53:0.13"),
+    .gives = FV_GIVES_SCALED,
     .check = check_matrix,
     .pointwise = matrix,
 };

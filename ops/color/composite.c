@@ -9,7 +9,7 @@ typedef struct {
 } Composite;
 
 static const FvParam params[] = {
-    FV_IMAGE(Composite, overlay, "The picture to lay on top; what overhangs is cut off"),
+    FV_IMAGE(Composite, overlay, FV_SHOWN, "The picture to lay on top; what overhangs is cut off"),
     FV_CHOICE(Composite, gravity, FV_NORTHWEST, fv_gravity_names, "Where it lies"),
     FV_INTEGER(Composite, x, 0, -FV_MAX_SIDE, FV_MAX_SIDE, "Pixels to move it right from there"),
     FV_INTEGER(Composite, y, 0, -FV_MAX_SIDE, FV_MAX_SIDE, "Pixels to move it down"),

@@ -13,5 +13,6 @@ const FvOpDef fv_op_convert = {
     FV_EXAMPLES("convert"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_ANYTHING,
+    .scale = FV_WANTS_ANY_SCALE,
     .run = run,
 };

@@ -14,5 +14,6 @@ const FvOpDef fv_op_gray = {
     .summary = "Gives the Rec. 709 luma of three colors, or the mean of any other number",
     FV_EXAMPLES("gray"),
     .alpha = FV_WANTS_EITHER,
+    .scale = FV_WANTS_ANY_SCALE,
     .pointwise = pointwise,
 };

@@ -9,10 +9,11 @@ typedef struct {
 } Lut;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Lut, table, "One row or one column of entries: gray, or one for each color"),
+    FV_OPTIONAL_IMAGE(Lut, table, FV_OPERAND,
+                      "One row or one column of entries: gray, or one for each color"),
     FV_OPTIONAL_LIST(Lut, values, -FV_MAX_VALUE, FV_MAX_VALUE, "The entries, in place of a table"),
     FV_REAL(Lut, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the first entry"),
-    FV_REAL(Lut, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the last"),
+    FV_LEVEL_REAL(Lut, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the last"),
 };
 
 static bool check(const void *args, FvError *error)
@@ -54,6 +55,7 @@ const FvOpDef fv_op_lut = {
         "them",
     FV_PARAMS(Lut, params),
     FV_EXAMPLES("lut:values=0:0.15:0.5:0.85:1"),
+    .gives = FV_GIVES_SCALED,
     .check = check,
     .run = run,
 };

@@ -18,8 +18,9 @@ FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImag
 
     FvPixel pixel = {.shape = fv_shape(1, 1, fv_failed(error) ? 1 : color.count, FV_F32)};
     pixel.shape.alpha = pixel.shape.channels % 2 ? FV_NO_ALPHA : FV_STRAIGHT;
+    double white = fv_white(&fv_program_exec(p)->description);
     for (int c = 0; c < pixel.shape.channels; c++)
-        pixel.at[c] = fv_const(p, color.values[c]);
+        pixel.at[c] = fv_const(p, color.values[c] * (c < fv_color_count(pixel.shape) ? white : 1));
     return pixel;
 }
 

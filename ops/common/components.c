@@ -44,8 +44,9 @@ static FvImage select_components(FvExec *x, FvImage dst, FvImage mask, FvConnect
     FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
     fv_label(x, labels, count, mask, connectivity == FV_EIGHT);
     const double *found = fv_read(x, count);
-    /* Checkers have the most sets, or with diagonals, dots. */
-    size_t most = connectivity == FV_FOUR
+    /* Checkers have the most sets, or with diagonals, dots. Each label can be one pixel. */
+    size_t most = mask.type == FV_I32 ? fv_pixel_count(mask)
+                  : connectivity == FV_FOUR
                       ? FV_DIV_UP(fv_pixel_count(mask), 2)
                       : (size_t)FV_DIV_UP(mask.width, 2) * FV_DIV_UP(mask.height, 2);
     int columns = (found ? (int)*found : (int)most) + 1;

@@ -2,6 +2,7 @@
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 #include <string.h>
 
@@ -49,12 +50,23 @@ void fv_overlay_line(FvOverlay *overlay, FvPoint from, FvPoint to)
     }
 }
 
+/* Counts and quantities are stretched, so that they show under the ink. */
+static FvPixel in_view(FvProgram *p, FvPixel pixel, FvImage canvas)
+{
+    if (fv_holds_intensities(fv_program_exec(p), fv_colors(canvas)))
+        return pixel;
+    FvRange range = fv_range(fv_program_exec(p), fv_colors(canvas));
+    return range.low < range.high ? fv_stretch(p, pixel, range.low, range.high) : pixel;
+}
+
 static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)
 {
     FvPixel pixel = fv_load(p, canvas);
     if (canvas.kind == FV_LABELS)
         pixel.at[0] = fv_select(p, pixel.at[0], fv_const(p, LABEL_GRAY), fv_const(p, 0));
-    else if (fv_color_count(canvas) != 3)
+    else if (canvas.type == FV_F32 || canvas.type == FV_I32)
+        pixel = in_view(p, pixel, canvas);
+    if (canvas.kind != FV_LABELS && fv_color_count(canvas) != 3)
         pixel = fv_gray_pixel(pixel, fv_luma(p, pixel));
     pixel.shape.kind = FV_PICTURE;
     return fv_widen_input(p, pixel, fv_shape(1, 1, 3, FV_F32));
@@ -64,6 +76,7 @@ FvImage fv_overlay_end(const FvOverlay *overlay)
 {
     FvExec *x = overlay->x;
     FvProgram *p = fv_program(x);
+    fv_describe_image(&x->description);
     FvValue is_inked = fv_sample(p, fv_upload(x, overlay->ink), 0);
     FvPixel pixel = load_in_rgb(p, overlay->canvas);
     for (int c = 0; c < FV_MIN(pixel.shape.channels, FV_COUNT(opaque_magenta)); c++)

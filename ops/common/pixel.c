@@ -61,20 +61,29 @@ FvPixel fv_unpremultiply(FvProgram *p, FvPixel pixel)
     return pixel;
 }
 
+FvPixel fv_rescale(FvProgram *p, FvPixel pixel, double white, double new_white)
+{
+    bool is_whole = new_white > 1 && (pixel.shape.type == FV_U8 || pixel.shape.type == FV_U16);
+    for (int c = 0; c < fv_color_count(pixel.shape); c++)
+        pixel.at[c] = is_whole ? fv_floor(p, fv_affine(p, pixel.at[c], new_white, 0.5))
+                               : fv_div(p, fv_scale(p, pixel.at[c], new_white), fv_const(p, white));
+    return pixel;
+}
+
 FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background)
 {
     if (pixel.shape.alpha == FV_NO_ALPHA)
         return pixel;
     FvPixel below = {.shape = fv_colors(pixel.shape)};
     for (int c = 0; c < below.shape.channels; c++)
-        below.at[c] = fv_const(p, background);
+        below.at[c] = fv_const(p, background * fv_white(&fv_program_exec(p)->description));
     return fv_over(p, fv_unpremultiply(p, pixel), fv_opacity(p, pixel), below);
 }
 
 FvValue fv_luma(FvProgram *p, FvPixel pixel)
 {
     int colors = fv_color_count(pixel.shape);
-    if (colors == 3) {
+    if (colors == 3 && pixel.shape.kind != FV_SIGNAL) {
         /* scikit-image's digits. Taken from green, so that a gray keeps its exact value. */
         FvValue green = pixel.at[1];
         FvValue luma = fv_lerp(p, green, pixel.at[0], fv_const(p, 0.2125));

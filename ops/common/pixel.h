@@ -6,10 +6,13 @@
 /* Each returns a pixel that has no alpha, or is in that state already, as it is. */
 FvPixel fv_premultiply(FvProgram *p, FvPixel pixel);
 FvPixel fv_unpremultiply(FvProgram *p, FvPixel pixel);
-/* Over a gray background; the result has no alpha. */
+/* Gives the colors another white. Those of an integer type become whole counts. */
+FvPixel fv_rescale(FvProgram *p, FvPixel pixel, double white, double new_white);
+/* Over a gray background, as a share of white; the result has no alpha. */
 FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background);
 
-/* Rec. 709 luma of three colors, and the mean of any other number. Alpha plays no part. */
+/* Rec. 709 luma of three colors, and the mean of any other number or of a signal's channels. Alpha
+ * plays no part. */
 FvValue fv_luma(FvProgram *p, FvPixel pixel);
 /* A pixel of the one color `value`, with the size, kind and alpha of `like`. */
 FvPixel fv_gray_pixel(FvPixel like, FvValue value);

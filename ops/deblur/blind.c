@@ -35,7 +35,7 @@ static const FvParam params[] = {
     FV_CHOICE(Blind, edges, FV_EDGES_L0, predictors,
               "How sharp edges are predicted: l0 is more exact, and shock faster"),
     FV_OPTIONAL_IMAGE(
-        Blind, latent,
+        Blind, latent, FV_PLAIN,
         "The same view when sharp, or a guess at it such as shock gives, of equal "
         "size and brightness. The blur is fitted to its edges, and none are predicted"),
 };
@@ -100,6 +100,8 @@ const FvOpDef fv_op_psf = {
     FV_EXAMPLES("psf", "psf:size=9,edges=shock"),
     .recolors = true,
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_IMAGE,
     .run = run_psf,
 };
 
@@ -111,5 +113,7 @@ const FvOpDef fv_op_deblur = {
     .args_size = sizeof(Blind),
     FV_EXAMPLES("deblur"),
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_SCALED,
     .run = run_deblur,
 };

@@ -16,7 +16,7 @@ typedef struct {
 } Deconvolve;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Deconvolve, psf,
+    FV_OPTIONAL_IMAGE(Deconvolve, psf, FV_PLAIN,
                       "The blur of one point, centered at half its size, rounded down. It is "
                       "scaled to sum to 1"),
     FV_OPTIONAL_CHOICE(Deconvolve, model, models,
@@ -137,6 +137,8 @@ const FvOpDef fv_op_deconvolve = {
                 "deconvolve:model=motion,length=7,angle=30,method=wiener",
                 "deconvolve:model=gaussian,sigma=1,method=lucy,iterations=10"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_PEAKS,
     .check = check,
     .run = run,
 };

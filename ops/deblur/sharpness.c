@@ -51,5 +51,6 @@ const FvOpDef fv_op_sharpness = {
     FV_EXAMPLES("sharpness"),
     .measures = true,
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

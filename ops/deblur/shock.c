@@ -88,5 +88,6 @@ const FvOpDef fv_op_shock = {
     FV_PARAMS(Shock, params),
     FV_EXAMPLES("shock", "shock:iterations=3,sigma=2"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

@@ -9,8 +9,8 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_REAL(Bilateral, sigma, 3, 0.1, 16, "Width of the blur, in pixels"),
-    FV_REAL(Bilateral, range, 0.1, 1e-6, FV_MAX_VALUE,
-            "Its width in color, as a distance over all channels; white is 1"),
+    FV_LEVEL_REAL(Bilateral, range, 0.1, 1e-6, FV_MAX_VALUE,
+                  "Its width in color, as a distance over all channels; white is 1"),
     FV_OPTIONAL_INTEGER(Bilateral, radius, 0, FV_MAX_BILATERAL_RADIUS,
                         "How far the square window reaches; without it, three sigmas"),
     FV_BORDER(Bilateral, border),

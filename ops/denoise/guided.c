@@ -11,8 +11,9 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_INTEGER(Guided, radius, 4, 0, 2000, "How far the window reaches, in pixels"),
-    FV_REAL(Guided, range, 0.1, 0.001, FV_MAX_VALUE,
-            "A window that varies by much less than this is smoothed, and by much more is kept"),
+    FV_LEVEL_REAL(
+        Guided, range, 0.1, 0.001, FV_MAX_VALUE,
+        "A window that varies by much less than this is smoothed, and by much more is kept"),
     FV_BORDER(Guided, border),
 };
 

@@ -17,7 +17,7 @@ typedef struct {
 } Inpaint;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Inpaint, mask,
+    FV_OPTIONAL_IMAGE(Inpaint, mask, FV_PLAIN,
                       "A picture of the same size, which is white where to fill. Float data can do "
                       "without it"),
     FV_REAL(Inpaint, level, 0, 0, FV_MAX_VALUE,

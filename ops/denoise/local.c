@@ -84,6 +84,7 @@ const FvOpDef fv_op_deviation = {
     FV_EXAMPLES("deviation:radius=2/multiply:value=4"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_QUANTITY,
     .run = run_deviation,
 };
 

@@ -7,7 +7,7 @@ typedef struct {
 } Nlmeans;
 
 static const FvParam params[] = {
-    FV_REAL(
+    FV_LEVEL_REAL(
         Nlmeans, h, 0.05, 1e-6, FV_MAX_VALUE,
         "The strength: about the noise's deviation, or 0.6 of it if sigma is given; white is 1"),
     FV_REAL(Nlmeans, sigma, 0, 0, FV_MAX_VALUE,

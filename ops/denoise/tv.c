@@ -9,7 +9,8 @@ typedef struct {
 } Tv;
 
 static const FvParam params[] = {
-    FV_REAL(Tv, weight, 0.1, 1e-6, FV_MAX_VALUE, "More gives flatter patches and less detail"),
+    FV_LEVEL_REAL(Tv, weight, 0.1, 1e-6, FV_MAX_VALUE,
+                  "More gives flatter patches and less detail"),
     FV_INTEGER(Tv, iterations, 50, 1, 1000, "Rounds of the solver"),
 };
 

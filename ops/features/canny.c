@@ -12,9 +12,10 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_REAL(Canny, sigma, 1, 0.1, FV_MAX_SIGMA, "Width of the blur that comes first, in pixels"),
-    FV_REAL(Canny, low, 0.1, 0, FV_MAX_VALUE,
-            "The strength down to which an edge is followed; a slope of 1 a pixel is 8"),
-    FV_REAL(Canny, high, 0.2, 0, FV_MAX_VALUE, "The strength that an edge must reach somewhere"),
+    FV_LEVEL_REAL(Canny, low, 0.1, 0, FV_MAX_VALUE,
+                  "The strength down to which an edge is followed; a slope of 1 a pixel is 8"),
+    FV_LEVEL_REAL(Canny, high, 0.2, 0, FV_MAX_VALUE,
+                  "The strength that an edge must reach somewhere"),
     FV_BORDER(Canny, border),
 };
 
@@ -84,6 +85,7 @@ const FvOpDef fv_op_canny = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
+    .gives = FV_GIVES_IMAGE,
     .check = check,
     .run = run,
 };

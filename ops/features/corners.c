@@ -24,7 +24,8 @@ static const FvParam params[] = {
     FV_REAL(Corners, k, 0.05, 0, 0.25, "How strongly harris rejects plain edges"),
     FV_REAL(Corners, threshold, 0.01, 0, 1, "The share of the best score that a corner must pass"),
     FV_INTEGER(Corners, spacing, 5, 1, 250, "Corners lie farther apart than this, in x or in y"),
-    FV_INTEGER(Corners, limit, 1000, 1, 1000000, "The most corners to report"),
+    FV_INTEGER(Corners, limit, 1000, 1, 1000000,
+               "The most corners to report; truncated says whether there are more"),
     FV_BORDER(Corners, border),
     FV_CANVAS(Corners),
 };
@@ -90,6 +91,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvSummits corners = fv_find_summits(x, fv_scope_keep(x, scope, scores(x, tensor, a)), rules);
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, corners.count);
+    fv_report_value(x, "truncated", FV_FOUND_FLAG, corners.is_truncated);
     double *record = fv_report_records(x, "corners", fields, FV_COUNT(fields), corners.count);
     for (int i = 0; record && i < corners.count; i++) {
         *record++ = corners.items[i].x;

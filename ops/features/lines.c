@@ -19,7 +19,8 @@ static const FvParam params[] = {
     FV_INTEGER(Lines, votes, 2, 1, FV_MAX_SIDE, "The fewest pixels on a line"),
     FV_INTEGER(Lines, spacing, 9, 1, 250, "Lines within this distance and spread count as one"),
     FV_REAL(Lines, spread, 10, 0, 45, "In degrees"),
-    FV_INTEGER(Lines, limit, 100, 1, 100000, "The most lines to report"),
+    FV_INTEGER(Lines, limit, 100, 1, 100000,
+               "The most lines to report; truncated says whether there are more"),
     FV_CANVAS(Lines),
 };
 
@@ -65,6 +66,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvSummits lines = fv_find_summits(x, fv_hough(x, votes, places, fan), rules);
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, lines.count);
+    fv_report_value(x, "truncated", FV_FOUND_FLAG, lines.is_truncated);
     double *record = fv_report_records(x, "lines", fields, FV_COUNT(fields), lines.count);
     FvOverlay overlay;
     bool draws = fv_overlay_begin(x, &overlay, in, a->canvas);

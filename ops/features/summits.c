@@ -68,7 +68,7 @@ FvSummits fv_find_summits(FvExec *x, FvImage field, FvSummitRules rules)
     const double *xs = fv_read(x, list);
     FvPeak *heap = fv_host_scratch(x, ((size_t)left + most) * sizeof *heap);
     if (!xs || !heap)
-        return (FvSummits){NULL, most};
+        return (FvSummits){NULL, most, false};
 
     FvPeak *kept = heap + left;
     const double *ys = xs + left, *values = ys + left;
@@ -76,11 +76,14 @@ FvSummits fv_find_summits(FvExec *x, FvImage field, FvSummitRules rules)
         heap[i] = (FvPeak){(int)xs[i], (int)ys[i], values[i]};
         sift_down(heap, left, i);
     }
-    while (left > 0 && count < most && (left % 1024 || fv_checkpoint(x, 0.9))) {
-        if (!is_crowded(heap[0], kept, count, rules))
+    while (left > 0 && (left % 1024 || fv_checkpoint(x, 0.9))) {
+        if (!is_crowded(heap[0], kept, count, rules)) {
+            if (count == most)
+                return (FvSummits){kept, count, true};
             kept[count++] = heap[0];
+        }
         heap[0] = heap[--left];
         sift_down(heap, left, 0);
     }
-    return (FvSummits){kept, count};
+    return (FvSummits){kept, count, false};
 }

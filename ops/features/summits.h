@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const FvPeak *items; /* the highest first, and equals in raster order; NULL in a dry run */
     int count;           /* there, the most that there can be */
+    bool is_truncated;   /* there are more than the limit */
 } FvSummits;
 
 /* `field` is one channel of finite samples, and the floor is not negative. Waits. */

@@ -29,5 +29,6 @@ const FvOpDef fv_op_ifft = {
     .summary = "Undoes fft, and gives the real part",
     FV_EXAMPLES("fft/ifft"),
     .takes = FV_TAKES_SPECTRA,
+    .gives = FV_GIVES_SCALED,
     .run = run_ifft,
 };

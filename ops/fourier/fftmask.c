@@ -8,7 +8,8 @@ typedef struct {
 } FftMask;
 
 static const FvParam params[] = {
-    FV_IMAGE(FftMask, mask, "The gain of each frequency, laid out as the picture that fft gives"),
+    FV_IMAGE(FftMask, mask, FV_PLAIN,
+             "The gain of each frequency, laid out as the picture that fft gives"),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -28,5 +29,6 @@ const FvOpDef fv_op_fftmask = {
     .summary = "Multiplies the spectrum by a mask, such as one painted over the picture of fft",
     FV_PARAMS(FftMask, params),
     FV_EXAMPLES("fftmask:mask=image"),
+    .gives = FV_GIVES_SCALED,
     .run = run,
 };

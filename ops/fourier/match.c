@@ -13,7 +13,7 @@ typedef struct {
 } Match;
 
 static const FvParam params[] = {
-    FV_IMAGE(Match, template, "What to look for; no larger than the image"),
+    FV_IMAGE(Match, template, FV_PLAIN, "What to look for; no larger than the image"),
 };
 
 /* The standardized luma, and its square if there is a second channel. */
@@ -79,5 +79,6 @@ const FvOpDef fv_op_match = {
     .measures = true,
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

@@ -146,5 +146,6 @@ const FvOpDef fv_op_notch = {
                "leaves a finer grid that made no peak, follow it with gaussian",
     FV_PARAMS(Notch, params),
     FV_EXAMPLES("notch", "notch:peaks=0.25:0.25:0.25:-0.25,width=0.02"),
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

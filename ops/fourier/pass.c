@@ -104,6 +104,7 @@ const FvOpDef fv_op_highpass = {
     .summary = "Keeps what lowpass removes; the result lies around 0",
     FV_PARAMS(Pass, params),
     FV_EXAMPLES("highpass:cutoff=0.02"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_highpass,
 };
 
@@ -112,6 +113,7 @@ const FvOpDef fv_op_bandpass = {
     .summary = "Keeps a band of frequencies: highpass at low and lowpass at high, in one transform",
     FV_PARAMS(Pass, band_params),
     FV_EXAMPLES("bandpass:low=0.02,high=0.1"),
+    .gives = FV_GIVES_QUANTITY,
     .check = check_band,
     .run = run_bandpass,
 };

@@ -29,5 +29,6 @@ const FvOpDef fv_op_psd = {
     FV_PARAMS(Psd, params),
     FV_EXAMPLES("gray/psd:center=true/log/normalize"),
     .recolors = true,
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

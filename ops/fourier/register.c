@@ -17,7 +17,7 @@ typedef struct {
 } Register;
 
 static const FvParam params[] = {
-    FV_IMAGE(Register, reference, "The same scene, at the same size"),
+    FV_IMAGE(Register, reference, FV_PLAIN, "The same scene, at the same size"),
 };
 
 static FvImage faded_spectrum(FvExec *x, FvImage image, FvImage padded)
@@ -121,5 +121,6 @@ const FvOpDef fv_op_register = {
     FV_EXAMPLES("gaussian/register:reference=image"),
     .measures = true,
     .alpha = FV_WANTS_EITHER,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

@@ -39,5 +39,6 @@ const FvOpDef fv_op_crop = {
     FV_EXAMPLES("crop:x=8,y=4,width=16,height=12"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .scale = FV_WANTS_ANY_SCALE,
     .run = run,
 };

@@ -166,5 +166,6 @@ const FvOpDef fv_op_deskew = {
     FV_EXAMPLES("deskew", "deskew:limit=45,filter=cubic"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

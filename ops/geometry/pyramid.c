@@ -77,6 +77,8 @@ static FvImage make_mosaic(FvExec *x, FvImage in, const Pyramid *a)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Pyramid *a = args;
+    if (a->kind == LAPLACIAN)
+        fv_describe_quantity(&x->description);
     if (a->mosaic)
         return make_mosaic(x, in, a);
     FvImage level = in;

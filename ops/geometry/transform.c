@@ -167,7 +167,7 @@ typedef struct {
 } Remap;
 
 static const FvParam remap_params[] = {
-    FV_IMAGE(Remap, map,
+    FV_IMAGE(Remap, map, FV_PLAIN,
              "Its first two channels are the x and y to read at: floats in pixels, or 8 or 16 bits "
              "from the first pixel to the last"),
     FV_WARP_PARAMS(Remap),

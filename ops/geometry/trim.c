@@ -9,7 +9,8 @@ typedef struct {
 } Trim;
 
 static const FvParam params[] = {
-    FV_REAL(Trim, tolerance, 0.04, 0, FV_MAX_VALUE, "How far any channel of the margin may differ"),
+    FV_LEVEL_REAL(Trim, tolerance, 0.04, 0, FV_MAX_VALUE,
+                  "How far any channel of the margin may differ"),
     FV_COLOR(Trim, background, "The margin's color; without it, that of the top left pixel"),
     FV_INTEGER(Trim, speck, 0, 0, 1 << 24,
                "Dust and noise of up to this many pixels count as margin"),

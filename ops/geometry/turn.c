@@ -75,6 +75,7 @@ const FvOpDef fv_op_flip = {
     FV_EXAMPLES("flip", "flip:axis=y"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .scale = FV_WANTS_ANY_SCALE,
     .run = run_flip,
 };
 
@@ -84,6 +85,7 @@ const FvOpDef fv_op_transpose = {
     FV_EXAMPLES("transpose"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .scale = FV_WANTS_ANY_SCALE,
     .run = run_transpose,
 };
 

@@ -1,6 +1,5 @@
 #include "ops/common/components.h"
 #include "ops/common/labels.h"
-#include "ops/common/pixel.h"
 #include "ops/graph/regions.h"
 
 /* Labels may go up to the number of pixels, within these. The second is the last exact float. */
@@ -14,27 +13,10 @@ static const FvParam params[] = {
     FV_CONNECTIVITY(Colorize, FV_EIGHT),
 };
 
-/* Labels are often saved as a gray PNG or TIFF. */
-static FvImage as_labels(FvExec *x, FvImage in)
-{
-    if (in.kind == FV_LABELS)
-        return in;
-    if (in.channels != 1 || (in.type != FV_U8 && in.type != FV_U16)) {
-        fv_fail(x->error, FV_UNUSABLE,
-                "colorize needs labels. Put superpixels, segment or watershed before it, or send "
-                "an int32 NPY file or a gray picture of their numbers.");
-        return in;
-    }
-    FvProgram *p = fv_program(x);
-    FvValue level =
-        fv_affine(p, fv_sample(p, in, 0), in.type == FV_U8 ? UINT8_MAX : UINT16_MAX, 0.5);
-    return fv_map_value(p, fv_new(x, fv_labels_shape(in)), level);
-}
-
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Colorize *a = args;
-    FvImage labels = as_labels(x, in);
+    FvImage labels = fv_as_labels(x, in, true);
     if (fv_failed(x->error))
         return in;
     int bound = fv_label_bound(x, labels, (int)FV_CLAMP(fv_pixel_count(in), LEAST_ROOM, MOST_ROOM));
@@ -54,5 +36,6 @@ const FvOpDef fv_op_colorize = {
     FV_EXAMPLES("superpixels/colorize"),
     .recolors = true,
     .takes = FV_TAKES_LABELS,
+    .gives = FV_GIVES_IMAGE,
     .run = run,
 };

@@ -91,6 +91,7 @@ static void report_points(FvExec *x, const int32_t *route, int length, int width
     }
     FvImage table = fv_upload(x, fv_planar(fv_shape(2, count, 1, FV_F64), points));
     fv_report(x, "points", FV_FOUND_INTEGER, FV_FOUND_TABLE, table);
+    fv_report_value(x, "truncated", FV_FOUND_FLAG, count < length);
 }
 
 /* A tally of the route's pixel numbers is a picture of it. It leaves out 0, so each gets 1 more. */

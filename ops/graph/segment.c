@@ -23,7 +23,7 @@ static const FvParam params[] = {
     FV_INTEGER(Segment, superpixels, 1000, 1, FV_MAX_SUPERPIXELS,
                "About how many regions to start from"),
     FV_COMPACTNESS(Segment),
-    FV_OPTIONAL_IMAGE(Segment, image,
+    FV_OPTIONAL_IMAGE(Segment, image, FV_PLAIN,
                       "Where the input is labels: the picture that gives their colors"),
 };
 
@@ -81,6 +81,8 @@ const FvOpDef fv_op_segment = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_IMAGE,
     .check = check,
     .run = run,
 };

@@ -95,5 +95,7 @@ const FvOpDef fv_op_superpixels = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_IMAGE,
     .run = run,
 };

@@ -12,7 +12,8 @@ typedef struct {
 } Convolve;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Convolve, kernel, "The weights, centered at half their size, rounded down"),
+    FV_OPTIONAL_IMAGE(Convolve, kernel, FV_OPERAND,
+                      "The weights, centered at half their size, rounded down"),
     FV_OPTIONAL_LIST(Convolve, values, -FV_MAX_VALUE, FV_MAX_VALUE,
                      "The weights row by row, in place of kernel"),
     FV_OPTIONAL_INTEGER(Convolve, width, 1, FV_MAX_LIST,
@@ -113,6 +114,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (fv_failed(x->error))
         return in;
 
+    if (balance.sum == 0 || (!kernel.weights && !a->normalize))
+        fv_describe_quantity(&x->description); /* a derivative */
     double gain = a->normalize ? 1 / balance.sum : 1;
     if (balance.blurs && in.alpha != FV_NO_ALPHA)
         return blur_with_alpha(x, in, kernel, balance.sum, gain, a->border);
@@ -127,6 +130,7 @@ const FvOpDef fv_op_convolve = {
     FV_PARAMS(Convolve, params),
     FV_EXAMPLES("convolve:values=0:-1:0:-1:5:-1:0:-1:0,width=3",
                 "convolve:values=1:2:1:2:4:2:1:2:1,width=3,normalize=true"),
+    .gives = FV_GIVES_SCALED,
     .check = check,
     .run = run,
 };

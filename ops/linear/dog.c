@@ -32,5 +32,6 @@ const FvOpDef fv_op_dog = {
     .summary = "Brings out blobs and edges of one size, with a difference of Gaussians",
     FV_PARAMS(Dog, params),
     FV_EXAMPLES("dog:sigma=2/normalize"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

@@ -94,6 +94,7 @@ const FvOpDef fv_op_sobel = {
     .summary = "Finds each channel's edges with Sobel's filter; a step from 0 to 1 gives 1",
     FV_PARAMS(Edges, params),
     FV_EXAMPLES("sobel", "gray/sobel:direction=x"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_sobel,
 };
 
@@ -102,6 +103,7 @@ const FvOpDef fv_op_scharr = {
     .summary = "Finds edges with Scharr's filter, which favors no angle",
     FV_PARAMS(Edges, params),
     FV_EXAMPLES("scharr"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_scharr,
 };
 
@@ -110,5 +112,6 @@ const FvOpDef fv_op_prewitt = {
     .summary = "Finds edges with Prewitt's filter",
     FV_PARAMS(Edges, params),
     FV_EXAMPLES("prewitt"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_prewitt,
 };

@@ -82,5 +82,6 @@ const FvOpDef fv_op_gabor = {
     .summary = "Finds texture of one frequency and direction, with a wave under a Gaussian bell",
     FV_PARAMS(Gabor, params),
     FV_EXAMPLES("gray/gabor:frequency=0.2,angle=45/normalize"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

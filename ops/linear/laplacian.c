@@ -33,5 +33,6 @@ const FvOpDef fv_op_laplacian = {
     .summary = "Sums the second derivatives: the four neighbors, less four times the pixel",
     FV_PARAMS(Laplacian, params),
     FV_EXAMPLES("laplacian/abs"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

@@ -31,5 +31,6 @@ const FvOpDef fv_op_unsharp = {
     .summary = "Sharpens by adding the difference from a Gaussian blur",
     FV_PARAMS(Unsharp, params),
     FV_EXAMPLES("unsharp:sigma=2,amount=1.5"),
+    .gives = FV_GIVES_SCALED,
     .run = run,
 };

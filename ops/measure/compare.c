@@ -9,7 +9,8 @@ typedef struct {
 } Compare;
 
 static const FvParam params[] = {
-    FV_IMAGE(Compare, reference, "An image of the same size. Alpha is flattened on white in both"),
+    FV_IMAGE(Compare, reference, FV_SHOWN,
+             "An image of the same size. Alpha is flattened on white in both"),
 };
 
 /* The mean of one channel, or NaN if any sample is not finite. */
@@ -58,25 +59,24 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         !fv_check_colors(x, in, reference, "reference"))
         return in;
     int colors = FV_MAX(fv_color_count(in), fv_color_count(reference));
-    double mse = 0, ssim = 0;
+    double mse = 0, ssim = 0, white = fv_white(&x->description);
     for (int c = 0; c < colors; c++) {
         FvScope scope = fv_scope(x);
         FvProgram *p = fv_program(x);
         FvValue a = seen(p, in, c), b = seen(p, reference, c), gap = fv_sub(p, a, b);
         mse += mean_of(x, fv_map_value(p, fv_floats(x, fv_channel(in, 0)), fv_mul(p, gap, gap)));
-        ssim += similarity(p, in, a, b);
+        ssim += similarity(p, in, fv_scale(p, a, 1 / white), fv_scale(p, b, 1 / white));
         fv_scope_end(x, scope);
     }
     fv_report_value(x, "mse", FV_FOUND_REAL, mse / colors);
-    fv_report_value(x, "psnr", FV_FOUND_REAL, -10 * log10(mse / colors));
+    fv_report_value(x, "psnr", FV_FOUND_REAL, -10 * log10(mse / colors / (white * white)));
     fv_report_value(x, "ssim", FV_FOUND_REAL, ssim / colors);
     return in;
 }
 
 const FvOpDef fv_op_compare = {
     .name = "compare",
-    .summary =
-        "Reports mse, psnr (null for equal images) and ssim against a reference, with white as 1",
+    .summary = "Reports mse, psnr (null for equal images) and ssim against a reference",
     FV_PARAMS(Compare, params),
     FV_EXAMPLES("median/compare:reference=image"),
     .measures = true,

@@ -1,3 +1,4 @@
+#include "ops/common/range.h"
 #include "ops/common/table.h"
 #include "ops/op.h"
 
@@ -9,8 +10,8 @@ typedef struct {
 static const FvParam params[] = {
     FV_INTEGER(Histogram, bins, 256, 1, FV_MAX_BINS, "How many equal bins"),
     FV_REAL(Histogram, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "Where the first bin begins"),
-    FV_REAL(Histogram, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE,
-            "Where the last ends; it holds max too"),
+    FV_LEVEL_REAL(Histogram, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE,
+                  "Where the last ends; it holds max too"),
 };
 
 static bool check(const void *args, FvError *error)
@@ -22,6 +23,7 @@ static bool check(const void *args, FvError *error)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Histogram *a = args;
+    fv_check_level(x, in, "min", a->min);
     FvImage table = fv_histogram(x, in, a->bins, a->min, a->max);
     int rows = in.channels;
     fv_report(x, "counts", FV_FOUND_INTEGER, FV_FOUND_TABLE, fv_window(table, 1, 0, a->bins, rows));

@@ -76,6 +76,7 @@ const FvOpDef fv_op_fillholes = {
     FV_EXAMPLES("threshold/fillholes"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .run = run_fillholes,
 };
 
@@ -86,6 +87,7 @@ const FvOpDef fv_op_despeckle = {
     FV_EXAMPLES("threshold/despeckle", "threshold/despeckle:area=8,specks=black"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .run = run_despeckle,
 };
 
@@ -96,6 +98,7 @@ const FvOpDef fv_op_distance = {
     FV_EXAMPLES("threshold/distance/normalize"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_QUANTITY,
     .run = run_distance,
 };
 
@@ -107,5 +110,6 @@ const FvOpDef fv_op_thin = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
+    .gives = FV_GIVES_IMAGE,
     .run = run_thin,
 };

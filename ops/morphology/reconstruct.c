@@ -13,7 +13,7 @@ typedef struct {
 } Reconstruct;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Reconstruct, seed,
+    FV_OPTIONAL_IMAGE(Reconstruct, seed, FV_OPERAND,
                       "What spreads, of the same size. Without it or height, the picture's rim"),
     FV_OPTIONAL_REAL(Reconstruct, height, 0, FV_MAX_VALUE,
                      "In place of a seed: the picture less this, which cuts so much off each peak. "

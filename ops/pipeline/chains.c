@@ -3,6 +3,7 @@
 #include "ops/pipeline/chains.h"
 
 #include "core/arena.h"
+#include "ops/common/range.h"
 #include "ops/pipeline/names.h"
 
 #include <stdio.h>
@@ -42,12 +43,27 @@ static void deliver(const Runner *runner, const FvSlot *chain, const FvPipeline 
     fv_release(x, result, (FvImage){0});
 }
 
+/* What a float file holds matters only to an output of integers, and takes a pass to tell. */
+static void settle_meaning(const Runner *runner, FvDescribedImage *value)
+{
+    bool matters = false;
+    for (int i = 0; i < fv_plan_output_count(runner->plan); i++)
+        matters |= runner->run->deliveries[i].type != FV_F32;
+    if (!matters || value->description.meaning != FV_UNTOLD)
+        return;
+    if (fv_holds_intensities(runner->x, fv_colors(value->image)))
+        value->description.meaning = FV_INTENSITY;
+    else
+        fv_describe_quantity(&value->description);
+}
+
 static void run_chain(const Runner *runner, int slot)
 {
     static const FvPipeline no_steps;
     const FvPlan *plan = runner->plan;
     const FvSlot *chain = &plan->slots[slot];
     FvExec *x = runner->x;
+    settle_meaning(runner, &runner->values[chain->from]);
     FvDescribedImage start = runner->values[chain->from];
     if (!fv_given(start.image)) {
         refuse_missing_start(plan, plan->slots[chain->from].name, x->error);

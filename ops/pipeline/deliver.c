@@ -3,6 +3,7 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/pipeline/draw.h"
+#include "ops/pipeline/fit.h"
 
 static FvImage new_interleaved(FvExec *x, FvImage shape, FvType type)
 {
@@ -25,14 +26,23 @@ static FvImage pack(FvFlow *flow, FvType type)
     return flow->image;
 }
 
-static FvImage deliver_samples(FvFlow *flow, FvType type, bool keeps_alpha)
+static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
 {
     fv_flow_set_alpha(flow, FV_WANTS_STRAIGHT);
-    if (!keeps_alpha && fv_flow_shape(flow)->alpha != FV_NO_ALPHA) {
+    if (delivery.type != FV_F32)
+        fv_flow_fit(flow, delivery);
+    FvImage shape = *fv_flow_shape(flow);
+    double white = fv_white(&flow->x->description);
+    if (shape.alpha != FV_NO_ALPHA && !delivery.keeps_alpha) {
         fv_flow_defer(flow);
         flow->pixel = fv_flatten(flow->program, flow->pixel, 1);
+    } else if (shape.alpha != FV_NO_ALPHA && white != 1) {
+        /* Steps have alpha from 0 to 1, and a reply in counts has it in counts. */
+        fv_flow_defer(flow);
+        FvValue *alpha = &flow->pixel.at[shape.channels - 1];
+        *alpha = fv_floor(flow->program, fv_affine(flow->program, *alpha, white, 0.5));
     }
-    return pack(flow, type);
+    return pack(flow, delivery.type);
 }
 
 static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
@@ -42,7 +52,7 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
         return pack(flow, FV_C64);
     if (shape.kind == FV_LABELS)
         return pack(flow, FV_I32);
-    return deliver_samples(flow, delivery.type, delivery.keeps_alpha);
+    return deliver_samples(flow, delivery);
 }
 
 static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
@@ -55,6 +65,14 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
                           shape.channels);
         return shape;
     }
+    if (fv_color_count(shape) % 2 == 0) {
+        fv_fail_parameter(flow->x->error, FV_UNUSABLE, "has_alpha",
+                          "The result has %d channels, and this format would take the last for "
+                          "alpha. If it is, add has_alpha=true to the query. If it is data, ask "
+                          "for format=tiff or npy.",
+                          shape.channels);
+        return shape;
+    }
     if (shape.kind == FV_LABELS)
         fv_draw_labels(flow);
     else if (fv_is_spectrum(shape))
@@ -63,14 +81,13 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
         fv_draw_kernel(flow);
     if (shape.kind != FV_PICTURE)
         flow->x->description.color = NULL;
+    if (shape.kind == FV_LABELS || shape.kind == FV_KERNEL || fv_is_spectrum(shape))
+        fv_describe_image(&flow->x->description);
 
-    FvImage *drawn = fv_flow_shape(flow);
-    drawn->kind = FV_PICTURE;
-    /* In a picture file, the last of two or four channels can only be alpha. */
-    if (drawn->channels % 2 == 0 && drawn->alpha == FV_NO_ALPHA)
-        drawn->alpha = FV_STRAIGHT;
-    FvType type = shape.kind == FV_KERNEL ? delivery.kernel_type : delivery.type;
-    return deliver_samples(flow, type, delivery.keeps_alpha);
+    fv_flow_shape(flow)->kind = FV_PICTURE;
+    if (shape.kind == FV_KERNEL)
+        delivery.type = delivery.kernel_type;
+    return deliver_samples(flow, delivery);
 }
 
 static FvImage deliver_chart(FvFlow *flow)
@@ -85,6 +102,8 @@ static FvImage deliver_chart(FvFlow *flow)
 
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
 {
+    flow->x->scaling = (FvScaling){0};
+    fv_flow_set_scale(flow, FV_WANTS_COUNTS);
     FvImage shape = *fv_flow_shape(flow);
     if (fv_failed(flow->x->error))
         return shape;

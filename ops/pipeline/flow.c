@@ -78,3 +78,16 @@ void fv_flow_set_alpha(FvFlow *flow, FvAlphaNeed need)
         flow->pixel = fv_unpremultiply(flow->program, flow->pixel);
     }
 }
+
+void fv_flow_set_scale(FvFlow *flow, FvScaleNeed need)
+{
+    FvDescription *description = &flow->x->description;
+    bool to_counts = need == FV_WANTS_COUNTS && description->wants_counts;
+    if (need == FV_WANTS_ANY_SCALE || to_counts == description->holds_counts)
+        return;
+    FvPixel pixel = fv_flow_pixel(flow);
+    flow->pixel = fv_rescale(flow->program, pixel, fv_white(description),
+                             to_counts ? description->full_scale : 1);
+    description->is_integer = to_counts && pixel.shape.type != FV_F32;
+    description->holds_counts = to_counts;
+}

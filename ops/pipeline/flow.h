@@ -25,6 +25,7 @@ void fv_flow_settle(FvFlow *flow);
 void fv_flow_advance(FvFlow *flow, FvScope scope, FvImage image);
 
 void fv_flow_set_alpha(FvFlow *flow, FvAlphaNeed need);
+void fv_flow_set_scale(FvFlow *flow, FvScaleNeed need);
 
 /* Ends the flow with an image in the delivery's form. */
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery);

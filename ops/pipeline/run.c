@@ -1,5 +1,6 @@
 /* Runs the steps in order, giving each its input as its FvOpDef asks for it. */
 #include "ops/common/images.h"
+#include "ops/common/pixel.h"
 #include "ops/pipeline/flow.h"
 #include "ops/pipeline/steps.h"
 
@@ -22,6 +23,19 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
     return true;
 }
 
+/* A part on the scale that its parameter's role calls for. */
+static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNeed need)
+{
+    const FvDescription *own = &part.description;
+    bool to_counts = role == FV_OPERAND && need == FV_WANTS_COUNTS && own->wants_counts;
+    double white = to_counts ? own->full_scale : role == FV_SHOWN ? fv_white(&x->description) : 1;
+    if (!fv_given(part.image) || white == fv_white(own))
+        return part.image;
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_rescale(p, fv_load(p, part.image), fv_white(own), white);
+    return fv_map(p, fv_floats(x, part.image), pixel);
+}
+
 /* The step's arguments with this run's images in them, or NULL. The pipeline's own stay as they
  * are, since other runs share them. */
 static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvStep *step,
@@ -33,19 +47,25 @@ static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvSt
         return NULL;
     memcpy(args, step->args, op->args_size);
     for (int i = 0; i < op->param_count; i++) {
-        if (op->params[i].type != FV_PARAM_IMAGE)
+        const FvParam *param = &op->params[i];
+        if (param->role == FV_LEVEL && !step->given[i])
+            *(double *)fv_field(args, param) *= fv_white(&x->description);
+        if (param->type != FV_PARAM_IMAGE)
             continue;
-        FvImage part = run->parts[step->part_of[i]].image;
-        if (!check_part(pipeline, step, i, part, x->error))
+        FvDescribedImage part = run->parts[step->part_of[i]];
+        if (!check_part(pipeline, step, i, part.image, x->error))
             return NULL;
-        *(FvImage *)fv_field(args, &op->params[i]) = part;
+        *(FvImage *)fv_field(args, param) = rescaled(x, part, param->role, op->scale);
+        if (fv_given(part.image) && param->role != FV_PLAIN)
+            x->description.is_bounded &= part.description.is_bounded;
     }
     return args;
 }
 
 /* Refuses a kind that the operation does not take, and turns labels into numbers where it must. */
-static bool admit(const FvOpDef *op, FvImage *shape, FvError *error)
+static bool admit(FvExec *x, const FvOpDef *op, FvImage *shape)
 {
+    FvError *error = x->error;
     if (op->takes == FV_TAKES_ANYTHING)
         return true;
     if (op->takes == FV_TAKES_SPECTRA && !fv_is_spectrum(*shape))
@@ -60,8 +80,11 @@ static bool admit(const FvOpDef *op, FvImage *shape, FvError *error)
                        "%s needs a picture, and this is a signal. Send an array of two or three "
                        "dimensions.",
                        op->name);
-    if ((op->takes != FV_TAKES_LABELS && shape->kind == FV_LABELS) || shape->kind == FV_SPECTROGRAM)
+    if ((op->takes != FV_TAKES_LABELS && shape->kind == FV_LABELS) ||
+        shape->kind == FV_SPECTROGRAM) {
         shape->kind = FV_PICTURE;
+        fv_describe_quantity(&x->description);
+    }
     return true;
 }
 
@@ -98,18 +121,12 @@ static void retire_steps(Walk *walk, int end)
     }
 }
 
-static void run_step(Walk *walk, int index)
+static void call_step(Walk *walk, int index)
 {
     FvFlow *flow = &walk->flow;
     FvExec *x = flow->x;
     const FvStep *step = &walk->pipeline->steps[index];
     const FvOpDef *op = step->op;
-    if (!admit(op, fv_flow_shape(flow), x->error))
-        return;
-    fv_flow_set_alpha(flow, op->alpha);
-    if (op->recolors)
-        x->description.color = NULL;
-
     if (op->pointwise) {
         FvPixel in = fv_flow_pixel(flow);
         const void *args = bind_images(x, walk->pipeline, step, walk->run);
@@ -123,6 +140,28 @@ static void run_step(Walk *walk, int index)
     const void *args = bind_images(x, walk->pipeline, step, walk->run);
     fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
     retire_steps(walk, index + 1);
+}
+
+static void run_step(Walk *walk, int index)
+{
+    FvFlow *flow = &walk->flow;
+    FvDescription *description = &flow->x->description;
+    const FvOpDef *op = walk->pipeline->steps[index].op;
+    if (!admit(flow->x, op, fv_flow_shape(flow)))
+        return;
+    fv_flow_set_scale(flow, op->scale);
+    fv_flow_set_alpha(flow, op->alpha);
+    if (op->recolors)
+        description->color = NULL;
+    if (op->gives == FV_GIVES_QUANTITY)
+        fv_describe_quantity(description);
+
+    call_step(walk, index);
+
+    description->is_integer &= op->measures || op->scale == FV_WANTS_ANY_SCALE;
+    description->is_bounded &= op->gives == FV_GIVES_SAME;
+    if (op->gives == FV_GIVES_IMAGE)
+        fv_describe_image(description);
 }
 
 static FvImage finish(Walk *walk)
@@ -148,7 +187,7 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
     x->description = run->input.description;
     fv_unref(x, run->input.image, run->input.image); /* the flow frees it, unless others hold it */
     x->step_count = FV_MAX(x->step_count, run->first_step + pipeline->length);
-    x->direct.type = run->delivery.type;
+    x->direct.type = run->delivery.shared_range ? FV_F32 : run->delivery.type;
     x->direct.keeps_alpha = run->delivery.keeps_alpha;
     x->direct.is_viewed = run->delivery.charts;
     bool is_encoded = !run->is_intermediate && run->delivery.form != FV_DELIVER_NOTHING;

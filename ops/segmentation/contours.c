@@ -1,5 +1,6 @@
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/segmentation/simplify.h"
 
 /* Each request is granted the memory for its limit, so by default that follows the picture. */
@@ -35,8 +36,9 @@ static FvContours outlining(FvExec *x, FvImage in, const Contours *a)
 {
     FvContours job = {
         .labels = in, .level = (float)a->level, .diagonals = a->connectivity == FV_EIGHT};
-    if (in.kind == FV_LABELS && !fv_given(a->level))
+    if (in.type == FV_I32 && !fv_given(a->level))
         return job;
+    fv_check_level(x, in, "level", a->level);
     FvImage mask = fv_luma_image(x, in);
     if (fv_given(a->level)) {
         job.values = mask.type == FV_F32 ? mask : fv_copy(x, fv_floats(x, mask), mask);

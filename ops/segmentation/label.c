@@ -4,16 +4,21 @@
 
 typedef struct {
     FvConnectivity connectivity;
+    bool distinct;
 } Label;
 
 static const FvParam params[] = {
     FV_CONNECTIVITY(Label, FV_EIGHT),
+    FV_FLAG(Label, distinct, false,
+            "The input holds labels, so neighbors of different values stay apart. Labels from a "
+            "step or an int32 file always do"),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Label *a = args;
-    return fv_numbered(x, fv_luma_image(x, in), a->connectivity == FV_EIGHT);
+    FvImage sets = a->distinct ? fv_as_labels(x, in, true) : fv_luma_image(x, in);
+    return fv_numbered(x, sets, a->connectivity == FV_EIGHT);
 }
 
 const FvOpDef fv_op_label = {
@@ -24,5 +29,6 @@ const FvOpDef fv_op_label = {
     FV_EXAMPLES("threshold/label", "threshold/label:connectivity=4"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .run = run,
 };

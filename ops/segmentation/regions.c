@@ -1,4 +1,5 @@
 #include "ops/common/images.h"
+#include "ops/common/labels.h"
 #include "ops/op.h"
 
 /* Each request is granted the memory for its limit, so by default that follows the picture. */
@@ -10,7 +11,7 @@ typedef struct {
 } Regions;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Regions, intensity,
+    FV_OPTIONAL_IMAGE(Regions, intensity, FV_OPERAND,
                       "A picture of the same size, whose luma gives each region a mean"),
     FV_OPTIONAL_INTEGER(Regions, limit, 1, GREATEST_LIMIT,
                         "The highest label. Without it, 250,000 or a sixteenth of the pixels, "
@@ -70,19 +71,17 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     const Regions *a = args;
     FvImage values = a->intensity;
     bool has_mean = fv_given(values);
-    if (in.kind != FV_LABELS)
-        fv_fail(x->error, FV_UNUSABLE,
-                "regions needs labels. Put label before it, or send an int32 NPY file.");
+    FvImage labels = fv_as_labels(x, in, false);
     if (fv_failed(x->error) || (has_mean && !fv_check_size(x, in, values, "intensity")))
         return in;
 
     values = fv_luma_image(x, values);
     size_t usual = FV_CLAMP(fv_pixel_count(in) / PIXELS_A_LABEL, USUAL_LIMIT, GREATEST_LIMIT);
     int limit = fv_given(a->limit) ? a->limit : (int)usual;
-    int columns = highest_label(x, in, limit) + 1;
+    int columns = highest_label(x, labels, limit) + 1;
     FvImage table = fv_workspace(x, fv_shape(columns, FV_REGION_STATS, 1, FV_F64));
     const double *tally =
-        fv_read(x, fv_region_stats(x, table, in, values, has_mean ? unit_for(x, values) : 1));
+        fv_read(x, fv_region_stats(x, table, labels, values, has_mean ? unit_for(x, values) : 1));
     int count = tally ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)limit);
     for (int label = 1; tally && label < columns; label++)
         count += tally[FV_REGION_AREA * columns + label] > 0;

@@ -74,11 +74,12 @@ typedef struct {
 } Watershed;
 
 static const FvParam watershed_params[] = {
-    FV_OPTIONAL_IMAGE(Watershed, markers,
+    FV_OPTIONAL_IMAGE(Watershed, markers, FV_PLAIN,
                       "Where the water begins: labels, or grays that stand for their numbers. In a "
                       "mask or a color picture, each connected mark gets its own number. Without "
                       "it, the luma's pits"),
-    FV_OPTIONAL_IMAGE(Watershed, mask, "Where this is 0, no water goes and the label is 0"),
+    FV_OPTIONAL_IMAGE(Watershed, mask, FV_PLAIN,
+                      "Where this is 0, no water goes and the label is 0"),
     FV_REAL(Watershed, prominence, 0, 0, FV_MAX_VALUE,
             "Without markers, a pit must be deeper than this; more gives fewer regions"),
     FV_CONNECTIVITY(Watershed, FV_FOUR),
@@ -141,6 +142,7 @@ const FvOpDef fv_op_watershed = {
                 "watershed:mask=image,prominence=0.1"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .run = run_watershed,
 };
 
@@ -152,5 +154,6 @@ const FvOpDef fv_op_split = {
     FV_EXAMPLES("threshold/fillholes/split", "threshold/split:prominence=2/regions"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .run = run_split,
 };

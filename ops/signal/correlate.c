@@ -1,6 +1,7 @@
 #include "ops/common/images.h"
 #include "ops/linear/kernel.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 typedef enum { FULL, SAME, VALID } Mode;
 static const char *const modes[] = {"full", "same", "valid", NULL};
@@ -11,7 +12,7 @@ typedef struct {
 } Correlate;
 
 static const FvParam params[] = {
-    FV_IMAGE(Correlate, other, "What slides along the image"),
+    FV_IMAGE(Correlate, other, FV_OPERAND, "What slides along the image"),
     FV_CHOICE(Correlate, mode, FULL, modes,
               "Every shift with any overlap, the middle of those at the image's size, or those "
               "where other lies wholly inside"),
@@ -32,6 +33,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Correlate *a = args;
     FvImage src = fv_luma_image(x, in), other = fv_luma_image(x, a->other);
+    /* A column and a row of samples are both signals, and slide along each other. */
+    if (fv_has_columns(x, in) ? other.kind == FV_SIGNAL : in.kind == FV_SIGNAL && other.width == 1)
+        other = fv_transposed(other);
     FvImage shape = fv_resized(src, shift_count(a->mode, in.width, other.width),
                                shift_count(a->mode, in.height, other.height));
     if (shape.width < 1 || shape.height < 1) {
@@ -54,5 +58,6 @@ const FvOpDef fv_op_correlate = {
     FV_EXAMPLES("correlate:other=image,mode=same/normalize"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

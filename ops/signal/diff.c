@@ -1,14 +1,22 @@
-/* Steps that look at each sample and the next along x. */
+/* Steps that look at each sample and the next along an axis. */
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
-static FvImage run_diff(FvExec *x, FvImage in, const void *args)
+typedef struct {
+    int axis;
+} Diff;
+
+static const FvParam diff_params[] = {FV_AXIS(Diff)};
+
+static FvImage subtract_along_x(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
     if (in.width < 2) {
         fv_fail(x->error, FV_UNUSABLE,
-                "diff needs at least two samples along x, and there is one.");
+                "diff needs at least two samples along its axis, and there is one.");
         return in;
     }
     FvProgram *p = fv_program(x);
@@ -19,16 +27,24 @@ static FvImage run_diff(FvExec *x, FvImage in, const void *args)
     return fv_map(p, fv_result(x, pixel.shape), pixel);
 }
 
+static FvImage run_diff(FvExec *x, FvImage in, const void *args)
+{
+    return fv_along_axis(x, in, ((const Diff *)args)->axis, args, subtract_along_x);
+}
+
 typedef struct {
     double level;
+    int axis;
 } Crossings;
 
 static const FvParam crossings_params[] = {
     FV_REAL(Crossings, level, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "A sample is either above it or not"),
+    FV_AXIS(Crossings),
 };
 
-static FvImage run_crossings(FvExec *x, FvImage in, const void *args)
+static FvImage count_along_x(FvExec *x, FvImage in, const void *args)
 {
+    fv_check_level(x, in, "level", ((const Crossings *)args)->level);
     FvImage luma = fv_luma_image(x, in);
     FvProgram *p = fv_program(x);
     FvValue level = fv_const(p, ((const Crossings *)args)->level);
@@ -41,16 +57,23 @@ static FvImage run_crossings(FvExec *x, FvImage in, const void *args)
     return in;
 }
 
+static FvImage run_crossings(FvExec *x, FvImage in, const void *args)
+{
+    return fv_along_axis(x, in, ((const Crossings *)args)->axis, args, count_along_x);
+}
+
 const FvOpDef fv_op_diff = {
     .name = "diff",
-    .summary = "Gives the rise from each sample to the next along x, so one sample fewer",
+    .summary = "Gives the rise from each sample to the next, so one sample fewer",
+    FV_PARAMS(Diff, diff_params),
     FV_EXAMPLES("diff/abs"),
+    .gives = FV_GIVES_QUANTITY,
     .run = run_diff,
 };
 
 const FvOpDef fv_op_crossings = {
     .name = "crossings",
-    .summary = "Reports the count of places along x where the luma crosses a level",
+    .summary = "Reports the count of places along an axis where the luma crosses a level",
     FV_PARAMS(Crossings, crossings_params),
     FV_EXAMPLES("crossings:level=0.5"),
     .measures = true,

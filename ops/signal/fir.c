@@ -2,11 +2,13 @@
 #include "ops/common/alpha.h"
 #include "ops/linear/kernel.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 typedef struct {
     double low, high;
     int taps;
     FvBorder border;
+    int axis;
 } Fir;
 
 static const FvParam params[] = {
@@ -14,6 +16,7 @@ static const FvParam params[] = {
     FV_REAL(Fir, high, 0.5, 1e-6, 0.5, "Where it ends"),
     FV_INTEGER(Fir, taps, 101, 3, 100001, "An odd number; more make the band's edges steeper"),
     FV_BORDER(Fir, border),
+    FV_AXIS(Fir),
 };
 
 static bool check(const void *args, FvError *error)
@@ -41,22 +44,29 @@ static double design(double *weights, const Fir *a)
     return gain;
 }
 
-static FvImage run(FvExec *x, FvImage in, const void *args)
+static FvImage filter_along_x(FvExec *x, FvImage in, const void *args)
 {
     const Fir *a = args;
     double *weights = fv_host_scratch(x, a->taps * sizeof *weights);
     if (!weights)
         return in;
     double gain = design(weights, a);
+    if (a->low > 0)
+        fv_describe_quantity(&x->description); /* it lies around 0 */
     FvImage out = fv_filter_target(x, in);
     fv_convolve(x, out, fv_split_alpha(x, in), (FvKernel){weights, a->taps, 1}, 1 / gain,
                 a->border);
     return fv_filter_result(x, out, in);
 }
 
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    return fv_along_axis(x, in, ((const Fir *)args)->axis, args, filter_along_x);
+}
+
 const FvOpDef fv_op_fir = {
     .name = "fir",
-    .summary = "Passes a band of frequencies along x, with a Hamming-windowed filter and no delay",
+    .summary = "Passes a band of frequencies, with a Hamming-windowed filter and no delay",
     FV_PARAMS(Fir, params),
     FV_EXAMPLES("fir:high=0.05"),
     .check = check,

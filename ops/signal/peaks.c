@@ -1,11 +1,14 @@
 /* A signal's peaks as scipy.signal.find_peaks has them, and a picture's local maxima. Only the list
  * of those that are high enough comes to the host. */
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/morphology/extreme.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 enum { MOST_CANDIDATES = 1 << 22, MOST_PICTURE_DISTANCE = 500 };
 enum { HEIGHT = FV_POINT_VALUES, PROMINENCE, LIST_ROWS };
+#define OTHER_WAYS ", prominence, distance or limit"
 
 typedef struct {
     double height, prominence;
@@ -26,6 +29,10 @@ static const FvParam params[] = {
 
 static const FvField signal_fields[] = {
     {"x", FV_FOUND_INTEGER, 1}, {"height", FV_FOUND_REAL, 1}, {"prominence", FV_FOUND_REAL, 1}};
+static const FvField channel_fields[] = {{"x", FV_FOUND_INTEGER, 1},
+                                         {"channel", FV_FOUND_INTEGER, 1},
+                                         {"height", FV_FOUND_REAL, 1},
+                                         {"prominence", FV_FOUND_REAL, 1}};
 static const FvField picture_fields[] = {{"x", FV_FOUND_INTEGER, 1},
                                          {"y", FV_FOUND_INTEGER, 1},
                                          {"height", FV_FOUND_REAL, 1},
@@ -122,32 +129,22 @@ static void thin(bool *kept, List list, int distance)
     }
 }
 
-static void report(FvExec *x, List list, const bool *kept, int count, bool has_y)
-{
-    fv_report_value(x, "count", FV_FOUND_INTEGER, count);
-    double *record = fv_report_records(x, "peaks", has_y ? picture_fields : signal_fields,
-                                       FV_COUNT(signal_fields) + has_y, count);
-    for (int i = 0; list.rows && record && i < list.count; i++)
-        for (int row = 0; kept[i] && row < LIST_ROWS; row++)
-            if (row != FV_POINT_Y || has_y)
-                *record++ = row_of(list, row)[i];
-}
+/* The peaks of one image or one channel: those of the list that are kept. */
+typedef struct {
+    List list;
+    bool *kept;
+    int count;
+} Found;
 
-static FvImage run(FvExec *x, FvImage in, const void *args)
+static Found find(FvExec *x, FvImage in, const Peaks *a)
 {
-    const Peaks *a = args;
-    if (in.height > 1 && a->distance > MOST_PICTURE_DISTANCE) {
-        fv_fail_parameter(x->error, FV_UNUSABLE, "distance",
-                          "In a picture, distance is at most %d.", MOST_PICTURE_DISTANCE);
-        return in;
-    }
     /* As in SciPy, a peak that lacks prominence still crowds out its lower neighbors. */
     bool thins = in.height == 1 && a->distance > 2;
-    const char *other_ways = ", prominence, distance or limit";
     FvImage both = survey(x, in, a->distance);
-    List list = list_marked(x, mark(x, both, a->height, thins ? 0 : a->prominence), both,
-                            thins ? MOST_CANDIDATES : a->limit,
-                            thins ? ", or leave out distance" : other_ways);
+    FvImage marks = mark(x, both, a->height, thins ? 0 : a->prominence);
+    List list = list_marked(x, marks, both, thins ? MOST_CANDIDATES : a->limit,
+                            thins ? ", or leave out distance" : OTHER_WAYS);
+    fv_release(x, both, (FvImage){0});
     bool *kept = fv_host_scratch(x, (size_t)list.count + 1);
     int count = fv_is_live(x) ? 0 : FV_MIN(list.count, a->limit);
     if (list.rows && kept && thins)
@@ -156,17 +153,56 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         kept[i] = !thins || (kept[i] && row_of(list, PROMINENCE)[i] >= (float)a->prominence);
         count += kept[i];
     }
-    if (count > a->limit)
-        refuse_count(x, count, a->limit, other_ways);
-    if (kept)
-        report(x, list, kept, count, in.height > 1);
+    return (Found){list, kept, count};
+}
+
+/* Returns where the next record begins. `channel` takes the place of y, unless it is negative. */
+static double *write_records(double *record, Found found, bool has_y, int channel)
+{
+    for (int i = 0; found.list.rows && record && i < found.list.count; i++)
+        for (int row = 0; found.kept[i] && row < LIST_ROWS; row++)
+            if (row != FV_POINT_Y || has_y)
+                *record++ = row_of(found.list, row)[i];
+            else if (channel >= 0)
+                *record++ = channel;
+    return record;
+}
+
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    const Peaks *a = args;
+    FvImage src = fv_as_signal(x, in);
+    bool has_y = src.height > 1;
+    if (has_y && a->distance > MOST_PICTURE_DISTANCE) {
+        fv_fail_parameter(x->error, FV_UNUSABLE, "distance", "In an image, distance is at most %d.",
+                          MOST_PICTURE_DISTANCE);
+        return in;
+    }
+    fv_check_level(x, in, "height", a->height);
+    int channels = src.kind == FV_SIGNAL ? src.channels : 1, count = 0;
+    Found found[FV_MAX_CHANNELS];
+    for (int c = 0; c < channels; c++) {
+        found[c] = find(x, channels > 1 ? fv_channel(src, c) : src, a);
+        count += found[c].count;
+    }
+    if (count > a->limit && fv_is_live(x))
+        refuse_count(x, count, a->limit, OTHER_WAYS);
+    if (fv_failed(x->error))
+        return in;
+
+    const FvField *fields = has_y ? picture_fields : channels > 1 ? channel_fields : signal_fields;
+    fv_report_value(x, "count", FV_FOUND_INTEGER, count);
+    double *record = fv_report_records(x, "peaks", fields,
+                                       FV_COUNT(signal_fields) + (has_y || channels > 1), count);
+    for (int c = 0; c < channels; c++)
+        record = write_records(record, found[c], has_y, channels > 1 ? c : -1);
     return in;
 }
 
 const FvOpDef fv_op_peaks = {
     .name = "peaks",
     .summary = "Reports the count of the luma's peaks, and each one's x, height and prominence; in "
-               "a picture, y too",
+               "an image, y too, and in several columns of samples, its channel",
     FV_PARAMS(Peaks, params),
     FV_EXAMPLES("gaussian:sigma=3/peaks:distance=10,height=0.5"),
     .measures = true,

@@ -1,5 +1,6 @@
 #include "ops/chart/chart.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 typedef struct {
     int width, height, row;
@@ -17,6 +18,8 @@ static const FvParam params[] = {
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Plot *a = args;
+    if (!fv_given(a->row))
+        in = fv_as_signal(x, in);
     int row = fv_given(a->row) ? a->row : in.height / 2;
     if (in.kind == FV_SPECTRUM)
         fv_fail(x->error, FV_UNUSABLE,
@@ -44,5 +47,6 @@ const FvOpDef fv_op_plot = {
     .recolors = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_ANYTHING,
+    .gives = FV_GIVES_IMAGE,
     .run = run,
 };

@@ -1,13 +1,15 @@
 #include "ops/fourier/response.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 typedef struct {
-    int length;
+    int length, axis;
 } Resample;
 
 static const FvParam params[] = {
     FV_REQUIRED_INTEGER(Resample, length, 1, FV_MAX_SIDE,
-                        "How many samples the result has along x"),
+                        "How many samples the result has along the axis"),
+    FV_AXIS(Resample),
 };
 
 /* Only the frequencies from 0 up are kept, and each counts twice: for itself and for its negative.
@@ -21,7 +23,7 @@ static FvImage one_sided_gains(FvExec *x, FvImage out, int input_length)
     return fv_map_value(p, fv_floats(x, fv_channel(out, 0)), gain);
 }
 
-static FvImage run(FvExec *x, FvImage in, const void *args)
+static FvImage resample_along_x(FvExec *x, FvImage in, const void *args)
 {
     int length = ((const Resample *)args)->length;
     FvImage out = fv_result(x, fv_resized(in, length, in.height));
@@ -31,9 +33,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     return fv_filter_and_invert(x, out, spectrum, one_sided_gains(x, out, in.width));
 }
 
+static FvImage run(FvExec *x, FvImage in, const void *args)
+{
+    return fv_along_axis(x, in, ((const Resample *)args)->axis, args, resample_along_x);
+}
+
 const FvOpDef fv_op_resample = {
     .name = "resample",
-    .summary = "Changes the length along x through the Fourier transform, which takes the samples "
+    .summary = "Changes the length through the Fourier transform, which takes the samples "
                "as one period; resize does not",
     FV_PARAMS(Resample, params),
     FV_EXAMPLES("resample:length=100"),

@@ -2,6 +2,7 @@
 #include "ops/common/images.h"
 #include "ops/fourier/response.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 #include "ops/signal/window.h"
 
 enum { BAND_SAMPLES = 1 << 25 }; /* of the frames that are transformed at once */
@@ -65,6 +66,8 @@ static void put_power(FvExec *x, FvImage dst, FvImage frames, FvImage energy, do
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Spectrogram *a = args;
+    in = fv_as_signal(x, in);
+    x->description.is_array = x->description.has_columns = false;
     size_t count = fv_pixel_count(in);
     int length = (int)FV_MIN((size_t)a->length, count);
     int hop = fv_given(a->hop) ? a->hop : FV_DIV_UP(length, 2);
@@ -106,5 +109,6 @@ const FvOpDef fv_op_spectrogram = {
     FV_EXAMPLES("spectrogram:length=512,rate=8000"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_QUANTITY,
     .run = run,
 };

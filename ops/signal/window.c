@@ -2,6 +2,7 @@
 
 #include "ops/common/pixel.h"
 #include "ops/op.h"
+#include "ops/signal/axis.h"
 
 const char *const fv_window_names[] = {"hann", "hamming", "blackman", NULL};
 /* For each shape, the weights of the cosines of 0, 1 and 2 cycles. */
@@ -30,8 +31,9 @@ FvValue fv_window_weight(FvProgram *p, FvValue place, int length, int shape, boo
 static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 {
     const Window *a = args;
+    int width = fv_has_columns(fv_program_exec(p), pixel.shape) ? 1 : pixel.shape.width;
     FvValue factor =
-        fv_mul(p, fv_window_weight(p, fv_column(p), pixel.shape.width, a->shape, a->periodic),
+        fv_mul(p, fv_window_weight(p, fv_column(p), width, a->shape, a->periodic),
                fv_window_weight(p, fv_row(p), pixel.shape.height, a->shape, a->periodic));
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
         pixel.at[c] = fv_mul(p, pixel.at[c], factor);

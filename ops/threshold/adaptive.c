@@ -37,12 +37,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                                       fv_radius_y(in, a->radius), a->border));
 
     FvValue level = means.at[0];
+    double white = fv_white(&x->description);
     if (a->method == SAUVOLA) {
         FvValue variance =
             fv_max(p, fv_const(p, 0), fv_sub(p, means.at[1], fv_mul(p, level, level)));
-        level = fv_mul(p, level, fv_affine(p, fv_sqrt(p, variance), 2 * a->k, 1 - a->k));
+        level = fv_mul(p, level, fv_affine(p, fv_sqrt(p, variance), 2 * a->k / white, 1 - a->k));
     }
-    pixel = fv_gray_pixel(pixel, fv_greater(p, luma, fv_affine(p, level, 1, TIE - a->offset)));
+    pixel =
+        fv_gray_pixel(pixel, fv_greater(p, luma, fv_affine(p, level, 1, TIE * white - a->offset)));
     return fv_map(p, fv_result(x, pixel.shape), pixel);
 }
 
@@ -52,5 +54,6 @@ const FvOpDef fv_op_adaptive = {
     FV_PARAMS(Adaptive, params),
     FV_EXAMPLES("adaptive:radius=15", "adaptive:method=mean,offset=0.03"),
     .recolors = true,
+    .gives = FV_GIVES_IMAGE,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "ops/threshold/hysteresis.h"
 
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 
 bool fv_check_levels(double low, double high, FvError *error)
 {
@@ -41,6 +42,7 @@ static bool check(const void *args, FvError *error)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Hysteresis *a = args;
+    fv_check_level(x, in, "high", a->high);
     FvProgram *p = fv_program(x);
     return fv_hysteresis(p, in, fv_load_luma(p, in), a->low, a->high, a->connectivity);
 }
@@ -52,6 +54,7 @@ const FvOpDef fv_op_hysteresis = {
     FV_EXAMPLES("hysteresis:low=0.5,high=0.65"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
+    .gives = FV_GIVES_IMAGE,
     .check = check,
     .run = run,
 };

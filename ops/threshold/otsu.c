@@ -33,6 +33,9 @@ static int best_bin(FvExec *x, FvImage gray, int bins, double low, double high)
 
 double fv_otsu_level(FvExec *x, FvImage gray, FvType origin)
 {
+    int counts = x->description.full_scale;
+    if (x->description.holds_counts && x->description.is_integer)
+        return best_bin(x, gray, counts + 1, -0.5, counts + 0.5);
     if (origin == FV_U8 || origin == FV_U16) {
         int top = origin == FV_U8 ? UINT8_MAX : UINT16_MAX;
         return (double)best_bin(x, gray, top + 1, -0.5 / top, 1 + 0.5 / top) / top;

@@ -1,4 +1,5 @@
 /* Steps that ask whether colors lie within a range. Both ends belong to it, and NaN never does. */
+#include "ops/common/range.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/op.h"
@@ -40,6 +41,8 @@ static bool check_bound(FvList list, const char *name, FvImage in, FvError *erro
 static bool check_bounds(FvProgram *p, const Range *a, FvImage in)
 {
     FvError *error = fv_program_exec(p)->error;
+    for (int c = 0; c < a->min.count; c++)
+        fv_check_level(fv_program_exec(p), in, "min", a->min.values[c]);
     return check_bound(a->min, "min", in, error) && check_bound(a->max, "max", in, error);
 }
 
@@ -89,6 +92,7 @@ const FvOpDef fv_op_inrange = {
     FV_PARAMS(Range, inrange_params),
     FV_EXAMPLES("inrange:min=0.25,max=0.75"),
     .recolors = true,
+    .gives = FV_GIVES_IMAGE,
     .check = check,
     .pointwise = inrange_pixels,
 };
@@ -98,6 +102,7 @@ const FvOpDef fv_op_replace = {
     .summary = "Replaces each color that is outside min to max, NaN or infinite with one value",
     FV_PARAMS(Range, replace_params),
     FV_EXAMPLES("replace:max=0.75,value=1"),
+    .gives = FV_GIVES_SCALED,
     .check = check,
     .pointwise = replace_pixels,
 };

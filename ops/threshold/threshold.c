@@ -1,5 +1,6 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
 #include "ops/threshold/otsu.h"
 
@@ -17,8 +18,10 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
     FvExec *x = fv_program_exec(p);
     double level = ((const Threshold *)args)->level;
     FvPixel gray = fv_gray_pixel(in, fv_luma(p, in));
+    fv_check_level(x, in.shape, "level", level);
     if (!fv_given(level)) {
         FvImage stored = fv_visible_colors(p, gray);
+        x->description.is_integer &= fv_color_count(in.shape) == 1;
         level = fv_otsu_level(x, stored, fv_color_count(in.shape) == 1 ? in.shape.type : FV_F32);
         gray.at[0] = fv_sample(p, stored, 0);
     }
@@ -33,5 +36,6 @@ const FvOpDef fv_op_threshold = {
     FV_PARAMS(Threshold, params),
     FV_EXAMPLES("threshold", "threshold:level=0.5"),
     .recolors = true,
+    .gives = FV_GIVES_IMAGE,
     .pointwise = pointwise,
 };

@@ -112,5 +112,6 @@ const FvOpDef fv_op_clahe = {
     FV_PARAMS(Clahe, params),
     FV_EXAMPLES("clahe", "gray/clahe:clip=4,tiles=4"),
     .takes = FV_TAKES_PICTURES,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

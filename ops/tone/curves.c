@@ -1,5 +1,6 @@
 /* Tone steps that are a formula of each pixel. */
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
 
 static const FvParam clamp_params[] = {
     FV_REAL(Clamp, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "The least that a color can be"),
-    FV_REAL(Clamp, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The most"),
+    FV_LEVEL_REAL(Clamp, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The most"),
 };
 
 static bool check_clamp(const void *args, FvError *error)
@@ -63,6 +64,10 @@ static bool check_clamp(const void *args, FvError *error)
 static FvPixel clamp(FvProgram *p, FvPixel pixel, const void *args)
 {
     const Clamp *a = args;
+    FvExec *x = fv_program_exec(p);
+    fv_check_level(x, pixel.shape, "min", a->min);
+    if (a->min >= 0 && a->max == fv_white(&x->description))
+        x->description.meaning = FV_INTENSITY;
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
         pixel.at[c] = fv_clamp(p, pixel.at[c], a->min, a->max);
     return pixel;
@@ -73,6 +78,8 @@ const FvOpDef fv_op_adjust = {
     .summary = "Changes brightness, contrast and saturation",
     FV_PARAMS(Adjust, adjust_params),
     FV_EXAMPLES("adjust:brightness=0.05,contrast=1.2,saturation=1.4"),
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_SCALED,
     .pointwise = adjust,
 };
 
@@ -81,6 +88,8 @@ const FvOpDef fv_op_gamma = {
     .summary = "Raises each color to a power; a negative one keeps its sign",
     FV_PARAMS(Gamma, gamma_params),
     FV_EXAMPLES("gamma:value=0.6"),
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_SCALED,
     .pointwise = raise_to_power,
 };
 
@@ -89,6 +98,7 @@ const FvOpDef fv_op_clamp = {
     .summary = "Limits each color to a range",
     FV_PARAMS(Clamp, clamp_params),
     FV_EXAMPLES("clamp:min=0.2,max=0.8"),
+    .gives = FV_GIVES_SCALED,
     .check = check_clamp,
     .pointwise = clamp,
 };

@@ -1,5 +1,6 @@
 /* Tone curves that come from histograms. Only the counts come to the host. */
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/common/table.h"
 #include "ops/op.h"
 
@@ -22,13 +23,8 @@ static Distribution choose_bins(FvExec *x, FvImage colors, FvType origin, int bi
         int top = origin == FV_U8 ? UINT8_MAX : UINT16_MAX;
         return (Distribution){{-0.5 / top, 1 + 0.5 / top, false}, top + 1, NULL};
     }
-    double low = NAN, high = NAN;
-    const double *row = fv_read(x, fv_moments(x, colors));
-    for (int c = 0; row && c < colors.channels; c++, row += FV_MOMENTS) {
-        low = fmin(low, row[FV_MOMENT_MIN]);
-        high = fmax(high, row[FV_MOMENT_MAX]);
-    }
-    low = isnan(low) ? 0 : low;
+    FvRange range = fv_range(x, colors);
+    double low = isnan(range.low) ? 0 : range.low, high = range.high;
     return (Distribution){
         {low, low < high ? high : low + fmax(fabs(low), 1) * 1e-6, false}, bins, NULL};
 }
@@ -108,7 +104,7 @@ typedef struct {
 } Histmatch;
 
 static const FvParam histmatch_params[] = {
-    FV_IMAGE(Histmatch, reference, "The picture whose tones to take on, of any size"),
+    FV_IMAGE(Histmatch, reference, FV_SHOWN, "The picture whose tones to take on, of any size"),
 };
 
 static FvImage run_histmatch(FvExec *x, FvImage in, const void *args)
@@ -143,6 +139,8 @@ const FvOpDef fv_op_equalize = {
     .summary = "Spreads the tones evenly from 0 to 1, with one curve for all colors",
     FV_PARAMS(Equalize, equalize_params),
     FV_EXAMPLES("equalize"),
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_IMAGE,
     .run = run_equalize,
 };
 
@@ -152,5 +150,7 @@ const FvOpDef fv_op_histmatch = {
         "Gives each color the histogram that it has in a reference; floats count in 65,536 bins",
     FV_PARAMS(Histmatch, histmatch_params),
     FV_EXAMPLES("gamma:value=2/histmatch:reference=image"),
+    .scale = FV_WANTS_UNIT,
+    .gives = FV_GIVES_SCALED,
     .run = run_histmatch,
 };

@@ -1,5 +1,6 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
 
 enum { BINS = 4096, ROUNDS = 2 };
@@ -13,28 +14,9 @@ static const FvParam params[] = {
             "The percentage of samples at each end that may fall outside"),
 };
 
-typedef struct {
-    double low, high, count;
-} Range;
-
-/* Of the finite samples of all channels. */
-static Range full_range(FvExec *x, FvImage colors)
-{
-    const double *row = fv_read(x, fv_moments(x, colors));
-    if (!row)
-        return (Range){0, 1, 0};
-    Range range = {NAN, NAN, 0};
-    for (int c = 0; c < colors.channels; c++, row += FV_MOMENTS) {
-        range.low = fmin(range.low, row[FV_MOMENT_MIN]);
-        range.high = fmax(range.high, row[FV_MOMENT_MAX]);
-        range.count += row[FV_MOMENT_COUNT];
-    }
-    return range;
-}
-
 /* The sample that has `rank` others below it. Each round narrows the range to one of its bins, so
  * that a few wild samples cost no precision. */
-static double find_rank(FvExec *x, FvImage colors, Range range, double rank)
+static double find_rank(FvExec *x, FvImage colors, FvRange range, double rank)
 {
     for (int round = 0; round < ROUNDS && range.low < range.high; round++) {
         const double *table = fv_read(x, fv_histogram(x, colors, BINS, range.low, range.high));
@@ -54,7 +36,10 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
     FvExec *x = fv_program_exec(p);
     FvScope scope = fv_scope(x);
     FvImage colors = fv_visible_colors(p, pixel);
-    Range range = full_range(x, colors);
+    FvRange range = fv_range(x, colors);
+    if (!fv_is_live(x))
+        range = (FvRange){0, 1, 0};
+    double white = fv_white(&x->description);
     double clip = ((const Normalize *)args)->clip, outside = floor(range.count * clip / 100);
     double low = clip > 0 ? find_rank(x, colors, range, outside) : range.low;
     double high = clip > 0 ? find_rank(x, colors, range, range.count - 1 - outside) : range.high;
@@ -63,11 +48,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
     fv_report_value(x, "high", FV_FOUND_REAL, high);
 
     /* A flat picture has no range to stretch. */
-    FvValue start = fv_const(p, low < high ? low : 0),
-            span = fv_const(p, low < high ? high - low : 1);
-    for (int c = 0; c < colors.channels; c++)
-        pixel.at[c] = fv_div(p, fv_sub(p, pixel.at[c], start), span);
-    return pixel;
+    return low < high ? fv_stretch(p, pixel, low, high) : fv_stretch(p, pixel, 0, white);
 }
 
 const FvOpDef fv_op_normalize = {
@@ -76,5 +57,6 @@ const FvOpDef fv_op_normalize = {
         "Stretches all colors alike to span 0 to 1, and reports the low and high that it found",
     FV_PARAMS(Normalize, params),
     FV_EXAMPLES("normalize", "normalize:clip=1"),
+    .gives = FV_GIVES_IMAGE,
     .pointwise = pointwise,
 };

@@ -323,6 +323,7 @@ bool fv_connection_has_hung_up(const FvConnection *connection)
 
 void fv_acceptor_linger(FvAcceptor *acceptor, int socket)
 {
+    shutdown(socket, SHUT_WR);
     pthread_mutex_lock(&acceptor->lock);
     int copy = acceptor->lingerer_count < FV_MAX_LINGERERS ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)

@@ -50,9 +50,12 @@ typedef struct {
     int status; /* HTTP's; 0 if the daemon gave no whole reply, and -1 if the fault is local */
     char *data; /* followed by a zero byte, so that JSON is a string; NULL with `output` */
     size_t size;
-    char *media_type, *findings, *timing, *backend; /* from the headers, or NULL */
-    char detail[1024];                              /* of a failure: the cause and the way out */
-    char step[64], parameter[64];                   /* at fault, or empty */
+    /* From the headers, or NULL. `findings` is JSON, with `warning`, `truncated`, `scale` and
+     * `offset` where they apply. Beside an NPY it may have `has_alpha`: put that in the query when
+     * you send the array again. */
+    char *media_type, *findings, *timing, *backend;
+    char detail[1024];            /* of a failure: the cause and the way out */
+    char step[64], parameter[64]; /* at fault, or empty */
 } FvReply;
 
 /* One of the outputs of a JSON pipeline. It points into the reply. */
@@ -79,6 +82,8 @@ bool fv_client_request(FvClient *client, const char *method, const char *path, c
 
 /* Finds the output of this index in a multipart reply. False past the last. */
 bool fv_reply_output(const FvReply *reply, int index, FvOutput *output);
+/* That output's findings, as `size` bytes of JSON within the reply, or NULL. */
+const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size);
 void fv_reply_free(FvReply *reply);
 
 /* Writes a file whole or not at all. A failure leaves its cause in errno. */

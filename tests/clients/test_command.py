@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from support import BUILD
 from support.clients import CLIENTS, COMMAND, PICTURE, execute, names_in, pixels
 from support.daemon import environment
 from support.service import noise, wait_until
@@ -129,6 +130,107 @@ def test_in_place_a_second_run_does_not_apply_the_steps_twice(command, photos):
     for _ in range(2):
         command("run", "invert", "photos", "--in-place")
         assert np.array_equal(pixels("photos/a.png"), 255 - noise(0))
+
+
+def is_inverted_once(folder="photos"):
+    return all(
+        np.array_equal(pixels(f"{folder}/{name}"), 255 - noise(seed))
+        for seed, name in enumerate(PHOTOS[:3])
+    )
+
+
+@pytest.fixture
+def originals(photos):
+    Path("photos/é.bmp").unlink()
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_in_place_a_run_that_is_killed_at_a_rename_resumes(command, originals, moment, count):
+    words = "run", "invert", "photos", "--in-place", "-j1"
+    env = {
+        "LD_PRELOAD": BUILD / "kill-at-rename.so",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        f"KILL_{moment.upper()}": count,
+    }
+    command(*words, env=env, status=-signal.SIGKILL)
+    done = count - (moment == "before")
+    assert f"{3 - done} done in" in command(*words).stderr
+    assert is_inverted_once()
+
+
+def test_in_place_the_inputs_may_be_named_otherwise_and_the_pipeline_written_anew(
+    command, originals
+):
+    for inputs in (["photos/deep"], ["photos/b.TIF", "photos/a.png"], ["photos"], ["photos"]):
+        Path("steps.json").write_text('["invert"]')
+        command("run", "@steps.json", *inputs, "--in-place")
+    command("run", "@steps.json", "photos/a.png", "photos/b.TIF", "-o", "photos", "--in-place")
+    assert is_inverted_once()
+
+
+def test_in_place_a_journal_of_the_first_release_still_counts(command, originals):
+    def fnv1a(*texts):
+        value = 0xCBF29CE484222325
+        for byte in "".join(f"{text}\0" for text in texts).encode():
+            value = (value ^ byte) * 0x100000001B3 % 2**64
+        return value
+
+    def facts(path):
+        about = os.stat(path)
+        return Path(path).name, "{} {} {}".format(about.st_size, *divmod(about.st_mtime_ns, 10**9))
+
+    Path("steps.json").write_text('["invert"]')
+    recipe = "", "pipeline", *facts("steps.json"), ""
+    mark = fnv1a(*recipe, *facts(f"photos/{PHOTOS[2]}") * 2)
+    Path("photos/.fovea-done").write_text(f"{mark:016x}\n")
+    assert "2 done in" in command("run", "@steps.json", "photos", "--in-place").stderr
+    assert np.array_equal(pixels(f"photos/{PHOTOS[2]}"), noise(2))
+
+
+def test_in_place_nothing_is_replaced_that_cannot_be_noted(command, originals):
+    Path("photos/.fovea-done").mkdir()
+    said = command("run", "invert", "photos", "--in-place", status=1).stderr
+    assert "photos/a.png: Cannot write .fovea-done" in said
+    assert np.array_equal(pixels("photos/a.png"), noise(0))
+    Path("photos/.fovea-done").rmdir()
+    Path("photos/.fovea-done").write_text("12ab")  # as a full disk leaves it
+    for _ in range(2):
+        command("run", "invert", "photos", "--in-place")
+    assert is_inverted_once()
+
+
+def test_in_place_two_runs_at_once_replace_each_file_once(command, originals, start_relay):
+    relay = start_relay((503, {"Retry-After": "1"}))
+    words = "run", "invert", "photos", "--in-place"
+    with subprocess.Popen(
+        [COMMAND, *words, "-j1", "--url", relay.url], env=environment(), stderr=subprocess.PIPE
+    ) as first:
+        wait_until(lambda: relay.posts)
+        first.send_signal(signal.SIGSTOP)
+        try:
+            command(*words)
+        finally:
+            first.send_signal(signal.SIGCONT)
+        assert first.stderr.read().count(b"has changed it") == 3
+    assert is_inverted_once()
+
+
+def test_in_place_a_part_is_not_among_the_replaced(command, originals):
+    said = command("run", "add", "-p", "other=photos/a.png", "photos", "--in-place", status=2)
+    assert "photos/a.png" in said.stderr and np.array_equal(pixels("photos/a.png"), noise(0))
+
+
+@pytest.mark.parametrize("where", [["-o", "out"], ["--in-place"]])
+def test_what_a_folder_has_that_is_not_sent_is_named(command, originals, where):
+    Path("photos/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    Path("photos/deep/camera.nef").write_bytes(b"MM\0*")
+    os.mkfifo("photos/pipe.png")
+    said = command("run", "invert", "photos", *where, status=1).stderr
+    for name in ("phone.HEIC", "deep/camera.nef", "pipe.png", "notes.txt"):
+        assert f"photos/{name}" in said
+    assert re.search("3 done .* 3 not read, 1 ignored", said)
+    assert is_inverted_once("out" if "-o" in where else "photos")
 
 
 def test_namesakes_keep_their_extensions_and_measurements_are_json(command, photos):

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 #define REDRAW_SECONDS 0.1
-#define CLEAR_LINE "\r\033[K"
-/* A mistake in the steps fails every file, but one picture can earn a 400 too. */
+/* A mistake in the steps fails every file, but one image can earn a 400 too. */
 enum { BAR_WIDTH = 24, REFUSALS_TO_GIVE_UP = 3 };
 
 typedef struct {
@@ -51,13 +50,7 @@ static void draw_bar(Batch *batch)
         snprintf(pace, sizeof pace, ", %zu failed, %.1f/s, %ld:%02ld left", batch->failed, rate,
                  left / 60, left % 60);
     }
-    fprintf(stderr, CLEAR_LINE "[%-*s] %zu/%zu%s", BAR_WIDTH, bar, ended, total, pace);
-}
-
-static void clear_bar(const Batch *batch)
-{
-    if (batch->shows_bar)
-        fputs(CLEAR_LINE, stderr);
+    fv_show_status("[%-*s] %zu/%zu%s", BAR_WIDTH, bar, ended, total, pace);
 }
 
 static FvTask *take_task(Batch *batch)
@@ -89,22 +82,24 @@ static void do_task(Batch *batch, FvClient *client, FvTask *task)
 {
     FvReply reply = {0};
     bool is_due = !fv_journal_has(&batch->journal, task), done = false;
-    if (is_due) {
+    if (is_due && task->replaces) {
+        done = fv_recipe_fetch(batch->recipe, client, task->input, fv_extension(task->output),
+                               &reply) &&
+               fv_journal_replace(&batch->journal, task, &reply);
+    } else if (is_due) {
         fv_make_parents(task->output); /* if it fails, so does the write, which says why */
         done = fv_recipe_apply(batch->recipe, client, task->input, task->output, &reply);
+        if (done)
+            fv_journal_add(&batch->journal, task);
     }
-    if (done)
-        fv_journal_add(&batch->journal, task);
 
     pthread_mutex_lock(&batch->lock);
     batch->skipped += !is_due;
     batch->done += done;
-    if (done && batch->recipe->command->verbose) {
-        clear_bar(batch);
-        fv_recipe_report(task->input, &reply);
-    } else if (is_due && !done && !fv_is_interrupted(NULL)) {
+    if (done)
+        fv_recipe_report(batch->recipe, task->input, &reply);
+    else if (is_due && !fv_is_interrupted(NULL))
         note_failure(batch, task, &reply);
-    }
     pthread_mutex_unlock(&batch->lock);
     fv_reply_free(&reply);
 }
@@ -139,7 +134,7 @@ static void add_count(FILE *summary, size_t count, const char *what)
 
 static int sum_up(const Batch *batch)
 {
-    clear_bar(batch);
+    fv_clear_status();
     for (size_t i = 0; i < batch->plan.count; i++) {
         const FvTask *task = &batch->plan.tasks[i];
         if (task->failure && !(batch->fatal && strcmp(task->failure, batch->fatal) == 0))
@@ -152,15 +147,14 @@ static int sum_up(const Batch *batch)
         fprintf(stderr, "fovea: %zu done in %.1f s", batch->done, now() - batch->began);
         add_count(stderr, batch->skipped, "done before (--force redoes them)");
         add_count(stderr, batch->failed, "failed");
-        add_count(stderr, batch->plan.unread, "folder(s) not read");
+        add_count(stderr, batch->plan.unread, "not read");
         add_count(stderr, left, "left for the next run");
-        add_count(stderr, batch->plan.ignored, "ignored (no picture's extension)");
+        add_count(stderr, batch->plan.ignored, "ignored (-v names all)");
         fputs(".\n", stderr);
     }
     return batch->failed + batch->plan.unread + left > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* In place, the journal lies with the first input. */
 static char *journal_folder(const FvCommand *command, const char *first)
 {
     if (command->output || fv_is_folder(first))
@@ -172,7 +166,8 @@ int fv_batch_run(FvRecipe *recipe, char *const *paths, int path_count)
 {
     const FvCommand *command = recipe->command;
     for (int i = 0; i < command->part_count; i++)
-        if (strcmp(command->parts[i].path, FV_STDIN) == 0 || access(command->parts[i].path, R_OK))
+        if (strcmp(command->parts[i].path, FV_STDIN) == 0 || access(command->parts[i].path, R_OK) ||
+            fv_is_special(command->parts[i].path))
             fv_quit(EXIT_FAILURE, "The part %s must be a file that can be read for each input.",
                     command->parts[i].name);
     Batch batch = {
@@ -187,7 +182,7 @@ int fv_batch_run(FvRecipe *recipe, char *const *paths, int path_count)
         fv_quit(EXIT_FAILURE, "Cannot make %s: %s.", command->output, strerror(errno));
     if (!fv_is_folder(folder) && command->output)
         fv_quit(FV_EXIT_USAGE, "%s is a file, and several results need a folder.", command->output);
-    batch.journal = fv_journal_open(folder, recipe);
+    batch.journal = fv_journal_open(folder, recipe, &batch.plan);
     free(folder);
     work_in_parallel(&batch);
     int status = sum_up(&batch);

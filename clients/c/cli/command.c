@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char help[] =
-    "Usage: fovea run STEPS [FILE] [-o FILE]          one picture or signal; by default a pipe\n"
+    "Usage: fovea run STEPS [FILE] [-o FILE]          one image or signal; by default a pipe\n"
     "       fovea run STEPS FILE|FOLDER... -o FOLDER  many, in parallel; run it again to resume\n"
     "       fovea run @PIPELINE.json FILE -o FOLDER   several outputs from one upload\n"
     "       fovea graph ALGORITHM[:KEY=VALUE,...] [FILE] [-o FILE]\n"
@@ -23,8 +23,12 @@ static const char help[] =
     "      --depth BITS       8, 16 or 32\n"
     "      --compression HOW  fast or small\n"
     "      --page N           Which page or frame, from 0, or all\n"
+    "      --icc HOW          keep the color profile, or convert to srgb\n"
+    "      --samples HOW      unit reads integers as 0 to 1, and raw as counts\n"
+    "      --has-alpha BOOL   Whether the last channel is alpha, whatever the file says\n"
+    "      --header BOOL      Whether a CSV's first row is names\n"
     "      --query KEY=VALUE  Any other key of the API's query\n"
-    "  -p, --part NAME=FILE   A further picture, such as psf=lab/blur.png\n"
+    "  -p, --part NAME=FILE   A further image, such as psf=lab/blur.png\n"
     "  -j, --jobs N           Files at once (8)\n"
     "      --force            Redoes the files that an earlier run has done\n"
     "      --in-place         Lets results replace their inputs\n"
@@ -37,7 +41,19 @@ static const char help[] =
     "\n"
     "The token, if the daemon needs one, is $FOVEA_TOKEN.\n";
 
-enum { PASSED_ON = 256, QUERY, FORCE, IN_PLACE, QUIET, JSON, NAMES, URL, PATIENCE, VERSION };
+enum {
+    PASSED_ON = 256,
+    HAS_ALPHA,
+    QUERY,
+    FORCE,
+    IN_PLACE,
+    QUIET,
+    JSON,
+    NAMES,
+    URL,
+    PATIENCE,
+    VERSION
+};
 
 static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
@@ -46,6 +62,10 @@ static const struct option options[] = {
     {"depth", required_argument, NULL, PASSED_ON},
     {"compression", required_argument, NULL, PASSED_ON},
     {"page", required_argument, NULL, PASSED_ON},
+    {"icc", required_argument, NULL, PASSED_ON},
+    {"samples", required_argument, NULL, PASSED_ON},
+    {"has-alpha", required_argument, NULL, HAS_ALPHA},
+    {"header", required_argument, NULL, PASSED_ON},
     {"query", required_argument, NULL, QUERY},
     {"part", required_argument, NULL, 'p'},
     {"jobs", required_argument, NULL, 'j'},
@@ -113,6 +133,9 @@ static void take_option(FvCommand *command, int code, const char *name)
         break;
     case PASSED_ON:
         fv_command_add_query(command, name, optarg);
+        break;
+    case HAS_ALPHA:
+        fv_command_add_query(command, "has_alpha", optarg);
         break;
     case QUERY:
         fv_command_add_query(command, optarg, split_pair(optarg, "--query KEY=VALUE"));

@@ -11,6 +11,23 @@
 #include <unistd.h>
 
 static atomic_int caught;
+static atomic_bool has_status;
+
+void fv_clear_status(void)
+{
+    if (atomic_exchange(&has_status, false))
+        fputs("\r\033[K", stderr);
+}
+
+void fv_show_status(const char *format, ...)
+{
+    fv_clear_status();
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    has_status = true;
+}
 
 __attribute__((format(printf, 1, 0))) static void say_list(const char *format, va_list arguments)
 {
@@ -19,6 +36,7 @@ __attribute__((format(printf, 1, 0))) static void say_list(const char *format, v
     for (char *at = line; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 127)
             *at = '?';
+    fv_clear_status();
     fprintf(stderr, "fovea: %s\n", line);
 }
 

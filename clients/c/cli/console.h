@@ -7,6 +7,10 @@
 __attribute__((format(printf, 1, 2))) void fv_say(const char *format, ...);
 __attribute__((format(printf, 2, 3))) _Noreturn void fv_quit(int status, const char *format, ...);
 
+/* A line on a terminal, such as a progress bar, which the next line replaces. */
+__attribute__((format(printf, 1, 2))) void fv_show_status(const char *format, ...);
+void fv_clear_status(void);
+
 /* These end the process for lack of memory. The caller frees the text. */
 void *fv_must(void *memory);
 __attribute__((format(printf, 1, 2))) char *fv_text(const char *format, ...);

@@ -3,6 +3,7 @@
 #include "clients/c/cli/console.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,22 @@ bool fv_is_folder(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool fv_is_special(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+}
+
+FvVersion fv_version_of(const char *path)
+{
+    struct stat about;
+    FvVersion version = {"absent"};
+    if (stat(path, &about) == 0)
+        snprintf(version.text, sizeof version.text, "%jd %jd %ld", (intmax_t)about.st_size,
+                 (intmax_t)about.st_mtim.tv_sec, about.st_mtim.tv_nsec);
+    return version;
 }
 
 bool fv_make_parents(const char *path)

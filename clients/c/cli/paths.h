@@ -11,8 +11,17 @@ const char *fv_extension(const char *path);
 /* `words` has a space before and after each. Case does not matter. */
 bool fv_has_extension(const char *path, const char *words);
 bool fv_is_folder(const char *path);
+/* A pipe, a socket or a device. */
+bool fv_is_special(const char *path);
 /* Makes the folders that `path` lies in. A failure leaves its cause in errno. */
 bool fv_make_parents(const char *path);
+
+/* A file's size and time, which a rename keeps and a write changes. */
+typedef struct {
+    char text[64];
+} FvVersion;
+
+FvVersion fv_version_of(const char *path);
 
 typedef struct {
     dev_t device;

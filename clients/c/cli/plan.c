@@ -11,11 +11,18 @@
 
 #define WRITTEN " png jpg jpeg webp tif tiff npy csv "
 #define ONLY_READ " gif bmp pnm pbm pgm ppm pfm jpe jfif apng "
+#define NOT_READ                                                                                   \
+    " heic heif hif avif jxl jp2 j2k jpf jpx jxr mpo psd psb xcf svg ico tga pcx dds qoi exr hdr " \
+    "fits fit dcm nii czi nd2 lif lsm svs raw dng cr2 cr3 crw nef nrw arw orf raf rw2 pef srw "    \
+    "x3f 3fr iiq "
+
+enum { IGNORED_TO_NAME = 10 };
 
 static void add_task(FvPlan *plan, const char *input, size_t relative)
 {
     plan->tasks = fv_grow(plan->tasks, plan->count, sizeof *plan->tasks);
-    plan->tasks[plan->count++] = (FvTask){.input = fv_text("%s", input), .relative = relative};
+    plan->tasks[plan->count++] = (FvTask){
+        .input = fv_text("%s", input), .relative = relative, .version = fv_version_of(input)};
 }
 
 static int is_visible(const struct dirent *entry)
@@ -23,8 +30,25 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+static void add_file(FvPlan *plan, const char *path, size_t relative, const FvCommand *command)
+{
+    if (fv_has_extension(path, NOT_READ)) {
+        fv_say("%s: Fovea does not read this format. Convert it to PNG, JPEG or TIFF first.", path);
+        plan->unread++;
+    } else if (!fv_has_extension(path, WRITTEN ONLY_READ)) {
+        if ((plan->ignored++ < IGNORED_TO_NAME || command->verbose) && !command->quiet)
+            fv_say("Ignoring %s, %s.", path,
+                   fv_is_folder(path) ? "a link to a folder" : "which has no image's extension");
+    } else if (fv_is_special(path)) {
+        fv_say("%s: This is a pipe, a socket or a device, not a file.", path);
+        plan->unread++;
+    } else {
+        add_task(plan, path, relative);
+    }
+}
+
 /* Follows links to files but not to folders, which could go round in a circle. */
-static void add_folder(FvPlan *plan, const char *folder, size_t relative, const char *output)
+static void add_folder(FvPlan *plan, const char *folder, size_t relative, const FvCommand *command)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, alphasort);
@@ -38,20 +62,19 @@ static void add_folder(FvPlan *plan, const char *folder, size_t relative, const 
         free(entries[i]);
         struct stat about;
         if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode)) {
-            if (!output || !fv_is_same_file(path, output))
-                add_folder(plan, path, relative, output);
-        } else if (fv_has_extension(path, WRITTEN ONLY_READ)) {
-            add_task(plan, path, relative);
+            if (!command->output || !fv_is_same_file(path, command->output))
+                add_folder(plan, path, relative, command);
         } else {
-            plan->ignored++;
+            add_file(plan, path, relative, command);
         }
         free(path);
     }
     free(entries);
 }
 
-static void add_path(FvPlan *plan, const char *path, const char *output)
+static void add_path(FvPlan *plan, const char *path, const FvCommand *command)
 {
+    const char *output = command->output;
     if (strcmp(path, "-") == 0)
         fv_quit(FV_EXIT_USAGE, "A pipe's result needs a file's name, not a folder.");
     if (!fv_is_folder(path)) {
@@ -64,7 +87,7 @@ static void add_path(FvPlan *plan, const char *path, const char *output)
     char *folder = fv_text("%s", path);
     for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
         folder[--length] = '\0';
-    add_folder(plan, folder, strlen(folder) + 1, output);
+    add_folder(plan, folder, strlen(folder) + 1, command);
     free(folder);
 }
 
@@ -119,9 +142,22 @@ static void replace_inputs(FvPlan *plan, const FvRecipe *recipe, const char *for
         if (!fv_has_extension(task->input, WRITTEN))
             fv_quit(FV_EXIT_USAGE, "Fovea does not write the format of %s. Name a folder with -o.",
                     task->input);
+        if (fv_is_special(task->input))
+            fv_quit(FV_EXIT_USAGE, "%s is not a file, and cannot be replaced.", task->input);
         char *real = realpath(task->input, NULL); /* so that a link to another input shows */
         task->output = real ? real : fv_text("%s", task->input);
     }
+}
+
+/* The files after it would get the changed part, and a resumed run would do them all again. */
+static void check_parts_stay(const FvCommand *command, const char *output)
+{
+    for (int i = 0; i < command->part_count; i++)
+        if (fv_is_same_file(command->parts[i].path, output))
+            fv_quit(FV_EXIT_USAGE,
+                    "%s is used for every file, and would be replaced midway. Move it "
+                    "out of the inputs.",
+                    command->parts[i].path);
 }
 
 FvPlan fv_plan_make(FvRecipe *recipe, char *const *paths, int path_count)
@@ -129,9 +165,9 @@ FvPlan fv_plan_make(FvRecipe *recipe, char *const *paths, int path_count)
     const FvCommand *command = recipe->command;
     FvPlan plan = {0};
     for (int i = 0; i < path_count; i++)
-        add_path(&plan, paths[i], command->output);
+        add_path(&plan, paths[i], command);
     if (plan.count == 0)
-        fv_quit(EXIT_FAILURE, "There are no pictures in %s.", paths[0]);
+        fv_quit(EXIT_FAILURE, "There are no images that Fovea reads in %s.", paths[0]);
 
     const char *format = command->format;
     if (!format && recipe->steps && fv_catalog_measures(command, recipe->steps))
@@ -149,8 +185,12 @@ FvPlan fv_plan_make(FvRecipe *recipe, char *const *paths, int path_count)
         fv_file_set_add(&recipe->inputs, plan.tasks[i].input);
     }
     fv_recipe_seal(recipe);
-    for (size_t i = 0; i < plan.count; i++)
-        fv_recipe_check_output(recipe, plan.tasks[i].output);
+    for (size_t i = 0; i < plan.count; i++) {
+        FvTask *task = &plan.tasks[i];
+        fv_recipe_check_output(recipe, task->output);
+        check_parts_stay(command, task->output);
+        task->replaces = command->in_place && fv_is_same_file(task->input, task->output);
+    }
     return plan;
 }
 

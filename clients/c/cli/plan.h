@@ -6,16 +6,18 @@
 
 typedef struct {
     char *input;
-    size_t relative; /* where in `input` the part begins that is mirrored in the output folder */
+    size_t relative;   /* where in `input` the part begins that is mirrored in the output folder */
+    FvVersion version; /* of the input, before the journals were read */
     char *output;
+    bool replaces; /* the output is the input */
     char *failure;
 } FvTask;
 
 typedef struct {
     FvTask *tasks;
     size_t count;
-    size_t ignored; /* files in folders that are not pictures or signals by name */
-    size_t unread;  /* folders that could not be listed, such as lost+found */
+    size_t ignored; /* files in folders that are not images or signals by name */
+    size_t unread;  /* folders that could not be listed, and images that cannot be sent */
 } FvPlan;
 
 /* Also seals the recipe. */

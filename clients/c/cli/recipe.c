@@ -3,6 +3,7 @@
 #include "clients/c/cli/console.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,25 +53,67 @@ static bool unpack(const FvRecipe *recipe, const char *folder, FvReply *reply)
     return count > 0;
 }
 
+static FvCall call_for(const FvCommand *command, const char *input)
+{
+    return (FvCall){.input.path = input,
+                    .parts = command->parts,
+                    .part_count = command->part_count,
+                    .query = command->query};
+}
+
 bool fv_recipe_apply(const FvRecipe *recipe, FvClient *client, const char *input,
                      const char *output, FvReply *reply)
 {
-    const FvCommand *command = recipe->command;
-    FvCall call = {
-        .input.path = input,
-        .parts = command->parts,
-        .part_count = command->part_count,
-        .query = command->query,
-        .output = recipe->unpacks ? NULL : output,
-    };
+    FvCall call = call_for(recipe->command, input);
+    call.output = recipe->unpacks ? NULL : output;
     if (recipe->is_graph)
         return fv_client_graph(client, recipe->steps, &call, reply);
     return fv_client_run(client, recipe->steps, &call, reply) &&
            (!recipe->unpacks || unpack(recipe, output, reply));
 }
 
-void fv_recipe_report(const char *input, const FvReply *reply)
+bool fv_recipe_fetch(const FvRecipe *recipe, FvClient *client, const char *input,
+                     const char *format, FvReply *reply)
 {
-    fv_say("%s: %s; %s; %s", input, reply->backend ? reply->backend : "",
-           reply->timing ? reply->timing : "", reply->findings ? reply->findings : "{}");
+    const FvCommand *command = recipe->command;
+    FvCall call = call_for(command, input);
+    char *query = fv_text("%s%sformat=%s", command->query, *command->query ? "&" : "", format);
+    if (!command->format)
+        call.query = query;
+    bool done = fv_client_run(client, recipe->steps, &call, reply);
+    free(query);
+    return done;
+}
+
+/* Takes over `findings`, which may be NULL. */
+static void say_notices(const char *name, json_t *findings)
+{
+    const char *warning = json_string_value(json_object_get(findings, "warning"));
+    const json_t *scale = json_object_get(findings, "scale");
+    if (warning)
+        fv_say("%s: warning: %s", name, warning);
+    if (json_is_number(scale) && json_object_get(findings, "offset"))
+        fv_say("%s: The result was scaled to fit: value = sample * %.9g + %.9g.", name,
+               json_number_value(scale), json_number_value(json_object_get(findings, "offset")));
+    if (json_is_true(json_object_get(findings, "truncated")))
+        fv_say("%s: A list was truncated. Raise its step's limit for the rest.", name);
+    json_decref(findings);
+}
+
+void fv_recipe_report(const FvRecipe *recipe, const char *input, const FvReply *reply)
+{
+    if (recipe->command->verbose)
+        fv_say("%s: %s; %s; %s", input, reply->backend ? reply->backend : "",
+               reply->timing ? reply->timing : "", reply->findings ? reply->findings : "{}");
+    if (recipe->command->quiet)
+        return;
+    say_notices(input, reply->findings ? json_loads(reply->findings, 0, NULL) : NULL);
+    FvOutput output;
+    for (int i = 0; fv_reply_output(reply, i, &output); i++) {
+        size_t size = 0;
+        const char *findings = fv_output_findings(reply, &output, &size);
+        char *name = fv_text("%s, output %s", input, output.name);
+        say_notices(name, findings ? json_loadb(findings, size, 0, NULL) : NULL);
+        free(name);
+    }
 }

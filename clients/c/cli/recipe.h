@@ -19,5 +19,9 @@ void fv_recipe_check_output(const FvRecipe *recipe, const char *output);
 /* Without `output`, the reply holds the result. */
 bool fv_recipe_apply(const FvRecipe *recipe, FvClient *client, const char *input,
                      const char *output, FvReply *reply);
-/* For --verbose. */
-void fv_recipe_report(const char *input, const FvReply *reply);
+/* The reply holds the result, in this format unless the command names one. */
+bool fv_recipe_fetch(const FvRecipe *recipe, FvClient *client, const char *input,
+                     const char *format, FvReply *reply);
+/* Passes on what the daemon says about a result: all with --verbose, else what must not be missed.
+ */
+void fv_recipe_report(const FvRecipe *recipe, const char *input, const FvReply *reply);

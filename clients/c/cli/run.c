@@ -36,8 +36,8 @@ static int run_one(FvRecipe *recipe, const char *input, const char *output)
         status = output ? EXIT_SUCCESS : fv_print_reply(&reply);
     else if (!fv_is_interrupted(NULL))
         fv_say("%s", reply.detail);
-    if (status == EXIT_SUCCESS && command->verbose)
-        fv_recipe_report(input, &reply);
+    if (status == EXIT_SUCCESS)
+        fv_recipe_report(recipe, input, &reply);
     fv_reply_free(&reply);
     fv_client_close(client);
     return status;
@@ -130,7 +130,7 @@ static bool is_batch(const FvRecipe *recipe)
     if (output ? names_a_file : !command->in_place)
         fv_quit(FV_EXIT_USAGE,
                 "There are several inputs, so name a folder for the results with -o. "
-                "One picture goes as in: " EXAMPLE);
+                "One image goes as in: " EXAMPLE);
     return true;
 }
 

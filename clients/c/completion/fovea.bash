@@ -29,6 +29,9 @@ _fovea() {
     -f | --format) choices="png jpeg webp tiff npy csv json" ;;
     --depth) choices="8 16 32" ;;
     --compression) choices="fast small" ;;
+    --icc) choices="keep srgb" ;;
+    --samples) choices="unit raw" ;;
+    --has-alpha | --header) choices="true false" ;;
     graph) choices="bfs sssp components scc color pagerank mst" ;;
     run | ops) [[ $word == [-@]* ]] || _fovea_steps "${word#[\'\"]}" ;;
     esac

@@ -179,3 +179,21 @@ bool fv_reply_output(const FvReply *reply, int index, FvOutput *output)
     snprintf(output->name, sizeof output->name, "%.*s", (int)strcspn(name, "\"\r"), name);
     return true;
 }
+
+/* The part's headers end with an empty line just before its data, and begin with a boundary. */
+const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size)
+{
+    static const char name[] = "Fovea-Report";
+    for (const char *end = output->data - 4; end > reply->data;) {
+        const char *before = memrchr(reply->data, '\n', (size_t)(end - reply->data));
+        if (!before || strncmp(before + 1, "--", 2) == 0)
+            break;
+        if (is_header(before + 1, (size_t)(end - before - 1), name)) {
+            const char *value = before + 1 + sizeof name;
+            *size = (size_t)(end - value);
+            return value;
+        }
+        end = before - 1;
+    }
+    return NULL;
+}

@@ -110,8 +110,6 @@ FvFormat fv_sink_format(const FvSink *sink);
 FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
-/* After a store: what the file's integers stand for. */
-FvScaling fv_sink_scaling(const FvSink *sink);
 /* After a dry store: the most host memory that the sink will hold at once. */
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */

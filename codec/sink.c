@@ -141,11 +141,6 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
         fv_sink_download(sink, x, image);
 }
 
-FvScaling fv_sink_scaling(const FvSink *sink)
-{
-    return sink->metadata.scaling;
-}
-
 size_t fv_sink_host_bytes(const FvSink *sink)
 {
     return sink->pixels.channels ? sink->writer->host_bytes(sink) : 0;

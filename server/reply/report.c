@@ -53,6 +53,27 @@ static char *print_findings(char *to, const FvFindings *findings, int step)
     return to;
 }
 
+static size_t notes_bound(FvFileNotes notes)
+{
+    return TEXT_PER_STEP + (notes.warning ? strlen(notes.warning) : 0);
+}
+
+/* Each member follows a comma. */
+static char *print_notes(char *to, FvFileNotes notes)
+{
+    if (notes.scaling.scale != 0) {
+        double values[] = {notes.scaling.scale, notes.scaling.offset};
+        FvFinding found = {.name = "scale", .type = FV_FOUND_REAL, .values = values};
+        to = fv_print_finding(stpcpy(to, ","), &found);
+        found.name = "offset";
+        found.values++;
+        to = fv_print_finding(stpcpy(to, ","), &found);
+    }
+    if (notes.has_alpha != FV_UNSAID)
+        to += sprintf(to, ",\"has_alpha\":%s", notes.has_alpha == FV_YES ? "true" : "false");
+    return notes.warning ? to + sprintf(to, ",\"warning\":\"%s\"", notes.warning) : to;
+}
+
 static char *trimmed(char *text, const char *end)
 {
     char *shorter = realloc(text, (size_t)(end - text) + 1);
@@ -60,10 +81,10 @@ static char *trimmed(char *text, const char *end)
 }
 
 char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
-                    const FvFindings *findings)
+                    const FvFindings *findings, FvFileNotes notes)
 {
     int last = fv_last_step(trail);
-    size_t size = ((size_t)trail->length + 1) * TEXT_PER_STEP;
+    size_t size = ((size_t)trail->length + 1) * TEXT_PER_STEP + notes_bound(notes);
     for (int i = 0; i < findings->count; i++) {
         const FvFinding *found = &findings->items[i];
         size += (is_on(trail, found->step) + (found->step == last)) * fv_finding_bound(found);
@@ -75,7 +96,7 @@ char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage 
     char *to = text + sprintf(text, page < 0 ? "{" : "{\"page\":%d,", page);
     to += sprintf(to, "\"width\":%d,\"height\":%d,\"channels\":%d", result.width, result.height,
                   result.channels);
-    to = stpcpy(print_findings(to, findings, last), ",\"steps\":[");
+    to = stpcpy(print_findings(print_notes(to, notes), findings, last), ",\"steps\":[");
     for (int i = 0; i < trail->length; i++) {
         to +=
             sprintf(to, "%s{\"op\":\"%s\"", i ? "," : "", fv_plan_op(plan, trail->steps[i])->name);
@@ -97,18 +118,20 @@ static bool is_in_header(const FvTrail *trail, const FvFindings *findings, int i
     return false;
 }
 
-char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings)
+char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings, FvFileNotes notes)
 {
-    size_t size = sizeof "{}";
+    size_t size = sizeof "{}" + notes_bound(notes);
     for (int i = 0; i < findings->count; i++)
         size += is_in_header(trail, findings, i) ? fv_finding_bound(&findings->items[i]) : 0;
     char *text = malloc(size);
     if (!text)
         return NULL;
-    char *to = stpcpy(text, "{");
+    char *to = text;
     for (int i = 0; i < findings->count; i++)
         if (is_in_header(trail, findings, i))
-            to = fv_print_finding(stpcpy(to, to == text + 1 ? "" : ","), &findings->items[i]);
-    stpcpy(to, "}");
+            to = fv_print_finding(stpcpy(to, ","), &findings->items[i]);
+    to = print_notes(to, notes);
+    stpcpy(to + (to == text), "}");
+    *text = '{'; /* in place of the first comma */
     return text;
 }

@@ -1,7 +1,15 @@
 /* A job's findings as JSON. The texts are for the caller to free, and NULL without memory. */
 #pragma once
 
+#include "codec/codec.h"
 #include "ops/plan.h"
+
+/* What a reply says of its files, beside the steps' findings. */
+typedef struct {
+    const char *warning; /* static, with nothing to escape; or NULL */
+    FvScaling scaling;
+    FvYesNo has_alpha; /* for an array, which cannot say so itself */
+} FvFileNotes;
 
 typedef struct {
     size_t text, scratch; /* the second only while the first is written */
@@ -14,7 +22,7 @@ FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFind
 /* An output's JSON. A result that has values is interleaved, in host memory. `page` is left out
  * where it is negative. */
 char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
-                    const FvFindings *findings);
+                    const FvFindings *findings, FvFileNotes notes);
 /* The scalars of the trail's steps in one object, in ASCII. Of two with one name, the later stays.
  */
-char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings);
+char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings, FvFileNotes notes);

@@ -12,6 +12,7 @@ enum { MAX_IMAGES = 1024 }; /* keeps the search short */
 struct FvCachedImage {
     FvImageCacheKey key;
     FvImage pixels;
+    const char *warning;
     void *memory;
     size_t size;
     int holders;
@@ -119,7 +120,6 @@ static bool make_room(FvImageCache *cache, size_t size, List *evicted)
 
 static bool enter(FvImageCache *cache, FvCachedImage *image, FvStream *stream)
 {
-
     List evicted = TAILQ_HEAD_INITIALIZER(evicted);
     pthread_mutex_lock(&cache->lock);
     bool entered = !search(cache, image->key) && make_room(cache, image->size, &evicted);
@@ -148,12 +148,12 @@ static size_t span_of(FvImage image, size_t *before)
 
 /* The copy has the same strides, so that steps take the same path, to the last bit. */
 FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, FvExec *x,
-                                     FvImage image)
+                                     FvImage image, const char *warning)
 {
     size_t before, size = span_of(image, &before);
     FvCachedImage *kept = malloc(sizeof *kept);
     if (kept)
-        *kept = (FvCachedImage){key, image, .size = size, .holders = 1};
+        *kept = (FvCachedImage){key, image, warning, .size = size, .holders = 1};
     if (!kept || !enter(cache, kept, x->stream)) {
         free(kept);
         return NULL;
@@ -172,6 +172,11 @@ FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, F
 FvImage fv_image_cache_pixels(const FvCachedImage *image)
 {
     return image->pixels;
+}
+
+const char *fv_image_cache_warning(const FvCachedImage *image)
+{
+    return image->warning;
 }
 
 void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded)

@@ -26,8 +26,9 @@ FvImageCacheUsage fv_image_cache_usage(FvImageCache *cache);
  * is room and nobody else is at it. Having none never fails the job. */
 FvCachedImage *fv_image_cache_find(FvImageCache *cache, FvImageCacheKey key);
 FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, FvExec *x,
-                                     FvImage image);
+                                     FvImage image, const char *warning);
 FvImage fv_image_cache_pixels(const FvCachedImage *image);
+const char *fv_image_cache_warning(const FvCachedImage *image); /* its decoder's */
 
 /* After the run has ended. `succeeded` makes a copy that it queued good for others. Takes NULL. */
 void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded);

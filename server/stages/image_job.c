@@ -128,7 +128,7 @@ static void compute(FvJob *job, FvStream *stream)
     fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
     x.page = job->page;
-    x.page_count = page_count(job);
+    x.page_count = fv_outputs_are_surveying(job) ? INT_MAX : page_count(job); /* no progress yet */
     run(&lap, &x);
     if (fv_wait(&x)) {
         split_times(&lap, &x, fv_now() - start);
@@ -136,7 +136,7 @@ static void compute(FvJob *job, FvStream *stream)
         x.findings = (FvFindings){0};
     }
     fv_exec_end(&x);
-    job->has_more_pages = job->page + 1 < page_count(job);
+    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_surveying(job);
     blame_page(job);
 }
 
@@ -148,12 +148,17 @@ static void drop_findings(FvJob *job)
 
 static void encode(FvJob *job)
 {
-    if (!fv_outputs_encode_page(job))
+    bool is_survey = fv_outputs_are_surveying(job);
+    if (!is_survey && !fv_outputs_encode_page(job))
         blame_page(job);
     else if (!job->has_more_pages)
         fv_outputs_reply(job);
     drop_findings(job);
     job->page += job->has_more_pages;
+    if (is_survey && job->page == page_count(job)) {
+        fv_outputs_end_survey(job);
+        job->page = 0;
+    }
 }
 
 static void trim(FvJob *job)

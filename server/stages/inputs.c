@@ -113,7 +113,7 @@ static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
     return job->inputs->parts[0].is_stored && !spec->read.all_pages && !spec->read.column[0] &&
-           !spec->read.decimal;
+           !spec->read.decimal && spec->read.has_header == FV_UNSAID;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)
@@ -150,6 +150,7 @@ bool fv_inputs_open(FvJob *job)
         options.all_pages = false;
         options.cursor = NULL;
         options.table = FV_TABLE_AS_KERNEL;
+        options.is_part = true;
     }
     FvSource *image = inputs->parts[0].source;
     job->header = *fv_source_header(image);
@@ -200,14 +201,23 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
     for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
             parts[i].image = fv_source_load(inputs->parts[i].source, x);
-        if (inputs->parts[i].source)
-            parts[i].description = fv_source_header(inputs->parts[i].source)->description;
+        if (!inputs->parts[i].source)
+            continue;
+        const FvHeader *header = fv_source_header(inputs->parts[i].source);
+        parts[i].description = header->description;
+        if (header->warning)
+            job->header.warning = header->warning;
     }
-    if (inputs->cached)
+    const FvHeader *header = fv_source_header(inputs->parts[0].source);
+    if (inputs->cached) {
         parts[0].image = fv_image_cache_pixels(inputs->cached);
-    else if (uses_cache(job) && fv_is_live(x))
-        inputs->kept =
-            fv_image_cache_insert(job->context->image_cache, cache_key(job), x, parts[0].image);
+        parts[0].image.alpha = header->shape.alpha; /* has_alpha may differ this time */
+        if (fv_image_cache_warning(inputs->cached))
+            job->header.warning = fv_image_cache_warning(inputs->cached);
+    } else if (uses_cache(job) && fv_is_live(x)) {
+        inputs->kept = fv_image_cache_insert(job->context->image_cache, cache_key(job), x,
+                                             parts[0].image, header->warning);
+    }
     run->parts = parts;
     run->reduction = inputs->reduction;
 }

@@ -8,6 +8,7 @@
 #include "server/request/accept.h"
 #include "server/stages/inputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,9 @@
 typedef struct {
     FvOutputOptions output_options;
     FvTrail trail;
+    FvFileNotes notes;
+    bool shares_range; /* its pages are quantities, and get one scale */
+    FvSharedRange range;
 
     /* Of the present page. */
     FvSink *sink;   /* NULL unless the output is a file */
@@ -32,10 +36,21 @@ typedef struct {
 
 struct FvOutputs {
     FvBundle bundle;
+    bool is_surveying; /* a first round over the pages finds the ranges that they share */
     FvDelivery deliveries[FV_MAX_OUTPUTS];
     int count;
     Output items[];
 };
+
+static bool gives_peaks(const FvPlan *plan, const FvTrail *trail)
+{
+    for (int i = trail->length - 1; i >= 0; i--) {
+        FvYield gives = fv_plan_op(plan, trail->steps[i])->gives;
+        if (gives == FV_GIVES_PEAKS || gives == FV_GIVES_IMAGE)
+            return gives == FV_GIVES_PEAKS;
+    }
+    return false;
+}
 
 bool fv_outputs_create(FvJob *job)
 {
@@ -47,9 +62,12 @@ bool fv_outputs_create(FvJob *job)
     FvPool *pool = job->context->device->host_pool;
     outputs->bundle.bytes.pool = pool;
     outputs->count = count;
-    for (int i = 0; i < count; i++)
-        outputs->items[i] =
-            (Output){spec->outputs[i], fv_plan_trail(spec->plan, i), .pages.pool = pool};
+    for (int i = 0; i < count; i++) {
+        Output *output = &outputs->items[i];
+        *output = (Output){spec->outputs[i], fv_plan_trail(spec->plan, i), .range = {NAN, NAN},
+                           .pages.pool = pool};
+        output->output_options.write.has_peaks = gives_peaks(spec->plan, &output->trail);
+    }
     return true;
 }
 
@@ -107,6 +125,7 @@ bool fv_outputs_open_page(FvJob *job)
         if (!output->sink)
             return fv_blame_chain(output->trail.name, &job->error);
         outputs->deliveries[i] = fv_sink_delivery(output->sink);
+        outputs->deliveries[i].shared_range = output->shares_range ? &output->range : NULL;
     }
     return true;
 }
@@ -122,8 +141,14 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     output->result = fv_interleaved(result, NULL);
     if (output->output_options.omits_values || output->output_options.form != FV_REPLY_JSON)
         output->result.kind = FV_PICTURE;
+    if (x->stream && job->outputs->is_surveying)
+        return;
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
+        output->notes.scaling = x->scaling;
+        if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
+            (result.channels == 2 || result.channels == 4))
+            output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;
     } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
         output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
         fv_download(x, output->result.data, result);
@@ -136,6 +161,9 @@ bool fv_outputs_negotiate(FvJob *job)
     for (int i = 0; i < job->outputs->count; i++) {
         Output *output = &job->outputs->items[i];
         FvOutputOptions *options = &output->output_options;
+        if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
+            output->notes.scaling.scale != 0)
+            has_changed = output->shares_range = job->outputs->is_surveying = true;
         if (!output->sink || !options->acceptable || job->spec.read.all_pages)
             continue;
         FvFormat input = fv_source_header(fv_inputs_source(job, output->trail.part))->format;
@@ -148,6 +176,18 @@ bool fv_outputs_negotiate(FvJob *job)
         }
     }
     return has_changed;
+}
+
+bool fv_outputs_are_surveying(const FvJob *job)
+{
+    return job->outputs->is_surveying;
+}
+
+void fv_outputs_end_survey(FvJob *job)
+{
+    job->outputs->is_surveying = false;
+    for (int i = 0; i < job->outputs->count; i++)
+        job->outputs->items[i].range.is_final = true;
 }
 
 /* ---- Counting memory ---- */
@@ -212,13 +252,17 @@ size_t fv_outputs_lasting_bytes(const FvJob *job)
 static bool write_report(FvJob *job, Output *output)
 {
     int page = job->spec.read.all_pages ? job->page : -1;
+    const FvFindings none = {0}; /* one page's findings are not the file's */
+    if (job->header.warning)
+        output->notes.warning = job->header.warning;
     if (output->sink)
-        output->report = fv_report_scalars(&output->trail, &job->findings);
+        output->report =
+            fv_report_scalars(&output->trail, page < 0 ? &job->findings : &none, output->notes);
     else if (output->output_options.form == FV_REPLY_TABLE)
         output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->trail), page);
     else
-        output->text =
-            fv_report_all(job->spec.plan, &output->trail, page, output->result, &job->findings);
+        output->text = fv_report_all(job->spec.plan, &output->trail, page, output->result,
+                                     &job->findings, output->notes);
     drop_values(output);
     return output->report || output->text ||
            fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
@@ -245,6 +289,7 @@ static bool gather_page(FvJob *job, Output *output)
         return false;
     if (output->sink)
         return fv_sink_add_page(output->sink, &output->pages, &job->cancel, &job->error) &&
+               write_report(job, output) &&
                (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
     bool is_list = output->output_options.form == FV_REPLY_JSON;
     return write_report(job, output) &&

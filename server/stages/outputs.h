@@ -15,8 +15,12 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result);
 bool fv_outputs_encode_page(FvJob *job);
 void fv_outputs_close_page(FvJob *job);
 
-/* After a dry run: settles what format=auto left open. True if the page must be opened anew. */
+/* After a dry run: settles what format=auto left open, and whether pages must share a scale. True
+ * if the page must be opened anew. */
 bool fv_outputs_negotiate(FvJob *job);
+/* If they must, the job goes round them twice, and the first round only measures. */
+bool fv_outputs_are_surveying(const FvJob *job);
+void fv_outputs_end_survey(FvJob *job);
 /* After each page's dry run: the host memory that its outputs take until the next page. */
 size_t fv_outputs_count_page(FvJob *job, const FvExec *x);
 /* After all of those: what the gathered pages and the bundle take besides. */

@@ -61,7 +61,8 @@ static char *write_edges(char *at, const Form *form, size_t edges)
 
 static double time_reading(FvBytes bytes, FvPool *pool)
 {
-    FvGraphReadOptions options = {FV_MAX_VERTICES, FV_MAX_EDGES, SIZE_MAX, FV_WEIGHTS_ANY};
+    FvGraphReadOptions options = {FV_MAX_VERTICES, FV_MAX_EDGES, SIZE_MAX,
+                                  .weights = FV_WEIGHTS_ANY};
     FvError error = {0};
     double start = fv_now();
     FvGraphFile *file = fv_graph_file_open(bytes, &options, NULL, &error);

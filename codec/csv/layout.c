@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 enum { MOST_TITLES = 64 }; /* lines above the table that are searched for a name */
@@ -16,6 +15,7 @@ typedef struct {
     const FvCursor *header; /* or NULL */
     uint64_t numbers;       /* the columns that hold any, but for an index */
     int typical_cells;
+    const char *warning;
 } Table;
 
 static FvBytes cell_at(FvCursor line, int column)
@@ -72,13 +72,12 @@ static bool begins_alike(const FvSampleRow *row, const FvSampleRow *typical)
 /* Whether a row above the first typical one belongs to the table all the same. */
 static bool is_data(const FvSampleRow *row, const FvSampleRow *typical)
 {
-    for (int i = 0; i < FV_SAMPLE_COLUMNS && !begins_alike(row, typical); i++)
+    for (int i = 0; i < FV_ROW_CELLS && !begins_alike(row, typical); i++)
         if ((row->words & typical->numbers) >> i & 1 &&
             !is_damaged(cell_at(row->start, i), row->numbers & typical->numbers))
             return false;
-    bool is_numbered_header = !cell_at(row->start, 0).size && typical->numbers & 1 &&
-                              fv_cell_is(cell_at(row->start, 1), "0"); /* as pandas writes it */
-    return (row->numbers | row->words) & typical->numbers && !is_numbered_header;
+    return (row->numbers | row->words) & typical->numbers &&
+           !(typical->numbers & 1 && fv_is_numbered_header(row));
 }
 
 /* A comment's names lie behind its "#", as numpy.savetxt writes them. */
@@ -104,21 +103,103 @@ static void find_header(Table *t)
     }
 }
 
-static void find_table(Table *t, const FvSample *sample)
+/* Whether it has the table's shape, and nothing where the numbers belong. */
+static bool lacks_only_numbers(const FvSampleRow *row, const FvSampleRow *typical)
+{
+    FvCursor cursor = row->start;
+    return !((row->numbers | row->words) & typical->numbers) &&
+           fv_take_record(&cursor, FV_ALL_COLUMNS).width >= typical->cells;
+}
+
+static const FvSampleRow *find_first_row(const FvSample *sample)
 {
     const FvSampleRow *typical = &sample->rows[sample->typical], *first = typical;
     while (first > sample->rows && is_data(first - 1, typical))
         first--;
+    /* Rows of missing values look like titles, but for their dates or a header above them. */
+    const FvSampleRow *top = first;
+    for (; top > sample->rows && lacks_only_numbers(top - 1, typical); top--)
+        if (is_date_or_time(cell_at(top[-1].start, 0)) && is_date_or_time(cell_at(first->start, 0)))
+            first = top - 1;
+    return top > sample->rows && top[-1].cells >= typical->cells ? top : first;
+}
+
+/* Whether some column is written as pandas writes floats: 4.0 and never 4, and "" for NaN. With
+ * `by_length`, more digits than a spreadsheet keeps show that too. */
+static bool has_float_column(const FvSample *sample, const FvSampleRow *from, bool by_length)
+{
+    uint64_t floats = 0, integers = 0;
+    for (const FvSampleRow *row = from; row < sample->rows + sample->count; row++) {
+        FvRow cells;
+        fv_split_row(&cells, row->start);
+        for (int i = 0; i < cells.width; i++) {
+            FvBytes cell = cells.cells[i], rest = cell;
+            uint64_t bit = row->numbers & (uint64_t)1 << i;
+            fv_text_take(&rest, "-");
+            bool has_digits = fv_text_take_count(&rest, &(int64_t){0});
+            if (has_digits && !rest.size)
+                integers |= bit;
+            else if (!cell.size || fv_cell_is_any(rest, ".0 ,0 ") || (by_length && cell.size > 17))
+                floats |= bit;
+        }
+    }
+    return floats & ~integers;
+}
+
+/* pandas heads columns that have no names with 0, 1, 2 and so on. */
+static bool counts_columns(const FvSampleRow *row)
+{
+    FvRow cells;
+    fv_split_row(&cells, row->start);
+    for (int i = 0; i < cells.count; i++) {
+        char number[16];
+        snprintf(number, sizeof number, "%d", i);
+        if (!fv_cell_is(cells.cells[i], number))
+            return false;
+    }
+    return cells.count > 0;
+}
+
+/* The first row of samples, where it may be a header of numbers. */
+static const FvSampleRow *settle_first_row(Table *t, const FvSample *sample, FvYesNo has_header)
+{
+    const FvSampleRow *first = has_header == FV_NO ? sample->rows : find_first_row(sample);
+    if (has_header == FV_NO || first + 1 == sample->rows + sample->count ||
+        (first > sample->rows && first[-1].cells >= first->cells))
+        return first;
+    if (!has_header && counts_columns(first) && has_float_column(sample, first + 1, false))
+        t->warning = "The first row was taken for the header that pandas writes over columns "
+                     "without names. With header=false it is a sample.";
+    return first + (has_header || t->warning);
+}
+
+static void find_table(Table *t, const FvSample *sample, FvYesNo has_header)
+{
+    const FvSampleRow *first = settle_first_row(t, sample, has_header);
+    const FvSampleRow *typical = &sample->rows[sample->typical];
     FvRecords *r = t->records;
     t->typical_cells = typical->cells;
+    r->has_numbered_rows = begins_with_digit(cell_at(typical->start, 0));
     r->body = first->start;
     r->body.end = r->text.data + r->text.size;
+    r->first_filled = r->body.at;
     for (const FvSampleRow *row = first; row < sample->rows + sample->count; row++) {
         if (!(row->numbers & ~typical->numbers))
             r->width = FV_MAX(r->width, row->cells);
         t->numbers |= row->numbers & ~typical->words;
     }
+    if (!t->numbers || !r->width) { /* the only row like the typical one was the header */
+        t->numbers = typical->numbers;
+        r->width = typical->cells;
+    }
     find_header(t);
+    /* A difference or a moving mean begins with missing values, which are no gap in a sheet. */
+    if (t->header == &t->titles[(t->title_count + MOST_TITLES - 1) % MOST_TITLES] && r->width > 1) {
+        FvCursor below = *t->header;
+        fv_take_record(&below, FV_ALL_COLUMNS);
+        if (below.at < r->body.at && has_float_column(sample, first, true))
+            r->body.at = below.at;
+    }
     if (t->header && !cell_at(*t->header, 0).size && t->numbers > 1)
         t->numbers &= ~(uint64_t)1;
 }
@@ -129,12 +210,6 @@ static void list_columns(const Table *t, char *list, size_t capacity)
     for (int i = 0; t->header && i < t->records->width && used + 50 < capacity; i++)
         used += (size_t)snprintf(list + used, capacity - used, "%s'%.*s'", i ? ", " : ", or ",
                                  FV_QUOTED(cell_at(*t->header, i)));
-}
-
-int fv_column_number(const char *column)
-{
-    size_t digits = strspn(column, "0123456789");
-    return digits > 0 && digits < 9 && !column[digits] ? (int)strtol(column, NULL, 10) : -1;
 }
 
 /* Counts the cells of a line that hold the name, and picks the last. */
@@ -159,7 +234,7 @@ static bool check_names(const Table *t, FvCursor line, FvError *error)
 {
     const FvRecords *r = t->records;
     int names = cell_count(line);
-    bool has_nameless = names < FV_MIN(t->typical_cells, FV_SAMPLE_COLUMNS) && t->numbers >> names;
+    bool has_nameless = names < FV_MIN(t->typical_cells, FV_ROW_CELLS) && t->numbers >> names;
     bool has_spare = line.delimiter == ' ' && names > t->typical_cells;
     return (!has_nameless && !has_spare) ||
            fv_fail_parameter(error, FV_UNUSABLE, "column",
@@ -174,7 +249,7 @@ static bool check_units(const Table *t, int count, FvError *error)
     for (int back = count; back > 0; back--) {
         FvCursor line = t->titles[(t->title_count - back) % MOST_TITLES];
         bool is_comment = line.at[-1] == '#';
-        for (int i = 0; i < FV_SAMPLE_COLUMNS && !is_comment; i++)
+        for (int i = 0; i < FV_ROW_CELLS && !is_comment; i++)
             if (t->numbers >> i & 1 && fv_is_number(cell_at(line, i)))
                 return fv_fail(error, FV_UNUSABLE,
                                "Line %zu has text among its numbers. If it is a sample, write nan "
@@ -230,6 +305,8 @@ static bool take_as_row(FvRecords *r)
         const uint8_t *found = memchr(r->body.at, *stop, (size_t)(end - r->body.at));
         end = found ? found : end;
     }
+    if (r->body.at < r->first_filled)
+        return false;
     for (FvCursor rest = {end, r->body.end, r->body.delimiter, false}; rest.at < rest.end;)
         if (fv_take_record(&rest, FV_ALL_COLUMNS).cells)
             return false;
@@ -251,17 +328,19 @@ static bool take_all(const Table *t)
     FvRecords *r = t->records;
     r->column = FV_ALL_COLUMNS;
     r->first_column = __builtin_ctzll(t->numbers);
-    if (r->width > FV_SAMPLE_COLUMNS) /* the sample may have cut the row short */
+    if (r->width > FV_ROW_CELLS) /* the sample may have cut the row short */
         r->width = cell_count(r->body);
     r->width = FV_MAX(r->width, r->first_column + 1);
     return true;
 }
 
-bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *options, FvError *error)
+bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *options,
+                const char **warning, FvError *error)
 {
     Table t = {.records = r};
-    find_table(&t, sample);
-    bool has_one = __builtin_popcountll(t.numbers) == 1 && r->width <= FV_SAMPLE_COLUMNS;
+    find_table(&t, sample, options->has_header);
+    *warning = t.warning;
+    bool has_one = __builtin_popcountll(t.numbers) == 1 && r->width <= FV_ROW_CELLS;
     bool is_operand = options->table == FV_TABLE_AS_KERNEL;
     bool is_matrix = is_operand && !t.header;
     const char *name = is_operand && (is_matrix || has_one) ? "" : options->column;

@@ -4,10 +4,8 @@
 
 #include "codec/codec.h"
 #include "codec/csv/dialect.h"
+#include "codec/text/records.h"
 
 /* Sets all of `records` but its text, which it reads, and its marks. The sample holds a number. */
 bool fv_lay_out(FvRecords *records, const FvSample *sample, const FvReadOptions *options,
-                FvError *error);
-
-/* The place that a `column` of only digits stands for, or -1. */
-int fv_column_number(const char *column);
+                const char **warning, FvError *error);

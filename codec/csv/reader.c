@@ -27,17 +27,17 @@ static FvBytes last_label(FvCursor body)
 /* A row of sums looks like data, and would spoil a signal unseen. */
 static bool check_last_row(const FvRecords *r, FvError *error)
 {
-    static const char *const labels[] = {"total",  "grand total", "totals",  "sum", "summe",
-                                         "gesamt", "mean",        "average", "avg"};
     FvBytes label = r->body.is_list ? (FvBytes){0} : last_label(r->body);
-    label.size -= label.size && label.data[label.size - 1] == ':';
-    for (int i = 0; i < FV_COUNT(labels); i++)
-        if (fv_cell_is(label, labels[i]))
-            return fv_fail(
-                error, FV_UNUSABLE,
-                "Line %zu begins with '%.*s', so it seems not to be a sample. Remove it.",
-                fv_line_of(r->text, label.data), FV_QUOTED(label));
-    return true;
+    return !fv_labels_totals(label) ||
+           fv_fail(error, FV_UNUSABLE,
+                   "Line %zu begins with '%.*s', so it seems not to be a sample. Remove it.",
+                   fv_line_of(r->text, label.data), FV_QUOTED(label));
+}
+
+static bool find_marks(FvRecords *r, char decimal, FvError *error)
+{
+    FvBytes doubtful = fv_find_marks(&r->marks, r->body, r->column, decimal);
+    return !doubtful.size || fv_refuse_cell(r->text, doubtful, error);
 }
 
 static bool open_csv(FvSource *source, FvError *error)
@@ -52,10 +52,12 @@ static bool open_csv(FvSource *source, FvError *error)
         fv_refuse_unknown(records->text, error);
         return false;
     }
-    return fv_lay_out(records, &csv->sample, &source->options, error) &&
-           check_last_row(records, error) &&
-           fv_find_marks(records, source->options.decimal, error) &&
-           fv_array_describe(source, error);
+    const char *warning = NULL;
+    bool is_laid_out = fv_lay_out(records, &csv->sample, &source->options, &warning, error);
+    if (warning)
+        fv_source_warn(source, warning);
+    return is_laid_out && check_last_row(records, error) &&
+           find_marks(records, source->options.decimal, error) && fv_array_describe(source, error);
 }
 
 const FvReader fv_csv_reader = {

@@ -1,269 +1,332 @@
+/* The layout of an edge list: its titles, header, columns and kind of ids. */
 #include "codec/graph/layout.h"
 
 #include "codec/bytes.h"
-#include "codec/graph/lines.h"
-#include "codec/text/tokens.h"
+#include "codec/format.h"
+#include "codec/graph/edges.h"
+#include "codec/text/encoding.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_WORD_ROWS = 32 };
+enum { MAX_TITLES = 32, MANY_EDGES = 8 };
 
-/* ---- Matrix Market and DIMACS ---- */
+typedef struct {
+    FvLayout *layout;
+    FvBytes block;
+    size_t lines_before; /* the block */
+    FvSample sample;
+    int first;          /* the sample's row that is the first edge */
+    FvRow edge;         /* its cells */
+    FvHeaderRow header; /* of the row above it, or of a comment */
+} List;
 
-static bool declare(FvLayout *layout, uint64_t vertices, uint64_t edges, FvError *error)
+static FvBytes line_at(const List *list, int row)
 {
-    const FvGraphReadOptions *options = &layout->options;
-    if (vertices > options->max_vertices)
-        return fv_refuse_graph_size("vertices", options->max_vertices, error);
-    if (edges > options->max_edges)
-        return fv_refuse_graph_size("edges", options->max_edges, error);
-    layout->vertices = vertices;
-    layout->edges = edges;
-    return vertices > 0 || fv_fail(error, FV_UNUSABLE, "The graph has no vertices.");
+    FvCursor start = list->sample.rows[row].start;
+    return (FvBytes){start.at, (size_t)(start.end - start.at)};
 }
 
-/* Some collections write the banner with a single %. */
-static bool is_banner(FvBytes line, FvFields *words)
+static size_t line_number(const List *list, const uint8_t *at)
 {
-    int marks = 0;
-    while (fv_text_take(&line, "%"))
-        marks++;
-    fv_split_fields(words, line, 0);
-    return marks > 0 && fv_field_is(fv_field(words, 0), "matrixmarket ");
+    return list->lines_before + fv_line_of(list->block, at);
 }
 
-static bool read_banner(FvLayout *layout, const FvFields *words, FvError *error)
+/* -1 unless a row names the ids' columns, and no row up to it is like the edges after it. */
+static int find_named_header(List *list)
 {
-    FvBytes values = fv_field(words, 3), symmetry = fv_field(words, 4);
-    if (fv_field_is(fv_field(words, 2), "array "))
-        return fv_fail(error, FV_UNUSABLE,
-                       "This matrix is dense. Save it as a sparse one, in coordinate form.");
-    if (!fv_field_is(fv_field(words, 2), "coordinate ") ||
-        !fv_field_is(values, "real double integer unsigned-integer pattern complex ") ||
-        !fv_field_is(symmetry, "general symmetric skew-symmetric hermitian "))
-        return fv_fail(
-            error, FV_UNUSABLE,
-            "The banner should be like '%%%%MatrixMarket matrix coordinate real general'.");
-    if (layout->options.weights != FV_WEIGHTS_UNUSED &&
-        (fv_field_is(values, "complex ") || fv_field_is(symmetry, "skew-symmetric ")))
-        return fv_fail(error, FV_UNUSABLE,
-                       "A complex or skew-symmetric matrix gives an edge no one weight. Add "
-                       "weighted=false to count each as 1.");
-    layout->syntax = FV_MATRIX_MARKET;
-    layout->undirected = !fv_field_is(symmetry, "general ");
-    layout->has_values = !fv_field_is(values, "pattern ");
-    return true;
-}
-
-static bool read_matrix_size(FvLayout *layout, const FvFields *fields, FvError *error)
-{
-    uint64_t sizes[3];
-    for (int i = 0; i < FV_COUNT(sizes); i++)
-        if (!fv_field_whole(fv_field(fields, i), &sizes[i]))
-            return fv_fail(error, FV_UNUSABLE,
-                           "The numbers of rows, columns and entries should come here.");
-    if (!declare(layout, FV_MAX(sizes[0], sizes[1]), sizes[2], error))
-        return false;
-    return sizes[0] == sizes[1] ||
-           fv_fail(error, FV_UNUSABLE,
-                   "A graph's matrix is square, not %" PRIu64 " by %" PRIu64 ".", sizes[0],
-                   sizes[1]);
-}
-
-static bool read_problem(FvLayout *layout, const FvFields *fields, FvError *error)
-{
-    FvBytes problem = fv_field(fields, 1);
-    uint64_t vertices, edges;
-    layout->syntax = FV_DIMACS;
-    layout->has_loose_count = fv_field_is(problem, "edge edges col ");
-    layout->undirected = layout->has_loose_count || fv_field_is(problem, "tw ");
-    if ((!layout->undirected && !fv_field_is(problem, "sp max ")) ||
-        !fv_field_whole(fv_field(fields, 2), &vertices) ||
-        !fv_field_whole(fv_field(fields, 3), &edges))
-        return fv_fail(error, FV_UNUSABLE,
-                       "It should be 'p sp VERTICES ARCS' or 'p edge VERTICES EDGES'.");
-    return declare(layout, vertices, edges, error);
-}
-
-static void meet_declared_edge(FvLayout *layout, const FvFields *fields)
-{
-    bool is_tagged = layout->syntax == FV_DIMACS && fv_field_is(fields->items[0], "a e ");
-    layout->tag = is_tagged ? *fields->items[0].data : 0;
-    int from = is_tagged;
-    bool weighted = layout->syntax == FV_DIMACS ? layout->tag == 'a' || fields->count > from + 2
-                                                : layout->has_values;
-    layout->columns = (FvColumns){from, from + 1, weighted ? from + 2 : -1,
-                                  FV_MAX(fields->count, from + 2 + weighted)};
-}
-
-/* ---- Edge lists ---- */
-
-/* Two such rows of one shape may be edges between names, which must not pass for titles. */
-static bool take_word_row(FvLayout *layout, const FvFields *fields, size_t number)
-{
-    bool repeats = fields->count >= 2 && fields->count == layout->header.columns.count;
-    if (repeats && !fv_failed(&layout->suspect.error)) {
-        fv_refuse_vertex_id(fields->items[0], &layout->suspect.error);
-        fv_blame_line(&layout->suspect.error, number);
-        layout->suspect.count = fields->count;
-        layout->suspect.separator = fields->separator;
+    const FvSampleRow *rows = list->sample.rows;
+    for (int i = 0; i < FV_MIN(list->sample.count, MAX_TITLES); i++) {
+        const FvSampleRow *next = &rows[FV_MIN(i + 1, list->sample.count - 1)];
+        FvRow names;
+        fv_split_edge(&names, line_at(list, i), list->layout->delimiter);
+        bool may_be_title = names.count == 1 || list->layout->delimiter == ' ';
+        if (names.count == 1)
+            fv_split_alone(&names, line_at(list, i));
+        list->header = fv_read_header_row(&names);
+        if (!list->header.names_ids || (may_be_title && names.count > next->cells))
+            continue;
+        for (int j = 0; j <= i; j++)
+            if (rows[j].numbers == next->numbers &&
+                (next->numbers || (j < i && rows[j].cells == next->cells)))
+                return -1;
+        return i;
     }
-    layout->header = fv_read_header_row(fields);
-    if (layout->header.names_ids)
-        layout->suspect.error = (FvError){0};
-    return ++layout->word_rows <= MAX_WORD_ROWS;
+    return -1;
 }
 
-/* As numpy.savetxt and SNAP write them. A sentence such as "from A to B" must not pass. */
-static void take_comment(FvLayout *layout, FvBytes line)
+/* Titles and headers have no numbers where edges do. Two rows of words in the edges' shape are not
+ * dropped as such. */
+static int find_first_edge(const FvSample *sample)
 {
-    FvFields words;
-    fv_split_comment(&words, line, 0);
-    FvHeaderRow row = fv_read_header_row(&words);
-    if (row.names_ids && abs(row.columns.from - row.columns.to) == 1 &&
-        !memchr(line.data, ':', line.size))
-        layout->comment = row;
+    const FvSampleRow *rows = sample->rows;
+    int first = 0;
+    while (first < sample->count &&
+           (sample->typical < 0 ? rows[first].cells < 2
+                                : !(rows[first].numbers & (rows[sample->typical].numbers | 3))))
+        first++;
+    if (first + 1 < sample->count && fv_is_numbered_header(&rows[first]))
+        return first + 1;
+    int alike = 0;
+    while (first < sample->count && alike < first &&
+           rows[first - alike - 1].cells == rows[first].cells)
+        alike++;
+    return alike > 1 ? first - alike : first;
 }
 
-static bool has_number(const FvFields *fields, int index)
+static void find_rows(List *list)
 {
-    double value;
-    return fv_field_number(fv_field(fields, index), &value);
-}
-
-static bool fits_header(const FvLayout *layout, const FvFields *fields)
-{
-    const FvHeaderRow *row = &layout->header;
-    bool is_title = row->has_doubtful_ids && /* such as "Distance table" */
-                    (row->columns.count < fields->count || row->separator != fields->separator);
-    /* The last cell may be empty, and so not counted. */
-    int cells = fields->cells + (fields->separator != ' ');
-    return !is_title && row->columns.count >= 2 && row->columns.count <= cells;
-}
-
-static bool is_edge(const FvLayout *layout, const FvFields *fields)
-{
-    return has_number(fields, 0) || has_number(fields, 1) ||
-           (fits_header(layout, fields) && has_number(fields, layout->header.columns.from));
-}
-
-static void meet_listed_edge(FvLayout *layout, const FvFields *fields, FvBytes line, size_t number,
-                             FvError *error)
-{
-    if (fields->count == layout->suspect.count && fields->separator == layout->suspect.separator)
-        *error = layout->suspect.error;
-    const FvHeaderRow *row = NULL;
-    layout->has_header_row = fits_header(layout, fields);
-    if (layout->has_header_row) {
-        fv_allow_for_row_names(&layout->header.columns, fields, line);
-        row = &layout->header;
-        if (row->names_ids || fields->separator == '\t')
-            layout->separator = fields->separator;
-    } else if (layout->comment.columns.count == fields->count) {
-        row = &layout->comment;
+    FvLayout *layout = list->layout;
+    const FvSample *sample = &list->sample;
+    FvYesNo said = layout->options.has_header;
+    list->first = said == FV_NO ? 0 : find_named_header(list) + 1;
+    layout->has_header = list->first > 0;
+    if (!layout->has_header) {
+        list->header = (FvHeaderRow){0};
+        list->first = said == FV_NO ? 0 : find_first_edge(sample);
+        if (said == FV_YES && (!list->first || sample->rows[list->first - 1].cells < 2))
+            list->first++;
     }
-    if (!fv_failed(error) && !fv_check_columns(row, fields->count, error))
-        fv_blame_line(error, number);
-
-    FvColumns columns = row ? row->columns : (FvColumns){0, 1, 2, 2};
-    FvBytes weight = fv_field(fields, columns.weight);
-    layout->has_dictionaries = FV_HAS_MARK(weight, 0, "{'") || FV_HAS_MARK(weight, 0, "{}");
-    bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
-    bool must_be_weight = row ? row->names_weight || (is_used && fv_field_is_not_finite(weight))
-                              : is_used && weight.size;
-    if (!must_be_weight && !layout->has_dictionaries && !has_number(fields, columns.weight))
-        columns.weight = -1;
-    columns.count = FV_MAX(columns.count, fields->count);
-    layout->columns = columns;
-}
-
-/* ---- All three ---- */
-
-static bool refuse_lack_of_edges(const FvLayout *layout, FvError *error)
-{
-    if (fv_failed(&layout->suspect.error))
-        *error = layout->suspect.error;
-    bool is_foreign =
-        layout->syntax == FV_EDGE_LIST && layout->word_rows && !layout->header.names_ids;
-    return fv_fail(
-        error, is_foreign ? FV_UNSUPPORTED : FV_UNUSABLE,
-        "The file has no edges. Send lines of two ids and perhaps a weight, Matrix Market "
-        "or DIMACS, as with curl --data-binary @FILE (-d drops the line ends).");
-}
-
-static bool check_not_markup(FvBytes first_line, FvError *error)
-{
-    static const char *const marks[] = {"<?xml",   "<graphml", "<gexf",     "graph [",
-                                        "graph {", "digraph ", "*Vertices", "*vertices",
-                                        "{",       "[[",       "[{"};
-    for (int i = 0; i < FV_COUNT(marks); i++)
-        if (fv_text_take(&first_line, marks[i]))
-            return fv_fail(error, FV_UNSUPPORTED,
-                           "GraphML, GEXF, GML, DOT, Pajek and JSON are not read. Export the edges "
-                           "as CSV, or with networkx.write_edgelist.");
-    return true;
-}
-
-static bool take_fields(FvLayout *layout, const FvFields *fields, FvBytes line, size_t number,
-                        FvError *error)
-{
-    if (layout->vertices) {
-        meet_declared_edge(layout, fields);
-        return false;
-    }
-    if (layout->syntax == FV_MATRIX_MARKET)
-        return read_matrix_size(layout, fields, error) || fv_blame_line(error, number);
-    if (fields->separator == ' ' && fv_field_is(fields->items[0], "p ") && fields->count > 2)
-        return read_problem(layout, fields, error) || fv_blame_line(error, number);
-    if (!is_edge(layout, fields))
-        return take_word_row(layout, fields, number) || refuse_lack_of_edges(layout, error);
-    meet_listed_edge(layout, fields, line, number, error);
-    return false;
-}
-
-/* Before the p line, only a c that stands alone tells a comment from a header row. */
-static bool may_be_dimacs_comment(const FvLayout *layout, FvBytes line)
-{
-    if (layout->syntax == FV_DIMACS)
-        return fv_is_dimacs_remark(line);
-    return layout->syntax == FV_EDGE_LIST && fv_text_take(&line, "c") &&
-           (!line.size || *line.data <= ' ');
-}
-
-/* Tabs make cells in and under a row of words, and are white space among numbers alone. */
-static void split_line(const FvLayout *layout, FvFields *fields, FvBytes line)
-{
-    if (layout->syntax == FV_EDGE_LIST && layout->header.names_ids &&
-        layout->header.separator != ' ') {
-        fv_split_fields(fields, line, layout->header.separator);
+    if (list->first >= sample->count)
         return;
+    fv_split_edge(&list->edge, line_at(list, list->first), layout->delimiter);
+    if (layout->has_header || !list->first)
+        return;
+    FvRow names;
+    fv_split_edge(&names, line_at(list, list->first - 1), layout->delimiter);
+    FvHeaderRow row = fv_read_header_row(&names);
+    bool is_title = row.has_doubtful_ids && names.count < list->edge.count; /* "Distance table" */
+    layout->has_header = !is_title && names.count >= 2 &&
+                         names.count <= list->edge.width + (layout->delimiter != ' ');
+    list->header = layout->has_header ? row : list->header;
+}
+
+/* Only a format's own declaration counts: SNAP's, or KONECT's. */
+static bool read_declaration(FvLayout *layout, FvBytes comment, bool is_konect, FvError *error)
+{
+    FvRow words;
+    fv_split_row(&words, fv_cursor(comment, ' '));
+    is_konect &= fv_cell_is_any(fv_row_cell(&words, 1),
+                                "unweighted positive posweighted multiposweighted signed "
+                                "multisigned weighted multiweighted dynamic ");
+    bool is_snap = fv_text_take(&comment, "Undirected graph") &&
+                   (fv_text_take(&comment, ":") || fv_text_take(&comment, "(") || !comment.size);
+    layout->undirected |= is_snap || (is_konect && fv_cell_is(words.cells[0], "sym"));
+    return !is_konect || !fv_cell_is(words.cells[0], "bip") ||
+           fv_fail(error, FV_UNUSABLE,
+                   "KONECT numbers each side of a bipartite graph from 1, so one id is two "
+                   "vertices. Give the second column ids of its own, and change bip to sym.");
+}
+
+/* numpy.savetxt and SNAP put the header in a comment. A sentence such as "from A to B" is none. */
+static bool read_comments(List *list, FvBytes text, FvError *error)
+{
+    while (text.size) {
+        FvBytes line = fv_next_line(&text), comment;
+        if (!fv_graph_comment(line, &comment))
+            continue;
+        if (!read_declaration(list->layout, comment, *line.data == '%', error))
+            return fv_blame_line(error, line_number(list, line.data));
+        if (list->layout->has_header || !comment.size || memchr(line.data, ':', line.size))
+            continue;
+        FvRow names;
+        fv_split_alone(&names, comment);
+        FvHeaderRow row = fv_read_header_row(&names);
+        if (row.names_ids && abs(row.columns.from - row.columns.to) == 1 &&
+            names.count == list->edge.count)
+            list->header = row;
     }
-    fv_split_fields(fields, line, 0);
-    if (layout->syntax == FV_EDGE_LIST && fv_find_separator(line) == '\t' &&
-        (layout->word_rows || !has_number(fields, 0)))
-        fv_split_fields(fields, line, '\t');
+    return true;
 }
 
-bool fv_layout_take(FvLayout *layout, FvBytes line, size_t number, FvError *error)
+/* Whether most of a column is names. "Nan" is one. */
+static bool has_names_in(const List *list, int column)
 {
-    FvFields fields;
-    if (number == 1 && !check_not_markup(line, error))
+    int balance = 0;
+    for (int i = list->first; i < list->sample.count; i++) {
+        FvRow row;
+        fv_split_row(&row, list->sample.rows[i].start);
+        FvBytes cell = fv_row_cell(&row, column);
+        if (cell.size)
+            balance += isalpha(*cell.data) || *cell.data == '#' || !fv_is_number(cell) ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+static bool choose_columns(List *list, FvError *error)
+{
+    FvLayout *layout = list->layout;
+    const FvRow *edge = &list->edge;
+    FvHeaderRow *header = list->header.columns.count ? &list->header : NULL;
+    if (layout->has_header)
+        fv_allow_for_row_names(&list->header.columns, edge, line_at(list, list->first));
+    if (!fv_check_columns(header, edge->count, error))
         return false;
-    if (layout->syntax == FV_EDGE_LIST && is_banner(line, &fields))
-        return read_banner(layout, &fields, error) || fv_blame_line(error, number);
-    split_line(layout, &fields, line);
-    if (fields.count)
-        return may_be_dimacs_comment(layout, line) ||
-               take_fields(layout, &fields, line, number, error);
-    take_comment(layout, line);
-    return fv_check_comment(&layout->header, line, error) || fv_blame_line(error, number);
+    FvColumns columns = header ? header->columns : (FvColumns){0, 1, 2, -1, 2};
+
+    /* One column of names beside numbers may be labels, unless the header says that it is ids. */
+    int named = has_names_in(list, columns.from) + has_names_in(list, columns.to);
+    layout->has_names = layout->options.has_names ? layout->options.has_names == FV_YES
+                                                  : named + list->header.names_ids >= 2;
+    FvBytes weight = fv_row_cell(edge, columns.weight);
+    layout->has_dictionaries = fv_is_dictionary(weight);
+    bool is_weight = layout->has_dictionaries || fv_is_number(weight);
+    if (layout->has_names && !list->header.names_ids && weight.size && !is_weight)
+        return fv_fail(error, FV_UNUSABLE,
+                       "'%.*s' follows two names, and is no weight. Put names with spaces in "
+                       "quotes, or name the columns source and target in a header row.",
+                       FV_QUOTED(weight));
+    bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
+    if (!is_weight && !(header ? header->names_weight : is_used && weight.size))
+        columns.weight = -1;
+    if (!layout->has_names || !header)
+        columns.count = FV_MAX(columns.count, edge->count);
+    layout->columns = columns;
+    return true;
 }
 
-bool fv_layout_check_count(const FvLayout *layout, size_t edges, FvError *error)
+static bool check_shape(const List *list, FvError *error)
 {
+    if (list->edge.count > 3 && !list->layout->header_lines &&
+        line_at(list, 0).size == list->block.size)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The file is one line of many numbers, as after curl -d, which drops line "
+                       "ends. Send it with curl --data-binary.");
+    return list->header.names_ids || !fv_is_adjacency_matrix(&list->sample, list->first) ||
+           fv_fail(error, FV_UNUSABLE,
+                   "This looks like an adjacency matrix. Save it as Matrix Market, or if its rows "
+                   "are edges, add the header row source,target,weight.");
+}
+
+/* A weight settles whether the first row is an edge: it is a number there, and a word above it. */
+static void note_doubt(const List *list)
+{
+    FvLayout *layout = list->layout;
+    FvBytes line = line_at(list, list->first - layout->has_header);
+    FvRow row;
+    fv_split_edge(&row, line, layout->delimiter);
+    bool has_weight = fv_row_cell(&row, layout->columns.weight).size;
+    if (layout->options.has_header || (!layout->has_header && list->header.names_ids) ||
+        (has_weight && (layout->has_header || !fv_read_header_row(&row).names_ids)))
+        return;
+    layout->doubtful =
+        (FvDoubtfulRow){line_number(list, line.data),
+                        {fv_hash_name(fv_row_cell(&row, layout->columns.from), layout->seed),
+                         fv_hash_name(fv_row_cell(&row, layout->columns.to), layout->seed)},
+                        fv_sounds_like_header(&row)};
+}
+
+/* Those after the header row, or without one, all that are not the header themselves. */
+static bool check_comments(const List *list, FvBytes above, FvError *error)
+{
+    if (list->layout->has_header)
+        above = fv_bytes_from(above, (size_t)(line_at(list, list->first - 1).data - above.data));
+    while (above.size && (list->layout->has_header || !list->header.names_ids)) {
+        FvBytes line = fv_next_line(&above);
+        if (!fv_check_comment(list->layout, line, error))
+            return fv_blame_line(error, line_number(list, line.data));
+    }
+    return true;
+}
+
+static bool find_list_layout(FvLayout *layout, FvBytes block, FvError *error)
+{
+    List list = {layout, block, layout->header_lines, .first = 0};
+    layout->delimiter = fv_sample_edges(&list.sample, block);
+    find_rows(&list);
+    const uint8_t *end = block.data + block.size;
+    const uint8_t *start = list.edge.count ? line_at(&list, list.first).data : end;
+    FvBytes above = {block.data, (size_t)(start - block.data)};
+    layout->header_lines = line_number(&list, start) - 1;
+    if (!read_comments(&list, above, error))
+        return true;
+    if (!list.edge.count) {
+        layout->is_foreign = list.sample.count && !layout->has_header;
+        return list.sample.count && !fv_check_layout(layout, 0, 0, error);
+    }
+    if (!choose_columns(&list, error))
+        return !fv_blame_line(error, layout->header_lines + 1);
+    if (layout->has_names)
+        note_doubt(&list);
+    else if (layout->delimiter == '\t' && !layout->has_header)
+        layout->delimiter = ' '; /* among numbers alone, tabs may only align */
+    if (!check_shape(&list, error) || !check_comments(&list, above, error) ||
+        layout->columns.weight < 0 || layout->has_dictionaries ||
+        layout->options.weights == FV_WEIGHTS_UNUSED)
+        return true;
+    FvBytes doubtful =
+        fv_find_marks(&layout->marks, (FvCursor){start, end, layout->delimiter, false},
+                      layout->columns.weight, layout->options.decimal);
+    if (doubtful.size && !fv_refuse_marks(doubtful, error))
+        fv_blame_line(error, line_number(&list, doubtful.data));
+    return true;
+}
+
+static bool check_format(FvBytes start, FvError *error)
+{
+    static const char *const marks[] = {"<?xml",     "<graphml", "<gexf",    "<!",
+                                        "graph [",   "graph {",  "digraph ", "Creator \"",
+                                        "*Vertices", "*vertices"};
+    FvFormat format = fv_sniff(start);
+    bool is_markup = format == FV_FORMAT_JSON;
+    for (int i = 0; i < FV_COUNT(marks); i++)
+        is_markup |= fv_text_take(&(FvBytes){start.data, start.size}, marks[i]);
+    if (is_markup)
+        return fv_fail(error, FV_UNSUPPORTED,
+                       "GraphML, GEXF, GML, DOT, Pajek and JSON are not read. Export the edges as "
+                       "CSV, or with networkx.write_edgelist.");
+    bool is_text = true;
+    for (size_t i = 0; i < FV_MIN(start.size, 512); i++)
+        is_text &= start.data[i] >= '\t';
+    if (is_text || !fv_check_not_unmarked(start, error))
+        return is_text;
+    if (format != FV_FORMAT_DEFAULT && format != FV_FORMAT_CSV)
+        return fv_fail(error, FV_UNSUPPORTED,
+                       "This file is %s, which is for /v1/run. A graph is text: an edge list, "
+                       "Matrix Market or DIMACS.",
+                       fv_format_info(format)->title);
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "The file is not text. Send an edge list, Matrix Market or DIMACS, plain or in "
+                   "gzip; unpack tar, ZIP and other archives first.");
+}
+
+bool fv_find_layout(FvLayout *layout, FvBytes block, FvError *error)
+{
+    if (!layout->header_lines && !check_format(block, error))
+        return true;
+    layout->delimiter = ' ';
+    layout->marks =
+        (FvMarks){(char)(layout->options.decimal ? layout->options.decimal : '.'), false};
+    if (layout->syntax == FV_EDGE_LIST)
+        layout->syntax = fv_graph_syntax(block);
+    return layout->syntax == FV_EDGE_LIST ? find_list_layout(layout, block, error)
+                                          : fv_find_declared_layout(layout, block, error);
+}
+
+static bool check_doubt(const FvLayout *layout, size_t edges, size_t mentions, FvError *error)
+{
+    bool is_unlike_edges =
+        mentions <= 2 && (edges >= MANY_EDGES || layout->doubtful.sounds_like_header);
+    if (!layout->doubtful.line || !(layout->has_header ? mentions > 0 : is_unlike_edges))
+        return true;
+    return fv_fail_parameter(error, FV_UNUSABLE, "header",
+                             "Line %zu may be a header or an edge, since %s. Say which with "
+                             "header=true or header=false.",
+                             layout->doubtful.line,
+                             layout->has_header ? "a name in it is a vertex's too"
+                                                : "no other line has its names");
+}
+
+bool fv_check_layout(const FvLayout *layout, size_t edges, size_t mentions, FvError *error)
+{
+    if (!layout->vertices && edges == 0)
+        return fv_fail(
+            error, layout->is_foreign ? FV_UNSUPPORTED : FV_UNUSABLE,
+            "The file has no edges. Send lines of two ids and perhaps a weight, Matrix "
+            "Market or DIMACS, as with curl --data-binary @FILE (-d drops the line ends).");
     if (!layout->vertices)
-        return edges > 0 || refuse_lack_of_edges(layout, error);
+        return check_doubt(layout, edges, mentions, error);
     if (edges == layout->edges ||
         (layout->has_loose_count && (edges > layout->edges || 2 * edges == layout->edges)))
         return true;

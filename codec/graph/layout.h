@@ -1,38 +1,47 @@
-/* What the lines before a graph's first edge say about the rest. */
+/* What the first lines of a graph's file say about the rest. */
 #pragma once
 
 #include "codec/graph/columns.h"
 #include "codec/graph/reader.h"
+#include "codec/text/numerals.h"
 
 typedef enum { FV_EDGE_LIST, FV_MATRIX_MARKET, FV_DIMACS } FvGraphSyntax;
 
-/* Zeroed but for `options`, it is ready for the first line. */
+/* Among names, a header looks like an edge. Whether its names come again shows which it is. */
+typedef struct {
+    size_t line; /* 0 where there is no doubt */
+    uint64_t hashes[2];
+    bool sounds_like_header;
+} FvDoubtfulRow;
+
+/* Zeroed but for `options` and `seed`, it is ready for the first block of text. */
 typedef struct {
     FvGraphReadOptions options;
-    FvGraphSyntax syntax;
-    uint8_t newline;
-    uint8_t tag;    /* the letter before each edge, or 0 */
-    char separator; /* of the cells under a header row, or 0 */
-    FvColumns columns;
-    bool has_header_row, has_dictionaries, undirected;
-    uint64_t vertices, edges; /* as declared; 0 in an edge list */
-    bool has_loose_count;     /* of edges: .col files disagree on whether each counts twice */
+    uint64_t seed; /* for the hashes of names */
 
-    /* While the first edge is sought. */
-    bool has_values;     /* in the matrix */
-    int word_rows;       /* titles and headers */
-    FvHeaderRow header;  /* the last of those */
-    FvHeaderRow comment; /* the last that lists the names of columns */
-    struct {
-        FvError error; /* to give if rows like this one turn out to be the edges */
-        int count;
-        char separator;
-    } suspect;
+    FvGraphSyntax syntax;
+    size_t header_lines; /* all that come before the first edge */
+    uint8_t tag;         /* the letter before each edge, or 0 */
+    char delimiter;
+    FvColumns columns;
+    FvMarks marks;
+    bool has_header, has_dictionaries, has_names, undirected;
+    FvDoubtfulRow doubtful;
+    bool is_foreign; /* text without a sign of edges */
+
+    uint64_t vertices, edges; /* as declared; 0 in an edge list */
+    bool has_values;          /* in a matrix */
+    bool has_loose_count;     /* of edges: .col files disagree on whether each counts twice */
 } FvLayout;
 
-/* True if the line comes before the edges. False, with the layout complete or `error` set, if not.
- */
-bool fv_layout_take(FvLayout *layout, FvBytes line, size_t number, FvError *error);
+/* True once the layout is complete, or `error` is set. Otherwise it wants the next block. */
+bool fv_find_layout(FvLayout *layout, FvBytes block, FvError *error);
 
-/* Refuses a file that has not as many edges as it should. */
-bool fv_layout_check_count(const FvLayout *layout, size_t edges, FvError *error);
+/* After the whole file is read. `mentions` counts the names of the doubtful row among the edges. */
+bool fv_check_layout(const FvLayout *layout, size_t edges, size_t mentions, FvError *error);
+
+/* Matrix Market and DIMACS, which declare their sizes. */
+FvGraphSyntax fv_graph_syntax(FvBytes block);
+bool fv_find_declared_layout(FvLayout *layout, FvBytes block, FvError *error);
+/* A comment, or a line about a vertex. */
+bool fv_is_dimacs_remark(FvBytes line);

@@ -8,15 +8,15 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MAX_BANDS = 256, LEAST_BAND_ROWS = 8192, HEADER_ROOM = FV_NPY_HEADER_BYTES };
+enum { MAX_CHUNKS = 256, LEAST_CHUNK_ROWS = 8192, HEADER_ROOM = FV_NPY_HEADER_BYTES };
 
-/* Each band of rows is written where it would be if all before it were of the greatest length. */
+/* Each chunk of rows is written where it would be if all before it were of the greatest length. */
 typedef struct {
     const FvColumnTable *table;
     FvTableFormat format;
-    size_t band_rows, band_bytes;
-    char *start, *ends[MAX_BANDS];
-} Bands;
+    size_t chunk_rows, chunk_bytes;
+    char *start, *ends[MAX_CHUNKS];
+} Chunks;
 
 static size_t row_bytes(const FvColumnTable *table, FvTableFormat format)
 {
@@ -32,7 +32,10 @@ static size_t row_bytes(const FvColumnTable *table, FvTableFormat format)
 
 size_t fv_column_table_bytes(const FvColumnTable *table, FvTableFormat format)
 {
-    return HEADER_ROOM + table->rows * row_bytes(table, format);
+    size_t bytes = HEADER_ROOM + table->rows * row_bytes(table, format);
+    for (int i = 0; i < table->column_count; i++)
+        bytes += 2 * table->columns[i].name_bytes; /* any byte may need an escape */
+    return bytes;
 }
 
 /* NaN where there is none. */
@@ -44,6 +47,19 @@ static inline double value_at(const FvColumn *column, size_t row)
     return whole < 0 ? NAN : column->reals ? column->reals[whole] : whole;
 }
 
+/* A name has no control characters. In CSV, an apostrophe keeps a spreadsheet from running it. */
+static char *write_name(char *at, const char *name, bool is_json)
+{
+    *at++ = '"';
+    if (!is_json && strchr("=+-@", *name))
+        *at++ = '\'';
+    for (; *name; *at++ = *name++)
+        if (*name == '"' || (is_json && *name == '\\'))
+            *at++ = is_json ? '\\' : '"';
+    *at++ = '"';
+    return at;
+}
+
 static char *write_text_row(char *at, const FvColumnTable *table, size_t row, bool is_json)
 {
     bool is_list = is_json && table->column_count > 1;
@@ -53,7 +69,9 @@ static char *write_text_row(char *at, const FvColumnTable *table, size_t row, bo
         double value = value_at(&table->columns[i], row);
         if (i > 0)
             *at++ = ',';
-        if (!isnan(value))
+        if (table->columns[i].names)
+            at = write_name(at, table->columns[i].names->names[(size_t)value], is_json);
+        else if (!isnan(value))
             at = fv_print_double(at, value);
         else if (is_json)
             at = mempcpy(at, "null", 4);
@@ -71,31 +89,33 @@ static char *write_binary_row(char *at, const FvColumnTable *table, size_t row)
     return at;
 }
 
-static void write_band(void *context, int index, int worker)
+static void write_chunk(void *context, int index, int worker)
 {
     (void)worker;
-    Bands *bands = context;
-    char *at = bands->start + index * bands->band_bytes;
-    size_t first = index * bands->band_rows,
-           end = FV_MIN(first + bands->band_rows, bands->table->rows);
+    Chunks *chunks = context;
+    char *at = chunks->start + index * chunks->chunk_bytes;
+    size_t first = index * chunks->chunk_rows,
+           end = FV_MIN(first + chunks->chunk_rows, chunks->table->rows);
     for (size_t row = first; row < end; row++)
-        at = bands->format == FV_TABLE_NPY
-                 ? write_binary_row(at, bands->table, row)
-                 : write_text_row(at, bands->table, row, bands->format == FV_TABLE_JSON);
-    bands->ends[index] = at;
+        at = chunks->format == FV_TABLE_NPY
+                 ? write_binary_row(at, chunks->table, row)
+                 : write_text_row(at, chunks->table, row, chunks->format == FV_TABLE_JSON);
+    chunks->ends[index] = at;
 }
 
 static char *write_rows(char *at, const FvColumnTable *table, FvTableFormat format)
 {
-    size_t band_rows = FV_MAX(FV_DIV_UP(table->rows, MAX_BANDS), LEAST_BAND_ROWS);
-    Bands bands = {table, format, band_rows, band_rows * row_bytes(table, format), .start = at};
-    int count = (int)FV_DIV_UP(table->rows, band_rows);
-    fv_parallel_for(count, write_band, &bands);
+    size_t chunk_rows = FV_MAX(FV_DIV_UP(table->rows, MAX_CHUNKS), LEAST_CHUNK_ROWS);
+    if (table->columns[0].names) /* whose rows have no small bound */
+        chunk_rows = FV_MAX(table->rows, 1);
+    Chunks chunks = {table, format, chunk_rows, chunk_rows * row_bytes(table, format), .start = at};
+    int count = (int)FV_DIV_UP(table->rows, chunk_rows);
+    fv_parallel_for(count, write_chunk, &chunks);
     for (int i = 0; i < count; i++) {
-        char *band = bands.start + i * bands.band_bytes;
-        if (band != at)
-            memmove(at, band, (size_t)(bands.ends[i] - band));
-        at += bands.ends[i] - band;
+        char *chunk = chunks.start + i * chunks.chunk_bytes;
+        if (chunk != at)
+            memmove(at, chunk, (size_t)(chunks.ends[i] - chunk));
+        at += chunks.ends[i] - chunk;
     }
     return at;
 }

@@ -1,7 +1,8 @@
-/* Writes columns of numbers as JSON, CSV or NPY, on all idle threads. Any thread may call it. */
+/* Writes columns of numbers or names as JSON, CSV or NPY, on all idle threads. Any thread may call
+ * it. */
 #pragma once
 
-#include "core/base.h"
+#include "codec/graph/names.h"
 
 /* In host memory. A negative int32_t and an infinity stand for no value. */
 typedef struct {
@@ -9,6 +10,9 @@ typedef struct {
     const double *reals;
     const int32_t *wholes; /* in their place; with `reals` too, indexes into those */
     int width;             /* the most characters of a value, or 0 for any number's */
+    /* Where set, the numbers stand for these, which have `name_bytes` in all rows. Not in NPY. */
+    const FvVertexNames *names;
+    size_t name_bytes;
 } FvColumn;
 
 typedef struct {

@@ -2,7 +2,6 @@
  * a member of an object. A tree of values would take twenty times the memory of the floats, so this
  * only finds where the numbers lie. A flat array is then a list of cells, and read on all cores. */
 #include "codec/bytes.h"
-#include "codec/csv/layout.h"
 #include "codec/text/array_reader.h"
 #include "codec/text/tokens.h"
 
@@ -151,8 +150,9 @@ static bool pick_member(const FvSource *source, FvBytes object, bool wants_array
 
 static bool parse_number(const FvSource *source, FvBytes value, float **values, FvError *error)
 {
-    const Json *json = source->state;
-    return fv_cell_number(unquoted(value), json->text.records.marks, (*values)++) ||
+    Json *json = source->state;
+    return fv_parse_sample(unquoted(value), json->text.records.marks, (*values)++,
+                           &json->text.rounding) ||
            fv_refuse_cell(json->text.records.text, unquoted(value), error);
 }
 
@@ -239,6 +239,7 @@ static bool open_json(FvSource *source, FvError *error)
     while (isspace(list.data[list.size - 1]))
         list.size--;
     records->body = (FvCursor){list.data, list.data + list.size, ',', true};
+    records->first_filled = list.data;
     records->width = 1;
     return fv_array_describe(source, error);
 }
@@ -253,7 +254,7 @@ static bool decode_json(FvSource *source, const FvCancelToken *cancel, FvError *
         if ((w.count % 256 == 0 && !fv_cancel_check(cancel, error)) ||
             !parse_row(source, w.value, &values, error))
             return false;
-    return values != NULL;
+    return values && fv_array_check_rounding(source, error);
 }
 
 const FvReader fv_json_reader = {

@@ -34,8 +34,20 @@ bool fv_array_describe(FvSource *source, FvError *error)
 bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     float *values = fv_source_pixels(source, error);
-    return values &&
-           fv_records_parse(&((FvArrayText *)source->state)->records, values, cancel, error);
+    FvArrayText *state = source->state;
+    return values && fv_records_parse(&state->records, values, &state->rounding, cancel, error) &&
+           fv_array_check_rounding(source, error);
+}
+
+bool fv_array_check_rounding(FvSource *source, FvError *error)
+{
+    const char *warning = NULL;
+    if (source->options.table != FV_TABLE_ANY_COLUMN &&
+        !fv_rounding_check(&((FvArrayText *)source->state)->rounding, &warning, error))
+        return false;
+    if (warning)
+        fv_source_warn(source, warning);
+    return true;
 }
 
 void fv_array_close(FvSource *source)

@@ -8,6 +8,7 @@
 typedef struct {
     FvBuffer utf8; /* where the file is in another encoding */
     FvRecords records;
+    FvRounding rounding;
 } FvArrayText;
 
 /* Sets the records' text, without what follows its last line. */
@@ -15,4 +16,6 @@ bool fv_array_begin(FvSource *source, FvError *error);
 /* Counts the records, which are set: they are a signal, or with all columns a picture. */
 bool fv_array_describe(FvSource *source, FvError *error);
 bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
+/* The last part of that, once all numbers are read. */
+bool fv_array_check_rounding(FvSource *source, FvError *error);
 void fv_array_close(FvSource *source);

@@ -1,10 +1,8 @@
 #include "codec/text/cells.h"
 
 #include "codec/bytes.h"
-#include "codec/text/decimal.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <strings.h>
 
 static bool ends_line(uint8_t byte)
@@ -85,16 +83,21 @@ bool fv_take_cell(FvCursor *c, FvBytes *cell)
     return !c->is_list;
 }
 
-/* "#N/A" and its kin are a spreadsheet's values. */
-static bool is_comment(FvBytes line)
+/* In any language, they are capitals that end in ! or ?, but for "not available". */
+bool fv_is_spreadsheet_error(FvBytes text)
 {
-    return FV_HAS_MARK(line, 0, "#") &&
-           !(line.size > 2 && isupper(line.data[1]) && !islower(line.data[2]));
+    size_t end = 1;
+    while (end < text.size && (isupper(text.data[end]) || text.data[end] > 127 ||
+                               text.data[end] == '/' || text.data[end] == '0'))
+        end++;
+    return FV_HAS_MARK(text, 0, "#") && end > 1 &&
+           (FV_HAS_MARK(text, end, "!") || FV_HAS_MARK(text, end, "?") ||
+            fv_cell_is_any((FvBytes){text.data, end}, "#n/a #n/d #n/b #nv "));
 }
 
 static __attribute__((noinline)) FvRecord take_any_record(FvCursor *cursor, int column)
 {
-    FvRecord record = {*cursor, 0, {cursor->at, 0}};
+    FvRecord record = {*cursor, 0, 0, {cursor->at, 0}};
     int index = 0;
     for (bool more = true; more; index += index < INT32_MAX - 1) {
         FvBytes cell;
@@ -104,12 +107,13 @@ static __attribute__((noinline)) FvRecord take_any_record(FvCursor *cursor, int 
         if (cell.size)
             record.cells = index + 1;
     }
+    record.width = index;
     /* pandas writes a lone NaN as "". */
     FvBytes line = {record.start.at, (size_t)(cursor->at - record.start.at)};
     if (cursor->is_list || (index == 1 && FV_HAS_MARK(line, 0, "\"\"")))
         record.cells = 1;
-    else if (is_comment(line))
-        record.cells = 0;
+    else if (FV_HAS_MARK(line, 0, "#") && !fv_is_spreadsheet_error(line))
+        record.cells = record.width = 0;
     return record;
 }
 
@@ -124,7 +128,7 @@ FvRecord fv_take_record(FvCursor *c, int column)
         return take_any_record(c, column);
     c->at = end + 1 + (end[0] == '\r' && end[1] == '\n');
     size_t size = column == 0 ? (size_t)(end - first) : 0;
-    return (FvRecord){{first, c->end, c->delimiter, c->is_list}, 1, {first, size}};
+    return (FvRecord){{first, c->end, c->delimiter, c->is_list}, 1, 1, {first, size}};
 }
 
 bool fv_cell_is(FvBytes cell, const char *word)
@@ -133,90 +137,43 @@ bool fv_cell_is(FvBytes cell, const char *word)
            (!cell.size || strncasecmp((const char *)cell.data, word, cell.size) == 0);
 }
 
-static bool word_value(FvBytes cell, float *value)
+bool fv_cell_is_any(FvBytes cell, const char *words)
 {
-    static const char *const missing[] = {"nan", "na", "n/a", "#n/a", "null", "none"};
-    bool is_negative = FV_HAS_MARK(cell, 0, "-");
-    cell = fv_bytes_from(cell, is_negative || FV_HAS_MARK(cell, 0, "+"));
-    *value = NAN;
-    for (int i = 0; i < FV_COUNT(missing); i++)
-        if (fv_cell_is(cell, missing[i]))
-            return cell.size != 2 || !FV_HAS_MARK(cell, 0, "Na"); /* which is sodium */
-    *value = is_negative ? -INFINITY : INFINITY;
-    return fv_cell_is(cell, "inf") || fv_cell_is(cell, "infinity");
+    for (const char *end; cell.size && (end = strchr(words, ' ')); words = end + 1)
+        if ((size_t)(end - words) == cell.size &&
+            strncasecmp(words, (const char *)cell.data, cell.size) == 0)
+            return true;
+    return false;
 }
 
-/* The next character, with the typographer's minus and spaces and East Asian wide forms made plain.
- */
-static char take_plain(FvBytes *text)
+bool fv_labels_totals(FvBytes cell)
 {
-    static const struct {
-        const char *bytes;
-        char plain;
-    } forms[] = {{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {"\xc2\xa0", ' '},
-                 {"\xe2\x80\xaf", ' '}, {"\xe2\x80\x89", ' '}, {"\xa0", ' '},
-                 {"\xe2\x80\x99", '\''}};
-    char plain = (char)*text->data;
-    size_t size = 1;
-    for (int i = 0; i < FV_COUNT(forms) && *text->data > 127; i++)
-        if (fv_bytes_match(*text, 0, forms[i].bytes, strlen(forms[i].bytes))) {
-            plain = forms[i].plain;
-            size = strlen(forms[i].bytes);
-        }
-    if (FV_HAS_MARK(*text, 0, "\xef\xbc") && text->size > 2) {
-        plain = (char)(text->data[2] - 0x60);
-        size = 3;
+    cell.size -= cell.size && cell.data[cell.size - 1] == ':';
+    return fv_cell_is(cell, "grand total") ||
+           fv_cell_is_any(cell, "total totals sum summe gesamt mean average avg ");
+}
+
+void fv_split_row(FvRow *row, FvCursor cursor)
+{
+    row->count = row->width = 0;
+    for (bool more = true; more && row->width < FV_ROW_CELLS;) {
+        more = fv_take_cell(&cursor, &row->cells[row->width]);
+        if (row->cells[row->width++].size)
+            row->count = row->width;
     }
-    *text = fv_bytes_from(*text, size);
-    return plain;
 }
 
-/* Drops the marks between thousands where they stand as such marks do, and gives the new size. */
-static size_t ungroup(char *text, size_t size, FvMarks marks)
+FvBytes fv_row_cell(const FvRow *row, int index)
 {
-    char other = marks.decimal == '.' ? ',' : '.';
-    size_t sign = text[0] == '-' || text[0] == '+', lead = strspn(text + sign, "0123456789");
-    size_t at = sign + lead;
-    char mark = text[at];
-    if (lead < 1 || lead > 3 || text[sign] == '0' ||
-        (mark != ' ' && mark != '\'' && (mark != other || !marks.grouped)))
-        return size;
-    for (; text[at] == mark && strspn(text + at + 1, "0123456789") == 3; at += 3, size--)
-        memmove(text + at, text + at + 1, size - at);
-    return size;
+    return index >= 0 && index < row->count ? row->cells[index] : (FvBytes){0};
 }
 
-static bool parse_float(FvBytes text, char mark, float *value)
+FvBytes fv_next_line(FvBytes *text)
 {
-    double number = 0;
-    const uint8_t *end = text.size ? text.data + text.size : NULL;
-    bool is_number = end && end[-1] != ',' && fv_scan_double(text.data, end, mark, &number) == end;
-    *value = (float)number;
-    return is_number && isfinite(*value);
-}
-
-bool fv_cell_number(FvBytes cell, FvMarks marks, float *value)
-{
-    if (parse_float(cell, marks.decimal, value) || word_value(cell, value))
-        return true;
-    char plain[64];
-    size_t size = 0;
-    while (cell.size && size < sizeof plain - 1) {
-        plain[size] = take_plain(&cell);
-        size += size || plain[0] != ' ';
-    }
-    while (size && plain[size - 1] == ' ')
-        size--;
-    plain[size] = 0;
-    size = ungroup(plain, size, marks);
-    return !cell.size && parse_float((FvBytes){(uint8_t *)plain, size}, marks.decimal, value);
-}
-
-bool fv_is_number(FvBytes cell)
-{
-    float value;
-    return fv_cell_number(cell, (FvMarks){'.', true}, &value) ||
-           fv_cell_number(cell, (FvMarks){',', true}, &value);
+    FvCursor cursor = fv_cursor(*text, '\n');
+    FvBytes line = {text->data, (size_t)(end_of_cell(&cursor, cursor.at) - cursor.at)};
+    *text = fv_bytes_from(*text, line.size + 1 + FV_HAS_MARK(*text, line.size, "\r\n"));
+    return line;
 }
 
 size_t fv_line_of(FvBytes text, const uint8_t *at)

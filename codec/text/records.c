@@ -2,15 +2,22 @@
 
 #include "core/parallel.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define LEAST_PIECE (256 * FV_KIB)
+#define LEAST_CHUNK (256 * FV_KIB)
 
-static FvCursor cursor_at(const FvRecords *r, int piece)
+static FvCursor cursor_at(const FvRecords *r, int chunk)
 {
     FvCursor cursor = r->body;
-    cursor.at = r->pieces[piece].start;
+    cursor.at = r->chunks[chunk].start;
     return cursor;
+}
+
+static bool is_sample(const FvRecords *r, FvRecord record)
+{
+    return record.cells || (record.width > 1 && record.start.at < r->first_filled);
 }
 
 /* The start of the first record after `at`, unless a quoted cell runs on across it. */
@@ -24,43 +31,43 @@ static const uint8_t *guess_start(const FvRecords *r, const uint8_t *at)
 
 typedef struct {
     FvRecords *records;
-    const uint8_t *ends[FV_MAX_PIECES];
-} Census;
+    const uint8_t *ends[FV_MAX_CHUNKS];
+} Count;
 
-static void count_piece(void *context, int piece, int worker)
+static void count_chunk(void *context, int chunk, int worker)
 {
     (void)worker;
-    Census *census = context;
-    FvRecords *r = census->records;
-    FvCursor cursor = cursor_at(r, piece);
+    Count *job = context;
+    FvRecords *r = job->records;
+    FvCursor cursor = cursor_at(r, chunk);
     size_t count = 0;
-    while (cursor.at < r->pieces[piece + 1].start)
-        count += fv_take_record(&cursor, FV_ALL_COLUMNS).cells > 0;
-    r->pieces[piece + 1].first_record = count;
-    census->ends[piece] = cursor.at;
+    while (cursor.at < r->chunks[chunk + 1].start)
+        count += is_sample(r, fv_take_record(&cursor, FV_ALL_COLUMNS));
+    r->chunks[chunk + 1].first_record = count;
+    job->ends[chunk] = cursor.at;
 }
 
 size_t fv_records_count(FvRecords *r)
 {
-    size_t step = FV_MAX((size_t)(r->body.end - r->body.at) / FV_MAX_PIECES + 1, LEAST_PIECE);
+    size_t step = FV_MAX((size_t)(r->body.end - r->body.at) / FV_MAX_CHUNKS + 1, LEAST_CHUNK);
     const uint8_t *at = r->body.at;
-    for (r->piece_count = 0; at < r->body.end; r->piece_count++) {
-        r->pieces[r->piece_count].start = at;
+    for (r->chunk_count = 0; at < r->body.end; r->chunk_count++) {
+        r->chunks[r->chunk_count].start = at;
         at = (size_t)(r->body.end - at) > step ? guess_start(r, at + step) : r->body.end;
     }
-    r->pieces[r->piece_count].start = r->body.end;
+    r->chunks[r->chunk_count].start = r->body.end;
 
-    Census census = {.records = r};
-    fv_parallel_for(r->piece_count, count_piece, &census);
-    r->pieces[0].first_record = 0;
-    for (int i = 0; i < r->piece_count; i++) {
-        if (i > 0 && census.ends[i - 1] != r->pieces[i].start) {
-            r->pieces[i].start = census.ends[i - 1];
-            count_piece(&census, i, 0);
+    Count job = {.records = r};
+    fv_parallel_for(r->chunk_count, count_chunk, &job);
+    r->chunks[0].first_record = 0;
+    for (int i = 0; i < r->chunk_count; i++) {
+        if (i > 0 && job.ends[i - 1] != r->chunks[i].start) {
+            r->chunks[i].start = job.ends[i - 1];
+            count_chunk(&job, i, 0);
         }
-        r->pieces[i + 1].first_record += r->pieces[i].first_record;
+        r->chunks[i + 1].first_record += r->chunks[i].first_record;
     }
-    return r->pieces[r->piece_count].first_record;
+    return r->chunks[r->chunk_count].first_record;
 }
 
 bool fv_refuse_cell(FvBytes text, FvBytes cell, FvError *error)
@@ -69,11 +76,13 @@ bool fv_refuse_cell(FvBytes text, FvBytes cell, FvError *error)
     if (cell.size == 0)
         return fv_fail(error, FV_UNUSABLE,
                        "Line %zu lacks a number. Fill it in, or write nan in its place.", line);
-    if (fv_is_number(cell))
-        return fv_fail_parameter(error, FV_UNUSABLE, "decimal",
-                                 "Line %zu has '%.*s', which does not fit the file's decimal mark. "
-                                 "Mend it, or name the mark with decimal=point or decimal=comma.",
-                                 line, FV_QUOTED(cell));
+    double value;
+    if (fv_is_number(cell) &&
+        !(fv_cell_number(cell, (FvMarks){'.', true}, &value) && isinf((float)value))) {
+        fv_refuse_marks(cell, error);
+        fv_blame_location(error, "On line %zu", line);
+        return false;
+    }
     bool is_one_line = fv_line_of(text, text.data + text.size) == 1 && text.data[0] != '[';
     return fv_fail(error, FV_UNUSABLE,
                    "Line %zu has '%.*s' where a number should be, such as -1.5e3 or nan, and under "
@@ -84,13 +93,46 @@ bool fv_refuse_cell(FvBytes text, FvBytes cell, FvError *error)
                                : "");
 }
 
-/* These only look for a fault until they are given an `error` to describe it in. */
-static bool parse_cell(const FvRecords *r, FvBytes cell, float *value, FvError *error)
+int fv_column_number(const char *column)
 {
-    return fv_cell_number(cell, r->marks, value) || (error && fv_refuse_cell(r->text, cell, error));
+    size_t digits = strspn(column, "0123456789");
+    return digits > 0 && digits < 9 && !column[digits] ? (int)strtol(column, NULL, 10) : -1;
 }
 
-static bool parse_record(const FvRecords *r, FvRecord record, float *values, FvError *error)
+bool fv_parse_sample(FvBytes cell, FvMarks marks, float *value, FvRounding *rounding)
+{
+    double number;
+    if (!fv_cell_number(cell, marks, &number))
+        return false;
+    *value = (float)number;
+    if (!isfinite(*value))
+        return !isfinite(number);
+    fv_rounding_add(rounding, number);
+    return true;
+}
+
+/* An empty cell is a missing value, as in pandas. A row that ends before it is damaged. */
+static bool is_missing(const FvRecords *r, const FvRecord *record, int column)
+{
+    FvBytes first;
+    fv_take_cell(&(FvCursor){record->start.at, record->start.end, r->body.delimiter, false},
+                 &first);
+    return !r->body.is_list && column < record->width &&
+           !(r->has_numbered_rows && first.size && isalpha(*first.data));
+}
+
+/* These only look for a fault until they are given an `error` to describe it in. */
+static bool parse_cell(const FvRecords *r, const FvRecord *record, int column, FvBytes cell,
+                       float *value, FvRounding *rounding, FvError *error)
+{
+    *value = NAN;
+    return (cell.size ? fv_parse_sample(cell, r->marks, value, rounding)
+                      : is_missing(r, record, column)) ||
+           (error && fv_refuse_cell(r->text, cell, error));
+}
+
+static bool parse_record(const FvRecords *r, FvRecord record, float *values, FvRounding *rounding,
+                         FvError *error)
 {
     if (record.cells > r->width)
         return error && fv_fail(error, FV_UNUSABLE,
@@ -101,12 +143,13 @@ static bool parse_record(const FvRecords *r, FvRecord record, float *values, FvE
                                     ? ", or give decimal=comma if its comma is a decimal mark"
                                     : "");
     if (r->column != FV_ALL_COLUMNS)
-        return parse_cell(r, record.at, values, error);
+        return parse_cell(r, &record, r->column, record.at, values, rounding, error);
+    FvCursor cursor = record.start;
     for (int i = 0; i < r->width; i++) {
         FvBytes cell = record.at;
         if (i < record.cells)
-            fv_take_cell(&record.start, &cell);
-        if (i >= r->first_column && !parse_cell(r, cell, values++, error))
+            fv_take_cell(&cursor, &cell);
+        if (i >= r->first_column && !parse_cell(r, &record, i, cell, values++, rounding, error))
             return false;
     }
     return true;
@@ -116,41 +159,48 @@ typedef struct {
     const FvRecords *records;
     float *values;
     const FvCancelToken *cancel;
-    bool parsed[FV_MAX_PIECES];
+    bool parsed[FV_MAX_CHUNKS];
+    FvRounding roundings[FV_MAX_CHUNKS];
 } Parse;
 
-static bool parse_piece(const Parse *job, int piece, FvError *error)
+static bool parse_chunk(Parse *job, int chunk, FvError *error)
 {
     const FvRecords *r = job->records;
     size_t step = r->column == FV_ALL_COLUMNS ? (size_t)(r->width - r->first_column) : 1;
-    float *values = job->values + r->pieces[piece].first_record * step;
-    for (FvCursor cursor = cursor_at(r, piece); cursor.at < r->pieces[piece + 1].start;) {
+    float *values = job->values + r->chunks[chunk].first_record * step;
+    FvRounding rounding = {0};
+    for (FvCursor cursor = cursor_at(r, chunk); cursor.at < r->chunks[chunk + 1].start;) {
         FvRecord record = fv_take_record(&cursor, r->column);
-        if (record.cells == 0)
+        if (!is_sample(r, record))
             continue;
-        if (!parse_record(r, record, values, error))
+        if (!parse_record(r, record, values, &rounding, error))
             return false;
         values += step;
     }
+    job->roundings[chunk] = rounding;
     return true;
 }
 
-static void try_piece(void *context, int piece, int worker)
+static void try_chunk(void *context, int chunk, int worker)
 {
     (void)worker;
     Parse *job = context;
-    job->parsed[piece] =
-        fv_cancel_check(job->cancel, &(FvError){0}) && parse_piece(job, piece, NULL);
+    job->parsed[chunk] =
+        fv_cancel_check(job->cancel, &(FvError){0}) && parse_chunk(job, chunk, NULL);
 }
 
-bool fv_records_parse(const FvRecords *r, float *values, const FvCancelToken *cancel,
-                      FvError *error)
+bool fv_records_parse(const FvRecords *r, float *values, FvRounding *rounding,
+                      const FvCancelToken *cancel, FvError *error)
 {
-    Parse job = {.records = r, .cancel = cancel};
+    Parse job; /* not cleared, since it is large and most files have one chunk */
+    job.records = r;
     job.values = values;
-    fv_parallel_for(r->piece_count, try_piece, &job);
-    for (int i = 0; i < r->piece_count; i++)
-        if (!job.parsed[i] && !(fv_cancel_check(cancel, error) && parse_piece(&job, i, error)))
+    job.cancel = cancel;
+    fv_parallel_for(r->chunk_count, try_chunk, &job);
+    for (int i = 0; i < r->chunk_count; i++) {
+        if (!job.parsed[i] && !(fv_cancel_check(cancel, error) && parse_chunk(&job, i, error)))
             return false;
+        fv_rounding_merge(rounding, &job.roundings[i]);
+    }
     return true;
 }

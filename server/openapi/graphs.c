@@ -6,10 +6,10 @@
 
 static json_t *describe(const FvGraphParam *row)
 {
-    FvParam param = row->param;
+    json_t *parameter = fv_openapi_parameter(&row->param);
     if (row->is_id)
-        param.type = FV_PARAM_INTEGER;
-    return fv_openapi_parameter(&param);
+        fv_json_set(&parameter, "schema", fv_openapi_ref("schemas", "VertexId"));
+    return parameter;
 }
 
 static bool add_algorithm(json_t *paths, FvAlgorithm algorithm)

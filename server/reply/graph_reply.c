@@ -3,14 +3,26 @@
 #include "codec/text/decimal.h"
 #include "server/common/text.h"
 
-#include <inttypes.h>
+#include <jansson.h>
 #include <string.h>
 
-enum { SUMMARY_ROOM = 512 };
+enum { SUMMARY_ROOM = 512 + 3 * FV_LONGEST_NAME };
 
 static const char *truth(bool value)
 {
     return value ? "true" : "false";
+}
+
+/* In ASCII, since the summary may go into a header. */
+static bool append_source(char *text, size_t size, const FvGraphAnswer *answer)
+{
+    json_t *id = answer->names ? json_string(answer->names->names[answer->source])
+                               : json_integer((json_int_t)answer->source);
+    size_t length = strlen(text);
+    size_t added =
+        json_dumpb(id, text + length, size - length, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    json_decref(id);
+    return added > 0;
 }
 
 /* Not by jansson, which would cut a weight to fewer digits than the values have. */
@@ -31,8 +43,10 @@ char *fv_graph_summary(const FvGraphRequest *request, const FvGraphAnswer *answe
     switch (request->algorithm) {
     case FV_BFS:
     case FV_SSSP:
-        fv_append(text, sizeof text, "\"source\":%" PRIu64 ",\"reached\":%u}", answer->source,
-                  result->count);
+        fv_append(text, sizeof text, "\"source\":");
+        if (!append_source(text, sizeof text, answer))
+            return NULL;
+        fv_append(text, sizeof text, ",\"reached\":%u}", result->count);
         break;
     case FV_PAGERANK:
         fv_append(text, sizeof text, "\"converged\":%s}", truth(result->converged));
@@ -53,10 +67,13 @@ static int digits_of(uint64_t number)
     return (int)(fv_print_integer(text, (int64_t)number) - text);
 }
 
-/* With `vertices`, the ids of those. */
+/* With `vertices`, the ids of those: the ends of some of the file's edges. */
 static FvColumn id_column(const char *name, const FvGraphAnswer *answer, const int32_t *vertices)
 {
-    return (FvColumn){name, answer->ids.data, vertices, digits_of(answer->list.highest_id)};
+    const FvVertexNames *names = answer->names;
+    size_t name_bytes = !names ? 0 : vertices ? answer->name_bytes : names->max_bytes;
+    return (FvColumn){name,  answer->ids.data, vertices, digits_of(answer->list.highest_id),
+                      names, name_bytes};
 }
 
 static FvColumn value_column(const FvGraphAnswer *answer)

@@ -6,7 +6,9 @@
 /* The rows are in host memory, where the reply has them. After a dry run they have no data, and
  * their greatest widths. */
 typedef struct {
-    FvEdgeList list; /* not its arrays */
+    FvEdgeList list;            /* not its arrays */
+    const FvVertexNames *names; /* that the ids stand for, or NULL */
+    size_t name_bytes;          /* at both ends of all edges */
     uint32_t vertices;
     size_t edges;
     uint64_t source;

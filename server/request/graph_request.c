@@ -1,6 +1,5 @@
 #include "server/request/graph_request.h"
 
-#include "codec/graph/fields.h"
 #include "ops/pipeline/names.h"
 #include "ops/pipeline/values.h"
 #include "server/common/text.h"
@@ -9,14 +8,17 @@
 
 static const char *const formats[] = {"json", "csv", "npy", NULL};
 static const char *const tables[] = {"vertices", "tree", NULL};
+static const char *const truths[] = {"false", "true", NULL};
+static const char *const marks[] = {"point", "comma", NULL};
 
 #define FOR(algorithm) (1U << FV_##algorithm)
 #define FOR_ALL ((1U << FV_ALGORITHMS) - 1)
 
 const FvGraphParam fv_graph_params[] = {
-    {FV_OPTIONAL_REAL(FvGraphRequest, source, 0, FV_MAX_VERTEX_ID,
-                      "The id of the vertex to start from; by default the smallest"),
-     FOR(BFS) | FOR(SSSP), .is_id = true},
+    {{"source", "The id of the vertex to start from; by default the smallest",
+      .presence = FV_OPTIONAL},
+     FOR(BFS) | FOR(SSSP),
+     .is_id = true},
     {FV_FLAG(FvGraphRequest, directed, true, "False lets every edge run both ways"),
      .algorithms = FOR_ALL},
     {FV_FLAG(FvGraphRequest, weighted, true, "False gives every edge the weight 1"),
@@ -36,6 +38,15 @@ const FvGraphParam fv_graph_params[] = {
     {FV_CHOICE(FvGraphRequest, table, FV_OF_VERTICES, tables, "Which one a CSV or NPY reply holds"),
      .algorithms = FOR(MST)},
     {FV_FLAG(FvGraphRequest, values, true, "False gives the summary alone"), .algorithms = FOR_ALL},
+    {FV_OPTIONAL_CHOICE(FvGraphRequest, header, truths,
+                        "Whether an edge list's first row is a header, where the text cannot tell"),
+     .algorithms = FOR_ALL},
+    {FV_OPTIONAL_CHOICE(FvGraphRequest, names, truths,
+                        "Whether an edge list's ids are text; by default its first lines tell"),
+     .algorithms = FOR_ALL},
+    {FV_OPTIONAL_CHOICE(FvGraphRequest, decimal, marks,
+                        "The weights' decimal mark, where the text cannot tell"),
+     .algorithms = FOR(SSSP) | FOR(PAGERANK) | FOR(MST)},
 };
 const int fv_graph_param_count = FV_COUNT(fv_graph_params);
 
@@ -86,17 +97,13 @@ static bool parse_algorithm(FvGraphRequest *request, const char *path, FvError *
     return add_guess(&names, error);
 }
 
-/* Not through a double, in which 2^53 + 1 would pass for 2^53. */
-static bool parse_id(const FvParam *param, const char *text, double *field, FvError *error)
+/* Whether it is a number or a name shows only in the file. */
+static bool parse_source(FvGraphRequest *request, const char *text, FvError *error)
 {
-    uint64_t id;
-    if (!fv_field_whole(fv_bytes_of(text), &id) || id > FV_MAX_VERTEX_ID)
-        return fv_fail_parameter(
-            error, FV_BAD_REQUEST, param->name,
-            "%s must be a vertex id, a whole number from 0 to 2^53, not \"%.40s\".", param->name,
-            text);
-    *field = (double)id;
-    return true;
+    fv_append(request->source, sizeof request->source, "%s", text);
+    return (*text && strlen(text) < sizeof request->source) ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "source",
+                             "source must be a vertex's id, of 1 to %d bytes.", FV_LONGEST_NAME);
 }
 
 static bool parse_argument(FvGraphRequest *request, FvArgument argument, unsigned *given,
@@ -117,7 +124,7 @@ static bool parse_argument(FvGraphRequest *request, FvArgument argument, unsigne
     *given |= bit;
     void *field = (char *)request + row->param.offset;
     /* Only a list's text is written to, and there is none. */
-    return row->is_id ? parse_id(&row->param, argument.value, field, error)
+    return row->is_id ? parse_source(request, argument.value, error)
                       : fv_value_parse(&row->param, (char *)argument.value, field, error);
 }
 
@@ -128,20 +135,33 @@ static FvWeightUse weight_use(const FvGraphRequest *request)
     return request->algorithm == FV_MST ? FV_WEIGHTS_ANY : FV_WEIGHTS_NOT_NEGATIVE;
 }
 
+static FvYesNo yes_or_no(int choice)
+{
+    return choice == FV_ABSENT ? FV_UNSAID : choice ? FV_YES : FV_NO;
+}
+
 bool fv_graph_request_parse(FvGraphRequest *request, const char *algorithm, const FvQuery *query,
                             const FvSettings *settings, FvError *error)
 {
     if (!parse_algorithm(request, algorithm, error))
         return false;
     for (int i = 0; i < fv_graph_param_count; i++)
-        fv_value_preset(&fv_graph_params[i].param,
-                        (char *)request + fv_graph_params[i].param.offset);
+        if (!fv_graph_params[i].is_id)
+            fv_value_preset(&fv_graph_params[i].param,
+                            (char *)request + fv_graph_params[i].param.offset);
     unsigned given = 0;
     for (int i = 0; i < query->count; i++)
         if (!parse_argument(request, query->items[i], &given, error))
             return false;
-    request->read = (FvGraphReadOptions){settings->max_vertices, settings->max_edges,
-                                         settings->max_unzipped, weight_use(request)};
+    request->read = (FvGraphReadOptions){
+        .max_vertices = settings->max_vertices,
+        .max_edges = settings->max_edges,
+        .max_unzipped = settings->max_unzipped,
+        .weights = weight_use(request),
+        .has_header = yes_or_no(request->header),
+        .has_names = yes_or_no(request->names),
+        .decimal = (char)(request->decimal == FV_ABSENT ? 0 : ".,"[request->decimal]),
+    };
     return request->values || request->format == FV_TABLE_JSON ||
            fv_fail_parameter(error, FV_BAD_REQUEST, "values",
                              "values=false leaves no table for format=%s. Drop one of the two.",

@@ -15,7 +15,8 @@ typedef struct {
     bool directed, weighted, values;
     FvTableFormat format;
     FvGraphTable table;
-    double source; /* NaN for the smallest id */
+    char source[FV_LONGEST_NAME + 1]; /* empty for the smallest id */
+    int header, names, decimal;       /* or FV_ABSENT */
     double damping, tolerance;
     int iterations;
 } FvGraphRequest;
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
     FvParam param;
     unsigned algorithms; /* bit 1 << FvAlgorithm for each that takes it */
-    bool is_id;          /* a whole number that is too large for FV_PARAM_INTEGER */
+    bool is_id;          /* a number or a name, for which no FvParamType stands */
 } FvGraphParam;
 
 extern const FvGraphParam fv_graph_params[];

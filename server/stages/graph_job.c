@@ -1,5 +1,6 @@
 /* The stages of a job that runs an algorithm on a graph. */
 #include "codec/buffer.h"
+#include "server/common/text.h"
 #include "server/reply/graph_reply.h"
 #include "server/request/multipart.h"
 #include "server/stages/kind.h"
@@ -44,16 +45,38 @@ static bool find_file(const FvJobSpec *spec, FvBytes *file, FvError *error)
     return true;
 }
 
+static uint32_t find_named_source(Task *task, FvExec *x)
+{
+    const char *name = task->request.source;
+    const FvVertexNames *names = task->answer.names;
+    uint32_t vertex = 0;
+    if (*name && fv_is_live(x) && !fv_find_vertex_name(names, name, &vertex))
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "source",
+                          "The source '%.60s' is not a vertex of this graph, whose ids are names "
+                          "such as '%.60s'. Their case counts.",
+                          name, names->names[0]);
+    task->answer.source = vertex;
+    return vertex;
+}
+
 static uint32_t find_source(Task *task, FvExec *x, const FvGraph *graph)
 {
     FvGraphAnswer *answer = &task->answer;
+    const char *text = task->request.source;
+    if (answer->names)
+        return find_named_source(task, x);
     uint32_t vertex = 0;
     answer->source = answer->list.lowest_id;
-    if (!fv_given(task->request.source))
+    if (!*text)
         return vertex;
-    answer->source = (uint64_t)task->request.source;
-    if (answer->source < answer->list.lowest_id || answer->source > answer->list.highest_id ||
-        !fv_graph_find(x, graph, answer->source, &vertex))
+    if (!fv_parse_vertex_id(fv_bytes_of(text), &answer->source) ||
+        answer->source > FV_MAX_VERTEX_ID)
+        fv_fail_parameter(x->error, FV_BAD_REQUEST, "source",
+                          "source must be a vertex id, which in this graph is a whole number from "
+                          "0 to 2^53, not \"%.40s\".",
+                          text);
+    else if (answer->source < answer->list.lowest_id || answer->source > answer->list.highest_id ||
+             !fv_graph_find(x, graph, answer->source, &vertex))
         fv_fail_parameter(x->error, FV_BAD_REQUEST, "source",
                           "The source %" PRIu64 " is not a vertex of this graph, whose smallest id "
                           "is %" PRIu64 " and largest %" PRIu64 ".",
@@ -87,6 +110,12 @@ static FvGraph build(Task *task, FvExec *x)
     const FvGraphRequest *request = &task->request;
     FvGraphAnswer *answer = &task->answer;
     answer->list = fv_graph_file_edges(task->file);
+    answer->names = fv_graph_file_names(task->file);
+    answer->name_bytes = fv_graph_file_name_bytes(task->file);
+    if (answer->names && request->format == FV_TABLE_NPY)
+        fv_fail_parameter(x->error, FV_UNUSABLE, "format",
+                          "This graph's ids are names, and NPY holds numbers. Ask for format=csv "
+                          "or format=json.");
     answer->list.directed &= request->directed;
     FvGraph graph = fv_graph_build(x, &answer->list, request->algorithm);
     if (fv_is_live(x) && graph.vertices > request->read.max_vertices)
@@ -148,7 +177,7 @@ static void compute(FvJob *job, FvStream *stream)
     solve(task, &x, &graph);
     fetch_rows(task, &x);
     if (fv_wait(&x)) {
-        /* As a picture's loading does, the upload and the building count as decoding. */
+        /* As an image's loading does, the upload and the building count as decoding. */
         double building = fv_seconds_between(&x, start, built);
         job->times.decode += building;
         job->times.compute -= building;

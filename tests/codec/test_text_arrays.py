@@ -127,9 +127,9 @@ def test_other_tables_and_values(fovea, text, query, expected):
         (TABLE, {"column": 2}, ["0 to 1"]),
         ("v,v\n1,2\n3,4\n", {"column": "v"}, ["Line 1", "2 columns"]),
         ("1,5\n2,25\n", {}, ["Line 1", "column=", "decimal=comma"]),
-        ("v\n999\n1,250\n", {}, ["Line 3", "'1,250'", "decimal="]),
-        ("a;7\nb;1.250\n", {}, ["Line 2", "'1.250'", "decimal="]),
-        ("a;0,5\nb;0.25\n", {}, ["Line 2", "'0.25'", "decimal mark"]),
+        ("v\n999\n1,250\n", {}, ["line 3", "'1,250'", "decimal="]),
+        ("a;7\nb;1.250\n", {}, ["line 2", "'1.250'", "decimal="]),
+        ("a;0,5\nb;0.25\n", {}, ["line 2", "'0.25'", "decimal mark"]),
         ("1\r\n2\r\n\r\noops\r\n4\r\n5\r\n6\r\n", {}, ["Line 4", "'oops'"]),
         ("1.5x\n2\n3\n", {}, ["Line 1", "'1.5x'"]),
         ("v\n#DIV/0!\n2\n3\n", {}, ["Line 2", "'#DIV/0!'"]),
@@ -137,8 +137,9 @@ def test_other_tables_and_values(fovea, text, query, expected):
         ("t,v\n0,about 1\n1,2\n2,3\n", {"column": "v"}, ["Line 2", "'about 1'"]),
         ("Run 1\n0,15\n1,17\n", {}, ["Line 2", "column="]),
         ("1\n2\n1e39\n", {}, ["Line 3", "3.4e38"]),
-        ('1\n""\n2\n', {}, ["Line 2", "lacks a number"]),
-        ("t,v\n0,\n1,2\n2,3\n", {"column": "v"}, ["Line 2", "lacks a number"]),
+        ("t,v\n0,1\n1,2\nBy Ann,\n", {"column": "v"}, ["Line 4", "lacks a number"]),
+        ("v\n1\n2\n", {"header": "false"}, ["Line 1", "'v'"]),
+        ("[1,,2]", {}, ["Line 1", "lacks a number"]),
         ("t,v\n0,1\n1\n2,3\n", {"column": "v"}, ["Line 3", "lacks a number"]),
         ("t,v\n0,1.5\n1,2,5\n2,3.5\n", {"column": "v"}, ["Line 3", "3 cells"]),
         ("day,v\nMon,1\nTue,2\nTotal,3\n", {}, ["Line 4", "'Total'"]),
@@ -168,6 +169,82 @@ def test_other_tables_and_values(fovea, text, query, expected):
 def test_what_is_ambiguous_or_damaged_is_refused_with_its_line(fovea, text, query, words):
     detail = fovea.refusal(422, "convert", text.encode(), **query)["detail"]
     assert all(word in detail for word in words), detail
+
+
+NAN = np.nan
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "expected"),
+    [
+        ('dv\n""\n2.0\n3.0\n4.0\n', {}, [NAN, 2, 3, 4]),
+        ('1\n""\n2\n""\n', {}, [1, NAN, 2, NAN]),
+        ("mean\n" + '""\n' * 1200 + "2.5\n", {}, [NAN] * 1200 + [2.5]),
+        (",dv\n0,\n1,2.0\n2,\n3,4.0\n", {}, [NAN, 2, NAN, 4]),
+        ("day,dv\n2024-05-01,\n2024-05-02,2.0\n2024-05-03,3.0\n", {}, [NAN, 2, 3]),
+        ("2024-05-01,\n2024-05-02,2.0\n2024-05-03,3.0\n", {}, [NAN, 2, 3]),
+        ("who,dv\nann,\nbo,\ncy,2.0\ndi,3.0\n", {}, [NAN, NAN, 2, 3]),
+        ("a,b\n,\n1.0,2.5\n2.0,3.5\n", {"column": "b"}, [NAN, 2.5, 3.5]),
+        ("a,b\n,\n1,2.5\n2,3.5\n", {"column": "b"}, [2.5, 3.5]),
+        ("a,b\n1.0,\n,2.5\n3.0,4.0\n", {"column": "all"}, [[1, NAN], [NAN, 2.5], [3, 4]]),
+        ("0\n1.5\n2.5\n4.0\n", {}, [1.5, 2.5, 4]),
+        ('0\n""\n1.5\n', {}, [NAN, 1.5]),
+        ("0,1\n7,1.5\n8,4.0\n", {"column": 1}, [1.5, 4]),
+        ("0\n1.5\n2.5\n4\n", {}, [0, 1.5, 2.5, 4]),
+        ("0.0\n1.5\n4.0\n", {}, [0, 1.5, 4]),
+        ("v\n0\n1.5\n4.0\n", {}, [0, 1.5, 4]),
+        ("0\n1.5\n4.0\n", {"header": "false"}, [0, 1.5, 4]),
+        ("0\n5\n7\n", {"header": "true"}, [5, 7]),
+        ("v\n5\n7\n", {"header": "true"}, [5, 7]),
+        ("400,500\n1,2\n3,4\n", {"header": "true", "column": 500}, [2, 4]),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_missing_values_and_headers_as_pandas_writes_them(fovea, text, query, expected):
+    np.testing.assert_array_equal(read(fovea, text, **query), np.float32(expected), strict=True)
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]", '[{{"t": {}}}]'])
+@pytest.mark.parametrize(
+    ("start", "step", "count"),
+    [(1700000000, 1, 4), (1700000000, 300, 40000), (1.7e15, 1, 4), (2460000.5, 0.001, 50)],
+)
+def test_differences_that_float32_cannot_hold_are_refused(fovea, form, start, step, count):
+    between = {"{}": "\n", "[{}]": ","}.get(form, '}, {"t": ')
+    text = form.format(between.join(str(start + step * i) for i in range(count)))
+    assert "float32" in fovea.refusal(422, "diff", text.encode())["detail"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1700000000 + 86400 * day for day in range(400)],
+        [0.1 + 0.2, 0.3, 0.3],
+        np.float32([1, 1.0000001, 0.99999994]),
+        np.linspace(20, 21, 100000).tolist(),
+    ],
+    ids=["days", "constant", "float32", "slow"],
+)
+def test_ordinary_rounding_is_no_fault(fovea, values):
+    np.testing.assert_array_equal(read(fovea, "\n".join(map(str, values))), np.float32(values))
+
+
+@pytest.mark.parametrize("name", ["gene_{}", "channel {}"])
+def test_a_table_may_be_very_wide(fovea, name):
+    table = np.arange(3 * 21000).reshape(3, -1) / 4
+    rows = [map(name.format, range(21000)), *(map(str, row) for row in table)]
+    text = "\n".join(map(",".join, rows))
+    np.testing.assert_array_equal(read(fovea, text, column=name.format(20999)), table[:, -1])
+    np.testing.assert_array_equal(read(fovea, text, column="all"), table)
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_no_column_of_a_table_is_alpha(fovea, width):
+    table = np.float32([[*[3, 5, 7][: width - 1], 0]] * 6)
+    expected = ndi.gaussian_filter(table, 1)
+    for text in json.dumps(table.tolist()), "\n".join(";".join(map(str, row)) for row in table):
+        result = fovea.array("gaussian:sigma=1", text.encode(), column="all")
+        np.testing.assert_allclose(result, expected, atol=0.02)
 
 
 @pytest.mark.parametrize("kernel", ["1,2,0\n-1,0.5,3\n", "1;2;0\n-1;0,5;3", "[[1,2,0],[-1,0.5,3]]"])

@@ -15,7 +15,7 @@ static uint64_t id_at(const FvEdgeList *list, const void *ids, size_t index)
 static uint64_t read_graph(FvBytes bytes, FvWeightUse weights)
 {
     FvError error = {0};
-    FvGraphReadOptions options = {1000, 1000, 16 * FV_KIB, weights};
+    FvGraphReadOptions options = {1000, 1000, 16 * FV_KIB, .weights = weights};
     FvPool *pool = fuzz_device()->host_pool;
     FvGraphFile *file = fv_graph_file_open(bytes, &options, NULL, &error);
     fuzz_require(!file == fv_failed(&error), "a failure, and only that, has a reason");

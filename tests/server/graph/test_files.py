@@ -60,6 +60,7 @@ FORMS = {
     "labels with numbers": "name,from,to,weight\n" + lines("5 Main St; left,{},{},{}"),
     "labels with commas": "name;from;to;weight\n" + lines("High St, north;{};{};{}"),
     "GUIDs": "guid,from,to,weight\n" + lines("{{AB-1}},{},{},{}"),
+    "a label like a comment": "name,from,to,weight\n" + lines('"#2, left",{},{},{}'),
     "timestamps": lines("{} {} {} 1700000000"),
     "NetworkX": lines("{} {} {{'kind': 'a b', 'weight': {}}}"),
     "NetworkX with NumPy's numbers": lines("{} {} {{'weight': np.float32({})}}"),
@@ -94,6 +95,49 @@ def test_columns_are_found_by_their_names(fovea):
     assert (reply["values"], reply["weighted"]) == ([1, 0], False)
     assert solve(fovea, "sssp", "# SRC DST UNIXTS\n1 2 1700000000\n")["values"] == [0, 1]
     assert solve(fovea, "sssp", "id,friend,cost\n1,2,5\n")["values"] == [0, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "weights"),
+    [
+        ("1;2;1.250\n2;3;0,5\n", {}, [1250, 0.5]),
+        ('1,2,"1,250"\n2,3,0.5\n', {}, [1250, 0.5]),
+        ("1;2;1.250\n", {"decimal": "point"}, [1.25]),
+        ("1 2 1,250\n", {"decimal": "comma"}, [1.25]),
+        ("1 2 \N{MINUS SIGN}4\n", {}, [-4]),
+        ("0,1,2\n1,2,7\n", {"header": "true"}, [7]),
+        (",0,1,2\n0,1,2,7\n", {}, [7]),
+    ],
+)
+def test_numbers_and_headers_are_read_as_in_a_signal(fovea, text, query, weights):
+    assert [weight for _, _, weight in solve(fovea, "mst", text, **query)["tree"]] == weights
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "directed"),
+    [
+        ("# Undirected graph: dblp.txt\n# FromNodeId\tToNodeId\n", "", False),
+        ("# Undirected graph (each unordered pair of nodes is saved once): as.txt\n", "", False),
+        ("% sym unweighted\n% 2 3 3\n", "", False),
+        ("Source\tTarget\tType\n", "\tUndirected", False),
+        ("Source\tTarget\tType\n", "\tDirected", True),
+        ("# Directed graph (each unordered pair of nodes is saved once): wiki.txt\n", "", True),
+        ("% asym unweighted\n", "", True),
+        ("# Made from an undirected graph: roads\n", "", True),
+        ("# Undirected graphs are in the other folder\n", "", True),
+        ("Source\tTarget\tLabel\n", "\tUndirected", True),
+    ],
+)
+def test_only_a_formats_own_declaration_makes_it_undirected(fovea, head, tail, directed):
+    reply = solve(fovea, "bfs", f"{head}0\t1{tail}\n1\t2{tail}\n", source=2)
+    assert (reply["directed"], reply["edges"]) == (directed, 2)
+    assert reply["values"] == ([None, None, 0] if directed else [2, 1, 0])
+
+
+def test_gephis_edges_each_have_their_own_direction(fovea):
+    text = "Source,Target,Type,Weight\n0,1,Directed,1\n1,2,Undirected,5\n"
+    reply = solve(fovea, "sssp", text, source=2)
+    assert (reply["directed"], reply["values"]) == (True, [None, 5, 0])
 
 
 def test_edges_may_form_a_square_with_zeros_on_its_diagonal(fovea):
@@ -160,21 +204,23 @@ def test_a_long_file_is_read_whole_and_its_lines_counted(fovea, wrap):
         ("1 2\n3.5 4\n", "line 2: '3.5'"),
         ("1 2\n9007199254740993 1\n", "line 2: '9007199254740993'"),
         ("1 2\n9007199254740993 1\n" + "1 2\n" * 30, "line 2: The vertex id 9007199254740993"),
-        ("from,to\nann,bob\nbob,cy\n", "line 2: 'ann'"),
-        ("ann bob\nbob cy\n1 2\n", "line 2: 'bob'"),
+        ("ann bob\nbob cy\n1 2\n2 3\n3 4\n", "line 1: 'ann'"),
+        ("road,1,2\nlane,2,3\n", "names=true"),
+        ("% bip unweighted\n1 1\n", "line 1: KONECT"),
         ("1.23457E+11,2\n", "line 1: The id '1.23457E+11' may have lost digits"),
         ("id,a,b\n1,10,20\n", "line 2: The row above does not tell"),
         ("weight,a,b\n1,10,20\n", "line 2: The row above does not tell"),
         ("time,a,b\n1,10,20\n", "line 2: The row above does not tell"),
         ("from,to,weight\n1,2,0,5\n", "line 2: It has 4 fields, and the header row 3"),
         ("name,from,to\n#1 Road,1,2\nx,2,3\n", "line 2: It begins as a comment"),
-        ('name,from,to\nx,1,2\n# note\n"#2, left",2,3\n', "line 4: It begins as a comment"),
+        ("name,from,to\nx,1,2\n# note\n#2 left,2,3\n", "line 4: It begins as a comment"),
         ("1 2\n2 3 5\n", "line 2: It has 3 fields"),
         ("1 2 5\n2 3\n", "line 2: The weight is missing"),
         ("1 2 heavy\n", "line 1: The weight 'heavy'"),
         ("1 2 1\n2 3 nan\n", "line 2: The weight 'nan'"),
         ("1 2 1e999\n", "line 1: The weight is past"),
-        ("1\t2\t1,250\n", "line 1: The comma in '1,250'"),
+        ("1\t2\t1,250\n", "line 1: The mark in '1,250'"),
+        ("1;2;7\n2;3;1.250\n", "line 2: The mark in '1.250'"),
         ("1 2 1\n2 3 -0.5\n", "line 2: The weight -0.5 is negative"),
         ("1 22 33 4", "--data-binary"),
         ("0,1,0,0,1\n" * 5, "line 1: It has 5 fields"),
@@ -235,6 +281,7 @@ def test_limits_hold_to_the_last_vertex_edge_and_byte(start_daemon):
         (gzip.compress(fitting + b"\n"), "max-unzipped"),
         ("1 2\n" * 4, "max-edges"),
         ("1 2\n3 4\n5 5\n", "max-vertices"),
+        ("a b\nc d\nd e\n", "max-vertices"),
         (MATRIX + "5 5 0\n", "max-vertices"),
         (f"p sp 2 {10**30}\n", "max-edges"),
     ]:

@@ -1,4 +1,4 @@
-/* Writes a ZIP archive of files that are stored as they are, since pictures come compressed. It has
+/* Writes a ZIP archive of files that are stored as they are, since images come compressed. It has
  * no times, so the same files give the same bytes. */
 #pragma once
 

@@ -13,8 +13,8 @@ enum {
     FV_HEADER_CODE_SPACE = 1 << 7,
 
     /* A code as a decoder sees it: the fixed one has two more symbols in each alphabet. */
-    FV_LITERAL_PLACES = 288,
-    FV_CODE_PLACES = FV_LITERAL_PLACES + 32,
+    FV_LITERAL_CODES = 288,
+    FV_ALL_CODES = FV_LITERAL_CODES + 32,
 };
 
 typedef enum { FV_STORED_BLOCK, FV_FIXED_BLOCK, FV_DYNAMIC_BLOCK } FvBlockType;
@@ -66,8 +66,8 @@ FV_FORMULA uint32_t fv_sieve_word(const uint32_t *word, const uint8_t *sieve)
 FV_FORMULA void fv_header_table(uint8_t *table, uint64_t code)
 {
     uint64_t by_symbol = 0;
-    for (int place = 0; place < FV_HEADER_SYMBOLS; place++)
-        by_symbol |= (code >> 3 * place & 7) << 3 * fv_header_order(place);
+    for (int index = 0; index < FV_HEADER_SYMBOLS; index++)
+        by_symbol |= (code >> 3 * index & 7) << 3 * fv_header_order(index);
     const uint64_t ones = 0x49249249249249; /* the lowest bit of each length */
     for (uint64_t length = 1; length <= 7; length++) {
         uint64_t differences = by_symbol ^ length * ones;
@@ -95,7 +95,7 @@ FV_FORMULA int fv_header_run(const uint32_t *words, uint32_t *bit, const uint8_t
 }
 
 /* Reads a header that passed the sieve. Returns the bit after it, or 0 unless its codes are such as
- * zlib accepts. `lengths` is NULL, or FV_CODE_PLACES zeros to fill in. */
+ * zlib accepts. `lengths` is NULL, or FV_ALL_CODES zeros to fill in. */
 FV_FORMULA uint32_t fv_read_header(const uint32_t *words, uint32_t bit, uint8_t *lengths)
 {
     const uint32_t whole = 1U << FV_MAX_CODE_BITS;
@@ -117,7 +117,7 @@ FV_FORMULA uint32_t fv_read_header(const uint32_t *words, uint32_t bit, uint8_t 
         literal_space += (whole >> length) % whole * (uint32_t)(border - at);
         distance_space += (whole >> length) % whole * (uint32_t)(end - border);
         for (; lengths && at < end; at++)
-            lengths[at < literals ? at : at - literals + FV_LITERAL_PLACES] = (uint8_t)length;
+            lengths[at < literals ? at : at - literals + FV_LITERAL_CODES] = (uint8_t)length;
         at = end;
     }
     /* A lone distance leaves half of the space unused. */

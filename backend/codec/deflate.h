@@ -139,7 +139,7 @@ FV_FORMULA int fv_extra_bits(int symbol)
 }
 
 /* A symbol's code word, followed by its extra bits. */
-FV_FORMULA FvBits fv_spell(const FvBits *words, FvSymbol symbol)
+FV_FORMULA FvBits fv_encode_symbol(const FvBits *words, FvSymbol symbol)
 {
     FvBits word = words[symbol.symbol];
     FvBits both = {word.value | symbol.extra.value << word.count, word.count + symbol.extra.count};

@@ -214,7 +214,7 @@ FV_FORMULA void fv_code_describe(FvCode *code)
     for (int i = 0; i < run_count; i++) {
         int symbol = code->runs[i] & 0xFF;
         FvSymbol run = {symbol, {(uint32_t)code->runs[i] >> 8, fv_header_extra_bits(symbol)}};
-        FvBits bits = fv_spell(words, run);
+        FvBits bits = fv_encode_symbol(words, run);
         fv_header_put(code, bits.value, bits.count);
     }
 }

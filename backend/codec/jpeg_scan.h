@@ -1,5 +1,5 @@
 /* A baseline JPEG scan, laid out so that a thread can start on each chunk of it. codec/jpeg/ packs
- * it, and a back end decodes it. A "unit" is what the standard calls an MCU: one, two or four
+ * it, and a back end decodes it. An MCU (minimum coded unit) is one, two or four
  * blocks of luma, and then one of each chroma, if there is any. */
 #pragma once
 
@@ -32,8 +32,8 @@ enum { FV_JPEG_VALUE_BITS_AT = 5, FV_JPEG_ADVANCE_AT = 9 };
 enum { FV_JPEG_END_OF_BLOCK = FV_JPEG_BLOCK, FV_JPEG_BAD_CODE };
 
 typedef struct {
-    uint16_t codes[4][FV_JPEG_CODES]; /* two for DC, then two for AC */
-    uint16_t steps[3][FV_JPEG_BLOCK]; /* of quantization, for each component, row by row */
+    uint16_t codes[4][FV_JPEG_CODES];        /* two for DC, then two for AC */
+    uint16_t quantization[3][FV_JPEG_BLOCK]; /* for each component, row by row */
 } FvJpegTables;
 
 /* The codes between two restart markers. */
@@ -42,11 +42,11 @@ typedef struct {
 } FvJpegInterval;
 
 typedef struct {
-    int luma_across, luma_down, unit_blocks;
-    int units_across, units_down, interval_units;
+    int luma_across, luma_down, mcu_blocks;
+    int mcus_across, mcus_down, restart_interval;
     int interval_count, chunk_count;
-    unsigned second_tables; /* bit b: block b of a unit takes the second DC table; 8 + b: AC */
-    /* A unit that only repeats the last one's level, in the top bits; or 0 bits, if over 32. */
+    unsigned second_tables; /* bit b: block b of an MCU takes the second DC table; 8 + b: AC */
+    /* An MCU that only repeats the last one's level, in the top bits; or 0 bits, if over 32. */
     uint32_t flat_codes;
     int flat_bits;
 
@@ -68,5 +68,5 @@ FV_FORMULA size_t fv_jpeg_packed_bytes(const FvJpegScan *scan)
 
 FV_FORMULA size_t fv_jpeg_block_count(const FvJpegScan *scan)
 {
-    return (size_t)scan->units_across * (size_t)scan->units_down * (size_t)scan->unit_blocks;
+    return (size_t)scan->mcus_across * (size_t)scan->mcus_down * (size_t)scan->mcu_blocks;
 }

@@ -8,7 +8,7 @@
 
 FV_BEGIN_C
 
-/* "Scanlines" are a picture as PNG compresses it: each row is one of these, as a byte, and then its
+/* "Scanlines" are an image as PNG compresses it: each row is one of these, as a byte, and then its
  * big-endian samples less their predictions. */
 typedef enum {
     FV_PNG_NONE,
@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     uint64_t size;
     uint32_t adler; /* of the scanlines */
-} FvPngReceipt;
+} FvDeflateResult;
 
 /* Like primitives, these only queue work. Images are gapless and interleaved, U8 or U16. */
 typedef struct FvPngStages {
@@ -66,9 +66,9 @@ typedef struct FvPngStages {
     void (*expand)(FvStream *s, FvImage dst, FvImage indices, const FvPngPalette *palette);
 
     /* Writes src's scanlines as bands (see backend/codec/deflate.h). `blocks` has room for
-     * fv_bands_bound. It and `receipt` are host memory from the device's pool, and are good after a
+     * fv_bands_bound. It and `result` are host memory from the device's pool, and are good after a
      * wait. */
-    void (*compress)(FvStream *s, uint8_t *blocks, FvPngReceipt *receipt, FvImage src);
+    void (*compress)(FvStream *s, uint8_t *blocks, FvDeflateResult *result, FvImage src);
     size_t (*compress_scratch)(FvImage shape);
 } FvPngStages;
 

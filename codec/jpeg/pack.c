@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MIN_WIDTH = 8,        /* libjpeg does not interpolate the chroma of a narrower picture */
+    MIN_WIDTH = 8,        /* libjpeg does not interpolate the chroma of a narrower image */
     MAX_BLOCKS = 1 << 24, /* a decoder counts them in 25 bits */
     MAX_SCAN_BYTES = 1 << 30,
 };
@@ -48,11 +48,11 @@ static const jpeg_component_info *component_of(const struct jpeg_decompress_stru
 }
 
 /* A flat block is a DC difference of 0 and an end of block, which are both symbol 0. */
-static void find_flat_unit(FvJpegScan *scan, const struct jpeg_decompress_struct *info)
+static void find_flat_mcu(FvJpegScan *scan, const struct jpeg_decompress_struct *info)
 {
     uint64_t codes = 0;
     int bits = 0;
-    for (int i = 0; i < 2 * scan->unit_blocks; i++) {
+    for (int i = 0; i < 2 * scan->mcu_blocks; i++) {
         const jpeg_component_info *component = component_of(info, scan, i / 2);
         FvJpegCode code = fv_jpeg_find_code(i % 2 ? info->ac_huff_tbl_ptrs[component->ac_tbl_no]
                                                   : info->dc_huff_tbl_ptrs[component->dc_tbl_no],
@@ -76,20 +76,20 @@ bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
     *scan = (FvJpegScan){
         .luma_across = across,
         .luma_down = down,
-        .unit_blocks = across * down + info->num_components - 1,
-        .units_across = FV_DIV_UP((int)info->image_width, across * DCTSIZE),
-        .units_down = FV_DIV_UP((int)info->image_height, down * DCTSIZE),
+        .mcu_blocks = across * down + info->num_components - 1,
+        .mcus_across = FV_DIV_UP((int)info->image_width, across * DCTSIZE),
+        .mcus_down = FV_DIV_UP((int)info->image_height, down * DCTSIZE),
     };
-    int units = scan->units_across * scan->units_down;
-    scan->interval_units = info->restart_interval ? (int)info->restart_interval : units;
-    scan->interval_count = FV_DIV_UP(units, scan->interval_units);
+    int mcus = scan->mcus_across * scan->mcus_down;
+    scan->restart_interval = info->restart_interval ? (int)info->restart_interval : mcus;
+    scan->interval_count = FV_DIV_UP(mcus, scan->restart_interval);
     scan->chunk_count = (int)(size / FV_JPEG_CHUNK_BYTES) + scan->interval_count;
-    for (int block = 0; block < scan->unit_blocks; block++) {
+    for (int block = 0; block < scan->mcu_blocks; block++) {
         const jpeg_component_info *component = component_of(info, scan, block);
         scan->second_tables |= (unsigned)(component->dc_tbl_no | component->ac_tbl_no << 8)
                                << block;
     }
-    find_flat_unit(scan, info);
+    find_flat_mcu(scan, info);
     /* A block takes at least two bits, so a file that is too short costs no memory. */
     return fv_jpeg_block_count(scan) <= FV_MIN(MAX_BLOCKS, 4 * size);
 }
@@ -106,8 +106,8 @@ static void pack_tables(FvJpegTables *tables, const struct jpeg_decompress_struc
             fv_jpeg_tabulate_codes(tables->codes[dc], info->dc_huff_tbl_ptrs[dc], true);
         if (!tables->codes[2 + ac][0])
             fv_jpeg_tabulate_codes(tables->codes[2 + ac], info->ac_huff_tbl_ptrs[ac], false);
-        memcpy(tables->steps[c], info->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
-               sizeof tables->steps[c]);
+        memcpy(tables->quantization[c], info->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
+               sizeof tables->quantization[c]);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Reads JPEG. A usual file of some size goes to the back end's decoder, if it has one. libjpeg
+/* Reads JPEG. A baseline file of some size goes to the back end's decoder, if it has one. libjpeg
  * takes the rest, and whatever fails on that way, so it alone judges what is damaged. */
 #include "backend/codec/jpeg_stages.h"
 #include "codec/jpeg/decoder.h"

@@ -1,4 +1,4 @@
-/* Writes JPEG, on the back end where it has an encoder and the picture is worth it, and else by
+/* Writes JPEG, on the back end where it has an encoder and the image is worth it, and else by
  * libjpeg. Either writes after a gap, which then takes our own opening and metadata. */
 #include "codec/writer.h"
 #include "codec/bytes.h"

@@ -12,22 +12,22 @@
 enum {
     GROUP_BYTES = 4 * FV_BAND_BYTES, /* one task, whose bands share what the finder has seen */
     OVERRUN = 8,                     /* bits are written a word at a time */
-    TALLIES = 4, /* so that a repeated byte does not wait for its own last count */
+    HISTOGRAMS = 4, /* so that a repeated byte does not wait for its own last count */
 };
 
 typedef struct {
-    FvFinder finder;
-    FvPhrase phrases[FV_MAX_PHRASES];
+    FvMatchFinder finder;
+    FvSequence sequences[FV_MAX_SEQUENCES];
     FvCode code;
     FvBits words[FV_SYMBOLS];
-} Workbench;
+} Workspace;
 
 typedef struct {
     FvBytes scanlines;
     size_t pitch;
     uint8_t *blocks;
-    FvPngReceipt *receipts; /* one for each group */
-    Workbench *benches;     /* one for each worker */
+    FvDeflateResult *results; /* one for each group */
+    Workspace *workspaces;    /* one for each worker */
     const FvCancelToken *cancel;
 } Job;
 
@@ -53,26 +53,27 @@ static inline void flush(BitWriter *out)
     out->count %= 8;
 }
 
-static void count_symbols(uint32_t *counts, const uint8_t *at, const FvPhrase *phrases, int count)
+static void count_symbols(uint32_t *counts, const uint8_t *at, const FvSequence *sequences,
+                          int count)
 {
-    uint32_t tallies[TALLIES][256] = {0};
-    for (const FvPhrase *phrase = phrases; phrase < phrases + count; phrase++) {
-        const uint8_t *end = at + phrase->literals;
-        for (; end - at >= TALLIES; at += TALLIES) {
-            for (int i = 0; i < TALLIES; i++)
-                tallies[i][at[i]]++;
+    uint32_t histograms[HISTOGRAMS][256] = {0};
+    for (const FvSequence *sequence = sequences; sequence < sequences + count; sequence++) {
+        const uint8_t *end = at + sequence->literals;
+        for (; end - at >= HISTOGRAMS; at += HISTOGRAMS) {
+            for (int i = 0; i < HISTOGRAMS; i++)
+                histograms[i][at[i]]++;
         }
         for (; at < end; at++)
             counts[*at]++;
-        if (phrase->match) {
-            counts[fv_length_symbol(fv_match_length(phrase->match)).symbol]++;
-            counts[fv_distance_symbol(fv_match_distance(phrase->match)).symbol]++;
-            at += fv_match_length(phrase->match);
+        if (sequence->match) {
+            counts[fv_length_symbol(fv_match_length(sequence->match)).symbol]++;
+            counts[fv_distance_symbol(fv_match_distance(sequence->match)).symbol]++;
+            at += fv_match_length(sequence->match);
         }
     }
-    for (int i = 0; i < TALLIES; i++) {
+    for (int i = 0; i < HISTOGRAMS; i++) {
         for (int byte = 0; byte < 256; byte++)
-            counts[byte] += tallies[i][byte];
+            counts[byte] += histograms[i][byte];
     }
     counts[FV_END_OF_BLOCK] = 1;
 }
@@ -93,10 +94,10 @@ FV_INNER_LOOP static uint32_t build_code(FvCode *code, FvBits *words)
     return bits;
 }
 
-static inline void put_phrase(BitWriter *out, const FvBits *words, const uint8_t *at,
-                              FvPhrase phrase)
+static inline void put_sequence(BitWriter *out, const FvBits *words, const uint8_t *at,
+                                FvSequence sequence)
 {
-    const uint8_t *end = at + phrase.literals;
+    const uint8_t *end = at + sequence.literals;
     for (; end - at >= 3; at += 3) {
         put(out, words[at[0]]);
         put(out, words[at[1]]);
@@ -106,44 +107,45 @@ static inline void put_phrase(BitWriter *out, const FvBits *words, const uint8_t
     for (; at < end; at++)
         put(out, words[*at]);
     flush(out);
-    if (phrase.match) {
-        put(out, fv_spell(words, fv_length_symbol(fv_match_length(phrase.match))));
-        put(out, fv_spell(words, fv_distance_symbol(fv_match_distance(phrase.match))));
+    if (sequence.match) {
+        put(out, fv_encode_symbol(words, fv_length_symbol(fv_match_length(sequence.match))));
+        put(out, fv_encode_symbol(words, fv_distance_symbol(fv_match_distance(sequence.match))));
         flush(out);
     }
 }
 
-FV_INNER_LOOP static void write_coded(uint8_t *block, const Workbench *bench, const uint8_t *at,
-                                      int phrase_count)
+FV_INNER_LOOP static void write_coded(uint8_t *block, const Workspace *workspace, const uint8_t *at,
+                                      int sequence_count)
 {
     BitWriter out = {0};
     out.at = block;
-    for (uint32_t done = 0; done < bench->code.header_bits; done += 32) {
-        int count = (int)FV_MIN(bench->code.header_bits - done, 32);
-        put(&out, (FvBits){bench->code.header[done / 32], count});
+    for (uint32_t done = 0; done < workspace->code.header_bits; done += 32) {
+        int count = (int)FV_MIN(workspace->code.header_bits - done, 32);
+        put(&out, (FvBits){workspace->code.header[done / 32], count});
         flush(&out);
     }
-    for (int i = 0; i < phrase_count; i++) {
-        FvPhrase phrase = bench->phrases[i];
-        put_phrase(&out, bench->words, at, phrase);
-        at += phrase.literals + (size_t)fv_match_length(phrase.match);
+    for (int i = 0; i < sequence_count; i++) {
+        FvSequence sequence = workspace->sequences[i];
+        put_sequence(&out, workspace->words, at, sequence);
+        at += sequence.literals + (size_t)fv_match_length(sequence.match);
     }
-    put(&out, bench->words[FV_END_OF_BLOCK]);
+    put(&out, workspace->words[FV_END_OF_BLOCK]);
     out.count = FV_ROUND_UP(out.count + 3, 8);
     put(&out, (FvBits){FV_EMPTY_STORED, 32});
     flush(&out);
 }
 
-static size_t write_band(uint8_t *block, Workbench *bench, const Job *job, size_t start)
+static size_t write_band(uint8_t *block, Workspace *workspace, const Job *job, size_t start)
 {
     const uint8_t *band = job->scanlines.data + start;
     uint32_t size = (uint32_t)FV_MIN(job->scanlines.size - start, FV_BAND_BYTES);
-    int count = fv_find_phrases(&bench->finder, bench->phrases, job->scanlines, start, job->pitch);
-    memset(&bench->code, 0, sizeof bench->code);
-    count_symbols(bench->code.counts, band, bench->phrases, count);
-    uint32_t coded_size = fv_joined_size(build_code(&bench->code, bench->words));
+    int count = fv_find_sequences(&workspace->finder, workspace->sequences, job->scanlines, start,
+                                  job->pitch);
+    memset(&workspace->code, 0, sizeof workspace->code);
+    count_symbols(workspace->code.counts, band, workspace->sequences, count);
+    uint32_t coded_size = fv_joined_size(build_code(&workspace->code, workspace->words));
     if (coded_size < FV_STORED_HEADER + size) {
-        write_coded(block, bench, band, count);
+        write_coded(block, workspace, band, count);
         return coded_size;
     }
     for (int at = 0; at < FV_STORED_HEADER; at++)
@@ -173,22 +175,22 @@ static void write_group(void *context, int group, int worker)
     const Job *job = context;
     if (!fv_cancel_check(job->cancel, &(FvError){0}))
         return;
-    Workbench *bench = &job->benches[worker];
-    memset(&bench->finder, 0, sizeof bench->finder);
+    Workspace *workspace = &job->workspaces[worker];
+    memset(&workspace->finder, 0, sizeof workspace->finder);
     size_t start = (size_t)group * GROUP_BYTES;
     size_t size = group_size(job, group);
     size_t written = 0;
     for (size_t done = 0; done < size; done += FV_BAND_BYTES)
-        written += write_band(slot_of(job, group) + written, bench, job, start + done);
-    job->receipts[group] =
-        (FvPngReceipt){written, libdeflate_adler32(1, job->scanlines.data + start, size)};
+        written += write_band(slot_of(job, group) + written, workspace, job, start + done);
+    job->results[group] =
+        (FvDeflateResult){written, libdeflate_adler32(1, job->scanlines.data + start, size)};
 }
 
-static FvPngReceipt join_groups(const Job *job)
+static FvDeflateResult join_groups(const Job *job)
 {
-    FvPngReceipt all = {.adler = 1};
+    FvDeflateResult all = {.adler = 1};
     for (int group = 0; group < group_count(job->scanlines.size); group++) {
-        FvPngReceipt one = job->receipts[group];
+        FvDeflateResult one = job->results[group];
         memmove(job->blocks + all.size, slot_of(job, group), one.size);
         all.size += one.size;
         all.adler = fv_adler_join(all.adler, one.adler, group_size(job, group));
@@ -196,9 +198,9 @@ static FvPngReceipt join_groups(const Job *job)
     return all;
 }
 
-static size_t bench_bytes(size_t size)
+static size_t workspace_bytes(size_t size)
 {
-    return (size_t)FV_MIN(fv_parallel_width(), group_count(size)) * sizeof(Workbench);
+    return (size_t)FV_MIN(fv_parallel_width(), group_count(size)) * sizeof(Workspace);
 }
 
 size_t fv_png_bands_room(size_t scanline_bytes)
@@ -208,22 +210,23 @@ size_t fv_png_bands_room(size_t scanline_bytes)
 
 size_t fv_png_bands_scratch(size_t scanline_bytes)
 {
-    return bench_bytes(scanline_bytes) + (size_t)group_count(scanline_bytes) * sizeof(FvPngReceipt);
+    return workspace_bytes(scanline_bytes) +
+           (size_t)group_count(scanline_bytes) * sizeof(FvDeflateResult);
 }
 
-bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvDeflateResult *result, FvBytes scanlines,
                         size_t pitch, const FvCancelToken *cancel, FvError *error)
 {
-    FvPngReceipt *receipts = fv_take_memory(pool, fv_png_bands_scratch(scanlines.size), error);
-    if (!receipts)
+    FvDeflateResult *results = fv_take_memory(pool, fv_png_bands_scratch(scanlines.size), error);
+    if (!results)
         return false;
     int groups = group_count(scanlines.size);
-    Job job = {scanlines, pitch, NULL, receipts, (Workbench *)(receipts + groups), cancel};
+    Job job = {scanlines, pitch, NULL, results, (Workspace *)(results + groups), cancel};
     job.blocks = blocks;
     fv_parallel_for(groups, write_group, &job);
     bool ok = fv_cancel_check(cancel, error);
     if (ok)
-        *receipt = join_groups(&job);
-    fv_pool_free(pool, receipts);
+        *result = join_groups(&job);
+    fv_pool_free(pool, results);
     return ok;
 }

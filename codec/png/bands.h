@@ -8,5 +8,5 @@
 size_t fv_png_bands_room(size_t scanline_bytes);    /* that `blocks` needs */
 size_t fv_png_bands_scratch(size_t scanline_bytes); /* that is taken from the pool */
 
-bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+bool fv_png_write_bands(FvPool *pool, uint8_t *blocks, FvDeflateResult *result, FvBytes scanlines,
                         size_t pitch, const FvCancelToken *cancel, FvError *error);

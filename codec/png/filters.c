@@ -225,7 +225,7 @@ void fv_png_unfilter(FvImage pixels, int first_row, int row_count, uint8_t *scan
 typedef struct {
     FvImage pixels;
     uint8_t *scanlines;
-    int side, index; /* the picture has `side` tiles each way */
+    int side, index; /* the image has `side` tiles each way */
 } Diagonal;
 
 static int tile_edge(int length, int tile, int side)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    PATIENCE = 16, /* misses after which the search takes a longer stride */
+    MISSES_PER_STRIDE = 16, /* misses after which the search takes a longer stride */
     MAX_STRIDE = 61,
     LONG_MATCH = 64, /* makes it look at every byte again */
     CHEAP_BYTE = 10, /* quarter bits; in a band of such, only long matches can pay */
@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    FvFinder *finder;
+    FvMatchFinder *finder;
     const uint8_t *first, *end; /* of all scanlines, and of the band */
     size_t pitch;
     uint64_t probe; /* the mask of the first eight bytes that a match must share */
@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
     FvToken match;
     int saving;
-} Find;
+} Candidate;
 
-static void appraise(Search *search, const uint8_t *band, size_t size)
+static void set_prices(Search *search, const uint8_t *band, size_t size)
 {
     uint32_t counts[256] = {0};
     for (size_t at = 0; at < size; at += FV_PRICE_STRIDE)
@@ -71,33 +71,34 @@ static inline int saving_of(const Search *search, const uint8_t *at, FvToken mat
     return eight * fv_match_length(match) / 8 - fv_match_price(match);
 }
 
-static inline Find try_distance(const Search *search, Find best, const uint8_t *at, size_t distance)
+static inline Candidate try_distance(const Search *search, Candidate best, const uint8_t *at,
+                                     size_t distance)
 {
     if (distance - 1 >= FV_MIN((size_t)(at - search->first), FV_DEFLATE_WINDOW) ||
         (load_eight(at) ^ load_eight(at - distance)) & search->probe)
         return best;
     int length = common_length(at, distance, (int)FV_MIN(search->end - at, FV_MAX_MATCH));
     FvToken match = fv_match(length, (int)distance);
-    Find find = {match, saving_of(search, at, match)};
-    return find.saving > best.saving ? find : best;
+    Candidate candidate = {match, saving_of(search, at, match)};
+    return candidate.saving > best.saving ? candidate : best;
 }
 
 /* Notes this position, and gives the distance of the last one that began alike. */
-static inline size_t remember(const Search *search, const uint8_t *at)
+static inline size_t update_hash(const Search *search, const uint8_t *at)
 {
-    uint32_t hash = fv_match_hash(load_eight(at) & search->probe, FV_FINDER_BITS);
+    uint32_t hash = fv_match_hash(load_eight(at) & search->probe, FV_MATCH_HASH_BITS);
     uint16_t position = (uint16_t)(at - search->first);
     uint16_t distance = (uint16_t)(position - search->finder->latest[hash]);
     search->finder->latest[hash] = position;
     return distance;
 }
 
-static inline Find best_match(const Search *search, const uint8_t *at)
+static inline Candidate best_match(const Search *search, const uint8_t *at)
 {
-    Find best = try_distance(search, (Find){0}, at, 1);
+    Candidate best = try_distance(search, (Candidate){0}, at, 1);
     if (fv_match_length(best.match) == FV_MAX_MATCH)
         return best;
-    best = try_distance(search, best, at, remember(search, at));
+    best = try_distance(search, best, at, update_hash(search, at));
     return try_distance(search, best, at, search->pitch);
 }
 
@@ -112,31 +113,31 @@ static inline int lead_of(const Search *search, const uint8_t *at, FvToken match
     return lead;
 }
 
-int fv_find_phrases(FvFinder *finder, FvPhrase *phrases, FvBytes scanlines, size_t start,
-                    size_t pitch)
+int fv_find_sequences(FvMatchFinder *finder, FvSequence *sequences, FvBytes scanlines, size_t start,
+                      size_t pitch)
 {
     const uint8_t *at = scanlines.data + start;
     size_t size = FV_MIN(scanlines.size - start, FV_BAND_BYTES);
     Search search = {finder, scanlines.data, at + size, pitch, 0, 0, {0}};
-    appraise(&search, at, size);
+    set_prices(&search, at, size);
 
     int count = 0;
     int misses = 0;
     const uint8_t *literals = at;
     while (search.end - at >= 8) {
-        Find find = best_match(&search, at);
-        FvToken match = find.match;
+        Candidate candidate = best_match(&search, at);
+        FvToken match = candidate.match;
         if (!match) {
-            at += FV_MIN(FV_MIN(1 + misses / PATIENCE, MAX_STRIDE), search.end - at);
+            at += FV_MIN(FV_MIN(1 + misses / MISSES_PER_STRIDE, MAX_STRIDE), search.end - at);
             misses++;
             continue;
         }
         int lead = lead_of(&search, at, match, at - literals);
-        phrases[count++] = (FvPhrase){(uint32_t)(at - lead - literals), match + (FvToken)lead};
+        sequences[count++] = (FvSequence){(uint32_t)(at - lead - literals), match + (FvToken)lead};
         bool is_long = fv_match_length(match) >= LONG_MATCH;
-        misses = is_long ? 0 : FV_MAX(misses - find.saving / search.miss_price, 0);
+        misses = is_long ? 0 : FV_MAX(misses - candidate.saving / search.miss_price, 0);
         literals = at += fv_match_length(match);
     }
-    phrases[count++] = (FvPhrase){(uint32_t)(search.end - literals), 0};
+    sequences[count++] = (FvSequence){(uint32_t)(search.end - literals), 0};
     return count;
 }

@@ -2,23 +2,23 @@
 
 #include <string.h>
 
-enum { STRIDE = 16 }; /* bytes that are compared with their twins at once */
+enum { STRIDE = 16 }; /* bytes that are compared with the second inflater's at once */
 
-/* The first is a place's low byte, and the second is ahead of that by its high byte and one. */
-static void make_up_window(struct inflate_state *isal, bool second)
+/* The first is a position's low byte, and the second is ahead of that by its high byte and one. */
+static void set_marker_window(struct inflate_state *isal, bool second)
 {
     uint8_t window[FV_DEFLATE_WINDOW];
-    for (int place = 0; place < FV_DEFLATE_WINDOW; place++)
-        window[place] = (uint8_t)(place + (second ? 1 + (place >> 8) : 0));
+    for (int position = 0; position < FV_DEFLATE_WINDOW; position++)
+        window[position] = (uint8_t)(position + (second ? 1 + (position >> 8) : 0));
     isal_inflate_set_dict(isal, window, sizeof window);
 }
 
-static size_t place_of(uint8_t byte, uint8_t twin)
+static size_t position_of(uint8_t byte, uint8_t second_byte)
 {
-    return (size_t)((uint8_t)(twin - byte - 1) << 8 | byte) % FV_DEFLATE_WINDOW;
+    return (size_t)((uint8_t)(second_byte - byte - 1) << 8 | byte) % FV_DEFLATE_WINDOW;
 }
 
-static void aim(struct inflate_state *isal, const FvSlice *slice, const uint8_t *stream)
+static void start_inflater(struct inflate_state *isal, const FvSlice *slice, const uint8_t *stream)
 {
     isal_inflate_init(isal);
     uint32_t first = slice->first_bit / 8;
@@ -28,14 +28,14 @@ static void aim(struct inflate_state *isal, const FvSlice *slice, const uint8_t 
     isal->avail_in = FV_DIV_UP(slice->end_bit, 8) - first - 1;
 }
 
-static bool fill(struct inflate_state *isal, uint8_t *page)
+static bool fill(struct inflate_state *isal, uint8_t *buffer)
 {
-    isal->next_out = page;
-    isal->avail_out = FV_PAGE_BYTES;
+    isal->next_out = buffer;
+    isal->avail_out = FV_SLICE_BUFFER_BYTES;
     return isal_inflate(isal) == ISAL_DECOMP_OK;
 }
 
-static bool ended_in_place(const struct inflate_state *isal, const FvSlice *slice)
+static bool ended_as_guessed(const struct inflate_state *isal, const FvSlice *slice)
 {
     int unread = isal->read_in_length + 8 * (isal->tmp_in_size + (int)isal->avail_in);
     if (slice->is_last)
@@ -44,46 +44,49 @@ static bool ended_in_place(const struct inflate_state *isal, const FvSlice *slic
            unread == (int)(-slice->end_bit % 8);
 }
 
-bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvSlicePages *pages)
+bool fv_slice_inflate(FvSlice *slice, int index, const uint8_t *stream, FvSliceBuffers *buffers)
 {
     struct inflate_state *isal = slice->inflaters;
-    bool in_doubt = index > 0;
-    for (int i = 0; i <= in_doubt; i++) {
-        aim(&isal[i], slice, stream);
-        if (in_doubt)
-            make_up_window(&isal[i], i);
+    bool is_unresolved = index > 0;
+    for (int i = 0; i <= is_unresolved; i++) {
+        start_inflater(&isal[i], slice, stream);
+        if (is_unresolved)
+            set_marker_window(&isal[i], i);
     }
     for (slice->size = 0;;) {
-        int taken = atomic_fetch_add(&pages->taken, 1);
-        if (taken >= pages->capacity)
+        int taken = atomic_fetch_add(&buffers->taken, 1);
+        if (taken >= buffers->capacity)
             return false;
-        FvPage *page = &pages->pages[taken];
-        if (!fill(isal, page->bytes) || (in_doubt && !fill(isal + 1, page->twins)))
+        FvSliceBuffer *buffer = &buffers->buffers[taken];
+        if (!fill(isal, buffer->bytes) || (is_unresolved && !fill(isal + 1, buffer->second_bytes)))
             return false;
-        page->has_twins = in_doubt;
-        page->slice = index;
-        page->start = slice->size;
-        page->size = FV_PAGE_BYTES - isal->avail_out;
-        slice->size += page->size;
-        if (page->size < FV_PAGE_BYTES)
-            return ended_in_place(isal, slice);
-        size_t window = FV_PAGE_BYTES - FV_DEFLATE_WINDOW;
-        in_doubt =
-            in_doubt && memcmp(page->bytes + window, page->twins + window, FV_DEFLATE_WINDOW) != 0;
+        buffer->has_second = is_unresolved;
+        buffer->slice = index;
+        buffer->start = slice->size;
+        buffer->size = FV_SLICE_BUFFER_BYTES - isal->avail_out;
+        slice->size += buffer->size;
+        if (buffer->size < FV_SLICE_BUFFER_BYTES)
+            return ended_as_guessed(isal, slice);
+        size_t window = FV_SLICE_BUFFER_BYTES - FV_DEFLATE_WINDOW;
+        is_unresolved =
+            is_unresolved &&
+            memcmp(buffer->bytes + window, buffer->second_bytes + window, FV_DEFLATE_WINDOW) != 0;
     }
 }
 
-void fv_page_settle(const FvPage *page, size_t first, size_t end, uint8_t *output)
+void fv_slice_resolve(const FvSliceBuffer *buffer, size_t first, size_t end, uint8_t *output)
 {
-    uint8_t *to = output + page->start;
-    memcpy(to + first, page->bytes + first, end - first);
-    for (size_t at = first; page->has_twins && at < end; at += STRIDE) {
-        if (end - at >= STRIDE && memcmp(page->bytes + at, page->twins + at, STRIDE) == 0)
+    uint8_t *to = output + buffer->start;
+    memcpy(to + first, buffer->bytes + first, end - first);
+    for (size_t at = first; buffer->has_second && at < end; at += STRIDE) {
+        if (end - at >= STRIDE &&
+            memcmp(buffer->bytes + at, buffer->second_bytes + at, STRIDE) == 0)
             continue;
         for (size_t i = at; i < FV_MIN(at + STRIDE, end); i++) {
-            uint8_t byte = page->bytes[i];
-            uint8_t copied = (output - FV_DEFLATE_WINDOW)[place_of(byte, page->twins[i])];
-            to[i] = byte == page->twins[i] ? byte : copied;
+            uint8_t byte = buffer->bytes[i];
+            uint8_t copied =
+                (output - FV_DEFLATE_WINDOW)[position_of(byte, buffer->second_bytes[i])];
+            to[i] = byte == buffer->second_bytes[i] ? byte : copied;
         }
     }
 }

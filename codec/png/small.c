@@ -7,15 +7,15 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { LIBDEFLATE, ZLIB, RIVALS };
+enum { LIBDEFLATE, ZLIB, COMPRESSORS };
 enum { LIBDEFLATE_LEVEL = 7, ZLIB_LEVEL = 6, ZLIB_MEMORY_LEVEL = 8, BATCH_BYTES = 256 << 10 };
 
 typedef struct {
     FvBytes scanlines;
     const FvCancelToken *cancel;
-    uint8_t *outputs[RIVALS];
-    size_t sizes[RIVALS]; /* 0 for one that failed */
-} Contest;
+    uint8_t *outputs[COMPRESSORS];
+    size_t sizes[COMPRESSORS]; /* 0 for one that failed */
+} Attempts;
 
 size_t fv_png_small_room(size_t scanline_bytes)
 {
@@ -49,29 +49,30 @@ static size_t by_zlib(uint8_t *output, FvBytes input, const FvCancelToken *cance
     return result == Z_STREAM_END ? z.total_out : 0;
 }
 
-static void compete(void *context, int rival, int worker)
+static void compress_with(void *context, int compressor, int worker)
 {
     (void)worker;
-    Contest *contest = context;
-    uint8_t *output = contest->outputs[rival];
-    contest->sizes[rival] = rival == ZLIB ? by_zlib(output, contest->scanlines, contest->cancel)
-                                          : by_libdeflate(output, contest->scanlines);
+    Attempts *attempts = context;
+    uint8_t *output = attempts->outputs[compressor];
+    attempts->sizes[compressor] = compressor == ZLIB
+                                      ? by_zlib(output, attempts->scanlines, attempts->cancel)
+                                      : by_libdeflate(output, attempts->scanlines);
 }
 
-bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvDeflateResult *result, FvBytes scanlines,
                         const FvCancelToken *cancel, FvError *error)
 {
     uint8_t *spare = fv_take_memory(pool, fv_png_small_room(scanlines.size), error);
     if (!spare)
         return false;
-    Contest contest = {scanlines, cancel, {[LIBDEFLATE] = blocks, [ZLIB] = spare}, {0}};
-    fv_parallel_for(RIVALS, compete, &contest);
-    receipt->size = contest.sizes[LIBDEFLATE];
-    receipt->adler = libdeflate_adler32(1, scanlines.data, scanlines.size);
-    if (contest.sizes[ZLIB] > 0 && contest.sizes[ZLIB] < receipt->size) {
-        receipt->size = contest.sizes[ZLIB];
-        memcpy(blocks, spare, receipt->size);
+    Attempts attempts = {scanlines, cancel, {[LIBDEFLATE] = blocks, [ZLIB] = spare}, {0}};
+    fv_parallel_for(COMPRESSORS, compress_with, &attempts);
+    result->size = attempts.sizes[LIBDEFLATE];
+    result->adler = libdeflate_adler32(1, scanlines.data, scanlines.size);
+    if (attempts.sizes[ZLIB] > 0 && attempts.sizes[ZLIB] < result->size) {
+        result->size = attempts.sizes[ZLIB];
+        memcpy(blocks, spare, result->size);
     }
     fv_pool_free(pool, spare);
-    return fv_cancel_check(cancel, error) && (receipt->size > 0 || fv_out_of_memory(error));
+    return fv_cancel_check(cancel, error) && (result->size > 0 || fv_out_of_memory(error));
 }

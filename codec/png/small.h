@@ -9,5 +9,5 @@
 size_t fv_png_small_room(size_t scanline_bytes);
 
 /* Writes a whole deflate stream, with its last block. */
-bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvPngReceipt *receipt, FvBytes scanlines,
+bool fv_png_write_small(FvPool *pool, uint8_t *blocks, FvDeflateResult *result, FvBytes scanlines,
                         const FvCancelToken *cancel, FvError *error);

@@ -13,7 +13,7 @@ enum {
     MAX_SLICES = 64,
     MIN_SLICE_BYTES = 192 << 10,
     MAX_SEARCH_WORDS = (128 << 10) / 4,
-    MAX_OUTPUT = 256 << 20, /* bounds the scratch, and the time between looks at the watch */
+    MAX_OUTPUT = 256 << 20, /* bounds the scratch, and the time between checks for a cancel */
     PADDING = FV_HEADER_REACH + 16,
 };
 
@@ -22,7 +22,7 @@ typedef struct {
     size_t stream_size;
     FvSlice *slices;
     int slice_count;
-    FvSlicePages pages;
+    FvSliceBuffers buffers;
     atomic_bool failed;
 } Split;
 
@@ -32,15 +32,15 @@ int fv_split_count(const FvPngImageData *data, size_t size, int cores)
     return count >= MIN_SLICES && data->size < size && size <= MAX_OUTPUT ? count : 0;
 }
 
-static int page_capacity(size_t size, int slices)
+static int buffer_capacity(size_t size, int slices)
 {
-    return (int)(size / FV_PAGE_BYTES) + slices;
+    return (int)(size / FV_SLICE_BUFFER_BYTES) + slices;
 }
 
 size_t fv_split_scratch(const FvPngImageData *data, size_t size, int slices)
 {
-    return (size_t)page_capacity(size, slices) * sizeof(FvPage) + (size_t)slices * sizeof(FvSlice) +
-           data->size + PADDING;
+    return (size_t)buffer_capacity(size, slices) * sizeof(FvSliceBuffer) +
+           (size_t)slices * sizeof(FvSlice) + data->size + PADDING;
 }
 
 static bool join_chunks(uint8_t *stream, FvBytes chunks)
@@ -105,7 +105,7 @@ static void inflate_slice(void *context, int index, int worker)
     (void)worker;
     Split *split = context;
     if (!split->failed &&
-        !fv_slice_inflate(&split->slices[index], index, split->stream, &split->pages))
+        !fv_slice_inflate(&split->slices[index], index, split->stream, &split->buffers))
         split->failed = true;
 }
 
@@ -122,72 +122,72 @@ static bool inflate_slices(Split *split, size_t size)
     return offset == size && split->slices[0].size >= FV_DEFLATE_WINDOW;
 }
 
-/* A slice's tail is the window of the next. This is where it begins within a page. */
-static size_t tail_of(const FvSlice *slice, const FvPage *page)
+/* A slice's tail is the window of the next. This is where it begins within a buffer. */
+static size_t tail_of(const FvSlice *slice, const FvSliceBuffer *buffer)
 {
     size_t tail = slice->size - FV_MIN(slice->size, FV_DEFLATE_WINDOW);
-    return FV_CLAMP(tail, page->start, page->start + page->size) - page->start;
+    return FV_CLAMP(tail, buffer->start, buffer->start + buffer->size) - buffer->start;
 }
 
-static void settle_tails(const Split *split)
+static void resolve_tails(const Split *split)
 {
-    const FvPage *end = split->pages.pages + split->pages.taken;
+    const FvSliceBuffer *end = split->buffers.buffers + split->buffers.taken;
     for (int i = 0; i < split->slice_count; i++) {
         const FvSlice *slice = &split->slices[i];
-        for (const FvPage *page = split->pages.pages; page < end; page++) {
-            if (page->slice == i)
-                fv_page_settle(page, tail_of(slice, page), page->size,
-                               split->output + slice->offset);
+        for (const FvSliceBuffer *buffer = split->buffers.buffers; buffer < end; buffer++) {
+            if (buffer->slice == i)
+                fv_slice_resolve(buffer, tail_of(slice, buffer), buffer->size,
+                                 split->output + slice->offset);
         }
     }
 }
 
-static void settle_page(void *context, int index, int worker)
+static void resolve_buffer(void *context, int index, int worker)
 {
     (void)worker;
     const Split *split = context;
-    FvPage *page = &split->pages.pages[index];
-    const FvSlice *slice = &split->slices[page->slice];
+    FvSliceBuffer *buffer = &split->buffers.buffers[index];
+    const FvSlice *slice = &split->slices[buffer->slice];
     uint8_t *output = split->output + slice->offset;
-    fv_page_settle(page, 0, tail_of(slice, page), output);
-    page->adler = libdeflate_adler32(1, output + page->start, page->size);
+    fv_slice_resolve(buffer, 0, tail_of(slice, buffer), output);
+    buffer->adler = libdeflate_adler32(1, output + buffer->start, buffer->size);
 }
 
-/* A slice took its pages in order. */
+/* A slice took its buffers in order. */
 static uint32_t adler_of(const Split *split)
 {
-    const FvPage *end = split->pages.pages + split->pages.taken;
+    const FvSliceBuffer *end = split->buffers.buffers + split->buffers.taken;
     uint32_t adler = 1;
     for (int i = 0; i < split->slice_count; i++) {
-        for (const FvPage *page = split->pages.pages; page < end; page++) {
-            if (page->slice == i)
-                adler = fv_adler_join(adler, page->adler, page->size);
+        for (const FvSliceBuffer *buffer = split->buffers.buffers; buffer < end; buffer++) {
+            if (buffer->slice == i)
+                adler = fv_adler_join(adler, buffer->adler, buffer->size);
         }
     }
     return adler;
 }
 
-static bool settle(Split *split)
+static bool resolve(Split *split)
 {
-    settle_tails(split);
-    fv_parallel_for(split->pages.taken, settle_page, split);
+    resolve_tails(split);
+    fv_parallel_for(split->buffers.taken, resolve_buffer, split);
     return adler_of(split) == fv_be32(split->stream + split->stream_size - FV_ADLER_BYTES);
 }
 
 bool fv_split_inflate(FvPool *pool, uint8_t *output, size_t size, const FvPngImageData *data,
                       int slices)
 {
-    FvPage *pages = fv_pool_alloc(pool, fv_split_scratch(data, size, slices));
-    if (!pages)
+    FvSliceBuffer *buffers = fv_pool_alloc(pool, fv_split_scratch(data, size, slices));
+    if (!buffers)
         return false;
     Split split = {.stream_size = data->size, .slice_count = slices};
     split.output = output;
-    split.pages.pages = pages;
-    split.pages.capacity = page_capacity(size, slices);
-    split.slices = (FvSlice *)(pages + split.pages.capacity);
+    split.buffers.buffers = buffers;
+    split.buffers.capacity = buffer_capacity(size, slices);
+    split.slices = (FvSlice *)(buffers + split.buffers.capacity);
     split.stream = (uint8_t *)(split.slices + slices);
     bool ok = join_chunks(split.stream, data->chunks) && cut_slices(&split) &&
-              inflate_slices(&split, size) && settle(&split);
-    fv_pool_free(pool, pages);
+              inflate_slices(&split, size) && resolve(&split);
+    fv_pool_free(pool, buffers);
     return ok;
 }

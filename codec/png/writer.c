@@ -12,14 +12,14 @@
 
 enum {
     FILTER_TASK_BYTES = 256 << 10,
-    MIN_DEVICE_ROW = 64, /* bytes; the back end spends a team of threads on each row */
+    MIN_DEVICE_ROW = 64, /* bytes; the back end spends a block of threads on each row */
 };
 
 static const uint8_t zlib_header[] = {0x78, 0x01};
 static const uint8_t last_block[] = {0x03, 0x00}; /* empty, in the fixed code */
 
 typedef struct {
-    FvPngReceipt *receipt; /* from the pool, once the back end has the work */
+    FvDeflateResult *result; /* from the pool, once the back end has the work */
 } Png;
 
 typedef struct {
@@ -76,14 +76,14 @@ static uint8_t *blocks_of(const FvSink *sink)
     return sink->file.data + sink->file.size + FV_CHUNK_HEAD + sizeof zlib_header;
 }
 
-static bool end_file(FvSink *sink, FvPngReceipt receipt, FvError *error)
+static bool end_file(FvSink *sink, FvDeflateResult result, FvError *error)
 {
     uint8_t *stream = blocks_of(sink) - sizeof zlib_header;
-    uint8_t *end = blocks_of(sink) + receipt.size;
+    uint8_t *end = blocks_of(sink) + result.size;
     memcpy(stream, zlib_header, sizeof zlib_header);
     if (!is_small(sink))
         end = mempcpy(end, last_block, sizeof last_block);
-    fv_put_be32(end, receipt.adler);
+    fv_put_be32(end, result.adler);
     fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + FV_ADLER_BYTES);
     return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error);
 }
@@ -98,9 +98,9 @@ static void store_png(FvSink *sink, FvExec *x, FvImage image)
     const FvPngStages *stages = sink->device->backend->png;
     if (!fv_enqueue(x, 200.0 * (double)fv_image_bytes(image), stages->compress_scratch(image)))
         return;
-    png->receipt = fv_take_memory(sink->device->host_pool, sizeof *png->receipt, x->error);
-    if (png->receipt && begin_file(sink, x->error))
-        stages->compress(x->stream, blocks_of(sink), png->receipt, image);
+    png->result = fv_take_memory(sink->device->host_pool, sizeof *png->result, x->error);
+    if (png->result && begin_file(sink, x->error))
+        stages->compress(x->stream, blocks_of(sink), png->result, image);
 }
 
 static size_t png_host_bytes(const FvSink *sink)
@@ -122,7 +122,7 @@ static void filter_some(void *context, int index, int worker)
                   FV_MIN(job->rows_in_task, job->pixels.height - first));
 }
 
-static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvCancelToken *cancel,
+static bool compress_on_host(FvSink *sink, FvDeflateResult *result, const FvCancelToken *cancel,
                              FvError *error)
 {
     FvPool *pool = sink->device->host_pool;
@@ -136,8 +136,8 @@ static bool compress_on_host(FvSink *sink, FvPngReceipt *receipt, const FvCancel
     FvBytes scanlines = {job.scanlines, size};
     bool ok =
         is_small(sink)
-            ? fv_png_write_small(pool, blocks_of(sink), receipt, scanlines, cancel, error)
-            : fv_png_write_bands(pool, blocks_of(sink), receipt, scanlines, pitch, cancel, error);
+            ? fv_png_write_small(pool, blocks_of(sink), result, scanlines, cancel, error)
+            : fv_png_write_bands(pool, blocks_of(sink), result, scanlines, pitch, cancel, error);
     fv_pool_free(pool, job.scanlines);
     return ok;
 }
@@ -146,17 +146,17 @@ static bool encode_png(FvSink *sink, const FvCancelToken *cancel, FvError *error
 {
     const Png *png = sink->state;
     if (is_on_device(sink))
-        return end_file(sink, *png->receipt, error);
-    FvPngReceipt receipt = {0};
-    return begin_file(sink, error) && compress_on_host(sink, &receipt, cancel, error) &&
-           end_file(sink, receipt, error);
+        return end_file(sink, *png->result, error);
+    FvDeflateResult result = {0};
+    return begin_file(sink, error) && compress_on_host(sink, &result, cancel, error) &&
+           end_file(sink, result, error);
 }
 
 static void close_png(FvSink *sink)
 {
     Png *png = sink->state;
-    fv_pool_free(sink->device->host_pool, png->receipt);
-    png->receipt = NULL;
+    fv_pool_free(sink->device->host_pool, png->result);
+    png->result = NULL;
 }
 
 const FvWriter fv_png_writer = {

@@ -8,26 +8,26 @@ namespace jpeg
 
 constexpr int CHUNK_BITS = 8 * FV_JPEG_CHUNK_BYTES;
 
-/* Where a chunk's first code begins, and which block of a unit and coefficient it is for, a byte
+/* Where a chunk's first code begins, and which block of an MCU and coefficient it is for, a byte
  * each. An interval begins at 0. */
 using State = uint32_t;
 
 /* What a stretch of codes adds: a signed sum of DC differences for each component, and above those
  * the blocks that it ends. One addition takes them all, since a true DC level fits its field. */
-using Tally = uint64_t;
+using Sums = uint64_t;
 constexpr int DC_FIELD = 13;
 constexpr int DC_BIAS = 1 << (DC_FIELD - 1);
-constexpr Tally ONE_BLOCK = Tally(1) << 3 * DC_FIELD;
-constexpr Tally DC_BIASES = DC_BIAS * (1 + (Tally(1) << DC_FIELD) + (Tally(1) << 2 * DC_FIELD));
+constexpr Sums ONE_BLOCK = Sums(1) << 3 * DC_FIELD;
+constexpr Sums DC_BIASES = DC_BIAS * (1 + (Sums(1) << DC_FIELD) + (Sums(1) << 2 * DC_FIELD));
 
-DEVICE int dc_level(Tally tally, int component)
+DEVICE int dc_level(Sums sums, int component)
 {
-    return (int)((tally + DC_BIASES) >> DC_FIELD * component & (2 * DC_BIAS - 1)) - DC_BIAS;
+    return (int)((sums + DC_BIASES) >> DC_FIELD * component & (2 * DC_BIAS - 1)) - DC_BIAS;
 }
 
-DEVICE int blocks_ended(Tally tally)
+DEVICE int blocks_ended(Sums sums)
 {
-    return (int)((tally + DC_BIASES) / ONE_BLOCK);
+    return (int)((sums + DC_BIASES) / ONE_BLOCK);
 }
 
 /* The Huffman tables, in shared memory. */
@@ -51,11 +51,11 @@ struct Symbol {
 
 struct Cursor {
     int bit, block, position;
-    Tally tally;
+    Sums sums;
 
-    __device__ Cursor(const FvJpegScan &scan, int chunk, State state, Tally start)
+    __device__ Cursor(const FvJpegScan &scan, int chunk, State state, Sums start)
         : bit((int)(state & 255)), block((int)(state >> 8 & 255)), position((int)(state >> 16)),
-          tally(start), table(table_of(scan, block, position > 0)),
+          sums(start), table(table_of(scan, block, position > 0)),
           words((const uint32_t *)(scan.packed + fv_jpeg_chunks_offset(&scan) +
                                    (size_t)chunk * FV_JPEG_CHUNK_BYTES)),
           high(swapped(words[0])), low(swapped(words[1])), ahead(words[2])
@@ -72,7 +72,7 @@ struct Cursor {
     __device__ Symbol step(const FvJpegScan &scan, const Codes &codes)
     {
         uint32_t bits = window();
-        int next_block = block + 1 < scan.unit_blocks ? block + 1 : 0;
+        int next_block = block + 1 < scan.mcu_blocks ? block + 1 : 0;
         int table_within = table_of(scan, block, true),
             table_after = table_of(scan, next_block, false);
         int entry = codes.entries[table + fv_jpeg_code_index((int)(bits >> 16))];
@@ -82,8 +82,8 @@ struct Cursor {
         int next = position + advance;
         bool ends = next >= FV_JPEG_BLOCK;
 
-        tally += ((Tally)(int64_t)(position ? 0 : value) << DC_FIELD * component) +
-                 (ends ? ONE_BLOCK : 0);
+        sums += ((Sums)(int64_t)(position ? 0 : value) << DC_FIELD * component) +
+                (ends ? ONE_BLOCK : 0);
         table = ends ? table_after : table_within;
         block = ends ? next_block : block;
         position = ends ? 0 : next;
@@ -92,18 +92,18 @@ struct Cursor {
                 next > FV_JPEG_BLOCK && advance != FV_JPEG_END_OF_BLOCK};
     }
 
-    /* Goes to where a flat unit begins, if one does so soon that the chunk may lie in a run. */
-    __device__ bool find_flat_unit(const FvJpegScan &scan)
+    /* Goes to where a flat MCU begins, if one does so soon that the chunk may lie in a run. */
+    __device__ bool find_flat_mcu(const FvJpegScan &scan)
     {
-        while (bit < scan.flat_bits && !sees_flat_unit(scan))
+        while (bit < scan.flat_bits && !sees_flat_mcu(scan))
             drop(1);
         return bit < scan.flat_bits;
     }
 
-    /* Passes the flat units that come next in the chunk, in one step each and untallied. */
-    __device__ void skip_flat_units(const FvJpegScan &scan)
+    /* Passes the flat MCUs that come next in the chunk, in one step each and unsummed. */
+    __device__ void skip_flat_mcus(const FvJpegScan &scan)
     {
-        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS && sees_flat_unit(scan))
+        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS && sees_flat_mcu(scan))
             drop(scan.flat_bits);
     }
 
@@ -137,7 +137,7 @@ struct Cursor {
         return __funnelshift_l(low, high, bit);
     }
 
-    __device__ bool sees_flat_unit(const FvJpegScan &scan) const
+    __device__ bool sees_flat_mcu(const FvJpegScan &scan) const
     {
         return scan.flat_bits && (window() ^ scan.flat_codes) >> (32 - scan.flat_bits) == 0;
     }

@@ -1,11 +1,11 @@
 /* Huffman decoding with a thread for each chunk. A thread cannot know the state in which its chunk
- * begins, so it guesses; but a wrong guess falls into step with the codes after some hundred bytes.
+ * begins, so it guesses; but a wrong guess synchronizes with the codes after some hundred bytes.
  * Each thread therefore walks its chunk again from where the one before it ended, until nothing
- * changes: first within a region, which is a block's chunks, and then across the seams. One more
- * walk tallies each chunk, the sums tell each thread its block and DC levels, and a last walk
+ * changes: first within a region, which is a block's chunks, and then across the boundaries. One
+ * more walk sums each chunk, the sums tell each thread its block and DC levels, and a last walk
  * writes the coefficients.
  *
- * The longest stretch that stays out of step bounds the time, at one shared load a code. */
+ * The longest stretch that stays out of sync bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
 #include "gpu/kernels/prefix_sum.cuh"
 
@@ -15,19 +15,19 @@ namespace
 {
 
 constexpr int REGION = 256;
-constexpr int MEND_THREADS = 1024;
-constexpr int MAX_MENDS = 48;       /* regions that stay out of step; then libjpeg is quicker */
+constexpr int RESYNC_THREADS = 1024;
+constexpr int MAX_RESYNCS = 48;     /* regions that stay out of sync; then libjpeg is quicker */
 constexpr uint32_t MAX_PADDING = 4; /* bytes after an interval's last block, as cameras leave */
 
 struct Chunk {
-    Tally tally;
+    Sums sums;
     State start, end;
 };
 
 struct Work {
     FvJpegScan scan;
     Chunk *chunks;
-    Tally *carries; /* for each region, the tally of its part of the interval that it ends in */
+    Sums *carries; /* for each region, the sums of its part of the interval that it ends in */
     bool *accepted;
 };
 
@@ -56,8 +56,8 @@ __host__ __device__ int region_count(const FvJpegScan &scan)
 
 /* ---- Finding the states ---- */
 
-/* A wrong state need never fall into step with a run of flat units, as in a white margin. But their
- * codes are known, so there the guess is right, unless they repeat within the unit. */
+/* A wrong state need never synchronize with a run of flat MCUs, as in a white margin. But their
+ * codes are known, so there the guess is right, unless they repeat within the MCU. */
 struct Guess {
     bool is_flat;
     State start;
@@ -66,7 +66,7 @@ struct Guess {
 DEVICE Guess guess_start(const FvJpegScan &scan, int chunk)
 {
     Cursor cursor(scan, chunk, 0, 0);
-    bool is_flat = cursor.find_flat_unit(scan);
+    bool is_flat = cursor.find_flat_mcu(scan);
     return {is_flat, is_flat ? (State)cursor.bit : 0};
 }
 
@@ -74,7 +74,7 @@ DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State s
 {
     Cursor cursor(scan, chunk, start, 0);
     while (is_flat && cursor.bit < CHUNK_BITS) {
-        cursor.skip_flat_units(scan);
+        cursor.skip_flat_mcus(scan);
         cursor.step(scan, codes);
     }
     while (cursor.bit < CHUNK_BITS)
@@ -82,9 +82,9 @@ DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State s
     return {0, start, cursor.state()};
 }
 
-/* Flat chunks keep their guesses until the others have settled, so that no wrong state runs on
+/* Flat chunks keep their guesses until the others are in sync, so that no wrong state runs on
  * through them. */
-__global__ void __launch_bounds__(REGION) settle_regions(Work work)
+__global__ void __launch_bounds__(REGION) sync_regions(Work work)
 {
     __shared__ Codes codes;
     __shared__ State ends[REGION];
@@ -113,8 +113,8 @@ __global__ void __launch_bounds__(REGION) settle_regions(Work work)
         work.chunks[index] = chunk;
 }
 
-/* Walks on from a region's seam until it meets what is there already. */
-DEVICE void mend(const Work &work, const Codes &codes, int first, State start)
+/* Walks on from a region's boundary until it meets what is there already. */
+DEVICE void resync(const Work &work, const Codes &codes, int first, State start)
 {
     int last = FV_MIN(interval_of(work.scan, first).last_chunk, first + REGION - 1);
     for (int index = first; index <= last && work.chunks[index].start != start; index++) {
@@ -124,15 +124,16 @@ DEVICE void mend(const Work &work, const Codes &codes, int first, State start)
     }
 }
 
-/* One block, with a thread for each seam. Another round is needed where a whole region was out of
- * step. Neighboring seams go to different warps, so that few threads wait for each other. */
-__global__ void __launch_bounds__(MEND_THREADS) mend_seams(Work work)
+/* One block, with a thread for each boundary. Another round is needed where a whole region was out
+ * of sync. Neighboring boundaries go to different warps, so that few threads wait for each other.
+ */
+__global__ void __launch_bounds__(RESYNC_THREADS) resync_boundaries(Work work)
 {
     __shared__ Codes codes;
     codes.load(work.scan);
-    int seam = (int)(threadIdx.x % WARP * (blockDim.x / WARP) + threadIdx.x / WARP);
+    int boundary = (int)(threadIdx.x % WARP * (blockDim.x / WARP) + threadIdx.x / WARP);
     for (int base = 1; base < region_count(work.scan); base += (int)blockDim.x) {
-        int first = (base + seam) * REGION;
+        int first = (base + boundary) * REGION;
         bool follows =
             first < work.scan.chunk_count && interval_of(work.scan, first).first_chunk != first;
         for (int round = 0;; round++) {
@@ -140,50 +141,50 @@ __global__ void __launch_bounds__(MEND_THREADS) mend_seams(Work work)
             bool is_stale = follows && start != work.chunks[first].start;
             if (!__syncthreads_or(is_stale))
                 break;
-            if (round == MAX_MENDS) {
+            if (round == MAX_RESYNCS) {
                 *work.accepted = false;
                 return;
             }
             if (is_stale)
-                mend(work, codes, first, start);
+                resync(work, codes, first, start);
             __syncthreads();
         }
     }
 }
 
-/* ---- Placing the chunks ---- */
+/* ---- The prefix sums of the chunks ---- */
 
-__global__ void __launch_bounds__(REGION) tally_chunks(Work work)
+__global__ void __launch_bounds__(REGION) sum_chunks(Work work)
 {
     __shared__ Codes codes;
     codes.load(work.scan);
     int index = (int)thread_in_grid();
-    Tally tally = 0;
+    Sums sums = 0;
     if (index < work.scan.chunk_count) {
         Cursor cursor(work.scan, index, work.chunks[index].start, 0);
         while (cursor.bit < CHUNK_BITS)
             cursor.step(work.scan, codes);
-        tally = work.chunks[index].tally = cursor.tally;
+        sums = work.chunks[index].sums = cursor.sums;
     }
     int from = interval_of(work.scan, (int)(blockIdx.x + 1) * REGION - 1).first_chunk;
-    Tally total = block_prefix_sum<REGION>(index >= from ? tally : 0).total;
+    Sums total = block_prefix_sum<REGION>(index >= from ? sums : 0).total;
     if (threadIdx.x == 0)
         work.carries[blockIdx.x] = total;
 }
 
-/* The tally from the start of its interval up to this thread's chunk. */
-DEVICE Tally tally_before(const Work &work, Tally own, int first_chunk)
+/* The sums from the start of its interval up to this thread's chunk. */
+DEVICE Sums sums_before(const Work &work, Sums own, int first_chunk)
 {
-    __shared__ Tally sums[REGION];
+    __shared__ Sums prefixes[REGION];
     int base = (int)blockIdx.x * REGION;
-    Tally carry = 0;
+    Sums carry = 0;
     for (unsigned region = interval_of(work.scan, base).first_chunk / REGION + threadIdx.x;
          region < blockIdx.x; region += REGION)
         carry += work.carries[region];
     carry = block_prefix_sum<REGION>(carry).total;
-    sums[threadIdx.x] = block_prefix_sum<REGION>(own).start;
+    prefixes[threadIdx.x] = block_prefix_sum<REGION>(own).start;
     __syncthreads();
-    return sums[threadIdx.x] + (first_chunk < base ? carry : -sums[first_chunk - base]);
+    return prefixes[threadIdx.x] + (first_chunk < base ? carry : -prefixes[first_chunk - base]);
 }
 
 /* ---- Writing ---- */
@@ -194,12 +195,12 @@ DEVICE bool write_chunk(const FvJpegScan &scan, const Codes &codes, Cursor curso
                         int block_count, uint32_t bytes_left)
 {
     int end_bit = 8 * (int)FV_MIN(bytes_left, (uint32_t)FV_JPEG_CHUNK_BYTES);
-    int block = blocks_ended(cursor.tally);
+    int block = blocks_ended(cursor.sums);
     if (block >= block_count)
         return true; /* for whoever ended the last block to judge */
     while (cursor.bit < end_bit) {
         Symbol symbol = cursor.step(scan, codes);
-        int value = symbol.position ? symbol.value : dc_level(cursor.tally, symbol.component);
+        int value = symbol.position ? symbol.value : dc_level(cursor.sums, symbol.component);
         if (symbol.is_faulty || abs(value) > FV_JPEG_MAX_DC)
             return false;
         if (value)
@@ -218,39 +219,39 @@ __global__ void __launch_bounds__(REGION) write_coefficients(Work work, int16_t 
     int index = FV_MIN((int)thread_in_grid(), scan.chunk_count - 1);
     Interval interval = interval_of(scan, index);
     Chunk chunk = work.chunks[index];
-    Tally tally = tally_before(work, chunk.tally, interval.first_chunk);
+    Sums sums = sums_before(work, chunk.sums, interval.first_chunk);
     if (thread_in_grid() != (size_t)index)
         return;
 
-    int first_unit = interval.index * scan.interval_units;
-    int units = FV_MIN(scan.interval_units, scan.units_across * scan.units_down - first_unit);
-    int16_t *blocks = coefficients + (size_t)first_unit * scan.unit_blocks * FV_JPEG_BLOCK;
+    int first_mcu = interval.index * scan.restart_interval;
+    int mcus = FV_MIN(scan.restart_interval, scan.mcus_across * scan.mcus_down - first_mcu);
+    int16_t *blocks = coefficients + (size_t)first_mcu * scan.mcu_blocks * FV_JPEG_BLOCK;
     uint32_t bytes_left = interval.size - (index - interval.first_chunk) * FV_JPEG_CHUNK_BYTES;
-    if (!write_chunk(scan, codes, Cursor(scan, index, chunk.start, tally), blocks,
-                     units * scan.unit_blocks, bytes_left))
+    if (!write_chunk(scan, codes, Cursor(scan, index, chunk.start, sums), blocks,
+                     mcus * scan.mcu_blocks, bytes_left))
         *work.accepted = false;
 }
 
 } // namespace
 
-size_t reading_scratch(const FvJpegScan &scan)
+size_t entropy_decode_scratch(const FvJpegScan &scan)
 {
-    return scan.chunk_count * sizeof(Chunk) + region_count(scan) * sizeof(Tally);
+    return scan.chunk_count * sizeof(Chunk) + region_count(scan) * sizeof(Sums);
 }
 
-void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted)
+void entropy_decode(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted)
 {
     Scratch<Chunk> chunks(s, scan.chunk_count);
-    Scratch<Tally> carries(s, region_count(scan));
+    Scratch<Sums> carries(s, region_count(scan));
     Work work = {scan, chunks.get(), carries.get(), nullptr};
     work.accepted = accepted;
     Grid regions = grid_for(scan.chunk_count, REGION);
-    launch(s, settle_regions, regions, work);
+    launch(s, sync_regions, regions, work);
     if (region_count(scan) > 1) {
-        int threads = FV_CLAMP(FV_ROUND_UP(region_count(scan), WARP), REGION, MEND_THREADS);
-        launch(s, mend_seams, {dim3(1), dim3(threads)}, work);
+        int threads = FV_CLAMP(FV_ROUND_UP(region_count(scan), WARP), REGION, RESYNC_THREADS);
+        launch(s, resync_boundaries, {dim3(1), dim3(threads)}, work);
     }
-    launch(s, tally_chunks, regions, work);
+    launch(s, sum_chunks, regions, work);
     launch(s, write_coefficients, regions, work, coefficients);
 }
 

@@ -1,5 +1,5 @@
 /* From coefficients to pixels, in the integer arithmetic that libjpeg uses by default: the inverse
- * transform of Loeffler, Ligtenberg and Moschytz, chroma interpolated with weights of 3 to 1, and
+ * DCT (IDCT) of Loeffler, Ligtenberg and Moschytz, chroma interpolated with weights of 3 to 1, and
  * JFIF's colors. Memory bounds both kernels. */
 #include "gpu/jpeg/stages.cuh"
 
@@ -14,7 +14,7 @@ constexpr int GUARD_BITS = 2; /* kept between its two passes */
 constexpr int CENTER = 128;
 constexpr int RUN = 4; /* pixels for each thread */
 
-/* A component's samples, in whole units. */
+/* A component's samples, in whole MCUs. */
 struct Plane {
     uint8_t *samples;
     int blocks_across, blocks_down;
@@ -28,10 +28,10 @@ struct Plane {
 DEVICE Plane plane_of(const FvJpegScan &scan, uint8_t *planes, int component)
 {
     if (component == 0)
-        return {planes, scan.units_across * scan.luma_across, scan.units_down * scan.luma_down};
-    size_t unit_count = (size_t)scan.units_across * scan.units_down;
+        return {planes, scan.mcus_across * scan.luma_across, scan.mcus_down * scan.luma_down};
+    size_t mcu_count = (size_t)scan.mcus_across * scan.mcus_down;
     int earlier = scan.luma_across * scan.luma_down + component - 1;
-    return {planes + earlier * unit_count * FV_JPEG_BLOCK, scan.units_across, scan.units_down};
+    return {planes + earlier * mcu_count * FV_JPEG_BLOCK, scan.mcus_across, scan.mcus_down};
 }
 
 DEVICE uint32_t to_byte(int value)
@@ -39,14 +39,14 @@ DEVICE uint32_t to_byte(int value)
     return (uint32_t)FV_CLAMP(value, 0, UINT8_MAX);
 }
 
-/* ---- The transform. It is unsigned, so that a damaged file's overflows are harmless. ---- */
+/* ---- The IDCT. It is unsigned, so that a damaged file's overflows are harmless. ---- */
 
 __host__ __device__ constexpr uint32_t fixed(double value, int bits = FRACTION)
 {
     return (uint32_t)(value * (1 << bits) + 0.5);
 }
 
-template <int STRIDE, int SHIFT> DEVICE void transform_line(uint32_t *line)
+template <int STRIDE, int SHIFT> DEVICE void idct_1d(uint32_t *line)
 {
     auto at = [line](int i) { return line[i * STRIDE]; };
     uint32_t half = 1U << (SHIFT - 1);
@@ -74,7 +74,7 @@ template <int STRIDE, int SHIFT> DEVICE void transform_line(uint32_t *line)
     }
 }
 
-DEVICE void load_block(uint32_t *values, const int16_t *coefficients, const uint16_t *steps)
+DEVICE void load_block(uint32_t *values, const int16_t *coefficients, const uint16_t *quantization)
 {
     constexpr int zigzag[FV_JPEG_BLOCK] = {
         0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
@@ -87,8 +87,8 @@ DEVICE void load_block(uint32_t *values, const int16_t *coefficients, const uint
         uint32_t pairs[] = {loaded.x, loaded.y, loaded.z, loaded.w};
 #pragma unroll
         for (int i = 0; i < SIDE; i++) {
-            int place = zigzag[first + i];
-            values[place] = (uint32_t)(int16_t)(pairs[i / 2] >> i % 2 * 16) * steps[place];
+            int index = zigzag[first + i];
+            values[index] = (uint32_t)(int16_t)(pairs[i / 2] >> i % 2 * 16) * quantization[index];
         }
     }
 }
@@ -103,7 +103,7 @@ DEVICE uint32_t four_samples(const uint32_t *values)
 }
 
 /* A thread for each block, which stays in its registers. blockIdx.y is the component. */
-__global__ void transform_blocks(uint8_t *planes, const int16_t *coefficients, FvJpegScan scan)
+__global__ void idct_blocks(uint8_t *planes, const int16_t *coefficients, FvJpegScan scan)
 {
     int component = (int)blockIdx.y;
     Plane plane = plane_of(scan, planes, component);
@@ -112,20 +112,20 @@ __global__ void transform_blocks(uint8_t *planes, const int16_t *coefficients, F
     if (y >= plane.blocks_down)
         return;
     int across = component ? 1 : scan.luma_across, down = component ? 1 : scan.luma_down;
-    int unit = y / down * scan.units_across + x / across;
+    int mcu = y / down * scan.mcus_across + x / across;
     int block = component ? scan.luma_across * scan.luma_down + component - 1
                           : y % down * across + x % across;
 
     uint32_t values[FV_JPEG_BLOCK];
-    load_block(values, coefficients + ((size_t)unit * scan.unit_blocks + block) * FV_JPEG_BLOCK,
-               ((const FvJpegTables *)scan.packed)->steps[component]);
+    load_block(values, coefficients + ((size_t)mcu * scan.mcu_blocks + block) * FV_JPEG_BLOCK,
+               ((const FvJpegTables *)scan.packed)->quantization[component]);
 #pragma unroll
     for (int i = 0; i < SIDE; i++)
-        transform_line<SIDE, FRACTION - GUARD_BITS>(values + i);
+        idct_1d<SIDE, FRACTION - GUARD_BITS>(values + i);
 #pragma unroll
     for (int i = 0; i < SIDE; i++) {
         uint32_t *row = values + i * SIDE;
-        transform_line<1, FRACTION + GUARD_BITS + 3>(row);
+        idct_1d<1, FRACTION + GUARD_BITS + 3>(row);
         ((uint2 *)plane.row(y * SIDE + i))[x] =
             make_uint2(four_samples(row), four_samples(row + 4));
     }
@@ -135,7 +135,7 @@ __global__ void transform_blocks(uint8_t *planes, const int16_t *coefficients, F
 
 /* The chroma of the run of pixels at x, about 0. The rounding alternates, so that it has no bias.
  */
-DEVICE void interpolate(int *chroma, Plane plane, const FvJpegScan &scan, FvImage dst, int x, int y)
+DEVICE void upsample(int *chroma, Plane plane, const FvJpegScan &scan, FvImage dst, int x, int y)
 {
     if (scan.luma_across == 1) {
         uint32_t word = *(const uint32_t *)(plane.row(y) + x);
@@ -161,7 +161,7 @@ DEVICE void interpolate(int *chroma, Plane plane, const FvJpegScan &scan, FvImag
     }
 }
 
-DEVICE void mix(uint32_t *rgb, int luma, int blue, int red)
+DEVICE void ycc_to_rgb(uint32_t *rgb, int luma, int blue, int red)
 {
     auto weight = [](double value) { return (int)fixed(value, 16); };
     int level = (luma << 16) + (1 << 15);
@@ -185,7 +185,8 @@ template <int CHANNELS> DEVICE void store_run(FvImage dst, int x, int y, const u
 }
 
 /* A thread for each run of pixels. blockIdx.y is the row. */
-template <int CHANNELS> __global__ void mix_colors(FvImage dst, uint8_t *planes, FvJpegScan scan)
+template <int CHANNELS>
+__global__ void convert_colors(FvImage dst, uint8_t *planes, FvJpegScan scan)
 {
     int x = (int)thread_in_grid() * RUN, y = (int)blockIdx.y;
     if (x >= dst.width)
@@ -193,38 +194,39 @@ template <int CHANNELS> __global__ void mix_colors(FvImage dst, uint8_t *planes,
     uint32_t lumas = *(const uint32_t *)(plane_of(scan, planes, 0).row(y) + x);
     int blue[RUN], red[RUN];
     if constexpr (CHANNELS == 3) {
-        interpolate(blue, plane_of(scan, planes, 1), scan, dst, x, y);
-        interpolate(red, plane_of(scan, planes, 2), scan, dst, x, y);
+        upsample(blue, plane_of(scan, planes, 1), scan, dst, x, y);
+        upsample(red, plane_of(scan, planes, 2), scan, dst, x, y);
     }
     uint32_t samples[RUN * CHANNELS];
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         samples[i * CHANNELS] = lumas >> 8 * i & UINT8_MAX;
         if constexpr (CHANNELS == 3)
-            mix(&samples[i * CHANNELS], (int)samples[i * CHANNELS], blue[i], red[i]);
+            ycc_to_rgb(&samples[i * CHANNELS], (int)samples[i * CHANNELS], blue[i], red[i]);
     }
     store_run<CHANNELS>(dst, x, y, samples);
 }
 
 } // namespace
 
-size_t painting_scratch(const FvJpegScan &scan)
+size_t reconstruct_scratch(const FvJpegScan &scan)
 {
     return fv_jpeg_block_count(&scan) * FV_JPEG_BLOCK;
 }
 
-void paint(FvStream *s, FvImage dst, const int16_t *coefficients, const FvJpegScan &scan)
+void reconstruct(FvStream *s, FvImage dst, const int16_t *coefficients, const FvJpegScan &scan)
 {
-    Scratch<uint8_t> planes(s, painting_scratch(scan));
+    Scratch<uint8_t> planes(s, reconstruct_scratch(scan));
     size_t luma_blocks =
-        fv_jpeg_block_count(&scan) / scan.unit_blocks * scan.luma_across * scan.luma_down;
+        fv_jpeg_block_count(&scan) / scan.mcu_blocks * scan.luma_across * scan.luma_down;
     Grid blocks = grid_for(luma_blocks, 128);
     blocks.blocks.y = dst.channels;
-    launch(s, transform_blocks, blocks, planes.get(), coefficients, scan);
+    launch(s, idct_blocks, blocks, planes.get(), coefficients, scan);
 
     Grid runs = grid_for(FV_DIV_UP(dst.width, RUN));
     runs.blocks.y = dst.height;
-    launch(s, dst.channels == 1 ? mix_colors<1> : mix_colors<3>, runs, dst, planes.get(), scan);
+    launch(s, dst.channels == 1 ? convert_colors<1> : convert_colors<3>, runs, dst, planes.get(),
+           scan);
 }
 
 } // namespace jpeg

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* nvJPEG's buffers only grow, and lie outside our pool. After a larger picture they are let go. */
+/* nvJPEG's buffers only grow, and lie outside our pool. After a larger image they are let go. */
 constexpr size_t KEPT_PIXELS = 32 << 20;
 
 struct JpegEncoder {
@@ -13,7 +13,7 @@ struct JpegEncoder {
     nvjpegEncoderParams_t params;
     int quality; /* that `params` holds, since setting it uploads tables */
     nvjpegChromaSubsampling_t sampling;
-    size_t pixel_count; /* of the latest picture */
+    size_t pixel_count; /* of the latest image */
 };
 
 /* ---- The library ---- */

@@ -11,13 +11,13 @@ void gpu_jpeg_open(GpuDevice *device);
 void gpu_jpeg_close(GpuDevice *device); /* after its streams */
 void gpu_jpeg_close_stream(FvStream *s);
 
-/* Loads nvJPEG's kernels, by sending one picture through it. */
+/* Loads nvJPEG's kernels, by sending one image through it. */
 void gpu_jpeg_warm_up(GpuDevice *device);
 
 /* 1300 for 13.0, or 0 where the device has no encoder. */
 int gpu_jpeg_version(const GpuDevice *device);
 
-/* As backend/codec/jpeg_stages.h describes them. A stream gets its own state at its first picture.
+/* As backend/codec/jpeg_stages.h describes them. A stream gets its own state at its first image.
  */
 size_t gpu_jpeg_encode(FvStream *s, FvImage src, FvJpegSettings settings);
 void gpu_jpeg_fetch(FvStream *s, uint8_t *file, size_t size);

@@ -10,7 +10,7 @@ static size_t coefficient_count(const FvJpegScan *scan)
 static size_t decode_scratch(const FvJpegScan *scan)
 {
     return fv_jpeg_packed_bytes(scan) + coefficient_count(scan) * sizeof(int16_t) +
-           jpeg::reading_scratch(*scan) + jpeg::painting_scratch(*scan);
+           jpeg::entropy_decode_scratch(*scan) + jpeg::reconstruct_scratch(*scan);
 }
 
 static void decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted)
@@ -20,11 +20,11 @@ static void decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accep
     gpu_upload(s, packed.get(), scan->packed, fv_jpeg_packed_bytes(scan));
     gpu_clear(s, coefficients.get(), coefficient_count(scan) * sizeof(int16_t));
 
-    FvJpegScan on_card = *scan;
-    on_card.packed = packed.get();
+    FvJpegScan on_gpu = *scan;
+    on_gpu.packed = packed.get();
     *accepted = true;
-    jpeg::read_coefficients(s, coefficients.get(), on_card, accepted);
-    jpeg::paint(s, dst, coefficients.get(), on_card);
+    jpeg::entropy_decode(s, coefficients.get(), on_gpu, accepted);
+    jpeg::reconstruct(s, dst, coefficients.get(), on_gpu);
 }
 
 static bool has_encoder(FvDevice *device)

@@ -10,14 +10,14 @@ extern const FvJpegStages gpu_jpeg_stages;
 namespace jpeg
 {
 
-/* In both, scan.packed is on the card. Coefficients are as the file has them: block after block, in
+/* In both, scan.packed is on the GPU. Coefficients are as the file has them: block after block, in
  * zigzag order, and quantized. */
 
 /* `coefficients` is zeroed. `accepted` is pinned and true, and is cleared at any fault. */
-void read_coefficients(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted);
-size_t reading_scratch(const FvJpegScan &scan);
+void entropy_decode(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted);
+size_t entropy_decode_scratch(const FvJpegScan &scan);
 
-void paint(FvStream *s, FvImage dst, const int16_t *coefficients, const FvJpegScan &scan);
-size_t painting_scratch(const FvJpegScan &scan);
+void reconstruct(FvStream *s, FvImage dst, const int16_t *coefficients, const FvJpegScan &scan);
+size_t reconstruct_scratch(const FvJpegScan &scan);
 
 } // namespace jpeg

@@ -6,13 +6,13 @@
 namespace png
 {
 
-enum Kind { LITERAL, COPY, END, NONSENSE };
+enum Kind { LITERAL, COPY, END, INVALID };
 
 /* What a code word says, in one load. */
-struct Meaning {
+struct Entry {
     uint32_t packed;
 
-    DEVICE Meaning of(Kind kind, uint32_t base, uint32_t extra_bits, uint32_t word_bits)
+    DEVICE Entry of(Kind kind, uint32_t base, uint32_t extra_bits, uint32_t word_bits)
     {
         return {base << 16 | kind << 14 | word_bits << 8 | (word_bits + extra_bits)};
     }
@@ -34,36 +34,36 @@ struct Meaning {
 };
 
 /* The reverse of fv_split_value. */
-DEVICE Meaning copy_meaning(uint32_t index, int precision, uint32_t least, int word_bits)
+DEVICE Entry copy_entry(uint32_t index, int precision, uint32_t least, int word_bits)
 {
     int shift = FV_MAX((int)(index >> precision) - 1, 0);
-    return Meaning::of(COPY, least + ((index - (shift << precision)) << shift), shift, word_bits);
+    return Entry::of(COPY, least + ((index - (shift << precision)) << shift), shift, word_bits);
 }
 
-DEVICE Meaning meaning_of(int place, int word_bits)
+DEVICE Entry entry_of(int symbol, int word_bits)
 {
-    if (place < FV_END_OF_BLOCK)
-        return Meaning::of(LITERAL, place, 0, word_bits);
-    if (place == FV_END_OF_BLOCK)
-        return Meaning::of(END, 0, 0, word_bits);
-    if (place < FV_FIRST_DISTANCE - 1)
-        return copy_meaning(place - FV_FIRST_LENGTH, 2, 3, word_bits);
-    if (place == FV_FIRST_DISTANCE - 1)
-        return Meaning::of(COPY, FV_MAX_MATCH, 0, word_bits);
-    if (place >= FV_LITERAL_PLACES && place < FV_LITERAL_PLACES + FV_DISTANCES)
-        return copy_meaning(place - FV_LITERAL_PLACES, 1, 1, word_bits);
-    return Meaning::of(NONSENSE, 0, 0, word_bits);
+    if (symbol < FV_END_OF_BLOCK)
+        return Entry::of(LITERAL, symbol, 0, word_bits);
+    if (symbol == FV_END_OF_BLOCK)
+        return Entry::of(END, 0, 0, word_bits);
+    if (symbol < FV_FIRST_DISTANCE - 1)
+        return copy_entry(symbol - FV_FIRST_LENGTH, 2, 3, word_bits);
+    if (symbol == FV_FIRST_DISTANCE - 1)
+        return Entry::of(COPY, FV_MAX_MATCH, 0, word_bits);
+    if (symbol >= FV_LITERAL_CODES && symbol < FV_LITERAL_CODES + FV_DISTANCES)
+        return copy_entry(symbol - FV_LITERAL_CODES, 1, 1, word_bits);
+    return Entry::of(INVALID, 0, 0, word_bits);
 }
 
-/* The places from FIRST on. Words of up to FAST_BITS are looked up, and the rest searched for. */
+/* The symbols from FIRST on. Words of up to FAST_BITS are looked up, and the rest searched for. */
 template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
-    Meaning fast[1 << FAST_BITS]; /* zero for a longer word */
-    Meaning sorted[SIZE];         /* in the order of their words */
+    Entry fast[1 << FAST_BITS]; /* zero for a longer word */
+    Entry sorted[SIZE];         /* in the order of their words */
     /* For each length: the words of it, and those and the code space before it. */
     uint32_t counts[FV_MAX_CODE_BITS + 1], ranks[FV_MAX_CODE_BITS + 2],
         spaces[FV_MAX_CODE_BITS + 2];
 
-    __device__ Meaning search(uint32_t bits, int shortest, int longest, Meaning otherwise) const
+    __device__ Entry search(uint32_t bits, int shortest, int longest, Entry otherwise) const
     {
         uint32_t point = __brev(bits) >> (32 - FV_MAX_CODE_BITS);
         for (int length = shortest; length <= longest; length++) {
@@ -74,12 +74,12 @@ template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
         return otherwise;
     }
 
-    __device__ Meaning decode(uint32_t bits) const
+    __device__ Entry decode(uint32_t bits) const
     {
-        Meaning meaning = fast[bits % (1 << FAST_BITS)];
-        return meaning.packed
-                   ? meaning
-                   : search(bits, FAST_BITS + 1, FV_MAX_CODE_BITS, Meaning::of(NONSENSE, 0, 0, 1));
+        Entry decoded = fast[bits % (1 << FAST_BITS)];
+        return decoded.packed
+                   ? decoded
+                   : search(bits, FAST_BITS + 1, FV_MAX_CODE_BITS, Entry::of(INVALID, 0, 0, 1));
     }
 
     /* By all threads. The lengths take no more than the whole code space. */
@@ -88,8 +88,8 @@ template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
         if (threadIdx.x <= FV_MAX_CODE_BITS)
             counts[threadIdx.x] = 0;
         __syncthreads();
-        for (int place = FIRST + threadIdx.x; place < FIRST + SIZE; place += blockDim.x)
-            atomicAdd(&counts[lengths[place]], 1U);
+        for (int symbol = FIRST + threadIdx.x; symbol < FIRST + SIZE; symbol += blockDim.x)
+            atomicAdd(&counts[lengths[symbol]], 1U);
         __syncthreads();
         if (threadIdx.x == 0) {
             ranks[1] = spaces[1] = 0;
@@ -100,14 +100,14 @@ template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
             }
         }
         __syncthreads();
-        for (int place = FIRST + threadIdx.x; place < FIRST + SIZE; place += blockDim.x) {
-            int length = lengths[place];
+        for (int symbol = FIRST + threadIdx.x; symbol < FIRST + SIZE; symbol += blockDim.x) {
+            int length = lengths[symbol];
             if (length == 0)
                 continue;
             uint32_t rank = ranks[length];
-            for (int before = FIRST; before < place; before++)
+            for (int before = FIRST; before < symbol; before++)
                 rank += lengths[before] == length;
-            sorted[rank] = meaning_of(place, length);
+            sorted[rank] = entry_of(symbol, length);
         }
         __syncthreads();
         for (int bits = threadIdx.x; bits < 1 << FAST_BITS; bits += blockDim.x)
@@ -117,22 +117,22 @@ template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
 };
 
 struct Decoder {
-    uint8_t lengths[FV_CODE_PLACES];
-    Alphabet<0, FV_LITERAL_PLACES, 11> literals;
-    Alphabet<FV_LITERAL_PLACES, FV_CODE_PLACES - FV_LITERAL_PLACES, 8> distances;
+    uint8_t lengths[FV_ALL_CODES];
+    Alphabet<0, FV_LITERAL_CODES, 11> literals;
+    Alphabet<FV_LITERAL_CODES, FV_ALL_CODES - FV_LITERAL_CODES, 8> distances;
 
-    DEVICE uint8_t fixed_length(int place)
+    DEVICE uint8_t fixed_length(int symbol)
     {
-        if (place >= FV_LITERAL_PLACES)
+        if (symbol >= FV_LITERAL_CODES)
             return 5;
-        return place < 144 || place >= 280 ? 8 : place < 256 ? 9 : 7;
+        return symbol < 144 || symbol >= 280 ? 8 : symbol < 256 ? 9 : 7;
     }
 
     /* By all threads. Without lengths, it is the fixed code. */
     __device__ void build(const uint8_t *own_lengths)
     {
-        for (int place = threadIdx.x; place < FV_CODE_PLACES; place += blockDim.x)
-            lengths[place] = own_lengths ? own_lengths[place] : fixed_length(place);
+        for (int symbol = threadIdx.x; symbol < FV_ALL_CODES; symbol += blockDim.x)
+            lengths[symbol] = own_lengths ? own_lengths[symbol] : fixed_length(symbol);
         literals.build(lengths);
         distances.build(lengths);
     }

@@ -1,6 +1,6 @@
 /* Deflates scanlines, with a block of threads for each band (see backend/codec/deflate.h). It
  * parses the band, builds a code for it, and packs the bits into the band's slot. The chain of
- * steps within a band bounds it: a 4k picture has only three bands for each multiprocessor. */
+ * steps within a band bounds it: a 4k image has only three bands for each multiprocessor. */
 #include "gpu/png/parse.cuh"
 
 #include "backend/codec/huffman.h"
@@ -18,24 +18,24 @@ struct alignas(BATCH * sizeof(Item)) Batch {
 };
 
 /* The items that one thread packs. */
-struct Share {
+struct Portion {
     const Batch *batches;
     int count;
 
-    template <typename Action> __device__ void spell(const FvBits *words, Action action) const
+    template <typename Action> __device__ void encode(const FvBits *words, Action action) const
     {
         for (int done = 0; done < count; done += BATCH) {
             Batch batch = batches[done / BATCH];
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
                 if (done + i < count)
-                    action(fv_spell(words, symbol_of(batch.items[i])));
+                    action(fv_encode_symbol(words, symbol_of(batch.items[i])));
             }
         }
     }
 };
 
-__device__ Share share_of(Band band, int segment_items)
+__device__ Portion portion_of(Band band, int segment_items)
 {
     int most = FV_ROUND_UP(FV_DIV_UP(segment_items, WARP), BATCH);
     int first = threadIdx.x % WARP * most;
@@ -123,11 +123,11 @@ __device__ uint32_t write_stored(uint8_t *slot, Band band)
 }
 
 /* Returns the block's size. */
-__device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvCode *code,
+__device__ uint32_t write_block(uint8_t *slot, Band band, Portion portion, const FvCode *code,
                                 const FvBits *words)
 {
     uint32_t own_bits = 0;
-    share.spell(words, [&](FvBits bits) { own_bits += bits.count; });
+    portion.encode(words, [&](FvBits bits) { own_bits += bits.count; });
     Span<uint32_t> span = block_prefix_sum<BAND_THREADS>(own_bits);
     uint32_t size = fv_joined_size(code->header_bits + span.total + words[FV_END_OF_BLOCK].count);
     if (size >= (uint32_t)(FV_STORED_HEADER + band.size))
@@ -138,7 +138,7 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Share share, const FvC
         stream[i] = i < FV_MAX_HEADER_WORDS ? code->header[i] : 0;
     __syncthreads();
     BitWriter out(stream, code->header_bits + span.start);
-    share.spell(words, [&](FvBits bits) { out.put(bits); });
+    portion.encode(words, [&](FvBits bits) { out.put(bits); });
     if (threadIdx.x == BAND_THREADS - 1) {
         out.put(words[FV_END_OF_BLOCK]);
         BitWriter joint(stream, 8 * (size - 4));
@@ -173,9 +173,9 @@ __global__ void __launch_bounds__(BAND_THREADS, 2)
         code.counts[FV_END_OF_BLOCK] = 1;
     set_prices(band, prices, table);
     find_hints(band, table);
-    Share share = share_of(band, parse_segment(band, prices, code.counts));
+    Portion portion = portion_of(band, parse_segment(band, prices, code.counts));
     build_code(&code, words);
-    uint32_t size = write_block(slots + blockIdx.x * SLOT_BYTES, band, share, &code, words);
+    uint32_t size = write_block(slots + blockIdx.x * SLOT_BYTES, band, portion, &code, words);
     if (threadIdx.x == 0)
         blocks[blockIdx.x].size = size;
 }

@@ -22,7 +22,7 @@ __global__ void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restr
 }
 
 /* One thread walks, and the others only bring the links near. Each leads to a later bit. */
-__global__ void place_runs(Runs runs, uint32_t output_size)
+__global__ void chain_runs(Runs runs, uint32_t output_size)
 {
     __shared__ Link near[NEAR_LINKS];
     for (uint32_t i = threadIdx.x; i < FV_MIN(runs.count(), NEAR_LINKS); i += THREADS)
@@ -37,7 +37,7 @@ __global__ void place_runs(Runs runs, uint32_t output_size)
         runs.runs[index].offset = offset + 1;
         offset += link.size;
         if (link.next == LAST_RUN) {
-            runs.tally->trailer = offset == output_size ? FV_DIV_UP(runs.runs[index].end, 8) : 0;
+            runs.totals->trailer = offset == output_size ? FV_DIV_UP(runs.runs[index].end, 8) : 0;
             return;
         }
         index = link.next;
@@ -65,9 +65,9 @@ __device__ void follow(Cell (&own)[CELLS_A_THREAD], volatile Cell *cells, uint32
 }
 
 /* Also sums for Adler-32. Memory bounds it. */
-__global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Tally *tally, uint32_t size)
+__global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Totals *totals, uint32_t size)
 {
-    if (tally->trailer == 0 || tally->faults)
+    if (totals->trailer == 0 || totals->faults)
         return;
     uint32_t first = blockIdx.x * CELLS_A_BLOCK + threadIdx.x;
     Cell own[CELLS_A_THREAD];
@@ -90,22 +90,23 @@ __global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Tally *tally, uin
     weighted_sum = block_prefix_sum<THREADS>(weighted_sum).total;
     if (threadIdx.x == 0) {
         uint32_t after = (size - first + (FV_ADLER_MODULUS - CELLS_A_BLOCK)) % FV_ADLER_MODULUS;
-        atomicAdd(&tally->sum, block_sum);
-        atomicAdd(&tally->weighted_sum, weighted_sum + after * block_sum);
+        atomicAdd(&totals->sum, block_sum);
+        atomicAdd(&totals->weighted_sum, weighted_sum + after * block_sum);
     }
 }
 
-__global__ void judge(bool *accepted, const Tally *tally, Stream stream, Rows scanlines)
+__global__ void verify(bool *accepted, const Totals *totals, Stream stream, Rows scanlines)
 {
-    bool whole = tally->trailer > 0 && tally->trailer + 4 <= stream.bit_count / 8 && !tally->faults;
+    bool whole =
+        totals->trailer > 0 && totals->trailer + 4 <= stream.bit_count / 8 && !totals->faults;
     uint32_t unknown_filters = 0;
     for (int y = threadIdx.x; whole && y < scanlines.count; y += THREADS)
         unknown_filters += scanlines.data[y * scanlines.size] >= FV_PNG_FILTERS;
     unknown_filters = block_prefix_sum<THREADS>(unknown_filters).total;
     if (threadIdx.x > 0)
         return;
-    uint32_t adler = adler_of(tally->sum, tally->weighted_sum, scanlines.count * scanlines.size);
-    uint32_t stated = __byte_perm(fv_peek(stream.words, 8 * tally->trailer), 0, 0x0123);
+    uint32_t adler = adler_of(totals->sum, totals->weighted_sum, scanlines.count * scanlines.size);
+    uint32_t stated = __byte_perm(fv_peek(stream.words, 8 * totals->trailer), 0, 0x0123);
     *accepted = whole && unknown_filters == 0 && adler == stated;
 }
 
@@ -117,15 +118,15 @@ uint32_t run_capacity(size_t stream_bytes, size_t output_size)
 
 size_t table_bytes(uint32_t capacity)
 {
-    return sizeof(Tally) + capacity * (sizeof(Link) + sizeof(Run) + sizeof(uint32_t));
+    return sizeof(Totals) + capacity * (sizeof(Link) + sizeof(Run) + sizeof(uint32_t));
 }
 
 Runs runs_in(uint8_t *tables, uint32_t capacity)
 {
-    auto *tally = (Tally *)tables;
-    auto *links = (Link *)(tally + 1);
+    auto *totals = (Totals *)tables;
+    auto *links = (Link *)(totals + 1);
     auto *runs = (Run *)(links + capacity);
-    return {tally, capacity, (uint32_t *)(runs + capacity), runs, links};
+    return {totals, capacity, (uint32_t *)(runs + capacity), runs, links};
 }
 
 void upload_stream(FvStream *s, uint8_t *stream, const FvPngImageData *data)
@@ -167,11 +168,11 @@ void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
     gpu_clear(s, tables.get(), table_bytes(capacity));
     guess_starts(s, runs, stream);
     measure_runs(s, runs, stream, size);
-    launch(s, place_runs, one_block, runs, size);
+    launch(s, chain_runs, one_block, runs, size);
     write_runs(s, cells.get(), runs, stream, size);
     launch(s, resolve_cells, grid_for(FV_DIV_UP(size, CELLS_A_THREAD), THREADS), scanlines,
-           cells.get(), runs.tally, size);
-    launch(s, judge, one_block, accepted, runs.tally, stream,
+           cells.get(), runs.totals, size);
+    launch(s, verify, one_block, accepted, runs.totals, stream,
            Rows{scanlines, fv_png_row_bytes(shape) + 1, shape.height, 1, 0});
 }
 

@@ -1,8 +1,8 @@
-/* Inflating on the card, in four steps:
+/* Inflating on the GPU, in four steps:
  *
  *     starts.cu   guesses where blocks begin
  *     runs.cu     decodes from every guess at once, to learn where each ends and what it yields
- *     inflate.cu  follows the true ones from the first bit, which gives each its place
+ *     inflate.cu  follows the true ones from the first bit, which gives each its offset
  *     runs.cu     decodes those again, into a cell for each byte
  *     inflate.cu  follows the cells of matches back to their literals
  *
@@ -30,7 +30,7 @@ struct Run {
     uint32_t body; /* the bit after its header */
     uint32_t end;
     uint32_t offset; /* in the output, plus one; 0 for a wrong guess */
-    uint8_t lengths[FV_CODE_PLACES];
+    uint8_t lengths[FV_ALL_CODES];
 };
 
 struct Link {
@@ -40,16 +40,16 @@ struct Link {
 constexpr uint32_t LAST_RUN = ~0U, DEAD_END = ~1U;
 
 /* Zero at first. */
-struct Tally {
-    uint32_t suspects, guesses; /* either may count past its capacity */
-    uint32_t trailer;           /* the byte at which the Adler-32 stands, once the runs add up */
+struct Totals {
+    uint32_t candidates, guesses; /* either may count past its capacity */
+    uint32_t trailer;             /* the byte at which the Adler-32 stands, once the runs add up */
     uint32_t faults;
     unsigned long long sum, weighted_sum;
 };
 
 /* The arrays are zero at first, and go by run. */
 struct Runs {
-    Tally *tally;
+    Totals *totals;
     uint32_t capacity;
     uint32_t *starts;
     Run *runs;
@@ -57,7 +57,7 @@ struct Runs {
 
     __device__ uint32_t count() const
     {
-        return FV_MIN(tally->guesses + 1, capacity);
+        return FV_MIN(totals->guesses + 1, capacity);
     }
 };
 

@@ -89,10 +89,10 @@ DEVICE int common_length(const uint8_t *at, int distance, uint64_t first, uint64
 }
 
 /* What the bytes from each lane's position on would cost as literals. The whole warp calls both. */
-struct Bill {
+struct LiteralCost {
     uint32_t before; /* this lane's byte, and in the upper half, the one a warp's width later */
 
-    __device__ Bill(Band band, const uint8_t *prices, int at)
+    __device__ LiteralCost(Band band, const uint8_t *prices, int at)
     {
         auto price = [&](int i) -> uint32_t { return i < band.size ? prices[band.bytes[i]] : 0; };
         uint32_t own = price(at) | price(at + WARP) << 16;
@@ -126,7 +126,7 @@ DEVICE FvToken best_match(Band band, const uint8_t *prices, int at, int end)
         earlier[i] = in_reach ? load_eight(bytes - distances[i]) : ~first;
     }
 
-    Bill bill(band, prices, at);
+    LiteralCost cost(band, prices, at);
     FvToken best = 0;
     int best_saving = 0;
 #pragma unroll
@@ -136,7 +136,7 @@ DEVICE FvToken best_match(Band band, const uint8_t *prices, int at, int end)
             continue;
         int length = begins ? common_length(bytes, distances[i], first, earlier[i], limit) : 0;
         FvToken match = fv_match(length, FV_MAX(distances[i], 1));
-        int saving = bill.for_length(length) - fv_match_price(match);
+        int saving = cost.for_length(length) - fv_match_price(match);
         best = saving > best_saving ? match : best;
         best_saving = FV_MAX(saving, best_saving);
     }

@@ -1,9 +1,9 @@
 /* Decodes runs of deflate blocks, with a block of threads for each run.
  *
- * A Huffman decoder that starts at a wrong bit soon falls into step with the right one. So a round
- * of the stream is cut into stretches, and each thread decodes one from its first bit. Then each
+ * A Huffman decoder that starts at a wrong bit soon synchronizes with the right one. So a round
+ * of the stream is cut into parts, and each thread decodes one from its first bit. Then each
  * starts over from where the thread before it really came out, until none has to. That takes two or
- * three passes, and the chain of table lookups within a stretch bounds their speed. */
+ * three passes, and the chain of table lookups within a part bounds their speed. */
 #include "gpu/png/decoder.cuh"
 
 namespace png
@@ -12,30 +12,30 @@ namespace
 {
 
 constexpr int THREADS = 256;
-constexpr int STRETCH_WORDS = 9; /* odd, which spreads the banks */
-constexpr int STRETCH_BITS = 32 * STRETCH_WORDS;
-constexpr int ROUND_WORDS = THREADS * STRETCH_WORDS + 4; /* the last match may stick out */
+constexpr int PART_WORDS = 9; /* odd, which spreads the banks */
+constexpr int PART_BITS = 32 * PART_WORDS;
+constexpr int ROUND_WORDS = THREADS * PART_WORDS + 4; /* the last match may stick out */
 constexpr int MAX_BLOCKS = 2048;
 /* A few milliseconds' worth. A file in one huge block is quicker on the host. */
 constexpr int MAX_PASSES = 768;
 
-/* What a thread finds in its stretch. Bits count from the round's first word. */
-struct Stretch {
+/* What a thread finds in its part. Bits count from the round's first word. */
+struct Part {
     uint32_t entry, exit;
     uint32_t size; /* of its output */
     Kind last;
 };
 
-struct Workbench {
+struct Shared {
     Decoder decoder;
     uint32_t words[ROUND_WORDS];
     uint32_t exits[THREADS]; /* 0 where the block ends */
     uint32_t first_event;
-    Stretch closing;
+    Part closing;
 };
 
-/* Takes the output while there is no place for it yet. */
-struct Nowhere {
+/* Takes the output while there is no offset for it yet. */
+struct Discard {
     __device__ void literal(uint32_t /*byte*/) const
     {
     }
@@ -44,10 +44,10 @@ struct Nowhere {
     }
 };
 
-/* Writes a stretch's cells. Threads are far apart, so each gathers four for one store. */
+/* Writes a part's cells. Threads are far apart, so each gathers four for one store. */
 struct CellWriter {
     Cell *cells;
-    Tally *tally;
+    Totals *totals;
     uint32_t stored, at; /* the cells between these are the last of `latest` */
     uint4 latest;
 
@@ -84,7 +84,7 @@ struct CellWriter {
     {
         uint32_t start = at;
         if (distance > start)
-            atomicOr(&tally->faults, 1U);
+            atomicOr(&totals->faults, 1U);
         for (uint32_t from = start - distance; at < start + length;) {
             put(from);
             from = from + 1 == start ? start - distance : from + 1;
@@ -93,34 +93,34 @@ struct CellWriter {
 };
 
 template <typename Output>
-__device__ Stretch decode_stretch(const Workbench &bench, uint32_t entry, Output &&output)
+__device__ Part decode_part(const Shared &shared, uint32_t entry, Output &&output)
 {
-    Stretch stretch = {entry, entry, 0, LITERAL};
-    uint32_t border = (threadIdx.x + 1) * STRETCH_BITS;
-    while (stretch.exit < border && stretch.last < END) {
-        uint32_t bits = fv_peek(bench.words, stretch.exit);
-        Meaning meaning = bench.decoder.literals.decode(bits);
-        stretch.exit += meaning.size();
-        stretch.last = meaning.kind();
-        if (stretch.last == LITERAL) {
-            output.literal(meaning.value(bits));
-            stretch.size++;
-        } else if (stretch.last == COPY) {
-            uint32_t length = meaning.value(bits);
-            bits = fv_peek(bench.words, stretch.exit);
-            meaning = bench.decoder.distances.decode(bits);
-            stretch.exit += meaning.size();
-            stretch.last = meaning.kind();
-            output.copy(length, meaning.value(bits));
-            stretch.size += length;
+    Part part = {entry, entry, 0, LITERAL};
+    uint32_t border = (threadIdx.x + 1) * PART_BITS;
+    while (part.exit < border && part.last < END) {
+        uint32_t bits = fv_peek(shared.words, part.exit);
+        Entry decoded = shared.decoder.literals.decode(bits);
+        part.exit += decoded.size();
+        part.last = decoded.kind();
+        if (part.last == LITERAL) {
+            output.literal(decoded.value(bits));
+            part.size++;
+        } else if (part.last == COPY) {
+            uint32_t length = decoded.value(bits);
+            bits = fv_peek(shared.words, part.exit);
+            decoded = shared.decoder.distances.decode(bits);
+            part.exit += decoded.size();
+            part.last = decoded.kind();
+            output.copy(length, decoded.value(bits));
+            part.size += length;
         }
     }
-    return stretch;
+    return part;
 }
 
-/* The place in a run. All threads of a block hold the same, and call each function together. */
+/* The position in a run. All threads of a block hold the same, and call each function together. */
 struct Reader {
-    Workbench &bench;
+    Shared &shared;
     Stream stream;
     Runs runs;
     Cell *cells; /* or NULL, to measure only */
@@ -137,55 +137,55 @@ struct Reader {
         __syncthreads();
         for (uint32_t i = threadIdx.x; i < ROUND_WORDS; i += THREADS) {
             uint32_t word = bit / 32 + i;
-            bench.words[i] = word <= stream.bit_count / 32 ? stream.words[word] : 0;
+            shared.words[i] = word <= stream.bit_count / 32 ? stream.words[word] : 0;
         }
         __syncthreads();
     }
 
-    /* Gives each thread its true stretch, up to the one that closes the round, and returns that. */
-    __device__ uint32_t fall_into_step(Stretch &own)
+    /* Gives each thread its true part, up to the one that closes the round, and returns that. */
+    __device__ uint32_t synchronize(Part &own)
     {
-        uint32_t entry = threadIdx.x == 0 ? bit % 32 : threadIdx.x * STRETCH_BITS;
-        for (bool astray = true;; passes++) {
-            if (astray)
-                own = decode_stretch(bench, entry, Nowhere{});
+        uint32_t entry = threadIdx.x == 0 ? bit % 32 : threadIdx.x * PART_BITS;
+        for (bool is_stale = true;; passes++) {
+            if (is_stale)
+                own = decode_part(shared, entry, Discard{});
             __syncthreads();
-            bench.exits[threadIdx.x] = own.last < END ? own.exit : 0;
+            shared.exits[threadIdx.x] = own.last < END ? own.exit : 0;
             if (threadIdx.x == 0)
-                bench.first_event = 2 * (THREADS - 1) + 1;
+                shared.first_event = 2 * (THREADS - 1) + 1;
             __syncthreads();
-            entry = threadIdx.x == 0 ? 0 : bench.exits[threadIdx.x - 1];
-            astray = entry != 0 && entry != own.entry;
-            if (astray || own.last >= END)
-                atomicMin(&bench.first_event, 2 * threadIdx.x + !astray);
+            entry = threadIdx.x == 0 ? 0 : shared.exits[threadIdx.x - 1];
+            is_stale = entry != 0 && entry != own.entry;
+            if (is_stale || own.last >= END)
+                atomicMin(&shared.first_event, 2 * threadIdx.x + !is_stale);
             __syncthreads();
-            if (bench.first_event % 2 == 1)
-                return bench.first_event / 2;
+            if (shared.first_event % 2 == 1)
+                return shared.first_event / 2;
         }
     }
 
     __device__ Kind read_round()
     {
         load_round();
-        Stretch own = {};
-        uint32_t closer = fall_into_step(own);
+        Part own = {};
+        uint32_t closer = synchronize(own);
         if (threadIdx.x == closer)
-            bench.closing = own;
+            shared.closing = own;
         Span<uint32_t> span = block_prefix_sum<THREADS>(threadIdx.x <= closer ? own.size : 0);
         if (cells && threadIdx.x <= closer) {
-            CellWriter writer = {cells, runs.tally, at + span.start, at + span.start, {}};
-            decode_stretch(bench, own.entry, writer);
+            CellWriter writer = {cells, runs.totals, at + span.start, at + span.start, {}};
+            decode_part(shared, own.entry, writer);
             writer.flush();
         }
-        bit = bit / 32 * 32 + bench.closing.exit;
+        bit = bit / 32 * 32 + shared.closing.exit;
         at += span.total;
         passes++;
-        return bench.closing.last;
+        return shared.closing.last;
     }
 
     __device__ bool read_coded(const uint8_t *lengths)
     {
-        bench.decoder.build(lengths);
+        shared.decoder.build(lengths);
         Kind last = LITERAL;
         while (last < END && is_within_bounds())
             last = read_round();
@@ -231,9 +231,9 @@ struct Reader {
 
 __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uint32_t output_size)
 {
-    __shared__ Workbench bench;
+    __shared__ Shared shared;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
-        Reader reader = {bench, stream, runs, nullptr, 0, 0, output_size, 0};
+        Reader reader = {shared, stream, runs, nullptr, 0, 0, output_size, 0};
         uint32_t ending = reader.read_run(index);
         if (threadIdx.x == 0) {
             runs.runs[index].end = reader.bit;
@@ -251,12 +251,12 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uin
 __global__ void __launch_bounds__(THREADS)
     write_cells(Cell *cells, Runs runs, Stream stream, uint32_t output_size)
 {
-    __shared__ Workbench bench;
-    if (runs.tally->trailer == 0)
+    __shared__ Shared shared;
+    if (runs.totals->trailer == 0)
         return;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
         uint32_t offset = runs.runs[index].offset;
-        Reader reader = {bench, stream, runs, nullptr, 0, offset - 1, output_size, 0};
+        Reader reader = {shared, stream, runs, nullptr, 0, offset - 1, output_size, 0};
         reader.cells = cells;
         if (offset > 0)
             reader.read_run(index);

@@ -1,4 +1,4 @@
-/* The table of PNG stages, and the way out: filter, deflate, and gather. The last writes straight
+/* The table of PNG stages, and encoding: filter, deflate, and gather. The last writes straight
  * into the file in pinned host memory, so the host need not wait to learn the size first. */
 #include "gpu/png/stages.cuh"
 
@@ -11,7 +11,8 @@ constexpr int GATHER_THREADS = 256;
 constexpr int LINE_BYTES = 128; /* the bus carries whole lines fastest */
 
 /* One warp lays the blocks end to end. */
-__global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt, size_t input_size)
+__global__ void sum_block_sizes(Block *blocks, size_t count, FvDeflateResult *result,
+                                size_t input_size)
 {
     uint64_t offset = 0;
     uint64_t sum = 0;
@@ -31,7 +32,7 @@ __global__ void place_blocks(Block *blocks, size_t count, FvPngReceipt *receipt,
         adler_of(warp_prefix_sum<uint32_t>(sum % FV_ADLER_MODULUS),
                  warp_prefix_sum<uint32_t>(weighted_sum % FV_ADLER_MODULUS), input_size);
     if (threadIdx.x == WARP - 1)
-        *receipt = {offset, adler};
+        *result = {offset, adler};
 }
 
 /* A block of threads for each band. The bus bounds it. */
@@ -57,7 +58,7 @@ size_t compress_scratch(FvImage shape)
            deflate_scratch(size);
 }
 
-void compress(FvStream *s, uint8_t *gathered, FvPngReceipt *receipt, FvImage src)
+void compress(FvStream *s, uint8_t *gathered, FvDeflateResult *result, FvImage src)
 {
     size_t size = fv_png_scanline_bytes(src);
     size_t count = fv_band_count(size);
@@ -66,7 +67,7 @@ void compress(FvStream *s, uint8_t *gathered, FvPngReceipt *receipt, FvImage src
     Scratch<Block> blocks(s, count);
     filter(s, scanlines.get(), src);
     deflate(s, slots.get(), blocks.get(), {scanlines.get(), size}, src);
-    launch(s, place_blocks, {dim3(1), dim3(WARP)}, blocks.get(), count, receipt, size);
+    launch(s, sum_block_sizes, {dim3(1), dim3(WARP)}, blocks.get(), count, result, size);
     launch(s, gather_blocks, {dim3(count), dim3(GATHER_THREADS)}, gathered, slots.get(),
            blocks.get());
 }

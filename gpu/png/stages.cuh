@@ -1,4 +1,4 @@
-/* PNG on the card: the parts of the table in backend/codec/png_stages.h, and what they share. */
+/* PNG on the GPU: the parts of the table in backend/codec/png_stages.h, and what they share. */
 #pragma once
 
 #include "gpu/kernels/prefix_sum.cuh"

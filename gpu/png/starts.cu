@@ -10,18 +10,18 @@ namespace
 constexpr int THREADS = 256;
 constexpr int WORDS_A_THREAD = 4;
 
-struct Suspects {
+struct Candidates {
     uint32_t *bits;
     uint32_t capacity;
 };
 
 /* Four times what chance gives. */
-uint32_t suspect_capacity(size_t stream_bytes)
+uint32_t candidate_capacity(size_t stream_bytes)
 {
     return (uint32_t)(stream_bytes / 32 + 4096);
 }
 
-__global__ void sieve_bits(Suspects suspects, Tally *tally, Stream stream)
+__global__ void sieve_bits(Candidates candidates, Totals *totals, Stream stream)
 {
     __shared__ uint8_t sieve[FV_SIEVE_ENTRIES];
     for (int i = threadIdx.x; i < FV_SIEVE_ENTRIES; i += THREADS)
@@ -32,21 +32,21 @@ __global__ void sieve_bits(Suspects suspects, Tally *tally, Stream stream)
         if (word > stream.bit_count / 32)
             return;
         for (uint32_t bits = fv_sieve_word(stream.words + word, sieve); bits; bits &= bits - 1) {
-            uint32_t slot = atomicAdd(&tally->suspects, 1U);
-            if (slot < suspects.capacity)
-                suspects.bits[slot] = 32 * word + fv_trailing_zeros(bits);
+            uint32_t slot = atomicAdd(&totals->candidates, 1U);
+            if (slot < candidates.capacity)
+                candidates.bits[slot] = 32 * word + fv_trailing_zeros(bits);
         }
     }
 }
 
-__global__ void read_headers(Runs runs, Suspects suspects, Stream stream)
+__global__ void read_headers(Runs runs, Candidates candidates, Stream stream)
 {
-    if (thread_in_grid() >= FV_MIN(runs.tally->suspects, suspects.capacity))
+    if (thread_in_grid() >= FV_MIN(runs.totals->candidates, candidates.capacity))
         return;
-    uint32_t start = suspects.bits[thread_in_grid()];
+    uint32_t start = candidates.bits[thread_in_grid()];
     if (!fv_read_header(stream.words, start, nullptr))
         return;
-    uint32_t index = atomicAdd(&runs.tally->guesses, 1U) + 1;
+    uint32_t index = atomicAdd(&runs.totals->guesses, 1U) + 1;
     if (index < runs.capacity) {
         runs.starts[index] = start;
         runs.runs[index].body = fv_read_header(stream.words, start, runs.runs[index].lengths);
@@ -57,17 +57,17 @@ __global__ void read_headers(Runs runs, Suspects suspects, Stream stream)
 
 size_t guess_scratch(size_t stream_bytes)
 {
-    return suspect_capacity(stream_bytes) * sizeof(uint32_t);
+    return candidate_capacity(stream_bytes) * sizeof(uint32_t);
 }
 
 void guess_starts(FvStream *s, Runs runs, Stream stream)
 {
-    uint32_t capacity = suspect_capacity(stream.bit_count / 8);
+    uint32_t capacity = candidate_capacity(stream.bit_count / 8);
     Scratch<uint32_t> bits(s, capacity);
-    Suspects suspects = {bits.get(), capacity};
-    launch(s, sieve_bits, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), suspects,
-           runs.tally, stream);
-    launch(s, read_headers, grid_for(capacity, 64), runs, suspects, stream);
+    Candidates candidates = {bits.get(), capacity};
+    launch(s, sieve_bits, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), candidates,
+           runs.totals, stream);
+    launch(s, read_headers, grid_for(capacity, 64), runs, candidates, stream);
 }
 
 } // namespace png

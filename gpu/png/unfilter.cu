@@ -1,9 +1,9 @@
-/* Undoes PNG's row filters. A byte needs the ones to its left and above it, so the picture is
- * swept by a diagonal front, and the chain along that front bounds the speed, not the memory.
+/* Undoes PNG's row filters. A byte needs the ones to its left and above it, so the image is
+ * swept by a diagonal wavefront, and the chain along that front bounds the speed, not the memory.
  *
  * A block has a strip of 32 rows. Each byte of a pixel has a warp, in which each row has a lane,
  * one pixel behind the lane above. They go through the strip in slanted tiles of 32 pixels, and
- * post its last row to the strip below, which follows two tiles behind. */
+ * pass its last row to the strip below, which follows two tiles behind. */
 #include "gpu/png/stages.cuh"
 
 namespace png
@@ -13,10 +13,10 @@ namespace
 
 constexpr int MAX_STEP = 8;                     /* bytes of a pixel */
 constexpr int TILE_PITCH = WARP * MAX_STEP + 4; /* an odd number of words spreads the banks */
-constexpr uint16_t POSTED = 0x100;              /* beside each byte, so that no fence is needed */
+constexpr uint16_t READY = 0x100;               /* beside each byte, so that no fence is needed */
 
 /* All zero at first. */
-struct Post {
+struct Handoff {
     unsigned *next_strip; /* strips are handed out in order, so the one above is always running */
     uint16_t *last_rows;
 };
@@ -47,27 +47,28 @@ __device__ void fetch(int (&bytes)[WARP], const uint8_t *scanlines, Strip strip,
         bytes[row] = strip.holds(tile, row) ? *from : 0;
 }
 
-__device__ volatile uint16_t *post_box(Post post, Strip strip, int row, ptrdiff_t column)
+__device__ volatile uint16_t *slot_of(Handoff handoff, Strip strip, int row, ptrdiff_t column)
 {
-    return post.last_rows + (strip.top + row) / WARP * strip.rows.size + column;
+    return handoff.last_rows + (strip.top + row) / WARP * strip.rows.size + column;
 }
 
-__device__ uint8_t await_above(Post post, Strip strip, int tile)
+__device__ uint8_t await_above(Handoff handoff, Strip strip, int tile)
 {
     if (strip.top == 0 || !strip.holds(tile, 0))
         return 0;
-    const volatile uint16_t *box = post_box(post, strip, -1, strip.column(tile, 0));
-    uint16_t letter = *box;
-    for (; !(letter & POSTED); letter = *box)
+    const volatile uint16_t *slot = slot_of(handoff, strip, -1, strip.column(tile, 0));
+    uint16_t value = *slot;
+    for (; !(value & READY); value = *slot)
         __nanosleep(20);
-    return (uint8_t)letter;
+    return (uint8_t)value;
 }
 
-__device__ void deliver(Post post, Strip strip, int tile, const uint8_t (*bytes)[TILE_PITCH])
+__device__ void store_tile(Handoff handoff, Strip strip, int tile,
+                           const uint8_t (*bytes)[TILE_PITCH])
 {
     constexpr int LAST = WARP - 1;
     if (strip.holds(tile, LAST))
-        *post_box(post, strip, LAST, strip.column(tile, LAST)) = POSTED | bytes[LAST][threadIdx.x];
+        *slot_of(handoff, strip, LAST, strip.column(tile, LAST)) = READY | bytes[LAST][threadIdx.x];
     uint8_t *to = strip.rows.data + strip.top * strip.rows.size + strip.column(tile, 0);
 #pragma unroll
     for (int row = 0; row < WARP; row++, to += strip.rows.size - strip.rows.step) {
@@ -77,11 +78,11 @@ __device__ void deliver(Post post, Strip strip, int tile, const uint8_t (*bytes)
     }
 }
 
-/* What a lane carries from pixel to pixel. Left of the picture, all stays zero. */
-struct Runner {
+/* What a lane carries from pixel to pixel. Left of the image, all stays zero. */
+struct RowState {
     int filter, left, corner;
 
-    __device__ void cross(uint8_t *row, const uint8_t *above_strip, int step)
+    __device__ void unfilter_tile(uint8_t *row, const uint8_t *above_strip, int step)
     {
         uint8_t residuals[WARP], above[WARP];
 #pragma unroll
@@ -100,18 +101,18 @@ struct Runner {
     }
 };
 
-__global__ void sweep(Rows rows, const uint8_t *scanlines, Post post, int width)
+__global__ void unfilter_strips(Rows rows, const uint8_t *scanlines, Handoff handoff, int width)
 {
     __shared__ uint8_t bytes[WARP][TILE_PITCH];
     __shared__ uint8_t above[TILE_PITCH];
     __shared__ int top;
     if (threadIdx.x == 0)
-        top = (int)(atomicAdd(post.next_strip, 1U)) * WARP;
+        top = (int)(atomicAdd(handoff.next_strip, 1U)) * WARP;
     __syncthreads();
     Strip strip = {rows, top, FV_MIN(rows.count - top, WARP), width, (int)threadIdx.x / rows.step};
     int row = threadIdx.x % WARP;
     int byte = threadIdx.x / WARP;
-    Runner runner = {row < strip.height ? scanlines[(top + row) * (rows.size + 1)] : 0, 0, 0};
+    RowState state = {row < strip.height ? scanlines[(top + row) * (rows.size + 1)] : 0, 0, 0};
 
     int coming[WARP];
     fetch(coming, scanlines, strip, 0);
@@ -120,11 +121,11 @@ __global__ void sweep(Rows rows, const uint8_t *scanlines, Post post, int width)
         for (int i = 0; i < WARP; i++)
             bytes[i][threadIdx.x] = (uint8_t)coming[i];
         fetch(coming, scanlines, strip, tile + 1);
-        above[threadIdx.x] = await_above(post, strip, tile);
+        above[threadIdx.x] = await_above(handoff, strip, tile);
         __syncthreads();
-        runner.cross(&bytes[row][byte], &above[byte], rows.step);
+        state.unfilter_tile(&bytes[row][byte], &above[byte], rows.step);
         __syncthreads();
-        deliver(post, strip, tile, bytes);
+        store_tile(handoff, strip, tile, bytes);
         __syncthreads();
     }
 }
@@ -143,9 +144,9 @@ void unfilter(FvStream *s, FvImage dst, const uint8_t *scanlines)
         return;
     gpu_clear(s, scratch.get(), unfilter_scratch(dst));
     Rows rows = rows_of(dst);
-    Post post = {scratch.get(), (uint16_t *)(scratch.get() + 1)};
-    launch(s, sweep, {dim3(FV_DIV_UP(dst.height, WARP)), dim3(WARP * rows.step)}, rows, scanlines,
-           post, dst.width);
+    Handoff handoff = {scratch.get(), (uint16_t *)(scratch.get() + 1)};
+    launch(s, unfilter_strips, {dim3(FV_DIV_UP(dst.height, WARP)), dim3(WARP * rows.step)}, rows,
+           scanlines, handoff, dst.width);
 }
 
 } // namespace png

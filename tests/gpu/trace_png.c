@@ -55,10 +55,10 @@ static void unfilter(FvStream *s, FvImage dst, const uint8_t *scanlines)
     note(UNFILTER, start);
 }
 
-static void compress(FvStream *s, uint8_t *blocks, FvPngReceipt *receipt, FvImage src)
+static void compress(FvStream *s, uint8_t *blocks, FvDeflateResult *result, FvImage src)
 {
     double start = drain(s);
-    real->compress(s, blocks, receipt, src);
+    real->compress(s, blocks, result, src);
     drain(s);
     note(COMPRESS, start);
 }

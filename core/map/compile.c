@@ -52,7 +52,7 @@ static uint8_t add_constant(Compiler *c, float value)
     return (uint8_t)(FV_MAP_REGISTERS + c->map->constant_count++);
 }
 
-static uint8_t add_input(Compiler *c, int image)
+static uint8_t add_input(Compiler *c, int image, bool is_table)
 {
     if (c->input_of[image] != UNPLACED)
         return c->input_of[image];
@@ -60,8 +60,11 @@ static uint8_t add_input(Compiler *c, int image)
         return fv_program_overflows(c->p);
 
     FvImage input = c->p->images[image];
-    input = fv_broadcast(input, fv_resized(input, c->dst.width, c->dst.height));
-    if (input.width != c->dst.width || input.height != c->dst.height || input.type == FV_C64)
+    if (!is_table)
+        input = fv_broadcast(input, fv_resized(input, c->dst.width, c->dst.height));
+    bool fits = is_table ? input.type == FV_F32 && input.x_stride == 1
+                         : input.width == c->dst.width && input.height == c->dst.height;
+    if (!fits || input.type == FV_C64)
         fv_fail(c->p->x->error, FV_INTERNAL, "The step's images do not fit together.");
     c->map->inputs[c->map->input_count] = input;
     return c->input_of[image] = (uint8_t)c->map->input_count++;
@@ -92,10 +95,11 @@ static void place(Compiler *c, int index) // NOLINT(misc-no-recursion)
         place(c, node->operands[is_sum ? 2 - k : k]);
 
     FvInstruction instruction = {node->opcode, take_register(c), .dx = node->dx, .dy = node->dy};
-    if (node->opcode == FV_OP_LOAD) {
-        instruction.a = add_input(c, node->image);
+    bool is_fetch = node->opcode == FV_OP_FETCH;
+    if (node->opcode == FV_OP_LOAD || is_fetch) {
+        instruction.a = add_input(c, node->image, is_fetch);
         instruction.b = node->channel;
-        instruction.c = node->border;
+        instruction.c = is_fetch ? use(c, node->operands[0]) : node->border;
     } else {
         instruction.a = use(c, node->operands[0]);
         instruction.b = use(c, node->operands[1]);

@@ -38,6 +38,7 @@ enum {
 typedef enum {
     FV_OP_LOAD,  /* channel b of input a at (x + dx, y + dy), continued by the FvBorder c */
     FV_OP_STORE, /* operand a into channel b of the output; sets no register */
+    FV_OP_FETCH, /* channel b of the table a, at the whole part of operand c, which lies within */
     FV_OP_X,     /* the pixel's column */
     FV_OP_Y,     /* the pixel's row */
     FV_MAP_FORMULAS(FV_MAP_OPCODE)
@@ -51,7 +52,8 @@ typedef struct {
     int8_t dx, dy;
 } FvInstruction;
 
-/* Small enough to pass to a CUDA kernel by value. Every input has the output's width and height. */
+/* Small enough to pass to a CUDA kernel by value. An input that is loaded has the output's width
+ * and height. A table is one planar row of F32. */
 typedef struct {
     int input_count, register_count, constant_count, length;
     FvImage inputs[FV_MAP_INPUTS];

@@ -91,6 +91,15 @@ FvPixel fv_load(FvProgram *p, FvImage image)
     return pixel;
 }
 
+FvValue fv_fetch(FvProgram *p, FvImage table, int channel, FvValue index)
+{
+    index = fv_min(p, fv_max(p, index, fv_const(p, 0)), fv_const(p, table.width - 1));
+    return intern(p, (FvNode){.opcode = FV_OP_FETCH,
+                              .image = intern_image(p, table),
+                              .channel = (uint8_t)channel,
+                              .operands = {(uint16_t)index.node}});
+}
+
 FvValue fv_const(FvProgram *p, double value)
 {
     return intern(p, (FvNode){.opcode = FV_NODE_CONSTANT, .constant = (float)value});

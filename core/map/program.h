@@ -39,6 +39,9 @@ bool fv_program_is_long(const FvProgram *p);
 FvPixel fv_load(FvProgram *p, FvImage image);
 FvValue fv_sample(FvProgram *p, FvImage image, int channel);
 FvValue fv_neighbor(FvProgram *p, FvImage image, int channel, int dx, int dy, FvBorder border);
+/* The entry at the whole part of `index` in one planar row of F32. An index beyond the row takes
+ * the nearer end, and NaN the first entry. */
+FvValue fv_fetch(FvProgram *p, FvImage table, int channel, FvValue index);
 FvValue fv_const(FvProgram *p, double value);
 FvValue fv_column(FvProgram *p);
 FvValue fv_row(FvProgram *p);

@@ -49,12 +49,20 @@ static void count_up(float *run, int first, int count)
         run[i] = (float)(first + i);
 }
 
+static void fetch(float *restrict run, const void *entries, const float *indices, int count)
+{
+    for (int i = 0; i < count; i++)
+        run[i] = ((const float *)entries)[(int)indices[i]];
+}
+
 static void execute(Machine *m, FvInstruction op, float *target)
 {
     const float *result = target;
     if (op.opcode == FV_OP_LOAD)
         result = fv_view_run(target, &m->job->inputs[op.a], m->x + op.dx, m->y + op.dy, op.b,
                              m->count, (FvBorder)op.c);
+    else if (op.opcode == FV_OP_FETCH)
+        fetch(target, fv_address(&m->job->inputs[op.a], 0, 0, op.b), m->operands[op.c], m->count);
     else if (op.opcode == FV_OP_X)
         count_up(target, m->x, m->count);
     else if (op.opcode == FV_OP_Y)

@@ -112,6 +112,15 @@ template <typename T> DEVICE void save(const Thread &thread, const Step &step)
             store((T *)(first + (int64_t)k * stride), values.at[k]);
 }
 
+DEVICE Values entries(const Thread &thread, const Step &step)
+{
+    Values values = fetch(thread, step.a);
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++)
+        values.at[k] = ((const float *)step.plane.data)[(int)values.at[k]];
+    return values;
+}
+
 /* The compiler drops the operands that a formula does not use. */
 template <typename Formula>
 DEVICE Values compute(const Thread &thread, const Step &step, Formula formula)
@@ -159,6 +168,9 @@ DEVICE void take_step(const Thread &thread, const Step &step, const Patches &pat
         ACCESS_CASES(FV_F32, float)
         ACCESS_CASES(FV_I32, int32_t)
         ACCESS_CASES(FV_F64, double)
+    case FV_OP_FETCH:
+        target = entries(thread, step);
+        return;
     case FV_OP_X:
         target = coordinates(thread.spots.x, thread.spots.step_x);
         return;
@@ -218,6 +230,9 @@ template <int CAPACITY> static void translate_and_run(FvStream *s, FvImage dst, 
             step.neighbor = {from.dx, from.dy, (FvBorder)from.c};
             step.plane = plane_of(s, map->inputs[from.a], from.b, code.patches);
             code.reach = FV_MAX(code.reach, FV_MAX(abs(from.dx), abs(from.dy)));
+        } else if (from.opcode == FV_OP_FETCH) {
+            step.a = operand_of(map, from.c);
+            step.plane = plane_of(s, map->inputs[from.a], from.b, code.patches);
         } else if (from.opcode == FV_OP_STORE) {
             step.action = FIRST_STORE + dst.type;
             step.a = operand_of(map, from.a);

@@ -130,6 +130,11 @@ FV_FORMULA float entry_for(int table, float sample)
     return entry(table, encode(uint8_t(), sample) & 255);
 }
 
+template <typename Table> FV_FORMULA float fetch(const MapArguments &job, int channel, float index)
+{
+    return *(const float *)(Table::base(job, (int)index, 0, channel) + Table::offset(0, channel));
+}
+
 /* ---- The two kinds of pixel that a map's arithmetic is run for ---- */
 
 struct InnerPixel {

@@ -37,6 +37,10 @@ static void write_instruction(FILE *out, FvInstruction step)
     if (step.opcode == FV_OP_LOAD) {
         fprintf(out, "r[%d] = at.template load<Image%d>(%d, %d, %d, (FvBorder)%d);\n", step.target,
                 step.a + 1, step.b, step.dx, step.dy, step.c);
+    } else if (step.opcode == FV_OP_FETCH) {
+        fprintf(out, "r[%d] = fetch<Image%d>(at.job, %d", step.target, step.a + 1, step.b);
+        write_operand(out, ", ", step.c);
+        fputs(");\n", out);
     } else if (step.opcode == FV_OP_STORE) {
         fprintf(out, "out[%d * stride]", step.b);
         write_operand(out, " = ", step.a);

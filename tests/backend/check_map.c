@@ -59,8 +59,33 @@ static void check_formulas(Case *c)
     run_map(c, dst, &map, type == FV_I32 ? (Tolerance){0} : tolerance);
 }
 
+/* Each channel of a table, at the place that a byte gives. */
+static void check_fetch(Case *c)
+{
+    enum { BYTE, INDEX, ENTRY, LAST = FV_MAP_REGISTERS };
+    FvImage shape = fv_shape(draw_int(c, 1, 300), draw_int(c, 1, 30), 1, FV_U8);
+    FvImage table = fv_shape(draw_int(c, 1, 2000), 1, draw_int(c, 1, 3), FV_F32);
+    FvMap map = {.input_count = 2, .register_count = 3, .constant_count = 1};
+    map.inputs[0] = add_input(c, "in0", shape, one_in(c, 2) ? PLANAR : ANY_VIEW);
+    map.inputs[1] = add_input(c, "in1", table, PLANAR);
+    map.constants[0] = (float)(table.width - 1);
+    map.code[map.length++] = (FvInstruction){.opcode = FV_OP_LOAD, .target = BYTE};
+    map.code[map.length++] = (FvInstruction){FV_OP_MUL, INDEX, BYTE, LAST, LAST, 0, 0};
+    for (int channel = 0; channel < table.channels; channel++) {
+        map.code[map.length++] = (FvInstruction){FV_OP_FETCH, ENTRY, 1, channel, INDEX, 0, 0};
+        map.code[map.length++] = (FvInstruction){FV_OP_STORE, 0, ENTRY, channel, LAST, 0, 0};
+    }
+    FvImage dst = add_output(c, "dst", fv_resized(table, shape.width, shape.height),
+                             one_in(c, 2) ? PLANAR : INTERLEAVED);
+    run_map(c, dst, &map, (Tolerance){0});
+}
+
 void check_map(Case *c)
 {
+    if (!is_large(c) && c->index % 20 == 4) {
+        check_fetch(c);
+        return;
+    }
     if (!is_large(c) && c->index % 10 == 0) {
         check_formulas(c);
         return;

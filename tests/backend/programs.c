@@ -7,7 +7,8 @@
 #include <float.h>
 
 #define NAME(name, formula) #name,
-static const char *const opcode_names[] = {"LOAD", "STORE", "X", "Y", FV_MAP_FORMULAS(NAME)};
+static const char *const opcode_names[] = {"LOAD", "STORE", "FETCH",
+                                           "X",    "Y",     FV_MAP_FORMULAS(NAME)};
 #undef NAME
 
 enum { FIRST_CONSTANT = FV_MAP_REGISTERS, LAST_OPCODE = FV_COUNT(opcode_names) - 1 };
@@ -256,6 +257,8 @@ void note_program(Case *c, const FvMap *map)
         if (in.opcode == FV_OP_LOAD)
             note(c, "  r%d = in%d[%d] at %+d, %+d, border %d", in.target, in.a, in.b, in.dx, in.dy,
                  in.c);
+        else if (in.opcode == FV_OP_FETCH)
+            note(c, "  r%d = in%d[%d] at r%d", in.target, in.a, in.b, in.c);
         else if (in.opcode == FV_OP_STORE)
             note(c, "  dst[%d] = r%d", in.b, in.a);
         else

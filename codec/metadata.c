@@ -1,13 +1,8 @@
 #include "codec/metadata.h"
 
-#include "codec/bytes.h"
-#include "core/color_space.h"
-
 #include <math.h>
 
 #define MICROMETERS_PER_INCH 25400.0
-
-enum { PROFILE_HEADER_BYTES = 128, PROFILE_SPACE_AT = 16, PROFILE_SIGNATURE_AT = 36 };
 
 static bool swaps_axes(int orientation)
 {
@@ -22,16 +17,6 @@ FvImage fv_upright(FvImage stored, int orientation)
     if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8)
         view = fv_flipped_y(view);
     return view;
-}
-
-static bool describes(FvBytes profile, FvImage image)
-{
-    if (image.kind != FV_PICTURE || profile.size < PROFILE_HEADER_BYTES ||
-        profile.size > FV_MAX_PROFILE_BYTES || !FV_HAS_MARK(profile, PROFILE_SIGNATURE_AT, "acsp"))
-        return false;
-    int colors = fv_color_count(image);
-    return (colors == 3 && FV_HAS_MARK(profile, PROFILE_SPACE_AT, "RGB ")) ||
-           (colors == 1 && FV_HAS_MARK(profile, PROFILE_SPACE_AT, "GRAY"));
 }
 
 /* Either unit from the other. What is not a positive number becomes 0. */
@@ -60,9 +45,6 @@ static bool is_plausible(double dpi)
 FvMetadata fv_metadata_of(FvImage image, const FvDescription *description)
 {
     FvMetadata metadata = {0};
-    if (description->color && describes(description->color->profile, image))
-        metadata.profile = description->color->profile;
-
     double dpi_x = inverse(description->spacing[FV_ALONG_X]);
     double dpi_y = inverse(description->spacing[FV_ALONG_Y]);
     bool is_in_place = image.kind == FV_PICTURE || image.kind == FV_LABELS;

@@ -3,14 +3,24 @@
 
 #include "core/image.h"
 
-enum { FV_MAX_PROFILE_BYTES = 8 << 20 }; /* a larger ICC profile is dropped */
+enum { FV_MAX_PROFILE_BYTES = 16 << 20 }; /* that is unpacked; all that a JPEG can hold */
 
 #define FV_CENTIMETERS_PER_INCH 2.54
 
+/* A color space stated in numbers, as by a PNG's chunks. It outranks a profile, and has either a
+ * transfer or a gamma, or else says nothing. */
+typedef struct {
+    uint32_t primaries, transfer; /* code points of ITU-T H.273 */
+    uint32_t peak;                /* of HDR, in cd/m2, or 0 */
+    uint32_t gamma;               /* these two as gAMA and cHRM have them */
+    uint32_t chromaticities[8];   /* or zeros, for sRGB's */
+} FvColorCodes;
+
 /* Zero-initialized, it says nothing. */
 typedef struct {
-    int orientation;     /* as EXIF numbers it, 1 to 8, or 0 */
-    FvBytes profile;     /* ICC, or empty */
+    int orientation; /* as EXIF numbers it, 1 to 8, or 0 */
+    FvBytes profile; /* ICC, or empty */
+    FvColorCodes codes;
     double dpi_x, dpi_y; /* or 0 */
     bool is_calibrated;  /* they give the subject's scale, as ImageJ's and OME's files do */
     double z_spacing;    /* micrometers between a stack's pages, or 0 */
@@ -26,5 +36,5 @@ FvImage fv_upright(FvImage stored, int orientation);
 
 /* Sets the spacing of the upright image. */
 void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description);
-/* What a file of this image is to carry. */
+/* What a file of this image is to carry, but for its color space. */
 FvMetadata fv_metadata_of(FvImage image, const FvDescription *description);

@@ -4,9 +4,9 @@
 
 #include "codec/buffer.h"
 #include "codec/codec.h"
+#include "codec/color/space.h"
 #include "codec/metadata.h"
 #include "codec/numbers.h"
-#include "core/color_space.h"
 
 typedef struct {
     size_t state_size;
@@ -51,7 +51,7 @@ struct FvSource {
 
     /* The rest is source.c's own. */
     FvHeader header;
-    FvColorSpace color;
+    FvFileColor color;
     void *pixels, *profile_copy;
 };
 

@@ -51,6 +51,7 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,
+        .color_tags = sink->writer->color_tags,
         .to_srgb = sink->options.to_srgb,
         .charts = most < 32,
     };
@@ -135,6 +136,8 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     sink->pixels = fv_interleaved(image, NULL);
     sink->metadata = fv_metadata_of(image, &x->description);
     sink->metadata.scaling = x->scaling;
+    if (x->description.color)
+        fv_tag_colors(&sink->metadata, x->description.color, fv_color_count(image), x->error);
     if (sink->writer->store)
         sink->writer->store(sink, x, image);
     else

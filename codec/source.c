@@ -157,8 +157,8 @@ static void fill_header(FvSource *source)
     source->header.shape = as_read(source, source->stored);
     describe_samples(source, &source->header.description);
     source->header.shape.data = NULL;
-    source->color.profile = source->metadata.profile;
-    source->header.description.color = source->color.profile.size ? &source->color : NULL;
+    source->header.description.color = fv_file_color_open(
+        &source->color, &source->metadata, source->stored, source->device->host_pool);
     fv_metadata_describe(&source->metadata, &source->header.description);
     source->header.host_bytes =
         fv_image_bytes(source->stored) + source->scratch_bytes + source->canvas_bytes;
@@ -263,6 +263,7 @@ void fv_source_close(FvSource *source)
     if (source->state && source->reader->close)
         source->reader->close(source);
     fv_pool_free(source->device->host_pool, source->pixels);
+    fv_file_color_close(&source->color);
     free(source->profile_copy);
     free(source->state);
     free(source);

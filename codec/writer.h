@@ -13,6 +13,7 @@ typedef struct {
     int max_depth; /* 8, 16 or 32, and those below it */
     int max_side;
     bool keeps_alpha;
+    FvColorTags color_tags;
 
     /* Optional, for a writer that begins on the device. `image` is interleaved and gapless, and
      * gone after the run, so this queues a download into memory from the device's pool. In a dry

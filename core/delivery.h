@@ -16,13 +16,28 @@ typedef struct {
     bool is_final; /* all pages have been measured */
 } FvSharedRange;
 
+/* The ways in which a file can state its color space. */
+enum {
+    FV_TAG_GRAY_PROFILE = 1,
+    FV_TAG_RGB_PROFILE = 2,
+    FV_TAG_PROFILES = FV_TAG_GRAY_PROFILE | FV_TAG_RGB_PROFILE,
+    FV_TAG_CODE_POINTS = 4,
+};
+typedef unsigned FvColorTags;
+
+static inline FvColorTags fv_profile_tag(int colors)
+{
+    return colors == 1 ? FV_TAG_GRAY_PROFILE : FV_TAG_RGB_PROFILE;
+}
+
 /* What is delivered is interleaved and gapless, with straight alpha or none. */
 typedef struct {
     FvDeliveryForm form;
     FvType type;        /* U8, U16 or F32 */
     FvType kernel_type; /* for a kernel that is drawn: U16, unless the format or user says not */
     bool keeps_alpha;   /* else it is flattened on white */
-    bool to_srgb;       /* colors are converted, and no profile is written */
-    bool charts;        /* a picture of a signal or a spectrogram is a chart, not its samples */
+    FvColorTags color_tags; /* none for an array, which keeps the stored values */
+    bool to_srgb;           /* colors are converted, and no profile is written */
+    bool charts;            /* a picture of a signal or a spectrogram is a chart, not its samples */
     FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

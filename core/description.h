@@ -25,6 +25,9 @@ typedef struct {
 /* Zero-initialized, it describes an sRGB image of no known size. */
 typedef struct {
     const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the source */
+    /* The space that the step which undoes an earlier one is to give back, or NULL. */
+    const FvColorSpace *split_from;      /* by channel, or into HSV or YCbCr */
+    const FvColorSpace *linearized_from; /* into linear sRGB, XYZ or Lab */
     FvMeaning meaning;
 
     /* Of an unsigned integer file. */
@@ -62,6 +65,14 @@ static inline void fv_describe_quantity(FvDescription *description)
     description->meaning = FV_QUANTITY;
     description->color = NULL;
     description->is_bounded = false;
+}
+
+/* For a step that makes RGB of what another has split. */
+static inline void fv_describe_joining(FvDescription *description)
+{
+    if (description->split_from)
+        description->color = description->split_from;
+    description->split_from = NULL;
 }
 
 /* For a step that makes this many samples of each one along an axis. */

@@ -26,10 +26,12 @@ typedef enum {
 
 /* How a parameter relates to the samples of the step's input. */
 typedef enum {
-    FV_PLAIN,   /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
-    FV_LEVEL,   /* a number in the samples' units, whose default is a share of white */
-    FV_OPERAND, /* an image of numbers, which samples=raw reads as counts */
-    FV_SHOWN,   /* an image that is seen with the input, and so is given the same white */
+    FV_PLAIN,    /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
+    FV_LEVEL,    /* a number in the samples' units, whose default is a share of white */
+    FV_OPERAND,  /* an image of numbers, which samples=raw reads as counts */
+    FV_SHOWN,    /* an image or a color that is seen with the input: it gets the same white, and
+                    is brought into the same color space, unless the step only measures */
+    FV_BACKDROP, /* a plain image that the step draws on, and whose color space the result has */
 } FvRole;
 
 typedef struct {
@@ -172,8 +174,9 @@ typedef struct {
     size_t args_size;
     const char *const *examples; /* pipelines that run on any photo; ends with NULL */
     bool measures;               /* its findings are its point, so the reply defaults to JSON */
-    bool draws;    /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
-    bool recolors; /* the input's ICC profile does not describe its result */
+    bool draws;         /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
+    bool recolors;      /* its result is not in the input's color space, or in any */
+    bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
     FvIntake takes;

@@ -125,6 +125,7 @@ const FvWriter fv_jpeg_writer = {
     .max_depth = 8,
     .max_side = JPEG_MAX_DIMENSION,
     .store = store_jpeg,
+    .color_tags = FV_TAG_PROFILES,
     .host_bytes = jpeg_host_bytes,
     .encode = encode_jpeg,
 };

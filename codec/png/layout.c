@@ -190,7 +190,7 @@ static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
         fv_source_warn(parser->source,
                        "The PNG file has an ancillary chunk with a wrong CRC, which was ignored.");
     else
-        fv_png_notes_add(&parser->notes, chunk);
+        fv_png_notes_add(&parser->notes, chunk, early);
     return true;
 }
 

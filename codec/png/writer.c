@@ -165,6 +165,7 @@ const FvWriter fv_png_writer = {
     .max_side = FV_MAX_SIDE,
     .keeps_alpha = true,
     .store = store_png,
+    .color_tags = FV_TAG_PROFILES | FV_TAG_CODE_POINTS,
     .host_bytes = png_host_bytes,
     .encode = encode_png,
     .close = close_png,

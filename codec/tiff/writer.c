@@ -104,6 +104,7 @@ const FvWriter fv_tiff_writer = {
     .max_depth = 32,
     .max_side = FV_MAX_SIDE,
     .keeps_alpha = true,
+    .color_tags = FV_TAG_PROFILES,
     .host_bytes = tiff_host_bytes,
     .encode = encode_tiff,
 };

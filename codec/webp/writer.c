@@ -104,7 +104,7 @@ static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *erro
     if (!done)
         return refuse(picture.error_code, error);
     FvBytes profile = sink->metadata.profile;
-    return !profile.size || sink->pixels.channels < 3 || add_profile(&sink->file, profile, error);
+    return !profile.size || add_profile(&sink->file, profile, error);
 }
 
 /* libwebp's own needs are rough figures. */
@@ -119,6 +119,7 @@ const FvWriter fv_webp_writer = {
     .max_depth = 8,
     .max_side = WEBP_MAX_DIMENSION,
     .keeps_alpha = true,
+    .color_tags = FV_TAG_RGB_PROFILE,
     .host_bytes = webp_host_bytes,
     .encode = encode_webp,
 };

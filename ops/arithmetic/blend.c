@@ -19,7 +19,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
     if (!fv_check_size(x, in.shape, a->other, "other") ||
         !fv_check_colors(x, in.shape, a->other, "other"))
         return in;
-    FvPixel pixel = fv_premultiply(p, fv_widen_input(p, in, a->other));
+    FvPixel pixel = fv_premultiply(p, fv_widen(p, in, a->other));
     FvPixel other = fv_widen(p, fv_premultiply(p, fv_load(p, a->other)), pixel.shape);
     for (int c = 0; c < pixel.shape.channels; c++)
         pixel.at[c] = fv_lerp(p, pixel.at[c], other.at[c], fv_const(p, a->amount));

@@ -29,7 +29,7 @@ bool fv_pair_operands(FvProgram *p, FvPixel *in, FvPixel *operand, FvList value,
     *operand = (FvPixel){0};
     if (!load_operand(p, in->shape, value, other, operand))
         return false;
-    *in = fv_widen_input(p, *in, operand->shape);
+    *in = fv_widen(p, *in, operand->shape);
     *operand = fv_widen(p, *operand, fv_colors(in->shape));
     return true;
 }

@@ -18,6 +18,11 @@ static FvPixel pick(FvProgram *p, FvPixel in, const void *args)
         fv_fail_parameter(fv_program_exec(p)->error, FV_UNUSABLE, "index",
                           "The image has channels 0 to %d, so index cannot be %d.",
                           in.shape.channels - 1, index);
+    FvDescription *description = &fv_program_exec(p)->description;
+    if (description->color && (index > 0 || fv_color_count(in.shape) > 1)) {
+        description->split_from = index < fv_color_count(in.shape) ? description->color : NULL;
+        description->color = NULL;
+    }
     return (FvPixel){.shape = fv_channel(in.shape, 0), .at = {in.at[index]}};
 }
 
@@ -47,8 +52,8 @@ static FvPixel merge(FvProgram *p, FvPixel pixel, const void *args)
                 "merge needs the parts green and blue, or alpha, or all three, as in curl -F "
                 "image=@red.png -F green=@green.png -F blue=@blue.png.");
     if (fv_given(a->green) && !fv_failed(error)) {
-        pixel =
-            fv_widen_input(p, fv_gray_pixel(pixel, fv_luma(p, pixel)), fv_shape(1, 1, 3, FV_F32));
+        pixel = fv_widen(p, fv_gray_pixel(pixel, fv_luma(p, pixel)), fv_shape(1, 1, 3, FV_F32));
+        fv_describe_joining(&fv_program_exec(p)->description);
         pixel.at[1] = luma_of(p, pixel.shape, a->green, "green");
         pixel.at[2] = luma_of(p, pixel.shape, a->blue, "blue");
     }
@@ -69,7 +74,6 @@ const FvOpDef fv_op_channel = {
     .summary = "Gives one channel as a gray picture",
     FV_PARAMS(Channel, channel_params),
     FV_EXAMPLES("channel:index=0"),
-    .recolors = true,
     .scale = FV_WANTS_ANY_SCALE,
     .pointwise = pick,
 };

@@ -10,7 +10,7 @@ static FvPixel three_colors(FvProgram *p, FvPixel in)
         fv_fail(fv_program_exec(p)->error, FV_UNUSABLE,
                 "This step needs a gray or a color picture, and the image has %d channels.",
                 colors);
-    return fv_widen_input(p, in, fv_shape(1, 1, 3, FV_F32));
+    return fv_widen(p, in, fv_shape(1, 1, 3, FV_F32));
 }
 
 typedef struct {
@@ -23,31 +23,74 @@ static const FvParam colorspace_params[] = {
               "rgb, hsv and xyz run to about 1, ycbcr from 16 to 240, and lab's L to 100"),
 };
 
+/* For a step that turns the input into light: its model, with the pixel ready for it. */
+static const FvColorModel *leave_space(FvProgram *p, FvPixel *pixel)
+{
+    FvExec *x = fv_program_exec(p);
+    const FvColorModel *model = fv_color_model(x->description.color, x->error);
+    if (x->description.color)
+        x->description.linearized_from = x->description.color;
+    x->description.color = NULL;
+    if (!fv_color_model_is_invertible(model)) /* which takes most of a program */
+        *pixel = fv_load(p, fv_map(p, fv_floats(x, pixel->shape), *pixel));
+    return model;
+}
+
+/* For the step that comes back: the model of the space that was left, and else sRGB's. */
+static const FvColorModel *return_to_space(FvExec *x)
+{
+    const FvColorSpace *space = x->description.linearized_from;
+    const FvColorModel *model = fv_color_model(space, x->error);
+    x->description.linearized_from = NULL;
+    x->description.color = fv_color_model_is_invertible(model) ? space : NULL;
+    return x->description.color ? model : NULL;
+}
+
+static bool is_colorimetric(FvSpace space)
+{
+    return space == FV_SPACE_LAB || space == FV_SPACE_XYZ;
+}
+
 static FvPixel colorspace(FvProgram *p, FvPixel in, const void *args)
 {
     const Colorspace *a = args;
+    FvExec *x = fv_program_exec(p);
+    FvDescription *description = &x->description;
     FvPixel pixel = three_colors(p, in);
-    FvDescription *description = &fv_program_exec(p)->description;
-    if (a->to == FV_SPACE_RGB && a->from != a->to) {
-        description->meaning = FV_INTENSITY;
-    } else if (a->from != a->to) {
-        fv_describe_image(description); /* these channels have ranges of their own, not counts */
-        if (a->to != FV_SPACE_HSV)
-            fv_describe_quantity(description);
-    }
-    return a->from == a->to ? pixel : fv_from_rgb(p, fv_to_rgb(p, pixel, a->from), a->to);
+    if (a->from == a->to)
+        return pixel;
+    if (a->from != FV_SPACE_RGB && !is_colorimetric(a->from))
+        fv_describe_joining(description);
+    pixel = fv_to_rgb(p, pixel, is_colorimetric(a->from) ? return_to_space(x) : NULL, a->from);
+    description->meaning = FV_INTENSITY;
+    if (a->to == FV_SPACE_RGB)
+        return pixel;
+
+    const FvColorModel *model = is_colorimetric(a->to) ? leave_space(p, &pixel) : NULL;
+    description->split_from = description->color;
+    description->color = NULL;
+    fv_describe_image(description); /* these channels have ranges of their own, not counts */
+    if (a->to != FV_SPACE_HSV)
+        fv_describe_quantity(description);
+    return fv_from_rgb(p, pixel, model, a->to);
 }
 
 static FvPixel linearize(FvProgram *p, FvPixel in, const void *args)
 {
     (void)args;
-    return fv_linearize(p, in);
+    const FvColorModel *model = leave_space(p, &in);
+    return fv_to_light(p, in, model);
 }
 
+/* The samples are taken for linear light, whatever curve their file declares. */
 static FvPixel srgb(FvProgram *p, FvPixel in, const void *args)
 {
     (void)args;
-    return fv_encode_srgb(p, in);
+    FvExec *x = fv_program_exec(p);
+    const FvColorModel *declared = fv_color_model(x->description.color, x->error);
+    if (declared && !declared->has_grid)
+        in = fv_mix_colors(p, in, &declared->to_srgb);
+    return fv_from_light(p, in, return_to_space(x));
 }
 
 typedef struct {
@@ -86,25 +129,22 @@ const FvOpDef fv_op_colorspace = {
     FV_PARAMS(Colorspace, colorspace_params),
     FV_EXAMPLES("colorspace:to=hsv/channel:index=1",
                 "colorspace:to=lab/multiply:value=1:1.4:1.4/colorspace:from=lab"),
-    .recolors = true,
     .scale = FV_WANTS_UNIT,
     .pointwise = colorspace,
 };
 
 const FvOpDef fv_op_linearize = {
     .name = "linearize",
-    .summary = "Undoes the sRGB curve, so that later steps mix light as it mixes in nature",
+    .summary = "Gives linear sRGB, so that later steps mix light as it mixes in nature",
     FV_EXAMPLES("linearize/gaussian:sigma=4/srgb"),
-    .recolors = true,
     .scale = FV_WANTS_UNIT,
     .pointwise = linearize,
 };
 
 const FvOpDef fv_op_srgb = {
     .name = "srgb",
-    .summary = "Applies the sRGB curve to linear light",
+    .summary = "Applies the sRGB curve to linear light; after linearize, the curve that was undone",
     FV_EXAMPLES("linearize/resize:scale=0.5/srgb"),
-    .recolors = true,
     .scale = FV_WANTS_UNIT,
     .pointwise = srgb,
 };

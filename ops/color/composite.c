@@ -28,7 +28,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (!fv_check_colors(x, in, overlay, "overlay"))
         return in;
     FvProgram *p = fv_program(x);
-    FvPixel base = fv_widen_input(p, fv_load(p, in), fv_colors(overlay));
+    FvPixel base = fv_widen(p, fv_load(p, in), fv_colors(overlay));
     FvImage out = fv_map(p, fv_result(x, base.shape), base);
 
     int left = a->x + (int)((in.width - overlay.width) * fv_gravity_x(a->gravity));

@@ -83,7 +83,6 @@ const FvOpDef fv_op_demosaic = {
     .summary = "Makes a color picture of the gray one that a Bayer sensor gives",
     FV_PARAMS(Demosaic, params),
     FV_EXAMPLES("demosaic:pattern=grbg"),
-    .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
     .run = run,

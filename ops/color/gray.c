@@ -4,8 +4,6 @@
 static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 {
     (void)args;
-    if (fv_color_count(in.shape) > 1)
-        fv_program_exec(p)->description.color = NULL;
     return fv_gray_pixel(in, fv_luma(p, in));
 }
 
@@ -13,6 +11,7 @@ const FvOpDef fv_op_gray = {
     .name = "gray",
     .summary = "Gives the Rec. 709 luma of three colors, or the mean of any other number",
     FV_EXAMPLES("gray"),
+    .weighs_colors = true,
     .alpha = FV_WANTS_EITHER,
     .scale = FV_WANTS_ANY_SCALE,
     .pointwise = pointwise,

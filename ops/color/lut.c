@@ -44,6 +44,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (fv_failed(x->error) || !fv_check_colors(x, in, table, "table"))
         return in;
     table = fv_colors(table.height > 1 ? fv_transposed(table) : table);
+    if (table.channels > fv_color_count(in))
+        x->description.color = NULL; /* a palette's colors are sRGB */
     table = fv_copy(x, fv_workspace(x, fv_retyped(table, FV_F32)), table);
     return fv_through_table(x, in, table, (FvDomain){a->min, a->max, true});
 }

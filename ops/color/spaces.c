@@ -2,6 +2,8 @@
 
 #include "ops/common/pixel.h"
 
+#include <string.h>
+
 const char *const fv_space_names[] = {"rgb", "hsv", "ycbcr", "lab", "xyz", NULL};
 
 static const FvColorMatrix linear_to_xyz = {{
@@ -35,59 +37,28 @@ FvPixel fv_apply_matrix(FvProgram *p, FvPixel pixel, const FvColorMatrix *matrix
     return mixed;
 }
 
-static double cofactor(const FvColorMatrix *m, int row, int column)
-{
-    const double *next = m->rows[(row + 1) % 3], *last = m->rows[(row + 2) % 3];
-    return next[(column + 1) % 3] * last[(column + 2) % 3] -
-           next[(column + 2) % 3] * last[(column + 1) % 3];
-}
-
 static FvPixel undo_matrix(FvProgram *p, FvPixel pixel, const FvColorMatrix *m)
 {
-    double determinant = 0;
-    for (int c = 0; c < 3; c++)
-        determinant += m->rows[0][c] * cofactor(m, 0, c);
+    FvMatrix3 weights;
+    for (int row = 0; row < 3; row++)
+        memcpy(weights.at[row], m->rows[row], sizeof weights.at[row]);
+    weights = fv_matrix3_inverse(&weights);
     FvColorMatrix inverse = {0};
     for (int row = 0; row < 3; row++) {
         for (int c = 0; c < 3; c++) {
-            inverse.rows[row][c] = cofactor(m, c, row) / determinant;
-            inverse.rows[row][3] -= inverse.rows[row][c] * m->rows[c][3];
+            inverse.rows[row][c] = weights.at[row][c];
+            inverse.rows[row][3] -= weights.at[row][c] * m->rows[c][3];
         }
     }
     return fv_apply_matrix(p, pixel, &inverse);
-}
-
-static FvValue above(FvProgram *p, FvValue value, double knee, FvValue upper, FvValue lower)
-{
-    return fv_select(p, fv_greater(p, value, fv_const(p, knee)), upper, lower);
-}
-
-FvPixel fv_linearize(FvProgram *p, FvPixel pixel)
-{
-    for (int c = 0; c < fv_color_count(pixel.shape); c++) {
-        FvValue v = pixel.at[c];
-        FvValue curve = fv_pow(p, fv_affine(p, v, 1 / 1.055, 0.055 / 1.055), fv_const(p, 2.4));
-        pixel.at[c] = above(p, v, 0.04045, curve, fv_scale(p, v, 1 / 12.92));
-    }
-    return pixel;
-}
-
-FvPixel fv_encode_srgb(FvProgram *p, FvPixel pixel)
-{
-    for (int c = 0; c < fv_color_count(pixel.shape); c++) {
-        FvValue v = pixel.at[c];
-        FvValue curve = fv_affine(p, fv_pow(p, v, fv_const(p, 1 / 2.4)), 1.055, -0.055);
-        pixel.at[c] = above(p, v, 0.0031308, curve, fv_scale(p, v, 12.92));
-    }
-    return pixel;
 }
 
 static FvPixel xyz_to_lab(FvProgram *p, FvPixel pixel)
 {
     for (int c = 0; c < 3; c++) {
         FvValue t = fv_scale(p, pixel.at[c], 1 / white[c]);
-        pixel.at[c] = above(p, t, 0.008856, fv_pow(p, t, fv_const(p, 1.0 / 3)),
-                            fv_affine(p, t, 7.787, 16.0 / 116));
+        pixel.at[c] = fv_above(p, t, 0.008856, fv_pow(p, t, fv_const(p, 1.0 / 3)),
+                               fv_affine(p, t, 7.787, 16.0 / 116));
     }
     return fv_apply_matrix(p, pixel, &roots_to_lab);
 }
@@ -98,7 +69,7 @@ static FvPixel lab_to_xyz(FvProgram *p, FvPixel pixel)
     for (int c = 0; c < 3; c++) {
         FvValue root = pixel.at[c], cube = fv_mul(p, fv_mul(p, root, root), root);
         FvValue line = fv_affine(p, root, 1 / 7.787, -16.0 / 116 / 7.787);
-        pixel.at[c] = fv_scale(p, above(p, root, 6.0 / 29, cube, line), white[c]);
+        pixel.at[c] = fv_scale(p, fv_above(p, root, 6.0 / 29, cube, line), white[c]);
     }
     return pixel;
 }
@@ -133,7 +104,7 @@ static FvPixel hsv_to_rgb(FvProgram *p, FvPixel pixel)
     return pixel;
 }
 
-FvPixel fv_from_rgb(FvProgram *p, FvPixel pixel, FvSpace space)
+FvPixel fv_from_rgb(FvProgram *p, FvPixel pixel, const FvColorModel *rgb_model, FvSpace space)
 {
     if (space == FV_SPACE_RGB)
         return pixel;
@@ -141,11 +112,11 @@ FvPixel fv_from_rgb(FvProgram *p, FvPixel pixel, FvSpace space)
         return rgb_to_hsv(p, pixel);
     if (space == FV_SPACE_YCBCR)
         return fv_apply_matrix(p, pixel, &rgb_to_ycbcr);
-    FvPixel xyz = fv_apply_matrix(p, fv_linearize(p, pixel), &linear_to_xyz);
+    FvPixel xyz = fv_apply_matrix(p, fv_to_light(p, pixel, rgb_model), &linear_to_xyz);
     return space == FV_SPACE_LAB ? xyz_to_lab(p, xyz) : xyz;
 }
 
-FvPixel fv_to_rgb(FvProgram *p, FvPixel pixel, FvSpace space)
+FvPixel fv_to_rgb(FvProgram *p, FvPixel pixel, const FvColorModel *rgb_model, FvSpace space)
 {
     if (space == FV_SPACE_RGB)
         return pixel;
@@ -154,5 +125,5 @@ FvPixel fv_to_rgb(FvProgram *p, FvPixel pixel, FvSpace space)
     if (space == FV_SPACE_YCBCR)
         return undo_matrix(p, pixel, &rgb_to_ycbcr);
     FvPixel xyz = space == FV_SPACE_LAB ? lab_to_xyz(p, pixel) : pixel;
-    return fv_encode_srgb(p, undo_matrix(p, xyz, &linear_to_xyz));
+    return fv_from_light(p, undo_matrix(p, xyz, &linear_to_xyz), rgb_model);
 }

@@ -1,7 +1,7 @@
 /* Conversions between color spaces, in scikit-image's units. They only add to a program. */
 #pragma once
 
-#include "core/map/program.h"
+#include "ops/common/color_transform.h"
 
 typedef enum { FV_SPACE_RGB, FV_SPACE_HSV, FV_SPACE_YCBCR, FV_SPACE_LAB, FV_SPACE_XYZ } FvSpace;
 extern const char *const fv_space_names[];
@@ -11,11 +11,8 @@ typedef struct {
     double rows[3][4];
 } FvColorMatrix;
 
-/* These change the first three values of the pixel. RGB is sRGB, and white is D65. */
+/* These change the first three values of the pixel. White is D65. Only XYZ and Lab heed the model,
+ * which is NULL for sRGB. */
 FvPixel fv_apply_matrix(FvProgram *p, FvPixel pixel, const FvColorMatrix *matrix);
-FvPixel fv_from_rgb(FvProgram *p, FvPixel pixel, FvSpace space);
-FvPixel fv_to_rgb(FvProgram *p, FvPixel pixel, FvSpace space);
-
-/* The sRGB curve, for every color of the pixel. */
-FvPixel fv_linearize(FvProgram *p, FvPixel pixel);
-FvPixel fv_encode_srgb(FvProgram *p, FvPixel pixel);
+FvPixel fv_from_rgb(FvProgram *p, FvPixel pixel, const FvColorModel *rgb_model, FvSpace space);
+FvPixel fv_to_rgb(FvProgram *p, FvPixel pixel, const FvColorModel *rgb_model, FvSpace space);

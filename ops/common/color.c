@@ -28,7 +28,7 @@ FvImage fv_paint_mask(FvExec *x, FvImage in, FvImage mask, FvList color)
 {
     FvProgram *p = fv_program(x);
     FvPixel paint = fv_color_pixel(p, color, "color", in);
-    FvPixel pixel = fv_widen_input(p, fv_load(p, in), paint.shape);
+    FvPixel pixel = fv_widen(p, fv_load(p, in), paint.shape);
     paint = fv_widen(p, paint, pixel.shape);
     for (int c = 0; c < pixel.shape.channels; c++)
         pixel.at[c] = fv_select(p, fv_sample(p, mask, 0), paint.at[c], pixel.at[c]);

@@ -1,9 +1,11 @@
-/* A color as a parameter: a list of gray, gray:alpha, red:green:blue or red:green:blue:alpha. */
+/* A color as a parameter: a list of gray, gray:alpha, red:green:blue or red:green:blue:alpha. The
+ * user writes it in sRGB, and a step gets it in its input's space. */
 #pragma once
 
 #include "ops/op.h"
 
-#define FV_COLOR(Args, field, help) FV_OPTIONAL_LIST(Args, field, 0, 1, help)
+#define FV_COLOR(Args, field, help) \
+    FV_ROW(Args, field, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, 0, 1, FV_SHOWN, help)
 
 /* The color as a pixel with straight alpha or none. Fails the job, blaming `parameter`, if it is
  * not one that can go with the image `like`. */

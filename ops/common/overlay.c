@@ -69,7 +69,7 @@ static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)
     if (canvas.kind != FV_LABELS && fv_color_count(canvas) != 3)
         pixel = fv_gray_pixel(pixel, fv_luma(p, pixel));
     pixel.shape.kind = FV_PICTURE;
-    return fv_widen_input(p, pixel, fv_shape(1, 1, 3, FV_F32));
+    return fv_widen(p, pixel, fv_shape(1, 1, 3, FV_F32));
 }
 
 FvImage fv_overlay_end(const FvOverlay *overlay)

@@ -5,7 +5,7 @@
 #include "ops/op.h"
 
 #define FV_CANVAS(Args)                                                                         \
-    FV_OPTIONAL_IMAGE(Args, canvas, FV_PLAIN,                                                   \
+    FV_OPTIONAL_IMAGE(Args, canvas, FV_BACKDROP,                                                \
                       "A picture of the same size to draw the findings on, which is then the "  \
                       "step's result. Without it, a last step draws on its input for a format " \
                       "such as png")

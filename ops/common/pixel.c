@@ -24,6 +24,11 @@ FvValue fv_clamp(FvProgram *p, FvValue value, double low, double high)
     return fv_min(p, fv_const(p, high), fv_max(p, fv_const(p, low), value));
 }
 
+FvValue fv_above(FvProgram *p, FvValue value, double knee, FvValue upper, FvValue lower)
+{
+    return fv_select(p, fv_greater(p, value, fv_const(p, knee)), upper, lower);
+}
+
 FvValue fv_fraction(FvProgram *p, FvValue value)
 {
     return fv_sub(p, value, fv_floor(p, value));
@@ -116,14 +121,6 @@ FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like)
     if (pixel.shape.alpha != FV_NO_ALPHA)
         pixel.at[pixel.shape.channels++] = opacity;
     return pixel;
-}
-
-FvPixel fv_widen_input(FvProgram *p, FvPixel in, FvImage like)
-{
-    FvPixel wide = fv_widen(p, in, like);
-    if (fv_color_count(wide.shape) != fv_color_count(in.shape))
-        fv_program_exec(p)->description.color = NULL;
-    return wide;
 }
 
 FvPixel fv_over(FvProgram *p, FvPixel above, FvValue cover, FvPixel below)

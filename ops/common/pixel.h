@@ -20,8 +20,6 @@ FvPixel fv_gray_pixel(FvPixel like, FvValue value);
 /* Gives a gray pixel the colors of `like`, and an opaque one its alpha. */
 FvPixel fv_widen(FvProgram *p, FvPixel pixel, FvImage like);
 
-/* The same for a step's input, whose ICC profile is lost if it gains colors. */
-FvPixel fv_widen_input(FvProgram *p, FvPixel in, FvImage like);
 /* Lays straight colors, as opaque as `cover`, over as many. The result has the shape of `below`. */
 FvPixel fv_over(FvProgram *p, FvPixel above, FvValue cover, FvPixel below);
 
@@ -31,6 +29,8 @@ FvValue fv_opacity(FvProgram *p, FvPixel pixel);
 FvValue fv_lerp(FvProgram *p, FvValue from, FvValue to, FvValue share);
 FvValue fv_hypot(FvProgram *p, FvValue a, FvValue b);
 FvValue fv_clamp(FvProgram *p, FvValue value, double low, double high); /* NaN stays */
+/* `upper` where value > knee, and else `lower`. */
+FvValue fv_above(FvProgram *p, FvValue value, double knee, FvValue upper, FvValue lower);
 FvValue fv_fraction(FvProgram *p, FvValue value); /* what lies above its floor */
 /* value * factor + offset */
 FvValue fv_affine(FvProgram *p, FvValue value, double factor, double offset);

@@ -4,8 +4,6 @@ FvImage fv_recolored_result(FvExec *x, FvImage in, int colors)
 {
     FvImage shape = in;
     shape.channels += colors - fv_color_count(in);
-    if (shape.channels != in.channels)
-        x->description.color = NULL;
     FvImage out = fv_result(x, shape);
     if (in.alpha != FV_NO_ALPHA)
         fv_copy(x, fv_channel(out, colors), fv_channel(in, in.channels - 1));

@@ -48,7 +48,7 @@ FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList backgr
     }
     FvProgram *p = fv_program(x);
     FvPixel color = fv_background_pixel(p, background, image);
-    FvPixel inside = fv_widen_input(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
+    FvPixel inside = fv_widen(p, fv_unpremultiply(p, fv_load(p, image)), color.shape);
 
     FvImage out = fv_result(x, fv_resized(inside.shape, canvas.width, canvas.height));
     FvRectangle hole = {canvas.left, canvas.top, image.width, image.height};

@@ -26,7 +26,7 @@ static FvImage prepare(FvExec *x, FvImage in, FvWarp *warp, FvWarpStyle style)
     if (style.border == FV_BORDER_ZERO && in.alpha == FV_NO_ALPHA)
         background = (FvList){&zero, 1};
     FvPixel color = fv_background_pixel(p, background, in);
-    FvPixel pixel = fv_premultiply(p, fv_widen_input(p, fv_load(p, in), color.shape));
+    FvPixel pixel = fv_premultiply(p, fv_widen(p, fv_load(p, in), color.shape));
     if (pixel.shape.channels != in.channels || pixel.shape.alpha != in.alpha)
         in = fv_map(p, fv_floats(x, pixel.shape), pixel);
     warp->fill = fv_map(p, fv_workspace(x, fv_shape(1, 1, in.channels, FV_F32)),

@@ -15,7 +15,7 @@ FvImage fv_lab_colors(FvExec *x, FvImage picture)
     int channels = pixel.shape.channels == 3 ? 3 : 1;
     if (channels == 1)
         pixel = fv_widen(p, fv_gray_pixel(pixel, fv_luma(p, pixel)), fv_shape(1, 1, 3, FV_F32));
-    pixel = fv_from_rgb(p, pixel, FV_SPACE_LAB);
+    pixel = fv_from_rgb(p, pixel, NULL, FV_SPACE_LAB);
     for (int c = 0; c < channels; c++)
         pixel.at[c] = fv_clamp(p, fv_finite_or(p, pixel.at[c], fv_const(p, 0)), -GREATEST_COLOR,
                                GREATEST_COLOR);

@@ -2,6 +2,7 @@
 #include "ops/chart/chart.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/pipeline/color.h"
 #include "ops/pipeline/draw.h"
 #include "ops/pipeline/fit.h"
 
@@ -29,6 +30,7 @@ static FvImage pack(FvFlow *flow, FvType type)
 static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
 {
     fv_flow_set_alpha(flow, FV_WANTS_STRAIGHT);
+    fv_deliver_colors(flow, delivery);
     if (delivery.type != FV_F32)
         fv_flow_fit(flow, delivery);
     FvImage shape = *fv_flow_shape(flow);
@@ -48,6 +50,8 @@ static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
 static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
 {
     FvImage shape = *fv_flow_shape(flow);
+    if (shape.kind != FV_PICTURE)
+        flow->x->description.color = NULL;
     if (fv_is_spectrum(shape))
         return pack(flow, FV_C64);
     if (shape.kind == FV_LABELS)

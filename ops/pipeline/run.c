@@ -1,7 +1,7 @@
 /* Runs the steps in order, giving each its input as its FvOpDef asks for it. */
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
-#include "ops/pipeline/flow.h"
+#include "ops/pipeline/color.h"
 #include "ops/pipeline/steps.h"
 
 #include <string.h>
@@ -38,9 +38,10 @@ static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNe
 
 /* The step's arguments with this run's images in them, or NULL. The pipeline's own stay as they
  * are, since other runs share them. */
-static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvStep *step,
+static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const FvStep *step,
                                const FvRun *run)
 {
+    FvExec *x = flow->x;
     const FvOpDef *op = step->op;
     void *args = fv_host_scratch(x, FV_MAX(op->args_size, 1));
     if (!args)
@@ -59,6 +60,7 @@ static const void *bind_images(FvExec *x, const FvPipeline *pipeline, const FvSt
         if (fv_given(part.image) && param->role != FV_PLAIN)
             x->description.is_bounded &= part.description.is_bounded;
     }
+    fv_convert_arguments(flow, step, run, args);
     return args;
 }
 
@@ -129,7 +131,7 @@ static void call_step(Walk *walk, int index)
     const FvOpDef *op = step->op;
     if (op->pointwise) {
         FvPixel in = fv_flow_pixel(flow);
-        const void *args = bind_images(x, walk->pipeline, step, walk->run);
+        const void *args = bind_images(flow, walk->pipeline, step, walk->run);
         if (args)
             flow->pixel = op->pointwise(flow->program, in, args);
         return;
@@ -137,7 +139,7 @@ static void call_step(Walk *walk, int index)
     fv_flow_settle(flow);
     retire_steps(walk, index);
     FvScope scope = fv_scope(x);
-    const void *args = bind_images(x, walk->pipeline, step, walk->run);
+    const void *args = bind_images(flow, walk->pipeline, step, walk->run);
     fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
     retire_steps(walk, index + 1);
 }
@@ -150,9 +152,8 @@ static void run_step(Walk *walk, int index)
     if (!admit(flow->x, op, fv_flow_shape(flow)))
         return;
     fv_flow_set_scale(flow, op->scale);
+    fv_choose_color_space(flow, walk->pipeline, index, walk->run);
     fv_flow_set_alpha(flow, op->alpha);
-    if (op->recolors)
-        description->color = NULL;
     if (op->gives == FV_GIVES_QUANTITY)
         fv_describe_quantity(description);
 

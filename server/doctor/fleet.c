@@ -40,10 +40,11 @@ static void check_memory(FvChecks *checks, const FvSettings *settings, const cha
                      fv_size_text(limit).text, fv_size_text(settings->store_size).text);
 }
 
-static void check_setup(FvChecks *checks, const FvSettings *settings, FvTalk *talk)
+static void check_setup(FvChecks *checks, const FvSettings *settings, FvSession *session)
 {
-    const char *info = (const char *)fv_talk_ask(talk, FV_COMMAND(FV_WORD("INFO"))).text.data;
-    const char *url = fv_broker_address(talk->broker)->shown;
+    const char *info =
+        (const char *)fv_session_command(session, FV_COMMAND(fv_bytes_of("INFO"))).text.data;
+    const char *url = fv_broker_address(session->broker)->shown;
     if (!info) { /* not every user may ask */
         fv_check_add(checks, "broker", FV_CHECK_OK, NULL, "%s", url);
         return;
@@ -62,16 +63,16 @@ static void check_setup(FvChecks *checks, const FvSettings *settings, FvTalk *ta
 static void check_broker(FvChecks *checks, const FvSettings *settings, FvBroker *broker,
                          const FvBlobStore *blob_store)
 {
-    FvTalk talk = fv_talk_begin_anew(broker);
-    json_decref(fv_talk_call(&talk, "greet", json_pack("{ss}", "place", blob_store->name)));
-    bool is_away = talk.cause.status == FV_BUSY;
-    if (fv_failed(&talk.cause))
+    FvSession session = fv_session_connect(broker);
+    json_decref(fv_session_call(&session, "greet", json_pack("{ss}", "place", blob_store->name)));
+    bool is_away = session.cause.status == FV_BUSY;
+    if (fv_failed(&session.cause))
         fv_check_add(checks, "broker", is_away ? FV_CHECK_WARNING : FV_CHECK_FAILED,
                      is_away ? "Start it. Until then, only plain requests work." : NULL, "%s: %s.",
-                     fv_broker_address(broker)->shown, talk.cause.detail);
+                     fv_broker_address(broker)->shown, session.cause.detail);
     else
-        check_setup(checks, settings, &talk);
-    fv_talk_hang_up(&talk);
+        check_setup(checks, settings, &session);
+    fv_session_close(&session);
 }
 
 static void check_bucket(FvChecks *checks, const FvSettings *settings, FvBlobStore *bucket)

@@ -1,9 +1,9 @@
 /* What stands in for the files whose libraries the build did not find. */
 #include "server/store/fleet/blob_store.h"
-#include "server/store/fleet/wire.h"
+#include "server/store/fleet/redis.h"
 
 #ifndef FOVEA_HIREDIS
-const FvWire *fv_wire_load(FvError *error)
+const FvRedisClient *fv_redis_load(FvError *error)
 {
     fv_fail(error, FV_UNSUPPORTED,
             "The setting broker needs hiredis, and this build has none. Install libhiredis-dev, "

@@ -21,9 +21,9 @@ struct FvBlobStore {
     char name[256]; /* the same on each daemon of a fleet, by whichever host it gets there */
 };
 
-FvBlobStore *fv_pieces_open(FvBroker *broker, FvError *error);
-/* Into how many a file in the broker is cut. */
-int fv_piece_count(size_t size);
+FvBlobStore *fv_chunks_open(FvBroker *broker, FvError *error);
+/* Into how many chunks a file in the broker is cut. */
+int fv_chunk_count(size_t size);
 
 /* Call it before other threads start. */
 FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error);
@@ -31,5 +31,5 @@ FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error);
 static inline FvBlobStore *fv_blob_store_open(const FvSettings *settings, FvBroker *broker,
                                               FvError *error)
 {
-    return settings->blobs ? fv_bucket_open(settings, error) : fv_pieces_open(broker, error);
+    return settings->blobs ? fv_bucket_open(settings, error) : fv_chunks_open(broker, error);
 }

@@ -9,20 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_IDLE_LINKS = 32 };
+enum { MAX_IDLE_CONNECTIONS = 32 };
 
 extern const char fv_store_script[]; /* the build makes it from store.lua */
 
 struct FvBroker {
     FvBrokerAddress address;
     double timeout;
-    const FvWire *wire;
+    const FvRedisClient *redis;
     FvTlsStart *start_tls; /* or NULL */
     char script_name[2 * SHA1_DIGEST_SIZE + 1];
-    atomic_bool is_there;
+    atomic_bool is_reachable;
 
     pthread_mutex_t lock; /* guards the rest */
-    FvLink *idle[MOST_IDLE_LINKS];
+    FvRedisConnection *idle[MAX_IDLE_CONNECTIONS];
     int idle_count;
 };
 
@@ -47,8 +47,8 @@ FvBroker *fv_broker_open(const FvSettings *settings, FvError *error)
     *broker = (FvBroker){.timeout = settings->broker_timeout, .lock = PTHREAD_MUTEX_INITIALIZER};
     name_script(broker);
     if (fv_broker_address_read(&broker->address, settings, error))
-        broker->wire = fv_wire_load(error);
-    if (broker->wire && broker->address.uses_tls)
+        broker->redis = fv_redis_load(error);
+    if (broker->redis && broker->address.uses_tls)
         broker->start_tls = fv_tls_load(settings->broker_ca_file, error);
     if (!fv_failed(error))
         return broker;
@@ -56,24 +56,25 @@ FvBroker *fv_broker_open(const FvSettings *settings, FvError *error)
     return NULL;
 }
 
-static FvLink *take_idle_link(FvBroker *broker)
+static FvRedisConnection *take_idle_connection(FvBroker *broker)
 {
     pthread_mutex_lock(&broker->lock);
-    FvLink *link = broker->idle_count > 0 ? broker->idle[--broker->idle_count] : NULL;
+    FvRedisConnection *connection =
+        broker->idle_count > 0 ? broker->idle[--broker->idle_count] : NULL;
     pthread_mutex_unlock(&broker->lock);
-    return link;
+    return connection;
 }
 
-static void close_idle_links(FvBroker *broker)
+static void close_idle_connections(FvBroker *broker)
 {
-    for (FvLink *link; (link = take_idle_link(broker));)
-        broker->wire->close(link);
+    for (FvRedisConnection *connection; (connection = take_idle_connection(broker));)
+        broker->redis->close(connection);
 }
 
 void fv_broker_close(FvBroker *broker)
 {
     if (broker)
-        close_idle_links(broker);
+        close_idle_connections(broker);
     free(broker);
 }
 
@@ -89,95 +90,100 @@ static bool fail_as_away(FvError *error)
                    "Try again shortly. Plain requests still work.");
 }
 
-bool fv_broker_is_there(FvBroker *broker, FvError *error)
+bool fv_broker_is_reachable(FvBroker *broker, FvError *error)
 {
-    return broker->is_there || fail_as_away(error);
+    return broker->is_reachable || fail_as_away(error);
 }
 
-void fv_broker_note_return(FvBroker *broker)
+void fv_broker_set_reachable(FvBroker *broker)
 {
-    close_idle_links(broker); /* they may lead to a machine that is gone */
-    broker->is_there = true;
+    close_idle_connections(broker); /* they may lead to a machine that is gone */
+    broker->is_reachable = true;
 }
 
-/* ---- Talks ---- */
+/* ---- Sessions ---- */
 
 /* The broker's refusal is not quoted, since it may quote the password. */
-static void sign_in(FvTalk *talk)
+static void authenticate(FvSession *session)
 {
-    const FvBrokerAddress *address = &talk->broker->address;
-    FvBytes password = FV_WORD(address->password);
-    fv_talk_say(talk, *address->user ? FV_COMMAND(FV_WORD("AUTH"), FV_WORD(address->user), password)
-                                     : FV_COMMAND(FV_WORD("AUTH"), password));
-    FvAnswer answer;
-    if (!fv_failed(&talk->cause) &&
-        talk->broker->wire->receive(talk->link, &answer, &talk->cause) && answer.is_refusal) {
+    const FvBrokerAddress *address = &session->broker->address;
+    FvBytes password = fv_bytes_of(address->password);
+    fv_session_send(session, *address->user ? FV_COMMAND(fv_bytes_of("AUTH"),
+                                                         fv_bytes_of(address->user), password)
+                                            : FV_COMMAND(fv_bytes_of("AUTH"), password));
+    FvRedisReply answer;
+    if (!fv_failed(&session->cause) &&
+        session->broker->redis->receive(session->connection, &answer, &session->cause) &&
+        answer.is_error) {
         bool is_crowded = strstr((const char *)answer.text.data, "max number of clients");
-        fv_fail(&talk->cause, is_crowded ? FV_BUSY : FV_UNUSABLE, "%s",
+        fv_fail(&session->cause, is_crowded ? FV_BUSY : FV_UNUSABLE, "%s",
                 is_crowded ? "It has too many clients" : "It refuses the password, or wants none");
     }
 }
 
-FvTalk fv_talk_begin_anew(FvBroker *broker)
+FvSession fv_session_connect(FvBroker *broker)
 {
     const FvBrokerAddress *address = &broker->address;
-    FvTalk talk = {.broker = broker};
-    talk.link = broker->wire->connect(address, broker->timeout, broker->start_tls, &talk.cause);
+    FvSession session = {.broker = broker};
+    session.connection =
+        broker->redis->connect(address, broker->timeout, broker->start_tls, &session.cause);
     if (*address->password)
-        sign_in(&talk);
+        authenticate(&session);
     char database[16];
     snprintf(database, sizeof database, "%d", address->database);
     if (address->database != 0)
-        fv_talk_ask(&talk, FV_COMMAND(FV_WORD("SELECT"), FV_WORD(database)));
-    return talk;
+        fv_session_command(&session, FV_COMMAND(fv_bytes_of("SELECT"), fv_bytes_of(database)));
+    return session;
 }
 
-FvTalk fv_talk_begin(FvBroker *broker)
+FvSession fv_session_begin(FvBroker *broker)
 {
-    FvTalk talk = {.broker = broker};
-    if (!broker->is_there) {
-        fv_fail(&talk.cause, FV_CANCELED, "It is away");
-        return talk;
+    FvSession session = {.broker = broker};
+    if (!broker->is_reachable) {
+        fv_fail(&session.cause, FV_CANCELED, "It is away");
+        return session;
     }
     /* An idle connection has input only if the broker has closed it. */
-    while ((talk.link = take_idle_link(broker)) && broker->wire->has_input(talk.link, 0))
-        broker->wire->close(talk.link);
-    return talk.link ? talk : fv_talk_begin_anew(broker);
+    while ((session.connection = take_idle_connection(broker)) &&
+           broker->redis->has_input(session.connection, 0))
+        broker->redis->close(session.connection);
+    return session.connection ? session : fv_session_connect(broker);
 }
 
-void fv_talk_hang_up(FvTalk *talk)
+void fv_session_close(FvSession *session)
 {
-    FvBroker *broker = talk->broker;
-    broker->wire->close(talk->link);
-    talk->link = NULL;
-    FvStatus status = talk->cause.status;
-    if ((status == FV_BUSY || status == FV_UNUSABLE) && atomic_exchange(&broker->is_there, false))
-        fv_log_line(FV_LOG_ERROR, "the broker is away: %s", talk->cause.detail);
+    FvBroker *broker = session->broker;
+    broker->redis->close(session->connection);
+    session->connection = NULL;
+    FvStatus status = session->cause.status;
+    if ((status == FV_BUSY || status == FV_UNUSABLE) &&
+        atomic_exchange(&broker->is_reachable, false))
+        fv_log_line(FV_LOG_ERROR, "the broker is away: %s", session->cause.detail);
 }
 
-bool fv_talk_end(FvTalk *talk, FvError *error)
+bool fv_session_end(FvSession *session, FvError *error)
 {
-    FvBroker *broker = talk->broker;
-    FvStatus status = talk->cause.status;
+    FvBroker *broker = session->broker;
+    FvStatus status = session->cause.status;
     pthread_mutex_lock(&broker->lock);
-    if (status == FV_OK && broker->idle_count < MOST_IDLE_LINKS) {
-        broker->idle[broker->idle_count++] = talk->link;
-        talk->link = NULL;
+    if (status == FV_OK && broker->idle_count < MAX_IDLE_CONNECTIONS) {
+        broker->idle[broker->idle_count++] = session->connection;
+        session->connection = NULL;
     }
     pthread_mutex_unlock(&broker->lock);
-    fv_talk_hang_up(talk);
+    fv_session_close(session);
     if (status == FV_BUSY || status == FV_UNUSABLE || status == FV_CANCELED)
         return fail_as_away(error);
-    return status == FV_OK || fv_fail(error, status, "%s.", talk->cause.detail);
+    return status == FV_OK || fv_fail(error, status, "%s.", session->cause.detail);
 }
 
-void fv_talk_say(FvTalk *talk, const FvCommand *command)
+void fv_session_send(FvSession *session, const FvCommand *command)
 {
-    if (!fv_failed(&talk->cause))
-        talk->broker->wire->send(talk->link, command, &talk->cause);
+    if (!fv_failed(&session->cause))
+        session->broker->redis->send(session->connection, command, &session->cause);
 }
 
-static void note_refusal(FvTalk *talk, const char *text)
+static void note_error(FvSession *session, const char *text)
 {
     static const struct {
         const char *start;
@@ -206,64 +212,65 @@ static void note_refusal(FvTalk *talk, const char *text)
     const char *arguments = strstr(text, ", with args"); /* which may hold the fleet's secret */
     int length = (int)(arguments ? (size_t)(arguments - text) : strlen(text));
     if (refusals[i].meaning)
-        fv_fail(&talk->cause, refusals[i].status, "%s", refusals[i].meaning);
+        fv_fail(&session->cause, refusals[i].status, "%s", refusals[i].meaning);
     else
-        fv_fail(&talk->cause, refusals[i].status, "The broker says: %.*s", length, text);
+        fv_fail(&session->cause, refusals[i].status, "The broker says: %.*s", length, text);
 }
 
-static FvAnswer receive(FvTalk *talk)
+static FvRedisReply receive(FvSession *session)
 {
-    FvAnswer answer = {0};
-    if (!fv_failed(&talk->cause))
-        talk->broker->wire->receive(talk->link, &answer, &talk->cause);
+    FvRedisReply answer = {0};
+    if (!fv_failed(&session->cause))
+        session->broker->redis->receive(session->connection, &answer, &session->cause);
     return answer;
 }
 
-static FvAnswer accepted(FvTalk *talk, FvAnswer answer)
+static FvRedisReply accepted(FvSession *session, FvRedisReply answer)
 {
-    if (!answer.is_refusal)
+    if (!answer.is_error)
         return answer;
-    note_refusal(talk, (const char *)answer.text.data);
-    return (FvAnswer){0};
+    note_error(session, (const char *)answer.text.data);
+    return (FvRedisReply){0};
 }
 
-FvAnswer fv_talk_hear(FvTalk *talk)
+FvRedisReply fv_session_receive(FvSession *session)
 {
-    return accepted(talk, receive(talk));
+    return accepted(session, receive(session));
 }
 
-FvAnswer fv_talk_ask(FvTalk *talk, const FvCommand *command)
+FvRedisReply fv_session_command(FvSession *session, const FvCommand *command)
 {
-    fv_talk_say(talk, command);
-    return fv_talk_hear(talk);
+    fv_session_send(session, command);
+    return fv_session_receive(session);
 }
 
-bool fv_talk_has_input(FvTalk *talk, int milliseconds)
+bool fv_session_has_input(FvSession *session, int milliseconds)
 {
-    return !fv_failed(&talk->cause) && talk->broker->wire->has_input(talk->link, milliseconds);
+    return !fv_failed(&session->cause) &&
+           session->broker->redis->has_input(session->connection, milliseconds);
 }
 
 /* By the script's name, unless the broker does not know that yet. */
-static FvAnswer run_script(FvTalk *talk, const char *verb, const char *arguments)
+static FvRedisReply run_script(FvSession *session, const char *verb, const char *arguments)
 {
-    FvCommand command = {{FV_WORD("EVALSHA"), FV_WORD(talk->broker->script_name), FV_WORD("0"),
-                          FV_WORD(verb), FV_WORD(arguments)}};
-    fv_talk_say(talk, &command);
-    FvAnswer answer = receive(talk);
-    if (!answer.is_refusal || !strstr((const char *)answer.text.data, "NOSCRIPT"))
-        return accepted(talk, answer);
-    command.words[0] = FV_WORD("EVAL");
-    command.words[1] = FV_WORD(fv_store_script);
-    return fv_talk_ask(talk, &command);
+    FvCommand command = {{fv_bytes_of("EVALSHA"), fv_bytes_of(session->broker->script_name),
+                          fv_bytes_of("0"), fv_bytes_of(verb), fv_bytes_of(arguments)}};
+    fv_session_send(session, &command);
+    FvRedisReply answer = receive(session);
+    if (!answer.is_error || !strstr((const char *)answer.text.data, "NOSCRIPT"))
+        return accepted(session, answer);
+    command.words[0] = fv_bytes_of("EVAL");
+    command.words[1] = fv_bytes_of(fv_store_script);
+    return fv_session_command(session, &command);
 }
 
-json_t *fv_talk_call(FvTalk *talk, const char *verb, json_t *arguments)
+json_t *fv_session_call(FvSession *session, const char *verb, json_t *arguments)
 {
     char *text = fv_json_dump(arguments, 0);
-    FvAnswer answer = text ? run_script(talk, verb, text) : (FvAnswer){0};
+    FvRedisReply answer = text ? run_script(session, verb, text) : (FvRedisReply){0};
     free(text);
     json_t *reply = answer.text.data ? json_loads((const char *)answer.text.data, 0, NULL) : NULL;
     if (!reply)
-        fv_fail(&talk->cause, FV_OUT_OF_MEMORY, "There is no memory to talk to the broker");
+        fv_fail(&session->cause, FV_OUT_OF_MEMORY, "There is no memory to talk to the broker");
     return reply;
 }

@@ -33,19 +33,19 @@ static struct {
 
 #define SET(handle, option, value) (curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
 
-enum { MOST_IDLE_HANDLES = 32, ATTEMPTS = 3, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
-/* After a wait in vain. Then only one thread tries, so that the others are free for plain work. */
-#define REST_SECONDS 2.0
+enum { MAX_IDLE_HANDLES = 32, ATTEMPTS = 3, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
+/* A circuit breaker: after a timeout all calls fail at once for this long, and then one tries. */
+#define COOLDOWN_SECONDS 2.0
 
 typedef struct {
     FvBlobStore base;
     char url[512], provider[96];
     FvCredentials credentials;
     struct curl_slist *headers;
-    _Atomic double rests_until; /* 0 while it answers */
+    _Atomic double cooldown_until; /* 0 while it answers */
 
-    pthread_mutex_t lock;          /* guards the rest */
-    CURL *idle[MOST_IDLE_HANDLES]; /* each keeps its connection */
+    pthread_mutex_t lock;         /* guards the rest */
+    CURL *idle[MAX_IDLE_HANDLES]; /* each keeps its connection */
     int idle_count;
 } Bucket;
 
@@ -57,7 +57,7 @@ typedef struct {
     CURL *handle;
     long status;
     int file_error;
-    char complaint[512]; /* the start of an error's XML */
+    char error_xml[512]; /* the start of an error's XML */
 } Transfer;
 
 static size_t take_bytes(const char *data, size_t one, size_t size, void *context)
@@ -66,7 +66,7 @@ static size_t take_bytes(const char *data, size_t one, size_t size, void *contex
     Transfer *transfer = context;
     (curl.curl_easy_getinfo)(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
     if (transfer->status != 200 || transfer->file < 0)
-        fv_append(transfer->complaint, sizeof transfer->complaint, "%.*s", (int)size, data);
+        fv_append(transfer->error_xml, sizeof transfer->error_xml, "%.*s", (int)size, data);
     else if (!fv_write_all(transfer->file, (FvBytes){(const uint8_t *)data, size}))
         transfer->file_error = errno;
     return transfer->file_error ? 0 : size;
@@ -109,7 +109,7 @@ static CURL *borrow_handle(Bucket *bucket)
 static void return_handle(Bucket *bucket, CURL *handle)
 {
     pthread_mutex_lock(&bucket->lock);
-    bool is_kept = bucket->idle_count < MOST_IDLE_HANDLES;
+    bool is_kept = bucket->idle_count < MAX_IDLE_HANDLES;
     if (is_kept)
         bucket->idle[bucket->idle_count++] = handle;
     pthread_mutex_unlock(&bucket->lock);
@@ -126,7 +126,7 @@ static CURLcode perform(Bucket *bucket, Transfer *transfer)
     prepare(bucket, transfer);
     CURLcode code;
     for (int attempt = 1;; attempt++) {
-        transfer->complaint[0] = '\0';
+        transfer->error_xml[0] = '\0';
         code = curl.curl_easy_perform(transfer->handle);
         (curl.curl_easy_getinfo)(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
         if (code != CURLE_OK || transfer->status < 500 || attempt == ATTEMPTS)
@@ -137,23 +137,23 @@ static CURLcode perform(Bucket *bucket, Transfer *transfer)
     return code;
 }
 
-static CURLcode perform_unless_resting(Bucket *bucket, Transfer *transfer)
+static CURLcode perform_unless_cooling_down(Bucket *bucket, Transfer *transfer)
 {
-    double until = bucket->rests_until;
+    double until = bucket->cooldown_until;
     if (until > 0 && (fv_now() < until ||
-                      !atomic_compare_exchange_strong(&bucket->rests_until, &until, INFINITY)))
+                      !atomic_compare_exchange_strong(&bucket->cooldown_until, &until, INFINITY)))
         return CURLE_OPERATION_TIMEDOUT;
     CURLcode code = perform(bucket, transfer);
-    bucket->rests_until = code == CURLE_OPERATION_TIMEDOUT ? fv_now() + REST_SECONDS : 0;
+    bucket->cooldown_until = code == CURLE_OPERATION_TIMEDOUT ? fv_now() + COOLDOWN_SECONDS : 0;
     return code;
 }
 
 /* Only the error's code is quoted: the rest of its XML may hold the access key. */
-static bool judge(const Transfer *transfer, FvError *error)
+static bool check_status(const Transfer *transfer, FvError *error)
 {
     if (transfer->status / 100 == 2)
         return true;
-    const char *tag = strstr(transfer->complaint, "<Code>");
+    const char *tag = strstr(transfer->error_xml, "<Code>");
     const char *code = tag ? tag + strlen("<Code>") : "";
     if (transfer->status == 404 && !transfer->upload.data && !strstr(code, "NoSuchBucket"))
         return fv_fail_as_gone(error);
@@ -165,13 +165,13 @@ static bool judge(const Transfer *transfer, FvError *error)
 
 static bool run(FvBlobStore *blob_store, Transfer *transfer, FvError *error)
 {
-    CURLcode code = perform_unless_resting((Bucket *)blob_store, transfer);
+    CURLcode code = perform_unless_cooling_down((Bucket *)blob_store, transfer);
     if (transfer->file_error)
         return fv_fail_disk(error, "copy a file", transfer->file_error);
     if (code != CURLE_OK)
         return fv_fail(error, FV_BUSY, "The fleet's bucket is away (%s). Try again shortly.",
                        curl.curl_easy_strerror(code));
-    return judge(transfer, error);
+    return check_status(transfer, error);
 }
 
 static bool put(FvBlobStore *blob_store, const char *name, FvBytes content, FvError *error)

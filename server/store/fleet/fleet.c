@@ -1,13 +1,13 @@
 /* Opening and tidying a fleet's store. */
 #include "core/clock.h"
 #include "server/common/log.h"
-#include "server/store/fleet/member.h"
+#include "server/store/fleet/internal.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 /* The longest that a caller, who has other duties, spends on removals. */
-#define CHORE_SECONDS 0.5
+#define CLEANUP_SECONDS 0.5
 
 json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments)
 {
@@ -19,9 +19,9 @@ json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments)
 
 static json_t *call(FvFleet *fleet, const char *verb, json_t *arguments, FvError *error)
 {
-    FvTalk talk = fv_talk_begin(fleet->broker);
-    json_t *reply = fv_talk_call(&talk, verb, fv_fleet_arguments(fleet, arguments));
-    fv_talk_end(&talk, error);
+    FvSession session = fv_session_begin(fleet->broker);
+    json_t *reply = fv_session_call(&session, verb, fv_fleet_arguments(fleet, arguments));
+    fv_session_end(&session, error);
     return reply;
 }
 
@@ -30,7 +30,7 @@ static void delete_files(FvFleet *fleet, const json_t *names)
 {
     FvError error = {0};
     json_t *deleted = json_array();
-    double until = fv_now() + CHORE_SECONDS;
+    double until = fv_now() + CLEANUP_SECONDS;
     for (size_t i = 0; i < json_array_size(names) && !fv_failed(&error) && fv_now() < until; i++) {
         json_t *name = json_array_get(names, i);
         if (fleet->blob_store->remove(fleet->blob_store, json_string_value(name), &error))
@@ -62,7 +62,7 @@ static void tidy(FvStore *store)
     FvFleet *fleet = (FvFleet *)store;
     FvError error = {0};
     json_int_t lapse = (json_int_t)(store->settings->claim_timeout * 1e3);
-    double until = fv_now() + CHORE_SECONDS;
+    double until = fv_now() + CLEANUP_SECONDS;
     for (bool more = true; more && fv_now() < until;) {
         json_t *reply = fv_fleet_call(fleet, "tidy", json_pack("{sI}", "lapse", lapse), &error);
         if (reply) {
@@ -89,8 +89,8 @@ static void close_fleet(FvStore *store)
     fleet->closing = true;
     while (fleet->thread_count > 0)
         pthread_join(fleet->threads[--fleet->thread_count], NULL);
-    if (fleet->news.broker)
-        fv_talk_hang_up(&fleet->news);
+    if (fleet->subscription.broker)
+        fv_session_close(&fleet->subscription);
     fv_spool_destroy(fleet->spool);
     if (fleet->blob_store)
         fleet->blob_store->close(fleet->blob_store);
@@ -149,7 +149,7 @@ FvStore *fv_fleet_open(const FvSettings *settings, FvError *error)
         fleet->blob_store = fv_blob_store_open(settings, fleet->broker, error);
     if (fleet->blob_store)
         fleet->spool = fv_spool_create(settings, fleet->blob_store, error);
-    if (fleet->spool && fv_greet_first(fleet, error) && start(fleet, fv_listen_for_news, error) &&
+    if (fleet->spool && fv_fleet_join(fleet, error) && start(fleet, fv_subscribe, error) &&
         start(fleet, fv_heartbeat, error))
         return &fleet->base;
     close_fleet(&fleet->base);
@@ -163,5 +163,5 @@ FvFleet *fv_fleet_of(FvStore *store)
 
 bool fv_fleet_is_there(FvFleet *fleet, FvError *error)
 {
-    return fv_broker_is_there(fleet->broker, error);
+    return fv_broker_is_reachable(fleet->broker, error);
 }

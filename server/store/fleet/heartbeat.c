@@ -1,7 +1,7 @@
 /* The thread that renews this daemon's leases. Each renewal carries the job's progress to the
- * fleet, and brings back word of a cancel. */
+ * fleet, and learns of a cancel. */
 #include "core/clock.h"
-#include "server/store/fleet/member.h"
+#include "server/store/fleet/internal.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
-/* A fleet's images and jobs: the daemon's side of the verbs in store.lua. A file is always in its
- * place before the verb that names it. */
-#include "server/store/fleet/member.h"
+/* A fleet's images and jobs: the daemon's side of the verbs in store.lua. A file is always in the
+ * blob store before the verb that names it. */
+#include "server/store/fleet/internal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Within the shortest broker-timeout. It is also how long a daemon that stops may have to wait. */
-#define BELL_SECONDS "0.2"
+#define BLPOP_SECONDS "0.2"
 
 static json_t *of_key(FvItemKey key)
 {
@@ -32,7 +32,7 @@ static json_t *with_content(json_t *arguments, const FvStore *store, const FvIte
     char *about = fv_json_dump(json_incref(item->about), 0);
     json_t *more = json_pack("{si ss ss sI si sI sI si si}", "state", item->state, "about", about,
                              "blob", item->blob.text, "size", (json_int_t)item->size, "pieces",
-                             fv_piece_count(item->size), "ttl", (json_int_t)ceil(ttl), "limit",
+                             fv_chunk_count(item->size), "ttl", (json_int_t)ceil(ttl), "limit",
                              (json_int_t)settings->store_size, "max_jobs", settings->max_jobs,
                              "patience", FV_UNNAMED_SECONDS);
     free(about);
@@ -165,9 +165,10 @@ bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error)
 /* The broker wakes the daemon that has been idle for longest. */
 void fv_fleet_await_job(FvStore *store)
 {
-    FvTalk talk = fv_talk_begin(((FvFleet *)store)->broker);
-    fv_talk_ask(&talk, FV_COMMAND(FV_WORD("BLPOP"), FV_WORD("fovea:bell"), FV_WORD(BELL_SECONDS)));
-    if (!fv_talk_end(&talk, &(FvError){0}))
+    FvSession session = fv_session_begin(((FvFleet *)store)->broker);
+    fv_session_command(&session, FV_COMMAND(fv_bytes_of("BLPOP"), fv_bytes_of("fovea:bell"),
+                                            fv_bytes_of(BLPOP_SECONDS)));
+    if (!fv_session_end(&session, &(FvError){0}))
         usleep(100000);
 }
 

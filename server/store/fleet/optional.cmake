@@ -20,7 +20,7 @@ function(fovea_optional name file)
     endif()
 endfunction()
 
-fovea_optional(HIREDIS store/fleet/wire.c hiredis>=0.14)
+fovea_optional(HIREDIS store/fleet/redis.c hiredis>=0.14)
 fovea_optional(HIREDIS_SSL store/fleet/tls.c hiredis_ssl>=1.0 hiredis libssl>=3.0)
 fovea_optional(LIBCURL store/fleet/bucket.c libcurl>=7.86)
 

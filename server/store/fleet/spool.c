@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_COPIES = 128 };
+enum { MAX_COPIES = 128 };
 /* A larger file goes to the disk, since slow clients can hold many of them. */
 #define LARGEST_IN_MEMORY (2 * FV_MIB)
 
@@ -27,8 +27,8 @@ struct FvSpool {
     const char *folder; /* or NULL */
     size_t limit;
 
-    pthread_mutex_t lock;     /* guards the rest */
-    Copy copies[MOST_COPIES]; /* the most recently used first */
+    pthread_mutex_t lock;    /* guards the rest */
+    Copy copies[MAX_COPIES]; /* the most recently used first */
     int count;
     size_t bytes;
 };
@@ -90,7 +90,7 @@ static void keep_copy(FvSpool *spool, const FvItem *item, int file)
     bool is_wanted = item->size <= spool->limit && !recall(spool, &item->blob);
     Copy copy = {item->blob, item->size, is_wanted ? fcntl(file, F_DUPFD_CLOEXEC, 0) : -1};
     if (copy.file >= 0) {
-        while (spool->count == MOST_COPIES || spool->bytes + copy.size > spool->limit)
+        while (spool->count == MAX_COPIES || spool->bytes + copy.size > spool->limit)
             drop_oldest(spool);
         spool->bytes += copy.size;
         put_first(spool, copy, spool->count++);

@@ -4,7 +4,7 @@
 --
 --   fovea:item:KIND:OWNER:ID  hash    an image or a job
 --   fovea:queue:OWNER         stream  a client's unfinished jobs; those begun are pending entries
---   fovea:blob:NAME           list    a file in pieces, unless files are in a bucket
+--   fovea:blob:NAME           list    a file in chunks, unless files are in a bucket
 --   fovea:totals              hash    bytes, queued, running, and what the fleet has agreed on
 --   fovea:waiting             hash    the number of queued jobs of each client that has a stream
 --   fovea:served              hash    the turn at which each client last had a job begun
@@ -130,14 +130,14 @@ local function move(job, fields)
     tally(job, 1)
 end
 
-local function ring()
+local function wake_a_daemon()
     if call('RPUSH', 'fovea:bell', '') > BATCH then
         call('LPOP', 'fovea:bell')
     end
 end
 
 -- Only the daemons that have asked about a job hear of its end.
-local function watch(job)
+local function subscribe(job)
     if job.state < DONE and not job.watchers:find(ask.node, 1, true) and #job.watchers < 4096 then
         change(job, {watchers = job.watchers .. ' ' .. ask.node})
     end
@@ -152,7 +152,7 @@ local function enqueue(job)
     call('ZADD', 'fovea:turns', 'NX', call('HGET', 'fovea:served', job.owner) or 0, job.owner)
     call('PERSIST', 'fovea:blob:' .. job.blob)
     tally(job, 1)
-    ring()
+    wake_a_daemon()
 end
 
 local function dequeue(job)
@@ -167,14 +167,14 @@ local function dequeue(job)
     end
 end
 
-local function let_go(job, crashes)
+local function requeue(job, crashes)
     move(job, {state = QUEUED, claim = '', progress = 0, crashes = job.crashes + crashes})
     call('ZADD', 'fovea:reruns', -job.crashes, key_of(job))
-    ring()
+    wake_a_daemon()
 end
 
 -- Makes the pending entry this daemon's, and its idle time 0.
-local function hold(job)
+local function renew_lease(job)
     call('XCLAIM', queue_of(job.owner), GROUP, ask.node, 0, job.entry, 'JUSTID')
 end
 
@@ -182,7 +182,7 @@ local function next_rerun()
     local key = call('ZPOPMIN', 'fovea:reruns')[1]
     local job = key and load(key)
     if job then
-        hold(job)
+        renew_lease(job)
     end
     return job
 end
@@ -216,7 +216,7 @@ end
 
 -- While the broker was down or stalled nobody could renew a claim, so all get time to do that
 -- first. It shows as a gap between tidyings, which each daemon asks for every second.
-local function claims_may_lapse()
+local function leases_may_lapse()
     if total('running') == 0 then
         return false
     end
@@ -228,7 +228,7 @@ local function claims_may_lapse()
     return milliseconds >= total('grace_until')
 end
 
-local function end_lapsed_claims(owner)
+local function end_lapsed_leases(owner)
     local cursor = '0-0'
     repeat
         local found = call('XAUTOCLAIM', queue_of(owner), GROUP, NOBODY, ask.lapse, cursor)
@@ -236,7 +236,7 @@ local function end_lapsed_claims(owner)
         for _, entry in ipairs(found[2]) do
             local job = load(entry[2][2])
             if job and job.state == RUNNING then
-                let_go(job, job.begun == 'no' and 0 or 1)
+                requeue(job, job.begun == 'no' and 0 or 1)
                 count('lapsed', 1)
             end
         end
@@ -257,7 +257,7 @@ end
 function verbs.find()
     local item = find()
     if item then
-        watch(item)
+        subscribe(item)
     end
     return item or 'missing'
 end
@@ -342,14 +342,14 @@ function verbs.renew()
     if not job then
         return 'ended'
     end
-    hold(job)
+    renew_lease(job)
     change(job, {progress = ask.progress})
 end
 
 function verbs.unclaim()
     local job = unchanged_job()
     if job then
-        let_go(job, 0)
+        requeue(job, 0)
     end
 end
 
@@ -387,8 +387,8 @@ local function due(zset)
 end
 
 function verbs.tidy()
-    for _, owner in ipairs(claims_may_lapse() and call('HKEYS', 'fovea:waiting') or {}) do
-        end_lapsed_claims(owner)
+    for _, owner in ipairs(leases_may_lapse() and call('HKEYS', 'fovea:waiting') or {}) do
+        end_lapsed_leases(owner)
     end
     for _, key in due('fovea:expiry') do
         local item = load(key)

@@ -1,6 +1,6 @@
-/* The thread that keeps in touch with the broker. */
+/* The thread that reconnects to the broker, and hears over pub/sub which jobs have ended. */
 #include "server/common/log.h"
-#include "server/store/fleet/member.h"
+#include "server/store/fleet/internal.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -12,8 +12,9 @@ enum { PAUSE_MILLISECONDS = 100 };
 static void agree_on_secret(FvFleet *fleet)
 {
     FvHex offer = fv_fleet_secret(fleet);
-    json_t *reply = fv_talk_call(
-        &fleet->news, "greet", fv_fleet_arguments(fleet, json_pack("{ss}", "secret", offer.text)));
+    json_t *reply =
+        fv_session_call(&fleet->subscription, "greet",
+                        fv_fleet_arguments(fleet, json_pack("{ss}", "secret", offer.text)));
     const char *agreed = json_string_value(json_object_get(reply, "secret"));
     pthread_mutex_lock(&fleet->lock);
     if (agreed)
@@ -22,17 +23,18 @@ static void agree_on_secret(FvFleet *fleet)
     json_decref(reply);
 }
 
-/* After a failure, the talk has the cause. */
+/* After a failure, the session has the cause. */
 static bool greet(FvFleet *fleet)
 {
     char channel[sizeof fleet->node + 16];
     snprintf(channel, sizeof channel, "fovea:news:%s", fleet->node);
-    fleet->news = fv_talk_begin_anew(fleet->broker);
+    fleet->subscription = fv_session_connect(fleet->broker);
     agree_on_secret(fleet);
-    fv_talk_ask(&fleet->news, FV_COMMAND(FV_WORD("SUBSCRIBE"), FV_WORD(channel)));
-    if (fv_failed(&fleet->news.cause))
+    fv_session_command(&fleet->subscription,
+                       FV_COMMAND(fv_bytes_of("SUBSCRIBE"), fv_bytes_of(channel)));
+    if (fv_failed(&fleet->subscription.cause))
         return false;
-    fv_broker_note_return(fleet->broker);
+    fv_broker_set_reachable(fleet->broker);
     fv_log_line(FV_LOG_NOTICE, "in the fleet at %s as %s, with its files in the %s",
                 fv_broker_address(fleet->broker)->shown, fleet->node, fleet->blob_store->name);
     return true;
@@ -41,47 +43,47 @@ static bool greet(FvFleet *fleet)
 static void log_absence(FvFleet *fleet)
 {
     fv_log_line(FV_LOG_WARNING, "waiting for the broker at %s: %s",
-                fv_broker_address(fleet->broker)->shown, fleet->news.cause.detail);
+                fv_broker_address(fleet->broker)->shown, fleet->subscription.cause.detail);
 }
 
-static void greet_again(FvFleet *fleet)
+static void rejoin(FvFleet *fleet)
 {
-    FvError before = fleet->news.cause;
-    fv_talk_hang_up(&fleet->news);
+    FvError before = fleet->subscription.cause;
+    fv_session_close(&fleet->subscription);
     if (greet(fleet))
         return;
-    if (strcmp(before.detail, fleet->news.cause.detail) != 0)
+    if (strcmp(before.detail, fleet->subscription.cause.detail) != 0)
         log_absence(fleet);
     usleep(PAUSE_MILLISECONDS * 1000);
 }
 
-static void pass_news_on(FvFleet *fleet)
+static void forward_message(FvFleet *fleet)
 {
-    FvAnswer id = fv_talk_hear(&fleet->news);
+    FvRedisReply id = fv_session_receive(&fleet->subscription);
     if (id.text.data)
         fv_store_notify(&fleet->base, (const char *)id.text.data);
 }
 
-void *fv_listen_for_news(void *argument)
+void *fv_subscribe(void *argument)
 {
     FvFleet *fleet = argument;
-    pthread_setname_np(pthread_self(), "fovea-listener");
+    pthread_setname_np(pthread_self(), "fovea-subscribe");
     while (!fleet->closing) {
-        if (fv_failed(&fleet->news.cause) || !fv_fleet_is_there(fleet, &(FvError){0}))
-            greet_again(fleet);
-        else if (fv_talk_has_input(&fleet->news, PAUSE_MILLISECONDS))
-            pass_news_on(fleet);
+        if (fv_failed(&fleet->subscription.cause) || !fv_fleet_is_there(fleet, &(FvError){0}))
+            rejoin(fleet);
+        else if (fv_session_has_input(&fleet->subscription, PAUSE_MILLISECONDS))
+            forward_message(fleet);
     }
     return NULL;
 }
 
-bool fv_greet_first(FvFleet *fleet, FvError *error)
+bool fv_fleet_join(FvFleet *fleet, FvError *error)
 {
     if (greet(fleet))
         return true;
-    if (fleet->news.cause.status != FV_BUSY)
+    if (fleet->subscription.cause.status != FV_BUSY)
         return fv_fail(error, FV_UNUSABLE, "Cannot use the broker at %s. %s.",
-                       fv_broker_address(fleet->broker)->shown, fleet->news.cause.detail);
+                       fv_broker_address(fleet->broker)->shown, fleet->subscription.cause.detail);
     log_absence(fleet);
     return true;
 }

@@ -10,9 +10,9 @@ struct FvFleet {
     FvBroker *broker;
     FvBlobStore *blob_store;
     FvSpool *spool;
-    char node[96]; /* this daemon's name in the consumer groups, and for its news */
+    char node[96]; /* this daemon's name in the consumer groups, and of its pub/sub channel */
 
-    FvTalk news; /* the listener's own */
+    FvSession subscription; /* the subscriber thread's own */
     pthread_t threads[2];
     int thread_count;
     atomic_bool closing;
@@ -23,13 +23,13 @@ struct FvFleet {
 
 /* Adds what every verb of store.lua takes. Takes over `arguments`, and passes NULL on. */
 json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments);
-/* Runs a verb, and deletes the files that it has doomed. The caller frees the reply. */
+/* Runs a verb, and deletes the files that it marks for deletion. The caller frees the reply. */
 json_t *fv_fleet_call(FvFleet *fleet, const char *verb, json_t *arguments, FvError *error);
 
 /* Before the threads start. A broker that is away is no failure. */
-bool fv_greet_first(FvFleet *fleet, FvError *error);
+bool fv_fleet_join(FvFleet *fleet, FvError *error);
 /* The threads. Both take the fleet, and end once it is closing. */
-void *fv_listen_for_news(void *argument);
+void *fv_subscribe(void *argument);
 void *fv_heartbeat(void *argument);
 
 /* With the job's `progress`. FV_CONFLICT if it has been canceled, or the lease has lapsed. */

@@ -4,20 +4,20 @@
 
 #include "server/store/fleet/address.h"
 
-enum { FV_MOST_WORDS = 8 };
+enum { FV_MAX_ARGUMENTS = 8 };
 
 /* It ends before the first word that has no data. */
 typedef struct {
-    FvBytes words[FV_MOST_WORDS];
+    FvBytes words[FV_MAX_ARGUMENTS];
 } FvCommand;
 
 typedef struct {
-    bool is_refusal;
+    bool is_error;
     FvBytes text;   /* ends with a NUL. Of a list, its last text; no data if there is none */
     int64_t number; /* or 0 */
-} FvAnswer;
+} FvRedisReply;
 
-typedef struct FvLink FvLink;
+typedef struct FvRedisConnection FvRedisConnection;
 struct redisContext;
 
 /* Checks that the certificate is for this host. */
@@ -25,16 +25,16 @@ typedef bool FvTlsStart(struct redisContext *context, const char *host, FvError 
 
 typedef struct {
     /* `start_tls` may be NULL. No later wait is longer than `timeout`. */
-    FvLink *(*connect)(const FvBrokerAddress *address, double timeout, FvTlsStart *start_tls,
-                       FvError *error);
-    void (*close)(FvLink *link); /* takes NULL */
+    FvRedisConnection *(*connect)(const FvBrokerAddress *address, double timeout,
+                                  FvTlsStart *start_tls, FvError *error);
+    void (*close)(FvRedisConnection *connection); /* takes NULL */
     /* Commands leave with the next `receive`, whose answer lasts until the one after it. */
-    bool (*send)(FvLink *link, const FvCommand *command, FvError *error);
-    bool (*receive)(FvLink *link, FvAnswer *answer, FvError *error);
+    bool (*send)(FvRedisConnection *connection, const FvCommand *command, FvError *error);
+    bool (*receive)(FvRedisConnection *connection, FvRedisReply *answer, FvError *error);
     /* Whether an answer, or the connection's end, comes within that time. */
-    bool (*has_input)(FvLink *link, int milliseconds);
-} FvWire;
+    bool (*has_input)(FvRedisConnection *connection, int milliseconds);
+} FvRedisClient;
 
 /* Both are for the start, before other threads. `ca_file` may be NULL. */
-const FvWire *fv_wire_load(FvError *error);
+const FvRedisClient *fv_redis_load(FvError *error);
 FvTlsStart *fv_tls_load(const char *ca_file, FvError *error);

@@ -63,8 +63,8 @@ bool fv_make_folder(const char *path, FvError *error)
         end = strchrnul(end + 1, '/');
         snprintf(above, sizeof above, "%.*s", (int)(end - path), path);
         if (mkdir(above, 0700) != 0 && errno != EEXIST)
-            return fv_fail(error, FV_UNUSABLE, "Cannot make the folder %s: %s.", above,
-                           strerror(errno));
+            return fv_fail(error, errno == ENOSPC || errno == EDQUOT ? FV_NO_SPACE : FV_UNUSABLE,
+                           "Cannot make the folder %s: %s.", above, strerror(errno));
     }
     return true;
 }

@@ -45,8 +45,11 @@ static void check_setup(FvChecks *checks, const FvSettings *settings, FvSession 
     const char *info =
         (const char *)fv_session_command(session, FV_COMMAND(fv_bytes_of("INFO"))).text.data;
     const char *url = fv_broker_address(session->broker)->shown;
-    if (!info) { /* not every user may ask */
+    if (!info) {
         fv_check_add(checks, "broker", FV_CHECK_OK, NULL, "%s", url);
+        fv_check_add(checks, "broker-info", FV_CHECK_WARNING,
+                     "Add +info to the end of the user's ACL.",
+                     "The broker refuses INFO, so it may evict or lose images and jobs unnoticed.");
         return;
     }
     Field valkey = field_of(info, "valkey_version");
@@ -64,7 +67,9 @@ static void check_broker(FvChecks *checks, const FvSettings *settings, FvBroker 
                          const FvBlobStore *blob_store)
 {
     FvSession session = fv_session_connect(broker);
-    json_decref(fv_session_call(&session, "greet", json_pack("{ss}", "place", blob_store->name)));
+    json_decref(
+        fv_session_call(&session, "greet",
+                        json_pack("{ss ss}", "place", blob_store->name, "host", blob_store->host)));
     bool is_away = session.cause.status == FV_BUSY;
     if (fv_failed(&session.cause))
         fv_check_add(checks, "broker", is_away ? FV_CHECK_WARNING : FV_CHECK_FAILED,
@@ -81,7 +86,7 @@ static void check_bucket(FvChecks *checks, const FvSettings *settings, FvBlobSto
     FvHex name = fv_random_hex();
     int file = memfd_create("fovea-doctor", MFD_CLOEXEC);
     if (bucket->put(bucket, name.text, fv_bytes_of(name.text), &error)) {
-        bucket->get(bucket, name.text, FV_HEX_LENGTH, file, &error);
+        bucket->get(bucket, name.text, FV_HEX_LENGTH, file, NULL, &error);
         bucket->remove(bucket, name.text, &error);
     }
     close(file);

@@ -68,7 +68,7 @@ static void run(Worker *worker, const FvItem *item)
     if (!fv_store_begin_job(options->store, item, &job->error) ||
         !fv_job_record_read_spec(item, options->settings, &job->spec, &job->error))
         return;
-    job->spec.body = fv_store_map_content(options->store, item, &job->error);
+    job->spec.body = fv_store_map_content(options->store, item, &job->cancel, &job->error);
     job->share = &worker->runner->share;
     job->runs_alone = worker->lease.runs_alone;
     job->owner = worker;

@@ -31,21 +31,27 @@ static void log_choice(const FvService *service)
 }
 
 /* A second daemon on a laptop should not need settings of its own, so a default folder that cannot
- * be had costs only the store. One that was asked for stops the start. */
+ * be had costs only the store. So does a full disk. Any other failure stops the start. */
 static bool open_store(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvError *trouble =
-        settings->state_dir_is_default && !settings->broker ? &service->store_trouble : error;
+    FvError *trouble = &service->store_trouble;
     FvStore *store = fv_store_open(settings, trouble);
     if (store && fv_signer_load(&service->signer, settings, store,
                                 settings->signing_key_file ? error : trouble))
         service->context.store = store;
     else
         fv_store_close(store);
-    if (fv_failed(&service->store_trouble))
-        fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", trouble->detail);
-    return !fv_failed(error);
+    if (!fv_failed(trouble))
+        return !fv_failed(error);
+    if (settings->broker || !(settings->state_dir_is_default || trouble->status == FV_NO_SPACE))
+        return fv_fail(error, trouble->status, "%s", trouble->detail);
+    if (trouble->status == FV_NO_SPACE)
+        snprintf(trouble->detail, sizeof trouble->detail,
+                 "The disk that holds state-dir was full when it started. Make room there, and "
+                 "restart it.");
+    fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", trouble->detail);
+    return true;
 }
 
 static FvDigest edition_of(const FvService *service)

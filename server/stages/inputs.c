@@ -38,7 +38,7 @@ static bool find_stored(FvJob *job, Input *input, const char *id)
     FvItem item = {.key = {FV_ITEM_IMAGE, job->spec.owner}};
     snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
     if (fv_store_find(job->context->store, &item, &job->error))
-        input->file = fv_store_map_content(job->context->store, &item, &job->error);
+        input->file = fv_store_map_content(job->context->store, &item, &job->cancel, &job->error);
     json_decref(item.about);
     input->blob = item.blob;
     input->is_stored = true;

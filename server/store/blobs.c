@@ -11,8 +11,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* Left free, since the database needs room even to record a removal. */
-#define DISK_RESERVE (16 * FV_MIB)
+/* Left free for the database. */
+#define DISK_HEADROOM (16 * FV_MIB)
 
 bool fv_is_disk_full(int error_number)
 {
@@ -39,11 +39,16 @@ bool fv_write_all(int file, FvBytes content)
     return true;
 }
 
-bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error)
+bool fv_disk_has_room(int folder, size_t size)
 {
     struct statvfs disk;
-    if (fstatvfs(folder, &disk) == 0 && disk.f_blocks > 0 &&
-        disk.f_bavail * disk.f_frsize < content.size + DISK_RESERVE)
+    return fstatvfs(folder, &disk) != 0 || disk.f_blocks == 0 ||
+           disk.f_bavail * disk.f_frsize >= size + DISK_HEADROOM;
+}
+
+bool fv_blob_write(int folder, const char *name, FvBytes content, FvError *error)
+{
+    if (!fv_disk_has_room(folder, content.size))
         return fv_fail_disk(error, "write a file", ENOSPC);
     int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool written =

@@ -16,6 +16,7 @@ void fv_blobs_sweep(int folder, bool (*is_wanted)(const char *name, void *contex
 
 /* Leaves the reason for a failure in errno. */
 bool fv_write_all(int file, FvBytes content);
+bool fv_disk_has_room(int folder, size_t size);
 bool fv_is_disk_full(int error_number);
 /* Returns false. */
 bool fv_fail_disk(FvError *error, const char *doing, int error_number);

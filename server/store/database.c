@@ -24,7 +24,9 @@ static const char schema[] =
 static bool fail(sqlite3 *database, FvError *error)
 {
     int cause = errno, code = sqlite3_errcode(database); /* SQLite calls a quota an I/O error */
-    if (code == SQLITE_FULL || (code == SQLITE_IOERR && fv_is_disk_full(cause)))
+    bool is_systems = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+    if (code == SQLITE_FULL ||
+        (is_systems && (fv_is_disk_full(cause) || fv_is_disk_full(sqlite3_system_errno(database)))))
         return fv_fail_disk(error, "write to its database", ENOSPC);
     return fv_fail(error, code == SQLITE_NOMEM ? FV_OUT_OF_MEMORY : FV_INTERNAL,
                    "The store's database, " FV_DATABASE_NAME " in state-dir, failed: %s.%s",

@@ -64,8 +64,12 @@ static void note_removed(sqlite3_stmt *row, void *context)
 /* The blobs go only once the removal is on disk. */
 int fv_items_remove(FvLocal *store, FvSql deletion, FvError *error)
 {
-    Removed removed = {0};
-    int count = fv_sql_each(store->writer, deletion, note_removed, &removed, error);
+    Removed removed;
+    int count, attempt = 0;
+    do {
+        removed.count = 0;
+        count = fv_sql_each(store->writer, deletion, note_removed, &removed, error);
+    } while (count < 0 && fv_local_make_room(store, attempt++, error));
     for (int i = 0; i < count; i++)
         fv_content_drop(store, &removed.items[i], FV_ITEM_OVERHEAD);
     return count;
@@ -170,8 +174,10 @@ bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error)
     return !fv_failed(error) && (item->about || fv_fail_for_store_memory(error));
 }
 
-int fv_local_open_content(FvStore *base, const FvItem *item, FvError *error)
+int fv_local_open_content(FvStore *base, const FvItem *item, const FvCancelToken *cancel,
+                          FvError *error)
 {
+    (void)cancel;
     FvLocal *store = (FvLocal *)base;
     return fv_blob_open(store->folder, item->blob.text, item->size, error);
 }

@@ -19,7 +19,8 @@ typedef struct {
     bool (*add)(FvStore *store, FvItem *item, FvBytes content, FvError *error);
     bool (*find)(FvStore *store, FvItem *item, FvError *error);
     bool (*remove)(FvStore *store, FvItemKey key, FvError *error);
-    int (*open_content)(FvStore *store, const FvItem *item, FvError *error);
+    int (*open_content)(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
+                        FvError *error);
     bool (*claim_job)(FvStore *store, FvItem *job, FvError *error);
     void (*await_job)(FvStore *store);
     void (*wake)(FvStore *store); /* NULL where await_job returns soon anyway */

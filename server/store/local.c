@@ -85,6 +85,18 @@ static bool recover(FvLocal *store, FvError *error)
     return fv_sql_run(store->writer, requeue, error) && !fv_failed(error);
 }
 
+static bool open_writer(FvLocal *store, FvError *error)
+{
+    for (int attempt = 0;; attempt++) {
+        if (!store->writer)
+            store->writer = fv_database_open(store->base.settings->state_dir, true, error);
+        if (store->writer && recover(store, error))
+            return true;
+        if (!fv_local_make_room(store, attempt, error))
+            return false;
+    }
+}
+
 static void close_store(FvStore *base)
 {
     FvLocal *store = (FvLocal *)base;
@@ -119,6 +131,7 @@ static void tidy(FvStore *base)
     for (bool more = true; more && fv_now() < until;) {
         pthread_mutex_lock(&store->writing);
         more = fv_items_remove(store, expired, &error) == FV_REMOVAL_BATCH;
+        fv_local_fill_reserve(store);
         base->queued_jobs = (int)fv_sql_number(store->writer, queued, &error);
         base->running_jobs = (int)fv_sql_number(store->writer, running, &error);
         pthread_mutex_unlock(&store->writing);
@@ -157,12 +170,13 @@ FvStore *fv_local_open(const FvSettings *settings, FvError *error)
                   .writing = PTHREAD_MUTEX_INITIALIZER,
                   .reading = PTHREAD_MUTEX_INITIALIZER};
     sem_init(&store->wakeups, 0, 0);
-    if (store->folder >= 0 && check_database(store->folder, settings, error))
-        store->writer = fv_database_open(settings->state_dir, true, error);
-    if (store->writer && recover(store, error))
+    if (store->folder >= 0 && check_database(store->folder, settings, error) &&
+        open_writer(store, error))
         store->reader = fv_database_open(settings->state_dir, false, error);
-    if (store->reader)
+    if (store->reader) {
+        fv_local_fill_reserve(store);
         return &store->base;
+    }
     close_store(&store->base);
     return NULL;
 }

@@ -21,7 +21,8 @@ typedef struct {
 bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error);
 bool fv_local_find(FvStore *base, FvItem *item, FvError *error);
 bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error);
-int fv_local_open_content(FvStore *base, const FvItem *item, FvError *error);
+int fv_local_open_content(FvStore *base, const FvItem *item, const FvCancelToken *cancel,
+                          FvError *error);
 bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error);
 void fv_local_await_job(FvStore *base);
 void fv_local_wake(FvStore *base);
@@ -43,6 +44,12 @@ bool fv_content_put(FvLocal *store, FvItem *item, FvBytes content, size_t overhe
 void fv_content_drop(FvLocal *store, const FvItem *item, size_t overhead);
 
 int64_t fv_expiry_after(double seconds);
+
+/* Under `writing`. After a write that frees room has failed: if the disk is full, makes room for
+ * the database, clears the error and returns true. `attempt` counts from 0. */
+bool fv_local_make_room(FvLocal *store, int attempt, FvError *error);
+/* Sets aside the disk space that it gives up, where that is free. */
+void fv_local_fill_reserve(FvLocal *store);
 
 /* Under `writing`. Runs a DELETE of up to FV_REMOVAL_BATCH items that returns their blob and size,
  * and drops their contents. Gives their number, or -1. */

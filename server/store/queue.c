@@ -78,7 +78,11 @@ static bool record_end(FvLocal *store, const FvHex *upload, const FvItem *ended,
         {FV_SQL_TEXT(upload->text), FV_SQL_NUMBER(ended->state), FV_SQL_TEXT(about),
          FV_SQL_TEXT(ended->blob.text), FV_SQL_NUMBER(ended->size), FV_SQL_NUMBER(ended->expires)}};
     pthread_mutex_lock(&store->writing);
-    int count = fv_sql_each(store->writer, sql, NULL, NULL, error);
+    int count, attempt = 0;
+    do
+        count = fv_sql_each(store->writer, sql, NULL, NULL, error);
+    while (count < 0 && ended->state == FV_ITEM_CANCELED &&
+           fv_local_make_room(store, attempt++, error));
     pthread_mutex_unlock(&store->writing);
     free(about);
     return count > 0 || fv_fail_as_ended(error);

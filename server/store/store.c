@@ -79,12 +79,13 @@ bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error)
 
 int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error)
 {
-    return store->kind->open_content(store, item, error);
+    return store->kind->open_content(store, item, NULL, error);
 }
 
-FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error)
+FvBytes fv_store_map_content(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
+                             FvError *error)
 {
-    int file = fv_store_open_content(store, item, error);
+    int file = store->kind->open_content(store, item, cancel, error);
     if (file < 0)
         return (FvBytes){0};
     void *data = mmap(NULL, FV_MAX(item->size, 1), PROT_READ, MAP_PRIVATE, file, 0);

@@ -66,7 +66,8 @@ bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error);
 
 /* An item's content, which stays readable if the item goes. -1, or no data, after a failure. */
 int fv_store_open_content(FvStore *store, const FvItem *item, FvError *error);
-FvBytes fv_store_map_content(FvStore *store, const FvItem *item, FvError *error);
+FvBytes fv_store_map_content(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
+                             FvError *error);
 void fv_store_unmap(FvBytes content); /* takes no data */
 
 /* A worker's right to run a job. The store renews it, reads the job's progress from `cancel`, and

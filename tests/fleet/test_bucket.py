@@ -56,16 +56,18 @@ def test_an_upload_mends_an_image_whose_file_was_lost(join, shared_bucket, blobs
     assert daemon.get(store(daemon, PNG)).body == PNG
 
 
-def test_a_job_waits_for_a_daemon_that_reaches_the_bucket(join, blobs, shared_bucket):
+def test_a_job_waits_for_a_daemon_that_reaches_the_bucket(join, blobs):
     first = join("--drain-timeout", "0", **blobs)
     submit(first, HOLD)
     wait_for_holds(first, 1)
     job = submit(first, "invert")
     first.stop()
-    nowhere = blobs["FOVEA_BLOBS"].replace(
-        shared_bucket.url, f"http://127.0.0.1:{free_port()}/fovea"
-    )
-    cut_off = join("--lanes", 4, **blobs | {"FOVEA_BLOBS": nowhere})
+    dead_proxy = {
+        "http_proxy": f"http://127.0.0.1:{free_port()}",
+        "no_proxy": None,
+        "NO_PROXY": None,
+    }
+    cut_off = join("--lanes", 4, **blobs | dead_proxy)
     cut_off.wait_for_log(f"putting off job {job[-32:]}")
     assert "bucket is away" in detail_of(cut_off.request("POST", "/v1/run/gray", PNG, ASYNC), 503)
     assert state_of(cut_off, job) in ("queued", "running")

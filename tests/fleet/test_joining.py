@@ -6,7 +6,7 @@ import subprocess
 from urllib.parse import quote
 
 import pytest
-from support import BUILD
+from support import BUILD, ROOT
 from support.jobs import PNG, result_of, submit
 from support.servers import Broker, free_port, is_built_with, skip_unless_built_with
 from support.service import run_fovead, store
@@ -127,6 +127,16 @@ def test_the_doctor_warns_of_a_broker_that_would_lose_jobs(broker):
     assert warnings() == {"broker-aof", "broker-memory"}
     broker.kill()
     assert warnings() == {"broker"}
+
+
+def test_the_doctor_sees_eviction_through_the_advised_acl_and_says_when_it_cannot(broker):
+    advised = re.search(r"An ACL user needs `(.*?)`", (ROOT / "docs/scaling.md").read_text())[1]
+    broker.ask("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+    broker.ask("ACL", "SETUSER", "fovea", "on", ">hunter2", *advised.split())
+    url = broker.url.replace("//", "//fovea:hunter2@")
+    assert doctor("--broker", url)[1]["broker-memory"] == "warning"
+    broker.ask("ACL", "SETUSER", "fovea", "-info")
+    assert doctor("--broker", url)[1]["broker-info"] == "warning"
 
 
 def test_only_a_fleet_needs_its_libraries(start_daemon, shared_broker, tmp_path):

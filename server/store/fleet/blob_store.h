@@ -12,13 +12,14 @@ typedef struct FvBlobStore FvBlobStore;
 struct FvBlobStore {
     bool (*put)(FvBlobStore *blob_store, const char *name, FvBytes content, FvError *error);
     /* Writes it to the descriptor. FV_NOT_FOUND if there is none. */
-    bool (*get)(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error);
+    bool (*get)(FvBlobStore *blob_store, const char *name, size_t size, int file,
+                const FvCancelToken *cancel, FvError *error);
     /* True only if it is known to be gone. */
     bool (*lacks)(FvBlobStore *blob_store, const char *name, size_t size);
     /* NULL for the broker, where store.lua does that. */
     bool (*remove)(FvBlobStore *blob_store, const char *name, FvError *error);
     void (*close)(FvBlobStore *blob_store);
-    char name[256]; /* the same on each daemon of a fleet, by whichever host it gets there */
+    char name[256], host[256]; /* the same on each daemon of a fleet; the broker has no host */
 };
 
 FvBlobStore *fv_chunks_open(FvBroker *broker, FvError *error);

@@ -33,7 +33,7 @@ static struct {
 
 #define SET(handle, option, value) (curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
 
-enum { MAX_IDLE_HANDLES = 32, ATTEMPTS = 3, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
+enum { MAX_IDLE_HANDLES = 32, ATTEMPTS = 4, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
 /* A circuit breaker: after a timeout all calls fail at once for this long, and then one tries. */
 #define COOLDOWN_SECONDS 2.0
 
@@ -51,8 +51,9 @@ typedef struct {
 
 typedef struct {
     const char *method, *name;
-    FvBytes upload; /* no data if there is none */
-    int file;       /* for the download, or -1 */
+    FvBytes upload;              /* no data if there is none */
+    int file;                    /* for the download, or -1 */
+    const FvCancelToken *cancel; /* or NULL */
 
     CURL *handle;
     long status;
@@ -70,6 +71,13 @@ static size_t take_bytes(const char *data, size_t one, size_t size, void *contex
     else if (!fv_write_all(transfer->file, (FvBytes){(const uint8_t *)data, size}))
         transfer->file_error = errno;
     return transfer->file_error ? 0 : size;
+}
+
+static int on_progress(void *transfer, curl_off_t download_total, curl_off_t downloaded,
+                       curl_off_t upload_total, curl_off_t uploaded)
+{
+    (void)download_total, (void)downloaded, (void)upload_total, (void)uploaded;
+    return !fv_cancel_check(((Transfer *)transfer)->cancel, &(FvError){0});
 }
 
 static void prepare(const Bucket *bucket, Transfer *transfer)
@@ -92,6 +100,9 @@ static void prepare(const Bucket *bucket, Transfer *transfer)
     SET(handle, BUFFERSIZE, 256 * 1024L);
     SET(handle, WRITEFUNCTION, take_bytes);
     SET(handle, WRITEDATA, transfer);
+    SET(handle, NOPROGRESS, 0L);
+    SET(handle, XFERINFOFUNCTION, on_progress);
+    SET(handle, XFERINFODATA, transfer);
     if (transfer->upload.data) {
         SET(handle, POSTFIELDSIZE_LARGE, (curl_off_t)transfer->upload.size);
         SET(handle, POSTFIELDS, transfer->upload.data);
@@ -117,7 +128,23 @@ static void return_handle(Bucket *bucket, CURL *handle)
         curl.curl_easy_cleanup(handle);
 }
 
-/* S3 answers 500 or 503 now and then, and expects the request again. */
+/* S3 throttles, fails or drops a connection now and then, and expects the request again. */
+static bool is_transient(CURLcode code, const Transfer *transfer)
+{
+    if (code == CURLE_OK)
+        return transfer->status >= 500 || transfer->status == 429 || transfer->status == 408 ||
+               strstr(transfer->error_xml, "<Code>RequestTimeout<");
+    return code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING ||
+           code == CURLE_PARTIAL_FILE || code == CURLE_SSL_CONNECT_ERROR || code == CURLE_HTTP2 ||
+           code == CURLE_HTTP2_STREAM;
+}
+
+/* Drops what a broken download has written. */
+static bool rewind_file(int file)
+{
+    return file < 0 || (ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0);
+}
+
 static CURLcode perform(Bucket *bucket, Transfer *transfer)
 {
     transfer->handle = borrow_handle(bucket);
@@ -129,9 +156,9 @@ static CURLcode perform(Bucket *bucket, Transfer *transfer)
         transfer->error_xml[0] = '\0';
         code = curl.curl_easy_perform(transfer->handle);
         (curl.curl_easy_getinfo)(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
-        if (code != CURLE_OK || transfer->status < 500 || attempt == ATTEMPTS)
+        if (!is_transient(code, transfer) || attempt == ATTEMPTS || !rewind_file(transfer->file))
             break;
-        usleep(50000 * attempt);
+        usleep(25000 << attempt);
     }
     return_handle(bucket, transfer->handle);
     return code;
@@ -168,6 +195,8 @@ static bool run(FvBlobStore *blob_store, Transfer *transfer, FvError *error)
     CURLcode code = perform_unless_cooling_down((Bucket *)blob_store, transfer);
     if (transfer->file_error)
         return fv_fail_disk(error, "copy a file", transfer->file_error);
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return fv_cancel_check(transfer->cancel, error);
     if (code != CURLE_OK)
         return fv_fail(error, FV_BUSY, "The fleet's bucket is away (%s). Try again shortly.",
                        curl.curl_easy_strerror(code));
@@ -180,9 +209,10 @@ static bool put(FvBlobStore *blob_store, const char *name, FvBytes content, FvEr
     return run(blob_store, &(Transfer){"PUT", name, upload, .file = -1}, error);
 }
 
-static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error)
+static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file,
+                const FvCancelToken *cancel, FvError *error)
 {
-    return run(blob_store, &(Transfer){"GET", name, .file = file}, error) &&
+    return run(blob_store, &(Transfer){"GET", name, .file = file, .cancel = cancel}, error) &&
            (lseek(file, 0, SEEK_CUR) == (off_t)size ||
             fv_fail(error, FV_INTERNAL, "The bucket's file %s has been changed from outside.",
                     name));
@@ -229,6 +259,8 @@ static bool read_url(Bucket *bucket, const FvSettings *settings, FvError *error)
                        "blobs must be the bucket's HTTP address, https://HOST/BUCKET[/PREFIX], in "
                        "letters, digits and -_./ and without keys, which go in blobs-key-file.");
     fv_append(bucket->base.name, sizeof bucket->base.name, "bucket %s", path + 1);
+    const char *host = strstr(bucket->url, "//") + 2;
+    fv_append(bucket->base.host, sizeof bucket->base.host, "%.*s", (int)(path - host), host);
     if (!region || !fv_is_plain_name(region, 64) || strchr(region, ':'))
         return fv_fail(error, FV_BAD_REQUEST, "blobs-region must be a name such as us-east-1.");
     fv_append(bucket->provider, sizeof bucket->provider, "aws:amz:%s:s3", region);
@@ -264,7 +296,7 @@ FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error)
         fv_fail(error, FV_INTERNAL, "Cannot start libcurl.");
         return NULL;
     }
-    *bucket = (Bucket){{put, get, lacks, remove_file, close_bucket, ""},
+    *bucket = (Bucket){{put, get, lacks, remove_file, close_bucket, "", ""},
                        .lock = PTHREAD_MUTEX_INITIALIZER};
     if (read_url(bucket, settings, error) &&
         fv_credentials_read(&bucket->credentials, settings, error) && make_headers(bucket, error))

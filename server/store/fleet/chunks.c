@@ -71,7 +71,8 @@ static bool put(FvBlobStore *blob_store, const char *name, FvBytes content, FvEr
     return false;
 }
 
-static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file, FvError *error)
+static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file,
+                const FvCancelToken *cancel, FvError *error)
 {
     Word key = key_of(name);
     FvSession session = fv_session_begin(((Chunks *)blob_store)->broker);
@@ -81,7 +82,7 @@ static bool get(FvBlobStore *blob_store, const char *name, size_t size, int file
         FvRedisReply chunk =
             fv_session_command(&session, FV_COMMAND(fv_bytes_of("LINDEX"), fv_bytes_of(key.text),
                                                     fv_bytes_of(index.text)));
-        is_whole = chunk.text.data &&
+        is_whole = fv_cancel_check(cancel, error) && chunk.text.data &&
                    (fv_write_all(file, chunk.text) || fv_fail_disk(error, "copy a file", errno));
     }
     return fv_session_end(&session, error) && (is_whole || fv_fail_as_gone(error));
@@ -105,7 +106,7 @@ FvBlobStore *fv_chunks_open(FvBroker *broker, FvError *error)
 {
     Chunks *chunks = malloc(sizeof *chunks);
     if (chunks)
-        *chunks = (Chunks){{put, get, lacks, NULL, close_chunks, "broker"}, broker};
+        *chunks = (Chunks){{put, get, lacks, NULL, close_chunks, "broker", ""}, broker};
     else
         fv_fail_for_store_memory(error);
     return (FvBlobStore *)chunks;

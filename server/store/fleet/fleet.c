@@ -13,6 +13,7 @@ json_t *fv_fleet_arguments(const FvFleet *fleet, json_t *arguments)
 {
     fv_json_set(&arguments, "node", json_string(fleet->node));
     fv_json_set(&arguments, "place", json_string(fleet->blob_store->name));
+    fv_json_set(&arguments, "host", json_string(fleet->blob_store->host));
     fv_json_set(&arguments, "overhead", json_integer(FV_ITEM_OVERHEAD));
     return arguments;
 }
@@ -78,9 +79,10 @@ static void tidy(FvStore *store)
         fv_log_line(FV_LOG_WARNING, "cannot remove what has expired: %s", error.detail);
 }
 
-static int open_content(FvStore *store, const FvItem *item, FvError *error)
+static int open_content(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
+                        FvError *error)
 {
-    return fv_spool_open(((FvFleet *)store)->spool, item, error);
+    return fv_spool_open(((FvFleet *)store)->spool, item, cancel, error);
 }
 
 static void close_fleet(FvStore *store)

@@ -106,7 +106,7 @@ static int make_file(const FvSpool *spool, size_t size)
     return file >= 0 ? file : memfd_create("fovea-spool", MFD_CLOEXEC);
 }
 
-int fv_spool_open(FvSpool *spool, const FvItem *item, FvError *error)
+int fv_spool_open(FvSpool *spool, const FvItem *item, const FvCancelToken *cancel, FvError *error)
 {
     bool is_image = item->key.kind == FV_ITEM_IMAGE;
     int file = is_image ? open_copy(spool, item) : -1;
@@ -117,7 +117,8 @@ int fv_spool_open(FvSpool *spool, const FvItem *item, FvError *error)
         fv_fail(error, FV_BUSY, "The store cannot copy a file: %s.", strerror(errno));
         return -1;
     }
-    if (!spool->blob_store->get(spool->blob_store, item->blob.text, item->size, file, error)) {
+    if (!spool->blob_store->get(spool->blob_store, item->blob.text, item->size, file, cancel,
+                                error)) {
         close(file);
         return -1;
     }

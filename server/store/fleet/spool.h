@@ -12,4 +12,4 @@ FvSpool *fv_spool_create(const FvSettings *settings, FvBlobStore *blob_store, Fv
 void fv_spool_destroy(FvSpool *spool); /* takes NULL */
 
 /* A descriptor of the item's content, for the caller to read by offset and close; or -1. */
-int fv_spool_open(FvSpool *spool, const FvItem *item, FvError *error);
+int fv_spool_open(FvSpool *spool, const FvItem *item, const FvCancelToken *cancel, FvError *error);

@@ -309,7 +309,7 @@ function verbs.add()
         size = ask.size, state = ask.kind == IMAGE and DONE or QUEUED, expires = 0, crashes = 0,
     })
     count('bytes', ask.size + ask.overhead)
-    call('HSET', 'fovea:totals', 'format', FORMAT, 'place', ask.place)
+    call('HSET', 'fovea:totals', 'format', FORMAT, 'place', ask.place, 'host', ask.host)
     if item.kind == IMAGE then
         keep_for(item, ask.ttl)
     else
@@ -409,12 +409,17 @@ end
 
 ---- The call ----
 
-local bytes, format, place = unpack(call('HMGET', 'fovea:totals', 'bytes', 'format', 'place'))
+-- A store that has no host on record takes that of the next daemon that adds to it.
+local bytes, format, place, host =
+    unpack(call('HMGET', 'fovea:totals', 'bytes', 'format', 'place', 'host'))
 if format and tonumber(format) > FORMAT then
     return redis.error_reply('MISFIT Its store has format ' .. format .. ', from a newer Fovea')
 elseif bytes and bytes ~= '0' and place ~= ask.place then
     return redis.error_reply('MISFIT The fleet keeps its files in the ' .. place ..
         ', so give every daemon the same setting blobs')
+elseif bytes and bytes ~= '0' and host and host:lower() ~= ask.host:lower() then
+    return redis.error_reply('MISFIT The fleet keeps its files at ' .. host .. ', so give every ' ..
+        'daemon the same setting blobs. If the bucket has moved, run HDEL fovea:totals host')
 end
 
 local outcome = verbs[ARGV[1]]()

@@ -3,14 +3,16 @@
 #include "core/clock.h"
 #include "server/common/log.h"
 #include "server/http/http.h"
+#include "server/service/exit_timer.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #define LAST_REPLIES_SECONDS 1.0
 
-static sigset_t heeded_signals(void)
+static sigset_t handled_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -34,7 +36,7 @@ static void feed_watchdog(void)
 /* Waits for a signal for a while. True if it asks the daemon to stop. */
 static bool told_to_stop(FvService *service, long milliseconds)
 {
-    sigset_t signals = heeded_signals();
+    sigset_t signals = handled_signals();
     int received =
         sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000});
     if (received == SIGHUP)
@@ -65,7 +67,7 @@ static void await_work(FvService *service, double seconds)
 }
 
 /* A load balancer needs time to see that /readyz fails. A second signal ends the wait. */
-static void take_leave(FvService *service)
+static void fail_readiness(FvService *service)
 {
     service->leaving = true;
     if (service->runner && service->settings->broker) /* other daemons can take the jobs */
@@ -79,15 +81,16 @@ static void take_leave(FvService *service)
 static void drain(FvService *service, FvHttp *http, FvListeners *listeners)
 {
     sd_notify(false, "STOPPING=1");
-    take_leave(service);
+    fail_readiness(service);
     fv_service_drain(service);
     fv_http_stop_accepting(http);
     fv_listeners_close(listeners);
     fv_log_line(FV_LOG_NOTICE, "draining %d requests", service->requests);
     usleep(20000); /* for the requests of those who have only just been let in */
     await_work(service, service->settings->drain_timeout);
+    fv_exit_timer_arm(EXIT_FAILURE);
     fv_service_halt(service);
-    await_work(service, LAST_REPLIES_SECONDS);
+    await_work(service, FV_MIN(LAST_REPLIES_SECONDS, service->settings->stuck_timeout / 6));
 }
 
 static void serve(FvService *service, FvListeners *listeners, FvError *error)
@@ -105,18 +108,21 @@ static void serve(FvService *service, FvListeners *listeners, FvError *error)
     fv_http_stop(http);
     if (fv_scheduler_is_broken(service->scheduler))
         fv_fail(error, FV_DEVICE_LOST, "The GPU failed, and only a new process can use it again.");
+    else if (!fv_service_is_busy(service))
+        fv_exit_timer_arm(EXIT_SUCCESS); /* no work is lost if the warm-up or the driver hangs */
 }
 
 bool fv_serve(const FvSettings *settings, FvError *error)
 {
-    sigset_t signals = heeded_signals();
+    sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL); /* every later thread inherits that */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size then looks like a full disk */
     fv_log_open(settings->log_level);
 
     FvListeners listeners;
-    if (fv_listeners_open(&listeners, settings, error)) {
+    if (fv_listeners_open(&listeners, settings, error) &&
+        fv_exit_timer_start(settings->stuck_timeout / 3, error)) {
         fv_log_line(FV_LOG_NOTICE, "fovead " FOVEA_VERSION ", pid %d", getpid());
         FvService service;
         if (fv_service_open(&service, settings, error))

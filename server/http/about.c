@@ -82,16 +82,20 @@ void fv_answer_metrics(FvRequest *request)
                   fv_reply_of_text(text, "text/plain; version=0.0.4; charset=utf-8"));
 }
 
+static void answer_probe(FvRequest *request, const char *trouble, const char *status)
+{
+    if (trouble)
+        fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", trouble);
+    else
+        fv_reply_json(request, json_pack("{ss}", "status", status));
+}
+
 void fv_answer_health(FvRequest *request)
 {
-    fv_reply_json(request, json_pack("{ss}", "status", "ok"));
+    answer_probe(request, fv_service_fault(request->service), "ok");
 }
 
 void fv_answer_ready(FvRequest *request)
 {
-    const char *trouble = fv_service_unreadiness(request->service);
-    if (trouble)
-        fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", trouble);
-    else
-        fv_reply_json(request, json_pack("{ss}", "status", "ready"));
+    answer_probe(request, fv_service_unreadiness(request->service), "ready");
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { STUCK_SECONDS = 30 };
+enum { IO_THREADS = 8 };
 /* Stands for a job's codecs, and for one that is not planned yet. */
 #define LEAST_JOB_SECONDS 0.001
 
@@ -17,27 +17,27 @@ static int lane_count(const FvSchedulerOptions *options)
 
 /* ---- For the owners of jobs ---- */
 
-/* A client with rivals may hold three times the places that are free, so that some always are. */
+/* A client with rivals may hold three times the slots that are free, so that some always are. */
 static bool is_full(const FvScheduler *s, const FvShare *share)
 {
-    int vacant = lane_count(&s->options) + s->options.max_queue - s->places;
-    bool has_place = vacant > 0 && (!share->has_rivals || share->places < 3 * vacant);
-    return s->closed || !(has_place || share->is_exempt);
+    int vacant = lane_count(&s->options) + s->options.max_queue - s->jobs;
+    bool has_slot = vacant > 0 && (!share->has_rivals || share->jobs < 3 * vacant);
+    return s->closed || !(has_slot || share->is_exempt);
 }
 
 bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
 {
     pthread_mutex_lock(&s->lock);
     bool granted = !is_full(s, share);
-    share->places += granted;
-    if (granted && s->places++ == 0)
+    share->jobs += granted;
+    if (granted && s->jobs++ == 0)
         pthread_cond_signal(&s->woken);
     pthread_mutex_unlock(&s->lock);
     return granted;
 }
 
-/* The site with the least work ahead of it. Of equals it is the first, so that a lone user's stored
- * image stays decoded in one place. Under the lock. */
+/* The context with the least work ahead of it. Of equals it is the first, so that a lone user's stored
+ * image stays decoded on one GPU. Under the lock. */
 static int least_loaded(const FvScheduler *s)
 {
     double seconds[FV_MAX_CARDS] = {0};
@@ -63,12 +63,10 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
     job->card = least_loaded(s);
     job->context = &s->options.contexts[job->card];
     s->lanes[job->card].jobs_total++;
-    /* Behind its own client's jobs, but not behind another's backlog. */
-    job->turn = s->finished + job->share->places;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
     fv_job_move(s, job);
     pthread_mutex_unlock(&s->lock);
-    fv_worker_pool_post(s->host_pool, job);
+    fv_job_post(s, job);
 }
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)
@@ -93,12 +91,12 @@ bool fv_scheduler_is_full(FvScheduler *s, const FvShare *share)
 
 bool fv_scheduler_is_stuck(FvScheduler *s)
 {
-    double long_ago = fv_now() - STUCK_SECONDS;
+    double long_ago = fv_now() - s->options.stuck_timeout;
     bool stuck = false;
     const FvJob *job;
     pthread_mutex_lock(&s->lock);
     TAILQ_FOREACH(job, &s->in_flight, in_flight)
-    stuck |= job->cancel.deadline < long_ago;
+    stuck |= job->stop_requested > 0 && job->stop_requested < long_ago;
     pthread_mutex_unlock(&s->lock);
     return stuck;
 }
@@ -111,8 +109,8 @@ bool fv_scheduler_is_broken(FvScheduler *s)
 FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
-    FvLoad load = {.jobs = s->places,
-                   .waiting = fv_worker_pool_load(s->host_pool).waiting,
+    FvLoad load = {.jobs = s->jobs,
+                   .waiting = fv_worker_pool_load(s->io_pool).waiting + fv_worker_pool_load(s->host_pool).waiting,
                    .used = s->admission.used};
     for (int i = 0; i < s->options.context_count; i++) {
         FvWorkerPoolLoad lanes = fv_worker_pool_load(s->lanes[i].workers);
@@ -139,16 +137,16 @@ static double short_work(const FvDevice *device)
 
 static bool start_lanes(FvScheduler *s, int context, FvError *error)
 {
-    int count = s->options.lanes, urgent_count = count > 1;
+    int count = s->options.lanes, reserved = count > 1;
     for (int i = 0; i < count; i++) {
         FvStream *stream =
-            fv_stream_open(s->options.contexts[context].device, i < urgent_count, error);
+            fv_stream_open(s->options.contexts[context].device, i < reserved, error);
         if (!stream)
             return false;
         s->streams[context * count + i] = stream;
     }
     s->lanes[context].workers = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-lane", count, urgent_count, fv_work_on, s}, error);
+        &(FvWorkerPoolOptions){"fovea-lane", FV_POOL_LANES, count, reserved, fv_work_on, s}, error);
     return s->lanes[context].workers != NULL;
 }
 
@@ -157,9 +155,12 @@ static bool start_threads(FvScheduler *s, FvError *error)
     for (int context = 0; context < s->options.context_count; context++)
         if (!start_lanes(s, context, error))
             return false;
+    int reserved = FV_RESERVED_HOST_THREADS, count = reserved + s->options.host_threads;
     s->host_pool = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-host", s->options.host_threads, 0, fv_work_on, s}, error);
-    if (!s->host_pool)
+        &(FvWorkerPoolOptions){"fovea-host", FV_POOL_HOST, count, reserved, fv_work_on, s}, error);
+    s->io_pool = fv_worker_pool_start(
+        &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_IO, IO_THREADS, 0, fv_work_on, s}, error);
+    if (!s->host_pool || !s->io_pool)
         return false;
     s->has_reaper = pthread_create(&s->reaper, NULL, fv_reaper, s) == 0;
     return s->has_reaper || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
@@ -204,6 +205,7 @@ void fv_scheduler_stop(FvScheduler *s)
     fv_scheduler_close(s);
     for (int i = 0; i < s->options.context_count; i++)
         fv_worker_pool_stop(s->lanes[i].workers);
+    fv_worker_pool_stop(s->io_pool);
     fv_worker_pool_stop(s->host_pool);
     for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);

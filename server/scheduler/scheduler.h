@@ -11,9 +11,10 @@ typedef struct {
     const FvDeviceContext *contexts;
     int context_count;
     FvMetrics *metrics;
-    int host_threads;
-    int lanes;     /* of each site */
+    int host_threads; /* beside the one that is kept for short jobs */
+    int lanes;     /* of each context */
     int max_queue; /* jobs in flight beyond one for each lane */
+    double stuck_timeout;
     FvLedger memory;
 } FvSchedulerOptions;
 
@@ -32,7 +33,7 @@ void fv_scheduler_close(FvScheduler *scheduler);
 /* Closes and frees it, once every job is released. Takes NULL. */
 void fv_scheduler_stop(FvScheduler *scheduler);
 
-/* Takes a place for one job, which must then be submitted with this share. False if there is none.
+/* Takes a slot for one job, which must then be submitted with this share. False if there is none.
  * The two are apart so that the owner can prepare for `done` once it knows that the job will run.
  */
 bool fv_scheduler_reserve(FvScheduler *scheduler, FvShare *share);
@@ -41,7 +42,7 @@ void fv_scheduler_submit(FvScheduler *scheduler, FvJob *job, double timeout);
 void fv_scheduler_release(FvScheduler *scheduler, FvJob *job);
 
 bool fv_scheduler_is_full(FvScheduler *scheduler, const FvShare *share);
-/* True while a job that should have stopped long ago still holds its thread. */
+/* True while a job still holds its thread `stuck_timeout` after it should have stopped. */
 bool fv_scheduler_is_stuck(FvScheduler *scheduler);
 /* True once a job has failed with FV_DEVICE_LOST. All later ones do too. */
 bool fv_scheduler_is_broken(FvScheduler *scheduler);

@@ -2,11 +2,14 @@
 
 #include "core/clock.h"
 #include "server/common/log.h"
-#include "server/stages/inputs.h"
 
 #include <unistd.h>
 
 enum { REAPER_MILLISECONDS = 20 };
+
+/* A job whose files, or whose codecs' memory, are within this keeps a host thread for milliseconds.
+ * Slow codecs take more memory for each pixel too. */
+#define SHORT_HOST_BYTES (4 * FV_MIB)
 
 /* ---- The state machine ---- */
 
@@ -14,11 +17,14 @@ static FvJobState next_state(FvScheduler *s, FvJob *job)
 {
     if (fv_failed(&job->error))
         return FV_JOB_DONE;
+    if (job->state == FV_JOB_NEW)
+        return job->spec.stored.text[0] ? FV_JOB_FETCHING : FV_JOB_PLANNING;
     if (job->state == FV_JOB_ENCODING && job->has_more_pages)
         return FV_JOB_DECODING;
     if (job->state != FV_JOB_PLANNING)
         return job->state + 1;
-    job->is_short = job->work <= s->short_work;
+    if (job->needs_fetch)
+        return FV_JOB_FETCHING;
     if (job->runs_alone)
         job->need.host = s->admission.limit.host;
     return fv_admission_enter(&s->admission, job) ? FV_JOB_DECODING : FV_JOB_WAITING;
@@ -31,15 +37,36 @@ static FvMemory memory_kept(const FvJob *job)
     return job->state == FV_JOB_DONE ? (FvMemory){.host = job->reply.size} : job->held;
 }
 
+static bool is_short(const FvScheduler *s, const FvJob *job)
+{
+    if (job->state == FV_JOB_COMPUTING)
+        return job->work <= s->short_work;
+    if (job->state > FV_JOB_PLANNING)
+        return job->codec_bytes <= SHORT_HOST_BYTES;
+    return !job->spec.read.all_pages && job->spec.body.size + job->fetched_bytes <= SHORT_HOST_BYTES;
+}
+
+static FvWorkerPool *pool_for(const FvScheduler *s, const FvJob *job)
+{
+    if (job->state == FV_JOB_COMPUTING)
+        return s->lanes[job->card].workers;
+    return job->state == FV_JOB_FETCHING ? s->io_pool : s->host_pool;
+}
+
+void fv_job_post(FvScheduler *s, FvJob *job)
+{
+    fv_worker_pool_post(pool_for(s, job), job);
+}
+
 void fv_job_move(FvScheduler *s, FvJob *job)
 {
     job->state = next_state(s, job);
+    job->is_short = is_short(s, job);
     fv_admission_hold(&s->admission, job, memory_kept(job));
     if (job->state == FV_JOB_DONE) {
         TAILQ_REMOVE(&s->in_flight, job, in_flight);
-        s->places--;
-        job->share->places--;
-        s->finished++;
+        s->jobs--;
+        job->share->jobs--;
     }
 }
 
@@ -47,7 +74,7 @@ void fv_admit_waiting(FvScheduler *s)
 {
     for (FvJob *job; (job = fv_admission_next(&s->admission));) {
         fv_job_move(s, job);
-        fv_worker_pool_post(s->host_pool, job);
+        fv_job_post(s, job);
     }
 }
 
@@ -69,10 +96,10 @@ static void deliver(FvScheduler *s, FvJob *job)
 
 /* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
  * True if that is this thread: the host pool decodes what it has planned, and the next page. */
-static bool advance(FvScheduler *s, FvJob *job)
+static bool advance(FvScheduler *s, FvJob *job, int worker)
 {
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
-        fv_log_line(FV_LOG_ERROR, "the device is lost, on card %d: %s", job->context->gpu,
+        fv_log_line(FV_LOG_ERROR, "the device is lost, on GPU %d: %s", job->context->gpu,
                     job->error.detail);
     if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
         fv_job_trim(job);
@@ -83,13 +110,13 @@ static bool advance(FvScheduler *s, FvJob *job)
     fv_admit_waiting(s);
     pthread_mutex_unlock(&s->lock);
 
-    if (state == FV_JOB_COMPUTING)
-        fv_worker_pool_post(s->lanes[job->card].workers, job);
-    else if (state == FV_JOB_ENCODING)
-        fv_worker_pool_post(s->host_pool, job);
-    else if (state == FV_JOB_DONE)
+    if (state == FV_JOB_DECODING && (job->is_short || worker >= FV_RESERVED_HOST_THREADS))
+        return true;
+    if (state == FV_JOB_DONE)
         deliver(s, job);
-    return state == FV_JOB_DECODING;
+    else if (state != FV_JOB_WAITING)
+        fv_job_post(s, job);
+    return false;
 }
 
 /* Ends a wait. False, with the job failed, if there is no point in going on. */
@@ -105,6 +132,10 @@ static bool wake(FvScheduler *s, FvJob *job)
 static void run_stage(FvScheduler *s, FvJob *job, int worker)
 {
     switch (job->state) {
+    case FV_JOB_FETCHING:
+        fv_job_fetch(job);
+        book_time(job, &job->times.decode);
+        break;
     case FV_JOB_PLANNING:
         fv_job_plan(job);
         fv_admission_possible(&s->admission, job);
@@ -131,26 +162,26 @@ void fv_work_on(void *owner, FvJob *job, int worker)
     do {
         if (wake(s, job))
             run_stage(s, job, worker);
-    } while (advance(s, job));
+    } while (advance(s, job, worker));
 }
 
-/* ---- The patrol: it cancels jobs that nobody waits for, and ends those that would only stop once
- * their turn came. A job that runs looks at its own watch. ---- */
+/* ---- The reaper: it cancels jobs that nobody waits for, and ends those that would only stop once
+ * their turn came. A job that runs looks at its own cancel token. ---- */
 
 static bool should_stop(FvScheduler *s, FvJob *job, double now)
 {
     bool lingers = now - job->submitted > REAPER_MILLISECONDS * 1e-3;
     if (s->closed || (lingers && job->abandoned && job->abandoned(job->owner)))
         fv_cancel(&job->cancel);
-    FvError reason = {0};
-    return s->broken || !fv_cancel_check(&job->cancel, &reason);
+    if (job->stop_requested == 0 && (s->broken || !fv_cancel_check(&job->cancel, &(FvError){0})))
+        job->stop_requested = now;
+    return job->stop_requested > 0;
 }
 
 static bool withdraw(FvScheduler *s, FvJob *job)
 {
     if (job->state != FV_JOB_WAITING)
-        return fv_worker_pool_withdraw(
-            job->state == FV_JOB_COMPUTING ? s->lanes[job->card].workers : s->host_pool, job);
+        return fv_worker_pool_withdraw(pool_for(s, job), job);
     fv_admission_leave_line(&s->admission, job);
     return true;
 }
@@ -168,7 +199,7 @@ static void make_round(FvScheduler *s)
     while ((job = TAILQ_FIRST(&stopped))) {
         TAILQ_REMOVE(&stopped, job, in_queue);
         wake(s, job);
-        advance(s, job);
+        advance(s, job, 0);
     }
     usleep(REAPER_MILLISECONDS * 1000);
     pthread_mutex_lock(&s->lock);
@@ -177,10 +208,10 @@ static void make_round(FvScheduler *s)
 void *fv_reaper(void *argument)
 {
     FvScheduler *s = argument;
-    pthread_setname_np(pthread_self(), "fovea-patrol");
+    pthread_setname_np(pthread_self(), "fovea-reaper");
     pthread_mutex_lock(&s->lock);
-    while (s->places > 0 || !s->closed) {
-        if (s->places > 0)
+    while (s->jobs > 0 || !s->closed) {
+        if (s->jobs > 0)
             make_round(s);
         else
             pthread_cond_wait(&s->woken, &s->lock);

@@ -7,39 +7,42 @@
 
 #include <pthread.h>
 
-/* One site's lanes. */
+/* One device context's lanes. */
 typedef struct {
     FvWorkerPool *workers;
     uint64_t jobs_total; /* under the scheduler's lock */
 } FvLanes;
 
+enum { FV_RESERVED_HOST_THREADS = 1 };
+
 struct FvScheduler {
     FvSchedulerOptions options;
-    double short_work; /* the most that a job on the urgent lane does */
-    FvWorkerPool *host_pool;
+    double short_work; /* the most that a job on the reserved lane does */
+    FvWorkerPool *io_pool, *host_pool;
     FvLanes lanes[FV_MAX_CARDS];
     pthread_t reaper;
     bool has_reaper;
     atomic_bool broken;
     atomic_int undelivered; /* jobs whose `done` has not returned */
 
-    /* Guards what follows, and the state of every job. Taken before a crew's lock. */
+    /* Guards what follows, and the state of every job. Taken before a worker pool's lock. */
     pthread_mutex_t lock;
-    pthread_cond_t woken; /* for the patrol */
+    pthread_cond_t woken; /* for the reaper */
     FvJobList in_flight;
-    int places; /* reserved or in flight */
-    uint64_t finished;
+    int jobs; /* reserved or in flight */
     FvAdmission admission;
     bool closed;
 
-    FvStream *streams[]; /* one for each lane, site by site */
+    FvStream *streams[]; /* one for each lane, context by context */
 };
 
 /* The one function that moves a job. Under the lock. */
 void fv_job_move(FvScheduler *s, FvJob *job);
+/* Gives a job to the pool that works on its state. */
+void fv_job_post(FvScheduler *s, FvJob *job);
 /* Lets in the waiting jobs that now fit. Under the lock. */
 void fv_admit_waiting(FvScheduler *s);
 
-/* What a crew does with a job, and the patrol's thread. Both take the scheduler. */
+/* What a worker does with a job, and the reaper's thread. Both take the scheduler. */
 void fv_work_on(void *owner, FvJob *job, int worker);
 void *fv_reaper(void *argument);

@@ -1,5 +1,7 @@
 #include "server/scheduler/worker_pool.h"
 
+#include "core/clock.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +10,9 @@ typedef struct Worker {
     FvWorkerPool *pool;
     pthread_t thread;
     int index;
-    bool urgent;
+    bool is_reserved;
     pthread_cond_t woken;
-    FvJob *handed; /* under the crew's lock, like `link` */
+    FvJob *handed; /* under the pool's lock, like `link` */
     TAILQ_ENTRY(Worker) link;
 } Worker;
 
@@ -18,7 +20,7 @@ struct FvWorkerPool {
     FvWorkerPoolOptions options;
     int started;
     pthread_mutex_t lock; /* guards the next three */
-    FvJobList queue;      /* by turn */
+    FvJobList queue;      /* the oldest first */
     TAILQ_HEAD(, Worker) idle;
     bool stopping;
     Worker workers[];
@@ -26,18 +28,26 @@ struct FvWorkerPool {
 
 static bool accepts(const Worker *worker, const FvJob *job)
 {
-    return !worker->urgent || job->is_short;
+    return !worker->is_reserved || job->is_short;
 }
 
-/* NULL once the crew stops. */
+static _Atomic double *last_served(const FvWorkerPool *pool, const FvJob *job)
+{
+    return &job->share->last_served[pool->options.kind];
+}
+
+/* The oldest job of the client that was served longest ago. NULL once the pool stops. */
 static FvJob *next_job(Worker *worker)
 {
     FvWorkerPool *pool = worker->pool;
-    FvJob *job;
-    TAILQ_FOREACH(job, &pool->queue, in_queue)
-    if (accepts(worker, job)) {
-        TAILQ_REMOVE(&pool->queue, job, in_queue);
-        return job;
+    FvJob *next = NULL;
+    for (FvJob *job = TAILQ_FIRST(&pool->queue); job; job = TAILQ_NEXT(job, in_queue))
+        if (accepts(worker, job) && (!next || *last_served(pool, job) < *last_served(pool, next)))
+            next = job;
+    if (next) {
+        TAILQ_REMOVE(&pool->queue, next, in_queue);
+        *last_served(pool, next) = fv_now();
+        return next;
     }
     worker->handed = NULL;
     TAILQ_INSERT_HEAD(&pool->idle, worker, link);
@@ -74,7 +84,7 @@ FvWorkerPool *fv_worker_pool_start(const FvWorkerPoolOptions *options, FvError *
     TAILQ_INIT(&pool->idle);
     for (int i = 0; i < options->size; i++) {
         Worker *worker = &pool->workers[i];
-        *worker = (Worker){.pool = pool, .index = i, .urgent = i < options->urgent_count};
+        *worker = (Worker){.pool = pool, .index = i, .is_reserved = i < options->reserved};
         pthread_cond_init(&worker->woken, NULL);
         int failure = pthread_create(&worker->thread, NULL, work, worker);
         if (failure) {
@@ -102,25 +112,26 @@ void fv_worker_pool_stop(FvWorkerPool *pool)
     free(pool);
 }
 
-/* An urgent worker if the job may have one, else the one that fell idle last. */
+/* A reserved lane is the faster one for a short job, since its stream has priority. Any other
+ * reserved worker is a last resort: it has to pass on a job that turns out to be long. */
 static Worker *idle_worker_for(FvWorkerPool *pool, const FvJob *job)
 {
-    Worker *worker;
-    if (job->is_short && pool->options.urgent_count > 0)
-        TAILQ_FOREACH(worker, &pool->idle, link)
-    if (worker->urgent)
-        return worker;
-    TAILQ_FOREACH(worker, &pool->idle, link)
-    if (accepts(worker, job))
-        return worker;
-    return NULL;
+    bool wants_reserved = job->is_short && pool->options.kind == FV_POOL_LANES;
+    Worker *fallback = NULL;
+    for (Worker *worker = TAILQ_FIRST(&pool->idle); worker; worker = TAILQ_NEXT(worker, link)) {
+        if (worker->is_reserved == wants_reserved)
+            return worker;
+        if (!fallback && accepts(worker, job))
+            fallback = worker;
+    }
+    return fallback;
 }
 
 static void enqueue(FvWorkerPool *pool, FvJob *job)
 {
     FvJob *older;
     TAILQ_FOREACH_REVERSE(older, &pool->queue, FvJobList, in_queue)
-    if (older->turn <= job->turn) {
+    if (older->submitted <= job->submitted) {
         TAILQ_INSERT_AFTER(&pool->queue, older, job, in_queue);
         return;
     }
@@ -133,6 +144,7 @@ void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job)
     Worker *worker = idle_worker_for(pool, job);
     if (worker) {
         TAILQ_REMOVE(&pool->idle, worker, link);
+        *last_served(pool, job) = fv_now();
         worker->handed = job;
         pthread_cond_signal(&worker->woken);
     } else {

@@ -1,7 +1,8 @@
-/* Threads that share a queue of jobs: the host pool, or the lanes. Any thread may call it.
+/* Threads that share a queue of jobs: the I/O pool, the host pool or a GPU's lanes. Any thread may call it.
  *
  * A job goes straight to the worker that fell idle last, whose caches are warm, and wakes no
- * other. Where all are busy, jobs go by their turns, so that begun work ends before more begins. */
+ * other. Where all are busy, clients take turns, and of one client's jobs the oldest goes first,
+ * so that begun work ends before more begins. */
 #pragma once
 
 #include "server/stages/job.h"
@@ -10,8 +11,9 @@ typedef struct FvWorkerPool FvWorkerPool;
 
 typedef struct {
     const char *name; /* of the threads */
+    FvPoolKind kind;
     int size;
-    int urgent_count; /* that many workers, from the first, are kept for short jobs */
+    int reserved; /* that many workers, from the first, are kept for short jobs */
     void (*work)(void *owner, FvJob *job, int worker);
     void *owner;
 } FvWorkerPoolOptions;

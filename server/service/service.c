@@ -120,6 +120,7 @@ static bool start_scheduler(FvService *service, FvError *error)
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
         .lanes = service->lanes / service->cards.count,
         .max_queue = settings->max_queue,
+        .stuck_timeout = settings->stuck_timeout,
         .memory.host = settings->memory - service->upload_limit,
     };
     for (int i = 0; i < service->cards.count; i++) {
@@ -238,10 +239,21 @@ void fv_service_close(FvService *service)
     fv_clients_close(service->clients);
 }
 
+#define GPU_FAILED "The GPU has failed, and the daemon is ending so that it can be restarted."
+
+const char *fv_service_fault(FvService *service)
+{
+    if (fv_scheduler_is_broken(service->scheduler))
+        return GPU_FAILED;
+    if (fv_scheduler_is_stuck(service->scheduler))
+        return "A job has not stopped within stuck-timeout. Restart the daemon.";
+    return NULL;
+}
+
 const char *fv_service_trouble(FvService *service)
 {
     if (fv_scheduler_is_broken(service->scheduler))
-        return "The GPU has failed, and the daemon is ending so that it can be restarted.";
+        return GPU_FAILED;
     if (service->draining)
         return "The daemon is shutting down.";
     if (service->runner &&
@@ -253,5 +265,8 @@ const char *fv_service_trouble(FvService *service)
 
 const char *fv_service_unreadiness(FvService *service)
 {
+    const char *fault = fv_service_fault(service);
+    if (fault)
+        return fault;
     return service->leaving ? "The daemon is shutting down." : fv_service_trouble(service);
 }

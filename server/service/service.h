@@ -59,6 +59,8 @@ void fv_service_close(FvService *service);
 /* Of a site's card. Where one is listed twice, and gpu-memory is auto, they share what it has. */
 size_t fv_service_card_budget(const FvService *service, int card);
 
+/* NULL while the service is healthy; else why it needs a restart. */
+const char *fv_service_fault(FvService *service);
 /* NULL while the service takes jobs; else why it does not. */
 const char *fv_service_trouble(FvService *service);
 /* The same for whether it should be sent any. */

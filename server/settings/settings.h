@@ -43,7 +43,7 @@ typedef struct {
     size_t max_body, max_pixels;
     size_t max_vertices, max_edges, max_unzipped;
     int max_steps, max_queue, max_connections;
-    double timeout, client_timeout, drain_delay, drain_timeout;
+    double timeout, stuck_timeout, client_timeout, drain_delay, drain_timeout;
     size_t min_rate;
 
     char *state_dir, *signing_key_file;

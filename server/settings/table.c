@@ -61,6 +61,8 @@ const FvSetting fv_settings_table[] = {
     ROW("max-connections", max_connections, NUMBER, "4096", "Open connections", RANGE(1, 1 << 20)),
     ROW("timeout", timeout, SECONDS, "60s", "A job's deadline, waiting included",
         RANGE(0.001, DAY)),
+    ROW("stuck-timeout", stuck_timeout, SECONDS, "30s",
+        "A job that takes this long to stop fails the probes", RANGE(0.1, DAY)),
     ROW("client-timeout", client_timeout, SECONDS, "30s",
         "How long a client may be silent, or take over its headers", RANGE(1, DAY)),
     ROW("min-rate", min_rate, BYTES, "16KiB",

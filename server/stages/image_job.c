@@ -77,10 +77,22 @@ static int page_count(const FvJob *job)
     return job->spec.read.all_pages ? job->header.page_count : 1;
 }
 
+static bool find_inputs(FvJob *job)
+{
+    return job->inputs ||
+           (fv_json_pipeline_read(&job->spec, job->context->device->host_pool, &job->error) &&
+            fv_inputs_find(job));
+}
+
+static void fetch(FvJob *job)
+{
+    if (find_inputs(job))
+        fv_inputs_fetch(job);
+}
+
 static void plan(FvJob *job)
 {
-    if (!fv_json_pipeline_read(&job->spec, job->context->device->host_pool, &job->error) ||
-        !fv_inputs_find(job) || !fv_outputs_create(job))
+    if (!find_inputs(job) || job->needs_fetch || !fv_outputs_create(job))
         return;
     while (open_page(job) && plan_page(job) && page_count(job) <= FV_MAX_PAGES &&
            job->page + 1 < page_count(job))
@@ -183,4 +195,4 @@ static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
 }
 
 const FvJobKind fv_steps_kind = {
-    "steps", fv_job_spec_parse, vet, plan, decode, compute, encode, trim, clear};
+    "steps", fv_job_spec_parse, vet, plan, decode, compute, encode, trim, clear, fetch};

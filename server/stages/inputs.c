@@ -3,13 +3,15 @@
 #include "core/arena.h"
 #include "server/common/text.h"
 #include "server/request/multipart.h"
+#include "server/sources/origin.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    FvBytes file;   /* empty for a part that the request lacks */
-    bool is_stored; /* and so `file` is a mapping */
-    FvHex blob;
+    FvBytes file;     /* empty for a part that the request lacks */
+    const char *name; /* at its origin; NULL unless it has one, and `file` is then a mapping */
+    FvOrigin origin;
+    FvHex version;
     FvSource *source; /* of the present page */
 } Input;
 
@@ -35,14 +37,28 @@ static bool blame_part(FvJob *job, int index)
 
 static bool find_stored(FvJob *job, Input *input, const char *id)
 {
-    FvItem item = {.key = {FV_ITEM_IMAGE, job->spec.owner}};
-    snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
-    if (fv_store_find(job->context->store, &item, &job->error))
-        input->file = fv_store_map_content(job->context->store, &item, &job->cancel, &job->error);
-    json_decref(item.about);
-    input->blob = item.blob;
-    input->is_stored = true;
-    return input->file.data != NULL;
+    input->origin = fv_store_origin(job->context->store);
+    input->name = id;
+    job->needs_fetch = true;
+    return true;
+}
+
+bool fv_inputs_fetch(FvJob *job)
+{
+    job->needs_fetch = false;
+    for (int i = 0; i < job->inputs->count; i++) {
+        Input *input = &job->inputs->parts[i];
+        if (!input->name)
+            continue;
+        FvFetchedFile file = input->origin.fetch(input->origin.context, job->spec.owner,
+                                                 input->name, &job->cancel, &job->error);
+        if (!file.bytes.data)
+            return blame_part(job, i);
+        input->file = file.bytes;
+        input->version = file.version;
+        job->fetched_bytes += file.bytes.size;
+    }
+    return true;
 }
 
 static bool lacks_image(const FvForm *form, FvError *error)
@@ -81,14 +97,15 @@ static bool find_image(FvJob *job, FvForm *form)
 }
 
 /* One that is absent is left to the run, which knows whether its step can do without. */
-static bool find_part(FvJob *job, const FvForm *form, int index)
+static void find_part(FvJob *job, const FvForm *form, int index)
 {
     Input *input = &job->inputs->parts[index];
     const char *name = fv_plan_part_name(job->spec.plan, index);
     const FvPart *part = fv_form_find(form, name);
     if (part)
         input->file = part->content;
-    return part || !job->context->store || !fv_is_hex(name) || find_stored(job, input, name);
+    else if (job->context->store && fv_is_hex(name))
+        find_stored(job, input, name);
 }
 
 bool fv_inputs_find(FvJob *job)
@@ -103,8 +120,7 @@ bool fv_inputs_find(FvJob *job)
     if (!find_image(job, &form))
         return false;
     for (int i = 1; i < count; i++)
-        if (!find_part(job, &form, i))
-            return blame_part(job, i);
+        find_part(job, &form, i);
     return true;
 }
 
@@ -112,14 +128,15 @@ bool fv_inputs_find(FvJob *job)
 static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
-    return job->inputs->parts[0].is_stored && !spec->read.all_pages && !spec->read.column[0] &&
+    return job->inputs->parts[0].name && !spec->read.all_pages && !spec->read.column[0] &&
            !spec->read.decimal && spec->read.has_header == FV_UNSAID;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)
 {
     const FvInputs *inputs = job->inputs;
-    return (FvImageCacheKey){inputs->parts[0].blob, job->spec.read.page, inputs->reduction.factor};
+    return (FvImageCacheKey){inputs->parts[0].version, job->spec.read.page,
+                             inputs->reduction.factor};
 }
 
 static void close_sources(FvInputs *inputs)
@@ -231,7 +248,7 @@ void fv_inputs_close(FvJob *job)
     fv_image_cache_release(job->context->image_cache, inputs->kept, !fv_failed(&job->error));
     close_sources(inputs);
     for (int i = 0; i < inputs->count; i++)
-        if (inputs->parts[i].is_stored)
+        if (inputs->parts[i].name)
             fv_store_unmap(inputs->parts[i].file);
     fv_page_cursor_close(&inputs->cursor, job->context->device);
     free(inputs);

@@ -1,4 +1,4 @@
-/* The files of a job: its image, and the parts that its steps name, each from the order's body or
+/* The files of a job: its image, and the parts that its steps name, each from the request's body or
  * from the store. Failures go to job->error. */
 #pragma once
 
@@ -8,7 +8,9 @@
 /* Splits the body if it is a form, and refuses one that lacks the image. Else `form` is empty. */
 bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error);
 
+/* Sets job->needs_fetch if some must come from an origin. */
 bool fv_inputs_find(FvJob *job);
+bool fv_inputs_fetch(FvJob *job);
 /* Reads their headers. With page=all it is called for each job->page, and drops the page before. */
 bool fv_inputs_open(FvJob *job);
 /* A part's, or the image's where the request lacks that part. */

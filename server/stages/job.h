@@ -1,6 +1,6 @@
 /* One request's work, from the uploaded bytes to the reply's. It knows nothing of HTTP.
  *
- * Its owner fills in the order and submits it. From then until `done` is called, the job belongs
+ * Its owner fills in the spec and submits it. From then until `done` is called, the job belongs
  * to the scheduler, which lends it to one thread for each stage. */
 #pragma once
 
@@ -13,6 +13,7 @@
 
 typedef enum {
     FV_JOB_NEW,
+    FV_JOB_FETCHING,  /* I/O pool: files from origins, before planning or once it has named them */
     FV_JOB_PLANNING,  /* host pool: headers and a dry run */
     FV_JOB_WAITING,   /* for memory */
     FV_JOB_DECODING,  /* host pool */
@@ -31,11 +32,16 @@ typedef struct {
     double *steps; /* one for each step with `profile`, else NULL */
 } FvTimes;
 
+typedef enum { FV_POOL_IO, FV_POOL_HOST, FV_POOL_LANES, FV_POOL_KINDS } FvPoolKind;
+
 /* One client's part of the queue. */
 typedef struct {
     atomic_bool has_rivals; /* there are other clients, for whom room is kept */
     bool is_exempt;         /* from max-queue, since it has a bound of its own */
-    int places;             /* the scheduler's own */
+
+    /* The scheduler's own. */
+    int jobs;
+    _Atomic double last_served[FV_POOL_KINDS];
 } FvShare;
 
 /* Where jobs run, and what they draw on. There is one for each card, and they share the store and
@@ -77,23 +83,28 @@ struct FvJob {
     int page;            /* the present one, with page=all */
     bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;
+    bool needs_fetch;     /* planning cannot go on before fv_job_fetch */
+    size_t fetched_bytes;
+    size_t codec_bytes; /* the part of `need` that is for decoders and encoders */
     FvMemory need;
     size_t planned_bytes; /* the part of `need` that is for images */
     double work;
 
     /* The scheduler's own. */
     FvJobState state;
-    int card; /* the index of its site */
+    int card; /* the index of its device context */
     FvCancelToken cancel;
-    uint64_t turn; /* of those that wait for one thread, the lowest goes first */
     double submitted, booked;
-    bool is_short, overtook;
+    double stop_requested; /* when the reaper first saw it canceled or late, or 0 */
+    bool is_short;         /* in its present state */
+    bool overtook;
     FvMemory held;
     TAILQ_ENTRY(FvJob) in_flight, in_queue;
 };
 
 /* The stages, in order. Each leaves a failure in job->error. */
-void fv_job_plan(FvJob *job); /* sets `need` and `work` */
+void fv_job_fetch(FvJob *job);
+void fv_job_plan(FvJob *job); /* sets `need` and `work`, or `needs_fetch` */
 void fv_job_decode(FvJob *job);
 void fv_job_compute(FvJob *job, FvStream *stream);
 void fv_job_encode(FvJob *job);

@@ -20,6 +20,7 @@ void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
         cost.device_bytes;
     job->need.host = FV_MAX(job->need.host, need.host);
     job->need.device = FV_MAX(job->need.device, need.device);
+    job->codec_bytes = FV_MAX(job->codec_bytes, host_bytes);
     job->planned_bytes = FV_MAX(job->planned_bytes, cost.device_bytes);
     job->work = FV_MAX(job->work, cost.work); /* it gives up its lane after each page */
 }
@@ -27,6 +28,11 @@ void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
 static const FvJobKind *kind_of(const FvJob *job)
 {
     return job->spec.kind ? job->spec.kind : &fv_steps_kind;
+}
+
+void fv_job_fetch(FvJob *job)
+{
+    kind_of(job)->fetch(job);
 }
 
 void fv_job_plan(FvJob *job)

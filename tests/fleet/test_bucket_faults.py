@@ -1,6 +1,7 @@
 """A bucket that throttles, drops connections or stalls, played by a small server."""
 
 import http.server
+import json
 import socket
 import struct
 import threading
@@ -9,7 +10,7 @@ import pytest
 from support import PATIENCE
 from support.jobs import PNG
 from support.servers import skip_unless_built_with
-from support.service import detail_of, run_fovead, store
+from support.service import Pending, detail_of, run_fovead, store, wait_for_jobs, wait_until
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -75,6 +76,19 @@ def test_retries_end_and_a_refusal_has_none(join, bucket):
     assert "answers 429" in detail_of(daemon.request("POST", "/v1/images", PNG), 503)
     assert "answers 403" in detail_of(daemon.request("POST", "/v1/images", PNG), 503)
     assert bucket.faults == [403]
+
+
+def test_jobs_that_wait_for_the_bucket_hold_no_host_thread_and_can_be_stopped(join, bucket):
+    daemon = join("--threads", 1, **bucket.settings)
+    pipeline = json.dumps({"image": store(daemon, PNG)[-32:], "steps": "invert"}).encode()
+    bucket.faults += ["stall"] * 6
+    waiting = [Pending(daemon, "", pipeline) for _ in range(6)]
+    wait_until(lambda: not bucket.faults)
+    assert daemon.post("invert", PNG).status == 200
+    waiting.pop().hang_up()
+    wait_for_jobs(daemon, 5)
+    bucket.resumed.set()
+    assert {job.reply().body for job in waiting} == {daemon.post("invert", PNG).body}
 
 
 def test_a_bucket_of_the_same_name_on_another_host_is_refused(join, broker, bucket):

@@ -11,6 +11,10 @@ target_link_options(fovead-starved PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
     LINKER:--wrap=fv_pool_alloc,--wrap=json_loads)
 
+add_executable(fovead-gated gated.c ${PROJECT_SOURCE_DIR}/server/main.c)
+target_link_libraries(fovead-gated PRIVATE fovea_server)
+target_link_options(fovead-gated PRIVATE LINKER:--wrap=fv_job_encode)
+
 # For the doctor: a libcuda, and a module that needs a cuFFT which the loader will not find.
 add_library(fake-driver MODULE fake_driver.c)
 add_library(cufft-absent SHARED fake_driver.c)

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { HOLD = 101, LOSE_DEVICE, RUN_OUT_OF_MEMORY, CRASH, WRITE_ASTRAY };
@@ -42,8 +43,26 @@ static void box(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_
         base->run->filters.box(s, dst, src, radius_x, radius_y, border);
 }
 
+/* As a driver can, at "open" or at "warm-up". */
+static void hang_if_told(const char *where)
+{
+    const char *told = getenv("SCRIPTED_HANG");
+    if (!told || strcmp(told, where) != 0)
+        return;
+    fputs("scripted: hanging\n", stderr);
+    for (;;)
+        pause();
+}
+
+static bool warm_up(FvDevice *device)
+{
+    hang_if_told("warm-up");
+    return base->warm_up && base->warm_up(device);
+}
+
 static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)
 {
+    hang_if_told("open");
     FvDevice *device = base->open(options, error);
     if (device)
         device->backend = &scripted;
@@ -62,6 +81,7 @@ const FvBackend *fv_backend_entry(void)
     scripted.name = "scripted";
     scripted.work_per_second = 1e7; /* so that only tiny pictures make short jobs */
     scripted.open = open_device;
+    scripted.warm_up = warm_up;
     primitives = *base->run;
     primitives.filters.box = box;
     scripted.run = &primitives;

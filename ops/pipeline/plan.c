@@ -1,14 +1,10 @@
 /* Links chains by their names, and finds the order in which they run. */
 #include "ops/pipeline/chains.h"
 #include "ops/pipeline/names.h"
+#include "ops/pipeline/step_list.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool out_of_memory(FvError *error)
-{
-    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the pipeline.");
-}
 
 bool fv_blame_chain(const char *name, FvError *error)
 {
@@ -23,7 +19,7 @@ static bool add_slot(FvPlan *plan, const char *name, FvError *error)
 {
     FvSlot *slot = &plan->slots[plan->slot_count++];
     slot->name = strdup(name);
-    return slot->name || out_of_memory(error);
+    return slot->name || fv_fail_for_step_memory(error);
 }
 
 /* Notes that the chain `user` takes what has this name. */
@@ -45,7 +41,7 @@ static bool link_chain(FvPlan *plan, int index, const FvChain *given, FvError *e
         chain->steps = calloc(1, sizeof *chain->steps);
     chain->parts = chain->steps ? calloc(chain->steps->part_count + 1, sizeof(int)) : NULL;
     if (!chain->parts)
-        return out_of_memory(error);
+        return fv_fail_for_step_memory(error);
     for (int i = 0; i < chain->steps->part_count; i++) {
         if (!use(plan, index, chain->steps->parts[i], &chain->parts[i], error))
             return false;
@@ -135,7 +131,7 @@ FvPlan *fv_plan_create(const FvChain *chains, int count, FvError *error)
     if (!plan) {
         for (int i = 0; i < count; i++)
             fv_pipeline_free(chains[i].steps);
-        out_of_memory(error);
+        fv_fail_for_step_memory(error);
         return NULL;
     }
     plan->chain_count = count;

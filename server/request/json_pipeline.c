@@ -3,10 +3,10 @@
 #include "ops/pipeline/names.h"
 #include "server/common/text.h"
 #include "server/request/accept.h"
+#include "server/request/json_steps.h"
 #include "server/request/loose_json.h"
 #include "server/request/multipart.h"
 #include "server/request/options.h"
-#include "server/request/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static bool read_options(const Reader *reader, json_t *object, unsigned settled,
         json_t *value = member(object, fv_option_names[option]);
         if (!value || (settled & (1u << option)))
             continue;
-        char *text = fv_spell_value(fv_option_names[option], value, reader->error);
+        char *text = fv_json_value_text(fv_option_names[option], value, reader->error);
         bool parsed = text && fv_option_parse(reader->spec, output_options, option, fv_trim(text),
                                               reader->error);
         free(text);
@@ -85,13 +85,12 @@ static const char *chain_named(const Reader *reader, const char *name)
     return json_object_iter_key(place ? place : json_object_iter_at(reader->outputs, name));
 }
 
-/* Moves past a first word that names a chain, and starts from that. Its own name is a part's. */
-static bool take_start(const Reader *reader, FvChain *chain, const char **steps)
+/* A first step that names a chain is where to start, and is skipped. Its own name is a part's. */
+static bool take_start(const Reader *reader, FvChain *chain, FvStepList *steps)
 {
-    const char *first = *steps + strspn(*steps, "/" SPACES);
-    char word[FV_MAX_CHAIN_NAME + 2];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(first, "/"), first);
-    const char *name = fv_trim(word);
+    if (steps->count == 0 || steps->items[0].argument_count > 0)
+        return true;
+    const char *name = steps->items[0].op;
     const char *start =
         strcmp(name, FV_IMAGE_PART) == 0 ? FV_IMAGE_PART : chain_named(reader, name);
     if (!start || (strcmp(start, chain->name) == 0 && fv_is_operation(start)))
@@ -102,17 +101,15 @@ static bool take_start(const Reader *reader, FvChain *chain, const char **steps)
                        "result, or say where to start with \"from\".",
                        start);
     chain->from = start;
-    *steps = first + strcspn(first, "/");
+    *steps = (FvStepList){steps->items + 1, steps->count - 1};
     return true;
 }
 
-static bool parse_steps(Reader *reader, FvChain *chain, const char *text)
+static bool build_steps(Reader *reader, FvChain *chain, FvStepList steps)
 {
-    if (!text[strspn(text, "/" SPACES)])
-        return true;
     int most = reader->spec->max_steps;
-    chain->steps = fv_pipeline_parse(text, NULL, 0, most, reader->error);
-    reader->step_count += chain->steps ? fv_pipeline_length(chain->steps) : 0;
+    chain->steps = fv_pipeline_build(steps.items, steps.count, most, reader->error);
+    reader->step_count += steps.count;
     if (reader->step_count > most)
         fv_fail(reader->error, FV_BAD_REQUEST,
                 "With these the pipeline has %d steps, and max-steps allows %d in all. Put steps "
@@ -140,11 +137,11 @@ static bool add_chain(Reader *reader, FvChain blank, json_t *value)
         chain->from = json_string_value(from);
     if (!steps)
         return true;
-    char *text = fv_spell_steps(steps, reader->error);
-    const char *rest = text;
-    bool read =
-        text && (from || take_start(reader, chain, &rest)) && parse_steps(reader, chain, rest);
-    free(text);
+    FvStepList list = {0};
+    bool read = fv_json_read_steps(steps, &list, reader->error);
+    FvStepList rest = list;
+    read = read && (from || take_start(reader, chain, &rest)) && build_steps(reader, chain, rest);
+    fv_step_list_free(&list);
     return read;
 }
 

@@ -36,8 +36,8 @@ bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
     return granted;
 }
 
-/* The context with the least work ahead of it. Of equals it is the first, so that a lone user's stored
- * image stays decoded on one GPU. Under the lock. */
+/* The context with the least work ahead of it. Of equals it is the first, so that a lone user's
+ * stored image stays decoded on one GPU. Under the lock. */
 static int least_loaded(const FvScheduler *s)
 {
     double seconds[FV_MAX_CARDS] = {0};
@@ -110,7 +110,8 @@ FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
     FvLoad load = {.jobs = s->jobs,
-                   .waiting = fv_worker_pool_load(s->io_pool).waiting + fv_worker_pool_load(s->host_pool).waiting,
+                   .waiting = fv_worker_pool_load(s->io_pool).waiting +
+                              fv_worker_pool_load(s->host_pool).waiting,
                    .used = s->admission.used};
     for (int i = 0; i < s->options.context_count; i++) {
         FvWorkerPoolLoad lanes = fv_worker_pool_load(s->lanes[i].workers);
@@ -139,8 +140,7 @@ static bool start_lanes(FvScheduler *s, int context, FvError *error)
 {
     int count = s->options.lanes, reserved = count > 1;
     for (int i = 0; i < count; i++) {
-        FvStream *stream =
-            fv_stream_open(s->options.contexts[context].device, i < reserved, error);
+        FvStream *stream = fv_stream_open(s->options.contexts[context].device, i < reserved, error);
         if (!stream)
             return false;
         s->streams[context * count + i] = stream;

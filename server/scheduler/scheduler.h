@@ -12,8 +12,8 @@ typedef struct {
     int context_count;
     FvMetrics *metrics;
     int host_threads; /* beside the one that is kept for short jobs */
-    int lanes;     /* of each context */
-    int max_queue; /* jobs in flight beyond one for each lane */
+    int lanes;        /* of each context */
+    int max_queue;    /* jobs in flight beyond one for each lane */
     double stuck_timeout;
     FvLedger memory;
 } FvSchedulerOptions;

@@ -43,7 +43,8 @@ static bool is_short(const FvScheduler *s, const FvJob *job)
         return job->work <= s->short_work;
     if (job->state > FV_JOB_PLANNING)
         return job->codec_bytes <= SHORT_HOST_BYTES;
-    return !job->spec.read.all_pages && job->spec.body.size + job->fetched_bytes <= SHORT_HOST_BYTES;
+    return !job->spec.read.all_pages &&
+           job->spec.body.size + job->fetched_bytes <= SHORT_HOST_BYTES;
 }
 
 static FvWorkerPool *pool_for(const FvScheduler *s, const FvJob *job)

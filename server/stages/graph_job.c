@@ -231,4 +231,5 @@ static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
     return find_file(spec, &(FvBytes){0}, error);
 }
 
-const FvJobKind fv_graph_kind = {"graph", parse, vet, plan, decode, compute, encode, trim, clear};
+const FvJobKind fv_graph_kind = {"graph", parse,  vet,  plan,  decode,
+                                 compute, encode, trim, clear, NULL};

@@ -83,7 +83,7 @@ struct FvJob {
     int page;            /* the present one, with page=all */
     bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;
-    bool needs_fetch;     /* planning cannot go on before fv_job_fetch */
+    bool needs_fetch; /* planning cannot go on before fv_job_fetch */
     size_t fetched_bytes;
     size_t codec_bytes; /* the part of `need` that is for decoders and encoders */
     FvMemory need;

@@ -64,25 +64,29 @@ static float from_half(uint32_t bits)
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
-static float from_signed(uint64_t bits, int bytes)
+static double from_signed(uint64_t bits, int bytes)
 {
-    return bytes == 1   ? (float)(int8_t)bits
-           : bytes == 2 ? (float)(int16_t)bits
-           : bytes == 4 ? (float)(int32_t)bits
-                        : (float)(int64_t)bits;
+    int spare = 64 - 8 * bytes;
+    return (double)((int64_t)(bits << spare) >> spare);
 }
 
-static float to_float(uint64_t bits, FvNumberFormat format)
+static double to_double(uint64_t bits, FvNumberFormat format)
 {
     if (format.kind == FV_UNSIGNED)
-        return (float)bits;
+        return (double)bits;
     if (format.kind == FV_SIGNED)
         return from_signed(bits, format.bytes);
     if (format.bytes == 2)
         return from_half((uint32_t)bits);
     double value;
     memcpy(&value, &bits, sizeof value);
-    return (float)value;
+    return value;
+}
+
+double fv_numbers_get(const void *numbers, size_t index, FvNumberFormat format)
+{
+    const uint8_t *at = (const uint8_t *)numbers + index * format.bytes;
+    return to_double(load_bits(at, format.bytes, format.swapped), format);
 }
 
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
@@ -107,5 +111,6 @@ void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat 
             ((uint32_t *)dst)[i] = (uint32_t)load_bits(at + 4 * i, 4, true);
     else
         for (size_t i = 0; i < count; i++, at += format.bytes)
-            ((float *)dst)[i] = to_float(load_bits(at, format.bytes, format.swapped), format);
+            ((float *)dst)[i] =
+                (float)to_double(load_bits(at, format.bytes, format.swapped), format);
 }

@@ -24,6 +24,9 @@ bool fv_numbers_are_native(FvNumberFormat format, FvType type);
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
                         size_t count);
 
+/* One of a list of integers or doubles. */
+double fv_numbers_get(const void *numbers, size_t index, FvNumberFormat format);
+
 /* Stores `level`, of 0 to `maximum`, as a U8 or U16 sample at that type's full scale. */
 static inline void fv_put_level(void *samples, FvType type, size_t index, uint32_t level,
                                 uint32_t maximum)

@@ -179,12 +179,6 @@ static bool read_header(FvSource *source, FvError *error)
         return false;
     if (source->header.page_count == 0 && fv_source_choose_page(source, 1, error) < 0)
         return false;
-    if (source->options.has_alpha == FV_YES && !source->options.is_part &&
-        !may_have_alpha(source->stored))
-        return fv_fail_parameter(error, FV_UNUSABLE, "has_alpha",
-                                 "Alpha is the last of 2 or 4 real channels, and the %s file has "
-                                 "%d. Leave has_alpha out.",
-                                 title(source), source->stored.channels);
     fill_header(source);
     return true;
 }

@@ -30,8 +30,8 @@ page.
 
 | | |
 |---|---|
-| Values | Integer samples run from 0 to 1. Steps compute in floats and do not clamp, so ask for \
-`format=npy` to see negative or large results, or end with `normalize` |
+| Values | Unsigned samples run from 0 to 1, and so "white is 1", unless `samples=raw` reads them \
+as counts. Steps compute in floats and do not clamp. [Values](values.md) has the rules |
 | Images as parameters | Such a parameter names a part of the request, by default the part of its \
 own name. `image` names the input as it came, so `gaussian/subtract:other=image` needs no second \
 file |
@@ -48,7 +48,8 @@ neighbor counts as having the pixel's own color. `tophat`, `blackhat` and `gradi
 and take what is clear as black |
 | Alpha elsewhere | Tone and arithmetic steps leave it alone. `fft`, `stats` and `histogram` treat \
 it as one more channel |
-| Signals | An array of one dimension is filtered along x only |
+| Signals | An array of one dimension is filtered along x only. Signal steps also take \
+[columns](values.md#columns) |
 | Labels | Geometry steps keep them as labels. Other steps see their numbers |
 | NaN and infinity | `stats`, `normalize` and Otsu's level skip them. Filters spread them, and a \
 Fourier transform, which a large `convolve` uses too, spreads them over the whole channel. An \

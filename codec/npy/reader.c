@@ -3,8 +3,10 @@
 #include "codec/reader.h"
 #include "codec/bytes.h"
 #include "codec/npy/header.h"
+#include "codec/text/rounding.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8 };
+#define GLANCE_SAMPLES ((size_t)4096)
 
 typedef struct {
     FvNumberFormat format;
@@ -82,11 +84,42 @@ static bool open_npy(FvSource *source, FvError *error)
     return true;
 }
 
+/* Whether float32 keeps the differences of a signal's first `count` samples. */
+static bool survives_rounding(const Npy *npy, size_t count, const char **warning, FvError *error)
+{
+    FvRounding rounding = {0};
+    for (size_t i = 0; i < count; i++) {
+        double value = fv_numbers_get(npy->numbers.data, i, npy->format);
+        if (isfinite((float)value))
+            fv_rounding_add(&rounding, value);
+    }
+    return fv_rounding_check(&rounding, warning, error);
+}
+
+/* Times since 1970 are such a signal. Its start tells whether all of it must be looked at. */
+static bool check_precision(FvSource *source, FvError *error)
+{
+    const Npy *npy = source->state;
+    FvImage stored = source->stored;
+    bool is_wider = npy->format.bytes > (npy->format.kind == FV_FLOAT ? 4 : 2);
+    if (stored.type != FV_F32 || !is_wider || (stored.kind != FV_SIGNAL && stored.width > 1))
+        return true;
+    size_t count = fv_sample_count(stored);
+    const char *warning = NULL;
+    if (survives_rounding(npy, FV_MIN(count, GLANCE_SAMPLES), &warning, &(FvError){0}) && !warning)
+        return true;
+    warning = NULL;
+    bool survives = survives_rounding(npy, count, &warning, error);
+    fv_source_warn(source, warning);
+    return survives;
+}
+
 static bool decode_npy(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
     const Npy *npy = source->state;
-    return fv_source_take_numbers(source, npy->numbers.data, npy->format, error);
+    return check_precision(source, error) &&
+           fv_source_take_numbers(source, npy->numbers.data, npy->format, error);
 }
 
 const FvReader fv_npy_reader = {.state_size = sizeof(Npy), .open = open_npy, .decode = decode_npy};

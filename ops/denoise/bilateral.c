@@ -38,5 +38,6 @@ const FvOpDef fv_op_bilateral = {
     FV_PARAMS(Bilateral, params),
     FV_EXAMPLES("bilateral:sigma=1.5", "bilateral:radius=5,range=0.05"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

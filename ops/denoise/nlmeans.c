@@ -10,8 +10,9 @@ static const FvParam params[] = {
     FV_LEVEL_REAL(
         Nlmeans, h, 0.05, 1e-6, FV_MAX_VALUE,
         "The strength: about the noise's deviation, or 0.6 of it if sigma is given; white is 1"),
-    FV_REAL(Nlmeans, sigma, 0, 0, FV_MAX_VALUE,
-            "The noise's deviation, if it is known: differences that it explains do not count"),
+    FV_LEVEL_REAL(
+        Nlmeans, sigma, 0, 0, FV_MAX_VALUE,
+        "The noise's deviation, if it is known: differences that it explains do not count"),
     FV_INTEGER(Nlmeans, radius, 7, 1, FV_MAX_NLMEANS_RADIUS, "How far to search for like patches"),
     FV_INTEGER(Nlmeans, patch, 2, 1, FV_MAX_NLMEANS_PATCH, "The radius of a patch"),
     FV_BORDER(Nlmeans, border),
@@ -39,6 +40,7 @@ const FvOpDef fv_op_nlmeans = {
     FV_PARAMS(Nlmeans, params),
     FV_EXAMPLES("nlmeans:h=0.04,radius=2,patch=1"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
     .takes = FV_TAKES_PICTURES,
     .run = run,
 };

@@ -48,6 +48,7 @@ const FvOpDef fv_op_trim = {
     FV_PARAMS(Trim, params),
     FV_EXAMPLES("pad:size=30,background=1/trim"),
     .alpha = FV_WANTS_EITHER,
+    .scale = FV_WANTS_UNIT,
     .takes = FV_TAKES_LABELS,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "ops/pipeline/fit.h"
 
+#include "ops/common/images.h"
 #include "ops/common/range.h"
 
 /* A quantity that spans fewer levels than this at its own scale is stretched. */
@@ -11,8 +12,11 @@ static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
     if (shared && shared->is_final)
         return (FvRange){.low = shared->low, .high = shared->high};
     fv_flow_settle(flow);
-    FvRange range = fv_range(flow->x, fv_colors(flow->image));
-    if (shared) {
+    FvScope scope = fv_scope(flow->x);
+    FvProgram *p = fv_program(flow->x);
+    FvRange range = fv_range(flow->x, fv_visible_colors(p, fv_load(p, flow->image)));
+    fv_scope_end(flow->x, scope);
+    if (shared && fv_is_live(flow->x)) {
         shared->low = fmin(shared->low, range.low);
         shared->high = fmax(shared->high, range.high);
         shared->has_quantity |= flow->x->description.meaning == FV_QUANTITY;

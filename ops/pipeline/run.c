@@ -36,6 +36,13 @@ static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNe
     return fv_map(p, fv_floats(x, part.image), pixel);
 }
 
+/* A default is a share of white, and a user's number is in the user's units. */
+static void scale_level(double *level, bool is_given, const FvDescription *description)
+{
+    double unit = is_given && description->wants_counts ? description->full_scale : 1;
+    *level *= fv_white(description) / unit;
+}
+
 /* The step's arguments with this run's images in them, or NULL. The pipeline's own stay as they
  * are, since other runs share them. */
 static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const FvStep *step,
@@ -49,8 +56,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
     memcpy(args, step->args, op->args_size);
     for (int i = 0; i < op->param_count; i++) {
         const FvParam *param = &op->params[i];
-        if (param->role == FV_LEVEL && !step->given[i])
-            *(double *)fv_field(args, param) *= fv_white(&x->description);
+        if (param->role == FV_LEVEL)
+            scale_level(fv_field(args, param), step->given[i], &x->description);
         if (param->type != FV_PARAM_IMAGE)
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];

@@ -12,8 +12,8 @@ typedef struct {
 static const FvParam params[] = {
     FV_INTEGER(Floodfill, x, 0, 0, FV_MAX_SIDE, "The column where the flood begins"),
     FV_INTEGER(Floodfill, y, 0, 0, FV_MAX_SIDE, "Its row"),
-    FV_REAL(Floodfill, tolerance, 0, 0, FV_MAX_VALUE,
-            "How far each channel may be from that pixel's; white is 1"),
+    FV_LEVEL_REAL(Floodfill, tolerance, 0, 0, FV_MAX_VALUE,
+                  "How far each channel may be from that pixel's; white is 1"),
     FV_COLOR(Floodfill, color, "What to fill with; white without it"),
     FV_CONNECTIVITY(Floodfill, FV_EIGHT),
 };
@@ -54,5 +54,6 @@ const FvOpDef fv_op_floodfill = {
     .summary = "Paints the connected pixels that are like the one at x, y",
     FV_PARAMS(Floodfill, params),
     FV_EXAMPLES("floodfill:tolerance=0.1,color=1:0:0"),
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

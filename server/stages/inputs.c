@@ -147,6 +147,18 @@ static void close_sources(FvInputs *inputs)
     }
 }
 
+/* has_alpha=true must be true of the image or of a part. */
+static bool check_alpha(FvJob *job)
+{
+    bool is_met = job->spec.read.has_alpha != FV_YES;
+    for (int i = 0; i < job->inputs->count; i++)
+        is_met |= fv_source_header(fv_inputs_source(job, i))->shape.alpha != FV_NO_ALPHA;
+    return is_met || fv_fail_parameter(&job->error, FV_UNUSABLE, "has_alpha",
+                                       "Alpha is the last of 2 or 4 real channels, and the image "
+                                       "has %d. Leave has_alpha out.",
+                                       job->header.shape.channels);
+}
+
 bool fv_inputs_open(FvJob *job)
 {
     FvInputs *inputs = job->inputs;
@@ -175,7 +187,7 @@ bool fv_inputs_open(FvJob *job)
         fv_source_shrink(image, fv_plan_reducible_by(job->spec.plan, job->header.shape));
     if (uses_cache(job))
         inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
-    return true;
+    return check_alpha(job);
 }
 
 const FvSource *fv_inputs_source(const FvJob *job, int part)

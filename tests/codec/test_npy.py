@@ -7,7 +7,7 @@ import pytest
 from support import npy_bytes
 
 RANDOM = np.random.default_rng(1)
-SCALES = {"b1": 1, "u1": 255, "u2": 65535, "i1": 127, "i2": 32767}
+SCALES = {"b1": 1, "u1": 255, "u2": 65535}
 DTYPES = [*SCALES, "u4", "u8", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
 
 
@@ -89,3 +89,10 @@ def test_depth_gives_integers(fovea, depth, dtype):
 )
 def test_unusable_array_is_refused(fovea, array, cause):
     assert cause in fovea.refusal(422, "convert", array)["detail"]
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i8", ">u4"])
+def test_a_signal_whose_differences_float32_would_lose_is_refused(fovea, dtype):
+    times = np.arange(1_700_000_000, 1_700_000_050).astype(dtype)
+    assert "float32" in fovea.refusal(422, "diff", times)["detail"]
+    np.testing.assert_array_equal(fovea.array("diff", times - times[0]), np.ones(49))

@@ -9,7 +9,7 @@ from PIL import Image
 from support.files import as_pillow_reads, assert_same, levels_apart, saved, scene, tiff
 
 PICTURE = scene(53, 37)
-SCALES = {"u1": 255, "u2": 65535, "i1": 127, "i2": 32767}
+SCALES = {"u1": 255, "u2": 65535}
 LAYOUTS = {
     "strips": {"rowsperstrip": 5},
     "big-endian deflate": {"byteorder": ">", "compression": "zlib"},
@@ -25,7 +25,7 @@ def read_back(reply):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("dtype", [*SCALES, "u4", "i4", "f2", "f4", "f8"])
+@pytest.mark.parametrize("dtype", [*SCALES, "i1", "i2", "u4", "i4", "f2", "f4", "f8"])
 def test_every_number_in_every_layout(fovea, dtype, layout):
     array = (PICTURE.astype(int) * 131 - 9000).astype(dtype)
     options = LAYOUTS[layout]

@@ -5,6 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 from scipy import ndimage as ndi
+from support.client import WithAlpha
 
 # Our names, and SciPy's.
 BORDERS = {"reflect": "reflect", "nearest": "nearest", "wrap": "wrap", "zero": "constant"}
@@ -32,7 +33,8 @@ def spiral(side):
 
 
 def with_alpha(colors, alpha):
-    return np.dstack([colors, np.broadcast_to(alpha, colors.shape[:2])]).astype(colors.dtype)
+    channels = np.dstack([colors, np.broadcast_to(alpha, colors.shape[:2])])
+    return channels.astype(colors.dtype).view(WithAlpha)
 
 
 def luma(rgb):

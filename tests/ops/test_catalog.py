@@ -119,11 +119,17 @@ def differing(examples, first, second, tolerance):
 
 
 def test_a_file_holds_the_rounded_floats(fovea, examples):
+    replies = {example: fovea.post(example, PHOTO, format="png") for example in examples}
+
     def from_file(example):
-        return fovea.array("convert", fovea.post(example, PHOTO, format="png").body)
+        return fovea.array("convert", replies[example].body)
 
     def rounded(example):
-        return fovea.array(example, PHOTO).clip(0, 1)
+        report = json.loads(replies[example].headers["Fovea-Report"])
+        floats = fovea.array(example, PHOTO)
+        if "scale" in report:
+            return (floats - report["offset"]) / (255 * report["scale"])
+        return floats.clip(0, 1)
 
     drawn = (
         "fft",

@@ -148,5 +148,5 @@ def test_spectrogram_matches_scipy(fovea, ours, theirs):
 
 def test_later_steps_take_a_spectrogram_as_a_picture(fovea):
     expected = signal.spectrogram(WAVE[::-1], window="hann", nperseg=32, noverlap=16)[2]
-    result = pixels(fovea.post("flip/spectrogram:length=32/sqrt", WAVE, format="png"))
+    result = pixels(fovea.post("flip/spectrogram:length=32/sqrt/clamp", WAVE, format="png"))
     assert_close(result / 65535, np.sqrt(expected).clip(0, 1), 1e-4)

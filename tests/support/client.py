@@ -45,6 +45,15 @@ class Reply:
         return f"Reply({self.status}, {self.body[:600]!r})"
 
 
+class WithAlpha(np.ndarray):
+    """An array whose last channel, of two or four, is sent as alpha."""
+
+
+def declaring_alpha(query, *files):
+    arrays = [file for file in files if isinstance(file, WithAlpha) and file.ndim == 3]
+    return {"has_alpha": "true"} | query if any(a.shape[2] in {2, 4} for a in arrays) else query
+
+
 def npy_bytes(value):
     """An array as an NPY file; bytes stay as they are."""
     if isinstance(value, bytes | bytearray | memoryview):
@@ -105,6 +114,7 @@ class Client:
 
     def post(self, steps, body, parts=None, **query):
         path = "/v1/run/" + quote(steps, safe="/:,=%+")
+        query = declaring_alpha(query, body, *(parts or {}).values())
         if query:
             path += "?" + urlencode(query)
         if parts is None:

@@ -99,7 +99,8 @@ def test_a_view_keeps_the_picture_that_it_shows(fovea):
 def test_a_result_with_alpha_is_given_to_a_step_as_a_file_would_be(fovea):
     overlay = np.dstack([FIELD, FIELD, FIELD, np.full_like(FIELD, 0.25)])
     document = {"results": {"overlay": {"from": "logo", "steps": "box"}}, "steps": "composite"}
-    found = array_of(fovea.pipeline(document, np.ones((40, 56, 3), np.float32), {"logo": overlay}))
+    white = np.ones((40, 56, 3), np.float32)
+    found = array_of(fovea.pipeline(document, white, {"logo": overlay}, has_alpha="true"))
     np.testing.assert_allclose(found[..., 0], 0.75 + ndi.uniform_filter(FIELD) / 4, atol=1e-5)
 
 

@@ -1,6 +1,8 @@
 """The units, and the daemon's side of systemd's protocols."""
 
 import contextlib
+import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -50,6 +52,18 @@ def test_it_reports_readiness_life_and_its_end(start_daemon, tmp_path_factory):
         while (message := manager.recv(200)) == b"WATCHDOG=1":
             pass
         assert message == b"STOPPING=1"
+
+
+def test_every_gpu_gets_its_device_node(tmp_path):
+    for bus, minor in [("0000:18:00.0", 2), ("0000:2a:00.0", 0), ("0001:db:00.0", 11)]:
+        (tmp_path / bus).mkdir()
+        text = f"Model: \t\t NVIDIA L4\nBus Location: \t {bus}\nDevice Minor: \t {minor}\n"
+        (tmp_path / bus / "information").write_text(text)
+    unit = (ROOT / "systemd/fovead-nvidia.service").read_text()
+    unit = unit.replace("/proc/driver/nvidia/gpus", str(tmp_path))
+    commands = re.findall(r"ExecStart=-(.*)", unit.replace("/usr/bin/nvidia-modprobe", "echo"))
+    calls = "".join(subprocess.check_output(shlex.split(line), text=True) for line in commands)
+    assert calls.splitlines() == ["-c 255", "-c 2", "-c 0", "-c 11", "-u -c 0"]
 
 
 @needs_systemd

@@ -24,7 +24,9 @@ def test_its_images_results_and_queued_jobs_are_all_there(join, broker, tmp_path
     for kind, name in [(0, IMAGE), (1, DONE_JOB)]:
         key = write_item(broker, kind, name, {"media_type": "image/png"}, state=2, expires=1 << 33)
         broker.ask("ZADD", "fovea:expiry", 1 << 33, key)
-    key = write_item(broker, 1, QUEUED_JOB, REQUEST, state=0, expires=0, entry="1-0", watchers="old")
+    key = write_item(
+        broker, 1, QUEUED_JOB, REQUEST, state=0, expires=0, entry="1-0", watchers="old"
+    )
     broker.ask("XGROUP", "CREATE", f"fovea:queue:{ALICE}", "daemons", 0, "MKSTREAM")
     broker.ask("XADD", f"fovea:queue:{ALICE}", "1-0", "item", key)
     broker.ask("ZADD", "fovea:turns", 0, ALICE)

@@ -55,5 +55,6 @@ const FvOpDef fv_op_guided = {
     FV_PARAMS(Guided, params),
     FV_EXAMPLES("guided:radius=6,range=0.08"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

@@ -62,5 +62,6 @@ const FvOpDef fv_op_tv = {
     FV_PARAMS(Tv, params),
     FV_EXAMPLES("tv:weight=0.08"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .scale = FV_WANTS_UNIT,
     .run = run,
 };

@@ -92,9 +92,12 @@ static FvRows make_rows(Build *b)
     FvChoreArrays *a = &b->a;
     FvGraph *graph = &b->graph;
     a->places = FV_NEW_ARRAY(b->x, uint32_t, a->key_count + 1);
-    uint64_t own_arcs = fv_total(b->x, FV_CHORE_MARK_FIRST, a, a->key_count).sum;
+    FvTotals firsts = fv_total(b->x, FV_CHORE_MARK_FIRST, a, a->key_count);
+    uint64_t own_arcs = firsts.sum, loops = firsts.other_sum;
     graph->arcs = fv_place_marks(b->x, a->places, a->key_count, a->key_count);
-    graph->edges = !fv_is_live(b->x) ? b->edge_count : b->directed ? own_arcs : graph->arcs / 2;
+    graph->edges = !fv_is_live(b->x) ? b->edge_count
+                   : b->directed     ? own_arcs - loops
+                                     : (graph->arcs - loops) / 2;
 
     a->offsets = FV_NEW_ARRAY(b->x, uint32_t, a->vertices + 1);
     a->targets = FV_NEW_ARRAY(b->x, uint32_t, graph->arcs);
@@ -181,7 +184,9 @@ FvGraph fv_graph_build(FvExec *x, const FvEdgeList *list, FvAlgorithm algorithm)
         return (FvGraph){0};
     Build b = {
         .x = x,
-        .a = {.lowest_id = list->lowest_id, .id_span = span},
+        .a = {.lowest_id = list->lowest_id,
+              .id_span = span,
+              .keeps_loops = algorithm == FV_PAGERANK},
         .graph.symmetric = !list->directed || ignores_direction(algorithm),
         .graph.weighted = list->weights && reads_weights(algorithm),
         .edge_count = (uint32_t)list->count,

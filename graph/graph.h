@@ -80,8 +80,9 @@ typedef struct {
     double least_weight, greatest_weight;
 } FvGraph;
 
-/* Builds as much as `algorithm` needs, and serves that one alone. Self loops are dropped, and the
- * lightest of parallel edges is kept. The list's arrays are done with on return. */
+/* Builds as much as `algorithm` needs, and serves that one alone. Self loops are dropped except for
+ * PageRank, and the lightest of parallel edges is kept. The list's arrays are done with on return.
+ */
 FvGraph fv_graph_build(FvExec *x, const FvEdgeList *list, FvAlgorithm algorithm);
 
 /* Likewise, an undirected graph with an edge from each sample of `from` to the same of `to`. They

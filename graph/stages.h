@@ -15,9 +15,9 @@ FV_BEGIN_C
     DO(GATHER_IDS, gather_ids)    /* of edge i, into `keys` */                               \
     DO(LIST_ID, list_id)          /* `keys[i]`, or i, into `ids`, if it has a place */       \
     TOTAL(FIND_ID, find_id)       /* least: where `ids` has `lowest_id` */                   \
-    DO(MARK_EDGE, mark_edge)      /* if it joins two vertices */                             \
+    DO(MARK_EDGE, mark_edge)      /* unless it is a self loop to drop */                     \
     DO(PACK_EDGE, pack_edge)      /* into `keys`, and its mirror image too */                \
-    TOTAL(MARK_FIRST, mark_first) /* of equal keys. sum: those that are no mirror image */   \
+    TOTAL(MARK_FIRST, mark_first) /* of equal keys. sum: no mirror images; other: loops */   \
     DO(PLACE_ARC, place_arc)      /* a marked key, into `targets` and `weights` */           \
     DO(LIGHTEN_ARC, lighten_arc)  /* with the weight of an unmarked one */                   \
     DO(FIND_ROW, find_row)        /* into `offsets` */                                       \
@@ -45,7 +45,7 @@ typedef struct {
     /* An id's vertex is in `numbers`, or else its place in `ids` if `sparse`, or else itself. */
     uint32_t *numbers;
     double *ids;
-    bool sparse;
+    bool sparse, keeps_loops;
     uint32_t vertices;
 
     /* A key is an arc's source above its target. A mirror image has the top bit too. */

@@ -104,7 +104,7 @@ FV_RULE void find_id(Arrays a, FvTotals *totals, uint32_t i)
 FV_RULE void mark_edge(Arrays a, uint32_t i)
 {
     uint64_t from = id_at(a, &a->from, i), to = id_at(a, &a->to, i);
-    mark(a, i, from != to && from < a->id_span && to < a->id_span);
+    mark(a, i, (from != to || a->keeps_loops) && from < a->id_span && to < a->id_span);
 }
 
 FV_RULE void pack_edge(Arrays a, uint32_t i)
@@ -120,16 +120,18 @@ FV_RULE void pack_edge(Arrays a, uint32_t i)
         a->payloads[place] = a->payloads[a->mirror_place + place] = i;
 }
 
-FV_RULE void mark_first(Arrays a, FvTotals *totals, uint32_t i)
-{
-    bool is_first = !i || (a->keys[i] ^ a->keys[i - 1]) & ~FV_TOP_BIT;
-    mark(a, i, is_first);
-    totals->sum += is_first && !(a->keys[i] & FV_TOP_BIT);
-}
-
 FV_RULE uint32_t target_in(Arrays a, uint64_t key)
 {
     return (uint32_t)key & ((1U << a->vertex_bits) - 1);
+}
+
+FV_RULE void mark_first(Arrays a, FvTotals *totals, uint32_t i)
+{
+    uint64_t key = a->keys[i];
+    bool is_first = !i || (key ^ a->keys[i - 1]) & ~FV_TOP_BIT;
+    mark(a, i, is_first);
+    totals->sum += is_first && !(key & FV_TOP_BIT);
+    totals->other_sum += is_first && key >> a->vertex_bits == target_in(a, key);
 }
 
 FV_RULE void place_arc(Arrays a, uint32_t i)

@@ -33,17 +33,17 @@ class Graph:
         rows = zip(self.arcs.tolist(), self.weights.tolist(), strict=True)
         return "\n".join(lines + [f"{a + 1} {b + 1} {weight!r}" for (a, b), weight in rows]) + "\n"
 
-    def lightest(self, directed):
+    def lightest(self, directed, loops=False):
         """The weight of each arc that counts; both ways if not `directed`."""
         found = {}
         for (a, b), weight in zip(self.arcs.tolist(), self.weights.tolist(), strict=True):
             for arc in [(a, b)] if directed else [(a, b), (b, a)]:
-                if a != b:
+                if a != b or loops:
                     found[arc] = min(weight, found.get(arc, weight))
         return found
 
-    def matrix(self, directed):
-        found = self.lightest(directed)
+    def matrix(self, directed, loops=False):
+        found = self.lightest(directed, loops)
         ends = np.array(list(found), np.int32).reshape(-1, 2).T
         return sparse.csr_matrix((list(found.values()), tuple(ends)), (self.size, self.size), float)
 

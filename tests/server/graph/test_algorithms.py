@@ -104,11 +104,23 @@ def test_ranks_are_those_of_networkx(run, graph):
     for directed, weight, damping in [(True, "weight", 0.85), (False, None, 0.5)]:
         reply, ranks = run("pagerank", directed, weighted=bool(weight), damping=damping)
         peer = networkx.from_scipy_sparse_array(
-            graph.matrix(directed), create_using=networkx.DiGraph
+            graph.matrix(directed, loops=True), create_using=networkx.DiGraph
         )
         expected = networkx.pagerank(peer, damping, max_iter=1000, tol=1e-14, weight=weight)
         np.testing.assert_allclose(ranks, [expected[v] for v in range(graph.size)], 0, 1e-8)
         assert reply["converged"]
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_a_self_loop_keeps_rank_and_is_no_edge(fovea, directed):
+    networkx = pytest.importorskip("networkx")
+    edges = [(0, 0), (0, 1), (1, 0), (1, 2), (2, 0), (0, 0)]
+    reply = solve(fovea, "pagerank", "".join(f"{a} {b}\n" for a, b in edges), directed=directed)
+    expected = networkx.pagerank(
+        (networkx.DiGraph if directed else networkx.Graph)(edges), tol=1e-12, max_iter=999
+    )
+    np.testing.assert_allclose(reply["values"], [expected[v] for v in range(3)], 0, 1e-8)
+    assert reply["edges"] == (4 if directed else 3)
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e240])

@@ -25,32 +25,32 @@ int fv_bits_for(uint64_t count)
     return count > 2 ? 64 - __builtin_clzll(count - 1) : 1;
 }
 
-void fv_chore(FvExec *x, FvChore chore, const FvChoreArrays *arrays, uint32_t count)
+void fv_array_op(FvExec *x, FvArrayOp op, const FvGraphArrays *arrays, uint32_t count)
 {
     if (count && fv_enqueue(x, count * FV_GRAPH_STEP, 0))
-        x->device->backend->graph->chore(x->stream, chore, arrays, count, NULL);
+        x->device->backend->graph->array_op(x->stream, op, arrays, count, NULL);
 }
 
-FvTotals fv_total(FvExec *x, FvChore chore, const FvChoreArrays *arrays, uint32_t count)
+FvTotals fv_array_total(FvExec *x, FvArrayOp op, const FvGraphArrays *arrays, uint32_t count)
 {
     FvTotals totals = fv_no_totals();
     if (count && fv_enqueue(x, count * FV_GRAPH_STEP, sizeof totals))
-        x->device->backend->graph->chore(x->stream, chore, arrays, count, &totals);
+        x->device->backend->graph->array_op(x->stream, op, arrays, count, &totals);
     return totals;
 }
 
-uint32_t fv_place_marks(FvExec *x, uint32_t *places, uint32_t count, uint32_t bound)
+uint32_t fv_count_marks(FvExec *x, uint32_t *positions, uint32_t count, uint32_t bound)
 {
     if (!count)
         return 0;
-    FvImage marks = fv_array_row(places + 1, count, FV_I32);
+    FvImage marks = fv_array_row(positions + 1, count, FV_I32);
     fv_prefix_sum(x, marks, marks);
     uint32_t marked = 0;
-    fv_download(x, &marked, fv_array_row(places + count, 1, FV_I32));
+    fv_download(x, &marked, fv_array_row(positions + count, 1, FV_I32));
     return fv_wait(x) && fv_is_live(x) ? marked : bound;
 }
 
-void fv_sort_keys(FvExec *x, FvChoreArrays *arrays, int shift, int bits)
+void fv_sort_keys(FvExec *x, FvGraphArrays *arrays, int shift, int bits)
 {
     const FvGraphStages *stages = x->device->backend->graph;
     uint32_t count = arrays->key_count;

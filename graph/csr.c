@@ -1,6 +1,6 @@
-/* From edges to compressed rows: number the vertices, make a key of each arc, sort, and keep the
- * first of equal keys. Each array is released as soon as it is spent, since the sort sets the
- * peak. */
+/* From edges to compressed sparse rows (CSR): number the vertices, make a key of each arc, sort,
+ * and keep the first of equal keys. Each array is released as soon as it is spent, since the sort
+ * sets the peak. */
 #include "graph/arrays.h"
 #include "graph/bits.h"
 
@@ -9,7 +9,7 @@ enum { TABLE_ENTRIES_AN_EDGE = 4, SMALL_TABLE = 1 << 16 };
 
 typedef struct {
     FvExec *x;
-    FvChoreArrays a;
+    FvGraphArrays a;
     FvGraph graph;
     uint32_t edge_count, most_vertices;
     bool directed;
@@ -31,16 +31,16 @@ static void list_ids(Build *b, uint32_t candidates, uint32_t vertices)
 {
     b->a.vertices = vertices;
     b->a.ids = FV_NEW_ARRAY(b->x, double, vertices);
-    fv_chore(b->x, FV_CHORE_LIST_ID, &b->a, candidates);
+    fv_array_op(b->x, FV_ARRAY_LIST_ID, &b->a, candidates);
 }
 
 static void number_by_table(Build *b)
 {
     uint32_t span = (uint32_t)b->a.id_span;
-    b->a.numbers = b->a.places = FV_NEW_ARRAY(b->x, uint32_t, span + 1);
-    fv_chore(b->x, FV_CHORE_CLEAR_NUMBER, &b->a, span + 1);
-    fv_chore(b->x, FV_CHORE_MARK_IDS, &b->a, b->edge_count);
-    list_ids(b, span, fv_place_marks(b->x, b->a.places, span, FV_MIN(span, b->most_vertices)));
+    b->a.numbers = b->a.positions = FV_NEW_ARRAY(b->x, uint32_t, span + 1);
+    fv_array_op(b->x, FV_ARRAY_CLEAR_NUMBER, &b->a, span + 1);
+    fv_array_op(b->x, FV_ARRAY_MARK_IDS, &b->a, b->edge_count);
+    list_ids(b, span, fv_count_marks(b->x, b->a.positions, span, FV_MIN(span, b->most_vertices)));
 }
 
 static void number_by_sorting(Build *b)
@@ -48,13 +48,13 @@ static void number_by_sorting(Build *b)
     uint32_t ends = b->a.key_count = 2 * b->edge_count;
     b->a.sparse = true;
     b->a.keys = FV_NEW_ARRAY(b->x, uint64_t, ends);
-    fv_chore(b->x, FV_CHORE_GATHER_IDS, &b->a, b->edge_count);
+    fv_array_op(b->x, FV_ARRAY_GATHER_IDS, &b->a, b->edge_count);
     fv_sort_keys(b->x, &b->a, 0, fv_bits_for(b->a.id_span));
-    b->a.places = FV_NEW_ARRAY(b->x, uint32_t, ends + 1);
-    fv_chore(b->x, FV_CHORE_MARK_FIRST, &b->a, ends);
-    list_ids(b, ends, fv_place_marks(b->x, b->a.places, ends, b->most_vertices));
+    b->a.positions = FV_NEW_ARRAY(b->x, uint32_t, ends + 1);
+    fv_array_op(b->x, FV_ARRAY_MARK_FIRST, &b->a, ends);
+    list_ids(b, ends, fv_count_marks(b->x, b->a.positions, ends, b->most_vertices));
     fv_release_array(b->x, b->a.keys);
-    fv_release_array(b->x, b->a.places);
+    fv_release_array(b->x, b->a.positions);
 }
 
 static void number_vertices(Build *b, bool declared)
@@ -71,30 +71,30 @@ static void number_vertices(Build *b, bool declared)
 
 static void make_keys(Build *b)
 {
-    FvChoreArrays *a = &b->a;
-    a->places = FV_NEW_ARRAY(b->x, uint32_t, b->edge_count + 1);
-    fv_chore(b->x, FV_CHORE_MARK_EDGE, a, b->edge_count);
-    uint32_t kept = fv_place_marks(b->x, a->places, b->edge_count, b->edge_count);
+    FvGraphArrays *a = &b->a;
+    a->positions = FV_NEW_ARRAY(b->x, uint32_t, b->edge_count + 1);
+    fv_array_op(b->x, FV_ARRAY_MARK_EDGE, a, b->edge_count);
+    uint32_t kept = fv_count_marks(b->x, a->positions, b->edge_count, b->edge_count);
 
     a->vertex_bits = fv_bits_for(a->vertices);
-    a->mirror_place = b->graph.symmetric ? kept : 0;
-    a->key_count = kept + a->mirror_place;
+    a->mirror_offset = b->graph.symmetric ? kept : 0;
+    a->key_count = kept + a->mirror_offset;
     a->keys = FV_NEW_ARRAY(b->x, uint64_t, a->key_count);
     a->payloads = b->graph.weighted ? FV_NEW_ARRAY(b->x, uint32_t, a->key_count) : NULL;
-    fv_chore(b->x, FV_CHORE_PACK_EDGE, a, b->edge_count);
-    fv_release_array(b->x, a->places);
+    fv_array_op(b->x, FV_ARRAY_PACK_EDGE, a, b->edge_count);
+    fv_release_array(b->x, a->positions);
     fv_release_array(b->x, a->numbers);
 }
 
 /* From sorted keys. It sets the graph's counts too, which are the same for both directions. */
-static FvRows make_rows(Build *b)
+static FvCsr make_csr(Build *b)
 {
-    FvChoreArrays *a = &b->a;
+    FvGraphArrays *a = &b->a;
     FvGraph *graph = &b->graph;
-    a->places = FV_NEW_ARRAY(b->x, uint32_t, a->key_count + 1);
-    FvTotals firsts = fv_total(b->x, FV_CHORE_MARK_FIRST, a, a->key_count);
+    a->positions = FV_NEW_ARRAY(b->x, uint32_t, a->key_count + 1);
+    FvTotals firsts = fv_array_total(b->x, FV_ARRAY_MARK_FIRST, a, a->key_count);
     uint64_t own_arcs = firsts.sum, loops = firsts.other_sum;
-    graph->arcs = fv_place_marks(b->x, a->places, a->key_count, a->key_count);
+    graph->arcs = fv_count_marks(b->x, a->positions, a->key_count, a->key_count);
     graph->edges = !fv_is_live(b->x) ? b->edge_count
                    : b->directed     ? own_arcs - loops
                                      : (graph->arcs - loops) / 2;
@@ -103,15 +103,15 @@ static FvRows make_rows(Build *b)
     a->targets = FV_NEW_ARRAY(b->x, uint32_t, graph->arcs);
     a->weights = graph->weighted ? FV_NEW_ARRAY(b->x, double, graph->arcs) : NULL;
     a->numbers = a->offsets;
-    fv_chore(b->x, a->key_count ? FV_CHORE_FIND_ROW : FV_CHORE_CLEAR_NUMBER, a, a->vertices + 1);
-    fv_chore(b->x, FV_CHORE_PLACE_ARC, a, a->key_count);
+    fv_array_op(b->x, a->key_count ? FV_ARRAY_FIND_ROW : FV_ARRAY_CLEAR_NUMBER, a, a->vertices + 1);
+    fv_array_op(b->x, FV_ARRAY_STORE_ARC, a, a->key_count);
     if (graph->weighted)
-        fv_chore(b->x, FV_CHORE_LIGHTEN_ARC, a, a->key_count);
-    fv_release_array(b->x, a->places);
+        fv_array_op(b->x, FV_ARRAY_LIGHTEN_ARC, a, a->key_count);
+    fv_release_array(b->x, a->positions);
 
-    uint32_t degree = (uint32_t)~fv_total(b->x, FV_CHORE_NOTE_DEGREE, a, a->vertices).least;
+    uint32_t degree = (uint32_t)~fv_array_total(b->x, FV_ARRAY_NOTE_DEGREE, a, a->vertices).least;
     graph->max_degree = FV_MAX(graph->max_degree, degree);
-    return (FvRows){a->offsets, a->targets, a->weights};
+    return (FvCsr){a->offsets, a->targets, a->weights};
 }
 
 static void measure_weights(Build *b)
@@ -120,8 +120,8 @@ static void measure_weights(Build *b)
     graph->least_weight = graph->greatest_weight = 1;
     if (!graph->weighted || !graph->arcs)
         return;
-    uint64_t lightest = fv_total(b->x, FV_CHORE_NOTE_LIGHTEST, &b->a, graph->arcs).least;
-    uint64_t heaviest = ~fv_total(b->x, FV_CHORE_NOTE_HEAVIEST, &b->a, graph->arcs).least;
+    uint64_t lightest = fv_array_total(b->x, FV_ARRAY_NOTE_LIGHTEST, &b->a, graph->arcs).least;
+    uint64_t heaviest = ~fv_array_total(b->x, FV_ARRAY_NOTE_HEAVIEST, &b->a, graph->arcs).least;
     if (fv_is_live(b->x)) {
         graph->least_weight = fv_double_of_key(lightest);
         graph->greatest_weight = fv_double_of_key(heaviest);
@@ -134,22 +134,22 @@ static FvImage upload_row(Build *b, const void *host, FvType type)
     return b->edge_count ? fv_upload(b->x, row) : (FvImage){0};
 }
 
-static void sort_into_rows(Build *b)
+static void sort_into_csr(Build *b)
 {
-    FvChoreArrays *a = &b->a;
+    FvGraphArrays *a = &b->a;
     FvGraph *graph = &b->graph;
     graph->vertices = a->vertices;
     fv_sort_keys(b->x, a, 0, 2 * a->vertex_bits);
     if (b->host_weights)
         a->edge_weights = upload_row(b, b->host_weights, FV_F64);
-    graph->out = graph->in = make_rows(b);
+    graph->out = graph->in = make_csr(b);
     measure_weights(b);
 
     /* The turned keys are in the order of their targets already. */
     if (!graph->symmetric && b->algorithm != FV_SSSP) {
-        fv_chore(b->x, FV_CHORE_TURN_ARC, a, a->key_count);
+        fv_array_op(b->x, FV_ARRAY_REVERSE_ARC, a, a->key_count);
         fv_sort_keys(b->x, a, a->vertex_bits, a->vertex_bits);
-        graph->in = make_rows(b);
+        graph->in = make_csr(b);
     }
     fv_release_array(b->x, a->keys);
     fv_release_array(b->x, a->payloads);
@@ -204,7 +204,7 @@ FvGraph fv_graph_build(FvExec *x, const FvEdgeList *list, FvAlgorithm algorithm)
     make_keys(&b);
     release_upload(x, b.a.from, list->from);
     release_upload(x, b.a.to, list->to);
-    sort_into_rows(&b);
+    sort_into_csr(&b);
     release_upload(x, b.a.edge_weights, b.host_weights);
     fv_wait(x);
     return b.graph;
@@ -224,7 +224,7 @@ FvGraph fv_graph_of_pairs(FvExec *x, int vertices, FvImage from, FvImage to, FvI
         .algorithm = algorithm,
     };
     make_keys(&b);
-    sort_into_rows(&b);
+    sort_into_csr(&b);
     return b.graph;
 }
 
@@ -245,8 +245,8 @@ FvGraph fv_graph_of_pixels(FvImage costs, bool diagonals)
 
 bool fv_graph_find(FvExec *x, const FvGraph *graph, uint64_t id, uint32_t *vertex)
 {
-    FvChoreArrays arrays = {.ids = graph->ids.data, .lowest_id = id};
-    uint64_t found = fv_total(x, FV_CHORE_FIND_ID, &arrays, graph->vertices).least;
+    FvGraphArrays arrays = {.ids = graph->ids.data, .lowest_id = id};
+    uint64_t found = fv_array_total(x, FV_ARRAY_FIND_ID, &arrays, graph->vertices).least;
     *vertex = found == FV_NOTHING ? 0 : (uint32_t)found;
     return !fv_failed(x->error) && id <= FV_MAX_VERTEX_ID && (!x->stream || found != FV_NOTHING);
 }

@@ -51,12 +51,12 @@ typedef struct {
     size_t most_vertices; /* for the dry run, as from graph/hyperloglog.h; 0 if unknown */
 } FvEdgeList;
 
-/* Compressed rows: the arcs of v are those from offsets[v] up to offsets[v + 1]. */
+/* Compressed sparse rows (CSR): the arcs of v are those from offsets[v] up to offsets[v + 1]. */
 typedef struct {
     const uint32_t *offsets;
     const uint32_t *targets; /* ascending in each row */
     const double *weights;   /* NULL if all are 1, or the algorithm reads none */
-} FvRows;
+} FvCsr;
 
 /* Pixels as vertices, numbered by rows, each joined to those beside it. */
 typedef struct {
@@ -73,7 +73,7 @@ typedef struct {
     FvImage ids; /* a row of F64, one for each vertex; only from fv_graph_build */
 
     /* The rest is the engine's own. */
-    FvRows out, in; /* the same where `symmetric` */
+    FvCsr out, in; /* the same where `symmetric` */
     FvPixelGrid grid;
     uint32_t arcs, max_degree;
     bool symmetric, weighted;

@@ -5,15 +5,13 @@
 
 #include "core/base.h"
 
-enum {
-    FV_HYPERLOGLOG_BITS = 10,
-    FV_UNCOUNTED_IDS =
-        1 << 22, /* so few are taken to be all there, which spares most files the work */
-};
+enum { FV_HYPERLOGLOG_BITS = 10 };
+/* Ids under this are taken to be all there, which spares most files the hashing. */
+enum { FV_UNCOUNTED_IDS = 1 << 22 };
 
 typedef struct {
-    uint8_t rarest[1 << FV_HYPERLOGLOG_BITS]; /* the longest run of zeros in each bucket's hashes,
-                                                 plus 1 */
+    /* The most leading zeros among each bucket's hashes, plus 1. */
+    uint8_t registers[1 << FV_HYPERLOGLOG_BITS];
 } FvHyperLogLog;
 
 static inline void fv_hyperloglog_add(FvHyperLogLog *sketch, uint64_t id)
@@ -22,10 +20,10 @@ static inline void fv_hyperloglog_add(FvHyperLogLog *sketch, uint64_t id)
         return;
     uint64_t hash = (id ^ id >> 29) * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    uint8_t rarity = (uint8_t)(__builtin_clzll(hash << FV_HYPERLOGLOG_BITS | 1) + 1);
-    uint8_t *rarest = &sketch->rarest[hash >> (64 - FV_HYPERLOGLOG_BITS)];
-    if (rarity > *rarest)
-        *rarest = rarity;
+    uint8_t rank = (uint8_t)(__builtin_clzll(hash << FV_HYPERLOGLOG_BITS | 1) + 1);
+    uint8_t *registers = &sketch->registers[hash >> (64 - FV_HYPERLOGLOG_BITS)];
+    if (rank > *registers)
+        *registers = rank;
 }
 
 void fv_hyperloglog_merge(FvHyperLogLog *sketch, const FvHyperLogLog *other);

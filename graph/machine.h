@@ -11,7 +11,7 @@
 
 FV_BEGIN_C
 
-#define FV_NOBODY UINT32_MAX
+#define FV_NO_VERTEX UINT32_MAX
 #define FV_NOTHING UINT64_MAX
 #define FV_MAX_RANK_WEIGHT 1e250 /* a rank over a sum of such weights is still a normal double */
 
@@ -129,7 +129,7 @@ typedef struct {
             bool converged;
         } rank;
     };
-} FvPlan;
+} FvGraphPlan;
 
 /* The words of `taken` before a vertex's own, which have a bit for each color that it could get. */
 FV_FORMULA size_t fv_taken_before(uint32_t vertex, uint32_t first_arc)

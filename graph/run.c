@@ -12,7 +12,7 @@ typedef struct {
     FvExec *x;
     uint32_t vertices;
     FvProblem problem;
-    FvPlan plan;
+    FvGraphPlan plan;
     FvGraphResult result;
     void *scratch[8];
     int scratch_count;
@@ -59,19 +59,19 @@ static void make_labels(Run *run)
     run->result.values = fv_array_row(run->problem.labels, run->vertices, FV_I32);
 }
 
-/* Each label is a vertex that has it, and becomes the place of the least such vertex. */
+/* Each label is a vertex that has it, and becomes the position of the least such vertex. */
 static void number_labels(Run *run, bool are_least)
 {
-    FvChoreArrays a = {.labels = run->problem.labels};
-    a.places = SCRATCH(run, uint32_t, run->vertices + 1);
+    FvGraphArrays a = {.labels = run->problem.labels};
+    a.positions = SCRATCH(run, uint32_t, run->vertices + 1);
     if (!are_least) {
         a.numbers = SCRATCH(run, uint32_t, run->vertices);
-        fv_chore(run->x, FV_CHORE_LEAD_SELF, &a, run->vertices);
-        fv_chore(run->x, FV_CHORE_CLAIM_LEAD, &a, run->vertices);
+        fv_array_op(run->x, FV_ARRAY_LEAD_SELF, &a, run->vertices);
+        fv_array_op(run->x, FV_ARRAY_CLAIM_LEAD, &a, run->vertices);
     }
-    fv_chore(run->x, FV_CHORE_MARK_LEADER, &a, run->vertices);
-    run->result.count = fv_place_marks(run->x, a.places, run->vertices, run->vertices);
-    fv_chore(run->x, FV_CHORE_NUMBER_LABEL, &a, run->vertices);
+    fv_array_op(run->x, FV_ARRAY_MARK_LEADER, &a, run->vertices);
+    run->result.count = fv_count_marks(run->x, a.positions, run->vertices, run->vertices);
+    fv_array_op(run->x, FV_ARRAY_NUMBER_LABEL, &a, run->vertices);
     release_scratch(run);
 }
 
@@ -131,7 +131,7 @@ static void run_color(Run *run)
     make_labels(run);
     uint32_t words = (uint32_t)fv_taken_before(run->vertices, p->graph.arcs);
     p->color.taken = SCRATCH(run, uint32_t, words);
-    fv_chore(run->x, FV_CHORE_CLEAR_NUMBER, &(FvChoreArrays){.numbers = p->color.taken}, words);
+    fv_array_op(run->x, FV_ARRAY_CLEAR_NUMBER, &(FvGraphArrays){.numbers = p->color.taken}, words);
     if (p->query.strategy == FV_DATA) {
         p->color.waiting = SCRATCH(run, uint32_t, run->vertices);
         solve(run, run->vertices, 2);
@@ -141,9 +141,9 @@ static void run_color(Run *run)
         release_scratch(run);
         run->plan.rounds = 1;
     }
-    FvChoreArrays a = {.labels = p->labels};
+    FvGraphArrays a = {.labels = p->labels};
     run->result.count =
-        (uint32_t)~fv_total(run->x, FV_CHORE_NOTE_LABEL, &a, run->vertices).least + 1;
+        (uint32_t)~fv_array_total(run->x, FV_ARRAY_NOTE_LABEL, &a, run->vertices).least + 1;
 }
 
 static void run_pagerank(Run *run)
@@ -166,12 +166,12 @@ static void run_pagerank(Run *run)
 /* In an order that follows from the count alone. */
 static double sum_of(Run *run, FvImage weights)
 {
-    FvChoreArrays a = {.weights = weights.data, .key_count = (uint32_t)weights.width};
+    FvGraphArrays a = {.weights = weights.data, .key_count = (uint32_t)weights.width};
     while (a.key_count > 1) {
         a.sum_count = FV_DIV_UP(a.key_count, 64);
         a.sums = SCRATCH(run, double, a.sum_count);
-        fv_chore(run->x, FV_CHORE_SUM_WEIGHTS, &a, a.sum_count);
-        a = (FvChoreArrays){.weights = a.sums, .key_count = a.sum_count};
+        fv_array_op(run->x, FV_ARRAY_SUM_WEIGHTS, &a, a.sum_count);
+        a = (FvGraphArrays){.weights = a.sums, .key_count = a.sum_count};
     }
     double sum = 0;
     if (weights.width)
@@ -185,19 +185,19 @@ static void list_tree(Run *run)
 {
     FvExec *x = run->x;
     uint32_t size = fv_is_live(x) ? run->vertices - run->result.count : run->vertices - 1;
-    FvChoreArrays a = {
+    FvGraphArrays a = {
         .keys = run->problem.mst.pairs,
         .payloads = FV_NEW_ARRAY(x, uint32_t, run->vertices),
         .key_count = run->vertices,
         .vertex_bits = fv_bits_for(run->vertices),
         .weight_keys = run->problem.mst.weights,
     };
-    fv_chore(x, FV_CHORE_PACK_BRANCH, &a, run->vertices);
+    fv_array_op(x, FV_ARRAY_PACK_TREE_EDGE, &a, run->vertices);
     fv_sort_keys(x, &a, 0, 2 * a.vertex_bits);
     a.sources = FV_NEW_ARRAY(x, uint32_t, size);
     a.targets = FV_NEW_ARRAY(x, uint32_t, size);
     a.weights = FV_NEW_ARRAY(x, double, size);
-    fv_chore(x, FV_CHORE_LIST_BRANCH, &a, size);
+    fv_array_op(x, FV_ARRAY_LIST_TREE_EDGE, &a, size);
     fv_release_array(x, a.keys);
     fv_release_array(x, a.payloads);
     fv_release_array(x, a.weight_keys);
@@ -237,7 +237,7 @@ static bool can_run(FvExec *x, const FvGraph *graph, const FvGraphQuery *query)
                        graph->greatest_weight, name, FV_MAX_RANK_WEIGHT);
     if (graph->vertices > FV_MAX_VERTICES)
         return fv_fail(x->error, FV_TOO_LARGE,
-                       "A picture can be searched up to %d pixels. Use a smaller one.",
+                       "An image can be searched up to %d pixels. Use a smaller one.",
                        FV_MAX_VERTICES);
     if (query->source >= graph->vertices || (algorithm == FV_COLOR && graph->grid.width) ||
         (query->has_target && (query->target >= graph->vertices || !graph->symmetric)))

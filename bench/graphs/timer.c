@@ -84,7 +84,7 @@ static void save_rows(FvExec *x, const char *name, const FvGraph *graph)
 }
 
 /* The plain serial method, which SciPy lacks. */
-static void first_fit(uint32_t *colors, uint32_t *barred_for, const FvRows *rows, uint32_t vertices)
+static void first_fit(uint32_t *colors, uint32_t *barred_for, const FvCsr *rows, uint32_t vertices)
 {
     const uint32_t *offsets = rows->offsets, *targets = rows->targets;
     for (uint32_t v = 0; v < vertices; v++) {
@@ -114,7 +114,7 @@ static double time_first_fit(FvExec *x, const char *name, const FvGraph *graph)
     for (int runs = 0; runs < 2; runs++) {
         memset(barred_for, 0, ((size_t)graph->max_degree + 1) * sizeof *barred_for);
         double began = fv_now();
-        first_fit(colors, barred_for, &(FvRows){offsets, targets, NULL}, vertices);
+        first_fit(colors, barred_for, &(FvCsr){offsets, targets, NULL}, vertices);
         seconds = fmin(seconds, fv_now() - began);
     }
     save(x, name, "color", "serial", fv_upload(x, fv_array_row(colors, vertices, FV_I32)));

@@ -292,7 +292,7 @@ static bool refuse_several(const Table *t, FvError *error)
     bool may_be_one = r->body.delimiter == ',' && fv_is_number(cell_at(cursor, 0));
     return fv_fail_parameter(error, FV_UNUSABLE, "column",
                              "Line %zu has several numbers. Give column= one of %s; or column=all "
-                             "to read the table as a picture%s.",
+                             "to read the table as an image%s.",
                              fv_line_of(r->text, r->body.at), list,
                              may_be_one ? "; or decimal=comma if each line is one number" : "");
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 /* Sets the records' text, without what follows its last line. */
 bool fv_array_begin(FvSource *source, FvError *error);
-/* Counts the records, which are set: they are a signal, or with all columns a picture. */
+/* Counts the records, which are set: they are a signal, or with all columns an image. */
 bool fv_array_describe(FvSource *source, FvError *error);
 bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
 /* The last part of that, once all numbers are read. */

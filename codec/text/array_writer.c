@@ -6,7 +6,7 @@ static void store_csv(FvSink *sink, FvExec *x, FvImage image)
 {
     if (image.kind == FV_SPECTRUM)
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
-                          "CSV cannot hold a picture's complex spectrum. Ask for format=npy.");
+                          "CSV cannot hold an image's complex spectrum. Ask for format=npy.");
     else if (image.channels > 1 && !fv_is_signal_or_its_spectrum(image))
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
                           "The result has %d channels, and CSV holds one. Ask for format=npy, or "

@@ -5,7 +5,7 @@
 #include "core/stream.h"
 
 typedef enum {
-    FV_PRINT_CSV, /* a line for each sample of a signal, or each row of a picture */
+    FV_PRINT_CSV, /* a line for each sample of a signal, or each row of an image */
     FV_PRINT_JSON /* nested as the NPY file would be; a complex number is a pair; NaN is null */
 } FvPrintStyle;
 

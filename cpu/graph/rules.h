@@ -10,65 +10,65 @@
 
 // NOLINTBEGIN(readability-non-const-parameter): it does not see that the builtins write
 
-FV_RULE uint32_t peek(const uint32_t *at)
+FV_RULE uint32_t load_relaxed(const uint32_t *at)
 {
     return __atomic_load_n(at, RELAXED);
 }
 
-FV_RULE uint64_t peek_wide(const uint64_t *at)
+FV_RULE uint64_t load_relaxed64(const uint64_t *at)
 {
     return __atomic_load_n(at, RELAXED);
 }
 
-FV_RULE void poke(uint32_t *at, uint32_t value)
+FV_RULE void store_relaxed(uint32_t *at, uint32_t value)
 {
     __atomic_store_n(at, value, RELAXED);
 }
 
-FV_RULE void poke_wide(uint64_t *at, uint64_t value)
+FV_RULE void store_relaxed64(uint64_t *at, uint64_t value)
 {
     __atomic_store_n(at, value, RELAXED);
 }
 
-FV_RULE uint32_t swap_if(uint32_t *at, uint32_t expected, uint32_t value)
+FV_RULE uint32_t compare_and_swap(uint32_t *at, uint32_t expected, uint32_t value)
 {
     __atomic_compare_exchange_n(at, &expected, value, false, RELAXED, RELAXED);
     return expected;
 }
 
-FV_RULE uint64_t swap_wide_if(uint64_t *at, uint64_t expected, uint64_t value)
+FV_RULE uint64_t compare_and_swap64(uint64_t *at, uint64_t expected, uint64_t value)
 {
     __atomic_compare_exchange_n(at, &expected, value, false, RELAXED, RELAXED);
     return expected;
 }
 
-FV_RULE uint32_t lower(uint32_t *at, uint32_t value)
+FV_RULE uint32_t fetch_min(uint32_t *at, uint32_t value)
 {
-    uint32_t old = peek(at);
+    uint32_t old = load_relaxed(at);
     while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, RELAXED, RELAXED))
         continue;
     return old;
 }
 
-FV_RULE uint64_t lower_wide(uint64_t *at, uint64_t value)
+FV_RULE uint64_t fetch_min64(uint64_t *at, uint64_t value)
 {
-    uint64_t old = peek_wide(at);
+    uint64_t old = load_relaxed64(at);
     while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, RELAXED, RELAXED))
         continue;
     return old;
 }
 
-FV_RULE uint32_t count_down(uint32_t *at)
+FV_RULE uint32_t fetch_decrement(uint32_t *at)
 {
     return __atomic_fetch_sub(at, 1, RELAXED);
 }
 
-FV_RULE void add_wide(uint64_t *at, uint64_t value)
+FV_RULE void fetch_add64(uint64_t *at, uint64_t value)
 {
     __atomic_fetch_add(at, value, RELAXED);
 }
 
-FV_RULE void set_bits(uint32_t *at, uint32_t bits)
+FV_RULE void fetch_or(uint32_t *at, uint32_t bits)
 {
     __atomic_fetch_or(at, bits, RELAXED);
 }
@@ -109,10 +109,10 @@ FV_RULE void push(Outbox *outbox, uint32_t item)
 static inline void share_totals(FvTotals *shared, const FvTotals *own)
 {
     if (own->sum)
-        add_wide(&shared->sum, own->sum);
+        fetch_add64(&shared->sum, own->sum);
     if (own->other_sum)
-        add_wide(&shared->other_sum, own->other_sum);
-    lower_wide(&shared->least, own->least);
+        fetch_add64(&shared->other_sum, own->other_sum);
+    fetch_min64(&shared->least, own->least);
 }
 
 /* Runs of items, short enough that one with a hub in it holds up little else. `cost` is the likely

@@ -9,12 +9,12 @@ enum { AHEAD = 6 };
 
 typedef struct {
     const FvProblem *problem;
-    const FvPlan *plan;
+    const FvGraphPlan *plan;
     FvTotals *totals;
 } Pass;
 
 /* What follows is inlined for each pass, and its rules into that. */
-FV_RULE uint32_t item_at(const FvPlan *plan, int index)
+FV_RULE uint32_t item_at(const FvGraphPlan *plan, int index)
 {
     return plan->listed ? plan->list[index] : (uint32_t)index;
 }
@@ -34,7 +34,7 @@ FV_RULE uint64_t fold_row(Worker w, Visit visit, uint64_t (*rule)(Worker, Visit,
     for (uint32_t at = row.first; at < row.end && !(fold == FV_ANY && value); at++) {
         Arc arc = of_pixels ? pixel_arc(&graph->grid, visit.vertex, at)
                             : stored_arc(graph, visit.inward, at);
-        if (!of_pixels || arc.target != FV_NOBODY)
+        if (!of_pixels || arc.target != FV_NO_VERTEX)
             value = folded(fold, value, rule(w, visit, arc));
     }
     return value;
@@ -43,7 +43,7 @@ FV_RULE uint64_t fold_row(Worker w, Visit visit, uint64_t (*rule)(Worker, Visit,
 /* A list leads all over memory, and each atomic would otherwise wait for the misses before it. */
 FV_RULE void prefetch_rows(Worker w, int index, int end)
 {
-    const FvRows *rows = &w.problem->graph.out;
+    const FvCsr *rows = &w.problem->graph.out;
     if (!w.plan->listed || !rows->offsets || w.problem->query.algorithm == FV_SCC ||
         index + 2 * AHEAD >= end)
         return;
@@ -87,7 +87,7 @@ static void visit_run(const void *context, FvTile *tile)
     outbox.count = 0;
     /* Copies, which the compiler can see that no rule writes to. */
     const FvProblem problem = *pass->problem;
-    const FvPlan plan = *pass->plan;
+    const FvGraphPlan plan = *pass->plan;
     Worker w = {&problem, &plan, &totals, &outbox};
     switch (plan.pass) {
         FV_PASSES(EACH, WALK)
@@ -98,7 +98,7 @@ static void visit_run(const void *context, FvTile *tile)
     share_totals(pass->totals, &totals);
 }
 
-void fv_cpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
+void fv_cpu_solve(FvStream *s, const FvProblem *problem, FvGraphPlan *plan)
 {
     uint32_t cost = FV_CLAMP(problem->graph.max_degree, 2, 256);
     for (FvTotals totals = fv_no_totals(); plan->pass != FV_PASS_DONE; totals = fv_no_totals()) {

@@ -2,16 +2,16 @@
 
 #include "cpu/graph/rules.h"
 
-#include "graph/rules/chores.h"
+#include "graph/rules/array_ops.h"
 
 typedef struct {
-    FvChore chore;
-    const FvChoreArrays *arrays;
+    FvArrayOp op;
+    const FvGraphArrays *arrays;
     FvTotals *totals;
-} Chore;
+} ArrayOp;
 
 #define FOR_RUN(name, call)                    \
-    case FV_CHORE_##name:                      \
+    case FV_ARRAY_##name:                      \
         for (uint32_t i = first; i < end; i++) \
             (call);                            \
         break;
@@ -20,21 +20,21 @@ typedef struct {
 
 static void do_run(const void *context, FvTile *tile)
 {
-    const Chore *job = context;
-    const FvChoreArrays arrays = *job->arrays;
+    const ArrayOp *job = context;
+    const FvGraphArrays arrays = *job->arrays;
     uint32_t first = (uint32_t)tile->left, end = first + (uint32_t)tile->width;
     FvTotals totals = fv_no_totals();
-    switch (job->chore) {
-        FV_CHORES(DO, TOTAL)
+    switch (job->op) {
+        FV_ARRAY_OPS(DO, TOTAL)
     }
     if (job->totals)
         share_totals(job->totals, &totals);
 }
 
-static void do_chore(FvStream *s, FvChore chore, const FvChoreArrays *arrays, uint32_t count,
-                     FvTotals *totals)
+static void run_array_op(FvStream *s, FvArrayOp op, const FvGraphArrays *arrays, uint32_t count,
+                         FvTotals *totals)
 {
-    fv_for_tiles(s, item_tiling(count, 1), do_run, &(Chore){chore, arrays, totals});
+    fv_for_tiles(s, item_tiling(count, 1), do_run, &(ArrayOp){op, arrays, totals});
 }
 
 /* On one thread: each vertex waits for its lesser neighbors, and threads could not tell each other
@@ -60,7 +60,7 @@ static void first_fit(FvStream *s, const FvProblem *problem)
 }
 
 const FvGraphStages fv_cpu_graph_stages = {
-    .chore = do_chore,
+    .array_op = run_array_op,
     .sort_digit = fv_cpu_sort_digit,
     .digit_bits = FV_CPU_DIGIT_BITS,
     .solve = fv_cpu_solve,

@@ -30,10 +30,10 @@ struct Cursor {
 
 DEVICE uint32_t neighbor_at(const FvProblem &problem, uint32_t at, uint32_t end)
 {
-    return at < end ? __ldg(&problem.graph.out.targets[at]) : FV_NOBODY;
+    return at < end ? __ldg(&problem.graph.out.targets[at]) : FV_NO_VERTEX;
 }
 
-/* FV_NOBODY while the neighbor has none. */
+/* FV_NO_VERTEX while the neighbor has none. */
 DEVICE uint32_t color_of(const FvProblem &problem, const Tile &tile, uint32_t vertex,
                          uint32_t neighbor)
 {
@@ -73,13 +73,13 @@ DEVICE void help(const FvProblem &problem, Tile &tile, Cursor &own, int lane)
             neighbors[k] = neighbor_at(problem, left + k * WARP + lane_in_warp(), end);
 #pragma unroll
         for (uint32_t k = 0; k < IN_FLIGHT; k++)
-            colors[k] =
-                neighbors[k] < vertex ? color_of(problem, tile, vertex, neighbors[k]) : FV_NOBODY;
+            colors[k] = neighbors[k] < vertex ? color_of(problem, tile, vertex, neighbors[k])
+                                              : FV_NO_VERTEX;
 #pragma unroll
         for (uint32_t k = 0; k < IN_FLIGHT; k++) {
-            if (colors[k] != FV_NOBODY)
+            if (colors[k] != FV_NO_VERTEX)
                 note(problem, tile, vertex, colors[k]);
-            unsigned stops = __ballot_sync(ALL_LANES, colors[k] == FV_NOBODY);
+            unsigned stops = __ballot_sync(ALL_LANES, colors[k] == FV_NO_VERTEX);
             if (!stops)
                 continue;
             uint32_t neighbor = __shfl_sync(ALL_LANES, neighbors[k], (int)lowest_bit(stops));
@@ -93,7 +93,7 @@ DEVICE void help(const FvProblem &problem, Tile &tile, Cursor &own, int lane)
 /* The farther back the awaited vertex, the longer it will be, and polling slows those that work. */
 DEVICE void rest(const Cursor &own)
 {
-    uint32_t gap = own.neighbor < own.vertex ? own.vertex - own.neighbor : FV_NOBODY;
+    uint32_t gap = own.neighbor < own.vertex ? own.vertex - own.neighbor : FV_NO_VERTEX;
     if (__all_sync(ALL_LANES, gap > 16384))
         __nanosleep(1000);
 }
@@ -106,14 +106,14 @@ DEVICE void color_tile(const FvProblem &problem, Tile &tile, uint32_t vertex)
     uint32_t *taken = tile.taken[lane_in_warp()], full_words = 0;
     for (uint32_t word = 0; word <= NEAR_WORDS; word++)
         taken[word] = 0;
-    tile.colors[lane_in_warp()] = FV_NOBODY;
+    tile.colors[lane_in_warp()] = FV_NO_VERTEX;
     __syncwarp();
 
     while (!__all_sync(ALL_LANES, is_done)) {
         bool waits = own.neighbor < vertex;
-        uint32_t next = waits ? neighbor_at(problem, own.at + 1, own.end) : FV_NOBODY;
-        uint32_t color = waits ? color_of(problem, tile, vertex, own.neighbor) : FV_NOBODY;
-        bool has_moved = color != FV_NOBODY;
+        uint32_t next = waits ? neighbor_at(problem, own.at + 1, own.end) : FV_NO_VERTEX;
+        uint32_t color = waits ? color_of(problem, tile, vertex, own.neighbor) : FV_NO_VERTEX;
+        bool has_moved = color != FV_NO_VERTEX;
         if (has_moved) {
             note(problem, tile, vertex, color);
             own = {vertex, own.at + 1, own.end, next};

@@ -33,12 +33,12 @@ struct Share {
     Counters *counters;
 };
 
-/* FV_NOBODY for all but the first lane of a group. */
-DEVICE uint32_t item_in(const FvPlan &plan, const Share &share, uint32_t tile)
+/* FV_NO_VERTEX for all but the first lane of a group. */
+DEVICE uint32_t item_in(const FvGraphPlan &plan, const Share &share, uint32_t tile)
 {
     uint32_t index = (tile * WARP + lane_in_warp()) >> lowest_bit(share.group);
     if (lane_in_warp() & (share.group - 1) || index >= plan.items)
-        return FV_NOBODY;
+        return FV_NO_VERTEX;
     return plan.listed ? plan.list[index] : index;
 }
 
@@ -46,7 +46,7 @@ template <typename Rules> DEVICE void each(Worker w, const Share &share)
 {
     for (uint32_t tile = share.first; tile < share.tiles; tile += share.stride) {
         uint32_t item = item_in(*w.plan, share, tile);
-        if (item != FV_NOBODY)
+        if (item != FV_NO_VERTEX)
             Rules::visit(w, item);
         flush(w.outbox, Outbox::ROOM / 2);
     }
@@ -72,7 +72,7 @@ DEVICE uint64_t fold_by_group(Worker w, Visit visit, Row row, unsigned group)
     for (uint32_t at = row.first + (lane_in_warp() & (group - 1));
          at < row.end && !(Rules::FOLD == FV_ANY && value); at += group) {
         Arc arc = arc_of(&w.problem->graph, visit.vertex, visit.inward, at);
-        if (arc.target != FV_NOBODY)
+        if (arc.target != FV_NO_VERTEX)
             value = folded(Rules::FOLD, value, Rules::arc(w, visit, arc));
     }
     return fold_lanes(Rules::FOLD, value, group);
@@ -88,12 +88,12 @@ template <typename Rules> DEVICE uint64_t fold_by_warp(Worker w, Visit visit, Ro
         Arc arcs[IN_FLIGHT];
 #pragma unroll
         for (uint32_t k = 0, at = left + lane_in_warp(); k < IN_FLIGHT; k++, at += WARP) {
-            arcs[k].target = at < row.end ? __ldcs(&targets[at]) : FV_NOBODY;
+            arcs[k].target = at < row.end ? __ldcs(&targets[at]) : FV_NO_VERTEX;
             arcs[k].weight = at < row.end && weights ? __ldcs(&weights[at]) : 1;
         }
 #pragma unroll
         for (const Arc &arc : arcs)
-            if (arc.target != FV_NOBODY)
+            if (arc.target != FV_NO_VERTEX)
                 value = folded(Rules::FOLD, value, Rules::arc(w, visit, arc));
         if (Rules::FOLD == FV_ANY && __any_sync(ALL_LANES, value != 0))
             break;
@@ -126,7 +126,7 @@ DEVICE void put_off_hubs(const Share &share, FvFold fold, bool is_hub, Visit vis
 template <typename Rules> DEVICE void walk_items(Worker w, const Share &share, uint32_t tile)
 {
     Visit visit = {item_in(*w.plan, share, tile), false, 0};
-    bool has_begun = visit.vertex != FV_NOBODY && Rules::begin(w, &visit);
+    bool has_begun = visit.vertex != FV_NO_VERTEX && Rules::begin(w, &visit);
     if (!__any_sync(ALL_LANES, has_begun))
         return;
     Row row = has_begun ? row_of(&w.problem->graph, visit.vertex, visit.inward) : Row{0, 0};
@@ -165,7 +165,7 @@ template <typename Rules> DEVICE void walk_piece(Worker w, const Share &share, u
         return;
     fold_into(Rules::FOLD, &hub->fold, value);
     __threadfence();
-    if (count_down(&hub->pieces_left) == 1) {
+    if (fetch_decrement(&hub->pieces_left) == 1) {
         __threadfence();
         Rules::end(w, visit, *(volatile uint64_t *)&hub->fold);
     }

@@ -10,57 +10,57 @@ using Wide = unsigned long long; /* as CUDA's atomics spell it */
 
 /* Plain loads, so that what every thread reads, such as a giant component's root, comes from the
  * multiprocessor's own cache. */
-DEVICE uint32_t peek(const uint32_t *at)
+DEVICE uint32_t load_relaxed(const uint32_t *at)
 {
     return *at;
 }
 
-DEVICE uint64_t peek_wide(const uint64_t *at)
+DEVICE uint64_t load_relaxed64(const uint64_t *at)
 {
     return *at;
 }
 
-DEVICE void poke(uint32_t *at, uint32_t value)
+DEVICE void store_relaxed(uint32_t *at, uint32_t value)
 {
     *at = value;
 }
 
-DEVICE void poke_wide(uint64_t *at, uint64_t value)
+DEVICE void store_relaxed64(uint64_t *at, uint64_t value)
 {
     *at = value;
 }
 
-DEVICE uint32_t swap_if(uint32_t *at, uint32_t expected, uint32_t value)
+DEVICE uint32_t compare_and_swap(uint32_t *at, uint32_t expected, uint32_t value)
 {
     return atomicCAS(at, expected, value);
 }
 
-DEVICE uint64_t swap_wide_if(uint64_t *at, uint64_t expected, uint64_t value)
+DEVICE uint64_t compare_and_swap64(uint64_t *at, uint64_t expected, uint64_t value)
 {
     return atomicCAS((Wide *)at, (Wide)expected, (Wide)value);
 }
 
-DEVICE uint32_t lower(uint32_t *at, uint32_t value)
+DEVICE uint32_t fetch_min(uint32_t *at, uint32_t value)
 {
     return atomicMin(at, value);
 }
 
-DEVICE uint64_t lower_wide(uint64_t *at, uint64_t value)
+DEVICE uint64_t fetch_min64(uint64_t *at, uint64_t value)
 {
     return atomicMin((Wide *)at, (Wide)value);
 }
 
-DEVICE uint32_t count_down(uint32_t *at)
+DEVICE uint32_t fetch_decrement(uint32_t *at)
 {
     return atomicSub(at, 1U);
 }
 
-DEVICE void add_wide(uint64_t *at, uint64_t value)
+DEVICE void fetch_add64(uint64_t *at, uint64_t value)
 {
     atomicAdd((Wide *)at, (Wide)value);
 }
 
-DEVICE void set_bits(uint32_t *at, uint32_t bits)
+DEVICE void fetch_or(uint32_t *at, uint32_t bits)
 {
     atomicOr(at, bits);
 }
@@ -129,9 +129,9 @@ DEVICE uint64_t fold_lanes(FvFold fold, uint64_t value, unsigned lanes)
 DEVICE void fold_into(FvFold fold, uint64_t *shared, uint64_t value)
 {
     if (value != empty_fold(fold) && fold == FV_LEAST)
-        lower_wide(shared, value);
+        fetch_min64(shared, value);
     else if (value != empty_fold(fold))
-        add_wide(shared, value);
+        fetch_add64(shared, value);
 }
 
 DEVICE void fold_warp_into(FvFold fold, uint64_t *shared, uint64_t value)

@@ -22,7 +22,7 @@ constexpr double LOOK_SECONDS = 2e-3;
 
 /* A pass that has met hubs takes a second launch, for their pieces. */
 struct Stage {
-    FvPlan plan;
+    FvGraphPlan plan;
     FvTotals so_far;
     uint32_t pieces;
     uint32_t group, tiles, blocks;
@@ -190,7 +190,7 @@ __global__ void __launch_bounds__(THREADS, 1) advance(const Machine machine, uin
 
 } // namespace
 
-void gpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan)
+void gpu_solve(FvStream *s, const FvProblem *problem, FvGraphPlan *plan)
 {
     /* A pass may follow each arc in both directions. */
     size_t arcs = problem->graph.max_degree > HUB_DEGREE ? 2 * (size_t)problem->graph.arcs : 0;

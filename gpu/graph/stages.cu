@@ -1,31 +1,31 @@
-/* Chores: a grid that fills the GPU strides over the indices. Bound by memory. */
+/* Array operations: a grid that fills the GPU strides over the indices. Bound by memory. */
 #include "gpu/graph/stages.cuh"
 
 #include "gpu/graph/rules.cuh"
 #include "gpu/runtime/launch.cuh"
 
-#include "graph/rules/chores.h"
+#include "graph/rules/array_ops.h"
 
 namespace
 {
 
 constexpr unsigned THREADS = 256, BLOCKS_A_PROCESSOR = 16;
 
-#define DO(name, rule)            \
-    if (CHORE == FV_CHORE_##name) \
+#define DO(name, rule)         \
+    if (OP == FV_ARRAY_##name) \
         rule(&arrays, i);
-#define TOTAL(name, rule)         \
-    if (CHORE == FV_CHORE_##name) \
+#define TOTAL(name, rule)      \
+    if (OP == FV_ARRAY_##name) \
         rule(&arrays, &own, i);
 
-template <FvChore CHORE>
+template <FvArrayOp OP>
 __global__ void __launch_bounds__(THREADS)
-    do_indices(const FvChoreArrays arrays, uint32_t count, FvTotals *totals)
+    do_indices(const FvGraphArrays arrays, uint32_t count, FvTotals *totals)
 {
     __shared__ FvTotals of_block;
     FvTotals own = fv_no_totals();
     for (uint32_t i = (uint32_t)thread_in_grid(); i < count; i += gridDim.x * THREADS) {
-        FV_CHORES(DO, TOTAL)
+        FV_ARRAY_OPS(DO, TOTAL)
     }
     if (!totals)
         return;
@@ -38,27 +38,27 @@ __global__ void __launch_bounds__(THREADS)
         share_block_totals(totals, of_block);
 }
 
-#define KERNEL(name, rule) do_indices<FV_CHORE_##name>,
+#define KERNEL(name, rule) do_indices<FV_ARRAY_##name>,
 
-void do_chore(FvStream *s, FvChore chore, const FvChoreArrays *arrays, uint32_t count,
-              FvTotals *totals)
+void run_array_op(FvStream *s, FvArrayOp op, const FvGraphArrays *arrays, uint32_t count,
+                  FvTotals *totals)
 {
-    static void (*const kernels[])(FvChoreArrays, uint32_t,
-                                   FvTotals *) = {FV_CHORES(KERNEL, KERNEL)};
+    static void (*const kernels[])(FvGraphArrays, uint32_t,
+                                   FvTotals *) = {FV_ARRAY_OPS(KERNEL, KERNEL)};
     size_t most = (size_t)gpu_properties(s).multiProcessorCount * BLOCKS_A_PROCESSOR * THREADS;
     Grid grid = grid_for(FV_MIN(count, most), THREADS);
     if (!totals) {
-        launch(s, kernels[chore], grid, *arrays, count, (FvTotals *)nullptr);
+        launch(s, kernels[op], grid, *arrays, count, (FvTotals *)nullptr);
         return;
     }
     Scratch<FvTotals> on_gpu(s, 1);
     gpu_upload(s, on_gpu.get(), totals, sizeof *totals);
-    launch(s, kernels[chore], grid, *arrays, count, on_gpu.get());
+    launch(s, kernels[op], grid, *arrays, count, on_gpu.get());
     gpu_download(s, totals, on_gpu.get(), sizeof *totals);
     gpu_wait(s);
 }
 
 } // namespace
 
-const FvGraphStages gpu_graph_stages = {do_chore, gpu_sort_digit, DIGIT_BITS, gpu_solve,
+const FvGraphStages gpu_graph_stages = {run_array_op, gpu_sort_digit, DIGIT_BITS, gpu_solve,
                                         gpu_first_fit};

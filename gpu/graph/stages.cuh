@@ -10,5 +10,5 @@ extern const FvGraphStages gpu_graph_stages;
 constexpr int DIGIT_BITS = 8;
 
 void gpu_sort_digit(FvStream *s, const FvSorting *sorting, int shift, int bits);
-void gpu_solve(FvStream *s, const FvProblem *problem, FvPlan *plan);
+void gpu_solve(FvStream *s, const FvProblem *problem, FvGraphPlan *plan);
 void gpu_first_fit(FvStream *s, const FvProblem *problem);

@@ -11,7 +11,7 @@
 
 /* For when all of a pass is done. It touches no array, so each block of a GPU can do it for
  * itself. */
-FV_RULE void plan_next(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void plan_next(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     switch (problem->query.algorithm) {
     case FV_BFS:

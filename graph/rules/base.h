@@ -7,19 +7,19 @@
 
 #include <math.h>
 
-/* For what other threads write in the same pass. A peek may give an earlier value of that pass. The
+/* For what other threads write in the same pass. A load may give an earlier value of that pass. The
  * rest return what was there before. */
-FV_RULE uint32_t peek(const uint32_t *at);
-FV_RULE uint64_t peek_wide(const uint64_t *at);
-FV_RULE void poke(uint32_t *at, uint32_t value);
-FV_RULE void poke_wide(uint64_t *at, uint64_t value);
-FV_RULE uint32_t swap_if(uint32_t *at, uint32_t expected, uint32_t value);
-FV_RULE uint64_t swap_wide_if(uint64_t *at, uint64_t expected, uint64_t value);
-FV_RULE uint32_t lower(uint32_t *at, uint32_t value);
-FV_RULE uint64_t lower_wide(uint64_t *at, uint64_t value);
-FV_RULE uint32_t count_down(uint32_t *at);
-FV_RULE void add_wide(uint64_t *at, uint64_t value);
-FV_RULE void set_bits(uint32_t *at, uint32_t bits);
+FV_RULE uint32_t load_relaxed(const uint32_t *at);
+FV_RULE uint64_t load_relaxed64(const uint64_t *at);
+FV_RULE void store_relaxed(uint32_t *at, uint32_t value);
+FV_RULE void store_relaxed64(uint64_t *at, uint64_t value);
+FV_RULE uint32_t compare_and_swap(uint32_t *at, uint32_t expected, uint32_t value);
+FV_RULE uint64_t compare_and_swap64(uint64_t *at, uint64_t expected, uint64_t value);
+FV_RULE uint32_t fetch_min(uint32_t *at, uint32_t value);
+FV_RULE uint64_t fetch_min64(uint64_t *at, uint64_t value);
+FV_RULE uint32_t fetch_decrement(uint32_t *at);
+FV_RULE void fetch_add64(uint64_t *at, uint64_t value);
+FV_RULE void fetch_or(uint32_t *at, uint32_t bits);
 
 FV_RULE double times(double a, double b); /* never fused with a sum, so back ends agree */
 FV_RULE uint32_t lowest_bit(uint32_t bits);
@@ -30,7 +30,7 @@ FV_RULE void push(Outbox *outbox, uint32_t item);
 /* One thread's part in a pass. */
 typedef struct {
     const FvProblem *problem;
-    const FvPlan *plan;
+    const FvGraphPlan *plan;
     FvTotals *totals; /* its own */
     Outbox *outbox;
 } Worker;
@@ -47,7 +47,7 @@ typedef struct {
 } Row;
 
 typedef struct {
-    uint32_t target; /* FV_NOBODY past a grid's border, or at a wall */
+    uint32_t target; /* FV_NO_VERTEX past a grid's border, or at a wall */
     double weight;
 } Arc;
 
@@ -78,17 +78,17 @@ FV_RULE bool is_passable(float cost)
 
 FV_RULE Arc pixel_arc(const FvPixelGrid *grid, uint32_t pixel, uint32_t index)
 {
-    /* A place in the 3 by 3 window, by rows. */
-    uint32_t place = grid->diagonals ? index + index / 4 : 2 * index + 1;
+    /* A position in the 3 by 3 window, by rows. */
+    uint32_t position = grid->diagonals ? index + index / 4 : 2 * index + 1;
     uint32_t width = (uint32_t)grid->width;
-    uint32_t x = pixel % width + place % 3 - 1, y = pixel / width + place / 3 - 1;
-    Arc arc = {FV_NOBODY, 0};
+    uint32_t x = pixel % width + position % 3 - 1, y = pixel / width + position / 3 - 1;
+    Arc arc = {FV_NO_VERTEX, 0};
     if (x >= width || y >= (uint32_t)grid->height)
         return arc;
     float here = grid->costs[pixel], there = grid->costs[y * width + x];
     if (is_passable(here) && is_passable(there)) {
         arc.target = y * width + x;
-        arc.weight = times((double)here + there, place % 2 ? 0.5 : M_SQRT1_2);
+        arc.weight = times((double)here + there, position % 2 ? 0.5 : M_SQRT1_2);
     }
     return arc;
 }
@@ -142,20 +142,20 @@ FV_RULE void no_end(Worker w, Visit visit, uint64_t fold)
 }
 
 /* A pass over all the numbers under `items` that does not count as a round. */
-FV_RULE void plan_sweep(FvPlan *plan, FvPass pass, uint32_t items)
+FV_RULE void plan_sweep(FvGraphPlan *plan, FvPass pass, uint32_t items)
 {
     plan->pass = pass;
     plan->items = items;
     plan->listed = false;
 }
 
-FV_RULE void plan_done(FvPlan *plan)
+FV_RULE void plan_done(FvGraphPlan *plan)
 {
     plan_sweep(plan, FV_PASS_DONE, 0);
 }
 
 /* What the last pass has pushed becomes the worklist. */
-FV_RULE void take_list(FvPlan *plan, const FvTotals *totals)
+FV_RULE void take_list(FvGraphPlan *plan, const FvTotals *totals)
 {
     uint32_t *old = plan->list;
     plan->list = plan->next_list;
@@ -163,7 +163,7 @@ FV_RULE void take_list(FvPlan *plan, const FvTotals *totals)
     plan->list_size = totals->pushed;
 }
 
-FV_RULE void plan_round_as(FvPlan *plan, FvPass pass, uint32_t items, bool listed)
+FV_RULE void plan_round_as(FvGraphPlan *plan, FvPass pass, uint32_t items, bool listed)
 {
     plan_sweep(plan, pass, listed ? plan->list_size : items);
     plan->listed = listed;
@@ -178,7 +178,7 @@ FV_RULE bool uses_list(const FvProblem *problem, bool if_free_to_choose)
 }
 
 /* A sweep reads memory in order, which makes up for the idle items once the list is long. */
-FV_RULE void plan_round(const FvProblem *problem, FvPlan *plan, FvPass pass, uint32_t items)
+FV_RULE void plan_round(const FvProblem *problem, FvGraphPlan *plan, FvPass pass, uint32_t items)
 {
     plan_round_as(plan, pass, items, uses_list(problem, plan->list_size <= items / 4));
 }

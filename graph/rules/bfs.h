@@ -17,21 +17,22 @@ FV_RULE void bfs_enter(Worker w, uint32_t vertex)
 FV_RULE void bfs_clear(Worker w, uint32_t vertex)
 {
     bool is_source = vertex == w.problem->query.source;
-    w.problem->labels[vertex] = is_source ? 0 : FV_NOBODY;
+    w.problem->labels[vertex] = is_source ? 0 : FV_NO_VERTEX;
     if (is_source)
         bfs_enter(w, vertex);
 }
 
 FV_RULE bool bfs_is_frontier(Worker w, Visit *visit)
 {
-    return w.plan->listed || peek(&w.problem->labels[visit->vertex]) == w.plan->turn;
+    return w.plan->listed || load_relaxed(&w.problem->labels[visit->vertex]) == w.plan->turn;
 }
 
 FV_RULE uint64_t bfs_claim(Worker w, Visit visit, Arc arc)
 {
     (void)visit;
     uint32_t *level = &w.problem->labels[arc.target];
-    if (peek(level) == FV_NOBODY && swap_if(level, FV_NOBODY, w.plan->turn + 1) == FV_NOBODY)
+    if (load_relaxed(level) == FV_NO_VERTEX &&
+        compare_and_swap(level, FV_NO_VERTEX, w.plan->turn + 1) == FV_NO_VERTEX)
         bfs_enter(w, arc.target);
     return 0;
 }
@@ -39,24 +40,24 @@ FV_RULE uint64_t bfs_claim(Worker w, Visit visit, Arc arc)
 FV_RULE bool bfs_is_unreached(Worker w, Visit *visit)
 {
     visit->inward = true;
-    return peek(&w.problem->labels[visit->vertex]) == FV_NOBODY;
+    return load_relaxed(&w.problem->labels[visit->vertex]) == FV_NO_VERTEX;
 }
 
 FV_RULE uint64_t bfs_meets_frontier(Worker w, Visit visit, Arc arc)
 {
     (void)visit;
-    return peek(&w.problem->labels[arc.target]) == w.plan->turn;
+    return load_relaxed(&w.problem->labels[arc.target]) == w.plan->turn;
 }
 
 FV_RULE void bfs_join(Worker w, Visit visit, uint64_t has_met)
 {
     if (has_met) {
-        poke(&w.problem->labels[visit.vertex], w.plan->turn + 1);
+        store_relaxed(&w.problem->labels[visit.vertex], w.plan->turn + 1);
         bfs_enter(w, visit.vertex);
     }
 }
 
-FV_RULE void bfs_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void bfs_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     const FvGraph *graph = &problem->graph;
     if (plan->pass == FV_PASS_START) {

@@ -8,7 +8,7 @@
 
 #include "graph/rules/base.h"
 
-FV_RULE uint32_t count_lesser(const FvRows *rows, uint32_t vertex)
+FV_RULE uint32_t count_lesser(const FvCsr *rows, uint32_t vertex)
 {
     uint32_t low = rows->offsets[vertex], high = rows->offsets[vertex + 1];
     while (low < high) {
@@ -38,7 +38,7 @@ FV_RULE uint32_t *taken_by(const FvProblem *problem, uint32_t vertex)
 FV_RULE void mark_taken(const FvProblem *problem, uint32_t vertex, uint32_t color)
 {
     if (color < degree_of(&problem->graph, vertex, false))
-        set_bits(taken_by(problem, vertex) + color / 32, 1U << color % 32);
+        fetch_or(taken_by(problem, vertex) + color / 32, 1U << color % 32);
 }
 
 FV_RULE bool color_choose(Worker w, Visit *visit)
@@ -55,13 +55,13 @@ FV_RULE uint64_t color_tell(Worker w, Visit visit, Arc arc)
 {
     if (arc.target > visit.vertex) {
         mark_taken(w.problem, arc.target, (uint32_t)visit.carry);
-        if (count_down(&w.problem->color.waiting[arc.target]) == 1)
+        if (fetch_decrement(&w.problem->color.waiting[arc.target]) == 1)
             push(w.outbox, arc.target);
     }
     return 0;
 }
 
-FV_RULE void color_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void color_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     take_list(plan, totals);
     if (plan->pass == FV_PASS_START)

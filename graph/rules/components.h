@@ -10,13 +10,13 @@
 FV_RULE uint32_t find_root(uint32_t *parents, uint32_t vertex)
 {
     for (;;) {
-        uint32_t parent = peek(&parents[vertex]);
+        uint32_t parent = load_relaxed(&parents[vertex]);
         if (parent == vertex)
             return vertex;
-        uint32_t grandparent = peek(&parents[parent]);
+        uint32_t grandparent = load_relaxed(&parents[parent]);
         if (grandparent == parent)
             return parent;
-        poke(&parents[vertex], grandparent);
+        store_relaxed(&parents[vertex], grandparent);
         vertex = grandparent;
     }
 }
@@ -27,7 +27,7 @@ FV_RULE void unite(uint32_t *parents, uint32_t a, uint32_t b)
     b = find_root(parents, b);
     while (a != b) {
         uint32_t greater = FV_MAX(a, b), lesser = FV_MIN(a, b);
-        uint32_t parent = swap_if(&parents[greater], greater, lesser);
+        uint32_t parent = compare_and_swap(&parents[greater], greater, lesser);
         if (parent == greater)
             return;
         a = find_root(parents, parent);
@@ -57,7 +57,7 @@ FV_RULE void union_sample(Worker w, uint32_t vertex)
     if (row.first == row.end)
         return;
     uint32_t other = arc_of(graph, vertex, false, row.first + (row.end - row.first) / 2).target;
-    if (other != FV_NOBODY)
+    if (other != FV_NO_VERTEX)
         unite(w.problem->parents, vertex, other);
 }
 
@@ -83,7 +83,7 @@ FV_RULE uint64_t union_hook(Worker w, Visit visit, Arc arc)
     return 0;
 }
 
-FV_RULE void components_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void components_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     uint32_t vertices = problem->graph.vertices;
     switch (plan->pass) {

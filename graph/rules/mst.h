@@ -8,7 +8,7 @@
 
 #include "graph/rules/components.h"
 
-#define INLAND FV_NOBODY
+#define INLAND FV_NO_VERTEX
 
 FV_RULE void mst_clear(Worker w, uint32_t vertex)
 {
@@ -20,28 +20,28 @@ FV_RULE void mst_clear(Worker w, uint32_t vertex)
 
 FV_RULE bool mst_is_on_border(Worker w, Visit *visit)
 {
-    visit->carry = peek(&w.problem->labels[visit->vertex]);
+    visit->carry = load_relaxed(&w.problem->labels[visit->vertex]);
     return visit->carry != INLAND;
 }
 
 FV_RULE uint64_t mst_weight_out(Worker w, Visit visit, Arc arc)
 {
-    uint32_t root = peek(&w.problem->labels[arc.target]);
+    uint32_t root = load_relaxed(&w.problem->labels[arc.target]);
     bool leaves = root != visit.carry && root != INLAND && arc.weight <= w.problem->query.limit;
     return leaves ? fv_key_of(arc.weight) : FV_NOTHING;
 }
 
 FV_RULE void mst_offer(uint64_t *best, uint64_t value)
 {
-    if (value < peek_wide(best))
-        lower_wide(best, value);
+    if (value < load_relaxed64(best))
+        fetch_min64(best, value);
 }
 
 FV_RULE void mst_offer_weight(Worker w, Visit visit, uint64_t weight)
 {
     w.problem->mst.own_weights[visit.vertex] = weight;
     if (weight == FV_NOTHING) {
-        poke(&w.problem->labels[visit.vertex], INLAND);
+        store_relaxed(&w.problem->labels[visit.vertex], INLAND);
         return;
     }
     mst_offer(&w.problem->mst.weights[visit.carry], weight);
@@ -89,13 +89,13 @@ FV_RULE void mst_relabel(Worker w, uint32_t vertex)
     if (p->labels[vertex] == INLAND)
         return;
     uint32_t root = p->labels[vertex] = find_root(p->parents, p->labels[vertex]);
-    if (peek_wide(&p->mst.pairs[root]) != FV_NOTHING) {
-        poke_wide(&p->mst.pairs[root], FV_NOTHING);
-        poke_wide(&p->mst.weights[root], FV_NOTHING);
+    if (load_relaxed64(&p->mst.pairs[root]) != FV_NOTHING) {
+        store_relaxed64(&p->mst.pairs[root], FV_NOTHING);
+        store_relaxed64(&p->mst.weights[root], FV_NOTHING);
     }
 }
 
-FV_RULE void mst_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void mst_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     uint32_t vertices = problem->graph.vertices;
     switch (plan->pass) {

@@ -21,7 +21,7 @@ FV_RULE uint64_t *next_word(Worker w, uint32_t item)
 
 FV_RULE uint64_t value_of(Worker w, uint32_t item)
 {
-    return peek_wide(present_word(w, item)) >> 1;
+    return load_relaxed64(present_word(w, item)) >> 1;
 }
 
 FV_RULE void clear_offers(Worker w, uint32_t item)
@@ -32,28 +32,28 @@ FV_RULE void clear_offers(Worker w, uint32_t item)
 /* The item is to act in the next round, on this value or a lower. */
 FV_RULE void make_offer(Worker w, uint32_t item, uint64_t value)
 {
-    if (lower_wide(next_word(w, item), value << 1) & ACTED)
+    if (fetch_min64(next_word(w, item), value << 1) & ACTED)
         push(w.outbox, item);
 }
 
 /* Whether the item has a value to act on. If so, the caller accepts it or offers it again. */
 FV_RULE bool take_offer(Worker w, uint32_t item, uint64_t *value)
 {
-    uint64_t word = peek_wide(present_word(w, item));
+    uint64_t word = load_relaxed64(present_word(w, item));
     if (word & ACTED)
         return false;
-    poke_wide(present_word(w, item), word | ACTED);
+    store_relaxed64(present_word(w, item), word | ACTED);
     *value = word >> 1;
     return true;
 }
 
 FV_RULE void accept_offer(Worker w, uint32_t item, uint64_t value)
 {
-    lower_wide(next_word(w, item), value << 1 | ACTED);
+    fetch_min64(next_word(w, item), value << 1 | ACTED);
 }
 
 /* Follows each pass that makes offers. */
-FV_RULE void open_offers(FvPlan *plan, const FvTotals *totals)
+FV_RULE void open_offers(FvGraphPlan *plan, const FvTotals *totals)
 {
     take_list(plan, totals);
     plan->turn++;

@@ -46,7 +46,7 @@ FV_RULE void rank_note_weight(Worker w, Visit visit, uint64_t units)
     w.problem->rank.weights[visit.vertex] = (double)units / RANK_ONE * fv_double_of(visit.carry);
 }
 
-/* Totals how far the ranks have moved, and the rank of the vertices that pass none on. */
+/* Totals how far the ranks have moved, and the rank of the dangling vertices. */
 FV_RULE void rank_update(Worker w, uint32_t vertex)
 {
     const FvProblem *p = w.problem;
@@ -97,16 +97,16 @@ FV_RULE uint64_t rank_correct(Worker w, Visit visit, Arc arc)
     const FvProblem *p = w.problem;
     uint64_t now = fixed(times(p->rank.shares[visit.vertex], arc.weight));
     uint64_t before = fixed(times(p->rank.old_shares[visit.vertex], arc.weight));
-    add_wide(&p->rank.inflows[arc.target], now - before);
+    fetch_add64(&p->rank.inflows[arc.target], now - before);
     return 0;
 }
 
-FV_RULE void rank_plan_round(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void rank_plan_round(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     const FvGraphQuery *query = &problem->query;
     uint32_t vertices = problem->graph.vertices;
-    double stranded = (double)totals->other_sum / RANK_ONE;
-    plan->rank.base = (1 - query->damping + times(query->damping, stranded)) / vertices;
+    double dangling = (double)totals->other_sum / RANK_ONE;
+    plan->rank.base = (1 - query->damping + times(query->damping, dangling)) / vertices;
     plan->rank.converged = plan->rounds && (double)totals->sum / RANK_ONE < query->tolerance;
     take_list(plan, totals);
     bool scatters = uses_list(problem, !plan->only_counts && plan->list_size <= vertices / 4);
@@ -119,7 +119,7 @@ FV_RULE void rank_plan_round(const FvProblem *problem, FvPlan *plan, const FvTot
                       scatters);
 }
 
-FV_RULE void pagerank_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void pagerank_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     uint32_t vertices = problem->graph.vertices;
     switch (plan->pass) {

@@ -1,4 +1,5 @@
-/* Strong components. Vertices with no arcs left in or out are trimmed. Then pivots spread their
+/* Strongly connected components, by trimming and forward-backward (FW-BW) search.
+ * Vertices with no arcs left in or out are trimmed. Then pivots spread their
  * names forward and backward at once, and the least name wins: a vertex that gets the same one both
  * ways is in that pivot's component, and the others are split into parts by the pair that they got.
  * The first search has one pivot, for the giant component. In later ones every vertex is a pivot,
@@ -23,7 +24,7 @@ FV_RULE void scc_face(Visit *visit)
     visit->vertex /= 2;
 }
 
-FV_RULE uint32_t scramble(uint64_t value)
+FV_RULE uint32_t hash32(uint64_t value)
 {
     value *= 0x9e3779b97f4a7c15;
     return (uint32_t)((value ^ value >> 32) * 0xd6e8feb86659fd93 >> 33);
@@ -32,7 +33,7 @@ FV_RULE uint32_t scramble(uint64_t value)
 /* In a scrambled order, a vertex hears of only a few pivots before the least. */
 FV_RULE uint64_t scc_name(uint32_t vertex)
 {
-    return (uint64_t)scramble(vertex) << 32 | vertex;
+    return (uint64_t)hash32(vertex) << 32 | vertex;
 }
 
 FV_RULE void scc_offer_both_ways(Worker w, uint32_t vertex, uint64_t value)
@@ -43,7 +44,7 @@ FV_RULE void scc_offer_both_ways(Worker w, uint32_t vertex, uint64_t value)
 
 FV_RULE void scc_trim_away(Worker w, uint32_t vertex, uint32_t part)
 {
-    if (swap_if(&w.problem->labels[vertex], part, vertex) == part)
+    if (compare_and_swap(&w.problem->labels[vertex], part, vertex) == part)
         scc_offer_both_ways(w, vertex, 0);
 }
 
@@ -75,9 +76,9 @@ FV_RULE bool scc_has_left(Worker w, Visit *visit)
 
 FV_RULE uint64_t scc_loosen(Worker w, Visit visit, Arc arc)
 {
-    uint32_t part = peek(&w.problem->labels[arc.target]);
+    uint32_t part = load_relaxed(&w.problem->labels[arc.target]);
     uint32_t *degree = &w.problem->scc.degrees[scc_item(arc.target, !visit.inward)];
-    if (part & OPEN && count_down(degree) == 1)
+    if (part & OPEN && fetch_decrement(degree) == 1)
         scc_trim_away(w, arc.target, part);
     return 0;
 }
@@ -89,7 +90,7 @@ FV_RULE void scc_survey(Worker w, uint32_t vertex)
         return;
     const uint32_t *degrees = w.problem->scc.degrees + scc_item(vertex, false);
     uint64_t ways = FV_MIN((uint64_t)degrees[0] * degrees[1], (uint64_t)UINT16_MAX << 4);
-    note_least(w.totals, ~ways << 44 | (uint64_t)(scramble(vertex) % 4096) << 32 | vertex);
+    note_least(w.totals, ~ways << 44 | (uint64_t)(hash32(vertex) % 4096) << 32 | vertex);
 }
 
 FV_RULE void scc_sow(Worker w, uint32_t vertex)
@@ -98,7 +99,7 @@ FV_RULE void scc_sow(Worker w, uint32_t vertex)
         return;
     clear_offers(w, scc_item(vertex, false));
     clear_offers(w, scc_item(vertex, true));
-    if (w.plan->pivot == vertex || w.plan->pivot == FV_NOBODY)
+    if (w.plan->pivot == vertex || w.plan->pivot == FV_NO_VERTEX)
         scc_offer_both_ways(w, vertex, scc_name(vertex));
 }
 
@@ -129,7 +130,7 @@ FV_RULE void scc_split(Worker w, uint32_t vertex)
     uint64_t forward = value_of(w, scc_item(vertex, false));
     uint64_t backward = value_of(w, scc_item(vertex, true));
     bool is_found = forward == backward && forward != NO_OFFER;
-    *label = is_found ? (uint32_t)forward : OPEN | scramble(scramble(forward) + backward);
+    *label = is_found ? (uint32_t)forward : OPEN | hash32(hash32(forward) + backward);
     w.totals->sum += !is_found;
 }
 
@@ -151,7 +152,7 @@ FV_RULE void scc_note_count(Worker w, Visit visit, uint64_t count)
 }
 
 /* More rounds of `pass` while offers are made, and then a sweep of `after`. */
-FV_RULE void scc_plan_rounds(const FvProblem *problem, FvPlan *plan, const FvTotals *totals,
+FV_RULE void scc_plan_rounds(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals,
                              FvPass pass, FvPass after)
 {
     open_offers(plan, totals);
@@ -161,7 +162,7 @@ FV_RULE void scc_plan_rounds(const FvProblem *problem, FvPlan *plan, const FvTot
         plan_sweep(plan, after, problem->graph.vertices);
 }
 
-FV_RULE void scc_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void scc_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     uint32_t vertices = problem->graph.vertices;
     switch (plan->pass) {
@@ -169,7 +170,7 @@ FV_RULE void scc_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *to
         plan_sweep(plan, FV_PASS_SCC_CLEAR, vertices);
         break;
     case FV_PASS_SCC_SURVEY:
-        plan->pivot = plan->count++ ? FV_NOBODY : (uint32_t)totals->least;
+        plan->pivot = plan->count++ ? FV_NO_VERTEX : (uint32_t)totals->least;
         if (totals->least == FV_NOTHING)
             plan_done(plan);
         else

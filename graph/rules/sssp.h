@@ -28,7 +28,7 @@ FV_RULE void sssp_clear(Worker w, uint32_t vertex)
     clear_offers(w, vertex);
     w.problem->labels[vertex] = 0;
     if (w.problem->query.has_target)
-        w.problem->sssp.turns[vertex] = FV_NOBODY;
+        w.problem->sssp.turns[vertex] = FV_NO_VERTEX;
     if (vertex == w.problem->query.source)
         sssp_offer(w, vertex, 0);
 }
@@ -113,7 +113,7 @@ FV_RULE double sssp_adapt(double length, double shortest, uint64_t taken, uint64
     return taken > most ? fmax(length / 2, shortest) : taken < fewest ? length + length : length;
 }
 
-FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvPlan *plan, const FvTotals *totals)
+FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvGraphPlan *plan, const FvTotals *totals)
 {
     plan->sssp.visits += plan->list_size;
     if (plan->sssp.visits / VISITS_TO_HALVE > graph->vertices &&
@@ -134,7 +134,7 @@ FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvPlan *plan, const FvTotals 
         plan->sssp.reach = plan->sssp.stride;
 }
 
-FV_RULE void sssp_plan_trace(const FvProblem *problem, FvPlan *plan, uint64_t vertex)
+FV_RULE void sssp_plan_trace(const FvProblem *problem, FvGraphPlan *plan, uint64_t vertex)
 {
     if (vertex == FV_NOTHING) {
         plan_sweep(plan, FV_PASS_SSSP_FINISH, problem->graph.vertices);
@@ -145,7 +145,7 @@ FV_RULE void sssp_plan_trace(const FvProblem *problem, FvPlan *plan, uint64_t ve
     plan_sweep(plan, FV_PASS_SSSP_TRACE, 1);
 }
 
-FV_RULE void sssp_plan_relax(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void sssp_plan_relax(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     sssp_adapt_plan(&problem->graph, plan, totals);
     open_offers(plan, totals);
@@ -173,7 +173,7 @@ FV_RULE void sssp_plan_relax(const FvProblem *problem, FvPlan *plan, const FvTot
         plan_round(problem, plan, FV_PASS_SSSP_RELAX, problem->graph.vertices);
 }
 
-FV_RULE void sssp_plan(const FvProblem *problem, FvPlan *plan, const FvTotals *totals)
+FV_RULE void sssp_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotals *totals)
 {
     const FvGraph *graph = &problem->graph;
     switch (plan->pass) {

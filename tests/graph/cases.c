@@ -72,7 +72,7 @@ static FvEdgeList fan(FvPool *pool, uint32_t size)
     return list;
 }
 
-/* Past the quick size, it has more colors than the card notes in shared memory. */
+/* Past the quick size, it has more colors than the GPU notes in shared memory. */
 static FvEdgeList clique(FvPool *pool, uint32_t size)
 {
     uint32_t vertices = size > 1 ? 1100 : 70;

@@ -8,7 +8,7 @@ typedef enum { FROM_LIST, FROM_PIXELS, FROM_PAIRS } Form;
 typedef struct {
     const char *name;
     FvEdgeList (*make)(FvPool *pool, uint32_t size);
-    Form form;           /* the other two make pictures of the list's weights, or of its ends */
+    Form form;           /* the other two make images of the list's weights, or of its ends */
     unsigned algorithms; /* a bit for each that runs on it; 0 is all */
 } Case;
 

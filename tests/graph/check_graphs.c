@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FULL_SIZE = 256, PICTURE_WIDTH = 25, QUICK_RANK_ROUNDS = 6 };
+enum { FULL_SIZE = 256, IMAGE_WIDTH = 25, QUICK_RANK_ROUNDS = 6 };
 
 enum { SUMMARY, IDS, VALUES, TREE_FROM, TREE_TO, TREE_WEIGHTS, ROUTE, ROUNDS, PARTS };
 static const char *const part_names[] = {"summary", "ids",          "values", "tree_from",
@@ -46,7 +46,7 @@ static FvGraph make_graph(FvExec *x, const Trial *trial)
     FvAlgorithm algorithm = trial->query.algorithm;
     if (trial->of->form == FROM_LIST)
         return fv_graph_build(x, list, algorithm);
-    int width = PICTURE_WIDTH * (list->count > 10000 ? 16 : 1);
+    int width = IMAGE_WIDTH * (list->count > 10000 ? 16 : 1);
     FvImage shape = fv_shape(width, (int)list->count / width, 1, FV_F32);
     FvImage floats = upload_floats(x, list, shape, trial->of->form == FROM_PIXELS);
     if (trial->of->form == FROM_PIXELS)

@@ -41,8 +41,8 @@ bool pixels_act_as_their_edges(FvStream *stream)
     FvError error = {0};
     FvExec x;
     fv_exec_begin(&x, stream, NULL, SIZE_MAX, &error);
-    FvImage picture = fv_upload(&x, fv_planar(fv_shape(WIDTH, HEIGHT, 1, FV_F32), costs));
-    FvGraph implicit = fv_graph_of_pixels(picture, true);
+    FvImage image = fv_upload(&x, fv_planar(fv_shape(WIDTH, HEIGHT, 1, FV_F32), costs));
+    FvGraph implicit = fv_graph_of_pixels(image, true);
     for (FvAlgorithm algorithm = FV_BFS; algorithm < FV_ALGORITHMS; algorithm++) {
         if (algorithm == FV_COLOR)
             continue;

@@ -1,12 +1,12 @@
-/* The rules of FV_CHORES, each for one index. graph/stages.h says what they do. */
+/* The rules of FV_ARRAY_OPS, each for one index. graph/stages.h says what they do. */
 #pragma once
 
 #include "graph/rules/base.h"
 #include "graph/stages.h"
 
-typedef const FvChoreArrays *Arrays;
+typedef const FvGraphArrays *Arrays;
 
-FV_RULE uint32_t first_not_under(const uint64_t *keys, uint32_t count, uint64_t mask, uint64_t key)
+FV_RULE uint32_t lower_bound(const uint64_t *keys, uint32_t count, uint64_t mask, uint64_t key)
 {
     uint32_t low = 0, high = count;
     while (low < high) {
@@ -22,13 +22,13 @@ FV_RULE uint32_t first_not_under(const uint64_t *keys, uint32_t count, uint64_t 
 FV_RULE void mark(Arrays a, uint32_t i, bool keeps)
 {
     if (!i)
-        a->places[0] = 0;
-    a->places[i + 1] = keeps;
+        a->positions[0] = 0;
+    a->positions[i + 1] = keeps;
 }
 
 FV_RULE bool is_kept(Arrays a, uint32_t i)
 {
-    return a->places[i] != a->places[i + 1];
+    return a->positions[i] != a->positions[i + 1];
 }
 
 FV_RULE ptrdiff_t sample_index(const FvImage *image, uint32_t i)
@@ -58,7 +58,7 @@ FV_RULE uint32_t vertex_of(Arrays a, uint64_t id)
         return (uint32_t)id;
     /* Doubles that have no sign are in the order of their bits. */
     uint64_t bits = fv_bits_of((double)(id + a->lowest_id));
-    return first_not_under((const uint64_t *)a->ids, a->vertices, FV_NOTHING, bits);
+    return lower_bound((const uint64_t *)a->ids, a->vertices, FV_NOTHING, bits);
 }
 
 FV_RULE double edge_weight(Arrays a, uint32_t edge)
@@ -75,12 +75,12 @@ FV_RULE void clear_number(Arrays a, uint32_t i)
 
 FV_RULE void mark_ids(Arrays a, uint32_t i)
 {
-    uint32_t *from = &a->places[id_at(a, &a->from, i) + 1];
-    uint32_t *to = &a->places[id_at(a, &a->to, i) + 1];
-    if (!peek(from))
-        poke(from, 1);
-    if (!peek(to))
-        poke(to, 1);
+    uint32_t *from = &a->positions[id_at(a, &a->from, i) + 1];
+    uint32_t *to = &a->positions[id_at(a, &a->to, i) + 1];
+    if (!load_relaxed(from))
+        store_relaxed(from, 1);
+    if (!load_relaxed(to))
+        store_relaxed(to, 1);
 }
 
 FV_RULE void gather_ids(Arrays a, uint32_t i)
@@ -91,8 +91,9 @@ FV_RULE void gather_ids(Arrays a, uint32_t i)
 
 FV_RULE void list_id(Arrays a, uint32_t i)
 {
-    if (!a->places || is_kept(a, i))
-        a->ids[a->places ? a->places[i] : i] = (double)(a->lowest_id + (a->keys ? a->keys[i] : i));
+    if (!a->positions || is_kept(a, i))
+        a->ids[a->positions ? a->positions[i] : i] =
+            (double)(a->lowest_id + (a->keys ? a->keys[i] : i));
 }
 
 FV_RULE void find_id(Arrays a, FvTotals *totals, uint32_t i)
@@ -112,12 +113,12 @@ FV_RULE void pack_edge(Arrays a, uint32_t i)
     if (!is_kept(a, i))
         return;
     uint64_t from = vertex_of(a, id_at(a, &a->from, i)), to = vertex_of(a, id_at(a, &a->to, i));
-    uint32_t place = a->places[i];
-    a->keys[place] = from << a->vertex_bits | to;
-    if (a->mirror_place)
-        a->keys[a->mirror_place + place] = FV_TOP_BIT | to << a->vertex_bits | from;
+    uint32_t position = a->positions[i];
+    a->keys[position] = from << a->vertex_bits | to;
+    if (a->mirror_offset)
+        a->keys[a->mirror_offset + position] = FV_TOP_BIT | to << a->vertex_bits | from;
     if (a->payloads)
-        a->payloads[place] = a->payloads[a->mirror_place + place] = i;
+        a->payloads[position] = a->payloads[a->mirror_offset + position] = i;
 }
 
 FV_RULE uint32_t target_in(Arrays a, uint64_t key)
@@ -134,32 +135,32 @@ FV_RULE void mark_first(Arrays a, FvTotals *totals, uint32_t i)
     totals->other_sum += is_first && key >> a->vertex_bits == target_in(a, key);
 }
 
-FV_RULE void place_arc(Arrays a, uint32_t i)
+FV_RULE void store_arc(Arrays a, uint32_t i)
 {
     if (!is_kept(a, i))
         return;
-    a->targets[a->places[i]] = target_in(a, a->keys[i]);
+    a->targets[a->positions[i]] = target_in(a, a->keys[i]);
     if (a->weights)
-        a->weights[a->places[i]] = edge_weight(a, a->payloads[i]);
+        a->weights[a->positions[i]] = edge_weight(a, a->payloads[i]);
 }
 
 FV_RULE void lighten_arc(Arrays a, uint32_t i)
 {
     if (is_kept(a, i))
         return;
-    uint64_t *kept = (uint64_t *)&a->weights[a->places[i] - 1];
+    uint64_t *kept = (uint64_t *)&a->weights[a->positions[i] - 1];
     uint64_t weight = fv_bits_of(edge_weight(a, a->payloads[i]));
-    for (uint64_t old = peek_wide(kept); fv_double_of(weight) < fv_double_of(old);)
-        old = swap_wide_if(kept, old, weight);
+    for (uint64_t old = load_relaxed64(kept); fv_double_of(weight) < fv_double_of(old);)
+        old = compare_and_swap64(kept, old, weight);
 }
 
 FV_RULE void find_row(Arrays a, uint32_t i)
 {
     uint64_t key = (uint64_t)i << a->vertex_bits;
-    a->offsets[i] = a->places[first_not_under(a->keys, a->key_count, ~FV_TOP_BIT, key)];
+    a->offsets[i] = a->positions[lower_bound(a->keys, a->key_count, ~FV_TOP_BIT, key)];
 }
 
-FV_RULE void turn_arc(Arrays a, uint32_t i)
+FV_RULE void reverse_arc(Arrays a, uint32_t i)
 {
     uint64_t key = a->keys[i];
     a->keys[i] = (uint64_t)target_in(a, key) << a->vertex_bits | key >> a->vertex_bits;
@@ -193,8 +194,8 @@ FV_RULE void lead_self(Arrays a, uint32_t i)
 FV_RULE void claim_lead(Arrays a, uint32_t i)
 {
     uint32_t *leader = &a->numbers[a->labels[i]];
-    if (i < peek(leader) && (!i || a->labels[i - 1] != a->labels[i]))
-        lower(leader, i);
+    if (i < load_relaxed(leader) && (!i || a->labels[i - 1] != a->labels[i]))
+        fetch_min(leader, i);
 }
 
 FV_RULE void mark_leader(Arrays a, uint32_t i)
@@ -206,10 +207,10 @@ FV_RULE void mark_leader(Arrays a, uint32_t i)
 
 FV_RULE void number_label(Arrays a, uint32_t i)
 {
-    a->labels[i] = a->places[a->labels[i]];
+    a->labels[i] = a->positions[a->labels[i]];
 }
 
-FV_RULE void pack_branch(Arrays a, uint32_t i)
+FV_RULE void pack_tree_edge(Arrays a, uint32_t i)
 {
     uint64_t pair = a->keys[i];
     if (pair != FV_NOTHING)
@@ -217,7 +218,7 @@ FV_RULE void pack_branch(Arrays a, uint32_t i)
     a->payloads[i] = i;
 }
 
-FV_RULE void list_branch(Arrays a, uint32_t i)
+FV_RULE void list_tree_edge(Arrays a, uint32_t i)
 {
     a->sources[i] = (uint32_t)(a->keys[i] >> a->vertex_bits);
     a->targets[i] = target_in(a, a->keys[i]);

@@ -173,7 +173,7 @@ static void time_algorithm(const char *name, FvEdgeList list, FvAlgorithm algori
     for (query.strategy = FV_AUTO; query.strategy < FV_STRATEGIES; query.strategy++)
         if (is_wanted(fv_strategy_names, query.strategy))
             time_strategy(&x, name, &graph, query);
-    if (algorithm == FV_SSSP || algorithm == FV_SCC)
+    if (algorithm == FV_SSSP || algorithm == FV_SCC || algorithm == FV_PAGERANK)
         save_rows(&x, name, &graph);
     if (algorithm == FV_COLOR)
         printf(" serial=%.3f", time_first_fit(&x, name, &graph) * 1e3);

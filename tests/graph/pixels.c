@@ -1,5 +1,6 @@
 #include "tests/graph/pixels.h"
 
+#include "backend/readback.h"
 #include "bench/graphs/generate.h"
 #include "core/clock.h"
 

@@ -5,10 +5,9 @@
  * lowers a key, and keeps the order of two, so there is one fixed point however it is reached. */
 #pragma once
 
-#include "core/base.h"
+#include "backend/formulas/ordered_bits.h"
 
 #include <math.h>
-#include <string.h>
 
 #define FV_WALL UINT32_MAX
 
@@ -16,16 +15,12 @@
 FV_FORMULA uint32_t fv_level_of(float value, bool upside_down)
 {
     float turned = value == 0 ? 0 : upside_down ? -value : value;
-    uint32_t bits = 0;
-    memcpy(&bits, &turned, sizeof bits);
-    return isnan(value) ? FV_WALL : bits >> 31 ? ~bits : bits | 1U << 31;
+    return isnan(value) ? FV_WALL : fv_ordered_bits(turned);
 }
 
 FV_FORMULA float fv_value_of_level(uint32_t level, bool upside_down)
 {
-    uint32_t bits = level >> 31 ? level & ~(1U << 31) : ~level;
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
+    float value = fv_from_ordered_bits(level);
     return upside_down ? 0 - value : value;
 }
 

@@ -3,31 +3,20 @@
 #pragma once
 
 #include "backend/backend.h"
-
-#include <string.h>
-
-/* Unsigned integers in the order of the floats. */
-FV_FORMULA uint32_t fv_ordered_bits(float value)
-{
-    uint32_t bits;
-    value += 0.0f; /* -0 equals 0 */
-    memcpy(&bits, &value, sizeof bits);
-    return bits ^ (bits >> 31 ? UINT32_MAX : 1U << 31);
-}
+#include "backend/formulas/ordered_bits.h"
 
 FV_FORMULA uint64_t fv_extreme_key(int row, float value, uint32_t index)
 {
-    uint64_t key = (uint64_t)fv_ordered_bits(row == FV_LOWEST ? -value : value) << 32 | ~index;
+    float ranked = (row == FV_LOWEST ? -value : value) + 0.0f; /* -0 equals 0 */
+    uint64_t key = (uint64_t)fv_ordered_bits(ranked) << 32 | ~index;
     return fabsf(value) < INFINITY ? key : 0;
 }
 
 FV_FORMULA void fv_write_extreme(double *table, int row, uint64_t key, int width)
 {
-    uint32_t bits = (uint32_t)(key >> 32), index = ~(uint32_t)key;
+    uint32_t index = ~(uint32_t)key;
     uint32_t x = index % (uint32_t)width, y = index / (uint32_t)width;
-    float value;
-    bits ^= bits >> 31 ? 1U << 31 : UINT32_MAX;
-    memcpy(&value, &bits, sizeof value);
+    float value = fv_from_ordered_bits((uint32_t)(key >> 32));
     table += (ptrdiff_t)row * FV_EXTREME_COLUMNS;
     table[FV_EXTREME_VALUE] = !key ? NAN : row == FV_LOWEST ? 0 - value : value;
     table[FV_EXTREME_X] = key ? (double)x : NAN;

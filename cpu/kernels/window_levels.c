@@ -1,6 +1,7 @@
 /* Any rank in any window. 8-bit samples are ranked as they are. Others are sorted tile by tile and
  * dealt into 256 levels of equal size; ranking those names the level, and a short scan of that
  * level's positions finds the exact sample. */
+#include "backend/formulas/ordered_bits.h"
 #include "cpu/kernels/levels.h"
 #include "cpu/kernels/window.h"
 
@@ -24,17 +25,6 @@ typedef struct {
     uint8_t *xs, *ys;
     int level_size;
 } Sorted;
-
-/* Between a float's bits and an unsigned number of the same order. */
-static uint32_t to_key(uint32_t bits)
-{
-    return bits ^ (bits >> 31 ? UINT32_MAX : 1u << 31);
-}
-
-static uint32_t from_key(uint32_t key)
-{
-    return key ^ (key >> 31 ? 1u << 31 : UINT32_MAX);
-}
 
 static unsigned digit_of(uint64_t entry, int digit)
 {
@@ -74,11 +64,9 @@ static void sort_into_levels(Sorted *sorted, const FvWindow *window, const FvTil
         float run[LONGEST_SORTED];
         fv_load_run(run, &window->src, tile->left - window->radius_x,
                     tile->top - window->radius_y + y, channel, width, window->border);
-        for (int x = 0; x < width; x++) {
-            uint32_t bits;
-            memcpy(&bits, &run[x], sizeof bits);
-            sorted->spare[y * width + x] = (uint64_t)to_key(bits) << 32 | (unsigned)(y << 8 | x);
-        }
+        for (int x = 0; x < width; x++)
+            sorted->spare[y * width + x] =
+                (uint64_t)fv_ordered_bits(run[x]) << 32 | (unsigned)(y << 8 | x);
     }
     radix_sort(sorted, count);
     sorted->level_size = FV_DIV_UP(count, LEVELS);
@@ -119,10 +107,8 @@ FV_INLINE float find_sample(const Sorted *sorted, const FvLevels *in, int x, int
             ties -= count;
             continue;
         }
-        uint32_t bits = from_key((uint32_t)(sorted->entries[at + nth_set_bit(inside, ties)] >> 32));
-        float sample;
-        memcpy(&sample, &bits, sizeof sample);
-        return sample;
+        return fv_from_ordered_bits(
+            (uint32_t)(sorted->entries[at + nth_set_bit(inside, ties)] >> 32));
     }
 }
 

@@ -1,8 +1,8 @@
 #include "gpu/jpeg/nvjpeg.cuh"
 
-#include <dlfcn.h>
+#include "gpu/runtime/library.cuh"
+
 #include <nvjpeg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* nvJPEG's buffers only grow, and lie outside our pool. After a larger image they are let go. */
@@ -39,25 +39,10 @@ static struct {
 #undef MEMBER
 } nvjpeg;
 
-static bool load_library()
-{
-    char name[32];
-    snprintf(name, sizeof name, "libnvjpeg.so.%d", NVJPEG_VER_MAJOR);
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library)
-        return false;
-    bool found = true;
-#define FIND(function)                                                               \
-    nvjpeg.function = (decltype(nvjpeg.function))dlsym(library, "nvjpeg" #function); \
-    found = found && nvjpeg.function;
-    FUNCTIONS(FIND)
-#undef FIND
-    return found;
-}
-
 void gpu_jpeg_open(GpuDevice *device)
 {
-    static const bool is_loaded = load_library();
+#define SYMBOL(name) {"nvjpeg" #name, &nvjpeg.name},
+    static const bool is_loaded = load_library("nvjpeg", NVJPEG_VER_MAJOR, {FUNCTIONS(SYMBOL)});
     if (is_loaded && nvjpeg.CreateSimple(&device->jpeg) != NVJPEG_STATUS_SUCCESS)
         device->jpeg = nullptr;
 }

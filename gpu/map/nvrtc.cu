@@ -1,6 +1,6 @@
 #include "gpu/map/jit.cuh"
+#include "gpu/runtime/library.cuh"
 
-#include <dlfcn.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,28 +24,18 @@ static const char *const headers[] = {
     "",
 };
 
-static int load_library()
+static int load_compiler()
 {
-    char name[32];
-    snprintf(name, sizeof name, "libnvrtc.so.%d", CUDART_VERSION / 1000);
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library)
-        return 0;
-    bool found = true;
-#define FIND(function)                                                            \
-    nvrtc.function = (decltype(nvrtc.function))dlsym(library, "nvrtc" #function); \
-    found = found && nvrtc.function;
-    FUNCTIONS(FIND)
-#undef FIND
     int major = 0, minor = 0;
-    if (found)
+#define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
+    if (load_library("nvrtc", CUDART_VERSION / 1000, {FUNCTIONS(SYMBOL)}))
         nvrtc.Version(&major, &minor);
     return 100 * major + minor;
 }
 
 int compiler_version()
 {
-    static const int version = load_library();
+    static const int version = load_compiler();
     return version;
 }
 

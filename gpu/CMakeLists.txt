@@ -19,9 +19,14 @@ if(NOT CMAKE_CUDA_COMPILER)
     return()
 endif()
 
-# Machine code for Turing, Ampere (which Ada runs too) and Hopper, and PTX for all that is newer.
+# Machine code for Turing, Ampere, Ada and Hopper, and for RTX 50 where nvcc knows it (12.8 on).
+# Any other GPU compiles Hopper's PTX.
 if(NOT CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+    if(known MATCHES sm_120)
+        list(APPEND CMAKE_CUDA_ARCHITECTURES 120-real)
+    endif()
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)

@@ -1,4 +1,5 @@
-/* Comes first in every file of the CUDA back end, so that core's formulas compile for the GPU. */
+/* Comes first in every file of the CUDA back end, so that the shared formulas compile for the GPU.
+ */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,10 +12,14 @@
 enum { WARP = 32 };
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
-/* Caps a kernel's registers so that `blocks` fit on a multiprocessor, or as many as Turing holds.
- */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
-#define RESIDENT(threads, blocks) __launch_bounds__(threads, FV_MIN(blocks, 1024 / (threads)))
+#if __CUDA_ARCH__ == 750
+#define PROCESSOR_THREADS 1024
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10
+#define PROCESSOR_THREADS 2048
 #else
-#define RESIDENT(threads, blocks) __launch_bounds__(threads, blocks)
+#define PROCESSOR_THREADS 1536
 #endif
+
+/* Caps a kernel's registers so that `blocks` fit on a multiprocessor, or as many as it can hold. */
+#define RESIDENT(threads, blocks) \
+    __launch_bounds__(threads, FV_MIN(blocks, PROCESSOR_THREADS / (threads)))

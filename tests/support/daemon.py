@@ -63,8 +63,6 @@ class Daemon(Client):
         self._reader.start()
         try:
             super().__init__(self.wait_for_log(r"listening on (?:https?://)?(\S+)")[1], PATIENCE)
-            if wrapper:  # under compute-sanitizer, requests during the warm-up have hung
-                self.wait_for_log("warm after")
         except BaseException:
             self.process.kill()
             self.wait()

@@ -39,6 +39,6 @@ static inline bool enqueue(FvExec *x, FvPrimitiveId primitive, FvImage dst, FvIm
 static inline bool enqueue_flood(FvExec *x, FvPrimitiveId primitive, FvImage dst)
 {
     if (fv_pixel_count(dst) > FV_MAX_FLOOD_PIXELS)
-        fv_fail(x->error, FV_TOO_LARGE, "This step needs a picture of under a billion pixels.");
+        fv_fail(x->error, FV_TOO_LARGE, "This step needs an image of under a billion pixels.");
     return enqueue(x, primitive, dst, dst, (double)fv_pixel_count(dst) * 100 * PASS);
 }

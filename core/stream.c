@@ -25,7 +25,7 @@ bool fv_cancel_check(const FvCancelToken *cancel, FvError *error)
         return fv_fail(error, FV_CANCELED, "The job was canceled.");
     if (cancel->deadline > 0 && fv_now() > cancel->deadline)
         return fv_fail(error, FV_TIMED_OUT,
-                       "The job passed its deadline and was stopped. Use a smaller picture or "
+                       "The job passed its deadline and was stopped. Use a smaller image or "
                        "lighter steps, or raise the daemon's timeout setting.");
     return true;
 }
@@ -54,7 +54,7 @@ void *fv_stream_alloc(FvStream *stream, size_t size)
     void *memory = stream->device->backend->alloc(stream, FV_MAX(size, 1));
     if (!memory)
         fv_fail(stream->error, FV_OUT_OF_MEMORY,
-                "There is no memory left for %zu MiB more. Try again, or send a smaller picture.",
+                "There is no memory left for %zu MiB more. Try again, or send a smaller image.",
                 FV_DIV_UP(size, FV_MIB));
     return memory;
 }

@@ -41,7 +41,7 @@ FvImage fv_min_max_loc(FvExec *x, FvImage src)
 {
     FvImage table = fv_workspace(x, fv_shape(FV_EXTREME_COLUMNS, FV_EXTREMES, 1, FV_F64));
     if (fv_pixel_count(src) > UINT32_MAX)
-        fv_fail(x->error, FV_TOO_LARGE, "The picture is too large to search. Send it in pieces.");
+        fv_fail(x->error, FV_TOO_LARGE, "The image is too large to search. Send it in pieces.");
     if (enqueue(x, FV_CALL_min_max_loc, table, src, samples(src) * PASS))
         run(x)->measures.min_max_loc(x->stream, table, src);
     return table;

@@ -11,7 +11,7 @@ FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage l
                                 int least_area)
 {
     if (samples(dst) >= 2e9)
-        fv_fail(x->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
+        fv_fail(x->error, FV_TOO_LARGE, "Labels need an image of under 2 billion pixels.");
     if (enqueue(x, FV_CALL_enforce_connectivity, dst, labels, samples(dst) * 15 * PASS))
         run(x)->regions.enforce_connectivity(x->stream, dst, count, labels, least_area);
     return dst;

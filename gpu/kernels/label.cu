@@ -110,7 +110,7 @@ void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagon
 {
     size_t pixels = fv_pixel_count(src);
     if (pixels > INT32_MAX - THREADS) {
-        fv_fail(s->error, FV_TOO_LARGE, "Labels need a picture of under 2 billion pixels.");
+        fv_fail(s->error, FV_TOO_LARGE, "Labels need an image of under 2 billion pixels.");
         return;
     }
     Scratch<int> links(s, pixels);

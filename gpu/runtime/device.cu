@@ -16,14 +16,12 @@ void gpu_use(const GpuDevice *device)
     cudaSetDevice(device->ordinal);
 }
 
-/* After these, every call in the process fails. */
-static bool poisons_context(cudaError_t result)
+/* After some errors, every call in the context fails. A query that waits for nothing shows it. */
+static bool is_context_lost()
 {
-    static const int codes[] = {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
-    for (int code : codes)
-        if (code == (int)result)
-            return true;
-    return false;
+    cudaError_t result = cudaStreamQuery(nullptr);
+    cudaGetLastError();
+    return result != cudaSuccess && result != cudaErrorNotReady;
 }
 
 bool gpu_check(FvError *error, cudaError_t result, const char *doing)
@@ -34,9 +32,9 @@ bool gpu_check(FvError *error, cudaError_t result, const char *doing)
     const char *reason = cudaGetErrorString(result);
     if (result == cudaErrorMemoryAllocation)
         return fv_fail(error, FV_OUT_OF_MEMORY,
-                       "The GPU ran out of memory while %s. Try again, or send a smaller picture.",
+                       "The GPU ran out of memory while %s. Try again, or send a smaller image.",
                        doing);
-    if (poisons_context(result))
+    if (is_context_lost())
         return fv_fail(error, FV_DEVICE_LOST,
                        "The GPU failed while %s (%s). Try again once the daemon has restarted.",
                        doing, reason);
@@ -59,11 +57,13 @@ static bool find_gpu(GpuDevice *device, FvError *error)
     if (result == cudaErrorMemoryAllocation)
         return fv_fail(error, FV_OUT_OF_MEMORY,
                        "GPU %d has no room for another process; stop one of those that nvidia-smi "
-                       "lists, or choose another card",
+                       "lists, or choose another GPU",
                        device->ordinal);
-    return gpu_check(error, result, "opening the card") &&
-           gpu_check(error, cudaGetDeviceProperties(&device->properties, device->ordinal),
-                     "reading the card's properties");
+    if (result != cudaSuccess)
+        return fv_fail(error, FV_INTERNAL, "CUDA failed while opening the GPU: %s.",
+                       cudaGetErrorString(result));
+    return gpu_check(error, cudaGetDeviceProperties(&device->properties, device->ordinal),
+                     "reading the GPU's properties");
 }
 
 static __global__ void do_nothing()
@@ -84,7 +84,7 @@ static bool has_code_for_gpu(const GpuDevice *device, FvError *error)
 static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
 {
     size_t available = 0, total = 0;
-    if (!gpu_check(error, cudaMemGetInfo(&available, &total), "measuring the card's memory"))
+    if (!gpu_check(error, cudaMemGetInfo(&available, &total), "measuring the GPU's memory"))
         return false;
     size_t limit = wanted ? FV_MIN(wanted, available) : available / 10 * 8;
     device->memory_limit = FV_MAX(limit / POOL_GRAIN, 1) * POOL_GRAIN;

@@ -18,6 +18,9 @@ static FvImage draw_real_shape(Case *c)
     FvImage shape = draw_sides(c, 60).src;
     if (is_large(c)) {
         shape.channels = 1;
+    } else if (c->index == 2 || c->index == 4) {
+        /* Lines of 8,192 points: too long for a T4's shared memory, and not for an L4's. */
+        shape = c->index == 2 ? fv_shape(16384, 1, 1, FV_F32) : fv_shape(32, 8192, 1, FV_F32);
     } else if (c->index % 2) {
         int rung = 32;
         for (int i = 0; i < c->index / 4; i++)

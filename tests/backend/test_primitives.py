@@ -1,13 +1,25 @@
 """Each CUDA primitive agrees with the CPU on the shim, and the checker notices a wrong one."""
 
+import itertools
 import re
 from pathlib import Path
 
 import pytest
-from support import BUILD
+from support import BUILD, ROOT
 from support.programs import run_program
 
 PRIMITIVES = re.findall(r'\{"(\w+)", check_', Path(__file__).with_name("main.c").read_text())
+
+# All run within a T4's limits, which are the tightest. These choose a route by the GPU's shared
+# memory, in these files, and so run on the larger models too.
+ADAPTIVE = {
+    "separable": "separable.cu",
+    "nlmeans": "nlmeans.cu",
+    "hough": "points.cu",
+    "rfft": "lines.cuh",
+    "irfft": "lines.cuh",
+    "fourier_filter": "lines.cuh",
+}
 
 REPORTS = {
     "border": "dst is wrong",
@@ -29,10 +41,28 @@ def check(module, primitives, env=None):
     )
 
 
-@pytest.mark.parametrize("primitive", PRIMITIVES)
-def test_the_kernels_agree_with_the_cpu(primitive):
-    result = check("fovea-cuda-shim.so", primitive)
+@pytest.mark.parametrize(
+    ("model", "primitive"),
+    [("T4", name) for name in PRIMITIVES] + list(itertools.product(["L4", "H100"], ADAPTIVE)),
+)
+def test_the_kernels_agree_with_the_cpu(model, primitive):
+    result = check("fovea-cuda-shim.so", primitive, {"FOVEA_SHIM_MODEL": model})
     assert result.returncode == 0, result.stdout
+
+
+def test_every_kernel_that_asks_for_the_limit_runs_on_each_model():
+    asking = [f for f in (ROOT / "gpu").rglob("*.cu*") if "shared_memory_limit" in f.read_text()]
+    assert {f.name for f in asking} == {"launch.cuh", *ADAPTIVE.values()}
+
+
+@pytest.mark.parametrize(
+    ("error", "is_lost"), [("911,sticky", True), ("999,sticky", True), ("999", False)]
+)
+def test_the_gpu_is_lost_only_if_its_context_fails_a_probe(error, is_lost):
+    result = check("fovea-cuda-shim.so", "moments", {"FOVEA_SHIM_ERROR": error})
+    assert result.returncode == 1
+    assert ("once the daemon has restarted" in result.stdout) == is_lost, result.stdout
+    assert ("CUDA failed while starting a kernel" in result.stdout) != is_lost
 
 
 def test_the_checker_passes_a_sound_module():

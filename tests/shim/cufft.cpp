@@ -143,7 +143,7 @@ cufftResult execute(cufftHandle handle, cufftType type, void *in, void *out, int
     if (with_plan(handle, [&](Plan &found) { plan = found; }) || plan.type != type)
         return refuse(CUFFT_INVALID_PLAN, "there is no plan for this type of transform");
     if (plan.gpu != shim::current_gpu())
-        return refuse(CUFFT_INVALID_PLAN, "a plan is another card's");
+        return refuse(CUFFT_INVALID_PLAN, "a plan is another GPU's");
     if (((uintptr_t)in | (uintptr_t)out) % sizeof(cufftComplex))
         return refuse(CUFFT_INVALID_VALUE, "cuFFT needs even real samples aligned to 8 bytes");
     if (in == out && type != CUFFT_C2C)

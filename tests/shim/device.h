@@ -7,9 +7,21 @@
 namespace shim
 {
 
-constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10;
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10; /* of any model */
 constexpr size_t MEMORY_BYTES = (size_t)4 << 30;
 constexpr int MAX_BLOCK_THREADS = 1024;
+
+/* The GPU that $FOVEA_SHIM_MODEL names. Its other limits are the same on all. */
+struct Model {
+    const char *name;
+    int major, minor, threads_a_processor;
+    size_t shared_bytes; /* the most that a block can opt for */
+};
+const Model &model();
+
+/* What $FOVEA_SHIM_ERROR has every launch fail with, and whether it has ended the context. */
+cudaError_t planted_error();
+cudaError_t sticky_error();
 
 /* For any host thread. Work is put off until somebody waits, so that a missing wait shows. */
 void enqueue(std::function<void()> work);

@@ -1,6 +1,7 @@
 /* How the shim reports: refusals that the real runtime would also make, and faults, which abort. */
 #include "tests/shim/device.h"
 
+#include <atomic>
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +17,26 @@ cudaError_t shim::refuse(cudaError_t error, const char *reason)
 {
     fprintf(stderr, "shim: %s\n", reason);
     return remember(error);
+}
+
+static std::atomic<cudaError_t> ended_by;
+
+/* A number, and then ",sticky" for an error that ends the context. */
+cudaError_t shim::planted_error()
+{
+    static const char *const text = getenv("FOVEA_SHIM_ERROR");
+    if (!text)
+        return cudaSuccess;
+    char *rest;
+    auto error = (cudaError_t)strtol(text, &rest, 10);
+    if (*rest)
+        ended_by = error;
+    return error;
+}
+
+cudaError_t shim::sticky_error()
+{
+    return ended_by;
 }
 
 cudaError_t cudaGetLastError()

@@ -50,7 +50,7 @@ cudaError_t set_attribute(const void *kernel, cudaFuncAttribute attribute, int v
 {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return cudaSuccess;
-    if ((size_t)value > MAX_SHARED_BYTES)
+    if ((size_t)value > model().shared_bytes)
         return refuse(cudaErrorInvalidValue, "no block can have that much shared memory");
     std::lock_guard guard(lock);
     shared_limits[{current_gpu(), kernel}] = value;
@@ -61,8 +61,10 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
                    std::function<void()> thread)
 {
     dim3 block = config.blockDim;
+    if (cudaError_t error = planted_error())
+        return remember(error);
     if (!is_on_current_gpu(config.stream))
-        return refuse(cudaErrorInvalidResourceHandle, "a kernel's stream is another card's");
+        return refuse(cudaErrorInvalidResourceHandle, "a kernel's stream is another GPU's");
     if (!is_within(config.gridDim, {INT32_MAX, 65535, 65535}))
         return refuse(cudaErrorInvalidConfiguration, "a grid is empty, or over 65535 along y or z");
     if (!is_within(block, {1024, 1024, 64}) || block.x * block.y * block.z > MAX_BLOCK_THREADS)

@@ -212,7 +212,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t size, cudaMemcpyK
     if (to == Place::OVERRUN || from == Place::OVERRUN)
         return shim::refuse(cudaErrorInvalidValue, "a copy runs past the end of an allocation");
     if (to == Place::OTHER_CARD || from == Place::OTHER_CARD)
-        return shim::refuse(cudaErrorInvalidValue, "a copy touches another card's memory");
+        return shim::refuse(cudaErrorInvalidValue, "a copy touches another GPU's memory");
     if (kind != cudaMemcpyDefault && kind != 2 * (from == Place::DEVICE) + (to == Place::DEVICE))
         return shim::refuse(cudaErrorInvalidValue, "a copy's direction does not fit its pointers");
     if (from == Place::PAGEABLE) {

@@ -1,7 +1,28 @@
-/* The GPU that the shim claims to be: an H100's limits, with few multiprocessors. */
+/* The GPU that the shim claims to be: a real model's limits, with few multiprocessors. */
 #include "tests/shim/device.h"
 
+#include <string.h>
+
 static thread_local int chosen_gpu;
+
+static const shim::Model &find_model(const char *name)
+{
+    static const shim::Model models[] = {
+        {"H100", 9, 0, 2048, shim::MAX_SHARED_BYTES},
+        {"L4", 8, 9, 1536, 99 << 10},
+        {"T4", 7, 5, 1024, 64 << 10},
+    };
+    for (const shim::Model &model : models)
+        if (!name || strcmp(name, model.name) == 0)
+            return model;
+    shim::fault("FOVEA_SHIM_MODEL is none of H100, L4 and T4");
+}
+
+const shim::Model &shim::model()
+{
+    static const Model &chosen = find_model(getenv("FOVEA_SHIM_MODEL"));
+    return chosen;
+}
 
 static int gpu_count()
 {
@@ -34,15 +55,16 @@ cudaError_t cudaSetDevice(int device)
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
+    const shim::Model &model = shim::model();
     *properties = {"CUDA shim",
                    shim::MEMORY_BYTES,
                    shim::DEFAULT_SHARED_BYTES,
-                   shim::MAX_SHARED_BYTES,
-                   shim::MAX_SHARED_BYTES + 1024,
-                   9,
-                   0,
+                   model.shared_bytes,
+                   model.shared_bytes + (model.major >= 8 ? 1024 : 0),
+                   model.major,
+                   model.minor,
                    4,
-                   2048,
+                   model.threads_a_processor,
                    1};
     return check_gpu(device);
 }

@@ -97,7 +97,7 @@ bool shim::is_on_current_gpu(cudaStream_t stream)
 cudaError_t cudaDeviceSynchronize()
 {
     shim::drain();
-    return cudaSuccess;
+    return shim::sticky_error();
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned /*flags*/, int /*priority*/)
@@ -135,7 +135,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     if (!event)
         return shim::refuse(cudaErrorInvalidResourceHandle, "an event was never created");
     if (stream && stream->gpu != event->gpu)
-        return shim::refuse(cudaErrorInvalidResourceHandle, "an event is another card's");
+        return shim::refuse(cudaErrorInvalidResourceHandle, "an event is another GPU's");
     event->recorded = false;
     shim::enqueue([=] {
         event->time = std::chrono::steady_clock::now();

@@ -1,3 +1,4 @@
+#include "backend/readback.h"
 #include "tests/core/job.h"
 #include "tests/core/unit.h"
 

@@ -54,7 +54,7 @@ static void wait_for_all(void *arrived, int index, int worker)
         sched_yield();
 }
 
-TEST(idle_members_join_a_loop)
+TEST(idle_workers_join_a_loop)
 {
     atomic_int arrived = 0;
     fv_parallel_set_width(WIDTH);

@@ -15,11 +15,14 @@ import { showProgress } from "./status.js";
  * @property {import("./daemon/images.js").Stored} picture
  * @property {Record<string, string>} source how a link names the picture
  * @property {import("./pipeline.js").Step[]} steps
- * @property {Record<string, string>} input the query that names its page or column
+ * @property {Record<string, string>} input the query that says how it is read
  * @property {Record<string, string>} output the whole query
  * @property {boolean} isLossy whether that format changes the look, so that it must be shown
  * @property {boolean} profile
  */
+
+/** Findings that belong to no step. */
+const OF_THE_FILE = ["warning", "scale", "offset"];
 
 const viewer = new Viewer();
 /** The picture and the part of it that the viewer has as its "before". */
@@ -66,11 +69,11 @@ async function showOriginal({ picture, input }, signal) {
  * @param {AbortSignal} signal
  */
 async function fetchFindings({ picture, steps, input }, headers, signal) {
-  if (!steps.some((step) => catalog.get(step.op)?.measures)) {
-    return [JSON.parse(headers.get("Fovea-Report") ?? "{}")];
-  }
+  const report = JSON.parse(headers.get("Fovea-Report") ?? "{}");
+  if (!steps.some((step) => catalog.get(step.op)?.measures)) return [report];
+  const ofFile = Object.entries(report).filter(([name]) => OF_THE_FILE.includes(name));
   const { body } = await run(picture, steps, { ...input, format: "json" }, signal, showProgress);
-  return JSON.parse(await body.text()).steps;
+  return [Object.fromEntries(ofFile), ...JSON.parse(await body.text()).steps];
 }
 
 /**

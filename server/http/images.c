@@ -43,6 +43,8 @@ static void send_receipt(FvRequest *request)
     const FvItem *item = &request->item;
     json_t *receipt = json_pack("{ss sI sI}", "id", item->key.id.text, "bytes",
                                 (json_int_t)item->size, "expires", (json_int_t)item->expires);
+    if (request->job.header.warning)
+        fv_json_set(&receipt, "warning", json_string(request->job.header.warning));
     if (json_object_update(receipt, item->about) != 0) {
         json_decref(receipt);
         return;

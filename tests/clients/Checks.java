@@ -9,6 +9,7 @@ import java.awt.image.BufferedImage;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -85,6 +86,42 @@ public final class Checks {
             FOVEA.image(IN).step("subtract", "other", IN).step("stats").findings();
         same(List.of(0.0, 0.0, 0.0), found.get("max"));
         same("linear", FOVEA.operations().get("gaussian").get("family"));
+    }
+
+    public static void aMatrixKeepsItsShape() {
+        Pipeline dot = FOVEA.image(Samples.of(new float[] {0, 0, 0, 0, 1, 0, 0, 0, 0}, 3, 3));
+        float[] column = {0, 1, 0, 0, 2, 0, 0, 4, 0}, row = {0, 0, 0, 1, 2, 4, 0, 0, 0};
+        for (String name : List.of("kernel", "values")) {
+            near(column, dot.step("convolve", name, new float[][] {{1}, {2}, {4}}).floats());
+            near(row, dot.step("convolve", name, List.of(List.of(1, 2, 4))).floats());
+            near(row, dot.step("convolve", name, new double[] {1, 2, 4}).floats());
+            thrown(IllegalArgumentException.class,
+                   dot.step("convolve", name, new int[][] {{1}, {2, 3}})::run);
+        }
+    }
+
+    public static void alphaTravelsWithItsSamples() {
+        Samples data = Samples.of(new float[] {1, 0, 0, 0.4f}, 1, 1, 4);
+        near(new float[] {0, 1, 1, 0.6f}, FOVEA.image(data).step("invert").floats());
+        Pipeline clear = FOVEA.image(data.withAlpha());
+        near(new float[] {1, 0.6f, 0.6f}, FOVEA.image(clear.samples()).step("flatten").floats());
+        Pipeline black = FOVEA.image(Samples.of(new float[3], 1, 1, 3));
+        near(new float[] {0.4f, 0, 0}, black.step("composite", "overlay", clear).floats());
+        BufferedImage deep = clear.option("depth", 16).image();
+        near(new float[] {1, 0.6f, 0.6f}, FOVEA.image(deep).step("flatten").floats());
+        thrown(FoveaException.BadInput.class, FOVEA.image(data)::image);
+    }
+
+    public static void noticesHaveAccessors() throws IOException {
+        Result fitted =
+            FOVEA.image(Samples.of(new float[] {200, 4000}, 1, 2)).option("format", "png").run();
+        double top = fitted.image().getRaster().getSample(1, 0, 0) * fitted.scale().getAsDouble() +
+                     fitted.offset().getAsDouble();
+        same(4000L, Math.round(top));
+        same(false, fitted.warning().isPresent() || fitted.truncated());
+        byte[] file = Files.readAllBytes(IN);
+        same(true, FOVEA.image(Arrays.copyOf(file, file.length - 12)).run().warning().isPresent());
+        same(true, FOVEA.image(IN).step("corners", "limit", 1).run().truncated());
     }
 
     public static void errorsAreTyped() {

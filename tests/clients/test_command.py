@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import BUILD
+from support import BUILD, npy_bytes
 from support.clients import CLIENTS, COMMAND, PICTURE, execute, names_in, pixels
 from support.daemon import environment
 from support.service import noise, wait_until
@@ -60,6 +60,25 @@ def test_a_step_can_name_a_file_but_a_number_is_none(command):
 def test_verbose_gives_the_findings(command):
     said = command("run", "-v", "gray/threshold", "in.png", "-o", "out.png").stderr
     assert "compute;dur=" in said and '"level"' in said
+
+
+def test_the_options_about_values(command):
+    def array(*words, file):
+        return np.load(io.BytesIO(command("run", *words, "-f", "npy", input=file).stdout)).tolist()
+
+    assert array("convert", "--samples", "raw", file=npy_bytes(np.uint16([[7, 9]]))) == [[7, 9]]
+    assert array("invert", "--has-alpha", "true", file=npy_bytes([[[1.0, 1.0]]])) == [[[0, 1]]]
+    assert array("convert", "--header", "true", file=b"1\n2\n3\n") == [2, 3]
+    assert "keep or srgb" in command("run", "gray", "in.png", "--icc", "p3", status=1).stderr
+
+
+def test_the_daemons_notices_are_passed_on(command):
+    Path("endless.png").write_bytes(Path("in.png").read_bytes()[:-12])
+    assert "endless.png: warning: " in command("run", "gray", "endless.png", "-o", "a.png").stderr
+    assert command("run", "gray", "endless.png", "-o", "a.png", "--quiet").stderr == ""
+    Path("two.json").write_text('{"outputs": {"a.png": "gray", "b.png": "threshold/distance"}}')
+    said = command("run", "@two.json", "in.png", "-o", "out").stderr
+    assert re.fullmatch(r"fovea: in.png, output b.png: .*sample \* [\d.e-]+ \+ 0.\n", said)
 
 
 @pytest.mark.parametrize("output", ["in.png", "./in.png", "link.png", "part.png", "."])

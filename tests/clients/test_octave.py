@@ -55,6 +55,55 @@ def test_spectra_parameters_and_findings(octave):
     """)
 
 
+def test_a_matrix_of_values_keeps_its_shape(octave):
+    octave("""
+        A = single(magic(6)(:, 1:5));
+        for kernel = {[1; 2; 4], [1 2 4], 1:9, [1 2 3 4 5; 6 7 8 9 0; 1 1 1 1 2]}
+            assert(fovea.run('convolve', A, 'values', kernel{1}, 'border', 'zero'), ...
+                   conv2(A, kernel{1}, 'same'), 1e-2);
+        end
+        assert(fovea.run('convolve', A, 'values', 1:9, 'width', 3, 'border', 'zero'), ...
+               conv2(A, reshape(1:9, 3, 3).', 'same'), 1e-2);
+        assert(fovea.run('convolve', [0; 1; 0], 'values', [1; 2; 4]), single([1; 2; 4]));
+        assert(fovea.run('matrix', ones(1, 1, 3), 'values', magic(3)), single(15 * ones(1, 1, 3)));
+    """)
+
+
+def test_the_options_and_notices_and_the_alpha_of_a_result(octave):
+    Image.new("RGBA", (3, 2), (255, 0, 0, 102)).save("clear.png")
+    octave("""
+        pixel = @(A) double(A(1, 1, :)(:).');
+        clear_red = fovea.run('convert', 'clear.png');
+        assert(pixel(fovea.run('flatten', clear_red)), [1 0.6 0.6], 1e-6);
+        over_black = fovea.run('composite', zeros(2, 3, 3), 'overlay', clear_red);
+        assert(pixel(over_black), [0.4 0 0], 1e-6);
+        r = fovea.outputs(struct('outputs', struct('cyan', 'invert')), clear_red);
+        assert(pixel(fovea.run('flatten', r('cyan'))), [0.6 1 1], 1e-6);
+        assert(pixel(fovea.run('invert', clear_red / 2)), [0.5 1 1 0.8], 1e-6);
+        assert(pixel(fovea.run('invert', clear_red / 2, 'has_alpha', true)), [0.5 1 1 0.2], 1e-6);
+        assert(fovea.run('convert', uint16([7 9; 1 400]), 'samples', 'raw'), single([7 9; 1 400]));
+
+        [~, found] = fovea.run('convert', [200 200; 200 4000], 'output', 'fitted.png');
+        assert(double(imread('fitted.png')) * found.scale + found.offset, [200 200; 200 4000], 8);
+        assert(lastwarn(), '');
+        fovea.run('convert', [200 200; 200 4000], 'output', 'fitted.png');
+        assert(nthargout(2, @lastwarn), 'fovea:scaled');
+    """)
+
+
+def test_it_works_where_isfield_gives_a_scalar_for_no_names(octave, here):
+    """As MATLAB's is said to."""
+    (here / "isfield.m").write_text("""
+        function answer = isfield(value, names)
+            answer = ~isempty(names) && isstruct(value);
+            if answer
+                answer = ismember(names, fieldnames(value));
+            end
+        end
+    """)
+    octave("assert(isfield(struct(), {}), false); assert(fovea.run('invert', 1), single(0));")
+
+
 def test_errors_have_identifiers(octave):
     printed = octave("""
         for call = {{'gaussian', 1, 'sigam', 2}, {'gray', 'absent.png'}, {'gray', {}}, ...

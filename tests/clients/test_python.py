@@ -107,6 +107,54 @@ def test_parameters_of_each_type(client):
     assert np.allclose(added, PICTURE / 255 + [1, 2, 10])
 
 
+@pytest.mark.parametrize("kernel", [[[1], [2], [4]], [[1, 2, 4, 8]], [[1, 2, 3], [4, 5, 6]]])
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_a_matrix_of_values_keeps_its_shape(client, kernel, kind):
+    found = client.image(FLOATS).convolve(values=kind(kernel)).array()
+    assert np.allclose(found, ndimage.convolve(FLOATS, kernel, mode="reflect"), atol=1e-4)
+
+
+@pytest.fixture
+def clear(client):
+    """A pipeline whose result is red and half clear."""
+    return client.image(Image.new("RGBA", (3, 2), (255, 0, 0, 102)))
+
+
+def test_an_array_that_had_alpha_has_it_when_it_comes_back(client, clear):
+    array = clear.array()
+    assert isinstance(array.max(), np.float32)
+    stored = client.store(array)
+    for source in (array, array[1:].copy() * 1, clear, clear.run(format="npy"), stored):
+        assert np.allclose(client.image(source).flatten().array(), [1, 0.6, 0.6])
+    for overlay in (array, clear):
+        over_black = client.image(np.zeros((2, 3, 3))).composite(overlay=overlay)
+        assert np.allclose(over_black.array(), [0.4, 0, 0])
+    flat = client.outputs({"outputs": {"flat.npy": "flatten"}}, array)["flat.npy"]
+    assert np.allclose(flat.array(), [1, 0.6, 0.6])
+
+
+def test_an_array_that_had_no_alpha_gets_none(client, clear):
+    stains = clear.array(has_alpha=False, depth=8)
+    assert np.allclose(client.image(stains).invert().array(), [0, 1, 1, 0.6])
+    assert np.allclose(client.image(clear.array()[..., 2:]).invert().array(), [1, 0.6])
+    assert type(clear.array(depth=8)) is np.ndarray
+
+
+def test_the_daemons_notices_reach_the_caller(client, caplog):
+    ramp = client.image(np.float32([[200, 4000]]))
+    fitted = ramp.run(format="png")
+    assert np.allclose(fitted.array() * fitted.scale + fitted.offset, [200, 4000], atol=8)
+    assert fitted.warning is None and not fitted.truncated and not caplog.text
+    ramp.pillow()
+    assert f"sample * {fitted.scale}" in caplog.text
+    endless = client.image(Path("in.png").read_bytes()[:-12])
+    assert endless.run().warning and endless.run().scale is None
+    endless.array()
+    assert endless.run().warning in caplog.text
+    assert client.image(PICTURE).corners(limit=1).run().truncated
+    assert client.image(np.uint16([[7, 4000]])).array(samples="raw").tolist() == [[7, 4000]]
+
+
 def test_an_image_parameter_takes_any_source(client):
     photo = client.image("in.png")
     stored = client.store(PICTURE)

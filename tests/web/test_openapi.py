@@ -70,6 +70,14 @@ def test_each_operation_has_a_path_with_its_parameters_and_parts(fovea, document
             assert set(form["properties"]) == {"image", *parts}
 
 
+def test_a_pipeline_has_every_option_of_the_query(document):
+    names = (p["$ref"].rpartition("/")[2] for p in document["paths"]["/v1/run"]["parameters"])
+    parameters = document["components"]["parameters"]
+    options = {name for name in names if parameters[name]["in"] == "query"}
+    assert {"samples", "has_alpha", "icc", "header"} < options
+    assert options < set(document["components"]["schemas"]["Pipeline"]["properties"])
+
+
 def test_each_range_and_choice_is_the_one_that_the_daemon_holds_to(fovea, document):
     def is_refused(path, name, value):
         problem = fovea.request("POST", f"{path}?{urlencode({name: value})}").json()

@@ -191,3 +191,20 @@ def test_a_table_needs_its_column_and_is_saved_as_csv(visit, fovea):
     playground.wait_for_result()
     expect(playground["#wipe"]).to_be_hidden()
     assert np.loadtxt(io.BytesIO(playground.download()[1])).tolist() == [10, 14, 8]
+
+
+def test_the_options_about_values_reach_the_daemon_and_the_link(visit, fovea):
+    playground = visit(fovea, "#steps=stats&samples=raw")
+    playground.open(encoded(np.uint8([[[10, 51], [30, 51]]]))[:-12])
+    findings = playground["#findings"]
+    expect(findings).to_contain_text("warning")
+    assert json.loads(playground.download()[1])["mean"][0] == 20
+
+    playground.run("invert")
+    playground.page.get_by_label("Samples").select_option("0 to 1")
+    playground.page.get_by_label("Alpha").select_option("no")
+    playground["#icc"].select_option("to sRGB")
+    playground["#format"].select_option("NPY")
+    playground.settle()
+    assert np.allclose(np.load(io.BytesIO(playground.download()[1]))[..., 1], 0.8)
+    assert {"icc=srgb", "has_alpha=false"} < set(playground.copy("Link").split("&"))

@@ -15,13 +15,16 @@ function results = outputs(pipeline, input, varargin)
         pipeline = jsonencode(pipeline);
     end
     text = struct('bytes', unicode2native(char(pipeline), 'UTF-8'));
-    parts = [{'pipeline', text; 'image', input}; fovea.internal.pairs(varargin)];
-    reply = fovea.internal.request('POST', '/v1/run?format=npy', parts);
+    parts = [{'image', input}; fovea.internal.pairs(varargin)];
+    [options, parts] = fovea.internal.with_alpha({'format', 'npy'}, parts);
+    path = ['/v1/run' fovea.internal.query(options)];
+    reply = fovea.internal.request('POST', path, [{'pipeline', text}; parts]);
 
     results = containers.Map();
     boundary = regexp(reply.type, 'boundary="?([^";]+)', 'tokens', 'once');
     if isempty(boundary)
         results('result') = fovea.internal.decode(reply.type, reply.body, input);
+        fovea.internal.take_findings(reply.findings, results('result'), false);
         return
     end
     newline_pair = char([13 10]);
@@ -34,5 +37,9 @@ function results = outputs(pipeline, input, varargin)
         name = regexp(head, ' name="([^"]*)"', 'tokens', 'once');
         type = regexpi(head, 'Content-Type: *([^\r]*)', 'tokens', 'once');
         results(name{1}) = fovea.internal.decode(type{1}, part(gaps(1) + 4:end), input);
+        report = regexpi(head, 'Fovea-Report: *([^\r]*)', 'tokens', 'once');
+        if ~isempty(report)
+            fovea.internal.take_findings(jsondecode(report{1}), results(name{1}), false);
+        end
     end
 end

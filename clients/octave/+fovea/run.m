@@ -9,9 +9,14 @@ function [result, findings] = run(steps, input, varargin)
 %
 %     'depth'    8 or 16, for B of class uint8 or uint16
 %     'output'   a file to write, whole or not at all, in the format of its extension; B is empty
-%     'page', 'quality', 'compression', 'format'   as in the HTTP API
+%     'page', 'quality', 'compression', 'format', 'icc', 'samples', 'has_alpha', 'header',
+%     'column', 'decimal'   as in the HTTP API
 %
-%   [B, FINDINGS] = FOVEA.RUN(...) also gives the steps' scalar findings, as a struct.
+%   The last of two or four channels is alpha in a uint8 A of four, and in an unchanged result that
+%   had alpha. For any other A with alpha, give 'has_alpha', true.
+%
+%   [B, FINDINGS] = FOVEA.RUN(...) also gives the steps' scalar findings, as a struct. Without
+%   FINDINGS, an irregular file, a scaled result and a truncated list each raise a warning.
 %
 %   The daemon computes in single precision, so a double A is rounded to that. An error has the
 %   daemon's own message, and an identifier such as 'fovea:badRequest' or 'fovea:badInput'.
@@ -22,7 +27,8 @@ function [result, findings] = run(steps, input, varargin)
 %   See also FOVEA.OPS, FOVEA.GRAPH, FOVEA.OUTPUTS, FOVEA.SERVER.
     narginchk(2, Inf);
     given = fovea.internal.pairs(varargin);
-    option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression'};
+    option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression', 'icc', ...
+                    'samples', 'has_alpha', 'header', 'column', 'decimal'};
     is_option = ismember(given(:, 1), option_names);
     [steps, parts] = add_parameters(char(steps), given(~is_option, :), input);
     options = given(is_option, :);
@@ -32,8 +38,9 @@ function [result, findings] = run(steps, input, varargin)
     if isempty(value_of(options, 'format'))
         options(end + 1, :) = {'format', default_format(steps, output)};
     end
+    [options, parts] = fovea.internal.with_alpha(options, [{'image', input}; parts]);
     path = ['/v1/run/' fovea.internal.escape(steps) fovea.internal.query(options)];
-    reply = fovea.internal.request('POST', path, [{'image', input}; parts]);
+    reply = fovea.internal.request('POST', path, parts);
     if isempty(output)
         result = fovea.internal.decode(reply.type, reply.body, input);
     else
@@ -41,6 +48,7 @@ function [result, findings] = run(steps, input, varargin)
         result = [];
     end
     findings = reply.findings;
+    fovea.internal.take_findings(findings, result, nargout > 1);
 end
 
 function value = value_of(options, name)
@@ -77,6 +85,7 @@ end
 function [steps, parts] = add_parameters(steps, given, input)
     parts = cell(0, 2);
     separators = ':,';
+    given = with_width(steps, given, input);
     for i = 1:size(given, 1)
         [name, value] = given{i, :};
         [~, param] = look_up(steps, name);
@@ -91,10 +100,27 @@ function [steps, parts] = add_parameters(steps, given, input)
     end
 end
 
+function given = with_width(steps, given, input)
+    % A matrix travels row by row, so the step must be told how long a row is.
+    values = value_of(given, 'values');
+    if ~(isnumeric(values) || islogical(values)) || isempty(values) || ...
+       any(strcmp(given(:, 1), 'width')) || ~isempty(regexp(steps, '[:,]width=[^/]*$', 'once')) || ...
+       (isvector(values) && is_signal(input))
+        return
+    end
+    op = look_up(steps, '');
+    if ~isempty(op) && any(strcmp({op.params.name}, 'width'))
+        given(end + 1, :) = {'width', size(values, 2)};
+    end
+end
+
+function answer = is_signal(input)
+    answer = (isnumeric(input) || islogical(input)) && isvector(input);
+end
+
 function value = as_part(value, input)
-    % Beside a picture, a column is a vertical kernel, which as a signal would lie on its side.
-    is_signal = isnumeric(input) && isvector(input);
-    if (isnumeric(value) || islogical(value)) && iscolumn(value) && ~is_signal
+    % Beside an image, a column is a vertical kernel, which as a signal would lie on its side.
+    if (isnumeric(value) || islogical(value)) && iscolumn(value) && ~is_signal(input)
         value = struct('matrix', value);
     end
 end

@@ -8,9 +8,12 @@ function settings = server(varargin)
 %
 %   See also FOVEA.RUN.
     persistent chosen
+    if isempty(chosen)
+        chosen = cell(0, 2);
+    end
     chosen = [chosen; fovea.internal.pairs(varargin)];
     settings = struct('url', getenv('FOVEA_URL'), 'token', getenv('FOVEA_TOKEN'), 'patience', 60);
-    known = isfield(settings, chosen(:, 1));
+    known = cellfun(@(name) isfield(settings, name), chosen(:, 1));
     if ~all(known)
         chosen = chosen(known, :);
         error('fovea:usage', 'The settings are url, token and patience.');

@@ -15,9 +15,9 @@ from urllib.parse import quote, urlencode
 
 from ._errors import TimedOut
 from ._files import format_of
-from ._inputs import Body, FilePath, Source, Stored, body_of, edge_list, form
+from ._inputs import Body, FilePath, Source, Stored, alpha_of, body_of, edge_list, form
 from ._result import Result, unbundled
-from ._steps import Catalog, Chain, text_of
+from ._steps import Catalog, Chain, row_length, text_of
 from ._transport import Transport
 
 if TYPE_CHECKING:
@@ -57,13 +57,17 @@ class Client:
         self, pipeline: Mapping[str, Any], image: Source | Stored, /, **parts: Source
     ) -> dict[str, Result]:
         """Runs a JSON pipeline, which makes several outputs from one upload, and gives them."""
-        bodies = {name: body_of(part) for name, part in parts.items()}
+        image = _fetched(image)
+        options = _alpha_option(image)
+        bodies = {name: self._part(part, options) for name, part in parts.items()}
         if isinstance(image, Stored):
             pipeline = {**pipeline, "image": image.id}
         else:
             bodies["image"] = body_of(image)
         bodies["pipeline"] = _json(pipeline)
-        return unbundled(self._transport.request("POST", "/v1/run", *form(bodies)))
+        return unbundled(
+            self._transport.request("POST", f"/v1/run{_query(options)}", *form(bodies))
+        )
 
     def graph(self, algorithm: str, graph: Graph, /, **options: Any) -> Any:
         """Runs `bfs`, `sssp`, `pagerank` and the like, and gives the JSON reply.
@@ -80,7 +84,8 @@ class Client:
 
     def store(self, source: Source) -> Stored:
         """Uploads a picture once, for many pipelines."""
-        return Stored(self._transport.request("POST", "/v1/images", body_of(source)).findings["id"])
+        body = self._part(source, {})
+        return Stored(self._transport.request("POST", "/v1/images", body).findings["id"])
 
     def delete(self, stored: Stored) -> None:
         self._transport.request("DELETE", f"/v1/images/{quote(stored.id, safe='')}")
@@ -104,6 +109,13 @@ class Client:
         """Closes the idle connections. The client stays usable."""
         self._transport.close()
 
+    def _part(self, source: Any, options: Mapping[str, Any]) -> Body:
+        """A request has one `has_alpha`. An array that differs goes as a TIFF, with its own."""
+        source = _fetched(source)
+        if alpha_of(source) not in (None, options.get("has_alpha")):
+            source = self.image(source).run(format="tiff")
+        return body_of(source)
+
     def __enter__(self) -> Client:
         return self
 
@@ -118,8 +130,9 @@ class Pipeline(Chain):
     """Steps on a source. Each operation is a method, which gives a longer pipeline.
 
     `run`, `save`, `array`, `pillow`, `findings` and `submit` send it, in one request. Their
-    keywords are the API's query: `format`, `depth`, `quality`, `compression`, `page`, `profile`.
-    A parameter of type image takes any source, or another pipeline.
+    keywords are the API's query, such as `format`, `depth`, `quality`, `page`, `icc`, `samples`,
+    `has_alpha` and `header`. A parameter of type image takes any source, or another pipeline.
+    `array` and `pillow` give no findings, so they log a warning, a scale and a truncated list.
     """
 
     def __init__(self, client: Client, source: Source | Stored | Pipeline) -> None:
@@ -137,10 +150,10 @@ class Pipeline(Chain):
 
     def array(self, **options: Any) -> NDArray[Any]:
         """Gives float32, in 0..1 for an integer input; `depth=8` or 16 gives integers."""
-        return self._send({**options, "format": "npy"}).array()
+        return self._send({**options, "format": "npy"})._logged().array()
 
     def pillow(self, **options: Any) -> PIL.Image.Image:
-        return self._send({"format": "png", **options}).pillow()
+        return self._send({"format": "png", **options})._logged().pillow()
 
     def findings(self, **options: Any) -> Any:
         """Gives what the last step measured, with every step's findings under `steps`."""
@@ -170,12 +183,15 @@ class Pipeline(Chain):
         headers: Mapping[str, str] | None = None,
         into: Path | None = None,
     ) -> Result:
-        parts: dict[str, Body] = {}
-        texts = [self._step_text(name, given, parts) for name, given in self._steps]
+        source = _fetched(self._source)
+        if options.get("has_alpha") is None:
+            options = {**options, **_alpha_option(source)}
+        images: dict[str, Any] = {}
+        texts = [self._step_text(name, given, images) for name, given in self._steps]
+        parts = {name: self._client._part(image, options) for name, image in images.items()}
         steps, query = "/".join(texts) or "convert", _query(options)
         path = quote(steps, safe="/:,=")
         request = self._client._transport.request
-        source = self._source
         if not isinstance(source, Stored):
             target = f"/v1/run/{path}{query}"
             body, kind = (
@@ -190,7 +206,7 @@ class Pipeline(Chain):
             )
         return request("POST", target, body, {**kind, **(headers or {})}, into)
 
-    def _step_text(self, name: str, given: Mapping[str, Any], parts: dict[str, Body]) -> str:
+    def _step_text(self, name: str, given: Mapping[str, Any], parts: dict[str, Any]) -> str:
         def value_text(key: str, value: Any) -> str:
             if isinstance(value, int | float):
                 return text_of(value)
@@ -202,6 +218,9 @@ class Pipeline(Chain):
                 return "unknown"
             return _attach(value, parts) if kind == "image" else text_of(value)
 
+        width = row_length(given.get("values"))
+        if width and self._type_of(name, "width"):
+            given = {"width": width, **given}
         pairs = ",".join(f"{key}={value_text(key, value)}" for key, value in given.items())
         separator = "," if ":" in name.rpartition("/")[2] else ":"
         return f"{name}{separator}{pairs}" if pairs else name
@@ -242,14 +261,26 @@ class Job:
         return f"<fovea.Job {self.id}>"
 
 
-def _attach(picture: Any, parts: dict[str, Body]) -> str:
+def _fetched(source: Any) -> Any:
+    """The source, or the array that a pipeline or an NPY reply stands for."""
+    if isinstance(source, Result) and source.has_alpha is not None:
+        return source.array()
+    return source.array() if isinstance(source, Pipeline) else source
+
+
+def _alpha_option(source: Any) -> dict[str, bool]:
+    has_alpha = alpha_of(source)
+    return {} if has_alpha is None else {"has_alpha": has_alpha}
+
+
+def _attach(picture: Any, parts: dict[str, Any]) -> str:
     """Gives the name by which the request knows this picture."""
     if isinstance(picture, Stored):
         return picture.id
     if isinstance(picture, str) and re.fullmatch("[0-9a-f]{32}", picture):
         return picture
     name = f"part{len(parts) + 1}"
-    parts[name] = body_of(picture.run(format="npy") if isinstance(picture, Pipeline) else picture)
+    parts[name] = picture
     return name
 
 

@@ -54,6 +54,12 @@ def settled(source: Any) -> Any:
     return source
 
 
+def alpha_of(source: Any) -> bool | None:
+    """Whether the last channel is alpha, if the source is an array that came from the daemon."""
+    known = getattr(source, "has_alpha", None)
+    return known if isinstance(known, bool) else None
+
+
 def body_of(source: Source) -> Body:
     source = settled(source)
     if isinstance(source, Result):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import json
+import logging
 import math
 import os
 import re
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _PICTURES = ("png", "jpeg", "webp", "tiff")
+_LOG = logging.getLogger("fovea")
 
 
 class Result:
@@ -48,6 +50,43 @@ class Result:
         if self.format == "json":
             return json.loads(self.content)
         return json.loads(self.headers.get("Fovea-Report", "{}"))
+
+    @property
+    def warning(self) -> str | None:
+        """How the input was irregular, if it was read all the same."""
+        return self._finding("warning")  # type: ignore[no-any-return]
+
+    @property
+    def truncated(self) -> bool:
+        """Whether a list stopped at its `limit`."""
+        return bool(self._finding("truncated"))
+
+    @property
+    def scale(self) -> float | None:
+        """Set if a quantity was fitted into integers: value = sample * scale + offset."""
+        return self._finding("scale")  # type: ignore[no-any-return]
+
+    @property
+    def offset(self) -> float | None:
+        return self._finding("offset")  # type: ignore[no-any-return]
+
+    @property
+    def has_alpha(self) -> bool | None:
+        """For an NPY reply of two or four channels, whether the last is alpha."""
+        return self._finding("has_alpha") if self.format == "npy" else None
+
+    def _finding(self, name: str) -> Any:
+        return self.findings.get(name) if isinstance(self.findings, dict) else None
+
+    def _logged(self) -> Result:
+        """For calls that give the caller no findings."""
+        if self.warning:
+            _LOG.warning("%s", self.warning)
+        if self.scale is not None:
+            _LOG.warning("Scaled to fit: value = sample * %r + %r", self.scale, self.offset)
+        if self.truncated:
+            _LOG.warning("A list was truncated. Raise its step's limit for the rest.")
+        return self
 
     @property
     def timing(self) -> dict[str, float]:
@@ -82,7 +121,12 @@ class Result:
         header = io.BytesIO(content[:65546])  # the longest that version 1 can have
         np.lib.format.read_magic(header)
         shape, _, dtype = np.lib.format.read_array_header_1_0(header)
-        return np.frombuffer(content, dtype, math.prod(shape), header.tell()).reshape(shape)
+        array = np.frombuffer(content, dtype, math.prod(shape), header.tell()).reshape(shape)
+        if self.has_alpha in (None, dtype == np.uint8 and shape[2:] == (4,)):
+            return array  # as the daemon takes such an array by default
+        from ._array import remembering
+
+        return remembering(array, bool(self.has_alpha))
 
     def pillow(self) -> PIL.Image.Image:
         """The picture. Pillow holds color in 8 bits, so use `array` to keep more."""

@@ -33,6 +33,16 @@ def text_of(value: Any) -> str:
     raise TypeError(f"Expected a number, a word or a list of numbers, not {type(value).__name__}.")
 
 
+def row_length(value: Any) -> int | None:
+    """Of a matrix, which `text_of` lists row by row. None for anything else."""
+    rows = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(rows, list | tuple) or not rows or not hasattr(rows[0], "__len__"):
+        return None
+    if any(not hasattr(row, "__len__") or len(row) != len(rows[0]) for row in rows):
+        raise ValueError("The rows of a matrix must be of one length.")
+    return None if isinstance(rows[0], str) else len(rows[0])
+
+
 class Chain:
     """A source and its steps. It never changes: each step gives a new chain."""
 

@@ -7,6 +7,7 @@ import { request, requestJson } from "./api.js";
  * @property {File} file
  * @property {number} width
  * @property {number} height
+ * @property {number} channels
  * @property {number} pages
  * @property {string} format
  */

@@ -1,10 +1,17 @@
-// The query's options: the output's format and quality, and the input's page or column.
+// The query's options: how the output is written, and how the input is read.
 import { byId, typedById } from "../dom.js";
 
 const format = typedById("format", HTMLSelectElement);
 const quality = typedById("quality", HTMLInputElement);
 const page = typedById("page", HTMLInputElement);
 const column = typedById("column", HTMLInputElement);
+const icc = typedById("icc", HTMLSelectElement);
+/** The input's choices by their keys. An empty one, or one that is hidden, is left out. */
+const choices = Object.entries({
+  samples: typedById("samples-unit", HTMLSelectElement),
+  has_alpha: typedById("has_alpha", HTMLSelectElement),
+  header: typedById("header", HTMLSelectElement),
+});
 
 export function isLossy() {
   return format.value === "jpeg" || format.value === "webp";
@@ -12,7 +19,7 @@ export function isLossy() {
 
 /** @param {() => void} onChange */
 export function watchOptions(onChange) {
-  for (const control of [format, quality, page, column]) {
+  for (const control of [format, quality, page, column, icc, ...choices.map(([, c]) => c)]) {
     control.addEventListener("input", () => {
       byId("quality-option").hidden = !isLossy();
       onChange();
@@ -23,6 +30,8 @@ export function watchOptions(onChange) {
 /** @param {import("../daemon/images.js").Stored} picture */
 export function offerPartsOf(picture) {
   byId("column-option").hidden = !["csv", "json"].includes(picture.format);
+  byId("header-option").hidden = picture.format !== "csv";
+  byId("has_alpha-option").hidden = ![2, 4].includes(picture.channels);
   byId("page-option").hidden = picture.pages < 2;
   page.max = String(picture.pages - 1);
   if (page.valueAsNumber >= picture.pages) page.value = "0";
@@ -30,14 +39,17 @@ export function offerPartsOf(picture) {
 
 /** @returns {Record<string, string>} */
 export function inputQuery() {
-  if (!byId("column-option").hidden && column.value) return { column: column.value };
-  return byId("page-option").hidden ? {} : { page: page.value || "0" };
+  const chosen = choices.filter(([, control]) => control.value && !control.parentElement?.hidden);
+  const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
+  if (!byId("column-option").hidden && column.value) query.column = column.value;
+  if (!byId("page-option").hidden) query.page = page.value || "0";
+  return query;
 }
 
 /** @returns {Record<string, string>} */
 export function outputQuery() {
   const lossy = isLossy() && quality.value && { quality: quality.value };
-  return { format: format.value, ...lossy, ...inputQuery() };
+  return { format: format.value, ...lossy, ...icc.value && { icc: icc.value }, ...inputQuery() };
 }
 
 /** @param {URLSearchParams} query */
@@ -47,5 +59,9 @@ export function setOptions(query) {
   quality.value = query.get("quality") ?? "";
   column.value = query.get("column") ?? "";
   page.value = query.get("page") ?? "0";
+  for (const [key, control] of [...choices, /** @type {const} */ (["icc", icc])]) {
+    control.value = query.get(key) ?? "";
+    if (control.selectedIndex < 0) control.selectedIndex = 0;
+  }
   byId("quality-option").hidden = !isLossy();
 }

@@ -67,7 +67,7 @@ async function write(form, order) {
   }
   const path = `/v1/images/${order.picture.id}/${runPath(order.steps, deliveryQuery(order))}`;
   const signed = new URL((await sign(path, SIGNED_SECONDS)).slice(1), base).href;
-  return [signed, "Gives this result without a token, also in an <img>, for up to a day."];
+  return [signed, "Gives this result without a token, also in an <img>, for a day."];
 }
 
 /** @param {Order} order */

@@ -127,6 +127,11 @@ def test_a_parameter_can_name_a_stored_image(fovea):
     fovea.refusal(404, f"convolve:kernel={'0' * 32}", PNG)
 
 
+def test_the_receipt_warns_of_an_irregular_file(fovea):
+    assert "warning" not in fovea.request("POST", "/v1/images", PNG).json()
+    assert "IEND" in fovea.request("POST", "/v1/images", PNG[:-12]).json()["warning"]
+
+
 def test_etags(fovea):
     url = store(fovea, encoded(noise(11)))
     targets = ["", "/invert", "/gray", "/invert?depth=16", "/invert?format=auto"]

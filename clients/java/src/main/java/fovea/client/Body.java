@@ -11,8 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** A request's body: pieces that are sent in turn, and can be sent again. */
-record Body(String mediaType, List<Piece> pieces) {
+/**
+ * A request's body: pieces that are sent in turn, and can be sent again. `hasAlpha` is null unless
+ * the body is an NPY file whose last channel the daemon would mistake.
+ */
+record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
     /** Bytes, or else a file, which is read as it is sent. */
     record Piece(byte[] bytes, Path file, long size) {}
 
@@ -22,7 +25,7 @@ record Body(String mediaType, List<Piece> pieces) {
         List<Piece> pieces = new ArrayList<>();
         for (byte[] bytes : arrays)
             pieces.add(new Piece(bytes, null, bytes.length));
-        return new Body("application/octet-stream", pieces);
+        return new Body("application/octet-stream", pieces, null);
     }
 
     static Body text(String text) {
@@ -41,7 +44,7 @@ record Body(String mediaType, List<Piece> pieces) {
         if (source instanceof Samples samples)
             return Npy.encode(samples);
         if (source instanceof Result result)
-            return bytes(result.bytes());
+            return bytes(result.bytes()).withAlpha(result.unusualAlpha());
         if (source instanceof Pipeline pipeline)
             return of(pipeline.option("format", "npy").run());
         throw new IllegalArgumentException(
@@ -52,7 +55,8 @@ record Body(String mediaType, List<Piece> pieces) {
         try {
             if (!Files.isRegularFile(file) || !Files.isReadable(file)) // a pipe, or an exception
                 return bytes(Files.readAllBytes(file));
-            return new Body(EMPTY.mediaType, List.of(new Piece(null, file, Files.size(file))));
+            return new Body(EMPTY.mediaType, List.of(new Piece(null, file, Files.size(file))),
+                            null);
         } catch (IOException cause) {
             throw new UncheckedIOException("Cannot read " + file, cause);
         }
@@ -68,7 +72,11 @@ record Body(String mediaType, List<Piece> pieces) {
             pieces.addAll(text("\r\n").pieces);
         });
         pieces.addAll(text("--" + boundary + "--\r\n").pieces);
-        return new Body("multipart/form-data; boundary=" + boundary, pieces);
+        return new Body("multipart/form-data; boundary=" + boundary, pieces, null);
+    }
+
+    Body withAlpha(Boolean known) {
+        return new Body(mediaType, pieces, known);
     }
 
     long size() {

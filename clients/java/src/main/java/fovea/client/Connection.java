@@ -24,8 +24,11 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
 /**
- * HTTP/1.1 on one socket, for one thread at a time. The JDK's HttpClient moves a body in pieces of
- * 16 KiB, which for a large picture takes longer than the GPU does.
+ * HTTP/1.1 on one socket, for one thread at a time.
+ *
+ * <p>For 14.6 MB each way, the JDK's HttpClient takes 1.7 times the CPU time even with buffers of
+ * 512 KiB (bench/clients/JdkHttp.java). HttpURLConnection takes only about a tenth more, but when
+ * it streams an upload it drops the text of a 401. Neither can reach a Unix socket.
  */
 final class Connection implements Closeable {
     private static final int CONNECT_MILLISECONDS = 10_000;

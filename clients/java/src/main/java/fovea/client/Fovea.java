@@ -29,6 +29,7 @@ public final class Fovea implements AutoCloseable {
     private static final int MOST_AT_ONCE = 32;
 
     final Transport transport;
+    private volatile Map<String, Map<String, Object>> catalog = Map.of();
     private final ThreadPoolExecutor threads =
         new ThreadPoolExecutor(MOST_AT_ONCE, MOST_AT_ONCE, 30, TimeUnit.SECONDS,
                                new LinkedBlockingQueue<>(), Fovea::background);
@@ -118,7 +119,8 @@ public final class Fovea implements AutoCloseable {
         Map<String, Body> bodies = new LinkedHashMap<>();
         bodies.put("pipeline", Body.text(pipeline));
         parts.forEach((name, part) -> bodies.put(name, Body.of(part)));
-        return transport.send("POST", "/v1/run", Body.form(bodies), null).parts();
+        String query = Urls.query(withAlpha(Map.of(), bodies));
+        return transport.send("POST", "/v1/run" + query, Body.form(bodies), null).parts();
     }
 
     /** The daemon's operations by name, as /v1/ops describes them. */
@@ -156,6 +158,36 @@ public final class Fovea implements AutoCloseable {
     @Override
     public void close() {
         transport.closeIdle();
+    }
+
+    /**
+     * The options, with the has_alpha that the part "image" needs. That holds for every array of
+     * the request, so a part that differs is replaced by a TIFF, which can say so itself.
+     */
+    Map<String, Object> withAlpha(Map<String, Object> options, Map<String, Body> parts) {
+        Map<String, Object> all = new LinkedHashMap<>(options);
+        if (parts.getOrDefault("image", Body.EMPTY).hasAlpha() != null)
+            all.putIfAbsent("has_alpha", parts.get("image").hasAlpha());
+        parts.replaceAll((name, part) -> {
+            if (name.equals("image") || part.hasAlpha() == null ||
+                part.hasAlpha().equals(all.get("has_alpha")))
+                return part;
+            String target = "/v1/run/convert?format=tiff&has_alpha=" + part.hasAlpha();
+            return Body.of(transport.send("POST", target, part, null));
+        });
+        return all;
+    }
+
+    /** The type of each parameter of the last of these steps, by name. */
+    Map<String, String> parameterTypes(String steps) {
+        String name = steps.replaceAll("^.*/|:[^/]*$", "");
+        if (!catalog.containsKey(name)) // at first, or the daemon may have been upgraded
+            catalog = operations();
+        Map<String, String> types = new LinkedHashMap<>();
+        for (Object row :
+             (List<?>) catalog.getOrDefault(name, Map.of("params", List.of())).get("params"))
+            types.put((String) Json.object(row).get("name"), (String) Json.object(row).get("type"));
+        return types;
     }
 
     private Map<String, Object> get(String path) {

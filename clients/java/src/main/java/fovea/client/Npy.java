@@ -30,7 +30,13 @@ record Npy(String type, int[] shape, ByteBuffer numbers) {
     static Body encode(Samples samples) {
         ByteBuffer numbers = allocate((long) samples.data().length * Float.BYTES);
         numbers.asFloatBuffer().put(samples.data());
-        return encode(samples.isComplex() ? "c8" : "f4", samples.shape(), numbers.array());
+        return encode(samples.isComplex() ? "c8" : "f4", samples.shape(), numbers.array())
+            .withAlpha(samples.hasAlpha() ? Boolean.TRUE : null);
+    }
+
+    /** What the daemon takes an array's last channel for, unless it is told. */
+    static boolean hasAlphaByDefault(String type, int[] shape) {
+        return type.equals("u1") && shape.length == 3 && shape[2] == 4;
     }
 
     static Npy parse(byte[] file) {

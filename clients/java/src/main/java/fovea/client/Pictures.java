@@ -37,10 +37,15 @@ final class Pictures {
         int[] shape = {picture.getHeight(), picture.getWidth(), model.getNumComponents()};
         Object samples = picture.getRaster().getDataElements(0, 0, shape[1], shape[0], null);
         if (samples instanceof byte[] bytes)
-            return Npy.encode("u1", shape, bytes);
+            return withAlpha("u1", shape, bytes);
         ByteBuffer numbers = Npy.allocate((long) ((short[]) samples).length * Short.BYTES);
         numbers.asShortBuffer().put((short[]) samples);
-        return Npy.encode("u2", shape, numbers.array());
+        return withAlpha("u2", shape, numbers.array());
+    }
+
+    private static Body withAlpha(String type, int[] shape, byte[] numbers) {
+        boolean mustSay = shape[2] % 2 == 0 && !Npy.hasAlphaByDefault(type, shape);
+        return Npy.encode(type, shape, numbers).withAlpha(mustSay ? Boolean.TRUE : null);
     }
 
     private static Body encodeAsRgb(BufferedImage picture, int channels) {

@@ -36,8 +36,9 @@ public final class Pipeline {
      * Adds any of the daemon's operations: {@code step("resize", "width", 800, "fit", "cover")}, or
      * several as text: {@code step("gray/gaussian:sigma=2")}.
      *
-     * <p>A list is a List or an array of numbers. A picture is a Path, a file's bytes, a
-     * BufferedImage, Samples, a Result or another Pipeline.
+     * <p>A list is a List or an array of numbers. An image is a Path, a file's bytes, a
+     * BufferedImage, Samples, a Result, another Pipeline, or an array of numbers. An array of
+     * arrays keeps its shape in both.
      */
     public Pipeline step(String name, Object... namesAndValues) {
         List<Step> longer = new ArrayList<>(steps);
@@ -45,7 +46,10 @@ public final class Pipeline {
         return new Pipeline(client, source, longer, options);
     }
 
-    /** Sets a key of the API's query: format, depth, quality, compression, page or profile. */
+    /**
+     * Sets a key of the API's query, such as format, depth, quality, page, icc, samples, has_alpha
+     * or header.
+     */
     public Pipeline option(String name, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(options);
         more.put(name, value);
@@ -64,18 +68,23 @@ public final class Pipeline {
         return (dot > 0 ? preferring("format", name.substring(dot + 1)) : this).send(file);
     }
 
-    /** Gives a picture of 8 bits, or of 16 for a BufferedImage of 16 or with the option depth. */
+    /**
+     * Gives an image in sRGB of 8 bits, or of 16 for a BufferedImage of 16 or with the option
+     * depth. As {@link #samples} does, it logs a warning, a scale and a truncated list.
+     */
     public BufferedImage image() {
         int depth = source instanceof BufferedImage picture ? Pictures.depthOf(picture) : 8;
-        Result raw = preferring("depth", depth).option("format", "npy").run();
+        Pipeline inSrgb = preferring("icc", "srgb");
+        Result raw = inSrgb.preferring("depth", depth).option("format", "npy").run();
         // Labels, spectra and signals become pictures only where the daemon draws them.
-        return (Pictures.holdsOne(Npy.parse(raw.bytes())) ? raw : option("format", "png").run())
-            .image();
+        boolean isImage =
+            Pictures.holdsOne(Npy.parse(raw.bytes())) && !Boolean.FALSE.equals(raw.hasAlpha());
+        return (isImage ? raw : inSrgb.option("format", "png").run()).logged().image();
     }
 
     /** Gives floats with their shape. An integer input counts as 0 to 1. */
     public Samples samples() {
-        return option("format", "npy").run().samples();
+        return option("format", "npy").run().logged().samples();
     }
 
     /** Gives the floats alone, row by row. */
@@ -118,14 +127,31 @@ public final class Pipeline {
         StringJoiner path = new StringJoiner("/").setEmptyValue("convert");
         for (Step step : steps)
             path.add(textOf(step, parts));
-        String target = "/v1/run/" + Urls.escape(path.toString()) + Urls.query(options);
+        String target = "/v1/run/" + Urls.escape(path.toString()) +
+                        Urls.query(client.withAlpha(options, parts));
         Body body = parts.size() == 1 ? parts.get("image") : Body.form(parts);
         return client.transport.send("POST", target, body, file);
     }
 
-    private static String textOf(Step step, Map<String, Body> parts) {
-        StringBuilder text = new StringBuilder(step.name());
+    /** Turns an array into Samples where an image is expected, and adds a matrix's width. */
+    private Map<String, Object> withShapes(Step step) {
+        Map<String, Object> shaped = new LinkedHashMap<>(step.parameters());
         step.parameters().forEach((name, value) -> {
+            if (!Matrices.isList(value))
+                return;
+            Map<String, String> types = client.parameterTypes(step.name());
+            if ("image".equals(types.get(name)))
+                shaped.put(name, Matrices.samplesOf(value));
+            else if (name.equals("values") && types.containsKey("width") &&
+                     Matrices.shapeOf(value).length == 2)
+                shaped.putIfAbsent("width", Matrices.shapeOf(value)[1]);
+        });
+        return shaped;
+    }
+
+    private String textOf(Step step, Map<String, Body> parts) {
+        StringBuilder text = new StringBuilder(step.name());
+        withShapes(step).forEach((name, value) -> {
             boolean hasSome = text.lastIndexOf(":") > text.lastIndexOf("/");
             text.append(hasSome ? ',' : ':').append(name).append('=');
             if (Urls.isText(value)) {

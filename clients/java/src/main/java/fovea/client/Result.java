@@ -7,13 +7,17 @@ import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.imageio.ImageIO;
@@ -59,6 +63,55 @@ public final class Result {
         return found instanceof Map ? Json.object(found) : Map.of("pages", found);
     }
 
+    /** How the input was irregular, if it was read all the same. */
+    public Optional<String> warning() {
+        return Optional.ofNullable((String) findings().get("warning"));
+    }
+
+    /** Whether a list stopped at its limit. */
+    public boolean truncated() {
+        return Boolean.TRUE.equals(findings().get("truncated"));
+    }
+
+    /** Present if a quantity was fitted into integers: value = sample * scale + offset. */
+    public OptionalDouble scale() {
+        return number("scale");
+    }
+
+    public OptionalDouble offset() {
+        return number("offset");
+    }
+
+    private OptionalDouble number(String name) {
+        return findings().get(name) instanceof Number found ? OptionalDouble.of(found.doubleValue())
+                                                            : OptionalDouble.empty();
+    }
+
+    /** For calls that give the caller no findings. */
+    Result logged() {
+        Consumer<String> log = text -> System.getLogger("fovea.client").log(Level.WARNING, text);
+        warning().ifPresent(log);
+        if (scale().isPresent())
+            log.accept("Scaled to fit: value = sample * %s + %s".formatted(scale().getAsDouble(),
+                                                                           offset().orElse(0)));
+        if (truncated())
+            log.accept("A list was truncated. Raise its step's limit for the rest.");
+        return this;
+    }
+
+    /** Null unless this is an NPY of two or four channels. */
+    Boolean hasAlpha() {
+        return format().equals("npy") ? (Boolean) findings().get("has_alpha") : null;
+    }
+
+    /** The same, but also null where the daemon would guess it. */
+    Boolean unusualAlpha() {
+        Boolean known = hasAlpha();
+        Npy array = known == null ? null : Npy.parse(bytes());
+        return known == null || known == Npy.hasAlphaByDefault(array.type(), array.shape()) ? null
+                                                                                            : known;
+    }
+
     /** The daemon's milliseconds in queue, decode, compute and encode. */
     public Map<String, Double> timing() {
         Map<String, Double> timing = new LinkedHashMap<>();
@@ -74,6 +127,9 @@ public final class Result {
 
     /** The picture in an NPY reply of 8 or 16 bits, or in any format that ImageIO reads. */
     public BufferedImage image() {
+        if (Boolean.FALSE.equals(hasAlpha()))
+            throw new IllegalStateException(
+                "This result's last channel is not alpha. Ask for its samples.");
         if (format().equals("npy"))
             return Pictures.decode(Npy.parse(bytes()));
         try {
@@ -90,7 +146,8 @@ public final class Result {
     public Samples samples() {
         if (!format().equals("npy"))
             throw new IllegalStateException("This result is " + format() + ". Ask for format npy.");
-        return Npy.parse(bytes()).samples();
+        Samples samples = Npy.parse(bytes()).samples();
+        return Boolean.TRUE.equals(hasAlpha()) ? samples.withAlpha() : samples;
     }
 
     /** Writes the file as it is, whole or not at all. */

@@ -10,8 +10,10 @@ public final class Samples {
     private final float[] data;
     private final int[] shape;
     private final boolean complex;
+    private final boolean alpha;
 
-    private Samples(float[] data, int[] shape, boolean complex) {
+    private Samples(float[] data, int[] shape, boolean complex, boolean alpha) {
+        this.alpha = alpha;
         this.data = data;
         this.shape =
             shape.length == 0 ? new int[] {data.length / (complex ? 2 : 1)} : shape.clone();
@@ -25,12 +27,21 @@ public final class Samples {
 
     /** Real numbers. Without a shape, they are a signal. */
     public static Samples of(float[] data, int... shape) {
-        return new Samples(data, shape, false);
+        return new Samples(data, shape, false, false);
     }
 
     /** A spectrum: real and imaginary parts by turns, so twice as many floats as the shape has. */
     public static Samples complex(float[] data, int... shape) {
-        return new Samples(data, shape, true);
+        return new Samples(data, shape, true, false);
+    }
+
+    /** The same floats, of which the last of two or four channels is alpha. */
+    public Samples withAlpha() {
+        return new Samples(data, shape, complex, true);
+    }
+
+    public boolean hasAlpha() {
+        return alpha;
     }
 
     public float[] data() {

@@ -29,8 +29,7 @@ final class Urls {
 
     static boolean isText(Object value) {
         return value instanceof Number || value instanceof Boolean ||
-            value instanceof CharSequence || value instanceof Enum || value instanceof Collection ||
-            value.getClass().isArray() && !(value instanceof byte[]);
+            value instanceof CharSequence || value instanceof Enum || Matrices.isList(value);
     }
 
     static String textOf(Object value) {

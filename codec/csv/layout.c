@@ -116,6 +116,12 @@ static const FvSampleRow *find_first_row(const FvSample *sample)
     const FvSampleRow *typical = &sample->rows[sample->typical], *first = typical;
     while (first > sample->rows && is_data(first - 1, typical))
         first--;
+    /* Above a header, "" is the blank row of a sheet with one column. */
+    const FvSampleRow *below = first, *last = sample->rows + sample->count - 1;
+    while (below < last && below->cells == 1 && !cell_at(below->start, 0).size)
+        below++;
+    if (below > first && below < last && !is_data(below, typical))
+        return below + 1;
     /* Rows of missing values look like titles, but for their dates or a header above them. */
     const FvSampleRow *top = first;
     for (; top > sample->rows && lacks_only_numbers(top - 1, typical); top--)
@@ -180,6 +186,7 @@ static void find_table(Table *t, const FvSample *sample, FvYesNo has_header)
     FvRecords *r = t->records;
     t->typical_cells = typical->cells;
     r->has_numbered_rows = begins_with_digit(cell_at(typical->start, 0));
+    r->has_labels = typical->words & 1 && !r->has_numbered_rows;
     r->body = first->start;
     r->body.end = r->text.data + r->text.size;
     r->first_filled = r->body.at;
@@ -340,6 +347,12 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     Table t = {.records = r};
     find_table(&t, sample, options->has_header);
     *warning = t.warning;
+    for (int back = FV_MIN(t.title_count, MOST_TITLES); back > 0; back--) {
+        FvCursor line = t.titles[(t.title_count - back) % MOST_TITLES];
+        line.at -= line.at > r->text.data && line.at[-1] == '#';
+        if (!fv_check_skipped(r, line, __builtin_ctzll(t.numbers), error))
+            return false;
+    }
     bool has_one = __builtin_popcountll(t.numbers) == 1 && r->width <= FV_ROW_CELLS;
     bool is_operand = options->table == FV_TABLE_AS_KERNEL;
     bool is_matrix = is_operand && !t.header;

@@ -2,6 +2,7 @@
 #include "codec/graph/edges.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool declare(FvLayout *layout, uint64_t vertices, uint64_t edges, FvError *error)
 {
@@ -21,7 +22,9 @@ static bool is_banner(FvBytes line, FvRow *words)
     if (!fv_graph_comment(line, &line))
         return false;
     fv_split_row(words, fv_cursor(line, ' '));
-    return fv_cell_is(fv_row_cell(words, 0), "matrixmarket");
+    FvBytes first = words->cells[0];
+    first.size = FV_MIN(first.size, strlen("matrixmarket")); /* a damaged banner is no comment */
+    return fv_cell_is(first, "matrixmarket");
 }
 
 static bool read_banner(FvLayout *layout, const FvRow *words, FvError *error)

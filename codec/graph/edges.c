@@ -176,6 +176,11 @@ static bool read_id(const FvLayout *layout, FvEdgeChunk *chunk, FvBytes cell, ui
 {
     if (!cell.size)
         return fv_fail(&chunk->error, FV_UNUSABLE, "An edge needs two vertex ids.");
+    if (!layout->has_names && layout->delimiter == ';' && cell.size > 4 && cell.size < 8 &&
+        cell.data[cell.size - 4] == '.')
+        return fv_fail(&chunk->error, FV_UNUSABLE,
+                       "The point in the id '%.*s' may separate thousands. Write ids without it.",
+                       FV_QUOTED(cell));
     if (!layout->has_names)
         return read_number(cell, id, &chunk->error);
     if (chunk->names)

@@ -75,6 +75,19 @@ static int find_first_edge(const FvSample *sample)
     return alike > 1 ? first - alike : first;
 }
 
+/* Under the header, a row of units has no numbers, and nothing like an id. */
+static bool gives_units(const List *list, int index)
+{
+    const FvSampleRow *row = &list->sample.rows[index];
+    if (index + 1 >= list->sample.count || row->numbers || !row[1].numbers)
+        return false;
+    FvRow cells;
+    fv_split_row(&cells, row->start);
+    FvBytes from = fv_row_cell(&cells, list->header.columns.from);
+    FvBytes to = fv_row_cell(&cells, list->header.columns.to);
+    return (!from.size || fv_cell_is(from, "-")) && (!to.size || fv_cell_is(to, "-"));
+}
+
 static void find_rows(List *list)
 {
     FvLayout *layout = list->layout;
@@ -82,7 +95,9 @@ static void find_rows(List *list)
     FvYesNo said = layout->options.has_header;
     list->first = said == FV_NO ? 0 : find_named_header(list) + 1;
     layout->has_header = list->first > 0;
-    if (!layout->has_header) {
+    if (layout->has_header) {
+        list->first += gives_units(list, list->first);
+    } else {
         list->header = (FvHeaderRow){0};
         list->first = said == FV_NO ? 0 : find_first_edge(sample);
         if (said == FV_YES && (!list->first || sample->rows[list->first - 1].cells < 2))

@@ -111,6 +111,18 @@ bool fv_parse_sample(FvBytes cell, FvMarks marks, float *value, FvRounding *roun
     return true;
 }
 
+bool fv_check_skipped(const FvRecords *r, FvCursor line, int column, FvError *error)
+{
+    if (!r->has_labels || line.end - line.at < 2 || line.at[0] != '#' || line.at[1] == ' ')
+        return true;
+    FvRecord record = fv_take_record(&line, column);
+    return !fv_is_number(record.at) ||
+           (error && fv_fail(error, FV_UNUSABLE,
+                             "Line %zu begins as a comment, and has a sample's number. Delete it, "
+                             "or put its first cell in quotes.",
+                             fv_line_of(r->text, record.start.at)));
+}
+
 /* An empty cell is a missing value, as in pandas. A row that ends before it is damaged. */
 static bool is_missing(const FvRecords *r, const FvRecord *record, int column)
 {
@@ -171,8 +183,11 @@ static bool parse_chunk(Parse *job, int chunk, FvError *error)
     FvRounding rounding = {0};
     for (FvCursor cursor = cursor_at(r, chunk); cursor.at < r->chunks[chunk + 1].start;) {
         FvRecord record = fv_take_record(&cursor, r->column);
-        if (!is_sample(r, record))
+        if (!is_sample(r, record)) {
+            if (!fv_check_skipped(r, record.start, FV_MAX(r->column, r->first_column), error))
+                return false;
             continue;
+        }
         if (!parse_record(r, record, values, &rounding, error))
             return false;
         values += step;

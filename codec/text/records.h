@@ -16,6 +16,7 @@ typedef struct {
     int column;             /* or FV_ALL_COLUMNS */
     int first_column;       /* of all; those before it are labels */
     bool has_numbered_rows; /* they begin with a number or a date, and a note under them does not */
+    bool has_labels;        /* they begin with a word */
     const uint8_t *first_filled; /* rows of empty cells before this are samples, and no gaps */
 
     /* Set by fv_records_count. */
@@ -34,6 +35,10 @@ bool fv_records_parse(const FvRecords *records, float *values, FvRounding *round
 
 /* One cell's number, which `rounding` takes in. False if it is none, or too large for a float. */
 bool fv_parse_sample(FvBytes cell, FvMarks marks, float *value, FvRounding *rounding);
+
+/* Refuses a comment that may as well be a row whose label begins with #, such as "#2 Road,5".
+ * `error` may be NULL. */
+bool fv_check_skipped(const FvRecords *records, FvCursor line, int column, FvError *error);
 
 /* The index that a `column` of only digits stands for, or -1. */
 int fv_column_number(const char *column);

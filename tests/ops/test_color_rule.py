@@ -145,9 +145,9 @@ def test_merged_channels_get_their_space_back(fovea):
     results = {
         name: {"steps": f"channel:index={index}"} for index, name in enumerate(["r", "g", "b"])
     }
-    whole = {"from": "r", "steps": "merge:green=g,blue=b"}
+    document = {"results": results, "from": "r", "steps": "merge:green=g,blue=b"}
     file = flat((150, 110, 90), PROPHOTO_RGB)
-    reply = fovea.pipeline({"results": results, "outputs": {"whole": whole}}, file)
+    reply = fovea.pipeline(document, file)
     assert reply.status == 200, reply
     assert (shown(reply.body) == shown(file)).all()
 

@@ -22,6 +22,8 @@ static FvPixel combine(FvProgram *p, FvPixel pixel, const Operand *a,
     if (!fv_pair_operands(p, &pixel, &operand, a->value, a->other))
         return pixel;
     bool compares = formula == fv_greater || formula == is_less;
+    if (compares)
+        fv_program_exec(p)->description.color = NULL;
     for (int c = 0; compares && c < a->value.count; c++)
         fv_check_level(fv_program_exec(p), pixel.shape, "value", a->value.values[c]);
     for (int c = 0; c < fv_color_count(pixel.shape); c++)

@@ -31,10 +31,11 @@ def random_file(random):
     return saved(image, kind, icc_profile=name and getattr(profiles, name), **options)
 
 
-# Each with what it does to the colors that are shown, given a color parameter and a second image.
+# Steps that show the same, those that show their color, and those that show a second image.
 KEEPING = [
     "convert",
     "flip",
+    "fft/ifft",
     "gaussian",
     "median",
     "resize:scale=2/resize:scale=0.5",
@@ -109,6 +110,13 @@ def test_a_flat_field_a_mask_or_a_kernel_is_never_converted(fovea, step, name):
         return fovea.array(step, flat((90, 140, 200), own), {name: flat(100, its)})
 
     assert (result(ADOBE_RGB, GRAY_1_8) == result(None, None)).all()
+
+
+@pytest.mark.parametrize("step", ["threshold:level=0.5", "greater:value=0.5", "channel:index=1"])
+def test_masks_and_channels_are_not_converted(fovea, step):
+    tagged, plain = (flat((90, 140, 200), icc) for icc in (PROPHOTO_RGB, None))
+    assert fovea.post(step, tagged).body == fovea.post(step, plain).body
+    assert fovea.post(step, tagged, icc="srgb").body == fovea.post(step, plain).body
 
 
 def test_white_and_black_stay_exact(fovea):

@@ -2,7 +2,7 @@ add_library(bench_harness STATIC timers/harness.c timers/npy.c)
 target_link_libraries(bench_harness PUBLIC fovea_core)
 
 add_executable(bench-steps timers/steps.c)
-target_link_libraries(bench-steps PRIVATE bench_harness fovea_ops fovea_cpu)
+target_link_libraries(bench-steps PRIVATE bench_harness fovea_ops fovea_codec fovea_cpu)
 
 # NPP is a peer, not a dependency. It is linked statically so that the program runs on any host.
 set(FOVEA_NPP_ROOT "" CACHE PATH "Where NPP's include/ and lib/ are, if not in the CUDA toolkit")

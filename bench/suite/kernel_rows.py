@@ -114,6 +114,14 @@ ROWS = [
     ),
     KernelRow("gray", "Gray", "gray", ref.gray, npp=("ColorToGray",)),
     KernelRow(
+        "icc",
+        "Display P3 to sRGB, 12 MP",
+        "convert",
+        ref.p3_to_srgb,
+        picture="12mp",
+        parts={"icc": np.frombuffer(ref.display_p3(), np.uint8)[None]},
+    ),
+    KernelRow(
         "lanczos",
         "Lanczos to 720p",
         "resize:width=1280",

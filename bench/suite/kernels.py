@@ -16,11 +16,14 @@ from .report import Report
 from .targets import TARGETS
 from .timers import Timer, start_timers
 
+PHONE_SIZE = (4032, 3024)
+
 
 def _pictures(options: Options) -> dict[str, Array]:
     photo = pictures.mosaic(options.photos, SIZES["4k"])
     blurred = cv2.filter2D(pictures.mosaic(options.photos, SIZES["hd"]), -1, PSF)
-    return {"4k": photo, "mask": pictures.mask(photo), "blurred": blurred}
+    phone = pictures.mosaic(options.photos, PHONE_SIZE)
+    return {"4k": photo, "mask": pictures.mask(photo), "blurred": blurred, "12mp": phone}
 
 
 class Timing(NamedTuple):
@@ -49,6 +52,8 @@ class Kernels:
         if peer and row.key == "copy":
             self.copy_ms_per_byte = peers[peer] / (2 * picture.nbytes)
 
+        if ours and f"ms/{row.key}" in TARGETS:
+            self.report.score(f"ms/{row.key}", ours.ms)
         ratios = {}
         if ours and peer:
             ratios["kernel"] = peers[peer] / ours.ms

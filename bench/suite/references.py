@@ -3,12 +3,14 @@
 Fovea and its peers are held to the same reference, so a difference tells which of them is wrong.
 The peers differ in what lies beyond the edges, so a reference leaves the edges out."""
 
+import io
 import itertools
+import struct
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from .options import Failure
 from .pictures import Array
@@ -101,6 +103,25 @@ def dilate(picture: Array, side: int) -> Array:
 
 def sobel_x(picture: Array) -> Array:
     return inner(cv2.Sobel(picture, cv2.CV_8U, 1, 0, scale=0.25))
+
+
+def display_p3() -> bytes:
+    """Little CMS's sRGB profile, with the primaries of Display P3 under D50."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = {
+        b"rXYZ": (0.51512, 0.24120, -0.00105),
+        b"gXYZ": (0.29198, 0.69225, 0.04189),
+        b"bXYZ": (0.15710, 0.06657, 0.78407),
+    }
+    for tag, xyz in primaries.items():
+        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in xyz))
+    return bytes(profile)
+
+
+def p3_to_srgb(picture: Array) -> Array:
+    profiles = io.BytesIO(display_p3()), ImageCms.createProfile("sRGB")
+    return np.asarray(ImageCms.profileToProfile(Image.fromarray(picture), *profiles))
 
 
 def gray(picture: Array) -> Array:

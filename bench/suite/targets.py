@@ -45,6 +45,7 @@ TARGETS = {
     "copies/sobel": _limit("Sobel, over a copy of its bytes", 1.5),
     "copies/gray": _limit("Gray, over a copy of its bytes", 1.5),
     "copies/lanczos": _limit("Lanczos, over a copy of its bytes", 1.5),
+    "ms/icc": _limit("`icc=srgb` on 12 megapixels of Display P3", 0.2, " ms"),
     "catalog": _limit("Rows of the catalog that miss their target", 0, ""),
     "latency/hd-png": _lead("hd PNG blur, latency", 7),
     "throughput/hd-png": _lead("hd PNG blur, throughput", 10),

@@ -1,7 +1,9 @@
 /* bench-steps BACKEND: times pipelines on the device, with no codec and no HTTP. BACKEND is "cpu"
- * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL. */
+ * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL. A part
+ * named icc holds the bytes of the picture's profile, and the result is then converted to sRGB. */
 #include "backend/open.h"
 #include "bench/timers/harness.h"
+#include "codec/color/space.h"
 #include "cpu/runtime/cpu.h"
 #include "ops/pipeline.h"
 
@@ -19,6 +21,8 @@ static struct {
     bool floats;
     FvImage copies[BENCH_MAX_RUNS], parts[BENCH_MAX_PARTS];
     int copy_count, next_copy;
+    FvFileColor color;
+    FvDescription description;
 } job;
 
 static void begin_exec(FvExec *x, FvError *error)
@@ -71,6 +75,11 @@ static void begin(const BenchJob *wanted, FvError *error)
     job.copy_count =
         bench_copy_count(wanted, fv_image_bytes(fv_retyped(wanted->picture, job.type)));
 
+    FvImage icc = bench_part(wanted, "icc");
+    FvMetadata metadata = {.profile = {icc.data, fv_image_bytes(icc)}};
+    job.description.color = fv_file_color_open(&job.color, &metadata, wanted->picture, NULL);
+    job.description.is_bounded = job.description.color != NULL;
+
     FvExec x;
     begin_exec(&x, error);
     FvImage picture = fv_upload(&x, wanted->picture);
@@ -83,10 +92,11 @@ static void begin(const BenchJob *wanted, FvError *error)
 static FvImage run_once(FvExec *x, FvDeliveryForm form)
 {
     FvRun run = {
-        .input.image = job.copies[job.next_copy++ % job.copy_count],
+        .input = {job.copies[job.next_copy++ % job.copy_count], job.description},
         .parts = job.parts,
         .delivery = {.form = form, .type = job.type, .kernel_type = job.type, .keeps_alpha = true},
     };
+    run.delivery.to_srgb = job.description.color != NULL;
     return fv_pipeline_run(job.pipeline, x, &run);
 }
 
@@ -105,7 +115,8 @@ static double time_batch(int runs, FvError *error)
     queue_head_start();
     int first = fv_mark(&x);
     for (int i = 0; i < runs; i++)
-        run_once(&x, job.floats ? FV_DELIVER_NOTHING : FV_DELIVER_NUMBERS);
+        run_once(&x,
+                 job.floats && !job.description.color ? FV_DELIVER_NOTHING : FV_DELIVER_NUMBERS);
     int last = fv_mark(&x);
     double seconds = fv_wait(&x) ? fv_seconds_between(&x, first, last) : 0;
     fv_exec_end(&x);
@@ -142,6 +153,7 @@ static void end(void)
     free_images(job.copies, FV_COUNT(job.copies));
     free_images(job.parts, FV_COUNT(job.parts));
     fv_pipeline_free(job.pipeline);
+    fv_file_color_close(&job.color);
     memset(&job, 0, sizeof job);
 }
 

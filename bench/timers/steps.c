@@ -19,7 +19,8 @@ static struct {
     FvPipeline *pipeline;
     FvType type;
     bool floats;
-    FvImage copies[BENCH_MAX_RUNS], parts[BENCH_MAX_PARTS];
+    FvImage copies[BENCH_MAX_RUNS];
+    FvDescribedImage parts[BENCH_MAX_PARTS];
     int copy_count, next_copy;
     FvFileColor color;
     FvDescription description;
@@ -151,7 +152,8 @@ static void free_images(const FvImage *images, int count)
 static void end(void)
 {
     free_images(job.copies, FV_COUNT(job.copies));
-    free_images(job.parts, FV_COUNT(job.parts));
+    for (int i = 0; i < FV_COUNT(job.parts); i++)
+        free_images(&job.parts[i].image, 1);
     fv_pipeline_free(job.pipeline);
     fv_file_color_close(&job.color);
     memset(&job, 0, sizeof job);

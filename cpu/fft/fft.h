@@ -2,8 +2,10 @@
  * arithmetic whatever the radix, and the digit reversal costs nothing as the lines are gathered.
  * That is also why it works in place: a Stockham pass would double the footprint for nothing.
  *
- * FFTW is under the GPL. Against pocketfft (SciPy's build) on one Zen 3 core, real transforms from
- * 128 x 128 to 4096 x 2560 take about half the time or less. */
+ * FFTW is under the GPL. Against pocketfft (SciPy 1.17's build; one Zen 3 thread, least CPU time of
+ * seven), the solvers' real transforms from 256 x 256 to 4096 x 2560 are 1.8 to 2.2 times as fast
+ * with AVX2, and 1.1 to 1.4 times with SSE2. A signal of 2^20 samples is level, and 1001 x 997,
+ * which needs Bluestein's method, takes 1.5 times as long. */
 #pragma once
 
 #include "cpu/fft/plan.h"

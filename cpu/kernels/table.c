@@ -3,10 +3,11 @@
 #include "core/parallel.h"
 #include "cpu/fft/fft.h"
 
-/* No kernel that takes room for tiles has smaller ones than this, except at the edges. */
-static size_t threads_for(FvImage image)
+/* For tiles of at least this size. */
+static size_t threads_for(FvImage image, int tile_width, int tile_height)
 {
-    size_t tiles = (size_t)FV_DIV_UP(image.width, 32) * FV_DIV_UP(image.height, 8);
+    size_t tiles =
+        (size_t)FV_DIV_UP(image.width, tile_width) * FV_DIV_UP(image.height, tile_height);
     return FV_MIN(tiles, (size_t)fv_parallel_width());
 }
 
@@ -67,20 +68,21 @@ static size_t scratch(const FvCall *call)
 {
     FvImage dst = call->dst, src = call->src;
     int width = call->window_x, height = call->window_y;
-    size_t pixels = fv_pixel_count(src), threads = threads_for(dst);
+    size_t pixels = fv_pixel_count(src), threads = threads_for(dst, 64, 32);
     switch (call->primitive) {
     case FV_CALL_map:
-        return threads * 272 * FV_KIB;
+        return (fv_light_tiling(dst, 1, false).serial ? 1 : threads) * 272 * FV_KIB;
     case FV_CALL_resample: /* the weights, and tiles that may lie either way */
         return (dst.width * (width + 2UL) + dst.height * (height + 2UL)) * sizeof(float) +
-               FV_MAX(threads, threads_for(fv_transposed(dst))) * (88 + 34 * dst.channels) * FV_KIB;
+               FV_MAX(threads_for(dst, 32, 8), threads_for(dst, 8, 32)) * (88 + 34 * dst.channels) *
+                   FV_KIB;
     case FV_CALL_separable:
     case FV_CALL_correlate: /* which may copy its kernel */
         return (call->primitive == FV_CALL_correlate ? sizeof(float) * width * height : 0) +
                threads * (strip_of(dst, height * dst.channels, 1, height) + sizeof(float) * width);
     case FV_CALL_box:
         return (width / 2 * (height / 2) > FV_LARGEST_FUSED_BOX
-                    ? rows_of(src, src.width, src.height)
+                    ? fv_sample_count(src) * sizeof(float)
                     : 0) +
                threads * fold_tile(call);
     case FV_CALL_rank:
@@ -107,7 +109,7 @@ static size_t scratch(const FvCall *call)
         return fv_tile_count(fv_light_tiling(src, 1024, fv_lies_across_rows(src))) * 32UL *
                src.channels;
     case FV_CALL_histogram:
-        return threads_for(src) * rows_of(src, FV_MAX(dst.width, 1024), 1);
+        return threads_for(src, 64, 32) * rows_of(src, FV_MAX(dst.width, 1024), 1);
     case FV_CALL_compact:
         return pixels / 1024 + FV_KIB;
     case FV_CALL_prominence:

@@ -1,6 +1,7 @@
 /* Holds every primitive of a back-end module against the CPU's, on seeded random cases. */
 #include "backend/open.h"
 #include "core/clock.h"
+#include "core/parallel.h"
 #include "cpu/runtime/cpu.h"
 #include "tests/backend/checks.h"
 #include "tests/backend/restart.h"
@@ -202,9 +203,11 @@ static bool parse_arguments(int argc, char **argv, Session *session)
            (!session->from || are_primitives(session->from));
 }
 
+/* The CPU's scratch grows with its threads, so it gets several on any machine. */
 static FvStream *open_stream(const FvBackend *backend, FvCompiling compiling, FvError *error)
 {
-    FvDeviceOptions options = {.compiling = compiling};
+    FvDeviceOptions options = {.threads = FV_MAX(fv_core_count(), 8), .compiling = compiling};
+
     FvDevice *device = backend ? fv_device_open(backend, &options, FV_GIB, error) : NULL;
     return device ? fv_stream_open(device, false, error) : NULL;
 }

@@ -66,7 +66,7 @@ def test_a_short_job_passes_long_ones(start_scripted, gate):
 
 def test_jobs_wait_for_memory_and_then_run(start_scripted, gate):
     daemon = start_scripted("--lanes", 8, "--memory", "32MiB")
-    flat = encoded(np.zeros((700, 700, 3), np.uint8))
+    flat = encoded(np.zeros((560, 560, 3), np.uint8))
     jobs = [Pending(daemon, f"invert/{HOLD}", flat) for _ in range(6)]
     wait_for_jobs(daemon, 6)
     wait_for_holds(daemon, 1)

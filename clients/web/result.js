@@ -1,4 +1,5 @@
 // Fetches what the steps make of the picture, and shows it on the stage and in the panels.
+import { Problem } from "./daemon/api.js";
 import { catalog } from "./daemon/catalog.js";
 import { run, VIEWABLE } from "./daemon/run.js";
 import { byId } from "./dom.js";
@@ -8,6 +9,7 @@ import { forgetPsf, showPsf } from "./panels/psf.js";
 import { showSpectrum } from "./panels/spectrum.js";
 import { showTiming } from "./panels/timing.js";
 import { Viewer } from "./picture/viewer.js";
+import { parseSteps } from "./pipeline.js";
 import { showProgress } from "./status.js";
 
 /**
@@ -46,6 +48,24 @@ async function decode(file, signal) {
 }
 
 /**
+ * As `run`, but of channels that are data, and so make no image, it gives the first.
+ * @param {Order["picture"]} picture
+ * @param {Order["steps"]} steps
+ * @param {Record<string, string>} query
+ * @param {AbortSignal} signal
+ */
+async function view(picture, steps, query, signal) {
+  try {
+    return { ...await run(picture, steps, query, signal, showProgress), notes: {} };
+  } catch (error) {
+    if (!(error instanceof Problem && error.parameter === "has_alpha")) throw error;
+    const first = [...steps, ...parseSteps("channel:index=0")];
+    const reply = await run(picture, first, query, signal, showProgress);
+    return { ...reply, notes: { shown: "the first channel" } };
+  }
+}
+
+/**
  * The daemon decodes it, since a browser reads neither TIFF nor NPY.
  * @param {Order} order
  * @param {AbortSignal} signal
@@ -53,7 +73,7 @@ async function decode(file, signal) {
 async function showOriginal({ picture, input }, signal) {
   const wanted = `${picture.id} ${JSON.stringify(input)}`;
   if (wanted === original) return;
-  const bitmap = await run(picture, [], { ...input, ...VIEWABLE }, signal, showProgress)
+  const bitmap = await view(picture, [], { ...input, ...VIEWABLE }, signal)
     .then(({ body }) => decode(body, signal))
     .finally(() => signal.aborted || clearResult()); // the last picture goes, even if this one fails
   viewer.setBefore(bitmap);
@@ -85,8 +105,8 @@ export async function showResult(order, signal) {
   await showOriginal(order, signal);
   const look = order.isLossy ? order.output : { ...input, ...VIEWABLE };
   const query = order.profile ? { ...look, profile: "1" } : look;
-  const { headers, body } = await run(picture, steps, query, signal, showProgress);
-  const findings = await fetchFindings(order, headers, signal);
+  const { headers, body, notes } = await view(picture, steps, query, signal);
+  const findings = [notes, ...await fetchFindings(order, headers, signal)];
   const bitmap = await decode(body, signal);
   byId("panels").hidden = false;
   byId("panels").classList.toggle("signal", isSignal(picture));

@@ -200,11 +200,12 @@ def test_the_options_about_values_reach_the_daemon_and_the_link(visit, fovea):
     expect(findings).to_contain_text("warning")
     assert json.loads(playground.download()[1])["mean"][0] == 20
 
-    playground.run("invert")
+    playground.run("invert/channel:index=1")
     playground.page.get_by_label("Samples").select_option("0 to 1")
     playground.page.get_by_label("Alpha").select_option("no")
     playground["#icc"].select_option("to sRGB")
     playground["#format"].select_option("NPY")
     playground.settle()
     assert np.allclose(np.load(io.BytesIO(playground.download()[1]))[..., 1], 0.8)
+    expect(findings).to_contain_text("the first channel")
     assert {"icc=srgb", "has_alpha=false"} < set(playground.copy("Link").split("&"))

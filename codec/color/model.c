@@ -161,7 +161,7 @@ static bool curves_follow(const FvColorModel *model, double gamma, double tolera
  * for sRGB have a few dozen entries, and are up to a level off. */
 static void classify_curves(FvColorModel *model)
 {
-    model->gamma = -log2(model->curves[1][LAST / 2]);
+    model->gamma = -log2((double)model->curves[1][LAST / 2]);
     model->curve = FV_CURVE_SAMPLED;
     if (curves_follow(model, 0, LEVEL))
         model->curve = FV_CURVE_SRGB;

@@ -8,6 +8,7 @@ from ops.samples import assert_close, luma, noise, pixels, png
 from PIL import Image
 from scipy import ndimage as ndi
 from scipy import signal
+from support.profiles import DISPLAY_P3, SCANNER
 
 LONG = noise(70_001) - 0.5
 
@@ -99,6 +100,15 @@ def test_compiled_maps_give_the_interpreters_bytes(fovea, start_daemon):
     device = compiling.get("/v1/device").json()
     assert device["compiled_maps"] >= 4
     assert device["uncompilable_maps"] == 0
+
+
+def test_a_compiled_color_conversion_gives_the_interpreters_bytes(fovea, start_daemon):
+    compiling = compiling_daemon(start_daemon, "always")
+    for icc in (DISPLAY_P3, SCANNER):
+        file = png(noise(33, 140, 3, dtype=np.uint8), icc_profile=icc)
+        reply = compiling.post("convert", file, icc="srgb")
+        assert reply.body == fovea.post("convert", file, icc="srgb").body
+    assert compiling.get("/v1/device").json()["uncompilable_maps"] == 0
 
 
 def test_a_map_is_compiled_once_it_is_hot(start_daemon):

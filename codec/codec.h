@@ -63,6 +63,9 @@ typedef struct {
     char column[96]; /* a name, a number from 0, "all", or empty */
     char decimal;    /* '.', ',', or 0 to tell from the file */
     FvTableUse table;
+
+    /* Where other libraries read this file and write its results; NULL for in this process. */
+    const struct FvSandbox *sandbox;
 } FvReadOptions;
 
 typedef struct {

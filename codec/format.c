@@ -1,17 +1,26 @@
 #include "codec/format.h"
 
 static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
-    [FV_FORMAT_DEFAULT] = {"", "", "application/octet-stream", NULL, NULL},
-    [FV_FORMAT_PNG] = {"png", "PNG", "image/png", &fv_png_reader, &fv_png_writer},
-    [FV_FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", &fv_jpeg_reader, &fv_jpeg_writer},
-    [FV_FORMAT_WEBP] = {"webp", "WebP", "image/webp", &fv_webp_reader, &fv_webp_writer},
-    [FV_FORMAT_TIFF] = {"tiff", "TIFF", "image/tiff", &fv_tiff_reader, &fv_tiff_writer},
-    [FV_FORMAT_NPY] = {"npy", "NPY", "application/x-npy", &fv_npy_reader, &fv_npy_writer},
-    [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", &fv_gif_reader, NULL},
-    [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", &fv_bmp_reader, NULL},
-    [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", &fv_pnm_reader, NULL},
-    [FV_FORMAT_CSV] = {"csv", "CSV", "text/csv", &fv_csv_reader, &fv_csv_writer},
-    [FV_FORMAT_JSON] = {"json", "JSON", "application/json", &fv_json_reader, &fv_json_writer},
+    [FV_FORMAT_DEFAULT] = {"", "", "application/octet-stream", .reader = NULL},
+    [FV_FORMAT_PNG] = {"png", "PNG", "image/png", .reader = &fv_png_reader,
+                       .writer = &fv_png_writer},
+    [FV_FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", .reader = &fv_jpeg_reader,
+                        .writer = &fv_jpeg_writer},
+    [FV_FORMAT_WEBP] = {"webp", "WebP", "image/webp", .reader = &fv_webp_reader,
+                        .writer = &fv_webp_writer, .sandboxes_reader = true,
+                        .sandboxes_writer = true},
+    [FV_FORMAT_TIFF] = {"tiff", "TIFF", "image/tiff", .reader = &fv_tiff_reader,
+                        .writer = &fv_tiff_writer, .sandboxes_reader = true},
+    [FV_FORMAT_NPY] = {"npy", "NPY", "application/x-npy", .reader = &fv_npy_reader,
+                       .writer = &fv_npy_writer},
+    [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", .reader = &fv_gif_reader,
+                       .sandboxes_reader = true},
+    [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", .reader = &fv_bmp_reader},
+    [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", .reader = &fv_pnm_reader},
+    [FV_FORMAT_CSV] = {"csv", "CSV", "text/csv", .reader = &fv_csv_reader,
+                       .writer = &fv_csv_writer},
+    [FV_FORMAT_JSON] = {"json", "JSON", "application/json", .reader = &fv_json_reader,
+                        .writer = &fv_json_writer},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)

@@ -8,6 +8,9 @@ typedef struct {
     const char *name, *title, *media_type;
     const FvReader *reader;
     const FvWriter *writer; /* or NULL */
+    /* Runs it in a helper process, as any must that lets another library parse the file, or that
+     * cannot be stopped or bounded. Such a reader has no `load`, and such a writer no `store`. */
+    bool sandboxes_reader, sandboxes_writer;
 } FvFormatInfo;
 
 const FvFormatInfo *fv_format_info(FvFormat format);

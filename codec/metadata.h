@@ -16,7 +16,8 @@ typedef struct {
     uint32_t chromaticities[8];   /* or zeros, for sRGB's */
 } FvColorCodes;
 
-/* Zero-initialized, it says nothing. */
+/* Zero-initialized, it says nothing. Of a sandboxed reader's, the daemon takes only the fields that
+ * codec/sandbox/remote.c checks. */
 typedef struct {
     int orientation; /* as EXIF numbers it, 1 to 8, or 0 */
     FvBytes profile; /* ICC, or empty */

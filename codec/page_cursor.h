@@ -17,4 +17,5 @@ typedef struct {
 typedef struct {
     FvPageIndex index;
     void *canvas; /* an animation, as it stands before the frame `index.page` is drawn */
+    struct FvShared *shared_file, *shared_canvas; /* where helper processes read the file */
 } FvPageCursor;

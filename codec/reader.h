@@ -25,7 +25,13 @@ typedef struct {
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
     void (*close)(FvSource *source);
+
+    /* Optional, for a format that is not sandboxed as a whole. After `open`: whether a helper
+     * process is to decode this file. */
+    bool (*needs_sandbox)(const FvSource *source);
 } FvReader;
+
+typedef struct FvRemote FvRemote;
 
 struct FvSource {
     FvDevice *device;
@@ -34,7 +40,7 @@ struct FvSource {
     const FvReader *reader;
     void *state; /* the reader's own, zeroed at first */
 
-    /* Set by the reader's `open`. */
+    /* Set by the reader's `open`. From a helper process, they come as an FvSummary. */
     FvImage stored;       /* the pixels as the file has them: interleaved, not yet upright */
     FvMetadata metadata;  /* the profile lies in the file, in the state or in `profile_copy` */
     FvNumberKind numbers; /* what the file's samples are; the default is FV_UNSIGNED */
@@ -53,6 +59,7 @@ struct FvSource {
     FvHeader header;
     FvFileColor color;
     void *pixels, *profile_copy;
+    FvRemote *remote; /* NULL unless a helper process decodes it */
 };
 
 extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_reader, fv_npy_reader,

@@ -1,5 +1,6 @@
 /* Settles a result's format and depth, and takes it through the phases of writing. */
 #include "codec/format.h"
+#include "codec/sandbox/remote.h"
 #include "core/arena.h"
 
 #include <stdlib.h>
@@ -80,6 +81,7 @@ static bool settle(FvSink *sink, FvError *error)
                                  format->title, sink->writer->max_depth, options->depth,
                                  options->depth == 16 ? "png, " : "");
     sink->delivery = choose_delivery(sink, input);
+    sink->sandbox = format->sandboxes_writer ? sink->origin->options.sandbox : NULL;
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
     return sink->state || fv_out_of_memory(error);
 }
@@ -125,7 +127,9 @@ void fv_sink_download(FvSink *sink, FvExec *x, FvImage image)
 {
     if (!fv_is_live(x))
         return;
-    sink->pixels.data = fv_take_memory(sink->device->host_pool, fv_image_bytes(image), x->error);
+    sink->pixels.data =
+        sink->sandbox ? fv_remote_take_pixels(sink, x->error)
+                      : fv_take_memory(sink->device->host_pool, fv_image_bytes(image), x->error);
     fv_download(x, sink->pixels.data, image);
 }
 
@@ -151,13 +155,18 @@ size_t fv_sink_host_bytes(const FvSink *sink)
 
 static void drop_pixels(FvSink *sink)
 {
-    fv_pool_free(sink->device->host_pool, sink->pixels.data);
+    if (sink->sandbox)
+        fv_remote_drop_pixels(sink);
+    else
+        fv_pool_free(sink->device->host_pool, sink->pixels.data);
     sink->pixels.data = NULL;
 }
 
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    bool done = fv_cancel_check(cancel, error) && sink->writer->encode(sink, cancel, error);
+    bool done =
+        fv_cancel_check(cancel, error) &&
+        (sink->sandbox ? fv_remote_encode(sink, error) : sink->writer->encode(sink, cancel, error));
     drop_pixels(sink);
     if (done)
         fv_buffer_trim(&sink->file);

@@ -1,5 +1,6 @@
 /* Takes a file through the phases of reading, and does what all readers have in common. */
 #include "codec/format.h"
+#include "codec/sandbox/remote.h"
 #include "core/arena.h"
 
 #include <inttypes.h>
@@ -157,11 +158,28 @@ static void fill_header(FvSource *source)
     source->header.shape = as_read(source, source->stored);
     describe_samples(source, &source->header.description);
     source->header.shape.data = NULL;
+    source->color.sandbox = source->options.sandbox;
     source->header.description.color = fv_file_color_open(
         &source->color, &source->metadata, source->stored, source->device->host_pool);
     fv_metadata_describe(&source->metadata, &source->header.description);
     source->header.host_bytes =
         fv_image_bytes(source->stored) + source->scratch_bytes + source->canvas_bytes;
+    if (source->remote)
+        source->header.host_bytes += fv_remote_host_bytes(source);
+}
+
+static bool open_reader(FvSource *source, FvError *error)
+{
+    const FvReader *reader = source->reader;
+    if (source->options.sandbox && fv_format_info(source->header.format)->sandboxes_reader)
+        return fv_remote_attach(source, error) && fv_remote_open(source, error);
+    source->state = calloc(1, FV_MAX(reader->state_size, 1));
+    if (!source->state)
+        return fv_out_of_memory(error);
+    if (!reader->open(source, error))
+        return false;
+    return !source->options.sandbox || !reader->needs_sandbox || !reader->needs_sandbox(source) ||
+           fv_remote_attach(source, error);
 }
 
 static bool read_header(FvSource *source, FvError *error)
@@ -172,10 +190,7 @@ static bool read_header(FvSource *source, FvError *error)
         fv_refuse_unknown(source->file, error);
         return false;
     }
-    source->state = calloc(1, FV_MAX(source->reader->state_size, 1));
-    if (!source->state)
-        return fv_out_of_memory(error);
-    if (!source->reader->open(source, error))
+    if (!open_reader(source, error))
         return false;
     if (source->header.page_count == 0 && fv_source_choose_page(source, 1, error) < 0)
         return false;
@@ -230,23 +245,29 @@ FvReduction fv_source_shrink(FvSource *source, double limit)
     return (FvReduction){source->shrink, upright.width, upright.height};
 }
 
-bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_here(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
     FvPageCursor *cursor = source->options.cursor;
     if (cursor && source->canvas_bytes && !cursor->canvas)
         cursor->canvas = fv_take_memory(source->device->host_pool, source->canvas_bytes, error);
     source->canvas = cursor ? cursor->canvas : NULL;
-    bool done = !fv_failed(error) && fv_cancel_check(cancel, error) &&
-                source->reader->decode(source, cancel, error);
-    if (cursor)
-        cursor->index = source->index;
+    return !fv_failed(error) && source->reader->decode(source, cancel, error);
+}
+
+bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
+{
+    bool done =
+        fv_cancel_check(cancel, error) &&
+        (source->remote ? fv_remote_decode(source, error) : decode_here(source, cancel, error));
+    if (source->options.cursor)
+        source->options.cursor->index = source->index;
     return done;
 }
 
 FvImage fv_source_load(FvSource *source, FvExec *x)
 {
-    FvImage stored =
-        source->reader->load ? source->reader->load(source, x) : fv_source_upload(source, x);
+    bool has_load = source->reader->load && !source->remote;
+    FvImage stored = has_load ? source->reader->load(source, x) : fv_source_upload(source, x);
     return as_read(source, stored);
 }
 
@@ -256,6 +277,7 @@ void fv_source_close(FvSource *source)
         return;
     if (source->state && source->reader->close)
         source->reader->close(source);
+    fv_remote_detach(source);
     fv_pool_free(source->device->host_pool, source->pixels);
     fv_file_color_close(&source->color);
     free(source->profile_copy);
@@ -266,5 +288,6 @@ void fv_source_close(FvSource *source)
 void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device)
 {
     fv_pool_free(device->host_pool, cursor->canvas);
+    fv_remote_close_cursor(cursor);
     *cursor = (FvPageCursor){0};
 }

@@ -47,6 +47,8 @@ struct FvSink {
     /* The rest is sink.c's own. */
     const FvSource *origin;
     FvDelivery delivery;
+    const struct FvSandbox *sandbox; /* NULL unless a helper process encodes it */
+    struct FvShared *shared;         /* and then where `pixels` lie */
 };
 
 extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer,

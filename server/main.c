@@ -1,3 +1,4 @@
+#include "codec/sandbox/sandbox.h"
 #include "server/doctor/doctor.h"
 #include "server/serve.h"
 
@@ -56,6 +57,8 @@ int main(int argc, char **argv)
         puts("fovead " FOVEA_VERSION);
     else if (*flags && strcmp(*flags, "doctor") == 0)
         return fv_doctor(flags + 1) ? EXIT_SUCCESS : EXIT_FAILURE;
+    else if (*flags && strcmp(*flags, FV_HELPER_ARGUMENT) == 0)
+        return fv_helper_main();
     else
         return run(flags);
     return EXIT_SUCCESS;

@@ -4,6 +4,8 @@
 #include "codec/color/cache.h"
 #include "codec/color/icc.h"
 #include "codec/color/model.h"
+#include "codec/sandbox/remote.h"
+#include "codec/sandbox/sandbox.h"
 
 #include <stdlib.h>
 
@@ -36,8 +38,15 @@ static FvColorModel *make_model(const FvFileColor *color, FvError *error)
         fv_out_of_memory(error);
         return NULL;
     }
-    if (!(has_codes(color) ? fv_model_from_codes(&color->codes, model)
-                           : fv_icc_read(color->profile, model))) {
+    bool is_usable = has_codes(color) ? fv_model_from_codes(&color->codes, model)
+                     : color->sandbox
+                         ? fv_remote_read_profile(color->sandbox, color->profile, model, error)
+                         : fv_icc_read(color->profile, model);
+    if (fv_failed(error)) {
+        free(model);
+        return NULL;
+    }
+    if (!is_usable) {
         memset(model, 0, offsetof(FvColorModel, curves));
         model->to_srgb = (FvMatrix3){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     }
@@ -49,10 +58,11 @@ static const FvColorModel *read_model(const FvColorSpace *space, FvError *error)
     FvFileColor *color = owner_of(space);
     FvBytes codes = {(const uint8_t *)&color->codes, sizeof color->codes};
     FvBytes key = has_codes(color) ? codes : color->profile;
+    const char *client = color->sandbox ? color->sandbox->client : "";
     if (!color->model)
-        color->model = fv_model_cache_find(key);
+        color->model = fv_model_cache_find(client, key);
     if (!color->model && !fv_failed(error) && (color->model = make_model(color, error)))
-        fv_model_cache_insert(key, color->model);
+        fv_model_cache_insert(client, key, color->model);
     const FvColorModel *model = color->model;
     bool is_srgb = model && model->curve == FV_CURVE_SRGB && fv_color_model_is_invertible(model) &&
                    fv_matrix3_is_identity(&model->to_srgb);

@@ -10,6 +10,7 @@ typedef struct {
     FvColorSpace space;
     FvBytes profile; /* the file's own, if it can describe the image */
     FvColorCodes codes;
+    const struct FvSandbox *sandbox; /* where the profile is read, or NULL; the source sets it */
 
     /* Made when they are first needed. */
     FvColorModel *model;

@@ -70,6 +70,14 @@ static FvImage load_jpeg(FvSource *source, FvExec *x)
     return fv_source_upload(source, x);
 }
 
+/* A plain scan is the hot path, and libjpeg's work on it is bounded and can be stopped. The rare
+ * codings run its less used code, and CMYK hands the file's profile to lcms2. */
+static bool is_rare(const FvSource *source)
+{
+    const FvJpegHostDecoder *host = &((const Jpeg *)source->state)->host;
+    return host->has_many_scans || host->info.arith_code || host->info.num_components == 4;
+}
+
 static void close_jpeg(FvSource *source)
 {
     Jpeg *jpeg = source->state;
@@ -83,4 +91,5 @@ const FvReader fv_jpeg_reader = {
     .decode = decode_jpeg,
     .load = load_jpeg,
     .close = close_jpeg,
+    .needs_sandbox = is_rare,
 };

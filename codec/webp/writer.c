@@ -107,12 +107,16 @@ static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *erro
     return !profile.size || add_profile(&sink->file, profile, error);
 }
 
-/* libwebp's own needs are rough figures. */
+/* libwebp 1.2.4 took at most 41 bytes a pixel where it is lossless, as it always is for alpha, 29
+ * where it searches for a small lossy file, and else 10. */
 static size_t webp_host_bytes(const FvSink *sink)
 {
-    size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY ? 48 : 16;
+    bool has_alpha = sink->pixels.channels % 2 == 0;
+    size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY || has_alpha ? 48
+                            : sink->options.compression == FV_COMPRESS_SMALL       ? 36
+                                                                                   : 16;
     return fv_image_bytes(sink->pixels) + for_each_pixel * fv_pixel_count(sink->pixels) +
-           2 * sink->metadata.profile.size;
+           3 * sink->metadata.profile.size;
 }
 
 const FvWriter fv_webp_writer = {

@@ -30,4 +30,5 @@ void fv_check_fleet(FvChecks *checks, const FvSettings *settings);
 
 /* Runs a job, and compares it with the same on `reference` unless that is NULL. */
 void fv_try_job(FvChecks *checks, FvDevice *device, FvDevice *reference);
+void fv_check_helpers(FvChecks *checks, const FvSettings *settings, FvDevice *device);
 void fv_measure_bus(FvChecks *checks, FvDevice *device);

@@ -127,6 +127,8 @@ static const char *check_devices(FvChecks *checks, const FvSettings *settings)
         fv_try_job(checks, gpu ? gpu : cpu, gpu ? cpu : NULL);
     else
         add_outcome(checks, "job", &cpu_error, "");
+    if (cpu)
+        fv_check_helpers(checks, settings, gpu ? gpu : cpu);
     if (gpu && !gpu->backend->uses_host_memory)
         fv_measure_bus(checks, gpu);
     if (gpu)

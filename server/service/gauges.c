@@ -140,6 +140,21 @@ static void write_store(FvService *service, FILE *out)
                     (double)cache.misses);
 }
 
+static void write_helpers(FvService *service, FILE *out)
+{
+    FvHelperPool *pool = service->context.helpers;
+    FvHelperUsage helpers = pool ? fv_helper_pool_usage(pool) : (FvHelperUsage){0};
+    fv_metric_write(out, "helpers", "Processes that run other libraries' codecs", helpers.count);
+    fv_metric_write(out, "helpers_busy", "Those that have a job", helpers.busy);
+    fv_metric_write(out, "helpers_started_total", "Helpers started", (double)helpers.started);
+    fv_metric_write(out, "helpers_canceled_total", "Killed because their job was canceled or late",
+                    (double)helpers.canceled);
+    fv_metric_write(out, "helpers_failed_total", "Lost to a crash, their limit or a forbidden call",
+                    (double)helpers.failed);
+    fv_metric_write(out, "memory_shared_bytes", "Shared with helpers, in use or kept for reuse",
+                    (double)helpers.shared_bytes);
+}
+
 char *fv_gauges_text(FvService *service)
 {
     FvDraft draft;
@@ -150,5 +165,6 @@ char *fv_gauges_text(FvService *service)
     write_load(service, out);
     write_memory(service, out);
     write_store(service, out);
+    write_helpers(service, out);
     return fv_draft_close(&draft, true);
 }

@@ -54,6 +54,28 @@ static bool open_store(FvService *service, FvError *error)
     return true;
 }
 
+static size_t helpers_budget(const FvSettings *settings)
+{
+    return settings->sandbox ? settings->memory / 16 : 0;
+}
+
+static void log_lost_helper(const char *cause)
+{
+    fv_log_line(FV_LOG_WARNING, "replacing a helper process: %s", cause);
+}
+
+/* Before the GPU is opened, so that they load meanwhile. */
+static bool start_helpers(FvService *service, FvError *error)
+{
+    const FvSettings *settings = service->settings;
+    FvHelperPoolOptions options = {.memory = helpers_budget(settings),
+                                   .callers = 2 * settings->threads + 1,
+                                   .on_failure = log_lost_helper};
+    if (settings->sandbox)
+        service->context.helpers = fv_helper_pool_start(&options, error);
+    return !fv_failed(error);
+}
+
 static FvDigest edition_of(const FvService *service)
 {
     FvDigest digest = {0};
@@ -79,6 +101,7 @@ static bool open_cards(FvService *service, FvError *error)
     for (int i = 0; i < service->cards.count && !fv_failed(error); i++) {
         FvDeviceContext *context = &service->contexts[i];
         context->store = service->context.store;
+        context->helpers = service->context.helpers;
         context->gpu = service->cards.ordinals[i];
         context->device =
             i == 0 ? first : fv_open_further_card(settings, first, context->gpu, error);
@@ -121,7 +144,7 @@ static bool start_scheduler(FvService *service, FvError *error)
         .lanes = service->lanes / service->cards.count,
         .max_queue = settings->max_queue,
         .stuck_timeout = settings->stuck_timeout,
-        .memory.host = settings->memory - service->upload_limit,
+        .memory.host = settings->memory - service->upload_limit - helpers_budget(settings),
     };
     for (int i = 0; i < service->cards.count; i++) {
         options.memory.cards[i] = fv_service_card_budget(service, i);
@@ -152,7 +175,7 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
         return false;
     fv_parallel_set_width(settings->threads);
-    if (!open_cards(service, error))
+    if (!start_helpers(service, error) || !open_cards(service, error))
         return false;
     service->lanes =
         service->cards.count * (settings->lanes ? settings->lanes : default_lanes(service));
@@ -231,6 +254,7 @@ void fv_service_close(FvService *service)
     fv_scheduler_stop(service->scheduler);
     fv_store_close(service->context.store);
     fv_io_pool_free(service->io_pool);
+    fv_helper_pool_stop(service->context.helpers);
     for (int i = service->cards.count - 1; i >= 0; i--) {
         fv_image_cache_destroy(service->contexts[i].image_cache);
         fv_device_close(service->contexts[i].device);

@@ -38,6 +38,7 @@ typedef struct {
     FvCompiling compile;
     int threads, http_threads, lanes;
     char *cache_dir;
+    bool sandbox;
 
     size_t memory, gpu_memory;
     size_t max_body, max_pixels;

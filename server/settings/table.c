@@ -41,6 +41,8 @@ const FvSetting fv_settings_table[] = {
     ROW("compile", compile, CHOICE, "auto", "When pointwise steps get kernels of their own",
         .choices = compilings),
     ROW("cache-dir", cache_dir, PATH, NULL, "For CUDA's compiled kernels"),
+    ROW("sandbox", sandbox, SWITCH, "yes",
+        "Run other libraries' codecs in helper processes; on unless =no"),
 
     ROW("memory", memory, BYTES, "auto", "Budget of uploads, jobs and unsent replies",
         AT_LEAST(16 * FV_MIB)),

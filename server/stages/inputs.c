@@ -20,6 +20,7 @@ struct FvInputs {
     FvCachedImage *cached; /* the image, where it needs no decoding */
     FvCachedImage *kept;   /* the image, where this job copies it to the cache */
     FvPageCursor cursor;   /* in the image, with page=all */
+    FvSandbox sandbox;
     int count;
     Input parts[]; /* as the plan numbers them, so the image is the first */
 };
@@ -164,6 +165,8 @@ bool fv_inputs_open(FvJob *job)
     FvInputs *inputs = job->inputs;
     close_sources(inputs);
     FvReadOptions options = job->spec.read;
+    inputs->sandbox = (FvSandbox){job->context->helpers, job->spec.owner.text, &job->cancel};
+    options.sandbox = inputs->sandbox.helpers ? &inputs->sandbox : NULL;
     if (job->spec.read.all_pages) {
         options.page = job->page;
         options.cursor = &inputs->cursor;

@@ -4,6 +4,7 @@
  * to the scheduler, which lends it to one thread for each stage. */
 #pragma once
 
+#include "codec/sandbox/sandbox.h"
 #include "server/request/job_spec.h"
 #include "server/stages/image_cache.h"
 #include "server/store/store.h"
@@ -48,7 +49,8 @@ typedef struct {
  * the host pool. */
 typedef struct {
     FvDevice *device;
-    FvStore *store; /* or NULL */
+    FvStore *store;        /* or NULL */
+    FvHelperPool *helpers; /* or NULL */
     FvImageCache *image_cache;
     int gpu; /* as CUDA numbers it */
 } FvDeviceContext;

@@ -1,0 +1,18 @@
+/* How a helper gives up all but its socket and its memory. */
+#pragma once
+
+#include "codec/sandbox/protocol.h"
+
+/* A helper's whole environment. A zone by rule needs no file, which lcms2's gmtime would open.
+ * malloc keeps 4 MiB between calls and takes the rest in huge pages. The others are for sanitized
+ * builds, in which passing the limit or a fault must look as it does in any other. */
+#define FV_HELPER_ENVIRONMENT                                                          \
+    "TZ=UTC0",                                                                         \
+        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x400000:"  \
+        "glibc.malloc.trim_threshold=0x400000",                                        \
+        "ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=2:handle_segv=0:" \
+        "symbolize=0",                                                                 \
+        "TSAN_OPTIONS=allocator_may_return_null=1:handle_segv=0"
+
+/* After a success, a system call for anything else ends the process with SIGSYS. */
+FvGreeting fv_confine(void);

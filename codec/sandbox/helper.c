@@ -1,0 +1,257 @@
+/* A helper process: it answers one call at a time with the format's own reader or writer. */
+#include "codec/color/icc.h"
+#include "codec/sandbox/confine.h"
+#include "codec/sandbox/sandbox.h"
+#include "core/parallel.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef struct {
+    FvDevice device;
+    struct {
+        uint8_t *data;
+        size_t size;
+    } slots[FV_HELPER_SLOTS];
+    FvSource *source; /* kept open from its header to its decode */
+    FvPageCursor cursor;
+
+    /* Of the present call. */
+    FvCall call;
+    int descriptors[FV_REGIONS];
+    FvBuffer input, output;
+    FvBytes answer_payload;
+    FvAnswer answer;
+} Helper;
+
+/* ---- The socket. The process ends when the daemon has gone. ---- */
+
+static void transmit(const void *bytes, size_t size)
+{
+    for (size_t sent = 0; sent < size;) {
+        ssize_t moved = write(FV_HELPER_SOCKET, (const char *)bytes + sent, size - sent);
+        if (moved < 0 && errno != EINTR)
+            _exit(EXIT_FAILURE);
+        sent += FV_MAX(moved, 0);
+    }
+}
+
+static void receive(Helper *helper, void *bytes, size_t size)
+{
+    for (size_t received = 0; received < size;) {
+        union {
+            struct cmsghdr header;
+            char room[CMSG_SPACE(sizeof helper->descriptors)];
+        } control;
+        struct iovec rest = {(char *)bytes + received, size - received};
+        struct msghdr message = {.msg_iov = &rest,
+                                 .msg_iovlen = 1,
+                                 .msg_control = &control,
+                                 .msg_controllen = sizeof control};
+        ssize_t moved = recvmsg(FV_HELPER_SOCKET, &message, 0);
+        if (moved == 0 || (moved < 0 && errno != EINTR))
+            _exit(EXIT_SUCCESS);
+        if (moved > 0 && CMSG_FIRSTHDR(&message))
+            memcpy(helper->descriptors, CMSG_DATA(&control.header),
+                   control.header.cmsg_len - CMSG_LEN(0));
+        received += FV_MAX(moved, 0);
+    }
+}
+
+/* ---- Memory ---- */
+
+static void *heap_alloc(void *owner, size_t size)
+{
+    (void)owner;
+    return aligned_alloc(256, size);
+}
+
+static void heap_free(void *owner, void *memory)
+{
+    (void)owner;
+    free(memory);
+}
+
+static bool map_regions(Helper *helper)
+{
+    for (int i = 0; i < FV_HELPER_SLOTS; i++)
+        if (helper->call.dropped_slots >> i & 1)
+            munmap(helper->slots[i].data, helper->slots[i].size);
+    const int *descriptor = helper->descriptors;
+    for (int i = 0; i < FV_REGIONS; i++) {
+        FvRegion region = helper->call.regions[i];
+        if (!region.new_block_size)
+            continue;
+        void *data = mmap(NULL, region.new_block_size, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_POPULATE, *descriptor, 0);
+        close(*descriptor++);
+        if (data == MAP_FAILED)
+            return fv_out_of_memory(&helper->answer.error);
+        helper->slots[region.slot].data = data;
+        helper->slots[region.slot].size = region.new_block_size;
+    }
+    return true;
+}
+
+static uint8_t *region_data(const Helper *helper, int region)
+{
+    return helper->slots[helper->call.regions[region].slot].data;
+}
+
+static bool receive_payload(Helper *helper)
+{
+    if (!fv_buffer_reserve(&helper->input, helper->call.payload_size, &helper->answer.error))
+        return false;
+    receive(helper, helper->input.data, helper->input.size = helper->call.payload_size);
+    return true;
+}
+
+/* ---- The calls ---- */
+
+static void close_source(Helper *helper)
+{
+    fv_source_close(helper->source);
+    helper->source = NULL;
+}
+
+static bool open_source(Helper *helper)
+{
+    FvBytes file = {region_data(helper, FV_REGION_FILE), helper->call.regions[FV_REGION_FILE].size};
+    FvReadOptions options = helper->call.read;
+    options.cursor = options.all_pages ? &helper->cursor : NULL;
+    helper->cursor.index = helper->call.index;
+    if (!helper->source)
+        helper->source = fv_source_open(&helper->device, file, &options, &helper->answer.error);
+    return helper->source != NULL;
+}
+
+static void summarize(const FvSource *source, FvSummary *summary)
+{
+    *summary = (FvSummary){.stored = source->stored,
+                           .metadata = source->metadata,
+                           .numbers = source->numbers,
+                           .full_scale = source->full_scale,
+                           .max_shrink = source->max_shrink,
+                           .page_count = source->header.page_count,
+                           .index = source->index,
+                           .scratch_bytes = source->scratch_bytes,
+                           .canvas_bytes = source->canvas_bytes};
+    if (source->header.warning)
+        snprintf(summary->warning, sizeof summary->warning, "%s", source->header.warning);
+}
+
+static void read_header(Helper *helper)
+{
+    if (!open_source(helper))
+        return;
+    summarize(helper->source, &helper->answer.summary);
+    struct mallinfo2 heap = mallinfo2();
+    helper->answer.summary.heap_bytes = heap.uordblks + heap.hblkhd;
+    if (helper->source->metadata.profile.size <= FV_MAX_PROFILE_BYTES)
+        helper->answer_payload = helper->source->metadata.profile;
+}
+
+static void decode(Helper *helper)
+{
+    if (!open_source(helper))
+        return;
+    FvSource *source = helper->source;
+    fv_source_shrink(source, helper->call.shrink);
+    size_t size = fv_image_bytes(source->stored);
+    size_t canvas_size = source->options.cursor ? source->canvas_bytes : 0;
+    if (size != helper->call.regions[FV_REGION_PIXELS].size ||
+        canvas_size > helper->call.regions[FV_REGION_CANVAS].size)
+        abort(); /* the same file gave another header */
+
+    helper->cursor.canvas = canvas_size ? region_data(helper, FV_REGION_CANVAS) : NULL;
+    void *pixels = source->pixels = region_data(helper, FV_REGION_PIXELS);
+    if (fv_source_decode(source, NULL, &helper->answer.error) && source->stored.data != pixels)
+        memcpy(pixels, source->stored.data, size);
+    source->pixels = NULL;
+    summarize(source, &helper->answer.summary);
+}
+
+static void encode(Helper *helper)
+{
+    const FvCall *call = &helper->call;
+    const FvWriter *writer = fv_format_info(call->write.format)->writer;
+    FvSink sink = {.device = &helper->device,
+                   .options = call->write,
+                   .writer = writer,
+                   .state = calloc(1, FV_MAX(writer->state_size, 1)),
+                   .pixels = fv_interleaved(call->shape, region_data(helper, FV_REGION_PIXELS)),
+                   .metadata = call->metadata,
+                   .file = helper->output};
+    sink.metadata.profile = (FvBytes){helper->input.data, helper->input.size};
+    if (!sink.state) {
+        fv_out_of_memory(&helper->answer.error);
+        return;
+    }
+    writer->encode(&sink, NULL, &helper->answer.error);
+    if (writer->close)
+        writer->close(&sink);
+    free(sink.state);
+    helper->output = sink.file;
+    helper->answer_payload = (FvBytes){sink.file.data, sink.file.size};
+}
+
+static void read_profile(Helper *helper)
+{
+    if (!fv_buffer_reserve(&helper->output, sizeof(FvColorModel), &helper->answer.error))
+        return;
+    FvColorModel *model = memset(helper->output.data, 0, sizeof *model);
+    if (fv_icc_read((FvBytes){helper->input.data, helper->input.size}, model))
+        helper->answer_payload = (FvBytes){helper->output.data, fv_color_model_size(model)};
+}
+
+static void answer_call(Helper *helper)
+{
+    static void (*const functions[])(Helper *) = {[FV_CALL_OPEN] = read_header,
+                                                  [FV_CALL_DECODE] = decode,
+                                                  [FV_CALL_ENCODE] = encode,
+                                                  [FV_CALL_PROFILE] = read_profile};
+    FvAnswer *answer = &helper->answer;
+    *answer = (FvAnswer){0};
+    helper->answer_payload = (FvBytes){0};
+    errno = 0;
+    if (map_regions(helper) && receive_payload(helper))
+        functions[helper->call.kind](helper);
+    /* libtiff goes on without a tag for which it has no memory, and others call the file damaged.
+     */
+    if (errno == ENOMEM)
+        answer->error.status = FV_OUT_OF_MEMORY;
+
+    answer->payload_size = fv_failed(&answer->error) ? 0 : helper->answer_payload.size;
+    transmit(answer, sizeof *answer);
+    transmit(helper->answer_payload.data, answer->payload_size);
+    fv_buffer_free(&helper->input);
+    fv_buffer_free(&helper->output);
+    if (fv_failed(&answer->error) || helper->call.kind != FV_CALL_OPEN)
+        close_source(helper);
+}
+
+int fv_helper_main(void)
+{
+    static const FvBackend host_only = {.uses_host_memory = true};
+    static Helper helper = {.device.backend = &host_only};
+    FvPool *pool = fv_pool_create((FvSlabSource){heap_alloc, heap_free, NULL}, 0);
+    helper.device.host_pool = helper.input.pool = helper.output.pool = pool;
+    fv_parallel_set_width(1);
+
+    FvGreeting greeting = pool ? fv_confine() : (FvGreeting){.failure = ENOMEM};
+    transmit(&greeting, sizeof greeting);
+    while (!greeting.failure) {
+        receive(&helper, &helper.call, sizeof helper.call);
+        if (!helper.call.resumes)
+            close_source(&helper);
+        if (helper.call.kind != FV_CALL_CLOSE)
+            answer_call(&helper);
+    }
+    return EXIT_FAILURE;
+}

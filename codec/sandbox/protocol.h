@@ -1,0 +1,69 @@
+/* What the daemon and a helper say on their socket. Both are the same program, so structs cross as
+ * they are, and their pointers mean nothing. Bytes of varying size follow as a payload. */
+#pragma once
+
+#include "codec/format.h"
+
+enum {
+    FV_HELPER_SOCKET = 0, /* its descriptor in the helper */
+    FV_HELPER_SLOTS = 32, /* blocks of shared memory that a helper keeps mapped */
+    FV_WARNING_SIZE = 256,
+};
+
+/* The helper's first words, from before it has seen any file. */
+typedef struct {
+    int failure;        /* the errno that kept it from confining itself, or 0 */
+    size_t mapped_size; /* of its address space */
+} FvGreeting;
+
+typedef enum {
+    FV_CALL_OPEN,    /* the answer's payload is the profile */
+    FV_CALL_DECODE,  /* opens too, unless it resumes */
+    FV_CALL_CLOSE,   /* has no answer */
+    FV_CALL_ENCODE,  /* the call's payload is the profile, and the answer's the file */
+    FV_CALL_PROFILE, /* likewise, and the answer's is its FvColorModel, or none if it is unusable */
+} FvCallKind;
+
+enum { FV_REGION_FILE, FV_REGION_PIXELS, FV_REGION_CANVAS, FV_REGIONS };
+
+/* The start of a block of shared memory. */
+typedef struct {
+    size_t size; /* 0 where the call has no such region */
+    int slot;
+    size_t new_block_size; /* if not 0, the block's descriptor comes with the call */
+} FvRegion;
+
+typedef struct {
+    FvCallKind kind;
+    uint32_t dropped_slots; /* a bit for each */
+    FvRegion regions[FV_REGIONS];
+    size_t payload_size;
+
+    bool resumes; /* the source that the helper still has open */
+    FvReadOptions read;
+    FvPageIndex index;
+    int shrink;
+
+    FvWriteOptions write;
+    FvImage shape;
+    FvMetadata metadata;
+} FvCall;
+
+/* What a reader has found. */
+typedef struct {
+    FvImage stored;
+    FvMetadata metadata;
+    FvNumberKind numbers;
+    int full_scale, max_shrink, page_count;
+    FvPageIndex index; /* only helpers act on it */
+    size_t scratch_bytes, canvas_bytes;
+    size_t heap_bytes; /* that the open source holds */
+    char warning[FV_WARNING_SIZE];
+} FvSummary;
+
+/* A file may have taken the helper over, so the daemon trusts nothing in it. */
+typedef struct {
+    FvError error; /* FV_OUT_OF_MEMORY if it has reached its limit */
+    FvSummary summary;
+    size_t payload_size;
+} FvAnswer;

@@ -1,0 +1,326 @@
+#include "codec/sandbox/remote.h"
+
+#include "codec/sandbox/pool.h"
+#include "core/parallel.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COPY_PIECE FV_MIB
+#define SMALL_FILE FV_MIB       /* its header is read without waiting for memory */
+#define SMALL_HEAP (2 * FV_MIB) /* a source that holds more is not kept open until its decode */
+
+enum { MAX_WARNINGS = 64 };
+
+struct FvRemote {
+    FvShared **file; /* the cursor's copy, or `own_file` */
+    FvShared *own_file, *pixels;
+    uint64_t name;     /* by which a helper keeps the source open, or 0 */
+    bool has_summary;  /* a helper read the header */
+    size_t heap_bytes; /* from that */
+};
+
+static FvShared *take_shared(const FvSandbox *sandbox, size_t size, FvDevice *device,
+                             FvError *error)
+{
+    return fv_shared_take(fv_helper_pool_shared(sandbox->helpers), sandbox->client, size, device,
+                          error);
+}
+
+/* ---- The file ---- */
+
+static void copy_piece(void *context, int index, int worker)
+{
+    (void)worker;
+    const FvSource *source = context;
+    size_t start = (size_t)index * COPY_PIECE;
+    memcpy((*source->remote->file)->data + start, source->file.data + start,
+           FV_MIN(COPY_PIECE, source->file.size - start));
+}
+
+/* The upload lies among other clients', so the helper gets a copy. */
+static void share_file(FvSource *source, FvError *error)
+{
+    *source->remote->file = take_shared(source->options.sandbox, source->file.size, NULL, error);
+    if (*source->remote->file)
+        fv_parallel_for((int)FV_DIV_UP(source->file.size, COPY_PIECE), copy_piece, source);
+}
+
+static void close_in_helper(FvSource *source)
+{
+    if (source->remote->name)
+        fv_helper_pool_retire_source(source->options.sandbox->helpers, source->remote->name);
+    source->remote->name = 0;
+}
+
+static void drop(FvShared **block)
+{
+    fv_shared_free(*block);
+    *block = NULL;
+}
+
+static bool call_reader(FvSource *source, FvHelperCall *call, size_t unbooked_bytes, FvError *error)
+{
+    FvRemote *remote = source->remote;
+    const FvSandbox *sandbox = source->options.sandbox;
+    FvHelper *helper = fv_helper_borrow(sandbox, remote->name, unbooked_bytes, error);
+    if (!helper)
+        return false;
+    if (!*remote->file && !fv_failed(error))
+        share_file(source, error);
+
+    call->title = fv_format_info(source->header.format)->title;
+    call->role = "decoder";
+    call->blocks[FV_REGION_FILE] = *remote->file;
+    call->context = source;
+    call->call.resumes = remote->name && helper->source == remote->name;
+    call->call.read = source->options;
+    call->call.read.cursor = NULL;
+    call->call.read.sandbox = NULL;
+    call->call.index = source->index;
+    call->call.shrink = source->shrink;
+    uint64_t name =
+        call->call.kind == FV_CALL_OPEN ? fv_helper_pool_name_source(sandbox->helpers) : 0;
+    remote->name = name;
+    return fv_helper_use(sandbox, helper, call, name, error);
+}
+
+/* ---- What a helper says of it ---- */
+
+static bool is_length(double value)
+{
+    return isfinite(value) && value >= 0;
+}
+
+/* Only plain numbers pass. A file may claim a length that is none, and it then counts as absent. */
+static FvMetadata checked_metadata(const FvMetadata *told)
+{
+    return (FvMetadata){
+        .orientation = told->orientation >= 1 && told->orientation <= 8 ? told->orientation : 0,
+        .dpi_x = is_length(told->dpi_x) ? told->dpi_x : 0,
+        .dpi_y = is_length(told->dpi_y) ? told->dpi_y : 0,
+        .z_spacing = is_length(told->z_spacing) ? told->z_spacing : 0,
+        .is_calibrated = *(const uint8_t *)&told->is_calibrated != 0,
+    };
+}
+
+static bool is_valid_image(FvImage image)
+{
+    bool is_complex = image.type == FV_C64;
+    return (unsigned)image.type <= FV_C64 && (unsigned)image.alpha <= FV_PREMULTIPLIED &&
+           (image.alpha == FV_NO_ALPHA || image.channels > 1) &&
+           (is_complex ? image.kind == FV_SPECTRUM
+                       : image.kind == FV_PICTURE || image.kind == FV_LABELS);
+}
+
+/* fv_source_describe checks the size. */
+static bool is_valid_summary(FvAnswer *answer, const void *context)
+{
+    const FvSource *source = context;
+    const FvSummary *told = &answer->summary;
+    return is_valid_image(told->stored) && (unsigned)told->numbers <= FV_COMPLEX &&
+           told->full_scale >= 0 && told->max_shrink >= 0 && told->max_shrink <= 64 &&
+           told->page_count > FV_MAX(source->options.page, 0) &&
+           (told->scratch_bytes | told->canvas_bytes | told->heap_bytes) < SIZE_MAX / 4096;
+}
+
+/* A warning must last as long as the process. Readers have only a few, so each is kept once. */
+static const char *intern(const char *warning)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char known[MAX_WARNINGS][FV_WARNING_SIZE];
+    pthread_mutex_lock(&lock);
+    int i = 0;
+    while (i < MAX_WARNINGS && known[i][0] && strcmp(known[i], warning) != 0)
+        i++;
+    if (i < MAX_WARNINGS && !known[i][0])
+        memcpy(known[i], warning, FV_WARNING_SIZE);
+    pthread_mutex_unlock(&lock);
+    return i < MAX_WARNINGS ? known[i] : "The file is irregular, and was read all the same.";
+}
+
+/* It may end up in an HTTP header. */
+static void take_warning(FvSource *source, const char *told)
+{
+    if (!told[0])
+        return;
+    char warning[FV_WARNING_SIZE] = "";
+    for (int i = 0; i < FV_WARNING_SIZE - 1 && told[i]; i++)
+        warning[i] = isprint((unsigned char)told[i]) ? told[i] : '?';
+    fv_source_warn(source, intern(warning));
+}
+
+static bool take_summary(FvSource *source, const FvSummary *told, FvBytes profile, FvError *error)
+{
+    FvImage image = told->stored;
+    if (!fv_source_describe(source, image.width, image.height, image.channels, image.type, error))
+        return false;
+    source->stored.alpha = image.alpha;
+    source->stored.kind = image.kind;
+    source->metadata = checked_metadata(&told->metadata);
+    source->numbers = told->numbers;
+    source->full_scale = told->full_scale;
+    source->max_shrink = told->max_shrink;
+    source->index = told->index;
+    source->scratch_bytes = told->scratch_bytes;
+    source->canvas_bytes = told->canvas_bytes;
+    source->header.page_count = told->page_count;
+    source->remote->has_summary = true;
+    source->remote->heap_bytes = told->heap_bytes;
+    take_warning(source, told->warning);
+    fv_source_keep_profile(source, profile);
+    return source->metadata.profile.size == profile.size || fv_out_of_memory(error);
+}
+
+/* ---- Reading ---- */
+
+bool fv_remote_attach(FvSource *source, FvError *error)
+{
+    FvRemote *remote = source->remote = calloc(1, sizeof *remote);
+    if (!remote)
+        return fv_out_of_memory(error);
+    FvPageCursor *cursor = source->options.cursor;
+    remote->file = cursor ? &cursor->shared_file : &remote->own_file;
+    return true;
+}
+
+/* The job may wait long for its memory now, and holds none of its own until then. */
+static void rest(FvSource *source)
+{
+    FvHelperPool *pool = source->options.sandbox->helpers;
+    if (source->options.all_pages && source->options.page + 1 < source->header.page_count)
+        return;
+    bool is_crowded =
+        fv_shared_cache_usage(fv_helper_pool_shared(pool)).used > fv_helper_pool_memory(pool);
+    if (is_crowded || source->remote->heap_bytes > SMALL_HEAP)
+        close_in_helper(source);
+    if (is_crowded)
+        drop(source->remote->file);
+}
+
+/* A file may be mostly metadata, which libtiff copies twice. */
+bool fv_remote_open(FvSource *source, FvError *error)
+{
+    FvHelperPool *pool = source->options.sandbox->helpers;
+    size_t for_metadata = FV_MIN(2 * source->file.size, 4 * fv_helper_pool_memory(pool));
+    bool is_large = !*source->remote->file && source->file.size > SMALL_FILE;
+    FvBuffer profile = {.pool = source->device->host_pool};
+    FvHelperCall call = {.call.kind = FV_CALL_OPEN,
+                         .allowance = for_metadata + fv_helper_pool_headroom(pool),
+                         .answer_payload = &profile,
+                         .max_answer_payload = FV_MAX_PROFILE_BYTES,
+                         .is_valid = is_valid_summary};
+    bool done =
+        call_reader(source, &call, is_large ? source->file.size + for_metadata : 0, error) &&
+        take_summary(source, &call.answer.summary, (FvBytes){profile.data, profile.size}, error);
+    fv_buffer_free(&profile);
+    if (done)
+        rest(source);
+    return done;
+}
+
+/* A library that parses the container too may decode a whole strip or frame on the side. */
+static size_t library_bytes(const FvSource *source)
+{
+    const FvRemote *remote = source->remote;
+    return remote->has_summary ? 2 * remote->heap_bytes + fv_image_bytes(source->stored)
+                               : 2 * source->metadata.profile.size;
+}
+
+size_t fv_remote_host_bytes(const FvSource *source)
+{
+    return source->file.size + library_bytes(source);
+}
+
+bool fv_remote_decode(FvSource *source, FvError *error)
+{
+    FvRemote *remote = source->remote;
+    const FvSandbox *sandbox = source->options.sandbox;
+    FvPageCursor *cursor = source->options.cursor;
+    if (cursor && source->canvas_bytes && !cursor->shared_canvas)
+        cursor->shared_canvas = take_shared(sandbox, source->canvas_bytes, NULL, error);
+    remote->pixels = take_shared(sandbox, fv_image_bytes(source->stored), source->device, error);
+    FvHelperCall call = {.call.kind = FV_CALL_DECODE,
+                         .blocks = {[FV_REGION_PIXELS] = remote->pixels,
+                                    [FV_REGION_CANVAS] = cursor ? cursor->shared_canvas : NULL},
+                         .allowance = source->scratch_bytes + library_bytes(source) +
+                                      fv_helper_pool_headroom(sandbox->helpers)};
+    if (fv_failed(error) || !call_reader(source, &call, 0, error))
+        return false;
+    source->stored.data = remote->pixels->data;
+    take_warning(source, call.answer.summary.warning);
+    if (remote->has_summary)
+        source->index = call.answer.summary.index;
+    drop(&remote->own_file);
+    return true;
+}
+
+void fv_remote_detach(FvSource *source)
+{
+    if (!source->remote)
+        return;
+    close_in_helper(source);
+    fv_shared_free(source->remote->own_file);
+    fv_shared_free(source->remote->pixels);
+    free(source->remote);
+}
+
+void fv_remote_close_cursor(FvPageCursor *cursor)
+{
+    fv_shared_free(cursor->shared_file);
+    fv_shared_free(cursor->shared_canvas);
+}
+
+/* lcms2 widens a profile's tables, and copies them for each transform. */
+bool fv_remote_read_profile(const FvSandbox *sandbox, FvBytes profile, FvColorModel *model,
+                            FvError *error)
+{
+    size_t for_tables = 10 * profile.size;
+    FvBuffer in_model = {.data = (uint8_t *)model, .capacity = sizeof *model};
+    FvHelperCall call = {.title = "ICC profile",
+                         .role = "reader",
+                         .call.kind = FV_CALL_PROFILE,
+                         .payload = profile,
+                         .allowance = for_tables + fv_helper_pool_headroom(sandbox->helpers),
+                         .answer_payload = &in_model,
+                         .max_answer_payload = sizeof *model};
+    FvHelper *helper =
+        fv_helper_borrow(sandbox, 0, profile.size > SMALL_FILE ? for_tables : 0, error);
+    return helper && fv_helper_use(sandbox, helper, &call, 0, error) && in_model.size > 0 &&
+           (unsigned)model->curve <= FV_CURVE_HLG;
+}
+
+/* ---- Writing ---- */
+
+void *fv_remote_take_pixels(FvSink *sink, FvError *error)
+{
+    sink->shared = take_shared(sink->sandbox, fv_image_bytes(sink->pixels), sink->device, error);
+    return sink->shared ? sink->shared->data : NULL;
+}
+
+void fv_remote_drop_pixels(FvSink *sink)
+{
+    drop(&sink->shared);
+}
+
+bool fv_remote_encode(FvSink *sink, FvError *error)
+{
+    size_t allowance = fv_sink_host_bytes(sink) - fv_image_bytes(sink->pixels) +
+                       fv_helper_pool_headroom(sink->sandbox->helpers);
+    FvHelperCall call = {.title = fv_format_info(sink->options.format)->title,
+                         .role = "encoder",
+                         .call = {.kind = FV_CALL_ENCODE,
+                                  .write = sink->options,
+                                  .shape = fv_interleaved(sink->pixels, NULL),
+                                  .metadata = sink->metadata},
+                         .blocks[FV_REGION_PIXELS] = sink->shared,
+                         .payload = sink->metadata.profile,
+                         .allowance = allowance,
+                         .answer_payload = &sink->file,
+                         .max_answer_payload = allowance};
+    call.call.metadata.profile = (FvBytes){0};
+    FvHelper *helper = fv_helper_borrow(sink->sandbox, 0, 0, error);
+    return helper && fv_helper_use(sink->sandbox, helper, &call, 0, error);
+}

@@ -1,0 +1,111 @@
+/* Linked into fovead-planted, where it takes the GIF reader's place. A file such as
+ * "GIF89a decode crash" says in which phase the reader misbehaves, and how. */
+#include "codec/format.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { SIDE = 16, MARK = 0xab };
+
+static int files_opened;
+
+static bool says(const FvSource *source, const char *word)
+{
+    return memmem(source->file.data, source->file.size, word, strlen(word)) != NULL;
+}
+
+static void crash(void)
+{
+    volatile char *read_only = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *read_only = 1;
+}
+
+static void spin(void)
+{
+    for (volatile unsigned turns = 0;; turns++)
+        continue;
+}
+
+/* As libtiff does, it goes on without what it cannot get. */
+static void hoard(void)
+{
+    static void *volatile last;
+    for (int i = 0; i < 1024 && (last = malloc(FV_MIB)); i++)
+        memset(last, 1, FV_MIB);
+}
+
+/* The path is the file's last word. */
+static void create_file(const FvSource *source)
+{
+    char path[1024] = "";
+    const uint8_t *space = memrchr(source->file.data, ' ', source->file.size);
+    size_t length = (size_t)(source->file.data + source->file.size - space) - 1;
+    memcpy(path, space + 1, FV_MIN(length, sizeof path - 1));
+    close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+}
+
+static bool tell(FvError *error)
+{
+    int variables = 0;
+    for (char **variable = environ; *variable; variable++)
+        variables += strstr(*variable, "FOVEA_") != NULL;
+    return fv_fail(error, FV_UNUSABLE, "pid=%d files=%d variables=%d", getpid(), files_opened,
+                   variables);
+}
+
+static bool misbehave(FvSource *source, FvError *error)
+{
+    if (says(source, " create "))
+        create_file(source);
+    else if (says(source, " crash"))
+        crash();
+    else if (says(source, " abort"))
+        abort();
+    else if (says(source, " spin"))
+        spin();
+    else if (says(source, " hoard"))
+        hoard();
+    else if (says(source, " socket"))
+        close(socket(AF_UNIX, SOCK_STREAM, 0));
+    else if (says(source, " lose-device"))
+        return fv_fail(error, FV_DEVICE_LOST, "The GPU is gone.");
+    else if (says(source, " unknown-kind"))
+        source->stored.kind = (FvKind)99;
+    else if (says(source, " huge"))
+        source->stored.width = INT32_MAX;
+    else if (says(source, " tell"))
+        return tell(error);
+    return true;
+}
+
+static bool open_planted(FvSource *source, FvError *error)
+{
+    files_opened++;
+    return fv_source_describe(source, SIDE, SIDE, 1, FV_U8, error) &&
+           (!says(source, " header ") || misbehave(source, error));
+}
+
+/* Unless it is told to mark them, the pixels are whatever their memory held. */
+static bool decode_planted(FvSource *source, const FvCancelToken *cancel, FvError *error)
+{
+    (void)cancel;
+    void *pixels = fv_source_pixels(source, error);
+    if (pixels && says(source, " mark"))
+        memset(pixels, MARK, fv_image_bytes(source->stored));
+    return pixels && misbehave(source, error);
+}
+
+const FvFormatInfo *__real_fv_format_info(FvFormat format);
+const FvFormatInfo *__wrap_fv_format_info(FvFormat format);
+
+const FvFormatInfo *__wrap_fv_format_info(FvFormat format)
+{
+    static const FvReader reader = {.open = open_planted, .decode = decode_planted};
+    static const FvFormatInfo planted = {"gif", "GIF", "image/gif", .reader = &reader,
+                                         .sandboxes_reader = true};
+    return format == FV_FORMAT_GIF ? &planted : __real_fv_format_info(format);
+}

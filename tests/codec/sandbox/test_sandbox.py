@@ -1,0 +1,351 @@
+"""Helper processes: planted decoders that misbehave, and real files that once held the daemon."""
+
+import contextlib
+import io
+import os
+import re
+import signal
+import struct
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+from support import Daemon, jobs
+from support.files import saved, scene
+from support.service import (
+    Pending,
+    detail_of,
+    encoded,
+    metrics_of,
+    noise,
+    pixels_of,
+    run_fovead,
+    wait_until,
+)
+
+PIXELS = noise()
+TIFF = encoded(PIXELS, "TIFF")
+MARKED = b"GIF89a decode mark"
+PHASES = ["header", "decode"]
+ALICE, BOB = "alices-long-secret-token", "bobs-long-secret-token"
+
+
+def planted(phase, behavior):
+    """A file for the reader in planted.c."""
+    return f"GIF89a\0\r\n {phase} {behavior}".encode()
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    daemon = Daemon("--memory", "256MiB", program="fovead-planted")
+    yield daemon
+    daemon.stop()
+
+
+def status_of(pid):
+    """The fields of a process's status; none once it has ended."""
+    with contextlib.suppress(OSError):
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+        fields = {name: rest.strip() for name, _, rest in (line.partition(":") for line in lines)}
+        return {} if fields["State"].startswith("Z") else fields
+    return {}
+
+
+def helpers_of(daemon):
+    parent = str(daemon.pid)
+    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    return [pid for pid in pids if status_of(pid).get("PPid") == parent]
+
+
+def told(client):
+    """What the client's helper knows of itself."""
+    detail = detail_of(client.post("invert", planted("header", "tell")), 422)
+    return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", detail)}
+
+
+def await_spinning(daemon):
+    wait_until(lambda: metrics_of(daemon)["helpers_busy"] == 1)
+
+
+def seconds_until_gone(pid):
+    start = time.monotonic()
+    wait_until(lambda: not status_of(pid))
+    return time.monotonic() - start
+
+
+def assert_serves(daemon):
+    assert np.array_equal(pixels_of(daemon.post("invert", TIFF)), 255 - PIXELS)
+    assert daemon.get("/readyz").status == 200
+
+
+@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize(
+    ("behavior", "status", "cause"),
+    [
+        ("crash", 422, "crashed"),
+        ("abort", 422, "crashed"),
+        ("socket", 422, "forbidden system call"),
+        ("hoard", 413, "passed its limit"),
+        ("lose-device", 422, "impossible answer"),
+    ],
+)
+def test_a_decoder_that_fails_costs_one_request(daemon, phase, behavior, status, cause):
+    helper = told(daemon)["pid"]
+    failed = metrics_of(daemon)["helpers_failed_total"]
+    assert cause in detail_of(daemon.post("invert", planted(phase, behavior)), status)
+    assert not status_of(helper)
+    assert metrics_of(daemon)["helpers_failed_total"] == failed + 1
+    daemon.wait_for_log(f"replacing a helper process: .*{cause}")
+    assert_serves(daemon)
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_a_decoder_cannot_open_a_file(daemon, phase, tmp_path):
+    reply = daemon.post("invert", planted(phase, f"create {tmp_path}/made"))
+    assert "forbidden system call" in detail_of(reply, 422)
+    assert not (tmp_path / "made").exists()
+    assert_serves(daemon)
+
+
+def test_without_the_sandbox_that_decoder_does_open_it(start_daemon, tmp_path):
+    daemon = start_daemon("--sandbox=no", program="fovead-planted")
+    assert daemon.post("invert", planted("decode", f"create {tmp_path}/made")).status == 200
+    assert (tmp_path / "made").exists()
+    assert not helpers_of(daemon)
+    assert_serves(daemon)
+
+
+@pytest.mark.parametrize(("lie", "status"), [("unknown-kind", 422), ("huge", 413)])
+def test_a_header_is_checked_again_in_the_daemon(daemon, lie, status):
+    daemon.refusal(status, "invert", planted("header", lie))
+    assert_serves(daemon)
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_a_deadline_stops_a_decoder_that_spins(start_daemon, phase):
+    daemon = start_daemon("--timeout", "1s", program="fovead-planted")
+    helper = wait_until(lambda: told(daemon))["pid"]
+    start = time.monotonic()
+    assert "deadline" in detail_of(daemon.post("invert", planted(phase, "spin")), 504)
+    assert time.monotonic() - start < 1.1
+    assert not status_of(helper)
+    assert metrics_of(daemon)["helpers_canceled_total"] == 1
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_a_hang_up_stops_it_and_others_are_served_meanwhile(daemon, phase):
+    helper = told(daemon)["pid"]
+    pending = Pending(daemon, "invert", planted(phase, "spin"))
+    await_spinning(daemon)
+    assert_serves(daemon)
+    assert status_of(helper)
+    pending.hang_up()
+    assert seconds_until_gone(helper) < 0.1
+    wait_until(lambda: metrics_of(daemon)["helpers_busy"] == 0)
+
+
+def test_deleting_its_job_stops_it(daemon):
+    helper = told(daemon)["pid"]
+    job = jobs.submit(daemon, "invert", planted("decode", "spin"))
+    await_spinning(daemon)
+    assert daemon.request("DELETE", job).status < 300
+    assert seconds_until_gone(helper) < 0.1
+    wait_until(lambda: metrics_of(daemon)["helpers_busy"] == 0)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_helpers_end_with_the_daemon(start_daemon, ending):
+    daemon = start_daemon("--drain-timeout", "0s", program="fovead-planted")
+    helper = told(daemon)["pid"]
+    pending = Pending(daemon, "invert", planted("decode", "spin"))
+    await_spinning(daemon)
+    all_helpers = helpers_of(daemon)
+    daemon.expected_status = -ending if ending == signal.SIGKILL else 0
+    os.kill(daemon.pid, ending)
+    seconds = seconds_until_gone(helper)
+    daemon.wait()
+    pending.hang_up()
+    wait_until(lambda: not any(map(status_of, all_helpers)))
+    assert seconds < 0.1 + 0.1  # the daemon looks for signals ten times a second at least
+
+
+def test_a_signal_to_the_whole_group_leaves_helpers_to_the_drain(daemon):
+    helper = told(daemon)["pid"]
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        os.kill(helper, number)
+    assert told(daemon)["pid"] == helper
+
+
+def test_an_idle_helper_that_was_killed_costs_nothing(daemon):
+    assert_serves(daemon)
+    for helper in helpers_of(daemon):
+        os.kill(helper, signal.SIGKILL)
+        wait_until(lambda helper=helper: not status_of(helper))
+    assert_serves(daemon)
+
+
+def test_a_helper_has_none_of_the_daemons_variables_or_descriptors(daemon):
+    helper = told(daemon)
+    assert helper["variables"] == 0
+    assert status_of(helper["pid"])["Seccomp"] == "2"
+    with contextlib.suppress(PermissionError):  # only root may look
+        assert set(os.listdir(f"/proc/{helper['pid']}/fd")) - {"2"} == {"0"}
+
+
+def test_clients_share_neither_helpers_nor_memory(start_daemon, tmp_path):
+    (tmp_path / "tokens").write_text(f"{ALICE}\n{BOB}\n")
+    daemon = start_daemon("--token-file", tmp_path / "tokens", program="fovead-planted")
+    alice, bob = daemon.with_token(ALICE), daemon.with_token(BOB)
+    stale = b"GIF89a decode nothing"
+    assert (pixels_of(alice.post("flip", MARKED)) == 0xAB).all()
+    assert told(bob)["files"] == 1
+    assert not pixels_of(bob.post("flip", stale)).any()
+    assert pixels_of(alice.post("flip", stale)).any()  # her own is used again
+    assert told(alice)["pid"] != told(bob)["pid"]
+
+
+def test_helpers_stay_few_however_many_clients_come(start_daemon, tmp_path):
+    tokens = [f"{ALICE}-{number}" for number in range(8)]
+    (tmp_path / "tokens").write_text("\n".join(tokens))
+    daemon = start_daemon("--token-file", tmp_path / "tokens", "--memory", "64MiB", "--threads", 1)
+    for token in tokens:
+        assert_serves(daemon.with_token(token))
+    metrics = metrics_of(daemon.with_token(tokens[0]))
+    assert metrics["helpers"] == len(helpers_of(daemon)) == 4
+    assert metrics["memory_shared_bytes"] <= 64 * 2**20 / 16
+
+
+def test_good_files_of_many_sizes_need_one_helper(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    for step in range(40):  # more blocks of memory than a helper keeps mapped
+        pixels = noise(step, 1 + step * step % 37 * 12, 700)
+        reply = daemon.post("invert", encoded(pixels, "TIFF"), format="tiff")
+        assert np.array_equal(pixels_of(reply), 255 - pixels)
+    metrics = metrics_of(daemon)
+    assert (metrics["helpers_started_total"], metrics["helpers_failed_total"]) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind", "options", "output", "is_sandboxed"),
+    [
+        ("RGB", "PNG", {}, "jpeg", False),
+        ("RGB", "JPEG", {}, "tiff", False),
+        ("RGB", "JPEG", {"progressive": True}, "png", True),
+        ("CMYK", "JPEG", {}, "png", True),
+        ("RGB", "WEBP", {}, "png", True),
+        ("RGB", "GIF", {}, "png", True),
+        ("RGB", "PNG", {}, "webp", True),
+    ],
+)
+def test_which_files_go_to_a_helper(start_daemon, mode, kind, options, output, is_sandboxed):
+    daemon = start_daemon()
+    file = saved(Image.fromarray(scene(40, 30)).convert(mode), kind, **options)
+    assert daemon.post("invert", file, format=output).status == 200
+    assert (metrics_of(daemon)["memory_shared_bytes"] > 0) == is_sandboxed
+
+
+def test_the_doctor_tries_a_helper():
+    assert re.search(r"ok +sandbox ", run_fovead("doctor").stdout)
+    assert re.search(r"warning +sandbox ", run_fovead("doctor", "--sandbox=no").stdout)
+
+
+# ---- Real files ----
+
+
+def tiff_of(tags, data):
+    """A file whose data begins at byte 8. A tag is (number, type, count, value or offset)."""
+    entries = b"".join(struct.pack("<HHII", *tag) for tag in sorted(tags))
+    head = b"II*\0" + struct.pack("<I", 8 + len(data))
+    return head + data + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+def one_pixel_tiff(private_tags, size):
+    """Each private tag points at the same bytes."""
+    usual = {256: 1, 257: 1, 258: 8, 259: 1, 262: 1, 273: 8, 277: 1, 278: 1, 279: 1}
+    tags = [(number, 4, 1, value) for number, value in usual.items()]
+    return tiff_of(tags + [(60000 + i, 7, size, 8) for i in range(private_tags)], b"\x40" * size)
+
+
+def peak_bytes(pid):
+    return int(status_of(pid)["VmHWM"].split()[0]) * 1024
+
+
+def test_two_thousand_tags_of_one_megabyte_stay_within_the_budget(start_daemon):
+    daemon = start_daemon("--memory", "256MiB", "--threads", 2)
+    assert pixels_of(daemon.post("invert", one_pixel_tiff(4, 2**20))).item() == 255 - 0x40
+    before = peak_bytes(daemon.pid)
+    detail = daemon.refusal(413, "invert", one_pixel_tiff(2000, 2**20))["detail"]
+    assert int(re.search(r"limit of (\d+) MiB", detail)[1]) < 32
+    assert peak_bytes(daemon.pid) - before < 32 * 2**20
+    assert_serves(daemon)
+
+
+def test_a_file_that_is_mostly_metadata_is_read(fovea):
+    assert pixels_of(fovea.post("invert", one_pixel_tiff(1, 40 * 2**20))).item() == 255 - 0x40
+
+
+def slow_ycbcr_tiff(height=320000, tile_width=2**20):
+    """libtiff decodes a tile of 48 MiB, always the same, for every 16 by 16 pixels."""
+    packed = zlib.compress(bytes(3 * tile_width * 16), 1)
+    count = height // 16
+    data = struct.pack(f"<{2 * count}I", *[8 + 8 * count] * count, *[len(packed)] * count) + packed
+    usual = {256: 16, 257: height, 258: 8, 259: 8, 262: 6, 277: 3, 322: tile_width, 323: 16}
+    tags = [(number, 4, 1, value) for number, value in usual.items()]
+    tags += [(324, 4, count, 8), (325, 4, count, 8 + 4 * count), (530, 3, 2, 0x10001)]
+    return tiff_of(tags, data + bytes(len(data) % 2))
+
+
+def test_tiles_that_take_libtiff_minutes_are_stopped_on_time(start_daemon):
+    daemon = start_daemon("--timeout", "1s", "--threads", 2)
+    file = slow_ycbcr_tiff()
+    start = time.monotonic()
+    requests = [Pending(daemon, "invert", file) for _ in range(3)]
+    for request in requests:
+        assert request.reply().status in (413, 504)
+    assert time.monotonic() - start < 1.2
+    assert metrics_of(daemon)["helpers_busy"] == 0
+
+
+def noise_with_alpha(side):
+    return np.random.default_rng(0).integers(0, 256, (side, side, 4), dtype=np.uint8)
+
+
+def test_a_lossy_webp_with_alpha_is_stopped_on_time(start_daemon):
+    """libwebp reports no progress while it compresses alpha."""
+    daemon = start_daemon()
+    file = encoded(noise_with_alpha(1000))
+    pending = Pending(daemon, "resize:width=4000?format=webp", file)
+    wait_until(lambda: metrics_of(daemon)["helpers_busy"] == 1)
+    helper = max(helpers_of(daemon), key=peak_bytes)
+    wait_until(lambda: peak_bytes(helper) > 200 * 2**20)
+    assert metrics_of(daemon)["memory_host_booked_bytes"] > 40 * 4000**2
+    pending.hang_up()
+    assert seconds_until_gone(helper) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("channels", "query"),
+    [(4, {}), (4, {"quality": 100}), (3, {"quality": 99, "compression": "small"}), (2, {})],
+)
+def test_the_webp_encoder_stays_within_what_is_booked_for_it(start_daemon, channels, query):
+    """Noise takes it the most memory, and this budget gives it only 16 MiB to spare."""
+    daemon = start_daemon("--memory", "256MiB", "--threads", 2)
+    pixels = noise_with_alpha(1400)[..., :channels]
+    reply = daemon.post("convert", encoded(pixels, "TIFF"), format="webp", **query)
+    assert pixels_of(reply).shape[:2] == (1400, 1400)
+
+
+def test_all_pages_of_a_long_file_share_one_copy_of_it(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    frames = [Image.fromarray(noise(page, 8, 8)[..., 0]) for page in range(300)]
+    file = saved(frames[0], "GIF", save_all=True, append_images=frames[1:])
+    reply = daemon.post("gray", file, page="all")
+    assert reply.status == 200, reply
+    pages = ImageSequence.Iterator(Image.open(io.BytesIO(reply.body)))
+    assert np.array_equal([np.asarray(page) for page in pages], [np.asarray(f) for f in frames])
+    metrics = metrics_of(daemon)
+    assert metrics["helpers_started_total"] == 2
+    assert metrics["memory_shared_bytes"] <= 2**20

@@ -101,16 +101,16 @@ FvImage fv_workspace(FvExec *x, FvImage shape)
 {
     size_t size = 1;
     if (shape.width < 1 || shape.height < 1 || shape.channels < 1)
-        fv_fail(x->error, FV_UNUSABLE, "The result would be empty. Send a larger picture.");
+        fv_fail(x->error, FV_UNUSABLE, "The result would be empty. Send a larger image.");
     else if (shape.width > FV_MAX_SIDE || shape.height > FV_MAX_SIDE ||
              fv_pixel_count(shape) > (size_t)INT32_MAX)
         fv_fail(x->error, FV_TOO_LARGE,
                 "The step needs an image of %d by %d pixels, which is more than can be addressed. "
-                "Use a smaller picture.",
+                "Use a smaller image.",
                 shape.width, shape.height);
     else if (outgrows_plan(x, fv_image_bytes(shape)))
         fv_fail(x->error, FV_TOO_LARGE,
-                "What an earlier step kept of this picture leads to an image of %d by %d pixels, "
+                "What an earlier step kept of this image leads to an image of %d by %d pixels, "
                 "far more than the job was planned for. Bound both sides, as in "
                 "resize:width=800,height=800,fit=contain.",
                 shape.width, shape.height);

@@ -79,7 +79,7 @@ static void emit(Compiler *c, FvInstruction instruction)
 }
 
 /* Recurses no deeper than there are nodes. */
-static void place(Compiler *c, int index) // NOLINT(misc-no-recursion)
+static void emit_node(Compiler *c, int index) // NOLINT(misc-no-recursion)
 {
     const FvNode *node = &c->p->nodes[index];
     if (c->operand_of[index] != UNPLACED)
@@ -92,7 +92,7 @@ static void place(Compiler *c, int index) // NOLINT(misc-no-recursion)
     /* The addend first: in a long sum it is all the earlier terms. */
     bool is_sum = node->opcode == FV_OP_MUL_ADD;
     for (int k = 0; k < 3; k++)
-        place(c, node->operands[is_sum ? 2 - k : k]);
+        emit_node(c, node->operands[is_sum ? 2 - k : k]);
 
     FvInstruction instruction = {node->opcode, take_register(c), .dx = node->dx, .dy = node->dy};
     bool is_fetch = node->opcode == FV_OP_FETCH;
@@ -119,9 +119,9 @@ bool fv_program_compile(FvProgram *p, FvImage dst, const FvValue *values, FvMap 
         return fv_program_overflows(p);
 
     count_uses(&c, values, dst.channels);
-    place(&c, 0);
+    emit_node(&c, 0);
     for (int channel = 0; channel < dst.channels; channel++) {
-        place(&c, values[channel].node);
+        emit_node(&c, values[channel].node);
         emit(&c, (FvInstruction){.opcode = FV_OP_STORE,
                                  .a = use(&c, values[channel].node),
                                  .b = (uint8_t)channel,

@@ -9,7 +9,7 @@ typedef struct {
     int32_t *links;
     const int32_t *labels;
     int width;
-} Pieces;
+} Forest;
 
 static int root_of(int32_t *links, int i)
 {
@@ -19,7 +19,7 @@ static int root_of(int32_t *links, int i)
     return i;
 }
 
-static void link_runs(const Pieces *job, int y)
+static void link_runs(const Forest *job, int y)
 {
     for (int i = y * job->width, end = i + job->width; i < end;) {
         int first = i++;
@@ -29,7 +29,7 @@ static void link_runs(const Pieces *job, int y)
     }
 }
 
-static void join_to_row_above(const Pieces *job, int y)
+static void join_to_row_above(const Forest *job, int y)
 {
     const int32_t *labels = job->labels;
     for (int first = y * job->width, i = first; i < first + job->width; i++) {
@@ -55,7 +55,7 @@ static void join_band(const void *context, FvTile *band)
 }
 
 /* In raster order, whatever a pixel links to has its number already. */
-static int number_pieces(const Pieces *job, int pixels, int least_area)
+static int number_components(const Forest *job, int pixels, int least_area)
 {
     int32_t *links = job->links;
     int count = 0;
@@ -73,12 +73,12 @@ static int number_pieces(const Pieces *job, int pixels, int least_area)
 void fv_cpu_enforce_connectivity(FvStream *s, FvImage dst, FvImage count, FvImage labels,
                                  int least_area)
 {
-    Pieces job = {dst.data, labels.data, dst.width};
+    Forest job = {dst.data, labels.data, dst.width};
     FvTiling bands = {dst.width, dst.height, dst.width, FV_MAX(BAND_PIXELS / dst.width, 16),
                       0,         false};
     if (!fv_for_tiles(s, bands, join_band, &job))
         return;
     for (int y = bands.tile_height; y < dst.height; y += bands.tile_height)
         join_to_row_above(&job, y);
-    *(double *)count.data = number_pieces(&job, dst.width * dst.height, least_area);
+    *(double *)count.data = number_components(&job, dst.width * dst.height, least_area);
 }

@@ -75,7 +75,7 @@ static FvImage stage_shape(const Job *job, int width, int height)
                     FV_F32);
 }
 
-static void nonlocal_tile(const void *context, FvTile *tile)
+static void nlmeans_tile(const void *context, FvTile *tile)
 {
     const Job *job = context;
     const int radius = job->window.radius, margin = radius + job->window.patch;
@@ -107,6 +107,6 @@ void fv_cpu_nlmeans(FvStream *s, FvImage dst, FvImage src, FvNlmeans window)
                (float)(2 * falloff * window.sigma * window.sigma)};
     size_t scratch = fv_scratch_size(1, sizeof(Work)) +
                      fv_scratch_size(fv_sample_count(stage_shape(&job, RUN, ROWS)), sizeof(float));
-    fv_for_tiles(s, (FvTiling){dst.width, dst.height, RUN, ROWS, scratch, false}, nonlocal_tile,
+    fv_for_tiles(s, (FvTiling){dst.width, dst.height, RUN, ROWS, scratch, false}, nlmeans_tile,
                  &job);
 }

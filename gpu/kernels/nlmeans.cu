@@ -8,7 +8,7 @@
 enum { ROWS = 8, MOST_WARPS = 8, CHANNELS = FV_MAX_BILATERAL_CHANNELS };
 enum { PITCH = WARP + 2 * FV_MAX_NLMEANS_RADIUS + 1 };
 
-struct Nonlocal {
+struct Nlmeans {
     FvImage dst, src;
     FvNlmeans window;
     float by_sum, allowance; /* give the weight's binary logarithm from a patch's squares */
@@ -30,7 +30,7 @@ template <int COUNT> DEVICE float sum_across(float value)
 /* `column` is the top of the thread's own, which runs along the left edge of its pixels' patches.
  */
 template <int PATCH>
-DEVICE void weigh(float (&weights)[ROWS], const Nonlocal &job, const float *column, int offset)
+DEVICE void weigh(float (&weights)[ROWS], const Nlmeans &job, const float *column, int offset)
 {
     float squares[ROWS + 2 * PATCH] = {};
     for (int c = 0; c < job.src.channels; c++, column += job.plane) {
@@ -52,7 +52,7 @@ DEVICE void weigh(float (&weights)[ROWS], const Nonlocal &job, const float *colu
 }
 
 template <int PATCH>
-static __global__ void __launch_bounds__(MOST_WARPS *WARP, 2) nonlocal(Nonlocal job, Tiling tiling)
+static __global__ void __launch_bounds__(MOST_WARPS *WARP, 2) nlmeans(Nlmeans job, Tiling tiling)
 {
     const int radius = job.window.radius, margin = radius + PATCH, channels = job.src.channels;
     Tile tile = tile_of_block(tiling);
@@ -93,8 +93,8 @@ static __global__ void __launch_bounds__(MOST_WARPS *WARP, 2) nonlocal(Nonlocal 
 
 void gpu_nlmeans(FvStream *s, FvImage dst, FvImage src, FvNlmeans window)
 {
-    static void (*const kernels[FV_MAX_NLMEANS_PATCH])(Nonlocal, Tiling) = {
-        nonlocal<1>, nonlocal<2>, nonlocal<3>, nonlocal<4>, nonlocal<5>};
+    static void (*const kernels[FV_MAX_NLMEANS_PATCH])(Nlmeans, Tiling) = {
+        nlmeans<1>, nlmeans<2>, nlmeans<3>, nlmeans<4>, nlmeans<5>};
     auto plane = [&](int warps) {
         return PITCH * (warps * ROWS + 2 * (window.radius + window.patch));
     };
@@ -104,12 +104,12 @@ void gpu_nlmeans(FvStream *s, FvImage dst, FvImage src, FvNlmeans window)
 
     double side = 2.0 * window.patch + 1, offsets = pow(2.0 * window.radius + 1, 2);
     double falloff = 1 / (M_LN2 * window.h * window.h);
-    Nonlocal job = {dst,
-                    src,
-                    window,
-                    (float)(-falloff / (side * side * src.channels)),
-                    (float)(2 * falloff * window.sigma * window.sigma),
-                    plane(warps)};
+    Nlmeans job = {dst,
+                   src,
+                   window,
+                   (float)(-falloff / (side * side * src.channels)),
+                   (float)(2 * falloff * window.sigma * window.sigma),
+                   plane(warps)};
     launch_tiles(s, kernels[window.patch - 1], job,
                  tiling_of(fv_channel(dst, 0), WARP - 2 * window.patch, warps * ROWS),
                  {(unsigned)warps * WARP, sizeof(float) * job.plane * src.channels,

@@ -213,7 +213,7 @@ static Plane plane_of(FvStream *s, FvImage image, int channel, const Patches &pa
     ptrdiff_t x_stride = image.width > 1 ? image.x_stride * size : 0;
     ptrdiff_t y_stride = image.height > 1 ? image.y_stride * size : 0;
     if (FV_MAX(llabs(x_stride) * FV_MAX(patches.step_x, 1), llabs(y_stride)) > INT32_MAX)
-        fv_fail(s->error, FV_TOO_LARGE, "The picture's rows are too long. Send it in pieces.");
+        fv_fail(s->error, FV_TOO_LARGE, "The image's rows are too long. Send it in pieces.");
     return {(char *)image.data + channel * image.c_stride * size, (int)x_stride, (int)y_stride};
 }
 

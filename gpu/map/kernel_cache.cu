@@ -15,15 +15,15 @@ constexpr size_t LEAST_PIXELS = 128 << 10;
 constexpr size_t HOT_PIXELS = 32 << 20;
 constexpr size_t MOST_KERNELS = 1024, MOST_CANDIDATES = 1024;
 
-template <typename Value> using ByRecipe = std::map<std::string, Value, std::less<>>;
+template <typename Value> using BySignature = std::map<std::string, Value, std::less<>>;
 
 struct KernelCache {
     const GpuDevice *device;
     FvCompiling policy;
 
-    std::mutex lock;             /* over the rest */
-    ByRecipe<size_t> candidates; /* pixels so far */
-    ByRecipe<MapKernel> kernels; /* NULL while it waits, and for good if it has failed */
+    std::mutex lock;                /* over the rest */
+    BySignature<size_t> candidates; /* pixels so far */
+    BySignature<MapKernel> kernels; /* NULL while it waits, and for good if it has failed */
     std::deque<std::string> waiting;
     uint64_t compiled, failed;
 
@@ -35,10 +35,10 @@ struct KernelCache {
 static MapKernel compile(KernelCache *cache, std::unique_lock<std::mutex> &held,
                          std::string_view key)
 {
-    Recipe recipe;
-    memcpy(&recipe, key.data(), key.size());
+    Signature signature;
+    memcpy(&signature, key.data(), key.size());
     held.unlock();
-    char *source = write_source(recipe);
+    char *source = write_source(signature);
     MapKernel kernel = source ? compile_map(cache->device, source) : nullptr;
     free(source);
     held.lock();
@@ -107,9 +107,9 @@ static bool has_become_hot(KernelCache *cache, std::string_view key, size_t pixe
     return true;
 }
 
-MapKernel kernel_cache_find(KernelCache *cache, const Recipe &recipe, size_t pixels)
+MapKernel kernel_cache_find(KernelCache *cache, const Signature &signature, size_t pixels)
 {
-    std::string_view key((const char *)&recipe, recipe_size(recipe));
+    std::string_view key((const char *)&signature, signature_size(signature));
     std::unique_lock<std::mutex> held(cache->lock);
     auto known = cache->kernels.find(key);
     if (known != cache->kernels.end())

@@ -26,21 +26,21 @@ bool run_compiled_map(FvStream *s, FvImage dst, const FvMap *map)
 {
     KernelCache *kernel_cache = gpu_device(s->device)->maps;
     size_t pixels = fv_pixel_count(dst);
-    Recipe recipe;
+    Signature signature;
     MapArguments arguments = {};
     if (!kernel_cache_considers(kernel_cache, pixels) ||
-        !write_recipe(&recipe, &arguments, dst, map))
+        !write_signature(&signature, &arguments, dst, map))
         return false;
-    MapKernel kernel = kernel_cache_find(kernel_cache, recipe, pixels);
+    MapKernel kernel = kernel_cache_find(kernel_cache, signature, pixels);
     if (!kernel)
         return false;
 
-    mark_interior(&arguments, map, recipe.rows);
+    mark_interior(&arguments, map, signature.rows);
     size_t inner_height = arguments.bottom - arguments.top;
     arguments.rim_pixels = pixels - (arguments.right - arguments.left) * inner_height;
     arguments.rim_blocks = FV_DIV_UP(arguments.rim_pixels, MAP_THREADS);
     arguments.across = FV_DIV_UP(dst.width, WARP * RUN);
-    Grid grid = grid_for(arguments.across * inner_height / recipe.rows * WARP, MAP_THREADS);
+    Grid grid = grid_for(arguments.across * inner_height / signature.rows * WARP, MAP_THREADS);
     grid.blocks.x += arguments.rim_blocks;
     launch(s, kernel, grid, arguments);
     return true;

@@ -1,5 +1,6 @@
-/* A recipe as CUDA source. Only numbers from the recipe go into it, never a request's text. */
-#include "gpu/map/recipe.cuh"
+/* A signature as CUDA source. Only numbers from the signature go into it, never a request's text.
+ */
+#include "gpu/map/signature.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,15 +70,15 @@ static bool is_costly(int opcode)
     return opcode == FV_OP_POW || opcode == FV_OP_LOG || opcode == FV_OP_EXP || opcode == FV_OP_COS;
 }
 
-static Tables find_tables(const Recipe &recipe)
+static Tables find_tables(const Signature &signature)
 {
     Tables tables = {};
     int writer_of[FV_MAP_REGISTERS] = {};
     bool costly[FV_MAP_INSTRUCTIONS] = {};
-    for (int i = 0; i < recipe.length; i++) {
-        FvInstruction step = recipe.code[i];
+    for (int i = 0; i < signature.length; i++) {
+        FvInstruction step = signature.code[i];
         bool is_formula = step.opcode > FV_OP_Y, is_store = step.opcode == FV_OP_STORE;
-        bool is_byte = step.opcode == FV_OP_LOAD && recipe.images[step.a + 1].type == FV_U8;
+        bool is_byte = step.opcode == FV_OP_LOAD && signature.images[step.a + 1].type == FV_U8;
         int origin = is_byte ? i : is_formula ? CONSTANT : MIXED, writers[3], count = 0;
         const int operands[] = {step.a, step.b, step.c};
         for (int k = 0; k < (is_formula ? 3 : is_store); k++)
@@ -106,13 +107,13 @@ static Tables find_tables(const Recipe &recipe)
 }
 
 /* Here and in `compute`, the compiler drops the instructions whose results are not needed. */
-static void write_tabulate(FILE *out, const Recipe &recipe, const Tables &tables)
+static void write_tabulate(FILE *out, const Signature &signature, const Tables &tables)
 {
     fprintf(out,
             "FV_FORMULA void tabulate(unsigned level, const float *constants) {\nfloat r[%d];\n",
             FV_MAP_REGISTERS);
-    for (int i = 0; i < recipe.length && tables.count > 0; i++) {
-        FvInstruction step = recipe.code[i];
+    for (int i = 0; i < signature.length && tables.count > 0; i++) {
+        FvInstruction step = signature.code[i];
         if (step.opcode > FV_OP_Y)
             write_instruction(out, step);
         else if (step.opcode != FV_OP_STORE)
@@ -123,15 +124,15 @@ static void write_tabulate(FILE *out, const Recipe &recipe, const Tables &tables
     fputs("}\n", out);
 }
 
-static void write_compute(FILE *out, const Recipe &recipe, const Tables &tables)
+static void write_compute(FILE *out, const Signature &signature, const Tables &tables)
 {
     fprintf(out,
             "template <typename Pixel> FV_FORMULA void\n"
             "compute(const Pixel &at, const float *constants, float *out, int stride) {\n"
             "float r[%d];\n",
             FV_MAP_REGISTERS);
-    for (int i = 0; i < recipe.length; i++) {
-        FvInstruction step = recipe.code[i];
+    for (int i = 0; i < signature.length; i++) {
+        FvInstruction step = signature.code[i];
         if (tables.table_of[i] == NO_TABLE)
             write_instruction(out, step);
         else
@@ -150,7 +151,7 @@ static void write_layout(FILE *out, int index, ImageLayout layout)
             samples[layout.type], layout.x_stride, layout.c_stride, layout.unit, layout.phase);
 }
 
-char *write_source(const Recipe &recipe)
+char *write_source(const Signature &signature)
 {
     char *text = nullptr;
     size_t size = 0;
@@ -158,16 +159,16 @@ char *write_source(const Recipe &recipe)
     if (!out)
         return nullptr;
     fputs("#include \"gpu/map/kernel.cuh\"\n", out);
-    for (int i = 0; i < recipe.image_count; i++)
-        write_layout(out, i, recipe.images[i]);
-    Tables tables = find_tables(recipe);
+    for (int i = 0; i < signature.image_count; i++)
+        write_layout(out, i, signature.images[i]);
+    Tables tables = find_tables(signature);
     fprintf(out,
             "struct Map {\n"
             "using Dst = Image0;\n"
             "static constexpr int ROWS = %d, CHANNELS = %d, HAS_TABLES = %d;\n",
-            recipe.rows, recipe.channels, tables.count > 0);
-    write_tabulate(out, recipe, tables);
-    write_compute(out, recipe, tables);
+            signature.rows, signature.channels, tables.count > 0);
+    write_tabulate(out, signature, tables);
+    write_compute(out, signature, tables);
     fputs("};\n"
           "extern \"C\" __global__ void __launch_bounds__(MAP_THREADS)\n"
           "map(const __grid_constant__ MapArguments job) { run_map<Map>(job); }\n",

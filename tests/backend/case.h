@@ -2,7 +2,7 @@
  *
  *     FvImage src = add_input(c, "src", shape, PLANAR), dst = add_output(c, "dst", shape, PLANAR);
  *     while (next_run(c))
- *         CALL(c, filters, box, placed(c, dst), placed(c, src), 1, 1, FV_BORDER_ZERO);
+ *         CALL(c, filters, box, on_device(c, dst), on_device(c, src), 1, 1, FV_BORDER_ZERO);
  *     expect(c, dst, (Tolerance){0});
  *
  * Every run checks that nothing but its outputs' samples changed, and that it took no more scratch
@@ -38,7 +38,7 @@ typedef struct {
     FvImage view; /* into `before` */
     size_t size;
     uint8_t *before;
-    uint8_t *placed;             /* in the memory of the present run's back end */
+    uint8_t *on_device;          /* in the memory of the present run's back end */
     uint8_t *results[RUN_COUNT]; /* the view's samples, planar */
 } Array;
 
@@ -82,7 +82,7 @@ void note(Case *c, const char *format, ...) FV_PRINTF(2);
 /* Ends the present run and begins the next. False after the last, or after a failure. */
 bool next_run(Case *c);
 /* The same view in the present run's memory. */
-FvImage placed(Case *c, FvImage view);
+FvImage on_device(Case *c, FvImage view);
 
 /* Calls a primitive, and books it through its wrapper, which takes the same arguments. */
 #define CALL(c, family, name, ...) \

@@ -18,7 +18,7 @@ void check_bilateral(Case *c)
         sprinkle_non_finite(c, src, 500);
 
     while (next_run(c))
-        CALL(c, filters, bilateral, placed(c, dst), placed(c, src), window);
+        CALL(c, filters, bilateral, on_device(c, dst), on_device(c, src), window);
     /* The sums and their weights both drift. */
     expect(c, dst, sum_tolerance(taps, 2 * (noise_high(src.type) - noise_low(src.type))));
 }
@@ -38,6 +38,6 @@ void check_nlmeans(Case *c)
          window.sigma);
 
     while (next_run(c))
-        CALL(c, filters, nlmeans, placed(c, dst), placed(c, src), window);
+        CALL(c, filters, nlmeans, on_device(c, dst), on_device(c, src), window);
     expect(c, dst, sum_tolerance(offsets + 121, 2 * (noise_high(src.type) - noise_low(src.type))));
 }

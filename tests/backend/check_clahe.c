@@ -26,7 +26,7 @@ void check_clahe_histograms(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c)) {
-        c->run->pointwise.clahe_histograms(c->stream, placed(c, dst), placed(c, src), cells);
+        c->run->pointwise.clahe_histograms(c->stream, on_device(c, dst), on_device(c, src), cells);
         fv_clahe_histograms(&c->dry, src, cells, dst.width);
     }
     expect(c, dst, (Tolerance){0});
@@ -46,7 +46,8 @@ void check_clahe_lookup(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        CALL(c, pointwise, clahe_lookup, placed(c, dst), placed(c, src), placed(c, tables), cells);
-    /* The tables are noise, so the rounding of a place among them shows in full. */
+        CALL(c, pointwise, clahe_lookup, on_device(c, dst), on_device(c, src), on_device(c, tables),
+             cells);
+    /* The tables are noise, so the rounding of a position among them shows in full. */
     expect(c, dst, sum_tolerance(8, 10 + bins / 4.0));
 }

@@ -42,7 +42,7 @@ void check_rfft(Case *c)
     FvImage src = add_input(c, "src", shape, draw_planes(c));
     FvImage spectrum = add_output(c, "spectrum", fv_half_spectrum(shape), draw_planes(c));
     while (next_run(c))
-        CALL(c, fourier, rfft, placed(c, spectrum), placed(c, src));
+        CALL(c, fourier, rfft, on_device(c, spectrum), on_device(c, src));
     expect(c, spectrum, transform_tolerance(shape, noise_high(FV_F32)));
 }
 
@@ -69,7 +69,7 @@ void check_irfft(Case *c)
     make_hermitian(spectrum, 0);
     make_hermitian(spectrum, spectrum.width - 1);
     while (next_run(c))
-        CALL(c, fourier, irfft, placed(c, dst), placed(c, spectrum));
+        CALL(c, fourier, irfft, on_device(c, dst), on_device(c, spectrum));
     expect(c, dst, transform_tolerance(shape, 2 * noise_high(FV_C64)));
 }
 
@@ -87,8 +87,8 @@ void check_filter_spectrum(Case *c)
     note(c, "in place %d, conjugate %d, scale %.9g", in_place, conjugate, scale);
 
     while (next_run(c))
-        CALL(c, fourier, filter_spectrum, placed(c, dst), placed(c, src), placed(c, filter),
-             conjugate, scale);
+        CALL(c, fourier, filter_spectrum, on_device(c, dst), on_device(c, src),
+             on_device(c, filter), conjugate, scale);
     expect(c, dst, sum_tolerance(2, 2 * pow(noise_high(FV_C64), 2) * scale));
 }
 
@@ -108,8 +108,8 @@ void check_fourier_filter(Case *c)
     note(c, "in place %d, conjugate %d", in_place, conjugate);
 
     while (next_run(c))
-        CALL(c, fourier, fourier_filter, placed(c, dst), placed(c, src), placed(c, spectrum),
-             placed(c, filter), conjugate, scale);
+        CALL(c, fourier, fourier_filter, on_device(c, dst), on_device(c, src),
+             on_device(c, spectrum), on_device(c, filter), conjugate, scale);
     expect(c, dst, transform_tolerance(shape, 8 * noise_high(FV_F32) * noise_high(FV_C64) * scale));
 }
 
@@ -126,7 +126,7 @@ void check_dft(Case *c)
     note(c, "inverse %d, scale %.9g", inverse, scale);
 
     while (next_run(c))
-        CALL(c, fourier, dft, placed(c, dst), placed(c, src), inverse, scale);
+        CALL(c, fourier, dft, on_device(c, dst), on_device(c, src), inverse, scale);
     /* A length with a large prime factor takes three transforms. */
     expect(c, dst, transform_tolerance(src, 3 * noise_high(src.type) * scale));
 }
@@ -140,6 +140,6 @@ void check_dft_rows(Case *c)
     FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_C64), PLANAR);
 
     while (next_run(c))
-        CALL(c, fourier, dft_rows, placed(c, dst), placed(c, src));
+        CALL(c, fourier, dft_rows, on_device(c, dst), on_device(c, src));
     expect(c, dst, transform_tolerance(fv_resized(src, src.width, 1), 3 * noise_high(src.type)));
 }

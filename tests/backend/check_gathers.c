@@ -19,15 +19,16 @@ void check_lookup(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        CALL(c, pointwise, lookup, placed(c, dst), placed(c, src), placed(c, table), domain);
+        CALL(c, pointwise, lookup, on_device(c, dst), on_device(c, src), on_device(c, table),
+             domain);
     expect(c, dst, domain.smooth ? sum_tolerance(2, 3) : copy_tolerance(FV_F32, dst.type));
 }
 
-/* Any turn and stretch. With `places`, which are noise, it spreads them over the source. */
-static void draw_matrix(Case *c, double *matrix, FvImage src, bool places)
+/* Any turn and stretch. With `coordinates`, which are noise, it spreads them over the source. */
+static void draw_matrix(Case *c, double *matrix, FvImage src, bool coordinates)
 {
     double side = FV_MAX(src.width, src.height), tilt = one_in(c, 2) ? 0.1 / side : 0;
-    double reach = places ? FV_MIN(side, 1000) : 1.5;
+    double reach = coordinates ? FV_MIN(side, 1000) : 1.5;
     for (int i = 0; i < 6; i++)
         matrix[i] = draw_real(c, -reach, reach);
     matrix[2] = draw_real(c, 0, src.width);
@@ -45,23 +46,24 @@ void check_warp(Case *c)
     FvWarp warp = {.filter = filters[sweep(c, FV_COUNT(filters))], .border = draw_border(c)};
     Sides sides = draw_sides(c, 40);
     draw_other_size(c, &sides, 40, 40);
-    bool has_places = one_in(c, 3), of_labels = warp.filter == FV_FILTER_POINT && one_in(c, 3);
+    bool has_coordinates = one_in(c, 3), of_labels = warp.filter == FV_FILTER_POINT && one_in(c, 3);
     if (of_labels)
         sides.src.type = sides.dst.type = FV_I32;
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
     FvImage fill = add_input(c, "fill", fv_shape(1, 1, src.channels, FV_F32), PLANAR);
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
-    FvImage places = add_input(c, "places", fv_shape(dst.width, dst.height, 2, FV_F32), ANY_VIEW);
-    sprinkle_non_finite(c, places, 50);
+    FvImage coordinates =
+        add_input(c, "coordinates", fv_shape(dst.width, dst.height, 2, FV_F32), ANY_VIEW);
+    sprinkle_non_finite(c, coordinates, 50);
     if (of_labels)
         fill_bits(c, src);
-    note(c, "filter %d, places %d", warp.filter, has_places);
-    draw_matrix(c, warp.matrix, src, has_places);
+    note(c, "filter %d, coordinates %d", warp.filter, has_coordinates);
+    draw_matrix(c, warp.matrix, src, has_coordinates);
 
     while (next_run(c)) {
-        warp.fill = placed(c, fill);
-        warp.coordinates = has_places ? placed(c, places) : (FvImage){0};
-        CALL(c, geometry, warp, placed(c, dst), placed(c, src), &warp);
+        warp.fill = on_device(c, fill);
+        warp.coordinates = has_coordinates ? on_device(c, coordinates) : (FvImage){0};
+        CALL(c, geometry, warp, on_device(c, dst), on_device(c, src), &warp);
     }
     Tolerance tolerance = sum_tolerance(16, 2 * fmax(noise_high(src.type), noise_high(FV_F32)));
     expect(c, dst, warp.filter == FV_FILTER_POINT ? copy_tolerance(FV_F32, dst.type) : tolerance);

@@ -24,7 +24,7 @@ void check_extend(Case *c)
         sprinkle_non_finite(c, src, 20);
 
     while (next_run(c))
-        CALL(c, geometry, extend, placed(c, dst), placed(c, src), left, top, border);
+        CALL(c, geometry, extend, on_device(c, dst), on_device(c, src), left, top, border);
     expect(c, dst,
            src.type == dst.type ? (Tolerance){.same_bits = true}
                                 : copy_tolerance(src.type, dst.type));
@@ -77,7 +77,7 @@ void check_resample(Case *c)
         fill_bits(c, src);
 
     while (next_run(c))
-        CALL(c, geometry, resample, placed(c, dst), placed(c, src), along_x, along_y);
+        CALL(c, geometry, resample, on_device(c, dst), on_device(c, src), along_x, along_y);
     /* Negative lobes make the weights' sizes add up to more than 1, and sinf differs a little. */
     int terms = fv_footprint_limit(along_x, src.width) + fv_footprint_limit(along_y, src.height);
     expect(c, dst,

@@ -22,7 +22,8 @@ void check_label(Case *c)
     }
 
     while (next_run(c))
-        CALL(c, regions, label, placed(c, dst), placed(c, count), placed(c, src), diagonals);
+        CALL(c, regions, label, on_device(c, dst), on_device(c, count), on_device(c, src),
+             diagonals);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

@@ -52,7 +52,7 @@ static void run_separable(Case *c, FvImage dst, FvImage src, const Taps taps[2],
     /* The weights are the caller's again as soon as the call returns. */
     static Taps lent[2];
     memcpy(lent, taps, sizeof lent);
-    CALL(c, filters, separable, placed(c, dst), placed(c, src),
+    CALL(c, filters, separable, on_device(c, dst), on_device(c, src),
          (FvTaps){lent[0].weights, lent[0].count, lent[0].origin},
          (FvTaps){lent[1].weights, lent[1].count, lent[1].origin}, border);
     memset(lent, 0xff, sizeof lent);
@@ -97,7 +97,7 @@ void check_box(Case *c)
         fill_runs(c, src); /* white fills a narrow sum soonest */
 
     while (next_run(c))
-        CALL(c, filters, box, placed(c, dst), placed(c, src), radii[0], radii[1], border);
+        CALL(c, filters, box, on_device(c, dst), on_device(c, src), radii[0], radii[1], border);
     /* A running sum has more roundings than its window has terms, but may not drift far. */
     expect(c, dst, sum_tolerance(2 * (radii[0] + radii[1]) + 128, noise_high(src.type)));
 }
@@ -137,7 +137,7 @@ void check_correlate(Case *c)
         sprinkle_non_finite(c, src, 4 * size[0] * size[1]);
 
     while (next_run(c))
-        CALL(c, filters, correlate, placed(c, dst), placed(c, src), placed(c, kernel), origin_x,
-             origin_y, border);
+        CALL(c, filters, correlate, on_device(c, dst), on_device(c, src), on_device(c, kernel),
+             origin_x, origin_y, border);
     expect(c, dst, sum_tolerance(size[0] * size[1], noise_high(src.type)));
 }

@@ -35,8 +35,8 @@ static void run_map(Case *c, FvImage dst, const FvMap *map, Tolerance tolerance)
     while (next_run(c)) {
         lent = *map;
         for (int i = 0; i < map->input_count; i++)
-            lent.inputs[i] = placed(c, map->inputs[i]);
-        c->run->pointwise.map(c->stream, placed(c, dst), &lent);
+            lent.inputs[i] = on_device(c, map->inputs[i]);
+        c->run->pointwise.map(c->stream, on_device(c, dst), &lent);
         lent = (FvMap){0};
         fv_enqueue(&c->dry, 0, c->run->scratch(&(FvCall){.primitive = FV_CALL_map, .dst = dst}));
     }
@@ -59,7 +59,7 @@ static void check_formulas(Case *c)
     run_map(c, dst, &map, type == FV_I32 ? (Tolerance){0} : tolerance);
 }
 
-/* Each channel of a table, at the place that a byte gives. */
+/* Each channel of a table, at the index that a byte gives. */
 static void check_fetch(Case *c)
 {
     enum { BYTE, INDEX, ENTRY, LAST = FV_MAP_REGISTERS };

@@ -25,7 +25,7 @@ void check_moments(Case *c)
     }
 
     while (next_run(c)) {
-        c->run->measures.moments(c->stream, placed(c, dst), placed(c, src));
+        c->run->measures.moments(c->stream, on_device(c, dst), on_device(c, src));
         fv_moments(&c->dry, src);
     }
     /* The absolute part is for a flat image's deviation, the root of a rounding error. Integers
@@ -46,7 +46,7 @@ void check_min_max_loc(Case *c)
         sprinkle_non_finite(c, src, one_in(c, 4) ? 1 : 10);
 
     while (next_run(c)) {
-        c->run->measures.min_max_loc(c->stream, placed(c, dst), placed(c, src));
+        c->run->measures.min_max_loc(c->stream, on_device(c, dst), on_device(c, src));
         fv_min_max_loc(&c->dry, src);
     }
     expect(c, dst, (Tolerance){0});
@@ -66,7 +66,7 @@ void check_histogram(Case *c)
     note(c, "low %.17g, high %.17g", low, high);
 
     while (next_run(c)) {
-        c->run->measures.histogram(c->stream, placed(c, dst), placed(c, src), low, high);
+        c->run->measures.histogram(c->stream, on_device(c, dst), on_device(c, src), low, high);
         fv_histogram(&c->dry, src, dst.width - 2, low, high);
     }
     expect(c, dst, (Tolerance){0});

@@ -69,7 +69,7 @@ void check_rank(Case *c)
         tolerance.context = &w;
     }
     while (next_run(c))
-        CALL(c, filters, rank, placed(c, dst), placed(c, src), w.radius_x, w.radius_y, rank,
+        CALL(c, filters, rank, on_device(c, dst), on_device(c, src), w.radius_x, w.radius_y, rank,
              w.border);
     expect(c, dst, tolerance);
 }
@@ -94,7 +94,7 @@ void check_disk_morphology(Case *c)
         tolerance.context = &w;
     }
     while (next_run(c))
-        CALL(c, morphology, disk_morphology, placed(c, dst), placed(c, src), radius, greatest,
+        CALL(c, morphology, disk_morphology, on_device(c, dst), on_device(c, src), radius, greatest,
              w.border);
     expect(c, dst, tolerance);
 }

@@ -24,8 +24,8 @@ void check_region_stats(Case *c)
     }
 
     while (next_run(c))
-        CALL(c, regions, region_stats, placed(c, dst), placed(c, labels),
-             has_values ? placed(c, values) : (FvImage){0}, 0x1p-30);
+        CALL(c, regions, region_stats, on_device(c, dst), on_device(c, labels),
+             has_values ? on_device(c, values) : (FvImage){0}, 0x1p-30);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -49,7 +49,7 @@ void check_distance(Case *c)
     }
 
     while (next_run(c)) {
-        c->run->morphology.distance(c->stream, placed(c, dst), placed(c, src));
+        c->run->morphology.distance(c->stream, on_device(c, dst), on_device(c, src));
         /* Not through the wrapper, which would book a long row as a column. */
         FvCall call = {.primitive = FV_CALL_distance, .dst = dst, .src = src};
         fv_enqueue(&c->dry, 0, c->run->scratch(&call));

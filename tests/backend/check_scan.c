@@ -19,7 +19,7 @@ void check_prefix_sum(Case *c)
         sprinkle_non_finite(c, src, 500);
 
     while (next_run(c)) {
-        FvImage to = placed(c, dst), from = placed(c, src);
+        FvImage to = on_device(c, dst), from = on_device(c, src);
         CALL(c, measures, prefix_sum, down ? fv_transposed(to) : to,
              down ? fv_transposed(from) : from);
     }
@@ -44,8 +44,8 @@ void check_compact(Case *c)
     note(c, "one in %d is set", rarity);
 
     while (next_run(c))
-        CALL(c, measures, compact, placed(c, dst), placed(c, count), placed(c, mask),
-             fv_channels(placed(c, values), 0, gathered));
+        CALL(c, measures, compact, on_device(c, dst), on_device(c, count), on_device(c, mask),
+             fv_channels(on_device(c, values), 0, gathered));
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }
@@ -61,6 +61,6 @@ void check_prominence(Case *c)
         sprinkle_non_finite(c, src, 500);
 
     while (next_run(c))
-        CALL(c, measures, prominence, placed(c, dst), placed(c, src));
+        CALL(c, measures, prominence, on_device(c, dst), on_device(c, src));
     expect(c, dst, (Tolerance){0});
 }

@@ -47,8 +47,8 @@ void check_reconstruct(Case *c)
     if (!is_large(c))
         thin_out(c, seed, seed.type == FV_F32 ? NAN : !dilates * unit_of(seed.type));
     while (next_run(c))
-        CALL(c, morphology, reconstruct, placed(c, dst), placed(c, seed), placed(c, bound), dilates,
-             diagonals);
+        CALL(c, morphology, reconstruct, on_device(c, dst), on_device(c, seed), on_device(c, bound),
+             dilates, diagonals);
     expect(c, dst, copy_tolerance(bound.type, dst.type));
 }
 
@@ -62,7 +62,7 @@ void check_watershed(Case *c)
     FvImage dst = add_output(c, "dst", shape, PLANAR);
     thin_out(c, markers, 0);
     while (next_run(c))
-        CALL(c, regions, watershed, placed(c, dst), placed(c, ground), placed(c, markers),
+        CALL(c, regions, watershed, on_device(c, dst), on_device(c, ground), on_device(c, markers),
              diagonals);
     expect(c, dst, (Tolerance){0});
 }
@@ -77,7 +77,7 @@ void check_thin(Case *c)
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
     fill_mask(c, src);
     while (next_run(c))
-        CALL(c, morphology, thin, placed(c, dst), placed(c, src), rounds);
+        CALL(c, morphology, thin, on_device(c, dst), on_device(c, src), rounds);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -101,10 +101,10 @@ void check_trace_contours(Case *c)
     FvImage points = add_array(c, "points", fv_shape(room, 1, 2, FV_F64), INTERLEAVED, IN_PLACE);
     FvImage counts = add_output(c, "counts", fv_shape(FV_CONTOUR_COUNTS, 1, 1, FV_F64), PLANAR);
     while (next_run(c)) {
-        FvContours job = {placed(c, labels), has_values ? placed(c, values) : (FvImage){0}, 0.4f,
-                          diagonals};
-        c->run->regions.trace_contours(c->stream, placed(c, polygons), placed(c, points),
-                                       placed(c, counts), &job);
+        FvContours job = {on_device(c, labels), has_values ? on_device(c, values) : (FvImage){0},
+                          0.4f, diagonals};
+        c->run->regions.trace_contours(c->stream, on_device(c, polygons), on_device(c, points),
+                                       on_device(c, counts), &job);
         fv_trace_contours(&c->dry, polygons, points, &job);
     }
     expect(c, counts, (Tolerance){0});
@@ -124,9 +124,9 @@ static FvImage add_points(Case *c, FvImage shape)
     return points;
 }
 
-static FvImage placed_points(Case *c, FvImage points)
+static FvImage points_on_device(Case *c, FvImage points)
 {
-    return fv_window(placed(c, points), 0, 0, c->index % 10 == 9 ? 0 : points.width, 1);
+    return fv_window(on_device(c, points), 0, 0, c->index % 10 == 9 ? 0 : points.width, 1);
 }
 
 void check_hough(Case *c)
@@ -139,7 +139,7 @@ void check_hough(Case *c)
                          one_in(c, 2)};
     note(c, "angles from %g by %g, shears %d", fan.first, fan.step, fan.shears);
     while (next_run(c))
-        CALL(c, measures, hough, placed(c, dst), placed_points(c, points), fan);
+        CALL(c, measures, hough, on_device(c, dst), points_on_device(c, points), fan);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -150,7 +150,7 @@ void check_biharmonic_step(Case *c)
     FvImage dst = add_array(c, "dst", shape, PLANAR, IN_PLACE);
     FvBiharmonicStep step = {1.0f / 32, (float)draw_real(c, 1, 2)};
     while (next_run(c))
-        CALL(c, filters, biharmonic_step, placed(c, dst), placed(c, src), placed_points(c, points),
-             step);
+        CALL(c, filters, biharmonic_step, on_device(c, dst), on_device(c, src),
+             points_on_device(c, points), step);
     expect(c, dst, sum_tolerance(16, 8 * fmax(noise_high(FV_F32), -noise_low(FV_F32))));
 }

@@ -34,8 +34,8 @@ void check_slic_assign(Case *c)
         sprinkle_non_finite(c, centers, 4);
 
     while (next_run(c))
-        CALL(c, regions, slic_assign, placed(c, dst), placed(c, features), placed(c, centers),
-             cells);
+        CALL(c, regions, slic_assign, on_device(c, dst), on_device(c, features),
+             on_device(c, centers), cells);
     expect(c, dst, (Tolerance){0});
 }
 
@@ -57,8 +57,8 @@ void check_enforce_connectivity(Case *c)
     }
 
     while (next_run(c))
-        CALL(c, regions, enforce_connectivity, placed(c, dst), placed(c, count), placed(c, labels),
-             least_area);
+        CALL(c, regions, enforce_connectivity, on_device(c, dst), on_device(c, count),
+             on_device(c, labels), least_area);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

@@ -27,9 +27,9 @@ static void begin_run(Case *c, int run)
         Array *array = &c->arrays[i];
         if (array->role == OUTPUT)
             memset(array->before, poisons[run], array->size);
-        array->placed = fv_stream_alloc(c->stream, array->size);
-        if (array->placed)
-            backend->upload(c->stream, array->placed, array->before, array->size);
+        array->on_device = fv_stream_alloc(c->stream, array->size);
+        if (array->on_device)
+            backend->upload(c->stream, array->on_device, array->before, array->size);
     }
     fv_exec_begin_dry(&c->dry, c->stream->device, SIZE_MAX, &run_error);
     start_meter(c->stream->device);
@@ -42,10 +42,10 @@ static FvImage moved(const Array *array, uint8_t *allocation)
     return view;
 }
 
-FvImage placed(Case *c, FvImage view)
+FvImage on_device(Case *c, FvImage view)
 {
     const Array *array = array_of(c, view);
-    return moved(array, array->placed);
+    return moved(array, array->on_device);
 }
 
 static inline void take_row(uint8_t *result, uint8_t *after, const uint8_t *before, int count,
@@ -100,11 +100,11 @@ static void check_untouched(Case *c, const Array *array, const uint8_t *after, i
 static void collect(Case *c, Array *array, int run)
 {
     const FvBackend *backend = c->stream->device->backend;
-    uint8_t *after = array->placed;
+    uint8_t *after = array->on_device;
     if (!backend->uses_host_memory) {
         after = fv_pool_alloc(c->stream->device->host_pool, array->size);
         if (after)
-            backend->download(c->stream, after, array->placed, array->size);
+            backend->download(c->stream, after, array->on_device, array->size);
         else
             fv_fail(&run_error, FV_OUT_OF_MEMORY, "no host memory for %s", array->name);
     }
@@ -142,10 +142,10 @@ static void end_run(Case *c, int run)
     check_scratch(c, run);
     for (int i = 0; i < c->array_count; i++) {
         Array *array = &c->arrays[i];
-        if (!array->placed)
+        if (!array->on_device)
             continue;
         collect(c, array, run);
-        fv_stream_free(c->stream, array->placed);
+        fv_stream_free(c->stream, array->on_device);
     }
     if (fv_failed(&run_error))
         fv_fail(&c->failure, FV_INTERNAL, "%s failed: %s", run_names[run], run_error.detail);

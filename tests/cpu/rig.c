@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TERMS_IN_CASE = 300000, FEWEST_PLACES = 40 };
+enum { TERMS_IN_CASE = 300000, FEWEST_POINTS = 40 };
 
 typedef struct {
     uint8_t *memory, *before; /* the second is a copy from before a run */
@@ -251,11 +251,11 @@ void expect(FvImage dst, Definition *definition, const void *arguments, double t
             double terms)
 {
     int count = (int)fv_sample_count(dst);
-    int places = (int)FV_MIN(count, FV_MAX(TERMS_IN_CASE / terms, FEWEST_PLACES));
-    for (int i = 0; i < places; i++) {
-        int at = places == count ? i : random_below(count);
+    int points = (int)FV_MIN(count, FV_MAX(TERMS_IN_CASE / terms, FEWEST_POINTS));
+    for (int i = 0; i < points; i++) {
+        int at = points == count ? i : random_below(count);
         int x = at % dst.width, y = at / dst.width % dst.height, c = at / dst.width / dst.height;
-        if (places < count && i < 4) {
+        if (points < count && i < 4) {
             x = i % 2 * (dst.width - 1);
             y = i / 2 * (dst.height - 1);
         }

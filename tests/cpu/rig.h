@@ -41,6 +41,6 @@ void set_sample(FvImage image, int x, int y, int c, double value);
 typedef double Definition(const void *arguments, int x, int y, int c);
 
 /* Also requires that nothing around the view has changed. A definition that costs many `terms` is
- * held at the corners and at random places only. */
+ * held at the corners and at random points only. */
 void expect(FvImage dst, Definition *definition, const void *arguments, double tolerance,
             double terms);

@@ -8,6 +8,6 @@ from support.daemon import BUILD
 
 @pytest.fixture
 def module(fovea):
-    on_card = fovea.get("/v1/device").json()["backend"] == "cuda"
-    on_shim = not on_card or os.environ.get("FOVEA_TEST_BACKEND") == "shim"
+    on_gpu = fovea.get("/v1/device").json()["backend"] == "cuda"
+    on_shim = not on_gpu or os.environ.get("FOVEA_TEST_BACKEND") == "shim"
     return BUILD / ("fovea-cuda-shim.so" if on_shim else "fovea-cuda.so")

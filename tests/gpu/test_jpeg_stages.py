@@ -1,4 +1,4 @@
-"""The card decodes ordinary files itself, to libjpeg's bits, and takes none that libjpeg refuses.
+"""The GPU decodes ordinary files itself, to libjpeg's bits, and takes none that libjpeg refuses.
 In a reply, libjpeg's right answer would hide a refusal."""
 
 from collections import Counter

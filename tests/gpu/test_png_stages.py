@@ -1,4 +1,4 @@
-"""The card inflates ordinary files itself. The host's right answer would hide a refusal."""
+"""The GPU inflates ordinary files itself. The host's right answer would hide a refusal."""
 
 import json
 
@@ -22,19 +22,19 @@ def trace(module, tmp_path):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_the_card_inflates_what_zlib_writes(trace, style):
+def test_the_gpu_inflates_what_zlib_writes(trace, style):
     assert trace(png.assemble(PIXELS, STYLES[style](png.scanlines(PIXELS))))["accepted"]
 
 
-def test_the_card_inflates_our_own_replies(trace, fovea):
+def test_the_gpu_inflates_our_own_replies(trace, fovea):
     assert trace(fovea.post("convert", PIXELS, format="png").body)["accepted"]
 
 
-def test_the_card_leaves_surplus_rows_to_the_host(trace):
+def test_the_gpu_leaves_surplus_rows_to_the_host(trace):
     outcome = trace(png.assemble(PIXELS, png.deflate(png.scanlines(PIXELS) + bytes(10))))
     assert outcome["inflate"] > 0
     assert not outcome["accepted"]
 
 
-def test_the_card_agrees_with_zlib_on_mutated_streams(module):
+def test_the_gpu_agrees_with_zlib_on_mutated_streams(module):
     assert accepted_share(module, 20) > 0.95

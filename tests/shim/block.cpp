@@ -35,7 +35,7 @@ struct {
     Barrier barrier;
     Votes last_votes;
     Warp warps[MAX_BLOCK_THREADS / 32];
-    uint3 places[MAX_BLOCK_THREADS];
+    uint3 indices[MAX_BLOCK_THREADS];
 } block;
 
 int first_of(unsigned set)
@@ -63,7 +63,7 @@ int take_next_thread()
     block.warps[warp].ready &= ~(1u << next);
     if (!block.warps[warp].ready)
         block.ready_warps &= ~(1u << warp);
-    threadIdx = block.places[warp * 32 + next];
+    threadIdx = block.indices[warp * 32 + next];
     return warp * 32 + next;
 }
 
@@ -125,7 +125,7 @@ void run_block(const std::function<void()> &thread, bool backwards)
     for (unsigned z = 0; z < blockDim.z; z++)
         for (unsigned y = 0; y < blockDim.y; y++)
             for (unsigned x = 0; x < blockDim.x; x++) {
-                block.places[count] = {x, y, z};
+                block.indices[count] = {x, y, z};
                 block.warps[count / 32].alive |= 1u << count % 32;
                 fiber_reset(count++, run_thread);
             }

@@ -87,17 +87,17 @@ void shim::fault(const char *format, ...) /* NOLINT(cert-dcl50-cpp): printf's ch
 
 /* Kernels are always compiled with -fsanitize=alignment,bounds. These take the place of that
  * sanitizer's library, so that any program can load the module and a report names the thread. */
-struct SourcePlace {
+struct SourceLocation {
     const char *file;
     unsigned line, column;
 };
 
-extern "C" void __ubsan_handle_type_mismatch_v1_abort(const SourcePlace *place, const void *address)
+extern "C" void __ubsan_handle_type_mismatch_v1_abort(const SourceLocation *at, const void *address)
 {
-    shim::fault("%s:%u: misaligned or null address %p", place->file, place->line, address);
+    shim::fault("%s:%u: misaligned or null address %p", at->file, at->line, address);
 }
 
-extern "C" void __ubsan_handle_out_of_bounds_abort(const SourcePlace *place, intptr_t index)
+extern "C" void __ubsan_handle_out_of_bounds_abort(const SourceLocation *at, intptr_t index)
 {
-    shim::fault("%s:%u: index %d is outside its array", place->file, place->line, (int)index);
+    shim::fault("%s:%u: index %d is outside its array", at->file, at->line, (int)index);
 }

@@ -31,23 +31,23 @@ std::map<const char *, Allocation> allocations;
 CUmemPoolHandle_st default_pool;
 size_t device_bytes;
 
-enum class Place { PAGEABLE, PINNED, DEVICE, OTHER_CARD, OVERRUN };
+enum class Kind { PAGEABLE, PINNED, DEVICE, OTHER_GPU, OVERRUN };
 
-Place place_of(const void *memory, size_t size)
+Kind kind_of(const void *memory, size_t size)
 {
     std::lock_guard guard(lock);
     const char *start = (const char *)memory;
     auto after = allocations.upper_bound(start);
     if (after == allocations.begin())
-        return Place::PAGEABLE;
+        return Kind::PAGEABLE;
     const auto &[base, allocation] = *std::prev(after);
     if (start >= base + allocation.size)
-        return Place::PAGEABLE;
+        return Kind::PAGEABLE;
     if (start + size > base + allocation.size)
-        return Place::OVERRUN;
+        return Kind::OVERRUN;
     if (!allocation.pool)
-        return Place::PINNED;
-    return allocation.pool->gpu == shim::current_gpu() ? Place::DEVICE : Place::OTHER_CARD;
+        return Kind::PINNED;
+    return allocation.pool->gpu == shim::current_gpu() ? Kind::DEVICE : Kind::OTHER_GPU;
 }
 
 bool has_room(cudaMemPool_t pool, size_t size)
@@ -112,7 +112,7 @@ bool shim::is_poison(const void *start, size_t size)
 
 bool shim::is_device_memory(const void *start, size_t size)
 {
-    return place_of(start, size) == Place::DEVICE;
+    return kind_of(start, size) == Kind::DEVICE;
 }
 
 cudaError_t shim::allocate_device(void **memory, size_t size, cudaMemPool_t pool)
@@ -152,7 +152,7 @@ cudaError_t cudaFree(void *memory)
 
 cudaError_t cudaHostRegister(void *memory, size_t size, unsigned /*flags*/)
 {
-    if (place_of(memory, size) != Place::PAGEABLE)
+    if (kind_of(memory, size) != Kind::PAGEABLE)
         shim::fault("%zu bytes of host memory were registered twice", size);
     std::lock_guard guard(lock);
     allocations[(char *)memory] = {size, nullptr};
@@ -208,20 +208,20 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t size, cudaMemcpyK
 {
     if (!size)
         return cudaSuccess;
-    Place to = place_of(dst, size), from = place_of(src, size);
-    if (to == Place::OVERRUN || from == Place::OVERRUN)
+    Kind to = kind_of(dst, size), from = kind_of(src, size);
+    if (to == Kind::OVERRUN || from == Kind::OVERRUN)
         return shim::refuse(cudaErrorInvalidValue, "a copy runs past the end of an allocation");
-    if (to == Place::OTHER_CARD || from == Place::OTHER_CARD)
+    if (to == Kind::OTHER_GPU || from == Kind::OTHER_GPU)
         return shim::refuse(cudaErrorInvalidValue, "a copy touches another GPU's memory");
-    if (kind != cudaMemcpyDefault && kind != 2 * (from == Place::DEVICE) + (to == Place::DEVICE))
+    if (kind != cudaMemcpyDefault && kind != 2 * (from == Kind::DEVICE) + (to == Kind::DEVICE))
         return shim::refuse(cudaErrorInvalidValue, "a copy's direction does not fit its pointers");
-    if (from == Place::PAGEABLE) {
+    if (from == Kind::PAGEABLE) {
         std::vector<char> staged((const char *)src, (const char *)src + size);
         shim::enqueue([=, bytes = std::move(staged)] { memcpy(dst, bytes.data(), size); });
     } else {
         shim::enqueue([=] { memcpy(dst, src, size); });
     }
-    return to == Place::PAGEABLE ? cudaDeviceSynchronize() : cudaSuccess;
+    return to == Kind::PAGEABLE ? cudaDeviceSynchronize() : cudaSuccess;
 }
 
 cudaError_t cudaMemcpy2DAsync(void *dst, size_t dst_pitch, const void *src, size_t src_pitch,

@@ -26,7 +26,7 @@ const shim::Model &shim::model()
 
 static int gpu_count()
 {
-    static const char *const text = getenv("FOVEA_SHIM_CARDS");
+    static const char *const text = getenv("FOVEA_SHIM_GPUS");
     return text ? (int)strtol(text, nullptr, 10) : 1;
 }
 

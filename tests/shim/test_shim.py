@@ -40,3 +40,18 @@ def test_a_planted_bug_is_caught(case):
     result = run_program("check-shim", case)
     assert result.returncode != 0
     assert re.search(REPORTS[case], result.stdout), result.stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "case", "fits"),
+    [
+        ("T4", "70-kib", False),
+        ("L4", "70-kib", True),
+        ("L4", "100-kib", False),
+        ("H100", "100-kib", True),
+    ],
+)
+def test_a_block_gets_the_shared_memory_of_the_model(model, case, fits):
+    result = run_program("check-shim", case, env={"FOVEA_SHIM_MODEL": model})
+    assert (result.returncode == 0) == fits, result.stdout
+    assert ("that much shared memory" in result.stdout) != fits

@@ -25,7 +25,7 @@ from support.service import (
 IS_REAL = os.environ.get("FOVEA_TEST_BACKEND") == "cuda"
 MODULE = BUILD / ("fovea-cuda.so" if IS_REAL else "fovea-cuda-shim.so")
 CARDS = "0,0" if IS_REAL else "0,1"
-TWO_ON_THE_SHIM = {"FOVEA_SHIM_CARDS": 2}
+TWO_ON_THE_SHIM = {"FOVEA_SHIM_GPUS": 2}
 PNG = encoded(noise())
 
 pytestmark = pytest.mark.skipif(not MODULE.exists(), reason=f"needs {MODULE.name}")

@@ -165,6 +165,8 @@ const Case cases[] = {
     {"dynamic-overrun", fill_dynamic, THREADS * sizeof(int) - 1},
     {"global-overrun", global_overrun},
     {"no-opt-in", fill_dynamic, 49 << 10},
+    {"70-kib", fill_dynamic, 70 << 10},
+    {"100-kib", fill_dynamic, 100 << 10},
     {"tall-grid", votes, 0, 65536},
     {"missing-wait", votes, 0, 1, false},
 };
@@ -176,6 +178,9 @@ void run(const Case &chosen)
     config.gridDim = dim3(BLOCKS, chosen.grid_height);
     config.blockDim = THREADS;
     config.dynamicSmemBytes = chosen.shared_bytes;
+    if (chosen.shared_bytes > 64 << 10)
+        cudaFuncSetAttribute(chosen.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             (int)chosen.shared_bytes);
     if (cudaMalloc(&right, COUNT * sizeof(int)) || cudaHostAlloc(&copy, COUNT * sizeof(int), 0) ||
         cudaLaunchKernelEx(&config, chosen.kernel, right))
         _Exit(1);

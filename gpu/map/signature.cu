@@ -1,4 +1,4 @@
-#include "gpu/map/recipe.cuh"
+#include "gpu/map/signature.cuh"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,19 +61,19 @@ static int rows_for(FvImage dst, const FvMap *map)
     return rows;
 }
 
-bool write_recipe(Recipe *recipe, MapArguments *arguments, FvImage dst, const FvMap *map)
+bool write_signature(Signature *signature, MapArguments *arguments, FvImage dst, const FvMap *map)
 {
-    memset(recipe, 0, offsetof(Recipe, code));
-    if (!describe_output(&recipe->images[0], &arguments->images[0], dst))
+    memset(signature, 0, offsetof(Signature, code));
+    if (!describe_output(&signature->images[0], &arguments->images[0], dst))
         return false;
     for (int i = 0; i < map->input_count; i++)
-        if (!describe(&recipe->images[i + 1], &arguments->images[i + 1], map->inputs[i]))
+        if (!describe(&signature->images[i + 1], &arguments->images[i + 1], map->inputs[i]))
             return false;
-    recipe->length = (uint16_t)map->length;
-    recipe->rows = (int8_t)rows_for(dst, map);
-    recipe->channels = (int8_t)dst.channels;
-    recipe->image_count = (int8_t)(map->input_count + 1);
-    memcpy(recipe->code, map->code, map->length * sizeof *map->code);
+    signature->length = (uint16_t)map->length;
+    signature->rows = (int8_t)rows_for(dst, map);
+    signature->channels = (int8_t)dst.channels;
+    signature->image_count = (int8_t)(map->input_count + 1);
+    memcpy(signature->code, map->code, map->length * sizeof *map->code);
 
     memcpy(arguments->constants, map->constants, sizeof arguments->constants);
     arguments->width = dst.width;

@@ -10,22 +10,22 @@ struct ImageLayout {
     int8_t type, x_stride, c_stride, unit, phase;
 };
 
-/* It has no padding, so equal recipes have equal bytes, up to recipe_size. */
-struct Recipe {
+/* It has no padding, so equal signatures have equal bytes, up to signature_size. */
+struct Signature {
     uint16_t length;
     int8_t rows, channels, image_count;
     ImageLayout images[MAP_IMAGES];
     FvInstruction code[FV_MAP_INSTRUCTIONS];
 };
 
-static inline size_t recipe_size(const Recipe &recipe)
+static inline size_t signature_size(const Signature &signature)
 {
-    return offsetof(Recipe, code) + recipe.length * sizeof(FvInstruction);
+    return offsetof(Signature, code) + signature.length * sizeof(FvInstruction);
 }
 
 /* Also fills in the arguments' images, constants and size. False for what only the interpreter
  * takes: doubles, views that are transposed, and outputs with gaps between their samples. */
-bool write_recipe(Recipe *recipe, MapArguments *arguments, FvImage dst, const FvMap *map);
+bool write_signature(Signature *signature, MapArguments *arguments, FvImage dst, const FvMap *map);
 
 /* CUDA source with the kernel `map`, from malloc; NULL without memory. */
-char *write_source(const Recipe &recipe);
+char *write_source(const Signature &signature);

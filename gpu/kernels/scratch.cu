@@ -7,10 +7,10 @@ static size_t floats(int width, int height, int channels)
     return sizeof(float) * width * height * channels;
 }
 
-/* Bluestein's method holds three lines of up to four times the length, or a batch of them. */
+/* Bluestein's method holds its chirp, and three lines (or batches) of up to four times that. */
 static size_t dft_scratch(int length)
 {
-    return 3 * FV_MAX(4 * (size_t)length * sizeof(float2), 16 * FV_MIB);
+    return 3 * FV_MAX(4 * (size_t)length * sizeof(float2), 16 * FV_MIB) + length * sizeof(float2);
 }
 
 /* cuFFT's work area, for sides that are too long for our own kernels. */

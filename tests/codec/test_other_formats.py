@@ -6,6 +6,7 @@ import struct
 import numpy as np
 import pytest
 from PIL import Image
+from support.client import WithAlpha
 from support.files import (
     as_pillow_reads,
     assert_same,
@@ -133,7 +134,7 @@ def test_faulty_examples(fovea, file, cause):
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_webp_is_lossless_at_quality_100(fovea, channels):
     picture = scene(45, 31, channels)
-    reply = fovea.post("convert", picture, format="webp", quality=100)
+    reply = fovea.post("convert", picture.view(WithAlpha), format="webp", quality=100)
     assert reply.headers["Content-Type"] == "image/webp"
     expected = Image.fromarray(picture).convert("RGBA")
     np.testing.assert_array_equal(opened(reply.body).convert("RGBA"), expected)

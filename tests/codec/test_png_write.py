@@ -13,13 +13,15 @@ from PIL import Image, ImageCms, ImageDraw
 from scipy import ndimage
 from skimage import data
 from support import png
+from support.client import WithAlpha
 from support.png_streams import patchwork
 
 BAND_BYTES = 65532
 
 
 def written(fovea, pixels, **query):
-    reply = fovea.post("convert", pixels, format="png", depth=8 * pixels.itemsize, **query)
+    body = pixels.view(WithAlpha)
+    reply = fovea.post("convert", body, format="png", depth=8 * pixels.itemsize, **query)
     assert reply.status == 200, reply
     assert reply.headers["Content-Type"] == "image/png"
     assert_array_equal(png.decode(reply.body), np.atleast_3d(pixels))

@@ -91,7 +91,7 @@ def test_compiled_maps_give_the_interpreters_bytes(fovea, start_daemon):
     for steps, expected in {
         "gamma:value=0.6": values**0.6,
         "exp/gray/multiply:value=0.3": 0.3 * luma(np.exp(values)),
-        "laplacian": ndi.laplace(values, axes=(0, 1)),
+        "laplacian/clamp": ndi.laplace(values, axes=(0, 1)),
         "flip": values[:, ::-1],
     }.items():
         reply = compiling.post(steps, png(photo))

@@ -44,8 +44,8 @@ export function svg(tag, attributes = {}, ...children) {
  * @param {() => void} onClick
  */
 export function iconButton(icon, label, onClick) {
-  const picture = svg("svg", {}, svg("use", { href: `#i-${icon}` }));
-  const button = html("button", { class: "quiet", "aria-label": label, title: label }, picture);
+  const image = svg("svg", {}, svg("use", { href: `#i-${icon}` }));
+  const button = html("button", { class: "quiet", "aria-label": label, title: label }, image);
   button.addEventListener("click", onClick);
   return button;
 }

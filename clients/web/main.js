@@ -1,4 +1,4 @@
-// Joins the parts: a picture and steps come in, and each change asks for a new result.
+// Joins the parts: an image and steps come in, and each change asks for a new result.
 import { Problem, requestJson } from "./daemon/api.js";
 import { catalog, loadCatalog } from "./daemon/catalog.js";
 import { fetchStored, isId, store } from "./daemon/images.js";
@@ -8,19 +8,19 @@ import { byId, typedById } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import * as options from "./editor/options.js";
 import { Latest } from "./latest.js";
-import { watchForFiles } from "./picture/intake.js";
-import { fetchSample, offerSamples, SAMPLES } from "./picture/samples.js";
+import { watchForFiles } from "./stage/intake.js";
+import { fetchSample, offerSamples, SAMPLES } from "./stage/samples.js";
 import { clearResult, showResult } from "./result.js";
 import { linkTo, readLink, showInAddressBar } from "./share/link.js";
 import { deliveryQuery, openShareDialog, save } from "./share/share.js";
 import { showBusy, showCurrent, showProgress, showTrouble } from "./status.js";
 import { setUpTheme } from "./theme.js";
 
-/** @import { Order } from "./result.js" */
+/** @import { RunSpec } from "./result.js" */
 
-/** @type {Pick<Order, "picture" | "source"> | undefined} */
+/** @type {Pick<RunSpec, "image" | "source"> | undefined} */
 let opened;
-/** @type {Order | undefined} what the stage shows */
+/** @type {RunSpec | undefined} what the stage shows */
 let shown;
 
 const editor = new Editor(refresh);
@@ -44,11 +44,11 @@ function refresh() {
   showInAddressBar(linkTo(opened?.source ?? {}, steps, output));
   if (!opened) return;
   const input = options.inputQuery(), isLossy = options.isLossy();
-  const order = { ...opened, steps, input, output, isLossy, profile: profile.checked };
+  const spec = { ...opened, steps, input, output, isLossy, profile: profile.checked };
   showBusy(true);
   results.run(async (signal) => {
-    await showResult(order, signal);
-    shown = order;
+    await showResult(spec, signal);
+    shown = spec;
     editor.acquit();
     showTrouble("");
     showCurrent(true);
@@ -66,18 +66,18 @@ function open(getFile, source) {
   uploads.run(async (signal) => {
     if (catalog.size === 0) await connect();
     const file = await getFile();
-    const picture = await store(file, signal).catch((error) => {
+    const image = await store(file, signal).catch((error) => {
       throw new Error(`${file.name}: ${error.message}`);
     });
-    opened = { picture, source: source ?? { image: picture.id } };
+    opened = { image, source: source ?? { image: image.id } };
     byId("file-name").textContent = file.name;
-    options.offerPartsOf(picture);
-    editor.fitTo(Math.max(picture.width, picture.height));
+    options.offerPartsOf(image);
+    editor.fitTo(Math.max(image.width, image.height));
     refresh();
   });
 }
 
-/** @param {import("./picture/samples.js").Sample} sample */
+/** @param {import("./stage/samples.js").Sample} sample */
 function openSample(sample) {
   open(() => fetchSample(sample), { sample: sample.name });
 }
@@ -97,12 +97,12 @@ function close() {
 }
 
 function download() {
-  const order = shown;
-  if (!order) return;
+  const spec = shown;
+  if (!spec) return;
   downloads.run(async (signal) => {
     showBusy(true);
-    const query = deliveryQuery(order);
-    save(order, (await run(order.picture, order.steps, query, signal, showProgress)).body);
+    const query = deliveryQuery(spec);
+    save(spec, (await run(spec.image, spec.steps, query, signal, showProgress)).body);
     showBusy(false);
   });
 }

@@ -50,7 +50,7 @@ class Client:
         self.url = self._transport.url
 
     def image(self, source: Source | Stored | Pipeline) -> Pipeline:
-        """Begins a pipeline on a picture or a signal. Nothing is sent yet."""
+        """Begins a pipeline on an image or a signal. Nothing is sent yet."""
         return Pipeline(self, source)
 
     def outputs(
@@ -83,7 +83,7 @@ class Client:
         return result.findings if result.format == "json" else result
 
     def store(self, source: Source) -> Stored:
-        """Uploads a picture once, for many pipelines."""
+        """Uploads an image once, for many pipelines."""
         body = self._part(source, {})
         return Stored(self._transport.request("POST", "/v1/images", body).findings["id"])
 
@@ -273,14 +273,14 @@ def _alpha_option(source: Any) -> dict[str, bool]:
     return {} if has_alpha is None else {"has_alpha": has_alpha}
 
 
-def _attach(picture: Any, parts: dict[str, Any]) -> str:
-    """Gives the name by which the request knows this picture."""
-    if isinstance(picture, Stored):
-        return picture.id
-    if isinstance(picture, str) and re.fullmatch("[0-9a-f]{32}", picture):
-        return picture
+def _attach(image: Any, parts: dict[str, Any]) -> str:
+    """Gives the name by which the request knows this image."""
+    if isinstance(image, Stored):
+        return image.id
+    if isinstance(image, str) and re.fullmatch("[0-9a-f]{32}", image):
+        return image
     name = f"part{len(parts) + 1}"
-    parts[name] = picture
+    parts[name] = image
     return name
 
 

@@ -39,7 +39,7 @@ Body: TypeAlias = list[memoryview | Path]
 
 @dataclass(frozen=True)
 class Stored:
-    """A picture in the daemon's store, which serves as a source with no further upload."""
+    """An image in the daemon's store, which serves as a source with no further upload."""
 
     id: str
 
@@ -93,24 +93,24 @@ def _npy(source: object) -> Body:
     return [header.getbuffer(), array.reshape(-1).view(np.uint8).data]
 
 
-def _tiff(picture: PIL.Image.Image) -> Body:
+def _tiff(image: PIL.Image.Image) -> Body:
     """Uncompressed TIFF costs next to nothing to write, and carries the profile and the DPI."""
     from PIL import ExifTags, ImageOps
 
     # Pillow holds 16-bit PGM in 32 bits, and before version 10.3 such PNG too.
-    if picture.mode == "I" and picture.format in ("PNG", "PPM"):
-        picture = picture.convert("I;16")
-    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        picture = ImageOps.exif_transpose(picture) or picture
-    kept = {key: picture.info[key] for key in ("icc_profile", "dpi") if picture.info.get(key)}
-    if "transparency" in picture.info or picture.mode in ("PA", "RGBa"):
-        picture = picture.convert("RGBA")
-    elif picture.mode == "La":
-        picture = picture.convert("LA")
-    elif picture.mode in ("P", "HSV", "YCbCr", "RGBX"):
-        picture = picture.convert("RGB")
+    if image.mode == "I" and image.format in ("PNG", "PPM"):
+        image = image.convert("I;16")
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image) or image
+    kept = {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
+    if "transparency" in image.info or image.mode in ("PA", "RGBa"):
+        image = image.convert("RGBA")
+    elif image.mode == "La":
+        image = image.convert("LA")
+    elif image.mode in ("P", "HSV", "YCbCr", "RGBX"):
+        image = image.convert("RGB")
     file = io.BytesIO()
-    picture.save(file, "TIFF", compression="raw", **kept)
+    image.save(file, "TIFF", compression="raw", **kept)
     return [file.getbuffer()]
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import PIL.Image
     from numpy.typing import NDArray
 
-_PICTURES = ("png", "jpeg", "webp", "tiff")
+_IMAGES = ("png", "jpeg", "webp", "tiff")
 _LOG = logging.getLogger("fovea")
 
 
@@ -46,7 +46,7 @@ class Result:
 
     @cached_property
     def findings(self) -> Any:
-        """All of a JSON reply; beside a picture, the steps' scalar findings."""
+        """All of a JSON reply; beside an image, the steps' scalar findings."""
         if self.format == "json":
             return json.loads(self.content)
         return json.loads(self.headers.get("Fovea-Report", "{}"))
@@ -103,7 +103,7 @@ class Result:
         """Writes the file as it is, whole or not at all."""
         target = Path(path).expanduser()
         wanted = format_of(target)
-        if wanted != self.format and wanted in (*_PICTURES, "npy", "json", "csv"):
+        if wanted != self.format and wanted in (*_IMAGES, "npy", "json", "csv"):
             raise ValueError(
                 f"This result is {self.format}. For {target.name}, run with format={wanted!r}."
             )
@@ -112,7 +112,7 @@ class Result:
             file.write(content)
 
     def array(self) -> NDArray[Any]:
-        """An NPY reply's array, which shares the reply's memory, or a picture's samples."""
+        """An NPY reply's array, which shares the reply's memory, or an image's samples."""
         import numpy as np
 
         if self.format != "npy":
@@ -129,11 +129,11 @@ class Result:
         return remembering(array, bool(self.has_alpha))
 
     def pillow(self) -> PIL.Image.Image:
-        """The picture. Pillow holds color in 8 bits, so use `array` to keep more."""
+        """The image. Pillow holds color in 8 bits, so use `array` to keep more."""
         import PIL.Image
 
-        if self.format not in _PICTURES:
-            raise ValueError(f"This result is {self.format}, not a picture. Run with format='png'.")
+        if self.format not in _IMAGES:
+            raise ValueError(f"This result is {self.format}, not an image. Run with format='png'.")
         return PIL.Image.open(io.BytesIO(self.content))
 
     def __repr__(self) -> str:

@@ -42,7 +42,7 @@ export async function store(file, signal) {
 /** @param {string} id */
 export async function fetchStored(id) {
   const blob = await (await request(`v1/images/${id}`)).blob();
-  return new File([blob], `picture.${blob.type.replace(/.*[/-]/, "")}`);
+  return new File([blob], `image.${blob.type.replace(/.*[/-]/, "")}`);
 }
 
 /**

@@ -1,4 +1,4 @@
-// Steps on a stored picture: a plain GET, or a job where that takes long.
+// Steps on a stored image: a plain GET, or a job where that takes long.
 import { runPath, stepsText } from "../pipeline.js";
 import { Problem, request } from "./api.js";
 import { store } from "./images.js";
@@ -11,7 +11,7 @@ import { runJob } from "./job.js";
 /** A GET tells no progress, so after this long it is given up for a job. */
 const PATIENCE_MS = 2000;
 
-/** Pictures and operations that were slow last time, and so begin as jobs. */
+/** Images and operations that were slow last time, and so begin as jobs. */
 const slow = new Set();
 
 /** The query for a result that any browser can show. */
@@ -19,16 +19,16 @@ export const VIEWABLE = { format: "png", depth: "8" };
 
 /**
  * Undefined if the reply has not begun in time.
- * @param {Stored} picture
+ * @param {Stored} image
  * @param {string} path
  * @param {AbortSignal} signal
  */
-async function get(picture, path, signal) {
+async function get(image, path, signal) {
   const impatience = new AbortController();
   const timer = setTimeout(() => impatience.abort(), PATIENCE_MS);
   const options = { signal: AbortSignal.any([signal, impatience.signal]) };
   try {
-    const reply = await request(`v1/images/${picture.id}/${path}`, options);
+    const reply = await request(`v1/images/${image.id}/${path}`, options);
     clearTimeout(timer);
     return { headers: reply.headers, body: await reply.blob() };
   } catch (error) {
@@ -39,34 +39,34 @@ async function get(picture, path, signal) {
 }
 
 /**
- * @typedef {(picture: Stored, steps: Step[], query: Record<string, string>, signal: AbortSignal,
+ * @typedef {(image: Stored, steps: Step[], query: Record<string, string>, signal: AbortSignal,
  *            onProgress?: OnProgress) => Promise<{headers: Headers, body: Blob}>} Run
  */
 
 /** @type {Run} */
-async function runOnce(picture, steps, query, signal, onProgress = () => {}) {
-  const kind = [picture.id, ...steps.map((step) => step.op)].join("/");
-  const quick = !slow.has(kind) && await get(picture, runPath(steps, query), signal);
+async function runOnce(image, steps, query, signal, onProgress = () => {}) {
+  const kind = [image.id, ...steps.map((step) => step.op)].join("/");
+  const quick = !slow.has(kind) && await get(image, runPath(steps, query), signal);
   if (quick) return quick;
   slow.add(kind);
   const began = performance.now();
-  const pipeline = { image: picture.id, steps: stepsText(steps) || "convert", ...query };
+  const pipeline = { image: image.id, steps: stepsText(steps) || "convert", ...query };
   const result = await runJob(pipeline, signal, onProgress);
   if (performance.now() - began < PATIENCE_MS) slow.delete(kind);
   return result;
 }
 
 /**
- * Aborting stops the daemon's work. A picture that has expired, or that belongs to another token,
+ * Aborting stops the daemon's work. An image that has expired, or that belongs to another token,
  * is stored again.
  * @type {Run}
  */
-export async function run(picture, steps, query, signal, onProgress) {
+export async function run(image, steps, query, signal, onProgress) {
   try {
-    return await runOnce(picture, steps, query, signal, onProgress);
+    return await runOnce(image, steps, query, signal, onProgress);
   } catch (error) {
     if (!(error instanceof Problem && error.status === 404)) throw error;
-    await store(picture.file, signal);
-    return runOnce(picture, steps, query, signal, onProgress);
+    await store(image.file, signal);
+    return runOnce(image, steps, query, signal, onProgress);
   }
 }

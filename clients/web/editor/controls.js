@@ -11,7 +11,7 @@ import { numberControl } from "./number.js";
  * @property {Op} op
  * @property {Param} param
  * @property {string} value empty where it is left out
- * @property {number} side the picture's longer one
+ * @property {number} side the image's longer one
  * @property {(value: string) => void} set
  * @property {(error: Error) => void} fail
  */

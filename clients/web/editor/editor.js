@@ -52,7 +52,7 @@ export class Editor {
     this.#readText();
   }
 
-  /** @param {number} side the picture's longer one, to which sliders of places and sizes reach */
+  /** @param {number} side the image's longer one, to which sliders of places and sizes reach */
   fitTo(side) {
     this.#side = side;
     this.#draw();

@@ -27,14 +27,14 @@ export function watchOptions(onChange) {
   }
 }
 
-/** @param {import("../daemon/images.js").Stored} picture */
-export function offerPartsOf(picture) {
-  byId("column-option").hidden = !["csv", "json"].includes(picture.format);
-  byId("header-option").hidden = picture.format !== "csv";
-  byId("has_alpha-option").hidden = ![2, 4].includes(picture.channels);
-  byId("page-option").hidden = picture.pages < 2;
-  page.max = String(picture.pages - 1);
-  if (page.valueAsNumber >= picture.pages) page.value = "0";
+/** @param {import("../daemon/images.js").Stored} image */
+export function offerPartsOf(image) {
+  byId("column-option").hidden = !["csv", "json"].includes(image.format);
+  byId("header-option").hidden = image.format !== "csv";
+  byId("has_alpha-option").hidden = ![2, 4].includes(image.channels);
+  byId("page-option").hidden = image.pages < 2;
+  page.max = String(image.pages - 1);
+  if (page.valueAsNumber >= image.pages) page.value = "0";
 }
 
 /** @returns {Record<string, string>} */

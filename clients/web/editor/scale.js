@@ -20,7 +20,7 @@ function usualSize(op, param) {
 /**
  * @param {Param} param
  * @param {number} usual
- * @param {number} side the picture's longer one, which bounds places and sizes
+ * @param {number} side the image's longer one, which bounds places and sizes
  */
 function reach({ type, min = 0, max = 0 }, usual, side) {
   if (max >= OPEN_ENDED) return Math.max(2 * usual, type === "integer" ? side : 1);

@@ -1,8 +1,8 @@
 // The histogram of the result as it is shown, in 8 bits.
 import { byId, svg, typedById } from "../dom.js";
-import { scratch } from "../picture/pixels.js";
+import { scratch } from "../stage/pixels.js";
 
-/** A larger picture is sampled on a grid, which does not mix its values. */
+/** A larger image is sampled on a grid, which does not mix its values. */
 const MOST_PIXELS = 1 << 19;
 const LEVELS = 256, HEIGHT = 100;
 

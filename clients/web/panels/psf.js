@@ -1,8 +1,8 @@
-// The estimated blur: the one that a deblur step undoes, or on request the picture's own.
+// The estimated blur: the one that a deblur step undoes, or on request the image's own.
 import { run, VIEWABLE } from "../daemon/run.js";
 import { byId, typedById } from "../dom.js";
 import { Latest } from "../latest.js";
-import { paint } from "../picture/pixels.js";
+import { paint } from "../stage/pixels.js";
 import { runPath } from "../pipeline.js";
 
 /** @import { Stored } from "../daemon/images.js" */
@@ -24,14 +24,14 @@ function reset(note, offersButton) {
 }
 
 /**
- * @param {Stored} picture
+ * @param {Stored} image
  * @param {Step[]} steps the last of which is psf
  * @param {Record<string, string>} query
  */
-function estimate(picture, steps, query) {
+function estimate(image, steps, query) {
   reset("Estimating…", false);
   latest.run(async (signal) => {
-    const { body } = await run(picture, steps, { ...query, ...VIEWABLE }, signal);
+    const { body } = await run(image, steps, { ...query, ...VIEWABLE }, signal);
     await paint(canvas, body, signal);
     reset(`The path of one point of light, in a square of ${canvas.width} pixels`, false);
     canvas.hidden = false;
@@ -44,19 +44,19 @@ export function forgetPsf() {
 }
 
 /**
- * @param {Stored} picture
+ * @param {Stored} image
  * @param {Step[]} steps
  * @param {Record<string, string>} query that names the page
  */
-export function showPsf(picture, steps, query) {
+export function showPsf(image, steps, query) {
   const at = steps.findIndex((step) => step.op === "deblur");
   const before = steps.slice(0, Math.max(at, 0));
   const finder = [...before, { op: "psf", args: steps[at]?.args ?? new Map() }];
-  const wanted = [picture.id, at, runPath(finder, query)].join(" ");
+  const wanted = [image.id, at, runPath(finder, query)].join(" ");
   if (wanted === shown) return;
   shown = wanted;
   latest.stop();
-  button.onclick = () => estimate(picture, finder, query);
-  if (at >= 0) estimate(picture, finder, query);
+  button.onclick = () => estimate(image, finder, query);
+  if (at >= 0) estimate(image, finder, query);
   else reset("", true);
 }

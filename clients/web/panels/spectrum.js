@@ -3,7 +3,7 @@
 import { request } from "../daemon/api.js";
 import { byId, typedById } from "../dom.js";
 import { Latest } from "../latest.js";
-import { paint, scratch } from "../picture/pixels.js";
+import { paint, scratch } from "../stage/pixels.js";
 
 const SIDE = 256;
 /** While a slider moves, the daemon is left to the results. */

@@ -9,7 +9,7 @@ import { runPath } from "../pipeline.js";
 import { linkTo } from "./link.js";
 import { asCurl, asJava, asPython } from "./snippets.js";
 
-/** @import { Order } from "../result.js" */
+/** @import { RunSpec } from "../result.js" */
 
 const SIGNED_SECONDS = 24 * 3600;
 const dialog = dialogById("share-dialog");
@@ -17,34 +17,34 @@ const snippet = byId("snippet"), note = byId("snippet-note");
 const copy = typedById("copy", HTMLButtonElement);
 const latest = new Latest((error) => note.textContent = /** @type {Error} */ (error).message);
 
-/** @param {Order} order */
+/** @param {RunSpec} spec */
 function endsInMeasurement({ steps }) {
   return catalog.get(steps.at(-1)?.op ?? "")?.measures ?? false;
 }
 
 /**
  * The query for what the user takes away, which for a measurement is its findings.
- * @param {Order} order
+ * @param {RunSpec} spec
  */
-export function deliveryQuery(order) {
-  return endsInMeasurement(order) ? { ...order.input, format: "json" } : order.output;
+export function deliveryQuery(spec) {
+  return endsInMeasurement(spec) ? { ...spec.input, format: "json" } : spec.output;
 }
 
-/** @param {Order} order */
-function outputName(order) {
-  const extension = deliveryQuery(order).format.replace("jpeg", "jpg");
-  return `${order.picture.file.name.replace(/\.\w+$/, "")}-fovea.${extension}`;
+/** @param {RunSpec} spec */
+function outputName(spec) {
+  const extension = deliveryQuery(spec).format.replace("jpeg", "jpg");
+  return `${spec.image.file.name.replace(/\.\w+$/, "")}-fovea.${extension}`;
 }
 
-/** @param {Order} order */
-function runOf(order) {
-  const { format, ...options } = deliveryQuery(order);
+/** @param {RunSpec} spec */
+function runOf(spec) {
+  const { format, ...options } = deliveryQuery(spec);
   return {
     url: base.href.replace(/\/$/, ""),
     needsToken: token() !== "",
-    input: order.picture.file.name,
-    output: endsInMeasurement(order) ? undefined : outputName(order),
-    steps: order.steps.length ? order.steps : [{ op: "convert", args: new Map() }],
+    input: spec.image.file.name,
+    output: endsInMeasurement(spec) ? undefined : outputName(spec),
+    steps: spec.steps.length ? spec.steps : [{ op: "convert", args: new Map() }],
     options,
     format,
   };
@@ -53,31 +53,31 @@ function runOf(order) {
 /**
  * The text to copy, and a note on it.
  * @param {string} form
- * @param {Order} order
+ * @param {RunSpec} spec
  */
-async function write(form, order) {
+async function write(form, spec) {
   const tokenNote = token() ? " It takes the token from FOVEA_TOKEN." : "";
-  if (form === "curl") return [asCurl(runOf(order)), `Run it beside the picture.${tokenNote}`];
-  if (form === "python") return [asPython(runOf(order)), `For clients/python.${tokenNote}`];
-  if (form === "java") return [asJava(runOf(order)), `For clients/java.${tokenNote}`];
+  if (form === "curl") return [asCurl(runOf(spec)), `Run it beside the image.${tokenNote}`];
+  if (form === "python") return [asPython(runOf(spec)), `For clients/python.${tokenNote}`];
+  if (form === "java") return [asJava(runOf(spec)), `For clients/java.${tokenNote}`];
   if (form === "link") {
     const who = token() ? "those with the same token" : "all who can reach this daemon";
-    const picture = order.source.image ? ` The picture opens for ${who}, until it expires.` : "";
-    return [linkTo(order.source, order.steps, order.output), `Opens these steps.${picture}`];
+    const image = spec.source.image ? ` The image opens for ${who}, until it expires.` : "";
+    return [linkTo(spec.source, spec.steps, spec.output), `Opens these steps.${image}`];
   }
-  const path = `/v1/images/${order.picture.id}/${runPath(order.steps, deliveryQuery(order))}`;
+  const path = `/v1/images/${spec.image.id}/${runPath(spec.steps, deliveryQuery(spec))}`;
   const signed = new URL((await sign(path, SIGNED_SECONDS)).slice(1), base).href;
   return [signed, "Gives this result without a token, also in an <img>, for a day."];
 }
 
-/** @param {Order} order */
-function show(order) {
+/** @param {RunSpec} spec */
+function show(spec) {
   snippet.textContent = note.textContent = "";
   copy.textContent = "Copy";
   copy.disabled = true;
   latest.stop();
   latest.run(async (signal) => {
-    const texts = await write(chosen(byId("forms")), order);
+    const texts = await write(chosen(byId("forms")), spec);
     signal.throwIfAborted();
     [snippet.textContent, note.textContent] = texts;
     copy.disabled = false;
@@ -95,19 +95,19 @@ copy.addEventListener("click", async () => {
   }
 });
 
-/** @param {Order} order which the daemon has accepted */
-export function openShareDialog(order) {
-  byId("forms").onchange = () => show(order);
-  show(order);
+/** @param {RunSpec} spec which the daemon has accepted */
+export function openShareDialog(spec) {
+  byId("forms").onchange = () => show(spec);
+  show(spec);
   dialog.showModal();
 }
 
 /**
- * @param {Order} order
+ * @param {RunSpec} spec
  * @param {Blob} file its result
  */
-export function save(order, file) {
+export function save(spec, file) {
   const href = URL.createObjectURL(file);
-  html("a", { href, download: outputName(order) }).click();
+  html("a", { href, download: outputName(spec) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -37,8 +37,8 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
             return ofFile(file);
         if (source instanceof byte[] file)
             return bytes(file);
-        if (source instanceof BufferedImage picture)
-            return Pictures.encode(picture);
+        if (source instanceof BufferedImage image)
+            return Images.encode(image);
         if (source instanceof float[] signal)
             return Npy.encode(Samples.of(signal));
         if (source instanceof Samples samples)

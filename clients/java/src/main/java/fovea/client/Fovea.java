@@ -71,9 +71,9 @@ public final class Fovea implements AutoCloseable {
         return new Pipeline(this, file);
     }
 
-    /** Begins a pipeline on a picture, which keeps its depth and its alpha. */
-    public Pipeline image(BufferedImage picture) {
-        return new Pipeline(this, picture);
+    /** Begins a pipeline on an image, which keeps its depth and its alpha. */
+    public Pipeline image(BufferedImage image) {
+        return new Pipeline(this, image);
     }
 
     /** Begins a pipeline on floats of any shape. */

@@ -73,12 +73,12 @@ public final class Pipeline {
      * depth. As {@link #samples} does, it logs a warning, a scale and a truncated list.
      */
     public BufferedImage image() {
-        int depth = source instanceof BufferedImage picture ? Pictures.depthOf(picture) : 8;
+        int depth = source instanceof BufferedImage image ? Images.depthOf(image) : 8;
         Pipeline inSrgb = preferring("icc", "srgb");
         Result raw = inSrgb.preferring("depth", depth).option("format", "npy").run();
-        // Labels, spectra and signals become pictures only where the daemon draws them.
+        // Labels, spectra and signals become images only where the daemon draws them.
         boolean isImage =
-            Pictures.holdsOne(Npy.parse(raw.bytes())) && !Boolean.FALSE.equals(raw.hasAlpha());
+            Images.holdsOne(Npy.parse(raw.bytes())) && !Boolean.FALSE.equals(raw.hasAlpha());
         return (isImage ? raw : inSrgb.option("format", "png").run()).logged().image();
     }
 

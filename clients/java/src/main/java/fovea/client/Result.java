@@ -53,7 +53,7 @@ public final class Result {
     }
 
     /**
-     * All of a JSON reply; beside a picture, the steps' scalar findings. Values are Long, Double,
+     * All of a JSON reply; beside an image, the steps' scalar findings. Values are Long, Double,
      * Boolean, String, List, Map or null. A list, as from page=all, is under "pages".
      */
     public Map<String, Object> findings() {
@@ -125,18 +125,18 @@ public final class Result {
         return header("Fovea-Backend");
     }
 
-    /** The picture in an NPY reply of 8 or 16 bits, or in any format that ImageIO reads. */
+    /** The image in an NPY reply of 8 or 16 bits, or in any format that ImageIO reads. */
     public BufferedImage image() {
         if (Boolean.FALSE.equals(hasAlpha()))
             throw new IllegalStateException(
                 "This result's last channel is not alpha. Ask for its samples.");
         if (format().equals("npy"))
-            return Pictures.decode(Npy.parse(bytes()));
+            return Images.decode(Npy.parse(bytes()));
         try {
-            BufferedImage picture = ImageIO.read(new ByteArrayInputStream(bytes()));
-            if (picture == null)
+            BufferedImage image = ImageIO.read(new ByteArrayInputStream(bytes()));
+            if (image == null)
                 throw new IllegalStateException("ImageIO does not read " + format() + ".");
-            return picture;
+            return image;
         } catch (IOException cause) {
             throw new UncheckedIOException(cause);
         }

@@ -1,4 +1,4 @@
-// The stage: a picture before and after its steps.
+// The stage: an image before and after its steps.
 import { byId, chosen, typedById } from "../dom.js";
 import { Camera } from "./camera.js";
 import { watchGestures } from "./gestures.js";
@@ -35,7 +35,7 @@ export class Viewer {
   }
 
   /**
-   * Begins with another picture, or none. The viewer closes the bitmaps that it is given.
+   * Begins with another image, or none. The viewer closes the bitmaps that it is given.
    * @param {ImageBitmap} [bitmap]
    */
   setBefore(bitmap) {
@@ -123,7 +123,7 @@ export class Viewer {
     const canvas = this.#canvas, camera = this.#camera;
     if (!this.#before || !canvas.clientWidth) return;
     camera.stage = { width: canvas.clientWidth, height: canvas.clientHeight };
-    camera.picture = this.#after ?? this.#before;
+    camera.image = this.#after ?? this.#before;
     canvas.width = Math.round(camera.stage.width * devicePixelRatio);
     canvas.height = Math.round(camera.stage.height * devicePixelRatio);
     canvas.classList.toggle("zoomed", !camera.isFitted);

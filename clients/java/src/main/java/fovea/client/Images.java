@@ -10,11 +10,11 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** BufferedImages as raw samples, which is far quicker than ImageIO's PNG. */
-final class Pictures {
-    private Pictures() {}
+final class Images {
+    private Images() {}
 
-    static int depthOf(BufferedImage picture) {
-        return isPlain(picture.getColorModel(), 16) ? 16 : 8;
+    static int depthOf(BufferedImage image) {
+        return isPlain(image.getColorModel(), 16) ? 16 : 8;
     }
 
     /** Whether the raster holds gray or sRGB as the daemon takes it. getRGB would brighten gray. */
@@ -30,12 +30,12 @@ final class Pictures {
         return depth == 8 ? DataBuffer.TYPE_BYTE : DataBuffer.TYPE_USHORT;
     }
 
-    static Body encode(BufferedImage picture) {
-        ColorModel model = picture.getColorModel();
-        if (!isPlain(model, depthOf(picture)))
-            return encodeAsRgb(picture, model.hasAlpha() ? 4 : 3);
-        int[] shape = {picture.getHeight(), picture.getWidth(), model.getNumComponents()};
-        Object samples = picture.getRaster().getDataElements(0, 0, shape[1], shape[0], null);
+    static Body encode(BufferedImage image) {
+        ColorModel model = image.getColorModel();
+        if (!isPlain(model, depthOf(image)))
+            return encodeAsRgb(image, model.hasAlpha() ? 4 : 3);
+        int[] shape = {image.getHeight(), image.getWidth(), model.getNumComponents()};
+        Object samples = image.getRaster().getDataElements(0, 0, shape[1], shape[0], null);
         if (samples instanceof byte[] bytes)
             return withAlpha("u1", shape, bytes);
         ByteBuffer numbers = Npy.allocate((long) ((short[]) samples).length * Short.BYTES);
@@ -48,15 +48,15 @@ final class Pictures {
         return Npy.encode(type, shape, numbers).withAlpha(mustSay ? Boolean.TRUE : null);
     }
 
-    private static Body encodeAsRgb(BufferedImage picture, int channels) {
-        int width = picture.getWidth(), height = picture.getHeight(), type = picture.getType();
+    private static Body encodeAsRgb(BufferedImage image, int channels) {
+        int width = image.getWidth(), height = image.getHeight(), type = image.getType();
         byte[] bytes = new byte[Math.toIntExact((long) width * height * channels)];
         int[] row = new int[width];
         for (int y = 0, at = 0; y < height; y++) {
             if (type == BufferedImage.TYPE_INT_RGB || type == BufferedImage.TYPE_INT_ARGB)
-                picture.getRaster().getDataElements(0, y, width, 1, row);
+                image.getRaster().getDataElements(0, y, width, 1, row);
             else
-                picture.getRGB(0, y, width, 1, row, 0, width);
+                image.getRGB(0, y, width, 1, row, 0, width);
             for (int argb : row) {
                 bytes[at++] = (byte) (argb >> 16);
                 bytes[at++] = (byte) (argb >> 8);
@@ -78,16 +78,16 @@ final class Pictures {
         int[] shape = array.shape();
         int channels = shape.length == 3 ? shape[2] : 1;
         if (!holdsOne(array))
-            throw new IllegalStateException("This result is no picture. Ask for its samples.");
+            throw new IllegalStateException("This result is no image. Ask for its samples.");
         int depth = array.type().equals("u1") ? 8 : 16, count = shape[0] * shape[1] * channels;
         Object samples = depth == 8 ? new byte[count] : new short[count];
         if (samples instanceof byte[] bytes)
             array.numbers().get(0, bytes);
         else
             array.numbers().asShortBuffer().get((short[]) samples);
-        BufferedImage picture = blank(shape[1], shape[0], channels, depth);
-        picture.getRaster().setDataElements(0, 0, shape[1], shape[0], samples);
-        return picture;
+        BufferedImage image = blank(shape[1], shape[0], channels, depth);
+        image.getRaster().setDataElements(0, 0, shape[1], shape[0], samples);
+        return image;
     }
 
     /** Of a standard type where there is one, since Java 2D draws those fastest. */

@@ -1,4 +1,4 @@
-// Where a picture lies on the stage. Lengths are CSS pixels.
+// Where an image lies on the stage. Lengths are CSS pixels.
 import { clamp } from "../dom.js";
 
 /** @typedef {{width: number, height: number}} Size */
@@ -11,10 +11,10 @@ export class Camera {
   /** @type {Size} */
   stage = { width: 1, height: 1 };
   /** @type {Size} */
-  picture = { width: 1, height: 1 };
-  /** @type {number | undefined} undefined while the picture is fitted */
+  image = { width: 1, height: 1 };
+  /** @type {number | undefined} undefined while the image is fitted */
   #zoom;
-  /** The point in the middle of the stage, as shares of the picture's sides. */
+  /** The point in the middle of the stage, as shares of the image's sides. */
   #center = { x: 0.5, y: 0.5 };
 
   get isFitted() {
@@ -25,9 +25,9 @@ export class Camera {
     return this.#zoom ?? this.#fittedZoom();
   }
 
-  /** The picture's place and size on the stage. */
+  /** The image's place and size on the stage. */
   get frame() {
-    const width = this.picture.width * this.zoom, height = this.picture.height * this.zoom;
+    const width = this.image.width * this.zoom, height = this.image.height * this.zoom;
     const x = Math.round(this.stage.width / 2 - this.#center.x * width);
     const y = Math.round(this.stage.height / 2 - this.#center.y * height);
     return { x, y, width, height };
@@ -65,8 +65,8 @@ export class Camera {
   }
 
   #fittedZoom() {
-    const { stage, picture } = this;
-    const room = Math.min(stage.width / picture.width, stage.height / picture.height);
+    const { stage, image } = this;
+    const room = Math.min(stage.width / image.width, stage.height / image.height);
     return Math.min(room * (1 - MARGIN), MOST_FITTED_ZOOM);
   }
 }

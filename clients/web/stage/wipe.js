@@ -5,7 +5,7 @@ import { byId, clamp } from "../dom.js";
 const KEY_MOVES = { ArrowLeft: -0.02, ArrowRight: 0.02, Home: -1, End: 1 };
 
 export class Wipe {
-  /** Of the stage's width, that shows the picture as it was. */
+  /** Of the stage's width, that shows the image as it was. */
   share = 0.5;
   element = byId("wipe");
 

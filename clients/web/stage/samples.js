@@ -1,4 +1,4 @@
-// Pictures to begin with, each with steps that suit it. docs/playground.md credits them.
+// Images to begin with, each with steps that suit it. docs/playground.md credits them.
 import { request } from "../daemon/api.js";
 import { byId, html } from "../dom.js";
 
@@ -27,8 +27,8 @@ export async function fetchSample({ name }) {
 /** @param {(sample: Sample) => void} onChoice */
 export function offerSamples(onChoice) {
   for (const sample of SAMPLES) {
-    const picture = html("img", { src: `playground/samples/${sample.name}`, alt: "" });
-    const button = html("button", {}, picture, html("span", {}, sample.title));
+    const image = html("img", { src: `playground/samples/${sample.name}`, alt: "" });
+    const button = html("button", {}, image, html("span", {}, sample.title));
     button.addEventListener("click", () => onChoice(sample));
     byId("samples").append(button);
   }

@@ -1,4 +1,4 @@
-// Canvases, and reading pixels back from pictures.
+// Canvases, and reading pixels back from images.
 
 /** @param {HTMLCanvasElement} canvas */
 export function contextOf(canvas) {
@@ -27,7 +27,7 @@ export function pixelAt(bitmap, x, y) {
 }
 
 /**
- * Makes the canvas hold the picture in a file, at its own size.
+ * Makes the canvas hold the image in a file, at its own size.
  * @param {HTMLCanvasElement} canvas
  * @param {Blob} file
  * @param {AbortSignal} signal

@@ -157,7 +157,11 @@ public final class Checks {
         same(List.of(2.0), results.get("stats.json").findings().get("mean"));
     }
 
-    public static void graphs() {
+    public static void graphs() throws IOException {
+        Path named = Files.writeString(Path.of("named.csv"), "ann,bo\nbo,cy\n");
+        GraphResult hops = FOVEA.graph("bfs", named, "source", "ann");
+        same(List.of("ann", "bo", "cy"), hops.names());
+        same(2.0, hops.valueOf("cy"));
         long far = 1L << 53;
         Edges edges = new Edges().add(1, 2, 0.5).add(2, far, 2).add(1, far, 4);
         GraphResult paths = FOVEA.graph("sssp", edges, "source", 2);

@@ -108,11 +108,11 @@ def test_errors_have_identifiers(octave):
     printed = octave("""
         for call = {{'gaussian', 1, 'sigam', 2}, {'gray', 'absent.png'}, {'gray', {}}, ...
                     {'gray', ones(2, 2, 2, 2)}, {'gray', 1, 'sigma'}, ...
-                    {'gray', 'in.png', 'output', 'no/out.png'}}
+                    {'gray', 'in.png', 'output', 'no/out.png'}, {'diff', 1.7e9 + (1:4)}}
             try, fovea.run(call{1}{:}); catch failure, disp(failure.identifier); end
         end
     """)
-    kinds = ["badRequest", "file", "usage", "badInput", "usage", "file"]
+    kinds = ["badRequest", "file", "usage", "badInput", "usage", "file", "badInput"]
     assert printed.split() == [f"fovea:{kind}" for kind in kinds]
 
 
@@ -141,6 +141,8 @@ def test_graphs(octave):
         assert(paths.values, [NaN; 0; 2]);
         paths = fovea.graph('sssp', sparse(edges(:, 1), edges(:, 2), edges(:, 3), 4, 4));
         assert([paths.ids, paths.values], [1 0; 2 0.5; 3 2.5; 4 NaN]);
+        hops = fovea.graph('bfs', struct('bytes', uint8('ann,bo')), 'source', 'ann');
+        assert([hops.ids, num2cell(hops.values)], {'ann', 0; 'bo', 1});
     """)
 
 

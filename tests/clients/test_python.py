@@ -310,3 +310,12 @@ def test_a_canceled_task_or_a_timeout_stops_the_daemons_work(holding):
     job.cancel()
     with pytest.raises(fv.Error, match="cancel"):
         job.result()
+
+
+def test_a_graph_of_names(client):
+    paths = client.graph("sssp", [("ann", 'b, "o"', 0.5), ('b, "o"', "é d", 2)], source="ann")
+    assert dict(zip(paths["ids"], paths["values"], strict=True)) == {
+        "ann": 0,
+        'b, "o"': 0.5,
+        "é d": 2.5,
+    }

@@ -200,7 +200,7 @@ def test_the_options_about_values_reach_the_daemon_and_the_link(visit, fovea):
     expect(findings).to_contain_text("warning")
     assert json.loads(playground.download()[1])["mean"][0] == 20
 
-    playground.run("invert/channel:index=1")
+    playground.run("invert")
     playground.page.get_by_label("Samples").select_option("0 to 1")
     playground.page.get_by_label("Alpha").select_option("no")
     playground["#icc"].select_option("to sRGB")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import PIL.Image
     from numpy.typing import NDArray
 
-Graph: TypeAlias = Source | Iterable[Iterable[float]]
+Graph: TypeAlias = Source | Iterable[Iterable[float | str]]
 
 _LONGEST_POLL_SECONDS = 20
 
@@ -72,8 +72,8 @@ class Client:
     def graph(self, algorithm: str, graph: Graph, /, **options: Any) -> Any:
         """Runs `bfs`, `sssp`, `pagerank` and the like, and gives the JSON reply.
 
-        `graph` is a file, or rows of (from, to) or (from, to, weight). With another `format`, this
-        gives a Result.
+        `graph` is a file, or rows of (from, to) or (from, to, weight). A vertex is a number or a
+        name. With another `format`, this gives a Result.
         """
         is_file = isinstance(graph, str | os.PathLike | bytes | bytearray | memoryview)
         source: Any = graph

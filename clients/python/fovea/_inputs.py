@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import inspect
 import io
 import json
@@ -114,13 +115,22 @@ def _tiff(image: PIL.Image.Image) -> Body:
     return [file.getbuffer()]
 
 
-def edge_list(edges: Iterable[Iterable[float]]) -> bytes:
+def edge_list(edges: Iterable[Iterable[float | str]]) -> bytes:
     """An array with weights is all floats, so whole numbers are written without their `.0`."""
 
-    def text(number: float) -> str:
-        return str(int(number)) if float(number).is_integer() else repr(float(number))
+    def text(field: float | str) -> str:
+        if isinstance(field, str):
+            return field
+        return str(int(field)) if float(field).is_integer() else repr(float(field))
 
-    return "".join(" ".join(map(text, edge)) + "\n" for edge in edges).encode()
+    rows = [[*edge] for edge in edges]
+    if not any(isinstance(field, str) for row in rows for field in row):
+        return "".join(" ".join(map(text, row)) + "\n" for row in rows).encode()
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(["source", "target", "weight"][: len(rows[0])])
+    writer.writerows(map(text, row) for row in rows)
+    return file.getvalue().encode()
 
 
 def form(parts: Mapping[str, Body]) -> tuple[Body, dict[str, str]]:

@@ -31,6 +31,10 @@ groups:
         expr: increase(fovea_requests_total{status="500"}[10m]) > 0
         annotations:
           summary: Requests fail through no fault of their own. The log has the cause.
+      - alert: FoveaHelpersFailing
+        expr: increase(fovea_helpers_failed_total[10m]) > 0
+        annotations:
+          summary: A file crashed a helper process or passed its limits. The log has the cause.
       - alert: FoveaStoreFull
         expr: >
           fovea_store_bytes > 0.9 * fovea_store_limit_bytes

@@ -177,7 +177,7 @@ void fv_helper_close_source(FvHelper *helper)
 {
     static const FvCall call = {.kind = FV_CALL_CLOSE};
     if (send(helper->socket, &call, sizeof call, MSG_NOSIGNAL | MSG_DONTWAIT) != sizeof call)
-        kill(helper->pid, SIGKILL);
+        reap(helper);
 }
 
 /* ---- Shared memory, which stays mapped because new page tables cost as much as a copy ---- */

@@ -1,19 +1,23 @@
 """Helper processes: planted decoders that misbehave, and real files that once held the daemon."""
 
 import contextlib
+import ctypes
 import io
 import os
 import re
+import shutil
 import signal
 import struct
+import subprocess
 import time
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageSequence
-from support import Daemon, jobs
+from PIL import Image, ImageCms, ImageSequence
+from support import BUILD, ROOT, Daemon, jobs
+from support.daemon import environment
 from support.files import saved, scene
 from support.service import (
     Pending,
@@ -31,6 +35,7 @@ TIFF = encoded(PIXELS, "TIFF")
 MARKED = b"GIF89a decode mark"
 PHASES = ["header", "decode"]
 ALICE, BOB = "alices-long-secret-token", "bobs-long-secret-token"
+SECCOMP_ALLOW, SECCOMP_EPERM = 0x7FFF0000, 0x50001
 
 
 def planted(phase, behavior):
@@ -247,6 +252,17 @@ def test_which_files_go_to_a_helper(start_daemon, mode, kind, options, output, i
     assert (metrics_of(daemon)["memory_shared_bytes"] > 0) == is_sandboxed
 
 
+def test_a_profile_is_read_in_a_helper_once_for_each_client(start_daemon, tmp_path):
+    (tmp_path / "tokens").write_text(f"{ALICE}\n{BOB}\n")
+    daemon = start_daemon("--token-file", tmp_path / "tokens", "--threads", 1)
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    file = saved(Image.fromarray(PIXELS), "PNG", icc_profile=profile)
+    for token, helpers in [(ALICE, 2), (ALICE, 2), (BOB, 3)]:
+        client = daemon.with_token(token)
+        assert np.array_equal(pixels_of(client.post("convert", file, icc="srgb")), PIXELS)
+        assert metrics_of(client)["helpers"] == helpers
+
+
 def test_the_doctor_tries_a_helper():
     assert re.search(r"ok +sandbox ", run_fovead("doctor").stdout)
     assert re.search(r"warning +sandbox ", run_fovead("doctor", "--sandbox=no").stdout)
@@ -349,3 +365,50 @@ def test_all_pages_of_a_long_file_share_one_copy_of_it(start_daemon):
     metrics = metrics_of(daemon)
     assert metrics["helpers_started_total"] == 2
     assert metrics["memory_shared_bytes"] <= 2**20
+
+
+# ---- Other people's filters ----
+
+
+def calls_in(group):
+    """The system calls in one of systemd's groups, such as @system-service."""
+    if not group.startswith("@"):
+        return {group}
+    text = subprocess.check_output(["systemd-analyze", "syscall-filter", group], text=True)
+    members = [line.strip() for line in text.splitlines()[1:]]
+    return set().union(*(calls_in(name) for name in members if name and name[0] != "#"))
+
+
+def doctor_under_filter(folder, default, exceptions, action):
+    """The doctor's line on helpers, in a process whose system calls are filtered already."""
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(default))
+    for name in exceptions:
+        seccomp.seccomp_rule_add(
+            rules, action, seccomp.seccomp_syscall_resolve_name(name.encode()), 0
+        )
+    done = subprocess.run(
+        [BUILD / "fovead", "doctor", "--backend=cpu", f"--state-dir={folder}"],
+        env=environment(),
+        preexec_fn=lambda: seccomp.seccomp_load(rules) and os._exit(1),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    return next(line for line in done.stdout.splitlines() if " sandbox " in line)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_helpers_work_under_the_units_system_call_filter(tmp_path):
+    allowed = set()
+    unit = (ROOT / "systemd/fovead.service").read_text()
+    for denies, names in re.findall(r"^SystemCallFilter=(~?)(.*)", unit, re.MULTILINE):
+        calls = set().union(*map(calls_in, names.split()))
+        allowed = allowed - calls if denies else allowed | calls
+    assert doctor_under_filter(tmp_path, SECCOMP_EPERM, allowed, SECCOMP_ALLOW).startswith("ok")
+
+
+def test_a_helper_that_cannot_confine_itself_decodes_nothing(tmp_path):
+    line = doctor_under_filter(tmp_path, SECCOMP_ALLOW, ["seccomp", "prctl"], SECCOMP_EPERM)
+    assert re.match(r"warning.*cannot start a confined helper.*not permitted", line)

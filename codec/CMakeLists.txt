@@ -1,5 +1,5 @@
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET
-    libpng zlib libdeflate libisal libjpeg libtiff-4>=4.5 libwebp libwebpdemux libwebpmux lcms2
+    expat zlib libdeflate libisal libjpeg libtiff-4>=4.5 libwebp libwebpmux lcms2
     libseccomp>=2.5)
 find_package(GIF 5.2 REQUIRED)
 

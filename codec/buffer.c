@@ -46,6 +46,16 @@ bool fv_buffer_append(FvBuffer *buffer, const void *bytes, size_t size, FvError 
     return true;
 }
 
+bool fv_buffer_insert(FvBuffer *buffer, size_t offset, FvBytes bytes, FvError *error)
+{
+    if (!fv_buffer_reserve(buffer, buffer->size + bytes.size, error))
+        return false;
+    memmove(buffer->data + offset + bytes.size, buffer->data + offset, buffer->size - offset);
+    memcpy(buffer->data + offset, bytes.data, bytes.size);
+    buffer->size += bytes.size;
+    return true;
+}
+
 void fv_buffer_trim(FvBuffer *buffer)
 {
     if (buffer->capacity < FV_MIB || buffer->size > buffer->capacity / 8)

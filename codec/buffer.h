@@ -14,6 +14,7 @@ typedef struct {
 /* Makes room for `capacity` bytes in all, and keeps the first `size`. `data` may move. */
 bool fv_buffer_reserve(FvBuffer *buffer, size_t capacity, FvError *error);
 bool fv_buffer_append(FvBuffer *buffer, const void *bytes, size_t size, FvError *error);
+bool fv_buffer_insert(FvBuffer *buffer, size_t offset, FvBytes bytes, FvError *error);
 /* Moves the bytes to a smaller block where most of a large one would lie idle. */
 void fv_buffer_trim(FvBuffer *buffer);
 void fv_buffer_free(FvBuffer *buffer); /* leaves it empty */

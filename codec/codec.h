@@ -42,7 +42,7 @@ enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is 
 /* What a table of several columns is taken for, where none is named. */
 typedef enum {
     FV_TABLE_REFUSED,
-    FV_TABLE_AS_KERNEL, /* a picture, unless it has a header; then `column` applies after all */
+    FV_TABLE_AS_KERNEL, /* an image, unless it has a header; then `column` applies after all */
     FV_TABLE_ANY_COLUMN,
 } FvTableUse;
 
@@ -83,7 +83,7 @@ typedef struct FvSource FvSource;
 FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
                          FvError *error);
 const FvHeader *fv_source_header(const FvSource *source);
-/* Before any other phase: lets the decoder reduce the picture by up to `limit` on both axes, where
+/* Before any other phase: lets the decoder reduce the image by up to `limit` on both axes, where
  * that saves time. The header's shape follows, and the resolution stays the file's. */
 FvReduction fv_source_shrink(FvSource *source, double limit);
 bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
@@ -117,9 +117,11 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error);
-/* In its place, for a TIFF of several pages: adds the sink's picture to `book`, which is empty or
- * has had pages added so. The room that it has at first decides whether it is a BigTIFF. */
-bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvCancelToken *cancel, FvError *error);
+/* In its place, for a TIFF of several pages: adds the sink's image to `file`, which is empty or has
+ * had pages added so. The room that it has at first decides whether it is a BigTIFF. `last_link` is
+ * 0 at first, and saves a walk through the pages. */
+bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
+                      const FvCancelToken *cancel, FvError *error);
 /* After a dry store: the most that such a page takes. */
 size_t fv_sink_page_bytes(const FvSink *sink);
 FvBytes fv_sink_file(const FvSink *sink);

@@ -20,6 +20,7 @@ FvFormat fv_sniff(FvBytes file);
 
 /* Refuses such a file, and says what it seems to be. */
 void fv_refuse_unknown(FvBytes file, FvError *error);
+bool fv_refuse_camera_raw(FvError *error); /* returns false */
 
 /* Where a file that could not be opened has been through `curl -d`, says that in `error` instead.
  */

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define MICROMETERS_PER_INCH 25400.0
-
 static bool swaps_axes(int orientation)
 {
     return orientation >= 5 && orientation <= 8;
@@ -22,7 +20,7 @@ FvImage fv_upright(FvImage stored, int orientation)
 /* Either unit from the other. What is not a positive number becomes 0. */
 static double inverse(double dpi_or_spacing)
 {
-    return dpi_or_spacing > 0 && isfinite(dpi_or_spacing) ? MICROMETERS_PER_INCH / dpi_or_spacing
+    return dpi_or_spacing > 0 && isfinite(dpi_or_spacing) ? FV_MICROMETERS_PER_INCH / dpi_or_spacing
                                                           : 0;
 }
 
@@ -32,23 +30,35 @@ void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description
     description->spacing[FV_ALONG_Y] = inverse(metadata->dpi_y);
     description->spacing[FV_ALONG_Z] = metadata->z_spacing;
     description->is_calibrated = metadata->is_calibrated;
+    description->has_spares = metadata->has_spares;
     if (swaps_axes(metadata->orientation))
         fv_describe_transposition(description);
 }
 
-/* Every writer can store what passes. */
+bool fv_resolution_fits(const FvMetadata *metadata, double inches_per_unit, double most)
+{
+    for (int axis = 0; axis < 2; axis++) {
+        double dots = (axis ? metadata->dpi_y : metadata->dpi_x) * inches_per_unit;
+        if (!(dots >= 0.5 && dots <= most) ||
+            (metadata->is_calibrated && fabs(round(dots) - dots) > 0.005 * dots))
+            return false;
+    }
+    return true;
+}
+
+/* From 1,000 km to a femtometer. A writer leaves out what its format cannot say. */
 static bool is_plausible(double dpi)
 {
-    return dpi >= 0.5 && dpi <= 1e7;
+    return dpi >= 2.5e-8 && dpi <= 2.6e13;
 }
 
 FvMetadata fv_metadata_of(FvImage image, const FvDescription *description)
 {
-    FvMetadata metadata = {0};
+    FvMetadata metadata = {.has_spares = description->has_spares && fv_color_count(image) > 3};
     double dpi_x = inverse(description->spacing[FV_ALONG_X]);
     double dpi_y = inverse(description->spacing[FV_ALONG_Y]);
-    bool is_in_place = image.kind == FV_PICTURE || image.kind == FV_LABELS;
-    if (is_in_place && is_plausible(dpi_x) && is_plausible(dpi_y)) {
+    bool is_spatial = image.kind == FV_PICTURE || image.kind == FV_LABELS;
+    if (is_spatial && is_plausible(dpi_x) && is_plausible(dpi_y)) {
         metadata.dpi_x = dpi_x;
         metadata.dpi_y = dpi_y;
         metadata.z_spacing = description->spacing[FV_ALONG_Z];

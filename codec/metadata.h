@@ -6,6 +6,7 @@
 enum { FV_MAX_PROFILE_BYTES = 16 << 20 }; /* that is unpacked; all that a JPEG can hold */
 
 #define FV_CENTIMETERS_PER_INCH 2.54
+#define FV_MICROMETERS_PER_INCH 25400.0
 
 /* A color space stated in numbers, as by a PNG's chunks. It outranks a profile, and has either a
  * transfer or a gamma, or else says nothing. */
@@ -25,6 +26,7 @@ typedef struct {
     double dpi_x, dpi_y; /* or 0 */
     bool is_calibrated;  /* they give the subject's scale, as ImageJ's and OME's files do */
     double z_spacing;    /* micrometers between a stack's pages, or 0 */
+    bool has_spares;     /* as in FvDescription */
     FvScaling scaling;   /* for a writer to note in the file */
 } FvMetadata;
 
@@ -35,7 +37,10 @@ void fv_exif_read(FvBytes exif, FvMetadata *metadata);
 /* The view that shows stored pixels upright. */
 FvImage fv_upright(FvImage stored, int orientation);
 
-/* Sets the spacing of the upright image. */
+/* Sets the spacing of the upright image, and whether it has spare channels. */
 void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description);
+/* Whether whole dots per unit, of at most `most`, can give the resolution. A print's may be
+ * rounded, and a subject's scale only within half a percent. */
+bool fv_resolution_fits(const FvMetadata *metadata, double inches_per_unit, double most);
 /* What a file of this image is to carry, but for its color space. */
 FvMetadata fv_metadata_of(FvImage image, const FvDescription *description);

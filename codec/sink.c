@@ -17,7 +17,7 @@ static FvType type_of(int depth)
     return depth == 8 ? FV_U8 : depth == 16 ? FV_U16 : FV_F32;
 }
 
-/* Channels that a picture cannot hold, or the last of which it would take for alpha. */
+/* Channels that an image file cannot hold, or the last of which it would take for alpha. */
 static bool is_stack(FvImage shape)
 {
     return shape.channels > MAX_PICTURE_CHANNELS || fv_color_count(shape) % 2 == 0;
@@ -140,8 +140,9 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     sink->pixels = fv_interleaved(image, NULL);
     sink->metadata = fv_metadata_of(image, &x->description);
     sink->metadata.scaling = x->scaling;
+    int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)
-        fv_tag_colors(&sink->metadata, x->description.color, fv_color_count(image), x->error);
+        fv_tag_colors(&sink->metadata, x->description.color, colors, x->error);
     if (sink->writer->store)
         sink->writer->store(sink, x, image);
     else

@@ -8,6 +8,8 @@
 
 #define READABLE "PNG, JPEG, TIFF, WebP, GIF, BMP, PNM, NPY, CSV or JSON"
 
+static const char camera_raw[] = "a camera raw file";
+
 typedef struct {
     size_t offset;
     const char *bytes;
@@ -60,7 +62,7 @@ static const char *name_media_container(FvBytes file)
         return "an AVIF file";
     if (mentions(file, box_size, "hei") || mentions(file, box_size, "mif1"))
         return "a HEIC file";
-    return mentions(file, box_size, "crx ") ? "a camera's raw file" : "a video";
+    return mentions(file, box_size, "crx ") ? camera_raw : "a video";
 }
 
 static bool is_text(FvBytes file)
@@ -77,24 +79,49 @@ static const char *name_foreign_format(FvBytes file)
         Mark mark;
         const char *name;
     } signatures[] = {
+        {MARK(128, "DICM"), "a DICOM file"},
+        {MARK(12, "CgBI"), "an iOS app's CgBI file, Apple's altered PNG"},
+        {MARK(0, "IIRO"), camera_raw}, /* Olympus */
+        {MARK(0, "IIRS"), camera_raw},
+        {MARK(0, "MMOR"), camera_raw},
+        {MARK(0, "IIU\0"), camera_raw}, /* Panasonic */
+        {MARK(0, "FUJIFILMCCD-RAW"), camera_raw},
+        {MARK(6, "HEAPCCDR"), camera_raw}, /* Canon's CRW */
+        {MARK(0, "FOVb"), camera_raw},     /* Sigma */
+        {MARK(0, "\0MRM"), camera_raw},    /* Minolta */
+        {MARK(0, "II\xbc\1"), "a JPEG XR file"},
+        {MARK(0, "\x8aMNG"), "an MNG file"},
+        {MARK(0, "gimp xcf"), "a GIMP XCF file"},
+        {MARK(0, "DDS |\0"), "a DDS texture"},
+        {MARK(0, "icns"), "a macOS icon"},
+        {MARK(0, "AT&TFORM"), "a DjVu file"},
+        {MARK(0, "\x89HDF"), "an HDF5 file"},
+        {MARK(0, "MATLAB 5.0"), "a MAT file"},
+        {MARK(0, "ZISRAWFILE"), "a Zeiss CZI file"},
+        {MARK(0, "\xda\xce\xbe\x0a"), "a Nikon ND2 file"},
+        {MARK(344, "n+1\0"), "a NIfTI file"},
+        {MARK(8, "WAVEfmt"), "a WAV file"},
+        {MARK(8, "AVI LIST"), "a video"},
+        {MARK(0, "\xc5\xd0\xd3\xc6"), "a PostScript file"},
         {MARK(0, "%PDF"), "a PDF file"},
         {MARK(0, "%!PS"), "a PostScript file"},
         {MARK(0, "\xff\x0a"), "a JPEG XL file"},
         {MARK(4, "JXL "), "a JPEG XL file"},
         {MARK(4, "jP  "), "a JPEG 2000 file"},
         {MARK(0, "\xff\x4f\xff\x51"), "a JPEG 2000 file"},
-        {MARK(0, "8BPS"), "a Photoshop file"},
+        {MARK(0, "8BPS"), "a Photoshop PSD file"},
         {MARK(0, "v/1\x01"), "an OpenEXR file"},
         {MARK(0, "#?RADIANCE"), "a Radiance HDR file"},
         {MARK(0, "P7\n"), "a PAM file"},
         {MARK(0, "qoif"), "a QOI file"},
         {MARK(0, "SIMPLE  ="), "a FITS file"},
-        {MARK(128, "DICM"), "a DICOM file"},
         {MARK(0, "\0\0\1\0"), "a Windows icon"},
         {MARK(0, "\x1a\x45\xdf\xa3"), "a video"},
         {MARK(0, "PK\3\4"), "a ZIP or NPZ archive"},
         {MARK(0, "\x1f\x8b"), "a gzip archive"},
     };
+    if (FV_HAS_MARK(file, 0, "BA") && is_bmp(fv_bytes_from(file, 14)))
+        return "an OS/2 BMP array";
     if (FV_HAS_MARK(file, 4, "ftyp"))
         return name_media_container(file);
     for (int i = 0; i < FV_COUNT(signatures); i++)
@@ -108,7 +135,7 @@ static const char *name_foreign_format(FvBytes file)
 }
 
 /* What people send when they mean to send a file. */
-static const char *explain_slip(FvBytes file)
+static const char *explain_mistake(FvBytes file)
 {
     if (FV_HAS_MARK(file, 0, "--") && mentions(file, 512, "form-data"))
         return "The body is a form, but its Content-Type is not multipart/form-data with the "
@@ -117,7 +144,7 @@ static const char *explain_slip(FvBytes file)
         return NULL;
     if (FV_HAS_MARK(file, 0, "data:") || FV_HAS_MARK(file, 0, "iVBORw0K") ||
         FV_HAS_MARK(file, 0, "/9j/"))
-        return "The body is a picture in base64. Decode it, and send the file's own bytes.";
+        return "The body is an image in base64. Decode it, and send the file's own bytes.";
     if (FV_HAS_MARK(file, 0, "http://") || FV_HAS_MARK(file, 0, "https://"))
         return "The body is a URL, and the daemon fetches none. Send the file itself.";
     return NULL;
@@ -143,7 +170,7 @@ static FvFormat sniff_text(FvBytes file)
     FvBytes head = text.bytes;
     if (text.encoding)
         head = (FvBytes){room, fv_decode_text(&text, room, sizeof room, &(FvError){0})};
-    if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_slip(head))
+    if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_mistake(head))
         return FV_FORMAT_DEFAULT;
     return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;
 }
@@ -159,6 +186,8 @@ FvFormat fv_sniff(FvBytes file)
         {MARK(0, "II+\0"), FV_FORMAT_TIFF},    {MARK(0, "MM\0+"), FV_FORMAT_TIFF},
         {MARK(0, "\x93NUMPY"), FV_FORMAT_NPY}, {MARK(0, "GIF8"), FV_FORMAT_GIF},
     };
+    if (FV_HAS_MARK(file, 0, "\x89PNG") && FV_HAS_MARK(file, 12, "CgBI"))
+        return FV_FORMAT_DEFAULT;
     for (int i = 0; i < FV_COUNT(signatures); i++)
         if (has(file, signatures[i].mark))
             return signatures[i].format;
@@ -169,6 +198,13 @@ FvFormat fv_sniff(FvBytes file)
     return is_pnm(file) ? FV_FORMAT_PNM : sniff_text(file);
 }
 
+bool fv_refuse_camera_raw(FvError *error)
+{
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "This is a camera raw file, such as DNG, NEF or CR2, which the daemon does not "
+                   "read. Develop it, and send it as TIFF, PNG or JPEG.");
+}
+
 void fv_refuse_unknown(FvBytes file, FvError *error)
 {
     if (file.size == 0) {
@@ -177,15 +213,17 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
                 "that the file exists.");
         return;
     }
-    if (!fv_check_not_unmarked(file, error))
-        return;
     const char *name = name_foreign_format(file);
-    const char *slip = explain_slip(file);
-    if (name)
+    if (!name && !fv_check_not_unmarked(file, error))
+        return;
+    const char *mistake = explain_mistake(file);
+    if (name == camera_raw)
+        fv_refuse_camera_raw(error);
+    else if (name)
         fv_fail(error, FV_UNSUPPORTED,
                 "This is %s, which the daemon does not read. Send a " READABLE " file.", name);
-    else if (slip)
-        fv_fail(error, FV_UNSUPPORTED, "%s", slip);
+    else if (mistake)
+        fv_fail(error, FV_UNSUPPORTED, "%s", mistake);
     else if (is_text(file))
         fv_fail(error, FV_UNSUPPORTED,
                 "The body is text without numbers, not a " READABLE
@@ -197,7 +235,7 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
                 "The file is in no format that the daemon knows. Send a " READABLE " file.");
 }
 
-/* `curl -d` drops line ends and zeros. No binary picture of any size is without them all. */
+/* `curl -d` drops line ends and zeros. No binary image of any size is without them all. */
 static bool is_mangled(FvBytes file)
 {
     static const Mark remains[] = {
@@ -207,10 +245,10 @@ static bool is_mangled(FvBytes file)
     };
     if (FV_HAS_MARK(file, 0, "\x89PNG\x1a"))
         return true;
-    bool was_picture = false;
+    bool was_image = false;
     for (int i = 0; i < FV_COUNT(remains); i++)
-        was_picture |= has(file, remains[i]);
-    return was_picture && file.size >= 16 && !memchr(file.data, 0, file.size) &&
+        was_image |= has(file, remains[i]);
+    return was_image && file.size >= 16 && !memchr(file.data, 0, file.size) &&
            !memchr(file.data, '\n', file.size) && !memchr(file.data, '\r', file.size);
 }
 

@@ -50,7 +50,7 @@ bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t
     if (width > FV_MAX_SIDE || height > FV_MAX_SIDE || (size_t)(width * height) > limit)
         return fv_fail(error, FV_TOO_LARGE,
                        "The %s file has %" PRId64 " by %" PRId64 " pixels, and the limit is %zu "
-                       "in all. Send a smaller picture, or raise the daemon's max-pixels setting.",
+                       "in all. Send a smaller image, or raise the daemon's max-pixels setting.",
                        title(source), width, height, limit);
     if (channels > FV_MAX_CHANNELS)
         return fv_fail(error, FV_UNUSABLE,

@@ -29,6 +29,7 @@ typedef struct {
     const FvColorSpace *split_from;      /* by channel, or into HSV or YCbCr */
     const FvColorSpace *linearized_from; /* into linear sRGB, XYZ or Lab */
     FvMeaning meaning;
+    bool has_spares; /* of more than three colors, the first are RGB and the rest are not shown */
 
     /* Of an unsigned integer file. */
     int full_scale;    /* its largest count, or 0 */

@@ -4,6 +4,9 @@
 #include "codec/bytes.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/libjpeg.h"
+#include "codec/scaling.h"
+
+#define XMP_MARK "http://ns.adobe.com/xap/1.0/"
 
 enum {
     MIN_DEVICE_PIXELS = 32 << 10,
@@ -46,7 +49,7 @@ static uint8_t *begin_segment(uint8_t *at, int marker, size_t body_size)
 
 static uint8_t *put_jfif(uint8_t *at, const FvMetadata *metadata)
 {
-    bool has_dpi = metadata->dpi_x > 0 && FV_MAX(metadata->dpi_x, metadata->dpi_y) <= UINT16_MAX;
+    bool has_dpi = fv_resolution_fits(metadata, 1, UINT16_MAX);
     at = mempcpy(begin_segment(at, JPEG_APP0, JFIF_BYTES), "JFIF\0\1\1", 7);
     *at++ = has_dpi;
     at = put16(at, has_dpi ? (size_t)lround(metadata->dpi_x) : 1);
@@ -77,6 +80,20 @@ static void splice_metadata(FvSink *sink)
     }
     uint8_t *at = put16(file->data, 0xff00 | FV_JPEG_SOI);
     put_profile(put_jfif(at, &sink->metadata), sink->metadata.profile);
+}
+
+/* After the JFIF segment. */
+static bool insert_scaling(FvSink *sink, FvError *error)
+{
+    char room[FV_MAX_SCALING_XMP];
+    FvBytes xmp = fv_scaling_xmp(sink->metadata.scaling, room);
+    if (xmp.size == 0)
+        return true;
+    uint8_t segment[SEGMENT_HEADER_BYTES + sizeof XMP_MARK + sizeof room];
+    uint8_t *end = begin_segment(segment, JPEG_APP0 + 1, sizeof XMP_MARK + xmp.size);
+    end = mempcpy(mempcpy(end, XMP_MARK, sizeof XMP_MARK), xmp.data, xmp.size);
+    return fv_buffer_insert(&sink->file, MARKER_BYTES + SEGMENT_HEADER_BYTES + JFIF_BYTES,
+                            (FvBytes){segment, (size_t)(end - segment)}, error);
 }
 
 /* False where the pixels must come to the host after all. */
@@ -118,7 +135,7 @@ static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *erro
             return false;
     }
     splice_metadata(sink);
-    return true;
+    return insert_scaling(sink, error);
 }
 
 const FvWriter fv_jpeg_writer = {

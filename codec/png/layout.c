@@ -12,7 +12,7 @@ enum { MAX_STREAM_TAIL = 16 };
 typedef struct {
     FvSource *source;
     FvPngLayout *layout;
-    FvPngNotes notes;
+    FvPngMetadataChunks metadata;
     int64_t frames_due; /* as acTL states them, less those seen */
     bool animated;
     int page_count;
@@ -190,7 +190,7 @@ static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
         fv_source_warn(parser->source,
                        "The PNG file has an ancillary chunk with a wrong CRC, which was ignored.");
     else
-        fv_png_notes_add(&parser->notes, chunk, early);
+        fv_png_metadata_collect(&parser->metadata, chunk, early);
     return true;
 }
 
@@ -267,6 +267,6 @@ bool fv_png_parse(FvSource *source, FvPngLayout *layout, FvError *error)
     if (!check_whole(&parser, error) || !describe(source, layout, error))
         return false;
     layout->lines = fv_png_lines(layout, source->stored.width, source->stored.height);
-    fv_png_notes_read(&parser.notes, source);
+    fv_png_metadata_read(&parser.metadata, source);
     return true;
 }

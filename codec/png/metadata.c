@@ -3,18 +3,21 @@
 #include "codec/bytes.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-enum { PHYS_BYTES = 9, PER_METER = 1 };
+enum { PHYS_BYTES = 9, PER_METER = 1, MAX_SCAL_BYTES = 80, MAX_SCALING_BYTES = 256 };
 
 static const double meters_per_inch = 0.0254;
 
-void fv_png_notes_add(FvPngNotes *notes, FvChunk chunk, bool is_early)
+void fv_png_metadata_collect(FvPngMetadataChunks *chunks, FvChunk chunk, bool is_early)
 {
-    FvChunk *kept = fv_chunk_is(chunk, "pHYs")   ? &notes->resolution
-                    : fv_chunk_is(chunk, "eXIf") ? &notes->exif
-                    : is_early                   ? fv_png_color_slot(&notes->color, chunk)
+    FvChunk *kept = fv_chunk_is(chunk, "pHYs")   ? &chunks->resolution
+                    : fv_chunk_is(chunk, "sCAL") ? &chunks->scale
+                    : fv_chunk_is(chunk, "eXIf") ? &chunks->exif
+                    : is_early                   ? fv_png_color_slot(&chunks->color, chunk)
                                                  : NULL;
-    if (kept && !kept->data && fv_chunk_is_intact(chunk))
+    if (kept && !kept->data)
         *kept = chunk;
 }
 
@@ -25,36 +28,84 @@ static double dots_per_inch(uint32_t per_meter)
     return fabs(exact - round(exact)) <= meters_per_inch / 2 ? round(exact) : exact;
 }
 
-static uint32_t dots_per_meter(double dpi)
+/* The subject's scale: a unit, and a pixel's width and height as text. */
+static void read_scale(FvChunk chunk, FvMetadata *metadata)
 {
-    return (uint32_t)fmin(fmax(round(dpi / meters_per_inch), 1), INT32_MAX);
+    char text[MAX_SCAL_BYTES + 2] = "";
+    if (chunk.size == 0 || chunk.size > MAX_SCAL_BYTES || chunk.data[0] != PER_METER)
+        return;
+    memcpy(text, chunk.data + 1, chunk.size - 1);
+    double width = strtod(text, NULL), height = strtod(text + strlen(text) + 1, NULL);
+    if (width > 0 && height > 0) {
+        metadata->dpi_x = meters_per_inch / width;
+        metadata->dpi_y = meters_per_inch / height;
+        metadata->is_calibrated = true;
+    }
 }
 
-void fv_png_notes_read(const FvPngNotes *notes, FvSource *source)
+void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvSource *source)
 {
-    fv_png_color_read(&notes->color, source);
-    const uint8_t *resolution = notes->resolution.data;
-    if (notes->resolution.size == PHYS_BYTES && resolution[8] == PER_METER) {
+    fv_png_color_read(&chunks->color, source);
+    const uint8_t *resolution = chunks->resolution.data;
+    if (chunks->resolution.size == PHYS_BYTES && resolution[8] == PER_METER) {
         source->metadata.dpi_x = dots_per_inch(fv_be32(resolution));
         source->metadata.dpi_y = dots_per_inch(fv_be32(resolution + 4));
     }
-    if (notes->exif.data)
-        fv_exif_read(notes->exif, &source->metadata);
+    read_scale(chunks->scale, &source->metadata);
+    if (chunks->exif.data)
+        fv_exif_read(chunks->exif, &source->metadata);
 }
 
 size_t fv_png_metadata_bound(const FvMetadata *metadata)
 {
-    return fv_png_color_bound(metadata) + FV_CHUNK_HEAD + PHYS_BYTES + FV_CHUNK_TAIL;
+    return fv_png_color_bound(metadata) + fv_chunks_bound(PHYS_BYTES) +
+           fv_chunks_bound(MAX_SCAL_BYTES) + MAX_SCALING_BYTES;
+}
+
+static bool append_scale(FvBuffer *file, const FvMetadata *metadata, FvError *error)
+{
+    char text[MAX_SCAL_BYTES];
+    int size = snprintf(text, sizeof text, "%c%.12g%c%.12g", PER_METER,
+                        meters_per_inch / metadata->dpi_x, 0, meters_per_inch / metadata->dpi_y);
+    return fv_chunk_append(file, "sCAL", (FvBytes){(const uint8_t *)text, (size_t)size}, error);
 }
 
 bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError *error)
 {
-    if (!fv_png_color_append(file, metadata, error))
+    if (!fv_png_color_append(file, metadata, error) ||
+        (metadata->is_calibrated && !append_scale(file, metadata, error)))
         return false;
-    if (metadata->dpi_x <= 0 || metadata->dpi_y <= 0)
+    if (!fv_resolution_fits(metadata, 1 / meters_per_inch, INT32_MAX))
         return true;
     uint8_t resolution[PHYS_BYTES] = {[8] = PER_METER};
-    fv_put_be32(resolution, dots_per_meter(metadata->dpi_x));
-    fv_put_be32(resolution + 4, dots_per_meter(metadata->dpi_y));
+    fv_put_be32(resolution, (uint32_t)lround(metadata->dpi_x / meters_per_inch));
+    fv_put_be32(resolution + 4, (uint32_t)lround(metadata->dpi_y / meters_per_inch));
     return fv_chunk_append(file, "pHYs", (FvBytes){resolution, PHYS_BYTES}, error);
+}
+
+static void seal_number(FvBuffer *chunks, const char *keyword, double number)
+{
+    char *data = (char *)chunks->data + chunks->size + FV_CHUNK_HEAD;
+    fv_chunk_seal(chunks, "tEXt", (size_t)sprintf(data, "%s%c%.17g", keyword, 0, number));
+}
+
+bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvError *error)
+{
+    if (scaling.scale == 0)
+        return true;
+    uint8_t room[MAX_SCALING_BYTES];
+    FvBuffer chunks = {.data = room};
+
+    /* A name, the range of the integers, the linear equation with its two parameters, no unit. */
+    uint32_t top = type == FV_U16 ? UINT16_MAX : UINT8_MAX;
+    uint8_t *data = room + FV_CHUNK_HEAD, *at = mempcpy(data, "value", sizeof "value");
+    fv_put_be32(at, 0);
+    fv_put_be32(at + 4, top);
+    at = mempcpy(at + 8, (const uint8_t[]){0, 2, 0}, 3);
+    at += sprintf((char *)at, "%.17g%c%.17g", scaling.offset, 0, scaling.scale * top);
+    fv_chunk_seal(&chunks, "pCAL", (size_t)(at - data));
+    seal_number(&chunks, "scale", scaling.scale);
+    seal_number(&chunks, "offset", scaling.offset);
+    return fv_buffer_insert(file, FV_PNG_SIGNATURE_BYTES + fv_chunks_bound(FV_IHDR_BYTES),
+                            (FvBytes){room, chunks.size}, error);
 }

@@ -1,4 +1,4 @@
-/* The chunks that carry metadata: those of color, pHYs and eXIf. One that is damaged is ignored. */
+/* The chunks that carry metadata: those of color, pHYs, sCAL and eXIf, and pCAL in a reply. */
 #pragma once
 
 #include "codec/png/color.h"
@@ -6,13 +6,15 @@
 
 /* The first of each kind, so that a file of many costs no more than a file of one. */
 typedef struct {
-    FvChunk resolution, exif;
+    FvChunk resolution, scale, exif;
     FvPngColorChunks color;
-} FvPngNotes;
+} FvPngMetadataChunks;
 
-/* Takes any chunk. One of color counts only before the image data. */
-void fv_png_notes_add(FvPngNotes *notes, FvChunk chunk, bool is_early);
-void fv_png_notes_read(const FvPngNotes *notes, FvSource *source);
+/* Takes any intact chunk. One of color counts only before the image data. */
+void fv_png_metadata_collect(FvPngMetadataChunks *chunks, FvChunk chunk, bool is_early);
+void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvSource *source);
 
 size_t fv_png_metadata_bound(const FvMetadata *metadata);
 bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError *error);
+/* Into a finished file of these pixels: pCAL, and the same as text, for readers without that. */
+bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvError *error);

@@ -85,7 +85,8 @@ static bool end_file(FvSink *sink, FvDeflateResult result, FvError *error)
         end = mempcpy(end, last_block, sizeof last_block);
     fv_put_be32(end, result.adler);
     fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + FV_ADLER_BYTES);
-    return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error);
+    return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error) &&
+           fv_png_insert_scaling(&sink->file, sink->metadata.scaling, sink->pixels.type, error);
 }
 
 static void store_png(FvSink *sink, FvExec *x, FvImage image)

@@ -103,6 +103,7 @@ static FvMetadata checked_metadata(const FvMetadata *told)
         .dpi_y = is_length(told->dpi_y) ? told->dpi_y : 0,
         .z_spacing = is_length(told->z_spacing) ? told->z_spacing : 0,
         .is_calibrated = *(const uint8_t *)&told->is_calibrated != 0,
+        .has_spares = *(const uint8_t *)&told->has_spares != 0,
     };
 }
 

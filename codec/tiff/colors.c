@@ -5,20 +5,60 @@
 #include "codec/cmyk.h"
 
 #include <lcms2.h>
+#include <math.h>
 #include <string.h>
 
 enum { INKS = 4 };
 
-void fv_tiff_invert(FvImage gray)
+void fv_tiff_move_alpha_last(FvImage samples, int alpha)
 {
-    if (gray.type != FV_U8 && gray.type != FV_U16)
-        return;
-    size_t size = fv_type_size(gray.type);
-    size_t pixel_bytes = size * (size_t)gray.channels;
-    uint8_t *end = (uint8_t *)gray.data + fv_image_bytes(gray);
-    for (uint8_t *pixel = gray.data; pixel < end; pixel += pixel_bytes)
-        for (size_t i = 0; i < size; i++)
-            pixel[i] ^= UINT8_MAX;
+    size_t size = fv_type_size(samples.type), after = (size_t)(samples.channels - 1 - alpha) * size;
+    uint8_t *at = fv_channel(samples, alpha).data;
+    for (size_t n = after ? fv_pixel_count(samples) : 0; n > 0; n--) {
+        uint64_t sample;
+        memcpy(&sample, at, size);
+        memmove(at, at + size, after);
+        memcpy(at + after, &sample, size);
+        at += (size_t)samples.channels * size;
+    }
+}
+
+void fv_tiff_invert(FvImage gray, bool are_integers)
+{
+    bool to_alpha = gray.alpha == FV_PREMULTIPLIED; /* then a pixel's white is its alpha */
+    size_t last = (size_t)gray.channels - 1, count = fv_sample_count(gray);
+    uint8_t *bytes = gray.data;
+    uint16_t *words = gray.data;
+    float *floats = gray.data;
+    for (size_t i = 0; gray.type == FV_U8 && i < count; i += last + 1)
+        bytes[i] = (uint8_t)FV_MAX((to_alpha ? bytes[i + last] : UINT8_MAX) - bytes[i], 0);
+    for (size_t i = 0; gray.type == FV_U16 && i < count; i += last + 1)
+        words[i] = (uint16_t)FV_MAX((to_alpha ? words[i + last] : UINT16_MAX) - words[i], 0);
+    for (size_t i = 0; gray.type == FV_F32 && i < count; i += last + 1)
+        floats[i] = (are_integers ? -1 : to_alpha ? floats[i + last] : 1) - floats[i];
+}
+
+void fv_tiff_unpremultiply(FvImage samples, bool is_lab)
+{
+    bool is_wide = samples.type == FV_U16;
+    long top = is_wide ? UINT16_MAX : UINT8_MAX;
+    uint8_t *bytes = samples.data;
+    uint16_t *words = samples.data;
+    size_t last = (size_t)samples.channels - 1;
+    for (size_t i = 0; i < fv_sample_count(samples); i += last + 1) {
+        long alpha = is_wide ? words[i + last] : bytes[i + last];
+        for (size_t c = 0; alpha > 0 && alpha < top && c < last; c++) {
+            long least = is_lab && c > 0 ? -(top + 1) / 2 : 0;
+            long value = is_wide ? words[i + c] : bytes[i + c];
+            value -= value > top + least ? top + 1 : 0;
+            value = lround((double)(value * top) / (double)alpha);
+            value = FV_CLAMP(value, least, top + least);
+            if (is_wide)
+                words[i + c] = (uint16_t)value;
+            else
+                bytes[i + c] = (uint8_t)value;
+        }
+    }
 }
 
 bool fv_tiff_look_up(TIFF *tiff, FvImage rgb, FvImage indices, int bits)

@@ -7,8 +7,14 @@
 
 #include <tiffio.h>
 
-/* For WhiteIsZero. Only U8 and U16 have a white to count from, so the rest stay as they are. */
-void fv_tiff_invert(FvImage gray);
+/* Makes channel `alpha` the last, and keeps the order of the others. */
+void fv_tiff_move_alpha_last(FvImage samples, int alpha);
+
+/* For WhiteIsZero. Integers that have become floats have no white, and v becomes -1 - v. */
+void fv_tiff_invert(FvImage gray, bool are_integers);
+
+/* `samples` is U8 or U16. With `is_lab`, the second and third channels are signed. */
+void fv_tiff_unpremultiply(FvImage samples, bool is_lab);
 
 /* `indices` are U8, of at most `bits` bits. False where the page has no palette. */
 bool fv_tiff_look_up(TIFF *tiff, FvImage rgb, FvImage indices, int bits);

@@ -2,70 +2,92 @@
 
 #include "codec/bytes.h"
 
-#include <tiffio.h>
+#include <tiff.h>
 
 enum { MAX_DIRECTORIES = 1 << 20, MIN_DIRECTORY_BYTES = 18 };
-
-typedef struct {
-    FvBytes bytes;
-    bool big_endian;
-    size_t count_bytes, offset_bytes;
-} File;
-
-static uint64_t number_at(const File *file, uint64_t at, size_t size)
-{
-    return fv_number_at(file->bytes, at, size, file->big_endian);
-}
+enum { RAW_SEARCH_DIRECTORIES = 8, PHOTOMETRIC_LINEAR_RAW = 34892 };
 
 /* Entries are sorted by tag, and this one has the lowest of all. */
-static bool is_page(const File *file, uint64_t first_entry)
+static bool is_page(FvIfd ifd)
 {
-    if (number_at(file, first_entry, 2) != TIFFTAG_SUBFILETYPE)
-        return true;
-    size_t size = number_at(file, first_entry + 2, 2) == TIFF_SHORT ? 2 : 4;
-    uint64_t kind = number_at(file, first_entry + 4 + file->offset_bytes, size);
-    return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+    ifd.entry_count = FV_MIN(ifd.entry_count, 1);
+    double kind = fv_ifd_number(fv_ifd_find(ifd, TIFFTAG_SUBFILETYPE), 0, 0);
+    return !((uint32_t)FV_MIN(kind, UINT32_MAX) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
 /* libtiff passes over a tag that it cannot read, and would show a page without its palette. The
  * tags of cameras and editors may point anywhere. */
-static bool has_values(const File *file, uint64_t entry)
+static bool has_its_values(FvIfd ifd)
 {
-    uint64_t tag = number_at(file, entry, 2);
-    if (tag > TIFFTAG_REFERENCEBLACKWHITE && tag != TIFFTAG_ICCPROFILE)
-        return true;
-    uint64_t count = FV_MIN(number_at(file, entry + 4, file->offset_bytes), file->bytes.size);
-    uint64_t size = count * (uint64_t)TIFFDataWidth((TIFFDataType)number_at(file, entry + 2, 2));
-    uint64_t at = number_at(file, entry + 4 + file->offset_bytes, file->offset_bytes);
-    return size <= file->offset_bytes || fv_bytes_from(file->bytes, at).size >= size;
+    for (uint64_t i = 0; i < ifd.entry_count; i++) {
+        FvIfdEntry entry = fv_ifd_entry(ifd, i);
+        if (entry.is_cut &&
+            (entry.tag <= TIFFTAG_REFERENCEBLACKWHITE || entry.tag == TIFFTAG_ICCPROFILE))
+            return false;
+    }
+    return ifd.entry_count > 0;
 }
 
-FvTiffPages fv_tiff_find_pages(FvBytes bytes, int wanted)
+FvTiffChain fv_tiff_find_page(FvBytes file, int wanted, FvPageIndex *index)
 {
-    bool is_big = bytes.data[2] == TIFF_VERSION_BIG || bytes.data[3] == TIFF_VERSION_BIG;
-    File file = {bytes, bytes.data[0] == 'M', is_big ? 8 : 2, is_big ? 8 : 4};
-    size_t entry_bytes = 4 + 2 * file.offset_bytes;
-    FvTiffPages pages = {.chain = FV_CHAIN_IS_CUT};
-
-    int most = (int)FV_MIN(bytes.size / MIN_DIRECTORY_BYTES + 1, MAX_DIRECTORIES);
-    uint64_t link = file.offset_bytes;
-    for (int seen = 0; fv_bytes_from(bytes, link).size >= file.offset_bytes; seen++) {
-        uint64_t directory = number_at(&file, link, file.offset_bytes);
-        if (directory == 0 || seen == most) {
-            pages.chain = directory ? FV_CHAIN_IS_ENDLESS : FV_CHAIN_ENDS;
-            break;
-        }
-        uint64_t entry_count = number_at(&file, directory, file.count_bytes);
-        if (directory >= bytes.size || entry_count >= bytes.size)
-            break;
-        uint64_t entries = directory + file.count_bytes;
-        link = entries + entry_count * entry_bytes;
-        if ((seen > 0 && !is_page(&file, entries)) || pages.count++ != wanted)
-            continue;
-        for (uint64_t entry = entries; entry < FV_MIN(link, bytes.size); entry += entry_bytes)
-            if (!has_values(&file, entry))
-                return pages;
-        pages.wanted_at = directory;
+    FvIfd header = fv_ifd_header(file), first = fv_ifd_next(header), found = {0};
+    bool resumes = index->page_count > 0 && index->page <= wanted;
+    FvIfd ifd = resumes ? fv_ifd_at(header, index->offset) : first;
+    int count = resumes ? index->page : 0;
+    FvTiffChain chain = header.is_whole ? FV_CHAIN_ENDS : FV_CHAIN_IS_CUT;
+    size_t most = FV_MIN(file.size / MIN_DIRECTORY_BYTES + 1, MAX_DIRECTORIES);
+    for (size_t seen = 0; ifd.at && !(resumes && found.at); ifd = fv_ifd_next(ifd)) {
+        if (seen++ == most)
+            return FV_CHAIN_IS_ENDLESS;
+        if (!ifd.is_whole)
+            chain = FV_CHAIN_IS_CUT;
+        if (is_page(ifd) && count++ == wanted)
+            found = ifd;
     }
-    return pages;
+    if (count == 0 && first.at) { /* a file of nothing but thumbnails */
+        count = 1;
+        found = wanted == 0 ? first : found;
+    }
+    bool is_whole = has_its_values(found);
+    index->page_count = FV_MAX(index->page_count, count);
+    index->page = wanted;
+    index->offset = is_whole ? found.at : 0;
+    return found.at && !is_whole ? FV_CHAIN_IS_CUT : chain;
+}
+
+static bool holds_sensor_data(FvIfd ifd)
+{
+    /* Those of Sony, Epson, Samsung, Nikon, Kodak and Pentax, in a file that names a maker. */
+    static const double compressions[] = {32767, 32769, 32770, 32772, 34713, 65000, 65535};
+    double photometric = fv_ifd_number(fv_ifd_find(ifd, TIFFTAG_PHOTOMETRIC), 0, 0);
+    double compression = fv_ifd_number(fv_ifd_find(ifd, TIFFTAG_COMPRESSION), 0, 0);
+    FvIfd first = fv_ifd_next(fv_ifd_header(ifd.file));
+    for (int i = 0; i < FV_COUNT(compressions); i++)
+        if (compression == compressions[i] && fv_ifd_find(first, TIFFTAG_MAKE).tag)
+            return true;
+    return photometric == PHOTOMETRIC_CFA || photometric == PHOTOMETRIC_LINEAR_RAW;
+}
+
+bool fv_tiff_is_camera_raw(FvBytes file)
+{
+    FvIfd ifd = fv_ifd_next(fv_ifd_header(file));
+    bool is_canon_or_phase_one = FV_HAS_MARK(file, 8, "CR\2") || FV_HAS_MARK(file, 8, "IIIICwaR") ||
+                                 FV_HAS_MARK(file, 8, "MMMMRaw");
+    if (is_canon_or_phase_one || fv_ifd_find(ifd, TIFFTAG_DNGVERSION).tag)
+        return true;
+    bool shows_only_previews = true, hides_full_image = false;
+    for (int i = 0; i < RAW_SEARCH_DIRECTORIES && ifd.at; i++, ifd = fv_ifd_next(ifd)) {
+        if (holds_sensor_data(ifd))
+            return true;
+        shows_only_previews &= !is_page(ifd);
+        FvIfdEntry children = fv_ifd_find(ifd, TIFFTAG_SUBIFD);
+        for (uint64_t k = 0; k < FV_MIN(children.count, RAW_SEARCH_DIRECTORIES); k++) {
+            double offset = FV_MIN(fv_ifd_number(children, k, 0), (double)file.size);
+            FvIfd child = fv_ifd_at(ifd, (uint64_t)offset);
+            if (holds_sensor_data(child))
+                return true;
+            hides_full_image |= child.entry_count > 0 && is_page(child);
+        }
+    }
+    return shows_only_previews && hides_full_image;
 }

@@ -1,8 +1,11 @@
 /* Reads TIFF. Gray and RGB pages keep their samples' depth, and other colors become 8-bit RGB. */
+#include "codec/bytes.h"
+#include "codec/format.h"
 #include "codec/tiff/checksums.h"
 #include "codec/tiff/colors.h"
 #include "codec/tiff/pages.h"
 #include "codec/tiff/samples.h"
+#include "codec/tiff/scale.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -16,8 +19,9 @@ typedef enum { AS_THEY_ARE, INVERTED, PALETTE, CMYK, LAB, BY_LIBTIFF } Colors;
 typedef struct {
     FvTiffPage page;
     Colors colors;
-    double own_units_per_inch; /* of a resolution that has no unit of TIFF's, or 0 */
-    FvImage samples;           /* the shape that the file has, or one word a pixel BY_LIBTIFF */
+    FvIfd ifd;         /* the page's */
+    int alpha_channel; /* among the samples, if they have alpha */
+    FvImage samples;   /* the shape that the file has, or one word a pixel BY_LIBTIFF */
 } Tiff;
 
 static int short_tag(TIFF *tiff, uint32_t tag, int otherwise)
@@ -56,47 +60,31 @@ static bool hides_slices(TIFF *tiff, int page_count)
            (images && strtol(strchr(images, '=') + 1, NULL, 10) > page_count);
 }
 
-/* ImageJ names its unit of length in the first page's description. */
-static double imagej_units_per_inch(TIFF *tiff)
-{
-    static const struct {
-        const char *line;
-        double per_inch;
-    } units[] = {{"\nunit=nm\n", 25.4e6},
-                 {"\nunit=um\n", 25.4e3},
-                 {"\nunit=micron", 25.4e3},
-                 {"\nunit=\\u00B5m\n", 25.4e3},
-                 {"\nunit=mm\n", 25.4}};
-    const char *text;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, "ImageJ=", 7) != 0)
-        return 0;
-    for (int i = 0; i < FV_COUNT(units); i++)
-        if (strstr(text, units[i].line))
-            return units[i].per_inch;
-    return 0;
-}
-
 static bool open_page(FvSource *source, FvError *error)
 {
-    FvTiffPage *page = &((Tiff *)source->state)->page;
-    FvTiffPages pages = fv_tiff_find_pages(source->file, FV_MAX(source->options.page, 0));
+    Tiff *state = source->state;
+    FvTiffPage *page = &state->page;
+    FvPageIndex *index = &source->index;
+    if (index->page_count == 0 && fv_tiff_is_camera_raw(source->file))
+        return fv_refuse_camera_raw(error);
+    FvTiffChain chain = fv_tiff_find_page(source->file, FV_MAX(source->options.page, 0), index);
     bool is_named = source->options.page != FV_ONLY_PAGE && !source->options.all_pages;
-    if (pages.chain == FV_CHAIN_IS_CUT && !(is_named && pages.wanted_at))
+    if (chain == FV_CHAIN_IS_CUT && !(is_named && index->offset))
         return fv_source_truncated(source, error);
-    if (pages.chain == FV_CHAIN_IS_ENDLESS || pages.count == 0)
+    if (chain == FV_CHAIN_IS_CUT)
+        fv_source_warn(source, "The TIFF file is cut short after this page.");
+    if (chain == FV_CHAIN_IS_ENDLESS || index->page_count == 0)
         return fv_source_damaged(source, error, "its list of pages is empty or has no end");
-    if (fv_source_choose_page(source, pages.count, error) < 0)
+    if (fv_source_choose_page(source, index->page_count, error) < 0)
         return false;
 
+    state->ifd = fv_ifd_at(fv_ifd_header(source->file), index->offset);
     page->file.input = source->file;
-    page->tiff = fv_tiff_open(&page->file, "r");
-    if (page->tiff)
-        ((Tiff *)source->state)->own_units_per_inch = imagej_units_per_inch(page->tiff);
-    if (!page->tiff || (TIFFCurrentDirOffset(page->tiff) != pages.wanted_at &&
-                        !TIFFSetSubDirectory(page->tiff, pages.wanted_at)))
+    page->tiff = fv_tiff_open(&page->file, "rh"); /* without the first directory */
+    if (!page->tiff || !TIFFSetSubDirectory(page->tiff, index->offset))
         return refuse(source, error);
     page->file.complaint[0] = 0; /* of tags that libtiff could do without */
-    if (!is_named && hides_slices(page->tiff, pages.count))
+    if (!is_named && hides_slices(page->tiff, index->page_count))
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
                                  "The TIFF file holds a stack in one page. Ask for its first slice "
                                  "with page=0, or save it with a page for each slice.");
@@ -155,15 +143,45 @@ static Colors choose_colors(const FvTiffPage *page, int photometric, int channel
     }
 }
 
-/* Many writers leave the fourth sample of RGB unnamed. Beside gray, such a one is plain data. */
-static FvAlpha find_alpha(TIFF *tiff, int photometric, int channels)
+/* Only a declared one is alpha, and only in numbers that have a full scale. But some writers of
+ * RGBA, as OpenCV was, leave the ExtraSamples tag out altogether. */
+static FvAlpha find_alpha(FvSource *source, int photometric, int channels)
 {
+    Tiff *state = source->state;
+    FvNumberFormat format = state->page.format;
+    if (format.kind != FV_FLOAT && !(format.kind == FV_UNSIGNED && format.bytes <= 2))
+        return FV_NO_ALPHA;
+    FvIfdEntry extras = fv_ifd_find(state->ifd, TIFFTAG_EXTRASAMPLES);
+    state->alpha_channel = channels - 1;
+    if (!extras.tag && photometric == PHOTOMETRIC_RGB && channels == 4) {
+        fv_source_warn(source, "The TIFF file does not say what its fourth sample is. It was taken "
+                               "as alpha, which has_alpha=false undoes.");
+        return FV_STRAIGHT;
+    }
     uint16_t count = 0, *kinds = NULL;
-    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    int last = count ? kinds[count - 1] : EXTRASAMPLE_UNSPECIFIED;
-    if (last == EXTRASAMPLE_UNSPECIFIED || channels == 1)
-        return photometric == PHOTOMETRIC_RGB && channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;
-    return last == EXTRASAMPLE_ASSOCALPHA ? FV_PREMULTIPLIED : FV_STRAIGHT;
+    TIFFGetField(state->page.tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    for (int i = count - 1; i >= 0 && state->alpha_channel > 0; i--, state->alpha_channel--)
+        if (kinds[i] != EXTRASAMPLE_UNSPECIFIED)
+            return kinds[i] == EXTRASAMPLE_ASSOCALPHA ? FV_PREMULTIPLIED : FV_STRAIGHT;
+    return FV_NO_ALPHA;
+}
+
+/* For samples that stay what they are, but for their sign. */
+static void describe_numbers(FvSource *source, int photometric)
+{
+    const FvTiffPage *page = &((const Tiff *)source->state)->page;
+    FvImage *stored = &source->stored;
+    source->numbers = page->format.kind;
+    source->full_scale = page->bits % 8 ? (1 << page->bits) - 1 : 0;
+    source->metadata.has_spares = photometric == PHOTOMETRIC_RGB && fv_color_count(*stored) > 3;
+    if (stored->type == FV_C64)
+        stored->kind = FV_SPECTRUM;
+    if (photometric == PHOTOMETRIC_MINISWHITE && stored->type == FV_F32)
+        fv_source_warn(source, page->format.kind == FV_FLOAT
+                                   ? "The TIFF file shows 0 as white, so each v became 1 - v."
+                                   : "The TIFF file shows 0 as white, so each v became -1 - v.");
+    else if (page->format.kind == FV_SIGNED && page->bits == 32 && stored->channels == 1)
+        stored->type = FV_I32; /* labels, perhaps, which floats could not all hold */
 }
 
 static bool describe(FvSource *source, FvError *error)
@@ -178,20 +196,39 @@ static bool describe(FvSource *source, FvError *error)
         return false;
 
     int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    FvAlpha alpha = find_alpha(page->tiff, photometric, channels);
+    FvAlpha alpha = find_alpha(source, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     state->colors = choose_colors(page, photometric, channels, alpha);
     page->are_indices = state->colors == PALETTE;
+    source->stored.alpha = alpha;
+    if (state->colors < PALETTE)
+        describe_numbers(source, photometric);
     state->samples = source->stored;
     if (state->colors >= PALETTE)
         fv_source_describe(source, width, height, alpha ? 4 : 3, FV_U8, error);
-    source->stored.alpha = alpha && state->colors == BY_LIBTIFF ? FV_PREMULTIPLIED : alpha;
-    if (source->stored.type == FV_C64)
-        source->stored.kind = FV_SPECTRUM;
+    if (state->colors == BY_LIBTIFF && alpha)
+        source->stored.alpha = FV_PREMULTIPLIED;
 
     char reason[1024];
     return state->colors != BY_LIBTIFF || TIFFRGBAImageOK(page->tiff, reason) ||
            refuse_kind(error, "color space", photometric);
+}
+
+/* Tiles are decoded whole, so what hangs over the page's edges is work too. */
+static bool check_tiles(const FvSource *source, TIFF *tiff, FvError *error)
+{
+    uint32_t width = 0, height = 0;
+    if (!TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &width) ||
+        !TIFFGetField(tiff, TIFFTAG_TILELENGTH, &height) || width == 0 || height == 0)
+        return true;
+    double covered = (double)FV_ROUND_UP((uint64_t)source->stored.width, width) *
+                     (double)FV_ROUND_UP((uint64_t)source->stored.height, height);
+    return covered <= 4.0 * (double)source->options.max_pixels || covered <= MAX_SPARE_SCRATCH ||
+           fv_fail(
+               error, FV_TOO_LARGE,
+               "The TIFF file's tiles of %u by %u cover %.0f pixels, far more than its image and "
+               "than the max-pixels setting. Save it in strips, or in smaller tiles.",
+               width, height, covered);
 }
 
 static bool count_scratch(FvSource *source, FvError *error)
@@ -201,7 +238,7 @@ static bool count_scratch(FvSource *source, FvError *error)
     uint64_t piece = TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
     size_t most = MAX_SPARE_SCRATCH + 4 * fv_image_bytes(state->samples);
     if (piece == 0 || piece > most)
-        return fv_source_damaged(source, error, "its tiles are far larger than the picture");
+        return fv_source_damaged(source, error, "its tiles are far larger than the image");
     if (state->colors == BY_LIBTIFF) {
         state->samples = fv_shape(state->samples.width, state->samples.height, 1, FV_I32);
         source->scratch_bytes = 4 * piece;
@@ -213,37 +250,42 @@ static bool count_scratch(FvSource *source, FvError *error)
     return true;
 }
 
-static void read_metadata(TIFF *tiff, double own_units_per_inch, FvMetadata *metadata)
+static void read_metadata(TIFF *tiff, FvMetadata *metadata)
 {
     metadata->orientation = short_tag(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     uint32_t size;
     const uint8_t *profile;
     if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile))
         metadata->profile = (FvBytes){profile, size};
-
-    float along_x, along_y;
-    int unit = short_tag(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    double units_per_inch = unit == RESUNIT_NONE   ? own_units_per_inch
-                            : unit == RESUNIT_INCH ? 1
-                                                   : FV_CENTIMETERS_PER_INCH;
-    if (units_per_inch > 0 && TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &along_x) &&
-        TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &along_y)) {
-        metadata->dpi_x = along_x * units_per_inch;
-        metadata->dpi_y = along_y * units_per_inch;
-    }
 }
 
-static bool open_tiff(FvSource *source, FvError *error)
+static bool read_header(FvSource *source, FvError *error)
 {
-    FvTiffPage *page = &((Tiff *)source->state)->page;
+    Tiff *state = source->state;
+    FvTiffPage *page = &state->page;
     if (!open_page(source, error))
         return false;
     int compression = short_tag(page->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (!TIFFIsCODECConfigured((uint16_t)compression))
         return refuse_kind(error, "compression", compression);
-    read_metadata(page->tiff, ((Tiff *)source->state)->own_units_per_inch, &source->metadata);
+    read_metadata(page->tiff, &source->metadata);
+    fv_tiff_read_scale(state->ifd, &source->index, &source->metadata);
     return read_number_format(page, error) && describe(source, error) &&
-           check_extent(source, page->tiff, error) && count_scratch(source, error);
+           check_tiles(source, page->tiff, error) && check_extent(source, page->tiff, error) &&
+           count_scratch(source, error);
+}
+
+/* A DICOM file may begin as a TIFF does, and be a whole one too, or not. */
+static bool open_tiff(FvSource *source, FvError *error)
+{
+    if (read_header(source, error))
+        return true;
+    if (error->status == FV_UNUSABLE && !error->parameter[0] &&
+        FV_HAS_MARK(source->file, 128, "DICM")) {
+        *error = (FvError){0};
+        fv_refuse_unknown(source->file, error);
+    }
+    return false;
 }
 
 /* ---- The pixels ---- */
@@ -268,8 +310,12 @@ static bool read_colors(FvSource *source, FvImage samples, const FvCancelToken *
         return read_by_libtiff(source, samples);
     if (!fv_tiff_read_samples(&state->page, samples, source->device->host_pool, cancel, error))
         return false;
+    if (samples.alpha != FV_NO_ALPHA)
+        fv_tiff_move_alpha_last(samples, state->alpha_channel);
+    if (samples.alpha == FV_PREMULTIPLIED && (state->colors == CMYK || state->colors == LAB))
+        fv_tiff_unpremultiply(samples, state->colors == LAB);
     if (state->colors == INVERTED)
-        fv_tiff_invert(samples);
+        fv_tiff_invert(samples, state->page.format.kind != FV_FLOAT);
     if (state->colors == CMYK)
         fv_tiff_mix_inks(source->stored, samples, source->metadata.profile);
     if (state->colors == LAB)

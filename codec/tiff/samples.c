@@ -7,21 +7,21 @@ typedef struct {
     uint32_t width, height;
     int channels;
     size_t row_bytes;
-} Piece;
+} Tile;
 
-static Piece piece_of(const FvTiffPage *page, FvImage samples)
+static Tile tile_of(const FvTiffPage *page, FvImage samples)
 {
-    Piece piece = {(uint32_t)samples.width, 1, page->is_planar ? 1 : samples.channels, 0};
+    Tile tile = {(uint32_t)samples.width, 1, page->is_planar ? 1 : samples.channels, 0};
     if (TIFFIsTiled(page->tiff)) {
-        TIFFGetField(page->tiff, TIFFTAG_TILEWIDTH, &piece.width);
-        TIFFGetField(page->tiff, TIFFTAG_TILELENGTH, &piece.height);
+        TIFFGetField(page->tiff, TIFFTAG_TILEWIDTH, &tile.width);
+        TIFFGetField(page->tiff, TIFFTAG_TILELENGTH, &tile.height);
     } else {
-        TIFFGetFieldDefaulted(page->tiff, TIFFTAG_ROWSPERSTRIP, &piece.height);
+        TIFFGetFieldDefaulted(page->tiff, TIFFTAG_ROWSPERSTRIP, &tile.height);
     }
-    piece.width = FV_CLAMP(piece.width, 1, FV_MAX_SIDE);
-    piece.height = FV_CLAMP(piece.height, 1, (uint32_t)samples.height);
-    piece.row_bytes = FV_DIV_UP((size_t)piece.width * (size_t)(piece.channels * page->bits), 8);
-    return piece;
+    tile.width = FV_CLAMP(tile.width, 1, FV_MAX_SIDE);
+    tile.height = FV_CLAMP(tile.height, 1, (uint32_t)samples.height);
+    tile.row_bytes = FV_DIV_UP((size_t)tile.width * (size_t)(tile.channels * page->bits), 8);
+    return tile;
 }
 
 static bool decodes_in_place(const FvTiffPage *page, FvImage samples)
@@ -37,8 +37,8 @@ static size_t row_scratch(FvImage samples)
 
 size_t fv_tiff_samples_scratch(const FvTiffPage *page, FvImage samples)
 {
-    Piece piece = piece_of(page, samples);
-    size_t rows = FV_MIN(piece.row_bytes, FV_GIB * 16) * piece.height;
+    Tile tile = tile_of(page, samples);
+    size_t rows = FV_MIN(tile.row_bytes, FV_GIB * 16) * tile.height;
     return decodes_in_place(page, samples) ? 0 : row_scratch(samples) + rows;
 }
 
@@ -56,7 +56,7 @@ static void convert(const FvTiffPage *page, void *dst, FvType type, const uint8_
     }
 }
 
-static void place_row(const FvTiffPage *page, FvImage row, const uint8_t *src, uint8_t *scratch)
+static void store_row(const FvTiffPage *page, FvImage row, const uint8_t *src, uint8_t *scratch)
 {
     if (row.x_stride == row.channels) {
         convert(page, row.data, row.type, src, fv_sample_count(row));
@@ -68,36 +68,35 @@ static void place_row(const FvTiffPage *page, FvImage row, const uint8_t *src, u
         memcpy((uint8_t *)row.data + x * (size_t)row.x_stride * size, scratch + x * size, size);
 }
 
-/* Of a tile that overhangs the page, `place` is the part within. */
-static bool read_piece(const FvTiffPage *page, Piece piece, uint32_t index, FvImage place,
-                       uint8_t *scratch)
+/* Of a tile that overhangs the page, `area` is the part within. */
+static bool read_tile(const FvTiffPage *page, Tile tile, uint32_t index, FvImage area,
+                      uint8_t *scratch)
 {
-    uint8_t *bytes = scratch ? scratch + row_scratch(place) : place.data;
-    tmsize_t size = (tmsize_t)(piece.row_bytes * (size_t)place.height);
+    uint8_t *bytes = scratch ? scratch + row_scratch(area) : area.data;
+    tmsize_t size = (tmsize_t)(tile.row_bytes * (size_t)area.height);
     tmsize_t got = TIFFIsTiled(page->tiff) ? TIFFReadEncodedTile(page->tiff, index, bytes, size)
                                            : TIFFReadEncodedStrip(page->tiff, index, bytes, size);
     if (got != size || page->file.complaint[0])
         return false;
-    for (int y = 0; scratch && y < place.height; y++)
-        place_row(page, fv_window(place, 0, y, place.width, 1), bytes + y * piece.row_bytes,
-                  scratch);
+    for (int y = 0; scratch && y < area.height; y++)
+        store_row(page, fv_window(area, 0, y, area.width, 1), bytes + y * tile.row_bytes, scratch);
     return true;
 }
 
 static bool read_plane(const FvTiffPage *page, FvImage samples, int plane, uint8_t *scratch,
                        const FvCancelToken *cancel, FvError *error)
 {
-    Piece piece = piece_of(page, samples);
-    FvImage channels = fv_channels(samples, plane, piece.channels);
-    for (int top = 0; top < samples.height; top += (int)piece.height) {
-        for (int left = 0; left < samples.width; left += (int)piece.width) {
+    Tile tile = tile_of(page, samples);
+    FvImage channels = fv_channels(samples, plane, tile.channels);
+    for (int top = 0; top < samples.height; top += (int)tile.height) {
+        for (int left = 0; left < samples.width; left += (int)tile.width) {
             uint32_t index = TIFFIsTiled(page->tiff)
                                  ? TIFFComputeTile(page->tiff, left, top, 0, (uint16_t)plane)
                                  : TIFFComputeStrip(page->tiff, top, (uint16_t)plane);
-            FvImage place =
-                fv_window(channels, left, top, FV_MIN((int)piece.width, samples.width - left),
-                          FV_MIN((int)piece.height, samples.height - top));
-            if (!fv_cancel_check(cancel, error) || !read_piece(page, piece, index, place, scratch))
+            FvImage area =
+                fv_window(channels, left, top, FV_MIN((int)tile.width, samples.width - left),
+                          FV_MIN((int)tile.height, samples.height - top));
+            if (!fv_cancel_check(cancel, error) || !read_tile(page, tile, index, area, scratch))
                 return false;
         }
     }

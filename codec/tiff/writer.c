@@ -1,9 +1,22 @@
 /* Writes TIFF: uncompressed, or with deflate where a small file is asked for. */
 #include "codec/writer.h"
 #include "codec/tiff/file.h"
+#include "codec/tiff/ifd.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define STRIP_BYTES (256 * FV_KIB)
 #define MAX_CLASSIC_BYTES ((size_t)UINT32_MAX)
+
+enum { GDAL_METADATA = 42112 };
+
+/* The unit of the resolution tags. */
+typedef struct {
+    int tag;
+    const char *name; /* ImageJ's */
+    double micrometers;
+} Unit;
 
 static size_t file_bound(const FvSink *sink)
 {
@@ -11,13 +24,13 @@ static size_t file_bound(const FvSink *sink)
     return size + size / 256 + sink->metadata.profile.size + 4 * FV_KIB;
 }
 
-static void set_samples(TIFF *tiff, FvImage image)
+static void set_samples(TIFF *tiff, FvImage image, bool has_spares)
 {
     int format = image.type == FV_F32   ? SAMPLEFORMAT_IEEEFP
                  : image.type == FV_I32 ? SAMPLEFORMAT_INT
                  : image.type == FV_C64 ? SAMPLEFORMAT_COMPLEXIEEEFP
                                         : SAMPLEFORMAT_UINT;
-    bool is_rgb = fv_color_count(image) == 3;
+    bool is_rgb = fv_color_count(image) == 3 || has_spares;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image.height);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, image.channels);
@@ -34,15 +47,64 @@ static void set_samples(TIFF *tiff, FvImage image)
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, extra_count, extras);
 }
 
-static void set_metadata(TIFF *tiff, const FvMetadata *metadata)
+/* A scale is in centimeters, so that a reader of the tags alone and one that goes by ImageJ's unit
+ * agree. Below some picometers, a rational of 32 bits would overflow. */
+static Unit choose_unit(const FvMetadata *metadata)
+{
+    double most = FV_MAX(metadata->dpi_x, metadata->dpi_y);
+    if (most > 4e9)
+        return (Unit){RESUNIT_NONE, "nm", 1e-3};
+    if (metadata->is_calibrated)
+        return (Unit){RESUNIT_CENTIMETER, "cm", 1e4};
+    return most > 0 ? (Unit){RESUNIT_INCH, "inch", FV_MICROMETERS_PER_INCH}
+                    : (Unit){RESUNIT_NONE, NULL, 0};
+}
+
+/* It names no number of images, since ImageJ would then take them to lie end to end. */
+static void set_imagej_description(TIFF *tiff, const FvMetadata *metadata, Unit unit)
+{
+    char text[256] = "ImageJ=1.11a\n", *end = strchr(text, 0);
+    if (unit.name)
+        end += sprintf(end, "unit=%s\n", unit.name);
+    if (unit.name && metadata->z_spacing > 0)
+        end += sprintf(end, "spacing=%.12g\n", metadata->z_spacing / unit.micrometers);
+    if (metadata->scaling.scale != 0) /* a straight line */
+        sprintf(end, "cf=0\nc0=%.17g\nc1=%.17g\nvunit=value\n", metadata->scaling.offset,
+                metadata->scaling.scale);
+    TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, text);
+}
+
+static void set_gdal_scaling(TIFF *tiff, FvScaling scaling, int colors)
+{
+    static const TIFFFieldInfo field = {GDAL_METADATA, TIFF_VARIABLE,         TIFF_VARIABLE,
+                                        TIFF_ASCII,    FIELD_CUSTOM,          true,
+                                        false,         (char *)"GDALMetadata"};
+    char text[64 + 192 * FV_MAX_CHANNELS] = "<GDALMetadata>", *end = strchr(text, 0);
+    for (int c = 0; c < colors; c++)
+        end += sprintf(end,
+                       "<Item name=\"OFFSET\" sample=\"%d\" role=\"offset\">%.17g</Item>"
+                       "<Item name=\"SCALE\" sample=\"%d\" role=\"scale\">%.17g</Item>",
+                       c, scaling.offset, c, scaling.scale);
+    sprintf(end, "</GDALMetadata>");
+    TIFFMergeFieldInfo(tiff, &field, 1);
+    TIFFSetField(tiff, GDAL_METADATA, text);
+}
+
+static void set_metadata(TIFF *tiff, const FvMetadata *metadata, int colors)
 {
     if (metadata->profile.size)
         TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->profile.size,
                      metadata->profile.data);
-    bool has_dpi = metadata->dpi_x > 0;
-    TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, has_dpi ? RESUNIT_INCH : RESUNIT_NONE);
-    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, has_dpi ? metadata->dpi_x : 1.0);
-    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, has_dpi ? metadata->dpi_y : 1.0);
+    Unit unit = choose_unit(metadata);
+    double inches = unit.micrometers / FV_MICROMETERS_PER_INCH;
+    TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, unit.tag);
+    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, unit.name ? metadata->dpi_x * inches : 1.0);
+    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, unit.name ? metadata->dpi_y * inches : 1.0);
+    bool needs_imagej_unit = metadata->is_calibrated || (unit.name && unit.tag == RESUNIT_NONE);
+    if (needs_imagej_unit || metadata->scaling.scale != 0)
+        set_imagej_description(tiff, metadata, unit);
+    if (metadata->scaling.scale != 0)
+        set_gdal_scaling(tiff, metadata->scaling, colors);
 }
 
 /* Floats get no predictor, since many readers lack theirs. */
@@ -57,8 +119,8 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvCancelToken *canc
 {
     FvImage image = sink->pixels;
     int rows = (int)FV_DIV_UP(STRIP_BYTES, fv_image_bytes(fv_resized(image, image.width, 1)));
-    set_samples(tiff, image);
-    set_metadata(tiff, &sink->metadata);
+    set_samples(tiff, image, sink->metadata.has_spares);
+    set_metadata(tiff, &sink->metadata, fv_color_count(image));
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, FV_MIN(rows, image.height));
     if (sink->options.compression == FV_COMPRESS_SMALL)
         set_compression(tiff, image.type);
@@ -73,15 +135,38 @@ static bool write_page(TIFF *tiff, const FvSink *sink, const FvCancelToken *canc
     return TIFFWriteDirectory(tiff);
 }
 
-bool fv_sink_add_page(FvSink *sink, FvBuffer *book, const FvCancelToken *cancel, FvError *error)
+static FvIfd header_of(const FvBuffer *file)
 {
-    FvTiffFile file = {.output = book, .error = error};
-    const char *mode = book->size ? "a" : book->capacity > MAX_CLASSIC_BYTES ? "w8" : "w";
-    TIFF *tiff = fv_tiff_open(&file, mode);
+    return fv_ifd_header((FvBytes){file->data, file->size});
+}
+
+/* libtiff would walk all pages to link a new one. So it is shown a file of none, and the link that
+ * it puts in the header is then moved to the last page. */
+bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
+                      const FvCancelToken *cancel, FvError *error)
+{
+    FvIfd header = header_of(file);
+    uint64_t first_link = 0;
+    if (*last_link) {
+        memcpy(&first_link, file->data + header.link, header.offset_bytes);
+        memset(file->data + header.link, 0, header.offset_bytes);
+    }
+    FvTiffFile io = {.output = file, .error = error};
+    const char *mode = *last_link ? "a" : file->capacity > MAX_CLASSIC_BYTES ? "w8" : "w";
+    TIFF *tiff = fv_tiff_open(&io, mode);
     bool done = tiff && write_page(tiff, sink, cancel, error);
     if (tiff)
         TIFFClose(tiff);
-    return done || fv_fail(error, FV_INTERNAL, "The TIFF encoder failed: %s.", file.complaint);
+    if (!done)
+        return fv_fail(error, FV_INTERNAL, "The TIFF encoder failed: %s.", io.complaint);
+
+    FvIfd page = fv_ifd_next(header_of(file));
+    if (*last_link) {
+        memcpy(file->data + *last_link, file->data + header.link, header.offset_bytes);
+        memcpy(file->data + header.link, &first_link, header.offset_bytes);
+    }
+    *last_link = page.link;
+    return true;
 }
 
 size_t fv_sink_page_bytes(const FvSink *sink)
@@ -92,7 +177,7 @@ size_t fv_sink_page_bytes(const FvSink *sink)
 static bool encode_tiff(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     return fv_buffer_reserve(&sink->file, file_bound(sink), error) &&
-           fv_sink_add_page(sink, &sink->file, cancel, error);
+           fv_sink_add_page(sink, &sink->file, &(uint64_t){0}, cancel, error);
 }
 
 static size_t tiff_host_bytes(const FvSink *sink)

@@ -1,5 +1,6 @@
 /* Writes WebP: lossy, or lossless at quality 100. */
 #include "codec/writer.h"
+#include "codec/scaling.h"
 
 #include <webp/encode.h>
 #include <webp/mux.h>
@@ -64,13 +65,21 @@ static bool import(WebPPicture *picture, FvImage image)
                                 : WebPPictureImportRGB)(picture, image.data, (int)image.y_stride);
 }
 
-static bool add_profile(FvBuffer *file, FvBytes profile, FvError *error)
+static bool add_chunk(WebPMux *mux, const char *type, FvBytes data)
 {
+    return !data.size ||
+           WebPMuxSetChunk(mux, type, &(WebPData){data.data, data.size}, false) == WEBP_MUX_OK;
+}
+
+static bool add_metadata(FvBuffer *file, const FvMetadata *metadata, FvError *error)
+{
+    char room[FV_MAX_SCALING_XMP];
+    FvBytes xmp = fv_scaling_xmp(metadata->scaling, room);
+    if (!metadata->profile.size && !xmp.size)
+        return true;
     WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, false);
     WebPData whole = {0};
-    bool done = mux &&
-                WebPMuxSetChunk(mux, "ICCP", &(WebPData){profile.data, profile.size}, false) ==
-                    WEBP_MUX_OK &&
+    bool done = mux && add_chunk(mux, "ICCP", metadata->profile) && add_chunk(mux, "XMP ", xmp) &&
                 WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
     file->size = 0;
@@ -103,8 +112,7 @@ static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *erro
     WebPPictureFree(&picture);
     if (!done)
         return refuse(picture.error_code, error);
-    FvBytes profile = sink->metadata.profile;
-    return !profile.size || add_profile(&sink->file, profile, error);
+    return add_metadata(&sink->file, &sink->metadata, error);
 }
 
 /* libwebp 1.2.4 took at most 41 bytes a pixel where it is lossless, as it always is for alpha, 29

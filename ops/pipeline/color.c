@@ -15,6 +15,23 @@ static bool is_tagged(FvFlow *flow)
     return flow->x->description.color && has_colors(*fv_flow_shape(flow), &flow->x->description);
 }
 
+static bool has_spares(FvFlow *flow)
+{
+    FvImage shape = *fv_flow_shape(flow);
+    return flow->x->description.has_spares && shape.kind == FV_PICTURE && fv_color_count(shape) > 3;
+}
+
+void fv_drop_spares(FvFlow *flow)
+{
+    if (!has_spares(flow))
+        return;
+    fv_flow_defer(flow);
+    FvPixel *pixel = &flow->pixel;
+    pixel->at[3] = pixel->at[pixel->shape.channels - 1];
+    pixel->shape.channels = pixel->shape.alpha == FV_NO_ALPHA ? 3 : 4;
+    pixel->shape.data = NULL;
+}
+
 static const FvColorModel *model_of(FvExec *x, const FvDescription *description)
 {
     return fv_color_model(description->color, x->error);
@@ -108,6 +125,8 @@ void fv_choose_color_space(FvFlow *flow, const FvPipeline *pipeline, int index, 
 {
     FvExec *x = flow->x;
     const FvStep *step = &pipeline->steps[index];
+    if (step->op->weighs_colors)
+        fv_drop_spares(flow);
     if (step->op->recolors)
         x->description.color = x->description.split_from = x->description.linearized_from = NULL;
     if (!is_tagged(flow))
@@ -179,8 +198,10 @@ void fv_convert_arguments(FvFlow *flow, const FvStep *step, const FvRun *run, vo
 void fv_deliver_colors(FvFlow *flow, FvDelivery delivery)
 {
     FvExec *x = flow->x;
+    if (delivery.to_srgb && x->description.color)
+        fv_drop_spares(flow);
     if (is_tagged(flow) && must_convert(x, delivery, fv_color_count(*fv_flow_shape(flow))))
         convert_to_srgb(flow);
-    if (!is_tagged(flow) || !delivery.color_tags)
+    if (!(is_tagged(flow) || has_spares(flow)) || !delivery.color_tags)
         x->description.color = NULL;
 }

@@ -14,3 +14,6 @@ void fv_convert_arguments(FvFlow *flow, const FvStep *step, const FvRun *run, vo
 
 /* Converts the result to sRGB where it must be, and leaves the space that the file is to state. */
 void fv_deliver_colors(FvFlow *flow, FvDelivery delivery);
+
+/* Leaves what a viewer shows of RGB with spare channels: the three colors, and any alpha. */
+void fv_drop_spares(FvFlow *flow);

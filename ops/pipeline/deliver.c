@@ -61,6 +61,7 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
 
 static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
 {
+    fv_drop_spares(flow);
     FvImage shape = *fv_flow_shape(flow);
     if (shape.channels > 4) {
         fv_fail_parameter(flow->x->error, FV_UNUSABLE, "format",

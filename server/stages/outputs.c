@@ -31,7 +31,8 @@ typedef struct {
 
     /* The most that a page and all pages come to, as the dry runs have it. */
     size_t page_bytes, total_bytes;
-    FvBuffer pages; /* so far, with page=all */
+    FvBuffer pages;     /* so far, with page=all */
+    uint64_t last_link; /* for fv_sink_add_page */
 } Output;
 
 struct FvOutputs {
@@ -288,7 +289,8 @@ static bool gather_page(FvJob *job, Output *output)
     if (!fv_buffer_reserve(&output->pages, capacity_for_pages(output), &job->error))
         return false;
     if (output->sink)
-        return fv_sink_add_page(output->sink, &output->pages, &job->cancel, &job->error) &&
+        return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
+                                &job->error) &&
                write_report(job, output) &&
                (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
     bool is_list = output->output_options.form == FV_REPLY_JSON;

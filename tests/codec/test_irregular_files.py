@@ -20,8 +20,9 @@ def read(fovea, file):
 @pytest.mark.parametrize("name", IRREGULAR)
 def test_an_irregular_file_gives_the_pixels_of_its_regular_twin(fovea, name):
     irregular, regular = IRREGULAR[name]
-    pixels, _ = read(fovea, irregular)
+    pixels, warning = read(fovea, irregular)
     np.testing.assert_array_equal(pixels, opened(regular).convert("RGBA"))
+    assert warning.lower().startswith(f"the {opened(regular).format.lower()} file")
 
 
 def test_a_regular_file_has_no_warning(fovea):

@@ -1,0 +1,217 @@
+#include "codec/tiff/scale.h"
+
+#include "codec/bytes.h"
+
+#include <expat.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <tiff.h>
+
+enum { XML_PIECE_BYTES = 64 << 10 };
+
+/* What a description says. Lengths are in micrometers, or 0. */
+typedef struct {
+    double unit[2];                  /* ImageJ's, of the resolution along x and y */
+    double spacing[FV_SPATIAL_AXES]; /* OME's, and ImageJ's along z */
+    double end_page;                 /* the first to which this may not apply */
+} Scale;
+
+/* 0 for "pixel", and for what is not known. ImageJ escapes its µ and Å, or writes Latin-1. */
+static double micrometers_in(const char *unit)
+{
+    static const struct {
+        double micrometers;
+        const char *names[10];
+    } units[] = {
+        {1e-6, {"pm"}},
+        {1e-4, {"Å", "\xe2\x84\xab", "\xc5", "\\u00C5", "\\u212B", "angstrom"}},
+        {1e-3, {"nm", "nanometer", "nanometers"}},
+        {1, {"µm", "μm", "\xb5m", "\\u00B5m", "\\u03BCm", "um", "micron", "microns", "micrometer"}},
+        {1e3, {"mm", "millimeter"}},
+        {1e4, {"cm", "centimeter"}},
+        {FV_MICROMETERS_PER_INCH, {"in", "inch", "inches"}},
+        {1e5, {"dm"}},
+        {12 * FV_MICROMETERS_PER_INCH, {"ft"}},
+        {1e6, {"m", "meter", "meters"}},
+        {1e9, {"km", "kilometer"}},
+    };
+    for (int i = 0; i < FV_COUNT(units); i++)
+        for (const char *const *name = units[i].names; *name; name++)
+            if (strlen(*name) > 2 ? strcasecmp(unit, *name) == 0 : strcmp(unit, *name) == 0)
+                return units[i].micrometers;
+    return 0;
+}
+
+static double length_of(const char *number, double unit)
+{
+    double length = fabs(strtod(number, NULL)) * unit;
+    return isfinite(length) ? length : 0;
+}
+
+/* ---- ImageJ: lines of KEY=VALUE ---- */
+
+typedef struct {
+    char text[40];
+} Value;
+
+static Value imagej_value(FvBytes text, const char *line_start)
+{
+    Value value = {""};
+    const uint8_t *at = memmem(text.data, text.size, line_start, strlen(line_start));
+    if (at) {
+        FvBytes rest = fv_bytes_from(text, (size_t)(at - text.data) + strlen(line_start));
+        if (rest.size > 0)
+            memcpy(value.text, rest.data, FV_MIN(rest.size, sizeof value.text - 1));
+        value.text[strcspn(value.text, "\r\n")] = 0;
+    }
+    return value;
+}
+
+static Scale read_imagej(FvBytes text)
+{
+    Value unit = imagej_value(text, "\nunit="), spacing = imagej_value(text, "\nspacing=");
+    Value y_unit = imagej_value(text, "\nyunit="), z_unit = imagej_value(text, "\nzunit=");
+    return (Scale){
+        .unit = {micrometers_in(unit.text), micrometers_in(*y_unit.text ? y_unit.text : unit.text)},
+        .spacing[FV_ALONG_Z] =
+            length_of(spacing.text, micrometers_in(*z_unit.text ? z_unit.text : unit.text)),
+        .end_page = INFINITY,
+    };
+}
+
+/* ---- OME-XML: each Pixels element has a scale, and its TiffData elements list its pages ---- */
+
+typedef struct {
+    int page;
+    int pixels_count;
+    double spacing[FV_SPATIAL_AXES]; /* of the latest Pixels */
+    bool varies, is_found;
+    Scale scale; /* the page's, or else the first */
+} Ome;
+
+static const char *attribute(const char **attributes, const char *name, const char *otherwise)
+{
+    for (; *attributes; attributes += 2)
+        if (strcmp(attributes[0], name) == 0)
+            return attributes[1];
+    return otherwise;
+}
+
+static bool has_spacing(const Scale *scale, const double *spacing)
+{
+    return scale->spacing[0] == spacing[0] && scale->spacing[1] == spacing[1] &&
+           scale->spacing[2] == spacing[2];
+}
+
+static void on_pixels(Ome *ome, const char **attributes)
+{
+    for (int axis = 0; axis < FV_SPATIAL_AXES; axis++) {
+        char size[16], unit[24];
+        snprintf(size, sizeof size, "PhysicalSize%c", "XYZ"[axis]);
+        snprintf(unit, sizeof unit, "%sUnit", size);
+        ome->spacing[axis] = length_of(attribute(attributes, size, ""),
+                                       micrometers_in(attribute(attributes, unit, "µm")));
+    }
+    if (ome->pixels_count++ == 0)
+        memcpy(ome->scale.spacing, ome->spacing, sizeof ome->spacing);
+    ome->varies |= !has_spacing(&ome->scale, ome->spacing);
+}
+
+static void on_tiff_data(Ome *ome, const char **attributes)
+{
+    const char *ifd = attribute(attributes, "IFD", NULL);
+    double first = ifd ? strtod(ifd, NULL) : 0;
+    double end = first + strtod(attribute(attributes, "PlaneCount", ifd ? "1" : "inf"), NULL);
+    if (!ome->is_found && first <= ome->page && ome->page < end) {
+        ome->is_found = true;
+        memcpy(ome->scale.spacing, ome->spacing, sizeof ome->spacing);
+        ome->scale.end_page = end;
+    } else if (ome->is_found && first == ome->scale.end_page &&
+               has_spacing(&ome->scale, ome->spacing)) {
+        ome->scale.end_page = end;
+    }
+}
+
+static void on_element(void *context, const char *name, const char **attributes)
+{
+    const char *colon = strrchr(name, ':');
+    const char *local_name = colon ? colon + 1 : name;
+    if (strcmp(local_name, "Pixels") == 0)
+        on_pixels(context, attributes);
+    else if (strcmp(local_name, "TiffData") == 0)
+        on_tiff_data(context, attributes);
+}
+
+/* What comes before a fault in the XML counts. */
+static Ome parse_ome(FvBytes xml, int page, const char *encoding)
+{
+    Ome ome = {.page = page};
+    XML_Parser parser = XML_ParserCreate(encoding);
+    if (!parser)
+        return ome;
+    XML_SetUserData(parser, &ome);
+    XML_SetStartElementHandler(parser, on_element);
+    while (xml.size > 0 &&
+           XML_Parse(parser, (const char *)xml.data, (int)FV_MIN(xml.size, XML_PIECE_BYTES),
+                     xml.size <= XML_PIECE_BYTES) == XML_STATUS_OK)
+        xml = fv_bytes_from(xml, XML_PIECE_BYTES);
+    XML_ParserFree(parser);
+    return ome;
+}
+
+static Scale read_ome(FvBytes xml, int page)
+{
+    Ome ome = parse_ome(xml, page, NULL);
+    if (ome.pixels_count == 0) /* some writers declare UTF-8, and have their µ in Latin-1 */
+        ome = parse_ome(xml, page, "ISO-8859-1");
+    if (!ome.varies)
+        ome.scale.end_page = INFINITY;
+    return ome.varies && !ome.is_found ? (Scale){0} : ome.scale;
+}
+
+static Scale read_description(FvBytes file, int page)
+{
+    FvBytes text = fv_ifd_find(fv_ifd_next(fv_ifd_header(file)), TIFFTAG_IMAGEDESCRIPTION).values;
+    if (FV_HAS_MARK(text, 0, "ImageJ="))
+        return read_imagej(text);
+    if (text.size > 0 && memmem(text.data, text.size, "PhysicalSize", strlen("PhysicalSize")))
+        return read_ome(text, page);
+    return (Scale){.end_page = INFINITY};
+}
+
+/* As in ImageJ, its unit overrules the tag's, unless it is micrometers beside centimeters. */
+static double resolution_unit(FvIfd page, double imagej_unit)
+{
+    double tag = fv_ifd_number(fv_ifd_find(page, TIFFTAG_RESOLUTIONUNIT), 0, RESUNIT_INCH);
+    if (imagej_unit > 0 && !(imagej_unit == 1 && tag == RESUNIT_CENTIMETER))
+        return imagej_unit;
+    return tag == RESUNIT_INCH ? FV_MICROMETERS_PER_INCH : tag == RESUNIT_CENTIMETER ? 1e4 : 0;
+}
+
+void fv_tiff_read_scale(FvIfd page, FvPageIndex *index, FvMetadata *metadata)
+{
+    Scale scale;
+    _Static_assert(sizeof scale <= sizeof index->memo, "The memo holds a scale");
+    memcpy(&scale, index->memo, sizeof scale);
+    if (!(index->page < scale.end_page))
+        scale = read_description(page.file, index->page);
+    memcpy(index->memo, &scale, sizeof scale);
+
+    bool is_ome = scale.spacing[FV_ALONG_X] > 0 && scale.spacing[FV_ALONG_Y] > 0;
+    double dpi[2];
+    for (int axis = 0; axis < 2; axis++) {
+        double unit = resolution_unit(page, scale.unit[axis]);
+        double per_unit = fv_ifd_number(fv_ifd_find(page, TIFFTAG_XRESOLUTION + axis), 0, 0);
+        dpi[axis] = is_ome     ? FV_MICROMETERS_PER_INCH / scale.spacing[axis]
+                    : unit > 0 ? per_unit * (FV_MICROMETERS_PER_INCH / unit)
+                               : 0;
+    }
+    metadata->dpi_x = dpi[0];
+    metadata->dpi_y = dpi[1];
+    metadata->z_spacing = scale.spacing[FV_ALONG_Z];
+    /* ImageJ gives inches to any file that had a print's resolution. */
+    metadata->is_calibrated =
+        is_ome || (dpi[0] > 0 && scale.unit[0] > 0 && scale.unit[0] != FV_MICROMETERS_PER_INCH);
+}

@@ -75,16 +75,14 @@ static int load_filter(void)
 
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
     if (!filter)
-        return ENOSYS;
-    int result = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
-    if (result == 0)
-        result = allow(filter, rules, FV_COUNT(rules));
+        return ENOTSUP;
+    int result = allow(filter, rules, FV_COUNT(rules));
     if (result == 0 && IS_SANITIZED)
         result = allow(filter, for_sanitizers, FV_COUNT(for_sanitizers));
     if (result == 0)
         result = seccomp_load(filter);
     seccomp_release(filter);
-    return -result;
+    return result == 0 ? 0 : ENOTSUP; /* what libseccomp leaves in errno misleads */
 }
 
 /* 0 after a failure. */

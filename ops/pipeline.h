@@ -20,12 +20,9 @@ void fv_pipeline_free(FvPipeline *pipeline); /* takes NULL */
 
 bool fv_is_operation(const char *name);
 
-int fv_pipeline_length(const FvPipeline *pipeline);
-const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step);
-
 /* The names of the request's parts that parameters of type image may use, each once. Where one
  * that is needed is absent, the run (a dry one too) fails and says so. The name "image", for the
- * request's picture as it came, is one like any other. */
+ * request's image as it came, is one like any other. */
 int fv_pipeline_part_count(const FvPipeline *pipeline);
 const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 

@@ -6,14 +6,14 @@
 
 enum { FV_MAX_CHAINS = 96, FV_MAX_OUTPUTS = 32, FV_MAX_CHAIN_NAME = 63 };
 
-/* What steps call the request's picture. It is always part 0. */
+/* What steps call the request's image. It is always part 0. */
 #define FV_IMAGE_PART "image"
 
 /* A name in `from` or in a parameter of type image means the chain of that name, other than the
  * one that it stands in, or else a part of the request. */
 typedef struct {
     const char *name;  /* may be empty, where messages need not tell it from others */
-    const char *from;  /* NULL for the request's picture */
+    const char *from;  /* NULL for the request's image */
     FvPipeline *steps; /* NULL for none */
     bool is_output;
 } FvChain;

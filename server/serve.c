@@ -103,7 +103,7 @@ static void serve(FvService *service, FvListeners *listeners, FvError *error)
     for (int tick = 0; !fv_scheduler_is_broken(service->scheduler) && !told_to_stop(service, 100);
          tick = (tick + 1) % 10)
         if (tick == 0 && service->context.store)
-            fv_store_tidy(service->context.store);
+            fv_store_sweep(service->context.store);
     drain(service, http, listeners);
     fv_http_stop(http);
     if (fv_scheduler_is_broken(service->scheduler))

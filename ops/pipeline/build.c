@@ -61,11 +61,8 @@ static int find_param(const FvOpDef *op, const char *key, FvError *error)
     for (int i = 0; i < op->param_count; i++)
         if (fv_names_offer(&names, op->params[i].name))
             return i;
-    char guess[64] = "";
-    if (fv_names_has_guess(&names))
-        snprintf(guess, sizeof guess, " Did you mean %s?", names.nearest);
     fv_fail_parameter(error, FV_BAD_REQUEST, key, "%s has no parameter \"%.40s\".%s It takes %s.",
-                      op->name, key, guess, op->param_count ? names.all : "none");
+                      op->name, key, fv_names_hint(&names), op->param_count ? names.all : "none");
     return -1;
 }
 

@@ -33,7 +33,7 @@ static int edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-/* An abbreviation, or a name with more after it, counts as one slip. */
+/* An abbreviation, or a name with more after it, counts as one typo. */
 static int distance(const char *typed, const char *name)
 {
     size_t shared = FV_MIN(strlen(typed), strlen(name));
@@ -69,4 +69,11 @@ bool fv_names_has_guess(const FvNames *names)
 {
     int length = names->nearest ? (int)strlen(names->nearest) : 0;
     return length > 1 && names->distance <= 1 + length / 4;
+}
+
+const char *fv_names_hint(FvNames *names)
+{
+    if (fv_names_has_guess(names))
+        snprintf(names->hint, sizeof names->hint, " Did you mean %s?", names->nearest);
+    return names->hint;
 }

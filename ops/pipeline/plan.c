@@ -70,9 +70,9 @@ typedef struct {
     FvError *error;
 } Sorter;
 
-/* Places what the chain needs, and then the chain. Its `from` comes last, being the one thing that
- * it needs at once. The depth is at most FV_MAX_CHAINS. */
-static bool place(Sorter *sorter, int slot, int user) // NOLINT(misc-no-recursion)
+/* Sorts in what the chain needs, and then the chain. Its `from` comes last, being the one thing
+ * that it needs at once. The depth is at most FV_MAX_CHAINS. */
+static bool visit(Sorter *sorter, int slot, int user) // NOLINT(misc-no-recursion)
 {
     FvPlan *plan = sorter->plan;
     if (slot >= plan->chain_count || sorter->state[slot] == PLACED)
@@ -85,7 +85,7 @@ static bool place(Sorter *sorter, int slot, int user) // NOLINT(misc-no-recursio
                        chain->name, plan->slots[user].name);
     sorter->state[slot] = WAITING;
     for (int i = 0; i <= chain->steps->part_count; i++)
-        if (!place(sorter, i < chain->steps->part_count ? chain->parts[i] : chain->from, slot))
+        if (!visit(sorter, i < chain->steps->part_count ? chain->parts[i] : chain->from, slot))
             return false;
     sorter->state[slot] = PLACED;
     plan->order[sorter->placed++] = slot;
@@ -114,7 +114,7 @@ static bool sort_chains(FvPlan *plan, FvError *error)
 {
     Sorter sorter = {.plan = plan, .error = error};
     for (int i = 0; i < plan->chain_count; i++)
-        if (plan->slots[i].output >= 0 && !place(&sorter, i, i))
+        if (plan->slots[i].output >= 0 && !visit(&sorter, i, i))
             return false;
     for (int i = plan->chain_count - 1; i >= 0; i--)
         if (sorter.state[i] != PLACED)

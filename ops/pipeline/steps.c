@@ -23,16 +23,6 @@ void fv_pipeline_free(FvPipeline *pipeline)
     free(pipeline);
 }
 
-int fv_pipeline_length(const FvPipeline *pipeline)
-{
-    return pipeline->length;
-}
-
-const FvOpDef *fv_pipeline_op(const FvPipeline *pipeline, int step)
-{
-    return pipeline->steps[step].op;
-}
-
 int fv_pipeline_part_count(const FvPipeline *pipeline)
 {
     return pipeline->part_count;

@@ -70,12 +70,9 @@ static bool parse_choice(const FvParam *param, const char *text, int *field, FvE
             return true;
         }
     }
-    char guess[64] = "";
-    if (fv_names_has_guess(&names))
-        snprintf(guess, sizeof guess, " Did you mean %s?", names.nearest);
     return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                              "%s must be one of %s, not \"%.40s\".%s", param->name, names.all, text,
-                             guess);
+                             fv_names_hint(&names));
 }
 
 static bool parse_list(const FvParam *param, char *text, FvList *list, FvError *error)

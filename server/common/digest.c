@@ -53,6 +53,13 @@ FvHex fv_random_hex(void)
     return hex_of(bytes);
 }
 
+FvHex fv_hex_copy(const char *text)
+{
+    FvHex hex = {0};
+    fv_append(hex.text, sizeof hex.text, "%s", text ? text : "");
+    return hex;
+}
+
 bool fv_is_hex(const char *text)
 {
     return strspn(text, "0123456789abcdef") == FV_HEX_LENGTH && !text[FV_HEX_LENGTH];

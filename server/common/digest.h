@@ -23,6 +23,7 @@ FvHex fv_digest_hex(const FvDigest *digest);
 /* The first half of what sha256sum prints. */
 FvHex fv_sha256_hex(FvBytes bytes);
 FvHex fv_random_hex(void);
+FvHex fv_hex_copy(const char *text); /* NULL counts as empty */
 bool fv_is_hex(const char *text);
 
 /* Takes as long wherever they differ. */

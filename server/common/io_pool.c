@@ -16,31 +16,31 @@ struct FvIoPool {
     int started;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t woken;
-    List ready, put_off; /* each in the order of their times */
+    List ready, deferred; /* each in the order of their times */
     bool closed;
-    uint64_t mentions;
-    uint64_t last_mentions[TOPIC_SLOTS]; /* topics that share a slot cost a needless run */
+    uint64_t notifications;
+    uint64_t last_notifications[TOPIC_SLOTS]; /* topics that share a slot cost a needless run */
 };
 
-static uint64_t *last_mention(FvIoPool *pool, const char *topic)
+static uint64_t *last_notification(FvIoPool *pool, const char *topic)
 {
     unsigned hash = 0;
     while (*topic)
         hash = hash * 31 + (unsigned char)*topic++;
-    return &pool->last_mentions[hash % TOPIC_SLOTS];
+    return &pool->last_notifications[hash % TOPIC_SLOTS];
 }
 
 /* Under the lock. NULL once it is closed and nothing is left. */
 static FvIoTask *take(FvIoPool *pool)
 {
     for (;;) {
-        FvIoTask *waiting = TAILQ_FIRST(&pool->put_off);
+        FvIoTask *waiting = TAILQ_FIRST(&pool->deferred);
         bool is_due = waiting && (pool->closed || waiting->due <= fv_now());
-        List *list = is_due && TAILQ_EMPTY(&pool->ready) ? &pool->put_off : &pool->ready;
+        List *list = is_due && TAILQ_EMPTY(&pool->ready) ? &pool->deferred : &pool->ready;
         FvIoTask *task = TAILQ_FIRST(list);
         if (task) {
             TAILQ_REMOVE(list, task, link);
-            task->mentions = pool->mentions;
+            task->notifications = pool->notifications;
         }
         if (task || pool->closed)
             return task;
@@ -57,7 +57,7 @@ static FvIoTask *take(FvIoPool *pool)
 static void *work(void *argument)
 {
     FvIoPool *pool = argument;
-    pthread_setname_np(pthread_self(), "fovea-errand");
+    pthread_setname_np(pthread_self(), "fovea-io");
     for (;;) {
         pthread_mutex_lock(&pool->lock);
         FvIoTask *task = take(pool);
@@ -78,7 +78,7 @@ FvIoPool *fv_io_pool_start(FvError *error)
         pthread_cond_init(&pool->woken, &monotonic);
         pthread_mutex_init(&pool->lock, NULL);
         TAILQ_INIT(&pool->ready);
-        TAILQ_INIT(&pool->put_off);
+        TAILQ_INIT(&pool->deferred);
         while (pthread_create(&pool->threads[pool->started], NULL, work, pool) == 0)
             if (++pool->started == THREADS)
                 return pool;
@@ -109,8 +109,9 @@ static void enqueue(FvIoPool *pool, List *list, FvIoTask *task)
 {
     pthread_mutex_lock(&pool->lock);
     bool closed = pool->closed;
-    task->has_news = list == &pool->put_off && *last_mention(pool, task->topic) > task->mentions;
-    if (task->has_news)
+    task->was_notified =
+        list == &pool->deferred && *last_notification(pool, task->topic) > task->notifications;
+    if (task->was_notified)
         list = &pool->ready;
     if (!closed) {
         TAILQ_INSERT_TAIL(list, task, link);
@@ -130,19 +131,19 @@ void fv_io_pool_defer(FvIoPool *pool, FvIoTask *task, const char *topic)
 {
     task->topic = topic;
     task->due = fv_now() + DELAY_SECONDS;
-    enqueue(pool, &pool->put_off, task);
+    enqueue(pool, &pool->deferred, task);
 }
 
 void fv_io_pool_notify(FvIoPool *pool, const char *topic)
 {
     pthread_mutex_lock(&pool->lock);
-    *last_mention(pool, topic) = ++pool->mentions;
-    for (FvIoTask *task = TAILQ_FIRST(&pool->put_off), *next; task; task = next) {
+    *last_notification(pool, topic) = ++pool->notifications;
+    for (FvIoTask *task = TAILQ_FIRST(&pool->deferred), *next; task; task = next) {
         next = TAILQ_NEXT(task, link);
         if (strcmp(task->topic, topic) != 0)
             continue;
-        TAILQ_REMOVE(&pool->put_off, task, link);
-        task->has_news = true;
+        TAILQ_REMOVE(&pool->deferred, task, link);
+        task->was_notified = true;
         TAILQ_INSERT_TAIL(&pool->ready, task, link);
         pthread_cond_signal(&pool->woken);
     }

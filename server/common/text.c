@@ -66,20 +66,20 @@ char *fv_trim(char *text)
     return text;
 }
 
-FILE *fv_draft_open(FvDraft *draft)
+FILE *fv_memstream_open(FvMemstream *memstream)
 {
-    *draft = (FvDraft){0};
-    return draft->out = open_memstream(&draft->text, &draft->size);
+    *memstream = (FvMemstream){0};
+    return memstream->out = open_memstream(&memstream->text, &memstream->size);
 }
 
-char *fv_draft_close(FvDraft *draft, bool wanted)
+char *fv_memstream_close(FvMemstream *memstream, bool wanted)
 {
-    if (!draft->out)
+    if (!memstream->out)
         return NULL;
-    bool complete = !ferror(draft->out);
-    if (fclose(draft->out) == 0 && complete && wanted)
-        return draft->text;
-    free(draft->text);
+    bool complete = !ferror(memstream->out);
+    if (fclose(memstream->out) == 0 && complete && wanted)
+        return memstream->text;
+    free(memstream->text);
     return NULL;
 }
 

@@ -32,12 +32,12 @@ typedef struct {
     FILE *out;
     char *text;
     size_t size;
-} FvDraft;
+} FvMemstream;
 
 /* NULL without memory. */
-FILE *fv_draft_open(FvDraft *draft);
+FILE *fv_memstream_open(FvMemstream *memstream);
 /* The text, for the caller to free; NULL unless it is `wanted` and every write has succeeded. */
-char *fv_draft_close(FvDraft *draft, bool wanted);
+char *fv_memstream_close(FvMemstream *memstream, bool wanted);
 
 FvBytes fv_bytes_of(const char *text);
 

@@ -4,11 +4,11 @@
 #include "core/device.h"
 #include "server/settings/settings.h"
 
-typedef enum { FV_CHECK_OK, FV_CHECK_WARNING, FV_CHECK_FAILED } FvVerdict;
+typedef enum { FV_CHECK_OK, FV_CHECK_WARNING, FV_CHECK_FAILED } FvCheckStatus;
 
 typedef struct {
     const char *name;
-    FvVerdict verdict;
+    FvCheckStatus status;
     char detail[640];
     const char *fix; /* NULL where all is well, or the detail says it */
 } FvCheck;
@@ -18,11 +18,11 @@ typedef struct {
     int count;
 } FvChecks;
 
-void fv_check_add(FvChecks *checks, const char *name, FvVerdict verdict, const char *fix,
+void fv_check_add(FvChecks *checks, const char *name, FvCheckStatus status, const char *fix,
                   const char *format, ...) FV_PRINTF(5);
 
 /* Finds out why the CUDA back end gave this error. The name of the check is the diagnosis. */
-void fv_diagnose_gpu(FvChecks *checks, FvVerdict verdict, const FvSettings *settings,
+void fv_diagnose_gpu(FvChecks *checks, FvCheckStatus status, const FvSettings *settings,
                      const FvError *error);
 
 /* For settings with a broker. It writes nothing there, and one small file to the bucket. */

@@ -13,13 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const verdict_names[] = {"ok", "warning", "failed"};
+static const char *const status_names[] = {"ok", "warning", "failed"};
 
-void fv_check_add(FvChecks *checks, const char *name, FvVerdict verdict, const char *fix,
+void fv_check_add(FvChecks *checks, const char *name, FvCheckStatus status, const char *fix,
                   const char *format, ...)
 {
     FvCheck *check = &checks->items[checks->count++];
-    *check = (FvCheck){.name = name, .verdict = verdict, .fix = fix};
+    *check = (FvCheck){.name = name, .status = status, .fix = fix};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(check->detail, sizeof check->detail, format, arguments);
@@ -92,20 +92,20 @@ static void describe_gpu(FvChecks *checks, FvDevice *gpu)
                      "nvJPEG is missing, so JPEG files are encoded on the CPU.");
 }
 
-static void check_further_cards(FvChecks *checks, const FvSettings *settings, FvDevice *first,
-                                FvDevice *cpu)
+static void check_extra_gpus(FvChecks *checks, const FvSettings *settings, FvDevice *first,
+                             FvDevice *cpu)
 {
-    FvCards cards = fv_cards_to_use(settings, first);
-    for (int i = 1; i < cards.count; i++) {
+    FvGpuList gpus = fv_gpus_to_use(settings, first);
+    for (int i = 1; i < gpus.count; i++) {
         FvError error = {0};
-        FvDevice *card = fv_open_further_card(settings, first, cards.ordinals[i], &error);
-        if (!card) {
+        FvDevice *gpu = fv_open_extra_gpu(settings, first, gpus.ordinals[i], &error);
+        if (!gpu) {
             add_outcome(checks, "gpu", &error, "");
             continue;
         }
-        describe_gpu(checks, card);
-        fv_try_job(checks, card, cpu);
-        fv_device_close(card);
+        describe_gpu(checks, gpu);
+        fv_try_job(checks, gpu, cpu);
+        fv_device_close(gpu);
     }
 }
 
@@ -132,7 +132,7 @@ static const char *check_devices(FvChecks *checks, const FvSettings *settings)
     if (gpu && !gpu->backend->uses_host_memory)
         fv_measure_bus(checks, gpu);
     if (gpu)
-        check_further_cards(checks, settings, gpu, cpu);
+        check_extra_gpus(checks, settings, gpu, cpu);
     const char *name = gpu ? gpu->backend->name : "cpu";
     fv_device_close(cpu);
     fv_device_close(gpu);
@@ -142,7 +142,7 @@ static const char *check_devices(FvChecks *checks, const FvSettings *settings)
 static void print_text(const FvChecks *checks, const char *backend)
 {
     for (const FvCheck *check = checks->items; check < checks->items + checks->count; check++) {
-        printf("%-8s %-14s %s\n", verdict_names[check->verdict], check->name, check->detail);
+        printf("%-8s %-14s %s\n", status_names[check->status], check->name, check->detail);
         if (check->fix)
             printf("%23s Fix: %s\n", "", check->fix);
     }
@@ -157,7 +157,7 @@ static void print_json(const FvChecks *checks, const char *backend)
     json_t *list = json_array();
     for (const FvCheck *check = checks->items; check < checks->items + checks->count; check++)
         fv_json_push(&list, json_pack("{ss ss so ss?}", "name", check->name, "status",
-                                      verdict_names[check->verdict], "detail",
+                                      status_names[check->status], "detail",
                                       fv_json_text(check->detail), "fix", check->fix));
     char *text = fv_json_document(
         json_pack("{sb ss? so}", "ok", backend != NULL, "backend", backend, "checks", list));
@@ -192,7 +192,7 @@ bool fv_doctor(char **flags)
     }
     fv_settings_free(&settings);
     for (int i = 0; i < checks.count; i++)
-        if (checks.items[i].verdict == FV_CHECK_FAILED)
+        if (checks.items[i].status == FV_CHECK_FAILED)
             backend = NULL;
     (as_json ? print_json : print_text)(&checks, backend);
     return backend != NULL;

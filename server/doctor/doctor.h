@@ -1,4 +1,4 @@
-/* `fovead doctor`: says whether the daemon would serve with these flags, and how to mend what is
+/* `fovead doctor`: says whether the daemon would serve with these flags, and how to fix what is
  * wrong. For the main thread, in place of serving. */
 #pragma once
 

@@ -19,7 +19,7 @@ typedef struct {
     bool loads;
     int version;     /* of CUDA, as 13000 */
     int init_result; /* 0 if it works */
-    int capability;  /* as 90; 0 if there is no such card */
+    int capability;  /* as 90; 0 if there is no such GPU */
 } Driver;
 
 typedef struct {
@@ -55,7 +55,7 @@ static long number_in(const char *folder, const char *name)
     return number;
 }
 
-static bool bus_has_card(void)
+static bool bus_has_gpu(void)
 {
     glob_t devices = {0};
     bool found = false;
@@ -89,23 +89,23 @@ static Driver ask_driver(int gpu)
 
 /* Each of these adds a check and returns true if it finds the fault. */
 
-static bool blame_absence(FvChecks *checks, FvVerdict verdict)
+static bool diagnose_absence(FvChecks *checks, FvCheckStatus status)
 {
     bool has_module = exists("/proc/driver/nvidia/version");
     bool in_container = exists("/.dockerenv") || exists("/run/.containerenv") ||
                         exists("/var/run/secrets/kubernetes.io");
-    if (!has_module && !bus_has_card())
-        fv_check_add(checks, "no-card", verdict,
+    if (!has_module && !bus_has_gpu())
+        fv_check_add(checks, "no-card", status,
                      "Use a machine that has one, or pass it through to this virtual machine. Or "
                      "set backend to cpu.",
                      "No NVIDIA card is to be seen.");
     else if (in_container && !exists("/dev/nvidiactl"))
-        fv_check_add(checks, "container", verdict,
+        fv_check_add(checks, "container", status,
                      "Install the NVIDIA Container Toolkit on the host, and start the container "
                      "with --gpus all.",
                      "The host has an NVIDIA card, but this container was not given it.");
     else if (!has_module)
-        fv_check_add(checks, "no-driver", verdict,
+        fv_check_add(checks, "no-driver", status,
                      "Install NVIDIA's driver (not nouveau) and reboot. With Secure Boot its "
                      "module must be signed.",
                      "There is an NVIDIA card, but its kernel driver is not loaded.");
@@ -114,7 +114,7 @@ static bool blame_absence(FvChecks *checks, FvVerdict verdict)
     return true;
 }
 
-static bool blame_nodes(FvChecks *checks, FvVerdict verdict)
+static bool diagnose_nodes(FvChecks *checks, FvCheckStatus status)
 {
     static const char *const nodes[] = {"/dev/nvidiactl", "/dev/nvidia-uvm"};
     for (int i = 0; i < FV_COUNT(nodes); i++) {
@@ -123,7 +123,7 @@ static bool blame_nodes(FvChecks *checks, FvVerdict verdict)
             close(node);
             continue;
         }
-        fv_check_add(checks, "device-nodes", verdict,
+        fv_check_add(checks, "device-nodes", status,
                      errno == ENOENT
                          ? "Run `nvidia-modprobe -u -c 0` as root, as fovead-nvidia.service does."
                          : "Add this user to the node's group. Under systemd, see DeviceAllow= and "
@@ -134,28 +134,28 @@ static bool blame_nodes(FvChecks *checks, FvVerdict verdict)
     return false;
 }
 
-static bool blame_driver(FvChecks *checks, FvVerdict verdict, Driver driver)
+static bool diagnose_driver(FvChecks *checks, FvCheckStatus status, Driver driver)
 {
     if (!driver.loads)
         fv_check_add(
-            checks, "no-libcuda", verdict,
+            checks, "no-libcuda", status,
             "Install the driver's CUDA library: libcuda1 on Debian, libnvidia-compute on Ubuntu.",
             "The kernel driver is loaded, but libcuda.so.1 is not to be found.");
     else if (driver.version / 1000 < FOVEA_CUDA_MAJOR)
-        fv_check_add(checks, "old-driver", verdict,
+        fv_check_add(checks, "old-driver", status,
                      "Upgrade the driver: CUDA 13 needs 580 or later, and CUDA 12 needs 525.",
                      "The driver is for CUDA %d.%d, and this build needs CUDA %d.",
                      driver.version / 1000, driver.version % 1000 / 10, FOVEA_CUDA_MAJOR);
     else if (driver.init_result != 0)
         fv_check_add(
-            checks, "driver", verdict,
+            checks, "driver", status,
             driver.init_result == CUDA_ERROR_NO_DEVICE
                 ? "See that CUDA_VISIBLE_DEVICES hides no card, and that /dev/nvidia0 may be "
                   "opened."
                 : "Reboot if the driver was upgraded while it ran. Else see nvidia-smi and dmesg.",
             "The driver does not start: CUDA error %d.", driver.init_result);
     else if (driver.capability > 0 && driver.capability < OLDEST_CAPABILITY)
-        fv_check_add(checks, "old-card", verdict,
+        fv_check_add(checks, "old-card", status,
                      "Use a Turing card (T4, RTX 20) or a later one, or set backend to cpu.",
                      "The card has compute capability %d.%d, and 7.5 is needed.",
                      driver.capability / 10, driver.capability % 10);
@@ -164,20 +164,20 @@ static bool blame_driver(FvChecks *checks, FvVerdict verdict, Driver driver)
     return true;
 }
 
-void fv_diagnose_gpu(FvChecks *checks, FvVerdict verdict, const FvSettings *settings,
+void fv_diagnose_gpu(FvChecks *checks, FvCheckStatus status, const FvSettings *settings,
                      const FvError *error)
 {
     Driver driver = ask_driver(settings->gpu.ordinals[0]);
     bool starts = driver.loads && driver.init_result == 0; /* under WSL, with none of the files */
-    if ((!starts && (blame_absence(checks, verdict) || blame_nodes(checks, verdict))) ||
-        blame_driver(checks, verdict, driver))
+    if ((!starts && (diagnose_absence(checks, status) || diagnose_nodes(checks, status))) ||
+        diagnose_driver(checks, status, driver))
         return;
     if (strstr(error->detail, "libcufft"))
         fv_check_add(
-            checks, "no-cufft", verdict,
+            checks, "no-cufft", status,
             "Install NVIDIA's libcufft, or add its folder to the loader's path and run ldconfig.",
             "The card and the driver are well, but cuFFT is missing: %s", error->detail);
     else
-        fv_check_add(checks, "cuda-module", verdict, NULL,
+        fv_check_add(checks, "cuda-module", status, NULL,
                      "The driver is well, but the CUDA back end does not open: %s", error->detail);
 }

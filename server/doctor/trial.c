@@ -71,16 +71,16 @@ void fv_try_job(FvChecks *checks, FvDevice *device, FvDevice *reference)
 }
 
 /* In bytes a second, at best. */
-static double copy_rate(FvStream *stream, void *host, void *card, bool upward)
+static double copy_rate(FvStream *stream, void *host, void *gpu, bool upward)
 {
     const FvBackend *backend = stream->device->backend;
     double best = 0;
     for (int i = 0; i < 3; i++) {
         double start = fv_now();
         if (upward)
-            backend->upload(stream, card, host, BUS_BYTES);
+            backend->upload(stream, gpu, host, BUS_BYTES);
         else
-            backend->download(stream, host, card, BUS_BYTES);
+            backend->download(stream, host, gpu, BUS_BYTES);
         backend->wait(stream);
         best = fmax(best, BUS_BYTES / (fv_now() - start));
     }
@@ -91,10 +91,10 @@ void fv_measure_bus(FvChecks *checks, FvDevice *device)
 {
     FvError error = {0};
     FvStream *stream = fv_stream_open(device, false, &error);
-    void *card = stream ? fv_stream_alloc(stream, BUS_BYTES) : NULL;
-    void *host = card ? fv_pool_alloc(device->host_pool, BUS_BYTES) : NULL;
-    double up = host ? copy_rate(stream, host, card, true) : 0;
-    double down = host ? copy_rate(stream, host, card, false) : 0;
+    void *gpu = stream ? fv_stream_alloc(stream, BUS_BYTES) : NULL;
+    void *host = gpu ? fv_pool_alloc(device->host_pool, BUS_BYTES) : NULL;
+    double up = host ? copy_rate(stream, host, gpu, true) : 0;
+    double down = host ? copy_rate(stream, host, gpu, false) : 0;
     bool slow = fmin(up, down) < SLOW_BUS;
     if (!host || fv_failed(&error))
         fv_check_add(checks, "bus", FV_CHECK_WARNING, NULL,
@@ -106,7 +106,7 @@ void fv_measure_bus(FvChecks *checks, FvDevice *device)
                  : NULL,
             "%.1f GB/s to the card, %.1f GB/s back", up * 1e-9, down * 1e-9);
     fv_pool_free(device->host_pool, host);
-    if (card)
-        fv_stream_free(stream, card);
+    if (gpu)
+        fv_stream_free(stream, gpu);
     fv_stream_close(stream);
 }

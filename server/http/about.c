@@ -56,14 +56,14 @@ void fv_answer_device(FvRequest *request)
 {
     FvService *service = request->service;
     const FvBackend *backend = service->context.device->backend;
-    FvDeviceInfo info = fv_gauges_all_cards(service);
+    FvDeviceInfo info = fv_gauges_all_gpus(service);
     FvLoad load = fv_scheduler_load(service->scheduler);
     json_t *device =
         json_pack("{ss so so si}", "backend", backend->name, "name", fv_json_text(info.name),
                   "architecture", fv_json_text(info.architecture), "processors", info.processors);
     if (fv_failed(&service->fallback))
         fv_json_set(&device, "reason", fv_json_text(service->fallback.detail));
-    fv_json_set(&device, "gpus", fv_gauges_each_card(service));
+    fv_json_set(&device, "gpus", fv_gauges_each_gpu(service));
     fv_json_set(&device, "versions", versions_of(&info));
     fv_json_set(&device, "warm", json_boolean(service->warm));
     fv_json_set(&device, "compiled_maps", json_integer((json_int_t)info.compiled_maps));
@@ -92,10 +92,10 @@ static void answer_probe(FvRequest *request, const char *trouble, const char *st
 
 void fv_answer_health(FvRequest *request)
 {
-    answer_probe(request, fv_service_fault(request->service), "ok");
+    answer_probe(request, fv_service_why_unhealthy(request->service), "ok");
 }
 
 void fv_answer_ready(FvRequest *request)
 {
-    answer_probe(request, fv_service_unreadiness(request->service), "ready");
+    answer_probe(request, fv_service_why_not_ready(request->service), "ready");
 }

@@ -134,7 +134,7 @@ static FvDigest recipe_of(FvRequest *request)
     unsigned negotiated[] = {options.form, options.write.format, options.acceptable};
     FvQuery query;
     fv_query_read(request, &query);
-    FvDigest digest = request->service->edition;
+    FvDigest digest = request->service->versions;
     fv_digest_add_run(&digest, request->rest, &query);
     fv_digest_add(&digest, (FvBytes){(const uint8_t *)negotiated, sizeof negotiated});
     return digest;

@@ -50,7 +50,7 @@ void fv_check_new_job(FvRequest *request)
         fv_fail(&request->error, FV_BAD_REQUEST, KEY_HEADER " must have 1 to %d bytes.",
                 LONGEST_KEY);
     else if (fv_needs_store(request) && request->service->draining)
-        fv_fail(&request->error, FV_BUSY, "%s", fv_service_trouble(request->service));
+        fv_fail(&request->error, FV_BUSY, "%s", fv_service_why_refusing(request->service));
 }
 
 /* A key decides the id, so that a retry finds its job. */
@@ -70,7 +70,7 @@ static void add_job(FvRequest *request)
     spec->body = fv_body(request);
     spec->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     const FvJobKind *kind = spec->kind ? spec->kind : &fv_steps_kind;
-    if (!kind->vet(spec, request->body.buffer.pool, &request->error))
+    if (!kind->validate(spec, request->body.buffer.pool, &request->error))
         return;
     FvQuery query;
     fv_query_read(request, &query);
@@ -135,7 +135,7 @@ static void await_end(FvRequest *request)
 {
     double now = fv_now();
     bool is_last = now >= request->watch_until || request->service->draining;
-    if (is_last || request->io_task.has_news || now >= request->next_poll) {
+    if (is_last || request->io_task.was_notified || now >= request->next_poll) {
         request->next_poll = now + 1;
         read_status(request);
     }

@@ -10,7 +10,7 @@
 
 static bool refuse_busy(FvRequest *request)
 {
-    const char *trouble = fv_service_trouble(request->service);
+    const char *trouble = fv_service_why_refusing(request->service);
     return fv_fail(&request->error, FV_BUSY, "%s",
                    trouble ? trouble : "The queue is full. Try again shortly.");
 }
@@ -26,7 +26,7 @@ bool fv_run_read_spec(FvRequest *request, const char *steps)
 bool fv_run_check_room(FvRequest *request)
 {
     FvService *service = request->service;
-    return (!fv_service_trouble(service) &&
+    return (!fv_service_why_refusing(service) &&
             !fv_scheduler_is_full(service->scheduler, &request->client->share)) ||
            refuse_busy(request);
 }

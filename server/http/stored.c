@@ -10,7 +10,7 @@ bool fv_needs_store(FvRequest *request)
         return fv_fleet_is_there(fleet, &request->error);
     return service->context.store ||
            fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                     "This daemon keeps no images or jobs. %s", service->store_trouble.detail);
+                     "This daemon keeps no images or jobs. %s", service->store_error.detail);
 }
 
 bool fv_name_item(FvRequest *request, FvItemKind kind)

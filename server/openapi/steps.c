@@ -98,13 +98,13 @@ static bool add_formats(json_t *components)
 /* A pattern for STEP[/STEP...] that knows the operations' names. */
 static bool add_steps_pattern(json_t *schema)
 {
-    FvDraft draft;
-    FILE *out = fv_draft_open(&draft);
+    FvMemstream memstream;
+    FILE *out = fv_memstream_open(&memstream);
     const char *before = "^((";
     for (const FvFamily *const *family = fv_families; out && *family; family++)
         for (const FvOpDef *const *op = (*family)->ops; *op; op++, before = "|")
             fprintf(out, "%s%s", before, (*op)->name);
-    char *pattern = fv_draft_close(&draft, out && fputs(")(:[^/]*)?(/|$))+$", out) >= 0);
+    char *pattern = fv_memstream_close(&memstream, out && fputs(")(:[^/]*)?(/|$))+$", out) >= 0);
     bool added = json_object_set_new(schema, "pattern", json_string(pattern)) == 0;
     free(pattern);
     return added;

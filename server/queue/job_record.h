@@ -10,7 +10,7 @@ typedef struct {
     const char *accept, *content_type; /* or NULL */
     FvBytes body;
     const char *request_id;
-    const FvJobKind *kind; /* the order's */
+    const FvJobKind *kind; /* the spec's */
 } FvJobRecordRequest;
 
 /* NULL without memory. */
@@ -18,7 +18,7 @@ json_t *fv_job_record_create(const FvJobRecordRequest *request);
 /* True for a retry, even if its form has another boundary. */
 bool fv_job_record_is_for_same_request(const json_t *record, const json_t *other);
 
-/* Sets all but the body. The order refers to the item. */
+/* Sets all but the body. The spec refers to the item. */
 bool fv_job_record_read_spec(const FvItem *item, const FvSettings *settings, FvJobSpec *spec,
                              FvError *error);
 /* Sets the item's `state`, and adds to its `about`. `failure` may hold no error. */

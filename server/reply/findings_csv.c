@@ -118,11 +118,11 @@ char *fv_findings_as_csv(const FvFindings *findings, int step, int page)
     for (int i = 0; i < findings->count; i++)
         if (findings->items[i].step == step && (!leader || findings->items[i].form > leader->form))
             leader = &findings->items[i];
-    FvDraft draft;
-    Writer writer = {fv_draft_open(&draft), .row = page > 0 ? 0 : HEADER};
+    FvMemstream memstream;
+    Writer writer = {fv_memstream_open(&memstream), .row = page > 0 ? 0 : HEADER};
     for (; writer.out && leader && writer.row < row_count(leader); writer.row++) {
         for (writer.point = 0; writer.point < line_count(leader, writer.row); writer.point++)
             put_line(&writer, findings, leader, page);
     }
-    return fv_draft_close(&draft, true);
+    return fv_memstream_close(&memstream, true);
 }

@@ -69,16 +69,9 @@ static const FvGraphParam *find_param(FvAlgorithm algorithm, FvNames *names)
     return NULL;
 }
 
-bool fv_graph_takes(FvAlgorithm algorithm, const char *name)
+static bool takes(FvAlgorithm algorithm, const char *name)
 {
     return find_param(algorithm, &(FvNames){.typed = name}) != NULL;
-}
-
-static bool add_guess(const FvNames *names, FvError *error)
-{
-    if (fv_names_has_guess(names))
-        fv_append(error->detail, sizeof error->detail, " Did you mean %s?", names->nearest);
-    return false;
 }
 
 static bool parse_algorithm(FvGraphRequest *request, const char *path, FvError *error)
@@ -92,9 +85,10 @@ static bool parse_algorithm(FvGraphRequest *request, const char *path, FvError *
     for (request->algorithm = 0; request->algorithm < FV_ALGORITHMS; request->algorithm++)
         if (fv_names_offer(&names, fv_algorithm_names[request->algorithm]))
             return true;
-    fv_fail(error, FV_BAD_REQUEST, "The algorithm must be one of %s, not \"%s\".%s", names.all,
-            name, strchr(name, ':') ? " Parameters go in the query, as in bfs?source=1." : "");
-    return add_guess(&names, error);
+    return fv_fail(error, FV_BAD_REQUEST, "The algorithm must be one of %s, not \"%s\".%s%s",
+                   names.all, name,
+                   strchr(name, ':') ? " Parameters go in the query, as in bfs?source=1." : "",
+                   fv_names_hint(&names));
 }
 
 /* Whether it is a number or a name shows only in the file. */
@@ -111,12 +105,10 @@ static bool parse_argument(FvGraphRequest *request, FvArgument argument, unsigne
 {
     FvNames names = {.typed = argument.key};
     const FvGraphParam *row = find_param(request->algorithm, &names);
-    if (!row) {
-        fv_fail_parameter(error, FV_BAD_REQUEST, argument.key,
-                          "%s has no parameter '%.40s'. It takes %s.",
-                          fv_algorithm_names[request->algorithm], argument.key, names.all);
-        return add_guess(&names, error);
-    }
+    if (!row)
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, argument.key, "%s has no parameter '%.40s'. It takes %s.%s",
+            fv_algorithm_names[request->algorithm], argument.key, names.all, fv_names_hint(&names));
     unsigned bit = 1U << (row - fv_graph_params);
     if (*given & bit)
         return fv_fail_parameter(error, FV_BAD_REQUEST, row->param.name,
@@ -130,7 +122,7 @@ static bool parse_argument(FvGraphRequest *request, FvArgument argument, unsigne
 
 static FvWeightUse weight_use(const FvGraphRequest *request)
 {
-    if (!request->weighted || !fv_graph_takes(request->algorithm, "weighted"))
+    if (!request->weighted || !takes(request->algorithm, "weighted"))
         return FV_WEIGHTS_UNUSED;
     return request->algorithm == FV_MST ? FV_WEIGHTS_ANY : FV_WEIGHTS_NOT_NEGATIVE;
 }

@@ -31,8 +31,5 @@ extern const FvGraphParam fv_graph_params[];
 extern const int fv_graph_param_count;
 extern const char *const fv_graph_summaries[FV_ALGORITHMS];
 
-/* Whether the algorithm takes the parameter of this name. */
-bool fv_graph_takes(FvAlgorithm algorithm, const char *name);
-
 bool fv_graph_request_parse(FvGraphRequest *request, const char *algorithm, const FvQuery *query,
                             const FvSettings *settings, FvError *error);

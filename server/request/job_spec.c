@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The pipeline knows nothing of the options, so it cannot see that a key is a slip for one. */
+/* The pipeline knows nothing of the options, so it cannot see that a key is a typo for one. */
 static void suggest_option(const FvQuery *for_steps, FvError *error)
 {
     for (int i = 0; i < for_steps->count; i++) {

@@ -34,7 +34,7 @@ typedef enum { FV_UNBUNDLED, FV_BUNDLE_MULTIPART, FV_BUNDLE_ZIP } FvBundleForm;
 typedef struct FvJobKind FvJobKind;
 
 typedef struct {
-    const FvJobKind *kind;    /* NULL means steps on a picture */
+    const FvJobKind *kind;    /* NULL means steps on an image */
     void *task;               /* all that another kind keeps; the job frees it */
     FvPlan *plan;             /* the job frees it; NULL while it is still in the body */
     FvBytes body;             /* a file or a form; the owner's until the job is done */
@@ -60,7 +60,7 @@ typedef struct {
 bool fv_job_spec_parse(FvJobSpec *spec, const char *steps, const FvQuery *query, const char *accept,
                        const FvSettings *settings, FvError *error);
 
-/* Makes the plan of these chains, whose steps it takes over. `wishes` are set by then. */
+/* Makes the plan of these chains, whose steps it takes over. `outputs` are set by then. */
 bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error);
 
 void fv_digest_add_run(FvDigest *digest, const char *steps, const FvQuery *query);

@@ -47,13 +47,10 @@ static bool check_keys(const Reader *reader, json_t *object, const char *const *
             known |= fv_names_offer(&names, fv_option_names[option]);
         if (known)
             continue;
-        char guess[64] = "";
-        if (fv_names_has_guess(&names))
-            snprintf(guess, sizeof guess, " Did you mean %s?", names.nearest);
         return fv_fail_parameter(reader->error, FV_BAD_REQUEST, key,
                                  "There is no key \"%.40s\" here.%s The keys are %s. A step's "
                                  "parameters go with it, in \"steps\".",
-                                 key, guess, names.all);
+                                 key, fv_names_hint(&names), names.all);
     }
     return true;
 }
@@ -81,8 +78,8 @@ static bool read_options(const Reader *reader, json_t *object, unsigned settled,
 /* The document's own copy of the name, if a result or an output has it. */
 static const char *chain_named(const Reader *reader, const char *name)
 {
-    void *place = json_object_iter_at(reader->results, name);
-    return json_object_iter_key(place ? place : json_object_iter_at(reader->outputs, name));
+    void *entry = json_object_iter_at(reader->results, name);
+    return json_object_iter_key(entry ? entry : json_object_iter_at(reader->outputs, name));
 }
 
 /* A first step that names a chain is where to start, and is skipped. Its own name is a part's. */
@@ -268,7 +265,7 @@ static bool refuse_stepless(FvError *error)
 /* A part may also hold bare steps, as a URL has them. */
 static json_t *parse_document(FvBytes file, bool is_form, FvPool *pool, FvError *error)
 {
-    char *text = fv_json_tidy(file, pool, error);
+    char *text = fv_json_strip_extras(file, pool, error);
     if (!text)
         return NULL;
     char first = text[strspn(text, SPACES)];

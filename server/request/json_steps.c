@@ -20,8 +20,8 @@ static bool put_scalar(FILE *out, json_t *value)
 
 char *fv_json_value_text(const char *key, json_t *value, FvError *error)
 {
-    FvDraft draft;
-    FILE *out = fv_draft_open(&draft);
+    FvMemstream memstream;
+    FILE *out = fv_memstream_open(&memstream);
     bool is_flat = !out || put_scalar(out, value);
     for (size_t i = 0; out && i < json_array_size(value) && (is_flat || i == 0); i++) {
         fputs(i ? ":" : "", out);
@@ -32,7 +32,7 @@ char *fv_json_value_text(const char *key, json_t *value, FvError *error)
                           "%.40s must be a number, a text, true, false, or one flat list of "
                           "numbers.",
                           key);
-    char *text = fv_draft_close(&draft, is_flat);
+    char *text = fv_memstream_close(&memstream, is_flat);
     if (!text)
         fv_fail_for_step_memory(error);
     return text;

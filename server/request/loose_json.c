@@ -48,7 +48,7 @@ static void blank_extras(char *text)
     }
 }
 
-char *fv_json_tidy(FvBytes file, FvPool *pool, FvError *error)
+char *fv_json_strip_extras(FvBytes file, FvPool *pool, FvError *error)
 {
     FvBuffer room = {.pool = pool};
     FvBytes utf8;

@@ -8,7 +8,7 @@
 
 /* The file as plain UTF-8, with comments and trailing commas turned into blanks, so that lines and
  * columns stay where they were. For the caller to free; NULL after a failure. */
-char *fv_json_tidy(FvBytes file, FvPool *pool, FvError *error);
+char *fv_json_strip_extras(FvBytes file, FvPool *pool, FvError *error);
 
 /* Of such a text. A failure gives the line and the column, and calls the text `what`. */
 json_t *fv_json_parse(const char *text, const char *what, FvError *error);

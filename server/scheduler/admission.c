@@ -12,22 +12,22 @@ static bool within(FvMemory memory, FvMemory limit)
     return memory.host <= limit.host && memory.device <= limit.device;
 }
 
-/* The part of a ledger that bears on this job. */
-static FvMemory seen_by(const FvLedger *ledger, const FvJob *job)
+/* The part of a budget that bears on this job. */
+static FvMemory seen_by(const FvMemoryBudget *budget, const FvJob *job)
 {
-    return (FvMemory){ledger->host, ledger->cards[job->card]};
+    return (FvMemory){budget->host, budget->gpus[job->context_index]};
 }
 
-static void rebook(FvLedger *ledger, const FvJob *job, FvMemory memory)
+static void rebook(FvMemoryBudget *budget, const FvJob *job, FvMemory memory)
 {
-    ledger->host += memory.host - job->held.host;
-    ledger->cards[job->card] += memory.device - job->held.device;
+    budget->host += memory.host - job->held.host;
+    budget->gpus[job->context_index] += memory.device - job->held.device;
 }
 
-void fv_admission_init(FvAdmission *admission, const FvLedger *limit)
+void fv_admission_init(FvAdmission *admission, const FvMemoryBudget *limit)
 {
     *admission = (FvAdmission){.limit = *limit};
-    TAILQ_INIT(&admission->line);
+    TAILQ_INIT(&admission->waiting);
 }
 
 static bool refuse(FvJob *job, size_t need, size_t limit, const char *what, const char *setting)
@@ -41,8 +41,8 @@ static bool refuse(FvJob *job, size_t need, size_t limit, const char *what, cons
 bool fv_admission_possible(const FvAdmission *admission, FvJob *job)
 {
     FvMemory limit = seen_by(&admission->limit, job);
-    for (int i = 0; i < FV_MAX_CARDS && admission->limit.cards[i] > 0; i++)
-        limit.device = FV_MIN(limit.device, admission->limit.cards[i]);
+    for (int i = 0; i < FV_MAX_GPUS && admission->limit.gpus[i] > 0; i++)
+        limit.device = FV_MIN(limit.device, admission->limit.gpus[i]);
     if (job->need.host > limit.host)
         return refuse(job, job->need.host, limit.host, "memory", "memory");
     if (job->need.device > limit.device)
@@ -55,15 +55,16 @@ static bool grant(FvAdmission *admission, FvJob *job)
     FvMemory limit = seen_by(&admission->limit, job);
     if (!within(plus(seen_by(&admission->used, job), job->need), limit))
         return false;
-    const FvJob *first = TAILQ_FIRST(&admission->line);
+    const FvJob *first = TAILQ_FIRST(&admission->waiting);
     bool overtakes = first && first != job;
     if (overtakes) {
-        FvMemory awaited = {first->need.host, first->card == job->card ? first->need.device : 0};
+        FvMemory awaited = {first->need.host,
+                            first->context_index == job->context_index ? first->need.device : 0};
         if (!within(plus(plus(seen_by(&admission->overtaking, job), job->need), awaited), limit))
             return false;
     }
     job->overtook = overtakes;
-    fv_admission_hold(admission, job, job->need);
+    fv_admission_book(admission, job, job->need);
     return true;
 }
 
@@ -71,27 +72,27 @@ bool fv_admission_enter(FvAdmission *admission, FvJob *job)
 {
     if (grant(admission, job))
         return true;
-    TAILQ_INSERT_TAIL(&admission->line, job, in_queue);
+    TAILQ_INSERT_TAIL(&admission->waiting, job, in_queue);
     return false;
 }
 
-void fv_admission_leave_line(FvAdmission *admission, FvJob *job)
+void fv_admission_dequeue(FvAdmission *admission, FvJob *job)
 {
-    TAILQ_REMOVE(&admission->line, job, in_queue);
+    TAILQ_REMOVE(&admission->waiting, job, in_queue);
 }
 
 FvJob *fv_admission_next(FvAdmission *admission)
 {
     FvJob *job;
-    TAILQ_FOREACH(job, &admission->line, in_queue)
+    TAILQ_FOREACH(job, &admission->waiting, in_queue)
     if (grant(admission, job)) {
-        fv_admission_leave_line(admission, job);
+        fv_admission_dequeue(admission, job);
         break;
     }
     return job;
 }
 
-void fv_admission_hold(FvAdmission *admission, FvJob *job, FvMemory memory)
+void fv_admission_book(FvAdmission *admission, FvJob *job, FvMemory memory)
 {
     rebook(&admission->used, job, memory);
     if (job->overtook)

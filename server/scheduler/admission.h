@@ -7,28 +7,28 @@
 
 #include "server/stages/job.h"
 
-/* The host's memory, which all jobs share, and each card's. */
+/* The host's memory, which all jobs share, and each GPU's. */
 typedef struct {
-    size_t host, cards[FV_MAX_CARDS];
-} FvLedger;
+    size_t host, gpus[FV_MAX_GPUS];
+} FvMemoryBudget;
 
 typedef struct {
-    FvLedger limit, used;
-    FvLedger overtaking; /* the part of `used` that jobs hold out of turn */
-    FvJobList line;
+    FvMemoryBudget limit, used;
+    FvMemoryBudget overtaking; /* the part of `used` that jobs hold out of turn */
+    FvJobList waiting;
 } FvAdmission;
 
-void fv_admission_init(FvAdmission *admission, const FvLedger *limit);
+void fv_admission_init(FvAdmission *admission, const FvMemoryBudget *limit);
 
-/* False, with the reason in job->error, if the job would not fit even alone. The smallest card
+/* False, with the reason in job->error, if the job would not fit even alone. The smallest GPU
  * decides, so that the answer does not depend on which was free. */
 bool fv_admission_possible(const FvAdmission *admission, FvJob *job);
 
 /* Grants the job its need, or puts it in line and returns false. */
 bool fv_admission_enter(FvAdmission *admission, FvJob *job);
-void fv_admission_leave_line(FvAdmission *admission, FvJob *job);
+void fv_admission_dequeue(FvAdmission *admission, FvJob *job);
 /* Takes a job out of the line and grants it its need; NULL if none fits. */
 FvJob *fv_admission_next(FvAdmission *admission);
 
 /* Changes what the job holds. */
-void fv_admission_hold(FvAdmission *admission, FvJob *job, FvMemory memory);
+void fv_admission_book(FvAdmission *admission, FvJob *job, FvMemory memory);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { IO_THREADS = 8 };
+enum { FETCH_THREADS = 8 };
 /* Stands for a job's codecs, and for one that is not planned yet. */
 #define LEAST_JOB_SECONDS 0.001
 
@@ -40,13 +40,14 @@ bool fv_scheduler_reserve(FvScheduler *s, FvShare *share)
  * stored image stays decoded on one GPU. Under the lock. */
 static int least_loaded(const FvScheduler *s)
 {
-    double seconds[FV_MAX_CARDS] = {0};
+    double seconds[FV_MAX_GPUS] = {0};
     const FvJob *job = s->options.context_count > 1 ? TAILQ_FIRST(&s->in_flight) : NULL;
     for (; job; job = TAILQ_NEXT(job, in_flight)) {
         if (job->state > FV_JOB_COMPUTING)
             continue;
         double work = job->state > FV_JOB_PLANNING ? job->work : 0;
-        seconds[job->card] += LEAST_JOB_SECONDS + work / job->context->device->work_per_second;
+        seconds[job->context_index] +=
+            LEAST_JOB_SECONDS + work / job->context->device->work_per_second;
     }
     int least = 0;
     for (int i = 1; i < s->options.context_count; i++)
@@ -60,9 +61,9 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
     job->submitted = job->booked = fv_now();
     job->cancel.deadline = job->submitted + timeout;
     pthread_mutex_lock(&s->lock);
-    job->card = least_loaded(s);
-    job->context = &s->options.contexts[job->card];
-    s->lanes[job->card].jobs_total++;
+    job->context_index = least_loaded(s);
+    job->context = &s->options.contexts[job->context_index];
+    s->lanes[job->context_index].jobs_total++;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
     fv_job_move(s, job);
     pthread_mutex_unlock(&s->lock);
@@ -71,12 +72,13 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)
 {
-    FvJob booking = {.card = job->card, .held = job->held, .overtook = job->overtook};
+    FvJob booking = {
+        .context_index = job->context_index, .held = job->held, .overtook = job->overtook};
     fv_job_clear(job); /* first, so that those let in next find the memory free */
     if (booking.held.host == 0)
         return;
     pthread_mutex_lock(&s->lock);
-    fv_admission_hold(&s->admission, &booking, (FvMemory){0});
+    fv_admission_book(&s->admission, &booking, (FvMemory){0});
     fv_admit_waiting(s);
     pthread_mutex_unlock(&s->lock);
 }
@@ -110,7 +112,7 @@ FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
     FvLoad load = {.jobs = s->jobs,
-                   .waiting = fv_worker_pool_load(s->io_pool).waiting +
+                   .waiting = fv_worker_pool_load(s->fetch_pool).waiting +
                               fv_worker_pool_load(s->host_pool).waiting,
                    .used = s->admission.used};
     for (int i = 0; i < s->options.context_count; i++) {
@@ -121,8 +123,8 @@ FvLoad fv_scheduler_load(FvScheduler *s)
     }
     const FvJob *job;
     TAILQ_FOREACH(job, &s->in_flight, in_flight)
-    load.contexts[job->card].jobs++;
-    TAILQ_FOREACH(job, &s->admission.line, in_queue)
+    load.contexts[job->context_index].jobs++;
+    TAILQ_FOREACH(job, &s->admission.waiting, in_queue)
     load.waiting++;
     pthread_mutex_unlock(&s->lock);
     return load;
@@ -158,9 +160,10 @@ static bool start_threads(FvScheduler *s, FvError *error)
     int reserved = FV_RESERVED_HOST_THREADS, count = reserved + s->options.host_threads;
     s->host_pool = fv_worker_pool_start(
         &(FvWorkerPoolOptions){"fovea-host", FV_POOL_HOST, count, reserved, fv_work_on, s}, error);
-    s->io_pool = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_IO, IO_THREADS, 0, fv_work_on, s}, error);
-    if (!s->host_pool || !s->io_pool)
+    s->fetch_pool = fv_worker_pool_start(
+        &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, FETCH_THREADS, 0, fv_work_on, s},
+        error);
+    if (!s->host_pool || !s->fetch_pool)
         return false;
     s->has_reaper = pthread_create(&s->reaper, NULL, fv_reaper, s) == 0;
     return s->has_reaper || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
@@ -205,7 +208,7 @@ void fv_scheduler_stop(FvScheduler *s)
     fv_scheduler_close(s);
     for (int i = 0; i < s->options.context_count; i++)
         fv_worker_pool_stop(s->lanes[i].workers);
-    fv_worker_pool_stop(s->io_pool);
+    fv_worker_pool_stop(s->fetch_pool);
     fv_worker_pool_stop(s->host_pool);
     for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);

@@ -15,16 +15,16 @@ typedef struct {
     int lanes;        /* of each context */
     int max_queue;    /* jobs in flight beyond one for each lane */
     double stuck_timeout;
-    FvLedger memory;
+    FvMemoryBudget memory;
 } FvSchedulerOptions;
 
 typedef struct {
     int jobs, waiting, busy_lanes;
-    FvLedger used;
+    FvMemoryBudget used;
     struct {
         int jobs;
         uint64_t jobs_total; /* sent there since the start */
-    } contexts[FV_MAX_CARDS];
+    } contexts[FV_MAX_GPUS];
 } FvLoad;
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error);

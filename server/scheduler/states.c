@@ -50,8 +50,8 @@ static bool is_short(const FvScheduler *s, const FvJob *job)
 static FvWorkerPool *pool_for(const FvScheduler *s, const FvJob *job)
 {
     if (job->state == FV_JOB_COMPUTING)
-        return s->lanes[job->card].workers;
-    return job->state == FV_JOB_FETCHING ? s->io_pool : s->host_pool;
+        return s->lanes[job->context_index].workers;
+    return job->state == FV_JOB_FETCHING ? s->fetch_pool : s->host_pool;
 }
 
 void fv_job_post(FvScheduler *s, FvJob *job)
@@ -63,7 +63,7 @@ void fv_job_move(FvScheduler *s, FvJob *job)
 {
     job->state = next_state(s, job);
     job->is_short = is_short(s, job);
-    fv_admission_hold(&s->admission, job, memory_kept(job));
+    fv_admission_book(&s->admission, job, memory_kept(job));
     if (job->state == FV_JOB_DONE) {
         TAILQ_REMOVE(&s->in_flight, job, in_flight);
         s->jobs--;
@@ -147,7 +147,7 @@ static void run_stage(FvScheduler *s, FvJob *job, int worker)
         book_time(job, &job->times.decode);
         break;
     case FV_JOB_COMPUTING:
-        fv_job_compute(job, s->streams[job->card * s->options.lanes + worker]);
+        fv_job_compute(job, s->streams[job->context_index * s->options.lanes + worker]);
         book_time(job, &job->times.compute);
         break;
     default:
@@ -183,7 +183,7 @@ static bool withdraw(FvScheduler *s, FvJob *job)
 {
     if (job->state != FV_JOB_WAITING)
         return fv_worker_pool_withdraw(pool_for(s, job), job);
-    fv_admission_leave_line(&s->admission, job);
+    fv_admission_dequeue(&s->admission, job);
     return true;
 }
 

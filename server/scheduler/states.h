@@ -18,8 +18,8 @@ enum { FV_RESERVED_HOST_THREADS = 1 };
 struct FvScheduler {
     FvSchedulerOptions options;
     double short_work; /* the most that a job on the reserved lane does */
-    FvWorkerPool *io_pool, *host_pool;
-    FvLanes lanes[FV_MAX_CARDS];
+    FvWorkerPool *fetch_pool, *host_pool;
+    FvLanes lanes[FV_MAX_GPUS];
     pthread_t reaper;
     bool has_reaper;
     atomic_bool broken;

@@ -1,5 +1,5 @@
-/* Threads that share a queue of jobs: the I/O pool, the host pool or a GPU's lanes. Any thread may
- * call it.
+/* Threads that share a queue of jobs: the fetch pool, the host pool or a GPU's lanes. Any thread
+ * may call it.
  *
  * A job goes straight to the worker that fell idle last, whose caches are warm, and wakes no
  * other. Where all are busy, clients take turns, and of one client's jobs the oldest goes first,

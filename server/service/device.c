@@ -14,12 +14,12 @@
 
 static bool find_module(char path[PATH_MAX], FvError *error)
 {
-    static const char *const places[] = {"", "../lib/fovea/"};
+    static const char *const folders[] = {"", "../lib/fovea/"};
     char program[PATH_MAX / 2] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
         *strrchr(program, '/') = '\0';
-    for (int i = 0; i < FV_COUNT(places); i++) {
-        snprintf(path, PATH_MAX, "%s/%s" MODULE_NAME, program, places[i]);
+    for (int i = 0; i < FV_COUNT(folders); i++) {
+        snprintf(path, PATH_MAX, "%s/%s" MODULE_NAME, program, folders[i]);
         if (access(path, F_OK) == 0)
             return true;
     }
@@ -86,19 +86,19 @@ FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, F
     return NULL;
 }
 
-FvCards fv_cards_to_use(const FvSettings *settings, FvDevice *first)
+FvGpuList fv_gpus_to_use(const FvSettings *settings, FvDevice *first)
 {
-    FvCards cards = settings->gpu;
+    FvGpuList gpus = settings->gpu;
     if (first->backend == fv_cpu_backend())
-        cards.count = 1;
-    for (int all = cards.count ? 0 : FV_CLAMP(fv_device_info(first).gpu_count, 1, FV_MAX_CARDS);
-         cards.count < all; cards.count++)
-        cards.ordinals[cards.count] = cards.count;
-    return cards;
+        gpus.count = 1;
+    for (int all = gpus.count ? 0 : FV_CLAMP(fv_device_info(first).gpu_count, 1, FV_MAX_GPUS);
+         gpus.count < all; gpus.count++)
+        gpus.ordinals[gpus.count] = gpus.count;
+    return gpus;
 }
 
-FvDevice *fv_open_further_card(const FvSettings *settings, FvDevice *first, int ordinal,
-                               FvError *error)
+FvDevice *fv_open_extra_gpu(const FvSettings *settings, FvDevice *first, int ordinal,
+                            FvError *error)
 {
     FvError cause = {0};
     FvDeviceOptions options = options_for(settings, ordinal);

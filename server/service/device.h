@@ -10,10 +10,10 @@ FvDevice *fv_open_chosen_device(const FvSettings *settings, FvError *fallback, F
 FvDevice *fv_open_cuda_device(const FvSettings *settings, FvError *error);
 FvDevice *fv_open_cpu_device(const FvSettings *settings, FvError *error);
 
-/* Those open the first card only. This lists it and the others, with a count of at least 1. */
-FvCards fv_cards_to_use(const FvSettings *settings, FvDevice *first);
+/* Those open the first GPU only. This lists it and the others, with a count of at least 1. */
+FvGpuList fv_gpus_to_use(const FvSettings *settings, FvDevice *first);
 /* Close it before the first. */
-FvDevice *fv_open_further_card(const FvSettings *settings, FvDevice *first, int ordinal,
-                               FvError *error);
+FvDevice *fv_open_extra_gpu(const FvSettings *settings, FvDevice *first, int ordinal,
+                            FvError *error);
 
 FvDeviceInfo fv_device_info(FvDevice *device);

@@ -10,14 +10,14 @@ typedef struct {
     } rows[9];
 } Memory;
 
-FvDeviceInfo fv_gauges_all_cards(FvService *service)
+FvDeviceInfo fv_gauges_all_gpus(FvService *service)
 {
     FvDeviceInfo sum = fv_device_info(service->context.device);
-    sum.memory_limit = fv_service_card_budget(service, 0);
-    for (int i = 1; i < service->cards.count; i++) {
+    sum.memory_limit = fv_service_gpu_budget(service, 0);
+    for (int i = 1; i < service->gpus.count; i++) {
         FvDeviceInfo info = fv_device_info(service->contexts[i].device);
         sum.memory_total += info.memory_total;
-        sum.memory_limit += fv_service_card_budget(service, i);
+        sum.memory_limit += fv_service_gpu_budget(service, i);
         sum.memory_reserved += info.memory_reserved;
         sum.memory_used += info.memory_used;
         sum.fft_plans += info.fft_plans;
@@ -27,31 +27,30 @@ FvDeviceInfo fv_gauges_all_cards(FvService *service)
     return sum;
 }
 
-json_t *fv_gauges_each_card(FvService *service)
+json_t *fv_gauges_each_gpu(FvService *service)
 {
     FvLoad load = fv_scheduler_load(service->scheduler);
-    json_t *cards = json_array();
-    for (int i = 0; i < service->cards.count && !service->context.device->backend->uses_host_memory;
+    json_t *gpus = json_array();
+    for (int i = 0; i < service->gpus.count && !service->context.device->backend->uses_host_memory;
          i++) {
         FvDeviceInfo info = fv_device_info(service->contexts[i].device);
-        fv_json_push(&cards,
-                     json_pack("{si so si sI sI sI sI}", "index", service->cards.ordinals[i],
-                               "name", fv_json_text(info.name), "jobs", load.contexts[i].jobs,
-                               "jobs_total", (json_int_t)load.contexts[i].jobs_total, "limit",
-                               (json_int_t)fv_service_card_budget(service, i), "booked",
-                               (json_int_t)load.used.cards[i], "used",
-                               (json_int_t)info.memory_used));
+        fv_json_push(
+            &gpus, json_pack("{si so si sI sI sI sI}", "index", service->gpus.ordinals[i], "name",
+                             fv_json_text(info.name), "jobs", load.contexts[i].jobs, "jobs_total",
+                             (json_int_t)load.contexts[i].jobs_total, "limit",
+                             (json_int_t)fv_service_gpu_budget(service, i), "booked",
+                             (json_int_t)load.used.gpus[i], "used", (json_int_t)info.memory_used));
     }
-    return cards;
+    return gpus;
 }
 
 static Memory measure_memory(FvService *service)
 {
-    FvDeviceInfo info = fv_gauges_all_cards(service);
+    FvDeviceInfo info = fv_gauges_all_gpus(service);
     FvLoad load = fv_scheduler_load(service->scheduler);
     size_t booked = 0;
-    for (int i = 0; i < service->cards.count; i++)
-        booked += load.used.cards[i];
+    for (int i = 0; i < service->gpus.count; i++)
+        booked += load.used.gpus[i];
     FvPoolUsage pool = fv_pool_usage(service->context.device->host_pool);
     return (Memory){{
         {"host_limit", "The setting 'memory'", service->settings->memory},
@@ -89,7 +88,7 @@ static void write_memory(FvService *service, FILE *out)
 static void write_load(FvService *service, FILE *out)
 {
     FvLoad load = fv_scheduler_load(service->scheduler);
-    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_unreadiness(service));
+    fv_metric_write(out, "ready", "1 while /readyz says so", !fv_service_why_not_ready(service));
     fv_metric_write(out, "gpu", "1 where steps run on a GPU",
                     !service->context.device->backend->uses_host_memory);
     fv_metric_write(out, "warm", "1 once the warm-up is over", service->warm);
@@ -102,13 +101,13 @@ static void write_load(FvService *service, FILE *out)
                     load.waiting);
     fv_metric_write(out, "queue_limit", "The setting max-queue", service->settings->max_queue);
     fv_metric_write(out, "fft_plans_total", "FFT plans made",
-                    (double)fv_gauges_all_cards(service).fft_plans);
+                    (double)fv_gauges_all_gpus(service).fft_plans);
 }
 
 static FvImageCacheUsage all_caches(FvService *service)
 {
     FvImageCacheUsage sum = {0};
-    for (int i = 0; i < service->cards.count; i++) {
+    for (int i = 0; i < service->gpus.count; i++) {
         FvImageCacheUsage one = fv_image_cache_usage(service->contexts[i].image_cache);
         sum = (FvImageCacheUsage){sum.bytes + one.bytes, sum.limit + one.limit, sum.hits + one.hits,
                                   sum.misses + one.misses};
@@ -157,8 +156,8 @@ static void write_helpers(FvService *service, FILE *out)
 
 char *fv_gauges_text(FvService *service)
 {
-    FvDraft draft;
-    FILE *out = fv_draft_open(&draft);
+    FvMemstream memstream;
+    FILE *out = fv_memstream_open(&memstream);
     if (!out)
         return NULL;
     fv_metrics_write(&service->metrics, out);
@@ -166,5 +165,5 @@ char *fv_gauges_text(FvService *service)
     write_memory(service, out);
     write_store(service, out);
     write_helpers(service, out);
-    return fv_draft_close(&draft, true);
+    return fv_memstream_close(&memstream, true);
 }

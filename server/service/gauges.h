@@ -8,7 +8,7 @@
 char *fv_gauges_text(FvService *service);
 json_t *fv_gauges_memory(FvService *service);
 
-/* The first card's name and versions, with the memory and the counts of all added up. */
-FvDeviceInfo fv_gauges_all_cards(FvService *service);
+/* The first GPU's name and versions, with the memory and the counts of all added up. */
+FvDeviceInfo fv_gauges_all_gpus(FvService *service);
 /* A list, which is empty on the CPU. NULL without memory. */
-json_t *fv_gauges_each_card(FvService *service);
+json_t *fv_gauges_each_gpu(FvService *service);

@@ -19,11 +19,11 @@ static int default_lanes(const FvService *service)
 
 static void log_choice(const FvService *service)
 {
-    for (int i = 0; i < service->cards.count; i++) {
+    for (int i = 0; i < service->gpus.count; i++) {
         FvDeviceInfo info = fv_device_info(service->contexts[i].device);
         fv_log_line(FV_LOG_NOTICE, "back end %s: %s (%s, %d processors), %d lanes, %s of memory",
                     service->context.device->backend->name, info.name, info.architecture,
-                    info.processors, service->lanes / service->cards.count,
+                    info.processors, service->lanes / service->gpus.count,
                     fv_size_text(service->settings->memory).text);
     }
     if (fv_failed(&service->fallback))
@@ -35,22 +35,22 @@ static void log_choice(const FvService *service)
 static bool open_store(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvError *trouble = &service->store_trouble;
-    FvStore *store = fv_store_open(settings, trouble);
+    FvError *cause = &service->store_error;
+    FvStore *store = fv_store_open(settings, cause);
     if (store && fv_signer_load(&service->signer, settings, store,
-                                settings->signing_key_file ? error : trouble))
+                                settings->signing_key_file ? error : cause))
         service->context.store = store;
     else
         fv_store_close(store);
-    if (!fv_failed(trouble))
+    if (!fv_failed(cause))
         return !fv_failed(error);
-    if (settings->broker || !(settings->state_dir_is_default || trouble->status == FV_NO_SPACE))
-        return fv_fail(error, trouble->status, "%s", trouble->detail);
-    if (trouble->status == FV_NO_SPACE)
-        snprintf(trouble->detail, sizeof trouble->detail,
+    if (settings->broker || !(settings->state_dir_is_default || cause->status == FV_NO_SPACE))
+        return fv_fail(error, cause->status, "%s", cause->detail);
+    if (cause->status == FV_NO_SPACE)
+        snprintf(cause->detail, sizeof cause->detail,
                  "The disk that holds state-dir was full when it started. Make room there, and "
                  "restart it.");
-    fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", trouble->detail);
+    fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", cause->detail);
     return true;
 }
 
@@ -76,12 +76,12 @@ static bool start_helpers(FvService *service, FvError *error)
     return !fv_failed(error);
 }
 
-static FvDigest edition_of(const FvService *service)
+static FvDigest digest_versions(const FvService *service)
 {
     FvDigest digest = {0};
     fv_digest_add_text(&digest, FOVEA_VERSION);
-    for (int card = 0; card < service->cards.count; card++) {
-        FvDeviceInfo info = fv_device_info(service->contexts[card].device);
+    for (int gpu = 0; gpu < service->gpus.count; gpu++) {
+        FvDeviceInfo info = fv_device_info(service->contexts[gpu].device);
         fv_digest_add_text(&digest, info.name);
         fv_digest_add_text(&digest, info.architecture);
         for (int i = 0; i < info.version_count; i++)
@@ -90,43 +90,42 @@ static FvDigest edition_of(const FvService *service)
     return digest;
 }
 
-static bool open_cards(FvService *service, FvError *error)
+static bool open_gpus(FvService *service, FvError *error)
 {
     const FvSettings *settings = service->settings;
     FvDevice *first = service->context.device =
         fv_open_chosen_device(settings, &service->fallback, error);
     if (!first)
         return false;
-    service->cards = fv_cards_to_use(settings, first);
-    for (int i = 0; i < service->cards.count && !fv_failed(error); i++) {
+    service->gpus = fv_gpus_to_use(settings, first);
+    for (int i = 0; i < service->gpus.count && !fv_failed(error); i++) {
         FvDeviceContext *context = &service->contexts[i];
         context->store = service->context.store;
         context->helpers = service->context.helpers;
-        context->gpu = service->cards.ordinals[i];
-        context->device =
-            i == 0 ? first : fv_open_further_card(settings, first, context->gpu, error);
+        context->gpu = service->gpus.ordinals[i];
+        context->device = i == 0 ? first : fv_open_extra_gpu(settings, first, context->gpu, error);
     }
     return !fv_failed(error);
 }
 
-size_t fv_service_card_budget(const FvService *service, int card)
+size_t fv_service_gpu_budget(const FvService *service, int gpu)
 {
-    const FvCards *cards = &service->cards;
+    const FvGpuList *gpus = &service->gpus;
     int sharers = 1;
-    for (int i = 0; i < cards->count && !service->settings->gpu_memory; i++)
-        sharers += i != card && cards->ordinals[i] == cards->ordinals[card];
-    return fv_device_info(service->contexts[card].device).memory_limit / sharers;
+    for (int i = 0; i < gpus->count && !service->settings->gpu_memory; i++)
+        sharers += i != gpu && gpus->ordinals[i] == gpus->ordinals[gpu];
+    return fv_device_info(service->contexts[gpu].device).memory_limit / sharers;
 }
 
-/* Gives the site its cache of decoded images, out of the memory in which it lies. */
-static bool create_cache(FvService *service, int card, FvLedger *memory, FvError *error)
+/* Gives the context its cache of decoded images, out of the memory in which it lies. */
+static bool create_cache(FvService *service, int gpu, FvMemoryBudget *memory, FvError *error)
 {
     const FvSettings *settings = service->settings;
-    FvDeviceContext *context = &service->contexts[card];
+    FvDeviceContext *context = &service->contexts[gpu];
     bool on_cpu = context->device->backend->uses_host_memory;
-    size_t whole = on_cpu ? settings->memory / service->cards.count : memory->cards[card];
+    size_t whole = on_cpu ? settings->memory / service->gpus.count : memory->gpus[gpu];
     size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
-    *(on_cpu ? &memory->host : &memory->cards[card]) -= cache;
+    *(on_cpu ? &memory->host : &memory->gpus[gpu]) -= cache;
     context->image_cache = fv_image_cache_create(context->device, cache, error);
     return context->image_cache != NULL;
 }
@@ -137,17 +136,17 @@ static bool start_scheduler(FvService *service, FvError *error)
     bool on_cpu = service->context.device->backend->uses_host_memory;
     FvSchedulerOptions options = {
         .contexts = service->contexts,
-        .context_count = service->cards.count,
+        .context_count = service->gpus.count,
         .metrics = &service->metrics,
-        /* On a GPU, a decode may sleep while the card does its part. */
+        /* On a GPU, a decode may sleep while the GPU does its part. */
         .host_threads = on_cpu ? settings->threads + 1 : 2 * settings->threads,
-        .lanes = service->lanes / service->cards.count,
+        .lanes = service->lanes / service->gpus.count,
         .max_queue = settings->max_queue,
         .stuck_timeout = settings->stuck_timeout,
         .memory.host = settings->memory - service->upload_limit - helpers_budget(settings),
     };
-    for (int i = 0; i < service->cards.count; i++) {
-        options.memory.cards[i] = fv_service_card_budget(service, i);
+    for (int i = 0; i < service->gpus.count; i++) {
+        options.memory.gpus[i] = fv_service_gpu_budget(service, i);
         if (!create_cache(service, i, &options.memory, error))
             return false;
     }
@@ -175,11 +174,11 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
         return false;
     fv_parallel_set_width(settings->threads);
-    if (!start_helpers(service, error) || !open_cards(service, error))
+    if (!start_helpers(service, error) || !open_gpus(service, error))
         return false;
     service->lanes =
-        service->cards.count * (settings->lanes ? settings->lanes : default_lanes(service));
-    service->edition = edition_of(service);
+        service->gpus.count * (settings->lanes ? settings->lanes : default_lanes(service));
+    service->versions = digest_versions(service);
     log_choice(service);
     service->io_pool = fv_io_pool_start(error);
     return service->io_pool && start_scheduler(service, error) && create_runner(service, error);
@@ -192,13 +191,12 @@ static void *warm_up(void *argument)
     pthread_setname_np(pthread_self(), "fovea-warm-up");
     double start = fv_now();
     size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
-    int card = device->backend->warm_up ? 0 : service->cards.count; /* the next to warm up */
-    while ((card < service->cards.count || reserved < wanted) && !service->draining) {
+    int gpu = device->backend->warm_up ? 0 : service->gpus.count; /* the next to warm up */
+    while ((gpu < service->gpus.count || reserved < wanted) && !service->draining) {
         reserved = FV_MIN(reserved + 128 * FV_MIB, wanted);
         fv_pool_reserve(device->host_pool, reserved);
-        if (card < service->cards.count &&
-            !device->backend->warm_up(service->contexts[card].device))
-            card++;
+        if (gpu < service->gpus.count && !device->backend->warm_up(service->contexts[gpu].device))
+            gpu++;
     }
     service->warm = !service->draining;
     if (service->warm)
@@ -255,7 +253,7 @@ void fv_service_close(FvService *service)
     fv_store_close(service->context.store);
     fv_io_pool_free(service->io_pool);
     fv_helper_pool_stop(service->context.helpers);
-    for (int i = service->cards.count - 1; i >= 0; i--) {
+    for (int i = service->gpus.count - 1; i >= 0; i--) {
         fv_image_cache_destroy(service->contexts[i].image_cache);
         fv_device_close(service->contexts[i].device);
     }
@@ -265,7 +263,7 @@ void fv_service_close(FvService *service)
 
 #define GPU_FAILED "The GPU has failed, and the daemon is ending so that it can be restarted."
 
-const char *fv_service_fault(FvService *service)
+const char *fv_service_why_unhealthy(FvService *service)
 {
     if (fv_scheduler_is_broken(service->scheduler))
         return GPU_FAILED;
@@ -274,7 +272,7 @@ const char *fv_service_fault(FvService *service)
     return NULL;
 }
 
-const char *fv_service_trouble(FvService *service)
+const char *fv_service_why_refusing(FvService *service)
 {
     if (fv_scheduler_is_broken(service->scheduler))
         return GPU_FAILED;
@@ -287,10 +285,10 @@ const char *fv_service_trouble(FvService *service)
     return NULL;
 }
 
-const char *fv_service_unreadiness(FvService *service)
+const char *fv_service_why_not_ready(FvService *service)
 {
-    const char *fault = fv_service_fault(service);
+    const char *fault = fv_service_why_unhealthy(service);
     if (fault)
         return fault;
-    return service->leaving ? "The daemon is shutting down." : fv_service_trouble(service);
+    return service->leaving ? "The daemon is shutting down." : fv_service_why_refusing(service);
 }

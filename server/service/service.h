@@ -15,16 +15,16 @@ typedef struct {
     FvSigner signer;
     union {
         FvDeviceContext context; /* the first, which will do for all that they share */
-        FvDeviceContext contexts[FV_MAX_CARDS];
+        FvDeviceContext contexts[FV_MAX_GPUS];
     };
-    FvCards cards;         /* one for each site */
-    FvDigest edition;      /* of all that decides a result's bytes, beside the request */
-    FvError fallback;      /* why `auto` did not take the GPU */
-    FvError store_trouble; /* why there is no store */
+    FvGpuList gpus;      /* one for each context */
+    FvDigest versions;   /* of all that decides a result's bytes, beside the request */
+    FvError fallback;    /* why `auto` did not take the GPU */
+    FvError store_error; /* why there is no store */
     FvScheduler *scheduler;
     FvIoPool *io_pool;
     FvRunner *runner; /* NULL without a store */
-    int lanes;        /* of all sites together */
+    int lanes;        /* of all contexts together */
     FvMetrics metrics;
     time_t started;
 
@@ -56,12 +56,12 @@ bool fv_service_is_busy(FvService *service);
 void fv_service_halt(FvService *service);
 void fv_service_close(FvService *service);
 
-/* Of a site's card. Where one is listed twice, and gpu-memory is auto, they share what it has. */
-size_t fv_service_card_budget(const FvService *service, int card);
+/* Of a context's GPU. Where one is listed twice, and gpu-memory is auto, they share what it has. */
+size_t fv_service_gpu_budget(const FvService *service, int gpu);
 
 /* NULL while the service is healthy; else why it needs a restart. */
-const char *fv_service_fault(FvService *service);
+const char *fv_service_why_unhealthy(FvService *service);
 /* NULL while the service takes jobs; else why it does not. */
-const char *fv_service_trouble(FvService *service);
+const char *fv_service_why_refusing(FvService *service);
 /* The same for whether it should be sent any. */
-const char *fv_service_unreadiness(FvService *service);
+const char *fv_service_why_not_ready(FvService *service);

@@ -18,7 +18,7 @@ typedef struct {
     FvSettings *settings;
     FvError *error;
     Source source;
-    char place[256];                 /* of the value at hand, for messages */
+    char location[256];              /* of the value at hand, for messages */
     Source sources[FV_MAX_SETTINGS]; /* of each setting's present value */
     char *rest;                      /* of the file */
     int line;
@@ -35,9 +35,9 @@ static const FvSetting *find(Reader *reader, const char *typed, size_t length)
             return setting;
     if (fv_names_has_guess(&names))
         fv_fail(reader->error, FV_BAD_REQUEST, "%s: there is no setting '%s'. Did you mean '%s'?",
-                reader->place, name, names.nearest);
+                reader->location, name, names.nearest);
     fv_fail(reader->error, FV_BAD_REQUEST, "%s: there is no setting '%s'. See fovead --help.",
-            reader->place, name);
+            reader->location, name);
     return NULL;
 }
 
@@ -54,14 +54,14 @@ static bool apply(Reader *reader, const FvSetting *setting, const char *text)
     fv_setting_parse(setting, text, target, &expected);
     fv_setting_clear(setting, &overridden);
     return !fv_failed(&expected) ||
-           fv_fail(reader->error, expected.status, "%s: %s must be %s, not '%s'.", reader->place,
+           fv_fail(reader->error, expected.status, "%s: %s must be %s, not '%s'.", reader->location,
                    setting->name, expected.detail, text);
 }
 
 static bool read_flags(Reader *reader, char *const *flags)
 {
     reader->source = FROM_FLAG;
-    snprintf(reader->place, sizeof reader->place, "On the command line");
+    snprintf(reader->location, sizeof reader->location, "On the command line");
     for (; *flags; flags++) {
         if (strncmp(*flags, "--", 2) != 0)
             return fv_fail(reader->error, FV_BAD_REQUEST,
@@ -88,10 +88,10 @@ static bool read_variables(Reader *reader)
 {
     reader->source = FROM_VARIABLE;
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
-        snprintf(reader->place, sizeof reader->place, "FOVEA_%s", setting->name);
-        for (char *at = reader->place; *at; at++)
+        snprintf(reader->location, sizeof reader->location, "FOVEA_%s", setting->name);
+        for (char *at = reader->location; *at; at++)
             *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
-        const char *text = getenv(reader->place);
+        const char *text = getenv(reader->location);
         if (text && *text && !apply(reader, setting, text))
             return false;
     }
@@ -104,11 +104,11 @@ static char *next_line(char *line, int size, void *argument)
     Reader *reader = argument;
     if (!reader->rest || fv_failed(reader->error))
         return NULL;
-    snprintf(reader->place, sizeof reader->place, "%s:%d", reader->settings->config,
+    snprintf(reader->location, sizeof reader->location, "%s:%d", reader->settings->config,
              ++reader->line);
     char *text = fv_take_line(&reader->rest);
     if (snprintf(line, size, "%s", *text == '#' ? "" : text) >= size)
-        fv_fail(reader->error, FV_BAD_REQUEST, "%s: the line is too long.", reader->place);
+        fv_fail(reader->error, FV_BAD_REQUEST, "%s: the line is too long.", reader->location);
     return line;
 }
 
@@ -135,7 +135,8 @@ static int take_key(void *argument, const char *section, const char *key, const 
     Reader *reader = argument;
     const FvSetting *setting = find(reader, key, strlen(key));
     if (setting == &fv_settings_table[0])
-        fv_fail(reader->error, FV_BAD_REQUEST, "%s: one file cannot name another.", reader->place);
+        fv_fail(reader->error, FV_BAD_REQUEST, "%s: one file cannot name another.",
+                reader->location);
     char text[PATH_MAX];
     snprintf(text, sizeof text, "%s", value);
     if (!fv_failed(reader->error))

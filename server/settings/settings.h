@@ -13,13 +13,13 @@ typedef struct {
     int count;
 } FvWords;
 
-enum { FV_MAX_CARDS = 16 };
+enum { FV_MAX_GPUS = 16 };
 
 /* As CUDA numbers them. A count of 0 means all, of which the first is 0 too. */
 typedef struct {
-    int ordinals[FV_MAX_CARDS];
+    int ordinals[FV_MAX_GPUS];
     int count;
-} FvCards;
+} FvGpuList;
 
 /* A text that was not set is NULL. Times are in seconds. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 
     FvBackendChoice backend;
     char *cuda_module;
-    FvCards gpu;
+    FvGpuList gpu;
     FvCompiling compile;
     int threads, http_threads, lanes;
     char *cache_dir;

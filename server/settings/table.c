@@ -31,7 +31,7 @@ const FvSetting fv_settings_table[] = {
     ROW("allow-anonymous", allow_anonymous, SWITCH, "no", "Listen beyond loopback without tokens"),
 
     ROW("backend", backend, CHOICE, "auto", "Where steps run", .choices = backends),
-    ROW("gpu", gpu, CARDS, "0", "Which cards, as CUDA numbers them, or all"),
+    ROW("gpu", gpu, GPUS, "0", "Which cards, as CUDA numbers them, or all"),
     ROW("cuda-module", cuda_module, PATH, NULL, "fovea-cuda.so, if it is not beside the program"),
     ROW("threads", threads, NUMBER, "auto", "Cores to compute, decode and encode on",
         RANGE(1, 1024)),
@@ -116,7 +116,7 @@ void fv_settings_print_help(FILE *out)
         [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
         [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
         [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_COUNT] = "N",
-        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",    [FV_SETTING_CARDS] = "LIST",
+        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",    [FV_SETTING_GPUS] = "LIST",
     };
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
         char usage[80] = "";

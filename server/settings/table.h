@@ -8,7 +8,7 @@ typedef enum {
     FV_SETTING_URL,     /* a char *, which may hold a password */
     FV_SETTING_NAME,    /* a char * */
     FV_SETTING_WORDS,   /* an FvWords */
-    FV_SETTING_CARDS,   /* an FvCards */
+    FV_SETTING_GPUS,    /* an FvGpuList */
     FV_SETTING_SWITCH,  /* a bool */
     FV_SETTING_CHOICE,  /* an enum */
     FV_SETTING_NUMBER,  /* an int */

@@ -129,23 +129,23 @@ static bool parse_words(const char *text, FvWords *words, FvError *error)
     return true;
 }
 
-static bool parse_cards(const char *text, FvCards *cards, FvError *error)
+static bool parse_gpus(const char *text, FvGpuList *gpus, FvError *error)
 {
     static const char separators[] = ", \t\"'";
-    *cards = (FvCards){0};
+    *gpus = (FvGpuList){0};
     if (strcasecmp(text, "all") == 0)
         return true;
-    while (*(text += strspn(text, separators)) && cards->count < FV_MAX_CARDS) {
+    while (*(text += strspn(text, separators)) && gpus->count < FV_MAX_GPUS) {
         char *end;
         long ordinal = strtol(text, &end, 10);
         if (end == text || !strchr(separators, *end) || ordinal < 0 || ordinal > UINT8_MAX)
             break;
-        cards->ordinals[cards->count++] = (int)ordinal;
+        gpus->ordinals[gpus->count++] = (int)ordinal;
         text = end;
     }
-    return (!*text && cards->count > 0) ||
+    return (!*text && gpus->count > 0) ||
            fv_fail(error, FV_BAD_REQUEST, "all, or up to %d numbers from 0 to %d, such as 0,1",
-                   FV_MAX_CARDS, UINT8_MAX);
+                   FV_MAX_GPUS, UINT8_MAX);
 }
 
 bool fv_setting_parse(const FvSetting *setting, const char *text, FvSettings *settings,
@@ -161,8 +161,8 @@ bool fv_setting_parse(const FvSetting *setting, const char *text, FvSettings *se
         return !*text || *(char **)field || fv_fail(error, FV_OUT_OF_MEMORY, "shorter");
     case FV_SETTING_WORDS:
         return parse_words(text, field, error);
-    case FV_SETTING_CARDS:
-        return parse_cards(text, field, error);
+    case FV_SETTING_GPUS:
+        return parse_gpus(text, field, error);
     case FV_SETTING_SWITCH:
         return fv_parse_switch(text, field) || fv_fail(error, FV_BAD_REQUEST, "yes or no");
     case FV_SETTING_CHOICE:

@@ -1,5 +1,5 @@
 /* Where a job gets a file that its request does not carry. A fetch may wait for a disk or the
- * network, so it runs in the job's fetching state, on the scheduler's I/O threads. */
+ * network, so it runs in the job's fetching state, on the scheduler's fetch pool. */
 #pragma once
 
 #include "server/store/store.h"

@@ -3,8 +3,7 @@
 static FvFetchedFile fetch(void *store, FvHex owner, const char *id, const FvCancelToken *cancel,
                            FvError *error)
 {
-    FvItem item = {.key = {FV_ITEM_IMAGE, owner}};
-    snprintf(item.key.id.text, sizeof item.key.id.text, "%s", id);
+    FvItem item = {.key = {FV_ITEM_IMAGE, owner, fv_hex_copy(id)}};
     FvFetchedFile file = {0};
     if (fv_store_find(store, &item, error))
         file = (FvFetchedFile){fv_store_map_content(store, &item, cancel, error), item.blob};

@@ -225,11 +225,11 @@ static void clear(FvJob *job)
     free(task);
 }
 
-static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
+static bool validate(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     (void)pool;
     return find_file(spec, &(FvBytes){0}, error);
 }
 
-const FvJobKind fv_graph_kind = {"graph", parse,  vet,  plan,  decode,
-                                 compute, encode, trim, clear, NULL};
+const FvJobKind fv_graph_kind = {"graph", parse,  validate, plan,  decode,
+                                 compute, encode, trim,     clear, NULL};

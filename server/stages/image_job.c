@@ -188,11 +188,11 @@ static void clear(FvJob *job)
     free(job->times.steps);
 }
 
-static bool vet(FvJobSpec *spec, FvPool *pool, FvError *error)
+static bool validate(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     FvForm form;
     return fv_json_pipeline_read(spec, pool, error) && fv_inputs_read_form(spec, &form, error);
 }
 
 const FvJobKind fv_steps_kind = {
-    "steps", fv_job_spec_parse, vet, plan, decode, compute, encode, trim, clear, fetch};
+    "steps", fv_job_spec_parse, validate, plan, decode, compute, encode, trim, clear, fetch};

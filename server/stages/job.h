@@ -14,10 +14,10 @@
 
 typedef enum {
     FV_JOB_NEW,
-    FV_JOB_FETCHING,  /* I/O pool: files from origins, before planning or once it has named them */
-    FV_JOB_PLANNING,  /* host pool: headers and a dry run */
-    FV_JOB_WAITING,   /* for memory */
-    FV_JOB_DECODING,  /* host pool */
+    FV_JOB_FETCHING, /* fetch pool: files from origins, before planning or once it has named them */
+    FV_JOB_PLANNING, /* host pool: headers and a dry run */
+    FV_JOB_WAITING,  /* for memory */
+    FV_JOB_DECODING, /* host pool */
     FV_JOB_COMPUTING, /* a lane: load, steps, store */
     FV_JOB_ENCODING,  /* host pool */
     FV_JOB_DONE,
@@ -33,7 +33,7 @@ typedef struct {
     double *steps; /* one for each step with `profile`, else NULL */
 } FvTimes;
 
-typedef enum { FV_POOL_IO, FV_POOL_HOST, FV_POOL_LANES, FV_POOL_KINDS } FvPoolKind;
+typedef enum { FV_POOL_FETCH, FV_POOL_HOST, FV_POOL_LANES, FV_POOL_KINDS } FvPoolKind;
 
 /* One client's part of the queue. */
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
     _Atomic double last_served[FV_POOL_KINDS];
 } FvShare;
 
-/* Where jobs run, and what they draw on. There is one for each card, and they share the store and
+/* Where jobs run, and what they draw on. There is one for each GPU, and they share the store and
  * the host pool. */
 typedef struct {
     FvDevice *device;
@@ -73,7 +73,7 @@ struct FvJob {
     FvError error;
     FvBytes reply;
     const char *media_type;
-    char *report; /* beside a picture: the scalar findings as JSON in ASCII */
+    char *report; /* beside an image: the scalar findings as JSON in ASCII */
     FvTimes times;
     FvHeader header; /* of the image */
     FvBytes file;    /* the image, if it is within the body */
@@ -94,7 +94,7 @@ struct FvJob {
 
     /* The scheduler's own. */
     FvJobState state;
-    int card; /* the index of its device context */
+    int context_index;
     FvCancelToken cancel;
     double submitted, booked;
     double stop_requested; /* when the reaper first saw it canceled or late, or 0 */

@@ -9,7 +9,7 @@ struct FvJobKind {
     bool (*parse)(FvJobSpec *spec, const char *path, const FvQuery *query, const char *accept,
                   const FvSettings *settings, FvError *error);
     /* Before a job is stored: refuses a body that is wrong whatever its files hold. */
-    bool (*vet)(FvJobSpec *spec, FvPool *pool, FvError *error);
+    bool (*validate)(FvJobSpec *spec, FvPool *pool, FvError *error);
     void (*plan)(FvJob *job);
     void (*decode)(FvJob *job);
     void (*compute)(FvJob *job, FvStream *stream);

@@ -8,10 +8,7 @@
 
 static FvHex hex_column(sqlite3_stmt *row, int column)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    FvHex hex = {0};
-    snprintf(hex.text, sizeof hex.text, "%s", text ? text : "");
-    return hex;
+    return fv_hex_copy((const char *)sqlite3_column_text(row, column));
 }
 
 void fv_item_read(sqlite3_stmt *row, void *item)
@@ -139,7 +136,7 @@ static bool insert(FvLocal *store, const FvItem *item, FvError *error)
     return inserted;
 }
 
-/* So that uploading a file again mends an image whose content was lost. */
+/* So that uploading a file again repairs an image whose content was lost. */
 static void remove_if_damaged(FvLocal *store, FvItemKey key)
 {
     FvItem old = {.key = key};

@@ -15,7 +15,7 @@ enum { FV_ITEM_OVERHEAD = 4096 };
 /* As the functions of store.h. */
 typedef struct {
     void (*close)(FvStore *store);
-    void (*tidy)(FvStore *store);
+    void (*sweep)(FvStore *store);
     bool (*add)(FvStore *store, FvItem *item, FvBytes content, FvError *error);
     bool (*find)(FvStore *store, FvItem *item, FvError *error);
     bool (*remove)(FvStore *store, FvItemKey key, FvError *error);

@@ -118,7 +118,7 @@ bool fv_store_inspect(const FvSettings *settings, FvError *error)
     return !fv_failed(error);
 }
 
-static void tidy(FvStore *base)
+static void sweep(FvStore *base)
 {
     FvLocal *store = (FvLocal *)base;
     FvSql expired = {"DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires "
@@ -142,7 +142,7 @@ static void tidy(FvStore *base)
 
 static const FvStoreKind local = {
     .close = close_store,
-    .tidy = tidy,
+    .sweep = sweep,
     .add = fv_local_add,
     .find = fv_local_find,
     .remove = fv_local_remove,

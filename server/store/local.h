@@ -54,6 +54,7 @@ void fv_local_fill_reserve(FvLocal *store);
 /* Under `writing`. Runs a DELETE of up to FV_REMOVAL_BATCH items that returns their blob and size,
  * and drops their contents. Gives their number, or -1. */
 int fv_items_remove(FvLocal *store, FvSql deletion, FvError *error);
-/* Under `writing`. The place in the queue for a new job of this owner's; fails if it has too many.
+/* Under `writing`. The position in the queue for a new job of this owner's; fails if it has too
+ * many.
  */
 int64_t fv_queue_next_turn(FvLocal *store, const FvHex *owner, FvError *error);

@@ -32,9 +32,9 @@ void fv_store_notify(FvStore *store, const char *job_id)
         fv_io_pool_notify(store->io_pool, job_id);
 }
 
-void fv_store_tidy(FvStore *store)
+void fv_store_sweep(FvStore *store)
 {
-    store->kind->tidy(store);
+    store->kind->sweep(store);
 }
 
 FvStoreUsage fv_store_usage(FvStore *store)

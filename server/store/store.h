@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     size_t bytes;
-    int queued_jobs, running_jobs; /* as of the last fv_store_tidy */
+    int queued_jobs, running_jobs; /* as of the last fv_store_sweep */
     int64_t lapsed_leases;         /* likewise */
 } FvStoreUsage;
 
@@ -54,7 +54,7 @@ bool fv_store_inspect(const FvSettings *settings, FvError *error);
 /* From now on the pool is notified of the id of each job that begins or ends. */
 void fv_store_notify_through(FvStore *store, FvIoPool *io_pool);
 /* Removes what has expired. */
-void fv_store_tidy(FvStore *store);
+void fv_store_sweep(FvStore *store);
 FvStoreUsage fv_store_usage(FvStore *store); /* does not block */
 
 /* Stores an item of this key and `about`, and fills in the rest. If the key is taken, the item

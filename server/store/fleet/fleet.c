@@ -58,7 +58,7 @@ static double number_in(const json_t *reply, const char *name)
     return json_number_value(json_object_get(reply, name));
 }
 
-static void tidy(FvStore *store)
+static void sweep(FvStore *store)
 {
     FvFleet *fleet = (FvFleet *)store;
     FvError error = {0};
@@ -102,7 +102,7 @@ static void close_fleet(FvStore *store)
 
 static const FvStoreKind shared = {
     .close = close_fleet,
-    .tidy = tidy,
+    .sweep = sweep,
     .add = fv_fleet_add,
     .find = fv_fleet_find,
     .remove = fv_fleet_remove,

@@ -6,7 +6,7 @@
 
 typedef struct FvFleet FvFleet;
 
-/* Fails for what must be mended, such as a wrong password, but not for a broker that is away. */
+/* Fails for what must be fixed, such as a wrong password, but not for a broker that is away. */
 FvStore *fv_fleet_open(const FvSettings *settings, FvError *error);
 /* NULL for a local store, and for none. */
 FvFleet *fv_fleet_of(FvStore *store);

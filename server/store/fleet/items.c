@@ -44,10 +44,7 @@ static json_t *with_content(json_t *arguments, const FvStore *store, const FvIte
 
 static FvHex hex_in(const json_t *fields, const char *name)
 {
-    const char *text = json_string_value(json_object_get(fields, name));
-    FvHex hex = {0};
-    snprintf(hex.text, sizeof hex.text, "%s", text ? text : "");
-    return hex;
+    return fv_hex_copy(json_string_value(json_object_get(fields, name)));
 }
 
 static int64_t integer_in(const json_t *fields, const char *name)
@@ -117,7 +114,7 @@ bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error)
     return run_on_key(store, "remove", of_key(key), key, error);
 }
 
-/* So that uploading a file again mends an image whose content was lost. */
+/* So that uploading a file again repairs an image whose content was lost. */
 static void remove_if_damaged(FvStore *store, FvItemKey key)
 {
     FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;

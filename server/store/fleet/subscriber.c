@@ -18,7 +18,7 @@ static void agree_on_secret(FvFleet *fleet)
     const char *agreed = json_string_value(json_object_get(reply, "secret"));
     pthread_mutex_lock(&fleet->lock);
     if (agreed)
-        snprintf(fleet->secret.text, sizeof fleet->secret.text, "%s", agreed);
+        fleet->secret = fv_hex_copy(agreed);
     pthread_mutex_unlock(&fleet->lock);
     json_decref(reply);
 }

@@ -118,7 +118,7 @@ def test_a_lost_card_is_named_and_ends_the_daemon(start_cards, gate):
     held = Pending(daemon, HOLD, PNG)
     wait_for_holds(daemon, 1)
     daemon.refusal(503, LOSE_DEVICE, PNG)
-    daemon.wait_for_log(f"lost, on card {CARDS[-1]}")
+    daemon.wait_for_log(f"lost, on GPU {CARDS[-1]}")
     gate.touch()
     assert held.reply().status == 503
     assert daemon.wait() == 1

@@ -14,7 +14,7 @@ typedef struct {
 } FvCheck;
 
 typedef struct {
-    FvCheck items[24];
+    FvCheck items[24 + 3 * FV_MAX_GPUS];
     int count;
 } FvChecks;
 

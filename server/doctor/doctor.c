@@ -73,6 +73,8 @@ static void check_store(FvChecks *checks, const FvSettings *settings)
         fv_check_add(checks, "store", FV_CHECK_WARNING,
                      "Set state-dir, or the daemon will keep no images or jobs.", "%s",
                      error.detail);
+    else if (error.status == FV_NO_SPACE)
+        fv_check_add(checks, "store", FV_CHECK_WARNING, NULL, "%s", error.detail);
     else
         add_outcome(checks, "store", &error, settings->state_dir);
 }

@@ -98,17 +98,17 @@ static bool diagnose_absence(FvChecks *checks, FvCheckStatus status)
         fv_check_add(checks, "no-card", status,
                      "Use a machine that has one, or pass it through to this virtual machine. Or "
                      "set backend to cpu.",
-                     "No NVIDIA card is to be seen.");
+                     "No NVIDIA GPU is to be seen.");
     else if (in_container && !exists("/dev/nvidiactl"))
         fv_check_add(checks, "container", status,
                      "Install the NVIDIA Container Toolkit on the host, and start the container "
                      "with --gpus all.",
-                     "The host has an NVIDIA card, but this container was not given it.");
+                     "The host has an NVIDIA GPU, but this container was not given it.");
     else if (!has_module)
         fv_check_add(checks, "no-driver", status,
                      "Install NVIDIA's driver (not nouveau) and reboot. With Secure Boot its "
                      "module must be signed.",
-                     "There is an NVIDIA card, but its kernel driver is not loaded.");
+                     "There is an NVIDIA GPU, but its kernel driver is not loaded.");
     else
         return false;
     return true;
@@ -150,14 +150,14 @@ static bool diagnose_driver(FvChecks *checks, FvCheckStatus status, Driver drive
         fv_check_add(
             checks, "driver", status,
             driver.init_result == CUDA_ERROR_NO_DEVICE
-                ? "See that CUDA_VISIBLE_DEVICES hides no card, and that /dev/nvidia0 may be "
+                ? "See that CUDA_VISIBLE_DEVICES hides no GPU, and that /dev/nvidia0 may be "
                   "opened."
                 : "Reboot if the driver was upgraded while it ran. Else see nvidia-smi and dmesg.",
             "The driver does not start: CUDA error %d.", driver.init_result);
     else if (driver.capability > 0 && driver.capability < OLDEST_CAPABILITY)
         fv_check_add(checks, "old-card", status,
-                     "Use a Turing card (T4, RTX 20) or a later one, or set backend to cpu.",
-                     "The card has compute capability %d.%d, and 7.5 is needed.",
+                     "Use a Turing GPU (T4, RTX 20) or a later one, or set backend to cpu.",
+                     "The GPU has compute capability %d.%d, and 7.5 is needed.",
                      driver.capability / 10, driver.capability % 10);
     else
         return false;
@@ -176,7 +176,7 @@ void fv_diagnose_gpu(FvChecks *checks, FvCheckStatus status, const FvSettings *s
         fv_check_add(
             checks, "no-cufft", status,
             "Install NVIDIA's libcufft, or add its folder to the loader's path and run ldconfig.",
-            "The card and the driver are well, but cuFFT is missing: %s", error->detail);
+            "The GPU and the driver are well, but cuFFT is missing: %s", error->detail);
     else
         fv_check_add(checks, "cuda-module", status, NULL,
                      "The driver is well, but the CUDA back end does not open: %s", error->detail);

@@ -61,8 +61,8 @@ void fv_try_job(FvChecks *checks, FvDevice *device, FvDevice *reference)
     }
     if (!(fabs(drift) < TOLERANCE) || worst > TOLERANCE)
         fv_check_add(checks, "job", FV_CHECK_FAILED,
-                     "Build again from a clean tree. If it stays, test the card's memory.",
-                     STEPS " gave a wrong picture: off by %.2g.", fmax(worst, fabs(drift)));
+                     "Build again from a clean tree. If it stays, test the GPU's memory.",
+                     STEPS " gave a wrong image: off by %.2g.", fmax(worst, fabs(drift)));
     else if (reference)
         fv_check_add(checks, "job", FV_CHECK_OK, NULL, STEPS " is within %.1e of the CPU's result",
                      worst);
@@ -104,7 +104,7 @@ void fv_measure_bus(FvChecks *checks, FvDevice *device)
             checks, "bus", slow ? FV_CHECK_WARNING : FV_CHECK_OK,
             slow ? "See the link's width in `nvidia-smi -q`, and use a slot with more lanes."
                  : NULL,
-            "%.1f GB/s to the card, %.1f GB/s back", up * 1e-9, down * 1e-9);
+            "%.1f GB/s to the GPU, %.1f GB/s back", up * 1e-9, down * 1e-9);
     fv_pool_free(device->host_pool, host);
     if (gpu)
         fv_stream_free(stream, gpu);

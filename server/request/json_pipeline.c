@@ -152,7 +152,7 @@ static bool check_name(const Reader *reader, const char *name)
     if (strcmp(name, FV_IMAGE_PART) == 0 || strcmp(name, COMMON) == 0)
         return fv_fail(reader->error, FV_BAD_REQUEST,
                        "The name \"%s\" is taken: it means the %s. Choose another.", name,
-                       strcmp(name, COMMON) ? "request's picture" : "result of the common steps");
+                       strcmp(name, COMMON) ? "request's image" : "result of the common steps");
     if (json_object_get(reader->results, name) && json_object_get(reader->outputs, name))
         return fv_fail(reader->error, FV_BAD_REQUEST,
                        "\"%s\" is both a result and an output. Keep only the output, which others "
@@ -197,7 +197,7 @@ static bool read_chains(Reader *reader, json_t *chains, const char *what, int mo
     if (json_object_size(chains) > (size_t)most)
         return fv_fail_parameter(reader->error, FV_BAD_REQUEST, what,
                                  "There are %zu %s, and a pipeline has at most %d. Store the "
-                                 "picture, and ask in several requests.",
+                                 "image, and ask in several requests.",
                                  json_object_size(chains), what, most);
     const char *name;
     json_t *value;
@@ -219,10 +219,9 @@ static bool read_image(const Reader *reader, json_t *id, bool is_form)
     if (text && fv_is_hex(text))
         memcpy(reader->spec->stored.text, text, FV_HEX_LENGTH);
     else if (id || !is_form)
-        return fv_fail_parameter(
-            reader->error, FV_BAD_REQUEST, "image",
-            "The pipeline needs a picture. Send both as in curl -F image=@FILE "
-            "-F pipeline=@FILE, or give \"image\" a stored image's id.");
+        return fv_fail_parameter(reader->error, FV_BAD_REQUEST, "image",
+                                 "The pipeline needs an image. Send both as in curl -F image=@FILE "
+                                 "-F pipeline=@FILE, or give \"image\" a stored image's id.");
     return true;
 }
 
@@ -291,7 +290,7 @@ static json_t *find_document(const FvJobSpec *spec, bool is_form, FvPool *pool, 
     FvBytes file = part ? part->content : spec->body;
     if (part && file.size > FV_MAX_PIPELINE_BYTES)
         fv_fail_parameter(error, FV_TOO_LARGE, "pipeline",
-                          "The part 'pipeline' has more than %s. Send pictures and kernels as "
+                          "The part 'pipeline' has more than %s. Send images and kernels as "
                           "parts of their own.",
                           fv_size_text(FV_MAX_PIPELINE_BYTES).text);
     else if (!part && (is_form || file.size > FV_MAX_PIPELINE_BYTES))

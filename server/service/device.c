@@ -104,8 +104,8 @@ FvDevice *fv_open_extra_gpu(const FvSettings *settings, FvDevice *first, int ord
     FvDeviceOptions options = options_for(settings, ordinal);
     FvDevice *device = fv_device_open_beside(first, &options, &cause);
     if (!device)
-        fv_fail(error, FV_DEVICE_LOST, "gpu lists card %d, which cannot be used: %s", ordinal,
-                cause.detail);
+        fv_fail(error, FV_DEVICE_LOST, "The setting gpu lists GPU %d, which cannot be used: %s",
+                ordinal, cause.detail);
     return device;
 }
 

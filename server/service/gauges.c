@@ -58,11 +58,11 @@ static Memory measure_memory(FvService *service)
          load.used.host + service->upload_bytes},
         {"host_reserved", "Held by the host pool", pool.reserved},
         {"host_used", "In use within the host pool", pool.used},
-        {"gpu_size", "All of the card's memory", info.memory_total},
+        {"gpu_size", "All of the GPU's memory", info.memory_total},
         {"gpu_limit", "The most of it that the daemon takes", info.memory_limit},
         {"gpu_booked", "Granted to jobs", booked},
-        {"gpu_reserved", "Held by the card's pool", info.memory_reserved},
-        {"gpu_used", "In use within the card's pool", info.memory_used},
+        {"gpu_reserved", "Held by the GPU's pool", info.memory_reserved},
+        {"gpu_used", "In use within the GPU's pool", info.memory_used},
     }};
 }
 

@@ -31,7 +31,7 @@ const FvSetting fv_settings_table[] = {
     ROW("allow-anonymous", allow_anonymous, SWITCH, "no", "Listen beyond loopback without tokens"),
 
     ROW("backend", backend, CHOICE, "auto", "Where steps run", .choices = backends),
-    ROW("gpu", gpu, GPUS, "0", "Which cards, as CUDA numbers them, or all"),
+    ROW("gpu", gpu, GPUS, "0", "Which GPUs, as CUDA numbers them, or all"),
     ROW("cuda-module", cuda_module, PATH, NULL, "fovea-cuda.so, if it is not beside the program"),
     ROW("threads", threads, NUMBER, "auto", "Cores to compute, decode and encode on",
         RANGE(1, 1024)),
@@ -46,7 +46,7 @@ const FvSetting fv_settings_table[] = {
 
     ROW("memory", memory, BYTES, "auto", "Budget of uploads, jobs and unsent replies",
         AT_LEAST(16 * FV_MIB)),
-    ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of each card's memory",
+    ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of each GPU's memory",
         AT_LEAST(16 * FV_MIB)),
     ROW("max-body", max_body, BYTES, "256MiB", "The largest upload", AT_LEAST(1)),
     ROW("max-pixels", max_pixels, PIXELS, "128M", "The most pixels of any image in a job",

@@ -77,6 +77,11 @@ def test_a_module_is_held_against_the_cpu():
     assert (report["ok"], checks["job"]["status"]) == (False, "failed")
 
 
+def test_the_most_gpus_are_each_examined():
+    report, _ = examine(*SCRIPTED, "--gpu", ",".join("0" * 16))
+    assert [check["status"] for check in report["checks"] if check["name"] == "job"] == ["ok"] * 16
+
+
 @pytest.mark.parametrize(
     ("flags", "name"),
     [

@@ -148,7 +148,7 @@ def test_a_card_that_is_listed_twice_shares_its_memory(start_cards):
 
 
 @pytest.mark.parametrize("command", [[], ["doctor"]])
-@pytest.mark.parametrize(("cards", "words"), [("0,200", "card 200"), ("0,x", "such as 0,1")])
+@pytest.mark.parametrize(("cards", "words"), [("0,200", "GPU 200"), ("0,x", "such as 0,1")])
 def test_a_list_that_cannot_be_used_stops_the_start(tmp_path, command, cards, words):
     flags = ["--backend", "auto", "--cuda-module", MODULE, "--state-dir", tmp_path]
     ended = run_fovead(*command, *flags, "--gpu", cards)

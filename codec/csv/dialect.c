@@ -76,6 +76,12 @@ void fv_sample_text(FvSample *sample, FvBytes text, char decimal)
 {
     static const char delimiters[] = ",;\t| ";
     size_t scores[sizeof delimiters - 1];
+    for (FvBytes rest = text; FV_HAS_MARK(rest, 0, "#") && !fv_is_spreadsheet_error(rest);
+         text = rest)
+        fv_next_line(&rest);
+    sample->count = 0;
+    if (!text.size)
+        return;
     FvBytes head = {text.data, sample_size(text)};
     bool is_whole = head.size == text.size;
     int best = 0;

@@ -46,8 +46,7 @@ static bool open_csv(FvSource *source, FvError *error)
     FvRecords *records = &csv->text.records;
     if (!fv_array_begin(source, error))
         return false;
-    if (records->text.size)
-        fv_sample_text(&csv->sample, records->text, source->options.decimal);
+    fv_sample_text(&csv->sample, records->text, source->options.decimal);
     if (csv->sample.count == 0 || csv->sample.typical < 0) {
         fv_refuse_unknown(records->text, error);
         return false;

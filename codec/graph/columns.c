@@ -69,6 +69,8 @@ static int sample_with(FvSample *sample, FvBytes text, char delimiter)
 char fv_sample_edges(FvSample *sample, FvBytes text)
 {
     static const char delimiters[] = "\t;|, "; /* the less likely within a name, the earlier */
+    for (FvBytes rest = text, unused; rest.size && fv_graph_comment(fv_next_line(&rest), &unused);)
+        text = rest;
     int best = 0, most = -1;
     for (int i = 0; delimiters[i]; i++) {
         int score = sample_with(sample, text, delimiters[i]);

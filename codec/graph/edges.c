@@ -18,7 +18,7 @@ typedef struct {
 
 /* ---- The fast path ---- */
 
-/* It reads a tag, two ids and their delimiters without looking for the text's end. */
+/* It reads a tag, two ids and the start of a weight without looking for the text's end. */
 enum { FAST_PATH_BYTES = 64 };
 
 /* Up to eight digits at once. Returns how many there are. */
@@ -50,6 +50,18 @@ static inline const uint8_t *scan_id(const uint8_t *at, uint64_t *id)
     return at + 8 + count;
 }
 
+static inline const uint8_t *scan_weight(const FvLayout *layout, const uint8_t *at,
+                                         const uint8_t *end, double *weight)
+{
+    uint64_t whole = 0;
+    int count = at[1] == '.' ? 0 : take_eight(at, &whole);
+    double real = (double)(int64_t)whole;
+    at = count && at[count] < ' ' ? at + count
+                                  : fv_scan_double(at, end, layout->marks.decimal, &real);
+    *weight = real;
+    return at;
+}
+
 /* The start of the next line, or NULL. */
 static inline const uint8_t *scan_line(const FvLayout *layout, const uint8_t *at,
                                        const uint8_t *end, Edge *edge)
@@ -65,11 +77,12 @@ static inline const uint8_t *scan_line(const FvLayout *layout, const uint8_t *at
         return NULL;
     at = scan_id(at + (*at == ' '), &edge->to);
     if (at && layout->columns.weight >= 0)
-        at = *at != delimiter ? NULL
-                              : fv_scan_double(at + 1 + (at[1] == ' '), end, layout->marks.decimal,
-                                               &edge->weight);
+        at = *at == delimiter ? scan_weight(layout, at + 1 + (at[1] == ' '), end, &edge->weight)
+                              : NULL;
     if (!at || end - at < 3)
         return NULL;
+    if (*at == '\n')
+        return at + 1;
     at += *at == ' ';
     if (*at == '\r')
         return at + 1 + (at[1] == '\n');
@@ -288,7 +301,7 @@ static inline bool check(const FvLayout *layout, Edge edge, FvError *error)
                        low == 0 ? low : high, layout->vertices);
     if (high > FV_MAX_VERTEX_ID)
         return fv_fail(error, FV_UNUSABLE, "The vertex id %" PRIu64 " is past 2^53.", high);
-    if (layout->options.weights == FV_WEIGHTS_UNUSED)
+    if (layout->columns.weight < 0 || layout->options.weights == FV_WEIGHTS_UNUSED)
         return true;
     if (edge.weight < 0 && low != high && layout->options.weights == FV_WEIGHTS_NOT_NEGATIVE)
         return fv_fail(error, FV_UNUSABLE,
@@ -328,7 +341,9 @@ void fv_read_edges(const FvLayout *layout, FvEdgeChunk *chunk)
         bool found = next != NULL;
         if (!found) {
             FvBytes rest = {at, (size_t)(end - at)};
-            found = read_cells(layout, chunk, fv_next_line(&rest), &edge);
+            Edge read = {0}; /* so that `edge` can stay in registers */
+            found = read_cells(layout, chunk, fv_next_line(&rest), &read);
+            edge = read;
             next = end - rest.size;
             if (found && edge.undirected) {
                 if (chunk->from)

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 enum { MAX_TITLES = 32, MANY_EDGES = 8 };
+#define NEAR_BYTES (16 * FV_KIB) /* between a header in a comment and the first edge */
 
 typedef struct {
     FvLayout *layout;
@@ -143,7 +144,8 @@ static bool read_comments(List *list, FvBytes text, FvError *error)
             continue;
         if (!read_declaration(list->layout, comment, *line.data == '%', error))
             return fv_blame_line(error, line_number(list, line.data));
-        if (list->layout->has_header || !comment.size || memchr(line.data, ':', line.size))
+        if (list->layout->has_header || text.size > NEAR_BYTES || !comment.size ||
+            memchr(line.data, ':', line.size))
             continue;
         FvRow names;
         fv_split_alone(&names, comment);

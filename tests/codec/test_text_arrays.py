@@ -272,6 +272,10 @@ def test_long_files_are_read_to_the_bit(fovea, head, form, tail):
     assert len(result) == len(cells) + bool(tail)
 
 
+def test_a_long_preamble_is_skipped(fovea):
+    np.testing.assert_array_equal(read(fovea, "# gain = 2\n" * 20000 + PLAIN), WAVE)
+
+
 def test_the_first_of_several_faults_far_down_is_named(fovea):
     text = "1.25\n" * 200000 + "one\n" + "1.25\n" * 200000 + "two\n"
     assert "Line 200001 has 'one'" in fovea.refusal(422, "convert", text.encode())["detail"]

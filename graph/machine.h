@@ -120,7 +120,8 @@ typedef struct {
         struct {
             double horizon, goal, parked_beyond;
             double stride, reach; /* from the nearest to the horizon: in a round, in a recall */
-            uint64_t visits;
+            double longest_stride;
+            uint64_t visits, acts;
             uint32_t room, route_size;
             bool parks, recalls;
         } sssp;

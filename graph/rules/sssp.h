@@ -3,8 +3,10 @@
  * repeated work, but no bucket has to drain, and the stride adapts to the weights.
  *
  * Some graphs, such as a hub beside a long chain, would still keep most vertices waiting for very
- * many rounds. So the list's room shrinks as visits add up. What overflows it is parked, with a 1
- * in `labels`, until a sweep calls it back. The distances end up as doubles in offers[0]. */
+ * many rounds. So the list's room shrinks as visits add up, and grows as sweeps do. What overflows
+ * it is parked, with a 1 in `labels`, until a sweep calls it back. On others, such as a spiral
+ * between thin walls, vertices would act again for every shortcut that a better way overtakes. So
+ * the longest stride shrinks as acts add up. The distances end up as doubles in offers[0]. */
 #pragma once
 
 #include "graph/rules/offers.h"
@@ -13,9 +15,11 @@
 
 /* Under this many waiting vertices, a round costs the same however many of them act. */
 enum { FEW_WAITING = 256 };
-/* The room halves after this many visits for each vertex, down to about the root of their
- * number. */
-enum { VISITS_TO_HALVE = 8 };
+/* The room halves after this many visits for each vertex. While it is under the root of their
+ * number, a sweep doubles it. */
+enum { VISITS_TO_HALVE = 8, LEAST_ROOM = 16 };
+/* The longest stride is cut after this many acts for each vertex. */
+enum { ACTS_TO_CUT = 4, STRIDE_CUT = 8 };
 
 FV_RULE void sssp_offer(Worker w, uint32_t vertex, uint64_t distance)
 {
@@ -116,10 +120,16 @@ FV_RULE double sssp_adapt(double length, double shortest, uint64_t taken, uint64
 FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvGraphPlan *plan, const FvTotals *totals)
 {
     plan->sssp.visits += plan->list_size;
-    if (plan->sssp.visits / VISITS_TO_HALVE > graph->vertices &&
-        (uint64_t)plan->sssp.room * plan->sssp.room / 4 > graph->vertices) {
+    if (plan->sssp.visits / VISITS_TO_HALVE > graph->vertices && plan->sssp.room > LEAST_ROOM) {
         plan->sssp.visits = 0;
         plan->sssp.room /= 2;
+    }
+    if (plan->sssp.recalls && (uint64_t)plan->sssp.room * plan->sssp.room < graph->vertices)
+        plan->sssp.room *= 2;
+    plan->sssp.acts += totals->sum;
+    if (plan->sssp.acts / ACTS_TO_CUT > graph->vertices) {
+        plan->sssp.acts = 0;
+        plan->sssp.longest_stride = plan->sssp.stride / STRIDE_CUT;
     }
     uint64_t acted = totals->sum, waited = plan->list_size, room = plan->sssp.room;
     double shortest = fmax(graph->least_weight, fmax(plan->sssp.horizon * 0x1p-30, DBL_MIN));
@@ -130,6 +140,7 @@ FV_RULE void sssp_adapt_plan(const FvGraph *graph, FvGraphPlan *plan, const FvTo
     else
         plan->sssp.stride = sssp_adapt(plan->sssp.stride, shortest, acted, FV_DIV_UP(waited, 4),
                                        FV_MAX(waited * 3 / 4, (uint64_t)FEW_WAITING));
+    plan->sssp.stride = fmin(plan->sssp.stride, fmax(plan->sssp.longest_stride, shortest));
     if (plan->sssp.parked_beyond == INFINITY)
         plan->sssp.reach = plan->sssp.stride;
 }
@@ -179,7 +190,7 @@ FV_RULE void sssp_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTota
     switch (plan->pass) {
     case FV_PASS_START:
         plan->sssp.stride = graph->greatest_weight / (0.25 * graph->arcs / graph->vertices + 1);
-        plan->sssp.goal = plan->sssp.parked_beyond = INFINITY;
+        plan->sssp.goal = plan->sssp.parked_beyond = plan->sssp.longest_stride = INFINITY;
         plan->sssp.room = graph->vertices;
         plan_sweep(plan, FV_PASS_SSSP_CLEAR, graph->vertices);
         break;

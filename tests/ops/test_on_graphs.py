@@ -161,6 +161,20 @@ def test_a_path_is_scikit_images_cheapest_and_is_drawn(fovea, connectivity, star
     np.testing.assert_array_equal(fovea.array(steps, costs), expected)
 
 
+@pytest.mark.parametrize("floor", [0, 1e-4])
+def test_a_path_follows_a_spiral_between_thin_walls(fovea, floor):
+    """Each shortcut through a wall is overtaken, so the search must stop running ahead."""
+    costs = np.ones((49, 49), np.float32)
+    end, heading = np.array([0, 0]), np.array([0, 1])
+    for length in [48, *np.repeat(np.arange(48, 0, -2), 2)]:
+        costs[tuple((end + np.arange(length + 1)[:, None] * heading).T)] = floor
+        end, heading = end + length * heading, heading[::-1] * [1, -1]
+    _, cost = graph.route_through_array(costs, (0, 0), tuple(end))
+    found = fovea.findings(f"path:to={end[1]}:{end[0]}", costs)
+    assert found["cost"] == pytest.approx(cost, 1e-6)
+    assert found["length"] > 1000
+
+
 def test_a_path_goes_around_walls_and_across_what_is_free(fovea):
     maze = np.zeros((9, 9), np.float32)
     maze[:8, 4] = np.nan

@@ -19,7 +19,8 @@ static inline double samples(FvImage image)
 /* Each counts a call's work and scratch, and says whether to make it. */
 static inline bool enqueue_call(FvExec *x, FvCall call, double work)
 {
-    return fv_enqueue(x, work, run(x)->scratch(&call));
+    /* After a failure, the shapes may be empty or huge. */
+    return !fv_failed(x->error) && fv_enqueue(x, work, run(x)->scratch(&call));
 }
 
 static inline bool enqueue_window(FvExec *x, FvPrimitiveId primitive, FvImage dst, FvImage src,

@@ -69,6 +69,8 @@ static size_t scratch(const FvCall *call)
     FvImage dst = call->dst, src = call->src;
     int width = call->window_x, height = call->window_y;
     size_t pixels = fv_pixel_count(src), threads = threads_for(dst, 64, 32);
+    if (!pixels)
+        return 0;
     switch (call->primitive) {
     case FV_CALL_map:
         return (fv_light_tiling(dst, 1, false).serial ? 1 : threads) * 272 * FV_KIB;

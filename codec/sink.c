@@ -54,6 +54,8 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
         .keeps_alpha = sink->writer->keeps_alpha,
         .color_tags = sink->writer->color_tags,
         .to_srgb = sink->options.to_srgb,
+        .is_lossy =
+            sink->options.format == FV_FORMAT_JPEG || sink->options.format == FV_FORMAT_WEBP,
         .charts = most < 32,
     };
 }

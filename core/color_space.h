@@ -58,6 +58,7 @@ double fv_srgb_from_light(double light);
 
 struct FvColorSpace {
     FvColorTags tags; /* the ways in which a file can state it as its source did */
+    bool has_codes;   /* it was stated in numbers, not by a profile */
     const FvColorModel *(*read_model)(const FvColorSpace *space, FvError *error);
 };
 

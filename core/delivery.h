@@ -38,6 +38,7 @@ typedef struct {
     bool keeps_alpha;   /* else it is flattened on white */
     FvColorTags color_tags; /* none for an array, which keeps the stored values */
     bool to_srgb;           /* colors are converted, and no profile is written */
-    bool charts;            /* a picture of a signal or a spectrogram is a chart, not its samples */
+    bool is_lossy;
+    bool charts; /* a picture of a signal or a spectrogram is a chart, not its samples */
     FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

@@ -88,7 +88,7 @@ const FvColorSpace *fv_file_color_open(FvFileColor *color, const FvMetadata *met
     bool describes = colors == 3 || colors == fv_color_count(image);
     color->profile = describes ? metadata->profile : (FvBytes){0};
     color->codes = metadata->codes;
-    color->space = (FvColorSpace){tags_of(color), read_model};
+    color->space = (FvColorSpace){tags_of(color), has_codes(color), read_model};
     color->gray_profile.pool = color->rgb_profile.pool = pool;
     return describes || has_codes(color) ? &color->space : NULL;
 }

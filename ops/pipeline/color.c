@@ -52,11 +52,13 @@ static void convert_to_srgb(FvFlow *flow)
         fv_transform_colors(flow->program, flow->pixel, model, NULL, x->description.is_bounded);
 }
 
-/* Near-linear samples would show bands in the shadows if they were cut to 8 bits. */
-static bool needs_its_depth(FvExec *x)
+/* Near-linear samples show bands in the shadows once they are cut to 8 bits, and a lossy format's
+ * errors too. An 8-bit photo's profile is not read just to ask that. */
+static bool would_show_bands(FvExec *x, FvDelivery delivery)
 {
     int full_scale = x->description.full_scale;
-    if (full_scale > 0 && full_scale <= UINT8_MAX)
+    bool is_deep = full_scale == 0 || full_scale > UINT8_MAX;
+    if (!is_deep && !(delivery.is_lossy && x->description.color->has_codes))
         return false;
     const FvColorModel *model = model_of(x, &x->description);
     return model && !model->has_grid &&
@@ -70,7 +72,7 @@ static bool must_convert(FvExec *x, FvDelivery delivery, int colors)
         return delivery.to_srgb;
     FvColorTags usable = delivery.color_tags & (fv_profile_tag(colors) | FV_TAG_CODE_POINTS);
     if (x->description.color->tags & usable)
-        return delivery.type == FV_U8 && needs_its_depth(x);
+        return delivery.type == FV_U8 && would_show_bands(x, delivery);
     if (delivery.type == FV_U8)
         return true;
     /* Deep samples may be measurements, so they get a new profile with their curve instead. */

@@ -175,6 +175,15 @@ def test_deep_linear_light_is_not_cut_to_8_bits(fovea, steps):
     assert np.abs(result[..., 1] - srgb_encoded(ramp / 65535) * 255).max() < 1
 
 
+@pytest.mark.parametrize("output", ["jpeg", "webp"])
+def test_linear_shadows_do_not_magnify_a_lossy_formats_errors(fovea, output):
+    dark = scene(64, 64) // 24
+    reply = fovea.post("convert", assemble(dark, extra=gama(1)), format=output)
+    expected = (srgb_encoded(dark / 255) * 255).round().astype(np.uint8)
+    plain = fovea.post("convert", assemble(expected), format=output)
+    assert np.abs(shown(reply.body) - shown(plain.body)).mean() < 0.1
+
+
 @pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
 def test_hdr_is_kept_in_png_and_tone_mapped_elsewhere(fovea, transfer):
     light = chunk(b"cLLI", struct.pack(">II", 1000 * 10_000, 0))
@@ -211,5 +220,5 @@ def test_damaged_profiles_do_no_harm(fovea):
 
 
 def test_a_profile_that_fovea_makes_has_no_time_in_it(fovea):
-    made = profile_of(converted(fovea, flat(GREEN, gama(1)), format="jpeg"))
+    made = profile_of(converted(fovea, flat(GREEN, gama(1.8)), format="jpeg"))
     assert struct.unpack_from(">6H", made, 24) == (2000, 1, 1, 0, 0, 0)

@@ -106,15 +106,18 @@ static void end_input(FvJpegHostDecoder *decoder)
 {
     struct jpeg_decompress_struct *info = &decoder->info;
     int marker = info->unread_marker;
+    FvBytes rest = {info->src->next_input_byte, info->src->bytes_in_buffer};
     if (marker == 0) {
-        FvBytes rest = {info->src->next_input_byte, info->src->bytes_in_buffer};
         FvBytes junk = fv_jpeg_take_segment(&rest);
         marker = (int)fv_number_at(rest, 1, 1, true);
+        rest = fv_bytes_from(rest, 2);
         if (junk.size > 0)
             note_surplus(decoder, junk.data + junk.size, junk.size + READ_AHEAD);
         if (junk.size > FV_JPEG_SILENT_PADDING && marker == JPEG_EOI)
             fv_source_warn(decoder->source, junk_warning);
     }
+    if ((marker & ~7) == JPEG_RST0 && FV_HAS_MARK(rest, 0, "\xff\xd9"))
+        marker = JPEG_EOI; /* some encoders close their last interval like the others */
     if (decoder->ran_out || marker != JPEG_EOI)
         fv_source_warn(decoder->source,
                        "The JPEG file has no end marker after its last scan. Every "
@@ -230,7 +233,7 @@ static size_t coefficient_bytes(const struct jpeg_decompress_struct *info)
 static size_t size_without_zeros(FvBytes file)
 {
     size_t size = file.size;
-    while (file.data[size - 1] == 0) /* the signature has none */
+    while (size > 1 && file.data[size - 1] == 0)
         size--;
     return file.size - size > READ_AHEAD ? size + (file.data[size - 1] == 0xff) : file.size;
 }

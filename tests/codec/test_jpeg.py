@@ -55,6 +55,7 @@ def test_unusual_subsampling(fovea, sampling):
         "a second picture": lambda file: file + saved(scene(9, 9), "JPEG"),
         "a trailer": lambda file: file + b"SEFT\xff\xd8\xff" * 20,
         "padding": lambda file: file[:-2] + bytes(300) + file[-2:],
+        "a last restart marker": lambda file: file[:-2] + b"\xff\xd0" + file[-2:],
         "fill bytes": lambda file: file[:-2] + b"\xff\xff" + file[-2:],
         "a gap in the header": lambda file: file.replace(b"\xff\xdb", b"x" * 20 + b"\xff\xdb", 1),
         "a webcam's missing tables": lambda file: without_segments(file, b"\xff\xc4"),

@@ -2,21 +2,28 @@
 #include "codec/codec.h"
 #include "tests/fuzz/fuzz.h"
 
-static void read_page(FvBytes file, int page)
+static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
 {
     FvError error = {0};
-    FvReadOptions options = {.max_pixels = FUZZ_MAX_PIXELS, .page = page};
+    FvReadOptions options = {
+        .max_pixels = FUZZ_MAX_PIXELS, .page = page, .all_pages = cursor, .cursor = cursor};
     FvSource *source = fv_source_open(fuzz_device(), file, &options, &error);
     bool decoded = source && fv_source_decode(source, NULL, &error);
     fv_source_close(source);
     fuzz_require(decoded != fv_failed(&error), "a failure, and only that, has a reason");
     fuzz_require(error.status != FV_INTERNAL, "the file gets the blame");
-    fuzz_require(fv_pool_usage(fuzz_device()->host_pool).used == 0, "all memory is returned");
+    return decoded;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    read_page((FvBytes){data, size}, FV_ONLY_PAGE);
-    read_page((FvBytes){data, size}, 1);
+    FvBytes file = {data, size};
+    read_page(file, FV_ONLY_PAGE, NULL);
+    read_page(file, 1, NULL);
+    FvPageCursor cursor = {0};
+    for (int page = 0; page < 3 && read_page(file, page, &cursor); page++)
+        continue;
+    fv_page_cursor_close(&cursor, fuzz_device());
+    fuzz_require(fv_pool_usage(fuzz_device()->host_pool).used == 0, "all memory is returned");
     return 0;
 }

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from support import BUILD, npy_bytes
 from support.files import bmp, saved, scene, tiff
+from support.irregular import IRREGULAR
 from support.programs import run_program
 
 PICTURE = Image.fromarray(scene(19, 11))
@@ -31,6 +32,7 @@ def png_seeds():
         saved(PICTURE, "PNG", transparency=(1, 2, 3), icc_profile=b"a profile", dpi=(72, 72)),
         saved(PICTURE.quantize(9), "PNG", transparency=b"\0\7"),
         saved(PICTURE.convert("L"), "PNG", transparency=9),
+        IRREGULAR["interlaced PNG, no IEND"][1],
         saved(frames[0], "PNG", save_all=True, append_images=frames[::-1], blend=1),
     ]
 
@@ -65,6 +67,11 @@ def file_seeds():
         *[saved(PICTURE, kind, **pages) for kind in ["PNG", "TIFF", "GIF", "WEBP"]],
         *[npy_bytes(array.astype(dtype, order="F")) for dtype in ["u1", ">f2", "c16"]],
         jpeg_seeds()[0],
+        jpeg_seeds()[1][:-2] + bytes(range(1, 40)),
+        saved(PICTURE, "JPEG", progressive=True)[:-2],
+        tiff(array, ome=True, metadata={"PhysicalSizeX": 2, "PhysicalSizeY": 2}),
+        tiff(array, imagej=True, metadata={"unit": "nm", "spacing": 2}),
+        tiff(scene(5, 4, 6), photometric="separated", planarconfig="contig", extrasamples=[1, 0]),
         tiff(array.transpose(2, 0, 1), photometric="rgb", tile=(16, 16), bigtiff=True),
         tiff(array, compression="zlib", rowsperstrip=4),
         bmp(4, 3, 8, b"\4\7\0\0\0\3\1\2\3\0\0\0\0\2\2\0\1\5\0\1", 1, bytes(range(64))),

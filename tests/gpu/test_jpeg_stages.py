@@ -68,7 +68,7 @@ def test_rare_forms_are_left_to_libjpeg(verdicts):
 
 def test_damage_is_found(verdicts):
     damaged = damaged_copies(saved(PHOTO, "JPEG", quality=90))
-    by_markers = {"cut", "without its end", "a stray marker"}
+    by_markers = {"cut", "cut near the end", "a stray marker"}
     expected = ["markers" if name in by_markers else "refused" for name in damaged]
     assert verdicts(list(damaged.values())) == expected
 

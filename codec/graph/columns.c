@@ -28,7 +28,9 @@ bool fv_is_dictionary(FvBytes cell)
 void fv_split_edge(FvRow *row, FvBytes line, char delimiter)
 {
     FvBytes unused;
-    line.size -= line.size && line.data[line.size - 1] == FV_DOS_END_OF_FILE;
+    while (line.size &&
+           (line.data[line.size - 1] == ' ' || line.data[line.size - 1] == FV_DOS_END_OF_FILE))
+        line.size--;
     fv_split_row(row, fv_cursor(line, delimiter));
     if (fv_graph_comment(line, &unused) ||
         (row->count == 1 && fv_graph_comment(row->cells[0], &unused)))

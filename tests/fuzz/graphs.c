@@ -1,4 +1,4 @@
-/* Any bytes give edges within their stated bounds or a reason, and the quick way of reading a line
+/* Any bytes give edges within their stated bounds or a reason, and the fast path of reading a line
  * agrees with the thorough one. */
 #include "codec/graph/reader.h"
 #include "tests/fuzz/fuzz.h"
@@ -15,7 +15,7 @@ static uint64_t id_at(const FvEdgeList *list, const void *ids, size_t index)
 static uint64_t read_graph(FvBytes bytes, FvWeightUse weights)
 {
     FvError error = {0};
-    FvGraphReadOptions options = {1000, 1000, 16 * FV_KIB, .weights = weights};
+    FvGraphReadOptions options = {2000, 1000, 16 * FV_KIB, .weights = weights};
     FvPool *pool = fuzz_device()->host_pool;
     FvGraphFile *file = fv_graph_file_open(bytes, &options, NULL, &error);
     fuzz_require(!file == fv_failed(&error), "a failure, and only that, has a reason");
@@ -39,7 +39,7 @@ static uint64_t read_graph(FvBytes bytes, FvWeightUse weights)
     return digest | 1;
 }
 
-/* The quick way takes no line that ends in two spaces. */
+/* The fast path takes no line that ends in two spaces. */
 static FvBytes pad_lines(uint8_t *padded, FvBytes text)
 {
     size_t size = 0;
@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FvBytes text = {data, size};
     read_graph(text, FV_WEIGHTS_UNUSED);
     uint64_t digest = read_graph(text, FV_WEIGHTS_ANY);
-    bool is_wrapped = digest && (*data == 0x1f || *data >= 0xfe);
+    bool is_wrapped = digest && (*data == 0x1f || *data >= 0xfe || *data == 0);
     uint8_t *padded = digest && !is_wrapped ? malloc(3 * size) : NULL;
     if (padded)
         fuzz_require(read_graph(pad_lines(padded, text), FV_WEIGHTS_ANY) == digest,

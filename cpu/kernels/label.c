@@ -7,11 +7,13 @@ enum { PIECE = 1024, BAND_PIXELS = 1 << 16 };
 
 typedef struct {
     FvImage dst, src;
-    int reach;       /* how far apart runs in adjacent rows may be and still touch */
-    int most_runs;   /* in a row; run k of row y has the index y * most_runs + k */
-    int *run_counts; /* for each row */
-    int *edges;      /* each run's first column and the one past its last */
-    int *parents;    /* at last, each run's label */
+    int reach;         /* how far apart runs in adjacent rows may be and still touch */
+    bool numbers_zero; /* 0 is a label like any other */
+    int least_area;    /* of a set that gets a number of its own */
+    int most_runs;     /* in a row; run k of row y has the index y * most_runs + k */
+    int *run_counts;   /* for each row */
+    int *edges;        /* each run's first column and the one past its last */
+    int *parents;      /* at last, each run's label */
 } Label;
 
 static int *edges_of(const Label *job, int y)
@@ -32,7 +34,7 @@ static int find_equal_runs(const Label *job, int y)
         int32_t label = label_at(job, x++, y);
         while (x < job->src.width && label_at(job, x, y) == label)
             x++;
-        if (label) {
+        if (label || job->numbers_zero) {
             edges[found++] = first;
             edges[found++] = x;
         }
@@ -128,12 +130,32 @@ static void join_band(const void *context, FvTile *band)
     }
 }
 
+/* Each root's area goes to its index in dst, which is not written yet. */
+static void measure_sets(const Label *job)
+{
+    int32_t *areas = job->dst.data;
+    for (int y = 0; y < job->src.height; y++) {
+        const int *edges = edges_of(job, y);
+        for (int k = 0, run = y * job->most_runs; k < job->run_counts[y]; k++, run++, edges += 2) {
+            areas[run] = 0;
+            areas[root_of(job->parents, run)] += edges[1] - edges[0];
+        }
+    }
+}
+
 static int number_sets(const Label *job)
 {
+    const int32_t *areas = job->dst.data;
     int *parents = job->parents, sets = 0;
     for (int y = 0; y < job->src.height; y++)
-        for (int run = y * job->most_runs, end = run + job->run_counts[y]; run < end; run++)
-            parents[run] = parents[run] == run ? ++sets : parents[parents[run]];
+        for (int k = 0, run = y * job->most_runs; k < job->run_counts[y]; k++, run++) {
+            if (parents[run] != run)
+                parents[run] = parents[parents[run]];
+            else if (job->least_area && run > 0 && areas[run] < job->least_area)
+                parents[run] = parents[k ? run - 1 : run - job->most_runs];
+            else
+                parents[run] = ++sets;
+        }
     return sets;
 }
 
@@ -149,10 +171,10 @@ static void write_band(const void *context, FvTile *band)
     }
 }
 
-void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
+static void find_components(FvStream *s, Label job, FvImage count)
 {
-    int most_runs = src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2);
-    Label job = {dst, src, diagonals, most_runs, NULL, NULL, NULL};
+    FvImage src = job.src;
+    job.most_runs = src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2);
     size_t runs = (size_t)job.most_runs * src.height;
     job.edges = fv_stream_alloc(s, (3 * runs + src.height) * sizeof(int));
     if (!job.edges)
@@ -165,8 +187,22 @@ void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool dia
     if (fv_for_tiles(s, bands, join_band, &job)) {
         for (int y = bands.tile_height; y < src.height; y += bands.tile_height)
             join_to_row_above(&job, y);
+        if (job.least_area)
+            measure_sets(&job);
         *(double *)count.data = number_sets(&job);
         fv_for_tiles(s, bands, write_band, &job);
     }
     fv_stream_free(s, job.edges);
+}
+
+void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
+{
+    find_components(s, (Label){.dst = dst, .src = src, .reach = diagonals}, count);
+}
+
+void fv_cpu_enforce_connectivity(FvStream *s, FvImage dst, FvImage count, FvImage labels,
+                                 int least_area)
+{
+    Label job = {.dst = dst, .src = labels, .numbers_zero = true, .least_area = least_area};
+    find_components(s, job, count);
 }

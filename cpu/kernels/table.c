@@ -103,6 +103,7 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_thin:
         return 2 * sizeof(uint32_t) * FV_DIV_UP(src.width, 32) * src.height;
     case FV_CALL_label:
+    case FV_CALL_enforce_connectivity:
         return (3 * (size_t)(src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2)) + 1) *
                src.height * sizeof(int);
     case FV_CALL_trace_contours:

@@ -1,4 +1,5 @@
-/* POST /v1/sign: the URL of a stored image, in a form that needs no token. */
+/* POST /v1/sign: the URL of a stored image, in a form that needs no token. The images that it
+ * names are kept until it expires. */
 #include "server/http/body.h"
 #include "server/http/routes.h"
 #include "server/http/stored.h"
@@ -55,6 +56,8 @@ static bool check_rest(FvRequest *request, char *rest)
         return fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
                                  "'%.64s' is not an id, which has %d hexadecimal digits.", id,
                                  FV_HEX_LENGTH);
+    request->item.key = (FvItemKey){.kind = FV_ITEM_IMAGE, .owner = request->client->owner};
+    memcpy(request->item.key.id.text, id, FV_HEX_LENGTH);
     if (rest && !split_query(rest, &query, &request->error))
         return false;
     if (steps && *steps)
@@ -73,6 +76,38 @@ static bool check_target(FvRequest *request, const char *target)
     return is_good;
 }
 
+/* Ids come from content, so a URL can be signed before its image is stored. */
+static void keep_image(FvRequest *request, const char *id)
+{
+    FvItemKey key = request->item.key;
+    memcpy(key.id.text, id, FV_HEX_LENGTH);
+    FvError error = {0};
+    double seconds = (double)(request->item.expires - time(NULL));
+    fv_store_keep(request->service->context.store, key, seconds, &error);
+    if (error.status == FV_NOT_FOUND)
+        fv_json_set(&request->item.about, "warning",
+                    json_sprintf("There is no stored image %s. Store it and sign again, so that it "
+                                 "is kept as long as the URL.",
+                                 id));
+    else
+        request->error = error;
+}
+
+static void keep_images(FvRequest *request)
+{
+    const FvPlan *plan = request->job.spec.plan;
+    keep_image(request, request->item.key.id.text);
+    for (int i = 1; plan && i < fv_plan_part_count(plan) && !fv_failed(&request->error); i++)
+        if (fv_is_hex(fv_plan_part_name(plan, i)))
+            keep_image(request, fv_plan_part_name(plan, i));
+}
+
+static void send_url(FvRequest *request)
+{
+    fv_reply_json(request, json_incref(request->item.about));
+}
+
+/* The reply waits in the request's item while the store is asked. */
 static void sign(FvRequest *request, const char *url, double seconds)
 {
     const char *host = strstr(url, "://"), *target = host ? strchrnul(host + 3, '/') : url;
@@ -93,9 +128,12 @@ static void sign(FvRequest *request, const char *url, double seconds)
     json_int_t expires = time(NULL) + (json_int_t)seconds;
     char *signed_target = fv_sign(&request->service->signer, request->client, target, expires);
     if (signed_target)
-        fv_reply_json(request, json_pack("{ss%+ sI}", "url", url, (size_t)(target - url),
-                                         signed_target, "expires", expires));
+        request->item.about = json_pack("{ss%+ sI}", "url", url, (size_t)(target - url),
+                                        signed_target, "expires", expires);
     free(signed_target);
+    request->item.expires = expires;
+    if (request->item.about)
+        fv_run_on_io_pool(request, keep_images, send_url);
 }
 
 void fv_answer_sign(FvRequest *request)

@@ -49,7 +49,7 @@ typedef struct {
 
     char *state_dir, *signing_key_file;
     bool state_dir_is_default;
-    size_t store_size, image_cache;
+    size_t store_size, store_share, image_cache; /* a store_share of 0 is no limit */
     double image_ttl, job_ttl, job_timeout;
     int max_jobs, max_watchers;
 

@@ -60,7 +60,8 @@ const FvSetting fv_settings_table[] = {
     ROW("max-steps", max_steps, NUMBER, "32", "The most steps in a request",
         RANGE(1, FV_MAX_STEPS)),
     ROW("max-queue", max_queue, NUMBER, "256", "Jobs that may wait for a lane", RANGE(0, 65536)),
-    ROW("max-connections", max_connections, NUMBER, "4096", "Open connections", RANGE(1, 1 << 20)),
+    ROW("max-connections", max_connections, NUMBER, "4096", "Connections of authenticated callers",
+        RANGE(1, 1 << 20)),
     ROW("timeout", timeout, SECONDS, "60s", "A job's deadline, waiting included",
         RANGE(0.001, DAY)),
     ROW("stuck-timeout", stuck_timeout, SECONDS, "30s",
@@ -76,6 +77,8 @@ const FvSetting fv_settings_table[] = {
 
     ROW("state-dir", state_dir, PATH, NULL, "For stored images and asynchronous jobs"),
     ROW("store-size", store_size, BYTES, "10GiB", "The most that they may take", AT_LEAST(1)),
+    ROW("store-share", store_share, BYTES, "0", "The most of that for one client; 0 is all",
+        AT_LEAST(0)),
     ROW("image-ttl", image_ttl, SECONDS, "24h", "How long an image is kept",
         RANGE(1, 36500.0 * DAY)),
     ROW("image-cache", image_cache, BYTES, "auto", "Memory for stored images that stay decoded",

@@ -25,25 +25,69 @@ void fv_item_read(sqlite3_stmt *row, void *item)
     };
 }
 
+static void note_usage(sqlite3_stmt *row, void *store)
+{
+    fv_json_set(&((FvLocal *)store)->usage, hex_column(row, 0).text,
+                json_integer(sqlite3_column_int64(row, 1)));
+}
+
+bool fv_usage_recount(FvLocal *store, FvError *error)
+{
+    if (!store->base.settings->store_share)
+        return true;
+    json_decref(store->usage);
+    store->usage = json_object();
+    FvSql sql = {"SELECT owner, sum(size + ?) FROM items GROUP BY owner",
+                 {FV_SQL_NUMBER(FV_ITEM_OVERHEAD)}};
+    return fv_sql_each(store->writer, sql, note_usage, store, error) >= 0 &&
+           (store->usage || fv_fail_for_store_memory(error));
+}
+
+/* Changes an owner's usage. Gives the new one, or -1 if there is no memory for a first entry. */
+static json_int_t count_usage(FvLocal *store, const FvHex *owner, json_int_t change)
+{
+    if (!store->usage)
+        return 0;
+    pthread_mutex_lock(&store->counting);
+    if (!json_object_get(store->usage, owner->text))
+        json_object_set_new(store->usage, owner->text, json_integer(0));
+    json_t *entry = json_object_get(store->usage, owner->text);
+    json_int_t usage = json_integer_value(entry) + change;
+    bool is_counted = json_integer_set(entry, usage) == 0;
+    pthread_mutex_unlock(&store->counting);
+    return is_counted ? usage : -1;
+}
+
+static void release(FvLocal *store, const FvItem *item, size_t overhead)
+{
+    store->base.bytes -= item->size + overhead;
+    count_usage(store, &item->key.owner, -(json_int_t)(item->size + overhead));
+}
+
 bool fv_content_put(FvLocal *store, FvItem *item, FvBytes content, size_t overhead, FvError *error)
 {
-    size_t replaced = item->size;
+    const FvSettings *settings = store->base.settings;
+    size_t replaced = item->size, needed = content.size + overhead;
+    json_int_t usage = count_usage(store, &item->key.owner, (json_int_t)needed);
+    if (usage < 0)
+        return fv_fail_for_store_memory(error);
     item->size = content.size;
     item->blob = fv_random_hex();
-    size_t limit = store->base.settings->store_size;
-    if (atomic_fetch_add(&store->base.bytes, content.size + overhead) + content.size + overhead >
-        limit + replaced)
+    size_t total = atomic_fetch_add(&store->base.bytes, needed) + needed;
+    if ((size_t)usage > settings->store_share + replaced)
+        fv_fail_for_share(&store->base, content.size, error);
+    else if (total > settings->store_size + replaced)
         fv_fail_for_room(&store->base, content.size, error);
     else if (fv_blob_write(store->folder, item->blob.text, content, error))
         return true;
-    store->base.bytes -= content.size + overhead;
+    release(store, item, overhead);
     return false;
 }
 
 void fv_content_drop(FvLocal *store, const FvItem *item, size_t overhead)
 {
     fv_blob_remove(store->folder, item->blob.text);
-    store->base.bytes -= item->size + overhead;
+    release(store, item, overhead);
 }
 
 typedef struct {
@@ -54,8 +98,9 @@ typedef struct {
 static void note_removed(sqlite3_stmt *row, void *context)
 {
     Removed *removed = context;
-    removed->items[removed->count++] =
-        (FvItem){.blob = hex_column(row, 0), .size = sqlite3_column_int64(row, 1)};
+    removed->items[removed->count++] = (FvItem){.key.owner = hex_column(row, 2),
+                                                .blob = hex_column(row, 0),
+                                                .size = sqlite3_column_int64(row, 1)};
 }
 
 /* The blobs go only once the removal is on disk. */
@@ -75,7 +120,7 @@ int fv_items_remove(FvLocal *store, FvSql deletion, FvError *error)
 bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error)
 {
     FvLocal *store = (FvLocal *)base;
-    FvSql sql = {"DELETE FROM items" FV_BY_KEY " RETURNING blob, size", {FV_KEY_VALUES(key)}};
+    FvSql sql = {"DELETE FROM items" FV_BY_KEY FV_RETURNING_CONTENT, {FV_KEY_VALUES(key)}};
     pthread_mutex_lock(&store->writing);
     int count = fv_items_remove(store, sql, error);
     pthread_mutex_unlock(&store->writing);
@@ -102,14 +147,33 @@ int64_t fv_expiry_after(double seconds)
     return time(NULL) + 1 + (int64_t)ceil(seconds);
 }
 
+/* An image that lasts long enough already costs no write. */
+bool fv_local_keep(FvStore *base, FvItemKey key, double seconds, FvError *error)
+{
+    FvLocal *store = (FvLocal *)base;
+    int64_t expires = fv_expiry_after(seconds);
+    FvItem item = {.key = key};
+    bool is_due = fv_local_find(base, &item, error) && item.expires < expires;
+    json_decref(item.about);
+    if (!is_due)
+        return !fv_failed(error);
+    FvSql sql = {"UPDATE items SET expires = max(expires, ?4)" FV_BY_KEY " RETURNING 1",
+                 {FV_KEY_VALUES(key), FV_SQL_NUMBER(expires)}};
+    pthread_mutex_lock(&store->writing);
+    int count = fv_sql_each(store->writer, sql, NULL, NULL, error);
+    pthread_mutex_unlock(&store->writing);
+    return count > 0 || fv_fail_to_find(key, error);
+}
+
 /* Under `writing`. True if the key is taken; then the item becomes the one that has it. */
 static bool adopt(FvLocal *store, FvItem *item, FvError *error)
 {
     FvItemKey key = item->key;
     FvSql drop_expired = {"DELETE FROM items" FV_BY_KEY
-                          " AND expires BETWEEN 1 AND ?4 RETURNING blob, size",
+                          " AND expires BETWEEN 1 AND ?4" FV_RETURNING_CONTENT,
                           {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
-    FvSql renew = {"UPDATE items SET expires = ?4" FV_BY_KEY " RETURNING " FV_ITEM_COLUMNS,
+    FvSql renew = {"UPDATE items SET expires = max(expires, ?4)" FV_BY_KEY
+                   " RETURNING " FV_ITEM_COLUMNS,
                    {FV_KEY_VALUES(key), FV_SQL_NUMBER(item->expires)}};
     FvSql find = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY, {FV_KEY_VALUES(key)}};
     return fv_items_remove(store, drop_expired, error) == 0 &&

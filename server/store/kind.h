@@ -18,6 +18,7 @@ typedef struct {
     void (*sweep)(FvStore *store);
     bool (*add)(FvStore *store, FvItem *item, FvBytes content, FvError *error);
     bool (*find)(FvStore *store, FvItem *item, FvError *error);
+    bool (*keep)(FvStore *store, FvItemKey key, double seconds, FvError *error);
     bool (*remove)(FvStore *store, FvItemKey key, FvError *error);
     int (*open_content)(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
                         FvError *error);
@@ -56,5 +57,6 @@ bool fv_fail_to_find(FvItemKey key, FvError *error);
 bool fv_fail_as_gone(FvError *error);
 bool fv_fail_as_ended(FvError *error);
 bool fv_fail_for_room(const FvStore *store, size_t size, FvError *error);
+bool fv_fail_for_share(const FvStore *store, size_t size, FvError *error);
 bool fv_fail_for_backlog(const FvStore *store, FvError *error);
 bool fv_fail_for_store_memory(FvError *error);

@@ -82,7 +82,8 @@ static bool recover(FvLocal *store, FvError *error)
     store->base.bytes = fv_sql_number(store->writer, total, error);
     FvSql requeue = {"UPDATE items SET state = ?, crashes = crashes + 1 WHERE state = ?",
                      {FV_SQL_NUMBER(FV_ITEM_QUEUED), FV_SQL_NUMBER(FV_ITEM_RUNNING)}};
-    return fv_sql_run(store->writer, requeue, error) && !fv_failed(error);
+    return fv_sql_run(store->writer, requeue, error) && fv_usage_recount(store, error) &&
+           !fv_failed(error);
 }
 
 static bool open_writer(FvLocal *store, FvError *error)
@@ -104,6 +105,7 @@ static void close_store(FvStore *base)
     sqlite3_close(store->writer);
     if (store->folder >= 0)
         close(store->folder);
+    json_decref(store->usage);
     free(store);
 }
 
@@ -122,7 +124,7 @@ static void sweep(FvStore *base)
 {
     FvLocal *store = (FvLocal *)base;
     FvSql expired = {"DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires "
-                     "BETWEEN 1 AND ? LIMIT ?) RETURNING blob, size",
+                     "BETWEEN 1 AND ? LIMIT ?)" FV_RETURNING_CONTENT,
                      {FV_SQL_NUMBER(time(NULL)), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
     FvSql queued = {.text = "SELECT count(*) FROM items WHERE state = 0"};
     FvSql running = {.text = "SELECT count(*) FROM items WHERE expires = 0 AND state = 1"};
@@ -145,6 +147,7 @@ static const FvStoreKind local = {
     .sweep = sweep,
     .add = fv_local_add,
     .find = fv_local_find,
+    .keep = fv_local_keep,
     .remove = fv_local_remove,
     .open_content = fv_local_open_content,
     .claim_job = fv_local_claim_job,
@@ -168,7 +171,8 @@ FvStore *fv_local_open(const FvSettings *settings, FvError *error)
         (FvLocal){{.kind = &local, .settings = settings, .lease_lock = PTHREAD_MUTEX_INITIALIZER},
                   take_folder(settings, true, error),
                   .writing = PTHREAD_MUTEX_INITIALIZER,
-                  .reading = PTHREAD_MUTEX_INITIALIZER};
+                  .reading = PTHREAD_MUTEX_INITIALIZER,
+                  .counting = PTHREAD_MUTEX_INITIALIZER};
     sem_init(&store->wakeups, 0, 0);
     if (store->folder >= 0 && check_database(store->folder, settings, error) &&
         open_writer(store, error))

@@ -72,6 +72,11 @@ bool fv_store_find(FvStore *store, FvItem *item, FvError *error)
     return found;
 }
 
+bool fv_store_keep(FvStore *store, FvItemKey key, double seconds, FvError *error)
+{
+    return store->kind->keep(store, key, seconds, error);
+}
+
 bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error)
 {
     return store->kind->remove(store, key, error);
@@ -194,6 +199,14 @@ bool fv_fail_for_room(const FvStore *store, size_t size, FvError *error)
                    "The store has no room for %s more within its %s. Delete images or jobs, wait "
                    "for them to expire, or raise the setting store-size.",
                    fv_size_text(size).text, fv_size_text(store->settings->store_size).text);
+}
+
+bool fv_fail_for_share(const FvStore *store, size_t size, FvError *error)
+{
+    return fv_fail(error, FV_NO_SPACE,
+                   "This client has no room for %s more within its %s of the store. Delete images "
+                   "or jobs, wait for them to expire, or raise the setting store-share.",
+                   fv_size_text(size).text, fv_size_text(store->settings->store_share).text);
 }
 
 bool fv_fail_for_backlog(const FvStore *store, FvError *error)

@@ -58,10 +58,12 @@ void fv_store_sweep(FvStore *store);
 FvStoreUsage fv_store_usage(FvStore *store); /* does not block */
 
 /* Stores an item of this key and `about`, and fills in the rest. If the key is taken, the item
- * becomes the one that has it, and an image's time begins anew. */
+ * becomes the one that has it, and an image is kept for at least image-ttl from now. */
 bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error);
 /* Fills in an item from its key. Frees the `about` that it had. */
 bool fv_store_find(FvStore *store, FvItem *item, FvError *error);
+/* Keeps an image for at least this long from now. */
+bool fv_store_keep(FvStore *store, FvItemKey key, double seconds, FvError *error);
 bool fv_store_remove(FvStore *store, FvItemKey key, FvError *error);
 
 /* An item's content, which stays readable if the item goes. -1, or no data, after a failure. */

@@ -3,7 +3,7 @@
 import json
 
 from support.jobs import result_of
-from support.service import pixels_of, store
+from support.service import detail_of, pixels_of, store
 
 FILE = "P5 2 1 255\nAK"
 ALICE = "552e6ab95fa50ab0a291f8783f2592cc"  # the owner of the token "alice"
@@ -35,7 +35,10 @@ def test_its_images_results_and_queued_jobs_are_all_there(join, broker, tmp_path
     broker.ask("HSET", "fovea:totals", "format", 1, "place", "broker", "bytes", total, "queued", 1)
 
     (tmp_path / "tokens").write_text("alice\n")
-    alice = join("--token-file", tmp_path / "tokens").with_token("alice")
+    alice = join("--token-file", tmp_path / "tokens", "--store-share", total + 4000).with_token(
+        "alice"
+    )
+    assert "store-share" in detail_of(alice.request("POST", "/v1/images", FILE.encode()), 507)
     inverted = [[255 - ord("A"), 255 - ord("K")]]
     assert pixels_of(alice.get(f"/v1/images/{IMAGE}/invert")).tolist() == inverted
     assert pixels_of(result_of(alice, f"/v1/jobs/{QUEUED_JOB}")).tolist() == inverted

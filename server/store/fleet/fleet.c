@@ -105,6 +105,7 @@ static const FvStoreKind shared = {
     .sweep = sweep,
     .add = fv_fleet_add,
     .find = fv_fleet_find,
+    .keep = fv_fleet_keep,
     .remove = fv_fleet_remove,
     .open_content = open_content,
     .claim_job = fv_fleet_claim_job,

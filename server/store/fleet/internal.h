@@ -37,6 +37,7 @@ bool fv_fleet_renew_lease(FvFleet *fleet, const FvItem *job, FvError *error);
 
 bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error);
 bool fv_fleet_find(FvStore *store, FvItem *item, FvError *error);
+bool fv_fleet_keep(FvStore *store, FvItemKey key, double seconds, FvError *error);
 bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error);
 bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error);
 void fv_fleet_await_job(FvStore *store);

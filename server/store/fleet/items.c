@@ -30,11 +30,12 @@ static json_t *with_content(json_t *arguments, const FvStore *store, const FvIte
     const FvSettings *settings = store->settings;
     double ttl = item->key.kind == FV_ITEM_IMAGE ? settings->image_ttl : settings->job_ttl;
     char *about = fv_json_dump(json_incref(item->about), 0);
-    json_t *more = json_pack("{si ss ss sI si sI sI si si}", "state", item->state, "about", about,
-                             "blob", item->blob.text, "size", (json_int_t)item->size, "pieces",
-                             fv_chunk_count(item->size), "ttl", (json_int_t)ceil(ttl), "limit",
-                             (json_int_t)settings->store_size, "max_jobs", settings->max_jobs,
-                             "patience", FV_UNNAMED_SECONDS);
+    json_t *more =
+        json_pack("{si ss ss sI si sI sI sI si si}", "state", item->state, "about", about, "blob",
+                  item->blob.text, "size", (json_int_t)item->size, "pieces",
+                  fv_chunk_count(item->size), "ttl", (json_int_t)ceil(ttl), "limit",
+                  (json_int_t)settings->store_size, "share", (json_int_t)settings->store_share,
+                  "max_jobs", settings->max_jobs, "patience", FV_UNNAMED_SECONDS);
     free(about);
     if (json_object_update_new(arguments, more) == 0)
         return arguments;
@@ -75,6 +76,8 @@ static bool refuse(const FvStore *store, const char *refusal, const FvItem *item
         return fv_fail_as_ended(error);
     if (strcmp(refusal, "full") == 0)
         return fv_fail_for_room(store, item->size, error);
+    if (strcmp(refusal, "over share") == 0)
+        return fv_fail_for_share(store, item->size, error);
     if (strcmp(refusal, "backlog") == 0)
         return fv_fail_for_backlog(store, error);
     return fv_fail(error, FV_BUSY, "The file was lost on its way into the store. Try again.");
@@ -107,6 +110,13 @@ bool fv_fleet_find(FvStore *store, FvItem *item, FvError *error)
 {
     return run(store, "find", of_key(item->key), item, error) &&
            (item->about || fv_fail_for_store_memory(error));
+}
+
+bool fv_fleet_keep(FvStore *store, FvItemKey key, double seconds, FvError *error)
+{
+    json_t *arguments = of_key(key);
+    fv_json_set(&arguments, "ttl", json_integer((json_int_t)ceil(seconds)));
+    return run_on_key(store, "keep", arguments, key, error);
 }
 
 bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error)

@@ -6,6 +6,7 @@
 --   fovea:queue:OWNER         stream  a client's unfinished jobs; those begun are pending entries
 --   fovea:blob:NAME           list    a file in chunks, unless files are in a bucket
 --   fovea:totals              hash    bytes, queued, running, and what the fleet has agreed on
+--   fovea:usage               hash    each client's bytes; they sum to `counted` in the totals
 --   fovea:waiting             hash    the number of queued jobs of each client that has a stream
 --   fovea:served              hash    the turn at which each client last had a job begun
 --   fovea:turns               zset    clients with unread entries, by that turn
@@ -34,6 +35,18 @@ end
 
 local function count(name, change)
     return call('HINCRBY', 'fovea:totals', name, change)
+end
+
+local function count_usage(owner, change)
+    count('counted', change)
+    if call('HINCRBY', 'fovea:usage', owner, change) == 0 then
+        call('HDEL', 'fovea:usage', owner)
+    end
+end
+
+local function count_bytes(owner, change)
+    count('bytes', change)
+    count_usage(owner, change)
 end
 
 ---- Files ----
@@ -89,7 +102,7 @@ end
 
 -- A file in the broker expires by itself too, so that none outlasts a fleet that is shut down.
 local function keep_for(item, seconds)
-    change(item, {expires = now + 1 + seconds})
+    change(item, {expires = math.max(item.expires, now + 1 + seconds)})
     call('ZADD', 'fovea:expiry', item.expires, key_of(item))
     call('EXPIREAT', 'fovea:blob:' .. item.blob, item.expires + 60)
 end
@@ -97,7 +110,7 @@ end
 local function remove(item)
     call('DEL', key_of(item))
     call('ZREM', 'fovea:expiry', key_of(item))
-    count('bytes', -(item.size + ask.overhead))
+    count_bytes(item.owner, -(item.size + ask.overhead))
     drop_file(item.blob)
 end
 
@@ -243,6 +256,42 @@ local function end_lapsed_leases(owner)
     until cursor == '0-0'
 end
 
+---- Room ----
+
+local function recount_usage()
+    call('DEL', 'fovea:usage')
+    call('HSET', 'fovea:totals', 'counted', 0, 'recounted', now)
+    local keys = call('ZRANGE', 'fovea:expiry', 0, -1)
+    for _, owner in ipairs(call('HKEYS', 'fovea:waiting')) do
+        for _, entry in ipairs(call('XRANGE', queue_of(owner), '-', '+')) do
+            table.insert(keys, entry[2][2])
+        end
+    end
+    for _, key in ipairs(keys) do
+        local owner, size = unpack(call('HMGET', key, 'owner', 'size'))
+        if owner then
+            count_usage(owner, size + ask.overhead)
+        end
+    end
+end
+
+-- Daemons of version 0.1 count only the total. Where they have been at work, the clients' bytes are
+-- counted anew, but seldom, since that reads every item.
+local function usage_of(owner)
+    if total('counted') ~= total('bytes') and now - total('recounted') >= 60 then
+        recount_usage()
+    end
+    return tonumber(call('HGET', 'fovea:usage', owner)) or 0
+end
+
+-- Why the client cannot have this many more bytes, if it cannot.
+local function lack_of_room(bytes)
+    if ask.share > 0 and usage_of(ask.owner) + bytes > ask.share then
+        return 'over share'
+    end
+    return total('bytes') + bytes > ask.limit and 'full' or nil
+end
+
 ---- The verbs. Each gives an item, or a refusal's name, or nothing. ----
 
 local verbs = {}
@@ -262,6 +311,14 @@ function verbs.find()
     return item or 'missing'
 end
 
+function verbs.keep()
+    local item = find()
+    if not item then
+        return 'missing'
+    end
+    keep_for(item, ask.ttl)
+end
+
 function verbs.remove()
     local item = find()
     if not item or item.state < DONE then
@@ -276,10 +333,9 @@ local function obstacle()
     if item and item.kind == IMAGE then
         keep_for(item, ask.ttl)
     end
-    if item then
-        return item
-    elseif total('bytes') + ask.size + ask.overhead > ask.limit then
-        return 'full'
+    local found = item or lack_of_room(ask.size + ask.overhead)
+    if found then
+        return found
     elseif ask.kind ~= IMAGE then
         local waiting = tonumber(call('HGET', 'fovea:waiting', ask.owner)) or 0
         return waiting >= ask.max_jobs and 'backlog' or nil
@@ -308,7 +364,7 @@ function verbs.add()
         kind = ask.kind, owner = ask.owner, id = ask.id, about = ask.about, blob = ask.blob,
         size = ask.size, state = ask.kind == IMAGE and DONE or QUEUED, expires = 0, crashes = 0,
     })
-    count('bytes', ask.size + ask.overhead)
+    count_bytes(item.owner, ask.size + ask.overhead)
     call('HSET', 'fovea:totals', 'format', FORMAT, 'place', ask.place, 'host', ask.host)
     if item.kind == IMAGE then
         keep_for(item, ask.ttl)
@@ -357,15 +413,14 @@ function verbs.finish()
     local job = unchanged_job()
     local refusal = not job and 'ended'
     if job and ask.blob ~= '' then
-        refusal = total('bytes') + ask.size - job.size > ask.limit and 'full'
-            or not has_arrived(ask.blob) and 'lost'
+        refusal = lack_of_room(ask.size - job.size) or not has_arrived(ask.blob) and 'lost'
     end
     if refusal then
         drop_file(ask.blob)
         return refusal
     end
     drop_file(job.blob)
-    count('bytes', ask.size - job.size)
+    count_bytes(job.owner, ask.size - job.size)
     move(job, {state = ask.state, about = ask.about, blob = ask.blob, size = ask.size, progress = 0})
     keep_for(job, ask.ttl)
     dequeue(job)

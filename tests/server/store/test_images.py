@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 from support import multipart, npy_bytes
+from support.jobs import ASYNC, result_of, submit
 from support.service import (
     detail_of,
     encoded,
@@ -195,6 +196,43 @@ def test_a_signed_url_stands_in_for_the_token(start_daemon, tmp_path):
     daemon.wait_for_log("reloaded")
     assert daemon.get(url).status == 403
     assert url[-32:] not in daemon.log_tail()
+
+
+def test_a_signed_url_keeps_its_images_alive(start_daemon):
+    daemon = start_daemon("--image-ttl", "3s")
+    kernel = store(daemon, npy_bytes(np.float32([[1]])))
+    url = sign(daemon, f"{store(daemon, PNG)}/convolve:kernel={kernel[-32:]}", expires_in=9999)
+    sign(daemon, kernel, expires_in=1)
+    expires = daemon.request("POST", "/v1/images", PNG).json()["expires"]
+    assert 0 < expires - url.json()["expires"] < 5
+    unsigned = store(daemon, encoded(noise(1)))
+    wait_until(lambda: daemon.get(unsigned).status == 404)
+    assert np.array_equal(pixels_of(daemon.get(url.json()["url"])), PICTURE)
+    for gone in (unsigned, f"{kernel}/convolve:kernel={unsigned[-32:]}"):
+        assert unsigned[-32:] in sign(daemon, gone).json()["warning"]
+    assert "warning" not in url.json()
+
+
+def test_a_client_has_only_its_share_of_the_store(start_daemon, tmp_path):
+    (tmp_path / "tokens").write_text("alice\nbob\n")
+    flags = ["--token-file", tmp_path / "tokens", "--state-dir", tmp_path]
+    files = [npy_bytes(noise(seed)) for seed in range(3)]
+    daemon = start_daemon(*flags)
+    first = store(daemon.with_token("alice"), files[0])
+    daemon.stop()
+    daemon = start_daemon(*flags, "--store-share", 2 * (len(files[0]) + 4096))
+    alice, bob = daemon.with_token("alice"), daemon.with_token("bob")
+
+    job = submit(alice, "convert?format=npy", files[1])  # the floats are four times the size
+    assert "store-share" in detail_of(result_of(alice, job), 507)
+    assert alice.request("DELETE", job).status == 204
+    store(alice, files[1])
+    for path, headers in [("/v1/images", {}), ("/v1/run/invert", ASYNC)]:
+        assert "store-share" in detail_of(alice.request("POST", path, files[2], headers), 507)
+    assert store(alice, files[0]) == first
+    store(bob, files[2])
+    alice.request("DELETE", first)
+    store(alice, files[2])
 
 
 def test_a_signed_url_works_in_a_foreign_page(fovea):

@@ -1,8 +1,10 @@
 #include "codec/text/records.h"
 
+#include "codec/text/decimal.h"
 #include "core/parallel.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,9 +136,18 @@ static bool is_missing(const FvRecords *r, const FvRecord *record, int column)
 }
 
 /* These only look for a fault until they are given an `error` to describe it in. */
-static bool parse_cell(const FvRecords *r, const FvRecord *record, int column, FvBytes cell,
-                       float *value, FvRounding *rounding, FvError *error)
+static inline bool parse_cell(const FvRecords *r, const FvRecord *record, int column, FvBytes cell,
+                              float *value, FvRounding *rounding, FvError *error)
 {
+    /* Nearly every cell is a plain number, which needs none of the care below. */
+    double number;
+    if (cell.size && r->marks.decimal == '.' &&
+        fv_scan_double(cell.data, cell.data + cell.size, '.', &number) == cell.data + cell.size &&
+        fabs(number) <= FLT_MAX) {
+        *value = (float)number;
+        fv_rounding_add(rounding, number);
+        return true;
+    }
     *value = NAN;
     return (cell.size ? fv_parse_sample(cell, r->marks, value, rounding)
                       : is_missing(r, record, column)) ||

@@ -84,7 +84,8 @@ void fv_png_expand(FvImage pixels, FvImage lines, const FvPngLayout *layout)
     Expansion job = {pixels, lines, fv_png_is_indexed(layout) ? &palette : NULL, {0}};
     if (job.palette)
         fv_png_read_palette(&palette, layout);
-    for (size_t c = 0; !job.palette && 2 * c < layout->transparency.size; c++) {
+    bool has_key = !job.palette && layout->transparency.data;
+    for (size_t c = 0; has_key && c < (size_t)lines.channels; c++) {
         uint16_t level = (uint16_t)fv_be16(layout->transparency.data + 2 * c);
         if (lines.type == FV_U16)
             memcpy(job.key + 2 * c, &level, sizeof level);

@@ -221,8 +221,9 @@ static bool check_tiles(const FvSource *source, TIFF *tiff, FvError *error)
     if (!TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &width) ||
         !TIFFGetField(tiff, TIFFTAG_TILELENGTH, &height) || width == 0 || height == 0)
         return true;
-    double covered = (double)FV_ROUND_UP((uint64_t)source->stored.width, width) *
-                     (double)FV_ROUND_UP((uint64_t)source->stored.height, height);
+    uint64_t across = FV_ROUND_UP((uint64_t)source->stored.width, width);
+    uint64_t down = FV_ROUND_UP((uint64_t)source->stored.height, height);
+    double covered = (double)across * (double)down;
     return covered <= 4.0 * (double)source->options.max_pixels || covered <= MAX_SPARE_SCRATCH ||
            fv_fail(
                error, FV_TOO_LARGE,

@@ -1,5 +1,6 @@
 /* Writes TIFF: uncompressed, or with deflate where a small file is asked for. */
 #include "codec/writer.h"
+#include "codec/bytes.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/ifd.h"
 
@@ -9,7 +10,9 @@
 #define STRIP_BYTES (256 * FV_KIB)
 #define MAX_CLASSIC_BYTES ((size_t)UINT32_MAX)
 
-enum { GDAL_METADATA = 42112 };
+#define IMAGEJ_MARK "ImageJ=1.11a"
+
+enum { GDAL_METADATA = 42112, MAX_IFD_BYTES = 512 };
 
 /* The unit of the resolution tags. */
 typedef struct {
@@ -60,10 +63,17 @@ static Unit choose_unit(const FvMetadata *metadata)
                     : (Unit){RESUNIT_NONE, NULL, 0};
 }
 
+static bool needs_imagej_description(const FvMetadata *metadata)
+{
+    Unit unit = choose_unit(metadata);
+    return metadata->is_calibrated || (unit.name && unit.tag == RESUNIT_NONE) ||
+           metadata->scaling.scale != 0;
+}
+
 /* It names no number of images, since ImageJ would then take them to lie end to end. */
 static void set_imagej_description(TIFF *tiff, const FvMetadata *metadata, Unit unit)
 {
-    char text[256] = "ImageJ=1.11a\n", *end = strchr(text, 0);
+    char text[256] = IMAGEJ_MARK "\n", *end = strchr(text, 0);
     if (unit.name)
         end += sprintf(end, "unit=%s\n", unit.name);
     if (unit.name && metadata->z_spacing > 0)
@@ -100,8 +110,7 @@ static void set_metadata(TIFF *tiff, const FvMetadata *metadata, int colors)
     TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, unit.tag);
     TIFFSetField(tiff, TIFFTAG_XRESOLUTION, unit.name ? metadata->dpi_x * inches : 1.0);
     TIFFSetField(tiff, TIFFTAG_YRESOLUTION, unit.name ? metadata->dpi_y * inches : 1.0);
-    bool needs_imagej_unit = metadata->is_calibrated || (unit.name && unit.tag == RESUNIT_NONE);
-    if (needs_imagej_unit || metadata->scaling.scale != 0)
+    if (needs_imagej_description(metadata))
         set_imagej_description(tiff, metadata, unit);
     if (metadata->scaling.scale != 0)
         set_gdal_scaling(tiff, metadata->scaling, colors);
@@ -140,21 +149,58 @@ static FvIfd header_of(const FvBuffer *file)
     return fv_ifd_header((FvBytes){file->data, file->size});
 }
 
+static bool have_one_shape(FvIfd a, FvIfd b)
+{
+    static const int tags[] = {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_SAMPLESPERPIXEL,
+                               TIFFTAG_BITSPERSAMPLE, TIFFTAG_SAMPLEFORMAT};
+    for (int i = 0; i < FV_COUNT(tags); i++)
+        if (fv_ifd_number(fv_ifd_find(a, tags[i]), 0, 0) !=
+            fv_ifd_number(fv_ifd_find(b, tags[i]), 0, 0))
+            return false;
+    return true;
+}
+
+/* tifffile expects two things of a file with ImageJ's description. Its pages have one shape, so
+ * the description is withdrawn where they do not. And their samples lie end to end if the second
+ * directory comes late enough for that, so it moves to the room before the first page's samples.
+ * Returns the new page's directory. */
+static FvIfd keep_imagej_rules(FvBuffer *file, FvIfd first, FvIfd page, bool is_second)
+{
+    FvBytes text = fv_ifd_find(first, TIFFTAG_IMAGEDESCRIPTION).values;
+    if (!FV_HAS_MARK(text, 0, IMAGEJ_MARK))
+        return page;
+    if (!have_one_shape(first, page))
+        memset(file->data + (text.data - file->data), ' ', strlen(IMAGEJ_MARK));
+    if (!is_second)
+        return page;
+    size_t room = 2 * page.offset_bytes;
+    memcpy(file->data + room, file->data + page.at, page.link + page.offset_bytes - page.at);
+    return fv_ifd_at(page, room);
+}
+
+static void put_link(FvBuffer *file, uint64_t link, FvIfd target)
+{
+    for (size_t i = 0; i < target.offset_bytes; i++)
+        file->data[link + (target.big_endian ? target.offset_bytes - 1 - i : i)] =
+            (uint8_t)(target.at >> 8 * i);
+}
+
 /* libtiff would walk all pages to link a new one. So it is shown a file of none, and the link that
  * it puts in the header is then moved to the last page. */
 bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
                       const FvCancelToken *cancel, FvError *error)
 {
-    FvIfd header = header_of(file);
-    uint64_t first_link = 0;
-    if (*last_link) {
-        memcpy(&first_link, file->data + header.link, header.offset_bytes);
-        memset(file->data + header.link, 0, header.offset_bytes);
-    }
+    static const uint8_t room[MAX_IFD_BYTES];
+    FvIfd header = header_of(file), first = fv_ifd_next(header);
+    if (*last_link)
+        put_link(file, header.link, fv_ifd_at(header, 0));
+    bool needs_room =
+        !*last_link && file != &sink->file && needs_imagej_description(&sink->metadata);
     FvTiffFile io = {.output = file, .error = error};
     const char *mode = *last_link ? "a" : file->capacity > MAX_CLASSIC_BYTES ? "w8" : "w";
     TIFF *tiff = fv_tiff_open(&io, mode);
-    bool done = tiff && write_page(tiff, sink, cancel, error);
+    bool done = tiff && (!needs_room || fv_buffer_append(file, room, sizeof room, error)) &&
+                write_page(tiff, sink, cancel, error);
     if (tiff)
         TIFFClose(tiff);
     if (!done)
@@ -162,8 +208,10 @@ bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
 
     FvIfd page = fv_ifd_next(header_of(file));
     if (*last_link) {
-        memcpy(file->data + *last_link, file->data + header.link, header.offset_bytes);
-        memcpy(file->data + header.link, &first_link, header.offset_bytes);
+        first = fv_ifd_at(page, first.at); /* the bytes may have moved */
+        page = keep_imagej_rules(file, first, page, *last_link == first.link);
+        put_link(file, *last_link, page);
+        put_link(file, header.link, first);
     }
     *last_link = page.link;
     return true;

@@ -65,6 +65,24 @@ def test_tifffile_reads_the_pixels_of_a_calibrated_reply(fovea, channels):
     np.testing.assert_array_equal(as_tiff(reply).asarray(), pixels)
 
 
+@pytest.mark.parametrize("compression", ["fast", "small"])
+@pytest.mark.parametrize(
+    "shapes", [[(40, 50)] * 2, [(2, 3)] * 3, [(40, 50, 3)] * 4, [(8, 9), (8, 9), (20, 7)]]
+)
+def test_tifffile_reads_the_pages_of_a_calibrated_stack(fovea, shapes, compression):
+    random = np.random.default_rng(0)
+    pages = [random.integers(0, 256, shape, np.uint8) for shape in shapes]
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        for page in pages:
+            writer.write(page, description="ImageJ=1.11a\nunit=um\n", metadata=None)
+    reply = as_tiff(fovea.post("convert", file.getvalue(), page="all", compression=compression))
+    alike = [page for page in pages if page.shape == shapes[0]]
+    np.testing.assert_array_equal(reply.asarray(), alike)
+    np.testing.assert_array_equal(reply.pages[-1].asarray(), pages[-1])
+    assert reply.pages[0].get_resolution("micrometer") == pytest.approx((1, 1))
+
+
 def test_ome_as_other_programs_write_it(fovea):
     xml = (
         b'<?xml version="1.0" encoding="UTF-8"?><!-- <Pixels PhysicalSizeX="9"/> -->\n'

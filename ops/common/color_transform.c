@@ -58,6 +58,18 @@ static FvValue encode_srgb(FvProgram *p, FvValue light)
                     fv_scale(p, light, 12.92));
 }
 
+/* For light up to 1: a minimax polynomial in its square root, within 0.04 of an 8-bit level. */
+static FvValue encode_srgb_roughly(FvProgram *p, FvValue light)
+{
+    static const double coefficients[] = {-0.9477789, 3.4190902, -5.0037474, 3.8988421,
+                                          -1.8996141, 1.5752924, -0.0422331};
+    FvValue root = fv_sqrt(p, at_least(p, light, SRGB_KNEE_LIGHT));
+    FvValue sum = fv_const(p, coefficients[0]);
+    for (int i = 1; i < FV_COUNT(coefficients); i++)
+        sum = fv_mul_add(p, sum, root, fv_const(p, coefficients[i]));
+    return fv_above(p, light, SRGB_KNEE_LIGHT, sum, fv_scale(p, light, 12.92));
+}
+
 static FvPixel apply_curves(FvProgram *p, FvPixel pixel, const FvColorModel *model, bool encodes)
 {
     FvCurveKind kind = curve_of(model);
@@ -149,14 +161,16 @@ FvPixel fv_mix_colors(FvProgram *p, FvPixel pixel, const FvMatrix3 *matrix)
 {
     if (fv_color_count(pixel.shape) != 3 || fv_matrix3_is_identity(matrix))
         return pixel;
-    FvPixel mixed = pixel;
+    /* Taken from green, so that a gray stays exact. */
+    FvValue green = pixel.at[1];
+    FvValue redder = fv_sub(p, pixel.at[0], green), bluer = fv_sub(p, pixel.at[2], green);
     for (int row = 0; row < 3; row++) {
-        mixed.at[row] = fv_const(p, 0);
-        for (int c = 0; c < 3; c++)
-            mixed.at[row] =
-                fv_mul_add(p, pixel.at[c], fv_const(p, matrix->at[row][c]), mixed.at[row]);
+        const double *weights = matrix->at[row];
+        FvValue sum = fv_scale(p, green, weights[0] + weights[1] + weights[2]);
+        sum = fv_mul_add(p, redder, fv_const(p, weights[0]), sum);
+        pixel.at[row] = fv_mul_add(p, bluer, fv_const(p, weights[2]), sum);
     }
-    return mixed;
+    return pixel;
 }
 
 /* The light in the model's own primaries. */
@@ -216,15 +230,18 @@ bool fv_color_models_agree(const FvColorModel *a, const FvColorModel *b, int col
 }
 
 FvPixel fv_transform_colors(FvProgram *p, FvPixel pixel, const FvColorModel *from,
-                            const FvColorModel *to, bool is_bounded)
+                            const FvColorModel *to, FvTransformTarget target)
 {
     double white = fv_white(&fv_program_exec(p)->description);
+    bool is_rough = target == FV_TO_BYTES && curve_of(to) == FV_CURVE_SRGB;
     FvMatrix3 between = matrix_between(from, to);
     pixel = decode(p, amplified(p, pixel, fv_const(p, 1 / white)), from);
     pixel = fv_mix_colors(p, pixel, &between);
     for (int c = 0; c < fv_color_count(pixel.shape); c++) {
         FvValue light = pixel.at[c];
-        pixel.at[c] = is_bounded ? fv_clamp(p, light, 0, 1) : at_least(p, light, 0);
+        pixel.at[c] = target == FV_TO_UNBOUNDED ? at_least(p, light, 0) : fv_clamp(p, light, 0, 1);
+        if (is_rough)
+            pixel.at[c] = encode_srgb_roughly(p, pixel.at[c]);
     }
-    return amplified(p, apply_curves(p, pixel, to, true), fv_const(p, white));
+    return amplified(p, is_rough ? pixel : apply_curves(p, pixel, to, true), fv_const(p, white));
 }

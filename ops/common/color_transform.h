@@ -14,10 +14,16 @@ FvPixel fv_from_light(FvProgram *p, FvPixel pixel, const FvColorModel *to);
 
 /* Whether samples mean the same in both, for an image of so many colors. */
 bool fv_color_models_agree(const FvColorModel *a, const FvColorModel *b, int colors);
-/* The samples of `to`, which is invertible, that show the same, as near as its gamut allows. Only
- * a bounded image is clamped at white, since floats may hold more. */
+
+typedef enum {
+    FV_TO_UNBOUNDED, /* for floats, which may hold more than white */
+    FV_TO_BOUNDED,
+    FV_TO_BYTES, /* bounded, and good to a tenth of an 8-bit level, which is quicker */
+} FvTransformTarget;
+
+/* The samples of `to`, which is invertible, that show the same, as near as its gamut allows. */
 FvPixel fv_transform_colors(FvProgram *p, FvPixel pixel, const FvColorModel *from,
-                            const FvColorModel *to, bool is_bounded);
+                            const FvColorModel *to, FvTransformTarget target);
 
 /* Gives the first three values new weights; a gray pixel stays as it is. */
 FvPixel fv_mix_colors(FvProgram *p, FvPixel pixel, const FvMatrix3 *matrix);

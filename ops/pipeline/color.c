@@ -37,7 +37,12 @@ static const FvColorModel *model_of(FvExec *x, const FvDescription *description)
     return fv_color_model(description->color, x->error);
 }
 
-static void convert_to_srgb(FvFlow *flow)
+static FvTransformTarget target_for(const FvDescription *description)
+{
+    return description->is_bounded ? FV_TO_BOUNDED : FV_TO_UNBOUNDED;
+}
+
+static void convert_to_srgb(FvFlow *flow, FvTransformTarget target)
 {
     FvExec *x = flow->x;
     const FvColorModel *model = model_of(x, &x->description);
@@ -48,8 +53,7 @@ static void convert_to_srgb(FvFlow *flow)
     if (!fv_color_model_is_invertible(model))
         fv_flow_settle(flow);
     fv_flow_defer(flow);
-    flow->pixel =
-        fv_transform_colors(flow->program, flow->pixel, model, NULL, x->description.is_bounded);
+    flow->pixel = fv_transform_colors(flow->program, flow->pixel, model, NULL, target);
 }
 
 /* Near-linear samples show bands in the shadows once they are cut to 8 bits, and a lossy format's
@@ -136,7 +140,7 @@ void fv_choose_color_space(FvFlow *flow, const FvPipeline *pipeline, int index, 
     int colors = fv_color_count(*fv_flow_shape(flow));
     if ((step->op->weighs_colors && colors == 3 && ends_in_bytes(pipeline, index, run)) ||
         (!keeps_stored_values(run) && cannot_take_arguments(x, step, run))) {
-        convert_to_srgb(flow);
+        convert_to_srgb(flow, target_for(&x->description));
         if (flow->program && fv_program_is_long(flow->program))
             fv_flow_settle(flow);
     } else if (x->direct.wanted && x->direct.type == FV_U8 && flow->image.type != FV_U8 &&
@@ -157,7 +161,7 @@ static void convert_image(FvExec *x, FvImage *image, const FvDescription *descri
     FvPixel pixel = fv_load(p, *image);
     if (to && !to->has_one_curve)
         pixel = fv_widen(p, pixel, fv_colors(like));
-    pixel = fv_transform_colors(p, pixel, from, to, description->is_bounded);
+    pixel = fv_transform_colors(p, pixel, from, to, target_for(description));
     *image = fv_map(p, fv_floats(x, pixel.shape), pixel);
 }
 
@@ -203,7 +207,7 @@ void fv_deliver_colors(FvFlow *flow, FvDelivery delivery)
     if (delivery.to_srgb && x->description.color)
         fv_drop_spares(flow);
     if (is_tagged(flow) && must_convert(x, delivery, fv_color_count(*fv_flow_shape(flow))))
-        convert_to_srgb(flow);
+        convert_to_srgb(flow, delivery.type == FV_U8 ? FV_TO_BYTES : target_for(&x->description));
     if (!(is_tagged(flow) || has_spares(flow)) || !delivery.color_tags)
         x->description.color = NULL;
 }

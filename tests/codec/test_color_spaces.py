@@ -121,6 +121,15 @@ def test_icc_srgb_converts_gray_and_leaves_alpha(fovea, icc):
     assert (result[..., 1] == NOISE[..., 1]).all()
 
 
+def test_8_bits_round_as_the_exact_colors_do(fovea):
+    samples = np.vstack(
+        [NOISE.reshape(-1, 256, 3), np.dstack([np.arange(256, dtype=np.uint8)] * 3)]
+    )
+    result = decode(converted(fovea, assemble(samples, extra=cicp(12, 13)), icc="srgb"))
+    light = srgb_decoded(samples / 255) @ np.linalg.solve(to_xyz(REC_709), to_xyz(P3)).T
+    assert np.abs(result - srgb_encoded(light.clip(0, 1)) * 255).max() < 0.55
+
+
 def test_16_bits_are_converted_in_full(fovea):
     samples = np.random.default_rng(1).integers(65536, size=(32, 32, 3), dtype=np.uint16)
     file = assemble(samples, extra=cicp(12, 13))

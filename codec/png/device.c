@@ -115,7 +115,7 @@ FvImage fv_png_upload_load(FvPngUpload *upload, FvSource *source, const FvPngLay
                            FvExec *x)
 {
     if (!fv_png_is_indexed(layout))
-        return load_lines(upload, source, layout, x);
+        return fv_interleaved(source->stored, load_lines(upload, source, layout, x).data);
     FvImage pixels = fv_interleaved(source->stored, fv_new(x, source->stored).data);
     FvScope scope = fv_scope(x);
     FvImage indices = load_lines(upload, source, layout, x);

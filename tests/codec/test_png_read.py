@@ -126,6 +126,14 @@ def test_a_palette_and_its_transparency(fovea, bits, size, transparent):
     assert_array_equal(png.read_by(fovea, file), expected)
 
 
+@pytest.mark.parametrize("channels", [2, 4])
+def test_alpha_is_still_alpha_after_the_gpus_stages(fovea, channels):
+    pixels = png.photo(128, 160, channels, np.uint16)
+    pixels[..., -1] = 0
+    flattened = np.atleast_3d(fovea.array("flatten", png.assemble(pixels)))
+    assert_array_equal(flattened, np.ones((128, 160, channels - 1)))
+
+
 def test_a_bilevel_scan(fovea):
     ink = png.photo(130, 1003, 1) > 100
     assert_array_equal(png.read_by(fovea, saved(Image.fromarray(ink[..., 0]))), ink * 255)

@@ -39,6 +39,7 @@ struct FvAcceptor {
 
     pthread_mutex_t lock; /* guards the rest */
     FvConnectionList authorized, unauthorized;
+    int pending; /* handed over, and not yet added; a sweep forgets those that were lost */
     Lingerer lingerers[FV_MAX_LINGERERS]; /* others only add to the end */
     int lingerer_count;
 };
@@ -93,27 +94,41 @@ static void sweep_list(FvConnectionList *list, double now)
 static void sweep(FvAcceptor *acceptor, double now)
 {
     pthread_mutex_lock(&acceptor->lock);
+    acceptor->pending = 0;
     sweep_list(&acceptor->authorized, now);
     sweep_list(&acceptor->unauthorized, now);
     pthread_mutex_unlock(&acceptor->lock);
 }
 
-/* Whether another connection fits. If `may_evict`, it makes the room. */
-static bool has_room(FvAcceptor *acceptor, bool may_evict)
+/* Under the lock. */
+static bool is_full(const FvAcceptor *acceptor)
 {
-    FvConnectionList *list = &acceptor->unauthorized;
+    return acceptor->authorized.count + acceptor->unauthorized.count + acceptor->pending >=
+           acceptor->options.max_connections + FV_RESERVE_CONNECTIONS;
+}
+
+/* Under the lock. The oldest unauthorized connection, if it has had its time. */
+static FvConnection *overdue(FvAcceptor *acceptor)
+{
+    FvConnection *oldest = TAILQ_FIRST(&acceptor->unauthorized.items);
+    return oldest && oldest->opened + GRACE_SECONDS < fv_now() ? oldest : NULL;
+}
+
+static bool has_room(FvAcceptor *acceptor)
+{
     pthread_mutex_lock(&acceptor->lock);
-    int places =
-        acceptor->options.max_connections + FV_RESERVE_CONNECTIONS - acceptor->authorized.count;
-    bool fits = list->count < places;
-    while (list->count >= places && TAILQ_FIRST(&list->items)->opened + GRACE_SECONDS < fv_now()) {
-        fits = true;
-        if (!may_evict)
-            break;
-        evict(TAILQ_FIRST(&list->items));
-    }
+    bool fits = !is_full(acceptor) || overdue(acceptor);
     pthread_mutex_unlock(&acceptor->lock);
     return fits;
+}
+
+static void take_room(FvAcceptor *acceptor)
+{
+    pthread_mutex_lock(&acceptor->lock);
+    for (FvConnection *victim; is_full(acceptor) && (victim = overdue(acceptor));)
+        evict(victim);
+    acceptor->pending++;
+    pthread_mutex_unlock(&acceptor->lock);
 }
 
 static void accept_some(FvAcceptor *acceptor, int listener)
@@ -122,14 +137,14 @@ static void accept_some(FvAcceptor *acceptor, int listener)
         struct sockaddr_storage storage;
         struct sockaddr *peer = (struct sockaddr *)&storage;
         socklen_t size = sizeof storage;
-        bool fits = has_room(acceptor, false);
+        bool fits = has_room(acceptor);
         int socket = fits ? accept4(listener, peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
         if (socket < 0) {
             if (!fits || errno == EMFILE || errno == ENFILE)
                 usleep(NAP_MICROSECONDS); /* the client stays in the backlog, so poll would spin */
             return;
         }
-        has_room(acceptor, true);
+        take_room(acceptor);
         acceptor->options.admit(acceptor->options.owner, socket, peer, size);
     }
 }
@@ -264,6 +279,7 @@ FvConnection *fv_acceptor_add_connection(FvAcceptor *acceptor, int socket)
     *connection =
         (FvConnection){socket, now + acceptor->options.client_timeout, .idle = true, .opened = now};
     pthread_mutex_lock(&acceptor->lock);
+    acceptor->pending -= acceptor->pending > 0;
     move_to(connection, &acceptor->unauthorized);
     pthread_mutex_unlock(&acceptor->lock);
     return connection;
@@ -305,11 +321,11 @@ bool fv_acceptor_authorize(FvAcceptor *acceptor, FvConnection *connection)
     if (connection->is_authorized)
         return true;
     pthread_mutex_lock(&acceptor->lock);
-    bool is_full = acceptor->authorized.count >= acceptor->options.max_connections;
-    FvConnection *victim = is_full && connection->list ? choose_victim(acceptor) : NULL;
+    bool is_at_limit = acceptor->authorized.count >= acceptor->options.max_connections;
+    FvConnection *victim = is_at_limit && connection->list ? choose_victim(acceptor) : NULL;
     if (victim)
         evict(victim);
-    connection->is_authorized = connection->list && (!is_full || victim);
+    connection->is_authorized = connection->list && (!is_at_limit || victim);
     if (connection->is_authorized)
         move_to(connection, &acceptor->authorized);
     pthread_mutex_unlock(&acceptor->lock);

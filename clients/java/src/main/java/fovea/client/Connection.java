@@ -26,9 +26,9 @@ import javax.net.ssl.SSLSocketFactory;
 /**
  * HTTP/1.1 on one socket, for one thread at a time.
  *
- * <p>For 14.6 MB each way, the JDK's HttpClient takes 1.7 times the CPU time even with buffers of
- * 512 KiB (bench/clients/JdkHttp.java). HttpURLConnection takes only about a tenth more, but when
- * it streams an upload it drops the text of a 401. Neither can reach a Unix socket.
+ * <p>For 14.6 MB each way, the JDK's HttpClient takes 1.5 to 1.7 times the CPU time even with
+ * buffers of 512 KiB (bench/clients/JdkHttp.java). HttpURLConnection is about as fast as this, but
+ * when it streams an upload it drops the text of a 401. Neither can reach a Unix socket.
  */
 final class Connection implements Closeable {
     private static final int CONNECT_MILLISECONDS = 10_000;

@@ -47,6 +47,7 @@ struct FvSource {
     int full_scale;       /* the file's largest count, where `stored` is widened from it; or 0 */
     size_t scratch_bytes; /* the most that decoding holds beside the pixels */
     size_t canvas_bytes;  /* of `canvas`, where an animation wants one */
+    size_t samples_at;    /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
     int shrink; /* `stored` has been divided by this since `open`, and rounded up */

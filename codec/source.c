@@ -101,14 +101,21 @@ void *fv_source_pixels(FvSource *source, FvError *error)
     return source->pixels;
 }
 
+static bool take_samples(FvSource *source, const uint8_t *samples, FvError *error)
+{
+    if ((uintptr_t)samples % fv_type_size(source->stored.type) == 0)
+        source->stored.data = (void *)samples; /* an input is never written */
+    else if (fv_source_pixels(source, error))
+        memcpy(source->pixels, samples, fv_image_bytes(source->stored));
+    return source->stored.data != NULL;
+}
+
 bool fv_source_take_numbers(FvSource *source, const uint8_t *numbers, FvNumberFormat format,
                             FvError *error)
 {
     FvType type = source->stored.type;
-    if (fv_numbers_are_native(format, type) && (uintptr_t)numbers % fv_type_size(type) == 0) {
-        source->stored.data = (void *)numbers; /* an input is never written */
-        return true;
-    }
+    if (fv_numbers_are_native(format, type))
+        return take_samples(source, numbers, error);
     void *pixels = fv_source_pixels(source, error);
     if (pixels)
         fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(source->stored));
@@ -245,8 +252,12 @@ FvReduction fv_source_shrink(FvSource *source, double limit)
     return (FvReduction){source->shrink, upright.width, upright.height};
 }
 
-static bool decode_here(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
+    if (source->samples_at)
+        return take_samples(source, source->file.data + source->samples_at, error);
+    if (source->remote)
+        return fv_remote_decode(source, error);
     FvPageCursor *cursor = source->options.cursor;
     if (cursor && source->canvas_bytes && !cursor->canvas)
         cursor->canvas = fv_take_memory(source->device->host_pool, source->canvas_bytes, error);
@@ -256,9 +267,7 @@ static bool decode_here(FvSource *source, const FvCancelToken *cancel, FvError *
 
 bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
 {
-    bool done =
-        fv_cancel_check(cancel, error) &&
-        (source->remote ? fv_remote_decode(source, error) : decode_here(source, cancel, error));
+    bool done = fv_cancel_check(cancel, error) && decode(source, cancel, error);
     if (source->options.cursor)
         source->options.cursor->index = source->index;
     return done;

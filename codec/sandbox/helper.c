@@ -141,7 +141,8 @@ static void summarize(const FvSource *source, FvSummary *summary)
                            .page_count = source->header.page_count,
                            .index = source->index,
                            .scratch_bytes = source->scratch_bytes,
-                           .canvas_bytes = source->canvas_bytes};
+                           .canvas_bytes = source->canvas_bytes,
+                           .samples_at = source->samples_at};
     if (source->header.warning)
         snprintf(summary->warning, sizeof summary->warning, "%s", source->header.warning);
 }

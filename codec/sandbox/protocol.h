@@ -56,7 +56,7 @@ typedef struct {
     FvNumberKind numbers;
     int full_scale, max_shrink, page_count;
     FvPageIndex index; /* only helpers act on it */
-    size_t scratch_bytes, canvas_bytes;
+    size_t scratch_bytes, canvas_bytes, samples_at;
     size_t heap_bytes; /* that the open source holds */
     char warning[FV_WARNING_SIZE];
 } FvSummary;

@@ -1,5 +1,6 @@
 #include "codec/sandbox/remote.h"
 
+#include "codec/bytes.h"
 #include "codec/sandbox/pool.h"
 #include "core/parallel.h"
 
@@ -167,6 +168,10 @@ static bool take_summary(FvSource *source, const FvSummary *told, FvBytes profil
     source->index = told->index;
     source->scratch_bytes = told->scratch_bytes;
     source->canvas_bytes = told->canvas_bytes;
+    source->samples_at = told->samples_at;
+    if (told->samples_at &&
+        fv_bytes_from(source->file, told->samples_at).size < fv_image_bytes(source->stored))
+        return fv_source_truncated(source, error);
     source->header.page_count = told->page_count;
     source->remote->has_summary = true;
     source->remote->heap_bytes = told->heap_bytes;
@@ -187,17 +192,23 @@ bool fv_remote_attach(FvSource *source, FvError *error)
     return true;
 }
 
+static bool is_done_with(const FvSource *source)
+{
+    return source->samples_at && !source->options.all_pages;
+}
+
 /* The job may wait long for its memory now, and holds none of its own until then. */
 static void rest(FvSource *source)
 {
     FvHelperPool *pool = source->options.sandbox->helpers;
     if (source->options.all_pages && source->options.page + 1 < source->header.page_count)
         return;
-    bool is_crowded =
+    bool gives_up_file =
+        is_done_with(source) ||
         fv_shared_cache_usage(fv_helper_pool_shared(pool)).used > fv_helper_pool_memory(pool);
-    if (is_crowded || source->remote->heap_bytes > SMALL_HEAP)
+    if (gives_up_file || source->remote->heap_bytes > SMALL_HEAP)
         close_in_helper(source);
-    if (is_crowded)
+    if (gives_up_file)
         drop(source->remote->file);
 }
 
@@ -232,7 +243,7 @@ static size_t library_bytes(const FvSource *source)
 
 size_t fv_remote_host_bytes(const FvSource *source)
 {
-    return source->file.size + library_bytes(source);
+    return is_done_with(source) ? 0 : source->file.size + library_bytes(source);
 }
 
 bool fv_remote_decode(FvSource *source, FvError *error)

@@ -271,9 +271,14 @@ static bool read_header(FvSource *source, FvError *error)
         return refuse_kind(error, "compression", compression);
     read_metadata(page->tiff, &source->metadata);
     fv_tiff_read_scale(state->ifd, &source->index, &source->metadata);
-    return read_number_format(page, error) && describe(source, error) &&
-           check_tiles(source, page->tiff, error) && check_extent(source, page->tiff, error) &&
-           count_scratch(source, error);
+    if (!read_number_format(page, error) || !describe(source, error) ||
+        !check_tiles(source, page->tiff, error) || !check_extent(source, page->tiff, error))
+        return false;
+    FvImage samples = state->samples;
+    if (state->colors == AS_THEY_ARE &&
+        (samples.alpha == FV_NO_ALPHA || state->alpha_channel == samples.channels - 1))
+        source->samples_at = fv_tiff_samples_offset(page, samples);
+    return count_scratch(source, error);
 }
 
 /* A DICOM file may begin as a TIFF does, and be a whole one too, or not. */

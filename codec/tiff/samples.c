@@ -30,6 +30,24 @@ static bool decodes_in_place(const FvTiffPage *page, FvImage samples)
            page->bits % 8 == 0 && fv_numbers_are_native(page->format, samples.type);
 }
 
+size_t fv_tiff_samples_offset(const FvTiffPage *page, FvImage samples)
+{
+    uint16_t compression = 0, order = 0;
+    TIFFGetFieldDefaulted(page->tiff, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetFieldDefaulted(page->tiff, TIFFTAG_FILLORDER, &order);
+    if (compression != COMPRESSION_NONE || order != FILLORDER_MSB2LSB ||
+        !decodes_in_place(page, samples) || (page->bits > 8 && TIFFIsByteSwapped(page->tiff)))
+        return 0;
+    Tile strip = tile_of(page, samples);
+    size_t size = fv_image_bytes(samples), strip_bytes = strip.row_bytes * strip.height;
+    uint64_t start = TIFFGetStrileOffset(page->tiff, 0);
+    for (size_t i = 0, at = 0; at < size; i++, at += strip_bytes)
+        if (TIFFGetStrileOffset(page->tiff, i) != start + at ||
+            TIFFGetStrileByteCount(page->tiff, i) < FV_MIN(strip_bytes, size - at))
+            return 0;
+    return fv_bytes_from(page->file.input, start).size >= size ? start : 0;
+}
+
 static size_t row_scratch(FvImage samples)
 {
     return FV_ROUND_UP((size_t)samples.width * fv_type_size(samples.type), 16);

@@ -16,6 +16,9 @@ typedef struct {
 /* What fv_tiff_read_samples holds beside `samples`. */
 size_t fv_tiff_samples_scratch(const FvTiffPage *page, FvImage samples);
 
+/* Where the file holds `samples` as they are in memory, in strips without gaps; else 0. */
+size_t fv_tiff_samples_offset(const FvTiffPage *page, FvImage samples);
+
 /* `samples` has the page's size and channels, in the type that its numbers become. False with no
  * error where libtiff complains. */
 bool fv_tiff_read_samples(const FvTiffPage *page, FvImage samples, FvPool *pool,

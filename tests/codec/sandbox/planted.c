@@ -77,6 +77,8 @@ static bool misbehave(FvSource *source, FvError *error)
         source->stored.kind = (FvKind)99;
     else if (says(source, " huge"))
         source->stored.width = INT32_MAX;
+    else if (says(source, " samples-in-file"))
+        source->samples_at = 1;
     else if (says(source, " tell"))
         return tell(error);
     return true;

@@ -30,7 +30,7 @@ from support.service import (
 )
 
 PIXELS = noise()
-TIFF = encoded(PIXELS, "TIFF")
+TIFF = saved(Image.fromarray(PIXELS), "TIFF", compression="packbits")
 MARKED = b"GIF89a decode mark"
 PHASES = ["header", "decode"]
 ALICE, BOB = "alices-long-secret-token", "bobs-long-secret-token"
@@ -121,7 +121,9 @@ def test_without_the_sandbox_that_decoder_does_open_it(start_daemon, tmp_path):
     assert_serves(daemon)
 
 
-@pytest.mark.parametrize(("lie", "status"), [("unknown-kind", 422), ("huge", 413)])
+@pytest.mark.parametrize(
+    ("lie", "status"), [("unknown-kind", 422), ("huge", 413), ("samples-in-file", 422)]
+)
 def test_a_header_is_checked_again_in_the_daemon(daemon, lie, status):
     daemon.refusal(status, "invert", planted("header", lie))
     assert_serves(daemon)
@@ -222,7 +224,8 @@ def test_good_files_of_many_sizes_need_one_helper(start_daemon):
     daemon = start_daemon("--threads", 1)
     for step in range(40):  # more blocks of memory than a helper keeps mapped
         pixels = noise(step, 1 + step * step % 37 * 12, 700)
-        reply = daemon.post("invert", encoded(pixels, "TIFF"), format="tiff")
+        file = saved(Image.fromarray(pixels), "TIFF", compression="packbits")
+        reply = daemon.post("invert", file, format="tiff")
         assert np.array_equal(pixels_of(reply), 255 - pixels)
     metrics = metrics_of(daemon)
     assert (metrics["helpers_started_total"], metrics["helpers_failed_total"]) == (2, 0)
@@ -296,6 +299,17 @@ def test_two_thousand_tags_of_one_megabyte_stay_within_the_budget(start_daemon):
 
 def test_a_file_that_is_mostly_metadata_is_read(fovea):
     assert pixels_of(fovea.post("invert", one_pixel_tiff(1, 40 * 2**20))).item() == 255 - 0x40
+
+
+@pytest.mark.parametrize("offsets", [(8, 16), (9, 17), (8, 18), (16, 8), (8, 8)])
+def test_uncompressed_strips_are_read_wherever_they_lie(fovea, offsets):
+    """Those that follow each other are used in place, if they are aligned."""
+    data = bytes(range(24)) + struct.pack("<4I", *offsets, 8, 8)
+    usual = {256: 4, 257: 2, 258: 16, 259: 1, 262: 1, 277: 1, 278: 1}
+    tags = [(number, 4, 1, value) for number, value in usual.items()]
+    file = tiff_of([*tags, (273, 4, 2, 32), (279, 4, 2, 40)], data)
+    expected = [np.frombuffer(file, "<u2", 4, offset) for offset in offsets]
+    assert np.array_equal(pixels_of(fovea.post("convert", file)), expected)
 
 
 def slow_ycbcr_tiff(height=320000, tile_width=2**20):

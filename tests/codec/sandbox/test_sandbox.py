@@ -221,14 +221,22 @@ def test_helpers_stay_few_however_many_clients_come(start_daemon, tmp_path):
 
 
 def test_good_files_of_many_sizes_need_one_helper(start_daemon):
-    daemon = start_daemon("--threads", 1)
-    for step in range(40):  # more blocks of memory than a helper keeps mapped
-        pixels = noise(step, 1 + step * step % 37 * 12, 700)
+    daemon = start_daemon("--threads", 1, "--memory", "32MiB")
+    for step in range(20):  # more memory than is kept for reuse, or kept mapped
+        pixels = noise(step, 1 + step * step % 37 * 8, 700)
         file = saved(Image.fromarray(pixels), "TIFF", compression="packbits")
         reply = daemon.post("invert", file, format="tiff")
         assert np.array_equal(pixels_of(reply), 255 - pixels)
     metrics = metrics_of(daemon)
     assert (metrics["helpers_started_total"], metrics["helpers_failed_total"]) == (2, 0)
+
+
+def test_a_job_may_have_more_blocks_than_a_helper_has_slots(fovea):
+    images = [noise(seed) // 32 for seed in range(25)]
+    first, *others = (saved(Image.fromarray(i), "TIFF", compression="packbits") for i in images)
+    parts = {f"part{i}": file for i, file in enumerate(others)}
+    reply = fovea.post("/".join(f"add:other={name}" for name in parts), first, parts)
+    assert np.array_equal(pixels_of(reply), sum(images))
 
 
 @pytest.mark.parametrize(

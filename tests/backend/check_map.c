@@ -38,7 +38,8 @@ static void run_map(Case *c, FvImage dst, const FvMap *map, Tolerance tolerance)
             lent.inputs[i] = on_device(c, map->inputs[i]);
         c->run->pointwise.map(c->stream, on_device(c, dst), &lent);
         lent = (FvMap){0};
-        fv_enqueue(&c->dry, 0, c->run->scratch(&(FvCall){.primitive = FV_CALL_map, .dst = dst}));
+        FvCall call = {.primitive = FV_CALL_map, .dst = dst, .src = dst};
+        fv_enqueue(&c->dry, 0, c->run->scratch(&call));
     }
     expect(c, dst, tolerance);
 }

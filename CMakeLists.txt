@@ -27,7 +27,7 @@ if(FOVEA_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
 endif()
 if(FOVEA_SANITIZE)
-    set(sanitize -fsanitize=${FOVEA_SANITIZE} -fno-sanitize-recover=all -g)
+    set(sanitize -fsanitize=${FOVEA_SANITIZE} -fno-sanitize-recover=all -g1) # lines, for reports
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
     add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitize}>")
 endif()

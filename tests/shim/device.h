@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <functional>
+#include <utility>
 
 namespace shim
 {

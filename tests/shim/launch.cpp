@@ -2,6 +2,7 @@
 #include "tests/shim/device.h"
 
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace shim
@@ -57,9 +58,10 @@ cudaError_t set_attribute(const void *kernel, cudaFuncAttribute attribute, int v
     return cudaSuccess;
 }
 
-cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
-                   std::function<void()> thread)
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, void *call,
+                   void (*run)(void *call), void (*destroy)(void *call))
 {
+    std::shared_ptr<void> owner(call, destroy);
     dim3 block = config.blockDim;
     if (cudaError_t error = planted_error())
         return remember(error);
@@ -72,9 +74,9 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
     if (config.dynamicSmemBytes > shared_limit(kernel))
         return refuse(cudaErrorInvalidValue,
                       "a kernel asks for more shared memory than it opted for");
-    enqueue([config, kernel, thread = std::move(thread)] {
+    enqueue([config, kernel, run, owner] {
         running_kernel = kernel;
-        run_grid(config, thread);
+        run_grid(config, [run, call = owner.get()] { run(call); });
         running_kernel = nullptr;
     });
     return cudaSuccess;

@@ -4,13 +4,12 @@
 #include "shim/floats.h"
 #include "shim/types.h"
 
-#include <functional>
-#include <utility>
-
 namespace shim
 {
-cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
-                   std::function<void()> thread);
+/* `call` is the kernel with its arguments. It is no std::function, whose header would take longer
+ * to compile and to lint than most files of kernels do. */
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, void *call,
+                   void (*run)(void *call), void (*destroy)(void *call));
 cudaError_t set_attribute(const void *kernel, cudaFuncAttribute attribute, int value);
 cudaError_t allocate_device(void **memory, size_t size, cudaMemPool_t pool);
 cudaError_t allocate_pinned(void **memory, size_t size);
@@ -128,5 +127,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): pointers are parameters too */
     static_assert((sizeof(Parameters) + ... + 0) <= 32764, "a kernel's parameters are too large");
     auto bind = [kernel](Parameters... values) { return [=] { kernel(values...); }; };
-    return shim::launch(*config, (const void *)kernel, bind(std::forward<Arguments>(arguments)...));
+    using Call = decltype(bind(arguments...));
+    return shim::launch(
+        *config, (const void *)kernel, new Call(bind(arguments...)),
+        [](void *call) { (*(Call *)call)(); }, [](void *call) { delete (Call *)call; });
 }

@@ -4,6 +4,9 @@
 
 #include "shim/collectives.h"
 
+/* Leaves out libstdc++'s Bessel functions and their kin, which are three quarters of <math.h>. */
+#define _GLIBCXX_BITS_SPECFUN_H
+
 #include <limits>
 #include <math.h>
 

@@ -10,6 +10,8 @@ pytest.register_assert_rewrite("support")
 
 from support import BUILD, ROOT, Daemon, servers  # noqa: E402
 
+pytest_plugins = ["support.skips"]
+
 
 @pytest.fixture(scope="session")
 def fovea():

@@ -123,28 +123,56 @@ build() {
     mention_nvjpeg "$1"
 }
 
-# run_stages "ALL STAGES" [CHOSEN...]: calls stage_NAME for each, and goes on after a failure.
+# run_stage NAME FOLDER: calls stage_NAME, and leaves its outcome in FOLDER/NAME.
+run_stage() {
+    local start=$SECONDS status
+    say "Stage: $1"
+    # In an `if` or before `||`, the stage would run on past a failing command.
+    set +e
+    (
+        set -e
+        "stage_$1"
+    )
+    status=$?
+    set -e
+    ((status == 0)) && status=ok || status=FAILED
+    printf '%-7s %-11s %4d s\n' "$status" "$1" $((SECONDS - start)) >"$2/$1"
+}
+
+# For the start of a background job, which Ctrl-C would otherwise leave running.
+heed_interrupts() {
+    trap - INT QUIT
+}
+
+# run_stages "DEFAULT STAGES" [CHOSEN...]: runs each, and goes on after a failure. Stages named in
+# $in_spare_time run beside the others at the lowest priority, and their output comes last.
 run_stages() {
-    local chosen name start status outcomes=()
+    local chosen name outcomes first=() spare=() table
     read -ra chosen <<<"$1"
     shift
     (($# == 0)) || chosen=("$@")
     for name in "${chosen[@]}"; do
-        say "Stage: $name"
-        start=$SECONDS
-        # In an `if` or before `||`, the stage would run on past a failing command.
-        set +e
-        (
-            set -e
-            "stage_$name"
-        )
-        status=$?
-        set -e
-        ((status == 0)) && status=ok || status=FAILED
-        outcomes+=("$(printf '%-7s %-11s %4d s' "$status" "$name" $((SECONDS - start)))")
+        [[ " ${in_spare_time:-} " == *" $name "* ]] && spare+=("$name") || first+=("$name")
     done
-    printf '%s\n' "${outcomes[@]}"
-    [[ ${outcomes[*]} != *FAILED* ]]
+    ((${#first[@]})) || first=("${spare[@]}") spare=()
+    outcomes=$(mktemp -d)
+    (
+        heed_interrupts
+        renice -n 19 -p "$BASHPID" >/dev/null
+        for name in "${spare[@]}"; do
+            run_stage "$name" "$outcomes"
+        done
+    ) >"$outcomes/log" 2>&1 &
+    for name in "${first[@]}"; do
+        run_stage "$name" "$outcomes"
+    done
+    ((${#spare[@]} == 0)) || say "Waiting for: ${spare[*]}"
+    wait $!
+    cat "$outcomes/log"
+    table=$(cd "$outcomes" && cat "${chosen[@]}")
+    rm -r "$outcomes"
+    printf '%s\n' "$table"
+    [[ $table != *FAILED* ]]
 }
 
 # check_stages "ALL STAGES" [CHOSEN...]: ends the script unless each choice is a stage.

@@ -1,6 +1,7 @@
 #include "codec/sandbox/confine.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -107,6 +108,8 @@ FvGreeting fv_confine(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "fovea-helper");
     tzset();
+    mallinfo2(); /* starts glibc's allocator, which reads sysfs, where a sanitizer's took its place
+                  */
     FvGreeting greeting = {.mapped_size = mapped_size()};
 
     prctl(PR_SET_DUMPABLE, 0); /* a core dump is slow, and would put a client's image on disk */

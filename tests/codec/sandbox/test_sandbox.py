@@ -406,7 +406,7 @@ def doctor_under_filter(folder, default, exceptions, action):
         )
     done = subprocess.run(
         [BUILD / "fovead", "doctor", "--backend=cpu", f"--state-dir={folder}"],
-        env=environment(),
+        env=environment({"ASAN_OPTIONS": "detect_leaks=0"}),  # that needs ptrace
         preexec_fn=lambda: seccomp.seccomp_load(rules) and os._exit(1),
         capture_output=True,
         text=True,

@@ -78,8 +78,8 @@ static int load_filter(void)
     if (!filter)
         return ENOTSUP;
     int result = allow(filter, rules, FV_COUNT(rules));
-    if (result == 0 && IS_SANITIZED)
-        result = allow(filter, for_sanitizers, FV_COUNT(for_sanitizers));
+    if (result == 0)
+        result = allow(filter, for_sanitizers, IS_SANITIZED ? FV_COUNT(for_sanitizers) : 0);
     if (result == 0)
         result = seccomp_load(filter);
     seccomp_release(filter);

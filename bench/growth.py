@@ -1,0 +1,214 @@
+#!/usr/bin/env python3
+"""Run every step on awkward images of two sizes, and list those whose cost outgrows the image.
+
+The script starts the daemon itself, with a cap on memory and on each request's time. A cost is the
+daemon's CPU time on the CPU back end, and the request's compute time on a GPU. The exit status is 1
+if a case grew too fast, ran out of time, or got a 5xx. 413 and 422 are quick refusals, and pass.
+"""
+
+import argparse
+import ctypes
+import http.client
+import io
+import json
+import math
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+GROWTH = 10  # times the pixels
+ALLOWANCE = 2.5  # for caches and logarithms; a cost that is cubic in the side has 3.2
+UNSWEPT = {"deblur", "psf"}  # bench/run-deblur times them
+REACHES = {"radius", "sigma", "spacing", "distance", "taps", "area", "tiles", "count"}
+HARD_CASES = [
+    "contours:tolerance=1,limit=67108864",
+    "contours:level=0.5,limit=67108864",
+    "corners:spacing=1,limit=1000000",
+    "dilate:radius=100,shape=disk",
+    "invert/distance",
+    "invert/watershed:markers=image",
+    "label/colorize",
+    "label/regions:limit=16777216",
+    "lines:threshold=0,limit=100000",
+    "peaks:distance=100,limit=4194304",
+    "resize:width=1,height=1",
+    "spectrogram:length=1048576",
+]
+
+
+def noise(side: int) -> Any:
+    return np.random.default_rng(0).integers(0, 256, (side, side), np.uint8)
+
+
+def coordinates(side: int) -> Any:
+    return np.ogrid[:side, :side]
+
+
+def spiral(side: int) -> Any:
+    """One corridor, which winds from the middle to the edge."""
+    y, x = (axis - side / 2 for axis in coordinates(side))
+    return (np.hypot(x, y) / 8 + np.arctan2(y, x) / (2 * np.pi)) % 1 < 0.5
+
+
+def disk(side: int) -> Any:
+    y, x = (axis - side / 2 for axis in coordinates(side))
+    return np.hypot(x, y) < 0.48 * side
+
+
+def checkers(width: int, height: int, cell: int) -> Any:
+    return (np.arange(height)[:, None] // cell + np.arange(width) // cell) % 2 == 1
+
+
+def rising_zigzag(side: int) -> Any:
+    """Each peak is higher than all before it."""
+    at = np.arange(side * side)
+    return (at % 2 * at / at.size).astype(np.float32)
+
+
+SHAPES: dict[str, Callable[[int], Any]] = {
+    "noise": noise,
+    "zeros": lambda side: np.zeros((side, side), np.uint8),
+    "plateau": disk,
+    "spiral": spiral,
+    "checkerboard": lambda side: checkers(side, side, 1),
+    "strip": lambda side: checkers(side * side // 16, 16, 4),
+    "row": lambda side: noise(side).reshape(1, -1),
+    "column": lambda side: noise(side).reshape(-1, 1),
+    "zigzag": rising_zigzag,
+    "nan": lambda side: np.where(disk(side), np.nan, noise(side) / 255).astype(np.float32),
+}
+
+
+class Cost(NamedTuple):
+    status: int
+    ms: float
+
+
+class Daemon:
+    def __init__(self, address: str, pid: int, counts_cpu: bool) -> None:
+        self.address = address
+        self.clock = ctypes.c_int()
+        self.counts_cpu = counts_cpu
+        ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(self.clock))
+
+    def request(self, path: str, body: bytes | None = None) -> tuple[int, str, bytes]:
+        connection = http.client.HTTPConnection(self.address)
+        connection.request("POST" if body else "GET", path, body)
+        reply = connection.getresponse()
+        result = reply.status, reply.headers.get("Server-Timing", ""), reply.read()
+        connection.close()
+        return result
+
+    def store(self, array: Any) -> str:
+        file = io.BytesIO()
+        np.save(file, array)
+        return str(json.loads(self.request("/v1/images", file.getvalue())[2])["id"])
+
+    def cost(self, image: str, steps: str) -> Cost:
+        """`convert` forces pointwise steps to run, though the reply leaves the result out."""
+        before = time.clock_gettime(self.clock.value)
+        path = f"/v1/images/{image}/{steps}/convert?format=json&values=false"
+        status, timing, _ = self.request(path)
+        if self.counts_cpu:
+            return Cost(status, 1000 * (time.clock_gettime(self.clock.value) - before))
+        compute = re.search(r"compute;dur=([\d.]+)", timing)
+        return Cost(status, float(compute[1]) if compute else 0)
+
+
+@contextmanager
+def started(options: argparse.Namespace) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory() as state, tempfile.TemporaryFile("w+") as log:
+        settings = {"backend": options.backend, "listen": "127.0.0.1:0", "state-dir": state}
+        settings |= {"memory": options.memory, "timeout": f"{options.timeout}s"}
+        settings |= {"threads": "1"} if options.backend == "cpu" else {"gpu-memory": options.memory}
+        flags = [word for name, value in settings.items() for word in (f"--{name}", value)]
+        with subprocess.Popen([options.daemon, *flags], stderr=subprocess.PIPE, text=True) as child:
+            assert child.stderr
+            with ThreadPoolExecutor(1) as pool:
+                try:
+                    for line in child.stderr:
+                        if address := re.search(r"listening on (?:http://)?(\S+)", line):
+                            break
+                        sys.stderr.write(line)
+                    else:
+                        sys.exit("The daemon did not start.")
+                    pool.submit(log.writelines, child.stderr)
+                    yield Daemon(address[1], child.pid, options.backend == "cpu")
+                finally:
+                    child.terminate()
+
+
+def cases(catalog: Any) -> Iterator[str]:
+    """Each step's first example, the step alone, and the step at its farthest reach."""
+    for op in catalog["ops"]:
+        if op["name"] in UNSWEPT:
+            continue
+        is_complete = not any(p["required"] for p in op["params"])
+        yield op["examples"][0]
+        if is_complete and not op["examples"][0].startswith(op["name"]):
+            yield op["name"]
+        for parameter in op["params"]:
+            if is_complete and parameter["name"] in REACHES and parameter["max"] <= 1 << 24:
+                yield f"{op['name']}:{parameter['name']}={parameter['max']:.0f}"
+    yield from HARD_CASES
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("daemon", help="the path of fovead")
+    parser.add_argument("backend", choices=["cpu", "cuda"])
+    parser.add_argument("--pixels", type=int, help="of the larger images (CPU 250,000; GPU 4M)")
+    parser.add_argument("--steps", default="", help="a regular expression that picks cases")
+    parser.add_argument("--shapes", nargs="+", default=list(SHAPES), choices=list(SHAPES))
+    parser.add_argument("--memory", default="3GiB")
+    parser.add_argument("--timeout", type=int, default=10, help="seconds for each request")
+    parser.add_argument("--floor", type=float, default=20, help="ms under which no case is judged")
+    options = parser.parse_args()
+    pixels = options.pixels or (250_000 if options.backend == "cpu" else 4_000_000)
+    sides = [round(math.sqrt(pixels / GROWTH)), round(math.sqrt(pixels))]
+
+    statuses: Counter[int] = Counter()
+    slowest: list[tuple[float, str]] = []
+    faults = 0
+    with started(options) as daemon:
+        catalog = json.loads(daemon.request("/v1/ops")[2])
+        chosen = [steps for steps in cases(catalog) if re.search(options.steps, steps)]
+        for shape in options.shapes:
+            small, large = (daemon.store(SHAPES[shape](side)) for side in sides)
+            for steps in chosen:
+                cost = daemon.cost(large, steps)
+                statuses[cost.status] += 1
+                name = f"{steps} on {shape}"
+                if cost.status >= 500:
+                    faults += 1
+                    print(f"{name}: status {cost.status}", flush=True)
+                elif cost.ms > options.floor:
+                    # A first run also pays for plans and for memory that is new to the daemon.
+                    least = min(daemon.cost(small, steps).ms for _ in range(2))
+                    most = cost.ms
+                    if most > ALLOWANCE * GROWTH * least:
+                        most = min(most, daemon.cost(large, steps).ms)
+                    slowest.append((most, name))
+                    if most > max(ALLOWANCE * GROWTH * least, options.floor):
+                        faults += 1
+                        print(f"{name}: {least:.1f} ms, then {most:.1f} ms", flush=True)
+
+    print(f"\n{statuses.total()} cases of {sides[1] ** 2:,} pixels; statuses {dict(statuses)}")
+    print("The slowest:")
+    for ms, name in sorted(slowest, reverse=True)[:30]:
+        print(f"{ms:9.0f} ms  {name}")
+    print(f"{faults} grew over {ALLOWANCE * GROWTH:.0f} times for {GROWTH} times the pixels or failed")
+    return int(faults > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

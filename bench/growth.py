@@ -206,7 +206,9 @@ def main() -> int:
     print("The slowest:")
     for ms, name in sorted(slowest, reverse=True)[:30]:
         print(f"{ms:9.0f} ms  {name}")
-    print(f"{faults} grew over {ALLOWANCE * GROWTH:.0f} times for {GROWTH} times the pixels or failed")
+    print(
+        f"{faults} grew over {ALLOWANCE * GROWTH:.0f} times for {GROWTH} times the pixels or failed"
+    )
     return int(faults > 0)
 
 

@@ -28,7 +28,9 @@ typedef enum {
 typedef enum {
     FV_PLAIN,    /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
     FV_LEVEL,    /* a number in the samples' units, whose default is a share of white */
+    FV_TONE,     /* the same, but measured from black, which for a quantity need not be 0 */
     FV_OPERAND,  /* an image of numbers, which samples=raw reads as counts */
+    FV_WEIGHTS,  /* the same, but the result does not take on its units */
     FV_SHOWN,    /* an image or a color that is seen with the input: it gets the same white, and
                     is brought into the same color space, unless the step only measures */
     FV_BACKDROP, /* a plain image that the step draws on, and whose color space the result has */
@@ -105,6 +107,9 @@ static inline bool fv_image_given(FvImage image)
     FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, FV_PLAIN, help)
 #define FV_LEVEL_REAL(Args, field, preset, min, max, help) \
     FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, FV_LEVEL, help)
+#define FV_TONE_REAL(Args, field, preset, help)                                       \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, -FV_MAX_VALUE, \
+           FV_MAX_VALUE, FV_TONE, help)
 #define FV_OPTIONAL_REAL(Args, field, min, max, help) \
     FV_ROW(Args, field, double, FV_PARAM_REAL, FV_OPTIONAL, 0, min, max, FV_PLAIN, help)
 #define FV_REQUIRED_REAL(Args, field, min, max, help) \
@@ -177,6 +182,7 @@ typedef struct {
     bool draws;         /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
     bool recolors;      /* its result is not in the input's color space, or in any */
     bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
+    bool needs_white;   /* so a quantity lends it its own range, as fv_tones says */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
     FvIntake takes;

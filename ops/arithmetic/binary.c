@@ -24,6 +24,9 @@ static FvPixel combine(FvProgram *p, FvPixel pixel, const Operand *a,
     bool compares = formula == fv_greater || formula == is_less;
     if (compares)
         fv_program_exec(p)->description.color = NULL;
+    /* Counts over counts are a ratio, which whole numbers would flatten. */
+    if (formula == fv_div && !fv_given(a->value) && fv_program_exec(p)->description.holds_counts)
+        fv_describe_quantity(&fv_program_exec(p)->description);
     for (int c = 0; compares && c < a->value.count; c++)
         fv_check_level(fv_program_exec(p), pixel.shape, "value", a->value.values[c]);
     for (int c = 0; c < fv_color_count(pixel.shape); c++)

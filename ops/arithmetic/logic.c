@@ -1,16 +1,42 @@
 /* Logic on masks, and on the bits of integer samples. */
 #include "ops/arithmetic/operand.h"
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
+
+/* The integer that white stands for: the file's own with samples=raw, and else the top of `bits`.
+ */
+static int top_level(FvProgram *p, int bits)
+{
+    const FvDescription *description = &fv_program_exec(p)->description;
+    return description->wants_counts ? description->full_scale : (1 << bits) - 1;
+}
 
 /* The level that a sample would be stored as, and back. */
 static FvValue to_level(FvProgram *p, FvValue sample, int bits)
 {
-    return fv_floor(p, fv_affine(p, fv_clamp(p, sample, 0, 1), (1 << bits) - 1, 0.5));
+    return fv_floor(p, fv_affine(p, fv_clamp(p, sample, 0, 1), top_level(p, bits), 0.5));
 }
 
 static FvValue from_level(FvProgram *p, FvValue level, int bits)
 {
-    return fv_div(p, level, fv_const(p, (1 << bits) - 1));
+    return fv_div(p, level, fv_const(p, top_level(p, bits)));
+}
+
+/* Refuses a quantity that to_level would clamp. */
+static void check_levels(FvProgram *p, FvPixel pixel, int bits)
+{
+    FvExec *x = fv_program_exec(p);
+    if (x->description.meaning == FV_INTENSITY)
+        return;
+    FvScope scope = fv_scope(x);
+    FvRange range = fv_range(x, fv_colors(fv_stored(p, pixel)));
+    fv_scope_end(x, scope);
+    if (range.high > 1 && !fv_is_image_range(x, range, 1))
+        fv_fail_parameter(x->error, FV_UNUSABLE, "bits",
+                          "The samples run from %g to %g, and bits takes 0 to 1 for 0 to %d. Put "
+                          "divide:value=%d before this step.",
+                          range.low, range.high, top_level(p, bits), top_level(p, bits));
 }
 
 typedef struct {
@@ -47,6 +73,8 @@ static FvValue truth(FvProgram *p, FvValue a)
 /* Each of the three is so many times a + b, and so many times the bits that the two share. */
 static FvPixel combine(FvProgram *p, FvPixel pixel, const Logic *a, int sums, int shared)
 {
+    if (fv_given(a->bits))
+        check_levels(p, pixel, a->bits);
     FvPixel operand;
     if (!fv_pair_operands(p, &pixel, &operand, a->value, a->other))
         return pixel;
@@ -91,16 +119,21 @@ typedef struct {
 
 static const FvParam shift_params[] = {
     FV_REQUIRED_INTEGER(Bitshift, left, -16, 16, "How many places; a negative number shifts right"),
-    FV_INTEGER(Bitshift, bits, 8, 1, 16, "The depth of the integers"),
+    FV_OPTIONAL_INTEGER(
+        Bitshift, bits, 1, 16,
+        "The depth of the integers; without it, that of a file of more than 8 bits, and else 8"),
 };
 
 static FvPixel shift_pixels(FvProgram *p, FvPixel pixel, const void *args)
 {
     const Bitshift *a = args;
-    FvValue staying = fv_const(p, ((1 << a->bits) - 1) >> FV_MAX(a->left, 0));
+    int full_scale = FV_MAX(fv_program_exec(p)->description.full_scale, UINT8_MAX);
+    int bits = fv_given(a->bits) ? a->bits : ilogb(full_scale) + 1;
+    check_levels(p, pixel, bits);
+    FvValue staying = fv_const(p, ((1 << bits) - 1) >> FV_MAX(a->left, 0));
     for (int c = 0; c < fv_color_count(pixel.shape); c++) {
-        FvValue level = fv_bit_and(p, to_level(p, pixel.at[c], a->bits), staying);
-        pixel.at[c] = from_level(p, fv_floor(p, fv_scale(p, level, ldexp(1, a->left))), a->bits);
+        FvValue level = fv_bit_and(p, to_level(p, pixel.at[c], bits), staying);
+        pixel.at[c] = from_level(p, fv_floor(p, fv_scale(p, level, ldexp(1, a->left))), bits);
     }
     return pixel;
 }

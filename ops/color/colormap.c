@@ -45,8 +45,8 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_CHOICE(Colormap, name, 0, names, "The palette; for one of your own, use lut"),
-    FV_REAL(Colormap, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the first color"),
-    FV_LEVEL_REAL(Colormap, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the last"),
+    FV_TONE_REAL(Colormap, min, 0, "The value that gets the first color"),
+    FV_TONE_REAL(Colormap, max, 1, "The value that gets the last"),
 };
 
 static bool check(const void *args, FvError *error)
@@ -81,6 +81,7 @@ const FvOpDef fv_op_colormap = {
     .summary = "Shows the luma in false colors",
     FV_PARAMS(Colormap, params),
     FV_EXAMPLES("colormap", "sobel/colormap:name=turbo,max=0.25"),
+    .needs_white = true,
     .recolors = true,
     .gives = FV_GIVES_IMAGE,
     .check = check,

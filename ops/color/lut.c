@@ -12,8 +12,8 @@ static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Lut, table, FV_OPERAND,
                       "One row or one column of entries: gray, or one for each color"),
     FV_OPTIONAL_LIST(Lut, values, -FV_MAX_VALUE, FV_MAX_VALUE, "The entries, in place of a table"),
-    FV_REAL(Lut, min, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the first entry"),
-    FV_LEVEL_REAL(Lut, max, 1, -FV_MAX_VALUE, FV_MAX_VALUE, "The value that gets the last"),
+    FV_TONE_REAL(Lut, min, 0, "The value that gets the first entry"),
+    FV_TONE_REAL(Lut, max, 1, "The value that gets the last"),
 };
 
 static bool check(const void *args, FvError *error)
@@ -57,6 +57,7 @@ const FvOpDef fv_op_lut = {
         "them",
     FV_PARAMS(Lut, params),
     FV_EXAMPLES("lut:values=0:0.15:0.5:0.85:1"),
+    .needs_white = true,
     .gives = FV_GIVES_SCALED,
     .check = check,
     .run = run,

@@ -45,6 +45,11 @@ FvImage fv_as_labels(FvExec *x, FvImage in, bool allows_mask)
         return refuse(x, in, "these samples are not whole numbers");
 
     FvRange range = fv_range(x, in);
+    if (in.type == FV_F32 && fmax(range.high, -range.low) > 1 << 24)
+        fv_fail(x->error, FV_UNUSABLE,
+                "The labels go past %d, where float32 no longer tells them apart. Send them as "
+                "int32, or number them from 1.",
+                1 << 24);
     FvValue is_between = fv_mul(p, fv_greater(p, sample, fv_const(p, range.low)),
                                 fv_greater(p, fv_const(p, range.high), sample));
     if (!allows_mask && greatest(p, in, is_between) == 0 && range.high != 0)

@@ -53,10 +53,8 @@ void fv_overlay_line(FvOverlay *overlay, FvPoint from, FvPoint to)
 /* Counts and quantities are stretched, so that they show under the ink. */
 static FvPixel in_view(FvProgram *p, FvPixel pixel, FvImage canvas)
 {
-    if (fv_holds_intensities(fv_program_exec(p), fv_colors(canvas)))
-        return pixel;
-    FvRange range = fv_range(fv_program_exec(p), fv_colors(canvas));
-    return range.low < range.high ? fv_stretch(p, pixel, range.low, range.high) : pixel;
+    FvTones tones = fv_measure_tones(fv_program_exec(p), canvas);
+    return tones.is_measured ? fv_stretch(p, pixel, tones.black, tones.white) : pixel;
 }
 
 static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)

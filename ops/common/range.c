@@ -19,14 +19,56 @@ FvRange fv_range(FvExec *x, FvImage image)
     return range;
 }
 
-bool fv_holds_intensities(FvExec *x, FvImage colors)
+bool fv_is_image_range(const FvExec *x, FvRange range, double white)
 {
-    FvRange range = fv_range(x, colors);
-    if (range.count == 0 || (range.low == 0 && range.high == 0))
+    double low = range.low / white, high = range.high / white;
+    if (range.count == 0 || (low == 0 && high == 0))
         return fv_is_live(x);
     /* Data that lies around 0 is no image, however small it is. */
-    return range.high >= FAINTEST && range.high <= 1 + OVERSHOOT &&
-           -range.low <= OVERSHOOT * fmin(range.high, 1);
+    return high >= FAINTEST && high <= 1 + OVERSHOOT && -low <= OVERSHOOT * fmin(high, 1);
+}
+
+bool fv_is_quantity(FvExec *x, FvImage in)
+{
+    if (x->description.meaning != FV_UNTOLD)
+        return x->description.meaning == FV_QUANTITY;
+    return !fv_is_image_range(x, fv_range(x, fv_colors(in)), fv_white(&x->description));
+}
+
+FvTones fv_measure_tones(FvExec *x, FvImage image)
+{
+    double white = fv_white(&x->description);
+    FvRange range = fv_range(x, fv_colors(image));
+    if (range.low < range.high && !fv_is_image_range(x, range, white))
+        return (FvTones){range.low, range.high, true};
+    return (FvTones){0, white, !fv_is_live(x)};
+}
+
+FvTones fv_tones(FvExec *x, FvImage in)
+{
+    if (x->description.meaning == FV_INTENSITY)
+        return (FvTones){0, fv_white(&x->description), false};
+    return fv_measure_tones(x, in);
+}
+
+FvTones fv_report_tones(FvExec *x, FvTones tones)
+{
+    const FvDescription *description = &x->description;
+    double unit = description->wants_counts ? description->full_scale / fv_white(description) : 1;
+    if (tones.is_measured) {
+        fv_report_value(x, "low", FV_FOUND_REAL, tones.black * unit);
+        fv_report_value(x, "high", FV_FOUND_REAL, tones.white * unit);
+    }
+    return tones;
+}
+
+FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones)
+{
+    if (!tones.is_measured)
+        return image;
+    FvProgram *p = fv_program(x);
+    return fv_map(p, fv_floats(x, image),
+                  fv_stretch(p, fv_load(p, image), tones.black, tones.white));
 }
 
 FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high)
@@ -38,9 +80,15 @@ FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high)
 
 bool fv_check_level(FvExec *x, FvImage in, const char *parameter, double level)
 {
+    return fv_check_amplified_level(x, in, parameter, level, 1);
+}
+
+bool fv_check_amplified_level(FvExec *x, FvImage in, const char *parameter, double level,
+                              double gain)
+{
     const FvDescription *description = &x->description;
     double most = in.type == FV_F32 ? 1 + OVERSHOOT : 1;
-    if (!description->is_bounded || description->wants_counts || !(level > most))
+    if (!description->is_bounded || description->wants_counts || !(level > gain * most))
         return true;
     return fv_fail_parameter(x->error, FV_UNUSABLE, parameter,
                              "%s is %g, and no sample can reach that: this file's counts of 0 to "

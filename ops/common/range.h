@@ -11,9 +11,30 @@ typedef struct {
 /* Of all channels together. Waits. */
 FvRange fv_range(FvExec *x, FvImage image);
 
-/* Whether floats of this range, of which nothing else is known, are intensities from 0 to 1. Waits,
- * and is false in a dry run, as the costlier answer. */
-bool fv_holds_intensities(FvExec *x, FvImage colors);
+/* Whether floats of this range, of which nothing else is known, are intensities from 0 to `white`.
+ * False in a dry run, as the costlier answer. */
+bool fv_is_image_range(const FvExec *x, FvRange range, double white);
+
+/* Whether the present step's input is a quantity. Waits if only its range can tell. */
+bool fv_is_quantity(FvExec *x, FvImage in);
+
+/* What stands for black and white. */
+typedef struct {
+    double black, white;
+    bool is_measured; /* they are the least and the greatest sample; so too in a dry run */
+} FvTones;
+
+/* 0 and white, unless the image's range is not an image's. Waits. */
+FvTones fv_measure_tones(FvExec *x, FvImage image);
+
+/* The same for the present step's input, which is measured only if it is no image. */
+FvTones fv_tones(FvExec *x, FvImage in);
+
+/* Reports measured tones as low and high, in the user's units. Returns them. */
+FvTones fv_report_tones(FvExec *x, FvTones tones);
+
+/* The image from 0 to 1 if its tones were measured, and else as it is. */
+FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones);
 
 /* The pixel with its colors mapped so that `low` becomes 0, and `high` 1. */
 FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high);
@@ -21,3 +42,7 @@ FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high);
 /* Refuses a parameter that is compared with the samples of `in`, where it lies above all that their
  * file could hold: its user is thinking in counts. */
 bool fv_check_level(FvExec *x, FvImage in, const char *parameter, double level);
+
+/* The same for a parameter that is compared with up to `gain` times the samples. */
+bool fv_check_amplified_level(FvExec *x, FvImage in, const char *parameter, double level,
+                              double gain);

@@ -37,6 +37,7 @@ const FvOpDef fv_op_bilateral = {
     .summary = "Smooths and keeps edges, by weighting neighbors by how near and how alike they are",
     FV_PARAMS(Bilateral, params),
     FV_EXAMPLES("bilateral:sigma=1.5", "bilateral:radius=5,range=0.05"),
+    .needs_white = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
     .run = run,

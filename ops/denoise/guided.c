@@ -54,6 +54,7 @@ const FvOpDef fv_op_guided = {
     .summary = "Smooths and keeps edges, at the same cost for any radius",
     FV_PARAMS(Guided, params),
     FV_EXAMPLES("guided:radius=6,range=0.08"),
+    .needs_white = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
     .run = run,

@@ -39,6 +39,7 @@ const FvOpDef fv_op_nlmeans = {
     .summary = "Removes noise and keeps texture, by averaging pixels whose surroundings look alike",
     FV_PARAMS(Nlmeans, params),
     FV_EXAMPLES("nlmeans:h=0.04,radius=2,patch=1"),
+    .needs_white = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
     .takes = FV_TAKES_PICTURES,

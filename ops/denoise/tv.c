@@ -61,6 +61,7 @@ const FvOpDef fv_op_tv = {
     .summary = "Removes noise and keeps edges, by lowering each channel's total variation",
     FV_PARAMS(Tv, params),
     FV_EXAMPLES("tv:weight=0.08"),
+    .needs_white = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
     .run = run,

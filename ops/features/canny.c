@@ -1,6 +1,7 @@
 /* Canny's edges as scikit-image finds them: its levels are of Sobel's filter without its scale, so
  * a sharp step from 0 to 1 is 4 strong. */
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/features/slopes.h"
 #include "ops/linear/gaussian.h"
 #include "ops/threshold/hysteresis.h"
@@ -62,6 +63,7 @@ static FvValue strength_beside(FvProgram *p, FvImage field, int side)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Canny *a = args;
+    fv_check_amplified_level(x, in, "high", a->high, hypot(4, 4));
     FvScope scope = fv_scope(x);
     FvImage soft = fv_floats(x, fv_mask_shape(in));
     fv_gaussian(x, soft, fv_luma_image(x, in), a->sigma, a->border);
@@ -82,6 +84,7 @@ const FvOpDef fv_op_canny = {
     .summary = "Draws the luma's edges as thin white lines",
     FV_PARAMS(Canny, params),
     FV_EXAMPLES("canny", "canny:sigma=2,low=0.05,high=0.15"),
+    .needs_white = true,
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,

@@ -1,5 +1,6 @@
 #include "ops/common/alpha.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/fourier/fade.h"
 #include "ops/fourier/response.h"
 #include "ops/linear/gaussian.h"
@@ -94,11 +95,13 @@ static FvValue is_sought(FvProgram *p, FvImage shape, const Notch *a)
 /* 1 at each peak of the luma's spectrum, and 0 elsewhere. */
 static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
 {
+    FvTones tones = fv_tones(x, in);
     FvProgram *p = fv_program(x);
     FvImage level = fv_floats(x, fv_channel(in, 0));
     FvImage spectrum = fv_spectrum(x, fv_map_value(p, level, fv_faded_luma(p, in, 0.5)));
     /* The floor is the power of noise far under 8 bits, so that rounding errors are no peaks. */
-    FvValue floor = fv_const(p, 1e-7 * (double)fv_pixel_count(in));
+    double span = fmin(tones.white - tones.black, 1);
+    FvValue floor = fv_const(p, 1e-7 * span * span * (double)fv_pixel_count(in));
     FvValue power = fv_add(p, fv_squared_magnitude(p, spectrum, 0), floor);
     fv_map_value(p, level, fv_log(p, power));
 

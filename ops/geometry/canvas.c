@@ -2,6 +2,7 @@
 
 #include "ops/common/color.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 const char *const fv_gravity_names[] = {"northwest", "north", "northeast", "west", "center", "east",
                                         "southwest", "south", "southeast", NULL};
@@ -22,7 +23,9 @@ FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image)
     if (!fv_given(background) && image.alpha != FV_NO_ALPHA)
         background = (FvList){zeros, 2};
     else if (!fv_given(background))
-        background = (FvList){image.kind == FV_PICTURE ? &white : zeros, 1};
+        background = (FvList){
+            image.kind == FV_PICTURE && !fv_is_quantity(fv_program_exec(p), image) ? &white : zeros,
+            1};
     return fv_color_pixel(p, background, "background", image);
 }
 

@@ -6,7 +6,8 @@
 
 /* A step's result of this size, with `image` at (left, top), which must fit, and the parameter
  * `background` around it. It gains the colors or the alpha that the background needs. Without one,
- * a picture with alpha gets clear, any other picture white, and labels and signals 0. */
+ * a picture with alpha gets clear, any other picture white, and labels, signals and quantities 0.
+ */
 FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background);
 /* That background as a pixel with straight alpha or none. */
 FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image);

@@ -164,6 +164,7 @@ const FvOpDef fv_op_deskew = {
                "counter-clockwise, and its confidence from 0 to 1",
     FV_PARAMS(Deskew, params),
     FV_EXAMPLES("deskew", "deskew:limit=45,filter=cubic"),
+    .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,
     .scale = FV_WANTS_UNIT,

@@ -31,7 +31,8 @@ static const FvParam params[] = {
     FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
               "In shrinking, nearest averages the pixels that it covers, and only point, which "
               "labels always get, picks one"),
-    FV_COLOR(Resize, background, "The color that pad adds; without it, white, or clear with alpha"),
+    FV_COLOR(Resize, background,
+             "The color that pad adds; without it, white, clear with alpha, and 0 for a quantity"),
 };
 
 static bool check(const void *args, FvError *error)

@@ -1,6 +1,7 @@
 #include "ops/common/color.h"
 #include "ops/common/components.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 typedef struct {
     double tolerance;
@@ -19,6 +20,7 @@ static const FvParam params[] = {
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Trim *a = args;
+    fv_check_level(x, in, "tolerance", a->tolerance);
     FvProgram *p = fv_program(x);
     FvPixel margin = fv_given(a->background) ? fv_color_pixel(p, a->background, "background", in)
                                              : fv_load(p, fv_window(in, 0, 0, 1, 1));

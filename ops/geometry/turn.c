@@ -94,6 +94,7 @@ const FvOpDef fv_op_rotate = {
     .summary = "Turns the picture about its center; quarter turns lose nothing",
     FV_PARAMS(Rotate, rotate_params),
     FV_EXAMPLES("rotate:angle=12.5", "rotate:angle=90"),
+    .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
     .run = run_rotate,

@@ -23,7 +23,7 @@ static FvImage prepare(FvExec *x, FvImage in, FvWarp *warp, FvWarpStyle style)
 
     FvProgram *p = fv_program(x);
     FvList background = has_background ? style.background : (FvList){0};
-    if (style.border == FV_BORDER_ZERO && in.alpha == FV_NO_ALPHA)
+    if (fv_given(style.border) && in.alpha == FV_NO_ALPHA)
         background = (FvList){&zero, 1};
     FvPixel color = fv_background_pixel(p, background, in);
     FvPixel pixel = fv_premultiply(p, fv_widen(p, fv_load(p, in), color.shape));

@@ -14,11 +14,12 @@ extern const char *const fv_warp_filter_names[];
 #define FV_WARP_FIELDS  \
     int filter, border; \
     FvList background
-#define FV_WARP_PARAMS(Args)                                                                      \
-    FV_CHOICE(Args, filter, 0, fv_warp_filter_names,                                              \
-              "How to read between pixels; labels take the nearest"),                             \
-        FV_COLOR(Args, background,                                                                \
-                 "What lies beyond the edges. Without it: white, or clear where there is alpha"), \
+#define FV_WARP_PARAMS(Args)                                                                   \
+    FV_CHOICE(Args, filter, 0, fv_warp_filter_names,                                           \
+              "How to read between pixels; labels take the nearest"),                          \
+        FV_COLOR(Args, background,                                                             \
+                 "What lies beyond the edges. Without it: white, clear where there is alpha, " \
+                 "and 0 for a quantity"),                                                      \
         FV_OPTIONAL_CHOICE(Args, border, fv_border_names, "In place of a background")
 #define FV_WARP_STYLE(args) ((FvWarpStyle){(args)->filter, (args)->border, (args)->background})
 

@@ -1,4 +1,5 @@
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/graph/forest.h"
 #include "ops/graph/superpixels.h"
 
@@ -59,7 +60,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Segment *a = args;
     if (in.kind != FV_LABELS) {
-        FvImage colors = fv_lab_colors(x, in), count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
+        FvImage colors = fv_lab_colors(x, in, fv_report_tones(x, fv_tones(x, in)));
+        FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
         FvSlic slic = {a->superpixels, a->compactness, FV_SLIC_ROUNDS};
         return merge(x, fv_superpixels(x, count, colors, slic), colors, a);
     }
@@ -69,7 +71,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           "name it: segment:image=PART.");
     if (fv_failed(x->error) || !fv_check_size(x, in, a->image, "image"))
         return in;
-    return merge(x, in, fv_lab_colors(x, a->image), a);
+    bool is_unsigned = a->image.type == FV_U8 || a->image.type == FV_U16;
+    FvTones tones = is_unsigned ? (FvTones){0, 1, false} : fv_measure_tones(x, a->image);
+    return merge(x, in, fv_lab_colors(x, a->image, fv_report_tones(x, tones)), a);
 }
 
 const FvOpDef fv_op_segment = {
@@ -78,6 +82,7 @@ const FvOpDef fv_op_segment = {
                "of their mean colors, and reports the count of segments",
     FV_PARAMS(Segment, params),
     FV_EXAMPLES("segment", "segment:threshold=6"),
+    .needs_white = true,
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,

@@ -2,6 +2,7 @@
 
 #include "ops/common/labels.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 /* Centers settle as well on a smaller copy, in which a cell has this side. */
 enum { ENOUGH_SIDE = 20 };
@@ -80,7 +81,8 @@ FvImage fv_superpixels(FvExec *x, FvImage count, FvImage colors, FvSlic slic)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     FvImage count = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
-    FvImage labels = fv_superpixels(x, count, fv_lab_colors(x, in), *(const FvSlic *)args);
+    FvImage colors = fv_lab_colors(x, in, fv_report_tones(x, fv_tones(x, in)));
+    FvImage labels = fv_superpixels(x, count, colors, *(const FvSlic *)args);
     fv_report(x, "count", FV_FOUND_INTEGER, FV_FOUND_SCALAR, count);
     return labels;
 }
@@ -92,6 +94,7 @@ const FvOpDef fv_op_superpixels = {
         "1, and reports their count",
     FV_PARAMS(FvSlic, params),
     FV_EXAMPLES("superpixels", "superpixels:count=100,compactness=20"),
+    .needs_white = true,
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_PICTURES,

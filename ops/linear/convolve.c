@@ -12,7 +12,7 @@ typedef struct {
 } Convolve;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_IMAGE(Convolve, kernel, FV_OPERAND,
+    FV_OPTIONAL_IMAGE(Convolve, kernel, FV_WEIGHTS,
                       "The weights, centered at half their size, rounded down"),
     FV_OPTIONAL_LIST(Convolve, values, -FV_MAX_VALUE, FV_MAX_VALUE,
                      "The weights row by row, in place of kernel"),

@@ -1,5 +1,6 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
 
 enum { SSIM_RADIUS = 3 };
@@ -59,7 +60,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         !fv_check_colors(x, in, reference, "reference"))
         return in;
     int colors = FV_MAX(fv_color_count(in), fv_color_count(reference));
-    double mse = 0, ssim = 0, white = fv_white(&x->description);
+    FvTones tones = fv_report_tones(x, fv_tones(x, reference));
+    double mse = 0, ssim = 0, white = tones.white - tones.black;
     for (int c = 0; c < colors; c++) {
         FvScope scope = fv_scope(x);
         FvProgram *p = fv_program(x);
@@ -79,6 +81,7 @@ const FvOpDef fv_op_compare = {
     .summary = "Reports mse, psnr (null for equal images) and ssim against a reference",
     FV_PARAMS(Compare, params),
     FV_EXAMPLES("median/compare:reference=image"),
+    .needs_white = true,
     .measures = true,
     .run = run,
 };

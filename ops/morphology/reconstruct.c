@@ -1,5 +1,6 @@
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/range.h"
 #include "ops/common/table.h"
 
 typedef enum { DILATION, EROSION } Method;
@@ -46,6 +47,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (fv_given(a->seed) && fv_given(a->height))
         fv_fail_parameter(x->error, FV_BAD_REQUEST, "height",
                           "Give either seed or height, not both.");
+    fv_check_level(x, in, "height", a->height);
     if (fv_given(a->seed) && fv_check_size(x, in, a->seed, "seed"))
         fv_check_colors(x, in, a->seed, "seed");
     if (fv_failed(x->error))

@@ -3,8 +3,10 @@
 #include "ops/pipeline/chains.h"
 
 #include "core/arena.h"
+#include "ops/common/images.h"
 #include "ops/common/range.h"
 #include "ops/pipeline/names.h"
+#include "ops/pipeline/steps.h"
 
 #include <stdio.h>
 
@@ -43,18 +45,39 @@ static void deliver(const Runner *runner, const FvSlot *chain, const FvPipeline 
     fv_release(x, result, (FvImage){0});
 }
 
-/* What a float file holds matters only to an output of integers, and takes a pass to tell. */
-static void settle_meaning(const Runner *runner, FvDescribedImage *value)
+/* What a float file holds takes a pass to tell. It matters to an output of integers, to a step that
+ * needs white, and beside counts. */
+static bool meaning_matters(const FvPlan *plan, const FvPlanRun *run)
 {
     bool matters = false;
-    for (int i = 0; i < fv_plan_output_count(runner->plan); i++)
-        matters |= runner->run->deliveries[i].type != FV_F32;
-    if (!matters || value->description.meaning != FV_UNTOLD)
+    for (int i = 0; i < fv_plan_output_count(plan); i++)
+        matters |= run->deliveries[i].type != FV_F32;
+    for (int i = 0; i < plan->step_count; i++)
+        matters |= fv_plan_op(plan, i)->needs_white;
+    for (int i = 0; i < plan->slot_count - plan->chain_count; i++)
+        matters |= run->parts[i].description.wants_counts;
+    return matters;
+}
+
+static void settle_meaning(FvExec *x, FvDescribedImage *value)
+{
+    if (value->description.meaning != FV_UNTOLD || fv_is_spectrum(value->image))
         return;
-    if (fv_holds_intensities(runner->x, fv_colors(value->image)))
+    if (fv_is_image_range(x, fv_range(x, fv_colors(value->image)), fv_white(&value->description)))
         value->description.meaning = FV_INTENSITY;
     else
         fv_describe_quantity(&value->description);
+}
+
+static void settle_meanings(const Runner *runner, const FvSlot *chain)
+{
+    settle_meaning(runner->x, &runner->values[chain->from]);
+    for (int i = 0; i < chain->steps->length; i++) {
+        const FvStep *step = &chain->steps->steps[i];
+        for (int k = 0; k < step->op->param_count; k++)
+            if (fv_lends_values(&step->op->params[k]))
+                settle_meaning(runner->x, &runner->values[chain->parts[step->part_of[k]]]);
+    }
 }
 
 static void run_chain(const Runner *runner, int slot)
@@ -63,7 +86,8 @@ static void run_chain(const Runner *runner, int slot)
     const FvPlan *plan = runner->plan;
     const FvSlot *chain = &plan->slots[slot];
     FvExec *x = runner->x;
-    settle_meaning(runner, &runner->values[chain->from]);
+    if (meaning_matters(plan, runner->run))
+        settle_meanings(runner, chain);
     FvDescribedImage start = runner->values[chain->from];
     if (!fv_given(start.image)) {
         refuse_missing_start(plan, plan->slots[chain->from].name, x->error);

@@ -2,9 +2,11 @@
 #include "ops/chart/chart.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/pipeline/color.h"
 #include "ops/pipeline/draw.h"
 #include "ops/pipeline/fit.h"
+#include "ops/signal/axis.h"
 
 static FvImage new_interleaved(FvExec *x, FvImage shape, FvType type)
 {
@@ -54,13 +56,46 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
         flow->x->description.color = NULL;
     if (fv_is_spectrum(shape))
         return pack(flow, FV_C64);
+    /* An int32 file that was only moved keeps the digits that float32 lacks. */
+    bool is_int32 = !flow->program && shape.type == FV_I32 && shape.channels == 1;
+    if (is_int32 && shape.kind == FV_PICTURE && delivery.type == FV_F32)
+        shape.kind = flow->image.kind = FV_LABELS;
     if (shape.kind == FV_LABELS)
         return pack(flow, FV_I32);
     return deliver_samples(flow, delivery);
 }
 
+/* A 16-bit TIFF is how other programs take labels. Those of an int32 file may be any quantity, and
+ * are fitted where they are too large. */
+static bool keeps_label_numbers(FvFlow *flow, FvDelivery delivery)
+{
+    FvImage shape = flow->image;
+    if (delivery.charts || delivery.type != FV_U16 || delivery.shared_range || flow->program ||
+        shape.type != FV_I32 || shape.channels > 1)
+        return false;
+    FvRange range = fv_range(flow->x, shape);
+    bool fits = range.low >= 0 && range.high <= UINT16_MAX;
+    if (shape.kind == FV_LABELS && fv_is_live(flow->x) && !fits)
+        fv_fail_parameter(
+            flow->x->error, FV_UNUSABLE, "depth",
+            "The labels run from %.0f to %.0f, and 16 bits hold 0 to 65535. Ask for depth=32.",
+            range.low, range.high);
+    return fits || shape.kind == FV_LABELS;
+}
+
+static FvImage deliver_label_numbers(FvFlow *flow)
+{
+    fv_flow_defer(flow);
+    flow->pixel = fv_stretch(flow->program, flow->pixel, 0, UINT16_MAX);
+    flow->pixel.shape.kind = FV_PICTURE;
+    flow->x->description.color = NULL;
+    return pack(flow, FV_U16);
+}
+
 static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
 {
+    if (keeps_label_numbers(flow, delivery))
+        return deliver_label_numbers(flow);
     fv_drop_spares(flow);
     FvImage shape = *fv_flow_shape(flow);
     if (shape.channels > 4) {
@@ -99,8 +134,9 @@ static FvImage deliver_chart(FvFlow *flow)
 {
     fv_flow_settle(flow);
     FvScope scope = fv_scope(flow->x);
+    FvImage signal = fv_as_signal(flow->x, flow->image);
     FvChart chart = {FV_CHART_WIDTH, FV_CHART_HEIGHT, 0};
-    fv_flow_advance(flow, scope, fv_chart(flow->x, flow->image, chart));
+    fv_flow_advance(flow, scope, fv_chart(flow->x, signal, chart));
     flow->x->description = (FvDescription){0};
     return flow->image;
 }
@@ -112,7 +148,11 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
     FvImage shape = *fv_flow_shape(flow);
     if (fv_failed(flow->x->error))
         return shape;
-    if (delivery.charts && fv_needs_chart(shape))
+    /* Unsigned columns get PNG by default, which must hold their samples. */
+    const FvDescription *description = &flow->x->description;
+    bool has_columns =
+        description->has_columns && !description->full_scale && fv_has_columns(flow->x, shape);
+    if (delivery.charts && (has_columns || fv_needs_chart(shape)))
         return deliver_chart(flow);
     if (delivery.form == FV_DELIVER_PICTURE)
         return deliver_picture(flow, delivery);

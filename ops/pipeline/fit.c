@@ -5,6 +5,8 @@
 
 /* A quantity that spans fewer levels than this at its own scale is stretched. */
 enum { FEWEST_LEVELS = 4 };
+/* Counts are kept only where rounding them costs little, which rules out ratios and logarithms. */
+enum { FEWEST_COUNTS = 64 };
 
 /* With page=all, the first round over the pages gathers their range, and the second uses it. */
 static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
@@ -16,10 +18,14 @@ static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
     FvProgram *p = fv_program(flow->x);
     FvRange range = fv_range(flow->x, fv_visible_colors(p, fv_load(p, flow->image)));
     fv_scope_end(flow->x, scope);
+    FvDescription *description = &flow->x->description;
+    if (description->meaning == FV_UNTOLD)
+        description->meaning =
+            fv_is_image_range(flow->x, range, fv_white(description)) ? FV_INTENSITY : FV_QUANTITY;
     if (shared && fv_is_live(flow->x)) {
         shared->low = fmin(shared->low, range.low);
         shared->high = fmax(shared->high, range.high);
-        shared->has_quantity |= flow->x->description.meaning == FV_QUANTITY;
+        shared->has_quantity |= description->meaning == FV_QUANTITY;
     }
     return range;
 }
@@ -28,7 +34,8 @@ static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
 static bool lies_within(FvRange range, double top, double levels)
 {
     double step = top / levels;
-    bool is_resolved = range.high >= FEWEST_LEVELS * step || range.high == 0;
+    bool is_resolved =
+        range.high >= (top > 1 ? FEWEST_COUNTS : FEWEST_LEVELS) * step || range.high == 0;
     return range.low >= -step / 2 && range.high <= top + step / 2 && is_resolved &&
            (range.high > 0 || range.low == 0);
 }
@@ -41,14 +48,14 @@ void fv_flow_fit(FvFlow *flow, FvDelivery delivery)
     double levels = delivery.type == FV_U8 ? UINT8_MAX : UINT16_MAX;
     /* Counts are stored as they are, where the file has enough levels. */
     double low = 0, high = description->holds_counts ? fmax(description->full_scale, levels) : 1;
+    FvRange range = {0};
+    if (shared || description->meaning != FV_INTENSITY)
+        range = range_to_hold(flow, shared);
     bool is_quantity =
         shared && shared->is_final ? shared->has_quantity : description->meaning == FV_QUANTITY;
-    if (is_quantity || (shared && !shared->is_final)) {
-        FvRange range = range_to_hold(flow, shared);
-        if (is_quantity && !lies_within(range, high, levels)) {
-            low = isnan(range.low) ? 0 : range.low;
-            high = range.high > low ? range.high : low + fmax(levels, fabs(low));
-        }
+    if (is_quantity && !lies_within(range, high, levels)) {
+        low = isnan(range.low) ? 0 : range.low;
+        high = range.high > low ? range.high : low + fmax(levels, fabs(low));
     }
     if (is_quantity || (description->holds_counts && high != levels))
         x->scaling = (FvScaling){(high - low) / levels, low};

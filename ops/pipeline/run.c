@@ -1,6 +1,7 @@
 /* Runs the steps in order, giving each its input as its FvOpDef asks for it. */
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/pipeline/color.h"
 #include "ops/pipeline/steps.h"
 
@@ -23,24 +24,79 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
     return true;
 }
 
+/* What a part's white is to become. A quantity has none, so beside it samples=raw means counts. */
+static double white_for(const FvDescription *own, const FvDescription *input, FvRole role,
+                        FvScaleNeed need)
+{
+    bool to_counts = need == FV_WANTS_COUNTS && own->wants_counts;
+    if (role == FV_OPERAND || role == FV_WEIGHTS)
+        return to_counts ? own->full_scale : 1;
+    if (role != FV_SHOWN)
+        return 1;
+    if (input->wants_counts && !own->wants_counts && own->meaning == FV_QUANTITY)
+        return fv_white(input) / input->full_scale;
+    if (own->wants_counts && !input->wants_counts && input->meaning == FV_QUANTITY)
+        return own->full_scale;
+    return fv_white(input);
+}
+
 /* A part on the scale that its parameter's role calls for. */
 static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNeed need)
 {
-    const FvDescription *own = &part.description;
-    bool to_counts = role == FV_OPERAND && need == FV_WANTS_COUNTS && own->wants_counts;
-    double white = to_counts ? own->full_scale : role == FV_SHOWN ? fv_white(&x->description) : 1;
-    if (!fv_given(part.image) || white == fv_white(own))
+    const FvDescription *own = &part.description, *input = &x->description;
+    double white = white_for(own, input, role, need);
+    /* A dry run takes every float file for a quantity, and so cannot tell. */
+    bool may_differ =
+        !fv_is_live(x) && role == FV_SHOWN && own->wants_counts != input->wants_counts;
+    if (!fv_given(part.image) || (white == fv_white(own) && !may_differ))
         return part.image;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_rescale(p, fv_load(p, part.image), fv_white(own), white);
     return fv_map(p, fv_floats(x, part.image), pixel);
 }
 
-/* A default is a share of white, and a user's number is in the user's units. */
-static void scale_level(double *level, bool is_given, const FvDescription *description)
+/* A result takes on the units of what goes into it: a mask times counts is counts. */
+static void take_on_units(FvDescription *result, const FvDescription *part, FvRole role,
+                          FvScaleNeed need)
 {
-    double unit = is_given && description->wants_counts ? description->full_scale : 1;
-    *level *= fv_white(description) / unit;
+    if (part->meaning != FV_INTENSITY && result->meaning == FV_INTENSITY)
+        result->meaning = FV_UNTOLD;
+    if (role == FV_OPERAND && need == FV_WANTS_COUNTS && part->wants_counts &&
+        !result->wants_counts) {
+        result->full_scale = part->full_scale;
+        result->wants_counts = result->holds_counts = true;
+        result->is_integer = false;
+    }
+}
+
+static bool is_level(const FvParam *param)
+{
+    return param->role == FV_LEVEL || param->role == FV_TONE;
+}
+
+/* Defaults are shares of the way from black to white, and a user's number is in the user's units.
+ * A quantity lends its range only where the user has set no level, so that they still go together.
+ */
+static void scale_levels(FvFlow *flow, const FvStep *step, void *args)
+{
+    const FvOpDef *op = step->op;
+    const FvDescription *description = &flow->x->description;
+    int levels = 0, given = 0;
+    for (int i = 0; i < op->param_count; i++) {
+        levels += is_level(&op->params[i]);
+        given += is_level(&op->params[i]) && step->given[i];
+    }
+    FvTones tones = {0, fv_white(description), false};
+    if (op->needs_white && levels > 0 && given == 0)
+        tones = fv_report_tones(flow->x, fv_tones(flow->x, flow->image));
+    for (int i = 0; i < op->param_count; i++) {
+        if (!is_level(&op->params[i]))
+            continue;
+        double *level = fv_field(args, &op->params[i]);
+        double unit = step->given[i] && description->wants_counts ? description->full_scale : 1;
+        *level *= (tones.white - tones.black) / unit;
+        *level += op->params[i].role == FV_TONE ? tones.black : 0;
+    }
 }
 
 /* The step's arguments with this run's images in them, or NULL. The pipeline's own stay as they
@@ -54,10 +110,9 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
     if (!args)
         return NULL;
     memcpy(args, step->args, op->args_size);
+    scale_levels(flow, step, args);
     for (int i = 0; i < op->param_count; i++) {
         const FvParam *param = &op->params[i];
-        if (param->role == FV_LEVEL)
-            scale_level(fv_field(args, param), step->given[i], &x->description);
         if (param->type != FV_PARAM_IMAGE)
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];
@@ -66,6 +121,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
         *(FvImage *)fv_field(args, param) = rescaled(x, part, param->role, op->scale);
         if (fv_given(part.image) && param->role != FV_PLAIN)
             x->description.is_bounded &= part.description.is_bounded;
+        if (fv_given(part.image) && fv_lends_values(param) && !op->measures)
+            take_on_units(&x->description, &part.description, param->role, op->scale);
     }
     fv_convert_arguments(flow, step, run, args);
     return args;

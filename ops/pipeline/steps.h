@@ -19,6 +19,12 @@ struct FvPipeline {
     FvStep steps[];
 };
 
+/* Whether the parameter is an image whose values go into the result, or are compared with it. */
+static inline bool fv_lends_values(const FvParam *param)
+{
+    return param->type == FV_PARAM_IMAGE && (param->role == FV_OPERAND || param->role == FV_SHOWN);
+}
+
 static inline void *fv_field(void *args, const FvParam *param)
 {
     return (char *)args + param->offset;

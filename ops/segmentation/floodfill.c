@@ -1,6 +1,7 @@
 #include "ops/common/color.h"
 #include "ops/common/components.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 typedef struct {
     int x, y;
@@ -43,6 +44,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           in.width, in.height);
         return in;
     }
+    fv_check_level(x, in, "tolerance", a->tolerance);
     FvImage seed = fv_rectangle_mask(x, in, (FvRectangle){a->x, a->y, 1, 1}, true);
     FvImage flood =
         fv_marked_components(x, fv_new(x, seed), alike(x, in, a), a->connectivity, seed);

@@ -4,6 +4,7 @@
 #include "ops/common/images.h"
 #include "ops/common/labels.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 
 /* `ground` with each pit filled by up to `prominence`: a shallower one then drains into the next.
  */
@@ -99,6 +100,7 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
     if ((fv_given(a->markers) && !fv_check_size(x, in, a->markers, "markers")) ||
         (fv_given(a->mask) && !fv_check_size(x, in, a->mask, "mask")))
         return in;
+    fv_check_level(x, in, "prominence", a->prominence);
     FvProgram *p = fv_program(x);
     FvImage ground = fv_given(a->mask)
                          ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))

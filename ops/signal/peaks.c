@@ -179,6 +179,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
     }
     fv_check_level(x, in, "height", a->height);
+    fv_check_level(x, in, "prominence", a->prominence);
     int channels = src.kind == FV_SIGNAL ? src.channels : 1, count = 0;
     Found found[FV_MAX_CHANNELS];
     for (int c = 0; c < channels; c++) {

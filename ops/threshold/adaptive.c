@@ -1,5 +1,6 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/op.h"
 
 /* Under a step of 16 bits, and over the rounding of a mean: a flat area never exceeds itself. */
@@ -28,8 +29,14 @@ static const FvParam params[] = {
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Adaptive *a = args;
+    fv_check_level(x, in, "offset", a->offset);
+    FvTones tones = fv_report_tones(x, fv_tones(x, in));
+    double unit = tones.is_measured ? tones.white - tones.black : 1;
+    double white = tones.is_measured ? 1 : tones.white;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_load(p, in);
+    if (tones.is_measured)
+        pixel = fv_stretch(p, pixel, tones.black, tones.white);
     FvValue luma = fv_luma(p, fv_flatten(p, pixel, 1)); /* what is clear is paper */
     FvImage shape = fv_shape(in.width, in.height, a->method == SAUVOLA ? 2 : 1, FV_F32);
     FvImage powers = fv_map(p, fv_floats(x, shape), (FvPixel){.at = {luma, fv_mul(p, luma, luma)}});
@@ -37,14 +44,13 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                                       fv_radius_y(in, a->radius), a->border));
 
     FvValue level = means.at[0];
-    double white = fv_white(&x->description);
     if (a->method == SAUVOLA) {
         FvValue variance =
             fv_max(p, fv_const(p, 0), fv_sub(p, means.at[1], fv_mul(p, level, level)));
         level = fv_mul(p, level, fv_affine(p, fv_sqrt(p, variance), 2 * a->k / white, 1 - a->k));
     }
-    pixel =
-        fv_gray_pixel(pixel, fv_greater(p, luma, fv_affine(p, level, 1, TIE * white - a->offset)));
+    pixel = fv_gray_pixel(
+        pixel, fv_greater(p, luma, fv_affine(p, level, 1, TIE * white - a->offset / unit)));
     return fv_map(p, fv_result(x, pixel.shape), pixel);
 }
 
@@ -53,6 +59,7 @@ const FvOpDef fv_op_adaptive = {
     .summary = "Makes the luma black and white by a level that follows the light, as scans need",
     FV_PARAMS(Adaptive, params),
     FV_EXAMPLES("adaptive:radius=15", "adaptive:method=mean,offset=0.03"),
+    .needs_white = true,
     .recolors = true,
     .gives = FV_GIVES_IMAGE,
     .run = run,

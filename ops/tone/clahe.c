@@ -2,6 +2,7 @@
  * what is clipped. A color picture's value (of HSV) is equalized, as in scikit-image. */
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/range.h"
 #include "ops/common/table.h"
 #include "ops/op.h"
 
@@ -97,6 +98,9 @@ static FvImage equalize_value(FvExec *x, FvImage in, const Clahe *a)
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
+    in = fv_stretched(x, in, fv_report_tones(x, fv_tones(x, in)));
+    if (x->description.meaning != FV_INTENSITY)
+        fv_describe_image(&x->description);
     if (fv_color_count(in) == 3)
         return equalize_value(x, in, args);
     FvImage out = fv_recolored_result(x, in, fv_color_count(in));
@@ -111,6 +115,7 @@ const FvOpDef fv_op_clahe = {
         "Raises local contrast by equalizing each tile within a limit; hues stay as they are",
     FV_PARAMS(Clahe, params),
     FV_EXAMPLES("clahe", "gray/clahe:clip=4,tiles=4"),
+    .needs_white = true,
     .takes = FV_TAKES_PICTURES,
     .scale = FV_WANTS_UNIT,
     .run = run,

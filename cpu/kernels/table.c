@@ -69,7 +69,7 @@ static size_t scratch(const FvCall *call)
     FvImage dst = call->dst, src = call->src;
     int width = call->window_x, height = call->window_y;
     size_t pixels = fv_pixel_count(src), threads = threads_for(dst, 64, 32);
-    if (!pixels)
+    if (!pixels && call->primitive != FV_CALL_map) /* which has no src */
         return 0;
     switch (call->primitive) {
     case FV_CALL_map:

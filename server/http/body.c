@@ -101,25 +101,38 @@ static bool make_room(FvRequest *request, size_t more)
                                "again shortly.");
 }
 
-/* The request must not be listed. */
-static bool grow(FvRequest *request, size_t needed)
+static bool book(FvService *service, size_t more)
+{
+    size_t used = service->upload_bytes;
+    while (used + more <= service->upload_limit)
+        if (atomic_compare_exchange_weak(&service->upload_bytes, &used, used + more))
+            return true;
+    return false;
+}
+
+/* Under the body's lock, so that whoever looks for spare room finds all that is booked. Returns how
+ * much the budget lacks room for, or 0 once the piece is in or the request has failed. */
+static size_t try_to_append(FvRequest *request, const char *piece, size_t size)
 {
     FvService *service = request->service;
     FvBuffer *buffer = &request->body.buffer;
-    size_t most = request->declared ? request->declared : largest_body(service);
-    size_t first = request->declared ? request->declared : FIRST_CHUNKED_ROOM;
-    size_t capacity = FV_MIN(FV_MAX(2 * needed, buffer->data ? 0 : first), most);
-    size_t more = capacity - buffer->capacity, used;
-    do {
-        if (!make_room(request, more))
-            return false;
-        used = service->upload_bytes;
-    } while (used + more > service->upload_limit ||
-             !atomic_compare_exchange_weak(&service->upload_bytes, &used, used + more));
-    if (reallocate(buffer, capacity, &request->error))
-        return true;
-    service->upload_bytes -= more;
-    return false;
+    size_t needed = buffer->size + size;
+    if (needed > buffer->capacity) {
+        if (!check_size(request, needed))
+            return 0;
+        size_t most = request->declared ? request->declared : largest_body(service);
+        size_t first = request->declared ? request->declared : FIRST_CHUNKED_ROOM;
+        size_t capacity = FV_MIN(FV_MAX(2 * needed, buffer->data ? 0 : first), most);
+        size_t more = capacity - buffer->capacity;
+        if (!book(service, more))
+            return more;
+        if (!reallocate(buffer, capacity, &request->error)) {
+            service->upload_bytes -= more;
+            return 0;
+        }
+    }
+    fv_buffer_append(buffer, piece, size, &request->error);
+    return 0;
 }
 
 bool fv_body_expect(FvRequest *request)
@@ -136,23 +149,15 @@ void fv_body_append(FvRequest *request, const char *piece, size_t size)
 {
     if (!request->route->check)
         return;
-    FvBuffer *buffer = &request->body.buffer;
-    pthread_mutex_lock(&request->body.lock);
-    size_t needed = buffer->size + size;
-    bool has_room = needed <= buffer->capacity;
-    if (has_room)
-        fv_buffer_append(buffer, piece, size, &request->error);
-    pthread_mutex_unlock(&request->body.lock);
-    if (has_room)
-        return;
-
-    set_listed(request, false);
-    if (check_size(request, needed) && grow(request, needed)) {
-        fv_buffer_append(buffer, piece, size, &request->error);
-        set_listed(request, needed != request->declared);
-    } else {
+    set_listed(request, true);
+    size_t lacking;
+    do {
+        pthread_mutex_lock(&request->body.lock);
+        lacking = try_to_append(request, piece, size);
+        pthread_mutex_unlock(&request->body.lock);
+    } while (lacking && make_room(request, lacking));
+    if (fv_failed(&request->error))
         fv_body_free(request);
-    }
 }
 
 void fv_body_complete(FvRequest *request)

@@ -24,7 +24,8 @@ typedef struct {
 
 struct FvClients {
     const FvSettings *settings;
-    FvClient *all;         /* the reloading thread's */
+    FvClient *all; /* the reloading thread's */
+    FvClient public;
     pthread_rwlock_t lock; /* guards the tokens */
     Tokens tokens;
 };
@@ -124,7 +125,8 @@ bool fv_clients_reload(FvClients *clients, FvError *error)
         FvClient *client = tokens.items[i].client;
         if (tokens.items[i].rate >= 0)
             client->rate = tokens.items[i].rate;
-        client->share.has_rivals = client != tokens.items[0].client;
+        client->share.has_rivals =
+            client != tokens.items[0].client || clients->settings->source.count > 0;
         tokens.items[0].client->share.has_rivals |= client->share.has_rivals;
     }
     pthread_rwlock_wrlock(&clients->lock);
@@ -138,7 +140,8 @@ FvClients *fv_clients_open(const FvSettings *settings, FvError *error)
 {
     FvClients *clients = malloc(sizeof *clients);
     if (clients) {
-        *clients = (FvClients){settings, .lock = PTHREAD_RWLOCK_INITIALIZER};
+        *clients = (FvClients){settings, .public = {.owner = {"public"}, .share.has_rivals = true},
+                               .lock = PTHREAD_RWLOCK_INITIALIZER};
         if (settings->token_file ? fv_clients_reload(clients, error)
                                  : !!client_for(clients, "", ""))
             return clients;
@@ -164,6 +167,11 @@ void fv_clients_close(FvClients *clients)
 FvClient *fv_clients_anonymous(FvClients *clients)
 {
     return clients->settings->token_file ? NULL : clients->all;
+}
+
+FvClient *fv_clients_public(FvClients *clients)
+{
+    return clients->settings->token_file ? &clients->public : clients->all;
 }
 
 FvClient *fv_clients_find(FvClients *clients, const char *token)

@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <nettle/base16.h>
+#include <nettle/memops.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +17,7 @@
 #define KEY_NAME "signing-key"
 #define SIGNATURE "&signature="
 
-enum { SHORTEST_KEY = 16 };
+enum { SHORTEST_KEY = 16, HMAC_DIGITS = 2 * SHA256_DIGEST_SIZE };
 
 /* Under another name first, so that a crash leaves the whole key or none. */
 static bool make_key(const char *state_dir, FvError *error)
@@ -51,6 +53,8 @@ static bool load(FvSigner *signer, const FvSettings *settings, bool may_make, Fv
                 path, SHORTEST_KEY);
     *signer = (FvSigner){0};
     fv_digest_add_text(&signer->secret, key);
+    hmac_sha256_set_key(&signer->hmac, strlen(key), (const uint8_t *)key);
+    signer->has_key = !fv_failed(error);
     free(text);
     return !fv_failed(error);
 }
@@ -86,6 +90,31 @@ static FvHex signature_by(const FvClient *client, FvDigest of_target)
     return fv_digest_hex(&of_target);
 }
 
+static void compute_hmac(const FvSigner *signer, const char *text, size_t length, char *digits)
+{
+    struct hmac_sha256_ctx hmac = signer->hmac;
+    uint8_t sum[SHA256_DIGEST_SIZE];
+    if (signer->fleet)
+        hmac_sha256_set_key(&hmac, FV_HEX_LENGTH,
+                            (const uint8_t *)fv_fleet_secret(signer->fleet).text);
+    hmac_sha256_update(&hmac, length, (const uint8_t *)text);
+    hmac_sha256_digest(&hmac, sizeof sum, sum);
+    base16_encode_update(digits, sizeof sum, sum);
+}
+
+bool fv_hmac_check(const FvSigner *signer, const char *target)
+{
+    size_t length = strlen(target), tail = strlen(SIGNATURE) + HMAC_DIGITS;
+    if (length < tail || !(signer->has_key || signer->fleet))
+        return false;
+    const char *end = target + length - tail;
+    char digits[HMAC_DIGITS];
+    compute_hmac(signer, target, end - target, digits);
+    return *end == (memchr(target, '?', end - target) ? '&' : '?') &&
+           strncmp(end + 1, &SIGNATURE[1], strlen(SIGNATURE) - 1) == 0 &&
+           memeql_sec(digits, end + strlen(SIGNATURE), HMAC_DIGITS);
+}
+
 char *fv_sign(const FvSigner *signer, const FvClient *client, const char *target, int64_t expires)
 {
     size_t size = strlen(target) + 128;
@@ -93,8 +122,13 @@ char *fv_sign(const FvSigner *signer, const FvClient *client, const char *target
     if (!url)
         return NULL;
     snprintf(url, size, "%s%cexpires=%" PRId64, target, strchr(target, '?') ? '&' : '?', expires);
-    FvHex signature = signature_by(client, digest_target(signer, url, strlen(url)));
-    fv_append(url, size, SIGNATURE "%s", signature.text);
+    char digits[HMAC_DIGITS + 1] = "";
+    if (client)
+        fv_append(digits, sizeof digits, "%s",
+                  signature_by(client, digest_target(signer, url, strlen(url))).text);
+    else
+        compute_hmac(signer, url, strlen(url), digits);
+    fv_append(url, size, SIGNATURE "%s", digits);
     return url;
 }
 

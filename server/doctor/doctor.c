@@ -3,10 +3,12 @@
 #include "backend/open.h"
 #include "server/access/certificate.h"
 #include "server/access/signing.h"
+#include "server/common/files.h"
 #include "server/common/text.h"
 #include "server/doctor/checks.h"
 #include "server/http/auth.h"
 #include "server/http/listeners.h"
+#include "server/http/sources.h"
 #include "server/service/device.h"
 
 #include <stdarg.h>
@@ -77,6 +79,26 @@ static void check_store(FvChecks *checks, const FvSettings *settings)
         fv_check_add(checks, "store", FV_CHECK_WARNING, NULL, "%s", error.detail);
     else
         add_outcome(checks, "store", &error, settings->state_dir);
+}
+
+/* It opens folders and reads keys, and contacts no origin. */
+static void check_sources(FvChecks *checks, const FvSettings *settings)
+{
+    if (settings->source.count + settings->preset.count + settings->public_preset.count == 0)
+        return;
+    FvError error = {0}, cache = {0};
+    char names[256] = "";
+    fv_sources_close(fv_sources_open(settings, (FvUploadBudget){0}, &error));
+    fv_presets_check(settings, &error);
+    for (int i = 0; i < settings->source.count; i++) {
+        const char *entry = settings->source.items[i];
+        fv_append(names, sizeof names, "%s%.*s", i ? ", " : "", (int)strcspn(entry, "="), entry);
+    }
+    add_outcome(checks, "sources", &error, *names ? names : "None");
+    if (fv_result_cache_budget(settings) > 0 &&
+        !(settings->cache_dir && fv_could_make_folder(settings->cache_dir, &cache)))
+        fv_check_add(checks, "result-cache", FV_CHECK_WARNING, "Set cache-dir.",
+                     "Results will be kept only in memory. %s", cache.detail);
 }
 
 static void describe_gpu(FvChecks *checks, FvDevice *gpu)
@@ -190,6 +212,7 @@ bool fv_doctor(char **flags)
         check_access(&checks, &settings);
         check_listeners(&checks, &settings);
         (settings.broker ? fv_check_fleet : check_store)(&checks, &settings);
+        check_sources(&checks, &settings);
         backend = check_devices(&checks, &settings);
     }
     fv_settings_free(&settings);

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -103,28 +104,68 @@ static bool check_token(FvRequest *request)
                                         "The token is not one of this daemon's. Ask its operator.");
 }
 
+static bool fits_key(const FvRequest *request)
+{
+    const FvSigner *signer = &request->service->signer;
+    if (fv_hmac_check(signer, request->signed_target))
+        return true;
+    /* A proxy may have decoded the path, and encoded it in its own way. */
+    char target[8 * FV_KIB];
+    if (!fv_percent_encode(target, sizeof target, request->path))
+        return false;
+    const char *query = strchr(request->signed_target, '?');
+    bool fits = strlen(target) + strlen(query) < sizeof target;
+    fv_append(target, sizeof target, "%s", query);
+    return fits && fv_hmac_check(signer, target);
+}
+
+/* What is not a time has passed. */
+static int64_t read_expiry(const FvRequest *request)
+{
+    const char *text = MHD_lookup_connection_value(request->mhd, MHD_GET_ARGUMENT_KIND, "expires");
+    char *end;
+    int64_t expires = text ? strtoll(text, &end, 10) : 0;
+    return text && (expires < 1 || *end) ? 1 : expires;
+}
+
 static bool check_signature(FvRequest *request)
 {
     FvService *service = request->service;
     if (service->signer.fleet && !fv_fleet_is_there(service->signer.fleet, &request->error))
         return false; /* its secret may not be known yet */
-    if (fv_method_reads(request) && service->context.store)
+    bool is_hmac = request->route->access == FV_FOR_HMAC_URLS_TOO;
+    if (is_hmac && fits_key(request)) {
+        request->client = fv_clients_public(service->clients);
+        request->signed_until = read_expiry(request);
+    } else if (!is_hmac && fv_method_reads(request) && service->context.store) {
         request->client = fv_signature_check(&service->signer, service->clients,
                                              request->signed_target, &request->signed_until);
-    if (!request->client)
+    }
+    request->is_signed = request->client != NULL;
+    if (!request->is_signed)
         return fv_refuse(request, MHD_HTTP_FORBIDDEN,
                          "The signature does not fit this request. A signed URL is for GET, and "
-                         "cannot be changed; /v1/sign makes another.");
-    return time(NULL) <= request->signed_until ||
+                         "cannot be changed; /v1/sign makes another.%s",
+                         is_hmac ? " It is HMAC-SHA256(the text of signing-key-file, the path and "
+                                   "query), in hexadecimal, and comes last."
+                                 : "");
+    return !request->signed_until || time(NULL) <= request->signed_until ||
            fv_refuse(request, MHD_HTTP_FORBIDDEN,
                      "The signed URL has expired; /v1/sign makes another.");
 }
 
 static bool identify(FvRequest *request)
 {
-    if (request->signed_target && request->route->access == FV_FOR_SIGNED_URLS_TOO)
+    const FvRoute *route = request->route;
+    FvClients *clients = request->service->clients;
+    request->is_public = route->is_public && route->is_public(request);
+    if (request->is_public)
+        request->client = fv_clients_public(clients);
+    if (request->is_public || fv_failed(&request->error))
+        return !fv_failed(&request->error);
+    if (request->signed_target && route->access != FV_FOR_CLIENTS)
         return check_signature(request);
-    request->client = fv_clients_anonymous(request->service->clients);
+    request->client = fv_clients_anonymous(clients);
     return request->client ? check_host(request) && check_origin(request) : check_token(request);
 }
 
@@ -173,9 +214,10 @@ void fv_auth_add_cors_headers(const FvRequest *request, FvReply reply)
         return;
     fv_reply_header(reply, "Access-Control-Allow-Origin", origin);
     fv_reply_header(reply, "Timing-Allow-Origin", origin);
-    fv_reply_header(reply, "Access-Control-Expose-Headers",
-                    "ETag, Fovea-Backend, Fovea-Report, Location, Retry-After, Server-Timing, "
-                    "X-Request-Id");
+    fv_reply_header(
+        reply, "Access-Control-Expose-Headers",
+        "Cache-Status, ETag, Fovea-Backend, Fovea-Report, Location, Retry-After, Server-Timing, "
+        "X-Request-Id");
 }
 
 bool fv_auth_check_settings(const FvSettings *settings, FvError *error)

@@ -139,6 +139,7 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
     if (request->method)
         fv_access_log_end(request, sent);
     fv_scheduler_release(service->scheduler, &request->job);
+    fv_result_cache_release(service->results, request->result);
     fv_body_free(request);
     json_decref(request->item.about);
     if (request->file >= 0)

@@ -5,7 +5,6 @@
 #include "server/http/stored.h"
 
 #include <string.h>
-#include <time.h>
 
 enum { BROWSER_CACHE_SECONDS = 3600 };
 
@@ -69,13 +68,7 @@ void fv_answer_new_image(FvRequest *request)
 
 static void send_cacheable(FvRequest *request, FvReply reply)
 {
-    int64_t seconds = BROWSER_CACHE_SECONDS;
-    if (request->signed_until)
-        seconds = FV_CLAMP(request->signed_until - time(NULL), 0, seconds);
-    char text[64];
-    snprintf(text, sizeof text, "private, max-age=%d", (int)seconds);
-    fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, text);
-    fv_reply_send(request, MHD_HTTP_OK, reply);
+    fv_reply_send_cacheable(request, reply, request->is_signed, BROWSER_CACHE_SECONDS);
 }
 
 /* For a request whose conditions are known to give 304 or 412, once its image is found. */

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static FvReply make_reply(FvBytes body, enum MHD_ResponseMemoryMode mode, const char *media_type)
 {
@@ -108,6 +109,17 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
     request->replied = MHD_queue_response(request->mhd, status, reply.response) == MHD_YES;
     MHD_destroy_response(reply.response);
     fv_allow_time(request, fv_now(), reply.size);
+}
+
+void fv_reply_send_cacheable(FvRequest *request, FvReply reply, bool is_public, int64_t seconds)
+{
+    if (request->signed_until)
+        seconds = FV_CLAMP(request->signed_until - time(NULL), 0, seconds);
+    char text[64];
+    snprintf(text, sizeof text, "%s, %smax-age=%d", is_public ? "public" : "private",
+             request->signed_until ? "must-revalidate, " : "", (int)seconds);
+    fv_reply_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, text);
+    fv_reply_send(request, MHD_HTTP_OK, reply);
 }
 
 void fv_reply_json(FvRequest *request, json_t *document)

@@ -23,6 +23,8 @@ void fv_reply_header(FvReply reply, const char *name, const char *value);
 /* Adds the headers that every reply has. A GET's conditions can turn a 200 into a 304, or fail the
  * request. */
 void fv_reply_send(FvRequest *request, int status, FvReply reply);
+/* A 200 that caches may keep for so long, but not beyond the end of its signature. */
+void fv_reply_send_cacheable(FvRequest *request, FvReply reply, bool is_public, int64_t seconds);
 
 void fv_reply_json(FvRequest *request, json_t *document);
 /* The request's error, as RFC 9457 has it. */

@@ -89,22 +89,53 @@ void fv_allow_time(FvRequest *request, double since, size_t bytes)
     request->connection->deadline =
         since + settings->client_timeout + (double)bytes / (double)settings->min_rate;
 }
-static enum MHD_Result add_argument(void *owner, enum MHD_ValueKind kind, const char *key,
+
+bool fv_query_add(FvQuery *query, FvArgument argument, FvError *error)
+{
+    if (query->count == FV_MAX_QUERY)
+        return fv_fail(error, FV_BAD_REQUEST, "The query has more than %d keys.", FV_MAX_QUERY);
+    if (*argument.key)
+        query->items[query->count++] =
+            (FvArgument){argument.key, argument.value ? argument.value : ""};
+    return true;
+}
+
+typedef struct {
+    FvRequest *request;
+    FvQuery *query;
+} QueryReader;
+
+static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *key,
                                     const char *value)
 {
     (void)kind;
-    FvQuery *query = owner;
-    if (*key && query->count < FV_MAX_QUERY)
-        query->items[query->count++] = (FvArgument){key, value ? value : ""};
+    const QueryReader *reader = context;
+    if (!reader->request->is_signed ||
+        (strcmp(key, "expires") != 0 && strcmp(key, "signature") != 0))
+        fv_query_add(reader->query, (FvArgument){key, value}, &reader->request->error);
     return MHD_YES;
 }
 
 bool fv_query_read(FvRequest *request, FvQuery *query)
 {
     query->count = 0;
-    int count = MHD_get_connection_values(request->mhd, MHD_GET_ARGUMENT_KIND, add_argument, query);
-    if (request->signed_until)
-        query->count -= 2; /* `expires` and `signature`, which come last */
-    return count <= FV_MAX_QUERY || fv_fail(&request->error, FV_BAD_REQUEST,
-                                            "The query has more than %d keys.", FV_MAX_QUERY);
+    MHD_get_connection_values(request->mhd, MHD_GET_ARGUMENT_KIND, add_argument,
+                              &(QueryReader){request, query});
+    return !fv_failed(&request->error);
+}
+
+bool fv_query_split(char *text, FvQuery *query, FvError *error)
+{
+    for (char *plus = text; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    char *rest = NULL;
+    for (char *value = strtok_r(text, "&", &rest); value; value = strtok_r(NULL, "&", &rest)) {
+        char *key = strsep(&value, "=");
+        MHD_http_unescape(key);
+        if (value)
+            MHD_http_unescape(value);
+        if (!fv_query_add(query, (FvArgument){key, value}, error))
+            return false;
+    }
+    return true;
 }

@@ -13,7 +13,7 @@ typedef struct FvRequest FvRequest;
 /* A step of a route. It must not block. It replies, refuses, or pauses the request. */
 typedef void FvHandler(FvRequest *request);
 
-typedef enum { FV_FOR_CLIENTS, FV_FOR_SIGNED_URLS_TOO, FV_FOR_ALL } FvAccess;
+typedef enum { FV_FOR_CLIENTS, FV_FOR_SIGNED_URLS_TOO, FV_FOR_HMAC_URLS_TOO, FV_FOR_ALL } FvAccess;
 
 typedef struct {
     const char *methods; /* as Allow lists them */
@@ -22,6 +22,8 @@ typedef struct {
     FvHandler *check;    /* once its headers are, and can only refuse; NULL if it takes no body */
     FvAccess access;
     bool (*suits)(const FvRequest *); /* optional; where it does not, later routes are tried */
+    /* Optional: whether the URL itself allows the request. It may refuse it too. */
+    bool (*is_public)(FvRequest *);
 } FvRoute;
 
 /* For body.c. The buffer's capacity counts in the service's upload_bytes. */
@@ -31,6 +33,13 @@ typedef struct {
     pthread_mutex_t lock; /* guards the buffer while it is listed */
     TAILQ_ENTRY(FvRequest) link;
 } FvUpload;
+
+/* For single_flight.c. */
+typedef struct {
+    FvHex name; /* while others can join this request's job */
+    LIST_ENTRY(FvRequest) link;
+    FvRequest *follower; /* the next that waits for the same job */
+} FvFlight;
 
 enum { FV_MAX_REQUEST_ID = 64 };
 
@@ -46,8 +55,10 @@ struct FvRequest {
     const char *method, *path; /* the path is percent-decoded */
     bool has_nul;              /* at which that cut the path or the query short */
     char *signed_target;       /* the path and query as they came, if they have a signature */
-    int64_t signed_until;
-    char *accept; /* only if that header has several lines */
+    bool is_signed;            /* once that is known to be good */
+    bool is_public;            /* as the route says */
+    int64_t signed_until;      /* or 0 */
+    char *accept;              /* only if that header has several lines */
     const FvRoute *route;
     FvClient *client; /* NULL on a route for all */
     const char *rest; /* of the path, from the pattern's first wildcard */
@@ -66,10 +77,16 @@ struct FvRequest {
     int file;            /* the item's content, or -1 */
     const char *backend; /* of the daemon that ran the job whose result this is, or NULL */
     FvHex etag;          /* of the reply, without quotes, or empty */
-    FvDigest recipe;     /* of all that decides a stored image's result */
+    FvDigest recipe;     /* of all that decides the result */
     size_t result_size;  /* as a tag in the request's conditions states it */
     bool is_watcher, reported;
     double progress, watch_until, next_poll;
+
+    /* For sources. */
+    const char *cache_buster; /* or NULL */
+    FvFlight flight;
+    FvResult *result; /* a reference, or NULL */
+    FvCacheOutcome cache_outcome;
 
     FvError error; /* where a failure goes; it becomes the reply */
     int status;    /* of the reply; for a failure, 0 leaves it to the error */
@@ -90,6 +107,9 @@ bool fv_method_reads(const FvRequest *request); /* GET or HEAD */
 /* The query, percent-decoded and without a signature's keys. A key without a value has an empty
  * one. Its texts last as long as the request. */
 bool fv_query_read(FvRequest *request, FvQuery *query);
+/* Splits a query that is not the request's in place, and decodes it in the same way. */
+bool fv_query_split(char *text, FvQuery *query, FvError *error);
+bool fv_query_add(FvQuery *query, FvArgument argument, FvError *error);
 
 /* Fails the request with a status that no FvStatus stands for. Returns false. */
 bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINTF(3);

@@ -12,6 +12,8 @@ static const FvRoute routes[] = {
     {"POST, PUT", "/v1/images", .check = fv_check_new_image, .answer = fv_answer_new_image},
     {READ ", DELETE", "/v1/images/*", .answer = fv_answer_image, .access = FV_FOR_SIGNED_URLS_TOO},
     {READ, "/v1/images/*/**", .answer = fv_answer_image_steps, .access = FV_FOR_SIGNED_URLS_TOO},
+    {READ, "/v1/sources/*/**", .answer = fv_answer_source, .access = FV_FOR_HMAC_URLS_TOO,
+     .is_public = fv_asks_for_public_preset},
     {"POST", "/v1/sign", .check = fv_check_sign, .answer = fv_answer_sign},
     {READ ", DELETE", "/v1/jobs/*", .answer = fv_answer_job},
     {READ, "/v1/jobs/*/result", .answer = fv_answer_job_result},

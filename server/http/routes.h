@@ -15,6 +15,10 @@ FvHandler fv_check_run, fv_check_graph, fv_answer_run;
 FvHandler fv_check_new_image, fv_answer_new_image, fv_answer_image, fv_answer_image_steps;
 FvHandler fv_check_sign, fv_answer_sign;
 
+/* sources.c */
+FvHandler fv_answer_source;
+bool fv_asks_for_public_preset(FvRequest *request);
+
 /* jobs.c; a run that prefers respond-async comes to the first two */
 FvHandler fv_check_new_job, fv_answer_new_job;
 FvHandler fv_answer_job, fv_answer_job_result, fv_answer_job_events;

@@ -44,8 +44,10 @@ void fv_run_submit(FvRequest *request, FvHandler *next)
     job->spec.body = fv_body(request);
     job->spec.content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     job->owner = request;
-    job->done = fv_resume;
-    job->abandoned = fv_is_abandoned;
+    if (!job->done) {
+        job->done = fv_resume;
+        job->abandoned = fv_is_abandoned;
+    }
     fv_pause(request, next);
     fv_scheduler_submit(service->scheduler, job, service->settings->timeout);
 }

@@ -1,7 +1,8 @@
-/* POST /v1/sign: the URL of a stored image, in a form that needs no token. The images that it
- * names are kept until it expires. */
+/* POST /v1/sign: the URL of a stored image or of a source, in a form that needs no token. The
+ * stored images that it names are kept until it expires. */
 #include "server/http/body.h"
 #include "server/http/routes.h"
+#include "server/http/sources.h"
 #include "server/http/stored.h"
 
 #include <ctype.h>
@@ -26,25 +27,6 @@ static bool travels_unchanged(const char *target)
     return !*target;
 }
 
-/* Splits a query in place, and decodes it as a request's is. */
-static bool split_query(char *text, FvQuery *query, FvError *error)
-{
-    for (char *plus = text; (plus = strchr(plus, '+'));)
-        *plus = ' ';
-    char *rest = NULL;
-    for (char *value = strtok_r(text, "&", &rest); value; value = strtok_r(NULL, "&", &rest)) {
-        if (query->count == FV_MAX_QUERY)
-            return fv_fail(error, FV_BAD_REQUEST, "The query has more than %d keys.", FV_MAX_QUERY);
-        char *key = strsep(&value, "=");
-        MHD_http_unescape(key);
-        if (value)
-            MHD_http_unescape(value);
-        if (*key)
-            query->items[query->count++] = (FvArgument){key, value ? value : ""};
-    }
-    return true;
-}
-
 /* Refuses now what a GET would, since nobody sees the error of an <img>. `rest` follows PREFIX. */
 static bool check_rest(FvRequest *request, char *rest)
 {
@@ -58,7 +40,7 @@ static bool check_rest(FvRequest *request, char *rest)
                                  FV_HEX_LENGTH);
     request->item.key = (FvItemKey){.kind = FV_ITEM_IMAGE, .owner = request->client->owner};
     memcpy(request->item.key.id.text, id, FV_HEX_LENGTH);
-    if (rest && !split_query(rest, &query, &request->error))
+    if (rest && !fv_query_split(rest, &query, &request->error))
         return false;
     if (steps && *steps)
         return fv_job_spec_parse(&request->job.spec, steps, &query, NULL,
@@ -68,10 +50,21 @@ static bool check_rest(FvRequest *request, char *rest)
                              "A URL with a query needs a step, as in /convert?format=jpeg.");
 }
 
-static bool check_target(FvRequest *request, const char *target)
+static bool check_source(FvRequest *request, char *rest)
 {
-    char *rest = strdup(target + strlen(PREFIX));
-    bool is_good = rest && check_rest(request, rest);
+    char *path = strsep(&rest, "?");
+    MHD_http_unescape(path);
+    FvQuery query = {0};
+    const char *slash = strchr(path, '/');
+    return (!rest || fv_query_split(rest, &query, &request->error)) &&
+           fv_read_source_url(request, path, &query) &&
+           fv_source_check_path(slash ? slash + 1 : "", &request->error);
+}
+
+static bool check_target(FvRequest *request, const char *target, bool is_source)
+{
+    char *rest = strdup(target + strlen(is_source ? FV_SOURCES_PREFIX : PREFIX));
+    bool is_good = rest && (is_source ? check_source : check_rest)(request, rest);
     free(rest);
     return is_good;
 }
@@ -111,10 +104,11 @@ static void send_url(FvRequest *request)
 static void sign(FvRequest *request, const char *url, double seconds)
 {
     const char *host = strstr(url, "://"), *target = host ? strchrnul(host + 3, '/') : url;
-    if (strncmp(target, PREFIX, strlen(PREFIX)) != 0 || !travels_unchanged(target) ||
-        fv_is_signed(target)) {
+    bool is_source = strncmp(target, FV_SOURCES_PREFIX, strlen(FV_SOURCES_PREFIX)) == 0;
+    if ((!is_source && strncmp(target, PREFIX, strlen(PREFIX)) != 0) ||
+        !travels_unchanged(target) || fv_is_signed(target)) {
         fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
-                          "url must begin with " PREFIX
+                          "url must begin with " PREFIX " or " FV_SOURCES_PREFIX
                           ", be percent-encoded, and have no signature yet.");
         return;
     }
@@ -123,16 +117,19 @@ static void sign(FvRequest *request, const char *url, double seconds)
                           "expires_in must be from 1 to %d seconds.", LONGEST_SECONDS);
         return;
     }
-    if (!check_target(request, target))
+    if (!check_target(request, target, is_source))
         return;
     json_int_t expires = time(NULL) + (json_int_t)seconds;
-    char *signed_target = fv_sign(&request->service->signer, request->client, target, expires);
+    char *signed_target =
+        fv_sign(&request->service->signer, is_source ? NULL : request->client, target, expires);
     if (signed_target)
         request->item.about = json_pack("{ss%+ sI}", "url", url, (size_t)(target - url),
                                         signed_target, "expires", expires);
     free(signed_target);
     request->item.expires = expires;
-    if (request->item.about)
+    if (request->item.about && is_source)
+        send_url(request);
+    else if (request->item.about)
         fv_run_on_io_pool(request, keep_images, send_url);
 }
 

@@ -1,5 +1,7 @@
 #include "server/request/accept.h"
 
+#include "server/common/text.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +113,25 @@ FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvForm
     if (fits_input && (options->acceptable & BIT(input)))
         return input;
     return options->acceptable & BIT(usual) ? usual : first_offered(options->acceptable);
+}
+
+void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original)
+{
+    static const char *const shown[] = {"png", "jpeg", "webp", "gif", "avif", NULL};
+    static const char *const photos[] = {"heic", "heif", "avif", "tiff", NULL};
+    const char *name = fv_format_name(original->format);
+    FvImage shape = original->shape;
+    bool is_photo = fv_find_name(photos, name) >= 0 && shape.alpha == FV_NO_ALPHA &&
+                    (shape.channels == 3 || original->format != FV_FORMAT_TIFF);
+    FvFormat format = is_photo ? FV_FORMAT_JPEG : FV_FORMAT_PNG;
+    if (fv_find_name(shown, name) >= 0 && fv_format_is_writable(original->format) &&
+        (!options->acceptable || (options->acceptable & BIT(original->format))))
+        format = original->format;
+    if (options->write.format != FV_FORMAT_DEFAULT ||
+        (options->acceptable && !(options->acceptable & BIT(format))))
+        return;
+    options->write.format = format;
+    options->acceptable = 0;
 }
 
 FvBundleForm fv_accept_bundle(const char *accept)

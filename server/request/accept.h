@@ -14,4 +14,8 @@ void fv_accept_negotiate(const char *accept, FvOutputOptions *options);
 FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvFormat usual,
                           FvImage result);
 
+/* Settles the format of a result for a web page, where the request has left it open: the original's
+ * if browsers show that, else JPEG for a photo and PNG for the rest. */
+void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original);
+
 FvBundleForm fv_accept_bundle(const char *accept);

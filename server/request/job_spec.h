@@ -26,6 +26,7 @@ typedef struct {
     FvReplyForm form;
     FvWriteOptions write;
     bool omits_values;   /* of a signal, from JSON */
+    bool is_for_web;     /* where no format is asked for, it is one that browsers show */
     unsigned acceptable; /* a bit for each format, while format=auto has yet to choose */
 } FvOutputOptions;
 

@@ -20,7 +20,7 @@ static int lane_count(const FvSchedulerOptions *options)
 /* A client with rivals may hold three times the slots that are free, so that some always are. */
 static bool is_full(const FvScheduler *s, const FvShare *share)
 {
-    int vacant = lane_count(&s->options) + s->options.max_queue - s->jobs;
+    int vacant = lane_count(&s->options) + s->options.max_queue - (s->jobs - s->at_sources);
     bool has_slot = vacant > 0 && (!share->has_rivals || share->jobs < 3 * vacant);
     return s->closed || !(has_slot || share->is_exempt);
 }
@@ -91,6 +91,15 @@ bool fv_scheduler_is_full(FvScheduler *s, const FvShare *share)
     return full;
 }
 
+bool fv_scheduler_is_pool_full(FvScheduler *s, int fetch_pool)
+{
+    pthread_mutex_lock(&s->lock);
+    bool full =
+        s->at_pool[fetch_pool] >= s->options.source_threads[fetch_pool - 1] + s->options.max_queue;
+    pthread_mutex_unlock(&s->lock);
+    return full;
+}
+
 bool fv_scheduler_is_stuck(FvScheduler *s)
 {
     double long_ago = fv_now() - s->options.stuck_timeout;
@@ -112,9 +121,10 @@ FvLoad fv_scheduler_load(FvScheduler *s)
 {
     pthread_mutex_lock(&s->lock);
     FvLoad load = {.jobs = s->jobs,
-                   .waiting = fv_worker_pool_load(s->fetch_pool).waiting +
-                              fv_worker_pool_load(s->host_pool).waiting,
+                   .waiting = fv_worker_pool_load(s->host_pool).waiting,
                    .used = s->admission.used};
+    for (int i = 0; i <= s->options.source_count; i++)
+        load.waiting += fv_worker_pool_load(s->fetch_pools[i]).waiting;
     for (int i = 0; i < s->options.context_count; i++) {
         FvWorkerPoolLoad lanes = fv_worker_pool_load(s->lanes[i].workers);
         load.waiting += lanes.waiting;
@@ -160,10 +170,12 @@ static bool start_threads(FvScheduler *s, FvError *error)
     int reserved = FV_RESERVED_HOST_THREADS, count = reserved + s->options.host_threads;
     s->host_pool = fv_worker_pool_start(
         &(FvWorkerPoolOptions){"fovea-host", FV_POOL_HOST, count, reserved, fv_work_on, s}, error);
-    s->fetch_pool = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, FETCH_THREADS, 0, fv_work_on, s},
-        error);
-    if (!s->host_pool || !s->fetch_pool)
+    for (int i = 0; i <= s->options.source_count && !fv_failed(error); i++) {
+        int size = i == 0 ? FETCH_THREADS : s->options.source_threads[i - 1];
+        s->fetch_pools[i] = fv_worker_pool_start(
+            &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, size, 0, fv_work_on, s}, error);
+    }
+    if (fv_failed(error))
         return false;
     s->has_reaper = pthread_create(&s->reaper, NULL, fv_reaper, s) == 0;
     return s->has_reaper || fv_fail(error, FV_INTERNAL, "Cannot start a thread.");
@@ -208,7 +220,8 @@ void fv_scheduler_stop(FvScheduler *s)
     fv_scheduler_close(s);
     for (int i = 0; i < s->options.context_count; i++)
         fv_worker_pool_stop(s->lanes[i].workers);
-    fv_worker_pool_stop(s->fetch_pool);
+    for (int i = 0; i <= s->options.source_count; i++)
+        fv_worker_pool_stop(s->fetch_pools[i]);
     fv_worker_pool_stop(s->host_pool);
     for (int i = 0; i < lane_count(&s->options) && s->streams[i]; i++)
         fv_stream_close(s->streams[i]);

@@ -14,6 +14,7 @@ typedef struct {
     int host_threads; /* beside the one that is kept for short jobs */
     int lanes;        /* of each context */
     int max_queue;    /* jobs in flight beyond one for each lane */
+    int source_count, source_threads[FV_MAX_SOURCES]; /* each source has a fetch pool */
     double stuck_timeout;
     FvMemoryBudget memory;
 } FvSchedulerOptions;
@@ -42,6 +43,9 @@ void fv_scheduler_submit(FvScheduler *scheduler, FvJob *job, double timeout);
 void fv_scheduler_release(FvScheduler *scheduler, FvJob *job);
 
 bool fv_scheduler_is_full(FvScheduler *scheduler, const FvShare *share);
+/* Jobs that wait for a source hold no slot of the queue, so that a slow one shuts out nobody else.
+ * In its place, each source's pool has a bound of its own. */
+bool fv_scheduler_is_pool_full(FvScheduler *scheduler, int fetch_pool);
 /* True while a job still holds its thread `stuck_timeout` after it should have stopped. */
 bool fv_scheduler_is_stuck(FvScheduler *scheduler);
 /* True once a job has failed with FV_DEVICE_LOST. All later ones do too. */

@@ -15,16 +15,16 @@ enum { REAPER_MILLISECONDS = 20 };
 
 static FvJobState next_state(FvScheduler *s, FvJob *job)
 {
-    if (fv_failed(&job->error))
+    if (fv_failed(&job->error) || job->is_cached)
         return FV_JOB_DONE;
+    if (job->needs_fetch)
+        return FV_JOB_FETCHING;
     if (job->state == FV_JOB_NEW)
         return job->spec.stored.text[0] ? FV_JOB_FETCHING : FV_JOB_PLANNING;
     if (job->state == FV_JOB_ENCODING && job->has_more_pages)
         return FV_JOB_DECODING;
     if (job->state != FV_JOB_PLANNING)
         return job->state + 1;
-    if (job->needs_fetch)
-        return FV_JOB_FETCHING;
     if (job->runs_alone)
         job->need.host = s->admission.limit.host;
     return fv_admission_enter(&s->admission, job) ? FV_JOB_DECODING : FV_JOB_WAITING;
@@ -51,7 +51,7 @@ static FvWorkerPool *pool_for(const FvScheduler *s, const FvJob *job)
 {
     if (job->state == FV_JOB_COMPUTING)
         return s->lanes[job->context_index].workers;
-    return job->state == FV_JOB_FETCHING ? s->fetch_pool : s->host_pool;
+    return job->state == FV_JOB_FETCHING ? s->fetch_pools[job->fetch_pool] : s->host_pool;
 }
 
 void fv_job_post(FvScheduler *s, FvJob *job)
@@ -59,9 +59,21 @@ void fv_job_post(FvScheduler *s, FvJob *job)
     fv_worker_pool_post(pool_for(s, job), job);
 }
 
+static void count_at_source(FvScheduler *s, const FvJob *job, int change)
+{
+    if (job->state != FV_JOB_FETCHING || job->fetch_pool == 0)
+        return;
+    s->at_sources += change;
+    s->at_pool[job->fetch_pool] += change;
+    job->share->jobs -= change;
+}
+
 void fv_job_move(FvScheduler *s, FvJob *job)
 {
+    count_at_source(s, job, -1);
     job->state = next_state(s, job);
+    job->fetch_pool = job->next_fetch_pool;
+    count_at_source(s, job, 1);
     job->is_short = is_short(s, job);
     fv_admission_book(&s->admission, job, memory_kept(job));
     if (job->state == FV_JOB_DONE) {
@@ -89,7 +101,7 @@ static void book_time(FvJob *job, double *account)
 
 static void deliver(FvScheduler *s, FvJob *job)
 {
-    if (!fv_failed(&job->error))
+    if (!fv_failed(&job->error) && !job->is_cached)
         fv_metrics_count_job(s->options.metrics, &job->times);
     job->done(job->owner);
     s->undelivered--;
@@ -102,7 +114,8 @@ static bool advance(FvScheduler *s, FvJob *job, int worker)
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
         fv_log_line(FV_LOG_ERROR, "the device is lost, on GPU %d: %s", job->context->gpu,
                     job->error.detail);
-    if (fv_failed(&job->error) || (job->state == FV_JOB_ENCODING && !job->has_more_pages))
+    if (fv_failed(&job->error) || job->is_cached ||
+        (job->state == FV_JOB_ENCODING && !job->has_more_pages))
         fv_job_trim(job);
 
     pthread_mutex_lock(&s->lock);

@@ -18,7 +18,7 @@ enum { FV_RESERVED_HOST_THREADS = 1 };
 struct FvScheduler {
     FvSchedulerOptions options;
     double short_work; /* the most that a job on the reserved lane does */
-    FvWorkerPool *fetch_pool, *host_pool;
+    FvWorkerPool *fetch_pools[1 + FV_MAX_SOURCES], *host_pool; /* the first is the store's */
     FvLanes lanes[FV_MAX_GPUS];
     pthread_t reaper;
     bool has_reaper;
@@ -29,7 +29,8 @@ struct FvScheduler {
     pthread_mutex_t lock;
     pthread_cond_t woken; /* for the reaper */
     FvJobList in_flight;
-    int jobs; /* reserved or in flight */
+    int jobs;                                    /* reserved or in flight */
+    int at_sources, at_pool[1 + FV_MAX_SOURCES]; /* those of them that wait for a source */
     FvAdmission admission;
     bool closed;
 

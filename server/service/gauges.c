@@ -139,6 +139,26 @@ static void write_store(FvService *service, FILE *out)
                     (double)cache.misses);
 }
 
+static void write_sources(FvService *service, FILE *out)
+{
+    FvSourcesUsage sources = fv_sources_usage(service->sources);
+    fv_metric_write(out, "source_fetches_total", "Originals read in full", (double)sources.fetches);
+    fv_metric_write(out, "source_fetched_bytes_total", "Their size", (double)sources.bytes);
+    fv_metric_write(out, "source_failures_total", "Fetches that ended in 502 or 504",
+                    (double)sources.failures);
+    FvResultCacheUsage cache = fv_result_cache_usage(service->results);
+    fv_metric_write(out, "result_cache_hits_total", "Replies from the result cache",
+                    (double)cache.outcomes[FV_CACHE_HIT]);
+    fv_metric_write(out, "result_cache_misses_total", "Results computed from a source",
+                    (double)cache.outcomes[FV_CACHE_MISS]);
+    fv_metric_write(out, "result_cache_collapsed_total", "Replies from another request's job",
+                    (double)cache.outcomes[FV_CACHE_COLLAPSED]);
+    fv_metric_write(out, "result_cache_memory_bytes", "Of results in memory",
+                    (double)cache.memory_bytes);
+    fv_metric_write(out, "result_cache_disk_bytes", "Of results in cache-dir",
+                    (double)cache.disk_bytes);
+}
+
 static void write_helpers(FvService *service, FILE *out)
 {
     FvHelperPool *pool = service->context.helpers;
@@ -164,6 +184,7 @@ char *fv_gauges_text(FvService *service)
     write_load(service, out);
     write_memory(service, out);
     write_store(service, out);
+    write_sources(service, out);
     write_helpers(service, out);
     return fv_memstream_close(&memstream, true);
 }

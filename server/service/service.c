@@ -42,7 +42,9 @@ static bool open_store(FvService *service, FvError *error)
         service->context.store = store;
     else
         fv_store_close(store);
-    if (!fv_failed(cause))
+    if (!store && settings->signing_key_file) /* sources need no store */
+        fv_signer_load(&service->signer, settings, NULL, error);
+    if (!fv_failed(cause) || fv_failed(error))
         return !fv_failed(error);
     if (settings->broker || !(settings->state_dir_is_default || cause->status == FV_NO_SPACE))
         return fv_fail(error, cause->status, "%s", cause->detail);
@@ -52,6 +54,14 @@ static bool open_store(FvService *service, FvError *error)
                  "restart it.");
     fv_log_line(FV_LOG_WARNING, "keeping no images or jobs: %s", cause->detail);
     return true;
+}
+
+static bool open_sources(FvService *service, FvError *error)
+{
+    FvUploadBudget budget = {&service->upload_bytes, service->upload_limit};
+    service->sources = fv_sources_open(service->settings, budget, error);
+    service->results = service->sources ? fv_result_cache_open(service->settings, error) : NULL;
+    return service->results != NULL;
 }
 
 static size_t helpers_budget(const FvSettings *settings)
@@ -143,8 +153,12 @@ static bool start_scheduler(FvService *service, FvError *error)
         .lanes = service->lanes / service->gpus.count,
         .max_queue = settings->max_queue,
         .stuck_timeout = settings->stuck_timeout,
-        .memory.host = settings->memory - service->upload_limit - helpers_budget(settings),
+        .memory.host = settings->memory - service->upload_limit - helpers_budget(settings) -
+                       fv_result_cache_budget(settings),
+        .source_count = settings->source.count,
     };
+    for (int i = 0; i < options.source_count; i++)
+        options.source_threads[i] = fv_sources_threads(service->sources, i);
     for (int i = 0; i < service->gpus.count; i++) {
         options.memory.gpus[i] = fv_service_gpu_budget(service, i);
         if (!create_cache(service, i, &options.memory, error))
@@ -171,7 +185,8 @@ bool fv_service_open(FvService *service, const FvSettings *settings, FvError *er
     *service = (FvService){
         .settings = settings, .upload_limit = settings->memory / 4, .started = time(NULL)};
     service->clients = fv_clients_open(settings, error);
-    if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error))
+    if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error) ||
+        !open_sources(service, error))
         return false;
     fv_parallel_set_width(settings->threads);
     if (!start_helpers(service, error) || !open_gpus(service, error))
@@ -250,6 +265,8 @@ void fv_service_close(FvService *service)
         pthread_join(service->warmer, NULL);
     fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
+    fv_result_cache_close(service->results);
+    fv_sources_close(service->sources);
     fv_store_close(service->context.store);
     fv_io_pool_free(service->io_pool);
     fv_helper_pool_stop(service->context.helpers);

@@ -5,6 +5,7 @@
 #include "server/access/signing.h"
 #include "server/queue/runner.h"
 #include "server/settings/settings.h"
+#include "server/sources/sources.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,6 +22,8 @@ typedef struct {
     FvDigest versions;   /* of all that decides a result's bytes, beside the request */
     FvError fallback;    /* why `auto` did not take the GPU */
     FvError store_error; /* why there is no store */
+    FvSources *sources;
+    FvResultCache *results;
     FvScheduler *scheduler;
     FvIoPool *io_pool;
     FvRunner *runner; /* NULL without a store */
@@ -28,8 +31,8 @@ typedef struct {
     FvMetrics metrics;
     time_t started;
 
-    /* Uploads have a share of `memory` to themselves, so that those of waiting jobs can never
-     * keep those jobs from starting. */
+    /* Uploads and fetched originals have a share of `memory` to themselves, so that those of
+     * waiting jobs can never keep those jobs from starting. */
     size_t upload_limit;
     atomic_size_t upload_bytes;
 

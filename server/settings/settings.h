@@ -13,7 +13,7 @@ typedef struct {
     int count;
 } FvWords;
 
-enum { FV_MAX_GPUS = 16 };
+enum { FV_MAX_GPUS = 16, FV_MAX_SOURCES = 32 };
 
 /* As CUDA numbers them. A count of 0 means all, of which the first is 0 too. */
 typedef struct {
@@ -52,6 +52,11 @@ typedef struct {
     size_t store_size, store_share, image_cache; /* a store_share of 0 is no limit */
     double image_ttl, job_ttl, job_timeout;
     int max_jobs, max_watchers;
+
+    FvWords source, preset, public_preset;
+    double source_timeout, source_ttl, max_age;
+    size_t result_cache;
+    char *s3_endpoint, *s3_region, *s3_key_file;
 
     char *broker, *broker_password_file, *broker_ca_file;
     double broker_timeout, claim_timeout;

@@ -40,7 +40,7 @@ const FvSetting fv_settings_table[] = {
     ROW("lanes", lanes, NUMBER, "auto", "Jobs that compute at once", RANGE(1, 64)),
     ROW("compile", compile, CHOICE, "auto", "When pointwise steps get kernels of their own",
         .choices = compilings),
-    ROW("cache-dir", cache_dir, PATH, NULL, "For CUDA's compiled kernels"),
+    ROW("cache-dir", cache_dir, PATH, NULL, "For CUDA's compiled kernels, and the result cache"),
     ROW("sandbox", sandbox, SWITCH, "yes",
         "Run other libraries' codecs in helper processes; on unless =no"),
 
@@ -48,7 +48,7 @@ const FvSetting fv_settings_table[] = {
         AT_LEAST(16 * FV_MIB)),
     ROW("gpu-memory", gpu_memory, BYTES, "auto", "Budget of each GPU's memory",
         AT_LEAST(16 * FV_MIB)),
-    ROW("max-body", max_body, BYTES, "256MiB", "The largest upload", AT_LEAST(1)),
+    ROW("max-body", max_body, BYTES, "256MiB", "The largest upload or original", AT_LEAST(1)),
     ROW("max-pixels", max_pixels, PIXELS, "128M", "The most pixels of any image in a job",
         AT_LEAST(1)),
     ROW("max-vertices", max_vertices, COUNT, "128M", "The most vertices of a graph",
@@ -94,6 +94,23 @@ const FvSetting fv_settings_table[] = {
     ROW("max-watchers", max_watchers, NUMBER, "256", "Long polls and event streams at once",
         RANGE(0, 65536)),
 
+    ROW("source", source, ENTRIES, NULL,
+        "Originals at a file://, http(s):// or s3:// URL; repeatable"),
+    ROW("preset", preset, ENTRIES, NULL, "STEPS[?QUERY] for a source, under a name; repeatable"),
+    ROW("public-preset", public_preset, WORDS, NULL, "Presets that need no token or signature"),
+    ROW("source-timeout", source_timeout, SECONDS, "10s", "How long an origin may take over a file",
+        RANGE(0.1, DAY)),
+    ROW("source-ttl", source_ttl, SECONDS, "0s", "How long a file at an origin counts as unchanged",
+        RANGE(0, 366.0 * DAY)),
+    ROW("max-age", max_age, SECONDS, "1h", "How long browsers and CDNs may keep a source's results",
+        RANGE(0, 366.0 * DAY)),
+    ROW("result-cache", result_cache, BYTES, "1GiB", "The most of them in cache-dir; 0 keeps none",
+        AT_LEAST(0)),
+    ROW("s3-endpoint", s3_endpoint, URL, NULL,
+        "https://HOST, for s3:// sources that are not at AWS"),
+    ROW("s3-region", s3_region, NAME, "us-east-1", "Their region"),
+    ROW("s3-key-file", s3_key_file, PATH, NULL, "ACCESS_KEY:SECRET_KEY for them"),
+
     ROW("broker", broker, URL, NULL, "redis://HOST:PORT, to share images and jobs with a fleet"),
     ROW("broker-password-file", broker_password_file, PATH, NULL, "The broker's password"),
     ROW("broker-ca-file", broker_ca_file, PATH, NULL,
@@ -116,10 +133,19 @@ _Static_assert(FV_COUNT(fv_settings_table) <= FV_MAX_SETTINGS, "raise FV_MAX_SET
 void fv_settings_print_help(FILE *out)
 {
     static const char *const placeholders[] = {
-        [FV_SETTING_PATH] = "PATH",  [FV_SETTING_WORDS] = "LIST",   [FV_SETTING_SWITCH] = "",
-        [FV_SETTING_CHOICE] = "",    [FV_SETTING_NUMBER] = "N",     [FV_SETTING_PIXELS] = "N",
-        [FV_SETTING_BYTES] = "SIZE", [FV_SETTING_SECONDS] = "TIME", [FV_SETTING_COUNT] = "N",
-        [FV_SETTING_URL] = "URL",    [FV_SETTING_NAME] = "NAME",    [FV_SETTING_GPUS] = "LIST",
+        [FV_SETTING_PATH] = "PATH",
+        [FV_SETTING_WORDS] = "LIST",
+        [FV_SETTING_SWITCH] = "",
+        [FV_SETTING_CHOICE] = "",
+        [FV_SETTING_NUMBER] = "N",
+        [FV_SETTING_PIXELS] = "N",
+        [FV_SETTING_BYTES] = "SIZE",
+        [FV_SETTING_SECONDS] = "TIME",
+        [FV_SETTING_COUNT] = "N",
+        [FV_SETTING_URL] = "URL",
+        [FV_SETTING_NAME] = "NAME",
+        [FV_SETTING_GPUS] = "LIST",
+        [FV_SETTING_ENTRIES] = "NAME=VALUE",
     };
     for (const FvSetting *setting = fv_settings_table; setting->name; setting++) {
         char usage[80] = "";

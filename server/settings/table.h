@@ -8,6 +8,7 @@ typedef enum {
     FV_SETTING_URL,     /* a char *, which may hold a password */
     FV_SETTING_NAME,    /* a char * */
     FV_SETTING_WORDS,   /* an FvWords */
+    FV_SETTING_ENTRIES, /* likewise, but not split at commas or spaces */
     FV_SETTING_GPUS,    /* an FvGpuList */
     FV_SETTING_SWITCH,  /* a bool */
     FV_SETTING_CHOICE,  /* an enum */
@@ -28,7 +29,7 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
 } FvSetting;
 
-enum { FV_MAX_SETTINGS = 64 };
+enum { FV_MAX_SETTINGS = 96 };
 
 extern const FvSetting fv_settings_table[]; /* ends with a row of no name */
 

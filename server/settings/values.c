@@ -117,9 +117,8 @@ static bool add_word(FvWords *words, const char *text, size_t length)
     return items[words->count++] != NULL;
 }
 
-static bool parse_words(const char *text, FvWords *words, FvError *error)
+static bool parse_words(const char *text, const char *separators, FvWords *words, FvError *error)
 {
-    static const char separators[] = ", \t\"'";
     while (*(text += strspn(text, separators))) {
         size_t length = strcspn(text, separators);
         if (!add_word(words, text, length))
@@ -160,7 +159,9 @@ bool fv_setting_parse(const FvSetting *setting, const char *text, FvSettings *se
         *(char **)field = *text ? strdup(text) : NULL;
         return !*text || *(char **)field || fv_fail(error, FV_OUT_OF_MEMORY, "shorter");
     case FV_SETTING_WORDS:
-        return parse_words(text, field, error);
+        return parse_words(text, ", \t\"'", field, error);
+    case FV_SETTING_ENTRIES:
+        return parse_words(text, "\r\n", field, error);
     case FV_SETTING_GPUS:
         return parse_gpus(text, field, error);
     case FV_SETTING_SWITCH:
@@ -178,7 +179,7 @@ void fv_setting_clear(const FvSetting *setting, FvSettings *settings)
         char **path = field_of(setting, settings);
         free(*path);
         *path = NULL;
-    } else if (setting->type == FV_SETTING_WORDS) {
+    } else if (setting->type == FV_SETTING_WORDS || setting->type == FV_SETTING_ENTRIES) {
         FvWords *words = field_of(setting, settings);
         for (int i = 0; i < words->count; i++)
             free(words->items[i]);

@@ -2,6 +2,7 @@
  * computing and encoding once for each page, so that it holds one page at a time. */
 #include "core/clock.h"
 #include "server/request/json_pipeline.h"
+#include "server/stages/fetches.h"
 #include "server/stages/inputs.h"
 #include "server/stages/kind.h"
 #include "server/stages/outputs.h"
@@ -87,7 +88,7 @@ static bool find_inputs(FvJob *job)
 static void fetch(FvJob *job)
 {
     if (find_inputs(job))
-        fv_inputs_fetch(job);
+        fv_fetches_run(job);
 }
 
 static void plan(FvJob *job)
@@ -178,12 +179,14 @@ static void trim(FvJob *job)
     if (fv_failed(&job->error))
         fv_outputs_free(job);
     fv_inputs_close(job);
+    fv_fetches_trim(job);
     drop_findings(job);
 }
 
 static void clear(FvJob *job)
 {
     fv_outputs_free(job);
+    fv_fetches_free(job);
     fv_plan_free(job->spec.plan);
     free(job->times.steps);
 }

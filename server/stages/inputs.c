@@ -3,15 +3,12 @@
 #include "core/arena.h"
 #include "server/common/text.h"
 #include "server/request/multipart.h"
-#include "server/sources/origin.h"
+#include "server/stages/fetches.h"
 
 #include <stdlib.h>
 
 typedef struct {
     FvBytes file;     /* empty for a part that the request lacks */
-    const char *name; /* at its origin; NULL unless it has one, and `file` is then a mapping */
-    FvOrigin origin;
-    FvHex version;
     FvSource *source; /* of the present page */
 } Input;
 
@@ -25,7 +22,7 @@ struct FvInputs {
     Input parts[]; /* as the plan numbers them, so the image is the first */
 };
 
-static bool blame_part(FvJob *job, int index)
+bool fv_inputs_blame(FvJob *job, int index)
 {
     if (index == 0)
         return false;
@@ -36,30 +33,9 @@ static bool blame_part(FvJob *job, int index)
                              cause.detail);
 }
 
-static bool find_stored(FvJob *job, Input *input, const char *id)
+static bool find_stored(FvJob *job, int part, const char *id)
 {
-    input->origin = fv_store_origin(job->context->store);
-    input->name = id;
-    job->needs_fetch = true;
-    return true;
-}
-
-bool fv_inputs_fetch(FvJob *job)
-{
-    job->needs_fetch = false;
-    for (int i = 0; i < job->inputs->count; i++) {
-        Input *input = &job->inputs->parts[i];
-        if (!input->name)
-            continue;
-        FvFetchedFile file = input->origin.fetch(input->origin.context, job->spec.owner,
-                                                 input->name, &job->cancel, &job->error);
-        if (!file.bytes.data)
-            return blame_part(job, i);
-        input->file = file.bytes;
-        input->version = file.version;
-        job->fetched_bytes += file.bytes.size;
-    }
-    return true;
+    return fv_fetches_add(job, part, fv_store_origin(job->context->store), id);
 }
 
 static bool lacks_image(const FvForm *form, FvError *error)
@@ -91,7 +67,7 @@ static bool find_image(FvJob *job, FvForm *form)
     if (spec->stored.text[0] && !job->context->store)
         return fv_fail(&job->error, FV_NOT_FOUND, "This daemon stores no images. Send the file.");
     if (spec->stored.text[0])
-        return find_stored(job, input, spec->stored.text);
+        return find_stored(job, 0, spec->stored.text);
     const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
     job->file = input->file = image ? image->content : spec->body;
     return true;
@@ -105,8 +81,8 @@ static void find_part(FvJob *job, const FvForm *form, int index)
     const FvPart *part = fv_form_find(form, name);
     if (part)
         input->file = part->content;
-    else if (job->context->store && fv_is_hex(name))
-        find_stored(job, input, name);
+    else if (job->context->store && fv_is_hex(name) && !fv_fetches_find(job, index))
+        find_stored(job, index, name);
 }
 
 bool fv_inputs_find(FvJob *job)
@@ -122,21 +98,21 @@ bool fv_inputs_find(FvJob *job)
         return false;
     for (int i = 1; i < count; i++)
         find_part(job, &form, i);
-    return true;
+    return !fv_failed(&job->error);
 }
 
 /* The key does not say how a table was read, and all pages would only push others' images out. */
 static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
-    return job->inputs->parts[0].name && !spec->read.all_pages && !spec->read.column[0] &&
+    return fv_fetches_find(job, 0) && !spec->read.all_pages && !spec->read.column[0] &&
            !spec->read.decimal && spec->read.has_header == FV_UNSAID;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)
 {
     const FvInputs *inputs = job->inputs;
-    return (FvImageCacheKey){inputs->parts[0].version, job->spec.read.page,
+    return (FvImageCacheKey){fv_fetches_find(job, 0)->revision.version, job->spec.read.page,
                              inputs->reduction.factor};
 }
 
@@ -173,11 +149,14 @@ bool fv_inputs_open(FvJob *job)
     }
     for (int i = 0; i < inputs->count; i++) {
         Input *input = &inputs->parts[i];
+        const FvFetch *fetched = fv_fetches_find(job, i);
+        if (fetched)
+            input->file = fetched->bytes;
         if (i > 0 && !input->file.data)
             continue;
         input->source = fv_source_open(job->context->device, input->file, &options, &job->error);
         if (!input->source)
-            return blame_part(job, i);
+            return fv_inputs_blame(job, i);
         options.page = FV_ONLY_PAGE;
         options.all_pages = false;
         options.cursor = NULL;
@@ -219,7 +198,7 @@ bool fv_inputs_decode(FvJob *job)
     for (int i = 0; i < job->inputs->count; i++) {
         FvSource *source = undecoded(job->inputs, i);
         if (source && !fv_source_decode(source, &job->cancel, &job->error))
-            return blame_part(job, i);
+            return fv_inputs_blame(job, i);
     }
     return true;
 }
@@ -262,9 +241,6 @@ void fv_inputs_close(FvJob *job)
     fv_image_cache_release(job->context->image_cache, inputs->cached, false);
     fv_image_cache_release(job->context->image_cache, inputs->kept, !fv_failed(&job->error));
     close_sources(inputs);
-    for (int i = 0; i < inputs->count; i++)
-        if (inputs->parts[i].name)
-            fv_store_unmap(inputs->parts[i].file);
     fv_page_cursor_close(&inputs->cursor, job->context->device);
     free(inputs);
     job->inputs = NULL;

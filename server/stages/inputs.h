@@ -1,5 +1,5 @@
 /* The files of a job: its image, and the parts that its steps name, each from the request's body or
- * from the store. Failures go to job->error. */
+ * from an origin. Failures go to job->error. */
 #pragma once
 
 #include "server/request/multipart.h"
@@ -10,7 +10,8 @@ bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error);
 
 /* Sets job->needs_fetch if some must come from an origin. */
 bool fv_inputs_find(FvJob *job);
-bool fv_inputs_fetch(FvJob *job);
+/* Names the part in the job's error, unless it is the image. Returns false. */
+bool fv_inputs_blame(FvJob *job, int index);
 /* Reads their headers. With page=all it is called for each job->page, and drops the page before. */
 bool fv_inputs_open(FvJob *job);
 /* A part's, or the image's where the request lacks that part. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "codec/sandbox/sandbox.h"
+#include "server/cache/result_cache.h"
 #include "server/request/job_spec.h"
 #include "server/stages/image_cache.h"
 #include "server/store/store.h"
@@ -41,7 +42,7 @@ typedef struct {
     bool is_exempt;         /* from max-queue, since it has a bound of its own */
 
     /* The scheduler's own. */
-    int jobs;
+    int jobs; /* but for those that wait for a source */
     _Atomic double last_served[FV_POOL_KINDS];
 } FvShare;
 
@@ -55,6 +56,7 @@ typedef struct {
     int gpu; /* as CUDA numbers it */
 } FvDeviceContext;
 
+typedef struct FvFetches FvFetches;
 typedef struct FvInputs FvInputs;
 typedef struct FvOutputs FvOutputs;
 typedef struct FvJob FvJob;
@@ -71,6 +73,8 @@ struct FvJob {
 
     /* The outcome, for the owner once the job is done. */
     FvError error;
+    bool is_origins_fault; /* that error */
+    bool is_cached;        /* there is no reply, since the cached result still holds */
     FvBytes reply;
     const char *media_type;
     char *report; /* beside an image: the scalar findings as JSON in ASCII */
@@ -80,12 +84,14 @@ struct FvJob {
 
     /* The stages' own. */
     const FvDeviceContext *context;
+    FvFetches *fetches;
     FvInputs *inputs;
     FvOutputs *outputs;
     int page;            /* the present one, with page=all */
     bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;
     bool needs_fetch; /* planning cannot go on before fv_job_fetch */
+    int next_fetch_pool;
     size_t fetched_bytes;
     size_t codec_bytes; /* the part of `need` that is for decoders and encoders */
     FvMemory need;
@@ -94,7 +100,7 @@ struct FvJob {
 
     /* The scheduler's own. */
     FvJobState state;
-    int context_index;
+    int context_index, fetch_pool;
     FvCancelToken cancel;
     double submitted, booked;
     double stop_requested; /* when the reaper first saw it canceled or late, or 0 */

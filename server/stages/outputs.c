@@ -121,6 +121,8 @@ bool fv_outputs_open_page(FvJob *job)
             (FvDelivery){.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true};
         if (output->output_options.form != FV_REPLY_FILE)
             continue;
+        if (output->output_options.is_for_web)
+            fv_accept_choose_for_web(&output->output_options, &job->header);
         output->sink = fv_sink_open(job->context->device, &output->output_options.write,
                                     fv_inputs_source(job, output->trail.part), &job->error);
         if (!output->sink)

@@ -198,8 +198,8 @@ class Bucket(Server):
         assert listing.returncode == 0
         return re.findall(f"<Key>{prefix}/(.*?)</Key>", listing.stdout)
 
-    def put(self, url):
-        assert self._curl("-X", "PUT", "-d", "anything", url).returncode == 0
+    def put(self, url, data="anything"):
+        assert self._curl("-X", "PUT", "--data-binary", data, url).returncode == 0
 
     def delete(self, url):
         assert self._curl("-X", "DELETE", url).returncode == 0

@@ -2,51 +2,26 @@
 #include "core/clock.h"
 #include "server/store/blobs.h"
 #include "server/store/fleet/blob_store.h"
-#include "server/store/fleet/credentials.h"
-#include "server/store/fleet/library.h"
+#include "server/store/fleet/curl.h"
 #include "server/store/kind.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define FUNCTIONS(X)      \
-    X(curl_global_init)   \
-    X(curl_easy_init)     \
-    X(curl_easy_setopt)   \
-    X(curl_easy_perform)  \
-    X(curl_easy_getinfo)  \
-    X(curl_easy_strerror) \
-    X(curl_easy_reset)    \
-    X(curl_easy_cleanup)  \
-    X(curl_slist_append)  \
-    X(curl_slist_free_all)
-
-static struct {
-    FUNCTIONS(FV_FUNCTION_POINTER)
-} curl;
-
-#define SET(handle, option, value) (curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
-
-enum { MAX_IDLE_HANDLES = 32, ATTEMPTS = 4, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
+enum { ATTEMPTS = 4, CONNECT_SECONDS = 3, STALL_SECONDS = 10 };
 /* A circuit breaker: after a timeout all calls fail at once for this long, and then one tries. */
 #define COOLDOWN_SECONDS 2.0
 
 typedef struct {
     FvBlobStore base;
-    char url[512], provider[96];
-    FvCredentials credentials;
-    struct curl_slist *headers;
+    char url[512];
+    FvS3Signer signer;
+    FvCurlPool handles;
     _Atomic double cooldown_until; /* 0 while it answers */
-
-    pthread_mutex_t lock;         /* guards the rest */
-    CURL *idle[MAX_IDLE_HANDLES]; /* each keeps its connection */
-    int idle_count;
 } Bucket;
 
 typedef struct {
@@ -65,7 +40,7 @@ static size_t take_bytes(const char *data, size_t one, size_t size, void *contex
 {
     (void)one;
     Transfer *transfer = context;
-    (curl.curl_easy_getinfo)(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
+    FV_CURL_GET(transfer->handle, RESPONSE_CODE, &transfer->status);
     if (transfer->status != 200 || transfer->file < 0)
         fv_append(transfer->error_xml, sizeof transfer->error_xml, "%.*s", (int)size, data);
     else if (!fv_write_all(transfer->file, (FvBytes){(const uint8_t *)data, size}))
@@ -85,47 +60,26 @@ static void prepare(const Bucket *bucket, Transfer *transfer)
     CURL *handle = transfer->handle;
     char url[sizeof bucket->url + 64];
     snprintf(url, sizeof url, "%s/%s", bucket->url, transfer->name);
-    curl.curl_easy_reset(handle);
-    SET(handle, URL, url);
-    SET(handle, CUSTOMREQUEST, transfer->method);
-    SET(handle, NOBODY, (long)(strcmp(transfer->method, "HEAD") == 0));
-    SET(handle, AWS_SIGV4, bucket->provider);
-    SET(handle, USERNAME, bucket->credentials.access_key);
-    SET(handle, PASSWORD, bucket->credentials.secret_key);
-    SET(handle, HTTPHEADER, bucket->headers);
-    SET(handle, NOSIGNAL, 1L);
-    SET(handle, CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    SET(handle, LOW_SPEED_LIMIT, 1L);
-    SET(handle, LOW_SPEED_TIME, (long)STALL_SECONDS);
-    SET(handle, BUFFERSIZE, 256 * 1024L);
-    SET(handle, WRITEFUNCTION, take_bytes);
-    SET(handle, WRITEDATA, transfer);
-    SET(handle, NOPROGRESS, 0L);
-    SET(handle, XFERINFOFUNCTION, on_progress);
-    SET(handle, XFERINFODATA, transfer);
+    fv_curl.curl_easy_reset(handle);
+    FV_CURL_SET(handle, URL, url);
+    FV_CURL_SET(handle, CUSTOMREQUEST, transfer->method);
+    FV_CURL_SET(handle, NOBODY, (long)(strcmp(transfer->method, "HEAD") == 0));
+    fv_s3_sign(&bucket->signer, handle);
+    FV_CURL_SET(handle, HTTPHEADER, bucket->signer.headers);
+    FV_CURL_SET(handle, NOSIGNAL, 1L);
+    FV_CURL_SET(handle, CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    FV_CURL_SET(handle, LOW_SPEED_LIMIT, 1L);
+    FV_CURL_SET(handle, LOW_SPEED_TIME, (long)STALL_SECONDS);
+    FV_CURL_SET(handle, BUFFERSIZE, 256 * 1024L);
+    FV_CURL_SET(handle, WRITEFUNCTION, take_bytes);
+    FV_CURL_SET(handle, WRITEDATA, transfer);
+    FV_CURL_SET(handle, NOPROGRESS, 0L);
+    FV_CURL_SET(handle, XFERINFOFUNCTION, on_progress);
+    FV_CURL_SET(handle, XFERINFODATA, transfer);
     if (transfer->upload.data) {
-        SET(handle, POSTFIELDSIZE_LARGE, (curl_off_t)transfer->upload.size);
-        SET(handle, POSTFIELDS, transfer->upload.data);
+        FV_CURL_SET(handle, POSTFIELDSIZE_LARGE, (curl_off_t)transfer->upload.size);
+        FV_CURL_SET(handle, POSTFIELDS, transfer->upload.data);
     }
-}
-
-static CURL *borrow_handle(Bucket *bucket)
-{
-    pthread_mutex_lock(&bucket->lock);
-    CURL *handle = bucket->idle_count > 0 ? bucket->idle[--bucket->idle_count] : NULL;
-    pthread_mutex_unlock(&bucket->lock);
-    return handle ? handle : curl.curl_easy_init();
-}
-
-static void return_handle(Bucket *bucket, CURL *handle)
-{
-    pthread_mutex_lock(&bucket->lock);
-    bool is_kept = bucket->idle_count < MAX_IDLE_HANDLES;
-    if (is_kept)
-        bucket->idle[bucket->idle_count++] = handle;
-    pthread_mutex_unlock(&bucket->lock);
-    if (!is_kept)
-        curl.curl_easy_cleanup(handle);
 }
 
 /* S3 throttles, fails or drops a connection now and then, and expects the request again. */
@@ -147,20 +101,20 @@ static bool rewind_file(int file)
 
 static CURLcode perform(Bucket *bucket, Transfer *transfer)
 {
-    transfer->handle = borrow_handle(bucket);
+    transfer->handle = fv_curl_borrow(&bucket->handles);
     if (!transfer->handle)
         return CURLE_OUT_OF_MEMORY;
     prepare(bucket, transfer);
     CURLcode code;
     for (int attempt = 1;; attempt++) {
         transfer->error_xml[0] = '\0';
-        code = curl.curl_easy_perform(transfer->handle);
-        (curl.curl_easy_getinfo)(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
+        code = fv_curl.curl_easy_perform(transfer->handle);
+        FV_CURL_GET(transfer->handle, RESPONSE_CODE, &transfer->status);
         if (!is_transient(code, transfer) || attempt == ATTEMPTS || !rewind_file(transfer->file))
             break;
         usleep(25000 << attempt);
     }
-    return_handle(bucket, transfer->handle);
+    fv_curl_return(&bucket->handles, transfer->handle);
     return code;
 }
 
@@ -199,7 +153,7 @@ static bool run(FvBlobStore *blob_store, Transfer *transfer, FvError *error)
         return fv_cancel_check(transfer->cancel, error);
     if (code != CURLE_OK)
         return fv_fail(error, FV_BUSY, "The fleet's bucket is away (%s). Try again shortly.",
-                       curl.curl_easy_strerror(code));
+                       fv_curl.curl_easy_strerror(code));
     return check_status(transfer, error);
 }
 
@@ -236,9 +190,8 @@ static bool remove_file(FvBlobStore *blob_store, const char *name, FvError *erro
 static void close_bucket(FvBlobStore *blob_store)
 {
     Bucket *bucket = (Bucket *)blob_store;
-    while (bucket->idle_count > 0)
-        curl.curl_easy_cleanup(bucket->idle[--bucket->idle_count]);
-    curl.curl_slist_free_all(bucket->headers);
+    fv_curl_pool_clear(&bucket->handles);
+    fv_s3_signer_close(&bucket->signer);
     free(bucket);
 }
 
@@ -247,7 +200,7 @@ static bool read_url(Bucket *bucket, const FvSettings *settings, FvError *error)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
-    const char *url = settings->blobs, *region = settings->blobs_region;
+    const char *url = settings->blobs;
     bool is_http = strncmp(url, "http://", 7) == 0 || strncmp(url, "https://", 8) == 0;
     size_t length = strlen(url);
     while (length > 0 && url[length - 1] == '/')
@@ -261,45 +214,23 @@ static bool read_url(Bucket *bucket, const FvSettings *settings, FvError *error)
     fv_append(bucket->base.name, sizeof bucket->base.name, "bucket %s", path + 1);
     const char *host = strstr(bucket->url, "//") + 2;
     fv_append(bucket->base.host, sizeof bucket->base.host, "%.*s", (int)(path - host), host);
-    if (!region || !fv_is_plain_name(region, 64) || strchr(region, ':'))
-        return fv_fail(error, FV_BAD_REQUEST, "blobs-region must be a name such as us-east-1.");
-    fv_append(bucket->provider, sizeof bucket->provider, "aws:amz:%s:s3", region);
     return true;
-}
-
-static bool add_header(Bucket *bucket, const char *name, const char *value, FvError *error)
-{
-    char line[8 * FV_KIB];
-    snprintf(line, sizeof line, "%s: %s", name, value);
-    struct curl_slist *headers = curl.curl_slist_append(bucket->headers, line);
-    if (headers)
-        bucket->headers = headers;
-    return headers || fv_fail_for_store_memory(error);
-}
-
-/* Hashing each body for the signature would take longer than sending it. */
-static bool make_headers(Bucket *bucket, FvError *error)
-{
-    const char *token = bucket->credentials.session_token;
-    return add_header(bucket, "x-amz-content-sha256", "UNSIGNED-PAYLOAD", error) &&
-           add_header(bucket, "Content-Type", "application/octet-stream", error) &&
-           (!token || add_header(bucket, "x-amz-security-token", token, error));
 }
 
 FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error)
 {
-    static const char *const names[] = {FUNCTIONS(FV_FUNCTION_NAME) NULL};
-    if (!fv_library_load((FvLibrary){FOVEA_LIBCURL, "The setting blobs", names}, &curl, error))
+    if (!fv_curl_load("The setting blobs", error))
         return NULL;
-    Bucket *bucket = curl.curl_global_init(CURL_GLOBAL_DEFAULT) ? NULL : malloc(sizeof *bucket);
+    Bucket *bucket = malloc(sizeof *bucket);
     if (!bucket) {
-        fv_fail(error, FV_INTERNAL, "Cannot start libcurl.");
+        fv_fail_for_store_memory(error);
         return NULL;
     }
     *bucket = (Bucket){{put, get, lacks, remove_file, close_bucket, "", ""},
-                       .lock = PTHREAD_MUTEX_INITIALIZER};
+                       .handles.lock = PTHREAD_MUTEX_INITIALIZER};
     if (read_url(bucket, settings, error) &&
-        fv_credentials_read(&bucket->credentials, settings, error) && make_headers(bucket, error))
+        fv_s3_signer_open(&bucket->signer, "blobs", settings->blobs_region,
+                          settings->blobs_key_file, error))
         return &bucket->base;
     close_bucket(&bucket->base);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "server/common/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,15 +26,17 @@ static bool read_file(FvCredentials *credentials, const char *path, FvError *err
     return is_pair || fv_fail(error, FV_UNUSABLE, "%s must hold ACCESS_KEY:SECRET_KEY.", path);
 }
 
-bool fv_credentials_read(FvCredentials *credentials, const FvSettings *settings, FvError *error)
+bool fv_credentials_read(FvCredentials *credentials, const char *prefix, const char *key_file,
+                         FvError *error)
 {
     *credentials = (FvCredentials){0};
-    if (settings->blobs_key_file)
-        return read_file(credentials, settings->blobs_key_file, error);
+    if (key_file)
+        return read_file(credentials, key_file, error);
     const char *token = getenv("AWS_SESSION_TOKEN");
     credentials->session_token = token && *token ? token : NULL;
     return take(credentials, getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY")) ||
            fv_fail(error, FV_BAD_REQUEST,
-                   "blobs needs keys. Set blobs-key-file, or the variables AWS_ACCESS_KEY_ID and "
-                   "AWS_SECRET_ACCESS_KEY.");
+                   "%s needs keys. Set %s-key-file, or the variables AWS_ACCESS_KEY_ID and "
+                   "AWS_SECRET_ACCESS_KEY.",
+                   prefix, prefix);
 }

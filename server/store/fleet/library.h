@@ -1,5 +1,5 @@
-/* Libraries that only a fleet needs are loaded when it starts, so that a lone daemon runs without
- * them. They stay loaded. Call it before other threads use the functions. */
+/* Libraries that only a fleet or a remote source needs are loaded when that starts, so that other
+ * daemons run without them. They stay loaded. Call it before other threads use the functions. */
 #pragma once
 
 #include "core/error.h"

@@ -1,0 +1,21 @@
+/* What the front ends for a site's originals have in common. */
+#pragma once
+
+#include "server/http/request.h"
+
+/* Answers with the result of the request's job spec on this original, from the result cache if it
+ * can. `path` is decoded, and need not outlast the call. `recipe` is a digest of all in the request
+ * that decided the spec, but for Accept. */
+void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *path,
+                       FvDigest recipe);
+
+/* "STEPS[?QUERY]", or NULL. */
+const char *fv_preset_find(const FvSettings *settings, const char *name);
+/* Refuses presets that no request could use. */
+bool fv_presets_check(const FvSettings *settings, FvError *error);
+
+#define FV_SOURCES_PREFIX "/v1/sources/"
+
+/* Reads the job's spec from the decoded path after that prefix and from the query, which it uses
+ * up. Gives the source, or refuses the request. */
+const FvOrigin *fv_read_source_url(FvRequest *request, const char *rest, FvQuery *query);

@@ -1,0 +1,34 @@
+/* The sources that the settings name: folders, HTTP origins and S3 buckets, which hold a site's
+ * originals. They do not change once open, and any thread may use them. */
+#pragma once
+
+#include "server/sources/origin.h"
+#include "server/sources/path.h"
+
+#include <stdatomic.h>
+
+/* The memory for uploads, in which fetched originals count too. */
+typedef struct {
+    atomic_size_t *used;
+    size_t limit;
+} FvUploadBudget;
+
+typedef struct FvSources FvSources;
+
+/* Opens each folder, and contacts no origin. */
+FvSources *fv_sources_open(const FvSettings *settings, FvUploadBudget budget, FvError *error);
+void fv_sources_close(FvSources *sources); /* takes NULL */
+
+/* NULL if none has that name. */
+const FvOrigin *fv_sources_find(const FvSources *sources, const char *name);
+/* The source under which a percent-encoded URL lies, and the decoded rest; or NULL. */
+const FvOrigin *fv_sources_resolve(const FvSources *sources, const char *url,
+                                   char path[FV_MAX_PATH]);
+/* Of the fetch pool of each, in the order of the settings. */
+int fv_sources_threads(const FvSources *sources, int index);
+
+typedef struct {
+    uint64_t fetches, bytes, failures;
+} FvSourcesUsage;
+
+FvSourcesUsage fv_sources_usage(const FvSources *sources);

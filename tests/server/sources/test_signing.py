@@ -1,0 +1,84 @@
+"""Who may use a source, and who may keep its replies."""
+
+import json
+import time
+
+import pytest
+from support.site import KEY, color_of, plain_image, signed
+
+RED = "/v1/sources/shop/2026/red.png"
+TOKEN = "a-token-of-some-length"
+
+
+@pytest.fixture
+def guarded(start_site, tmp_path):
+    (tmp_path / "tokens").write_text(TOKEN)
+    (tmp_path / "key").write_text(f"{KEY}\n")
+    return start_site(
+        *("--token-file", tmp_path / "tokens", "--signing-key-file", tmp_path / "key"),
+        *("--preset", "open=invert", "--preset", "closed=invert", "--public-preset", "open"),
+        *("--max-age", "2d"),
+    )
+
+
+def test_tokens_and_public_presets(guarded):
+    client = guarded.with_token(TOKEN)
+    for query in ("", "preset=closed", "preset=open&quality=9", "preset=open&steps=invert"):
+        assert client.get(f"{RED}?{query}").headers["Cache-Control"] == "private, max-age=172800"
+        assert guarded.get(f"{RED}?{query}").status == 401  # though it is cached by now
+    assert guarded.get(f"{RED}?preset=open&preset=closed").status == 400
+    assert guarded.get("/v1/sources/none/x").status == 401
+    for asker in (guarded, client):
+        reply = asker.get(f"{RED}?preset=open&format=png&v=3")
+        assert color_of(reply) == (0, 255, 255)
+        assert reply.headers["Cache-Control"] == "public, max-age=172800"
+
+
+def test_a_page_signs_by_itself(guarded, photos):
+    for target in (RED, f"{RED}?steps=invert/invert&format=png"):
+        reply = guarded.get(signed(target))
+        assert color_of(reply) == (255, 0, 0)
+        assert reply.headers["Cache-Control"] == "public, max-age=172800"
+
+    url = signed(f"{RED}?expires={int(time.time()) + 600}&steps=invert")
+    kind, rule, age = guarded.get(url).headers["Cache-Control"].split(", ")
+    assert (kind, rule) == ("public", "must-revalidate")
+    assert 400 < int(age.removeprefix("max-age=")) <= 600
+
+    for wrong in (
+        url.replace("invert", "invert/invert"),
+        url.replace("expires=1", "expires=2"),
+        url.replace("red", "Red"),
+        url + "&steps=invert",
+        url[:-32],
+        signed(RED, "another key of enough length"),
+        signed(f"{RED}?expires={int(time.time()) - 5}"),
+        signed(f"{RED}?expires=0"),
+        signed(f"{RED}?expires=tomorrow"),
+    ):
+        assert guarded.get(wrong).status == 403, wrong
+
+    # As nginx passes it on where proxy_pass has a path.
+    (photos / "a (1),b.png").write_bytes(plain_image((1, 2, 3)))
+    url = signed("/v1/sources/shop/a%20%281%29%2Cb.png")
+    assert color_of(guarded.get(url.replace("%281%29%2C", "(1),"))) == (1, 2, 3)
+
+
+def test_the_key_gives_no_access_to_stored_images(guarded):
+    client = guarded.with_token(TOKEN)
+    stored = client.request("POST", "/v1/images", plain_image((0, 9, 0))).json()["id"]
+    target = f"{RED}?steps=add:other={stored}"
+    assert color_of(client.get(target)) == (255, 9, 0)
+    assert guarded.get(signed(target)).status == 404
+    assert guarded.get(signed(f"/v1/images/{stored}?expires=9999999999")).status == 403
+
+
+def test_the_daemon_signs_too(guarded):
+    def sign(url):
+        return guarded.with_token(TOKEN).request("POST", "/v1/sign", json.dumps({"url": url}))
+
+    made = sign(f"{RED}?preset=closed").json()
+    assert made["url"] == signed(f"{RED}?preset=closed&expires={made['expires']}")
+    assert color_of(guarded.get(made["url"])) == (0, 255, 255)
+    assert sign(f"{RED}?preset=none").status == 400
+    assert sign("/v1/sources/none/red.png").status == 404

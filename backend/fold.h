@@ -17,3 +17,9 @@ typedef struct {
 bool fv_fold(FvExec *x, FvFold *fold, FvImage dst, FvImage src, int count, int before,
              FvBorder border);
 FvImage fv_unfold(FvExec *x, const FvFold *fold);
+
+/* The CPU's vectors run along rows, so it takes a few long columns transposed. */
+static inline bool fv_is_narrow(FvImage image)
+{
+    return image.width <= 4 && image.height >= 256;
+}

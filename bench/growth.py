@@ -29,9 +29,10 @@ GROWTH = 10  # times the pixels
 ALLOWANCE = 2.5  # for caches and logarithms; a cost that is cubic in the side has 3.2
 UNSWEPT = {"deblur", "psf"}  # bench/run-deblur times them
 REACHES = {"radius", "sigma", "spacing", "distance", "taps", "area", "tiles", "count"}
+SUFFIXES = {"rotate": ",expand=false"}  # or a long strip's result is the square of its length
 HARD_CASES = [
-    "contours:tolerance=1,limit=67108864",
-    "contours:level=0.5,limit=67108864",
+    "contours:tolerance=1,limit=4000000",
+    "contours:level=0.5,limit=4000000",
     "corners:spacing=1,limit=1000000",
     "dilate:radius=100,shape=disk",
     "invert/distance",
@@ -68,6 +69,13 @@ def checkers(width: int, height: int, cell: int) -> Any:
     return (np.arange(height)[:, None] // cell + np.arange(width) // cell) % 2 == 1
 
 
+def comb(side: int) -> Any:
+    """One long outline of equal teeth."""
+    teeth = np.ones((16, side * side // 16), bool)
+    teeth[:8, ::2] = False
+    return teeth
+
+
 def rising_zigzag(side: int) -> Any:
     """Each peak is higher than all before it."""
     at = np.arange(side * side)
@@ -81,6 +89,7 @@ SHAPES: dict[str, Callable[[int], Any]] = {
     "spiral": spiral,
     "checkerboard": lambda side: checkers(side, side, 1),
     "strip": lambda side: checkers(side * side // 16, 16, 4),
+    "comb": comb,
     "row": lambda side: noise(side).reshape(1, -1),
     "column": lambda side: noise(side).reshape(-1, 1),
     "zigzag": rising_zigzag,
@@ -153,7 +162,7 @@ def cases(catalog: Any) -> Iterator[str]:
         if op["name"] in UNSWEPT:
             continue
         is_complete = not any(p["required"] for p in op["params"])
-        yield op["examples"][0]
+        yield op["examples"][0] + SUFFIXES.get(op["name"], "")
         if is_complete and not op["examples"][0].startswith(op["name"]):
             yield op["name"]
         for parameter in op["params"]:

@@ -1,13 +1,48 @@
 #include "backend/fold.h"
 #include "backend/wrappers.h"
 
-FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
-                     FvBorder border)
+#include <string.h>
+
+static bool goes_transposed(const FvExec *x, FvImage dst)
+{
+    return x->device->backend->uses_host_memory && fv_is_narrow(dst);
+}
+
+/* An offset of at most `length` that reads the same as this one, from any sample of a line. */
+static int near_offset(int offset, int length, FvBorder border)
+{
+    int period = border == FV_BORDER_WRAP      ? length
+                 : border == FV_BORDER_REFLECT ? 2 * length
+                 : border == FV_BORDER_MIRROR  ? FV_MAX(2 * length - 2, 1)
+                                               : 0;
+    if (!period)
+        return FV_CLAMP(offset, -length, length);
+    return (offset % period + period + period / 2) % period - period / 2;
+}
+
+/* Taps that reach past both ends of a line, summed into as few as give the same result. Otherwise a
+ * wide blur of a thin image would cost the square of its radius for each sample. */
+static FvTaps shortened(FvExec *x, FvTaps taps, int length, FvBorder border)
+{
+    int count = 2 * length + 1;
+    if (FV_MIN(taps.origin, taps.count - 1 - taps.origin) <= 2 * length)
+        return taps;
+    float *weights = fv_host_scratch(x, count * sizeof *weights);
+    if (!weights)
+        return taps;
+    memset(weights, 0, count * sizeof *weights);
+    for (int i = 0; taps.weights && i < taps.count; i++)
+        weights[length + near_offset(i - taps.origin, length, border)] += taps.weights[i];
+    return (FvTaps){weights, count, length};
+}
+
+static FvImage separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                         FvBorder border)
 {
     FvFold fold;
     if (along_y.count == 1 && along_y.origin == 0 &&
         fv_fold(x, &fold, dst, src, along_x.count, along_x.origin, border)) {
-        fv_separable(x, fold.dst, fold.src, along_x, along_y, FV_BORDER_NEAREST);
+        separable(x, fold.dst, fold.src, along_x, along_y, FV_BORDER_NEAREST);
         return fv_unfold(x, &fold);
     }
     double work = samples(dst) * (PASS + along_x.count + along_y.count);
@@ -16,8 +51,27 @@ FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps
     return dst;
 }
 
+FvImage fv_separable(FvExec *x, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
+                     FvBorder border)
+{
+    FvScope scope = fv_scope(x);
+    if (dst.width <= src.width && dst.height <= src.height && !fv_failed(x->error)) {
+        along_x = shortened(x, along_x, src.width, border);
+        along_y = shortened(x, along_y, src.height, border);
+    }
+    if (goes_transposed(x, dst))
+        separable(x, fv_transposed(dst), fv_transposed(src), along_y, along_x, border);
+    else
+        separable(x, dst, src, along_x, along_y, border);
+    fv_scope_end(x, scope);
+    return dst;
+}
+
 FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, FvBorder border)
 {
+    if (goes_transposed(x, dst))
+        return fv_transposed(
+            fv_box(x, fv_transposed(dst), fv_transposed(src), radius_y, radius_x, border));
     if (enqueue_window(x, FV_CALL_box, dst, src, 2 * radius_x + 1, 2 * radius_y + 1,
                        samples(dst) * 3 * PASS))
         run(x)->filters.box(x->stream, dst, src, radius_x, radius_y, border);
@@ -42,6 +96,9 @@ FvImage fv_correlate(FvExec *x, FvImage dst, FvImage src, FvImage kernel, int or
 FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, int rank,
                 FvBorder border)
 {
+    if (goes_transposed(x, dst))
+        return fv_transposed(
+            fv_rank(x, fv_transposed(dst), fv_transposed(src), radius_y, radius_x, rank, border));
     FvFold fold;
     if (radius_y == 0 && fv_fold(x, &fold, dst, src, 2 * radius_x + 1, radius_x, border)) {
         fv_rank(x, fold.dst, fold.src, radius_x, 0, rank, FV_BORDER_NEAREST);

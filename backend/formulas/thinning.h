@@ -18,6 +18,23 @@ typedef struct {
     int across, height;
 } FvBitPlane;
 
+/* Whether each tile is stable: the last turn left it as it was, and this one does. */
+typedef struct {
+    bool *before, *now;
+    int across, down;
+} FvStableTiles;
+
+/* A tile can change only if it or a neighbor did in the turn before. Otherwise both planes hold its
+ * words already. So the work follows the outlines, and not the area times the thickness. */
+FV_FORMULA bool fv_may_change(FvStableTiles stable, int column, int row)
+{
+    bool may = false;
+    for (int y = FV_MAX(row - 1, 0); y <= FV_MIN(row + 1, stable.down - 1); y++)
+        for (int x = FV_MAX(column - 1, 0); x <= FV_MIN(column + 1, stable.across - 1); x++)
+            may |= !stable.before[(size_t)y * stable.across + x];
+    return may;
+}
+
 /* A word between its margins. */
 FV_FORMULA uint64_t fv_word_with_margins(FvBitPlane plane, int column, int y)
 {

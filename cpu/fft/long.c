@@ -34,6 +34,26 @@ static FvComplex times(FvComplex a, FvComplex b, bool conjugate_b)
     return (FvComplex){a.re * b.re - a.im * im, a.re * im + a.im * b.re};
 }
 
+/* exp(i angle) in doubles. A sine for each point would take longer than the transform, so a tile
+ * steps from one to the next. */
+typedef struct {
+    double re, im;
+} Phasor;
+
+static Phasor phasor(int64_t numerator, int64_t denominator)
+{
+    double angle = -2 * FV_PI * (double)(numerator % denominator) / (double)denominator;
+    return (Phasor){cos(angle), sin(angle)};
+}
+
+/* Gives the phasor, and then turns it by `step`. */
+static FvComplex advance(Phasor *at, Phasor step)
+{
+    FvComplex now = {(float)at->re, (float)at->im};
+    *at = (Phasor){at->re * step.re - at->im * step.im, at->re * step.im + at->im * step.re};
+    return now;
+}
+
 static FvImage folded(Line line, int width, int height)
 {
     FvImage view = fv_planar(fv_shape(width, height, 1, FV_C64), line.data);
@@ -47,15 +67,10 @@ static void twiddle_tile(const void *context, FvTile *tile)
 {
     const Pass *pass = context;
     for (int y = tile->top; y < tile->top + tile->height; y++) {
-        double angle = (pass->inverse ? 2 : -2) * FV_PI * y / pass->points;
-        double step_re = cos(angle), step_im = sin(angle), re = 1, im = 0;
+        Phasor at = {1, 0}, step = phasor(pass->inverse ? -y : y, pass->points);
         FvComplex *row = pass->dst.data + (ptrdiff_t)y * pass->length;
-        for (int x = 0; x < pass->length; x++) {
-            row[x] = times(row[x], (FvComplex){(float)re, (float)im}, false);
-            double next = re * step_re - im * step_im;
-            im = re * step_im + im * step_re;
-            re = next;
-        }
+        for (int x = 0; x < pass->length; x++)
+            row[x] = times(row[x], advance(&at, step), false);
     }
 }
 
@@ -79,10 +94,15 @@ static void four_steps(const Long *job, Line dst, Line src, bool inverse, float 
 static void chirp_tile(const void *context, FvTile *tile)
 {
     const Pass *p = context;
-    for (ptrdiff_t i = tile->left; i < tile->left + tile->width; i++)
+    int64_t first = tile->left, turn = 2 * (int64_t)p->length;
+    Phasor at = phasor(first * first, turn), step = phasor(2 * first + 1, turn),
+           bend = phasor(2, turn);
+    for (ptrdiff_t i = first; i < first + tile->width; i++) {
+        FvComplex chirp = advance(&at, step);
+        advance(&step, bend);
         p->dst.data[i * p->dst.step] =
-            i < p->length ? times(p->src.data[i * p->src.step], fv_chirp(i, p->length), p->inverse)
-                          : (FvComplex){0};
+            i < p->length ? times(p->src.data[i * p->src.step], chirp, p->inverse) : (FvComplex){0};
+    }
 }
 
 /* What the line is convolved with: the opposite chirp, to both sides of zero. */
@@ -122,13 +142,15 @@ static FvPoint in_all_lanes(FvComplex value)
 static void untangle_tile(const void *context, FvTile *tile)
 {
     const Pass *p = context;
+    Phasor at = phasor(tile->left, 2 * (int64_t)p->length),
+           step = phasor(1, 2 * (int64_t)p->length);
     for (ptrdiff_t k = tile->left; k < tile->left + tile->width; k++) {
         ptrdiff_t mirror = p->length - k;
         FvPoint low = in_all_lanes(p->src.data[k * p->src.step]);
         FvPoint high = k || p->inverse ? in_all_lanes(p->src.data[mirror * p->src.step]) : low;
         if (k == 0 && p->inverse)
             low.im = high.im = fv_splat(0);
-        fv_untangle(&low, &high, fv_root_of_unity(k, 2 * (int64_t)p->length), !p->inverse);
+        fv_untangle(&low, &high, advance(&at, step), !p->inverse);
         p->dst.data[k * p->dst.step] = (FvComplex){low.re[0], low.im[0]};
         if (k || !p->inverse)
             p->dst.data[mirror * p->dst.step] = (FvComplex){high.re[0], high.im[0]};

@@ -1,5 +1,6 @@
 /* Copies whole pixels where both layouts allow it, and goes through floats otherwise, which loses
  * nothing of an 8-bit or 16-bit sample. */
+#include "backend/fold.h"
 #include "cpu/kernels/kernels.h"
 
 enum { LONGEST_ROW = 1 << 14, SPARE_FLOATS = 3072 };
@@ -85,6 +86,10 @@ static void extend_tile(const void *context, FvTile *tile)
 
 void fv_cpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBorder border)
 {
+    if (fv_is_narrow(dst)) {
+        fv_cpu_extend(s, fv_transposed(dst), fv_transposed(src), top, left, border);
+        return;
+    }
     Extend job = {dst, src, left, top, border};
     bool across_rows = fv_lies_across_rows(src) || fv_lies_across_rows(dst);
     fv_for_tiles(s, fv_light_tiling(dst, LONGEST_ROW, across_rows), extend_tile, &job);

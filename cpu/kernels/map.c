@@ -1,5 +1,6 @@
 /* An interpreter whose registers are runs of pixels, so that decoding an instruction costs little
  * beside the vector loop that it starts. The runs stay in the first-level cache. */
+#include "backend/fold.h"
 #include "cpu/kernels/elementary.h"
 #include "cpu/kernels/kernels.h"
 
@@ -155,6 +156,21 @@ static void join_rows(Map *job)
         job->inputs[i] = fv_resized(job->inputs[i], job->dst.width, 1);
 }
 
+/* Swaps x and y in the images and in the program, of which `copy` gets the new one. */
+static void transpose(Map *job, FvMap *copy)
+{
+    *copy = *job->map;
+    for (FvInstruction *op = copy->code; op < copy->code + copy->length; op++) {
+        if (op->opcode == FV_OP_X || op->opcode == FV_OP_Y)
+            op->opcode = op->opcode == FV_OP_X ? FV_OP_Y : FV_OP_X;
+        *op = (FvInstruction){op->opcode, op->target, op->a, op->b, op->c, op->dy, op->dx};
+    }
+    job->map = copy;
+    job->dst = fv_transposed(job->dst);
+    for (int i = 0; i < copy->input_count; i++)
+        job->inputs[i] = fv_transposed(job->inputs[i]);
+}
+
 void fv_cpu_map(FvStream *s, FvImage dst, const FvMap *map)
 {
     Map job = {.dst = dst, .map = map};
@@ -164,6 +180,9 @@ void fv_cpu_map(FvStream *s, FvImage dst, const FvMap *map)
         across_rows |= fv_lies_across_rows(map->inputs[i]);
     }
     join_rows(&job);
+    FvMap transposed;
+    if (fv_is_narrow(job.dst))
+        transpose(&job, &transposed);
 
     FvTiling tiling = fv_light_tiling(job.dst, RUN * RUNS_IN_TILE, across_rows);
     int runs = map->register_count + constant_runs(map) + dst.channels;

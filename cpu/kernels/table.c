@@ -101,7 +101,7 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_watershed: /* a key, a level and two entries of a heap */
         return 36 * pixels;
     case FV_CALL_thin:
-        return 2 * sizeof(uint32_t) * FV_DIV_UP(src.width, 32) * src.height;
+        return 2 * (sizeof(uint32_t) + 1) * FV_DIV_UP(src.width, 32) * src.height;
     case FV_CALL_label:
     case FV_CALL_enforce_connectivity:
         return (3 * (size_t)(src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2)) + 1) *

@@ -10,6 +10,7 @@ typedef struct {
     FvBitPlane from, to;
     int rounds;
     bool *changed;
+    FvStableTiles stable;
 } Job;
 
 static uint32_t *words_at(FvBitPlane plane, int x, int y)
@@ -55,7 +56,8 @@ FV_INLINE uint64_t peel(uint64_t *restrict to, const uint64_t *restrict from, bo
     return changes;
 }
 
-static void thin_column(const Job *job, int column, int top, int height)
+/* Returns whether it changed anything. */
+static bool thin_column(const Job *job, int column, int top, int height)
 {
     uint64_t rows[FV_THIN_ROWS + 2] = {0}, between[FV_THIN_ROWS + 2] = {0}, changes = 0;
     for (int y = 0; y < FV_THIN_ROWS; y++)
@@ -70,26 +72,37 @@ static void thin_column(const Job *job, int column, int top, int height)
         changes |= word ^ *words_at(job->from, 32 * column, top + y);
         *words_at(job->to, 32 * column, top + y) = word;
     }
-    if (changes)
-        __atomic_store_n(job->changed, true, __ATOMIC_RELAXED);
+    return changes != 0;
 }
 
 static void thin_tile(const void *context, FvTile *tile)
 {
-    for (int column = tile->left; column < tile->left + tile->width; column++)
-        thin_column(context, column, tile->top, tile->height);
+    const Job *job = context;
+    int row = tile->top / FV_THIN_OWN_ROWS;
+    for (int column = tile->left; column < tile->left + tile->width; column++) {
+        bool changed = fv_may_change(job->stable, column, row) &&
+                       thin_column(job, column, tile->top, tile->height);
+        job->stable.now[(size_t)row * job->stable.across + column] = !changed;
+        if (changed)
+            __atomic_store_n(job->changed, true, __ATOMIC_RELAXED);
+    }
 }
 
 void fv_cpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
 {
-    int across = FV_DIV_UP(src.width, 32);
-    size_t count = (size_t)across * src.height;
-    uint32_t *words = fv_stream_alloc(s, 2 * count * sizeof *words);
+    int across = FV_DIV_UP(src.width, 32), down = FV_DIV_UP(src.height, FV_THIN_OWN_ROWS);
+    size_t count = (size_t)across * src.height, tile_count = (size_t)across * down;
+    uint32_t *words = fv_stream_alloc(s, 2 * (count * sizeof *words + tile_count));
     if (!words)
         return;
-    bool changed = true;
-    Job job = {dst, src,     {words, across, src.height}, {words + count, across, src.height},
-               0,   &changed};
+    bool changed = true, *stable = memset(words + 2 * count, 0, tile_count);
+    Job job = {dst,
+               src,
+               {words, across, src.height},
+               {words + count, across, src.height},
+               0,
+               &changed,
+               {stable, stable + tile_count, across, down}};
     FvTiling light = fv_light_tiling(src, RUN, false);
     FvTiling tiles = {across, src.height, 32, FV_THIN_OWN_ROWS, 0, light.serial};
     fv_for_tiles(s, light, pack_tile, &job);
@@ -100,6 +113,7 @@ void fv_cpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
         FvBitPlane newer = job.to;
         job.to = job.from;
         job.from = newer;
+        job.stable = (FvStableTiles){job.stable.now, job.stable.before, across, down};
     }
     fv_for_tiles(s, light, unpack_tile, &job);
     fv_stream_free(s, words);

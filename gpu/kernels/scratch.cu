@@ -40,7 +40,7 @@ static size_t bound(const FvCall &call)
     case FV_CALL_watershed: /* a key and a level, and lists of tiles */
         return 13 * pixels;
     case FV_CALL_thin:
-        return floats(FV_DIV_UP(src.width, 32), src.height, 2);
+        return floats(FV_DIV_UP(src.width, 32), src.height, 3);
     case FV_CALL_label:
     case FV_CALL_enforce_connectivity:
         return 2 * sizeof(int) * pixels + pixels / 256;

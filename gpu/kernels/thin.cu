@@ -54,11 +54,19 @@ DEVICE uint64_t peel(uint64_t (&rows)[LANE_ROWS], bool second_pass)
     return changes;
 }
 
-static __global__ void thin_tiles(FvBitPlane to, FvBitPlane from, int rounds, int *last_change,
-                                  int turn)
+static __global__ void thin_tiles(FvBitPlane to, FvBitPlane from, int rounds, FvStableTiles stable,
+                                  int *last_change, int turn)
 {
     int column = (int)(warp_in_grid() % from.across), first = threadIdx.x % WARP * LANE_ROWS;
-    int top = (int)(warp_in_grid() / from.across) * FV_THIN_OWN_ROWS + first - FV_THIN_MARGIN;
+    int row = (int)(warp_in_grid() / from.across),
+        top = row * FV_THIN_OWN_ROWS + first - FV_THIN_MARGIN;
+    if (row >= stable.down)
+        return;
+    if (!fv_may_change(stable, column, row)) {
+        if (first == 0)
+            stable.now[warp_in_grid()] = true;
+        return;
+    }
     uint64_t rows[LANE_ROWS], changes = 0;
 #pragma unroll
     for (int k = 0; k < LANE_ROWS; k++)
@@ -77,28 +85,35 @@ static __global__ void thin_tiles(FvBitPlane to, FvBitPlane from, int rounds, in
         changed |= word != from.words[at];
         to.words[at] = word;
     }
-    if (__any_sync(ALL_LANES, changed) && first == 0)
+    changed = __any_sync(ALL_LANES, changed);
+    if (first == 0)
+        stable.now[warp_in_grid()] = !changed;
+    if (changed && first == 0)
         *last_change = turn;
 }
 
 void gpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
 {
-    int across = FV_DIV_UP(src.width, WARP);
-    size_t count = (size_t)across * src.height;
+    int across = FV_DIV_UP(src.width, WARP), down = FV_DIV_UP(src.height, FV_THIN_OWN_ROWS);
+    size_t count = (size_t)across * src.height, tile_count = (size_t)across * down;
     Scratch<uint32_t> even(s, count), odd(s, count);
     Scratch<int> last_change(s, 1);
+    Scratch<bool> first(s, tile_count), second(s, tile_count);
+    FvStableTiles stable[2] = {{first.get(), second.get(), across, down},
+                               {second.get(), first.get(), across, down}};
     FvBitPlane planes[2] = {{even.get(), across, src.height}, {odd.get(), across, src.height}};
     Patches patches = patches_of(src);
     gpu_clear(s, last_change.get(), sizeof(int));
+    gpu_clear(s, first.get(), tile_count);
     launch(s, pack, grid_for(patches), planes[0], src, patches);
 
-    Grid grid = grid_for((size_t)across * FV_DIV_UP(src.height, FV_THIN_OWN_ROWS) * WARP, THREADS);
+    Grid grid = grid_for(tile_count * WARP, THREADS);
     int turn = 0;
     do {
         for (int end = turn + FV_CLAMP(turn / 2, 2, LONGEST_BATCH); turn < end && rounds > 0;
              turn++, rounds -= FV_THIN_ROUNDS)
             launch(s, thin_tiles, grid, planes[1 - turn % 2], planes[turn % 2],
-                   FV_MIN(rounds, FV_THIN_ROUNDS), last_change.get(), turn + 1);
+                   FV_MIN(rounds, FV_THIN_ROUNDS), stable[turn % 2], last_change.get(), turn + 1);
     } while (rounds > 0 && gpu_fetch(s, last_change.get()) == turn && fv_stream_alive(s));
     launch(s, unpack, grid_for(patches), dst, planes[turn % 2], patches);
 }

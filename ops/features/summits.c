@@ -6,7 +6,10 @@
 #include "ops/common/nonzero.h"
 #include "ops/morphology/extreme.h"
 
+#include <string.h>
+
 #include <stdlib.h>
+#include <string.h>
 
 /* Of equal neighbors only the first counts, so that a plateau does not fill the list. */
 static FvImage candidates(FvExec *x, FvImage field, FvSummitRules rules)
@@ -45,12 +48,13 @@ static void sift_down(FvPeak *heap, int count, int at)
     heap[at] = moved;
 }
 
-/* Only equals can be too near each other, and those come in raster order. */
-static bool is_crowded(FvPeak peak, const FvPeak *kept, int count, FvSummitRules rules)
+/* Only equals can be too near each other, and those come in raster order. So of each band of
+ * radius_x + 1 columns, only the last that was kept can be near. `band` is the peak's own. */
+static bool is_suppressed(FvPeak peak, const FvPeak *band, FvSummitRules rules)
 {
-    for (int i = count - 1;
-         i >= 0 && kept[i].value == peak.value && peak.y - kept[i].y <= rules.radius_y; i--)
-        if (abs(peak.x - kept[i].x) <= rules.radius_x)
+    for (const FvPeak *last = band - 1; last <= band + 1; last++)
+        if (last->value == peak.value && peak.y - last->y <= rules.radius_y &&
+            abs(peak.x - last->x) <= rules.radius_x)
             return true;
     return false;
 }
@@ -66,21 +70,23 @@ FvSummits fv_find_summits(FvExec *x, FvImage field, FvSummitRules rules)
     if (left == 0)
         return (FvSummits){0};
     const double *xs = fv_read(x, list);
-    FvPeak *heap = fv_host_scratch(x, ((size_t)left + most) * sizeof *heap);
+    int band_count = field.width / (rules.radius_x + 1) + 3; /* with an empty one at each end */
+    FvPeak *heap = fv_host_scratch(x, ((size_t)left + most + band_count) * sizeof *heap);
     if (!xs || !heap)
         return (FvSummits){NULL, most, false};
 
-    FvPeak *kept = heap + left;
+    FvPeak *kept = heap + left, *bands = memset(kept + most, 0, band_count * sizeof *bands);
     const double *ys = xs + left, *values = ys + left;
     for (int i = left - 1; i >= 0; i--) {
         heap[i] = (FvPeak){(int)xs[i], (int)ys[i], values[i]};
         sift_down(heap, left, i);
     }
     while (left > 0 && (left % 1024 || fv_checkpoint(x, 0.9))) {
-        if (!is_crowded(heap[0], kept, count, rules)) {
+        FvPeak *band = bands + 1 + heap[0].x / (rules.radius_x + 1);
+        if (!is_suppressed(heap[0], band, rules)) {
             if (count == most)
                 return (FvSummits){kept, count, true};
-            kept[count++] = heap[0];
+            kept[count++] = *band = heap[0];
         }
         heap[0] = heap[--left];
         sift_down(heap, left, 0);

@@ -42,7 +42,8 @@ static bool check_bounds(FvProgram *p, const Range *a, FvImage in)
 {
     FvError *error = fv_program_exec(p)->error;
     for (int c = 0; c < a->min.count; c++)
-        fv_check_level(fv_program_exec(p), in, "min", a->min.values[c]);
+        if (a->min.values[c] < FV_MAX_VALUE) /* which is meant to leave nothing within */
+            fv_check_level(fv_program_exec(p), in, "min", a->min.values[c]);
     return check_bound(a->min, "min", in, error) && check_bound(a->max, "max", in, error);
 }
 

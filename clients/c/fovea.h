@@ -86,6 +86,13 @@ bool fv_reply_output(const FvReply *reply, int index, FvOutput *output);
 const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size);
 void fv_reply_free(FvReply *reply);
 
+/* The path and query of a file in a source, such as "shop/2026/hat.heic", to put after the daemon's
+ * or the CDN's address. `query` is NULL, or texts such as "steps=resize:width=640" and
+ * "expires=1900000000" that end with NULL. Nothing is encoded yet. `key` is the text of the
+ * daemon's signing-key-file, or NULL for no signature. The caller frees the URL. It is NULL, with
+ * errno set, for an empty key or for lack of memory. */
+char *fv_source_url(const char *path, const char *const *query, const char *key);
+
 /* Writes a file whole or not at all. A failure leaves its cause in errno. */
 bool fv_save(const char *path, const void *data, size_t size);
 

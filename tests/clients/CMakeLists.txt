@@ -1,6 +1,8 @@
 if(TARGET libfovea)
     add_executable(drive-library drive.c)
     add_executable(check-library check_library.c)
+    add_executable(sign-library sign.c)
+    target_link_libraries(sign-library PRIVATE libfovea)
     target_link_libraries(drive-library PRIVATE libfovea)
     target_link_libraries(check-library PRIVATE libfovea)
     add_library(kill-at-rename MODULE kill_at_rename.c)

@@ -11,6 +11,7 @@ static const char help[] =
     "       fovea run STEPS FILE|FOLDER... -o FOLDER  many, in parallel; run it again to resume\n"
     "       fovea run @PIPELINE.json FILE -o FOLDER   several outputs from one upload\n"
     "       fovea graph ALGORITHM[:KEY=VALUE,...] [FILE] [-o FILE]\n"
+    "       fovea sign SOURCE/FILE [STEPS]            the signed URL of a site's image\n"
     "       fovea ops [NAME]                          lists the steps, or explains one\n"
     "       fovea device                              what the daemon runs on\n"
     "\n"
@@ -35,6 +36,9 @@ static const char help[] =
     "  -v, --verbose          Reports findings and times\n"
     "      --quiet            Reports only failures\n"
     "      --json, --names    For ops: the whole catalog, or only names\n"
+    "      --key-file FILE    For sign: the daemon's key ($FOVEA_SIGNING_KEY_FILE)\n"
+    "      --preset NAME      For sign: a preset, before any steps\n"
+    "      --expires SECONDS  For sign: when the URL ends, in Unix time\n"
     "      --url URL          Where the daemon is ($FOVEA_URL, or 127.0.0.1:8420)\n"
     "      --patience SECONDS How long to wait for a busy daemon (60)\n"
     "  -h, --help, --version\n"
@@ -50,6 +54,7 @@ enum {
     QUIET,
     JSON,
     NAMES,
+    KEY_FILE,
     URL,
     PATIENCE,
     VERSION
@@ -75,6 +80,9 @@ static const struct option options[] = {
     {"quiet", no_argument, NULL, QUIET},
     {"json", no_argument, NULL, JSON},
     {"names", no_argument, NULL, NAMES},
+    {"key-file", required_argument, NULL, KEY_FILE},
+    {"preset", required_argument, NULL, PASSED_ON},
+    {"expires", required_argument, NULL, PASSED_ON},
     {"url", required_argument, NULL, URL},
     {"patience", required_argument, NULL, PATIENCE},
     {"help", no_argument, NULL, 'h'},
@@ -145,6 +153,9 @@ static void take_option(FvCommand *command, int code, const char *name)
         break;
     case 'j':
         command->jobs = whole_number("--jobs", optarg, 1, FV_MAX_JOBS);
+        break;
+    case KEY_FILE:
+        command->key_file = optarg;
         break;
     case URL:
         command->client.url = optarg;

@@ -14,7 +14,7 @@ typedef struct {
     char **words; /* what is left without the options */
     int word_count;
     FvClientOptions client;
-    const char *output, *format;
+    const char *output, *format, *key_file;
     char query[4096]; /* with `format` */
     FvUpload parts[FV_MAX_PARTS];
     int part_count;
@@ -30,5 +30,6 @@ void fv_command_add_part(FvCommand *command, const char *name, const char *path)
 /* The subcommands give the exit status. */
 int fv_command_run(FvCommand *command);
 int fv_command_graph(FvCommand *command);
+int fv_command_sign(FvCommand *command);
 int fv_command_ops(FvCommand *command);
 int fv_command_device(FvCommand *command);

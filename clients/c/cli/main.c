@@ -7,10 +7,8 @@ static const struct {
     const char *name;
     int (*run)(FvCommand *command);
 } subcommands[] = {
-    {"run", fv_command_run},
-    {"graph", fv_command_graph},
-    {"ops", fv_command_ops},
-    {"device", fv_command_device},
+    {"run", fv_command_run}, {"graph", fv_command_graph},   {"sign", fv_command_sign},
+    {"ops", fv_command_ops}, {"device", fv_command_device},
 };
 
 int main(int argc, char **argv)
@@ -27,8 +25,9 @@ int main(int argc, char **argv)
         fv_pass_on_signal();
         return status;
     }
-    fv_quit(FV_EXIT_USAGE,
-            "There is no command '%s'. Choose graph, ops, device, or run, as in: fovea run gray "
-            "in.jpg -o out.png",
-            name);
+    fv_quit(
+        FV_EXIT_USAGE,
+        "There is no command '%s'. Choose graph, sign, ops, device, or run, as in: fovea run gray "
+        "in.jpg -o out.png",
+        name);
 }

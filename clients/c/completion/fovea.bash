@@ -38,7 +38,7 @@ _fovea() {
     if [[ $word == -* ]]; then
         choices=$(fovea --help | grep -oE -- '--[a-z-]+' | sort -u)
     elif ((${#words[@]} == 2)); then
-        choices="run graph ops device"
+        choices="run graph sign ops device"
     fi
     [[ -z $choices ]] || mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

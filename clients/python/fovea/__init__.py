@@ -16,6 +16,7 @@ from ._client import Client, Job, Pipeline
 from ._errors import BadInput, BadRequest, Busy, Denied, Error, NotFound, TimedOut, Unreachable
 from ._inputs import Source, Stored
 from ._result import Result
+from ._sources import source_url
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "TimedOut",
     "Unreachable",
     "image",
+    "source_url",
 ]
 
 # So that a traceback says fovea.BadInput.

@@ -48,6 +48,8 @@ final class Urls {
     static String escape(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8)
             .replace("+", "%20")
+            .replace("*", "%2A")
+            .replace("%7E", "~")
             .replace("%2F", "/")
             .replace("%3A", ":")
             .replace("%2C", ",")

@@ -10,3 +10,27 @@ target_sources(fovea_codec PRIVATE text/scan.cpp)
 target_include_directories(fovea_codec PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
 set_target_properties(fovea_codec PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(fovea_codec PUBLIC fovea_core PRIVATE PkgConfig::CODECS GIF::GIF)
+
+# A format whose library is optional, and loaded at run time. Where pkg-config has the modules, its
+# files are compiled and FOVEA_<NAME> is the first one's soname.
+function(fovea_optional_format name files)
+    pkg_check_modules(${name} QUIET ${ARGN})
+    file(GLOB files ${files})
+    if(${name}_FOUND)
+        list(GET ${name}_LINK_LIBRARIES 0 library)
+        execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+    endif()
+    if(headers MATCHES "SONAME +([^\n]+)")
+        set_property(SOURCE ${files} format.c
+            APPEND PROPERTY COMPILE_DEFINITIONS FOVEA_${name}="${CMAKE_MATCH_1}")
+        set_property(GLOBAL APPEND PROPERTY FOVEA_FORMAT_SONAMES ${CMAKE_MATCH_1})
+        list(TRANSFORM ${name}_INCLUDE_DIRS PREPEND -isystem)
+        set_property(SOURCE ${files} PROPERTY COMPILE_OPTIONS ${${name}_INCLUDE_DIRS})
+    else()
+        message(STATUS "Building without ${ARGV2}, so its format gets 415")
+        set_property(SOURCE ${files} PROPERTY HEADER_FILE_ONLY ON)
+    endif()
+endfunction()
+
+fovea_optional_format(LIBHEIF heif/heic_*.c libheif>=1.14)
+fovea_optional_format(LIBAVIF heif/avif_*.c libavif>=0.11)

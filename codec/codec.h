@@ -25,6 +25,9 @@ typedef enum {
     FV_FORMAT_PNM,
     FV_FORMAT_CSV,
     FV_FORMAT_JSON, /* a bare array */
+    FV_FORMAT_AVIF,
+    FV_FORMAT_HEIC,
+    FV_FORMAT_SVG,
     FV_FORMAT_COUNT,
 } FvFormat;
 
@@ -98,7 +101,7 @@ typedef enum { FV_COMPRESS_FAST, FV_COMPRESS_SMALL } FvCompression;
 typedef struct {
     FvFormat format;
     int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
-    int quality; /* 1 to 100 */
+    int quality; /* 1 to 100; 0 leaves it to the format */
     FvCompression compression;
     bool to_srgb;   /* icc=srgb */
     bool has_peaks; /* the result may pass the range of its input, as after deconvolve */

@@ -21,6 +21,17 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
                        .writer = &fv_csv_writer},
     [FV_FORMAT_JSON] = {"json", "JSON", "application/json", .reader = &fv_json_reader,
                         .writer = &fv_json_writer},
+    [FV_FORMAT_AVIF] = {"avif", "AVIF", "image/avif", .library = "libavif",
+#ifdef FOVEA_LIBAVIF
+                        .reader = &fv_avif_reader, .writer = &fv_avif_writer, .load = fv_avif_load,
+#endif
+                        .sandboxes_reader = true, .sandboxes_writer = true},
+    [FV_FORMAT_HEIC] = {"heic", "HEIC", "image/heic", .library = "libheif",
+#ifdef FOVEA_LIBHEIF
+                        .reader = &fv_heic_reader, .load = fv_heic_load,
+#endif
+                        .sandboxes_reader = true},
+    [FV_FORMAT_SVG] = {"svg", "SVG", "image/svg+xml", .library = "librsvg"},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)
@@ -41,4 +52,12 @@ const char *fv_format_media_type(FvFormat format)
 bool fv_format_is_writable(FvFormat format)
 {
     return formats[format].writer != NULL;
+}
+
+bool fv_refuse_unbuilt(FvFormat format, FvError *error)
+{
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "This daemon was built without %s, which %s needs. Use another format, or build "
+                   "it again with scripts/run, which installs that.",
+                   formats[format].library, formats[format].title);
 }

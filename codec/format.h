@@ -11,14 +11,26 @@ typedef struct {
     /* Runs it in a helper process, as any must that lets another library parse the file, or that
      * cannot be stopped or bounded. Such a reader has no `load`, and such a writer no `store`. */
     bool sandboxes_reader, sandboxes_writer;
+
+    /* Where its library is optional. Without one, a build has no reader, writer or `load`. */
+    const char *library;
+    /* Loads that. Such a format has helpers of its own, which call this before they are confined,
+     * and may have threads. */
+    bool (*load)(FvError *error);
 } FvFormatInfo;
+
+bool fv_avif_load(FvError *error);
+bool fv_heic_load(FvError *error);
 
 const FvFormatInfo *fv_format_info(FvFormat format);
 
 /* FV_FORMAT_DEFAULT where it is none that we read. */
 FvFormat fv_sniff(FvBytes file);
 
-/* Refuses such a file, and says what it seems to be. */
+/* Says that this build lacks the format's library. Returns false. */
+bool fv_refuse_unbuilt(FvFormat format, FvError *error);
+
+/* Refuses a file of no format, and says what it seems to be. */
 void fv_refuse_unknown(FvBytes file, FvError *error);
 bool fv_refuse_camera_raw(FvError *error); /* returns false */
 

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_QUALITY = 85, MAX_PICTURE_CHANNELS = 4 };
+/* AVIF has another scale, on which this looks as good. */
+enum { DEFAULT_QUALITY = 85, DEFAULT_AVIF_QUALITY = 65, MAX_PICTURE_CHANNELS = 4 };
 
 static int depth_of(FvType type)
 {
@@ -54,8 +55,9 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
         .keeps_alpha = sink->writer->keeps_alpha,
         .color_tags = sink->writer->color_tags,
         .to_srgb = sink->options.to_srgb,
-        .is_lossy =
-            sink->options.format == FV_FORMAT_JPEG || sink->options.format == FV_FORMAT_WEBP,
+        .is_lossy = sink->options.format == FV_FORMAT_JPEG ||
+                    sink->options.format == FV_FORMAT_WEBP ||
+                    sink->options.format == FV_FORMAT_AVIF,
         .charts = most < 32,
     };
 }
@@ -67,15 +69,19 @@ static bool settle(FvSink *sink, FvError *error)
     if (options->format == FV_FORMAT_DEFAULT)
         options->format = default_format(input, options);
     if (options->quality == 0)
-        options->quality = DEFAULT_QUALITY;
+        options->quality =
+            options->format == FV_FORMAT_AVIF ? DEFAULT_AVIF_QUALITY : DEFAULT_QUALITY;
 
     const FvFormatInfo *format = fv_format_info(options->format);
     sink->writer = format->writer;
+    if (!sink->writer && options->format == FV_FORMAT_AVIF)
+        return fv_refuse_unbuilt(options->format, error);
     if (!sink->writer)
-        return fv_fail_parameter(error, FV_BAD_REQUEST, "format",
-                                 "The daemon does not write %s. Ask for png, jpeg, webp, tiff, npy "
-                                 "or csv.",
-                                 format->title);
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, "format",
+            "The daemon does not write %s. Ask for png, jpeg, webp, avif, tiff, npy "
+            "or csv.",
+            format->title);
     if (options->depth > sink->writer->max_depth)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
                                  "%s holds at most %d bits a sample. For depth=%d, ask for format "

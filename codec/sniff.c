@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-#define READABLE "PNG, JPEG, TIFF, WebP, GIF, BMP, PNM, NPY, CSV or JSON"
+#define READABLE "PNG, JPEG, TIFF, WebP, AVIF, HEIC, GIF, BMP, PNM, NPY, CSV or JSON"
 
 static const char camera_raw[] = "a camera raw file";
 
@@ -55,14 +55,9 @@ static bool mentions(FvBytes file, size_t within, const char *text)
 }
 
 /* HEIC, AVIF and videos share a container, whose first box lists the brands that it follows. */
-static const char *name_media_container(FvBytes file)
+static bool has_brand(FvBytes file, const char *brand)
 {
-    size_t box_size = FV_MIN(fv_be32(file.data), 256);
-    if (mentions(file, box_size, "avif") || mentions(file, box_size, "avis"))
-        return "an AVIF file";
-    if (mentions(file, box_size, "hei") || mentions(file, box_size, "mif1"))
-        return "a HEIC file";
-    return mentions(file, box_size, "crx ") ? camera_raw : "a video";
+    return FV_HAS_MARK(file, 4, "ftyp") && mentions(file, FV_MIN(fv_be32(file.data), 256), brand);
 }
 
 static bool is_text(FvBytes file)
@@ -123,7 +118,7 @@ static const char *name_foreign_format(FvBytes file)
     if (FV_HAS_MARK(file, 0, "BA") && is_bmp(fv_bytes_from(file, 14)))
         return "an OS/2 BMP array";
     if (FV_HAS_MARK(file, 4, "ftyp"))
-        return name_media_container(file);
+        return has_brand(file, "crx ") ? camera_raw : "a video";
     for (int i = 0; i < FV_COUNT(signatures); i++)
         if (has(file, signatures[i].mark))
             return signatures[i].name;
@@ -193,6 +188,10 @@ FvFormat fv_sniff(FvBytes file)
             return signatures[i].format;
     if (FV_HAS_MARK(file, 0, "RIFF") && FV_HAS_MARK(file, 8, "WEBP"))
         return FV_FORMAT_WEBP;
+    if (has_brand(file, "avif") || has_brand(file, "avis"))
+        return FV_FORMAT_AVIF;
+    if (has_brand(file, "hei") || has_brand(file, "mif1"))
+        return FV_FORMAT_HEIC;
     if (is_bmp(file))
         return FV_FORMAT_BMP;
     return is_pnm(file) ? FV_FORMAT_PNM : sniff_text(file);

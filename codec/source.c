@@ -193,6 +193,8 @@ static bool read_header(FvSource *source, FvError *error)
 {
     source->header.format = fv_sniff(source->file);
     source->reader = fv_format_info(source->header.format)->reader;
+    if (!source->reader && source->header.format != FV_FORMAT_DEFAULT)
+        return fv_refuse_unbuilt(source->header.format, error);
     if (!source->reader) {
         fv_refuse_unknown(source->file, error);
         return false;

@@ -52,7 +52,7 @@ struct FvSink {
 };
 
 extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer,
-    fv_csv_writer, fv_json_writer;
+    fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer;
 
 /* The default `store`: downloads the image into `pixels`. */
 void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

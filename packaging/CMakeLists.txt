@@ -21,6 +21,11 @@ if(FOVEA_DAEMON)
     set(CPACK_PACKAGE_DESCRIPTION
         "The daemon fovead with its systemd units, and its clients for the shell, C and Octave.")
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhiredis1.1.0 | libhiredis0.14") # loaded for a broker
+    # Helpers load these, so dpkg-shlibdeps misses them. Debian names them after their sonames.
+    get_property(libraries GLOBAL PROPERTY FOVEA_FORMAT_SONAMES)
+    list(TRANSFORM libraries REPLACE "-([0-9])\\.so\\." "\\1-")
+    list(TRANSFORM libraries REPLACE "\\.so\\." "")
+    list(JOIN libraries ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
     file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 endif()
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -28,19 +30,50 @@ typedef struct {
 #define WHERE(name, index, wanted) ((Rule){SCMP_SYS(name), index, UINT32_MAX, wanted})
 #define NO_CODE(name) ((Rule){SCMP_SYS(name), 2, PROT_EXEC, 0})
 
-static int allow(scmp_filter_ctx filter, const Rule *rules, int count)
+static int add(scmp_filter_ctx filter, uint32_t action, const Rule *rules, int count)
 {
     int result = 0;
     for (const Rule *rule = rules; rule < rules + count && result == 0; rule++)
         result =
-            seccomp_rule_add(filter, SCMP_ACT_ALLOW, rule->number, rule->mask != 0,
+            seccomp_rule_add(filter, action, rule->number, rule->mask != 0,
                              SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
     return result;
 }
 
+/* Gives a negative errno, or 0. */
+static int add_library_rules(scmp_filter_ctx filter)
+{
+    const Rule for_threads[] = {
+        {SCMP_SYS(clone), 0, CLONE_THREAD, CLONE_THREAD},
+        ALWAYS(set_robust_list),
+        ALWAYS(rseq),
+        ALWAYS(exit),
+        ALWAYS(sigaltstack),
+        ALWAYS(sched_yield),
+        WHERE(prctl, 0, PR_SET_NAME),
+    };
+    /* Libraries try these, and do without. */
+    const Rule refused[] = {
+        ALWAYS(open),       ALWAYS(openat),
+        ALWAYS(access),     ALWAYS(faccessat),
+        ALWAYS(faccessat2), ALWAYS(stat),
+        ALWAYS(lstat),      ALWAYS(fstat),
+        ALWAYS(newfstatat), ALWAYS(statx),
+        ALWAYS(getcwd),     ALWAYS(readlinkat),
+        ALWAYS(readlink),   ALWAYS(sched_getaffinity),
+    };
+    /* A filter cannot see clone3's flags. The C library then falls back on clone. */
+    int result = add(filter, SCMP_ACT_ERRNO(ENOSYS), &ALWAYS(clone3), 1);
+    if (result == 0)
+        result = add(filter, SCMP_ACT_ALLOW, for_threads, FV_COUNT(for_threads));
+    if (result == 0)
+        result = add(filter, SCMP_ACT_ERRNO(EACCES), refused, FV_COUNT(refused));
+    return result == 0 ? seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) : result;
+}
+
 /* Gives an errno, or 0. A trap ends the whole process on every kernel, since no handler can be set.
  */
-static int load_filter(void)
+static int load_filter(bool has_library)
 {
     const Rule rules[] = {
         /* Calls and answers. */
@@ -77,9 +110,12 @@ static int load_filter(void)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
     if (!filter)
         return ENOTSUP;
-    int result = allow(filter, rules, FV_COUNT(rules));
+    int result = add(filter, SCMP_ACT_ALLOW, rules, FV_COUNT(rules));
     if (result == 0)
-        result = allow(filter, for_sanitizers, IS_SANITIZED ? FV_COUNT(for_sanitizers) : 0);
+        result = add(filter, SCMP_ACT_ALLOW, for_sanitizers,
+                     IS_SANITIZED ? FV_COUNT(for_sanitizers) : 0);
+    if (result == 0 && has_library)
+        result = add_library_rules(filter);
     if (result == 0)
         result = seccomp_load(filter);
     seccomp_release(filter);
@@ -98,7 +134,25 @@ static size_t mapped_size(void)
     return was_read ? strtoull(line, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
-FvGreeting fv_confine(void)
+static void *do_nothing(void *nothing)
+{
+    return nothing;
+}
+
+void fv_prepare_threads(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, FV_MIB);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    pthread_t first; /* for which the C library sets a signal's handler */
+    if (pthread_create(&first, NULL, do_nothing, NULL) == 0)
+        pthread_join(first, NULL);
+}
+
+FvGreeting fv_confine(bool has_library)
 {
     /* A supervisor or a terminal signals the whole group, and the daemon drains before it ends. */
     signal(SIGTERM, SIG_IGN);
@@ -115,6 +169,6 @@ FvGreeting fv_confine(void)
     prctl(PR_SET_DUMPABLE, 0); /* a core dump is slow, and would put a client's image on disk */
     close(STDOUT_FILENO);
     closefrom(IS_SANITIZED ? STDERR_FILENO + 1 : STDERR_FILENO);
-    greeting.failure = greeting.mapped_size ? load_filter() : ENOENT;
+    greeting.failure = greeting.mapped_size ? load_filter(has_library) : ENOENT;
     return greeting;
 }

@@ -9,10 +9,15 @@
 #define FV_HELPER_ENVIRONMENT                                                          \
     "TZ=UTC0",                                                                         \
         "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x400000:"  \
-        "glibc.malloc.trim_threshold=0x400000",                                        \
+        "glibc.malloc.trim_threshold=0x400000:glibc.pthread.stack_cache_size=0",       \
         "ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=2:handle_segv=0:" \
         "symbolize=0",                                                                 \
         "TSAN_OPTIONS=allocator_may_return_null=1:handle_segv=0"
 
-/* After a success, a system call for anything else ends the process with SIGSYS. */
-FvGreeting fv_confine(void);
+/* Before a helper starts any thread. Makes each cheap in address space, which is what is limited.
+ */
+void fv_prepare_threads(void);
+
+/* After a success, a system call for anything else ends the process with SIGSYS. One that has
+ * loaded a library may have threads, and its calls that look at files only fail. */
+FvGreeting fv_confine(bool has_library);

@@ -243,9 +243,18 @@ int fv_helper_main(void)
     static Helper helper = {.device.backend = &host_only};
     FvPool *pool = fv_pool_create((FvSlabSource){heap_alloc, heap_free, NULL}, 0);
     helper.device.host_pool = helper.input.pool = helper.output.pool = pool;
-    fv_parallel_set_width(1);
+    FvHelperSetup setup;
+    receive(&helper, &setup, sizeof setup);
+    fv_parallel_set_width(setup.threads);
 
-    FvGreeting greeting = pool ? fv_confine() : (FvGreeting){.failure = ENOMEM};
+    /* A failure to load is the answer to each call. */
+    const FvFormatInfo *specialty = fv_format_info(setup.specialty);
+    if (specialty->load) {
+        fv_prepare_threads();
+        specialty->load(&(FvError){0});
+    }
+    FvGreeting greeting =
+        pool ? fv_confine(specialty->load != NULL) : (FvGreeting){.failure = ENOMEM};
     transmit(&greeting, sizeof greeting);
     while (!greeting.failure) {
         receive(&helper, &helper.call, sizeof helper.call);

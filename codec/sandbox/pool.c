@@ -30,9 +30,9 @@ struct FvHelperPool {
 
 /* ---- Spares ---- */
 
-static FvHelper *start_helper(FvHelperPool *pool, FvError *error)
+static FvHelper *start_helper(FvHelperPool *pool, FvFormat specialty, FvError *error)
 {
-    FvHelper *helper = fv_helper_start(error);
+    FvHelper *helper = fv_helper_start(specialty, error);
     pool->started += helper != NULL;
     return helper;
 }
@@ -44,7 +44,7 @@ static void start_spares(FvHelperPool *pool)
     for (bool started = true; started && pool->spare_count < pool->spares;) {
         pool->spare_count++;
         pthread_mutex_unlock(&pool->lock);
-        FvHelper *helper = start_helper(pool, &(FvError){0});
+        FvHelper *helper = start_helper(pool, FV_FORMAT_DEFAULT, &(FvError){0});
         pthread_mutex_lock(&pool->lock);
         started = helper != NULL;
         if (started)
@@ -104,12 +104,13 @@ static int fitness(const FvHelper *helper, const char *client, uint64_t source)
     return helper->source ? 2 : 3;
 }
 
-static FvHelper *take_best(FvHelperPool *pool, const char *client, uint64_t source)
+static FvHelper *take_best(FvHelperPool *pool, const char *client, FvFormat specialty,
+                           uint64_t source)
 {
     FvHelper *best = NULL, *helper;
     int its_fitness = 0;
     TAILQ_FOREACH(helper, &pool->idle, link)
-    if (fitness(helper, client, source) > its_fitness)
+    if (helper->specialty == specialty && fitness(helper, client, source) > its_fitness)
         its_fitness = fitness(best = helper, client, source);
     if (best) {
         TAILQ_REMOVE(&pool->idle, best, link);
@@ -133,28 +134,29 @@ static bool must_wait(const FvHelperPool *pool, const char *client, size_t unboo
 }
 
 /* Under the lock, which it drops to start or stop a process. */
-static FvHelper *find_or_start(FvHelperPool *pool, const char *client, uint64_t source,
-                               FvError *error)
+static FvHelper *find_or_start(FvHelperPool *pool, const char *client, FvFormat specialty,
+                               uint64_t source, FvError *error)
 {
     FvHelper *helper;
-    while ((helper = take_best(pool, client, source)) && fv_helper_has_ended(helper)) {
+    while ((helper = take_best(pool, client, specialty, source)) && fv_helper_has_ended(helper)) {
         pool->failed++;
         fv_helper_stop(helper);
     }
     if (helper)
         return helper;
     pthread_mutex_unlock(&pool->lock);
-    helper = start_helper(pool, error);
+    helper = start_helper(pool, specialty, error);
     pthread_mutex_lock(&pool->lock);
     return helper;
 }
 
-FvHelper *fv_helper_borrow(const FvSandbox *sandbox, uint64_t source, size_t unbooked_bytes,
-                           FvError *error)
+FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t source,
+                           size_t unbooked_bytes, FvError *error)
 {
     FvHelperPool *pool = sandbox->helpers;
+    FvFormat specialty = fv_format_info(format)->load ? format : FV_FORMAT_DEFAULT;
     pthread_mutex_lock(&pool->lock);
-    FvHelper *helper = find_or_start(pool, sandbox->client, source, error);
+    FvHelper *helper = find_or_start(pool, sandbox->client, specialty, source, error);
     if (helper) {
         helper->is_bound = true;
         snprintf(helper->client, sizeof helper->client, "%s", sandbox->client);

@@ -6,8 +6,8 @@
 
 /* Prefers the helper that has `source` open, unless that is 0. Waits while the client's calls use
  * much memory that no job has been granted yet, as this one will use `unbooked_bytes`. */
-FvHelper *fv_helper_borrow(const FvSandbox *sandbox, uint64_t source, size_t unbooked_bytes,
-                           FvError *error);
+FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t source,
+                           size_t unbooked_bytes, FvError *error);
 /* Makes the call, unless `error` is set, and takes the helper back or replaces it. `open_source` is
  * what the helper has open if the call succeeds. */
 bool fv_helper_use(const FvSandbox *sandbox, FvHelper *helper, FvHelperCall *call,

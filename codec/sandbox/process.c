@@ -2,6 +2,7 @@
 
 #include "codec/sandbox/confine.h"
 #include "codec/sandbox/sandbox.h"
+#include "core/parallel.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -49,7 +50,7 @@ static void fail_to_start(int failure, FvError *error)
             strerrordesc_np(failure), may_pass ? "Try again." : "Run `fovead doctor`.");
 }
 
-FvHelper *fv_helper_start(FvError *error)
+FvHelper *fv_helper_start(FvFormat specialty, FvError *error)
 {
     FvHelper *helper = calloc(1, sizeof *helper);
     int ends[2];
@@ -62,7 +63,11 @@ FvHelper *fv_helper_start(FvError *error)
     struct timeval pause = {.tv_usec = CANCEL_CHECK_MICROSECONDS};
     setsockopt(helper->socket, SOL_SOCKET, SO_RCVTIMEO, &pause, sizeof pause);
     setsockopt(helper->socket, SOL_SOCKET, SO_SNDTIMEO, &pause, sizeof pause);
-    int failure = spawn(&helper->pid, ends[1]);
+    helper->specialty = specialty;
+    FvHelperSetup setup = {specialty, specialty == FV_FORMAT_DEFAULT ? 1 : fv_parallel_width()};
+    int failure = send(helper->socket, &setup, sizeof setup, MSG_NOSIGNAL) < 0
+                      ? errno
+                      : spawn(&helper->pid, ends[1]);
     close(ends[1]);
     if (!failure)
         return helper;

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct FvHelper {
     FvHelperHealth health;
+    FvFormat specialty; /* as in FvHelperSetup */
 
     /* The pool's own. */
     bool is_bound; /* to this client */
@@ -53,7 +54,7 @@ typedef struct {
 } FvHelperCall;
 
 /* Returns at once, while the process loads. */
-FvHelper *fv_helper_start(FvError *error);
+FvHelper *fv_helper_start(FvFormat specialty, FvError *error);
 /* Kills it, and waits until its memory is free. */
 void fv_helper_stop(FvHelper *helper);
 bool fv_helper_has_ended(FvHelper *helper);

@@ -10,6 +10,12 @@ enum {
     FV_WARNING_SIZE = 256,
 };
 
+/* The daemon's first words. */
+typedef struct {
+    FvFormat specialty; /* the format whose library it is to load, or FV_FORMAT_DEFAULT */
+    int threads;
+} FvHelperSetup;
+
 /* The helper's first words, from before it has seen any file. */
 typedef struct {
     int failure;        /* the errno that kept it from confining itself, or 0 */

@@ -1,6 +1,7 @@
 #include "codec/sandbox/remote.h"
 
 #include "codec/bytes.h"
+#include "codec/color/model.h"
 #include "codec/sandbox/pool.h"
 #include "core/parallel.h"
 
@@ -66,7 +67,8 @@ static bool call_reader(FvSource *source, FvHelperCall *call, size_t unbooked_by
 {
     FvRemote *remote = source->remote;
     const FvSandbox *sandbox = source->options.sandbox;
-    FvHelper *helper = fv_helper_borrow(sandbox, remote->name, unbooked_bytes, error);
+    FvHelper *helper =
+        fv_helper_borrow(sandbox, source->header.format, remote->name, unbooked_bytes, error);
     if (!helper)
         return false;
     if (!*remote->file && !fv_failed(error))
@@ -98,7 +100,14 @@ static bool is_length(double value)
 /* Only plain numbers pass. A file may claim a length that is none, and it then counts as absent. */
 static FvMetadata checked_metadata(const FvMetadata *told)
 {
+    FvColorCodes codes = told->codes;
+    bool has_codes = (codes.primaries | codes.transfer) <= UINT8_MAX &&
+                     fv_code_points_are_known((int)codes.primaries, (int)codes.transfer);
     return (FvMetadata){
+        .codes = has_codes ? (FvColorCodes){.primaries = codes.primaries,
+                                            .transfer = codes.transfer,
+                                            .peak = codes.peak}
+                           : (FvColorCodes){0},
         .orientation = told->orientation >= 1 && told->orientation <= 8 ? told->orientation : 0,
         .dpi_x = is_length(told->dpi_x) ? told->dpi_x : 0,
         .dpi_y = is_length(told->dpi_y) ? told->dpi_y : 0,
@@ -298,8 +307,8 @@ bool fv_remote_read_profile(const FvSandbox *sandbox, FvBytes profile, FvColorMo
                          .allowance = for_tables + fv_helper_pool_headroom(sandbox->helpers),
                          .answer_payload = &in_model,
                          .max_answer_payload = sizeof *model};
-    FvHelper *helper =
-        fv_helper_borrow(sandbox, 0, profile.size > SMALL_FILE ? for_tables : 0, error);
+    FvHelper *helper = fv_helper_borrow(sandbox, FV_FORMAT_DEFAULT, 0,
+                                        profile.size > SMALL_FILE ? for_tables : 0, error);
     return helper && fv_helper_use(sandbox, helper, &call, 0, error) && in_model.size > 0 &&
            (unsigned)model->curve <= FV_CURVE_HLG;
 }
@@ -333,6 +342,6 @@ bool fv_remote_encode(FvSink *sink, FvError *error)
                          .answer_payload = &sink->file,
                          .max_answer_payload = allowance};
     call.call.metadata.profile = (FvBytes){0};
-    FvHelper *helper = fv_helper_borrow(sink->sandbox, 0, 0, error);
+    FvHelper *helper = fv_helper_borrow(sink->sandbox, sink->options.format, 0, 0, error);
     return helper && fv_helper_use(sink->sandbox, helper, &call, 0, error);
 }

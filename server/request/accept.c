@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#define MOST_AVIF_PIXELS ((size_t)4096 * 2160) /* beyond, its encoder needs too much memory */
 #define BLANKS " \t"
 #define BIT(format) (1u << (format))
 
@@ -18,8 +19,9 @@ typedef struct {
     double weight;
 } Preference;
 
-/* The order among formats of equal weight. */
-static const FvFormat offered[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG, FV_FORMAT_TIFF,
+/* The order among formats of equal weight. AVIF comes first where it is named. */
+static const FvFormat offered[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG,
+                                   FV_FORMAT_AVIF, FV_FORMAT_GIF, FV_FORMAT_TIFF,
                                    FV_FORMAT_NPY,  FV_FORMAT_CSV, FV_FORMAT_JSON};
 
 /* The next ';' or ',' outside a quoted string, or the end. */
@@ -78,25 +80,33 @@ static FvFormat first_offered(unsigned formats)
 
 void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
 {
-    unsigned best = 0, named = 0;
+    unsigned best = 0, named = 0, tolerated = 0;
     double best_weight = -1;
     for (int i = 0; i < FV_COUNT(offered); i++) {
         Preference preference = preference_for(accept, fv_format_media_type(offered[i]));
         /* Where nothing is acceptable, a type that goes unmentioned beats one that is excluded. */
         double weight =
             preference.match != UNMATCHED && preference.weight == 0 ? -1 : preference.weight;
-        if (!fv_format_is_writable(offered[i]) || weight < best_weight)
+        if (!fv_format_is_writable(offered[i]))
+            continue;
+        tolerated |= weight > 0 ? BIT(offered[i]) : 0;
+        named |= preference.match == NAMED && weight > 0 ? BIT(offered[i]) : 0;
+        if (weight < best_weight)
             continue;
         best = (weight > best_weight ? 0 : best) | BIT(offered[i]);
         best_weight = weight;
-        named |= preference.match == NAMED && weight > 0 ? BIT(offered[i]) : 0;
     }
     /* JSON holds no image, and HTTP libraries name it by default, so it wins only alone. */
     unsigned files = best & ~BIT(FV_FORMAT_JSON);
     bool is_alone = (best & (best - 1)) == 0;
-    options->write.format = first_offered(is_alone ? files : files & named);
+    options->write.format = files & named & BIT(FV_FORMAT_AVIF)
+                                ? FV_FORMAT_AVIF
+                                : first_offered(is_alone ? files : files & named);
     bool is_open = files && options->write.format == FV_FORMAT_DEFAULT;
-    options->acceptable = is_open ? best : 0;
+    /* A browser that names other formats, and not WebP, cannot show it. */
+    unsigned others =
+        tolerated & (BIT(FV_FORMAT_PNG) | BIT(FV_FORMAT_GIF) | (named & BIT(FV_FORMAT_WEBP)));
+    options->acceptable = is_open ? best : files ? BIT(options->write.format) | others : 0;
     if (is_open && best != files)
         options->form = FV_REPLY_DEFAULT;
     else
@@ -106,10 +116,16 @@ void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
 FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvFormat usual,
                           FvImage result)
 {
-    bool fits_input =
-        options->write.format == FV_FORMAT_DEFAULT && usual == FV_FORMAT_PNG &&
-        result.type == FV_U8 &&
-        (input == FV_FORMAT_WEBP || (input == FV_FORMAT_JPEG && result.alpha == FV_NO_ALPHA));
+    unsigned others = options->acceptable & ~BIT(FV_FORMAT_AVIF);
+    bool is_large = fv_pixel_count(result) > MOST_AVIF_PIXELS;
+    if (usual == FV_FORMAT_AVIF && is_large && others && options->write.depth <= 8)
+        return first_offered(others);
+    if (input == FV_FORMAT_HEIC || (input == FV_FORMAT_AVIF && is_large))
+        input = FV_FORMAT_JPEG;
+    bool fits_input = options->write.format == FV_FORMAT_DEFAULT && usual == FV_FORMAT_PNG &&
+                      result.type == FV_U8 &&
+                      (input == FV_FORMAT_WEBP || input == FV_FORMAT_AVIF ||
+                       (input == FV_FORMAT_JPEG && result.alpha == FV_NO_ALPHA));
     if (fits_input && (options->acceptable & BIT(input)))
         return input;
     return options->acceptable & BIT(usual) ? usual : first_offered(options->acceptable);
@@ -132,6 +148,12 @@ void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original
         return;
     options->write.format = format;
     options->acceptable = 0;
+}
+
+int fv_accept_avif_quality(int quality)
+{
+    double scaled = quality <= 85 ? quality * 65.0 / 85 : 65 + (quality - 85) * 35.0 / 15;
+    return (int)ceil(scaled);
 }
 
 FvBundleForm fv_accept_bundle(const char *accept)

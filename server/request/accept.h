@@ -7,7 +7,8 @@
 /* Whether it lists this very type, with a weight above 0. */
 bool fv_accept_names(const char *accept, const char *media_type);
 
-/* For format=auto. Where a wildcard leaves several formats, it only sets `acceptable`. */
+/* For format=auto. Where a wildcard leaves several formats, it only sets `acceptable`.
+ * Otherwise that has the chosen format, and those to fall back on. */
 void fv_accept_negotiate(const char *accept, FvOutputOptions *options);
 
 /* Chooses from `acceptable`, once a dry run has given `result` in the format `usual`. */
@@ -17,5 +18,8 @@ FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvForm
 /* Settles the format of a result for a web page, where the request has left it open: the original's
  * if browsers show that, else JPEG for a photo and PNG for the rest. */
 void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original);
+
+/* The quality on AVIF's scale that looks like this one on JPEG's and WebP's. 0 stays 0. */
+int fv_accept_avif_quality(int quality);
 
 FvBundleForm fv_accept_bundle(const char *accept);

@@ -242,11 +242,11 @@ def test_in_place_a_part_is_not_among_the_replaced(command, originals):
 
 @pytest.mark.parametrize("where", [["-o", "out"], ["--in-place"]])
 def test_what_a_folder_has_that_is_not_sent_is_named(command, originals, where):
-    Path("photos/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    Path("photos/layers.PSD").write_bytes(b"8BPS\0\1")
     Path("photos/deep/camera.nef").write_bytes(b"MM\0*")
     os.mkfifo("photos/pipe.png")
     said = command("run", "invert", "photos", *where, status=1).stderr
-    for name in ("phone.HEIC", "deep/camera.nef", "pipe.png", "notes.txt"):
+    for name in ("layers.PSD", "deep/camera.nef", "pipe.png", "notes.txt"):
         assert f"photos/{name}" in said
     assert re.search("3 done .* 3 not read, 1 ignored", said)
     assert is_inverted_once("out" if "-o" in where else "photos")

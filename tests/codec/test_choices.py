@@ -35,8 +35,7 @@ def bombs():
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
-        (b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf", "AVIF"),
+        (b"\xff\x0a\xfa\x1f\0\0", "JPEG XL"),
         (b"\0\0\0\x14ftypisom\0\0\0\0mp41", "video"),
         (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "PDF"),
         (b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<svg width="1"/>', "SVG"),

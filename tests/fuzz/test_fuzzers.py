@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from support import BUILD, npy_bytes
 from support.files import bmp, saved, scene, tiff
+from support.heif import heic
 from support.irregular import IRREGULAR
 from support.programs import run_program
 
@@ -64,7 +65,8 @@ def file_seeds():
     pages = {"save_all": True, "append_images": [PICTURE.rotate(30)]}
     return [
         *[saved(PICTURE.convert(mode), kind) for kind in modes for mode in modes[kind]],
-        *[saved(PICTURE, kind, **pages) for kind in ["PNG", "TIFF", "GIF", "WEBP"]],
+        *[saved(PICTURE, kind, **pages) for kind in ["PNG", "TIFF", "GIF", "WEBP", "AVIF"]],
+        heic(array[:15, :13], orientation=5),
         *[npy_bytes(array.astype(dtype, order="F")) for dtype in ["u1", ">f2", "c16"]],
         jpeg_seeds()[0],
         jpeg_seeds()[1][:-2] + bytes(range(1, 40)),

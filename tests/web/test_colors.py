@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import profiles
 from support.files import saved
+from support.heif import with_codes
 from support.png import assemble, chunk
 from support.profiles import ADOBE, REC_709, REC_2020, chrm, cicp, gama, iccp
 
@@ -25,6 +26,8 @@ COLORS = (RAMP + random.integers(-20, 21, size=(8, 8, 3))).astype(np.uint8)
 PQ_PROFILE = profiles.matrix_profile(
     REC_2020, profiles.power(2.2), cicp=b"cicp\0\0\0\0" + bytes([9, 16, 0, 1])
 )
+AVIF = saved(COLORS, "AVIF", subsampling="4:4:4")
+AVIF_CODES = [(12, 13), (1, 1), (6, 6), (9, 14), (2, 2), (9, 16), (9, 18)]
 CHUNKS = {
     "gAMA": gama(1),
     "gAMA near sRGB's": gama(2.25),
@@ -51,6 +54,8 @@ FILES = {name: assemble(COLORS, extra=extra) for name, extra in CHUNKS.items()} 
     "gray with an RGB profile": saved(COLORS[..., 0], "JPEG", icc_profile=profiles.PROPHOTO_RGB),
     "RGB with a gray profile": saved(COLORS, "PNG", icc_profile=profiles.GRAY_1_8),
     "P3 WebP": saved(COLORS, "WEBP", lossless=True, icc_profile=profiles.DISPLAY_P3),
+    "P3 AVIF": saved(COLORS, "AVIF", subsampling="4:4:4", icc_profile=profiles.DISPLAY_P3),
+    **{f"AVIF of codes {codes}": with_codes(AVIF, *codes) for codes in AVIF_CODES},
     "PQ by its profile": saved(COLORS, "JPEG", subsampling=0, icc_profile=PQ_PROFILE),
 }
 
@@ -66,7 +71,7 @@ def show(browser):
 
 @pytest.mark.parametrize("name", FILES)
 def test_chromium_shows_the_same_before_and_after(fovea, show, name):
-    queries = [{"format": "png"}, {"format": "webp"}, {"icc": "srgb"}]
+    queries = [{"format": "png"}, {"format": "webp"}, {"format": "avif"}, {"icc": "srgb"}]
     replies = [fovea.post("convert", FILES[name], quality=100, **query).body for query in queries]
     before, *after = show(FILES[name], *replies)
     gaps = np.abs(after - before)

@@ -9,11 +9,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define WRITTEN " png jpg jpeg webp tif tiff npy csv "
-#define ONLY_READ " gif bmp pnm pbm pgm ppm pfm jpe jfif apng "
-#define NOT_READ                                                                                   \
-    " heic heif hif avif jxl jp2 j2k jpf jpx jxr mpo psd psb xcf svg ico tga pcx dds qoi exr hdr " \
-    "fits fit dcm nii czi nd2 lif lsm svs raw dng cr2 cr3 crw nef nrw arw orf raf rw2 pef srw "    \
+#define WRITTEN " png jpg jpeg webp avif tif tiff npy csv "
+#define PHOTOS " heic heif hif "
+#define ONLY_READ " gif bmp pnm pbm pgm ppm pfm jpe jfif apng " PHOTOS
+#define NOT_READ                                                                                \
+    " jxl jp2 j2k jpf jpx jxr mpo psd psb xcf svg ico tga pcx dds qoi exr hdr "                 \
+    "fits fit dcm nii czi nd2 lif lsm svs raw dng cr2 cr3 crw nef nrw arw orf raf rw2 pef srw " \
     "x3f 3fr iiq "
 
 enum { IGNORED_TO_NAME = 10 };
@@ -96,7 +97,9 @@ static void name_output(FvTask *task, const FvRecipe *recipe, const char *format
 {
     const char *name = task->input + task->relative, *old = fv_extension(name);
     if (!format)
-        format = fv_has_extension(name, WRITTEN) ? old : "png";
+        format = fv_has_extension(name, WRITTEN)  ? old
+                 : fv_has_extension(name, PHOTOS) ? "jpg"
+                                                  : "png";
     else if (strcasecmp(format, "jpeg") == 0)
         format = "jpg";
     int stem = (int)(in_full || !*old ? strlen(name) : (size_t)(old - 1 - name));

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import PIL.Image
     from numpy.typing import NDArray
 
-_IMAGES = ("png", "jpeg", "webp", "tiff")
+_IMAGES = ("png", "jpeg", "webp", "avif", "tiff")
 _LOG = logging.getLogger("fovea")
 
 

@@ -14,7 +14,7 @@ const choices = Object.entries({
 });
 
 export function isLossy() {
-  return format.value === "jpeg" || format.value === "webp";
+  return ["jpeg", "webp", "avif"].includes(format.value);
 }
 
 /** @param {() => void} onChange */

@@ -2,8 +2,8 @@
  * pool of handles, and S3's signatures. */
 #pragma once
 
+#include "core/library.h"
 #include "server/store/fleet/credentials.h"
-#include "server/store/fleet/library.h"
 
 #include <curl/curl.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "server/store/fleet/redis.h"
 
-#include "server/store/fleet/library.h"
+#include "core/library.h"
 
 #include <errno.h>
 #include <hiredis/hiredis.h>

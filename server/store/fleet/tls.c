@@ -1,6 +1,6 @@
 /* TLS to the broker. hiredis's own contexts accept a certificate for any name, so it is given an
  * OpenSSL session of ours. */
-#include "server/store/fleet/library.h"
+#include "core/library.h"
 #include "server/store/fleet/redis.h"
 
 #include <hiredis/hiredis.h>

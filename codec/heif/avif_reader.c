@@ -1,0 +1,115 @@
+/* Reads AVIF with libavif, as browsers do. The frames of a sequence are its pages. */
+#include "codec/format.h"
+#include "codec/heif/avif_library.h"
+#include "codec/heif/container.h"
+#include "core/parallel.h"
+
+#define THREAD_BYTES (4 * FV_MIB)
+
+typedef struct {
+    FvHeif heif;
+    avifDecoder *decoder;
+    int page;
+} Avif;
+
+static bool check(const FvSource *source, avifResult result, FvError *error)
+{
+    if (result == AVIF_RESULT_OK)
+        return true;
+    if (result == AVIF_RESULT_TRUNCATED_DATA)
+        return fv_source_truncated(source, error);
+    const char *cause = ((const Avif *)source->state)->decoder->diag.error;
+    return fv_source_damaged(source, error, "%s",
+                             cause[0] ? cause : fv_avif.avifResultToString(result));
+}
+
+static bool open_avif(FvSource *source, FvError *error)
+{
+    Avif *avif = source->state;
+    FvHeif *heif = &avif->heif;
+    if (!fv_avif_load(error) || !fv_heif_read(source, heif, error) ||
+        (heif->width && !fv_source_describe(source, heif->width, heif->height, 1, FV_U8, error)))
+        return false;
+    avifDecoder *decoder = avif->decoder = fv_avif.avifDecoderCreate();
+    if (!decoder)
+        return fv_out_of_memory(error);
+    decoder->strictFlags = AVIF_STRICT_DISABLED; /* older encoders leave out boxes */
+    decoder->ignoreXMP = true;
+    decoder->maxThreads = fv_parallel_width();
+    if (!check(source,
+               fv_avif.avifDecoderSetIOMemory(decoder, source->file.data, source->file.size),
+               error) ||
+        !check(source, fv_avif.avifDecoderParse(decoder), error))
+        return false;
+
+    /* A sequence, or the bitstream itself, may say what the primary image's boxes do not. */
+    const avifImage *image = decoder->image;
+    if (!source->metadata.profile.size && !source->metadata.codes.transfer)
+        fv_source_keep_profile(source, (FvBytes){image->icc.data, image->icc.size});
+    fv_heif_take_codes(&source->metadata, image->colorPrimaries, image->transferCharacteristics);
+    fv_heif_read_exif(source, (FvBytes){image->exif.data, image->exif.size});
+    heif->width = (int)image->width;
+    heif->height = (int)image->height;
+    heif->bits = (int)image->depth;
+    int colors = image->yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? 1 : 3;
+    if (!fv_heif_describe(source, heif, colors + decoder->alphaPresent, error))
+        return false;
+
+    /* The decoder's frames, a grid's copy of them, and RGBA. A sequence keeps eight more. */
+    size_t frame = (size_t)image->width * image->height * fv_type_size(source->stored.type) * 4;
+    source->scratch_bytes =
+        frame * (decoder->imageCount > 1 ? 12 : 4) + source->file.size +
+        (size_t)decoder->maxThreads * THREAD_BYTES * (1 + decoder->alphaPresent);
+    avif->page = fv_source_choose_page(source, decoder->imageCount, error);
+    return avif->page >= 0;
+}
+
+static bool convert(const FvSource *source, const avifImage *image, FvImage to, FvError *error)
+{
+    avifRGBImage rgb;
+    fv_avif.avifRGBImageSetDefaults(&rgb, image);
+    rgb.format = to.channels == 4 ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
+    rgb.depth = to.type == FV_U8 ? 8 : 16;
+    rgb.pixels = to.data;
+    rgb.rowBytes = (uint32_t)(fv_image_bytes(to) / (size_t)to.height);
+    return to.data && check(source, fv_avif.avifImageYUVToRGB(image, &rgb), error);
+}
+
+static bool decode_avif(FvSource *source, const FvCancelToken *cancel, FvError *error)
+{
+    (void)cancel;
+    const Avif *avif = source->state;
+    const FvHeif *heif = &avif->heif;
+    if (!check(source, fv_avif.avifDecoderNthImage(avif->decoder, (uint32_t)avif->page), error) ||
+        !fv_source_pixels(source, error))
+        return false;
+    const avifImage *image = avif->decoder->image;
+    if (image->width != (uint32_t)heif->width || image->height != (uint32_t)heif->height)
+        return fv_source_damaged(source, error, "its pixels do not match its header");
+    FvImage stored = source->stored;
+    if (stored.channels >= 3 && !heif->aperture.data)
+        return convert(source, image, stored, error);
+
+    FvPool *pool = source->device->host_pool;
+    FvImage whole = fv_shape(heif->width, heif->height, 4, stored.type), channels[4];
+    whole = fv_interleaved(whole, fv_take_memory(pool, fv_image_bytes(whole), error));
+    int bits[4];
+    for (int c = 0; c < stored.channels; c++) {
+        channels[c] = fv_channel(whole, c < fv_color_count(stored) ? c : 3);
+        bits[c] = stored.type == FV_U8 ? 8 : 16;
+    }
+    bool done = convert(source, image, whole, error) &&
+                fv_heif_take_channels(source, heif, channels, bits, error);
+    fv_pool_free(pool, whole.data);
+    return done;
+}
+
+static void close_avif(FvSource *source)
+{
+    const Avif *avif = source->state;
+    if (avif->decoder)
+        fv_avif.avifDecoderDestroy(avif->decoder);
+}
+
+const FvReader fv_avif_reader = {
+    .state_size = sizeof(Avif), .open = open_avif, .decode = decode_avif, .close = close_avif};

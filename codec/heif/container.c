@@ -1,0 +1,288 @@
+#include "codec/heif/container.h"
+
+#include "codec/bytes.h"
+#include "codec/color/model.h"
+#include "core/parallel.h"
+
+#include <math.h>
+
+enum { FULL_BOX = 4, CLAP_BYTES = 32, BAND_ROWS = 64 }; /* a full box has a version and flags */
+enum { MAX_PROPERTIES = INT16_MAX };
+enum { PRIMARIES_SRGB = 1, UNSPECIFIED = 2, TRANSFER_SRGB = 13 };
+
+typedef struct {
+    const uint8_t *type;
+    FvBytes data;
+    bool is_cut;
+} Box;
+
+static uint32_t number(FvBytes bytes, size_t offset, size_t size)
+{
+    return (uint32_t)fv_number_at(bytes, offset, size, true);
+}
+
+static bool next_box(FvBytes *rest, Box *box)
+{
+    uint64_t size = number(*rest, 0, 4), head = size == 1 ? 16 : 8;
+    size = size == 1 ? fv_number_at(*rest, 8, 8, true) : size == 0 ? rest->size : size;
+    if (rest->size < head || size < head)
+        return false;
+    *box = (Box){
+        rest->data + 4, {rest->data + head, FV_MIN(size, rest->size) - head}, size > rest->size};
+    *rest = fv_bytes_from(*rest, size);
+    return true;
+}
+
+static bool is(Box box, const char *type)
+{
+    return memcmp(box.type, type, 4) == 0;
+}
+
+static FvBytes find(FvBytes boxes, const char *type)
+{
+    for (Box box; next_box(&boxes, &box);)
+        if (is(box, type))
+            return box.data;
+    return (FvBytes){0};
+}
+
+/* ---- Properties ---- */
+
+void fv_heif_take_codes(FvMetadata *metadata, int primaries, int transfer)
+{
+    primaries = primaries == UNSPECIFIED ? PRIMARIES_SRGB : primaries;
+    /* In these formats, browsers show video's curves (BT.709, 601 and 2020) as sRGB's. */
+    if (transfer == UNSPECIFIED || transfer == 1 || transfer == 6 || transfer == 14 ||
+        transfer == 15)
+        transfer = TRANSFER_SRGB;
+    bool is_srgb = primaries == PRIMARIES_SRGB && transfer == TRANSFER_SRGB;
+    if (metadata->profile.size || is_srgb || !fv_code_points_are_known(primaries, transfer))
+        return;
+    metadata->codes.primaries = (uint32_t)primaries;
+    metadata->codes.transfer = (uint32_t)transfer;
+}
+
+static void take_property(Box box, FvHeif *heif, FvMetadata *metadata)
+{
+    /* The EXIF orientation that results from each, for an image that needed this one so far. */
+    static const int after_quarter_turn[] = {0, 8, 5, 6, 7, 4, 1, 2, 3}; /* anticlockwise */
+    static const int after_flip[][9] = {{0, 4, 3, 2, 1, 8, 7, 6, 5},     /* top for bottom */
+                                        {0, 2, 1, 4, 3, 6, 5, 8, 7}};
+    FvBytes data = box.data;
+    if (is(box, "irot")) {
+        for (uint32_t turns = number(data, 0, 1) & 3; turns > 0; turns--)
+            metadata->orientation = after_quarter_turn[metadata->orientation];
+    } else if (is(box, "imir")) {
+        metadata->orientation = after_flip[number(data, 0, 1) & 1][metadata->orientation];
+    } else if (is(box, "clap") && data.size >= CLAP_BYTES) {
+        heif->aperture = data;
+        heif->is_cut_at_turn = metadata->orientation > 1;
+    } else if (is(box, "ispe")) {
+        heif->width = (int)FV_MIN(number(data, FULL_BOX, 4), INT32_MAX);
+        heif->height = (int)FV_MIN(number(data, FULL_BOX + 4, 4), INT32_MAX);
+    } else if (is(box, "hvcC") && data.size > 16) {
+        heif->is_gray = (data.data[16] & 3) == 0;
+    } else if (is(box, "clli")) {
+        metadata->codes.peak = number(data, 0, 2);
+    } else if (is(box, "colr") && FV_HAS_MARK(data, 0, "nclx")) {
+        fv_heif_take_codes(metadata, (int)number(data, 4, 2), (int)number(data, 6, 2));
+    } else if (is(box, "colr") && (FV_HAS_MARK(data, 0, "prof") || FV_HAS_MARK(data, 0, "rICC"))) {
+        metadata->profile = fv_bytes_from(data, 4);
+        metadata->codes.primaries = metadata->codes.transfer = 0;
+    }
+}
+
+/* The `ipma` boxes list, for each item, its properties by their place in `ipco`, from 1. */
+typedef struct {
+    FvBytes boxes, ipco, ipma;
+    size_t at, index_size; /* of the present association in `ipma` */
+    uint32_t item, left;
+} Associations;
+
+static Associations associations_of(FvBytes meta)
+{
+    FvBytes iprp = find(meta, "iprp");
+    return (Associations){.boxes = iprp, .ipco = find(iprp, "ipco")};
+}
+
+static bool next_association(Associations *list)
+{
+    list->at += list->index_size;
+    while (list->left == 0 || list->at + list->index_size > list->ipma.size) {
+        if (list->left == 0 && list->at < list->ipma.size) {
+            size_t id_size = number(list->ipma, 0, 1) ? 4 : 2;
+            list->item = number(list->ipma, list->at, id_size);
+            list->left = number(list->ipma, list->at + id_size, 1);
+            list->at += id_size + 1;
+            continue;
+        }
+        Box box;
+        if (!next_box(&list->boxes, &box))
+            return false;
+        list->ipma = is(box, "ipma") ? box.data : (FvBytes){0};
+        list->index_size = 1 + (number(list->ipma, 3, 1) & 1);
+        list->at = FULL_BOX + 4;
+        list->left = 0;
+    }
+    list->left--;
+    return true;
+}
+
+/* Its top bit says whether the property is essential. */
+static uint32_t property_index(const Associations *list)
+{
+    return number(list->ipma, list->at, list->index_size) &
+           (list->index_size == 1 ? INT8_MAX : MAX_PROPERTIES);
+}
+
+static FvBytes meta_of(FvBytes file)
+{
+    return fv_bytes_from(find(file, "meta"), FULL_BOX);
+}
+
+bool fv_heif_read(FvSource *source, FvHeif *heif, FvError *error)
+{
+    Box box;
+    for (FvBytes rest = source->file; next_box(&rest, &box);)
+        if (box.is_cut && (is(box, "meta") || is(box, "moov") || is(box, "mdat")))
+            return fv_source_truncated(source, error);
+
+    FvBytes meta = meta_of(source->file), pitm = find(meta, "pitm");
+    uint32_t primary = number(pitm, FULL_BOX, number(pitm, 0, 1) ? 4 : 2);
+    source->metadata.orientation = 1;
+    Associations list = associations_of(meta);
+    for (int count = 0; count < UINT8_MAX && next_association(&list);) {
+        if (list.item != primary)
+            continue;
+        count++;
+        uint32_t index = property_index(&list);
+        for (FvBytes rest = list.ipco; index > 0 && next_box(&rest, &box);)
+            if (--index == 0)
+                take_property(box, heif, &source->metadata);
+    }
+    return true;
+}
+
+void fv_heif_drop_transformations(uint8_t *file, size_t size)
+{
+    Associations list = associations_of(meta_of((FvBytes){file, size}));
+    bool transforms[MAX_PROPERTIES + 1] = {false};
+    Box box;
+    for (int i = 1; i <= MAX_PROPERTIES && next_box(&list.ipco, &box); i++)
+        transforms[i] = is(box, "irot") || is(box, "imir") || is(box, "clap");
+    while (next_association(&list))
+        if (transforms[property_index(&list)])
+            memset(file + (list.ipma.data - file) + list.at, 0, list.index_size);
+}
+
+void fv_heif_read_exif(FvSource *source, FvBytes exif)
+{
+    int orientation = source->metadata.orientation;
+    fv_exif_read(exif, &source->metadata);
+    source->metadata.orientation = orientation;
+}
+
+/* ---- Pixels ---- */
+
+static double fraction(FvBytes clap, int index)
+{
+    return (int32_t)number(clap, 8 * (size_t)index, 4) /
+           (double)number(clap, 8 * (size_t)index + 4, 4);
+}
+
+/* The box gives a size, and how far its center is from the image's. */
+static bool find_aperture(FvBytes clap, int axis, int coded, int *start, int *length)
+{
+    double size = round(fraction(clap, axis));
+    double first = floor(fraction(clap, 2 + axis) + (coded - size) / 2);
+    if (!(size >= 1 && first >= 0 && first + size <= coded))
+        return false;
+    *start = (int)first;
+    *length = (int)size;
+    return true;
+}
+
+bool fv_heif_describe(FvSource *source, FvHeif *heif, int channels, FvError *error)
+{
+    FvType type = heif->bits > 8 ? FV_U16 : FV_U8;
+    if (heif->bits < 8 || heif->bits > 16)
+        return fv_source_damaged(source, error, "its samples have %d bits", heif->bits);
+    if (!fv_source_describe(source, heif->width, heif->height, channels, type, error))
+        return false;
+    source->full_scale = (1 << heif->bits) - 1;
+    if (!heif->aperture.data)
+        return true;
+
+    /* An aperture that follows the turn lies in the upright image. */
+    FvImage coded = fv_interleaved(fv_shape(heif->width, heif->height, 1, FV_U8), NULL);
+    FvImage view = fv_upright(coded, heif->is_cut_at_turn ? source->metadata.orientation : 1);
+    int start[2], size[2];
+    for (int axis = 0; axis < 2; axis++) {
+        int length = axis ? view.height : view.width;
+        ptrdiff_t step = axis ? view.y_stride : view.x_stride;
+        int to = heif->is_cut_at_turn && source->metadata.orientation >= 5 ? !axis : axis;
+        if (!find_aperture(heif->aperture, axis, length, &start[to], &size[to]))
+            return fv_source_damaged(source, error, "its crop lies outside the image");
+        if (step < 0)
+            start[to] = length - size[to] - start[to];
+    }
+    heif->left = start[0];
+    heif->top = start[1];
+    return fv_source_describe(source, size[0], size[1], channels, type, error);
+}
+
+typedef struct {
+    FvImage pixels, from[4];
+    const int *bits;
+} Copy;
+
+static void copy_row(FvImage to, FvImage from, int bits)
+{
+    const uint8_t *in = from.data;
+    uint8_t *out = to.data;
+    if (to.type == FV_U8 && from.type == FV_U8) {
+        for (int x = 0; x < to.width; x++)
+            out[x * to.x_stride] = in[x * from.x_stride];
+        return;
+    }
+    size_t in_step = (size_t)from.x_stride * fv_type_size(from.type);
+    size_t out_step = (size_t)to.x_stride * fv_type_size(to.type);
+    uint32_t most = (1U << bits) - 1;
+    float gain = (to.type == FV_U8 ? UINT8_MAX : UINT16_MAX) / (float)most;
+    for (int x = 0; x < to.width; x++, in += in_step, out += out_step) {
+        uint32_t sample = from.type == FV_U8 ? *in : *(const uint16_t *)in;
+        uint16_t scaled = (uint16_t)lrintf((float)FV_MIN(sample, most) * gain);
+        if (to.type == FV_U8)
+            *out = (uint8_t)scaled;
+        else
+            *(uint16_t *)out = scaled;
+    }
+}
+
+static void copy_band(void *context, int band, int worker)
+{
+    (void)worker;
+    const Copy *copy = context;
+    FvImage pixels = copy->pixels;
+    for (int y = band * BAND_ROWS; y < FV_MIN((band + 1) * BAND_ROWS, pixels.height); y++)
+        for (int c = 0; c < pixels.channels; c++)
+            copy_row(fv_window(fv_channel(pixels, c), 0, y, pixels.width, 1),
+                     fv_window(copy->from[c], 0, y, pixels.width, 1), copy->bits[c]);
+}
+
+bool fv_heif_take_channels(FvSource *source, const FvHeif *heif, const FvImage *channels,
+                           const int *bits, FvError *error)
+{
+    if (!fv_source_pixels(source, error))
+        return false;
+    Copy copy = {.pixels = source->stored, .bits = bits};
+    for (int c = 0; c < copy.pixels.channels; c++) {
+        if (!channels[c].data || channels[c].width != heif->width ||
+            channels[c].height != heif->height || bits[c] < 8 || bits[c] > 16)
+            return fv_source_damaged(source, error, "its pixels do not match its header");
+        copy.from[c] =
+            fv_window(channels[c], heif->left, heif->top, copy.pixels.width, copy.pixels.height);
+    }
+    fv_parallel_for(FV_DIV_UP(copy.pixels.height, BAND_ROWS), copy_band, &copy);
+    return true;
+}

@@ -32,6 +32,8 @@ SETTINGS = {
     "FOVEA_GPU_MEMORY": "3GiB",
     "FOVEA_TIMEOUT": f"{PATIENCE}s",
 }
+if WRAPPER:  # compute-sanitizer deadlocks with lazy loading: see docs/testing.md
+    SETTINGS["CUDA_MODULE_LOADING"] = "EAGER"
 if SETTINGS["FOVEA_BACKEND"] == "shim":
     SETTINGS |= {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": str(BUILD / "fovea-cuda-shim.so")}
 

@@ -36,7 +36,7 @@ typedef struct {
     bool (*fetch)(void *context, FvFetch *fetch, FvError *error);
     /* Frees the bytes. It may be called after a failure too, and more than once. */
     void (*release)(void *context, FvFetch *fetch);
-    /* NULL, or true if it can tell without waiting that the revision still holds. */
+    /* NULL, or what must be true besides within the ttl. It does not block. */
     bool (*is_current)(void *context, const char *name, const FvRevision *revision);
 } FvOrigin;
 

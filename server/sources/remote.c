@@ -4,6 +4,7 @@
 #include "server/sources/kind.h"
 #include "server/store/fleet/curl.h"
 
+#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ typedef struct {
     double deadline;
     char url[LONGEST_URL];
     long status;
-    size_t ignored; /* of the body of a reply other than 200 */
+    size_t ignored;      /* of the body of a reply other than 200 */
+    char error_xml[256]; /* how that begins */
 } Transfer;
 
 static size_t take_bytes(const char *data, size_t one, size_t size, void *context)
@@ -36,8 +38,10 @@ static size_t take_bytes(const char *data, size_t one, size_t size, void *contex
     curl_off_t length = -1;
     FV_CURL_GET(transfer->handle, RESPONSE_CODE, &transfer->status);
     FV_CURL_GET(transfer->handle, CONTENT_LENGTH_DOWNLOAD_T, &length);
-    if (transfer->status != 200)
+    if (transfer->status != 200) {
+        fv_append(transfer->error_xml, sizeof transfer->error_xml, "%.*s", (int)size, data);
         return (transfer->ignored += size) <= LONGEST_IGNORED_BODY ? size : 0;
+    }
     size_t needed = FV_MAX(fetch->buffer.size + size, (size_t)FV_MAX(length, 0));
     double before = fv_now();
     bool has_room = fv_fetch_reserve(transfer->source, fetch, needed, transfer->error);
@@ -80,6 +84,7 @@ static CURLcode perform(Transfer *transfer, struct curl_slist *headers)
     int attempt = 0;
     do {
         transfer->ignored = transfer->fetch->buffer.size = 0;
+        transfer->error_xml[0] = '\0';
         code = fv_curl.curl_easy_perform(handle);
         FV_CURL_GET(handle, RESPONSE_CODE, &transfer->status);
     } while (remote->is_s3 && ++attempt < ATTEMPTS && code == CURLE_OK && transfer->status >= 500);
@@ -139,6 +144,19 @@ static void note_condition(const Remote *remote, CURL *handle, FvRevision *revis
         memset(revision->condition, 0, sizeof revision->condition);
 }
 
+/* SHA-256 of a photo would take a good part of the time of its job on a GPU. Since the URL counts
+ * too, only whoever can write the file could make two of its revisions pass for one. */
+static FvHex version_of(const Remote *remote, const FvFetch *fetch)
+{
+    const FvBuffer *file = &fetch->buffer;
+    uint64_t facts[] = {file->size, crc64_ecma_refl(0, file->data, file->size)};
+    FvDigest digest = {0};
+    fv_digest_add_text(&digest, remote->base);
+    fv_digest_add_text(&digest, fetch->name);
+    fv_digest_add(&digest, (FvBytes){(const uint8_t *)facts, sizeof facts});
+    return fv_digest_hex(&digest);
+}
+
 static bool take_reply(Transfer *transfer, bool is_conditional)
 {
     FvNamedSource *source = transfer->source;
@@ -149,6 +167,9 @@ static bool take_reply(Transfer *transfer, bool is_conditional)
         fetch->revision = *fetch->known;
         return true;
     }
+    if (status == 404 && remote->is_s3 && strstr(transfer->error_xml, "<Code>NoSuchBucket<"))
+        return fv_fail_at_origin(source, fetch, transfer->error,
+                                 "names a bucket that does not exist.");
     if (status == 404 || status == 410)
         return fv_fail_as_missing(source, fetch, transfer->error);
     if (status != 200)
@@ -160,8 +181,7 @@ static bool take_reply(Transfer *transfer, bool is_conditional)
                 : "");
     if (!fv_fetch_reserve(source, fetch, fetch->buffer.size, transfer->error))
         return false;
-    fetch->revision =
-        (FvRevision){fv_sha256_hex((FvBytes){fetch->buffer.data, fetch->buffer.size}), ""};
+    fetch->revision = (FvRevision){version_of(remote, fetch), ""};
     note_condition(remote, transfer->handle, &fetch->revision);
     return true;
 }

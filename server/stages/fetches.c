@@ -146,10 +146,12 @@ static bool is_current(const FvFetches *fetches, const FvResult *result, int ind
 {
     const File *file = &fetches->files[index];
     const FvOrigin *origin = &file->origin;
+    if (fv_now() >= result->checked + origin->ttl)
+        return false;
     if (origin->is_current)
         return origin->is_current(origin->context, file->fetch.name,
                                   &result->content.revisions[index]);
-    return result->checked_for == fetches->cache_buster && fv_now() < result->checked + origin->ttl;
+    return result->checked_for == fetches->cache_buster;
 }
 
 FvResult *fv_fetches_find_result(FvJob *job)

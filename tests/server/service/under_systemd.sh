@@ -28,6 +28,8 @@ echo "socket activation, with a token file that only a group may read"
 groupadd fovea-secrets
 install -m 640 -g fovea-secrets <(echo "first name=a") /etc/fovea/tokens
 echo "token-file = /etc/fovea/tokens" >>/etc/fovea/fovea.conf
+install -D -m 640 -g fovea-secrets sample.jpg /srv/photos/hat.jpg
+echo "source = shop=file:///srv/photos" >>/etc/fovea/fovea.conf
 mkdir -p /etc/systemd/system/fovead.service.d
 printf '[Service]\nSupplementaryGroups=fovea-secrets\n' >/etc/systemd/system/fovead.service.d/group.conf
 systemctl daemon-reload
@@ -43,6 +45,10 @@ call '/v1/run/resize:width=64?format=tiff' --data-binary @sample.jpg -o small.ti
 call '/v1/run/invert?format=webp' --data-binary @small.tiff -o small.webp
 call /v1/run/stats --data-binary @small.webp | grep -q '"width":64'
 systemctl status --no-pager -n 0 fovead
+
+echo "a folder as a source, and the result cache"
+call '/v1/sources/shop/hat.jpg?steps=resize:width=64' -o hat.jpg
+[[ -s /var/cache/fovea/results.db ]]
 
 echo "the store"
 image=/v1/images/$(call /v1/images --data-binary @sample.jpg | grep -oE '[0-9a-f]{32}')

@@ -106,7 +106,11 @@ def test_only_images_within_the_folder_are_served(start_site, photos, tmp_path):
     (photos / "empty.png").touch()
     (photos / "large.png").write_bytes(image + bytes(5000))
     os.mkfifo(photos / "pipe")
-    assert color_of(daemon.get(f"{SHOP}/2026/inside.png")) == (255, 0, 0)
+    (photos / "2026/whole.png").symlink_to(photos / "2026/red.png")
+    (tmp_path / "photos-private").mkdir()
+    (tmp_path / "photos-private/own.png").write_bytes(image)
+    for name in ("inside.png", "whole.png"):
+        assert color_of(daemon.get(f"{SHOP}/2026/{name}")) == (255, 0, 0)
     statuses = {
         400: [
             *("../outside.png", "%2e%2e/outside.png", "..%2Foutside.png", "2026/../../outside.png"),
@@ -115,6 +119,7 @@ def test_only_images_within_the_folder_are_served(start_site, photos, tmp_path):
         404: [
             *("absolute.png", "relative.png", "up/outside.png", "loop", ".draft.png", "pipe"),
             *("2026", "2026/red.png/more", "missing.png", "%252e%252e/outside.png", "a" * 300),
+            "up/photos-private/own.png",
         ],
         413: ["large.png"],
         415: ["prices.csv?format=csv", "empty.png"],

@@ -186,6 +186,7 @@ def test_a_bucket(start_site, shared_bucket, tmp_path):
     def start(key_file):
         return start_site(
             *("--source", "s3=s3://fovea/site", "--s3-key-file", key_file),
+            *("--source", "typo=s3://fovae"),
             *("--s3-endpoint", shared_bucket.url.removesuffix("/fovea")),
         )
 
@@ -198,6 +199,7 @@ def test_a_bucket(start_site, shared_bucket, tmp_path):
             assert (color_of(reply), is_hit(reply)) == (color, is_again)
     assert metric(daemon, "source_fetches_total") == 2
     assert daemon.get("/v1/sources/s3/missing.png").status == 404
+    assert daemon.get("/v1/sources/typo/missing.png").status == 502
 
     (tmp_path / "wrong").write_text(f"{shared_bucket.ACCESS_KEY}:wrong")
     reply = start(tmp_path / "wrong").get(f"/v1/sources/s3/{name}")

@@ -50,6 +50,10 @@ def blocks(sections: list[Any]) -> dict[str, str]:
         if rows := _leads(section):
             found["leads"] = tables.markdown("leads", rows)
             scores |= leads.scores(rows)
+            servers = section["tables"]["servers"]
+            for name, is_peer in ("ours", False), ("peers", True):
+                chosen = [row for row in servers if (row["server"] in PEERS) == is_peer]
+                found[name] = tables.markdown("servers", chosen)
     if scores:
         found["targets"] = tables.markdown("targets", tables.verdicts(scores))
     return found
@@ -64,7 +68,7 @@ def fill(page: str, contents: dict[str, str]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        prog="bench/publish", description="Writes docs/speed.md's tables and docs/speed.svg."
+        prog="bench/publish", description="Writes the tables of docs/speed*.md, and docs/speed.svg."
     )
     add = parser.add_argument
     add(
@@ -88,7 +92,8 @@ def main() -> int:
 
     sections = [json.loads(path.read_bytes()) for path in sorted(arguments.results.glob("*.json"))]
     page = arguments.page
-    page.write_text(fill(page.read_text("utf-8"), blocks(sections)), "utf-8")
+    for path in page.parent.glob(f"{page.stem}*.md"):
+        path.write_text(fill(path.read_text("utf-8"), blocks(sections)), "utf-8")
     for section in sections:
         if rows := _leads(section):
             page.with_suffix(".svg").write_text(chart.svg(rows, section["about"]), "utf-8")

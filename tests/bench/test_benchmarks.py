@@ -102,8 +102,9 @@ def test_the_charts_bars_are_in_proportion():
     assert throughput == pytest.approx(4 * latency)
 
 
-def test_the_published_page_is_what_the_kept_results_give():
-    page = (BENCH.parent / "docs/speed.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["speed.md", "speed-tables.md"])
+def test_the_published_page_is_what_the_kept_results_give(name):
+    page = (BENCH.parent / "docs" / name).read_text("utf-8")
     sections = [json.loads(path.read_bytes()) for path in sorted(BENCH.glob("results/*.json"))]
     assert page == publish.fill(page, publish.blocks(sections)), "run bench/publish"
 

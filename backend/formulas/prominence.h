@@ -5,7 +5,7 @@
 
 #include "backend/backend.h"
 
-enum { FV_FAN_BITS = 3, FV_FAN = 1 << FV_FAN_BITS, FV_SUMMIT_LEVELS = 11 };
+enum { FV_FAN_BITS = 3, FV_FAN = 1 << FV_FAN_BITS, FV_TREE_LEVELS = 11 };
 
 /* A NaN among its samples makes `high` NaN. */
 typedef struct {
@@ -16,14 +16,14 @@ typedef struct {
     const float *samples;
     FvRange *ranges;
     int level_count; /* the samples are level 0 */
-    int lengths[FV_SUMMIT_LEVELS], starts[FV_SUMMIT_LEVELS];
+    int lengths[FV_TREE_LEVELS], starts[FV_TREE_LEVELS];
     int range_count;
-} FvSummits;
+} FvRangeTree;
 
 /* The caller then gives it room for its ranges. */
-FV_FORMULA FvSummits fv_summits_of(FvImage src)
+FV_FORMULA FvRangeTree fv_range_tree(FvImage src)
 {
-    FvSummits s = {(const float *)src.data, NULL, 1, {src.width}, {0}, 0};
+    FvRangeTree s = {(const float *)src.data, NULL, 1, {src.width}, {0}, 0};
     for (; s.lengths[s.level_count - 1] > FV_FAN; s.level_count++) {
         s.lengths[s.level_count] = FV_DIV_UP(s.lengths[s.level_count - 1], FV_FAN);
         s.starts[s.level_count] = s.range_count;
@@ -32,7 +32,7 @@ FV_FORMULA FvSummits fv_summits_of(FvImage src)
     return s;
 }
 
-FV_FORMULA FvRange fv_range_at(const FvSummits *s, int level, int index)
+FV_FORMULA FvRange fv_range_at(const FvRangeTree *s, int level, int index)
 {
     if (level > 0)
         return s->ranges[s->starts[level] + index];
@@ -41,7 +41,7 @@ FV_FORMULA FvRange fv_range_at(const FvSummits *s, int level, int index)
 }
 
 /* Fills one entry of a level from the level below. */
-FV_FORMULA void fv_gather_range(const FvSummits *s, int level, int index)
+FV_FORMULA void fv_gather_range(const FvRangeTree *s, int level, int index)
 {
     FvRange all = {INFINITY, -INFINITY};
     for (int i = index * FV_FAN; i < FV_MIN((index + 1) * FV_FAN, s->lengths[level - 1]); i++) {
@@ -59,7 +59,7 @@ typedef struct {
 
 /* Goes from `at` to the right (way 1) or the left (-1), for as long as samples lie within bounds.
  */
-FV_FORMULA FvWalk fv_walk(const FvSummits *s, int at, int way, FvRange bounds)
+FV_FORMULA FvWalk fv_walk(const FvRangeTree *s, int at, int way, FvRange bounds)
 {
     FvWalk walk = {way > 0 ? s->lengths[0] : -1, bounds.high};
     const int near_end = way > 0 ? 0 : FV_FAN - 1;
@@ -85,7 +85,7 @@ FV_FORMULA FvWalk fv_walk(const FvSummits *s, int at, int way, FvRange bounds)
 }
 
 /* If a peak begins at `at`, writes its prominence at its middle. */
-FV_FORMULA void fv_mark_peak(float *dst, const FvSummits *s, int at)
+FV_FORMULA void fv_mark_peak(float *dst, const FvRangeTree *s, int at)
 {
     const float *samples = s->samples, top = samples[at];
     if (at == 0 || at + 1 == s->lengths[0] || !(samples[at - 1] < top && samples[at + 1] <= top))

@@ -5,27 +5,27 @@
 
 #include "backend/formulas/prominence.h"
 
-static __global__ void gather_ranges(const __grid_constant__ FvSummits summits, int level)
+static __global__ void gather_ranges(const __grid_constant__ FvRangeTree tree, int level)
 {
     int index = (int)thread_in_grid();
-    if (index < summits.lengths[level])
-        fv_gather_range(&summits, level, index);
+    if (index < tree.lengths[level])
+        fv_gather_range(&tree, level, index);
 }
 
-static __global__ void mark_peaks(float *dst, const __grid_constant__ FvSummits summits)
+static __global__ void mark_peaks(float *dst, const __grid_constant__ FvRangeTree tree)
 {
     int at = (int)thread_in_grid();
-    if (at < summits.lengths[0])
-        fv_mark_peak(dst, &summits, at);
+    if (at < tree.lengths[0])
+        fv_mark_peak(dst, &tree, at);
 }
 
 void gpu_prominence(FvStream *s, FvImage dst, FvImage src)
 {
-    FvSummits summits = fv_summits_of(src);
-    Scratch<FvRange> ranges(s, summits.range_count + 1);
-    summits.ranges = ranges.get();
-    for (int level = 1; level < summits.level_count; level++)
-        launch(s, gather_ranges, grid_for(summits.lengths[level]), summits, level);
+    FvRangeTree tree = fv_range_tree(src);
+    Scratch<FvRange> ranges(s, tree.range_count + 1);
+    tree.ranges = ranges.get();
+    for (int level = 1; level < tree.level_count; level++)
+        launch(s, gather_ranges, grid_for(tree.lengths[level]), tree, level);
     gpu_clear(s, dst.data, fv_image_bytes(dst));
-    launch(s, mark_peaks, grid_for(src.width), (float *)dst.data, summits);
+    launch(s, mark_peaks, grid_for(src.width), (float *)dst.data, tree);
 }

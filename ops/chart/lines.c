@@ -1,7 +1,7 @@
 /* A line is drawn as the range of values that it covers in each sliver of a pixel's width, swept by
  * a round pen. So no spike is lost, however many samples share a pixel. */
 #include "ops/chart/chart.h"
-#include "ops/chart/sheet.h"
+#include "ops/chart/figure.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/fourier/response.h"
@@ -124,7 +124,7 @@ static Stroke stroke_at(const Trace *t, int column)
     return s;
 }
 
-static void draw_trace(const FvSheet *sheet, const Trace *t, uint32_t color, float opacity)
+static void draw_trace(const FvFigure *figure, const Trace *t, uint32_t color, float opacity)
 {
     for (int column = 0; column < t->area.width; column++) {
         Stroke s = stroke_at(t, column);
@@ -133,8 +133,8 @@ static void draw_trace(const FvSheet *sheet, const Trace *t, uint32_t color, flo
             for (int i = 0; i < SLIVERS; i++)
                 cover += FV_MAX(FV_MIN(s.bottoms[i], top + 1) - FV_MAX(s.tops[i], top), 0);
             rows = y == s.first_solid ? FV_MAX(s.end_solid - y, 1) : 1;
-            fv_sheet_paint(sheet, (FvArea){t->area.left + column, t->area.top + y, 1, rows}, color,
-                           cover / SLIVERS * opacity);
+            fv_figure_blend(figure, (FvArea){t->area.left + column, t->area.top + y, 1, rows},
+                            color, cover / SLIVERS * opacity);
         }
     }
 }
@@ -155,7 +155,7 @@ static FvImage decibels_of(FvExec *x, FvImage spectrum)
     return fv_center_spectrum(x, fv_floats(x, spectrum), decibels);
 }
 
-static FvAxis level_axis(FvImage signal, double rate)
+static FvAxis x_axis(FvImage signal, double rate)
 {
     double last = FV_MAX(signal.width - 1, 1), unit = rate ? rate : 1;
     if (signal.type != FV_C64)
@@ -191,13 +191,13 @@ FvImage fv_chart_lines(FvExec *x, FvImage signal, FvChart chart)
         envelopes[c] = envelope_of(x, fv_channel(lines, c));
 
     FvAxis up = upright_axis(envelopes, lines.channels, signal.type == FV_C64 ? "dB" : "");
-    FvSheet sheet = fv_sheet(x, chart, level_axis(signal, chart.rate), up, RIGHT_MARGIN);
+    FvFigure figure = fv_figure(x, chart, x_axis(signal, chart.rate), up, RIGHT_MARGIN);
     for (int c = 0; c < lines.channels && fv_is_live(x); c++) {
         double entries = (signal.width - 1) / envelopes[c].span;
-        Trace trace = {&envelopes[c], entries / (sheet.area.width * SLIVERS), up, sheet.area};
-        draw_trace(&sheet, &trace,
+        Trace trace = {&envelopes[c], entries / (figure.area.width * SLIVERS), up, figure.area};
+        draw_trace(&figure, &trace,
                    lines.channels == 3 ? red_green_blue[c] : colors[c % FV_COUNT(colors)],
                    lines.channels > 1 ? 0.8f : 1);
     }
-    return fv_sheet_upload(x, &sheet);
+    return fv_figure_upload(x, &figure);
 }

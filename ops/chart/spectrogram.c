@@ -1,5 +1,5 @@
 #include "ops/chart/chart.h"
-#include "ops/chart/sheet.h"
+#include "ops/chart/figure.h"
 #include "ops/color/colormap.h"
 #include "ops/common/pixel.h"
 
@@ -22,7 +22,7 @@ static FvImage decibels_at(FvExec *x, FvImage power, FvArea area)
     return fv_map_value(p, fitted, fv_scale(p, fv_log(p, level), 10 / M_LN10));
 }
 
-static void paint(FvExec *x, FvImage picture, FvArea area, FvImage levels, FvAxis scale)
+static void draw_heatmap(FvExec *x, FvImage picture, FvArea area, FvImage levels, FvAxis scale)
 {
     FvImage window = fv_window(picture, area.left, area.top, area.width, area.height);
     fv_lookup(x, fv_flipped_y(window), levels, fv_palette(x, FV_PALETTE_MAGMA),
@@ -37,8 +37,8 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
     FvAxis along = {start / unit, (start + (double)power.width * frames.hop) / unit,
                     rate ? "seconds" : "sample", !rate};
     FvAxis up = {-bin / 2, (power.height - 0.5) * bin, rate ? "Hz" : "cycles a sample", false};
-    FvSheet sheet = fv_sheet(x, chart, along, up, RIGHT_MARGIN);
-    FvArea area = sheet.area;
+    FvFigure figure = fv_figure(x, chart, along, up, RIGHT_MARGIN);
+    FvArea area = figure.area;
     FvArea bar = {area.left + area.width + BAR_GAP, area.top, BAR_WIDTH, area.height};
 
     FvImage decibels = decibels_at(x, power, area);
@@ -48,13 +48,13 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
     double least = moments ? fmin(moments[FV_MOMENT_MIN], peak - 10) : peak;
     FvAxis scale = {fmax(least, peak - SHOWN_DECIBELS), peak, "dB", true};
     if (fv_is_live(x))
-        fv_sheet_number_bar(&sheet, bar, scale);
+        fv_figure_colorbar(&figure, bar, scale);
 
-    FvImage picture = fv_sheet_upload(x, &sheet);
+    FvImage picture = fv_figure_upload(x, &figure);
     FvProgram *p = fv_program(x);
     FvValue ramp = fv_affine(p, fv_row(p), (scale.high - scale.low) / (bar.height - 1), scale.low);
-    paint(x, picture, area, decibels, scale);
-    paint(x, picture, bar,
-          fv_map_value(p, fv_workspace(x, fv_shape(1, bar.height, 1, FV_F32)), ramp), scale);
+    draw_heatmap(x, picture, area, decibels, scale);
+    draw_heatmap(x, picture, bar,
+                 fv_map_value(p, fv_workspace(x, fv_shape(1, bar.height, 1, FV_F32)), ramp), scale);
     return picture;
 }

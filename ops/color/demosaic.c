@@ -43,10 +43,10 @@ static FvValue estimate(FvProgram *p, FvImage raw, const double *weights)
     return sum;
 }
 
-/* Non-zero where `place` is an odd way from `origin`. */
-static FvValue is_off(FvProgram *p, FvValue place, int origin)
+/* Non-zero where `position` is an odd way from `origin`. */
+static FvValue is_off(FvProgram *p, FvValue position, int origin)
 {
-    return fv_fraction(p, fv_affine(p, place, 0.5, origin / 2.0));
+    return fv_fraction(p, fv_affine(p, position, 0.5, origin / 2.0));
 }
 
 /* Red or blue, whichever lies in this column and row of the pattern. */

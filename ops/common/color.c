@@ -24,13 +24,13 @@ FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImag
     return pixel;
 }
 
-FvImage fv_paint_mask(FvExec *x, FvImage in, FvImage mask, FvList color)
+FvImage fv_fill_mask(FvExec *x, FvImage in, FvImage mask, FvList color)
 {
     FvProgram *p = fv_program(x);
-    FvPixel paint = fv_color_pixel(p, color, "color", in);
-    FvPixel pixel = fv_widen(p, fv_load(p, in), paint.shape);
-    paint = fv_widen(p, paint, pixel.shape);
+    FvPixel fill = fv_color_pixel(p, color, "color", in);
+    FvPixel pixel = fv_widen(p, fv_load(p, in), fill.shape);
+    fill = fv_widen(p, fill, pixel.shape);
     for (int c = 0; c < pixel.shape.channels; c++)
-        pixel.at[c] = fv_select(p, fv_sample(p, mask, 0), paint.at[c], pixel.at[c]);
+        pixel.at[c] = fv_select(p, fv_sample(p, mask, 0), fill.at[c], pixel.at[c]);
     return fv_map(p, fv_result(x, pixel.shape), pixel);
 }

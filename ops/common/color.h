@@ -12,4 +12,4 @@
 FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like);
 
 /* A step's result: `in`, with the parameter `color` where one channel of `mask` is not 0. */
-FvImage fv_paint_mask(FvExec *x, FvImage in, FvImage mask, FvList color);
+FvImage fv_fill_mask(FvExec *x, FvImage in, FvImage mask, FvList color);

@@ -28,7 +28,7 @@ FvImage fv_rectangle_mask(FvExec *x, FvImage like, FvRectangle rectangle, bool i
     return mask;
 }
 
-FvImage fv_rim_mask(FvExec *x, FvImage like)
+FvImage fv_border_mask(FvExec *x, FvImage like)
 {
     int rim_y = fv_radius_y(like, 1);
     FvRectangle inner = {1, rim_y, like.width - 2, like.height - 2 * rim_y};
@@ -52,10 +52,10 @@ static FvImage select_components(FvExec *x, FvImage dst, FvImage mask, FvConnect
     int columns = (found ? (int)*found : (int)most) + 1;
 
     int row = fv_given(marks) ? FV_REGION_SUM : FV_REGION_AREA;
-    FvImage tally = fv_workspace(x, fv_shape(columns, row + 1, 1, FV_F64));
-    fv_region_stats(x, tally, labels, marks, 1);
+    FvImage stats = fv_workspace(x, fv_shape(columns, row + 1, 1, FV_F64));
+    fv_region_stats(x, stats, labels, marks, 1);
     FvProgram *p = fv_program(x);
-    FvValue total = fv_sample(p, fv_window(tally, 0, row, columns, 1), 0);
+    FvValue total = fv_sample(p, fv_window(stats, 0, row, columns, 1), 0);
     FvValue is_kept = fv_affine(p, fv_greater(p, fv_const(p, least), total), -1, 1);
     FvImage table = fv_map_value(p, fv_workspace(x, fv_shape(columns, 1, 1, FV_F32)), is_kept);
     fv_lookup(x, dst, labels, table, (FvDomain){0, columns, false});

@@ -18,7 +18,7 @@ FvImage fv_mask_where(FvProgram *p, FvImage like, FvValue condition);
 /* One that is `inside` in a rectangle, which may be empty, and the opposite around it. */
 FvImage fv_rectangle_mask(FvExec *x, FvImage like, FvRectangle rectangle, bool inside);
 /* One that marks the outermost pixels, or the two ends of a signal. */
-FvImage fv_rim_mask(FvExec *x, FvImage like);
+FvImage fv_border_mask(FvExec *x, FvImage like);
 
 /* Both wait for the number of sets. They write 1 in the sets that have at least `area` pixels, or
  * that hold a 1 of the mask `marks`, and 0 elsewhere. Each returns dst. */

@@ -30,7 +30,7 @@ bool fv_check_colors(FvExec *x, FvImage in, FvImage other, const char *parameter
 enum { FV_CHANNEL_GROUP = 4 };
 FvImage fv_channel_group(FvImage image, int first);
 
-/* One column of fv_moments' table as a single pixel, which a program loads at every place. */
+/* One column of fv_moments' table as a single pixel, which a program loads for every pixel. */
 FvImage fv_moment(FvImage table, int column);
 
 static inline bool fv_is_spectrum(FvImage image)

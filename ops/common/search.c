@@ -1,9 +1,9 @@
 #include "ops/common/search.h"
 
 /* A float may round a far column up. */
-static int bounded(double place, int length)
+static int bounded(double position, int length)
 {
-    return (int)fmin(place, length - 1);
+    return (int)fmin(position, length - 1);
 }
 
 FvRectangle fv_bounds_where(FvProgram *p, FvImage shape, FvValue condition)
@@ -11,10 +11,10 @@ FvRectangle fv_bounds_where(FvProgram *p, FvImage shape, FvValue condition)
     FvExec *x = fv_program_exec(p);
     FvScope scope = fv_scope(x);
     FvValue nowhere = fv_const(p, NAN);
-    FvPixel place = {.at = {fv_select(p, condition, fv_column(p), nowhere),
-                            fv_select(p, condition, fv_row(p), nowhere)}};
-    FvImage places = fv_workspace(x, fv_shape(shape.width, shape.height, 2, FV_F32));
-    const double *columns = fv_read(x, fv_moments(x, fv_map(p, places, place)));
+    FvPixel position = {.at = {fv_select(p, condition, fv_column(p), nowhere),
+                               fv_select(p, condition, fv_row(p), nowhere)}};
+    FvImage positions = fv_workspace(x, fv_shape(shape.width, shape.height, 2, FV_F32));
+    const double *columns = fv_read(x, fv_moments(x, fv_map(p, positions, position)));
 
     FvRectangle bounds = {0, 0, shape.width, shape.height};
     if (columns && columns[FV_MOMENT_COUNT] > 0) {

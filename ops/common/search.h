@@ -1,4 +1,4 @@
-/* Finding places in an image. Each call waits, and only a few numbers come to the host. */
+/* Finding positions in an image. Each call waits, and only a few numbers come to the host. */
 #pragma once
 
 #include "backend/primitives.h"

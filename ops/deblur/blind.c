@@ -2,8 +2,8 @@
 #include "ops/common/images.h"
 #include "ops/deblur/diagnose.h"
 #include "ops/deblur/glare.h"
+#include "ops/deblur/psf_shape.h"
 #include "ops/deblur/restore.h"
-#include "ops/deblur/tidy.h"
 #include "ops/op.h"
 
 /* What an estimated PSF adds to the noise, as a share of the contrast. */

@@ -1,6 +1,6 @@
 #include "ops/deblur/data_term.h"
 
-#include "ops/deblur/torus.h"
+#include "ops/deblur/padding.h"
 
 #define MISFIT_NEAR_LIGHTS 0.004
 #define GLARING_SHARE 0.05 /* of the pixels around; the limit eases off below it */
@@ -12,11 +12,11 @@ enum { SLACK = 22 }; /* pixels in which opposite edges meet gently, which speeds
  * that is forced to rings. So there a misfit costs its magnitude, and not its square. */
 static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *problem)
 {
-    FvImage limits = fv_workspace(x, fv_channel(term->torus, 0));
+    FvImage limits = fv_workspace(x, fv_channel(term->padded, 0));
     FvScope scope = fv_scope(x);
     FvImage observed = term->observed;
     observed.alpha = problem->blurred.alpha;
-    fv_clipped_share(x, limits, observed, problem->survey.ceiling, problem->psf.width,
+    fv_clipped_share(x, limits, observed, problem->stats.ceiling, problem->psf.width,
                      problem->psf.height);
     FvProgram *p = fv_program(x);
     FvValue share = fv_max(p, fv_sample(p, limits, 0), fv_const(p, 1e-6));
@@ -29,11 +29,11 @@ static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *p
 static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem)
 {
     FvProgram *p = term->program;
-    double ceiling = problem->survey.ceiling;
-    FvValue gain = fv_scale(p, fv_torus_inside(p, problem->blurred), 1 / (1 + term->stiffness));
+    double ceiling = problem->stats.ceiling;
+    FvValue gain = fv_scale(p, fv_padded_inside(p, problem->blurred), 1 / (1 + term->stiffness));
     FvValue zero = fv_const(p, 0);
     FvValue limit = isfinite(ceiling) ? fv_sample(p, pull_limits(x, term, problem), 0) : zero;
-    for (int c = 0; c < term->torus.channels; c++) {
+    for (int c = 0; c < term->padded.channels; c++) {
         FvValue observed = fv_sample(p, term->observed, c);
         FvValue offered = fv_add(p, fv_sample(p, term->reblurred, c), fv_sample(p, term->dual, c));
         FvValue dual = fv_mul(p, gain, fv_sub(p, offered, observed));
@@ -48,22 +48,22 @@ static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem
 
 FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness)
 {
-    FvImage torus =
-        fv_torus_shape(problem->blurred, problem->psf.width + SLACK, problem->psf.height + SLACK);
+    FvImage padded =
+        fv_padded_shape(problem->blurred, problem->psf.width + SLACK, problem->psf.height + SLACK);
     FvProgram *p = fv_program(x);
     FvDataTerm term = {
-        .torus = torus,
-        .transfer = fv_transfer(x, problem->psf, torus),
-        .target = fv_workspace(x, torus),
+        .padded = padded,
+        .transfer = fv_transfer_function(x, problem->psf, padded),
+        .target = fv_workspace(x, padded),
         .stiffness = stiffness,
-        .spectrum = fv_new_spectrum(x, torus),
-        .reblurred = fv_workspace(x, torus),
-        .dual = fv_map_value(p, fv_workspace(x, torus), fv_const(p, 0)),
-        .observed = fv_workspace(x, fv_retyped(torus, problem->blurred.type)),
+        .spectrum = fv_new_spectrum(x, padded),
+        .reblurred = fv_workspace(x, padded),
+        .dual = fv_map_value(p, fv_workspace(x, padded), fv_const(p, 0)),
+        .observed = fv_workspace(x, fv_retyped(padded, problem->blurred.type)),
         .program = p,
     };
     fv_extend(x, term.observed, problem->blurred, 0, 0, FV_BORDER_ZERO);
-    fv_torus_fill(x, term.target, problem->blurred);
+    fv_padded_fill(x, term.target, problem->blurred);
     compile_update(x, &term, problem);
     return term;
 }

@@ -6,7 +6,7 @@
 #include "ops/deblur/solvers.h"
 
 typedef struct {
-    FvImage torus; /* its shape */
+    FvImage padded; /* its shape */
     FvImage transfer;
     FvImage target;
     double stiffness;
@@ -17,7 +17,7 @@ typedef struct {
     FvPixel next_target, next_dual;
 } FvDataTerm;
 
-/* Samples above the survey's ceiling are lower bounds. The images live until the scope ends. */
+/* Samples above the image's ceiling are lower bounds. The images live until the scope ends. */
 FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness);
 
 /* The weight of the prior in this round. What lies beyond the frame is found quickly only under a

@@ -1,9 +1,9 @@
 #include "ops/deblur/diagnose.h"
 
 #include "ops/common/images.h"
+#include "ops/deblur/confidence.h"
 #include "ops/deblur/glare.h"
 #include "ops/deblur/noise.h"
-#include "ops/deblur/trial.h"
 
 #define EDGES_OVER_NOISE 2.5
 #define LEAST_ISOTROPY 0.12
@@ -41,7 +41,7 @@ static bool passes(Attempt a)
 static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side, double progress_to)
 {
     search->map = fv_edge_map(x, gray);
-    search->contrast = fv_survey(x, gray).contrast;
+    search->contrast = fv_image_stats(x, gray).contrast;
     Attempt best = {0};
     for (int i = 0; i < FV_COUNT(approaches) && !passes(best); i++) {
         search->side = (int)(side * approaches[i].side) | 1;
@@ -60,10 +60,10 @@ static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side,
 static FvVerdict check_picture(FvExec *x, FvImage picture, FvImage region, FvPsf psf)
 {
     picture = fv_finite_image(x, fv_channel_group(picture, 0));
-    FvSurvey survey = fv_survey(x, picture);
-    FvNoise noise = fv_measure_noise(x, picture, psf, survey);
+    FvImageStats stats = fv_image_stats(x, picture);
+    FvNoise noise = fv_measure_noise(x, picture, psf, stats);
     FvDetail detail = fv_measure_detail(x, region);
-    if (detail.least < EDGES_OVER_NOISE * noise.quiet * survey.contrast ||
+    if (detail.least < EDGES_OVER_NOISE * noise.quiet * stats.contrast ||
         detail.least < LEAST_ISOTROPY * detail.most)
         return FV_FEATURELESS;
     bool sharp = noise.loud > fmax(DETAIL_OVER_NOISE * noise.quiet, LEAST_DETAIL);
@@ -117,7 +117,7 @@ FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage picture, FvImage latent, int sid
     FvScope scope = fv_scope(x);
     FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
     FvSearch search = {
-        .map = fv_edge_map(x, gray), .contrast = fv_survey(x, gray).contrast, .side = side};
+        .map = fv_edge_map(x, gray), .contrast = fv_image_stats(x, gray).contrast, .side = side};
     FvPsf psf = fv_match_psf(x, &search, fv_finite_image(x, fv_luma_image(x, latent)));
     FvTrial trial = fv_try_psf(x, fv_best_region(&search.map, TRIAL_SIDE), search.contrast, psf, 1);
     fv_scope_keep(x, scope, (FvImage){.data = psf.taps});

@@ -1,7 +1,7 @@
 #include "ops/deblur/estimate.h"
 
-#include "ops/deblur/fit.h"
-#include "ops/deblur/tidy.h"
+#include "ops/deblur/psf_fit.h"
+#include "ops/deblur/psf_shape.h"
 
 #define COARSEST_SIDE 5.0
 #define REGION_SIDE 640 /* of the part of each level that is used */
@@ -19,14 +19,14 @@
 
 #define GIVEN_EDGE 0.05 /* of the contrast: a gentler slope is taken for noise */
 
-static void alternate(FvExec *x, const FvLevel *level, FvPsf psf, FvEdges edges, double cost)
+static void alternate(FvExec *x, const FvPyramidLevel *level, FvPsf psf, FvEdges edges, double cost)
 {
     FvPrediction prediction = edges == FV_EDGES_L0 ? fv_predict_l0(x, level, psf, cost)
                                                    : fv_predict_shock(x, level, psf, cost);
     int reach = psf.width / 2;
     if (fv_is_live(x))
         reach = FV_MIN(reach, fv_psf_reach(psf) + FV_FIT_GROWTH);
-    fv_fit_psf(x, psf, fv_gather_evidence(x, level, prediction, reach));
+    fv_fit_psf(x, psf, fv_normal_equations(x, level, prediction, reach));
 }
 
 /* Level 0 is the picture's own scale, and each one above is smaller by the root of 2. */
@@ -36,7 +36,7 @@ static void refine(FvExec *x, const FvSearch *search, FvPsf psf, int height)
     double zoom = pow(M_SQRT2, height);
     double faint = (height ? COARSE_FAINT : FINE_FAINT) * search->strictness;
     FvImage region = fv_best_region(&search->map, (int)(REGION_SIDE * zoom));
-    FvLevel level = fv_level(x, region, search->contrast, zoom, psf.width);
+    FvPyramidLevel level = fv_pyramid_level(x, region, search->contrast, zoom, psf.width);
     for (int round = 1; round <= ROUNDS; round++) {
         FvScope inner = fv_scope(x);
         double cost = LAST_COST * pow(COST_PER_LEVEL, height + 1 - (double)round / ROUNDS);
@@ -58,7 +58,7 @@ FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search)
         psf = fv_psf_reframed(x, psf, side, height == top ? 1 : M_SQRT2);
         refine(x, search, psf, height);
     }
-    psf = fv_psf_reframed(x, fv_psf_thinned(x, psf, THINNING), search->side, 1);
+    psf = fv_psf_reframed(x, fv_psf_sharpened(x, psf, THINNING), search->side, 1);
     return fv_is_live(x) ? fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1) : psf;
 }
 
@@ -67,16 +67,17 @@ FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent)
     FvEdgeMap twin = search->map;
     twin.gray = latent;
     int side = search->side, reach = side / 2;
-    FvLevel blurred =
-        fv_level(x, fv_best_region(&search->map, REGION_SIDE), search->contrast, 1, side);
-    FvLevel sharp = fv_level(x, fv_best_region(&twin, REGION_SIDE), search->contrast, 1, side);
-    FvEvidence evidence =
-        fv_gather_evidence(x, &blurred, (FvPrediction){sharp.observed, GIVEN_EDGE}, reach);
+    FvPyramidLevel blurred =
+        fv_pyramid_level(x, fv_best_region(&search->map, REGION_SIDE), search->contrast, 1, side);
+    FvPyramidLevel sharp =
+        fv_pyramid_level(x, fv_best_region(&twin, REGION_SIDE), search->contrast, 1, side);
+    FvNormalEquations equations =
+        fv_normal_equations(x, &blurred, (FvPrediction){sharp.observed, GIVEN_EDGE}, reach);
 
     FvPsf psf = fv_psf_reframed(x, fv_psf_point(x), side, 1);
     for (int round = 0; round < ROUNDS + reach / FV_FIT_GROWTH; round++) {
         FvScope scope = fv_scope(x);
-        fv_fit_psf(x, psf, evidence);
+        fv_fit_psf(x, psf, equations);
         fv_prune_psf(x, psf, FINE_FAINT);
         fv_scope_end(x, scope);
     }

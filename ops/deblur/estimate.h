@@ -2,8 +2,8 @@
  * blurs them into the picture's, and repeat. */
 #pragma once
 
+#include "ops/deblur/psf.h"
 #include "ops/deblur/region.h"
-#include "ops/deblur/spread.h"
 
 typedef enum { FV_EDGES_L0, FV_EDGES_SHOCK } FvEdges;
 

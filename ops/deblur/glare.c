@@ -72,7 +72,7 @@ static FvImage faded(FvExec *x, FvImage gray, FvImage clear)
 
 bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
 {
-    double ceiling = fv_survey(x, picture).ceiling;
+    double ceiling = fv_image_stats(x, picture).ceiling;
     if (isinf(ceiling))
         return false;
     FvScope scope = fv_scope(x);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
 
 /* Gives `gray`, the luma of `picture`, with the lights faded smoothly into their surroundings.
  * False where they hold few of its edges, cover most of it, or are not much brighter. Waits for the

@@ -1,7 +1,7 @@
 #include "ops/deblur/noise.h"
 
 #include "ops/common/images.h"
-#include "ops/deblur/torus.h"
+#include "ops/deblur/padding.h"
 #include "ops/fourier/response.h"
 
 #include <stdlib.h>
@@ -16,11 +16,11 @@ enum { BLOCK = 16, MOST_BLOCKS = 40 };
 
 /* Passes what the PSF blocks. JPEG and demosaicing remove the finest noise and leave the rest, so
  * it leans to the lowest such frequencies. */
-static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage torus)
+static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage padded)
 {
-    FvImage transfer = fv_transfer(x, psf, torus);
+    FvImage transfer = fv_transfer_function(x, psf, padded);
     FvProgram *p = fv_program(x);
-    FvValue roughness = fv_roughness(p, torus), notch = fv_scale(p, roughness, NOTCH);
+    FvValue roughness = fv_laplacian_gain(p, padded), notch = fv_scale(p, roughness, NOTCH);
     FvValue blocked = fv_div(p, notch, fv_add(p, notch, fv_squared_magnitude(p, transfer, 0)));
     return fv_map_value(p, fv_workspace(x, fv_retyped(transfer, FV_F32)),
                         fv_mul(p, blocked, fv_exp(p, fv_scale(p, roughness, -ROLL_OFF))));
@@ -30,11 +30,11 @@ static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage torus)
 static FvValue variance(FvProgram *p, FvImage picture, FvPsf psf, double contrast)
 {
     FvExec *x = fv_program_exec(p);
-    FvImage torus = fv_workspace(x, fv_torus_shape(picture, psf.width, psf.height));
-    FvImage gain = stopband_gain(x, psf, torus);
-    fv_fourier_filter(x, torus, fv_torus_fill(x, torus, picture), fv_new_spectrum(x, torus), gain,
-                      false, 1 / (contrast * (double)fv_pixel_count(torus)));
-    FvImage residue = fv_torus_view(torus, picture), moments = fv_moments(x, gain);
+    FvImage padded = fv_workspace(x, fv_padded_shape(picture, psf.width, psf.height));
+    FvImage gain = stopband_gain(x, psf, padded);
+    fv_fourier_filter(x, padded, fv_padded_fill(x, padded, picture), fv_new_spectrum(x, padded),
+                      gain, false, 1 / (contrast * (double)fv_pixel_count(padded)));
+    FvImage residue = fv_padded_view(padded, picture), moments = fv_moments(x, gain);
 
     FvValue mean = fv_sample(p, fv_moment(moments, FV_MOMENT_MEAN), 0);
     FvValue stddev = fv_sample(p, fv_moment(moments, FV_MOMENT_STDDEV), 0);
@@ -46,14 +46,14 @@ static FvValue variance(FvProgram *p, FvImage picture, FvPsf psf, double contras
 }
 
 /* Its means by block: of all pixels, and with 0 for those around clipped lights. */
-static FvImage block_variances(FvExec *x, FvImage picture, FvPsf psf, FvSurvey survey)
+static FvImage block_variances(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats)
 {
     FvProgram *p = fv_program(x);
-    FvValue all = variance(p, picture, psf, survey.contrast), unlit = all;
+    FvValue all = variance(p, picture, psf, stats.contrast), unlit = all;
     FvImage planes = fv_floats(x, fv_shape(picture.width, picture.height, 2, FV_F32));
-    if (isfinite(survey.ceiling)) {
+    if (isfinite(stats.ceiling)) {
         FvImage share = fv_clipped_share(x, fv_floats(x, fv_channel(planes, 0)), picture,
-                                         survey.ceiling, psf.width, psf.height);
+                                         stats.ceiling, psf.width, psf.height);
         unlit = fv_mul(p, all, fv_greater(p, fv_const(p, 1e-5), fv_sample(p, share, 0)));
     }
     fv_map(p, planes, (FvPixel){.at = {all, unlit}});
@@ -81,10 +81,10 @@ static double quantile(FvExec *x, const double *variances, size_t total, double 
     return sqrt(sorted[(size_t)(share * (double)count)]);
 }
 
-FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvSurvey survey)
+FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats)
 {
     FvScope scope = fv_scope(x);
-    FvImage blocks = block_variances(x, fv_colors(picture), psf, survey);
+    FvImage blocks = block_variances(x, fv_colors(picture), psf, stats);
     size_t count = fv_pixel_count(blocks);
     const double *variances = fv_read(x, blocks);
     FvNoise noise = {LEAST_NOISE, LEAST_NOISE};

@@ -2,8 +2,8 @@
  * artifacts, the PSF's own error, and anything that was never blurred. */
 #pragma once
 
-#include "ops/deblur/spread.h"
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
+#include "ops/deblur/psf.h"
 
 /* Standard deviations over the contrast, above 0. */
 typedef struct {
@@ -12,4 +12,4 @@ typedef struct {
 } FvNoise;
 
 /* The samples are finite. Waits for the device. */
-FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvSurvey survey);
+FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats);

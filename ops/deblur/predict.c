@@ -1,6 +1,6 @@
-#include "ops/deblur/level.h"
+#include "ops/deblur/padding.h"
+#include "ops/deblur/pyramid_level.h"
 #include "ops/deblur/shock.h"
-#include "ops/deblur/torus.h"
 #include "ops/fourier/response.h"
 
 /* The slope that counts as an edge falls between these, by the root of 2 in each round. */
@@ -13,13 +13,13 @@
 
 /* What stays the same while the latent picture is solved for, as spectrum floats. */
 typedef struct {
-    const FvLevel *level;
+    const FvPyramidLevel *level;
     FvImage pull, power;
 } System;
 
-static System prepare(FvExec *x, const FvLevel *level, FvPsf psf)
+static System prepare(FvExec *x, const FvPyramidLevel *level, FvPsf psf)
 {
-    FvImage transfer = fv_transfer(x, psf, level->observed);
+    FvImage transfer = fv_transfer_function(x, psf, level->observed);
     FvImage pull = fv_filter_spectrum(x, fv_new_spectrum(x, level->observed), level->spectrum,
                                       transfer, true, 1);
     FvProgram *p = fv_program(x);
@@ -52,7 +52,7 @@ static FvValue pull_of_edges(FvProgram *p, FvPrediction prediction)
 
 /* Half-quadratic splitting for the count of edges (Xu, Zheng and Jia, 2013). It stops early: the
  * rounds that would follow only add faint steps, which mislead the PSF. */
-FvPrediction fv_predict_l0(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
+FvPrediction fv_predict_l0(FvExec *x, const FvPyramidLevel *level, FvPsf psf, double cost)
 {
     System system = prepare(x, level, psf);
     FvImage latent = fv_workspace(x, level->observed), pull = fv_workspace(x, latent);
@@ -69,7 +69,7 @@ FvPrediction fv_predict_l0(FvExec *x, const FvLevel *level, FvPsf psf, double co
 }
 
 /* A smooth deconvolution, steepened (Cho and Lee, 2009). */
-FvPrediction fv_predict_shock(FvExec *x, const FvLevel *level, FvPsf psf, double cost)
+FvPrediction fv_predict_shock(FvExec *x, const FvPyramidLevel *level, FvPsf psf, double cost)
 {
     System system = prepare(x, level, psf);
     FvImage latent = fv_workspace(x, level->observed);

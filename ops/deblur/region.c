@@ -1,7 +1,7 @@
 #include "ops/deblur/region.h"
 
 #include "ops/common/images.h"
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
 
 enum { BIN = 4, MOST_CELLS = 24 }; /* binning keeps noise and fine texture from counting */
 

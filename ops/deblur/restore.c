@@ -6,22 +6,22 @@
 
 static double measured_weight(FvExec *x, const FvProblem *problem, const FvRestoration *how)
 {
-    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->survey).quiet,
+    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->stats).quiet,
                          how->psf_error);
     return how->method == FV_METHOD_WIENER ? fv_wiener_weight(noise)
-                                           : fv_variational_weight(noise, problem->survey);
+                                           : fv_variational_weight(noise, problem->stats);
 }
 
 static void solve(FvExec *x, FvImage dst, FvProblem problem, const FvRestoration *how)
 {
     if (how->method == FV_METHOD_LUCY) {
-        fv_lucy(x, dst, &problem);
+        fv_richardson_lucy(x, dst, &problem);
         return;
     }
-    problem.survey = fv_survey(x, problem.blurred);
+    problem.stats = fv_image_stats(x, problem.blurred);
     problem.weight = isnan(how->weight) ? measured_weight(x, &problem, how) : how->weight;
     if (how->method == FV_METHOD_WIENER) {
-        problem.survey.ceiling = INFINITY; /* it stays linear */
+        problem.stats.ceiling = INFINITY; /* it stays linear */
         fv_wiener(x, dst, &problem);
         return;
     }

@@ -1,7 +1,7 @@
 /* Deconvolves a whole picture: picks the solver, and sets its strength from the noise. */
 #pragma once
 
-#include "ops/deblur/spread.h"
+#include "ops/deblur/psf.h"
 
 typedef enum {
     FV_METHOD_AUTO,

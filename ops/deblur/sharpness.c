@@ -1,5 +1,5 @@
 #include "ops/common/images.h"
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 

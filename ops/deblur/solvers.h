@@ -4,14 +4,14 @@
  * Each takes up to FV_CHANNEL_GROUP channels of finite samples, and writes `dst` once. */
 #pragma once
 
-#include "ops/deblur/spread.h"
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
+#include "ops/deblur/psf.h"
 
 typedef struct {
     FvImage blurred;
     FvPsf psf;
-    FvSurvey survey; /* fv_lucy needs none */
-    double weight;   /* of the prior */
+    FvImageStats stats; /* fv_richardson_lucy needs none */
+    double weight;      /* of the prior */
     int iterations;
     double progress_from, progress_to; /* its share of the step */
 } FvProblem;
@@ -21,7 +21,7 @@ void fv_wiener(FvExec *x, FvImage dst, const FvProblem *problem);
 double fv_wiener_weight(double noise);
 
 /* Richardson and Lucy's maximum likelihood under Poisson noise. Negative values count as 0. */
-void fv_lucy(FvExec *x, FvImage dst, const FvProblem *problem);
+void fv_richardson_lucy(FvExec *x, FvImage dst, const FvProblem *problem);
 
 /* Each is a function of the gradient's magnitude over all channels. */
 typedef enum {
@@ -33,7 +33,7 @@ typedef enum {
 /* Minimizes |psf * u - blurred|^2 / 2 + weight * prior(u). A clipped sample only bounds the light.
  */
 void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior prior);
-double fv_variational_weight(double noise, FvSurvey survey);
+double fv_variational_weight(double noise, FvImageStats stats);
 
 /* The condition of a solver's loop. */
 static inline bool fv_goes_on(FvExec *x, const FvProblem *problem, int iteration)

@@ -1,7 +1,7 @@
 /* ADMM with the gradients split off. Their copy z and its dual are kept as one sum, t: since
  * z = keep * t for the shrinkage factor `keep`, the dual is (1 - keep) * t. */
 #include "ops/deblur/data_term.h"
-#include "ops/deblur/torus.h"
+#include "ops/deblur/padding.h"
 #include "ops/fourier/response.h"
 
 #define WEIGHT_AT_ONE_PERCENT 1.1e-3 /* of noise; all weights here are shares of the contrast */
@@ -27,9 +27,9 @@ typedef struct {
     FvImage power, roughness; /* paired gains */
 } Gradients;
 
-double fv_variational_weight(double noise, FvSurvey survey)
+double fv_variational_weight(double noise, FvImageStats stats)
 {
-    return WEIGHT_AT_ONE_PERCENT * survey.contrast * pow(100 * noise, WEIGHT_EXPONENT);
+    return WEIGHT_AT_ONE_PERCENT * stats.contrast * pow(100 * noise, WEIGHT_EXPONENT);
 }
 
 static void update_sums(FvProgram *p, const Gradients *g, bool first)
@@ -117,7 +117,7 @@ static void balance(FvProgram *p, const Gradients *g, const FvDataTerm *data, do
     FvValue power = fv_mul_add(p, weight, roughness, fv_sample(p, g->power, 0));
     if (!first && g->light.channels)
         power = fv_add(p, power, fv_const(p, POSITIVE_TIE * tie));
-    FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->torus)), power);
+    FvValue gain = fv_div(p, fv_const(p, 1 / (double)fv_pixel_count(data->padded)), power);
     for (int c = 0; c < dst.channels; c++) {
         if (!first)
             pull.at[c] = fv_mul_add(p, fv_sample(p, dst, c), fv_const(p, tie), pull.at[c]);
@@ -128,16 +128,16 @@ static void balance(FvProgram *p, const Gradients *g, const FvDataTerm *data, do
 
 static Gradients new_gradients(FvExec *x, const FvDataTerm *data)
 {
-    FvImage torus = data->torus, plane = fv_channel(torus, 0);
+    FvImage padded = data->padded, plane = fv_channel(padded, 0);
     FvProgram *p = fv_program(x);
     return (Gradients){
         .estimate = data->reblurred,
-        .spectrum = fv_new_spectrum(x, torus),
-        .sums = fv_workspace(x, fv_shape(torus.width, torus.height, 2 * torus.channels, FV_F32)),
+        .spectrum = fv_new_spectrum(x, padded),
+        .sums = fv_workspace(x, fv_shape(padded.width, padded.height, 2 * padded.channels, FV_F32)),
         .energy = fv_workspace(x, plane),
         .keep = fv_workspace(x, plane),
-        .power = fv_paired_gain(p, torus, fv_squared_magnitude(p, data->transfer, 0)),
-        .roughness = fv_paired_gain(p, torus, fv_roughness(p, torus)),
+        .power = fv_paired_gain(p, padded, fv_squared_magnitude(p, data->transfer, 0)),
+        .roughness = fv_paired_gain(p, padded, fv_laplacian_gain(p, padded)),
     };
 }
 
@@ -145,9 +145,9 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
 {
     FvDataTerm data = fv_data_term(x, problem, STIFFNESS);
     Gradients g = new_gradients(x, &data);
-    if (isfinite(problem->survey.ceiling))
-        g.light = fv_workspace(x, data.torus);
-    double contrast = problem->survey.contrast, threshold = SHRINK_BY * contrast;
+    if (isfinite(problem->stats.ceiling))
+        g.light = fv_workspace(x, data.padded);
+    double contrast = problem->stats.contrast, threshold = SHRINK_BY * contrast;
     double curvature = prior == FV_PRIOR_GROUPED ? CURVATURE * SHRINK_BY : 0;
     for (int round = 0; fv_goes_on(x, problem, round); round++) {
         FvScope scope = fv_scope(x);
@@ -165,5 +165,5 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
         balance(p, &g, &data, weight / (threshold * data.stiffness), curvature, round == 0);
         fv_scope_end(x, scope);
     }
-    fv_copy(x, dst, fv_torus_view(fv_irfft(x, g.estimate, g.spectrum), dst));
+    fv_copy(x, dst, fv_padded_view(fv_irfft(x, g.estimate, g.spectrum), dst));
 }

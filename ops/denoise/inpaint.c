@@ -41,13 +41,13 @@ static FvImage halved(FvExec *x, FvImage src)
 }
 
 /* Chebyshev's method, which needs no sums over the picture. Overwrites `newer`. */
-static FvImage relaxed(FvExec *x, FvImage newer, FvImage places, int rounds)
+static FvImage relaxed(FvExec *x, FvImage newer, FvImage points, int rounds)
 {
     FvImage older = fv_copy(x, fv_floats(x, newer), newer);
     double ratio = (FASTEST - SLOWEST) / (FASTEST + SLOWEST), weight = 2;
     for (int round = 0; round < rounds; round++) {
         FvBiharmonicStep step = {(float)(2 / (FASTEST + SLOWEST)), round ? (float)weight : 1};
-        FvImage next = fv_biharmonic_step(x, older, newer, places, step);
+        FvImage next = fv_biharmonic_step(x, older, newer, points, step);
         older = newer;
         newer = next;
         weight = 1 / (1 - ratio * ratio * weight / 4);
@@ -78,11 +78,11 @@ static FvImage refine(FvExec *x, FvImage dst, Known known, FvImage guess, int ro
         pixel.at[c] = fv_select(p, is_open, fv_lerp(p, fv_sample(p, guess, c), own, share), own);
     }
     FvImage start = fv_map(p, guess, pixel), range = fv_moments(x, start);
-    FvImage places =
+    FvImage points =
         fv_nonzero(x, fv_mask_where(p, dst, is_open), (FvImage){0}, fv_pixel_count(dst));
 
     p = fv_program(x);
-    pixel = fv_load(p, relaxed(x, start, places, rounds));
+    pixel = fv_load(p, relaxed(x, start, points, rounds));
     FvImage low = fv_moment(range, FV_MOMENT_MIN), high = fv_moment(range, FV_MOMENT_MAX);
     for (int c = 0; c < dst.channels; c++)
         pixel.at[c] =

@@ -2,8 +2,8 @@
 #include "ops/common/images.h"
 #include "ops/common/overlay.h"
 #include "ops/common/pixel.h"
+#include "ops/features/local_maxima.h"
 #include "ops/features/slopes.h"
-#include "ops/features/summits.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 
@@ -71,7 +71,7 @@ static FvImage scores(FvExec *x, FvImage tensor, const Corners *a)
     return fv_map_value(p, fv_floats(x, fv_channel(tensor, 0)), score);
 }
 
-static FvImage draw_crosses(FvOverlay *overlay, FvSummits corners)
+static FvImage draw_crosses(FvOverlay *overlay, FvMaxima corners)
 {
     int arm = CROSS_ARM * overlay->pen;
     for (int i = 0; i < corners.count && fv_is_live(overlay->x); i++) {
@@ -87,8 +87,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     const Corners *a = args;
     FvScope scope = fv_scope(x);
     FvImage tensor = fv_scope_keep(x, scope, structure_tensor(x, fv_luma_image(x, in), a));
-    FvSummitRules rules = {a->spacing, a->spacing, .share = a->threshold, .limit = a->limit};
-    FvSummits corners = fv_find_summits(x, fv_scope_keep(x, scope, scores(x, tensor, a)), rules);
+    FvMaximaRules rules = {a->spacing, a->spacing, .share = a->threshold, .limit = a->limit};
+    FvMaxima corners = fv_local_maxima(x, fv_scope_keep(x, scope, scores(x, tensor, a)), rules);
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, corners.count);
     fv_report_value(x, "truncated", FV_FOUND_FLAG, corners.is_truncated);

@@ -1,8 +1,8 @@
-/* Hough's transform. A line holds the places with x cos angle + y sin angle = distance. */
+/* Hough's transform. A line holds the points with x cos angle + y sin angle = distance. */
 #include "ops/common/images.h"
 #include "ops/common/nonzero.h"
 #include "ops/common/overlay.h"
-#include "ops/features/summits.h"
+#include "ops/features/local_maxima.h"
 #include "ops/op.h"
 
 #define RADIANS (FV_PI / 180)
@@ -34,7 +34,7 @@ static double hundredths(double value)
     return round(100 * value) / 100 + 0.0; /* which turns -0 into 0 */
 }
 
-/* Writes x and y of the two places where the line leaves the picture. */
+/* Writes x and y of the two points where the line leaves the picture. */
 static void write_ends(double *record, FvImage in, double angle, double distance)
 {
     double foot[2] = {distance * cos(angle), distance * sin(angle)};
@@ -59,11 +59,11 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     /* Angles go on past both ends, so that a line near one is not found again at the other. */
     int margin = FV_MAX((int)lround(a->spread * angles / 180), 1);
     double step = 180.0 / angles;
-    FvHoughAngles fan = {(-90 - margin * step) * RADIANS, step * RADIANS, reach, false};
-    FvImage places = fv_nonzero(x, fv_luma_image(x, in), (FvImage){0}, fv_pixel_count(in));
+    FvHoughAngles angle_range = {(-90 - margin * step) * RADIANS, step * RADIANS, reach, false};
+    FvImage points = fv_nonzero(x, fv_luma_image(x, in), (FvImage){0}, fv_pixel_count(in));
     FvImage votes = fv_workspace(x, fv_shape(2 * reach + 1, angles + 2 * margin, 1, FV_I32));
-    FvSummitRules rules = {a->spacing, margin, margin, a->votes - 1, a->threshold, a->limit};
-    FvSummits lines = fv_find_summits(x, fv_hough(x, votes, places, fan), rules);
+    FvMaximaRules rules = {a->spacing, margin, margin, a->votes - 1, a->threshold, a->limit};
+    FvMaxima lines = fv_local_maxima(x, fv_hough(x, votes, points, angle_range), rules);
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, lines.count);
     fv_report_value(x, "truncated", FV_FOUND_FLAG, lines.is_truncated);

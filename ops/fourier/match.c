@@ -29,14 +29,14 @@ static FvImage standardized(FvExec *x, FvImage image, int channels)
     return fv_map(p, out, (FvPixel){.at = {value, fv_mul(p, value, value)}});
 }
 
-/* The weighted sum for each place where the weights lie wholly within src. */
+/* The weighted sum for each position where the weights lie wholly within src. */
 static FvImage window_sums(FvExec *x, FvImage src, FvImage weights)
 {
     FvImage shape = fv_resized(src, src.width - weights.width + 1, src.height - weights.height + 1);
     return fv_correlate_by_fft(x, fv_floats(x, shape), src, weights, 0, 0, FV_BORDER_ZERO);
 }
 
-static FvImage score_places(FvExec *x, FvImage in, FvImage template)
+static FvImage score_positions(FvExec *x, FvImage in, FvImage template)
 {
     FvImage powers = standardized(x, in, 2), weights = standardized(x, template, 1);
     FvImage products = window_sums(x, fv_channel(powers, 0), weights);
@@ -61,7 +61,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           template.width, template.height, in.width, in.height);
         return in;
     }
-    FvImage scores = score_places(x, in, template);
+    FvImage scores = score_positions(x, in, template);
     scores.kind = in.kind;
     FvPeak best = fv_find_peak(x, scores);
     fv_report_value(x, "x", FV_FOUND_INTEGER, best.x);
@@ -73,7 +73,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 const FvOpDef fv_op_match = {
     .name = "match",
     .summary = "Finds a template, and reports x and y of its top left and a score up to 1. The "
-               "image that it gives holds the score of every place",
+               "image that it gives holds the score of every position",
     FV_PARAMS(Match, params),
     FV_EXAMPLES("pad:left=12,top=5/match:template=image"),
     .measures = true,

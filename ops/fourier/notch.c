@@ -1,8 +1,8 @@
 #include "ops/common/alpha.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
-#include "ops/fourier/fade.h"
 #include "ops/fourier/response.h"
+#include "ops/fourier/taper.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 
@@ -72,7 +72,7 @@ static FvValue radial_frequency(FvProgram *p, FvImage shape)
                     fv_frequency(p, fv_row(p), shape.height));
 }
 
-static FvValue is_summit(FvProgram *p, FvImage level)
+static FvValue is_local_maximum(FvProgram *p, FvImage level)
 {
     FvValue here = fv_sample(p, level, 0), highest = here;
     for (int dy = -1; dy <= 1; dy++)
@@ -98,7 +98,7 @@ static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
     FvTones tones = fv_tones(x, in);
     FvProgram *p = fv_program(x);
     FvImage level = fv_floats(x, fv_channel(in, 0));
-    FvImage spectrum = fv_spectrum(x, fv_map_value(p, level, fv_faded_luma(p, in, 0.5)));
+    FvImage spectrum = fv_spectrum(x, fv_map_value(p, level, fv_tapered_luma(p, in, 0.5)));
     /* The floor is the power of noise far under 8 bits, so that rounding errors are no peaks. */
     double span = fmin(tones.white - tones.black, 1);
     FvValue floor = fv_const(p, 1e-7 * span * span * (double)fv_pixel_count(in));
@@ -114,7 +114,7 @@ static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
     FvValue excess = fv_sub(p, fv_sample(p, level, 0), usual);
     FvValue is_peak =
         fv_mul(p, fv_greater(p, excess, fv_const(p, 2 * log(a->contrast))), is_sought(p, in, a));
-    return fv_map_value(p, fv_floats(x, level), fv_mul(p, is_peak, is_summit(p, level)));
+    return fv_map_value(p, fv_floats(x, level), fv_mul(p, is_peak, is_local_maximum(p, level)));
 }
 
 static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, const Notch *a)
@@ -126,8 +126,9 @@ static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, con
     FvImage gains = fv_separable(x, fv_floats(x, peaks), peaks, along_x, along_y, FV_BORDER_WRAP);
 
     FvProgram *p = fv_program(x);
-    double summit = (double)along_x.weights[along_x.origin] * along_y.weights[along_y.origin];
-    FvValue depth = fv_clamp(p, fv_scale(p, fv_sample(p, gains, 0), 1 / summit), 0, 1);
+    double center_weight =
+        (double)along_x.weights[along_x.origin] * along_y.weights[along_y.origin];
+    FvValue depth = fv_clamp(p, fv_scale(p, fv_sample(p, gains, 0), 1 / center_weight), 0, 1);
     /* The skirt of a wide notch must not reach frequency 0, and dim the picture. */
     FvValue share = fv_clamp(p, fv_scale(p, radial_frequency(p, in), 1 / a->above), 0, 1);
     fv_map_value(p, gains, fv_affine(p, fv_mul(p, depth, share), -1, 1));

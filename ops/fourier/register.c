@@ -3,8 +3,8 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/search.h"
-#include "ops/fourier/fade.h"
 #include "ops/fourier/response.h"
+#include "ops/fourier/taper.h"
 #include "ops/op.h"
 
 #include <stdlib.h>
@@ -20,15 +20,15 @@ static const FvParam params[] = {
     FV_IMAGE(Register, reference, FV_PLAIN, "The same scene, at the same size"),
 };
 
-static FvImage faded_spectrum(FvExec *x, FvImage image, FvImage padded)
+static FvImage tapered_spectrum(FvExec *x, FvImage image, FvImage padded)
 {
     FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
     fv_map_value(p, padded, fv_const(p, 0));
-    /* Without the fade, the two frames would match at a shift of 0. */
+    /* Without the taper, the two frames would match at a shift of 0. */
     fv_map_value(p, fv_window(padded, 0, 0, image.width, image.height),
-                 fv_faded_luma(p, image, 1.0 / 8));
+                 fv_tapered_luma(p, image, 1.0 / 8));
     fv_scope_end(x, scope);
     return fv_rfft(x, spectrum, padded);
 }
@@ -54,7 +54,7 @@ typedef struct {
 } Offset;
 
 /* The top of the paraboloid through the logarithms of 3 by 3 samples, from the middle one. */
-static Offset summit(const double *samples)
+static Offset subpixel_peak(const double *samples)
 {
     double z[9];
     for (int i = 0; i < 9; i++)
@@ -78,8 +78,8 @@ static Offset find_shift(FvExec *x, FvImage image, FvImage reference)
     FvScope scope = fv_scope(x);
     int width = fv_fft_length(FV_MAX(image.width, 2)), height = fv_fft_length(image.height);
     FvImage padded = fv_workspace(x, fv_shape(width, height, 1, FV_F32));
-    FvImage cross = faded_spectrum(x, image, padded);
-    fv_filter_spectrum(x, cross, cross, faded_spectrum(x, reference, padded), true,
+    FvImage cross = tapered_spectrum(x, image, padded);
+    fv_filter_spectrum(x, cross, cross, tapered_spectrum(x, reference, padded), true,
                        1 / (double)fv_pixel_count(image));
     whiten(x, cross, padded);
 
@@ -87,7 +87,7 @@ static Offset find_shift(FvExec *x, FvImage image, FvImage reference)
     FvImage around = fv_workspace(x, fv_shape(3, 3, 1, FV_F32));
     const double *samples =
         fv_read(x, fv_extend(x, around, padded, 1 - peak.x, 1 - peak.y, FV_BORDER_WRAP));
-    Offset top = samples ? summit(samples) : (Offset){0, 0};
+    Offset top = samples ? subpixel_peak(samples) : (Offset){0, 0};
     fv_scope_end(x, scope);
     return (Offset){signed_shift(peak.x, width) + top.x, signed_shift(peak.y, height) + top.y};
 }

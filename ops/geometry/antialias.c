@@ -55,8 +55,8 @@ FvAntialiasing fv_plan_antialiasing(double matrix[9], FvImage picture, int width
 {
     Stretch stretches[2] = {{NAN, NAN}, {NAN, NAN}};
     for (int i = 0; i < PROBES * PROBES; i++) {
-        div_t place = div(i, PROBES);
-        double across = place.rem / (PROBES - 1.0), down = place.quot / (PROBES - 1.0);
+        div_t cell = div(i, PROBES);
+        double across = cell.rem / (PROBES - 1.0), down = cell.quot / (PROBES - 1.0);
         probe(matrix, picture, across * (width - 1), down * (height - 1), stretches);
         probe_from_picture(matrix, picture, across * (picture.width - 1),
                            down * (picture.height - 1), width, height, stretches);

@@ -27,7 +27,7 @@ static const FvParam params[] = {
 };
 
 typedef struct {
-    FvImage places[2]; /* of upright edges, and of level ones */
+    FvImage points[2]; /* of upright edges, and of level ones */
     int reach;         /* none lies farther from the origin */
 } Edges;
 
@@ -46,19 +46,21 @@ static FvImage measured_copy(FvExec *x, FvImage in)
 }
 
 /* The pixels where the change along (dx, dy) is strong, and greater than before and after. */
-static FvImage edge_places(FvExec *x, FvImage gray, int dx, int dy)
+static FvImage edge_points(FvExec *x, FvImage gray, int dx, int dy)
 {
     FvProgram *p = fv_program(x);
     FvImage change = fv_map_value(p, fv_floats(x, gray),
                                   fv_abs(p, fv_rise(p, gray, 0, dx, dy, FV_BORDER_NEAREST)));
     FvImage moments = fv_moments(x, change);
-    FvValue bar = fv_mul_add(p, fv_sample(p, fv_moment(moments, FV_MOMENT_STDDEV), 0),
-                             fv_const(p, 1.5), fv_sample(p, fv_moment(moments, FV_MOMENT_MEAN), 0));
+    FvValue threshold =
+        fv_mul_add(p, fv_sample(p, fv_moment(moments, FV_MOMENT_STDDEV), 0), fv_const(p, 1.5),
+                   fv_sample(p, fv_moment(moments, FV_MOMENT_MEAN), 0));
     /* On a page that is nearly blank, that much lets in the grain of the paper. */
-    bar = fv_max(p, bar, fv_scale(p, fv_sample(p, fv_moment(moments, FV_MOMENT_MAX), 0), 0.15));
+    threshold =
+        fv_max(p, threshold, fv_scale(p, fv_sample(p, fv_moment(moments, FV_MOMENT_MAX), 0), 0.15));
     FvValue own = fv_sample(p, change, 0);
-    FvValue has_risen =
-        fv_greater(p, own, fv_max(p, bar, fv_neighbor(p, change, 0, -dx, -dy, FV_BORDER_ZERO)));
+    FvValue has_risen = fv_greater(
+        p, own, fv_max(p, threshold, fv_neighbor(p, change, 0, -dx, -dy, FV_BORDER_ZERO)));
     FvValue rises_on = fv_greater(p, fv_neighbor(p, change, 0, dx, dy, FV_BORDER_ZERO), own);
     FvImage mask = fv_mask_where(p, gray, fv_greater(p, has_risen, rises_on));
     return fv_nonzero(x, mask, (FvImage){0}, fv_pixel_count(gray));
@@ -72,9 +74,9 @@ static const double *scores(FvExec *x, const Edges *edges, double middle, double
     FvProgram *p = fv_program(x);
     FvValue energy = fv_const(p, 0);
     for (int i = 0; i < 2; i++) {
-        FvHoughAngles fan = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS,
-                             edges->reach, true};
-        FvImage votes = fv_hough(x, fv_workspace(x, shape), edges->places[i], fan);
+        FvHoughAngles angles = {(90 * i + middle - reach * step) * RADIANS, step * RADIANS,
+                                edges->reach, true};
+        FvImage votes = fv_hough(x, fv_workspace(x, shape), edges->points[i], angles);
         FvValue slope = fv_mul_add(p, fv_rise(p, votes, 0, 1, 0, FV_BORDER_ZERO), fv_const(p, 2),
                                    fv_rise(p, votes, 0, 2, 0, FV_BORDER_ZERO));
         energy = fv_mul_add(p, slope, slope, energy);
@@ -123,7 +125,7 @@ typedef struct {
 
 static Skew find_skew(FvExec *x, FvImage gray, double limit)
 {
-    Edges edges = {{edge_places(x, gray, 1, 0), edge_places(x, gray, 0, 1)},
+    Edges edges = {{edge_points(x, gray, 1, 0), edge_points(x, gray, 0, 1)},
                    gray.width + gray.height};
     /* A step moves the far end of a line by about five pixels. */
     double step = fmin(300.0 / FV_MAX(gray.width, gray.height), 1);

@@ -28,10 +28,11 @@ static const FvParam affine_params[] = {
 };
 
 static const FvParam perspective_params[] = {
-    FV_OPTIONAL_LIST(Transform, matrix, -FV_MAX_VALUE, FV_MAX_VALUE,
-                     "Nine numbers by rows, which move (x, y, 1) to a multiple of its new place"),
+    FV_OPTIONAL_LIST(
+        Transform, matrix, -FV_MAX_VALUE, FV_MAX_VALUE,
+        "Nine numbers by rows, which move (x, y, 1) to a multiple of its new position"),
     FV_OPTIONAL_LIST(Transform, corners, -FV_MAX_SIDE, FV_MAX_SIDE,
-                     "In place of a matrix: x:y of the four places that become the result's corner "
+                     "In place of a matrix: x:y of the four points that become the result's corner "
                      "pixels, clockwise from the top left"),
     INVERSE,
     SIDE(width, "Of the result; without it, the picture's, or as the corners lie apart"),

@@ -1,4 +1,4 @@
-/* What the steps that sample a picture at arbitrary places have in common. */
+/* What the steps that sample a picture at arbitrary points have in common. */
 #pragma once
 
 #include "ops/common/color.h"
@@ -23,7 +23,7 @@ extern const char *const fv_warp_filter_names[];
         FV_OPTIONAL_CHOICE(Args, border, fv_border_names, "In place of a background")
 #define FV_WARP_STYLE(args) ((FvWarpStyle){(args)->filter, (args)->border, (args)->background})
 
-/* A step's result of this size. `warp` gives the matrix and the places, and `style` the rest. */
+/* A step's result of this size. `warp` gives the matrix and the points, and `style` the rest. */
 FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvWarpStyle style);
 /* The same for a warp by a matrix alone, without aliasing where it shrinks. */
 FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp warp,

@@ -115,7 +115,7 @@ static FvImage draw(FvExec *x, FvImage in, FvImage mask, const Path *a)
         mask = fv_rank(x, fv_new(x, mask), mask, a->radius, a->radius, side * side - 1,
                        FV_BORDER_ZERO);
     FvList usual = {red, colors == 1 || colors == 3 ? 3 : 1};
-    return fv_paint_mask(x, in, mask, fv_given(a->color) ? a->color : usual);
+    return fv_fill_mask(x, in, mask, fv_given(a->color) ? a->color : usual);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

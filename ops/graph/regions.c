@@ -4,7 +4,7 @@
 #include "ops/common/labels.h"
 #include "ops/common/pixel.h"
 
-/* Colors so bounded, in such units, cannot overflow a tally. */
+/* Colors so bounded, in such units, cannot overflow a sum. */
 #define GREATEST_COLOR 1e4
 #define COLOR_UNIT 0x1p-16
 
@@ -37,11 +37,11 @@ FvImage fv_region_means(FvExec *x, FvImage labels, int bound, FvImage colors, Fv
     FvImage first = {0};
     for (int c = 0; c < colors.channels; c++) {
         int rows = 1 + (c == 0 ? FV_REGION_SUM_Y : FV_REGION_SUM);
-        FvImage tally = fv_workspace(x, fv_shape(bound, rows, 1, FV_F64));
-        fv_region_stats(x, tally, labels, fv_channel(colors, c), COLOR_UNIT);
-        mean.at[FV_POINT_VALUES + c] = fv_sample(p, row_of(tally, FV_REGION_SUM), 0);
+        FvImage stats = fv_workspace(x, fv_shape(bound, rows, 1, FV_F64));
+        fv_region_stats(x, stats, labels, fv_channel(colors, c), COLOR_UNIT);
+        mean.at[FV_POINT_VALUES + c] = fv_sample(p, row_of(stats, FV_REGION_SUM), 0);
         if (c == 0)
-            first = tally;
+            first = stats;
     }
     mean.at[FV_POINT_X] = fv_sample(p, row_of(first, FV_REGION_SUM_X), 0);
     mean.at[FV_POINT_Y] = fv_sample(p, row_of(first, FV_REGION_SUM_Y), 0);
@@ -95,13 +95,13 @@ static FvImage neighbors_of(FvExec *x, FvImage labels, int step_count)
 static FvImage distances_to(FvExec *x, FvImage neighbors, FvImage labels, FvImage colors)
 {
     FvScope scope = fv_scope(x);
-    FvImage painted = by_label(x, labels, colors);
+    FvImage mean_colors = by_label(x, labels, colors);
     FvProgram *p = fv_program(x);
     FvPixel pixel = {.shape = fv_retyped(neighbors, FV_F32)};
     for (int step = 0; step < neighbors.channels; step++) {
         FvValue squares = fv_const(p, 0);
         for (int c = 0; c < colors.channels; c++) {
-            FvValue gap = fv_sub(p, beside(p, painted, c, step), fv_sample(p, painted, c));
+            FvValue gap = fv_sub(p, beside(p, mean_colors, c, step), fv_sample(p, mean_colors, c));
             squares = fv_mul_add(p, gap, gap, squares);
         }
         pixel.at[step] = fv_sqrt(p, squares);

@@ -60,11 +60,11 @@ static FvImage find_centers(FvExec *x, FvImage colors, FvSlicGrid cells, FvSlic 
     FvImage centers = settle_centers(x, fv_resample(x, small, colors, along, along), cells, slic);
 
     FvProgram *p = fv_program(x);
-    FvImage places = fv_channels(centers, FV_POINT_X, 2);
-    FvPixel place = fv_load(p, places);
+    FvImage positions = fv_channels(centers, FV_POINT_X, 2);
+    FvPixel position = fv_load(p, positions);
     for (int c = 0; c < 2; c++)
-        place.at[c] = fv_affine(p, place.at[c], factor, (factor - 1) / 2.0);
-    fv_map(p, places, place);
+        position.at[c] = fv_affine(p, position.at[c], factor, (factor - 1) / 2.0);
+    fv_map(p, positions, position);
     return centers;
 }
 

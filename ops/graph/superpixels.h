@@ -1,4 +1,4 @@
-/* SLIC: k-means on place and color, in which a pixel tries only the centers near it. */
+/* SLIC: k-means on position and color, in which a pixel tries only the centers near it. */
 #pragma once
 
 #include "ops/graph/regions.h"

@@ -18,7 +18,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         fv_fail(x->error, FV_UNUSABLE,
                 "The labels go past %d, the highest that is taken. Put label before clearborder.",
                 HIGHEST_LABEL);
-    FvImage rim = fv_rim_mask(x, in), luma = fv_luma_image(x, in);
+    FvImage rim = fv_border_mask(x, in), luma = fv_luma_image(x, in);
     FvImage cut = fv_marked_components(x, fv_new(x, rim), luma,
                                        ((const Clearborder *)args)->connectivity, rim);
     FvProgram *p = fv_program(x);

@@ -9,7 +9,7 @@ typedef struct {
     FvExec *x;
     bool greatest;
     FvBorder border;
-} Sweep;
+} Filter;
 
 FvImage fv_exact_scratch(FvExec *x, FvImage image)
 {
@@ -20,7 +20,7 @@ FvImage fv_exact_scratch(FvExec *x, FvImage image)
 }
 
 /* Windows add up, so one that is too wide for the primitive takes several turns. */
-static FvImage rectangle(const Sweep *s, FvImage dst, FvImage src, int radius_x, int radius_y)
+static FvImage rectangle(const Filter *s, FvImage dst, FvImage src, int radius_x, int radius_y)
 {
     FvScope scope = fv_scope(s->x);
     for (bool last = false; !last;) {
@@ -51,7 +51,7 @@ static const double *two_values(FvExec *x, FvImage src)
 
 /* In a mask, a value spreads to all that lies within the radius of it. A mirrored or repeated
  * border holds nothing nearer than the picture does. */
-static FvImage disk(const Sweep *s, FvImage dst, FvImage src, int radius)
+static FvImage disk(const Filter *s, FvImage dst, FvImage src, int radius)
 {
     FvExec *x = s->x;
     bool is_closed = s->border == FV_BORDER_REFLECT || s->border == FV_BORDER_NEAREST;
@@ -75,7 +75,7 @@ static FvImage disk(const Sweep *s, FvImage dst, FvImage src, int radius)
     return dst;
 }
 
-static FvImage sweep(const Sweep *s, FvImage dst, FvImage src, FvElement element)
+static FvImage apply(const Filter *s, FvImage dst, FvImage src, FvElement element)
 {
     int radius_y = fv_radius_y(src, element.radius);
     if (element.shape == FV_SQUARE || radius_y == 0)
@@ -85,15 +85,15 @@ static FvImage sweep(const Sweep *s, FvImage dst, FvImage src, FvElement element
 
 FvImage fv_erode(FvExec *x, FvImage dst, FvImage src, FvElement element)
 {
-    return sweep(&(Sweep){x, false, element.border}, dst, src, element);
+    return apply(&(Filter){x, false, element.border}, dst, src, element);
 }
 
 FvImage fv_dilate(FvExec *x, FvImage dst, FvImage src, FvElement element)
 {
-    return sweep(&(Sweep){x, true, element.border}, dst, src, element);
+    return apply(&(Filter){x, true, element.border}, dst, src, element);
 }
 
 FvImage fv_dilate_rectangle(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y)
 {
-    return rectangle(&(Sweep){x, true, FV_BORDER_NEAREST}, dst, src, radius_x, radius_y);
+    return rectangle(&(Filter){x, true, FV_BORDER_NEAREST}, dst, src, radius_x, radius_y);
 }

@@ -32,7 +32,7 @@ static FvImage seed_of(FvExec *x, FvImage colors, const Reconstruct *a)
     FvProgram *p = fv_program(x);
     FvValue shift = fv_const(p, a->method == DILATION ? -a->height : a->height);
     if (!fv_given(a->height)) {
-        FvValue is_rim = fv_sample(p, fv_rim_mask(x, colors), 0);
+        FvValue is_rim = fv_sample(p, fv_border_mask(x, colors), 0);
         shift = fv_select(p, is_rim, fv_const(p, 0), fv_const(p, NAN));
     }
     FvPixel pixel = fv_load(p, colors);

@@ -48,7 +48,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage seed = fv_rectangle_mask(x, in, (FvRectangle){a->x, a->y, 1, 1}, true);
     FvImage flood =
         fv_marked_components(x, fv_new(x, seed), alike(x, in, a), a->connectivity, seed);
-    return fv_paint_mask(x, in, flood, fv_given(a->color) ? a->color : (FvList){&white, 1});
+    return fv_fill_mask(x, in, flood, fv_given(a->color) ? a->color : (FvList){&white, 1});
 }
 
 const FvOpDef fv_op_floodfill = {

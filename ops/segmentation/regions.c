@@ -46,13 +46,13 @@ static double unit_for(FvExec *x, FvImage values)
     return ldexp(1, exponent - 62);
 }
 
-/* Writes the record of one column of the tally, and returns where the next begins. */
-static double *write_record(double *record, const double *tally, int columns, int label,
+/* Writes the record of one column of the table, and returns where the next begins. */
+static double *write_record(double *record, const double *stats, int columns, int label,
                             bool has_mean)
 {
     double of[FV_REGION_STATS];
     for (int row = 0; row < FV_REGION_STATS; row++)
-        of[row] = tally[row * columns + label];
+        of[row] = stats[row * columns + label];
     *record++ = label;
     *record++ = of[FV_REGION_AREA];
     *record++ = of[FV_REGION_LEFT];
@@ -80,17 +80,17 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     int limit = fv_given(a->limit) ? a->limit : (int)usual;
     int columns = highest_label(x, labels, limit) + 1;
     FvImage table = fv_workspace(x, fv_shape(columns, FV_REGION_STATS, 1, FV_F64));
-    const double *tally =
+    const double *stats =
         fv_read(x, fv_region_stats(x, table, labels, values, has_mean ? unit_for(x, values) : 1));
-    int count = tally ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)limit);
-    for (int label = 1; tally && label < columns; label++)
-        count += tally[FV_REGION_AREA * columns + label] > 0;
+    int count = stats ? 0 : (int)FV_MIN(fv_pixel_count(in), (size_t)limit);
+    for (int label = 1; stats && label < columns; label++)
+        count += stats[FV_REGION_AREA * columns + label] > 0;
 
     fv_report_value(x, "count", FV_FOUND_INTEGER, count);
     double *record = fv_report_records(x, "regions", fields, FV_COUNT(fields) - !has_mean, count);
-    for (int label = 1; tally && record && label < columns; label++)
-        if (tally[FV_REGION_AREA * columns + label] > 0)
-            record = write_record(record, tally, columns, label, has_mean);
+    for (int label = 1; stats && record && label < columns; label++)
+        if (stats[FV_REGION_AREA * columns + label] > 0)
+            record = write_record(record, stats, columns, label, has_mean);
     return in;
 }
 

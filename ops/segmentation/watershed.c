@@ -1,4 +1,4 @@
-/* Watersheds: of a picture from markers or from its own pits, and of a mask's distances. */
+/* Watersheds: of a picture from markers or from its own minima, and of a mask's distances. */
 #include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
@@ -6,38 +6,38 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 
-/* `ground` with each pit filled by up to `prominence`: a shallower one then drains into the next.
- */
-static FvImage silted(FvExec *x, FvImage ground, double prominence, bool diagonals)
+/* The h-minima transform. A minimum shallower than `prominence` then drains into the next. */
+static FvImage h_minima(FvExec *x, FvImage relief, double prominence, bool diagonals)
 {
     FvProgram *p = fv_program(x);
     FvImage raised =
-        fv_map_value(p, fv_floats(x, ground), fv_affine(p, fv_sample(p, ground, 0), 1, prominence));
-    return fv_reconstruct(x, fv_floats(x, ground), raised, ground, false, diagonals);
+        fv_map_value(p, fv_floats(x, relief), fv_affine(p, fv_sample(p, relief, 0), 1, prominence));
+    return fv_reconstruct(x, fv_floats(x, relief), raised, relief, false, diagonals);
 }
 
 /* A mask of the plateaus that have no lower neighbor. Water let in at each pixel that has one stays
- * at the ground's level on all other plateaus. */
-static FvImage pits(FvExec *x, FvImage ground, bool diagonals)
+ * at the relief's level on all other plateaus. */
+static FvImage regional_minima(FvExec *x, FvImage relief, bool diagonals)
 {
     FvProgram *p = fv_program(x);
-    FvValue own = fv_sample(p, ground, 0), least = own;
+    FvValue own = fv_sample(p, relief, 0), least = own;
     for (int k = 0; k < (diagonals ? 8 : 4); k++)
         least = fv_min(
-            p, fv_neighbor(p, ground, 0, fv_neighbor_x(k), fv_neighbor_y(k), FV_BORDER_NEAREST),
+            p, fv_neighbor(p, relief, 0, fv_neighbor_x(k), fv_neighbor_y(k), FV_BORDER_NEAREST),
             least);
-    FvImage slopes = fv_map_value(p, fv_floats(x, ground),
+    FvImage slopes = fv_map_value(p, fv_floats(x, relief),
                                   fv_select(p, fv_greater(p, own, least), own, fv_const(p, NAN)));
-    FvImage water = fv_reconstruct(x, fv_floats(x, ground), slopes, ground, false, diagonals);
-    return fv_mask_where(p, ground, fv_greater(p, fv_sample(p, water, 0), own));
+    FvImage water = fv_reconstruct(x, fv_floats(x, relief), slopes, relief, false, diagonals);
+    return fv_mask_where(p, relief, fv_greater(p, fv_sample(p, water, 0), own));
 }
 
-static FvImage pit_markers(FvExec *x, FvImage ground, double prominence, bool diagonals)
+static FvImage minima_markers(FvExec *x, FvImage relief, double prominence, bool diagonals)
 {
     FvScope scope = fv_scope(x);
     if (prominence > 0)
-        ground = fv_scope_keep(x, scope, silted(x, ground, prominence, diagonals));
-    return fv_numbered(x, fv_scope_keep(x, scope, pits(x, ground, diagonals)), diagonals);
+        relief = fv_scope_keep(x, scope, h_minima(x, relief, prominence, diagonals));
+    return fv_numbered(x, fv_scope_keep(x, scope, regional_minima(x, relief, diagonals)),
+                       diagonals);
 }
 
 /* Whether all that is not 0 in one channel has the same value. */
@@ -78,16 +78,16 @@ static const FvParam watershed_params[] = {
     FV_OPTIONAL_IMAGE(Watershed, markers, FV_PLAIN,
                       "Where the water begins: labels, or grays that stand for their numbers. In a "
                       "mask or a color picture, each connected mark gets its own number. Without "
-                      "it, the luma's pits"),
+                      "it, the luma's regional minima"),
     FV_OPTIONAL_IMAGE(Watershed, mask, FV_PLAIN,
                       "Where this is 0, no water goes and the label is 0"),
     FV_REAL(Watershed, prominence, 0, 0, FV_MAX_VALUE,
-            "Without markers, a pit must be deeper than this; more gives fewer regions"),
+            "Without markers, a minimum must be deeper than this; more gives fewer regions"),
     FV_CONNECTIVITY(Watershed, FV_FOUR),
 };
 
 /* `height` where `inside` is not 0, and walls elsewhere. */
-static FvImage walled(FvProgram *p, FvImage like, FvValue inside, FvValue height)
+static FvImage masked_relief(FvProgram *p, FvImage like, FvValue inside, FvValue height)
 {
     return fv_map_value(p, fv_floats(fv_program_exec(p), fv_mask_shape(like)),
                         fv_select(p, inside, height, fv_const(p, NAN)));
@@ -102,12 +102,12 @@ static FvImage run_watershed(FvExec *x, FvImage in, const void *args)
         return in;
     fv_check_level(x, in, "prominence", a->prominence);
     FvProgram *p = fv_program(x);
-    FvImage ground = fv_given(a->mask)
-                         ? walled(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
+    FvImage relief = fv_given(a->mask)
+                         ? masked_relief(p, in, fv_load_luma(p, a->mask), fv_load_luma(p, in))
                          : fv_luma_image(x, in);
     FvImage markers = fv_given(a->markers) ? given_markers(x, a->markers)
-                                           : pit_markers(x, ground, a->prominence, diagonals);
-    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), ground, markers, diagonals);
+                                           : minima_markers(x, relief, a->prominence, diagonals);
+    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), relief, markers, diagonals);
 }
 
 typedef struct {
@@ -130,9 +130,10 @@ static FvImage run_split(FvExec *x, FvImage in, const void *args)
     FvImage distances = fv_distance(x, fv_floats(x, fv_mask_shape(in)), fv_luma_image(x, in));
     FvProgram *p = fv_program(x);
     FvValue distance = fv_sample(p, distances, 0);
-    FvImage ground = fv_scope_keep(x, scope, walled(p, in, distance, fv_scale(p, distance, -1)));
-    FvImage markers = pit_markers(x, ground, a->prominence, diagonals);
-    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), ground, markers, diagonals);
+    FvImage relief =
+        fv_scope_keep(x, scope, masked_relief(p, in, distance, fv_scale(p, distance, -1)));
+    FvImage markers = minima_markers(x, relief, a->prominence, diagonals);
+    return fv_watershed(x, fv_new(x, fv_labels_shape(in)), relief, markers, diagonals);
 }
 
 const FvOpDef fv_op_watershed = {

@@ -39,7 +39,7 @@ static const FvField picture_fields[] = {{"x", FV_FOUND_INTEGER, 1},
                                          {"prominence", FV_FOUND_REAL, 1}};
 
 /* Two channels: the luma, and its prominence, which is 0 but at a peak. */
-static FvImage survey(FvExec *x, FvImage in, int distance)
+static FvImage with_prominence(FvExec *x, FvImage in, int distance)
 {
     FvImage both = fv_floats(x, fv_shape(in.width, in.height, 2, FV_F32));
     FvImage luma = fv_channel(both, 0), prominence = fv_channel(both, 1);
@@ -98,22 +98,22 @@ static void refuse_count(FvExec *x, double count, int most, const char *more_way
 static List list_marked(FvExec *x, FvImage marks, FvImage both, int room, const char *more_ways)
 {
     room = (int)FV_MIN(fv_pixel_count(marks), (size_t)room);
-    FvImage places = fv_workspace(x, fv_shape(room, 1, LIST_ROWS, FV_F64));
+    FvImage points = fv_workspace(x, fv_shape(room, 1, LIST_ROWS, FV_F64));
     FvImage counted = fv_workspace(x, fv_shape(1, 1, 1, FV_F64));
-    fv_compact(x, places, counted, marks, both);
+    fv_compact(x, points, counted, marks, both);
     const double *count = fv_read(x, counted);
     if (count && *count > room)
         refuse_count(x, *count, room, more_ways);
     List list = {NULL, count ? (int)FV_MIN(*count, room) : room};
     if (list.count)
-        list.rows = fv_read(x, fv_window(places, 0, 0, list.count, 1));
+        list.rows = fv_read(x, fv_window(points, 0, 0, list.count, 1));
     return list;
 }
 
 /* Keeps the highest peak, drops those near it, and so on, in one sweep: it climbs from each peak to
  * a higher one nearby until there is none, and then settles the steps of that climb from the top.
  */
-static void thin(bool *kept, List list, int distance)
+static void suppress_near_peaks(bool *kept, List list, int distance)
 {
     const double *xs = row_of(list, FV_POINT_X), *heights = row_of(list, HEIGHT);
     for (int first = 0, next = 0; first < list.count; first = next) {
@@ -139,18 +139,18 @@ typedef struct {
 static Found find(FvExec *x, FvImage in, const Peaks *a)
 {
     /* As in SciPy, a peak that lacks prominence still crowds out its lower neighbors. */
-    bool thins = in.height == 1 && a->distance > 2;
-    FvImage both = survey(x, in, a->distance);
-    FvImage marks = mark(x, both, a->height, thins ? 0 : a->prominence);
-    List list = list_marked(x, marks, both, thins ? MOST_CANDIDATES : a->limit,
-                            thins ? ", or leave out distance" : OTHER_WAYS);
+    bool suppresses = in.height == 1 && a->distance > 2;
+    FvImage both = with_prominence(x, in, a->distance);
+    FvImage marks = mark(x, both, a->height, suppresses ? 0 : a->prominence);
+    List list = list_marked(x, marks, both, suppresses ? MOST_CANDIDATES : a->limit,
+                            suppresses ? ", or leave out distance" : OTHER_WAYS);
     fv_release(x, both, (FvImage){0});
     bool *kept = fv_host_scratch(x, (size_t)list.count + 1);
     int count = fv_is_live(x) ? 0 : FV_MIN(list.count, a->limit);
-    if (list.rows && kept && thins)
-        thin(kept, list, a->distance);
+    if (list.rows && kept && suppresses)
+        suppress_near_peaks(kept, list, a->distance);
     for (int i = 0; list.rows && kept && i < list.count; i++) {
-        kept[i] = !thins || (kept[i] && row_of(list, PROMINENCE)[i] >= (float)a->prominence);
+        kept[i] = !suppresses || (kept[i] && row_of(list, PROMINENCE)[i] >= (float)a->prominence);
         count += kept[i];
     }
     return (Found){list, kept, count};

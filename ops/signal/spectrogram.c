@@ -34,7 +34,7 @@ static FvImage samples_of(FvExec *x, FvImage in)
     return luma;
 }
 
-static FvImage faded(FvExec *x, FvImage frames, FvImage weights, bool detrend)
+static FvImage windowed(FvExec *x, FvImage frames, FvImage weights, bool detrend)
 {
     FvImage out = fv_workspace(x, fv_retyped(frames, FV_F32));
     FvProgram *p = fv_program(x);
@@ -90,7 +90,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         FvScope scope = fv_scope(x);
         int rows = FV_MIN(band, frame_count - top);
         put_power(x, fv_window(power, 0, top, power.width, rows),
-                  faded(x, fv_window(frames, 0, top, length, rows), weights, a->detrend), energy,
+                  windowed(x, fv_window(frames, 0, top, length, rows), weights, a->detrend), energy,
                   fv_given(a->rate) ? a->rate : 1);
         fv_scope_end(x, scope);
     }

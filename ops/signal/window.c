@@ -18,12 +18,12 @@ static const FvParam params[] = {
     FV_FLAG(Window, periodic, true, "As suits fft; with false, the two ends are alike"),
 };
 
-FvValue fv_window_weight(FvProgram *p, FvValue place, int length, int shape, bool periodic)
+FvValue fv_window_weight(FvProgram *p, FvValue position, int length, int shape, bool periodic)
 {
     if (length == 1)
         return fv_const(p, 1);
     const double *w = terms[shape];
-    FvValue wave = fv_cos(p, fv_scale(p, place, 2 * FV_PI / (periodic ? length : length - 1)));
+    FvValue wave = fv_cos(p, fv_scale(p, position, 2 * FV_PI / (periodic ? length : length - 1)));
     /* cos 2t is 2 cos^2 t - 1 */
     return fv_mul_add(p, wave, fv_affine(p, wave, 2 * w[2], w[1]), fv_const(p, w[0] - w[2]));
 }

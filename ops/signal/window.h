@@ -6,4 +6,4 @@
 extern const char *const fv_window_names[];
 
 /* `shape` is an index into those names. */
-FvValue fv_window_weight(FvProgram *p, FvValue place, int length, int shape, bool periodic);
+FvValue fv_window_weight(FvProgram *p, FvValue position, int length, int shape, bool periodic);

@@ -27,7 +27,7 @@ static FvClaheGrid grid_of(FvImage in, int tiles)
     return (FvClaheGrid){in.width / across + is_uneven, in.height / down + is_uneven, across, down};
 }
 
-/* The sum of each row, as a column that a program loads at every place along it. */
+/* The sum of each row, as a column that a program loads for every bin. */
 static FvImage last_column(FvImage sums)
 {
     return fv_window(sums, sums.width - 1, 0, 1, sums.height);

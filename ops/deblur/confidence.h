@@ -1,7 +1,7 @@
 /* Whether an estimated PSF is worth undoing, judged by undoing it on a part of the picture. */
 #pragma once
 
-#include "ops/deblur/spread.h"
+#include "ops/deblur/psf.h"
 
 typedef struct {
     bool is_point;     /* what a sharp photo gives; then there is no trial, and no confidence */

@@ -7,10 +7,10 @@
 typedef struct {
     double contrast; /* about 1 for a photo that spans 0..1; above 0 */
     double ceiling;  /* above it are clipped lights; infinite where there can be none */
-} FvSurvey;
+} FvImageStats;
 
 /* Waits for the device. A dry run finds clipped samples, which cost the most. */
-FvSurvey fv_survey(FvExec *x, FvImage picture);
+FvImageStats fv_image_stats(FvExec *x, FvImage picture);
 
 /* The picture, with its channel's mean for each sample that is NaN or infinite. */
 FvImage fv_finite_image(FvExec *x, FvImage picture);

@@ -1,4 +1,4 @@
-/* The host's share of a chart: a white sheet with axes, numbers and titles. */
+/* The host's share of a chart: a white figure with axes, numbers and titles. */
 #pragma once
 
 #include "ops/chart/chart.h"
@@ -16,15 +16,15 @@ typedef struct {
 typedef struct {
     FvImage image; /* interleaved RGB bytes in host memory, until the scope ends */
     FvArea area;   /* within the axes */
-} FvSheet;
+} FvFigure;
 
 /* `right_margin` is the room to leave beside the area. Draw on it only while the run is live. */
-FvSheet fv_sheet(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin);
+FvFigure fv_figure(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin);
 /* A copy in the back end's memory. */
-FvImage fv_sheet_upload(FvExec *x, const FvSheet *sheet);
+FvImage fv_figure_upload(FvExec *x, const FvFigure *figure);
 
 /* Numbers along the right side of a bar. */
-void fv_sheet_number_bar(const FvSheet *sheet, FvArea bar, FvAxis axis);
+void fv_figure_colorbar(const FvFigure *figure, FvArea bar, FvAxis axis);
 
-/* Lays `color`, as 0xRRGGBB, over the part of an area that lies on the sheet. */
-void fv_sheet_paint(const FvSheet *sheet, FvArea area, uint32_t color, float cover);
+/* Lays `color`, as 0xRRGGBB, over the part of an area that lies on the figure. */
+void fv_figure_blend(const FvFigure *figure, FvArea area, uint32_t color, float cover);

@@ -1,4 +1,4 @@
-#include "ops/deblur/tidy.h"
+#include "ops/deblur/psf_shape.h"
 
 #include <stdlib.h>
 
@@ -134,7 +134,7 @@ static double interpolated(FvPsf psf, double x, double y)
     return sum;
 }
 
-FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount)
+FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount)
 {
     FvPsf thin = fv_psf_blank(x, psf.width, psf.height);
     for (int i = 0; fv_is_live(x) && i < fv_psf_count(psf); i++) {

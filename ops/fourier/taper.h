@@ -5,4 +5,4 @@
 
 /* The luma less its mean, falling smoothly to 0 over this share of each side: 0.5 makes Hann's
  * window. What is not finite is 0. */
-FvValue fv_faded_luma(FvProgram *p, FvImage image, double share);
+FvValue fv_tapered_luma(FvProgram *p, FvImage image, double share);

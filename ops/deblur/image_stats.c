@@ -1,4 +1,4 @@
-#include "ops/deblur/survey.h"
+#include "ops/deblur/image_stats.h"
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
@@ -8,10 +8,10 @@
 #define CLIPPED_FROM 0.98
 #define PAPER_FROM 0.7 /* a mean above which white is the ground, and no light */
 
-FvSurvey fv_survey(FvExec *x, FvImage picture)
+FvImageStats fv_image_stats(FvExec *x, FvImage picture)
 {
     FvScope scope = fv_scope(x);
-    FvSurvey survey = {.contrast = 1, .ceiling = CLIPPED_FROM};
+    FvImageStats stats = {.contrast = 1, .ceiling = CLIPPED_FROM};
     const double *moments = fv_read(x, fv_moments(x, fv_colors(picture)));
     if (moments) {
         double stddev = 0, least = INFINITY, most = 0, darkest = INFINITY;
@@ -25,12 +25,12 @@ FvSurvey fv_survey(FvExec *x, FvImage picture)
          * raise the contrast by much. */
         double spread = CONTRAST_PER_STDDEV * stddev;
         spread = FV_CLAMP(CONTRAST_PER_SPAN * (most - least), spread, 2 * spread);
-        survey.contrast = fmax(spread, fmax(1e-4 * most, 1e-12));
+        stats.contrast = fmax(spread, fmax(1e-4 * most, 1e-12));
         if (least < 0 || most <= CLIPPED_FROM || most > 1.0001 || darkest > PAPER_FROM)
-            survey.ceiling = INFINITY;
+            stats.ceiling = INFINITY;
     }
     fv_scope_end(x, scope);
-    return survey;
+    return stats;
 }
 
 FvImage fv_clipped_share(FvExec *x, FvImage dst, FvImage picture, double level, int radius_x,

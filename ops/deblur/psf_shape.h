@@ -1,7 +1,7 @@
 /* Measures and mends estimated PSFs, which have no negative taps. */
 #pragma once
 
-#include "ops/deblur/spread.h"
+#include "ops/deblur/psf.h"
 
 /* In place: drops stray specks, and taps under `faint` times a typical one. */
 void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
@@ -18,7 +18,7 @@ double fv_psf_cohesion(FvExec *x, FvPsf psf);
 double fv_psf_haze(FvPsf psf, double faint);
 
 /* A new PSF: `psf` less `amount` times its Laplacian. */
-FvPsf fv_psf_thinned(FvExec *x, FvPsf psf, double amount);
+FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount);
 
 /* A new PSF of this side: `psf` enlarged by `zoom`, with its centroid near the center. */
 FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom);

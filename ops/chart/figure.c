@@ -1,4 +1,4 @@
-#include "ops/chart/sheet.h"
+#include "ops/chart/figure.h"
 
 #include "ops/chart/font.h"
 
@@ -8,9 +8,9 @@
 enum { TEXT_COLOR = 0x30343a, FRAME_COLOR = 0x8a9099, GRID_COLOR = 0xe7e9ec };
 enum { TICK = 4, GAP = 4, TOP_MARGIN = 30, BOTTOM_MARGIN = 46, EDGE = 12, MOST_TICKS = 24 };
 
-void fv_sheet_paint(const FvSheet *sheet, FvArea area, uint32_t color, float cover)
+void fv_figure_blend(const FvFigure *figure, FvArea area, uint32_t color, float cover)
 {
-    const FvImage image = sheet->image;
+    const FvImage image = figure->image;
     int right = FV_MIN(area.left + area.width, image.width);
     int bottom = FV_MIN(area.top + area.height, image.height);
     uint32_t share = (uint32_t)lrintf(cover * 256);
@@ -24,9 +24,9 @@ void fv_sheet_paint(const FvSheet *sheet, FvArea area, uint32_t color, float cov
         }
 }
 
-static void fill(const FvSheet *sheet, FvArea area, uint32_t color)
+static void fill(const FvFigure *figure, FvArea area, uint32_t color)
 {
-    fv_sheet_paint(sheet, area, color, 1);
+    fv_figure_blend(figure, area, color, 1);
 }
 
 static int text_width(const char *text)
@@ -37,7 +37,7 @@ static int text_width(const char *text)
     return width;
 }
 
-static void write_text(const FvSheet *sheet, int left, int baseline, const char *text)
+static void write_text(const FvFigure *figure, int left, int baseline, const char *text)
 {
     for (; *text; left += fv_glyph(*text++)->advance) {
         const FvGlyph *glyph = fv_glyph(*text);
@@ -45,14 +45,14 @@ static void write_text(const FvSheet *sheet, int left, int baseline, const char 
             int level = glyph->cover[i] - (glyph->cover[i] > '9' ? 'a' - 10 : '0');
             FvArea pixel = {left + i % glyph->width, baseline + glyph->top + i / glyph->width, 1,
                             1};
-            fv_sheet_paint(sheet, pixel, TEXT_COLOR, (float)level / 15);
+            fv_figure_blend(figure, pixel, TEXT_COLOR, (float)level / 15);
         }
     }
 }
 
 typedef struct {
     int count, widest;
-    int places[MOST_TICKS]; /* in pixels from the axis's low end */
+    int positions[MOST_TICKS]; /* in pixels from the axis's low end */
     char labels[MOST_TICKS][32];
 } Ticks;
 
@@ -89,85 +89,85 @@ static Ticks ticks_of(FvAxis axis, int length, int spacing)
         char *label = ticks.labels[ticks.count];
         write_label(label, sizeof ticks.labels[0], value, step, largest);
         ticks.widest = FV_MAX(ticks.widest, text_width(label));
-        ticks.places[ticks.count] =
+        ticks.positions[ticks.count] =
             FV_CLAMP((int)((value - axis.low) / span * length), 0, length - 1);
     }
     return ticks;
 }
 
-static void draw_upright_axis(const FvSheet *sheet, const Ticks *ticks, const char *title)
+static void draw_y_axis(const FvFigure *figure, const Ticks *ticks, const char *title)
 {
-    FvArea a = sheet->area;
+    FvArea a = figure->area;
     for (int i = 0; i < ticks->count; i++) {
-        int y = a.top + a.height - 1 - ticks->places[i];
-        fill(sheet, (FvArea){a.left, y, a.width, 1}, GRID_COLOR);
-        fill(sheet, (FvArea){a.left - 1 - TICK, y, TICK, 1}, FRAME_COLOR);
-        write_text(sheet, a.left - 1 - TICK - GAP - text_width(ticks->labels[i]),
+        int y = a.top + a.height - 1 - ticks->positions[i];
+        fill(figure, (FvArea){a.left, y, a.width, 1}, GRID_COLOR);
+        fill(figure, (FvArea){a.left - 1 - TICK, y, TICK, 1}, FRAME_COLOR);
+        write_text(figure, a.left - 1 - TICK - GAP - text_width(ticks->labels[i]),
                    y + FV_DIGIT_HEIGHT / 2, ticks->labels[i]);
     }
-    write_text(sheet, FV_MAX(a.left - TICK - GAP - text_width(title), EDGE), a.top - EDGE, title);
+    write_text(figure, FV_MAX(a.left - TICK - GAP - text_width(title), EDGE), a.top - EDGE, title);
 }
 
-static void draw_level_axis(const FvSheet *sheet, FvAxis axis)
+static void draw_x_axis(const FvFigure *figure, FvAxis axis)
 {
-    FvArea a = sheet->area;
+    FvArea a = figure->area;
     Ticks ticks = ticks_of(axis, a.width, 80);
     ticks = ticks_of(axis, a.width, FV_MAX(80, ticks.widest + 2 * EDGE));
     int bottom = a.top + a.height + 1, baseline = bottom + TICK + GAP + FV_DIGIT_HEIGHT;
     for (int i = 0, free_from = 0; i < ticks.count; i++) {
-        int x = a.left + ticks.places[i], width = text_width(ticks.labels[i]);
-        fill(sheet, (FvArea){x, a.top, 1, a.height}, GRID_COLOR);
-        fill(sheet, (FvArea){x, bottom, 1, TICK}, FRAME_COLOR);
-        int left = FV_MIN(x - width / 2, sheet->image.width - width - 1);
+        int x = a.left + ticks.positions[i], width = text_width(ticks.labels[i]);
+        fill(figure, (FvArea){x, a.top, 1, a.height}, GRID_COLOR);
+        fill(figure, (FvArea){x, bottom, 1, TICK}, FRAME_COLOR);
+        int left = FV_MIN(x - width / 2, figure->image.width - width - 1);
         if (left >= free_from) {
-            write_text(sheet, left, baseline, ticks.labels[i]);
+            write_text(figure, left, baseline, ticks.labels[i]);
             free_from = left + width + GAP;
         }
     }
-    write_text(sheet, a.left + (a.width - text_width(axis.title)) / 2,
+    write_text(figure, a.left + (a.width - text_width(axis.title)) / 2,
                baseline + 2 * GAP + FV_DIGIT_HEIGHT, axis.title);
 }
 
-static void draw_frame(const FvSheet *sheet, FvArea a)
+static void draw_frame(const FvFigure *figure, FvArea a)
 {
-    fill(sheet, (FvArea){a.left - 1, a.top - 1, a.width + 2, 1}, FRAME_COLOR);
-    fill(sheet, (FvArea){a.left - 1, a.top + a.height, a.width + 2, 1}, FRAME_COLOR);
-    fill(sheet, (FvArea){a.left - 1, a.top, 1, a.height}, FRAME_COLOR);
-    fill(sheet, (FvArea){a.left + a.width, a.top, 1, a.height}, FRAME_COLOR);
+    fill(figure, (FvArea){a.left - 1, a.top - 1, a.width + 2, 1}, FRAME_COLOR);
+    fill(figure, (FvArea){a.left - 1, a.top + a.height, a.width + 2, 1}, FRAME_COLOR);
+    fill(figure, (FvArea){a.left - 1, a.top, 1, a.height}, FRAME_COLOR);
+    fill(figure, (FvArea){a.left + a.width, a.top, 1, a.height}, FRAME_COLOR);
 }
 
-FvSheet fv_sheet(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin)
+FvFigure fv_figure(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin)
 {
     FvImage shape = fv_shape(chart.width, chart.height, 3, FV_U8);
     int height = chart.height - TOP_MARGIN - BOTTOM_MARGIN;
     Ticks ticks = ticks_of(up, height, 40);
     int left = FV_MIN(EDGE + ticks.widest + GAP + TICK, chart.width / 2);
-    FvSheet sheet = {fv_interleaved(shape, fv_host_scratch(x, fv_image_bytes(shape))),
-                     {left, TOP_MARGIN, chart.width - left - right_margin, height}};
+    FvFigure figure = {fv_interleaved(shape, fv_host_scratch(x, fv_image_bytes(shape))),
+                       {left, TOP_MARGIN, chart.width - left - right_margin, height}};
     if (!fv_is_live(x))
-        return sheet;
-    memset(sheet.image.data, UINT8_MAX, fv_image_bytes(shape));
-    draw_upright_axis(&sheet, &ticks, up.title);
-    draw_level_axis(&sheet, along);
-    draw_frame(&sheet, sheet.area);
-    return sheet;
+        return figure;
+    memset(figure.image.data, UINT8_MAX, fv_image_bytes(shape));
+    draw_y_axis(&figure, &ticks, up.title);
+    draw_x_axis(&figure, along);
+    draw_frame(&figure, figure.area);
+    return figure;
 }
 
-FvImage fv_sheet_upload(FvExec *x, const FvSheet *sheet)
+FvImage fv_figure_upload(FvExec *x, const FvFigure *figure)
 {
-    FvImage picture = fv_new(x, sheet->image);
-    return fv_copy(x, fv_interleaved(picture, picture.data), fv_upload(x, sheet->image));
+    FvImage picture = fv_new(x, figure->image);
+    return fv_copy(x, fv_interleaved(picture, picture.data), fv_upload(x, figure->image));
 }
 
-void fv_sheet_number_bar(const FvSheet *sheet, FvArea bar, FvAxis axis)
+void fv_figure_colorbar(const FvFigure *figure, FvArea bar, FvAxis axis)
 {
     Ticks ticks = ticks_of(axis, bar.height, 40);
     int right = bar.left + bar.width + 1;
     for (int i = 0; i < ticks.count; i++) {
-        int y = bar.top + bar.height - 1 - ticks.places[i];
-        fill(sheet, (FvArea){right, y, TICK, 1}, FRAME_COLOR);
-        write_text(sheet, right + TICK + GAP, y + FV_DIGIT_HEIGHT / 2, ticks.labels[i]);
+        int y = bar.top + bar.height - 1 - ticks.positions[i];
+        fill(figure, (FvArea){right, y, TICK, 1}, FRAME_COLOR);
+        write_text(figure, right + TICK + GAP, y + FV_DIGIT_HEIGHT / 2, ticks.labels[i]);
     }
-    write_text(sheet, bar.left, bar.top - EDGE, axis.title);
-    draw_frame(sheet, bar);
+    write_text(figure, bar.left, bar.top - EDGE, axis.title);
+    draw_frame(figure, bar);
 }

@@ -1,21 +1,22 @@
-#include "ops/fourier/fade.h"
+#include "ops/fourier/taper.h"
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 
-static FvValue fade(FvProgram *p, FvValue place, int length, double share)
+static FvValue taper(FvProgram *p, FvValue position, int length, double share)
 {
-    FvValue inward = fv_min(p, fv_affine(p, place, 1, 0.5), fv_affine(p, place, -1, length - 0.5));
+    FvValue inward =
+        fv_min(p, fv_affine(p, position, 1, 0.5), fv_affine(p, position, -1, length - 0.5));
     FvValue phase = fv_clamp(p, fv_scale(p, inward, FV_PI / (share * length)), 0, FV_PI);
     return fv_affine(p, fv_cos(p, phase), -0.5, 0.5);
 }
 
-FvValue fv_faded_luma(FvProgram *p, FvImage image, double share)
+FvValue fv_tapered_luma(FvProgram *p, FvImage image, double share)
 {
     FvExec *x = fv_program_exec(p);
     FvImage luma = fv_luma_image(x, image), mean = fv_moment(fv_moments(x, luma), FV_MOMENT_MEAN);
     FvValue detail = fv_sub(p, fv_sample(p, luma, 0), fv_sample(p, mean, 0));
-    FvValue window =
-        fv_mul(p, fade(p, fv_column(p), luma.width, share), fade(p, fv_row(p), luma.height, share));
+    FvValue window = fv_mul(p, taper(p, fv_column(p), luma.width, share),
+                            taper(p, fv_row(p), luma.height, share));
     return fv_mul(p, fv_finite_or(p, detail, fv_const(p, 0)), window);
 }

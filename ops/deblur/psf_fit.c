@@ -1,4 +1,4 @@
-#include "ops/deblur/fit.h"
+#include "ops/deblur/psf_fit.h"
 
 #define RIDGE 0.03   /* of the edges' energy */
 #define SETTLED 2e-3 /* of the peak: a smaller change of a tap is not made */
@@ -66,43 +66,43 @@ static bool sweep(const Fit *fit, double settled)
     return moved;
 }
 
-static void set_up(const Fit *fit, FvEvidence evidence)
+static void set_up(const Fit *fit, FvNormalEquations equations)
 {
-    double energy = *fv_psf_at(evidence.edges, 0, 0);
-    float *corner = fit->gram - fv_psf_count(evidence.edges) / 2;
-    for (int i = 0; i < fv_psf_count(evidence.edges); i++)
-        corner[i] = (float)(evidence.edges.taps[i] / energy);
+    double energy = *fv_psf_at(equations.edges, 0, 0);
+    float *corner = fit->gram - fv_psf_count(equations.edges) / 2;
+    for (int i = 0; i < fv_psf_count(equations.edges); i++)
+        corner[i] = (float)(equations.edges.taps[i] / energy);
     fit->gram[0] += RIDGE;
 
     open_spans(fit);
     for (int dy = -fit->reach; dy <= fit->reach; dy++)
         for (int dx = -fit->reach; dx <= fit->reach; dx++)
             fit->residual[dy * fit->psf.width + dx] =
-                (float)(*fv_psf_at(evidence.target, dx, dy) / energy);
+                (float)(*fv_psf_at(equations.target, dx, dy) / energy);
     for (int dy = -fit->reach; dy <= fit->reach; dy++)
         for (int dx = -fit->reach; dx <= fit->reach; dx++)
             if (*fv_psf_at(fit->psf, dx, dy) != 0)
                 account_for(fit, dx, dy, (float)*fv_psf_at(fit->psf, dx, dy));
 }
 
-void fv_fit_psf(FvExec *x, FvPsf psf, FvEvidence evidence)
+void fv_fit_psf(FvExec *x, FvPsf psf, FvNormalEquations equations)
 {
-    int lags = fv_psf_count(evidence.edges), count = fv_psf_count(psf);
+    int lags = fv_psf_count(equations.edges), count = fv_psf_count(psf);
     Span *spans = fv_host_scratch(x, psf.height * sizeof *spans);
     float *residual = fv_host_scratch(x, count * sizeof *residual);
     float *gram = fv_host_scratch(x, lags * sizeof *gram);
-    if (!fv_is_live(x) || !(*fv_psf_at(evidence.edges, 0, 0) > 0))
+    if (!fv_is_live(x) || !(*fv_psf_at(equations.edges, 0, 0) > 0))
         return;
 
     Fit fit = {
         .psf = psf,
-        .reach = evidence.edges.width / 4,
+        .reach = equations.edges.width / 4,
         .spans = spans + psf.height / 2,
         .residual = residual + count / 2,
         .gram = gram + lags / 2,
-        .gram_width = evidence.edges.width,
+        .gram_width = equations.edges.width,
     };
-    set_up(&fit, evidence);
+    set_up(&fit, equations);
     double settled = SETTLED * fv_psf_peak(psf);
     for (int round = 0; round < SWEEPS && sweep(&fit, settled);)
         round++;

@@ -1,10 +1,10 @@
-#include "ops/deblur/torus.h"
+#include "ops/deblur/padding.h"
 
 #include "ops/common/pixel.h"
 
 enum { SEAM = 4 }; /* pixels between what opposite edges saw, for the two to meet in */
 
-FvImage fv_torus_shape(FvImage picture, int room_x, int room_y)
+FvImage fv_padded_shape(FvImage picture, int room_x, int room_y)
 {
     int height = picture.height == 1 ? 1 : fv_fft_length(picture.height + room_y + SEAM);
     return fv_shape(fv_fft_length(picture.width + room_x + SEAM), height, picture.channels, FV_F32);
@@ -19,40 +19,40 @@ static void fade(FvProgram *p, FvImage gap, FvImage from, FvImage to, FvValue at
     fv_map(p, gap, pixel);
 }
 
-FvImage fv_torus_fill(FvExec *x, FvImage torus, FvImage picture)
+FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage picture)
 {
     int width = picture.width, height = picture.height;
-    int right = torus.width - width, below = torus.height - height;
-    fv_copy(x, fv_torus_view(torus, picture), picture);
+    int right = padded.width - width, below = padded.height - height;
+    fv_copy(x, fv_padded_view(padded, picture), picture);
     FvProgram *p = fv_program(x);
-    fade(p, fv_window(torus, width, 0, right, height), fv_window(torus, width - 1, 0, 1, height),
-         fv_window(torus, 0, 0, 1, height), fv_column(p), right);
+    fade(p, fv_window(padded, width, 0, right, height), fv_window(padded, width - 1, 0, 1, height),
+         fv_window(padded, 0, 0, 1, height), fv_column(p), right);
     if (below > 0)
-        fade(p, fv_window(torus, 0, height, torus.width, below),
-             fv_window(torus, 0, height - 1, torus.width, 1),
-             fv_window(torus, 0, 0, torus.width, 1), fv_row(p), below);
-    return torus;
+        fade(p, fv_window(padded, 0, height, padded.width, below),
+             fv_window(padded, 0, height - 1, padded.width, 1),
+             fv_window(padded, 0, 0, padded.width, 1), fv_row(p), below);
+    return padded;
 }
 
-FvImage fv_torus_view(FvImage torus, FvImage picture)
+FvImage fv_padded_view(FvImage padded, FvImage picture)
 {
-    return fv_window(torus, 0, 0, picture.width, picture.height);
+    return fv_window(padded, 0, 0, picture.width, picture.height);
 }
 
-FvValue fv_torus_inside(FvProgram *p, FvImage picture)
+FvValue fv_padded_inside(FvProgram *p, FvImage picture)
 {
     return fv_mul(p, fv_greater(p, fv_const(p, picture.width), fv_column(p)),
                   fv_greater(p, fv_const(p, picture.height), fv_row(p)));
 }
 
-FvImage fv_new_spectrum(FvExec *x, FvImage torus)
+FvImage fv_new_spectrum(FvExec *x, FvImage padded)
 {
-    return fv_workspace(x, fv_half_spectrum(torus));
+    return fv_workspace(x, fv_half_spectrum(padded));
 }
 
-FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus)
+FvImage fv_transfer_function(FvExec *x, FvPsf psf, FvImage padded)
 {
-    FvImage plane = fv_shape(torus.width, torus.height, 1, FV_F32);
+    FvImage plane = fv_shape(padded.width, padded.height, 1, FV_F32);
     FvImage transfer = fv_new_spectrum(x, plane);
     FvScope scope = fv_scope(x);
     FvImage cornered =
@@ -64,10 +64,10 @@ FvImage fv_transfer(FvExec *x, FvPsf psf, FvImage torus)
     return transfer;
 }
 
-FvValue fv_roughness(FvProgram *p, FvImage torus)
+FvValue fv_laplacian_gain(FvProgram *p, FvImage padded)
 {
-    FvValue across = fv_cos(p, fv_scale(p, fv_column(p), 2 * FV_PI / torus.width));
-    FvValue down = fv_cos(p, fv_scale(p, fv_row(p), 2 * FV_PI / torus.height));
+    FvValue across = fv_cos(p, fv_scale(p, fv_column(p), 2 * FV_PI / padded.width));
+    FvValue down = fv_cos(p, fv_scale(p, fv_row(p), 2 * FV_PI / padded.height));
     return fv_scale(p, fv_sub(p, fv_const(p, 2), fv_add(p, across, down)), 2);
 }
 
@@ -77,15 +77,15 @@ FvImage fv_spectrum_floats(FvImage spectrum)
                      spectrum.data);
 }
 
-FvImage fv_paired_gain(FvProgram *p, FvImage torus, FvValue gain)
+FvImage fv_paired_gain(FvProgram *p, FvImage padded, FvValue gain)
 {
-    FvImage pairs = fv_new_spectrum(fv_program_exec(p), fv_channel(torus, 0));
+    FvImage pairs = fv_new_spectrum(fv_program_exec(p), fv_channel(padded, 0));
     fv_map_value(p, fv_both_parts(pairs, 0), gain);
     return fv_spectrum_floats(pairs);
 }
 
-FvValue fv_difference(FvProgram *p, FvImage torus, int channel, int dx, int dy, int at_x, int at_y)
+FvValue fv_difference(FvProgram *p, FvImage padded, int channel, int dx, int dy, int at_x, int at_y)
 {
-    return fv_sub(p, fv_neighbor(p, torus, channel, at_x + dx, at_y + dy, FV_BORDER_WRAP),
-                  fv_neighbor(p, torus, channel, at_x, at_y, FV_BORDER_WRAP));
+    return fv_sub(p, fv_neighbor(p, padded, channel, at_x + dx, at_y + dy, FV_BORDER_WRAP),
+                  fv_neighbor(p, padded, channel, at_x, at_y, FV_BORDER_WRAP));
 }

@@ -1,15 +1,15 @@
-#include "ops/deblur/level.h"
+#include "ops/deblur/pyramid_level.h"
 
-#include "ops/deblur/torus.h"
+#include "ops/deblur/padding.h"
 
 #include <string.h>
 
 /* Of the PSF's reach. An edge closer to the frame than this has lost much of its blur. */
 #define RIM 0.5
 
-static FvImage new_gradient(FvExec *x, FvImage torus)
+static FvImage new_gradient(FvExec *x, FvImage padded)
 {
-    return fv_workspace(x, fv_shape(torus.width, torus.height, 2, FV_F32));
+    return fv_workspace(x, fv_shape(padded.width, padded.height, 2, FV_F32));
 }
 
 /* 1 where a forward difference lies at least `margin` pixels within the picture, and else 0. */
@@ -17,23 +17,24 @@ static FvValue within(FvProgram *p, FvImage picture, int margin)
 {
     FvImage inner = fv_resized(picture, picture.width - 1 - margin, picture.height - 1 - margin);
     FvValue past = fv_greater(p, fv_min(p, fv_column(p), fv_row(p)), fv_const(p, margin - 1));
-    return fv_mul(p, past, fv_torus_inside(p, inner));
+    return fv_mul(p, past, fv_padded_inside(p, inner));
 }
 
-FvLevel fv_level(FvExec *x, FvImage gray, double contrast, double zoom, int side)
+FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side)
 {
     FvImage shape = fv_resized(gray, (int)(gray.width / zoom), (int)(gray.height / zoom));
     FvSampling sampling = {0, zoom, FV_FILTER_LINEAR};
-    FvLevel level = {.picture = fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
+    FvPyramidLevel level = {.picture =
+                                fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
 
     FvProgram *p = fv_program(x);
     fv_map_value(p, level.picture, fv_scale(p, fv_sample(p, level.picture, 0), 1 / contrast));
-    FvImage torus = fv_torus_shape(level.picture, side, side);
-    level.observed = fv_torus_fill(x, fv_workspace(x, torus), level.picture);
-    level.spectrum = fv_rfft(x, fv_new_spectrum(x, torus), level.observed);
-    level.roughness = fv_paired_gain(p, torus, fv_roughness(p, torus));
+    FvImage padded = fv_padded_shape(level.picture, side, side);
+    level.observed = fv_padded_fill(x, fv_workspace(x, padded), level.picture);
+    level.spectrum = fv_rfft(x, fv_new_spectrum(x, padded), level.observed);
+    level.roughness = fv_paired_gain(p, padded, fv_laplacian_gain(p, padded));
 
-    FvPixel slopes = {.shape = new_gradient(x, torus)};
+    FvPixel slopes = {.shape = new_gradient(x, padded)};
     for (int down = 0; down < 2; down++)
         slopes.at[down] = fv_mul(p, within(p, level.picture, 0),
                                  fv_difference(p, level.observed, 0, !down, down, 0, 0));
@@ -50,7 +51,8 @@ FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy)
     return (FvPixel){.at = {fv_mul(p, steep, across), fv_mul(p, steep, down)}};
 }
 
-static FvImage trusted_edges(FvExec *x, const FvLevel *level, FvPrediction prediction, int reach)
+static FvImage trusted_edges(FvExec *x, const FvPyramidLevel *level, FvPrediction prediction,
+                             int reach)
 {
     FvProgram *p = fv_program(x);
     FvValue trust = within(p, level->picture, (int)(RIM * (reach - 2)));
@@ -77,7 +79,8 @@ static void cross_spectrum(FvExec *x, FvImage dst, FvImage edges, FvImage other,
            (FvPixel){.at = {fv_scale(p, real, scale), fv_scale(p, imaginary, scale)}});
 }
 
-FvEvidence fv_gather_evidence(FvExec *x, const FvLevel *level, FvPrediction prediction, int reach)
+FvNormalEquations fv_normal_equations(FvExec *x, const FvPyramidLevel *level,
+                                      FvPrediction prediction, int reach)
 {
     FvImage planes = trusted_edges(x, level, prediction, reach);
     FvImage edges = fv_rfft(x, fv_new_spectrum(x, planes), planes);
@@ -91,11 +94,11 @@ FvEvidence fv_gather_evidence(FvExec *x, const FvLevel *level, FvPrediction pred
     FvImage near = fv_workspace(x, fv_resized(planes, lags, lags));
     const double *values =
         fv_read(x, fv_extend(x, near, planes, 2 * reach, 2 * reach, FV_BORDER_WRAP));
-    FvEvidence evidence = {fv_psf_blank(x, lags, lags), fv_psf_blank(x, lags, lags)};
+    FvNormalEquations equations = {fv_psf_blank(x, lags, lags), fv_psf_blank(x, lags, lags)};
     size_t count = fv_pixel_count(near);
-    if (values && evidence.edges.taps && evidence.target.taps) {
-        memcpy(evidence.edges.taps, values, count * sizeof *values);
-        memcpy(evidence.target.taps, values + count, count * sizeof *values);
+    if (values && equations.edges.taps && equations.target.taps) {
+        memcpy(equations.edges.taps, values, count * sizeof *values);
+        memcpy(equations.target.taps, values + count, count * sizeof *values);
     }
-    return evidence;
+    return equations;
 }

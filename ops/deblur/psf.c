@@ -1,4 +1,4 @@
-#include "ops/deblur/spread.h"
+#include "ops/deblur/psf.h"
 
 #include "ops/common/images.h"
 #include "ops/linear/gaussian.h"

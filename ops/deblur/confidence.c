@@ -1,8 +1,8 @@
-#include "ops/deblur/trial.h"
+#include "ops/deblur/confidence.h"
 
 #include "ops/common/pixel.h"
+#include "ops/deblur/psf_shape.h"
 #include "ops/deblur/solvers.h"
-#include "ops/deblur/tidy.h"
 #include "ops/linear/gaussian.h"
 
 /* A sharp photo gives a small, round PSF: that of its lens. */
@@ -92,7 +92,7 @@ FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double p
         return (FvTrial){.is_point = true};
     FvProblem problem = {
         .blurred = gray,
-        .survey = {contrast, INFINITY},
+        .stats = {contrast, INFINITY},
         .weight = TRIAL_WEIGHT * contrast,
         .progress_from = progress,
         .progress_to = progress,

@@ -1,6 +1,6 @@
 #include "ops/common/images.h"
+#include "ops/deblur/padding.h"
 #include "ops/deblur/solvers.h"
-#include "ops/deblur/torus.h"
 
 #define MOST_RATIO 1e3 /* keeps the FFT's rounding in black areas from being amplified */
 #define LEAST_SEEN 0.05
@@ -39,7 +39,7 @@ static Blur prepare_blur(FvExec *x, FvImage picture, FvPsf psf)
     blur.plane = fv_shape(width, picture.height + psf.height - 1, picture.channels, FV_F32);
     if (!fv_convolves_directly(x, blur.plane, fv_psf_kernel(blur.psf))) {
         blur.plane = fv_resized(blur.plane, fv_fft_length(width), fv_fft_length(blur.plane.height));
-        blur.transfer = fv_transfer(x, blur.psf, blur.plane);
+        blur.transfer = fv_transfer_function(x, blur.psf, blur.plane);
         blur.spectrum = fv_new_spectrum(x, blur.plane);
     }
     return blur;
@@ -107,7 +107,7 @@ static FvImage explainable(FvExec *x, const Blur *blur, FvImage blurred, FvImage
     return fv_map(p, fv_floats(x, blurred), pixel);
 }
 
-void fv_lucy(FvExec *x, FvImage dst, const FvProblem *problem)
+void fv_richardson_lucy(FvExec *x, FvImage dst, const FvProblem *problem)
 {
     Blur blur = prepare_blur(x, problem->blurred, problem->psf);
     FvProgram *p = fv_program(x);

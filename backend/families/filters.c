@@ -114,6 +114,11 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
 
 FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window)
 {
+    if (goes_transposed(x, dst)) {
+        FvBilateral swapped = {window.radius_y, window.radius_x, window.sigma, window.range,
+                               window.border};
+        return fv_transposed(fv_bilateral(x, fv_transposed(dst), fv_transposed(src), swapped));
+    }
     int width = 2 * window.radius_x + 1, height = 2 * window.radius_y + 1;
     if (enqueue_window(x, FV_CALL_bilateral, dst, src, width, height,
                        samples(dst) * (PASS + 10.0 * width * height)))
@@ -123,6 +128,8 @@ FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window)
 
 FvImage fv_nlmeans(FvExec *x, FvImage dst, FvImage src, FvNlmeans window)
 {
+    if (goes_transposed(x, dst))
+        return fv_transposed(fv_nlmeans(x, fv_transposed(dst), fv_transposed(src), window));
     double offsets = (2.0 * window.radius + 1) * (2.0 * window.radius + 1);
     int side = 2 * (window.radius + window.patch) + 1;
     if (enqueue_window(x, FV_CALL_nlmeans, dst, src, side, side,

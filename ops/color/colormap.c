@@ -78,7 +78,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_colormap = {
     .name = "colormap",
-    .summary = "Shows the luma in false colors",
+    .summary = "Shows the luma in false colors: viridis, magma, inferno or turbo",
     FV_PARAMS(Colormap, params),
     FV_EXAMPLES("colormap", "sobel/colormap:name=turbo,max=0.25"),
     .needs_white = true,

@@ -125,7 +125,7 @@ static FvPixel matrix(FvProgram *p, FvPixel in, const void *args)
 
 const FvOpDef fv_op_colorspace = {
     .name = "colorspace",
-    .summary = "Converts between color spaces",
+    .summary = "Converts between RGB, HSV, YCbCr, CIELAB and XYZ",
     FV_PARAMS(Colorspace, colorspace_params),
     FV_EXAMPLES("colorspace:to=hsv/channel:index=1",
                 "colorspace:to=lab/multiply:value=1:1.4:1.4/colorspace:from=lab"),

@@ -80,7 +80,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_demosaic = {
     .name = "demosaic",
-    .summary = "Makes a color picture of the gray one that a Bayer sensor gives",
+    .summary = "Makes a color picture of the gray one that a Bayer sensor gives (debayering, by "
+               "Malvar-He-Cutler)",
     FV_PARAMS(Demosaic, params),
     FV_EXAMPLES("demosaic:pattern=grbg"),
     .alpha = FV_WANTS_EITHER,

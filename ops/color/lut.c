@@ -53,8 +53,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 const FvOpDef fv_op_lut = {
     .name = "lut",
     .summary =
-        "Takes each color from a table of evenly spaced entries, with straight lines between "
-        "them",
+        "Takes each color from a lookup table of evenly spaced entries, with linear interpolation",
     FV_PARAMS(Lut, params),
     FV_EXAMPLES("lut:values=0:0.15:0.5:0.85:1"),
     .needs_white = true,

@@ -95,7 +95,8 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_psf = {
     .name = "psf",
-    .summary = "Estimates the blur of a shaken photo, as a kernel that deconvolve takes",
+    .summary =
+        "Estimates the point spread function of a shaken photo, as a kernel that deconvolve takes",
     FV_PARAMS(Blind, params),
     FV_EXAMPLES("psf", "psf:size=9,edges=shock"),
     .recolors = true,
@@ -107,7 +108,8 @@ const FvOpDef fv_op_psf = {
 
 const FvOpDef fv_op_deblur = {
     .name = "deblur",
-    .summary = "Finds the shake in a photo and undoes it, or says why it left the photo alone",
+    .summary = "Finds the shake in a photo and undoes it (blind deconvolution), or says why it "
+               "left the photo alone",
     .params = params,
     .param_count = FV_COUNT(params) - 1,
     .args_size = sizeof(Blind),

@@ -131,7 +131,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_deconvolve = {
     .name = "deconvolve",
-    .summary = "Undoes a known blur, without ringing from the borders",
+    .summary = "Undoes a known blur by Wiener, Richardson-Lucy, total variation or sparse "
+               "deconvolution, without ringing from the borders",
     FV_PARAMS(Deconvolve, params),
     FV_EXAMPLES("deconvolve:model=disk,radius=2",
                 "deconvolve:model=motion,length=7,angle=30,method=wiener",

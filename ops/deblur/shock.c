@@ -84,7 +84,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_shock = {
     .name = "shock",
-    .summary = "Steepens soft edges into steps, with no overshoot",
+    .summary = "Steepens soft edges into steps with a shock filter, with no overshoot",
     FV_PARAMS(Shock, params),
     FV_EXAMPLES("shock", "shock:iterations=3,sigma=2"),
     .alpha = FV_WANTS_PREMULTIPLIED,

@@ -34,7 +34,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_bilateral = {
     .name = "bilateral",
-    .summary = "Smooths and keeps edges, by weighting neighbors by how near and how alike they are",
+    .summary = "Smooths and keeps edges with the bilateral filter, which weights neighbors by how "
+               "near and how alike they are",
     FV_PARAMS(Bilateral, params),
     FV_EXAMPLES("bilateral:sigma=1.5", "bilateral:radius=5,range=0.05"),
     .needs_white = true,

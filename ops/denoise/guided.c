@@ -51,7 +51,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_guided = {
     .name = "guided",
-    .summary = "Smooths and keeps edges, at the same cost for any radius",
+    .summary = "Smooths and keeps edges with He's guided filter, at the same cost for any radius",
     FV_PARAMS(Guided, params),
     FV_EXAMPLES("guided:radius=6,range=0.08"),
     .needs_white = true,

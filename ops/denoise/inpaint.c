@@ -146,9 +146,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_inpaint = {
     .name = "inpaint",
-    .summary =
-        "Fills what a mask marks, and any pixel that is not finite, smoothly from around it. "
-        "Suits scratches, dust and lettering; it invents no texture",
+    .summary = "Fills what a mask marks, and any pixel that is not finite, by biharmonic "
+               "inpainting. Suits scratches, dust and lettering; it invents no texture",
     FV_PARAMS(Inpaint, params),
     FV_EXAMPLES("inpaint:mask=image,level=0.7"),
     .alpha = FV_WANTS_PREMULTIPLIED,

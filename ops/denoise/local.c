@@ -90,8 +90,8 @@ const FvOpDef fv_op_deviation = {
 
 const FvOpDef fv_op_wiener = {
     .name = "wiener",
-    .summary = "Smooths where a window varies no more than noise does. To undo a blur, use "
-               "deconvolve:method=wiener",
+    .summary = "The local Wiener filter: smooths where a window varies no more than noise does. To "
+               "undo a blur, use deconvolve:method=wiener",
     FV_PARAMS(Local, wiener_params),
     FV_EXAMPLES("wiener:radius=2"),
     .alpha = FV_WANTS_PREMULTIPLIED,

@@ -36,7 +36,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_nlmeans = {
     .name = "nlmeans",
-    .summary = "Removes noise and keeps texture, by averaging pixels whose surroundings look alike",
+    .summary = "Removes noise and keeps texture by non-local means, which averages pixels whose "
+               "surroundings look alike",
     FV_PARAMS(Nlmeans, params),
     FV_EXAMPLES("nlmeans:h=0.04,radius=2,patch=1"),
     .needs_white = true,

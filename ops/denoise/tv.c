@@ -58,7 +58,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_tv = {
     .name = "tv",
-    .summary = "Removes noise and keeps edges, by lowering each channel's total variation",
+    .summary = "Removes noise and keeps edges by lowering each channel's total variation (ROF, by "
+               "Chambolle's method)",
     FV_PARAMS(Tv, params),
     FV_EXAMPLES("tv:weight=0.08"),
     .needs_white = true,

@@ -81,7 +81,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_canny = {
     .name = "canny",
-    .summary = "Draws the luma's edges as thin white lines",
+    .summary = "Draws the luma's edges as thin white lines, with Canny's detector",
     FV_PARAMS(Canny, params),
     FV_EXAMPLES("canny", "canny:sigma=2,low=0.05,high=0.15"),
     .needs_white = true,

@@ -104,8 +104,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_corners = {
     .name = "corners",
-    .summary = "Reports the luma's corners, the strongest first: their count, and each one's x, y "
-               "and score",
+    .summary = "Reports the luma's Harris or Shi-Tomasi corners, the strongest first: their count, "
+               "and each one's x, y and score",
     FV_PARAMS(Corners, params),
     FV_EXAMPLES("corners", "corners:method=shitomasi,spacing=10,limit=50"),
     .measures = true,

@@ -86,10 +86,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_lines = {
     .name = "lines",
-    .summary =
-        "Reports the straight lines through the most non-zero pixels, so put canny before it. "
-        "Each has x cos angle + y sin angle = distance, its votes, and the points from and "
-        "to at the picture's edges",
+    .summary = "Reports the straight lines through the most non-zero pixels by the Hough "
+               "transform, so put canny before it. Each has x cos angle + y sin angle = distance, "
+               "its votes, and the points from and to at the picture's edges",
     FV_PARAMS(Lines, params),
     FV_EXAMPLES("canny/lines", "canny:sigma=2/lines:step=0.25,threshold=0.3,limit=10"),
     .measures = true,

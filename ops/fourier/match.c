@@ -72,8 +72,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_match = {
     .name = "match",
-    .summary = "Finds a template, and reports x and y of its top left and a score up to 1. The "
-               "image that it gives holds the score of every position",
+    .summary =
+        "Finds a template by normalized cross-correlation (NCC), and reports x and y of its top "
+        "left and a score up to 1. The image that it gives holds the score of every position",
     FV_PARAMS(Match, params),
     FV_EXAMPLES("pad:left=12,top=5/match:template=image"),
     .measures = true,

@@ -92,7 +92,7 @@ static FvImage run_bandpass(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_lowpass = {
     .name = "lowpass",
-    .summary = "Keeps the frequencies under a cutoff",
+    .summary = "Keeps the frequencies under a cutoff, with a Gaussian, Butterworth or ideal filter",
     FV_PARAMS(Pass, params),
     FV_EXAMPLES("lowpass:cutoff=0.05", "lowpass:cutoff=0.1,shape=butterworth,border=reflect"),
     .alpha = FV_WANTS_PREMULTIPLIED,

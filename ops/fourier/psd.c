@@ -24,8 +24,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_psd = {
     .name = "psd",
-    .summary = "Gives each color's power spectrum: the squared magnitude of fft over the number of "
-               "pixels",
+    .summary = "Gives each color's power spectrum (periodogram): the squared magnitude of fft over "
+               "the number of pixels",
     FV_PARAMS(Psd, params),
     FV_EXAMPLES("gray/psd:center=true/log/normalize"),
     .recolors = true,

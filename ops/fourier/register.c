@@ -116,7 +116,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_register = {
     .name = "register",
-    .summary = "Reports dx and dy: how far the image lies right of and below the reference",
+    .summary = "Reports dx and dy by phase correlation: how far the image lies right of and below "
+               "the reference",
     FV_PARAMS(Register, params),
     FV_EXAMPLES("gaussian/register:reference=image"),
     .measures = true,

@@ -209,7 +209,7 @@ const FvOpDef fv_op_affine = {
 
 const FvOpDef fv_op_perspective = {
     .name = "perspective",
-    .summary = "Changes the point of view, by a matrix or by four corners",
+    .summary = "Changes the point of view, by a homography's matrix or by four corners",
     FV_PARAMS(Transform, perspective_params),
     FV_EXAMPLES("perspective:corners=8:4:56:9:60:44:3:40",
                 "perspective:corners=20:4:44:4:60:44:3:44,width=24,height=24,antialias=true",
@@ -223,7 +223,7 @@ const FvOpDef fv_op_perspective = {
 
 const FvOpDef fv_op_remap = {
     .name = "remap",
-    .summary = "Reads each pixel from the place that a map gives; the result has the map's size",
+    .summary = "Reads each pixel from the position that a map gives; the result has the map's size",
     FV_PARAMS(Remap, remap_params),
     FV_EXAMPLES("remap:map=image"),
     .needs_white = true,

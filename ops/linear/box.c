@@ -19,7 +19,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_box = {
     .name = "box",
-    .summary = "Blurs with the mean of a square window, at the same cost for any radius",
+    .summary = "Blurs with the mean of a square window (a moving average), at the same cost for "
+               "any radius",
     FV_PARAMS(Box, params),
     FV_EXAMPLES("box:radius=3"),
     .alpha = FV_WANTS_PREMULTIPLIED,

@@ -8,8 +8,8 @@ typedef struct {
 } Dog;
 
 static const FvParam params[] = {
-    FV_REAL(Dog, sigma, 1, 0, FV_MAX_SIGMA / 10.0, "Of the narrower bell, in pixels"),
-    FV_REAL(Dog, ratio, 1.6, 1, 10, "How many times wider the other bell is"),
+    FV_REAL(Dog, sigma, 1, 0, FV_MAX_SIGMA / 10.0, "Of the narrower Gaussian, in pixels"),
+    FV_REAL(Dog, ratio, 1.6, 1, 10, "How many times wider the other is"),
     FV_BORDER(Dog, border),
 };
 

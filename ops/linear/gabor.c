@@ -79,7 +79,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_gabor = {
     .name = "gabor",
-    .summary = "Finds texture of one frequency and direction, with a wave under a Gaussian bell",
+    .summary = "Finds texture of one frequency and direction, with a Gabor filter",
     FV_PARAMS(Gabor, params),
     FV_EXAMPLES("gray/gabor:frequency=0.2,angle=45/normalize"),
     .gives = FV_GIVES_QUANTITY,

@@ -44,7 +44,7 @@ typedef struct {
 } Gaussian;
 
 static const FvParam params[] = {
-    FV_REAL(Gaussian, sigma, 1, 0, FV_MAX_SIGMA, "Standard deviation of the bell, in pixels"),
+    FV_REAL(Gaussian, sigma, 1, 0, FV_MAX_SIGMA, "The standard deviation, in pixels"),
     FV_BORDER(Gaussian, border),
 };
 
@@ -56,7 +56,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_gaussian = {
     .name = "gaussian",
-    .summary = "Blurs with a Gaussian bell, cut at four sigmas",
+    .summary = "Blurs with a Gaussian, cut at four sigmas",
     FV_PARAMS(Gaussian, params),
     FV_EXAMPLES("gaussian:sigma=2", "gaussian:sigma=8,border=nearest"),
     .alpha = FV_WANTS_PREMULTIPLIED,

@@ -28,7 +28,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_unsharp = {
     .name = "unsharp",
-    .summary = "Sharpens by adding the difference from a Gaussian blur",
+    .summary = "Sharpens with an unsharp mask: adds the difference from a Gaussian blur",
     FV_PARAMS(Unsharp, params),
     FV_EXAMPLES("unsharp:sigma=2,amount=1.5"),
     .gives = FV_GIVES_SCALED,

@@ -28,7 +28,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_clearborder = {
     .name = "clearborder",
-    .summary = "Removes the connected sets of a mask, or of one label, that touch the image's edge",
+    .summary =
+        "Removes the connected components of a mask, or of one label, that touch the image's edge",
     FV_PARAMS(Clearborder, params),
     FV_EXAMPLES("threshold/clearborder"),
     .recolors = true,

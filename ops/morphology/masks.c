@@ -82,7 +82,7 @@ const FvOpDef fv_op_fillholes = {
 
 const FvOpDef fv_op_despeckle = {
     .name = "despeckle",
-    .summary = "Removes a mask's small connected sets; all that is not 0 counts as white",
+    .summary = "Removes a mask's small connected components; all that is not 0 counts as white",
     FV_PARAMS(Despeckle, despeckle_params),
     FV_EXAMPLES("threshold/despeckle", "threshold/despeckle:area=8,specks=black"),
     .recolors = true,
@@ -93,8 +93,8 @@ const FvOpDef fv_op_despeckle = {
 
 const FvOpDef fv_op_distance = {
     .name = "distance",
-    .summary = "Gives each pixel's exact distance to the nearest zero, in pixels; infinite where "
-               "there is none",
+    .summary = "The exact Euclidean distance transform: each pixel's distance to the nearest zero, "
+               "in pixels; infinite where there is none",
     FV_EXAMPLES("threshold/distance/normalize"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
@@ -104,7 +104,8 @@ const FvOpDef fv_op_distance = {
 
 const FvOpDef fv_op_thin = {
     .name = "thin",
-    .summary = "Thins a mask's shapes to lines one pixel wide, and keeps their holes and ends",
+    .summary = "Thins a mask's shapes to a skeleton one pixel wide (Guo-Hall), and keeps their "
+               "holes and ends",
     FV_PARAMS(Thin, thin_params),
     FV_EXAMPLES("threshold/thin", "threshold/thin:iterations=2"),
     .recolors = true,

@@ -66,8 +66,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_reconstruct = {
     .name = "reconstruct",
-    .summary = "Spreads a seed as far as the picture lets it, each color on its own: it keeps the "
-               "shapes that a seed touches, levels peaks, or fills pits",
+    .summary =
+        "Morphological reconstruction: spreads a seed as far as the picture lets it, each color on "
+        "its own. It keeps the shapes that a seed touches, levels peaks (h-maxima), or fills pits",
     FV_PARAMS(Reconstruct, params),
     FV_EXAMPLES("reconstruct:height=0.2", "reconstruct:method=erosion",
                 "erode:radius=3/reconstruct:seed=image,method=erosion"),

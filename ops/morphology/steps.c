@@ -63,9 +63,11 @@ MORPHOLOGY(open, opening(x, fv_result(x, in), in, *a),
 MORPHOLOGY(close, closing(x, fv_result(x, in), in, *a),
            "Fills dark gaps smaller than the shape: dilate, then erode",
            "threshold/close:radius=2");
-MORPHOLOGY(tophat, difference(x, in, a, NULL, opening),
-           "Keeps what open removes, which levels an uneven dark background", "tophat:radius=12");
+MORPHOLOGY(
+    tophat, difference(x, in, a, NULL, opening),
+    "The white top-hat transform: keeps what open removes, which levels an uneven dark background",
+    "tophat:radius=12");
 MORPHOLOGY(blackhat, difference(x, in, a, closing, NULL),
            "Keeps what close fills, such as ink on uneven paper", "blackhat:radius=12");
-MORPHOLOGY(gradient, difference(x, in, a, fv_dilate, fv_erode), "Gives outlines: dilate less erode",
-           "gradient");
+MORPHOLOGY(gradient, difference(x, in, a, fv_dilate, fv_erode),
+           "Gives outlines by the morphological gradient: dilate less erode", "gradient");

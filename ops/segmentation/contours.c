@@ -18,7 +18,7 @@ static const FvParam params[] = {
                      "Traces where the luma passes this, between pixels. Without it, each label, "
                      "or what is not 0"),
     FV_REAL(Contours, tolerance, 0, 0, FV_MAX_VALUE,
-            "How far a polygon may stray, in pixels, to have fewer points"),
+            "How far a polygon may stray, in pixels, to have fewer points (Douglas-Peucker)"),
     FV_CONNECTIVITY(Contours, FV_EIGHT),
     FV_OPTIONAL_INTEGER(Contours, limit, 4, GREATEST_LIMIT,
                         "The most pixel sides along all outlines. Without it, 250,000 or a quarter "

@@ -53,7 +53,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_floodfill = {
     .name = "floodfill",
-    .summary = "Paints the connected pixels that are like the one at x, y",
+    .summary = "Fills the connected pixels that are like the one at x, y with a color",
     FV_PARAMS(Floodfill, params),
     FV_EXAMPLES("floodfill:tolerance=0.1,color=1:0:0"),
     .scale = FV_WANTS_UNIT,

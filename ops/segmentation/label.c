@@ -23,8 +23,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_label = {
     .name = "label",
-    .summary = "Numbers the connected sets of non-zero pixels in raster order, and reports their "
-               "count",
+    .summary = "Numbers the connected components of non-zero pixels in raster order, and reports "
+               "their count",
     FV_PARAMS(Label, params),
     FV_EXAMPLES("threshold/label", "threshold/label:connectivity=4"),
     .recolors = true,

@@ -151,8 +151,8 @@ const FvOpDef fv_op_watershed = {
 
 const FvOpDef fv_op_split = {
     .name = "split",
-    .summary = "Like label, but parts shapes at their necks, such as cells that touch. Reports the "
-               "count",
+    .summary = "Like label, but parts shapes at their necks, such as cells that touch, by a "
+               "watershed of their distance transform. Reports the count",
     FV_PARAMS(Split, split_params),
     FV_EXAMPLES("threshold/fillholes/split", "threshold/split:prominence=2/regions"),
     .recolors = true,

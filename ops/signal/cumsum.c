@@ -36,7 +36,8 @@ const FvOpDef fv_op_cumsum = {
 
 const FvOpDef fv_op_integral = {
     .name = "integral",
-    .summary = "Gives the summed-area table: the sum of each pixel and all above and left of it",
+    .summary = "Gives the integral image, or summed-area table: the sum of each pixel and all "
+               "above and left of it",
     FV_EXAMPLES("gray/integral/normalize"),
     .recolors = true,
     .alpha = FV_WANTS_PREMULTIPLIED,

@@ -73,7 +73,8 @@ const FvOpDef fv_op_diff = {
 
 const FvOpDef fv_op_crossings = {
     .name = "crossings",
-    .summary = "Reports the count of places along an axis where the luma crosses a level",
+    .summary = "Reports how often the luma crosses a level along an axis, such as a signal's zero "
+               "crossings",
     FV_PARAMS(Crossings, crossings_params),
     FV_EXAMPLES("crossings:level=0.5"),
     .measures = true,

@@ -66,7 +66,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_fir = {
     .name = "fir",
-    .summary = "Passes a band of frequencies, with a Hamming-windowed filter and no delay",
+    .summary = "Passes a band of frequencies, with a Hamming-windowed sinc FIR filter and no delay",
     FV_PARAMS(Fir, params),
     FV_EXAMPLES("fir:high=0.05"),
     .check = check,

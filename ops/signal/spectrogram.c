@@ -103,8 +103,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_spectrogram = {
     .name = "spectrogram",
-    .summary = "Gives the power density with a column for each frame and a row for each frequency "
-               "from 0; as a picture, a chart in decibels. A picture's rows count as one signal",
+    .summary = "Gives the power density of the short-time Fourier transform (STFT), with a column "
+               "for each frame and a row for each frequency from 0; as a picture, a chart in "
+               "decibels. A picture's rows count as one signal",
     FV_PARAMS(Spectrogram, params),
     FV_EXAMPLES("spectrogram:length=512,rate=8000"),
     .recolors = true,

@@ -42,7 +42,8 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 
 const FvOpDef fv_op_window = {
     .name = "window",
-    .summary = "Fades toward the ends, along both axes of a picture, so that fft leaks less",
+    .summary = "Tapers toward the ends with a Hann, Hamming or Blackman window, along both axes of "
+               "a picture, so that fft leaks less",
     FV_PARAMS(Window, params),
     FV_EXAMPLES("gray/window/fft", "window:shape=hamming"),
     .pointwise = pointwise,

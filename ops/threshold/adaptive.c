@@ -56,7 +56,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_adaptive = {
     .name = "adaptive",
-    .summary = "Makes the luma black and white by a level that follows the light, as scans need",
+    .summary = "Binarizes the luma by Sauvola's method or the local mean, which follow the light, "
+               "as scans need",
     FV_PARAMS(Adaptive, params),
     FV_EXAMPLES("adaptive:radius=15", "adaptive:method=mean,offset=0.03"),
     .needs_white = true,

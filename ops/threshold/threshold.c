@@ -32,7 +32,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 
 const FvOpDef fv_op_threshold = {
     .name = "threshold",
-    .summary = "Makes the luma black and white, and reports the level",
+    .summary = "Binarizes the luma at a given level or by Otsu's method, and reports the level",
     FV_PARAMS(Threshold, params),
     FV_EXAMPLES("threshold", "threshold:level=0.5"),
     .recolors = true,

@@ -111,8 +111,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_clahe = {
     .name = "clahe",
-    .summary =
-        "Raises local contrast by equalizing each tile within a limit; hues stay as they are",
+    .summary = "Raises local contrast by contrast-limited adaptive histogram equalization (CLAHE); "
+               "hues stay as they are",
     FV_PARAMS(Clahe, params),
     FV_EXAMPLES("clahe", "gray/clahe:clip=4,tiles=4"),
     .needs_white = true,

@@ -136,7 +136,8 @@ static FvImage run_histmatch(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_equalize = {
     .name = "equalize",
-    .summary = "Spreads the tones evenly from 0 to 1, with one curve for all colors",
+    .summary = "Histogram equalization: spreads the tones evenly from 0 to 1, with one curve for "
+               "all colors",
     FV_PARAMS(Equalize, equalize_params),
     FV_EXAMPLES("equalize"),
     .scale = FV_WANTS_UNIT,
@@ -146,8 +147,8 @@ const FvOpDef fv_op_equalize = {
 
 const FvOpDef fv_op_histmatch = {
     .name = "histmatch",
-    .summary =
-        "Gives each color the histogram that it has in a reference; floats count in 65,536 bins",
+    .summary = "Histogram matching: gives each color the histogram that it has in a reference; "
+               "floats count in 65,536 bins",
     FV_PARAMS(Histmatch, histmatch_params),
     FV_EXAMPLES("gamma:value=2/histmatch:reference=image"),
     .scale = FV_WANTS_UNIT,

@@ -58,3 +58,9 @@ def test_a_long_comb_keeps_every_tooth(fovea):
     x, y = np.transpose(outline["points"])
     assert set(np.floor(x[y <= 0.5] / 2)) >= set(range(100_000))
     assert len(x) < 3 * 100_000
+
+
+@pytest.mark.parametrize("step", ["bilateral", "nlmeans:h=0.3", "tv"])
+def test_a_denoiser_takes_columns_as_it_takes_rows(fovea, step):
+    image = noise(300, 3).astype(np.float32)
+    assert_close(fovea.array(step, image), fovea.array(step, image.T.copy()).T, 1e-5)

@@ -308,3 +308,11 @@ def test_the_reference_page_is_current(fovea):
 def test_every_operation_has_a_row_in_the_benchmarks(fovea):
     names = {op["name"] for op in fovea.get("/v1/ops").json()["ops"]}
     assert names == {row.operation for row in catalog_rows.ROWS} | catalog_rows.WITHOUT_ROW
+
+
+def test_a_search_finds_steps_by_their_published_names(fovea):
+    summaries = {op["name"]: op["summary"] for op in fovea.get("/v1/ops").json()["ops"]}
+    names = {"Otsu": "threshold", "Hough": "lines", "Sauvola": "adaptive", "Harris": "corners"}
+    names |= {"SLIC": "superpixels", "Richardson-Lucy": "deconvolve", "skeleton": "thin"}
+    for word, step in names.items():
+        assert word in summaries[step]

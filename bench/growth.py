@@ -3,7 +3,7 @@
 
 The script starts the daemon itself, with a cap on memory and on each request's time. A cost is the
 daemon's CPU time on the CPU back end, and the request's compute time on a GPU. The exit status is 1
-if a case grew too fast, ran out of time, or got a 5xx. 413 and 422 are quick refusals, and pass.
+if a case grew too fast, ran out of time, or got a 5xx. A 4xx is a quick refusal, and passes.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import http.client
 import io
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -27,7 +28,7 @@ import numpy as np
 
 GROWTH = 10  # times the pixels
 ALLOWANCE = 2.5  # for caches and logarithms; a cost that is cubic in the side has 3.2
-UNSWEPT = {"deblur", "psf"}  # bench/run-deblur times them
+UNSWEPT = {"deblur", "psf", "path"}  # bench/run-deblur and bench/run-graphs time their methods
 REACHES = {"radius", "sigma", "spacing", "distance", "taps", "area", "tiles", "count"}
 SUFFIXES = {"rotate": ",expand=false"}  # or a long strip's result is the square of its length
 HARD_CASES = [
@@ -171,53 +172,71 @@ def cases(catalog: Any) -> Iterator[str]:
     yield from HARD_CASES
 
 
+class Result(NamedTuple):
+    name: str
+    status: int
+    ms: float
+    fault: str = ""
+
+
+def judge(daemon: Daemon, steps: str, shape: str, images: list[str], floor: float) -> Result:
+    name, (small, large) = f"{steps} on {shape}", images
+    status, most = daemon.cost(large, steps)
+    if status >= 500:
+        return Result(name, status, most, f"status {status}")
+    if most <= floor:
+        return Result(name, status, most)
+    # A first run also pays for plans, and for memory that is new to the daemon.
+    small_status, least = min(daemon.cost(small, steps) for _ in range(2))
+    if small_status != 200:
+        return Result(name, status, most)
+    allowed = max(ALLOWANCE * GROWTH * least, floor)
+    if most > allowed:
+        most = min(most, daemon.cost(large, steps).ms)
+    return Result(name, status, most, f"{least:.1f} ms, then {most:.1f} ms" * (most > allowed))
+
+
+def sweep(options: argparse.Namespace, shapes: list[str]) -> list[Result]:
+    sides = [round(math.sqrt(options.pixels / GROWTH)), round(math.sqrt(options.pixels))]
+    results = []
+    with started(options) as daemon:
+        catalog = json.loads(daemon.request("/v1/ops")[2])
+        chosen = [steps for steps in cases(catalog) if re.search(options.steps, steps)]
+        for shape in shapes:
+            images = [daemon.store(SHAPES[shape](side)) for side in sides]
+            for steps in chosen:
+                results.append(result := judge(daemon, steps, shape, images, options.floor))
+                if result.fault:
+                    print(f"{result.name}: {result.fault}", flush=True)
+    return results
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("daemon", help="the path of fovead")
     parser.add_argument("backend", choices=["cpu", "cuda"])
-    parser.add_argument("--pixels", type=int, help="of the larger images (CPU 250,000; GPU 4M)")
+    parser.add_argument("--pixels", type=int, help="of the larger images (CPU 250,000; GPU 1M)")
     parser.add_argument("--steps", default="", help="a regular expression that picks cases")
     parser.add_argument("--shapes", nargs="+", default=list(SHAPES), choices=list(SHAPES))
     parser.add_argument("--memory", default="3GiB")
     parser.add_argument("--timeout", type=int, default=10, help="seconds for each request")
-    parser.add_argument("--floor", type=float, default=20, help="ms under which no case is judged")
+    parser.add_argument("--floor", type=float, default=10, help="ms under which no case is judged")
     options = parser.parse_args()
-    pixels = options.pixels or (250_000 if options.backend == "cpu" else 4_000_000)
-    sides = [round(math.sqrt(pixels / GROWTH)), round(math.sqrt(pixels))]
+    is_cpu = options.backend == "cpu"
+    options.pixels = options.pixels or (250_000 if is_cpu else 1_000_000)
 
-    statuses: Counter[int] = Counter()
-    slowest: list[tuple[float, str]] = []
-    faults = 0
-    with started(options) as daemon:
-        catalog = json.loads(daemon.request("/v1/ops")[2])
-        chosen = [steps for steps in cases(catalog) if re.search(options.steps, steps)]
-        for shape in options.shapes:
-            small, large = (daemon.store(SHAPES[shape](side)) for side in sides)
-            for steps in chosen:
-                cost = daemon.cost(large, steps)
-                statuses[cost.status] += 1
-                name = f"{steps} on {shape}"
-                if cost.status >= 500:
-                    faults += 1
-                    print(f"{name}: status {cost.status}", flush=True)
-                elif cost.ms > options.floor:
-                    # A first run also pays for plans and for memory that is new to the daemon.
-                    least = min(daemon.cost(small, steps).ms for _ in range(2))
-                    most = cost.ms
-                    if most > ALLOWANCE * GROWTH * least:
-                        most = min(most, daemon.cost(large, steps).ms)
-                    slowest.append((most, name))
-                    if most > max(ALLOWANCE * GROWTH * least, options.floor):
-                        faults += 1
-                        print(f"{name}: {least:.1f} ms, then {most:.1f} ms", flush=True)
+    # On the CPU, each core gets a daemon of one thread.
+    jobs = min(len(os.sched_getaffinity(0)), len(options.shapes)) if is_cpu else 1
+    with ThreadPoolExecutor(jobs) as pool:
+        shares = pool.map(lambda job: sweep(options, options.shapes[job::jobs]), range(jobs))
+        results = [result for share in shares for result in share]
 
-    print(f"\n{statuses.total()} cases of {sides[1] ** 2:,} pixels; statuses {dict(statuses)}")
-    print("The slowest:")
-    for ms, name in sorted(slowest, reverse=True)[:30]:
-        print(f"{ms:9.0f} ms  {name}")
-    print(
-        f"{faults} grew over {ALLOWANCE * GROWTH:.0f} times for {GROWTH} times the pixels or failed"
-    )
+    statuses = dict(Counter(result.status for result in results))
+    print(f"\n{len(results)} cases of {options.pixels:,} pixels; statuses {statuses}. The slowest:")
+    for result in sorted(results, key=lambda result: -result.ms)[:30]:
+        print(f"{result.ms:9.0f} ms  {result.name}")
+    faults = sum(bool(result.fault) for result in results)
+    print(f"{faults} failed, or grew {ALLOWANCE} times as fast as their input")
     return int(faults > 0)
 
 

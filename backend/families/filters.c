@@ -72,6 +72,8 @@ FvImage fv_box(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y, 
     if (goes_transposed(x, dst))
         return fv_transposed(
             fv_box(x, fv_transposed(dst), fv_transposed(src), radius_y, radius_x, border));
+    if (src.height == 1 && border != FV_BORDER_ZERO) /* every row beyond it is the same */
+        radius_y = 0;
     if (enqueue_window(x, FV_CALL_box, dst, src, 2 * radius_x + 1, 2 * radius_y + 1,
                        samples(dst) * 3 * PASS))
         run(x)->filters.box(x->stream, dst, src, radius_x, radius_y, border);

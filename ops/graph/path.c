@@ -85,16 +85,17 @@ static void report_points(FvExec *x, const int32_t *route, int length, int width
     int count = FV_MIN(length, MOST_POINTS);
     double *points = fv_host_scratch(x, sizeof *points * 2 * count);
     for (int64_t i = 0; fv_is_live(x) && i < count; i++) {
-        div_t place = div(route[length - 1 - i * (length - 1) / FV_MAX(count - 1, 1)], width);
-        points[2 * i] = place.rem;
-        points[2 * i + 1] = place.quot;
+        div_t at = div(route[length - 1 - i * (length - 1) / FV_MAX(count - 1, 1)], width);
+        points[2 * i] = at.rem;
+        points[2 * i + 1] = at.quot;
     }
     FvImage table = fv_upload(x, fv_planar(fv_shape(2, count, 1, FV_F64), points));
     fv_report(x, "points", FV_FOUND_INTEGER, FV_FOUND_TABLE, table);
     fv_report_value(x, "truncated", FV_FOUND_FLAG, count < length);
 }
 
-/* A tally of the route's pixel numbers is a picture of it. It leaves out 0, so each gets 1 more. */
+/* A histogram of the route's pixel numbers is a picture of it. It leaves out 0, so each gets 1
+ * more. */
 static FvImage mask_of(FvExec *x, FvImage in, int32_t *route, int length)
 {
     for (int i = 0; fv_is_live(x) && i < length; i++)

@@ -15,6 +15,8 @@ def test_a_blur_that_is_wider_than_the_image(fovea, shape, border):
     image = noise(*shape).astype(np.float32)
     expected = ndi.gaussian_filter(image.astype(float), 9, mode=MODES[border])
     assert_close(fovea.array(f"gaussian:sigma=9,border={border}", image), expected, 1e-6)
+    expected = ndi.uniform_filter(image.astype(float), 41, mode=MODES[border])
+    assert_close(fovea.array(f"box:radius=20,border={border}", image), expected, 1e-5)
 
 
 @pytest.mark.parametrize("width", [1, 3])

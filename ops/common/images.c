@@ -49,6 +49,12 @@ FvImage fv_moved_result(FvExec *x, FvImage shape)
     return shape.kind == FV_LABELS ? fv_new(x, shape) : fv_result(x, shape);
 }
 
+FvImage fv_resize_into(FvExec *x, FvImage dst, FvImage src, FvFilter filter)
+{
+    return fv_resample(x, dst, src, (FvSampling){0, (double)src.width / dst.width, filter},
+                       (FvSampling){0, (double)src.height / dst.height, filter});
+}
+
 bool fv_check_size(FvExec *x, FvImage in, FvImage other, const char *parameter)
 {
     return (in.width == other.width && in.height == other.height) ||

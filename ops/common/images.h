@@ -21,6 +21,9 @@ FvImage fv_visible_colors(FvProgram *p, FvPixel in);
 /* fv_result for a step that only moves samples, and so leaves labels their type. */
 FvImage fv_moved_result(FvExec *x, FvImage shape);
 
+/* Resamples all of src to the size of dst. Returns dst. */
+FvImage fv_resize_into(FvExec *x, FvImage dst, FvImage src, FvFilter filter);
+
 /* Fails the job, blaming the parameter, unless its image has the size of `in`. The second also
  * wants the same number of colors, or gray on one side. */
 bool fv_check_size(FvExec *x, FvImage in, FvImage other, const char *parameter);

@@ -50,9 +50,7 @@ FvImage fv_clipped_share(FvExec *x, FvImage dst, FvImage picture, double level, 
 
 FvImage fv_averaged(FvExec *x, FvImage image, int width, int height)
 {
-    FvSampling along_x = {0, (double)image.width / width, FV_FILTER_BOX};
-    FvSampling along_y = {0, (double)image.height / height, FV_FILTER_BOX};
-    return fv_resample(x, fv_floats(x, fv_resized(image, width, height)), image, along_x, along_y);
+    return fv_resize_into(x, fv_floats(x, fv_resized(image, width, height)), image, FV_FILTER_BOX);
 }
 
 FvImage fv_finite_image(FvExec *x, FvImage picture)

@@ -1,4 +1,5 @@
 /* The levels of scikit-image's pyramid_gaussian and pyramid_laplacian. */
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
@@ -23,12 +24,6 @@ static const FvParam params[] = {
 static FvImage halved(FvImage shape)
 {
     return fv_resized(shape, FV_DIV_UP(shape.width, 2), FV_DIV_UP(shape.height, 2));
-}
-
-static FvImage reduce(FvExec *x, FvImage dst, FvImage src)
-{
-    return fv_resample(x, dst, src, (FvSampling){0, (double)src.width / dst.width, FV_FILTER_BELL},
-                       (FvSampling){0, (double)src.height / dst.height, FV_FILTER_BELL});
 }
 
 /* The detail keeps the level's alpha. */
@@ -67,7 +62,7 @@ static FvImage make_mosaic(FvExec *x, FvImage in, const Pyramid *a)
     level = in;
     for (int i = 0, top = 0; i <= a->level; top += i++ ? level.height : 0) {
         if (i > 0)
-            level = reduce(x, fv_floats(x, halved(level)), level);
+            level = fv_resize_into(x, fv_floats(x, halved(level)), level, FV_FILTER_BELL);
         put_level(x, fv_window(mosaic, i ? in.width : 0, top, level.width, level.height), level,
                   a->kind);
     }
@@ -84,7 +79,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage level = in;
     for (int i = 1; i <= a->level; i++) {
         bool is_result = i == a->level && a->kind == GAUSSIAN;
-        level = reduce(x, (is_result ? fv_result : fv_floats)(x, halved(level)), level);
+        level = fv_resize_into(x, (is_result ? fv_result : fv_floats)(x, halved(level)), level,
+                               FV_FILTER_BELL);
     }
     fv_describe_resampling(&x->description, (double)level.width / in.width,
                            (double)level.height / in.height);

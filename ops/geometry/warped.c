@@ -48,13 +48,6 @@ FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvW
     return fv_warp(x, fv_moved_result(x, shape_of_result(in, width, height)), in, &warp);
 }
 
-static FvImage shrink_into(FvExec *x, FvImage dst, FvImage src)
-{
-    return fv_resample(x, dst, src,
-                       (FvSampling){0, (double)src.width / dst.width, FV_FILTER_LANCZOS},
-                       (FvSampling){0, (double)src.height / dst.height, FV_FILTER_LANCZOS});
-}
-
 FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp warp,
                            FvWarpStyle style)
 {
@@ -64,9 +57,11 @@ FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp 
     FvImage out = fv_result(x, shape_of_result(in, width, height));
     FvAntialiasing plan = fv_plan_antialiasing(warp.matrix, in, width, height);
     if (plan.width < in.width || plan.height < in.height)
-        in = shrink_into(x, fv_floats(x, fv_resized(in, plan.width, plan.height)), in);
+        in = fv_resize_into(x, fv_floats(x, fv_resized(in, plan.width, plan.height)), in,
+                            FV_FILTER_LANCZOS);
     if (plan.fineness == 1)
         return fv_warp(x, out, in, &warp);
     FvImage fine = fv_resized(out, width * plan.fineness, height * plan.fineness);
-    return shrink_into(x, out, fv_warp(x, fv_workspace(x, fv_retyped(fine, FV_F32)), in, &warp));
+    return fv_resize_into(x, out, fv_warp(x, fv_workspace(x, fv_retyped(fine, FV_F32)), in, &warp),
+                          FV_FILTER_LANCZOS);
 }

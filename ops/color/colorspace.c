@@ -62,7 +62,9 @@ static FvPixel colorspace(FvProgram *p, FvPixel in, const void *args)
     if (a->from != FV_SPACE_RGB && !is_colorimetric(a->from))
         fv_describe_joining(description);
     pixel = fv_to_rgb(p, pixel, is_colorimetric(a->from) ? return_to_space(x) : NULL, a->from);
-    description->meaning = FV_INTENSITY;
+    /* HSV's value is a color's own, so counts stay a quantity on the way there and back. */
+    bool is_scaled = is_colorimetric(a->from) || a->from == FV_SPACE_YCBCR;
+    FvMeaning meaning = description->meaning = is_scaled ? FV_INTENSITY : description->meaning;
     if (a->to == FV_SPACE_RGB)
         return pixel;
 
@@ -70,6 +72,7 @@ static FvPixel colorspace(FvProgram *p, FvPixel in, const void *args)
     description->split_from = description->color;
     description->color = NULL;
     fv_describe_image(description); /* these channels have ranges of their own, not counts */
+    description->meaning = meaning;
     if (a->to != FV_SPACE_HSV)
         fv_describe_quantity(description);
     return fv_from_rgb(p, pixel, model, a->to);

@@ -182,3 +182,9 @@ def test_filtered_columns_are_drawn_as_a_chart(fovea):
 def test_an_int32_tiff_keeps_every_digit(fovea):
     wide = np.int32([[-7, (1 << 24) + 1], [(1 << 30) + 1, 0]])
     np.testing.assert_array_equal(values(fovea.post("flip", tiff(wide))), wide[:, ::-1])
+
+
+def test_counts_come_back_from_hsv(fovea):
+    stains = np.dstack([COUNTS, COUNTS[::-1], COUNTS[:, ::-1]])
+    reply = fovea.post("colorspace:to=hsv/colorspace:from=hsv", stains, format="tiff", depth=16)
+    np.testing.assert_allclose(values(reply), stains, atol=0.05)

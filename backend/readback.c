@@ -33,6 +33,7 @@ static double *add_finding(FvExec *x, FvFinding finding)
 {
     size_t size =
         ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
+    size += finding.text ? strlen(finding.text) + 1 : 0;
     x->findings.numbers += size / sizeof(double);
     x->host_bytes += size;
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
@@ -50,6 +51,8 @@ static double *add_finding(FvExec *x, FvFinding finding)
         fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for the findings. Try again.");
         return NULL;
     }
+    if (finding.text)
+        finding.text = memcpy(finding.values, finding.text, size);
     finding.step = x->step;
     items[findings->count++] = finding;
     return finding.values;

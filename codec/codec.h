@@ -103,8 +103,10 @@ typedef struct {
     int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
     int quality; /* 1 to 100; 0 leaves it to the format */
     FvCompression compression;
-    bool to_srgb;   /* icc=srgb */
-    bool has_peaks; /* the result may pass the range of its input, as after deconvolve */
+    bool to_srgb;       /* icc=srgb */
+    bool has_peaks;     /* the result may pass the range of its input, as after deconvolve */
+    bool keeps_credits; /* metadata=copyright */
+    int max_bytes;      /* or 0. A lossy format lowers its quality, to 1 if it must, to fit */
 } FvWriteOptions;
 
 typedef struct FvSink FvSink;
@@ -113,6 +115,7 @@ typedef struct FvSink FvSink;
 FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *origin,
                      FvError *error);
 FvFormat fv_sink_format(const FvSink *sink);
+int fv_sink_quality(const FvSink *sink); /* after encoding, the one that max_bytes left */
 FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);

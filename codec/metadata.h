@@ -17,6 +17,18 @@ typedef struct {
     uint32_t chromaticities[8];   /* or zeros, for sRGB's */
 } FvColorCodes;
 
+enum { FV_MAX_CREDIT = 1024 };
+
+/* In UTF-8 that XML can hold, or empty. */
+typedef struct {
+    char copyright[FV_MAX_CREDIT], creator[FV_MAX_CREDIT];
+} FvCredits;
+
+static inline bool fv_has_credits(const FvCredits *credits)
+{
+    return credits->copyright[0] || credits->creator[0];
+}
+
 /* Zero-initialized, it says nothing. Of a sandboxed reader's, the daemon takes only the fields that
  * codec/sandbox/remote.c checks. */
 typedef struct {
@@ -28,11 +40,17 @@ typedef struct {
     double z_spacing;    /* micrometers between a stack's pages, or 0 */
     bool has_spares;     /* as in FvDescription */
     FvScaling scaling;   /* for a writer to note in the file */
+    FvCredits credits;   /* likewise */
 } FvMetadata;
 
 /* Takes the orientation from an EXIF block, with or without its "Exif\0\0", and the resolution too
  * where `metadata` has none. What is damaged is ignored. */
 void fv_exif_read(FvBytes exif, FvMetadata *metadata);
+
+enum { FV_MAX_EXIF = 64 + 2 * FV_MAX_CREDIT };
+/* A new EXIF block of nothing but the credits, without "Exif\0\0". It lies in `room`, and is empty
+ * where there are none. */
+FvBytes fv_exif_write(const FvCredits *credits, uint8_t room[FV_MAX_EXIF]);
 
 /* The view that shows stored pixels upright. */
 FvImage fv_upright(FvImage stored, int orientation);

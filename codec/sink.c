@@ -1,4 +1,5 @@
 /* Settles a result's format and depth, and takes it through the phases of writing. */
+#include "codec/credits.h"
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
 #include "core/arena.h"
@@ -90,6 +91,8 @@ static bool settle(FvSink *sink, FvError *error)
                                  options->depth == 16 ? "png, " : "");
     sink->delivery = choose_delivery(sink, input);
     sink->sandbox = format->sandboxes_writer ? sink->origin->options.sandbox : NULL;
+    if (options->keeps_credits)
+        fv_credits_read(sink->origin->file, input->format, &sink->metadata.credits);
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
     return sink->state || fv_out_of_memory(error);
 }
@@ -113,6 +116,11 @@ FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSo
 FvFormat fv_sink_format(const FvSink *sink)
 {
     return sink->options.format;
+}
+
+int fv_sink_quality(const FvSink *sink)
+{
+    return sink->options.quality;
 }
 
 FvDelivery fv_sink_delivery(const FvSink *sink)
@@ -146,8 +154,10 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     if (fv_failed(x->error) || !can_hold(sink, image, x->error))
         return;
     sink->pixels = fv_interleaved(image, NULL);
+    FvCredits credits = sink->metadata.credits;
     sink->metadata = fv_metadata_of(image, &x->description);
     sink->metadata.scaling = x->scaling;
+    sink->metadata.credits = credits;
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)
         fv_tag_colors(&sink->metadata, x->description.color, colors, x->error);
@@ -159,7 +169,8 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
 
 size_t fv_sink_host_bytes(const FvSink *sink)
 {
-    return sink->pixels.channels ? sink->writer->host_bytes(sink) : 0;
+    size_t bytes = sink->pixels.channels ? sink->writer->host_bytes(sink) : 0;
+    return bytes + FV_MIN(bytes, (size_t)sink->options.max_bytes); /* the best file so far */
 }
 
 static void drop_pixels(FvSink *sink)
@@ -171,11 +182,49 @@ static void drop_pixels(FvSink *sink)
     sink->pixels.data = NULL;
 }
 
+static bool encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
+{
+    return fv_cancel_check(cancel, error) &&
+           (sink->sandbox ? fv_remote_encode(sink, error)
+                          : sink->writer->encode(sink, cancel, error));
+}
+
+static bool is_too_large(const FvSink *sink)
+{
+    return sink->options.max_bytes && sink->file.size > (size_t)sink->options.max_bytes;
+}
+
+/* Bisects for the highest quality that fits, and leaves its file, or that of quality 1. */
+static bool lower_quality(FvSink *sink, const FvCancelToken *cancel, FvError *error)
+{
+    FvBuffer best = {.pool = sink->file.pool};
+    int fits = 0, too_high = sink->options.quality;
+    while (too_high - fits > 1) {
+        sink->options.quality = (fits + too_high) / 2;
+        sink->file.size = 0;
+        if (!encode(sink, cancel, error))
+            break;
+        if (is_too_large(sink)) {
+            too_high = sink->options.quality;
+            continue;
+        }
+        fits = sink->options.quality;
+        best.size = 0;
+        if (!fv_buffer_append(&best, sink->file.data, sink->file.size, error))
+            break;
+    }
+    fv_buffer_free(fits ? &sink->file : &best);
+    if (fits) {
+        sink->file = best;
+        sink->options.quality = fits;
+    }
+    return !fv_failed(error);
+}
+
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    bool done =
-        fv_cancel_check(cancel, error) &&
-        (sink->sandbox ? fv_remote_encode(sink, error) : sink->writer->encode(sink, cancel, error));
+    bool done = encode(sink, cancel, error) && (!is_too_large(sink) || !sink->delivery.is_lossy ||
+                                                lower_quality(sink, cancel, error));
     drop_pixels(sink);
     if (done)
         fv_buffer_trim(&sink->file);

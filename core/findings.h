@@ -34,7 +34,7 @@ typedef struct {
     int rows, columns;
     int point_count;       /* pairs of x and y, which follow the rows in `values` */
     double *values;        /* row by row; NaN and infinities may occur */
-    const char *text;      /* static, with nothing to escape; for FV_FOUND_TEXT */
+    const char *text;      /* with nothing to escape; for FV_FOUND_TEXT, in `values` */
     const FvField *fields; /* static; for FV_FOUND_RECORDS */
 } FvFinding;
 

@@ -16,6 +16,7 @@ typedef enum {
     FV_PARAM_CHOICE,  /* an enum, by its index in `choices` */
     FV_PARAM_LIST,    /* an FvList, written 1:2:3 */
     FV_PARAM_IMAGE,   /* an FvImage; its text names a part of the request */
+    FV_PARAM_TEXT,    /* an FvText, of at most `max` bytes */
 } FvParamType;
 
 typedef enum {
@@ -34,6 +35,7 @@ typedef enum {
     FV_SHOWN,    /* an image or a color that is seen with the input: it gets the same white, and
                     is brought into the same color space, unless the step only measures */
     FV_BACKDROP, /* a plain image that the step draws on, and whose color space the result has */
+    FV_LENGTH,   /* not at all: an integer number of pixels, which dpr multiplies */
 } FvRole;
 
 typedef struct {
@@ -56,6 +58,16 @@ typedef struct {
     const double *values;
     int count;
 } FvList;
+
+typedef struct {
+    const char *string;                    /* valid UTF-8, or NULL where it is left out */
+    const struct FvTypesetter *typesetter; /* the run's, or NULL; core/typeset.h has it */
+} FvText;
+
+static inline bool fv_is_color(const FvParam *param)
+{
+    return param->type == FV_PARAM_LIST && param->role == FV_SHOWN;
+}
 
 /* What an optional parameter's field holds when it is left out, or written as `auto`: NaN, or
  * FV_ABSENT for an integer or a choice, an empty list, an image of no channels. */
@@ -120,6 +132,12 @@ static inline bool fv_image_given(FvImage image)
     FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, FV_PLAIN, help)
 #define FV_REQUIRED_INTEGER(Args, field, min, max, help) \
     FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_REQUIRED, 0, min, max, FV_PLAIN, help)
+#define FV_PIXELS(Args, field, preset, min, max, help) \
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_HAS_DEFAULT, preset, min, max, FV_LENGTH, help)
+#define FV_OPTIONAL_PIXELS(Args, field, min, max, help) \
+    FV_ROW(Args, field, int, FV_PARAM_INTEGER, FV_OPTIONAL, 0, min, max, FV_LENGTH, help)
+#define FV_TEXT(Args, field, presence, max, help) \
+    FV_ROW(Args, field, FvText, FV_PARAM_TEXT, presence, 0, 0, max, FV_PLAIN, help)
 #define FV_FLAG(Args, field, preset, help) \
     FV_ROW(Args, field, bool, FV_PARAM_FLAG, FV_HAS_DEFAULT, preset, 0, 1, FV_PLAIN, help)
 #define FV_CHOICE(Args, field, preset, choices, help) \
@@ -183,6 +201,7 @@ typedef struct {
     bool recolors;      /* its result is not in the input's color space, or in any */
     bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
     bool needs_white;   /* so a quantity lends it its own range, as fv_tones says */
+    bool sets_size;     /* by its lengths, so that dpr applies from this step on */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
     FvIntake takes;

@@ -25,6 +25,10 @@ typedef struct FvPlan FvPlan;
 FvPlan *fv_plan_create(const FvChain *chains, int count, FvError *error);
 void fv_plan_free(FvPlan *plan); /* takes NULL */
 
+/* The option dpr, before any run: multiplies lengths in pixels, from the first step on each way
+ * that sets a size. Refuses a plan that has none. */
+bool fv_plan_scale_lengths(FvPlan *plan, double ratio, FvError *error);
+
 /* Puts a chain's name before the detail of an error, if there is one. Returns false. */
 bool fv_blame_chain(const char *name, FvError *error);
 

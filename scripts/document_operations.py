@@ -16,7 +16,8 @@ INTRODUCTION = """\
 # Operations
 
 Each operation is a step of `/v1/run/STEP[/STEP…]`, written `name:key=value,key=value`. A list is
-written `1:2:3`. [The API](api.md) has the rest of a request.
+written `1:2:3`. A value that holds `/` or `,` stands in double quotes, and a quote within it is
+written twice. [The API](api.md) has the rest of a request.
 
 ```sh
 curl --data-binary @in.jpg localhost:8420/v1/run/resize:width=800/unsharp -o out.png
@@ -35,8 +36,9 @@ as counts. Steps compute in floats and do not clamp. [Values](values.md) has the
 | Images as parameters | Such a parameter names a part of the request, by default the part of its \
 own name. `image` names the input as it came, so `gaussian/subtract:other=image` needs no second \
 file |
-| Colors as parameters | `gray`, `gray:alpha`, `red:green:blue` or `red:green:blue:alpha`, each \
-from 0 to 1 |
+| Colors as parameters | `0xff8800`, `0xff880080` with alpha, or a CSS name such as `orange`. Or \
+numbers from 0 to 1: `gray`, `gray:alpha`, `red:green:blue` or `red:green:blue:alpha`. \
+All are sRGB |
 | One channel | A step that needs one takes the Rec. 709 luma |
 | Borders | `reflect` repeats the edge pixel (`b a \\| a b`). `zero` is black; where a step \
 spreads alpha, it is clear. `lowpass`, `highpass` and `bandpass` default to `wrap`, which makes \
@@ -68,6 +70,10 @@ def literal(value: object) -> str:
 def values(param: Entry) -> str:
     if param["type"] == "choice":
         return ", ".join(f"`{choice}`" for choice in param["choices"])
+    if param["type"] == "text":
+        return f"a text of up to {param['max_bytes']} bytes"
+    if param.get("format") == "color":
+        return "a color"
     if "min" not in param:
         return "`true`, `false`" if param["type"] == "flag" else "an image"
     prefix = {"real": "", "integer": "whole, ", "list": "a list, each "}[param["type"]]

@@ -36,8 +36,9 @@ class CatalogRow:
         return self.steps.rpartition("/")[2].partition(":")[0]
 
 
-# `convert` does nothing, and bench/run-deblur times the other two, which have no peer.
-WITHOUT_ROW = {"convert", "psf", "deblur"}
+# `convert` does nothing, and bench/run-deblur times `psf` and `deblur`, which have no peer. The
+# GPU's part of `placeholder` is a `resize`.
+WITHOUT_ROW = {"convert", "psf", "deblur", "placeholder"}
 # These only read their picture.
 MEASURES = {
     "stats",

@@ -5,6 +5,7 @@
 #include "codec/bytes.h"
 #include "codec/text/decimal.h"
 #include "codec/text/encoding.h"
+#include "core/utf8.h"
 
 #include <endian.h>
 #include <inttypes.h>

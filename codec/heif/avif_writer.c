@@ -2,7 +2,7 @@
  * 8 bits. */
 #include "codec/format.h"
 #include "codec/heif/avif_library.h"
-#include "codec/scaling.h"
+#include "codec/xmp.h"
 #include "core/parallel.h"
 
 #include <math.h>
@@ -70,8 +70,8 @@ static void set_metadata(avifImage *image, const FvMetadata *metadata)
         image->colorPrimaries = AVIF_COLOR_PRIMARIES_BT709;
         image->transferCharacteristics = AVIF_TRANSFER_CHARACTERISTICS_SRGB;
     }
-    char room[FV_MAX_SCALING_XMP];
-    FvBytes xmp = fv_scaling_xmp(metadata->scaling, room);
+    char room[FV_MAX_XMP];
+    FvBytes xmp = fv_xmp_write(metadata, room);
     if (xmp.size)
         fv_avif.avifImageSetMetadataXMP(image, xmp.data, xmp.size);
 }

@@ -4,9 +4,10 @@
 #include "codec/bytes.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/libjpeg.h"
-#include "codec/scaling.h"
+#include "codec/xmp.h"
 
 #define XMP_MARK "http://ns.adobe.com/xap/1.0/"
+#define EXIF_MARK "Exif\0"
 
 enum {
     MIN_DEVICE_PIXELS = 32 << 10,
@@ -82,18 +83,27 @@ static void splice_metadata(FvSink *sink)
     put_profile(put_jfif(at, &sink->metadata), sink->metadata.profile);
 }
 
-/* After the JFIF segment. */
-static bool insert_scaling(FvSink *sink, FvError *error)
+/* Right after the JFIF segment. */
+static bool insert_app1(FvBuffer *file, const char *mark, size_t mark_size, FvBytes body,
+                        FvError *error)
 {
-    char room[FV_MAX_SCALING_XMP];
-    FvBytes xmp = fv_scaling_xmp(sink->metadata.scaling, room);
-    if (xmp.size == 0)
+    if (body.size == 0)
         return true;
-    uint8_t segment[SEGMENT_HEADER_BYTES + sizeof XMP_MARK + sizeof room];
-    uint8_t *end = begin_segment(segment, JPEG_APP0 + 1, sizeof XMP_MARK + xmp.size);
-    end = mempcpy(mempcpy(end, XMP_MARK, sizeof XMP_MARK), xmp.data, xmp.size);
-    return fv_buffer_insert(&sink->file, MARKER_BYTES + SEGMENT_HEADER_BYTES + JFIF_BYTES,
+    uint8_t segment[SEGMENT_HEADER_BYTES + sizeof XMP_MARK + FV_MAX_XMP];
+    uint8_t *end = begin_segment(segment, JPEG_APP0 + 1, mark_size + body.size);
+    end = mempcpy(mempcpy(end, mark, mark_size), body.data, body.size);
+    return fv_buffer_insert(file, MARKER_BYTES + SEGMENT_HEADER_BYTES + JFIF_BYTES,
                             (FvBytes){segment, (size_t)(end - segment)}, error);
+}
+
+static bool insert_notes(FvSink *sink, FvError *error)
+{
+    char xmp[FV_MAX_XMP];
+    uint8_t exif[FV_MAX_EXIF];
+    return insert_app1(&sink->file, XMP_MARK, sizeof XMP_MARK, fv_xmp_write(&sink->metadata, xmp),
+                       error) &&
+           insert_app1(&sink->file, EXIF_MARK, sizeof EXIF_MARK,
+                       fv_exif_write(&sink->metadata.credits, exif), error);
 }
 
 /* False where the pixels must come to the host after all. */
@@ -115,7 +125,8 @@ static bool encode_on_device(FvSink *sink, FvExec *x, FvImage image)
 
 static void store_jpeg(FvSink *sink, FvExec *x, FvImage image)
 {
-    if (!encode_on_device(sink, x, image))
+    /* The search for a quality needs the pixels. */
+    if (sink->options.max_bytes || !encode_on_device(sink, x, image))
         fv_sink_download(sink, x, image);
 }
 
@@ -135,7 +146,7 @@ static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *erro
             return false;
     }
     splice_metadata(sink);
-    return insert_scaling(sink, error);
+    return insert_notes(sink, error);
 }
 
 const FvWriter fv_jpeg_writer = {

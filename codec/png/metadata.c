@@ -1,6 +1,7 @@
 #include "codec/png/metadata.h"
 
 #include "codec/bytes.h"
+#include "codec/xmp.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -59,7 +60,8 @@ void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvSource *source)
 size_t fv_png_metadata_bound(const FvMetadata *metadata)
 {
     return fv_png_color_bound(metadata) + fv_chunks_bound(PHYS_BYTES) +
-           fv_chunks_bound(MAX_SCAL_BYTES) + MAX_SCALING_BYTES;
+           fv_chunks_bound(MAX_SCAL_BYTES) + MAX_SCALING_BYTES +
+           (fv_has_credits(&metadata->credits) ? 2 * FV_MAX_XMP : 0);
 }
 
 static bool append_scale(FvBuffer *file, const FvMetadata *metadata, FvError *error)
@@ -70,9 +72,29 @@ static bool append_scale(FvBuffer *file, const FvMetadata *metadata, FvError *er
     return fv_chunk_append(file, "sCAL", (FvBytes){(const uint8_t *)text, (size_t)size}, error);
 }
 
+/* In UTF-8, not compressed, and in no language. */
+static bool append_text(FvBuffer *file, const char *keyword, const void *text, size_t size,
+                        FvError *error)
+{
+    uint8_t data[32 + FV_MAX_XMP] = {0};
+    uint8_t *end = mempcpy((uint8_t *)stpcpy((char *)data, keyword) + 5, text, size);
+    return size == 0 || fv_chunk_append(file, "iTXt", (FvBytes){data, (size_t)(end - data)}, error);
+}
+
+static bool append_credits(FvBuffer *file, const FvMetadata *metadata, FvError *error)
+{
+    const FvCredits *credits = &metadata->credits;
+    char room[FV_MAX_XMP];
+    FvBytes xmp = fv_xmp_write(metadata, room);
+    return append_text(file, "Copyright", credits->copyright, strlen(credits->copyright), error) &&
+           append_text(file, "Author", credits->creator, strlen(credits->creator), error) &&
+           append_text(file, "XML:com.adobe.xmp", xmp.data, xmp.size, error);
+}
+
 bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError *error)
 {
     if (!fv_png_color_append(file, metadata, error) ||
+        (fv_has_credits(&metadata->credits) && !append_credits(file, metadata, error)) ||
         (metadata->is_calibrated && !append_scale(file, metadata, error)))
         return false;
     if (!fv_resolution_fits(metadata, 1 / meters_per_inch, INT32_MAX))

@@ -77,12 +77,3 @@ bool fv_check_not_unmarked(FvBytes file, FvError *error)
                    "the mark.",
                    2 * zeros > letters ? "UTF-32" : "UTF-16");
 }
-
-size_t fv_valid_utf8_size(FvBytes bytes)
-{
-    FvEncodedText text = {"UTF-8", bytes};
-    uint8_t unused[4096];
-    while (text.bytes.size && convert(&text, "UTF-32LE", unused, &(size_t){sizeof unused}))
-        continue;
-    return bytes.size - text.bytes.size;
-}

@@ -19,6 +19,3 @@ bool fv_text_to_utf8(FvBytes file, FvBuffer *room, FvBytes *text, FvError *error
 
 /* Refuses UTF-16 and UTF-32 that have no byte order mark. */
 bool fv_check_not_unmarked(FvBytes file, FvError *error);
-
-/* How many of the first bytes are valid UTF-8. */
-size_t fv_valid_utf8_size(FvBytes bytes);

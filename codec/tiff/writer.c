@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/ifd.h"
+#include "codec/xmp.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +25,8 @@ typedef struct {
 static size_t file_bound(const FvSink *sink)
 {
     size_t size = fv_image_bytes(sink->pixels);
-    return size + size / 256 + sink->metadata.profile.size + 4 * FV_KIB;
+    return size + size / 256 + sink->metadata.profile.size + 4 * FV_KIB +
+           (fv_has_credits(&sink->metadata.credits) ? FV_MAX_XMP + FV_MAX_EXIF : 0);
 }
 
 static void set_samples(TIFF *tiff, FvImage image, bool has_spares)
@@ -100,8 +102,21 @@ static void set_gdal_scaling(TIFF *tiff, FvScaling scaling, int colors)
     TIFFSetField(tiff, GDAL_METADATA, text);
 }
 
+static void set_credits(TIFF *tiff, const FvMetadata *metadata)
+{
+    char room[FV_MAX_XMP];
+    FvBytes xmp = fv_xmp_write(metadata, room);
+    TIFFSetField(tiff, TIFFTAG_XMLPACKET, (uint32_t)xmp.size, xmp.data);
+    if (metadata->credits.copyright[0])
+        TIFFSetField(tiff, TIFFTAG_COPYRIGHT, metadata->credits.copyright);
+    if (metadata->credits.creator[0])
+        TIFFSetField(tiff, TIFFTAG_ARTIST, metadata->credits.creator);
+}
+
 static void set_metadata(TIFF *tiff, const FvMetadata *metadata, int colors)
 {
+    if (fv_has_credits(&metadata->credits))
+        set_credits(tiff, metadata);
     if (metadata->profile.size)
         TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->profile.size,
                      metadata->profile.data);

@@ -1,6 +1,6 @@
 /* Writes WebP: lossy, or lossless at quality 100. */
 #include "codec/writer.h"
-#include "codec/scaling.h"
+#include "codec/xmp.h"
 
 #include <webp/encode.h>
 #include <webp/mux.h>
@@ -73,13 +73,15 @@ static bool add_chunk(WebPMux *mux, const char *type, FvBytes data)
 
 static bool add_metadata(FvBuffer *file, const FvMetadata *metadata, FvError *error)
 {
-    char room[FV_MAX_SCALING_XMP];
-    FvBytes xmp = fv_scaling_xmp(metadata->scaling, room);
+    char room[FV_MAX_XMP];
+    uint8_t exif[FV_MAX_EXIF];
+    FvBytes xmp = fv_xmp_write(metadata, room);
     if (!metadata->profile.size && !xmp.size)
         return true;
     WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, false);
     WebPData whole = {0};
     bool done = mux && add_chunk(mux, "ICCP", metadata->profile) && add_chunk(mux, "XMP ", xmp) &&
+                add_chunk(mux, "EXIF", fv_exif_write(&metadata->credits, exif)) &&
                 WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
     file->size = 0;

@@ -4,8 +4,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 
-const char *const fv_gravity_names[] = {"northwest", "north", "northeast", "west", "center", "east",
-                                        "southwest", "south", "southeast", NULL};
+const char *const fv_gravity_names[] = {FV_GRAVITY_NAMES, NULL};
 
 double fv_gravity_x(int gravity)
 {
@@ -15,6 +14,11 @@ double fv_gravity_x(int gravity)
 double fv_gravity_y(int gravity)
 {
     return floor(gravity / 3.0) / 2;
+}
+
+int fv_gravity_offset(double share, int room, int margin)
+{
+    return (int)((room - 2.0 * margin) * share) + margin;
 }
 
 FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image)

@@ -5,10 +5,10 @@ typedef struct {
 } Crop;
 
 static const FvParam params[] = {
-    FV_INTEGER(Crop, x, 0, 0, FV_MAX_SIDE, "The first column to keep, from 0"),
-    FV_INTEGER(Crop, y, 0, 0, FV_MAX_SIDE, "The first row to keep, from 0"),
-    FV_OPTIONAL_INTEGER(Crop, width, 1, FV_MAX_SIDE, "Without it, all up to the right edge"),
-    FV_OPTIONAL_INTEGER(Crop, height, 1, FV_MAX_SIDE, "Without it, all down to the bottom"),
+    FV_PIXELS(Crop, x, 0, 0, FV_MAX_SIDE, "The first column to keep, from 0"),
+    FV_PIXELS(Crop, y, 0, 0, FV_MAX_SIDE, "The first row to keep, from 0"),
+    FV_OPTIONAL_PIXELS(Crop, width, 1, FV_MAX_SIDE, "Without it, all up to the right edge"),
+    FV_OPTIONAL_PIXELS(Crop, height, 1, FV_MAX_SIDE, "Without it, all down to the bottom"),
 };
 
 static bool check_at_most(FvExec *x, FvImage in, const char *name, int value, int most)

@@ -11,11 +11,11 @@ typedef struct {
 enum { MOST = FV_MAX_SIDE / 4 };
 
 static const FvParam params[] = {
-    FV_INTEGER(Pad, size, 0, 0, MOST, "Pixels to add on each side; a signal has two sides"),
-    FV_OPTIONAL_INTEGER(Pad, left, 0, MOST, "In place of size, on that side"),
-    FV_OPTIONAL_INTEGER(Pad, right, 0, MOST, "In place of size, on that side"),
-    FV_OPTIONAL_INTEGER(Pad, top, 0, MOST, "In place of size, on that side"),
-    FV_OPTIONAL_INTEGER(Pad, bottom, 0, MOST, "In place of size, on that side"),
+    FV_PIXELS(Pad, size, 0, 0, MOST, "Pixels to add on each side; a signal has two sides"),
+    FV_OPTIONAL_PIXELS(Pad, left, 0, MOST, "In place of size, on that side"),
+    FV_OPTIONAL_PIXELS(Pad, right, 0, MOST, "In place of size, on that side"),
+    FV_OPTIONAL_PIXELS(Pad, top, 0, MOST, "In place of size, on that side"),
+    FV_OPTIONAL_PIXELS(Pad, bottom, 0, MOST, "In place of size, on that side"),
     FV_BORDER(Pad, border),
     FV_COLOR(Pad, background, "A color to add, in place of the border"),
 };

@@ -1,9 +1,13 @@
 #include "ops/common/color.h"
 #include "ops/common/images.h"
 #include "ops/geometry/canvas.h"
+#include "ops/geometry/saliency.h"
 
 typedef enum { FILL, CONTAIN, COVER, PAD } Fit;
 static const char *const fits[] = {"fill", "contain", "cover", "pad", NULL};
+
+static const char *const gravities[] = {FV_GRAVITY_NAMES, "smart", NULL};
+enum { SMART = FV_GRAVITIES };
 
 /* In the order of FvFilter. A box that is no wider than a pixel picks the nearest one. */
 static const char *const filters[] = {"lanczos", "cubic", "linear", "nearest", "point", NULL};
@@ -13,20 +17,25 @@ typedef struct {
     double scale;
     Fit fit;
     int gravity;
+    FvList focus;
     bool enlarge;
     FvFilter filter;
     FvList background;
 } Resize;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_INTEGER(Resize, width, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
-    FV_OPTIONAL_INTEGER(Resize, height, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
+    FV_OPTIONAL_PIXELS(Resize, width, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
+    FV_OPTIONAL_PIXELS(Resize, height, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
     FV_OPTIONAL_REAL(Resize, scale, 1e-6, 1000, "A factor for both sides, in place of a size"),
     FV_CHOICE(Resize, fit, FILL, fits,
               "With both width and height: stretch to them (fill), fit inside them (contain), fill "
               "them and cut off the rest (cover), or fit inside them and add background (pad)"),
-    FV_CHOICE(Resize, gravity, FV_CENTER, fv_gravity_names,
-              "The part that cover keeps, or where pad puts the picture"),
+    FV_CHOICE(Resize, gravity, FV_CENTER, gravities,
+              "The part that cover keeps, or where pad puts the image. smart keeps the part that "
+              "draws the eye, and reports its middle as focus_x and focus_y"),
+    FV_OPTIONAL_LIST(Resize, focus, 0, 1,
+                     "In place of gravity, the point x:y that cover keeps nearest to the middle, "
+                     "as shares of the width and height"),
     FV_FLAG(Resize, enlarge, true, "Whether the picture may grow"),
     FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
               "In shrinking, nearest averages the pixels that it covers, and only point, which "
@@ -45,6 +54,18 @@ static bool check(const void *args, FvError *error)
     if (!sized && !fv_given(a->scale))
         return fv_fail_parameter(error, FV_BAD_REQUEST, "width",
                                  "resize needs width, height or scale, as in resize:width=800.");
+    if (fv_given(a->focus) && a->focus.count != 2)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "focus",
+                                 "Write focus as x:y, as in focus=0.5:0.25.");
+    if (fv_given(a->focus) && a->gravity != FV_CENTER)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "focus",
+                                 "Give either focus or gravity, but not both.");
+    if ((fv_given(a->focus) || a->gravity == SMART) && a->fit == FILL && fv_given(a->width) &&
+        fv_given(a->height))
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "fit",
+                                 "%s chooses the part to keep, and fit=fill stretches the whole "
+                                 "image. Add fit=cover.",
+                                 a->gravity == SMART ? "gravity=smart" : "focus");
     return true;
 }
 
@@ -91,9 +112,43 @@ static Axis plan_axis(const Resize *a, int source, int wanted, double scale, dou
 static void plan(const Resize *a, FvImage in, Axis *across, Axis *down)
 {
     double scale = common_scale(a, in);
-    *across = plan_axis(a, in.width, a->width, scale, fv_gravity_x(a->gravity));
-    *down = plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale,
-                      fv_gravity_y(a->gravity));
+    int gravity = a->gravity == SMART ? FV_CENTER : a->gravity;
+    *across = plan_axis(a, in.width, a->width, scale, fv_gravity_x(gravity));
+    *down =
+        plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, fv_gravity_y(gravity));
+}
+
+/* Of the source's side, that the result shows. */
+static double share_kept(Axis axis, int source)
+{
+    return fmin(axis.sampling.step * axis.length / source, 1);
+}
+
+static void center_on(Axis *axis, int source, double focus)
+{
+    double kept = share_kept(*axis, source);
+    double start = FV_CLAMP(focus - kept / 2, 0, 1 - kept) * source;
+    axis->sampling.start = axis->sampling.step == 1 ? round(start) : start;
+}
+
+/* `whole` is the shape of `in` before a decoder reduced it. Each frame of an animation or a stack
+ * would get a focus of its own and shake, so those stay centered. */
+static void move_to_focus(FvExec *x, const Resize *a, FvImage in, FvImage whole, Axis *across,
+                          Axis *down)
+{
+    FvShares focus;
+    if (fv_given(a->focus)) {
+        focus = (FvShares){a->focus.values[0], a->focus.values[1]};
+    } else if (a->gravity == SMART && in.kind == FV_PICTURE && x->page_count <= 1) {
+        FvShares kept = {share_kept(*across, whole.width), share_kept(*down, whole.height)};
+        focus = fv_most_salient(x, in, kept);
+        fv_report_value(x, "focus_x", FV_FOUND_REAL, focus.x);
+        fv_report_value(x, "focus_y", FV_FOUND_REAL, focus.y);
+    } else {
+        return;
+    }
+    center_on(across, whole.width, focus.x);
+    center_on(down, whole.height, focus.y);
 }
 
 /* A decoder's reduction is a poor filter, so ours keeps at least a halving to do. */
@@ -133,8 +188,10 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     }
     int factor = FV_MAX(x->reduction.factor, 1);
     Axis across, down;
-    plan(a, factor > 1 ? fv_resized(in, x->reduction.width, x->reduction.height) : in, &across,
-         &down);
+    FvImage whole = factor > 1 ? fv_resized(in, x->reduction.width, x->reduction.height) : in;
+    plan(a, whole, &across, &down);
+    if (a->fit == COVER)
+        move_to_focus(x, a, in, whole, &across, &down);
     fv_describe_resampling(&x->description, 1 / across.sampling.step, 1 / down.sampling.step);
     across.sampling = reduced(across.sampling, factor);
     down.sampling = reduced(down.sampling, factor);
@@ -153,7 +210,9 @@ const FvOpDef fv_op_resize = {
     FV_PARAMS(Resize, params),
     FV_EXAMPLES("resize:width=200", "resize:width=128,height=128,fit=cover,gravity=north",
                 "resize:width=160,height=160,fit=pad,background=0.9:0.9:1",
-                "resize:scale=2,filter=nearest"),
+                "resize:scale=2,filter=nearest",
+                "resize:width=96,height=128,fit=cover,gravity=smart"),
+    .sets_size = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_LABELS,
     .check = check,

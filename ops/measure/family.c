@@ -1,5 +1,5 @@
 #include "ops/op.h"
 
-#define OPS(X) X(stats) X(locate) X(histogram) X(integral) X(compare)
+#define OPS(X) X(stats) X(locate) X(histogram) X(integral) X(compare) X(placeholder)
 
 FV_FAMILY(measure, OPS);

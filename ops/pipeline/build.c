@@ -93,6 +93,8 @@ static bool set_argument(FvPipeline *pipeline, FvStep *step, const char *key, ch
         return fv_fail_parameter(error, FV_BAD_REQUEST, key, "%s is given twice. Give it once.",
                                  key);
     step->given[index] = true;
+    if (param->type != FV_PARAM_TEXT)
+        fv_step_trim(value);
     if (param->type == FV_PARAM_IMAGE)
         return name_part(pipeline, value, &step->part_of[index], error);
     return fv_value_parse(param, value, fv_field(step->args, param), error);

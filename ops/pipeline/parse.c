@@ -4,23 +4,64 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool parse_step(FvStepList *list, char *text, FvError *error)
+typedef struct {
+    char *rest;
+    char mark; /* that ended the last word, or 0 at the end */
+} Scanner;
+
+static char *take_word(Scanner *scanner, const char *marks)
 {
-    bool parsed = fv_step_list_add(list, strsep(&text, ":"), error);
-    for (char *value; parsed && (value = strsep(&text, ","));) {
-        const char *key = strsep(&value, "=");
+    char *word = scanner->rest, *end = word + strcspn(word, marks);
+    scanner->mark = *end;
+    scanner->rest = end + (*end != '\0');
+    *end = '\0';
+    return fv_step_trim(word);
+}
+
+/* NULL after a failure. */
+static char *take_value(Scanner *scanner, const char *key, FvError *error)
+{
+    char *value = scanner->rest + strspn(scanner->rest, FV_STEP_SPACES);
+    if (*value != '"')
+        return take_word(scanner, ",/");
+    char *from = value + 1, *to = value;
+    for (; *from && (*from != '"' || from[1] == '"'); from++) {
+        *to++ = *from;
+        from += *from == '"';
+    }
+    bool is_closed = *from == '"';
+    *to = '\0';
+    scanner->rest = from + is_closed;
+    if (is_closed && !*take_word(scanner, ",/"))
+        return value;
+    fv_fail_parameter(error, FV_BAD_REQUEST, key,
+                      "The value of %.40s begins with a double quote, so it must end with one. "
+                      "Write a quote within it twice.",
+                      key);
+    return NULL;
+}
+
+/* A slash too many, as at the end of a URL, makes no step. */
+static bool parse_step(FvStepList *list, Scanner *scanner, FvError *error)
+{
+    const char *op = take_word(scanner, ":/");
+    bool parsed = (!*op && scanner->mark != ':') || fv_step_list_add(list, op, error);
+    while (parsed && scanner->mark && scanner->mark != '/') {
+        const char *key = take_word(scanner, "=,/"), *value = NULL;
+        if (scanner->mark == '=' && !(value = take_value(scanner, key, error)))
+            return false;
         parsed = (!*key && !value) || fv_step_list_set(list, key, value, error);
     }
     return parsed;
 }
 
-/* A slash too many, as at the end of a URL, makes no step. */
 bool fv_step_list_parse(FvStepList *list, const char *text, FvError *error)
 {
-    char *copy = strdup(text), *rest = copy;
+    char *copy = strdup(text);
+    Scanner scanner = {copy, '/'};
     bool parsed = copy || fv_fail_for_step_memory(error);
-    for (char *step; parsed && (step = strsep(&rest, "/"));)
-        parsed = !step[strspn(step, " \t\r\n")] || parse_step(list, step, error);
+    while (parsed && scanner.mark)
+        parsed = parse_step(list, &scanner, error);
     free(copy);
     return parsed;
 }

@@ -3,21 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SPACES " \t\r\n"
-
 bool fv_fail_for_step_memory(FvError *error)
 {
     return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the steps.");
 }
 
-/* Without white space at its ends, as in "width=8, height=6" or a line read from a file. */
-static char *copy_trimmed(const char *text)
+char *fv_step_trim(char *text)
 {
-    text += strspn(text, SPACES);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(SPACES, text[length - 1]))
+    if (!text)
+        return NULL;
+    const char *start = text + strspn(text, FV_STEP_SPACES);
+    size_t length = strlen(start);
+    while (length > 0 && strchr(FV_STEP_SPACES, start[length - 1]))
         length--;
-    return strndup(text, length);
+    memmove(text, start, length);
+    text[length] = '\0';
+    return text;
 }
 
 /* With room for one more. It doubles whenever the count reaches a power of two. */
@@ -32,7 +33,7 @@ bool fv_step_list_add(FvStepList *list, const char *op, FvError *error)
     if (!items)
         return fv_fail_for_step_memory(error);
     list->items = items;
-    items[list->count] = (FvStepSpec){.op = copy_trimmed(op)};
+    items[list->count] = (FvStepSpec){.op = fv_step_trim(strdup(op))};
     return items[list->count++].op || fv_fail_for_step_memory(error);
 }
 
@@ -44,7 +45,7 @@ bool fv_step_list_set(FvStepList *list, const char *key, const char *value, FvEr
         return fv_fail_for_step_memory(error);
     step->arguments = arguments;
     FvStepArgument *added = &arguments[step->argument_count++];
-    *added = (FvStepArgument){copy_trimmed(key), value ? copy_trimmed(value) : NULL};
+    *added = (FvStepArgument){fv_step_trim(strdup(key)), value ? strdup(value) : NULL};
     return (added->key && (added->value || !value)) || fv_fail_for_step_memory(error);
 }
 

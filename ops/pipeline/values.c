@@ -1,6 +1,9 @@
 #include "ops/pipeline/values.h"
 
+#include "core/utf8.h"
+#include "ops/pipeline/color_names.h"
 #include "ops/pipeline/names.h"
+#include "ops/pipeline/step_list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,8 +100,37 @@ static bool parse_list(const FvParam *param, char *text, FvList *list, FvError *
     return true;
 }
 
+static bool parse_color(const FvParam *param, char *text, FvList *list, FvError *error)
+{
+    double number;
+    if (strpbrk(text, ":,") || (read_decimal(text, &number) && number <= 1))
+        return parse_list(param, text, list, error);
+    double *values = calloc(4, sizeof *values);
+    if (!values)
+        return fv_fail_for_step_memory(error);
+    *list = (FvList){values, fv_color_parse(param->name, text, values, error)};
+    return list->count > 0;
+}
+
+static bool parse_text(const FvParam *param, const char *text, FvText *field, FvError *error)
+{
+    size_t size = strlen(text);
+    if ((double)size > param->max)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
+                                 "%s has %zu bytes, and the most is %g.", param->name, size,
+                                 param->max);
+    if (fv_valid_utf8_size((FvBytes){(const uint8_t *)text, size}) < size)
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, param->name,
+            "%s is not UTF-8. In a URL, write an e with an accent as %%C3%%A9.", param->name);
+    field->string = strdup(text);
+    return field->string || fv_fail_for_step_memory(error);
+}
+
 bool fv_value_parse(const FvParam *param, char *text, void *field, FvError *error)
 {
+    if (param->type == FV_PARAM_TEXT)
+        return parse_text(param, text, field, error);
     if (param->presence == FV_OPTIONAL && strcmp(text, "auto") == 0)
         return true;
     switch (param->type) {
@@ -111,8 +143,9 @@ bool fv_value_parse(const FvParam *param, char *text, void *field, FvError *erro
     case FV_PARAM_CHOICE:
         return parse_choice(param, text, field, error);
     case FV_PARAM_LIST:
-        return parse_list(param, text, field, error);
+        return (fv_is_color(param) ? parse_color : parse_list)(param, text, field, error);
     case FV_PARAM_IMAGE:
+    case FV_PARAM_TEXT:
         break;
     }
     return true;
@@ -122,4 +155,6 @@ void fv_value_free(const FvParam *param, void *field)
 {
     if (param->type == FV_PARAM_LIST)
         free((void *)((FvList *)field)->values);
+    else if (param->type == FV_PARAM_TEXT)
+        free((void *)((FvText *)field)->string);
 }

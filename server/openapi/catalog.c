@@ -19,6 +19,7 @@ static json_t *describe_param(const FvParam *param)
     static const char *const types[] = {
         [FV_PARAM_REAL] = "real",     [FV_PARAM_INTEGER] = "integer", [FV_PARAM_FLAG] = "flag",
         [FV_PARAM_CHOICE] = "choice", [FV_PARAM_LIST] = "list",       [FV_PARAM_IMAGE] = "image",
+        [FV_PARAM_TEXT] = "text",
     };
     json_t *entry = json_pack("{ss ss ss sb}", "name", param->name, "type", types[param->type],
                               "help", param->help, "required", param->presence == FV_REQUIRED);
@@ -26,10 +27,14 @@ static json_t *describe_param(const FvParam *param)
         fv_json_set(&entry, "default", fv_catalog_value(param, param->preset));
     if (param->type == FV_PARAM_CHOICE) {
         fv_json_set(&entry, "choices", fv_json_strings(param->choices));
+    } else if (param->type == FV_PARAM_TEXT) {
+        fv_json_set(&entry, "max_bytes", json_integer((json_int_t)param->max));
     } else if (param->type != FV_PARAM_FLAG && param->type != FV_PARAM_IMAGE) {
         fv_json_set(&entry, "min", fv_catalog_value(param, param->min));
         fv_json_set(&entry, "max", fv_catalog_value(param, param->max));
     }
+    if (fv_is_color(param))
+        fv_json_set(&entry, "format", json_string("color"));
     return entry;
 }
 

@@ -13,6 +13,11 @@ json_t *fv_openapi_ref(const char *kind, const char *name)
 
 static json_t *schema_of(const FvParam *param)
 {
+    if (fv_is_color(param))
+        return json_pack("{ss ss ss}", "type", "string", "pattern",
+                         "^(" NUMBER "(:" NUMBER ")*|(0x|#)[0-9A-Fa-f]{3,8}|[A-Za-z]+)$",
+                         "description",
+                         "As 0xff8800, a CSS name, or numbers from 0 to 1 as in r:g:b");
     switch (param->type) {
     case FV_PARAM_REAL:
     case FV_PARAM_INTEGER:
@@ -27,6 +32,8 @@ static json_t *schema_of(const FvParam *param)
         return json_pack(
             "{ss ss so}", "type", "string", "pattern", "^" NUMBER "(:" NUMBER ")*$", "description",
             json_sprintf("Numbers from %g to %g, as in a:b:c", param->min, param->max));
+    case FV_PARAM_TEXT:
+        return json_pack("{ss si}", "type", "string", "maxLength", (int)param->max);
     case FV_PARAM_IMAGE:
         break;
     }

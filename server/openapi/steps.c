@@ -104,7 +104,8 @@ static bool add_steps_pattern(json_t *schema)
     for (const FvFamily *const *family = fv_families; out && *family; family++)
         for (const FvOpDef *const *op = (*family)->ops; *op; op++, before = "|")
             fprintf(out, "%s%s", before, (*op)->name);
-    char *pattern = fv_memstream_close(&memstream, out && fputs(")(:[^/]*)?(/|$))+$", out) >= 0);
+    char *pattern =
+        fv_memstream_close(&memstream, out && fputs(")(:([^/\"]|\"[^\"]*\")*)?(/|$))+$", out) >= 0);
     bool added = json_object_set_new(schema, "pattern", json_string(pattern)) == 0;
     free(pattern);
     return added;

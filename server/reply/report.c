@@ -69,6 +69,8 @@ static char *print_notes(char *to, FvFileNotes notes)
         found.values++;
         to = fv_print_finding(stpcpy(to, ","), &found);
     }
+    if (notes.quality)
+        to += sprintf(to, ",\"quality\":%d", notes.quality);
     if (notes.has_alpha != FV_UNSAID)
         to += sprintf(to, ",\"has_alpha\":%s", notes.has_alpha == FV_YES ? "true" : "false");
     return notes.warning ? to + sprintf(to, ",\"warning\":\"%s\"", notes.warning) : to;

@@ -9,6 +9,7 @@ typedef struct {
     const char *warning; /* static, with nothing to escape; or NULL */
     FvScaling scaling;
     FvYesNo has_alpha; /* for an array, which cannot say so itself */
+    int quality;       /* that max_bytes left, or 0 */
 } FvFileNotes;
 
 typedef struct {

@@ -50,6 +50,9 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
 bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error)
 {
     spec->plan = fv_plan_create(chains, count, error);
+    if (spec->plan && spec->dpr != 0 && spec->dpr != 1 &&
+        !fv_plan_scale_lengths(spec->plan, spec->dpr, error))
+        return false;
     for (int i = 0; spec->plan && i < fv_plan_output_count(spec->plan); i++)
         if (!settle_output_options(spec, i, error))
             return fv_blame_chain(fv_plan_trail(spec->plan, i).name, error);

@@ -46,6 +46,7 @@ typedef struct {
     FvOutputOptions output_options;          /* for outputs that have none of their own */
     FvOutputOptions outputs[FV_MAX_OUTPUTS]; /* of the plan's outputs, with their forms settled */
     FvBundleForm bundle;
+    double dpr;      /* or 0 */
     bool negotiated; /* Accept had a say */
     bool profile;    /* time each step */
 

@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const fv_option_names[] = {"format", "depth",   "quality", "compression", "icc",
-                                       "values", "page",    "samples", "has_alpha",   "header",
-                                       "column", "decimal", "bundle",  "profile",     NULL};
+const char *const fv_option_names[] = {"format",   "depth",     "quality", "compression", "icc",
+                                       "metadata", "max_bytes", "values",  "page",        "dpr",
+                                       "samples",  "has_alpha", "header",  "column",      "decimal",
+                                       "bundle",   "profile",   NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -37,6 +38,13 @@ static bool parse_integer(const char *text, long min, long max, int *value)
     long number = strtol(text, &end, 10);
     *value = (int)FV_CLAMP(number, min, max);
     return end != text && !*end && *value == number;
+}
+
+static bool parse_ratio(const char *text, double *ratio)
+{
+    char *end;
+    *ratio = strtod(text, &end);
+    return !*end && *ratio >= 0.1 && *ratio <= 8;
 }
 
 static const char *usual_name(const char *text)
@@ -84,6 +92,7 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     static const char *const marks[] = {"point", "comma", NULL};
     static const char *const spaces[] = {"keep", "srgb", NULL};
     static const char *const units[] = {"unit", "raw", NULL};
+    static const char *const kept[] = {"none", "copyright", NULL};
     FvWriteOptions *write = &output_options->write;
     switch (option) {
     case FV_OPTION_FORMAT:
@@ -97,6 +106,12 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     case FV_OPTION_COMPRESSION:
         write->compression = (FvCompression)fv_find_name(compressions, text);
         return (int)write->compression >= 0 || refuse(error, option, "fast or small", text);
+    case FV_OPTION_METADATA:
+        write->keeps_credits = fv_find_name(kept, text) == 1;
+        return fv_find_name(kept, text) >= 0 || refuse(error, option, "none or copyright", text);
+    case FV_OPTION_MAX_BYTES:
+        return parse_integer(text, 1, INT_MAX, &write->max_bytes) ||
+               refuse(error, option, "a whole number of bytes from 1 to 2147483647", text);
     case FV_OPTION_VALUES:
         output_options->omits_values = fv_find_name(truths, text) == 0;
         return fv_find_name(truths, text) >= 0 || refuse(error, option, "true or false", text);
@@ -104,6 +119,9 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         spec->read.all_pages = strcasecmp(text, "all") == 0;
         return parse_integer(spec->read.all_pages ? "0" : text, 0, INT_MAX, &spec->read.page) ||
                refuse(error, option, "a page's number, from 0, or all", text);
+    case FV_OPTION_DPR:
+        return parse_ratio(text, &spec->dpr) ||
+               refuse(error, option, "a number from 0.1 to 8", text);
     case FV_OPTION_ICC:
         write->to_srgb = fv_find_name(spaces, text) == 1;
         return fv_find_name(spaces, text) >= 0 || refuse(error, option, "keep or srgb", text);

@@ -9,8 +9,11 @@ typedef enum {
     FV_OPTION_QUALITY,
     FV_OPTION_COMPRESSION,
     FV_OPTION_ICC,
+    FV_OPTION_METADATA,
+    FV_OPTION_MAX_BYTES,
     FV_OPTION_VALUES,
     FV_OPTION_PAGE, /* those before it can differ from one output to the next */
+    FV_OPTION_DPR,
     FV_OPTION_SAMPLES,
     FV_OPTION_HAS_ALPHA,
     FV_OPTION_HEADER,

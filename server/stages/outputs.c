@@ -258,6 +258,9 @@ static bool write_report(FvJob *job, Output *output)
     const FvFindings none = {0}; /* one page's findings are not the file's */
     if (job->header.warning)
         output->notes.warning = job->header.warning;
+    if (output->sink && output->output_options.write.max_bytes &&
+        fv_sink_delivery(output->sink).is_lossy)
+        output->notes.quality = fv_sink_quality(output->sink);
     if (output->sink)
         output->report =
             fv_report_scalars(&output->trail, page < 0 ? &job->findings : &none, output->notes);
@@ -312,10 +315,30 @@ static bool encode(FvJob *job, Output *output)
            write_report(job, output);
 }
 
+static bool check_max_bytes(FvJob *job, const Output *output)
+{
+    size_t most = (size_t)output->output_options.write.max_bytes;
+    if (!output->sink || most == 0)
+        return true;
+    size_t size = FV_MAX(output->pages.size, fv_sink_file(output->sink).size);
+    bool was_lowered =
+        fv_sink_delivery(output->sink).is_lossy && fv_sink_quality(output->sink) == 1;
+    return size <= most ||
+           fv_fail_parameter(
+               &job->error, FV_UNUSABLE, "max_bytes",
+               "As %s%s the result takes %zu bytes, and max_bytes is %zu. Resize it, "
+               "%s.",
+               fv_format_name(fv_sink_format(output->sink)),
+               was_lowered ? " of the lowest quality" : "", size, most,
+               was_lowered
+                   ? "or allow more"
+                   : "allow more, or ask for a still jpeg or webp, whose quality can be lowered");
+}
+
 bool fv_outputs_encode_page(FvJob *job)
 {
     for (int i = 0; i < job->outputs->count; i++)
-        if (!encode(job, &job->outputs->items[i]))
+        if (!encode(job, &job->outputs->items[i]) || !check_max_bytes(job, &job->outputs->items[i]))
             return fv_blame_chain(job->outputs->items[i].trail.name, &job->error);
     return true;
 }

@@ -1,5 +1,6 @@
 """What holds for every operation in /v1/ops, and so for each new one too."""
 
+import csv
 import json
 import os
 import re
@@ -259,7 +260,8 @@ def test_every_measurement_makes_a_table_of_even_rows(fovea, ops):
     for example in [op["examples"][0] for op in ops if op["measures"]]:
         reply = fovea.post(example, PHOTO, format="csv")
         assert reply.status == 200, (example, reply)
-        assert len({line.count(b",") for line in reply.body.splitlines()}) == 1, example
+        rows = csv.reader(reply.body.decode().splitlines())
+        assert len({len(row) for row in rows}) == 1, example
 
 
 def costliest_steps(op):

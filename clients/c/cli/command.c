@@ -25,6 +25,9 @@ static const char help[] =
     "      --compression HOW  fast or small\n"
     "      --page N           Which page or frame, from 0, or all\n"
     "      --icc HOW          keep the color profile, or convert to srgb\n"
+    "      --metadata WHAT    none, or copyright to keep that and the creator\n"
+    "      --max-bytes N      Lowers the quality until the file is no larger\n"
+    "      --dpr RATIO        Multiplies a resize, and the lengths after it\n"
     "      --samples HOW      unit reads integers as 0 to 1, and raw as counts\n"
     "      --has-alpha BOOL   Whether the last channel is alpha, whatever the file says\n"
     "      --header BOOL      Whether a CSV's first row is names\n"
@@ -48,6 +51,7 @@ static const char help[] =
 enum {
     PASSED_ON = 256,
     HAS_ALPHA,
+    MAX_BYTES,
     QUERY,
     FORCE,
     IN_PLACE,
@@ -68,6 +72,9 @@ static const struct option options[] = {
     {"compression", required_argument, NULL, PASSED_ON},
     {"page", required_argument, NULL, PASSED_ON},
     {"icc", required_argument, NULL, PASSED_ON},
+    {"metadata", required_argument, NULL, PASSED_ON},
+    {"max-bytes", required_argument, NULL, MAX_BYTES},
+    {"dpr", required_argument, NULL, PASSED_ON},
     {"samples", required_argument, NULL, PASSED_ON},
     {"has-alpha", required_argument, NULL, HAS_ALPHA},
     {"header", required_argument, NULL, PASSED_ON},
@@ -144,6 +151,9 @@ static void take_option(FvCommand *command, int code, const char *name)
         break;
     case HAS_ALPHA:
         fv_command_add_query(command, "has_alpha", optarg);
+        break;
+    case MAX_BYTES:
+        fv_command_add_query(command, "max_bytes", optarg);
         break;
     case QUERY:
         fv_command_add_query(command, optarg, split_pair(optarg, "--query KEY=VALUE"));

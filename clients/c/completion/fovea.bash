@@ -29,6 +29,7 @@ _fovea() {
     -f | --format) choices="png jpeg webp avif tiff npy csv json" ;;
     --depth) choices="8 16 32" ;;
     --compression) choices="fast small" ;;
+    --metadata) choices="none copyright" ;;
     --icc) choices="keep srgb" ;;
     --samples) choices="unit raw" ;;
     --has-alpha | --header) choices="true false" ;;

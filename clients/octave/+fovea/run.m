@@ -10,7 +10,7 @@ function [result, findings] = run(steps, input, varargin)
 %     'depth'    8 or 16, for B of class uint8 or uint16
 %     'output'   a file to write, whole or not at all, in the format of its extension; B is empty
 %     'page', 'quality', 'compression', 'format', 'icc', 'samples', 'has_alpha', 'header',
-%     'column', 'decimal'   as in the HTTP API
+%     'column', 'decimal', 'dpr', 'max_bytes', 'metadata'   as in the HTTP API
 %
 %   The last of two or four channels is alpha in a uint8 A of four, and in an unchanged result that
 %   had alpha. For any other A with alpha, give 'has_alpha', true.
@@ -28,7 +28,8 @@ function [result, findings] = run(steps, input, varargin)
     narginchk(2, Inf);
     given = fovea.internal.pairs(varargin);
     option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression', 'icc', ...
-                    'samples', 'has_alpha', 'header', 'column', 'decimal'};
+                    'samples', 'has_alpha', 'header', 'column', 'decimal', 'dpr', 'max_bytes', ...
+                    'metadata'};
     is_option = ismember(given(:, 1), option_names);
     [steps, parts] = add_parameters(char(steps), given(~is_option, :), input);
     options = given(is_option, :);

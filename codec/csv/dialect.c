@@ -92,6 +92,9 @@ void fv_sample_text(FvSample *sample, FvBytes text, char decimal)
         if (scores[i] > scores[best] && (delimiters[i] != ' ' || splits_most_rows(sample)))
             best = i;
     }
+    /* A header such as ",0", over an index without a name, is no sign of decimal commas. */
+    if (best == 1 && head.data[0] == ',' && scores[1] == scores[0] + 1)
+        scores[best = 0]++;
     split(sample, head, is_whole, delimiters[best]);
     fv_find_typical_row(sample);
     /* Where a split at semicolons does as well, each line can be read as one number. */

@@ -14,7 +14,7 @@ from pathlib import Path
 import fovea as fv
 import numpy as np
 import pytest
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from scipy import ndimage
 from support.clients import PICTURE, pixels
 from support.service import HOLD, wait_for_holds, wait_for_jobs
@@ -76,6 +76,29 @@ def test_a_pillow_image_keeps_its_transparency_orientation_and_profile(client):
     result = client.image(Image.open("p.png")).pillow()
     assert np.array_equal(result, ImageOps.exif_transpose(Image.open("p.png")).convert("RGBA"))
     assert result.info["icc_profile"] == profile
+
+
+@pytest.mark.parametrize("mode", ["RGB", "P"])
+@pytest.mark.parametrize(
+    ("chunks", "stored", "shown"),
+    [
+        ({b"gAMA": [100000]}, (128, 128, 128), (188, 188, 188)),
+        (
+            {b"gAMA": [45471], b"cHRM": [31270, 32900, 64000, 33000, 21000, 71000, 15000, 6000]},
+            (60, 170, 90),
+            (0, 172, 84),
+        ),
+    ],
+    ids=["linear", "Adobe RGB"],
+)
+def test_a_pillow_image_keeps_the_colors_that_its_png_declared(client, mode, chunks, stored, shown):
+    header = PngImagePlugin.PngInfo()
+    for name, numbers in chunks.items():
+        header.add(name, np.array(numbers, ">u4").tobytes())
+    image = Image.new("RGB", (4, 4), stored)
+    (image.quantize() if mode == "P" else image).save("declared.png", pnginfo=header)
+    result = client.image(Image.open("declared.png").rotate(90)).array(depth=8, icc="srgb")
+    assert np.allclose(result, shown, atol=1)
 
 
 def test_16_bits_that_pillow_holds_in_32_keep_their_scale(client):

@@ -73,7 +73,7 @@ def body_of(source: Source) -> Body:
         return [memoryview(json.dumps(source, default=float).encode())]
     pillow = sys.modules.get("PIL.Image")
     if pillow and isinstance(source, pillow.Image):
-        return _tiff(source)
+        return _pillow(source)
     if hasattr(source, "__array__") or hasattr(source, "__array_interface__"):
         return _npy(source)
     raise TypeError(
@@ -94,9 +94,22 @@ def _npy(source: object) -> Body:
     return [header.getbuffer(), array.reshape(-1).view(np.uint8).data]
 
 
-def _tiff(image: PIL.Image.Image) -> Body:
-    """Uncompressed TIFF costs next to nothing to write, and carries the profile and the DPI."""
-    from PIL import ExifTags, ImageOps
+def _color_chunks(info: Mapping[Any, Any]) -> dict[bytes, bytes]:
+    """The gAMA and cHRM that Pillow found in a PNG, unless something else there overrules them."""
+    if "gamma" not in info or "srgb" in info or info.get("icc_profile"):
+        return {}
+    numbers = {b"gAMA": [info["gamma"]], b"cHRM": info.get("chromaticity")}
+    return {
+        name: b"".join(round(value * 100000).to_bytes(4, "big") for value in values)
+        for name, values in numbers.items()
+        if values
+    }
+
+
+def _pillow(image: PIL.Image.Image) -> Body:
+    """Uncompressed TIFF costs next to nothing to write, and carries the profile and the DPI. Only
+    PNG carries its own color chunks."""
+    from PIL import ExifTags, ImageOps, PngImagePlugin
 
     # Pillow holds 16-bit PGM in 32 bits, and before version 10.3 such PNG too.
     if image.mode == "I" and image.format in ("PNG", "PPM"):
@@ -111,7 +124,14 @@ def _tiff(image: PIL.Image.Image) -> Body:
     elif image.mode in ("P", "HSV", "YCbCr", "RGBX"):
         image = image.convert("RGB")
     file = io.BytesIO()
-    image.save(file, "TIFF", compression="raw", **kept)
+    chunks = _color_chunks(image.info)
+    if chunks and image.mode in ("L", "LA", "I;16", "RGB", "RGBA"):
+        header = PngImagePlugin.PngInfo()
+        for name, content in chunks.items():
+            header.add(name, content)
+        image.save(file, "PNG", compress_level=0, pnginfo=header, **kept)
+    else:
+        image.save(file, "TIFF", compression="raw", **kept)
     return [file.getbuffer()]
 
 

@@ -84,7 +84,8 @@ static bool parse_quantity(const FvSetting *setting, const char *text, void *fie
         [FV_SETTING_COUNT] = pixel_units,  [FV_SETTING_BYTES] = byte_units,
         [FV_SETTING_SECONDS] = time_units,
     };
-    bool automatic = strcmp(setting->preset, "auto") == 0 && strcasecmp(text, "auto") == 0;
+    bool automatic =
+        setting->preset && strcmp(setting->preset, "auto") == 0 && strcasecmp(text, "auto") == 0;
     double value = automatic ? 0 : quantity(text, units[setting->type]);
     bool in_range = automatic || (value >= setting->min && value <= setting->max);
     if (!in_range || (setting->type == FV_SETTING_NUMBER && value != floor(value)))

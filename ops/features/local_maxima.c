@@ -6,8 +6,6 @@
 #include "ops/common/nonzero.h"
 #include "ops/morphology/extreme.h"
 
-#include <string.h>
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -150,14 +150,18 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
         return shape;
     /* Unsigned columns get PNG by default, which must hold their samples. */
     const FvDescription *description = &flow->x->description;
-    bool has_columns =
-        description->has_columns && !description->full_scale && fv_has_columns(flow->x, shape);
-    if (delivery.charts && (has_columns || fv_needs_chart(shape)))
+    bool has_columns = description->has_columns && fv_has_columns(flow->x, shape);
+    if (delivery.charts && ((has_columns && !description->full_scale) || fv_needs_chart(shape)))
         return deliver_chart(flow);
     if (delivery.form == FV_DELIVER_PICTURE)
         return deliver_picture(flow, delivery);
     if (delivery.form == FV_DELIVER_NUMBERS || fv_is_signal_or_its_spectrum(shape))
         return deliver_numbers(flow, delivery);
+    if (has_columns) { /* findings come with a signal's values */
+        FvImage rows = deliver_numbers(flow, delivery);
+        rows.kind = FV_SIGNAL;
+        return rows;
+    }
     fv_flow_advance(flow, flow->program ? flow->scope : fv_scope(flow->x), (FvImage){0});
     return fv_planar(shape, NULL);
 }

@@ -37,6 +37,16 @@ def test_a_given_axis_wins(fovea, step):
         np.testing.assert_allclose(fovea.array(with_axis(step, axis), samples), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+def test_json_has_the_values_of_columns_as_of_any_signal(fovea, channels):
+    samples = recording(40, channels)
+    found = fovea.findings("cumsum", samples)["values"]
+    np.testing.assert_allclose(found, np.cumsum(samples, 0), atol=1e-5)
+    assert np.shape(found) == samples.shape
+    assert "values" not in fovea.findings("cumsum", samples, values="false")
+    assert "values" not in fovea.findings("convert", samples)
+
+
 def test_pictures_and_wide_arrays_run_along_x(fovea):
     strip = np.random.default_rng(0).integers(0, 256, (400, 2), np.uint8)
     found = fovea.array("cumsum", saved(strip, "PNG"))

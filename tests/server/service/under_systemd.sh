@@ -90,7 +90,7 @@ echo "broker = redis://localhost:6379" >>/etc/fovea/fovea.conf
 cp fleet-service.conf /etc/systemd/system/fovead.service.d/
 systemctl daemon-reload
 systemctl restart fovead
-eventually run_job
+run_job
 [[ $(redis-cli EXISTS fovea:totals) == 1 ]]
 
 echo "stop"

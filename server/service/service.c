@@ -261,13 +261,13 @@ void fv_service_halt(FvService *service)
 void fv_service_close(FvService *service)
 {
     fv_service_halt(service);
+    fv_runner_stop(service->runner);
+    fv_store_close(service->context.store); /* before all that could hang in a driver */
     if (service->warming)
         pthread_join(service->warmer, NULL);
-    fv_runner_stop(service->runner);
     fv_scheduler_stop(service->scheduler);
     fv_result_cache_close(service->results);
     fv_sources_close(service->sources);
-    fv_store_close(service->context.store);
     fv_io_pool_free(service->io_pool);
     fv_helper_pool_stop(service->context.helpers);
     for (int i = service->gpus.count - 1; i >= 0; i--) {

@@ -19,14 +19,16 @@ static void close_flight(FvRequest *leader)
 
 static bool is_abandoned(void *owner)
 {
-    FvRequest *leader = owner, *waiting = leader;
+    FvRequest *leader = owner;
     pthread_mutex_lock(&lock);
-    while (waiting && fv_is_abandoned(waiting))
-        waiting = waiting->flight.follower;
-    if (!waiting)
+    bool have_all_left = fv_is_abandoned(leader);
+    for (FvRequest *other = leader->flight.follower; other && have_all_left;
+         other = other->flight.follower)
+        have_all_left = fv_is_abandoned(other);
+    if (have_all_left)
         close_flight(leader);
     pthread_mutex_unlock(&lock);
-    return !waiting;
+    return have_all_left;
 }
 
 static void resume_followers(FvRequest *leader)

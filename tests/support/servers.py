@@ -1,4 +1,4 @@
-"""The real servers of a fleet, each on free loopback ports. A test skips where one is missing.
+"""The real servers of a fleet or a site, on free loopback ports. A test skips where one is missing.
 
 $FOVEA_TEST_BROKER  the broker's program (default: redis-server, else valkey-server)
 """
@@ -216,3 +216,21 @@ class Balancer(Server):
 
     def answers(self):
         return self.client.get("/readyz").status == 200
+
+
+class Nginx(Server):
+    """With this text in its http block, and a free port in place of 8080."""
+
+    def __init__(self, folder, config):
+        self.client = Client(f"127.0.0.1:{free_port()}", PATIENCE)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        own = "".join(f"{kind}_temp_path nginx-temp;" for kind in kinds)
+        config = config.replace("listen 8080", f"listen {self.client.address}")
+        (folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}\n"
+            f"http {{ access_log off; {own}\n{config}\n}}"
+        )
+        super().__init__(folder, [find_program("nginx"), "-p", folder, "-c", "nginx.conf"])
+
+    def answers(self):
+        return self.client.get("/").status > 0

@@ -85,7 +85,7 @@ def test_colors_become_srgb_and_the_location_goes(start_site, photos):
         file = plain_image((1, 2, 3), kind, exif=tags.tobytes())
         assert b"Somewhere private" in file
         (photos / "located").write_bytes(file)
-        for query in ("", "?format=tiff", "?format=json"):
+        for query in ("", "?format=tiff", "?format=json", "?metadata=copyright"):
             reply = daemon.get(f"{SHOP}/located{query}")
             assert reply.status == 200
             assert b"Somewhere" not in reply.body + bytes(reply.headers)
@@ -164,6 +164,9 @@ def test_a_second_image_from_a_source_or_the_store(start_site, photos):
         for is_again in (False, True):
             reply = daemon.get(f"{RED}?steps=add:other=@shop:brand:logo.png")
             assert (color_of(reply), is_hit(reply)) == ((255, green, 0), is_again)
+
+    quoted = quote('"@shop/brand/logo.png"')
+    assert color_of(daemon.get(f"{RED}?steps=add:other={quoted}")) == (255, 20, 0)
 
     stored = daemon.request("POST", "/v1/images", plain_image((0, 0, 30))).json()["id"]
     for is_again in (False, True):

@@ -122,6 +122,7 @@ bool fv_animation_decode(FvSource *source, const FvFrameReader *reader, uint64_t
         fv_animation_draw(canvas, pixels, false);
     if (canvas.data && frame.disposal == FV_DISPOSE_CLEAR)
         clear(area_of(canvas, frame));
+    source->header.timing.milliseconds = frame.milliseconds;
     index->page = wanted + 1;
     index->offset = offset;
     return true;

@@ -10,6 +10,7 @@ typedef struct {
     int left, top, width, height; /* within the canvas */
     FvDisposal disposal;
     bool blends;
+    int milliseconds;
     FvBytes data; /* its compressed pixels */
 } FvFrame;
 

@@ -34,6 +34,7 @@ typedef enum {
 const char *fv_format_name(FvFormat format);       /* "png" */
 const char *fv_format_media_type(FvFormat format); /* "image/png" */
 bool fv_format_is_writable(FvFormat format);
+bool fv_format_animates(FvFormat format); /* as a reply */
 
 static inline bool fv_format_holds_arrays(FvFormat format)
 {
@@ -56,8 +57,9 @@ typedef struct {
     int page;             /* from 0, or FV_ONLY_PAGE */
     bool all_pages;       /* each is read in turn, so a file must be whole, and list them all */
     FvPageCursor *cursor; /* with `all_pages`, or NULL; it outlives the source */
-    bool in_counts;       /* samples=raw */
-    FvYesNo has_alpha;    /* overrules the file */
+    bool may_animate; /* with FV_ONLY_PAGE, an animation gives its first page, and is not refused */
+    bool in_counts;   /* samples=raw */
+    FvYesNo has_alpha; /* overrules the file */
 
     bool is_part; /* not the main image: `has_alpha` applies only if it is such an array */
 
@@ -72,11 +74,19 @@ typedef struct {
 } FvReadOptions;
 
 typedef struct {
+    bool is_timed;    /* the pages are an animation's frames */
+    int plays;        /* how often all are shown; 0 is forever */
+    int milliseconds; /* of this page. These two are known after the decode */
+    bool is_hidden;   /* it is an APNG's still image, and none of the frames */
+} FvTiming;
+
+typedef struct {
     FvFormat format;
     FvImage shape; /* upright, as fv_source_load gives it */
     FvDescription description;
     const char *warning; /* static: how the file is irregular; final after the load */
     int page_count;
+    FvTiming timing;
     size_t host_bytes; /* the most that decoding holds at once, beside the file */
 } FvHeader;
 
@@ -86,9 +96,11 @@ typedef struct FvSource FvSource;
 FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
                          FvError *error);
 const FvHeader *fv_source_header(const FvSource *source);
-/* Before any other phase: lets the decoder reduce the image by up to `limit` on both axes, where
- * that saves time. The header's shape follows, and the resolution stays the file's. */
-FvReduction fv_source_shrink(FvSource *source, double limit);
+/* Before any other phase: lets the decoder do some of a resize where that saves time, or all of it
+ * for a drawing. The header's shape follows, and the resolution stays the file's. */
+FvReduction fv_source_fit(FvSource *source, FvResampling resampling);
+/* Says that a file of several pages needs `page`. Returns false. */
+bool fv_source_refuse_pages(const FvSource *source, FvError *error);
 bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
 FvImage fv_source_load(FvSource *source, FvExec *x);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
@@ -130,5 +142,21 @@ bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
                       const FvCancelToken *cancel, FvError *error);
 /* After a dry store: the most that such a page takes. */
 size_t fv_sink_page_bytes(const FvSink *sink);
+
+/* What one frame of a GIF or WebP file leaves for the next. Zero at first. */
+typedef struct {
+    FvImage last_frame;
+    int64_t milliseconds; /* so far */
+    size_t last_start;    /* these two are the writer's own */
+    int last_ticks;
+} FvAnimation;
+
+/* Likewise for an animation. A page without a time is shown for a tenth of a second. */
+bool fv_sink_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation, FvTiming timing,
+                       bool is_last, const FvCancelToken *cancel, FvError *error);
+/* After a dry store: the most that such a frame takes. Adding it takes two copies of its pixels. */
+size_t fv_sink_frame_bytes(const FvSink *sink);
+void fv_animation_close(FvAnimation *animation, FvPool *pool);
+
 FvBytes fv_sink_file(const FvSink *sink);
 void fv_sink_close(FvSink *sink); /* takes NULL */

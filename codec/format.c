@@ -14,7 +14,7 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
     [FV_FORMAT_NPY] = {"npy", "NPY", "application/x-npy", .reader = &fv_npy_reader,
                        .writer = &fv_npy_writer},
     [FV_FORMAT_GIF] = {"gif", "GIF", "image/gif", .reader = &fv_gif_reader,
-                       .sandboxes_reader = true},
+                       .writer = &fv_gif_writer, .sandboxes_reader = true},
     [FV_FORMAT_BMP] = {"bmp", "BMP", "image/bmp", .reader = &fv_bmp_reader},
     [FV_FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", .reader = &fv_pnm_reader},
     [FV_FORMAT_CSV] = {"csv", "CSV", "text/csv", .reader = &fv_csv_reader,
@@ -31,7 +31,11 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
                         .reader = &fv_heic_reader, .load = fv_heic_load,
 #endif
                         .sandboxes_reader = true},
-    [FV_FORMAT_SVG] = {"svg", "SVG", "image/svg+xml", .library = "librsvg"},
+    [FV_FORMAT_SVG] = {"svg", "SVG", "image/svg+xml", .library = "librsvg",
+#ifdef FOVEA_LIBRSVG
+                       .reader = &fv_svg_reader, .load = fv_svg_load,
+#endif
+                       .sandboxes_reader = true},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)
@@ -52,6 +56,11 @@ const char *fv_format_media_type(FvFormat format)
 bool fv_format_is_writable(FvFormat format)
 {
     return formats[format].writer != NULL;
+}
+
+bool fv_format_animates(FvFormat format)
+{
+    return formats[format].writer && formats[format].writer->add_frame;
 }
 
 bool fv_refuse_unbuilt(FvFormat format, FvError *error)

@@ -12,7 +12,8 @@ typedef struct {
     size_t state_size;
 
     /* Parses the header and allocates nothing large. Calls fv_source_describe, and sets what it
-     * finds of the metadata. A reader of several pages calls fv_source_choose_page first. */
+     * finds of the metadata. A reader of several pages calls fv_source_choose_page first,
+     * and one of animations sets the header's `timing` before that. */
     bool (*open)(FvSource *source, FvError *error);
 
     /* Fills fv_source_pixels, or leaves in the state what `load` needs. */
@@ -29,6 +30,8 @@ typedef struct {
     /* Optional, for a format that is not sandboxed as a whole. After `open`: whether a helper
      * process is to decode this file. */
     bool (*needs_sandbox)(const FvSource *source);
+
+    bool is_vector; /* `decode` draws at whatever size `stored` has been given since `open` */
 } FvReader;
 
 typedef struct FvRemote FvRemote;
@@ -50,7 +53,8 @@ struct FvSource {
     size_t samples_at;    /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
-    int shrink; /* `stored` has been divided by this since `open`, and rounded up */
+    FvResampling resampling; /* as fv_source_fit was told */
+    int shrink;              /* `stored` has been divided by this since `open`, and rounded up */
 
     /* As the page before left them, if there is a cursor. `open` and `decode` may update them. */
     FvPageIndex index;
@@ -74,6 +78,9 @@ bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t
 
 /* Notes how many pages the file has, and gives the one to read, or -1 after a refusal. */
 int fv_source_choose_page(FvSource *source, int page_count, FvError *error);
+
+/* `scratch_bytes`, and what follows from the size at which a drawing is drawn. */
+size_t fv_source_scratch(const FvSource *source);
 
 /* Copies an ICC profile that will not outlive the call into the metadata. */
 void fv_source_keep_profile(FvSource *source, FvBytes profile);

@@ -80,7 +80,7 @@ static bool settle(FvSink *sink, FvError *error)
     if (!sink->writer)
         return fv_fail_parameter(
             error, FV_BAD_REQUEST, "format",
-            "The daemon does not write %s. Ask for png, jpeg, webp, avif, tiff, npy "
+            "The daemon does not write %s. Ask for png, jpeg, webp, avif, gif, tiff, npy "
             "or csv.",
             format->title);
     if (options->depth > sink->writer->max_depth)

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-#define READABLE "PNG, JPEG, TIFF, WebP, AVIF, HEIC, GIF, BMP, PNM, NPY, CSV or JSON"
+#define READABLE "PNG, JPEG, TIFF, WebP, AVIF, HEIC, SVG, GIF, BMP, PNM, NPY, CSV or JSON"
 
 static const char camera_raw[] = "a camera raw file";
 
@@ -124,9 +124,17 @@ static const char *name_foreign_format(FvBytes file)
             return signatures[i].name;
     if (!is_text(file))
         return NULL;
-    if (mentions(file, 1024, "<html") || mentions(file, 1024, "<HTML"))
-        return "an HTML page";
-    return mentions(file, 4096, "<svg") ? "an SVG file" : NULL;
+    return mentions(file, 1024, "<html") || mentions(file, 1024, "<HTML") ? "an HTML page" : NULL;
+}
+
+/* A license or a list of entities may come before the root. */
+static bool is_svg(FvBytes text)
+{
+    if (!fv_text_take(&(FvBytes){text.data, text.size}, "<"))
+        return false;
+    const uint8_t *root = memmem(text.data, FV_MIN(text.size, 64 * FV_KIB), "<svg", 4);
+    size_t before = root ? (size_t)(root - text.data) : 0;
+    return root && !mentions(text, before, "<html") && !mentions(text, before, "<HTML");
 }
 
 /* What people send when they mean to send a file. */
@@ -165,6 +173,8 @@ static FvFormat sniff_text(FvBytes file)
     FvBytes head = text.bytes;
     if (text.encoding)
         head = (FvBytes){room, fv_decode_text(&text, room, sizeof room, &(FvError){0})};
+    if (head.size > 0 && is_svg(head))
+        return FV_FORMAT_SVG;
     if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_mistake(head))
         return FV_FORMAT_DEFAULT;
     return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;

@@ -4,6 +4,7 @@
 #include "core/arena.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,15 +64,25 @@ bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t
     return true;
 }
 
+bool fv_source_refuse_pages(const FvSource *source, FvError *error)
+{
+    int count = source->header.page_count;
+    return fv_fail_parameter(
+        error, FV_UNUSABLE, "page",
+        "The %s file has %d pages or frames. Choose one with page=0 to page=%d, "
+        "or take each in turn with page=all.%s",
+        title(source), count, count - 1,
+        source->header.timing.is_timed ? " With format=webp or format=gif, it stays an animation."
+                                       : "");
+}
+
 int fv_source_choose_page(FvSource *source, int page_count, FvError *error)
 {
     int page = source->options.page;
     source->header.page_count = page_count;
-    if (page == FV_ONLY_PAGE && page_count > 1)
-        fv_fail_parameter(error, FV_UNUSABLE, "page",
-                          "The %s file has %d pages or frames. Choose one with page=0 to page=%d, "
-                          "or take each in turn with page=all.",
-                          title(source), page_count, page_count - 1);
+    bool may_animate = source->options.may_animate && source->header.timing.is_timed;
+    if (page == FV_ONLY_PAGE && page_count > 1 && !may_animate)
+        fv_source_refuse_pages(source, error);
     else if (page >= page_count)
         fv_fail_parameter(error, FV_UNUSABLE, "page",
                           "The %s file has no page %d. Pages count from 0, and its last is %d.",
@@ -160,6 +171,13 @@ static void describe_samples(const FvSource *source, FvDescription *description)
     }
 }
 
+/* A drawing's groups, masks and filters each take a layer of its size. */
+size_t fv_source_scratch(const FvSource *source)
+{
+    return source->scratch_bytes +
+           (source->reader->is_vector ? 10 * fv_image_bytes(source->stored) : 0);
+}
+
 static void fill_header(FvSource *source)
 {
     source->header.shape = as_read(source, source->stored);
@@ -170,7 +188,7 @@ static void fill_header(FvSource *source)
         &source->color, &source->metadata, source->stored, source->device->host_pool);
     fv_metadata_describe(&source->metadata, &source->header.description);
     source->header.host_bytes =
-        fv_image_bytes(source->stored) + source->scratch_bytes + source->canvas_bytes;
+        fv_image_bytes(source->stored) + fv_source_scratch(source) + source->canvas_bytes;
     if (source->remote)
         source->header.host_bytes += fv_remote_host_bytes(source);
 }
@@ -241,8 +259,30 @@ static bool can_halve(const FvSource *source)
     return source->shrink < source->max_shrink && (is_even || source->metadata.orientation <= 1);
 }
 
-FvReduction fv_source_shrink(FvSource *source, double limit)
+/* A result that is cut out of a long, thin drawing may need more than the limit allows. */
+static FvReduction redraw(FvSource *source, FvResampling resampling)
 {
+    FvImage own = source->stored;
+    double width = own.width / resampling.x, height = own.height / resampling.y;
+    double excess = fmax(sqrt(width * height / (double)source->options.max_pixels),
+                         fmax(width, height) / INT16_MAX);
+    if (excess > 1) {
+        width = floor(width / excess);
+        height = floor(height / excess);
+    }
+    source->stored = fv_interleaved(
+        fv_resized(own, (int)fmax(round(width), 1), (int)fmax(round(height), 1)), NULL);
+    fill_header(source);
+    return (FvReduction){.width = own.width, .height = own.height, .is_redrawn = true};
+}
+
+FvReduction fv_source_fit(FvSource *source, FvResampling resampling)
+{
+    source->resampling = resampling;
+    if (source->reader->is_vector && resampling.x > 0 && resampling.y > 0)
+        return redraw(source, resampling);
+    /* A decoder's reduction is a poor filter, so the resize keeps at least a halving to do. */
+    double limit = fmin(resampling.x, resampling.y) / 2;
     FvImage upright = source->header.shape;
     while (2 * source->shrink <= limit && can_halve(source)) {
         FvImage full = source->stored;
@@ -251,7 +291,7 @@ FvReduction fv_source_shrink(FvSource *source, double limit)
         source->shrink *= 2;
     }
     fill_header(source);
-    return (FvReduction){source->shrink, upright.width, upright.height};
+    return (FvReduction){source->shrink, upright.width, upright.height, false};
 }
 
 static bool decode(FvSource *source, const FvCancelToken *cancel, FvError *error)

@@ -6,6 +6,8 @@
 #include "codec/codec.h"
 #include "codec/metadata.h"
 
+typedef struct FvNewFrame FvNewFrame; /* codec/frames.h */
+
 typedef struct {
     size_t state_size;
 
@@ -27,6 +29,11 @@ typedef struct {
 
     /* Fills `file`. The sink then frees `pixels`; what the state holds should go here too. */
     bool (*encode)(FvSink *sink, const FvCancelToken *cancel, FvError *error);
+
+    /* Optional, in place of `encode` for an animation. They run in the daemon. */
+    bool (*add_frame)(FvSink *sink, FvBuffer *file, FvAnimation *animation, const FvNewFrame *frame,
+                      const FvCancelToken *cancel, FvError *error);
+    size_t (*frame_bytes)(const FvSink *sink);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
     void (*close)(FvSink *sink);

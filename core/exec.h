@@ -19,12 +19,23 @@ typedef struct {
     double work; /* in multiply-adds, or what takes as long */
 } FvCost;
 
+/* How many pixels of its input a resize takes for each of its result. Zeros where there is none. */
+typedef struct {
+    double x, y;
+} FvResampling;
+
 /* An input that its decoder has made smaller already. Each pixel stands for `factor` of the file's
  * along both axes, from the top left. */
 typedef struct {
     int factor;        /* 0 or 1 for an input at its full size */
     int width, height; /* the file's */
+    bool is_redrawn;   /* instead: it shows just the same, drawn with any number of pixels */
 } FvReduction;
+
+/* What a step that cuts by the pixels keeps of an animation: all that it would of any frame. */
+typedef struct {
+    int left, top, right, bottom; /* zeros at first */
+} FvSharedBounds;
 
 typedef struct FvBlock FvBlock;
 
@@ -45,6 +56,8 @@ typedef struct {
     int step, step_count;
     int page, page_count;  /* of a job that makes one run for each; for its progress */
     FvReduction reduction; /* of the present step's input */
+    FvSharedBounds
+        *shared_bounds; /* for each step, or NULL; a first round over the frames fills them */
     struct {
         bool wanted; /* this is the last step, and a picture of this type goes to the encoder */
         FvType type;

@@ -211,9 +211,9 @@ typedef struct {
      * whether the request has an image's part. */
     bool (*check)(const void *args, FvError *error);
 
-    /* Optional, for a step that shrinks. The factor by which a decoder may reduce an input of this
-     * shape with no visible change to the result. `run` must then heed x->reduction. */
-    double (*reducible_by)(FvImage in, const void *args);
+    /* Optional, for a step that resizes an input of this shape, of which a decoder may then do a
+     * part. `run` must heed x->reduction. */
+    FvResampling (*resampling)(FvImage in, const void *args);
 
     /* One of the two. Consecutive steps that have `pointwise` share one pass over memory.
      *

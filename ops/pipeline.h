@@ -26,8 +26,8 @@ bool fv_is_operation(const char *name);
 int fv_pipeline_part_count(const FvPipeline *pipeline);
 const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
 
-/* The most by which a decoder may reduce an input of this shape; under 2 where it may not. */
-double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input);
+/* What its first step does to an input of this shape, if that is a resize. */
+FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input);
 
 typedef struct {
     int begin, end;

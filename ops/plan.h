@@ -57,8 +57,8 @@ static inline int fv_last_step(const FvTrail *trail)
 int fv_plan_output_count(const FvPlan *plan);
 FvTrail fv_plan_trail(const FvPlan *plan, int output);
 
-/* The most by which a decoder may reduce part 0, if it has this shape; under 2 where it may not. */
-double fv_plan_reducible_by(const FvPlan *plan, FvImage input);
+/* The finest that the first steps on part 0 do, if it has this shape; none unless all resize it. */
+FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input);
 
 typedef struct {
     const FvDescribedImage *parts; /* zeroed where the request has none; freed once they are dead */

@@ -12,6 +12,7 @@ typedef struct {
     FvBytes rest;
     int overrun;                  /* reads past the end */
     GraphicsControlBlock control; /* of the present frame */
+    int plays;
     uint64_t first_offset;
     int page;
 } Gif;
@@ -47,9 +48,16 @@ static bool read_extension(Gif *gif)
         return false;
     if (code == GRAPHICS_EXT_FUNC_CODE && block)
         DGifExtensionToGCB(block[0], block + 1, &gif->control);
-    while (block)
+    bool counts_loops =
+        code == APPLICATION_EXT_FUNC_CODE && block && block[0] == 11 &&
+        (memcmp(block + 1, "NETSCAPE2.0", 11) == 0 || memcmp(block + 1, "ANIMEXTS1.0", 11) == 0);
+    while (block) {
         if (!DGifGetExtensionNext(gif->file, &block))
             return false;
+        if (counts_loops && block && block[0] >= 3 &&
+            block[1] == 1) /* repetitions, or 0 for ever */
+            gif->plays = fv_le16(block + 2) ? (int)fv_le16(block + 2) + 1 : 0;
+    }
     return true;
 }
 
@@ -107,6 +115,7 @@ static bool open_gif(FvSource *source, FvError *error)
 {
     Gif *gif = source->state;
     gif->rest = source->file;
+    gif->plays = 1;
     gif->file = DGifOpen(gif, on_read, NULL);
     gif->first_offset = source->file.size - gif->rest.size;
     Next first = gif->file ? find_frame(source) : FAILURE;
@@ -122,6 +131,7 @@ static bool open_gif(FvSource *source, FvError *error)
                      frame->Width < width || frame->Height < height;
     if (source->index.page_count == 0 && !count_frames(source, &source->index))
         return refuse(source, error);
+    source->header.timing = (FvTiming){.is_timed = true, .plays = gif->plays};
     gif->page = fv_source_choose_page(source, source->index.page_count, error);
     has_alpha |= gif->page >= source->index.memo[FIRST_PAGE_WITH_ALPHA];
     if (gif->page < 0 || !fv_source_describe(source, width, height, 3 + has_alpha, FV_U8, error))
@@ -147,6 +157,7 @@ static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvErr
         .top = top,
         .width = FV_MIN(image->Width, canvas.width - left),
         .height = FV_MIN(image->Height, canvas.height - top),
+        .milliseconds = 10 * gif->control.DelayTime,
         .disposal = mode < DISPOSE_BACKGROUND    ? FV_DISPOSE_KEEP
                     : mode == DISPOSE_BACKGROUND ? FV_DISPOSE_CLEAR
                                                  : FV_DISPOSE_RESTORE,

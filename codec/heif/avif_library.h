@@ -8,7 +8,7 @@
 /* clang-format off */
 #define FV_AVIF_FUNCTIONS(X) \
     X(avifDecoderCreate) X(avifDecoderDestroy) X(avifDecoderSetIOMemory) X(avifDecoderParse) \
-    X(avifDecoderNthImage) X(avifDecoderNthImageTiming) X(avifRGBImageSetDefaults) \
+    X(avifDecoderNthImage) X(avifRGBImageSetDefaults) \
     X(avifImageYUVToRGB) X(avifImageRGBToYUV) X(avifImageCreate) X(avifImageDestroy) \
     X(avifImageAllocatePlanes) X(avifImageSetProfileICC) X(avifImageSetMetadataXMP) \
     X(avifEncoderCreate) X(avifEncoderDestroy) X(avifEncoderWrite) X(avifRWDataFree) \

@@ -4,6 +4,8 @@
 #include "codec/heif/container.h"
 #include "core/parallel.h"
 
+#include <math.h>
+
 #define THREAD_BYTES (4 * FV_MIB)
 
 typedef struct {
@@ -60,6 +62,7 @@ static bool open_avif(FvSource *source, FvError *error)
     source->scratch_bytes =
         frame * (decoder->imageCount > 1 ? 12 : 4) + source->file.size +
         (size_t)decoder->maxThreads * THREAD_BYTES * (1 + decoder->alphaPresent);
+    source->header.timing.is_timed = decoder->imageCount > 1;
     avif->page = fv_source_choose_page(source, decoder->imageCount, error);
     return avif->page >= 0;
 }
@@ -83,6 +86,8 @@ static bool decode_avif(FvSource *source, const FvCancelToken *cancel, FvError *
     if (!check(source, fv_avif.avifDecoderNthImage(avif->decoder, (uint32_t)avif->page), error) ||
         !fv_source_pixels(source, error))
         return false;
+    source->header.timing.milliseconds =
+        (int)fmin(round(1000 * avif->decoder->imageTiming.duration), INT32_MAX);
     const avifImage *image = avif->decoder->image;
     if (image->width != (uint32_t)heif->width || image->height != (uint32_t)heif->height)
         return fv_source_damaged(source, error, "its pixels do not match its header");

@@ -16,6 +16,26 @@ static FvBytes skip_to_frame(FvBytes *rest)
     return before;
 }
 
+/* An fcTL chunk has a fraction of a second, whose denominator is 100 where it is 0. */
+static int milliseconds_of(FvChunk control)
+{
+    uint64_t numerator = fv_number_at(control, FV_APNG_SEQUENCE_BYTES + 16, 2, true);
+    uint64_t denominator = fv_number_at(control, FV_APNG_SEQUENCE_BYTES + 18, 2, true);
+    denominator = denominator ? denominator : 100;
+    return (int)((1000 * numerator + denominator / 2) / denominator);
+}
+
+void fv_png_time_first_page(FvSource *source)
+{
+    const FvPngLayout *layout = source->state;
+    FvBytes rest = layout->chunks;
+    skip_to_frame(&rest);
+    FvChunk chunk;
+    source->header.timing.is_hidden = !layout->image_is_frame;
+    if (fv_chunk_next(&rest, &chunk))
+        source->header.timing.milliseconds = milliseconds_of(chunk);
+}
+
 static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvError *error)
 {
     const FvPngLayout *layout = source->state;
@@ -35,8 +55,14 @@ static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvErr
         top + height > source->stored.height)
         return fv_source_damaged(source, error, "a frame lies outside the image");
     FvDisposal disposal = at[20] <= FV_DISPOSE_RESTORE ? at[20] : FV_DISPOSE_KEEP;
-    *frame = (FvFrame){(int)left, (int)top,    (int)width,          (int)height,
-                       disposal,  at[21] != 0, skip_to_frame(&rest)};
+    *frame = (FvFrame){(int)left,
+                       (int)top,
+                       (int)width,
+                       (int)height,
+                       disposal,
+                       at[21] != 0,
+                       milliseconds_of(chunk),
+                       skip_to_frame(&rest)};
     *offset = layout->chunks.size - rest.size;
     return true;
 }

@@ -182,6 +182,8 @@ static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
     }
     if (early && fv_chunk_is(chunk, "acTL")) {
         parser->animated = true;
+        parser->source->header.timing = (FvTiming){
+            .is_timed = true, .plays = (int)FV_MIN(fv_number_at(chunk, 4, 4, true), INT32_MAX)};
         parser->frames_due += (int64_t)fv_number_at(chunk, 0, 4, true);
     }
     if (fv_chunk_is(chunk, "fcTL") || fv_chunk_is(chunk, "fdAT"))

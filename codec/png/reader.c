@@ -27,6 +27,8 @@ static bool open_png(FvSource *source, FvError *error)
     png->page = fv_source_choose_page(source, source->index.page_count, error);
     png->is_for_device = png->page == 0 && fv_png_suits_device(source, &png->layout);
     source->scratch_bytes = scratch_bytes(source, png);
+    if (png->page == 0 && source->index.page_count > 1)
+        fv_png_time_first_page(source);
     fv_animation_open(source);
     return png->page >= 0;
 }

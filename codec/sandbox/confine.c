@@ -52,22 +52,14 @@ static int add_library_rules(scmp_filter_ctx filter)
         ALWAYS(sched_yield),
         WHERE(prctl, 0, PR_SET_NAME),
     };
-    /* Libraries try these, and do without. */
-    const Rule refused[] = {
-        ALWAYS(open),       ALWAYS(openat),
-        ALWAYS(access),     ALWAYS(faccessat),
-        ALWAYS(faccessat2), ALWAYS(stat),
-        ALWAYS(lstat),      ALWAYS(fstat),
-        ALWAYS(newfstatat), ALWAYS(statx),
-        ALWAYS(getcwd),     ALWAYS(readlinkat),
-        ALWAYS(readlink),   ALWAYS(sched_getaffinity),
-    };
+    /* These succeed without running: cairo asks whether a font exists, which is in memory. */
+    const Rule for_fonts[] = {ALWAYS(access), ALWAYS(faccessat)};
     /* A filter cannot see clone3's flags. The C library then falls back on clone. */
     int result = add(filter, SCMP_ACT_ERRNO(ENOSYS), &ALWAYS(clone3), 1);
     if (result == 0)
         result = add(filter, SCMP_ACT_ALLOW, for_threads, FV_COUNT(for_threads));
     if (result == 0)
-        result = add(filter, SCMP_ACT_ERRNO(EACCES), refused, FV_COUNT(refused));
+        result = add(filter, SCMP_ACT_ERRNO(0), for_fonts, FV_COUNT(for_fonts));
     return result == 0 ? seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) : result;
 }
 
@@ -107,7 +99,7 @@ static int load_filter(bool has_library)
     };
     const Rule for_sanitizers[] = {ALWAYS(madvise), ALWAYS(sigaltstack), ALWAYS(sched_yield)};
 
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
+    scmp_filter_ctx filter = seccomp_init(has_library ? SCMP_ACT_ERRNO(EACCES) : SCMP_ACT_TRAP);
     if (!filter)
         return ENOTSUP;
     int result = add(filter, SCMP_ACT_ALLOW, rules, FV_COUNT(rules));

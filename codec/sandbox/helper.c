@@ -139,6 +139,7 @@ static void summarize(const FvSource *source, FvSummary *summary)
                            .full_scale = source->full_scale,
                            .max_shrink = source->max_shrink,
                            .page_count = source->header.page_count,
+                           .timing = source->header.timing,
                            .index = source->index,
                            .scratch_bytes = source->scratch_bytes,
                            .canvas_bytes = source->canvas_bytes,
@@ -163,7 +164,7 @@ static void decode(Helper *helper)
     if (!open_source(helper))
         return;
     FvSource *source = helper->source;
-    fv_source_shrink(source, helper->call.shrink);
+    fv_source_fit(source, helper->call.resampling);
     size_t size = fv_image_bytes(source->stored);
     size_t canvas_size = source->options.cursor ? source->canvas_bytes : 0;
     if (size != helper->call.regions[FV_REGION_PIXELS].size ||

@@ -48,7 +48,7 @@ typedef struct {
     bool resumes; /* the source that the helper still has open */
     FvReadOptions read;
     FvPageIndex index;
-    int shrink;
+    FvResampling resampling;
 
     FvWriteOptions write;
     FvImage shape;
@@ -61,6 +61,7 @@ typedef struct {
     FvMetadata metadata;
     FvNumberKind numbers;
     int full_scale, max_shrink, page_count;
+    FvTiming timing;
     FvPageIndex index; /* only helpers act on it */
     size_t scratch_bytes, canvas_bytes, samples_at;
     size_t heap_bytes; /* that the open source holds */

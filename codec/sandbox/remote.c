@@ -83,7 +83,7 @@ static bool call_reader(FvSource *source, FvHelperCall *call, size_t unbooked_by
     call->call.read.cursor = NULL;
     call->call.read.sandbox = NULL;
     call->call.index = source->index;
-    call->call.shrink = source->shrink;
+    call->call.resampling = source->resampling;
     uint64_t name =
         call->call.kind == FV_CALL_OPEN ? fv_helper_pool_name_source(sandbox->helpers) : 0;
     remote->name = name;
@@ -115,6 +115,13 @@ static FvMetadata checked_metadata(const FvMetadata *told)
         .is_calibrated = *(const uint8_t *)&told->is_calibrated != 0,
         .has_spares = *(const uint8_t *)&told->has_spares != 0,
     };
+}
+
+static FvTiming checked_timing(const FvTiming *told)
+{
+    return (FvTiming){.is_timed = *(const uint8_t *)&told->is_timed != 0,
+                      .plays = FV_MAX(told->plays, 0),
+                      .milliseconds = FV_MAX(told->milliseconds, 0)};
 }
 
 static bool is_valid_image(FvImage image)
@@ -182,6 +189,7 @@ static bool take_summary(FvSource *source, const FvSummary *told, FvBytes profil
         fv_bytes_from(source->file, told->samples_at).size < fv_image_bytes(source->stored))
         return fv_source_truncated(source, error);
     source->header.page_count = told->page_count;
+    source->header.timing = checked_timing(&told->timing);
     source->remote->has_summary = true;
     source->remote->heap_bytes = told->heap_bytes;
     take_warning(source, told->warning);
@@ -266,14 +274,16 @@ bool fv_remote_decode(FvSource *source, FvError *error)
     FvHelperCall call = {.call.kind = FV_CALL_DECODE,
                          .blocks = {[FV_REGION_PIXELS] = remote->pixels,
                                     [FV_REGION_CANVAS] = cursor ? cursor->shared_canvas : NULL},
-                         .allowance = source->scratch_bytes + library_bytes(source) +
+                         .allowance = fv_source_scratch(source) + library_bytes(source) +
                                       fv_helper_pool_headroom(sandbox->helpers)};
     if (fv_failed(error) || !call_reader(source, &call, 0, error))
         return false;
     source->stored.data = remote->pixels->data;
     take_warning(source, call.answer.summary.warning);
-    if (remote->has_summary)
+    if (remote->has_summary) {
         source->index = call.answer.summary.index;
+        source->header.timing = checked_timing(&call.answer.summary.timing);
+    }
     drop(&remote->own_file);
     return true;
 }

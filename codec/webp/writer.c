@@ -1,5 +1,6 @@
 /* Writes WebP: lossy, or lossless at quality 100. */
 #include "codec/writer.h"
+#include "codec/webp/animation.h"
 #include "codec/xmp.h"
 
 #include <webp/encode.h>
@@ -136,4 +137,6 @@ const FvWriter fv_webp_writer = {
     .color_tags = FV_TAG_RGB_PROFILE,
     .host_bytes = webp_host_bytes,
     .encode = encode_webp,
+    .add_frame = fv_webp_add_frame,
+    .frame_bytes = fv_webp_frame_bytes,
 };

@@ -151,16 +151,16 @@ static void move_to_focus(FvExec *x, const Resize *a, FvImage in, FvImage whole,
     center_on(down, whole.height, focus.y);
 }
 
-/* A decoder's reduction is a poor filter, so ours keeps at least a halving to do. */
-static double reducible_by(FvImage in, const void *args)
+static FvResampling resampling(FvImage in, const void *args)
 {
     const Resize *a = args;
     Axis across, down;
     plan(a, in, &across, &down);
-    return a->filter == FV_FILTER_POINT ? 1 : fmin(across.sampling.step, down.sampling.step) / 2;
+    return a->filter == FV_FILTER_POINT ? (FvResampling){0}
+                                        : (FvResampling){across.sampling.step, down.sampling.step};
 }
 
-static FvSampling reduced(FvSampling sampling, int factor)
+static FvSampling reduced(FvSampling sampling, double factor)
 {
     return (FvSampling){sampling.start / factor, sampling.step / factor, sampling.filter};
 }
@@ -187,14 +187,17 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
     }
     int factor = FV_MAX(x->reduction.factor, 1);
+    bool is_redrawn = x->reduction.is_redrawn;
     Axis across, down;
-    FvImage whole = factor > 1 ? fv_resized(in, x->reduction.width, x->reduction.height) : in;
+    FvImage whole =
+        factor > 1 || is_redrawn ? fv_resized(in, x->reduction.width, x->reduction.height) : in;
     plan(a, whole, &across, &down);
     if (a->fit == COVER)
         move_to_focus(x, a, in, whole, &across, &down);
     fv_describe_resampling(&x->description, 1 / across.sampling.step, 1 / down.sampling.step);
-    across.sampling = reduced(across.sampling, factor);
-    down.sampling = reduced(down.sampling, factor);
+    across.sampling =
+        reduced(across.sampling, is_redrawn ? (double)whole.width / in.width : factor);
+    down.sampling = reduced(down.sampling, is_redrawn ? (double)whole.height / in.height : factor);
 
     bool fills_canvas = across.length == across.canvas && down.length == down.canvas;
     FvImage out = resampled(x, in, across, down, fills_canvas);
@@ -216,6 +219,6 @@ const FvOpDef fv_op_resize = {
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_LABELS,
     .check = check,
-    .reducible_by = reducible_by,
+    .resampling = resampling,
     .run = run,
 };

@@ -17,6 +17,18 @@ static const FvParam params[] = {
                "Dust and noise of up to this many pixels count as margin"),
 };
 
+/* An earlier trim may have left another size in the first round, hence the clamps. */
+static FvRectangle united(FvSharedBounds *all, FvRectangle own, FvImage in)
+{
+    bool is_first = all->right == 0;
+    all->left = is_first ? own.left : FV_MIN(all->left, own.left);
+    all->top = is_first ? own.top : FV_MIN(all->top, own.top);
+    all->right = FV_MAX(all->right, own.left + own.width);
+    all->bottom = FV_MAX(all->bottom, own.top + own.height);
+    return (FvRectangle){all->left, all->top, FV_MIN(all->right, in.width) - all->left,
+                         FV_MIN(all->bottom, in.height) - all->top};
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Trim *a = args;
@@ -37,6 +49,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
             fv_sample(p, fv_large_components(x, fv_new(x, mask), mask, FV_EIGHT, a->speck + 1), 0);
     }
     FvRectangle kept = fv_bounds_where(p, in, differs);
+    if (x->shared_bounds && fv_is_live(x))
+        kept = united(&x->shared_bounds[x->step], kept, in);
     fv_report_value(x, "x", FV_FOUND_INTEGER, kept.left);
     fv_report_value(x, "y", FV_FOUND_INTEGER, kept.top);
     x->size_follows_data = true;

@@ -200,12 +200,15 @@ FvTrail fv_plan_trail(const FvPlan *plan, int output)
     return trail;
 }
 
-double fv_plan_reducible_by(const FvPlan *plan, FvImage input)
+FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input)
 {
     const FvSlot *image = &plan->slots[plan->chain_count];
-    double factor = image->is_argument || !image->uses ? 1 : INFINITY;
-    for (int i = 0; i < plan->chain_count; i++)
-        if (plan->slots[i].from == plan->chain_count)
-            factor = fmin(factor, fv_pipeline_reducible_by(plan->slots[i].steps, input));
-    return factor;
+    FvResampling finest = {INFINITY, INFINITY};
+    for (int i = 0; i < plan->chain_count; i++) {
+        if (plan->slots[i].from != plan->chain_count)
+            continue;
+        FvResampling its = fv_pipeline_resampling(plan->slots[i].steps, input);
+        finest = (FvResampling){fmin(finest.x, its.x), fmin(finest.y, its.y)};
+    }
+    return image->is_argument || isinf(finest.x) ? (FvResampling){0} : finest;
 }

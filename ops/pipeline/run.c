@@ -239,11 +239,11 @@ static FvImage finish(Walk *walk)
     return flow->image;
 }
 
-double fv_pipeline_reducible_by(const FvPipeline *pipeline, FvImage input)
+FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input)
 {
     const FvStep *first = pipeline->steps;
-    bool may = pipeline->length > 0 && first->op->reducible_by;
-    return may ? first->op->reducible_by(input, first->args) : 1;
+    bool may = pipeline->length > 0 && first->op->resampling;
+    return may ? first->op->resampling(input, first->args) : (FvResampling){0};
 }
 
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)

@@ -2,6 +2,7 @@
 
 #include "server/common/text.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,24 @@ void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original
         return;
     options->write.format = format;
     options->acceptable = 0;
+}
+
+bool fv_accept_choose_animated(FvOutputOptions *options, FvFormat input)
+{
+    FvFormat format = options->write.format;
+    bool is_open = format == FV_FORMAT_DEFAULT;
+    unsigned formats = options->acceptable;
+    if (!formats)
+        formats = is_open && options->is_for_web ? UINT_MAX : BIT(format);
+    if (is_open && fv_format_animates(input) && formats & BIT(input))
+        format = input;
+    else if (!fv_format_animates(format))
+        format = first_offered(formats & (BIT(FV_FORMAT_WEBP) | BIT(FV_FORMAT_GIF)));
+    if (format == FV_FORMAT_DEFAULT || options->form != FV_REPLY_FILE)
+        return false;
+    options->write.format = format;
+    options->acceptable = 0;
+    return true;
 }
 
 int fv_accept_avif_quality(int quality)

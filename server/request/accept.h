@@ -19,6 +19,9 @@ FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvForm
  * if browsers show that, else JPEG for a photo and PNG for the rest. */
 void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original);
 
+/* For an animation: settles on a format that keeps it one, if the options allow any. */
+bool fv_accept_choose_animated(FvOutputOptions *options, FvFormat input);
+
 /* The quality on AVIF's scale that looks like this one on JPEG's and WebP's. 0 stays 0. */
 int fv_accept_avif_quality(int quality);
 

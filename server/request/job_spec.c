@@ -41,10 +41,12 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
     if (output_options->write.format == FV_FORMAT_DEFAULT || spec->negotiated)
         output_options->write.format = FV_FORMAT_TIFF;
     return output_options->write.format == FV_FORMAT_TIFF ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "format",
-                             "page=all gives tiff, or findings as json or csv. For %s, ask for one "
-                             "page at a time.",
-                             fv_format_name(output_options->write.format));
+           fv_format_animates(output_options->write.format) ||
+           fv_fail_parameter(
+               error, FV_BAD_REQUEST, "format",
+               "page=all gives tiff, gif or webp, or findings as json or csv. For %s, ask for one "
+               "page at a time.",
+               fv_format_name(output_options->write.format));
 }
 
 bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error)
@@ -87,7 +89,6 @@ bool fv_job_spec_parse(FvJobSpec *spec, const char *steps, const FvQuery *query,
                        const FvSettings *settings, FvError *error)
 {
     *spec = (FvJobSpec){.read = {.max_pixels = settings->max_pixels, .page = FV_ONLY_PAGE},
-                        .output_options.write.quality = 85,
                         .accept = accept,
                         .max_steps = settings->max_steps};
     FvQuery for_steps = {0};

@@ -71,7 +71,9 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
     output_options->acceptable = 0;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
-        if (!fv_format_is_writable(format) || format == FV_FORMAT_JSON)
+        /* A build without AVIF says so when the job is planned. */
+        if ((!fv_format_is_writable(format) && format != FV_FORMAT_AVIF) ||
+            format == FV_FORMAT_JSON)
             continue;
         if (strcasecmp(usual_name(text), fv_format_name(format)) == 0)
             output_options->write.format = format;

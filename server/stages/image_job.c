@@ -48,11 +48,28 @@ static void blame_page(FvJob *job)
         fv_blame_location(&job->error, "On page %d", job->page);
 }
 
+/* An animation that was sent without `page` goes on as with page=all, where the reply can be one. A
+ * site's URL that asks for anything else gets the first frame. */
+static bool settle_animation(FvJob *job)
+{
+    FvReadOptions *read = &job->spec.read;
+    if (job->header.page_count == 1 || read->page != FV_ONLY_PAGE || read->all_pages)
+        return true;
+    read->all_pages = fv_outputs_animate(job);
+    if (!read->all_pages && !job->spec.outputs[0].is_for_web)
+        return fv_source_refuse_pages(fv_inputs_source(job, 0), &job->error);
+    if (!read->all_pages)
+        job->header.warning =
+            "This is the first frame of an animation. WebP and GIF keep them all.";
+    read->page = 0;
+    return !read->all_pages || fv_inputs_open(job);
+}
+
 static bool open_page(FvJob *job)
 {
     fv_outputs_close_page(job);
     return fv_cancel_check(&job->cancel, &job->error) && fv_inputs_open(job) &&
-           fv_outputs_open_page(job);
+           settle_animation(job) && fv_outputs_open_page(job);
 }
 
 /* Makes a dry run, and raises the job's needs to this page's. */
@@ -66,6 +83,8 @@ static bool plan_page(FvJob *job)
         fv_outputs_close_page(job);
         return fv_outputs_open_page(job) && plan_page(job);
     }
+    if (x.size_follows_data)
+        fv_outputs_share_bounds(job);
     size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
     fv_exec_end(&x);
 
@@ -140,6 +159,7 @@ static void compute(FvJob *job, FvStream *stream)
     Lap lap = {.job = job};
     fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
+    x.shared_bounds = fv_outputs_shared_bounds(job);
     x.page = job->page;
     x.page_count = fv_outputs_are_surveying(job) ? INT_MAX : page_count(job); /* no progress yet */
     run(&lap, &x);

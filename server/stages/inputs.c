@@ -101,12 +101,13 @@ bool fv_inputs_find(FvJob *job)
     return !fv_failed(&job->error);
 }
 
-/* The key does not say how a table was read, and all pages would only push others' images out. */
+/* The key does not say how a table was read or a drawing drawn, and all pages would only push
+ * others' images out. */
 static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
-    return fv_fetches_find(job, 0) && !spec->read.all_pages && !spec->read.column[0] &&
-           !spec->read.decimal && spec->read.has_header == FV_UNSAID;
+    return fv_fetches_find(job, 0) && !spec->read.all_pages && !job->inputs->reduction.is_redrawn &&
+           !spec->read.column[0] && !spec->read.decimal && spec->read.has_header == FV_UNSAID;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)
@@ -143,6 +144,7 @@ bool fv_inputs_open(FvJob *job)
     FvReadOptions options = job->spec.read;
     inputs->sandbox = (FvSandbox){job->context->helpers, job->spec.owner.text, &job->cancel};
     options.sandbox = inputs->sandbox.helpers ? &inputs->sandbox : NULL;
+    options.may_animate = true;
     if (job->spec.read.all_pages) {
         options.page = job->page;
         options.cursor = &inputs->cursor;
@@ -158,15 +160,14 @@ bool fv_inputs_open(FvJob *job)
         if (!input->source)
             return fv_inputs_blame(job, i);
         options.page = FV_ONLY_PAGE;
-        options.all_pages = false;
+        options.all_pages = options.may_animate = false;
         options.cursor = NULL;
         options.table = FV_TABLE_AS_KERNEL;
         options.is_part = true;
     }
     FvSource *image = inputs->parts[0].source;
     job->header = *fv_source_header(image);
-    inputs->reduction =
-        fv_source_shrink(image, fv_plan_reducible_by(job->spec.plan, job->header.shape));
+    inputs->reduction = fv_source_fit(image, fv_plan_resampling(job->spec.plan, job->header.shape));
     if (uses_cache(job))
         inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
     return check_alpha(job);

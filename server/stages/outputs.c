@@ -15,6 +15,7 @@
 /* Where only the pixels tell how much the pages come to, a dry run's sum is far too high, and this
  * much is booked in its place. */
 #define MOST_GATHERED_TEXT (64 * FV_MIB)
+#define MOST_ANIMATED_BYTES (64 * FV_MIB)
 #define MOST_COMPRESSED_PAGES (256 * FV_MIB)
 
 typedef struct {
@@ -33,11 +34,13 @@ typedef struct {
     size_t page_bytes, total_bytes;
     FvBuffer pages;     /* so far, with page=all */
     uint64_t last_link; /* for fv_sink_add_page */
+    FvAnimation animation;
 } Output;
 
 struct FvOutputs {
     FvBundle bundle;
-    bool is_surveying; /* a first round over the pages finds the ranges that they share */
+    bool is_surveying;      /* a first round over the pages finds the ranges that they share */
+    FvSharedBounds *bounds; /* of each step, where the frames of an animation must share them */
     FvDelivery deliveries[FV_MAX_OUTPUTS];
     int count;
     Output items[];
@@ -94,8 +97,11 @@ void fv_outputs_close_page(FvJob *job)
 static void drop_files(FvJob *job)
 {
     fv_outputs_close_page(job);
-    for (int i = 0; i < job->outputs->count; i++)
-        fv_buffer_free(&job->outputs->items[i].pages);
+    for (int i = 0; i < job->outputs->count; i++) {
+        Output *output = &job->outputs->items[i];
+        fv_buffer_free(&output->pages);
+        fv_animation_close(&output->animation, output->pages.pool);
+    }
 }
 
 void fv_outputs_free(FvJob *job)
@@ -104,6 +110,7 @@ void fv_outputs_free(FvJob *job)
         return;
     drop_files(job);
     fv_buffer_free(&job->outputs->bundle.bytes);
+    free(job->outputs->bounds);
     free(job->outputs);
     job->outputs = NULL;
     job->reply = (FvBytes){0};
@@ -111,6 +118,25 @@ void fv_outputs_free(FvJob *job)
 }
 
 /* ---- Before and on a lane ---- */
+
+bool fv_outputs_animate(FvJob *job)
+{
+    FvOutputOptions settled[FV_MAX_OUTPUTS];
+    for (int i = 0; i < job->outputs->count; i++) {
+        settled[i] = job->outputs->items[i].output_options;
+        if (!fv_accept_choose_animated(&settled[i], job->header.format))
+            return false;
+    }
+    for (int i = 0; i < job->outputs->count; i++)
+        job->outputs->items[i].output_options = settled[i];
+    return true;
+}
+
+static bool animates(const FvJob *job, const Output *output)
+{
+    return job->spec.read.all_pages && output->output_options.form == FV_REPLY_FILE &&
+           fv_format_animates(output->output_options.write.format);
+}
 
 bool fv_outputs_open_page(FvJob *job)
 {
@@ -173,12 +199,32 @@ bool fv_outputs_negotiate(FvJob *job)
         FvFormat usual = fv_sink_format(output->sink);
         FvFormat chosen = fv_accept_choose(options, input, usual, output->result);
         options->acceptable = 0;
-        if (chosen != usual) {
+        if (chosen == FV_FORMAT_AVIF)
+            options->write.quality = fv_accept_avif_quality(options->write.quality);
+        if (chosen != usual || (chosen == FV_FORMAT_AVIF && options->write.quality)) {
             options->write.format = chosen;
             has_changed = true;
         }
     }
     return has_changed;
+}
+
+bool fv_outputs_share_bounds(FvJob *job)
+{
+    FvOutputs *outputs = job->outputs;
+    bool is_needed = false;
+    for (int i = 0; i < outputs->count; i++)
+        is_needed |= animates(job, &outputs->items[i]);
+    if (!is_needed || outputs->bounds)
+        return true;
+    outputs->is_surveying = true;
+    outputs->bounds = calloc(fv_plan_step_count(job->spec.plan), sizeof *outputs->bounds);
+    return outputs->bounds || fv_out_of_memory(&job->error);
+}
+
+FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job)
+{
+    return job->outputs->bounds;
 }
 
 bool fv_outputs_are_surveying(const FvJob *job)
@@ -203,8 +249,12 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
         size_t bytes = 0;
         if (output->sink) {
             held += bytes = fv_sink_host_bytes(output->sink);
-            if (job->spec.read.all_pages)
+            if (animates(job, output)) {
+                held += 2 * fv_image_bytes(output->result);
+                bytes = fv_sink_frame_bytes(output->sink);
+            } else if (job->spec.read.all_pages) {
                 bytes = fv_sink_page_bytes(output->sink);
+            }
         } else if (output->output_options.form != FV_REPLY_NOTHING) {
             FvReportBytes report = fv_report_bytes(&output->trail, output->result, &x->findings);
             held += report.values + (bytes = report.text);
@@ -225,6 +275,8 @@ static size_t room_for_pages(const Output *output)
     size_t most = output->total_bytes;
     if (output->output_options.form != FV_REPLY_FILE)
         most = MOST_GATHERED_TEXT;
+    else if (fv_format_animates(output->output_options.write.format))
+        most = FV_MAX(MOST_ANIMATED_BYTES, output->page_bytes);
     else if (output->output_options.write.compression == FV_COMPRESS_SMALL)
         most = MOST_COMPRESSED_PAGES;
     return FV_MIN(output->total_bytes, most);
@@ -277,7 +329,7 @@ static bool write_report(FvJob *job, Output *output)
 static bool refuse_more_pages(FvJob *job, const Output *output)
 {
     return fv_fail_parameter(&job->error, FV_TOO_LARGE, "page",
-                             "The pages so far come to more than the %s that page=all has for "
+                             "The pages so far come to more than the %s that a job has for "
                              "them. Send fewer at once, or ask for one page at a time.",
                              fv_size_text(room_for_pages(output)).text);
 }
@@ -289,14 +341,22 @@ static bool gather_text(FvJob *job, Output *output, const char *text)
     return fv_buffer_append(&output->pages, text, strlen(text), &job->error);
 }
 
+static bool add_to_file(FvJob *job, Output *output)
+{
+    if (!animates(job, output))
+        return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
+                                &job->error);
+    FvTiming timing = fv_source_header(fv_inputs_source(job, 0))->timing;
+    return fv_sink_add_frame(output->sink, &output->pages, &output->animation, timing,
+                             !job->has_more_pages, &job->cancel, &job->error);
+}
+
 static bool gather_page(FvJob *job, Output *output)
 {
     if (!fv_buffer_reserve(&output->pages, capacity_for_pages(output), &job->error))
         return false;
     if (output->sink)
-        return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
-                                &job->error) &&
-               write_report(job, output) &&
+        return add_to_file(job, output) && write_report(job, output) &&
                (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
     bool is_list = output->output_options.form == FV_REPLY_JSON;
     return write_report(job, output) &&

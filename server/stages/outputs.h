@@ -8,6 +8,10 @@ bool fv_outputs_create(FvJob *job);
 /* Also withdraws the job's reply, which lies in them. Does nothing if there are none. */
 void fv_outputs_free(FvJob *job);
 
+/* For an animation that was sent without `page`: whether every output can be one too. If so, this
+ * settles their formats. */
+bool fv_outputs_animate(FvJob *job);
+
 /* For each page, while its inputs are open. */
 bool fv_outputs_open_page(FvJob *job);
 const FvDelivery *fv_outputs_deliveries(const FvJob *job);
@@ -18,7 +22,10 @@ void fv_outputs_close_page(FvJob *job);
 /* After a dry run: settles what format=auto left open, and whether pages must share a scale. True
  * if the page must be opened anew. */
 bool fv_outputs_negotiate(FvJob *job);
-/* If they must, the job goes round them twice, and the first round only measures. */
+/* After a dry run in which a step cut by the pixels: an animation's frames must share that cut. */
+bool fv_outputs_share_bounds(FvJob *job);
+FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job); /* or NULL */
+/* If they must share either, the job goes round them twice, and the first round only measures. */
 bool fv_outputs_are_surveying(const FvJob *job);
 void fv_outputs_end_survey(FvJob *job);
 /* After each page's dry run: the host memory that its outputs take until the next page. */

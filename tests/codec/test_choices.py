@@ -38,7 +38,7 @@ def bombs():
         (b"\xff\x0a\xfa\x1f\0\0", "JPEG XL"),
         (b"\0\0\0\x14ftypisom\0\0\0\0mp41", "video"),
         (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "PDF"),
-        (b'\xef\xbb\xbf<?xml version="1.0"?>\r\n<svg width="1"/>', "SVG"),
+        (b'<?xml version="1.0"?>\r\n<page><svg width="1"/></page>', "root"),
         (b"<!doctype html><html><svg/>Not found</html>", "HTML"),
         (b"PK\3\4\x14\0", "NPZ"),
         (b"", "empty"),

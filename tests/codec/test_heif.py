@@ -122,6 +122,9 @@ def test_quality_trades_bytes_for_errors(fovea):
     errors = [levels_apart(as_pillow_reads(file), photo / 255).mean() for file in files]
     assert len(files[0]) < len(files[1]) < len(files[2])
     assert 8 > errors[0] > errors[1] > errors[2]
+    for query in ("format=avif", "format=auto&quality=85"):
+        reply = fovea.request("POST", f"/v1/run/convert?{query}", saved(photo, "PNG"), CHROME)
+        assert reply.body == files[1]
 
 
 def test_auto_leaves_a_very_large_result_to_another_format(fovea):

@@ -9,11 +9,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define WRITTEN " png jpg jpeg webp avif tif tiff npy csv "
+#define WRITTEN " png jpg jpeg webp avif gif tif tiff npy csv "
 #define PHOTOS " heic heif hif "
-#define ONLY_READ " gif bmp pnm pbm pgm ppm pfm jpe jfif apng " PHOTOS
+#define ONLY_READ " svg bmp pnm pbm pgm ppm pfm jpe jfif apng " PHOTOS
 #define NOT_READ                                                                                \
-    " jxl jp2 j2k jpf jpx jxr mpo psd psb xcf svg ico tga pcx dds qoi exr hdr "                 \
+    " jxl jp2 j2k jpf jpx jxr mpo psd psb xcf ico tga pcx dds qoi exr hdr "                     \
     "fits fit dcm nii czi nd2 lif lsm svs raw dng cr2 cr3 crw nef nrw arw orf raf rw2 pef srw " \
     "x3f 3fr iiq "
 

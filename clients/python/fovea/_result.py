@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import PIL.Image
     from numpy.typing import NDArray
 
-_IMAGES = ("png", "jpeg", "webp", "avif", "tiff")
+_IMAGES = ("png", "jpeg", "webp", "avif", "gif", "tiff")
 _LOG = logging.getLogger("fovea")
 
 
@@ -145,7 +145,7 @@ class Result:
         if self.format == "json":
             return {"text/plain": json.dumps(self.findings, indent=1)}
         bundle = {"text/plain": repr(self)}
-        if self.format in ("png", "jpeg", "webp"):
+        if self.format in ("png", "jpeg", "webp", "gif"):
             bundle[self.headers.get_content_type()] = base64.b64encode(self.content).decode()
         return bundle
 

@@ -1,0 +1,97 @@
+/* Encodes what has changed in each frame as a still image, and moves its chunks into the animation.
+ * libwebp's own encoder of animations would tie a helper to the job for all its frames. */
+#include "codec/webp/animation.h"
+
+#include "codec/animation.h"
+#include "codec/webp/chunks.h"
+
+enum { FLAGS_AT = FV_WEBP_FIRST_CHUNK + FV_RIFF_HEAD, MAX_MILLISECONDS = (1 << 24) - 1 };
+
+static uint8_t *put(uint8_t *at, size_t number, int size)
+{
+    for (int i = 0; i < size; i++)
+        *at++ = (uint8_t)(number >> 8 * i);
+    return at;
+}
+
+static uint8_t *put_head(uint8_t *at, const char *type, size_t size)
+{
+    return put(mempcpy(at, type, 4), size, 4);
+}
+
+static bool append_padded(FvBuffer *file, FvBytes bytes, FvError *error)
+{
+    return fv_buffer_append(file, bytes.data, bytes.size, error) &&
+           (bytes.size % 2 == 0 || fv_buffer_append(file, "", 1, error));
+}
+
+static bool copy_chunk(FvBuffer *file, FvBytes still, const char *type, int flag, FvError *error)
+{
+    uint64_t offset = FV_WEBP_FIRST_CHUNK;
+    for (FvBytes chunk; fv_riff_next(still, &offset, &chunk);) {
+        if (!fv_riff_is(chunk, type))
+            continue;
+        file->data[FLAGS_AT] |= flag;
+        return append_padded(file, (FvBytes){chunk.data - FV_RIFF_HEAD, chunk.size + FV_RIFF_HEAD},
+                             error);
+    }
+    return true;
+}
+
+static bool begin_file(FvBuffer *file, const FvNewFrame *frame, FvBytes still, FvError *error)
+{
+    uint8_t header[FLAGS_AT + FV_VP8X_BYTES], loop[FV_RIFF_HEAD + FV_ANIM_BYTES];
+    uint8_t *at = put_head(mempcpy(put_head(header, "RIFF", 0), "WEBP", 4), "VP8X", FV_VP8X_BYTES);
+    at = put(put(at, FV_VP8X_ANIMATION, 4), (size_t)frame->image.width - 1, 3);
+    put(at, (size_t)frame->image.height - 1, 3);
+    put(put(put_head(loop, "ANIM", FV_ANIM_BYTES), 0, 4), FV_MIN(frame->timing.plays, UINT16_MAX),
+        2);
+    return fv_buffer_append(file, header, sizeof header, error) &&
+           copy_chunk(file, still, "ICCP", FV_VP8X_PROFILE, error) &&
+           fv_buffer_append(file, loop, sizeof loop, error);
+}
+
+static bool append_frame(FvBuffer *file, const FvNewFrame *frame, FvBytes still, FvError *error)
+{
+    FvBytes bitstream = fv_webp_bitstream(still, FV_WEBP_FIRST_CHUNK);
+    if (!bitstream.data)
+        return fv_fail(error, FV_UNUSABLE, "The WebP encoder gave no image. Ask for format=gif.");
+    FvArea area = frame->changed;
+    const int fields[] = {area.left / 2, area.top / 2, area.width - 1, area.height - 1,
+                          FV_MIN(frame->timing.milliseconds, MAX_MILLISECONDS)};
+    uint8_t head[FV_RIFF_HEAD + FV_ANMF_BYTES];
+    uint8_t *at = put_head(head, "ANMF", FV_ANMF_BYTES + FV_ROUND_UP(bitstream.size, 2));
+    for (int i = 0; i < FV_COUNT(fields); i++)
+        at = put(at, (size_t)fields[i], 3);
+    *at = FV_ANMF_DOES_NOT_BLEND;
+    file->data[FLAGS_AT] |= frame->image.channels % 2 == 0 ? FV_VP8X_ALPHA : 0;
+    return fv_buffer_append(file, head, sizeof head, error) &&
+           append_padded(file, bitstream, error);
+}
+
+bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
+                       const FvNewFrame *frame, const FvCancelToken *cancel, FvError *error)
+{
+    (void)animation;
+    FvArea area = frame->changed;
+    FvImage changed = fv_window(frame->image, area.left, area.top, area.width, area.height);
+    sink->pixels = fv_interleaved(changed, sink->pixels.data);
+    fv_animation_draw(sink->pixels, changed, false);
+    sink->options.max_bytes = 0; /* it is the whole file's */
+    if (!fv_sink_encode(sink, cancel, error))
+        return false;
+    FvBytes still = fv_sink_file(sink);
+    bool done = (file->size > 0 || begin_file(file, frame, still, error)) &&
+                append_frame(file, frame, still, error) &&
+                (!frame->is_last || (copy_chunk(file, still, "EXIF", FV_VP8X_EXIF, error) &&
+                                     copy_chunk(file, still, "XMP ", FV_VP8X_XMP, error)));
+    if (done)
+        put_head(file->data, "RIFF", file->size - FV_RIFF_HEAD);
+    return done;
+}
+
+/* Noise takes about 4 bytes a pixel where it is lossless. */
+size_t fv_webp_frame_bytes(const FvSink *sink)
+{
+    return 5 * fv_pixel_count(sink->pixels) + sink->metadata.profile.size + 32 * FV_KIB;
+}

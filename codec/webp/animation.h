@@ -1,0 +1,8 @@
+/* The WebP writer's `add_frame` and `frame_bytes`. */
+#pragma once
+
+#include "codec/frames.h"
+
+bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
+                       const FvNewFrame *frame, const FvCancelToken *cancel, FvError *error);
+size_t fv_webp_frame_bytes(const FvSink *sink);

@@ -35,7 +35,8 @@ void fv_run_submit(FvRequest *request, FvHandler *next)
 {
     FvService *service = request->service;
     FvJob *job = &request->job;
-    job->share = &request->client->share;
+    if (!job->share)
+        job->share = &request->client->share;
     if (!fv_scheduler_reserve(service->scheduler, job->share)) {
         refuse_busy(request);
         return;

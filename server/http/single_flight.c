@@ -8,6 +8,9 @@
 /* It is taken under the scheduler's lock, so nothing here calls the scheduler while holding it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, FvRequest) leaders; /* as many as there are jobs */
+/* For jobs that most likely only confirm a cached result, which a full queue should not withhold.
+ */
+static FvShare revalidations = {.is_exempt = true};
 
 /* Under the lock. Nobody joins after this. */
 static void close_flight(FvRequest *leader)
@@ -88,9 +91,11 @@ void fv_single_flight_run(FvRequest *request, FvHex name, FvHandler *next)
         return;
     request->job.done = deliver;
     request->job.abandoned = is_abandoned;
+    if (fv_fetches_have_candidate(&request->job))
+        request->job.share = &revalidations;
     if (fv_scheduler_is_pool_full(request->service->scheduler, request->job.next_fetch_pool))
         fv_fail(&request->error, FV_BUSY, "Too many requests wait for this source. Try again.");
-    else if (fv_run_check_room(request))
+    else if (request->job.share || fv_run_check_room(request))
         fv_run_submit(request, next);
     if (!request->paused)
         resume_followers(request);

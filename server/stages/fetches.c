@@ -17,7 +17,7 @@ struct FvFetches {
     FvResultCache *cache; /* or NULL */
     FvHex key;
     uint64_t cache_buster; /* a hash of it */
-    bool has_looked;
+    bool has_candidate, has_looked;
     FvResult *cached; /* until a file turns out to have changed */
     int count;
     File files[];
@@ -163,8 +163,14 @@ FvResult *fv_fetches_find_result(FvJob *job)
         holds = is_current(fetches, result, i);
     if (holds)
         return result;
+    fetches->has_candidate = result != NULL;
     fv_result_cache_release(fetches->cache, result);
     return NULL;
+}
+
+bool fv_fetches_have_candidate(const FvJob *job)
+{
+    return job->fetches->has_candidate;
 }
 
 /* The same request gives the same bytes from the same files. */

@@ -25,3 +25,6 @@ FvHex fv_fetches_use_cache(FvJob *job, FvResultCache *cache, FvDigest recipe,
  * job need not run at all. The second is for a job that has succeeded; NULL without memory. */
 FvResult *fv_fetches_find_result(FvJob *job);
 FvResult *fv_fetches_take_result(FvJob *job);
+/* After the first has given NULL: whether it saw a result that may hold once the origins are asked.
+ */
+bool fv_fetches_have_candidate(const FvJob *job);

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 from support.daemon import PATIENCE
+from support.service import HOLD, Pending, wait_for_jobs
 from support.site import Origin, color_of, dated, is_hit, metric, plain_image
 
 CDN = "/v1/sources/cdn"
@@ -143,6 +144,18 @@ def test_a_slow_origin_holds_up_nobody_else(start_cdn, origin):
         finally:
             origin.gate.set()
         assert {reply.result().status for reply in waiting} == {404}
+
+
+def test_a_full_queue_withholds_no_cached_result(start_scripted, gate, origin, tmp_path):
+    limits = ("--lanes", 1, "--max-queue", 0, "--cache-dir", tmp_path / "cache")
+    daemon = start_scripted("--source", f"cdn={origin.url}/media", *limits)
+    assert not is_hit(daemon.get(f"{CDN}/red.png"))
+    held = Pending(daemon, HOLD, origin.files["/media/red.png"])
+    wait_for_jobs(daemon, 1)
+    assert is_hit(daemon.get(f"{CDN}/red.png"))
+    assert daemon.get(f"{CDN}/red.png?steps=invert").status == 503
+    gate.touch()
+    assert held.reply().status == 200
 
 
 def test_a_crowd_makes_one_fetch_and_one_job(start_cdn, origin):

@@ -152,18 +152,13 @@ static bool has_float_column(const FvSample *sample, const FvSampleRow *from, bo
     return floats & ~integers;
 }
 
-/* pandas heads columns that have no names with 0, 1, 2 and so on. */
-static bool counts_columns(const FvSampleRow *row)
+/* Whether it is pandas's ",0" over an index of dates or names, which no other row lacks. */
+static bool heads_labels(const FvSample *sample, const FvSampleRow *first)
 {
-    FvRow cells;
-    fv_split_row(&cells, row->start);
-    for (int i = 0; i < cells.count; i++) {
-        char number[16];
-        snprintf(number, sizeof number, "%d", i);
-        if (!fv_cell_is(cells.cells[i], number))
+    for (const FvSampleRow *row = first + 1; row < sample->rows + sample->count; row++)
+        if (!(row->words & 1))
             return false;
-    }
-    return cells.count > 0;
+    return fv_is_numbered_header(first);
 }
 
 /* The first row of samples, where it may be a header of numbers. */
@@ -173,10 +168,10 @@ static const FvSampleRow *settle_first_row(Table *t, const FvSample *sample, FvY
     if (has_header == FV_NO || first + 1 == sample->rows + sample->count ||
         (first > sample->rows && first[-1].cells >= first->cells))
         return first;
-    if (!has_header && counts_columns(first) && has_float_column(sample, first + 1, false))
+    if (!has_header && fv_counts_columns(first) && has_float_column(sample, first + 1, false))
         t->warning = "The first row was taken for the header that pandas writes over columns "
                      "without names. With header=false it is a sample.";
-    return first + (has_header || t->warning);
+    return first + (has_header || t->warning || heads_labels(sample, first));
 }
 
 static void find_table(Table *t, const FvSample *sample, FvYesNo has_header)
@@ -304,6 +299,19 @@ static bool refuse_several(const Table *t, FvError *error)
                              may_be_one ? "; or decimal=comma if each line is one number" : "");
 }
 
+/* As in pandas's table of True and False, whose only numbers count its rows. */
+static bool check_not_index(const Table *t, FvError *error)
+{
+    const FvRecords *r = t->records;
+    bool is_index =
+        t->numbers == 1 && t->header && cell_count(*t->header) > 1 && !cell_at(*t->header, 0).size;
+    return !is_index || fv_fail_parameter(error, FV_UNUSABLE, "column",
+                                          "The only numbers from line %zu on are in a first column "
+                                          "without a name, which seems to be an index. Write the "
+                                          "samples as numbers, or give column=0 to read that one.",
+                                          fv_line_of(r->text, r->body.at));
+}
+
 /* Where the table is one line, makes a list of its cells, less a label before them. */
 static bool take_as_row(FvRecords *r)
 {
@@ -362,7 +370,9 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     if (*name)
         return pick_named(&t, name, error);
     r->column = __builtin_ctzll(t.numbers);
-    if (has_one || take_as_row(r) || options->table == FV_TABLE_ANY_COLUMN)
+    if (has_one)
+        return options->table == FV_TABLE_ANY_COLUMN || check_not_index(&t, error);
+    if (take_as_row(r) || options->table == FV_TABLE_ANY_COLUMN)
         return true;
     return is_matrix ? take_all(&t) : refuse_several(&t, error);
 }

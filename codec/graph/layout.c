@@ -57,6 +57,23 @@ static int find_named_header(List *list)
     return -1;
 }
 
+/* pandas's "0,1" is told from an edge where all other ids are names, or are spelled as 4.0. */
+static bool is_counting_header(const FvSample *sample, int first)
+{
+    if (sample->rows[first].start.delimiter == ' ' || !fv_counts_columns(&sample->rows[first]))
+        return false;
+    for (int i = first + 1; i < sample->count; i++) {
+        FvRow row;
+        fv_split_row(&row, sample->rows[i].start);
+        for (int column = 0; column < 2; column++) {
+            FvBytes id = fv_row_cell(&row, column);
+            if (fv_text_take_count(&id, &(int64_t){0}) && !id.size)
+                return false;
+        }
+    }
+    return true;
+}
+
 /* Titles and headers have no numbers where edges do. Two rows of words in the edges' shape are not
  * dropped as such. */
 static int find_first_edge(const FvSample *sample)
@@ -67,7 +84,8 @@ static int find_first_edge(const FvSample *sample)
            (sample->typical < 0 ? rows[first].cells < 2
                                 : !(rows[first].numbers & (rows[sample->typical].numbers | 3))))
         first++;
-    if (first + 1 < sample->count && fv_is_numbered_header(&rows[first]))
+    if (first + 1 < sample->count &&
+        (fv_is_numbered_header(&rows[first]) || is_counting_header(sample, first)))
         return first + 1;
     int alike = 0;
     while (first < sample->count && alike < first &&

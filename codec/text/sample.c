@@ -2,6 +2,7 @@
 
 #include "codec/text/numerals.h"
 
+#include <stdio.h>
 #include <string.h>
 
 size_t fv_classify_row(FvSampleRow *row)
@@ -43,4 +44,17 @@ bool fv_is_numbered_header(const FvSampleRow *row)
     FvRow names;
     fv_split_row(&names, row->start);
     return !fv_row_cell(&names, 0).size && fv_cell_is(fv_row_cell(&names, 1), "0");
+}
+
+bool fv_counts_columns(const FvSampleRow *row)
+{
+    FvRow cells;
+    fv_split_row(&cells, row->start);
+    for (int i = 0; i < cells.count; i++) {
+        char number[16];
+        snprintf(number, sizeof number, "%d", i);
+        if (!fv_cell_is(cells.cells[i], number))
+            return false;
+    }
+    return cells.count > 0;
 }

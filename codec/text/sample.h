@@ -22,3 +22,5 @@ void fv_find_typical_row(FvSample *sample);
 
 /* Whether it is the header that pandas writes over an index and columns without names: ",0,1". */
 bool fv_is_numbered_header(const FvSampleRow *row);
+/* Whether it may be that header without the index: "0,1". */
+bool fv_counts_columns(const FvSampleRow *row);

@@ -194,6 +194,11 @@ NAN = np.nan
         ("0\n1.5\n2.5\n4.0\n", {}, [1.5, 2.5, 4]),
         (",0\n0,5\n1,6\n2,70\n", {}, [5, 6, 70]),
         (",0\r\n12,5\r\n7,6\r\n", {}, [5, 6]),
+        (",0\n2024-05-01,0.5\n2024-05-02,7.25\n", {}, [0.5, 7.25]),
+        (";0\nann;\nbo;3\ncy;4\n", {}, [NAN, 3, 4]),
+        (",0,1\nann,3,5\nbo,4,6\n", {"column": "all"}, [[3, 5], [4, 6]]),
+        (",0\n,1\nspike,9\n", {}, [0, 1, 9]),
+        (",on\n0,True\n1,False\n", {"column": 0}, [0, 1]),
         (",2020\n0,5\n1,6\n", {"header": "true"}, [5, 6]),
         (",0\n0,5\n1,6\n", {"decimal": "comma"}, [0, 0.5, 1.6]),
         (",5\n,25\n1,5\n", {}, [0.5, 0.25, 1.5]),
@@ -211,6 +216,12 @@ NAN = np.nan
 )
 def test_missing_values_and_headers_as_pandas_writes_them(fovea, text, query, expected):
     np.testing.assert_array_equal(read(fovea, text, **query), np.float32(expected), strict=True)
+
+
+@pytest.mark.parametrize("name", ["0", "on"])
+def test_an_index_is_not_taken_for_the_signal(fovea, name):
+    text = f",{name}\n0,True\n1,False\n2,True\n".encode()
+    assert "index" in fovea.refusal(422, "cumsum", text)["detail"]
 
 
 @pytest.mark.parametrize("form", ["{}", "[{}]", '[{{"t": {}}}]'])

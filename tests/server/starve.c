@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static atomic_bool starving;
 
@@ -52,7 +53,10 @@ json_t *__wrap_json_loads(const char *text, size_t flags, json_error_t *error)
 
 static void switch_over(int signal_number)
 {
+    static const char said[] = "starve: ended\n";
     starving = signal_number == SIGUSR1;
+    if (!starving && write(STDERR_FILENO, said, sizeof said - 1) < 0)
+        abort();
 }
 
 __attribute__((constructor)) static void install(void)

@@ -165,8 +165,8 @@ def test_jobs_have_their_own_deadline_and_expire(start_scripted):
     daemon = start_scripted("--job-timeout", "200ms", "--job-ttl", "3s")
     job = submit(daemon, HOLD)
     assert end_of(daemon, job)["error"]["status"] == 504
+    wait_until(lambda: daemon.get(job).status == 404)
     wait_until(lambda: metrics_of(daemon)["store_bytes"] == 0)
-    assert daemon.get(job).status == 404
 
 
 def test_a_result_that_does_not_fit_fails_its_job(start_daemon):

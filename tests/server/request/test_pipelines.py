@@ -284,6 +284,7 @@ def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
             assert reply.status == 503 or reply.body == expected, reply
             statuses.add(reply.status)
     os.kill(daemon.pid, signal.SIGUSR2)
+    daemon.wait_for_log("starve: ended")
     assert 503 in statuses
     assert daemon.pipeline(document, stack, page="all").body == expected
 

@@ -143,6 +143,7 @@ def test_a_failed_allocation_costs_at_most_its_request(start_daemon):
             assert reply.status == 503 or reply.body == expected[steps, file], reply
             statuses.add(reply.status)
     os.kill(daemon.pid, signal.SIGUSR2)
+    daemon.wait_for_log("starve: ended")
     assert statuses == {200, 503}
     wait_until(lambda: daemon.get(f"{store(daemon, FILES[0])}/{STEPS[0]}").status == 200)
     assert replies_alone(daemon, files) == expected

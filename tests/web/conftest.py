@@ -8,6 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from support import PATIENCE
 from support.playground import TOKEN, Playground
 
+# The headless shell builds no window for each test, which in the others takes most of its time.
+BROWSERS = ["chromium-headless-shell", "chromium", "google-chrome", "chromium-browser"]
+
 # The browser talks to the test's daemon and to nothing else.
 FLAGS = [
     "--disable-background-networking",
@@ -22,7 +25,7 @@ FLAGS = [
 @pytest.fixture(scope="module")
 def browser():
     program = os.environ.get("FOVEA_TEST_BROWSER") or next(
-        filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None
+        filter(None, map(shutil.which, BROWSERS)), None
     )
     assert program, "install chromium, or name a browser like it in FOVEA_TEST_BROWSER"
     expect.set_options(timeout=PATIENCE * 1000 / 4)

@@ -55,7 +55,7 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,
         .color_tags = sink->writer->color_tags,
-        .to_srgb = sink->options.to_srgb,
+        .to_srgb = sink->options.to_srgb || (!is_array && !sink->writer->color_tags),
         .is_lossy = sink->options.format == FV_FORMAT_JPEG ||
                     sink->options.format == FV_FORMAT_WEBP ||
                     sink->options.format == FV_FORMAT_AVIF,

@@ -91,7 +91,8 @@ static bool ends_in_bytes(const FvPipeline *pipeline, int index, const FvRun *ru
     for (int i = index; i < pipeline->length; i++)
         if (pipeline->steps[i].op->recolors || pipeline->steps[i].op->measures)
             return false;
-    return !run->is_intermediate && run->delivery.color_tags && run->delivery.type == FV_U8;
+    bool is_image = run->delivery.color_tags || run->delivery.form == FV_DELIVER_PICTURE;
+    return !run->is_intermediate && is_image && run->delivery.type == FV_U8;
 }
 
 /* NULL for a parameter that is no image. */

@@ -58,7 +58,7 @@ def profile_of(file):
     return image.info.get("icc_profile")
 
 
-@pytest.mark.parametrize("output", FORMATS)
+@pytest.mark.parametrize("output", [*FORMATS, "gif"])
 @pytest.mark.parametrize("icc", ["keep", "srgb"])
 @pytest.mark.parametrize(
     ("extra", "color", "expected"),

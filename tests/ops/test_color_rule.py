@@ -81,6 +81,13 @@ def test_the_rule_holds_over_formats_profiles_and_steps(fovea, seed):
         assert gaps.max() <= most, (trial, url, query, opened(first).info.keys())
 
 
+@pytest.mark.parametrize("steps", ["convert", "gray", "pad:size=2,background=0.8:0.2:0.1"])
+def test_a_gif_has_the_colors_of_a_png_in_srgb(fovea, steps):
+    file = flat((90, 140, 200), ADOBE_RGB)
+    gif, png = fovea.post(steps, file, format="gif"), fovea.post(steps, file, icc="srgb")
+    assert np.array_equal(opened(gif.body).convert("RGB"), opened(png.body).convert("RGB"))
+
+
 def test_a_logo_keeps_its_color_and_the_photo_its_samples(fovea):
     base, logo = flat((90, 140, 200), ADOBE_RGB), flat((200, 60, 40), side=4)
     result = fovea.post("composite", base, {"overlay": logo}).body

@@ -2,7 +2,6 @@
 #include "codec/format.h"
 #include "codec/heif/avif_library.h"
 #include "codec/heif/container.h"
-#include "core/parallel.h"
 
 #include <math.h>
 
@@ -37,7 +36,6 @@ static bool open_avif(FvSource *source, FvError *error)
         return fv_out_of_memory(error);
     decoder->strictFlags = AVIF_STRICT_DISABLED; /* older encoders leave out boxes */
     decoder->ignoreXMP = true;
-    decoder->maxThreads = fv_parallel_width();
     if (!check(source,
                fv_avif.avifDecoderSetIOMemory(decoder, source->file.data, source->file.size),
                error) ||
@@ -57,6 +55,7 @@ static bool open_avif(FvSource *source, FvError *error)
     if (!fv_heif_describe(source, heif, colors + decoder->alphaPresent, error))
         return false;
 
+    decoder->maxThreads = fv_heif_threads(heif->width, heif->height);
     /* The decoder's frames, a grid's copy of them, and RGBA. A sequence keeps eight more. */
     size_t frame = (size_t)image->width * image->height * fv_type_size(source->stored.type) * 4;
     source->scratch_bytes =

@@ -2,8 +2,8 @@
  * 8 bits. */
 #include "codec/format.h"
 #include "codec/heif/avif_library.h"
+#include "codec/heif/container.h"
 #include "codec/xmp.h"
-#include "core/parallel.h"
 
 #include <math.h>
 
@@ -22,9 +22,9 @@ enum {
 };
 
 /* libaom's bytes are the same for any number of threads but one. */
-static int thread_count(void)
+static int thread_count(FvImage image)
 {
-    return FV_CLAMP(fv_parallel_width(), 2, 16);
+    return FV_CLAMP(fv_heif_threads(2 * image.width, 2 * image.height), 2, 16);
 }
 
 static bool import_gray(avifImage *image, FvImage gray)
@@ -92,7 +92,7 @@ static void configure(avifEncoder *encoder, const FvSink *sink)
     encoder->minQuantizer = encoder->maxQuantizer = quantizer;
     encoder->minQuantizerAlpha = encoder->maxQuantizerAlpha = quantizer / 2;
     encoder->speed = sink->options.compression == FV_COMPRESS_SMALL ? SMALL_SPEED : FAST_SPEED;
-    encoder->maxThreads = thread_count();
+    encoder->maxThreads = thread_count(sink->pixels);
     encoder->tileColsLog2 = tiles_log2(sink->pixels.width);
     encoder->tileRowsLog2 = tiles_log2(sink->pixels.height);
 }
@@ -142,7 +142,7 @@ static size_t avif_host_bytes(const FvSink *sink)
     size_t padded = ((size_t)pixels.width + 256) * ((size_t)pixels.height + 256);
     size_t for_each_pixel = sink->options.quality < FULL_CHROMA_QUALITY ? 48 : 80;
     size_t encoder = padded * for_each_pixel * fv_type_size(pixels.type) + ENCODER_BYTES +
-                     (size_t)thread_count() * THREAD_BYTES;
+                     (size_t)thread_count(pixels) * THREAD_BYTES;
     return fv_image_bytes(pixels) + (pixels.channels % 2 ? 1 : 2) * encoder +
            4 * sink->metadata.profile.size;
 }

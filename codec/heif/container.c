@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { FULL_BOX = 4, CLAP_BYTES = 32, BAND_ROWS = 64 }; /* a full box has a version and flags */
-enum { MAX_PROPERTIES = INT16_MAX };
+enum { MAX_PROPERTIES = INT16_MAX, MOST_THREADS = 32 };
 enum { PRIMARIES_SRGB = 1, UNSPECIFIED = 2, TRANSFER_SRGB = 13 };
 
 typedef struct {
@@ -229,6 +229,12 @@ bool fv_heif_describe(FvSource *source, FvHeif *heif, int channels, FvError *err
     heif->left = start[0];
     heif->top = start[1];
     return fv_source_describe(source, size[0], size[1], channels, type, error);
+}
+
+int fv_heif_threads(int width, int height)
+{
+    int64_t tiles = FV_DIV_UP((int64_t)width * height, (int64_t)512 * 512);
+    return (int)FV_MIN(tiles, FV_MIN(fv_parallel_width(), MOST_THREADS));
 }
 
 typedef struct {

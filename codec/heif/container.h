@@ -28,6 +28,9 @@ void fv_heif_take_codes(FvMetadata *metadata, int primaries, int transfer);
 /* Describes the source as the clean aperture of an image of the size and bits in `heif`. */
 bool fv_heif_describe(FvSource *source, FvHeif *heif, int channels, FvError *error);
 
+/* A thread for each phone's tile that would fit into an image, as far as there are cores. */
+int fv_heif_threads(int width, int height);
+
 /* Fills the source's pixels from a view of each channel of the coded image, with samples of
  * `bits`, which are widened to 16 if they are more than 8. */
 bool fv_heif_take_channels(FvSource *source, const FvHeif *heif, const FvImage *channels,

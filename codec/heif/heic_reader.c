@@ -3,7 +3,6 @@
 #include "codec/format.h"
 #include "codec/heif/container.h"
 #include "core/library.h"
-#include "core/parallel.h"
 
 #include <libheif/heif.h>
 #include <stdlib.h>
@@ -122,10 +121,12 @@ static bool open_heic(FvSource *source, FvError *error)
     if (has_alpha && lib.heif_image_handle_is_premultiplied_alpha(heic->handle))
         source->stored.alpha = FV_PREMULTIPLIED;
 
+    int threads = fv_heif_threads(heic->heif.width, heic->heif.height);
+    lib.heif_context_set_max_decoding_threads(heic->context, threads);
     /* An image of one tile is held by the decoder, as YCbCr, and as RGB. */
     size_t coded = (size_t)heic->heif.width * (size_t)heic->heif.height;
     source->scratch_bytes = coded * fv_type_size(source->stored.type) * (has_alpha ? 14 : 10) +
-                            2 * file.size + (size_t)fv_parallel_width() * THREAD_BYTES;
+                            2 * file.size + (size_t)threads * THREAD_BYTES;
     return true;
 }
 
@@ -154,7 +155,6 @@ static bool decode_heic(FvSource *source, const FvCancelToken *cancel, FvError *
 {
     (void)cancel;
     const Heic *heic = source->state;
-    lib.heif_context_set_max_decoding_threads(heic->context, fv_parallel_width());
     struct heif_image *image = NULL;
     bool done = check(source,
                       lib.heif_decode_image(heic->handle, &image, heif_colorspace_RGB,

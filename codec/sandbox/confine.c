@@ -1,5 +1,7 @@
 #include "codec/sandbox/confine.h"
 
+#include "core/parallel.h"
+
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -131,6 +133,11 @@ static void *do_nothing(void *nothing)
     return nothing;
 }
 
+static void idle(void *context, int index, int worker)
+{
+    (void)context, (void)index, (void)worker;
+}
+
 void fv_prepare_threads(void)
 {
     mallopt(M_ARENA_MAX, 1);
@@ -142,6 +149,8 @@ void fv_prepare_threads(void)
     pthread_t first; /* for which the C library sets a signal's handler */
     if (pthread_create(&first, NULL, do_nothing, NULL) == 0)
         pthread_join(first, NULL);
+    /* The pool's workers stay, so their stacks must not count against a call's limit. */
+    fv_parallel_for(fv_parallel_width(), idle, NULL);
 }
 
 FvGreeting fv_confine(bool has_library)

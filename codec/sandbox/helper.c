@@ -13,6 +13,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define IDLE_HEAP_BYTES (6 * FV_MIB)
+
 typedef struct {
     FvDevice device;
     struct {
@@ -21,6 +23,7 @@ typedef struct {
     } slots[FV_HELPER_SLOTS];
     FvSource *source; /* kept open from its header to its decode */
     FvPageCursor cursor;
+    size_t first_heap_size;
 
     /* Of the present call. */
     FvCall call;
@@ -76,6 +79,13 @@ static void heap_free(void *owner, void *memory)
 {
     (void)owner;
     free(memory);
+}
+
+/* Freed parts count too. Threads and caches leave blocks that keep the heap from shrinking. */
+static size_t heap_growth(const Helper *helper)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return FV_MAX(heap.arena + heap.hblkhd, helper->first_heap_size) - helper->first_heap_size;
 }
 
 static bool map_regions(Helper *helper)
@@ -230,12 +240,16 @@ static void answer_call(Helper *helper)
         answer->error.status = FV_OUT_OF_MEMORY;
 
     answer->payload_size = fv_failed(&answer->error) ? 0 : helper->answer_payload.size;
+    answer->heap_growth = heap_growth(helper);
     transmit(answer, sizeof *answer);
     transmit(helper->answer_payload.data, answer->payload_size);
     fv_buffer_free(&helper->input);
     fv_buffer_free(&helper->output);
-    if (fv_failed(&answer->error) || helper->call.kind != FV_CALL_OPEN)
+    if (fv_failed(&answer->error) || helper->call.kind != FV_CALL_OPEN) {
         close_source(helper);
+        if (heap_growth(helper) > IDLE_HEAP_BYTES)
+            malloc_trim(0); /* gives back the pages of those parts */
+    }
 }
 
 int fv_helper_main(void)
@@ -254,6 +268,7 @@ int fv_helper_main(void)
         fv_prepare_threads();
         specialty->load(&(FvError){0});
     }
+    helper.first_heap_size = heap_growth(&helper);
     FvGreeting greeting =
         pool ? fv_confine(specialty->load != NULL) : (FvGreeting){.failure = ENOMEM};
     transmit(&greeting, sizeof greeting);

@@ -271,7 +271,8 @@ static bool await_greeting(const Channel *channel)
 static bool set_limit(const Channel *channel)
 {
     FvHelper *helper = channel->helper;
-    size_t size = helper->base_size + mapped_bytes(helper) + channel->call->allowance;
+    size_t size =
+        helper->base_size + helper->heap_growth + mapped_bytes(helper) + channel->call->allowance;
     if (size == helper->limit)
         return true;
     helper->limit = size;
@@ -321,6 +322,11 @@ static bool take_answer(const Channel *channel)
     FvHelperCall *call = channel->call;
     if (!receive(channel, &call->answer, sizeof call->answer))
         return false;
+    FvHelper *helper = channel->helper;
+    if (helper->specialty != FV_FORMAT_DEFAULT) {
+        helper->largest_allowance = FV_MAX(helper->largest_allowance, call->allowance);
+        helper->heap_growth = FV_MIN(call->answer.heap_growth, helper->largest_allowance);
+    }
     if (fv_failed(&call->answer.error))
         return pass_on_error(channel);
     size_t size = call->answer.payload_size;

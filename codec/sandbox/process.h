@@ -33,6 +33,8 @@ typedef struct FvHelper {
     pid_t pid; /* 0 once it is reaped */
     int socket;
     size_t base_size, limit; /* of its address space */
+    size_t heap_growth;      /* as it says, but no more than it was allowed */
+    size_t largest_allowance;
     FvSlot slots[FV_HELPER_SLOTS];
     uint64_t call_count;
 } FvHelper;

@@ -73,4 +73,5 @@ typedef struct {
     FvError error; /* FV_OUT_OF_MEMORY if it has reached its limit */
     FvSummary summary;
     size_t payload_size;
+    size_t heap_growth; /* in address space, since it was confined */
 } FvAnswer;

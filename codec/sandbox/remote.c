@@ -124,13 +124,14 @@ static FvTiming checked_timing(const FvTiming *told)
                       .milliseconds = FV_MAX(told->milliseconds, 0)};
 }
 
+/* Only what a real reader gives. Steps take labels for int32, for one, whatever their type says. */
 static bool is_valid_image(FvImage image)
 {
-    bool is_complex = image.type == FV_C64;
-    return (unsigned)image.type <= FV_C64 && (unsigned)image.alpha <= FV_PREMULTIPLIED &&
+    return (unsigned)image.type <= FV_C64 && image.type != FV_F64 &&
+           (image.type != FV_I32 || image.channels == 1) &&
+           (unsigned)image.alpha <= FV_PREMULTIPLIED &&
            (image.alpha == FV_NO_ALPHA || image.channels > 1) &&
-           (is_complex ? image.kind == FV_SPECTRUM
-                       : image.kind == FV_PICTURE || image.kind == FV_LABELS);
+           image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_PICTURE);
 }
 
 /* fv_source_describe checks the size. */

@@ -75,6 +75,10 @@ static bool misbehave(FvSource *source, FvError *error)
         return fv_fail(error, FV_DEVICE_LOST, "The GPU is gone.");
     else if (says(source, " unknown-kind"))
         source->stored.kind = (FvKind)99;
+    else if (says(source, " labels-in-bytes"))
+        source->stored.kind = FV_LABELS;
+    else if (says(source, " doubles"))
+        source->stored.type = FV_F64;
     else if (says(source, " huge"))
         source->stored.width = INT32_MAX;
     else if (says(source, " samples-in-file"))

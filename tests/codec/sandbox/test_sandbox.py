@@ -122,7 +122,14 @@ def test_without_the_sandbox_that_decoder_does_open_it(start_daemon, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("lie", "status"), [("unknown-kind", 422), ("huge", 413), ("samples-in-file", 422)]
+    ("lie", "status"),
+    [
+        ("unknown-kind", 422),
+        ("labels-in-bytes", 422),
+        ("doubles", 422),
+        ("huge", 413),
+        ("samples-in-file", 422),
+    ],
 )
 def test_a_header_is_checked_again_in_the_daemon(daemon, lie, status):
     daemon.refusal(status, "invert", planted("header", lie))

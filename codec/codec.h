@@ -61,6 +61,9 @@ typedef struct {
     bool in_counts;   /* samples=raw */
     FvYesNo has_alpha; /* overrules the file */
 
+    bool takes_first_page;    /* where FV_ONLY_PAGE would refuse the file */
+    bool ignores_orientation; /* of the main image's EXIF */
+
     bool is_part; /* not the main image: `has_alpha` applies only if it is such an array */
 
     /* For CSV and JSON. */

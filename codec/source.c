@@ -81,7 +81,7 @@ int fv_source_choose_page(FvSource *source, int page_count, FvError *error)
     int page = source->options.page;
     source->header.page_count = page_count;
     bool may_animate = source->options.may_animate && source->header.timing.is_timed;
-    if (page == FV_ONLY_PAGE && page_count > 1 && !may_animate)
+    if (page == FV_ONLY_PAGE && page_count > 1 && !may_animate && !source->options.takes_first_page)
         fv_source_refuse_pages(source, error);
     else if (page >= page_count)
         fv_fail_parameter(error, FV_UNUSABLE, "page",
@@ -180,6 +180,8 @@ size_t fv_source_scratch(const FvSource *source)
 
 static void fill_header(FvSource *source)
 {
+    if (source->options.ignores_orientation && !source->options.is_part)
+        source->metadata.orientation = 0;
     source->header.shape = as_read(source, source->stored);
     describe_samples(source, &source->header.description);
     source->header.shape.data = NULL;

@@ -22,43 +22,6 @@ static const FvParam params[] = {
     FV_FLAG(Composite, tile, false, "Whether it repeats over the whole image"),
 };
 
-/* Fitted inside a share of `in`. */
-static FvImage scaled(FvExec *x, FvImage overlay, FvImage in, double share)
-{
-    double factor =
-        share * fmin((double)in.width / overlay.width, (double)in.height / overlay.height);
-    int width = (int)fmax(round(overlay.width * factor), 1);
-    int height = (int)fmax(round(overlay.height * factor), 1);
-    if (width == overlay.width && height == overlay.height)
-        return overlay;
-    overlay = fv_premultiplied(x, overlay);
-    FvImage out = fv_resample(x, fv_floats(x, fv_resized(overlay, width, height)), overlay,
-                              (FvSampling){0, (double)overlay.width / width, FV_FILTER_LANCZOS},
-                              (FvSampling){0, (double)overlay.height / height, FV_FILTER_LANCZOS});
-    if (out.alpha == FV_NO_ALPHA)
-        return out;
-    FvProgram *p = fv_program(x);
-    FvPixel pixel = fv_unpremultiply(p, fv_load(p, out));
-    pixel.at[out.channels - 1] = fv_clamp(p, pixel.at[out.channels - 1], 0, 1); /* Lanczos rings */
-    return fv_map(p, fv_floats(x, pixel.shape), pixel);
-}
-
-/* Copies of `overlay` with clear gaps, over all of `in`. One has its top left at (left, top). */
-static FvImage tiled(FvExec *x, FvImage overlay, FvImage in, int gap, int left, int top)
-{
-    FvProgram *p = fv_program(x);
-    FvImage with_alpha = {.channels = 2, .alpha = FV_STRAIGHT};
-    FvPixel pixel = fv_load(p, overlay);
-    pixel = gap > 0 ? fv_widen(p, pixel, with_alpha) : pixel;
-    FvImage tile = fv_map(p, fv_floats(x, pixel.shape), pixel);
-    if (gap > 0) {
-        FvImage spaced = fv_new(x, fv_resized(tile, tile.width + gap, tile.height + gap));
-        tile = fv_extend(x, spaced, tile, 0, 0, FV_BORDER_ZERO);
-    }
-    return fv_extend(x, fv_new(x, fv_resized(tile, in.width, in.height)), tile, left % tile.width,
-                     top % tile.height, FV_BORDER_WRAP);
-}
-
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Composite *a = args;
@@ -70,13 +33,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           "Tiles with gaps need a gray or RGB overlay. Leave margin out.");
         return in;
     }
-    FvImage overlay = fv_given(a->scale) ? scaled(x, a->overlay, in, a->scale) : a->overlay;
+    FvImage overlay =
+        fv_given(a->scale) ? fv_stamp_scaled(x, a->overlay, in, a->scale) : a->overlay;
     int left =
         a->x + fv_gravity_offset(fv_gravity_x(a->gravity), in.width - overlay.width, a->margin);
     int top =
         a->y + fv_gravity_offset(fv_gravity_y(a->gravity), in.height - overlay.height, a->margin);
     if (a->tile) {
-        overlay = tiled(x, overlay, in, a->margin, left, top);
+        overlay = fv_stamp_tiled(x, overlay, in, a->margin, a->margin, left, top);
         left = top = 0;
     }
     FvProgram *p = fv_program(x);

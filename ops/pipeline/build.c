@@ -142,7 +142,7 @@ static bool complete(FvPipeline *pipeline, FvStep *step, FvError *error)
 
 static bool add_step(FvPipeline *pipeline, const FvStepSpec *spec, FvError *error)
 {
-    const FvOpDef *op = find_op(spec->op, error);
+    const FvOpDef *op = spec->unlisted ? spec->unlisted : find_op(spec->op, error);
     if (!op)
         return false;
     if (op->param_count > FV_MAX_PARAMS)
@@ -150,6 +150,8 @@ static bool add_step(FvPipeline *pipeline, const FvStepSpec *spec, FvError *erro
     void *args = calloc(1, FV_MAX(op->args_size, 1));
     if (!args)
         return fv_fail_for_step_memory(error);
+    if (spec->args)
+        memcpy(args, spec->args, op->args_size);
     FvStep *step = &pipeline->steps[pipeline->length++];
     *step = (FvStep){.op = op, .args = args};
     for (int i = 0; i < op->param_count; i++)

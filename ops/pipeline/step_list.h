@@ -12,6 +12,9 @@ typedef struct {
     char *op;
     FvStepArgument *arguments;
     int argument_count;
+    /* For a step that no family lists: its operation, and its arguments but for its parameters. */
+    const FvOpDef *unlisted;
+    const void *args;
 } FvStepSpec;
 
 typedef struct {

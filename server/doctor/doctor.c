@@ -7,6 +7,7 @@
 #include "server/common/text.h"
 #include "server/doctor/checks.h"
 #include "server/http/auth.h"
+#include "server/http/imgproxy.h"
 #include "server/http/listeners.h"
 #include "server/http/sources.h"
 #include "server/service/device.h"
@@ -90,6 +91,7 @@ static void check_sources(FvChecks *checks, const FvSettings *settings)
     char names[256] = "";
     fv_sources_close(fv_sources_open(settings, (FvUploadBudget){0}, &error));
     fv_presets_check(settings, &error);
+    fv_imgproxy_check_settings(settings, &error);
     for (int i = 0; i < settings->source.count; i++) {
         const char *entry = settings->source.items[i];
         fv_append(names, sizeof names, "%s%.*s", i ? ", " : "", (int)strcspn(entry, "="), entry);

@@ -4,6 +4,7 @@
 #include "server/http/access_log.h"
 #include "server/http/auth.h"
 #include "server/http/body.h"
+#include "server/http/imgproxy.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
 
@@ -30,6 +31,7 @@ FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
             .mhd = connection,
             .has_nul = strstr(target, "%00") != NULL,
             .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
+            .imgproxy = fv_imgproxy_url_copy(service->settings, target),
             .file = -1,
             .body.lock = PTHREAD_MUTEX_INITIALIZER,
             .body.buffer.pool = service->context.device->host_pool,
@@ -145,6 +147,7 @@ void fv_exchange_end(void *unused, struct MHD_Connection *connection, void **con
     if (request->file >= 0)
         close(request->file);
     free(request->signed_target);
+    free(request->imgproxy);
     free(request->accept);
     service->watchers -= request->is_watcher;
     if (request->method)

@@ -4,6 +4,7 @@
 #include "server/common/log.h"
 #include "server/http/auth.h"
 #include "server/http/exchange.h"
+#include "server/http/imgproxy.h"
 #include "server/http/sources.h"
 
 #include <math.h>
@@ -116,7 +117,8 @@ static int possible_connections(int wanted)
 static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
 {
     const FvSettings *settings = http->service->settings;
-    if (!fv_auth_check_settings(settings, error) || !fv_presets_check(settings, error))
+    if (!fv_auth_check_settings(settings, error) || !fv_presets_check(settings, error) ||
+        !fv_imgproxy_check_settings(settings, error))
         return false;
     FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections),
                                  settings->client_timeout, admit, http};

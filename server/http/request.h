@@ -9,6 +9,7 @@
 #include <microhttpd.h>
 
 typedef struct FvRequest FvRequest;
+typedef struct FvImgproxyUrl FvImgproxyUrl;
 
 /* A step of a route. It must not block. It replies, refuses, or pauses the request. */
 typedef void FvHandler(FvRequest *request);
@@ -84,6 +85,7 @@ struct FvRequest {
 
     /* For sources. */
     const char *cache_buster; /* or NULL */
+    FvImgproxyUrl *imgproxy;  /* NULL unless the path is under imgproxy-prefix */
     FvFlight flight;
     FvResult *result; /* a reference, or NULL */
     FvCacheOutcome cache_outcome;

@@ -90,6 +90,8 @@ static bool refuse_method(FvRequest *request)
 bool fv_route(FvRequest *request)
 {
     static const FvRoute preflight = {"OPTIONS", "/**", fv_answer_preflight, .access = FV_FOR_ALL};
+    static const FvRoute imgproxy = {READ, "/**", fv_answer_imgproxy,
+                                     .is_public = fv_has_imgproxy_signature};
     if (fv_is_preflight(request)) {
         request->route = &preflight;
         return true;
@@ -103,5 +105,8 @@ bool fv_route(FvRequest *request)
             return allows(request->route, request->method) || refuse_method(request);
         }
     }
-    return refuse_path(request);
+    if (!request->imgproxy)
+        return refuse_path(request);
+    request->route = &imgproxy;
+    return allows(request->route, request->method) || refuse_method(request);
 }

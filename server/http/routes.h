@@ -19,6 +19,10 @@ FvHandler fv_check_sign, fv_answer_sign;
 FvHandler fv_answer_source;
 bool fv_asks_for_public_preset(FvRequest *request);
 
+/* imgproxy.c */
+FvHandler fv_answer_imgproxy;
+bool fv_has_imgproxy_signature(FvRequest *request);
+
 /* jobs.c; a run that prefers respond-async comes to the first two */
 FvHandler fv_check_new_job, fv_answer_new_job;
 FvHandler fv_answer_job, fv_answer_job_result, fv_answer_job_events;

@@ -2,6 +2,7 @@
 #include "server/http/sources.h"
 
 #include "server/common/text.h"
+#include "server/http/imgproxy.h"
 #include "server/http/routes.h"
 #include "server/http/run.h"
 #include "server/http/single_flight.h"
@@ -24,6 +25,8 @@ static void send_result(FvRequest *request)
     FvReply reply = fv_reply_of(content->body, content->media_type);
     fv_reply_header(reply, "Fovea-Report", *content->report ? content->report : NULL);
     fv_reply_header(reply, "Cache-Status", statuses[request->cache_outcome]);
+    if (request->imgproxy)
+        fv_imgproxy_add_headers(request, reply, content->media_type);
     if (request->job.spec.negotiated)
         fv_reply_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
     const FvSettings *settings = request->service->settings;
@@ -104,17 +107,6 @@ void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *p
 
 /* ---- Presets ---- */
 
-const char *fv_preset_find(const FvSettings *settings, const char *name)
-{
-    size_t length = strlen(name);
-    for (int i = 0; i < settings->preset.count; i++) {
-        const char *entry = settings->preset.items[i];
-        if (strcspn(entry, "=") == length && strncmp(entry, name, length) == 0 && entry[length])
-            return entry + length + 1;
-    }
-    return NULL;
-}
-
 static const char *value_of(const FvQuery *query, const char *key)
 {
     for (int i = 0; i < query->count; i++)
@@ -134,19 +126,30 @@ static bool add_options(char *text, FvQuery *query, FvError *error)
     return fits;
 }
 
+char *fv_preset_split(const char *preset, FvQuery *query, FvError *error)
+{
+    char *copy = strdup(preset), *options = copy;
+    if (!copy) {
+        fv_out_of_memory(error);
+        return NULL;
+    }
+    MHD_http_unescape(strsep(&options, "?"));
+    if (options)
+        add_options(options, query, error);
+    return copy;
+}
+
 /* The preset's steps come before the request's own. Either may be NULL. */
 static bool read_spec(FvRequest *request, const FvSettings *settings, const char *preset,
                       const char *steps, FvQuery *query)
 {
-    char *copy = strdup(preset ? preset : ""), *options = copy, *joined = NULL;
-    if (copy)
-        MHD_http_unescape(strsep(&options, "?"));
+    char *copy = fv_preset_split(preset ? preset : "", query, &request->error), *joined = NULL;
     if (!copy || asprintf(&joined, "%s/%s", copy, steps ? steps : "") < 0) {
         free(copy);
         return fv_out_of_memory(&request->error);
     }
     const char *all = joined[strspn(joined, "/")] ? joined : "convert";
-    if ((!options || add_options(options, query, &request->error)) &&
+    if (!fv_failed(&request->error) &&
         fv_job_spec_parse(&request->job.spec, all, query,
                           request->mhd ? fv_accept_header(request) : NULL, settings,
                           &request->error))
@@ -160,7 +163,7 @@ static bool check_preset(const FvSettings *settings, const char *entry, FvError 
 {
     char name[FV_MAX_CLIENT_NAME + 2] = "";
     fv_append(name, sizeof name, "%.*s", (int)strcspn(entry, "="), entry);
-    const char *preset = fv_preset_find(settings, name);
+    const char *preset = fv_entry_find(&settings->preset, name);
     if (!preset || !fv_is_plain_name(name, FV_MAX_CLIENT_NAME) || strchr(name, ':'))
         return fv_fail(error, FV_BAD_REQUEST,
                        "preset takes NAME=STEPS[?QUERY], as in thumb=resize:width=320, not '%s'.",
@@ -180,7 +183,7 @@ bool fv_presets_check(const FvSettings *settings, FvError *error)
         if (!check_preset(settings, settings->preset.items[i], error))
             return false;
     for (int i = 0; i < settings->public_preset.count; i++)
-        if (!fv_preset_find(settings, settings->public_preset.items[i]))
+        if (!fv_entry_find(&settings->preset, settings->public_preset.items[i]))
             return fv_fail(error, FV_BAD_REQUEST, "public-preset names '%s', which is no preset.",
                            settings->public_preset.items[i]);
     return true;
@@ -241,7 +244,7 @@ const FvOrigin *fv_read_source_url(FvRequest *request, const char *rest, FvQuery
         refuse_source(request, name);
     request->cache_buster = take(query, "v", error);
     const char *steps = take(query, "steps", error), *preset_name = take(query, "preset", error);
-    const char *preset = preset_name ? fv_preset_find(settings, preset_name) : NULL;
+    const char *preset = preset_name ? fv_entry_find(&settings->preset, preset_name) : NULL;
     if (preset_name && !preset)
         fv_fail_parameter(error, FV_BAD_REQUEST, "preset",
                           "There is no preset '%.64s'. The operator names each with the setting "

@@ -9,8 +9,9 @@
 void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *path,
                        FvDigest recipe);
 
-/* "STEPS[?QUERY]", or NULL. */
-const char *fv_preset_find(const FvSettings *settings, const char *name);
+/* Gives the steps of "STEPS[?QUERY]", and adds the options that `query` lacks. Those last until the
+ * caller frees the steps. */
+char *fv_preset_split(const char *preset, FvQuery *query, FvError *error);
 /* Refuses presets that no request could use. */
 bool fv_presets_check(const FvSettings *settings, FvError *error);
 

@@ -28,6 +28,10 @@ typedef struct {
     bool omits_values;   /* of a signal, from JSON */
     bool is_for_web;     /* where no format is asked for, it is one that browsers show */
     unsigned acceptable; /* a bit for each format, while format=auto has yet to choose */
+
+    /* For imgproxy's URLs. */
+    uint8_t qualities[FV_FORMAT_COUNT]; /* in place of write's, for a format that has one here */
+    bool may_exceed_max_bytes;
 } FvOutputOptions;
 
 typedef enum { FV_UNBUNDLED, FV_BUNDLE_MULTIPART, FV_BUNDLE_ZIP } FvBundleForm;

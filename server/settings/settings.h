@@ -58,6 +58,10 @@ typedef struct {
     size_t result_cache;
     char *s3_endpoint, *s3_region, *s3_key_file;
 
+    char *imgproxy_prefix, *imgproxy_base_url, *imgproxy_watermark;
+    FvWords imgproxy_key, imgproxy_salt, imgproxy_preset;
+    int imgproxy_signature_size;
+
     char *broker, *broker_password_file, *broker_ca_file;
     double broker_timeout, claim_timeout;
     char *blobs, *blobs_key_file, *blobs_region;
@@ -68,5 +72,8 @@ typedef struct {
 /* `flags` ends with NULL. Free the settings after a failure too. */
 bool fv_settings_read(FvSettings *settings, char *const *flags, FvError *error);
 void fv_settings_free(FvSettings *settings);
+
+/* The VALUE of the first NAME=VALUE with this name, or NULL. */
+const char *fv_entry_find(const FvWords *entries, const char *name);
 
 void fv_settings_print_help(FILE *out);

@@ -5,6 +5,8 @@
 #include "server/common/log.h"
 #include "server/common/text.h"
 
+#include <string.h>
+
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const compilings[] = {"auto", "always", "never", NULL};
 
@@ -111,6 +113,16 @@ const FvSetting fv_settings_table[] = {
     ROW("s3-region", s3_region, NAME, "us-east-1", "Their region"),
     ROW("s3-key-file", s3_key_file, PATH, NULL, "ACCESS_KEY:SECRET_KEY for them"),
 
+    ROW("imgproxy-prefix", imgproxy_prefix, NAME, NULL, "A path, such as /, for imgproxy's URLs"),
+    ROW("imgproxy-key", imgproxy_key, WORDS, NULL, "Their keys, in hexadecimal"),
+    ROW("imgproxy-salt", imgproxy_salt, WORDS, NULL, "A salt for each key, in hexadecimal"),
+    ROW("imgproxy-signature-size", imgproxy_signature_size, NUMBER, "32", "Bytes of a signature",
+        RANGE(1, 32)),
+    ROW("imgproxy-base-url", imgproxy_base_url, URL, NULL, "Goes before their sources' URLs"),
+    ROW("imgproxy-preset", imgproxy_preset, ENTRIES, NULL,
+        "imgproxy's options under a name; repeatable"),
+    ROW("imgproxy-watermark", imgproxy_watermark, NAME, NULL, "SOURCE/FILE, for their option wm"),
+
     ROW("broker", broker, URL, NULL, "redis://HOST:PORT, to share images and jobs with a fleet"),
     ROW("broker-password-file", broker_password_file, PATH, NULL, "The broker's password"),
     ROW("broker-ca-file", broker_ca_file, PATH, NULL,
@@ -157,4 +169,15 @@ void fv_settings_print_help(FILE *out)
             fprintf(out, " (%s)", setting->preset);
         fputc('\n', out);
     }
+}
+
+const char *fv_entry_find(const FvWords *entries, const char *name)
+{
+    size_t length = strlen(name);
+    for (int i = 0; i < entries->count; i++) {
+        const char *entry = entries->items[i];
+        if (strcspn(entry, "=") == length && strncmp(entry, name, length) == 0 && entry[length])
+            return entry + length + 1;
+    }
+    return NULL;
 }

@@ -53,7 +53,8 @@ static void blame_page(FvJob *job)
 static bool settle_animation(FvJob *job)
 {
     FvReadOptions *read = &job->spec.read;
-    if (job->header.page_count == 1 || read->page != FV_ONLY_PAGE || read->all_pages)
+    if (job->header.page_count == 1 || !job->header.timing.is_timed || read->page != FV_ONLY_PAGE ||
+        read->all_pages)
         return true;
     read->all_pages = fv_outputs_animate(job);
     if (!read->all_pages && !job->spec.outputs[0].is_for_web)

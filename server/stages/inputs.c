@@ -101,13 +101,14 @@ bool fv_inputs_find(FvJob *job)
     return !fv_failed(&job->error);
 }
 
-/* The key does not say how a table was read or a drawing drawn, and all pages would only push
- * others' images out. */
+/* The key does not say how a table was read, a drawing drawn or a photo turned, and all pages would
+ * only push others' images out. */
 static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
     return fv_fetches_find(job, 0) && !spec->read.all_pages && !job->inputs->reduction.is_redrawn &&
-           !spec->read.column[0] && !spec->read.decimal && spec->read.has_header == FV_UNSAID;
+           !spec->read.column[0] && !spec->read.decimal && spec->read.has_header == FV_UNSAID &&
+           !spec->read.ignores_orientation;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)

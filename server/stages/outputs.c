@@ -149,7 +149,10 @@ bool fv_outputs_open_page(FvJob *job)
             continue;
         if (output->output_options.is_for_web)
             fv_accept_choose_for_web(&output->output_options, &job->header);
-        output->sink = fv_sink_open(job->context->device, &output->output_options.write,
+        FvWriteOptions write = output->output_options.write;
+        if (output->output_options.qualities[write.format])
+            write.quality = output->output_options.qualities[write.format];
+        output->sink = fv_sink_open(job->context->device, &write,
                                     fv_inputs_source(job, output->trail.part), &job->error);
         if (!output->sink)
             return fv_blame_chain(output->trail.name, &job->error);
@@ -378,7 +381,7 @@ static bool encode(FvJob *job, Output *output)
 static bool check_max_bytes(FvJob *job, const Output *output)
 {
     size_t most = (size_t)output->output_options.write.max_bytes;
-    if (!output->sink || most == 0)
+    if (!output->sink || most == 0 || output->output_options.may_exceed_max_bytes)
         return true;
     size_t size = FV_MAX(output->pages.size, fv_sink_file(output->sink).size);
     bool was_lowered =

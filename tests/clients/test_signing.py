@@ -1,6 +1,5 @@
 """Every client makes the same signed URL of a source's file, with no call to the daemon."""
 
-import hmac
 import json
 import sys
 from pathlib import Path
@@ -8,12 +7,13 @@ from pathlib import Path
 import pytest
 from support import BUILD
 from support.clients import CLIENTS, COMMAND, OCTAVE, QUICK_JVM, execute, need
+from support.daemon import Daemon
+from support.site import KEY, opened, plain_image, signed
 
-KEY = "a key that only these tests use"
 # From `openssl dgst -sha256 -hmac KEY`.
 WORKED = (
-    "/v1/sources/shop/2026/hat.heic?steps=resize:width=640&format=auto&expires=1900000000"
-    "&signature=7443a8f0bb861718dd01186b440741fc274ceb0445af07ac0eb639b0e510a83f"
+    "/v1/sources/shop/2026/hat.heic?steps=resize:width=640&format=auto&expires=4102444800"
+    "&signature=5c85fcc1fc293ff641f9e0c6982d7a020cc8a3ded566be7c426056bb281a35d5"
 )
 ODD_NAME = "été 100%+a&b=c,d:e?#(it's)*~!.png"
 ODD_TARGET = (
@@ -21,7 +21,7 @@ ODD_TARGET = (
     "?steps=resize:width=8/invert&v=a%20b%2B%27%C3%A9%27%2A~%23"
 )
 CASES = [
-    ("shop/2026/hat.heic", {"steps": "resize:width=640", "format": "auto", "expires": 1900000000}),
+    ("shop/2026/hat.heic", {"steps": "resize:width=640", "format": "auto", "expires": 4102444800}),
     (f"shop/{ODD_NAME}", {"steps": "resize:width=8/invert", "v": "a b+'é'*~#"}),
     ("/shop/a.png", {}),
 ]
@@ -94,17 +94,28 @@ def sign(request):
     return lambda key, cases, status=0: b"".join(way(key, cases, status)).decode().splitlines()
 
 
-def signed(target):
-    digest = hmac.digest(KEY.encode(), target.encode(), "sha256").hex()
-    return f"{target}{'&' if '?' in target else '?'}signature={digest}"
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    home = tmp_path_factory.mktemp("site")
+    (home / "2026").mkdir()
+    for name in ("2026/hat.heic", ODD_NAME, "a.png"):
+        (home / name).write_bytes(plain_image((255, 0, 0)))
+    secrets = tmp_path_factory.mktemp("secrets")
+    (secrets / "key").write_text(f"{KEY}\n")
+    (secrets / "tokens").write_text("a-token-for-these-tests\n")
+    daemon = Daemon(
+        *("--source", f"shop={home.as_uri()}", "--cache-dir", secrets / "cache"),
+        *("--signing-key-file", secrets / "key", "--token-file", secrets / "tokens"),
+    )
+    yield daemon
+    daemon.stop()
 
 
-def test_urls_are_the_worked_ones(sign):
-    assert sign(f" {KEY}\n", CASES) == [
-        WORKED,
-        signed(ODD_TARGET),
-        signed("/v1/sources/shop/a.png"),
-    ]
+def test_urls_are_the_worked_ones_and_the_daemon_takes_them(sign, site):
+    urls = sign(f" {KEY}\n", CASES)
+    assert urls == [WORKED, signed(ODD_TARGET), signed("/v1/sources/shop/a.png")]
+    assert [opened(site.get(url)).width for url in urls] == [640, 8, 16]
+    assert site.get(urls[2].partition("?")[0]).status == 401
 
 
 def test_an_empty_key_signs_nothing(sign):
@@ -114,7 +125,7 @@ def test_an_empty_key_signs_nothing(sign):
 def test_srcset_and_the_next_loader():
     printed = javascript(f"""
         const base = "https://img.example/", sign = signer("{KEY}");
-        const expires = new Date(1900000000500);
+        const expires = new Date(4102444800500);
         console.log([
           srcset("shop/a, b.jpg", [320, 640], {{ base, steps: "unsharp", quality: 70 }}),
           srcset("shop/a.jpg", [8], {{ steps: "crop/resize:width={{width}}", sign, expires }}),
@@ -128,7 +139,7 @@ def test_srcset_and_the_next_loader():
     file = "/v1/sources/shop/a.jpg"
     assert printed.decode().splitlines() == [
         f"{candidate.format(320)}, {candidate.format(640)}",
-        signed(f"{file}?steps=crop/resize:width=8&format=auto&expires=1900000000") + " 8w",
+        signed(f"{file}?steps=crop/resize:width=8&format=auto&expires=4102444800") + " 8w",
         f"{file}?steps=resize:width=640,enlarge=false&format=auto&quality=75",
         f"{file}?format=auto&preset=w64",
     ]

@@ -316,16 +316,17 @@ static bool write_report(FvJob *job, Output *output)
     if (output->sink && output->output_options.write.max_bytes &&
         fv_sink_delivery(output->sink).is_lossy)
         output->notes.quality = fv_sink_quality(output->sink);
-    if (output->sink)
+    bool is_table = output->output_options.form == FV_REPLY_TABLE;
+    if (output->sink || is_table)
         output->report =
             fv_report_scalars(&output->trail, page < 0 ? &job->findings : &none, output->notes);
-    else if (output->output_options.form == FV_REPLY_TABLE)
+    if (is_table)
         output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->trail), page);
-    else
+    else if (!output->sink)
         output->text = fv_report_all(job->spec.plan, &output->trail, page, output->result,
                                      &job->findings, output->notes);
     drop_values(output);
-    return output->report || output->text ||
+    return (output->sink ? output->report : output->text) ||
            fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
 }
 

@@ -1,12 +1,13 @@
 """Findings as CSV, and labels as a picture."""
 
 import io
+import json
 
 import numpy as np
 import pytest
 from scipy import ndimage as ndi
 from skimage import measure
-from support.files import opened, scene
+from support.files import opened, saved, scene
 
 PHOTO = scene(64, 48)
 GRAIN = np.random.default_rng(0).random((48, 64), np.float32)
@@ -29,6 +30,15 @@ def test_records_are_rows_with_a_column_for_each_number(fovea):
         names | {"centroid_x": "centroid-1", "mean": "intensity_mean"}
     ).items():
         assert found[name] == pytest.approx(theirs[their_name]), name
+
+
+@pytest.mark.parametrize(("limit", "is_cut"), [(2, True), (1000, False)])
+def test_a_table_says_that_it_was_cut_and_that_its_file_was_irregular(fovea, limit, is_cut):
+    without_end = saved(PHOTO, "PNG")[:-12]
+    reply = fovea.post(f"corners:limit={limit}", without_end, format="csv")
+    report = json.loads(reply.headers["Fovea-Report"])
+    assert report["truncated"] is is_cut
+    assert "IEND" in report["warning"]
 
 
 def test_polygons_have_a_row_for_each_point(fovea):

@@ -229,7 +229,7 @@ def test_profile_times_each_step_in_the_order_of_running(fovea):
         ({"output": {"a": "flip"}}, ["Did you mean outputs?"]),
         ({"outputs": ["flip"]}, ["each a name"]),
         ({"outputs": {"a": {"steps": "resize", "width": 9}}}, ['In "a"', '"width"', "go with it"]),
-        ({"outputs": {"a.gif": "flip"}}, ['In "a.gif"', "png, jpeg"]),
+        ({"outputs": {"a.bmp": "flip"}}, ['In "a.bmp"', "png, jpeg"]),
         ({"outputs": {"a": {"quality": 0}}}, ['In "a"', "1 to 100"]),
         ({"outputs": {"a.jpg": {"depth": 16}}}, ['In "a.jpg"', "8 bits"]),
         ({"outputs": {"../a": "flip"}}, ["cannot be a name"]),

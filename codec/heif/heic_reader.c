@@ -134,11 +134,11 @@ static bool take_planes(FvSource *source, const struct heif_image *image, FvErro
 {
     static const enum heif_channel colors[] = {heif_channel_R, heif_channel_G, heif_channel_B};
     const Heic *heic = source->state;
-    FvImage planes[4];
-    int bits[4];
+    int color_count = source->stored.channels < 3 ? 1 : 3;
+    FvImage planes[4] = {0};
+    int bits[4] = {0};
     for (int c = 0; c < source->stored.channels; c++) {
-        enum heif_channel name =
-            c < fv_color_count(source->stored) ? colors[c] : heif_channel_Alpha;
+        enum heif_channel name = c < color_count ? colors[c] : heif_channel_Alpha;
         int stride = 0;
         bits[c] = lib.heif_image_get_bits_per_pixel_range(image, name);
         planes[c] = fv_interleaved(fv_shape(lib.heif_image_get_width(image, name),

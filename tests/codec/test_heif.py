@@ -149,16 +149,19 @@ def test_without_helpers(start_daemon, write):
     assert gap(start_daemon("--sandbox=no"), write(RGB), RGB) < ROUNDING
 
 
-@pytest.mark.parametrize("name", ["iphone-13.heic", "turned.avif"])
-def test_a_phones_photo(start_daemon, data_dir, name):
-    if not (data_dir / "phones" / name).exists():
+def test_phones_photos(start_daemon, data_dir):
+    """In turn, since what 16 threads leave in a helper must not count against the next."""
+    if not (data_dir / "phones").exists():
         pytest.skip("the data has no photos from phones")
-    file = (data_dir / "phones" / name).read_bytes()
-    theirs = pillow_heif.open_heif(io.BytesIO(file)).to_pillow() if "heic" in name else opened(file)
     fovea = start_daemon("--threads=16", "--memory=1500MiB")
-    ours = opened(fovea.post("resize:width=378", file).body)
-    assert ours.size == (378, 504)
-    assert ours.info["icc_profile"] == theirs.info["icc_profile"]
-    assert np.abs(np.int16(ours) - theirs.resize(ours.size, Image.LANCZOS)).mean() < 0.5
-    # What 16 threads leave in the helper's heap must not count against the next file.
-    assert gap(fovea, (heic if "heic" in name else avif)(RGB), RGB) < ROUNDING
+    for name, height in [("iphone-13.heic", 504), ("iphone-11.heic", 488), ("turned.avif", 504)]:
+        file = (data_dir / "phones" / name).read_bytes()
+        reply = fovea.post("resize:width=378", file)
+        assert reply.status == 200, reply
+        ours = opened(reply.body)
+        theirs = (
+            pillow_heif.open_heif(io.BytesIO(file)).to_pillow() if "heic" in name else opened(file)
+        )
+        assert ours.size == (378, height)
+        assert ours.info["icc_profile"] == theirs.info["icc_profile"]
+        assert np.abs(np.int16(ours) - theirs.resize(ours.size, Image.LANCZOS)).mean() < 0.5

@@ -29,11 +29,14 @@ static const char *our_name_for(const char *name)
 
 static const FvOpDef *find_op(const char *name, FvError *error)
 {
-    FvNames names = {.typed = name};
     for (const FvFamily *const *family = fv_families; *family; family++)
         for (const FvOpDef *const *op = (*family)->ops; *op; op++)
-            if (fv_names_offer(&names, (*op)->name))
+            if (strcmp(name, (*op)->name) == 0)
                 return *op;
+    FvNames names = {.typed = name}; /* only now, since comparing spellings is slow */
+    for (const FvFamily *const *family = fv_families; *family; family++)
+        for (const FvOpDef *const *op = (*family)->ops; *op; op++)
+            fv_names_offer(&names, (*op)->name);
     const char *synonym = our_name_for(name);
     bool has_guess = synonym || fv_names_has_guess(&names);
     if (strpbrk(name, "=,"))

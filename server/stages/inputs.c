@@ -102,12 +102,16 @@ bool fv_inputs_find(FvJob *job)
 }
 
 /* The key does not say how a table was read, a drawing drawn or a photo turned, and all pages would
- * only push others' images out. */
+ * only push others' images out.
+ * A source's original is often decoded only once, and for JPEG and PNG the copy would add much to
+ * that. */
 static bool uses_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
-    return fv_fetches_find(job, 0) && !spec->read.all_pages && !job->inputs->reduction.is_redrawn &&
-           !spec->read.column[0] && !spec->read.decimal && spec->read.has_header == FV_UNSAID &&
+    bool is_quick = job->header.format == FV_FORMAT_JPEG || job->header.format == FV_FORMAT_PNG;
+    return fv_fetches_find(job, 0) && (spec->stored.text[0] || !is_quick) &&
+           !spec->read.all_pages && !job->inputs->reduction.is_redrawn && !spec->read.column[0] &&
+           !spec->read.decimal && spec->read.has_header == FV_UNSAID &&
            !spec->read.ignores_orientation;
 }
 

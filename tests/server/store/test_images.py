@@ -342,7 +342,7 @@ def test_two_daemons_never_share_a_store(start_daemon, tmp_path):
         ("/gausian", "gaussian"),
         ("/flip/box%3Aradius%3D-1", "radius must be"),
         ("/box?radius=x", "radius must be"),
-        ("/box?format=gif", "format must be"),
+        ("/box?format=bmp", "format must be"),
         ("?format=png", "needs a step"),
         ("0/box", "not an id"),
     ],

@@ -37,5 +37,6 @@ void fv_check_helpers(FvChecks *checks, const FvSettings *settings, FvDevice *de
         fv_check_add(checks, "sandbox", FV_CHECK_WARNING,
                      "Mount /proc, and let the daemon start processes that use seccomp. If you "
                      "trust every file, sandbox = no does without.",
-                     "TIFF, WebP, GIF and some JPEG files would fail. %s", error.detail);
+                     "TIFF, WebP, GIF, HEIC, AVIF, SVG and some JPEG files would fail. %s",
+                     error.detail);
 }

@@ -1,6 +1,10 @@
 /* Any bytes either decode or are refused with a reason, and give all their memory back. */
-#include "codec/codec.h"
+#include "codec/format.h"
+#include "codec/heif/container.h"
 #include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
 {
@@ -15,9 +19,29 @@ static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
     return decoded;
 }
 
+/* Only our parser of the container. The optional libraries are not instrumented. */
+static void read_heif_boxes(FvBytes file)
+{
+    FvSource source = {.file = file, .options.max_pixels = FUZZ_MAX_PIXELS};
+    FvHeif heif = {.bits = 8};
+    FvError error = {0};
+    if (fv_heif_read(&source, &heif, &error) && fv_heif_describe(&source, &heif, 3, &error))
+        fuzz_require(heif.left >= 0 && heif.left + source.stored.width <= heif.width &&
+                         heif.top >= 0 && heif.top + source.stored.height <= heif.height,
+                     "the crop lies in the image");
+    uint8_t *copy = malloc(file.size);
+    if (copy)
+        fv_heif_drop_transformations(memcpy(copy, file.data, file.size), file.size);
+    free(copy);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     FvBytes file = {data, size};
+    if (fv_format_info(fv_sniff(file))->library) {
+        read_heif_boxes(file);
+        return 0;
+    }
     read_page(file, FV_ONLY_PAGE, NULL);
     read_page(file, 1, NULL);
     FvPageCursor cursor = {0};

@@ -78,7 +78,6 @@ def file_seeds():
         tiff(array, compression="zlib", rowsperstrip=4),
         bmp(4, 3, 8, b"\4\7\0\0\0\3\1\2\3\0\0\0\0\2\2\0\1\5\0\1", 1, bytes(range(64))),
         bmp(1, 1, 16, bytes(4), 3, struct.pack("<3I", 0xF800, 0x7E0, 31)),
-        b'<svg xmlns="http://www.w3.org/2000/svg" width="2mm" viewBox="0,0 4 3"/>',
         b"P1 2 2 1 0 0 1",
         b"P3 # plain\n1 1 999 1 2 3",
     ]

@@ -52,6 +52,7 @@ def test_the_debian_package_installs_runs_and_is_purged(start_daemon, tmp_path):
     [package] = (tmp_path / "made").glob("fovea_*.deb")
     depends = execute("dpkg-deb", "--field", package, "Depends").stdout.decode()
     assert "libmicrohttpd" in depends and "libcurl" in depends and "cuda" not in depends
+    assert all(name in depends for name in ("libheif1", "libavif", "librsvg2-2"))
 
     # A root of its own has none of the dependencies, which the programs take from the machine.
     root = tmp_path / "root"

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Time a 12-megapixel photo to 1080 pixels wide, from HEIC and to AVIF, beside Pillow. Pillow runs
-in this process, and so pays for no HTTP. Prints Markdown, in about 15 s on 16 cores.
+in this process, and so pays for no HTTP. Prints Markdown.
 
 Usage: formats.py FOVEAD [PHOTO.heic [SETTING...]]
 

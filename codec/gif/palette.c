@@ -256,7 +256,7 @@ static void dither_row(const Quantizer *q, int y, float (*here)[3], float (*belo
     }
 }
 
-static bool index_roughly(Quantizer *q, FvPool *pool, FvError *error)
+static bool index_roughly(Quantizer *q, FvPool *pool, const FvCancelToken *cancel, FvError *error)
 {
     q->cells = fv_take_memory(pool, fv_quantize_scratch(q->image), error);
     if (!q->cells)
@@ -271,17 +271,17 @@ static bool index_roughly(Quantizer *q, FvPool *pool, FvError *error)
     float(*errors)[3] =
         memset((uint8_t *)q->clusters + clusters_bytes(q->image), 0, errors_bytes(q->image));
     size_t length = (size_t)q->image.width + 2;
-    for (int y = 0; y < q->image.height; y++) {
+    for (int y = 0; y < q->image.height && fv_cancel_check(cancel, error); y++) {
         float(*here)[3] = errors + y % 2 * length;
         dither_row(q, y, here, errors + (y + 1) % 2 * length);
         memset(here, 0, length * sizeof *here);
     }
     fv_pool_free(pool, q->cells);
-    return true;
+    return !fv_failed(error);
 }
 
 bool fv_quantize(FvImage image, uint8_t *indices, FvPalette *palette, bool wants_clear,
-                 FvPool *pool, FvError *error)
+                 FvPool *pool, const FvCancelToken *cancel, FvError *error)
 {
     bool has_clear = wants_clear || memchr(indices, true, fv_pixel_count(image));
     *palette = (FvPalette){0};
@@ -289,7 +289,7 @@ bool fv_quantize(FvImage image, uint8_t *indices, FvPalette *palette, bool wants
                    .indices = indices,
                    .palette = palette,
                    .most = FV_PALETTE_SIZE - has_clear};
-    bool done = index_exactly(&q) || index_roughly(&q, pool, error);
+    bool done = index_exactly(&q) || index_roughly(&q, pool, cancel, error);
     palette->clear = has_clear ? palette->count++ : -1;
     return done;
 }

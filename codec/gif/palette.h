@@ -3,6 +3,7 @@
 
 #include "codec/buffer.h"
 #include "core/image.h"
+#include "core/stream.h"
 
 enum { FV_PALETTE_SIZE = 256 };
 
@@ -19,4 +20,4 @@ size_t fv_quantize_scratch(FvImage image);
  * median cut and k-means, and Floyd-Steinberg dithering. `wants_clear` asks for that index even
  * if no pixel has it. */
 bool fv_quantize(FvImage image, uint8_t *indices, FvPalette *palette, bool wants_clear,
-                 FvPool *pool, FvError *error);
+                 FvPool *pool, const FvCancelToken *cancel, FvError *error);

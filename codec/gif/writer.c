@@ -102,7 +102,7 @@ static bool put_frame(FvBuffer *file, Frame frame, const FvCancelToken *cancel, 
     /* Some readers clear to a color unless the frame has a clear index. */
     FvPalette palette;
     bool is_first = file->size == 0,
-         done = fv_quantize(window, indices, &palette, frame.clears, file->pool, error);
+         done = fv_quantize(window, indices, &palette, frame.clears, file->pool, cancel, error);
     file->size -= is_first ? 0 : TRAILER_BYTES;
     Output output = {file, error};
     GifFileType *gif = done ? EGifOpen(&output, on_write, NULL) : NULL;

@@ -17,6 +17,8 @@ from PIL import Image
 from support import BUILD, npy_bytes
 from support.clients import CLIENTS, COMMAND, PICTURE, execute, names_in, pixels
 from support.daemon import environment
+from support.files import scene
+from support.heif import heic
 from support.service import noise, wait_until
 
 PHOTOS = ["a.png", "b.TIF", "deep/er/c d.png", "é.bmp"]
@@ -238,6 +240,16 @@ def test_in_place_two_runs_at_once_replace_each_file_once(command, originals, st
 def test_in_place_a_part_is_not_among_the_replaced(command, originals):
     said = command("run", "add", "-p", "other=photos/a.png", "photos", "--in-place", status=2)
     assert "photos/a.png" in said.stderr and np.array_equal(pixels("photos/a.png"), noise(0))
+
+
+def test_a_folders_heic_becomes_jpeg_and_its_gif_stays_animated(command):
+    Path("site").mkdir()
+    Path("site/phone.HEIC").write_bytes(heic(scene(32, 24)))
+    first, second = (Image.fromarray(scene(32, 24, seed=seed)) for seed in range(2))
+    first.save("site/avatar.gif", save_all=True, append_images=[second])
+    command("run", "resize:width=16", "site", "-o", "out")
+    with Image.open("out/phone.jpg") as photo, Image.open("out/avatar.gif") as avatar:
+        assert (photo.format, photo.size, avatar.n_frames) == ("JPEG", (16, 12), 2)
 
 
 @pytest.mark.parametrize("where", [["-o", "out"], ["--in-place"]])

@@ -111,6 +111,15 @@ def test_what_stays_the_same_is_written_once(fovea, reply):
     assert np.abs(played(whole)[0].astype(int) - frames).mean() < 4
 
 
+def test_the_copyright_stays_on_request(fovea):
+    exif = Image.Exif()
+    exif[0x8298] = "A. Maker"
+    file = animation("WEBP", exif=exif)
+    kept = opened(fovea.post("convert", file, format="webp", metadata="copyright").body)
+    assert (kept.n_frames, kept.getexif()[0x8298]) == (4, "A. Maker")
+    assert b"Maker" not in fovea.post("convert", file, format="webp").body
+
+
 def test_a_profile_is_kept_or_applied(fovea):
     file = animation("WEBP", icc_profile=profiles.ADOBE_RGB)
     webp, gif = (fovea.post("convert", file, format=reply).body for reply in ("webp", "gif"))

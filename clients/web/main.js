@@ -47,8 +47,7 @@ function refresh() {
   const spec = { ...opened, steps, input, output, isLossy, profile: profile.checked };
   showBusy(true);
   results.run(async (signal) => {
-    await showResult(spec, signal);
-    shown = spec;
+    shown = { ...spec, size: await showResult(spec, signal) };
     editor.acquit();
     showTrouble("");
     showCurrent(true);

@@ -9,7 +9,7 @@ import { forgetPsf, showPsf } from "./panels/psf.js";
 import { showSpectrum } from "./panels/spectrum.js";
 import { showTiming } from "./panels/timing.js";
 import { Viewer } from "./stage/viewer.js";
-import { parseSteps } from "./pipeline.js";
+import { parseSteps, stepsText } from "./pipeline.js";
 import { showProgress } from "./status.js";
 
 /**
@@ -21,6 +21,7 @@ import { showProgress } from "./status.js";
  * @property {Record<string, string>} output the whole query
  * @property {boolean} isLossy whether that format changes the look, so that it must be shown
  * @property {boolean} profile
+ * @property {{width: number, height: number}} [size] of the result, once it is known
  */
 
 /** Findings that belong to no step. */
@@ -29,6 +30,8 @@ const OF_THE_FILE = ["warning", "scale", "offset"];
 const viewer = new Viewer();
 /** The image and the part of it that the viewer has as its "before". */
 let original = "";
+/** The steps by which the viewer has that framed like the result. */
+let framing = "";
 
 /** @param {RunSpec["image"]} image */
 function isSignal({ height, format }) {
@@ -83,16 +86,55 @@ async function showOriginal({ image, input }, signal) {
 }
 
 /**
+ * The query for the steps' findings.
+ * @param {RunSpec} spec
+ * @returns {Record<string, string>}
+ */
+export function findingsQuery({ input, output: { dpr } }) {
+  return { ...input, ...dpr && { dpr }, format: "json" };
+}
+
+/**
+ * The original, cut and turned by the steps of geometry alone, so that the wipe lines up. There is
+ * none where they only scale it, or cannot run without the others.
+ * @param {RunSpec} spec
+ * @param {AbortSignal} signal
+ */
+async function showFramed({ image, steps, input }, signal) {
+  const moves = steps.filter(({ op }) => catalog.get(op)?.family === "geometry");
+  const onlyScales = moves.every(({ op, args }) => {
+    return op === "resize" &&
+      (args.get("fit") === "contain" || !args.has("width") || !args.has("height"));
+  });
+  const wanted = onlyScales || isSignal(image) ? "" : stepsText(moves);
+  if (wanted === framing) return;
+  const bitmap = wanted
+    ? await view(image, moves, { ...input, ...VIEWABLE }, signal)
+      .then(({ body }) => decode(body, signal), () => undefined)
+    : undefined;
+  signal.throwIfAborted();
+  viewer.setFramed(bitmap);
+  framing = wanted;
+}
+
+/** @param {Blob} file */
+function showBytes({ size, type }) {
+  const format = type.replace("image/", "").toUpperCase().replace("WEBP", "WebP");
+  byId("bytes").textContent = `${size.toLocaleString("en")} bytes as ${format}`;
+}
+
+/**
  * Beside an image come only the scalar findings, so a measurement needs a request of its own.
  * @param {RunSpec} spec
  * @param {Headers} headers of the image
  * @param {AbortSignal} signal
  */
-async function fetchFindings({ image, steps, input }, headers, signal) {
+async function fetchFindings(spec, headers, signal) {
+  const { image, steps } = spec;
   const report = JSON.parse(headers.get("Fovea-Report") ?? "{}");
   if (!steps.some((step) => catalog.get(step.op)?.measures)) return [report];
   const ofFile = Object.entries(report).filter(([name]) => OF_THE_FILE.includes(name));
-  const { body } = await run(image, steps, { ...input, format: "json" }, signal, showProgress);
+  const { body } = await run(image, steps, findingsQuery(spec), signal, showProgress);
   return [Object.fromEntries(ofFile), ...JSON.parse(await body.text()).steps];
 }
 
@@ -103,11 +145,13 @@ async function fetchFindings({ image, steps, input }, headers, signal) {
 export async function showResult(spec, signal) {
   const { image, steps, input } = spec;
   await showOriginal(spec, signal);
-  const look = spec.isLossy ? spec.output : { ...input, ...VIEWABLE };
+  const look = spec.isLossy ? spec.output : { ...spec.output, ...VIEWABLE };
   const query = spec.profile ? { ...look, profile: "1" } : look;
   const { headers, body, notes } = await view(image, steps, query, signal);
   const findings = [notes, ...await fetchFindings(spec, headers, signal)];
+  await showFramed(spec, signal);
   const bitmap = await decode(body, signal);
+  showBytes(body);
   byId("panels").hidden = false;
   byId("panels").classList.toggle("signal", isSignal(image));
   showFindings(findings);
@@ -116,10 +160,11 @@ export async function showResult(spec, signal) {
   showSpectrum(bitmap);
   showPsf(image, steps, input);
   viewer.setAfter(bitmap);
+  return { width: bitmap.width, height: bitmap.height };
 }
 
 export function clearResult() {
-  original = "";
+  original = framing = byId("bytes").textContent = "";
   viewer.setBefore();
   forgetPsf();
   showFindings([]);

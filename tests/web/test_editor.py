@@ -27,6 +27,7 @@ def test_every_operation_is_offered_with_a_control_for_each_parameter(visit, fov
         "labels => labels.map(label => [label.textContent, label.control.type])"
     )
     types = {"real": "number", "integer": "number", "flag": "checkbox", "list": "text"}
+    types["text"] = "text"
     params = [param for op in ops for param in op["params"]]
     assert controls == [[p["name"], types.get(p["type"], "select-one")] for p in params]
 

@@ -77,6 +77,12 @@ static bool has_part(const FvCommand *command, const char *name)
 /* In deconvolve:psf=blur.png, that file becomes the part of that name. This cuts up `steps`. */
 static void attach_named_files(FvCommand *command, char *steps)
 {
+    bool is_quoted = false; /* such a value is a text, and names no file */
+    for (char *at = steps; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (is_quoted)
+            *at = '"';
+    }
     for (char *pair; (pair = strsep(&steps, "/,"));) {
         const char *sign = strchr(pair, '=');
         const char *name = sign ? sign + 1 : pair;

@@ -93,6 +93,7 @@ static void prepare(FvClient *client, const char *method, const char *url)
 {
     CURL *curl = client->curl;
     curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L); /* a quoted text may hold "/../" */
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket_path(client));
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);

@@ -61,7 +61,7 @@ function [op, param] = look_up(steps, name)
     % catalog was fetched, so a miss asks again.
     for afresh = [false true]
         ops = fovea.internal.catalog(afresh);
-        op = ops(strcmp({ops.name}, regexprep(steps, '^.*/|:[^/]*$', '')));
+        op = ops(strcmp({ops.name}, regexprep(unquoted(steps), '^.*/|:[^/]*$', '')));
         param = [];
         if ~isempty(op)
             param = op.params(strcmp({op.params.name}, name));
@@ -96,9 +96,21 @@ function [steps, parts] = add_parameters(steps, given, input)
             parts(end + 1, :) = {['part' num2str(i)], as_part(value, input)}; %#ok<AGROW>
             value = parts{end, 1};
         end
-        has_some = ~isempty(regexp(steps, ':[^/]*$', 'once'));
-        steps = [steps separators(1 + has_some) name '=' fovea.internal.text_of(value)]; %#ok<AGROW>
+        has_some = ~isempty(regexp(unquoted(steps), ':[^/]*$', 'once'));
+        steps = [steps separators(1 + has_some) name '=' quoted(value)]; %#ok<AGROW>
     end
+end
+
+function text = quoted(value)
+    % Such that it cannot become further parameters or steps.
+    text = fovea.internal.text_of(value);
+    if ~isempty(regexp(text, '[/,"]|^\s|\s$', 'once'))
+        text = ['"' strrep(text, '"', '""') '"'];
+    end
+end
+
+function steps = unquoted(steps)
+    steps = regexprep(steps, '"[^"]*"', '');
 end
 
 function given = with_width(steps, given, input)

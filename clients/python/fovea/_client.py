@@ -17,7 +17,7 @@ from ._errors import TimedOut
 from ._files import format_of
 from ._inputs import Body, FilePath, Source, Stored, alpha_of, body_of, edge_list, form
 from ._result import Result, unbundled
-from ._steps import Catalog, Chain, row_length, text_of
+from ._steps import Catalog, Chain, quoted, row_length, text_of
 from ._transport import Transport
 
 if TYPE_CHECKING:
@@ -216,7 +216,7 @@ class Pipeline(Chain):
                 kind = self._type_of(name, key)
             if kind is None:  # its reply will name the slip, and what was likely meant
                 return "unknown"
-            return _attach(value, parts) if kind == "image" else text_of(value)
+            return _attach(value, parts) if kind == "image" else quoted(text_of(value))
 
         width = row_length(given.get("values"))
         if width and self._type_of(name, "width"):

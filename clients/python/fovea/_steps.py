@@ -33,6 +33,12 @@ def text_of(value: Any) -> str:
     raise TypeError(f"Expected a number, a word or a list of numbers, not {type(value).__name__}.")
 
 
+def quoted(text: str) -> str:
+    """A value within steps, such that it cannot become further parameters or steps."""
+    is_plain = text == text.strip() and not set(text) & set('/,"')
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+
 def row_length(value: Any) -> int | None:
     """Of a matrix, which `text_of` lists row by row. None for anything else."""
     rows = value.tolist() if hasattr(value, "tolist") else value

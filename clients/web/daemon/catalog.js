@@ -5,7 +5,8 @@ import { requestJson } from "./api.js";
 /**
  * @typedef {object} Param
  * @property {string} name
- * @property {string} type real, integer, flag, choice, list or image
+ * @property {string} type real, integer, flag, choice, list, image or text
+ * @property {string} [format] "color" for a list that is one
  * @property {string} help
  * @property {boolean} required
  * @property {number | string | boolean} [default]

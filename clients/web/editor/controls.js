@@ -1,6 +1,7 @@
 // A control for each type of parameter.
 import { isId, nameOf, store } from "../daemon/images.js";
 import { html } from "../dom.js";
+import { colorControl } from "./color.js";
 import { numberControl } from "./number.js";
 
 /** @import { Op, Param } from "../daemon/catalog.js" */
@@ -47,7 +48,7 @@ function textControl({ id, param, value, set }) {
 /** @param {Field} field */
 function imageControl({ id, value, set, fail }) {
   const chooser = html("input", { type: "file", hidden: true });
-  const button = html("button", { title: "Upload a file for this parameter" }, "File…");
+  const button = html("button", { title: "Choose a file, or drop one here" }, "Add image…");
   const select = html("select", { id }, new Option("none", ""), new Option("original", "image"));
   if (value && value !== "image") {
     select.add(new Option(nameOf(value) ?? (isId(value) ? "a stored image" : value), value));
@@ -55,14 +56,21 @@ function imageControl({ id, value, set, fail }) {
   select.value = value;
   select.addEventListener("change", () => set(select.value));
   button.addEventListener("click", () => chooser.click());
-  chooser.addEventListener("change", () => {
-    const file = chooser.files?.[0];
+  /** @param {File} [file] */
+  const take = (file) => {
     if (!file) return;
     store(file).then((stored) => {
       select.add(new Option(file.name, stored.id, false, true));
       set(stored.id);
     }, fail);
-  });
+  };
+  chooser.addEventListener("change", () => take(chooser.files?.[0]));
+  for (const target of [select, button]) {
+    target.addEventListener("drop", (event) => {
+      event.preventDefault(); // so that the page does not open it as the main image
+      take(/** @type {DragEvent} */ (event).dataTransfer?.files[0]);
+    });
+  }
   return [select, button, chooser];
 }
 
@@ -73,6 +81,7 @@ const CONTROLS = {
   flag: flagControl,
   choice: choiceControl,
   image: imageControl,
+  color: colorControl,
 };
 
 /**
@@ -80,8 +89,8 @@ const CONTROLS = {
  * @param {Field} field
  */
 export function fieldRow(field) {
-  const { name, type, help } = field.param;
-  const controls = (CONTROLS[type] ?? textControl)(field);
+  const { name, type, format, help } = field.param;
+  const controls = (CONTROLS[format ?? type] ?? textControl)(field);
   for (const control of controls) control.setAttribute("aria-description", help);
   const label = html("label", { for: field.id }, name);
   const note = html("p", { class: "hint" }, help);

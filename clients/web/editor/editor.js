@@ -1,5 +1,5 @@
 // The list of steps, as cards and as text.
-import { catalog, exampleSteps } from "../daemon/catalog.js";
+import { catalog, exampleSteps, findParam } from "../daemon/catalog.js";
 import { byId, html, iconButton, typedById } from "../dom.js";
 import { parseSteps, stepsText } from "../pipeline.js";
 import { fieldRow } from "./controls.js";
@@ -66,8 +66,12 @@ export class Editor {
     const step = problem.stepNumber
       ? this.steps[problem.stepNumber - 1]
       : this.steps.find(({ op }) => op === problem.step);
-    if (step) this.#mark(step, problem.message, problem.parameter);
-    return step !== undefined;
+    if (!step) return false;
+    const name = problem.parameter ?? "";
+    // The daemon's advice is for curl.
+    const lacksImage = findParam(step.op, name)?.type === "image" && !step.args.get(name);
+    this.#mark(step, lacksImage ? `Add an image as the ${name}.` : problem.message, name);
+    return true;
   }
 
   acquit() {

@@ -6,6 +6,11 @@ const quality = typedById("quality", HTMLInputElement);
 const page = typedById("page", HTMLInputElement);
 const column = typedById("column", HTMLInputElement);
 const icc = typedById("icc", HTMLSelectElement);
+const dpr = typedById("dpr", HTMLSelectElement);
+const metadata = typedById("metadata", HTMLSelectElement);
+const maxBytes = typedById("max_bytes", HTMLInputElement);
+/** The output's choices by their keys. */
+const outputChoices = Object.entries({ icc, metadata, dpr });
 /** The input's choices by their keys. An empty one, or one that is hidden, is left out. */
 const choices = Object.entries({
   samples: typedById("samples-unit", HTMLSelectElement),
@@ -17,11 +22,16 @@ export function isLossy() {
   return ["jpeg", "webp", "avif"].includes(format.value);
 }
 
+function offerLossyOptions() {
+  byId("quality-option").hidden = byId("max_bytes-option").hidden = !isLossy();
+}
+
 /** @param {() => void} onChange */
 export function watchOptions(onChange) {
-  for (const control of [format, quality, page, column, icc, ...choices.map(([, c]) => c)]) {
+  const selects = [...choices, ...outputChoices].map(([, control]) => control);
+  for (const control of [format, quality, maxBytes, page, column, ...selects]) {
     control.addEventListener("input", () => {
-      byId("quality-option").hidden = !isLossy();
+      offerLossyOptions();
       onChange();
     });
   }
@@ -48,8 +58,10 @@ export function inputQuery() {
 
 /** @returns {Record<string, string>} */
 export function outputQuery() {
-  const lossy = isLossy() && quality.value && { quality: quality.value };
-  return { format: format.value, ...lossy, ...icc.value && { icc: icc.value }, ...inputQuery() };
+  const lossy = Object.entries(isLossy() ? { quality, max_bytes: maxBytes } : {});
+  const chosen = [...lossy, ...outputChoices].filter(([, control]) => control.value);
+  const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
+  return { format: format.value, ...query, ...inputQuery() };
 }
 
 /** @param {URLSearchParams} query */
@@ -57,11 +69,12 @@ export function setOptions(query) {
   format.value = query.get("format") ?? "";
   format.value ||= "png";
   quality.value = query.get("quality") ?? "";
+  maxBytes.value = query.get("max_bytes") ?? "";
   column.value = query.get("column") ?? "";
   page.value = query.get("page") ?? "0";
-  for (const [key, control] of [...choices, /** @type {const} */ (["icc", icc])]) {
+  for (const [key, control] of [...choices, ...outputChoices]) {
     control.value = query.get(key) ?? "";
     if (control.selectedIndex < 0) control.selectedIndex = 0;
   }
-  byId("quality-option").hidden = !isLossy();
+  offerLossyOptions();
 }

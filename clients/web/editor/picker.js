@@ -14,15 +14,43 @@ let active = 0;
 let onChoice;
 
 /**
+ * What people who are no image scientists call these.
+ * @type {Record<string, string[] | undefined>}
+ */
+const EVERYDAY_WORDS = {
+  resize: ["thumbnail", "scale", "shrink", "smaller", "enlarge", "smart crop", "avatar", "square"],
+  composite: ["logo", "watermark", "overlay", "badge", "stamp", "sticker"],
+  text: ["caption", "title", "price", "words", "write", "watermark"],
+  placeholder: ["blurhash", "thumbhash", "lqip", "preview", "dominant color"],
+  crop: ["cut"],
+  trim: ["autocrop", "whitespace", "remove border"],
+  pad: ["border", "frame", "margin"],
+  flatten: ["background", "transparency"],
+  flip: ["mirror"],
+  rotate: ["turn"],
+  deskew: ["straighten"],
+  gaussian: ["blur", "soften", "smooth"],
+  unsharp: ["sharpen", "crisp"],
+  gray: ["black and white", "grayscale", "greyscale", "monochrome"],
+  invert: ["negative"],
+  gamma: ["brighten", "darken", "brightness"],
+  normalize: ["contrast", "auto levels"],
+  nlmeans: ["denoise", "noise", "grain"],
+};
+
+/**
  * Lower is better, and -1 is no match.
  * @param {Op} op
  * @param {string} wanted
  */
 function rank({ name, family, summary }, wanted) {
   const text = `${name} ${family} ${summary}`.toLowerCase();
+  const words = EVERYDAY_WORDS[name] ?? [];
   return [
     name === wanted,
+    words.includes(wanted.replace(/s$/, "")) || words.includes(wanted),
     name.startsWith(wanted),
+    words.some((word) => word.startsWith(wanted)),
     summary.toLowerCase().startsWith(wanted),
     name.includes(wanted),
     wanted.split(/\s+/).every((word) => text.includes(word)),

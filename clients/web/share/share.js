@@ -1,13 +1,15 @@
 // Taking a result away: as a file, as code, or as a link.
 import { base } from "../daemon/api.js";
 import { catalog } from "../daemon/catalog.js";
-import { sign } from "../daemon/images.js";
+import { isId, sign } from "../daemon/images.js";
 import { token } from "../daemon/token.js";
 import { byId, chosen, dialogById, html, typedById } from "../dom.js";
 import { Latest } from "../latest.js";
 import { runPath } from "../pipeline.js";
+import { findingsQuery } from "../result.js";
 import { linkTo } from "./link.js";
 import { asCurl, asJava, asPython } from "./snippets.js";
+import { asImg } from "./srcset.js";
 
 /** @import { RunSpec } from "../result.js" */
 
@@ -15,6 +17,7 @@ const SIGNED_SECONDS = 24 * 3600;
 const dialog = dialogById("share-dialog");
 const snippet = byId("snippet"), note = byId("snippet-note");
 const copy = typedById("copy", HTMLButtonElement);
+const original = typedById("original", HTMLInputElement);
 const latest = new Latest((error) => note.textContent = /** @type {Error} */ (error).message);
 
 /** @param {RunSpec} spec */
@@ -27,7 +30,7 @@ function endsInMeasurement({ steps }) {
  * @param {RunSpec} spec
  */
 export function deliveryQuery(spec) {
-  return endsInMeasurement(spec) ? { ...spec.input, format: "json" } : spec.output;
+  return endsInMeasurement(spec) ? findingsQuery(spec) : spec.output;
 }
 
 /** @param {RunSpec} spec */
@@ -50,6 +53,14 @@ function runOf(spec) {
   };
 }
 
+/** @param {RunSpec} spec */
+function srcsetNote({ steps }) {
+  const hasUpload = steps.some(({ args }) => [...args.values()].some((value = "") => isId(value)));
+  return "For an original in one of the daemon's sources." +
+    (hasUpload ? " Put @SOURCE:folder:file.png in place of the added image's id." : "") +
+    (token() ? " This daemon has tokens, so sign each URL." : "");
+}
+
 /**
  * The text to copy, and a note on it.
  * @param {string} form
@@ -60,6 +71,7 @@ async function write(form, spec) {
   if (form === "curl") return [asCurl(runOf(spec)), `Run it beside the image.${tokenNote}`];
   if (form === "python") return [asPython(runOf(spec)), `For clients/python.${tokenNote}`];
   if (form === "java") return [asJava(runOf(spec)), `For clients/java.${tokenNote}`];
+  if (form === "srcset") return [asImg(base.href, original.value, spec), srcsetNote(spec)];
   if (form === "link") {
     const who = token() ? "those with the same token" : "all who can reach this daemon";
     const image = spec.source.image ? ` The image opens for ${who}, until it expires.` : "";
@@ -73,6 +85,7 @@ async function write(form, spec) {
 /** @param {RunSpec} spec */
 function show(spec) {
   snippet.textContent = note.textContent = "";
+  byId("original-option").hidden = chosen(byId("forms")) !== "srcset";
   copy.textContent = "Copy";
   copy.disabled = true;
   latest.stop();
@@ -97,7 +110,8 @@ copy.addEventListener("click", async () => {
 
 /** @param {RunSpec} spec which the daemon has accepted */
 export function openShareDialog(spec) {
-  byId("forms").onchange = () => show(spec);
+  original.value = `${original.value.replace(/[^/]*$/, "") || "SOURCE/"}${spec.image.file.name}`;
+  byId("forms").onchange = original.oninput = () => show(spec);
   show(spec);
   dialog.showModal();
 }

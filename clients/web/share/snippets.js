@@ -100,7 +100,9 @@ function literal(language, type, value) {
     const file = nameOf(value);
     return file ? language.path(quote(file)) : quote(value);
   }
-  if (type === "choice" || !/^[-+.\d]/.test(value)) return quote(value);
+  if (type === "choice" || type === "text" || !/^[-+.\d]/.test(value) || /^0x/i.test(value)) {
+    return quote(value);
+  }
   return type === "list" ? language.list(value.split(":").map(number).join(", ")) : number(value);
 }
 

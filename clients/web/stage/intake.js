@@ -9,7 +9,7 @@ export function watchForFiles(onFile) {
    * @param {FileList | null | undefined} files
    */
   function take(event, files) {
-    if (!files?.length) return;
+    if (!files?.length || event.defaultPrevented) return;
     event.preventDefault();
     onFile(files[0]);
   }

@@ -18,6 +18,8 @@ export class Viewer {
   #before;
   /** @type {ImageBitmap | undefined} */
   #after;
+  /** @type {ImageBitmap | undefined} the original in the result's geometry, for the wipe */
+  #framed;
   #canvas = typedById("canvas", HTMLCanvasElement);
   #camera = new Camera();
   #wipe = new Wipe(() => this.#draw());
@@ -44,7 +46,22 @@ export class Viewer {
     byId("welcome").hidden = Boolean(bitmap);
     byId("stage").hidden = byId("toolbar").hidden = !bitmap;
     this.#camera.fit();
+    this.setFramed();
     this.setAfter();
+  }
+
+  /**
+   * Takes effect with the next `setAfter`.
+   * @param {ImageBitmap} [bitmap]
+   */
+  setFramed(bitmap) {
+    this.#framed?.close();
+    this.#framed = bitmap;
+  }
+
+  /** What is shown as before: all of the original when it is shown alone. */
+  get #left() {
+    return chosen(byId("view")) === "both" && this.#framed || this.#before;
   }
 
   /** @param {ImageBitmap} [bitmap] */
@@ -90,7 +107,7 @@ export class Viewer {
    * @param {number} stageY
    */
   #describe(stageX, stageY) {
-    const bitmap = stageX < this.#divide ? this.#before : this.#after;
+    const bitmap = stageX < this.#divide ? this.#left : this.#after;
     if (!bitmap) return "";
     const place = this.#place(bitmap);
     const x = Math.floor((stageX - place.x) / place.zoom);
@@ -127,7 +144,7 @@ export class Viewer {
     canvas.width = Math.round(camera.stage.width * devicePixelRatio);
     canvas.height = Math.round(camera.stage.height * devicePixelRatio);
     canvas.classList.toggle("zoomed", !camera.isFitted);
-    this.#drawBetween(this.#before, 0, this.#divide);
+    this.#drawBetween(this.#left ?? this.#before, 0, this.#divide);
     if (this.#after) this.#drawBetween(this.#after, this.#divide, camera.stage.width);
     this.#wipe.element.hidden = !this.#after || chosen(byId("view")) !== "both";
     byId("zoom").textContent = `${Math.round(100 * camera.zoom)}%`;

@@ -151,11 +151,12 @@ public final class Pipeline {
 
     private String textOf(Step step, Map<String, Body> parts) {
         StringBuilder text = new StringBuilder(step.name());
+        boolean hasSome = text.lastIndexOf(":") > text.lastIndexOf("/");
         withShapes(step).forEach((name, value) -> {
-            boolean hasSome = text.lastIndexOf(":") > text.lastIndexOf("/");
-            text.append(hasSome ? ',' : ':').append(name).append('=');
+            boolean isFirst = !hasSome && text.length() == step.name().length();
+            text.append(isFirst ? ':' : ',').append(name).append('=');
             if (Urls.isText(value)) {
-                text.append(Urls.textOf(value));
+                text.append(Urls.quoted(Urls.textOf(value)));
             } else {
                 String part = "part" + parts.size();
                 parts.put(part, Body.of(value));

@@ -44,6 +44,13 @@ final class Urls {
         return value.toString();
     }
 
+    /** A value within steps, such that it cannot become further parameters or steps. */
+    static String quoted(String text) {
+        boolean isPlain =
+            text.equals(text.strip()) && text.chars().noneMatch(c -> "/,\"".indexOf(c) >= 0);
+        return isPlain ? text : '"' + text.replace("\"", "\"\"") + '"';
+    }
+
     /** Keeps the steps' own syntax readable. */
     static String escape(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8)

@@ -21,7 +21,7 @@ function(fovea_optional_format name files)
         execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
     endif()
     if(headers MATCHES "SONAME +([^\n]+)")
-        set_property(SOURCE ${files} format.c
+        set_property(SOURCE ${files} format.c typeset.c
             APPEND PROPERTY COMPILE_DEFINITIONS FOVEA_${name}="${CMAKE_MATCH_1}")
         set_property(GLOBAL APPEND PROPERTY FOVEA_FORMAT_SONAMES ${CMAKE_MATCH_1})
         list(TRANSFORM ${name}_INCLUDE_DIRS PREPEND -isystem)
@@ -34,7 +34,7 @@ endfunction()
 
 fovea_optional_format(LIBHEIF heif/heic_*.c libheif>=1.14)
 fovea_optional_format(LIBAVIF heif/avif_*.c libavif>=0.11)
-fovea_optional_format(LIBRSVG svg/*.c librsvg-2.0>=2.52 fontconfig freetype2 harfbuzz)
+fovea_optional_format(LIBRSVG svg/*.c librsvg-2.0>=2.52 fontconfig freetype2 harfbuzz pangocairo)
 if(LIBRSVG_FOUND) # svg/fonts.h says why
     target_link_options(fovea_codec INTERFACE LINKER:--export-dynamic-symbol=FT_New_Face
         LINKER:--export-dynamic-symbol=hb_blob_create_from_file)

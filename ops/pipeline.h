@@ -45,6 +45,7 @@ typedef struct {
     /* NULL, or room for each step's. Then each step runs on its own, so that its time can be told.
      */
     FvStepMarks *marks;
+    const struct FvTypesetter *typesetter; /* or NULL, and then `text` fails */
 } FvRun;
 
 /* Queues the steps and returns their result in the delivery's form; with FV_DELIVER_NOTHING only

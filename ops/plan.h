@@ -69,6 +69,7 @@ typedef struct {
     void (*take)(void *owner, FvExec *x, int output, FvImage result);
     void *owner;
     FvStepMarks *marks; /* NULL, or room for each step's */
+    const struct FvTypesetter *typesetter;
 } FvPlanRun;
 
 /* Makes one output after the other, and each intermediate result when it is first needed. */

@@ -37,8 +37,8 @@ class CatalogRow:
 
 
 # `convert` does nothing, and bench/run-deblur times `psf` and `deblur`, which have no peer. The
-# GPU's part of `placeholder` is a `resize`.
-WITHOUT_ROW = {"convert", "psf", "deblur", "placeholder"}
+# GPU's part of `placeholder` is a `resize`, and of `text` a `composite`.
+WITHOUT_ROW = {"convert", "psf", "deblur", "placeholder", "text"}
 # These only read their picture.
 MEASURES = {
     "stats",

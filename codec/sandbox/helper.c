@@ -2,6 +2,7 @@
 #include "codec/color/icc.h"
 #include "codec/sandbox/confine.h"
 #include "codec/sandbox/sandbox.h"
+#include "codec/typeset.h"
 #include "core/parallel.h"
 
 #include <errno.h>
@@ -222,12 +223,19 @@ static void read_profile(Helper *helper)
         helper->answer_payload = (FvBytes){helper->output.data, fv_color_model_size(model)};
 }
 
+static void typeset(Helper *helper)
+{
+    fv_typeset_here((const FvTextSpec *)helper->input.data, helper->call.kind == FV_CALL_DRAW_TEXT,
+                    &helper->output, &helper->answer.error);
+    helper->answer_payload = (FvBytes){helper->output.data, helper->output.size};
+}
+
 static void answer_call(Helper *helper)
 {
-    static void (*const functions[])(Helper *) = {[FV_CALL_OPEN] = read_header,
-                                                  [FV_CALL_DECODE] = decode,
-                                                  [FV_CALL_ENCODE] = encode,
-                                                  [FV_CALL_PROFILE] = read_profile};
+    static void (*const functions[])(Helper *) = {
+        [FV_CALL_OPEN] = read_header,     [FV_CALL_DECODE] = decode,
+        [FV_CALL_ENCODE] = encode,        [FV_CALL_PROFILE] = read_profile,
+        [FV_CALL_MEASURE_TEXT] = typeset, [FV_CALL_DRAW_TEXT] = typeset};
     FvAnswer *answer = &helper->answer;
     *answer = (FvAnswer){0};
     helper->answer_payload = (FvBytes){0};

@@ -28,6 +28,8 @@ typedef enum {
     FV_CALL_CLOSE,   /* has no answer */
     FV_CALL_ENCODE,  /* the call's payload is the profile, and the answer's the file */
     FV_CALL_PROFILE, /* likewise, and the answer's is its FvColorModel, or none if it is unusable */
+    FV_CALL_MEASURE_TEXT, /* the call's payload is an FvTextSpec, and the answer's an FvMaskSize */
+    FV_CALL_DRAW_TEXT,    /* likewise, and the mask follows */
 } FvCallKind;
 
 enum { FV_REGION_FILE, FV_REGION_PIXELS, FV_REGION_CANVAS, FV_REGIONS };

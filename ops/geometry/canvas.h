@@ -16,7 +16,7 @@ FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image);
 #define FV_GRAVITY_NAMES \
     "northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"
 extern const char *const fv_gravity_names[];
-enum { FV_NORTHWEST = 0, FV_CENTER = 4, FV_GRAVITIES = 9 };
+enum { FV_NORTHWEST = 0, FV_CENTER = 4, FV_SOUTH = 7, FV_GRAVITIES = 9 };
 
 /* The share of the spare room that lies to the left, or above: 0, 0.5 or 1. */
 double fv_gravity_x(int gravity);

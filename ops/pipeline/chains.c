@@ -103,6 +103,7 @@ static void run_chain(const Runner *runner, int slot)
         .alpha = chain->is_argument ? FV_WANTS_STRAIGHT : FV_WANTS_EITHER,
         .first_step = chain->first_step,
         .marks = runner->run->marks ? runner->run->marks + chain->first_step : NULL,
+        .typesetter = runner->run->typesetter,
     };
     if (!run.is_intermediate) {
         deliver(runner, chain, chain->steps, &run);

@@ -113,6 +113,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
     scale_levels(flow, step, args);
     for (int i = 0; i < op->param_count; i++) {
         const FvParam *param = &op->params[i];
+        if (param->type == FV_PARAM_TEXT)
+            ((FvText *)fv_field(args, param))->typesetter = run->typesetter;
         if (param->type != FV_PARAM_IMAGE)
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];

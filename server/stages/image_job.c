@@ -6,6 +6,7 @@
 #include "server/stages/inputs.h"
 #include "server/stages/kind.h"
 #include "server/stages/outputs.h"
+#include "server/stages/texts.h"
 
 #include <stdlib.h>
 
@@ -31,10 +32,12 @@ static void take(void *owner, FvExec *x, int output, FvImage result)
 static void run(Lap *lap, FvExec *x)
 {
     FvJob *job = lap->job;
+    FvTypesetter typesetter = fv_texts_typesetter(job);
     FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
                      .take = take,
                      .owner = lap,
-                     .marks = job->spec.profile ? lap->steps : NULL};
+                     .marks = job->spec.profile ? lap->steps : NULL,
+                     .typesetter = &typesetter};
     lap->start = fv_mark(x);
     fv_inputs_load(job, x, &run);
     lap->loaded = lap->resumed[0] = fv_mark(x);
@@ -89,7 +92,7 @@ static bool plan_page(FvJob *job)
     size_t output_bytes = fv_failed(&job->error) ? 0 : fv_outputs_count_page(job, &x);
     fv_exec_end(&x);
 
-    fv_job_expect(job, x.cost, fv_inputs_host_bytes(job) + output_bytes);
+    fv_job_expect(job, x.cost, fv_inputs_host_bytes(job) + fv_texts_host_bytes(job) + output_bytes);
     return !fv_failed(&job->error);
 }
 
@@ -130,7 +133,7 @@ static void plan(FvJob *job)
 
 static void decode(FvJob *job)
 {
-    if (page_count(job) == 1 || open_page(job))
+    if ((page_count(job) == 1 || open_page(job)) && fv_texts_draw(job))
         fv_inputs_decode(job);
     blame_page(job);
 }
@@ -201,6 +204,7 @@ static void trim(FvJob *job)
         fv_outputs_free(job);
     fv_inputs_close(job);
     fv_fetches_trim(job);
+    fv_texts_free(job);
     drop_findings(job);
 }
 

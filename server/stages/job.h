@@ -59,6 +59,7 @@ typedef struct {
 typedef struct FvFetches FvFetches;
 typedef struct FvInputs FvInputs;
 typedef struct FvOutputs FvOutputs;
+typedef struct FvTexts FvTexts;
 typedef struct FvJob FvJob;
 typedef TAILQ_HEAD(FvJobList, FvJob) FvJobList;
 
@@ -87,6 +88,7 @@ struct FvJob {
     FvFetches *fetches;
     FvInputs *inputs;
     FvOutputs *outputs;
+    FvTexts *texts;      /* or NULL */
     int page;            /* the present one, with page=all */
     bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;

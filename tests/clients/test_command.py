@@ -393,3 +393,11 @@ def test_the_manual_has_every_option(command):
 
     manual = (CLIENTS / "c/man/fovea.1").read_text().replace(r"\-", "-")
     assert flags(command("--help").stdout.decode()) == flags(manual)
+
+
+def test_a_quoted_text_names_no_file_and_the_options_for_shops_arrive(command):
+    steps = 'resize:width=50/text:text="/../see,in.png"'
+    options = ["--dpr", "2", "--metadata", "copyright", "--max-bytes", "1500"]
+    command("run", steps, "in.png", "-o", "out.jpg", *options)
+    assert pixels("out.jpg").shape[1] == 100
+    assert Path("out.jpg").stat().st_size <= 1500

@@ -158,3 +158,12 @@ def test_the_example_finds_a_known_blur_and_undoes_it(octave):
     found = io.loadmat("all.mat")
     assert likeness(found["kernel"], shake) > max(0.85, likeness(found["kernel"], np.flip(shake)))
     assert gain(found["restored"], blurred, truth) > 3
+
+
+def test_a_text_stays_one_value(octave):
+    octave("""
+        page = ones(40, 200);
+        mine = fovea.run('text', page, 'text', 'a/"b", c', 'size', 20, 'color', 'navy');
+        assert(mine, fovea.run('text:text="a/""b"", c",size=20,color=0x000080', page));
+        assert(min(mine(:)), single(0));
+    """)

@@ -1,6 +1,8 @@
 /* Any bytes either decode or are refused with a reason, and give all their memory back. */
+#include "codec/credits.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
+#include "core/utf8.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -35,9 +37,21 @@ static void read_heif_boxes(FvBytes file)
     free(copy);
 }
 
+static void read_credits(FvBytes file, FvFormat format)
+{
+    FvCredits credits;
+    fv_credits_read(file, format, &credits);
+    const char *texts[] = {credits.copyright, credits.creator};
+    for (int i = 0; i < FV_COUNT(texts); i++) {
+        FvBytes text = {(const uint8_t *)texts[i], strlen(texts[i])};
+        fuzz_require(fv_valid_utf8_size(text) == text.size, "a credit is UTF-8");
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     FvBytes file = {data, size};
+    read_credits(file, fv_sniff(file));
     if (fv_format_info(fv_sniff(file))->library) {
         read_heif_boxes(file);
         return 0;

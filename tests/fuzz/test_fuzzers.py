@@ -18,10 +18,11 @@ PICTURE = Image.fromarray(scene(19, 11))
 
 def jpeg_seeds():
     exif = Image.Exif()
-    exif.update({0x112: 6, 0x11A: 72.0, 0x11B: 72.0})
+    exif.update({0x112: 6, 0x11A: 72.0, 0x11B: 72.0, 0x13B: "Ann", 0x8298: "Her notice"})
+    xmp = b"<rdf:RDF dc:creator='A&#110;n'><dc:rights><rdf:li>&amp;</rdf:li></dc:rights></rdf:RDF>"
     return [
         saved(PICTURE, "JPEG", exif=exif, icc_profile=b"a profile"),
-        saved(PICTURE, "JPEG", optimize=True, subsampling=0, restart_marker_blocks=2),
+        saved(PICTURE, "JPEG", xmp=xmp, optimize=True, subsampling=0, restart_marker_blocks=2),
         saved(PICTURE.convert("L"), "JPEG"),
     ]
 

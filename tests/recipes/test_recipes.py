@@ -30,7 +30,7 @@ def test_a_shops_pictures(run_commands, tmp_path):
     assert (tile.size, thumb.size, banner.size) == ((800, 800), (200, 200), (1200, 400))
     assert zoom.size == pytest.approx((400, 200), abs=10)
     red = 1.08 * np.array(scenes.RED)
-    assert zoom.getpixel((330, 180)) == pytest.approx((red + np.array([0, 0, 255])) / 2, abs=5)
+    assert zoom.getpixel((360, 190)) == pytest.approx((red + np.array([0, 0, 255])) / 2, abs=5)
     assert banner.getpixel((600, 200)) == pytest.approx(red, abs=4)
     product = Image.fromarray(np.asarray(tile)[..., 1] < 128)
     assert product.getbbox() == pytest.approx((40, 220, 760, 580), abs=14)

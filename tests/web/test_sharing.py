@@ -17,6 +17,7 @@ from support.service import encoded, noise
 PICTURE, OTHER = noise(), noise(1)
 AWKWARD_NAME = """it's a "café"; $(1,2).png"""
 STEPS = "max/convolve:values=0:0:4,normalize=true,border=wrap/crop:x=2"
+UNSEEN_TEXT = 'text:text="1/../""b"",c=é",color=0x00000000'
 
 
 def run_copied(form, code, folder):
@@ -40,7 +41,7 @@ def run_copied(form, code, folder):
 def test_copied_code_makes_the_same_picture(visit, start_guarded, tmp_path):
     (tmp_path / AWKWARD_NAME).write_bytes(encoded(PICTURE))
     (tmp_path / "the other.png").write_bytes(encoded(OTHER))
-    playground = visit(start_guarded(), f"#steps={STEPS}&format=tiff")
+    playground = visit(start_guarded(), f"#steps={STEPS}/{UNSEEN_TEXT}&format=tiff")
     playground.give_token(TOKEN)
     playground.choose(encoded(PICTURE), AWKWARD_NAME)
     expect(playground.card(0).locator(".problem")).to_be_visible()

@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/png/chunks.h"
 #include "codec/tiff/ifd.h"
+#include "codec/webp/chunks.h"
 #include "core/utf8.h"
 
 #include <stdlib.h>
@@ -102,7 +103,7 @@ static void append(char credit[FV_MAX_CREDIT], FvBytes text, bool is_xml)
 static void read_property(char credit[FV_MAX_CREDIT], FvBytes rest, int most_items)
 {
     rest = first_of(rest, MAX_MARKUP);
-    if (*credit)
+    if (*credit || !rest.data)
         return;
     if (FV_HAS_MARK(rest, 0, "=\"") || FV_HAS_MARK(rest, 0, "='")) {
         FvBytes value = fv_bytes_from(rest, 2);
@@ -207,12 +208,10 @@ static void read_png(FvBytes file, FvCredits *credits)
 
 static FvBytes riff_chunk(FvBytes file, const char *type)
 {
-    for (FvBytes rest = fv_bytes_from(file, 12); rest.size >= 8;) {
-        size_t size = fv_le32(rest.data + 4);
-        if (fv_bytes_match(rest, 0, type, 4))
-            return first_of(fv_bytes_from(rest, 8), size);
-        rest = fv_bytes_from(rest, 8 + size + size % 2);
-    }
+    uint64_t offset = FV_WEBP_FIRST_CHUNK;
+    for (FvBytes chunk; fv_riff_next(file, &offset, &chunk);)
+        if (fv_riff_is(chunk, type))
+            return chunk;
     return (FvBytes){0};
 }
 

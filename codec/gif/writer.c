@@ -1,6 +1,7 @@
 /* Writes GIF, with a palette for each frame. A pixel is clear where its alpha is under a half. */
 #include "codec/frames.h"
 #include "codec/gif/palette.h"
+#include "codec/xmp.h"
 
 #include <gif_lib.h>
 #include <string.h>
@@ -119,11 +120,29 @@ static FvArea all_of(FvImage image)
     return (FvArea){0, 0, image.width, image.height};
 }
 
+/* Before the trailer. XMP is not cut into sub-blocks: a ramp of lengths after it leads a reader
+ * that takes it for some to their end. */
+static bool insert_credits(FvBuffer *file, const FvMetadata *metadata, FvError *error)
+{
+    static const char opening[] = "!\xff\x0bXMP DataXMP";
+    if (!fv_has_credits(&metadata->credits))
+        return true;
+    char block[sizeof opening + FV_MAX_XMP + 258], *end = stpcpy(block, opening);
+    end += fv_xmp_write(metadata, end).size;
+    *end++ = 1;
+    for (int length = UINT8_MAX; length >= 0; length--)
+        *end++ = (char)length;
+    *end++ = 0;
+    return fv_buffer_insert(file, file->size - TRAILER_BYTES,
+                            (FvBytes){(const uint8_t *)block, (size_t)(end - block)}, error);
+}
+
 static bool encode_gif(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     return put_frame(&sink->file,
                      (Frame){.image = sink->pixels, .area = all_of(sink->pixels), .plays = 1},
-                     cancel, error);
+                     cancel, error) &&
+           insert_credits(&sink->file, &sink->metadata, error);
 }
 
 /* Rounds the time at which the frame ends, so that errors do not add up. */
@@ -139,7 +158,6 @@ static int ticks_for(const FvAnimation *animation, int milliseconds)
 static bool add_gif_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
                           const FvNewFrame *added, const FvCancelToken *cancel, FvError *error)
 {
-    (void)sink;
     FvImage image = added->image, before = animation->last_frame;
     Frame whole = {.area = all_of(image), .clears = true, .plays = added->timing.plays};
     bool clears = has_clear_pixels(image), was_cleared = !before.data || has_clear_pixels(before);
@@ -159,13 +177,15 @@ static bool add_gif_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
         frame.below = before;
     }
     animation->last_start = file->size;
-    return put_frame(file, frame, cancel, error);
+    return put_frame(file, frame, cancel, error) &&
+           (!added->is_last || insert_credits(file, &sink->metadata, error));
 }
 
 /* A code of 12 bits for each pixel. */
 static size_t gif_frame_bytes(const FvSink *sink)
 {
-    return fv_pixel_count(sink->pixels) * 8 / 5 + BLOCK_BYTES;
+    return fv_pixel_count(sink->pixels) * 8 / 5 + BLOCK_BYTES +
+           (fv_has_credits(&sink->metadata.credits) ? FV_MAX_XMP : 0);
 }
 
 static size_t gif_host_bytes(const FvSink *sink)

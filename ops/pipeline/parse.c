@@ -58,8 +58,10 @@ static bool parse_step(FvStepList *list, Scanner *scanner, FvError *error)
 bool fv_step_list_parse(FvStepList *list, const char *text, FvError *error)
 {
     char *copy = strdup(text);
+    if (!copy)
+        return fv_fail_for_step_memory(error);
     Scanner scanner = {copy, '/'};
-    bool parsed = copy || fv_fail_for_step_memory(error);
+    bool parsed = true;
     while (parsed && scanner.mark)
         parsed = parse_step(list, &scanner, error);
     free(copy);

@@ -138,3 +138,14 @@ def test_credits_stay_through_avif(fovea, block):
     assert b"secret" not in reply.body
     again = fovea.post("convert", reply.body, format="jpeg", metadata="copyright")
     assert credits_in(again.body) == (RIGHTS, CREATOR)
+
+
+@pytest.mark.parametrize("kind", ["gif", "webp"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_credits_stay_through_an_animation(fovea, kind, count):
+    more = [IMAGE.point(lambda level: level + 99)] * (count - 1)
+    file = saved("webp", save_all=True, append_images=more, duration=100, xmp=XMP)
+    reply = fovea.post("convert", file, format=kind, metadata="copyright")
+    assert opened(reply.body).n_frames == count
+    again = fovea.post("convert", reply.body, format="jpeg", page=0, metadata="copyright")
+    assert credits_in(again.body) == (RIGHTS, CREATOR)

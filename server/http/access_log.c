@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "server/common/log.h"
 #include "server/common/text.h"
+#include "server/http/routes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,7 +43,15 @@ void fv_access_log_begin(FvRequest *request)
     if (trace && is_traceparent(trace))
         memcpy(request->traceparent, trace, sizeof request->traceparent);
     fv_append_escaped(request->log_method, sizeof request->log_method, request->method);
-    fv_append_escaped(request->log_path, sizeof request->log_path, request->path);
+    if (!request->imgproxy || fv_route_for(request->path)) {
+        fv_append_escaped(request->log_path, sizeof request->log_path, request->path);
+        return;
+    }
+    /* This path holds a signature, and maybe the origin's too. The route adds the file's name. */
+    const char *prefix = request->service->settings->imgproxy_prefix;
+    fv_append_escaped(request->log_path, sizeof request->log_path, prefix);
+    fv_append(request->log_path, sizeof request->log_path, "%s",
+              prefix[strlen(prefix) - 1] == '/' ? "-/" : "/-/");
 }
 
 void fv_access_log_end(const FvRequest *request, bool sent)

@@ -154,6 +154,12 @@ static bool check_signature(FvRequest *request)
                      "The signed URL has expired; /v1/sign makes another.");
 }
 
+static bool find_client(FvRequest *request)
+{
+    request->client = fv_clients_anonymous(request->service->clients);
+    return request->client ? check_host(request) && check_origin(request) : check_token(request);
+}
+
 static bool identify(FvRequest *request)
 {
     const FvRoute *route = request->route;
@@ -165,8 +171,7 @@ static bool identify(FvRequest *request)
         return !fv_failed(&request->error);
     if (request->signed_target && route->access != FV_FOR_CLIENTS)
         return check_signature(request);
-    request->client = fv_clients_anonymous(clients);
-    return request->client ? check_host(request) && check_origin(request) : check_token(request);
+    return find_client(request);
 }
 
 static bool check_rate(FvRequest *request)
@@ -181,6 +186,12 @@ static bool check_rate(FvRequest *request)
 bool fv_auth_admit(FvRequest *request)
 {
     return request->route->access == FV_FOR_ALL || (identify(request) && check_rate(request));
+}
+
+bool fv_auth_admit_as_client(FvRequest *request)
+{
+    request->is_public = false;
+    return find_client(request) && check_rate(request);
 }
 
 bool fv_is_preflight(const FvRequest *request)

@@ -5,6 +5,8 @@
 
 /* Sets the request's client, or refuses it. */
 bool fv_auth_admit(FvRequest *request);
+/* For a request that was admitted as public, and turns out to ask for more. */
+bool fv_auth_admit_as_client(FvRequest *request);
 
 /* Whether it is a browser's CORS preflight, and the answer. */
 bool fv_is_preflight(const FvRequest *request);

@@ -139,8 +139,23 @@ static bool decode_source(FvRequest *request, char *text, char url[LONGEST_URL])
                                   &request->error);
 }
 
+/* It goes into the request to the origin as it stands, since it may hold that server's signature.
+ */
+static bool copy_query(const char *url, char query[LONGEST_URL], FvError *error)
+{
+    const char *start = url + strcspn(url, "?#");
+    snprintf(query, LONGEST_URL, "%.*s", (int)strcspn(start, "#"), start);
+    for (const char *at = query; *at; at++)
+        if (!isascii(*at) || !isgraph(*at))
+            return fv_fail(error, FV_BAD_REQUEST,
+                           "The query of the original's URL must be percent-encoded. After plain/, "
+                           "the whole URL is then encoded once more.");
+    return true;
+}
+
 /* Only an http(s) URL is percent-encoded. The others name their files as they are. */
-static const FvOrigin *find_original(FvRequest *request, const char *given, char path[FV_MAX_PATH])
+static const FvOrigin *find_original(FvRequest *request, const char *given, char path[FV_MAX_PATH],
+                                     char origin_query[LONGEST_URL])
 {
     const FvSources *sources = request->service->sources;
     const char *base = request->service->settings->imgproxy_base_url;
@@ -148,12 +163,8 @@ static const FvOrigin *find_original(FvRequest *request, const char *given, char
     fv_append(url, sizeof url, "%s%s", base && !begins_with(given, base) ? base : "", given);
     bool is_http = strncasecmp(url, "http", strlen("http")) == 0;
     char *query = strchr(url, '?'), *after_scheme = strstr(url, "://");
-    if (is_http && query && query[1]) {
-        fv_fail(&request->error, FV_BAD_REQUEST,
-                "Fovea passes no query on to an origin. Take it out of the source's URL; to get "
-                "past caches, use the option cb.");
+    if (is_http && !copy_query(url, origin_query, &request->error))
         return NULL;
-    }
     if (query)
         *query = '\0';
     const FvOrigin *source = NULL;
@@ -234,13 +245,17 @@ void fv_answer_imgproxy(FvRequest *request)
         fv_fail(&request->error, FV_NOT_FOUND, "The URL has expired.");
         return;
     }
-    const FvOrigin *source = find_original(request, url, path);
-    if (!source || !read_spec(request, options))
+    char query[LONGEST_URL] = "";
+    const FvOrigin *source = find_original(request, url, path, query);
+    if (!source)
+        return;
+    fv_append_escaped(request->log_path, sizeof request->log_path, path);
+    if (!read_spec(request, options))
         return;
     if (!*options->filename)
         name_after(options, path);
     request->cache_buster = *options->cache_buster.text ? options->cache_buster.text : NULL;
-    fv_serve_original(request, source, path, request->recipe);
+    fv_serve_original(request, source, path, query, request->recipe);
 }
 
 /* The name is the user's text, so the plain form keeps only harmless ASCII (RFC 6266). */

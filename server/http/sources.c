@@ -2,6 +2,7 @@
 #include "server/http/sources.h"
 
 #include "server/common/text.h"
+#include "server/http/auth.h"
 #include "server/http/imgproxy.h"
 #include "server/http/routes.h"
 #include "server/http/run.h"
@@ -79,11 +80,12 @@ static bool add_parts(FvRequest *request)
 }
 
 void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *path,
-                       FvDigest recipe)
+                       const char *query, FvDigest recipe)
 {
     FvService *service = request->service;
     FvJob *job = &request->job;
-    if (!add_original(request, 0, source, path) || !add_parts(request)) {
+    if (!add_original(request, 0, source, path) || !fv_fetches_set_query(job, query) ||
+        !add_parts(request)) {
         if (fv_failed(&job->error))
             request->error = job->error;
         return;
@@ -148,7 +150,14 @@ static bool read_spec(FvRequest *request, const FvSettings *settings, const char
         free(copy);
         return fv_out_of_memory(&request->error);
     }
-    const char *all = joined[strspn(joined, "/")] ? joined : "convert";
+    bool has_steps = joined[strspn(joined, "/")];
+    const char *all = has_steps ? joined : "convert";
+    for (int i = 0; !has_steps && i < query->count; i++)
+        if (fv_find_option(query->items[i]) < 0)
+            fv_fail_parameter(&request->error, FV_BAD_REQUEST, query->items[i].key,
+                              "'%.40s' is not an option of the query, and there is no step that "
+                              "could take it. Name one, as in steps=resize:width=640.",
+                              query->items[i].key);
     if (!fv_failed(&request->error) &&
         fv_job_spec_parse(&request->job.spec, all, query,
                           request->mhd ? fv_accept_header(request) : NULL, settings,
@@ -253,12 +262,36 @@ const FvOrigin *fv_read_source_url(FvRequest *request, const char *rest, FvQuery
     return !fv_failed(error) && read_spec(request, settings, preset, steps, query) ? source : NULL;
 }
 
+/* Whether the request's format asks for the image of a preset that by itself gives only findings.
+ * For `placeholder`, that would be the original at full size. */
+static bool uncovers_image(FvRequest *request, const char *preset_name)
+{
+    const FvJobSpec *spec = &request->job.spec;
+    if (spec->outputs[0].form != FV_REPLY_FILE)
+        return false;
+    FvTrail trail = fv_plan_trail(spec->plan, 0);
+    bool measures = trail.length > 0 && fv_plan_op(spec->plan, fv_last_step(&trail))->measures;
+    FvQuery own = {0};
+    char *steps = fv_preset_split(fv_entry_find(&request->service->settings->preset, preset_name),
+                                  &own, &request->error);
+    const char *format = value_of(&own, "format");
+    bool gives_findings =
+        format ? strcasecmp(format, "json") == 0 || (measures && strcasecmp(format, "csv") == 0)
+               : measures;
+    free(steps);
+    return gives_findings || fv_failed(&request->error);
+}
+
 void fv_answer_source(FvRequest *request)
 {
     FvQuery query;
-    const FvOrigin *source =
-        fv_query_read(request, &query) ? fv_read_source_url(request, request->rest, &query) : NULL;
+    if (!fv_query_read(request, &query))
+        return;
+    const char *preset_name = value_of(&query, "preset");
+    const FvOrigin *source = fv_read_source_url(request, request->rest, &query);
+    if (!source || (request->is_public && uncovers_image(request, preset_name) &&
+                    (fv_failed(&request->error) || !fv_auth_admit_as_client(request))))
+        return;
     const char *path = strchrnul(request->rest, '/');
-    if (source)
-        fv_serve_original(request, source, path + (*path == '/'), request->recipe);
+    fv_serve_original(request, source, path + (*path == '/'), "", request->recipe);
 }

@@ -4,10 +4,10 @@
 #include "server/http/request.h"
 
 /* Answers with the result of the request's job spec on this original, from the result cache if it
- * can. `path` is decoded, and need not outlast the call. `recipe` is a digest of all in the request
- * that decided the spec, but for Accept. */
+ * can. `path` is decoded, and `query` is empty or "?TEXT" for an HTTP origin; neither need outlast
+ * the call. `recipe` is a digest of all in the request that decided the spec, but for Accept. */
 void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *path,
-                       FvDigest recipe);
+                       const char *query, FvDigest recipe);
 
 /* Gives the steps of "STEPS[?QUERY]", and adds the options that `query` lacks. Those last until the
  * caller frees the steps. */

@@ -105,8 +105,8 @@ void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
                                 : first_offered(is_alone ? files : files & named);
     bool is_open = files && options->write.format == FV_FORMAT_DEFAULT;
     /* A browser that names other formats, and not WebP, cannot show it. */
-    unsigned others =
-        tolerated & (BIT(FV_FORMAT_PNG) | BIT(FV_FORMAT_GIF) | (named & BIT(FV_FORMAT_WEBP)));
+    unsigned others = tolerated & (BIT(FV_FORMAT_PNG) | BIT(FV_FORMAT_JPEG) | BIT(FV_FORMAT_GIF) |
+                                   (named & BIT(FV_FORMAT_WEBP)));
     options->acceptable = is_open ? best : files ? BIT(options->write.format) | others : 0;
     if (is_open && best != files)
         options->form = FV_REPLY_DEFAULT;
@@ -144,8 +144,12 @@ void fv_accept_choose_for_web(FvOutputOptions *options, const FvHeader *original
     if (fv_find_name(shown, name) >= 0 && fv_format_is_writable(original->format) &&
         (!options->acceptable || (options->acceptable & BIT(original->format))))
         format = original->format;
-    if (options->write.format != FV_FORMAT_DEFAULT ||
-        (options->acceptable && !(options->acceptable & BIT(format))))
+    /* Browsers without WebP name PNG, and JPEG only by a wildcard. A photo stays a JPEG for them.
+     */
+    bool is_open =
+        options->write.format == FV_FORMAT_DEFAULT ||
+        (options->write.format == FV_FORMAT_PNG && options->acceptable && format == FV_FORMAT_JPEG);
+    if (!is_open || (options->acceptable && !(options->acceptable & BIT(format))))
         return;
     options->write.format = format;
     options->acceptable = 0;

@@ -39,6 +39,13 @@ bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name)
     return fetches->files[count].fetch.name || fv_out_of_memory(&job->error);
 }
 
+bool fv_fetches_set_query(FvJob *job, const char *query)
+{
+    FvFetch *fetch = &job->fetches->files[job->fetches->count - 1].fetch;
+    fetch->query = *query ? strdup(query) : NULL;
+    return !*query || fetch->query || fv_out_of_memory(&job->error);
+}
+
 const FvFetch *fv_fetches_find(const FvJob *job, int part)
 {
     for (int i = 0; job->fetches && i < job->fetches->count; i++)
@@ -70,6 +77,7 @@ static bool fetch_file(FvJob *job, int index)
     File *file = &fetches->files[index];
     FvFetch *fetch = &file->fetch;
     *fetch = (FvFetch){.name = fetch->name,
+                       .query = fetch->query,
                        .owner = job->spec.owner,
                        .cancel = &job->cancel,
                        .known = fetches->cached ? &fetches->cached->content.revisions[index] : NULL,
@@ -116,8 +124,10 @@ void fv_fetches_free(FvJob *job)
     FvFetches *fetches = job->fetches;
     if (!fetches)
         return;
-    for (int i = 0; i < fetches->count; i++)
+    for (int i = 0; i < fetches->count; i++) {
         free((char *)fetches->files[i].fetch.name);
+        free((char *)fetches->files[i].fetch.query);
+    }
     drop_cached(fetches);
     free(fetches);
     job->fetches = NULL;
@@ -133,6 +143,7 @@ FvHex fv_fetches_use_cache(FvJob *job, FvResultCache *cache, FvDigest recipe,
         const File *file = &fetches->files[i];
         fv_digest_add_text(&recipe, file->origin.pool ? file->origin.url : job->spec.owner.text);
         fv_digest_add_text(&recipe, file->fetch.name);
+        fv_digest_add_text(&recipe, file->fetch.query ? file->fetch.query : "");
     }
     fetches->cache = cache;
     fetches->key = fv_digest_hex(&recipe);

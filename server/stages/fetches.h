@@ -6,6 +6,8 @@
 
 /* Before the job's fetching state. Copies the name. Failures go to job->error. */
 bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name);
+/* Of the file that was added last. Copies it, unless it is empty. */
+bool fv_fetches_set_query(FvJob *job, const char *query);
 /* NULL for a part that comes from no origin. */
 const FvFetch *fv_fetches_find(const FvJob *job, int part);
 

@@ -71,6 +71,21 @@ def test_the_format_is_the_originals_where_browsers_show_it(start_site, photos):
             assert reply.headers["Content-Type"] == Image.MIME[expected]
 
 
+def test_a_photo_stays_a_jpeg_for_a_browser_without_webp(start_site, photos):
+    daemon = start_site()
+    (photos / "hat.jpg").write_bytes(plain_image((200, 100, 0), "JPEG"))
+    safari = "image/png,image/svg+xml,image/*;q=0.8,video/*;q=0.8,*/*;q=0.5"
+    for target, accept, expected in [
+        ("hat.jpg?format=auto", safari, "JPEG"),
+        ("hat.jpg?format=auto", "image/png", "PNG"),
+        ("hat.jpg?format=png", safari, "PNG"),
+        ("2026/red.png?format=auto", safari, "PNG"),
+    ]:
+        reply = daemon.request("GET", f"{SHOP}/{target}", headers={"Accept": accept})
+        assert opened(reply).format == expected, (target, accept)
+    assert "steps=resize:width=" in daemon.get(f"{SHOP}/hat.jpg?width=8").json()["detail"]
+
+
 def test_colors_become_srgb_and_the_location_goes(start_site, photos):
     daemon = start_site()
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

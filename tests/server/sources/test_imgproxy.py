@@ -342,7 +342,9 @@ def test_other_urls_must_lie_under_a_source(start_site, origin, photos):
         f"{origin.url}/media2/red.png": 404,
         f"{origin.url}/media/../media2/red.png": 400,
         f"{origin.url}/media/%2e%2e/media2/red.png": 400,
-        f"{origin.url}/media/red.png?id=2": 400,
+        f"{origin.url}/media/red.png?id=2 HTTP/1.1\r\nHost: other": 400,
+        f"{origin.url}/media/..?id=2": 400,
+        f"{origin.url}/media?/red.png": 404,
         origin.url.replace("//", "//user@") + "/media/red.png": 404,
         "local:///2026/red.png": 404,
     }
@@ -350,6 +352,29 @@ def test_other_urls_must_lie_under_a_source(start_site, origin, photos):
     assert got == statuses and origin.paths == ["/media/a%20b.png"]
     assert "imgproxy-watermark" in daemon.get("/_/wm:1/plain/x").json()["detail"]
     assert (daemon.get("/healthz").status, daemon.get("/v1/no/such").status) == (200, 404)
+
+
+def test_an_origin_gets_the_query_and_the_log_no_signature(start_site, origin):
+    daemon = start_site(
+        *("--source", f"cdn={origin.url}/media/", "--source-ttl", "1h", "--log-level", "info"),
+        *("--imgproxy-prefix", "/img", *SECRETS),
+    )
+    daemon.wait_for_log("without token-file")
+    colors = {"": (1, 1, 1), "?id=2": (2, 2, 2), "?X-Amz-Signature=c0ffee&a=%2F+/..": (3, 3, 3)}
+    for query, color in colors.items():
+        origin.files[f"/media/hat.png{query}"] = plain_image(color)
+    for is_again in (False, True):
+        for query, color in colors.items():
+            reply = daemon.get(url_of("w:8", f"{origin.url}/media/hat.png{query}#top?"))
+            assert (color_of(reply), is_hit(reply)) == (color, is_again)
+    assert origin.paths == [f"/media/hat.png{query}" for query in colors]
+
+    url = url_of("w:8", f"{origin.url}/media/last.png?X-Amz-Signature=c0ffee")
+    assert daemon.request("POST", url).status == 405
+    assert daemon.get(url).status == 404
+    daemon.wait_for_log('path="/img/-/last.png"')
+    daemon.wait_for_log('path="/img/-/" status=405')
+    assert url.split("/")[2] not in daemon.log_tail() and "c0ffee" not in daemon.log_tail()
 
 
 def test_a_base_url_and_a_short_signature(start_site, photos):

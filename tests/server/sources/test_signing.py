@@ -34,6 +34,46 @@ def test_tokens_and_public_presets(guarded):
         assert reply.headers["Cache-Control"] == "public, max-age=172800"
 
 
+def test_a_public_preset_of_findings_does_not_give_the_image(start_site, tmp_path):
+    (tmp_path / "tokens").write_text(TOKEN)
+    presets = {
+        "hash": "placeholder",
+        "table": "placeholder?format=csv",
+        "size": "convert?format=json",
+        "both": "invert/placeholder?format=webp",
+    }
+    daemon = start_site(
+        *("--token-file", tmp_path / "tokens", "--public-preset", ",".join(presets)),
+        *(f"--preset={name}={text}" for name, text in presets.items()),
+    )
+    for name in ("hash", "table", "size"):
+        url = f"{RED}?preset={name}"
+        assert daemon.get(url).status == 200
+        assert daemon.get(f"{url}&format=json").json()["width"] == 16
+        reply = daemon.with_token(TOKEN).get(f"{url}&format=png")
+        assert color_of(reply) == (255, 0, 0)
+        assert reply.headers["Cache-Control"].startswith("private")
+        for method in ("GET", "HEAD"):
+            for more in ("format=png", "format=npy", "format=auto"):
+                refused = daemon.request(method, f"{url}&{more}", None, {"Accept": "image/png"})
+                assert refused.status == 401, (name, more)
+    assert color_of(daemon.get(f"{RED}?preset=both&format=png")) == (0, 255, 255)
+
+
+def test_only_the_sources_route_reads_a_source(guarded):
+    client = guarded.with_token(TOKEN)
+    image = plain_image((0, 9, 0))
+    stored = client.request("POST", "/v1/images", image).json()["id"]
+    step = "add:other=@shop:2026:red.png"
+    assert color_of(client.get(f"{RED}?steps={step}")) == (255, 0, 0)
+    assert client.request("POST", f"/v1/run/{step}", image).status == 400
+    assert client.get(f"/v1/images/{stored}/{step}").status == 400
+    tag = client.get(RED).headers["ETag"]
+    for method in ("GET", "HEAD"):
+        assert client.request(method, RED, None, {"If-None-Match": tag}).status == 304
+        assert guarded.request(method, RED, None, {"If-None-Match": tag}).status == 401
+
+
 def test_a_page_signs_by_itself(guarded, photos):
     for target in (RED, f"{RED}?steps=invert/invert&format=png"):
         reply = guarded.get(signed(target))

@@ -44,6 +44,21 @@ static inline uint64_t fv_number_at(FvBytes bytes, size_t offset, size_t size, b
     return number;
 }
 
+/* Both write an unsigned number of up to 8 bytes, and return where it ends. */
+static inline uint8_t *fv_put_le(uint8_t *at, uint64_t number, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *at++ = (uint8_t)(number >> 8 * i);
+    return at;
+}
+
+static inline uint8_t *fv_put_be(uint8_t *at, uint64_t number, size_t size)
+{
+    while (size-- > 0)
+        *at++ = (uint8_t)(number >> 8 * size);
+    return at;
+}
+
 /* One of a row of numbers of up to 16 bits each, packed from the top bit of each byte. */
 static inline uint32_t fv_packed_at(const uint8_t *row, size_t index, int bits)
 {

@@ -30,13 +30,6 @@ void fv_exif_read(FvBytes exif, FvMetadata *metadata)
     }
 }
 
-static uint8_t *put(uint8_t *at, size_t value, int size)
-{
-    for (int i = 0; i < size; i++)
-        *at++ = (uint8_t)(value >> 8 * i);
-    return at;
-}
-
 FvBytes fv_exif_write(const FvCredits *credits, uint8_t room[FV_MAX_EXIF])
 {
     enum { ENTRY_BYTES = 12, OFFSET_BYTES = 4 };
@@ -45,16 +38,16 @@ FvBytes fv_exif_write(const FvCredits *credits, uint8_t room[FV_MAX_EXIF])
     if (count == 0)
         return (FvBytes){0};
     memset(room, 0, FV_MAX_EXIF);
-    uint8_t *entry = put(mempcpy(room, "II*\0\10\0\0\0", 8), count, 2);
+    uint8_t *entry = fv_put_le(mempcpy(room, "II*\0\10\0\0\0", 8), count, 2);
     uint8_t *end = entry + count * ENTRY_BYTES + OFFSET_BYTES;
     for (int i = 0; i < 2; i++) {
         size_t size = strlen(texts[i]) + 1;
         if (size == 1)
             continue;
-        uint8_t *value = put(put(put(entry, tags[i], 2), TIFF_ASCII, 2), size, 4);
+        uint8_t *value = fv_put_le(fv_put_le(fv_put_le(entry, tags[i], 2), TIFF_ASCII, 2), size, 4);
         entry += ENTRY_BYTES;
         if (size > OFFSET_BYTES)
-            put(value, (size_t)(end - room), OFFSET_BYTES);
+            fv_put_le(value, (size_t)(end - room), OFFSET_BYTES);
         memcpy(size > OFFSET_BYTES ? end : value, texts[i], size);
         end += size > OFFSET_BYTES ? size + size % 2 : 0;
     }

@@ -1,5 +1,7 @@
 #include "codec/zip.h"
 
+#include "codec/bytes.h"
+
 #include <libdeflate.h>
 #include <string.h>
 
@@ -14,30 +16,24 @@ enum {
     PLAIN_FILE_MODE = 0100644,
 };
 
-static uint8_t *put(uint8_t *at, size_t value, int size)
-{
-    for (int i = 0; i < size; i++)
-        *at++ = (uint8_t)(value >> 8 * i);
-    return at;
-}
-
 static uint8_t *put_file(uint8_t *at, FvZipEntry entry)
 {
     size_t name_size = strlen(entry.name);
-    at = put(mempcpy(at, "PK\3\4", 4), VERSION, 2);
-    at = put(put(at, 0, 6), FIRST_DAY, 2); /* no flags, stored, at midnight */
-    at = put(at, libdeflate_crc32(0, entry.bytes.data, entry.bytes.size), 4);
-    at = put(put(at, entry.bytes.size, 4), entry.bytes.size, 4);
-    at = put(put(at, name_size, 2), 0, 2);
+    at = fv_put_le(mempcpy(at, "PK\3\4", 4), VERSION, 2);
+    at = fv_put_le(fv_put_le(at, 0, 6), FIRST_DAY, 2); /* no flags, stored, at midnight */
+    at = fv_put_le(at, libdeflate_crc32(0, entry.bytes.data, entry.bytes.size), 4);
+    at = fv_put_le(fv_put_le(at, entry.bytes.size, 4), entry.bytes.size, 4);
+    at = fv_put_le(fv_put_le(at, name_size, 2), 0, 2);
     return mempcpy(mempcpy(at, entry.name, name_size), entry.bytes.data, entry.bytes.size);
 }
 
 static uint8_t *put_listing(uint8_t *at, const uint8_t *archive, size_t offset, FvZipEntry entry)
 {
-    at = put(mempcpy(at, "PK\1\2", 4), MADE_ON_UNIX | VERSION, 2);
+    at = fv_put_le(mempcpy(at, "PK\1\2", 4), MADE_ON_UNIX | VERSION, 2);
     at = mempcpy(at, archive + offset + 4, SHARED_BYTES);
-    at = put(put(at, 0, 8), PLAIN_FILE_MODE, 2); /* no comment, first disk, no DOS attributes */
-    return mempcpy(put(at, offset, 4), entry.name, strlen(entry.name));
+    at = fv_put_le(fv_put_le(at, 0, 8), PLAIN_FILE_MODE,
+                   2); /* no comment, first disk, no DOS attributes */
+    return mempcpy(fv_put_le(at, offset, 4), entry.name, strlen(entry.name));
 }
 
 bool fv_zip_write(FvBuffer *archive, const FvZipEntry *entries, int count, FvError *error)
@@ -60,9 +56,9 @@ bool fv_zip_write(FvBuffer *archive, const FvZipEntry *entries, int count, FvErr
         at = put_listing(at, archive->data, offset, entries[i]);
         offset += LOCAL_BYTES + strlen(entries[i].name) + entries[i].bytes.size;
     }
-    at = put(mempcpy(at, "PK\5\6", 4), 0, 4);
-    at = put(put(at, (size_t)count, 2), (size_t)count, 2);
-    put(put(put(at, size - END_BYTES - offset, 4), offset, 4), 0, 2);
+    at = fv_put_le(mempcpy(at, "PK\5\6", 4), 0, 4);
+    at = fv_put_le(fv_put_le(at, (size_t)count, 2), (size_t)count, 2);
+    fv_put_le(fv_put_le(fv_put_le(at, size - END_BYTES - offset, 4), offset, 4), 0, 2);
     archive->size = size;
     return true;
 }

@@ -36,16 +36,9 @@ static size_t gap_bytes(const FvSink *sink)
            piece_count(profile) * (SEGMENT_HEADER_BYTES + FV_JPEG_PIECE_HEADER_BYTES);
 }
 
-static uint8_t *put16(uint8_t *at, size_t value)
-{
-    at[0] = (uint8_t)(value >> 8);
-    at[1] = (uint8_t)value;
-    return at + 2;
-}
-
 static uint8_t *begin_segment(uint8_t *at, int marker, size_t body_size)
 {
-    return put16(put16(at, 0xff00 | (size_t)marker), body_size + 2);
+    return fv_put_be(fv_put_be(at, 0xff00 | (size_t)marker, 2), body_size + 2, 2);
 }
 
 static uint8_t *put_jfif(uint8_t *at, const FvMetadata *metadata)
@@ -53,9 +46,9 @@ static uint8_t *put_jfif(uint8_t *at, const FvMetadata *metadata)
     bool has_dpi = fv_resolution_fits(metadata, 1, UINT16_MAX);
     at = mempcpy(begin_segment(at, JPEG_APP0, JFIF_BYTES), "JFIF\0\1\1", 7);
     *at++ = has_dpi;
-    at = put16(at, has_dpi ? (size_t)lround(metadata->dpi_x) : 1);
-    at = put16(at, has_dpi ? (size_t)lround(metadata->dpi_y) : 1);
-    return put16(at, 0); /* no thumbnail */
+    at = fv_put_be(at, has_dpi ? (size_t)lround(metadata->dpi_x) : 1, 2);
+    at = fv_put_be(at, has_dpi ? (size_t)lround(metadata->dpi_y) : 1, 2);
+    return fv_put_be(at, 0, 2); /* no thumbnail */
 }
 
 static void put_profile(uint8_t *at, FvBytes profile)
@@ -79,7 +72,7 @@ static void splice_metadata(FvSink *sink)
         file->size -= size;
         memmove(segments, segments + size, (size_t)(file->data + file->size - segments));
     }
-    uint8_t *at = put16(file->data, 0xff00 | FV_JPEG_SOI);
+    uint8_t *at = fv_put_be(file->data, 0xff00 | FV_JPEG_SOI, 2);
     put_profile(put_jfif(at, &sink->metadata), sink->metadata.profile);
 }
 

@@ -51,9 +51,9 @@ void fv_chunk_seal(FvBuffer *file, const char *type, size_t size)
         size -= taken;
         if (size > 0)
             memmove(data + taken + FV_CHUNK_TAIL + FV_CHUNK_HEAD, data + taken, size);
-        fv_put_be32(data - FV_CHUNK_HEAD, (uint32_t)taken);
+        fv_put_be(data - FV_CHUNK_HEAD, (uint32_t)taken, 4);
         memcpy(data - TYPE_BYTES, type, TYPE_BYTES);
-        fv_put_be32(data + taken, checksum((FvChunk){data, taken}));
+        fv_put_be(data + taken, checksum((FvChunk){data, taken}), 4);
         file->size += FV_CHUNK_HEAD + taken + FV_CHUNK_TAIL;
     } while (size > 0);
 }
@@ -66,10 +66,4 @@ bool fv_chunk_append(FvBuffer *file, const char *type, FvBytes data, FvError *er
         memcpy(file->data + file->size + FV_CHUNK_HEAD, data.data, data.size);
     fv_chunk_seal(file, type, data.size);
     return true;
-}
-
-void fv_put_be32(uint8_t *at, uint32_t value)
-{
-    for (int i = 0; i < 4; i++)
-        at[i] = (uint8_t)(value >> (24 - 8 * i));
 }

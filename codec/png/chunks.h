@@ -32,5 +32,3 @@ size_t fv_chunks_bound(size_t size);
  * past the end of `file`, which has room for fv_chunks_bound. */
 void fv_chunk_seal(FvBuffer *file, const char *type, size_t size);
 bool fv_chunk_append(FvBuffer *file, const char *type, FvBytes data, FvError *error);
-
-void fv_put_be32(uint8_t *at, uint32_t value);

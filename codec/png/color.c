@@ -127,7 +127,7 @@ bool fv_png_color_append(FvBuffer *file, const FvMetadata *metadata, FvError *er
     const FvColorCodes *codes = &metadata->codes;
     uint8_t cicp[CICP_BYTES] = {(uint8_t)codes->primaries, (uint8_t)codes->transfer, 0, FULL_RANGE};
     uint8_t light[CLLI_BYTES] = {0};
-    fv_put_be32(light, codes->peak * UNITS_PER_CANDELA);
+    fv_put_be(light, codes->peak * UNITS_PER_CANDELA, 4);
     return (!codes->transfer ||
             fv_chunk_append(file, "cICP", (FvBytes){cicp, CICP_BYTES}, error)) &&
            (!codes->peak || fv_chunk_append(file, "cLLI", (FvBytes){light, CLLI_BYTES}, error)) &&

@@ -100,8 +100,8 @@ bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError 
     if (!fv_resolution_fits(metadata, 1 / meters_per_inch, INT32_MAX))
         return true;
     uint8_t resolution[PHYS_BYTES] = {[8] = PER_METER};
-    fv_put_be32(resolution, (uint32_t)lround(metadata->dpi_x / meters_per_inch));
-    fv_put_be32(resolution + 4, (uint32_t)lround(metadata->dpi_y / meters_per_inch));
+    fv_put_be(resolution, (uint32_t)lround(metadata->dpi_x / meters_per_inch), 4);
+    fv_put_be(resolution + 4, (uint32_t)lround(metadata->dpi_y / meters_per_inch), 4);
     return fv_chunk_append(file, "pHYs", (FvBytes){resolution, PHYS_BYTES}, error);
 }
 
@@ -121,8 +121,8 @@ bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvErr
     /* A name, the range of the integers, the linear equation with its two parameters, no unit. */
     uint32_t top = type == FV_U16 ? UINT16_MAX : UINT8_MAX;
     uint8_t *data = room + FV_CHUNK_HEAD, *at = mempcpy(data, "value", sizeof "value");
-    fv_put_be32(at, 0);
-    fv_put_be32(at + 4, top);
+    fv_put_be(at, 0, 4);
+    fv_put_be(at + 4, top, 4);
     at = mempcpy(at + 8, (const uint8_t[]){0, 2, 0}, 3);
     at += sprintf((char *)at, "%.17g%c%.17g", scaling.offset, 0, scaling.scale * top);
     fv_chunk_seal(&chunks, "pCAL", (size_t)(at - data));

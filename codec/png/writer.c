@@ -1,6 +1,7 @@
 /* Writes PNG. The back end filters and deflates where it can, straight into the file, and leaves
  * only the container and its CRC to the host. */
 #include "codec/writer.h"
+#include "codec/bytes.h"
 
 #include "codec/png/bands.h"
 #include "codec/png/filters.h"
@@ -61,8 +62,8 @@ static bool begin_file(FvSink *sink, FvError *error)
         [9] = (shape.channels > 2 ? FV_PNG_HAS_COLOR : 0) |
               (shape.channels % 2 == 0 ? FV_PNG_HAS_ALPHA : 0),
     };
-    fv_put_be32(header, (uint32_t)shape.width);
-    fv_put_be32(header + 4, (uint32_t)shape.height);
+    fv_put_be(header, (uint32_t)shape.width, 4);
+    fv_put_be(header + 4, (uint32_t)shape.height, 4);
     FvBuffer *file = &sink->file;
     return fv_buffer_reserve(file, file_bound(sink), error) &&
            fv_buffer_append(file, FV_PNG_SIGNATURE, FV_PNG_SIGNATURE_BYTES, error) &&
@@ -83,7 +84,7 @@ static bool end_file(FvSink *sink, FvDeflateResult result, FvError *error)
     memcpy(stream, zlib_header, sizeof zlib_header);
     if (!is_small(sink))
         end = mempcpy(end, last_block, sizeof last_block);
-    fv_put_be32(end, result.adler);
+    fv_put_be(end, result.adler, 4);
     fv_chunk_seal(&sink->file, "IDAT", (size_t)(end - stream) + FV_ADLER_BYTES);
     return fv_chunk_append(&sink->file, "IEND", (FvBytes){0}, error) &&
            fv_png_insert_scaling(&sink->file, sink->metadata.scaling, sink->pixels.type, error);

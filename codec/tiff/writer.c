@@ -195,9 +195,7 @@ static FvIfd keep_imagej_rules(FvBuffer *file, FvIfd first, FvIfd page, bool is_
 
 static void put_link(FvBuffer *file, uint64_t link, FvIfd target)
 {
-    for (size_t i = 0; i < target.offset_bytes; i++)
-        file->data[link + (target.big_endian ? target.offset_bytes - 1 - i : i)] =
-            (uint8_t)(target.at >> 8 * i);
+    (target.big_endian ? fv_put_be : fv_put_le)(file->data + link, target.at, target.offset_bytes);
 }
 
 /* libtiff would walk all pages to link a new one. So it is shown a file of none, and the link that

@@ -3,20 +3,14 @@
 #include "codec/webp/animation.h"
 
 #include "codec/animation.h"
+#include "codec/bytes.h"
 #include "codec/webp/chunks.h"
 
 enum { FLAGS_AT = FV_WEBP_FIRST_CHUNK + FV_RIFF_HEAD, MAX_MILLISECONDS = (1 << 24) - 1 };
 
-static uint8_t *put(uint8_t *at, size_t number, int size)
-{
-    for (int i = 0; i < size; i++)
-        *at++ = (uint8_t)(number >> 8 * i);
-    return at;
-}
-
 static uint8_t *put_head(uint8_t *at, const char *type, size_t size)
 {
-    return put(mempcpy(at, type, 4), size, 4);
+    return fv_put_le(mempcpy(at, type, 4), size, 4);
 }
 
 static bool append_padded(FvBuffer *file, FvBytes bytes, FvError *error)
@@ -42,10 +36,10 @@ static bool begin_file(FvBuffer *file, const FvNewFrame *frame, FvBytes still, F
 {
     uint8_t header[FLAGS_AT + FV_VP8X_BYTES], loop[FV_RIFF_HEAD + FV_ANIM_BYTES];
     uint8_t *at = put_head(mempcpy(put_head(header, "RIFF", 0), "WEBP", 4), "VP8X", FV_VP8X_BYTES);
-    at = put(put(at, FV_VP8X_ANIMATION, 4), (size_t)frame->image.width - 1, 3);
-    put(at, (size_t)frame->image.height - 1, 3);
-    put(put(put_head(loop, "ANIM", FV_ANIM_BYTES), 0, 4), FV_MIN(frame->timing.plays, UINT16_MAX),
-        2);
+    at = fv_put_le(fv_put_le(at, FV_VP8X_ANIMATION, 4), (size_t)frame->image.width - 1, 3);
+    fv_put_le(at, (size_t)frame->image.height - 1, 3);
+    fv_put_le(fv_put_le(put_head(loop, "ANIM", FV_ANIM_BYTES), 0, 4),
+              FV_MIN(frame->timing.plays, UINT16_MAX), 2);
     return fv_buffer_append(file, header, sizeof header, error) &&
            copy_chunk(file, still, "ICCP", FV_VP8X_PROFILE, error) &&
            fv_buffer_append(file, loop, sizeof loop, error);
@@ -62,7 +56,7 @@ static bool append_frame(FvBuffer *file, const FvNewFrame *frame, FvBytes still,
     uint8_t head[FV_RIFF_HEAD + FV_ANMF_BYTES];
     uint8_t *at = put_head(head, "ANMF", FV_ANMF_BYTES + FV_ROUND_UP(bitstream.size, 2));
     for (int i = 0; i < FV_COUNT(fields); i++)
-        at = put(at, (size_t)fields[i], 3);
+        at = fv_put_le(at, (size_t)fields[i], 3);
     *at = FV_ANMF_DOES_NOT_BLEND;
     file->data[FLAGS_AT] |= frame->image.channels % 2 == 0 ? FV_VP8X_ALPHA : 0;
     return fv_buffer_append(file, head, sizeof head, error) &&

@@ -70,7 +70,7 @@ static bool mutate(size_t *packed_size, size_t *size)
     if (!sound || z.total_out < 2)
         return false;
     *size = z.total_out;
-    fv_put_be32(z.next_in, (uint32_t)adler32_z(1, plain, *size));
+    fv_put_be(z.next_in, (uint32_t)adler32_z(1, plain, *size), 4);
     return true;
 }
 

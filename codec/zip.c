@@ -31,8 +31,8 @@ static uint8_t *put_listing(uint8_t *at, const uint8_t *archive, size_t offset, 
 {
     at = fv_put_le(mempcpy(at, "PK\1\2", 4), MADE_ON_UNIX | VERSION, 2);
     at = mempcpy(at, archive + offset + 4, SHARED_BYTES);
-    at = fv_put_le(fv_put_le(at, 0, 8), PLAIN_FILE_MODE,
-                   2); /* no comment, first disk, no DOS attributes */
+    at = fv_put_le(at, 0, 8); /* no comment, first disk, no DOS attributes */
+    at = fv_put_le(at, PLAIN_FILE_MODE, 2);
     return mempcpy(fv_put_le(at, offset, 4), entry.name, strlen(entry.name));
 }
 

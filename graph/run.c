@@ -1,6 +1,5 @@
 /* Gives each algorithm its arrays, has the back end solve it, and puts what it leaves in order. */
 #include "graph/arrays.h"
-#include "graph/bits.h"
 
 #include <math.h>
 

@@ -4,7 +4,6 @@
 #include "codec/text/numerals.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 enum { LONGEST_HEADING = 32, MAX_UNNAMED_COLUMNS = 4, SAMPLE_ROWS = 100 };
 

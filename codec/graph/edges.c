@@ -4,7 +4,6 @@
 
 #include "codec/bytes.h"
 #include "codec/text/decimal.h"
-#include "codec/text/encoding.h"
 #include "core/utf8.h"
 
 #include <endian.h>

@@ -1,12 +1,12 @@
 #include "codec/graph/writer.h"
 
-#include "codec/bytes.h"
 #include "codec/npy/header.h"
 #include "codec/text/decimal.h"
 #include "core/parallel.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_CHUNKS = 256, LEAST_CHUNK_ROWS = 8192, HEADER_ROOM = FV_NPY_HEADER_BYTES };
 

@@ -1,4 +1,3 @@
-#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/op.h"
 

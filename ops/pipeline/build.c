@@ -4,7 +4,6 @@
 #include "ops/pipeline/steps.h"
 #include "ops/pipeline/values.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -5,7 +5,6 @@
 #include "ops/pipeline/names.h"
 #include "ops/pipeline/step_list.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

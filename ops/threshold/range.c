@@ -1,6 +1,5 @@
 /* Steps that ask whether colors lie within a range. Both ends belong to it, and NaN never does. */
 #include "ops/common/range.h"
-#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/op.h"
 

@@ -1,6 +1,5 @@
 /* Contrast-limited adaptive histogram equalization, with OpenCV's grid and its way of sharing out
  * what is clipped. A color picture's value (of HSV) is equalized, as in scikit-image. */
-#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/common/table.h"

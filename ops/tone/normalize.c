@@ -1,5 +1,4 @@
 #include "ops/common/images.h"
-#include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/op.h"
 

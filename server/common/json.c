@@ -1,6 +1,5 @@
 #include "server/common/json.h"
 
-#include "codec/text/encoding.h"
 #include "core/utf8.h"
 #include "server/common/text.h"
 

@@ -4,8 +4,6 @@
 #include "server/http/run.h"
 #include "server/http/stored.h"
 
-#include <string.h>
-
 enum { BROWSER_CACHE_SECONDS = 3600 };
 
 /* ---- Storing ---- */

@@ -7,7 +7,6 @@
 #include "server/reply/problem.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 static FvReply make_reply(FvBytes body, enum MHD_ResponseMemoryMode mode, const char *media_type)

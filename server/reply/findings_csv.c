@@ -3,7 +3,6 @@
 #include "server/common/text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { HEADER = -1 };
 

@@ -2,7 +2,6 @@
 
 #include "codec/text/encoding.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define SPACES " \t\r\n"

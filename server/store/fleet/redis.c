@@ -6,7 +6,6 @@
 #include <hiredis/hiredis.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/time.h>
 
 #define FUNCTIONS(X)           \

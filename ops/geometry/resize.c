@@ -209,7 +209,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_resize = {
     .name = "resize",
-    .summary = "Changes the size, without aliasing",
+    .summary = "Changes the size, as for a thumbnail, with Lanczos or another antialiasing filter",
     FV_PARAMS(Resize, params),
     FV_EXAMPLES("resize:width=200", "resize:width=128,height=128,fit=cover,gravity=north",
                 "resize:width=160,height=160,fit=pad,background=0.9:0.9:1",

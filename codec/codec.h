@@ -126,8 +126,8 @@ typedef struct {
 
 typedef struct FvSink FvSink;
 
-/* `origin` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
-FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *origin,
+/* `source` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *source,
                      FvError *error);
 FvFormat fv_sink_format(const FvSink *sink);
 int fv_sink_quality(const FvSink *sink); /* after encoding, the one that max_bytes left */

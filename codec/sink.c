@@ -66,7 +66,7 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
 static bool settle(FvSink *sink, FvError *error)
 {
     FvWriteOptions *options = &sink->options;
-    const FvHeader *input = fv_source_header(sink->origin);
+    const FvHeader *input = fv_source_header(sink->source);
     if (options->format == FV_FORMAT_DEFAULT)
         options->format = default_format(input, options);
     if (options->quality == 0)
@@ -90,14 +90,14 @@ static bool settle(FvSink *sink, FvError *error)
                                  format->title, sink->writer->max_depth, options->depth,
                                  options->depth == 16 ? "png, " : "");
     sink->delivery = choose_delivery(sink, input);
-    sink->sandbox = format->sandboxes_writer ? sink->origin->options.sandbox : NULL;
+    sink->sandbox = format->sandboxes_writer ? sink->source->options.sandbox : NULL;
     if (options->keeps_credits)
-        fv_credits_read(sink->origin->file, input->format, &sink->metadata.credits);
+        fv_credits_read(sink->source->file, input->format, &sink->metadata.credits);
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
     return sink->state || fv_out_of_memory(error);
 }
 
-FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *origin,
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *source,
                      FvError *error)
 {
     FvSink *sink = malloc(sizeof *sink);
@@ -106,7 +106,7 @@ FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSo
         return NULL;
     }
     *sink = (FvSink){
-        .device = device, .options = *options, .file.pool = device->host_pool, .origin = origin};
+        .device = device, .options = *options, .file.pool = device->host_pool, .source = source};
     if (settle(sink, error))
         return sink;
     fv_sink_close(sink);

@@ -37,7 +37,7 @@ typedef enum { FV_NO_FOLD, FV_ANY, FV_SUM, FV_LEAST } FvFold;
     EACH(LABEL_ROOTS, label_root)                                                 \
     EACH(SCC_CLEAR, scc_clear)                                                    \
     WALK(SCC_TRIM, scc_has_left, scc_loosen, no_end, FV_NO_FOLD)                  \
-    EACH(SCC_SURVEY, scc_survey)                                                  \
+    EACH(SCC_PIVOT, scc_pivot)                                                    \
     EACH(SCC_SOW, scc_sow)                                                        \
     WALK(SCC_SPREAD, scc_has_news, scc_spread, no_end, FV_NO_FOLD)                \
     EACH(SCC_SPLIT, scc_split)                                                    \

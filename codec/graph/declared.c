@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool declare(FvLayout *layout, uint64_t vertices, uint64_t edges, FvError *error)
+static bool declare(FvGraphLayout *layout, uint64_t vertices, uint64_t edges, FvError *error)
 {
     const FvGraphReadOptions *options = &layout->options;
     if (vertices > options->max_vertices)
@@ -27,7 +27,7 @@ static bool is_banner(FvBytes line, FvRow *words)
     return fv_cell_is(first, "matrixmarket");
 }
 
-static bool read_banner(FvLayout *layout, const FvRow *words, FvError *error)
+static bool read_banner(FvGraphLayout *layout, const FvRow *words, FvError *error)
 {
     FvBytes values = fv_row_cell(words, 3), symmetry = fv_row_cell(words, 4);
     if (fv_cell_is_any(fv_row_cell(words, 2), "array "))
@@ -49,7 +49,7 @@ static bool read_banner(FvLayout *layout, const FvRow *words, FvError *error)
     return true;
 }
 
-static bool read_matrix_size(FvLayout *layout, const FvRow *row, FvError *error)
+static bool read_matrix_size(FvGraphLayout *layout, const FvRow *row, FvError *error)
 {
     uint64_t sizes[3];
     for (int i = 0; i < FV_COUNT(sizes); i++)
@@ -64,7 +64,7 @@ static bool read_matrix_size(FvLayout *layout, const FvRow *row, FvError *error)
                    sizes[1]);
 }
 
-static bool read_problem(FvLayout *layout, const FvRow *row, FvError *error)
+static bool read_problem(FvGraphLayout *layout, const FvRow *row, FvError *error)
 {
     FvBytes problem = fv_row_cell(row, 1);
     uint64_t vertices, edges;
@@ -78,7 +78,7 @@ static bool read_problem(FvLayout *layout, const FvRow *row, FvError *error)
     return declare(layout, vertices, edges, error);
 }
 
-static void describe_edges(FvLayout *layout, const FvRow *row)
+static void describe_edges(FvGraphLayout *layout, const FvRow *row)
 {
     bool is_tagged = layout->syntax == FV_DIMACS && fv_cell_is_any(row->cells[0], "a e ");
     layout->tag = is_tagged ? *row->cells[0].data : 0;
@@ -108,7 +108,7 @@ FvGraphSyntax fv_graph_syntax(FvBytes block)
     return FV_EDGE_LIST;
 }
 
-bool fv_find_declared_layout(FvLayout *layout, FvBytes block, FvError *error)
+bool fv_find_declared_layout(FvGraphLayout *layout, FvBytes block, FvError *error)
 {
     bool is_dimacs = layout->syntax == FV_DIMACS;
     for (; block.size && !fv_failed(error); layout->header_lines++) {

@@ -50,7 +50,7 @@ static inline const uint8_t *scan_id(const uint8_t *at, uint64_t *id)
     return at + 8 + count;
 }
 
-static inline const uint8_t *scan_weight(const FvLayout *layout, const uint8_t *at,
+static inline const uint8_t *scan_weight(const FvGraphLayout *layout, const uint8_t *at,
                                          const uint8_t *end, double *weight)
 {
     uint64_t whole = 0;
@@ -63,7 +63,7 @@ static inline const uint8_t *scan_weight(const FvLayout *layout, const uint8_t *
 }
 
 /* The start of the next line, or NULL. */
-static inline const uint8_t *scan_line(const FvLayout *layout, const uint8_t *at,
+static inline const uint8_t *scan_line(const FvGraphLayout *layout, const uint8_t *at,
                                        const uint8_t *end, Edge *edge)
 {
     if (layout->tag) {
@@ -89,7 +89,7 @@ static inline const uint8_t *scan_line(const FvLayout *layout, const uint8_t *at
     return *at == '\n' ? at + 1 : NULL;
 }
 
-static bool suits_fast_path(const FvLayout *layout)
+static bool suits_fast_path(const FvGraphLayout *layout)
 {
     FvColumns columns = layout->columns;
     int first = layout->tag != 0;
@@ -122,7 +122,7 @@ bool fv_parse_vertex_id(FvBytes text, uint64_t *id)
     return true;
 }
 
-bool fv_check_comment(const FvLayout *layout, FvBytes line, FvError *error)
+bool fv_check_comment(const FvGraphLayout *layout, FvBytes line, FvError *error)
 {
     FvColumns columns = layout->columns;
     FvBytes text;
@@ -185,7 +185,7 @@ static bool check_name(FvEdgeChunk *chunk, FvBytes name)
 }
 
 /* While names are only counted, their hashes stand in for their numbers. */
-static bool read_id(const FvLayout *layout, FvEdgeChunk *chunk, FvBytes cell, uint64_t *id)
+static bool read_id(const FvGraphLayout *layout, FvEdgeChunk *chunk, FvBytes cell, uint64_t *id)
 {
     if (!cell.size)
         return fv_fail(&chunk->error, FV_UNUSABLE, "An edge needs two vertex ids.");
@@ -225,7 +225,7 @@ static FvBytes weight_in_dictionary(FvBytes dictionary)
     return number;
 }
 
-static bool read_weight(const FvLayout *layout, FvBytes cell, double *weight, FvError *error)
+static bool read_weight(const FvGraphLayout *layout, FvBytes cell, double *weight, FvError *error)
 {
     bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
     if (layout->has_dictionaries && cell.size)
@@ -259,7 +259,7 @@ static bool check_other_cells(FvColumns columns, const FvRow *row, FvError *erro
 }
 
 /* False for a line without an edge, and after a failure. */
-static bool read_cells(const FvLayout *layout, FvEdgeChunk *chunk, FvBytes line, Edge *edge)
+static bool read_cells(const FvGraphLayout *layout, FvEdgeChunk *chunk, FvBytes line, Edge *edge)
 {
     FvError *error = &chunk->error;
     FvColumns columns = layout->columns;
@@ -292,7 +292,7 @@ static bool read_cells(const FvLayout *layout, FvEdgeChunk *chunk, FvBytes line,
 
 /* ---- Either way ---- */
 
-static inline bool check(const FvLayout *layout, Edge edge, FvError *error)
+static inline bool check(const FvGraphLayout *layout, Edge edge, FvError *error)
 {
     uint64_t low = FV_MIN(edge.from, edge.to), high = FV_MAX(edge.from, edge.to);
     if (layout->vertices && (low == 0 || high > layout->vertices))
@@ -326,7 +326,7 @@ static inline void store(const FvEdgeChunk *chunk, size_t index, Edge edge)
         chunk->weights[index] = edge.weight + 0.0; /* -0 becomes 0 */
 }
 
-void fv_read_edges(const FvLayout *layout, FvEdgeChunk *chunk)
+void fv_read_edges(const FvGraphLayout *layout, FvEdgeChunk *chunk)
 {
     const uint8_t *at = chunk->text.data, *end = at + chunk->text.size;
     bool is_plain = suits_fast_path(layout);

@@ -27,10 +27,10 @@ typedef struct {
     FvError error;
 } FvEdgeChunk;
 
-void fv_read_edges(const FvLayout *layout, FvEdgeChunk *chunk);
+void fv_read_edges(const FvGraphLayout *layout, FvEdgeChunk *chunk);
 
 /* Refuses a comment that may as well be an edge, such as "#2 Road,1,2" or "#python #java". */
-bool fv_check_comment(const FvLayout *layout, FvBytes line, FvError *error);
+bool fv_check_comment(const FvGraphLayout *layout, FvBytes line, FvError *error);
 
 /* Puts the line's number before the reason that `error` has, if any. Returns false. */
 bool fv_blame_line(FvError *error, size_t number);

@@ -14,7 +14,7 @@ enum { MAX_TITLES = 32, MANY_EDGES = 8 };
 #define NEAR_BYTES (16 * FV_KIB) /* between a header in a comment and the first edge */
 
 typedef struct {
-    FvLayout *layout;
+    FvGraphLayout *layout;
     FvBytes block;
     size_t lines_before; /* the block */
     FvSample sample;
@@ -109,7 +109,7 @@ static bool gives_units(const List *list, int index)
 
 static void find_rows(List *list)
 {
-    FvLayout *layout = list->layout;
+    FvGraphLayout *layout = list->layout;
     const FvSample *sample = &list->sample;
     FvYesNo said = layout->options.has_header;
     list->first = said == FV_NO ? 0 : find_named_header(list) + 1;
@@ -137,7 +137,7 @@ static void find_rows(List *list)
 }
 
 /* Only a format's own declaration counts: SNAP's, or KONECT's. */
-static bool read_declaration(FvLayout *layout, FvBytes comment, bool is_konect, FvError *error)
+static bool read_declaration(FvGraphLayout *layout, FvBytes comment, bool is_konect, FvError *error)
 {
     FvRow words;
     fv_split_row(&words, fv_cursor(comment, ' '));
@@ -191,7 +191,7 @@ static bool has_names_in(const List *list, int column)
 
 static bool choose_columns(List *list, FvError *error)
 {
-    FvLayout *layout = list->layout;
+    FvGraphLayout *layout = list->layout;
     const FvRow *edge = &list->edge;
     FvHeaderRow *header = list->header.columns.count ? &list->header : NULL;
     if (layout->has_header)
@@ -237,7 +237,7 @@ static bool check_shape(const List *list, FvError *error)
 /* A weight settles whether the first row is an edge: it is a number there, and a word above it. */
 static void note_doubt(const List *list)
 {
-    FvLayout *layout = list->layout;
+    FvGraphLayout *layout = list->layout;
     FvBytes line = line_at(list, list->first - layout->has_header);
     FvRow row;
     fv_split_edge(&row, line, layout->delimiter);
@@ -265,7 +265,7 @@ static bool check_comments(const List *list, FvBytes above, FvError *error)
     return true;
 }
 
-static bool find_list_layout(FvLayout *layout, FvBytes block, FvError *error)
+static bool find_list_layout(FvGraphLayout *layout, FvBytes block, FvError *error)
 {
     List list = {layout, block, layout->header_lines, .first = 0};
     layout->delimiter = fv_sample_edges(&list.sample, block);
@@ -326,7 +326,7 @@ static bool check_format(FvBytes start, FvError *error)
                    "gzip; unpack tar, ZIP and other archives first.");
 }
 
-bool fv_find_layout(FvLayout *layout, FvBytes block, FvError *error)
+bool fv_find_layout(FvGraphLayout *layout, FvBytes block, FvError *error)
 {
     if (!layout->header_lines && !check_format(block, error))
         return true;
@@ -339,7 +339,7 @@ bool fv_find_layout(FvLayout *layout, FvBytes block, FvError *error)
                                           : fv_find_declared_layout(layout, block, error);
 }
 
-static bool check_doubt(const FvLayout *layout, size_t edges, size_t mentions, FvError *error)
+static bool check_doubt(const FvGraphLayout *layout, size_t edges, size_t mentions, FvError *error)
 {
     bool is_unlike_edges =
         mentions <= 2 && (edges >= MANY_EDGES || layout->doubtful.sounds_like_header);
@@ -353,7 +353,7 @@ static bool check_doubt(const FvLayout *layout, size_t edges, size_t mentions, F
                                                 : "no other line has its names");
 }
 
-bool fv_check_layout(const FvLayout *layout, size_t edges, size_t mentions, FvError *error)
+bool fv_check_layout(const FvGraphLayout *layout, size_t edges, size_t mentions, FvError *error)
 {
     if (!layout->vertices && edges == 0)
         return fv_fail(

@@ -32,16 +32,16 @@ typedef struct {
     uint64_t vertices, edges; /* as declared; 0 in an edge list */
     bool has_values;          /* in a matrix */
     bool has_loose_count;     /* of edges: .col files disagree on whether each counts twice */
-} FvLayout;
+} FvGraphLayout;
 
 /* True once the layout is complete, or `error` is set. Otherwise it wants the next block. */
-bool fv_find_layout(FvLayout *layout, FvBytes block, FvError *error);
+bool fv_find_layout(FvGraphLayout *layout, FvBytes block, FvError *error);
 
 /* After the whole file is read. `mentions` counts the names of the doubtful row among the edges. */
-bool fv_check_layout(const FvLayout *layout, size_t edges, size_t mentions, FvError *error);
+bool fv_check_layout(const FvGraphLayout *layout, size_t edges, size_t mentions, FvError *error);
 
 /* Matrix Market and DIMACS, which declare their sizes. */
 FvGraphSyntax fv_graph_syntax(FvBytes block);
-bool fv_find_declared_layout(FvLayout *layout, FvBytes block, FvError *error);
+bool fv_find_declared_layout(FvGraphLayout *layout, FvBytes block, FvError *error);
 /* A comment, or a line about a vertex. */
 bool fv_is_dimacs_remark(FvBytes line);

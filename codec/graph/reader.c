@@ -14,7 +14,7 @@ enum { MAX_CHUNKS = FV_LONGEST_BLOCK / CHUNK_BYTES };
 
 struct FvGraphFile {
     FvBytes bytes;
-    FvLayout layout;
+    FvGraphLayout layout;
     bool has_layout;
     FvEdgeCounts counts;
     size_t *first_edges; /* of each chunk, as the first pass found them */
@@ -157,7 +157,7 @@ static bool read_file(FvGraphFile *file, const FvCancelToken *cancel, FvError *e
 static void describe_edges(FvGraphFile *file)
 {
     static const double placeholder = 1;
-    const FvLayout *layout = &file->layout;
+    const FvGraphLayout *layout = &file->layout;
     const FvEdgeCounts *counts = &file->counts;
     FvEdgeList *edges = &file->edges;
     size_t most_vertices = fv_hyperloglog_bound(&counts->sketch);

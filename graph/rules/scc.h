@@ -84,7 +84,7 @@ FV_RULE uint64_t scc_loosen(Worker w, Visit visit, Arc arc)
 }
 
 /* Finds the open vertex with the most ways through it, and among equals a random one. */
-FV_RULE void scc_survey(Worker w, uint32_t vertex)
+FV_RULE void scc_pivot(Worker w, uint32_t vertex)
 {
     if (!(w.problem->labels[vertex] & OPEN))
         return;
@@ -169,7 +169,7 @@ FV_RULE void scc_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotal
     case FV_PASS_START:
         plan_sweep(plan, FV_PASS_SCC_CLEAR, vertices);
         break;
-    case FV_PASS_SCC_SURVEY:
+    case FV_PASS_SCC_PIVOT:
         plan->pivot = plan->count++ ? FV_NO_VERTEX : (uint32_t)totals->least;
         if (totals->least == FV_NOTHING)
             plan_done(plan);
@@ -190,6 +190,6 @@ FV_RULE void scc_plan(const FvProblem *problem, FvGraphPlan *plan, const FvTotal
         plan_sweep(plan, FV_PASS_SCC_CULL, vertices);
         break;
     default:
-        scc_plan_rounds(problem, plan, totals, FV_PASS_SCC_TRIM, FV_PASS_SCC_SURVEY);
+        scc_plan_rounds(problem, plan, totals, FV_PASS_SCC_TRIM, FV_PASS_SCC_PIVOT);
     }
 }

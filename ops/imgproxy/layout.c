@@ -69,7 +69,7 @@ static double limit_scale(const FvSizing *sizing, const int source[2], double sc
     return dpr;
 }
 
-static void grow_canvas(FvLayout *layout, const FvExtension *extension, const double size[2])
+static void grow_canvas(FvGraphLayout *layout, const FvExtension *extension, const double size[2])
 {
     for (int i = 0; extension->is_on && i < 2; i++) {
         int grown = FV_MAX(side_of(size[i]), layout->canvas[i]);
@@ -79,7 +79,7 @@ static void grow_canvas(FvLayout *layout, const FvExtension *extension, const do
     }
 }
 
-static void lay_out_canvas(FvLayout *layout, const FvSizing *sizing, const double target[2])
+static void lay_out_canvas(FvGraphLayout *layout, const FvSizing *sizing, const double target[2])
 {
     grow_canvas(layout, &sizing->extend, target);
     if (target[0] > 0 && target[1] > 0) {
@@ -95,9 +95,9 @@ static void lay_out_canvas(FvLayout *layout, const FvSizing *sizing, const doubl
     }
 }
 
-FvLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height)
+FvGraphLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height)
 {
-    FvLayout layout = {.cropped = {width, height}};
+    FvGraphLayout layout = {.cropped = {width, height}};
     for (int i = 0; i < 2; i++) {
         double crop = sizing->crop[i], all = layout.cropped[i];
         if (crop > 0)

@@ -64,7 +64,7 @@ static FvImage turned(FvImage image, const FvImgproxyStep *a)
 }
 
 /* imgproxy enlarges a drawing without being asked to. */
-static FvLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_drawing)
+static FvGraphLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_drawing)
 {
     bool swaps = a->quarter_turns % 2;
     FvSizing sizing = a->sizing;
@@ -77,7 +77,7 @@ static FvLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_drawi
 static FvResampling resampling(FvImage in, const void *args)
 {
     const FvImgproxyStep *a = args;
-    FvLayout layout = layout_for(in, a, true);
+    FvGraphLayout layout = layout_for(in, a, true);
     int swaps = a->quarter_turns % 2;
     return a->trims ? (FvResampling){0}
                     : (FvResampling){layout.cropped[swaps] / layout.scaled[swaps],
@@ -126,7 +126,7 @@ static void narrow(Span spans[2], const FvImgproxyStep *a, FvGravity gravity, co
 
 /* Only what the result shows is computed, and turning it afterwards costs no pass. */
 static FvImage resized(FvExec *x, FvImage in, FvImage whole, const FvImgproxyStep *a,
-                       const FvLayout *layout)
+                       const FvGraphLayout *layout)
 {
     const FvSizing *sizing = &a->sizing;
     int swaps = a->quarter_turns % 2;
@@ -188,7 +188,7 @@ static FvImage pixelated(FvExec *x, FvImage in, double size)
 
 /* ---- Canvas and watermark ---- */
 
-static FvImage framed(FvExec *x, FvImage in, const FvImgproxyStep *a, const FvLayout *layout)
+static FvImage framed(FvExec *x, FvImage in, const FvImgproxyStep *a, const FvGraphLayout *layout)
 {
     static const double clear[] = {0, 0};
     if (fv_given(a->background) && in.alpha != FV_NO_ALPHA) {
@@ -243,7 +243,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage whole = x->reduction.factor > 1 || x->reduction.is_redrawn
                         ? fv_resized(in, x->reduction.width, x->reduction.height)
                         : in;
-    FvLayout layout = layout_for(whole, a, x->reduction.is_redrawn);
+    FvGraphLayout layout = layout_for(whole, a, x->reduction.is_redrawn);
     in = resized(x, in, whole, a, &layout);
     if (a->blur > 0)
         in = fv_gaussian(x, fv_result(x, in), in, a->blur, FV_BORDER_NEAREST);

@@ -14,7 +14,7 @@ typedef struct FvClient {
     FvHex owner;                       /* under which its images and jobs are stored */
     FvShare share;
     _Atomic double rate;       /* requests a second, or 0 for any */
-    _Atomic double paid_until; /* the time at which its requests so far are within that rate */
+    _Atomic double paid_until; /* GCRA's theoretical arrival time, for that rate limit */
     struct FvClient *next;
 } FvClient;
 

@@ -1,5 +1,5 @@
-/* Results made from sources: the most recently used in memory, and more on disk, to which a thread
- * of its own writes them behind the reply. Any thread may call it. */
+/* The result cache: an LRU cache of replies made from sources, in memory and on disk. A thread of
+ * its own writes them after the reply. Any thread may call it. */
 #pragma once
 
 #include "server/cache/result.h"

@@ -1,4 +1,4 @@
-/* A few threads for work that waits for the disk, which the HTTP threads must not. Any thread may
+/* A thread pool for work that waits for the disk, which the HTTP threads must not. Any thread may
  * call it. The queue is as long as there are connections, since each has at most one task. */
 #pragma once
 

@@ -30,12 +30,12 @@ static void put_value(Writer *writer, FvFindingType type, double value)
 }
 
 /* Of one among `count` numbers that share a name. A place is a point or a rectangle. */
-static void put_title(Writer *writer, const char *name, int index, int count, bool is_place)
+static void put_title(Writer *writer, const char *name, int index, int count, bool is_coordinate)
 {
     static const char *const axes[] = {"x", "y", "width", "height"};
     if (count == 1)
         fputs(name, next_cell(writer));
-    else if (is_place)
+    else if (is_coordinate)
         fprintf(next_cell(writer), "%s_%s", name, axes[index % FV_COUNT(axes)]);
     else
         fprintf(next_cell(writer), "%s_%d", name, index);

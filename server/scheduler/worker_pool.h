@@ -1,4 +1,4 @@
-/* Threads that share a queue of jobs: the fetch pool, the host pool or a GPU's lanes. Any thread
+/* A thread pool with a queue of jobs: a fetch pool, the host pool or a GPU's lanes. Any thread
  * may call it.
  *
  * A job goes straight to the worker that fell idle last, whose caches are warm, and wakes no

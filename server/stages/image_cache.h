@@ -1,5 +1,5 @@
-/* Stored images that stay decoded in the back end's memory; the least recently used goes first.
- * Any thread may call it. It knows nothing of deletion: a key is only had from the store. */
+/* The image cache: an LRU cache of decoded images from origins, in the back end's memory. Any
+ * thread may call it. It knows nothing of deletion: a key is only had from the image's origin. */
 #pragma once
 
 #include "core/exec.h"

@@ -40,22 +40,22 @@ const char *fv_plan_part_name(const FvPlan *plan, int part);
 int fv_plan_step_count(const FvPlan *plan);
 const FvOpDef *fv_plan_op(const FvPlan *plan, int step);
 
-/* The way to an output, along each chain's `from`. */
+/* An output's lineage: the steps that lead to it, along each chain's `from`. */
 typedef struct {
     const char *name;
     int part; /* where it begins */
     int length;
     int steps[FV_MAX_STEPS];
-} FvTrail;
+} FvLineage;
 
 /* -1 where it has none. */
-static inline int fv_last_step(const FvTrail *trail)
+static inline int fv_last_step(const FvLineage *lineage)
 {
-    return trail->length > 0 ? trail->steps[trail->length - 1] : -1;
+    return lineage->length > 0 ? lineage->steps[lineage->length - 1] : -1;
 }
 
 int fv_plan_output_count(const FvPlan *plan);
-FvTrail fv_plan_trail(const FvPlan *plan, int output);
+FvLineage fv_plan_lineage(const FvPlan *plan, int output);
 
 /* The finest that the first steps on part 0 do, if it has this shape; none unless all resize it. */
 FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input);

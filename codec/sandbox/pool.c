@@ -179,7 +179,7 @@ static FvHelper *take_back(FvHelperPool *pool, FvHelper *helper)
 {
     TAILQ_REMOVE(&pool->busy, helper, link);
     helper->unbooked_bytes = 0;
-    if (helper->health == FV_HELPER_WELL) {
+    if (helper->health == FV_HELPER_HEALTHY) {
         TAILQ_INSERT_HEAD(&pool->idle, helper, link);
         if (pool->bound_count <= pool->most_helpers)
             return NULL;

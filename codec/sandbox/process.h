@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 typedef enum {
-    FV_HELPER_WELL,
+    FV_HELPER_HEALTHY,
     FV_HELPER_CANCELED, /* in the middle of a call */
     FV_HELPER_FAILED,
 } FvHelperHealth;

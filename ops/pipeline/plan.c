@@ -183,21 +183,21 @@ int fv_plan_output_count(const FvPlan *plan)
     return plan->output_count;
 }
 
-FvTrail fv_plan_trail(const FvPlan *plan, int output)
+FvLineage fv_plan_lineage(const FvPlan *plan, int output)
 {
     int last = 0;
     while (plan->slots[last].output != output)
         last++;
-    FvTrail trail = {.name = plan->slots[last].name};
+    FvLineage lineage = {.name = plan->slots[last].name};
     for (int slot = last; slot < plan->chain_count; slot = plan->slots[slot].from) {
-        trail.length += plan->slots[slot].steps->length;
-        trail.part = plan->slots[slot].from - plan->chain_count;
+        lineage.length += plan->slots[slot].steps->length;
+        lineage.part = plan->slots[slot].from - plan->chain_count;
     }
-    int *step = trail.steps + trail.length;
+    int *step = lineage.steps + lineage.length;
     for (int slot = last; slot < plan->chain_count; slot = plan->slots[slot].from)
         for (int i = plan->slots[slot].steps->length; i-- > 0;)
             *--step = plan->slots[slot].first_step + i;
-    return trail;
+    return lineage;
 }
 
 FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input)

@@ -10,10 +10,11 @@
 enum { TEXT_PER_NUMBER = 40, TEXT_PER_STEP = 512 };
 enum { SCRATCH_PER_NUMBER = 40 }; /* the room for the longest numbers, until it is trimmed */
 
-FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings)
+FvReportBytes fv_report_bytes(const FvLineage *lineage, FvImage result, const FvFindings *findings)
 {
     size_t numbers = findings->numbers;
-    FvReportBytes bytes = {.text = numbers * TEXT_PER_NUMBER + (trail->length + 1) * TEXT_PER_STEP,
+    FvReportBytes bytes = {.text =
+                               numbers * TEXT_PER_NUMBER + (lineage->length + 1) * TEXT_PER_STEP,
                            .scratch = numbers * SCRATCH_PER_NUMBER};
     if (fv_is_signal_or_its_spectrum(result)) {
         bytes.text += fv_print_bound(result);
@@ -37,10 +38,10 @@ static char *with_values(char *object, FvImage signal)
     return text;
 }
 
-static bool is_on(const FvTrail *trail, int step)
+static bool is_on(const FvLineage *lineage, int step)
 {
-    for (int i = 0; i < trail->length; i++)
-        if (trail->steps[i] == step)
+    for (int i = 0; i < lineage->length; i++)
+        if (lineage->steps[i] == step)
             return true;
     return false;
 }
@@ -82,14 +83,14 @@ static char *trimmed(char *text, const char *end)
     return shorter ? shorter : text;
 }
 
-char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
+char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, int page, FvImage result,
                     const FvFindings *findings, FvFileNotes notes)
 {
-    int last = fv_last_step(trail);
-    size_t size = ((size_t)trail->length + 1) * TEXT_PER_STEP + notes_bound(notes);
+    int last = fv_last_step(lineage);
+    size_t size = ((size_t)lineage->length + 1) * TEXT_PER_STEP + notes_bound(notes);
     for (int i = 0; i < findings->count; i++) {
         const FvFinding *found = &findings->items[i];
-        size += (is_on(trail, found->step) + (found->step == last)) * fv_finding_bound(found);
+        size += (is_on(lineage, found->step) + (found->step == last)) * fv_finding_bound(found);
     }
     char *text = malloc(size);
     if (!text)
@@ -99,38 +100,38 @@ char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage 
     to += sprintf(to, "\"width\":%d,\"height\":%d,\"channels\":%d", result.width, result.height,
                   result.channels);
     to = stpcpy(print_findings(print_notes(to, notes), findings, last), ",\"steps\":[");
-    for (int i = 0; i < trail->length; i++) {
-        to +=
-            sprintf(to, "%s{\"op\":\"%s\"", i ? "," : "", fv_plan_op(plan, trail->steps[i])->name);
-        to = stpcpy(print_findings(to, findings, trail->steps[i]), "}");
+    for (int i = 0; i < lineage->length; i++) {
+        to += sprintf(to, "%s{\"op\":\"%s\"", i ? "," : "",
+                      fv_plan_op(plan, lineage->steps[i])->name);
+        to = stpcpy(print_findings(to, findings, lineage->steps[i]), "}");
     }
     text = trimmed(text, stpcpy(to, "]}\n"));
     return fv_is_signal_or_its_spectrum(result) ? with_values(text, result) : text;
 }
 
-/* Whether it is a scalar on the trail, and the last such of its name. */
-static bool is_in_header(const FvTrail *trail, const FvFindings *findings, int index)
+/* Whether it is a scalar on the lineage, and the last such of its name. */
+static bool is_in_header(const FvLineage *lineage, const FvFindings *findings, int index)
 {
     for (int i = findings->count - 1; i >= index; i--) {
         const FvFinding *found = &findings->items[i];
-        if (found->form == FV_FOUND_SCALAR && is_on(trail, found->step) &&
+        if (found->form == FV_FOUND_SCALAR && is_on(lineage, found->step) &&
             strcmp(found->name, findings->items[index].name) == 0)
             return i == index;
     }
     return false;
 }
 
-char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings, FvFileNotes notes)
+char *fv_report_scalars(const FvLineage *lineage, const FvFindings *findings, FvFileNotes notes)
 {
     size_t size = sizeof "{}" + notes_bound(notes);
     for (int i = 0; i < findings->count; i++)
-        size += is_in_header(trail, findings, i) ? fv_finding_bound(&findings->items[i]) : 0;
+        size += is_in_header(lineage, findings, i) ? fv_finding_bound(&findings->items[i]) : 0;
     char *text = malloc(size);
     if (!text)
         return NULL;
     char *to = text;
     for (int i = 0; i < findings->count; i++)
-        if (is_in_header(trail, findings, i))
+        if (is_in_header(lineage, findings, i))
             to = fv_print_finding(stpcpy(to, ","), &findings->items[i]);
     to = print_notes(to, notes);
     stpcpy(to + (to == text), "}");

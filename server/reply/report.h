@@ -18,12 +18,11 @@ typedef struct {
 } FvReportBytes;
 
 /* The most memory that a report takes, given a dry run's result and findings. */
-FvReportBytes fv_report_bytes(const FvTrail *trail, FvImage result, const FvFindings *findings);
+FvReportBytes fv_report_bytes(const FvLineage *lineage, FvImage result, const FvFindings *findings);
 
 /* An output's JSON. A result that has values is interleaved, in host memory. `page` is left out
  * where it is negative. */
-char *fv_report_all(const FvPlan *plan, const FvTrail *trail, int page, FvImage result,
+char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, int page, FvImage result,
                     const FvFindings *findings, FvFileNotes notes);
-/* The scalars of the trail's steps in one object, in ASCII. Of two with one name, the later stays.
- */
-char *fv_report_scalars(const FvTrail *trail, const FvFindings *findings, FvFileNotes notes);
+/* The lineage's scalars in one object, in ASCII. Of two with one name, the later stays. */
+char *fv_report_scalars(const FvLineage *lineage, const FvFindings *findings, FvFileNotes notes);

@@ -23,8 +23,9 @@ static void suggest_option(const FvQuery *for_steps, FvError *error)
 static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
 {
     FvOutputOptions *output_options = &spec->outputs[output];
-    FvTrail trail = fv_plan_trail(spec->plan, output);
-    const FvOpDef *last = trail.length > 0 ? fv_plan_op(spec->plan, fv_last_step(&trail)) : NULL;
+    FvLineage lineage = fv_plan_lineage(spec->plan, output);
+    const FvOpDef *last =
+        lineage.length > 0 ? fv_plan_op(spec->plan, fv_last_step(&lineage)) : NULL;
     bool measures = last && last->measures;
     if (last && last->draws && !spec->read.all_pages &&
         output_options->write.format <= FV_FORMAT_PNG && !output_options->write.depth) {
@@ -57,8 +58,8 @@ bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvErr
         return false;
     for (int i = 0; spec->plan && i < fv_plan_output_count(spec->plan); i++)
         if (!settle_output_options(spec, i, error))
-            return fv_blame_chain(fv_plan_trail(spec->plan, i).name, error);
-    if (spec->plan && spec->bundle != FV_UNBUNDLED && !fv_plan_trail(spec->plan, 0).name[0])
+            return fv_blame_chain(fv_plan_lineage(spec->plan, i).name, error);
+    if (spec->plan && spec->bundle != FV_UNBUNDLED && !fv_plan_lineage(spec->plan, 0).name[0])
         return fv_fail_parameter(error, FV_BAD_REQUEST, "bundle",
                                  "bundle is for a pipeline that has \"outputs\". Leave it out, or "
                                  "name the outputs.");

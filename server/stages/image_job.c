@@ -17,30 +17,30 @@ typedef struct {
     int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
     int taken;
     FvStepMarks steps[FV_MAX_STEPS];
-} Lap;
+} TimedRun;
 
 static void take(void *owner, FvExec *x, int output, FvImage result)
 {
-    Lap *lap = owner;
-    lap->computed[lap->taken++] = fv_mark(x);
-    fv_outputs_store(lap->job, x, output, result);
-    if (lap->taken < fv_plan_output_count(lap->job->spec.plan))
-        lap->resumed[lap->taken] = fv_mark(x);
+    TimedRun *timed = owner;
+    timed->computed[timed->taken++] = fv_mark(x);
+    fv_outputs_store(timed->job, x, output, result);
+    if (timed->taken < fv_plan_output_count(timed->job->spec.plan))
+        timed->resumed[timed->taken] = fv_mark(x);
 }
 
 /* All that a lane does, and so all that a dry run counts. */
-static void run(Lap *lap, FvExec *x)
+static void run(TimedRun *timed, FvExec *x)
 {
-    FvJob *job = lap->job;
+    FvJob *job = timed->job;
     FvTypesetter typesetter = fv_texts_typesetter(job);
     FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
                      .take = take,
-                     .owner = lap,
-                     .marks = job->spec.profile ? lap->steps : NULL,
+                     .owner = timed,
+                     .marks = job->spec.profile ? timed->steps : NULL,
                      .typesetter = &typesetter};
-    lap->start = fv_mark(x);
+    timed->start = fv_mark(x);
     fv_inputs_load(job, x, &run);
-    lap->loaded = lap->resumed[0] = fv_mark(x);
+    timed->loaded = timed->resumed[0] = fv_mark(x);
     if (!fv_failed(x->error))
         fv_plan_run(job->spec.plan, x, &run);
 }
@@ -81,7 +81,7 @@ static bool plan_page(FvJob *job)
 {
     FvExec x;
     fv_exec_begin_dry(&x, job->context->device, job->spec.read.max_pixels, &job->error);
-    run(&(Lap){.job = job}, &x);
+    run(&(TimedRun){.job = job}, &x);
     if (!fv_failed(&job->error) && fv_outputs_negotiate(job)) {
         fv_exec_end(&x);
         fv_outputs_close_page(job);
@@ -139,12 +139,12 @@ static void decode(FvJob *job)
 }
 
 /* The scheduler books a lane's whole time as compute. The codecs' share moves out of that. */
-static void split_times(const Lap *lap, FvExec *x, double elapsed)
+static void split_times(const TimedRun *timed, FvExec *x, double elapsed)
 {
-    FvJob *job = lap->job;
-    double load = fv_seconds_between(x, lap->start, lap->loaded), steps = 0;
-    for (int i = 0; i < lap->taken; i++)
-        steps += fv_seconds_between(x, lap->resumed[i], lap->computed[i]);
+    FvJob *job = timed->job;
+    double load = fv_seconds_between(x, timed->start, timed->loaded), steps = 0;
+    for (int i = 0; i < timed->taken; i++)
+        steps += fv_seconds_between(x, timed->resumed[i], timed->computed[i]);
     double store = FV_MAX(elapsed - load - steps, 0);
     job->times.decode += load;
     job->times.encode += store;
@@ -153,27 +153,27 @@ static void split_times(const Lap *lap, FvExec *x, double elapsed)
     if (count > 0 && !job->times.steps)
         job->times.steps = calloc(count, sizeof *job->times.steps);
     for (int i = 0; job->times.steps && i < count; i++)
-        job->times.steps[i] += fv_seconds_between(x, lap->steps[i].begin, lap->steps[i].end);
+        job->times.steps[i] += fv_seconds_between(x, timed->steps[i].begin, timed->steps[i].end);
 }
 
 static void compute(FvJob *job, FvStream *stream)
 {
     double start = fv_now();
     FvExec x;
-    Lap lap = {.job = job};
+    TimedRun timed = {.job = job};
     fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
     x.shared_bounds = fv_outputs_shared_bounds(job);
     x.page = job->page;
-    x.page_count = fv_outputs_are_surveying(job) ? INT_MAX : page_count(job); /* no progress yet */
-    run(&lap, &x);
+    x.page_count = fv_outputs_are_measuring(job) ? INT_MAX : page_count(job); /* no progress yet */
+    run(&timed, &x);
     if (fv_wait(&x)) {
-        split_times(&lap, &x, fv_now() - start);
+        split_times(&timed, &x, fv_now() - start);
         job->findings = x.findings;
         x.findings = (FvFindings){0};
     }
     fv_exec_end(&x);
-    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_surveying(job);
+    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_measuring(job);
     blame_page(job);
 }
 
@@ -185,15 +185,15 @@ static void drop_findings(FvJob *job)
 
 static void encode(FvJob *job)
 {
-    bool is_survey = fv_outputs_are_surveying(job);
-    if (!is_survey && !fv_outputs_encode_page(job))
+    bool is_measuring = fv_outputs_are_measuring(job);
+    if (!is_measuring && !fv_outputs_encode_page(job))
         blame_page(job);
     else if (!job->has_more_pages)
         fv_outputs_reply(job);
     drop_findings(job);
     job->page += job->has_more_pages;
-    if (is_survey && job->page == page_count(job)) {
-        fv_outputs_end_survey(job);
+    if (is_measuring && job->page == page_count(job)) {
+        fv_outputs_end_measuring(job);
         job->page = 0;
     }
 }

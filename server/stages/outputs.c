@@ -20,7 +20,7 @@
 
 typedef struct {
     FvOutputOptions output_options;
-    FvTrail trail;
+    FvLineage lineage;
     FvFileNotes notes;
     bool shares_range; /* its pages are quantities, and get one scale */
     FvSharedRange range;
@@ -39,17 +39,17 @@ typedef struct {
 
 struct FvOutputs {
     FvBundle bundle;
-    bool is_surveying;      /* a first round over the pages finds the ranges that they share */
+    bool is_measuring;      /* a first round over the pages finds the ranges that they share */
     FvSharedBounds *bounds; /* of each step, where the frames of an animation must share them */
     FvDelivery deliveries[FV_MAX_OUTPUTS];
     int count;
     Output items[];
 };
 
-static bool gives_peaks(const FvPlan *plan, const FvTrail *trail)
+static bool gives_peaks(const FvPlan *plan, const FvLineage *lineage)
 {
-    for (int i = trail->length - 1; i >= 0; i--) {
-        FvYield gives = fv_plan_op(plan, trail->steps[i])->gives;
+    for (int i = lineage->length - 1; i >= 0; i--) {
+        FvYield gives = fv_plan_op(plan, lineage->steps[i])->gives;
         if (gives == FV_GIVES_PEAKS || gives == FV_GIVES_IMAGE)
             return gives == FV_GIVES_PEAKS;
     }
@@ -68,9 +68,9 @@ bool fv_outputs_create(FvJob *job)
     outputs->count = count;
     for (int i = 0; i < count; i++) {
         Output *output = &outputs->items[i];
-        *output = (Output){spec->outputs[i], fv_plan_trail(spec->plan, i), .range = {NAN, NAN},
+        *output = (Output){spec->outputs[i], fv_plan_lineage(spec->plan, i), .range = {NAN, NAN},
                            .pages.pool = pool};
-        output->output_options.write.has_peaks = gives_peaks(spec->plan, &output->trail);
+        output->output_options.write.has_peaks = gives_peaks(spec->plan, &output->lineage);
     }
     return true;
 }
@@ -153,9 +153,9 @@ bool fv_outputs_open_page(FvJob *job)
         if (output->output_options.qualities[write.format])
             write.quality = output->output_options.qualities[write.format];
         output->sink = fv_sink_open(job->context->device, &write,
-                                    fv_inputs_source(job, output->trail.part), &job->error);
+                                    fv_inputs_source(job, output->lineage.part), &job->error);
         if (!output->sink)
-            return fv_blame_chain(output->trail.name, &job->error);
+            return fv_blame_chain(output->lineage.name, &job->error);
         outputs->deliveries[i] = fv_sink_delivery(output->sink);
         outputs->deliveries[i].shared_range = output->shares_range ? &output->range : NULL;
     }
@@ -173,7 +173,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     output->result = fv_interleaved(result, NULL);
     if (output->output_options.omits_values || output->output_options.form != FV_REPLY_JSON)
         output->result.kind = FV_PICTURE;
-    if (x->stream && job->outputs->is_surveying)
+    if (x->stream && job->outputs->is_measuring)
         return;
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
@@ -195,10 +195,10 @@ bool fv_outputs_negotiate(FvJob *job)
         FvOutputOptions *options = &output->output_options;
         if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
             output->notes.scaling.scale != 0)
-            has_changed = output->shares_range = job->outputs->is_surveying = true;
+            has_changed = output->shares_range = job->outputs->is_measuring = true;
         if (!output->sink || !options->acceptable || job->spec.read.all_pages)
             continue;
-        FvFormat input = fv_source_header(fv_inputs_source(job, output->trail.part))->format;
+        FvFormat input = fv_source_header(fv_inputs_source(job, output->lineage.part))->format;
         FvFormat usual = fv_sink_format(output->sink);
         FvFormat chosen = fv_accept_choose(options, input, usual, output->result);
         options->acceptable = 0;
@@ -220,7 +220,7 @@ bool fv_outputs_share_bounds(FvJob *job)
         is_needed |= animates(job, &outputs->items[i]);
     if (!is_needed || outputs->bounds)
         return true;
-    outputs->is_surveying = true;
+    outputs->is_measuring = true;
     outputs->bounds = calloc(fv_plan_step_count(job->spec.plan), sizeof *outputs->bounds);
     return outputs->bounds || fv_out_of_memory(&job->error);
 }
@@ -230,14 +230,14 @@ FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job)
     return job->outputs->bounds;
 }
 
-bool fv_outputs_are_surveying(const FvJob *job)
+bool fv_outputs_are_measuring(const FvJob *job)
 {
-    return job->outputs->is_surveying;
+    return job->outputs->is_measuring;
 }
 
-void fv_outputs_end_survey(FvJob *job)
+void fv_outputs_end_measuring(FvJob *job)
 {
-    job->outputs->is_surveying = false;
+    job->outputs->is_measuring = false;
     for (int i = 0; i < job->outputs->count; i++)
         job->outputs->items[i].range.is_final = true;
 }
@@ -259,7 +259,7 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
                 bytes = fv_sink_page_bytes(output->sink);
             }
         } else if (output->output_options.form != FV_REPLY_NOTHING) {
-            FvReportBytes report = fv_report_bytes(&output->trail, output->result, &x->findings);
+            FvReportBytes report = fv_report_bytes(&output->lineage, output->result, &x->findings);
             held += report.values + (bytes = report.text);
             scratch = FV_MAX(scratch, report.scratch);
         }
@@ -319,11 +319,11 @@ static bool write_report(FvJob *job, Output *output)
     bool is_table = output->output_options.form == FV_REPLY_TABLE;
     if (output->sink || is_table)
         output->report =
-            fv_report_scalars(&output->trail, page < 0 ? &job->findings : &none, output->notes);
+            fv_report_scalars(&output->lineage, page < 0 ? &job->findings : &none, output->notes);
     if (is_table)
-        output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->trail), page);
+        output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->lineage), page);
     else if (!output->sink)
-        output->text = fv_report_all(job->spec.plan, &output->trail, page, output->result,
+        output->text = fv_report_all(job->spec.plan, &output->lineage, page, output->result,
                                      &job->findings, output->notes);
     drop_values(output);
     return (output->sink ? output->report : output->text) ||
@@ -403,7 +403,7 @@ bool fv_outputs_encode_page(FvJob *job)
 {
     for (int i = 0; i < job->outputs->count; i++)
         if (!encode(job, &job->outputs->items[i]) || !check_max_bytes(job, &job->outputs->items[i]))
-            return fv_blame_chain(job->outputs->items[i].trail.name, &job->error);
+            return fv_blame_chain(job->outputs->items[i].lineage.name, &job->error);
     return true;
 }
 
@@ -412,7 +412,7 @@ bool fv_outputs_encode_page(FvJob *job)
 static FvNamedFile file_of(Output *output)
 {
     bool is_json = output->output_options.form == FV_REPLY_JSON;
-    FvNamedFile file = {.name = output->trail.name,
+    FvNamedFile file = {.name = output->lineage.name,
                         .extension = is_json ? "json" : "csv",
                         .media_type =
                             is_json ? "application/json" : fv_format_media_type(FV_FORMAT_CSV),

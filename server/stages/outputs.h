@@ -26,8 +26,8 @@ bool fv_outputs_negotiate(FvJob *job);
 bool fv_outputs_share_bounds(FvJob *job);
 FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job); /* or NULL */
 /* If they must share either, the job goes round them twice, and the first round only measures. */
-bool fv_outputs_are_surveying(const FvJob *job);
-void fv_outputs_end_survey(FvJob *job);
+bool fv_outputs_are_measuring(const FvJob *job);
+void fv_outputs_end_measuring(FvJob *job);
 /* After each page's dry run: the host memory that its outputs take until the next page. */
 size_t fv_outputs_count_page(FvJob *job, const FvExec *x);
 /* After all of those: what the gathered pages and the bundle take besides. */

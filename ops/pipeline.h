@@ -20,12 +20,6 @@ void fv_pipeline_free(FvPipeline *pipeline); /* takes NULL */
 
 bool fv_is_operation(const char *name);
 
-/* The names of the request's parts that parameters of type image may use, each once. Where one
- * that is needed is absent, the run (a dry one too) fails and says so. The name "image", for the
- * request's image as it came, is one like any other. */
-int fv_pipeline_part_count(const FvPipeline *pipeline);
-const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index);
-
 /* What its first step does to an input of this shape, if that is a resize. */
 FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input);
 
@@ -36,8 +30,9 @@ typedef struct {
 /* The run lets go of `input` and of each of `parts` once (core/arena.h), as soon as it can. */
 typedef struct {
     FvDescribedImage input;
-    FvReduction reduction;         /* of the input */
-    const FvDescribedImage *parts; /* one for each name above; zeroed where the request has none */
+    FvReduction reduction; /* of the input */
+    const FvDescribedImage
+        *parts; /* for each of the pipeline's; zeroed where the request has none */
     FvDelivery delivery;
     bool is_intermediate; /* the result is for further steps, and `delivery` does not apply */
     FvAlphaNeed alpha;    /* of an intermediate result */

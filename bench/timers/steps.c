@@ -1,11 +1,11 @@
 /* bench-steps BACKEND: times pipelines on the device, with no codec and no HTTP. BACKEND is "cpu"
  * or the path of a module. harness.h describes the input, whose tasks are steps as in a URL. A part
  * named icc holds the bytes of the picture's profile, and the result is then converted to sRGB. */
+#include "ops/pipeline/steps.h"
 #include "backend/open.h"
 #include "bench/timers/harness.h"
 #include "codec/color/space.h"
 #include "cpu/runtime/cpu.h"
-#include "ops/pipeline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,13 +40,13 @@ static FvImage lasting_copy(FvExec *x, FvImage image, bool as_floats)
 
 static void load_parts(FvExec *x, const BenchJob *wanted)
 {
-    int count = fv_pipeline_part_count(job.pipeline);
+    int count = job.pipeline->part_count;
     if (count > BENCH_MAX_PARTS) {
         fv_fail(x->error, FV_BAD_REQUEST, "the steps name more than %d parts", BENCH_MAX_PARTS);
         return;
     }
     for (int i = 0; i < count; i++) {
-        const char *name = fv_pipeline_part_name(job.pipeline, i);
+        const char *name = job.pipeline->parts[i];
         FvImage part = strcmp(name, "image") == 0 ? wanted->picture : bench_part(wanted, name);
         if (part.data)
             job.parts[i].image = lasting_copy(x, fv_upload(x, part), false);

@@ -22,13 +22,3 @@ void fv_pipeline_free(FvPipeline *pipeline)
     free((void *)pipeline->parts);
     free(pipeline);
 }
-
-int fv_pipeline_part_count(const FvPipeline *pipeline)
-{
-    return pipeline->part_count;
-}
-
-const char *fv_pipeline_part_name(const FvPipeline *pipeline, int index)
-{
-    return pipeline->parts[index];
-}

@@ -13,6 +13,9 @@ typedef struct {
 } FvStep;
 
 struct FvPipeline {
+    /* The names of the request's parts that parameters of type image may use, each once. "image",
+     * the request's image as it came, is one like any other. A run fails if it needs one that is
+     * absent. */
     char **parts;
     int part_count;
     int length;

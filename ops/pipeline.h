@@ -30,9 +30,8 @@ typedef struct {
 /* The run lets go of `input` and of each of `parts` once (core/arena.h), as soon as it can. */
 typedef struct {
     FvDescribedImage input;
-    FvReduction reduction; /* of the input */
-    const FvDescribedImage
-        *parts; /* for each of the pipeline's; zeroed where the request has none */
+    FvReduction reduction;         /* of the input */
+    const FvDescribedImage *parts; /* those that the steps name; zeroed where one is absent */
     FvDelivery delivery;
     bool is_intermediate; /* the result is for further steps, and `delivery` does not apply */
     FvAlphaNeed alpha;    /* of an intermediate result */

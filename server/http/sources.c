@@ -269,8 +269,8 @@ static bool uncovers_image(FvRequest *request, const char *preset_name)
     const FvJobSpec *spec = &request->job.spec;
     if (spec->outputs[0].form != FV_REPLY_FILE)
         return false;
-    FvTrail trail = fv_plan_trail(spec->plan, 0);
-    bool measures = trail.length > 0 && fv_plan_op(spec->plan, fv_last_step(&trail))->measures;
+    FvLineage lineage = fv_plan_lineage(spec->plan, 0);
+    bool measures = lineage.length > 0 && fv_plan_op(spec->plan, fv_last_step(&lineage))->measures;
     FvQuery own = {0};
     char *steps = fv_preset_split(fv_entry_find(&request->service->settings->preset, preset_name),
                                   &own, &request->error);

@@ -206,15 +206,6 @@ static void read_png(FvBytes file, FvCredits *credits)
     read_exif(exif, credits);
 }
 
-static FvBytes riff_chunk(FvBytes file, const char *type)
-{
-    uint64_t offset = FV_WEBP_FIRST_CHUNK;
-    for (FvBytes chunk; fv_riff_next(file, &offset, &chunk);)
-        if (fv_riff_is(chunk, type))
-            return chunk;
-    return (FvBytes){0};
-}
-
 /* In JPEG and HEIF alike, two zeros precede the block: those of "Exif\0\0", or of an offset. */
 static FvBytes scan_for_exif(FvBytes file)
 {
@@ -236,8 +227,8 @@ void fv_credits_read(FvBytes file, FvFormat format, FvCredits *credits)
     } else if (format == FV_FORMAT_TIFF) {
         read_exif(file, credits);
     } else if (format == FV_FORMAT_WEBP) {
-        read_xmp(riff_chunk(file, "XMP "), credits);
-        read_exif(riff_chunk(file, "EXIF"), credits);
+        read_xmp(fv_webp_find_chunk(file, "XMP "), credits);
+        read_exif(fv_webp_find_chunk(file, "EXIF"), credits);
     } else if (!fv_format_holds_arrays(format) && format != FV_FORMAT_BMP &&
                format != FV_FORMAT_PNM) {
         read_xmp(scan_for_xmp(file), credits);

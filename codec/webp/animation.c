@@ -21,15 +21,12 @@ static bool append_padded(FvBuffer *file, FvBytes bytes, FvError *error)
 
 static bool copy_chunk(FvBuffer *file, FvBytes still, const char *type, int flag, FvError *error)
 {
-    uint64_t offset = FV_WEBP_FIRST_CHUNK;
-    for (FvBytes chunk; fv_riff_next(still, &offset, &chunk);) {
-        if (!fv_riff_is(chunk, type))
-            continue;
-        file->data[FLAGS_AT] |= flag;
-        return append_padded(file, (FvBytes){chunk.data - FV_RIFF_HEAD, chunk.size + FV_RIFF_HEAD},
-                             error);
-    }
-    return true;
+    FvBytes chunk = fv_webp_find_chunk(still, type);
+    if (!chunk.data)
+        return true;
+    file->data[FLAGS_AT] |= flag;
+    return append_padded(file, (FvBytes){chunk.data - FV_RIFF_HEAD, chunk.size + FV_RIFF_HEAD},
+                         error);
 }
 
 static bool begin_file(FvBuffer *file, const FvNewFrame *frame, FvBytes still, FvError *error)

@@ -15,6 +15,15 @@ bool fv_riff_is(FvBytes chunk, const char *type)
     return memcmp(chunk.data - FV_RIFF_HEAD, type, 4) == 0;
 }
 
+FvBytes fv_webp_find_chunk(FvBytes file, const char *type)
+{
+    uint64_t offset = FV_WEBP_FIRST_CHUNK;
+    for (FvBytes chunk; fv_riff_next(file, &offset, &chunk);)
+        if (fv_riff_is(chunk, type))
+            return chunk;
+    return (FvBytes){0};
+}
+
 FvBytes fv_webp_bitstream(FvBytes bytes, uint64_t offset)
 {
     const uint8_t *start = NULL;

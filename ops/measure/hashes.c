@@ -1,6 +1,8 @@
 /* ThumbHash and BlurHash both keep the first few terms of a cosine transform. */
 #include "ops/measure/hashes.h"
 
+#include "core/color_space.h"
+
 #include <math.h>
 
 enum { ALPHA = 3, MOST_TERMS = 7 };
@@ -111,7 +113,8 @@ void fv_thumbhash(FvThumbnail image, char text[FV_HASH_SIZE])
     for (int c = 0; c < ALPHA && mean[ALPHA] > 0; c++)
         mean[c] /= mean[ALPHA];
 
-    bool has_alpha = mean[ALPHA]<count, is_wide = image.width> image.height;
+    bool has_alpha = mean[ALPHA] < count;
+    bool is_wide = image.width > image.height;
     double most = has_alpha ? 5 : 7;
     int across = (int)fmax(round(most * image.width / longer), 1);
     int down = (int)fmax(round(most * image.height / longer), 1);
@@ -141,16 +144,14 @@ void fv_thumbhash(FvThumbnail image, char text[FV_HASH_SIZE])
 
 static void to_light(const double pixel[4], const double backdrop[4], double out[4])
 {
-    for (int c = 0; c < ALPHA; c++) {
-        double value = over(pixel, backdrop, c);
-        out[c] = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
-    }
+    for (int c = 0; c < ALPHA; c++)
+        out[c] = fv_srgb_to_light(over(pixel, backdrop, c));
     out[ALPHA] = 1;
 }
 
 static int srgb_level(double light)
 {
-    double value = light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+    double value = fv_srgb_from_light(light);
     return (int)lround(255 * FV_CLAMP(value, 0, 1));
 }
 

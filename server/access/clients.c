@@ -75,7 +75,7 @@ static bool add_line(FvClients *clients, Tokens *tokens, char *line, int number,
     Token token = {fv_sha256_hex(fv_bytes_of(secret)), .rate = -1};
     /* A line whose token was left out must not make its name the secret. */
     bool good =
-        is_ascii(secret) && strncmp(secret, "name=", 5) != 0 && strncmp(secret, "rate=", 5) != 0;
+        is_ascii(secret) && !fv_starts_with(secret, "name=") && !fv_starts_with(secret, "rate=");
     for (char *word; good && (word = strtok_r(NULL, " \t", &rest)) && *word != '#';)
         good = parse_option(word, &name, &token.rate);
     if (!good)

@@ -57,6 +57,11 @@ bool fv_parse_switch(const char *text, bool *value)
     return index >= 0;
 }
 
+bool fv_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 char *fv_trim(char *text)
 {
     while (isspace((unsigned char)*text))

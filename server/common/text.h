@@ -24,6 +24,8 @@ int fv_find_name(const char *const *names, const char *name);
 /* Reads yes, true, on or 1, or their opposites. False for any other text. */
 bool fv_parse_switch(const char *text, bool *value);
 
+bool fv_starts_with(const char *text, const char *prefix);
+
 /* Cuts the white space from both ends, in place. */
 char *fv_trim(char *text);
 

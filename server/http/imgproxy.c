@@ -21,15 +21,10 @@ struct FvImgproxyUrl {
     char path[]; /* from the signature on, not decoded, with room for the slashes of `repair` */
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 FvImgproxyUrl *fv_imgproxy_url_copy(const FvSettings *settings, const char *target)
 {
     const char *prefix = settings->imgproxy_prefix;
-    if (!prefix || begins_with(target, "/v1/"))
+    if (!prefix || fv_starts_with(target, "/v1/"))
         return NULL;
     size_t length = strlen(prefix);
     length -= prefix[length - 1] == '/';
@@ -93,9 +88,9 @@ static void repair(char *path)
         plain = plain ? plain - 2 : NULL;
     }
     char *scheme = plain ? plain + strlen("/plain/") : "", *colon = scheme + strcspn(scheme, ":/");
-    if (!begins_with(colon, ":/") || colon[2] == '/')
+    if (!fv_starts_with(colon, ":/") || colon[2] == '/')
         return;
-    size_t lost = begins_with(scheme, "local:") || begins_with(scheme, "file:") ? 2 : 1;
+    size_t lost = fv_starts_with(scheme, "local:") || fv_starts_with(scheme, "file:") ? 2 : 1;
     memmove(colon + 1 + lost, colon + 1, strlen(colon + 1) + 1);
     memset(colon + 1, '/', lost);
 }
@@ -119,8 +114,8 @@ bool fv_has_imgproxy_signature(FvRequest *request)
 /* Gives the URL of the original, and takes the extension after it. */
 static bool decode_source(FvRequest *request, char *text, char url[LONGEST_URL])
 {
-    bool is_plain = begins_with(text, "plain/");
-    if (begins_with(text, "enc/"))
+    bool is_plain = fv_starts_with(text, "plain/");
+    if (fv_starts_with(text, "enc/"))
         return fv_fail(&request->error, FV_BAD_REQUEST,
                        "Fovea does not have imgproxy's encrypted sources (enc). Give the source "
                        "after plain/, or in base64url.");
@@ -160,7 +155,7 @@ static const FvOrigin *find_original(FvRequest *request, const char *given, char
     const FvSources *sources = request->service->sources;
     const char *base = request->service->settings->imgproxy_base_url;
     char url[2 * LONGEST_URL] = "", encoded[2 * LONGEST_URL] = "";
-    fv_append(url, sizeof url, "%s%s", base && !begins_with(given, base) ? base : "", given);
+    fv_append(url, sizeof url, "%s%s", base && !fv_starts_with(given, base) ? base : "", given);
     bool is_http = strncasecmp(url, "http", strlen("http")) == 0;
     char *query = strchr(url, '?'), *after_scheme = strstr(url, "://");
     if (is_http && !copy_query(url, origin_query, &request->error))
@@ -168,7 +163,7 @@ static const FvOrigin *find_original(FvRequest *request, const char *given, char
     if (query)
         *query = '\0';
     const FvOrigin *source = NULL;
-    if (begins_with(url, "local://")) {
+    if (fv_starts_with(url, "local://")) {
         const char *file = after_scheme + strspn(after_scheme, ":/");
         if (snprintf(path, FV_MAX_PATH, "%s", file) < FV_MAX_PATH)
             source = fv_sources_find(sources, "local");
@@ -322,8 +317,8 @@ bool fv_imgproxy_check_settings(const FvSettings *settings, FvError *error)
     const char *prefix = settings->imgproxy_prefix, *watermark = settings->imgproxy_watermark;
     char folder[256] = "";
     fv_append(folder, sizeof folder, "%s/", prefix ? prefix : "");
-    if (*folder != '/' || strpbrk(folder, "?#% ") || begins_with(folder, "/v1/") ||
-        begins_with(folder, "/playground/"))
+    if (*folder != '/' || strpbrk(folder, "?#% ") || fv_starts_with(folder, "/v1/") ||
+        fv_starts_with(folder, "/playground/"))
         return fv_fail(error, FV_BAD_REQUEST,
                        "imgproxy-prefix takes a path that Fovea does not use, such as / or "
                        "/imgproxy, not '%s'.",

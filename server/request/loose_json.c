@@ -1,27 +1,23 @@
 #include "server/request/loose_json.h"
 
 #include "codec/text/encoding.h"
+#include "server/common/text.h"
 
 #include <string.h>
 
 #define SPACES " \t\r\n"
 #define NO_BREAK_SPACE "\u00a0"
 
-static bool begins(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The length of the comment, or of the unusual space, that begins here; or 0. */
 static size_t filler_length(const char *at)
 {
-    if (begins(at, "//") || *at == '#')
+    if (fv_starts_with(at, "//") || *at == '#')
         return strcspn(at, "\r\n");
-    if (begins(at, "/*")) {
+    if (fv_starts_with(at, "/*")) {
         const char *end = strstr(at + 2, "*/");
         return end ? (size_t)(end + 2 - at) : strlen(at);
     }
-    return begins(at, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
+    return fv_starts_with(at, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
 }
 
 /* Its closing quote, or its last character if it has none. */

@@ -63,14 +63,14 @@ static bool read_flags(Reader *reader, char *const *flags)
     reader->source = FROM_FLAG;
     snprintf(reader->location, sizeof reader->location, "On the command line");
     for (; *flags; flags++) {
-        if (strncmp(*flags, "--", 2) != 0)
+        if (!fv_starts_with(*flags, "--"))
             return fv_fail(reader->error, FV_BAD_REQUEST,
                            "'%s' is neither a command nor a flag. See fovead --help.", *flags);
         const char *name = *flags + 2, *end = strchrnul(name, '=');
         const FvSetting *setting = find(reader, name, end - name);
         if (!setting)
             return false;
-        bool value_follows = flags[1] && strncmp(flags[1], "--", 2) != 0;
+        bool value_follows = flags[1] && !fv_starts_with(flags[1], "--");
         const char *text = "yes";
         if (*end)
             text = end + 1;

@@ -123,9 +123,9 @@ static const FvSourceKind *kind_of(const char *url)
 {
     static const char *const remote[] = {"http://", "https://", "s3://"};
     for (int i = 0; i < FV_COUNT(remote); i++)
-        if (strncmp(url, remote[i], strlen(remote[i])) == 0)
+        if (fv_starts_with(url, remote[i]))
             return &fv_remote_kind;
-    return strncmp(url, "file:///", 8) == 0 ? &fv_folder_kind : NULL;
+    return fv_starts_with(url, "file:///") ? &fv_folder_kind : NULL;
 }
 
 /* The messages never quote the URL, which might hold a password. */

@@ -125,9 +125,9 @@ bool fv_clients_reload(FvClients *clients, FvError *error)
         FvClient *client = tokens.items[i].client;
         if (tokens.items[i].rate >= 0)
             client->rate = tokens.items[i].rate;
-        client->share.has_rivals =
+        client->share.has_other_clients =
             client != tokens.items[0].client || clients->settings->source.count > 0;
-        tokens.items[0].client->share.has_rivals |= client->share.has_rivals;
+        tokens.items[0].client->share.has_other_clients |= client->share.has_other_clients;
     }
     pthread_rwlock_wrlock(&clients->lock);
     free(clients->tokens.items);
@@ -140,8 +140,9 @@ FvClients *fv_clients_open(const FvSettings *settings, FvError *error)
 {
     FvClients *clients = malloc(sizeof *clients);
     if (clients) {
-        *clients = (FvClients){settings, .public = {.owner = {"public"}, .share.has_rivals = true},
-                               .lock = PTHREAD_RWLOCK_INITIALIZER};
+        *clients =
+            (FvClients){settings, .public = {.owner = {"public"}, .share.has_other_clients = true},
+                        .lock = PTHREAD_RWLOCK_INITIALIZER};
         if (settings->token_file ? fv_clients_reload(clients, error)
                                  : !!client_for(clients, "", ""))
             return clients;

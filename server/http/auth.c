@@ -131,7 +131,7 @@ static int64_t read_expiry(const FvRequest *request)
 static bool check_signature(FvRequest *request)
 {
     FvService *service = request->service;
-    if (service->signer.fleet && !fv_fleet_is_there(service->signer.fleet, &request->error))
+    if (service->signer.fleet && !fv_fleet_is_reachable(service->signer.fleet, &request->error))
         return false; /* its secret may not be known yet */
     bool is_hmac = request->route->access == FV_FOR_HMAC_URLS_TOO;
     if (is_hmac && fits_key(request)) {

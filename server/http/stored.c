@@ -7,7 +7,7 @@ bool fv_needs_store(FvRequest *request)
     const FvService *service = request->service;
     FvFleet *fleet = fv_fleet_of(service->context.store);
     if (fleet)
-        return fv_fleet_is_there(fleet, &request->error);
+        return fv_fleet_is_reachable(fleet, &request->error);
     return service->context.store ||
            fv_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                      "This daemon keeps no images or jobs. %s", service->store_error.detail);

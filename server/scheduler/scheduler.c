@@ -21,7 +21,7 @@ static int lane_count(const FvSchedulerOptions *options)
 static bool is_full(const FvScheduler *s, const FvShare *share)
 {
     int vacant = lane_count(&s->options) + s->options.max_queue - (s->jobs - s->at_sources);
-    bool has_slot = vacant > 0 && (!share->has_rivals || share->jobs < 3 * vacant);
+    bool has_slot = vacant > 0 && (!share->has_other_clients || share->jobs < 3 * vacant);
     return s->closed || !(has_slot || share->is_exempt);
 }
 

@@ -126,7 +126,7 @@ static void write_store(FvService *service, FILE *out)
     fv_metric_write(out, "stored_jobs_running", "Asynchronous jobs that run", store.running_jobs);
     FvFleet *fleet = fv_fleet_of(service->context.store);
     fv_metric_write(out, "broker_away", "1 while the fleet's broker cannot be used",
-                    fleet && !fv_fleet_is_there(fleet, &(FvError){0}));
+                    fleet && !fv_fleet_is_reachable(fleet, &(FvError){0}));
     fv_metric_write(out, "claims_lapsed_total", "Jobs that the fleet took from a silent daemon",
                     (double)store.lapsed_leases);
     fv_metric_write(out, "watchers", "Open long polls and event streams", service->watchers);

@@ -38,8 +38,8 @@ typedef enum { FV_POOL_FETCH, FV_POOL_HOST, FV_POOL_LANES, FV_POOL_KINDS } FvPoo
 
 /* One client's part of the queue. */
 typedef struct {
-    atomic_bool has_rivals; /* there are other clients, for whom room is kept */
-    bool is_exempt;         /* from max-queue, since it has a bound of its own */
+    atomic_bool has_other_clients; /* for whom room is kept */
+    bool is_exempt;                /* from max-queue, since it has a bound of its own */
 
     /* The scheduler's own. */
     int jobs; /* but for those that wait for a source */

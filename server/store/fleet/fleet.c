@@ -164,7 +164,7 @@ FvFleet *fv_fleet_of(FvStore *store)
     return store && store->kind == &shared ? (FvFleet *)store : NULL;
 }
 
-bool fv_fleet_is_there(FvFleet *fleet, FvError *error)
+bool fv_fleet_is_reachable(FvFleet *fleet, FvError *error)
 {
     return fv_broker_is_reachable(fleet->broker, error);
 }

@@ -12,6 +12,6 @@ FvStore *fv_fleet_open(const FvSettings *settings, FvError *error);
 FvFleet *fv_fleet_of(FvStore *store);
 
 /* These do not block. */
-bool fv_fleet_is_there(FvFleet *fleet, FvError *error);
+bool fv_fleet_is_reachable(FvFleet *fleet, FvError *error);
 /* What the fleet's daemons have agreed on, for signed URLs. */
 FvHex fv_fleet_secret(FvFleet *fleet);

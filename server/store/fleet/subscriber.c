@@ -69,7 +69,7 @@ void *fv_subscribe(void *argument)
     FvFleet *fleet = argument;
     pthread_setname_np(pthread_self(), "fovea-subscribe");
     while (!fleet->closing) {
-        if (fv_failed(&fleet->subscription.cause) || !fv_fleet_is_there(fleet, &(FvError){0}))
+        if (fv_failed(&fleet->subscription.cause) || !fv_fleet_is_reachable(fleet, &(FvError){0}))
             rejoin(fleet);
         else if (fv_session_has_input(&fleet->subscription, PAUSE_MILLISECONDS))
             forward_message(fleet);

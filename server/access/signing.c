@@ -135,7 +135,8 @@ char *fv_sign(const FvSigner *signer, const FvClient *client, const char *target
 bool fv_is_signed(const char *target)
 {
     const char *query = strchr(target, '?');
-    return query && strstr(query, "signature=");
+    return query && (strncmp(query + 1, &SIGNATURE[1], strlen(SIGNATURE) - 1) == 0 ||
+                     strstr(query, SIGNATURE));
 }
 
 static bool made_claim(const FvClient *client, const void *context)

@@ -27,6 +27,7 @@ def test_tokens_and_public_presets(guarded):
         assert client.get(f"{RED}?{query}").headers["Cache-Control"] == "private, max-age=172800"
         assert guarded.get(f"{RED}?{query}").status == 401  # though it is cached by now
     assert guarded.get(f"{RED}?preset=open&preset=closed").status == 400
+    assert client.get(f"{RED}?v=signature=1").status == 200  # a value, not a signature
     assert guarded.get("/v1/sources/none/x").status == 401
     for asker in (guarded, client):
         reply = asker.get(f"{RED}?preset=open&format=png&v=3")

@@ -214,6 +214,8 @@ typedef struct {
     /* Optional, for a step that resizes an input of this shape, of which a decoder may then do a
      * part. `run` must heed x->reduction. */
     FvResampling (*resampling)(FvImage in, const void *args);
+    /* Optional: the share of its input into which it fits its other image, or 0 if it does not. */
+    double (*overlay_share)(const void *args);
 
     /* One of the two. Consecutive steps that have `pointwise` share one pass over memory.
      *

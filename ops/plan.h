@@ -59,6 +59,9 @@ FvLineage fv_plan_lineage(const FvPlan *plan, int output);
 
 /* The finest that the first steps on part 0 do, if it has this shape; none unless all resize it. */
 FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input);
+/* The largest share of an image into which a step fits this part; 0 if any use needs its own size.
+ */
+double fv_plan_overlay_share(const FvPlan *plan, int part);
 
 typedef struct {
     const FvDescribedImage *parts; /* zeroed where the request has none; freed once they are dead */

@@ -50,6 +50,12 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     return out;
 }
 
+static double overlay_share(const void *args)
+{
+    const Composite *a = args;
+    return fv_given(a->scale) ? a->scale : 0;
+}
+
 const FvOpDef fv_op_composite = {
     .name = "composite",
     .summary = "Lays another picture on top, such as a logo or a watermark",
@@ -58,5 +64,6 @@ const FvOpDef fv_op_composite = {
                 "composite:overlay=image,scale=0.25,gravity=southeast,margin=8",
                 "composite:overlay=image,scale=0.2,tile=true,margin=12,opacity=0.3"),
     .takes = FV_TAKES_PICTURES,
+    .overlay_share = overlay_share,
     .run = run,
 };

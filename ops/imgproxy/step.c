@@ -256,6 +256,11 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     return fv_given(a->watermark) && !fv_failed(x->error) ? watermarked(x, in, a, layout.dpr) : in;
 }
 
+static double overlay_share(const void *args)
+{
+    return ((const FvImgproxyStep *)args)->watermark_scale;
+}
+
 const FvOpDef fv_op_imgproxy = {
     .name = "imgproxy",
     FV_PARAMS(FvImgproxyStep, params),
@@ -263,5 +268,6 @@ const FvOpDef fv_op_imgproxy = {
     .scale = FV_WANTS_UNIT,
     .takes = FV_TAKES_PICTURES,
     .resampling = resampling,
+    .overlay_share = overlay_share,
     .run = run,
 };

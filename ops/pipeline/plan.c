@@ -200,6 +200,34 @@ FvLineage fv_plan_lineage(const FvPlan *plan, int output)
     return lineage;
 }
 
+static bool uses_slot(const FvSlot *chain, const FvStep *step, int slot)
+{
+    for (int i = 0; i < step->op->param_count; i++)
+        if (step->op->params[i].type == FV_PARAM_IMAGE && chain->parts[step->part_of[i]] == slot)
+            return true;
+    return false;
+}
+
+double fv_plan_overlay_share(const FvPlan *plan, int part)
+{
+    int slot = plan->chain_count + part;
+    double largest = 0;
+    for (const FvSlot *chain = plan->slots; chain < plan->slots + plan->chain_count; chain++) {
+        if (chain->from == slot)
+            return 0;
+        for (int i = 0; i < chain->steps->length; i++) {
+            const FvStep *step = &chain->steps->steps[i];
+            if (!uses_slot(chain, step, slot))
+                continue;
+            double share = step->op->overlay_share ? step->op->overlay_share(step->args) : 0;
+            if (share == 0)
+                return 0;
+            largest = fmax(largest, share);
+        }
+    }
+    return largest;
+}
+
 FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input)
 {
     const FvSlot *image = &plan->slots[plan->chain_count];

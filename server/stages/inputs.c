@@ -5,7 +5,10 @@
 #include "server/request/multipart.h"
 #include "server/stages/fetches.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { LONGEST_REDRAWN_OVERLAY = 2048 };
 
 typedef struct {
     FvBytes file;     /* empty for a part that the request lacks */
@@ -142,6 +145,24 @@ static bool check_alpha(FvJob *job)
                                        job->header.shape.channels);
 }
 
+/* An SVG logo that a step would enlarge is drawn large enough for the image after its resize. */
+static void enlarge_overlays(FvJob *job, FvResampling resampling)
+{
+    double width = job->header.shape.width / (resampling.x > 0 ? resampling.x : 1);
+    double height = job->header.shape.height / (resampling.y > 0 ? resampling.y : 1);
+    for (int i = 1; i < job->inputs->count; i++) {
+        FvSource *source = job->inputs->parts[i].source;
+        if (!source || fv_source_header(source)->format != FV_FORMAT_SVG)
+            continue;
+        FvImage own = fv_source_header(source)->shape;
+        double factor =
+            fv_plan_overlay_share(job->spec.plan, i) * fmin(width / own.width, height / own.height);
+        factor = fmin(factor, (double)LONGEST_REDRAWN_OVERLAY / FV_MAX(own.width, own.height));
+        if (factor > 1)
+            fv_source_fit(source, (FvResampling){1 / factor, 1 / factor});
+    }
+}
+
 bool fv_inputs_open(FvJob *job)
 {
     FvInputs *inputs = job->inputs;
@@ -172,7 +193,9 @@ bool fv_inputs_open(FvJob *job)
     }
     FvSource *image = inputs->parts[0].source;
     job->header = *fv_source_header(image);
-    inputs->reduction = fv_source_fit(image, fv_plan_resampling(job->spec.plan, job->header.shape));
+    FvResampling resampling = fv_plan_resampling(job->spec.plan, job->header.shape);
+    inputs->reduction = fv_source_fit(image, resampling);
+    enlarge_overlays(job, resampling);
     if (uses_cache(job))
         inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
     return check_alpha(job);

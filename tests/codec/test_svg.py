@@ -63,6 +63,28 @@ def test_each_output_of_a_pipeline_is_sharp(fovea):
     assert large[50, 148:152, 3].tolist() == [255, 255, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("steps", "height", "width"),
+    [
+        ("composite:scale=0.5", 50, 75),
+        ("resize:width=600/composite:scale=0.5", 100, 150),
+        ("composite", 10, 15),
+    ],
+)
+def test_a_scaled_logo_is_sharp(fovea, steps, height, width):
+    black = saved(np.zeros((200, 300, 3), np.uint8), "PNG")
+    pixels = np.asarray(opened(fovea.post(steps, black, {"overlay": svg(RED_HALF)}).body))
+    expected = np.zeros_like(pixels)
+    expected[:height, :width, 0] = 255
+    assert np.array_equal(pixels, expected)
+
+
+def test_a_logo_keeps_its_size_for_a_step_that_does_not_scale_it(fovea):
+    black = saved(np.zeros((200, 300, 3), np.uint8), "PNG")
+    reply = fovea.post("composite:scale=0.5/composite:y=150", black, {"overlay": svg(RED_HALF)})
+    assert (np.asarray(opened(reply.body))[100:, :, 0] == 255).sum() == 10 * 15
+
+
 def test_opacity_and_filters(fovea):
     content = '<filter id="f"><feColorMatrix type="saturate" values="0"/></filter>'
     content += '<rect width="9" height="9" fill="#f80" opacity="0.6"/>'

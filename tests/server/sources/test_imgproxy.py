@@ -268,6 +268,17 @@ def test_a_drawing_is_drawn_at_the_size_asked_for(pixels):
     assert got.shape == (160, 100, 3) and (got[:60] == 0).all() and (got[60:] == 255).all()
 
 
+def test_a_drawing_is_a_sharp_watermark(start_site, photos):
+    (photos / "mark.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="4" height="3">'
+        '<rect width="2" height="3"/></svg>'
+    )
+    daemon = start_site("--imgproxy-prefix", "/", "--imgproxy-watermark", "shop/mark.svg")
+    reply = daemon.get(f"/_/w:80/el:1/wm:1:ce:0:0:1/plain/{photos.as_uri()}/2026/red.png")
+    red = np.asarray(opened(reply))[..., 0]
+    assert red.shape == (60, 80) and (red[:, :40] == 0).all() and (red[:, 40:] == 255).all()
+
+
 def test_orientation_metadata_and_color(get):
     sizes = [opened(get(options, "turned.jpg")).size for options in ("", "ar:0", "ar:1/rot:90")]
     assert sizes == [(80, 120), (120, 80), (120, 80)]

@@ -172,7 +172,7 @@ FvClient *fv_clients_anonymous(FvClients *clients)
 
 FvClient *fv_clients_public(FvClients *clients)
 {
-    return clients->settings->token_file ? &clients->public : clients->all;
+    return &clients->public;
 }
 
 FvClient *fv_clients_find(FvClients *clients, const char *token)

@@ -27,7 +27,7 @@ void fv_clients_close(FvClients *clients); /* takes NULL */
 
 /* NULL where there is a token file. */
 FvClient *fv_clients_anonymous(FvClients *clients);
-/* For requests that a URL alone allows. Beside tokens it has no stored images, and no rate. */
+/* For requests that a URL alone allows. It has no stored images, and no rate. */
 FvClient *fv_clients_public(FvClients *clients);
 /* NULL if it is not a listed token. The time taken tells nothing of the tokens. */
 FvClient *fv_clients_find(FvClients *clients, const char *token);

@@ -82,12 +82,35 @@ static bool refuse_origin(FvRequest *request, const char *url)
                      url ? url : "another origin");
 }
 
-static bool check_origin(FvRequest *request)
+static const char *page_of(const FvRequest *request)
 {
     const char *origin = fv_header(request, MHD_HTTP_HEADER_ORIGIN);
-    const char *page = origin ? origin : fv_header(request, MHD_HTTP_HEADER_REFERER);
-    return !is_from_another_origin(request) || is_listed_origin(request, page ? page : "null") ||
-           refuse_origin(request, page);
+    return origin ? origin : fv_header(request, MHD_HTTP_HEADER_REFERER);
+}
+
+static bool is_trusted_page(const FvRequest *request)
+{
+    const char *page = page_of(request);
+    return !is_from_another_origin(request) || is_listed_origin(request, page ? page : "null");
+}
+
+static bool check_origin(FvRequest *request)
+{
+    return is_trusted_page(request) || refuse_origin(request, page_of(request));
+}
+
+/* Without tokens, any page may show a source's images, but as the public client, which has no
+ * stored images. A daemon that is open to the network answers them under any name, as a CDN needs.
+ * On loopback, an unknown name may be a page's own, which could then read them. */
+static bool admit_to_source(FvRequest *request)
+{
+    const FvSettings *settings = request->service->settings;
+    if (!settings->allow_anonymous && !check_host(request))
+        return false;
+    const char *host = fv_header(request, MHD_HTTP_HEADER_HOST);
+    if ((host && !is_our_host(settings, host)) || !is_trusted_page(request))
+        request->client = fv_clients_public(request->service->clients);
+    return true;
 }
 
 static bool check_token(FvRequest *request)
@@ -157,7 +180,10 @@ static bool check_signature(FvRequest *request)
 static bool find_client(FvRequest *request)
 {
     request->client = fv_clients_anonymous(request->service->clients);
-    return request->client ? check_host(request) && check_origin(request) : check_token(request);
+    if (!request->client)
+        return check_token(request);
+    bool is_for_source = request->route->is_public != NULL;
+    return is_for_source ? admit_to_source(request) : check_host(request) && check_origin(request);
 }
 
 static bool identify(FvRequest *request)

@@ -63,7 +63,7 @@ def test_the_wipe_lines_up_after_a_crop_and_the_bytes_are_the_download_s(playgro
 def test_the_copied_srcset_loads_from_a_source(visit, start_daemon, tmp_path, steps, widths):
     name = 'a "b" & c,.png'
     (tmp_path / name).write_bytes(encoded(PHOTO))
-    daemon = start_daemon("--source", f"shop=file://{tmp_path}", "--cors-origin", "*")
+    daemon = start_daemon("--source", f"shop=file://{tmp_path}")
     playground = visit(daemon, f"#steps={steps}")
     playground.open(encoded(PHOTO), name)
     playground["#share"].click()

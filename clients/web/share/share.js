@@ -58,9 +58,7 @@ function srcsetNote({ steps }) {
   const hasUpload = steps.some(({ args }) => [...args.values()].some((value = "") => isId(value)));
   return "For an original in one of the daemon's sources." +
     (hasUpload ? " Put @SOURCE:folder:file.png in place of the added image's id." : "") +
-    (token()
-      ? " This daemon has tokens, so sign each URL."
-      : " For a page on another host, sign each URL or set cors-origin.");
+    (token() ? " This daemon has tokens, so sign each URL." : "");
 }
 
 /**

@@ -75,6 +75,28 @@ def test_only_the_sources_route_reads_a_source(guarded):
         assert guarded.request(method, RED, None, {"If-None-Match": tag}).status == 401
 
 
+@pytest.mark.parametrize("is_on_the_network", [False, True])
+def test_without_tokens_any_page_may_show_a_source(start_site, photos, is_on_the_network):
+    daemon = start_site("--imgproxy-prefix", "/img", *["--allow-anonymous"] * is_on_the_network)
+    stored = daemon.request("POST", "/v1/images", plain_image((0, 9, 0))).json()["id"]
+    with_stored = f"{RED}?steps=add:other={stored}"
+    assert color_of(daemon.get(with_stored)) == (255, 9, 0)
+    for headers, is_answered in [
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, True),
+        ({"Origin": "https://shop.example"}, True),
+        ({"Host": "img.shop.example"}, is_on_the_network),
+    ]:
+        for url in (RED, f"/img/_/plain/{photos.as_uri()}/2026/red.png"):
+            for method in ("GET", "HEAD"):
+                reply = daemon.request(method, url, None, headers)
+                assert reply.status == (200 if is_answered else 403), (url, headers)
+                assert "Access-Control-Allow-Origin" not in reply.headers
+        assert daemon.request("GET", with_stored, None, headers).status == (
+            404 if is_answered else 403
+        )
+        assert daemon.request("GET", f"/v1/images/{stored}", None, headers).status == 403
+
+
 def test_a_page_signs_by_itself(guarded, photos):
     for target in (RED, f"{RED}?steps=invert/invert&format=png"):
         reply = guarded.get(signed(target))

@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fovea_shim OBJECT ${sources})
 target_include_directories(fovea_shim PUBLIC include)
 target_compile_definitions(fovea_shim PUBLIC FOVEA_SHIM)
-target_compile_options(fovea_shim PRIVATE -O2 -fcf-protection=none)
+target_compile_options(fovea_shim PRIVATE -O2 -fcf-protection=none -fno-semantic-interposition)
 target_link_libraries(fovea_shim PUBLIC fovea_core)
 # Fibers leave their frames behind, which the sanitizers' own record of the stack cannot follow.
 set_source_files_properties(block.cpp fiber.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -36,7 +36,10 @@ struct {
     Votes last_votes;
     Warp warps[MAX_BLOCK_THREADS / 32];
     uint3 indices[MAX_BLOCK_THREADS];
+    int fibers[MAX_FIBERS + 1]; /* of each thread that has started, and of HOME */
 } block;
+
+constexpr int NOT_STARTED = -1;
 
 int first_of(unsigned set)
 {
@@ -67,11 +70,20 @@ int take_next_thread()
     return warp * 32 + next;
 }
 
+void run_threads();
+
+void switch_to(int thread)
+{
+    int from = std::exchange(block.current, thread);
+    if (block.fibers[thread] == NOT_STARTED)
+        fiber_reset(block.fibers[thread] = thread, run_threads);
+    if (from != thread)
+        fiber_switch(block.fibers[from], block.fibers[thread]);
+}
+
 void suspend()
 {
-    int from = std::exchange(block.current, take_next_thread());
-    if (from != block.current)
-        fiber_switch(from, block.current);
+    switch_to(take_next_thread());
 }
 
 /* As on the device, threads that have returned are not waited for. */
@@ -93,12 +105,16 @@ void end_meeting_if_full(int index, int host)
     for (unsigned rest = members; rest; rest &= rest - 1)
         if (warp.masks[__builtin_ctz(rest)] != warp.masks[host])
             return;
+    int last = -1;
     for (unsigned rest = members; rest; rest &= rest - 1) {
         int member = __builtin_ctz(rest);
         if (warp.combines[member] != warp.combines[host])
             fault("lanes %d and %d meet in different warp-wide calls", member, host);
-        if (Combine combine = warp.combines[member])
+        if (last >= 0 && warp.arguments[member] == warp.arguments[last])
+            warp.results[member] = warp.results[last];
+        else if (Combine combine = warp.combines[member])
             warp.results[member] = combine(warp.values, members, warp.arguments[member]);
+        last = member;
     }
     warp.meeting &= ~members;
     wake(index, members);
@@ -114,7 +130,19 @@ void run_thread()
     for (unsigned rest = warp.meeting; rest; rest &= (rest - 1) & warp.meeting)
         end_meeting_if_full(index, __builtin_ctz(rest));
     open_barrier_if_full();
-    suspend();
+}
+
+/* A thread that has yet to start takes over the stack of one that has ended, which is cached. */
+void run_threads()
+{
+    for (;;) {
+        run_thread();
+        int next = take_next_thread();
+        if (block.fibers[next] != NOT_STARTED)
+            switch_to(next); /* for good */
+        block.fibers[next] = block.fibers[block.current];
+        block.current = next;
+    }
 }
 
 } // namespace
@@ -127,13 +155,13 @@ void run_block(const std::function<void()> &thread, bool backwards)
             for (unsigned x = 0; x < blockDim.x; x++) {
                 block.indices[count] = {x, y, z};
                 block.warps[count / 32].alive |= 1u << count % 32;
-                fiber_reset(count++, run_thread);
+                block.fibers[count++] = NOT_STARTED;
             }
     block.thread = &thread;
     block.backwards = backwards;
     block.alive = count;
     block.warp_count = (count + 31) / 32;
-    block.current = HOME;
+    block.current = block.fibers[HOME] = HOME;
     for (int warp = 0; warp < block.warp_count; warp++)
         wake(warp, block.warps[warp].alive);
     suspend();

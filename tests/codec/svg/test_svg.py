@@ -1,4 +1,4 @@
-"""SVG, against shapes whose pixels can be worked out. tests/web compares it with Chromium."""
+"""SVG, against shapes whose pixels can be worked out. tests/clients/web has Chromium's."""
 
 import base64
 import socket

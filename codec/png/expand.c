@@ -85,7 +85,7 @@ void fv_png_expand(FvImage pixels, FvImage lines, const FvPngLayout *layout)
     if (job.palette)
         fv_png_read_palette(&palette, layout);
     bool has_key = !job.palette && layout->transparency.data;
-    for (size_t c = 0; has_key && c < (size_t)lines.channels; c++) {
+    for (size_t c = 0; has_key && c < FV_MIN((size_t)lines.channels, 3); c++) {
         uint16_t level = (uint16_t)fv_be16(layout->transparency.data + 2 * c);
         if (lines.type == FV_U16)
             memcpy(job.key + 2 * c, &level, sizeof level);

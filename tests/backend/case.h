@@ -88,6 +88,12 @@ FvImage on_device(Case *c, FvImage view);
 #define CALL(c, family, name, ...) \
     ((c)->run->family.name((c)->stream, __VA_ARGS__), fv_##name(&(c)->dry, __VA_ARGS__))
 
+/* For a filter whose wrapper may transpose or shorten the call: books it just as it is made. */
+#define CALL_FILTER(c, name, dst, src, width, height, ...)                                   \
+    ((c)->run->filters.name((c)->stream, on_device(c, dst), on_device(c, src), __VA_ARGS__), \
+     fv_enqueue(&(c)->dry, 0,                                                                \
+                (c)->run->scratch(&(FvCall){FV_CALL_##name, dst, src, width, height, false})))
+
 void end_case(Case *c);
 
 /* Zero-initialized, it asks for equal values. NaN equals NaN. */

@@ -18,7 +18,8 @@ void check_bilateral(Case *c)
         sprinkle_non_finite(c, src, 500);
 
     while (next_run(c))
-        CALL(c, filters, bilateral, on_device(c, dst), on_device(c, src), window);
+        CALL_FILTER(c, bilateral, dst, src, 2 * window.radius_x + 1, 2 * window.radius_y + 1,
+                    window);
     /* The sums and their weights both drift. */
     expect(c, dst, sum_tolerance(taps, 2 * (noise_high(src.type) - noise_low(src.type))));
 }
@@ -38,6 +39,7 @@ void check_nlmeans(Case *c)
          window.sigma);
 
     while (next_run(c))
-        CALL(c, filters, nlmeans, on_device(c, dst), on_device(c, src), window);
+        CALL_FILTER(c, nlmeans, dst, src, 2 * (window.radius + window.patch) + 1,
+                    2 * (window.radius + window.patch) + 1, window);
     expect(c, dst, sum_tolerance(offsets + 121, 2 * (noise_high(src.type) - noise_low(src.type))));
 }

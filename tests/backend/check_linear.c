@@ -52,9 +52,9 @@ static void run_separable(Case *c, FvImage dst, FvImage src, const Taps taps[2],
     /* The weights are the caller's again as soon as the call returns. */
     static Taps lent[2];
     memcpy(lent, taps, sizeof lent);
-    CALL(c, filters, separable, on_device(c, dst), on_device(c, src),
-         (FvTaps){lent[0].weights, lent[0].count, lent[0].origin},
-         (FvTaps){lent[1].weights, lent[1].count, lent[1].origin}, border);
+    CALL_FILTER(c, separable, dst, src, taps[0].count, taps[1].count,
+                (FvTaps){lent[0].weights, lent[0].count, lent[0].origin},
+                (FvTaps){lent[1].weights, lent[1].count, lent[1].origin}, border);
     memset(lent, 0xff, sizeof lent);
 }
 
@@ -97,7 +97,8 @@ void check_box(Case *c)
         fill_runs(c, src); /* white fills a narrow sum soonest */
 
     while (next_run(c))
-        CALL(c, filters, box, on_device(c, dst), on_device(c, src), radii[0], radii[1], border);
+        CALL_FILTER(c, box, dst, src, 2 * radii[0] + 1, 2 * radii[1] + 1, radii[0], radii[1],
+                    border);
     /* A running sum has more roundings than its window has terms, but may not drift far. */
     expect(c, dst, sum_tolerance(2 * (radii[0] + radii[1]) + 128, noise_high(src.type)));
 }

@@ -68,9 +68,13 @@ void check_rank(Case *c)
         tolerance.allows = is_from_window_with_nan;
         tolerance.context = &w;
     }
-    while (next_run(c))
-        CALL(c, filters, rank, on_device(c, dst), on_device(c, src), w.radius_x, w.radius_y, rank,
-             w.border);
+    FvCall call = {FV_CALL_rank, dst, src, 2 * w.radius_x + 1, 2 * w.radius_y + 1, false};
+    call.is_extreme = rank == 0 || rank == call.window_x * call.window_y - 1;
+    while (next_run(c)) {
+        c->run->filters.rank(c->stream, on_device(c, dst), on_device(c, src), w.radius_x,
+                             w.radius_y, rank, w.border);
+        fv_enqueue(&c->dry, 0, c->run->scratch(&call));
+    }
     expect(c, dst, tolerance);
 }
 

@@ -50,7 +50,7 @@ typedef enum {
     FV_TABLE_ANY_COLUMN,
 } FvTableUse;
 
-typedef enum { FV_UNSAID, FV_NO, FV_YES } FvYesNo;
+typedef enum { FV_UNSPECIFIED, FV_NO, FV_YES } FvYesNo;
 
 typedef struct {
     size_t max_pixels;

@@ -57,7 +57,7 @@ FvMetadata fv_metadata_of(FvImage image, const FvDescription *description)
     FvMetadata metadata = {.has_spares = description->has_spares && fv_color_count(image) > 3};
     double dpi_x = inverse(description->spacing[FV_ALONG_X]);
     double dpi_y = inverse(description->spacing[FV_ALONG_Y]);
-    bool is_spatial = image.kind == FV_PICTURE || image.kind == FV_LABELS;
+    bool is_spatial = image.kind == FV_IMAGE_2D || image.kind == FV_LABELS;
     if (is_spatial && is_plausible(dpi_x) && is_plausible(dpi_y)) {
         metadata.dpi_x = dpi_x;
         metadata.dpi_y = dpi_y;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* AVIF has another scale, on which this looks as good. */
-enum { DEFAULT_QUALITY = 85, DEFAULT_AVIF_QUALITY = 65, MAX_PICTURE_CHANNELS = 4 };
+enum { DEFAULT_QUALITY = 85, DEFAULT_AVIF_QUALITY = 65, MAX_IMAGE_CHANNELS = 4 };
 
 static int depth_of(FvType type)
 {
@@ -22,7 +22,7 @@ static FvType type_of(int depth)
 /* Channels that an image file cannot hold, or the last of which it would take for alpha. */
 static bool is_stack(FvImage shape)
 {
-    return shape.channels > MAX_PICTURE_CHANNELS || fv_color_count(shape) % 2 == 0;
+    return shape.channels > MAX_IMAGE_CHANNELS || fv_color_count(shape) % 2 == 0;
 }
 
 /* The depth that loses nothing of this result. A camera's 16-bit counts leave no room for peaks. */
@@ -50,7 +50,7 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
     int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(input, &sink->options), most);
     bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(input->shape));
     return (FvDelivery){
-        .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_PICTURE,
+        .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_IMAGE,
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
         .keeps_alpha = sink->writer->keeps_alpha,

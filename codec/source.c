@@ -148,7 +148,7 @@ static FvImage as_read(const FvSource *source, FvImage stored)
 {
     FvYesNo has_alpha = source->options.has_alpha;
     if (source->options.is_part && !fv_format_holds_arrays(source->header.format))
-        has_alpha = FV_UNSAID;
+        has_alpha = FV_UNSPECIFIED;
     if (has_alpha == FV_NO)
         stored.alpha = FV_NO_ALPHA;
     else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
@@ -167,7 +167,7 @@ static void describe_samples(const FvSource *source, FvDescription *description)
         /* The counts of one bit are 0 and 1 anyway, and a reply should show them. */
         description->wants_counts = source->options.in_counts && description->full_scale > 1;
     } else {
-        description->meaning = type == FV_F32 ? FV_UNTOLD : FV_QUANTITY;
+        description->meaning = type == FV_F32 ? FV_UNDETERMINED : FV_QUANTITY;
     }
 }
 

@@ -141,7 +141,7 @@ FvImage fv_result(FvExec *x, FvImage shape)
     bool alpha_is_final =
         shape.alpha == FV_NO_ALPHA || (shape.alpha == FV_STRAIGHT && x->direct.keeps_alpha);
     bool needs_fitting = x->description.meaning != FV_INTENSITY || x->description.wants_counts;
-    if (!x->direct.wanted || shape.kind != FV_PICTURE || !alpha_is_final ||
+    if (!x->direct.wanted || shape.kind != FV_IMAGE_2D || !alpha_is_final ||
         (needs_fitting && x->direct.type != FV_F32))
         return fv_floats(x, shape);
     FvImage result = fv_new(x, fv_retyped(shape, x->direct.type));

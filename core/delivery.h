@@ -6,7 +6,7 @@
 typedef enum {
     FV_DELIVER_NOTHING, /* findings only; a signal's values are delivered as numbers all the same */
     FV_DELIVER_NUMBERS, /* labels stay I32 and spectra C64; the rest takes `type` */
-    FV_DELIVER_PICTURE, /* labels are colored, and spectra and kernels drawn; 1 to 4 channels */
+    FV_DELIVER_IMAGE,   /* labels are colored, and spectra and kernels drawn; 1 to 4 channels */
 } FvDeliveryForm;
 
 /* Of an output's samples on all pages, which share one scale. */
@@ -39,6 +39,6 @@ typedef struct {
     FvColorTags color_tags; /* none for an array, which keeps the stored values */
     bool to_srgb;           /* colors are converted, and no profile is written */
     bool is_lossy;
-    bool charts; /* a picture of a signal or a spectrogram is a chart, not its samples */
+    bool charts; /* an image of a signal or a spectrogram is a chart, not its samples */
     FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

@@ -9,9 +9,9 @@
 typedef struct FvColorSpace FvColorSpace;
 
 typedef enum {
-    FV_INTENSITY, /* from black to white; an integer file clamps it */
-    FV_QUANTITY,  /* such as a distance or a derivative; an integer file is scaled to hold it */
-    FV_UNTOLD,    /* a float file, or an image combined with a quantity: its range will tell */
+    FV_INTENSITY,    /* from black to white; an integer file clamps it */
+    FV_QUANTITY,     /* such as a distance or a derivative; an integer file is scaled to hold it */
+    FV_UNDETERMINED, /* a float file, or an image combined with a quantity: its range will tell */
 } FvMeaning;
 
 /* Spacing has room for the depth of a volume. */

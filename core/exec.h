@@ -59,7 +59,7 @@ typedef struct {
     FvSharedBounds
         *shared_bounds; /* for each step, or NULL; a first round over the frames fills them */
     struct {
-        bool wanted; /* this is the last step, and a picture of this type goes to the encoder */
+        bool wanted; /* this is the last step, and an image of this type goes to the encoder */
         FvType type;
         bool keeps_alpha;
         bool is_viewed; /* the format is one to look at, such as PNG, and not one for data */

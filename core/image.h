@@ -26,13 +26,13 @@ typedef enum { FV_NO_ALPHA, FV_STRAIGHT, FV_PREMULTIPLIED } FvAlpha;
 
 /* What the samples mean, which decides how they are written out. */
 typedef enum {
-    FV_PICTURE,
+    FV_IMAGE_2D,
     FV_SIGNAL, /* one row */
     FV_LABELS,
     FV_SPECTRUM,
     FV_SIGNAL_SPECTRUM,
     FV_KERNEL,
-    FV_SPECTROGRAM, /* until a step takes it, as a picture */
+    FV_SPECTROGRAM, /* until a step takes it, as an image */
 } FvKind;
 
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
     FvDescription description;
 } FvDescribedImage;
 
-/* A shape is an image whose data and strides do not matter. This one is an opaque picture. */
+/* A shape is an image whose data and strides do not matter. This one is an opaque image. */
 FvImage fv_shape(int width, int height, int channels, FvType type);
 FvImage fv_resized(FvImage shape, int width, int height);
 FvImage fv_retyped(FvImage shape, FvType type);

@@ -179,16 +179,16 @@ typedef enum {
     FV_GIVES_PEAKS,    /* the same, with its light gathered in peaks that floats should keep */
     FV_GIVES_IMAGE,    /* a new image from 0 to 1, such as a mask; or labels */
     FV_GIVES_QUANTITY, /* such as a distance or a derivative */
-} FvYield;
+} FvResultKind;
 
 /* What a step can be given. The runner refuses the rest. */
 typedef enum {
-    FV_TAKES_REAL,     /* any but a spectrum; labels come as a picture of their numbers */
-    FV_TAKES_PICTURES, /* the same, but no signal */
-    FV_TAKES_LABELS,   /* any but a spectrum; labels come as labels */
-    FV_TAKES_SPECTRA,  /* only those */
+    FV_TAKES_REAL,    /* any but a spectrum; labels come as an image of their numbers */
+    FV_TAKES_IMAGES,  /* the same, but no signal */
+    FV_TAKES_LABELS,  /* any but a spectrum; labels come as labels */
+    FV_TAKES_SPECTRA, /* only those */
     FV_TAKES_ANYTHING,
-} FvIntake;
+} FvInputKind;
 
 typedef struct {
     const char *name, *summary;
@@ -197,15 +197,15 @@ typedef struct {
     size_t args_size;
     const char *const *examples; /* pipelines that run on any photo; ends with NULL */
     bool measures;               /* its findings are its point, so the reply defaults to JSON */
-    bool draws;         /* it makes a picture to look at, so the reply defaults to 8-bit PNG */
+    bool draws;         /* it makes an image to look at, so the reply defaults to 8-bit PNG */
     bool recolors;      /* its result is not in the input's color space, or in any */
     bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
     bool needs_white;   /* so a quantity lends it its own range, as fv_tones says */
     bool sets_size;     /* by its lengths, so that dpr applies from this step on */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
-    FvIntake takes;
-    FvYield gives;
+    FvInputKind takes;
+    FvResultKind gives;
 
     /* Optional. Refuses, at parse time, arguments that do not go together. It cannot yet tell
      * whether the request has an image's part. */

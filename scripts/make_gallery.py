@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Has a running daemon make docs/gallery.md's pictures, and writes that page:
+"""Has a running daemon make docs/gallery.md's images, and writes that page:
 
 scripts/make_gallery.py [URL [FOLDER]]
 """
@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 START = "resize:width=240"
 COLUMNS = 4
 
-# Each heading's pictures, by their names. A picture's steps may take an earlier one by its name.
+# Each heading's images, by their names. An image's steps may take an earlier one by its name.
 GALLERY = {
     "Filters": {
         "photo": "convert",
@@ -66,8 +66,8 @@ GALLERY = {
 INTRODUCTION = f"""\
 # Gallery
 
-The daemon made these pictures, each from `photo`, which is `scripts/sample.jpg` after `{START}`,
-or from the picture that its first word names. [The reference](operations.md) has every step.
+The daemon made these images, each from `photo`, which is `scripts/sample.jpg` after `{START}`,
+or from the image that its first word names. [The reference](operations.md) has every step.
 
 `scripts/make_gallery.py` asks for them as one [pipeline](pipelines.md) for each heading, and writes
 this page. The photograph is by Rachel Michetti, who released it under CC0.

@@ -10,20 +10,20 @@ enum { FV_FAN_BITS = 3, FV_FAN = 1 << FV_FAN_BITS, FV_TREE_LEVELS = 11 };
 /* A NaN among its samples makes `high` NaN. */
 typedef struct {
     float low, high;
-} FvRange;
+} FvMinMax;
 
 typedef struct {
     const float *samples;
-    FvRange *ranges;
+    FvMinMax *ranges;
     int level_count; /* the samples are level 0 */
     int lengths[FV_TREE_LEVELS], starts[FV_TREE_LEVELS];
     int range_count;
-} FvRangeTree;
+} FvMinMaxTree;
 
 /* The caller then gives it room for its ranges. */
-FV_FORMULA FvRangeTree fv_range_tree(FvImage src)
+FV_FORMULA FvMinMaxTree fv_range_tree(FvImage src)
 {
-    FvRangeTree s = {(const float *)src.data, NULL, 1, {src.width}, {0}, 0};
+    FvMinMaxTree s = {(const float *)src.data, NULL, 1, {src.width}, {0}, 0};
     for (; s.lengths[s.level_count - 1] > FV_FAN; s.level_count++) {
         s.lengths[s.level_count] = FV_DIV_UP(s.lengths[s.level_count - 1], FV_FAN);
         s.starts[s.level_count] = s.range_count;
@@ -32,20 +32,20 @@ FV_FORMULA FvRangeTree fv_range_tree(FvImage src)
     return s;
 }
 
-FV_FORMULA FvRange fv_range_at(const FvRangeTree *s, int level, int index)
+FV_FORMULA FvMinMax fv_range_at(const FvMinMaxTree *s, int level, int index)
 {
     if (level > 0)
         return s->ranges[s->starts[level] + index];
-    FvRange range = {s->samples[index], s->samples[index]};
+    FvMinMax range = {s->samples[index], s->samples[index]};
     return range;
 }
 
 /* Fills one entry of a level from the level below. */
-FV_FORMULA void fv_gather_range(const FvRangeTree *s, int level, int index)
+FV_FORMULA void fv_gather_range(const FvMinMaxTree *s, int level, int index)
 {
-    FvRange all = {INFINITY, -INFINITY};
+    FvMinMax all = {INFINITY, -INFINITY};
     for (int i = index * FV_FAN; i < FV_MIN((index + 1) * FV_FAN, s->lengths[level - 1]); i++) {
-        FvRange part = fv_range_at(s, level - 1, i);
+        FvMinMax part = fv_range_at(s, level - 1, i);
         all.low = part.low < all.low ? part.low : all.low;
         all.high = part.high > all.high || isnan(part.high) ? part.high : all.high;
     }
@@ -59,12 +59,12 @@ typedef struct {
 
 /* Goes from `at` to the right (way 1) or the left (-1), for as long as samples lie within bounds.
  */
-FV_FORMULA FvWalk fv_walk(const FvRangeTree *s, int at, int way, FvRange bounds)
+FV_FORMULA FvWalk fv_walk(const FvMinMaxTree *s, int at, int way, FvMinMax bounds)
 {
     FvWalk walk = {way > 0 ? s->lengths[0] : -1, bounds.high};
     const int near_end = way > 0 ? 0 : FV_FAN - 1;
     for (int level = 0; at >= 0 && at < s->lengths[level];) {
-        FvRange range = fv_range_at(s, level, at);
+        FvMinMax range = fv_range_at(s, level, at);
         if (range.low >= bounds.low && range.high <= bounds.high) {
             walk.least = FV_MIN(walk.least, range.low);
             at += way;
@@ -85,12 +85,12 @@ FV_FORMULA FvWalk fv_walk(const FvRangeTree *s, int at, int way, FvRange bounds)
 }
 
 /* If a peak begins at `at`, writes its prominence at its middle. */
-FV_FORMULA void fv_mark_peak(float *dst, const FvRangeTree *s, int at)
+FV_FORMULA void fv_mark_peak(float *dst, const FvMinMaxTree *s, int at)
 {
     const float *samples = s->samples, top = samples[at];
     if (at == 0 || at + 1 == s->lengths[0] || !(samples[at - 1] < top && samples[at + 1] <= top))
         return;
-    FvRange flat = {top, top}, lower = {-INFINITY, top};
+    FvMinMax flat = {top, top}, lower = {-INFINITY, top};
     int end = samples[at + 1] < top ? at + 1 : fv_walk(s, at + 1, 1, flat).end;
     if (end == s->lengths[0] || !(samples[end] < top))
         return;

@@ -30,7 +30,7 @@ static bool parse_header(const char *header, FvImage *shape)
     for (int type = 0; type < FV_COUNT(type_names); type++) {
         if (strstr(text, type_names[type])) {
             *shape = fv_shape((int)sides[1], (int)sides[0], (int)sides[2], (FvType)type);
-            shape->kind = shape->height == 1 && shape->channels == 1 ? FV_SIGNAL : FV_PICTURE;
+            shape->kind = shape->height == 1 && shape->channels == 1 ? FV_SIGNAL : FV_IMAGE_2D;
             if (shape->type == FV_I32)
                 shape->kind = FV_LABELS;
             shape->alpha = shape->channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;

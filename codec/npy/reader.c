@@ -53,7 +53,7 @@ static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error
     if (type == FV_C64)
         stored->kind = is_signal ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
     else
-        stored->kind = is_signal ? FV_SIGNAL : is_labels ? FV_LABELS : FV_PICTURE;
+        stored->kind = is_signal ? FV_SIGNAL : is_labels ? FV_LABELS : FV_IMAGE_2D;
     if (header->fortran_order)
         *stored = fv_transposed(fv_planar(fv_transposed(*stored), NULL));
     return true;

@@ -131,7 +131,7 @@ static bool is_valid_image(FvImage image)
            (image.type != FV_I32 || image.channels == 1) &&
            (unsigned)image.alpha <= FV_PREMULTIPLIED &&
            (image.alpha == FV_NO_ALPHA || image.channels > 1) &&
-           image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_PICTURE);
+           image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_IMAGE_2D);
 }
 
 /* fv_source_describe checks the size. */

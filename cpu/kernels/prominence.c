@@ -4,7 +4,7 @@
 enum { RUN = 1 << 15 };
 
 typedef struct {
-    FvRangeTree tree;
+    FvMinMaxTree tree;
     float *dst;
     int level;
 } Job;
@@ -26,7 +26,7 @@ static void mark_tile(const void *context, FvTile *tile)
 void fv_cpu_prominence(FvStream *s, FvImage dst, FvImage src)
 {
     Job job = {fv_range_tree(src), dst.data, 0};
-    job.tree.ranges = fv_stream_alloc(s, (job.tree.range_count + 1) * sizeof(FvRange));
+    job.tree.ranges = fv_stream_alloc(s, (job.tree.range_count + 1) * sizeof(FvMinMax));
     for (job.level = 1; job.level < job.tree.level_count; job.level++) {
         FvImage level = fv_resized(src, job.tree.lengths[job.level], 1);
         fv_for_tiles(s, fv_light_tiling(level, RUN, false), gather_tile, &job);

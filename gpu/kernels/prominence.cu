@@ -5,14 +5,14 @@
 
 #include "backend/formulas/prominence.h"
 
-static __global__ void gather_ranges(const __grid_constant__ FvRangeTree tree, int level)
+static __global__ void gather_ranges(const __grid_constant__ FvMinMaxTree tree, int level)
 {
     int index = (int)thread_in_grid();
     if (index < tree.lengths[level])
         fv_gather_range(&tree, level, index);
 }
 
-static __global__ void mark_peaks(float *dst, const __grid_constant__ FvRangeTree tree)
+static __global__ void mark_peaks(float *dst, const __grid_constant__ FvMinMaxTree tree)
 {
     int at = (int)thread_in_grid();
     if (at < tree.lengths[0])
@@ -21,8 +21,8 @@ static __global__ void mark_peaks(float *dst, const __grid_constant__ FvRangeTre
 
 void gpu_prominence(FvStream *s, FvImage dst, FvImage src)
 {
-    FvRangeTree tree = fv_range_tree(src);
-    Scratch<FvRange> ranges(s, tree.range_count + 1);
+    FvMinMaxTree tree = fv_range_tree(src);
+    Scratch<FvMinMax> ranges(s, tree.range_count + 1);
     tree.ranges = ranges.get();
     for (int level = 1; level < tree.level_count; level++)
         launch(s, gather_ranges, grid_for(tree.lengths[level]), tree, level);

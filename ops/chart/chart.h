@@ -1,5 +1,5 @@
-/* Signals and spectrograms as pictures with axes. The back end reduces the data to about the
- * picture's size, and only that comes to the host. */
+/* Signals and spectrograms as images with axes. The back end reduces the data to about the
+ * image's size, and only that comes to the host. */
 #pragma once
 
 #include "backend/primitives.h"

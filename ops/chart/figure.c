@@ -155,8 +155,8 @@ FvFigure fv_figure(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_
 
 FvImage fv_figure_upload(FvExec *x, const FvFigure *figure)
 {
-    FvImage picture = fv_new(x, figure->image);
-    return fv_copy(x, fv_interleaved(picture, picture.data), fv_upload(x, figure->image));
+    FvImage image = fv_new(x, figure->image);
+    return fv_copy(x, fv_interleaved(image, image.data), fv_upload(x, figure->image));
 }
 
 void fv_figure_colorbar(const FvFigure *figure, FvArea bar, FvAxis axis)

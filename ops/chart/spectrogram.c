@@ -22,9 +22,9 @@ static FvImage decibels_at(FvExec *x, FvImage power, FvArea area)
     return fv_map_value(p, fitted, fv_scale(p, fv_log(p, level), 10 / M_LN10));
 }
 
-static void draw_heatmap(FvExec *x, FvImage picture, FvArea area, FvImage levels, FvAxis scale)
+static void draw_heatmap(FvExec *x, FvImage image, FvArea area, FvImage levels, FvAxis scale)
 {
-    FvImage window = fv_window(picture, area.left, area.top, area.width, area.height);
+    FvImage window = fv_window(image, area.left, area.top, area.width, area.height);
     fv_lookup(x, fv_flipped_y(window), levels, fv_palette(x, FV_PALETTE_MAGMA),
               (FvDomain){scale.low, scale.high, true});
 }
@@ -50,11 +50,11 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
     if (fv_is_live(x))
         fv_figure_colorbar(&figure, bar, scale);
 
-    FvImage picture = fv_figure_upload(x, &figure);
+    FvImage image = fv_figure_upload(x, &figure);
     FvProgram *p = fv_program(x);
     FvValue ramp = fv_affine(p, fv_row(p), (scale.high - scale.low) / (bar.height - 1), scale.low);
-    draw_heatmap(x, picture, area, decibels, scale);
-    draw_heatmap(x, picture, bar,
+    draw_heatmap(x, image, area, decibels, scale);
+    draw_heatmap(x, image, bar,
                  fv_map_value(p, fv_workspace(x, fv_shape(1, bar.height, 1, FV_F32)), ramp), scale);
-    return picture;
+    return image;
 }

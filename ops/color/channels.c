@@ -71,7 +71,7 @@ static FvPixel merge(FvProgram *p, FvPixel pixel, const void *args)
 
 const FvOpDef fv_op_channel = {
     .name = "channel",
-    .summary = "Gives one channel as a gray picture",
+    .summary = "Gives one channel as a gray image",
     FV_PARAMS(Channel, channel_params),
     FV_EXAMPLES("channel:index=0"),
     .scale = FV_WANTS_ANY_SCALE,
@@ -80,7 +80,7 @@ const FvOpDef fv_op_channel = {
 
 const FvOpDef fv_op_merge = {
     .name = "merge",
-    .summary = "Makes a color picture of three gray ones, or gives a picture a mask as its alpha",
+    .summary = "Makes a color image of three gray ones, or gives an image a mask as its alpha",
     FV_PARAMS(Merge, merge_params),
     FV_EXAMPLES("invert/merge:green=image,blue=image", "merge:alpha=image"),
     .pointwise = merge,

@@ -8,8 +8,7 @@ static FvPixel three_colors(FvProgram *p, FvPixel in)
     int colors = fv_color_count(in.shape);
     if (colors != 1 && colors != 3)
         fv_fail(fv_program_exec(p)->error, FV_UNUSABLE,
-                "This step needs a gray or a color picture, and the image has %d channels.",
-                colors);
+                "This step needs a gray or a color image, and the image has %d channels.", colors);
     return fv_widen(p, in, fv_shape(1, 1, 3, FV_F32));
 }
 

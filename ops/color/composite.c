@@ -11,7 +11,7 @@ typedef struct {
 } Composite;
 
 static const FvParam params[] = {
-    FV_IMAGE(Composite, overlay, FV_SHOWN, "The picture to lay on top; what overhangs is cut off"),
+    FV_IMAGE(Composite, overlay, FV_SHOWN, "The image to lay on top; what overhangs is cut off"),
     FV_OPTIONAL_REAL(Composite, scale, 0.001, 1,
                      "Resizes it to fit inside this share of the input's width and height"),
     FV_CHOICE(Composite, gravity, FV_NORTHWEST, fv_gravity_names, "Where it lies"),
@@ -58,12 +58,12 @@ static double overlay_share(const void *args)
 
 const FvOpDef fv_op_composite = {
     .name = "composite",
-    .summary = "Lays another picture on top, such as a logo or a watermark",
+    .summary = "Lays another image on top, such as a logo or a watermark",
     FV_PARAMS(Composite, params),
     FV_EXAMPLES("composite:overlay=image,x=40,y=20,opacity=0.5",
                 "composite:overlay=image,scale=0.25,gravity=southeast,margin=8",
                 "composite:overlay=image,scale=0.2,tile=true,margin=12,opacity=0.3"),
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .overlay_share = overlay_share,
     .run = run,
 };

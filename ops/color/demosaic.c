@@ -80,11 +80,11 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_demosaic = {
     .name = "demosaic",
-    .summary = "Makes a color picture of the gray one that a Bayer sensor gives (debayering, by "
+    .summary = "Makes a color image of the gray one that a Bayer sensor gives (debayering, by "
                "Malvar-He-Cutler)",
     FV_PARAMS(Demosaic, params),
     FV_EXAMPLES("demosaic:pattern=grbg"),
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

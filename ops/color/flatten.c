@@ -23,7 +23,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 
 const FvOpDef fv_op_flatten = {
     .name = "flatten",
-    .summary = "Removes the alpha, by laying the picture over a color",
+    .summary = "Removes the alpha, by laying the image over a color",
     FV_PARAMS(Flatten, params),
     FV_EXAMPLES("flatten:background=0.9:0.9:1"),
     .pointwise = pointwise,

@@ -107,6 +107,6 @@ const FvOpDef fv_op_text = {
     .summary = "Writes a caption on the image, in any script that an installed font has",
     FV_PARAMS(Text, params),
     FV_EXAMPLES("text:text=Sale,color=white,background=crimson"),
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

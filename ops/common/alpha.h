@@ -1,6 +1,6 @@
 /* For linear filters that keep the alpha: derivatives, high-pass filters and sharpening. As far as
  * a neighbor is clear, it counts as having the color of the pixel that is being computed. So hidden
- * colors play no part, an outline makes no halo, and an opaque picture gives what its colors do.
+ * colors play no part, an outline makes no halo, and an opaque image gives what its colors do.
  *
  * Filter all channels of fv_split_alpha(in) alike, and give the outcome to fv_restore_alpha. `in`
  * has straight alpha or none, and with none these functions cost nothing. */

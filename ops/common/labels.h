@@ -1,4 +1,4 @@
-/* Pictures of labels: one channel of I32, with 0 for the background. */
+/* Images of labels: one channel of I32, with 0 for the background. */
 #pragma once
 
 #include "backend/primitives.h"

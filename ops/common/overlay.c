@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The pen grows with the picture, so that it shows when all of that is on a screen. */
+/* The pen grows with the image, so that it shows when all of that is on a screen. */
 enum { SIDE_PER_PEN = 1000, WIDEST_PEN = 8, DOTS_PER_CHECKPOINT = 4096 };
 
 #define LABEL_GRAY 0.4
@@ -66,7 +66,7 @@ static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)
         pixel = in_view(p, pixel, canvas);
     if (canvas.kind != FV_LABELS && fv_color_count(canvas) != 3)
         pixel = fv_gray_pixel(pixel, fv_luma(p, pixel));
-    pixel.shape.kind = FV_PICTURE;
+    pixel.shape.kind = FV_IMAGE_2D;
     return fv_widen(p, pixel, fv_shape(1, 1, 3, FV_F32));
 }
 

@@ -30,7 +30,7 @@ bool fv_is_image_range(const FvExec *x, FvRange range, double white)
 
 bool fv_is_quantity(FvExec *x, FvImage in)
 {
-    if (x->description.meaning != FV_UNTOLD)
+    if (x->description.meaning != FV_UNDETERMINED)
         return x->description.meaning == FV_QUANTITY;
     return !fv_is_image_range(x, fv_range(x, fv_colors(in)), fv_white(&x->description));
 }

@@ -45,7 +45,7 @@ static bool diagnose(FvExec *x, FvImage in, const Blind *a, double progress_to, 
     int side = fv_given(a->size) ? a->size | 1 : 0;
     if (2 * side > FV_MIN(in.width, in.height))
         return fv_fail_parameter(x->error, FV_UNUSABLE, "size",
-                                 "A blur of %d pixels cannot be found in a picture of %d by %d. "
+                                 "A blur of %d pixels cannot be found in an image of %d by %d. "
                                  "Leave size out, or keep it under half of the shorter side.",
                                  a->size, in.width, in.height);
     if (!fv_given(a->latent))
@@ -100,7 +100,7 @@ const FvOpDef fv_op_psf = {
     FV_PARAMS(Blind, params),
     FV_EXAMPLES("psf", "psf:size=9,edges=shock"),
     .recolors = true,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .gives = FV_GIVES_IMAGE,
     .run = run_psf,
@@ -114,7 +114,7 @@ const FvOpDef fv_op_deblur = {
     .param_count = FV_COUNT(params) - 1,
     .args_size = sizeof(Blind),
     FV_EXAMPLES("deblur"),
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .gives = FV_GIVES_SCALED,
     .run = run_deblur,

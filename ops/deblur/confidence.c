@@ -84,7 +84,7 @@ static Limit most_ripple(FvExec *x, FvPsf psf)
 }
 
 /* The right PSF gathers each slope into an edge. A wrong one adds ripples, which raise the
- * variation and gather nothing. Both are measured against the picture with only its noise taken
+ * variation and gather nothing. Both are measured against the image with only its noise taken
  * out. docs/deblur.md says where the limits come from. */
 FvTrial fv_try_psf(FvExec *x, FvImage gray, double contrast, FvPsf psf, double progress)
 {

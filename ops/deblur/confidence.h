@@ -1,4 +1,4 @@
-/* Whether an estimated PSF is worth undoing, judged by undoing it on a part of the picture. */
+/* Whether an estimated PSF is worth undoing, judged by undoing it on a part of the image. */
 #pragma once
 
 #include "ops/deblur/psf.h"

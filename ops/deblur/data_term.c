@@ -8,7 +8,7 @@
 
 enum { SLACK = 22 }; /* pixels in which opposite edges meet gently, which speeds the rounds */
 
-/* How hard a sample may pull. Around clipped lights no estimate explains the picture well, and one
+/* How hard a sample may pull. Around clipped lights no estimate explains the image well, and one
  * that is forced to rings. So there a misfit costs its magnitude, and not its square. */
 static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *problem)
 {

@@ -1,4 +1,4 @@
-/* The half of an ADMM solver that ties the blurred estimate to the picture, only where the picture
+/* The half of an ADMM solver that ties the blurred estimate to the image, only where the image
  * has something to say (Almeida and Figueiredo, 2013). The other half fits the estimate to `target`
  * with the weight `stiffness`, which the FFT can do, since that weight is the same everywhere. */
 #pragma once

@@ -89,7 +89,7 @@ static bool fits(FvExec *x, int width, int height, FvImage in, const char *param
 {
     if (width > in.width || height > in.height)
         return fv_fail_parameter(x->error, FV_UNUSABLE, parameter,
-                                 "The PSF is %d by %d, larger than the picture's %d by %d. Use a "
+                                 "The PSF is %d by %d, larger than the image's %d by %d. Use a "
                                  "smaller PSF, or see that the two are not swapped.",
                                  width, height, in.width, in.height);
     if ((size_t)width * height > FV_MAX_KERNEL_SAMPLES)

@@ -10,7 +10,7 @@
 #define DETAIL_OVER_NOISE 5.0
 #define LEAST_DETAIL 0.03 /* of the contrast */
 
-enum { PICTURE_PER_PSF = 5, LEAST_SIDE = 7, TRIAL_SIDE = 640 };
+enum { IMAGE_PER_PSF = 5, LEAST_SIDE = 7, TRIAL_SIDE = 640 };
 
 /* In the order in which they are tried. An estimate goes astray on the coarsest levels, where a
  * scene's own patterns can pass for blur. So the second starts finer, and the third prunes more. */
@@ -57,11 +57,11 @@ static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side,
 
 /* What a trial cannot see. Noise, shading and stripes fit any PSF. And a subject in focus before a
  * blurred background holds detail that the PSF would have removed. */
-static FvVerdict check_picture(FvExec *x, FvImage picture, FvImage region, FvPsf psf)
+static FvVerdict check_image(FvExec *x, FvImage image, FvImage region, FvPsf psf)
 {
-    picture = fv_finite_image(x, fv_channel_group(picture, 0));
-    FvImageStats stats = fv_image_stats(x, picture);
-    FvNoise noise = fv_measure_noise(x, picture, psf, stats);
+    image = fv_finite_image(x, fv_channel_group(image, 0));
+    FvImageStats stats = fv_image_stats(x, image);
+    FvNoise noise = fv_measure_noise(x, image, psf, stats);
     FvDetail detail = fv_measure_detail(x, region);
     if (detail.least < EDGES_OVER_NOISE * noise.quiet * stats.contrast ||
         detail.least < LEAST_ISOTROPY * detail.most)
@@ -70,12 +70,11 @@ static FvVerdict check_picture(FvExec *x, FvImage picture, FvImage region, FvPsf
     return sharp ? FV_PARTLY_SHARP : FV_SHAKEN;
 }
 
-static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side,
-                           double progress_to)
+static FvDiagnosis examine(FvExec *x, FvImage image, FvSearch search, int side, double progress_to)
 {
-    FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
     Attempt best = best_attempt(x, &search, gray, side, progress_to);
-    bool has_glare = !passes(best) && fv_hide_glare(x, picture, &gray);
+    bool has_glare = !passes(best) && fv_hide_glare(x, image, &gray);
     if (has_glare)
         best = best_attempt(x, &search, gray, side, progress_to);
 
@@ -85,37 +84,37 @@ static FvDiagnosis examine(FvExec *x, FvImage picture, FvSearch search, int side
         return found;
     }
     FvImage region = fv_best_region(&search.map, TRIAL_SIDE);
-    found.verdict = check_picture(x, has_glare ? gray : picture, region, best.psf);
+    found.verdict = check_image(x, has_glare ? gray : image, region, best.psf);
     if (found.verdict != FV_SHAKEN)
         found.confidence = 0;
     return found;
 }
 
-static int usual_side(FvImage picture)
+static int usual_side(FvImage image)
 {
-    return FV_MIN(FV_MIN(picture.width, picture.height) / PICTURE_PER_PSF | 1, FV_MOST_PSF_SIDE);
+    return FV_MIN(FV_MIN(image.width, image.height) / IMAGE_PER_PSF | 1, FV_MOST_PSF_SIDE);
 }
 
-FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to)
+FvDiagnosis fv_diagnose(FvExec *x, FvImage image, int side, FvEdges edges, double progress_to)
 {
     if (!side) {
-        side = usual_side(picture);
+        side = usual_side(image);
         if (side < LEAST_SIDE)
             return (FvDiagnosis){.verdict = FV_TOO_SMALL, .psf = fv_psf_point(x)};
     }
     FvScope scope = fv_scope(x);
-    FvDiagnosis found = examine(x, picture, (FvSearch){.edges = edges}, side, progress_to);
+    FvDiagnosis found = examine(x, image, (FvSearch){.edges = edges}, side, progress_to);
     fv_scope_keep(x, scope, (FvImage){.data = found.psf.taps});
     return found;
 }
 
-FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage picture, FvImage latent, int side)
+FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage image, FvImage latent, int side)
 {
-    side = side ? side : usual_side(picture);
+    side = side ? side : usual_side(image);
     if (side == 1)
         return (FvDiagnosis){.psf = fv_psf_point(x)};
     FvScope scope = fv_scope(x);
-    FvImage gray = fv_finite_image(x, fv_luma_image(x, picture));
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
     FvSearch search = {
         .map = fv_edge_map(x, gray), .contrast = fv_image_stats(x, gray).contrast, .side = side};
     FvPsf psf = fv_match_psf(x, &search, fv_finite_image(x, fv_luma_image(x, latent)));

@@ -22,9 +22,9 @@ typedef struct {
     bool has_glare;    /* clipped lights had to be hidden to find it */
 } FvDiagnosis;
 
-/* `side` is the most that the PSF may span, odd, or 0 for all that the picture has evidence for.
+/* `side` is the most that the PSF may span, odd, or 0 for all that the image has evidence for.
  * The step's progress goes from 0 to `progress_to`. */
-FvDiagnosis fv_diagnose(FvExec *x, FvImage picture, int side, FvEdges edges, double progress_to);
+FvDiagnosis fv_diagnose(FvExec *x, FvImage image, int side, FvEdges edges, double progress_to);
 
-/* Fits the PSF to `latent`, the same picture when sharp. Gives no verdict, and a PSF of `side`. */
-FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage picture, FvImage latent, int side);
+/* Fits the PSF to `latent`, the same image when sharp. Gives no verdict, and a PSF of `side`. */
+FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage image, FvImage latent, int side);

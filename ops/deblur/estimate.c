@@ -29,7 +29,7 @@ static void alternate(FvExec *x, const FvPyramidLevel *level, FvPsf psf, FvEdges
     fv_fit_psf(x, psf, fv_normal_equations(x, level, prediction, reach));
 }
 
-/* Level 0 is the picture's own scale, and each one above is smaller by the root of 2. */
+/* Level 0 is the image's own scale, and each one above is smaller by the root of 2. */
 static void refine(FvExec *x, const FvSearch *search, FvPsf psf, int height)
 {
     FvScope scope = fv_scope(x);

@@ -1,5 +1,5 @@
-/* Blind estimation of a PSF, coarse to fine: predict the sharp picture's edges, fit the PSF that
- * blurs them into the picture's, and repeat. */
+/* Blind estimation of a PSF, coarse to fine: predict the sharp image's edges, fit the PSF that
+ * blurs them into the image's, and repeat. */
 #pragma once
 
 #include "ops/deblur/psf.h"
@@ -8,7 +8,7 @@
 typedef enum { FV_EDGES_L0, FV_EDGES_SHOCK } FvEdges;
 
 typedef struct {
-    FvEdgeMap map; /* of the gray picture */
+    FvEdgeMap map; /* of the gray image */
     double contrast;
     int side; /* the most that the PSF may span; odd */
     FvEdges edges;
@@ -16,9 +16,9 @@ typedef struct {
     double progress_from, progress_to;
 } FvSearch;
 
-/* The PSF is square, and no larger than it need be. A picture with no edges gives one tap. */
+/* The PSF is square, and no larger than it need be. An image with no edges gives one tap. */
 FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search);
 
-/* The same from edges that are given: the PSF that blurs `latent` into the picture, shift included.
- * `latent` is gray, and of the picture's size and brightness. */
+/* The same from edges that are given: the PSF that blurs `latent` into the image, shift included.
+ * `latent` is gray, and of the image's size and brightness. */
 FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent);

@@ -16,11 +16,11 @@
 enum { HALO = 12, FADE = 20, FILL = 40 };
 
 /* 0 around a sample that is nearly clipped in any color, and else 1. */
-static FvImage clear_area(FvExec *x, FvImage picture, double ceiling)
+static FvImage clear_area(FvExec *x, FvImage image, double ceiling)
 {
     FvProgram *p = fv_program(x);
-    FvImage share = fv_floats(x, fv_channel(picture, 0));
-    fv_clipped_share(x, share, picture, GLARE_FROM * ceiling, HALO, HALO);
+    FvImage share = fv_floats(x, fv_channel(image, 0));
+    fv_clipped_share(x, share, image, GLARE_FROM * ceiling, HALO, HALO);
     return fv_map_value(p, share, fv_greater(p, fv_const(p, 0.003), fv_sample(p, share, 0)));
 }
 
@@ -70,14 +70,14 @@ static FvImage faded(FvExec *x, FvImage gray, FvImage clear)
                         fv_lerp(p, fill, here, fv_max(p, kept, fv_const(p, 0))));
 }
 
-bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
+bool fv_hide_glare(FvExec *x, FvImage image, FvImage *gray)
 {
-    double ceiling = fv_image_stats(x, picture).ceiling;
+    double ceiling = fv_image_stats(x, image).ceiling;
     if (isinf(ceiling))
         return false;
     FvScope scope = fv_scope(x);
-    FvImage clear = clear_area(x, picture, ceiling);
-    FvImage clipped = fv_clipped_share(x, fv_floats(x, clear), picture, ceiling, 0, 0);
+    FvImage clear = clear_area(x, image, ceiling);
+    FvImage clipped = fv_clipped_share(x, fv_floats(x, clear), image, ceiling, 0, 0);
     bool hides = misleads(x, *gray, clear, clipped);
     if (hides)
         *gray = faded(x, *gray, clear);
@@ -85,9 +85,9 @@ bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray)
     return hides;
 }
 
-FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage picture, int psf_side)
+FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage image, int psf_side)
 {
-    FvImage gray = fv_luma_image(x, picture);
+    FvImage gray = fv_luma_image(x, image);
     FvImage share =
         fv_clipped_share(x, fv_floats(x, gray), gray, WHITE, 2 * psf_side, 2 * psf_side);
     FvImage smooth = tent(x, share, psf_side / 2 + 1);
@@ -97,6 +97,6 @@ FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage pictur
     spared = fv_min(p, fv_max(p, spared, fv_const(p, 0)), fv_const(p, 1));
     FvPixel pixel = fv_load(p, restored);
     for (int c = 0; c < dst.channels; c++)
-        pixel.at[c] = fv_lerp(p, pixel.at[c], fv_sample(p, picture, c), spared);
+        pixel.at[c] = fv_lerp(p, pixel.at[c], fv_sample(p, image, c), spared);
     return fv_map(p, dst, pixel);
 }

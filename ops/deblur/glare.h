@@ -4,11 +4,11 @@
 
 #include "ops/deblur/image_stats.h"
 
-/* Gives `gray`, the luma of `picture`, with the lights faded smoothly into their surroundings.
+/* Gives `gray`, the luma of `image`, with the lights faded smoothly into their surroundings.
  * False where they hold few of its edges, cover most of it, or are not much brighter. Waits for the
  * device. */
-bool fv_hide_glare(FvExec *x, FvImage picture, FvImage *gray);
+bool fv_hide_glare(FvExec *x, FvImage image, FvImage *gray);
 
-/* dst = `restored`, fading back to `picture` around large white lights. What they hid is lost, and
+/* dst = `restored`, fading back to `image` around large white lights. What they hid is lost, and
  * an estimated PSF only spreads ripples there. Returns dst. */
-FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage picture, int psf_side);
+FvImage fv_spare_lights(FvExec *x, FvImage dst, FvImage restored, FvImage image, int psf_side);

@@ -27,32 +27,32 @@ static FvImage stopband_gain(FvExec *x, FvPsf psf, FvImage padded)
 }
 
 /* For each pixel, the variance of the white noise that would leave as much in the stopband. */
-static FvValue variance(FvProgram *p, FvImage picture, FvPsf psf, double contrast)
+static FvValue variance(FvProgram *p, FvImage image, FvPsf psf, double contrast)
 {
     FvExec *x = fv_program_exec(p);
-    FvImage padded = fv_workspace(x, fv_padded_shape(picture, psf.width, psf.height));
+    FvImage padded = fv_workspace(x, fv_padded_shape(image, psf.width, psf.height));
     FvImage gain = stopband_gain(x, psf, padded);
-    fv_fourier_filter(x, padded, fv_padded_fill(x, padded, picture), fv_new_spectrum(x, padded),
-                      gain, false, 1 / (contrast * (double)fv_pixel_count(padded)));
-    FvImage residue = fv_padded_view(padded, picture), moments = fv_moments(x, gain);
+    fv_fourier_filter(x, padded, fv_padded_fill(x, padded, image), fv_new_spectrum(x, padded), gain,
+                      false, 1 / (contrast * (double)fv_pixel_count(padded)));
+    FvImage residue = fv_padded_view(padded, image), moments = fv_moments(x, gain);
 
     FvValue mean = fv_sample(p, fv_moment(moments, FV_MOMENT_MEAN), 0);
     FvValue stddev = fv_sample(p, fv_moment(moments, FV_MOMENT_STDDEV), 0);
     FvValue passed = fv_mul_add(p, mean, mean, fv_mul(p, stddev, stddev));
     FvValue energy = fv_const(p, 0);
-    for (int c = 0; c < picture.channels; c++)
+    for (int c = 0; c < image.channels; c++)
         energy = fv_mul_add(p, fv_sample(p, residue, c), fv_sample(p, residue, c), energy);
-    return fv_div(p, energy, fv_scale(p, passed, picture.channels));
+    return fv_div(p, energy, fv_scale(p, passed, image.channels));
 }
 
 /* Its means by block: of all pixels, and with 0 for those around clipped lights. */
-static FvImage block_variances(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats)
+static FvImage block_variances(FvExec *x, FvImage image, FvPsf psf, FvImageStats stats)
 {
     FvProgram *p = fv_program(x);
-    FvValue all = variance(p, picture, psf, stats.contrast), unlit = all;
-    FvImage planes = fv_floats(x, fv_shape(picture.width, picture.height, 2, FV_F32));
+    FvValue all = variance(p, image, psf, stats.contrast), unlit = all;
+    FvImage planes = fv_floats(x, fv_shape(image.width, image.height, 2, FV_F32));
     if (isfinite(stats.ceiling)) {
-        FvImage share = fv_clipped_share(x, fv_floats(x, fv_channel(planes, 0)), picture,
+        FvImage share = fv_clipped_share(x, fv_floats(x, fv_channel(planes, 0)), image,
                                          stats.ceiling, psf.width, psf.height);
         unlit = fv_mul(p, all, fv_greater(p, fv_const(p, 1e-5), fv_sample(p, share, 0)));
     }
@@ -81,10 +81,10 @@ static double quantile(FvExec *x, const double *variances, size_t total, double 
     return sqrt(sorted[(size_t)(share * (double)count)]);
 }
 
-FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats)
+FvNoise fv_measure_noise(FvExec *x, FvImage image, FvPsf psf, FvImageStats stats)
 {
     FvScope scope = fv_scope(x);
-    FvImage blocks = block_variances(x, fv_colors(picture), psf, stats);
+    FvImage blocks = block_variances(x, fv_colors(image), psf, stats);
     size_t count = fv_pixel_count(blocks);
     const double *variances = fv_read(x, blocks);
     FvNoise noise = {LEAST_NOISE, LEAST_NOISE};

@@ -1,4 +1,4 @@
-/* What a picture holds at the frequencies that its PSF cannot have let through: noise, JPEG
+/* What an image holds at the frequencies that its PSF cannot have let through: noise, JPEG
  * artifacts, the PSF's own error, and anything that was never blurred. */
 #pragma once
 
@@ -12,4 +12,4 @@ typedef struct {
 } FvNoise;
 
 /* The samples are finite. Waits for the device. */
-FvNoise fv_measure_noise(FvExec *x, FvImage picture, FvPsf psf, FvImageStats stats);
+FvNoise fv_measure_noise(FvExec *x, FvImage image, FvPsf psf, FvImageStats stats);

@@ -4,10 +4,10 @@
 
 enum { SEAM = 4 }; /* pixels between what opposite edges saw, for the two to meet in */
 
-FvImage fv_padded_shape(FvImage picture, int room_x, int room_y)
+FvImage fv_padded_shape(FvImage image, int room_x, int room_y)
 {
-    int height = picture.height == 1 ? 1 : fv_fft_length(picture.height + room_y + SEAM);
-    return fv_shape(fv_fft_length(picture.width + room_x + SEAM), height, picture.channels, FV_F32);
+    int height = image.height == 1 ? 1 : fv_fft_length(image.height + room_y + SEAM);
+    return fv_shape(fv_fft_length(image.width + room_x + SEAM), height, image.channels, FV_F32);
 }
 
 static void fade(FvProgram *p, FvImage gap, FvImage from, FvImage to, FvValue at, int length)
@@ -19,11 +19,11 @@ static void fade(FvProgram *p, FvImage gap, FvImage from, FvImage to, FvValue at
     fv_map(p, gap, pixel);
 }
 
-FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage picture)
+FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage image)
 {
-    int width = picture.width, height = picture.height;
+    int width = image.width, height = image.height;
     int right = padded.width - width, below = padded.height - height;
-    fv_copy(x, fv_padded_view(padded, picture), picture);
+    fv_copy(x, fv_padded_view(padded, image), image);
     FvProgram *p = fv_program(x);
     fade(p, fv_window(padded, width, 0, right, height), fv_window(padded, width - 1, 0, 1, height),
          fv_window(padded, 0, 0, 1, height), fv_column(p), right);
@@ -34,15 +34,15 @@ FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage picture)
     return padded;
 }
 
-FvImage fv_padded_view(FvImage padded, FvImage picture)
+FvImage fv_padded_view(FvImage padded, FvImage image)
 {
-    return fv_window(padded, 0, 0, picture.width, picture.height);
+    return fv_window(padded, 0, 0, image.width, image.height);
 }
 
-FvValue fv_padded_inside(FvProgram *p, FvImage picture)
+FvValue fv_padded_inside(FvProgram *p, FvImage image)
 {
-    return fv_mul(p, fv_greater(p, fv_const(p, picture.width), fv_column(p)),
-                  fv_greater(p, fv_const(p, picture.height), fv_row(p)));
+    return fv_mul(p, fv_greater(p, fv_const(p, image.width), fv_column(p)),
+                  fv_greater(p, fv_const(p, image.height), fv_row(p)));
 }
 
 FvImage fv_new_spectrum(FvExec *x, FvImage padded)

@@ -1,16 +1,16 @@
-/* The padded, periodic image on which the solvers work: the picture at its top left, and beyond it
+/* The padded, periodic image on which the solvers work: the image at its top left, and beyond it
  * room for what the PSF brought in from outside the frame. */
 #pragma once
 
 #include "ops/deblur/psf.h"
 
-/* Floats of a size that the FFT takes, with this much room beyond the picture: a PSF's sides. */
-FvImage fv_padded_shape(FvImage picture, int room_x, int room_y);
+/* Floats of a size that the FFT takes, with this much room beyond the image: a PSF's sides. */
+FvImage fv_padded_shape(FvImage image, int room_x, int room_y);
 
-/* Puts the picture at the top left, and fills the rest with a fade between its opposite edges. */
-FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage picture);
-FvImage fv_padded_view(FvImage padded, FvImage picture); /* of where the picture lies */
-FvValue fv_padded_inside(FvProgram *p, FvImage picture); /* 1 there, and 0 beyond */
+/* Puts the image at the top left, and fills the rest with a fade between its opposite edges. */
+FvImage fv_padded_fill(FvExec *x, FvImage padded, FvImage image);
+FvImage fv_padded_view(FvImage padded, FvImage image); /* of where the image lies */
+FvValue fv_padded_inside(FvProgram *p, FvImage image); /* 1 there, and 0 beyond */
 
 FvImage fv_new_spectrum(FvExec *x, FvImage padded);
 /* The spectrum of the PSF, with its center at the origin. */

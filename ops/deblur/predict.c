@@ -11,7 +11,7 @@
 #define SHOCK_EDGE 4.0        /* times the cost's root */
 #define SHOCK_ROUNDS 1
 
-/* What stays the same while the latent picture is solved for, as spectrum floats. */
+/* What stays the same while the latent image is solved for, as spectrum floats. */
 typedef struct {
     const FvPyramidLevel *level;
     FvImage pull, power;
@@ -27,7 +27,7 @@ static System prepare(FvExec *x, const FvPyramidLevel *level, FvPsf psf)
                     fv_paired_gain(p, level->observed, fv_squared_magnitude(p, transfer, 0))};
 }
 
-/* Minimizes |psf * u - picture|^2 + tie |gradient of u - edges|^2. `spectrum` holds the edges'
+/* Minimizes |psf * u - image|^2 + tie |gradient of u - edges|^2. `spectrum` holds the edges'
  * pull, if there are any. */
 static void solve(FvProgram *p, const System *system, FvImage latent, FvImage spectrum, double tie,
                   bool has_edges)

@@ -67,7 +67,7 @@ FvPsf fv_psf_read(FvExec *x, FvImage image)
     const char *fault = fault_of(psf);
     if (fault)
         fv_fail_parameter(x->error, FV_UNUSABLE, "psf",
-                          "The PSF %s. Send the picture of one point of light, bright on black.",
+                          "The PSF %s. Send the image of one point of light, bright on black.",
                           fault);
     return fv_psf_normalize(psf);
 }

@@ -12,10 +12,10 @@ static FvImage new_gradient(FvExec *x, FvImage padded)
     return fv_workspace(x, fv_shape(padded.width, padded.height, 2, FV_F32));
 }
 
-/* 1 where a forward difference lies at least `margin` pixels within the picture, and else 0. */
-static FvValue within(FvProgram *p, FvImage picture, int margin)
+/* 1 where a forward difference lies at least `margin` pixels within the image, and else 0. */
+static FvValue within(FvProgram *p, FvImage image, int margin)
 {
-    FvImage inner = fv_resized(picture, picture.width - 1 - margin, picture.height - 1 - margin);
+    FvImage inner = fv_resized(image, image.width - 1 - margin, image.height - 1 - margin);
     FvValue past = fv_greater(p, fv_min(p, fv_column(p), fv_row(p)), fv_const(p, margin - 1));
     return fv_mul(p, past, fv_padded_inside(p, inner));
 }
@@ -24,19 +24,18 @@ FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double
 {
     FvImage shape = fv_resized(gray, (int)(gray.width / zoom), (int)(gray.height / zoom));
     FvSampling sampling = {0, zoom, FV_FILTER_LINEAR};
-    FvPyramidLevel level = {.picture =
-                                fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
+    FvPyramidLevel level = {.image = fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
 
     FvProgram *p = fv_program(x);
-    fv_map_value(p, level.picture, fv_scale(p, fv_sample(p, level.picture, 0), 1 / contrast));
-    FvImage padded = fv_padded_shape(level.picture, side, side);
-    level.observed = fv_padded_fill(x, fv_workspace(x, padded), level.picture);
+    fv_map_value(p, level.image, fv_scale(p, fv_sample(p, level.image, 0), 1 / contrast));
+    FvImage padded = fv_padded_shape(level.image, side, side);
+    level.observed = fv_padded_fill(x, fv_workspace(x, padded), level.image);
     level.spectrum = fv_rfft(x, fv_new_spectrum(x, padded), level.observed);
     level.roughness = fv_paired_gain(p, padded, fv_laplacian_gain(p, padded));
 
     FvPixel slopes = {.shape = new_gradient(x, padded)};
     for (int down = 0; down < 2; down++)
-        slopes.at[down] = fv_mul(p, within(p, level.picture, 0),
+        slopes.at[down] = fv_mul(p, within(p, level.image, 0),
                                  fv_difference(p, level.observed, 0, !down, down, 0, 0));
     level.slopes = fv_rfft(x, fv_new_spectrum(x, slopes.shape), fv_map(p, slopes.shape, slopes));
     return level;
@@ -55,7 +54,7 @@ static FvImage trusted_edges(FvExec *x, const FvPyramidLevel *level, FvPredictio
                              int reach)
 {
     FvProgram *p = fv_program(x);
-    FvValue trust = within(p, level->picture, (int)(RIM * (reach - 2)));
+    FvValue trust = within(p, level->image, (int)(RIM * (reach - 2)));
     FvPixel edge = fv_edge(p, prediction, 0, 0);
     for (int c = 0; c < 2; c++)
         edge.at[c] = fv_mul(p, edge.at[c], trust);

@@ -4,17 +4,17 @@
 #include "ops/deblur/psf.h"
 
 typedef struct {
-    FvImage picture;   /* gray, with a contrast of 1 */
+    FvImage image;     /* gray, with a contrast of 1 */
     FvImage observed;  /* the same, padded */
     FvImage spectrum;  /* of that */
     FvImage roughness; /* as a paired gain */
-    FvImage slopes;    /* the spectra of the picture's gradient, which is 0 beyond the frame */
+    FvImage slopes;    /* the spectra of the image's gradient, which is 0 beyond the frame */
 } FvPyramidLevel;
 
 /* Shrinks `gray` by `zoom`, and leaves room for PSFs of up to `side`. */
 FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side);
 
-/* A guess at the sharp picture, padded. Only slopes above `threshold` are taken for edges. */
+/* A guess at the sharp image, padded. Only slopes above `threshold` are taken for edges. */
 typedef struct {
     FvImage latent;
     double threshold;
@@ -30,7 +30,7 @@ FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy);
 /* The normal equations of |psf * edges - gradient|^2. */
 typedef struct {
     FvPsf edges;  /* their autocorrelation */
-    FvPsf target; /* their correlation with the picture's gradient */
+    FvPsf target; /* their correlation with the image's gradient */
 } FvNormalEquations;
 
 /* For a PSF that reaches this far from its center; both go twice as far. Waits for the device. */

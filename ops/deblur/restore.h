@@ -1,4 +1,4 @@
-/* Deconvolves a whole picture: picks the solver, and sets its strength from the noise. */
+/* Deconvolves a whole image: picks the solver, and sets its strength from the noise. */
 #pragma once
 
 #include "ops/deblur/psf.h"

@@ -8,10 +8,10 @@
 
 enum { ALIGNMENT = 4 };
 
-/* The blur and its adjoint on a plane that holds the picture and a margin around it. */
+/* The blur and its adjoint on a plane that holds the image and a margin around it. */
 typedef struct {
     FvImage plane; /* its shape */
-    int left, top; /* of the picture */
+    int left, top; /* of the image */
     FvPsf psf, turned;
     FvImage transfer, spectrum; /* of no channels where the PSF is applied directly */
 } Blur;
@@ -27,7 +27,7 @@ static FvPsf without_negatives(FvExec *x, FvPsf psf, bool turn)
     return fv_psf_normalize(copy);
 }
 
-static Blur prepare_blur(FvExec *x, FvImage picture, FvPsf psf)
+static Blur prepare_blur(FvExec *x, FvImage image, FvPsf psf)
 {
     Blur blur = {
         .left = FV_ROUND_UP(psf.width / 2, ALIGNMENT),
@@ -35,8 +35,8 @@ static Blur prepare_blur(FvExec *x, FvImage picture, FvPsf psf)
         .psf = without_negatives(x, psf, false),
         .turned = without_negatives(x, psf, true),
     };
-    int width = FV_ROUND_UP(blur.left + picture.width + psf.width / 2, ALIGNMENT);
-    blur.plane = fv_shape(width, picture.height + psf.height - 1, picture.channels, FV_F32);
+    int width = FV_ROUND_UP(blur.left + image.width + psf.width / 2, ALIGNMENT);
+    blur.plane = fv_shape(width, image.height + psf.height - 1, image.channels, FV_F32);
     if (!fv_convolves_directly(x, blur.plane, fv_psf_kernel(blur.psf))) {
         blur.plane = fv_resized(blur.plane, fv_fft_length(width), fv_fft_length(blur.plane.height));
         blur.transfer = fv_transfer_function(x, blur.psf, blur.plane);
@@ -56,16 +56,16 @@ static void apply(FvExec *x, const Blur *blur, FvImage dst, FvImage src, bool ad
                       adjoint, 1 / (double)fv_pixel_count(src));
 }
 
-static FvImage framed(const Blur *blur, FvImage plane, FvImage picture)
+static FvImage framed(const Blur *blur, FvImage plane, FvImage image)
 {
-    return fv_window(plane, blur->left, blur->top, picture.width, picture.height);
+    return fv_window(plane, blur->left, blur->top, image.width, image.height);
 }
 
-/* How far the blurred estimate falls short of the picture, as a share of itself. */
-static FvPixel shortfall(FvProgram *p, FvImage picture, FvImage reblurred)
+/* How far the blurred estimate falls short of the image, as a share of itself. */
+static FvPixel shortfall(FvProgram *p, FvImage image, FvImage reblurred)
 {
-    FvPixel pixel = fv_load(p, picture);
-    for (int c = 0; c < picture.channels; c++) {
+    FvPixel pixel = fv_load(p, image);
+    for (int c = 0; c < image.channels; c++) {
         FvValue least = fv_mul_add(p, pixel.at[c], fv_const(p, 1 / MOST_RATIO), fv_const(p, 1e-30));
         FvValue ratio = fv_div(p, pixel.at[c], fv_max(p, fv_sample(p, reblurred, c), least));
         pixel.at[c] = fv_sub(p, ratio, fv_const(p, 1));
@@ -85,7 +85,7 @@ static FvPixel corrected(FvProgram *p, FvImage estimate, FvImage correction, FvI
 }
 
 /* A slope that meets black at the frame has no continuation among positive values, and the rounds
- * would bend it. So the picture gets back the little that its continuation below 0 took away. */
+ * would bend it. So the image gets back the little that its continuation below 0 took away. */
 static FvImage explainable(FvExec *x, const Blur *blur, FvImage blurred, FvImage a, FvImage b)
 {
     fv_extend(x, a, blurred, blur->left, blur->top, FV_BORDER_NEAREST);
@@ -112,25 +112,25 @@ void fv_richardson_lucy(FvExec *x, FvImage dst, const FvProblem *problem)
     Blur blur = prepare_blur(x, problem->blurred, problem->psf);
     FvProgram *p = fv_program(x);
     FvImage estimate = fv_workspace(x, blur.plane), work = fv_workspace(x, blur.plane);
-    FvImage picture = explainable(x, &blur, problem->blurred, estimate, work);
+    FvImage image = explainable(x, &blur, problem->blurred, estimate, work);
     FvImage misfit = fv_map_value(p, fv_workspace(x, blur.plane), fv_const(p, 0));
 
     /* The share of each point's light that falls within the frame. */
     FvImage seen = fv_workspace(x, fv_channel(blur.plane, 0));
-    fv_map_value(p, framed(&blur, fv_channel(misfit, 0), picture), fv_const(p, 1));
+    fv_map_value(p, framed(&blur, fv_channel(misfit, 0), image), fv_const(p, 1));
     apply(x, &blur, seen, fv_channel(misfit, 0), true);
 
     /* What the first round makes of a flat start, carried on into the margin. */
-    fv_extend(x, work, picture, blur.left, blur.top, FV_BORDER_NEAREST);
+    fv_extend(x, work, image, blur.left, blur.top, FV_BORDER_NEAREST);
     fv_convolve(x, estimate, work, fv_psf_kernel(blur.turned), 1, FV_BORDER_NEAREST);
 
-    FvPixel short_by = shortfall(p, picture, framed(&blur, work, picture));
+    FvPixel short_by = shortfall(p, image, framed(&blur, work, image));
     FvPixel next = corrected(p, estimate, work, seen);
     for (int round = 1; fv_goes_on(x, problem, round); round++) {
         apply(x, &blur, work, estimate, false);
-        fv_map(p, framed(&blur, misfit, picture), short_by);
+        fv_map(p, framed(&blur, misfit, image), short_by);
         apply(x, &blur, work, misfit, true);
         fv_map(p, estimate, next);
     }
-    fv_copy(x, dst, framed(&blur, estimate, picture));
+    fv_copy(x, dst, framed(&blur, estimate, image));
 }

@@ -24,7 +24,7 @@ static const double *slope_moments(FvExec *x, FvImage plane, FvImage slopes, int
     return fv_read(x, fv_moments(x, fv_map(p, slopes, pixel)));
 }
 
-/* The share of the slopes' energy that a further blur would take away. A blurred picture has little
+/* The share of the slopes' energy that a further blur would take away. A blurred image has little
  * to lose, and shake spoils one direction most, so the worst one counts. */
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
@@ -50,7 +50,7 @@ const FvOpDef fv_op_sharpness = {
     .summary = "Finds a score from 0 (blurred or flat) to 1 (sharp), whatever the exposure",
     FV_EXAMPLES("sharpness"),
     .measures = true,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .run = run,
 };

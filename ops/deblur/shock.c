@@ -58,22 +58,22 @@ static FvPixel advanced(FvProgram *p, FvImage image, FvImage luma, FvImage guide
     return pixel;
 }
 
-FvImage fv_shock(FvExec *x, FvImage picture, int iterations, double sigma)
+FvImage fv_shock(FvExec *x, FvImage image, int iterations, double sigma)
 {
-    FvImage turns[] = {fv_floats(x, picture), fv_floats(x, picture)};
+    FvImage turns[] = {fv_floats(x, image), fv_floats(x, image)};
     for (int round = 0; round < iterations; round++) {
         FvScope scope = fv_scope(x);
-        FvImage luma = fv_luma_image(x, picture), next = turns[round % 2];
+        FvImage luma = fv_luma_image(x, image), next = turns[round % 2];
         FvImage guide = fv_gaussian(x, fv_floats(x, luma), luma, sigma, FV_BORDER_NEAREST);
-        for (int first = 0; first < picture.channels; first += FV_CHANNEL_GROUP) {
+        for (int first = 0; first < image.channels; first += FV_CHANNEL_GROUP) {
             FvProgram *p = fv_program(x);
             fv_map(p, fv_channel_group(next, first),
-                   advanced(p, fv_channel_group(picture, first), luma, guide));
+                   advanced(p, fv_channel_group(image, first), luma, guide));
         }
-        picture = next;
+        image = next;
         fv_scope_end(x, scope);
     }
-    return picture;
+    return image;
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

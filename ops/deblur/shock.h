@@ -4,4 +4,4 @@
 #include "backend/primitives.h"
 
 /* Returns new floats. All channels follow the luma, smoothed by `sigma`, so no color fringes. */
-FvImage fv_shock(FvExec *x, FvImage picture, int iterations, double sigma);
+FvImage fv_shock(FvExec *x, FvImage image, int iterations, double sigma);

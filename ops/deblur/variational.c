@@ -23,7 +23,7 @@ typedef struct {
     FvImage estimate, spectrum;
     FvImage sums; /* t: along x for each channel, then along y */
     FvImage energy, keep;
-    FvImage light;            /* of no channels unless the picture has clipped lights */
+    FvImage light;            /* of no channels unless the image has clipped lights */
     FvImage power, roughness; /* paired gains */
 } Gradients;
 

@@ -1,5 +1,5 @@
 /* Fills holes with a thin plate, the biharmonic surface that goes on smoothly from their rims.
- * Relaxation settles only narrow holes, so the picture is halved until it has none, and each size
+ * Relaxation settles only narrow holes, so the image is halved until it has none, and each size
  * begins from the result of the smaller one. */
 #include "ops/common/components.h"
 #include "ops/common/images.h"
@@ -18,7 +18,7 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Inpaint, mask, FV_PLAIN,
-                      "A picture of the same size, which is white where to fill. Float data can do "
+                      "An image of the same size, which is white where to fill. Float data can do "
                       "without it"),
     FV_REAL(Inpaint, level, 0, 0, FV_MAX_VALUE,
             "The mask counts where its luma is above this; 0.5 suits a JPEG"),
@@ -40,7 +40,7 @@ static FvImage halved(FvExec *x, FvImage src)
                     (FvSampling){0, 2, FV_FILTER_BOX});
 }
 
-/* Chebyshev's method, which needs no sums over the picture. Overwrites `newer`. */
+/* Chebyshev's method, which needs no sums over the image. Overwrites `newer`. */
 static FvImage relaxed(FvExec *x, FvImage newer, FvImage points, int rounds)
 {
     FvImage older = fv_copy(x, fv_floats(x, newer), newer);
@@ -95,7 +95,7 @@ static FvImage fill(FvExec *x, FvImage dst, Known known, int rounds)
     const double *cover = fv_read(x, fv_moments(x, known.cover));
     if (cover && cover[FV_MOMENT_MAX] == 0)
         fv_fail_parameter(x->error, FV_UNUSABLE, "mask",
-                          "There is no pixel to fill from. The picture must be finite and mask "
+                          "There is no pixel to fill from. The image must be finite and mask "
                           "black where it is good: invert the mask, or raise level.");
     if (fv_failed(x->error) || fv_pixel_count(dst) == 1 || (cover && cover[FV_MOMENT_MIN] > 0)) {
         FvProgram *p = fv_program(x);

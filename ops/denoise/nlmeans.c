@@ -43,6 +43,6 @@ const FvOpDef fv_op_nlmeans = {
     .needs_white = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

@@ -110,6 +110,6 @@ const FvOpDef fv_op_corners = {
     FV_EXAMPLES("corners", "corners:method=shitomasi,spacing=10,limit=50"),
     .measures = true,
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

@@ -34,7 +34,7 @@ static double hundredths(double value)
     return round(100 * value) / 100 + 0.0; /* which turns -0 into 0 */
 }
 
-/* Writes x and y of the two points where the line leaves the picture. */
+/* Writes x and y of the two points where the line leaves the image. */
 static void write_ends(double *record, FvImage in, double angle, double distance)
 {
     double foot[2] = {distance * cos(angle), distance * sin(angle)};
@@ -88,11 +88,11 @@ const FvOpDef fv_op_lines = {
     .name = "lines",
     .summary = "Reports the straight lines through the most non-zero pixels by the Hough "
                "transform, so put canny before it. Each has x cos angle + y sin angle = distance, "
-               "its votes, and the points from and to at the picture's edges",
+               "its votes, and the points from and to at the image's edges",
     FV_PARAMS(Lines, params),
     FV_EXAMPLES("canny/lines", "canny:sigma=2/lines:step=0.25,threshold=0.3,limit=10"),
     .measures = true,
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

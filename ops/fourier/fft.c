@@ -12,14 +12,14 @@ static FvImage run_ifft(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
     FvImage out = fv_dft(x, fv_new(x, in), in, true, 1 / (double)fv_pixel_count(in));
-    out.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_PICTURE;
+    out.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
     return fv_real_part(out);
 }
 
 const FvOpDef fv_op_fft = {
     .name = "fft",
     .summary = "Gives each channel's unscaled Fourier transform, at any size: complex numbers as "
-               "NPY, and the centered log magnitude as a picture",
+               "NPY, and the centered log magnitude as an image",
     FV_EXAMPLES("fft", "gray/fft"),
     .run = run_fft,
 };

@@ -9,7 +9,7 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_IMAGE(FftMask, mask, FV_PLAIN,
-             "The gain of each frequency, laid out as the picture that fft gives"),
+             "The gain of each frequency, laid out as the image that fft gives"),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -26,7 +26,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_fftmask = {
     .name = "fftmask",
-    .summary = "Multiplies the spectrum by a mask, such as one painted over the picture of fft",
+    .summary = "Multiplies the spectrum by a mask, such as one painted over the image of fft",
     FV_PARAMS(FftMask, params),
     FV_EXAMPLES("fftmask:mask=image"),
     .gives = FV_GIVES_SCALED,

@@ -40,7 +40,7 @@ static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a
     int stride = src.kind == FV_SIGNAL ? 1 : 2;
     if (a->peaks.count % stride || a->peaks.count > stride * MAX_PEAKS) {
         fv_fail_parameter(x->error, FV_BAD_REQUEST, "peaks",
-                          "peaks lists %d numbers. Give up to %d peaks: u:v for each in a picture, "
+                          "peaks lists %d numbers. Give up to %d peaks: u:v for each in an image, "
                           "and one number in a signal.",
                           a->peaks.count, MAX_PEAKS);
         return dst;
@@ -60,7 +60,7 @@ static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a
 }
 
 /* How many bins to each side tell what is usual. They are many, since a halftone's peaks have the
- * picture's own spectrum around them. */
+ * image's own spectrum around them. */
 static int reach(int length)
 {
     return (int)FV_CLAMP(0.125 * length, 16, 2000);
@@ -129,7 +129,7 @@ static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, con
     double center_weight =
         (double)along_x.weights[along_x.origin] * along_y.weights[along_y.origin];
     FvValue depth = fv_clamp(p, fv_scale(p, fv_sample(p, gains, 0), 1 / center_weight), 0, 1);
-    /* The skirt of a wide notch must not reach frequency 0, and dim the picture. */
+    /* The skirt of a wide notch must not reach frequency 0, and dim the image. */
     FvValue share = fv_clamp(p, fv_scale(p, radial_frequency(p, in), 1 / a->above), 0, 1);
     fv_map_value(p, gains, fv_affine(p, fv_mul(p, depth, share), -1, 1));
     fv_scope_keep(x, scope, gains);

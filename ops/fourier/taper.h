@@ -1,4 +1,4 @@
-/* A picture made ready to be analyzed, so that its frame leaves no mark on its spectrum. */
+/* An image made ready to be analyzed, so that its frame leaves no mark on its spectrum. */
 #pragma once
 
 #include "backend/primitives.h"

@@ -5,13 +5,13 @@
 enum { PROBES = 17, MOST_FINENESS = 4, MOST_FINE_PIXELS = 64 << 20 };
 #define SLACK 0.05 /* a shrink by less than this share counts as none */
 
-/* How many of the picture's pixels one of the result covers along an axis. */
+/* How many of the image's pixels one of the result covers along an axis. */
 typedef struct {
     double least, most;
 } Stretch;
 
-/* Widens both stretches by what the matrix does at (x, y), if that shows the picture. */
-static void probe(const double *m, FvImage picture, double x, double y, Stretch stretches[2])
+/* Widens both stretches by what the matrix does at (x, y), if that shows the image. */
+static void probe(const double *m, FvImage image, double x, double y, Stretch stretches[2])
 {
     double w = m[6] * x + m[7] * y + m[8], along[2];
     bool shows = true;
@@ -19,16 +19,16 @@ static void probe(const double *m, FvImage picture, double x, double y, Stretch 
         const double *row = m + 3 * axis;
         double at = (row[0] * x + row[1] * y + row[2]) / w;
         along[axis] = hypot(row[0] - at * m[6], row[1] - at * m[7]) / fabs(w);
-        shows &= at > -1 && at < (axis ? picture.height : picture.width);
+        shows &= at > -1 && at < (axis ? image.height : image.width);
     }
     for (int axis = 0; axis < 2 && (shows || (m[6] == 0 && m[7] == 0)); axis++)
         stretches[axis] = (Stretch){fmin(stretches[axis].least, along[axis]),
                                     fmax(stretches[axis].most, along[axis])};
 }
 
-/* The same where the picture's pixel (u, v) lands, which finds a picture that has become small. */
-static void probe_from_picture(const double *m, FvImage picture, double u, double v, int width,
-                               int height, Stretch stretches[2])
+/* The same where the image's pixel (u, v) lands, which finds an image that has become small. */
+static void probe_from_image(const double *m, FvImage image, double u, double v, int width,
+                             int height, Stretch stretches[2])
 {
     double a[3], b[3];
     for (int i = 0; i < 3; i++) {
@@ -38,10 +38,10 @@ static void probe_from_picture(const double *m, FvImage picture, double u, doubl
     double scale = 1 / (a[0] * b[1] - a[1] * b[0]);
     double x = (a[1] * b[2] - a[2] * b[1]) * scale, y = (a[2] * b[0] - a[0] * b[2]) * scale;
     if (x > -1 && x < width && y > -1 && y < height)
-        probe(m, picture, x, y, stretches);
+        probe(m, image, x, y, stretches);
 }
 
-/* The picture's length once it is resized along this axis. Moves the matrix's row along. */
+/* The image's length once it is resized along this axis. Moves the matrix's row along. */
 static int shrink_axis(double *row, const double *last_row, int length, double least)
 {
     int shorter = least > 1 + SLACK ? (int)fmax(ceil(length / least - SLACK), 1) : length;
@@ -51,18 +51,18 @@ static int shrink_axis(double *row, const double *last_row, int length, double l
     return shorter;
 }
 
-FvAntialiasing fv_plan_antialiasing(double matrix[9], FvImage picture, int width, int height)
+FvAntialiasing fv_plan_antialiasing(double matrix[9], FvImage image, int width, int height)
 {
     Stretch stretches[2] = {{NAN, NAN}, {NAN, NAN}};
     for (int i = 0; i < PROBES * PROBES; i++) {
         div_t cell = div(i, PROBES);
         double across = cell.rem / (PROBES - 1.0), down = cell.quot / (PROBES - 1.0);
-        probe(matrix, picture, across * (width - 1), down * (height - 1), stretches);
-        probe_from_picture(matrix, picture, across * (picture.width - 1),
-                           down * (picture.height - 1), width, height, stretches);
+        probe(matrix, image, across * (width - 1), down * (height - 1), stretches);
+        probe_from_image(matrix, image, across * (image.width - 1), down * (image.height - 1),
+                         width, height, stretches);
     }
-    FvAntialiasing plan = {shrink_axis(matrix, matrix + 6, picture.width, stretches[0].least),
-                           shrink_axis(matrix + 3, matrix + 6, picture.height, stretches[1].least),
+    FvAntialiasing plan = {shrink_axis(matrix, matrix + 6, image.width, stretches[0].least),
+                           shrink_axis(matrix + 3, matrix + 6, image.height, stretches[1].least),
                            1};
     double rest = fmax(stretches[0].most / fmax(stretches[0].least, 1),
                        stretches[1].most / fmax(stretches[1].least, 1));

@@ -28,7 +28,8 @@ FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image)
         background = (FvList){zeros, 2};
     else if (!fv_given(background))
         background = (FvList){
-            image.kind == FV_PICTURE && !fv_is_quantity(fv_program_exec(p), image) ? &white : zeros,
+            image.kind == FV_IMAGE_2D && !fv_is_quantity(fv_program_exec(p), image) ? &white
+                                                                                    : zeros,
             1};
     return fv_color_pixel(p, background, "background", image);
 }
@@ -49,7 +50,7 @@ static void fill_around(FvProgram *p, FvImage out, FvRectangle hole, FvPixel col
 
 FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background)
 {
-    if (image.kind == FV_LABELS || (image.kind != FV_PICTURE && !fv_given(background))) {
+    if (image.kind == FV_LABELS || (image.kind != FV_IMAGE_2D && !fv_given(background))) {
         FvImage out = fv_new(x, fv_resized(image, canvas.width, canvas.height));
         return fv_extend(x, out, image, canvas.left, canvas.top, FV_BORDER_ZERO);
     }

@@ -1,4 +1,4 @@
-/* Placing a picture on a larger canvas. */
+/* Placing an image on a larger canvas. */
 #pragma once
 
 #include "ops/common/search.h"
@@ -6,7 +6,7 @@
 
 /* A step's result of this size, with `image` at (left, top), which must fit, and the parameter
  * `background` around it. It gains the colors or the alpha that the background needs. Without one,
- * a picture with alpha gets clear, any other picture white, and labels, signals and quantities 0.
+ * an image with alpha gets clear, any other image white, and labels, signals and quantities 0.
  */
 FvImage fv_on_canvas(FvExec *x, FvImage image, FvRectangle canvas, FvList background);
 /* That background as a pixel with straight alpha or none. */

@@ -15,7 +15,7 @@ static bool check_at_most(FvExec *x, FvImage in, const char *name, int value, in
 {
     return value <= most ||
            fv_fail_parameter(x->error, FV_UNUSABLE, name,
-                             "The crop reaches past the picture, which is %d by %d. Here %s can be "
+                             "The crop reaches past the image, which is %d by %d. Here %s can be "
                              "at most %d, not %d.",
                              in.width, in.height, name, most, value);
 }
@@ -34,7 +34,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_crop = {
     .name = "crop",
-    .summary = "Keeps a rectangle, which must lie within the picture",
+    .summary = "Keeps a rectangle, which must lie within the image",
     FV_PARAMS(Crop, params),
     FV_EXAMPLES("crop:x=8,y=4,width=16,height=12"),
     .alpha = FV_WANTS_EITHER,

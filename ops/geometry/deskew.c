@@ -22,7 +22,7 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_REAL(Deskew, limit, 15, 0.1, 45, "The greatest skew to look for, in degrees"),
-    FV_REAL(Deskew, confidence, 0.75, 0, 1, "With less than this, the picture is left as it is"),
+    FV_REAL(Deskew, confidence, 0.75, 0, 1, "With less than this, the image is left as it is"),
     FV_WARP_PARAMS(Deskew),
 };
 
@@ -168,7 +168,7 @@ const FvOpDef fv_op_deskew = {
     FV_EXAMPLES("deskew", "deskew:limit=45,filter=cubic"),
     .needs_white = true,
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .run = run,
 };

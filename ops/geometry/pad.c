@@ -44,7 +44,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_pad = {
     .name = "pad",
-    .summary = "Adds a margin, of one color or by continuing the picture",
+    .summary = "Adds a margin, of one color or by continuing the image",
     FV_PARAMS(Pad, params),
     FV_EXAMPLES("pad:size=20,background=1:1:1", "pad:left=40,right=40"),
     .alpha = FV_WANTS_EITHER,

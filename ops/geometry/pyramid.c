@@ -52,7 +52,7 @@ static FvImage make_mosaic(FvExec *x, FvImage in, const Pyramid *a)
     }
     FvImage shape =
         fv_resized(in, in.width + (a->level ? halved(in).width : 0), FV_MAX(in.height, height));
-    shape.kind = FV_PICTURE;
+    shape.kind = FV_IMAGE_2D;
     FvProgram *p = fv_program(x);
     FvPixel black = {.shape = shape};
     if (in.alpha != FV_NO_ALPHA)

@@ -36,7 +36,7 @@ static const FvParam params[] = {
     FV_OPTIONAL_LIST(Resize, focus, 0, 1,
                      "In place of gravity, the point x:y that cover keeps nearest to the middle, "
                      "as shares of the width and height"),
-    FV_FLAG(Resize, enlarge, true, "Whether the picture may grow"),
+    FV_FLAG(Resize, enlarge, true, "Whether the image may grow"),
     FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
               "In shrinking, nearest averages the pixels that it covers, and only point, which "
               "labels always get, picks one"),
@@ -71,7 +71,7 @@ static bool check(const void *args, FvError *error)
 
 /* One axis of the job. */
 typedef struct {
-    int length; /* of the resampled picture */
+    int length; /* of the resampled image */
     int canvas; /* of the result */
     int offset; /* of the one in the other */
     FvSampling sampling;
@@ -139,7 +139,7 @@ static void move_to_focus(FvExec *x, const Resize *a, FvImage in, FvImage whole,
     FvShares focus;
     if (fv_given(a->focus)) {
         focus = (FvShares){a->focus.values[0], a->focus.values[1]};
-    } else if (a->gravity == SMART && in.kind == FV_PICTURE && x->page_count <= 1) {
+    } else if (a->gravity == SMART && in.kind == FV_IMAGE_2D && x->page_count <= 1) {
         FvShares kept = {share_kept(*across, whole.width), share_kept(*down, whole.height)};
         focus = fv_most_salient(x, in, kept);
         fv_report_value(x, "focus_x", FV_FOUND_REAL, focus.x);

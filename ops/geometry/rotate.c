@@ -24,7 +24,7 @@ static FvImage run_transpose(FvExec *x, FvImage in, const void *args)
     (void)args;
     fv_describe_transposition(&x->description);
     if (in.kind == FV_SIGNAL)
-        in.kind = FV_PICTURE;
+        in.kind = FV_IMAGE_2D;
     return fv_transposed(in);
 }
 
@@ -36,7 +36,7 @@ typedef struct {
 
 static const FvParam rotate_params[] = {
     FV_REQUIRED_REAL(Rotate, angle, -360, 360, "Degrees counter-clockwise"),
-    FV_FLAG(Rotate, expand, true, "Whether the result grows to hold all of the picture"),
+    FV_FLAG(Rotate, expand, true, "Whether the result grows to hold all of the image"),
     FV_WARP_PARAMS(Rotate),
 };
 
@@ -70,7 +70,7 @@ static FvImage run_rotate(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_flip = {
     .name = "flip",
-    .summary = "Mirrors the picture",
+    .summary = "Mirrors the image",
     FV_PARAMS(Flip, flip_params),
     FV_EXAMPLES("flip", "flip:axis=y"),
     .alpha = FV_WANTS_EITHER,
@@ -91,7 +91,7 @@ const FvOpDef fv_op_transpose = {
 
 const FvOpDef fv_op_rotate = {
     .name = "rotate",
-    .summary = "Turns the picture about its center; quarter turns lose nothing",
+    .summary = "Turns the image about its center; quarter turns lose nothing",
     FV_PARAMS(Rotate, rotate_params),
     FV_EXAMPLES("rotate:angle=12.5", "rotate:angle=90"),
     .needs_white = true,

@@ -1,4 +1,4 @@
-/* Moving a picture by a matrix, or by a map. Pixels' centers lie at whole coordinates. */
+/* Moving an image by a matrix, or by a map. Pixels' centers lie at whole coordinates. */
 #include "ops/geometry/warped.h"
 
 #include <string.h>
@@ -10,8 +10,7 @@ typedef struct {
     FV_WARP_FIELDS;
 } Transform;
 
-#define INVERSE \
-    FV_FLAG(Transform, inverse, false, "The matrix leads from the result to the picture")
+#define INVERSE FV_FLAG(Transform, inverse, false, "The matrix leads from the result to the image")
 #define ANTIALIAS                        \
     FV_FLAG(Transform, antialias, false, \
             "Average where it shrinks, as resize does, so that fine patterns make no moire")
@@ -21,7 +20,7 @@ static const FvParam affine_params[] = {
     FV_OPTIONAL_LIST(Transform, matrix, -FV_MAX_VALUE, FV_MAX_VALUE,
                      "a:b:c:d:e:f, which moves (x, y) to (ax + by + c, dx + ey + f)"),
     INVERSE,
-    SIDE(width, "Of the result; without it, the picture's"),
+    SIDE(width, "Of the result; without it, the image's"),
     SIDE(height, "Likewise"),
     ANTIALIAS,
     FV_WARP_PARAMS(Transform),
@@ -35,13 +34,13 @@ static const FvParam perspective_params[] = {
                      "In place of a matrix: x:y of the four points that become the result's corner "
                      "pixels, clockwise from the top left"),
     INVERSE,
-    SIDE(width, "Of the result; without it, the picture's, or as the corners lie apart"),
+    SIDE(width, "Of the result; without it, the image's, or as the corners lie apart"),
     SIDE(height, "Likewise"),
     ANTIALIAS,
     FV_WARP_PARAMS(Transform),
 };
 
-/* The matrix from the result to the picture. False if it is singular. */
+/* The matrix from the result to the image. False if it is singular. */
 static bool backward_matrix(const Transform *a, double *backward)
 {
     double m[3][3] = {[2] = {0, 0, 1}};
@@ -70,7 +69,7 @@ static bool check_matrix(const Transform *a, int count, const char *advice, FvEr
                                  advice);
     return backward_matrix(a, backward) ||
            fv_fail_parameter(error, FV_BAD_REQUEST, "matrix",
-                             "matrix is singular: it flattens the picture to a line. %s", advice);
+                             "matrix is singular: it flattens the image to a line. %s", advice);
 }
 
 static bool check_affine(const void *args, FvError *error)
@@ -189,7 +188,7 @@ static FvImage run_remap(FvExec *x, FvImage in, const void *args)
         .coordinates = fv_channels(a->map, 0, 2),
         .matrix = {[0] = is_share ? in.width - 1 : 1, [4] = is_share ? in.height - 1 : 1, [8] = 1},
     };
-    if (is_gray) /* a gray picture's green is its red */
+    if (is_gray) /* a gray image's green is its red */
         warp.coordinates.c_stride = 0;
     return fv_warped(x, in, a->map.width, a->map.height, warp, FV_WARP_STYLE(a));
 }

@@ -8,7 +8,7 @@
 const char *const fv_warp_filter_names[] = {"linear", "cubic", "nearest", NULL};
 static const FvFilter filters[] = {FV_FILTER_LINEAR, FV_FILTER_CUBIC, FV_FILTER_POINT};
 
-/* Sets the warp's filter, border and fill, and gives the picture as the warp is to read it. */
+/* Sets the warp's filter, border and fill, and gives the image as the warp is to read it. */
 static FvImage prepare(FvExec *x, FvImage in, FvWarp *warp, FvWarpStyle style)
 {
     static const double zero = 0;
@@ -38,7 +38,7 @@ static FvImage shape_of_result(FvImage in, int width, int height)
 {
     FvImage shape = fv_resized(in, width, height);
     if (shape.kind == FV_SIGNAL && height > 1)
-        shape.kind = FV_PICTURE;
+        shape.kind = FV_IMAGE_2D;
     return shape;
 }
 

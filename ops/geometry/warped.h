@@ -1,4 +1,4 @@
-/* What the steps that sample a picture at arbitrary points have in common. */
+/* What the steps that sample an image at arbitrary points have in common. */
 #pragma once
 
 #include "ops/common/color.h"

@@ -1,5 +1,5 @@
 /* A spanning forest of regions on the host, and its division into segments. It has a node for each
- * region, so it is small beside the picture. Its memory goes with the scope. */
+ * region, so it is small beside the image. Its memory goes with the scope. */
 #pragma once
 
 #include "ops/graph/regions.h"

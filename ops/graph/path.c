@@ -94,7 +94,7 @@ static void report_points(FvExec *x, const int32_t *route, int length, int width
     fv_report_value(x, "truncated", FV_FOUND_FLAG, count < length);
 }
 
-/* A histogram of the route's pixel numbers is a picture of it. It leaves out 0, so each gets 1
+/* A histogram of the route's pixel numbers is an image of it. It leaves out 0, so each gets 1
  * more. */
 static FvImage mask_of(FvExec *x, FvImage in, int32_t *route, int length)
 {
@@ -122,8 +122,7 @@ static FvImage draw(FvExec *x, FvImage in, FvImage mask, const Path *a)
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     if (fv_pixel_count(in) >= FV_MAX_VERTICES) {
-        fv_fail(x->error, FV_TOO_LARGE, "path takes a picture of under %d pixels.",
-                FV_MAX_VERTICES);
+        fv_fail(x->error, FV_TOO_LARGE, "path takes an image of under %d pixels.", FV_MAX_VERTICES);
         return in;
     }
     FvImage route = find_route(x, in, args);
@@ -144,7 +143,7 @@ const FvOpDef fv_op_path = {
         "points (x, y) along it",
     FV_PARAMS(Path, params),
     FV_EXAMPLES("path:radius=1", "invert/path:connectivity=4,color=0:0:1"),
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .check = check,
     .run = run,
 };

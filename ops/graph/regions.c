@@ -8,10 +8,10 @@
 #define GREATEST_COLOR 1e4
 #define COLOR_UNIT 0x1p-16
 
-FvImage fv_lab_colors(FvExec *x, FvImage picture, FvTones tones)
+FvImage fv_lab_colors(FvExec *x, FvImage image, FvTones tones)
 {
     FvProgram *p = fv_program(x);
-    FvPixel pixel = fv_load(p, picture);
+    FvPixel pixel = fv_load(p, image);
     if (tones.is_measured)
         pixel = fv_stretch(p, pixel, tones.black, tones.white);
     pixel = fv_flatten(p, pixel, 1);
@@ -22,7 +22,7 @@ FvImage fv_lab_colors(FvExec *x, FvImage picture, FvTones tones)
     for (int c = 0; c < channels; c++)
         pixel.at[c] = fv_clamp(p, fv_finite_or(p, pixel.at[c], fv_const(p, 0)), -GREATEST_COLOR,
                                GREATEST_COLOR);
-    return fv_map(p, fv_new(x, fv_shape(picture.width, picture.height, channels, FV_F32)), pixel);
+    return fv_map(p, fv_new(x, fv_shape(image.width, image.height, channels, FV_F32)), pixel);
 }
 
 static FvImage row_of(FvImage table, int row)

@@ -7,7 +7,7 @@
 #include "ops/op.h"
 
 /* The colors over white, as planar floats that are finite: CIELAB, or its L alone for gray. */
-FvImage fv_lab_colors(FvExec *x, FvImage picture, FvTones tones);
+FvImage fv_lab_colors(FvExec *x, FvImage image, FvTones tones);
 
 /* A row with a pixel for each label under `bound`: the mean x, y and colors of its region, or NaN.
  * `areas` is NULL, or gets a row of F64. */

@@ -25,7 +25,7 @@ static const FvParam params[] = {
                "About how many regions to start from"),
     FV_COMPACTNESS(Segment),
     FV_OPTIONAL_IMAGE(Segment, image, FV_PLAIN,
-                      "Where the input is labels: the picture that gives their colors"),
+                      "Where the input is labels: the image that gives their colors"),
 };
 
 static bool check(const void *args, FvError *error)
@@ -67,7 +67,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     }
     if (!fv_given(a->image) || a->image.kind == FV_LABELS)
         fv_fail_parameter(x->error, FV_UNUSABLE, "image",
-                          "segment needs colors for these labels. Send the picture as a part, and "
+                          "segment needs colors for these labels. Send the image as a part, and "
                           "name it: segment:image=PART.");
     if (fv_failed(x->error) || !fv_check_size(x, in, a->image, "image"))
         return in;

@@ -89,15 +89,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_superpixels = {
     .name = "superpixels",
-    .summary =
-        "Divides the picture into small connected regions of like color (SLIC), labeled from "
-        "1, and reports their count",
+    .summary = "Divides the image into small connected regions of like color (SLIC), labeled from "
+               "1, and reports their count",
     FV_PARAMS(FvSlic, params),
     FV_EXAMPLES("superpixels", "superpixels:count=100,compactness=20"),
     .needs_white = true,
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .gives = FV_GIVES_IMAGE,
     .run = run,

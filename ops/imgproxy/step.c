@@ -266,7 +266,7 @@ const FvOpDef fv_op_imgproxy = {
     FV_PARAMS(FvImgproxyStep, params),
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .resampling = resampling,
     .overlay_share = overlay_share,
     .run = run,

@@ -98,6 +98,6 @@ const FvOpDef fv_op_placeholder = {
     .measures = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .scale = FV_WANTS_UNIT,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .run = run,
 };

@@ -50,7 +50,7 @@ static const double *two_values(FvExec *x, FvImage src)
 }
 
 /* In a mask, a value spreads to all that lies within the radius of it. A mirrored or repeated
- * border holds nothing nearer than the picture does. */
+ * border holds nothing nearer than the image does. */
 static FvImage disk(const Filter *s, FvImage dst, FvImage src, int radius)
 {
     FvExec *x = s->x;

@@ -110,7 +110,7 @@ const FvOpDef fv_op_thin = {
     FV_EXAMPLES("threshold/thin", "threshold/thin:iterations=2"),
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .gives = FV_GIVES_IMAGE,
     .run = run_thin,
 };

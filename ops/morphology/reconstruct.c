@@ -15,13 +15,12 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Reconstruct, seed, FV_OPERAND,
-                      "What spreads, of the same size. Without it or height, the picture's rim"),
+                      "What spreads, of the same size. Without it or height, the image's rim"),
     FV_OPTIONAL_REAL(Reconstruct, height, 0, FV_MAX_VALUE,
-                     "In place of a seed: the picture less this, which cuts so much off each peak. "
+                     "In place of a seed: the image less this, which cuts so much off each peak. "
                      "In an erosion, plus this"),
-    FV_CHOICE(
-        Reconstruct, method, DILATION, methods,
-        "dilation spreads what is bright under the picture, and erosion what is dark over it"),
+    FV_CHOICE(Reconstruct, method, DILATION, methods,
+              "dilation spreads what is bright under the image, and erosion what is dark over it"),
     FV_CONNECTIVITY(Reconstruct, FV_EIGHT),
 };
 
@@ -67,7 +66,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 const FvOpDef fv_op_reconstruct = {
     .name = "reconstruct",
     .summary =
-        "Morphological reconstruction: spreads a seed as far as the picture lets it, each color on "
+        "Morphological reconstruction: spreads a seed as far as the image lets it, each color on "
         "its own. It keeps the shapes that a seed touches, levels peaks (h-maxima), or fills pits",
     FV_PARAMS(Reconstruct, params),
     FV_EXAMPLES("reconstruct:height=0.2", "reconstruct:method=erosion",

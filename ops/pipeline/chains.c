@@ -1,5 +1,5 @@
 /* Runs a plan. An image is held once for each chain that will take it, and each lets go when it has
- * read it for the last time. The holds are on memory, so a crop keeps the picture that it views. */
+ * read it for the last time. The holds are on memory, so a crop keeps the image that it views. */
 #include "ops/pipeline/chains.h"
 
 #include "core/arena.h"
@@ -61,7 +61,7 @@ static bool meaning_matters(const FvPlan *plan, const FvPlanRun *run)
 
 static void settle_meaning(FvExec *x, FvDescribedImage *value)
 {
-    if (value->description.meaning != FV_UNTOLD || fv_is_spectrum(value->image))
+    if (value->description.meaning != FV_UNDETERMINED || fv_is_spectrum(value->image))
         return;
     if (fv_is_image_range(x, fv_range(x, fv_colors(value->image)), fv_white(&value->description)))
         value->description.meaning = FV_INTENSITY;

@@ -6,7 +6,7 @@
 static bool has_colors(FvImage image, const FvDescription *description)
 {
     int colors = fv_color_count(image);
-    return image.kind == FV_PICTURE && description->meaning != FV_QUANTITY &&
+    return image.kind == FV_IMAGE_2D && description->meaning != FV_QUANTITY &&
            (colors == 1 || colors == 3);
 }
 
@@ -18,7 +18,8 @@ static bool is_tagged(FvFlow *flow)
 static bool has_spares(FvFlow *flow)
 {
     FvImage shape = *fv_flow_shape(flow);
-    return flow->x->description.has_spares && shape.kind == FV_PICTURE && fv_color_count(shape) > 3;
+    return flow->x->description.has_spares && shape.kind == FV_IMAGE_2D &&
+           fv_color_count(shape) > 3;
 }
 
 void fv_drop_spares(FvFlow *flow)
@@ -91,7 +92,7 @@ static bool ends_in_bytes(const FvPipeline *pipeline, int index, const FvRun *ru
     for (int i = index; i < pipeline->length; i++)
         if (pipeline->steps[i].op->recolors || pipeline->steps[i].op->measures)
             return false;
-    bool is_image = run->delivery.color_tags || run->delivery.form == FV_DELIVER_PICTURE;
+    bool is_image = run->delivery.color_tags || run->delivery.form == FV_DELIVER_IMAGE;
     return !run->is_intermediate && is_image && run->delivery.type == FV_U8;
 }
 

@@ -52,13 +52,13 @@ static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
 static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
 {
     FvImage shape = *fv_flow_shape(flow);
-    if (shape.kind != FV_PICTURE)
+    if (shape.kind != FV_IMAGE_2D)
         flow->x->description.color = NULL;
     if (fv_is_spectrum(shape))
         return pack(flow, FV_C64);
     /* An int32 file that was only moved keeps the digits that float32 lacks. */
     bool is_int32 = !flow->program && shape.type == FV_I32 && shape.channels == 1;
-    if (is_int32 && shape.kind == FV_PICTURE && delivery.type == FV_F32)
+    if (is_int32 && shape.kind == FV_IMAGE_2D && delivery.type == FV_F32)
         shape.kind = flow->image.kind = FV_LABELS;
     if (shape.kind == FV_LABELS)
         return pack(flow, FV_I32);
@@ -87,12 +87,12 @@ static FvImage deliver_label_numbers(FvFlow *flow)
 {
     fv_flow_defer(flow);
     flow->pixel = fv_stretch(flow->program, flow->pixel, 0, UINT16_MAX);
-    flow->pixel.shape.kind = FV_PICTURE;
+    flow->pixel.shape.kind = FV_IMAGE_2D;
     flow->x->description.color = NULL;
     return pack(flow, FV_U16);
 }
 
-static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
+static FvImage deliver_image(FvFlow *flow, FvDelivery delivery)
 {
     if (keeps_label_numbers(flow, delivery))
         return deliver_label_numbers(flow);
@@ -100,7 +100,7 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
     FvImage shape = *fv_flow_shape(flow);
     if (shape.channels > 4) {
         fv_fail_parameter(flow->x->error, FV_UNUSABLE, "format",
-                          "The result has %d channels, and a picture holds at most 4. Ask for "
+                          "The result has %d channels, and an image holds at most 4. Ask for "
                           "format=npy, or end with the step gray.",
                           shape.channels);
         return shape;
@@ -119,12 +119,12 @@ static FvImage deliver_picture(FvFlow *flow, FvDelivery delivery)
         fv_draw_spectrum(flow);
     else if (shape.kind == FV_KERNEL)
         fv_draw_kernel(flow);
-    if (shape.kind != FV_PICTURE)
+    if (shape.kind != FV_IMAGE_2D)
         flow->x->description.color = NULL;
     if (shape.kind == FV_LABELS || shape.kind == FV_KERNEL || fv_is_spectrum(shape))
         fv_describe_image(&flow->x->description);
 
-    fv_flow_shape(flow)->kind = FV_PICTURE;
+    fv_flow_shape(flow)->kind = FV_IMAGE_2D;
     if (shape.kind == FV_KERNEL)
         delivery.type = delivery.kernel_type;
     return deliver_samples(flow, delivery);
@@ -153,8 +153,8 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
     bool has_columns = description->has_columns && fv_has_columns(flow->x, shape);
     if (delivery.charts && ((has_columns && !description->full_scale) || fv_needs_chart(shape)))
         return deliver_chart(flow);
-    if (delivery.form == FV_DELIVER_PICTURE)
-        return deliver_picture(flow, delivery);
+    if (delivery.form == FV_DELIVER_IMAGE)
+        return deliver_image(flow, delivery);
     if (delivery.form == FV_DELIVER_NUMBERS || fv_is_signal_or_its_spectrum(shape))
         return deliver_numbers(flow, delivery);
     if (has_columns) { /* findings come with a signal's values */

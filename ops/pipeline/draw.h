@@ -1,4 +1,4 @@
-/* Pictures of what is not a picture. Each replaces the flow's image, and leaves its last
+/* Images of what is not an image. Each replaces the flow's image, and leaves its last
  * arithmetic pending, to run in one pass with the conversion for the encoder. */
 #pragma once
 

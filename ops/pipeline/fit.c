@@ -19,7 +19,7 @@ static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
     FvRange range = fv_range(flow->x, fv_visible_colors(p, fv_load(p, flow->image)));
     fv_scope_end(flow->x, scope);
     FvDescription *description = &flow->x->description;
-    if (description->meaning == FV_UNTOLD)
+    if (description->meaning == FV_UNDETERMINED)
         description->meaning =
             fv_is_image_range(flow->x, range, fv_white(description)) ? FV_INTENSITY : FV_QUANTITY;
     if (shared && fv_is_live(flow->x)) {

@@ -60,7 +60,7 @@ static void take_on_units(FvDescription *result, const FvDescription *part, FvRo
                           FvScaleNeed need)
 {
     if (part->meaning != FV_INTENSITY && result->meaning == FV_INTENSITY)
-        result->meaning = FV_UNTOLD;
+        result->meaning = FV_UNDETERMINED;
     if (role == FV_OPERAND && need == FV_WANTS_COUNTS && part->wants_counts &&
         !result->wants_counts) {
         result->full_scale = part->full_scale;
@@ -143,14 +143,14 @@ static bool admit(FvExec *x, const FvOpDef *op, FvImage *shape)
     if (op->takes != FV_TAKES_SPECTRA && fv_is_spectrum(*shape))
         return fv_fail(error, FV_UNUSABLE, "%s cannot work on a spectrum. Put ifft before it.",
                        op->name);
-    if (op->takes == FV_TAKES_PICTURES && shape->kind == FV_SIGNAL)
+    if (op->takes == FV_TAKES_IMAGES && shape->kind == FV_SIGNAL)
         return fv_fail(error, FV_UNUSABLE,
-                       "%s needs a picture, and this is a signal. Send an array of two or three "
+                       "%s needs an image, and this is a signal. Send an array of two or three "
                        "dimensions.",
                        op->name);
     if ((op->takes != FV_TAKES_LABELS && shape->kind == FV_LABELS) ||
         shape->kind == FV_SPECTROGRAM) {
-        shape->kind = FV_PICTURE;
+        shape->kind = FV_IMAGE_2D;
         fv_describe_quantity(&x->description);
     }
     return true;

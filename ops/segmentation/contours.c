@@ -3,7 +3,7 @@
 #include "ops/common/range.h"
 #include "ops/segmentation/simplify.h"
 
-/* Each request is granted the memory for its limit, so by default that follows the picture. */
+/* Each request is granted the memory for its limit, so by default that follows the image. */
 enum { USUAL_LIMIT = 250000, PIXELS_A_POINT = 4, GREATEST_LIMIT = 1 << 26 };
 
 typedef struct {
@@ -94,7 +94,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (counts && counts[FV_CONTOUR_CRACKS] > limit)
         fv_fail_parameter(x->error, FV_UNUSABLE, "limit",
                           "The outlines run along %.0f pixel sides, and limit is %d. Raise it, or "
-                          "smooth the picture first, as with gaussian or despeckle.",
+                          "smooth the image first, as with gaussian or despeckle.",
                           counts[FV_CONTOUR_CRACKS], limit);
     if (counts) {
         polygons = fv_window(polygons, 0, 0, (int)counts[FV_CONTOUR_POLYGONS], 1);

@@ -2,7 +2,7 @@
 #include "ops/common/labels.h"
 #include "ops/op.h"
 
-/* Each request is granted the memory for its limit, so by default that follows the picture. */
+/* Each request is granted the memory for its limit, so by default that follows the image. */
 enum { USUAL_LIMIT = 250000, PIXELS_A_LABEL = 16, GREATEST_LIMIT = 1 << 24 };
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Regions, intensity, FV_OPERAND,
-                      "A picture of the same size, whose luma gives each region a mean"),
+                      "An image of the same size, whose luma gives each region a mean"),
     FV_OPTIONAL_INTEGER(Regions, limit, 1, GREATEST_LIMIT,
                         "The highest label. Without it, 250,000 or a sixteenth of the pixels, "
                         "whichever is more"),

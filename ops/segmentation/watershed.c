@@ -1,4 +1,4 @@
-/* Watersheds: of a picture from markers or from its own minima, and of a mask's distances. */
+/* Watersheds: of an image from markers or from its own minima, and of a mask's distances. */
 #include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
@@ -77,7 +77,7 @@ typedef struct {
 static const FvParam watershed_params[] = {
     FV_OPTIONAL_IMAGE(Watershed, markers, FV_PLAIN,
                       "Where the water begins: labels, or grays that stand for their numbers. In a "
-                      "mask or a color picture, each connected mark gets its own number. Without "
+                      "mask or a color image, each connected mark gets its own number. Without "
                       "it, the luma's regional minima"),
     FV_OPTIONAL_IMAGE(Watershed, mask, FV_PLAIN,
                       "Where this is 0, no water goes and the label is 0"),

@@ -7,7 +7,7 @@ const char *const fv_axis_names[] = {"x", "y", NULL};
 bool fv_has_columns(FvExec *x, FvImage in)
 {
     FvDescription *description = &x->description;
-    bool is_narrow = description->is_array && in.kind == FV_PICTURE && in.channels == 1 &&
+    bool is_narrow = description->is_array && in.kind == FV_IMAGE_2D && in.channels == 1 &&
                      in.width <= FV_MAX_CHANNELS;
     bool is_long = in.width == 1 ? in.height > 1 : in.height >= LEAST_ROWS_PER_COLUMN * in.width;
     description->has_columns = is_narrow && (is_long || description->has_columns);

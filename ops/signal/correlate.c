@@ -46,14 +46,14 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
     }
     if (shape.height > 1)
-        shape.kind = FV_PICTURE;
+        shape.kind = FV_IMAGE_2D;
     return fv_correlate_by_fft(x, fv_result(x, shape), src, other, overhang(a->mode, other.width),
                                overhang(a->mode, other.height), FV_BORDER_ZERO);
 }
 
 const FvOpDef fv_op_correlate = {
     .name = "correlate",
-    .summary = "Gives the cross-correlation of the luma with that of another signal or picture",
+    .summary = "Gives the cross-correlation of the luma with that of another signal or image",
     FV_PARAMS(Correlate, params),
     FV_EXAMPLES("correlate:other=image,mode=same/normalize"),
     .recolors = true,

@@ -1,4 +1,4 @@
-/* A signal's peaks as scipy.signal.find_peaks has them, and a picture's local maxima. Only the list
+/* A signal's peaks as scipy.signal.find_peaks has them, and an image's local maxima. Only the list
  * of those that are high enough comes to the host. */
 #include "ops/common/images.h"
 #include "ops/common/range.h"
@@ -6,7 +6,7 @@
 #include "ops/op.h"
 #include "ops/signal/axis.h"
 
-enum { MOST_CANDIDATES = 1 << 22, MOST_PICTURE_DISTANCE = 500 };
+enum { MOST_CANDIDATES = 1 << 22, MOST_IMAGE_DISTANCE = 500 };
 enum { HEIGHT = FV_POINT_VALUES, PROMINENCE, LIST_ROWS };
 #define OTHER_WAYS ", prominence, distance or limit"
 
@@ -18,12 +18,11 @@ typedef struct {
 static const FvParam params[] = {
     FV_OPTIONAL_REAL(Peaks, height, -FV_MAX_VALUE, FV_MAX_VALUE, "The least value of a peak"),
     FV_REAL(Peaks, prominence, 0, 0, FV_MAX_VALUE,
-            "Its least rise above the deepest dip on the way to higher ground; in a picture, above "
+            "Its least rise above the deepest dip on the way to higher ground; in an image, above "
             "the lowest pixel within distance"),
-    FV_INTEGER(
-        Peaks, distance, 1, 1, FV_MAX_SIDE,
-        "Of two peaks that are nearer than this, the lower goes; in a picture, the radius of "
-        "the square in which a peak is highest (to 500)"),
+    FV_INTEGER(Peaks, distance, 1, 1, FV_MAX_SIDE,
+               "Of two peaks that are nearer than this, the lower goes; in an image, the radius of "
+               "the square in which a peak is highest (to 500)"),
     FV_INTEGER(Peaks, limit, 100000, 1, MOST_CANDIDATES, "More peaks than this are an error"),
 };
 
@@ -33,10 +32,10 @@ static const FvField channel_fields[] = {{"x", FV_FOUND_INTEGER, 1},
                                          {"channel", FV_FOUND_INTEGER, 1},
                                          {"height", FV_FOUND_REAL, 1},
                                          {"prominence", FV_FOUND_REAL, 1}};
-static const FvField picture_fields[] = {{"x", FV_FOUND_INTEGER, 1},
-                                         {"y", FV_FOUND_INTEGER, 1},
-                                         {"height", FV_FOUND_REAL, 1},
-                                         {"prominence", FV_FOUND_REAL, 1}};
+static const FvField image_fields[] = {{"x", FV_FOUND_INTEGER, 1},
+                                       {"y", FV_FOUND_INTEGER, 1},
+                                       {"height", FV_FOUND_REAL, 1},
+                                       {"prominence", FV_FOUND_REAL, 1}};
 
 /* Two channels: the luma, and its prominence, which is 0 but at a peak. */
 static FvImage with_prominence(FvExec *x, FvImage in, int distance)
@@ -173,9 +172,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     const Peaks *a = args;
     FvImage src = fv_as_signal(x, in);
     bool has_y = src.height > 1;
-    if (has_y && a->distance > MOST_PICTURE_DISTANCE) {
+    if (has_y && a->distance > MOST_IMAGE_DISTANCE) {
         fv_fail_parameter(x->error, FV_UNUSABLE, "distance", "In an image, distance is at most %d.",
-                          MOST_PICTURE_DISTANCE);
+                          MOST_IMAGE_DISTANCE);
         return in;
     }
     fv_check_level(x, in, "height", a->height);
@@ -191,7 +190,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (fv_failed(x->error))
         return in;
 
-    const FvField *fields = has_y ? picture_fields : channels > 1 ? channel_fields : signal_fields;
+    const FvField *fields = has_y ? image_fields : channels > 1 ? channel_fields : signal_fields;
     fv_report_value(x, "count", FV_FOUND_INTEGER, count);
     double *record = fv_report_records(x, "peaks", fields,
                                        FV_COUNT(signal_fields) + (has_y || channels > 1), count);

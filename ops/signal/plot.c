@@ -12,7 +12,7 @@ static const FvParam params[] = {
     FV_INTEGER(Plot, height, FV_CHART_HEIGHT, 120, 4096, "Likewise"),
     FV_OPTIONAL_REAL(Plot, rate, 1e-9, 1e15, "Samples a second, for axes in seconds and hertz"),
     FV_OPTIONAL_INTEGER(Plot, row, 0, FV_MAX_SIDE,
-                        "Which row of a picture to draw; without it, the middle one"),
+                        "Which row of an image to draw; without it, the middle one"),
 };
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -23,7 +23,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     int row = fv_given(a->row) ? a->row : in.height / 2;
     if (in.kind == FV_SPECTRUM)
         fv_fail(x->error, FV_UNUSABLE,
-                "plot cannot draw a picture's spectrum. Ask for format=png without it.");
+                "plot cannot draw an image's spectrum. Ask for format=png without it.");
     else if (row >= in.height)
         fv_fail_parameter(x->error, FV_UNUSABLE, "row", "row is %d, and the last one is %d.", row,
                           in.height - 1);
@@ -38,9 +38,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 
 const FvOpDef fv_op_plot = {
     .name = "plot",
-    .summary =
-        "Draws a signal, its spectrum, a spectrogram or one row of a picture as a chart with "
-        "axes, as format=png does at the default size",
+    .summary = "Draws a signal, its spectrum, a spectrogram or one row of an image as a chart with "
+               "axes, as format=png does at the default size",
     FV_PARAMS(Plot, params),
     FV_EXAMPLES("plot:width=480,height=240"),
     .draws = true,

@@ -25,7 +25,7 @@ static const FvParam params[] = {
     FV_FLAG(Spectrogram, detrend, true, "Take each frame's mean away first"),
 };
 
-/* A picture's rows, end to end. */
+/* An image's rows, end to end. */
 static FvImage samples_of(FvExec *x, FvImage in)
 {
     FvImage luma = fv_luma_image(x, in);
@@ -104,8 +104,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 const FvOpDef fv_op_spectrogram = {
     .name = "spectrogram",
     .summary = "Gives the power density of the short-time Fourier transform (STFT), with a column "
-               "for each frame and a row for each frequency from 0; as a picture, a chart in "
-               "decibels. A picture's rows count as one signal",
+               "for each frame and a row for each frequency from 0; as an image, a chart in "
+               "decibels. An image's rows count as one signal",
     FV_PARAMS(Spectrogram, params),
     FV_EXAMPLES("spectrogram:length=512,rate=8000"),
     .recolors = true,

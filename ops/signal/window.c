@@ -43,7 +43,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 const FvOpDef fv_op_window = {
     .name = "window",
     .summary = "Tapers toward the ends with a Hann, Hamming or Blackman window, along both axes of "
-               "a picture, so that fft leaks less",
+               "an image, so that fft leaks less",
     FV_PARAMS(Window, params),
     FV_EXAMPLES("gray/window/fft", "window:shape=hamming"),
     .pointwise = pointwise,

@@ -32,7 +32,7 @@ static bool check_bound(FvList list, const char *name, FvImage in, FvError *erro
 {
     return list.count <= 1 || list.count == fv_color_count(in) ||
            fv_fail_parameter(error, FV_UNUSABLE, name,
-                             "%s lists %d numbers, and the picture has %d colors. Give one, or one "
+                             "%s lists %d numbers, and the image has %d colors. Give one, or one "
                              "for each color.",
                              name, list.count, fv_color_count(in));
 }

@@ -1,5 +1,5 @@
 /* Contrast-limited adaptive histogram equalization, with OpenCV's grid and its way of sharing out
- * what is clipped. A color picture's value (of HSV) is equalized, as in scikit-image. */
+ * what is clipped. A color image's value (of HSV) is equalized, as in scikit-image. */
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/common/table.h"
@@ -15,7 +15,7 @@ static const FvParam params[] = {
             "The most by which contrast grows: a bin's limit, as a multiple of the mean bin"),
     FV_INTEGER(Clahe, tiles, 8, 1, FV_MAX_CLAHE_CELLS, "How many tiles lie along each side"),
     FV_INTEGER(Clahe, bins, 256, 2, FV_MAX_CLAHE_BINS,
-               "How many levels from 0 to 1 are told apart; normalize a dim picture first"),
+               "How many levels from 0 to 1 are told apart; normalize a dim image first"),
 };
 
 /* Unless the tiles fit both sides exactly, each side is continued past its next multiple. */
@@ -115,7 +115,7 @@ const FvOpDef fv_op_clahe = {
     FV_PARAMS(Clahe, params),
     FV_EXAMPLES("clahe", "gray/clahe:clip=4,tiles=4"),
     .needs_white = true,
-    .takes = FV_TAKES_PICTURES,
+    .takes = FV_TAKES_IMAGES,
     .scale = FV_WANTS_UNIT,
     .run = run,
 };

@@ -104,7 +104,7 @@ typedef struct {
 } Histmatch;
 
 static const FvParam histmatch_params[] = {
-    FV_IMAGE(Histmatch, reference, FV_SHOWN, "The picture whose tones to take on, of any size"),
+    FV_IMAGE(Histmatch, reference, FV_SHOWN, "The image whose tones to take on, of any size"),
 };
 
 static FvImage run_histmatch(FvExec *x, FvImage in, const void *args)

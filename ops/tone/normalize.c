@@ -46,7 +46,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
     fv_report_value(x, "low", FV_FOUND_REAL, low);
     fv_report_value(x, "high", FV_FOUND_REAL, high);
 
-    /* A flat picture has no range to stretch. */
+    /* A flat image has no range to stretch. */
     return low < high ? fv_stretch(p, pixel, low, high) : fv_stretch(p, pixel, 0, white);
 }
 

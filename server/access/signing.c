@@ -152,7 +152,7 @@ FvClient *fv_signature_check(const FvSigner *signer, FvClients *clients, const c
 {
     const char *end = strrchr(target, '&');
     if (!end || strncmp(end, SIGNATURE, strlen(SIGNATURE)) != 0 ||
-        !fv_is_hex(end + strlen(SIGNATURE)))
+        !fv_is_id(end + strlen(SIGNATURE)))
         return NULL;
     Claim claim = {.of_target = digest_target(signer, target, end - target)};
     memcpy(claim.signature.text, end + strlen(SIGNATURE), FV_HEX_LENGTH);

@@ -60,7 +60,7 @@ FvHex fv_hex_copy(const char *text)
     return hex;
 }
 
-bool fv_is_hex(const char *text)
+bool fv_is_id(const char *text)
 {
     return strspn(text, "0123456789abcdef") == FV_HEX_LENGTH && !text[FV_HEX_LENGTH];
 }

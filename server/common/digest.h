@@ -24,7 +24,7 @@ FvHex fv_digest_hex(const FvDigest *digest);
 FvHex fv_sha256_hex(FvBytes bytes);
 FvHex fv_random_hex(void);
 FvHex fv_hex_copy(const char *text); /* NULL counts as empty */
-bool fv_is_hex(const char *text);
+bool fv_is_id(const char *text);
 
 /* Takes as long wherever they differ. */
 bool fv_same_secret(const FvHex *a, const FvHex *b);

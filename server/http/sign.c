@@ -34,7 +34,7 @@ static bool check_rest(FvRequest *request, char *rest)
     MHD_http_unescape(steps);
     const char *id = strsep(&steps, "/");
     FvQuery query = {0};
-    if (!fv_is_hex(id))
+    if (!fv_is_id(id))
         return fv_fail_parameter(&request->error, FV_BAD_REQUEST, "url",
                                  "'%.64s' is not an id, which has %d hexadecimal digits.", id,
                                  FV_HEX_LENGTH);
@@ -91,7 +91,7 @@ static void keep_images(FvRequest *request)
     const FvPlan *plan = request->job.spec.plan;
     keep_image(request, request->item.key.id.text);
     for (int i = 1; plan && i < fv_plan_part_count(plan) && !fv_failed(&request->error); i++)
-        if (fv_is_hex(fv_plan_part_name(plan, i)))
+        if (fv_is_id(fv_plan_part_name(plan, i)))
             keep_image(request, fv_plan_part_name(plan, i));
 }
 

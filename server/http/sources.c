@@ -73,7 +73,7 @@ static bool add_parts(FvRequest *request)
         const char *name = fv_plan_part_name(job->spec.plan, i);
         if (*name == '@' && !add_named_original(request, i, name + 1))
             return false;
-        if (store && fv_is_hex(name) && !fv_fetches_add(job, i, fv_store_origin(store), name))
+        if (store && fv_is_id(name) && !fv_fetches_add(job, i, fv_store_origin(store), name))
             return false;
     }
     return true;

@@ -20,7 +20,7 @@ bool fv_name_item(FvRequest *request, FvItemKind kind)
     size_t length = strcspn(request->rest, "/");
     memcpy(key->id.text, request->rest, length == FV_HEX_LENGTH ? length : 0);
     return fv_needs_store(request) &&
-           (fv_is_hex(key->id.text) ||
+           (fv_is_id(key->id.text) ||
             fv_fail(&request->error, FV_NOT_FOUND,
                     "'%.*s' is not an id, which has %d hexadecimal digits.",
                     (int)FV_MIN(length, 64), request->rest, FV_HEX_LENGTH));

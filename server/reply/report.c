@@ -72,7 +72,7 @@ static char *print_notes(char *to, FvFileNotes notes)
     }
     if (notes.quality)
         to += sprintf(to, ",\"quality\":%d", notes.quality);
-    if (notes.has_alpha != FV_UNSAID)
+    if (notes.has_alpha != FV_UNSPECIFIED)
         to += sprintf(to, ",\"has_alpha\":%s", notes.has_alpha == FV_YES ? "true" : "false");
     return notes.warning ? to + sprintf(to, ",\"warning\":\"%s\"", notes.warning) : to;
 }

@@ -129,7 +129,7 @@ static FvWeightUse weight_use(const FvGraphRequest *request)
 
 static FvYesNo yes_or_no(int choice)
 {
-    return choice == FV_ABSENT ? FV_UNSAID : choice ? FV_YES : FV_NO;
+    return choice == FV_ABSENT ? FV_UNSPECIFIED : choice ? FV_YES : FV_NO;
 }
 
 bool fv_graph_request_parse(FvGraphRequest *request, const char *algorithm, const FvQuery *query,

@@ -216,7 +216,7 @@ static bool read_chains(Reader *reader, json_t *chains, const char *what, int mo
 static bool read_image(const Reader *reader, json_t *id, bool is_form)
 {
     const char *text = json_string_value(id);
-    if (text && fv_is_hex(text))
+    if (text && fv_is_id(text))
         memcpy(reader->spec->stored.text, text, FV_HEX_LENGTH);
     else if (id || !is_form)
         return fv_fail_parameter(reader->error, FV_BAD_REQUEST, "image",

@@ -29,7 +29,7 @@ static bool refuse(FvError *error, FvOption option, const char *expected, const 
 static bool parse_yes_no(FvOption option, const char *text, FvYesNo *value, FvError *error)
 {
     *value = (FvYesNo)(FV_NO + fv_find_name(truths, text));
-    return *value != FV_UNSAID || refuse(error, option, "true or false", text);
+    return *value != FV_UNSPECIFIED || refuse(error, option, "true or false", text);
 }
 
 static bool parse_integer(const char *text, long min, long max, int *value)

@@ -1,4 +1,4 @@
-/* The stages of a job that runs steps on a picture. With page=all it goes through decoding,
+/* The stages of a job that runs steps on an image. With page=all it goes through decoding,
  * computing and encoding once for each page, so that it holds one page at a time. */
 #include "core/clock.h"
 #include "server/request/json_pipeline.h"

@@ -84,7 +84,7 @@ static void find_part(FvJob *job, const FvForm *form, int index)
     const FvPart *part = fv_form_find(form, name);
     if (part)
         input->file = part->content;
-    else if (job->context->store && fv_is_hex(name) && !fv_fetches_find(job, index))
+    else if (job->context->store && fv_is_id(name) && !fv_fetches_find(job, index))
         find_stored(job, index, name);
 }
 
@@ -114,7 +114,7 @@ static bool uses_cache(const FvJob *job)
     bool is_quick = job->header.format == FV_FORMAT_JPEG || job->header.format == FV_FORMAT_PNG;
     return fv_fetches_find(job, 0) && (spec->stored.text[0] || !is_quick) &&
            !spec->read.all_pages && !job->inputs->reduction.is_redrawn && !spec->read.column[0] &&
-           !spec->read.decimal && spec->read.has_header == FV_UNSAID &&
+           !spec->read.decimal && spec->read.has_header == FV_UNSPECIFIED &&
            !spec->read.ignores_orientation;
 }
 

@@ -49,7 +49,7 @@ struct FvOutputs {
 static bool gives_peaks(const FvPlan *plan, const FvLineage *lineage)
 {
     for (int i = lineage->length - 1; i >= 0; i--) {
-        FvYield gives = fv_plan_op(plan, lineage->steps[i])->gives;
+        FvResultKind gives = fv_plan_op(plan, lineage->steps[i])->gives;
         if (gives == FV_GIVES_PEAKS || gives == FV_GIVES_IMAGE)
             return gives == FV_GIVES_PEAKS;
     }
@@ -172,7 +172,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     Output *output = &job->outputs->items[index];
     output->result = fv_interleaved(result, NULL);
     if (output->output_options.omits_values || output->output_options.form != FV_REPLY_JSON)
-        output->result.kind = FV_PICTURE;
+        output->result.kind = FV_IMAGE_2D;
     if (x->stream && job->outputs->is_measuring)
         return;
     if (output->sink) {

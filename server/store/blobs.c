@@ -97,7 +97,7 @@ void fv_blobs_sweep(int folder, bool (*is_wanted)(const char *name, void *contex
     int count = scandirat(folder, ".", &entries, NULL, NULL);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (fv_is_hex(name) && !is_wanted(name, context))
+        if (fv_is_id(name) && !is_wanted(name, context))
             fv_blob_remove(folder, name);
         free(entries[i]);
     }

@@ -21,7 +21,7 @@ DOCS = ROOT / "docs"
 
 def test_a_shops_pictures(run_commands, tmp_path):
     scenes.write_product(tmp_path)
-    run_commands("recipes.md", "A shop's product pictures")
+    run_commands("recipes.md", "A shop's product images")
     zoom, tile, thumb, banner = (
         Image.open(tmp_path / name)
         for name in ("zoom.webp", "tile.webp", "thumb.jpg", "banner.jpg")

@@ -168,7 +168,7 @@ def test_takes_signals_many_channels_and_gaps(fovea, method):
         (np.array([[1, np.nan, 1]]), "NaN"),
         (np.array([[1, np.inf, 1]]), "infinity"),
         (np.array([[1, -2, 1]]), "sums to zero"),
-        (np.ones((3, 161)), "larger than the picture"),
+        (np.ones((3, 161)), "larger than the image"),
     ],
 )
 def test_refuses_what_is_no_psf(fovea, psf, cause):
@@ -183,7 +183,7 @@ def test_refuses_what_is_no_psf(fovea, psf, cause):
         (400, "deconvolve", "needs a PSF"),
         (400, "deconvolve:model=disk,sigma=2", "model=gaussian"),
         (400, "deconvolve:radius=2,method=lucy,weight=1", "no weight"),
-        (422, "deconvolve:radius=100", "larger than the picture"),
+        (422, "deconvolve:radius=100", "larger than the image"),
     ],
 )
 def test_refuses_parameters_that_do_not_fit(fovea, status, steps, cause):

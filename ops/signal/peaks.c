@@ -158,7 +158,7 @@ static Found find(FvExec *x, FvImage in, const Peaks *a)
 /* Returns where the next record begins. `channel` takes the place of y, unless it is negative. */
 static double *write_records(double *record, Found found, bool has_y, int channel)
 {
-    for (int i = 0; found.list.rows && record && i < found.list.count; i++)
+    for (int i = 0; found.list.rows && found.kept && record && i < found.list.count; i++)
         for (int row = 0; found.kept[i] && row < LIST_ROWS; row++)
             if (row != FV_POINT_Y || has_y)
                 *record++ = row_of(found.list, row)[i];

@@ -13,7 +13,7 @@ void __wrap_fv_job_encode(FvJob *job);
 void __wrap_fv_job_encode(FvJob *job)
 {
     int quality = job->spec.outputs[0].write.quality;
-    if (quality < 20) {
+    if (quality > 0 && quality < 20) { /* 0 is the format's default */
         char gate[PATH_MAX];
         snprintf(gate, sizeof gate, "%s/%d", getenv("GATES"), quality);
         fprintf(stderr, "gated: %d\n", quality);

@@ -34,7 +34,7 @@ endif()
 # The manual's list of settings is the daemon's own: each line of --help that begins with a flag.
 execute_process(COMMAND "${daemon}" --help OUTPUT_VARIABLE help ERROR_QUIET)
 string(REGEX MATCH "\n  --.*" settings "${help}")
-string(REGEX REPLACE "\n  (--[a-z-]+) ?([^ \n]*)  +" "\n.TP\n\\\\fB\\1\\\\fR \\2\n" settings "${settings}")
+string(REGEX REPLACE "\n  (--[a-z0-9-]+) ?([^ \n]*)  +" "\n.TP\n\\\\fB\\1\\\\fR \\2\n" settings "${settings}")
 string(REGEX REPLACE " +\n" "\n" settings "${settings}")
 string(REPLACE "-" "\\-" settings "${settings}")
 string(STRIP "${settings}" settings)

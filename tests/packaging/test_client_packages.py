@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -60,8 +61,26 @@ def follow(fovea, clone, venv, tmp_path):
 
 
 def test_every_example_is_run():
-    tested = ["The command", "C", "Python", "Java", "Octave and MATLAB"]
+    tested = ["The command", "C", "Python", "Java", "Octave and MATLAB", "JavaScript"]
     assert [section for section in SECTIONS if blocks(section)] == tested
+
+
+def test_javascript(tmp_path):
+    shutil.copytree(ROOT / "clients/javascript", tmp_path / "node_modules/fovea")
+    (tmp_path / "package.json").write_text('{"dependencies": {"fovea": "*"}}')
+    (_, page), (_, loader) = blocks("JavaScript")
+    (tmp_path / "loader.mjs").write_text(loader)
+    (tmp_path / "main.mjs").write_text(
+        f'import loader from "./loader.mjs";\n{page}'
+        'console.log(img);\nconsole.log(loader({ src: "/hat.heic", width: 640 }));\n'
+    )
+    env = {"DENO_NO_UPDATE_CHECK": 1, "DENO_DIR": tmp_path / "deno", "FOVEA_KEY": "k" * 32}
+    deno = sys.executable, "-m", "deno", "run", "--quiet", "--no-remote", "--allow-env"
+    img, url = execute(*deno, "main.mjs", env=env, cwd=tmp_path).stdout.decode().splitlines()
+    original = "https://img.example/v1/sources/shop/hat.heic"
+    widths = re.findall(rf"{original}\?\S*width=(\d+)\S*signature=\S+ \1w", img)
+    assert widths == ["320", "640", "1280"]
+    assert url == f"{original}?format=auto&preset=w640"
 
 
 def test_the_command_and_the_library_without_the_daemon(follow, clone, tmp_path):

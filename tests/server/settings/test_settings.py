@@ -131,10 +131,10 @@ def test_version():
 
 def test_the_sample_file_and_the_manual_agree_with_help(start_daemon, tmp_path):
     listed = run_fovead("--help").stdout
-    names = set(re.findall(r"^  --([a-z-]+) ", listed, re.M)) - {"config"}
-    defaults = dict(re.findall(r"^  --([a-z-]+) .* \((\S+)\)$", listed, re.M))
+    names = set(re.findall(r"^  --([a-z0-9-]+) ", listed, re.M)) - {"config"}
+    defaults = dict(re.findall(r"^  --([a-z0-9-]+) .* \((\S+)\)$", listed, re.M))
     sample = dict(
-        re.findall(r"^#([a-z-]+) = (.*)$", (ROOT / "config/fovea.conf").read_text(), re.M)
+        re.findall(r"^#([a-z0-9-]+) = (.*)$", (ROOT / "config/fovea.conf").read_text(), re.M)
     )
     manual = (ROOT / "docs/settings.md").read_text()
     assert set(sample) == names

@@ -153,6 +153,22 @@ void fv_prepare_threads(void)
     fv_parallel_for(fv_parallel_width(), idle, NULL);
 }
 
+/* Libraries do not check every allocation, and at the limit the stack cannot grow either. */
+static void end_after_crash(int number)
+{
+    (void)number;
+    _exit(errno == ENOMEM ? FV_HELPER_OUT_OF_MEMORY : EXIT_FAILURE);
+}
+
+static void catch_crashes(void)
+{
+    static char stack[64 * FV_KIB];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_handler = end_after_crash, .sa_flags = SA_ONSTACK};
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGABRT, &action, NULL);
+}
+
 FvGreeting fv_confine(bool has_library)
 {
     /* A supervisor or a terminal signals the whole group, and the daemon drains before it ends. */
@@ -160,6 +176,7 @@ FvGreeting fv_confine(bool has_library)
     signal(SIGINT, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
     signal(SIGSYS, SIG_DFL);
+    catch_crashes();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "fovea-helper");
     tzset();

@@ -77,7 +77,7 @@ FvHelper *fv_helper_start(FvFormat specialty, FvError *error)
     return NULL;
 }
 
-/* Gives the signal that ended it, or 0. One that was ending already keeps its own. */
+/* Gives its status from waitpid. One that was ending already keeps its own. */
 static int reap(FvHelper *helper)
 {
     int status = 0;
@@ -85,7 +85,7 @@ static int reap(FvHelper *helper)
         while (waitpid(helper->pid, &status, 0) < 0 && errno == EINTR)
             continue;
     helper->pid = 0;
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return status;
 }
 
 void fv_helper_stop(FvHelper *helper)
@@ -111,13 +111,25 @@ typedef struct {
     FvError *error;
 } Channel;
 
+static bool report_limit(const Channel *channel)
+{
+    const FvHelperCall *call = channel->call;
+    channel->helper->health = FV_HELPER_FAILED;
+    return fv_fail(channel->error, FV_TOO_LARGE,
+                   "The %s %s passed its limit of %zu MiB of memory on this file. Save the file "
+                   "with less metadata or in another format, or raise the daemon's memory setting.",
+                   call->title, call->role, FV_DIV_UP(call->allowance, FV_MIB));
+}
+
 static bool report_end(const Channel *channel)
 {
     const char *title = channel->call->title, *role = channel->call->role;
-    int cause = reap(channel->helper);
+    int status = reap(channel->helper), cause = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     channel->helper->health = FV_HELPER_FAILED;
     if (!channel->helper->base_size)
         fail_to_start(ENOEXEC, channel->error);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == FV_HELPER_OUT_OF_MEMORY)
+        return report_limit(channel);
     if (cause == SIGKILL)
         return fv_fail(channel->error, FV_OUT_OF_MEMORY,
                        "The %s %s was killed, perhaps because the machine is out of memory. Try "
@@ -306,12 +318,7 @@ static bool pass_on_error(const Channel *channel)
         return fv_fail_parameter(channel->error, told->status, parameter, "%.*s",
                                  (int)sizeof told->detail - 1, told->detail);
     case FV_OUT_OF_MEMORY:
-        channel->helper->health = FV_HELPER_FAILED;
-        return fv_fail(channel->error, FV_TOO_LARGE,
-                       "The %s %s passed its limit of %zu MiB of memory on this file. Save the "
-                       "file with less metadata or in another format, or raise the daemon's memory "
-                       "setting.",
-                       call->title, call->role, FV_DIV_UP(call->allowance, FV_MIB));
+        return report_limit(channel);
     default:
         return refuse_answer(channel);
     }

@@ -8,6 +8,7 @@ enum {
     FV_HELPER_SOCKET = 0, /* its descriptor in the helper */
     FV_HELPER_SLOTS = 32, /* blocks of shared memory that a helper keeps mapped */
     FV_WARNING_SIZE = 256,
+    FV_HELPER_OUT_OF_MEMORY = 12, /* the exit status of one that crashed at its limit */
 };
 
 /* The daemon's first words. */

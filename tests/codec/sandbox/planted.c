@@ -59,7 +59,10 @@ static bool tell(FvError *error)
 
 static bool misbehave(FvSource *source, FvError *error)
 {
-    if (says(source, " create "))
+    if (says(source, " unchecked")) {
+        hoard();
+        crash();
+    } else if (says(source, " create "))
         create_file(source);
     else if (says(source, " crash"))
         crash();

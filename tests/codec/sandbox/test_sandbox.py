@@ -92,6 +92,7 @@ def assert_serves(daemon):
         ("abort", 422, "crashed"),
         ("socket", 422, "forbidden system call"),
         ("hoard", 413, "passed its limit"),
+        ("unchecked", 413, "passed its limit"),
         ("lose-device", 422, "impossible answer"),
     ],
 )

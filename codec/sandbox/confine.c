@@ -99,7 +99,8 @@ static int load_filter(bool has_library)
         ALWAYS(gettid),
         WHERE(tgkill, 0, getpid()),
     };
-    const Rule for_sanitizers[] = {ALWAYS(madvise), ALWAYS(sigaltstack), ALWAYS(sched_yield)};
+    const Rule for_sanitizers[] = {ALWAYS(madvise), ALWAYS(sigaltstack), ALWAYS(sched_yield),
+                                   ALWAYS(sched_getaffinity)};
 
     scmp_filter_ctx filter = seccomp_init(has_library ? SCMP_ACT_ERRNO(EACCES) : SCMP_ACT_TRAP);
     if (!filter)

@@ -31,6 +31,7 @@ SETTINGS = {
     "FOVEA_MEMORY": "2GiB",
     "FOVEA_GPU_MEMORY": "3GiB",
     "FOVEA_TIMEOUT": f"{PATIENCE}s",
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/leaks.txt':print_suppressions=0",
 }
 if WRAPPER:  # compute-sanitizer deadlocks with lazy loading: see docs/testing.md
     SETTINGS["CUDA_MODULE_LOADING"] = "EAGER"

@@ -1,10 +1,12 @@
 /* Any text is read as numbers or refused with a reason, and what is read survives being printed. */
-#include "codec/reader.h"
+#include "codec/format.h"
 #include "codec/text/print.h"
 #include "tests/fuzz/fuzz.h"
 
 static FvSource *read_text(FvBytes file, FvReadOptions options)
 {
+    if (fv_format_info(fv_sniff(file))->library) /* such as SVG, which only a helper reads */
+        return NULL;
     FvError error = {0};
     options.max_pixels = FUZZ_MAX_PIXELS;
     FvSource *source = fv_source_open(fuzz_device(), file, &options, &error);

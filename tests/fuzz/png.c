@@ -1,8 +1,8 @@
 /* A PNG file that both we and libpng take has the same pixels for both. Its CRCs are put right
  * first, or hardly a mutant would get past them. */
 #include "codec/bytes.h"
+#include "codec/format.h"
 #include "codec/png/chunks.h"
-#include "codec/reader.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <png.h>
@@ -61,11 +61,12 @@ static void compare_with_libpng(FvBytes file, FvImage ours)
 
 static void read_page(FvBytes file, int page)
 {
+    if (fv_sniff(file) != FV_FORMAT_PNG)
+        return;
     FvError error = {0};
     FvReadOptions options = {.max_pixels = FUZZ_MAX_PIXELS, .page = page};
     FvSource *source = fv_source_open(fuzz_device(), file, &options, &error);
-    if (source && source->header.format == FV_FORMAT_PNG &&
-        fv_source_decode(source, NULL, &error) && page == 0)
+    if (source && fv_source_decode(source, NULL, &error) && page == 0)
         compare_with_libpng(file, source->stored);
     fv_source_close(source);
     fuzz_require(fv_pool_usage(fuzz_device()->host_pool).used == 0, "all memory is returned");

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -158,7 +159,8 @@ void fv_prepare_threads(void)
 static void end_after_crash(int number)
 {
     (void)number;
-    _exit(errno == ENOMEM ? FV_HELPER_OUT_OF_MEMORY : EXIT_FAILURE);
+    /* Not _exit, around which a sanitizer makes calls that the filter forbids. */
+    syscall(SYS_exit_group, errno == ENOMEM ? FV_HELPER_OUT_OF_MEMORY : EXIT_FAILURE);
 }
 
 static void catch_crashes(void)

@@ -14,6 +14,11 @@ bool fv_has_columns(FvExec *x, FvImage in)
     return description->has_columns;
 }
 
+bool fv_runs_down(FvExec *x, FvImage in, int axis)
+{
+    return fv_given(axis) ? axis == FV_ALONG_Y : fv_has_columns(x, in);
+}
+
 FvImage fv_as_signal(FvExec *x, FvImage in)
 {
     if (!fv_has_columns(x, in))
@@ -28,8 +33,7 @@ FvImage fv_as_signal(FvExec *x, FvImage in)
 FvImage fv_along_axis(FvExec *x, FvImage in, int axis, const void *args,
                       FvImage (*along_x)(FvExec *x, FvImage in, const void *args))
 {
-    bool is_down = fv_given(axis) ? axis == FV_ALONG_Y : fv_has_columns(x, in);
-    if (!is_down)
+    if (!fv_runs_down(x, in, axis))
         return along_x(x, in, args);
     if (in.kind == FV_SIGNAL) {
         fv_fail_parameter(x->error, FV_UNUSABLE, "axis",

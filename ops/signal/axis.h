@@ -15,7 +15,10 @@ extern const char *const fv_axis_names[];
 /* Whether `in`, the present step's input, is an array whose columns are signals. */
 bool fv_has_columns(FvExec *x, FvImage in);
 
-/* Such an array as one signal with a channel for each column, and anything else as it is. */
+/* Whether a step with this `axis`, which may be absent, runs down the columns of `in`. */
+bool fv_runs_down(FvExec *x, FvImage in, int axis);
+
+/* An array of columns as one signal with a channel for each, and anything else as it is. */
 FvImage fv_as_signal(FvExec *x, FvImage in);
 
 /* Runs a step that is written to work along x, along `axis`, which may be absent. */

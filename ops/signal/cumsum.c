@@ -11,8 +11,7 @@ static const FvParam params[] = {FV_AXIS(Cumsum)};
 static FvImage run_cumsum(FvExec *x, FvImage in, const void *args)
 {
     FvImage colors = fv_colors(in), sums = fv_floats(x, colors);
-    int axis = ((const Cumsum *)args)->axis;
-    bool is_down = fv_given(axis) ? axis == FV_ALONG_Y : fv_has_columns(x, in);
+    bool is_down = fv_runs_down(x, in, ((const Cumsum *)args)->axis);
     return is_down ? fv_prefix_sum_down(x, sums, colors) : fv_prefix_sum(x, sums, colors);
 }
 

@@ -86,8 +86,6 @@ static void run_chain(const Runner *runner, int slot)
     const FvPlan *plan = runner->plan;
     const FvSlot *chain = &plan->slots[slot];
     FvExec *x = runner->x;
-    if (meaning_matters(plan, runner->run))
-        settle_meanings(runner, chain);
     FvDescribedImage start = runner->values[chain->from];
     if (!fv_given(start.image)) {
         refuse_missing_start(plan, plan->slots[chain->from].name, x->error);
@@ -129,7 +127,10 @@ void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
         fv_release(x, part, (FvImage){0});
     }
     x->step_count = plan->step_count;
+    bool settles = meaning_matters(plan, run);
     for (int i = 0; i < plan->chain_count && !fv_failed(x->error); i++) {
+        if (settles)
+            settle_meanings(&runner, &plan->slots[plan->order[i]]);
         run_chain(&runner, plan->order[i]);
         fv_blame_chain(plan->slots[plan->order[i]].name, x->error);
     }

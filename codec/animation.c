@@ -10,17 +10,17 @@ static bool has_alpha(FvImage image)
 }
 
 /* A later frame may need alpha where the present one does not. */
-static FvImage canvas_of(const FvSource *source)
+static FvImage canvas_of(const FvInput *input)
 {
-    FvImage shape = source->stored;
+    FvImage shape = input->stored;
     shape.channels += !has_alpha(shape);
-    return fv_interleaved(shape, source->canvas);
+    return fv_interleaved(shape, input->canvas);
 }
 
-void fv_animation_open(FvSource *source)
+void fv_animation_open(FvInput *input)
 {
-    if (source->options.all_pages && source->header.page_count > 1)
-        source->canvas_bytes = fv_image_bytes(canvas_of(source));
+    if (input->options.all_pages && input->header.page_count > 1)
+        input->canvas_bytes = fv_image_bytes(canvas_of(input));
 }
 
 static float load(const void *pixel, int channel, FvType type)
@@ -89,13 +89,13 @@ static void clear(FvImage area)
     }
 }
 
-bool fv_animation_decode(FvSource *source, const FvFrameReader *reader, uint64_t first_offset,
+bool fv_animation_decode(FvInput *input, const FvFrameReader *reader, uint64_t first_offset,
                          int wanted, const FvCancelToken *cancel, FvError *error)
 {
-    if (!fv_source_pixels(source, error))
+    if (!fv_input_pixels(input, error))
         return false;
-    FvImage pixels = source->stored, canvas = canvas_of(source);
-    FvPageIndex *index = &source->index;
+    FvImage pixels = input->stored, canvas = canvas_of(input);
+    FvPageIndex *index = &input->index;
     bool resumes = canvas.data && wanted > 0 && index->page == wanted;
     uint64_t offset = resumes ? index->offset : first_offset;
     if (resumes)
@@ -106,12 +106,12 @@ bool fv_animation_decode(FvSource *source, const FvFrameReader *reader, uint64_t
     /* An earlier frame that is to be cleared or restored need not be decoded at all. */
     FvFrame frame = {0};
     for (int number = resumes ? wanted : 0; number <= wanted; number++) {
-        if (!fv_cancel_check(cancel, error) || !reader->next(source, &offset, &frame, error))
+        if (!fv_cancel_check(cancel, error) || !reader->next(input, &offset, &frame, error))
             return false;
         if (number == wanted && canvas.data && frame.disposal == FV_DISPOSE_RESTORE)
             fv_animation_draw(canvas, pixels, false);
         if (number == wanted || frame.disposal == FV_DISPOSE_KEEP) {
-            if (!reader->draw(source, &frame, area_of(pixels, frame), cancel, error))
+            if (!reader->draw(input, &frame, area_of(pixels, frame), cancel, error))
                 return false;
         } else if (frame.disposal == FV_DISPOSE_CLEAR) {
             clear(area_of(pixels, frame));
@@ -122,7 +122,7 @@ bool fv_animation_decode(FvSource *source, const FvFrameReader *reader, uint64_t
         fv_animation_draw(canvas, pixels, false);
     if (canvas.data && frame.disposal == FV_DISPOSE_CLEAR)
         clear(area_of(canvas, frame));
-    source->header.timing.milliseconds = frame.milliseconds;
+    input->header.timing.milliseconds = frame.milliseconds;
     index->page = wanted + 1;
     index->offset = offset;
     return true;

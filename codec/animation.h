@@ -16,17 +16,17 @@ typedef struct {
 
 typedef struct {
     /* Reads the header of the first frame from `offset` on, and moves `offset` past that frame. */
-    bool (*next)(FvSource *source, uint64_t *offset, FvFrame *frame, FvError *error);
+    bool (*next)(FvInput *input, uint64_t *offset, FvFrame *frame, FvError *error);
     /* Draws the frame that `next` last gave onto its area of the canvas. */
-    bool (*draw)(FvSource *source, const FvFrame *frame, FvImage area, const FvCancelToken *cancel,
+    bool (*draw)(FvInput *input, const FvFrame *frame, FvImage area, const FvCancelToken *cancel,
                  FvError *error);
 } FvFrameReader;
 
-/* For `open`, once the source is described: asks for a canvas that lasts from page to page. */
-void fv_animation_open(FvSource *source);
+/* For `open`, once the input is described: asks for a canvas that lasts from page to page. */
+void fv_animation_open(FvInput *input);
 
-/* Fills the source's pixels with frame `wanted`. Frame 0 lies at `first_offset` or after it. */
-bool fv_animation_decode(FvSource *source, const FvFrameReader *reader, uint64_t first_offset,
+/* Fills the input's pixels with frame `wanted`. Frame 0 lies at `first_offset` or after it. */
+bool fv_animation_decode(FvInput *input, const FvFrameReader *reader, uint64_t first_offset,
                          int wanted, const FvCancelToken *cancel, FvError *error);
 
 /* Copies or blends `image` onto `area`. They have the same size, type and colors, their pixels are

@@ -1,8 +1,8 @@
-/* Files in and out. A source and a sink each go through phases on different threads, one at a
+/* Files in and out. An input and a sink each go through phases on different threads, one at a
  * time, so that a lane does only what needs the device:
  *
- *     host pool    fv_source_open, fv_source_decode
- *     lane         fv_source_load ... the steps ... fv_sink_store
+ *     host pool    fv_input_open, fv_input_decode
+ *     lane         fv_input_load ... the steps ... fv_sink_store
  *     host pool    fv_sink_encode
  *
  * The two lane phases also work in a dry run, before the decode, and count their memory there. */
@@ -56,7 +56,7 @@ typedef struct {
     size_t max_pixels;
     int page;             /* from 0, or FV_ONLY_PAGE */
     bool all_pages;       /* each is read in turn, so a file must be whole, and list them all */
-    FvPageCursor *cursor; /* with `all_pages`, or NULL; it outlives the source */
+    FvPageCursor *cursor; /* with `all_pages`, or NULL; it outlives the input */
     bool may_animate; /* with FV_ONLY_PAGE, an animation gives its first page, and is not refused */
     bool in_counts;   /* samples=raw */
     FvYesNo has_alpha; /* overrules the file */
@@ -85,7 +85,7 @@ typedef struct {
 
 typedef struct {
     FvFormat format;
-    FvImage shape; /* upright, as fv_source_load gives it */
+    FvImage shape; /* upright, as fv_input_load gives it */
     FvDescription description;
     const char *warning; /* static: how the file is irregular; final after the load */
     int page_count;
@@ -93,22 +93,22 @@ typedef struct {
     size_t host_bytes; /* the most that decoding holds at once, beside the file */
 } FvHeader;
 
-typedef struct FvSource FvSource;
+typedef struct FvInput FvInput;
 
-/* Reads the header only; the bytes decide the format. `file` must outlive the source. */
-FvSource *fv_source_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
-                         FvError *error);
-const FvHeader *fv_source_header(const FvSource *source);
+/* Reads the header only; the bytes decide the format. `file` must outlive the input. */
+FvInput *fv_input_open(FvDevice *device, FvBytes file, const FvReadOptions *options,
+                       FvError *error);
+const FvHeader *fv_input_header(const FvInput *input);
 /* Before any other phase: lets the decoder do some of a resize where that saves time, or all of it
  * for a drawing. The header's shape follows, and the resolution stays the file's. */
-FvReduction fv_source_fit(FvSource *source, FvResampling resampling);
+FvReduction fv_input_fit(FvInput *input, FvResampling resampling);
 /* Says that a file of several pages needs `page`. Returns false. */
-bool fv_source_refuse_pages(const FvSource *source, FvError *error);
-bool fv_source_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
-FvImage fv_source_load(FvSource *source, FvExec *x);
+bool fv_input_refuse_pages(const FvInput *input, FvError *error);
+bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error);
+FvImage fv_input_load(FvInput *input, FvExec *x);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
-void fv_source_close(FvSource *source);
-/* After the last source that used it. */
+void fv_input_close(FvInput *input);
+/* After the last input that used it. */
 void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device);
 
 typedef enum { FV_COMPRESS_FAST, FV_COMPRESS_SMALL } FvCompression;
@@ -126,8 +126,8 @@ typedef struct {
 
 typedef struct FvSink FvSink;
 
-/* `source` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
-FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *source,
+/* `input` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvInput *input,
                      FvError *error);
 FvFormat fv_sink_format(const FvSink *sink);
 int fv_sink_quality(const FvSink *sink); /* after encoding, the one that max_bytes left */

@@ -1,4 +1,4 @@
-/* How a format is read: a table of functions, which source.c calls in the phases of codec.h. Only
+/* How a format is read: a table of functions, which input.c calls in the phases of codec.h. Only
  * codec/ includes this. */
 #pragma once
 
@@ -11,32 +11,32 @@
 typedef struct {
     size_t state_size;
 
-    /* Parses the header and allocates nothing large. Calls fv_source_describe, and sets what it
-     * finds of the metadata. A reader of several pages calls fv_source_choose_page first,
+    /* Parses the header and allocates nothing large. Calls fv_input_describe, and sets what it
+     * finds of the metadata. A reader of several pages calls fv_input_choose_page first,
      * and one of animations sets the header's `timing` before that. */
-    bool (*open)(FvSource *source, FvError *error);
+    bool (*open)(FvInput *input, FvError *error);
 
-    /* Fills fv_source_pixels, or leaves in the state what `load` needs. */
-    bool (*decode)(FvSource *source, const FvCancelToken *cancel, FvError *error);
+    /* Fills fv_input_pixels, or leaves in the state what `load` needs. */
+    bool (*decode)(FvInput *input, const FvCancelToken *cancel, FvError *error);
 
     /* Optional, for a reader that finishes on the device. Returns an image in the shape of `stored`
      * and in any layout; the caller turns it upright. In a dry run nothing is decoded yet, and it
-     * must ask for the same memory. It can fall back on fv_source_upload. */
-    FvImage (*load)(FvSource *source, FvExec *x);
+     * must ask for the same memory. It can fall back on fv_input_upload. */
+    FvImage (*load)(FvInput *input, FvExec *x);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
-    void (*close)(FvSource *source);
+    void (*close)(FvInput *input);
 
     /* Optional, for a format that is not sandboxed as a whole. After `open`: whether a helper
      * process is to decode this file. */
-    bool (*needs_sandbox)(const FvSource *source);
+    bool (*needs_sandbox)(const FvInput *input);
 
     bool is_vector; /* `decode` draws at whatever size `stored` has been given since `open` */
 } FvReader;
 
 typedef struct FvRemote FvRemote;
 
-struct FvSource {
+struct FvInput {
     FvDevice *device;
     FvBytes file;
     FvReadOptions options;
@@ -53,14 +53,14 @@ struct FvSource {
     size_t samples_at;    /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
-    FvResampling resampling; /* as fv_source_fit was told */
+    FvResampling resampling; /* as fv_input_fit was told */
     int shrink;              /* `stored` has been divided by this since `open`, and rounded up */
 
     /* As the page before left them, if there is a cursor. `open` and `decode` may update them. */
     FvPageIndex index;
     void *canvas; /* set before `decode`, or NULL */
 
-    /* The rest is source.c's own. */
+    /* The rest is input.c's own. */
     FvHeader header;
     FvFileColor color;
     void *pixels, *profile_copy;
@@ -73,33 +73,32 @@ extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_rea
 
 /* Sets `stored` to an image, with straight alpha if it has 2 or 4 channels. Refuses a size that is
  * empty or past a limit, so it takes any numbers that a file may claim. */
-bool fv_source_describe(FvSource *source, int64_t width, int64_t height, int64_t channels,
-                        FvType type, FvError *error);
+bool fv_input_describe(FvInput *input, int64_t width, int64_t height, int64_t channels, FvType type,
+                       FvError *error);
 
 /* Notes how many pages the file has, and gives the one to read, or -1 after a refusal. */
-int fv_source_choose_page(FvSource *source, int page_count, FvError *error);
+int fv_input_choose_page(FvInput *input, int page_count, FvError *error);
 
 /* `scratch_bytes`, and what follows from the size at which a drawing is drawn. */
-size_t fv_source_scratch(const FvSource *source);
+size_t fv_input_scratch(const FvInput *input);
 
 /* Copies an ICC profile that will not outlive the call into the metadata. */
-void fv_source_keep_profile(FvSource *source, FvBytes profile);
+void fv_input_keep_profile(FvInput *input, FvBytes profile);
 
-/* Gives `stored` its memory, from the device's pool, until the source is closed. */
-void *fv_source_pixels(FvSource *source, FvError *error);
+/* Gives `stored` its memory, from the device's pool, until the input is closed. */
+void *fv_input_pixels(FvInput *input, FvError *error);
 
 /* Makes `stored` of numbers that lie in the file in its order, in place where they can be. */
-bool fv_source_take_numbers(FvSource *source, const uint8_t *numbers, FvNumberFormat format,
-                            FvError *error);
+bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberFormat format,
+                           FvError *error);
 
 /* The default `load`: uploads those pixels. */
-FvImage fv_source_upload(FvSource *source, FvExec *x);
+FvImage fv_input_upload(FvInput *input, FvExec *x);
 
 /* Notes, in a static sentence, that the file is irregular and was read all the same. */
-void fv_source_warn(FvSource *source, const char *warning);
+void fv_input_warn(FvInput *input, const char *warning);
 
 /* Fails with "The PNG file is damaged: " and this cause, as FV_UNUSABLE. Returns false. */
-bool fv_source_damaged(const FvSource *source, FvError *error, const char *format, ...)
-    FV_PRINTF(3);
+bool fv_input_damaged(const FvInput *input, FvError *error, const char *format, ...) FV_PRINTF(3);
 /* Likewise, for a file that ends too soon. */
-bool fv_source_truncated(const FvSource *source, FvError *error);
+bool fv_input_truncated(const FvInput *input, FvError *error);

@@ -26,29 +26,29 @@ static bool is_stack(FvImage shape)
 }
 
 /* The depth that loses nothing of this result. A camera's 16-bit counts leave no room for peaks. */
-static int natural_depth(const FvHeader *input, const FvWriteOptions *options)
+static int natural_depth(const FvHeader *header, const FvWriteOptions *options)
 {
-    bool is_data = input->format == FV_FORMAT_TIFF || input->format == FV_FORMAT_NPY;
-    int depth = depth_of(input->shape.type);
+    bool is_data = header->format == FV_FORMAT_TIFF || header->format == FV_FORMAT_NPY;
+    int depth = depth_of(header->shape.type);
     return depth == 16 && is_data && options->has_peaks ? 32 : depth;
 }
 
 /* PNG, unless it would lose what the input has or the user asks for. */
-static FvFormat default_format(const FvHeader *input, const FvWriteOptions *options)
+static FvFormat default_format(const FvHeader *header, const FvWriteOptions *options)
 {
-    bool needs_floats = (options->depth ? options->depth : natural_depth(input, options)) == 32;
-    if (!needs_floats && input->shape.kind != FV_SIGNAL && !is_stack(input->shape))
+    bool needs_floats = (options->depth ? options->depth : natural_depth(header, options)) == 32;
+    if (!needs_floats && header->shape.kind != FV_SIGNAL && !is_stack(header->shape))
         return FV_FORMAT_PNG;
-    return fv_format_holds_arrays(input->format) ? input->format : FV_FORMAT_TIFF;
+    return fv_format_holds_arrays(header->format) ? header->format : FV_FORMAT_TIFF;
 }
 
-static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
+static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
 {
     bool is_array = fv_format_holds_arrays(sink->options.format);
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
-    int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(input, &sink->options), most);
-    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(input->shape));
+    int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(header, &sink->options), most);
+    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(header->shape));
     return (FvDelivery){
         .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_IMAGE,
         .type = type_of(depth),
@@ -66,9 +66,9 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *input)
 static bool settle(FvSink *sink, FvError *error)
 {
     FvWriteOptions *options = &sink->options;
-    const FvHeader *input = fv_source_header(sink->source);
+    const FvHeader *header = fv_input_header(sink->input);
     if (options->format == FV_FORMAT_DEFAULT)
-        options->format = default_format(input, options);
+        options->format = default_format(header, options);
     if (options->quality == 0)
         options->quality =
             options->format == FV_FORMAT_AVIF ? DEFAULT_AVIF_QUALITY : DEFAULT_QUALITY;
@@ -89,15 +89,15 @@ static bool settle(FvSink *sink, FvError *error)
                                  "%stiff or npy.",
                                  format->title, sink->writer->max_depth, options->depth,
                                  options->depth == 16 ? "png, " : "");
-    sink->delivery = choose_delivery(sink, input);
-    sink->sandbox = format->sandboxes_writer ? sink->source->options.sandbox : NULL;
+    sink->delivery = choose_delivery(sink, header);
+    sink->sandbox = format->sandboxes_writer ? sink->input->options.sandbox : NULL;
     if (options->keeps_credits)
-        fv_credits_read(sink->source->file, input->format, &sink->metadata.credits);
+        fv_credits_read(sink->input->file, header->format, &sink->metadata.credits);
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
     return sink->state || fv_out_of_memory(error);
 }
 
-FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSource *source,
+FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvInput *input,
                      FvError *error)
 {
     FvSink *sink = malloc(sizeof *sink);
@@ -106,7 +106,7 @@ FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvSo
         return NULL;
     }
     *sink = (FvSink){
-        .device = device, .options = *options, .file.pool = device->host_pool, .source = source};
+        .device = device, .options = *options, .file.pool = device->host_pool, .input = input};
     if (settle(sink, error))
         return sink;
     fv_sink_close(sink);

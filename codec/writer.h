@@ -52,7 +52,7 @@ struct FvSink {
     FvBuffer file;
 
     /* The rest is sink.c's own. */
-    const FvSource *source;
+    const FvInput *input;
     FvDelivery delivery;
     const struct FvSandbox *sandbox; /* NULL unless a helper process encodes it */
     struct FvShared *shared;         /* and then where `pixels` lie */

@@ -25,7 +25,7 @@ typedef struct {
 
     FvImage pixels, on_device;
     FvBuffer file, reply;
-    FvSource *source; /* of `file`, once libjpeg has decoded it */
+    FvInput *input; /* of `file`, once libjpeg has decoded it */
     FvBuffer packed;
     FvJpegScan scan;
     bool *accepted;
@@ -39,19 +39,19 @@ static void require(Bench *b, bool done, const char *what)
     exit(EXIT_FAILURE);
 }
 
-static FvSource *open_on_host(Bench *b, const FvBuffer *file)
+static FvInput *open_on_host(Bench *b, const FvBuffer *file)
 {
     FvReadOptions options = {.max_pixels = SIZE_MAX, .page = FV_ONLY_PAGE};
-    FvSource *source =
-        fv_source_open(&b->host, (FvBytes){file->data, file->size}, &options, &b->error);
-    require(b, source && fv_source_decode(source, NULL, &b->error), "libjpeg's decoding");
-    return source;
+    FvInput *input =
+        fv_input_open(&b->host, (FvBytes){file->data, file->size}, &options, &b->error);
+    require(b, input && fv_input_decode(input, NULL, &b->error), "libjpeg's decoding");
+    return input;
 }
 
 static void decode_on_host(Bench *b)
 {
-    fv_source_close(b->source);
-    b->source = open_on_host(b, &b->file);
+    fv_input_close(b->input);
+    b->input = open_on_host(b, &b->file);
 }
 
 static void wait_for_device(Bench *b)
@@ -62,9 +62,9 @@ static void wait_for_device(Bench *b)
 static void pack_scan(Bench *b)
 {
     FvJpegHostDecoder decoder = {0};
-    FvSource source = {.device = &b->host, .file = b->source->file, .options = b->source->options};
+    FvInput input = {.device = &b->host, .file = b->input->file, .options = b->input->options};
     require(b,
-            fv_jpeg_read_header(&decoder, &source, &b->error) &&
+            fv_jpeg_read_header(&decoder, &input, &b->error) &&
                 fv_jpeg_plan_scan(&b->scan, &decoder.info, decoder.scan.size) &&
                 fv_buffer_reserve(&b->packed, fv_jpeg_packed_bytes(&b->scan), &b->error) &&
                 fv_jpeg_pack_scan(&b->scan, &decoder.info, decoder.scan, b->packed.data),
@@ -82,7 +82,7 @@ static void decode_on_device(Bench *b)
 static void encode_on_host(Bench *b)
 {
     b->reply.size = 0;
-    fv_jpeg_encode_on_host(&b->reply, b->source->stored, reply_settings, NULL, &b->error);
+    fv_jpeg_encode_on_host(&b->reply, b->input->stored, reply_settings, NULL, &b->error);
 }
 
 static void encode_on_device(Bench *b)
@@ -126,10 +126,10 @@ static void print_difference(const char *name, const uint8_t *samples, FvImage r
 static void measure_encoder(Bench *b, const char *name, void (*encode)(Bench *))
 {
     print_time(b, name, encode);
-    FvSource *reply = open_on_host(b, &b->reply);
+    FvInput *reply = open_on_host(b, &b->reply);
     printf("    its file               %8zu bytes\n", b->reply.size);
-    print_difference("  its error", reply->stored.data, b->source->stored);
-    fv_source_close(reply);
+    print_difference("  its error", reply->stored.data, b->input->stored);
+    fv_input_close(reply);
 }
 
 static void measure(Bench *b, FvImage crop)
@@ -150,7 +150,7 @@ static void measure(Bench *b, FvImage crop)
     print_time(b, "decode, stage", decode_on_device);
     b->stream->device->backend->download(b->stream, b->pixels.data, b->on_device.data, size);
     wait_for_device(b);
-    print_difference("  from libjpeg's", b->pixels.data, b->source->stored);
+    print_difference("  from libjpeg's", b->pixels.data, b->input->stored);
     measure_encoder(b, "encode, libjpeg", encode_on_host);
     if (b->stages->has_encoder(b->stream->device))
         measure_encoder(b, "encode, stage", encode_on_device);

@@ -36,16 +36,16 @@ typedef struct {
     FvBytes raster;
 } Bmp;
 
-static uint32_t field(const FvSource *source, size_t at, size_t size)
+static uint32_t field(const FvInput *input, size_t at, size_t size)
 {
-    return (uint32_t)fv_number_at(source->file, at, size, false);
+    return (uint32_t)fv_number_at(input->file, at, size, false);
 }
 
 /* OS/2 2.x lets its header end after any field, and the rest are 0. */
-static uint32_t info_field(const FvSource *source, size_t at)
+static uint32_t info_field(const FvInput *input, size_t at)
 {
-    const Bmp *bmp = source->state;
-    return at + 4 <= INFO_AT + bmp->header_size ? field(source, at, 4) : 0;
+    const Bmp *bmp = input->state;
+    return at + 4 <= INFO_AT + bmp->header_size ? field(input, at, 4) : 0;
 }
 
 static bool has_runs(const Bmp *bmp)
@@ -70,10 +70,10 @@ static bool is_known(const Bmp *bmp)
     }
 }
 
-static size_t row_bytes(const FvSource *source)
+static size_t row_bytes(const FvInput *input)
 {
-    const Bmp *bmp = source->state;
-    return FV_DIV_UP((size_t)source->stored.width * (size_t)bmp->bits, 32) * 4;
+    const Bmp *bmp = input->state;
+    return FV_DIV_UP((size_t)input->stored.width * (size_t)bmp->bits, 32) * 4;
 }
 
 static size_t color_bytes(const Bmp *bmp)
@@ -81,35 +81,35 @@ static size_t color_bytes(const Bmp *bmp)
     return bmp->header_size == CORE_HEADER ? 3 : 4;
 }
 
-static uint32_t color_count(const FvSource *source, const Bmp *bmp)
+static uint32_t color_count(const FvInput *input, const Bmp *bmp)
 {
-    uint32_t listed = info_field(source, COLOR_COUNT_AT);
+    uint32_t listed = info_field(input, COLOR_COUNT_AT);
     return bmp->bits > 8 ? 0 : listed && listed < 1U << bmp->bits ? listed : 1U << bmp->bits;
 }
 
 /* Some writers leave the offset 0. The pixels then follow the palette or the masks. */
-static FvBytes find_raster(FvSource *source, const Bmp *bmp)
+static FvBytes find_raster(FvInput *input, const Bmp *bmp)
 {
-    size_t offset = field(source, RASTER_OFFSET_AT, 4), header_end = INFO_AT + bmp->header_size;
+    size_t offset = field(input, RASTER_OFFSET_AT, 4), header_end = INFO_AT + bmp->header_size;
     if (offset < header_end) {
         int masks = bmp->compression == ALPHA_MASKED ? 4 : bmp->compression == MASKED ? 3 : 0;
-        offset = FV_MAX(header_end + color_count(source, bmp) * color_bytes(bmp),
+        offset = FV_MAX(header_end + color_count(input, bmp) * color_bytes(bmp),
                         masks ? MASKS_AT + 4U * masks : 0);
-        fv_source_warn(source, "The BMP file does not say where its pixels begin.");
+        fv_input_warn(input, "The BMP file does not say where its pixels begin.");
     }
-    return fv_bytes_from(source->file, offset);
+    return fv_bytes_from(input->file, offset);
 }
 
 /* Returns the number of channels: a gray image is stored as one with a gray palette. The palette
  * ends where the pixels begin, whatever the header says. */
-static int read_palette(const FvSource *source, Bmp *bmp)
+static int read_palette(const FvInput *input, Bmp *bmp)
 {
     size_t first = INFO_AT + bmp->header_size;
-    size_t room = source->file.size - bmp->raster.size - first;
-    size_t count = FV_MIN(color_count(source, bmp), room / color_bytes(bmp));
+    size_t room = input->file.size - bmp->raster.size - first;
+    size_t count = FV_MIN(color_count(input, bmp), room / color_bytes(bmp));
     bool is_gray = true;
     for (size_t i = 0; i < count; i++) {
-        uint32_t color = field(source, first + i * color_bytes(bmp), 3);
+        uint32_t color = field(input, first + i * color_bytes(bmp), 3);
         for (int c = 0; c < 3; c++)
             bmp->palette[i][c] = (uint8_t)(color >> (16 - 8 * c));
         is_gray &= color == (color & UINT8_MAX) * 0x010101;
@@ -127,29 +127,29 @@ static bool uses_fourth_bytes(FvBytes raster)
 
 /* Returns the number of channels. A plain file's masks should mean nothing, but browsers heed the
  * one for alpha, which some writers name and never fill. */
-static int read_masks(const FvSource *source, Bmp *bmp)
+static int read_masks(const FvInput *input, Bmp *bmp)
 {
     bool lists_alpha = bmp->compression == ALPHA_MASKED || bmp->header_size >= ALPHA_HEADER;
     int depth = bmp->bits == 16 ? 5 : 8;
     for (int c = 0; c < 3; c++)
         bmp->masks[c] = ((1U << depth) - 1) << (2 - c) * depth;
     for (int c = 0; bmp->compression != PLAIN && c < 3 + lists_alpha; c++)
-        bmp->masks[c] = field(source, MASKS_AT + 4 * c, 4);
+        bmp->masks[c] = field(input, MASKS_AT + 4 * c, 4);
     if (bmp->compression == PLAIN && bmp->bits == 32 && bmp->header_size != OS2_HEADER &&
-        info_field(source, MASKS_AT + 12) == 0xff000000 && uses_fourth_bytes(bmp->raster))
+        info_field(input, MASKS_AT + 12) == 0xff000000 && uses_fourth_bytes(bmp->raster))
         bmp->masks[3] = 0xff000000;
     return bmp->masks[3] ? 4 : 3;
 }
 
-static void read_metadata(FvSource *source, const Bmp *bmp)
+static void read_metadata(FvInput *input, const Bmp *bmp)
 {
-    source->metadata.dpi_x = info_field(source, RESOLUTION_AT) / INCHES_PER_METER;
-    source->metadata.dpi_y = info_field(source, RESOLUTION_AT + 4) / INCHES_PER_METER;
-    FvBytes rest = fv_bytes_from(source->file, INFO_AT + (size_t)field(source, PROFILE_AT, 4));
-    size_t size = field(source, PROFILE_AT + 4, 4);
-    if (bmp->header_size >= PROFILE_HEADER && FV_HAS_MARK(source->file, COLOR_SPACE_AT, "DEBM") &&
+    input->metadata.dpi_x = info_field(input, RESOLUTION_AT) / INCHES_PER_METER;
+    input->metadata.dpi_y = info_field(input, RESOLUTION_AT + 4) / INCHES_PER_METER;
+    FvBytes rest = fv_bytes_from(input->file, INFO_AT + (size_t)field(input, PROFILE_AT, 4));
+    size_t size = field(input, PROFILE_AT + 4, 4);
+    if (bmp->header_size >= PROFILE_HEADER && FV_HAS_MARK(input->file, COLOR_SPACE_AT, "DEBM") &&
         size <= rest.size)
-        source->metadata.profile = (FvBytes){rest.data, size};
+        input->metadata.profile = (FvBytes){rest.data, size};
 }
 
 static bool refuse_kind(const Bmp *bmp, FvError *error)
@@ -163,34 +163,34 @@ static bool refuse_kind(const Bmp *bmp, FvError *error)
                    wraps ? ", which wraps a JPEG or PNG file" : "");
 }
 
-static bool open_bmp(FvSource *source, FvError *error)
+static bool open_bmp(FvInput *input, FvError *error)
 {
-    Bmp *bmp = source->state;
-    bmp->header_size = field(source, INFO_AT, 4);
+    Bmp *bmp = input->state;
+    bmp->header_size = field(input, INFO_AT, 4);
     bool is_core = bmp->header_size == CORE_HEADER;
     if (!is_core && bmp->header_size < LEAST_OS2_HEADER)
-        return fv_source_damaged(source, error, "its header has %u bytes", bmp->header_size);
-    if (source->file.size < INFO_AT + bmp->header_size)
-        return fv_source_truncated(source, error);
+        return fv_input_damaged(input, error, "its header has %u bytes", bmp->header_size);
+    if (input->file.size < INFO_AT + bmp->header_size)
+        return fv_input_truncated(input, error);
 
     size_t side_bytes = is_core ? 2 : 4;
-    int64_t width = (int32_t)field(source, WIDTH_AT, side_bytes);
-    int64_t height = (int32_t)field(source, WIDTH_AT + side_bytes, side_bytes);
-    bmp->bits = (int)field(source, WIDTH_AT + 2 * side_bytes + 2, 2);
-    bmp->compression = info_field(source, COMPRESSION_AT);
+    int64_t width = (int32_t)field(input, WIDTH_AT, side_bytes);
+    int64_t height = (int32_t)field(input, WIDTH_AT + side_bytes, side_bytes);
+    bmp->bits = (int)field(input, WIDTH_AT + 2 * side_bytes + 2, 2);
+    bmp->compression = info_field(input, COMPRESSION_AT);
     bmp->is_top_down = height < 0;
     if (!is_known(bmp))
         return refuse_kind(bmp, error);
-    bmp->raster = find_raster(source, bmp);
-    int channels = bmp->bits <= 8 ? read_palette(source, bmp) : read_masks(source, bmp);
-    if (!fv_source_describe(source, width, FV_MAX(height, -height), channels, FV_U8, error))
+    bmp->raster = find_raster(input, bmp);
+    int channels = bmp->bits <= 8 ? read_palette(input, bmp) : read_masks(input, bmp);
+    if (!fv_input_describe(input, width, FV_MAX(height, -height), channels, FV_U8, error))
         return false;
-    read_metadata(source, bmp);
+    read_metadata(input, bmp);
 
-    source->scratch_bytes = has_runs(bmp) ? fv_pixel_count(source->stored) : 0;
+    input->scratch_bytes = has_runs(bmp) ? fv_pixel_count(input->stored) : 0;
     size_t last_row = FV_DIV_UP((size_t)width * (size_t)bmp->bits, 8); /* may lack its padding */
-    size_t size = row_bytes(source) * (size_t)(source->stored.height - 1) + last_row;
-    return has_runs(bmp) || bmp->raster.size >= size || fv_source_truncated(source, error);
+    size_t size = row_bytes(input) * (size_t)(input->stored.height - 1) + last_row;
+    return has_runs(bmp) || bmp->raster.size >= size || fv_input_truncated(input, error);
 }
 
 static void look_up_row(const Bmp *bmp, FvImage row, const uint8_t *indices, int bits)
@@ -221,10 +221,10 @@ static void unmask_channel(FvImage channel, const uint8_t *pixels, size_t size, 
     }
 }
 
-static void read_rows(const FvSource *source, const uint8_t *rows, size_t stride, int bits)
+static void read_rows(const FvInput *input, const uint8_t *rows, size_t stride, int bits)
 {
-    const Bmp *bmp = source->state;
-    FvImage image = bmp->is_top_down ? source->stored : fv_flipped_y(source->stored);
+    const Bmp *bmp = input->state;
+    FvImage image = bmp->is_top_down ? input->stored : fv_flipped_y(input->stored);
     for (int y = 0; y < image.height; y++) {
         FvImage row = fv_window(image, 0, y, image.width, 1);
         if (bits <= 8)
@@ -234,23 +234,23 @@ static void read_rows(const FvSource *source, const uint8_t *rows, size_t stride
     }
 }
 
-static bool decode_bmp(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_bmp(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
-    const Bmp *bmp = source->state;
-    if (!fv_source_pixels(source, error))
+    const Bmp *bmp = input->state;
+    if (!fv_input_pixels(input, error))
         return false;
     if (!has_runs(bmp)) {
-        read_rows(source, bmp->raster.data, row_bytes(source), bmp->bits);
+        read_rows(input, bmp->raster.data, row_bytes(input), bmp->bits);
         return true;
     }
-    size_t width = (size_t)source->stored.width, height = (size_t)source->stored.height;
-    uint8_t *indices = fv_take_memory(source->device->host_pool, width * height, error);
+    size_t width = (size_t)input->stored.width, height = (size_t)input->stored.height;
+    uint8_t *indices = fv_take_memory(input->device->host_pool, width * height, error);
     bool done = indices && fv_bmp_expand_runs(indices, width, height, bmp->raster, bmp->bits);
     if (done)
-        read_rows(source, indices, width, 8);
-    fv_pool_free(source->device->host_pool, indices);
-    return done || fv_source_truncated(source, error);
+        read_rows(input, indices, width, 8);
+    fv_pool_free(input->device->host_pool, indices);
+    return done || fv_input_truncated(input, error);
 }
 
 const FvReader fv_bmp_reader = {.state_size = sizeof(Bmp), .open = open_bmp, .decode = decode_bmp};

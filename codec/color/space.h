@@ -5,12 +5,12 @@
 #include "codec/metadata.h"
 #include "core/color_space.h"
 
-/* A source's, zeroed at first. It belongs to one thread at a time. */
+/* An input's, zeroed at first. It belongs to one thread at a time. */
 typedef struct {
     FvColorSpace space;
     FvBytes profile; /* the file's own, if it can describe the image */
     FvColorCodes codes;
-    const struct FvSandbox *sandbox; /* where the profile is read, or NULL; the source sets it */
+    const struct FvSandbox *sandbox; /* where the profile is read, or NULL; the input sets it */
 
     /* Made when they are first needed. */
     FvColorModel *model;

@@ -40,23 +40,23 @@ static bool find_marks(FvRecords *r, char decimal, FvError *error)
     return !doubtful.size || fv_refuse_cell(r->text, doubtful, error);
 }
 
-static bool open_csv(FvSource *source, FvError *error)
+static bool open_csv(FvInput *input, FvError *error)
 {
-    Csv *csv = source->state;
+    Csv *csv = input->state;
     FvRecords *records = &csv->text.records;
-    if (!fv_array_begin(source, error))
+    if (!fv_array_begin(input, error))
         return false;
-    fv_sample_text(&csv->sample, records->text, source->options.decimal);
+    fv_sample_text(&csv->sample, records->text, input->options.decimal);
     if (csv->sample.count == 0 || csv->sample.typical < 0) {
         fv_refuse_unknown(records->text, error);
         return false;
     }
     const char *warning = NULL;
-    bool is_laid_out = fv_lay_out(records, &csv->sample, &source->options, &warning, error);
+    bool is_laid_out = fv_lay_out(records, &csv->sample, &input->options, &warning, error);
     if (warning)
-        fv_source_warn(source, warning);
+        fv_input_warn(input, warning);
     return is_laid_out && check_last_row(records, error) &&
-           find_marks(records, source->options.decimal, error) && fv_array_describe(source, error);
+           find_marks(records, input->options.decimal, error) && fv_array_describe(input, error);
 }
 
 const FvReader fv_csv_reader = {

@@ -33,11 +33,11 @@ static int on_read(GifFileType *file, GifByteType *bytes, int wanted)
     return wanted;
 }
 
-static bool refuse(const FvSource *source, FvError *error)
+static bool refuse(const FvInput *input, FvError *error)
 {
-    if (((const Gif *)source->state)->overrun)
-        return fv_source_truncated(source, error);
-    return fv_source_damaged(source, error, "one of its frames cannot be decoded");
+    if (((const Gif *)input->state)->overrun)
+        return fv_input_truncated(input, error);
+    return fv_input_damaged(input, error, "one of its frames cannot be decoded");
 }
 
 static bool read_extension(Gif *gif)
@@ -62,9 +62,9 @@ static bool read_extension(Gif *gif)
 }
 
 /* Reads up to the next frame's pixels. As in browsers, what begins no block ends the file. */
-static Next find_frame(FvSource *source)
+static Next find_frame(FvInput *input)
 {
-    Gif *gif = source->state;
+    Gif *gif = input->state;
     gif->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
     bool is_announced = false; /* by a control block */
     while (gif->rest.size > 0) {
@@ -76,12 +76,12 @@ static Next find_frame(FvSource *source)
             return DGifGetImageHeader(gif->file) && !gif->overrun ? FRAME : FAILURE;
         is_announced |= introducer == EXTENSION && FV_HAS_MARK(gif->rest, 0, "\xf9");
         if (introducer == 0)
-            fv_source_warn(source, "The GIF file has stray bytes between its blocks.");
+            fv_input_warn(input, "The GIF file has stray bytes between its blocks.");
         else if (introducer != EXTENSION || !read_extension(gif))
             break;
     }
     gif->overrun += gif->rest.size == 0;
-    fv_source_warn(source, "The GIF file lacks its trailer. Its frames were read up to there.");
+    fv_input_warn(input, "The GIF file lacks its trailer. Its frames were read up to there.");
     return is_announced ? FAILURE : END;
 }
 
@@ -95,12 +95,12 @@ static bool skip_pixels(Gif *gif)
 }
 
 /* From the pixels of the first frame on. A frame that is taken away may leave a hole. */
-static bool count_frames(FvSource *source, FvPageIndex *index)
+static bool count_frames(FvInput *input, FvPageIndex *index)
 {
-    Gif *gif = source->state;
+    Gif *gif = input->state;
     double *first_with_alpha = &index->memo[FIRST_PAGE_WITH_ALPHA];
     *first_with_alpha = INT32_MAX;
-    for (Next next = FRAME; next != END; next = find_frame(source)) {
+    for (Next next = FRAME; next != END; next = find_frame(input)) {
         if (next == FAILURE || !skip_pixels(gif))
             return false;
         index->page_count++;
@@ -111,44 +111,44 @@ static bool count_frames(FvSource *source, FvPageIndex *index)
 }
 
 /* The canvas grows to hold the first frame, since some writers give it no size. */
-static bool open_gif(FvSource *source, FvError *error)
+static bool open_gif(FvInput *input, FvError *error)
 {
-    Gif *gif = source->state;
-    gif->rest = source->file;
+    Gif *gif = input->state;
+    gif->rest = input->file;
     gif->plays = 1;
     gif->file = DGifOpen(gif, on_read, NULL);
-    gif->first_offset = source->file.size - gif->rest.size;
-    Next first = gif->file ? find_frame(source) : FAILURE;
+    gif->first_offset = input->file.size - gif->rest.size;
+    Next first = gif->file ? find_frame(input) : FAILURE;
     if (first == END && !gif->overrun)
-        return fv_source_damaged(source, error, "it has no frame");
+        return fv_input_damaged(input, error, "it has no frame");
     if (first != FRAME)
-        return refuse(source, error);
+        return refuse(input, error);
 
     const GifImageDesc *frame = &gif->file->Image;
     int width = FV_MAX(gif->file->SWidth, frame->Left + frame->Width);
     int height = FV_MAX(gif->file->SHeight, frame->Top + frame->Height);
     bool has_alpha = gif->control.TransparentColor != NO_TRANSPARENT_COLOR ||
                      frame->Width < width || frame->Height < height;
-    if (source->index.page_count == 0 && !count_frames(source, &source->index))
-        return refuse(source, error);
-    source->header.timing = (FvTiming){.is_timed = true, .plays = gif->plays};
-    gif->page = fv_source_choose_page(source, source->index.page_count, error);
-    has_alpha |= gif->page >= source->index.memo[FIRST_PAGE_WITH_ALPHA];
-    if (gif->page < 0 || !fv_source_describe(source, width, height, 3 + has_alpha, FV_U8, error))
+    if (input->index.page_count == 0 && !count_frames(input, &input->index))
+        return refuse(input, error);
+    input->header.timing = (FvTiming){.is_timed = true, .plays = gif->plays};
+    gif->page = fv_input_choose_page(input, input->index.page_count, error);
+    has_alpha |= gif->page >= input->index.memo[FIRST_PAGE_WITH_ALPHA];
+    if (gif->page < 0 || !fv_input_describe(input, width, height, 3 + has_alpha, FV_U8, error))
         return false;
-    fv_animation_open(source);
+    fv_animation_open(input);
     return true;
 }
 
 /* The frame is cut to the canvas, and may be empty. */
-static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvError *error)
+static bool next_frame(FvInput *input, uint64_t *offset, FvFrame *frame, FvError *error)
 {
-    Gif *gif = source->state;
-    gif->rest = fv_bytes_from(source->file, *offset);
+    Gif *gif = input->state;
+    gif->rest = fv_bytes_from(input->file, *offset);
     gif->overrun = 0;
-    if (find_frame(source) != FRAME)
-        return refuse(source, error);
-    FvImage canvas = source->stored;
+    if (find_frame(input) != FRAME)
+        return refuse(input, error);
+    FvImage canvas = input->stored;
     const GifImageDesc *image = &gif->file->Image;
     int left = FV_MIN(image->Left, canvas.width), top = FV_MIN(image->Top, canvas.height);
     int mode = gif->control.DisposalMode;
@@ -166,7 +166,7 @@ static bool next_frame(FvSource *source, uint64_t *offset, FvFrame *frame, FvErr
     FvBytes after = gif->rest;
     while (after.size > 0 && *after.data > 0)
         after = fv_bytes_from(after, 1U + *after.data);
-    *offset = source->file.size - after.size + 1;
+    *offset = input->file.size - after.size + 1;
     return true;
 }
 
@@ -191,7 +191,7 @@ static void draw_row(const Gif *gif, FvImage area, int y, const uint8_t *indices
     }
 }
 
-static bool draw_frame(FvSource *source, const FvFrame *frame, FvImage area,
+static bool draw_frame(FvInput *input, const FvFrame *frame, FvImage area,
                        const FvCancelToken *cancel, FvError *error)
 {
     static const struct {
@@ -199,13 +199,13 @@ static bool draw_frame(FvSource *source, const FvFrame *frame, FvImage area,
     } passes[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}};
     if (frame->width == 0 || frame->height == 0)
         return true;
-    Gif *gif = source->state;
+    Gif *gif = input->state;
     const GifImageDesc *image = &gif->file->Image;
     uint8_t indices[MAX_ROW_BYTES];
     for (int pass = image->Interlace; pass < (image->Interlace ? FV_COUNT(passes) : 1); pass++) {
         for (int y = passes[pass].first; y < image->Height; y += passes[pass].step) {
             if (!fv_cancel_check(cancel, error) || !DGifGetLine(gif->file, indices, image->Width))
-                return refuse(source, error);
+                return refuse(input, error);
             if (y < area.height)
                 draw_row(gif, area, y, indices);
         }
@@ -213,16 +213,16 @@ static bool draw_frame(FvSource *source, const FvFrame *frame, FvImage area,
     return true;
 }
 
-static bool decode_gif(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_gif(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     static const FvFrameReader frames = {next_frame, draw_frame};
-    const Gif *gif = source->state;
-    return fv_animation_decode(source, &frames, gif->first_offset, gif->page, cancel, error);
+    const Gif *gif = input->state;
+    return fv_animation_decode(input, &frames, gif->first_offset, gif->page, cancel, error);
 }
 
-static void close_gif(FvSource *source)
+static void close_gif(FvInput *input)
 {
-    Gif *gif = source->state;
+    Gif *gif = input->state;
     if (gif->file)
         DGifCloseFile(gif->file, NULL);
 }

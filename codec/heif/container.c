@@ -140,16 +140,16 @@ static FvBytes meta_of(FvBytes file)
     return fv_bytes_from(find(file, "meta"), FULL_BOX);
 }
 
-bool fv_heif_read(FvSource *source, FvHeif *heif, FvError *error)
+bool fv_heif_read(FvInput *input, FvHeif *heif, FvError *error)
 {
     Box box;
-    for (FvBytes rest = source->file; next_box(&rest, &box);)
+    for (FvBytes rest = input->file; next_box(&rest, &box);)
         if (box.is_cut && (is(box, "meta") || is(box, "moov") || is(box, "mdat")))
-            return fv_source_truncated(source, error);
+            return fv_input_truncated(input, error);
 
-    FvBytes meta = meta_of(source->file), pitm = find(meta, "pitm");
+    FvBytes meta = meta_of(input->file), pitm = find(meta, "pitm");
     uint32_t primary = number(pitm, FULL_BOX, number(pitm, 0, 1) ? 4 : 2);
-    source->metadata.orientation = 1;
+    input->metadata.orientation = 1;
     Associations list = associations_of(meta);
     for (int count = 0; count < UINT8_MAX && next_association(&list);) {
         if (list.item != primary)
@@ -158,7 +158,7 @@ bool fv_heif_read(FvSource *source, FvHeif *heif, FvError *error)
         uint32_t index = property_index(&list);
         for (FvBytes rest = list.ipco; index > 0 && next_box(&rest, &box);)
             if (--index == 0)
-                take_property(box, heif, &source->metadata);
+                take_property(box, heif, &input->metadata);
     }
     return true;
 }
@@ -175,11 +175,11 @@ void fv_heif_drop_transformations(uint8_t *file, size_t size)
             memset(file + (list.ipma.data - file) + list.at, 0, list.index_size);
 }
 
-void fv_heif_read_exif(FvSource *source, FvBytes exif)
+void fv_heif_read_exif(FvInput *input, FvBytes exif)
 {
-    int orientation = source->metadata.orientation;
-    fv_exif_read(exif, &source->metadata);
-    source->metadata.orientation = orientation;
+    int orientation = input->metadata.orientation;
+    fv_exif_read(exif, &input->metadata);
+    input->metadata.orientation = orientation;
 }
 
 /* ---- Pixels ---- */
@@ -202,33 +202,33 @@ static bool find_aperture(FvBytes clap, int axis, int coded, int *start, int *le
     return true;
 }
 
-bool fv_heif_describe(FvSource *source, FvHeif *heif, int channels, FvError *error)
+bool fv_heif_describe(FvInput *input, FvHeif *heif, int channels, FvError *error)
 {
     FvType type = heif->bits > 8 ? FV_U16 : FV_U8;
     if (heif->bits < 8 || heif->bits > 16)
-        return fv_source_damaged(source, error, "its samples have %d bits", heif->bits);
-    if (!fv_source_describe(source, heif->width, heif->height, channels, type, error))
+        return fv_input_damaged(input, error, "its samples have %d bits", heif->bits);
+    if (!fv_input_describe(input, heif->width, heif->height, channels, type, error))
         return false;
-    source->full_scale = (1 << heif->bits) - 1;
+    input->full_scale = (1 << heif->bits) - 1;
     if (!heif->aperture.data)
         return true;
 
     /* An aperture that follows the turn lies in the upright image. */
     FvImage coded = fv_interleaved(fv_shape(heif->width, heif->height, 1, FV_U8), NULL);
-    FvImage view = fv_upright(coded, heif->is_cut_at_turn ? source->metadata.orientation : 1);
+    FvImage view = fv_upright(coded, heif->is_cut_at_turn ? input->metadata.orientation : 1);
     int start[2], size[2];
     for (int axis = 0; axis < 2; axis++) {
         int length = axis ? view.height : view.width;
         ptrdiff_t step = axis ? view.y_stride : view.x_stride;
-        int to = heif->is_cut_at_turn && source->metadata.orientation >= 5 ? !axis : axis;
+        int to = heif->is_cut_at_turn && input->metadata.orientation >= 5 ? !axis : axis;
         if (!find_aperture(heif->aperture, axis, length, &start[to], &size[to]))
-            return fv_source_damaged(source, error, "its crop lies outside the image");
+            return fv_input_damaged(input, error, "its crop lies outside the image");
         if (step < 0)
             start[to] = length - size[to] - start[to];
     }
     heif->left = start[0];
     heif->top = start[1];
-    return fv_source_describe(source, size[0], size[1], channels, type, error);
+    return fv_input_describe(input, size[0], size[1], channels, type, error);
 }
 
 int fv_heif_threads(int width, int height)
@@ -276,16 +276,16 @@ static void copy_band(void *context, int band, int worker)
                      fv_window(copy->from[c], 0, y, pixels.width, 1), copy->bits[c]);
 }
 
-bool fv_heif_take_channels(FvSource *source, const FvHeif *heif, const FvImage *channels,
+bool fv_heif_take_channels(FvInput *input, const FvHeif *heif, const FvImage *channels,
                            const int *bits, FvError *error)
 {
-    if (!fv_source_pixels(source, error))
+    if (!fv_input_pixels(input, error))
         return false;
-    Copy copy = {.pixels = source->stored, .bits = bits};
+    Copy copy = {.pixels = input->stored, .bits = bits};
     for (int c = 0; c < copy.pixels.channels; c++) {
         if (!channels[c].data || channels[c].width != heif->width ||
             channels[c].height != heif->height || bits[c] < 8 || bits[c] > 16)
-            return fv_source_damaged(source, error, "its pixels do not match its header");
+            return fv_input_damaged(input, error, "its pixels do not match its header");
         copy.from[c] =
             fv_window(channels[c], heif->left, heif->top, copy.pixels.width, copy.pixels.height);
     }

@@ -32,10 +32,10 @@ static void record_failure(FvJpegHostDecoder *decoder)
         cause[0] = (char)tolower((unsigned char)cause[0]);
 
     if (code == JERR_IMAGE_TOO_BIG) /* our own limit is the better reason, if it holds */
-        fv_source_describe(decoder->source, decoder->info.image_width, decoder->info.image_height,
-                           1, FV_U8, error);
+        fv_input_describe(decoder->input, decoder->info.image_width, decoder->info.image_height, 1,
+                          FV_U8, error);
     if (decoder->ran_out || code == JERR_INPUT_EOF)
-        fv_source_truncated(decoder->source, error);
+        fv_input_truncated(decoder->input, error);
     else if (code == JERR_OUT_OF_MEMORY)
         fv_out_of_memory(error);
     else if (code == JERR_SOF_UNSUPPORTED ||
@@ -46,7 +46,7 @@ static void record_failure(FvJpegHostDecoder *decoder)
                 "Save it "
                 "as PNG or TIFF.");
     else
-        fv_source_damaged(decoder->source, error, "%s", cause);
+        fv_input_damaged(decoder->input, error, "%s", cause);
 }
 
 static void on_error(j_common_ptr info)
@@ -58,8 +58,8 @@ static void on_error(j_common_ptr info)
 static _Noreturn void refuse(FvJpegHostDecoder *decoder, const char *cause)
 {
     if (decoder->ran_out)
-        fv_source_truncated(decoder->source, decoder->error);
-    fv_source_damaged(decoder->source, decoder->error, "%s", cause);
+        fv_input_truncated(decoder->input, decoder->error);
+    fv_input_damaged(decoder->input, decoder->error, "%s", cause);
     longjmp(decoder->escape, 1);
 }
 
@@ -68,14 +68,14 @@ static _Noreturn void refuse(FvJpegHostDecoder *decoder, const char *cause)
 /* For the `size` bytes before `end`, which a scan has after its MCUs. */
 static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size)
 {
-    size_t before = decoder->ran_out ? 0 : (size_t)(end - decoder->source->file.data);
+    size_t before = decoder->ran_out ? 0 : (size_t)(end - decoder->input->file.data);
     FvBytes bytes = {end - FV_MIN(size, before), FV_MIN(size, before)};
     if (!decoder->has_many_scans && !decoder->info.arith_code)
         decoder->has_surplus |= decoder->ran_out || fv_jpeg_is_data(bytes);
     else if (size > MAX_UNJUDGED_JUNK && fv_jpeg_is_data(bytes))
         refuse(decoder, "a scan has far more data than blocks");
     else
-        fv_source_warn(decoder->source, junk_warning);
+        fv_input_warn(decoder->input, junk_warning);
 }
 
 /* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
@@ -91,9 +91,9 @@ static void on_message(j_common_ptr common, int level)
         return;
     decoder->ran_out |= code == JWRN_JPEG_EOF;
     if (code == JWRN_ADOBE_XFORM || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL)
-        fv_source_warn(decoder->source, "The JPEG file has an invalid value in a header.");
+        fv_input_warn(decoder->input, "The JPEG file has an invalid value in a header.");
     else if (code == JWRN_EXTRANEOUS_DATA && is_in_header)
-        fv_source_warn(decoder->source, junk_warning);
+        fv_input_warn(decoder->input, junk_warning);
     else if (code == JWRN_EXTRANEOUS_DATA)
         note_surplus(decoder, info->src->next_input_byte, (unsigned)info->err->msg_parm.i[0]);
     else if (code != JWRN_JPEG_EOF || is_in_header || info->arith_code)
@@ -114,14 +114,13 @@ static void end_input(FvJpegHostDecoder *decoder)
         if (junk.size > 0)
             note_surplus(decoder, junk.data + junk.size, junk.size + READ_AHEAD);
         if (junk.size > FV_JPEG_SILENT_PADDING && marker == JPEG_EOI)
-            fv_source_warn(decoder->source, junk_warning);
+            fv_input_warn(decoder->input, junk_warning);
     }
     if ((marker & ~7) == JPEG_RST0 && FV_HAS_MARK(rest, 0, "\xff\xd9"))
         marker = JPEG_EOI; /* some encoders close their last interval like the others */
     if (decoder->ran_out || marker != JPEG_EOI)
-        fv_source_warn(decoder->source,
-                       "The JPEG file has no end marker after its last scan. Every "
-                       "pixel was there.");
+        fv_input_warn(decoder->input, "The JPEG file has no end marker after its last scan. Every "
+                                      "pixel was there.");
     if ((marker & ~7) == JPEG_RST0 && !decoder->has_many_scans && !info->arith_code)
         decoder->has_surplus = true;
     FvJpegSurplus surplus = decoder->has_surplus
@@ -130,7 +129,7 @@ static void end_input(FvJpegHostDecoder *decoder)
     if (!fv_cancel_check(decoder->cancel, decoder->error) || surplus == FV_JPEG_SURPLUS_MCUS)
         refuse(decoder, "its scan has more blocks than its image");
     if (surplus == FV_JPEG_JUNK)
-        fv_source_warn(decoder->source, junk_warning);
+        fv_input_warn(decoder->input, junk_warning);
     info->unread_marker = JPEG_EOI;
     decoder->is_complete = true;
 }
@@ -160,7 +159,7 @@ static void on_progress(j_common_ptr info)
     if (decoder->has_many_scans && !decoder->is_complete && has_every_scan(&decoder->info))
         end_input(decoder);
     if (decoder->info.input_scan_number > MAX_SCANS)
-        fv_source_damaged(decoder->source, decoder->error, "it has more than %d scans", MAX_SCANS);
+        fv_input_damaged(decoder->input, decoder->error, "it has more than %d scans", MAX_SCANS);
     else if (fv_cancel_check(decoder->cancel, decoder->error))
         return;
     longjmp(decoder->escape, 1);
@@ -196,7 +195,7 @@ static boolean on_segment(j_decompress_ptr info)
 /* A profile with a piece missing is dropped. */
 static void join_profile(const FvJpegHostDecoder *decoder)
 {
-    FvBuffer profile = {.pool = decoder->source->device->host_pool};
+    FvBuffer profile = {.pool = decoder->input->device->host_pool};
     FvError ignored = {0};
     bool is_whole = true;
     for (int i = 0; is_whole && i < decoder->profile_piece_count; i++) {
@@ -204,14 +203,14 @@ static void join_profile(const FvJpegHostDecoder *decoder)
         is_whole = piece.size && fv_buffer_append(&profile, piece.data, piece.size, &ignored);
     }
     if (is_whole)
-        fv_source_keep_profile(decoder->source, (FvBytes){profile.data, profile.size});
+        fv_input_keep_profile(decoder->input, (FvBytes){profile.data, profile.size});
     fv_buffer_free(&profile);
 }
 
 static void read_metadata(const FvJpegHostDecoder *decoder)
 {
     const struct jpeg_decompress_struct *info = &decoder->info;
-    FvMetadata *metadata = &decoder->source->metadata;
+    FvMetadata *metadata = &decoder->input->metadata;
     if (info->density_unit == 1 || info->density_unit == 2) {
         double units_per_inch = info->density_unit == 1 ? 1 : FV_CENTIMETERS_PER_INCH;
         metadata->dpi_x = info->X_density * units_per_inch;
@@ -238,10 +237,10 @@ static size_t size_without_zeros(FvBytes file)
     return file.size - size > READ_AHEAD ? size + (file.data[size - 1] == 0xff) : file.size;
 }
 
-bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *error)
+bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvInput *input, FvError *error)
 {
     struct jpeg_decompress_struct *info = &decoder->info;
-    decoder->source = source;
+    decoder->input = input;
     decoder->error = error;
     info->client_data = decoder;
     info->err = jpeg_std_error(&decoder->errors);
@@ -251,20 +250,20 @@ bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *
         return false;
 
     jpeg_create_decompress(info);
-    jpeg_mem_src(info, source->file.data, size_without_zeros(source->file));
+    jpeg_mem_src(info, input->file.data, size_without_zeros(input->file));
     jpeg_set_marker_processor(info, FV_JPEG_EXIF, on_segment);
     jpeg_set_marker_processor(info, FV_JPEG_PROFILE, on_segment);
     jpeg_read_header(info, TRUE);
     if (info->out_color_space == JCS_UNKNOWN)
-        return fv_source_damaged(source, error, "it has %d components", info->num_components);
+        return fv_input_damaged(input, error, "it has %d components", info->num_components);
 
     decoder->scan = (FvBytes){info->src->next_input_byte, info->src->bytes_in_buffer};
     decoder->has_many_scans = jpeg_has_multiple_scans(info);
     read_metadata(decoder);
-    source->scratch_bytes = (size_t)info->image_width * 4 * 4 * ROWS_AT_ONCE +
-                            (decoder->has_many_scans ? coefficient_bytes(info) : 0);
-    return fv_source_describe(source, info->image_width, info->image_height,
-                              info->num_components == 1 ? 1 : 3, FV_U8, error);
+    input->scratch_bytes = (size_t)info->image_width * 4 * 4 * ROWS_AT_ONCE +
+                           (decoder->has_many_scans ? coefficient_bytes(info) : 0);
+    return fv_input_describe(input, info->image_width, info->image_height,
+                             info->num_components == 1 ? 1 : 3, FV_U8, error);
 }
 
 /* ---- The pixels ---- */
@@ -287,7 +286,7 @@ static void read_cmyk_rows(FvJpegHostDecoder *decoder, uint8_t *pixels)
     struct jpeg_decompress_struct *info = &decoder->info;
     JDIMENSION width = info->output_width;
     JSAMPARRAY inks = info->mem->alloc_sarray((j_common_ptr)info, JPOOL_IMAGE, width * 4, 1);
-    decoder->cmyk = fv_cmyk_open(decoder->source->metadata.profile, true);
+    decoder->cmyk = fv_cmyk_open(decoder->input->metadata.profile, true);
     for (; info->output_scanline < info->output_height; pixels += (size_t)width * 3) {
         jpeg_read_scanlines(info, inks, 1);
         fv_cmyk_to_rgb(&decoder->cmyk, pixels, inks[0], width);
@@ -297,14 +296,14 @@ static void read_cmyk_rows(FvJpegHostDecoder *decoder, uint8_t *pixels)
 bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *cancel, FvError *error)
 {
     struct jpeg_decompress_struct *info = &decoder->info;
-    if (!fv_source_pixels(decoder->source, error))
+    if (!fv_input_pixels(decoder->input, error))
         return false;
     decoder->cancel = cancel;
     decoder->error = error;
     decoder->progress.progress_monitor = on_progress;
     info->progress = &decoder->progress;
     info->scale_num = 1;
-    info->scale_denom = (unsigned)decoder->source->shrink;
+    info->scale_denom = (unsigned)decoder->input->shrink;
     if (setjmp(decoder->escape))
         return false;
 
@@ -312,9 +311,9 @@ bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *can
     if (!decoder->is_complete && (decoder->ran_out || !has_every_component(info)))
         refuse(decoder, "it lacks the scan of a component");
     if (info->out_color_space == JCS_CMYK)
-        read_cmyk_rows(decoder, decoder->source->stored.data);
+        read_cmyk_rows(decoder, decoder->input->stored.data);
     else
-        read_rows(info, decoder->source->stored.data);
+        read_rows(info, decoder->input->stored.data);
     if (!decoder->has_many_scans)
         end_input(decoder);
     jpeg_finish_decompress(info);

@@ -16,7 +16,7 @@ typedef struct {
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
-    FvSource *source;
+    FvInput *input;
     const FvCancelToken *cancel;
     FvError *error;
     FvBytes exif, profile_pieces[UINT8_MAX];
@@ -27,10 +27,10 @@ typedef struct {
     FvCmyk cmyk;
 } FvJpegHostDecoder;
 
-/* Describes the source, and sets its metadata and scratch. */
-bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvSource *source, FvError *error);
+/* Describes the input, and sets its metadata and scratch. */
+bool fv_jpeg_read_header(FvJpegHostDecoder *decoder, FvInput *input, FvError *error);
 
-/* Fills the source's pixels, reduced by its `shrink`. */
+/* Fills the input's pixels, reduced by its `shrink`. */
 bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *cancel,
                             FvError *error);
 

@@ -17,27 +17,27 @@ typedef struct {
     uint8_t *memory; /* the packed scan, and after it the device's verdict */
 } Jpeg;
 
-static bool open_jpeg(FvSource *source, FvError *error)
+static bool open_jpeg(FvInput *input, FvError *error)
 {
-    Jpeg *jpeg = source->state;
-    if (!fv_jpeg_read_header(&jpeg->host, source, error))
+    Jpeg *jpeg = input->state;
+    if (!fv_jpeg_read_header(&jpeg->host, input, error))
         return false;
-    jpeg->is_for_device = source->device->backend->jpeg &&
-                          fv_pixel_count(source->stored) >= MIN_DEVICE_PIXELS &&
+    jpeg->is_for_device = input->device->backend->jpeg &&
+                          fv_pixel_count(input->stored) >= MIN_DEVICE_PIXELS &&
                           fv_jpeg_plan_scan(&jpeg->scan, &jpeg->host.info, jpeg->host.scan.size);
     if (jpeg->is_for_device)
-        source->scratch_bytes += fv_jpeg_packed_bytes(&jpeg->scan);
+        input->scratch_bytes += fv_jpeg_packed_bytes(&jpeg->scan);
     else
-        source->max_shrink = MAX_SHRINK;
+        input->max_shrink = MAX_SHRINK;
     return true;
 }
 
-static bool decode_jpeg(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_jpeg(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    Jpeg *jpeg = source->state;
+    Jpeg *jpeg = input->state;
     if (jpeg->is_for_device) {
         size_t size = fv_jpeg_packed_bytes(&jpeg->scan) + sizeof(bool);
-        jpeg->memory = fv_take_memory(source->device->host_pool, size, error);
+        jpeg->memory = fv_take_memory(input->device->host_pool, size, error);
         if (!jpeg->memory)
             return false;
         jpeg->is_for_device =
@@ -56,32 +56,32 @@ static bool device_refuses(const Jpeg *jpeg, FvExec *x, FvImage image)
     return fv_wait(x) && !*accepted;
 }
 
-static FvImage load_jpeg(FvSource *source, FvExec *x)
+static FvImage load_jpeg(FvInput *input, FvExec *x)
 {
-    Jpeg *jpeg = source->state;
+    Jpeg *jpeg = input->state;
     if (jpeg->is_for_device) {
-        FvImage image = fv_interleaved(source->stored, fv_new(x, source->stored).data);
+        FvImage image = fv_interleaved(input->stored, fv_new(x, input->stored).data);
         if (!device_refuses(jpeg, x, image))
             return image;
         /* Too rare to be worth a way back to the host pool. */
         fv_release(x, image, (FvImage){0});
         fv_jpeg_decode_on_host(&jpeg->host, x->stream->cancel, x->error);
     }
-    return fv_source_upload(source, x);
+    return fv_input_upload(input, x);
 }
 
 /* A plain scan is the hot path, and libjpeg's work on it is bounded and can be stopped. The rare
  * codings run its less used code, and CMYK hands the file's profile to lcms2. */
-static bool is_rare(const FvSource *source)
+static bool is_rare(const FvInput *input)
 {
-    const FvJpegHostDecoder *host = &((const Jpeg *)source->state)->host;
+    const FvJpegHostDecoder *host = &((const Jpeg *)input->state)->host;
     return host->has_many_scans || host->info.arith_code || host->info.num_components == 4;
 }
 
-static void close_jpeg(FvSource *source)
+static void close_jpeg(FvInput *input)
 {
-    Jpeg *jpeg = source->state;
-    fv_pool_free(source->device->host_pool, jpeg->memory);
+    Jpeg *jpeg = input->state;
+    fv_pool_free(input->device->host_pool, jpeg->memory);
     fv_jpeg_close_decoder(&jpeg->host);
 }
 

@@ -101,24 +101,24 @@ static bool step(Walk *w)
     return true;
 }
 
-static bool refuse(const FvSource *source, const uint8_t *at, const char *problem, FvError *error)
+static bool refuse(const FvInput *input, const uint8_t *at, const char *problem, FvError *error)
 {
-    const Json *json = source->state;
+    const Json *json = input->state;
     return fv_fail(error, FV_UNUSABLE,
                    "The JSON at line %zu %s. Send an array such as [1, 2.5] or [[1, 2], [3, 4]].",
                    fv_line_of(json->text.records.text, at), problem);
 }
 
-static bool ended_well(const FvSource *source, const Walk *w, FvError *error)
+static bool ended_well(const FvInput *input, const Walk *w, FvError *error)
 {
-    return !w->fault || refuse(source, w->fault, "is not well formed", error);
+    return !w->fault || refuse(input, w->fault, "is not well formed", error);
 }
 
 /* The member that `column` names. Otherwise "values", or the only array or number there is. */
-static bool pick_member(const FvSource *source, FvBytes object, bool wants_array, FvBytes *value,
+static bool pick_member(const FvInput *input, FvBytes object, bool wants_array, FvBytes *value,
                         FvError *error)
 {
-    const char *name = source->options.column;
+    const char *name = input->options.column;
     int named = 0, fitting = 0;
     FvBytes first_key = {0};
     Walk w = walk_of(object);
@@ -131,14 +131,14 @@ static bool pick_member(const FvSource *source, FvBytes object, bool wants_array
         named += fits && is_named;
         fitting += fits;
     }
-    if (!ended_well(source, &w, error))
+    if (!ended_well(input, &w, error))
         return false;
     if (named == 1 || (fitting == 1 && (wants_array || !*name)) ||
-        (fitting && source->options.table == FV_TABLE_ANY_COLUMN))
+        (fitting && input->options.table == FV_TABLE_ANY_COLUMN))
         return true;
     if (fitting == 0)
-        return refuse(source, object.data, "is an object without numbers to read", error);
-    const Json *json = source->state;
+        return refuse(input, object.data, "is an object without numbers to read", error);
+    const Json *json = input->state;
     return fv_fail_parameter(error, FV_UNUSABLE, "column",
                              "The object at line %zu has %d %s%s. Pick one by its key, as with "
                              "column=%.*s.",
@@ -148,53 +148,53 @@ static bool pick_member(const FvSource *source, FvBytes object, bool wants_array
                              FV_QUOTED(first_key));
 }
 
-static bool parse_number(const FvSource *source, FvBytes value, float **values, FvError *error)
+static bool parse_number(const FvInput *input, FvBytes value, float **values, FvError *error)
 {
-    Json *json = source->state;
+    Json *json = input->state;
     return fv_parse_sample(unquoted(value), json->text.records.marks, (*values)++,
                            &json->text.rounding) ||
            fv_refuse_cell(json->text.records.text, unquoted(value), error);
 }
 
-static bool parse_row(const FvSource *source, FvBytes row, float **values, FvError *error)
+static bool parse_row(const FvInput *input, FvBytes row, float **values, FvError *error)
 {
-    const Json *json = source->state;
+    const Json *json = input->state;
     if (row.data[0] != (json->width ? '[' : '{'))
-        return refuse(source, row.data, "is not a row like the first", error);
+        return refuse(input, row.data, "is not a row like the first", error);
     if (!json->width)
-        return pick_member(source, row, false, &row, error) &&
-               parse_number(source, row, values, error);
+        return pick_member(input, row, false, &row, error) &&
+               parse_number(input, row, values, error);
     Walk w = walk_of(row);
     while (step(&w) && w.count <= json->width)
         if ((json->column == FV_ALL_COLUMNS || json->column == w.count - 1) &&
-            !parse_number(source, w.value, values, error))
+            !parse_number(input, w.value, values, error))
             return false;
-    return ended_well(source, &w, error) &&
+    return ended_well(input, &w, error) &&
            (w.count == json->width ||
-            refuse(source, row.data, "is a row of another length than the first", error));
+            refuse(input, row.data, "is a row of another length than the first", error));
 }
 
-static bool count(const FvSource *source, FvBytes array, int *length, FvError *error)
+static bool count(const FvInput *input, FvBytes array, int *length, FvError *error)
 {
     Walk w = walk_of(array);
     while (step(&w))
         continue;
     *length = w.count;
-    return ended_well(source, &w, error) &&
-           (w.count > 0 || refuse(source, array.data, "is an empty array", error));
+    return ended_well(input, &w, error) &&
+           (w.count > 0 || refuse(input, array.data, "is an empty array", error));
 }
 
 /* `is_key` says that `column` may have served to pick the array from an object. */
-static bool open_rows(FvSource *source, FvBytes array, bool is_key, FvError *error)
+static bool open_rows(FvInput *input, FvBytes array, bool is_key, FvError *error)
 {
-    Json *json = source->state;
+    Json *json = input->state;
     Walk first = walk_of(array);
     int rows = 0;
     json->rows = array;
-    if (!count(source, array, &rows, error) || !step(&first) ||
-        (first.value.data[0] == '[' && !count(source, first.value, &json->width, error)))
+    if (!count(input, array, &rows, error) || !step(&first) ||
+        (first.value.data[0] == '[' && !count(input, first.value, &json->width, error)))
         return false;
-    const char *name = source->options.table == FV_TABLE_AS_KERNEL ? "" : source->options.column;
+    const char *name = input->options.table == FV_TABLE_AS_KERNEL ? "" : input->options.column;
     json->column = fv_column_number(name);
     bool is_unknown = json->column < 0 && *name && !is_key && strcasecmp(name, "all") != 0;
     if (json->width && (is_unknown || json->column >= json->width))
@@ -202,10 +202,10 @@ static bool open_rows(FvSource *source, FvBytes array, bool is_key, FvError *err
                                  "The rows have no column '%s'. Give one of 0 to %d.", name,
                                  json->width - 1);
     if (json->width && json->column == FV_ALL_COLUMNS)
-        return fv_source_describe(source, json->width, rows, 1, FV_F32, error);
-    if (!fv_source_describe(source, rows, 1, 1, FV_F32, error))
+        return fv_input_describe(input, json->width, rows, 1, FV_F32, error);
+    if (!fv_input_describe(input, rows, 1, 1, FV_F32, error))
         return false;
-    source->stored.kind = FV_SIGNAL;
+    input->stored.kind = FV_SIGNAL;
     return true;
 }
 
@@ -219,42 +219,42 @@ static bool take_document(FvBytes text, FvBytes *value)
     return text.size >= 2 && is_container(text) && text.data[text.size - 1] == text.data[0] + 2;
 }
 
-static bool open_json(FvSource *source, FvError *error)
+static bool open_json(FvInput *input, FvError *error)
 {
-    FvRecords *records = &((Json *)source->state)->text.records;
+    FvRecords *records = &((Json *)input->state)->text.records;
     FvBytes array;
-    if (!fv_array_begin(source, error))
+    if (!fv_array_begin(input, error))
         return false;
     if (!take_document(records->text, &array))
-        return refuse(source, records->text.data + records->text.size,
+        return refuse(input, records->text.data + records->text.size,
                       "does not end with its closing bracket", error);
     bool is_object = array.data[0] == '{';
-    if (is_object && !pick_member(source, array, true, &array, error))
+    if (is_object && !pick_member(input, array, true, &array, error))
         return false;
     records->marks = (FvMarks){'.', false};
     FvBytes list = inside(array);
     fv_text_skip_space(&list);
     if (list.size == 0 || is_container(list))
-        return open_rows(source, array, is_object, error);
+        return open_rows(input, array, is_object, error);
     while (isspace(list.data[list.size - 1]))
         list.size--;
     records->body = (FvCursor){list.data, list.data + list.size, ',', true};
     records->first_filled = list.data;
     records->width = 1;
-    return fv_array_describe(source, error);
+    return fv_array_describe(input, error);
 }
 
-static bool decode_json(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_json(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    const Json *json = source->state;
+    const Json *json = input->state;
     if (json->rows.size == 0)
-        return fv_array_decode(source, cancel, error);
-    float *values = fv_source_pixels(source, error);
+        return fv_array_decode(input, cancel, error);
+    float *values = fv_input_pixels(input, error);
     for (Walk w = walk_of(json->rows); values && step(&w);)
         if ((w.count % 256 == 0 && !fv_cancel_check(cancel, error)) ||
-            !parse_row(source, w.value, &values, error))
+            !parse_row(input, w.value, &values, error))
             return false;
-    return values && fv_array_check_rounding(source, error);
+    return values && fv_array_check_rounding(input, error);
 }
 
 const FvReader fv_json_reader = {

@@ -14,27 +14,27 @@ typedef struct {
 } Npy;
 
 /* Finds the header's text, and the numbers after it. */
-static bool split(FvSource *source, FvBytes *text, FvError *error)
+static bool split(FvInput *input, FvBytes *text, FvError *error)
 {
-    Npy *npy = source->state;
-    FvBytes file = source->file;
+    Npy *npy = input->state;
+    FvBytes file = input->file;
     if (file.size < LENGTH_AT + 4)
-        return fv_source_truncated(source, error);
+        return fv_input_truncated(input, error);
     int version = file.data[VERSION_AT];
     if (version < 1 || version > 3)
-        return fv_source_damaged(source, error, "it claims the unknown version %d", version);
+        return fv_input_damaged(input, error, "it claims the unknown version %d", version);
     size_t length = version == 1 ? fv_le16(file.data + LENGTH_AT) : fv_le32(file.data + LENGTH_AT);
     FvBytes rest = fv_bytes_from(file, LENGTH_AT + (version == 1 ? 2 : 4));
     if (rest.size < length)
-        return fv_source_truncated(source, error);
+        return fv_input_truncated(input, error);
     *text = (FvBytes){rest.data, length};
     npy->numbers = fv_bytes_from(rest, length);
     return true;
 }
 
-static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error)
+static bool describe(FvInput *input, const FvNpyHeader *header, FvError *error)
 {
-    const Npy *npy = source->state;
+    const Npy *npy = input->state;
     bool is_signal = header->axis_count == 1;
     int64_t width = header->lengths[is_signal ? 0 : 1];
     int64_t height = is_signal ? 1 : header->lengths[0];
@@ -42,11 +42,11 @@ static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error
     bool is_labels =
         npy->format.kind == FV_SIGNED && npy->format.bytes == 4 && channels == 1 && !is_signal;
     FvType type = is_labels ? FV_I32 : fv_numbers_type(npy->format);
-    if (!fv_source_describe(source, width, height, channels, type, error))
+    if (!fv_input_describe(input, width, height, channels, type, error))
         return false;
 
-    FvImage *stored = &source->stored;
-    source->numbers = npy->format.kind;
+    FvImage *stored = &input->stored;
+    input->numbers = npy->format.kind;
     /* NPY cannot declare alpha. Four channels of bytes are RGBA, and the rest is data. */
     if (npy->format.kind != FV_UNSIGNED || type != FV_U8 || channels != 4)
         stored->alpha = FV_NO_ALPHA;
@@ -59,15 +59,15 @@ static bool describe(FvSource *source, const FvNpyHeader *header, FvError *error
     return true;
 }
 
-static bool open_npy(FvSource *source, FvError *error)
+static bool open_npy(FvInput *input, FvError *error)
 {
-    Npy *npy = source->state;
+    Npy *npy = input->state;
     FvBytes text = {0};
     FvNpyHeader header;
-    if (!split(source, &text, error))
+    if (!split(input, &text, error))
         return false;
     if (!fv_npy_parse_header(text, &header))
-        return fv_source_damaged(source, error, "its header is not as NumPy writes it");
+        return fv_input_damaged(input, error, "its header is not as NumPy writes it");
     if (!fv_npy_parse_dtype(header.dtype, &npy->format))
         return fv_fail(error, FV_UNUSABLE,
                        "The array's dtype (%s) is not a plain number of up to 64 bits. Convert it, "
@@ -77,10 +77,10 @@ static bool open_npy(FvSource *source, FvError *error)
         return fv_fail(error, FV_UNUSABLE,
                        "The array has %d axes. Give it the shape (H, W), (H, W, C) or (N,).",
                        header.axis_count);
-    if (!describe(source, &header, error))
+    if (!describe(input, &header, error))
         return false;
-    if (npy->numbers.size < fv_sample_count(source->stored) * (size_t)npy->format.bytes)
-        return fv_source_truncated(source, error);
+    if (npy->numbers.size < fv_sample_count(input->stored) * (size_t)npy->format.bytes)
+        return fv_input_truncated(input, error);
     return true;
 }
 
@@ -97,10 +97,10 @@ static bool survives_rounding(const Npy *npy, size_t count, const char **warning
 }
 
 /* Times since 1970 are such a signal. Its start tells whether all of it must be looked at. */
-static bool check_precision(FvSource *source, FvError *error)
+static bool check_precision(FvInput *input, FvError *error)
 {
-    const Npy *npy = source->state;
-    FvImage stored = source->stored;
+    const Npy *npy = input->state;
+    FvImage stored = input->stored;
     bool is_wider = npy->format.bytes > (npy->format.kind == FV_FLOAT ? 4 : 2);
     if (stored.type != FV_F32 || !is_wider || (stored.kind != FV_SIGNAL && stored.width > 1))
         return true;
@@ -110,16 +110,16 @@ static bool check_precision(FvSource *source, FvError *error)
         return true;
     warning = NULL;
     bool survives = survives_rounding(npy, count, &warning, error);
-    fv_source_warn(source, warning);
+    fv_input_warn(input, warning);
     return survives;
 }
 
-static bool decode_npy(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_npy(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
-    const Npy *npy = source->state;
-    return check_precision(source, error) &&
-           fv_source_take_numbers(source, npy->numbers.data, npy->format, error);
+    const Npy *npy = input->state;
+    return check_precision(input, error) &&
+           fv_input_take_numbers(input, npy->numbers.data, npy->format, error);
 }
 
 const FvReader fv_npy_reader = {.state_size = sizeof(Npy), .open = open_npy, .decode = decode_npy};

@@ -25,7 +25,7 @@ FvChunk *fv_png_color_slot(FvPngColorChunks *chunks, FvChunk chunk)
                                         : NULL;
 }
 
-static void read_profile(FvSource *source, FvChunk chunk)
+static void read_profile(FvInput *input, FvChunk chunk)
 {
     const uint8_t *name_end = memchr(chunk.data, 0, chunk.size);
     if (!name_end)
@@ -41,9 +41,9 @@ static void read_profile(FvSource *source, FvChunk chunk)
         result = libdeflate_zlib_decompress(inflater, packed.data, packed.size, profile,
                                             FV_MAX_PROFILE_BYTES, &size);
     if (result == LIBDEFLATE_SUCCESS)
-        fv_source_keep_profile(source, (FvBytes){profile, size});
+        fv_input_keep_profile(input, (FvBytes){profile, size});
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
-        fv_source_warn(source, "The PNG file's ICC profile is over 16 MiB, and was ignored.");
+        fv_input_warn(input, "The PNG file's ICC profile is over 16 MiB, and was ignored.");
     free(profile);
     libdeflate_free_decompressor(inflater);
 }
@@ -81,14 +81,14 @@ static void read_gamma(const FvPngColorChunks *chunks, FvColorCodes *codes)
         codes->chromaticities[i] = fv_be32(chunks->chromaticities.data + 4 * i);
 }
 
-void fv_png_color_read(const FvPngColorChunks *chunks, FvSource *source)
+void fv_png_color_read(const FvPngColorChunks *chunks, FvInput *input)
 {
-    FvMetadata *metadata = &source->metadata;
+    FvMetadata *metadata = &input->metadata;
     bool has_code_points = read_code_points(chunks, &metadata->codes);
     /* Beside HDR's code points, a profile is for the viewers that do not know them. */
     if (chunks->profile.data &&
         (!has_code_points || fv_transfer_is_hdr((int)metadata->codes.transfer)))
-        read_profile(source, chunks->profile);
+        read_profile(input, chunks->profile);
     if (!has_code_points && !fv_profile_colors(metadata->profile) && !chunks->srgb.data)
         read_gamma(chunks, &metadata->codes);
 }

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Where a chunk of this type belongs, or NULL. */
 FvChunk *fv_png_color_slot(FvPngColorChunks *chunks, FvChunk chunk);
-void fv_png_color_read(const FvPngColorChunks *chunks, FvSource *source);
+void fv_png_color_read(const FvPngColorChunks *chunks, FvInput *input);
 
 size_t fv_png_color_bound(const FvMetadata *metadata);
 bool fv_png_color_append(FvBuffer *file, const FvMetadata *metadata, FvError *error);

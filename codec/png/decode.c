@@ -47,15 +47,15 @@ size_t fv_png_decode_scratch(const FvPngLayout *layout, FvImage pixels)
            (lines_are_pixels(layout) ? 0 : list_passes(layout, pixels, NULL).bytes);
 }
 
-bool fv_png_decode(FvSource *source, const FvPngLayout *layout, FvImage pixels,
+bool fv_png_decode(FvInput *input, const FvPngLayout *layout, FvImage pixels,
                    const FvCancelToken *cancel, FvError *error)
 {
     if (lines_are_pixels(layout))
-        return fv_inflate_lines(source, layout, &pixels, 1, cancel, error);
-    FvPool *pool = source->device->host_pool;
+        return fv_inflate_lines(input, layout, &pixels, 1, cancel, error);
+    FvPool *pool = input->device->host_pool;
     uint8_t *lines = fv_take_memory(pool, list_passes(layout, pixels, NULL).bytes, error);
     Passes passes = list_passes(layout, pixels, lines);
-    bool ok = lines && fv_inflate_lines(source, layout, passes.lines, passes.count, cancel, error);
+    bool ok = lines && fv_inflate_lines(input, layout, passes.lines, passes.count, cancel, error);
     for (int i = 0; ok && i < passes.count; i++)
         fv_png_expand(passes.pixels[i], passes.lines[i], layout);
     fv_pool_free(pool, lines);

@@ -3,7 +3,7 @@
 
 #include "codec/png/layout.h"
 
-/* `pixels` is gapless and interleaved, with the source's channels and the layout's size. */
-bool fv_png_decode(FvSource *source, const FvPngLayout *layout, FvImage pixels,
+/* `pixels` is gapless and interleaved, with the input's channels and the layout's size. */
+bool fv_png_decode(FvInput *input, const FvPngLayout *layout, FvImage pixels,
                    const FvCancelToken *cancel, FvError *error);
 size_t fv_png_decode_scratch(const FvPngLayout *layout, FvImage pixels);

@@ -11,11 +11,11 @@ enum {
     MIN_PIECE_BYTES = 256,
 };
 
-bool fv_png_suits_device(const FvSource *source, const FvPngLayout *layout)
+bool fv_png_suits_device(const FvInput *input, const FvPngLayout *layout)
 {
     size_t steps = (size_t)layout->lines.width + 2 * (size_t)layout->lines.height;
     bool has_color_key = layout->transparency.data && !fv_png_is_indexed(layout);
-    return source->device->backend->png && !layout->interlaced && !has_color_key &&
+    return input->device->backend->png && !layout->interlaced && !has_color_key &&
            fv_png_row_bytes(layout->lines) < FV_MAX_SIDE &&
            fv_pixel_count(layout->lines) >= MIN_WAVEFRONT * steps;
 }
@@ -37,13 +37,13 @@ size_t fv_png_upload_bytes(const FvPngLayout *layout)
            pieces * sizeof(FvPngPiece);
 }
 
-static bool inflate_on_host(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+static bool inflate_on_host(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                             const FvCancelToken *cancel, FvError *error)
 {
     upload->scanlines =
-        fv_take_memory(source->device->host_pool, fv_png_scanline_bytes(layout->lines), error);
+        fv_take_memory(input->device->host_pool, fv_png_scanline_bytes(layout->lines), error);
     return upload->scanlines &&
-           fv_inflate_scanlines(source, layout, upload->scanlines, cancel, error);
+           fv_inflate_scanlines(input, layout, upload->scanlines, cancel, error);
 }
 
 static void list_pieces(FvPngImageData *data)
@@ -60,12 +60,12 @@ static void list_pieces(FvPngImageData *data)
     }
 }
 
-bool fv_png_upload_prepare(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+bool fv_png_upload_prepare(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                            const FvCancelToken *cancel, FvError *error)
 {
     if (!inflates_on_device(layout))
-        return inflate_on_host(upload, source, layout, cancel, error);
-    FvPool *pool = source->device->host_pool;
+        return inflate_on_host(upload, input, layout, cancel, error);
+    FvPool *pool = input->device->host_pool;
     upload->data = layout->image_data;
     upload->data.pieces =
         fv_take_memory(pool, upload->data.piece_count * sizeof(FvPngPiece), error);
@@ -77,7 +77,7 @@ bool fv_png_upload_prepare(FvPngUpload *upload, FvSource *source, const FvPngLay
 }
 
 /* Leaves the scanlines in the back end's memory. */
-static void load_scanlines(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+static void load_scanlines(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                            FvExec *x, uint8_t *scanlines)
 {
     const FvBackend *backend = x->device->backend;
@@ -87,38 +87,37 @@ static void load_scanlines(FvPngUpload *upload, FvSource *source, const FvPngLay
                    backend->png->inflate_scratch(layout->lines, &layout->image_data))) {
         backend->png->inflate(x->stream, scanlines, upload->accepted, layout->lines, &upload->data);
         /* The CRCs take about as long as the back end does, and this thread would only wait. */
-        fv_png_check_chunks(source, upload->data.chunks, x->error);
+        fv_png_check_chunks(input, upload->data.chunks, x->error);
         if (!fv_wait(x) || *upload->accepted)
             return;
-        inflate_on_host(upload, source, layout, x->stream->cancel, x->error);
+        inflate_on_host(upload, input, layout, x->stream->cancel, x->error);
     }
     if (fv_is_live(x))
         backend->upload(x->stream, scanlines, upload->scanlines, size);
 }
 
-static FvImage load_lines(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
-                          FvExec *x)
+static FvImage load_lines(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout, FvExec *x)
 {
     const FvPngStages *stages = x->device->backend->png;
     FvImage lines = fv_interleaved(layout->lines, fv_workspace(x, layout->lines).data);
     FvScope scope = fv_scope(x);
     FvImage bytes = fv_shape((int)fv_png_row_bytes(lines) + 1, lines.height, 1, FV_U8);
     uint8_t *scanlines = fv_workspace(x, bytes).data;
-    load_scanlines(upload, source, layout, x, scanlines);
+    load_scanlines(upload, input, layout, x, scanlines);
     if (fv_enqueue(x, 500.0 * (double)fv_image_bytes(lines), stages->unfilter_scratch(lines)))
         stages->unfilter(x->stream, lines, scanlines);
     fv_scope_end(x, scope);
     return lines;
 }
 
-FvImage fv_png_upload_load(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+FvImage fv_png_upload_load(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                            FvExec *x)
 {
     if (!fv_png_is_indexed(layout))
-        return fv_interleaved(source->stored, load_lines(upload, source, layout, x).data);
-    FvImage pixels = fv_interleaved(source->stored, fv_new(x, source->stored).data);
+        return fv_interleaved(input->stored, load_lines(upload, input, layout, x).data);
+    FvImage pixels = fv_interleaved(input->stored, fv_new(x, input->stored).data);
     FvScope scope = fv_scope(x);
-    FvImage indices = load_lines(upload, source, layout, x);
+    FvImage indices = load_lines(upload, input, layout, x);
     FvPngPalette palette;
     fv_png_read_palette(&palette, layout);
     if (fv_enqueue(x, 20.0 * (double)fv_image_bytes(pixels), 0))

@@ -11,11 +11,11 @@ typedef struct {
     uint8_t *scanlines; /* if the host has inflated */
 } FvPngUpload;
 
-bool fv_png_suits_device(const FvSource *source, const FvPngLayout *layout);
+bool fv_png_suits_device(const FvInput *input, const FvPngLayout *layout);
 size_t fv_png_upload_bytes(const FvPngLayout *layout); /* the most that it holds on the host */
 
-bool fv_png_upload_prepare(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+bool fv_png_upload_prepare(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                            const FvCancelToken *cancel, FvError *error);
-FvImage fv_png_upload_load(FvPngUpload *upload, FvSource *source, const FvPngLayout *layout,
+FvImage fv_png_upload_load(FvPngUpload *upload, FvInput *input, const FvPngLayout *layout,
                            FvExec *x);
 void fv_png_upload_close(FvPngUpload *upload, FvPool *pool);

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    FvSource *source;
+    FvInput *input;
     const FvPngLayout *layout;
     FvBytes chunks, cut_data; /* what is not yet begun */
     bool ran_out;
@@ -32,7 +32,7 @@ static bool next_chunk(Inflater *inflater, FvError *error)
     for (FvChunk chunk; !found && fv_chunk_next(&inflater->chunks, &chunk);) {
         bool is_numbered = fv_chunk_is(chunk, "fdAT");
         found = is_numbered || fv_chunk_is(chunk, "IDAT");
-        if (found && !fv_png_check_chunk(inflater->source, chunk, error))
+        if (found && !fv_png_check_chunk(inflater->input, chunk, error))
             return false;
         if (found)
             data = fv_bytes_from(chunk, is_numbered ? FV_APNG_SEQUENCE_BYTES : 0);
@@ -49,8 +49,8 @@ static bool next_chunk(Inflater *inflater, FvError *error)
 static bool ends_too_soon(const Inflater *inflater, FvError *error)
 {
     return inflater->layout->lacks_end
-               ? fv_source_truncated(inflater->source, error)
-               : fv_source_damaged(inflater->source, error, "its image data ends too soon");
+               ? fv_input_truncated(inflater->input, error)
+               : fv_input_damaged(inflater->input, error, "its image data ends too soon");
 }
 
 /* A still image's was checked with the layout, and a frame's is left to the Adler-32. */
@@ -82,10 +82,9 @@ static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
     while (!is_finished(inflater)) {
         int result = isal_inflate(isal);
         if (result == ISAL_INCORRECT_CHECKSUM)
-            return fv_source_damaged(inflater->source, error,
-                                     "its image data has a wrong checksum");
+            return fv_input_damaged(inflater->input, error, "its image data has a wrong checksum");
         if (result != ISAL_DECOMP_OK)
-            return fv_source_damaged(inflater->source, error, "its image data does not inflate");
+            return fv_input_damaged(inflater->input, error, "its image data does not inflate");
         if (isal->avail_out == 0)
             break;
         if (isal->avail_in == 0 && !is_finished(inflater) && !next_chunk(inflater, error))
@@ -94,12 +93,12 @@ static bool run(Inflater *inflater, uint8_t *to, size_t size, FvError *error)
     return true;
 }
 
-static bool check_filters(FvSource *source, const uint8_t *scanlines, size_t pitch, int row_count,
+static bool check_filters(FvInput *input, const uint8_t *scanlines, size_t pitch, int row_count,
                           FvError *error)
 {
     for (int y = 0; y < row_count; y++, scanlines += pitch) {
         if (*scanlines >= FV_PNG_FILTERS)
-            return fv_source_damaged(source, error, "a row has the unknown filter %d", *scanlines);
+            return fv_input_damaged(input, error, "a row has the unknown filter %d", *scanlines);
     }
     return true;
 }
@@ -114,9 +113,9 @@ static bool inflate_rows(Inflater *inflater, uint8_t *scanlines, size_t pitch, i
         if (inflater->ran_out)
             return ends_too_soon(inflater, error);
         if (inflater->isal.avail_out > 0)
-            return fv_source_damaged(inflater->source, error, "its image data has too few rows");
+            return fv_input_damaged(inflater->input, error, "its image data has too few rows");
     }
-    return check_filters(inflater->source, scanlines, pitch, row_count, error);
+    return check_filters(inflater->input, scanlines, pitch, row_count, error);
 }
 
 /* After the last row: checks the stream's end and its Adler-32. */
@@ -125,14 +124,14 @@ static bool finish(Inflater *inflater, FvError *error)
     uint8_t surplus[4096];
     for (size_t seen = 0; !is_finished(inflater) && !inflater->ran_out; seen += sizeof surplus) {
         if (seen > MAX_SURPLUS)
-            return fv_source_damaged(inflater->source, error, "its image data has too many rows");
+            return fv_input_damaged(inflater->input, error, "its image data has too many rows");
         if (!run(inflater, surplus, sizeof surplus, error))
             return false;
         if (inflater->isal.avail_out < sizeof surplus)
-            fv_source_warn(inflater->source, "The PNG file has image data after its last row.");
+            fv_input_warn(inflater->input, "The PNG file has image data after its last row.");
     }
     if (inflater->ran_out)
-        fv_source_warn(inflater->source, "The PNG file's image data lacks its Adler-32 checksum.");
+        fv_input_warn(inflater->input, "The PNG file's image data lacks its Adler-32 checksum.");
     while (next_chunk(inflater, error))
         continue;
     return inflater->ran_out;
@@ -166,15 +165,15 @@ size_t fv_inflate_scanlines_scratch(const FvPngLayout *layout)
                                      fv_png_scanline_bytes(layout->lines));
 }
 
-static bool inflate_serially(FvSource *source, const FvPngLayout *layout, const FvImage *passes,
+static bool inflate_serially(FvInput *input, const FvPngLayout *layout, const FvImage *passes,
                              int pass_count, uint8_t *scanlines, const FvCancelToken *cancel,
                              FvError *error)
 {
-    FvPool *pool = source->device->host_pool;
+    FvPool *pool = input->device->host_pool;
     Inflater *inflater = fv_take_memory(pool, fv_inflate_scanlines_scratch(layout), error);
     if (!inflater)
         return false;
-    inflater->source = source;
+    inflater->input = input;
     inflater->layout = layout;
     inflater->chunks = layout->image_data.chunks;
     inflater->cut_data = layout->cut_data;
@@ -191,10 +190,10 @@ static bool inflate_serially(FvSource *source, const FvPngLayout *layout, const 
     return ok;
 }
 
-bool fv_inflate_scanlines(FvSource *source, const FvPngLayout *layout, uint8_t *scanlines,
+bool fv_inflate_scanlines(FvInput *input, const FvPngLayout *layout, uint8_t *scanlines,
                           const FvCancelToken *cancel, FvError *error)
 {
-    return inflate_serially(source, layout, &layout->lines, 1, scanlines, cancel, error);
+    return inflate_serially(input, layout, &layout->lines, 1, scanlines, cancel, error);
 }
 
 static int slices_for(const FvPngLayout *layout, int cores)
@@ -212,15 +211,14 @@ size_t fv_inflate_lines_scratch(const FvPngLayout *layout)
                       : fv_inflate_scanlines_scratch(layout);
 }
 
-static bool inflate_in_slices(FvSource *source, const FvPngLayout *layout, FvImage lines,
-                              int slices)
+static bool inflate_in_slices(FvInput *input, const FvPngLayout *layout, FvImage lines, int slices)
 {
-    FvPool *pool = source->device->host_pool;
+    FvPool *pool = input->device->host_pool;
     size_t size = fv_png_scanline_bytes(lines);
     uint8_t *scanlines = fv_pool_alloc(pool, size);
     bool ok =
         scanlines && fv_split_inflate(pool, scanlines, size, &layout->image_data, slices) &&
-        check_filters(source, scanlines, fv_png_row_bytes(lines) + 1, lines.height, &(FvError){0});
+        check_filters(input, scanlines, fv_png_row_bytes(lines) + 1, lines.height, &(FvError){0});
     if (ok)
         fv_png_unfilter_in_tiles(lines, scanlines, slices);
     fv_pool_free(pool, scanlines);
@@ -228,10 +226,10 @@ static bool inflate_in_slices(FvSource *source, const FvPngLayout *layout, FvIma
 }
 
 /* Slices cost more in all, so they are only for cores that have nothing else to do. */
-bool fv_inflate_lines(FvSource *source, const FvPngLayout *layout, const FvImage *passes,
+bool fv_inflate_lines(FvInput *input, const FvPngLayout *layout, const FvImage *passes,
                       int pass_count, const FvCancelToken *cancel, FvError *error)
 {
     int slices = slices_for(layout, fv_parallel_idle() - serial_inflaters);
-    return (slices > 0 && inflate_in_slices(source, layout, passes[0], slices)) ||
-           inflate_serially(source, layout, passes, pass_count, NULL, cancel, error);
+    return (slices > 0 && inflate_in_slices(input, layout, passes[0], slices)) ||
+           inflate_serially(input, layout, passes, pass_count, NULL, cancel, error);
 }

@@ -10,7 +10,7 @@
 enum { MAX_STREAM_TAIL = 16 };
 
 typedef struct {
-    FvSource *source;
+    FvInput *input;
     FvPngLayout *layout;
     FvPngMetadataChunks metadata;
     int64_t frames_due; /* as acTL states them, less those seen */
@@ -19,17 +19,17 @@ typedef struct {
     uint32_t zlib_header;
 } Parser;
 
-bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error)
+bool fv_png_check_chunk(const FvInput *input, FvChunk chunk, FvError *error)
 {
     return fv_chunk_is_intact(chunk) ||
-           fv_source_damaged(source, error, "its %.4s chunk has a wrong checksum",
-                             fv_chunk_type(chunk));
+           fv_input_damaged(input, error, "its %.4s chunk has a wrong checksum",
+                            fv_chunk_type(chunk));
 }
 
-bool fv_png_check_chunks(const FvSource *source, FvBytes chunks, FvError *error)
+bool fv_png_check_chunks(const FvInput *input, FvBytes chunks, FvError *error)
 {
     for (FvChunk chunk; fv_chunk_next(&chunks, &chunk);) {
-        if (!fv_png_check_chunk(source, chunk, error))
+        if (!fv_png_check_chunk(input, chunk, error))
             return false;
     }
     return true;
@@ -53,22 +53,22 @@ static bool has_depth(int color_type, int depth)
     }
 }
 
-static bool read_header(FvSource *source, FvPngLayout *layout, FvChunk chunk, FvError *error)
+static bool read_header(FvInput *input, FvPngLayout *layout, FvChunk chunk, FvError *error)
 {
     if (!fv_chunk_is(chunk, "IHDR") || chunk.size != FV_IHDR_BYTES)
-        return fv_source_damaged(source, error, "it does not begin with an IHDR chunk");
-    if (!fv_png_check_chunk(source, chunk, error))
+        return fv_input_damaged(input, error, "it does not begin with an IHDR chunk");
+    if (!fv_png_check_chunk(input, chunk, error))
         return false;
     layout->header = chunk;
     layout->depth = chunk.data[8];
     layout->color_type = chunk.data[9];
     layout->interlaced = chunk.data[12] == 1;
     if (!has_depth(layout->color_type, layout->depth))
-        return fv_source_damaged(source, error, "there is no color type %d of %d bits",
-                                 layout->color_type, layout->depth);
+        return fv_input_damaged(input, error, "there is no color type %d of %d bits",
+                                layout->color_type, layout->depth);
     if (chunk.data[10] != 0 || chunk.data[11] != 0 || chunk.data[12] > 1)
-        return fv_source_damaged(source, error,
-                                 "its compression, filter or interlace method is unknown");
+        return fv_input_damaged(input, error,
+                                "its compression, filter or interlace method is unknown");
     return true;
 }
 
@@ -83,15 +83,14 @@ static bool transparency_fits(const FvPngLayout *layout, FvChunk chunk)
     return chunk.size == (layout->color_type & FV_PNG_HAS_COLOR ? 6 : 2);
 }
 
-static bool describe(FvSource *source, const FvPngLayout *layout, FvError *error)
+static bool describe(FvInput *input, const FvPngLayout *layout, FvError *error)
 {
     bool alpha = layout->color_type & FV_PNG_HAS_ALPHA || layout->transparency.data;
     int channels = (layout->color_type & FV_PNG_HAS_COLOR ? 3 : 1) + alpha;
     if (layout->depth < 8 && !(layout->color_type & FV_PNG_HAS_PALETTE))
-        source->full_scale = (1 << layout->depth) - 1;
-    return fv_source_describe(source, fv_be32(layout->header.data),
-                              fv_be32(layout->header.data + 4), channels,
-                              layout->depth == 16 ? FV_U16 : FV_U8, error);
+        input->full_scale = (1 << layout->depth) - 1;
+    return fv_input_describe(input, fv_be32(layout->header.data), fv_be32(layout->header.data + 4),
+                             channels, layout->depth == 16 ? FV_U16 : FV_U8, error);
 }
 
 static void count_image_data(Parser *parser, FvBytes bytes)
@@ -111,7 +110,7 @@ static void add_image_data(Parser *parser, FvChunk chunk)
         all->data = start;
     if (all->data + all->size != start) {
         parser->layout->is_scattered = true;
-        fv_source_warn(parser->source, "The PNG file has other chunks among its IDAT chunks.");
+        fv_input_warn(parser->input, "The PNG file has other chunks among its IDAT chunks.");
     }
     all->size = (size_t)(chunk.data - all->data) + chunk.size + FV_CHUNK_TAIL;
     count_image_data(parser, chunk);
@@ -128,13 +127,12 @@ static bool check_whole(const Parser *parser, FvError *error)
 {
     const FvPngLayout *layout = parser->layout;
     if (layout->image_data.size == 0)
-        return fv_source_damaged(parser->source, error, "it has no IDAT chunk");
+        return fv_input_damaged(parser->input, error, "it has no IDAT chunk");
     if (!is_zlib_header(parser->zlib_header))
-        return fv_source_damaged(parser->source, error, "its image data is not a zlib stream");
+        return fv_input_damaged(parser->input, error, "its image data is not a zlib stream");
     size_t size = layout->palette.size;
     if (layout->color_type & FV_PNG_HAS_PALETTE && (size == 0 || size % 3 != 0 || size > 3 * 256))
-        return fv_source_damaged(parser->source, error,
-                                 "its palette is missing or has a wrong size");
+        return fv_input_damaged(parser->input, error, "its palette is missing or has a wrong size");
     return true;
 }
 
@@ -150,12 +148,12 @@ FvImage fv_png_lines(const FvPngLayout *layout, int width, int height)
 /* A frame's CRCs are checked when it is decoded. */
 static void note_frame_chunk(Parser *parser, FvChunk chunk, bool early)
 {
-    FvSource *source = parser->source;
+    FvInput *input = parser->input;
     bool begins_frame = parser->animated && fv_chunk_is(chunk, "fcTL");
     parser->frames_due -= begins_frame;
     parser->layout->image_is_frame |= begins_frame && early;
     parser->page_count += begins_frame && !early && parser->page_count < INT32_MAX;
-    source->index.pages_end = (size_t)(chunk.data - source->file.data) + chunk.size + FV_CHUNK_TAIL;
+    input->index.pages_end = (size_t)(chunk.data - input->file.data) + chunk.size + FV_CHUNK_TAIL;
 }
 
 static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
@@ -169,28 +167,28 @@ static bool note_chunk(Parser *parser, FvChunk chunk, FvError *error)
     if (fv_chunk_is(chunk, "PLTE")) {
         if (early)
             layout->palette = chunk;
-        return fv_png_check_chunk(parser->source, chunk, error);
+        return fv_png_check_chunk(parser->input, chunk, error);
     }
     if (fv_chunk_is(chunk, "tRNS")) {
         if (early && !layout->transparency.data && transparency_fits(layout, chunk))
             layout->transparency = chunk;
-        return fv_png_check_chunk(parser->source, chunk, error);
+        return fv_png_check_chunk(parser->input, chunk, error);
     }
     if (!islower((unsigned char)fv_chunk_type(chunk)[0])) {
-        fv_source_warn(parser->source, "The PNG file has a stray critical chunk after its image.");
-        return !early || fv_source_damaged(parser->source, error, "it has a stray critical chunk");
+        fv_input_warn(parser->input, "The PNG file has a stray critical chunk after its image.");
+        return !early || fv_input_damaged(parser->input, error, "it has a stray critical chunk");
     }
     if (early && fv_chunk_is(chunk, "acTL")) {
         parser->animated = true;
-        parser->source->header.timing = (FvTiming){
+        parser->input->header.timing = (FvTiming){
             .is_timed = true, .plays = (int)FV_MIN(fv_number_at(chunk, 4, 4, true), INT32_MAX)};
         parser->frames_due += (int64_t)fv_number_at(chunk, 0, 4, true);
     }
     if (fv_chunk_is(chunk, "fcTL") || fv_chunk_is(chunk, "fdAT"))
         note_frame_chunk(parser, chunk, early);
     else if (!fv_chunk_is_intact(chunk))
-        fv_source_warn(parser->source,
-                       "The PNG file has an ancillary chunk with a wrong CRC, which was ignored.");
+        fv_input_warn(parser->input,
+                      "The PNG file has an ancillary chunk with a wrong CRC, which was ignored.");
     else
         fv_png_metadata_collect(&parser->metadata, chunk, early);
     return true;
@@ -210,9 +208,9 @@ static bool end_without_iend(Parser *parser, FvBytes rest, FvError *error)
         lacks_data |= stated - layout->cut_data.size > MAX_STREAM_TAIL;
     }
     layout->lacks_end = true;
-    fv_source_warn(parser->source, "The PNG file lacks its IEND chunk. Every pixel was there.");
+    fv_input_warn(parser->input, "The PNG file lacks its IEND chunk. Every pixel was there.");
     return (!lacks_data && layout->image_data.size > FV_ZLIB_HEADER_BYTES) ||
-           fv_source_truncated(parser->source, error);
+           fv_input_truncated(parser->input, error);
 }
 
 static bool begins_with_type(FvBytes rest)
@@ -226,7 +224,7 @@ static bool begins_with_type(FvBytes rest)
 static bool parse_chunks(Parser *parser, FvBytes *rest, FvError *error)
 {
     FvPngLayout *layout = parser->layout;
-    FvPageIndex known = parser->source->index;
+    FvPageIndex known = parser->input->index;
     for (FvChunk chunk;;) {
         bool is_late = layout->image_data.chunks.data;
         if ((is_late && !begins_with_type(*rest)) || !fv_chunk_next(rest, &chunk))
@@ -234,41 +232,41 @@ static bool parse_chunks(Parser *parser, FvBytes *rest, FvError *error)
         if (fv_chunk_is(chunk, "IEND"))
             return true;
         if (known.page_count > 1 && is_late && fv_chunk_is(chunk, "fcTL")) {
-            *rest = fv_bytes_from(parser->source->file, known.pages_end);
+            *rest = fv_bytes_from(parser->input->file, known.pages_end);
             parser->page_count = known.page_count;
             parser->frames_due = 0;
-            parser->source->index = known;
+            parser->input->index = known;
         } else if (!note_chunk(parser, chunk, error)) {
             return false;
         }
     }
 }
 
-bool fv_png_parse(FvSource *source, FvPngLayout *layout, FvError *error)
+bool fv_png_parse(FvInput *input, FvPngLayout *layout, FvError *error)
 {
-    if (source->file.size < FV_PNG_SIGNATURE_BYTES)
-        return fv_source_truncated(source, error);
-    if (!FV_HAS_MARK(source->file, 0, FV_PNG_SIGNATURE))
-        return fv_source_damaged(source, error,
-                                 "its signature is altered, as by a transfer as text (with curl, "
-                                 "use --data-binary)");
-    FvBytes rest = fv_bytes_from(source->file, FV_PNG_SIGNATURE_BYTES);
+    if (input->file.size < FV_PNG_SIGNATURE_BYTES)
+        return fv_input_truncated(input, error);
+    if (!FV_HAS_MARK(input->file, 0, FV_PNG_SIGNATURE))
+        return fv_input_damaged(input, error,
+                                "its signature is altered, as by a transfer as text (with curl, "
+                                "use --data-binary)");
+    FvBytes rest = fv_bytes_from(input->file, FV_PNG_SIGNATURE_BYTES);
     *layout = (FvPngLayout){.chunks = rest};
     FvChunk chunk;
     if (!fv_chunk_next(&rest, &chunk))
-        return fv_source_truncated(source, error);
+        return fv_input_truncated(input, error);
     /* Described twice: a size past the limit is the cause to name, whatever follows the header. */
-    if (!read_header(source, layout, chunk, error) || !describe(source, layout, error))
+    if (!read_header(input, layout, chunk, error) || !describe(input, layout, error))
         return false;
 
-    Parser parser = {.source = source, .layout = layout, .page_count = 1};
+    Parser parser = {.input = input, .layout = layout, .page_count = 1};
     if (!parse_chunks(&parser, &rest, error))
         return false;
-    source->index.page_count = parser.page_count;
+    input->index.page_count = parser.page_count;
     layout->chunks.size -= rest.size;
-    if (!check_whole(&parser, error) || !describe(source, layout, error))
+    if (!check_whole(&parser, error) || !describe(input, layout, error))
         return false;
-    layout->lines = fv_png_lines(layout, source->stored.width, source->stored.height);
-    fv_png_metadata_read(&parser.metadata, source);
+    layout->lines = fv_png_lines(layout, input->stored.width, input->stored.height);
+    fv_png_metadata_read(&parser.metadata, input);
     return true;
 }

@@ -19,13 +19,13 @@ typedef struct {
     bool image_is_frame;       /* the still image is an animation's first frame too */
 } FvPngLayout;
 
-/* Also describes the source, and gives it its metadata. The page count in its index is an
+/* Also describes the input, and gives it its metadata. The page count in its index is an
  * animation's frames, and the still image if that is not among them. */
-bool fv_png_parse(FvSource *source, FvPngLayout *layout, FvError *error);
+bool fv_png_parse(FvInput *input, FvPngLayout *layout, FvError *error);
 
 /* The shape that is filtered: the file's own channels, or a byte for each byte of indices. */
 FvImage fv_png_lines(const FvPngLayout *layout, int width, int height);
 
 /* Fails, naming the chunk, unless its CRC is right. */
-bool fv_png_check_chunk(const FvSource *source, FvChunk chunk, FvError *error);
-bool fv_png_check_chunks(const FvSource *source, FvBytes chunks, FvError *error);
+bool fv_png_check_chunk(const FvInput *input, FvChunk chunk, FvError *error);
+bool fv_png_check_chunks(const FvInput *input, FvBytes chunks, FvError *error);

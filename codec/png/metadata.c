@@ -44,17 +44,17 @@ static void read_scale(FvChunk chunk, FvMetadata *metadata)
     }
 }
 
-void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvSource *source)
+void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvInput *input)
 {
-    fv_png_color_read(&chunks->color, source);
+    fv_png_color_read(&chunks->color, input);
     const uint8_t *resolution = chunks->resolution.data;
     if (chunks->resolution.size == PHYS_BYTES && resolution[8] == PER_METER) {
-        source->metadata.dpi_x = dots_per_inch(fv_be32(resolution));
-        source->metadata.dpi_y = dots_per_inch(fv_be32(resolution + 4));
+        input->metadata.dpi_x = dots_per_inch(fv_be32(resolution));
+        input->metadata.dpi_y = dots_per_inch(fv_be32(resolution + 4));
     }
-    read_scale(chunks->scale, &source->metadata);
+    read_scale(chunks->scale, &input->metadata);
     if (chunks->exif.data)
-        fv_exif_read(chunks->exif, &source->metadata);
+        fv_exif_read(chunks->exif, &input->metadata);
 }
 
 size_t fv_png_metadata_bound(const FvMetadata *metadata)

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Takes any intact chunk. One of color counts only before the image data. */
 void fv_png_metadata_collect(FvPngMetadataChunks *chunks, FvChunk chunk, bool is_early);
-void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvSource *source);
+void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvInput *input);
 
 size_t fv_png_metadata_bound(const FvMetadata *metadata);
 bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError *error);

@@ -11,50 +11,50 @@ typedef struct {
     FvPngUpload upload;
 } Png;
 
-static size_t scratch_bytes(const FvSource *source, const Png *png)
+static size_t scratch_bytes(const FvInput *input, const Png *png)
 {
-    size_t pixel_bytes = fv_image_bytes(source->stored);
+    size_t pixel_bytes = fv_image_bytes(input->stored);
     if (png->is_for_device) /* the pixels are counted, but never on the host */
         return FV_MAX(fv_png_upload_bytes(&png->layout), pixel_bytes) - pixel_bytes;
-    return fv_png_decode_scratch(&png->layout, source->stored) + (png->page > 0 ? pixel_bytes : 0);
+    return fv_png_decode_scratch(&png->layout, input->stored) + (png->page > 0 ? pixel_bytes : 0);
 }
 
-static bool open_png(FvSource *source, FvError *error)
+static bool open_png(FvInput *input, FvError *error)
 {
-    Png *png = source->state;
-    if (!fv_png_parse(source, &png->layout, error))
+    Png *png = input->state;
+    if (!fv_png_parse(input, &png->layout, error))
         return false;
-    png->page = fv_source_choose_page(source, source->index.page_count, error);
-    png->is_for_device = png->page == 0 && fv_png_suits_device(source, &png->layout);
-    source->scratch_bytes = scratch_bytes(source, png);
-    if (png->page == 0 && source->index.page_count > 1)
-        fv_png_time_first_page(source);
-    fv_animation_open(source);
+    png->page = fv_input_choose_page(input, input->index.page_count, error);
+    png->is_for_device = png->page == 0 && fv_png_suits_device(input, &png->layout);
+    input->scratch_bytes = scratch_bytes(input, png);
+    if (png->page == 0 && input->index.page_count > 1)
+        fv_png_time_first_page(input);
+    fv_animation_open(input);
     return png->page >= 0;
 }
 
-static bool decode_png(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_png(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    Png *png = source->state;
+    Png *png = input->state;
     if (png->is_for_device)
-        return fv_png_upload_prepare(&png->upload, source, &png->layout, cancel, error);
+        return fv_png_upload_prepare(&png->upload, input, &png->layout, cancel, error);
     if (png->page > 0)
-        return fv_png_decode_page(source, png->page, cancel, error);
-    return fv_source_pixels(source, error) &&
-           fv_png_decode(source, &png->layout, source->stored, cancel, error);
+        return fv_png_decode_page(input, png->page, cancel, error);
+    return fv_input_pixels(input, error) &&
+           fv_png_decode(input, &png->layout, input->stored, cancel, error);
 }
 
-static FvImage load_png(FvSource *source, FvExec *x)
+static FvImage load_png(FvInput *input, FvExec *x)
 {
-    Png *png = source->state;
-    return png->is_for_device ? fv_png_upload_load(&png->upload, source, &png->layout, x)
-                              : fv_source_upload(source, x);
+    Png *png = input->state;
+    return png->is_for_device ? fv_png_upload_load(&png->upload, input, &png->layout, x)
+                              : fv_input_upload(input, x);
 }
 
-static void close_png(FvSource *source)
+static void close_png(FvInput *input)
 {
-    Png *png = source->state;
-    fv_png_upload_close(&png->upload, source->device->host_pool);
+    Png *png = input->state;
+    fv_png_upload_close(&png->upload, input->device->host_pool);
 }
 
 const FvReader fv_png_reader = {

@@ -86,13 +86,13 @@ static size_t next_page(FvBytes file, const Pnm *pnm)
 }
 
 /* Leaves the wanted page in `chosen`, or the last one. */
-static bool find_page(FvSource *source, int wanted, Pnm *chosen)
+static bool find_page(FvInput *input, int wanted, Pnm *chosen)
 {
-    FvPageIndex *index = &source->index;
+    FvPageIndex *index = &input->index;
     bool is_counted = index->page_count > 0;
     size_t offset = index->offset;
     Pnm page;
-    for (int number = index->page; parse_header(fv_bytes_from(source->file, offset), &page);) {
+    for (int number = index->page; parse_header(fv_bytes_from(input->file, offset), &page);) {
         if (number <= wanted) {
             *chosen = page;
             index->page = number;
@@ -100,27 +100,27 @@ static bool find_page(FvSource *source, int wanted, Pnm *chosen)
         }
         number++;
         index->page_count = FV_MAX(index->page_count, number);
-        offset = next_page(source->file, &page);
+        offset = next_page(input->file, &page);
         if (offset == 0 || (is_counted && number > wanted))
             break;
     }
     return index->page_count > 0;
 }
 
-static bool open_pnm(FvSource *source, FvError *error)
+static bool open_pnm(FvInput *input, FvError *error)
 {
-    Pnm *pnm = source->state;
-    if (!find_page(source, FV_MAX(source->options.page, 0), pnm))
-        return fv_source_damaged(source, error, "its header lacks a size, or a maximum to 65535");
-    if (fv_source_choose_page(source, source->index.page_count, error) < 0 ||
-        !fv_source_describe(source, pnm->width, pnm->height, pnm->channels, type_of(pnm), error))
+    Pnm *pnm = input->state;
+    if (!find_page(input, FV_MAX(input->options.page, 0), pnm))
+        return fv_input_damaged(input, error, "its header lacks a size, or a maximum to 65535");
+    if (fv_input_choose_page(input, input->index.page_count, error) < 0 ||
+        !fv_input_describe(input, pnm->width, pnm->height, pnm->channels, type_of(pnm), error))
         return false;
     if (pnm->form == FLOATS)
-        source->numbers = FV_FLOAT;
+        input->numbers = FV_FLOAT;
     else if (pnm->maximum != UINT8_MAX && pnm->maximum != UINT16_MAX)
-        source->full_scale = (int)pnm->maximum;
+        input->full_scale = (int)pnm->maximum;
     if (!pnm->raster.data || (double)pnm->raster.size < raster_bytes(pnm))
-        return fv_source_truncated(source, error);
+        return fv_input_truncated(input, error);
     /* A header written on Windows ends in two bytes where there should be one. */
     if ((double)pnm->raster.size == raster_bytes(pnm) + 1 &&
         memcmp(pnm->raster.data - 1, "\r\n", 2) == 0)
@@ -147,21 +147,21 @@ static bool take_sample(const Pnm *pnm, FvBytes *rest, size_t column, int64_t *v
     return true;
 }
 
-static bool read_samples(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool read_samples(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    const Pnm *pnm = source->state;
-    FvImage image = source->stored;
+    const Pnm *pnm = input->state;
+    FvImage image = input->stored;
     FvBytes rest = pnm->raster;
     size_t row_size = (size_t)image.y_stride;
     for (size_t y = 0; y < (size_t)image.height && fv_cancel_check(cancel, error); y++) {
         for (size_t i = 0; i < row_size; i++) {
             int64_t value;
             if (!take_sample(pnm, &rest, i, &value))
-                return rest.size ? fv_source_damaged(source, error, "a sample is not a number")
-                                 : fv_source_truncated(source, error);
+                return rest.size ? fv_input_damaged(input, error, "a sample is not a number")
+                                 : fv_input_truncated(input, error);
             if (value > pnm->maximum)
-                return fv_source_damaged(source, error, "a sample is past its maximum of %d",
-                                         (int)pnm->maximum);
+                return fv_input_damaged(input, error, "a sample is past its maximum of %d",
+                                        (int)pnm->maximum);
             fv_put_level(image.data, image.type, y * row_size + i, (uint32_t)value,
                          (uint32_t)pnm->maximum);
         }
@@ -169,23 +169,23 @@ static bool read_samples(FvSource *source, const FvCancelToken *cancel, FvError 
     return !fv_failed(error);
 }
 
-static bool decode_pnm(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_pnm(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    const Pnm *pnm = source->state;
+    const Pnm *pnm = input->state;
     bool fills_type = pnm->maximum == UINT8_MAX || pnm->maximum == UINT16_MAX;
     if (pnm->form != FLOATS && !(pnm->form == RAW && fills_type))
-        return fv_source_pixels(source, error) && read_samples(source, cancel, error);
+        return fv_input_pixels(input, error) && read_samples(input, cancel, error);
     FvNumberFormat format = {pnm->form == FLOATS ? FV_FLOAT : FV_UNSIGNED,
-                             (int)fv_type_size(source->stored.type),
+                             (int)fv_type_size(input->stored.type),
                              pnm->little_endian == FV_HOST_IS_BIG_ENDIAN};
-    return fv_source_take_numbers(source, pnm->raster.data, format, error);
+    return fv_input_take_numbers(input, pnm->raster.data, format, error);
 }
 
 /* Floats are stored from the bottom up. */
-static FvImage load_pnm(FvSource *source, FvExec *x)
+static FvImage load_pnm(FvInput *input, FvExec *x)
 {
-    FvImage image = fv_source_upload(source, x);
-    return ((const Pnm *)source->state)->form == FLOATS ? fv_flipped_y(image) : image;
+    FvImage image = fv_input_upload(input, x);
+    return ((const Pnm *)input->state)->form == FLOATS ? fv_flipped_y(image) : image;
 }
 
 const FvReader fv_pnm_reader = {

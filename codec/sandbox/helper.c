@@ -22,14 +22,14 @@ typedef struct {
         uint8_t *data;
         size_t size;
     } slots[FV_HELPER_SLOTS];
-    FvSource *source; /* kept open from its header to its decode */
+    FvInput *input; /* kept open from its header to its decode */
     FvPageCursor cursor;
     size_t first_heap_size;
 
     /* Of the present call. */
     FvCall call;
     int descriptors[FV_REGIONS];
-    FvBuffer input, output;
+    FvBuffer payload, output;
     FvBytes answer_payload;
     FvAnswer answer;
 } Helper;
@@ -117,77 +117,77 @@ static uint8_t *region_data(const Helper *helper, int region)
 
 static bool receive_payload(Helper *helper)
 {
-    if (!fv_buffer_reserve(&helper->input, helper->call.payload_size, &helper->answer.error))
+    if (!fv_buffer_reserve(&helper->payload, helper->call.payload_size, &helper->answer.error))
         return false;
-    receive(helper, helper->input.data, helper->input.size = helper->call.payload_size);
+    receive(helper, helper->payload.data, helper->payload.size = helper->call.payload_size);
     return true;
 }
 
 /* ---- The calls ---- */
 
-static void close_source(Helper *helper)
+static void close_input(Helper *helper)
 {
-    fv_source_close(helper->source);
-    helper->source = NULL;
+    fv_input_close(helper->input);
+    helper->input = NULL;
 }
 
-static bool open_source(Helper *helper)
+static bool open_input(Helper *helper)
 {
     FvBytes file = {region_data(helper, FV_REGION_FILE), helper->call.regions[FV_REGION_FILE].size};
     FvReadOptions options = helper->call.read;
     options.cursor = options.all_pages ? &helper->cursor : NULL;
     helper->cursor.index = helper->call.index;
-    if (!helper->source)
-        helper->source = fv_source_open(&helper->device, file, &options, &helper->answer.error);
-    return helper->source != NULL;
+    if (!helper->input)
+        helper->input = fv_input_open(&helper->device, file, &options, &helper->answer.error);
+    return helper->input != NULL;
 }
 
-static void summarize(const FvSource *source, FvSummary *summary)
+static void summarize(const FvInput *input, FvSummary *summary)
 {
-    *summary = (FvSummary){.stored = source->stored,
-                           .metadata = source->metadata,
-                           .numbers = source->numbers,
-                           .full_scale = source->full_scale,
-                           .max_shrink = source->max_shrink,
-                           .page_count = source->header.page_count,
-                           .timing = source->header.timing,
-                           .index = source->index,
-                           .scratch_bytes = source->scratch_bytes,
-                           .canvas_bytes = source->canvas_bytes,
-                           .samples_at = source->samples_at};
-    if (source->header.warning)
-        snprintf(summary->warning, sizeof summary->warning, "%s", source->header.warning);
+    *summary = (FvSummary){.stored = input->stored,
+                           .metadata = input->metadata,
+                           .numbers = input->numbers,
+                           .full_scale = input->full_scale,
+                           .max_shrink = input->max_shrink,
+                           .page_count = input->header.page_count,
+                           .timing = input->header.timing,
+                           .index = input->index,
+                           .scratch_bytes = input->scratch_bytes,
+                           .canvas_bytes = input->canvas_bytes,
+                           .samples_at = input->samples_at};
+    if (input->header.warning)
+        snprintf(summary->warning, sizeof summary->warning, "%s", input->header.warning);
 }
 
 static void read_header(Helper *helper)
 {
-    if (!open_source(helper))
+    if (!open_input(helper))
         return;
-    summarize(helper->source, &helper->answer.summary);
+    summarize(helper->input, &helper->answer.summary);
     struct mallinfo2 heap = mallinfo2();
     helper->answer.summary.heap_bytes = heap.uordblks + heap.hblkhd;
-    if (helper->source->metadata.profile.size <= FV_MAX_PROFILE_BYTES)
-        helper->answer_payload = helper->source->metadata.profile;
+    if (helper->input->metadata.profile.size <= FV_MAX_PROFILE_BYTES)
+        helper->answer_payload = helper->input->metadata.profile;
 }
 
 static void decode(Helper *helper)
 {
-    if (!open_source(helper))
+    if (!open_input(helper))
         return;
-    FvSource *source = helper->source;
-    fv_source_fit(source, helper->call.resampling);
-    size_t size = fv_image_bytes(source->stored);
-    size_t canvas_size = source->options.cursor ? source->canvas_bytes : 0;
+    FvInput *input = helper->input;
+    fv_input_fit(input, helper->call.resampling);
+    size_t size = fv_image_bytes(input->stored);
+    size_t canvas_size = input->options.cursor ? input->canvas_bytes : 0;
     if (size != helper->call.regions[FV_REGION_PIXELS].size ||
         canvas_size > helper->call.regions[FV_REGION_CANVAS].size)
         abort(); /* the same file gave another header */
 
     helper->cursor.canvas = canvas_size ? region_data(helper, FV_REGION_CANVAS) : NULL;
-    void *pixels = source->pixels = region_data(helper, FV_REGION_PIXELS);
-    if (fv_source_decode(source, NULL, &helper->answer.error) && source->stored.data != pixels)
-        memcpy(pixels, source->stored.data, size);
-    source->pixels = NULL;
-    summarize(source, &helper->answer.summary);
+    void *pixels = input->pixels = region_data(helper, FV_REGION_PIXELS);
+    if (fv_input_decode(input, NULL, &helper->answer.error) && input->stored.data != pixels)
+        memcpy(pixels, input->stored.data, size);
+    input->pixels = NULL;
+    summarize(input, &helper->answer.summary);
 }
 
 static void encode(Helper *helper)
@@ -201,7 +201,7 @@ static void encode(Helper *helper)
                    .pixels = fv_interleaved(call->shape, region_data(helper, FV_REGION_PIXELS)),
                    .metadata = call->metadata,
                    .file = helper->output};
-    sink.metadata.profile = (FvBytes){helper->input.data, helper->input.size};
+    sink.metadata.profile = (FvBytes){helper->payload.data, helper->payload.size};
     if (!sink.state) {
         fv_out_of_memory(&helper->answer.error);
         return;
@@ -219,14 +219,14 @@ static void read_profile(Helper *helper)
     if (!fv_buffer_reserve(&helper->output, sizeof(FvColorModel), &helper->answer.error))
         return;
     FvColorModel *model = memset(helper->output.data, 0, sizeof *model);
-    if (fv_icc_read((FvBytes){helper->input.data, helper->input.size}, model))
+    if (fv_icc_read((FvBytes){helper->payload.data, helper->payload.size}, model))
         helper->answer_payload = (FvBytes){helper->output.data, fv_color_model_size(model)};
 }
 
 static void typeset(Helper *helper)
 {
-    fv_typeset_here((const FvTextSpec *)helper->input.data, helper->call.kind == FV_CALL_DRAW_TEXT,
-                    &helper->output, &helper->answer.error);
+    fv_typeset_here((const FvTextSpec *)helper->payload.data,
+                    helper->call.kind == FV_CALL_DRAW_TEXT, &helper->output, &helper->answer.error);
     helper->answer_payload = (FvBytes){helper->output.data, helper->output.size};
 }
 
@@ -251,10 +251,10 @@ static void answer_call(Helper *helper)
     answer->heap_growth = heap_growth(helper);
     transmit(answer, sizeof *answer);
     transmit(helper->answer_payload.data, answer->payload_size);
-    fv_buffer_free(&helper->input);
+    fv_buffer_free(&helper->payload);
     fv_buffer_free(&helper->output);
     if (fv_failed(&answer->error) || helper->call.kind != FV_CALL_OPEN) {
-        close_source(helper);
+        close_input(helper);
         if (heap_growth(helper) > IDLE_HEAP_BYTES)
             malloc_trim(0); /* gives back the pages of those parts */
     }
@@ -265,7 +265,7 @@ int fv_helper_main(void)
     static const FvBackend host_only = {.uses_host_memory = true};
     static Helper helper = {.device.backend = &host_only};
     FvPool *pool = fv_pool_create((FvSlabSource){heap_alloc, heap_free, NULL}, 0);
-    helper.device.host_pool = helper.input.pool = helper.output.pool = pool;
+    helper.device.host_pool = helper.payload.pool = helper.output.pool = pool;
     FvHelperSetup setup;
     receive(&helper, &setup, sizeof setup);
     fv_parallel_set_width(setup.threads);
@@ -283,7 +283,7 @@ int fv_helper_main(void)
     while (!greeting.failure) {
         receive(&helper, &helper.call, sizeof helper.call);
         if (!helper.call.resumes)
-            close_source(&helper);
+            close_input(&helper);
         if (helper.call.kind != FV_CALL_CLOSE)
             answer_call(&helper);
     }

@@ -19,7 +19,7 @@ struct FvHelperPool {
     FvHelperPoolOptions options;
     int most_helpers, spares; /* the first does not count the second */
     FvSharedCache shared;
-    atomic_uint_least64_t last_source;
+    atomic_uint_least64_t last_input;
     atomic_size_t started, canceled, failed;
 
     pthread_mutex_t lock; /* guards the rest, and what FvHelper calls the pool's own */
@@ -95,23 +95,23 @@ static bool serves(const FvHelper *helper, const char *client)
 }
 
 /* 0 for one that will not do. */
-static int fitness(const FvHelper *helper, const char *client, uint64_t source)
+static int fitness(const FvHelper *helper, const char *client, uint64_t input)
 {
     if (!serves(helper, client))
         return helper->is_bound ? 0 : 1;
-    if (source && helper->source == source)
+    if (input && helper->input == input)
         return 4;
-    return helper->source ? 2 : 3;
+    return helper->input ? 2 : 3;
 }
 
 static FvHelper *take_best(FvHelperPool *pool, const char *client, FvFormat specialty,
-                           uint64_t source)
+                           uint64_t input)
 {
     FvHelper *best = NULL, *helper;
     int its_fitness = 0;
     TAILQ_FOREACH(helper, &pool->idle, link)
-    if (helper->specialty == specialty && fitness(helper, client, source) > its_fitness)
-        its_fitness = fitness(best = helper, client, source);
+    if (helper->specialty == specialty && fitness(helper, client, input) > its_fitness)
+        its_fitness = fitness(best = helper, client, input);
     if (best) {
         TAILQ_REMOVE(&pool->idle, best, link);
         --*(best->is_bound ? &pool->bound_count : &pool->spare_count);
@@ -135,10 +135,10 @@ static bool must_wait(const FvHelperPool *pool, const char *client, size_t unboo
 
 /* Under the lock, which it drops to start or stop a process. */
 static FvHelper *find_or_start(FvHelperPool *pool, const char *client, FvFormat specialty,
-                               uint64_t source, FvError *error)
+                               uint64_t input, FvError *error)
 {
     FvHelper *helper;
-    while ((helper = take_best(pool, client, specialty, source)) && fv_helper_has_ended(helper)) {
+    while ((helper = take_best(pool, client, specialty, input)) && fv_helper_has_ended(helper)) {
         pool->failed++;
         fv_helper_stop(helper);
     }
@@ -150,13 +150,13 @@ static FvHelper *find_or_start(FvHelperPool *pool, const char *client, FvFormat 
     return helper;
 }
 
-FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t source,
+FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t input,
                            size_t unbooked_bytes, FvError *error)
 {
     FvHelperPool *pool = sandbox->helpers;
     FvFormat specialty = fv_format_info(format)->load ? format : FV_FORMAT_DEFAULT;
     pthread_mutex_lock(&pool->lock);
-    FvHelper *helper = find_or_start(pool, sandbox->client, specialty, source, error);
+    FvHelper *helper = find_or_start(pool, sandbox->client, specialty, input, error);
     if (helper) {
         helper->is_bound = true;
         snprintf(helper->client, sizeof helper->client, "%s", sandbox->client);
@@ -193,12 +193,12 @@ static FvHelper *take_back(FvHelperPool *pool, FvHelper *helper)
 }
 
 bool fv_helper_use(const FvSandbox *sandbox, FvHelper *helper, FvHelperCall *call,
-                   uint64_t open_source, FvError *error)
+                   uint64_t open_input, FvError *error)
 {
     FvHelperPool *pool = sandbox->helpers;
     if (!fv_failed(error)) {
         bool done = fv_helper_call(helper, call, pool->options.memory, sandbox->cancel, error);
-        helper->source = done ? open_source : 0;
+        helper->input = done ? open_input : 0;
     }
     pool->canceled += helper->health == FV_HELPER_CANCELED;
     pool->failed += helper->health == FV_HELPER_FAILED;
@@ -216,19 +216,19 @@ bool fv_helper_use(const FvSandbox *sandbox, FvHelper *helper, FvHelperCall *cal
 
 /* ---- The rest ---- */
 
-uint64_t fv_helper_pool_name_source(FvHelperPool *pool)
+uint64_t fv_helper_pool_name_input(FvHelperPool *pool)
 {
-    return ++pool->last_source;
+    return ++pool->last_input;
 }
 
-void fv_helper_pool_retire_source(FvHelperPool *pool, uint64_t source)
+void fv_helper_pool_retire_input(FvHelperPool *pool, uint64_t input)
 {
     FvHelper *helper;
     pthread_mutex_lock(&pool->lock);
     TAILQ_FOREACH(helper, &pool->idle, link)
-    if (helper->source == source) {
-        helper->source = 0;
-        fv_helper_close_source(helper);
+    if (helper->input == input) {
+        helper->input = 0;
+        fv_helper_close_input(helper);
     }
     pthread_mutex_unlock(&pool->lock);
 }

@@ -190,7 +190,7 @@ static bool receive(const Channel *channel, void *bytes, size_t size)
     return true;
 }
 
-void fv_helper_close_source(FvHelper *helper)
+void fv_helper_close_input(FvHelper *helper)
 {
     static const FvCall call = {.kind = FV_CALL_CLOSE};
     if (send(helper->socket, &call, sizeof call, MSG_NOSIGNAL | MSG_DONTWAIT) != sizeof call)

@@ -25,7 +25,7 @@ typedef struct FvHelper {
     /* The pool's own. */
     bool is_bound; /* to this client */
     char client[FV_CLIENT_NAME_SIZE];
-    uint64_t source; /* the one that it has open, or 0 */
+    uint64_t input; /* the one that it has open, or 0 */
     size_t unbooked_bytes;
     TAILQ_ENTRY(FvHelper) link;
 
@@ -65,5 +65,5 @@ bool fv_helper_has_ended(FvHelper *helper);
  * of earlier calls' blocks mapped. */
 bool fv_helper_call(FvHelper *helper, FvHelperCall *call, size_t mapped_limit,
                     const FvCancelToken *cancel, FvError *error);
-/* Has it close its source. Never waits. */
-void fv_helper_close_source(FvHelper *helper);
+/* Has it close its input. Never waits. */
+void fv_helper_close_input(FvHelper *helper);

@@ -48,7 +48,7 @@ typedef struct {
     FvRegion regions[FV_REGIONS];
     size_t payload_size;
 
-    bool resumes; /* the source that the helper still has open */
+    bool resumes; /* the input that the helper still has open */
     FvReadOptions read;
     FvPageIndex index;
     FvResampling resampling;
@@ -67,7 +67,7 @@ typedef struct {
     FvTiming timing;
     FvPageIndex index; /* only helpers act on it */
     size_t scratch_bytes, canvas_bytes, samples_at;
-    size_t heap_bytes; /* that the open source holds */
+    size_t heap_bytes; /* that the open input holds */
     char warning[FV_WARNING_SIZE];
 } FvSummary;
 

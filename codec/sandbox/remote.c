@@ -12,14 +12,14 @@
 
 #define COPY_PIECE FV_MIB
 #define SMALL_FILE FV_MIB       /* its header is read without waiting for memory */
-#define SMALL_HEAP (2 * FV_MIB) /* a source that holds more is not kept open until its decode */
+#define SMALL_HEAP (2 * FV_MIB) /* an input that holds more is not kept open until its decode */
 
 enum { MAX_WARNINGS = 64 };
 
 struct FvRemote {
     FvShared **file; /* the cursor's copy, or `own_file` */
     FvShared *own_file, *pixels;
-    uint64_t name;     /* by which a helper keeps the source open, or 0 */
+    uint64_t name;     /* by which a helper keeps the input open, or 0 */
     bool has_summary;  /* a helper read the header */
     size_t heap_bytes; /* from that */
 };
@@ -36,25 +36,25 @@ static FvShared *take_shared(const FvSandbox *sandbox, size_t size, FvDevice *de
 static void copy_piece(void *context, int index, int worker)
 {
     (void)worker;
-    const FvSource *source = context;
+    const FvInput *input = context;
     size_t start = (size_t)index * COPY_PIECE;
-    memcpy((*source->remote->file)->data + start, source->file.data + start,
-           FV_MIN(COPY_PIECE, source->file.size - start));
+    memcpy((*input->remote->file)->data + start, input->file.data + start,
+           FV_MIN(COPY_PIECE, input->file.size - start));
 }
 
 /* The upload lies among other clients', so the helper gets a copy. */
-static void share_file(FvSource *source, FvError *error)
+static void share_file(FvInput *input, FvError *error)
 {
-    *source->remote->file = take_shared(source->options.sandbox, source->file.size, NULL, error);
-    if (*source->remote->file)
-        fv_parallel_for((int)FV_DIV_UP(source->file.size, COPY_PIECE), copy_piece, source);
+    *input->remote->file = take_shared(input->options.sandbox, input->file.size, NULL, error);
+    if (*input->remote->file)
+        fv_parallel_for((int)FV_DIV_UP(input->file.size, COPY_PIECE), copy_piece, input);
 }
 
-static void close_in_helper(FvSource *source)
+static void close_in_helper(FvInput *input)
 {
-    if (source->remote->name)
-        fv_helper_pool_retire_source(source->options.sandbox->helpers, source->remote->name);
-    source->remote->name = 0;
+    if (input->remote->name)
+        fv_helper_pool_retire_input(input->options.sandbox->helpers, input->remote->name);
+    input->remote->name = 0;
 }
 
 static void drop(FvShared **block)
@@ -63,29 +63,29 @@ static void drop(FvShared **block)
     *block = NULL;
 }
 
-static bool call_reader(FvSource *source, FvHelperCall *call, size_t unbooked_bytes, FvError *error)
+static bool call_reader(FvInput *input, FvHelperCall *call, size_t unbooked_bytes, FvError *error)
 {
-    FvRemote *remote = source->remote;
-    const FvSandbox *sandbox = source->options.sandbox;
+    FvRemote *remote = input->remote;
+    const FvSandbox *sandbox = input->options.sandbox;
     FvHelper *helper =
-        fv_helper_borrow(sandbox, source->header.format, remote->name, unbooked_bytes, error);
+        fv_helper_borrow(sandbox, input->header.format, remote->name, unbooked_bytes, error);
     if (!helper)
         return false;
     if (!*remote->file && !fv_failed(error))
-        share_file(source, error);
+        share_file(input, error);
 
-    call->title = fv_format_info(source->header.format)->title;
+    call->title = fv_format_info(input->header.format)->title;
     call->role = "decoder";
     call->blocks[FV_REGION_FILE] = *remote->file;
-    call->context = source;
-    call->call.resumes = remote->name && helper->source == remote->name;
-    call->call.read = source->options;
+    call->context = input;
+    call->call.resumes = remote->name && helper->input == remote->name;
+    call->call.read = input->options;
     call->call.read.cursor = NULL;
     call->call.read.sandbox = NULL;
-    call->call.index = source->index;
-    call->call.resampling = source->resampling;
+    call->call.index = input->index;
+    call->call.resampling = input->resampling;
     uint64_t name =
-        call->call.kind == FV_CALL_OPEN ? fv_helper_pool_name_source(sandbox->helpers) : 0;
+        call->call.kind == FV_CALL_OPEN ? fv_helper_pool_name_input(sandbox->helpers) : 0;
     remote->name = name;
     return fv_helper_use(sandbox, helper, call, name, error);
 }
@@ -134,14 +134,14 @@ static bool is_valid_image(FvImage image)
            image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_IMAGE_2D);
 }
 
-/* fv_source_describe checks the size. */
+/* fv_input_describe checks the size. */
 static bool is_valid_summary(FvAnswer *answer, const void *context)
 {
-    const FvSource *source = context;
+    const FvInput *input = context;
     const FvSummary *told = &answer->summary;
     return is_valid_image(told->stored) && (unsigned)told->numbers <= FV_COMPLEX &&
            told->full_scale >= 0 && told->max_shrink >= 0 && told->max_shrink <= 64 &&
-           told->page_count > FV_MAX(source->options.page, 0) &&
+           told->page_count > FV_MAX(input->options.page, 0) &&
            (told->scratch_bytes | told->canvas_bytes | told->heap_bytes) < SIZE_MAX / 4096;
 }
 
@@ -161,142 +161,142 @@ static const char *intern(const char *warning)
 }
 
 /* It may end up in an HTTP header. */
-static void take_warning(FvSource *source, const char *told)
+static void take_warning(FvInput *input, const char *told)
 {
     if (!told[0])
         return;
     char warning[FV_WARNING_SIZE] = "";
     for (int i = 0; i < FV_WARNING_SIZE - 1 && told[i]; i++)
         warning[i] = isprint((unsigned char)told[i]) ? told[i] : '?';
-    fv_source_warn(source, intern(warning));
+    fv_input_warn(input, intern(warning));
 }
 
-static bool take_summary(FvSource *source, const FvSummary *told, FvBytes profile, FvError *error)
+static bool take_summary(FvInput *input, const FvSummary *told, FvBytes profile, FvError *error)
 {
     FvImage image = told->stored;
-    if (!fv_source_describe(source, image.width, image.height, image.channels, image.type, error))
+    if (!fv_input_describe(input, image.width, image.height, image.channels, image.type, error))
         return false;
-    source->stored.alpha = image.alpha;
-    source->stored.kind = image.kind;
-    source->metadata = checked_metadata(&told->metadata);
-    source->numbers = told->numbers;
-    source->full_scale = told->full_scale;
-    source->max_shrink = told->max_shrink;
-    source->index = told->index;
-    source->scratch_bytes = told->scratch_bytes;
-    source->canvas_bytes = told->canvas_bytes;
-    source->samples_at = told->samples_at;
+    input->stored.alpha = image.alpha;
+    input->stored.kind = image.kind;
+    input->metadata = checked_metadata(&told->metadata);
+    input->numbers = told->numbers;
+    input->full_scale = told->full_scale;
+    input->max_shrink = told->max_shrink;
+    input->index = told->index;
+    input->scratch_bytes = told->scratch_bytes;
+    input->canvas_bytes = told->canvas_bytes;
+    input->samples_at = told->samples_at;
     if (told->samples_at &&
-        fv_bytes_from(source->file, told->samples_at).size < fv_image_bytes(source->stored))
-        return fv_source_truncated(source, error);
-    source->header.page_count = told->page_count;
-    source->header.timing = checked_timing(&told->timing);
-    source->remote->has_summary = true;
-    source->remote->heap_bytes = told->heap_bytes;
-    take_warning(source, told->warning);
-    fv_source_keep_profile(source, profile);
-    return source->metadata.profile.size == profile.size || fv_out_of_memory(error);
+        fv_bytes_from(input->file, told->samples_at).size < fv_image_bytes(input->stored))
+        return fv_input_truncated(input, error);
+    input->header.page_count = told->page_count;
+    input->header.timing = checked_timing(&told->timing);
+    input->remote->has_summary = true;
+    input->remote->heap_bytes = told->heap_bytes;
+    take_warning(input, told->warning);
+    fv_input_keep_profile(input, profile);
+    return input->metadata.profile.size == profile.size || fv_out_of_memory(error);
 }
 
 /* ---- Reading ---- */
 
-bool fv_remote_attach(FvSource *source, FvError *error)
+bool fv_remote_attach(FvInput *input, FvError *error)
 {
-    FvRemote *remote = source->remote = calloc(1, sizeof *remote);
+    FvRemote *remote = input->remote = calloc(1, sizeof *remote);
     if (!remote)
         return fv_out_of_memory(error);
-    FvPageCursor *cursor = source->options.cursor;
+    FvPageCursor *cursor = input->options.cursor;
     remote->file = cursor ? &cursor->shared_file : &remote->own_file;
     return true;
 }
 
-static bool is_done_with(const FvSource *source)
+static bool is_done_with(const FvInput *input)
 {
-    return source->samples_at && !source->options.all_pages;
+    return input->samples_at && !input->options.all_pages;
 }
 
 /* The job may wait long for its memory now, and holds none of its own until then. */
-static void rest(FvSource *source)
+static void rest(FvInput *input)
 {
-    FvHelperPool *pool = source->options.sandbox->helpers;
-    if (source->options.all_pages && source->options.page + 1 < source->header.page_count)
+    FvHelperPool *pool = input->options.sandbox->helpers;
+    if (input->options.all_pages && input->options.page + 1 < input->header.page_count)
         return;
     bool gives_up_file =
-        is_done_with(source) ||
+        is_done_with(input) ||
         fv_shared_cache_usage(fv_helper_pool_shared(pool)).used > fv_helper_pool_memory(pool);
-    if (gives_up_file || source->remote->heap_bytes > SMALL_HEAP)
-        close_in_helper(source);
+    if (gives_up_file || input->remote->heap_bytes > SMALL_HEAP)
+        close_in_helper(input);
     if (gives_up_file)
-        drop(source->remote->file);
+        drop(input->remote->file);
 }
 
 /* A file may be mostly metadata, which libtiff copies twice. */
-bool fv_remote_open(FvSource *source, FvError *error)
+bool fv_remote_open(FvInput *input, FvError *error)
 {
-    FvHelperPool *pool = source->options.sandbox->helpers;
-    size_t for_metadata = FV_MIN(2 * source->file.size, 4 * fv_helper_pool_memory(pool));
-    bool is_large = !*source->remote->file && source->file.size > SMALL_FILE;
-    FvBuffer profile = {.pool = source->device->host_pool};
+    FvHelperPool *pool = input->options.sandbox->helpers;
+    size_t for_metadata = FV_MIN(2 * input->file.size, 4 * fv_helper_pool_memory(pool));
+    bool is_large = !*input->remote->file && input->file.size > SMALL_FILE;
+    FvBuffer profile = {.pool = input->device->host_pool};
     FvHelperCall call = {.call.kind = FV_CALL_OPEN,
                          .allowance = for_metadata + fv_helper_pool_headroom(pool),
                          .answer_payload = &profile,
                          .max_answer_payload = FV_MAX_PROFILE_BYTES,
                          .is_valid = is_valid_summary};
     bool done =
-        call_reader(source, &call, is_large ? source->file.size + for_metadata : 0, error) &&
-        take_summary(source, &call.answer.summary, (FvBytes){profile.data, profile.size}, error);
+        call_reader(input, &call, is_large ? input->file.size + for_metadata : 0, error) &&
+        take_summary(input, &call.answer.summary, (FvBytes){profile.data, profile.size}, error);
     fv_buffer_free(&profile);
     if (done)
-        rest(source);
+        rest(input);
     return done;
 }
 
 /* A library that parses the container too may decode a whole strip or frame on the side. */
-static size_t library_bytes(const FvSource *source)
+static size_t library_bytes(const FvInput *input)
 {
-    const FvRemote *remote = source->remote;
-    return remote->has_summary ? 2 * remote->heap_bytes + fv_image_bytes(source->stored)
-                               : 2 * source->metadata.profile.size;
+    const FvRemote *remote = input->remote;
+    return remote->has_summary ? 2 * remote->heap_bytes + fv_image_bytes(input->stored)
+                               : 2 * input->metadata.profile.size;
 }
 
-size_t fv_remote_host_bytes(const FvSource *source)
+size_t fv_remote_host_bytes(const FvInput *input)
 {
-    return is_done_with(source) ? 0 : source->file.size + library_bytes(source);
+    return is_done_with(input) ? 0 : input->file.size + library_bytes(input);
 }
 
-bool fv_remote_decode(FvSource *source, FvError *error)
+bool fv_remote_decode(FvInput *input, FvError *error)
 {
-    FvRemote *remote = source->remote;
-    const FvSandbox *sandbox = source->options.sandbox;
-    FvPageCursor *cursor = source->options.cursor;
-    if (cursor && source->canvas_bytes && !cursor->shared_canvas)
-        cursor->shared_canvas = take_shared(sandbox, source->canvas_bytes, NULL, error);
-    remote->pixels = take_shared(sandbox, fv_image_bytes(source->stored), source->device, error);
+    FvRemote *remote = input->remote;
+    const FvSandbox *sandbox = input->options.sandbox;
+    FvPageCursor *cursor = input->options.cursor;
+    if (cursor && input->canvas_bytes && !cursor->shared_canvas)
+        cursor->shared_canvas = take_shared(sandbox, input->canvas_bytes, NULL, error);
+    remote->pixels = take_shared(sandbox, fv_image_bytes(input->stored), input->device, error);
     FvHelperCall call = {.call.kind = FV_CALL_DECODE,
                          .blocks = {[FV_REGION_PIXELS] = remote->pixels,
                                     [FV_REGION_CANVAS] = cursor ? cursor->shared_canvas : NULL},
-                         .allowance = fv_source_scratch(source) + library_bytes(source) +
+                         .allowance = fv_input_scratch(input) + library_bytes(input) +
                                       fv_helper_pool_headroom(sandbox->helpers)};
-    if (fv_failed(error) || !call_reader(source, &call, 0, error))
+    if (fv_failed(error) || !call_reader(input, &call, 0, error))
         return false;
-    source->stored.data = remote->pixels->data;
-    take_warning(source, call.answer.summary.warning);
+    input->stored.data = remote->pixels->data;
+    take_warning(input, call.answer.summary.warning);
     if (remote->has_summary) {
-        source->index = call.answer.summary.index;
-        source->header.timing = checked_timing(&call.answer.summary.timing);
+        input->index = call.answer.summary.index;
+        input->header.timing = checked_timing(&call.answer.summary.timing);
     }
     drop(&remote->own_file);
     return true;
 }
 
-void fv_remote_detach(FvSource *source)
+void fv_remote_detach(FvInput *input)
 {
-    if (!source->remote)
+    if (!input->remote)
         return;
-    close_in_helper(source);
-    fv_shared_free(source->remote->own_file);
-    fv_shared_free(source->remote->pixels);
-    free(source->remote);
+    close_in_helper(input);
+    fv_shared_free(input->remote->own_file);
+    fv_shared_free(input->remote->pixels);
+    free(input->remote);
 }
 
 void fv_remote_close_cursor(FvPageCursor *cursor)

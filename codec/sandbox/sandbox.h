@@ -16,7 +16,7 @@ typedef struct {
     void (*on_failure)(const char *cause);
 } FvHelperPoolOptions;
 
-/* One job's use of a pool. It must outlive the sources that are opened with it. */
+/* One job's use of a pool. It must outlive the inputs that are opened with it. */
 typedef struct FvSandbox {
     FvHelperPool *helpers;
     const char *client;
@@ -30,7 +30,7 @@ typedef struct {
 } FvHelperUsage;
 
 /* A helper ends with the thread that started it, so callers' threads should last as long as the
- * pool. Stop it after its sources and sinks are closed, and before their devices are. */
+ * pool. Stop it after its inputs and sinks are closed, and before their devices are. */
 FvHelperPool *fv_helper_pool_start(const FvHelperPoolOptions *options, FvError *error);
 void fv_helper_pool_stop(FvHelperPool *pool); /* takes NULL */
 FvHelperUsage fv_helper_pool_usage(FvHelperPool *pool);

@@ -79,37 +79,37 @@ static int64_t whole(double length)
     return (int64_t)fmin(fmax(round(length), 1), INT32_MAX);
 }
 
-static bool open_svg(FvSource *source, FvError *error)
+static bool open_svg(FvInput *input, FvError *error)
 {
-    Svg *svg = source->state;
-    if (!fv_svg_load(error) || !fv_svg_size(source, svg->size, error) ||
-        !fv_source_describe(source, whole(svg->size[0]), whole(svg->size[1]), 4, FV_U8, error))
+    Svg *svg = input->state;
+    if (!fv_svg_load(error) || !fv_svg_size(input, svg->size, error) ||
+        !fv_input_describe(input, whole(svg->size[0]), whole(svg->size[1]), 4, FV_U8, error))
         return false;
-    source->stored.alpha = FV_PREMULTIPLIED;
-    source->scratch_bytes = LIBRARY_BYTES + TREE_BYTES_PER_BYTE * source->file.size;
+    input->stored.alpha = FV_PREMULTIPLIED;
+    input->scratch_bytes = LIBRARY_BYTES + TREE_BYTES_PER_BYTE * input->file.size;
     return true;
 }
 
-static bool decode_svg(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_svg(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
-    const Svg *svg = source->state;
-    if (FV_MAX(source->stored.width, source->stored.height) > MAX_SIDE)
+    const Svg *svg = input->state;
+    if (FV_MAX(input->stored.width, input->stored.height) > MAX_SIDE)
         return fv_fail(error, FV_TOO_LARGE,
                        "An SVG file is drawn at up to %d pixels a side. Begin with resize.",
                        MAX_SIDE);
-    uint32_t *pixels = fv_source_pixels(source, error);
+    uint32_t *pixels = fv_input_pixels(input, error);
     if (!pixels)
         return false;
     GError *failure = NULL;
-    if (!draw(source->file, svg->size, source->stored, &failure)) {
+    if (!draw(input->file, svg->size, input->stored, &failure)) {
         const char *cause = failure ? failure->message : "it cannot be drawn";
-        fv_source_damaged(source, error, "%.*s", (int)strcspn(cause, "\n"), cause);
+        fv_input_damaged(input, error, "%.*s", (int)strcspn(cause, "\n"), cause);
         if (failure)
             lib.g_error_free(failure);
         return false;
     }
-    for (size_t i = 0; i < fv_pixel_count(source->stored); i++) {
+    for (size_t i = 0; i < fv_pixel_count(input->stored); i++) {
         uint32_t word = pixels[i];
         const uint8_t rgba[] = {(uint8_t)(word >> 16), (uint8_t)(word >> 8), (uint8_t)word,
                                 (uint8_t)(word >> 24)};

@@ -57,10 +57,10 @@ static void on_element(void *context, const char *name, const char **attributes)
     XML_StopParser(root->parser, XML_FALSE);
 }
 
-bool fv_svg_size(const FvSource *source, double size[2], FvError *error)
+bool fv_svg_size(const FvInput *input, double size[2], FvError *error)
 {
     /* Numbers read alike in every 8-bit encoding, of which expat knows few. */
-    FvEncodedText text = fv_encoded_text(source->file);
+    FvEncodedText text = fv_encoded_text(input->file);
     Root root = {.parser = XML_ParserCreate(text.encoding ? NULL : "ISO-8859-1")};
     if (!root.parser)
         return fv_out_of_memory(error);
@@ -71,7 +71,7 @@ bool fv_svg_size(const FvSource *source, double size[2], FvError *error)
     const char *cause = XML_ErrorString(XML_GetErrorCode(root.parser));
     XML_ParserFree(root.parser);
     if (!root.was_seen)
-        return fv_source_damaged(source, error, "its XML is invalid (%s)", cause);
+        return fv_input_damaged(input, error, "its XML is invalid (%s)", cause);
     if (!root.is_svg)
         return fv_fail(error, FV_UNSUPPORTED,
                        "This is an XML file whose root is not <svg>. Send an image.");

@@ -3,14 +3,14 @@
 #include "codec/text/encoding.h"
 #include "codec/text/tokens.h"
 
-bool fv_array_begin(FvSource *source, FvError *error)
+bool fv_array_begin(FvInput *input, FvError *error)
 {
-    FvArrayText *state = source->state;
+    FvArrayText *state = input->state;
     FvBytes *text = &state->records.text;
-    state->utf8.pool = source->device->host_pool;
-    if (!fv_text_to_utf8(source->file, &state->utf8, text, error))
+    state->utf8.pool = input->device->host_pool;
+    if (!fv_text_to_utf8(input->file, &state->utf8, text, error))
         return false;
-    source->scratch_bytes = state->utf8.capacity;
+    input->scratch_bytes = state->utf8.capacity;
     for (; text->size; text->size--) {
         uint8_t last = text->data[text->size - 1];
         if (last && last != FV_DOS_END_OF_FILE && last != '\n' && last != '\r')
@@ -19,39 +19,39 @@ bool fv_array_begin(FvSource *source, FvError *error)
     return true;
 }
 
-bool fv_array_describe(FvSource *source, FvError *error)
+bool fv_array_describe(FvInput *input, FvError *error)
 {
-    FvRecords *r = &((FvArrayText *)source->state)->records;
+    FvRecords *r = &((FvArrayText *)input->state)->records;
     int64_t count = (int64_t)fv_records_count(r);
     if (r->column == FV_ALL_COLUMNS)
-        return fv_source_describe(source, r->width - r->first_column, count, 1, FV_F32, error);
-    if (!fv_source_describe(source, count, 1, 1, FV_F32, error))
+        return fv_input_describe(input, r->width - r->first_column, count, 1, FV_F32, error);
+    if (!fv_input_describe(input, count, 1, 1, FV_F32, error))
         return false;
-    source->stored.kind = FV_SIGNAL;
+    input->stored.kind = FV_SIGNAL;
     return true;
 }
 
-bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error)
+bool fv_array_decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    float *values = fv_source_pixels(source, error);
-    FvArrayText *state = source->state;
+    float *values = fv_input_pixels(input, error);
+    FvArrayText *state = input->state;
     return values && fv_records_parse(&state->records, values, &state->rounding, cancel, error) &&
-           fv_array_check_rounding(source, error);
+           fv_array_check_rounding(input, error);
 }
 
-bool fv_array_check_rounding(FvSource *source, FvError *error)
+bool fv_array_check_rounding(FvInput *input, FvError *error)
 {
     const char *warning = NULL;
-    if (source->options.table != FV_TABLE_ANY_COLUMN &&
-        !fv_rounding_check(&((FvArrayText *)source->state)->rounding, &warning, error))
+    if (input->options.table != FV_TABLE_ANY_COLUMN &&
+        !fv_rounding_check(&((FvArrayText *)input->state)->rounding, &warning, error))
         return false;
     if (warning)
-        fv_source_warn(source, warning);
+        fv_input_warn(input, warning);
     return true;
 }
 
-void fv_array_close(FvSource *source)
+void fv_array_close(FvInput *input)
 {
-    FvArrayText *state = source->state;
+    FvArrayText *state = input->state;
     fv_buffer_free(&state->utf8);
 }

@@ -12,10 +12,10 @@ typedef struct {
 } FvArrayText;
 
 /* Sets the records' text, without what follows its last line. */
-bool fv_array_begin(FvSource *source, FvError *error);
+bool fv_array_begin(FvInput *input, FvError *error);
 /* Counts the records, which are set: they are a signal, or with all columns an image. */
-bool fv_array_describe(FvSource *source, FvError *error);
-bool fv_array_decode(FvSource *source, const FvCancelToken *cancel, FvError *error);
+bool fv_array_describe(FvInput *input, FvError *error);
+bool fv_array_decode(FvInput *input, const FvCancelToken *cancel, FvError *error);
 /* The last part of that, once all numbers are read. */
-bool fv_array_check_rounding(FvSource *source, FvError *error);
-void fv_array_close(FvSource *source);
+bool fv_array_check_rounding(FvInput *input, FvError *error);
+void fv_array_close(FvInput *input);

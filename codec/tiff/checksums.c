@@ -37,7 +37,7 @@ static bool is_deflated(TIFF *tiff)
            order == FILLORDER_MSB2LSB;
 }
 
-bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvCancelToken *cancel,
+bool fv_tiff_verify_checksums(const FvInput *input, TIFF *tiff, const FvCancelToken *cancel,
                               FvError *error)
 {
     if (!is_deflated(tiff))
@@ -50,10 +50,10 @@ bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvCancel
     /* Some writers pad a strip with rows past the page's end. */
     size_t most = 2 * (is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) + FV_MIB;
     for (uint32_t i = 0; i < count && !fv_failed(error) && fv_cancel_check(cancel, error); i++) {
-        FvBytes stream = fv_bytes_from(source->file, TIFFGetStrileOffset(tiff, i));
+        FvBytes stream = fv_bytes_from(input->file, TIFFGetStrileOffset(tiff, i));
         stream.size = FV_MIN(stream.size, TIFFGetStrileByteCount(tiff, i));
         if (!is_whole(inflater, stream, most))
-            fv_source_damaged(source, error, "strip or tile %u fails its checksum", i);
+            fv_input_damaged(input, error, "strip or tile %u fails its checksum", i);
     }
     free(inflater);
     return !fv_failed(error);

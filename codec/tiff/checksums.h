@@ -6,5 +6,5 @@
 #include <tiffio.h>
 
 /* Inflates every strip or tile of the present page to its end. Passes other compressions. */
-bool fv_tiff_verify_checksums(const FvSource *source, TIFF *tiff, const FvCancelToken *cancel,
+bool fv_tiff_verify_checksums(const FvInput *input, TIFF *tiff, const FvCancelToken *cancel,
                               FvError *error);

@@ -30,12 +30,12 @@ static int short_tag(TIFF *tiff, uint32_t tag, int otherwise)
     return TIFFGetField(tiff, tag, &value) ? value : otherwise;
 }
 
-static bool refuse(FvSource *source, FvError *error)
+static bool refuse(FvInput *input, FvError *error)
 {
-    char *complaint = ((Tiff *)source->state)->page.file.complaint;
+    char *complaint = ((Tiff *)input->state)->page.file.complaint;
     if (complaint[0] && islower((unsigned char)complaint[1]))
         complaint[0] = (char)tolower((unsigned char)complaint[0]);
-    return fv_source_damaged(source, error, "%s", *complaint ? complaint : "it lacks some pixels");
+    return fv_input_damaged(input, error, "%s", *complaint ? complaint : "it lacks some pixels");
 }
 
 static bool refuse_kind(FvError *error, const char *what, int code)
@@ -60,29 +60,29 @@ static bool hides_slices(TIFF *tiff, int page_count)
            (images && strtol(strchr(images, '=') + 1, NULL, 10) > page_count);
 }
 
-static bool open_page(FvSource *source, FvError *error)
+static bool open_page(FvInput *input, FvError *error)
 {
-    Tiff *state = source->state;
+    Tiff *state = input->state;
     FvTiffPage *page = &state->page;
-    FvPageIndex *index = &source->index;
-    if (index->page_count == 0 && fv_tiff_is_camera_raw(source->file))
+    FvPageIndex *index = &input->index;
+    if (index->page_count == 0 && fv_tiff_is_camera_raw(input->file))
         return fv_refuse_camera_raw(error);
-    FvTiffChain chain = fv_tiff_find_page(source->file, FV_MAX(source->options.page, 0), index);
-    bool is_named = source->options.page != FV_ONLY_PAGE && !source->options.all_pages;
+    FvTiffChain chain = fv_tiff_find_page(input->file, FV_MAX(input->options.page, 0), index);
+    bool is_named = input->options.page != FV_ONLY_PAGE && !input->options.all_pages;
     if (chain == FV_CHAIN_IS_CUT && !(is_named && index->offset))
-        return fv_source_truncated(source, error);
+        return fv_input_truncated(input, error);
     if (chain == FV_CHAIN_IS_CUT)
-        fv_source_warn(source, "The TIFF file is cut short after this page.");
+        fv_input_warn(input, "The TIFF file is cut short after this page.");
     if (chain == FV_CHAIN_IS_ENDLESS || index->page_count == 0)
-        return fv_source_damaged(source, error, "its list of pages is empty or has no end");
-    if (fv_source_choose_page(source, index->page_count, error) < 0)
+        return fv_input_damaged(input, error, "its list of pages is empty or has no end");
+    if (fv_input_choose_page(input, index->page_count, error) < 0)
         return false;
 
-    state->ifd = fv_ifd_at(fv_ifd_header(source->file), index->offset);
-    page->file.input = source->file;
+    state->ifd = fv_ifd_at(fv_ifd_header(input->file), index->offset);
+    page->file.input = input->file;
     page->tiff = fv_tiff_open(&page->file, "rh"); /* without the first directory */
     if (!page->tiff || !TIFFSetSubDirectory(page->tiff, index->offset))
-        return refuse(source, error);
+        return refuse(input, error);
     page->file.complaint[0] = 0; /* of tags that libtiff could do without */
     if (!is_named && hides_slices(page->tiff, index->page_count))
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
@@ -91,12 +91,12 @@ static bool open_page(FvSource *source, FvError *error)
     return true;
 }
 
-static bool check_extent(FvSource *source, TIFF *tiff, FvError *error)
+static bool check_extent(FvInput *input, TIFF *tiff, FvError *error)
 {
     uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     for (uint32_t i = 0; i < count; i++)
-        if (TIFFGetStrileOffset(tiff, i) > source->file.size)
-            return fv_source_truncated(source, error);
+        if (TIFFGetStrileOffset(tiff, i) > input->file.size)
+            return fv_input_truncated(input, error);
     return true;
 }
 
@@ -145,17 +145,17 @@ static Colors choose_colors(const FvTiffPage *page, int photometric, int channel
 
 /* Only a declared one is alpha, and only in numbers that have a full scale. But some writers of
  * RGBA, as OpenCV was, leave the ExtraSamples tag out altogether. */
-static FvAlpha find_alpha(FvSource *source, int photometric, int channels)
+static FvAlpha find_alpha(FvInput *input, int photometric, int channels)
 {
-    Tiff *state = source->state;
+    Tiff *state = input->state;
     FvNumberFormat format = state->page.format;
     if (format.kind != FV_FLOAT && !(format.kind == FV_UNSIGNED && format.bytes <= 2))
         return FV_NO_ALPHA;
     FvIfdEntry extras = fv_ifd_find(state->ifd, TIFFTAG_EXTRASAMPLES);
     state->alpha_channel = channels - 1;
     if (!extras.tag && photometric == PHOTOMETRIC_RGB && channels == 4) {
-        fv_source_warn(source, "The TIFF file does not say what its fourth sample is. It was taken "
-                               "as alpha, which has_alpha=false undoes.");
+        fv_input_warn(input, "The TIFF file does not say what its fourth sample is. It was taken "
+                             "as alpha, which has_alpha=false undoes.");
         return FV_STRAIGHT;
     }
     uint16_t count = 0, *kinds = NULL;
@@ -167,47 +167,47 @@ static FvAlpha find_alpha(FvSource *source, int photometric, int channels)
 }
 
 /* For samples that stay what they are, but for their sign. */
-static void describe_numbers(FvSource *source, int photometric)
+static void describe_numbers(FvInput *input, int photometric)
 {
-    const FvTiffPage *page = &((const Tiff *)source->state)->page;
-    FvImage *stored = &source->stored;
-    source->numbers = page->format.kind;
-    source->full_scale = page->bits % 8 ? (1 << page->bits) - 1 : 0;
-    source->metadata.has_spares = photometric == PHOTOMETRIC_RGB && fv_color_count(*stored) > 3;
+    const FvTiffPage *page = &((const Tiff *)input->state)->page;
+    FvImage *stored = &input->stored;
+    input->numbers = page->format.kind;
+    input->full_scale = page->bits % 8 ? (1 << page->bits) - 1 : 0;
+    input->metadata.has_spares = photometric == PHOTOMETRIC_RGB && fv_color_count(*stored) > 3;
     if (stored->type == FV_C64)
         stored->kind = FV_SPECTRUM;
     if (photometric == PHOTOMETRIC_MINISWHITE && stored->type == FV_F32)
-        fv_source_warn(source, page->format.kind == FV_FLOAT
-                                   ? "The TIFF file shows 0 as white, so each v became 1 - v."
-                                   : "The TIFF file shows 0 as white, so each v became -1 - v.");
+        fv_input_warn(input, page->format.kind == FV_FLOAT
+                                 ? "The TIFF file shows 0 as white, so each v became 1 - v."
+                                 : "The TIFF file shows 0 as white, so each v became -1 - v.");
     else if (page->format.kind == FV_SIGNED && page->bits == 32 && stored->channels == 1)
         stored->type = FV_I32; /* labels, perhaps, which floats could not all hold */
 }
 
-static bool describe(FvSource *source, FvError *error)
+static bool describe(FvInput *input, FvError *error)
 {
-    Tiff *state = source->state;
+    Tiff *state = input->state;
     FvTiffPage *page = &state->page;
     uint32_t width = 0, height = 0;
     TIFFGetField(page->tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(page->tiff, TIFFTAG_IMAGELENGTH, &height);
     int channels = short_tag(page->tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
-    if (!fv_source_describe(source, width, height, channels, fv_numbers_type(page->format), error))
+    if (!fv_input_describe(input, width, height, channels, fv_numbers_type(page->format), error))
         return false;
 
     int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    FvAlpha alpha = find_alpha(source, photometric, channels);
+    FvAlpha alpha = find_alpha(input, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     state->colors = choose_colors(page, photometric, channels, alpha);
     page->are_indices = state->colors == PALETTE;
-    source->stored.alpha = alpha;
+    input->stored.alpha = alpha;
     if (state->colors < PALETTE)
-        describe_numbers(source, photometric);
-    state->samples = source->stored;
+        describe_numbers(input, photometric);
+    state->samples = input->stored;
     if (state->colors >= PALETTE)
-        fv_source_describe(source, width, height, alpha ? 4 : 3, FV_U8, error);
+        fv_input_describe(input, width, height, alpha ? 4 : 3, FV_U8, error);
     if (state->colors == BY_LIBTIFF && alpha)
-        source->stored.alpha = FV_PREMULTIPLIED;
+        input->stored.alpha = FV_PREMULTIPLIED;
 
     char reason[1024];
     return state->colors != BY_LIBTIFF || TIFFRGBAImageOK(page->tiff, reason) ||
@@ -215,16 +215,16 @@ static bool describe(FvSource *source, FvError *error)
 }
 
 /* Tiles are decoded whole, so what hangs over the page's edges is work too. */
-static bool check_tiles(const FvSource *source, TIFF *tiff, FvError *error)
+static bool check_tiles(const FvInput *input, TIFF *tiff, FvError *error)
 {
     uint32_t width = 0, height = 0;
     if (!TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &width) ||
         !TIFFGetField(tiff, TIFFTAG_TILELENGTH, &height) || width == 0 || height == 0)
         return true;
-    uint64_t across = FV_ROUND_UP((uint64_t)source->stored.width, width);
-    uint64_t down = FV_ROUND_UP((uint64_t)source->stored.height, height);
+    uint64_t across = FV_ROUND_UP((uint64_t)input->stored.width, width);
+    uint64_t down = FV_ROUND_UP((uint64_t)input->stored.height, height);
     double covered = (double)across * (double)down;
-    return covered <= 4.0 * (double)source->options.max_pixels || covered <= MAX_SPARE_SCRATCH ||
+    return covered <= 4.0 * (double)input->options.max_pixels || covered <= MAX_SPARE_SCRATCH ||
            fv_fail(
                error, FV_TOO_LARGE,
                "The TIFF file's tiles of %u by %u cover %.0f pixels, far more than its image and "
@@ -232,22 +232,22 @@ static bool check_tiles(const FvSource *source, TIFF *tiff, FvError *error)
                width, height, covered);
 }
 
-static bool count_scratch(FvSource *source, FvError *error)
+static bool count_scratch(FvInput *input, FvError *error)
 {
-    Tiff *state = source->state;
+    Tiff *state = input->state;
     TIFF *tiff = state->page.tiff;
     uint64_t piece = TIFFIsTiled(tiff) ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
     size_t most = MAX_SPARE_SCRATCH + 4 * fv_image_bytes(state->samples);
     if (piece == 0 || piece > most)
-        return fv_source_damaged(source, error, "its tiles are far larger than the image");
+        return fv_input_damaged(input, error, "its tiles are far larger than the image");
     if (state->colors == BY_LIBTIFF) {
         state->samples = fv_shape(state->samples.width, state->samples.height, 1, FV_I32);
-        source->scratch_bytes = 4 * piece;
+        input->scratch_bytes = 4 * piece;
     } else {
-        source->scratch_bytes = fv_tiff_samples_scratch(&state->page, state->samples);
+        input->scratch_bytes = fv_tiff_samples_scratch(&state->page, state->samples);
     }
     if (state->colors >= PALETTE)
-        source->scratch_bytes += fv_image_bytes(state->samples);
+        input->scratch_bytes += fv_image_bytes(state->samples);
     return true;
 }
 
@@ -260,36 +260,36 @@ static void read_metadata(TIFF *tiff, FvMetadata *metadata)
         metadata->profile = (FvBytes){profile, size};
 }
 
-static bool read_header(FvSource *source, FvError *error)
+static bool read_header(FvInput *input, FvError *error)
 {
-    Tiff *state = source->state;
+    Tiff *state = input->state;
     FvTiffPage *page = &state->page;
-    if (!open_page(source, error))
+    if (!open_page(input, error))
         return false;
     int compression = short_tag(page->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (!TIFFIsCODECConfigured((uint16_t)compression))
         return refuse_kind(error, "compression", compression);
-    read_metadata(page->tiff, &source->metadata);
-    fv_tiff_read_scale(state->ifd, &source->index, &source->metadata);
-    if (!read_number_format(page, error) || !describe(source, error) ||
-        !check_tiles(source, page->tiff, error) || !check_extent(source, page->tiff, error))
+    read_metadata(page->tiff, &input->metadata);
+    fv_tiff_read_scale(state->ifd, &input->index, &input->metadata);
+    if (!read_number_format(page, error) || !describe(input, error) ||
+        !check_tiles(input, page->tiff, error) || !check_extent(input, page->tiff, error))
         return false;
     FvImage samples = state->samples;
     if (state->colors == AS_THEY_ARE &&
         (samples.alpha == FV_NO_ALPHA || state->alpha_channel == samples.channels - 1))
-        source->samples_at = fv_tiff_samples_offset(page, samples);
-    return count_scratch(source, error);
+        input->samples_at = fv_tiff_samples_offset(page, samples);
+    return count_scratch(input, error);
 }
 
 /* A DICOM file may begin as a TIFF does, and be a whole one too, or not. */
-static bool open_tiff(FvSource *source, FvError *error)
+static bool open_tiff(FvInput *input, FvError *error)
 {
-    if (read_header(source, error))
+    if (read_header(input, error))
         return true;
     if (error->status == FV_UNUSABLE && !error->parameter[0] &&
-        FV_HAS_MARK(source->file, 128, "DICM")) {
+        FV_HAS_MARK(input->file, 128, "DICM")) {
         *error = (FvError){0};
-        fv_refuse_unknown(source->file, error);
+        fv_refuse_unknown(input->file, error);
     }
     return false;
 }
@@ -297,24 +297,24 @@ static bool open_tiff(FvSource *source, FvError *error)
 /* ---- The pixels ---- */
 
 /* Asking for the file's own orientation keeps libtiff from flipping anything. */
-static bool read_by_libtiff(FvSource *source, FvImage packed)
+static bool read_by_libtiff(FvInput *input, FvImage packed)
 {
-    const FvTiffPage *page = &((const Tiff *)source->state)->page;
+    const FvTiffPage *page = &((const Tiff *)input->state)->page;
     if (!TIFFReadRGBAImageOriented(page->tiff, packed.width, packed.height, packed.data,
-                                   source->metadata.orientation, true) ||
+                                   input->metadata.orientation, true) ||
         page->file.complaint[0])
         return false;
-    fv_tiff_unpack(source->stored, packed.data);
+    fv_tiff_unpack(input->stored, packed.data);
     return true;
 }
 
-static bool read_colors(FvSource *source, FvImage samples, const FvCancelToken *cancel,
+static bool read_colors(FvInput *input, FvImage samples, const FvCancelToken *cancel,
                         FvError *error)
 {
-    const Tiff *state = source->state;
+    const Tiff *state = input->state;
     if (state->colors == BY_LIBTIFF)
-        return read_by_libtiff(source, samples);
-    if (!fv_tiff_read_samples(&state->page, samples, source->device->host_pool, cancel, error))
+        return read_by_libtiff(input, samples);
+    if (!fv_tiff_read_samples(&state->page, samples, input->device->host_pool, cancel, error))
         return false;
     if (samples.alpha != FV_NO_ALPHA)
         fv_tiff_move_alpha_last(samples, state->alpha_channel);
@@ -323,31 +323,31 @@ static bool read_colors(FvSource *source, FvImage samples, const FvCancelToken *
     if (state->colors == INVERTED)
         fv_tiff_invert(samples, state->page.format.kind != FV_FLOAT);
     if (state->colors == CMYK)
-        fv_tiff_mix_inks(source->stored, samples, source->metadata.profile);
+        fv_tiff_mix_inks(input->stored, samples, input->metadata.profile);
     if (state->colors == LAB)
-        return fv_tiff_convert_lab(source->stored, samples, error);
+        return fv_tiff_convert_lab(input->stored, samples, error);
     return state->colors != PALETTE ||
-           fv_tiff_look_up(state->page.tiff, source->stored, samples, state->page.bits);
+           fv_tiff_look_up(state->page.tiff, input->stored, samples, state->page.bits);
 }
 
-static bool decode_tiff(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    const Tiff *state = source->state;
-    FvPool *pool = source->device->host_pool;
-    void *pixels = fv_source_pixels(source, error);
+    const Tiff *state = input->state;
+    FvPool *pool = input->device->host_pool;
+    void *pixels = fv_input_pixels(input, error);
     void *scratch = state->colors >= PALETTE
                         ? fv_take_memory(pool, fv_image_bytes(state->samples), error)
                         : NULL;
     FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
-    bool done = !fv_failed(error) && read_colors(source, samples, cancel, error);
+    bool done = !fv_failed(error) && read_colors(input, samples, cancel, error);
     fv_pool_free(pool, scratch);
-    return done ? fv_tiff_verify_checksums(source, state->page.tiff, cancel, error)
-                : refuse(source, error);
+    return done ? fv_tiff_verify_checksums(input, state->page.tiff, cancel, error)
+                : refuse(input, error);
 }
 
-static void close_tiff(FvSource *source)
+static void close_tiff(FvInput *input)
 {
-    TIFF *tiff = ((const Tiff *)source->state)->page.tiff;
+    TIFF *tiff = ((const Tiff *)input->state)->page.tiff;
     if (tiff)
         TIFFClose(tiff);
 }

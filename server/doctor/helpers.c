@@ -16,9 +16,9 @@ static bool decode_one_pixel(FvDevice *device, FvError *error)
     if (!sandbox.helpers)
         return false;
     FvReadOptions options = {.max_pixels = 1, .sandbox = &sandbox};
-    FvSource *source = fv_source_open(device, (FvBytes){gif, sizeof gif - 1}, &options, error);
-    bool done = source && fv_source_decode(source, &cancel, error);
-    fv_source_close(source);
+    FvInput *input = fv_input_open(device, (FvBytes){gif, sizeof gif - 1}, &options, error);
+    bool done = input && fv_input_decode(input, &cancel, error);
+    fv_input_close(input);
     fv_helper_pool_stop(sandbox.helpers);
     return done;
 }

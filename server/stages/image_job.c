@@ -61,7 +61,7 @@ static bool settle_animation(FvJob *job)
         return true;
     read->all_pages = fv_outputs_animate(job);
     if (!read->all_pages && !job->spec.outputs[0].is_for_web)
-        return fv_source_refuse_pages(fv_inputs_source(job, 0), &job->error);
+        return fv_input_refuse_pages(fv_inputs_get(job, 0), &job->error);
     if (!read->all_pages)
         job->header.warning =
             "This is the first frame of an animation. WebP and GIF keep them all.";

@@ -11,9 +11,9 @@
 enum { LONGEST_REDRAWN_OVERLAY = 2048 };
 
 typedef struct {
-    FvBytes file;     /* empty for a part that the request lacks */
-    FvSource *source; /* of the present page */
-} Input;
+    FvBytes file;   /* empty for a part that the request lacks */
+    FvInput *input; /* of the present page */
+} Part;
 
 struct FvInputs {
     FvReduction reduction; /* of the image, by its decoder */
@@ -22,7 +22,7 @@ struct FvInputs {
     FvPageCursor cursor;   /* in the image, with page=all */
     FvSandbox sandbox;
     int count;
-    Input parts[]; /* as the plan numbers them, so the image is the first */
+    Part parts[]; /* as the plan numbers them, so the image is the first */
 };
 
 bool fv_inputs_blame(FvJob *job, int index)
@@ -64,7 +64,7 @@ bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error)
 static bool find_image(FvJob *job, FvForm *form)
 {
     const FvJobSpec *spec = &job->spec;
-    Input *input = &job->inputs->parts[0];
+    Part *given = &job->inputs->parts[0];
     if (!fv_inputs_read_form(spec, form, &job->error))
         return false;
     if (spec->stored.text[0] && !job->context->store)
@@ -72,18 +72,18 @@ static bool find_image(FvJob *job, FvForm *form)
     if (spec->stored.text[0])
         return find_stored(job, 0, spec->stored.text);
     const FvPart *image = fv_form_find(form, FV_IMAGE_PART);
-    job->file = input->file = image ? image->content : spec->body;
+    job->file = given->file = image ? image->content : spec->body;
     return true;
 }
 
 /* One that is absent is left to the run, which knows whether its step can do without. */
 static void find_part(FvJob *job, const FvForm *form, int index)
 {
-    Input *input = &job->inputs->parts[index];
+    Part *given = &job->inputs->parts[index];
     const char *name = fv_plan_part_name(job->spec.plan, index);
     const FvPart *part = fv_form_find(form, name);
     if (part)
-        input->file = part->content;
+        given->file = part->content;
     else if (job->context->store && fv_is_id(name) && !fv_fetches_find(job, index))
         find_stored(job, index, name);
 }
@@ -91,7 +91,7 @@ static void find_part(FvJob *job, const FvForm *form, int index)
 bool fv_inputs_find(FvJob *job)
 {
     int count = fv_plan_part_count(job->spec.plan);
-    job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Input));
+    job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Part));
     if (!job->inputs)
         return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
     job->inputs->count = count;
@@ -125,11 +125,11 @@ static FvImageCacheKey cache_key(const FvJob *job)
                              inputs->reduction.factor};
 }
 
-static void close_sources(FvInputs *inputs)
+static void close_inputs(FvInputs *inputs)
 {
     for (int i = 0; i < inputs->count; i++) {
-        fv_source_close(inputs->parts[i].source);
-        inputs->parts[i].source = NULL;
+        fv_input_close(inputs->parts[i].input);
+        inputs->parts[i].input = NULL;
     }
 }
 
@@ -138,7 +138,7 @@ static bool check_alpha(FvJob *job)
 {
     bool is_met = job->spec.read.has_alpha != FV_YES;
     for (int i = 0; i < job->inputs->count; i++)
-        is_met |= fv_source_header(fv_inputs_source(job, i))->shape.alpha != FV_NO_ALPHA;
+        is_met |= fv_input_header(fv_inputs_get(job, i))->shape.alpha != FV_NO_ALPHA;
     return is_met || fv_fail_parameter(&job->error, FV_UNUSABLE, "has_alpha",
                                        "Alpha is the last of 2 or 4 real channels, and the image "
                                        "has %d. Leave has_alpha out.",
@@ -151,22 +151,22 @@ static void enlarge_overlays(FvJob *job, FvResampling resampling)
     double width = job->header.shape.width / (resampling.x > 0 ? resampling.x : 1);
     double height = job->header.shape.height / (resampling.y > 0 ? resampling.y : 1);
     for (int i = 1; i < job->inputs->count; i++) {
-        FvSource *source = job->inputs->parts[i].source;
-        if (!source || fv_source_header(source)->format != FV_FORMAT_SVG)
+        FvInput *input = job->inputs->parts[i].input;
+        if (!input || fv_input_header(input)->format != FV_FORMAT_SVG)
             continue;
-        FvImage own = fv_source_header(source)->shape;
+        FvImage own = fv_input_header(input)->shape;
         double factor =
             fv_plan_overlay_share(job->spec.plan, i) * fmin(width / own.width, height / own.height);
         factor = fmin(factor, (double)LONGEST_REDRAWN_OVERLAY / FV_MAX(own.width, own.height));
         if (factor > 1)
-            fv_source_fit(source, (FvResampling){1 / factor, 1 / factor});
+            fv_input_fit(input, (FvResampling){1 / factor, 1 / factor});
     }
 }
 
 bool fv_inputs_open(FvJob *job)
 {
     FvInputs *inputs = job->inputs;
-    close_sources(inputs);
+    close_inputs(inputs);
     FvReadOptions options = job->spec.read;
     inputs->sandbox = (FvSandbox){job->context->helpers, job->spec.owner.text, &job->cancel};
     options.sandbox = inputs->sandbox.helpers ? &inputs->sandbox : NULL;
@@ -176,14 +176,14 @@ bool fv_inputs_open(FvJob *job)
         options.cursor = &inputs->cursor;
     }
     for (int i = 0; i < inputs->count; i++) {
-        Input *input = &inputs->parts[i];
+        Part *given = &inputs->parts[i];
         const FvFetch *fetched = fv_fetches_find(job, i);
         if (fetched)
-            input->file = fetched->bytes;
-        if (i > 0 && !input->file.data)
+            given->file = fetched->bytes;
+        if (i > 0 && !given->file.data)
             continue;
-        input->source = fv_source_open(job->context->device, input->file, &options, &job->error);
-        if (!input->source)
+        given->input = fv_input_open(job->context->device, given->file, &options, &job->error);
+        if (!given->input)
             return fv_inputs_blame(job, i);
         options.page = FV_ONLY_PAGE;
         options.all_pages = options.may_animate = false;
@@ -191,26 +191,26 @@ bool fv_inputs_open(FvJob *job)
         options.table = FV_TABLE_AS_KERNEL;
         options.is_part = true;
     }
-    FvSource *image = inputs->parts[0].source;
-    job->header = *fv_source_header(image);
+    FvInput *image = inputs->parts[0].input;
+    job->header = *fv_input_header(image);
     FvResampling resampling = fv_plan_resampling(job->spec.plan, job->header.shape);
-    inputs->reduction = fv_source_fit(image, resampling);
+    inputs->reduction = fv_input_fit(image, resampling);
     enlarge_overlays(job, resampling);
     if (uses_cache(job))
         inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
     return check_alpha(job);
 }
 
-const FvSource *fv_inputs_source(const FvJob *job, int part)
+const FvInput *fv_inputs_get(const FvJob *job, int part)
 {
-    const Input *parts = job->inputs->parts;
-    return parts[part].source ? parts[part].source : parts[0].source;
+    const Part *parts = job->inputs->parts;
+    return parts[part].input ? parts[part].input : parts[0].input;
 }
 
 /* NULL if there is nothing to decode. */
-static FvSource *undecoded(const FvInputs *inputs, int part)
+static FvInput *undecoded(const FvInputs *inputs, int part)
 {
-    return part == 0 && inputs->cached ? NULL : inputs->parts[part].source;
+    return part == 0 && inputs->cached ? NULL : inputs->parts[part].input;
 }
 
 size_t fv_inputs_host_bytes(const FvJob *job)
@@ -218,15 +218,15 @@ size_t fv_inputs_host_bytes(const FvJob *job)
     size_t bytes = 0;
     for (int i = 0; i < job->inputs->count; i++)
         if (undecoded(job->inputs, i))
-            bytes += fv_source_header(undecoded(job->inputs, i))->host_bytes;
+            bytes += fv_input_header(undecoded(job->inputs, i))->host_bytes;
     return bytes;
 }
 
 bool fv_inputs_decode(FvJob *job)
 {
     for (int i = 0; i < job->inputs->count; i++) {
-        FvSource *source = undecoded(job->inputs, i);
-        if (source && !fv_source_decode(source, &job->cancel, &job->error))
+        FvInput *input = undecoded(job->inputs, i);
+        if (input && !fv_input_decode(input, &job->cancel, &job->error))
             return fv_inputs_blame(job, i);
     }
     return true;
@@ -240,15 +240,15 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
         return;
     for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
-            parts[i].image = fv_source_load(inputs->parts[i].source, x);
-        if (!inputs->parts[i].source)
+            parts[i].image = fv_input_load(inputs->parts[i].input, x);
+        if (!inputs->parts[i].input)
             continue;
-        const FvHeader *header = fv_source_header(inputs->parts[i].source);
+        const FvHeader *header = fv_input_header(inputs->parts[i].input);
         parts[i].description = header->description;
         if (header->warning)
             job->header.warning = header->warning;
     }
-    const FvHeader *header = fv_source_header(inputs->parts[0].source);
+    const FvHeader *header = fv_input_header(inputs->parts[0].input);
     if (inputs->cached) {
         parts[0].image = fv_image_cache_pixels(inputs->cached);
         parts[0].image.alpha = header->shape.alpha; /* has_alpha may differ this time */
@@ -269,7 +269,7 @@ void fv_inputs_close(FvJob *job)
         return;
     fv_image_cache_release(job->context->image_cache, inputs->cached, false);
     fv_image_cache_release(job->context->image_cache, inputs->kept, !fv_failed(&job->error));
-    close_sources(inputs);
+    close_inputs(inputs);
     fv_page_cursor_close(&inputs->cursor, job->context->device);
     free(inputs);
     job->inputs = NULL;

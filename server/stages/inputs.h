@@ -15,7 +15,7 @@ bool fv_inputs_blame(FvJob *job, int index);
 /* Reads their headers. With page=all it is called for each job->page, and drops the page before. */
 bool fv_inputs_open(FvJob *job);
 /* A part's, or the image's where the request lacks that part. */
-const FvSource *fv_inputs_source(const FvJob *job, int part);
+const FvInput *fv_inputs_get(const FvJob *job, int part);
 /* The most host memory that decoding them all holds at once. */
 size_t fv_inputs_host_bytes(const FvJob *job);
 bool fv_inputs_decode(FvJob *job);

@@ -153,7 +153,7 @@ bool fv_outputs_open_page(FvJob *job)
         if (output->output_options.qualities[write.format])
             write.quality = output->output_options.qualities[write.format];
         output->sink = fv_sink_open(job->context->device, &write,
-                                    fv_inputs_source(job, output->lineage.part), &job->error);
+                                    fv_inputs_get(job, output->lineage.part), &job->error);
         if (!output->sink)
             return fv_blame_chain(output->lineage.name, &job->error);
         outputs->deliveries[i] = fv_sink_delivery(output->sink);
@@ -198,7 +198,7 @@ bool fv_outputs_negotiate(FvJob *job)
             has_changed = output->shares_range = job->outputs->is_measuring = true;
         if (!output->sink || !options->acceptable || job->spec.read.all_pages)
             continue;
-        FvFormat input = fv_source_header(fv_inputs_source(job, output->lineage.part))->format;
+        FvFormat input = fv_input_header(fv_inputs_get(job, output->lineage.part))->format;
         FvFormat usual = fv_sink_format(output->sink);
         FvFormat chosen = fv_accept_choose(options, input, usual, output->result);
         options->acceptable = 0;
@@ -350,7 +350,7 @@ static bool add_to_file(FvJob *job, Output *output)
     if (!animates(job, output))
         return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
                                 &job->error);
-    FvTiming timing = fv_source_header(fv_inputs_source(job, 0))->timing;
+    FvTiming timing = fv_input_header(fv_inputs_get(job, 0))->timing;
     return fv_sink_add_frame(output->sink, &output->pages, &output->animation, timing,
                              !job->has_more_pages, &job->cancel, &job->error);
 }

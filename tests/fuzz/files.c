@@ -13,9 +13,9 @@ static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
     FvError error = {0};
     FvReadOptions options = {
         .max_pixels = FUZZ_MAX_PIXELS, .page = page, .all_pages = cursor, .cursor = cursor};
-    FvSource *source = fv_source_open(fuzz_device(), file, &options, &error);
-    bool decoded = source && fv_source_decode(source, NULL, &error);
-    fv_source_close(source);
+    FvInput *input = fv_input_open(fuzz_device(), file, &options, &error);
+    bool decoded = input && fv_input_decode(input, NULL, &error);
+    fv_input_close(input);
     fuzz_require(decoded != fv_failed(&error), "a failure, and only that, has a reason");
     fuzz_require(error.status != FV_INTERNAL, "the file gets the blame");
     return decoded;
@@ -24,12 +24,12 @@ static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
 /* Only our parser of the container. The optional libraries are not instrumented. */
 static void read_heif_boxes(FvBytes file)
 {
-    FvSource source = {.file = file, .options.max_pixels = FUZZ_MAX_PIXELS};
+    FvInput input = {.file = file, .options.max_pixels = FUZZ_MAX_PIXELS};
     FvHeif heif = {.bits = 8};
     FvError error = {0};
-    if (fv_heif_read(&source, &heif, &error) && fv_heif_describe(&source, &heif, 3, &error))
-        fuzz_require(heif.left >= 0 && heif.left + source.stored.width <= heif.width &&
-                         heif.top >= 0 && heif.top + source.stored.height <= heif.height,
+    if (fv_heif_read(&input, &heif, &error) && fv_heif_describe(&input, &heif, 3, &error))
+        fuzz_require(heif.left >= 0 && heif.left + input.stored.width <= heif.width &&
+                         heif.top >= 0 && heif.top + input.stored.height <= heif.height,
                      "the crop lies in the image");
     uint8_t *copy = malloc(file.size);
     if (copy)

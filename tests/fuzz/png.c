@@ -65,10 +65,10 @@ static void read_page(FvBytes file, int page)
         return;
     FvError error = {0};
     FvReadOptions options = {.max_pixels = FUZZ_MAX_PIXELS, .page = page};
-    FvSource *source = fv_source_open(fuzz_device(), file, &options, &error);
-    if (source && fv_source_decode(source, NULL, &error) && page == 0)
-        compare_with_libpng(file, source->stored);
-    fv_source_close(source);
+    FvInput *input = fv_input_open(fuzz_device(), file, &options, &error);
+    if (input && fv_input_decode(input, NULL, &error) && page == 0)
+        compare_with_libpng(file, input->stored);
+    fv_input_close(input);
     fuzz_require(fv_pool_usage(fuzz_device()->host_pool).used == 0, "all memory is returned");
 }
 

@@ -17,13 +17,13 @@ static void pack(const FvJpegHostDecoder *decoder)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    FvSource source = {.device = fuzz_device(), .file = {data, size}};
-    source.options.max_pixels = FUZZ_MAX_PIXELS;
+    FvInput input = {.device = fuzz_device(), .file = {data, size}};
+    input.options.max_pixels = FUZZ_MAX_PIXELS;
     FvJpegHostDecoder decoder = {0};
     FvError error = {0};
-    if (size && fv_jpeg_read_header(&decoder, &source, &error))
+    if (size && fv_jpeg_read_header(&decoder, &input, &error))
         pack(&decoder);
     fv_jpeg_close_decoder(&decoder);
-    free(source.profile_copy);
+    free(input.profile_copy);
     return 0;
 }

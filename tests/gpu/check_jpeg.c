@@ -16,7 +16,7 @@ enum { MAX_FILE_BYTES = 8 << 20 };
 
 typedef struct {
     FvStream *stream;
-    FvSource source;
+    FvInput input;
     FvJpegHostDecoder host;
     FvJpegScan scan;
     uint8_t *memory; /* for the packed scan, the pixels and the verdict */
@@ -24,7 +24,7 @@ typedef struct {
 
 static const char *compare(Check *check)
 {
-    FvImage shape = check->source.stored;
+    FvImage shape = check->input.stored;
     uint8_t *pixels = check->memory + fv_jpeg_packed_bytes(&check->scan);
     bool *accepted = (bool *)(pixels + fv_image_bytes(shape));
     FvError error = {0};
@@ -40,18 +40,18 @@ static const char *compare(Check *check)
         return "refused";
     if (!fv_jpeg_decode_on_host(&check->host, NULL, &error))
         return "lenient";
-    return memcmp(pixels, check->source.pixels, fv_image_bytes(shape)) ? "different" : "exact";
+    return memcmp(pixels, check->input.pixels, fv_image_bytes(shape)) ? "different" : "exact";
 }
 
 static const char *judge(Check *check)
 {
     FvError error = {0};
-    if (!fv_jpeg_read_header(&check->host, &check->source, &error))
+    if (!fv_jpeg_read_header(&check->host, &check->input, &error))
         return "header";
     if (!fv_jpeg_plan_scan(&check->scan, &check->host.info, check->host.scan.size))
         return "rare";
-    size_t size = fv_jpeg_packed_bytes(&check->scan) + fv_image_bytes(check->source.stored) + 1;
-    check->memory = fv_pool_alloc(check->source.device->host_pool, size);
+    size_t size = fv_jpeg_packed_bytes(&check->scan) + fv_image_bytes(check->input.stored) + 1;
+    check->memory = fv_pool_alloc(check->input.device->host_pool, size);
     if (!check->memory)
         return "failed";
     if (!fv_jpeg_pack_scan(&check->scan, &check->host.info, check->host.scan, check->memory))
@@ -62,18 +62,18 @@ static const char *judge(Check *check)
 static void check_file(FvStream *stream, const char *path)
 {
     static uint8_t bytes[MAX_FILE_BYTES];
-    FvSource source = {.device = stream->device, .options.max_pixels = SIZE_MAX, .shrink = 1};
+    FvInput input = {.device = stream->device, .options.max_pixels = SIZE_MAX, .shrink = 1};
     FILE *file = fopen(path, "rb");
     if (file) {
-        source.file = (FvBytes){bytes, fread(bytes, 1, sizeof bytes, file)};
+        input.file = (FvBytes){bytes, fread(bytes, 1, sizeof bytes, file)};
         fclose(file);
     }
-    Check check = {.stream = stream, .source = source};
+    Check check = {.stream = stream, .input = input};
     puts(judge(&check));
     fv_jpeg_close_decoder(&check.host);
     fv_pool_free(stream->device->host_pool, check.memory);
-    fv_pool_free(stream->device->host_pool, check.source.pixels);
-    free(check.source.profile_copy);
+    fv_pool_free(stream->device->host_pool, check.input.pixels);
+    free(check.input.profile_copy);
 }
 
 int main(int argc, char **argv)

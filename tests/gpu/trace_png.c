@@ -63,15 +63,15 @@ static void compress(FvStream *s, uint8_t *blocks, FvDeflateResult *result, FvIm
     note(COMPRESS, start);
 }
 
-static void rewrite(FvStream *stream, FvSource *source, FvSink *sink, FvError *error)
+static void rewrite(FvStream *stream, FvInput *input, FvSink *sink, FvError *error)
 {
     double start = fv_now();
-    if (!fv_source_decode(source, NULL, error))
+    if (!fv_input_decode(input, NULL, error))
         return;
     note(DECODE, start);
     FvExec x;
     fv_exec_begin(&x, stream, NULL, SIZE_MAX, error);
-    fv_sink_store(sink, &x, fv_source_load(source, &x));
+    fv_sink_store(sink, &x, fv_input_load(input, &x));
     fv_exec_end(&x);
     start = fv_now();
     if (fv_failed(error) || !fv_sink_encode(sink, NULL, error))
@@ -83,13 +83,12 @@ static void rewrite(FvStream *stream, FvSource *source, FvSink *sink, FvError *e
 static void run_once(FvStream *stream, FvBytes file, FvError *error)
 {
     FvDevice *device = stream->device;
-    FvSource *source =
-        fv_source_open(device, file, &(FvReadOptions){.max_pixels = SIZE_MAX}, error);
-    FvSink *sink = source ? fv_sink_open(device, &(FvWriteOptions){0}, source, error) : NULL;
+    FvInput *input = fv_input_open(device, file, &(FvReadOptions){.max_pixels = SIZE_MAX}, error);
+    FvSink *sink = input ? fv_sink_open(device, &(FvWriteOptions){0}, input, error) : NULL;
     if (sink)
-        rewrite(stream, source, sink, error);
+        rewrite(stream, input, sink, error);
     fv_sink_close(sink);
-    fv_source_close(source);
+    fv_input_close(input);
 }
 
 static void trace_file(FvStream *stream, const char *path, long rounds, FvError *error)

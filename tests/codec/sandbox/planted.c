@@ -13,9 +13,9 @@ enum { SIDE = 16, MARK = 0xab };
 
 static int files_opened;
 
-static bool says(const FvSource *source, const char *word)
+static bool says(const FvInput *input, const char *word)
 {
-    return memmem(source->file.data, source->file.size, word, strlen(word)) != NULL;
+    return memmem(input->file.data, input->file.size, word, strlen(word)) != NULL;
 }
 
 static void crash(void)
@@ -39,11 +39,11 @@ static void hoard(void)
 }
 
 /* The path is the file's last word. */
-static void create_file(const FvSource *source)
+static void create_file(const FvInput *input)
 {
     char path[1024] = "";
-    const uint8_t *space = memrchr(source->file.data, ' ', source->file.size);
-    size_t length = (size_t)(source->file.data + source->file.size - space) - 1;
+    const uint8_t *space = memrchr(input->file.data, ' ', input->file.size);
+    size_t length = (size_t)(input->file.data + input->file.size - space) - 1;
     memcpy(path, space + 1, FV_MIN(length, sizeof path - 1));
     close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 }
@@ -57,55 +57,55 @@ static bool tell(FvError *error)
                    variables);
 }
 
-static bool misbehave(FvSource *source, FvError *error)
+static bool misbehave(FvInput *input, FvError *error)
 {
-    if (says(source, " unchecked")) {
+    if (says(input, " unchecked")) {
         hoard();
         crash();
-    } else if (says(source, " create "))
-        create_file(source);
-    else if (says(source, " crash"))
+    } else if (says(input, " create "))
+        create_file(input);
+    else if (says(input, " crash"))
         crash();
-    else if (says(source, " abort"))
+    else if (says(input, " abort"))
         abort();
-    else if (says(source, " spin"))
+    else if (says(input, " spin"))
         spin();
-    else if (says(source, " hoard"))
+    else if (says(input, " hoard"))
         hoard();
-    else if (says(source, " socket"))
+    else if (says(input, " socket"))
         close(socket(AF_UNIX, SOCK_STREAM, 0));
-    else if (says(source, " lose-device"))
+    else if (says(input, " lose-device"))
         return fv_fail(error, FV_DEVICE_LOST, "The GPU is gone.");
-    else if (says(source, " unknown-kind"))
-        source->stored.kind = (FvKind)99;
-    else if (says(source, " labels-in-bytes"))
-        source->stored.kind = FV_LABELS;
-    else if (says(source, " doubles"))
-        source->stored.type = FV_F64;
-    else if (says(source, " huge"))
-        source->stored.width = INT32_MAX;
-    else if (says(source, " samples-in-file"))
-        source->samples_at = 1;
-    else if (says(source, " tell"))
+    else if (says(input, " unknown-kind"))
+        input->stored.kind = (FvKind)99;
+    else if (says(input, " labels-in-bytes"))
+        input->stored.kind = FV_LABELS;
+    else if (says(input, " doubles"))
+        input->stored.type = FV_F64;
+    else if (says(input, " huge"))
+        input->stored.width = INT32_MAX;
+    else if (says(input, " samples-in-file"))
+        input->samples_at = 1;
+    else if (says(input, " tell"))
         return tell(error);
     return true;
 }
 
-static bool open_planted(FvSource *source, FvError *error)
+static bool open_planted(FvInput *input, FvError *error)
 {
     files_opened++;
-    return fv_source_describe(source, SIDE, SIDE, 1, FV_U8, error) &&
-           (!says(source, " header ") || misbehave(source, error));
+    return fv_input_describe(input, SIDE, SIDE, 1, FV_U8, error) &&
+           (!says(input, " header ") || misbehave(input, error));
 }
 
 /* Unless it is told to mark them, the pixels are whatever their memory held. */
-static bool decode_planted(FvSource *source, const FvCancelToken *cancel, FvError *error)
+static bool decode_planted(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
-    void *pixels = fv_source_pixels(source, error);
-    if (pixels && says(source, " mark"))
-        memset(pixels, MARK, fv_image_bytes(source->stored));
-    return pixels && misbehave(source, error);
+    void *pixels = fv_input_pixels(input, error);
+    if (pixels && says(input, " mark"))
+        memset(pixels, MARK, fv_image_bytes(input->stored));
+    return pixels && misbehave(input, error);
 }
 
 const FvFormatInfo *__real_fv_format_info(FvFormat format);

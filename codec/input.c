@@ -1,0 +1,345 @@
+/* Takes a file through the phases of reading, and does what all readers have in common. */
+#include "codec/format.h"
+#include "codec/sandbox/remote.h"
+#include "core/arena.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *title(const FvInput *input)
+{
+    return fv_format_info(input->header.format)->title;
+}
+
+bool fv_input_damaged(const FvInput *input, FvError *error, const char *format, ...)
+{
+    char cause[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return fv_fail(error, FV_UNUSABLE, "The %s file is damaged: %s. Send an intact copy.",
+                   title(input), cause);
+}
+
+bool fv_input_truncated(const FvInput *input, FvError *error)
+{
+    return fv_fail(error, FV_UNUSABLE,
+                   "The %s file is truncated: it ends too soon, after %zu bytes. Send all of it.",
+                   title(input), input->file.size);
+}
+
+void fv_input_warn(FvInput *input, const char *warning)
+{
+    if (!input->header.warning)
+        input->header.warning = warning;
+}
+
+bool fv_input_describe(FvInput *input, int64_t width, int64_t height, int64_t channels, FvType type,
+                       FvError *error)
+{
+    if (width < 1 || height < 1 || channels < 1)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The %s file has no pixels: its size is %" PRId64 " by %" PRId64
+                       " by %" PRId64 ". Send one that is not empty.",
+                       title(input), width, height, channels);
+    size_t limit = FV_MIN(input->options.max_pixels, (size_t)INT32_MAX);
+    if (width > FV_MAX_SIDE || height > FV_MAX_SIDE || (size_t)(width * height) > limit)
+        return fv_fail(error, FV_TOO_LARGE,
+                       "The %s file has %" PRId64 " by %" PRId64 " pixels, and the limit is %zu "
+                       "in all. Send a smaller image, or raise the daemon's max-pixels setting.",
+                       title(input), width, height, limit);
+    if (channels > FV_MAX_CHANNELS)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The %s file has %" PRId64 " channels, and the limit is %d. Send fewer; an "
+                       "array's axes must be height, width and channels, in that order.",
+                       title(input), channels, FV_MAX_CHANNELS);
+
+    input->stored = fv_interleaved(fv_shape((int)width, (int)height, (int)channels, type), NULL);
+    input->stored.alpha = channels == 2 || channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;
+    return true;
+}
+
+bool fv_input_refuse_pages(const FvInput *input, FvError *error)
+{
+    int count = input->header.page_count;
+    return fv_fail_parameter(
+        error, FV_UNUSABLE, "page",
+        "The %s file has %d pages or frames. Choose one with page=0 to page=%d, "
+        "or take each in turn with page=all.%s",
+        title(input), count, count - 1,
+        input->header.timing.is_timed ? " With format=webp or format=gif, it stays an animation."
+                                      : "");
+}
+
+int fv_input_choose_page(FvInput *input, int page_count, FvError *error)
+{
+    int page = input->options.page;
+    input->header.page_count = page_count;
+    bool may_animate = input->options.may_animate && input->header.timing.is_timed;
+    if (page == FV_ONLY_PAGE && page_count > 1 && !may_animate && !input->options.takes_first_page)
+        fv_input_refuse_pages(input, error);
+    else if (page >= page_count)
+        fv_fail_parameter(error, FV_UNUSABLE, "page",
+                          "The %s file has no page %d. Pages count from 0, and its last is %d.",
+                          title(input), page, page_count - 1);
+    else
+        return FV_MAX(page, 0);
+    return -1;
+}
+
+void fv_input_keep_profile(FvInput *input, FvBytes profile)
+{
+    free(input->profile_copy);
+    bool fits = profile.size > 0 && profile.size <= FV_MAX_PROFILE_BYTES;
+    input->profile_copy = fits ? malloc(profile.size) : NULL;
+    input->metadata.profile = (FvBytes){0};
+    if (input->profile_copy)
+        input->metadata.profile =
+            (FvBytes){memcpy(input->profile_copy, profile.data, profile.size), profile.size};
+}
+
+void *fv_input_pixels(FvInput *input, FvError *error)
+{
+    if (!input->pixels)
+        input->pixels =
+            fv_take_memory(input->device->host_pool, fv_image_bytes(input->stored), error);
+    input->stored.data = input->pixels;
+    return input->pixels;
+}
+
+static bool take_samples(FvInput *input, const uint8_t *samples, FvError *error)
+{
+    if ((uintptr_t)samples % fv_type_size(input->stored.type) == 0)
+        input->stored.data = (void *)samples; /* an input is never written */
+    else if (fv_input_pixels(input, error))
+        memcpy(input->pixels, samples, fv_image_bytes(input->stored));
+    return input->stored.data != NULL;
+}
+
+bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberFormat format,
+                           FvError *error)
+{
+    FvType type = input->stored.type;
+    if (fv_numbers_are_native(format, type))
+        return take_samples(input, numbers, error);
+    void *pixels = fv_input_pixels(input, error);
+    if (pixels)
+        fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(input->stored));
+    return pixels != NULL;
+}
+
+FvImage fv_input_upload(FvInput *input, FvExec *x)
+{
+    return fv_upload(x, input->stored);
+}
+
+static bool may_have_alpha(FvImage image)
+{
+    return (image.channels == 2 || image.channels == 4) && image.type != FV_C64;
+}
+
+/* The pixels as steps get them: upright, and with the user's word on their alpha. */
+static FvImage as_read(const FvInput *input, FvImage stored)
+{
+    FvYesNo has_alpha = input->options.has_alpha;
+    if (input->options.is_part && !fv_format_holds_arrays(input->header.format))
+        has_alpha = FV_UNSPECIFIED;
+    if (has_alpha == FV_NO)
+        stored.alpha = FV_NO_ALPHA;
+    else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
+        stored.alpha = FV_STRAIGHT;
+    return fv_upright(stored, input->metadata.orientation);
+}
+
+static void describe_samples(const FvInput *input, FvDescription *description)
+{
+    FvType type = input->stored.type;
+    description->is_array = fv_format_holds_arrays(input->header.format);
+    if (type == FV_U8 || type == FV_U16) {
+        int widest = input->numbers == FV_BOOLEAN ? 1 : type == FV_U8 ? UINT8_MAX : UINT16_MAX;
+        description->full_scale = input->full_scale ? input->full_scale : widest;
+        description->is_bounded = true;
+        /* The counts of one bit are 0 and 1 anyway, and a reply should show them. */
+        description->wants_counts = input->options.in_counts && description->full_scale > 1;
+    } else {
+        description->meaning = type == FV_F32 ? FV_UNDETERMINED : FV_QUANTITY;
+    }
+}
+
+/* A drawing's groups, masks and filters each take a layer of its size. */
+size_t fv_input_scratch(const FvInput *input)
+{
+    return input->scratch_bytes +
+           (input->reader->is_vector ? 10 * fv_image_bytes(input->stored) : 0);
+}
+
+static void fill_header(FvInput *input)
+{
+    if (input->options.ignores_orientation && !input->options.is_part)
+        input->metadata.orientation = 0;
+    input->header.shape = as_read(input, input->stored);
+    describe_samples(input, &input->header.description);
+    input->header.shape.data = NULL;
+    input->color.sandbox = input->options.sandbox;
+    input->header.description.color = fv_file_color_open(&input->color, &input->metadata,
+                                                         input->stored, input->device->host_pool);
+    fv_metadata_describe(&input->metadata, &input->header.description);
+    input->header.host_bytes =
+        fv_image_bytes(input->stored) + fv_input_scratch(input) + input->canvas_bytes;
+    if (input->remote)
+        input->header.host_bytes += fv_remote_host_bytes(input);
+}
+
+static bool open_reader(FvInput *input, FvError *error)
+{
+    const FvReader *reader = input->reader;
+    if (input->options.sandbox && fv_format_info(input->header.format)->sandboxes_reader)
+        return fv_remote_attach(input, error) && fv_remote_open(input, error);
+    input->state = calloc(1, FV_MAX(reader->state_size, 1));
+    if (!input->state)
+        return fv_out_of_memory(error);
+    if (!reader->open(input, error))
+        return false;
+    return !input->options.sandbox || !reader->needs_sandbox || !reader->needs_sandbox(input) ||
+           fv_remote_attach(input, error);
+}
+
+static bool read_header(FvInput *input, FvError *error)
+{
+    input->header.format = fv_sniff(input->file);
+    input->reader = fv_format_info(input->header.format)->reader;
+    if (!input->reader && input->header.format != FV_FORMAT_DEFAULT)
+        return fv_refuse_unbuilt(input->header.format, error);
+    if (!input->reader) {
+        fv_refuse_unknown(input->file, error);
+        return false;
+    }
+    if (!open_reader(input, error))
+        return false;
+    if (input->header.page_count == 0 && fv_input_choose_page(input, 1, error) < 0)
+        return false;
+    fill_header(input);
+    return true;
+}
+
+FvInput *fv_input_open(FvDevice *device, FvBytes file, const FvReadOptions *options, FvError *error)
+{
+    FvInput *input = malloc(sizeof *input);
+    if (!input) {
+        fv_out_of_memory(error);
+        return NULL;
+    }
+    *input = (FvInput){.device = device, .file = file, .options = *options, .shrink = 1};
+    /* The first page walks the file again, and so gives its warnings. */
+    if (options->cursor && options->page > 0)
+        input->index = options->cursor->index;
+    if (read_header(input, error)) {
+        if (options->cursor)
+            options->cursor->index = input->index;
+        return input;
+    }
+    fv_explain_mangling(file, error);
+    fv_input_close(input);
+    return NULL;
+}
+
+const FvHeader *fv_input_header(const FvInput *input)
+{
+    return &input->header;
+}
+
+/* An odd size leaves a half-covered last pixel, which a flip would bring to the top or the left. */
+static bool can_halve(const FvInput *input)
+{
+    bool is_even = input->stored.width % 2 == 0 && input->stored.height % 2 == 0;
+    return input->shrink < input->max_shrink && (is_even || input->metadata.orientation <= 1);
+}
+
+/* A result that is cut out of a long, thin drawing may need more than the limit allows. */
+static FvReduction redraw(FvInput *input, FvResampling resampling)
+{
+    FvImage own = input->stored;
+    double width = own.width / resampling.x, height = own.height / resampling.y;
+    double excess = fmax(sqrt(width * height / (double)input->options.max_pixels),
+                         fmax(width, height) / INT16_MAX);
+    if (excess > 1) {
+        width = floor(width / excess);
+        height = floor(height / excess);
+    }
+    input->stored = fv_interleaved(
+        fv_resized(own, (int)fmax(round(width), 1), (int)fmax(round(height), 1)), NULL);
+    fill_header(input);
+    return (FvReduction){.width = own.width, .height = own.height, .is_redrawn = true};
+}
+
+FvReduction fv_input_fit(FvInput *input, FvResampling resampling)
+{
+    input->resampling = resampling;
+    if (input->reader->is_vector && resampling.x > 0 && resampling.y > 0)
+        return redraw(input, resampling);
+    /* A decoder's reduction is a poor filter, so the resize keeps at least a halving to do. */
+    double limit = fmin(resampling.x, resampling.y) / 2;
+    FvImage upright = input->header.shape;
+    while (2 * input->shrink <= limit && can_halve(input)) {
+        FvImage full = input->stored;
+        input->stored = fv_interleaved(
+            fv_resized(full, FV_DIV_UP(full.width, 2), FV_DIV_UP(full.height, 2)), NULL);
+        input->shrink *= 2;
+    }
+    fill_header(input);
+    return (FvReduction){input->shrink, upright.width, upright.height, false};
+}
+
+static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
+{
+    if (input->samples_at)
+        return take_samples(input, input->file.data + input->samples_at, error);
+    if (input->remote)
+        return fv_remote_decode(input, error);
+    FvPageCursor *cursor = input->options.cursor;
+    if (cursor && input->canvas_bytes && !cursor->canvas)
+        cursor->canvas = fv_take_memory(input->device->host_pool, input->canvas_bytes, error);
+    input->canvas = cursor ? cursor->canvas : NULL;
+    return !fv_failed(error) && input->reader->decode(input, cancel, error);
+}
+
+bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
+{
+    bool done = fv_cancel_check(cancel, error) && decode(input, cancel, error);
+    if (input->options.cursor)
+        input->options.cursor->index = input->index;
+    return done;
+}
+
+FvImage fv_input_load(FvInput *input, FvExec *x)
+{
+    bool has_load = input->reader->load && !input->remote;
+    FvImage stored = has_load ? input->reader->load(input, x) : fv_input_upload(input, x);
+    return as_read(input, stored);
+}
+
+void fv_input_close(FvInput *input)
+{
+    if (!input)
+        return;
+    if (input->state && input->reader->close)
+        input->reader->close(input);
+    fv_remote_detach(input);
+    fv_pool_free(input->device->host_pool, input->pixels);
+    fv_file_color_close(&input->color);
+    free(input->profile_copy);
+    free(input->state);
+    free(input);
+}
+
+void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device)
+{
+    fv_pool_free(device->host_pool, cursor->canvas);
+    fv_remote_close_cursor(cursor);
+    *cursor = (FvPageCursor){0};
+}

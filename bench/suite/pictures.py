@@ -21,6 +21,16 @@ TILE = (768, 512)
 GRID = 5
 SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"}
 
+# As people save them. The JPEGs are 4:2:0.
+FORMS: dict[str, dict[str, Any]] = {
+    "png": {"format": "png", "compress_level": 6},
+    "jpeg": {"format": "jpeg", "quality": 90},
+    "progressive": {"format": "jpeg", "quality": 90, "progressive": True},
+    "webp": {"format": "webp", "quality": 90},
+    "lzw": {"format": "tiff", "compression": "tiff_lzw"},
+    "deflate": {"format": "tiff", "compression": "tiff_adobe_deflate"},
+}
+
 
 def _load(path: Path) -> Array:
     with Image.open(path) as file:
@@ -57,6 +67,16 @@ def mosaic(folder: Path | None, size: tuple[int, int]) -> Array:
     return np.ascontiguousarray(_extended(_sheet(folder), *size))
 
 
+def named(folder: Path | None, name: str) -> Array:
+    """One of SIZES, a phone's photo, or a 12-bit camera's gray frame with its photon noise."""
+    if name == "12 MP":
+        return _extended(mosaic(folder, SIZES["4k"]), 4032, 3024)
+    if name == "4 MP":
+        gray = cv2.cvtColor(mosaic(folder, (2048, 2048)), cv2.COLOR_RGB2GRAY)
+        return np.random.default_rng(0).poisson(gray * 15.0 + 100).astype(np.uint16)
+    return mosaic(folder, SIZES[name])
+
+
 def mask(photo: Array) -> Array:
     """The brighter half of a photo, as 0 and 255."""
     gray = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
@@ -90,9 +110,8 @@ def screenshot(size: tuple[int, int]) -> Array:
 
 
 def encode(picture: Array, form: str) -> bytes:
-    """As people save them: PNG at level 6, or JPEG at quality 90 and 4:2:0."""
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, form, compress_level=6, quality=90)
+    Image.fromarray(picture).save(file, **FORMS[form])
     return file.getvalue()
 
 

@@ -60,7 +60,7 @@ class Requests:
         reference = row.reference(pictures.decode(row.upload(self.options).read_bytes()))
         results = self.results[row] = []
         for server in self.servers:
-            if server.name not in PEERS or row.form in PEERS[server.name].formats:
+            if server.name not in PEERS or row.is_served_by(server.name):
                 with self.attempt(row.name, server):
                     results.append(self._alone(row, server, reference))
 
@@ -173,7 +173,8 @@ def _start(options: Options, report: Report, stack: ExitStack) -> list[Server]:
         if options.on_gpu:
             servers.append(Fovea(options, "cpu"))
         usable = [name for name, peer in PEERS.items() if options.on_gpu or not peer.uses_gpu]
-        servers += map(start_peer, usable)
+        rows = wanted_rows(options)
+        servers += (start_peer(name) for name in usable if any(r.is_served_by(name) for r in rows))
     for server in servers[1:]:
         stack.callback(server.stop)
     write_uploads(options, [*wanted_rows(options), HD_JPEG, THUMBNAIL])

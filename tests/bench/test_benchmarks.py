@@ -1,9 +1,11 @@
 """The benchmarks must not time a wrong picture, hang on a peer, or misreport a figure."""
 
 import json
+import re
 import sys
 import xml.etree.ElementTree as ET
 
+import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -47,7 +49,12 @@ def test_another_picture_is_refused(photo, spoil):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.key)
 def test_a_reply_that_skipped_the_filter_is_refused(photo, row):
-    unfiltered = photo[::3, ::3] if row.key == "thumbnail" else photo
+    if row.reply == "tiff":
+        photo = photo[..., 1] * np.uint16(16)
+    unfiltered = photo
+    if step := re.fullmatch(r"resize:width=(\d+)", row.steps):
+        size = int(step[1]), round(len(photo) * int(step[1]) / photo.shape[1])
+        unfiltered = cv2.resize(photo, size, interpolation=cv2.INTER_NEAREST)
     with pytest.raises(Failure, match="another picture"):
         references.check(unfiltered, row.reference(photo), row.tolerance)
 

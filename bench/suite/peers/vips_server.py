@@ -20,4 +20,8 @@ def process(file: bytes, step: str, value: int, form: str) -> bytes:
         picture = picture.gaussblur(value, min_ampl=CUT)
     if form == "jpeg":
         return bytes(picture.jpegsave_buffer(Q=85))
+    if form == "webp":
+        return bytes(picture.webpsave_buffer(Q=85))
+    if form == "tiff":
+        return bytes(picture.tiffsave_buffer())
     return bytes(picture.pngsave_buffer(compression=1, filter="up"))

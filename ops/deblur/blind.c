@@ -1,15 +1,12 @@
 /* The two steps that estimate the blur: psf gives it, and deblur undoes it. */
 #include "ops/common/images.h"
 #include "ops/deblur/diagnose.h"
-#include "ops/deblur/glare.h"
 #include "ops/deblur/psf_shape.h"
-#include "ops/deblur/restore.h"
 #include "ops/op.h"
 
-/* What an estimated PSF adds to the noise, as a share of the contrast. */
-#define MODEL_ERROR 0.003
+#include <stdlib.h>
+
 #define ESTIMATE_SHARE 0.5 /* of deblur's progress */
-#define ITERATIONS 25
 
 static const char *const predictors[] = {"l0", "shock", NULL};
 
@@ -53,7 +50,7 @@ static bool diagnose(FvExec *x, FvImage in, const Blind *a, double progress_to, 
     else if (fv_check_size(x, in, a->latent, "latent"))
         *found = fv_diagnose_pair(x, in, a->latent, side);
     fv_report_value(x, "confidence", FV_FOUND_REAL, round(100 * found->confidence) / 100);
-    fv_report_value(x, "psf_size", FV_FOUND_INTEGER, found->psf.width);
+    fv_report_value(x, "psf_size", FV_FOUND_INTEGER, found->shake.psf.width);
     return !fv_failed(x->error);
 }
 
@@ -64,8 +61,8 @@ static FvImage run_psf(FvExec *x, FvImage in, const void *args)
     if (!diagnose(x, in, a, 1, &found))
         return in;
     if (fv_given(a->size) && !fv_given(a->latent))
-        found.psf = fv_psf_reframed(x, found.psf, a->size | 1, 1);
-    return fv_psf_upload(x, found.psf);
+        found.shake.psf = fv_psf_reframed(x, found.shake.psf, a->size | 1, 1);
+    return fv_psf_upload(x, found.shake.psf);
 }
 
 static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
@@ -73,24 +70,15 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
     FvDiagnosis found = {0};
     if (!diagnose(x, in, args, ESTIMATE_SHARE, &found))
         return in;
+    if (getenv("FOVEA_DEBLUR_FORCE"))
+        found.verdict = FV_SHAKEN;
     fv_report_value(x, "applied", FV_FOUND_FLAG, found.verdict == FV_SHAKEN);
     if (found.verdict != FV_SHAKEN) {
         fv_report_text(x, "reason", reasons[found.verdict]);
         return in;
     }
-    FvRestoration restoration = {
-        .psf = found.psf,
-        .method = FV_METHOD_AUTO,
-        .iterations = ITERATIONS,
-        .weight = NAN,
-        .psf_error = MODEL_ERROR,
-        .progress_from = ESTIMATE_SHARE,
-    };
     in = fv_premultiplied(x, in);
-    if (!found.has_glare)
-        return fv_restore(x, fv_result(x, in), in, &restoration);
-    FvImage restored = fv_restore(x, fv_floats(x, in), in, &restoration);
-    return fv_spare_lights(x, fv_result(x, in), restored, in, found.psf.width);
+    return fv_undo_shake(x, fv_result(x, in), in, &found.shake, 0, ESTIMATE_SHARE);
 }
 
 const FvOpDef fv_op_psf = {

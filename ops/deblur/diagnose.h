@@ -1,9 +1,7 @@
 /* Finds the blur of a photo, and decides whether undoing it would help. */
 #pragma once
 
-#include "ops/deblur/estimate.h"
-
-enum { FV_MOST_PSF_SIDE = 101 };
+#include "ops/deblur/search.h"
 
 typedef enum {
     FV_SHAKEN,
@@ -17,9 +15,8 @@ typedef enum {
 
 typedef struct {
     FvVerdict verdict; /* FV_SHAKEN in a dry run */
-    FvPsf psf;         /* the best estimate, whatever the verdict */
+    FvShake shake;     /* the best estimate, whatever the verdict */
     double confidence; /* that undoing it helps, from 0 to 1 */
-    bool has_glare;    /* clipped lights had to be hidden to find it */
 } FvDiagnosis;
 
 /* `side` is the most that the PSF may span, odd, or 0 for all that the image has evidence for.

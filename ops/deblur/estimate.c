@@ -17,8 +17,6 @@
 /* Predicted edges are steps and real ones are not, so the fit comes out a little too wide. */
 #define THINNING 0.17
 
-#define GIVEN_EDGE 0.05 /* of the contrast: a gentler slope is taken for noise */
-
 static void alternate(FvExec *x, const FvPyramidLevel *level, FvPsf psf, FvEdges edges, double cost)
 {
     FvPrediction prediction = edges == FV_EDGES_L0 ? fv_predict_l0(x, level, psf, cost)
@@ -60,26 +58,4 @@ FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search)
     }
     psf = fv_psf_reframed(x, fv_psf_sharpened(x, psf, THINNING), search->side, 1);
     return fv_is_live(x) ? fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1) : psf;
-}
-
-FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent)
-{
-    FvEdgeMap twin = search->map;
-    twin.gray = latent;
-    int side = search->side, reach = side / 2;
-    FvPyramidLevel blurred =
-        fv_pyramid_level(x, fv_best_region(&search->map, REGION_SIDE), search->contrast, 1, side);
-    FvPyramidLevel sharp =
-        fv_pyramid_level(x, fv_best_region(&twin, REGION_SIDE), search->contrast, 1, side);
-    FvNormalEquations equations =
-        fv_normal_equations(x, &blurred, (FvPrediction){sharp.observed, GIVEN_EDGE}, reach);
-
-    FvPsf psf = fv_psf_reframed(x, fv_psf_point(x), side, 1);
-    for (int round = 0; round < ROUNDS + reach / FV_FIT_GROWTH; round++) {
-        FvScope scope = fv_scope(x);
-        fv_fit_psf(x, psf, equations);
-        fv_prune_psf(x, psf, FINE_FAINT);
-        fv_scope_end(x, scope);
-    }
-    return psf;
 }

@@ -18,7 +18,3 @@ typedef struct {
 
 /* The PSF is square, and no larger than it need be. An image with no edges gives one tap. */
 FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search);
-
-/* The same from edges that are given: the PSF that blurs `latent` into the image, shift included.
- * `latent` is gray, and of the image's size and brightness. */
-FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent);

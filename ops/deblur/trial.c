@@ -1,4 +1,4 @@
-#include "ops/deblur/confidence.h"
+#include "ops/deblur/trial.h"
 
 #include "ops/common/pixel.h"
 #include "ops/deblur/psf_shape.h"

@@ -1,6 +1,9 @@
 /* The primitives as operations call them. The headers in backend/families say what each computes
  * and accepts; here they are counted, paced, and skipped in a dry run or after a failure. Each
- * returns its dst. One that takes none makes its own small table, and returns that. */
+ * returns its dst. One that takes none makes its own small table, and returns that.
+ *
+ * fv_map, fv_lookup, fv_copy, fv_extend, fv_moments and fv_histogram take volumes too. To the rest,
+ * give one plane at a time, unless they say otherwise. */
 #pragma once
 
 #include "backend/backend.h"

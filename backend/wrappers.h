@@ -16,6 +16,12 @@ static inline double samples(FvImage image)
     return (double)fv_sample_count(image);
 }
 
+/* What a primitive that knows only planes gets of a volume: all as one tall image, or plane z. */
+static inline FvImage planes_or_one(FvImage image, bool stacks, int z)
+{
+    return stacks ? fv_stacked_planes(image) : fv_plane(image, z);
+}
+
 /* Each counts a call's work and scratch, and says whether to make it. */
 static inline bool enqueue_call(FvExec *x, FvCall call, double work)
 {

@@ -100,14 +100,14 @@ static bool outgrows_plan(const FvExec *x, size_t size)
 FvImage fv_workspace(FvExec *x, FvImage shape)
 {
     size_t size = 1;
-    if (shape.width < 1 || shape.height < 1 || shape.channels < 1)
+    if (shape.width < 1 || shape.height < 1 || shape.depth < 1 || shape.channels < 1)
         fv_fail(x->error, FV_UNUSABLE, "The result would be empty. Send a larger image.");
-    else if (shape.width > FV_MAX_SIDE || shape.height > FV_MAX_SIDE ||
+    else if (shape.width > FV_MAX_SIDE || (int64_t)shape.height * shape.depth > FV_MAX_SIDE ||
              fv_pixel_count(shape) > (size_t)INT32_MAX)
         fv_fail(x->error, FV_TOO_LARGE,
-                "The step needs an image of %d by %d pixels, which is more than can be addressed. "
+                "The step needs an image of %s pixels, which is more than can be addressed. "
                 "Use a smaller image.",
-                shape.width, shape.height);
+                fv_extent_text(shape).text);
     else if (outgrows_plan(x, fv_image_bytes(shape)))
         fv_fail(x->error, FV_TOO_LARGE,
                 "What an earlier step kept of this image leads to an image of %d by %d pixels, "
@@ -125,9 +125,9 @@ FvImage fv_new(FvExec *x, FvImage shape)
 {
     if (shape.width > 0 && shape.height > 0 && fv_pixel_count(shape) > x->max_pixels)
         fv_fail(x->error, FV_TOO_LARGE,
-                "An image of %d by %d pixels is past the limit of %zu pixels. Ask for a smaller "
+                "An image of %s pixels is past the limit of %zu pixels. Ask for a smaller "
                 "one, or raise the daemon's max-pixels setting.",
-                shape.width, shape.height, x->max_pixels);
+                fv_extent_text(shape).text, x->max_pixels);
     return fv_workspace(x, shape);
 }
 
@@ -141,7 +141,8 @@ FvImage fv_result(FvExec *x, FvImage shape)
     bool alpha_is_final =
         shape.alpha == FV_NO_ALPHA || (shape.alpha == FV_STRAIGHT && x->direct.keeps_alpha);
     bool needs_fitting = x->description.meaning != FV_INTENSITY || x->description.wants_counts;
-    if (!x->direct.wanted || shape.kind != FV_IMAGE_2D || !alpha_is_final ||
+    bool may_be_planar = x->description.axes.letters[0] && shape.channels > 1;
+    if (!x->direct.wanted || shape.kind != FV_IMAGE_2D || !alpha_is_final || may_be_planar ||
         (needs_fitting && x->direct.type != FV_F32))
         return fv_floats(x, shape);
     FvImage result = fv_new(x, fv_retyped(shape, x->direct.type));

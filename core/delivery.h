@@ -30,7 +30,15 @@ static inline FvColorTags fv_profile_tag(int colors)
     return colors == 1 ? FV_TAG_GRAY_PROFILE : FV_TAG_RGB_PROFILE;
 }
 
-/* What is delivered is interleaved and gapless, with straight alpha or none. */
+/* How a format holds a value that has axes. */
+typedef enum {
+    FV_HOLDS_ONE_PLANE, /* so it refuses a volume */
+    FV_HOLDS_PAGES,     /* zcyx, or zyxc where the channels are colors */
+    FV_HOLDS_ANY_ORDER, /* that of the value's axes */
+} FvStacking;
+
+/* What is delivered is gapless, with straight alpha or none. It is interleaved, unless the
+ * description has axes; those then give its layout. */
 typedef struct {
     FvDeliveryForm form;
     FvType type;        /* U8, U16 or F32 */
@@ -40,5 +48,6 @@ typedef struct {
     bool to_srgb;           /* colors are converted, and no profile is written */
     bool is_lossy;
     bool charts; /* an image of a signal or a spectrogram is a chart, not its samples */
+    FvStacking stacking;
     FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

@@ -14,8 +14,12 @@ typedef enum {
     FV_UNDETERMINED, /* a float file, or an image combined with a quantity: its range will tell */
 } FvMeaning;
 
-/* Spacing has room for the depth of a volume. */
 enum { FV_ALONG_X, FV_ALONG_Y, FV_ALONG_Z, FV_SPATIAL_AXES };
+
+/* A stack's axes in its file's order, as letters from t, z, c, y and x. Empty for a plain image. */
+typedef struct {
+    char letters[6];
+} FvAxes;
 
 /* How a spectrogram was cut from its signal. */
 typedef struct {
@@ -41,8 +45,11 @@ typedef struct {
     bool is_array;    /* from NPY, CSV or JSON, whose columns may be signals */
     bool has_columns; /* a step has taken them so */
 
+    FvAxes axes; /* a value holds one time point, and has any channels even where c is absent */
+
     double spacing[FV_SPATIAL_AXES]; /* micrometers from one sample to the next, or 0 */
     bool is_calibrated;              /* that is the subject's scale, not a print's resolution */
+    bool has_voxel;                  /* and the request gave it */
     double rate;                     /* a signal's samples a second, or 0 */
     FvFrames frames;
 } FvDescription;

@@ -15,6 +15,7 @@ typedef struct {
     FvPool *host_pool;      /* pinned where that makes copies faster */
     bool borrows_pool;      /* from the device that it was opened beside */
     double work_per_second; /* of all its processors: turns FvCost.work into rough seconds */
+    size_t job_memory;      /* the most of its memory that a job is admitted with, or 0 for any */
 } FvDevice;
 
 /* When the JIT compiles a map into a kernel of its own. Results do not depend on it. */
@@ -82,8 +83,9 @@ struct FvBackend {
 
     const struct FvPrimitives *run; /* see backend/backend.h */
     const struct FvPngStages *png; /* see backend/codec/png_stages.h; NULL leaves PNG to the host */
-    const struct FvJpegStages *jpeg;   /* likewise: backend/codec/jpeg_stages.h */
-    const struct FvGraphStages *graph; /* see graph/stages.h */
+    const struct FvJpegStages *jpeg;          /* likewise: backend/codec/jpeg_stages.h */
+    const struct FvGraphStages *graph;        /* see graph/stages.h */
+    const struct FvVolumePrimitives *volumes; /* see backend/volumes/primitives.h */
 };
 
 FV_END_C

@@ -1,14 +1,24 @@
 #include "core/image.h"
 
+#include <stdio.h>
+#include <string.h>
+
 FvImage fv_shape(int width, int height, int channels, FvType type)
 {
-    return (FvImage){.width = width, .height = height, .channels = channels, .type = type};
+    return (FvImage){
+        .width = width, .height = height, .channels = channels, .depth = 1, .type = type};
 }
 
 FvImage fv_resized(FvImage shape, int width, int height)
 {
     shape.width = width;
     shape.height = height;
+    return shape;
+}
+
+FvImage fv_deepened(FvImage shape, int depth)
+{
+    shape.depth = depth;
     return shape;
 }
 
@@ -23,7 +33,8 @@ FvImage fv_planar(FvImage shape, void *data)
     shape.data = data;
     shape.x_stride = 1;
     shape.y_stride = shape.width;
-    shape.c_stride = (ptrdiff_t)shape.width * shape.height;
+    shape.z_stride = (ptrdiff_t)shape.width * shape.height;
+    shape.c_stride = (ptrdiff_t)fv_pixel_count(shape);
     return shape;
 }
 
@@ -33,6 +44,33 @@ FvImage fv_interleaved(FvImage shape, void *data)
     shape.c_stride = 1;
     shape.x_stride = shape.channels;
     shape.y_stride = (ptrdiff_t)shape.channels * shape.width;
+    shape.z_stride = (ptrdiff_t)((size_t)shape.y_stride * (size_t)shape.height);
+    return shape;
+}
+
+int fv_length_along(FvImage shape, char axis)
+{
+    return axis == 'x'   ? shape.width
+           : axis == 'y' ? shape.height
+           : axis == 'z' ? shape.depth
+           : axis == 'c' ? shape.channels
+                         : 1;
+}
+
+FvImage fv_laid_out(FvImage shape, const char *axes, void *data)
+{
+    shape = fv_planar(shape, data);
+    size_t stride = 1;
+    for (size_t i = strlen(axes); i-- > 0;) {
+        ptrdiff_t *its = axes[i] == 'x'   ? &shape.x_stride
+                         : axes[i] == 'y' ? &shape.y_stride
+                         : axes[i] == 'z' ? &shape.z_stride
+                         : axes[i] == 'c' ? &shape.c_stride
+                                          : NULL;
+        if (its)
+            *its = (ptrdiff_t)stride;
+        stride *= (size_t)fv_length_along(shape, axes[i]);
+    }
     return shape;
 }
 
@@ -41,6 +79,7 @@ static bool same_layout(FvImage a, FvImage b)
 {
     return (a.width == 1 || a.x_stride == b.x_stride) &&
            (a.height == 1 || a.y_stride == b.y_stride) &&
+           (!fv_is_volume(a) || a.z_stride == b.z_stride) &&
            (a.channels == 1 || a.c_stride == b.c_stride);
 }
 
@@ -54,6 +93,11 @@ bool fv_is_interleaved(FvImage image)
     return same_layout(image, fv_interleaved(image, NULL));
 }
 
+bool fv_is_laid_out(FvImage image, const char *axes)
+{
+    return same_layout(image, fv_laid_out(image, axes, NULL));
+}
+
 size_t fv_type_size(FvType type)
 {
     static const size_t sizes[] = {
@@ -64,7 +108,7 @@ size_t fv_type_size(FvType type)
 
 size_t fv_pixel_count(FvImage shape)
 {
-    return (size_t)shape.width * (size_t)shape.height;
+    return (size_t)shape.width * (size_t)shape.height * (size_t)shape.depth;
 }
 
 size_t fv_sample_count(FvImage shape)
@@ -80,6 +124,15 @@ size_t fv_image_bytes(FvImage shape)
 int fv_color_count(FvImage shape)
 {
     return shape.channels - (shape.alpha != FV_NO_ALPHA);
+}
+
+FvExtentText fv_extent_text(FvImage shape)
+{
+    FvExtentText extent;
+    int length = snprintf(extent.text, sizeof extent.text, "%d by %d", shape.width, shape.height);
+    if (fv_is_volume(shape))
+        snprintf(extent.text + length, sizeof extent.text - length, " by %d", shape.depth);
+    return extent;
 }
 
 /* In integers, since a dry run's addresses point at nothing. */
@@ -112,6 +165,16 @@ FvImage fv_colors(FvImage image)
     return fv_channels(image, 0, fv_color_count(image));
 }
 
+FvImage fv_planes(FvImage image, int first, int count)
+{
+    return fv_deepened(moved(image, first * image.z_stride), count);
+}
+
+FvImage fv_plane(FvImage image, int index)
+{
+    return fv_planes(image, index, 1);
+}
+
 FvImage fv_flipped_x(FvImage image)
 {
     image = moved(image, (image.width - 1) * image.x_stride);
@@ -132,6 +195,30 @@ FvImage fv_transposed(FvImage image)
     return turned;
 }
 
+FvImage fv_swapped_yz(FvImage image)
+{
+    FvImage turned = fv_deepened(fv_resized(image, image.width, image.depth), image.height);
+    turned.y_stride = image.z_stride;
+    turned.z_stride = image.y_stride;
+    return turned;
+}
+
+bool fv_can_stack_planes(FvImage image)
+{
+    return !fv_is_volume(image) ||
+           ((image.height == 1 || image.z_stride == image.height * image.y_stride) &&
+            (int64_t)image.height * image.depth <= FV_MAX_SIDE);
+}
+
+FvImage fv_stacked_planes(FvImage image)
+{
+    if (!fv_is_volume(image))
+        return image;
+    if (image.height == 1)
+        return fv_swapped_yz(image);
+    return fv_deepened(fv_resized(image, image.width, image.height * image.depth), 1);
+}
+
 static void repeat_axis(int *length, ptrdiff_t *stride, int wanted)
 {
     if (*length == 1 && wanted != 1) {
@@ -144,6 +231,7 @@ FvImage fv_broadcast(FvImage image, FvImage shape)
 {
     repeat_axis(&image.width, &image.x_stride, shape.width);
     repeat_axis(&image.height, &image.y_stride, shape.height);
+    repeat_axis(&image.depth, &image.z_stride, shape.depth);
     repeat_axis(&image.channels, &image.c_stride, shape.channels);
     return image;
 }
@@ -154,6 +242,7 @@ FvImage fv_real_part(FvImage complex_image)
     part.x_stride *= 2;
     part.y_stride *= 2;
     part.c_stride *= 2;
+    part.z_stride *= 2;
     return part;
 }
 

@@ -190,6 +190,13 @@ typedef enum {
     FV_TAKES_ANYTHING,
 } FvInputKind;
 
+/* What a step does with a volume. A step that has `pointwise` takes one anyway. */
+typedef enum {
+    FV_NO_VOLUMES,    /* the runner refuses it, by the step's name */
+    FV_ON_EACH_PLANE, /* the runner calls `run` for each plane; such a step has no findings */
+    FV_IN_3D,         /* `run` gets the volume */
+} FvVolumeUse;
+
 typedef struct {
     const char *name, *summary;
     const FvParam *params;
@@ -206,6 +213,7 @@ typedef struct {
     FvScaleNeed scale;
     FvInputKind takes;
     FvResultKind gives;
+    FvVolumeUse volumes;
 
     /* Optional. Refuses, at parse time, arguments that do not go together. It cannot yet tell
      * whether the request has an image's part. */
@@ -228,6 +236,11 @@ typedef struct {
     FvImage (*run)(FvExec *x, FvImage in, const void *args);
     FvPixel (*pointwise)(FvProgram *p, FvPixel in, const void *args);
 } FvOpDef;
+
+static inline bool fv_takes_volumes(const FvOpDef *op)
+{
+    return op->pointwise || op->volumes != FV_NO_VOLUMES;
+}
 
 /* Members of an FvOpDef's initializer. */
 #define FV_PARAMS(Args, table) \

@@ -14,8 +14,13 @@ FvImage fv_copy(FvExec *x, FvImage dst, FvImage src)
 
 FvImage fv_extend(FvExec *x, FvImage dst, FvImage src, int left, int top, FvBorder border)
 {
-    if (enqueue(x, FV_CALL_extend, dst, src, samples(dst) * PASS))
-        run(x)->geometry.extend(x->stream, dst, src, left, top, border);
+    bool stacks = top == 0 && dst.height == src.height && fv_can_stack_planes(dst) &&
+                  fv_can_stack_planes(src);
+    for (int z = 0; z < (stacks ? 1 : dst.depth) && !fv_failed(x->error); z++) {
+        FvImage to = planes_or_one(dst, stacks, z), from = planes_or_one(src, stacks, z);
+        if (enqueue(x, FV_CALL_extend, to, from, samples(to) * PASS))
+            run(x)->geometry.extend(x->stream, to, from, left, top, border);
+    }
     return dst;
 }
 

@@ -29,11 +29,22 @@ FvImage fv_prominence(FvExec *x, FvImage dst, FvImage src)
     return dst;
 }
 
+/* A volume as one tall image, for what does not care where a sample lies. */
+static FvImage all_planes(FvExec *x, FvImage src)
+{
+    if (!fv_can_stack_planes(src))
+        src = fv_copy(x, fv_workspace(x, src), src);
+    return fv_failed(x->error) ? src : fv_stacked_planes(src);
+}
+
 FvImage fv_moments(FvExec *x, FvImage src)
 {
     FvImage table = fv_workspace(x, fv_shape(FV_MOMENTS, src.channels, 1, FV_F64));
+    FvScope scope = fv_scope(x);
+    src = all_planes(x, src);
     if (enqueue(x, FV_CALL_moments, table, src, samples(src) * PASS))
         run(x)->measures.moments(x->stream, table, src);
+    fv_scope_end(x, scope);
     return table;
 }
 
@@ -50,8 +61,11 @@ FvImage fv_min_max_loc(FvExec *x, FvImage src)
 FvImage fv_histogram(FvExec *x, FvImage src, int bins, double low, double high)
 {
     FvImage table = fv_workspace(x, fv_shape(bins + 2, src.channels, 1, FV_F64));
+    FvScope scope = fv_scope(x);
+    src = all_planes(x, src);
     if (enqueue(x, FV_CALL_histogram, table, src, samples(src) * PASS))
         run(x)->measures.histogram(x->stream, table, src, low, high);
+    fv_scope_end(x, scope);
     return table;
 }
 

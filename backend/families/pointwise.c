@@ -1,13 +1,41 @@
 #include "backend/wrappers.h"
 
+static void map_plane(FvExec *x, FvImage dst, const FvMap *map)
+{
+    if (enqueue(x, FV_CALL_map, dst, dst,
+                samples(dst) * PASS + (double)fv_pixel_count(dst) * map->length * 8))
+        run(x)->pointwise.map(x->stream, dst, map);
+}
+
+/* Whether it gives the same on one tall image as on each plane. */
+static bool can_stack(FvImage dst, const FvMap *map)
+{
+    bool can = fv_can_stack_planes(dst);
+    for (int i = 0; i < map->input_count; i++)
+        can &= fv_can_stack_planes(map->inputs[i]);
+    for (int i = 0; i < map->length; i++)
+        can &= map->code[i].opcode != FV_OP_Y && map->code[i].dy == 0;
+    return can;
+}
+
+/* Of the inputs, only tables are no volumes. */
+static void map_volume(FvExec *x, FvImage dst, const FvMap *map)
+{
+    bool stacks = can_stack(dst, map);
+    FvMap flat = *map;
+    for (int z = 0; z < (stacks ? 1 : dst.depth) && !fv_failed(x->error); z++) {
+        for (int i = 0; i < map->input_count; i++)
+            if (fv_is_volume(map->inputs[i]))
+                flat.inputs[i] = planes_or_one(map->inputs[i], stacks, z);
+        map_plane(x, planes_or_one(dst, stacks, z), &flat);
+    }
+}
+
 FvImage fv_map(FvProgram *p, FvImage dst, FvPixel pixel)
 {
-    FvExec *x = fv_program_exec(p);
     FvMap map;
-    if (fv_program_compile(p, dst, pixel.at, &map) &&
-        enqueue(x, FV_CALL_map, dst, dst,
-                samples(dst) * PASS + (double)fv_pixel_count(dst) * map.length * 8))
-        run(x)->pointwise.map(x->stream, dst, &map);
+    if (fv_program_compile(p, dst, pixel.at, &map))
+        (fv_is_volume(dst) ? map_volume : map_plane)(fv_program_exec(p), dst, &map);
     return dst;
 }
 
@@ -36,8 +64,13 @@ FvImage fv_clahe_lookup(FvExec *x, FvImage dst, FvImage src, FvImage tables, FvC
 
 FvImage fv_lookup(FvExec *x, FvImage dst, FvImage src, FvImage table, FvDomain domain)
 {
-    table = fv_broadcast(table, fv_resized(dst, table.width, 1));
-    if (enqueue(x, FV_CALL_lookup, dst, src, samples(dst) * 2 * PASS))
-        run(x)->pointwise.lookup(x->stream, dst, fv_broadcast(src, dst), table, domain);
+    table = fv_broadcast(table, fv_shape(table.width, 1, dst.channels, table.type));
+    src = fv_broadcast(src, dst);
+    bool stacks = fv_can_stack_planes(dst) && fv_can_stack_planes(src);
+    for (int z = 0; z < (stacks ? 1 : dst.depth); z++) {
+        FvImage to = planes_or_one(dst, stacks, z), from = planes_or_one(src, stacks, z);
+        if (enqueue(x, FV_CALL_lookup, to, from, samples(to) * 2 * PASS))
+            run(x)->pointwise.lookup(x->stream, to, from, table, domain);
+    }
     return dst;
 }

@@ -61,9 +61,10 @@ static uint8_t add_input(Compiler *c, int image, bool is_table)
 
     FvImage input = c->p->images[image];
     if (!is_table)
-        input = fv_broadcast(input, fv_resized(input, c->dst.width, c->dst.height));
+        input = fv_broadcast(input, fv_channels(c->dst, 0, input.channels));
     bool fits = is_table ? input.type == FV_F32 && input.x_stride == 1
-                         : input.width == c->dst.width && input.height == c->dst.height;
+                         : input.width == c->dst.width && input.height == c->dst.height &&
+                               input.depth == c->dst.depth;
     if (!fits || input.type == FV_C64)
         fv_fail(c->p->x->error, FV_INTERNAL, "The step's images do not fit together.");
     c->map->inputs[c->map->input_count] = input;

@@ -52,7 +52,8 @@ static FvValue intern(FvProgram *p, FvNode node)
 static bool same_view(FvImage a, FvImage b)
 {
     return a.data == b.data && a.type == b.type && a.width == b.width && a.height == b.height &&
-           a.x_stride == b.x_stride && a.y_stride == b.y_stride && a.c_stride == b.c_stride;
+           a.x_stride == b.x_stride && a.y_stride == b.y_stride && a.c_stride == b.c_stride &&
+           a.depth == b.depth && a.z_stride == b.z_stride;
 }
 
 static uint8_t intern_image(FvProgram *p, FvImage image)

@@ -3,6 +3,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/pipeline/color.h"
+#include "ops/pipeline/planes.h"
 #include "ops/pipeline/steps.h"
 
 #include <string.h>
@@ -118,7 +119,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
         if (param->type != FV_PARAM_IMAGE)
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];
-        if (!check_part(pipeline, step, i, part.image, x->error))
+        if (!check_part(pipeline, step, i, part.image, x->error) ||
+            !fv_check_planes(x, op, param, *fv_flow_shape(flow), part.image))
             return NULL;
         *(FvImage *)fv_field(args, param) = rescaled(x, part, param->role, op->scale);
         if (fv_given(part.image) && param->role != FV_PLAIN)
@@ -206,7 +208,7 @@ static void call_step(Walk *walk, int index)
     retire_steps(walk, index);
     FvScope scope = fv_scope(x);
     const void *args = bind_images(flow, walk->pipeline, step, walk->run);
-    fv_flow_advance(flow, scope, args ? op->run(x, flow->image, args) : flow->image);
+    fv_flow_advance(flow, scope, args ? fv_run_on_planes(x, op, flow->image, args) : flow->image);
     retire_steps(walk, index + 1);
 }
 
@@ -215,7 +217,8 @@ static void run_step(Walk *walk, int index)
     FvFlow *flow = &walk->flow;
     FvDescription *description = &flow->x->description;
     const FvOpDef *op = walk->pipeline->steps[index].op;
-    if (!admit(flow->x, op, fv_flow_shape(flow)))
+    if (!admit(flow->x, op, fv_flow_shape(flow)) ||
+        !fv_admit_volume(flow->x, op, *fv_flow_shape(flow)))
         return;
     fv_flow_set_scale(flow, op->scale);
     fv_choose_color_space(flow, walk->pipeline, index, walk->run);
@@ -244,7 +247,7 @@ static FvImage finish(Walk *walk)
 FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input)
 {
     const FvStep *first = pipeline->steps;
-    bool may = pipeline->length > 0 && first->op->resampling;
+    bool may = pipeline->length > 0 && first->op->resampling && !fv_is_volume(input);
     return may ? first->op->resampling(input, first->args) : (FvResampling){0};
 }
 

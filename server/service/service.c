@@ -136,6 +136,7 @@ static bool create_cache(FvService *service, int gpu, FvMemoryBudget *memory, Fv
     size_t whole = on_cpu ? settings->memory / service->gpus.count : memory->gpus[gpu];
     size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
     *(on_cpu ? &memory->host : &memory->gpus[gpu]) -= cache;
+    context->device->job_memory = whole - cache;
     context->image_cache = fv_image_cache_create(context->device, cache, error);
     return context->image_cache != NULL;
 }

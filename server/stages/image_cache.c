@@ -136,9 +136,9 @@ static bool enter(FvImageCache *cache, FvCachedImage *image, FvStream *stream)
 /* The bytes that a view spans, and how many of them lie before its first sample. */
 static size_t span_of(FvImage image, size_t *before)
 {
-    const ptrdiff_t reaches[] = {image.x_stride * (image.width - 1),
-                                 image.y_stride * (image.height - 1),
-                                 image.c_stride * (image.channels - 1)};
+    const ptrdiff_t reaches[] = {
+        image.x_stride * (image.width - 1), image.y_stride * (image.height - 1),
+        image.z_stride * (image.depth - 1), image.c_stride * (image.channels - 1)};
     ptrdiff_t low = 0, high = 0;
     for (int i = 0; i < FV_COUNT(reaches); i++)
         *(reaches[i] < 0 ? &low : &high) += reaches[i];

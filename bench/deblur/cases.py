@@ -1,45 +1,89 @@
-"""The sets of pictures. docs/deblur.md says what the data folder holds."""
+"""The sets of images. docs/deblur.md says what the data folder holds."""
 
-from collections.abc import Iterator
+import re
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from suite.options import Failure
-from suite.pictures import Array, decode, mosaic
+from suite.pictures import Array, decode, encode, mosaic
 
-from .shake import Case, shaken
+from . import synthetic
+from .optics import Case, shaken
+from .scenes import PARTS, Scenes, files
+from .score import aligned_psnr, psnr
 
 SIDES = range(11, 52, 2)
 FIRST_SEED = 2000
 
-
-def _files(folder: Path) -> list[Path]:
-    paths = sorted(folder.glob("*.png"))
-    if not paths:
-        raise Failure(f"{folder} holds no PNG files")
-    return paths
+MAKERS = {maker.__name__: maker for maker in synthetic.BLURRED + synthetic.UNSHAKEN}
+PAIRED = ["koehler", "realblur", "defocus", "moving"]
+FOLDERS = {
+    "levin": "levin/blurred",
+    "synthetic": "kodak",
+    "sharp": "kodak",
+    **{name: f"blur/{name}/blurred" for name in PAIRED},
+    "harmed": "blur/harmed",
+}
+SETS = [*FOLDERS, *MAKERS]
 
 
 def _load(path: Path) -> Array:
     return decode(path.read_bytes())
 
 
-def levin(data: Path) -> Iterator[Case]:
-    for path in _files(data / "levin/blurred"):
-        psf = _load(data / "levin/kernel" / path.name.split("_")[1]).astype(np.float32)
-        yield Case(path.stem, path.read_bytes(), _load(data / "levin/sharp" / path.name), psf)
+def _truth(blurred: Path) -> Array:
+    """Köhler's photos share one for each scene."""
+    scene = re.match(r"Blurry(\d)_", blurred.name)
+    return _load(files(blurred.parents[1] / "sharp", f"{scene[1] if scene else blurred.stem}.*")[0])
 
 
-def sharp(data: Path) -> Iterator[Case]:
-    for path in _files(data / "kodak"):
-        yield Case(path.stem, path.read_bytes(), _load(path))
+@dataclass(frozen=True)
+class Recipe:
+    """Names a case, for a worker to make."""
+
+    data: Path
+    set: str
+    index: int
+    part: str
+
+    def make(self) -> Case:
+        if self.set in MAKERS:
+            part = PARTS.index(self.part)
+            random = np.random.default_rng([zlib.crc32(self.set.encode()), part, self.index])
+            case = MAKERS[self.set](Scenes(self.data, part, random))
+            return replace(case, name=f"{self.index} {case.name}".strip())
+        path = files(self.data / FOLDERS[self.set])[self.index]
+        if self.set == "synthetic":
+            side = SIDES[5 * self.index % len(SIDES)]
+            return shaken(path.stem, _load(path), side, FIRST_SEED + self.index)
+        if self.set == "levin":
+            psf = _load(self.data / "levin/kernel" / path.name.split("_")[1]).astype(np.float32)
+            return Case(path.stem, path.read_bytes(), _truth(path), psf)
+        return Case(path.stem, path.read_bytes(), _truth(path) if self.set in PAIRED else None)
+
+    @property
+    def scorer(self) -> Callable[[Array, Array], float]:
+        return aligned_psnr if self.set in [*PAIRED, "long"] else psnr
 
 
-def synthetic(data: Path) -> Iterator[Case]:
-    for index, case in enumerate(sharp(data)):
-        yield shaken(case.name, case.sharp, SIDES[5 * index % len(SIDES)], FIRST_SEED + index)
+def recipes(data: Path, name: str, part: str, count: int) -> list[Recipe]:
+    """All of a set of files, or `count` of a random one."""
+    if name in FOLDERS:
+        count = len(files(data / FOLDERS[name]))
+    return [Recipe(data, name, index, part) for index in range(count)]
+
+
+def at_hand(data: Path) -> list[str]:
+    folders = {**FOLDERS, "camera": "camera"}
+    return [name for name in SETS if (data / folders.get(name, "kodak")).is_dir()]
 
 
 def large(data: Path, width: int, height: int, side: int) -> Case:
+    """Not shaken where `side` is 0."""
+    if not side:
+        file = encode(mosaic(data / "kodak", (width, height)), "jpeg")
+        return Case(f"{width}×{height} color, sharp", file, None)
     photo = mosaic(data / "kodak", (width + side - 1, height + side - 1))
     return shaken(f"{width}×{height} color, shake of {side} px", photo, side, FIRST_SEED)

@@ -23,7 +23,7 @@ class Outcome:
     compute_ms: float
 
     @property
-    def picture(self) -> Array:
+    def image(self) -> Array:
         return decode(self.file)
 
 

@@ -2,40 +2,44 @@
 
 import argparse
 import contextlib
+import dataclasses
+import itertools
+import json
 import statistics
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from suite.options import BENCH, CORES, Failure, Options
-from suite.pictures import decode
 from suite.servers import Fovea
 
 from . import cases, client
-from .score import psnr
-from .shake import Case
+from .measure import measure_all
+from .scenes import PARTS
 
 METHODS = [f"deconvolve:method={name}" for name in ("auto", "tv", "sparse", "wiener", "lucy")]
-BLURRED_STEPS = ["deblur", "deblur:edges=shock", *METHODS]
-SETS = {
-    "levin": (cases.levin, BLURRED_STEPS),
-    "synthetic": (cases.synthetic, BLURRED_STEPS),
-    "sharp": (cases.sharp, ["deblur"]),
-}
+OTHER_STEPS = ["deblur:edges=shock", *METHODS]
+COMPARED = ["levin", "synthetic"]
 REPEATS = 3
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds levin/ and kodak/")
+    parser.add_argument("data", type=Path, help="the folder that holds kodak/ and the other sets")
     parser.add_argument("--address", help="HOST:PORT of a running daemon; else one is started")
     parser.add_argument("--build", type=Path, default=BENCH.parent / "build")
     parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
-    parser.add_argument("--only", nargs="+", choices=[*SETS, "speed"], default=[*SETS, "speed"])
+    parser.add_argument("--only", nargs="+", choices=[*cases.SETS, "speed"])
+    parser.add_argument("--part", choices=PARTS, default=PARTS[0], help="of the random sets")
+    parser.add_argument("--count", type=int, default=24, help="of images in each random set")
+    parser.add_argument("--step", default="deblur", help="what to run in place of deblur")
+    parser.add_argument("--jobs", type=int, default=CORES, help="how many images at a time")
     parser.add_argument("--quick", action="store_true", help="deblur alone, and no 12 MP photo")
-    parser.add_argument("--each", action="store_true", help="list every picture on stderr")
-    return parser.parse_args()
+    parser.add_argument("--each", action="store_true", help="list every image on stderr, as JSON")
+    parser.add_argument("--keep", type=Path, help="a folder for each input beside its result")
+    arguments = parser.parse_args()
+    arguments.only = arguments.only or [*cases.at_hand(arguments.data), "speed"]
+    return arguments
 
 
 @contextlib.contextmanager
@@ -59,6 +63,7 @@ def daemon(arguments: argparse.Namespace) -> Iterator[str]:
 
 def print_row(*cells: object) -> None:
     print("|", " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells), "|")
+    sys.stdout.flush()
 
 
 def print_header(*names: str) -> None:
@@ -67,42 +72,38 @@ def print_header(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
-def print_quality(address: str, name: str, arguments: argparse.Namespace) -> None:
-    load, steps = SETS[name]
-    pictures = list(load(arguments.data))
-
-    def measure(case: Case, step: str) -> tuple[float, bool]:
-        outcome = client.run(address, step, case.file, case.psf if step in METHODS else None)
-        score = psnr(outcome.picture, case.sharp)
-        if arguments.each and step == "deblur":
-            sys.stderr.write(f"{name} {case.name} {score:.2f} {outcome.findings}\n")
-        return score, outcome.findings.get("applied", True)
-
-    with ThreadPoolExecutor(CORES) as pool:
-        before = list(pool.map(lambda case: psnr(decode(case.file), case.sharp), pictures))
-        for step in steps[:1] if arguments.quick else steps:
-            after, applied = zip(*pool.map(measure, pictures, [step] * len(pictures)), strict=True)
-            gains = [new - old for new, old in zip(after, before, strict=True)]
-            means = statistics.mean(after), min(after), statistics.mean(gains), min(gains)
-            print_row(name, f"`{step}`", *means, f"{sum(applied)} of {len(pictures)}")
+def print_quality(address: str, arguments: argparse.Namespace) -> None:
+    names = [name for name in arguments.only if name in cases.SETS]
+    if not names:
+        return
+    print_header("Set", "Step", "Mean dB", "Worst dB", "Mean gain", "Least gain", "Applied")
+    jobs = [
+        (recipe, step)
+        for name in names
+        for step in [arguments.step, *OTHER_STEPS * (name in COMPARED and not arguments.quick)]
+        for recipe in cases.recipes(arguments.data, name, arguments.part, arguments.count)
+    ]
+    rows = measure_all(address, jobs, arguments.jobs, arguments.keep)
+    for (name, step), group in itertools.groupby(rows, lambda row: (row.set, row.step)):
+        each = list(group)
+        for row in each if arguments.each else []:
+            print(json.dumps(dataclasses.asdict(row)), file=sys.stderr)
+        after = [row.after for row in each]
+        gains = [row.after - row.before for row in each if row.before is not None]
+        gain = (statistics.mean(gains), min(gains)) if gains else ("", "")
+        applied = f"{sum(row.findings.get('applied', True) for row in each)} of {len(each)}"
+        print_row(name, f"`{step}`", statistics.mean(after), min(after), *gain, applied)
 
 
 def print_speed(address: str, arguments: argparse.Namespace) -> None:
     data = arguments.data
-    pictures = [case for case in cases.levin(data) if case.name == "im1_k4"]
-    pictures += [cases.large(data, 1920, 1080, 31), cases.large(data, 1920, 1080, 91)]
+    images = [cases.large(data, 1920, 1080, side) for side in (0, 31, 91)]
     if not arguments.quick:
-        pictures.append(cases.large(data, 4000, 3000, 61))
-    steps = ["deblur", "psf", "deconvolve"]
+        images += [cases.large(data, 4000, 3000, side) for side in (0, 61)]
+    steps = ["deblur", "psf"]
     print_header("Compute time, ms", *(f"`{step}`" for step in steps), "Applied")
-    for case in pictures:
-        runs = [
-            [
-                client.run(address, step, case.file, case.psf if step == "deconvolve" else None)
-                for _ in range(REPEATS)
-            ]
-            for step in steps
-        ]
+    for case in images:
+        runs = [[client.run(address, step, case.file) for _ in range(REPEATS)] for step in steps]
         times = (round(statistics.median(run.compute_ms for run in each)) for each in runs)
         print_row(case.name, *times, runs[0][0].findings["applied"])
 
@@ -113,13 +114,7 @@ def main() -> int:
         with daemon(arguments) as address:
             if "speed" in arguments.only:
                 print_speed(address, arguments)
-            names = [name for name in SETS if name in arguments.only]
-            if names:
-                print_header(
-                    "Set", "Step", "Mean dB", "Worst dB", "Mean gain", "Least gain", "Applied"
-                )
-            for name in names:
-                print_quality(address, name, arguments)
+            print_quality(address, arguments)
     except Failure as failure:
         print(f"run-deblur: {failure}", file=sys.stderr)
         return 1

@@ -1,4 +1,4 @@
-"""PSNR that forgives a shift, since a blind method cannot know where the sharp picture lay."""
+"""PSNR that forgives a shift, since a blind method cannot know where the sharp image lay."""
 
 import cv2
 import numpy as np
@@ -6,10 +6,12 @@ from suite.pictures import Array
 
 BORDER = 15
 MOST_SHIFT = 8
+BORDER_SHARE = 0.08
+HALVED_OVER = 600  # pixels a side
 
 
 def psnr(result: Array, sharp: Array) -> float:
-    """Of 8-bit pictures without their border, at the best shift to a quarter of a pixel."""
+    """Of 8-bit images without their border, at the best shift to a quarter of a pixel."""
     result, sharp = result.astype(np.float32) / 255, sharp.astype(np.float32) / 255
     target = sharp[BORDER:-BORDER, BORDER:-BORDER]
     height, width = target.shape[:2]
@@ -25,4 +27,57 @@ def psnr(result: Array, sharp: Array) -> float:
     gram = residues @ residues.T / target.size
     shares = [[max(-q, 0), 1 - abs(q), max(q, 0)] for q in np.linspace(-1, 1, 9)]
     mixes = np.array([np.outer(down, across).ravel() for down in shares for across in shares])
-    return float(-10 * np.log10(max(((mixes @ gram) * mixes).sum(axis=1).min(), 1e-10)))
+    return _decibels(((mixes @ gram) * mixes).sum(axis=1).min())
+
+
+def _placements(result: Array, truth: Array, border: int) -> list[Array]:
+    """Maps from the result's pixels to the truth's: the best whole shift, and a homography."""
+    ours, theirs = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (result, truth))
+    fits = cv2.matchTemplate(theirs, ours[border:-border, border:-border], cv2.TM_CCOEFF_NORMED)
+    shift = np.eye(3, dtype=np.float32)
+    shift[1::-1, 2] = np.subtract(np.unravel_index(fits.argmax(), fits.shape), border)
+
+    step = 2 if min(ours.shape) > HALVED_OVER and not any(side % 2 for side in ours.shape) else 1
+    grow = np.diag([step, step, 1]).astype(np.float32)
+    grow[:2, 2] = (step - 1) / 2
+    shrink = np.linalg.inv(grow)
+    ours, theirs = (
+        cv2.resize(gray, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+        for gray in (ours, theirs)
+    )
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5
+    start, whole = shrink @ shift @ grow, np.ones(ours.shape, np.uint8)
+    try:
+        _, fit = cv2.findTransformECC(ours, theirs, start, cv2.MOTION_HOMOGRAPHY, until, whole, 3)
+    except cv2.error:  # it did not converge
+        return [shift]
+    return [shift, grow @ fit @ shrink]
+
+
+def aligned_psnr(result: Array, truth: Array) -> float:
+    """Against a truth that was shot from a slightly different place, and at another exposure. The
+    truth is what moves, so that no result is smoothed."""
+    result, truth = result.astype(np.float32) / 255, truth.astype(np.float32) / 255
+    height, width = result.shape[:2]
+    border = int(BORDER_SHARE * min(height, width))
+    ours = result[border:-border, border:-border]
+
+    def error(placement: Array) -> float:
+        how = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
+        moved = cv2.warpPerspective(
+            truth, placement, (width, height), None, how, cv2.BORDER_REFLECT
+        )
+        theirs = moved[border:-border, border:-border]
+        exposure = np.sum(ours * theirs) / np.sum(ours * ours)
+        return float(np.mean(np.square(exposure * ours - theirs)))
+
+    return _decibels(min(map(error, _placements(result, truth, border))))
+
+
+def likeness(result: Array, image: Array) -> float:
+    """Plain PSNR, for an image that should come back as it was."""
+    return _decibels(float(np.mean(np.square((result.astype(np.float32) - image) / 255))))
+
+
+def _decibels(error: float) -> float:
+    return float(-10 * np.log10(max(error, 1e-10)))

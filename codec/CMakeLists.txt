@@ -34,6 +34,7 @@ endfunction()
 
 fovea_optional_format(LIBHEIF heif/heic_*.c libheif>=1.14)
 fovea_optional_format(LIBAVIF heif/avif_*.c libavif>=0.11)
+fovea_optional_format(LIBSNDFILE sound/*.c sndfile>=1.0.31)
 fovea_optional_format(LIBRSVG svg/*.c librsvg-2.0>=2.52 fontconfig freetype2 harfbuzz pangocairo)
 if(LIBRSVG_FOUND) # svg/fonts.h says why
     target_link_options(fovea_codec INTERFACE LINKER:--export-dynamic-symbol=FT_New_Face

@@ -28,17 +28,25 @@ typedef enum {
     FV_FORMAT_AVIF,
     FV_FORMAT_HEIC,
     FV_FORMAT_SVG,
+    FV_FORMAT_WAV,
+    FV_FORMAT_FLAC,
     FV_FORMAT_COUNT,
 } FvFormat;
 
 const char *fv_format_name(FvFormat format);       /* "png" */
 const char *fv_format_media_type(FvFormat format); /* "image/png" */
 bool fv_format_is_writable(FvFormat format);
+bool fv_format_is_reply(FvFormat format); /* also where this build lacks its library */
 bool fv_format_animates(FvFormat format); /* as a reply */
 
 static inline bool fv_format_holds_arrays(FvFormat format)
 {
     return format == FV_FORMAT_NPY || format == FV_FORMAT_CSV || format == FV_FORMAT_JSON;
+}
+
+static inline bool fv_format_holds_sound(FvFormat format)
+{
+    return format == FV_FORMAT_WAV || format == FV_FORMAT_FLAC;
 }
 
 enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is cut silently */
@@ -60,6 +68,7 @@ typedef struct {
     bool may_animate; /* with FV_ONLY_PAGE, an animation gives its first page, and is not refused */
     bool in_counts;   /* samples=raw */
     FvYesNo has_alpha; /* overrules the file */
+    double rate;       /* likewise, or 0. With it, the columns of a narrow array are channels */
 
     bool takes_first_page;    /* where FV_ONLY_PAGE would refuse the file */
     bool ignores_orientation; /* of the main image's EXIF */
@@ -130,7 +139,8 @@ typedef struct FvSink FvSink;
 FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvInput *input,
                      FvError *error);
 FvFormat fv_sink_format(const FvSink *sink);
-int fv_sink_quality(const FvSink *sink); /* after encoding, the one that max_bytes left */
+int fv_sink_quality(const FvSink *sink);    /* after encoding, the one that max_bytes left */
+size_t fv_sink_clipped(const FvSink *sink); /* likewise, samples of sound that did not fit */
 FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);

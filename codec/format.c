@@ -36,6 +36,17 @@ static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
                        .reader = &fv_svg_reader, .load = fv_svg_load,
 #endif
                        .sandboxes_reader = true},
+    [FV_FORMAT_WAV] = {"wav", "WAV", "audio/wav", .library = "libsndfile",
+#ifdef FOVEA_LIBSNDFILE
+                       .reader = &fv_sound_reader, .writer = &fv_wav_writer, .load = fv_sound_load,
+#endif
+                       .sandboxes_reader = true, .sandboxes_writer = true},
+    [FV_FORMAT_FLAC] = {"flac", "FLAC", "audio/flac", .library = "libsndfile",
+#ifdef FOVEA_LIBSNDFILE
+                        .reader = &fv_sound_reader, .writer = &fv_flac_writer,
+                        .load = fv_sound_load,
+#endif
+                        .sandboxes_reader = true, .sandboxes_writer = true},
 };
 
 const FvFormatInfo *fv_format_info(FvFormat format)
@@ -56,6 +67,11 @@ const char *fv_format_media_type(FvFormat format)
 bool fv_format_is_writable(FvFormat format)
 {
     return formats[format].writer != NULL;
+}
+
+bool fv_format_is_reply(FvFormat format)
+{
+    return formats[format].writer || formats[format].sandboxes_writer;
 }
 
 bool fv_format_animates(FvFormat format)

@@ -22,6 +22,7 @@ typedef struct {
 bool fv_avif_load(FvError *error);
 bool fv_heic_load(FvError *error);
 bool fv_svg_load(FvError *error);
+bool fv_sound_load(FvError *error);
 
 const FvFormatInfo *fv_format_info(FvFormat format);
 

@@ -143,16 +143,31 @@ static bool may_have_alpha(FvImage image)
     return (image.channels == 2 || image.channels == 4) && image.type != FV_C64;
 }
 
+/* An (N, C) array that has a rate is a recording of C channels. */
+static FvImage as_recording(FvImage array)
+{
+    if (array.channels > 1 || array.width > FV_MAX_CHANNELS || array.height <= array.width)
+        return array;
+    FvImage signal = fv_resized(fv_transposed(array), array.height, 1);
+    signal.channels = array.width;
+    signal.c_stride = array.x_stride;
+    signal.kind = array.type == FV_C64 ? FV_SIGNAL_SPECTRUM : FV_SIGNAL;
+    return signal;
+}
+
 /* The pixels as steps get them: upright, and with the user's word on their alpha. */
 static FvImage as_read(const FvInput *input, FvImage stored)
 {
     FvYesNo has_alpha = input->options.has_alpha;
-    if (input->options.is_part && !fv_format_holds_arrays(input->header.format))
+    if (fv_format_holds_sound(input->header.format) ||
+        (input->options.is_part && !fv_format_holds_arrays(input->header.format)))
         has_alpha = FV_UNSPECIFIED;
     if (has_alpha == FV_NO)
         stored.alpha = FV_NO_ALPHA;
     else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
         stored.alpha = FV_STRAIGHT;
+    if (input->options.rate && fv_format_holds_arrays(input->header.format))
+        stored = as_recording(stored);
     return fv_upright(stored, input->metadata.orientation);
 }
 
@@ -189,6 +204,8 @@ static void fill_header(FvInput *input)
     input->header.description.color = fv_file_color_open(&input->color, &input->metadata,
                                                          input->stored, input->device->host_pool);
     fv_metadata_describe(&input->metadata, &input->header.description);
+    if (input->options.rate)
+        input->header.description.rate = input->options.rate;
     input->header.host_bytes =
         fv_image_bytes(input->stored) + fv_input_scratch(input) + input->canvas_bytes;
     if (input->remote)

@@ -30,6 +30,7 @@ void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description
     description->spacing[FV_ALONG_Y] = inverse(metadata->dpi_y);
     description->spacing[FV_ALONG_Z] = metadata->z_spacing;
     description->is_calibrated = metadata->is_calibrated;
+    description->rate = metadata->rate;
     description->has_spares = metadata->has_spares;
     if (swaps_axes(metadata->orientation))
         fv_describe_transposition(description);
@@ -55,6 +56,7 @@ static bool is_plausible(double dpi)
 FvMetadata fv_metadata_of(FvImage image, const FvDescription *description)
 {
     FvMetadata metadata = {.has_spares = description->has_spares && fv_color_count(image) > 3};
+    metadata.rate = description->rate;
     double dpi_x = inverse(description->spacing[FV_ALONG_X]);
     double dpi_y = inverse(description->spacing[FV_ALONG_Y]);
     bool is_spatial = image.kind == FV_IMAGE_2D || image.kind == FV_LABELS;

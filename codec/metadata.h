@@ -39,6 +39,8 @@ typedef struct {
     bool is_calibrated;  /* they give the subject's scale, as ImageJ's and OME's files do */
     double z_spacing;    /* micrometers between a stack's pages, or 0 */
     bool has_spares;     /* as in FvDescription */
+    double rate;         /* of sound, in samples a second */
+    int sound_bits;      /* 16 or 24 where such integers hold a sound file's samples, or 0 */
     FvScaling scaling;   /* for a writer to note in the file */
     FvCredits credits;   /* likewise */
 } FvMetadata;

@@ -69,7 +69,7 @@ struct FvInput {
 
 extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_reader, fv_npy_reader,
     fv_gif_reader, fv_bmp_reader, fv_pnm_reader, fv_csv_reader, fv_json_reader, fv_avif_reader,
-    fv_heic_reader, fv_svg_reader;
+    fv_heic_reader, fv_svg_reader, fv_sound_reader;
 
 /* Sets `stored` to an image, with straight alpha if it has 2 or 4 channels. Refuses a size that is
  * empty or past a limit, so it takes any numbers that a file may claim. */

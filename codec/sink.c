@@ -2,6 +2,7 @@
 #include "codec/credits.h"
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
+#include "codec/sound/samples.h"
 #include "core/arena.h"
 
 #include <stdlib.h>
@@ -36,6 +37,8 @@ static int natural_depth(const FvHeader *header, const FvWriteOptions *options)
 /* PNG, unless it would lose what the input has or the user asks for. */
 static FvFormat default_format(const FvHeader *header, const FvWriteOptions *options)
 {
+    if (fv_format_holds_sound(header->format))
+        return FV_FORMAT_WAV;
     bool needs_floats = (options->depth ? options->depth : natural_depth(header, options)) == 32;
     if (!needs_floats && header->shape.kind != FV_SIGNAL && !is_stack(header->shape))
         return FV_FORMAT_PNG;
@@ -44,6 +47,8 @@ static FvFormat default_format(const FvHeader *header, const FvWriteOptions *opt
 
 static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
 {
+    if (fv_format_holds_sound(sink->options.format))
+        return (FvDelivery){.form = FV_DELIVER_SOUND, .type = FV_F32};
     bool is_array = fv_format_holds_arrays(sink->options.format);
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
@@ -67,7 +72,8 @@ static bool settle(FvSink *sink, FvError *error)
 {
     FvWriteOptions *options = &sink->options;
     const FvHeader *header = fv_input_header(sink->input);
-    if (options->format == FV_FORMAT_DEFAULT)
+    bool is_by_default = options->format == FV_FORMAT_DEFAULT;
+    if (is_by_default)
         options->format = default_format(header, options);
     if (options->quality == 0)
         options->quality =
@@ -75,21 +81,29 @@ static bool settle(FvSink *sink, FvError *error)
 
     const FvFormatInfo *format = fv_format_info(options->format);
     sink->writer = format->writer;
-    if (!sink->writer && options->format == FV_FORMAT_AVIF)
+    if (!sink->writer && fv_format_is_reply(options->format))
         return fv_refuse_unbuilt(options->format, error);
     if (!sink->writer)
         return fv_fail_parameter(
             error, FV_BAD_REQUEST, "format",
-            "The daemon does not write %s. Ask for png, jpeg, webp, avif, gif, tiff, npy "
-            "or csv.",
+            "The daemon does not write %s. Ask for png, jpeg, webp, avif, gif, tiff, npy, "
+            "csv, wav or flac.",
             format->title);
+    if (options->depth == 24 && !fv_format_holds_sound(options->format))
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
+                                 "depth=24 is for WAV and FLAC. It counts the bits of one sample, "
+                                 "so 24-bit color is depth=8.");
     if (options->depth > sink->writer->max_depth)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
                                  "%s holds at most %d bits a sample. For depth=%d, ask for format "
                                  "%stiff or npy.",
                                  format->title, sink->writer->max_depth, options->depth,
-                                 options->depth == 16 ? "png, " : "");
+                                 options->format == FV_FORMAT_FLAC ? "wav, "
+                                 : options->depth == 16            ? "png, "
+                                                                   : "");
     sink->delivery = choose_delivery(sink, header);
+    if (is_by_default && sink->delivery.form == FV_DELIVER_SOUND)
+        sink->delivery.form = FV_DELIVER_NUMBERS; /* the dry run will show whether it is sound */
     sink->sandbox = format->sandboxes_writer ? sink->input->options.sandbox : NULL;
     if (options->keeps_credits)
         fv_credits_read(sink->input->file, header->format, &sink->metadata.credits);
@@ -121,6 +135,11 @@ FvFormat fv_sink_format(const FvSink *sink)
 int fv_sink_quality(const FvSink *sink)
 {
     return sink->options.quality;
+}
+
+size_t fv_sink_clipped(const FvSink *sink)
+{
+    return sink->clipped;
 }
 
 FvDelivery fv_sink_delivery(const FvSink *sink)
@@ -158,6 +177,7 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     sink->metadata = fv_metadata_of(image, &x->description);
     sink->metadata.scaling = x->scaling;
     sink->metadata.credits = credits;
+    sink->metadata.sound_bits = sink->input->metadata.sound_bits;
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)
         fv_tag_colors(&sink->metadata, x->description.color, colors, x->error);
@@ -221,8 +241,17 @@ static bool lower_quality(FvSink *sink, const FvCancelToken *cancel, FvError *er
     return !fv_failed(error);
 }
 
+/* Unless it is given a depth, WAV turns to floats rather than clip. */
+static bool may_clip(const FvWriteOptions *options)
+{
+    return options->format == FV_FORMAT_FLAC ||
+           (options->format == FV_FORMAT_WAV && options->depth && options->depth < 32);
+}
+
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
+    if (may_clip(&sink->options))
+        sink->clipped = fv_count_clipped(sink->pixels);
     bool done = encode(sink, cancel, error) && (!is_too_large(sink) || !sink->delivery.is_lossy ||
                                                 lower_quality(sink, cancel, error));
     drop_pixels(sink);

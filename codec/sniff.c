@@ -6,7 +6,8 @@
 
 #include <ctype.h>
 
-#define READABLE "PNG, JPEG, TIFF, WebP, AVIF, HEIC, SVG, GIF, BMP, PNM, NPY, CSV or JSON"
+#define READABLE \
+    "PNG, JPEG, TIFF, WebP, AVIF, HEIC, SVG, GIF, BMP, PNM, WAV, FLAC, NPY, CSV or JSON"
 
 static const char camera_raw[] = "a camera raw file";
 
@@ -95,7 +96,13 @@ static const char *name_foreign_format(FvBytes file)
         {MARK(0, "ZISRAWFILE"), "a Zeiss CZI file"},
         {MARK(0, "\xda\xce\xbe\x0a"), "a Nikon ND2 file"},
         {MARK(344, "n+1\0"), "a NIfTI file"},
-        {MARK(8, "WAVEfmt"), "a WAV file"},
+        {MARK(8, "AIFF"), "an AIFF file"},
+        {MARK(8, "AIFC"), "an AIFF file"},
+        {MARK(0, "OggS\0"), "an Ogg file"},
+        {MARK(0, "ID3\3"), "an MP3 file"},
+        {MARK(0, "ID3\4"), "an MP3 file"},
+        {MARK(0, "\xff\xfb"), "an MP3 file"},
+        {MARK(8, "M4A "), "an M4A file"},
         {MARK(8, "AVI LIST"), "a video"},
         {MARK(0, "\xc5\xd0\xd3\xc6"), "a PostScript file"},
         {MARK(0, "%PDF"), "a PDF file"},
@@ -117,7 +124,7 @@ static const char *name_foreign_format(FvBytes file)
     };
     if (FV_HAS_MARK(file, 0, "BA") && is_bmp(fv_bytes_from(file, 14)))
         return "an OS/2 BMP array";
-    if (FV_HAS_MARK(file, 4, "ftyp"))
+    if (FV_HAS_MARK(file, 4, "ftyp") && !FV_HAS_MARK(file, 8, "M4A "))
         return has_brand(file, "crx ") ? camera_raw : "a video";
     for (int i = 0; i < FV_COUNT(signatures); i++)
         if (has(file, signatures[i].mark))
@@ -180,6 +187,17 @@ static FvFormat sniff_text(FvBytes file)
     return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;
 }
 
+/* Some taggers put MP3's tag before FLAC too. Its size has seven bits in each byte. */
+static FvBytes after_id3_tag(FvBytes file)
+{
+    if (file.size < 10 || !FV_HAS_MARK(file, 0, "ID3"))
+        return file;
+    size_t size = 0;
+    for (int i = 6; i < 10; i++)
+        size = size << 7 | (file.data[i] & 0x7f);
+    return fv_bytes_from(file, 10 + size);
+}
+
 FvFormat fv_sniff(FvBytes file)
 {
     static const struct {
@@ -198,6 +216,10 @@ FvFormat fv_sniff(FvBytes file)
             return signatures[i].format;
     if (FV_HAS_MARK(file, 0, "RIFF") && FV_HAS_MARK(file, 8, "WEBP"))
         return FV_FORMAT_WEBP;
+    if (FV_HAS_MARK(file, 8, "WAVE") && !is_text(file))
+        return FV_FORMAT_WAV;
+    if (FV_HAS_MARK(after_id3_tag(file), 0, "fLaC"))
+        return FV_FORMAT_FLAC;
     if (has_brand(file, "avif") || has_brand(file, "avis"))
         return FV_FORMAT_AVIF;
     if (has_brand(file, "hei") || has_brand(file, "mif1"))

@@ -54,12 +54,13 @@ struct FvSink {
     /* The rest is sink.c's own. */
     const FvInput *input;
     FvDelivery delivery;
+    size_t clipped;
     const struct FvSandbox *sandbox; /* NULL unless a helper process encodes it */
     struct FvShared *shared;         /* and then where `pixels` lie */
 };
 
 extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer,
-    fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer;
+    fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer, fv_wav_writer, fv_flac_writer;
 
 /* The default `store`: downloads the image into `pixels`. */
 void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

@@ -7,6 +7,7 @@ typedef enum {
     FV_DELIVER_NOTHING, /* findings only; a signal's values are delivered as numbers all the same */
     FV_DELIVER_NUMBERS, /* labels stay I32 and spectra C64; the rest takes `type` */
     FV_DELIVER_IMAGE,   /* labels are colored, and spectra and kernels drawn; 1 to 4 channels */
+    FV_DELIVER_SOUND,   /* a signal in time, as floats; the rest is refused */
 } FvDeliveryForm;
 
 /* Of an output's samples on all pages, which share one scale. */
@@ -15,6 +16,12 @@ typedef struct {
     bool has_quantity;
     bool is_final; /* all pages have been measured */
 } FvSharedRange;
+
+static inline bool fv_is_sound(FvImage image, const FvDescription *description)
+{
+    return image.kind == FV_SIGNAL && !description->bins.length && description->rate >= 1 &&
+           description->rate <= INT32_MAX;
+}
 
 /* The ways in which a file can state its color space. */
 enum {

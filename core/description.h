@@ -26,6 +26,20 @@ typedef struct {
     int length, hop;
 } FvFrames;
 
+/* The frequencies of a signal whose samples are bins of a Fourier transform. */
+typedef struct {
+    int length;       /* of that transform, or 0 where the samples are in time */
+    int first, count; /* the bins that are left. A signal of another length has lost track */
+    bool is_one_sided;
+} FvBins;
+
+/* In cycles a sample. As in NumPy, the negative frequencies follow the positive ones. */
+static inline double fv_bin_frequency(FvBins bins, double position)
+{
+    double bin = bins.first + position;
+    return (bins.is_one_sided || 2 * bin < bins.length ? bin : bin - bins.length) / bins.length;
+}
+
 /* Zero-initialized, it describes an sRGB image of no known size. */
 typedef struct {
     const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the source */
@@ -52,6 +66,7 @@ typedef struct {
     bool has_voxel;                  /* and the request gave it */
     double rate;                     /* a signal's samples a second, or 0 */
     FvFrames frames;
+    FvBins bins;
 } FvDescription;
 
 static inline double fv_white(const FvDescription *description)
@@ -89,7 +104,16 @@ static inline void fv_describe_resampling(FvDescription *description, double alo
 {
     description->spacing[FV_ALONG_X] /= along_x;
     description->spacing[FV_ALONG_Y] /= along_y;
-    description->rate *= along_x;
+    if (!description->bins.length)
+        description->rate *= along_x;
+}
+
+/* For a step that keeps `count` of `width` samples along x, from `first` on. */
+static inline void fv_describe_cropping(FvDescription *description, int width, int first, int count)
+{
+    FvBins *bins = &description->bins;
+    bins->first += first;
+    bins->count = bins->count == width ? count : 0;
 }
 
 static inline void fv_describe_transposition(FvDescription *description)

@@ -27,15 +27,16 @@ typedef enum {
 
 /* How a parameter relates to the samples of the step's input. */
 typedef enum {
-    FV_PLAIN,    /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
-    FV_LEVEL,    /* a number in the samples' units, whose default is a share of white */
-    FV_TONE,     /* the same, but measured from black, which for a quantity need not be 0 */
-    FV_OPERAND,  /* an image of numbers, which samples=raw reads as counts */
-    FV_WEIGHTS,  /* the same, but the result does not take on its units */
-    FV_SHOWN,    /* an image or a color that is seen with the input: it gets the same white, and
-                    is brought into the same color space, unless the step only measures */
-    FV_BACKDROP, /* a plain image that the step draws on, and whose color space the result has */
-    FV_LENGTH,   /* not at all: an integer number of pixels, which dpr multiplies */
+    FV_PLAIN,     /* not at all. An image, such as a mask, is taken as it is stored, from 0 to 1 */
+    FV_LEVEL,     /* a number in the samples' units, whose default is a share of white */
+    FV_TONE,      /* the same, but measured from black, which for a quantity need not be 0 */
+    FV_OPERAND,   /* an image of numbers, which samples=raw reads as counts */
+    FV_WEIGHTS,   /* the same, but the result does not take on its units */
+    FV_SHOWN,     /* an image or a color that is seen with the input: it gets the same white, and
+                     is brought into the same color space, unless the step only measures */
+    FV_BACKDROP,  /* a plain image that the step draws on, and whose color space the result has */
+    FV_LENGTH,    /* not at all: an integer number of pixels, which dpr multiplies */
+    FV_FREQUENCY, /* not at all: cycles a sample, which the user may give in hertz; see FV_UNIT */
 } FvRole;
 
 typedef struct {
@@ -154,7 +155,15 @@ static inline bool fv_image_given(FvImage image)
 #define FV_BORDER(Args, field) \
     FV_CHOICE(Args, field, FV_BORDER_REFLECT, fv_border_names, "What lies beyond the edges")
 
-extern const char *const fv_border_names[];
+#define FV_FREQUENCY_REAL(Args, field, preset, min, max, help) \
+    FV_ROW(Args, field, double, FV_PARAM_REAL, FV_HAS_DEFAULT, preset, min, max, FV_FREQUENCY, help)
+/* For an int member `unit`, which only the runner reads. */
+#define FV_UNIT(Args)                 \
+    FV_CHOICE(                        \
+        Args, unit, 0, fv_unit_names, \
+        "With hz, a signal's frequencies are given in hertz, and their ranges are times its rate")
+
+extern const char *const fv_border_names[], *const fv_unit_names[];
 
 /* The state in which a step wants an input that has alpha; the runner converts where it must. The
  * `alpha` of the image that the step returns says what state that one is in. */
@@ -235,6 +244,8 @@ typedef struct {
      * otherwise has no data. To measure its input first, it calls fv_stored. */
     FvImage (*run)(FvExec *x, FvImage in, const void *args);
     FvPixel (*pointwise)(FvProgram *p, FvPixel in, const void *args);
+    /* Optional, in their place where the input or an operand is complex. */
+    FvImage (*run_complex)(FvExec *x, FvImage in, const void *args);
 } FvOpDef;
 
 static inline bool fv_takes_volumes(const FvOpDef *op)

@@ -8,7 +8,9 @@
 static void format_shape(char *text, size_t capacity, FvImage image)
 {
     bool is_signal = fv_is_signal_or_its_spectrum(image);
-    if (image.channels > 1)
+    if (is_signal && image.height == 1 && image.channels > 1)
+        snprintf(text, capacity, "%d, %d", image.width, image.channels);
+    else if (image.channels > 1)
         snprintf(text, capacity, "%d, %d, %d", image.height, image.width, image.channels);
     else if (is_signal && image.height == 1)
         snprintf(text, capacity, "%d,", image.width);

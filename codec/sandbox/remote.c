@@ -112,6 +112,8 @@ static FvMetadata checked_metadata(const FvMetadata *told)
         .dpi_x = is_length(told->dpi_x) ? told->dpi_x : 0,
         .dpi_y = is_length(told->dpi_y) ? told->dpi_y : 0,
         .z_spacing = is_length(told->z_spacing) ? told->z_spacing : 0,
+        .rate = is_length(told->rate) ? told->rate : 0,
+        .sound_bits = told->sound_bits == 16 || told->sound_bits == 24 ? told->sound_bits : 0,
         .is_calibrated = *(const uint8_t *)&told->is_calibrated != 0,
         .has_spares = *(const uint8_t *)&told->has_spares != 0,
     };
@@ -127,11 +129,12 @@ static FvTiming checked_timing(const FvTiming *told)
 /* Only what a real reader gives. Steps take labels for int32, for one, whatever their type says. */
 static bool is_valid_image(FvImage image)
 {
+    bool is_sound = image.kind == FV_SIGNAL && image.type == FV_F32 && image.height == 1;
     return (unsigned)image.type <= FV_C64 && image.type != FV_F64 &&
            (image.type != FV_I32 || image.channels == 1) &&
            (unsigned)image.alpha <= FV_PREMULTIPLIED &&
            (image.alpha == FV_NO_ALPHA || image.channels > 1) &&
-           image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_IMAGE_2D);
+           (is_sound || image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_IMAGE_2D));
 }
 
 /* fv_input_describe checks the size. */

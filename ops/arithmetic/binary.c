@@ -1,21 +1,16 @@
 /* Steps that combine each color with a number, or with the same sample of another image. */
-#include "ops/arithmetic/operand.h"
+#include "ops/arithmetic/complex.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 
-typedef struct {
-    FvList value;
-    FvImage other;
-} Operand;
-
-static const FvParam params[] = {FV_OPERAND_PARAMS(Operand)};
+static const FvParam params[] = {FV_OPERAND_PARAMS(FvOperand)};
 
 static FvValue is_less(FvProgram *p, FvValue a, FvValue b)
 {
     return fv_greater(p, b, a);
 }
 
-static FvPixel combine(FvProgram *p, FvPixel pixel, const Operand *a,
+static FvPixel combine(FvProgram *p, FvPixel pixel, const FvOperand *a,
                        FvValue (*formula)(FvProgram *, FvValue, FvValue))
 {
     FvPixel operand;
@@ -50,26 +45,7 @@ static FvValue greater(FvProgram *p, FvValue a, FvValue b)
     return fv_max(p, b, a);
 }
 
-/* Of the point (b, a). The series is fitted to the arc tangent from 0 to 1, within 0.0002 degrees.
- */
-static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
-{
-    static const double series[] = {-0.65692177, 2.9764944,  -6.6307619,
-                                    11.071549,   -19.054758, 57.294318};
-    FvValue zero = fv_const(p, 0), rise = fv_abs(p, a), run = fv_abs(p, b);
-    FvValue is_steep = fv_greater(p, rise, run);
-    FvValue shorter = fv_select(p, is_steep, run, rise), longer = fv_select(p, is_steep, rise, run);
-    FvValue slope = fv_select(p, longer, fv_div(p, shorter, longer), shorter);
-    FvValue square = fv_mul(p, slope, slope), angle = fv_const(p, series[0]);
-    for (int i = 1; i < FV_COUNT(series); i++)
-        angle = fv_mul_add(p, angle, square, fv_const(p, series[i]));
-    angle = fv_mul(p, angle, slope);
-    angle = fv_select(p, is_steep, fv_affine(p, angle, -1, 90), angle);
-    angle = fv_select(p, is_less(p, b, zero), fv_affine(p, angle, -1, 180), angle);
-    return fv_select(p, is_less(p, a, zero), fv_scale(p, angle, -1), angle);
-}
-
-#define BINARY(op, formula, yield, text, example)                          \
+#define BINARY(op, formula, on_complex, yield, text, example)              \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
         return combine(p, in, args, formula);                              \
@@ -77,36 +53,37 @@ static FvValue degrees(FvProgram *p, FvValue a, FvValue b)
     const FvOpDef fv_op_##op = {                                           \
         .name = #op,                                                       \
         .summary = (text),                                                 \
-        FV_PARAMS(Operand, params),                                        \
+        FV_PARAMS(FvOperand, params),                                      \
         FV_EXAMPLES(example),                                              \
         .gives = (yield),                                                  \
         .pointwise = op##_pixels,                                          \
+        .run_complex = (on_complex),                                       \
     }
 
-BINARY(add, fv_add, FV_GIVES_SCALED, "Adds a number or an image", "add:value=0.1");
-BINARY(subtract, fv_sub, FV_GIVES_SCALED, "Subtracts a number or an image",
+BINARY(add, fv_add, fv_complex_add, FV_GIVES_SCALED, "Adds a number or an image", "add:value=0.1");
+BINARY(subtract, fv_sub, fv_complex_subtract, FV_GIVES_SCALED, "Subtracts a number or an image",
        "dilate/subtract:other=image");
-BINARY(multiply, fv_mul, FV_GIVES_SCALED, "Multiplies by a number or an image",
+BINARY(multiply, fv_mul, fv_complex_multiply, FV_GIVES_SCALED, "Multiplies by a number or an image",
        "multiply:value=1.1:1:0.8");
-BINARY(divide, fv_div, FV_GIVES_SCALED,
+BINARY(divide, fv_div, fv_complex_divide, FV_GIVES_SCALED,
        "Divides by a number or an image; by 0 that gives infinity or NaN", "divide:value=2");
-BINARY(absdiff, distance, FV_GIVES_SCALED, "Gives the distance from a number or an image",
+BINARY(absdiff, distance, NULL, FV_GIVES_SCALED, "Gives the distance from a number or an image",
        "median/absdiff:other=image");
-BINARY(min, lesser, FV_GIVES_SCALED, "Takes the lesser of each color and a number or an image",
-       "min:value=0.5");
-BINARY(max, greater, FV_GIVES_SCALED, "Takes the greater of each color and a number or an image",
-       "flip/max:other=image");
-BINARY(greater, fv_greater, FV_GIVES_IMAGE,
+BINARY(min, lesser, NULL, FV_GIVES_SCALED,
+       "Takes the lesser of each color and a number or an image", "min:value=0.5");
+BINARY(max, greater, NULL, FV_GIVES_SCALED,
+       "Takes the greater of each color and a number or an image", "flip/max:other=image");
+BINARY(greater, fv_greater, NULL, FV_GIVES_IMAGE,
        "Gives 1 where a color is above a number or an image, else 0",
        "box:radius=4/add:value=0.03/greater:other=image");
-BINARY(less, is_less, FV_GIVES_IMAGE, "Gives 1 where a color is below a number or an image, else 0",
-       "less:value=0.5");
+BINARY(less, is_less, NULL, FV_GIVES_IMAGE,
+       "Gives 1 where a color is below a number or an image, else 0", "less:value=0.5");
 
 /* Too long to share a pass with others, or to take all of a stack's channels in one. */
 static FvImage run_atan2(FvExec *x, FvImage in, const void *args)
 {
     FvProgram *p = fv_program(x);
-    FvPixel angles = combine(p, fv_load(p, in), args, degrees);
+    FvPixel angles = combine(p, fv_load(p, in), args, fv_atan2_degrees);
     FvImage out = fv_result(x, angles.shape);
     for (int c = 0; c < out.channels; c++)
         fv_map_value(p, fv_channel(out, c), angles.at[c]);
@@ -117,7 +94,7 @@ const FvOpDef fv_op_atan2 = {
     .name = "atan2",
     .summary = "Gives the angle in degrees, -180 to 180, of the point whose y is the color and "
                "whose x is a number or an image",
-    FV_PARAMS(Operand, params),
+    FV_PARAMS(FvOperand, params),
     FV_EXAMPLES("atan2:value=1/divide:value=45"),
     .gives = FV_GIVES_QUANTITY,
     .run = run_atan2,

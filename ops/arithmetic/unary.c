@@ -1,5 +1,5 @@
 /* Steps that apply a function to each color. */
-#include "ops/op.h"
+#include "ops/arithmetic/complex.h"
 
 static FvPixel apply(FvProgram *p, FvPixel pixel, FvValue (*formula)(FvProgram *, FvValue))
 {
@@ -8,7 +8,7 @@ static FvPixel apply(FvProgram *p, FvPixel pixel, FvValue (*formula)(FvProgram *
     return pixel;
 }
 
-#define UNARY(op, yield, text, example)                                    \
+#define UNARY(op, on_complex, yield, text, example)                        \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
         (void)args;                                                        \
@@ -20,10 +20,12 @@ static FvPixel apply(FvProgram *p, FvPixel pixel, FvValue (*formula)(FvProgram *
         FV_EXAMPLES(example),                                              \
         .gives = (yield),                                                  \
         .pointwise = op##_pixels,                                          \
+        .run_complex = (on_complex),                                       \
     }
 
-UNARY(abs, FV_GIVES_SAME, "Drops the sign", "sobel:direction=x/abs");
-UNARY(sqrt, FV_GIVES_SAME, "Takes the square root; of a negative that is NaN", "sqrt");
-UNARY(log, FV_GIVES_QUANTITY, "Takes the natural logarithm; of 0 that is minus infinity",
+UNARY(abs, fv_complex_abs, FV_GIVES_SAME, "Drops the sign, or gives a complex number's magnitude",
+      "sobel:direction=x/abs");
+UNARY(sqrt, NULL, FV_GIVES_SAME, "Takes the square root; of a negative that is NaN", "sqrt");
+UNARY(log, NULL, FV_GIVES_QUANTITY, "Takes the natural logarithm; of 0 that is minus infinity",
       "add:value=1/log");
-UNARY(exp, FV_GIVES_QUANTITY, "Raises e to each color", "exp/normalize");
+UNARY(exp, NULL, FV_GIVES_QUANTITY, "Raises e to each color", "exp/normalize");

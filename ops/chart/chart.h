@@ -8,7 +8,7 @@ enum { FV_CHART_WIDTH = 1200, FV_CHART_HEIGHT = 480 };
 
 typedef struct {
     int width, height; /* at least 240 by 120 */
-    double rate;       /* samples a second, or 0 if unknown */
+    double rate;       /* samples a second, or 0 for the description's */
 } FvChart;
 
 /* Both return RGB bytes. The first draws a line for each channel of one row, or of its spectrum. */
@@ -22,5 +22,6 @@ static inline bool fv_needs_chart(FvImage image)
 
 static inline FvImage fv_chart(FvExec *x, FvImage image, FvChart chart)
 {
+    chart.rate = chart.rate ? chart.rate : x->description.rate;
     return (image.kind == FV_SPECTROGRAM ? fv_chart_spectrogram : fv_chart_lines)(x, image, chart);
 }

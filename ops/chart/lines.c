@@ -155,13 +155,16 @@ static FvImage decibels_of(FvExec *x, FvImage spectrum)
     return fv_center_spectrum(x, fv_floats(x, spectrum), decibels);
 }
 
-static FvAxis x_axis(FvImage signal, double rate)
+static FvAxis x_axis(FvImage signal, FvBins bins, double rate)
 {
     double last = FV_MAX(signal.width - 1, 1), unit = rate ? rate : 1;
-    if (signal.type != FV_C64)
+    if (signal.type == FV_C64)
+        bins = (FvBins){signal.width, -(signal.width / 2), signal.width, false};
+    if (!bins.length)
         return (FvAxis){0, last / unit, rate ? "seconds" : "sample", !rate};
-    int negatives = signal.width / 2;
-    return (FvAxis){-negatives * unit / signal.width, (last - negatives) * unit / signal.width,
+    if (bins.count != signal.width)
+        return (FvAxis){0, last, "sample", true};
+    return (FvAxis){bins.first * unit / bins.length, (bins.first + last) * unit / bins.length,
                     rate ? "Hz" : "cycles a sample", false};
 }
 
@@ -191,7 +194,8 @@ FvImage fv_chart_lines(FvExec *x, FvImage signal, FvChart chart)
         envelopes[c] = envelope_of(x, fv_channel(lines, c));
 
     FvAxis up = upright_axis(envelopes, lines.channels, signal.type == FV_C64 ? "dB" : "");
-    FvFigure figure = fv_figure(x, chart, x_axis(signal, chart.rate), up, RIGHT_MARGIN);
+    FvFigure figure =
+        fv_figure(x, chart, x_axis(signal, x->description.bins, chart.rate), up, RIGHT_MARGIN);
     for (int c = 0; c < lines.channels && fv_is_live(x); c++) {
         double entries = (signal.width - 1) / envelopes[c].span;
         Trace trace = {&envelopes[c], entries / (figure.area.width * SLIVERS), up, figure.area};

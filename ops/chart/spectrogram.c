@@ -32,11 +32,16 @@ static void draw_heatmap(FvExec *x, FvImage image, FvArea area, FvImage levels, 
 FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
 {
     FvFrames frames = x->description.frames;
-    double rate = chart.rate ? chart.rate : x->description.rate, unit = rate ? rate : 1;
+    double rate = chart.rate, unit = rate ? rate : 1;
     double start = (frames.length - frames.hop) / 2.0, bin = unit / frames.length;
     FvAxis along = {start / unit, (start + (double)power.width * frames.hop) / unit,
                     rate ? "seconds" : "sample", !rate};
-    FvAxis up = {-bin / 2, (power.height - 0.5) * bin, rate ? "Hz" : "cycles a sample", false};
+    bool has_negatives = power.height > frames.length / 2 + 1;
+    int lowest = has_negatives ? -(power.height / 2) : 0;
+    if (has_negatives)
+        power = fv_extend(x, fv_workspace(x, power), power, 0, -lowest, FV_BORDER_WRAP);
+    FvAxis up = {(lowest - 0.5) * bin, (lowest + power.height - 0.5) * bin,
+                 rate ? "Hz" : "cycles a sample", false};
     FvFigure figure = fv_figure(x, chart, along, up, RIGHT_MARGIN);
     FvArea area = figure.area;
     FvArea bar = {area.left + area.width + BAR_GAP, area.top, BAR_WIDTH, area.height};

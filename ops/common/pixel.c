@@ -142,3 +142,21 @@ FvValue fv_rise(FvProgram *p, FvImage image, int channel, int dx, int dy, FvBord
     return fv_sub(p, fv_neighbor(p, image, channel, dx, dy, border),
                   fv_neighbor(p, image, channel, -dx, -dy, border));
 }
+
+/* The series is fitted to the arc tangent from 0 to 1. */
+FvValue fv_atan2_degrees(FvProgram *p, FvValue y, FvValue x)
+{
+    static const double series[] = {-0.65692177, 2.9764944,  -6.6307619,
+                                    11.071549,   -19.054758, 57.294318};
+    FvValue zero = fv_const(p, 0), rise = fv_abs(p, y), run = fv_abs(p, x);
+    FvValue is_steep = fv_greater(p, rise, run);
+    FvValue shorter = fv_select(p, is_steep, run, rise), longer = fv_select(p, is_steep, rise, run);
+    FvValue slope = fv_select(p, longer, fv_div(p, shorter, longer), shorter);
+    FvValue square = fv_mul(p, slope, slope), angle = fv_const(p, series[0]);
+    for (int i = 1; i < FV_COUNT(series); i++)
+        angle = fv_mul_add(p, angle, square, fv_const(p, series[i]));
+    angle = fv_mul(p, angle, slope);
+    angle = fv_select(p, is_steep, fv_affine(p, angle, -1, 90), angle);
+    angle = fv_select(p, fv_greater(p, zero, x), fv_affine(p, angle, -1, 180), angle);
+    return fv_select(p, fv_greater(p, zero, y), fv_scale(p, angle, -1), angle);
+}

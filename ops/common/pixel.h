@@ -28,6 +28,7 @@ FvValue fv_opacity(FvProgram *p, FvPixel pixel);
 /* from + (to - from) * share */
 FvValue fv_lerp(FvProgram *p, FvValue from, FvValue to, FvValue share);
 FvValue fv_hypot(FvProgram *p, FvValue a, FvValue b);
+FvValue fv_atan2_degrees(FvProgram *p, FvValue y, FvValue x);           /* within 0.0002 */
 FvValue fv_clamp(FvProgram *p, FvValue value, double low, double high); /* NaN stays */
 /* `upper` where value > knee, and else `lower`. */
 FvValue fv_above(FvProgram *p, FvValue value, double knee, FvValue upper, FvValue lower);

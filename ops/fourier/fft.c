@@ -4,14 +4,26 @@ static FvImage run_fft(FvExec *x, FvImage in, const void *args)
 {
     (void)args;
     FvImage shape = fv_retyped(in, FV_C64);
-    shape.kind = in.kind == FV_SIGNAL ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+    shape.kind = fv_is_signal_or_its_spectrum(in) ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
+    if (shape.kind == FV_SIGNAL_SPECTRUM)
+        x->description.bins = (FvBins){.length = in.width, .count = in.width};
     return fv_dft(x, fv_new(x, shape), in, false, 1);
 }
 
+typedef struct {
+    bool real;
+} Ifft;
+
+static const FvParam ifft_params[] = {
+    FV_FLAG(Ifft, real, true, "Give the real part alone; with false, complex numbers"),
+};
+
 static FvImage run_ifft(FvExec *x, FvImage in, const void *args)
 {
-    (void)args;
+    x->description.bins = (FvBins){0};
     FvImage out = fv_dft(x, fv_new(x, in), in, true, 1 / (double)fv_pixel_count(in));
+    if (!((const Ifft *)args)->real)
+        return out;
     out.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
     return fv_real_part(out);
 }
@@ -22,11 +34,13 @@ const FvOpDef fv_op_fft = {
                "NPY, and the centered log magnitude as an image",
     FV_EXAMPLES("fft", "gray/fft"),
     .run = run_fft,
+    .run_complex = run_fft,
 };
 
 const FvOpDef fv_op_ifft = {
     .name = "ifft",
     .summary = "Undoes fft, and gives the real part",
+    FV_PARAMS(Ifft, ifft_params),
     FV_EXAMPLES("fft/ifft"),
     .takes = FV_TAKES_SPECTRA,
     .gives = FV_GIVES_SCALED,

@@ -11,21 +11,23 @@ enum { MAX_PEAKS = 8 };
 typedef struct {
     FvList peaks;
     double width, above, contrast, spare;
+    int unit;
 } Notch;
 
 static const FvParam params[] = {
-    FV_OPTIONAL_LIST(Notch, peaks, -0.5, 0.5,
-                     "Up to 8 pairs u:v, in cycles a pixel along x and y; for a signal, up to 8 "
-                     "frequencies. Without it, the peaks are found"),
-    FV_REAL(Notch, width, 0.005, 1e-6, 0.1,
-            "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02"),
-    FV_REAL(Notch, above, 0.04, 1e-6, 0.5, "Peaks are sought only above this frequency"),
+    FV_ROW(Notch, peaks, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, -0.5, 0.5, FV_FREQUENCY,
+           "Up to 8 pairs u:v, in cycles a pixel along x and y; for a signal, up to 8 "
+           "frequencies. Without it, the peaks are found"),
+    FV_FREQUENCY_REAL(Notch, width, 0.005, 1e-6, 0.1,
+                      "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02"),
+    FV_FREQUENCY_REAL(Notch, above, 0.04, 1e-6, 0.5, "Peaks are sought only above this frequency"),
     FV_REAL(Notch, contrast, 10, 2, 1e6,
             "How many times a found peak's magnitude must exceed what "
             "is usual around it"),
     FV_REAL(Notch, spare, 0, 0, 40,
             "No peaks are sought within this many degrees of the axes. Lines of text make such "
             "peaks, so a page needs about 10"),
+    FV_UNIT(Notch),
 };
 
 /* The squared distance from f to `peak`, on the circle of frequencies. */

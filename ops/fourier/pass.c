@@ -9,11 +9,11 @@ static const char *const shapes[] = {"gaussian", "butterworth", "ideal", NULL};
 typedef struct {
     double cutoff, low, high;
     Shape shape;
-    int order;
+    int order, unit;
     FvBorder border;
 } Pass;
 
-#define FREQUENCY(field, preset, help) FV_REAL(Pass, field, preset, 1e-6, 1, help)
+#define FREQUENCY(field, preset, help) FV_FREQUENCY_REAL(Pass, field, preset, 1e-6, 1, help)
 #define SHAPE                                                                                      \
     FV_CHOICE(Pass, shape, GAUSSIAN, shapes,                                                       \
               "The low-pass gain at r times the cutoff: exp(-r^2 / 2), 1 / (1 + r^(2 order)), or " \
@@ -28,6 +28,7 @@ static const FvParam params[] = {
     SHAPE,
     ORDER,
     BORDER,
+    FV_UNIT(Pass),
 };
 
 static const FvParam band_params[] = {
@@ -36,6 +37,7 @@ static const FvParam band_params[] = {
     SHAPE,
     ORDER,
     BORDER,
+    FV_UNIT(Pass),
 };
 
 static FvValue low_gain(const FvResponse *f, const Pass *a, double cutoff)
@@ -77,8 +79,9 @@ static bool check_band(const void *args, FvError *error)
 {
     const Pass *a = args;
     return a->low < a->high ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "low", "low (%g) must be under high (%g).",
-                             a->low, a->high);
+           fv_fail_parameter(error, FV_BAD_REQUEST, "low",
+                             "low (%g) must be under high (%g), in cycles a sample.", a->low,
+                             a->high);
 }
 
 static FvImage run_bandpass(FvExec *x, FvImage in, const void *args)

@@ -29,6 +29,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                   check_at_most(x, in, "y", a->y, in.height - 1) &&
                   check_at_most(x, in, "width", width, in.width - a->x) &&
                   check_at_most(x, in, "height", height, in.height - a->y);
+    fv_describe_cropping(&x->description, in.width, a->x, width);
     return inside ? fv_window(in, a->x, a->y, width, height) : in;
 }
 

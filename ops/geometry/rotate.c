@@ -15,7 +15,7 @@ static const FvParam flip_params[] = {
 
 static FvImage run_flip(FvExec *x, FvImage in, const void *args)
 {
-    (void)x;
+    x->description.bins.count = 0;
     return ((const Flip *)args)->axis == X ? fv_flipped_x(in) : fv_flipped_y(in);
 }
 

@@ -1,4 +1,5 @@
 /* Checks a list of steps against the operations' rows, and makes a pipeline of it. */
+#include "ops/pipeline/frequencies.h"
 #include "ops/pipeline/names.h"
 #include "ops/pipeline/step_list.h"
 #include "ops/pipeline/steps.h"
@@ -139,7 +140,8 @@ static bool complete(FvPipeline *pipeline, FvStep *step, FvError *error)
                                      op->name, param->name, op->examples[0]);
         }
     }
-    return !op->check || op->check(step->args, error);
+    return fv_is_in_hertz(step) ||
+           (fv_check_frequencies(step, 1, error) && (!op->check || op->check(step->args, error)));
 }
 
 static bool add_step(FvPipeline *pipeline, const FvStepSpec *spec, FvError *error)

@@ -141,6 +141,22 @@ static FvImage deliver_chart(FvFlow *flow)
     return flow->image;
 }
 
+static FvImage deliver_sound(FvFlow *flow)
+{
+    FvExec *x = flow->x;
+    fv_flow_set_scale(flow, FV_WANTS_UNIT);
+    FvImage shape = *fv_flow_shape(flow);
+    if (shape.kind != FV_SIGNAL || x->description.bins.length)
+        fv_fail_parameter(x->error, FV_UNUSABLE, "format",
+                          "Sound is a real signal in time, and this result is not one. Ask for "
+                          "format=npy, or png to see it. An (N, C) array is a signal with ?rate=.");
+    else if (!fv_is_sound(shape, &x->description))
+        fv_fail_parameter(x->error, FV_UNUSABLE, "rate",
+                          "A sound file needs a rate from 1 to 2147483647 samples a second. Add "
+                          "it to the query, as in ?rate=48000.");
+    return fv_failed(x->error) ? shape : pack(flow, FV_F32);
+}
+
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
 {
     flow->x->scaling = (FvScaling){0};
@@ -148,6 +164,8 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
     FvImage shape = *fv_flow_shape(flow);
     if (fv_failed(flow->x->error))
         return shape;
+    if (delivery.form == FV_DELIVER_SOUND)
+        return deliver_sound(flow);
     /* Unsigned columns get PNG by default, which must hold their samples. */
     const FvDescription *description = &flow->x->description;
     bool has_columns = description->has_columns && fv_has_columns(flow->x, shape);

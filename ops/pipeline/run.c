@@ -3,8 +3,8 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/pipeline/color.h"
+#include "ops/pipeline/frequencies.h"
 #include "ops/pipeline/planes.h"
-#include "ops/pipeline/steps.h"
 
 #include <string.h>
 
@@ -18,11 +18,21 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
                                  "%s needs the part \"%.40s\", which the request lacks. Send it as "
                                  "in curl -F image=@in.png -F %.40s=@%s.png.",
                                  step->op->name, name, name, param->name);
-    if (fv_given(part) && part.type == FV_C64)
+    if (fv_given(part) && part.type == FV_C64 && !step->op->run_complex)
         return fv_fail_parameter(error, FV_UNUSABLE, param->name,
                                  "The part \"%.40s\" holds complex numbers, and %s must be real.",
                                  name, param->name);
     return true;
+}
+
+static bool check_rate(const FvDescription *input, const FvDescription *part, const FvParam *param,
+                       FvError *error)
+{
+    return !input->rate || !part->rate || fabs(part->rate / input->rate - 1) < 1e-6 ||
+           fv_fail_parameter(error, FV_UNUSABLE, param->name,
+                             "The signal has %g samples a second, and %s has %g. Put "
+                             "resample:new_rate=%g before this step.",
+                             input->rate, param->name, part->rate, part->rate);
 }
 
 /* What a part's white is to become. A quantity has none, so beside it samples=raw means counts. */
@@ -49,7 +59,8 @@ static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNe
     /* A dry run takes every float file for a quantity, and so cannot tell. */
     bool may_differ =
         !fv_is_live(x) && role == FV_SHOWN && own->wants_counts != input->wants_counts;
-    if (!fv_given(part.image) || (white == fv_white(own) && !may_differ))
+    if (!fv_given(part.image) || part.image.type == FV_C64 ||
+        (white == fv_white(own) && !may_differ))
         return part.image;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_rescale(p, fv_load(p, part.image), fv_white(own), white);
@@ -112,6 +123,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
         return NULL;
     memcpy(args, step->args, op->args_size);
     scale_levels(flow, step, args);
+    if (!fv_bind_frequencies(x, step, *fv_flow_shape(flow), args))
+        return NULL;
     for (int i = 0; i < op->param_count; i++) {
         const FvParam *param = &op->params[i];
         if (param->type == FV_PARAM_TEXT)
@@ -120,7 +133,8 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];
         if (!check_part(pipeline, step, i, part.image, x->error) ||
-            !fv_check_planes(x, op, param, *fv_flow_shape(flow), part.image))
+            !fv_check_planes(x, op, param, *fv_flow_shape(flow), part.image) ||
+            !check_rate(&x->description, &part.description, param, x->error))
             return NULL;
         *(FvImage *)fv_field(args, param) = rescaled(x, part, param->role, op->scale);
         if (fv_given(part.image) && param->role != FV_PLAIN)
@@ -142,9 +156,11 @@ static bool admit(FvExec *x, const FvOpDef *op, FvImage *shape)
         return fv_fail(error, FV_UNUSABLE,
                        "%s needs a spectrum. Put fft before it, or send a complex NPY file.",
                        op->name);
-    if (op->takes != FV_TAKES_SPECTRA && fv_is_spectrum(*shape))
-        return fv_fail(error, FV_UNUSABLE, "%s cannot work on a spectrum. Put ifft before it.",
-                       op->name);
+    if (op->takes != FV_TAKES_SPECTRA && fv_is_spectrum(*shape) && !op->run_complex)
+        return fv_fail(
+            error, FV_UNUSABLE,
+            "%s cannot work on a spectrum. Put ifft before it, or abs for the magnitude.",
+            op->name);
     if (op->takes == FV_TAKES_IMAGES && shape->kind == FV_SIGNAL)
         return fv_fail(error, FV_UNUSABLE,
                        "%s needs an image, and this is a signal. Send an array of two or three "
@@ -191,13 +207,23 @@ static void retire_steps(Walk *walk, int end)
     }
 }
 
+static bool meets_complex(Walk *walk, const FvStep *step)
+{
+    bool meets = fv_is_spectrum(*fv_flow_shape(&walk->flow));
+    for (int i = 0; i < step->op->param_count; i++)
+        if (step->op->params[i].type == FV_PARAM_IMAGE)
+            meets |= fv_is_spectrum(walk->run->parts[step->part_of[i]].image);
+    return meets;
+}
+
 static void call_step(Walk *walk, int index)
 {
     FvFlow *flow = &walk->flow;
     FvExec *x = flow->x;
     const FvStep *step = &walk->pipeline->steps[index];
     const FvOpDef *op = step->op;
-    if (op->pointwise) {
+    bool is_complex = op->run_complex && meets_complex(walk, step);
+    if (op->pointwise && !is_complex) {
         FvPixel in = fv_flow_pixel(flow);
         const void *args = bind_images(flow, walk->pipeline, step, walk->run);
         if (args)
@@ -208,7 +234,10 @@ static void call_step(Walk *walk, int index)
     retire_steps(walk, index);
     FvScope scope = fv_scope(x);
     const void *args = bind_images(flow, walk->pipeline, step, walk->run);
-    fv_flow_advance(flow, scope, args ? fv_run_on_planes(x, op, flow->image, args) : flow->image);
+    FvImage out = !args        ? flow->image
+                  : is_complex ? op->run_complex(x, flow->image, args)
+                               : fv_run_on_planes(x, op, flow->image, args);
+    fv_flow_advance(flow, scope, out);
     retire_steps(walk, index + 1);
 }
 

@@ -31,8 +31,9 @@ static bool read_decimal(const char *text, double *value)
 static bool parse_number(const FvParam *param, const char *text, double *value, FvError *error)
 {
     bool whole = param->type == FV_PARAM_INTEGER, listed = param->type == FV_PARAM_LIST;
-    if (read_decimal(text, value) && *value >= param->min && *value <= param->max &&
-        (!whole || *value == floor(*value)))
+    /* A frequency's range depends on its unit, which may come later. */
+    if (read_decimal(text, value) && (!whole || *value == floor(*value)) &&
+        (param->role == FV_FREQUENCY || (*value >= param->min && *value <= param->max)))
         return true;
     return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                              "%s%s must be a %snumber from %.10g to %.10g, not \"%.40s\"%s",

@@ -1,45 +1,79 @@
 /* A windowed sinc, designed as scipy.signal.firwin does, and centered so that it delays nothing. */
+#include "ops/arithmetic/complex.h"
 #include "ops/common/alpha.h"
 #include "ops/linear/kernel.h"
-#include "ops/op.h"
 #include "ops/signal/axis.h"
+
+enum { USUAL_TAPS = 101, MOST_TAPS = 100001 };
+/* A Hamming window's gain takes about 3.3 / taps cycles a sample to fall. */
+#define TAPS_TIMES_BAND 4.0
 
 typedef struct {
     double low, high;
+    bool stop;
     int taps;
     FvBorder border;
-    int axis;
+    int axis, unit;
 } Fir;
 
 static const FvParam params[] = {
-    FV_REAL(Fir, low, 0, 0, 0.5, "Where the band that passes begins, in cycles a sample"),
-    FV_REAL(Fir, high, 0.5, 1e-6, 0.5, "Where it ends"),
-    FV_INTEGER(Fir, taps, 101, 3, 100001, "An odd number; more make the band's edges steeper"),
+    FV_FREQUENCY_REAL(Fir, low, 0, 0, 0.5, "Where the band begins, in cycles a sample"),
+    FV_FREQUENCY_REAL(Fir, high, 0.5, 1e-6, 0.5, "Where it ends"),
+    FV_FLAG(Fir, stop, false, "Remove the band and pass the rest, as for mains hum"),
+    FV_OPTIONAL_INTEGER(Fir, taps, 3, MOST_TAPS,
+                        "An odd number; more make the band's edges steeper. Without it, 101, or "
+                        "as many as a narrow band needs to be stopped"),
     FV_BORDER(Fir, border),
     FV_AXIS(Fir),
+    FV_UNIT(Fir),
 };
+
+static double count_taps(const Fir *a)
+{
+    if (fv_given(a->taps))
+        return a->taps;
+    double needed = a->stop ? 2 * ceil(TAPS_TIMES_BAND / (a->high - a->low) / 2) + 1 : 0;
+    return fmax(needed, USUAL_TAPS);
+}
 
 static bool check(const void *args, FvError *error)
 {
     const Fir *a = args;
-    if (a->taps % 2 == 0)
+    if (fv_given(a->taps) && a->taps % 2 == 0)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "taps", "taps must be odd, such as %d.",
                                  a->taps + 1);
-    return a->low < a->high ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "low", "low (%g) must be under high (%g).",
-                             a->low, a->high);
+    if (a->low >= a->high)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "low",
+                                 "low (%g) must be under high (%g), in cycles a sample.", a->low,
+                                 a->high);
+    if (a->stop && a->low == 0 && a->high == 0.5)
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, "stop",
+            "This would stop every frequency. Give the band with low and high.");
+    return count_taps(a) <= MOST_TAPS ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "low",
+                             "So narrow a band needs more than %d taps. Widen it, or use notch.",
+                             MOST_TAPS);
 }
 
-/* Returns the filter's gain in the middle of its band, or at the end that the band includes. */
-static double design(double *weights, const Fir *a)
+/* The middle of the first band that passes, or the end of the spectrum that it includes. */
+static double reference_frequency(const Fir *a)
 {
-    double middle = a->low == 0 ? 0 : a->high == 0.5 ? 0.5 : (a->low + a->high) / 2, gain = 0;
-    int reach = a->taps / 2;
+    if (a->stop)
+        return a->low == 0 ? 0.5 : 0;
+    return a->low == 0 ? 0 : a->high == 0.5 ? 0.5 : (a->low + a->high) / 2;
+}
+
+/* Returns the filter's gain at that frequency. */
+static double design(double *weights, int taps, const Fir *a)
+{
+    double reference = reference_frequency(a), gain = 0;
+    int reach = taps / 2;
     for (int i = -reach; i <= reach; i++) {
         double turn = 2 * FV_PI * i, hamming = 0.54 + 0.46 * cos(FV_PI * i / reach);
-        double ideal = i ? (sin(turn * a->high) - sin(turn * a->low)) / turn : a->high - a->low;
-        weights[reach + i] = ideal * hamming;
-        gain += weights[reach + i] * cos(turn * middle);
+        double band = i ? (sin(turn * a->high) - sin(turn * a->low)) / turn : a->high - a->low;
+        weights[reach + i] = (a->stop ? (i ? 0 : 0.5) - band : band) * hamming;
+        gain += weights[reach + i] * cos(turn * reference);
     }
     return gain;
 }
@@ -47,15 +81,15 @@ static double design(double *weights, const Fir *a)
 static FvImage filter_along_x(FvExec *x, FvImage in, const void *args)
 {
     const Fir *a = args;
-    double *weights = fv_host_scratch(x, a->taps * sizeof *weights);
+    int taps = (int)count_taps(a);
+    double *weights = fv_host_scratch(x, taps * sizeof *weights);
     if (!weights)
         return in;
-    double gain = design(weights, a);
-    if (a->low > 0)
+    double gain = design(weights, taps, a);
+    if (reference_frequency(a) > 0)
         fv_describe_quantity(&x->description); /* it lies around 0 */
     FvImage out = fv_filter_target(x, in);
-    fv_convolve(x, out, fv_split_alpha(x, in), (FvKernel){weights, a->taps, 1}, 1 / gain,
-                a->border);
+    fv_convolve(x, out, fv_split_alpha(x, in), (FvKernel){weights, taps, 1}, 1 / gain, a->border);
     return fv_filter_result(x, out, in);
 }
 
@@ -64,11 +98,18 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     return fv_along_axis(x, in, ((const Fir *)args)->axis, args, filter_along_x);
 }
 
+static FvImage run_complex(FvExec *x, FvImage in, const void *args)
+{
+    return fv_on_both_parts(x, in, args, run);
+}
+
 const FvOpDef fv_op_fir = {
     .name = "fir",
-    .summary = "Passes a band of frequencies, with a Hamming-windowed sinc FIR filter and no delay",
+    .summary = "Passes or stops a band of frequencies, with a Hamming-windowed sinc FIR filter and "
+               "no delay",
     FV_PARAMS(Fir, params),
-    FV_EXAMPLES("fir:high=0.05"),
+    FV_EXAMPLES("fir:high=0.05", "fir:low=0.1,high=0.2,stop=true"),
     .check = check,
     .run = run,
+    .run_complex = run_complex,
 };

@@ -1,5 +1,6 @@
 /* A signal's peaks as scipy.signal.find_peaks has them, and an image's local maxima. Only the list
  * of those that are high enough comes to the host. */
+#include "ops/arithmetic/complex.h"
 #include "ops/common/images.h"
 #include "ops/common/range.h"
 #include "ops/morphology/extreme.h"
@@ -25,17 +26,6 @@ static const FvParam params[] = {
                "the square in which a peak is highest (to 500)"),
     FV_INTEGER(Peaks, limit, 100000, 1, MOST_CANDIDATES, "More peaks than this are an error"),
 };
-
-static const FvField signal_fields[] = {
-    {"x", FV_FOUND_INTEGER, 1}, {"height", FV_FOUND_REAL, 1}, {"prominence", FV_FOUND_REAL, 1}};
-static const FvField channel_fields[] = {{"x", FV_FOUND_INTEGER, 1},
-                                         {"channel", FV_FOUND_INTEGER, 1},
-                                         {"height", FV_FOUND_REAL, 1},
-                                         {"prominence", FV_FOUND_REAL, 1}};
-static const FvField image_fields[] = {{"x", FV_FOUND_INTEGER, 1},
-                                       {"y", FV_FOUND_INTEGER, 1},
-                                       {"height", FV_FOUND_REAL, 1},
-                                       {"prominence", FV_FOUND_REAL, 1}};
 
 /* Two channels: the luma, and its prominence, which is 0 but at a peak. */
 static FvImage with_prominence(FvExec *x, FvImage in, int distance)
@@ -155,15 +145,51 @@ static Found find(FvExec *x, FvImage in, const Peaks *a)
     return (Found){list, kept, count};
 }
 
-/* Returns where the next record begins. `channel` takes the place of y, unless it is negative. */
-static double *write_records(double *record, Found found, bool has_y, int channel)
+/* What a record has between x and the height, and after the prominence. */
+typedef enum { NO_PLACE, ROW, CHANNEL } Place;
+typedef enum { NO_UNIT, SECONDS, HERTZ } Unit;
+
+static Unit unit_of(const FvDescription *description, FvImage src)
 {
-    for (int i = 0; found.list.rows && found.kept && record && i < found.list.count; i++)
-        for (int row = 0; found.kept[i] && row < LIST_ROWS; row++)
-            if (row != FV_POINT_Y || has_y)
-                *record++ = row_of(found.list, row)[i];
-            else if (channel >= 0)
-                *record++ = channel;
+    if (!description->rate || src.kind != FV_SIGNAL)
+        return NO_UNIT;
+    return !description->bins.length              ? SECONDS
+           : description->bins.count == src.width ? HERTZ
+                                                  : NO_UNIT;
+}
+
+static double *report_records(FvExec *x, Place place, Unit unit, int count)
+{
+    /* clang-format off */
+#define WHOLE(name) {name, FV_FOUND_INTEGER, 1}
+#define REAL(name) {name, FV_FOUND_REAL, 1}
+#define RECORDS(last) {                                                        \
+        [NO_PLACE] = {WHOLE("x"), REAL("height"), REAL("prominence"), REAL(last)},             \
+        [ROW] = {WHOLE("x"), WHOLE("y"), REAL("height"), REAL("prominence")},                  \
+        [CHANNEL] = {WHOLE("x"), WHOLE("channel"), REAL("height"), REAL("prominence"), REAL(last)}}
+    /* clang-format on */
+    static const FvField fields[2][3][5] = {RECORDS("time"), RECORDS("frequency")};
+    return fv_report_records(x, "peaks", fields[unit == HERTZ][place],
+                             3 + (place != NO_PLACE) + (unit != NO_UNIT), count);
+}
+
+/* Returns where the next record begins. */
+static double *write_records(double *record, Found found, Place place, int channel, Unit unit,
+                             const FvDescription *description)
+{
+    for (int i = 0; found.list.rows && found.kept && record && i < found.list.count; i++) {
+        if (!found.kept[i])
+            continue;
+        double position = *record++ = row_of(found.list, FV_POINT_X)[i];
+        if (place != NO_PLACE)
+            *record++ = place == ROW ? row_of(found.list, FV_POINT_Y)[i] : channel;
+        *record++ = row_of(found.list, HEIGHT)[i];
+        *record++ = row_of(found.list, PROMINENCE)[i];
+        if (unit == SECONDS)
+            *record++ = position / description->rate;
+        else if (unit == HERTZ)
+            *record++ = fv_bin_frequency(description->bins, position) * description->rate;
+    }
     return record;
 }
 
@@ -190,22 +216,32 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (fv_failed(x->error))
         return in;
 
-    const FvField *fields = has_y ? image_fields : channels > 1 ? channel_fields : signal_fields;
+    Place place = has_y ? ROW : channels > 1 ? CHANNEL : NO_PLACE;
+    Unit unit = unit_of(&x->description, src);
     fv_report_value(x, "count", FV_FOUND_INTEGER, count);
-    double *record = fv_report_records(x, "peaks", fields,
-                                       FV_COUNT(signal_fields) + (has_y || channels > 1), count);
+    double *record = report_records(x, place, unit, count);
     for (int c = 0; c < channels; c++)
-        record = write_records(record, found[c], has_y, channels > 1 ? c : -1);
+        record = write_records(record, found[c], place, c, unit, &x->description);
+    return in;
+}
+
+static FvImage run_complex(FvExec *x, FvImage in, const void *args)
+{
+    FvDescription description = x->description;
+    run(x, fv_complex_abs(x, in, NULL), args);
+    x->description = description;
     return in;
 }
 
 const FvOpDef fv_op_peaks = {
     .name = "peaks",
     .summary = "Reports the count of the luma's peaks, and each one's x, height and prominence; in "
-               "an image, y too, and in several columns of samples, its channel",
+               "an image, y too, and in several columns of samples, its channel. With a rate, also "
+               "its time or frequency. Of complex numbers, it takes the magnitude",
     FV_PARAMS(Peaks, params),
     FV_EXAMPLES("gaussian:sigma=3/peaks:distance=10,height=0.5"),
     .measures = true,
     .alpha = FV_WANTS_EITHER,
     .run = run,
+    .run_complex = run_complex,
 };

@@ -10,7 +10,9 @@ typedef struct {
 static const FvParam params[] = {
     FV_INTEGER(Plot, width, FV_CHART_WIDTH, 240, 4096, "Of the whole chart, in pixels"),
     FV_INTEGER(Plot, height, FV_CHART_HEIGHT, 120, 4096, "Likewise"),
-    FV_OPTIONAL_REAL(Plot, rate, 1e-9, 1e15, "Samples a second, for axes in seconds and hertz"),
+    FV_OPTIONAL_REAL(
+        Plot, rate, 1e-9, 1e15,
+        "Samples a second, for axes in seconds and hertz; without it, the signal's own"),
     FV_OPTIONAL_INTEGER(Plot, row, 0, FV_MAX_SIDE,
                         "Which row of an image to draw; without it, the middle one"),
 };

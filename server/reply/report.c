@@ -59,17 +59,24 @@ static size_t notes_bound(FvFileNotes notes)
     return TEXT_PER_STEP + (notes.warning ? strlen(notes.warning) : 0);
 }
 
+static char *print_note(char *to, const char *name, double value)
+{
+    FvFinding found = {.name = name, .type = FV_FOUND_REAL, .values = &value};
+    return fv_print_finding(stpcpy(to, ","), &found);
+}
+
 /* Each member follows a comma. */
 static char *print_notes(char *to, FvFileNotes notes)
 {
-    if (notes.scaling.scale != 0) {
-        double values[] = {notes.scaling.scale, notes.scaling.offset};
-        FvFinding found = {.name = "scale", .type = FV_FOUND_REAL, .values = values};
-        to = fv_print_finding(stpcpy(to, ","), &found);
-        found.name = "offset";
-        found.values++;
-        to = fv_print_finding(stpcpy(to, ","), &found);
-    }
+    if (notes.scaling.scale != 0)
+        to = print_note(print_note(to, "scale", notes.scaling.scale), "offset",
+                        notes.scaling.offset);
+    if (notes.rate)
+        to = print_note(to, "rate", notes.rate);
+    if (notes.bin_width)
+        to = print_note(to, "bin_width", notes.bin_width);
+    if (notes.clipped)
+        to += sprintf(to, ",\"clipped\":%zu", notes.clipped);
     if (notes.quality)
         to += sprintf(to, ",\"quality\":%d", notes.quality);
     if (notes.has_alpha != FV_UNSPECIFIED)

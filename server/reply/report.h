@@ -10,6 +10,9 @@ typedef struct {
     FvScaling scaling;
     FvYesNo has_alpha; /* for an array, which cannot say so itself */
     int quality;       /* that max_bytes left, or 0 */
+    double rate;       /* of a signal, or 0 */
+    double bin_width;  /* in hertz, where its samples are frequencies; or 0 */
+    size_t clipped;    /* samples of sound */
 } FvFileNotes;
 
 typedef struct {

@@ -21,9 +21,9 @@ typedef struct {
 } Preference;
 
 /* The order among formats of equal weight. AVIF comes first where it is named. */
-static const FvFormat offered[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG, FV_FORMAT_JPEG,
-                                   FV_FORMAT_AVIF, FV_FORMAT_GIF, FV_FORMAT_TIFF,
-                                   FV_FORMAT_NPY,  FV_FORMAT_CSV, FV_FORMAT_JSON};
+static const FvFormat offered[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG,  FV_FORMAT_JPEG, FV_FORMAT_AVIF,
+                                   FV_FORMAT_GIF,  FV_FORMAT_TIFF, FV_FORMAT_NPY,  FV_FORMAT_CSV,
+                                   FV_FORMAT_WAV,  FV_FORMAT_FLAC, FV_FORMAT_JSON};
 
 /* The next ';' or ',' outside a quoted string, or the end. */
 static const char *next_separator(const char *at)

@@ -25,7 +25,7 @@ typedef enum {
 typedef struct {
     FvReplyForm form;
     FvWriteOptions write;
-    bool omits_values;   /* of a signal, from JSON */
+    FvYesNo with_values; /* of a signal, in JSON */
     bool is_for_web;     /* where no format is asked for, it is one that browsers show */
     unsigned acceptable; /* a bit for each format, while format=auto has yet to choose */
 

@@ -9,7 +9,7 @@
 const char *const fv_option_names[] = {"format",   "depth",     "quality", "compression", "icc",
                                        "metadata", "max_bytes", "values",  "page",        "dpr",
                                        "samples",  "has_alpha", "header",  "column",      "decimal",
-                                       "bundle",   "profile",   NULL};
+                                       "rate",     "bundle",    "profile", NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -40,11 +40,11 @@ static bool parse_integer(const char *text, long min, long max, int *value)
     return end != text && !*end && *value == number;
 }
 
-static bool parse_ratio(const char *text, double *ratio)
+static bool parse_real(const char *text, double min, double max, double *value)
 {
     char *end;
-    *ratio = strtod(text, &end);
-    return !*end && *ratio >= 0.1 && *ratio <= 8;
+    *value = strtod(text, &end);
+    return !*end && *value >= min && *value <= max;
 }
 
 static const char *usual_name(const char *text)
@@ -71,9 +71,8 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
     output_options->acceptable = 0;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
-        /* A build without AVIF says so when the job is planned. */
-        if ((!fv_format_is_writable(format) && format != FV_FORMAT_AVIF) ||
-            format == FV_FORMAT_JSON)
+        /* A build without the format's library says so when the job is planned. */
+        if (!fv_format_is_reply(format) || format == FV_FORMAT_JSON)
             continue;
         if (strcasecmp(usual_name(text), fv_format_name(format)) == 0)
             output_options->write.format = format;
@@ -88,7 +87,7 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
 bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
                      const char *text, FvError *error)
 {
-    static const char *const depths[] = {"8", "16", "32", NULL};
+    static const char *const depths[] = {"8", "16", "24", "32", NULL};
     static const char *const compressions[] = {"fast", "small", NULL};
     static const char *const bundles[] = {"multipart", "zip", NULL};
     static const char *const marks[] = {"point", "comma", NULL};
@@ -101,7 +100,7 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         return parse_format(spec, output_options, text, error);
     case FV_OPTION_DEPTH:
         return (fv_find_name(depths, text) >= 0 && parse_integer(text, 8, 32, &write->depth)) ||
-               refuse(error, option, "8, 16 or 32", text);
+               refuse(error, option, "8, 16 or 32, or 24 for sound", text);
     case FV_OPTION_QUALITY:
         return parse_integer(text, 1, 100, &write->quality) ||
                refuse(error, option, "a whole number from 1 to 100", text);
@@ -115,14 +114,13 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         return parse_integer(text, 1, INT_MAX, &write->max_bytes) ||
                refuse(error, option, "a whole number of bytes from 1 to 2147483647", text);
     case FV_OPTION_VALUES:
-        output_options->omits_values = fv_find_name(truths, text) == 0;
-        return fv_find_name(truths, text) >= 0 || refuse(error, option, "true or false", text);
+        return parse_yes_no(option, text, &output_options->with_values, error);
     case FV_OPTION_PAGE:
         spec->read.all_pages = strcasecmp(text, "all") == 0;
         return parse_integer(spec->read.all_pages ? "0" : text, 0, INT_MAX, &spec->read.page) ||
                refuse(error, option, "a page's number, from 0, or all", text);
     case FV_OPTION_DPR:
-        return parse_ratio(text, &spec->dpr) ||
+        return parse_real(text, 0.1, 8, &spec->dpr) ||
                refuse(error, option, "a number from 0.1 to 8", text);
     case FV_OPTION_ICC:
         write->to_srgb = fv_find_name(spaces, text) == 1;
@@ -141,6 +139,9 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     case FV_OPTION_DECIMAL:
         spec->read.decimal = fv_find_name(marks, text) == 0 ? '.' : ',';
         return fv_find_name(marks, text) >= 0 || refuse(error, option, "point or comma", text);
+    case FV_OPTION_RATE:
+        return parse_real(text, 1e-9, 1e15, &spec->read.rate) ||
+               refuse(error, option, "a number of samples a second, such as 48000", text);
     case FV_OPTION_BUNDLE:
         spec->bundle = (FvBundleForm)(FV_BUNDLE_MULTIPART + fv_find_name(bundles, text));
         return spec->bundle != FV_UNBUNDLED || refuse(error, option, "multipart or zip", text);

@@ -115,7 +115,7 @@ static bool uses_cache(const FvJob *job)
     return fv_fetches_find(job, 0) && (spec->stored.text[0] || !is_quick) &&
            !spec->read.all_pages && !job->inputs->reduction.is_redrawn && !spec->read.column[0] &&
            !spec->read.decimal && spec->read.has_header == FV_UNSPECIFIED &&
-           !spec->read.ignores_orientation;
+           !spec->read.ignores_orientation && !spec->read.rate;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)

@@ -24,6 +24,7 @@ typedef struct {
     FvFileNotes notes;
     bool shares_range; /* its pages are quantities, and get one scale */
     FvSharedRange range;
+    bool is_sound; /* a real signal in time, at a rate that a file can state */
 
     /* Of the present page. */
     FvSink *sink;   /* NULL unless the output is a file */
@@ -167,11 +168,31 @@ const FvDelivery *fv_outputs_deliveries(const FvJob *job)
     return job->outputs->deliveries;
 }
 
+static void note_rate(Output *output, FvImage result, const FvDescription *description)
+{
+    FvFileNotes *notes = &output->notes;
+    output->is_sound = fv_is_sound(result, description);
+    FvBins bins = description->bins;
+    notes->rate = fv_is_signal_or_its_spectrum(result) ? description->rate : 0;
+    notes->bin_width = bins.count == result.width ? notes->rate / bins.length : 0;
+}
+
+/* Whoever measures a recording does not expect its millions of samples back. */
+static bool omits_values(const FvJob *job, const Output *output)
+{
+    FvYesNo wanted = output->output_options.with_values;
+    bool measures = output->lineage.length > 0 &&
+                    fv_plan_op(job->spec.plan, fv_last_step(&output->lineage))->measures;
+    return wanted == FV_NO ||
+           (wanted == FV_UNSPECIFIED && measures && fv_format_holds_sound(job->header.format));
+}
+
 void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
 {
     Output *output = &job->outputs->items[index];
     output->result = fv_interleaved(result, NULL);
-    if (output->output_options.omits_values || output->output_options.form != FV_REPLY_JSON)
+    note_rate(output, result, &x->description);
+    if (omits_values(job, output) || output->output_options.form != FV_REPLY_JSON)
         output->result.kind = FV_IMAGE_2D;
     if (x->stream && job->outputs->is_measuring)
         return;
@@ -179,7 +200,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         fv_sink_store(output->sink, x, result);
         output->notes.scaling = x->scaling;
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
-            (result.channels == 2 || result.channels == 4))
+            result.kind != FV_SIGNAL && (result.channels == 2 || result.channels == 4))
             output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;
     } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
         output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
@@ -196,6 +217,12 @@ bool fv_outputs_negotiate(FvJob *job)
         if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
             output->notes.scaling.scale != 0)
             has_changed = output->shares_range = job->outputs->is_measuring = true;
+        if (output->sink && fv_format_holds_sound(fv_sink_format(output->sink)) &&
+            !output->is_sound) {
+            options->write.format = FV_FORMAT_NPY; /* it was only the default */
+            has_changed = true;
+            continue;
+        }
         if (!output->sink || !options->acceptable || job->spec.read.all_pages)
             continue;
         FvFormat input = fv_input_header(fv_inputs_get(job, output->lineage.part))->format;
@@ -316,6 +343,7 @@ static bool write_report(FvJob *job, Output *output)
     if (output->sink && output->output_options.write.max_bytes &&
         fv_sink_delivery(output->sink).is_lossy)
         output->notes.quality = fv_sink_quality(output->sink);
+    output->notes.clipped = output->sink ? fv_sink_clipped(output->sink) : 0;
     bool is_table = output->output_options.form == FV_REPLY_TABLE;
     if (output->sink || is_table)
         output->report =

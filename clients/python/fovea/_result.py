@@ -103,7 +103,7 @@ class Result:
         """Writes the file as it is, whole or not at all."""
         target = Path(path).expanduser()
         wanted = format_of(target)
-        if wanted != self.format and wanted in (*_IMAGES, "npy", "json", "csv"):
+        if wanted != self.format and wanted in (*_IMAGES, "npy", "json", "csv", "wav", "flac"):
             raise ValueError(
                 f"This result is {self.format}. For {target.name}, run with format={wanted!r}."
             )

@@ -206,8 +206,8 @@ static void fill_header(FvInput *input)
     fv_metadata_describe(&input->metadata, &input->header.description);
     if (input->options.rate)
         input->header.description.rate = input->options.rate;
-    input->header.host_bytes =
-        fv_image_bytes(input->stored) + fv_input_scratch(input) + input->canvas_bytes;
+    input->header.host_bytes = fv_image_bytes(input->stored) + fv_input_scratch(input) +
+                               input->canvas_bytes + input->fast.scratch_bytes;
     if (input->remote)
         input->header.host_bytes += fv_remote_host_bytes(input);
 }
@@ -240,6 +240,8 @@ static bool read_header(FvInput *input, FvError *error)
         return false;
     if (input->header.page_count == 0 && fv_input_choose_page(input, 1, error) < 0)
         return false;
+    if (input->coded_at && !input->samples_at && input->reader->fast_path)
+        input->fast = input->reader->fast_path->plan(input);
     fill_header(input);
     return true;
 }
@@ -316,6 +318,10 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     if (input->samples_at)
         return take_samples(input, input->file.data + input->samples_at, error);
+    if (input->fast.on_host && input->reader->fast_path->decode(input, cancel, error))
+        return true;
+    if (fv_failed(error))
+        return false;
     if (input->remote)
         return fv_remote_decode(input, error);
     FvPageCursor *cursor = input->options.cursor;
@@ -327,14 +333,27 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 
 bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    bool done = fv_cancel_check(cancel, error) && decode(input, cancel, error);
+    bool done =
+        fv_cancel_check(cancel, error) && (input->fast.on_device || decode(input, cancel, error));
     if (input->options.cursor)
         input->options.cursor->index = input->index;
     return done;
 }
 
+static FvImage load_by_fast_path(FvInput *input, FvExec *x)
+{
+    FvImage image = fv_interleaved(input->stored, fv_new(x, input->stored).data);
+    if (!input->reader->fast_path->load(input, x, image) && fv_is_live(x) &&
+        decode(input, x->stream->cancel, x->error))
+        x->device->backend->upload(x->stream, image.data, input->stored.data,
+                                   fv_image_bytes(image));
+    return image;
+}
+
 FvImage fv_input_load(FvInput *input, FvExec *x)
 {
+    if (input->fast.on_device)
+        return as_read(input, load_by_fast_path(input, x));
     bool has_load = input->reader->load && !input->remote;
     FvImage stored = has_load ? input->reader->load(input, x) : fv_input_upload(input, x);
     return as_read(input, stored);

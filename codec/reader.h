@@ -9,6 +9,21 @@
 #include "codec/numbers.h"
 
 typedef struct {
+    bool on_host, on_device; /* which of `decode` and `load` are to try */
+    size_t scratch_bytes;    /* that `decode` holds beside the pixels */
+} FvFastPlan;
+
+/* Fovea's own decoder for the usual files of a sandboxed format. It runs in the daemon, from the
+ * input's `coded_at`, and checks all that it reads. False with no error leaves the file to the
+ * next in line, which in the end is the reader's `decode`: only that calls a file damaged. */
+typedef struct {
+    FvFastPlan (*plan)(const FvInput *input);
+    bool (*decode)(FvInput *input, const FvCancelToken *cancel, FvError *error);
+    /* `dst` is interleaved, in the shape of `stored`. True in a dry run. */
+    bool (*load)(FvInput *input, FvExec *x, FvImage dst);
+} FvFastPath;
+
+typedef struct {
     size_t state_size;
 
     /* Parses the header and allocates nothing large. Calls fv_input_describe, and sets what it
@@ -31,6 +46,8 @@ typedef struct {
      * process is to decode this file. */
     bool (*needs_sandbox)(const FvInput *input);
 
+    const FvFastPath *fast_path; /* or NULL */
+
     bool is_vector; /* `decode` draws at whatever size `stored` has been given since `open` */
 } FvReader;
 
@@ -51,6 +68,7 @@ struct FvInput {
     size_t scratch_bytes; /* the most that decoding holds beside the pixels */
     size_t canvas_bytes;  /* of `canvas`, where an animation wants one */
     size_t samples_at;    /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
+    size_t coded_at;      /* not 0 if the reader's fast path may find `stored` from there */
     int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
 
     FvResampling resampling; /* as fv_input_fit was told */
@@ -63,6 +81,7 @@ struct FvInput {
     /* The rest is input.c's own. */
     FvHeader header;
     FvFileColor color;
+    FvFastPlan fast;
     void *pixels, *profile_copy;
     FvRemote *remote; /* NULL unless a helper process decodes it */
 };

@@ -84,6 +84,7 @@ struct FvBackend {
     const struct FvPrimitives *run; /* see backend/backend.h */
     const struct FvPngStages *png; /* see backend/codec/png_stages.h; NULL leaves PNG to the host */
     const struct FvJpegStages *jpeg;          /* likewise: backend/codec/jpeg_stages.h */
+    const struct FvTiffStages *tiff;          /* likewise: backend/codec/tiff_stages.h */
     const struct FvGraphStages *graph;        /* see graph/stages.h */
     const struct FvVolumePrimitives *volumes; /* see backend/volumes/primitives.h */
 };

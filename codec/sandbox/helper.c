@@ -154,7 +154,8 @@ static void summarize(const FvInput *input, FvSummary *summary)
                            .index = input->index,
                            .scratch_bytes = input->scratch_bytes,
                            .canvas_bytes = input->canvas_bytes,
-                           .samples_at = input->samples_at};
+                           .samples_at = input->samples_at,
+                           .coded_at = input->coded_at};
     if (input->header.warning)
         snprintf(summary->warning, sizeof summary->warning, "%s", input->header.warning);
 }
@@ -175,6 +176,7 @@ static void decode(Helper *helper)
     if (!open_input(helper))
         return;
     FvInput *input = helper->input;
+    input->fast = (FvFastPlan){0}; /* the daemon has tried that */
     fv_input_fit(input, helper->call.resampling);
     size_t size = fv_image_bytes(input->stored);
     size_t canvas_size = input->options.cursor ? input->canvas_bytes : 0;

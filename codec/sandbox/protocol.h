@@ -66,7 +66,7 @@ typedef struct {
     int full_scale, max_shrink, page_count;
     FvTiming timing;
     FvPageIndex index; /* only helpers act on it */
-    size_t scratch_bytes, canvas_bytes, samples_at;
+    size_t scratch_bytes, canvas_bytes, samples_at, coded_at;
     size_t heap_bytes; /* that the open input holds */
     char warning[FV_WARNING_SIZE];
 } FvSummary;

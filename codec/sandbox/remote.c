@@ -189,6 +189,7 @@ static bool take_summary(FvInput *input, const FvSummary *told, FvBytes profile,
     input->scratch_bytes = told->scratch_bytes;
     input->canvas_bytes = told->canvas_bytes;
     input->samples_at = told->samples_at;
+    input->coded_at = told->coded_at;
     if (told->samples_at &&
         fv_bytes_from(input->file, told->samples_at).size < fv_image_bytes(input->stored))
         return fv_input_truncated(input, error);

@@ -6,6 +6,7 @@
 #include "codec/tiff/pages.h"
 #include "codec/tiff/samples.h"
 #include "codec/tiff/scale.h"
+#include "codec/tiff/segments.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -276,8 +277,10 @@ static bool read_header(FvInput *input, FvError *error)
         return false;
     FvImage samples = state->samples;
     if (state->colors == AS_THEY_ARE &&
-        (samples.alpha == FV_NO_ALPHA || state->alpha_channel == samples.channels - 1))
+        (samples.alpha == FV_NO_ALPHA || state->alpha_channel == samples.channels - 1)) {
         input->samples_at = fv_tiff_samples_offset(page, samples);
+        input->coded_at = state->ifd.at;
+    }
     return count_scratch(input, error);
 }
 
@@ -352,5 +355,8 @@ static void close_tiff(FvInput *input)
         TIFFClose(tiff);
 }
 
-const FvReader fv_tiff_reader = {
-    .state_size = sizeof(Tiff), .open = open_tiff, .decode = decode_tiff, .close = close_tiff};
+const FvReader fv_tiff_reader = {.state_size = sizeof(Tiff),
+                                 .open = open_tiff,
+                                 .decode = decode_tiff,
+                                 .close = close_tiff,
+                                 .fast_path = &fv_tiff_fast_path};

@@ -1,6 +1,7 @@
 #include "codec/tiff/samples.h"
 
 #include "codec/bytes.h"
+#include "codec/tiff/segments.h"
 
 /* A tile, or a strip, which is a tile as wide as the page. */
 typedef struct {
@@ -80,10 +81,8 @@ static void store_row(const FvTiffPage *page, FvImage row, const uint8_t *src, u
         convert(page, row.data, row.type, src, fv_sample_count(row));
         return;
     }
-    size_t size = fv_type_size(row.type);
     convert(page, scratch, row.type, src, (size_t)row.width);
-    for (size_t x = 0; x < (size_t)row.width; x++)
-        memcpy((uint8_t *)row.data + x * (size_t)row.x_stride * size, scratch + x * size, size);
+    fv_tiff_spread(row, scratch);
 }
 
 /* Of a tile that overhangs the page, `area` is the part within. */

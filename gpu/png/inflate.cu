@@ -21,23 +21,29 @@ __global__ void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restr
         stream[piece.to + i] = chunks[piece.from + i];
 }
 
-/* One thread walks, and the others only bring the links near. Each leads to a later bit. */
-__global__ void chain_runs(Runs runs, uint32_t output_size)
+/* A thread walks for each member, and all bring the links near. Each leads to a later bit. */
+__global__ void chain_runs(Runs runs)
 {
     __shared__ Link near[NEAR_LINKS];
     for (uint32_t i = threadIdx.x; i < FV_MIN(runs.count(), NEAR_LINKS); i += THREADS)
         near[i] = runs.links[i];
     __syncthreads();
-    if (threadIdx.x > 0)
+    uint32_t member = (uint32_t)thread_in_grid(), floor = member * runs.room;
+    if (member >= runs.member_count)
         return;
-    for (uint32_t index = 0, offset = 0;;) {
+    for (uint32_t index = member, size = 0;;) {
         Link link = index < NEAR_LINKS ? near[index] : runs.links[index];
-        if (link.next == DEAD_END || link.size > output_size - offset)
+        if (link.next == DEAD_END || link.size > runs.room - size) {
+            atomicOr(&runs.totals->dead_ends, 1U);
             return;
-        runs.runs[index].offset = offset + 1;
-        offset += link.size;
+        }
+        Run &run = runs.runs[index];
+        atomicAdd(&run.claims, 1U);
+        run.offset = floor + size;
+        run.floor = floor;
+        size += link.size;
         if (link.next == LAST_RUN) {
-            runs.totals->trailer = offset == output_size ? FV_DIV_UP(runs.runs[index].end, 8) : 0;
+            runs.members[member] = {size, FV_DIV_UP(run.end, 8), 0, 0};
             return;
         }
         index = link.next;
@@ -65,15 +71,20 @@ __device__ void follow(Cell (&own)[CELLS_A_THREAD], volatile Cell *cells, uint32
 }
 
 /* Also sums for Adler-32. Memory bounds it. */
-__global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Totals *totals, uint32_t size)
+__global__ void resolve_cells(uint8_t *output, Cell *cells, Runs runs)
 {
-    if (totals->trailer == 0 || totals->faults)
+    uint32_t blocks_a_member = FV_DIV_UP(runs.room, CELLS_A_BLOCK);
+    uint32_t index = blockIdx.x / blocks_a_member;
+    Member &member = runs.members[index];
+    uint32_t end = index * runs.room + member.size;
+    uint32_t first = index * runs.room + blockIdx.x % blocks_a_member * CELLS_A_BLOCK;
+    if (first >= end || runs.totals->dead_ends || runs.totals->faults)
         return;
-    uint32_t first = blockIdx.x * CELLS_A_BLOCK + threadIdx.x;
+    first += threadIdx.x;
     Cell own[CELLS_A_THREAD];
 #pragma unroll
     for (int i = 0; i < CELLS_A_THREAD; i++)
-        own[i] = first + i * THREADS < size ? cells[first + i * THREADS] : KNOWN;
+        own[i] = first + i * THREADS < end ? cells[first + i * THREADS] : KNOWN;
     follow(own, cells, first);
 
     uint32_t sum = 0;
@@ -81,52 +92,43 @@ __global__ void resolve_cells(uint8_t *scanlines, Cell *cells, Totals *totals, u
 #pragma unroll
     for (int i = 0; i < CELLS_A_THREAD; i++) {
         uint8_t byte = (uint8_t)own[i];
-        if (first + i * THREADS < size)
-            scanlines[first + i * THREADS] = byte;
+        if (first + i * THREADS < end)
+            output[first + i * THREADS] = byte;
         sum += byte;
         weighted_sum += byte * (CELLS_A_BLOCK - threadIdx.x - i * THREADS);
     }
     unsigned long long block_sum = block_prefix_sum<THREADS>(sum).total;
     weighted_sum = block_prefix_sum<THREADS>(weighted_sum).total;
     if (threadIdx.x == 0) {
-        uint32_t after = (size - first + (FV_ADLER_MODULUS - CELLS_A_BLOCK)) % FV_ADLER_MODULUS;
-        atomicAdd(&totals->sum, block_sum);
-        atomicAdd(&totals->weighted_sum, weighted_sum + after * block_sum);
+        uint32_t after = (end - first + (FV_ADLER_MODULUS - CELLS_A_BLOCK)) % FV_ADLER_MODULUS;
+        atomicAdd(&member.sum, block_sum);
+        atomicAdd(&member.weighted_sum, weighted_sum + after * block_sum);
     }
 }
 
-__global__ void verify(bool *accepted, const Totals *totals, Stream stream, Rows scanlines)
+__global__ void verify(bool *accepted, Runs runs, Stream stream, Rows scanlines)
 {
     bool whole =
-        totals->trailer > 0 && totals->trailer + 4 <= stream.bit_count / 8 && !totals->faults;
+        is_sound(runs, 0, stream, stream.bit_count / 8) && runs.members[0].size == runs.room;
     uint32_t unknown_filters = 0;
     for (int y = threadIdx.x; whole && y < scanlines.count; y += THREADS)
         unknown_filters += scanlines.data[y * scanlines.size] >= FV_PNG_FILTERS;
     unknown_filters = block_prefix_sum<THREADS>(unknown_filters).total;
-    if (threadIdx.x > 0)
-        return;
-    uint32_t adler = adler_of(totals->sum, totals->weighted_sum, scanlines.count * scanlines.size);
-    uint32_t stated = __byte_perm(fv_peek(stream.words, 8 * totals->trailer), 0, 0x0123);
-    *accepted = whole && unknown_filters == 0 && adler == stated;
+    if (threadIdx.x == 0)
+        *accepted = whole && unknown_filters == 0;
 }
 
 /* Well above the number of blocks that writers make. */
-uint32_t run_capacity(size_t stream_bytes, size_t output_size)
+uint32_t run_capacity(size_t stream_bytes, size_t member_count, size_t room)
 {
-    return (uint32_t)(stream_bytes / 2048 + output_size / 16384 + 16);
+    return (uint32_t)(stream_bytes / 2048 + member_count * room / 16384 + 2 * member_count + 14);
 }
 
-size_t table_bytes(uint32_t capacity)
+size_t table_bytes(size_t stream_bytes, size_t member_count, size_t room)
 {
-    return sizeof(Totals) + capacity * (sizeof(Link) + sizeof(Run) + sizeof(uint32_t));
-}
-
-Runs runs_in(uint8_t *tables, uint32_t capacity)
-{
-    auto *totals = (Totals *)tables;
-    auto *links = (Link *)(totals + 1);
-    auto *runs = (Run *)(links + capacity);
-    return {totals, capacity, (uint32_t *)(runs + capacity), runs, links};
+    return sizeof(Totals) + member_count * sizeof(Member) +
+           run_capacity(stream_bytes, member_count, room) *
+               (sizeof(Link) + sizeof(Run) + sizeof(uint32_t));
 }
 
 void upload_stream(FvStream *s, uint8_t *stream, const FvPngImageData *data)
@@ -142,37 +144,57 @@ void upload_stream(FvStream *s, uint8_t *stream, const FvPngImageData *data)
 
 } // namespace
 
+size_t Inflation::scratch(size_t stream_bytes, size_t member_count, size_t room)
+{
+    return table_bytes(stream_bytes, member_count, room) + guess_scratch(stream_bytes) +
+           member_count * room * sizeof(Cell);
+}
+
+Inflation::Inflation(FvStream *s, Stream stream, uint32_t member_count, uint32_t room)
+    : s(s), stream(stream), tables(s, table_bytes(stream.bit_count / 8, member_count, room)), runs()
+{
+    if (fv_failed(s->error))
+        return;
+    runs.member_count = member_count;
+    runs.capacity = run_capacity(stream.bit_count / 8, member_count, room);
+    runs.room = room;
+    runs.totals = (Totals *)tables.get();
+    runs.members = (Member *)(runs.totals + 1);
+    runs.links = (Link *)(runs.members + member_count);
+    runs.runs = (Run *)(runs.links + runs.capacity);
+    runs.starts = (uint32_t *)(runs.runs + runs.capacity);
+    gpu_clear(s, tables.get(), table_bytes(stream.bit_count / 8, member_count, room));
+}
+
+void Inflation::run(uint8_t *output)
+{
+    Scratch<Cell> cells(s, (size_t)runs.member_count * runs.room);
+    guess_starts(s, runs, stream);
+    measure_runs(s, runs, stream);
+    launch(s, chain_runs, grid_for(runs.member_count, THREADS), runs);
+    write_runs(s, cells.get(), runs, stream);
+    launch(s, resolve_cells,
+           {dim3(runs.member_count * FV_DIV_UP(runs.room, CELLS_A_BLOCK)), dim3(THREADS)}, output,
+           cells.get(), runs);
+}
+
 size_t inflate_scratch(FvImage shape, const FvPngImageData *data)
 {
-    size_t size = fv_png_scanline_bytes(shape);
     return data->size + PADDING + data->chunks.size + data->piece_count * sizeof(FvPngPiece) +
-           table_bytes(run_capacity(data->size, size)) + guess_scratch(data->size) +
-           size * sizeof(Cell);
+           Inflation::scratch(data->size, 1, fv_png_scanline_bytes(shape));
 }
 
 void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
              const FvPngImageData *data)
 {
-    uint32_t size = (uint32_t)fv_png_scanline_bytes(shape);
-    uint32_t capacity = run_capacity(data->size, size);
     Scratch<uint8_t> bytes(s, data->size + PADDING);
-    Scratch<uint8_t> tables(s, table_bytes(capacity));
-    Scratch<Cell> cells(s, size);
     if (fv_failed(s->error))
         return;
-    Stream stream = {(const uint32_t *)bytes.get(), (uint32_t)(8 * data->size)};
-    Runs runs = runs_in(tables.get(), capacity);
-    Grid one_block = {dim3(1), dim3(THREADS)};
-
     upload_stream(s, bytes.get(), data);
-    gpu_clear(s, tables.get(), table_bytes(capacity));
-    guess_starts(s, runs, stream);
-    measure_runs(s, runs, stream, size);
-    launch(s, chain_runs, one_block, runs, size);
-    write_runs(s, cells.get(), runs, stream, size);
-    launch(s, resolve_cells, grid_for(FV_DIV_UP(size, CELLS_A_THREAD), THREADS), scanlines,
-           cells.get(), runs.totals, size);
-    launch(s, verify, one_block, accepted, runs.totals, stream,
+    Stream stream = {(const uint32_t *)bytes.get(), (uint32_t)(8 * data->size)};
+    Inflation inflation(s, stream, 1, (uint32_t)fv_png_scanline_bytes(shape));
+    inflation.run(scanlines);
+    launch(s, verify, {dim3(1), dim3(THREADS)}, accepted, inflation.runs, stream,
            Rows{scanlines, fv_png_row_bytes(shape) + 1, shape.height, 1, 0});
 }
 

@@ -1,4 +1,4 @@
-/* Inflating on the GPU, in four steps:
+/* Inflating on the GPU, in five steps:
  *
  *     starts.cu   guesses where blocks begin
  *     runs.cu     decodes from every guess at once, to learn where each ends and what it yields
@@ -16,7 +16,7 @@
 namespace png
 {
 
-/* A zlib stream, followed by zeros. */
+/* One zlib stream or several, its members, followed by zeros. */
 struct Stream {
     const uint32_t *words;
     uint32_t bit_count;
@@ -24,12 +24,13 @@ struct Stream {
 
 constexpr uint32_t FIRST_BLOCK_BIT = 8 * FV_ZLIB_HEADER_BYTES;
 
-/* A block with a code of its own, and the blocks after it that have none. Run 0 has only such
- * blocks, if any, and begins the stream. */
+/* A block with a code of its own, and the blocks after it that have none. The first runs have only
+ * such blocks, if any, and each begins a member. */
 struct Run {
-    uint32_t body; /* the bit after its header */
+    uint32_t body; /* the bit after its header, or the first of its member */
     uint32_t end;
-    uint32_t offset; /* in the output, plus one; 0 for a wrong guess */
+    uint32_t claims;        /* by members whose chain it is in; 0 for a wrong guess */
+    uint32_t offset, floor; /* in the output: its own, and its member's */
     uint8_t lengths[FV_ALL_CODES];
 };
 
@@ -39,27 +40,57 @@ struct Link {
 };
 constexpr uint32_t LAST_RUN = ~0U, DEAD_END = ~1U;
 
-/* Zero at first. */
 struct Totals {
     uint32_t candidates, guesses; /* either may count past its capacity */
-    uint32_t trailer;             /* the byte at which the Adler-32 stands, once the runs add up */
-    uint32_t faults;
+    uint32_t dead_ends, faults;   /* in chaining, and in writing */
+};
+
+struct Member {
+    uint32_t size;    /* of its output */
+    uint32_t trailer; /* the byte at which its Adler-32 stands */
     unsigned long long sum, weighted_sum;
 };
 
-/* The arrays are zero at first, and go by run. */
+/* The tables are zero at first. The last three go by run. */
 struct Runs {
+    uint32_t member_count, capacity;
+    uint32_t room; /* that each member has in the output */
     Totals *totals;
-    uint32_t capacity;
+    Member *members;
     uint32_t *starts;
     Run *runs;
     Link *links;
 
     __device__ uint32_t count() const
     {
-        return FV_MIN(totals->guesses + 1, capacity);
+        return FV_MIN(totals->guesses + member_count, capacity);
     }
 };
+
+/* Holds the tables, between the caller's own kernels before and after. */
+class Inflation
+{
+    FvStream *s;
+    Stream stream;
+    Scratch<uint8_t> tables;
+
+  public:
+    Runs runs;
+
+    static size_t scratch(size_t stream_bytes, size_t member_count, size_t room);
+    Inflation(FvStream *s, Stream stream, uint32_t member_count, uint32_t room);
+    void run(uint8_t *output);
+};
+
+/* Afterwards: whether a member ended before this byte, with the right checksum. */
+DEVICE bool is_sound(Runs runs, uint32_t index, Stream stream, uint32_t end)
+{
+    Member member = runs.members[index];
+    return !runs.totals->dead_ends && !runs.totals->faults &&
+           member.trailer + FV_ADLER_BYTES <= end &&
+           __byte_perm(fv_peek(stream.words, 8 * member.trailer), 0, 0x0123) ==
+               adler_of(member.sum, member.weighted_sum, member.size);
+}
 
 /* A byte of output: this beside its value, or else the index of an earlier one that equals it. */
 using Cell = uint32_t;
@@ -67,7 +98,7 @@ constexpr Cell KNOWN = 1U << 31;
 
 void guess_starts(FvStream *s, Runs runs, Stream stream);
 size_t guess_scratch(size_t stream_bytes);
-void measure_runs(FvStream *s, Runs runs, Stream stream, uint32_t output_size);
-void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream, uint32_t output_size);
+void measure_runs(FvStream *s, Runs runs, Stream stream);
+void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream);
 
 } // namespace png

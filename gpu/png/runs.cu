@@ -48,6 +48,7 @@ struct Discard {
 struct CellWriter {
     Cell *cells;
     Totals *totals;
+    uint32_t floor;
     uint32_t stored, at; /* the cells between these are the last of `latest` */
     uint4 latest;
 
@@ -83,7 +84,7 @@ struct CellWriter {
     __device__ void copy(uint32_t length, uint32_t distance)
     {
         uint32_t start = at;
-        if (distance > start)
+        if (distance > start - floor)
             atomicOr(&totals->faults, 1U);
         for (uint32_t from = start - distance; at < start + length;) {
             put(from);
@@ -124,12 +125,12 @@ struct Reader {
     Stream stream;
     Runs runs;
     Cell *cells; /* or NULL, to measure only */
-    uint32_t bit, at, output_size;
+    uint32_t bit, at, floor;
     int passes;
 
     __device__ bool is_within_bounds() const
     {
-        return bit <= stream.bit_count && at <= output_size && passes <= MAX_PASSES;
+        return bit <= stream.bit_count && at - floor <= runs.room && passes <= MAX_PASSES;
     }
 
     __device__ void load_round()
@@ -173,7 +174,7 @@ struct Reader {
             shared.closing = own;
         Span<uint32_t> span = block_prefix_sum<THREADS>(threadIdx.x <= closer ? own.size : 0);
         if (cells && threadIdx.x <= closer) {
-            CellWriter writer = {cells, runs.totals, at + span.start, at + span.start, {}};
+            CellWriter writer = {cells, runs.totals, floor, at + span.start, at + span.start, {}};
             decode_part(shared, own.entry, writer);
             writer.flush();
         }
@@ -210,9 +211,10 @@ struct Reader {
     /* Returns LAST_RUN, DEAD_END, or 0 at a block with a code of its own. */
     __device__ uint32_t read_run(uint32_t index)
     {
-        bit = index > 0 ? runs.runs[index].body : FIRST_BLOCK_BIT;
-        bool is_last = index > 0 && fv_peek(stream.words, runs.starts[index]) & 1;
-        bool ok = index == 0 || read_coded(runs.runs[index].lengths);
+        bool is_head = index < runs.member_count;
+        bit = runs.runs[index].body + (is_head ? FIRST_BLOCK_BIT : 0);
+        bool is_last = !is_head && fv_peek(stream.words, runs.starts[index]) & 1;
+        bool ok = is_head || read_coded(runs.runs[index].lengths);
         while (ok && is_within_bounds()) {
             if (is_last)
                 return LAST_RUN;
@@ -229,18 +231,19 @@ struct Reader {
     }
 };
 
-__global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uint32_t output_size)
+__global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream)
 {
     __shared__ Shared shared;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
-        Reader reader = {shared, stream, runs, nullptr, 0, 0, output_size, 0};
+        Reader reader = {shared, stream, runs, nullptr, 0, 0, 0, 0};
         uint32_t ending = reader.read_run(index);
         if (threadIdx.x == 0) {
             runs.runs[index].end = reader.bit;
             runs.links[index] = {ending == LAST_RUN ? LAST_RUN : DEAD_END, reader.at};
         }
         __syncthreads();
-        for (uint32_t next = 1 + threadIdx.x; ending == 0 && next < runs.count(); next += THREADS) {
+        for (uint32_t next = runs.member_count + threadIdx.x; ending == 0 && next < runs.count();
+             next += THREADS) {
             if (runs.starts[next] == reader.bit)
                 runs.links[index].next = next;
         }
@@ -248,18 +251,19 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream, uin
 }
 
 /* It decodes just as `measure` did, so it stays within what that found. */
-__global__ void __launch_bounds__(THREADS)
-    write_cells(Cell *cells, Runs runs, Stream stream, uint32_t output_size)
+__global__ void __launch_bounds__(THREADS) write_cells(Cell *cells, Runs runs, Stream stream)
 {
     __shared__ Shared shared;
-    if (runs.totals->trailer == 0)
+    if (runs.totals->dead_ends)
         return;
     for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
-        uint32_t offset = runs.runs[index].offset;
-        Reader reader = {shared, stream, runs, nullptr, 0, offset - 1, output_size, 0};
+        const Run &run = runs.runs[index];
+        Reader reader = {shared, stream, runs, nullptr, 0, run.offset, run.floor, 0};
         reader.cells = cells;
-        if (offset > 0)
+        if (run.claims == 1)
             reader.read_run(index);
+        else if (run.claims > 1)
+            atomicOr(&runs.totals->faults, 1U);
         __syncthreads();
     }
 }
@@ -271,14 +275,14 @@ Grid grid_of(Runs runs)
 
 } // namespace
 
-void measure_runs(FvStream *s, Runs runs, Stream stream, uint32_t output_size)
+void measure_runs(FvStream *s, Runs runs, Stream stream)
 {
-    launch(s, measure, grid_of(runs), runs, stream, output_size);
+    launch(s, measure, grid_of(runs), runs, stream);
 }
 
-void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream, uint32_t output_size)
+void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream)
 {
-    launch(s, write_cells, grid_of(runs), cells, runs, stream, output_size);
+    launch(s, write_cells, grid_of(runs), cells, runs, stream);
 }
 
 } // namespace png

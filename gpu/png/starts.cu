@@ -46,7 +46,7 @@ __global__ void read_headers(Runs runs, Candidates candidates, Stream stream)
     uint32_t start = candidates.bits[thread_in_grid()];
     if (!fv_read_header(stream.words, start, nullptr))
         return;
-    uint32_t index = atomicAdd(&runs.totals->guesses, 1U) + 1;
+    uint32_t index = atomicAdd(&runs.totals->guesses, 1U) + runs.member_count;
     if (index < runs.capacity) {
         runs.starts[index] = start;
         runs.runs[index].body = fv_read_header(stream.words, start, runs.runs[index].lengths);

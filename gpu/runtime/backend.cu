@@ -4,6 +4,7 @@
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/png/stages.cuh"
 #include "gpu/runtime/stream.cuh"
+#include "gpu/tiff/stages.cuh"
 
 extern "C" __attribute__((visibility("default"))) const FvBackend *fv_backend_entry(void);
 
@@ -51,6 +52,7 @@ static FvBackend table()
     cuda.run = primitives();
     cuda.png = &gpu_png_stages;
     cuda.jpeg = &gpu_jpeg_stages;
+    cuda.tiff = &gpu_tiff_stages;
     cuda.graph = &gpu_graph_stages;
     return cuda;
 }

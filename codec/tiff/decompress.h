@@ -1,0 +1,12 @@
+/* Decompresses one strip or tile on the host. */
+#pragma once
+
+#include "backend/codec/tiff_stages.h"
+
+/* Of the memory that a thread needs for it, aligned as from a pool. */
+size_t fv_tiff_decompress_scratch(void);
+
+/* Gives the first `size` bytes. False if they are not all there, if there is any doubt of them, or
+ * once the job is canceled. */
+bool fv_tiff_decompress(uint8_t *output, size_t size, FvBytes input, FvTiffCoding coding,
+                        void *scratch, const FvCancelToken *cancel);

@@ -121,6 +121,9 @@ void fv_input_close(FvInput *input);
 void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device);
 
 typedef enum { FV_COMPRESS_FAST, FV_COMPRESS_SMALL } FvCompression;
+/* For NPY. A layout that is asked for has an axis of channels even where there is only one. */
+typedef enum { FV_USUAL_LAYOUT, FV_LAYOUT_HWC, FV_LAYOUT_CHW } FvLayout;
+typedef enum { FV_USUAL_DTYPE, FV_DTYPE_FLOAT32, FV_DTYPE_FLOAT16 } FvDtype;
 
 typedef struct {
     FvFormat format;
@@ -131,6 +134,8 @@ typedef struct {
     bool has_peaks;     /* the result may pass the range of its input, as after deconvolve */
     bool keeps_credits; /* metadata=copyright */
     int max_bytes;      /* or 0. A lossy format lowers its quality, to 1 if it must, to fit */
+    FvLayout layout;
+    FvDtype dtype;
 } FvWriteOptions;
 
 typedef struct FvSink FvSink;

@@ -65,6 +65,8 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
                     sink->options.format == FV_FORMAT_WEBP ||
                     sink->options.format == FV_FORMAT_AVIF,
         .charts = most < 32,
+        .is_planar = sink->options.layout == FV_LAYOUT_CHW,
+        .is_half = sink->options.dtype == FV_DTYPE_FLOAT16,
     };
 }
 

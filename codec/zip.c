@@ -11,6 +11,7 @@ enum {
     END_BYTES = 22,
     SHARED_BYTES = 26, /* what both of a file's headers say */
     VERSION = 10,
+    NAME_IS_UTF8 = 1 << 11,
     MADE_ON_UNIX = 3 << 8,
     FIRST_DAY = 1 << 5 | 1, /* of 1980 */
     PLAIN_FILE_MODE = 0100644,
@@ -20,7 +21,8 @@ static uint8_t *put_file(uint8_t *at, FvZipEntry entry)
 {
     size_t name_size = strlen(entry.name);
     at = fv_put_le(mempcpy(at, "PK\3\4", 4), VERSION, 2);
-    at = fv_put_le(fv_put_le(at, 0, 6), FIRST_DAY, 2); /* no flags, stored, at midnight */
+    at = fv_put_le(at, NAME_IS_UTF8, 2);
+    at = fv_put_le(fv_put_le(at, 0, 4), FIRST_DAY, 2); /* stored, at midnight */
     at = fv_put_le(at, libdeflate_crc32(0, entry.bytes.data, entry.bytes.size), 4);
     at = fv_put_le(fv_put_le(at, entry.bytes.size, 4), entry.bytes.size, 4);
     at = fv_put_le(fv_put_le(at, name_size, 2), 0, 2);

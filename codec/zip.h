@@ -5,7 +5,7 @@
 #include "codec/buffer.h"
 
 typedef struct {
-    const char *name; /* in ASCII */
+    const char *name; /* in UTF-8 */
     FvBytes bytes;
 } FvZipEntry;
 

@@ -56,5 +56,7 @@ typedef struct {
     bool is_lossy;
     bool charts; /* an image of a signal or a spectrogram is a chart, not its samples */
     FvStacking stacking;
+    bool is_planar;              /* layout=chw */
+    bool is_half;                /* F32 comes as the bits of float16, in U16 */
     FvSharedRange *shared_range; /* NULL for a single page */
 } FvDelivery;

@@ -43,6 +43,9 @@ typedef struct {
     int gpu_count; /* that the machine has for this back end */
 } FvDeviceInfo;
 
+enum { FV_MAX_BRANCHES = 256 };
+typedef void FvBranchTask(void *context, int index, FvStream *branch);
+
 /* What a back end provides. Any thread may call what takes a device. What takes a stream only
  * queues work, in order, and is for the one thread that holds that stream. */
 struct FvBackend {
@@ -74,6 +77,11 @@ struct FvBackend {
     /* Host memory from the pool must stay until `wait`; any other is done with on return. */
     void (*upload)(FvStream *s, void *dst, const void *host, size_t size);
     void (*download)(FvStream *s, void *host, const void *src, size_t size);
+
+    /* Calls `task` for each index, each with a stream of its own, in whatever way gets many small
+     * jobs done soonest. `bytes` is the memory that each expects to hold at once. A task ends with
+     * a wait, keeps none of its stream's memory, and holds no lock while it uses that stream. */
+    void (*branch)(FvStream *s, int count, const size_t *bytes, FvBranchTask *task, void *context);
 
     /* A back end that works within each call leaves the next four NULL. */
     void (*wait)(FvStream *s); /* for all queued work, also after a failure */

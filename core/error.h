@@ -30,6 +30,7 @@ typedef struct {
     char step[48];    /* the step at fault, or empty */
     char parameter[48];
     int step_number; /* of that step among those it was written with, from 1; or 0 */
+    int item_number; /* of the batch's item at fault, from 1; or 0 */
 } FvError;
 
 /* Both return false, so that a function can `return fv_fail(...)`. */

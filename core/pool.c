@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -18,8 +19,7 @@ enum { RED_ZONE = 0 };
 #define LARGEST_BUFFER (SIZE_MAX / 4)
 
 /* A buffer in use. The gaps between them are what is free. */
-typedef struct Extent {
-    struct Extent *next; /* by address */
+typedef struct {
     size_t offset, size;
 } Extent;
 
@@ -27,7 +27,8 @@ typedef struct Slab {
     struct Slab *next; /* oldest first, so that the newest ones fall empty */
     uint8_t *memory;
     size_t size, used;
-    Extent *extents;
+    Extent *extents; /* by offset. A batch has thousands, and an array is quick to search */
+    int count, capacity;
 } Slab;
 
 struct FvPool {
@@ -74,7 +75,9 @@ static void destroy_slabs(const FvPool *pool, Slab *slabs)
             pool->source.free(pool->source.owner, slab->memory);
         else
             munmap(slab->memory, slab->size);
-        free(slab); /* extents still in use are leaks, and left for a sanitizer to show */
+        if (slab->count == 0) /* or else there is a leak, which a sanitizer is left to show */
+            free(slab->extents);
+        free(slab);
     }
 }
 
@@ -87,38 +90,63 @@ static void append_slab(FvPool *pool, Slab *slab)
     pool->usage.reserved += slab->size;
 }
 
-/* Puts `extent` in the first gap that holds it. */
-static void *take_extent(FvPool *pool, Slab *slab, Extent *extent)
+static bool make_room_for_extent(Slab *slab)
 {
-    if (slab->size - slab->used < extent->size)
+    if (slab->count < slab->capacity)
+        return true;
+    int capacity = 2 * slab->capacity + 64;
+    Extent *extents = realloc(slab->extents, capacity * sizeof *extents);
+    if (extents) {
+        slab->extents = extents;
+        slab->capacity = capacity;
+    }
+    return extents != NULL;
+}
+
+/* From the first gap that holds it. */
+static void *take_extent(FvPool *pool, Slab *slab, size_t size)
+{
+    if (slab->size - slab->used < size || !make_room_for_extent(slab))
         return NULL;
     size_t offset = 0;
-    Extent **link = &slab->extents;
-    for (; *link && (*link)->offset - offset < extent->size; link = &(*link)->next)
-        offset = (*link)->offset + (*link)->size;
-    if (slab->size - offset < extent->size)
+    Extent *at = slab->extents, *end = at + slab->count;
+    for (; at < end && at->offset - offset < size; at++)
+        offset = at->offset + at->size;
+    if (slab->size - offset < size)
         return NULL;
-    extent->offset = offset;
-    extent->next = *link;
-    *link = extent;
-    slab->used += extent->size;
-    pool->usage.used += extent->size;
+    memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
+    *at = (Extent){offset, size};
+    slab->count++;
+    slab->used += size;
+    pool->usage.used += size;
     return slab->memory + offset;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    size_t first = ((const Extent *)a)->offset, second = ((const Extent *)b)->offset;
+    return (first > second) - (first < second);
 }
 
 static void return_extent(FvPool *pool, Slab *slab, size_t offset)
 {
-    Extent **link = &slab->extents;
-    while (*link && (*link)->offset != offset)
-        link = &(*link)->next;
-    Extent *extent = *link;
+    Extent *extent =
+        bsearch(&(Extent){.offset = offset}, slab->extents, slab->count, sizeof *extent, by_offset);
     if (!extent)
         abort(); /* freed twice */
-    *link = extent->next;
     slab->used -= extent->size;
     pool->usage.used -= extent->size;
     ASAN_POISON_MEMORY_REGION(slab->memory + offset, extent->size);
-    free(extent);
+    slab->count--;
+    memmove(extent, extent + 1, (size_t)(slab->extents + slab->count - extent) * sizeof *extent);
+}
+
+static Slab *slab_of(const FvPool *pool, const void *memory)
+{
+    Slab *slab = pool->slabs;
+    while (slab && (uintptr_t)memory - (uintptr_t)slab->memory >= slab->size)
+        slab = slab->next;
+    return slab;
 }
 
 /* Unlinks empty slabs, the newest first, while too much is idle. */
@@ -160,28 +188,25 @@ void fv_pool_destroy(FvPool *pool)
 
 void *fv_pool_alloc(FvPool *pool, size_t size)
 {
-    Extent *extent = size <= LARGEST_BUFFER ? malloc(sizeof *extent) : NULL;
-    if (!extent)
+    if (size > LARGEST_BUFFER)
         return NULL;
-    extent->size = FV_ROUND_UP(FV_MAX(size, 1) + RED_ZONE, ALIGNMENT);
+    size_t rounded = FV_ROUND_UP(FV_MAX(size, 1) + RED_ZONE, ALIGNMENT);
 
     void *memory = NULL;
     pthread_mutex_lock(&pool->lock);
     for (Slab *slab = pool->slabs; slab && !memory; slab = slab->next)
-        memory = take_extent(pool, slab, extent);
+        memory = take_extent(pool, slab, rounded);
     pthread_mutex_unlock(&pool->lock);
 
-    Slab *fresh = memory ? NULL : slab_create(pool, extent->size);
+    Slab *fresh = memory ? NULL : slab_create(pool, rounded);
     if (fresh) {
         pthread_mutex_lock(&pool->lock);
         append_slab(pool, fresh);
-        memory = take_extent(pool, fresh, extent);
+        memory = take_extent(pool, fresh, rounded);
         pthread_mutex_unlock(&pool->lock);
     }
-    if (!memory) {
-        free(extent);
+    if (!memory)
         return NULL;
-    }
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
 }
@@ -191,15 +216,21 @@ void fv_pool_free(FvPool *pool, void *memory)
     if (!memory)
         return;
     pthread_mutex_lock(&pool->lock);
-    Slab *slab = pool->slabs;
-    while (slab && (uintptr_t)memory - (uintptr_t)slab->memory >= slab->size)
-        slab = slab->next;
+    Slab *slab = slab_of(pool, memory);
     if (!slab)
         abort(); /* not ours */
     return_extent(pool, slab, (size_t)((uint8_t *)memory - slab->memory));
     Slab *surplus = take_surplus(pool);
     pthread_mutex_unlock(&pool->lock);
     destroy_slabs(pool, surplus);
+}
+
+bool fv_pool_holds(FvPool *pool, const void *memory)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool holds = slab_of(pool, memory) != NULL;
+    pthread_mutex_unlock(&pool->lock);
+    return holds;
 }
 
 void fv_pool_reserve(FvPool *pool, size_t size)

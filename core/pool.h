@@ -26,6 +26,7 @@ void fv_pool_destroy(FvPool *pool);
 /* Aligned to 256 bytes and not cleared; NULL when there is none. */
 void *fv_pool_alloc(FvPool *pool, size_t size);
 void fv_pool_free(FvPool *pool, void *memory); /* takes NULL */
+bool fv_pool_holds(FvPool *pool, const void *memory);
 
 /* Gets slabs ahead of need, until `size` bytes or the idle limit are reserved. */
 void fv_pool_reserve(FvPool *pool, size_t size);

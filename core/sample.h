@@ -59,6 +59,23 @@ FV_FORMULA uint16_t fv_to_u16(float value)
     return (uint16_t)(int)(fv_saturate(value) * 65535 + 0.5f);
 }
 
+/* The bits of the nearest IEEE half-precision number, of two the even one. */
+FV_FORMULA uint16_t fv_to_half(float value)
+{
+    union {
+        float value;
+        unsigned bits;
+    } single = {value};
+    unsigned sign = single.bits >> 16 & 0x8000, size = single.bits & 0x7fffffff;
+    if (size > 0x7f800000) /* NaN */
+        return 0x7e00;
+    if (size >= 0x477ff000) /* 65520 rounds to infinity */
+        return (uint16_t)(sign | 0x7c00);
+    if (size < 0x38800000) /* under 2^-14, it is subnormal */
+        return (uint16_t)(sign | (unsigned)rintf(fabsf(value) * 0x1p24f));
+    return (uint16_t)(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);
+}
+
 /* Truncates; NaN and what lies out of range become 0. */
 FV_FORMULA int32_t fv_to_i32(float value)
 {

@@ -21,6 +21,8 @@ bool fv_cancel_check(const FvCancelToken *cancel, FvError *error)
 {
     if (!cancel)
         return true;
+    if (!fv_cancel_check(cancel->parent, error))
+        return false;
     if (__atomic_load_n(&cancel->canceled, __ATOMIC_RELAXED))
         return fv_fail(error, FV_CANCELED, "The job was canceled.");
     if (cancel->deadline > 0 && fv_now() > cancel->deadline)

@@ -10,10 +10,11 @@ enum { FV_MAX_MARKS = 272 };
 
 /* A cancel token, and the job's progress: all that other threads share with a running job. Use the
  * functions, which are atomic. */
-typedef struct {
+typedef struct FvCancelToken {
     double deadline; /* on fv_now's clock, or 0 for none; fixed before the job starts */
     int canceled;
-    int progress; /* in thousandths */
+    int progress;                       /* in thousandths */
+    const struct FvCancelToken *parent; /* NULL, or one whose cancel counts for this too */
 } FvCancelToken;
 
 void fv_cancel(FvCancelToken *cancel);

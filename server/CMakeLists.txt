@@ -1,5 +1,5 @@
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
-    libmicrohttpd>=0.9.75 jansson inih gnutls libisal nettle libsystemd sqlite3)
+    libmicrohttpd>=0.9.75 libarchive jansson inih gnutls libisal nettle libsystemd sqlite3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")

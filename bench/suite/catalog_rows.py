@@ -294,6 +294,7 @@ COLOR = [
 TONE = [
     _curve("adjust:brightness=0.1", lambda v: v + 0.1, "AddC"),
     _curve("gamma:value=0.6", lambda v: v**0.6, "GammaFwd"),
+    Row("standardize:mean=0.5,std=0.25", NUMPY, lambda p: (p - 0.5) * 4, picture="floats"),
     Row("normalize", OPENCV, lambda p: cv2.normalize(p, p.copy(), 0, 255, cv2.NORM_MINMAX)),
     Row("clahe", OPENCV, lambda p: cv2.createCLAHE(2).apply(p), ROUNDED, picture="gray"),
     Row("equalize", OPENCV, cv2.equalizeHist, picture="gray"),

@@ -5,12 +5,17 @@
 
 #include <stdio.h>
 
-static void format_shape(char *text, size_t capacity, FvImage image)
+static void format_shape(char *text, size_t capacity, FvImage image, FvLayout layout)
 {
     bool is_signal = fv_is_signal_or_its_spectrum(image);
-    if (is_signal && image.height == 1 && image.channels > 1)
+    bool has_channels = image.channels > 1 || layout == FV_LAYOUT_HWC;
+    if (is_signal && image.height == 1 && layout == FV_LAYOUT_CHW)
+        snprintf(text, capacity, "%d, %d", image.channels, image.width);
+    else if (layout == FV_LAYOUT_CHW)
+        snprintf(text, capacity, "%d, %d, %d", image.channels, image.height, image.width);
+    else if (is_signal && image.height == 1 && has_channels)
         snprintf(text, capacity, "%d, %d", image.width, image.channels);
-    else if (image.channels > 1)
+    else if (has_channels)
         snprintf(text, capacity, "%d, %d, %d", image.height, image.width, image.channels);
     else if (is_signal && image.height == 1)
         snprintf(text, capacity, "%d,", image.width);
@@ -18,15 +23,16 @@ static void format_shape(char *text, size_t capacity, FvImage image)
         snprintf(text, capacity, "%d, %d", image.height, image.width);
 }
 
-static void write_header(uint8_t *file, FvImage image)
+static void write_header(const FvSink *sink)
 {
     static const char *const dtypes[] = {
         [FV_U8] = "u1",  [FV_U16] = "u2", [FV_F32] = "f4",
         [FV_I32] = "i4", [FV_F64] = "f8", [FV_C64] = "c8",
     };
     char shape[40];
-    format_shape(shape, sizeof shape, image);
-    fv_npy_write_header(file, dtypes[image.type], shape);
+    format_shape(shape, sizeof shape, sink->pixels, sink->options.layout);
+    bool is_half = sink->options.dtype == FV_DTYPE_FLOAT16;
+    fv_npy_write_header(sink->file.data, is_half ? "f2" : dtypes[sink->pixels.type], shape);
 }
 
 static size_t file_bytes(const FvSink *sink)
@@ -44,7 +50,7 @@ static bool encode_npy(FvSink *sink, const FvCancelToken *cancel, FvError *error
 {
     (void)cancel;
     (void)error;
-    write_header(sink->file.data, sink->pixels);
+    write_header(sink);
     sink->file.size = file_bytes(sink);
     return true;
 }

@@ -32,7 +32,8 @@ enum {
     X(LOG, logf(a))                                  \
     X(EXP, expf(a))                                  \
     X(POW, powf(a, b))                               \
-    X(COS, cosf(a))
+    X(COS, cosf(a))                                  \
+    X(HALF, fv_from_u16(fv_to_half(a)))
 
 #define FV_MAP_OPCODE(name, formula) FV_OP_##name,
 typedef enum {

@@ -64,6 +64,7 @@ FvValue fv_log(FvProgram *p, FvValue a);
 FvValue fv_exp(FvProgram *p, FvValue a);
 FvValue fv_pow(FvProgram *p, FvValue a, FvValue b);
 FvValue fv_cos(FvProgram *p, FvValue a);
+FvValue fv_half(FvProgram *p, FvValue a); /* stored as U16, it gives the bits of a float16 */
 
 /* Compiles dst.channels values for fv_map in backend/primitives.h. False, with the job failed,
  * where it is past FvMap's limits. */

@@ -94,6 +94,26 @@ static void copy(FvStream *s, void *dst, const void *src, size_t size)
     memcpy(dst, src, size);
 }
 
+typedef struct {
+    FvDevice *device;
+    FvBranchTask *task;
+    void *context;
+} Branches;
+
+static void run_branch(void *context, int index, int worker)
+{
+    (void)worker;
+    const Branches *all = context;
+    all->task(all->context, index, &(FvStream){.device = all->device});
+}
+
+/* A small image gives too little to do for all cores, so each core takes whole ones. */
+static void branch(FvStream *s, int count, const size_t *bytes, FvBranchTask *task, void *context)
+{
+    (void)bytes;
+    fv_parallel_for(count, run_branch, &(Branches){s->device, task, context});
+}
+
 static void fill_backends(void)
 {
     baseline = (FvBackend){
@@ -110,6 +130,7 @@ static void fill_backends(void)
         .free = release,
         .upload = copy,
         .download = copy,
+        .branch = branch,
         .run = &fv_cpu_primitives_baseline,
         .graph = &fv_cpu_graph_stages,
     };

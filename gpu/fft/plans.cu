@@ -122,7 +122,7 @@ void fft_execute(FvStream *s, FftShape shape, void *dst, void *src, int directio
     if (fv_failed(s->error))
         return;
     GpuDevice *device = gpu_device(s->device);
-    gpu_use(device);
+    gpu_handle(s); /* so that a branch pauses here, and not under the lock */
     std::shared_ptr<Plan> plan = find_plan(device->plans, shape);
     std::lock_guard<std::mutex> guard(plan->lock);
     cufftResult result = make_plan(device->plans, plan.get());

@@ -8,6 +8,7 @@
  * The longest stretch that stays out of sync bounds the time, at one shared load a code. */
 #include "gpu/jpeg/cursor.cuh"
 #include "gpu/kernels/prefix_sum.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 namespace jpeg
 {
@@ -84,7 +85,7 @@ DEVICE Chunk walk(const FvJpegScan &scan, const Codes &codes, int chunk, State s
 
 /* Flat chunks keep their guesses until the others are in sync, so that no wrong state runs on
  * through them. */
-__global__ void __launch_bounds__(REGION) sync_regions(Work work)
+DEVICE void sync_regions(const Work &work)
 {
     __shared__ Codes codes;
     __shared__ State ends[REGION];
@@ -127,7 +128,7 @@ DEVICE void resync(const Work &work, const Codes &codes, int first, State start)
 /* One block, with a thread for each boundary. Another round is needed where a whole region was out
  * of sync. Neighboring boundaries go to different warps, so that few threads wait for each other.
  */
-__global__ void __launch_bounds__(RESYNC_THREADS) resync_boundaries(Work work)
+DEVICE void resync_boundaries(const Work &work)
 {
     __shared__ Codes codes;
     codes.load(work.scan);
@@ -154,7 +155,7 @@ __global__ void __launch_bounds__(RESYNC_THREADS) resync_boundaries(Work work)
 
 /* ---- The prefix sums of the chunks ---- */
 
-__global__ void __launch_bounds__(REGION) sum_chunks(Work work)
+DEVICE void sum_chunks(const Work &work)
 {
     __shared__ Codes codes;
     codes.load(work.scan);
@@ -211,7 +212,7 @@ DEVICE bool write_chunk(const FvJpegScan &scan, const Codes &codes, Cursor curso
     return bytes_left > FV_JPEG_CHUNK_BYTES;
 }
 
-__global__ void __launch_bounds__(REGION) write_coefficients(Work work, int16_t *coefficients)
+DEVICE void write_coefficients(const Work &work, int16_t *coefficients)
 {
     __shared__ Codes codes;
     const FvJpegScan &scan = work.scan;
@@ -246,13 +247,13 @@ void entropy_decode(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, 
     Work work = {scan, chunks.get(), carries.get(), nullptr};
     work.accepted = accepted;
     Grid regions = grid_for(scan.chunk_count, REGION);
-    launch(s, sync_regions, regions, work);
+    launch_shareable<sync_regions, REGION>(s, regions, work);
     if (region_count(scan) > 1) {
         int threads = FV_CLAMP(FV_ROUND_UP(region_count(scan), WARP), REGION, RESYNC_THREADS);
-        launch(s, resync_boundaries, {dim3(1), dim3(threads)}, work);
+        launch_shareable<resync_boundaries, RESYNC_THREADS>(s, {dim3(1), dim3(threads)}, work);
     }
-    launch(s, sum_chunks, regions, work);
-    launch(s, write_coefficients, regions, work, coefficients);
+    launch_shareable<sum_chunks, REGION>(s, regions, work);
+    launch_shareable<write_coefficients, REGION>(s, regions, work, coefficients);
 }
 
 } // namespace jpeg

@@ -2,6 +2,7 @@
  * DCT (IDCT) of Loeffler, Ligtenberg and Moschytz, chroma interpolated with weights of 3 to 1, and
  * JFIF's colors. Memory bounds both kernels. */
 #include "gpu/jpeg/stages.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 namespace jpeg
 {
@@ -12,6 +13,7 @@ constexpr int SIDE = 8;
 constexpr int FRACTION = 13;  /* bits of the transform's constants */
 constexpr int GUARD_BITS = 2; /* kept between its two passes */
 constexpr int CENTER = 128;
+constexpr int THREADS = 128;
 constexpr int RUN = 4; /* pixels for each thread */
 
 /* A component's samples, in whole MCUs. */
@@ -103,7 +105,7 @@ DEVICE uint32_t four_samples(const uint32_t *values)
 }
 
 /* A thread for each block, which stays in its registers. blockIdx.y is the component. */
-__global__ void idct_blocks(uint8_t *planes, const int16_t *coefficients, FvJpegScan scan)
+DEVICE void idct_blocks(uint8_t *planes, const int16_t *coefficients, const FvJpegScan &scan)
 {
     int component = (int)blockIdx.y;
     Plane plane = plane_of(scan, planes, component);
@@ -186,7 +188,7 @@ template <int CHANNELS> DEVICE void store_run(FvImage dst, int x, int y, const u
 
 /* A thread for each run of pixels. blockIdx.y is the row. */
 template <int CHANNELS>
-__global__ void convert_colors(FvImage dst, uint8_t *planes, FvJpegScan scan)
+DEVICE void convert_colors(const FvImage &dst, uint8_t *planes, const FvJpegScan &scan)
 {
     int x = (int)thread_in_grid() * RUN, y = (int)blockIdx.y;
     if (x >= dst.width)
@@ -219,14 +221,16 @@ void reconstruct(FvStream *s, FvImage dst, const int16_t *coefficients, const Fv
     Scratch<uint8_t> planes(s, reconstruct_scratch(scan));
     size_t luma_blocks =
         fv_jpeg_block_count(&scan) / scan.mcu_blocks * scan.luma_across * scan.luma_down;
-    Grid blocks = grid_for(luma_blocks, 128);
+    Grid blocks = grid_for(luma_blocks, THREADS);
     blocks.blocks.y = dst.channels;
-    launch(s, idct_blocks, blocks, planes.get(), coefficients, scan);
+    launch_shareable<idct_blocks, THREADS>(s, blocks, planes.get(), coefficients, scan);
 
-    Grid runs = grid_for(FV_DIV_UP(dst.width, RUN));
+    Grid runs = grid_for(FV_DIV_UP(dst.width, RUN), THREADS);
     runs.blocks.y = dst.height;
-    launch(s, dst.channels == 1 ? convert_colors<1> : convert_colors<3>, runs, dst, planes.get(),
-           scan);
+    if (dst.channels == 1)
+        launch_shareable<convert_colors<1>, THREADS>(s, runs, dst, planes.get(), scan);
+    else
+        launch_shareable<convert_colors<3>, THREADS>(s, runs, dst, planes.get(), scan);
 }
 
 } // namespace jpeg

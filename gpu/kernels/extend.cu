@@ -3,6 +3,7 @@
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/transpose.cuh"
 #include "gpu/map/map.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 struct Extension {
     FvImage dst, src;
@@ -11,7 +12,7 @@ struct Extension {
     Patches patches;
 };
 
-template <typename Bits> static __global__ void extend_bits(Extension job)
+template <typename Bits> DEVICE void extend_bits(const Extension &job)
 {
     Spots spots = spots_in(job.patches, warp_in_grid());
     ptrdiff_t stride = spot_stride(job.dst, spots);
@@ -26,7 +27,7 @@ template <typename Bits> static __global__ void extend_bits(Extension job)
     }
 }
 
-static __global__ void extend_values(Extension job)
+DEVICE void extend_values(const Extension &job)
 {
     Spots spots = spots_in(job.patches, warp_in_grid());
     for (int c = 0; c < job.dst.channels && spots.count > 0; c++) {
@@ -34,6 +35,11 @@ static __global__ void extend_values(Extension job)
         load_spots(values, job.src, spots, c, job.dx, job.dy, job.border);
         store_spots(job.dst, spots, c, values);
     }
+}
+
+template <auto KERNEL> static void start_copy(FvStream *s, const Extension &job)
+{
+    launch_shareable<KERNEL, PATCH_THREADS>(s, grid_for(job.patches), job);
 }
 
 static bool same_gapless_layout(FvImage a, FvImage b)
@@ -52,11 +58,10 @@ void gpu_extend(FvStream *s, FvImage dst, FvImage src, int left, int top, FvBord
     if (is_copy && (copy_transposed(s, dst, src) || run_compiled_copy(s, dst, src)))
         return;
     size_t size = fv_type_size(dst.type);
-    auto *kernel = dst.type != src.type ? extend_values
-                   : size == 1          ? extend_bits<uint8_t>
-                   : size == 2          ? extend_bits<uint16_t>
-                   : size == 4          ? extend_bits<uint32_t>
-                                        : extend_bits<uint64_t>;
-    Extension job = {dst, src, -left, -top, border, patches_of(dst)};
-    launch(s, kernel, grid_for(job.patches), job);
+    auto *start = dst.type != src.type ? start_copy<extend_values>
+                  : size == 1          ? start_copy<extend_bits<uint8_t>>
+                  : size == 2          ? start_copy<extend_bits<uint16_t>>
+                  : size == 4          ? start_copy<extend_bits<uint32_t>>
+                                       : start_copy<extend_bits<uint64_t>>;
+    start(s, {dst, src, -left, -top, border, patches_of(dst)});
 }

@@ -4,6 +4,7 @@
 #include "gpu/kernels/bytes/bytes.cuh"
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { THREADS = 128, MOST_ROWS = 65535 };
 
@@ -14,7 +15,7 @@ struct Axis {
 };
 
 /* A warp for each output of both axes, since a footprint can be as long as the source. */
-static __global__ void weigh(Axis along_x, Axis along_y)
+DEVICE void weigh(const Axis &along_x, const Axis &along_y)
 {
     int index = (int)warp_in_grid(), lane = threadIdx.x % WARP;
     auto [table, sampling, length] = index < along_x.table.count ? along_x : along_y;
@@ -92,8 +93,7 @@ DEVICE void resample_rows(const Resampling &job, int x, int top, int spacing, in
 }
 
 /* `length` lanes' worth of each channel, with the channels innermost where they are in memory. */
-static __global__ void __launch_bounds__(THREADS)
-    resample_axis(Resampling job, int length, int steps)
+DEVICE void resample_axis(const Resampling &job, int length, int steps)
 {
     size_t index = thread_in_grid(), channels = job.dst.channels;
     if (index >= length * channels)
@@ -101,18 +101,17 @@ static __global__ void __launch_bounds__(THREADS)
     bool by_pixel = llabs(job.src.c_stride) == 1;
     int channel = (int)(by_pixel ? index % channels : index / length);
     int lane = (int)(by_pixel ? index / channels : index % length);
-    for (int step = blockIdx.y; step < steps; step += gridDim.y)
+    for (int step = blockIdx.y; step < steps; step += MOST_ROWS)
         resample_rows(job, job.is_transposed ? step : lane, job.is_transposed ? lane : step * SPOTS,
                       job.is_transposed ? length : 1, channel);
 }
 
 /* The pass down the columns of a photo that shrinks too far for gpu/kernels/bytes/resample.cu. It
  * reads four bytes at once, whatever their channels, into gapless interleaved floats. */
-static __global__ void __launch_bounds__(THREADS)
-    resample_words(float4 *dst, const uint32_t *src, size_t words, Weights table)
+DEVICE void resample_words(float4 *dst, const uint32_t *src, size_t words, const Weights &table)
 {
     size_t word = thread_in_grid();
-    for (int y = blockIdx.y; y < table.count && word < words; y += gridDim.y) {
+    for (int y = blockIdx.y; y < table.count && word < words; y += MOST_ROWS) {
         float sums[SPOTS];
         weighted_sums(sums, table, y, [&](float *samples, int row) {
             uint32_t bytes = src[row * words + word];
@@ -150,13 +149,14 @@ static void pass(FvStream *s, FvImage dst, FvImage src, Weights table, bool down
     int count = job.dst.width, groups = FV_DIV_UP(job.dst.height, SPOTS);
     if (down_columns && suits_words(dst, src)) {
         size_t words = (size_t)src.width * src.channels / 4;
-        launch(s, resample_words, grid_of_lines(words, count), (float4 *)dst.data,
-               (const uint32_t *)src.data, words, job.table);
+        launch_shareable<resample_words, THREADS>(s, grid_of_lines(words, count),
+                                                  (float4 *)dst.data, (const uint32_t *)src.data,
+                                                  words, job.table);
         return;
     }
     int length = down_columns ? groups : count, steps = down_columns ? count : groups;
-    launch(s, resample_axis, grid_of_lines((size_t)length * dst.channels, steps), job, length,
-           steps);
+    launch_shareable<resample_axis, THREADS>(s, grid_of_lines((size_t)length * dst.channels, steps),
+                                             job, length, steps);
 }
 
 static __global__ void pick_labels(FvImage dst, FvImage src, FvSampling along_x, FvSampling along_y,
@@ -188,7 +188,7 @@ void gpu_resample(FvStream *s, FvImage dst, FvImage src, FvSampling along_x, FvS
     Axis x = {{spans.get(), weights.get(), dst.width}, along_x, src.width};
     Axis y = {
         {spans.get() + dst.width, weights.get() + x_weights, dst.height}, along_y, src.height};
-    launch(s, weigh, grid_for(outputs * WARP), x, y);
+    launch_shareable<weigh, THREADS>(s, grid_for(outputs * WARP, THREADS), x, y);
     if (resample_on_bytes(s, dst, src, along_x, along_y, x.table, y.table))
         return;
 

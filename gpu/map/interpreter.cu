@@ -3,6 +3,7 @@
  * Short programs are bound by memory, and long ones by shared memory's rate. */
 #include "gpu/kernels/patches.cuh"
 #include "gpu/map/map.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { REGISTER_BYTES = PATCH_THREADS * SPOTS * sizeof(float), REAL_TYPES = FV_F64 + 1 };
 
@@ -182,9 +183,7 @@ DEVICE void take_step(const Thread &thread, const Step &step, const Patches &pat
     }
 }
 
-template <int CAPACITY>
-static __global__ void RESIDENT(PATCH_THREADS, 12)
-    run_map(const __grid_constant__ Code<CAPACITY> code)
+template <int CAPACITY> DEVICE void run_map(const Code<CAPACITY> &code)
 {
     const Patches &patches = code.patches;
     Spots spots = spots_in(patches, warp_in_grid());
@@ -244,7 +243,7 @@ template <int CAPACITY> static void translate_and_run(FvStream *s, FvImage dst, 
     }
     Grid grid = grid_for(code.patches);
     grid.shared_bytes = (size_t)FV_MAX(map->register_count, 1) * REGISTER_BYTES;
-    launch(s, run_map<CAPACITY>, grid, code);
+    launch_shareable<run_map<CAPACITY>, PATCH_THREADS, 12>(s, grid, code);
 }
 
 void interpret_map(FvStream *s, FvImage dst, const FvMap *map)

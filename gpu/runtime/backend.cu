@@ -3,7 +3,7 @@
 #include "gpu/jpeg/stages.cuh"
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/png/stages.cuh"
-#include "gpu/runtime/stream.cuh"
+#include "gpu/runtime/branch.cuh"
 #include "gpu/tiff/stages.cuh"
 
 extern "C" __attribute__((visibility("default"))) const FvBackend *fv_backend_entry(void);
@@ -45,6 +45,7 @@ static FvBackend table()
     cuda.free = gpu_free;
     cuda.upload = gpu_upload;
     cuda.download = gpu_download;
+    cuda.branch = gpu_branch;
     cuda.wait = gpu_wait;
     cuda.pace = gpu_pace;
     cuda.mark = gpu_mark;

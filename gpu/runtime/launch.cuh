@@ -3,11 +3,6 @@
 
 #include "gpu/runtime/stream.cuh"
 
-struct Grid {
-    dim3 blocks, threads;
-    size_t shared_bytes = 0; /* of dynamic shared memory */
-};
-
 /* Enough blocks of `threads` to have a thread for each of `count` things. */
 static inline Grid grid_for(size_t count, unsigned threads = 256)
 {

@@ -2,11 +2,12 @@
 
 #include "core/clock.h"
 #include "gpu/jpeg/nvjpeg.cuh"
+#include "gpu/runtime/branch.cuh"
 
 #include <stdlib.h>
 
 /* Waking from a sleep takes longer than most short jobs do, so a wait polls for this long first. */
-constexpr double POLL_SECONDS = 150e-6;
+static const double POLL_SECONDS = getenv("K_POLL") ? atof(getenv("K_POLL")) * 1e-6 : 150e-6;
 
 static GpuStream *gpu_stream(FvStream *s)
 {
@@ -15,6 +16,9 @@ static GpuStream *gpu_stream(FvStream *s)
 
 cudaStream_t gpu_handle(FvStream *s)
 {
+    if (gpu_stream(s)->branch)
+        branch_flush(gpu_stream(s)->branch);
+    gpu_stream(s)->is_drained = false;
     gpu_use(gpu_device(s->device));
     return gpu_stream(s)->handle;
 }
@@ -61,6 +65,7 @@ void gpu_stream_close(FvStream *s)
     if (cudaStream_t handle = gpu_handle(s)) {
         cudaStreamSynchronize(handle);
         gpu_jpeg_close_stream(s);
+        gpu_close_branches(s);
         cudaStreamDestroy(handle);
     }
     destroy_events(&stream->drained, 1);
@@ -71,7 +76,10 @@ void gpu_stream_close(FvStream *s)
 
 void *gpu_alloc(FvStream *s, size_t size)
 {
-    void *memory = nullptr;
+    Branch *branch = gpu_stream(s)->branch;
+    void *memory = branch ? branch_alloc(branch, size) : nullptr;
+    if (memory)
+        return memory;
     cudaMemPool_t pool = gpu_device(s->device)->pool;
     size = FV_ROUND_UP(size, sizeof(uint4)); /* kernels read the whole vector around a sample */
     cudaError_t result = cudaMallocFromPoolAsync(&memory, size, pool, gpu_handle(s));
@@ -80,34 +88,8 @@ void *gpu_alloc(FvStream *s, size_t size)
 
 void gpu_free(FvStream *s, void *memory)
 {
-    gpu_check(s, cudaFreeAsync(memory, gpu_handle(s)), "freeing an image");
-}
-
-void gpu_clear(FvStream *s, void *memory, size_t size)
-{
-    if (!fv_failed(s->error))
-        gpu_check(s, cudaMemsetAsync(memory, 0, size, gpu_handle(s)), "clearing memory");
-}
-
-static void transfer(FvStream *s, void *dst, const void *src, size_t size, cudaMemcpyKind way)
-{
-    if (!fv_failed(s->error))
-        gpu_check(s, cudaMemcpyAsync(dst, src, size, way, gpu_handle(s)), "copying");
-}
-
-void gpu_copy(FvStream *s, void *dst, const void *src, size_t size)
-{
-    transfer(s, dst, src, size, cudaMemcpyDeviceToDevice);
-}
-
-void gpu_upload(FvStream *s, void *dst, const void *host, size_t size)
-{
-    transfer(s, dst, host, size, cudaMemcpyHostToDevice);
-}
-
-void gpu_download(FvStream *s, void *host, const void *src, size_t size)
-{
-    transfer(s, host, src, size, cudaMemcpyDeviceToHost);
+    if (!gpu_stream(s)->branch || !branch_free(gpu_stream(s)->branch, memory))
+        gpu_check(s, cudaFreeAsync(memory, gpu_handle(s)), "freeing an image");
 }
 
 static void wait_for(FvStream *s, cudaEvent_t event)
@@ -132,13 +114,23 @@ static void record(FvStream *s, cudaEvent_t event)
 
 void gpu_wait(FvStream *s)
 {
-    record(s, gpu_stream(s)->drained);
-    wait_for(s, gpu_stream(s)->drained);
+    GpuStream *stream = gpu_stream(s);
+    if (stream->is_drained)
+        return;
+    if (stream->branch) {
+        branch_wait(stream->branch);
+    } else {
+        record(s, stream->drained);
+        wait_for(s, stream->drained);
+    }
+    stream->is_drained = true;
 }
 
 void gpu_pace(FvStream *s)
 {
     GpuStream *stream = gpu_stream(s);
+    if (stream->branch)
+        return gpu_wait(s);
     stream->newest_pace ^= 1;
     record(s, stream->paces[stream->newest_pace]);
     wait_for(s, stream->paces[stream->newest_pace ^ 1]);
@@ -146,6 +138,8 @@ void gpu_pace(FvStream *s)
 
 void gpu_mark(FvStream *s, int slot)
 {
+    if (gpu_stream(s)->branch)
+        return branch_mark(gpu_stream(s)->branch, slot);
     cudaEvent_t &event = gpu_stream(s)->marks[slot];
     gpu_use(gpu_device(s->device));
     if (event || gpu_check(s, cudaEventCreateWithFlags(&event, 0), "making an event"))
@@ -154,6 +148,8 @@ void gpu_mark(FvStream *s, int slot)
 
 double gpu_seconds_between(FvStream *s, int first_slot, int last_slot)
 {
+    if (gpu_stream(s)->branch)
+        return branch_seconds_between(gpu_stream(s)->branch, first_slot, last_slot);
     const cudaEvent_t *marks = gpu_stream(s)->marks;
     float milliseconds = 0;
     gpu_use(gpu_device(s->device));

@@ -4,9 +4,17 @@
 
 #include "gpu/runtime/device.cuh"
 
+struct Grid {
+    dim3 blocks, threads;
+    size_t shared_bytes = 0; /* of dynamic shared memory */
+};
+
 struct GpuStream {
     FvStream base;
     cudaStream_t handle;
+    struct Branch *branch;     /* NULL unless it is one; then it has no events of its own */
+    struct Branches *branches; /* made at their first use */
+    bool is_drained;           /* nothing was queued since its last wait */
     cudaEvent_t drained;
     cudaEvent_t paces[2];
     int newest_pace;
@@ -14,7 +22,7 @@ struct GpuStream {
     struct JpegEncoder *jpeg_encoder; /* likewise */
 };
 
-/* The stream to hand to CUDA, whose GPU is now current on this thread. */
+/* The stream to hand to CUDA, whose GPU is now current on this thread. A branch may pause here. */
 cudaStream_t gpu_handle(FvStream *s);
 
 static inline const cudaDeviceProp &gpu_properties(FvStream *s)

@@ -1,7 +1,8 @@
-#include "ops/op.h"
+#include "ops/geometry/canvas.h"
 
 typedef struct {
     int x, y, width, height;
+    int gravity;
 } Crop;
 
 static const FvParam params[] = {
@@ -9,7 +10,17 @@ static const FvParam params[] = {
     FV_PIXELS(Crop, y, 0, 0, FV_MAX_SIDE, "The first row to keep, from 0"),
     FV_OPTIONAL_PIXELS(Crop, width, 1, FV_MAX_SIDE, "Without it, all up to the right edge"),
     FV_OPTIONAL_PIXELS(Crop, height, 1, FV_MAX_SIDE, "Without it, all down to the bottom"),
+    FV_CHOICE(Crop, gravity, FV_NORTHWEST, fv_gravity_names,
+              "Where the rectangle lies, in place of x and y. center rounds as torchvision does"),
 };
+
+static bool check(const void *args, FvError *error)
+{
+    const Crop *a = args;
+    return a->gravity == FV_NORTHWEST || (a->x == 0 && a->y == 0) ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "gravity",
+                             "Give either gravity, or x and y, but not both.");
+}
 
 static bool check_at_most(FvExec *x, FvImage in, const char *name, int value, int most)
 {
@@ -29,17 +40,21 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                   check_at_most(x, in, "y", a->y, in.height - 1) &&
                   check_at_most(x, in, "width", width, in.width - a->x) &&
                   check_at_most(x, in, "height", height, in.height - a->y);
-    fv_describe_cropping(&x->description, in.width, a->x, width);
-    return inside ? fv_window(in, a->x, a->y, width, height) : in;
+    /* Half a pixel goes to the even side. */
+    int left = a->x + (int)rint((in.width - width) * fv_gravity_x(a->gravity));
+    int top = a->y + (int)rint((in.height - height) * fv_gravity_y(a->gravity));
+    fv_describe_cropping(&x->description, in.width, left, width);
+    return inside ? fv_window(in, left, top, width, height) : in;
 }
 
 const FvOpDef fv_op_crop = {
     .name = "crop",
     .summary = "Keeps a rectangle, which must lie within the image",
     FV_PARAMS(Crop, params),
-    FV_EXAMPLES("crop:x=8,y=4,width=16,height=12"),
+    FV_EXAMPLES("crop:x=8,y=4,width=16,height=12", "crop:width=16,height=12,gravity=center"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
     .scale = FV_WANTS_ANY_SCALE,
+    .check = check,
     .run = run,
 };

@@ -13,7 +13,7 @@ enum { SMART = FV_GRAVITIES };
 static const char *const filters[] = {"lanczos", "cubic", "linear", "nearest", "point", NULL};
 
 typedef struct {
-    int width, height;
+    int width, height, shorter;
     double scale;
     Fit fit;
     int gravity;
@@ -26,6 +26,9 @@ typedef struct {
 static const FvParam params[] = {
     FV_OPTIONAL_PIXELS(Resize, width, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
     FV_OPTIONAL_PIXELS(Resize, height, 1, FV_MAX_SIDE, "In pixels; alone, it keeps the shape"),
+    {"short", "The shorter side, in pixels, in place of a size. The longer is rounded down",
+     FV_PARAM_INTEGER, FV_OPTIONAL, offsetof(Resize, shorter), .min = 1, .max = FV_MAX_SIDE,
+     .role = FV_LENGTH},
     FV_OPTIONAL_REAL(Resize, scale, 1e-6, 1000, "A factor for both sides, in place of a size"),
     FV_CHOICE(Resize, fit, FILL, fits,
               "With both width and height: stretch to them (fill), fit inside them (contain), fill "
@@ -48,12 +51,16 @@ static bool check(const void *args, FvError *error)
 {
     const Resize *a = args;
     bool sized = fv_given(a->width) || fv_given(a->height);
+    if (fv_given(a->shorter) && (sized || fv_given(a->scale)))
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "short",
+                                 "short sets both sides. Leave out width, height and scale.");
     if (sized && fv_given(a->scale))
         return fv_fail_parameter(error, FV_BAD_REQUEST, "scale",
                                  "Give either scale, or width and height, but not both.");
-    if (!sized && !fv_given(a->scale))
-        return fv_fail_parameter(error, FV_BAD_REQUEST, "width",
-                                 "resize needs width, height or scale, as in resize:width=800.");
+    if (!sized && !fv_given(a->scale) && !fv_given(a->shorter))
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, "width",
+            "resize needs width, height, short or scale, as in resize:width=800.");
     if (fv_given(a->focus) && a->focus.count != 2)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "focus",
                                  "Write focus as x:y, as in focus=0.5:0.25.");
@@ -109,8 +116,19 @@ static Axis plan_axis(const Resize *a, int source, int wanted, double scale, dou
     return (Axis){length, canvas, (int)((canvas - length) * bias), sampling};
 }
 
-static void plan(const Resize *a, FvImage in, Axis *across, Axis *down)
+/* `short` as a width and a height, as torchvision has them. */
+static Resize with_both_sides(Resize a, FvImage in)
 {
+    int64_t shorter = FV_MIN(in.width, in.height);
+    a.width = (int)FV_MIN((int64_t)a.shorter * in.width / shorter, FV_MAX_SIDE + 1);
+    a.height = (int)FV_MIN((int64_t)a.shorter * in.height / shorter, FV_MAX_SIDE + 1);
+    a.fit = FILL;
+    return a;
+}
+
+static void plan(const Resize *given, FvImage in, Axis *across, Axis *down)
+{
+    Resize sized = fv_given(given->shorter) ? with_both_sides(*given, in) : *given, *a = &sized;
     double scale = common_scale(a, in);
     int gravity = a->gravity == SMART ? FV_CENTER : a->gravity;
     *across = plan_axis(a, in.width, a->width, scale, fv_gravity_x(gravity));
@@ -156,8 +174,11 @@ static FvResampling resampling(FvImage in, const void *args)
     const Resize *a = args;
     Axis across, down;
     plan(a, in, &across, &down);
-    return a->filter == FV_FILTER_POINT ? (FvResampling){0}
-                                        : (FvResampling){across.sampling.step, down.sampling.step};
+    /* A model was trained on just this filter's pixels, and a decoder's reduction has others. */
+    bool is_for_model = fv_given(a->shorter) && a->filter != FV_FILTER_LANCZOS;
+    return a->filter == FV_FILTER_POINT || is_for_model
+               ? (FvResampling){0}
+               : (FvResampling){across.sampling.step, down.sampling.step};
 }
 
 static FvSampling reduced(FvSampling sampling, double factor)
@@ -181,8 +202,8 @@ static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, bool is_
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Resize *a = args;
-    if (in.kind == FV_SIGNAL && fv_given(a->height)) {
-        fv_fail_parameter(x->error, FV_UNUSABLE, "height",
+    if (in.kind == FV_SIGNAL && (fv_given(a->height) || fv_given(a->shorter))) {
+        fv_fail_parameter(x->error, FV_UNUSABLE, fv_given(a->height) ? "height" : "short",
                           "A signal has no height. Give width or scale.");
         return in;
     }
@@ -213,7 +234,7 @@ const FvOpDef fv_op_resize = {
     FV_PARAMS(Resize, params),
     FV_EXAMPLES("resize:width=200", "resize:width=128,height=128,fit=cover,gravity=north",
                 "resize:width=160,height=160,fit=pad,background=0.9:0.9:1",
-                "resize:scale=2,filter=nearest",
+                "resize:scale=2,filter=nearest", "resize:short=32,filter=linear",
                 "resize:width=96,height=128,fit=cover,gravity=smart"),
     .sets_size = true,
     .alpha = FV_WANTS_PREMULTIPLIED,

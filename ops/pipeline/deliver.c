@@ -8,25 +8,34 @@
 #include "ops/pipeline/fit.h"
 #include "ops/signal/axis.h"
 
-static FvImage new_interleaved(FvExec *x, FvImage shape, FvType type)
+static FvImage new_packed(FvExec *x, FvImage shape, FvType type, bool is_planar)
 {
     FvImage planar = fv_new(x, fv_retyped(shape, type));
-    return fv_interleaved(planar, planar.data);
+    return is_planar ? planar : fv_interleaved(planar, planar.data);
 }
 
 /* Runs what is pending straight into the encoder's layout. What has that already is not copied. */
-static FvImage pack(FvFlow *flow, FvType type)
+static FvImage pack(FvFlow *flow, FvType type, bool is_planar)
 {
     FvExec *x = flow->x;
     if (flow->program) {
-        FvImage packed = new_interleaved(x, flow->pixel.shape, type);
+        FvImage packed = new_packed(x, flow->pixel.shape, type, is_planar);
         fv_flow_advance(flow, flow->scope, fv_map(flow->program, packed, flow->pixel));
-    } else if (flow->image.type != type || !fv_is_interleaved(flow->image)) {
+    } else if (flow->image.type != type ||
+               !(is_planar ? fv_is_planar : fv_is_interleaved)(flow->image)) {
         FvScope scope = fv_scope(x);
-        FvImage packed = new_interleaved(x, flow->image, type);
+        FvImage packed = new_packed(x, flow->image, type, is_planar);
         fv_flow_advance(flow, scope, fv_copy(x, packed, flow->image));
     }
     return flow->image;
+}
+
+static FvImage pack_halves(FvFlow *flow, bool is_planar)
+{
+    fv_flow_defer(flow);
+    for (int c = 0; c < flow->pixel.shape.channels; c++)
+        flow->pixel.at[c] = fv_half(flow->program, flow->pixel.at[c]);
+    return pack(flow, FV_U16, is_planar);
 }
 
 static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
@@ -46,7 +55,8 @@ static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
         FvValue *alpha = &flow->pixel.at[shape.channels - 1];
         *alpha = fv_floor(flow->program, fv_affine(flow->program, *alpha, white, 0.5));
     }
-    return pack(flow, delivery.type);
+    return delivery.is_half ? pack_halves(flow, delivery.is_planar)
+                            : pack(flow, delivery.type, delivery.is_planar);
 }
 
 static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
@@ -54,14 +64,18 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
     FvImage shape = *fv_flow_shape(flow);
     if (shape.kind != FV_IMAGE_2D)
         flow->x->description.color = NULL;
+    if (delivery.is_half && (fv_is_spectrum(shape) || shape.kind == FV_LABELS))
+        fv_fail_parameter(flow->x->error, FV_UNUSABLE, "dtype",
+                          "float16 cannot hold %s. Leave dtype out.",
+                          shape.kind == FV_LABELS ? "labels" : "a spectrum");
     if (fv_is_spectrum(shape))
-        return pack(flow, FV_C64);
+        return pack(flow, FV_C64, delivery.is_planar);
     /* An int32 file that was only moved keeps the digits that float32 lacks. */
     bool is_int32 = !flow->program && shape.type == FV_I32 && shape.channels == 1;
-    if (is_int32 && shape.kind == FV_IMAGE_2D && delivery.type == FV_F32)
+    if (is_int32 && shape.kind == FV_IMAGE_2D && delivery.type == FV_F32 && !delivery.is_half)
         shape.kind = flow->image.kind = FV_LABELS;
     if (shape.kind == FV_LABELS)
-        return pack(flow, FV_I32);
+        return pack(flow, FV_I32, delivery.is_planar);
     return deliver_samples(flow, delivery);
 }
 
@@ -89,7 +103,7 @@ static FvImage deliver_label_numbers(FvFlow *flow)
     flow->pixel = fv_stretch(flow->program, flow->pixel, 0, UINT16_MAX);
     flow->pixel.shape.kind = FV_IMAGE_2D;
     flow->x->description.color = NULL;
-    return pack(flow, FV_U16);
+    return pack(flow, FV_U16, false);
 }
 
 static FvImage deliver_image(FvFlow *flow, FvDelivery delivery)
@@ -154,7 +168,7 @@ static FvImage deliver_sound(FvFlow *flow)
         fv_fail_parameter(x->error, FV_UNUSABLE, "rate",
                           "A sound file needs a rate from 1 to 2147483647 samples a second. Add "
                           "it to the query, as in ?rate=48000.");
-    return fv_failed(x->error) ? shape : pack(flow, FV_F32);
+    return fv_failed(x->error) ? shape : pack(flow, FV_F32, false);
 }
 
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)

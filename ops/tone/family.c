@@ -1,5 +1,7 @@
 #include "ops/op.h"
 
-#define OPS(X) X(adjust) X(gamma) X(normalize) X(equalize) X(clahe) X(histmatch) X(invert) X(clamp)
+#define OPS(X) \
+    X(adjust)  \
+    X(gamma) X(normalize) X(standardize) X(equalize) X(clahe) X(histmatch) X(invert) X(clamp)
 
 FV_FAMILY(tone, OPS);

@@ -8,6 +8,7 @@
 
 static const FvRoute routes[] = {
     {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
+    {"POST, PUT", "/v1/batch/**", .check = fv_check_batch, .answer = fv_answer_run},
     {"POST, PUT", "/v1/graph/**", .check = fv_check_graph, .answer = fv_answer_run},
     {"POST, PUT", "/v1/images", .check = fv_check_new_image, .answer = fv_answer_new_image},
     {READ ", DELETE", "/v1/images/*", .answer = fv_answer_image, .access = FV_FOR_SIGNED_URLS_TOO},

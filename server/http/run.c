@@ -1,4 +1,5 @@
-/* POST /v1/run/STEP... and /v1/graph/ALGORITHM: a file in, and its job's result out. */
+/* POST /v1/run/STEP..., /v1/batch/STEP... and /v1/graph/ALGORITHM: a body in, and its job's result
+ * out. */
 #include "server/http/run.h"
 
 #include "server/common/text.h"
@@ -106,21 +107,30 @@ static void check_entry(FvRequest *request)
         fv_run_check_room(request);
 }
 
-void fv_check_run(FvRequest *request)
+static void check(FvRequest *request, const FvJobKind *kind)
 {
-    if (fv_run_read_spec(request, request->rest))
+    FvQuery query;
+    if (fv_query_read(request, &query) &&
+        kind->parse(&request->job.spec, request->rest, &query, fv_accept_header(request),
+                    request->service->settings, &request->error))
         check_entry(request);
     else
         explain_file_name(request);
 }
 
+void fv_check_run(FvRequest *request)
+{
+    check(request, &fv_steps_kind);
+}
+
+void fv_check_batch(FvRequest *request)
+{
+    check(request, &fv_batch_kind);
+}
+
 void fv_check_graph(FvRequest *request)
 {
-    FvQuery query;
-    if (fv_query_read(request, &query) &&
-        fv_graph_kind.parse(&request->job.spec, request->rest, &query, NULL,
-                            request->service->settings, &request->error))
-        check_entry(request);
+    check(request, &fv_graph_kind);
 }
 
 static void send_result(FvRequest *request)

@@ -118,6 +118,7 @@ bool fv_openapi_add_steps(json_t *document)
             return false;
     return complete_chain(document, "/v1/run", true) &&
            complete_chain(document, "/v1/run/{steps}", false) &&
+           complete_chain(document, "/v1/batch/{steps}", true) &&
            complete_chain(document, "/v1/images/{id}/{steps}", false) &&
            complete_chain(document, "/v1/sources/{source}/{path}", false) &&
            add_steps_pattern(fv_openapi_at(document, "components schemas StepsText")) &&

@@ -9,18 +9,35 @@ static json_t *text_or_null(const char *text)
     return text ? fv_json_text(text) : json_null();
 }
 
+static bool add_part(void *digest, const FvPart *part, FvError *error)
+{
+    (void)error;
+    fv_digest_add_text(digest, part->name);
+    fv_digest_add(digest, part->content);
+    return true;
+}
+
+/* A batch's reply repeats the names of its files. */
+static bool add_batch_part(void *digest, const FvPart *part, FvError *error)
+{
+    if (part->file_name.size > 0)
+        fv_digest_add(digest, part->file_name);
+    return add_part(digest, part, error);
+}
+
+/* Of a form's parts and not its bytes, since a retry may choose another boundary. */
 static FvHex fingerprint(const FvJobRecordRequest *request)
 {
     FvDigest digest = {0};
+    bool is_batch = request->kind == &fv_batch_kind;
+    if (is_batch)
+        fv_digest_add_text(&digest, request->kind->name);
     fv_digest_add_run(&digest, request->steps, request->query);
-    FvForm form;
-    if (!fv_is_form(request->content_type, request->body) ||
-        !fv_form_parse(&form, request->content_type, request->body, &(FvError){0}))
-        form = (FvForm){.parts = {{"image", request->body}}, .count = 1};
-    for (int i = 0; i < form.count; i++) {
-        fv_digest_add_text(&digest, form.parts[i].name);
-        fv_digest_add(&digest, form.parts[i].content);
-    }
+    if (fv_is_form(request->content_type, request->body))
+        fv_form_visit(request->content_type, request->body, is_batch ? add_batch_part : add_part,
+                      &digest, &(FvError){0});
+    else
+        add_part(&digest, &(FvPart){"image", .content = request->body}, NULL);
     return fv_digest_hex(&digest);
 }
 

@@ -3,20 +3,21 @@
 #include "codec/zip.h"
 #include "server/common/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define USUAL_BOUNDARY "fovea-5c0e1b7a94d3f268"
-enum { LONGEST_HEAD = 512 }; /* of a part, without its report */
+enum { LONGEST_HEAD = 640 }; /* of a part, without its report */
 
 typedef struct {
-    char text[FV_MAX_CHAIN_NAME + 8];
+    char text[FV_MAX_FILE_NAME + 1];
 } FileName;
 
 static FileName file_name(const FvNamedFile *file)
 {
     FileName name = {0};
-    fv_append(name.text, sizeof name.text, "%s", file->name);
-    if (!strchr(file->name, '.'))
+    fv_append(name.text, sizeof name.text, "%s", file->file_name ? file->file_name : file->name);
+    if (!strchr(name.text, '.'))
         fv_append(name.text, sizeof name.text, ".%s", file->extension);
     return name;
 }
@@ -72,10 +73,9 @@ static bool write_form(FvBundle *bundle, const FvNamedFile *files, int count, Fv
            add_text(out, "--\r\n", error);
 }
 
-static bool write_zip(FvBundle *bundle, const FvNamedFile *files, int count, FvError *error)
+static bool list_entries(FvZipEntry *entries, FileName *names, const FvNamedFile *files, int count,
+                         FvError *error)
 {
-    FileName names[FV_MAX_OUTPUTS];
-    FvZipEntry entries[FV_MAX_OUTPUTS];
     for (int i = 0; i < count; i++) {
         names[i] = file_name(&files[i]);
         entries[i] = (FvZipEntry){names[i].text, files[i].bytes};
@@ -86,8 +86,20 @@ static bool write_zip(FvBundle *bundle, const FvNamedFile *files, int count, FvE
                                "one of them.",
                                files[j].name, files[i].name, names[i].text);
     }
+    return true;
+}
+
+static bool write_zip(FvBundle *bundle, const FvNamedFile *files, int count, FvError *error)
+{
+    FileName *names = calloc(count, sizeof *names);
+    FvZipEntry *entries = calloc(count, sizeof *entries);
     snprintf(bundle->media_type, sizeof bundle->media_type, "application/zip");
-    return fv_zip_write(&bundle->bytes, entries, count, error);
+    bool written = names && entries ? list_entries(entries, names, files, count, error) &&
+                                          fv_zip_write(&bundle->bytes, entries, count, error)
+                                    : fv_out_of_memory(error);
+    free(names);
+    free(entries);
+    return written;
 }
 
 bool fv_bundle_files(FvBundle *bundle, FvBundleForm form, const FvNamedFile *files, int count,

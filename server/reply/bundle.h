@@ -3,9 +3,12 @@
 
 #include "server/request/job_spec.h"
 
+enum { FV_MAX_FILE_NAME = 255 };
+
 typedef struct {
     const char *name;      /* needs no quoting */
     const char *extension; /* for its file's name, where `name` has none */
+    const char *file_name; /* NULL, or that name itself, in UTF-8; needs no quoting */
     const char *media_type;
     const char *report; /* JSON in ASCII, or NULL */
     FvBytes bytes;

@@ -45,6 +45,8 @@ json_t *fv_problem(const FvError *error, int http_status)
     json_t *problem =
         json_pack("{ss ss si so}", "type", "about:blank", "title", title_of(http_status), "status",
                   http_status, "detail", fv_json_text(error->detail));
+    if (error->item_number)
+        fv_json_set(&problem, "item", json_integer(error->item_number - 1));
     if (error->step[0])
         fv_json_set(&problem, "step", fv_json_text(error->step));
     if (error->step_number)

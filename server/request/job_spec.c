@@ -20,9 +20,30 @@ static void suggest_option(const FvQuery *for_steps, FvError *error)
     }
 }
 
+/* layout and dtype need no format=npy beside them. */
+static bool settle_array(FvOutputOptions *output_options, FvError *error)
+{
+    FvWriteOptions *write = &output_options->write;
+    if (!write->layout && !write->dtype)
+        return true;
+    const char *option = write->layout ? "layout" : "dtype";
+    if (output_options->form != FV_REPLY_DEFAULT && write->format != FV_FORMAT_NPY)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, option,
+                                 "%s shapes an array. Ask for format=npy, or leave it out.",
+                                 option);
+    output_options->form = FV_REPLY_FILE;
+    write->format = FV_FORMAT_NPY;
+    return !write->dtype || !write->depth || write->depth == 32 ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
+                             "depth=%d gives integers, and dtype gives floats. Leave one out.",
+                             write->depth);
+}
+
 static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
 {
     FvOutputOptions *output_options = &spec->outputs[output];
+    if (!settle_array(output_options, error))
+        return false;
     FvLineage lineage = fv_plan_lineage(spec->plan, output);
     const FvOpDef *last =
         lineage.length > 0 ? fv_plan_op(spec->plan, fv_last_step(&lineage)) : NULL;

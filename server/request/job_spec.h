@@ -4,6 +4,7 @@
 #include "codec/codec.h"
 #include "ops/plan.h"
 #include "server/common/digest.h"
+#include "server/request/multipart.h"
 #include "server/settings/settings.h"
 
 enum { FV_MAX_QUERY = 64, FV_MAX_PAGES = 10000 };
@@ -44,6 +45,7 @@ typedef struct {
     FvPlan *plan;             /* the job frees it; NULL while it is still in the body */
     FvBytes body;             /* a file or a form; the owner's until the job is done */
     const char *content_type; /* likewise, or NULL */
+    const FvForm *form;       /* in a batch, the parts that its items share; else NULL */
     FvHex owner;              /* whose stored images it may use */
     FvHex stored;             /* the id of one that takes the body's place, or empty */
     FvReadOptions read;

@@ -284,7 +284,9 @@ static json_t *parse_document(FvBytes file, bool is_form, FvPool *pool, FvError 
 static json_t *find_document(const FvJobSpec *spec, bool is_form, FvPool *pool, FvError *error)
 {
     FvForm form;
-    if (is_form && !fv_form_parse(&form, spec->content_type, spec->body, error))
+    if (spec->form)
+        form = *spec->form;
+    else if (is_form && !fv_form_parse(&form, spec->content_type, spec->body, error))
         return NULL;
     const FvPart *part = is_form ? fv_form_find(&form, "pipeline") : NULL;
     FvBytes file = part ? part->content : spec->body;
@@ -302,7 +304,7 @@ bool fv_json_pipeline_read(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     if (spec->plan)
         return true;
-    bool is_form = fv_is_form(spec->content_type, spec->body);
+    bool is_form = spec->form || fv_is_form(spec->content_type, spec->body);
     json_t *document = find_document(spec, is_form, pool, error);
     Reader reader = {.spec = spec, .error = error};
     if (document && read_document(&reader, document, is_form))

@@ -128,7 +128,7 @@ static bool open_form(FvBytes *rest, FvBytes boundary, Delimiter *delimiter)
 }
 
 /* Moves past the rest of the boundary's line and the part's headers. */
-static bool take_headers(FvBytes *rest, FvBytes *name)
+static bool take_headers(FvBytes *rest, FvBytes *name, FvBytes *file_name)
 {
     FvBytes line;
     if (!take_line(rest, &line))
@@ -136,34 +136,28 @@ static bool take_headers(FvBytes *rest, FvBytes *name)
     while (take_line(rest, &line)) {
         if (line.size == 0)
             return true;
-        if (skip(&line, "Content-Disposition:"))
+        if (skip(&line, "Content-Disposition:")) {
             *name = parameter(line, "name");
+            *file_name = parameter(line, "filename");
+        }
     }
     return false;
 }
 
-static bool add_part(FvForm *form, FvBytes name, FvBytes content, FvError *error)
+static bool name_part(FvPart *part, FvBytes name, int number, FvError *error)
 {
-    if (form->count == FV_MAX_PARTS)
-        return fv_fail(error, FV_BAD_REQUEST, "The form has more than %d parts.", FV_MAX_PARTS);
     if (name.size == 0 || name.size > FV_MAX_PART_NAME)
         return fv_fail(error, FV_BAD_REQUEST,
                        "Part %d of the form needs a name of 1 to %d bytes, as in "
                        "'Content-Disposition: form-data; name=\"image\"'.",
-                       form->count + 1, FV_MAX_PART_NAME);
-    FvPart part = {.content = content};
-    memcpy(part.name, name.data, name.size);
-    if (fv_form_find(form, part.name))
-        return fv_fail(error, FV_BAD_REQUEST,
-                       "The form has two parts named '%s'. Send one request for each file.",
-                       part.name);
-    form->parts[form->count++] = part;
+                       number, FV_MAX_PART_NAME);
+    memcpy(part->name, name.data, name.size);
     return true;
 }
 
-bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error)
+bool fv_form_visit(const char *content_type, FvBytes body, FvPartVisitor *visit, void *owner,
+                   FvError *error)
 {
-    form->count = 0;
     FvBytes boundary = find_boundary(content_type, body);
     if (boundary.size > MAX_BOUNDARY)
         return fv_fail(error, FV_BAD_REQUEST, "The form's boundary is longer than %d bytes.",
@@ -174,15 +168,41 @@ bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError
                        "The body lacks the boundary '%.*s' that Content-Type names. Let the "
                        "client that builds the form set that header.",
                        (int)boundary.size, (const char *)boundary.data);
-    while (!skip(&body, "--")) {
-        FvBytes name = {0}, content;
-        if (!take_headers(&body, &name) || !take_content(&body, &delimiter, &content))
+    for (int number = 1; !skip(&body, "--"); number++) {
+        FvBytes name = {0};
+        FvPart part = {0};
+        if (!take_headers(&body, &name, &part.file_name) ||
+            !take_content(&body, &delimiter, &part.content))
             return fv_fail(error, FV_BAD_REQUEST,
                            "The form ends before its closing boundary: it was cut short.");
-        if (!add_part(form, name, content, error))
+        if (!name_part(&part, name, number, error) || !visit(owner, &part, error))
             return false;
     }
     return true;
+}
+
+bool fv_form_add(FvForm *form, const FvPart *part, FvError *error)
+{
+    if (form->count == FV_MAX_PARTS)
+        return fv_fail(error, FV_BAD_REQUEST, "The form has more than %d parts.", FV_MAX_PARTS);
+    if (fv_form_find(form, part->name))
+        return fv_fail(error, FV_BAD_REQUEST,
+                       "The form has two parts named '%s'. Give each its own name, or send many "
+                       "images to /v1/batch.",
+                       part->name);
+    form->parts[form->count++] = *part;
+    return true;
+}
+
+static bool add_part(void *form, const FvPart *part, FvError *error)
+{
+    return fv_form_add(form, part, error);
+}
+
+bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error)
+{
+    form->count = 0;
+    return fv_form_visit(content_type, body, add_part, form, error);
 }
 
 const FvPart *fv_form_find(const FvForm *form, const char *name)

@@ -7,7 +7,8 @@ enum { FV_MAX_PARTS = 64, FV_MAX_PART_NAME = 63 };
 
 typedef struct {
     char name[FV_MAX_PART_NAME + 1];
-    FvBytes content; /* within the body */
+    FvBytes content;   /* within the body */
+    FvBytes file_name; /* likewise; may be empty */
 } FvPart;
 
 typedef struct {
@@ -18,8 +19,13 @@ typedef struct {
 /* Whether the body is a form and not a file. `content_type` may be NULL. */
 bool fv_is_form(const char *content_type, FvBytes body);
 
-/* For a body that is a form. */
+/* For a body that is a form. The first gives `visit` each part, whatever their names and number. */
+typedef bool FvPartVisitor(void *owner, const FvPart *part, FvError *error);
+bool fv_form_visit(const char *content_type, FvBytes body, FvPartVisitor *visit, void *owner,
+                   FvError *error);
 bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error);
 
+/* Refuses a second part of one name. */
+bool fv_form_add(FvForm *form, const FvPart *part, FvError *error);
 /* NULL if there is none of that name. */
 const FvPart *fv_form_find(const FvForm *form, const char *name);

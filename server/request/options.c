@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const fv_option_names[] = {"format",   "depth",     "quality", "compression", "icc",
-                                       "metadata", "max_bytes", "values",  "page",        "dpr",
-                                       "samples",  "has_alpha", "header",  "column",      "decimal",
-                                       "rate",     "bundle",    "profile", NULL};
+const char *const fv_option_names[] = {
+    "format", "depth",  "quality", "compression", "icc",    "metadata", "max_bytes",
+    "values", "layout", "dtype",   "page",        "dpr",    "samples",  "has_alpha",
+    "header", "column", "decimal", "rate",        "bundle", "profile",  NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -94,6 +94,8 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     static const char *const spaces[] = {"keep", "srgb", NULL};
     static const char *const units[] = {"unit", "raw", NULL};
     static const char *const kept[] = {"none", "copyright", NULL};
+    static const char *const layouts[] = {"hwc", "chw", NULL};
+    static const char *const dtypes[] = {"float32", "float16", NULL};
     FvWriteOptions *write = &output_options->write;
     switch (option) {
     case FV_OPTION_FORMAT:
@@ -115,6 +117,13 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
                refuse(error, option, "a whole number of bytes from 1 to 2147483647", text);
     case FV_OPTION_VALUES:
         return parse_yes_no(option, text, &output_options->with_values, error);
+    case FV_OPTION_LAYOUT:
+        write->layout = (FvLayout)(FV_LAYOUT_HWC + fv_find_name(layouts, text));
+        return write->layout != FV_USUAL_LAYOUT || refuse(error, option, "hwc or chw", text);
+    case FV_OPTION_DTYPE:
+        write->dtype = (FvDtype)(FV_DTYPE_FLOAT32 + fv_find_name(dtypes, text));
+        return write->dtype != FV_USUAL_DTYPE ||
+               refuse(error, option, "float32 or float16 (depth=8 gives uint8)", text);
     case FV_OPTION_PAGE:
         spec->read.all_pages = strcasecmp(text, "all") == 0;
         return parse_integer(spec->read.all_pages ? "0" : text, 0, INT_MAX, &spec->read.page) ||

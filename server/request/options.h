@@ -12,6 +12,8 @@ typedef enum {
     FV_OPTION_METADATA,
     FV_OPTION_MAX_BYTES,
     FV_OPTION_VALUES,
+    FV_OPTION_LAYOUT,
+    FV_OPTION_DTYPE,
     FV_OPTION_PAGE, /* those before it can differ from one output to the next */
     FV_OPTION_DPR,
     FV_OPTION_SAMPLES,

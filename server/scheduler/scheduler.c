@@ -158,7 +158,8 @@ static bool start_lanes(FvScheduler *s, int context, FvError *error)
         s->streams[context * count + i] = stream;
     }
     s->lanes[context].workers = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-lane", FV_POOL_LANES, count, reserved, fv_work_on, s}, error);
+        &(FvWorkerPoolOptions){"fovea-lane", FV_POOL_LANES, count, reserved, fv_work_on_lane, s},
+        error);
     return s->lanes[context].workers != NULL;
 }
 
@@ -169,11 +170,13 @@ static bool start_threads(FvScheduler *s, FvError *error)
             return false;
     int reserved = FV_RESERVED_HOST_THREADS, count = reserved + s->options.host_threads;
     s->host_pool = fv_worker_pool_start(
-        &(FvWorkerPoolOptions){"fovea-host", FV_POOL_HOST, count, reserved, fv_work_on, s}, error);
+        &(FvWorkerPoolOptions){"fovea-host", FV_POOL_HOST, count, reserved, fv_work_on_host, s},
+        error);
     for (int i = 0; i <= s->options.source_count && !fv_failed(error); i++) {
         int size = i == 0 ? FETCH_THREADS : s->options.source_threads[i - 1];
         s->fetch_pools[i] = fv_worker_pool_start(
-            &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, size, 0, fv_work_on, s}, error);
+            &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, size, 0, fv_work_on_host, s},
+            error);
     }
     if (fv_failed(error))
         return false;

@@ -2,10 +2,19 @@
 
 #include "core/clock.h"
 #include "server/common/log.h"
+#include "server/stages/kind.h"
 
 #include <unistd.h>
 
-enum { REAPER_MILLISECONDS = 20 };
+enum { REAPER_MILLISECONDS = 20, MOST_SHARERS = 64 };
+#include <stdlib.h>
+#define KNOB(name, preset)                                  \
+    ({                                                      \
+        static int v = -1;                                  \
+        if (v < 0)                                          \
+            v = getenv(name) ? atoi(getenv(name)) : preset; \
+        v;                                                  \
+    })
 
 /* A job whose files, or whose codecs' memory, are within this keeps a host thread for milliseconds.
  * Slow codecs take more memory for each pixel too. */
@@ -43,7 +52,7 @@ static bool is_short(const FvScheduler *s, const FvJob *job)
         return job->work <= s->short_work;
     if (job->state > FV_JOB_PLANNING)
         return job->codec_bytes <= SHORT_HOST_BYTES;
-    return !job->spec.read.all_pages &&
+    return !job->spec.read.all_pages && job->spec.kind != &fv_batch_kind &&
            job->spec.body.size + job->fetched_bytes <= SHORT_HOST_BYTES;
 }
 
@@ -107,9 +116,9 @@ static void deliver(FvScheduler *s, FvJob *job)
     s->undelivered--;
 }
 
-/* Moves a job that this thread holds to its next state, and gives it to whoever works on that.
- * True if that is this thread: the host pool decodes what it has planned, and the next page. */
-static bool advance(FvScheduler *s, FvJob *job, int worker)
+/* Moves a job that this thread holds to its next state. If that is to wait, it is no longer this
+ * thread's. */
+static FvJobState advance(FvScheduler *s, FvJob *job)
 {
     if (job->error.status == FV_DEVICE_LOST && !atomic_exchange(&s->broken, true))
         fv_log_line(FV_LOG_ERROR, "the device is lost, on GPU %d: %s", job->context->gpu,
@@ -123,14 +132,16 @@ static bool advance(FvScheduler *s, FvJob *job, int worker)
     FvJobState state = job->state;
     fv_admit_waiting(s);
     pthread_mutex_unlock(&s->lock);
+    return state;
+}
 
-    if (state == FV_JOB_DECODING && (job->is_short || worker >= FV_RESERVED_HOST_THREADS))
-        return true;
+/* Gives a job to whoever works on its new state. */
+static void pass_on(FvScheduler *s, FvJob *job, FvJobState state)
+{
     if (state == FV_JOB_DONE)
         deliver(s, job);
     else if (state != FV_JOB_WAITING)
         fv_job_post(s, job);
-    return false;
 }
 
 /* Ends a wait. False, with the job failed, if there is no point in going on. */
@@ -143,40 +154,84 @@ static bool wake(FvScheduler *s, FvJob *job)
     return fv_cancel_check(&job->cancel, &job->error);
 }
 
-static void run_stage(FvScheduler *s, FvJob *job, int worker)
+static void run_host_stage(FvScheduler *s, FvJob *job)
 {
-    switch (job->state) {
-    case FV_JOB_FETCHING:
+    if (!wake(s, job))
+        return;
+    if (job->state == FV_JOB_FETCHING) {
         fv_job_fetch(job);
-        book_time(job, &job->times.decode);
-        break;
-    case FV_JOB_PLANNING:
+    } else if (job->state == FV_JOB_PLANNING) {
         fv_job_plan(job);
         fv_admission_possible(&s->admission, job);
-        book_time(job, &job->times.decode);
-        break;
-    case FV_JOB_DECODING:
+    } else if (job->state == FV_JOB_DECODING) {
         fv_job_decode(job);
-        book_time(job, &job->times.decode);
-        break;
-    case FV_JOB_COMPUTING:
-        fv_job_compute(job, s->streams[job->context_index * s->options.lanes + worker]);
-        book_time(job, &job->times.compute);
-        break;
-    default:
+    } else {
         fv_job_encode(job);
-        book_time(job, &job->times.encode);
-        break;
     }
+    book_time(job, job->state == FV_JOB_ENCODING ? &job->times.encode : &job->times.decode);
 }
 
-void fv_work_on(void *owner, FvJob *job, int worker)
+static void compute(FvScheduler *s, FvJob **jobs, int count, int lane)
+{
+    FvJob *awake[MOST_SHARERS];
+    int awake_count = 0;
+    for (int i = 0; i < count; i++)
+        if (wake(s, jobs[i]))
+            awake[awake_count++] = jobs[i];
+    fv_jobs_compute(awake, awake_count,
+                    s->streams[jobs[0]->context_index * s->options.lanes + lane]);
+    for (int i = 0; i < awake_count; i++)
+        book_time(awake[i], &awake[i]->times.compute);
+}
+
+/* Small jobs that are waiting already come along, while all together are still short. */
+void fv_work_on_lane(void *owner, FvJob *job, int lane)
 {
     FvScheduler *s = owner;
+    FvJob *jobs[MOST_SHARERS] = {job};
+    int count = 1;
+    if (job->can_share)
+        count += fv_worker_pool_take_sharers(pool_for(s, job), jobs + 1,
+                                             KNOB("K_SHARE", MOST_SHARERS - 1),
+                                             s->short_work - job->work);
+    compute(s, jobs, count, lane);
+    for (int i = 0; i < count; i++)
+        pass_on(s, jobs[i], advance(s, jobs[i]));
+}
+
+/* Waking another thread takes as long as a short job's steps, so a host thread that nobody waits
+ * for runs them itself, on an idle lane's stream. A job with many rounds must take its turns. */
+static bool compute_on_idle_lane(FvScheduler *s, FvJob *job)
+{
+    bool has_rounds = job->spec.read.all_pages || job->spec.kind == &fv_batch_kind;
+    if (!KNOB("K_BORROW", 1) || !job->is_short || has_rounds ||
+        fv_worker_pool_load(s->host_pool).waiting > 0)
+        return false;
+    FvWorkerPool *lanes = pool_for(s, job);
+    int lane = fv_worker_pool_borrow(lanes, job);
+    if (lane < 0)
+        return false;
+    compute(s, &job, 1, lane);
+    fv_worker_pool_give_back(lanes, lane);
+    return true;
+}
+
+/* The host pool decodes what it has planned, and the next page. */
+void fv_work_on_host(void *owner, FvJob *job, int worker)
+{
+    FvScheduler *s = owner;
+    bool is_reserved = worker < FV_RESERVED_HOST_THREADS, goes_on;
+    FvJobState state;
     do {
-        if (wake(s, job))
-            run_stage(s, job, worker);
-    } while (advance(s, job, worker));
+        run_host_stage(s, job);
+        state = advance(s, job);
+        goes_on = state == FV_JOB_DECODING && (job->is_short || !is_reserved);
+        if (state == FV_JOB_COMPUTING && !is_reserved && compute_on_idle_lane(s, job)) {
+            state = advance(s, job);
+            goes_on = state == FV_JOB_ENCODING;
+        }
+    } while (goes_on);
+    pass_on(s, job, state);
 }
 
 /* ---- The reaper: it cancels jobs that nobody waits for, and ends those that would only stop once
@@ -213,7 +268,7 @@ static void make_round(FvScheduler *s)
     while ((job = TAILQ_FIRST(&stopped))) {
         TAILQ_REMOVE(&stopped, job, in_queue);
         wake(s, job);
-        advance(s, job, 0);
+        pass_on(s, job, advance(s, job));
     }
     usleep(REAPER_MILLISECONDS * 1000);
     pthread_mutex_lock(&s->lock);

@@ -44,6 +44,7 @@ void fv_job_post(FvScheduler *s, FvJob *job);
 /* Lets in the waiting jobs that now fit. Under the lock. */
 void fv_admit_waiting(FvScheduler *s);
 
-/* What a worker does with a job, and the reaper's thread. Both take the scheduler. */
-void fv_work_on(void *owner, FvJob *job, int worker);
+/* What a worker does with a job, and the reaper's thread. All take the scheduler. */
+void fv_work_on_host(void *owner, FvJob *job, int worker); /* or in a fetch pool */
+void fv_work_on_lane(void *owner, FvJob *job, int lane);
 void *fv_reaper(void *argument);

@@ -36,8 +36,8 @@ static _Atomic double *last_served(const FvWorkerPool *pool, const FvJob *job)
     return &job->share->last_served[pool->options.kind];
 }
 
-/* The oldest job of the client that was served longest ago. NULL once the pool stops. */
-static FvJob *next_job(Worker *worker)
+/* Hands it the oldest job of the client that was served longest ago, or else lets it be idle. */
+static void assign(Worker *worker)
 {
     FvWorkerPool *pool = worker->pool;
     FvJob *next = NULL;
@@ -47,10 +47,17 @@ static FvJob *next_job(Worker *worker)
     if (next) {
         TAILQ_REMOVE(&pool->queue, next, in_queue);
         *last_served(pool, next) = fv_now();
-        return next;
+    } else {
+        TAILQ_INSERT_HEAD(&pool->idle, worker, link);
     }
-    worker->handed = NULL;
-    TAILQ_INSERT_HEAD(&pool->idle, worker, link);
+    worker->handed = next;
+}
+
+/* NULL once the pool stops. */
+static FvJob *next_job(Worker *worker)
+{
+    FvWorkerPool *pool = worker->pool;
+    assign(worker);
     while (!worker->handed && !pool->stopping)
         pthread_cond_wait(&worker->woken, &pool->lock);
     return worker->handed;
@@ -138,18 +145,59 @@ static void enqueue(FvWorkerPool *pool, FvJob *job)
     TAILQ_INSERT_HEAD(&pool->queue, job, in_queue);
 }
 
-void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job)
+static Worker *take_idle_worker(FvWorkerPool *pool, const FvJob *job)
 {
-    pthread_mutex_lock(&pool->lock);
     Worker *worker = idle_worker_for(pool, job);
     if (worker) {
         TAILQ_REMOVE(&pool->idle, worker, link);
         *last_served(pool, job) = fv_now();
+    }
+    return worker;
+}
+
+void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    Worker *worker = take_idle_worker(pool, job);
+    if (worker) {
         worker->handed = job;
         pthread_cond_signal(&worker->woken);
     } else {
         enqueue(pool, job);
     }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+int fv_worker_pool_take_sharers(FvWorkerPool *pool, FvJob **jobs, int most, double work)
+{
+    int count = 0;
+    pthread_mutex_lock(&pool->lock);
+    for (FvJob *job = TAILQ_FIRST(&pool->queue), *next; job && count < most; job = next) {
+        next = TAILQ_NEXT(job, in_queue);
+        if (job->can_share && job->work <= work) {
+            TAILQ_REMOVE(&pool->queue, job, in_queue);
+            work -= job->work;
+            jobs[count++] = job;
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return count;
+}
+
+int fv_worker_pool_borrow(FvWorkerPool *pool, FvJob *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    const Worker *worker = take_idle_worker(pool, job);
+    pthread_mutex_unlock(&pool->lock);
+    return worker ? worker->index : -1;
+}
+
+void fv_worker_pool_give_back(FvWorkerPool *pool, int worker)
+{
+    pthread_mutex_lock(&pool->lock);
+    assign(&pool->workers[worker]);
+    if (pool->workers[worker].handed)
+        pthread_cond_signal(&pool->workers[worker].woken);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -26,6 +26,13 @@ void fv_worker_pool_stop(FvWorkerPool *pool);
 void fv_worker_pool_post(FvWorkerPool *pool, FvJob *job);
 /* Takes the job back if it is in the queue. */
 bool fv_worker_pool_withdraw(FvWorkerPool *pool, FvJob *job);
+/* Takes waiting jobs that can share launches, oldest first, up to `most` and so much work. */
+int fv_worker_pool_take_sharers(FvWorkerPool *pool, FvJob **jobs, int most, double work);
+
+/* Lets the calling thread do an idle worker's work, which saves waking it. Gives that worker's
+ * number, or -1 if none would take the job now. */
+int fv_worker_pool_borrow(FvWorkerPool *pool, FvJob *job);
+void fv_worker_pool_give_back(FvWorkerPool *pool, int worker);
 
 typedef struct {
     int busy, waiting;

@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+/* A job that takes more memory keeps the GPU busy by itself. */
+#define LARGEST_SHARER (8 * FV_MIB)
+
 /* One run on a lane, and where it notes the time. */
 typedef struct {
     FvJob *job;
@@ -114,6 +117,13 @@ static void fetch(FvJob *job)
         fv_fetches_run(job);
 }
 
+/* The CPU has no launches to share, and the image cache keeps memory past the job. */
+static bool can_share(const FvJob *job)
+{
+    return !fv_failed(&job->error) && !job->context->device->backend->uses_host_memory &&
+           job->planned_bytes <= LARGEST_SHARER && !job->spec.profile && !fv_inputs_use_cache(job);
+}
+
 static void plan(FvJob *job)
 {
     if (!find_inputs(job) || job->needs_fetch || !fv_outputs_create(job))
@@ -129,6 +139,7 @@ static void plan(FvJob *job)
                           page_count(job), FV_MAX_PAGES);
     job->page = 0;
     job->need.host += fv_outputs_lasting_bytes(job);
+    job->can_share = can_share(job);
 }
 
 static void decode(FvJob *job)

@@ -55,7 +55,9 @@ static bool lacks_image(const FvForm *form, FvError *error)
 bool fv_inputs_read_form(const FvJobSpec *spec, FvForm *form, FvError *error)
 {
     form->count = 0;
-    if (!fv_is_form(spec->content_type, spec->body))
+    if (spec->form)
+        *form = *spec->form;
+    if (spec->form || !fv_is_form(spec->content_type, spec->body))
         return true;
     return fv_form_parse(form, spec->content_type, spec->body, error) &&
            (spec->stored.text[0] || fv_form_find(form, FV_IMAGE_PART) || lacks_image(form, error));
@@ -108,7 +110,7 @@ bool fv_inputs_find(FvJob *job)
  * only push others' images out.
  * A source's original is often decoded only once, and for JPEG and PNG the copy would add much to
  * that. */
-static bool uses_cache(const FvJob *job)
+bool fv_inputs_use_cache(const FvJob *job)
 {
     const FvJobSpec *spec = &job->spec;
     bool is_quick = job->header.format == FV_FORMAT_JPEG || job->header.format == FV_FORMAT_PNG;
@@ -196,7 +198,7 @@ bool fv_inputs_open(FvJob *job)
     FvResampling resampling = fv_plan_resampling(job->spec.plan, job->header.shape);
     inputs->reduction = fv_input_fit(image, resampling);
     enlarge_overlays(job, resampling);
-    if (uses_cache(job))
+    if (fv_inputs_use_cache(job))
         inputs->cached = fv_image_cache_find(job->context->image_cache, cache_key(job));
     return check_alpha(job);
 }
@@ -254,7 +256,7 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
         parts[0].image.alpha = header->shape.alpha; /* has_alpha may differ this time */
         if (fv_image_cache_warning(inputs->cached))
             job->header.warning = fv_image_cache_warning(inputs->cached);
-    } else if (uses_cache(job) && fv_is_live(x)) {
+    } else if (fv_inputs_use_cache(job) && fv_is_live(x)) {
         inputs->kept = fv_image_cache_insert(job->context->image_cache, cache_key(job), x,
                                              parts[0].image, header->warning);
     }

@@ -16,6 +16,8 @@ bool fv_inputs_blame(FvJob *job, int index);
 bool fv_inputs_open(FvJob *job);
 /* A part's, or the image's where the request lacks that part. */
 const FvInput *fv_inputs_get(const FvJob *job, int part);
+/* Whether the image comes from the image cache, or goes there. */
+bool fv_inputs_use_cache(const FvJob *job);
 /* The most host memory that decoding them all holds at once. */
 size_t fv_inputs_host_bytes(const FvJob *job);
 bool fv_inputs_decode(FvJob *job);

@@ -99,6 +99,7 @@ struct FvJob {
     FvMemory need;
     size_t planned_bytes; /* the part of `need` that is for images */
     double work;
+    bool can_share; /* its launches, with other jobs */
 
     /* The scheduler's own. */
     FvJobState state;
@@ -118,6 +119,8 @@ void fv_job_plan(FvJob *job); /* sets `need` and `work`, or `needs_fetch` */
 void fv_job_decode(FvJob *job);
 void fv_job_compute(FvJob *job, FvStream *stream);
 void fv_job_encode(FvJob *job);
+/* Computes up to FV_MAX_BRANCHES jobs, which share their launches. */
+void fv_jobs_compute(FvJob **jobs, int count, FvStream *stream);
 
 /* Frees all but the outcome. */
 void fv_job_trim(FvJob *job);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const FvJobKind *const kinds[] = {&fv_steps_kind, &fv_graph_kind};
+static const FvJobKind *const kinds[] = {&fv_steps_kind, &fv_graph_kind, &fv_batch_kind};
 
 const FvJobKind *fv_job_kind_named(const char *name)
 {
@@ -48,6 +48,22 @@ void fv_job_decode(FvJob *job)
 void fv_job_compute(FvJob *job, FvStream *stream)
 {
     kind_of(job)->compute(job, stream);
+}
+
+static void compute_on_branch(void *jobs, int index, FvStream *branch)
+{
+    fv_job_compute(((FvJob **)jobs)[index], branch);
+}
+
+void fv_jobs_compute(FvJob **jobs, int count, FvStream *stream)
+{
+    size_t bytes[FV_MAX_BRANCHES];
+    for (int i = 0; i < count; i++)
+        bytes[i] = jobs[i]->planned_bytes;
+    if (count == 1)
+        fv_job_compute(jobs[0], stream);
+    else if (count > 1)
+        stream->device->backend->branch(stream, count, bytes, compute_on_branch, jobs);
 }
 
 void fv_job_encode(FvJob *job)

@@ -19,7 +19,7 @@ struct FvJobKind {
     void (*fetch)(FvJob *job); /* NULL for a kind whose files all come with the request */
 };
 
-extern const FvJobKind fv_steps_kind, fv_graph_kind;
+extern const FvJobKind fv_steps_kind, fv_graph_kind, fv_batch_kind;
 
 /* For `plan`: raises what the job needs to a dry run's cost, with this much host memory beside. */
 void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes);

@@ -332,6 +332,14 @@ size_t fv_outputs_lasting_bytes(const FvJob *job)
     return pages + (job->spec.bundle == FV_UNBUNDLED ? 0 : files);
 }
 
+size_t fv_outputs_most_bytes(const FvJob *job)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < job->outputs->count; i++)
+        bytes += job->outputs->items[i].total_bytes;
+    return bytes;
+}
+
 /* ---- Encoding ---- */
 
 static bool write_report(FvJob *job, Output *output)

@@ -32,6 +32,7 @@ void fv_outputs_end_measuring(FvJob *job);
 size_t fv_outputs_count_page(FvJob *job, const FvExec *x);
 /* After all of those: what the gathered pages and the bundle take besides. */
 size_t fv_outputs_lasting_bytes(const FvJob *job);
+size_t fv_outputs_most_bytes(const FvJob *job); /* of the reply */
 
 /* After the last page: sets the job's `reply`, `media_type` and `report`. */
 void fv_outputs_reply(FvJob *job);

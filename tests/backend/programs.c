@@ -115,6 +115,8 @@ static Bounds propagate(FvOpcode opcode, Bounds a, Bounds b, Bounds c)
         return size_of(a) > 10 ? unknown : exponential(a);
     case FV_OP_POW:
         return a.low < tiny || size_of(b) > 4 ? unknown : exponential(product(logarithm(a), b));
+    case FV_OP_HALF:
+        return a.error > 0 ? unknown : (Bounds){0, 1, 0};
     default:
         return (Bounds){-1, 1, a.error};
     }

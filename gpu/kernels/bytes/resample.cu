@@ -2,6 +2,7 @@
  * first, from memory into shared memory, and then a thread makes each sample in all four rows. */
 #include "gpu/kernels/bytes/bytes.cuh"
 #include "gpu/kernels/bytes/strips.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { ROWS = 4, MOST_SOURCE_ROWS = 2 * STRIP_THREADS, IN_FLIGHT = 8 };
 
@@ -60,9 +61,7 @@ DEVICE void resample_down(Rows (&sums)[4], const uint8_t *column, ptrdiff_t stri
     }
 }
 
-template <int CHANNELS>
-static __global__ void __launch_bounds__(STRIP_THREADS)
-    resample_strips(const __grid_constant__ ByteResampling job, Tiling tiling)
+template <int CHANNELS> DEVICE void resample_strips(const ByteResampling &job, const Tiling &tiling)
 {
     __shared__ Rows weights[MOST_SOURCE_ROWS], cells[STRIP_BYTES];
     Tile tile = tile_of_block(tiling);
@@ -116,7 +115,10 @@ bool resample_on_bytes(FvStream *s, FvImage dst, FvImage src, FvSampling samplin
     width -= width > round ? width % round : 0;
     Tiling tiling = tiling_of(fv_channel(dst, 0), width, ROWS);
     ByteResampling job = {dst, byte_rows_of(src), along_x, along_y};
-    launch_tiles(s, src.channels == 1 ? resample_strips<1> : resample_strips<3>, job, tiling,
-                 {STRIP_THREADS, 0, 100});
+    Grid grid = {dim3(tiling.count), dim3(STRIP_THREADS)};
+    if (src.channels == 1)
+        launch_shareable<resample_strips<1>, STRIP_THREADS>(s, grid, job, tiling);
+    else
+        launch_shareable<resample_strips<3>, STRIP_THREADS>(s, grid, job, tiling);
     return true;
 }

@@ -1,0 +1,95 @@
+#include "server/request/batch_body.h"
+
+#include "ops/plan.h"
+#include "server/common/text.h"
+#include "server/request/archive.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 1024 };
+
+/* Takes over what the file has unpacked, also on failure. */
+static bool add_file(FvBatchBody *body, FvItemFile file, FvBytes name, FvError *error)
+{
+    if (body->count == FV_MAX_ITEMS)
+        fv_fail(error, FV_TOO_LARGE, "The batch has more than %d files. Send it as several.",
+                FV_MAX_ITEMS);
+    else if (!(file.name = strndup(name.size ? (const char *)name.data : "",
+                                   FV_MIN(name.size, LONGEST_NAME))))
+        fv_out_of_memory(error);
+    if (fv_failed(error)) {
+        fv_pool_free(body->pool, file.unpacked);
+        return false;
+    }
+    if (!file.bytes.data)
+        file.bytes = fv_bytes_of("");
+    body->files[body->count++] = file;
+    return true;
+}
+
+static bool take_archived(void *owner, FvArchivedFile archived, FvError *error)
+{
+    FvBatchBody *body = owner;
+    FvItemFile file = {NULL, archived.bytes, archived.unpacked, archived.defect};
+    for (int i = 0; archived.same_as && i < body->count; i++)
+        if (strcmp(body->files[i].name, archived.same_as) == 0)
+            file.bytes = body->files[i].bytes;
+    return add_file(body, file, fv_bytes_of(archived.path), error);
+}
+
+static bool take_part(void *owner, const FvPart *part, FvError *error)
+{
+    FvArchiveReader *reader = owner;
+    FvBatchBody *body = reader->owner;
+    if (strcmp(part->name, FV_IMAGE_PART) != 0)
+        return fv_form_add(&body->shared, part, error);
+    if (fv_is_archive(part->content))
+        return fv_archive_read(reader, part->content, error);
+    return add_file(body, (FvItemFile){.bytes = part->content}, part->file_name, error);
+}
+
+static bool read_files(FvArchiveReader *reader, const char *content_type, FvBytes bytes,
+                       FvError *error)
+{
+    if (fv_is_form(content_type, bytes))
+        return fv_form_visit(content_type, bytes, take_part, reader, error);
+    if (fv_is_archive(bytes))
+        return fv_archive_read(reader, bytes, error);
+    return fv_fail(error, bytes.size ? FV_UNSUPPORTED : FV_BAD_REQUEST,
+                   "A batch is a tar, a gzipped tar, a ZIP, or a form as from curl -F image=@a.jpg "
+                   "-F image=@b.jpg, and this body is none of them. A single file goes to "
+                   "/v1/run.");
+}
+
+FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, size_t limit, FvPool *pool,
+                                const FvCancelToken *cancel, FvError *error)
+{
+    FvBatchBody *body = calloc(1, sizeof *body);
+    if (!body) {
+        fv_out_of_memory(error);
+        return NULL;
+    }
+    body->pool = pool;
+    FvArchiveReader reader = {pool, limit, 0, cancel, take_archived, body};
+    if (read_files(&reader, content_type, bytes, error) && body->count == 0)
+        fv_fail_parameter(
+            error, FV_BAD_REQUEST, FV_IMAGE_PART,
+            "The batch has no files. In a form, each is a part named 'image', as from "
+            "curl -F image=@a.jpg -F image=@b.jpg. In an archive, hidden files and "
+            "folders are passed over.");
+    body->unpacked_bytes = reader.unpacked;
+    if (!fv_failed(error))
+        return body;
+    fv_batch_body_free(body);
+    return NULL;
+}
+
+void fv_batch_body_free(FvBatchBody *body)
+{
+    for (int i = 0; body && i < body->count; i++) {
+        free(body->files[i].name);
+        fv_pool_free(body->pool, body->files[i].unpacked);
+    }
+    free(body);
+}

@@ -1,0 +1,162 @@
+#include "server/stages/batch_reply.h"
+
+#include "server/common/json.h"
+#include "server/common/text.h"
+#include "server/request/accept.h"
+
+#include <string.h>
+
+static bool is_array(const FvBatchReply *reply)
+{
+    return reply->form == FV_UNBUNDLED;
+}
+
+bool fv_batch_reply_open(FvBatchReply *reply, FvJob *job, const FvBatchBody *body)
+{
+    const FvJobSpec *spec = &job->spec;
+    bool gives_arrays = spec->bundle == FV_UNBUNDLED && spec->outputs[0].form == FV_REPLY_FILE &&
+                        spec->outputs[0].write.format == FV_FORMAT_NPY;
+    if (reply->form == FV_UNBUNDLED && !gives_arrays)
+        reply->form = fv_accept_bundle(spec->accept);
+    if (reply->errors == FV_ERRORS_BY_FORMAT)
+        reply->errors = is_array(reply) ? FV_ERRORS_FAIL : FV_ERRORS_SKIP;
+    reply->body = body;
+    reply->tensor.file.pool = reply->bundle.bytes.pool = body->pool;
+    return is_array(reply) || (reply->files = fv_item_files_create(body->count, body->pool)) ||
+           fv_out_of_memory(&job->error);
+}
+
+/* An array's size is known. For files the sum is far too high, since it counts on no compression.
+ */
+size_t fv_batch_reply_book(FvBatchReply *reply, size_t planned_bytes)
+{
+    if (!is_array(reply))
+        return 2 * FV_MIN(planned_bytes, reply->room);
+    reply->room = FV_MAX(reply->room, planned_bytes);
+    return planned_bytes;
+}
+
+static FvError blamed(const FvBatchReply *reply, const FvJob *item, int index)
+{
+    FvError error = item->error;
+    const char *name = reply->body->files[index].name;
+    error.item_number = index + 1;
+    if (*name)
+        fv_blame_location(&error, "In item %d, '%s'", index,
+                          name + strlen(name) - FV_MIN(strlen(name), 60));
+    else
+        fv_blame_location(&error, "In item %d", index);
+    return error;
+}
+
+bool fv_batch_reply_tolerates(const FvBatchReply *reply, FvJob *job, const FvJob *item, int index)
+{
+    FvStatus status = item->error.status;
+    bool is_items_fault = status == FV_BAD_REQUEST || status == FV_TOO_LARGE ||
+                          status == FV_UNSUPPORTED || status == FV_UNUSABLE ||
+                          status == FV_INTERNAL;
+    if (status == FV_OK || (is_items_fault && reply->errors == FV_ERRORS_SKIP))
+        return true;
+    if (!fv_failed(&job->error) || status == FV_DEVICE_LOST)
+        job->error = is_items_fault ? blamed(reply, item, index) : item->error;
+    return false;
+}
+
+static bool refuse_size(const FvBatchReply *reply, FvJob *job)
+{
+    return fv_fail(&job->error, FV_TOO_LARGE,
+                   "The results come to more than the %s that a batch has for them. Send fewer "
+                   "files at once, or raise the setting 'memory'.",
+                   fv_size_text(reply->room).text);
+}
+
+static bool add_arrays(FvBatchReply *reply, FvJob *job, FvJob *items, int first, int count)
+{
+    FvTensor *tensor = &reply->tensor;
+    FvBytes arrays[FV_MAX_BRANCHES];
+    for (int i = 0; i < count; i++)
+        arrays[i] = fv_failed(&items[i].error) ? (FvBytes){0} : items[i].reply;
+    if (tensor->item_bytes == 0)
+        fv_tensor_choose_shape(tensor, arrays, count);
+    size_t added = 0;
+    for (int i = 0; i < count; i++) {
+        if (arrays[i].size > 0 && !fv_tensor_check(tensor, arrays[i], &items[i].error))
+            arrays[i].size = 0;
+        if (!fv_batch_reply_tolerates(reply, job, &items[i], first + i))
+            return false;
+        added += arrays[i].size > 0;
+    }
+    size_t most = FV_MIN((size_t)(reply->body->count - first) * tensor->item_bytes, reply->room);
+    if (((size_t)tensor->count + added) * tensor->item_bytes > reply->room)
+        return refuse_size(reply, job);
+    if (added > 0 && !fv_buffer_reserve(&tensor->file, FV_NPY_HEADER_BYTES + most, &job->error))
+        return false;
+    fv_tensor_add(tensor, arrays, count);
+    return true;
+}
+
+static bool add_file(FvBatchReply *reply, FvJob *job, const FvJob *item, int index)
+{
+    const char *name = reply->body->files[index].name;
+    if (fv_failed(&item->error)) {
+        FvError problem = blamed(reply, item, index);
+        return fv_item_files_add_problem(reply->files, name, &problem, &job->error);
+    }
+    if (fv_item_files_size(reply->files) + item->reply.size > reply->room)
+        return refuse_size(reply, job);
+    return fv_item_files_add(reply->files, name, item->reply, item->media_type, item->report,
+                             &job->error);
+}
+
+bool fv_batch_reply_add(FvBatchReply *reply, FvJob *job, FvJob *items, int first, int count)
+{
+    if (is_array(reply) && !add_arrays(reply, job, items, first, count))
+        return false;
+    for (int i = 0; i < count; i++) {
+        if (!is_array(reply) && !add_file(reply, job, &items[i], first + i))
+            return false;
+        reply->has_failed[first + i] = fv_failed(&items[i].error);
+        if (reply->has_failed[first + i] && reply->failures++ == 0)
+            reply->first_failure = blamed(reply, &items[i], first + i);
+    }
+    return true;
+}
+
+static char *report_of(const FvBatchReply *reply)
+{
+    json_t *failed = json_array();
+    for (int i = 0; i < reply->body->count; i++)
+        if (reply->has_failed[i])
+            fv_json_push(&failed, json_integer(i));
+    return fv_json_dump(json_pack("{si so}", "items", reply->body->count, "failed", failed), 0);
+}
+
+void fv_batch_reply_finish(FvBatchReply *reply, FvJob *job)
+{
+    /* Nothing gives an array its shape, or the request is wrong whatever its files hold. */
+    if (reply->failures == reply->body->count &&
+        (is_array(reply) || reply->first_failure.status == FV_BAD_REQUEST)) {
+        job->error = reply->first_failure;
+        return;
+    }
+    const FvBuffer *file = is_array(reply) ? &reply->tensor.file : &reply->bundle.bytes;
+    if (is_array(reply))
+        fv_tensor_finish(&reply->tensor);
+    else
+        fv_item_files_bundle(reply->files, reply->form, &reply->bundle, &job->error);
+    fv_item_files_free(reply->files);
+    reply->files = NULL;
+    job->reply = (FvBytes){file->data, file->size};
+    job->media_type =
+        is_array(reply) ? fv_format_media_type(FV_FORMAT_NPY) : reply->bundle.media_type;
+    if (!(job->report = report_of(reply)))
+        fv_out_of_memory(&job->error);
+}
+
+void fv_batch_reply_free(FvBatchReply *reply)
+{
+    fv_item_files_free(reply->files);
+    reply->files = NULL;
+    fv_buffer_free(&reply->tensor.file);
+    fv_buffer_free(&reply->bundle.bytes);
+}

@@ -73,6 +73,12 @@ void fv_client_close(FvClient *client);
  * part "pipeline". */
 bool fv_client_run(FvClient *client, const char *steps, const FvCall *call, FvReply *reply);
 
+/* Runs the steps on each of `count` inputs, at most 1024, in place of the call's own. The reply is
+ * one array where the query has format=npy, and else is for fv_reply_item. An `output` gets it
+ * whole. */
+bool fv_client_batch(FvClient *client, const char *steps, const FvUpload *inputs, int count,
+                     const FvCall *call, FvReply *reply);
+
 /* Runs "bfs", "pagerank" or another algorithm on a graph's file. */
 bool fv_client_graph(FvClient *client, const char *algorithm, const FvCall *call, FvReply *reply);
 
@@ -84,6 +90,9 @@ bool fv_client_request(FvClient *client, const char *method, const char *path, c
 bool fv_reply_output(const FvReply *reply, int index, FvOutput *output);
 /* That output's findings, as `size` bytes of JSON within the reply, or NULL. */
 const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size);
+/* Copies the next item of a batch's reply, as if it had been sent alone: its `status` says whether
+ * it failed. `position` is 0 at first. False past the last. */
+bool fv_reply_item(const FvReply *reply, size_t *position, FvReply *item);
 void fv_reply_free(FvReply *reply);
 
 /* The path and query of a file in a source, such as "shop/2026/hat.heic", to put after the daemon's

@@ -40,20 +40,31 @@ static bool take_archived(void *owner, FvArchivedFile archived, FvError *error)
 
 static bool take_part(void *owner, const FvPart *part, FvError *error)
 {
-    FvArchiveReader *reader = owner;
-    FvBatchBody *body = reader->owner;
+    FvBatchBody *body = owner;
     if (strcmp(part->name, FV_IMAGE_PART) != 0)
         return fv_form_add(&body->shared, part, error);
-    if (fv_is_archive(part->content))
-        return fv_archive_read(reader, part->content, error);
     return add_file(body, (FvItemFile){.bytes = part->content}, part->file_name, error);
+}
+
+/* Only a lone part is taken for an archive. Among others, it would shift their numbers. */
+static bool read_form(FvArchiveReader *reader, const char *content_type, FvBytes bytes,
+                      FvError *error)
+{
+    FvBatchBody *body = reader->owner;
+    if (!fv_form_visit(content_type, bytes, take_part, body, error))
+        return false;
+    if (body->count != 1 || !fv_is_archive(body->files[0].bytes))
+        return true;
+    free(body->files[0].name);
+    body->count = 0;
+    return fv_archive_read(reader, body->files[0].bytes, error);
 }
 
 static bool read_files(FvArchiveReader *reader, const char *content_type, FvBytes bytes,
                        FvError *error)
 {
     if (fv_is_form(content_type, bytes))
-        return fv_form_visit(content_type, bytes, take_part, reader, error);
+        return read_form(reader, content_type, bytes, error);
     if (fv_is_archive(bytes))
         return fv_archive_read(reader, bytes, error);
     return fv_fail(error, bytes.size ? FV_UNSUPPORTED : FV_BAD_REQUEST,

@@ -49,6 +49,17 @@ public final class Checks {
         same(negative, colors(FOVEA.image(photo).step("invert").run().image()));
     }
 
+    public static void aBatchTakesAListOrAStack() {
+        Samples stack = Samples.of(new float[] {1, 2, 3, 4, 5, 6}, 3, 1, 2);
+        Samples doubled = FOVEA.batch(stack).step("multiply", "value", 2).samples();
+        same(stack.shape(), doubled.shape());
+        same(new float[] {2, 4, 6, 8, 10, 12}, doubled.data());
+        List<Result> results = FOVEA.batch(List.of(IN, IN)).step("invert").run();
+        same(FOVEA.image(IN).step("invert").run().bytes(), results.get(1).bytes());
+        Runnable bad = () -> FOVEA.batch(List.of(IN, new byte[] {0, 1})).run();
+        same(true, thrown(FoveaException.BadInput.class, bad).getMessage().contains("item 1"));
+    }
+
     public static void grayKeepsItsValuesAndItsDepth() {
         BufferedImage gray = new BufferedImage(2, 1, BufferedImage.TYPE_USHORT_GRAY);
         gray.getRaster().setPixels(0, 0, 2, 1, new int[] {1, 40000});

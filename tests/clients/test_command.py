@@ -301,6 +301,20 @@ def test_files_go_in_parallel(photos, start_relay):
     assert names_in(Path("out")) == [".fovea-done"]
 
 
+def test_small_files_go_in_batches_and_a_bad_one_is_named(command, start_relay):
+    Path("many").mkdir()
+    for seed in range(40):
+        Image.fromarray(noise(seed)).save(f"many/{seed:02}.png")
+    Path("many/07.png").write_bytes(Path("many/07.png").read_bytes()[:100])
+    relay = start_relay()
+    said = command("run", "invert", "many", "-o", "out", "-j1", url=relay.url, status=1).stderr
+    assert "many/07.png: The PNG file is truncated" in said
+    assert "39 done" in said
+    assert len(relay.posts) == 3  # 32, the bad one again, and 8
+    for seed in {*range(40)} - {7}:
+        assert np.array_equal(pixels(f"out/{seed:02}.png"), 255 - noise(seed))
+
+
 def test_a_terminal_gets_a_bar_and_no_binary(fovea, photos):
     def shown(*words):
         ours, theirs = pty.openpty()

@@ -35,6 +35,18 @@ def test_matrices_come_back_without_loss(octave):
     """)
 
 
+def test_a_cell_array_or_a_stack_goes_as_a_batch(octave):
+    octave("""
+        for shape = {[5 7 3 4], [5 7 1 2]}
+            stack = single(randn(shape{1}));
+            assert(fovea.run('multiply', stack, 'value', 2), 2 * stack);
+        end
+        A = imread('in.png');
+        assert(fovea.run('convert', {'in.png', 255 - A}, 'depth', 8), cat(4, A, 255 - A));
+        assert(fovea.run('convert', {A}, 'depth', 8), A);
+    """)
+
+
 def test_spectra_parameters_and_findings(octave):
     octave("""
         A = single(magic(6)(:, 1:5));

@@ -342,3 +342,29 @@ def test_a_graph_of_names(client):
         'b, "o"': 0.5,
         "é d": 2.5,
     }
+
+
+def test_a_batch_takes_a_list_or_a_stacked_array(client):
+    stack = np.stack([FLOATS, 2 * FLOATS, -FLOATS])
+    doubled = client.batch(stack).add(other=FLOATS).array(layout="chw", dtype="float16")
+    assert np.array_equal(doubled, np.float16(stack + FLOATS)[:, None])
+    results = client.batch(["in.png", Image.open("in.png"), PICTURE]).invert().run(format="png")
+    assert all(np.array_equal(result.array(), 255 - PICTURE) for result in results)
+    assert [each["width"] for each in client.batch([FLOATS, FLOATS.T]).findings()] == [17, 12]
+
+    async def awaited():
+        async with fv.AsyncClient(client.url) as other:
+            return await other.batch(stack).multiply(value=2).array()
+
+    assert np.array_equal(asyncio.run(awaited()), 2 * stack)
+
+
+def test_a_long_batch_is_split_and_its_items_keep_their_numbers(client, monkeypatch):
+    monkeypatch.setattr("fovea._batch._MOST_ITEMS", 2)
+    Path("bad.png").write_bytes(b"\0no image")
+    batch, failed = client.batch(["in.png", "in.png", "in.png", "bad.png", "in.png"]), []
+    with pytest.raises(fv.BadInput, match=r"In item 3, 'bad\.png'") as raised:
+        batch.array()
+    assert raised.value.item == batch.run(errors="skip")[3].item == 3
+    assert np.array_equal(batch.array(failed, depth=8), [PICTURE] * 4)
+    assert failed == [3]

@@ -7,12 +7,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define REDRAW_SECONDS 0.1
 /* A mistake in the steps fails every file, but one image can earn a 400 too. */
 enum { BAR_WIDTH = 24, REFUSALS_TO_GIVE_UP = 3 };
+/* Small files go together to /v1/batch. A larger one's time is not in its request. */
+enum { LARGEST_GROUP = 32, LARGEST_GROUPED_FILE = 512 << 10 };
 
 typedef struct {
     const FvRecipe *recipe;
@@ -53,14 +57,37 @@ static void draw_bar(Batch *batch)
     fv_show_status("[%-*s] %zu/%zu%s", BAR_WIDTH, bar, ended, total, pace);
 }
 
-static FvTask *take_task(Batch *batch)
+/* A JSON pipeline may give several outputs, or name a format of its own. */
+static bool is_small(const Batch *batch, const FvTask *task)
+{
+    struct stat about;
+    return batch->recipe->steps && !task->replaces && stat(task->input, &about) == 0 &&
+           about.st_size <= LARGEST_GROUPED_FILE;
+}
+
+/* One task, or several small ones of one format, but few enough that every job gets some. */
+static size_t take_tasks(Batch *batch, FvTask **first)
 {
     pthread_mutex_lock(&batch->lock);
-    bool goes_on = batch->next < batch->plan.count && !batch->fatal && !fv_is_interrupted(NULL);
-    FvTask *task = goes_on ? &batch->plan.tasks[batch->next++] : NULL;
+    size_t left = batch->plan.count - batch->next, jobs = (size_t)batch->recipe->command->jobs;
+    size_t count = MIN(MIN(MAX(left / jobs, 1), LARGEST_GROUP), left);
+    *first = batch->plan.tasks + batch->next;
+    for (size_t i = 0; i < count; i++)
+        if (!is_small(batch, *first + i) ||
+            strcmp(fv_extension((*first)[i].output), fv_extension((*first)->output)) != 0)
+            count = i > 0 ? i : 1;
+    batch->next += count;
     draw_bar(batch);
     pthread_mutex_unlock(&batch->lock);
-    return task;
+    return count;
+}
+
+static bool goes_on(Batch *batch)
+{
+    pthread_mutex_lock(&batch->lock);
+    bool is_fatal = batch->fatal;
+    pthread_mutex_unlock(&batch->lock);
+    return !is_fatal && !fv_is_interrupted(NULL);
 }
 
 static void note_failure(Batch *batch, FvTask *task, const FvReply *reply)
@@ -104,12 +131,50 @@ static void do_task(Batch *batch, FvClient *client, FvTask *task)
     fv_reply_free(&reply);
 }
 
+static bool keep_item(Batch *batch, const FvTask *task, const FvReply *item)
+{
+    if (item->status != 200 || !fv_make_parents(task->output) ||
+        !fv_save(task->output, item->data, item->size))
+        return false;
+    fv_journal_add(&batch->journal, task);
+    pthread_mutex_lock(&batch->lock);
+    batch->done++;
+    fv_recipe_report(batch->recipe, task->input, item);
+    pthread_mutex_unlock(&batch->lock);
+    return true;
+}
+
+/* Whatever does not succeed in the group goes alone, and then says why. */
+static void do_group(Batch *batch, FvClient *client, FvTask *tasks, size_t count)
+{
+    FvUpload inputs[LARGEST_GROUP];
+    bool is_due[LARGEST_GROUP];
+    int due = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((is_due[i] = count > 1 && !fv_journal_has(&batch->journal, &tasks[i])))
+            inputs[due++] = (FvUpload){.path = tasks[i].input};
+    FvReply reply = {0};
+    bool has_items = due > 1 && fv_recipe_fetch_all(batch->recipe, client, inputs, due,
+                                                    fv_extension(tasks->output), &reply);
+    size_t position = 0;
+    for (size_t i = 0; i < count; i++) {
+        FvReply item = {0};
+        bool is_done = has_items && is_due[i] && fv_reply_item(&reply, &position, &item) &&
+                       keep_item(batch, &tasks[i], &item);
+        if (!is_done && goes_on(batch))
+            do_task(batch, client, &tasks[i]);
+        fv_reply_free(&item);
+    }
+    fv_reply_free(&reply);
+}
+
 static void *work(void *argument)
 {
     Batch *batch = argument;
     FvClient *client = fv_must(fv_client_open(&batch->recipe->command->client));
-    for (FvTask *task; (task = take_task(batch));)
-        do_task(batch, client, task);
+    FvTask *tasks;
+    for (size_t count; goes_on(batch) && (count = take_tasks(batch, &tasks));)
+        do_group(batch, client, tasks, count);
     fv_client_close(client);
     return NULL;
 }

@@ -85,6 +85,19 @@ bool fv_recipe_fetch(const FvRecipe *recipe, FvClient *client, const char *input
     return done;
 }
 
+bool fv_recipe_fetch_all(const FvRecipe *recipe, FvClient *client, const FvUpload *inputs,
+                         int count, const char *format, FvReply *reply)
+{
+    const FvCommand *command = recipe->command;
+    FvCall call = call_for(command, NULL);
+    char *query = fv_text("bundle=multipart&%s%s%s", command->query,
+                          command->format ? "" : "&format=", command->format ? "" : format);
+    call.query = query;
+    bool done = fv_client_batch(client, recipe->steps, inputs, count, &call, reply);
+    free(query);
+    return done;
+}
+
 /* Takes over `findings`, which may be NULL. */
 static void say_notices(const char *name, json_t *findings)
 {

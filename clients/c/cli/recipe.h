@@ -22,6 +22,9 @@ bool fv_recipe_apply(const FvRecipe *recipe, FvClient *client, const char *input
 /* The reply holds the result, in this format unless the command names one. */
 bool fv_recipe_fetch(const FvRecipe *recipe, FvClient *client, const char *input,
                      const char *format, FvReply *reply);
+/* Likewise for several inputs in one request, whose reply is for fv_reply_item. */
+bool fv_recipe_fetch_all(const FvRecipe *recipe, FvClient *client, const FvUpload *inputs,
+                         int count, const char *format, FvReply *reply);
 /* Passes on what the daemon says about a result: all with --verbose, else what must not be missed.
  */
 void fv_recipe_report(const FvRecipe *recipe, const char *input, const FvReply *reply);

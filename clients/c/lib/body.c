@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_OPEN_FILES = 8 }; /* of one call; a batch's others are kept in memory */
+
 static size_t read_stream(char *buffer, size_t size, size_t count, void *argument)
 {
     FvStream *stream = argument;
@@ -34,11 +36,11 @@ static int seek_stream(void *argument, curl_off_t offset, int origin)
 }
 
 /* A pipe is kept in memory, since a retry needs it again. */
-static bool drain(FvStream *stream)
+static bool drain(FvStream *stream, size_t expected)
 {
     for (size_t capacity = 0;;) {
         if (stream->size == capacity) {
-            capacity = capacity ? 2 * capacity : 1 << 20;
+            capacity = capacity ? 2 * capacity : expected + 1;
             char *larger = realloc(stream->owned, capacity);
             if (!larger)
                 return false;
@@ -56,7 +58,7 @@ static bool drain(FvStream *stream)
     return true;
 }
 
-static bool open_stream(FvStream *stream, const FvUpload *upload)
+static bool open_stream(FvStream *stream, const FvUpload *upload, bool stays_open)
 {
     *stream = (FvStream){.file = -1};
     if (!upload->path) {
@@ -72,7 +74,9 @@ static bool open_stream(FvStream *stream, const FvUpload *upload)
     if (stream->file < 0 || fstat(stream->file, &about) != 0)
         return false;
     if (is_stdin || !S_ISREG(about.st_mode))
-        return drain(stream);
+        return drain(stream, 1 << 20);
+    if (!stays_open)
+        return drain(stream, (size_t)about.st_size);
     stream->size = (size_t)about.st_size;
     return true;
 }
@@ -80,7 +84,7 @@ static bool open_stream(FvStream *stream, const FvUpload *upload)
 static bool add_stream(FvBody *body, const FvUpload *upload, FvReply *reply)
 {
     FvStream *stream = &body->streams[body->count++];
-    if (!open_stream(stream, upload))
+    if (!open_stream(stream, upload, body->count <= MOST_OPEN_FILES))
         return fv_reply_fail(reply, FV_LOCAL_FAULT, "Cannot read %s: %s.", upload->path,
                              strerror(errno));
     if (!body->form)

@@ -254,6 +254,28 @@ bool fv_client_run(FvClient *client, const char *steps, const FvCall *call, FvRe
     return send_call(client, "POST", target, call, reply);
 }
 
+bool fv_client_batch(FvClient *client, const char *steps, const FvUpload *inputs, int count,
+                     const FvCall *call, FvReply *reply)
+{
+    FvUpload *parts = calloc((size_t)count + (size_t)call->part_count + 1, sizeof *parts);
+    if (!parts) {
+        *reply = (FvReply){0};
+        return fv_reply_lacks_memory(reply);
+    }
+    FvCall form = *call;
+    form.input = (FvUpload){0};
+    form.parts = parts;
+    form.part_count += count;
+    for (int i = 0; i < form.part_count; i++) {
+        parts[i] = i < count ? inputs[i] : call->parts[i - count];
+        parts[i].name = i < count ? NULL : parts[i].name;
+    }
+    Target target = {"/v1/batch/", steps ? steps : "", NULL};
+    bool done = send_call(client, "POST", target, &form, reply);
+    free(parts);
+    return done;
+}
+
 bool fv_client_graph(FvClient *client, const char *algorithm, const FvCall *call, FvReply *reply)
 {
     Target target = {"/v1/graph/", algorithm, format_by_extension(call)};

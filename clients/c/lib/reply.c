@@ -124,12 +124,15 @@ void fv_receiver_begin(FvReceiver *receiver, CURL *curl, const char *output, FvR
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, receiver);
 }
 
+/* With 0 for `status`, the problem's own counts. */
 static bool read_problem(FvReply *reply, int status)
 {
     json_t *problem = reply->data ? json_loadb(reply->data, reply->size, 0, NULL) : NULL;
     const char *detail = "", *step = "", *parameter = "";
     json_unpack(problem, "{s?s s?s s?s}", "detail", &detail, "step", &step, "parameter",
                 &parameter);
+    if (status == 0)
+        status = (int)json_integer_value(json_object_get(problem, "status"));
     fv_reply_fail(reply, status, "%s", detail);
     snprintf(reply->step, sizeof reply->step, "%s", step);
     snprintf(reply->parameter, sizeof reply->parameter, "%s", parameter);
@@ -157,7 +160,8 @@ static const char *find(const char *from, const char *end, const char *text)
     return from ? memmem(from, (size_t)(end - from), text, strlen(text)) : NULL;
 }
 
-bool fv_reply_output(const FvReply *reply, int index, FvOutput *output)
+/* The part that comes `index` after the one at `position`. */
+static bool find_part(const FvReply *reply, size_t position, int index, FvOutput *output)
 {
     const char *boundary = reply->media_type ? strstr(reply->media_type, "boundary=") : NULL;
     if (!boundary || !reply->data)
@@ -167,7 +171,7 @@ bool fv_reply_output(const FvReply *reply, int index, FvOutput *output)
     char delimiter[80];
     snprintf(delimiter, sizeof delimiter, "\r\n--%.*s", (int)strcspn(boundary, "\";"), boundary);
 
-    const char *end = reply->data + reply->size, *head = reply->data;
+    const char *end = reply->data + reply->size, *head = reply->data + position;
     for (int i = 0; head && i < index; i++)
         head = find(head + 1, end, delimiter);
     const char *gap = find(head, end, "\r\n\r\n"), *next = find(gap, end, delimiter);
@@ -180,20 +184,61 @@ bool fv_reply_output(const FvReply *reply, int index, FvOutput *output)
     return true;
 }
 
-/* The part's headers end with an empty line just before its data, and begin with a boundary. */
-const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size)
+bool fv_reply_output(const FvReply *reply, int index, FvOutput *output)
 {
-    static const char name[] = "Fovea-Report";
+    return find_part(reply, 0, index, output);
+}
+
+/* The part's headers end with an empty line just before its data, and begin with a boundary. */
+static const char *find_header(const FvReply *reply, const FvOutput *output, const char *name,
+                               size_t *size)
+{
     for (const char *end = output->data - 4; end > reply->data;) {
         const char *before = memrchr(reply->data, '\n', (size_t)(end - reply->data));
         if (!before || strncmp(before + 1, "--", 2) == 0)
             break;
         if (is_header(before + 1, (size_t)(end - before - 1), name)) {
-            const char *value = before + 1 + sizeof name;
+            const char *value = before + 1 + strlen(name) + strlen(": ");
             *size = (size_t)(end - value);
             return value;
         }
         end = before - 1;
     }
     return NULL;
+}
+
+const char *fv_output_findings(const FvReply *reply, const FvOutput *output, size_t *size)
+{
+    return find_header(reply, output, "Fovea-Report", size);
+}
+
+static char *copy_header(const FvReply *reply, const FvOutput *part, const char *name)
+{
+    size_t size = 0;
+    const char *value = find_header(reply, part, name, &size);
+    return value ? strndup(value, size) : NULL;
+}
+
+bool fv_reply_item(const FvReply *reply, size_t *position, FvReply *item)
+{
+    FvOutput part;
+    *item = (FvReply){0};
+    if (!find_part(reply, *position, 0, &part))
+        return false;
+    *position = (size_t)(part.data + part.size - reply->data);
+    *item = (FvReply){.status = reply->status,
+                      .data = calloc(1, part.size + 1),
+                      .size = part.size,
+                      .media_type = copy_header(reply, &part, "Content-Type"),
+                      .findings = copy_header(reply, &part, "Fovea-Report"),
+                      .timing = reply->timing ? strdup(reply->timing) : NULL,
+                      .backend = reply->backend ? strdup(reply->backend) : NULL};
+    if (!item->data || !item->media_type) {
+        fv_reply_lacks_memory(item);
+        return true;
+    }
+    memcpy(item->data, part.data, part.size);
+    if (strcmp(item->media_type, "application/problem+json") == 0)
+        read_problem(item, 0);
+    return true;
 }

@@ -12,6 +12,9 @@ function [result, findings] = run(steps, input, varargin)
 %     'page', 'quality', 'compression', 'format', 'icc', 'samples', 'has_alpha', 'header',
 %     'column', 'decimal', 'dpr', 'max_bytes', 'metadata'   as in the HTTP API
 %
+%   With a cell array of up to 1024 inputs, or an H-by-W-by-C-by-N matrix, all go in one request. B is
+%   then H-by-W-by-C-by-N, so their results must be images of one size.
+%
 %   The last of two or four channels is alpha in a uint8 A of four, and in an unchanged result that
 %   had alpha. For any other A with alpha, give 'has_alpha', true.
 %
@@ -26,6 +29,9 @@ function [result, findings] = run(steps, input, varargin)
 %
 %   See also FOVEA.OPS, FOVEA.GRAPH, FOVEA.OUTPUTS, FOVEA.SERVER.
     narginchk(2, Inf);
+    items = items_of(input);
+    is_batch = iscell(input) || ndims(input) == 4;
+    input = items{1};
     given = fovea.internal.pairs(varargin);
     option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression', 'icc', ...
                     'samples', 'has_alpha', 'header', 'column', 'decimal', 'dpr', 'max_bytes', ...
@@ -40,16 +46,38 @@ function [result, findings] = run(steps, input, varargin)
         options(end + 1, :) = {'format', default_format(steps, output)};
     end
     [options, parts] = fovea.internal.with_alpha(options, [{'image', input}; parts]);
-    path = ['/v1/run/' fovea.internal.escape(steps) fovea.internal.query(options)];
-    reply = fovea.internal.request('POST', path, parts);
+    route = '/v1/run/';
+    if is_batch
+        route = '/v1/batch/';
+        options(strcmp(options(:, 1), 'format'), :) = [];
+        options = [options; {'format', 'npy'; 'layout', 'hwc'}];
+        parts = [repmat({'image'}, numel(items), 1), items(:); parts(2:end, :)];
+    end
+    path = [route fovea.internal.escape(steps) fovea.internal.query(options)];
+    reply = fovea.internal.request('POST', path, parts, is_batch);
     if isempty(output)
         result = fovea.internal.decode(reply.type, reply.body, input);
+        if is_batch
+            result = permute(result, [2 3 4 1]);
+        end
     else
         fovea.internal.save_whole(char(output), reply.body);
         result = [];
     end
     findings = reply.findings;
     fovea.internal.take_findings(findings, result, nargout > 1);
+end
+
+function items = items_of(input)
+    items = {input};
+    if iscell(input)
+        items = input;
+    elseif ndims(input) == 4
+        items = num2cell(input, 1:3);
+    end
+    if isempty(items)
+        error('fovea:usage', 'There are no inputs.');
+    end
 end
 
 function value = value_of(options, name)

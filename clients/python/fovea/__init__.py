@@ -9,9 +9,11 @@ Each of the daemon's operations is a method of a Pipeline. FOVEA_URL and FOVEA_T
 daemon is, unless a Client or an AsyncClient is told otherwise.
 """
 
+from collections.abc import Iterable
 from functools import cache
 
-from ._async import AsyncClient, AsyncJob, AsyncPipeline
+from ._async import AsyncBatch, AsyncClient, AsyncJob, AsyncPipeline
+from ._batch import Batch
 from ._client import Client, Job, Pipeline
 from ._errors import BadInput, BadRequest, Busy, Denied, Error, NotFound, TimedOut, Unreachable
 from ._inputs import Source, Stored
@@ -20,11 +22,13 @@ from ._sources import source_url
 
 __version__ = "0.1.0"
 __all__ = [
+    "AsyncBatch",
     "AsyncClient",
     "AsyncJob",
     "AsyncPipeline",
     "BadInput",
     "BadRequest",
+    "Batch",
     "Busy",
     "Client",
     "Denied",
@@ -37,6 +41,7 @@ __all__ = [
     "Stored",
     "TimedOut",
     "Unreachable",
+    "batch",
     "image",
     "source_url",
 ]
@@ -54,3 +59,8 @@ def _shared_client() -> Client:
 def image(source: Source | Stored | Pipeline) -> Pipeline:
     """Begins a pipeline, on a shared Client that the environment configures."""
     return _shared_client().image(source)
+
+
+def batch(sources: Iterable[Source]) -> Batch:
+    """Begins steps on each of a list of sources, or on an array along its first axis."""
+    return _shared_client().batch(sources)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ._batch import Batch, items_of
 from ._client import Client, Graph, Job, Pipeline
 from ._inputs import FilePath, Source, Stored
 from ._result import Result
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+Blocking = TypeVar("Blocking", bound=Chain)
 
 
 class AsyncClient:
@@ -42,6 +44,9 @@ class AsyncClient:
 
     def image(self, source: Source | Stored) -> AsyncPipeline:
         return AsyncPipeline(self, source)
+
+    def batch(self, sources: Iterable[Source]) -> AsyncBatch:
+        return AsyncBatch(self, sources)
 
     async def outputs(
         self, pipeline: Mapping[str, Any], image: Source | Stored, /, **parts: Source
@@ -118,14 +123,37 @@ class AsyncPipeline(Chain):
         return AsyncJob(self._client, job)
 
     def _blocking(self) -> Pipeline:
-        pipeline = self._client._client.image(self._source)
-        for name, given in self._steps:
-            values = {
-                key: value._blocking() if isinstance(value, AsyncPipeline) else value
-                for key, value in given.items()
-            }
-            pipeline = pipeline.step(name, **values)
-        return pipeline
+        return _with_steps(self._client._client.image(self._source), self)
+
+
+class AsyncBatch(Chain):
+    """A Batch whose `array`, `run` and `findings` are awaited."""
+
+    def __init__(self, client: AsyncClient, sources: Iterable[Source]) -> None:
+        super().__init__(items_of(sources), client._client.operations)
+        self._client = client
+
+    async def array(self, failed: list[int] | None = None, **options: Any) -> NDArray[Any]:
+        return await self._client._call(lambda: self._blocking().array(failed, **options))
+
+    async def run(self, **options: Any) -> list[Any]:
+        return await self._client._call(lambda: self._blocking().run(**options))
+
+    async def findings(self, **options: Any) -> list[Any]:
+        return await self._client._call(lambda: self._blocking().findings(**options))
+
+    def _blocking(self) -> Batch:
+        return _with_steps(self._client._client.batch(self._source), self)
+
+
+def _with_steps(chain: Blocking, awaited: Chain) -> Blocking:
+    for name, given in awaited._steps:
+        values = {
+            key: value._blocking() if isinstance(value, AsyncPipeline) else value
+            for key, value in given.items()
+        }
+        chain = chain.step(name, **values)
+    return chain
 
 
 class AsyncJob:

@@ -5,19 +5,20 @@ from __future__ import annotations
 import json
 import math
 import os
-import re
 import secrets
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
+from ._batch import Batch
+from ._bound import BoundChain, query_of
 from ._errors import TimedOut
 from ._files import format_of
 from ._inputs import Body, FilePath, Source, Stored, alpha_of, body_of, edge_list, form
 from ._result import Result, unbundled
-from ._steps import Catalog, Chain, quoted, row_length, text_of
+from ._steps import Catalog
 from ._transport import Transport
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ class Client:
         """Begins a pipeline on an image or a signal. Nothing is sent yet."""
         return Pipeline(self, source)
 
+    def batch(self, sources: Iterable[Source]) -> Batch:
+        """Begins steps on each of a list of sources, or on an array along its first axis."""
+        return Batch(self, sources)
+
     def outputs(
         self, pipeline: Mapping[str, Any], image: Source | Stored, /, **parts: Source
     ) -> dict[str, Result]:
@@ -66,7 +71,7 @@ class Client:
             bodies["image"] = body_of(image)
         bodies["pipeline"] = _json(pipeline)
         return unbundled(
-            self._transport.request("POST", f"/v1/run{_query(options)}", *form(bodies))
+            self._transport.request("POST", f"/v1/run{query_of(options)}", *form(bodies))
         )
 
     def graph(self, algorithm: str, graph: Graph, /, **options: Any) -> Any:
@@ -78,7 +83,7 @@ class Client:
         is_file = isinstance(graph, str | os.PathLike | bytes | bytearray | memoryview)
         source: Any = graph
         body = body_of(source if is_file or hasattr(graph, "read") else edge_list(source))
-        target = f"/v1/graph/{quote(algorithm, safe='')}{_query(options)}"
+        target = f"/v1/graph/{quote(algorithm, safe='')}{query_of(options)}"
         result = self._transport.request("POST", target, body)
         return result.findings if result.format == "json" else result
 
@@ -126,7 +131,7 @@ class Client:
         return f"fovea.Client({self.url!r})"
 
 
-class Pipeline(Chain):
+class Pipeline(BoundChain):
     """Steps on a source. Each operation is a method, which gives a longer pipeline.
 
     `run`, `save`, `array`, `pillow`, `findings` and `submit` send it, in one request. Their
@@ -134,10 +139,6 @@ class Pipeline(Chain):
     `has_alpha` and `header`. A parameter of type image takes any source, or another pipeline.
     `array` and `pillow` give no findings, so they log a warning, a scale and a truncated list.
     """
-
-    def __init__(self, client: Client, source: Source | Stored | Pipeline) -> None:
-        super().__init__(source, client.operations)
-        self._client = client
 
     def run(self, **options: Any) -> Result:
         """Gives the reply, by default a PNG, or JSON after a measurement."""
@@ -173,10 +174,6 @@ class Pipeline(Chain):
         measures = self._steps and self._entry(self._steps[-1][0]).get("measures")
         return self.run(format="json" if measures else "png")._repr_mimebundle_()
 
-    def _entry(self, steps: str) -> Mapping[str, Any]:
-        """What the catalog has on the last of these steps."""
-        return self._catalog().get(steps.rpartition("/")[2].partition(":")[0], {})
-
     def _send(
         self,
         options: Mapping[str, Any],
@@ -186,10 +183,8 @@ class Pipeline(Chain):
         source = _fetched(self._source)
         if options.get("has_alpha") is None:
             options = {**options, **_alpha_option(source)}
-        images: dict[str, Any] = {}
-        texts = [self._step_text(name, given, images) for name, given in self._steps]
-        parts = {name: self._client._part(image, options) for name, image in images.items()}
-        steps, query = "/".join(texts) or "convert", _query(options)
+        steps, parts = self._steps_and_parts(options)
+        query = query_of(options)
         path = quote(steps, safe="/:,=")
         request = self._client._transport.request
         if not isinstance(source, Stored):
@@ -205,29 +200,6 @@ class Pipeline(Chain):
                 "GET", f"/v1/images/{quote(source.id, safe='')}/{path}{query}", into=into
             )
         return request("POST", target, body, {**kind, **(headers or {})}, into)
-
-    def _step_text(self, name: str, given: Mapping[str, Any], parts: dict[str, Any]) -> str:
-        def value_text(key: str, value: Any) -> str:
-            if isinstance(value, int | float):
-                return text_of(value)
-            kind = self._type_of(name, key)
-            if kind is None:  # the daemon may have been upgraded
-                self._client._catalog = None
-                kind = self._type_of(name, key)
-            if kind is None:  # its reply will name the slip, and what was likely meant
-                return "unknown"
-            return _attach(value, parts) if kind == "image" else quoted(text_of(value))
-
-        width = row_length(given.get("values"))
-        if width and self._type_of(name, "width"):
-            given = {"width": width, **given}
-        pairs = ",".join(f"{key}={value_text(key, value)}" for key, value in given.items())
-        separator = "," if ":" in name.rpartition("/")[2] else ":"
-        return f"{name}{separator}{pairs}" if pairs else name
-
-    def _type_of(self, steps: str, key: str) -> str | None:
-        rows = self._entry(steps).get("params", [])
-        return next((row["type"] for row in rows if row["name"] == key), None)
 
 
 class Job:
@@ -273,21 +245,5 @@ def _alpha_option(source: Any) -> dict[str, bool]:
     return {} if has_alpha is None else {"has_alpha": has_alpha}
 
 
-def _attach(image: Any, parts: dict[str, Any]) -> str:
-    """Gives the name by which the request knows this image."""
-    if isinstance(image, Stored):
-        return image.id
-    if isinstance(image, str) and re.fullmatch("[0-9a-f]{32}", image):
-        return image
-    name = f"part{len(parts) + 1}"
-    parts[name] = image
-    return name
-
-
 def _json(document: Mapping[str, Any]) -> Body:
     return body_of(json.dumps(document).encode())
-
-
-def _query(options: Mapping[str, Any]) -> str:
-    given = {key: text_of(value) for key, value in options.items() if value is not None}
-    return f"?{urlencode(given)}" if given else ""

@@ -15,6 +15,7 @@ class Error(Exception):
         self.status = status
         self.step = step
         self.parameter = parameter
+        self.item: int | None = None  # of a batch, from 0
 
 
 class Unreachable(Error, ConnectionError):
@@ -63,6 +64,8 @@ def refusal(status: int, reason: str, body: bytes) -> Error:
     kind = _KINDS.get(status, Error)
     try:
         problem: Any = json.loads(body)
-        return kind(problem["detail"], status, problem.get("step"), problem.get("parameter"))
+        error = kind(problem["detail"], status, problem.get("step"), problem.get("parameter"))
+        error.item = problem.get("item")
+        return error
     except (ValueError, KeyError, TypeError):  # as from a proxy
         return kind(f"The server answered {status} {reason}.", status)

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from urllib.parse import quote
 
 from ._result import Result
 
@@ -153,14 +154,19 @@ def edge_list(edges: Iterable[Iterable[float | str]]) -> bytes:
     return file.getvalue().encode()
 
 
-def form(parts: Mapping[str, Body]) -> tuple[Body, dict[str, str]]:
-    """The body and the headers of a multipart form."""
+def form(
+    parts: Mapping[str, Body], items: Iterable[tuple[str, Body]] = ()
+) -> tuple[Body, dict[str, str]]:
+    """The body and the headers of a multipart form. A batch's items each have a file's name."""
     boundary = secrets.token_hex(16)
     body: Body = []
-    for name, pieces in parts.items():
+    for name in parts:
         if not name.isprintable() or '"' in name:
             raise ValueError(f"{name!r} cannot be the name of a part.")
-        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'
+    named = [(f'name="{name}"', pieces) for name, pieces in parts.items()]
+    named += [(f'name="image"; filename="{quote(name)}"', pieces) for name, pieces in items]
+    for names, pieces in named:
+        head = f"--{boundary}\r\nContent-Disposition: form-data; {names}\r\n\r\n"
         body += [memoryview(head.encode()), *pieces, memoryview(b"\r\n")]
     body.append(memoryview(f"--{boundary}--\r\n".encode()))
     return body, {"Content-Type": f"multipart/form-data; boundary={boundary}"}

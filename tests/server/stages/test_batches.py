@@ -179,6 +179,7 @@ def test_an_archive_gives_its_files_in_order_without_its_clutter(fovea, kind):
         assert out.namelist() == [*names, "README.problem.json"]
         assert [out.read(name) for name in names] == [fovea.post("invert", f).body for f in SMALL]
     assert batch(fovea, "invert?bundle=zip", [("trip.zip", archive)]).body == reply.body
+    assert report_of(batch(fovea, "invert", [archive, SMALL[0]])) == {"items": 2, "failed": [0]}
     cut = batch(fovea, "invert", archive[: len(archive) // 3 | 1])
     assert cut.status == 422
     assert "cut short" in cut.json()["detail"]

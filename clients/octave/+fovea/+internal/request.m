@@ -1,13 +1,14 @@
-function reply = request(method, path, parts)
+function reply = request(method, path, parts, is_form)
 %REQUEST  One call of the daemon, with retries. Raises its refusal.
 %   PARTS has a name and a value for ENCODE in each row. REPLY has type, body and findings.
+%   A single part is the body itself, unless IS_FORM is given and true.
 %   Java's HttpURLConnection does the work, and keeps connections open: webwrite in Octave cannot
 %   send bytes.
     if ~usejava('jvm')
         error('fovea:usage', 'This needs Java. On Debian or Ubuntu, install default-jre-headless.');
     end
     server = fovea.server();
-    [pieces, content_type] = body_of(parts);
+    [pieces, content_type] = body_of(parts, nargin > 3 && is_form);
     waited = 0;
     while true
         try
@@ -28,12 +29,12 @@ function reply = request(method, path, parts)
     end
 end
 
-function [pieces, content_type] = body_of(parts)
+function [pieces, content_type] = body_of(parts, is_form)
     pieces = {};
     content_type = 'application/octet-stream';
-    if size(parts, 1) == 1
+    if size(parts, 1) == 1 && ~is_form
         pieces = fovea.internal.encode(parts{1, 2});
-    elseif size(parts, 1) > 1
+    elseif size(parts, 1) > 0
         [~, tag] = fileparts(tempname());
         boundary = sprintf('fovea-%s-%.0f', tag, now() * 86400e3);
         content_type = ['multipart/form-data; boundary=' boundary];

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -51,6 +52,15 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
             "Expected a Path, bytes, a BufferedImage or Samples, not " + source);
     }
 
+    /** A file is read at once, since a process may not have a whole batch's files open. */
+    static Body ofItem(Object source) {
+        try {
+            return source instanceof Path file ? bytes(Files.readAllBytes(file)) : of(source);
+        } catch (IOException cause) {
+            throw new UncheckedIOException("Cannot read " + source, cause);
+        }
+    }
+
     private static Body ofFile(Path file) {
         try {
             if (!Files.isRegularFile(file) || !Files.isReadable(file)) // a pipe, or an exception
@@ -63,12 +73,16 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
     }
 
     static Body form(Map<String, Body> parts) {
+        return form(parts.entrySet());
+    }
+
+    static Body form(Collection<Map.Entry<String, Body>> parts) {
         String boundary = UUID.randomUUID().toString();
         List<Piece> pieces = new ArrayList<>();
-        parts.forEach((name, part) -> {
+        parts.forEach(part -> {
             String head = "--%s\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n";
-            pieces.addAll(text(head.formatted(boundary, Urls.escape(name))).pieces);
-            pieces.addAll(part.pieces);
+            pieces.addAll(text(head.formatted(boundary, Urls.escape(part.getKey()))).pieces);
+            pieces.addAll(part.getValue().pieces);
             pieces.addAll(text("\r\n").pieces);
         });
         pieces.addAll(text("--" + boundary + "--\r\n").pieces);

@@ -81,6 +81,16 @@ public final class Fovea implements AutoCloseable {
         return new Pipeline(this, samples);
     }
 
+    /** Begins steps on each of a list of the things that begin a pipeline. */
+    public Batch batch(List<?> sources) {
+        return new Batch(List.copyOf(sources), new Pipeline(this, null));
+    }
+
+    /** Begins steps on each of the arrays along this one's first axis. */
+    public Batch batch(Samples stack) {
+        return batch(Batch.unstacked(stack));
+    }
+
     /** Begins a pipeline on a signal. */
     public Pipeline signal(float[] samples) {
         return new Pipeline(this, samples);

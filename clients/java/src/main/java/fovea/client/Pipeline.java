@@ -124,13 +124,29 @@ public final class Pipeline {
     private Result send(Path file) {
         Map<String, Body> parts = new LinkedHashMap<>();
         parts.put("image", Body.of(source));
+        String target = "/v1/run/" + pathOf(parts) + Urls.query(client.withAlpha(options, parts));
+        Body body = parts.size() == 1 ? parts.get("image") : Body.form(parts);
+        return client.transport.send("POST", target, body, file);
+    }
+
+    /** Runs the steps on each of these sources, in place of its own. */
+    Result sendBatch(List<?> sources) {
+        Map<String, Body> parts = new LinkedHashMap<>();
+        List<Body> items = sources.stream().map(Body::ofItem).toList();
+        parts.put("image", items.get(0));
+        String target = "/v1/batch/" + pathOf(parts) + Urls.query(client.withAlpha(options, parts));
+        parts.remove("image");
+        List<Map.Entry<String, Body>> form = new ArrayList<>(parts.entrySet());
+        items.forEach(item -> form.add(Map.entry("image", item)));
+        return client.transport.send("POST", target, Body.form(form), null);
+    }
+
+    /** Adds the images that the steps name to `parts`. */
+    private String pathOf(Map<String, Body> parts) {
         StringJoiner path = new StringJoiner("/").setEmptyValue("convert");
         for (Step step : steps)
             path.add(textOf(step, parts));
-        String target = "/v1/run/" + Urls.escape(path.toString()) +
-                        Urls.query(client.withAlpha(options, parts));
-        Body body = parts.size() == 1 ? parts.get("image") : Body.form(parts);
-        return client.transport.send("POST", target, body, file);
+        return Urls.escape(path.toString());
     }
 
     /** Turns an array into Samples where an image is expected, and adds a matrix's width. */

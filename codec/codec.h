@@ -49,6 +49,7 @@ static inline bool fv_format_holds_sound(FvFormat format)
     return format == FV_FORMAT_WAV || format == FV_FORMAT_FLAC;
 }
 
+enum { FV_MAX_TIME_POINTS = 10000 };
 enum { FV_ONLY_PAGE = -1 }; /* a file of several is refused, so that nothing is cut silently */
 
 /* What a table of several columns is taken for, where none is named. */
@@ -69,6 +70,13 @@ typedef struct {
     bool in_counts;   /* samples=raw */
     FvYesNo has_alpha; /* overrules the file */
     double rate;       /* likewise, or 0. With it, the columns of a narrow array are channels */
+
+    FvAxes axes;                   /* of a stack; they overrule the file's */
+    double voxel[FV_SPATIAL_AXES]; /* likewise, in micrometers; or zeros */
+    bool pages_are_times;          /* `page` and `all_pages` are of a stack's time points */
+    bool guesses_axes;             /* an array that is no image is taken for a stack */
+    bool is_plane;                 /* of a stack: it is decoded on the host, and has no palette */
+    FvAxes image_axes;             /* for a part: those that the main image has */
 
     bool takes_first_page;    /* where FV_ONLY_PAGE would refuse the file */
     bool ignores_orientation; /* of the main image's EXIF */
@@ -160,6 +168,16 @@ bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
                       const FvCancelToken *cancel, FvError *error);
 /* After a dry store: the most that such a page takes. */
 size_t fv_sink_page_bytes(const FvSink *sink);
+
+/* Whether the sink takes one time point of several, and its format holds them all. */
+bool fv_sink_is_series(const FvSink *sink);
+/* Then, in place of fv_sink_encode: adds it to `file`, which has those before it. */
+bool fv_sink_add_time_point(FvSink *sink, FvBuffer *file, const FvCancelToken *cancel,
+                            FvError *error);
+/* After a dry store: the most that a time point takes there. */
+size_t fv_sink_time_point_bytes(const FvSink *sink);
+/* After a store: the axes that its file has, if it is a stack. */
+FvAxes fv_sink_axes(const FvSink *sink);
 
 /* What one frame of a GIF or WebP file leaves for the next. Zero at first. */
 typedef struct {

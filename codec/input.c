@@ -1,6 +1,7 @@
 /* Takes a file through the phases of reading, and does what all readers have in common. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
+#include "codec/stack.h"
 #include "core/arena.h"
 
 #include <inttypes.h>
@@ -56,7 +57,8 @@ bool fv_input_describe(FvInput *input, int64_t width, int64_t height, int64_t ch
     if (channels > FV_MAX_CHANNELS)
         return fv_fail(error, FV_UNUSABLE,
                        "The %s file has %" PRId64 " channels, and the limit is %d. Send fewer; an "
-                       "array's axes must be height, width and channels, in that order.",
+                       "array's axes are height, width and channels, unless the query says "
+                       "otherwise, as in axes=zyx.",
                        title(input), channels, FV_MAX_CHANNELS);
 
     input->stored = fv_interleaved(fv_shape((int)width, (int)height, (int)channels, type), NULL);
@@ -73,7 +75,9 @@ bool fv_input_refuse_pages(const FvInput *input, FvError *error)
         "or take each in turn with page=all.%s",
         title(input), count, count - 1,
         input->header.timing.is_timed ? " With format=webp or format=gif, it stays an animation."
-                                      : "");
+        : input->header.format == FV_FORMAT_TIFF
+            ? " If they are the planes of a volume, add axes=zyx."
+            : "");
 }
 
 int fv_input_choose_page(FvInput *input, int page_count, FvError *error)
@@ -166,7 +170,8 @@ static FvImage as_read(const FvInput *input, FvImage stored)
         stored.alpha = FV_NO_ALPHA;
     else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
         stored.alpha = FV_STRAIGHT;
-    if (input->options.rate && fv_format_holds_arrays(input->header.format))
+    if (input->options.rate && fv_format_holds_arrays(input->header.format) &&
+        !input->metadata.stack.axes.letters[0])
         stored = as_recording(stored);
     return fv_upright(stored, input->metadata.orientation);
 }
@@ -193,6 +198,18 @@ size_t fv_input_scratch(const FvInput *input)
            (input->reader->is_vector ? 10 * fv_image_bytes(input->stored) : 0);
 }
 
+/* A part keeps a scale of its own, by which a step can tell that it does not fit. */
+static void describe_voxel(const FvInput *input, FvDescription *description)
+{
+    const double *voxel = input->options.voxel;
+    if (!voxel[FV_ALONG_X] || (input->options.is_part && description->is_calibrated))
+        return;
+    for (int axis = 0; axis < FV_SPATIAL_AXES; axis++)
+        if (voxel[axis])
+            description->spacing[axis] = voxel[axis];
+    description->is_calibrated = description->has_voxel = true;
+}
+
 static void fill_header(FvInput *input)
 {
     if (input->options.ignores_orientation && !input->options.is_part)
@@ -204,6 +221,7 @@ static void fill_header(FvInput *input)
     input->header.description.color = fv_file_color_open(&input->color, &input->metadata,
                                                          input->stored, input->device->host_pool);
     fv_metadata_describe(&input->metadata, &input->header.description);
+    describe_voxel(input, &input->header.description);
     if (input->options.rate)
         input->header.description.rate = input->options.rate;
     input->header.host_bytes = fv_image_bytes(input->stored) + fv_input_scratch(input) +
@@ -226,6 +244,19 @@ static bool open_reader(FvInput *input, FvError *error)
            fv_remote_attach(input, error);
 }
 
+static bool check_axes(const FvInput *input, FvError *error)
+{
+    const char *axes = input->options.axes.letters;
+    FvFormat format = input->header.format;
+    return !*axes || input->options.is_part || format == FV_FORMAT_TIFF ||
+           format == FV_FORMAT_NPY ||
+           strcmp(axes, input->stored.channels > 1 ? "yxc" : "yx") == 0 ||
+           fv_fail_parameter(
+               error, FV_UNUSABLE, "axes",
+               "axes=%s does not fit a %s file. Send a stack as TIFF or NPY, or leave axes out.",
+               axes, title(input));
+}
+
 static bool read_header(FvInput *input, FvError *error)
 {
     input->header.format = fv_sniff(input->file);
@@ -236,12 +267,13 @@ static bool read_header(FvInput *input, FvError *error)
         fv_refuse_unknown(input->file, error);
         return false;
     }
-    if (!open_reader(input, error))
+    if (!open_reader(input, error) || !check_axes(input, error))
         return false;
     if (input->header.page_count == 0 && fv_input_choose_page(input, 1, error) < 0)
         return false;
     if (input->coded_at && !input->samples_at && input->reader->fast_path)
         input->fast = input->reader->fast_path->plan(input);
+    input->fast.on_device &= !input->options.is_plane;
     fill_header(input);
     return true;
 }

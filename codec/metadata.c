@@ -32,6 +32,7 @@ void fv_metadata_describe(const FvMetadata *metadata, FvDescription *description
     description->is_calibrated = metadata->is_calibrated;
     description->rate = metadata->rate;
     description->has_spares = metadata->has_spares;
+    description->axes = metadata->stack.axes;
     if (swaps_axes(metadata->orientation))
         fv_describe_transposition(description);
 }

@@ -29,6 +29,14 @@ static inline bool fv_has_credits(const FvCredits *credits)
     return credits->copyright[0] || credits->creator[0];
 }
 
+/* Zero for a file that is no stack. */
+typedef struct {
+    FvAxes axes;
+    FvAxes layout; /* the order in which the samples in memory have them */
+    bool is_ome;
+    double interval; /* seconds between time points, or 0 */
+} FvStack;
+
 /* Zero-initialized, it says nothing. Of a sandboxed reader's, the daemon takes only the fields that
  * codec/sandbox/remote.c checks. */
 typedef struct {
@@ -41,8 +49,9 @@ typedef struct {
     bool has_spares;     /* as in FvDescription */
     double rate;         /* of sound, in samples a second */
     int sound_bits;      /* 16 or 24 where such integers hold a sound file's samples, or 0 */
-    FvScaling scaling;   /* for a writer to note in the file */
-    FvCredits credits;   /* likewise */
+    FvStack stack;
+    FvScaling scaling; /* for a writer to note in the file */
+    FvCredits credits; /* likewise */
 } FvMetadata;
 
 /* Takes the orientation from an EXIF block, with or without its "Exif\0\0", and the resolution too

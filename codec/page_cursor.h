@@ -10,7 +10,8 @@ typedef struct {
     uint64_t pages_end; /* the offset after an animation's last frame */
     int page;           /* where a reader can resume, */
     uint64_t offset;    /* and the offset of that page or frame */
-    double memo[8];     /* the reader's own */
+    double axes_memo[12];
+    double memo[8]; /* these two are the reader's own */
 } FvPageIndex;
 
 /* Zero at first, and ended by fv_page_cursor_close. */

@@ -3,6 +3,7 @@
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
 #include "codec/sound/samples.h"
+#include "codec/stack.h"
 #include "core/arena.h"
 
 #include <stdlib.h>
@@ -21,9 +22,14 @@ static FvType type_of(int depth)
 }
 
 /* Channels that an image file cannot hold, or the last of which it would take for alpha. */
-static bool is_stack(FvImage shape)
+static bool has_data_channels(FvImage shape)
 {
     return shape.channels > MAX_IMAGE_CHANNELS || fv_color_count(shape) % 2 == 0;
+}
+
+static bool is_stack(const FvHeader *header)
+{
+    return header->description.axes.letters[0] != 0;
 }
 
 /* The depth that loses nothing of this result. A camera's 16-bit counts leave no room for peaks. */
@@ -39,8 +45,10 @@ static FvFormat default_format(const FvHeader *header, const FvWriteOptions *opt
 {
     if (fv_format_holds_sound(header->format))
         return FV_FORMAT_WAV;
+    if (is_stack(header))
+        return FV_FORMAT_TIFF;
     bool needs_floats = (options->depth ? options->depth : natural_depth(header, options)) == 32;
-    if (!needs_floats && header->shape.kind != FV_SIGNAL && !is_stack(header->shape))
+    if (!needs_floats && header->shape.kind != FV_SIGNAL && !has_data_channels(header->shape))
         return FV_FORMAT_PNG;
     return fv_format_holds_arrays(header->format) ? header->format : FV_FORMAT_TIFF;
 }
@@ -53,7 +61,8 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
     int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(header, &sink->options), most);
-    bool as_numbers = is_array || depth == 32 || (most == 32 && is_stack(header->shape));
+    bool is_data = has_data_channels(header->shape) || (is_stack(header) && !asked);
+    bool as_numbers = is_array || depth == 32 || (most == 32 && is_data);
     return (FvDelivery){
         .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_IMAGE,
         .type = type_of(depth),
@@ -67,6 +76,7 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
         .charts = most < 32,
         .is_planar = sink->options.layout == FV_LAYOUT_CHW,
         .is_half = sink->options.dtype == FV_DTYPE_FLOAT16,
+        .stacking = sink->writer->stacking,
     };
 }
 
@@ -82,7 +92,8 @@ static bool settle(FvSink *sink, FvError *error)
             options->format == FV_FORMAT_AVIF ? DEFAULT_AVIF_QUALITY : DEFAULT_QUALITY;
 
     const FvFormatInfo *format = fv_format_info(options->format);
-    sink->writer = format->writer;
+    sink->writer = options->format == FV_FORMAT_TIFF && is_stack(header) ? &fv_tiff_stack_writer
+                                                                         : format->writer;
     if (!sink->writer && fv_format_is_reply(options->format))
         return fv_refuse_unbuilt(options->format, error);
     if (!sink->writer)
@@ -103,6 +114,10 @@ static bool settle(FvSink *sink, FvError *error)
                                  options->format == FV_FORMAT_FLAC ? "wav, "
                                  : options->depth == 16            ? "png, "
                                                                    : "");
+    if (options->layout && is_stack(header))
+        return fv_fail_parameter(error, FV_UNUSABLE, "layout",
+                                 "A stack keeps the order of its axes, here %s. Leave layout out.",
+                                 header->description.axes.letters);
     sink->delivery = choose_delivery(sink, header);
     if (is_by_default && sink->delivery.form == FV_DELIVER_SOUND)
         sink->delivery.form = FV_DELIVER_NUMBERS; /* the dry run will show whether it is sound */
@@ -152,6 +167,11 @@ FvDelivery fv_sink_delivery(const FvSink *sink)
 static bool can_hold(const FvSink *sink, FvImage image, FvError *error)
 {
     const char *title = fv_format_info(sink->options.format)->title;
+    if (fv_is_volume(image) && sink->writer->stacking == FV_HOLDS_ONE_PLANE)
+        return fv_fail_parameter(error, FV_UNUSABLE, "format",
+                                 "The result is a volume of %d planes, and %s holds one. Ask for "
+                                 "format=tiff or npy, or end with the step project or slice.",
+                                 image.depth, title);
     if (FV_MAX(image.width, image.height) > sink->writer->max_side)
         return fv_fail_parameter(error, FV_UNUSABLE, "format",
                                  "The result is %d by %d pixels, and %s holds at most %d a side. "
@@ -170,6 +190,52 @@ void fv_sink_download(FvSink *sink, FvExec *x, FvImage image)
     fv_download(x, sink->pixels.data, image);
 }
 
+bool fv_sink_is_series(const FvSink *sink)
+{
+    return sink->writer->add_time_point && sink->input->options.all_pages &&
+           is_stack(&sink->input->header);
+}
+
+int fv_sink_time_points(const FvSink *sink)
+{
+    return fv_sink_is_series(sink) ? sink->input->header.page_count : 1;
+}
+
+/* As in the input, less a time axis of which one point was chosen, and a channel axis that the
+ * steps have left one of. */
+static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
+{
+    const FvHeader *header = &sink->input->header;
+    FvStack stack = sink->input->metadata.stack;
+    bool has_time = fv_has_axis(stack.axes, 't') &&
+                    (fv_sink_is_series(sink) || sink->input->options.page == FV_ONLY_PAGE);
+    stack.layout = layout.letters[0] ? layout : (FvAxes){"tyxc"};
+    if (sink->writer->stacking == FV_HOLDS_ANY_ORDER)
+        stack.axes = stack.layout;
+    if (!has_time)
+        stack.axes = fv_without_axis(stack.axes, 't');
+    if (image.channels == 1 && (header->shape.channels > 1 || !layout.letters[0]))
+        stack.axes = fv_without_axis(stack.axes, 'c');
+    return stack;
+}
+
+FvAxes fv_sink_axes(const FvSink *sink)
+{
+    return sink->metadata.stack.axes;
+}
+
+size_t fv_sink_time_point_bytes(const FvSink *sink)
+{
+    return sink->writer->time_point_bytes(sink);
+}
+
+bool fv_sink_add_time_point(FvSink *sink, FvBuffer *file, const FvCancelToken *cancel,
+                            FvError *error)
+{
+    return fv_cancel_check(cancel, error) &&
+           sink->writer->add_time_point(sink, file, fv_input_time(sink->input), cancel, error);
+}
+
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
 {
     if (fv_failed(x->error) || !can_hold(sink, image, x->error))
@@ -179,6 +245,8 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     sink->metadata = fv_metadata_of(image, &x->description);
     sink->metadata.scaling = x->scaling;
     sink->metadata.credits = credits;
+    if (sink->writer->stacking != FV_HOLDS_ONE_PLANE && is_stack(&sink->input->header))
+        sink->metadata.stack = stack_to_write(sink, image, x->description.axes);
     sink->metadata.sound_bits = sink->input->metadata.sound_bits;
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)

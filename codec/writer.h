@@ -16,6 +16,7 @@ typedef struct {
     int max_side;
     bool keeps_alpha;
     FvColorTags color_tags;
+    FvStacking stacking;
 
     /* Optional, for a writer that begins on the device. `image` is interleaved and gapless, and
      * gone after the run, so this queues a download into memory from the device's pool. In a dry
@@ -34,6 +35,11 @@ typedef struct {
     bool (*add_frame)(FvSink *sink, FvBuffer *file, FvAnimation *animation, const FvNewFrame *frame,
                       const FvCancelToken *cancel, FvError *error);
     size_t (*frame_bytes)(const FvSink *sink);
+
+    /* In place of `encode` for each time point of several, in a format that holds stacks. */
+    bool (*add_time_point)(FvSink *sink, FvBuffer *file, int time, const FvCancelToken *cancel,
+                           FvError *error);
+    size_t (*time_point_bytes)(const FvSink *sink);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
     void (*close)(FvSink *sink);
@@ -59,8 +65,12 @@ struct FvSink {
     struct FvShared *shared;         /* and then where `pixels` lie */
 };
 
-extern const FvWriter fv_png_writer, fv_jpeg_writer, fv_webp_writer, fv_tiff_writer, fv_npy_writer,
-    fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer, fv_wav_writer, fv_flac_writer;
+extern const FvWriter fv_tiff_stack_writer, fv_png_writer, fv_jpeg_writer, fv_webp_writer,
+    fv_tiff_writer, fv_npy_writer, fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer,
+    fv_wav_writer, fv_flac_writer;
+
+/* How many the file is to have. */
+int fv_sink_time_points(const FvSink *sink);
 
 /* The default `store`: downloads the image into `pixels`. */
 void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

@@ -3,7 +3,7 @@ file(GLOB graph CONFIGURE_DEPENDS graph/*.c)
 set_source_files_properties(${graph} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_library(fovea_cpu STATIC runtime/cpu.c runtime/tiles.c fft/plan.c ${graph})
 target_link_libraries(fovea_cpu PUBLIC fovea_core)
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c fft/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c fft/*.c volumes/*.c)
 list(FILTER kernels EXCLUDE REGEX "/plan\\.c$")
 
 function(fovea_cpu_kernels isa)

@@ -4,7 +4,8 @@
 /* clang-format off */
 #define FAMILIES(X)                                                                      \
     X(linear) X(denoise) X(fourier) X(deblur) X(geometry) X(color) X(tone) X(arithmetic) \
-    X(threshold) X(morphology) X(segmentation) X(graph) X(features) X(measure) X(signal)
+    X(threshold) X(morphology) X(segmentation) X(graph) X(features) X(measure) X(volume) \
+    X(signal)
 /* clang-format on */
 
 #define DECLARE(name) extern const FvFamily fv_family_##name;

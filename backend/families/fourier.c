@@ -1,3 +1,4 @@
+#include "backend/volumes/volumes.h"
 #include "backend/wrappers.h"
 
 FvImage fv_half_spectrum(FvImage real)
@@ -38,6 +39,8 @@ FvImage fv_fourier_filter(FvExec *x, FvImage dst, FvImage src, FvImage spectrum,
 
 FvImage fv_dft(FvExec *x, FvImage dst, FvImage src, bool inverse, double scale)
 {
+    if (fv_is_volume(src))
+        return fv_dft_3d(x, dst, src, inverse, scale);
     if (enqueue(x, FV_CALL_dft, dst, src, samples(dst) * 60 * PASS))
         run(x)->fourier.dft(x->stream, dst, src, inverse, (float)scale);
     return dst;

@@ -37,8 +37,9 @@ class CatalogRow:
 
 
 # `convert` does nothing, and bench/run-deblur times `psf` and `deblur`, which have no peer. The
-# GPU's part of `placeholder` is a `resize`, and of `text` a `composite`.
-WITHOUT_ROW = {"convert", "psf", "deblur", "placeholder", "text"}
+# GPU's part of `placeholder` is a `resize`, and of `text` a `composite`. bench/volumes.py
+# times `project`, and `slice` is only a view.
+WITHOUT_ROW = {"convert", "psf", "deblur", "placeholder", "text", "project", "slice"}
 # These only read their picture.
 MEASURES = {
     "stats",

@@ -3,7 +3,7 @@
 
 #include "codec/numbers.h"
 
-enum { FV_NPY_MAX_AXES = 3, FV_NPY_HEADER_BYTES = 128 };
+enum { FV_NPY_MAX_AXES = 5, FV_NPY_HEADER_BYTES = 128 };
 
 typedef struct {
     char dtype[24]; /* as NumPy writes it, "<f4"; empty for a structured one */

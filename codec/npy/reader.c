@@ -3,6 +3,7 @@
 #include "codec/reader.h"
 #include "codec/bytes.h"
 #include "codec/npy/header.h"
+#include "codec/stack.h"
 #include "codec/text/rounding.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8 };
@@ -29,6 +30,47 @@ static bool split(FvInput *input, FvBytes *text, FvError *error)
         return fv_input_truncated(input, error);
     *text = (FvBytes){rest.data, length};
     npy->numbers = fv_bytes_from(rest, length);
+    return true;
+}
+
+/* None where the array is a plain image. */
+static FvAxes axes_of(const FvInput *input, const FvNpyHeader *header)
+{
+    int count = header->axis_count;
+    FvAxes axes = fv_input_given_axes(input, count);
+    if (input->options.guesses_axes && count >= 3 &&
+        (count > 3 || header->lengths[2] > FV_MAX_CHANNELS)) {
+        int channel = 0;
+        for (int i = 0; i < count; i++)
+            channel = header->lengths[i] < header->lengths[channel] ? i : channel;
+        const char *others = count == 3 ? "zyx" : "tzyx";
+        for (int i = 0; i < count; i++)
+            axes.letters[i] = count == 5 && i == channel ? 'c' : *others++;
+    }
+    return strcmp(axes.letters, count == 3 ? "yxc" : "yx") == 0 && count > 1 && count <= 3
+               ? (FvAxes){""}
+               : axes;
+}
+
+static bool describe_stack(FvInput *input, const FvNpyHeader *header, FvAxes axes, FvError *error)
+{
+    FvNumberFormat format = ((const Npy *)input->state)->format;
+    int count = header->axis_count;
+    if (fv_axis_count(axes) != count)
+        return fv_refuse_axes(axes, header->lengths, count, error);
+    FvStackShape shape = {.axes = axes};
+    FvAxes layout = axes;
+    for (int i = 0; i < count; i++) {
+        shape.lengths[i] = header->lengths[i];
+        layout.letters[i] = axes.letters[header->fortran_order ? count - 1 - i : i];
+    }
+    bool is_labels =
+        format.kind == FV_SIGNED && format.bytes == 4 && fv_stack_length(&shape, 'c') == 1;
+    FvType type = is_labels ? FV_I32 : fv_numbers_type(format);
+    if (!fv_input_describe_stack(input, &shape, layout, type, error))
+        return false;
+    input->numbers = format.kind;
+    input->stored.kind = type == FV_C64 ? FV_SPECTRUM : is_labels ? FV_LABELS : FV_IMAGE_2D;
     return true;
 }
 
@@ -73,13 +115,18 @@ static bool open_npy(FvInput *input, FvError *error)
                        "The array's dtype (%s) is not a plain number of up to 64 bits. Convert it, "
                        "as with astype('float32').",
                        header.dtype[0] ? header.dtype : "structured");
-    if (header.axis_count < 1 || header.axis_count > FV_NPY_MAX_AXES)
-        return fv_fail(error, FV_UNUSABLE,
-                       "The array has %d axes. Give it the shape (H, W), (H, W, C) or (N,).",
-                       header.axis_count);
-    if (!describe(input, &header, error))
+    FvAxes axes = header.axis_count <= FV_NPY_MAX_AXES ? axes_of(input, &header) : (FvAxes){""};
+    if (!axes.letters[0] && (header.axis_count < 1 || header.axis_count > 3))
+        return fv_fail(
+            error, FV_UNUSABLE,
+            "The array has %d axes. Give it the shape (H, W), (H, W, C) or (N,), or name "
+            "up to five in the query, as in axes=zcyx.",
+            header.axis_count);
+    if (!(axes.letters[0] ? describe_stack(input, &header, axes, error)
+                          : describe(input, &header, error)))
         return false;
-    if (npy->numbers.size < fv_sample_count(input->stored) * (size_t)npy->format.bytes)
+    size_t times = (size_t)FV_MAX(input->header.page_count, 1);
+    if (npy->numbers.size < times * fv_sample_count(input->stored) * (size_t)npy->format.bytes)
         return fv_input_truncated(input, error);
     return true;
 }
@@ -118,6 +165,8 @@ static bool decode_npy(FvInput *input, const FvCancelToken *cancel, FvError *err
 {
     (void)cancel;
     const Npy *npy = input->state;
+    if (input->metadata.stack.axes.letters[0])
+        return fv_input_take_time_point(input, npy->numbers.data, npy->format, error);
     return check_precision(input, error) &&
            fv_input_take_numbers(input, npy->numbers.data, npy->format, error);
 }

@@ -1,6 +1,7 @@
 /* Writes NumPy's arrays. The samples are downloaded straight into the file. */
 #include "codec/writer.h"
 #include "codec/npy/header.h"
+#include "codec/stack.h"
 #include "core/arena.h"
 
 #include <stdio.h>
@@ -23,16 +24,28 @@ static void format_shape(char *text, size_t capacity, FvImage image, FvLayout la
         snprintf(text, capacity, "%d, %d", image.height, image.width);
 }
 
-static void write_header(const FvSink *sink)
+static void format_stack_shape(char *text, const FvSink *sink)
 {
+    for (const char *axis = sink->metadata.stack.axes.letters; *axis; axis++)
+        text += sprintf(text, axis[1] ? "%d, " : "%d",
+                        *axis == 't' ? fv_sink_time_points(sink)
+                                     : fv_length_along(sink->pixels, *axis));
+}
+
+static void write_header(uint8_t *file, const FvSink *sink)
+{
+    FvImage image = sink->pixels;
     static const char *const dtypes[] = {
         [FV_U8] = "u1",  [FV_U16] = "u2", [FV_F32] = "f4",
         [FV_I32] = "i4", [FV_F64] = "f8", [FV_C64] = "c8",
     };
-    char shape[40];
-    format_shape(shape, sizeof shape, sink->pixels, sink->options.layout);
+    char shape[64];
+    if (sink->metadata.stack.axes.letters[0])
+        format_stack_shape(shape, sink);
+    else
+        format_shape(shape, sizeof shape, image, sink->options.layout);
     bool is_half = sink->options.dtype == FV_DTYPE_FLOAT16;
-    fv_npy_write_header(sink->file.data, is_half ? "f2" : dtypes[sink->pixels.type], shape);
+    fv_npy_write_header(file, is_half ? "f2" : dtypes[image.type], shape);
 }
 
 static size_t file_bytes(const FvSink *sink)
@@ -50,8 +63,26 @@ static bool encode_npy(FvSink *sink, const FvCancelToken *cancel, FvError *error
 {
     (void)cancel;
     (void)error;
-    write_header(sink);
+    write_header(sink->file.data, sink);
     sink->file.size = file_bytes(sink);
+    return true;
+}
+
+static bool add_time_point(FvSink *sink, FvBuffer *file, int time, const FvCancelToken *cancel,
+                           FvError *error)
+{
+    (void)cancel;
+    size_t times = (size_t)fv_sink_time_points(sink);
+    size_t size = FV_NPY_HEADER_BYTES + times * fv_image_bytes(sink->pixels);
+    if (!fv_buffer_reserve(file, size, error))
+        return false;
+    write_header(file->data, sink);
+    file->size = size;
+    FvRuns runs = fv_runs_of_time_point(sink->pixels, sink->metadata.stack.axes);
+    size_t bytes = fv_image_bytes(sink->pixels) / runs.count;
+    for (size_t i = 0; i < runs.count; i++)
+        memcpy(file->data + FV_NPY_HEADER_BYTES + (i * times + time) * bytes,
+               sink->file.data + FV_NPY_HEADER_BYTES + i * bytes, bytes);
     return true;
 }
 
@@ -59,7 +90,10 @@ const FvWriter fv_npy_writer = {
     .max_depth = 32,
     .max_side = FV_MAX_SIDE,
     .keeps_alpha = true,
+    .stacking = FV_HOLDS_ANY_ORDER,
     .store = store_npy,
     .host_bytes = file_bytes,
     .encode = encode_npy,
+    .add_time_point = add_time_point,
+    .time_point_bytes = file_bytes,
 };

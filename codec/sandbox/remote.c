@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/color/model.h"
 #include "codec/sandbox/pool.h"
+#include "codec/stack.h"
 #include "core/parallel.h"
 
 #include <ctype.h>
@@ -137,13 +138,40 @@ static bool is_valid_image(FvImage image)
            (is_sound || image.kind == (image.type == FV_C64 ? FV_SPECTRUM : FV_IMAGE_2D));
 }
 
+static bool is_valid_stack(const FvSummary *told)
+{
+    FvAxes axes = told->metadata.stack.axes, layout = told->metadata.stack.layout;
+    if (!fv_axes_are_valid(axes) || !fv_axes_are_valid(layout))
+        return false;
+    bool are_alike = fv_axis_count(axes) == fv_axis_count(layout);
+    for (const char *axis = axes.letters; *axis; axis++)
+        are_alike &= fv_has_axis(layout, *axis);
+    bool has_channels = fv_has_axis(axes, 'c') || told->stored.channels == 1;
+    return are_alike && (!axes.letters[0] || (fv_has_axis(axes, 'y') && fv_has_axis(axes, 'x') &&
+                                              has_channels && told->stored.kind != FV_SIGNAL));
+}
+
+static bool take_stack(FvInput *input, const FvSummary *told, FvError *error)
+{
+    const FvStack *stack = &told->metadata.stack;
+    FvStackShape shape = {.axes = stack->axes};
+    for (int i = 0; i < fv_axis_count(shape.axes); i++)
+        shape.lengths[i] = shape.axes.letters[i] == 't'
+                               ? told->page_count
+                               : fv_length_along(told->stored, shape.axes.letters[i]);
+    input->metadata.stack.is_ome = *(const uint8_t *)&stack->is_ome != 0;
+    input->metadata.stack.interval = is_length(stack->interval) ? stack->interval : 0;
+    return fv_input_describe_stack(input, &shape, stack->layout, told->stored.type, error);
+}
+
 /* fv_input_describe checks the size. */
 static bool is_valid_summary(FvAnswer *answer, const void *context)
 {
     const FvInput *input = context;
     const FvSummary *told = &answer->summary;
-    return is_valid_image(told->stored) && (unsigned)told->numbers <= FV_COMPLEX &&
-           told->full_scale >= 0 && told->max_shrink >= 0 && told->max_shrink <= 64 &&
+    return is_valid_image(told->stored) && is_valid_stack(told) &&
+           (unsigned)told->numbers <= FV_COMPLEX && told->full_scale >= 0 &&
+           told->max_shrink >= 0 && told->max_shrink <= 64 &&
            told->page_count > FV_MAX(input->options.page, 0) &&
            (told->scratch_bytes | told->canvas_bytes | told->heap_bytes) < SIZE_MAX / 4096;
 }
@@ -179,9 +207,11 @@ static bool take_summary(FvInput *input, const FvSummary *told, FvBytes profile,
     FvImage image = told->stored;
     if (!fv_input_describe(input, image.width, image.height, image.channels, image.type, error))
         return false;
+    input->metadata = checked_metadata(&told->metadata);
+    if (told->metadata.stack.axes.letters[0] && !take_stack(input, told, error))
+        return false;
     input->stored.alpha = image.alpha;
     input->stored.kind = image.kind;
-    input->metadata = checked_metadata(&told->metadata);
     input->numbers = told->numbers;
     input->full_scale = told->full_scale;
     input->max_shrink = told->max_shrink;

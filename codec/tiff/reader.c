@@ -7,6 +7,7 @@
 #include "codec/tiff/samples.h"
 #include "codec/tiff/scale.h"
 #include "codec/tiff/segments.h"
+#include "codec/tiff/stack.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -23,6 +24,7 @@ typedef struct {
     FvIfd ifd;         /* the page's */
     int alpha_channel; /* among the samples, if they have alpha */
     FvImage samples;   /* the shape that the file has, or one word a pixel BY_LIBTIFF */
+    FvTiffStack stack;
 } Tiff;
 
 static int short_tag(TIFF *tiff, uint32_t tag, int otherwise)
@@ -68,16 +70,25 @@ static bool open_page(FvInput *input, FvError *error)
     FvPageIndex *index = &input->index;
     if (index->page_count == 0 && fv_tiff_is_camera_raw(input->file))
         return fv_refuse_camera_raw(error);
-    FvTiffChain chain = fv_tiff_find_page(input->file, FV_MAX(input->options.page, 0), index);
-    bool is_named = input->options.page != FV_ONLY_PAGE && !input->options.all_pages;
+    bool may_be_stack = fv_input_may_be_stack(input);
+    int first = may_be_stack ? index->page : FV_MAX(input->options.page, 0);
+    FvTiffChain chain = fv_tiff_find_page(input->file, first, index);
+    bool is_named =
+        !may_be_stack && input->options.page != FV_ONLY_PAGE && !input->options.all_pages;
     if (chain == FV_CHAIN_IS_CUT && !(is_named && index->offset))
         return fv_input_truncated(input, error);
     if (chain == FV_CHAIN_IS_CUT)
         fv_input_warn(input, "The TIFF file is cut short after this page.");
     if (chain == FV_CHAIN_IS_ENDLESS || index->page_count == 0)
         return fv_input_damaged(input, error, "its list of pages is empty or has no end");
-    if (fv_input_choose_page(input, index->page_count, error) < 0)
+    if (may_be_stack && !fv_tiff_find_stack(input, &state->stack, error))
         return false;
+    bool is_stack = fv_tiff_is_stack(&state->stack);
+    if (!is_stack && fv_input_choose_page(input, index->page_count, error) < 0)
+        return false;
+    if (is_stack && state->stack.first_page != first &&
+        fv_tiff_find_page(input->file, state->stack.first_page, index) != FV_CHAIN_ENDS)
+        return fv_input_truncated(input, error);
 
     state->ifd = fv_ifd_at(fv_ifd_header(input->file), index->offset);
     page->file.input = input->file;
@@ -85,10 +96,12 @@ static bool open_page(FvInput *input, FvError *error)
     if (!page->tiff || !TIFFSetSubDirectory(page->tiff, index->offset))
         return refuse(input, error);
     page->file.complaint[0] = 0; /* of tags that libtiff could do without */
-    if (!is_named && hides_slices(page->tiff, index->page_count))
+    if (!is_named && !is_stack && !input->options.is_plane &&
+        hides_slices(page->tiff, index->page_count))
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
                                  "The TIFF file holds a stack in one page. Ask for its first slice "
-                                 "with page=0, or save it with a page for each slice.");
+                                 "with page=0, or save it with a page for each slice. One that "
+                                 "tifffile has saved takes axes=zyx.");
     return true;
 }
 
@@ -200,6 +213,8 @@ static bool describe(FvInput *input, FvError *error)
     FvAlpha alpha = find_alpha(input, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     state->colors = choose_colors(page, photometric, channels, alpha);
+    if (state->colors == PALETTE && (input->options.is_plane || fv_tiff_is_stack(&state->stack)))
+        state->colors = AS_THEY_ARE; /* a stack's palette is only how it was shown */
     page->are_indices = state->colors == PALETTE;
     input->stored.alpha = alpha;
     if (state->colors < PALETTE)
@@ -284,11 +299,28 @@ static bool read_header(FvInput *input, FvError *error)
     return count_scratch(input, error);
 }
 
+static bool describe_stack(FvInput *input, FvError *error)
+{
+    Tiff *state = input->state;
+    const FvTiffPage *page = &state->page;
+    FvImage samples = state->samples;
+    bool is_raw = state->colors == AS_THEY_ARE && page->bits % 8 == 0 &&
+                  (!page->is_planar || samples.channels == 1) &&
+                  (samples.alpha == FV_NO_ALPHA || state->alpha_channel == samples.channels - 1);
+    FvNumberFormat format = page->format;
+    format.swapped = format.bytes > 1 && TIFFIsByteSwapped(page->tiff);
+    state->stack.format = format;
+    input->coded_at = 0;
+    input->scratch_bytes += fv_image_bytes(input->stored);
+    return fv_tiff_describe_stack(input, &state->stack, state->ifd, is_raw, error);
+}
+
 /* A DICOM file may begin as a TIFF does, and be a whole one too, or not. */
 static bool open_tiff(FvInput *input, FvError *error)
 {
     if (read_header(input, error))
-        return true;
+        return !fv_tiff_is_stack(&((const Tiff *)input->state)->stack) ||
+               describe_stack(input, error);
     if (error->status == FV_UNUSABLE && !error->parameter[0] &&
         FV_HAS_MARK(input->file, 128, "DICM")) {
         *error = (FvError){0};
@@ -336,6 +368,8 @@ static bool read_colors(FvInput *input, FvImage samples, const FvCancelToken *ca
 static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     const Tiff *state = input->state;
+    if (fv_tiff_is_stack(&state->stack))
+        return fv_tiff_decode_stack(input, &state->stack, cancel, error);
     FvPool *pool = input->device->host_pool;
     void *pixels = fv_input_pixels(input, error);
     void *scratch = state->colors >= PALETTE
@@ -350,9 +384,10 @@ static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *er
 
 static void close_tiff(FvInput *input)
 {
-    TIFF *tiff = ((const Tiff *)input->state)->page.tiff;
-    if (tiff)
-        TIFFClose(tiff);
+    Tiff *state = input->state;
+    fv_tiff_close_stack(&state->stack);
+    if (state->page.tiff)
+        TIFFClose(state->page.tiff);
 }
 
 const FvReader fv_tiff_reader = {.state_size = sizeof(Tiff),

@@ -1,15 +1,13 @@
 #include "codec/tiff/scale.h"
 
 #include "codec/bytes.h"
+#include "codec/tiff/description.h"
 
-#include <expat.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <tiff.h>
-
-enum { XML_PIECE_BYTES = 64 << 10 };
 
 /* What a description says. Lengths are in micrometers, or 0. */
 typedef struct {
@@ -52,27 +50,12 @@ static double length_of(const char *number, double unit)
 
 /* ---- ImageJ: lines of KEY=VALUE ---- */
 
-typedef struct {
-    char text[40];
-} Value;
-
-static Value imagej_value(FvBytes text, const char *line_start)
-{
-    Value value = {""};
-    const uint8_t *at = memmem(text.data, text.size, line_start, strlen(line_start));
-    if (at) {
-        FvBytes rest = fv_bytes_from(text, (size_t)(at - text.data) + strlen(line_start));
-        if (rest.size > 0)
-            memcpy(value.text, rest.data, FV_MIN(rest.size, sizeof value.text - 1));
-        value.text[strcspn(value.text, "\r\n")] = 0;
-    }
-    return value;
-}
-
 static Scale read_imagej(FvBytes text)
 {
-    Value unit = imagej_value(text, "\nunit="), spacing = imagej_value(text, "\nspacing=");
-    Value y_unit = imagej_value(text, "\nyunit="), z_unit = imagej_value(text, "\nzunit=");
+    FvTextValue unit = fv_imagej_value(text, "unit"), spacing = fv_imagej_value(text, "spacing");
+    FvTextValue y_unit = fv_imagej_value(text, "yunit"), z_unit = fv_imagej_value(text, "zunit");
+    if (!spacing.is_found && fv_imagej_value(text, "slices").is_found)
+        strcpy(spacing.text, "1"); /* which ImageJ leaves unsaid */
     return (Scale){
         .unit = {micrometers_in(unit.text), micrometers_in(*y_unit.text ? y_unit.text : unit.text)},
         .spacing[FV_ALONG_Z] =
@@ -91,14 +74,6 @@ typedef struct {
     Scale scale; /* the page's, or else the first */
 } Ome;
 
-static const char *attribute(const char **attributes, const char *name, const char *otherwise)
-{
-    for (; *attributes; attributes += 2)
-        if (strcmp(attributes[0], name) == 0)
-            return attributes[1];
-    return otherwise;
-}
-
 static bool has_spacing(const Scale *scale, const double *spacing)
 {
     return scale->spacing[0] == spacing[0] && scale->spacing[1] == spacing[1] &&
@@ -111,8 +86,8 @@ static void on_pixels(Ome *ome, const char **attributes)
         char size[16], unit[24];
         snprintf(size, sizeof size, "PhysicalSize%c", "XYZ"[axis]);
         snprintf(unit, sizeof unit, "%sUnit", size);
-        ome->spacing[axis] = length_of(attribute(attributes, size, ""),
-                                       micrometers_in(attribute(attributes, unit, "µm")));
+        ome->spacing[axis] = length_of(fv_xml_attribute(attributes, size, ""),
+                                       micrometers_in(fv_xml_attribute(attributes, unit, "µm")));
     }
     if (ome->pixels_count++ == 0)
         memcpy(ome->scale.spacing, ome->spacing, sizeof ome->spacing);
@@ -121,9 +96,10 @@ static void on_pixels(Ome *ome, const char **attributes)
 
 static void on_tiff_data(Ome *ome, const char **attributes)
 {
-    const char *ifd = attribute(attributes, "IFD", NULL);
+    const char *ifd = fv_xml_attribute(attributes, "IFD", NULL);
     double first = ifd ? strtod(ifd, NULL) : 0;
-    double end = first + strtod(attribute(attributes, "PlaneCount", ifd ? "1" : "inf"), NULL);
+    double end =
+        first + strtod(fv_xml_attribute(attributes, "PlaneCount", ifd ? "1" : "inf"), NULL);
     if (!ome->is_found && first <= ome->page && ome->page < end) {
         ome->is_found = true;
         memcpy(ome->scale.spacing, ome->spacing, sizeof ome->spacing);
@@ -136,28 +112,16 @@ static void on_tiff_data(Ome *ome, const char **attributes)
 
 static void on_element(void *context, const char *name, const char **attributes)
 {
-    const char *colon = strrchr(name, ':');
-    const char *local_name = colon ? colon + 1 : name;
-    if (strcmp(local_name, "Pixels") == 0)
+    if (strcmp(name, "Pixels") == 0)
         on_pixels(context, attributes);
-    else if (strcmp(local_name, "TiffData") == 0)
+    else if (strcmp(name, "TiffData") == 0)
         on_tiff_data(context, attributes);
 }
 
-/* What comes before a fault in the XML counts. */
 static Ome parse_ome(FvBytes xml, int page, const char *encoding)
 {
     Ome ome = {.page = page};
-    XML_Parser parser = XML_ParserCreate(encoding);
-    if (!parser)
-        return ome;
-    XML_SetUserData(parser, &ome);
-    XML_SetStartElementHandler(parser, on_element);
-    while (xml.size > 0 &&
-           XML_Parse(parser, (const char *)xml.data, (int)FV_MIN(xml.size, XML_PIECE_BYTES),
-                     xml.size <= XML_PIECE_BYTES) == XML_STATUS_OK)
-        xml = fv_bytes_from(xml, XML_PIECE_BYTES);
-    XML_ParserFree(parser);
+    fv_xml_parse(xml, encoding, on_element, &ome);
     return ome;
 }
 
@@ -173,8 +137,8 @@ static Scale read_ome(FvBytes xml, int page)
 
 static Scale read_description(FvBytes file, int page)
 {
-    FvBytes text = fv_ifd_find(fv_ifd_next(fv_ifd_header(file)), TIFFTAG_IMAGEDESCRIPTION).values;
-    if (FV_HAS_MARK(text, 0, "ImageJ="))
+    FvBytes text = fv_tiff_description(file);
+    if (FV_HAS_MARK(text, 0, FV_IMAGEJ_MARK))
         return read_imagej(text);
     if (text.size > 0 && memmem(text.data, text.size, "PhysicalSize", strlen("PhysicalSize")))
         return read_ome(text, page);

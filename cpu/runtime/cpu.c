@@ -1,5 +1,6 @@
 #include "cpu/runtime/cpu.h"
 
+#include "backend/volumes/primitives.h"
 #include "core/parallel.h"
 #include "cpu/fft/plan.h"
 #include "cpu/graph/stages.h"
@@ -17,8 +18,9 @@
 #define BASELINE "generic"
 #endif
 
-/* The builds of kernels/table.c. */
+/* The builds of kernels/table.c and volumes/windows.c. */
 extern const FvPrimitives fv_cpu_primitives_baseline, fv_cpu_primitives_avx2;
+extern const FvVolumePrimitives fv_cpu_volumes_baseline, fv_cpu_volumes_avx2;
 
 static FvBackend baseline, widest;
 static const char *widest_name = BASELINE;
@@ -133,12 +135,14 @@ static void fill_backends(void)
         .branch = branch,
         .run = &fv_cpu_primitives_baseline,
         .graph = &fv_cpu_graph_stages,
+        .volumes = &fv_cpu_volumes_baseline,
     };
     widest = baseline;
     widest.open = open_widest;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         widest.run = &fv_cpu_primitives_avx2;
+        widest.volumes = &fv_cpu_volumes_avx2;
         widest.work_per_second = 3e10;
         widest_name = "x86-64-v3";
     }

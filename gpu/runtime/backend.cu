@@ -5,6 +5,7 @@
 #include "gpu/png/stages.cuh"
 #include "gpu/runtime/branch.cuh"
 #include "gpu/tiff/stages.cuh"
+#include "gpu/volumes/volumes.cuh"
 
 extern "C" __attribute__((visibility("default"))) const FvBackend *fv_backend_entry(void);
 
@@ -55,6 +56,7 @@ static FvBackend table()
     cuda.jpeg = &gpu_jpeg_stages;
     cuda.tiff = &gpu_tiff_stages;
     cuda.graph = &gpu_graph_stages;
+    cuda.volumes = &gpu_volumes;
     return cuda;
 }
 

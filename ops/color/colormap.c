@@ -84,6 +84,7 @@ const FvOpDef fv_op_colormap = {
     .needs_white = true,
     .recolors = true,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .check = check,
     .run = run,
 };

@@ -65,5 +65,6 @@ const FvOpDef fv_op_composite = {
                 "composite:overlay=image,scale=0.2,tile=true,margin=12,opacity=0.3"),
     .takes = FV_TAKES_IMAGES,
     .overlay_share = overlay_share,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run,
 };

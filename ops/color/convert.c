@@ -14,5 +14,6 @@ const FvOpDef fv_op_convert = {
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_ANYTHING,
     .scale = FV_WANTS_ANY_SCALE,
+    .volumes = FV_IN_3D,
     .run = run,
 };

@@ -86,5 +86,6 @@ const FvOpDef fv_op_demosaic = {
     FV_EXAMPLES("demosaic:pattern=grbg"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_IMAGES,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run,
 };

@@ -37,10 +37,10 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         return in;
     }
     FvImage table = fv_given(a->values) ? listed_table(x, a->values) : a->table;
-    if (table.width > 1 && table.height > 1)
+    if ((table.width > 1 && table.height > 1) || fv_is_volume(table))
         fv_fail_parameter(x->error, FV_UNUSABLE, "table",
-                          "table is %d by %d, and must be one row or one column.", table.width,
-                          table.height);
+                          "table is %s, and must be one row or one column.",
+                          fv_extent_text(table).text);
     if (fv_failed(x->error) || !fv_check_colors(x, in, table, "table"))
         return in;
     table = fv_colors(table.height > 1 ? fv_transposed(table) : table);
@@ -58,6 +58,7 @@ const FvOpDef fv_op_lut = {
     FV_EXAMPLES("lut:values=0:0.15:0.5:0.85:1"),
     .needs_white = true,
     .gives = FV_GIVES_SCALED,
+    .volumes = FV_IN_3D,
     .check = check,
     .run = run,
 };

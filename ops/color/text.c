@@ -108,5 +108,6 @@ const FvOpDef fv_op_text = {
     FV_PARAMS(Text, params),
     FV_EXAMPLES("text:text=Sale,color=white,background=crimson"),
     .takes = FV_TAKES_IMAGES,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run,
 };

@@ -33,6 +33,7 @@ const FvOpDef fv_op_fft = {
     .summary = "Gives each channel's unscaled Fourier transform, at any size: complex numbers as "
                "NPY, and the centered log magnitude as an image",
     FV_EXAMPLES("fft", "gray/fft"),
+    .volumes = FV_IN_3D,
     .run = run_fft,
     .run_complex = run_fft,
 };
@@ -44,5 +45,6 @@ const FvOpDef fv_op_ifft = {
     FV_EXAMPLES("fft/ifft"),
     .takes = FV_TAKES_SPECTRA,
     .gives = FV_GIVES_SCALED,
+    .volumes = FV_IN_3D,
     .run = run_ifft,
 };

@@ -49,5 +49,6 @@ const FvOpDef fv_op_pad = {
     FV_EXAMPLES("pad:size=20,background=1:1:1", "pad:left=40,right=40"),
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run,
 };

@@ -1,3 +1,4 @@
+#include "backend/volumes/volumes.h"
 #include "ops/common/color.h"
 #include "ops/common/images.h"
 #include "ops/geometry/canvas.h"
@@ -13,7 +14,7 @@ enum { SMART = FV_GRAVITIES };
 static const char *const filters[] = {"lanczos", "cubic", "linear", "nearest", "point", NULL};
 
 typedef struct {
-    int width, height, shorter;
+    int width, height, shorter, planes;
     double scale;
     Fit fit;
     int gravity;
@@ -29,7 +30,9 @@ static const FvParam params[] = {
     {"short", "The shorter side, in pixels, in place of a size. The longer is rounded down",
      FV_PARAM_INTEGER, FV_OPTIONAL, offsetof(Resize, shorter), .min = 1, .max = FV_MAX_SIDE,
      .role = FV_LENGTH},
-    FV_OPTIONAL_REAL(Resize, scale, 1e-6, 1000, "A factor for both sides, in place of a size"),
+    FV_OPTIONAL_INTEGER(Resize, planes, 1, FV_MAX_SIDE,
+                        "Of a volume, which only this and scale change"),
+    FV_OPTIONAL_REAL(Resize, scale, 1e-6, 1000, "A factor for all sides, in place of a size"),
     FV_CHOICE(Resize, fit, FILL, fits,
               "With both width and height: stretch to them (fill), fit inside them (contain), fill "
               "them and cut off the rest (cover), or fit inside them and add background (pad)"),
@@ -57,7 +60,7 @@ static bool check(const void *args, FvError *error)
     if (sized && fv_given(a->scale))
         return fv_fail_parameter(error, FV_BAD_REQUEST, "scale",
                                  "Give either scale, or width and height, but not both.");
-    if (!sized && !fv_given(a->scale) && !fv_given(a->shorter))
+    if (!sized && !fv_given(a->scale) && !fv_given(a->shorter) && !fv_given(a->planes))
         return fv_fail_parameter(
             error, FV_BAD_REQUEST, "width",
             "resize needs width, height, short or scale, as in resize:width=800.");
@@ -91,6 +94,8 @@ static double common_scale(const Resize *a, FvImage in)
     double along_y = fv_given(a->height) ? (double)a->height / in.height : NAN;
     if (fv_given(a->scale))
         return a->scale;
+    if (isnan(along_x) && isnan(along_y) && !fv_given(a->shorter)) /* only the planes change */
+        return 1;
     if (a->fit == FILL && fv_given(a->width) && fv_given(a->height))
         return NAN;
     return a->fit == COVER ? fmax(along_x, along_y) : fmin(along_x, along_y);
@@ -157,7 +162,8 @@ static void move_to_focus(FvExec *x, const Resize *a, FvImage in, FvImage whole,
     FvShares focus;
     if (fv_given(a->focus)) {
         focus = (FvShares){a->focus.values[0], a->focus.values[1]};
-    } else if (a->gravity == SMART && in.kind == FV_IMAGE_2D && x->page_count <= 1) {
+    } else if (a->gravity == SMART && in.kind == FV_IMAGE_2D && x->page_count <= 1 &&
+               !fv_is_volume(in)) {
         FvShares kept = {share_kept(*across, whole.width), share_kept(*down, whole.height)};
         focus = fv_most_salient(x, in, kept);
         fv_report_value(x, "focus_x", FV_FOUND_REAL, focus.x);
@@ -186,16 +192,27 @@ static FvSampling reduced(FvSampling sampling, double factor)
     return (FvSampling){sampling.start / factor, sampling.step / factor, sampling.filter};
 }
 
-static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, bool is_result)
+static Axis plan_planes(const Resize *a, FvImage in)
 {
-    if (across.sampling.step == 1 && down.sampling.step == 1)
+    double scale = fv_given(a->planes)                      ? (double)a->planes / in.depth
+                   : fv_given(a->scale) && fv_is_volume(in) ? a->scale
+                                                            : 1;
+    return plan_axis(a, in.depth, FV_ABSENT, scale, 0);
+}
+
+static FvImage resampled(FvExec *x, FvImage in, Axis across, Axis down, Axis deep, bool is_result)
+{
+    if (across.sampling.step == 1 && down.sampling.step == 1 && deep.length == in.depth)
         return fv_window(in, (int)across.sampling.start, (int)down.sampling.start, across.length,
                          down.length);
-    FvImage shape = fv_resized(in, across.length, down.length);
+    FvImage shape = fv_deepened(fv_resized(in, across.length, down.length), deep.length);
     if (in.kind == FV_LABELS)
-        across.sampling.filter = down.sampling.filter = FV_FILTER_POINT;
+        across.sampling.filter = down.sampling.filter = deep.sampling.filter = FV_FILTER_POINT;
     FvImage out =
         is_result || in.kind == FV_LABELS ? fv_moved_result(x, shape) : fv_floats(x, shape);
+    if (fv_is_volume(in))
+        return fv_resample_3d(x, out, in,
+                              (FvSampling[]){across.sampling, down.sampling, deep.sampling});
     return fv_failed(x->error) ? out : fv_resample(x, out, in, across.sampling, down.sampling);
 }
 
@@ -207,9 +224,15 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                           "A signal has no height. Give width or scale.");
         return in;
     }
+    if (fv_given(a->planes) && a->planes > 1 && !fv_is_volume(in)) {
+        fv_fail_parameter(x->error, FV_UNUSABLE, "planes",
+                          "planes is for a volume, and this is one plane. Leave it out.");
+        return in;
+    }
     int factor = FV_MAX(x->reduction.factor, 1);
     bool is_redrawn = x->reduction.is_redrawn;
-    Axis across, down;
+    Axis across, down, deep = plan_planes(a, in);
+    x->description.spacing[FV_ALONG_Z] *= deep.sampling.step;
     FvImage whole =
         factor > 1 || is_redrawn ? fv_resized(in, x->reduction.width, x->reduction.height) : in;
     plan(a, whole, &across, &down);
@@ -221,7 +244,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     down.sampling = reduced(down.sampling, is_redrawn ? (double)whole.height / in.height : factor);
 
     bool fills_canvas = across.length == across.canvas && down.length == down.canvas;
-    FvImage out = resampled(x, in, across, down, fills_canvas);
+    FvImage out = resampled(x, in, across, down, deep, fills_canvas);
     if (fills_canvas)
         return out;
     FvRectangle canvas = {across.offset, down.offset, across.canvas, down.canvas};
@@ -239,6 +262,7 @@ const FvOpDef fv_op_resize = {
     .sets_size = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_IN_3D,
     .check = check,
     .resampling = resampling,
     .run = run,

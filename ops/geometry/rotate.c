@@ -76,6 +76,7 @@ const FvOpDef fv_op_flip = {
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
     .scale = FV_WANTS_ANY_SCALE,
+    .volumes = FV_IN_3D,
     .run = run_flip,
 };
 
@@ -86,6 +87,7 @@ const FvOpDef fv_op_transpose = {
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
     .scale = FV_WANTS_ANY_SCALE,
+    .volumes = FV_IN_3D,
     .run = run_transpose,
 };
 
@@ -97,5 +99,6 @@ const FvOpDef fv_op_rotate = {
     .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run_rotate,
 };

@@ -202,6 +202,7 @@ const FvOpDef fv_op_affine = {
     .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_ON_EACH_PLANE,
     .check = check_affine,
     .run = run_transform,
 };
@@ -216,6 +217,7 @@ const FvOpDef fv_op_perspective = {
     .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_ON_EACH_PLANE,
     .check = check_perspective,
     .run = run_transform,
 };
@@ -228,5 +230,6 @@ const FvOpDef fv_op_remap = {
     .needs_white = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_ON_EACH_PLANE,
     .run = run_remap,
 };

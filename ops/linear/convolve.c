@@ -1,7 +1,7 @@
 #include "ops/common/alpha.h"
 #include "ops/common/images.h"
 #include "ops/linear/kernel.h"
-#include "ops/op.h"
+#include "ops/volume/windows.h"
 
 typedef struct {
     FvImage kernel;
@@ -13,7 +13,8 @@ typedef struct {
 
 static const FvParam params[] = {
     FV_OPTIONAL_IMAGE(Convolve, kernel, FV_WEIGHTS,
-                      "The weights, centered at half their size, rounded down"),
+                      "The weights, centered at half their size, rounded down. In a volume, one "
+                      "plane of them works on each plane"),
     FV_OPTIONAL_LIST(Convolve, values, -FV_MAX_VALUE, FV_MAX_VALUE,
                      "The weights row by row, in place of kernel"),
     FV_OPTIONAL_INTEGER(Convolve, width, 1, FV_MAX_LIST,
@@ -44,6 +45,7 @@ static FvKernel listed_kernel(const Convolve *a, FvImage in)
     return (FvKernel){a->values.values, width, count / width};
 }
 
+/* The planes of a volume's kernel lie one below the other. */
 static bool find_kernel(FvExec *x, const Convolve *a, FvImage in, FvKernel *kernel)
 {
     if (fv_given(a->values))
@@ -54,11 +56,11 @@ static bool find_kernel(FvExec *x, const Convolve *a, FvImage in, FvKernel *kern
                                  "as in curl -F image=@in.png -F kernel=@kernel.npy.");
     else if (fv_pixel_count(a->kernel) > FV_MAX_KERNEL_SAMPLES)
         return fv_fail_parameter(x->error, FV_UNUSABLE, "kernel",
-                                 "The kernel is %d by %d, and may have at most %d weights.",
-                                 a->kernel.width, a->kernel.height, FV_MAX_KERNEL_SAMPLES);
+                                 "The kernel is %s, and may have at most %d weights.",
+                                 fv_extent_text(a->kernel).text, FV_MAX_KERNEL_SAMPLES);
     else
-        *kernel =
-            (FvKernel){fv_read(x, fv_luma_image(x, a->kernel)), a->kernel.width, a->kernel.height};
+        *kernel = (FvKernel){fv_read(x, fv_luma_image(x, a->kernel)), a->kernel.width,
+                             a->kernel.height * a->kernel.depth};
 
     if (in.kind == FV_SIGNAL && kernel->height > 1)
         return fv_fail(x->error, FV_UNUSABLE,
@@ -85,15 +87,26 @@ static Balance weigh(FvKernel kernel)
     return (Balance){cancels ? 0 : sum, sum == total && !cancels};
 }
 
+static void apply(FvExec *x, FvImage dst, FvImage src, FvKernel kernel, double gain,
+                  const Convolve *a)
+{
+    int depth = fv_given(a->values) ? 1 : a->kernel.depth;
+    if (fv_is_volume(src))
+        fv_convolve_3d(x, dst, src, kernel.weights,
+                       (FvTriple){kernel.width, kernel.height / depth, depth}, gain, a->border);
+    else
+        fv_convolve(x, dst, src, kernel, gain, a->border);
+}
+
 /* The alpha spreads with the colors, but only the colors get the kernel's gain. */
 static FvImage blur_with_alpha(FvExec *x, FvImage in, FvKernel kernel, double sum, double gain,
-                               FvBorder border)
+                               const Convolve *a)
 {
     FvImage src = fv_premultiplied(x, in);
     FvImage out = fv_floats(x, src);
-    fv_convolve(x, fv_colors(out), fv_colors(src), kernel, gain, border);
+    apply(x, fv_colors(out), fv_colors(src), kernel, gain, a);
     int alpha = in.channels - 1;
-    fv_convolve(x, fv_channel(out, alpha), fv_channel(src, alpha), kernel, 1 / sum, border);
+    apply(x, fv_channel(out, alpha), fv_channel(src, alpha), kernel, 1 / sum, a);
     return out;
 }
 
@@ -118,9 +131,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         fv_describe_quantity(&x->description); /* a derivative */
     double gain = a->normalize ? 1 / balance.sum : 1;
     if (balance.blurs && in.alpha != FV_NO_ALPHA)
-        return blur_with_alpha(x, in, kernel, balance.sum, gain, a->border);
+        return blur_with_alpha(x, in, kernel, balance.sum, gain, a);
     FvImage out = fv_filter_target(x, in);
-    fv_convolve(x, out, fv_split_alpha(x, in), kernel, gain, a->border);
+    apply(x, out, fv_split_alpha(x, in), kernel, gain, a);
     return fv_filter_result(x, out, in);
 }
 
@@ -131,6 +144,7 @@ const FvOpDef fv_op_convolve = {
     FV_EXAMPLES("convolve:values=0:-1:0:-1:5:-1:0:-1:0,width=3",
                 "convolve:values=1:2:1:2:4:2:1:2:1,width=3,normalize=true"),
     .gives = FV_GIVES_SCALED,
+    .volumes = FV_IN_3D,
     .check = check,
     .run = run,
 };

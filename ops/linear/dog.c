@@ -33,5 +33,6 @@ const FvOpDef fv_op_dog = {
     FV_PARAMS(Dog, params),
     FV_EXAMPLES("dog:sigma=2/normalize"),
     .gives = FV_GIVES_QUANTITY,
+    .volumes = FV_IN_3D,
     .run = run,
 };

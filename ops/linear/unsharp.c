@@ -32,5 +32,6 @@ const FvOpDef fv_op_unsharp = {
     FV_PARAMS(Unsharp, params),
     FV_EXAMPLES("unsharp:sigma=2,amount=1.5"),
     .gives = FV_GIVES_SCALED,
+    .volumes = FV_IN_3D,
     .run = run,
 };

@@ -42,5 +42,6 @@ const FvOpDef fv_op_histogram = {
     .measures = true,
     .takes = FV_TAKES_LABELS,
     .check = check,
+    .volumes = FV_IN_3D,
     .run = run,
 };

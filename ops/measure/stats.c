@@ -21,5 +21,6 @@ const FvOpDef fv_op_stats = {
     FV_EXAMPLES("stats"),
     .measures = true,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_IN_3D,
     .run = run,
 };

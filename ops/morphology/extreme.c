@@ -2,6 +2,7 @@
 
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/volume/windows.h"
 
 enum { LARGEST_PLAIN_DISK = 100 }; /* past it, a mask goes faster by its distances */
 
@@ -75,8 +76,27 @@ static FvImage disk(const Filter *s, FvImage dst, FvImage src, int radius)
     return dst;
 }
 
+static FvImage cuboid(const Filter *s, FvImage dst, FvImage src, FvTriple left)
+{
+    FvScope scope = fv_scope(s->x);
+    for (bool last = false; !last;) {
+        int across = FV_MIN(left.x, FV_MAX_RANK_RADIUS), deep = FV_MIN(left.z, FV_MAX_RANK_RADIUS);
+        left = (FvTriple){left.x - across, left.y - across, left.z - deep};
+        last = left.x == 0 && left.z == 0;
+        FvImage out = last ? dst : fv_exact_scratch(s->x, src);
+        fv_extreme_3d(s->x, out, src, (FvTriple){across, across, deep}, s->greatest, s->border);
+        src = fv_scope_keep(s->x, scope, out);
+    }
+    return dst;
+}
+
 static FvImage apply(const Filter *s, FvImage dst, FvImage src, FvElement element)
 {
+    FvTriple radii = fv_radii(element.radius, element.radius_z);
+    if (fv_is_volume(src))
+        return element.shape == FV_SQUARE
+                   ? cuboid(s, dst, src, radii)
+                   : fv_ball_extreme(s->x, dst, src, radii, s->greatest, s->border);
     int radius_y = fv_radius_y(src, element.radius);
     if (element.shape == FV_SQUARE || radius_y == 0)
         return rectangle(s, dst, src, element.radius, radius_y);

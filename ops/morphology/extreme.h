@@ -10,6 +10,7 @@ typedef struct {
     int radius;
     FvStructure shape; /* a disk holds the offsets with x^2 + y^2 <= radius^2 */
     FvBorder border;
+    int radius_z; /* in a volume, where the shapes are a box and an ellipsoid; or FV_ABSENT */
 } FvElement;
 
 /* Both return dst. A signal is swept along x only. */

@@ -1,12 +1,14 @@
 /* Erosion, dilation, and the steps that are made of the two. */
 #include "ops/morphology/extreme.h"
-#include "ops/op.h"
+#include "ops/volume/windows.h"
 
 static const char *const shapes[] = {"square", "disk", NULL};
 
 static const FvParam params[] = {
     FV_INTEGER(FvElement, radius, 1, 0, FV_MAX_DISK_RADIUS, "How far the shape reaches, in pixels"),
-    FV_CHOICE(FvElement, shape, FV_SQUARE, shapes, "A disk holds the pixels within the radius"),
+    FV_RADIUS_Z(FvElement, FV_MAX_DISK_RADIUS),
+    FV_CHOICE(FvElement, shape, FV_SQUARE, shapes,
+              "A disk holds the pixels within the radius. In a volume they are a box and a ball"),
     FV_BORDER(FvElement, border),
 };
 
@@ -49,6 +51,7 @@ static FvImage difference(FvExec *x, FvImage in, const FvElement *a, Morph *uppe
         FV_PARAMS(FvElement, params),                                \
         FV_EXAMPLES(example),                                        \
         .alpha = FV_WANTS_PREMULTIPLIED,                             \
+        .volumes = FV_IN_3D,                                         \
         .run = run_##op,                                             \
     }
 

@@ -1,4 +1,5 @@
 /* From the last step's result to what an encoder takes. */
+#include "core/axes.h"
 #include "ops/chart/chart.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
@@ -8,23 +9,40 @@
 #include "ops/pipeline/fit.h"
 #include "ops/signal/axis.h"
 
-static FvImage new_packed(FvExec *x, FvImage shape, FvType type, bool is_planar)
+/* Settles the description's axes as those of what is delivered, and gives its layout. */
+static FvAxes choose_layout(FvExec *x, FvImage shape, FvStacking stacking, bool is_planar)
 {
-    FvImage planar = fv_new(x, fv_retyped(shape, type));
-    return is_planar ? planar : fv_interleaved(planar, planar.data);
+    FvAxes *axes = &x->description.axes;
+    if (stacking == FV_HOLDS_ONE_PLANE || (stacking == FV_HOLDS_ANY_ORDER && !axes->letters[0])) {
+        *axes = (FvAxes){""};
+        return is_planar ? (FvAxes){"czyx"} : (FvAxes){"zyxc"};
+    }
+    if (shape.channels > 1)
+        *axes = fv_with_axis(*axes, 'c');
+    bool is_rgb = shape.type == FV_U8 && fv_color_count(shape) == 3 &&
+                  fv_axis_index(*axes, 'c') == fv_axis_count(*axes) - 1;
+    if (stacking == FV_HOLDS_PAGES)
+        *axes = is_rgb ? (FvAxes){"zyxc"} : (FvAxes){"zcyx"};
+    return *axes;
+}
+
+static FvImage new_packed(FvExec *x, FvImage shape, FvAxes layout)
+{
+    return fv_laid_out(shape, layout.letters, fv_new(x, shape).data);
 }
 
 /* Runs what is pending straight into the encoder's layout. What has that already is not copied. */
 static FvImage pack(FvFlow *flow, FvType type, bool is_planar)
 {
     FvExec *x = flow->x;
+    FvImage shape = fv_retyped(*fv_flow_shape(flow), type);
+    FvAxes layout = choose_layout(x, shape, flow->stacking, is_planar);
     if (flow->program) {
-        FvImage packed = new_packed(x, flow->pixel.shape, type, is_planar);
+        FvImage packed = new_packed(x, shape, layout);
         fv_flow_advance(flow, flow->scope, fv_map(flow->program, packed, flow->pixel));
-    } else if (flow->image.type != type ||
-               !(is_planar ? fv_is_planar : fv_is_interleaved)(flow->image)) {
+    } else if (flow->image.type != type || !fv_is_laid_out(flow->image, layout.letters)) {
         FvScope scope = fv_scope(x);
-        FvImage packed = new_packed(x, flow->image, type, is_planar);
+        FvImage packed = new_packed(x, shape, layout);
         fv_flow_advance(flow, scope, fv_copy(x, packed, flow->image));
     }
     return flow->image;
@@ -174,6 +192,7 @@ static FvImage deliver_sound(FvFlow *flow)
 FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
 {
     flow->x->scaling = (FvScaling){0};
+    flow->stacking = delivery.stacking;
     fv_flow_set_scale(flow, FV_WANTS_COUNTS);
     FvImage shape = *fv_flow_shape(flow);
     if (fv_failed(flow->x->error))

@@ -7,10 +7,11 @@
 
 typedef struct {
     FvExec *x;
-    FvImage image;      /* the last one in memory */
-    FvProgram *program; /* work on it that has not run yet, or NULL */
-    FvPixel pixel;      /* what that work gives */
-    FvScope scope;      /* of the program */
+    FvImage image;       /* the last one in memory */
+    FvProgram *program;  /* work on it that has not run yet, or NULL */
+    FvPixel pixel;       /* what that work gives */
+    FvScope scope;       /* of the program */
+    FvStacking stacking; /* of the delivery, once that has begun */
 } FvFlow;
 
 /* The shape of the image, with the pending work done. A caller may change its kind and alpha. */

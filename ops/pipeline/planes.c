@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define VOXEL_TOLERANCE 0.02
+
 bool fv_admit_volume(FvExec *x, const FvOpDef *op, FvImage in)
 {
     return !fv_is_volume(in) || fv_takes_volumes(op) ||
@@ -13,10 +15,31 @@ bool fv_admit_volume(FvExec *x, const FvOpDef *op, FvImage in)
                    op->name, in.depth);
 }
 
-bool fv_check_planes(FvExec *x, const FvOpDef *op, const FvParam *param, FvImage in, FvImage part)
+static bool check_voxel(FvExec *x, const char *name, const FvDescription *kernel)
 {
+    const double *ours = x->description.spacing, *its = kernel->spacing;
+    bool differs = false;
+    for (int axis = 0; axis < FV_SPATIAL_AXES; axis++)
+        differs |=
+            ours[axis] > 0 && its[axis] > 0 && fabs(its[axis] / ours[axis] - 1) > VOXEL_TOLERANCE;
+    /* The request's voxel is the input's before any resize, and says nothing of the kernel. */
+    return !differs || !x->description.is_calibrated || !kernel->is_calibrated ||
+           kernel->has_voxel ||
+           fv_fail_parameter(
+               x->error, FV_UNUSABLE, name,
+               "%s has a voxel size of %.4g:%.4g:%.4g micrometers (z:y:x), and the volume "
+               "one of %.4g:%.4g:%.4g. Record it as the volume was, or resize it first.",
+               name, its[2], its[1], its[0], ours[2], ours[1], ours[0]);
+}
+
+bool fv_check_planes(FvExec *x, const FvOpDef *op, const FvParam *param, FvImage in,
+                     const FvDescribedImage *given)
+{
+    FvImage part = given->image;
     bool is_kernel = op->volumes == FV_IN_3D && param->role == FV_WEIGHTS;
-    if (!fv_is_volume(part) || (is_kernel ? fv_is_volume(in) : part.depth == in.depth))
+    if (is_kernel && fv_is_volume(in))
+        return check_voxel(x, param->name, &given->description);
+    if (!fv_is_volume(part) || part.depth == in.depth)
         return true;
     if (!fv_is_volume(in))
         return fv_fail_parameter(x->error, FV_UNUSABLE, param->name,

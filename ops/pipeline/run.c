@@ -133,7 +133,7 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
             continue;
         FvDescribedImage part = run->parts[step->part_of[i]];
         if (!check_part(pipeline, step, i, part.image, x->error) ||
-            !fv_check_planes(x, op, param, *fv_flow_shape(flow), part.image) ||
+            !fv_check_planes(x, op, param, *fv_flow_shape(flow), &part) ||
             !check_rate(&x->description, &part.description, param, x->error))
             return NULL;
         *(FvImage *)fv_field(args, param) = rescaled(x, part, param->role, op->scale);

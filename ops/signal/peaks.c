@@ -38,7 +38,7 @@ static FvImage with_prominence(FvExec *x, FvImage in, int distance)
     if (in.height == 1) {
         fv_prominence(x, prominence, luma);
     } else {
-        FvElement square = {distance, FV_SQUARE, FV_BORDER_NEAREST};
+        FvElement square = {distance, FV_SQUARE, .border = FV_BORDER_NEAREST};
         FvImage src = in.channels == 1 ? in : luma;
         FvValue most = fv_sample(p, fv_dilate(x, fv_exact_scratch(x, src), src, square), 0);
         FvValue least = fv_sample(p, fv_erode(x, fv_exact_scratch(x, src), src, square), 0);

@@ -142,6 +142,7 @@ const FvOpDef fv_op_equalize = {
     FV_EXAMPLES("equalize"),
     .scale = FV_WANTS_UNIT,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run_equalize,
 };
 
@@ -153,5 +154,6 @@ const FvOpDef fv_op_histmatch = {
     FV_EXAMPLES("gamma:value=2/histmatch:reference=image"),
     .scale = FV_WANTS_UNIT,
     .gives = FV_GIVES_SCALED,
+    .volumes = FV_IN_3D,
     .run = run_histmatch,
 };

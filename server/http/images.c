@@ -17,6 +17,7 @@ void fv_check_new_image(FvRequest *request)
                            &request->error))
         return;
     spec->read.page = 0;
+    spec->read.guesses_axes = true;
     spec->read.table = FV_TABLE_ANY_COLUMN;
     spec->outputs[0].form = FV_REPLY_NOTHING;
 }

@@ -95,12 +95,15 @@ static int row_count(const FvFinding *finding)
     return finding->form == FV_FOUND_RECORDS ? finding->rows : finding->columns;
 }
 
-static void put_line(Writer *writer, const FvFindings *findings, const FvFinding *leader, int page)
+static void put_line(Writer *writer, const FvFindings *findings, const FvFinding *leader,
+                     FvPageLabel page)
 {
     writer->has_cells = false;
     bool is_header = writer->row == HEADER;
-    if (page >= 0)
-        fprintf(next_cell(writer), is_header ? "page" : "%d", page);
+    if (page.name && is_header)
+        fputs(page.name, next_cell(writer));
+    else if (page.name)
+        fprintf(next_cell(writer), "%d", page.number);
     if (leader->form == FV_FOUND_LIST || leader->form == FV_FOUND_TABLE ||
         point_count_column(leader))
         fprintf(next_cell(writer), is_header ? "index" : "%d", writer->row);
@@ -111,14 +114,14 @@ static void put_line(Writer *writer, const FvFindings *findings, const FvFinding
     fputc('\n', writer->out);
 }
 
-char *fv_findings_as_csv(const FvFindings *findings, int step, int page)
+char *fv_findings_as_csv(const FvFindings *findings, int step, FvPageLabel page)
 {
     const FvFinding *leader = NULL;
     for (int i = 0; i < findings->count; i++)
         if (findings->items[i].step == step && (!leader || findings->items[i].form > leader->form))
             leader = &findings->items[i];
     FvMemstream memstream;
-    Writer writer = {fv_memstream_open(&memstream), .row = page > 0 ? 0 : HEADER};
+    Writer writer = {fv_memstream_open(&memstream), .row = page.number > 0 ? 0 : HEADER};
     for (; writer.out && leader && writer.row < row_count(leader); writer.row++) {
         for (writer.point = 0; writer.point < line_count(leader, writer.row); writer.point++)
             put_line(&writer, findings, leader, page);

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "core/findings.h"
+#include "server/reply/page_label.h"
 
-/* For the caller to free; NULL without memory. A `page` that is not negative becomes the first
+/* For the caller to free; NULL without memory. A `page` that has a name becomes the first
  * column, and then only page 0 has the header. */
-char *fv_findings_as_csv(const FvFindings *findings, int step, int page);
+char *fv_findings_as_csv(const FvFindings *findings, int step, FvPageLabel page);

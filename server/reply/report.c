@@ -77,6 +77,8 @@ static char *print_notes(char *to, FvFileNotes notes)
         to = print_note(to, "bin_width", notes.bin_width);
     if (notes.clipped)
         to += sprintf(to, ",\"clipped\":%zu", notes.clipped);
+    if (notes.axes.letters[0])
+        to += sprintf(to, ",\"axes\":\"%s\"", notes.axes.letters);
     if (notes.quality)
         to += sprintf(to, ",\"quality\":%d", notes.quality);
     if (notes.has_alpha != FV_UNSPECIFIED)
@@ -90,7 +92,7 @@ static char *trimmed(char *text, const char *end)
     return shorter ? shorter : text;
 }
 
-char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, int page, FvImage result,
+char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, FvPageLabel page, FvImage result,
                     const FvFindings *findings, FvFileNotes notes)
 {
     int last = fv_last_step(lineage);
@@ -103,9 +105,12 @@ char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, int page, FvIm
     if (!text)
         return NULL;
 
-    char *to = text + sprintf(text, page < 0 ? "{" : "{\"page\":%d,", page);
+    char *to = text + (page.name ? sprintf(text, "{\"%s\":%d,", page.name, page.number)
+                                 : sprintf(text, "{"));
     to += sprintf(to, "\"width\":%d,\"height\":%d,\"channels\":%d", result.width, result.height,
                   result.channels);
+    if (fv_is_volume(result))
+        to += sprintf(to, ",\"planes\":%d", result.depth);
     to = stpcpy(print_findings(print_notes(to, notes), findings, last), ",\"steps\":[");
     for (int i = 0; i < lineage->length; i++) {
         to += sprintf(to, "%s{\"op\":\"%s\"", i ? "," : "",

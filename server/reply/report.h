@@ -3,12 +3,14 @@
 
 #include "codec/codec.h"
 #include "ops/plan.h"
+#include "server/reply/page_label.h"
 
 /* What a reply says of its files, beside the steps' findings. */
 typedef struct {
     const char *warning; /* static, with nothing to escape; or NULL */
     FvScaling scaling;
     FvYesNo has_alpha; /* for an array, which cannot say so itself */
+    FvAxes axes;       /* likewise */
     int quality;       /* that max_bytes left, or 0 */
     double rate;       /* of a signal, or 0 */
     double bin_width;  /* in hertz, where its samples are frequencies; or 0 */
@@ -23,9 +25,8 @@ typedef struct {
 /* The most memory that a report takes, given a dry run's result and findings. */
 FvReportBytes fv_report_bytes(const FvLineage *lineage, FvImage result, const FvFindings *findings);
 
-/* An output's JSON. A result that has values is interleaved, in host memory. `page` is left out
- * where it is negative. */
-char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, int page, FvImage result,
+/* An output's JSON. A result that has values is interleaved, in host memory. */
+char *fv_report_all(const FvPlan *plan, const FvLineage *lineage, FvPageLabel page, FvImage result,
                     const FvFindings *findings, FvFileNotes notes);
 /* The lineage's scalars in one object, in ASCII. Of two with one name, the later stays. */
 char *fv_report_scalars(const FvLineage *lineage, const FvFindings *findings, FvFileNotes notes);

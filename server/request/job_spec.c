@@ -1,5 +1,6 @@
 #include "server/request/job_spec.h"
 
+#include "core/axes.h"
 #include "ops/pipeline/names.h"
 #include "server/common/text.h"
 #include "server/request/options.h"
@@ -71,9 +72,28 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
                fv_format_name(output_options->write.format));
 }
 
+/* With axes, the pages are the time points, all of which are taken anyway. */
+static bool settle_time(FvReadOptions *read, FvError *error)
+{
+    if (!read->axes.letters[0] || read->page == FV_ONLY_PAGE)
+        return true;
+    if (!fv_has_axis(read->axes, 't'))
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, "page",
+            "axes=%s reads the file as a whole, and page takes it apart. Leave "
+            "one of them out. The step slice takes one plane of a volume.",
+            read->axes.letters);
+    read->pages_are_times = !read->all_pages;
+    read->page = read->all_pages ? FV_ONLY_PAGE : read->page;
+    read->all_pages = false;
+    return true;
+}
+
 bool fv_job_spec_settle(FvJobSpec *spec, const FvChain *chains, int count, FvError *error)
 {
     spec->plan = fv_plan_create(chains, count, error);
+    if (spec->plan && !settle_time(&spec->read, error))
+        return false;
     if (spec->plan && spec->dpr != 0 && spec->dpr != 1 &&
         !fv_plan_scale_lengths(spec->plan, spec->dpr, error))
         return false;

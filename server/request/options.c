@@ -1,15 +1,17 @@
 #include "server/request/options.h"
 
+#include "core/axes.h"
 #include "server/common/text.h"
 #include "server/request/accept.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *const fv_option_names[] = {
-    "format", "depth",  "quality", "compression", "icc",    "metadata", "max_bytes",
-    "values", "layout", "dtype",   "page",        "dpr",    "samples",  "has_alpha",
-    "header", "column", "decimal", "rate",        "bundle", "profile",  NULL};
+    "format",  "depth", "quality", "compression", "icc",     "metadata",  "max_bytes", "values",
+    "layout",  "dtype", "page",    "dpr",         "samples", "has_alpha", "header",    "column",
+    "decimal", "rate",  "axes",    "voxel",       "bundle",  "profile",   NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -45,6 +47,33 @@ static bool parse_real(const char *text, double min, double max, double *value)
     char *end;
     *value = strtod(text, &end);
     return !*end && *value >= min && *value <= max;
+}
+
+/* Capitals too, and tifffile's S for a pixel's samples. */
+static bool parse_axes(const char *text, FvAxes *axes)
+{
+    *axes = (FvAxes){""};
+    for (int i = 0; i < FV_MAX_AXES && *text; i++, text++)
+        axes->letters[i] =
+            (char)(tolower((unsigned char)*text) == 's' ? 'c' : tolower((unsigned char)*text));
+    return !*text && fv_axes_are_valid(*axes) && fv_has_axis(*axes, 'y') && fv_has_axis(*axes, 'x');
+}
+
+/* Z:Y:X, or Y:X. */
+static bool parse_voxel(const char *text, double voxel[FV_SPATIAL_AXES])
+{
+    double sizes[FV_SPATIAL_AXES];
+    int count = 0;
+    char *end;
+    do {
+        sizes[count] = strtod(text, &end);
+        if (!(sizes[count] >= 1e-6 && sizes[count] <= 1e9))
+            return false;
+        text = end + 1;
+    } while (++count < FV_SPATIAL_AXES && *end == ':');
+    for (int axis = 0; axis < FV_SPATIAL_AXES; axis++)
+        voxel[axis] = axis < count ? sizes[count - 1 - axis] : 0;
+    return !*end && count >= 2;
 }
 
 static const char *usual_name(const char *text)
@@ -151,6 +180,16 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     case FV_OPTION_RATE:
         return parse_real(text, 1e-9, 1e15, &spec->read.rate) ||
                refuse(error, option, "a number of samples a second, such as 48000", text);
+    case FV_OPTION_AXES:
+        return parse_axes(text, &spec->read.axes) ||
+               refuse(error, option,
+                      "letters from t, z, c, y and x in the file's order, each once and with y and "
+                      "x, such as zyx",
+                      text);
+    case FV_OPTION_VOXEL:
+        return parse_voxel(text, spec->read.voxel) ||
+               refuse(error, option, "Z:Y:X in micrometers, each above 0, such as 0.3:0.13:0.13",
+                      text);
     case FV_OPTION_BUNDLE:
         spec->bundle = (FvBundleForm)(FV_BUNDLE_MULTIPART + fv_find_name(bundles, text));
         return spec->bundle != FV_UNBUNDLED || refuse(error, option, "multipart or zip", text);

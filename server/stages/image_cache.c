@@ -77,7 +77,8 @@ static FvCachedImage *search(FvImageCache *cache, FvImageCacheKey key)
     FvCachedImage *image;
     TAILQ_FOREACH(image, &cache->images, link)
     if ((image->ready || image->holders > 0) && image->key.page == key.page &&
-        image->key.shrink == key.shrink && strcmp(image->key.blob.text, key.blob.text) == 0)
+        image->key.shrink == key.shrink && strcmp(image->key.axes.letters, key.axes.letters) == 0 &&
+        strcmp(image->key.blob.text, key.blob.text) == 0)
         break;
     return image;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     FvHex blob;
     int page, shrink;
+    FvAxes axes;
 } FvImageCacheKey;
 
 typedef struct {

@@ -51,7 +51,9 @@ static void run(TimedRun *timed, FvExec *x)
 static void blame_page(FvJob *job)
 {
     if (job->spec.read.all_pages && job->header.page_count > 1)
-        fv_blame_location(&job->error, "On page %d", job->page);
+        fv_blame_location(&job->error,
+                          job->spec.read.pages_are_times ? "At time point %d" : "On page %d",
+                          job->page);
 }
 
 /* An animation that was sent without `page` goes on as with page=all, where the reply can be one. A
@@ -72,11 +74,23 @@ static bool settle_animation(FvJob *job)
     return !read->all_pages || fv_inputs_open(job);
 }
 
+/* So does a stack of several time points, each of which is a page. */
+static bool settle_series(FvJob *job)
+{
+    FvReadOptions *read = &job->spec.read;
+    if (job->header.page_count == 1 || !job->header.description.axes.letters[0] ||
+        read->page != FV_ONLY_PAGE)
+        return true;
+    read->all_pages = read->pages_are_times = true;
+    read->page = 0;
+    return fv_inputs_open(job);
+}
+
 static bool open_page(FvJob *job)
 {
     fv_outputs_close_page(job);
     return fv_cancel_check(&job->cancel, &job->error) && fv_inputs_open(job) &&
-           settle_animation(job) && fv_outputs_open_page(job);
+           settle_animation(job) && settle_series(job) && fv_outputs_open_page(job);
 }
 
 /* Makes a dry run, and raises the job's needs to this page's. */

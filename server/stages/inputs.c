@@ -124,7 +124,7 @@ static FvImageCacheKey cache_key(const FvJob *job)
 {
     const FvInputs *inputs = job->inputs;
     return (FvImageCacheKey){fv_fetches_find(job, 0)->revision.version, job->spec.read.page,
-                             inputs->reduction.factor};
+                             inputs->reduction.factor, job->header.description.axes};
 }
 
 static void close_inputs(FvInputs *inputs)
@@ -165,6 +165,27 @@ static void enlarge_overlays(FvJob *job, FvResampling resampling)
     }
 }
 
+/* A part that has time points keeps step with the image. */
+static bool follow_time(FvJob *job, Part *part, FvReadOptions options)
+{
+    int count = fv_input_header(part->input)->page_count;
+    const FvInput *image = job->inputs->parts[0].input;
+    const FvHeader *header = fv_input_header(image);
+    int images_count = header->description.axes.letters[0] ? header->page_count : 1;
+    if (count == 1 || !fv_input_header(part->input)->description.axes.letters[0])
+        return true;
+    if (count != images_count)
+        return fv_fail(&job->error, FV_UNUSABLE,
+                       "It has %d time points, and the image has %d. Send as many, or one for all.",
+                       count, images_count);
+    options.pages_are_times = true;
+    options.all_pages = job->spec.read.all_pages;
+    options.page = options.all_pages ? job->page : FV_MAX(job->spec.read.page, 0);
+    fv_input_close(part->input);
+    part->input = fv_input_open(job->context->device, part->file, &options, &job->error);
+    return part->input != NULL;
+}
+
 bool fv_inputs_open(FvJob *job)
 {
     FvInputs *inputs = job->inputs;
@@ -185,10 +206,11 @@ bool fv_inputs_open(FvJob *job)
         if (i > 0 && !given->file.data)
             continue;
         given->input = fv_input_open(job->context->device, given->file, &options, &job->error);
-        if (!given->input)
+        if (!given->input || (i > 0 && !follow_time(job, given, options)))
             return fv_inputs_blame(job, i);
+        options.image_axes = fv_input_header(inputs->parts[0].input)->description.axes;
         options.page = FV_ONLY_PAGE;
-        options.all_pages = options.may_animate = false;
+        options.all_pages = options.may_animate = options.pages_are_times = false;
         options.cursor = NULL;
         options.table = FV_TABLE_AS_KERNEL;
         options.is_part = true;

@@ -36,6 +36,7 @@ typedef struct {
     FvBuffer pages;     /* so far, with page=all */
     uint64_t last_link; /* for fv_sink_add_page */
     FvAnimation animation;
+    FvImage first_shape; /* of a stack's time points */
 } Output;
 
 struct FvOutputs {
@@ -139,6 +140,21 @@ static bool animates(const FvJob *job, const Output *output)
            fv_format_animates(output->output_options.write.format);
 }
 
+/* Other pages than time points have had their format checked with the request. */
+static bool holds_all_pages(FvJob *job, const Output *output)
+{
+    FvFormat format = fv_sink_format(output->sink);
+    return !job->spec.read.all_pages || fv_sink_is_series(output->sink) || animates(job, output) ||
+           (format == FV_FORMAT_TIFF && !fv_input_header(fv_inputs_get(job, output->lineage.part))
+                                             ->description.axes.letters[0]) ||
+           fv_fail_parameter(
+               &job->error, FV_UNUSABLE, "format",
+               "The stack has %d time points, and this %s file would hold one. Ask for "
+               "tiff or npy, or choose one, as in axes=%s&page=0.",
+               job->header.page_count, fv_format_name(format),
+               job->header.description.axes.letters);
+}
+
 bool fv_outputs_open_page(FvJob *job)
 {
     FvOutputs *outputs = job->outputs;
@@ -155,7 +171,7 @@ bool fv_outputs_open_page(FvJob *job)
             write.quality = output->output_options.qualities[write.format];
         output->sink = fv_sink_open(job->context->device, &write,
                                     fv_inputs_get(job, output->lineage.part), &job->error);
-        if (!output->sink)
+        if (!output->sink || !holds_all_pages(job, output))
             return fv_blame_chain(output->lineage.name, &job->error);
         outputs->deliveries[i] = fv_sink_delivery(output->sink);
         outputs->deliveries[i].shared_range = output->shares_range ? &output->range : NULL;
@@ -199,6 +215,8 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
         output->notes.scaling = x->scaling;
+        if (fv_sink_format(output->sink) == FV_FORMAT_NPY)
+            output->notes.axes = fv_sink_axes(output->sink);
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
             result.kind != FV_SIGNAL && (result.channels == 2 || result.channels == 4))
             output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;
@@ -282,6 +300,8 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
             if (animates(job, output)) {
                 held += 2 * fv_image_bytes(output->result);
                 bytes = fv_sink_frame_bytes(output->sink);
+            } else if (fv_sink_is_series(output->sink)) {
+                bytes = fv_sink_time_point_bytes(output->sink);
             } else if (job->spec.read.all_pages) {
                 bytes = fv_sink_page_bytes(output->sink);
             }
@@ -344,7 +364,10 @@ size_t fv_outputs_most_bytes(const FvJob *job)
 
 static bool write_report(FvJob *job, Output *output)
 {
-    int page = job->spec.read.all_pages ? job->page : -1;
+    FvPageLabel page = {!job->spec.read.all_pages        ? NULL
+                        : job->spec.read.pages_are_times ? "time"
+                                                         : "page",
+                        job->page};
     const FvFindings none = {0}; /* one page's findings are not the file's */
     if (job->header.warning)
         output->notes.warning = job->header.warning;
@@ -355,7 +378,7 @@ static bool write_report(FvJob *job, Output *output)
     bool is_table = output->output_options.form == FV_REPLY_TABLE;
     if (output->sink || is_table)
         output->report =
-            fv_report_scalars(&output->lineage, page < 0 ? &job->findings : &none, output->notes);
+            fv_report_scalars(&output->lineage, page.name ? &none : &job->findings, output->notes);
     if (is_table)
         output->text = fv_findings_as_csv(&job->findings, fv_last_step(&output->lineage), page);
     else if (!output->sink)
@@ -381,8 +404,24 @@ static bool gather_text(FvJob *job, Output *output, const char *text)
     return fv_buffer_append(&output->pages, text, strlen(text), &job->error);
 }
 
+static bool add_time_point(FvJob *job, Output *output)
+{
+    FvImage result = output->result, first = job->page == 0 ? result : output->first_shape;
+    output->first_shape = first;
+    if (result.width != first.width || result.height != first.height ||
+        result.depth != first.depth || result.channels != first.channels ||
+        result.type != first.type)
+        return fv_fail(
+            &job->error, FV_UNUSABLE,
+            "The result is %s here, and was %s at first, so they make no stack. Give all one size.",
+            fv_extent_text(result).text, fv_extent_text(first).text);
+    return fv_sink_add_time_point(output->sink, &output->pages, &job->cancel, &job->error);
+}
+
 static bool add_to_file(FvJob *job, Output *output)
 {
+    if (fv_sink_is_series(output->sink))
+        return add_time_point(job, output);
     if (!animates(job, output))
         return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
                                 &job->error);

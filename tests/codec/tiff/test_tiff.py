@@ -107,11 +107,10 @@ def test_a_thumbnail_is_not_a_page(fovea):
 @pytest.mark.parametrize(
     "options",
     [
-        {"imagej": True, "truncate": True},
         {"truncate": True},
         {"volumetric": True, "tile": (1, 16, 16)},
     ],
-    ids=["ImageJ", "tifffile", "volume"],
+    ids=["tifffile", "volume"],
 )
 def test_a_stack_in_one_page_is_not_cut_silently(fovea, options):
     stack = scene(20, 18, 5).transpose(2, 0, 1)

@@ -1,0 +1,208 @@
+#include "codec/tiff/axes.h"
+
+#include "codec/bytes.h"
+#include "codec/tiff/description.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <tiff.h>
+
+enum { MOST_PLANES = 1 << 30 };
+
+static int64_t count_of(const char *text)
+{
+    return *text ? FV_CLAMP(strtoll(text, NULL, 10), 0, MOST_PLANES) : 1;
+}
+
+static int64_t product_of(const int64_t *lengths, int count)
+{
+    int64_t product = 1;
+    for (int i = 0; i < count; i++)
+        product = FV_MIN(product * lengths[i], MOST_PLANES);
+    return product;
+}
+
+static double seconds_of(const char *number, const char *unit)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},      {"s", 1},      {"sec", 1},   {"ms", 1e-3},   {"msec", 1e-3},
+                 {"min", 60},  {"h", 3600},   {"hr", 3600}, {"hour", 3600}, {"us", 1e-6},
+                 {"µs", 1e-6}, {"Âµs", 1e-6}, {"ns", 1e-9}};
+    for (int i = 0; i < FV_COUNT(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return strtod(number, NULL) * units[i].seconds;
+    return 0;
+}
+
+/* `order` has t, z and c in some order, the fastest first; `lengths` has them in that one. */
+static void name_pages(FvTiffAxes *found, const char *order, const int64_t lengths[3])
+{
+    for (int i = 2; i >= 0; i--) {
+        int64_t length = lengths[strchr("tzc", order[i]) - "tzc"];
+        if (length == 1)
+            continue;
+        found->pages.axes = fv_with_axis(found->pages.axes, order[i]);
+        found->pages.lengths[found->count++] = length;
+    }
+    found->plane_count = product_of(lengths, 3);
+}
+
+/* The text's first three letters if they are t, z and c, and else `usual`. */
+static FvAxes order_of(const char *text, FvAxes usual)
+{
+    FvAxes order = {""};
+    for (int i = 0; i < 3 && text[i] && strchr("tzcTZC", text[i]); i++)
+        order = fv_with_axis(order, (char)tolower((unsigned char)text[i]));
+    return fv_axis_count(order) == 3 ? order : usual;
+}
+
+/* ---- ImageJ ---- */
+
+static FvTiffAxes read_imagej(FvBytes text, int page_count)
+{
+    FvTiffAxes found = {.describer = FV_BY_IMAGEJ};
+    int64_t lengths[] = {count_of(fv_imagej_value(text, "frames").text),
+                         count_of(fv_imagej_value(text, "slices").text),
+                         count_of(fv_imagej_value(text, "channels").text)};
+    int64_t images = count_of(fv_imagej_value(text, "images").text);
+    if (product_of(lengths, 3) == 1)
+        lengths[1] = images; /* as ImageJ opens such a file */
+    name_pages(&found, order_of(fv_imagej_value(text, "order").text, (FvAxes){"czt"}).letters,
+               lengths);
+    if (found.plane_count > 1 && found.plane_count != (page_count > 1 ? page_count : images))
+        found.stated = found.plane_count;
+    found.interval =
+        seconds_of(fv_imagej_value(text, "finterval").text, fv_imagej_value(text, "tunit").text);
+    return found;
+}
+
+/* ---- OME-XML ---- */
+
+typedef struct {
+    FvTiffAxes found;
+    int samples, page_count;
+    int *position_of_page; /* or NULL */
+} Ome;
+
+static void on_pixels(Ome *ome, const char **attributes)
+{
+    int64_t lengths[] = {
+        count_of(fv_xml_attribute(attributes, "SizeT", "")),
+        count_of(fv_xml_attribute(attributes, "SizeZ", "")),
+        FV_DIV_UP(count_of(fv_xml_attribute(attributes, "SizeC", "")), ome->samples)};
+    const char *order = fv_xml_attribute(attributes, "DimensionOrder", "");
+    name_pages(&ome->found, order_of(order + strspn(order, "XY"), (FvAxes){"czt"}).letters,
+               lengths);
+    ome->found.interval = seconds_of(fv_xml_attribute(attributes, "TimeIncrement", ""),
+                                     fv_xml_attribute(attributes, "TimeIncrementUnit", ""));
+}
+
+/* It says that the planes from one on are the pages from another on. */
+static void on_tiff_data(Ome *ome, const char **attributes)
+{
+    const FvStackShape *pages = &ome->found.pages;
+    int64_t position = 0;
+    for (int i = 0; i < ome->found.count; i++) {
+        char name[] = {'F', 'i', 'r', 's', 't', (char)toupper(pages->axes.letters[i]), 0};
+        position = FV_MIN(position * pages->lengths[i], MOST_PLANES) +
+                   count_of(fv_xml_attribute(attributes, name, "0"));
+    }
+    const char *ifd = fv_xml_attribute(attributes, "IFD", NULL);
+    int64_t page = ifd ? count_of(ifd) : 0;
+    int64_t count = count_of(fv_xml_attribute(attributes, "PlaneCount", ifd ? "1" : "1000000000"));
+    ome->found.is_shuffled |= page != position;
+    for (; ome->position_of_page && count > 0 && FV_MAX(page, position) < ome->page_count &&
+           ome->position_of_page[page] < 0;
+         count--)
+        ome->position_of_page[page++] = (int)position++;
+}
+
+static void on_element(void *context, const char *name, const char **attributes)
+{
+    Ome *ome = context;
+    if (strcmp(name, "Pixels") == 0 && ome->found.series_count++ == 0)
+        on_pixels(ome, attributes);
+    else if (strcmp(name, "TiffData") == 0 && ome->found.series_count == 1)
+        on_tiff_data(ome, attributes);
+}
+
+static int sample_count(FvIfd page)
+{
+    return (int)FV_CLAMP(fv_ifd_number(fv_ifd_find(page, TIFFTAG_SAMPLESPERPIXEL), 0, 1), 1, 1024);
+}
+
+static FvTiffAxes read_ome(FvBytes file, int page_count, int *position_of_page)
+{
+    Ome ome = {{.describer = FV_BY_OME},
+               sample_count(fv_ifd_next(fv_ifd_header(file))),
+               page_count,
+               position_of_page};
+    /* Any bytes are Latin-1, and some writers only claim UTF-8. */
+    fv_xml_parse(fv_tiff_description(file), "ISO-8859-1", on_element, &ome);
+    if (ome.found.series_count > 1 || ome.found.plane_count != page_count)
+        ome.found.stated = ome.found.plane_count;
+    return ome.found;
+}
+
+bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count)
+{
+    bool *has_page = calloc((size_t)page_count, sizeof *has_page), is_whole = has_page != NULL;
+    memset(position_of_page, -1, (size_t)page_count * sizeof *position_of_page);
+    read_ome(file, page_count, position_of_page);
+    for (int page = 0; is_whole && page < page_count; page++) {
+        is_whole = position_of_page[page] >= 0 && !has_page[position_of_page[page]];
+        if (is_whole)
+            has_page[position_of_page[page]] = true;
+    }
+    free(has_page);
+    return is_whole;
+}
+
+/* ---- tifffile: {"shape": [3, 64, 64], "axes": "ZYX"} ---- */
+
+static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
+{
+    FvTiffAxes found = {.describer = FV_BY_TIFFFILE};
+    int64_t lengths[FV_MAX_AXES + 3];
+    int count = 0;
+    FvTextValue shape = fv_text_after(text, "{\"shape\": [", "]");
+    for (char *at = shape.text; isdigit((unsigned char)*at) && count < FV_COUNT(lengths);
+         at += strspn(at, "0123456789"), at += strspn(at, ", "))
+        lengths[count++] = count_of(at);
+    int samples = sample_count(first);
+    found.count = count - 2 - (samples > 1);
+    if (found.count < 1 || found.count > 3)
+        return (FvTiffAxes){0};
+    memcpy(found.pages.lengths, lengths, found.count * sizeof *lengths);
+    found.plane_count = product_of(lengths, found.count);
+    bool is_folded = page_count == 1 && fv_text_after(text, "\"truncated\": ", ",}").text[0] == 't';
+    if (found.plane_count != page_count && !is_folded)
+        return (FvTiffAxes){0};
+
+    FvTextValue letters = fv_text_after(text, "\"axes\": \"", "\"");
+    for (int i = 0; i < found.count && letters.text[i] && strchr("TZC", letters.text[i]); i++)
+        found.pages.axes = fv_with_axis(found.pages.axes, (char)tolower(letters.text[i]));
+    if (fv_axis_count(found.pages.axes) != found.count)
+        found.pages.axes = (FvAxes){""};
+    return found;
+}
+
+FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count)
+{
+    FvBytes text = fv_tiff_description(file);
+    FvTiffAxes found = {0};
+    if (FV_HAS_MARK(text, 0, FV_IMAGEJ_MARK))
+        found = read_imagej(text, page_count);
+    else if (FV_HAS_MARK(text, 0, "{"))
+        found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
+    else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
+        found = read_ome(file, page_count, NULL);
+    if (found.count > 0 && found.plane_count > 0 && !found.stated)
+        return found;
+    return (FvTiffAxes){
+        found.describer,           .count = page_count > 1, .pages.lengths = {page_count},
+        .plane_count = page_count, .stated = found.stated,  .series_count = found.series_count};
+}

@@ -24,6 +24,9 @@ else()
     message(STATUS "NPP was not found (see FOVEA_NPP_ROOT), so bench-npp is not built")
 endif()
 
+add_executable(bench-floor floor.c)
+target_link_libraries(bench-floor PRIVATE Threads::Threads)
+
 add_executable(bench-jpeg jpeg/stages.c)
 target_link_libraries(bench-jpeg PRIVATE fovea_codec)
 

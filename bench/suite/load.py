@@ -107,10 +107,16 @@ def tally(
 
 
 def apply(
-    options: Options, server: Server, request: Request, seconds: float, pause_ms: float = 0
+    options: Options,
+    server: Server,
+    request: Request,
+    seconds: float,
+    pause_ms: float = 0,
+    *,
+    clients: int = CLIENTS,
 ) -> Load:
     """A load in which every request must succeed."""
-    found, busy = tally(options, server, request, seconds, pause_ms, CLIENTS)
+    found, busy = tally(options, server, request, seconds, pause_ms, clients)
     if found["refused"] or found["broken"] or not found["replies"]:
         raise Failure(
             f"of {found['replies']} replies, {found['refused']} were errors, "

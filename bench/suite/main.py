@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import catalog, kernels, pictures, requests, service, tables
+from . import batches, catalog, kernels, pictures, requests, service, tables
 from .options import BENCH, CORES, Options
 from .report import Report
 
@@ -17,6 +17,7 @@ SECTIONS = {
     "kernels": kernels.run,
     "catalog": catalog.run,
     "requests": requests.run,
+    "batches": batches.run,
     "service": service.run,
 }
 

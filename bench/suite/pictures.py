@@ -17,6 +17,7 @@ from .options import Failure
 Array = NDArray[Any]
 
 SIZES = {"hd": (1920, 1080), "4k": (3840, 2160)}
+SMALL_SIZES = {"500×375": (500, 375), "256×256": (256, 256)}
 TILE = (768, 512)
 GRID = 5
 SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"}
@@ -68,7 +69,9 @@ def mosaic(folder: Path | None, size: tuple[int, int]) -> Array:
 
 
 def named(folder: Path | None, name: str) -> Array:
-    """One of SIZES, a phone's photo, or a 12-bit camera's gray frame with its photon noise."""
+    """One of the sizes, a phone's photo, or a 12-bit camera's gray frame with its photon noise."""
+    if name in SMALL_SIZES:
+        return mosaic(folder, SMALL_SIZES[name])
     if name == "12 MP":
         return _extended(mosaic(folder, SIZES["4k"]), 4032, 3024)
     if name == "4 MP":

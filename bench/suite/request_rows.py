@@ -86,6 +86,8 @@ ROWS = [
     RequestRow("median", "hd", "png", "median:radius=4", lambda p: ref.median(p, 9), EXACT),
     HD_JPEG,
     THUMBNAIL,
+    _resized("small-jpeg", "500×375", "jpeg", 224, "jpeg"),
+    RequestRow("small-png", "256×256", "png", BLUR, _blur, BLURRED, peer="libvips"),
     _resized("photo-jpeg", "12 MP", "jpeg", 1080, "jpeg"),
     _resized("photo-to-webp", "12 MP", "jpeg", 1080, "webp"),
     _resized("hd-to-webp", "hd", "jpeg", 640, "webp"),

@@ -127,6 +127,14 @@ class Requests:
             backend, rest = "CUDA" if ours.uses_gpu else "CPU", ours.p50 - sum(ours.stages.values())
             self.report.row("stages", name=row.name, server=backend, rest=rest, **ours.stages)
 
+    def measure_floor(self, floor: Server, row: RequestRow, ours: Result) -> None:
+        request = Request(f"/{ours.reply_bytes}", row.upload(self.options))
+        with floor.client() as client:
+            p50 = load.median_ms(load.series(client, request, 0.05 if self.options.quick else 1))
+        rate = load.apply(self.options, floor, request, 0.2 if self.options.quick else 2).rate
+        ratios = {"latency": ours.p50 / p50, "throughput": rate / ours.rate}
+        self.report.row("floors", name=row.name, p50=p50, rate=rate, **ratios)
+
     def measure_tail(self, row: RequestRow, ours: Result) -> None:
         pause_ms = CLIENTS / (0.7 * ours.rate) * 1e3 - ours.p50
         seconds = 1 if self.options.quick else 5
@@ -205,8 +213,16 @@ def run(options: Options, report: Report) -> None:
         bench.report_leads()
         bench.report_stages()
 
+        with report.attempt("The floor"):
+            floor = Server("floor", [options.program("bench-floor")])
+            stack.callback(floor.stop)
+            floor.wait_until_ready(5)
+            for row, ours in bench.ours():
+                if ours.server is fovea and ours.rate:
+                    bench.measure_floor(floor, row, ours)
+
         for row, ours in bench.ours():
-            is_wanted = not options.quick or row.key.startswith("hd")
+            is_wanted = not options.quick or row.key.startswith(("hd", "small"))
             if ours.server is fovea and ours.rate and is_wanted:
                 with bench.attempt(f"{row.name}, 70% load", fovea):
                     bench.measure_tail(row, ours)

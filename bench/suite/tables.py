@@ -72,6 +72,27 @@ LAYOUTS: dict[str, Layout] = {
             ("rest", "HTTP and client", ""),
         ],
     ),
+    "floors": (
+        "Beside the floor, a server that only reads and writes as many bytes",
+        [
+            ("name", "Request", None),
+            ("p50", "Floor, alone", " ms"),
+            ("latency", "Fovea's time over it", "×"),
+            ("rate", "Floor, loaded", "/s"),
+            ("throughput", "Its rate over Fovea's", "×"),
+        ],
+    ),
+    "batches": (
+        "Batches of 256 small JPEGs",
+        [
+            ("name", "Result", None),
+            ("megabytes", "Reply", " MB"),
+            ("ms", "One batch alone", " ms"),
+            ("rate", "Images, with 8 clients", "/s"),
+            ("peer_rate", "torchvision", "/s"),
+            ("lead", "Lead", "×"),
+        ],
+    ),
     "tails": (
         "At 70% of the highest throughput, in milliseconds",
         [

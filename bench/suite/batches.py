@@ -1,0 +1,113 @@
+"""The section `batches`: 256 small JPEGs in one request, beside torchvision in its own process."""
+
+import io
+import tarfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from . import load, pictures
+from .load import Request
+from .options import Failure, Options
+from .processes import Child, python_command
+from .report import Report
+from .servers import Fovea
+
+COUNT, CLIENTS = 256, 8
+SIZES = [(500, 375), (500, 333), (375, 500), (500, 375)]  # ImageNet's commonest
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET = (
+    "resize:short=256,filter=linear/crop:width=224,height=224,gravity=center/"
+    f"standardize:mean={':'.join(map(str, MEAN))},std={':'.join(map(str, STD))}"
+)
+
+
+@dataclass(frozen=True)
+class BatchRow:
+    key: str  # which the peer knows it by
+    name: str
+    target: str
+
+
+ROWS = [
+    BatchRow(
+        "resized",
+        "Resized to 224×224, as uint8",
+        "resize:width=224,height=224,filter=linear?layout=chw&depth=8",
+    ),
+    BatchRow(
+        "imagenet", "ImageNet's preparation, as float16", f"{IMAGENET}?layout=chw&dtype=float16"
+    ),
+    BatchRow("", "Thumbnails 224 wide, as JPEG", "resize:width=224?format=jpeg"),
+]
+
+
+def _write_files(options: Options) -> Path:
+    sheet, random = pictures.named(options.photos, "4k"), np.random.default_rng(0)
+    path = options.scratch / "batch.tar"
+    with tarfile.open(path, "w") as archive:
+        for index in range(COUNT):
+            width, height = SIZES[index % len(SIZES)]
+            top, left = random.integers(np.subtract(sheet.shape[:2], (height, width)))
+            file = pictures.encode(sheet[top : top + height, left : left + width], "jpeg")
+            entry = tarfile.TarInfo(f"{index}.jpg")
+            entry.size = len(file)
+            archive.addfile(entry, io.BytesIO(file))
+    return path
+
+
+def read_files(path: Path) -> list[bytes]:
+    with tarfile.open(path) as archive:
+        return [file.read() for file in map(archive.extractfile, archive) if file]
+
+
+def _levels_from_torchvision(fovea: Fovea, upload: Path) -> float:
+    """The largest difference from its usual preparation, which is of Pillow's images."""
+    from torchvision import transforms
+
+    steps = [transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor()]
+    prepare = transforms.Compose([*steps, transforms.Normalize(MEAN, STD)])
+    theirs = np.stack([prepare(Image.open(io.BytesIO(file))) for file in read_files(upload)])
+    reply = fovea.send(f"/v1/batch/{IMAGENET}?layout=chw", upload.read_bytes())
+    difference = (np.load(io.BytesIO(reply.body)) - theirs) * np.reshape(STD, (3, 1, 1))
+    return float(np.abs(difference).max() * 255)
+
+
+def _measure(options: Options, fovea: Fovea, request: Request) -> dict[str, float]:
+    with fovea.client() as client:
+        reply = client.send(request.path, request.upload.read_bytes())
+        ms = load.median_ms(load.series(client, request, 0.2 if options.quick else 2))
+    load.apply(options, fovea, request, 0.3, clients=CLIENTS)  # its pools grow
+    loaded = load.apply(options, fovea, request, 1 if options.quick else 5, clients=CLIENTS)
+    return {"ms": ms, "rate": loaded.rate * COUNT, "megabytes": len(reply.body) / 1e6}
+
+
+def run(options: Options, report: Report) -> None:
+    with ExitStack() as stack:
+        fovea = Fovea(options, options.backend)
+        stack.callback(fovea.stop)
+        upload, peer = _write_files(options), None
+        if options.peers and options.on_gpu:
+            peer = Child(python_command("torchvision_batches", str(upload)), talks=True)
+            stack.callback(peer.stop)
+        fovea.wait_until_ready(45)
+        report.about["device"] = fovea.device()["name"]
+        if peer:
+            with report.attempt("torchvision"):
+                report.score("batch/levels", _levels_from_torchvision(fovea, upload))
+                report.about["torchvision"] = peer.read_line(60)
+        if not fovea.wait_until_warm(60):
+            raise Failure("the daemon did not warm up")
+
+        for row in ROWS:
+            with report.attempt(row.name):
+                found = _measure(options, fovea, Request(f"/v1/batch/{row.target}", upload))
+                if peer and row.key and "torchvision" in report.about:
+                    peer.write_line(row.key)
+                    found["peer_rate"] = float(peer.read_line(60))
+                    found["lead"] = found["rate"] / found["peer_rate"]
+                    report.score("batch/throughput", found["lead"])
+                report.row("batches", name=row.name, **found)

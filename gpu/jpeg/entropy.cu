@@ -1,7 +1,8 @@
 /* Huffman decoding with a thread for each chunk. A thread cannot know the state in which its chunk
  * begins, so it guesses; but a wrong guess synchronizes with the codes after some hundred bytes.
  * Each thread therefore walks its chunk again from where the one before it ended, until nothing
- * changes: first within a region, which is a block's chunks, and then across the boundaries. One
+ * changes: first within a region, which is a block's chunks, and then across the boundaries. A
+ * chunk remembers its walks, so a state that it has met before passes through it at once. One
  * more walk sums each chunk, the sums tell each thread its block and DC levels, and a last walk
  * writes the coefficients.
  *
@@ -16,6 +17,7 @@ namespace
 {
 
 constexpr int REGION = 256;
+constexpr int OPENING = 32; /* a region's first chunks, whose walks are kept for its boundary */
 constexpr int RESYNC_THREADS = 1024;
 constexpr int MAX_RESYNCS = 48;     /* regions that stay out of sync; then libjpeg is quicker */
 constexpr uint32_t MAX_PADDING = 4; /* bytes after an interval's last block, as cameras leave */
@@ -25,9 +27,41 @@ struct Chunk {
     State start, end;
 };
 
+/* A chunk's latest walks, the newest first. */
+struct Walks {
+    static constexpr int COUNT = 4;
+    State starts[COUNT], ends[COUNT];
+
+    __device__ void clear()
+    {
+#pragma unroll
+        for (State &start : starts)
+            start = ~State(0);
+    }
+
+    __device__ void note(Chunk chunk)
+    {
+#pragma unroll
+        for (int i = COUNT - 1; i >= 0; i--) {
+            starts[i] = i ? starts[i - 1] : chunk.start;
+            ends[i] = i ? ends[i - 1] : chunk.end;
+        }
+    }
+
+    __device__ bool recall(State start, Chunk *chunk) const
+    {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            if (starts[i] == start)
+                *chunk = {0, start, ends[i]};
+        return chunk->start == start;
+    }
+};
+
 struct Work {
     FvJpegScan scan;
     Chunk *chunks;
+    Walks *openings;
     Sums *carries; /* for each region, the sums of its part of the interval that it ends in */
     bool *accepted;
 };
@@ -96,30 +130,42 @@ DEVICE void sync_regions(const Work &work)
     Guess guess = follows ? guess_start(work.scan, index) : Guess{};
 
     Chunk chunk = {};
+    Walks walks = {};
+    walks.clear();
     State start = guess.start;
     bool is_stale = exists;
     for (int round = 0; round < 2; round++) {
         bool listens = follows && threadIdx.x > 0 && (round > 0 || !guess.is_flat);
         do {
             if (is_stale)
-                chunk = walk(work.scan, codes, index, start, guess.is_flat);
-            ends[threadIdx.x] = chunk.end;
-            __syncthreads();
-            if (listens)
-                start = ends[threadIdx.x - 1];
+                walks.note(chunk = walk(work.scan, codes, index, start, guess.is_flat));
+            do {
+                ends[threadIdx.x] = chunk.end;
+                __syncthreads();
+                if (listens)
+                    start = ends[threadIdx.x - 1];
+            } while (
+                __syncthreads_or(exists && start != chunk.start && walks.recall(start, &chunk)));
             is_stale = start != chunk.start;
         } while (__syncthreads_or(is_stale));
     }
     if (exists)
         work.chunks[index] = chunk;
+    if (threadIdx.x < OPENING)
+        work.openings[blockIdx.x * OPENING + threadIdx.x] = walks;
 }
 
 /* Walks on from a region's boundary until it meets what is there already. */
 DEVICE void resync(const Work &work, const Codes &codes, int first, State start)
 {
     int last = FV_MIN(interval_of(work.scan, first).last_chunk, first + REGION - 1);
-    for (int index = first; index <= last && work.chunks[index].start != start; index++) {
-        Chunk chunk = walk(work.scan, codes, index, start, guess_start(work.scan, index).is_flat);
+    const Walks *opening = work.openings + first / REGION * OPENING;
+    for (int index = first; index <= last; index++) {
+        Chunk chunk = work.chunks[index];
+        if (chunk.start == start)
+            break;
+        if (index - first >= OPENING || !opening[index - first].recall(start, &chunk))
+            chunk = walk(work.scan, codes, index, start, guess_start(work.scan, index).is_flat);
         work.chunks[index] = chunk;
         start = chunk.end;
     }
@@ -237,14 +283,16 @@ DEVICE void write_coefficients(const Work &work, int16_t *coefficients)
 
 size_t entropy_decode_scratch(const FvJpegScan &scan)
 {
-    return scan.chunk_count * sizeof(Chunk) + region_count(scan) * sizeof(Sums);
+    return scan.chunk_count * sizeof(Chunk) +
+           region_count(scan) * (sizeof(Sums) + OPENING * sizeof(Walks));
 }
 
 void entropy_decode(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted)
 {
     Scratch<Chunk> chunks(s, scan.chunk_count);
     Scratch<Sums> carries(s, region_count(scan));
-    Work work = {scan, chunks.get(), carries.get(), nullptr};
+    Scratch<Walks> openings(s, (size_t)region_count(scan) * OPENING);
+    Work work = {scan, chunks.get(), openings.get(), carries.get(), nullptr};
     work.accepted = accepted;
     Grid regions = grid_for(scan.chunk_count, REGION);
     launch_shareable<sync_regions, REGION>(s, regions, work);

@@ -7,18 +7,15 @@
 /* Sanitizers must be told of each change of stack. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#define WITH_ASAN(call) call
 #else
-#define __sanitizer_start_switch_fiber(...) ((void)0)  // NOLINT(*-reserved-identifier)
-#define __sanitizer_finish_switch_fiber(...) ((void)0) // NOLINT(*-reserved-identifier)
-#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+#define WITH_ASAN(call)
 #endif
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
+#define WITH_TSAN(call) call
 #else
-#define __tsan_create_fiber(flags) NULL              // NOLINT(*-reserved-identifier)
-#define __tsan_get_current_fiber() NULL              // NOLINT(*-reserved-identifier)
-#define __tsan_switch_to_fiber(fiber, how) ((void)0) // NOLINT(*-reserved-identifier)
-#define __tsan_destroy_fiber(fiber) ((void)0)        // NOLINT(*-reserved-identifier)
+#define WITH_TSAN(call)
 #endif
 
 /* The least that glibc gives a thread by default. Only the pages that are touched take memory. */
@@ -43,16 +40,17 @@ static _Thread_local FvFiber *resumed; /* makecontext can pass only integers */
 
 static void switch_sides(Side *from, Side *to)
 {
-    __sanitizer_start_switch_fiber(&from->asan_frames, to->stack, to->stack_bytes);
-    __tsan_switch_to_fiber(to->tsan_state, 0);
+    WITH_ASAN(__sanitizer_start_switch_fiber(&from->asan_frames, to->stack, to->stack_bytes));
+    WITH_TSAN(__tsan_switch_to_fiber(to->tsan_state, 0));
     swapcontext(&from->registers, &to->registers);
-    __sanitizer_finish_switch_fiber(from->asan_frames, &to->stack, &to->stack_bytes);
+    WITH_ASAN(__sanitizer_finish_switch_fiber(from->asan_frames, &to->stack, &to->stack_bytes));
 }
 
 static void enter(void)
 {
     FvFiber *fiber = resumed;
-    __sanitizer_finish_switch_fiber(NULL, &fiber->outside.stack, &fiber->outside.stack_bytes);
+    WITH_ASAN(
+        __sanitizer_finish_switch_fiber(NULL, &fiber->outside.stack, &fiber->outside.stack_bytes));
     for (;;) {
         fiber->run(fiber->context);
         fv_fiber_pause(fiber);
@@ -78,15 +76,15 @@ FvFiber *fv_fiber_create(void (*run)(void *context), void *context)
         return NULL;
     }
     *fiber = (FvFiber){run, context, .inside = {.stack = stack, .stack_bytes = STACK_BYTES}};
-    fiber->inside.tsan_state = __tsan_create_fiber(0);
+    WITH_TSAN(fiber->inside.tsan_state = __tsan_create_fiber(0));
     prepare(&fiber->inside.registers, stack);
     return fiber;
 }
 
 void fv_fiber_destroy(FvFiber *fiber)
 {
-    __tsan_destroy_fiber(fiber->inside.tsan_state);
-    ASAN_UNPOISON_MEMORY_REGION(fiber->inside.stack, STACK_BYTES);
+    WITH_TSAN(__tsan_destroy_fiber(fiber->inside.tsan_state));
+    WITH_ASAN(ASAN_UNPOISON_MEMORY_REGION(fiber->inside.stack, STACK_BYTES));
     munmap((void *)fiber->inside.stack, STACK_BYTES);
     free(fiber);
 }
@@ -94,7 +92,7 @@ void fv_fiber_destroy(FvFiber *fiber)
 void fv_fiber_resume(FvFiber *fiber)
 {
     resumed = fiber;
-    fiber->outside.tsan_state = __tsan_get_current_fiber();
+    WITH_TSAN(fiber->outside.tsan_state = __tsan_get_current_fiber());
     switch_sides(&fiber->outside, &fiber->inside);
 }
 

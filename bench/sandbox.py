@@ -32,12 +32,12 @@ CASES: list[tuple[str, str, dict[str, Any], str]] = [
     ("WebP", "WEBP", {"method": 0}, "invert?format=jpeg"),
     ("GIF", "GIF", {}, "invert?format=jpeg"),
     ("Progressive JPEG", "JPEG", {"progressive": True}, "invert?format=jpeg"),
-    ("JPEG, to WebP", "JPEG", {}, "invert?format=webp"),
+    ("JPEG, to WebP", "JPEG", {}, "invert?format=webp&compression=small"),
     ("JPEG (no helper)", "JPEG", {}, "invert?format=jpeg"),
 ]
 WARM_UPS, LEAST_ROUNDS = 3, 7
 # libwebp works on this image's alpha for seconds, and reports no progress meanwhile.
-SLOW_WEBP = "/v1/run/resize:width=4000?format=webp"
+SLOW_WEBP = "/v1/run/resize:width=4000?format=webp&compression=small"
 
 
 @dataclass

@@ -122,6 +122,7 @@ static bool settle(FvSink *sink, FvError *error)
     if (is_by_default && sink->delivery.form == FV_DELIVER_SOUND)
         sink->delivery.form = FV_DELIVER_NUMBERS; /* the dry run will show whether it is sound */
     sink->sandbox = format->sandboxes_writer ? sink->input->options.sandbox : NULL;
+    sink->is_one_of_pages = sink->input->options.all_pages;
     if (options->keeps_credits)
         fv_credits_read(sink->input->file, header->format, &sink->metadata.credits);
     sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
@@ -275,8 +276,8 @@ static void drop_pixels(FvSink *sink)
 static bool encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     return fv_cancel_check(cancel, error) &&
-           (sink->sandbox ? fv_remote_encode(sink, error)
-                          : sink->writer->encode(sink, cancel, error));
+           (sink->shared ? fv_remote_encode(sink, error)
+                         : sink->writer->encode(sink, cancel, error));
 }
 
 static bool is_too_large(const FvSink *sink)

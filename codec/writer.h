@@ -49,7 +49,8 @@ struct FvSink {
     FvDevice *device;
     FvWriteOptions options; /* with its format settled */
     const FvWriter *writer;
-    void *state; /* the writer's own, zeroed at first */
+    bool is_one_of_pages; /* of a TIFF or an animation */
+    void *state;          /* the writer's own, zeroed at first */
 
     /* Set before the writer's `store`. */
     FvImage pixels;      /* the result's shape; fv_sink_download gives it data */
@@ -61,7 +62,7 @@ struct FvSink {
     const FvInput *input;
     FvDelivery delivery;
     size_t clipped;
-    const struct FvSandbox *sandbox; /* NULL unless a helper process encodes it */
+    const struct FvSandbox *sandbox; /* NULL unless a helper process encodes its pixels */
     struct FvShared *shared;         /* and then where `pixels` lie */
 };
 

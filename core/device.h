@@ -94,6 +94,7 @@ struct FvBackend {
     const struct FvJpegStages *jpeg;          /* likewise: backend/codec/jpeg_stages.h */
     const struct FvTiffStages *tiff;          /* likewise: backend/codec/tiff_stages.h */
     const struct FvGraphStages *graph;        /* see graph/stages.h */
+    const struct FvWebpStages *webp;          /* see backend/codec/webp_stages.h, or NULL */
     const struct FvVolumePrimitives *volumes; /* see backend/volumes/primitives.h */
 };
 

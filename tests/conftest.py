@@ -21,6 +21,17 @@ def fovea():
     daemon.stop()
 
 
+@pytest.fixture(scope="module")
+def on_gpu(fovea):
+    """A daemon with the CUDA back end, which runs on the shim where `fovea` has none."""
+    if fovea.get("/v1/device").json()["backend"] == "cuda":
+        yield fovea
+        return
+    daemon = Daemon("--backend", "cuda", env={"FOVEA_CUDA_MODULE": BUILD / "fovea-cuda-shim.so"})
+    yield daemon
+    daemon.stop()
+
+
 @pytest.fixture
 def start_daemon():
     """start_daemon(...) takes what Daemon does, and gives one of the test's own."""

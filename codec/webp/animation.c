@@ -5,19 +5,9 @@
 #include "codec/animation.h"
 #include "codec/bytes.h"
 #include "codec/webp/chunks.h"
+#include "codec/webp/container.h"
 
 enum { FLAGS_AT = FV_WEBP_FIRST_CHUNK + FV_RIFF_HEAD, MAX_MILLISECONDS = (1 << 24) - 1 };
-
-static uint8_t *put_head(uint8_t *at, const char *type, size_t size)
-{
-    return fv_put_le(mempcpy(at, type, 4), size, 4);
-}
-
-static bool append_padded(FvBuffer *file, FvBytes bytes, FvError *error)
-{
-    return fv_buffer_append(file, bytes.data, bytes.size, error) &&
-           (bytes.size % 2 == 0 || fv_buffer_append(file, "", 1, error));
-}
 
 static bool copy_chunk(FvBuffer *file, FvBytes still, const char *type, int flag, FvError *error)
 {
@@ -25,17 +15,16 @@ static bool copy_chunk(FvBuffer *file, FvBytes still, const char *type, int flag
     if (!chunk.data)
         return true;
     file->data[FLAGS_AT] |= flag;
-    return append_padded(file, (FvBytes){chunk.data - FV_RIFF_HEAD, chunk.size + FV_RIFF_HEAD},
-                         error);
+    return fv_riff_append_padded(
+        file, (FvBytes){chunk.data - FV_RIFF_HEAD, chunk.size + FV_RIFF_HEAD}, error);
 }
 
 static bool begin_file(FvBuffer *file, const FvNewFrame *frame, FvBytes still, FvError *error)
 {
     uint8_t header[FLAGS_AT + FV_VP8X_BYTES], loop[FV_RIFF_HEAD + FV_ANIM_BYTES];
-    uint8_t *at = put_head(mempcpy(put_head(header, "RIFF", 0), "WEBP", 4), "VP8X", FV_VP8X_BYTES);
-    at = fv_put_le(fv_put_le(at, FV_VP8X_ANIMATION, 4), (size_t)frame->image.width - 1, 3);
-    fv_put_le(at, (size_t)frame->image.height - 1, 3);
-    fv_put_le(fv_put_le(put_head(loop, "ANIM", FV_ANIM_BYTES), 0, 4),
+    fv_webp_put_vp8x(mempcpy(fv_riff_put_head(header, "RIFF", 0), "WEBP", 4), FV_VP8X_ANIMATION,
+                     frame->image);
+    fv_put_le(fv_put_le(fv_riff_put_head(loop, "ANIM", FV_ANIM_BYTES), 0, 4),
               FV_MIN(frame->timing.plays, UINT16_MAX), 2);
     return fv_buffer_append(file, header, sizeof header, error) &&
            copy_chunk(file, still, "ICCP", FV_VP8X_PROFILE, error) &&
@@ -51,13 +40,13 @@ static bool append_frame(FvBuffer *file, const FvNewFrame *frame, FvBytes still,
     const int fields[] = {area.left / 2, area.top / 2, area.width - 1, area.height - 1,
                           FV_MIN(frame->timing.milliseconds, MAX_MILLISECONDS)};
     uint8_t head[FV_RIFF_HEAD + FV_ANMF_BYTES];
-    uint8_t *at = put_head(head, "ANMF", FV_ANMF_BYTES + FV_ROUND_UP(bitstream.size, 2));
+    uint8_t *at = fv_riff_put_head(head, "ANMF", FV_ANMF_BYTES + FV_ROUND_UP(bitstream.size, 2));
     for (int i = 0; i < FV_COUNT(fields); i++)
         at = fv_put_le(at, (size_t)fields[i], 3);
     *at = FV_ANMF_DOES_NOT_BLEND;
     file->data[FLAGS_AT] |= frame->image.channels % 2 == 0 ? FV_VP8X_ALPHA : 0;
     return fv_buffer_append(file, head, sizeof head, error) &&
-           append_padded(file, bitstream, error);
+           fv_riff_append_padded(file, bitstream, error);
 }
 
 bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
@@ -77,7 +66,7 @@ bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
                 (!frame->is_last || (copy_chunk(file, still, "EXIF", FV_VP8X_EXIF, error) &&
                                      copy_chunk(file, still, "XMP ", FV_VP8X_XMP, error)));
     if (done)
-        put_head(file->data, "RIFF", file->size - FV_RIFF_HEAD);
+        fv_riff_put_head(file->data, "RIFF", file->size - FV_RIFF_HEAD);
     return done;
 }
 

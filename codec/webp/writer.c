@@ -1,15 +1,17 @@
-/* Writes WebP: lossy, or lossless at quality 100. */
+/* Writes WebP: lossy, or lossless at quality 100. A back end with its own encoder makes the usual
+ * lossy file, and libwebp all others. */
 #include "codec/writer.h"
 #include "codec/webp/animation.h"
-#include "codec/xmp.h"
+#include "codec/webp/container.h"
+#include "codec/webp/device.h"
 
 #include <webp/encode.h>
-#include <webp/mux.h>
 
 enum {
     LOSSLESS_QUALITY = 100,
-    FAST_EFFORT = 2, /* libwebp's lossy methods run from 0 to 6, and its lossless levels to 9 */
-    SMALL_EFFORT = 5,
+    USUAL_METHOD = 4, /* libwebp's default. The lower ones that are faster give 7% more bytes */
+    USUAL_LEVEL = 2,  /* where it is lossless */
+    SMALL_EFFORT = 5, /* as either */
 };
 
 typedef struct {
@@ -35,9 +37,11 @@ static bool configure(WebPConfig *config, const FvWriteOptions *options)
 {
     if (!WebPConfigPreset(config, WEBP_PRESET_DEFAULT, (float)options->quality))
         return false;
-    config->method = options->compression == FV_COMPRESS_SMALL ? SMALL_EFFORT : FAST_EFFORT;
+    bool is_small = options->compression == FV_COMPRESS_SMALL;
+    config->method = is_small ? SMALL_EFFORT : USUAL_METHOD;
     config->exact = options->quality == LOSSLESS_QUALITY; /* also under clear pixels */
-    return !config->exact || WebPConfigLosslessPreset(config, config->method);
+    return !config->exact ||
+           WebPConfigLosslessPreset(config, is_small ? SMALL_EFFORT : USUAL_LEVEL);
 }
 
 /* WebP has no gray. */
@@ -66,42 +70,33 @@ static bool import(WebPPicture *picture, FvImage image)
                                 : WebPPictureImportRGB)(picture, image.data, (int)image.y_stride);
 }
 
-static bool add_chunk(WebPMux *mux, const char *type, FvBytes data)
-{
-    return !data.size ||
-           WebPMuxSetChunk(mux, type, &(WebPData){data.data, data.size}, false) == WEBP_MUX_OK;
-}
-
-static bool add_metadata(FvBuffer *file, const FvMetadata *metadata, FvError *error)
-{
-    char room[FV_MAX_XMP];
-    uint8_t exif[FV_MAX_EXIF];
-    FvBytes xmp = fv_xmp_write(metadata, room);
-    if (!metadata->profile.size && !xmp.size)
-        return true;
-    WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, false);
-    WebPData whole = {0};
-    bool done = mux && add_chunk(mux, "ICCP", metadata->profile) && add_chunk(mux, "XMP ", xmp) &&
-                add_chunk(mux, "EXIF", fv_exif_write(&metadata->credits, exif)) &&
-                WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
-    WebPMuxDelete(mux);
-    file->size = 0;
-    done = done ? fv_buffer_append(file, whole.bytes, whole.size, error) : fv_out_of_memory(error);
-    WebPDataClear(&whole);
-    return done;
-}
-
 static bool refuse(WebPEncodingError cause, FvError *error)
 {
-    if (cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW)
-        return fv_fail_parameter(error, FV_UNUSABLE, "format",
-                                 "The result has more detail than a WebP file can hold. Lower the "
-                                 "quality, resize it, or ask for format=jpeg.");
-    return fv_out_of_memory(error);
+    bool is_too_detailed =
+        cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW;
+    return is_too_detailed ? fv_webp_refuse_detail(error) : fv_out_of_memory(error);
+}
+
+/* A frame of an animation is cut to what has changed, which takes its pixels. */
+static bool is_on_device(const FvSink *sink)
+{
+    return sink->device->backend->webp && !sink->is_one_of_pages &&
+           sink->options.quality < LOSSLESS_QUALITY &&
+           sink->options.compression != FV_COMPRESS_SMALL;
+}
+
+static void store_webp(FvSink *sink, FvExec *x, FvImage image)
+{
+    if (is_on_device(sink))
+        fv_webp_store_on_device(sink, x, image);
+    else
+        fv_sink_download(sink, x, image);
 }
 
 static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
+    if (is_on_device(sink))
+        return fv_webp_encode_from_device(sink, cancel, error);
     WebPConfig config;
     WebPPicture picture;
     if (!configure(&config, &sink->options) || !WebPPictureInit(&picture))
@@ -115,28 +110,31 @@ static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *erro
     WebPPictureFree(&picture);
     if (!done)
         return refuse(picture.error_code, error);
-    return add_metadata(&sink->file, &sink->metadata, error);
+    return fv_webp_add_metadata(&sink->file, &sink->metadata, error);
 }
 
-/* libwebp 1.2.4 took at most 41 bytes a pixel where it is lossless, as it always is for alpha, 29
- * where it searches for a small lossy file, and else 10. */
+/* libwebp 1.2.4 took at most 41 bytes a pixel where it is lossless, as it always is for alpha, and
+ * else 29. */
 static size_t webp_host_bytes(const FvSink *sink)
 {
+    if (is_on_device(sink))
+        return fv_webp_device_host_bytes(sink);
     bool has_alpha = sink->pixels.channels % 2 == 0;
-    size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY || has_alpha ? 48
-                            : sink->options.compression == FV_COMPRESS_SMALL       ? 36
-                                                                                   : 16;
+    size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY || has_alpha ? 48 : 36;
     return fv_image_bytes(sink->pixels) + for_each_pixel * fv_pixel_count(sink->pixels) +
            3 * sink->metadata.profile.size;
 }
 
 const FvWriter fv_webp_writer = {
+    .state_size = sizeof(FvWebpState),
     .max_depth = 8,
     .max_side = WEBP_MAX_DIMENSION,
     .keeps_alpha = true,
     .color_tags = FV_TAG_RGB_PROFILE,
+    .store = store_webp,
     .host_bytes = webp_host_bytes,
     .encode = encode_webp,
     .add_frame = fv_webp_add_frame,
     .frame_bytes = fv_webp_frame_bytes,
+    .close = fv_webp_close_state,
 };

@@ -6,6 +6,7 @@
 #include "gpu/runtime/branch.cuh"
 #include "gpu/tiff/stages.cuh"
 #include "gpu/volumes/volumes.cuh"
+#include "gpu/webp/stages.cuh"
 
 extern "C" __attribute__((visibility("default"))) const FvBackend *fv_backend_entry(void);
 
@@ -57,6 +58,7 @@ static FvBackend table()
     cuda.tiff = &gpu_tiff_stages;
     cuda.graph = &gpu_graph_stages;
     cuda.volumes = &gpu_volumes;
+    cuda.webp = &gpu_webp_stages;
     return cuda;
 }
 

@@ -6,3 +6,7 @@ target_link_libraries(check-jpeg PRIVATE fovea_codec)
 
 add_executable(check-fast-paths check_fast_paths.c)
 target_link_libraries(check-fast-paths PRIVATE fovea_codec)
+
+add_executable(check-webp check_webp.cpp plain_vp8.cpp)
+set_target_properties(check-webp PROPERTIES CXX_STANDARD 17)
+target_link_libraries(check-webp PRIVATE fovea_codec)

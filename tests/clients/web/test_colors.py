@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from support import profiles
-from support.files import saved
+from support.files import opened, saved, scene
 from support.heif import with_codes
 from support.png import assemble, chunk
 from support.profiles import ADOBE, REC_709, REC_2020, chrm, cicp, gama, iccp
@@ -78,3 +78,15 @@ def test_chromium_shows_the_same_before_and_after(fovea, show, name):
     # Chromium interpolates tables and its tone curve otherwise, which tells at the gamut's edge.
     assert gaps.max() <= (3 if name in ("scanner", "bright PQ") else 2)
     assert gaps.mean() < 0.3
+
+
+@pytest.mark.parametrize("quality", [5, 85, 99])
+def test_chromium_decodes_the_gpus_webp_as_libwebp_does(on_gpu, show, quality):
+    file = on_gpu.post("convert", saved(scene(67, 45), "PNG"), format="webp", quality=quality).body
+    assert np.array_equal(show(file)[0], np.ravel(opened(file).convert("RGBA")))
+
+
+def test_chromium_decodes_the_gpus_alpha(on_gpu, show):
+    pixels = np.dstack([scene(67, 45), (4 * np.hypot(*np.indices((45, 67)))).clip(0, 255)])
+    file = on_gpu.post("convert", saved(pixels.astype(np.uint8), "PNG"), format="webp").body
+    assert np.array_equal(show(file)[0, 3::4], pixels[..., 3].astype(np.uint8).ravel())

@@ -262,7 +262,7 @@ def test_a_job_may_have_more_blocks_than_a_helper_has_slots(fovea):
 def test_which_files_go_to_a_helper(start_daemon, mode, kind, options, output, is_sandboxed):
     daemon = start_daemon()
     file = saved(Image.fromarray(scene(40, 30)).convert(mode), kind, **options)
-    assert daemon.post("invert", file, format=output).status == 200
+    assert daemon.post("invert", file, format=output, quality=100).status == 200
     assert (metrics_of(daemon)["memory_shared_bytes"] > 0) == is_sandboxed
 
 
@@ -354,7 +354,7 @@ def noise_with_alpha(side):
 
 def test_a_lossy_webp_with_alpha_is_stopped(start_daemon):
     """libwebp reports no progress while it compresses alpha."""
-    daemon = start_daemon()
+    daemon = start_daemon("--backend", "cpu")
     file = encoded(noise_with_alpha(1000))
     pending = Pending(daemon, "resize:width=4000?format=webp", file)
     wait_until(lambda: metrics_of(daemon)["helpers_busy"] == 1)

@@ -32,7 +32,7 @@ enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
-list(FILTER sources EXCLUDE REGEX "nv(jpeg|rtc).cu$")
+list(FILTER sources EXCLUDE REGEX "nvrtc.cu$")
 add_library(fovea-cuda MODULE ${sources})
 set_target_properties(fovea-cuda PROPERTIES
     PREFIX ""
@@ -46,17 +46,7 @@ if(FOVEA_WERROR)
 endif()
 target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft ${CMAKE_DL_LIBS})
 
-# Slim toolkits leave nvJPEG out. The library is loaded at run time, so only its header is needed.
-find_path(FOVEA_NVJPEG_INCLUDE nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvjpeg.h")
-if(FOVEA_NVJPEG_INCLUDE)
-    target_sources(fovea-cuda PRIVATE jpeg/nvjpeg.cu)
-    target_include_directories(fovea-cuda SYSTEM PRIVATE ${FOVEA_NVJPEG_INCLUDE})
-else()
-    target_sources(fovea-cuda PRIVATE jpeg/no_nvjpeg.cu)
-    message(STATUS "No nvjpeg.h (see FOVEA_NVJPEG_INCLUDE): JPEG is encoded on the CPU")
-endif()
-
-# NVRTC is loaded at run time too. The headers that it compiles go into the module as strings.
+# NVRTC is loaded at run time. The headers that it compiles go into the module as strings.
 find_path(FOVEA_NVRTC_INCLUDE nvrtc.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvrtc.h")
 if(FOVEA_NVRTC_INCLUDE AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
     foreach(header map/kernel.cuh map/arguments.cuh ../core/sample.h)

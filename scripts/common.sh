@@ -96,15 +96,6 @@ has_toolkit() {
     fi
 }
 
-# mention_nvjpeg FOLDER: says how to get nvJPEG if that build has CUDA without it.
-mention_nvjpeg() {
-    if [[ -e $1/fovea-cuda.so ]] && ! grep -q 'jpeg/nvjpeg.cu' "$1/compile_commands.json"; then
-        say "The CUDA toolkit lacks nvJPEG, so JPEG is encoded on the CPU. To add it, install" \
-            "libnvjpeg-dev-X-Y for CUDA X.Y from NVIDIA's apt repository, or libnvjpeg-dev from" \
-            "conda-forge and name its targets/x86_64-linux folder in CMAKE_PREFIX_PATH."
-    fi
-}
-
 # configure FOLDER CMAKE-OPTION...
 configure() {
     local options=()
@@ -120,7 +111,6 @@ build() {
     say "Building in $1"
     configure "$@"
     cmake --build "$1" --parallel "$(nproc)"
-    mention_nvjpeg "$1"
 }
 
 # run_stage NAME FOLDER: calls stage_NAME, and leaves its outcome in FOLDER/NAME.

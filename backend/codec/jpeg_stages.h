@@ -10,9 +10,17 @@
 FV_BEGIN_C
 
 typedef struct {
-    int quality;
-    bool halves_chroma; /* 4:2:0, not 4:4:4 */
+    bool halves_chroma;                     /* 4:2:0, not 4:4:4 or gray */
+    uint8_t quantization[2][FV_JPEG_BLOCK]; /* for luma and for chroma, row by row */
 } FvJpegSettings;
+
+/* In whole MCUs. */
+FV_FORMULA size_t fv_jpeg_coefficient_count(FvImage image, const FvJpegSettings *settings)
+{
+    size_t side = settings->halves_chroma ? 16 : 8;
+    size_t luma = FV_ROUND_UP((size_t)image.width, side) * FV_ROUND_UP((size_t)image.height, side);
+    return settings->halves_chroma ? luma + luma / 2 : luma * (size_t)image.channels;
+}
 
 typedef struct FvJpegStages {
     /* Only queues work. scan->packed and `accepted` are host memory from the device's pool. After a
@@ -21,13 +29,13 @@ typedef struct FvJpegStages {
     void (*decode)(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted);
     size_t (*decode_scratch)(const FvJpegScan *scan); /* does not read scan->packed */
 
-    /* Fixed for the life of the device. The next two are only for one that has. */
-    bool (*has_encoder)(FvDevice *device);
-    /* Waits, and gives the size of the file, which stays with the stream until `fetch`. 0, with no
-     * error in the stream, where the encoder has refused the image. */
-    size_t (*encode)(FvStream *s, FvImage src, FvJpegSettings settings);
-    /* `file` is host memory from the device's pool, and is good after a wait. */
-    void (*fetch)(FvStream *s, uint8_t *file, size_t size);
+    /* Writes what follows the frame header of a baseline file: optimal Huffman tables, the scan and
+     * the end marker. Its components are numbered from 1, and its coefficients are libjpeg's.
+     * Waits, and gives the size. If that is more than `room`, call it again with enough. `out` is
+     * host memory from the device's pool, of at least 16 bytes. */
+    size_t (*encode)(FvStream *s, uint8_t *out, size_t room, FvImage src,
+                     const FvJpegSettings *settings);
+    size_t (*encode_scratch)(FvImage src, const FvJpegSettings *settings);
 } FvJpegStages;
 
 FV_END_C

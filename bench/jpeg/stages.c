@@ -8,14 +8,13 @@
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/pack.h"
+#include "codec/jpeg/quality.h"
 #include "core/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUNS = 15 };
-
-static const FvJpegSettings upload_settings = {90, true}, reply_settings = {85, true};
+enum { RUNS = 15, UPLOAD_QUALITY = 89, REPLY_QUALITY = 85 };
 
 typedef struct {
     FvDevice host; /* the same pool, with no stages */
@@ -81,17 +80,18 @@ static void decode_on_device(Bench *b)
 
 static void encode_on_host(Bench *b)
 {
+    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels);
     b->reply.size = 0;
-    fv_jpeg_encode_on_host(&b->reply, b->input->stored, reply_settings, NULL, &b->error);
+    fv_jpeg_encode_on_host(&b->reply, b->input->stored, &settings, NULL, &b->error);
 }
 
+/* Into the room that libjpeg's file had. Ours lacks the headers. */
 static void encode_on_device(Bench *b)
 {
-    size_t size = b->stages->encode(b->stream, b->on_device, reply_settings);
-    require(b, size && fv_buffer_reserve(&b->reply, size, &b->error), "The stage's encoding");
-    b->stages->fetch(b->stream, b->reply.data, size);
-    b->reply.size = size;
-    wait_for_device(b);
+    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels);
+    b->reply.size =
+        b->stages->encode(b->stream, b->reply.data, b->reply.capacity, b->on_device, &settings);
+    require(b, b->reply.size <= b->reply.capacity, "The stage's encoding");
 }
 
 static int by_value(const void *a, const void *b)
@@ -126,10 +126,7 @@ static void print_difference(const char *name, const uint8_t *samples, FvImage r
 static void measure_encoder(Bench *b, const char *name, void (*encode)(Bench *))
 {
     print_time(b, name, encode);
-    FvInput *reply = open_on_host(b, &b->reply);
     printf("    its file               %8zu bytes\n", b->reply.size);
-    print_difference("  its error", reply->stored.data, b->input->stored);
-    fv_input_close(reply);
 }
 
 static void measure(Bench *b, FvImage crop)
@@ -142,7 +139,8 @@ static void measure(Bench *b, FvImage crop)
         memcpy((uint8_t *)b->pixels.data + y * row_bytes, (uint8_t *)crop.data + y * crop.y_stride,
                row_bytes);
     b->file.size = 0;
-    fv_jpeg_encode_on_host(&b->file, b->pixels, upload_settings, NULL, &b->error);
+    FvJpegSettings settings = fv_jpeg_settings(UPLOAD_QUALITY, crop.channels);
+    fv_jpeg_encode_on_host(&b->file, b->pixels, &settings, NULL, &b->error);
 
     printf("%d by %d, %zu bytes\n", crop.width, crop.height, b->file.size);
     print_time(b, "decode, libjpeg", decode_on_host);
@@ -152,8 +150,7 @@ static void measure(Bench *b, FvImage crop)
     wait_for_device(b);
     print_difference("  from libjpeg's", b->pixels.data, b->input->stored);
     measure_encoder(b, "encode, libjpeg", encode_on_host);
-    if (b->stages->has_encoder(b->stream->device))
-        measure_encoder(b, "encode, stage", encode_on_device);
+    measure_encoder(b, "encode, stage", encode_on_device);
     fv_stream_free(b->stream, b->on_device.data);
     fv_pool_free(b->host.host_pool, b->pixels.data);
 }

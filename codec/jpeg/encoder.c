@@ -8,8 +8,10 @@ typedef struct {
     struct jpeg_compress_struct info;
     struct jpeg_error_mgr errors;
     struct jpeg_destination_mgr destination;
+    struct jpeg_progress_mgr progress;
     jmp_buf escape;
     FvBuffer *file;
+    const FvCancelToken *cancel;
     FvError *error;
 } Encoder;
 
@@ -23,6 +25,13 @@ static void on_error(j_common_ptr info)
     else
         fv_fail(encoder->error, FV_INTERNAL, "The JPEG encoder failed: %s.", cause);
     longjmp(encoder->escape, 1);
+}
+
+static void on_progress(j_common_ptr info)
+{
+    Encoder *encoder = info->client_data;
+    if (!fv_cancel_check(encoder->cancel, encoder->error))
+        longjmp(encoder->escape, 1);
 }
 
 static void make_room(j_compress_ptr info)
@@ -51,32 +60,34 @@ static void on_end(j_compress_ptr info)
     encoder->file->size = encoder->file->capacity - info->dest->free_in_buffer;
 }
 
-static void configure(struct jpeg_compress_struct *info, FvImage pixels, FvJpegSettings settings)
+static void configure(struct jpeg_compress_struct *info, FvImage pixels,
+                      const FvJpegSettings *settings)
 {
     info->image_width = (JDIMENSION)pixels.width;
     info->image_height = (JDIMENSION)pixels.height;
     info->input_components = pixels.channels;
     info->in_color_space = pixels.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(info);
-    jpeg_set_quality(info, settings.quality, TRUE);
-    if (!settings.halves_chroma)
+    for (int table = 0; table < FV_COUNT(settings->quantization); table++)
+        for (int i = 0; i < DCTSIZE2; i++)
+            info->quant_tbl_ptrs[table]->quantval[i] = settings->quantization[table][i];
+    info->optimize_coding = TRUE;
+    if (!settings->halves_chroma)
         info->comp_info[0].h_samp_factor = info->comp_info[0].v_samp_factor = 1;
     info->write_JFIF_header = FALSE;
 }
 
-static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
-                     const FvCancelToken *cancel)
+static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *settings)
 {
     struct jpeg_compress_struct *info = &encoder->info;
     if (setjmp(encoder->escape))
         return false;
     jpeg_create_compress(info);
     info->dest = &encoder->destination;
+    info->progress = &encoder->progress;
     configure(info, pixels, settings);
     jpeg_start_compress(info, TRUE);
     while (info->next_scanline < info->image_height) {
-        if (!fv_cancel_check(cancel, encoder->error))
-            return false;
         JSAMPROW rows[ROWS_AT_ONCE];
         JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
         for (JDIMENSION i = 0; i < count; i++)
@@ -87,20 +98,22 @@ static bool compress(Encoder *encoder, FvImage pixels, FvJpegSettings settings,
     return true;
 }
 
-bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,
+bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, const FvJpegSettings *settings,
                             const FvCancelToken *cancel, FvError *error)
 {
     Encoder encoder = {
         .destination = {.init_destination = make_room,
                         .empty_output_buffer = on_full,
                         .term_destination = on_end},
+        .progress.progress_monitor = on_progress,
         .file = file,
+        .cancel = cancel,
         .error = error,
     };
     encoder.info.client_data = &encoder;
     encoder.info.err = jpeg_std_error(&encoder.errors);
     encoder.errors.error_exit = on_error;
-    bool done = compress(&encoder, pixels, settings, cancel);
+    bool done = compress(&encoder, pixels, settings);
     jpeg_destroy_compress(&encoder.info);
     return done;
 }

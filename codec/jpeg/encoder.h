@@ -5,5 +5,5 @@
 #include "codec/buffer.h"
 
 /* Appends a whole file, without metadata, to `file`. `pixels` is gapless and interleaved. */
-bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, FvJpegSettings settings,
+bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, const FvJpegSettings *settings,
                             const FvCancelToken *cancel, FvError *error);

@@ -12,7 +12,12 @@
 #define FV_JPEG_PROFILE_MARK "ICC_PROFILE\0"
 
 enum {
+    FV_JPEG_SOF0 = 0xc0,
+    FV_JPEG_DHT = 0xc4,
     FV_JPEG_SOI = 0xd8,
+    FV_JPEG_SOS = 0xda,
+    FV_JPEG_DQT = 0xdb,
+    FV_JPEG_DRI = 0xdd,
     FV_JPEG_EXIF = JPEG_APP0 + 1,
     FV_JPEG_PROFILE = JPEG_APP0 + 2,
     /* A piece of a profile begins with the mark, its number from 1, and the number of pieces. */

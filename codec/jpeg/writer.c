@@ -1,27 +1,22 @@
-/* Writes JPEG, on the back end where it has an encoder and the image is worth it, and else by
- * libjpeg. Either writes after a gap, which then takes our own opening and metadata. */
+/* Writes JPEG, on the back end where it has an encoder, and else by libjpeg.
+ * Either writes after a gap, which then takes our own opening and metadata. */
 #include "codec/writer.h"
 #include "codec/bytes.h"
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/libjpeg.h"
+#include "codec/jpeg/quality.h"
 #include "codec/xmp.h"
 
 #define XMP_MARK "http://ns.adobe.com/xap/1.0/"
 #define EXIF_MARK "Exif\0"
 
 enum {
-    MIN_DEVICE_PIXELS = 32 << 10,
-    FULL_CHROMA_QUALITY = 90, /* from here on, halved chroma would be the largest error */
     MARKER_BYTES = 2,
     SEGMENT_HEADER_BYTES = 4,
     JFIF_BYTES = 14,
+    HEADER_ROOM = 1024, /* for the tables and the headers of the frame and the scan */
     MAX_PIECE_BYTES = UINT16_MAX - 2 - FV_JPEG_PIECE_HEADER_BYTES,
 };
-
-static FvJpegSettings settings(const FvSink *sink)
-{
-    return (FvJpegSettings){sink->options.quality, sink->options.quality < FULL_CHROMA_QUALITY};
-}
 
 static size_t piece_count(FvBytes profile)
 {
@@ -63,16 +58,9 @@ static void put_profile(uint8_t *at, FvBytes profile)
     }
 }
 
-static void splice_metadata(FvSink *sink)
+static void put_opening(FvSink *sink)
 {
-    FvBuffer *file = &sink->file;
-    uint8_t *segments = file->data + gap_bytes(sink) + MARKER_BYTES;
-    if (segments[1] == JPEG_APP0) { /* the encoder's own JFIF segment */
-        size_t size = MARKER_BYTES + fv_be16(segments + MARKER_BYTES);
-        file->size -= size;
-        memmove(segments, segments + size, (size_t)(file->data + file->size - segments));
-    }
-    uint8_t *at = fv_put_be(file->data, 0xff00 | FV_JPEG_SOI, 2);
+    uint8_t *at = fv_put_be(sink->file.data, 0xff00 | FV_JPEG_SOI, 2);
     put_profile(put_jfif(at, &sink->metadata), sink->metadata.profile);
 }
 
@@ -99,46 +87,84 @@ static bool insert_notes(FvSink *sink, FvError *error)
                        fv_exif_write(&sink->metadata.credits, exif), error);
 }
 
-/* False where the pixels must come to the host after all. */
-static bool encode_on_device(FvSink *sink, FvExec *x, FvImage image)
+/* The quantization tables and the frame header. */
+static uint8_t *put_frame(uint8_t *at, FvImage image, const FvJpegSettings *settings)
+{
+    for (int table = 0; table < FV_MIN(image.channels, 2); table++) {
+        at = begin_segment(at, FV_JPEG_DQT, 1 + FV_JPEG_BLOCK);
+        *at++ = (uint8_t)table;
+        for (int i = 0; i < FV_JPEG_BLOCK; i++)
+            *at++ = settings->quantization[table][fv_jpeg_zigzag[i]];
+    }
+    at = begin_segment(at, FV_JPEG_SOF0, 6 + 3 * (size_t)image.channels);
+    *at++ = BITS_IN_JSAMPLE;
+    at = fv_put_be(fv_put_be(at, (size_t)image.height, 2), (size_t)image.width, 2);
+    *at++ = (uint8_t)image.channels;
+    for (int c = 0; c < image.channels; c++) {
+        *at++ = (uint8_t)(c + 1);
+        *at++ = c == 0 && settings->halves_chroma ? 0x22 : 0x11;
+        *at++ = c > 0;
+    }
+    return at;
+}
+
+/* The back end writes straight into the file, whose size must therefore be guessed. Few photos take
+ * half a byte for each coefficient, and those are encoded again. */
+static void encode_on_device(FvSink *sink, FvExec *x, FvImage image)
 {
     const FvJpegStages *stages = sink->device->backend->jpeg;
-    if (!stages || fv_pixel_count(image) < MIN_DEVICE_PIXELS || !stages->has_encoder(sink->device))
-        return false;
-    if (!fv_enqueue(x, 64.0 * (double)fv_sample_count(image), 4 * fv_image_bytes(image)))
-        return true;
-    size_t size = stages->encode(x->stream, image, settings(sink));
-    size_t gap = gap_bytes(sink);
-    if (size == 0 || !fv_buffer_reserve(&sink->file, gap + size, x->error))
-        return false;
-    stages->fetch(x->stream, sink->file.data + gap, size);
-    sink->file.size = gap + size;
-    return true;
+    FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, image.channels);
+    FvBuffer *file = &sink->file;
+    size_t wanted = gap_bytes(sink) + HEADER_ROOM + fv_jpeg_coefficient_count(image, &settings) / 2;
+    while (fv_enqueue(x, 64.0 * (double)fv_sample_count(image),
+                      stages->encode_scratch(image, &settings)) &&
+           fv_buffer_reserve(file, wanted, x->error)) {
+        uint8_t *end = put_frame(file->data + gap_bytes(sink) + MARKER_BYTES, image, &settings);
+        size_t start = (size_t)(end - file->data);
+        wanted = start + stages->encode(x->stream, end, file->capacity - start, image, &settings);
+        if (wanted <= file->capacity) {
+            file->size = wanted;
+            return;
+        }
+        fv_buffer_free(file);
+    }
+}
+
+static bool suits_device(const FvSink *sink)
+{
+    /* The search for a quality needs the pixels. */
+    return sink->device->backend->jpeg && !sink->options.max_bytes;
 }
 
 static void store_jpeg(FvSink *sink, FvExec *x, FvImage image)
 {
-    /* The search for a quality needs the pixels. */
-    if (sink->options.max_bytes || !encode_on_device(sink, x, image))
+    if (suits_device(sink))
+        encode_on_device(sink, x, image);
+    else
         fv_sink_download(sink, x, image);
 }
 
-/* Noise at the highest qualities comes out larger than its pixels. */
+/* Noise at the highest qualities takes more than a byte for each coefficient. The host also holds
+ * the pixels, and the coefficients between its passes. */
 static size_t jpeg_host_bytes(const FvSink *sink)
 {
-    return gap_bytes(sink) + fv_image_bytes(sink->pixels) * (settings(sink).halves_chroma ? 2 : 4);
+    FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, sink->pixels.channels);
+    size_t count = fv_jpeg_coefficient_count(sink->pixels, &settings);
+    size_t file = gap_bytes(sink) + HEADER_ROOM + 2 * count;
+    return suits_device(sink) ? file : file + fv_image_bytes(sink->pixels) + count * sizeof(JCOEF);
 }
 
 static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     if (sink->pixels.data) {
+        FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, sink->pixels.channels);
         if (!fv_buffer_reserve(&sink->file, gap_bytes(sink), error))
             return false;
         sink->file.size = gap_bytes(sink);
-        if (!fv_jpeg_encode_on_host(&sink->file, sink->pixels, settings(sink), cancel, error))
+        if (!fv_jpeg_encode_on_host(&sink->file, sink->pixels, &settings, cancel, error))
             return false;
     }
-    splice_metadata(sink);
+    put_opening(sink);
     return insert_notes(sink, error);
 }
 

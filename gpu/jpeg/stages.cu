@@ -1,6 +1,6 @@
 #include "gpu/jpeg/stages.cuh"
 
-#include "gpu/jpeg/nvjpeg.cuh"
+#include "gpu/jpeg/encoder.cuh"
 
 static size_t coefficient_count(const FvJpegScan *scan)
 {
@@ -27,10 +27,4 @@ static void decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accep
     jpeg::reconstruct(s, dst, coefficients.get(), on_gpu);
 }
 
-static bool has_encoder(FvDevice *device)
-{
-    return gpu_device(device)->jpeg != nullptr;
-}
-
-const FvJpegStages gpu_jpeg_stages = {decode, decode_scratch, has_encoder, gpu_jpeg_encode,
-                                      gpu_jpeg_fetch};
+const FvJpegStages gpu_jpeg_stages = {decode, decode_scratch, jpeg::encode, jpeg::encode_scratch};

@@ -1,7 +1,6 @@
 #include "gpu/runtime/device.cuh"
 
 #include "gpu/fft/plans.cuh"
-#include "gpu/jpeg/nvjpeg.cuh"
 #include "gpu/map/kernel_cache.cuh"
 
 #include <stdio.h>
@@ -122,10 +121,8 @@ FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
     device->ordinal = options->gpu;
     if (find_gpu(device, error) && has_code_for_gpu(device, error) &&
         create_pool(device, options->memory_limit, error) &&
-        create_kernel_cache(device, options->compiling, error)) {
-        gpu_jpeg_open(device);
+        create_kernel_cache(device, options->compiling, error))
         return &device->base;
-    }
     gpu_close(&device->base);
     return nullptr;
 }
@@ -135,7 +132,6 @@ void gpu_close(FvDevice *base)
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
     kernel_cache_destroy(device->maps);
-    gpu_jpeg_close(device);
     fft_plans_destroy(device->plans);
     if (device->pool)
         cudaMemPoolDestroy(device->pool);
@@ -176,8 +172,6 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     add_version(info, "driver", driver / 1000, driver % 1000 / 10);
     add_version(info, "cuda", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     add_version(info, "cufft", cufft / 1000, cufft % 1000 / 100);
-    if (int nvjpeg = gpu_jpeg_version(device))
-        add_version(info, "nvjpeg", nvjpeg / 100, nvjpeg % 100);
     if (int nvrtc = kernel_cache_compiler_version(device->maps))
         add_version(info, "nvrtc", nvrtc / 100, nvrtc % 100);
 }
@@ -200,10 +194,8 @@ bool gpu_warm_up(FvDevice *base)
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
     int step = device->warm_up_step++;
-    if (step == 0) {
+    if (step == 0)
         grow_pool(device);
-        gpu_jpeg_warm_up(device);
-    }
     return fft_plans_warm_up(device->plans, step);
 }
 

@@ -5,7 +5,6 @@
 
 struct FftPlans;
 struct KernelCache;
-struct nvjpegHandle;
 
 struct GpuDevice {
     FvDevice base;
@@ -15,8 +14,7 @@ struct GpuDevice {
     cudaMemPool_t pool;
     FftPlans *plans;
     KernelCache *maps;
-    nvjpegHandle *jpeg; /* NULL without nvJPEG */
-    int warm_up_step;   /* belongs to the thread that warms up */
+    int warm_up_step; /* belongs to the thread that warms up */
 };
 
 static inline GpuDevice *gpu_device(FvDevice *device)

@@ -1,7 +1,6 @@
 #include "gpu/runtime/stream.cuh"
 
 #include "core/clock.h"
-#include "gpu/jpeg/nvjpeg.cuh"
 #include "gpu/runtime/branch.cuh"
 
 #include <stdlib.h>
@@ -64,7 +63,6 @@ void gpu_stream_close(FvStream *s)
     GpuStream *stream = gpu_stream(s);
     if (cudaStream_t handle = gpu_handle(s)) {
         cudaStreamSynchronize(handle);
-        gpu_jpeg_close_stream(s);
         gpu_close_branches(s);
         cudaStreamDestroy(handle);
     }

@@ -18,8 +18,7 @@ struct GpuStream {
     cudaEvent_t drained;
     cudaEvent_t paces[2];
     int newest_pace;
-    cudaEvent_t marks[FV_MAX_MARKS];  /* made at their first use */
-    struct JpegEncoder *jpeg_encoder; /* likewise */
+    cudaEvent_t marks[FV_MAX_MARKS]; /* made at their first use */
 };
 
 /* The stream to hand to CUDA, whose GPU is now current on this thread. A branch may pause here. */

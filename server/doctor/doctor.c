@@ -112,10 +112,6 @@ static void describe_gpu(FvChecks *checks, FvDevice *gpu)
                   info.versions[i].value);
     fv_check_add(checks, "gpu", FV_CHECK_OK, NULL, "%s (%s), %s%s", info.name, info.architecture,
                  fv_size_text(info.memory_total).text, versions);
-    if (!strstr(versions, "nvjpeg"))
-        fv_check_add(checks, "no-nvjpeg", FV_CHECK_WARNING,
-                     "Install NVIDIA's libnvjpeg with its header, and build again.",
-                     "nvJPEG is missing, so JPEG files are encoded on the CPU.");
 }
 
 static void check_extra_gpus(FvChecks *checks, const FvSettings *settings, FvDevice *first,

@@ -32,7 +32,7 @@ function(add_kernels target)
 endfunction()
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/gpu/*.cu)
-list(FILTER kernels EXCLUDE REGEX "/nvjpeg.cu$|nvrtc.cu$")
+list(FILTER kernels EXCLUDE REGEX "nvrtc.cu$")
 add_library(fovea-cuda-shim MODULE)
 set_target_properties(fovea-cuda-shim PROPERTIES PREFIX "")
 add_kernels(fovea-cuda-shim ${kernels} maps/compiler.cpp)

@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 from support.files import (
     as_pillow_reads,
     assert_same,
     damaged_copies,
     levels_apart,
-    opened,
     saved,
     scene,
 )
 
 SIZES = {"tiny": (1, 1), "small": (67, 45), "large": (515, 301)}
 LARGE = scene(*SIZES["large"])
+NOISE = np.random.default_rng(0).integers(0, 256, (120, 130, 3), np.uint8)
 PLAIN = {
     "420": {},
     "422": {"subsampling": 1},
@@ -114,27 +114,48 @@ def test_files_decoded_at_once_equal_those_decoded_alone(fovea):
     assert [i for i, reply in enumerate(together) if reply != alone[i % 24]] == []
 
 
+def assert_written_as_by_pillow(fovea, image, quality):
+    """The same pixels, in no more bytes but for the luck of stuffing."""
+    reply = fovea.post("convert", image, format="jpeg", **({"quality": quality} if quality else {}))
+    assert reply.headers["Content-Type"] == "image/jpeg"
+    quality = quality or 85
+    theirs = saved(image, "JPEG", quality=quality, subsampling=2 * (quality < 90), optimize=True)
+    assert_same(as_pillow_reads(reply.body), as_pillow_reads(theirs))
+    assert reply.body.count(b"JFIF") == 1
+    assert len(reply.body) <= 1.002 * len(theirs) + 4
+    assert "warning" not in fovea.post("convert", reply.body, format="npy").headers.get(
+        "Fovea-Report", ""
+    )
+
+
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize(("quality", "subsampling"), [(30, 2), (None, 2), (95, 0)])
-def test_writes_as_well_as_pillow_does(fovea, quality, subsampling, channels, size):
-    picture = scene(*SIZES[size], channels)
-    reply = fovea.post(
-        "convert", picture, format="jpeg", **({"quality": quality} if quality else {})
-    )
-    assert reply.headers["Content-Type"] == "image/jpeg"
-    theirs = saved(picture, "JPEG", quality=quality or 85, subsampling=subsampling)
-    assert opened(reply.body).quantization[0] == opened(theirs).quantization[0]
-    assert reply.body.count(b"JFIF") == 1
-    assert len(reply.body) < 1.05 * len(theirs)
-    errors = [levels_apart(as_pillow_reads(file), picture / 255) for file in (reply.body, theirs)]
-    assert errors[0].mean() <= 1.05 * errors[1].mean() + 0.01
+@pytest.mark.parametrize("quality", [1, None, 95])
+def test_writes_as_pillow_does(fovea, quality, channels, size):
+    assert_written_as_by_pillow(fovea, scene(*SIZES[size], channels), quality)
 
 
-def test_noise_outgrows_the_first_buffer(fovea):
-    noise = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
-    file = fovea.post("convert", noise, format="jpeg", quality=100).body
-    assert levels_apart(as_pillow_reads(file), noise / 255).max() < 6
+def test_writes_every_edge_of_an_mcu(fovea):
+    for i in range(18):
+        assert_written_as_by_pillow(fovea, NOISE[: 1 + 7 * i % 18, : 16 + i], 80)
+
+
+@pytest.mark.parametrize("quality", [89, 100])
+@pytest.mark.parametrize(
+    "image",
+    {
+        "noise, which outgrows the first buffer": NOISE,
+        "extremes": np.where(NOISE > 127, 255, 0).astype(np.uint8),
+        "checkers": (np.indices((64, 200)) // 8).sum(0).astype(np.uint8) % 2 * 255,
+        "flat": np.full((100, 900), 128, np.uint8),
+        "widest": np.resize(NOISE, (1, 65500)),
+        "tallest": np.resize(NOISE, (65500, 1)),
+    }.items(),
+    ids=lambda image: image[0],
+)
+def test_writes_hard_images(fovea, image, quality, monkeypatch):
+    monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 20)
+    assert_written_as_by_pillow(fovea, image[1], quality)
 
 
 def test_alpha_is_flattened_on_white(fovea):

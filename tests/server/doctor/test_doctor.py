@@ -72,7 +72,7 @@ def test_it_agrees_with_the_daemon_on_this_machine(fovea):
 
 def test_a_module_is_held_against_the_cpu():
     report, checks = examine(*SCRIPTED)
-    assert (report["ok"], checks["no-nvjpeg"]["status"]) == (True, "warning")
+    assert (report["ok"], checks["job"]["status"]) == (True, "ok")
     report, checks = examine(*SCRIPTED, env={"SCRIPTED_WRONG": 1})
     assert (report["ok"], checks["job"]["status"]) == (False, "failed")
 

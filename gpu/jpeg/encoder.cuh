@@ -1,0 +1,61 @@
+/* The baseline encoder, which is three kernels: one makes the coefficients and counts their
+ * symbols, one builds the Huffman tables, and one writes the codes into the host's memory. */
+#pragma once
+
+#include "gpu/runtime/launch.cuh"
+
+#include "backend/codec/jpeg_stages.h"
+
+namespace jpeg
+{
+
+/* As backend/codec/jpeg_stages.h describes them. */
+size_t encode(FvStream *s, uint8_t *out, size_t room, FvImage src, const FvJpegSettings *settings);
+size_t encode_scratch(FvImage src, const FvJpegSettings *settings);
+
+constexpr int SYMBOLS = 256;
+constexpr int TABLES = 4; /* DC and AC for luma, and then for chroma */
+
+using Count = unsigned long long;
+
+/* A block's quantized coefficients in zigzag order, two to a word. The first is the difference from
+ * its component's last DC level. */
+struct alignas(16) QuantizedBlock {
+    uint32_t pairs[FV_JPEG_BLOCK / 2];
+
+    __device__ int at(int place) const
+    {
+        return (int16_t)(pairs[place / 2] >> place % 2 * 16);
+    }
+};
+
+/* Calls visit(is_ac, symbol, value) for each of its symbols. The low four bits of a symbol say how
+ * many bits of `value` follow it. */
+template <typename Visit> DEVICE void for_each_symbol(const QuantizedBlock &block, Visit visit)
+{
+    constexpr int END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0;
+    auto visit_value = [&](bool is_ac, int zeros, int value) {
+        int size = 32 - __clz(abs(value));
+        visit(is_ac, zeros << 4 | size, (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
+    };
+    visit_value(false, 0, block.at(0));
+    int last = 0;
+#pragma unroll
+    for (int place = 1; place < FV_JPEG_BLOCK; place++) {
+        if (block.at(place) == 0)
+            continue;
+#pragma unroll 1
+        for (; place - last > 16; last += 16)
+            visit(true, SIXTEEN_ZEROS, 0U);
+        visit_value(true, place - last - 1, block.at(place));
+        last = place;
+    }
+    if (last < FV_JPEG_BLOCK - 1)
+        visit(true, END_OF_BLOCK, 0U);
+}
+
+/* Fills `blocks` in the order of the scan, and adds to the counts of each table's symbols. */
+void transform(FvStream *s, QuantizedBlock *blocks, Count *counts, FvImage src,
+               const FvJpegSettings &settings);
+
+} // namespace jpeg

@@ -346,6 +346,12 @@ FvReduction fv_input_fit(FvInput *input, FvResampling resampling)
     return (FvReduction){input->shrink, upright.width, upright.height, false};
 }
 
+bool fv_input_decode_in_helper(FvInput *input, FvError *error)
+{
+    input->resampling = (FvResampling){0}; /* or the helper's reader might shrink it */
+    return fv_remote_attach(input, error) && fv_remote_decode(input, error);
+}
+
 static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     if (input->samples_at)

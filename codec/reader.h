@@ -111,6 +111,10 @@ void *fv_input_pixels(FvInput *input, FvError *error);
 bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberFormat format,
                            FvError *error);
 
+/* From `decode`, in a reader that has found that it `needs_sandbox` after all. Only where the
+ * options name one, and `max_shrink` is not set. It takes host memory of the file's size. */
+bool fv_input_decode_in_helper(FvInput *input, FvError *error);
+
 /* The default `load`: uploads those pixels. */
 FvImage fv_input_upload(FvInput *input, FvExec *x);
 

@@ -3,7 +3,7 @@
  * interleaved U8, gray or RGB. */
 #pragma once
 
-#include "backend/codec/jpeg_scan.h"
+#include "backend/codec/jpeg_progressive.h"
 #include "core/image.h"
 #include "core/stream.h"
 
@@ -28,6 +28,10 @@ typedef struct FvJpegStages {
      * unusual. */
     void (*decode)(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accepted);
     size_t (*decode_scratch)(const FvJpegScan *scan); /* does not read scan->packed */
+
+    /* Only queues work. file->frame.packed is host memory from the device's pool. */
+    void (*decode_progressive)(FvStream *s, FvImage dst, const FvJpegProgressive *file);
+    size_t (*progressive_scratch)(const FvJpegProgressive *file); /* does not read it */
 
     /* Writes what follows the frame header of a baseline file: optimal Huffman tables, the scan and
      * the end marker. Its components are numbered from 1, and its coefficients are libjpeg's.

@@ -6,7 +6,6 @@
 #include <ctype.h>
 
 enum {
-    MAX_SCANS = 500, /* each is a pass over the whole image, and real files have about ten */
     MAX_UNJUDGED_JUNK = 1024, /* bytes, after a scan that surplus.h cannot judge */
     READ_AHEAD = 8,           /* bytes that libjpeg's entropy decoder may have taken unused */
     JPEG_LS_FRAME = 0xf7,
@@ -158,8 +157,9 @@ static void on_progress(j_common_ptr info)
     FvJpegHostDecoder *decoder = owner(info);
     if (decoder->has_many_scans && !decoder->is_complete && has_every_scan(&decoder->info))
         end_input(decoder);
-    if (decoder->info.input_scan_number > MAX_SCANS)
-        fv_input_damaged(decoder->input, decoder->error, "it has more than %d scans", MAX_SCANS);
+    if (decoder->info.input_scan_number > FV_JPEG_MAX_SCANS)
+        fv_input_damaged(decoder->input, decoder->error, "it has more than %d scans",
+                         FV_JPEG_MAX_SCANS);
     else if (fv_cancel_check(decoder->cancel, decoder->error))
         return;
     longjmp(decoder->escape, 1);

@@ -11,6 +11,9 @@
 
 #define FV_JPEG_PROFILE_MARK "ICC_PROFILE\0"
 
+/* Each is a pass over the whole image, and real files have about ten. */
+enum { FV_JPEG_MAX_SCANS = 500 };
+
 enum {
     FV_JPEG_SOF0 = 0xc0,
     FV_JPEG_DHT = 0xc4,

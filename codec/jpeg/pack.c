@@ -12,33 +12,51 @@ enum {
 
 /* ---- The header ---- */
 
+bool fv_jpeg_plan_mcus(FvJpegScan *scan, const struct jpeg_decompress_struct *info)
+{
+    bool is_gray = info->jpeg_color_space == JCS_GRAYSCALE;
+    if ((!is_gray && info->jpeg_color_space != JCS_YCbCr) || info->arith_code ||
+        info->data_precision != 8 || info->image_width < MIN_WIDTH)
+        return false;
+    for (int c = 0; c < info->num_components; c++) {
+        const jpeg_component_info *component = &info->comp_info[c];
+        if (component->h_samp_factor > (c == 0 ? 2 : 1) ||
+            component->v_samp_factor > component->h_samp_factor ||
+            component->quant_tbl_no >= NUM_QUANT_TBLS ||
+            !info->quant_tbl_ptrs[component->quant_tbl_no])
+            return false;
+    }
+    int across = is_gray ? 1 : info->max_h_samp_factor; /* gray's sampling factors mean nothing */
+    int down = is_gray ? 1 : info->max_v_samp_factor;
+    *scan = (FvJpegScan){
+        .luma_across = across,
+        .luma_down = down,
+        .mcu_blocks = across * down + info->num_components - 1,
+        .mcus_across = FV_DIV_UP((int)info->image_width, across * DCTSIZE),
+        .mcus_down = FV_DIV_UP((int)info->image_height, down * DCTSIZE),
+    };
+    return true;
+}
+
 static bool has_baseline_tables(const struct jpeg_decompress_struct *info,
                                 const jpeg_component_info *component)
 {
     return component->dc_tbl_no < 2 && component->ac_tbl_no < 2 &&
-           component->quant_tbl_no < NUM_QUANT_TBLS &&
-           info->quant_tbl_ptrs[component->quant_tbl_no] &&
            fv_jpeg_codes_fit(info->dc_huff_tbl_ptrs[component->dc_tbl_no], true) &&
            fv_jpeg_codes_fit(info->ac_huff_tbl_ptrs[component->ac_tbl_no], false);
 }
 
 static bool is_usual(const struct jpeg_decompress_struct *info)
 {
-    bool is_ycc = info->jpeg_color_space == JCS_YCbCr;
-    if ((!is_ycc && info->jpeg_color_space != JCS_GRAYSCALE) || info->progressive_mode ||
-        info->arith_code || info->data_precision != 8 || info->image_width < MIN_WIDTH ||
-        info->comps_in_scan != info->num_components)
+    if (info->progressive_mode || info->comps_in_scan != info->num_components)
         return false;
-    for (int c = 0; c < info->num_components; c++) {
-        const jpeg_component_info *component = &info->comp_info[c];
-        bool has_usual_sampling = component->h_samp_factor <= (c == 0 ? 2 : 1) &&
-                                  component->v_samp_factor <= component->h_samp_factor;
-        if (info->cur_comp_info[c] != component || !has_usual_sampling ||
-            !has_baseline_tables(info, component))
+    for (int c = 0; c < info->num_components; c++)
+        if (info->cur_comp_info[c] != &info->comp_info[c] ||
+            !has_baseline_tables(info, &info->comp_info[c]))
             return false;
-    }
     /* With one table for all, nothing in the codes tells a thread which block it is in. */
-    return !is_ycc || info->comp_info[0].ac_tbl_no != info->comp_info[1].ac_tbl_no;
+    return info->num_components == 1 ||
+           info->comp_info[0].ac_tbl_no != info->comp_info[1].ac_tbl_no;
 }
 
 static const jpeg_component_info *component_of(const struct jpeg_decompress_struct *info,
@@ -68,18 +86,8 @@ static void find_flat_mcu(FvJpegScan *scan, const struct jpeg_decompress_struct 
 
 bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *info, size_t size)
 {
-    if (!is_usual(info) || size > MAX_SCAN_BYTES)
+    if (!fv_jpeg_plan_mcus(scan, info) || !is_usual(info) || size > MAX_SCAN_BYTES)
         return false;
-    bool is_gray = info->num_components == 1; /* then its sampling factors mean nothing */
-    int across = is_gray ? 1 : info->max_h_samp_factor;
-    int down = is_gray ? 1 : info->max_v_samp_factor;
-    *scan = (FvJpegScan){
-        .luma_across = across,
-        .luma_down = down,
-        .mcu_blocks = across * down + info->num_components - 1,
-        .mcus_across = FV_DIV_UP((int)info->image_width, across * DCTSIZE),
-        .mcus_down = FV_DIV_UP((int)info->image_height, down * DCTSIZE),
-    };
     int mcus = scan->mcus_across * scan->mcus_down;
     scan->restart_interval = info->restart_interval ? (int)info->restart_interval : mcus;
     scan->interval_count = FV_DIV_UP(mcus, scan->restart_interval);
@@ -96,6 +104,14 @@ bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
 
 /* ---- The data ---- */
 
+void fv_jpeg_pack_quantization(FvJpegTables *tables, const struct jpeg_decompress_struct *info)
+{
+    for (int c = 0; c < info->num_components; c++)
+        memcpy(tables->quantization[c],
+               info->quant_tbl_ptrs[info->comp_info[c].quant_tbl_no]->quantval,
+               sizeof tables->quantization[c]);
+}
+
 static void pack_tables(FvJpegTables *tables, const struct jpeg_decompress_struct *info)
 {
     memset(tables, 0, sizeof *tables);
@@ -106,13 +122,11 @@ static void pack_tables(FvJpegTables *tables, const struct jpeg_decompress_struc
             fv_jpeg_tabulate_codes(tables->codes[dc], info->dc_huff_tbl_ptrs[dc], true);
         if (!tables->codes[2 + ac][0])
             fv_jpeg_tabulate_codes(tables->codes[2 + ac], info->ac_huff_tbl_ptrs[ac], false);
-        memcpy(tables->quantization[c], info->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
-               sizeof tables->quantization[c]);
     }
+    fv_jpeg_pack_quantization(tables, info);
 }
 
-/* Copies the codes up to a marker, and moves `data` past it. Returns that marker, or 0 for none. */
-static int unstuff(uint8_t *codes, uint32_t *size, FvBytes *data)
+int fv_jpeg_unstuff(uint8_t *codes, uint32_t *size, FvBytes *data)
 {
     for (*size = 0; data->size >= 2; ++*size) {
         const uint8_t *mark = memchr(data->data, 0xff, data->size - 1);
@@ -137,7 +151,7 @@ bool fv_jpeg_pack_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
     for (int i = 0; i < scan->interval_count; i++) {
         uint32_t size;
         int due = i + 1 < scan->interval_count ? JPEG_RST0 + i % 8 : JPEG_EOI;
-        if (unstuff(codes, &size, &data) != due || size == 0)
+        if (fv_jpeg_unstuff(codes, &size, &data) != due || size == 0)
             return false;
         size_t room = FV_ROUND_UP((size_t)size, FV_JPEG_CHUNK_BYTES);
         memset(codes + size, 0, room - size + FV_JPEG_CHUNK_BYTES);

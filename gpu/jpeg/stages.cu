@@ -1,6 +1,7 @@
 #include "gpu/jpeg/stages.cuh"
 
 #include "gpu/jpeg/encoder.cuh"
+#include "gpu/jpeg/progressive.cuh"
 
 static size_t coefficient_count(const FvJpegScan *scan)
 {
@@ -27,4 +28,6 @@ static void decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accep
     jpeg::reconstruct(s, dst, coefficients.get(), on_gpu);
 }
 
-const FvJpegStages gpu_jpeg_stages = {decode, decode_scratch, jpeg::encode, jpeg::encode_scratch};
+const FvJpegStages gpu_jpeg_stages = {
+    decode,       decode_scratch,      jpeg::decode_progressive, jpeg::progressive_scratch,
+    jpeg::encode, jpeg::encode_scratch};

@@ -7,6 +7,7 @@
 #include "backend/open.h"
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/pack.h"
+#include "codec/jpeg/progressive/index.h"
 #include "core/arena.h"
 
 #include <stdlib.h>
@@ -19,19 +20,24 @@ typedef struct {
     FvInput input;
     FvJpegHostDecoder host;
     FvJpegScan scan;
-    uint8_t *memory; /* for the packed scan, the pixels and the verdict */
+    FvJpegIndex index;
+    uint8_t *memory; /* for the packed scan or the index, the pixels and the verdict */
 } Check;
 
-static const char *compare(Check *check)
+static const char *compare(Check *check, size_t packed_bytes)
 {
     FvImage shape = check->input.stored;
-    uint8_t *pixels = check->memory + fv_jpeg_packed_bytes(&check->scan);
+    uint8_t *pixels = check->memory + packed_bytes;
     bool *accepted = (bool *)(pixels + fv_image_bytes(shape));
     FvError error = {0};
     FvExec x;
     fv_exec_begin(&x, check->stream, NULL, SIZE_MAX, &error);
     FvImage image = fv_interleaved(shape, fv_new(&x, shape).data);
-    x.device->backend->jpeg->decode(x.stream, image, &check->scan, accepted);
+    *accepted = true;
+    if (check->host.info.progressive_mode)
+        x.device->backend->jpeg->decode_progressive(x.stream, image, &check->index.file);
+    else
+        x.device->backend->jpeg->decode(x.stream, image, &check->scan, accepted);
     fv_download(&x, pixels, image);
     fv_exec_end(&x);
     if (fv_failed(&error))
@@ -48,15 +54,23 @@ static const char *judge(Check *check)
     FvError error = {0};
     if (!fv_jpeg_read_header(&check->host, &check->input, &error))
         return "header";
-    if (!fv_jpeg_plan_scan(&check->scan, &check->host.info, check->host.scan.size))
+    const struct jpeg_decompress_struct *info = &check->host.info;
+    FvBytes data = check->host.scan;
+    bool is_progressive = info->progressive_mode;
+    if (!(is_progressive ? fv_jpeg_plan_index(&check->index, info, data)
+                         : fv_jpeg_plan_scan(&check->scan, info, data.size)))
         return "rare";
-    size_t size = fv_jpeg_packed_bytes(&check->scan) + fv_image_bytes(check->input.stored) + 1;
-    check->memory = fv_pool_alloc(check->input.device->host_pool, size);
+    size_t size = is_progressive ? check->index.memory_bytes : fv_jpeg_packed_bytes(&check->scan);
+    size_t with_pixels = size + fv_image_bytes(check->input.stored) + 1;
+    check->memory = fv_pool_alloc(check->input.device->host_pool, with_pixels);
     if (!check->memory)
         return "failed";
-    if (!fv_jpeg_pack_scan(&check->scan, &check->host.info, check->host.scan, check->memory))
-        return "markers";
-    return compare(check);
+    memset(check->memory, 0xa5, with_pixels);
+    if (is_progressive)
+        return fv_jpeg_build_index(&check->index, info, check->memory, NULL) ? compare(check, size)
+                                                                             : "refused";
+    return fv_jpeg_pack_scan(&check->scan, info, data, check->memory) ? compare(check, size)
+                                                                      : "markers";
 }
 
 static void check_file(FvStream *stream, const char *path)
@@ -70,6 +84,7 @@ static void check_file(FvStream *stream, const char *path)
     }
     Check check = {.stream = stream, .input = input};
     puts(judge(&check));
+    fv_jpeg_close_index(&check.index);
     fv_jpeg_close_decoder(&check.host);
     fv_pool_free(stream->device->host_pool, check.memory);
     fv_pool_free(stream->device->host_pool, check.input.pixels);

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from PIL import ImageFile
 from support.files import damaged_copies, saved, scene
 from support.programs import run_program
 
@@ -19,6 +20,9 @@ FORMS = [
 ]
 PHOTO = scene(387, 259)
 NOISE = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
+both_codings = pytest.mark.parametrize(
+    "progressive", [False, True], ids=["baseline", "progressive"]
+)
 
 
 @pytest.fixture
@@ -39,21 +43,29 @@ def verdicts(module, tmp_path):
     [PHOTO, PHOTO[..., 0], NOISE, np.where(NOISE > 127, 255, 0).astype(np.uint8)],
     ids=["photo", "gray", "noise", "extremes"],
 )
-def test_every_usual_form_is_exact(verdicts, picture):
-    assert verdicts([saved(picture, "JPEG", **form) for form in FORMS]) == ["exact"] * len(FORMS)
+@both_codings
+def test_every_usual_form_is_exact(verdicts, picture, progressive, monkeypatch):
+    monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 20)
+    files = [saved(picture, "JPEG", progressive=progressive, **form) for form in FORMS]
+    assert verdicts(files) == ["exact"] * len(FORMS)
 
 
-def test_every_edge_of_a_unit_is_exact(verdicts):
+@both_codings
+def test_every_edge_of_a_unit_is_exact(verdicts, progressive):
     sizes = [(8 + i, 1 + 7 * i % 18) for i in range(18)]
-    files = [saved(NOISE[:h, :w], "JPEG", subsampling=s) for w, h in sizes for s in range(3)]
+    files = [
+        saved(NOISE[:h, :w], "JPEG", subsampling=s, progressive=progressive)
+        for w, h in sizes
+        for s in range(3)
+    ]
     assert verdicts(files) == ["exact"] * len(files)
 
 
-@pytest.mark.parametrize("optimize", [False, True])
-def test_wide_flat_margins_are_exact(verdicts, optimize):
+@pytest.mark.parametrize("form", [{}, {"optimize": True}, {"progressive": True}], ids=str)
+def test_wide_flat_margins_are_exact(verdicts, form):
     page = np.full((3200, 1200, 3), 255, np.uint8)
     page[40:130, 500:570] = NOISE
-    assert verdicts([saved(page, "JPEG", optimize=optimize)]) == ["exact"]
+    assert verdicts([saved(page, "JPEG", **form)]) == ["exact"]
 
 
 def test_a_few_bytes_of_padding_are_no_fault(verdicts):
@@ -62,7 +74,7 @@ def test_a_few_bytes_of_padding_are_no_fault(verdicts):
 
 
 def test_rare_forms_are_left_to_libjpeg(verdicts):
-    files = [saved(PHOTO, "JPEG", progressive=True), saved(PHOTO, "JPEG", keep_rgb=True)]
+    files = [saved(PHOTO, "JPEG", keep_rgb=True, progressive=p) for p in (False, True)]
     assert verdicts(files) == ["rare", "rare"]
 
 
@@ -73,11 +85,12 @@ def test_damage_is_found(verdicts):
     assert verdicts(list(damaged.values())) == expected
 
 
-def test_no_mutation_passes_that_libjpeg_refuses(verdicts):
+@both_codings
+def test_no_mutation_passes_that_libjpeg_refuses(verdicts, progressive):
     random = np.random.default_rng(1)
     files = []
     for form in FORMS:
-        file = saved(PHOTO[:48, :64], "JPEG", **form)
+        file = saved(PHOTO[:48, :64], "JPEG", progressive=progressive, **form)
         for at in random.integers(20, len(file) - 2, 40):
             replaced = random.integers(4)
             files.append(file[:at] + random.bytes(random.integers(1, 4)) + file[at + replaced :])

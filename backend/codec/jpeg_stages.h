@@ -10,9 +10,12 @@
 FV_BEGIN_C
 
 typedef struct {
-    bool halves_chroma;                     /* 4:2:0, not 4:4:4 or gray */
+    bool is_small;      /* progressive, by trellis quantization; only the host does that */
+    bool halves_chroma; /* 4:2:0, not 4:4:4 or gray */
     uint8_t quantization[2][FV_JPEG_BLOCK]; /* for luma and for chroma, row by row */
 } FvJpegSettings;
+
+enum { FV_JPEG_MAX_COEFFICIENT_BYTES = 7 }; /* 16 bits of code and 11 of value, all stuffed */
 
 /* In whole MCUs. */
 FV_FORMULA size_t fv_jpeg_coefficient_count(FvImage image, const FvJpegSettings *settings)
@@ -33,12 +36,12 @@ typedef struct FvJpegStages {
     void (*decode_progressive)(FvStream *s, FvImage dst, const FvJpegProgressive *file);
     size_t (*progressive_scratch)(const FvJpegProgressive *file); /* does not read it */
 
-    /* Writes what follows the frame header of a baseline file: optimal Huffman tables, the scan and
-     * the end marker. Its components are numbered from 1, and its coefficients are libjpeg's.
-     * Waits, and gives the size. If that is more than `room`, call it again with enough. `out` is
-     * host memory from the device's pool, of at least 16 bytes. */
-    size_t (*encode)(FvStream *s, uint8_t *out, size_t room, FvImage src,
-                     const FvJpegSettings *settings);
+    /* Only queues work. Writes what follows the frame header of a baseline file: optimal Huffman
+     * tables, the scan and the end marker. Its components are numbered from 1, and its coefficients
+     * are libjpeg's. `out` and `size` are host memory from the device's pool. After a wait, `out`
+     * is whole unless `size` is more than `room`. */
+    void (*encode)(FvStream *s, uint8_t *out, size_t room, size_t *size, FvImage src,
+                   const FvJpegSettings *settings);
     size_t (*encode_scratch)(FvImage src, const FvJpegSettings *settings);
 } FvJpegStages;
 

@@ -28,6 +28,7 @@ typedef struct {
     FvBuffer packed;
     FvJpegScan scan;
     bool *accepted;
+    size_t *reply_size;
 } Bench;
 
 static void require(Bench *b, bool done, const char *what)
@@ -80,7 +81,7 @@ static void decode_on_device(Bench *b)
 
 static void encode_on_host(Bench *b)
 {
-    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels);
+    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels, false);
     b->reply.size = 0;
     fv_jpeg_encode_on_host(&b->reply, b->input->stored, &settings, NULL, &b->error);
 }
@@ -88,9 +89,11 @@ static void encode_on_host(Bench *b)
 /* Into the room that libjpeg's file had. Ours lacks the headers. */
 static void encode_on_device(Bench *b)
 {
-    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels);
-    b->reply.size =
-        b->stages->encode(b->stream, b->reply.data, b->reply.capacity, b->on_device, &settings);
+    FvJpegSettings settings = fv_jpeg_settings(REPLY_QUALITY, b->pixels.channels, false);
+    b->stages->encode(b->stream, b->reply.data, b->reply.capacity, b->reply_size, b->on_device,
+                      &settings);
+    wait_for_device(b);
+    b->reply.size = *b->reply_size;
     require(b, b->reply.size <= b->reply.capacity, "The stage's encoding");
 }
 
@@ -139,7 +142,7 @@ static void measure(Bench *b, FvImage crop)
         memcpy((uint8_t *)b->pixels.data + y * row_bytes, (uint8_t *)crop.data + y * crop.y_stride,
                row_bytes);
     b->file.size = 0;
-    FvJpegSettings settings = fv_jpeg_settings(UPLOAD_QUALITY, crop.channels);
+    FvJpegSettings settings = fv_jpeg_settings(UPLOAD_QUALITY, crop.channels, false);
     fv_jpeg_encode_on_host(&b->file, b->pixels, &settings, NULL, &b->error);
 
     printf("%d by %d, %zu bytes\n", crop.width, crop.height, b->file.size);
@@ -187,6 +190,7 @@ int main(int argc, char **argv)
     require(b, b->stream, "Opening a stream");
     b->stream->error = &b->error;
     b->accepted = fv_take_memory(device->host_pool, sizeof(bool), &b->error);
+    b->reply_size = fv_take_memory(device->host_pool, sizeof(size_t), &b->error);
     b->packed.pool = b->file.pool = b->reply.pool = device->host_pool;
 
     FvImage picture = read_picture(b, argv[2]);

@@ -1,6 +1,6 @@
 #include "codec/jpeg/encoder.h"
 
-#include "codec/jpeg/libjpeg.h"
+#include "codec/jpeg/small/planes.h"
 
 enum { ROWS_AT_ONCE = 64, HEADER_BYTES = 4096, USUAL_COMPRESSION = 6 };
 
@@ -9,6 +9,8 @@ typedef struct {
     struct jpeg_error_mgr errors;
     struct jpeg_destination_mgr destination;
     struct jpeg_progress_mgr progress;
+    jpeg_scan_info scans[FV_JPEG_MAX_CHOSEN_SCANS];
+    jvirt_barray_ptr arrays[3];
     jmp_buf escape;
     FvBuffer *file;
     const FvCancelToken *cancel;
@@ -77,6 +79,51 @@ static void configure(struct jpeg_compress_struct *info, FvImage pixels,
     info->write_JFIF_header = FALSE;
 }
 
+static void write_pixels(struct jpeg_compress_struct *info, FvImage pixels)
+{
+    jpeg_start_compress(info, TRUE);
+    while (info->next_scanline < info->image_height) {
+        JSAMPROW rows[ROWS_AT_ONCE];
+        JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
+        for (JDIMENSION i = 0; i < count; i++)
+            rows[i] = (uint8_t *)pixels.data + (info->next_scanline + i) * pixels.y_stride;
+        jpeg_write_scanlines(info, rows, count);
+    }
+}
+
+/* In libjpeg's arrays, which hold whole MCUs. */
+static void allocate_planes(Encoder *encoder, FvJpegPlanes *planes, FvImage pixels)
+{
+    j_common_ptr common = (j_common_ptr)&encoder->info;
+    int side = encoder->info.comp_info[0].h_samp_factor;
+    for (int c = 0; c < planes->count; c++) {
+        FvJpegPlane *plane = &planes->of[c];
+        plane->across = FV_DIV_UP(pixels.width, c ? side * DCTSIZE : DCTSIZE);
+        plane->down = FV_DIV_UP(pixels.height, c ? side * DCTSIZE : DCTSIZE);
+        JDIMENSION across = (JDIMENSION)FV_ROUND_UP(plane->across, c ? 1 : side);
+        JDIMENSION down = (JDIMENSION)FV_ROUND_UP(plane->down, c ? 1 : side);
+        encoder->arrays[c] =
+            common->mem->request_virt_barray(common, JPOOL_IMAGE, FALSE, across, down, down);
+        common->mem->realize_virt_arrays(common);
+        plane->rows = common->mem->access_virt_barray(common, encoder->arrays[c], 0, down, TRUE);
+    }
+}
+
+static void write_chosen_coefficients(Encoder *encoder, FvImage pixels,
+                                      const FvJpegSettings *settings)
+{
+    struct jpeg_compress_struct *info = &encoder->info;
+    FvJpegPlanes planes = {
+        .count = pixels.channels, .settings = settings, .cancel = encoder->cancel};
+    allocate_planes(encoder, &planes, pixels);
+    fv_jpeg_transform(&planes, pixels);
+    fv_jpeg_quantize_by_trellis(&planes);
+    on_progress((j_common_ptr)info);
+    info->num_scans = fv_jpeg_choose_scans(encoder->scans, &planes);
+    info->scan_info = encoder->scans;
+    jpeg_write_coefficients(info, encoder->arrays);
+}
+
 static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *settings)
 {
     struct jpeg_compress_struct *info = &encoder->info;
@@ -86,14 +133,10 @@ static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *set
     info->dest = &encoder->destination;
     info->progress = &encoder->progress;
     configure(info, pixels, settings);
-    jpeg_start_compress(info, TRUE);
-    while (info->next_scanline < info->image_height) {
-        JSAMPROW rows[ROWS_AT_ONCE];
-        JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
-        for (JDIMENSION i = 0; i < count; i++)
-            rows[i] = (uint8_t *)pixels.data + (info->next_scanline + i) * pixels.y_stride;
-        jpeg_write_scanlines(info, rows, count);
-    }
+    if (settings->is_small)
+        write_chosen_coefficients(encoder, pixels, settings);
+    else
+        write_pixels(info, pixels);
     jpeg_finish_compress(info);
     return true;
 }

@@ -3,6 +3,11 @@
 #include "backend/codec/jpeg_dct.h"
 #include "codec/jpeg/libjpeg.h"
 
+#include <math.h>
+
+/* With this gain, a quality gives photos about the SSIM that it does without flattening. */
+static const double EXPONENT = 0.75, GAIN = 1.22, PIVOT_STEP = 16;
+
 enum { FULL_CHROMA_QUALITY = 90 }; /* from here on, halved chroma would be the largest error */
 
 const uint8_t fv_jpeg_zigzag[FV_JPEG_BLOCK] = FV_JPEG_ZIGZAG;
@@ -29,13 +34,22 @@ static const uint8_t standard_tables[2][FV_JPEG_BLOCK] = {
 };
 /* clang-format on */
 
-FvJpegSettings fv_jpeg_settings(int quality, int channels)
+/* The standard's steps grow with the frequency much faster than errors lose weight. Trellis
+ * quantization drops what is not worth its bits anyway, so it does better with flatter tables. */
+static int flattened(int step)
 {
-    FvJpegSettings settings = {.halves_chroma = channels > 1 && quality < FULL_CHROMA_QUALITY};
+    return (int)lround(GAIN * PIVOT_STEP * pow((double)step / PIVOT_STEP, EXPONENT));
+}
+
+FvJpegSettings fv_jpeg_settings(int quality, int channels, bool is_small)
+{
+    FvJpegSettings settings = {.is_small = is_small,
+                               .halves_chroma = channels > 1 && quality < FULL_CHROMA_QUALITY};
     int percent = jpeg_quality_scaling(quality);
     for (int table = 0; table < FV_COUNT(standard_tables); table++) {
         for (int i = 0; i < FV_JPEG_BLOCK; i++) {
-            int step = (standard_tables[table][i] * percent + 50) / 100;
+            int standard = standard_tables[table][i];
+            int step = ((is_small && i > 0 ? flattened(standard) : standard) * percent + 50) / 100;
             settings.quantization[table][i] = (uint8_t)FV_CLAMP(step, 1, UINT8_MAX);
         }
     }

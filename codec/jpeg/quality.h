@@ -5,5 +5,5 @@
 
 extern const uint8_t fv_jpeg_zigzag[FV_JPEG_BLOCK];
 
-/* The tables are those that libjpeg has for this quality. */
-FvJpegSettings fv_jpeg_settings(int quality, int channels);
+/* Unless it is to be small, the tables are those that libjpeg has for this quality. */
+FvJpegSettings fv_jpeg_settings(int quality, int channels, bool is_small);

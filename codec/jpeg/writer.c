@@ -14,9 +14,16 @@ enum {
     MARKER_BYTES = 2,
     SEGMENT_HEADER_BYTES = 4,
     JFIF_BYTES = 14,
-    HEADER_ROOM = 1024, /* for the tables and the headers of the frame and the scan */
+    MAX_SURE_ROOM = 1 << 20,
+    HEADER_ROOM = 2048, /* for the tables and the headers of the frame and the scan */
     MAX_PIECE_BYTES = UINT16_MAX - 2 - FV_JPEG_PIECE_HEADER_BYTES,
 };
+
+static FvJpegSettings settings_of(const FvSink *sink)
+{
+    return fv_jpeg_settings(sink->options.quality, sink->pixels.channels,
+                            sink->options.compression == FV_COMPRESS_SMALL);
+}
 
 static size_t piece_count(FvBytes profile)
 {
@@ -108,32 +115,64 @@ static uint8_t *put_frame(uint8_t *at, FvImage image, const FvJpegSettings *sett
     return at;
 }
 
-/* The back end writes straight into the file, whose size must therefore be guessed. Few photos take
- * half a byte for each coefficient, and those are encoded again. */
-static void encode_on_device(FvSink *sink, FvExec *x, FvImage image)
+static size_t file_room(const FvSink *sink, size_t scan_bytes)
+{
+    return gap_bytes(sink) + HEADER_ROOM + scan_bytes;
+}
+
+/* The back end writes straight into the file, and its size into the gap. */
+static size_t *device_size(const FvSink *sink)
+{
+    return (size_t *)sink->file.data;
+}
+
+static void start_on_device(FvSink *sink, FvExec *x, FvImage image, size_t room)
 {
     const FvJpegStages *stages = sink->device->backend->jpeg;
-    FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, image.channels);
+    FvJpegSettings settings = settings_of(sink);
     FvBuffer *file = &sink->file;
-    size_t wanted = gap_bytes(sink) + HEADER_ROOM + fv_jpeg_coefficient_count(image, &settings) / 2;
-    while (fv_enqueue(x, 64.0 * (double)fv_sample_count(image),
-                      stages->encode_scratch(image, &settings)) &&
-           fv_buffer_reserve(file, wanted, x->error)) {
-        uint8_t *end = put_frame(file->data + gap_bytes(sink) + MARKER_BYTES, image, &settings);
-        size_t start = (size_t)(end - file->data);
-        wanted = start + stages->encode(x->stream, end, file->capacity - start, image, &settings);
-        if (wanted <= file->capacity) {
-            file->size = wanted;
-            return;
-        }
-        fv_buffer_free(file);
+    if (!fv_enqueue(x, 64.0 * (double)fv_sample_count(image),
+                    stages->encode_scratch(image, &settings)) ||
+        !fv_buffer_reserve(file, room, x->error))
+        return;
+    uint8_t *end = put_frame(file->data + gap_bytes(sink) + MARKER_BYTES, image, &settings);
+    file->size = (size_t)(end - file->data);
+    stages->encode(x->stream, end, file->capacity - file->size, device_size(sink), image,
+                   &settings);
+}
+
+static size_t coefficient_count(const FvSink *sink)
+{
+    FvJpegSettings settings = settings_of(sink);
+    return fv_jpeg_coefficient_count(sink->pixels, &settings);
+}
+
+/* A small image gets all the room that it could take, and needs no wait. 0 for a larger one. */
+static size_t sure_room(const FvSink *sink)
+{
+    size_t room = file_room(sink, FV_JPEG_MAX_COEFFICIENT_BYTES * coefficient_count(sink));
+    return room < MAX_SURE_ROOM ? room : 0;
+}
+
+/* Few photos take half a byte for each coefficient, and those are encoded again. */
+static void encode_on_device(FvSink *sink, FvExec *x, FvImage image)
+{
+    size_t sure = sure_room(sink);
+    start_on_device(sink, x, image, sure ? sure : file_room(sink, coefficient_count(sink) / 2));
+    if (sure || !fv_is_live(x) || !fv_wait(x))
+        return;
+    size_t size = sink->file.size + *device_size(sink);
+    if (size > sink->file.capacity) {
+        fv_buffer_free(&sink->file);
+        start_on_device(sink, x, image, size);
     }
 }
 
 static bool suits_device(const FvSink *sink)
 {
     /* The search for a quality needs the pixels. */
-    return sink->device->backend->jpeg && !sink->options.max_bytes;
+    return sink->device->backend->jpeg && !sink->options.max_bytes &&
+           sink->options.compression == FV_COMPRESS_FAST;
 }
 
 static void store_jpeg(FvSink *sink, FvExec *x, FvImage image)
@@ -148,21 +187,22 @@ static void store_jpeg(FvSink *sink, FvExec *x, FvImage image)
  * the pixels, and the coefficients between its passes. */
 static size_t jpeg_host_bytes(const FvSink *sink)
 {
-    FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, sink->pixels.channels);
-    size_t count = fv_jpeg_coefficient_count(sink->pixels, &settings);
-    size_t file = gap_bytes(sink) + HEADER_ROOM + 2 * count;
-    return suits_device(sink) ? file : file + fv_image_bytes(sink->pixels) + count * sizeof(JCOEF);
+    size_t count = coefficient_count(sink), file = file_room(sink, 2 * count);
+    return suits_device(sink) ? FV_MAX(file, sure_room(sink))
+                              : file + fv_image_bytes(sink->pixels) + count * sizeof(JCOEF);
 }
 
 static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     if (sink->pixels.data) {
-        FvJpegSettings settings = fv_jpeg_settings(sink->options.quality, sink->pixels.channels);
+        FvJpegSettings settings = settings_of(sink);
         if (!fv_buffer_reserve(&sink->file, gap_bytes(sink), error))
             return false;
         sink->file.size = gap_bytes(sink);
         if (!fv_jpeg_encode_on_host(&sink->file, sink->pixels, &settings, cancel, error))
             return false;
+    } else {
+        sink->file.size += *device_size(sink);
     }
     put_opening(sink);
     return insert_notes(sink, error);

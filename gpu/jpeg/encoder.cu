@@ -14,7 +14,6 @@ namespace
 constexpr int LONGEST_CODE = 16;
 constexpr int TILE = 128;
 constexpr int MAX_BLOCK_WORDS = 53; /* 64 codes, with values of 10 bits and one of 11 */
-constexpr int SIZE_AT_END = 16;     /* bytes of `out` that are kept for the size */
 
 struct Table {
     uint32_t codes[SYMBOLS];                    /* the bits, above a byte for their length */
@@ -311,7 +310,7 @@ __global__ void __launch_bounds__(TILE) write_scan(Work work)
     size_t start = header_size + look_back<&Link::bytes>(work.links, tile, size);
     size_t end = start + size + 2;
 
-    bool ends_file = tile + 1 == (int)gridDim.x && threadIdx.x == 0;
+    bool ends_file = (size_t)(tile + 1) * TILE >= work.block_count && threadIdx.x == 0;
     if (ends_file)
         *work.size = end;
     if (end > work.room)
@@ -343,32 +342,27 @@ size_t encode_scratch(FvImage src, const FvJpegSettings *settings)
     return zeroed_bytes(blocks) + blocks * sizeof(QuantizedBlock);
 }
 
-size_t encode(FvStream *s, uint8_t *out, size_t room, FvImage src, const FvJpegSettings *settings)
+void encode(FvStream *s, uint8_t *out, size_t room, size_t *size, FvImage src,
+            const FvJpegSettings *settings)
 {
     size_t blocks = block_count(src, settings);
-    size_t usable = room - SIZE_AT_END;
-    size_t *size = (size_t *)(out + usable + -(uintptr_t)(out + usable) % sizeof(size_t));
-    {
-        Scratch<uint8_t> memory(s, encode_scratch(src, settings));
-        if (fv_failed(s->error))
-            return 0;
-        Common *common = (Common *)memory.get();
-        Work work = {common,
-                     (Link *)(common + 1),
-                     (QuantizedBlock *)(memory.get() + zeroed_bytes(blocks)),
-                     blocks,
-                     settings->halves_chroma ? 6 : src.channels,
-                     src.channels,
-                     out,
-                     usable,
-                     size};
-        gpu_clear(s, common, zeroed_bytes(blocks));
-        transform(s, work.blocks, common->counts, src, *settings);
-        launch(s, build_tables, {dim3(work.table_count()), dim3(SYMBOLS)}, common);
-        launch(s, write_scan, grid_for(blocks, TILE), work);
-    }
-    gpu_wait(s);
-    return fv_failed(s->error) ? 0 : *size <= usable ? *size : *size + SIZE_AT_END;
+    Scratch<uint8_t> memory(s, encode_scratch(src, settings));
+    if (fv_failed(s->error))
+        return;
+    Work work = {};
+    work.common = (Common *)memory.get();
+    work.links = (Link *)(work.common + 1);
+    work.blocks = (QuantizedBlock *)(memory.get() + zeroed_bytes(blocks));
+    work.block_count = blocks;
+    work.mcu_blocks = settings->halves_chroma ? 6 : src.channels;
+    work.channels = src.channels;
+    work.out = out;
+    work.room = room;
+    work.size = size;
+    gpu_clear(s, memory.get(), zeroed_bytes(blocks));
+    transform(s, work.blocks, work.common->counts, src, *settings);
+    launch(s, build_tables, {dim3(work.table_count()), dim3(SYMBOLS)}, work.common);
+    launch(s, write_scan, grid_for(blocks, TILE), work);
 }
 
 } // namespace jpeg

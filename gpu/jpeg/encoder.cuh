@@ -10,7 +10,8 @@ namespace jpeg
 {
 
 /* As backend/codec/jpeg_stages.h describes them. */
-size_t encode(FvStream *s, uint8_t *out, size_t room, FvImage src, const FvJpegSettings *settings);
+void encode(FvStream *s, uint8_t *out, size_t room, size_t *size, FvImage src,
+            const FvJpegSettings *settings);
 size_t encode_scratch(FvImage src, const FvJpegSettings *settings);
 
 constexpr int SYMBOLS = 256;

@@ -144,7 +144,8 @@ def test_writes_every_edge_of_an_mcu(fovea):
 @pytest.mark.parametrize(
     "image",
     {
-        "noise, which outgrows the first buffer": NOISE,
+        "noise": NOISE,
+        "noise that outgrows the first buffer": np.tile(NOISE, (2, 2, 1)),
         "extremes": np.where(NOISE > 127, 255, 0).astype(np.uint8),
         "checkers": (np.indices((64, 200)) // 8).sum(0).astype(np.uint8) % 2 * 255,
         "flat": np.full((100, 900), 128, np.uint8),

@@ -24,6 +24,8 @@ def jpeg_seeds():
         saved(PICTURE, "JPEG", exif=exif, icc_profile=b"a profile"),
         saved(PICTURE, "JPEG", xmp=xmp, optimize=True, subsampling=0, restart_marker_blocks=2),
         saved(PICTURE.convert("L"), "JPEG"),
+        saved(PICTURE, "JPEG", progressive=True, quality=98),
+        saved(PICTURE.convert("L"), "JPEG", progressive=True, restart_marker_blocks=2),
     ]
 
 
@@ -108,7 +110,7 @@ def graph_seeds():
         ("files", file_seeds, 30000),
         ("graphs", graph_seeds, 10000),
         ("png", png_seeds, 30000),
-        ("scans", jpeg_seeds, 5000),
+        ("scans", jpeg_seeds, 15000),
     ],
 )
 def test_fuzzer_finds_nothing(name, seeds, runs, tmp_path):

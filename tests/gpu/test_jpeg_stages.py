@@ -1,11 +1,14 @@
 """The GPU decodes ordinary files itself, to libjpeg's bits, and takes none that libjpeg refuses.
 In a reply, libjpeg's right answer would hide a refusal."""
 
+import itertools
+import subprocess
 from collections import Counter
 
 import numpy as np
 import pytest
 from PIL import ImageFile
+from support.clients import need
 from support.files import damaged_copies, saved, scene
 from support.programs import run_program
 
@@ -66,6 +69,62 @@ def test_wide_flat_margins_are_exact(verdicts, form):
     page = np.full((3200, 1200, 3), 255, np.uint8)
     page[40:130, 500:570] = NOISE
     assert verdicts([saved(page, "JPEG", **form)]) == ["exact"]
+
+
+def rescanned(file, script, folder, *options):
+    """Each scan is "components: first-last, the bit above, the lowest bit"."""
+    need("jpegtran")
+    (folder / "script").write_text(";".join(script))
+    command = ["jpegtran", "-scans", folder / "script", *options]
+    return subprocess.run(command, input=file, capture_output=True, check=True).stdout
+
+
+def random_script(random):
+    """Bands that are cut anew for each bit, with the components in any turn."""
+    shift = random.integers(4)
+    groups = [["0 1 2"], ["0", "1 2"], ["0 2", "1"], ["2", "1", "0"]]
+    script = [f"{group}: 0-0, 0, {shift}" for group in groups[random.integers(4)]]
+    queues = [
+        [
+            f"{group}: 0-0, {bit + 1}, {bit}"
+            for bit in reversed(range(shift))
+            for group in groups[random.integers(4)]
+        ]
+    ]
+    for component in range(3):
+        shift = random.integers(5)
+        queues.append([])
+        for bit in reversed(range(shift + 1)):
+            cuts = sorted({1, 64, *random.integers(1, 64, random.integers(4))})
+            above = (bit + 1) * (bit < shift)
+            bands = random.permutation(list(itertools.pairwise(cuts)))
+            queues[-1] += [f"{component}: {a}-{b - 1}, {above}, {bit}" for a, b in bands]
+    turns = random.permutation([i for i, queue in enumerate(queues) for _ in queue])
+    return script + [queues[i].pop(0) for i in turns]
+
+
+def test_any_scan_script_is_exact(verdicts, tmp_path):
+    random = np.random.default_rng(2)
+    files = [
+        rescanned(
+            saved([NOISE, PHOTO[:83, :101]][i % 2], "JPEG", quality=100 - i, subsampling=i % 3),
+            random_script(random),
+            tmp_path,
+            *("-restart", ["0", "1", "1B", "0", "7B"][i % 5]),
+        )
+        for i in range(30)
+    ]
+    assert verdicts(files) == ["exact"] * len(files)
+
+
+def test_scans_that_follow_each_other_on_several_threads_are_exact(verdicts):
+    file = saved(np.tile(NOISE, (9, 10, 1)), "JPEG", quality=50, progressive=True)
+    assert verdicts([file, damaged_copies(file)["a hole"]]) == ["exact", "refused"]
+
+
+def test_a_script_that_leaves_bits_out_is_left_to_libjpeg(verdicts, tmp_path):
+    script = ["0: 0-0, 0, 0", "0: 1-63, 0, 1"]
+    assert verdicts([rescanned(saved(NOISE[..., 0], "JPEG"), script, tmp_path)]) == ["rare"]
 
 
 def test_a_few_bytes_of_padding_are_no_fault(verdicts):

@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageFile
+from skimage import data
+from skimage.metrics import structural_similarity
 from support.files import (
     as_pillow_reads,
     assert_same,
     damaged_copies,
     levels_apart,
+    opened,
     saved,
     scene,
 )
@@ -81,10 +84,17 @@ def test_damage_is_refused(fovea, form, damage):
     assert "JPEG file is damaged" in detail or "JPEG file is truncated" in detail
 
 
-@pytest.mark.parametrize("damage", ["cut", "cut and closed", "a stray marker"])
+@pytest.mark.parametrize("damage", ["cut", "cut and closed", "a stray marker", "a hole"])
 def test_damage_to_a_progressive_file_is_refused(fovea, damage):
     file = saved(LARGE, "JPEG", quality=90, progressive=True)
     assert "JPEG file is" in fovea.refusal(422, "convert", damaged_copies(file)[damage])["detail"]
+
+
+def test_a_progressive_file_with_junk_after_a_scan_can_be_resized(fovea):
+    """A GPU's decoder gives it up only after the job is planned at the full size."""
+    file = saved(LARGE, "JPEG", progressive=True)
+    padded = file[:-2] + bytes(range(1, 30)) + file[-2:]
+    assert_same(fovea.array("resize:width=50", padded), fovea.array("resize:width=50", file))
 
 
 def test_endless_scans_are_refused(fovea):
@@ -157,6 +167,41 @@ def test_writes_every_edge_of_an_mcu(fovea):
 def test_writes_hard_images(fovea, image, quality, monkeypatch):
     monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 20)
     assert_written_as_by_pillow(fovea, image[1], quality)
+
+
+def small(fovea, image, **options):
+    return fovea.post("convert", image, format="jpeg", compression="small", **options).body
+
+
+@pytest.mark.parametrize("image", [data.astronaut, data.camera])
+def test_small_beats_pillow_at_equal_ssim(fovea, image):
+    def point(file):
+        grays = (np.asarray(i.convert("L")) for i in (Image.fromarray(image()), opened(file)))
+        return structural_similarity(*grays), len(file)
+
+    curve = [point(saved(image(), "JPEG", quality=q, optimize=True)) for q in range(70, 91, 5)]
+    ssim, size = point(small(fovea, image(), quality=80))
+    assert curve[0][0] < ssim < curve[-1][0]
+    assert size < 0.935 * np.interp(ssim, *zip(*curve, strict=True))
+    assert size < curve[2][1]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (9, 23), (40, 17), (67, 45)], ids=str)
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("quality", [1, 85, 100])
+def test_small_is_progressive_and_as_faithful(fovea, quality, channels, size):
+    image = scene(*size, channels)
+    file = small(fovea, image, quality=quality)
+    assert opened(file).info["progressive"]
+    assert_same(fovea.array("convert", file), as_pillow_reads(file))
+    theirs = saved(image, "JPEG", quality=quality, subsampling=2 * (quality < 90))
+    errors = [levels_apart(as_pillow_reads(f), image / 255).mean() for f in (file, theirs)]
+    assert errors[0] <= 1.15 * errors[1] + 0.2
+
+
+def test_small_is_the_same_under_load(fovea):
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(lambda _: small(fovea, LARGE), range(8))) == {small(fovea, LARGE)}
 
 
 def test_alpha_is_flattened_on_white(fovea):

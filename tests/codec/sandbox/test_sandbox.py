@@ -252,7 +252,7 @@ def test_a_job_may_have_more_blocks_than_a_helper_has_slots(fovea):
     [
         ("RGB", "PNG", {}, "jpeg", False),
         ("RGB", "JPEG", {}, "tiff", False),
-        ("RGB", "JPEG", {"progressive": True}, "png", True),
+        ("RGB", "JPEG", {"progressive": True, "keep_rgb": True}, "png", True),
         ("CMYK", "JPEG", {}, "png", True),
         ("RGB", "WEBP", {}, "png", True),
         ("RGB", "GIF", {}, "png", True),

@@ -1,7 +1,11 @@
 #include "codec/jpeg/encoder.h"
 
+#include "codec/jpeg/huffman.h"
 #include "codec/jpeg/small/planes.h"
 
+/* Optimal Huffman tables more than double libjpeg's time. Those of a larger image are therefore
+ * fitted to a sample of it, which costs a few parts in a thousand. */
+enum { MAX_UNSAMPLED_PIXELS = 512 << 10, SAMPLED_PART = 8, MCU_SIDE = 16 };
 enum { ROWS_AT_ONCE = 64, HEADER_BYTES = 4096, USUAL_COMPRESSION = 6 };
 
 typedef struct {
@@ -79,16 +83,44 @@ static void configure(struct jpeg_compress_struct *info, FvImage pixels,
     info->write_JFIF_header = FALSE;
 }
 
-static void write_pixels(struct jpeg_compress_struct *info, FvImage pixels)
+/* With several `parts`, each row of MCUs gives only one of them, and the next row another. */
+static void write_pixels(struct jpeg_compress_struct *info, FvImage pixels, int parts)
 {
+    info->image_width =
+        (JDIMENSION)(parts > 1 ? pixels.width / parts / MCU_SIDE * MCU_SIDE : pixels.width);
     jpeg_start_compress(info, TRUE);
     while (info->next_scanline < info->image_height) {
         JSAMPROW rows[ROWS_AT_ONCE];
-        JDIMENSION count = FV_MIN(ROWS_AT_ONCE, info->image_height - info->next_scanline);
-        for (JDIMENSION i = 0; i < count; i++)
-            rows[i] = (uint8_t *)pixels.data + (info->next_scanline + i) * pixels.y_stride;
-        jpeg_write_scanlines(info, rows, count);
+        int first = (int)info->next_scanline, count = FV_MIN(ROWS_AT_ONCE, pixels.height - first);
+        for (int y = first; y < first + count; y++) {
+            int x = 3 * (y / MCU_SIDE) % parts * pixels.width / parts / MCU_SIDE * MCU_SIDE;
+            rows[y - first] = (uint8_t *)pixels.data + y * pixels.y_stride + x * pixels.x_stride;
+        }
+        jpeg_write_scanlines(info, rows, (JDIMENSION)count);
     }
+    jpeg_finish_compress(info);
+}
+
+static bool is_sampled(FvImage pixels)
+{
+    return fv_pixel_count(pixels) > MAX_UNSAMPLED_PIXELS &&
+           FV_MIN(pixels.width, pixels.height) >= SAMPLED_PART * MCU_SIDE;
+}
+
+static void fit_tables_to_sample(Encoder *encoder, FvImage pixels)
+{
+    struct jpeg_compress_struct *info = &encoder->info;
+    JHUFF_TBL *tables[] = {info->dc_huff_tbl_ptrs[0], info->ac_huff_tbl_ptrs[0],
+                           info->dc_huff_tbl_ptrs[1], info->ac_huff_tbl_ptrs[1]};
+    JHUFF_TBL standard[FV_COUNT(tables)];
+    for (int i = 0; i < FV_COUNT(tables); i++)
+        standard[i] = *tables[i];
+    size_t size = encoder->file->size;
+    write_pixels(info, pixels, SAMPLED_PART);
+    encoder->file->size = size;
+    for (int i = 0; i < FV_COUNT(tables); i++)
+        fv_jpeg_complete_codes(tables[i], &standard[i]);
+    info->optimize_coding = FALSE;
 }
 
 /* In libjpeg's arrays, which hold whole MCUs. */
@@ -122,6 +154,7 @@ static void write_chosen_coefficients(Encoder *encoder, FvImage pixels,
     info->num_scans = fv_jpeg_choose_scans(encoder->scans, &planes);
     info->scan_info = encoder->scans;
     jpeg_write_coefficients(info, encoder->arrays);
+    jpeg_finish_compress(info);
 }
 
 static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *settings)
@@ -133,11 +166,13 @@ static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *set
     info->dest = &encoder->destination;
     info->progress = &encoder->progress;
     configure(info, pixels, settings);
-    if (settings->is_small)
+    if (settings->is_small) {
         write_chosen_coefficients(encoder, pixels, settings);
-    else
-        write_pixels(info, pixels);
-    jpeg_finish_compress(info);
+        return true;
+    }
+    if (is_sampled(pixels))
+        fit_tables_to_sample(encoder, pixels);
+    write_pixels(info, pixels, 1);
     return true;
 }
 
@@ -159,4 +194,10 @@ bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, const FvJpegSettings
     bool done = compress(&encoder, pixels, settings);
     jpeg_destroy_compress(&encoder.info);
     return done;
+}
+
+size_t fv_jpeg_encode_scratch(FvImage pixels, const FvJpegSettings *settings)
+{
+    size_t coefficients = fv_jpeg_coefficient_count(pixels, settings) * sizeof(JCOEF);
+    return settings->is_small || !is_sampled(pixels) ? coefficients : coefficients / SAMPLED_PART;
 }

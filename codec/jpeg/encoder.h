@@ -7,3 +7,6 @@
 /* Appends a whole file, without metadata, to `file`. `pixels` is gapless and interleaved. */
 bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, const FvJpegSettings *settings,
                             const FvCancelToken *cancel, FvError *error);
+
+/* What it holds beside the pixels and the file. */
+size_t fv_jpeg_encode_scratch(FvImage pixels, const FvJpegSettings *settings);

@@ -1,6 +1,8 @@
 /* Codes are canonical: read as fractions of 2^16, each begins where the one before it ends. */
 #include "codec/jpeg/huffman.h"
 
+#include "backend/codec/huffman.h"
+
 enum { LONGEST_CODE = 16, ALL_CODES = 1 << LONGEST_CODE };
 enum { MAX_DC_BITS = 11, MAX_AC_BITS = 10, END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0 };
 enum { BAD_ENTRY = 1 | FV_JPEG_BAD_CODE << FV_JPEG_ADVANCE_AT };
@@ -62,4 +64,37 @@ void fv_jpeg_tabulate_codes(uint16_t entries[FV_JPEG_CODES], const JHUFF_TBL *ta
     }
     for (; index < FV_JPEG_CODES; index++)
         entries[index] = BAD_ENTRY;
+}
+
+/* A code's length tells how common its symbol is. `weights` count from symbol -1. */
+static void add_weights(uint32_t *weights, const JHUFF_TBL *table, uint32_t of_longest)
+{
+    const UINT8 *symbol = table->huffval;
+    for (int length = 1; length <= LONGEST_CODE; length++)
+        for (int i = 0; i < table->bits[length]; i++)
+            weights[*symbol++ + 1] += of_longest << (LONGEST_CODE - length);
+}
+
+/* No code may be all ones, so a rarest symbol is made up to take that one. */
+void fv_jpeg_complete_codes(JHUFF_TBL *table, const JHUFF_TBL *standard)
+{
+    enum { SYMBOLS = 1 + 256, TRUST_IN_SAMPLE = 64 };
+    uint32_t weights[SYMBOLS] = {1}, sorted[SYMBOLS], nodes[SYMBOLS];
+    uint8_t lengths[SYMBOLS] = {0};
+    add_weights(weights, table, TRUST_IN_SAMPLE);
+    add_weights(weights, standard, 1);
+    for (int i = 0; i < SYMBOLS; i++)
+        fv_huffman_sort(sorted, weights, SYMBOLS, i);
+    fv_huffman_lengths(lengths, nodes, sorted, SYMBOLS, LONGEST_CODE);
+
+    *table = (JHUFF_TBL){0};
+    UINT8 *next = table->huffval;
+    for (int length = 1; length <= LONGEST_CODE; length++) {
+        for (int i = 1; i < SYMBOLS; i++) {
+            if (lengths[i] == length) {
+                table->bits[length]++;
+                *next++ = (UINT8)(i - 1);
+            }
+        }
+    }
 }

@@ -183,13 +183,14 @@ static void store_jpeg(FvSink *sink, FvExec *x, FvImage image)
         fv_sink_download(sink, x, image);
 }
 
-/* Noise at the highest qualities takes more than a byte for each coefficient. The host also holds
- * the pixels, and the coefficients between its passes. */
+/* Noise at the highest qualities takes more than a byte for each coefficient. */
 static size_t jpeg_host_bytes(const FvSink *sink)
 {
-    size_t count = coefficient_count(sink), file = file_room(sink, 2 * count);
-    return suits_device(sink) ? FV_MAX(file, sure_room(sink))
-                              : file + fv_image_bytes(sink->pixels) + count * sizeof(JCOEF);
+    FvJpegSettings settings = settings_of(sink);
+    size_t file = file_room(sink, 2 * coefficient_count(sink));
+    if (suits_device(sink))
+        return FV_MAX(file, sure_room(sink));
+    return file + fv_image_bytes(sink->pixels) + fv_jpeg_encode_scratch(sink->pixels, &settings);
 }
 
 static bool encode_jpeg(FvSink *sink, const FvCancelToken *cancel, FvError *error)

@@ -3,6 +3,7 @@
 #include "gpu/jpeg/encoder.cuh"
 
 #include "backend/codec/jpeg_dct.h"
+#include "gpu/runtime/shareable.cuh"
 
 namespace jpeg
 {
@@ -107,9 +108,8 @@ DEVICE void prepare(Tile &tile, const FvJpegSettings &settings)
 
 /* A tile begins with the last MCU of the one before it, which it needs for its DC levels alone. */
 template <int MCU_BLOCKS>
-__global__ void __launch_bounds__(TILE)
-    transform_tiles(QuantizedBlock *blocks, Count *counts, FvImage src, FvJpegSettings settings,
-                    int mcu_count)
+DEVICE void transform_tiles(QuantizedBlock *blocks, Count *counts, const FvImage &src,
+                            const FvJpegSettings &settings, int mcu_count)
 {
     using M = Mcu<MCU_BLOCKS>;
     __shared__ Tile tile;
@@ -152,18 +152,27 @@ __global__ void __launch_bounds__(TILE)
             atomicAdd(&counts[i], (Count)tile.counts[i]);
 }
 
+template <int MCU_BLOCKS>
+void transform_mcus(FvStream *s, QuantizedBlock *blocks, Count *counts, FvImage src,
+                    const FvJpegSettings &settings)
+{
+    int mcu_count = (int)(fv_jpeg_coefficient_count(src, &settings) / FV_JPEG_BLOCK / MCU_BLOCKS);
+    Grid tiles = {dim3(FV_DIV_UP(mcu_count, Mcu<MCU_BLOCKS>::IN_TILE - 1)), dim3(TILE)};
+    launch_shareable<transform_tiles<MCU_BLOCKS>, TILE>(s, tiles, blocks, counts, src, settings,
+                                                        mcu_count);
+}
+
 } // namespace
 
 void transform(FvStream *s, QuantizedBlock *blocks, Count *counts, FvImage src,
                const FvJpegSettings &settings)
 {
-    int mcu_blocks = settings.halves_chroma ? 6 : src.channels;
-    int mcu_count = (int)(fv_jpeg_coefficient_count(src, &settings) / FV_JPEG_BLOCK / mcu_blocks);
-    auto kernel = mcu_blocks == 6   ? transform_tiles<6>
-                  : mcu_blocks == 3 ? transform_tiles<3>
-                                    : transform_tiles<1>;
-    launch(s, kernel, {dim3(FV_DIV_UP(mcu_count, TILE / mcu_blocks - 1)), dim3(TILE)}, blocks,
-           counts, src, settings, mcu_count);
+    if (settings.halves_chroma)
+        transform_mcus<6>(s, blocks, counts, src, settings);
+    else if (src.channels == 3)
+        transform_mcus<3>(s, blocks, counts, src, settings);
+    else
+        transform_mcus<1>(s, blocks, counts, src, settings);
 }
 
 } // namespace jpeg

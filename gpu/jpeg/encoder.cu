@@ -5,6 +5,7 @@
 
 #include "backend/codec/huffman.h"
 #include "gpu/kernels/prefix_sum.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 namespace jpeg
 {
@@ -54,7 +55,7 @@ struct Work {
 
 /* A block for each table, and a thread for each symbol. No code may be all ones, so a rarest symbol
  * is made up to take that one. It is number 0, and the real ones count from 1. */
-__global__ void __launch_bounds__(SYMBOLS) build_tables(Common *common)
+DEVICE void build_tables(Common *common)
 {
     __shared__ uint32_t weights[SYMBOLS], sorted[SYMBOLS], nodes[SYMBOLS];
     __shared__ uint8_t lengths[SYMBOLS];
@@ -285,7 +286,7 @@ DEVICE void write_headers(const Work &work)
 }
 
 /* Tiles are numbered as they begin, so none waits for one that has yet to. */
-__global__ void __launch_bounds__(TILE) write_scan(Work work)
+DEVICE void write_scan(const Work &work)
 {
     __shared__ uint32_t words[TILE * MAX_BLOCK_WORDS + 4];
     __shared__ int tile;
@@ -361,8 +362,9 @@ void encode(FvStream *s, uint8_t *out, size_t room, size_t *size, FvImage src,
     work.size = size;
     gpu_clear(s, memory.get(), zeroed_bytes(blocks));
     transform(s, work.blocks, work.common->counts, src, *settings);
-    launch(s, build_tables, {dim3(work.table_count()), dim3(SYMBOLS)}, work.common);
-    launch(s, write_scan, grid_for(blocks, TILE), work);
+    launch_shareable<build_tables, SYMBOLS>(s, {dim3(work.table_count()), dim3(SYMBOLS)},
+                                            work.common);
+    launch_shareable<write_scan, TILE>(s, grid_for(blocks, TILE), work);
 }
 
 } // namespace jpeg

@@ -2,6 +2,8 @@
  * DCT (IDCT) of Loeffler, Ligtenberg and Moschytz, chroma interpolated with weights of 3 to 1, and
  * JFIF's colors. Memory bounds both kernels. */
 #include "gpu/jpeg/stages.cuh"
+
+#include "backend/codec/jpeg_dct.h"
 #include "gpu/runtime/shareable.cuh"
 
 namespace jpeg
@@ -78,11 +80,7 @@ template <int STRIDE, int SHIFT> DEVICE void idct_1d(uint32_t *line)
 
 DEVICE void load_block(uint32_t *values, const int16_t *coefficients, const uint16_t *quantization)
 {
-    constexpr int zigzag[FV_JPEG_BLOCK] = {
-        0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
-        41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
-        30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
-    };
+    constexpr int zigzag[FV_JPEG_BLOCK] = FV_JPEG_ZIGZAG;
 #pragma unroll
     for (int first = 0; first < FV_JPEG_BLOCK; first += SIDE) {
         uint4 loaded = *(const uint4 *)(coefficients + first);

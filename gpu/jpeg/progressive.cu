@@ -2,6 +2,8 @@
  * scans from the starts that the host has found. */
 #include "gpu/jpeg/progressive.cuh"
 
+#include "gpu/runtime/shareable.cuh"
+
 namespace jpeg
 {
 namespace
@@ -61,8 +63,7 @@ DEVICE void decode_band(int16_t *block, const FvJpegAcScan &scan, const uint8_t 
 }
 
 /* blockIdx.y is the component. */
-__global__ void __launch_bounds__(THREADS)
-    decode_blocks(int16_t *coefficients, FvJpegProgressive file)
+DEVICE void decode_blocks(int16_t *coefficients, const FvJpegProgressive &file)
 {
     constexpr int WORDS = FV_JPEG_BLOCK / 2;
     __shared__ __align__(4) int16_t blocks[THREADS][FV_JPEG_BLOCK + 2]; /* spread over the banks */
@@ -118,7 +119,7 @@ void decode_progressive(FvStream *s, FvImage dst, const FvJpegProgressive *file)
     Grid blocks = grid_for(
         (size_t)frame.mcus_across * frame.luma_across * frame.mcus_down * frame.luma_down, THREADS);
     blocks.blocks.y = dst.channels;
-    launch(s, decode_blocks, blocks, coefficients.get(), on_gpu);
+    launch_shareable<decode_blocks, THREADS>(s, blocks, coefficients.get(), on_gpu);
     reconstruct(s, dst, coefficients.get(), frame);
 }
 

@@ -1,7 +1,6 @@
 #include "gpu/runtime/branch.cuh"
 
 #include "core/fiber.h"
-#include "gpu/jpeg/nvjpeg.cuh"
 
 #include <stdlib.h>
 #include <string.h>
@@ -399,7 +398,6 @@ void gpu_close_branches(FvStream *s)
 {
     Branches *all = ((GpuStream *)s)->branches;
     for (int i = 0; all && i < all->made; i++) {
-        gpu_jpeg_close_stream(&all->items[i]->stream.base);
         fv_fiber_destroy(all->items[i]->fiber);
         free(all->items[i]);
     }

@@ -84,7 +84,9 @@ def test_damage_is_refused(fovea, form, damage):
     assert "JPEG file is damaged" in detail or "JPEG file is truncated" in detail
 
 
-@pytest.mark.parametrize("damage", ["cut", "cut and closed", "a stray marker", "a hole"])
+@pytest.mark.parametrize(
+    "damage", ["cut", "cut and closed", "cut near the end and closed", "a stray marker"]
+)
 def test_damage_to_a_progressive_file_is_refused(fovea, damage):
     file = saved(LARGE, "JPEG", quality=90, progressive=True)
     assert "JPEG file is" in fovea.refusal(422, "convert", damaged_copies(file)[damage])["detail"]
@@ -124,7 +126,7 @@ def test_files_decoded_at_once_equal_those_decoded_alone(fovea):
     assert [i for i, reply in enumerate(together) if reply != alone[i % 24]] == []
 
 
-def assert_written_as_by_pillow(fovea, image, quality):
+def assert_written_as_by_pillow(fovea, image, quality, most=1.002):
     """The same pixels, in no more bytes but for the luck of stuffing."""
     reply = fovea.post("convert", image, format="jpeg", **({"quality": quality} if quality else {}))
     assert reply.headers["Content-Type"] == "image/jpeg"
@@ -132,7 +134,7 @@ def assert_written_as_by_pillow(fovea, image, quality):
     theirs = saved(image, "JPEG", quality=quality, subsampling=2 * (quality < 90), optimize=True)
     assert_same(as_pillow_reads(reply.body), as_pillow_reads(theirs))
     assert reply.body.count(b"JFIF") == 1
-    assert len(reply.body) <= 1.002 * len(theirs) + 4
+    assert len(reply.body) <= most * len(theirs) + 4
     assert "warning" not in fovea.post("convert", reply.body, format="npy").headers.get(
         "Fovea-Report", ""
     )
@@ -143,6 +145,14 @@ def assert_written_as_by_pillow(fovea, image, quality):
 @pytest.mark.parametrize("quality", [1, None, 95])
 def test_writes_as_pillow_does(fovea, quality, channels, size):
     assert_written_as_by_pillow(fovea, scene(*SIZES[size], channels), quality)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_tables_from_a_sample_are_nearly_as_good(fovea, channels):
+    """On the CPU back end. The noise has symbols that the sample lacks."""
+    image = scene(1031, 523, channels)
+    image[:8, -8:] = np.where(NOISE[:8, :8, :channels].squeeze() > 127, 255, 0)
+    assert_written_as_by_pillow(fovea, image, None, most=1.005)
 
 
 def test_writes_every_edge_of_an_mcu(fovea):

@@ -3,6 +3,8 @@
  * nobody needs is not written. Bound by memory. */
 #include "gpu/volumes/lines.cuh"
 
+enum { LINE_THREADS = 256, TILE_POINTS = 4096 };
+
 struct Columns {
     float2 *spectrum;
     const float2 *transfer; /* or NULL */

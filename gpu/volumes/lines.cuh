@@ -12,7 +12,7 @@
 
 #include <type_traits>
 
-enum { INNER = 16, PITCH = INNER + 1, LINE_THREADS = 256, TILE_POINTS = 4096 };
+enum { INNER = 16, PITCH = INNER + 1 };
 
 struct Factors {
     int length, outer, middle_bits;

@@ -4,6 +4,8 @@
 
 #include "backend/formulas/lucy.h"
 
+enum { ROW_THREADS = 128 }; /* each has one butterfly of the outer stage */
+
 struct Rows {
     float2 *spectrum;
     int spectrum_height;
@@ -32,7 +34,7 @@ DEVICE float2 *row_cells(const Rows &job)
 template <bool INVERSE> DEVICE void inner_stage(const Rows &job, int rows)
 {
     int butterflies = job.factors.length / INNER;
-    for (int i = threadIdx.x; i < rows * butterflies; i += LINE_THREADS) {
+    for (int i = threadIdx.x; i < rows * butterflies; i += ROW_THREADS) {
         float2 *terms = job.spectrum + row_starts()[i / butterflies].terms + i % butterflies;
         float2 *cell = row_cells(job) + i * PITCH;
         float2 points[INNER];
@@ -107,44 +109,44 @@ template <FvRowAction ACTION, int RADIX> DEVICE void outer_stage(const Rows &job
 {
     constexpr Roots<4 * RADIX> roots;
     int bits = job.factors.middle_bits + 4, span = 1 << bits;
-    for (int i = threadIdx.x; i < rows << bits; i += LINE_THREADS) {
-        int row = i >> bits, t = i & (span - 1);
-        float half_turns = (float)t * (0.5f / RADIX) / (float)span;
-        float2 twist = clockwise(half_turns), turn = clockwise(4 * half_turns);
-        float2 *cell = row_cells(job) + cell_of(row * job.factors.length + t);
-        float2 points[RADIX];
-        float lower[RADIX], upper[RADIX];
-        if (ACTION != FV_ROWS_LOAD) {
+    int row = (int)threadIdx.x >> bits, t = (int)threadIdx.x & (span - 1);
+    if (row >= rows)
+        return;
+    float half_turns = (float)t * (0.5f / RADIX) / (float)span;
+    float2 twist = clockwise(half_turns), turn = clockwise(4 * half_turns);
+    float2 *cell = row_cells(job) + cell_of(row * job.factors.length + t);
+    float2 points[RADIX];
+    float lower[RADIX], upper[RADIX];
+    if (ACTION != FV_ROWS_LOAD) {
 #pragma unroll
-            for (int r = 0; r < RADIX; r++)
-                points[r] = cell[r * cell_of(span)];
-            turn_points<true>(points, conjugate_of(turn), conjugate_of(twist));
-            inverse_butterfly(points);
+        for (int r = 0; r < RADIX; r++)
+            points[r] = cell[r * cell_of(span)];
+        turn_points<true>(points, conjugate_of(turn), conjugate_of(twist));
+        inverse_butterfly(points);
 #pragma unroll
-            for (int r = 0; r < RADIX; r++) {
-                float2 pair = points[r] * make_float2(roots.cosines[r], -roots.sines[r]);
-                lower[r] = pair.x;
-                upper[r] = -pair.y;
-            }
+        for (int r = 0; r < RADIX; r++) {
+            float2 pair = points[r] * make_float2(roots.cosines[r], -roots.sines[r]);
+            lower[r] = pair.x;
+            upper[r] = -pair.y;
         }
-        act<ACTION>(job.pass, row_starts()[row].real, t, span, lower);
-        act<ACTION>(job.pass, row_starts()[row].real, t + RADIX * span, span, upper);
-        if (ACTION != FV_ROWS_STORE) {
+    }
+    act<ACTION>(job.pass, row_starts()[row].real, t, span, lower);
+    act<ACTION>(job.pass, row_starts()[row].real, t + RADIX * span, span, upper);
+    if (ACTION != FV_ROWS_STORE) {
 #pragma unroll
-            for (int r = 0; r < RADIX; r++)
-                points[r] = make_float2(lower[r], -upper[r]) *
-                            make_float2(roots.cosines[r], roots.sines[r]);
-            butterfly(points);
-            turn_points<true>(points, turn, twist);
+        for (int r = 0; r < RADIX; r++)
+            points[r] =
+                make_float2(lower[r], -upper[r]) * make_float2(roots.cosines[r], roots.sines[r]);
+        butterfly(points);
+        turn_points<true>(points, turn, twist);
 #pragma unroll
-            for (int r = 0; r < RADIX; r++)
-                cell[r * cell_of(span)] = points[r];
-        }
+        for (int r = 0; r < RADIX; r++)
+            cell[r * cell_of(span)] = points[r];
     }
 }
 
 template <FvRowAction ACTION>
-static __global__ void RESIDENT(LINE_THREADS, 2) pass_rows(const __grid_constant__ Rows job)
+static __global__ void RESIDENT(ROW_THREADS, 4) pass_rows(const __grid_constant__ Rows job)
 {
     const FvImage &real = job.pass.real;
     Factors factors = job.factors;
@@ -157,13 +159,13 @@ static __global__ void RESIDENT(LINE_THREADS, 2) pass_rows(const __grid_constant
     __syncthreads();
     if (ACTION != FV_ROWS_LOAD) {
         inner_stage<true>(job, rows);
-        middle_stage<true>(row_cells(job), 1, rows * factors.outer, threadIdx.x, LINE_THREADS,
+        middle_stage<true>(row_cells(job), 1, rows * factors.outer, threadIdx.x, ROW_THREADS,
                            factors.middle_bits);
     }
     with_outer_radix(factors.outer,
                      [&](auto radix) { outer_stage<ACTION, decltype(radix)::value>(job, rows); });
     if (ACTION != FV_ROWS_STORE) {
-        middle_stage<false>(row_cells(job), 1, rows * factors.outer, threadIdx.x, LINE_THREADS,
+        middle_stage<false>(row_cells(job), 1, rows * factors.outer, threadIdx.x, ROW_THREADS,
                             factors.middle_bits);
         inner_stage<false>(job, rows);
     }
@@ -179,10 +181,8 @@ void gpu_pass_rows(FvStream *s, FvImage spectrum, FvRowPass pass)
                 0,
                 pass.real.height * pass.real.depth,
                 pass};
-    /* Whole turns of the block through the outer stage. */
-    int turn = LINE_THREADS / INNER >> job.factors.middle_bits;
-    job.tile = FV_MAX(TILE_POINTS / spectrum.width / turn, 1) * turn;
+    job.tile = ROW_THREADS / INNER >> job.factors.middle_bits;
     size_t bytes = job.tile * (sizeof(RowStart) + sizeof(float2) * cell_of(spectrum.width));
     launch(s, kernels[pass.action],
-           {dim3(FV_DIV_UP(job.count, job.tile)), dim3(LINE_THREADS), bytes}, job);
+           {dim3(FV_DIV_UP(job.count, job.tile)), dim3(ROW_THREADS), bytes}, job);
 }

@@ -29,12 +29,16 @@ static inline bool fv_has_credits(const FvCredits *credits)
     return credits->copyright[0] || credits->creator[0];
 }
 
+enum { FV_MAX_CHANNEL_NAME = 64 };
+
 /* Zero for a file that is no stack. */
 typedef struct {
     FvAxes axes;
     FvAxes layout; /* the order in which the samples in memory have them */
     bool is_ome;
     double interval; /* seconds between time points, or 0 */
+    char channel_names[FV_MAX_CHANNELS]
+                      [FV_MAX_CHANNEL_NAME]; /* any bytes, at its first time point */
 } FvStack;
 
 /* Zero-initialized, it says nothing. Of a sandboxed reader's, the daemon takes only the fields that

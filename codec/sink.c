@@ -37,7 +37,7 @@ static int natural_depth(const FvHeader *header, const FvWriteOptions *options)
 {
     bool is_data = header->format == FV_FORMAT_TIFF || header->format == FV_FORMAT_NPY;
     int depth = depth_of(header->shape.type);
-    return depth == 16 && is_data && options->has_peaks ? 32 : depth;
+    return (depth == 16 || is_stack(header)) && is_data && options->has_peaks ? 32 : depth;
 }
 
 /* PNG, unless it would lose what the input has or the user asks for. */
@@ -213,6 +213,8 @@ static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
     stack.layout = layout.letters[0] ? layout : (FvAxes){"tyxc"};
     if (sink->writer->stacking == FV_HOLDS_ANY_ORDER)
         stack.axes = stack.layout;
+    if (image.channels != header->shape.channels)
+        memset(stack.channel_names, 0, sizeof stack.channel_names);
     if (!has_time)
         stack.axes = fv_without_axis(stack.axes, 't');
     if (image.channels == 1 && (header->shape.channels > 1 || !layout.letters[0]))

@@ -160,6 +160,7 @@ static bool take_stack(FvInput *input, const FvSummary *told, FvError *error)
                                ? told->page_count
                                : fv_length_along(told->stored, shape.axes.letters[i]);
     input->metadata.stack.is_ome = *(const uint8_t *)&stack->is_ome != 0;
+    memcpy(input->metadata.stack.channel_names, stack->channel_names, sizeof stack->channel_names);
     input->metadata.stack.interval = is_length(stack->interval) ? stack->interval : 0;
     return fv_input_describe_stack(input, &shape, stack->layout, told->stored.type, error);
 }

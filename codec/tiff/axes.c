@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <tiff.h>
 
@@ -28,9 +29,9 @@ static double seconds_of(const char *number, const char *unit)
     static const struct {
         const char *name;
         double seconds;
-    } units[] = {{"", 1},      {"s", 1},      {"sec", 1},   {"ms", 1e-3},   {"msec", 1e-3},
-                 {"min", 60},  {"h", 3600},   {"hr", 3600}, {"hour", 3600}, {"us", 1e-6},
-                 {"µs", 1e-6}, {"Âµs", 1e-6}, {"ns", 1e-9}};
+    } units[] = {{"", 1},        {"s", 1},     {"sec", 1},   {"ms", 1e-3},
+                 {"msec", 1e-3}, {"min", 60},  {"h", 3600},  {"hr", 3600},
+                 {"hour", 3600}, {"us", 1e-6}, {"µs", 1e-6}, {"ns", 1e-9}};
     for (int i = 0; i < FV_COUNT(units); i++)
         if (strcmp(unit, units[i].name) == 0)
             return strtod(number, NULL) * units[i].seconds;
@@ -85,6 +86,8 @@ typedef struct {
     FvTiffAxes found;
     int samples, page_count;
     int *position_of_page; /* or NULL */
+    FvStack *named;        /* likewise */
+    int channel_count;
 } Ome;
 
 static void on_pixels(Ome *ome, const char **attributes)
@@ -127,6 +130,9 @@ static void on_element(void *context, const char *name, const char **attributes)
         on_pixels(ome, attributes);
     else if (strcmp(name, "TiffData") == 0 && ome->found.series_count == 1)
         on_tiff_data(ome, attributes);
+    else if (strcmp(name, "Channel") == 0 && ome->named && ome->channel_count < FV_MAX_CHANNELS)
+        snprintf(ome->named->channel_names[ome->channel_count++], FV_MAX_CHANNEL_NAME, "%s",
+                 fv_xml_attribute(attributes, "Name", ""));
 }
 
 static int sample_count(FvIfd page)
@@ -134,14 +140,24 @@ static int sample_count(FvIfd page)
     return (int)FV_CLAMP(fv_ifd_number(fv_ifd_find(page, TIFFTAG_SAMPLESPERPIXEL), 0, 1), 1, 1024);
 }
 
-static FvTiffAxes read_ome(FvBytes file, int page_count, int *position_of_page)
+static Ome parse_ome(FvBytes file, int page_count, int *position_of_page, FvStack *named)
 {
-    Ome ome = {{.describer = FV_BY_OME},
-               sample_count(fv_ifd_next(fv_ifd_header(file))),
-               page_count,
-               position_of_page};
-    /* Any bytes are Latin-1, and some writers only claim UTF-8. */
-    fv_xml_parse(fv_tiff_description(file), "ISO-8859-1", on_element, &ome);
+    Ome fresh = {{.describer = FV_BY_OME},
+                 sample_count(fv_ifd_next(fv_ifd_header(file))),
+                 page_count,
+                 position_of_page,
+                 .named = named},
+        ome = fresh;
+    if (fv_xml_parse(fv_tiff_description(file), NULL, on_element, &ome))
+        return ome;
+    /* Some writers declare UTF-8, and have their µ in Latin-1. */
+    fv_xml_parse(fv_tiff_description(file), "ISO-8859-1", on_element, &fresh);
+    return fresh;
+}
+
+static FvTiffAxes read_ome(FvBytes file, int page_count, FvStack *named)
+{
+    Ome ome = parse_ome(file, page_count, NULL, named);
     if (ome.found.series_count > 1 || ome.found.plane_count != page_count)
         ome.found.stated = ome.found.plane_count;
     return ome.found;
@@ -151,7 +167,7 @@ bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count)
 {
     bool *has_page = calloc((size_t)page_count, sizeof *has_page), is_whole = has_page != NULL;
     memset(position_of_page, -1, (size_t)page_count * sizeof *position_of_page);
-    read_ome(file, page_count, position_of_page);
+    parse_ome(file, page_count, position_of_page, NULL);
     for (int page = 0; is_whole && page < page_count; page++) {
         is_whole = position_of_page[page] >= 0 && !has_page[position_of_page[page]];
         if (is_whole)
@@ -190,7 +206,7 @@ static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
     return found;
 }
 
-FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count)
+FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
 {
     FvBytes text = fv_tiff_description(file);
     FvTiffAxes found = {0};
@@ -199,7 +215,7 @@ FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count)
     else if (FV_HAS_MARK(text, 0, "{"))
         found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
     else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
-        found = read_ome(file, page_count, NULL);
+        found = read_ome(file, page_count, named);
     if (found.count > 0 && found.plane_count > 0 && !found.stated)
         return found;
     return (FvTiffAxes){

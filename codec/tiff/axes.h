@@ -17,8 +17,9 @@ typedef struct {
     double interval;     /* seconds between time points, or 0 */
 } FvTiffAxes;
 
-/* Where no description fits the file, one axis without a letter runs over all of its pages. */
-FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count);
+/* Where no description fits the file, one axis without a letter runs over all of its pages.
+ * `named` gets the channels' names. */
+FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named);
 
 /* For a shuffled file: notes each page's position in the order of the axes. False where some plane
  * has no page. */

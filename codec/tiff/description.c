@@ -45,11 +45,12 @@ static void on_element(void *context, const char *name, const char **attributes)
     listener->handler(listener->context, colon ? colon + 1 : name, attributes);
 }
 
-void fv_xml_parse(FvBytes xml, const char *encoding, FvXmlHandler *handler, void *context)
+bool fv_xml_parse(FvBytes xml, const char *encoding, FvXmlHandler *handler, void *context)
 {
     XML_Parser parser = XML_ParserCreate(encoding);
     if (!parser)
-        return;
+        return false;
+    xml.size = xml.size ? strnlen((const char *)xml.data, xml.size) : 0;
     Listener listener = {handler, context};
     XML_SetUserData(parser, &listener);
     XML_SetStartElementHandler(parser, on_element);
@@ -58,6 +59,7 @@ void fv_xml_parse(FvBytes xml, const char *encoding, FvXmlHandler *handler, void
                      xml.size <= XML_PIECE_BYTES) == XML_STATUS_OK)
         xml = fv_bytes_from(xml, XML_PIECE_BYTES);
     XML_ParserFree(parser);
+    return xml.size == 0;
 }
 
 const char *fv_xml_attribute(const char **attributes, const char *name, const char *otherwise)

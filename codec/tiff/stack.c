@@ -92,7 +92,7 @@ static FvTiffAxes recall_axes(FvInput *input)
     _Static_assert(sizeof found <= sizeof index->axes_memo, "The memo holds the axes");
     memcpy(&found, index->axes_memo, sizeof found);
     if (found.plane_count == 0)
-        found = fv_tiff_read_axes(input->file, index->page_count);
+        found = fv_tiff_read_axes(input->file, index->page_count, &input->metadata.stack);
     memcpy(index->axes_memo, &found, sizeof found);
     return found;
 }

@@ -6,6 +6,7 @@
 #include "codec/writer.h"
 #include "core/arena.h"
 #include "core/parallel.h"
+#include "core/utf8.h"
 
 #include <ctype.h>
 #include <libdeflate.h>
@@ -14,7 +15,7 @@
 #include <tiff.h>
 
 enum {
-    DESCRIPTION_BYTES = 4096,
+    DESCRIPTION_BYTES = 1024 + FV_MAX_CHANNELS * (80 + 5 * FV_MAX_CHANNEL_NAME),
     VALUES_BYTES = DESCRIPTION_BYTES + 2 * FV_MAX_CREDIT + 512, /* but for the profile */
     MOST_ENTRIES = 20,
     DEFLATE_LEVEL = 6,
@@ -102,6 +103,21 @@ static void describe_for_imagej(const Plan *plan, char *text)
                 metadata->scaling.scale);
 }
 
+static char *put_name(char *text, const char *name)
+{
+    FvBytes bytes = {(const uint8_t *)name, strnlen(name, FV_MAX_CHANNEL_NAME)};
+    size_t size = fv_valid_utf8_size(bytes);
+    if (size == 0)
+        return text;
+    text = stpcpy(text, " Name=\"");
+    for (size_t i = 0; i < size; i++)
+        if (strchr("&<>\"", name[i]))
+            text += sprintf(text, "&#%d;", name[i]);
+        else if (bytes.data[i] >= ' ')
+            *text++ = name[i];
+    return stpcpy(text, "\"");
+}
+
 static void describe_for_ome(const Plan *plan, char *text)
 {
     static const char *const types[] = {[FV_U8] = "uint8",
@@ -131,9 +147,11 @@ static void describe_for_ome(const Plan *plan, char *text)
         text += sprintf(text, " TimeIncrement=\"%.12g\" TimeIncrementUnit=\"s\"",
                         metadata->stack.interval);
     text = stpcpy(text, ">");
-    for (int c = 0; c < length_along(plan, 'c'); c++)
-        text += sprintf(text, "<Channel ID=\"Channel:0:%d\" SamplesPerPixel=\"%d\"/>", c,
+    for (int c = 0; c < length_along(plan, 'c'); c++) {
+        text += sprintf(text, "<Channel ID=\"Channel:0:%d\" SamplesPerPixel=\"%d\"", c,
                         plan->page.channels);
+        text = stpcpy(put_name(text, metadata->stack.channel_names[c]), "/>");
+    }
     sprintf(text, "<TiffData IFD=\"0\" PlaneCount=\"%zu\"/></Pixels></Image></OME>",
             (size_t)plan->page_count * length_along(plan, 't'));
 }

@@ -51,7 +51,8 @@ static const FvParam params[] = {
     FV_OPTIONAL_REAL(Deconvolve, pinhole, 0.05, 10, "Its pinhole in Airy units; 1 if left out"),
     FV_CHOICE(Deconvolve, method, FV_METHOD_AUTO, methods,
               "auto suits photos, wiener is linear, lucy is for counted photons, and tv and "
-              "sparse favor flat areas and sharp edges. In a volume auto is lucy, and tv is lucy "
+              "sparse favor flat areas and sharp edges. In a volume auto is accelerated lucy, and "
+              "tv is lucy "
               "with total variation"),
     FV_OPTIONAL_INTEGER(Deconvolve, iterations, 1, 1000,
                         "30 if left out; for wiener 20, which only serve the borders"),
@@ -222,8 +223,8 @@ static FvImage run_on_volume(FvExec *x, FvImage in, const Deconvolve *a, int ite
     double sigma = model == GAUSSIAN ? or_else(a->sigma, 1) : NAN;
     FvVolumeBlur blur = {model >= WIDEFIELD ? &microscope : NULL, sigma, or_else(a->sigma_z, sigma),
                          a->psf};
-    FvVolumeMethod method = {a->method == FV_METHOD_WIENER, iterations, a->accelerate,
-                             .weight = a->weight};
+    FvVolumeMethod method = {a->method == FV_METHOD_WIENER, iterations,
+                             a->accelerate || a->method == FV_METHOD_AUTO, .weight = a->weight};
     if (!method.is_wiener)
         method.weight = or_else(a->weight, a->method == FV_METHOD_TV ? USUAL_VOLUME_TV_WEIGHT : 0);
     return suits_volume(a, model, x->error) ? fv_deconvolve_volume(x, in, &blur, method) : in;

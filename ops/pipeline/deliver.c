@@ -13,6 +13,8 @@
 static FvAxes choose_layout(FvExec *x, FvImage shape, FvStacking stacking, bool is_planar)
 {
     FvAxes *axes = &x->description.axes;
+    if (fv_is_volume(shape) && !fv_has_axis(*axes, 'z'))
+        *axes = (FvAxes){"zyx"};
     if (stacking == FV_HOLDS_ONE_PLANE || (stacking == FV_HOLDS_ANY_ORDER && !axes->letters[0])) {
         *axes = (FvAxes){""};
         return is_planar ? (FvAxes){"czyx"} : (FvAxes){"zyxc"};

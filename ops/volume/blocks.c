@@ -8,7 +8,7 @@
 
 /* Larger blocks would save little, and shut other jobs out. */
 #define MOST_BYTES (6.0 * FV_GIB)
-#define USABLE_SHARE 0.9
+#define SPARE_SHARE 0.05
 
 enum { LEAST_OVERLAP = 24, MOST_OVERLAP = 96 };
 
@@ -41,8 +41,11 @@ static double bytes_for_blocks(const FvExec *x, FvImage whole)
 {
     double limit = x->device->job_memory ? (double)x->device->job_memory : INFINITY;
     double held = (double)(fv_image_bytes(whole) + fv_image_bytes(fv_retyped(whole, FV_F32)));
-    double left = fmin(USABLE_SHARE * limit - held * (x->device->backend->uses_host_memory ? 3 : 1),
-                       MOST_BYTES - held);
+    if ((double)x->device_bytes > held + SPARE_SHARE * limit) /* a pipeline's other results */
+        held = (double)x->device_bytes;
+    double left =
+        fmin((1 - 2 * SPARE_SHARE) * limit - held * (x->device->backend->uses_host_memory ? 3 : 1),
+             MOST_BYTES - held);
     return fmax(left, fmin(MOST_BYTES / 4, (limit - held) / 4));
 }
 

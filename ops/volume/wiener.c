@@ -5,7 +5,7 @@
 #include "ops/fourier/response.h"
 #include "ops/volume/solvers.h"
 
-#define WEIGHT_PER_NOISE_SHARE 0.05 /* of the volume's variance */
+#define WEIGHT_PER_NOISE_SHARE 0.1 /* of the volume's variance */
 #define LEAST_WEIGHT 1e-6
 #define FIRST_WEIGHT 1.0
 #define STIFFNESS 0.01

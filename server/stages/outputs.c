@@ -232,6 +232,13 @@ bool fv_outputs_negotiate(FvJob *job)
     for (int i = 0; i < job->outputs->count; i++) {
         Output *output = &job->outputs->items[i];
         FvOutputOptions *options = &output->output_options;
+        /* OME has no place for a scale, and whoever measures a stack wants its numbers. */
+        if (output->sink && fv_sink_axes(output->sink).letters[0] &&
+            output->notes.scaling.scale != 0 && !options->write.depth) {
+            options->write.depth = 32;
+            has_changed = true;
+            continue;
+        }
         if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
             output->notes.scaling.scale != 0)
             has_changed = output->shares_range = job->outputs->is_measuring = true;

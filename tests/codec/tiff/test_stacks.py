@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from support.client import npy_bytes
-from support.files import tiff
+from support.files import damaged_copies, tiff
 
 LENGTHS = {"t": 3, "z": 5, "c": 2, "y": 6, "x": 7}
 SCALE = {"unit": "um", "spacing": 0.3}
@@ -65,6 +65,17 @@ def test_ome_comes_back_as_ome(fovea, axes, compression):
     assert (pixels["PhysicalSizeXUnit"], pixels["TimeIncrement"]) == ("µm", 2.5)
     as_array = fovea.array("convert", ome(array, axes), samples="raw")
     np.testing.assert_array_equal(as_array, array)
+
+
+def test_ome_keeps_its_channels_names_and_a_quantity_its_numbers(fovea):
+    names = ['DAPI <"a" & b>', "α-tubulin"]
+    array = stack("tzcyx")
+    file = tiff(array, ome=True, metadata={"axes": "TZCYX", "Channel": {"Name": names}})
+    sums = opened(fovea.post("project:method=sum", file, samples="raw"))
+    channels = tifffile.xml2dict(sums.ome_metadata)["OME"]["Image"]["Pixels"]["Channel"]
+    assert [channel["Name"] for channel in channels] == names
+    np.testing.assert_array_equal(sums.asarray(), array.sum(1).astype(np.float32), strict=True)
+    assert "DAPI" not in opened(fovea.post("channel:index=1", file)).ome_metadata
 
 
 def with_description(pages, text):
@@ -197,3 +208,9 @@ def test_axes_and_voxels_that_do_not_fit_are_refused(fovea):
         assert "axes must be" in detail(fovea, 400, volume, axes=axes)
     for voxel in ("1", "0:1:1", "1:1:1:1", "1:nan:1", "1:1:", "0,3:1:1"):
         assert "voxel must be" in detail(fovea, 400, volume, axes="zyx", voxel=voxel)
+
+
+@pytest.mark.parametrize("write", [imagej, ome])
+def test_a_damaged_stack_is_read_or_refused(fovea, write):
+    for copy in damaged_copies(write(stack("tzcyx"), "TZCYX")):
+        assert fovea.post("convert", copy).status in {200, 413, 415, 422}

@@ -80,7 +80,7 @@ def test_the_faces_come_out_as_well_as_the_middle(fovea, method):
 
 def test_acceleration_saves_rounds(fovea):
     truth, seen = imaged()
-    fast = deconvolved(fovea, "accelerate=true,iterations=12", seen)
+    fast = deconvolved(fovea, "iterations=12", seen)
     assert error(fast, truth) < error(lucy(seen.astype(float), PSF, 20), truth)
 
 
@@ -96,7 +96,7 @@ def test_a_bead_is_centered_and_loses_its_background(fovea):
     truth, seen = imaged()
     bead = 100 + 2e5 * bell((15, 21, 21), (1.5, 1, 1), (5, 13, 8))
     bead = np.random.default_rng(0).poisson(bead).astype(np.uint16)
-    ours = deconvolved(fovea, "iterations=6", seen, bead)
+    ours = deconvolved(fovea, "method=lucy,iterations=6", seen, bead)
     assert error(ours, lucy(seen.astype(float), PSF, 6)) < 0.15 * error(seen, truth)
 
 

@@ -397,6 +397,19 @@ FvImage fv_input_load(FvInput *input, FvExec *x)
     return as_read(input, stored);
 }
 
+FvImage fv_input_load_unchecked(FvInput *input, FvExec *x)
+{
+    input->is_unchecked = true;
+    FvImage image = fv_input_load(input, x);
+    input->is_unchecked = false;
+    return image;
+}
+
+bool fv_input_was_refused(const FvInput *input)
+{
+    return input->accepted && !*input->accepted;
+}
+
 void fv_input_close(FvInput *input)
 {
     if (!input)

@@ -74,6 +74,10 @@ struct FvInput {
     FvResampling resampling; /* as fv_input_fit was told */
     int shrink;              /* `stored` has been divided by this since `open`, and rounded up */
 
+    /* With the first, `load` need not wait for the device's verdict, if it says where that lies. */
+    bool is_unchecked;
+    const bool *accepted;
+
     /* As the page before left them, if there is a cursor. `open` and `decode` may update them. */
     FvPageIndex index;
     void *canvas; /* set before `decode`, or NULL */

@@ -73,14 +73,16 @@ static bool decode_jpeg(FvInput *input, const FvCancelToken *cancel, FvError *er
     return jpeg->is_for_device || fv_jpeg_decode_on_host(&jpeg->host, cancel, error);
 }
 
-static bool device_refuses(const Jpeg *jpeg, FvExec *x, FvImage image)
+static bool device_refuses(FvInput *input, FvExec *x, FvImage image)
 {
+    const Jpeg *jpeg = input->state;
     const FvJpegStages *stages = x->device->backend->jpeg;
     if (!fv_enqueue(x, 100.0 * (double)fv_sample_count(image), stages->decode_scratch(&jpeg->scan)))
         return false;
     bool *accepted = (bool *)(jpeg->memory + fv_jpeg_packed_bytes(&jpeg->scan));
     stages->decode(x->stream, image, &jpeg->scan, accepted);
-    return fv_wait(x) && !*accepted;
+    input->accepted = input->is_unchecked ? accepted : NULL;
+    return !input->is_unchecked && fv_wait(x) && !*accepted;
 }
 
 static FvImage load_progressive(const FvJpegProgressive *file, FvImage shape, FvExec *x)
@@ -99,7 +101,7 @@ static FvImage load_jpeg(FvInput *input, FvExec *x)
         return load_progressive(&jpeg->index.file, input->stored, x);
     if (jpeg->is_for_device) {
         FvImage image = fv_interleaved(input->stored, fv_new(x, input->stored).data);
-        if (!device_refuses(jpeg, x, image))
+        if (!device_refuses(input, x, image))
             return image;
         /* Too rare to be worth a way back to the host pool. */
         fv_release(x, image, (FvImage){0});

@@ -3,10 +3,16 @@
 #include "core/clock.h"
 #include "gpu/runtime/branch.cuh"
 
+#include <atomic>
 #include <stdlib.h>
 
-/* Waking from a sleep takes longer than most short jobs do, so a wait polls for this long first. */
+/* Waking from a sleep takes as long as a short job's steps, so a wait polls first: for longer where
+ * few others wait, since then the core is free. */
 static const double POLL_SECONDS = getenv("K_POLL") ? atof(getenv("K_POLL")) * 1e-6 : 150e-6;
+constexpr double LONE_POLL_SECONDS = 1e-3;
+constexpr int MOST_LONE_WAITERS = 2;
+
+static std::atomic<int> waiters;
 
 static GpuStream *gpu_stream(FvStream *s)
 {
@@ -92,11 +98,13 @@ void gpu_free(FvStream *s, void *memory)
 
 static void wait_for(FvStream *s, cudaEvent_t event)
 {
+    double seconds = ++waiters > MOST_LONE_WAITERS ? POLL_SECONDS : LONE_POLL_SECONDS;
     cudaError_t result = cudaEventQuery(event);
-    for (double until = fv_now() + POLL_SECONDS; result == cudaErrorNotReady && fv_now() < until;)
+    for (double until = fv_now() + seconds; result == cudaErrorNotReady && fv_now() < until;)
         result = cudaEventQuery(event);
     if (result == cudaErrorNotReady)
         result = cudaEventSynchronize(event);
+    waiters--;
 
     /* A lost device outranks whatever stopped the job before. */
     FvError outcome = {};

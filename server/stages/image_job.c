@@ -12,10 +12,12 @@
 
 /* A job that takes more memory keeps the GPU busy by itself. */
 #define LARGEST_SHARER (8 * FV_MIB)
+#define LONGEST_RERUN_SECONDS 0.002
 
 /* One run on a lane, and where it notes the time. */
 typedef struct {
     FvJob *job;
+    bool is_unchecked; /* see fv_input_load_unchecked */
     int start, loaded;
     int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
     int taken;
@@ -42,7 +44,7 @@ static void run(TimedRun *timed, FvExec *x)
                      .marks = job->spec.profile ? timed->steps : NULL,
                      .typesetter = &typesetter};
     timed->start = fv_mark(x);
-    fv_inputs_load(job, x, &run);
+    fv_inputs_load(job, x, &run, timed->is_unchecked);
     timed->loaded = timed->resumed[0] = fv_mark(x);
     if (!fv_failed(x->error))
         fv_plan_run(job->spec.plan, x, &run);
@@ -181,11 +183,11 @@ static void split_times(const TimedRun *timed, FvExec *x, double elapsed)
         job->times.steps[i] += fv_seconds_between(x, timed->steps[i].begin, timed->steps[i].end);
 }
 
-static void compute(FvJob *job, FvStream *stream)
+static void run_on_lane(FvJob *job, FvStream *stream, bool is_unchecked)
 {
     double start = fv_now();
     FvExec x;
-    TimedRun timed = {.job = job};
+    TimedRun timed = {.job = job, .is_unchecked = is_unchecked};
     fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
     x.shared_bounds = fv_outputs_shared_bounds(job);
@@ -198,14 +200,35 @@ static void compute(FvJob *job, FvStream *stream)
         x.findings = (FvFindings){0};
     }
     fv_exec_end(&x);
-    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_measuring(job);
-    blame_page(job);
 }
 
 static void drop_findings(FvJob *job)
 {
     fv_findings_free(&job->findings);
     job->findings = (FvFindings){0};
+}
+
+/* Whether a run is so short, and leaves so little behind, that it can simply be made again. */
+static bool can_rerun(const FvJob *job)
+{
+    return page_count(job) == 1 && fv_plan_part_count(job->spec.plan) == 1 &&
+           !fv_inputs_use_cache(job) &&
+           job->work <= LONGEST_RERUN_SECONDS * job->context->device->work_per_second;
+}
+
+/* A decoder on the device refuses so few files that a short job does not wait to hear from it. */
+static void compute(FvJob *job, FvStream *stream)
+{
+    run_on_lane(job, stream, can_rerun(job));
+    if (fv_input_was_refused(fv_inputs_get(job, 0)) && job->error.status != FV_DEVICE_LOST) {
+        job->error = (FvError){0};
+        drop_findings(job);
+        fv_outputs_close_page(job);
+        if (fv_outputs_open_page(job))
+            run_on_lane(job, stream, false);
+    }
+    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_measuring(job);
+    blame_page(job);
 }
 
 static void encode(FvJob *job)

@@ -256,7 +256,7 @@ bool fv_inputs_decode(FvJob *job)
     return true;
 }
 
-void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
+void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run, bool is_unchecked)
 {
     FvInputs *inputs = job->inputs;
     FvDescribedImage *parts = fv_host_scratch(x, inputs->count * sizeof *parts);
@@ -264,7 +264,8 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run)
         return;
     for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
-            parts[i].image = fv_input_load(inputs->parts[i].input, x);
+            parts[i].image =
+                (is_unchecked ? fv_input_load_unchecked : fv_input_load)(inputs->parts[i].input, x);
         if (!inputs->parts[i].input)
             continue;
         const FvHeader *header = fv_input_header(inputs->parts[i].input);

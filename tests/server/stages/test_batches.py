@@ -117,6 +117,13 @@ def test_an_item_gives_what_it_gives_alone_and_a_bad_one_is_named(fovea, mixed, 
             assert part.json() == own.json() | {"item": i, "detail": detail}
 
 
+def test_a_scan_that_the_gpu_refuses_is_left_to_libjpeg(fovea, mixed):
+    padded = mixed[0][:-2] + bytes(40) + mixed[0][-2:]
+    parts = batch(fovea, "invert?format=npy&depth=8&bundle=multipart", [padded, mixed[0]]).parts()
+    for part in parts.values():
+        assert np.array_equal(array_of(part), 255 - np.asarray(Image.open(io.BytesIO(mixed[0]))))
+
+
 def as_torchvision(file, short, side):
     """Resize(short) and CenterCrop(side), by the rules that torchvision documents."""
     image = Image.open(io.BytesIO(file)).convert("RGB")

@@ -89,7 +89,7 @@ static void check_sources(FvChecks *checks, const FvSettings *settings)
         return;
     FvError error = {0}, cache = {0};
     char names[256] = "";
-    fv_sources_close(fv_sources_open(settings, (FvUploadBudget){0}, &error));
+    fv_sources_close(fv_sources_open(settings, (FvBudget){0}, &error));
     fv_presets_check(settings, &error);
     fv_imgproxy_check_settings(settings, &error);
     for (int i = 0; i < settings->source.count; i++) {

@@ -101,15 +101,6 @@ static bool make_room(FvRequest *request, size_t more)
                                "again shortly.");
 }
 
-static bool book(FvService *service, size_t more)
-{
-    size_t used = service->upload_bytes;
-    while (used + more <= service->upload_limit)
-        if (atomic_compare_exchange_weak(&service->upload_bytes, &used, used + more))
-            return true;
-    return false;
-}
-
 /* Under the body's lock, so that whoever looks for spare room finds all that is booked. Returns how
  * much the budget lacks room for, or 0 once the piece is in or the request has failed. */
 static size_t try_to_append(FvRequest *request, const char *piece, size_t size)
@@ -124,7 +115,7 @@ static size_t try_to_append(FvRequest *request, const char *piece, size_t size)
         size_t first = request->declared ? request->declared : FIRST_CHUNKED_ROOM;
         size_t capacity = FV_MIN(FV_MAX(2 * needed, buffer->data ? 0 : first), most);
         size_t more = capacity - buffer->capacity;
-        if (!book(service, more))
+        if (!fv_budget_take(service->context.uploads, more))
             return more;
         if (!reallocate(buffer, capacity, &request->error)) {
             service->upload_bytes -= more;

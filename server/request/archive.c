@@ -44,8 +44,8 @@ static bool check_size(const FvArchiveReader *reader, uint64_t size, FvError *er
 {
     return size <= reader->limit - reader->unpacked ||
            fv_fail(error, FV_TOO_LARGE,
-                   "The archive unpacks to more than max-body, which is %s. Send it as several "
-                   "batches, or raise that setting.",
+                   "The archive unpacks to more than the %s that the settings max-body and memory "
+                   "allow. Send it as several batches, or raise them.",
                    fv_size_text(reader->limit).text);
 }
 
@@ -54,9 +54,22 @@ static bool lies_within(FvBytes bytes, const void *block)
     return (uintptr_t)block - (uintptr_t)bytes.data < bytes.size;
 }
 
+static bool make_room(FvArchiveReader *reader, FvArchivedFile *file, FvError *error)
+{
+    size_t size = file->bytes.size;
+    if (!fv_budget_take(reader->budget, size))
+        return fv_fail(error, FV_BUSY,
+                       "Other uploads take the memory that the archive needs to unpack. Try again "
+                       "shortly.");
+    reader->unpacked += size;
+    file->unpacked = fv_take_memory(reader->pool, size, error);
+    file->bytes.data = file->unpacked ? memset(file->unpacked, 0, size) : NULL;
+    return file->unpacked != NULL;
+}
+
 /* A file that is stored as it is comes as one block, and stays where it lies. A sparse one has gaps
  * between its blocks. */
-static bool read_bytes(const FvArchiveReader *reader, struct archive *archive, FvBytes whole,
+static bool read_bytes(FvArchiveReader *reader, struct archive *archive, FvBytes whole,
                        FvArchivedFile *file, FvError *error)
 {
     size_t size = file->bytes.size, length;
@@ -72,9 +85,8 @@ static bool read_bytes(const FvArchiveReader *reader, struct archive *archive, F
             file->bytes.data = block;
             continue;
         }
-        if (!file->unpacked && (file->unpacked = fv_take_memory(reader->pool, size, error)))
-            file->bytes.data = memset(file->unpacked, 0, size);
-        if (!file->unpacked || !fv_cancel_check(reader->cancel, error))
+        if ((!file->unpacked && !make_room(reader, file, error)) ||
+            !fv_cancel_check(reader->cancel, error))
             return false;
         memcpy((char *)file->unpacked + offset, block, length);
     }
@@ -105,7 +117,6 @@ static bool read_file(FvArchiveReader *reader, struct archive *archive, struct a
             fv_pool_free(reader->pool, file.unpacked);
             return false;
         }
-        reader->unpacked += file.unpacked ? size : 0;
     }
     return reader->take(reader->owner, file, error);
 }
@@ -116,14 +127,13 @@ static void read_files(FvArchiveReader *reader, struct archive *archive, FvBytes
     archive_read_support_filter_gzip(archive);
     archive_read_support_format_tar(archive);
     archive_read_support_format_zip_seekable(archive);
-    size_t before = reader->unpacked;
     int status = archive_read_open_memory(archive, bytes.data, bytes.size);
     for (struct archive_entry *entry; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
         status = archive_read_next_header(archive, &entry);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             break;
         uint64_t passed = archive_filter_count(archive) > 1 ? archive_filter_bytes(archive, 0) : 0;
-        if (!check_size(reader, passed - FV_MIN(passed, reader->unpacked - before), error) ||
+        if (!check_size(reader, passed - FV_MIN(passed, reader->unpacked), error) ||
             !fv_cancel_check(reader->cancel, error) ||
             !read_file(reader, archive, entry, bytes, error))
             return;

@@ -3,6 +3,7 @@
 
 #include "codec/buffer.h"
 #include "core/stream.h"
+#include "server/common/budget.h"
 
 typedef struct {
     const char *path;    /* in any encoding; it lasts only for the call */
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     FvPool *pool;
     size_t limit, unpacked; /* the most bytes that may be unpacked, and those so far */
+    FvBudget budget;        /* in which those count, until the caller takes them out */
     const FvCancelToken *cancel;
     bool (*take)(void *owner, FvArchivedFile file, FvError *error);
     void *owner;

@@ -2,7 +2,6 @@
 
 #include "ops/plan.h"
 #include "server/common/text.h"
-#include "server/request/archive.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +18,7 @@ static bool add_file(FvBatchBody *body, FvItemFile file, FvBytes name, FvError *
                                    FV_MIN(name.size, LONGEST_NAME))))
         fv_out_of_memory(error);
     if (fv_failed(error)) {
-        fv_pool_free(body->pool, file.unpacked);
+        fv_pool_free(body->reader.pool, file.unpacked);
         return false;
     }
     if (!file.bytes.data)
@@ -73,23 +72,23 @@ static bool read_files(FvArchiveReader *reader, const char *content_type, FvByte
                    "/v1/run.");
 }
 
-FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, size_t limit, FvPool *pool,
-                                const FvCancelToken *cancel, FvError *error)
+FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, FvArchiveReader limits,
+                                FvError *error)
 {
     FvBatchBody *body = calloc(1, sizeof *body);
     if (!body) {
         fv_out_of_memory(error);
         return NULL;
     }
-    body->pool = pool;
-    FvArchiveReader reader = {pool, limit, 0, cancel, take_archived, body};
-    if (read_files(&reader, content_type, bytes, error) && body->count == 0)
+    body->reader = limits;
+    body->reader.take = take_archived;
+    body->reader.owner = body;
+    if (read_files(&body->reader, content_type, bytes, error) && body->count == 0)
         fv_fail_parameter(
             error, FV_BAD_REQUEST, FV_IMAGE_PART,
             "The batch has no files. In a form, each is a part named 'image', as from "
             "curl -F image=@a.jpg -F image=@b.jpg. In an archive, hidden files and "
             "folders are passed over.");
-    body->unpacked_bytes = reader.unpacked;
     if (!fv_failed(error))
         return body;
     fv_batch_body_free(body);
@@ -98,9 +97,12 @@ FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, size_t 
 
 void fv_batch_body_free(FvBatchBody *body)
 {
-    for (int i = 0; body && i < body->count; i++) {
+    if (!body)
+        return;
+    *body->reader.budget.used -= body->reader.unpacked;
+    for (int i = 0; i < body->count; i++) {
         free(body->files[i].name);
-        fv_pool_free(body->pool, body->files[i].unpacked);
+        fv_pool_free(body->reader.pool, body->files[i].unpacked);
     }
     free(body);
 }

@@ -1,8 +1,7 @@
 /* A batch's body: a form with the part `image` many times, or an archive. */
 #pragma once
 
-#include "core/pool.h"
-#include "core/stream.h"
+#include "server/request/archive.h"
 #include "server/request/multipart.h"
 
 enum { FV_MAX_ITEMS = 1024 };
@@ -15,14 +14,14 @@ typedef struct {
 } FvItemFile;
 
 typedef struct {
-    FvPool *pool;
+    FvArchiveReader reader;
     FvForm shared; /* the form's other parts, which each item gets */
-    size_t unpacked_bytes;
     int count;
     FvItemFile files[FV_MAX_ITEMS];
 } FvBatchBody;
 
-/* Refuses too many files, or archives that unpack to more than `limit`, before any is decoded. */
-FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, size_t limit, FvPool *pool,
-                                const FvCancelToken *cancel, FvError *error);
+/* Refuses too many files, or an archive that unpacks to too much, before any is decoded. `limits`
+ * has all but its `take` and `owner`. */
+FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, FvArchiveReader limits,
+                                FvError *error);
 void fv_batch_body_free(FvBatchBody *body); /* takes NULL */

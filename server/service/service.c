@@ -58,7 +58,7 @@ static bool open_store(FvService *service, FvError *error)
 
 static bool open_sources(FvService *service, FvError *error)
 {
-    FvUploadBudget budget = {&service->upload_bytes, service->upload_limit};
+    FvBudget budget = {&service->upload_bytes, service->upload_limit};
     service->sources = fv_sources_open(service->settings, budget, error);
     service->results = service->sources ? fv_result_cache_open(service->settings, error) : NULL;
     return service->results != NULL;
@@ -112,6 +112,7 @@ static bool open_gpus(FvService *service, FvError *error)
         FvDeviceContext *context = &service->contexts[i];
         context->store = service->context.store;
         context->helpers = service->context.helpers;
+        context->uploads = (FvBudget){&service->upload_bytes, service->upload_limit};
         context->gpu = service->gpus.ordinals[i];
         context->device = i == 0 ? first : fv_open_extra_gpu(settings, first, context->gpu, error);
     }

@@ -23,7 +23,7 @@ struct FvNamedSource {
     void *state; /* the kind's */
     const FvSettings *settings;
     char name[64], url[FV_MAX_PATH]; /* the second ends in a slash */
-    FvUploadBudget budget;
+    FvBudget budget;
     atomic_size_t booked; /* its part of that */
     atomic_ullong fetches, bytes, failures;
 };

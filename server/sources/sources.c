@@ -33,23 +33,15 @@ bool fv_fail_at_origin(const FvNamedSource *source, FvFetch *fetch, FvError *err
     return fv_fail(error, FV_UNUSABLE, "The source '%s' %s", source->name, what);
 }
 
-static bool add_within(atomic_size_t *used, size_t more, size_t limit)
-{
-    size_t before = *used;
-    while (before + more <= limit)
-        if (atomic_compare_exchange_weak(used, &before, before + more))
-            return true;
-    return false;
-}
-
 /* The sources divide half of the budget, so that a slow one starves neither uploads nor the others.
  * A file that is larger than its source's share goes alone. */
 static bool book(FvNamedSource *source, size_t more, bool heeds_share)
 {
     size_t share = source->budget.limit / 2 / source->settings->source.count;
-    if (!add_within(&source->booked, more, heeds_share ? FV_MAX(share, more) : SIZE_MAX))
+    if (!fv_budget_take((FvBudget){&source->booked, heeds_share ? FV_MAX(share, more) : SIZE_MAX},
+                        more))
         return false;
-    if (add_within(source->budget.used, more, source->budget.limit))
+    if (fv_budget_take(source->budget, more))
         return true;
     source->booked -= more;
     return false;
@@ -155,7 +147,7 @@ static bool read_entry(const FvSources *sources, FvNamedSource *source, const ch
     return true;
 }
 
-FvSources *fv_sources_open(const FvSettings *settings, FvUploadBudget budget, FvError *error)
+FvSources *fv_sources_open(const FvSettings *settings, FvBudget budget, FvError *error)
 {
     int count = settings->source.count;
     FvSources *sources = calloc(1, sizeof *sources + count * sizeof(FvNamedSource));

@@ -2,21 +2,16 @@
  * originals. They do not change once open, and any thread may use them. */
 #pragma once
 
+#include "server/common/budget.h"
 #include "server/sources/origin.h"
 #include "server/sources/path.h"
 
 #include <stdatomic.h>
 
-/* The memory for uploads, in which fetched originals count too. */
-typedef struct {
-    atomic_size_t *used;
-    size_t limit;
-} FvUploadBudget;
-
 typedef struct FvSources FvSources;
 
-/* Opens each folder, and contacts no origin. */
-FvSources *fv_sources_open(const FvSettings *settings, FvUploadBudget budget, FvError *error);
+/* Opens each folder, and contacts no origin. Originals count in `budget`, as uploads do. */
+FvSources *fv_sources_open(const FvSettings *settings, FvBudget budget, FvError *error);
 void fv_sources_close(FvSources *sources); /* takes NULL */
 
 /* NULL if none has that name. */

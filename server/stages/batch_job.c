@@ -71,11 +71,15 @@ static bool parse(FvJobSpec *spec, const char *steps, const FvQuery *query, cons
     return !fv_failed(error);
 }
 
-static bool read_body(FvJobSpec *spec, FvPool *pool, const FvCancelToken *cancel, FvError *error)
+/* What an archive unpacks to counts as an upload, since it is held before the job is admitted. */
+static bool read_body(FvJobSpec *spec, FvPool *pool, FvBudget uploads, const FvCancelToken *cancel,
+                      FvError *error)
 {
     Batch *batch = spec->task;
-    batch->body = fv_batch_body_read(spec->content_type, spec->body, batch->max_unpacked, pool,
-                                     cancel, error);
+    size_t limit =
+        FV_MIN(batch->max_unpacked, uploads.limit - FV_MIN(spec->body.size, uploads.limit));
+    FvArchiveReader limits = {.pool = pool, .limit = limit, .budget = uploads, .cancel = cancel};
+    batch->body = fv_batch_body_read(spec->content_type, spec->body, limits, error);
     if (!batch->body)
         return false;
     spec->form = &batch->body->shared;
@@ -87,7 +91,13 @@ static bool read_body(FvJobSpec *spec, FvPool *pool, const FvCancelToken *cancel
 
 static bool validate(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
-    return read_body(spec, pool, NULL, error);
+    Batch *batch = spec->task;
+    atomic_size_t used = 0;
+    bool is_valid = read_body(spec, pool, (FvBudget){&used, SIZE_MAX}, NULL, error);
+    fv_batch_body_free(batch->body);
+    batch->body = NULL;
+    spec->form = NULL;
+    return is_valid;
 }
 
 /* ---- Items ---- */
@@ -198,7 +208,8 @@ static void drop_failed(FvJob *job)
 static void plan(FvJob *job)
 {
     Batch *batch = job->spec.task;
-    if (!read_body(&job->spec, job->context->device->host_pool, &job->cancel, &job->error) ||
+    if (!read_body(&job->spec, job->context->device->host_pool, job->context->uploads, &job->cancel,
+                   &job->error) ||
         !fv_batch_reply_open(&batch->reply, job, batch->body))
         return;
     int count = batch->body->count;
@@ -221,7 +232,7 @@ static void plan(FvJob *job)
         reply_bytes += round.reply_bytes;
     }
     job->codec_bytes = job->need.host;
-    job->need.host += batch->body->unpacked_bytes + fv_batch_reply_book(&batch->reply, reply_bytes);
+    job->need.host += fv_batch_reply_book(&batch->reply, reply_bytes);
 }
 
 static void decode_item(void *context, int index, int worker)

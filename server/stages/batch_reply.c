@@ -21,8 +21,9 @@ bool fv_batch_reply_open(FvBatchReply *reply, FvJob *job, const FvBatchBody *bod
     if (reply->errors == FV_ERRORS_BY_FORMAT)
         reply->errors = is_array(reply) ? FV_ERRORS_FAIL : FV_ERRORS_SKIP;
     reply->body = body;
-    reply->tensor.file.pool = reply->bundle.bytes.pool = body->pool;
-    return is_array(reply) || (reply->files = fv_item_files_create(body->count, body->pool)) ||
+    reply->tensor.file.pool = reply->bundle.bytes.pool = body->reader.pool;
+    return is_array(reply) ||
+           (reply->files = fv_item_files_create(body->count, body->reader.pool)) ||
            fv_out_of_memory(&job->error);
 }
 

@@ -6,6 +6,7 @@
 
 #include "codec/sandbox/sandbox.h"
 #include "server/cache/result_cache.h"
+#include "server/common/budget.h"
 #include "server/request/job_spec.h"
 #include "server/stages/image_cache.h"
 #include "server/store/store.h"
@@ -53,6 +54,7 @@ typedef struct {
     FvStore *store;        /* or NULL */
     FvHelperPool *helpers; /* or NULL */
     FvImageCache *image_cache;
+    FvBudget uploads;
     int gpu; /* as CUDA numbers it */
 } FvDeviceContext;
 

@@ -85,6 +85,15 @@ def test_alpha_loses_nothing(on_gpu, name):
     assert np.array_equal(np.asarray(opened(file))[..., 3], alpha)
 
 
+def test_a_cut_out_has_as_small_an_alpha_as_from_libwebp(on_gpu):
+    def alpha_size(file):
+        return int.from_bytes(file.partition(b"ALPH")[2][:4], "little")
+
+    alpha = np.asarray(Image.fromarray(~data.horse()).convert("L").reduce(3))
+    pixels = np.dstack([np.full((*alpha.shape, 3), 100, np.uint8), alpha])
+    assert 0 < alpha_size(webp_of(on_gpu, pixels)) < 1.05 * alpha_size(saved(pixels, "WEBP"))
+
+
 def test_opaque_alpha_takes_no_room(on_gpu):
     colors = scene(40, 30)
     opaque = np.dstack([colors, np.full((30, 40), 255, np.uint8)])

@@ -6,6 +6,7 @@
 #include "codec/bytes.h"
 #include "codec/webp/chunks.h"
 #include "codec/webp/container.h"
+#include "codec/webp/device.h"
 
 enum { FLAGS_AT = FV_WEBP_FIRST_CHUNK + FV_RIFF_HEAD, MAX_MILLISECONDS = (1 << 24) - 1 };
 
@@ -49,20 +50,33 @@ static bool append_frame(FvBuffer *file, const FvNewFrame *frame, FvBytes still,
            fv_riff_append_padded(file, bitstream, error);
 }
 
+/* The back end has encoded the whole frame by now. That serves if nearly all of it has changed. */
+static bool encode_changes(FvSink *sink, FvNewFrame *frame, const FvCancelToken *cancel,
+                           FvError *error)
+{
+    const FvWebpState *state = sink->state;
+    FvArea area = frame->changed;
+    FvImage changed = fv_window(frame->image, area.left, area.top, area.width, area.height);
+    if (state->frame && 10 * fv_pixel_count(changed) >= 9 * fv_pixel_count(frame->image)) {
+        frame->changed = (FvArea){0, 0, frame->image.width, frame->image.height};
+        return fv_webp_encode_from_device(sink, cancel, error);
+    }
+    sink->pixels = fv_interleaved(changed, sink->pixels.data);
+    fv_animation_draw(sink->pixels, changed, false);
+    sink->options.max_bytes = 0; /* it is the whole file's */
+    return fv_sink_encode(sink, cancel, error);
+}
+
 bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
                        const FvNewFrame *frame, const FvCancelToken *cancel, FvError *error)
 {
     (void)animation;
-    FvArea area = frame->changed;
-    FvImage changed = fv_window(frame->image, area.left, area.top, area.width, area.height);
-    sink->pixels = fv_interleaved(changed, sink->pixels.data);
-    fv_animation_draw(sink->pixels, changed, false);
-    sink->options.max_bytes = 0; /* it is the whole file's */
-    if (!fv_sink_encode(sink, cancel, error))
+    FvNewFrame encoded = *frame;
+    if (!encode_changes(sink, &encoded, cancel, error))
         return false;
     FvBytes still = fv_sink_file(sink);
     bool done = (file->size > 0 || begin_file(file, frame, still, error)) &&
-                append_frame(file, frame, still, error) &&
+                append_frame(file, &encoded, still, error) &&
                 (!frame->is_last || (copy_chunk(file, still, "EXIF", FV_VP8X_EXIF, error) &&
                                      copy_chunk(file, still, "XMP ", FV_VP8X_XMP, error)));
     if (done)

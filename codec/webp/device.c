@@ -77,7 +77,7 @@ static void search_quality(FvSink *sink, FvExec *x, FvImage image)
 
 void fv_webp_store_on_device(FvSink *sink, FvExec *x, FvImage image)
 {
-    if (sink->options.max_bytes && fv_is_live(x))
+    if (sink->options.max_bytes && !sink->is_one_of_pages && fv_is_live(x))
         search_quality(sink, x, image);
     else
         queue_frame(sink, x, image);

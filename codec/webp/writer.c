@@ -77,25 +77,29 @@ static bool refuse(WebPEncodingError cause, FvError *error)
     return is_too_detailed ? fv_webp_refuse_detail(error) : fv_out_of_memory(error);
 }
 
-/* A frame of an animation is cut to what has changed, which takes its pixels. */
 static bool is_on_device(const FvSink *sink)
 {
-    return sink->device->backend->webp && !sink->is_one_of_pages &&
-           sink->options.quality < LOSSLESS_QUALITY &&
+    return sink->device->backend->webp && sink->options.quality < LOSSLESS_QUALITY &&
            sink->options.compression != FV_COMPRESS_SMALL;
+}
+
+/* An animation's pixels tell what has changed, and libwebp encodes that where it is only a part. */
+static bool needs_pixels(const FvSink *sink)
+{
+    return !is_on_device(sink) || sink->is_one_of_pages;
 }
 
 static void store_webp(FvSink *sink, FvExec *x, FvImage image)
 {
+    if (needs_pixels(sink))
+        fv_sink_download(sink, x, image);
     if (is_on_device(sink))
         fv_webp_store_on_device(sink, x, image);
-    else
-        fv_sink_download(sink, x, image);
 }
 
 static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    if (is_on_device(sink))
+    if (!needs_pixels(sink))
         return fv_webp_encode_from_device(sink, cancel, error);
     WebPConfig config;
     WebPPicture picture;
@@ -115,14 +119,18 @@ static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *erro
 
 /* libwebp 1.2.4 took at most 41 bytes a pixel where it is lossless, as it always is for alpha, and
  * else 29. */
-static size_t webp_host_bytes(const FvSink *sink)
+static size_t libwebp_bytes(const FvSink *sink)
 {
-    if (is_on_device(sink))
-        return fv_webp_device_host_bytes(sink);
     bool has_alpha = sink->pixels.channels % 2 == 0;
     size_t for_each_pixel = sink->options.quality == LOSSLESS_QUALITY || has_alpha ? 48 : 36;
     return fv_image_bytes(sink->pixels) + for_each_pixel * fv_pixel_count(sink->pixels) +
            3 * sink->metadata.profile.size;
+}
+
+static size_t webp_host_bytes(const FvSink *sink)
+{
+    return (needs_pixels(sink) ? libwebp_bytes(sink) : 0) +
+           (is_on_device(sink) ? fv_webp_device_host_bytes(sink) : 0);
 }
 
 const FvWriter fv_webp_writer = {

@@ -83,7 +83,11 @@ struct Partitions {
 };
 
 /* The worst macroblock has 15 kB of bools, so they are made and coded so many at a time. */
+#ifdef FOVEA_SHIM
+constexpr int BATCH = 48; /* so that small tests have several */
+#else
 constexpr int BATCH = 8192;
+#endif
 
 /* Enough to fill the GPU, for a kernel that loops over its work. */
 static inline unsigned blocks_for(FvStream *s, size_t most, int for_each_processor)

@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(SCAN_THREADS) write_header_bools(Frame frame, 
 __global__ void __launch_bounds__(SCAN_THREADS)
     place_bools(const __grid_constant__ Partitions partitions, int first, int end)
 {
-    constexpr int EACH = BATCH / SCAN_THREADS;
+    constexpr int EACH = FV_DIV_UP(BATCH, SCAN_THREADS);
     const Partition &partition = partitions.of[blockIdx.x];
     uint32_t header_bools = first == 0 ? partition.progress->header_bools : 0, sum = 0;
     uint32_t counts[EACH];

@@ -1,10 +1,11 @@
 """Lossy WebP from the GPU's encoder, on the shim where there is no GPU, and from libwebp."""
 
 import json
+import os
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageSequence
 from skimage import data
 from skimage.metrics import structural_similarity
 from support import profiles
@@ -115,3 +116,32 @@ def test_a_profile_goes_with_alpha_and_counts_for_max_bytes(on_gpu):
     assert reply.body == expected
     assert opened(expected).info["icc_profile"] == profiles.DISPLAY_P3
     assert np.array_equal(np.asarray(opened(expected))[..., 3], pixels[..., 3])
+
+
+def test_an_animation_takes_whole_frames_from_the_gpu_and_parts_from_libwebp(on_gpu):
+    first, second = (np.dstack([scene(51, 40, seed=n), 250 - 50 * n + X]) for n in (2, 3))
+    third = second.copy()
+    third[10:20, 10:30] = 200
+    frames = [Image.fromarray(frame.astype(np.uint8)) for frame in (first, second, third)]
+    file = saved(frames[0], "PNG", save_all=True, append_images=frames[1:], duration=50)
+    reply = on_gpu.post("convert", file, format="webp", max_bytes=10**5).body
+    assert webp_of(on_gpu, frames[1]).partition(b"ALPH")[2] in reply
+    assert len(reply.split(b"ANMF")[3]) < len(reply.split(b"ANMF")[2]) / 3
+    for sent, played in zip(frames, ImageSequence.Iterator(opened(reply)), strict=True):
+        gaps = np.abs(np.asarray(played, int) - np.asarray(sent))
+        assert gaps[..., :3].mean() < 5 and not gaps[..., 3].any()
+
+
+def test_the_largest_frame_fits_its_first_partition(fovea, start_daemon, monkeypatch):
+    if (
+        fovea.get("/v1/device").json()["backend"] != "cuda"
+        or os.getenv("FOVEA_TEST_BACKEND") == "shim"
+    ):
+        pytest.skip("needs a real GPU")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)
+    daemon = start_daemon("--max-pixels", 2**28, "--memory", "8GiB", "--gpu-memory", "12GiB")
+    pixels = scene(2048, 2048, 1)
+    reply = daemon.post("resize:width=16383", saved(pixels, "PNG"), format="webp")
+    assert reply.status == 200, reply
+    back = opened(reply.body).getchannel("G").resize((2048, 2048), Image.Resampling.LANCZOS)
+    assert np.abs(np.asarray(back, int) - pixels).mean() < 3

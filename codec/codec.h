@@ -139,7 +139,7 @@ typedef enum { FV_USUAL_DTYPE, FV_DTYPE_FLOAT32, FV_DTYPE_FLOAT16 } FvDtype;
 
 typedef struct {
     FvFormat format;
-    int depth;   /* 8, 16 or 32; 0 leaves it to the input and the format */
+    int depth;   /* 1, 8, 16 or 32; 0 leaves it to the input and the format */
     int quality; /* 1 to 100; 0 leaves it to the format */
     FvCompression compression;
     bool to_srgb;       /* icc=srgb */

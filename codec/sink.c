@@ -18,7 +18,7 @@ static int depth_of(FvType type)
 
 static FvType type_of(int depth)
 {
-    return depth == 8 ? FV_U8 : depth == 16 ? FV_U16 : FV_F32;
+    return depth <= 8 ? FV_U8 : depth == 16 ? FV_U16 : FV_F32;
 }
 
 /* Channels that an image file cannot hold, or the last of which it would take for alpha. */
@@ -63,13 +63,14 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
     int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(header, &sink->options), most);
     bool is_data = has_data_channels(header->shape) || (is_stack(header) && !asked);
     bool as_numbers = is_array || depth == 32 || (most == 32 && is_data);
+    bool is_bilevel = depth == 1;
     return (FvDelivery){
-        .form = as_numbers ? FV_DELIVER_NUMBERS : FV_DELIVER_IMAGE,
+        .form = as_numbers && !is_bilevel ? FV_DELIVER_NUMBERS : FV_DELIVER_IMAGE,
         .type = type_of(depth),
         .kernel_type = type_of(asked ? asked : FV_MIN(16, most)),
-        .keeps_alpha = sink->writer->keeps_alpha,
+        .keeps_alpha = sink->writer->keeps_alpha && !is_bilevel,
         .color_tags = sink->writer->color_tags,
-        .to_srgb = sink->options.to_srgb || (!is_array && !sink->writer->color_tags),
+        .to_srgb = sink->options.to_srgb || is_bilevel || (!is_array && !sink->writer->color_tags),
         .is_lossy = sink->options.format == FV_FORMAT_JPEG ||
                     sink->options.format == FV_FORMAT_WEBP ||
                     sink->options.format == FV_FORMAT_AVIF,
@@ -118,6 +119,13 @@ static bool settle(FvSink *sink, FvError *error)
         return fv_fail_parameter(error, FV_UNUSABLE, "layout",
                                  "A stack keeps the order of its axes, here %s. Leave layout out.",
                                  header->description.axes.letters);
+    if (options->depth == 1 && sink->writer->stacking == FV_HOLDS_PAGES)
+        return fv_fail_parameter(error, FV_UNUSABLE, "depth",
+                                 "ImageJ's and OME's stacks have no depth=1. Ask for depth=8 and "
+                                 "compression=small.");
+    if (options->depth == 1 && !sink->writer->has_bilevel)
+        return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
+                                 "%s has no depth=1. Ask for format png or tiff.", format->title);
     sink->delivery = choose_delivery(sink, header);
     if (is_by_default && sink->delivery.form == FV_DELIVER_SOUND)
         sink->delivery.form = FV_DELIVER_NUMBERS; /* the dry run will show whether it is sound */
@@ -246,6 +254,8 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     sink->pixels = fv_interleaved(image, NULL);
     FvCredits credits = sink->metadata.credits;
     sink->metadata = fv_metadata_of(image, &x->description);
+    if (sink->options.depth == 1)
+        x->scaling.scale *= UINT8_MAX;
     sink->metadata.scaling = x->scaling;
     sink->metadata.credits = credits;
     if (sink->writer->stacking != FV_HOLDS_ONE_PLANE && is_stack(&sink->input->header))

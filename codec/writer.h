@@ -12,7 +12,8 @@ typedef struct {
     size_t state_size;
 
     /* What the format holds. The sink refuses the rest before it calls a function below. */
-    int max_depth; /* 8, 16 or 32, and those below it */
+    int max_depth;    /* 8, 16 or 32, and those of them below it */
+    bool has_bilevel; /* depth=1, for which `pixels` are U8: see codec/bilevel.h */
     int max_side;
     bool keeps_alpha;
     FvColorTags color_tags;

@@ -28,7 +28,7 @@ typedef enum { FV_CURVE_SRGB, FV_CURVE_POWER, FV_CURVE_SAMPLED, FV_CURVE_HLG } F
  * safe to use. */
 typedef struct {
     FvCurveKind curve;
-    int has_one_curve, has_grid;
+    int has_one_curve, has_grid, is_unusable;
     double gamma; /* of FV_CURVE_POWER */
     double peak;  /* of HDR, where reference white is 1; else 0 */
     FvMatrix3 to_srgb;
@@ -57,8 +57,11 @@ double fv_srgb_to_light(double sample);
 double fv_srgb_from_light(double light);
 
 struct FvColorSpace {
-    FvColorTags tags; /* the ways in which a file can state it as its source did */
-    bool has_codes;   /* it was stated in numbers, not by a profile */
+    FvColorTags tags;                  /* the ways in which a file can state it as its source did */
+    bool has_codes;                    /* it was stated in numbers, not by a profile */
+    size_t profile_bytes, pixel_count; /* of the file; the first may be 0 */
+    bool is_srgb_by_id; /* one of the ICC's sRGB profiles with tables, which differ a little */
+    bool is_unusable;   /* known once the model has been read */
     const FvColorModel *(*read_model)(const FvColorSpace *space, FvError *error);
 };
 

@@ -145,7 +145,8 @@ async function fetchFindings(spec, headers, signal) {
 export async function showResult(spec, signal) {
   const { image, steps, input } = spec;
   await showOriginal(spec, signal);
-  const look = spec.isLossy ? spec.output : { ...spec.output, ...VIEWABLE };
+  const viewable = spec.output.depth === "1" ? { format: "png" } : VIEWABLE;
+  const look = spec.isLossy ? spec.output : { ...spec.output, ...viewable };
   const query = spec.profile ? { ...look, profile: "1" } : look;
   const { headers, body, notes } = await view(image, steps, query, signal);
   const findings = [notes, ...await fetchFindings(spec, headers, signal)];

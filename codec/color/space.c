@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { HEADER_BYTES = 128, SPACE_AT = 16, SIGNATURE_AT = 36 };
+enum { HEADER_BYTES = 128, SPACE_AT = 16, SIGNATURE_AT = 36, ID_AT = 84 };
 enum { MAX_WRITTEN_BYTES = 8000000 }; /* libpng skips a longer chunk */
 
 int fv_profile_colors(FvBytes profile)
@@ -48,6 +48,7 @@ static FvColorModel *make_model(const FvFileColor *color, FvError *error)
     }
     if (!is_usable) {
         memset(model, 0, offsetof(FvColorModel, curves));
+        model->is_unusable = true;
         model->to_srgb = (FvMatrix3){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     }
     return model;
@@ -64,6 +65,7 @@ static const FvColorModel *read_model(const FvColorSpace *space, FvError *error)
     if (!color->model && !fv_failed(error) && (color->model = make_model(color, error)))
         fv_model_cache_insert(client, key, color->model);
     const FvColorModel *model = color->model;
+    color->space.is_unusable = model && model->is_unusable;
     bool is_srgb = model && model->curve == FV_CURVE_SRGB && fv_color_model_is_invertible(model) &&
                    fv_matrix3_is_identity(&model->to_srgb);
     return is_srgb ? NULL : model;
@@ -80,6 +82,15 @@ static FvColorTags tags_of(const FvFileColor *color)
                : fv_profile_tag(fv_profile_colors(color->profile));
 }
 
+/* sRGB_v4_ICC_preference.icc, and its twin for displays. */
+static bool is_srgb_by_id(FvBytes profile)
+{
+    return FV_HAS_MARK(profile, ID_AT,
+                       "\x34\x56\x2a\xbf\x99\x4c\xcd\x06\x6d\x2c\x57\x21\xd0\xd6\x8c\x5d") ||
+           FV_HAS_MARK(profile, ID_AT,
+                       "\xfc\x66\x33\x78\x37\xe2\x88\x6b\xfd\x72\xe9\x83\x82\x28\xf1\xb8");
+}
+
 const FvColorSpace *fv_file_color_open(FvFileColor *color, const FvMetadata *metadata,
                                        FvImage image, FvPool *pool)
 {
@@ -88,7 +99,12 @@ const FvColorSpace *fv_file_color_open(FvFileColor *color, const FvMetadata *met
     bool describes = colors == 3 || colors == fv_color_count(image);
     color->profile = describes ? metadata->profile : (FvBytes){0};
     color->codes = metadata->codes;
-    color->space = (FvColorSpace){tags_of(color), has_codes(color), read_model};
+    color->space = (FvColorSpace){.tags = tags_of(color),
+                                  .has_codes = has_codes(color),
+                                  .profile_bytes = color->profile.size,
+                                  .pixel_count = fv_pixel_count(image),
+                                  .is_srgb_by_id = is_srgb_by_id(color->profile),
+                                  .read_model = read_model};
     color->gray_profile.pool = color->rgb_profile.pool = pool;
     return describes || has_codes(color) ? &color->space : NULL;
 }

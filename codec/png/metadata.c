@@ -111,7 +111,7 @@ static void seal_number(FvBuffer *chunks, const char *keyword, double number)
     fv_chunk_seal(chunks, "tEXt", (size_t)sprintf(data, "%s%c%.17g", keyword, 0, number));
 }
 
-bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvError *error)
+bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, uint32_t top, FvError *error)
 {
     if (scaling.scale == 0)
         return true;
@@ -119,7 +119,6 @@ bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvErr
     FvBuffer chunks = {.data = room};
 
     /* A name, the range of the integers, the linear equation with its two parameters, no unit. */
-    uint32_t top = type == FV_U16 ? UINT16_MAX : UINT8_MAX;
     uint8_t *data = room + FV_CHUNK_HEAD, *at = mempcpy(data, "value", sizeof "value");
     fv_put_be(at, 0, 4);
     fv_put_be(at + 4, top, 4);

@@ -16,5 +16,6 @@ void fv_png_metadata_read(const FvPngMetadataChunks *chunks, FvInput *input);
 
 size_t fv_png_metadata_bound(const FvMetadata *metadata);
 bool fv_png_metadata_append(FvBuffer *file, const FvMetadata *metadata, FvError *error);
-/* Into a finished file of these pixels: pCAL, and the same as text, for readers without that. */
-bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, FvType type, FvError *error);
+/* Into a finished file whose samples go up to `top`: pCAL, and the same as text, for readers
+ * without that. */
+bool fv_png_insert_scaling(FvBuffer *file, FvScaling scaling, uint32_t top, FvError *error);

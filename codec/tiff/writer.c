@@ -3,12 +3,12 @@
 #include "codec/bytes.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/ifd.h"
+#include "codec/tiff/strips.h"
 #include "codec/xmp.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define STRIP_BYTES (256 * FV_KIB)
 #define MAX_CLASSIC_BYTES ((size_t)UINT32_MAX)
 
 #define IMAGEJ_MARK "ImageJ=1.11a"
@@ -131,32 +131,12 @@ static void set_metadata(TIFF *tiff, const FvMetadata *metadata, int colors)
         set_gdal_scaling(tiff, metadata->scaling, colors);
 }
 
-/* Floats get no predictor, since many readers lack theirs. */
-static void set_compression(TIFF *tiff, FvType type)
-{
-    TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    if (type == FV_U8 || type == FV_U16)
-        TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-}
-
 static bool write_page(TIFF *tiff, const FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     FvImage image = sink->pixels;
-    int rows = (int)FV_DIV_UP(STRIP_BYTES, fv_image_bytes(fv_resized(image, image.width, 1)));
     set_samples(tiff, image, sink->metadata.has_spares);
     set_metadata(tiff, &sink->metadata, fv_color_count(image));
-    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, FV_MIN(rows, image.height));
-    if (sink->options.compression == FV_COMPRESS_SMALL)
-        set_compression(tiff, image.type);
-
-    for (int top = 0; top < image.height; top += rows) {
-        FvImage strip = fv_window(image, 0, top, image.width, FV_MIN(rows, image.height - top));
-        if (!fv_cancel_check(cancel, error) ||
-            TIFFWriteEncodedStrip(tiff, top / rows, strip.data, (tmsize_t)fv_image_bytes(strip)) <
-                0)
-            return false;
-    }
-    return TIFFWriteDirectory(tiff);
+    return fv_tiff_write_strips(tiff, image, sink, cancel, error) && TIFFWriteDirectory(tiff);
 }
 
 static FvIfd header_of(const FvBuffer *file)
@@ -243,12 +223,13 @@ static bool encode_tiff(FvSink *sink, const FvCancelToken *cancel, FvError *erro
 
 static size_t tiff_host_bytes(const FvSink *sink)
 {
-    return fv_image_bytes(sink->pixels) + file_bound(sink);
+    return fv_image_bytes(sink->pixels) + file_bound(sink) + fv_tiff_strips_scratch(sink);
 }
 
 const FvWriter fv_tiff_writer = {
     .max_depth = 32,
     .max_side = FV_MAX_SIDE,
+    .has_bilevel = true,
     .keeps_alpha = true,
     .color_tags = FV_TAG_PROFILES,
     .host_bytes = tiff_host_bytes,

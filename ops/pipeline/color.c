@@ -3,6 +3,8 @@
 #include "ops/common/color_transform.h"
 #include "ops/common/pixel.h"
 
+enum { THUMBNAIL_PIXELS_A_BYTE = 100 };
+
 static bool has_colors(FvImage image, const FvDescription *description)
 {
     int colors = fv_color_count(image);
@@ -203,12 +205,27 @@ void fv_convert_arguments(FvFlow *flow, const FvStep *step, const FvRun *run, vo
     }
 }
 
+/* A file without a profile is sRGB too, so a thumbnail goes without that one. It would add over a
+ * twentieth to a JPEG. */
+static bool has_outweighing_srgb(FvFlow *flow, FvDelivery delivery)
+{
+    FvExec *x = flow->x;
+    const FvColorSpace *space = x->description.color;
+    size_t pixels = fv_pixel_count(*fv_flow_shape(flow));
+    if (!delivery.color_tags || space->has_codes || pixels >= space->pixel_count ||
+        pixels >= THUMBNAIL_PIXELS_A_BYTE * space->profile_bytes)
+        return false;
+    return (space->is_srgb_by_id && delivery.type == FV_U8) ||
+           (!model_of(x, &x->description) && !space->is_unusable);
+}
+
 void fv_deliver_colors(FvFlow *flow, FvDelivery delivery)
 {
     FvExec *x = flow->x;
     if (delivery.to_srgb && x->description.color)
         fv_drop_spares(flow);
-    if (is_tagged(flow) && must_convert(x, delivery, fv_color_count(*fv_flow_shape(flow))))
+    if (is_tagged(flow) && (must_convert(x, delivery, fv_color_count(*fv_flow_shape(flow))) ||
+                            has_outweighing_srgb(flow, delivery)))
         convert_to_srgb(flow, delivery.type == FV_U8 ? FV_TO_BYTES : target_for(&x->description));
     if (!(is_tagged(flow) || has_spares(flow)) || !delivery.color_tags)
         x->description.color = NULL;

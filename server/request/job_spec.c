@@ -54,6 +54,15 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
         output_options->write.format = FV_FORMAT_PNG;
         output_options->write.depth = 8;
     }
+    /* Whatever else the client accepts, only PNG and TIFF have 1 bit. */
+    bool may_be_png = output_options->acceptable
+                          ? output_options->acceptable >> FV_FORMAT_PNG & 1
+                          : output_options->is_for_web && !output_options->write.format;
+    if (output_options->write.depth == 1 && may_be_png && !spec->read.all_pages &&
+        output_options->write.format != FV_FORMAT_TIFF) {
+        output_options->write.format = FV_FORMAT_PNG;
+        output_options->acceptable = 0;
+    }
     if (output_options->form == FV_REPLY_DEFAULT)
         output_options->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
     if (output_options->form == FV_REPLY_FILE && output_options->write.format == FV_FORMAT_CSV &&

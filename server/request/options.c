@@ -116,7 +116,7 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
 bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
                      const char *text, FvError *error)
 {
-    static const char *const depths[] = {"8", "16", "24", "32", NULL};
+    static const char *const depths[] = {"1", "8", "16", "24", "32", NULL};
     static const char *const compressions[] = {"fast", "small", NULL};
     static const char *const bundles[] = {"multipart", "zip", NULL};
     static const char *const marks[] = {"point", "comma", NULL};
@@ -130,8 +130,8 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     case FV_OPTION_FORMAT:
         return parse_format(spec, output_options, text, error);
     case FV_OPTION_DEPTH:
-        return (fv_find_name(depths, text) >= 0 && parse_integer(text, 8, 32, &write->depth)) ||
-               refuse(error, option, "8, 16 or 32, or 24 for sound", text);
+        return (fv_find_name(depths, text) >= 0 && parse_integer(text, 1, 32, &write->depth)) ||
+               refuse(error, option, "1, 8, 16 or 32, or 24 for sound", text);
     case FV_OPTION_QUALITY:
         return parse_integer(text, 1, 100, &write->quality) ||
                refuse(error, option, "a whole number from 1 to 100", text);

@@ -12,6 +12,7 @@ from support.files import bmp, saved, scene, tiff
 from support.heif import heic
 from support.irregular import IRREGULAR
 from support.programs import run_program
+from support.tiff_segments import segmented
 
 PICTURE = Image.fromarray(scene(19, 11))
 
@@ -79,6 +80,8 @@ def file_seeds():
         tiff(scene(5, 4, 6), photometric="separated", planarconfig="contig", extrasamples=[1, 0]),
         tiff(array.transpose(2, 0, 1), photometric="rgb", tile=(16, 16), bigtiff=True),
         tiff(array, compression="zlib", rowsperstrip=4),
+        segmented(array, "lzw", rows=4, predictor=2, order=">"),
+        segmented(array.astype("f4"), "lzw", tile=(16, 16), planar=True, predictor=3),
         bmp(4, 3, 8, b"\4\7\0\0\0\3\1\2\3\0\0\0\0\2\2\0\1\5\0\1", 1, bytes(range(64))),
         bmp(1, 1, 16, bytes(4), 3, struct.pack("<3I", 0xF800, 0x7E0, 31)),
         b"P1 2 2 1 0 0 1",

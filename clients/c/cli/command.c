@@ -21,7 +21,7 @@ static const char help[] =
     "  -o, --output PATH      A file, whose extension is the format, or a folder\n"
     "  -f, --format NAME      png, jpeg, webp, avif, gif, tiff, npy, csv or json\n"
     "  -q, --quality N        Of JPEG, WebP and AVIF, 1 to 100\n"
-    "      --depth BITS       8, 16 or 32\n"
+    "      --depth BITS       1, 8, 16 or 32\n"
     "      --compression HOW  fast or small\n"
     "      --page N           Which page or frame, from 0, or all\n"
     "      --icc HOW          keep the color profile, or convert to srgb\n"

@@ -27,7 +27,7 @@ _fovea() {
     COMPREPLY=()
     case $previous in
     -f | --format) choices="png jpeg webp avif gif tiff npy csv json" ;;
-    --depth) choices="8 16 32" ;;
+    --depth) choices="1 8 16 32" ;;
     --compression) choices="fast small" ;;
     --metadata) choices="none copyright" ;;
     --icc) choices="keep srgb" ;;

@@ -3,6 +3,8 @@ import { byId, typedById } from "../dom.js";
 
 const format = typedById("format", HTMLSelectElement);
 const quality = typedById("quality", HTMLInputElement);
+const depth = typedById("depth", HTMLSelectElement);
+const compression = typedById("compression", HTMLSelectElement);
 const page = typedById("page", HTMLInputElement);
 const column = typedById("column", HTMLInputElement);
 const icc = typedById("icc", HTMLSelectElement);
@@ -10,7 +12,7 @@ const dpr = typedById("dpr", HTMLSelectElement);
 const metadata = typedById("metadata", HTMLSelectElement);
 const maxBytes = typedById("max_bytes", HTMLInputElement);
 /** The output's choices by their keys. */
-const outputChoices = Object.entries({ icc, metadata, dpr });
+const outputChoices = Object.entries({ depth, compression, icc, metadata, dpr });
 /** The input's choices by their keys. An empty one, or one that is hidden, is left out. */
 const choices = Object.entries({
   samples: typedById("samples-unit", HTMLSelectElement),
@@ -22,7 +24,8 @@ export function isLossy() {
   return ["jpeg", "webp", "avif"].includes(format.value);
 }
 
-function offerLossyOptions() {
+function offerFormatOptions() {
+  byId("depth-option").hidden = !["png", "tiff"].includes(format.value);
   byId("quality-option").hidden = byId("max_bytes-option").hidden = !isLossy();
 }
 
@@ -31,7 +34,7 @@ export function watchOptions(onChange) {
   const selects = [...choices, ...outputChoices].map(([, control]) => control);
   for (const control of [format, quality, maxBytes, page, column, ...selects]) {
     control.addEventListener("input", () => {
-      offerLossyOptions();
+      offerFormatOptions();
       onChange();
     });
   }
@@ -47,9 +50,14 @@ export function offerPartsOf(image) {
   if (page.valueAsNumber >= image.pages) page.value = "0";
 }
 
+/** @param {[string, HTMLInputElement | HTMLSelectElement]} choice */
+function isChosen([, control]) {
+  return control.value && !control.parentElement?.hidden;
+}
+
 /** @returns {Record<string, string>} */
 export function inputQuery() {
-  const chosen = choices.filter(([, control]) => control.value && !control.parentElement?.hidden);
+  const chosen = choices.filter(isChosen);
   const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
   if (!byId("column-option").hidden && column.value) query.column = column.value;
   if (!byId("page-option").hidden) query.page = page.value || "0";
@@ -59,7 +67,7 @@ export function inputQuery() {
 /** @returns {Record<string, string>} */
 export function outputQuery() {
   const lossy = Object.entries(isLossy() ? { quality, max_bytes: maxBytes } : {});
-  const chosen = [...lossy, ...outputChoices].filter(([, control]) => control.value);
+  const chosen = [...lossy, ...outputChoices].filter(isChosen);
   const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
   return { format: format.value, ...query, ...inputQuery() };
 }
@@ -76,5 +84,5 @@ export function setOptions(query) {
     control.value = query.get(key) ?? "";
     if (control.selectedIndex < 0) control.selectedIndex = 0;
   }
-  offerLossyOptions();
+  offerFormatOptions();
 }

@@ -155,6 +155,15 @@ def test_the_many_profiles_of_srgb_change_no_sample(fovea, icc):
     file = saved(NOISE, "PNG", icc_profile=icc)
     assert (fovea.array("convert", file, icc="srgb") == fovea.array("convert", file)).all()
     assert profile_of(converted(fovea, file)) == icc
+    assert profile_of(converted(fovea, file, "resize:width=16")) is None
+
+
+def test_a_thumbnail_is_converted_from_the_iccs_srgb_of_tables(fovea):
+    icc = SCANNER[:84] + bytes.fromhex("34562abf994ccd066d2c5721d0d68c5d") + SCANNER[100:]
+    named, other = (saved(NOISE, "PNG", icc_profile=profile) for profile in (icc, SCANNER))
+    steps = "crop:width=16,height=16"
+    assert converted(fovea, named, steps) == converted(fovea, other, steps, icc="srgb")
+    assert profile_of(converted(fovea, other, steps)) == SCANNER
 
 
 @pytest.mark.parametrize("steps", ["convert", "gray"])

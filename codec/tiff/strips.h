@@ -1,0 +1,13 @@
+/* Writes a page's pixels, and the tags that say how they are coded. */
+#pragma once
+
+#include "codec/writer.h"
+
+#include <tiffio.h>
+
+/* After the page's other tags. `image` is gapless, and is destroyed. False with no error where
+ * libtiff complains. */
+bool fv_tiff_write_strips(TIFF *tiff, FvImage image, const FvSink *sink,
+                          const FvCancelToken *cancel, FvError *error);
+/* The most that it holds beside the sink's pixels and the file. */
+size_t fv_tiff_strips_scratch(const FvSink *sink);

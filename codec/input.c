@@ -380,8 +380,9 @@ bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error
 
 static FvImage load_by_fast_path(FvInput *input, FvExec *x)
 {
-    FvImage image = fv_interleaved(input->stored, fv_new(x, input->stored).data);
-    if (!input->reader->fast_path->load(input, x, image) && fv_is_live(x) &&
+    FvImage image = input->stored;
+    image.data = fv_new(x, image).data;
+    if (!input->reader->fast_path->load(input, x, image.data) && fv_is_live(x) &&
         decode(input, x->stream->cancel, x->error))
         x->device->backend->upload(x->stream, image.data, input->stored.data,
                                    fv_image_bytes(image));

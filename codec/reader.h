@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     FvFastPlan (*plan)(const FvInput *input);
     bool (*decode)(FvInput *input, const FvCancelToken *cancel, FvError *error);
-    /* `dst` is interleaved, in the shape of `stored`. True in a dry run. */
-    bool (*load)(FvInput *input, FvExec *x, FvImage dst);
+    /* Fills the back end's memory as `stored` is laid out. True in a dry run. */
+    bool (*load)(FvInput *input, FvExec *x, void *pixels);
 } FvFastPath;
 
 typedef struct {

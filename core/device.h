@@ -93,6 +93,7 @@ struct FvBackend {
     const struct FvPngStages *png; /* see backend/codec/png_stages.h; NULL leaves PNG to the host */
     const struct FvJpegStages *jpeg;          /* likewise: backend/codec/jpeg_stages.h */
     const struct FvTiffStages *tiff;          /* likewise: backend/codec/tiff_stages.h */
+    const struct FvVideoEngines *video;       /* see backend/codec/video_engines.h, or NULL */
     const struct FvGraphStages *graph;        /* see graph/stages.h */
     const struct FvWebpStages *webp;          /* see backend/codec/webp_stages.h, or NULL */
     const struct FvVolumePrimitives *volumes; /* see backend/volumes/primitives.h */

@@ -2,11 +2,12 @@
 
 #include "codec/bytes.h"
 
+#include <stdlib.h>
 #include <tiff.h>
 
 #define MAX_OVERHANG_BYTES (64 * FV_MIB)
 
-enum { MAX_SEGMENTS = 1 << 20, UNUSABLE = -1 };
+enum { MAX_SEGMENTS = 1 << 20, MAX_PAGES = 1 << 14, MAX_ENTRIES = 128, UNUSABLE = -1 };
 
 static bool holds_integers(FvIfdEntry entry)
 {
@@ -62,49 +63,101 @@ static bool read_compression(FvTiffLayout *layout, FvIfd directory)
     return integer_tag(directory, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
 }
 
-static bool read_grid(FvTiffLayout *layout, FvIfd directory)
+static int side_tag(FvIfd directory, int tag, int otherwise)
+{
+    int64_t side = integer_tag(directory, tag, otherwise);
+    return side > 0 && side <= FV_MAX_SIDE ? (int)side : 0;
+}
+
+static bool read_grid(FvTiffLayout *layout, FvIfd directory, FvTiffTables *tables)
 {
     FvImage page = layout->page;
+    FvTiffCoding *coding = &layout->coding;
     bool is_tiled = fv_ifd_find(directory, TIFFTAG_TILEWIDTH).tag;
-    int64_t planes = integer_tag(directory, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE
-                         ? page.channels
-                         : 1;
+    bool is_planar = integer_tag(directory, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     int64_t rows = integer_tag(directory, TIFFTAG_ROWSPERSTRIP, page.height);
-    int64_t width = integer_tag(directory, TIFFTAG_TILEWIDTH, page.width);
-    int64_t height =
-        is_tiled ? integer_tag(directory, TIFFTAG_TILELENGTH, 0) : FV_MIN(rows, page.height);
-    if (integer_tag(directory, TIFFTAG_IMAGEWIDTH, 0) != page.width ||
-        integer_tag(directory, TIFFTAG_IMAGELENGTH, 0) != page.height ||
-        integer_tag(directory, TIFFTAG_SAMPLESPERPIXEL, 1) != page.channels ||
-        integer_tag(directory, TIFFTAG_IMAGEDEPTH, 1) != 1 || width < 1 || width > FV_MAX_SIDE ||
-        height < 1 || height > FV_MAX_SIDE)
+    coding->width = side_tag(directory, TIFFTAG_TILEWIDTH, page.width);
+    coding->height =
+        is_tiled ? side_tag(directory, TIFFTAG_TILELENGTH, 0) : (int)FV_MIN(rows, page.height);
+    if (coding->width < 1 || coding->height < 1)
         return false;
-    layout->coding.width = (int)width;
-    layout->coding.height = (int)height;
-    layout->coding.channels = page.channels / (int)planes;
-    layout->across = (int)FV_DIV_UP(page.width, width);
-    layout->down = (int)FV_DIV_UP(page.height, height);
-    layout->offsets = fv_ifd_find(directory, is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
-    layout->sizes =
+    coding->channels = is_planar ? 1 : page.channels;
+    layout->planes = is_planar ? page.channels : 1;
+    layout->across = FV_DIV_UP(page.width, coding->width);
+    layout->down = FV_DIV_UP(page.height, coding->height);
+    tables->offsets = fv_ifd_find(directory, is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
+    tables->sizes =
         fv_ifd_find(directory, is_tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS);
-    int64_t count = planes * layout->across * layout->down;
-    layout->count = (int)FV_MIN(count, MAX_SEGMENTS);
-    double covered = (double)count * (double)height * (double)fv_tiff_row_bytes(layout->coding);
-    return count <= MAX_SEGMENTS &&
-           covered <= 4.0 * (double)fv_image_bytes(page) + MAX_OVERHANG_BYTES;
+    return true;
+}
+
+static bool read_page(FvTiffLayout *layout, FvIfd directory, FvType type, FvTiffTables *tables)
+{
+    if (directory.entry_count > MAX_ENTRIES)
+        return false;
+    FvImage page = layout->page = fv_shape(side_tag(directory, TIFFTAG_IMAGEWIDTH, 0),
+                                           side_tag(directory, TIFFTAG_IMAGELENGTH, 0),
+                                           side_tag(directory, TIFFTAG_SAMPLESPERPIXEL, 1), type);
+    return page.width && page.height && page.channels && page.channels <= FV_MAX_CHANNELS &&
+           side_tag(directory, TIFFTAG_IMAGEDEPTH, 1) == 1 && read_numbers(layout, directory) &&
+           read_compression(layout, directory) && read_grid(layout, directory, tables);
+}
+
+static bool are_alike(const FvTiffLayout *a, const FvTiffLayout *b)
+{
+    FvTiffCoding p = a->coding, q = b->coding;
+    return a->page.width == b->page.width && a->page.height == b->page.height &&
+           a->planes == b->planes && a->format.kind == b->format.kind &&
+           p.compression == q.compression && p.predictor == q.predictor && p.width == q.width &&
+           p.height == q.height && p.channels == q.channels && p.sample_bytes == q.sample_bytes;
+}
+
+static bool count_segments(FvTiffLayout *layout, FvImage stored)
+{
+    size_t samples = fv_sample_count(stored), page_samples = fv_sample_count(layout->page);
+    size_t pages = samples / page_samples;
+    double count = (double)pages * layout->planes * layout->across * layout->down;
+    double covered = count * layout->coding.height * (double)fv_tiff_row_bytes(layout->coding);
+    if (samples % page_samples || pages > MAX_PAGES || pages * layout->page.height > FV_MAX_SIDE ||
+        count > MAX_SEGMENTS || covered > 4.0 * (double)fv_image_bytes(stored) + MAX_OVERHANG_BYTES)
+        return false;
+    layout->page_count = (int)pages;
+    layout->count = (int)count;
+    return true;
+}
+
+static bool read_tables(FvTiffLayout *layout, FvIfd directory)
+{
+    layout->tables = malloc((size_t)layout->page_count * sizeof *layout->tables);
+    for (int i = 0; layout->tables && i < layout->page_count; i++) {
+        FvTiffLayout own = {0};
+        if (!read_page(&own, directory, layout->page.type, &layout->tables[i]) ||
+            !are_alike(&own, layout))
+            return false;
+        directory = fv_ifd_next(directory);
+    }
+    return layout->tables != NULL;
 }
 
 FvTiffSegment fv_tiff_segment(const FvTiffLayout *layout, int index)
 {
+    int page = index / (layout->count / layout->page_count);
+    index %= layout->count / layout->page_count;
     int left = index % layout->across * layout->coding.width;
     int top = index / layout->across % layout->down * layout->coding.height;
-    return (FvTiffSegment){.start = (size_t)integer_at(layout->offsets, index),
-                           .size = (size_t)integer_at(layout->sizes, index),
+    return (FvTiffSegment){.start = (size_t)integer_at(layout->tables[page].offsets, index),
+                           .size = (size_t)integer_at(layout->tables[page].sizes, index),
                            .left = left,
-                           .top = top,
+                           .top = page * layout->page.height + top,
                            .channel = index / layout->across / layout->down,
                            .columns = FV_MIN(layout->coding.width, layout->page.width - left),
                            .rows = FV_MIN(layout->coding.height, layout->page.height - top)};
+}
+
+FvImage fv_tiff_pages(const FvTiffLayout *layout, void *data)
+{
+    FvImage page = layout->page;
+    return fv_interleaved(fv_resized(page, page.width, page.height * layout->page_count), data);
 }
 
 static bool has_zlib_header(FvBytes bytes)
@@ -133,9 +186,15 @@ static bool check_segments(const FvTiffLayout *layout)
     return true;
 }
 
-bool fv_tiff_find_layout(FvTiffLayout *layout, FvIfd directory, FvImage page)
+bool fv_tiff_find_layout(FvTiffLayout *layout, FvIfd directory, FvImage stored)
 {
-    *layout = (FvTiffLayout){.file = directory.file, .page = page};
-    return read_numbers(layout, directory) && read_compression(layout, directory) &&
-           read_grid(layout, directory) && check_segments(layout);
+    *layout = (FvTiffLayout){.file = directory.file};
+    return read_page(layout, directory, stored.type, &(FvTiffTables){0}) &&
+           count_segments(layout, stored) && read_tables(layout, directory) &&
+           check_segments(layout);
+}
+
+void fv_tiff_close_layout(FvTiffLayout *layout)
+{
+    free(layout->tables);
 }

@@ -57,11 +57,14 @@ void fv_tiff_restore_row(uint8_t *row, uint8_t *spare, FvTiffCoding coding)
         accumulate(row, count, step, coding.sample_bytes);
 }
 
-void fv_tiff_difference_row(FvImage row)
+void fv_tiff_difference(FvImage rows)
 {
-    size_t step = (size_t)row.channels;
-    for (size_t i = fv_sample_count(row); row.type == FV_U8 && i-- > step;)
-        ((uint8_t *)row.data)[i] -= ((uint8_t *)row.data)[i - step];
-    for (size_t i = fv_sample_count(row); row.type == FV_U16 && i-- > step;)
-        ((uint16_t *)row.data)[i] -= ((uint16_t *)row.data)[i - step];
+    size_t step = (size_t)rows.channels, count = (size_t)rows.width * step;
+    for (int y = 0; y < rows.height; y++) {
+        void *row = fv_window(rows, 0, y, rows.width, 1).data;
+        for (size_t i = count; rows.type == FV_U8 && i-- > step;)
+            ((uint8_t *)row)[i] -= ((uint8_t *)row)[i - step];
+        for (size_t i = count; rows.type == FV_U16 && i-- > step;)
+            ((uint16_t *)row)[i] -= ((uint16_t *)row)[i - step];
+    }
 }

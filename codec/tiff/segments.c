@@ -2,6 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/tiff/decompress.h"
+#include "codec/tiff/layout.h"
 #include "codec/tiff/predictors.h"
 #include "core/arena.h"
 #include "core/parallel.h"
@@ -18,7 +19,7 @@
 
 typedef struct {
     const FvTiffLayout *layout;
-    FvImage page;
+    FvImage pages;
     uint8_t *scratch;
     const FvCancelToken *cancel;
     atomic_bool has_failed;
@@ -55,7 +56,7 @@ static int task_count(const FvTiffLayout *layout)
     return FV_DIV_UP(layout->count, segments_in_task(layout));
 }
 
-size_t fv_tiff_segments_scratch(const FvTiffLayout *layout)
+static size_t scratch_bytes(const FvTiffLayout *layout)
 {
     return (size_t)FV_MIN(task_count(layout), fv_parallel_width()) * worker_bytes(layout);
 }
@@ -71,7 +72,7 @@ void fv_tiff_spread(FvImage row, const uint8_t *samples)
 static bool decode_segment(const Decoding *job, FvTiffSegment segment, uint8_t *scratch)
 {
     const FvTiffLayout *layout = job->layout;
-    FvImage area = fv_window(fv_channels(job->page, segment.channel, layout->coding.channels),
+    FvImage area = fv_window(fv_channels(job->pages, segment.channel, layout->coding.channels),
                              segment.left, segment.top, segment.columns, segment.rows);
     uint8_t *spare = scratch + FV_ROUND_UP(fv_tiff_decompress_scratch(), 64);
     uint8_t *bytes = decodes_in_place(layout) ? area.data : spare + spare_bytes(layout);
@@ -105,11 +106,11 @@ static void decode_some(void *context, int index, int worker)
             job->has_failed = true;
 }
 
-bool fv_tiff_decode_segments(const FvTiffLayout *layout, FvImage page, FvPool *pool,
-                             const FvCancelToken *cancel, FvError *error)
+static bool decode_segments(const FvTiffLayout *layout, FvImage pages, FvPool *pool,
+                            const FvCancelToken *cancel, FvError *error)
 {
-    Decoding job = {layout, page, fv_take_memory(pool, fv_tiff_segments_scratch(layout), error),
-                    cancel, false};
+    Decoding job = {layout, pages, fv_take_memory(pool, scratch_bytes(layout), error), cancel,
+                    false};
     if (!job.scratch)
         return false;
     fv_parallel_for(task_count(layout), decode_some, &job);
@@ -148,14 +149,14 @@ static bool suits_device(const FvTiffLayout *layout)
     size_t size = fv_tiff_segment_bytes(layout->coding);
     bool suits = (fv_numbers_are_native(format, layout->page.type) ||
                   (format.kind == FV_SIGNED && format.bytes < 4)) &&
-                 fv_image_bytes(layout->page) >= MIN_DEVICE_BYTES && size >= MIN_DEVICE_SEGMENT &&
+                 size * (size_t)layout->count >= MIN_DEVICE_BYTES && size >= MIN_DEVICE_SEGMENT &&
                  size <= FV_TIFF_MAX_BATCH_BYTES;
     for (int first = 0; suits && first < layout->count; first += segments_in_batch(layout))
         suits = batch_from(layout, first, NULL).bytes.size < FV_TIFF_MAX_BATCH_BYTES;
     return suits;
 }
 
-static bool load_segments(const FvTiffLayout *layout, FvExec *x, FvImage page)
+static bool load_segments(const FvTiffLayout *layout, FvExec *x, FvImage pages)
 {
     const FvTiffStages *stages = x->device->backend->tiff;
     int step = segments_in_batch(layout);
@@ -167,7 +168,7 @@ static bool load_segments(const FvTiffLayout *layout, FvExec *x, FvImage page)
         FvTiffBatch batch = batch_from(layout, first, segments);
         double work = 1000.0 * batch.count * (double)fv_tiff_segment_bytes(layout->coding);
         if (fv_enqueue(x, work, stages->decode_scratch(&batch)))
-            stages->decode(x->stream, page, refused, &batch);
+            stages->decode(x->stream, pages, refused, &batch);
     }
     return !refused || !fv_wait(x) || !*refused;
 }
@@ -183,24 +184,32 @@ static bool find_layout(FvTiffLayout *layout, const FvInput *input)
 static FvFastPlan plan(const FvInput *input)
 {
     FvTiffLayout layout;
-    if (!find_layout(&layout, input))
-        return (FvFastPlan){0};
-    return (FvFastPlan){.on_host = true,
-                        .on_device = input->device->backend->tiff && suits_device(&layout),
-                        .scratch_bytes = fv_tiff_segments_scratch(&layout)};
+    FvFastPlan found = {.on_host = find_layout(&layout, input)};
+    if (found.on_host) {
+        found.on_device = input->device->backend->tiff && suits_device(&layout);
+        found.scratch_bytes = scratch_bytes(&layout);
+    }
+    fv_tiff_close_layout(&layout);
+    return found;
 }
 
 static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     FvTiffLayout layout;
-    return find_layout(&layout, input) && fv_input_pixels(input, error) &&
-           fv_tiff_decode_segments(&layout, input->stored, input->device->host_pool, cancel, error);
+    bool done = find_layout(&layout, input) && fv_input_pixels(input, error) &&
+                decode_segments(&layout, fv_tiff_pages(&layout, input->stored.data),
+                                input->device->host_pool, cancel, error);
+    fv_tiff_close_layout(&layout);
+    return done;
 }
 
-static bool load(FvInput *input, FvExec *x, FvImage dst)
+static bool load(FvInput *input, FvExec *x, void *pixels)
 {
     FvTiffLayout layout;
-    return find_layout(&layout, input) && load_segments(&layout, x, dst);
+    bool done =
+        find_layout(&layout, input) && load_segments(&layout, x, fv_tiff_pages(&layout, pixels));
+    fv_tiff_close_layout(&layout);
+    return done;
 }
 
 const FvFastPath fv_tiff_fast_path = {plan, decode, load};

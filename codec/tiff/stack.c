@@ -183,20 +183,31 @@ static bool are_alike(FvIfd a, FvIfd b)
     return true;
 }
 
-/* Of this time point, or of the first where all lie behind one directory. */
-static uint64_t find_numbers(const FvInput *input, const FvTiffStack *stack, FvIfd first,
-                             size_t page_bytes)
+/* Whether this time point's directories follow each other from the first, and are alike. */
+static bool has_pages_in_a_row(const FvInput *input, const FvTiffStack *stack, FvIfd first)
 {
-    uint64_t start = start_of(first, page_bytes);
     int count = (int)(stack->found.plane_count / input->header.page_count);
     FvPageIndex index = input->index;
-    for (int i = 1; start && i < count && !is_folded(stack); i++) {
+    FvIfd ifd = first;
+    for (int i = 0; i < count; i++, ifd = fv_ifd_next(ifd)) {
         int page = stack->first_page + i;
         if (page >= stack->page_count || rank_of(input, stack, page) != i)
-            return 0;
+            return false;
         fv_tiff_find_page(input->file, page, &index);
-        FvIfd ifd = fv_ifd_at(first, index.offset);
-        if (!are_alike(first, ifd) || start_of(ifd, page_bytes) != start + i * page_bytes)
+        if (index.offset != ifd.at || !are_alike(first, ifd))
+            return false;
+    }
+    return true;
+}
+
+/* Of `count` such pages. */
+static uint64_t find_numbers(FvIfd first, size_t count, size_t page_bytes)
+{
+    uint64_t start = start_of(first, page_bytes);
+    FvIfd ifd = first;
+    for (size_t i = 1; start && i < count; i++) {
+        ifd = fv_ifd_next(ifd);
+        if (start_of(ifd, page_bytes) != start + i * page_bytes)
             return 0;
     }
     return start;
@@ -228,8 +239,13 @@ bool fv_tiff_describe_stack(FvInput *input, FvTiffStack *stack, FvIfd first, boo
         return fv_fail(
             error, FV_UNSUPPORTED,
             "The TIFF file has several planes in each page. Save it with a page for each.");
-    if (is_raw)
-        stack->numbers_at = find_numbers(input, stack, first, page_samples * format.bytes);
+    if (is_raw && is_folded(stack)) {
+        stack->numbers_at = find_numbers(first, 1, page_samples * format.bytes);
+    } else if (is_raw && has_pages_in_a_row(input, stack, first)) {
+        stack->numbers_at =
+            find_numbers(first, samples / page_samples, page_samples * format.bytes);
+        input->coded_at = first.at;
+    }
     size_t bytes = samples * format.bytes * (is_folded(stack) ? input->header.page_count : 1);
     if (is_folded(stack) && !stack->numbers_at)
         return fv_input_damaged(input, error, "it has one page for a stack that is not plain");

@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/stack.h"
 #include "codec/tiff/description.h"
+#include "codec/tiff/predictors.h"
 #include "codec/writer.h"
 #include "core/arena.h"
 #include "core/parallel.h"
@@ -233,12 +234,6 @@ static void add_resolution(Directory *d)
     add_shorts(d, TIFFTAG_RESOLUTIONUNIT, unit, 1);
 }
 
-/* Floats get none, since many readers lack theirs. */
-static bool has_predictor(const Plan *plan)
-{
-    return plan->compresses && (plan->page.type == FV_U8 || plan->page.type == FV_U16);
-}
-
 static void add_entries(Directory *d, uint64_t strip_at, uint64_t strip_bytes)
 {
     const Plan *plan = d->plan;
@@ -268,7 +263,7 @@ static void add_entries(Directory *d, uint64_t strip_at, uint64_t strip_bytes)
     add_long(d, TIFFTAG_STRIPBYTECOUNTS, strip_bytes);
     add_resolution(d);
     add_text(d, TIFFTAG_ARTIST, metadata->credits.creator);
-    if (has_predictor(plan))
+    if (plan->compresses && fv_tiff_has_predictor(page.type))
         add_shorts(d, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL, 1);
     if (page.channels > 3)
         add_shorts(d, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_UNASSALPHA, 1);
@@ -318,12 +313,6 @@ typedef struct {
     size_t *sizes; /* 0 for one that was not made */
 } Strips;
 
-#define TAKE_DIFFERENCES(Type, samples, page)                                                   \
-    for (size_t y = 0, row = (size_t)(page).width * (page).channels; y < (size_t)(page).height; \
-         y++)                                                                                   \
-        for (size_t i = row; i-- > (size_t)(page).channels;)                                    \
-    ((Type *)(samples))[y * row + i] -= ((Type *)(samples))[y * row + i - (page).channels]
-
 static void compress_strip(void *context, int index, int worker)
 {
     (void)worker;
@@ -334,10 +323,7 @@ static void compress_strip(void *context, int index, int worker)
     strips->sizes[index] = 0;
     if (!fv_cancel_check(strips->cancel, &(FvError){0}))
         return;
-    if (plan->page.type == FV_U8)
-        TAKE_DIFFERENCES(uint8_t, samples, plan->page);
-    if (plan->page.type == FV_U16)
-        TAKE_DIFFERENCES(uint16_t, samples, plan->page);
+    fv_tiff_difference(fv_interleaved(plan->page, samples));
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
     if (compressor)
         strips->sizes[index] = libdeflate_zlib_compress(compressor, samples, size,

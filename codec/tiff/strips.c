@@ -16,7 +16,7 @@ enum {
 
 static int rows_in_strip(FvImage image)
 {
-    size_t row_bytes = fv_image_bytes(fv_resized(image, image.width, 1)) / (size_t)image.depth;
+    size_t row_bytes = fv_image_bytes(fv_resized(image, image.width, 1));
     return (int)FV_MIN(FV_DIV_UP(STRIP_BYTES, row_bytes), (size_t)image.height);
 }
 
@@ -55,15 +55,9 @@ typedef struct {
     const FvCancelToken *cancel;
 } Deflating;
 
-/* Floats get none, since many readers lack theirs. */
-static bool has_predictor(FvImage image)
-{
-    return image.type == FV_U8 || image.type == FV_U16;
-}
-
 static size_t slot_bytes(FvImage image)
 {
-    size_t size = fv_image_bytes(fv_plane(fv_resized(image, image.width, rows_in_strip(image)), 0));
+    size_t size = fv_image_bytes(fv_resized(image, image.width, rows_in_strip(image)));
     return FV_ROUND_UP(sizeof(Slot) + libdeflate_zlib_compress_bound(NULL, size), 64);
 }
 
@@ -81,8 +75,7 @@ static void deflate_strip(void *context, int index, int worker)
     slot->size = 0;
     if (!fv_cancel_check(job->cancel, &(FvError){0}))
         return;
-    for (int y = 0; has_predictor(strip) && y < strip.height; y++)
-        fv_tiff_difference_row(fv_window(strip, 0, y, strip.width, 1));
+    fv_tiff_difference(strip);
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(DEFLATE_LEVEL);
     if (deflater)
         slot->size = libdeflate_zlib_compress(deflater, strip.data, fv_image_bytes(strip),
@@ -94,7 +87,7 @@ static bool write_deflated(TIFF *tiff, FvImage image, FvPool *pool, const FvCanc
                            FvError *error)
 {
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    if (has_predictor(image))
+    if (fv_tiff_has_predictor(image.type))
         TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
     int count = strip_count(image);
     Deflating job = {image, fv_take_memory(pool, (size_t)count * slot_bytes(image), error), cancel};

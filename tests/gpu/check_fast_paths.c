@@ -40,7 +40,7 @@ static bool on_device(FvInput *input, FvStream *stream, FvError *error)
     FvExec x;
     fv_exec_begin(&x, stream, NULL, MAX_BYTES, error);
     FvImage image = fv_upload(&x, fv_interleaved(input->stored, memset(found, POISON, size)));
-    bool done = input->reader->fast_path->load(input, &x, image);
+    bool done = input->reader->fast_path->load(input, &x, image.data);
     fv_download(&x, found, image);
     fv_exec_end(&x);
     return done;
@@ -62,7 +62,7 @@ static void check(FvStream *stream, const char *path, FvError *error)
     }
     FvBytes bytes = {file, fread(file, 1, sizeof file, opened)};
     fclose(opened);
-    FvReadOptions options = {.max_pixels = MAX_BYTES / 16};
+    FvReadOptions options = {.max_pixels = MAX_BYTES / 16, .page = FV_ONLY_PAGE};
     FvInput *input = fv_input_open(stream->device, bytes, &options, &(FvError){0});
     bool is_sound = input && by_library(input);
     printf("%s", is_sound ? "library" : "none");

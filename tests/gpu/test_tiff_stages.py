@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from support.files import scene
+from support.files import scene, tiff
 from support.programs import run_program
 from support.tiff_segments import segmented
 
@@ -15,8 +15,7 @@ ALL = "library host device"
 
 def image(dtype, channels=1):
     """Just large enough for the GPU, with a noisy part and a flat one."""
-    size = 4 if dtype[0] == "i" else np.dtype(dtype).itemsize
-    height = 2**18 // (size * channels * 301) + 1
+    height = 2**18 // (np.dtype(dtype).itemsize * channels * 301) + 1
     levels = np.atleast_3d(scene(301, height, channels)).astype(int) * 131 - 9000
     levels[height // 4 :] = levels[0, 0]
     return levels.astype(dtype)
@@ -52,6 +51,15 @@ def test_all_take_stored_segments(decoders):
     files = [
         segmented(image("u2"), "stored", order=">"),
         segmented(image("i1", 3), "stored", tile=(32, 64), planar=True),
+    ]
+    assert decoders(files) == [ALL] * len(files)
+
+
+def test_all_take_a_stack(decoders):
+    stack = image("u2").ravel()[: 12 * 100 * 109].reshape(3, 4, 100, 109).repeat(2, axis=2)
+    files = [
+        tiff(stack, imagej=True, byteorder=">", metadata={"axes": "ZCYX"}),
+        tiff(stack, ome=True, compression="zlib", tile=(128, 112), metadata={"axes": "CZYX"}),
     ]
     assert decoders(files) == [ALL] * len(files)
 

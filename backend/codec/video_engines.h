@@ -1,0 +1,29 @@
+/* A GPU's video engines, which decode VP8 key frames: the pixels of lossy WebP. They work beside
+ * the lanes, so any thread may call these, and waits for the result. */
+#pragma once
+
+#include "core/image.h"
+#include "core/stream.h"
+
+FV_BEGIN_C
+
+/* An engine reports no damage. It decodes on past the end of the data, and if it gives up, leaves
+ * what an earlier frame did. So a frame is decoded twice, with other bytes after its ends, and only
+ * one of the two over a blank frame. The results agree only if they owe nothing to either. */
+typedef struct {
+    FvBytes blank, twins[2];
+} FvVp8Frames;
+
+enum { FV_VIDEO_MIN_SIDE = 64, FV_VIDEO_MAX_SIDE = 4096 };
+
+typedef struct FvVideoEngines {
+    /* Of those that decode VP8; 0 without the driver's library. */
+    int (*count)(FvDevice *device);
+
+    /* `rgb` is gapless U8 in host memory from the device's pool, and gets libwebp's very samples.
+     * False with no error if the twins disagree, or an engine fails. */
+    bool (*decode_vp8)(FvDevice *device, FvImage rgb, const FvVp8Frames *frames,
+                       const FvCancelToken *cancel, FvError *error);
+} FvVideoEngines;
+
+FV_END_C

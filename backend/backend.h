@@ -23,6 +23,7 @@ FV_BEGIN_C
     X(morphology, disk_morphology) X(morphology, distance) X(morphology, reconstruct) \
     X(morphology, thin) \
     X(regions, label) X(regions, slic_assign) X(regions, enforce_connectivity) \
+    X(regions, marked_components) \
     X(regions, watershed) X(regions, region_stats) X(regions, trace_contours) \
     X(measures, moments) X(measures, min_max_loc) X(measures, histogram) X(measures, prefix_sum) \
     X(measures, compact) X(measures, prominence) X(measures, hough) \

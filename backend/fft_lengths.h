@@ -1,4 +1,4 @@
-/* The few lengths that padded FFTs use, so that images of every size share a few plans. */
+/* The few lengths that padded FFTs use, so that images of every size share a few fast ones. */
 #pragma once
 
 #include "core/base.h"

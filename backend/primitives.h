@@ -55,6 +55,7 @@ FvImage fv_thin(FvExec *x, FvImage dst, FvImage src, int rounds);
 
 /* ---- families/regions.h ---- */
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals);
+FvImage fv_marked_components(FvExec *x, FvImage dst, FvImage mask, FvImage marks, bool diagonals);
 FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage labels,
                                 int least_area);
 FvImage fv_slic_assign(FvExec *x, FvImage dst, FvImage features, FvImage centers, FvSlicGrid cells);

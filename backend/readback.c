@@ -28,12 +28,10 @@ const double *fv_read(FvExec *x, FvImage image)
     return values;
 }
 
-/* Returns the room for its values, or NULL where there is nothing to record. */
-static double *add_finding(FvExec *x, FvFinding finding)
+/* Records the finding, with a block of `size` bytes unless it has its values already. Returns
+ * those, or NULL where there is nothing to record. */
+static double *add_with_block(FvExec *x, FvFinding finding, size_t size)
 {
-    size_t size =
-        ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
-    size += finding.text ? strlen(finding.text) + 1 : 0;
     x->findings.numbers += size / sizeof(double);
     x->host_bytes += size;
     x->cost.host_bytes = FV_MAX(x->cost.host_bytes, x->host_bytes);
@@ -45,9 +43,10 @@ static double *add_finding(FvExec *x, FvFinding finding)
     if (items) {
         findings->items = items;
         findings->pool = x->device->host_pool;
-        finding.values = fv_pool_alloc(findings->pool, FV_MAX(size, 1));
+        if (!finding.values)
+            finding.values = finding.block = fv_pool_alloc(findings->pool, FV_MAX(size, 1));
     }
-    if (!finding.values) {
+    if (!items || !finding.values) {
         fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for the findings. Try again.");
         return NULL;
     }
@@ -58,17 +57,61 @@ static double *add_finding(FvExec *x, FvFinding finding)
     return finding.values;
 }
 
+/* Returns the room for its values, likewise. */
+static double *add_finding(FvExec *x, FvFinding finding)
+{
+    size_t size =
+        ((size_t)finding.rows * finding.columns + 2 * (size_t)finding.point_count) * sizeof(double);
+    return add_with_block(x, finding, size + (finding.text ? strlen(finding.text) + 1 : 0));
+}
+
+static FvFinding finding_for(FvReport report)
+{
+    int rows = report.form == FV_FOUND_TABLE ? report.values.height * report.values.channels : 1;
+    return (FvFinding){.name = report.name,
+                       .type = report.type,
+                       .form = report.form,
+                       .rows = rows,
+                       .columns = (int)fv_sample_count(report.values) / rows};
+}
+
 void fv_report(FvExec *x, const char *name, FvFindingType type, FvFindingForm form, FvImage values)
 {
-    int rows = form == FV_FOUND_TABLE ? values.height * values.channels : 1;
-    int columns = (int)fv_sample_count(values) / rows;
     FvScope scope = fv_scope(x);
     if (!fv_is_planar(values))
         values = fv_copy(x, fv_workspace(x, values), values);
-    double *room = add_finding(
-        x, (FvFinding){.name = name, .type = type, .form = form, .rows = rows, .columns = columns});
+    double *room = add_finding(x, finding_for((FvReport){name, type, form, values}));
     if (room)
         fv_download(x, room, values);
+    fv_scope_end(x, scope);
+}
+
+void fv_report_parts(FvExec *x, FvImage table, const FvReport *parts, int count)
+{
+    FvScope scope = fv_scope(x);
+    bool has_gaps = false;
+    for (int i = 0; i < count; i++)
+        has_gaps |= !fv_is_planar(parts[i].values);
+    /* Parts with gaps are first packed, one after another. */
+    FvImage sent = fv_planar(fv_shape((int)fv_sample_count(table), 1, 1, FV_F64), table.data);
+    if (has_gaps)
+        sent = fv_workspace(x, sent);
+
+    double *block = NULL;
+    for (int i = 0, packed = 0; i < count; i++) {
+        FvImage values = parts[i].values;
+        if (has_gaps)
+            values = fv_copy(x, fv_planar(values, fv_window(sent, packed, 0, 1, 1).data), values);
+        packed += (int)fv_sample_count(values);
+        FvFinding finding = finding_for(parts[i]);
+        finding.values = block;
+        block = add_with_block(x, finding, i ? 0 : fv_image_bytes(sent));
+        if (block)
+            x->findings.items[x->findings.count - 1].values +=
+                (double *)values.data - (double *)sent.data;
+    }
+    if (block)
+        fv_download(x, block, sent);
     fv_scope_end(x, scope);
 }
 

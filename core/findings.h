@@ -36,6 +36,7 @@ typedef struct {
     double *values;        /* row by row; NaN and infinities may occur */
     const char *text;      /* with nothing to escape; for FV_FOUND_TEXT, in `values` */
     const FvField *fields; /* static; for FV_FOUND_RECORDS */
+    double *block;         /* what to free; NULL where `values` lie in another finding's */
 } FvFinding;
 
 /* Zero-initialized, it is empty. */

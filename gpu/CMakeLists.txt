@@ -44,7 +44,7 @@ target_compile_options(fovea-cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
 if(FOVEA_WERROR)
     target_compile_options(fovea-cuda PRIVATE --Werror=all-warnings)
 endif()
-target_link_libraries(fovea-cuda PRIVATE fovea_core CUDA::cufft ${CMAKE_DL_LIBS})
+target_link_libraries(fovea-cuda PRIVATE fovea_core ${CMAKE_DL_LIBS})
 
 # NVRTC is loaded at run time. The headers that it compiles go into the module as strings.
 find_path(FOVEA_NVRTC_INCLUDE nvrtc.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "Folder of nvrtc.h")

@@ -6,9 +6,9 @@
 #include "core/stream.h"
 
 typedef struct {
-    /* The unscaled real transform and its inverse, for solvers. Both sides of the real image are
-     * lengths from fv_fft_length. It is planar F32, and its spectrum planar C64, width / 2 + 1
-     * wide; each is a whole allocation, or channels of one. The inverse destroys its input. */
+    /* The unscaled real transform and its inverse, at any size; fv_fft_length gives fast ones. The
+     * spectrum is planar C64, width / 2 + 1 wide: a whole allocation, or channels of one. The
+     * inverse destroys it. */
     void (*rfft)(FvStream *s, FvImage spectrum, FvImage src);
     void (*irfft)(FvStream *s, FvImage dst, FvImage spectrum);
 
@@ -22,7 +22,8 @@ typedef struct {
     void (*fourier_filter)(FvStream *s, FvImage dst, FvImage src, FvImage spectrum, FvImage filter,
                            bool conjugate, float scale);
 
-    /* The complex transform of any size, times `scale`. src may be C64 too. dst is planar C64. */
+    /* The complex transform, times `scale`, from C64 to planar C64. Or else src is real, for the
+     * forward transform, or dst is, and gets the real part of the inverse. */
     void (*dft)(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale);
 
     /* The same of each real row on its own, forward and unscaled. */

@@ -7,6 +7,15 @@ FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagon
     return dst;
 }
 
+FvImage fv_marked_components(FvExec *x, FvImage dst, FvImage mask, FvImage marks, bool diagonals)
+{
+    if (samples(dst) >= 2e9)
+        fv_fail(x->error, FV_TOO_LARGE, "This step needs an image of under 2 billion pixels.");
+    if (enqueue(x, FV_CALL_marked_components, dst, mask, samples(dst) * 5 * PASS))
+        run(x)->regions.marked_components(x->stream, dst, mask, marks, diagonals);
+    return dst;
+}
+
 FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage labels,
                                 int least_area)
 {

@@ -53,6 +53,11 @@ typedef struct {
      * `count` one F64. */
     void (*label)(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals);
 
+    /* 1 in the connected components of non-zero samples of `mask` that hold a non-zero sample of
+     * `marks`, and 0 elsewhere. All have one channel, and the mask is not I32. */
+    void (*marked_components)(FvStream *s, FvImage dst, FvImage mask, FvImage marks,
+                              bool diagonals);
+
     /* SLIC's assignment: the nearest center of each pixel's cell and the eight around it: of equals
      * the first, and its own if none is at a finite distance. Centers are numbered by rows from 1,
      * and are those pixels of a row whose channels are x, y and the features. All are planar: F32,

@@ -9,12 +9,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import batches, catalog, kernels, pictures, requests, service, tables
+from . import batches, catalog, fourier, kernels, pictures, requests, service, tables
 from .options import BENCH, CORES, Options
 from .report import Report
 
 SECTIONS = {
     "kernels": kernels.run,
+    "fourier": fourier.run,
     "catalog": catalog.run,
     "requests": requests.run,
     "batches": batches.run,

@@ -23,6 +23,16 @@ LAYOUTS: dict[str, Layout] = {
             ("copies", "Over a copy", "×"),
         ],
     ),
+    "fourier": (
+        "Fourier steps, in milliseconds",
+        [
+            ("name", "Steps", None),
+            ("size", "On", None),
+            ("ms", "Fovea", ""),
+            ("peer_ms", "cuFFT", ""),
+            ("ratio", "Over cuFFT", "×"),
+        ],
+    ),
     "catalog": (
         "Every operation, in milliseconds",
         [

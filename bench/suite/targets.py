@@ -42,6 +42,8 @@ TARGETS = {
     "kernel/label": _lead("Label", 4),
     "kernel/distance": _lead("Distance", 2),
     "kernel/lucy": _lead("Lucy", 1.5),
+    "cufft/smooth": _limit("Fourier steps over cuFFT, sides of 2, 3, 5 and 7, worst", 1.25),
+    "cufft/other": _limit("Fourier steps over cuFFT, other sides, worst", 2),
     "copies/sobel": _limit("Sobel, over a copy of its bytes", 1.5),
     "copies/gray": _limit("Gray, over a copy of its bytes", 1.5),
     "copies/lanczos": _limit("Lanczos, over a copy of its bytes", 1.5),

@@ -18,10 +18,26 @@ static void transform_columns(FvStream *s, FvImage image, FvDirection direction)
         transform_rows(s, fv_transposed(image), fv_transposed(image), direction, 1);
 }
 
-/* Planar floats of even width as half as many complex numbers. */
+/* Rows of floats as rows of half as many complex numbers. */
 static FvImage in_pairs(FvImage real)
 {
-    return fv_planar(fv_shape(real.width / 2, real.height, real.channels, FV_C64), real.data);
+    FvImage pairs = fv_retyped(fv_resized(real, real.width / 2, real.height), FV_C64);
+    pairs.y_stride /= 2;
+    pairs.c_stride /= 2;
+    return pairs;
+}
+
+/* Floats `width` wide, in the memory of the spectrum's rows. */
+static FvImage floats_within(FvImage spectrum, int width)
+{
+    FvImage floats = fv_resized(fv_real_part(spectrum), width, spectrum.height);
+    floats.x_stride = 1;
+    return floats;
+}
+
+static bool is_planar_floats(FvImage image)
+{
+    return image.type == FV_F32 && fv_is_planar(image) && (uintptr_t)image.data % 8 == 0;
 }
 
 static void make_complex(FvStream *s, FvImage dst, FvImage real)
@@ -30,22 +46,73 @@ static void make_complex(FvStream *s, FvImage dst, FvImage real)
     fv_cpu_extend(s, fv_real_part(dst), real, 0, 0, FV_BORDER_ZERO);
 }
 
+/* Its data is NULL where the job has failed. */
+static FvImage complex_scratch(FvStream *s, FvImage shape)
+{
+    shape = fv_retyped(shape, FV_C64);
+    return fv_planar(shape, fv_stream_alloc(s, fv_image_bytes(shape)));
+}
+
+/* Rows of even width take half the work of complex ones. */
+static void from_even_rows(FvStream *s, FvImage half, FvImage real, float scale)
+{
+    FvImage floats = real;
+    if (!is_planar_floats(real)) {
+        floats = floats_within(half, real.width);
+        fv_cpu_extend(s, floats, real, 0, 0, FV_BORDER_ZERO);
+    }
+    transform_rows(s, half, in_pairs(floats), FV_FROM_REAL, scale);
+}
+
+static void from_odd_rows(FvStream *s, FvImage half, FvImage real)
+{
+    FvImage whole = complex_scratch(s, real);
+    if (!whole.data)
+        return;
+    make_complex(s, whole, real);
+    transform_rows(s, whole, whole, FV_FORWARD, 1);
+    fv_cpu_extend(s, half, whole, 0, 0, FV_BORDER_ZERO);
+    fv_stream_free(s, whole.data);
+}
+
+static void to_even_rows(FvStream *s, FvImage real, FvImage half)
+{
+    FvImage floats = is_planar_floats(real) ? real : floats_within(half, real.width);
+    transform_rows(s, in_pairs(floats), half, FV_TO_REAL, 1);
+    if (floats.data != real.data)
+        fv_cpu_extend(s, real, floats, 0, 0, FV_BORDER_ZERO);
+}
+
+/* In the real part, each term but the first counts for its mirror too. */
+static void to_odd_rows(FvStream *s, FvImage real, FvImage half)
+{
+    FvImage whole = complex_scratch(s, real);
+    if (!whole.data)
+        return;
+    fv_cpu_extend(s, whole, half, 0, 0, FV_BORDER_ZERO);
+    for (size_t i = 0; i < fv_sample_count(whole); i += whole.width)
+        ((FvComplex *)whole.data)[i].re /= 2;
+    transform_rows(s, whole, whole, FV_INVERSE, 2);
+    fv_cpu_extend(s, real, fv_real_part(whole), 0, 0, FV_BORDER_ZERO);
+    fv_stream_free(s, whole.data);
+}
+
 void fv_cpu_rfft(FvStream *s, FvImage spectrum, FvImage src)
 {
-    if (src.width == 1)
-        make_complex(s, spectrum, src);
+    if (src.width % 2)
+        from_odd_rows(s, spectrum, src);
     else
-        transform_rows(s, spectrum, in_pairs(src), FV_FROM_REAL, 1);
+        from_even_rows(s, spectrum, src, 1);
     transform_columns(s, spectrum, FV_FORWARD);
 }
 
 void fv_cpu_irfft(FvStream *s, FvImage dst, FvImage spectrum)
 {
     transform_columns(s, spectrum, FV_INVERSE);
-    if (dst.width == 1)
-        fv_cpu_extend(s, dst, fv_real_part(spectrum), 0, 0, FV_BORDER_ZERO);
+    if (dst.width % 2)
+        to_odd_rows(s, dst, spectrum);
     else
-        transform_rows(s, in_pairs(dst), spectrum, FV_TO_REAL, 1);
+        to_even_rows(s, dst, spectrum);
 }
 
 /* The right half of a real image's spectrum mirrors the left. */
@@ -63,30 +130,43 @@ static void mirror_tile(const void *context, FvTile *tile)
         }
 }
 
-/* Half the work of a complex transform, for an even width. */
-static void real_dft(FvStream *s, FvImage dst, FvImage src, float scale)
+static void complex_dft(FvStream *s, FvImage dst, FvImage src, FvDirection direction, float scale)
 {
-    FvImage samples = fv_real_part(dst), half = fv_resized(dst, dst.width / 2 + 1, dst.height);
-    samples.x_stride = 1;
-    fv_cpu_extend(s, samples, src, 0, 0, FV_BORDER_ZERO);
-    transform_rows(s, half, fv_resized(dst, dst.width / 2, dst.height), FV_FROM_REAL, scale);
+    transform_rows(s, dst, src, direction, scale);
+    transform_columns(s, dst, direction);
+}
+
+static void from_real(FvStream *s, FvImage dst, FvImage src, float scale)
+{
+    if (src.width % 2) {
+        make_complex(s, dst, src);
+        complex_dft(s, dst, dst, FV_FORWARD, scale);
+        return;
+    }
+    FvImage half = fv_resized(dst, dst.width / 2 + 1, dst.height);
+    from_even_rows(s, half, src, scale);
     transform_columns(s, half, FV_FORWARD);
     fv_for_tiles(s, fv_light_tiling(dst, dst.width, false), mirror_tile, &dst);
 }
 
+static void to_real(FvStream *s, FvImage dst, FvImage src, float scale)
+{
+    FvImage whole = complex_scratch(s, dst);
+    if (!whole.data)
+        return;
+    complex_dft(s, whole, src, FV_INVERSE, scale);
+    fv_cpu_extend(s, dst, fv_real_part(whole), 0, 0, FV_BORDER_ZERO);
+    fv_stream_free(s, whole.data);
+}
+
 void fv_cpu_dft(FvStream *s, FvImage dst, FvImage src, bool inverse, float scale)
 {
-    if (src.type != FV_C64 && src.width % 2 == 0 && !inverse) {
-        real_dft(s, dst, src, scale);
-        return;
-    }
-    if (src.type != FV_C64) {
-        make_complex(s, dst, src);
-        src = dst;
-    }
-    FvDirection direction = inverse ? FV_INVERSE : FV_FORWARD;
-    transform_rows(s, dst, src, direction, scale);
-    transform_columns(s, dst, direction);
+    if (dst.type != FV_C64)
+        to_real(s, dst, src, scale);
+    else if (src.type != FV_C64)
+        from_real(s, dst, src, scale);
+    else
+        complex_dft(s, dst, src, inverse ? FV_INVERSE : FV_FORWARD, scale);
 }
 
 void fv_cpu_dft_rows(FvStream *s, FvImage dst, FvImage src)

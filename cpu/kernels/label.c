@@ -7,6 +7,7 @@ enum { PIECE = 1024, BAND_PIXELS = 1 << 16 };
 
 typedef struct {
     FvImage dst, src;
+    FvImage marks;     /* or none */
     int reach;         /* how far apart runs in adjacent rows may be and still touch */
     bool numbers_zero; /* 0 is a label like any other */
     int least_area;    /* of a set that gets a number of its own */
@@ -171,6 +172,67 @@ static void write_band(const void *context, FvTile *band)
     }
 }
 
+static bool holds_mark(const Label *job, int y, const int *edges)
+{
+    for (int left = edges[0]; left < edges[1]; left += PIECE) {
+        _Alignas(64) float run[PIECE];
+        int count = FV_MIN(PIECE, edges[1] - left);
+        fv_load_run(run, &job->marks, left, y, 0, count, FV_BORDER_ZERO);
+        for (int i = 0; i < count; i++)
+            if (run[i] != 0)
+                return true;
+    }
+    return false;
+}
+
+/* Until the marks have spread, a marked run keeps the complement of its parent. */
+static void find_marks(const void *context, FvTile *band)
+{
+    const Label *job = context;
+    for (int y = band->top; y < band->top + band->height; y++) {
+        const int *edges = edges_of(job, y);
+        int *parents = job->parents + (ptrdiff_t)y * job->most_runs;
+        for (int k = 0; k < job->run_counts[y]; k++, edges += 2)
+            if (holds_mark(job, y, edges))
+                parents[k] = ~parents[k];
+    }
+}
+
+/* A parent comes before its children. So marks rise to the roots in one pass, and fall in one. */
+static void spread_marks(const Label *job)
+{
+    int *parents = job->parents;
+    for (int y = job->src.height - 1; y >= 0; y--)
+        for (int first = y * job->most_runs, run = first + job->run_counts[y]; run-- > first;)
+            if (parents[run] < 0 && parents[~parents[run]] >= 0)
+                parents[~parents[run]] = ~parents[~parents[run]];
+    for (int y = 0; y < job->src.height; y++)
+        for (int k = 0, run = y * job->most_runs; k < job->run_counts[y]; k++, run++)
+            if (parents[run] >= 0 && parents[parents[run]] < 0)
+                parents[run] = ~parents[run];
+}
+
+static void write_marked(const void *context, FvTile *band)
+{
+    const Label *job = context;
+    for (int y = band->top; y < band->top + band->height; y++) {
+        const int *edges = edges_of(job, y), *end = edges + 2 * (ptrdiff_t)job->run_counts[y];
+        const int *parent = job->parents + (ptrdiff_t)y * job->most_runs;
+        for (int left = 0; left < job->dst.width; left += PIECE) {
+            _Alignas(64) float run[PIECE] = {0};
+            int right = FV_MIN(left + PIECE, job->dst.width);
+            for (; edges < end && edges[0] < right; edges += 2, parent++) {
+                for (int x = FV_MAX(edges[0], left); *parent < 0 && x < FV_MIN(edges[1], right);
+                     x++)
+                    run[x - left] = 1;
+                if (edges[1] > right)
+                    break;
+            }
+            fv_store_runs(&job->dst, left, y, run, PIECE, right - left);
+        }
+    }
+}
+
 static void find_components(FvStream *s, Label job, FvImage count)
 {
     FvImage src = job.src;
@@ -189,8 +251,13 @@ static void find_components(FvStream *s, Label job, FvImage count)
             join_to_row_above(&job, y);
         if (job.least_area)
             measure_sets(&job);
-        *(double *)count.data = number_sets(&job);
-        fv_for_tiles(s, bands, write_band, &job);
+        if (job.marks.data) {
+            fv_for_tiles(s, bands, find_marks, &job);
+            spread_marks(&job);
+        } else {
+            *(double *)count.data = number_sets(&job);
+        }
+        fv_for_tiles(s, bands, job.marks.data ? write_marked : write_band, &job);
     }
     fv_stream_free(s, job.edges);
 }
@@ -198,6 +265,12 @@ static void find_components(FvStream *s, Label job, FvImage count)
 void fv_cpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
 {
     find_components(s, (Label){.dst = dst, .src = src, .reach = diagonals}, count);
+}
+
+void fv_cpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks, bool diagonals)
+{
+    Label job = {.dst = dst, .src = mask, .marks = marks, .reach = diagonals};
+    find_components(s, job, (FvImage){0});
 }
 
 void fv_cpu_enforce_connectivity(FvStream *s, FvImage dst, FvImage count, FvImage labels,

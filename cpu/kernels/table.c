@@ -64,6 +64,12 @@ static size_t fft_scratch(FvImage image, bool has_columns)
     return FV_MAX(FV_MAX(rows, in_pairs), columns);
 }
 
+/* Rows of odd width go through complex ones. */
+static size_t real_fft_scratch(FvImage real)
+{
+    return fft_scratch(real, true) + (real.width % 2) * sizeof(FvComplex) * fv_sample_count(real);
+}
+
 static size_t scratch(const FvCall *call)
 {
     FvImage dst = call->dst, src = call->src;
@@ -103,6 +109,7 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_thin:
         return 2 * (sizeof(uint32_t) + 1) * FV_DIV_UP(src.width, 32) * src.height;
     case FV_CALL_label:
+    case FV_CALL_marked_components:
     case FV_CALL_enforce_connectivity:
         return (3 * (size_t)(src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2)) + 1) *
                src.height * sizeof(int);
@@ -118,12 +125,14 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_prominence:
         return fv_image_bytes(src) / 3 + FV_KIB;
     case FV_CALL_irfft:
-        return fft_scratch(dst, true);
+        return real_fft_scratch(dst);
     case FV_CALL_rfft:
     case FV_CALL_fourier_filter:
+        return real_fft_scratch(src);
     case FV_CALL_dft:
+        return fft_scratch(src, true) + (dst.type == FV_C64 ? 0 : fv_image_bytes(src));
     case FV_CALL_dft_rows:
-        return fft_scratch(src, call->primitive != FV_CALL_dft_rows);
+        return fft_scratch(src, false);
     default:
         return 0;
     }

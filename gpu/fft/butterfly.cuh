@@ -46,9 +46,39 @@ template <int RADIX> DEVICE void odd_butterfly(float2 (&points)[RADIX])
     }
 }
 
+template <int RADIX> DEVICE void butterfly(float2 (&points)[RADIX]);
+
+/* Good and Thomas's prime-factor algorithm: A and B share no factor, so there are no twiddles. */
+template <int A, int B> DEVICE void coprime_butterfly(float2 (&points)[A * B])
+{
+    float2 columns[B][A], rows[A][B];
+#pragma unroll
+    for (int b = 0; b < B; b++) {
+#pragma unroll
+        for (int a = 0; a < A; a++)
+            columns[b][a] = points[(a * B + b * A) % (A * B)];
+        butterfly(columns[b]);
+    }
+#pragma unroll
+    for (int a = 0; a < A; a++) {
+#pragma unroll
+        for (int b = 0; b < B; b++)
+            rows[a][b] = columns[b][a];
+        butterfly(rows[a]);
+    }
+#pragma unroll
+    for (int k = 0; k < A * B; k++)
+        points[k] = rows[k % A][k % B];
+}
+
 template <int RADIX> DEVICE void butterfly(float2 (&points)[RADIX])
 {
-    if constexpr (RADIX % 2 == 0) {
+    constexpr int TWOS = RADIX & -RADIX;
+    if constexpr (RADIX == 15) {
+        coprime_butterfly<3, 5>(points);
+    } else if constexpr (TWOS > 1 && TWOS < RADIX) {
+        coprime_butterfly<TWOS, RADIX / TWOS>(points);
+    } else if constexpr (TWOS > 1) {
         constexpr int HALF = RADIX / 2;
         constexpr Roots<RADIX> roots;
         float2 evens[HALF], odds[HALF];

@@ -13,16 +13,6 @@ struct Product {
     float scale;
 };
 
-DEVICE float2 as_complex(float real)
-{
-    return make_float2(real, 0);
-}
-
-DEVICE float2 as_complex(float2 term)
-{
-    return term;
-}
-
 template <typename Term> static __global__ void multiply(Product job, const Term *filter)
 {
     enum { IN_FLIGHT = 4 };

@@ -1,138 +1,188 @@
-/* Transforms of whole lines in shared memory, for the lengths on the ladder and their halves. They
- * need no plan and no table, so a size never seen before costs nothing extra.
- *
- * A line of n points has n / 16 threads, and threadIdx.y picks the line. Decimation in frequency
- * works in place: the odd factor first, then powers of two, and last a radix of 16, in which each
- * thread holds one butterfly and so can write it back in natural order. */
+/* Transforms of whole lines in shared memory. threadIdx.y picks the line. Both ways compute the
+ * forward transform: an inverse is that between conjugates. */
 #pragma once
 
 #include "gpu/fft/butterfly.cuh"
-#include "gpu/runtime/launch.cuh"
-
-enum { LAST_RADIX = 16, LINE_THREADS = 576, LONGEST_LINE = LINE_THREADS * LAST_RADIX };
+#include "gpu/fft/plan.cuh"
 
 struct Lines {
-    int length, pitch;
-    int stage_count, radices[3]; /* before the last */
+    Plan plan;
+    int pitch;                /* in cells */
+    float2 *chirp, *response; /* for Bluestein's method */
 };
 
-/* Where point i of a line lies. The gaps spread a thread's 16 neighbors over the banks. */
-static inline __host__ __device__ int padded(int i)
+DEVICE float2 *line_of(const Lines &lines)
 {
-    return i + (i >> 4);
+    return shared_memory<float2>() + threadIdx.y * lines.pitch;
 }
 
-/* For blocks of `count` lines, a power of two. The pitch puts the same point of each line in
- * another bank, so that columns can be loaded side by side. */
-static inline Lines lines_of(int length, int count)
+DEVICE int cell_of(const Order &order, int i)
 {
-    Lines lines = {length, FV_ROUND_UP(padded(length), 16) + FV_MAX(16 / count, 1), 0, {}};
-    int bits = __builtin_ctz(length / LAST_RADIX), odd = length / LAST_RADIX >> bits;
-    if (odd > 1)
-        lines.radices[lines.stage_count++] = odd;
-    for (int stages = FV_DIV_UP(bits, 4); stages > 0; stages--) {
-        lines.radices[lines.stage_count++] = 1 << bits / stages;
-        bits -= bits / stages;
+    int cell = i * order.digits[0].weight;
+#pragma unroll
+    for (int d = 1; d < MOST_STAGES; d++)
+        cell += order.digits[d].divisor.quotient(i) * order.digits[d].weight;
+    return cell;
+}
+
+/* Multiplies point r by the r-th power of `first`. Powers by halving keep the rounding errors from
+ * piling up. */
+template <int RADIX> DEVICE void twiddle(float2 (&points)[RADIX], float2 first)
+{
+    float2 powers[RADIX];
+#pragma unroll
+    for (int r = 1; r < RADIX; r++) {
+        powers[r] = r == 1 ? first : powers[r / 2] * powers[r - r / 2];
+        points[r] = points[r] * powers[r];
     }
-    return lines;
 }
 
-/* Splits each block of RADIX * span points into RADIX transforms of `span` points. */
-template <int RADIX> DEVICE void split_blocks(float2 *line, int length, int span)
+/* Decimation in frequency on the way to the terms, and in time on the way back. */
+template <int RADIX>
+DEVICE void run_butterflies(float2 *line, const Stage &stage, int part_pitch, bool to_terms)
 {
-    int stride = padded(span);
-    for (int b = threadIdx.x; b < length / RADIX; b += blockDim.x) {
-        int j = b & (span - 1);
-        float2 *first = line + padded((b - j) * RADIX + j);
-        float2 points[RADIX];
+    bool turns = stage.span.value > 1;
+#pragma unroll 1
+    for (int b = threadIdx.x; b < stage.butterflies; b += blockDim.x) {
+        int within = stage.parts.quotient(b), part = b - within * stage.parts.value;
+        int j = within - stage.span.quotient(within) * stage.span.value;
+        float2 *first = line + part * part_pitch + (within - j) * RADIX + j;
+        float2 turn = {}, points[RADIX];
+        if (turns)
+            turn = clockwise((float)j * stage.half_turns);
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
-            points[r] = first[r * stride];
+            points[r] = first[r * stage.stride];
+        if (turns && !to_terms)
+            twiddle(points, turn);
         butterfly(points);
-
-        /* Powers by halving keep the rounding errors from piling up. */
-        float2 twiddles[RADIX];
-        twiddles[1] = clockwise(j * (2.0f / RADIX) / span);
-        first[0] = points[0];
+        if (turns && to_terms)
+            twiddle(points, turn);
 #pragma unroll
-        for (int r = 1; r < RADIX; r++) {
-            if (r > 1)
-                twiddles[r] = twiddles[r / 2] * twiddles[r - r / 2];
-            first[r * stride] = points[r] * twiddles[r];
+        for (int r = 0; r < RADIX; r++)
+            first[r * stage.stride] = points[r];
+    }
+}
+
+template <int RADIX = LARGEST_RADIX>
+DEVICE void pick_radix(float2 *line, const Stage &stage, int part_pitch, bool to_terms)
+{
+    if (stage.radix == RADIX)
+        run_butterflies<RADIX>(line, stage, part_pitch, to_terms);
+    else if constexpr (RADIX > 2)
+        pick_radix<RADIX - 1>(line, stage, part_pitch, to_terms);
+}
+
+/* With a barrier before and after. */
+DEVICE void run_stages(const Lines &lines, bool to_terms)
+{
+    const Plan &plan = lines.plan;
+    __syncthreads();
+#pragma unroll 1
+    for (int i = 0; i < plan.stage_count; i++) {
+        const Stage &stage = plan.stages[to_terms ? i : plan.stage_count - 1 - i];
+        pick_radix(line_of(lines), stage, plan.part_pitch, to_terms);
+        __syncthreads();
+    }
+}
+
+/* A thread's share of a line's elements under `end`: every blockDim.x-th of a period from `first`,
+ * and those that are whole periods on from each. So cells and offsets take one addition each. */
+template <typename T> struct Walk {
+    const Order &order;
+    float2 *line;
+    int length, first, end;
+    T *row; /* in memory */
+    ptrdiff_t stride;
+};
+
+template <typename T> struct Place {
+    int index;
+    float2 *cell, *mirror_cell; /* the second is of length - index */
+    T *memory;
+};
+
+template <typename T> DEVICE Place<T> place_at(const Walk<T> &walk, int i)
+{
+    return {i, walk.line + cell_of(walk.order, i), walk.line + cell_of(walk.order, walk.length - i),
+            walk.row + i * walk.stride};
+}
+
+template <typename T> DEVICE Place<T> period_on(const Walk<T> &walk, Place<T> at)
+{
+    const Order &order = walk.order;
+    return {at.index + order.period, at.cell + order.step, at.mirror_cell - order.step,
+            at.memory + order.period * walk.stride};
+}
+
+template <typename T, typename Body> DEVICE void for_each(const Walk<T> &walk, Body body)
+{
+#pragma unroll 1
+    for (int i = walk.first; i < walk.order.period; i += blockDim.x)
+#pragma unroll 1
+        for (Place<T> at = place_at(walk, i); at.index < walk.end; at = period_on(walk, at))
+            body(at);
+}
+
+/* Calls use(place, fetch(place)) along a walk of at most PERIODS, whose fetches overlap. */
+template <int PERIODS = LARGEST_RADIX, typename T, typename Fetch, typename Use>
+DEVICE void gather(const Walk<T> &walk, Fetch fetch, Use use)
+{
+#pragma unroll 1
+    for (int i = walk.first; i < min(walk.order.period, walk.end); i += blockDim.x) {
+        Place<T> first = place_at(walk, i), at = first;
+        decltype(fetch(at)) fetched[PERIODS] = {};
+#pragma unroll
+        for (int r = 0; r < PERIODS; r++, at = period_on(walk, at))
+            if (at.index < walk.end)
+                fetched[r] = fetch(at);
+        at = first;
+#pragma unroll
+        for (int r = 0; r < PERIODS; r++, at = period_on(walk, at)) {
+            if (at.index >= walk.end)
+                break;
+            use(at, fetched[r]);
         }
     }
 }
 
-DEVICE void run_stage(float2 *line, int length, int radix, int span)
+template <typename T, typename Use> DEVICE void gather(const Walk<T> &walk, Use use)
 {
-    switch (radix) {
-    case 2:
-        return split_blocks<2>(line, length, span);
-    case 3:
-        return split_blocks<3>(line, length, span);
-    case 4:
-        return split_blocks<4>(line, length, span);
-    case 5:
-        return split_blocks<5>(line, length, span);
-    case 7:
-        return split_blocks<7>(line, length, span);
-    case 8:
-        return split_blocks<8>(line, length, span);
-    case 9:
-        return split_blocks<9>(line, length, span);
-    default:
-        return split_blocks<16>(line, length, span);
-    }
+    gather(
+        walk, [](Place<T> at) { return *at.memory; }, use);
 }
 
-/* The forward transform of the block's lines, with a barrier before and after. */
-DEVICE void transform_lines(float2 *cells, const Lines &lines)
+/* Sets the first `count` points to their conjugates, if asked, times `factors`. */
+DEVICE void multiply_line(const Lines &lines, const float2 *factors, int count, bool conjugate)
 {
-    float2 *line = cells + threadIdx.y * lines.pitch;
-    /* The thread's last butterfly has its stages' digits in the reverse order of its frequency. */
-    int span = lines.length, position = threadIdx.x * LAST_RADIX, frequency = 0, weight = 1;
-    __syncthreads();
-#pragma unroll 1
-    for (int stage = 0; stage < lines.stage_count; stage++) {
-        int radix = lines.radices[stage];
-        span /= radix;
-        run_stage(line, lines.length, radix, span);
-        frequency += (position >> (__ffs(span) - 1)) * weight;
-        position &= span - 1;
-        weight *= radix;
+    const Plan &plan = lines.plan;
+    gather(Walk<const float2>{plan.point_order, line_of(lines), plan.length, (int)threadIdx.x,
+                              count, factors, 1},
+           [&](auto at, float2 factor) { *at.cell = conjugate_if(conjugate, *at.cell) * factor; });
+}
+
+/* From the cells of the points to those of the terms, or the other way. With a barrier before and
+ * after.
+ *
+ * By Bluestein's method the transform is chirp * ((line * chirp) convolved with the chirp's
+ * conjugate), and that convolution may be padded to any length. It takes two rounds of the one
+ * loop, since the stages' code is long. */
+DEVICE void transform_lines(const Lines &lines, bool to_terms)
+{
+    const Plan &plan = lines.plan;
+    if (lines.chirp) {
         __syncthreads();
+        multiply_line(lines, lines.chirp, plan.length, false);
+        for (int i = plan.length + threadIdx.x; i < plan.points; i += blockDim.x)
+            line_of(lines)[cell_of(plan.point_order, i)] = make_float2(0, 0);
     }
-
-    float2 points[LAST_RADIX];
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX; r++)
-        points[r] = line[padded(threadIdx.x * LAST_RADIX) + r];
-    butterfly(points);
+#pragma unroll 1
+    for (int round = 0; round < 2; round++) {
+        run_stages(lines, lines.chirp ? round == 0 : to_terms);
+        if (!lines.chirp)
+            return;
+        multiply_line(lines, round ? lines.chirp : lines.response,
+                      round ? plan.length : plan.points, true);
+    }
     __syncthreads();
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX; r++)
-        line[padded(frequency + r * weight)] = points[r];
-    __syncthreads();
-}
-
-static inline size_t bytes_for_lines(int length, int count)
-{
-    return sizeof(float2) * count * lines_of(length, count).pitch;
-}
-
-static inline bool lines_fit(FvStream *s, int length, int count)
-{
-    return length <= LONGEST_LINE / count &&
-           bytes_for_lines(length, count) <= shared_memory_limit(s);
-}
-
-/* As many lines to a block as give it about four warps, and at least `fewest` where they fit. */
-static inline Grid grid_for_lines(FvStream *s, size_t line_count, int length, int fewest)
-{
-    int count = 1;
-    while ((count < fewest || count * length / LAST_RADIX <= 2 * WARP) &&
-           lines_fit(s, length, 2 * count))
-        count *= 2;
-    return {dim3((unsigned)FV_DIV_UP(line_count, count)), dim3(length / LAST_RADIX, count),
-            bytes_for_lines(length, count)};
 }

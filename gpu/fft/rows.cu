@@ -1,101 +1,221 @@
-/* The real transform of every row, and its inverse, which is the forward one between conjugates.
- * Bound by memory. */
-#include "gpu/fft/lines.cuh"
-#include "gpu/fft/passes.cuh"
+/* A short row is one pass. A long one is folded into a matrix, and takes a pass down its columns
+ * and one along its rows (Bailey's four steps). One with a large prime factor does not fold, so
+ * Bluestein's method pads it to a length that does. */
+#include "gpu/fft/rows.cuh"
 
-struct RowPass {
-    float2 *spectrum;
-    float2 *real; /* a row of 2n real samples is transformed as n complex ones */
-    size_t row_count;
-    Lines lines;
+#include "gpu/fft/complex.cuh"
+#include "gpu/fft/plan.cuh"
+#include "gpu/kernels/samples.cuh"
+
+enum { BATCH_POINTS = 1 << 21 }; /* 16 MiB, which stays in the L2 cache from pass to pass */
+
+/* The width of the squarest matrix with short rows that holds `length` points. */
+static int fold_width(FvStream *s, int length)
+{
+    int width = FV_MIN((int)sqrt(length), (int)LONGEST_LINE);
+    while (length % width || !is_short(s, width))
+        width--;
+    return width;
+}
+
+/* Each row as a matrix in a channel of its own. `rows` has one channel. */
+static FvImage folded(FvImage rows, int width, int height)
+{
+    FvImage matrix = rows;
+    matrix.width = width;
+    matrix.height = height;
+    matrix.channels = rows.height;
+    matrix.y_stride = width * rows.x_stride;
+    matrix.c_stride = rows.y_stride;
+    return matrix;
+}
+
+static FvImage folded_columns(FvImage rows, int width, int height)
+{
+    return fv_transposed(folded(rows, width, height));
+}
+
+/* Some rows of one channel, and `room`: a row of scratch for each. */
+struct Batch {
+    int top, channel;
+    FvImage room;
+
+    FvImage of(FvImage image) const
+    {
+        return fv_window(fv_channel(image, channel), 0, top, image.width, room.height);
+    }
 };
 
-/* Terms k and n - k of the half-length transform give those two of the real one, and the other way
- * about. `turn` is e^(-i pi k / n). */
-DEVICE void untangle(float2 &term, float2 &mirror, float2 turn)
+template <typename Body>
+static void for_each_batch(FvStream *s, FvImage shape, int room_width, Body body)
 {
-    float2 even = term + conjugate_of(mirror);
-    float2 odd = times_minus_i(term - conjugate_of(mirror)) * turn;
-    term = even + odd;
-    mirror = conjugate_of(even - odd);
+    int most = FV_CLAMP(BATCH_POINTS / room_width, 1, shape.height);
+    Scratch<float2> room(s, (size_t)most * room_width);
+    for (int channel = 0; channel < shape.channels; channel++)
+        for (int top = 0; top < shape.height && fv_stream_alive(s); top += most) {
+            FvImage rows = fv_shape(room_width, FV_MIN(most, shape.height - top), 1, FV_C64);
+            body(Batch{top, channel, fv_planar(rows, room.get())});
+        }
 }
 
-/* Calls body(r, k, turn) for the thread's r-th k under n / 2. */
-template <typename Body> DEVICE void for_each_pair(int length, Body body)
+/* Writes the points of rows that are `length` long, times the chirp, and zeros after them. src may
+ * hold only the first half of a real row's terms. */
+static __global__ void apply_chirp(FvImage padded, FvImage src, int length, const float2 *chirp,
+                                   bool conjugate)
 {
-    constexpr Roots<2 * LAST_RADIX> roots;
-    float2 turn = clockwise((float)threadIdx.x / length);
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX / 2; r++)
-        body(r, threadIdx.x + r * blockDim.x, turn * make_float2(roots.cosines[r], roots.sines[r]));
-}
-
-static __global__ void RESIDENT(LINE_THREADS, 2) forward_rows(const __grid_constant__ RowPass job)
-{
-    int length = job.lines.length;
-    size_t row = (size_t)blockIdx.x * blockDim.y + threadIdx.y;
-    float2 *cells = shared_memory<float2>(), *line = cells + threadIdx.y * job.lines.pitch;
-    const float2 *samples = job.real + min(row, job.row_count - 1) * length + threadIdx.x;
-    float2 points[LAST_RADIX];
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX; r++)
-        points[r] = samples[r * blockDim.x];
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX; r++)
-        line[padded(threadIdx.x + r * blockDim.x)] = points[r];
-    transform_lines(cells, job.lines);
-    if (row >= job.row_count)
+    int x = (int)thread_in_grid(), y = blockIdx.y;
+    if (x >= padded.width)
         return;
-
-    float2 *terms = job.spectrum + row * (length + 1);
-    for_each_pair(length, [&](int /*r*/, int k, float2 turn) {
-        float2 term = line[padded(k)], mirror = line[padded(k ? length - k : 0)];
-        untangle(term, mirror, turn);
-        terms[k] = term * 0.5f;
-        terms[length - k] = mirror * 0.5f;
-    });
-    if (threadIdx.x == 0)
-        terms[length / 2] = conjugate_of(line[padded(length / 2)]);
+    float2 point = make_float2(0, 0);
+    if (x < length) {
+        bool mirrored = x >= src.width;
+        point = src.type == FV_C64
+                    ? ((const float2 *)src.data)[offset_of(src, mirrored ? length - x : x, y, 0)]
+                    : as_complex(read_sample(src, x, y, 0));
+        point = conjugate_if(conjugate != mirrored, point) * chirp[x];
+    }
+    ((float2 *)padded.data)[offset_of(padded, x, y, 0)] = point;
 }
 
-static __global__ void RESIDENT(LINE_THREADS, 2) inverse_rows(const __grid_constant__ RowPass job)
+static __global__ void remove_chirp(FvImage dst, FvImage padded, const float2 *chirp,
+                                    bool conjugate, float scale)
 {
-    int length = job.lines.length;
-    size_t row = (size_t)blockIdx.x * blockDim.y + threadIdx.y;
-    float2 *cells = shared_memory<float2>(), *line = cells + threadIdx.y * job.lines.pitch;
-    const float2 *terms = job.spectrum + min(row, job.row_count - 1) * (length + 1);
-    float2 lower[LAST_RADIX / 2], upper[LAST_RADIX / 2];
-    for_each_pair(length, [&](int r, int k, float2 /*turn*/) {
-        lower[r] = conjugate_of(terms[k]);
-        upper[r] = conjugate_of(terms[length - k]);
-    });
-    if (threadIdx.x == 0) {
-        lower[0].y = upper[0].y = 0; /* as they are in the spectrum of anything real */
-        line[padded(length / 2)] = terms[length / 2] * 2.0f;
-    }
-    for_each_pair(length, [&](int r, int k, float2 turn) {
-        untangle(lower[r], upper[r], turn);
-        line[padded(k)] = lower[r];
-        if (k > 0)
-            line[padded(length - k)] = upper[r];
-    });
-    transform_lines(cells, job.lines);
-    if (row >= job.row_count)
+    int x = (int)thread_in_grid(), y = blockIdx.y;
+    if (x >= dst.width)
         return;
-
-    float2 *samples = job.real + row * length;
-#pragma unroll
-    for (int r = 0; r < LAST_RADIX; r++) {
-        int i = threadIdx.x + r * blockDim.x;
-        samples[i] = conjugate_of(line[padded(i)]);
-    }
+    float2 term = ((const float2 *)padded.data)[offset_of(padded, x, y, 0)] * chirp[x] * scale;
+    ptrdiff_t at = offset_of(dst, x, y, 0);
+    if (dst.type == FV_C64)
+        ((float2 *)dst.data)[at] = conjugate_if(conjugate, term);
+    else
+        with_output(dst, [&](auto *data) { store(data + at, term.x); });
 }
 
-void transform_rows(FvStream *s, FvImage spectrum, FvImage real, bool inverse)
+/* Also writes its conjugate to both sides of 0 in `opposite`. */
+static __global__ void make_long_chirp(float2 *chirp, int length, float2 *opposite, int points)
 {
-    size_t rows = (size_t)real.height * real.channels;
-    Grid grid = grid_for_lines(s, rows, real.width / 2, 1);
-    RowPass job = {(float2 *)spectrum.data, (float2 *)real.data, rows,
-                   lines_of(real.width / 2, grid.threads.y)};
-    launch(s, inverse ? inverse_rows : forward_rows, grid, job);
+    int i = (int)thread_in_grid();
+    if (i > points / 2)
+        return;
+    float2 point = make_float2(0, 0);
+    if (i < length)
+        chirp[i] = point = chirp_at(i, length);
+    opposite[i] = opposite[i ? points - i : 0] = conjugate_of(point);
+}
+
+static Grid grid_over(FvImage rows)
+{
+    Grid grid = grid_for(rows.width);
+    grid.blocks.y = rows.height;
+    return grid;
+}
+
+/* Bluestein's method, as in lines.cuh. The convolution leaves its terms in the matrix's order. */
+static void chirp_rows(FvStream *s, FvImage points, FvImage terms, Direction direction, float scale)
+{
+    int length = points.width, padded = chirp_points(length);
+    int width = fold_width(s, padded), height = padded / width;
+    Scratch<float2> chirp(s, length), opposite(s, padded);
+    FvImage response = fv_planar(fv_shape(width, height, 1, FV_C64), opposite.get());
+    launch(s, make_long_chirp, grid_for(padded / 2 + 1), chirp.get(), length, opposite.get(),
+           padded);
+    complex_rows(s, fv_transposed(response), fv_transposed(response), FORWARD, 1);
+    complex_pass(s, {response, padded}, {response}, FORWARD, 1 / (float)padded);
+    response.c_stride = 0;
+
+    bool inverse = direction == INVERSE;
+    FvImage src = inverse ? terms : points, dst = inverse ? points : terms;
+    for_each_batch(s, points, padded, [&](Batch batch) {
+        FvImage matrix = folded(batch.room, width, height), columns = fv_transposed(matrix);
+        launch(s, apply_chirp, grid_over(batch.room), batch.room, batch.of(src), length,
+               chirp.get(), inverse);
+        complex_rows(s, columns, columns, FORWARD, 1);
+        filter_pass(s, {matrix, padded}, {response}, false, 1);
+        complex_rows(s, columns, columns, INVERSE, 1);
+        launch(s, remove_chirp, grid_over(batch.of(dst)), batch.of(dst), batch.room, chirp.get(),
+               inverse, scale);
+    });
+}
+
+void complex_rows(FvStream *s, FvImage points, FvImage terms, Direction direction, float scale)
+{
+    int length = points.width;
+    if (is_short(s, length)) {
+        complex_pass(s, {points}, {terms}, direction, scale);
+        return;
+    }
+    int width = fold_width(s, length), height = length / width;
+    if (!is_short(s, height) && !is_smooth(height)) {
+        chirp_rows(s, points, terms, direction, scale);
+        return;
+    }
+    for_each_batch(s, points, length, [&](Batch batch) {
+        FvImage matrix = folded(batch.room, width, height);
+        FvImage columns = folded_columns(batch.of(points), width, height);
+        if (direction == FORWARD)
+            complex_rows(s, columns, fv_transposed(matrix), FORWARD, 1);
+        complex_pass(s, {matrix, length}, {folded_columns(batch.of(terms), height, width)},
+                     direction, scale);
+        if (direction == INVERSE)
+            complex_rows(s, columns, fv_transposed(matrix), INVERSE, 1);
+    });
+}
+
+void real_rows(FvStream *s, FvImage real, FvImage terms, Direction direction, float scale)
+{
+    int length = real.width;
+    bool is_whole = terms.width == length;
+    if (is_short(s, length)) {
+        if (is_whole)
+            complex_pass(s, {real}, {terms}, direction, scale);
+        else
+            real_pass(s, real, terms, direction, scale);
+        return;
+    }
+    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
+    if (!is_short(s, height)) {
+        chirp_rows(s, real, terms, direction, scale);
+        return;
+    }
+    for_each_batch(s, real, width * kept, [&](Batch batch) {
+        FvImage matrix = folded(batch.room, width, kept);
+        FvImage columns = folded_columns(batch.of(real), width, height);
+        Terms halves = {folded_columns(batch.of(terms), height, width),
+                        is_whole ? BOTH_HALVES : LOWER_HALF, height};
+        if (direction == FORWARD)
+            real_pass(s, columns, fv_transposed(matrix), FORWARD, 1);
+        complex_pass(s, {matrix, length}, halves, direction, scale);
+        if (direction == INVERSE)
+            real_pass(s, columns, fv_transposed(matrix), INVERSE, 1);
+    });
+}
+
+bool filter_long_rows(FvStream *s, FvImage dst, FvImage src, FvImage filter, bool conjugate,
+                      float scale)
+{
+    int length = src.width;
+    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
+    if (is_short(s, length) || !is_short(s, height))
+        return false;
+    for_each_batch(s, src, width * kept, [&](Batch batch) {
+        FvImage matrix = folded(batch.room, width, kept), columns = fv_transposed(matrix);
+        real_pass(s, folded_columns(batch.of(src), width, height), columns, FORWARD, 1);
+        filter_pass(s, {matrix, length},
+                    {folded_columns(batch.of(filter), height, width), LOWER_HALF, height},
+                    conjugate, scale);
+        real_pass(s, folded_columns(batch.of(dst), width, height), columns, INVERSE, 1);
+    });
+    return true;
+}
+
+size_t rows_scratch(FvImage shape)
+{
+    enum { ALWAYS_SHORT = 2048 };
+    size_t length = shape.width, padded = chirp_points(shape.width);
+    size_t tables = length + padded;
+    if (length <= ALWAYS_SHORT)
+        return tables * sizeof(float2);
+    /* A batch, and a matrix where its columns are long in turn. */
+    size_t batch = FV_CLAMP((size_t)BATCH_POINTS, padded, padded * shape.height);
+    return (tables + batch + FV_MIN(batch, 2 * (size_t)BATCH_POINTS)) * sizeof(float2);
 }

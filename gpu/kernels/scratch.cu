@@ -1,5 +1,6 @@
 /* The scratch that each primitive takes on its costliest route. check-primitives fails a bound that
  * a kernel outgrows. */
+#include "gpu/fft/rows.cuh"
 #include "gpu/kernels/primitives.cuh"
 
 static size_t floats(int width, int height, int channels)
@@ -7,17 +8,9 @@ static size_t floats(int width, int height, int channels)
     return sizeof(float) * width * height * channels;
 }
 
-/* Bluestein's method holds its chirp, and three lines (or batches) of up to four times that. */
-static size_t dft_scratch(int length)
+static size_t fft_scratch(FvImage image)
 {
-    return 3 * FV_MAX(4 * (size_t)length * sizeof(float2), 16 * FV_MIB) + length * sizeof(float2);
-}
-
-/* cuFFT's work area, for sides that are too long for our own kernels. */
-static size_t rfft_scratch(FvImage real)
-{
-    return real.width == 1 ? dft_scratch(real.height)
-                           : floats(real.width + 2, real.height, real.channels);
+    return FV_MAX(rows_scratch(image), rows_scratch(fv_transposed(image)));
 }
 
 static size_t bound(const FvCall &call)
@@ -44,6 +37,8 @@ static size_t bound(const FvCall &call)
     case FV_CALL_label:
     case FV_CALL_enforce_connectivity:
         return 2 * sizeof(int) * pixels + pixels / 256;
+    case FV_CALL_marked_components: /* for each 32 pixels, two words and up to 16 links */
+        return floats(FV_DIV_UP(src.width, 32), src.height, 2 + FV_MIN(src.width, 16));
     case FV_CALL_trace_contours:
         return pixels + 64 * (size_t)dst.width;
     case FV_CALL_moments:
@@ -57,13 +52,13 @@ static size_t bound(const FvCall &call)
         return fv_image_bytes(src) / 3;
     case FV_CALL_rfft:
     case FV_CALL_fourier_filter:
-        return rfft_scratch(src);
+        return fft_scratch(src);
     case FV_CALL_irfft:
-        return rfft_scratch(dst);
-    case FV_CALL_dft:
-        return dft_scratch(FV_MAX(dst.width, dst.height));
+        return fft_scratch(dst);
+    case FV_CALL_dft: /* a real result has no room for what lies between the passes */
+        return fft_scratch(dst) + (dst.type != FV_C64 && dst.height > 1 ? fv_image_bytes(src) : 0);
     case FV_CALL_dft_rows:
-        return dft_scratch(dst.width);
+        return rows_scratch(dst);
     default:
         return 0;
     }

@@ -13,8 +13,9 @@ struct Forest {
 DEVICE int root_of(int *links, int i)
 {
     volatile int *fresh = links;
-    for (int parent = fresh[i]; parent != i;) {
-        int grandparent = fresh[parent];
+    /* Node 0 is always a root. It is not read, since most paths may end there. */
+    for (int parent = i ? fresh[i] : 0; parent != i;) {
+        int grandparent = parent ? fresh[parent] : 0;
         if (grandparent != parent)
             atomicMin(links + i, grandparent);
         i = parent;

@@ -124,14 +124,38 @@ DEVICE float blend(const float *upper, const float *lower, int stride, Corner at
 
 /* A byte's bits are already a float, the denormal byte * 2^-149. The scale is undone in two parts,
  * as in fv_from_u8, so that a whole level stays exact. */
-DEVICE float blend(const uint8_t *upper, const uint8_t *lower, int stride, Corner at)
+DEVICE float blend(unsigned upper_left, unsigned upper_right, unsigned lower_left,
+                   unsigned lower_right, Corner at)
 {
     float left = 1 - at.right, down = at.down * 0x1p75f, up = 0x1p75f - down;
     float sum =
-        up * left * __uint_as_float(upper[0]) + up * at.right * __uint_as_float(upper[stride]) +
-        down * left * __uint_as_float(lower[0]) + down * at.right * __uint_as_float(lower[stride]);
+        up * left * __uint_as_float(upper_left) + up * at.right * __uint_as_float(upper_right) +
+        down * left * __uint_as_float(lower_left) + down * at.right * __uint_as_float(lower_right);
     return sum * (0x1p74f * 0x1.01p-8f) + sum * (float)(0x1p74 * (1.0 / 255 - 0x1.01p-8));
 }
+
+DEVICE float blend(const uint8_t *upper, const uint8_t *lower, int stride, Corner at)
+{
+    return blend(upper[0], upper[stride], lower[0], lower[stride], at);
+}
+
+/* The six bytes of two RGB pixels, from the two or three aligned words that hold them. */
+struct PixelPair {
+    unsigned first, second;
+
+    __device__ explicit PixelPair(const uint8_t *bytes)
+    {
+        unsigned skipped = (uintptr_t)bytes % 4, selector = 0x3210 + 0x1111 * skipped;
+        const unsigned *words = (const unsigned *)(bytes - skipped);
+        unsigned middle = words[1], last = skipped == 3 ? words[2] : 0;
+        first = __byte_perm(words[0], middle, selector);
+        second = __byte_perm(middle, last, selector);
+    }
+    __device__ unsigned at(int byte) const
+    {
+        return __byte_perm(byte < 4 ? first : second, 0, 0x4440 + byte % 4);
+    }
+};
 
 template <typename Src, typename Dst, bool IS_RGB>
 static __global__ void RESIDENT(PATCH_THREADS, 10)
@@ -152,15 +176,16 @@ static __global__ void RESIDENT(PATCH_THREADS, 10)
         Dst *target = dst.at(x, y);
         if (at.left < width - 1 && at.top < height - 1) {
             const Src *upper = src.at(at.left, at.top), *lower = upper + src.y_stride;
-            for (int c = 0; c < channels; c += IS_RGB ? 3 : 1) {
-                float values[IS_RGB ? 3 : 1]; /* all loads come before a store that might alias */
+            if constexpr (IS_RGB) {
+                PixelPair above(upper), below(lower);
 #pragma unroll
-                for (int i = 0; i < FV_COUNT(values);
-                     i++, upper += src.c_stride, lower += src.c_stride)
-                    values[i] = blend(upper, lower, src.x_stride, at);
-#pragma unroll
-                for (int i = 0; i < FV_COUNT(values); i++, target += dst.c_stride)
-                    store(target, values[i]);
+                for (int c = 0; c < 3; c++)
+                    store(target + c,
+                          blend(above.at(c), above.at(3 + c), below.at(c), below.at(3 + c), at));
+            } else {
+                for (int c = 0; c < channels;
+                     c++, upper += src.c_stride, lower += src.c_stride, target += dst.c_stride)
+                    store(target, blend(upper, lower, src.x_stride, at));
             }
         } else if (job.warp.border == FV_BORDER_ZERO &&
                    (at.left + 1 > width || at.top + 1 > height)) {

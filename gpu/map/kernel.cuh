@@ -146,8 +146,12 @@ struct InnerPixel {
         int offset = In::offset(step_x + dx, channel), within = offset & (In::UNIT - 1);
         const char *row =
             In::base(job, run_x, band_y, channel) + (step_y + dy) * job.images[In::INDEX].y_stride;
-        auto unit = *(const typename UnitOf<In::UNIT>::Type *)(row + (offset - within));
-        return decode(typename In::Sample(), word_of(unit, within / 4), within % 4);
+        if constexpr (sizeof(typename In::Sample) == sizeof(double)) {
+            return (float)*(const double *)(row + offset);
+        } else {
+            auto unit = *(const typename UnitOf<In::UNIT>::Type *)(row + (offset - within));
+            return decode(typename In::Sample(), word_of(unit, within / 4), within % 4);
+        }
     }
     __device__ float column() const
     {
@@ -171,7 +175,10 @@ struct RimPixel {
         if (at_x < 0 || at_y < 0)
             return 0;
         const char *sample = In::base(job, at_x, at_y, channel) + In::offset(0, channel);
-        return decode(typename In::Sample(), *(const Bits *)sample, 0);
+        if constexpr (sizeof(Bits) == sizeof(double))
+            return (float)*(const double *)sample;
+        else
+            return decode(typename In::Sample(), *(const Bits *)sample, 0);
     }
     __device__ float column() const
     {

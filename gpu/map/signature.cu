@@ -12,7 +12,7 @@ static bool describe(ImageLayout *layout, MapImage *argument, FvImage image)
     ptrdiff_t size = (ptrdiff_t)fv_type_size(image.type), x_stride = image.x_stride * size;
     ptrdiff_t y_stride = image.height > 1 ? image.y_stride * size : 0;
     ptrdiff_t c_stride = image.channels > 1 ? image.c_stride * size : 0;
-    if (image.type == FV_F64 || labs(x_stride) > WIDEST_PIXEL)
+    if (labs(x_stride) > WIDEST_PIXEL)
         return false;
 
     bool is_interleaved = labs(c_stride) < labs(x_stride);
@@ -28,7 +28,7 @@ static bool describe(ImageLayout *layout, MapImage *argument, FvImage image)
 /* Units are written whole, so they must begin where the rows do, and hold nothing else. */
 static bool describe_output(ImageLayout *layout, MapImage *argument, FvImage dst)
 {
-    if (!describe(layout, argument, dst))
+    if (dst.type == FV_F64 || !describe(layout, argument, dst))
         return false;
     if (layout->phase) {
         argument->data = (char *)dst.data;

@@ -146,7 +146,7 @@ static void write_compute(FILE *out, const Signature &signature, const Tables &t
 
 static void write_layout(FILE *out, int index, ImageLayout layout)
 {
-    static const char *const samples[] = {"uint8_t", "uint16_t", "float", "int32_t"};
+    static const char *const samples[] = {"uint8_t", "uint16_t", "float", "int32_t", "double"};
     fprintf(out, "using Image%d = Layout<%d, %s, %d, %d, %d, %d>;\n", index, index,
             samples[layout.type], layout.x_stride, layout.c_stride, layout.unit, layout.phase);
 }

@@ -1,6 +1,5 @@
 #include "gpu/runtime/device.cuh"
 
-#include "gpu/fft/plans.cuh"
 #include "gpu/map/kernel_cache.cuh"
 
 #include <stdio.h>
@@ -113,8 +112,7 @@ static bool create_kernel_cache(GpuDevice *device, FvCompiling policy, FvError *
 FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
 {
     GpuDevice *device = (GpuDevice *)calloc(1, sizeof *device);
-    if (!device || !(device->plans = fft_plans_create())) {
-        free(device);
+    if (!device) {
         fv_fail(error, FV_OUT_OF_MEMORY, "there is no memory to open the GPU");
         return nullptr;
     }
@@ -132,7 +130,6 @@ void gpu_close(FvDevice *base)
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
     kernel_cache_destroy(device->maps);
-    fft_plans_destroy(device->plans);
     if (device->pool)
         cudaMemPoolDestroy(device->pool);
     free(device);
@@ -156,7 +153,6 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     cudaGetDeviceCount(&info->gpu_count);
     info->memory_total = gpu.totalGlobalMem;
     info->memory_limit = device->memory_limit;
-    info->fft_plans = fft_plans_made(device->plans);
     kernel_cache_describe(device->maps, info);
 
     uint64_t reserved = 0, used = 0;
@@ -166,12 +162,10 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
     info->memory_reserved = reserved;
     info->memory_used = used;
 
-    int driver = 0, cufft = 0;
+    int driver = 0;
     cudaDriverGetVersion(&driver);
-    cufftGetVersion(&cufft);
     add_version(info, "driver", driver / 1000, driver % 1000 / 10);
     add_version(info, "cuda", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-    add_version(info, "cufft", cufft / 1000, cufft % 1000 / 100);
     if (int nvrtc = kernel_cache_compiler_version(device->maps))
         add_version(info, "nvrtc", nvrtc / 100, nvrtc % 100);
 }
@@ -193,10 +187,8 @@ bool gpu_warm_up(FvDevice *base)
 {
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
-    int step = device->warm_up_step++;
-    if (step == 0)
-        grow_pool(device);
-    return fft_plans_warm_up(device->plans, step);
+    grow_pool(device);
+    return false;
 }
 
 void *gpu_host_alloc(FvDevice *base, size_t size)

@@ -3,7 +3,6 @@
 
 #include "gpu/runtime/prelude.cuh"
 
-struct FftPlans;
 struct KernelCache;
 
 struct GpuDevice {
@@ -12,9 +11,7 @@ struct GpuDevice {
     cudaDeviceProp properties;
     size_t memory_limit;
     cudaMemPool_t pool;
-    FftPlans *plans;
     KernelCache *maps;
-    int warm_up_step; /* belongs to the thread that warms up */
 };
 
 static inline GpuDevice *gpu_device(FvDevice *device)

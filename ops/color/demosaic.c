@@ -49,16 +49,6 @@ static FvValue is_off(FvProgram *p, FvValue position, int origin)
     return fv_fraction(p, fv_affine(p, position, 0.5, origin / 2.0));
 }
 
-/* Red or blue, whichever lies in this column and row of the pattern. */
-static FvValue sparse_color(FvProgram *p, FvImage raw, int column, int row)
-{
-    FvValue off_x = is_off(p, fv_column(p), column);
-    return fv_select(
-        p, is_off(p, fv_row(p), row),
-        fv_select(p, off_x, estimate(p, raw, from_corners), estimate(p, raw, from_column)),
-        fv_select(p, off_x, estimate(p, raw, from_row), fv_sample(p, raw, 0)));
-}
-
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     if (in.width <= REACH || in.height <= REACH) {
@@ -69,11 +59,16 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage raw = fv_luma_image(x, in);
     int pattern = ((const Demosaic *)args)->pattern, column = pattern % 2, row = pattern / 2;
     FvProgram *p = fv_program(x);
-    FvValue is_green = fv_sub(p, is_off(p, fv_column(p), column), is_off(p, fv_row(p), row));
+    FvValue is_blue_row = is_off(p, fv_row(p), row), own = fv_sample(p, raw, 0);
+    FvValue is_green = fv_sub(p, is_off(p, fv_column(p), column), is_blue_row);
+    /* Of red and blue, the one that this row has, and the one that it lacks. */
+    FvValue near = fv_select(p, is_green, estimate(p, raw, from_row), own);
+    FvValue far =
+        fv_select(p, is_green, estimate(p, raw, from_column), estimate(p, raw, from_corners));
     FvPixel pixel = {.at = {
-                         sparse_color(p, raw, column, row),
-                         fv_select(p, is_green, fv_sample(p, raw, 0), estimate(p, raw, for_green)),
-                         sparse_color(p, raw, 1 - column, 1 - row),
+                         fv_select(p, is_blue_row, far, near),
+                         fv_select(p, is_green, own, estimate(p, raw, for_green)),
+                         fv_select(p, is_blue_row, near, far),
                      }};
     return fv_map(p, fv_result(x, fv_shape(in.width, in.height, 3, FV_F32)), pixel);
 }

@@ -24,7 +24,11 @@ static bool check(const void *args, FvError *error)
 
 static FvImage listed_table(FvExec *x, FvList values)
 {
-    return fv_upload(x, fv_planar(fv_shape(values.count, 1, 1, FV_F64), (void *)values.values));
+    FvImage shape = fv_shape(values.count, 1, 1, FV_F32);
+    float *entries = fv_host_scratch(x, fv_image_bytes(shape));
+    for (int i = 0; entries && i < values.count; i++)
+        entries[i] = (float)values.values[i];
+    return fv_upload(x, fv_planar(shape, entries));
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
@@ -46,7 +50,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     table = fv_colors(table.height > 1 ? fv_transposed(table) : table);
     if (table.channels > fv_color_count(in))
         x->description.color = NULL; /* a palette's colors are sRGB */
-    table = fv_copy(x, fv_workspace(x, fv_retyped(table, FV_F32)), table);
+    if (table.type != FV_F32 || !fv_is_planar(table))
+        table = fv_copy(x, fv_workspace(x, fv_retyped(table, FV_F32)), table);
     return fv_through_table(x, in, table, (FvDomain){a->min, a->max, true});
 }
 

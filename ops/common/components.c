@@ -69,10 +69,12 @@ FvImage fv_large_components(FvExec *x, FvImage dst, FvImage mask, FvConnectivity
     return select_components(x, dst, mask, connectivity, (FvImage){0}, area);
 }
 
-FvImage fv_marked_components(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
-                             FvImage marks)
+FvImage fv_keep_marked(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
+                       FvImage marks)
 {
-    return select_components(x, dst, mask, connectivity, marks, 1);
+    if (mask.type == FV_I32) /* labels, of which only equal ones connect */
+        return select_components(x, dst, mask, connectivity, marks, 1);
+    return fv_marked_components(x, dst, mask, marks, connectivity == FV_EIGHT);
 }
 
 FvImage fv_complement(FvExec *x, FvImage mask)

@@ -20,12 +20,12 @@ FvImage fv_rectangle_mask(FvExec *x, FvImage like, FvRectangle rectangle, bool i
 /* One that marks the outermost pixels, or the two ends of a signal. */
 FvImage fv_border_mask(FvExec *x, FvImage like);
 
-/* Both wait for the number of sets. They write 1 in the sets that have at least `area` pixels, or
- * that hold a 1 of the mask `marks`, and 0 elsewhere. Each returns dst. */
+/* Both may wait for the number of sets. They write 1 in the sets that have at least `area` pixels,
+ * or that hold a 1 of the mask `marks`, and 0 elsewhere. Each returns dst. */
 FvImage fv_large_components(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
                             int area);
-FvImage fv_marked_components(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
-                             FvImage marks);
+FvImage fv_keep_marked(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
+                       FvImage marks);
 
 /* A step's result: 1 where the mask is 0, and the reverse. */
 FvImage fv_complement(FvExec *x, FvImage mask);

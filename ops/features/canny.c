@@ -26,30 +26,16 @@ static bool check(const void *args, FvError *error)
     return fv_check_levels(a->low, a->high, error);
 }
 
-enum { RISE_X, RISE_Y, STRENGTH, FIELD_CHANNELS };
-
-static FvImage gradient_field(FvExec *x, FvImage soft)
-{
-    FvProgram *p = fv_program(x);
-    FvSlope slope = fv_sobel_slope(p, soft, FV_BORDER_REFLECT);
-    FvPixel field = {.shape = fv_shape(soft.width, soft.height, FIELD_CHANNELS, FV_F32)};
-    field.at[RISE_X] = slope.x;
-    field.at[RISE_Y] = slope.y;
-    field.at[STRENGTH] = fv_hypot(p, field.at[RISE_X], field.at[RISE_Y]);
-    return fv_map(p, fv_floats(x, field.shape), field);
-}
-
 static FvValue strength_at(FvProgram *p, FvImage field, int dx, int dy)
 {
-    return fv_neighbor(p, field, STRENGTH, dx, dy, FV_BORDER_NEAREST);
+    return fv_neighbor(p, field, 0, dx, dy, FV_BORDER_NEAREST);
 }
 
 /* Where the gradient's line leaves the eight neighbors on one side: `side` is 1 or -1. */
-static FvValue strength_beside(FvProgram *p, FvImage field, int side)
+static FvValue strength_beside(FvProgram *p, FvImage field, FvSlope slope, int side)
 {
-    FvValue rise_x = fv_sample(p, field, RISE_X), rise_y = fv_sample(p, field, RISE_Y);
-    FvValue across = fv_abs(p, rise_x), down = fv_abs(p, rise_y);
-    FvValue climbs = fv_greater(p, fv_const(p, 0), fv_mul(p, rise_x, rise_y));
+    FvValue across = fv_abs(p, slope.x), down = fv_abs(p, slope.y);
+    FvValue climbs = fv_greater(p, fv_const(p, 0), fv_mul(p, slope.x, slope.y));
     FvValue corner =
         fv_select(p, climbs, strength_at(p, field, side, -side), strength_at(p, field, side, side));
     FvValue upright =
@@ -60,23 +46,31 @@ static FvValue strength_beside(FvProgram *p, FvImage field, int side)
                    fv_div(p, fv_min(p, across, down), fv_max(p, across, down)));
 }
 
+/* Non-zero but at the first and the last position. */
+static FvValue is_inner(FvProgram *p, FvValue position, int length)
+{
+    return fv_min(p, position, fv_affine(p, position, -1, length - 1));
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Canny *a = args;
     fv_check_amplified_level(x, in, "high", a->high, hypot(4, 4));
-    FvScope scope = fv_scope(x);
     FvImage soft = fv_floats(x, fv_mask_shape(in));
     fv_gaussian(x, soft, fv_luma_image(x, in), a->sigma, a->border);
-    FvImage field = fv_scope_keep(x, scope, gradient_field(x, soft));
-    FvImage inner =
-        fv_rectangle_mask(x, in, (FvRectangle){1, 1, in.width - 2, in.height - 2}, true);
 
+    /* The slope is worked out again in the second pass, which is cheaper than keeping it. */
     FvProgram *p = fv_program(x);
-    FvValue strength = fv_sample(p, field, STRENGTH);
-    FvValue beside = fv_max(p, strength_beside(p, field, 1), strength_beside(p, field, -1));
-    FvValue ridge = fv_select(p, fv_greater(p, beside, strength), fv_const(p, 0), strength);
-    return fv_hysteresis(p, in, fv_mul(p, ridge, fv_sample(p, inner, 0)), a->low, a->high,
-                         FV_EIGHT);
+    FvSlope slope = fv_sobel_slope(p, soft, FV_BORDER_REFLECT);
+    FvImage field = fv_map_value(p, fv_floats(x, soft), fv_hypot(p, slope.x, slope.y));
+
+    FvValue strength = fv_sample(p, field, 0), none = fv_const(p, 0);
+    FvValue beside =
+        fv_max(p, strength_beside(p, field, slope, 1), strength_beside(p, field, slope, -1));
+    FvValue ridge = fv_select(p, fv_greater(p, beside, strength), none, strength);
+    FvValue inner =
+        fv_min(p, is_inner(p, fv_column(p), in.width), is_inner(p, fv_row(p), in.height));
+    return fv_hysteresis(p, in, fv_select(p, inner, ridge, none), a->low, a->high, FV_EIGHT);
 }
 
 const FvOpDef fv_op_canny = {

@@ -21,11 +21,12 @@ static const FvParam ifft_params[] = {
 static FvImage run_ifft(FvExec *x, FvImage in, const void *args)
 {
     x->description.bins = (FvBins){0};
-    FvImage out = fv_dft(x, fv_new(x, in), in, true, 1 / (double)fv_pixel_count(in));
+    double scale = 1 / (double)fv_pixel_count(in);
     if (!((const Ifft *)args)->real)
-        return out;
-    out.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
-    return fv_real_part(out);
+        return fv_dft(x, fv_new(x, in), in, true, scale);
+    FvImage shape = fv_retyped(in, FV_F32);
+    shape.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
+    return fv_dft(x, fv_result(x, shape), in, true, scale);
 }
 
 const FvOpDef fv_op_fft = {

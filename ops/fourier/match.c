@@ -3,7 +3,6 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/search.h"
-#include "ops/linear/kernel.h"
 #include "ops/op.h"
 
 #define FLAT 1e-4 /* of the image's variance: a window with less is all rounding, and scores 0 */
@@ -16,40 +15,54 @@ static const FvParam params[] = {
     FV_IMAGE(Match, template, FV_PLAIN, "What to look for; no larger than the image"),
 };
 
-/* The standardized luma, and its square if there is a second channel. */
-static FvImage standardized(FvExec *x, FvImage image, int channels)
+static FvValue standardized(FvProgram *p, FvImage image)
 {
+    FvExec *x = fv_program_exec(p);
     FvImage luma = fv_luma_image(x, image), table = fv_moments(x, luma);
-    FvProgram *p = fv_program(x);
     FvValue detail =
         fv_sub(p, fv_sample(p, luma, 0), fv_sample(p, fv_moment(table, FV_MOMENT_MEAN), 0));
     FvValue value = fv_div(p, detail, fv_sample(p, fv_moment(table, FV_MOMENT_STDDEV), 0));
-    value = fv_finite_or(p, value, fv_const(p, 0));
-    FvImage out = fv_floats(x, fv_shape(luma.width, luma.height, channels, FV_F32));
-    return fv_map(p, out, (FvPixel){.at = {value, fv_mul(p, value, value)}});
+    return fv_finite_or(p, value, fv_const(p, 0));
 }
 
-/* The weighted sum for each position where the weights lie wholly within src. */
-static FvImage window_sums(FvExec *x, FvImage src, FvImage weights)
+/* Fills the top left of both channels of `padded`, as far as `shape` reaches, and clears the rest.
+ */
+static void fill_corner(FvProgram *p, FvImage padded, FvImage shape, FvValue first, FvValue second)
 {
-    FvImage shape = fv_resized(src, src.width - weights.width + 1, src.height - weights.height + 1);
-    return fv_correlate_by_fft(x, fv_floats(x, shape), src, weights, 0, 0, FV_BORDER_ZERO);
+    int right = padded.width - shape.width, below = padded.height - shape.height;
+    fv_map(p, fv_window(padded, 0, 0, shape.width, shape.height), (FvPixel){.at = {first, second}});
+    FvImage margins[] = {fv_window(padded, shape.width, 0, right, shape.height),
+                         fv_window(padded, 0, shape.height, padded.width, below)};
+    for (int i = 0; i < FV_COUNT(margins); i++)
+        if (fv_pixel_count(margins[i]))
+            fv_map(p, margins[i], (FvPixel){.at = {fv_const(p, 0), fv_const(p, 0)}});
 }
 
+/* The windows that lie wholly within the image do not wrap around, so it needs no margin. */
 static FvImage score_positions(FvExec *x, FvImage in, FvImage template)
 {
-    FvImage powers = standardized(x, in, 2), weights = standardized(x, template, 1);
-    FvImage products = window_sums(x, fv_channel(powers, 0), weights);
+    FvImage period = fv_shape(fv_fft_length(in.width), fv_fft_length(in.height), 2, FV_F32);
+    FvImage planes = fv_workspace(x, period), products = fv_workspace(x, fv_channel(period, 0));
     FvProgram *p = fv_program(x);
-    double share = 1 / (double)fv_pixel_count(weights);
-    FvPixel means =
-        fv_load(p, window_sums(x, powers, fv_map_value(p, weights, fv_const(p, share))));
+    fill_corner(p, planes, template, standardized(p, template), fv_const(p, 1));
+    FvImage responses = fv_rfft(x, fv_workspace(x, fv_half_spectrum(planes)), planes);
 
+    FvValue value = standardized(p, in);
+    fill_corner(p, planes, in, value, fv_mul(p, value, value));
+    FvImage spectrum = fv_workspace(x, responses);
+    double scale = 1 / ((double)fv_pixel_count(template) * (double)fv_pixel_count(period));
+    fv_fourier_filter(x, products, fv_channel(planes, 0), fv_channel(spectrum, 0),
+                      fv_channel(responses, 0), true, scale);
+    fv_fourier_filter(x, planes, planes, spectrum, fv_channel(responses, 1), true, scale);
+
+    int width = in.width - template.width + 1, height = in.height - template.height + 1;
+    products = fv_window(products, 0, 0, width, height);
+    FvPixel means = fv_load(p, fv_window(planes, 0, 0, width, height));
     FvValue variance = fv_sub(p, means.at[1], fv_mul(p, means.at[0], means.at[0]));
-    FvValue score = fv_div(p, fv_scale(p, fv_sample(p, products, 0), share), fv_sqrt(p, variance));
+    FvValue score = fv_div(p, fv_sample(p, products, 0), fv_sqrt(p, variance));
     score = fv_select(p, fv_greater(p, variance, fv_const(p, FLAT)), fv_clamp(p, score, -1, 1),
                       fv_const(p, 0));
-    return fv_map_value(p, products, score);
+    return fv_map_value(p, fv_floats(x, products), score);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

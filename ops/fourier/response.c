@@ -32,8 +32,7 @@ FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel)
 FvImage fv_filter_and_invert(FvExec *x, FvImage dst, FvImage spectrum, FvImage gains)
 {
     fv_filter_spectrum(x, spectrum, spectrum, gains, false, 1 / (double)fv_pixel_count(spectrum));
-    FvImage complex_image = fv_dft(x, fv_workspace(x, spectrum), spectrum, true, 1);
-    return fv_copy(x, dst, fv_real_part(complex_image));
+    return fv_dft(x, dst, spectrum, true, 1);
 }
 
 static int padded_length(int length, double margin)
@@ -59,28 +58,18 @@ FvResponse fv_response(FvExec *x, FvImage src, double margin, FvBorder border)
     };
 }
 
-static FvImage gain_plane(const FvResponse *f, FvImage spectrum, FvValue gain)
-{
-    FvImage shape = fv_shape(spectrum.width, spectrum.height, 1, FV_F32);
-    return fv_map_value(f->program, fv_workspace(fv_program_exec(f->program), shape), gain);
-}
-
-static bool suits_real_transform(FvImage shape)
-{
-    return shape.width > 1 && fv_fft_length(shape.width) == shape.width &&
-           fv_fft_length(shape.height) == shape.height;
-}
-
 FvImage fv_apply_response(const FvResponse *f, FvImage dst, FvValue gain)
 {
     FvExec *x = fv_program_exec(f->program);
-    if (!suits_real_transform(f->period))
-        return fv_filter_and_invert(x, dst, fv_spectrum(x, f->src), gain_plane(f, f->period, gain));
+    FvImage spectrum = fv_workspace(x, fv_half_spectrum(f->period));
+    FvImage gains = fv_workspace(x, fv_shape(spectrum.width, spectrum.height, 1, FV_F32));
+    fv_map_value(f->program, gains, gain);
+    double scale = 1 / (double)fv_pixel_count(f->period);
+    if (f->border == FV_BORDER_WRAP)
+        return fv_fourier_filter(x, dst, f->src, spectrum, gains, false, scale);
 
     int left = (f->period.width - dst.width) / 2, top = (f->period.height - dst.height) / 2;
     FvImage padded = fv_extend(x, fv_workspace(x, f->period), f->src, left, top, f->border);
-    FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
-    fv_fourier_filter(x, padded, padded, spectrum, gain_plane(f, spectrum, gain), false,
-                      1 / (double)fv_pixel_count(padded));
+    fv_fourier_filter(x, padded, padded, spectrum, gains, false, scale);
     return fv_copy(x, dst, fv_window(padded, left, top, dst.width, dst.height));
 }

@@ -26,10 +26,12 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     fv_check_level(x, in, "min", a->min);
     FvImage table = fv_histogram(x, in, a->bins, a->min, a->max);
     int rows = in.channels;
-    fv_report(x, "counts", FV_FOUND_INTEGER, FV_FOUND_TABLE, fv_window(table, 1, 0, a->bins, rows));
-    fv_report(x, "below", FV_FOUND_INTEGER, FV_FOUND_LIST, fv_window(table, 0, 0, 1, rows));
-    fv_report(x, "above", FV_FOUND_INTEGER, FV_FOUND_LIST,
-              fv_window(table, a->bins + 1, 0, 1, rows));
+    FvReport parts[] = {
+        {"counts", FV_FOUND_INTEGER, FV_FOUND_TABLE, fv_window(table, 1, 0, a->bins, rows)},
+        {"below", FV_FOUND_INTEGER, FV_FOUND_LIST, fv_window(table, 0, 0, 1, rows)},
+        {"above", FV_FOUND_INTEGER, FV_FOUND_LIST, fv_window(table, a->bins + 1, 0, 1, rows)},
+    };
+    fv_report_parts(x, table, parts, FV_COUNT(parts));
     return in;
 }
 

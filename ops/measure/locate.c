@@ -20,10 +20,13 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         {"max", "max_x", "max_y"},
     };
     FvImage table = fv_min_max_loc(x, seen_luma(x, in));
+    FvReport parts[FV_EXTREMES * FV_EXTREME_COLUMNS], *part = parts;
     for (int row = 0; row < FV_EXTREMES; row++)
         for (int i = 0; i < FV_EXTREME_COLUMNS; i++)
-            fv_report(x, names[row][i], i == FV_EXTREME_VALUE ? FV_FOUND_REAL : FV_FOUND_INTEGER,
-                      FV_FOUND_SCALAR, fv_window(table, i, row, 1, 1));
+            *part++ =
+                (FvReport){names[row][i], i == FV_EXTREME_VALUE ? FV_FOUND_REAL : FV_FOUND_INTEGER,
+                           FV_FOUND_SCALAR, fv_window(table, i, row, 1, 1)};
+    fv_report_parts(x, table, parts, FV_COUNT(parts));
     return in;
 }
 

@@ -8,9 +8,11 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         [FV_MOMENT_STDDEV] = "stddev", [FV_MOMENT_SUM] = "sum",
     };
     FvImage table = fv_moments(x, in);
+    FvReport parts[FV_COUNT(names)];
     for (int i = 0; i < FV_COUNT(names); i++)
-        fv_report(x, names[i], FV_FOUND_REAL, FV_FOUND_LIST,
-                  fv_window(table, i, 0, 1, in.channels));
+        parts[i] = (FvReport){names[i], FV_FOUND_REAL, FV_FOUND_LIST,
+                              fv_window(table, i, 0, 1, in.channels)};
+    fv_report_parts(x, table, parts, FV_COUNT(parts));
     return in;
 }
 

@@ -19,8 +19,8 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
                 "The labels go past %d, the highest that is taken. Put label before clearborder.",
                 HIGHEST_LABEL);
     FvImage rim = fv_border_mask(x, in), luma = fv_luma_image(x, in);
-    FvImage cut = fv_marked_components(x, fv_new(x, rim), luma,
-                                       ((const Clearborder *)args)->connectivity, rim);
+    FvImage cut =
+        fv_keep_marked(x, fv_new(x, rim), luma, ((const Clearborder *)args)->connectivity, rim);
     FvProgram *p = fv_program(x);
     FvValue kept = fv_select(p, fv_sample(p, cut, 0), fv_const(p, 0), fv_sample(p, luma, 0));
     return fv_map_value(p, is_labels ? fv_new(x, in) : fv_result(x, rim), kept);

@@ -17,8 +17,8 @@ static const FvParam fillholes_params[] = {FV_CONNECTIVITY(Fillholes, FV_FOUR)};
 static FvImage run_fillholes(FvExec *x, FvImage in, const void *args)
 {
     FvImage rim = fv_border_mask(x, in);
-    return fv_complement(x, fv_marked_components(x, fv_new(x, rim), zeros_of(x, in),
-                                                 ((const Fillholes *)args)->connectivity, rim));
+    return fv_complement(x, fv_keep_marked(x, fv_new(x, rim), zeros_of(x, in),
+                                           ((const Fillholes *)args)->connectivity, rim));
 }
 
 typedef enum { WHITE, BLACK } Specks;

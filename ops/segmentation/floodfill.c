@@ -46,8 +46,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     }
     fv_check_level(x, in, "tolerance", a->tolerance);
     FvImage seed = fv_rectangle_mask(x, in, (FvRectangle){a->x, a->y, 1, 1}, true);
-    FvImage flood =
-        fv_marked_components(x, fv_new(x, seed), alike(x, in, a), a->connectivity, seed);
+    FvImage flood = fv_keep_marked(x, fv_new(x, seed), alike(x, in, a), a->connectivity, seed);
     return fv_fill_mask(x, in, flood, fv_given(a->color) ? a->color : (FvList){&white, 1});
 }
 

@@ -17,8 +17,8 @@ FvImage fv_hysteresis(FvProgram *p, FvImage like, FvValue value, double low, dou
         .shape = fv_shape(like.width, like.height, 2, FV_U8),
         .at = {fv_greater(p, value, fv_const(p, low)), fv_greater(p, value, fv_const(p, high))}};
     FvImage masks = fv_map(p, fv_new(x, over.shape), over);
-    return fv_marked_components(x, fv_result(x, fv_mask_shape(like)), fv_channel(masks, 0),
-                                connectivity, fv_channel(masks, 1));
+    return fv_keep_marked(x, fv_result(x, fv_mask_shape(like)), fv_channel(masks, 0), connectivity,
+                          fv_channel(masks, 1));
 }
 
 typedef struct {

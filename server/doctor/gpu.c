@@ -172,12 +172,6 @@ void fv_diagnose_gpu(FvChecks *checks, FvCheckStatus status, const FvSettings *s
     if ((!starts && (diagnose_absence(checks, status) || diagnose_nodes(checks, status))) ||
         diagnose_driver(checks, status, driver))
         return;
-    if (strstr(error->detail, "libcufft"))
-        fv_check_add(
-            checks, "no-cufft", status,
-            "Install NVIDIA's libcufft, or add its folder to the loader's path and run ldconfig.",
-            "The GPU and the driver are well, but cuFFT is missing: %s", error->detail);
-    else
-        fv_check_add(checks, "cuda-module", status, NULL,
-                     "The driver is well, but the CUDA back end does not open: %s", error->detail);
+    fv_check_add(checks, "cuda-module", status, NULL,
+                 "The driver is well, but the CUDA back end does not open: %s", error->detail);
 }

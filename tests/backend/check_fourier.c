@@ -4,31 +4,43 @@
 #include <float.h>
 
 /* The first term is the noise's share of the error, and the second that of its mean, which adds
- * up to one large value. */
+ * up to one large value. Callers allow for the three transforms of Bluestein's method. */
 static Tolerance transform_tolerance(FvImage space, double magnitude)
 {
     double n = (double)fv_pixel_count(space);
     return (Tolerance){.absolute = FLT_EPSILON * magnitude * (4 * log2(2 * n) * sqrt(n) + 2 * n)};
 }
 
-/* Every other case puts one side on the next rung of the ladder, since each has its own radices.
- * The last rungs are too long for a kernel's shared memory. */
-static FvImage draw_real_shape(Case *c)
+/* Every other case has one side of a length with a route of its own. */
+static Sides draw_fourier_sides(Case *c, double cost)
 {
-    FvImage shape = draw_sides(c, 60).src;
+    static const int lengths[] = {
+        15 * 14, 13 * 11 * 2, 12 * 10 * 9, 16 * 16, 8 * 7, 6 * 5, 4 * 5, 3 * 7, /* each radix */
+        1021,                           /* Bluestein's method in shared memory */
+        8192,                           /* too long for a T4's, and not for an L4's */
+        15625,                          /* the most stages */
+        17010,   16875,       34 * 499, /* folded: even, odd, and with prime sides */
+        8209,    2 * 8209,              /* too prime to fold */
+    };
+    Sides sides = draw_sides(c, cost);
     if (is_large(c)) {
-        shape.channels = 1;
-    } else if (c->index == 2 || c->index == 4) {
-        /* Lines of 8,192 points: too long for a T4's shared memory, and not for an L4's. */
-        shape = c->index == 2 ? fv_shape(16384, 1, 1, FV_F32) : fv_shape(32, 8192, 1, FV_F32);
+        sides.src.channels = 1;
     } else if (c->index % 2) {
-        int rung = 32;
-        for (int i = 0; i < c->index / 4; i++)
-            rung = fv_fft_length(rung + 1);
-        shape = c->index % 4 == 1 ? fv_resized(shape, rung, 32) : fv_resized(shape, 32, rung);
+        int length = lengths[c->index / 2 % FV_COUNT(lengths)], other = draw_int(c, 1, 3);
+        sides.src = one_in(c, 3) ? fv_resized(sides.src, other, length)
+                                 : fv_resized(sides.src, length, one_in(c, 2) ? 1 : other);
+        sides.src.channels = draw_int(c, 1, 2);
     }
-    return fv_shape(fv_fft_length(shape.width), fv_fft_length(shape.height), shape.channels,
-                    FV_F32);
+    sides.dst = fv_retyped(sides.src, sides.dst.type);
+    return sides;
+}
+
+/* The result may be rounded to integers. */
+static Tolerance inverse_tolerance(FvImage space, double magnitude)
+{
+    Tolerance tolerance = transform_tolerance(space, magnitude);
+    tolerance.levels = 1 + (int)(tolerance.absolute * (space.type == FV_U16 ? 65535 : 255));
+    return tolerance;
 }
 
 static Layout draw_planes(Case *c)
@@ -38,16 +50,15 @@ static Layout draw_planes(Case *c)
 
 void check_rfft(Case *c)
 {
-    FvImage shape = draw_real_shape(c);
-    FvImage src = add_input(c, "src", shape, draw_planes(c));
-    FvImage spectrum = add_output(c, "spectrum", fv_half_spectrum(shape), draw_planes(c));
+    Sides sides = draw_fourier_sides(c, 100);
+    FvImage src = add_input(c, "src", sides.src, sides.src_layout);
+    FvImage spectrum = add_output(c, "spectrum", fv_half_spectrum(src), draw_planes(c));
     while (next_run(c))
         CALL(c, fourier, rfft, on_device(c, spectrum), on_device(c, src));
-    expect(c, spectrum, transform_tolerance(shape, noise_high(FV_F32)));
+    expect(c, spectrum, transform_tolerance(src, 3 * noise_high(src.type)));
 }
 
-/* A real image's spectrum has this symmetry in its first and last columns. */
-static void make_hermitian(FvImage spectrum, int column)
+static void mirror_column(FvImage spectrum, int column)
 {
     for (int channel = 0; channel < spectrum.channels; channel++) {
         for (int y = 0; y <= spectrum.height / 2; y++) {
@@ -61,16 +72,24 @@ static void make_hermitian(FvImage spectrum, int column)
     }
 }
 
+/* A real image's spectrum has this symmetry in its first column, and at an even width its last. */
+static void make_hermitian(FvImage spectrum, int width)
+{
+    mirror_column(spectrum, 0);
+    if (width % 2 == 0)
+        mirror_column(spectrum, width / 2);
+}
+
 void check_irfft(Case *c)
 {
-    FvImage shape = draw_real_shape(c);
-    FvImage spectrum = add_array(c, "spectrum", fv_half_spectrum(shape), draw_planes(c), SCRATCHED);
-    FvImage dst = add_output(c, "dst", shape, draw_planes(c));
-    make_hermitian(spectrum, 0);
-    make_hermitian(spectrum, spectrum.width - 1);
+    Sides sides = draw_fourier_sides(c, 100);
+    FvImage spectrum =
+        add_array(c, "spectrum", fv_half_spectrum(sides.dst), draw_planes(c), SCRATCHED);
+    FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
+    make_hermitian(spectrum, dst.width);
     while (next_run(c))
         CALL(c, fourier, irfft, on_device(c, dst), on_device(c, spectrum));
-    expect(c, dst, transform_tolerance(shape, 2 * noise_high(FV_C64)));
+    expect(c, dst, inverse_tolerance(dst, 3 * noise_high(FV_C64)));
 }
 
 void check_filter_spectrum(Case *c)
@@ -94,47 +113,45 @@ void check_filter_spectrum(Case *c)
 
 void check_fourier_filter(Case *c)
 {
-    FvImage shape = draw_real_shape(c), filter_shape = fv_half_spectrum(shape);
+    Sides sides = draw_fourier_sides(c, 200);
+    FvImage shape = sides.src, filter_shape = fv_half_spectrum(shape);
     filter_shape.channels = one_in(c, 2) ? 1 : shape.channels;
     filter_shape.type = one_in(c, 2) ? FV_C64 : FV_F32;
-    bool in_place = one_in(c, 2), conjugate = one_in(c, 2);
+    bool in_place = shape.type == FV_F32 && one_in(c, 2), conjugate = one_in(c, 2);
     float scale = 1 / (float)fv_pixel_count(shape);
-    FvImage src = add_array(c, "src", shape, draw_planes(c), in_place ? IN_PLACE : INPUT);
-    FvImage dst = in_place ? src : add_output(c, "dst", shape, draw_planes(c));
+    FvImage src = add_array(c, "src", shape, sides.src_layout, in_place ? IN_PLACE : INPUT);
+    FvImage dst = in_place ? src : add_output(c, "dst", sides.dst, sides.dst_layout);
     FvImage spectrum = add_array(c, "spectrum", fv_half_spectrum(shape), PLANAR, SCRATCHED);
     FvImage filter = add_input(c, "filter", filter_shape, draw_planes(c));
-    make_hermitian(filter, 0);
-    make_hermitian(filter, filter.width - 1);
+    make_hermitian(filter, shape.width);
     note(c, "in place %d, conjugate %d", in_place, conjugate);
 
     while (next_run(c))
         CALL(c, fourier, fourier_filter, on_device(c, dst), on_device(c, src),
              on_device(c, spectrum), on_device(c, filter), conjugate, scale);
-    expect(c, dst, transform_tolerance(shape, 8 * noise_high(FV_F32) * noise_high(FV_C64) * scale));
+    expect(c, dst, inverse_tolerance(dst, 8 * noise_high(src.type) * noise_high(FV_C64) * scale));
 }
 
 void check_dft(Case *c)
 {
-    Sides sides = draw_sides(c, 200);
-    sides.src.channels = is_large(c) ? 1 : sides.src.channels;
-    if (form_of(c) != PLAIN_BYTES && one_in(c, 2))
+    Sides sides = draw_fourier_sides(c, 200);
+    bool inverse = one_in(c, 2), is_real = !one_in(c, 3);
+    if (inverse || !is_real)
         sides.src.type = FV_C64;
-    bool inverse = one_in(c, 2);
     float scale = one_in(c, 2) ? 1 : 1 / (float)fv_pixel_count(sides.src);
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
-    FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_C64), PLANAR);
+    FvImage dst = inverse && is_real ? add_output(c, "dst", sides.dst, sides.dst_layout)
+                                     : add_output(c, "dst", fv_retyped(src, FV_C64), PLANAR);
     note(c, "inverse %d, scale %.9g", inverse, scale);
 
     while (next_run(c))
         CALL(c, fourier, dft, on_device(c, dst), on_device(c, src), inverse, scale);
-    /* A length with a large prime factor takes three transforms. */
-    expect(c, dst, transform_tolerance(src, 3 * noise_high(src.type) * scale));
+    expect(c, dst, inverse_tolerance(dst, 3 * noise_high(src.type) * scale));
 }
 
 void check_dft_rows(Case *c)
 {
-    Sides sides = draw_sides(c, 200);
-    sides.src.channels = is_large(c) ? 1 : sides.src.channels;
+    Sides sides = draw_fourier_sides(c, 200);
     sides.src.height = FV_MIN(sides.src.height, 100);
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
     FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_C64), PLANAR);

@@ -27,3 +27,26 @@ void check_label(Case *c)
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }
+
+void check_marked_components(Case *c)
+{
+    bool diagonals = one_in(c, 2);
+    Sides sides = draw_sides(c, 8);
+    sides.src.channels = sides.dst.channels = 1;
+    sides.src.type = sides.src.type == FV_I32 ? FV_U8 : sides.src.type;
+    FvImage mask = add_input(c, "mask", sides.src, sides.src_layout);
+    FvImage marks = add_input(c, "marks", fv_retyped(sides.src, FV_U8), sides.src_layout);
+    FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
+    int rarity = 1 << draw_int(c, 1, 10);
+    note(c, "diagonals %d, one mark in %d", diagonals, rarity);
+    fill_mask(c, mask);
+    FOR_EACH_SAMPLE(marks, x, y, channel)
+    {
+        *(uint8_t *)sample_at(&marks, x, y, channel) = one_in(c, rarity);
+    }
+
+    while (next_run(c))
+        CALL(c, regions, marked_components, on_device(c, dst), on_device(c, mask),
+             on_device(c, marks), diagonals);
+    expect(c, dst, (Tolerance){0});
+}

@@ -21,6 +21,7 @@ void check_min_max_loc(Case *c);
 void check_histogram(Case *c);
 
 void check_label(Case *c);
+void check_marked_components(Case *c);
 void check_enforce_connectivity(Case *c);
 void check_slic_assign(Case *c);
 void check_region_stats(Case *c);

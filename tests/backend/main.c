@@ -40,6 +40,7 @@ static const Primitive primitives[] = {
     {"min_max_loc", check_min_max_loc, 30, 90},
     {"histogram", check_histogram, 30, 90},
     {"label", check_label, 45, 180},
+    {"marked_components", check_marked_components, 45, 180},
     {"enforce_connectivity", check_enforce_connectivity, 30, 120},
     {"slic_assign", check_slic_assign, 18, 72},
     {"region_stats", check_region_stats, 36, 108},
@@ -60,12 +61,12 @@ static const Primitive primitives[] = {
     {"trace_contours", check_trace_contours, 24, 96},
     {"hough", check_hough, 24, 96},
     {"biharmonic_step", check_biharmonic_step, 24, 96},
-    {"rfft", check_rfft, 24, 160},
-    {"irfft", check_irfft, 24, 160},
+    {"rfft", check_rfft, 32, 160},
+    {"irfft", check_irfft, 32, 160},
     {"filter_spectrum", check_filter_spectrum, 18, 45},
-    {"fourier_filter", check_fourier_filter, 24, 160},
+    {"fourier_filter", check_fourier_filter, 32, 160},
     {"dft_rows", check_dft_rows, 15, 90},
-    {"dft", check_dft, 18, 45},
+    {"dft", check_dft, 32, 200},
 };
 
 enum { LARGE_CASES = MANY_TILES - FULL, FAILURES_SHOWN = 4 };

@@ -53,8 +53,9 @@ static double magnitude(FvImage src)
 
 static void run_dft(FvImage shape)
 {
-    Fourier f = {any_view(fv_retyped(shape, PICK(FV_U8, FV_F32, FV_C64, FV_C64))),
-                 .inverse = random_below(3) == 0, .scale = (float)(1 / magnitude(shape))};
+    FvImage src = any_view(fv_retyped(shape, PICK(FV_U8, FV_F32, FV_C64, FV_C64)));
+    Fourier f = {src, .inverse = src.type == FV_C64 && random_below(2),
+                 .scale = (float)(1 / magnitude(shape))};
     FvImage dst = planar_image(fv_retyped(shape, FV_C64));
     RUN(fourier.dft, dst, f.src, f.inverse, (float)f.scale);
     expect_complex(dst, transform, f, 2e-5, 4.0 * fv_pixel_count(shape));
@@ -92,11 +93,10 @@ static double scaled_source(const void *arguments, int x, int y, int c)
 
 static void check_real_transforms(int index)
 {
-    static const int sizes[][2] = {{1, 1},     {32, 1},    {1, 64},    {32, 32},
-                                   {96, 160},  {224, 64},  {288, 320}, {448, 32},
-                                   {2048, 32}, {32, 1792}, {40000, 1}, {1, 20000}};
-    FvImage shape = fv_shape(fv_fft_length(sizes[index][0]), fv_fft_length(sizes[index][1]),
-                             1 + index % 2, FV_F32);
+    static const int sizes[][2] = {{1, 1},     {32, 1},    {1, 64},   {2, 3},     {96, 160},
+                                   {35, 22},   {34, 37},   {448, 32}, {2048, 32}, {32, 1792},
+                                   {40000, 1}, {20011, 1}, {1, 20000}};
+    FvImage shape = fv_shape(sizes[index][0], sizes[index][1], 1 + index % 2, FV_F32);
     Fourier f = {planar_image(shape), .scale = 1};
     FvImage spectrum =
         planar_image(fv_shape(shape.width / 2 + 1, shape.height, shape.channels, FV_C64));
@@ -114,7 +114,7 @@ static void check_real_transforms(int index)
 
 TEST(rfft_follows_its_definition_and_irfft_undoes_it)
 {
-    run_cases(12, check_real_transforms);
+    run_cases(13, check_real_transforms);
 }
 
 static double product(const void *arguments, int x, int y, int part)

@@ -26,7 +26,7 @@ def test_a_new_folder_of_the_server_must_be_ranked(tmp_path):
         ("server/main.c", '"ops/op.h"', True),
         ("server/service/device.c", '"cpu/runtime/cpu.h"', True),
         ("server/http/http.c", "<microhttpd.h>", True),
-        ("gpu/fft/plans.cu", "<cufft.h>", True),
+        ("gpu/map/nvrtc.cu", "<nvrtc.h>", True),
         ("codec/png/read.c", '"core/base.h"', True),
         ("graph/run.c", '"backend/primitives.h"', True),
         ("server/http/run.c", '"server/common/log.h"', True),

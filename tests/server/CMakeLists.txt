@@ -15,9 +15,6 @@ add_executable(fovead-gated gated.c ${PROJECT_SOURCE_DIR}/server/main.c)
 target_link_libraries(fovead-gated PRIVATE fovea_server)
 target_link_options(fovead-gated PRIVATE LINKER:--wrap=fv_job_encode)
 
-# For the doctor: a libcuda, and a module that needs a cuFFT which the loader will not find.
+# For the doctor: a libcuda.
 add_library(fake-driver MODULE fake_driver.c)
-add_library(cufft-absent SHARED fake_driver.c)
-add_library(needs-cufft MODULE fake_driver.c)
-target_link_libraries(needs-cufft PRIVATE -Wl,--no-as-needed cufft-absent)
-set_target_properties(fake-driver needs-cufft PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
+set_target_properties(fake-driver PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)

@@ -11,6 +11,8 @@ import cupy
 import numpy as np
 from cupyx.scipy import ndimage
 
+from . import cufft
+
 Run = Callable[[Any], Any]
 
 HEAD_START_BYTES, HEAD_START_PASSES = 128 << 20, 12
@@ -46,14 +48,16 @@ def lucy(psf: Any, rounds: int) -> Run:
 
 def prepare(task: str, picture: Any, parts: dict[str, str]) -> tuple[Run, Any]:
     """The routine, and its input in the form that suits it."""
-    name, _, number = task.partition(":")
+    name, _, detail = task.partition(":")
+    if name == "cufft":
+        return cufft.prepare(detail, picture, parts)
     if name == "label":
         return lambda mask: ndimage.label(mask, np.ones((3, 3), bool))[0], picture
     if name == "distance_transform_edt":
         return lambda mask: ndimage.distance_transform_edt(mask, float64_distances=False), picture
     if name == "lucy":
         planes = np.ascontiguousarray(picture.transpose(2, 0, 1), np.float32) / 255
-        return lucy(cupy.asarray(np.load(parts["psf"])), int(number)), planes
+        return lucy(cupy.asarray(np.load(parts["psf"])), int(detail)), planes
     raise ValueError(f"no routine is called {name!r}")
 
 

@@ -75,7 +75,8 @@ bool lookup_on_bytes(FvStream *s, FvImage dst, FvImage src, FvImage table, FvDom
         return false;
     ByteLookup job = {(uint8_t *)dst.data, (const uint8_t *)src.data, size,
                       fv_table_of(table, domain), table.c_stride};
-    with_channels(dst.channels, [&](auto channels) {
+    /* With one table for all, the channels need not be told apart. */
+    with_channels(table.c_stride || is_gray ? dst.channels : 1, [&](auto channels) {
         constexpr int CHANNELS = channels();
         launch(s, is_gray ? look_up_bytes<CHANNELS, CHANNELS != 1> : look_up_bytes<CHANNELS, false>,
                grid_for(FV_DIV_UP(size / VECTOR_BYTES, IN_FLIGHT), THREADS), job);

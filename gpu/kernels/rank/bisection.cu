@@ -5,12 +5,6 @@
 
 enum { TILE_WIDTH = 32, TILE_HEIGHT = 8, THREADS = TILE_WIDTH * TILE_HEIGHT };
 
-/* Integers in the order of the floats whose bits they are. It is its own inverse. */
-DEVICE int ordered(int bits)
-{
-    return bits < 0 ? bits ^ INT32_MAX : bits;
-}
-
 struct Split {
     int count_below;  /* at the pivot or under it */
     int below, above; /* the nearest keys on each side */

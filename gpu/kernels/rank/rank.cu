@@ -5,7 +5,8 @@
 #include "gpu/kernels/two_pass.cuh"
 #include "gpu/kernels/wide.cuh"
 
-enum { NARROW_RADIUS = 8 }; /* up to which an extreme is cheaper in one kernel */
+enum { NARROW_RADIUS = 8 };      /* up to which an extreme is cheaper in one kernel */
+enum { LEAST_SORTED_AREA = 64 }; /* under which bisection is cheaper */
 
 static TwoPasses separated(const Ranking &job)
 {
@@ -34,8 +35,9 @@ void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
         launch_two_passes<Maximum>(s, separated(job));
     else if (is_square_median && radius_x <= LARGEST_NETWORK_RADIUS)
         median_by_network(s, job);
-    else if (src.type == FV_U8)
+    else if (src.type == FV_U8 && !getenv("RANK_SORT"))
         rank_by_histogram(s, job);
-    else
+    else if ((width * height < LEAST_SORTED_AREA && !getenv("RANK_SORT")) ||
+             !rank_by_sorting(s, job))
         rank_by_bisection(s, job);
 }

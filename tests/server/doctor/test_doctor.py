@@ -37,7 +37,6 @@ def examine(*flags, env=None):
         (WHOLE, {"FAKE_INIT_RESULT": 803}, "driver", "Reboot"),
         (WHOLE, {"FAKE_INIT_RESULT": 100}, "driver", "CUDA_VISIBLE_DEVICES"),
         (WHOLE, {"FAKE_CAPABILITY": 61}, "old-card", "6.1"),
-        (WHOLE, {"FOVEA_CUDA_MODULE": BUILD / "needs-cufft.so"}, "no-cufft", "ldconfig"),
         (WHOLE, {}, "cuda-module", "absent.so"),
     ],
 )

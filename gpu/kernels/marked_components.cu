@@ -1,0 +1,151 @@
+/* The components that hold a mark, by union-find over the runs in 32-bit words of the mask. A
+ * marked run starts out linked to node 0, so two marked runs need no union, and a component is
+ * marked if its root is 0. Nothing waits for the host, however winding the paths. Bound by the
+ * latency of following links. */
+#include "gpu/kernels/primitives.cuh"
+#include "gpu/kernels/samples.cuh"
+#include "gpu/kernels/union_find.cuh"
+
+enum { MARKED = 0, THREADS = 256 };
+
+struct alignas(8) Word {
+    unsigned set, marked; /* of a marked run, all the bits */
+};
+
+/* The words lie column by column, so that a warp's are side by side. */
+struct Runs {
+    Word *words;
+    int *links;
+    int across, height;
+};
+
+/* A warp takes 32 x 32 pixels. A lane moves a column of them, and keeps the word of a row. */
+struct Seat {
+    int column, top, lane, word;
+    bool has_word;
+};
+
+DEVICE Seat seat_in(const Runs &runs)
+{
+    unsigned warp = (unsigned)(thread_in_grid() / WARP);
+    int column = warp % runs.across, top = warp / runs.across * WARP, lane = threadIdx.x % WARP;
+    bool has_word = top + lane < runs.height;
+    return {column, top, lane, has_word ? column * runs.height + top + lane : 0, has_word};
+}
+
+DEVICE unsigned lowest_run(unsigned bits)
+{
+    return bits & ~(bits + (bits & -bits));
+}
+
+/* The node of the run that holds the lowest of `bits`. */
+DEVICE int node_of(const Runs &runs, int word, unsigned set, unsigned bits)
+{
+    int earlier = __popc(set & ~(set << 1) & (bits ^ (bits - 1))) - 1;
+    return 1 + word + earlier * runs.across * runs.height;
+}
+
+DEVICE unsigned pack(const FvImage &image, const Seat &seat)
+{
+    enum { IN_FLIGHT = 16 };
+    int x = seat.column * WARP + seat.lane, rows = x < image.width ? image.height - seat.top : 0;
+    unsigned own = 0;
+    with_input(image, [&](auto *data) {
+        ptrdiff_t at = offset_of(image, x, seat.top, 0);
+#pragma unroll
+        for (int first = 0; first < WARP; first += IN_FLIGHT) {
+            std::remove_pointer_t<decltype(data)> samples[IN_FLIGHT];
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++, at += image.y_stride)
+                samples[k] = first + k < rows ? data[at] : 0;
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++) {
+                unsigned word = __ballot_sync(ALL_LANES, samples[k] != 0);
+                own = seat.lane == first + k ? word : own;
+            }
+        }
+    });
+    return own;
+}
+
+static __global__ void __launch_bounds__(THREADS) find_runs(Runs runs, FvImage mask, FvImage marks)
+{
+    Seat seat = seat_in(runs);
+    unsigned set = pack(mask, seat), seeds = pack(marks, seat), marked = 0;
+    if (!seat.has_word)
+        return;
+    for (unsigned rest = set, run; rest; rest ^= run) {
+        run = lowest_run(rest);
+        int node = node_of(runs, seat.word, set, run);
+        runs.links[node] = run & seeds ? MARKED : node;
+        marked |= run & seeds ? run : 0;
+    }
+    runs.words[seat.word] = {set, marked};
+}
+
+static __global__ void __launch_bounds__(THREADS) unite_words(Runs runs, bool diagonals)
+{
+    constexpr unsigned FIRST = 1, LAST = 1U << (WARP - 1);
+    Seat seat = seat_in(runs);
+    if (!seat.has_word)
+        return;
+    Word own = runs.words[seat.word];
+    /* Unites the run that holds `bit` with those that hold `others` in another word. */
+    auto touch = [&](unsigned bit, int word, unsigned others) {
+        Word other = runs.words[word];
+        others &= other.set & ~(own.marked & bit ? other.marked : 0);
+        for (; others; others ^= lowest_run(others))
+            unite(runs.links, node_of(runs, seat.word, own.set, bit),
+                  node_of(runs, word, other.set, others));
+    };
+    bool has_left = seat.column > 0 && own.set & FIRST;
+    if (has_left)
+        touch(FIRST, seat.word - runs.height, LAST);
+    if (seat.top + seat.lane == 0)
+        return;
+    for (unsigned rest = own.set, run; rest; rest ^= run) {
+        run = lowest_run(rest);
+        touch(run, seat.word - 1, diagonals ? run | run << 1 | run >> 1 : run);
+    }
+    if (diagonals && has_left)
+        touch(FIRST, seat.word - 1 - runs.height, LAST);
+    if (diagonals && seat.column + 1 < runs.across && own.set & LAST)
+        touch(LAST, seat.word - 1 + runs.height, FIRST);
+}
+
+static __global__ void __launch_bounds__(THREADS) write_marked(FvImage dst, Runs runs)
+{
+    Seat seat = seat_in(runs);
+    Word own = seat.has_word ? runs.words[seat.word] : Word{0, 0};
+    for (unsigned rest = own.set & ~own.marked, run; rest; rest ^= run) {
+        run = lowest_run(rest);
+        if (root_of(runs.links, node_of(runs, seat.word, own.set, run)) == MARKED)
+            own.marked |= run;
+    }
+    int x = seat.column * WARP + seat.lane, rows = x < dst.width ? dst.height - seat.top : 0;
+    with_output(dst, [&](auto *data) {
+        std::remove_pointer_t<decltype(data)> white;
+        store(&white, 1);
+        ptrdiff_t at = offset_of(dst, x, seat.top, 0);
+#pragma unroll
+        for (int k = 0; k < WARP; k++, at += dst.y_stride) {
+            unsigned word = __shfl_sync(ALL_LANES, own.marked, k);
+            if (k < rows)
+                data[at] = word >> seat.lane & 1 ? white : 0;
+        }
+    });
+}
+
+void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks, bool diagonals)
+{
+    int across = FV_DIV_UP(mask.width, WARP),
+        most_runs = FV_MIN(FV_DIV_UP(mask.width, 2), WARP / 2);
+    size_t count = (size_t)across * mask.height;
+    Scratch<Word> words(s, count);
+    Scratch<int> links(s, 1 + count * most_runs);
+    Runs runs = {words.get(), links.get(), across, mask.height};
+    Grid grid = grid_for((size_t)across * FV_ROUND_UP(mask.height, WARP), THREADS);
+    launch(s, find_runs, grid, runs, mask, marks);
+    launch(s, unite_words, grid, runs, diagonals);
+    launch(s, write_marked, grid, dst, runs);
+}

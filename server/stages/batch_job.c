@@ -39,7 +39,8 @@ static bool parse_own_option(Batch *batch, FvArgument argument, FvError *error)
         batch->reply.errors = FV_ERRORS_FAIL + fv_find_name(policies, argument.value);
         return batch->reply.errors != FV_ERRORS_BY_FORMAT ||
                fv_fail_parameter(error, FV_BAD_REQUEST, "errors",
-                                 "errors must be fail or skip, not '%.60s'.", argument.value);
+                                 "errors must be one of fail and skip, not '%.60s'.",
+                                 argument.value);
     }
     FvJobSpec own = {0};
     fv_option_parse(&own, &own.output_options, FV_OPTION_BUNDLE, argument.value, error);

@@ -244,7 +244,7 @@ def test_1024_items_go_in_rounds_and_leave_no_memory_behind(start_daemon):
         ("invert", SMALL[0], 415, "/v1/run"),
         ("invert", [], 400, "no files"),
         ("invert", zipped([(".hidden/a.jpg", SMALL[0])]), 400, "hidden"),
-        ("invert?errors=ignore", SMALL, 400, "fail or skip"),
+        ("invert?errors=ignore", SMALL, 400, "fail and skip"),
         ("invert?profile=1", SMALL, 400, "one image"),
         ("invert?format=png&layout=chw", SMALL, 400, "format=npy"),
         ("invert?depth=8&dtype=float16", SMALL, 400, "integers"),

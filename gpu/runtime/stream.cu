@@ -8,8 +8,7 @@
 
 /* Waking from a sleep takes as long as a short job's steps, so a wait polls first: for longer where
  * few others wait, since then the core is free. */
-static const double POLL_SECONDS = getenv("K_POLL") ? atof(getenv("K_POLL")) * 1e-6 : 150e-6;
-constexpr double LONE_POLL_SECONDS = 1e-3;
+constexpr double POLL_SECONDS = 150e-6, LONE_POLL_SECONDS = 1e-3;
 constexpr int MOST_LONE_WAITERS = 2;
 
 static std::atomic<int> waiters;

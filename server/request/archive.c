@@ -54,17 +54,18 @@ static bool lies_within(FvBytes bytes, const void *block)
     return (uintptr_t)block - (uintptr_t)bytes.data < bytes.size;
 }
 
-static bool make_room(FvArchiveReader *reader, FvArchivedFile *file, FvError *error)
+static void make_room(FvArchiveReader *reader, FvArchivedFile *file, FvError *error)
 {
     size_t size = file->bytes.size;
-    if (!fv_budget_take(reader->budget, size))
-        return fv_fail(error, FV_BUSY,
-                       "Other uploads take the memory that the archive needs to unpack. Try again "
-                       "shortly.");
+    if (!fv_budget_take(reader->budget, size)) {
+        fv_fail(error, FV_BUSY,
+                "Other uploads take the memory that the archive needs to unpack. Try again "
+                "shortly.");
+        return;
+    }
     reader->unpacked += size;
     file->unpacked = fv_take_memory(reader->pool, size, error);
     file->bytes.data = file->unpacked ? memset(file->unpacked, 0, size) : NULL;
-    return file->unpacked != NULL;
 }
 
 /* A file that is stored as it is comes as one block, and stays where it lies. A sparse one has gaps
@@ -85,8 +86,9 @@ static bool read_bytes(FvArchiveReader *reader, struct archive *archive, FvBytes
             file->bytes.data = block;
             continue;
         }
-        if ((!file->unpacked && !make_room(reader, file, error)) ||
-            !fv_cancel_check(reader->cancel, error))
+        if (!file->unpacked)
+            make_room(reader, file, error);
+        if (!file->unpacked || !fv_cancel_check(reader->cancel, error))
             return false;
         memcpy((char *)file->unpacked + offset, block, length);
     }

@@ -17,7 +17,7 @@ static bool add_file(FvBatchBody *body, FvItemFile file, FvBytes name, FvError *
     else if (!(file.name = strndup(name.size ? (const char *)name.data : "",
                                    FV_MIN(name.size, LONGEST_NAME))))
         fv_out_of_memory(error);
-    if (fv_failed(error)) {
+    if (!file.name) {
         fv_pool_free(body->reader.pool, file.unpacked);
         return false;
     }

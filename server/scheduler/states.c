@@ -7,14 +7,6 @@
 #include <unistd.h>
 
 enum { REAPER_MILLISECONDS = 20, MOST_SHARERS = 64 };
-#include <stdlib.h>
-#define KNOB(name, preset)                                  \
-    ({                                                      \
-        static int v = -1;                                  \
-        if (v < 0)                                          \
-            v = getenv(name) ? atoi(getenv(name)) : preset; \
-        v;                                                  \
-    })
 
 /* A job whose files, or whose codecs' memory, are within this keeps a host thread for milliseconds.
  * Slow codecs take more memory for each pixel too. */
@@ -184,16 +176,16 @@ static void compute(FvScheduler *s, FvJob **jobs, int count, int lane)
         book_time(awake[i], &awake[i]->times.compute);
 }
 
-/* Small jobs that are waiting already come along, while all together are still short. */
+/* Small jobs that are waiting already come along, while all together are still short. A lane takes
+ * no more than its share, since kernels that are not shareable run one after the other. */
 void fv_work_on_lane(void *owner, FvJob *job, int lane)
 {
     FvScheduler *s = owner;
     FvJob *jobs[MOST_SHARERS] = {job};
-    int count = 1;
+    int count = 1, share = s->undelivered / (s->options.context_count * s->options.lanes);
     if (job->can_share)
-        count += fv_worker_pool_take_sharers(pool_for(s, job), jobs + 1,
-                                             KNOB("K_SHARE", MOST_SHARERS - 1),
-                                             s->short_work - job->work);
+        count += fv_worker_pool_take_sharers(
+            pool_for(s, job), jobs + 1, FV_MIN(share, MOST_SHARERS - 1), s->short_work - job->work);
     compute(s, jobs, count, lane);
     for (int i = 0; i < count; i++)
         pass_on(s, jobs[i], advance(s, jobs[i]));
@@ -204,8 +196,7 @@ void fv_work_on_lane(void *owner, FvJob *job, int lane)
 static bool compute_on_idle_lane(FvScheduler *s, FvJob *job)
 {
     bool has_rounds = job->spec.read.all_pages || job->spec.kind == &fv_batch_kind;
-    if (!KNOB("K_BORROW", 1) || !job->is_short || has_rounds ||
-        fv_worker_pool_load(s->host_pool).waiting > 0)
+    if (!job->is_short || has_rounds || fv_worker_pool_load(s->host_pool).waiting > 0)
         return false;
     FvWorkerPool *lanes = pool_for(s, job);
     int lane = fv_worker_pool_borrow(lanes, job);

@@ -21,7 +21,7 @@ FV_BEGIN_C
     X(filters, separable) X(filters, box) X(filters, correlate) X(filters, rank) \
     X(filters, bilateral) X(filters, nlmeans) X(filters, biharmonic_step) \
     X(morphology, disk_morphology) X(morphology, distance) X(morphology, reconstruct) \
-    X(morphology, thin) \
+    X(morphology, thin) X(morphology, lower_envelope) \
     X(regions, label) X(regions, slic_assign) X(regions, enforce_connectivity) \
     X(regions, marked_components) \
     X(regions, watershed) X(regions, region_stats) X(regions, trace_contours) \

@@ -46,6 +46,7 @@ FvImage fv_biharmonic_step(FvExec *x, FvImage dst, FvImage src, FvImage points,
 
 /* ---- families/morphology.h ---- */
 FvImage fv_distance(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_lower_envelope(FvExec *x, FvImage image, double step);
 FvImage fv_disk_morphology(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest,
                            FvBorder border);
 /* Takes each of dst's channels in turn; one channel of an input serves for all. */

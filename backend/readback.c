@@ -127,24 +127,28 @@ void fv_report_text(FvExec *x, const char *name, const char *text)
     add_finding(x, (FvFinding){.name = name, .type = FV_FOUND_TEXT, .text = text});
 }
 
+static void add_field(FvFinding *finding, FvField field)
+{
+    finding->fields[finding->field_count++] = field;
+    finding->columns += field.columns;
+}
+
 double *fv_report_records(FvExec *x, const char *name, const FvField *fields, int field_count,
                           int count)
 {
-    FvFinding finding = {.name = name, .form = FV_FOUND_RECORDS, .rows = count, .fields = fields};
+    FvFinding finding = {.name = name, .form = FV_FOUND_RECORDS, .rows = count};
     for (int i = 0; i < field_count; i++)
-        finding.columns += fields[i].columns;
+        add_field(&finding, fields[i]);
     return add_finding(x, finding);
 }
 
 double *fv_report_polygons(FvExec *x, const char *name, const FvField *fields, FvImage records,
                            FvImage points)
 {
-    FvFinding finding = {.name = name,
-                         .form = FV_FOUND_RECORDS,
-                         .rows = records.width,
-                         .columns = records.channels,
-                         .point_count = points.width,
-                         .fields = fields};
+    FvFinding finding = {
+        .name = name, .form = FV_FOUND_RECORDS, .rows = records.width, .point_count = points.width};
+    while (finding.columns < records.channels)
+        add_field(&finding, *fields++);
     double *room = add_finding(x, finding);
     if (room) {
         fv_download(x, room, records);

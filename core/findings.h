@@ -11,6 +11,7 @@ typedef enum {
     FV_FOUND_FLAG,
     FV_FOUND_TEXT,
     FV_FOUND_POINTS, /* a field of two columns: its first of the finding's points, and how many */
+    FV_FOUND_BY_CHANNEL, /* a field of reals, one for each channel; other lists are places */
 } FvFindingType;
 
 typedef enum {
@@ -26,17 +27,20 @@ typedef struct {
     int columns; /* more than one make a list */
 } FvField;
 
+enum { FV_MAX_FIELDS = 20 };
+
 typedef struct {
     int step;         /* which step found it, from 0 */
     const char *name; /* static */
     FvFindingType type;
     FvFindingForm form;
     int rows, columns;
-    int point_count;       /* pairs of x and y, which follow the rows in `values` */
-    double *values;        /* row by row; NaN and infinities may occur */
-    const char *text;      /* with nothing to escape; for FV_FOUND_TEXT, in `values` */
-    const FvField *fields; /* static; for FV_FOUND_RECORDS */
-    double *block;         /* what to free; NULL where `values` lie in another finding's */
+    int point_count;  /* pairs of x and y, which follow the rows in `values` */
+    double *values;   /* row by row; NaN and infinities may occur */
+    double *block;    /* what to free; NULL where `values` lie in another finding's */
+    const char *text; /* with nothing to escape; for FV_FOUND_TEXT, in `values` */
+    int field_count;  /* 0 but for FV_FOUND_RECORDS */
+    FvField fields[FV_MAX_FIELDS];
 } FvFinding;
 
 /* Zero-initialized, it is empty. */

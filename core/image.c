@@ -258,3 +258,12 @@ FvImage fv_both_parts(FvImage complex_image, int channel)
     parts.c_stride = 1;
     return parts;
 }
+
+FvVoxel fv_voxel_of(const FvDescription *description, FvImage shape)
+{
+    const double *sides = description->spacing;
+    double depth = fv_is_volume(shape) ? sides[FV_ALONG_Z] : 1;
+    if (description->is_calibrated && sides[FV_ALONG_X] > 0 && sides[FV_ALONG_Y] > 0 && depth > 0)
+        return (FvVoxel){{sides[FV_ALONG_X], sides[FV_ALONG_Y], depth}, true};
+    return (FvVoxel){{1, 1, 1}, false};
+}

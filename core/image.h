@@ -51,6 +51,19 @@ typedef struct {
     FvDescription description;
 } FvDescribedImage;
 
+/* A position, an offset or a size. */
+typedef struct {
+    int x, y, z;
+} FvTriple;
+
+/* The sides of a sample. */
+typedef struct {
+    double sides[FV_SPATIAL_AXES];
+    bool is_known; /* they are in micrometers; else each is 1 */
+} FvVoxel;
+
+FvVoxel fv_voxel_of(const FvDescription *description, FvImage shape);
+
 /* A shape is an image whose data and strides do not matter. This one is an opaque plane. */
 FvImage fv_shape(int width, int height, int channels, FvType type);
 FvImage fv_resized(FvImage shape, int width, int height);

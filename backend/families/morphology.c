@@ -10,6 +10,13 @@ FvImage fv_distance(FvExec *x, FvImage dst, FvImage src)
     return dst;
 }
 
+FvImage fv_lower_envelope(FvExec *x, FvImage image, double step)
+{
+    if (enqueue(x, FV_CALL_lower_envelope, image, image, samples(image) * 10 * PASS))
+        run(x)->morphology.lower_envelope(x->stream, image, step);
+    return image;
+}
+
 FvImage fv_disk_morphology(FvExec *x, FvImage dst, FvImage src, int radius, bool greatest,
                            FvBorder border)
 {

@@ -16,9 +16,13 @@ typedef struct {
     /* The exact Euclidean distance to the nearest zero of one channel; infinite if it has none. */
     void (*distance)(FvStream *s, FvImage dst, FvImage src);
 
-    /* Geodesic reconstruction of one channel: dilates `seed` under `bound`, or erodes it over it,
-     * until nothing changes. NaN in the seed spreads nothing; in the bound it stays, and nothing
-     * passes it. May wait for the stream. */
+    /* A pass of that along y, for any spacing: each sample of one channel of F32 becomes the least
+     * of image(x, k, z) + (step * (y - k))^2. */
+    void (*lower_envelope)(FvStream *s, FvImage image, double step);
+
+    /* Geodesic reconstruction of one channel, in 2-D or 3-D: dilates `seed` under `bound`, or
+     * erodes it over it, until nothing changes. NaN in the seed spreads nothing; in the bound it
+     * stays, and nothing passes it. May wait for the stream. */
     void (*reconstruct)(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool dilates,
                         bool diagonals);
 

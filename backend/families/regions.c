@@ -1,7 +1,14 @@
 #include "backend/wrappers.h"
 
+static void check_label_count(FvExec *x, FvImage dst)
+{
+    if (samples(dst) >= 2e9)
+        fv_fail(x->error, FV_TOO_LARGE, "Labels need an image of under 2 billion pixels.");
+}
+
 FvImage fv_label(FvExec *x, FvImage dst, FvImage count, FvImage src, bool diagonals)
 {
+    check_label_count(x, dst);
     if (enqueue(x, FV_CALL_label, dst, src, samples(dst) * 10 * PASS))
         run(x)->regions.label(x->stream, dst, count, src, diagonals);
     return dst;
@@ -19,8 +26,7 @@ FvImage fv_marked_components(FvExec *x, FvImage dst, FvImage mask, FvImage marks
 FvImage fv_enforce_connectivity(FvExec *x, FvImage dst, FvImage count, FvImage labels,
                                 int least_area)
 {
-    if (samples(dst) >= 2e9)
-        fv_fail(x->error, FV_TOO_LARGE, "Labels need an image of under 2 billion pixels.");
+    check_label_count(x, dst);
     if (enqueue(x, FV_CALL_enforce_connectivity, dst, labels, samples(dst) * 15 * PASS))
         run(x)->regions.enforce_connectivity(x->stream, dst, count, labels, least_area);
     return dst;
@@ -35,6 +41,8 @@ FvImage fv_slic_assign(FvExec *x, FvImage dst, FvImage features, FvImage centers
 
 FvImage fv_region_stats(FvExec *x, FvImage dst, FvImage labels, FvImage values, double unit)
 {
+    if (values.channels)
+        values = fv_broadcast(values, labels);
     if (enqueue(x, FV_CALL_region_stats, dst, labels,
                 (3 * samples(labels) + 2 * samples(dst)) * PASS))
         run(x)->regions.region_stats(x->stream, dst, labels, values, unit);
@@ -43,6 +51,7 @@ FvImage fv_region_stats(FvExec *x, FvImage dst, FvImage labels, FvImage values, 
 
 FvImage fv_watershed(FvExec *x, FvImage dst, FvImage ground, FvImage markers, bool diagonals)
 {
+    markers = fv_broadcast(markers, dst);
     if (enqueue_flood(x, FV_CALL_watershed, dst))
         run(x)->regions.watershed(x->stream, dst, ground, markers, diagonals);
     return dst;

@@ -1,5 +1,6 @@
 /* Primitives that make or measure labels: connected components, SLIC superpixels, the watershed,
- * region statistics and contours. */
+ * region statistics and contours. `label`, `watershed` and `region_stats` take volumes too, where
+ * `diagonals` means 26 neighbors and not 6. */
 #pragma once
 
 #include "core/image.h"
@@ -15,10 +16,24 @@ enum {
     FV_REGION_FINITE, /* how many those are */
     FV_REGION_SUM_X,
     FV_REGION_SUM_Y,
-    FV_REGION_RIGHT, /* one past the last column */
+    FV_REGION_LEAST, /* of the finite values */
+    FV_REGION_GREATEST,
+    FV_REGION_RIGHT, /* one past the last column. The rows from here on take longer */
     FV_REGION_BOTTOM,
+    FV_REGION_BACK,
     FV_REGION_LEFT,
     FV_REGION_TOP,
+    FV_REGION_FRONT,
+    FV_REGION_SUM_Z,
+    FV_REGION_SUM_XX, /* these six wrap around at 2^64 */
+    FV_REGION_SUM_XY,
+    FV_REGION_SUM_XZ,
+    FV_REGION_SUM_YY,
+    FV_REGION_SUM_YZ,
+    FV_REGION_SUM_ZZ,
+    FV_REGION_STRAIGHT, /* pixels of the outline, by how it passes them; 0 in a volume */
+    FV_REGION_DIAGONAL,
+    FV_REGION_BENT,
     FV_REGION_STATS
 };
 

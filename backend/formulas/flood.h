@@ -6,6 +6,7 @@
 #pragma once
 
 #include "backend/formulas/ordered_bits.h"
+#include "core/image.h"
 
 #include <math.h>
 
@@ -47,16 +48,52 @@ FV_FORMULA int fv_neighbor_y(int index)
     return (0x22002110 >> 4 * index & 3) - 1;
 }
 
-/* The index of the neighbor with the least key under that of (x, y), or its own. */
-FV_FORMULA int fv_upstream(const uint64_t *keys, int width, int height, int x, int y, int neighbors)
+/* The neighbors in the planes before and after: the two at the faces, then the others. */
+FV_FORMULA FvTriple fv_neighbor_across(int index)
 {
-    int best = y * width + x;
+    int aside = index / 2 - 1;
+    FvTriple step = {aside < 0 ? 0 : fv_neighbor_x(aside), aside < 0 ? 0 : fv_neighbor_y(aside),
+                     index % 2 ? 1 : -1};
+    return step;
+}
+
+typedef struct {
+    int width, height, depth;
+    int neighbors, neighbors_across; /* in a pixel's own plane, and in the two beside it */
+} FvLattice;
+
+FV_FORMULA FvLattice fv_lattice(FvImage shape, bool diagonals)
+{
+    FvLattice lattice = {shape.width, shape.height, shape.depth, diagonals ? 8 : 4,
+                         shape.depth == 1 ? 0
+                         : diagonals      ? 18
+                                          : 2};
+    return lattice;
+}
+
+/* The index of a pixel's neighbor, or -1 where that lies outside. Those across come after the 8th.
+ */
+FV_FORMULA int fv_neighbor_index(const FvLattice *lattice, FvTriple at, int k)
+{
+    FvTriple in_plane = {fv_neighbor_x(k % 8), fv_neighbor_y(k % 8), 0};
+    FvTriple step = k < 8 ? in_plane : fv_neighbor_across(k - 8);
+    int x = at.x + step.x, y = at.y + step.y, z = at.z + step.z;
+    bool is_inside = (k >= 8 || k < lattice->neighbors) && (unsigned)x < (unsigned)lattice->width &&
+                     (unsigned)y < (unsigned)lattice->height &&
+                     (unsigned)z < (unsigned)lattice->depth;
+    return is_inside ? (z * lattice->height + y) * lattice->width + x : -1;
+}
+
+/* The index of the neighbor with the least key under that of the pixel, or its own. */
+FV_FORMULA int fv_upstream(const uint64_t *keys, const FvLattice *lattice, FvTriple at)
+{
+    int best = (at.z * lattice->height + at.y) * lattice->width + at.x;
     uint64_t least = keys[best];
-    for (int k = 0; k < neighbors; k++) {
-        int column = x + fv_neighbor_x(k), row = y + fv_neighbor_y(k), at = row * width + column;
-        if (column >= 0 && column < width && row >= 0 && row < height && keys[at] < least) {
-            best = at;
-            least = keys[at];
+    for (int k = 0; k < 8 + lattice->neighbors_across; k++) {
+        int other = fv_neighbor_index(lattice, at, k);
+        if (other >= 0 && keys[other] < least) {
+            best = other;
+            least = keys[other];
         }
     }
     return best;

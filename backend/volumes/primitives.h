@@ -10,11 +10,6 @@ FV_BEGIN_C
 
 enum { FV_MAX_WINDOW_RADIUS = 7 }; /* of `select` */
 
-/* A position, an offset or a size. */
-typedef struct {
-    int x, y, z;
-} FvTriple;
-
 typedef enum { FV_REDUCE_MAX, FV_REDUCE_MIN, FV_REDUCE_SUM } FvReducer;
 
 FV_FORMULA float fv_reducer_start(FvReducer reducer)

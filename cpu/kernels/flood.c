@@ -12,7 +12,7 @@ typedef struct __attribute__((packed)) {
 } Entry;
 
 typedef struct {
-    int width, height, neighbors;
+    FvLattice lattice;
     int step; /* what a step adds to a key */
     uint64_t *keys;
     uint32_t *ground;
@@ -46,55 +46,68 @@ static Entry pop(Flood *f)
     return first;
 }
 
-/* Says whether the pixel can lower a neighbor's key, and with `lowers` does so. */
-FV_INLINE bool offer(Flood *f, int x, int y, bool lowers)
+/* Says whether `stepped` can lower a neighbor's key, and with `lowers` does so. */
+FV_INLINE bool offer_to(Flood *f, int neighbor, uint64_t stepped, bool lowers)
 {
-    uint64_t stepped = f->keys[y * f->width + x] + f->step;
-    FV_UNROLL
-    for (int k = 0; k < 8; k++) {
-        int column = x + fv_neighbor_x(k), row = y + fv_neighbor_y(k), at = row * f->width + column;
-        if (k >= f->neighbors || (unsigned)column >= (unsigned)f->width ||
-            (unsigned)row >= (unsigned)f->height || stepped >= f->keys[at])
-            continue;
-        uint64_t key = FV_MAX(stepped, fv_key_of_level(f->ground[at]));
-        if (key >= f->keys[at])
-            continue;
-        if (!lowers)
-            return true;
-        f->keys[at] = key;
-        push(f, (Entry){key, at});
+    if (neighbor < 0 || stepped >= f->keys[neighbor])
+        return false;
+    uint64_t key = FV_MAX(stepped, fv_key_of_level(f->ground[neighbor]));
+    if (key >= f->keys[neighbor])
+        return false;
+    if (lowers) {
+        f->keys[neighbor] = key;
+        push(f, (Entry){key, neighbor});
     }
-    return false;
+    return true;
+}
+
+/* The same for all of a pixel's neighbors. */
+FV_INLINE bool offer(Flood *f, FvTriple at, uint64_t key, bool lowers)
+{
+    const FvLattice lattice = f->lattice;
+    bool can = false;
+    FV_UNROLL
+    for (int k = 0; k < 8; k++)
+        can |= offer_to(f, fv_neighbor_index(&lattice, at, k), key + f->step, lowers);
+    for (int k = 8; k < 8 + lattice.neighbors_across; k++)
+        can |= offer_to(f, fv_neighbor_index(&lattice, at, k), key + f->step, lowers);
+    return can;
 }
 
 static void spread(FvStream *s, Flood *f)
 {
-    for (int y = 0; y < f->height && fv_stream_alive(s); y++)
-        for (int x = 0, at = y * f->width; x < f->width; x++, at++)
-            if (offer(f, x, y, false))
+    int width = f->lattice.width, height = f->lattice.height;
+    for (int row = 0; row < height * f->lattice.depth && fv_stream_alive(s); row++)
+        for (int x = 0, at = row * width; x < width; x++, at++)
+            if (f->keys[at] < fv_key_of_level(FV_WALL) &&
+                offer(f, (FvTriple){x, row % height, row / height}, f->keys[at], false))
                 push(f, (Entry){f->keys[at], at});
     for (size_t pops = 0; f->waiting && (pops % POPS_A_CHECK || fv_stream_alive(s)); pops++) {
         Entry entry = pop(f);
         if (entry.key != f->keys[entry.at])
             continue;
-        int x = entry.at % f->width, y = entry.at / f->width;
+        int row = entry.at / width;
+        FvTriple at = {entry.at % width, row % height, row / height};
         if (f->labels && !f->labels[entry.at])
-            f->labels[entry.at] =
-                f->labels[fv_upstream(f->keys, f->width, f->height, x, y, f->neighbors)];
-        offer(f, x, y, true);
+            f->labels[entry.at] = f->labels[fv_upstream(f->keys, &f->lattice, at)];
+        offer(f, at, entry.key, true);
     }
 }
 
-/* In raster order, or with `way` -1 against it. */
+/* In raster order, or with `way` -1 against it. Of the plane before, it heeds only the face. */
 static void sweep(FvStream *s, Flood *f, int way)
 {
-    int reach = f->neighbors == 8;
-    for (int row = 0; row < f->height && fv_stream_alive(s); row++) {
-        ptrdiff_t at = way > 0 ? row * f->width : (f->height - row) * f->width - 1;
+    int width = f->lattice.width, height = f->lattice.height, rows = height * f->lattice.depth;
+    int reach = f->lattice.neighbors == 8;
+    for (int row = 0; row < rows && fv_stream_alive(s); row++) {
+        ptrdiff_t at = way > 0 ? row * width : (rows - row) * width - 1;
+        bool has_above = row % height > 0;
         uint64_t least = UINT64_MAX;
-        for (int i = 0; i < f->width; i++, at += way) {
-            for (int k = i > 0 ? -reach : 0; row > 0 && k <= reach && i + k < f->width; k++)
-                least = FV_MIN(least, f->keys[at + way * (k - f->width)]);
+        for (int i = 0; i < width; i++, at += way) {
+            for (int k = i > 0 ? -reach : 0; has_above && k <= reach && i + k < width; k++)
+                least = FV_MIN(least, f->keys[at + way * (k - width)]);
+            if (row >= height)
+                least = FV_MIN(least, f->keys[at - way * width * height]);
             least = FV_MAX(least, fv_key_of_level(f->ground[at]));
             least = f->keys[at] = FV_MIN(least, f->keys[at]);
         }
@@ -105,6 +118,7 @@ typedef struct {
     Flood flood;
     FvImage dst, ground, sources;
     bool upside_down;
+    int first; /* the index of the first pixel of the images, which are one plane */
 } Job;
 
 static void load_tile(const void *context, FvTile *tile)
@@ -115,7 +129,8 @@ static void load_tile(const void *context, FvTile *tile)
     for (int y = tile->top; y < tile->top + tile->height; y++) {
         fv_load_run(ground, &job->ground, tile->left, y, 0, tile->width, FV_BORDER_ZERO);
         fv_load_run(seeds, &job->sources, tile->left, y, 0, tile->width, FV_BORDER_ZERO);
-        for (int i = 0, at = y * f->width + tile->left; i < tile->width; i++, at++) {
+        for (int i = 0, at = job->first + y * job->dst.width + tile->left; i < tile->width;
+             i++, at++) {
             uint32_t level = f->ground[at] = fv_level_of(ground[i], job->upside_down);
             if (f->labels) {
                 level = seeds[i] != 0 ? level : FV_WALL;
@@ -134,10 +149,24 @@ static void store_tile(const void *context, FvTile *tile)
     const Job *job = context;
     float run[RUN];
     for (int y = tile->top; y < tile->top + tile->height; y++) {
-        const uint64_t *keys = job->flood.keys + (ptrdiff_t)y * job->flood.width + tile->left;
+        const uint64_t *keys =
+            job->flood.keys + job->first + (ptrdiff_t)y * job->dst.width + tile->left;
         for (int i = 0; i < tile->width; i++)
             run[i] = fv_value_of_level((uint32_t)(keys[i] >> 32), job->upside_down);
         fv_store_runs(&job->dst, tile->left, y, run, 0, tile->width);
+    }
+}
+
+static void for_each_plane(FvStream *s, const Job *job, FvTileTask *task)
+{
+    for (int z = 0; z < job->dst.depth; z++) {
+        Job plane = {job->flood,
+                     fv_plane(job->dst, z),
+                     fv_plane(job->ground, z),
+                     fv_plane(job->sources, z),
+                     job->upside_down,
+                     z * job->dst.width * job->dst.height};
+        fv_for_tiles(s, fv_light_tiling(plane.dst, RUN, false), task, &plane);
     }
 }
 
@@ -145,9 +174,7 @@ static void flood(FvStream *s, Job *job, bool diagonals)
 {
     Flood *f = &job->flood;
     size_t pixels = fv_pixel_count(job->dst);
-    f->width = job->dst.width;
-    f->height = job->dst.height;
-    f->neighbors = diagonals ? 8 : 4;
+    f->lattice = fv_lattice(job->dst, diagonals);
     f->keys =
         fv_stream_alloc(s, pixels * (sizeof *f->keys + sizeof *f->ground + 2 * sizeof *f->heap));
     if (!f->keys)
@@ -155,23 +182,22 @@ static void flood(FvStream *s, Job *job, bool diagonals)
     f->ground = (uint32_t *)(f->keys + pixels);
     f->heap = (Entry *)(f->ground + pixels);
 
-    FvTiling tiling = fv_light_tiling(job->dst, RUN, false);
-    fv_for_tiles(s, tiling, load_tile, job);
+    for_each_plane(s, job, load_tile);
     for (int way = 1; !f->labels && way >= -1; way -= 2)
         sweep(s, f, way);
     spread(s, f);
     if (!f->labels)
-        fv_for_tiles(s, tiling, store_tile, job);
+        for_each_plane(s, job, store_tile);
     fv_stream_free(s, f->keys);
 }
 
 void fv_cpu_reconstruct(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool dilates,
                         bool diagonals)
 {
-    flood(s, &(Job){{.step = 0}, dst, bound, seed, dilates}, diagonals);
+    flood(s, &(Job){{.step = 0}, dst, bound, seed, dilates, 0}, diagonals);
 }
 
 void fv_cpu_watershed(FvStream *s, FvImage dst, FvImage ground, FvImage markers, bool diagonals)
 {
-    flood(s, &(Job){{.step = 1, .labels = dst.data}, dst, ground, markers, false}, diagonals);
+    flood(s, &(Job){{.step = 1, .labels = dst.data}, dst, ground, markers, false, 0}, diagonals);
 }

@@ -1,6 +1,6 @@
-/* Connected components, by union-find over runs. Bands of rows are joined in parallel and their
- * seams afterwards. Runs are indexed in raster order and a set's root is its first, so one pass in
- * that order numbers them. */
+/* Connected components, by union-find over runs. Bands of rows are joined in parallel, and their
+ * seams and planes afterwards. Rows are counted on from plane to plane. Runs are indexed in raster
+ * order and a set's root is its first, so one pass in that order numbers them. */
 #include "cpu/kernels/kernels.h"
 
 enum { PIECE = 1024, BAND_PIXELS = 1 << 16 };
@@ -11,6 +11,7 @@ typedef struct {
     int reach;         /* how far apart runs in adjacent rows may be and still touch */
     bool numbers_zero; /* 0 is a label like any other */
     int least_area;    /* of a set that gets a number of its own */
+    int rows;          /* of all planes */
     int most_runs;     /* in a row; run k of row y has the index y * most_runs + k */
     int *run_counts;   /* for each row */
     int *edges;        /* each run's first column and the one past its last */
@@ -22,18 +23,25 @@ static int *edges_of(const Label *job, int y)
     return job->edges + (ptrdiff_t)y * 2 * job->most_runs;
 }
 
-static int32_t label_at(const Label *job, int x, int y)
+static FvImage row_of(const Label *job, int y)
 {
-    return ((const int32_t *)job->src.data)[x * job->src.x_stride + y * job->src.y_stride];
+    int height = job->src.height;
+    return fv_window(fv_plane(job->src, y / height), 0, y % height, job->src.width, 1);
+}
+
+static int32_t label_at(const FvImage *row, int x)
+{
+    return ((const int32_t *)row->data)[x * row->x_stride];
 }
 
 static int find_equal_runs(const Label *job, int y)
 {
     int *edges = edges_of(job, y), found = 0;
+    FvImage row = row_of(job, y);
     for (int x = 0; x < job->src.width;) {
         int first = x;
-        int32_t label = label_at(job, x++, y);
-        while (x < job->src.width && label_at(job, x, y) == label)
+        int32_t label = label_at(&row, x++);
+        while (x < job->src.width && label_at(&row, x) == label)
             x++;
         if (label || job->numbers_zero) {
             edges[found++] = first;
@@ -48,12 +56,13 @@ static int find_runs(const Label *job, int y)
     if (job->src.type == FV_I32)
         return find_equal_runs(job, y);
     int *edges = edges_of(job, y), found = 0;
+    FvImage row = row_of(job, y);
     uint32_t previous = 0;
     for (int left = 0; left < job->src.width; left += PIECE) {
         _Alignas(64) float spare[PIECE];
         uint8_t set[PIECE];
         int count = FV_MIN(PIECE, job->src.width - left);
-        const float *run = fv_view_run(spare, &job->src, left, y, 0, count, FV_BORDER_ZERO);
+        const float *run = fv_view_run(spare, &row, left, 0, 0, count, FV_BORDER_ZERO);
         for (int i = 0; i < count; i++)
             set[i] = run[i] != 0 ? UINT8_MAX : 0;
         memset(set + count, 0, FV_ROUND_UP(count, FV_VECTOR_BYTES) - count);
@@ -85,28 +94,29 @@ FV_INLINE void unite(int *parents, int a, int b)
 }
 
 /* Runs of labels have no gaps between them, so each may touch several above it at its corners. */
-static void join_equal_runs(const Label *job, int y)
+static void join_equal_runs(const Label *job, int earlier, int y)
 {
-    const int *above = edges_of(job, y - 1), *here = edges_of(job, y);
-    ptrdiff_t first = 0, count = job->run_counts[y - 1];
+    const int *above = edges_of(job, earlier), *here = edges_of(job, y);
+    FvImage its_row = row_of(job, earlier), row = row_of(job, y);
+    ptrdiff_t first = 0, count = job->run_counts[earlier];
     for (int b = 0; b < job->run_counts[y]; b++, here += 2) {
         while (first < count && above[2 * first + 1] + job->reach <= here[0])
             first++;
         for (ptrdiff_t a = first; a < count && above[2 * a] < here[1] + job->reach; a++)
-            if (label_at(job, above[2 * a], y - 1) == label_at(job, here[0], y))
-                unite(job->parents, (y - 1) * job->most_runs + (int)a, y * job->most_runs + b);
+            if (label_at(&its_row, above[2 * a]) == label_at(&row, here[0]))
+                unite(job->parents, earlier * job->most_runs + (int)a, y * job->most_runs + b);
     }
 }
 
-static void join_to_row_above(const Label *job, int y)
+static void join_rows(const Label *job, int earlier, int y)
 {
     if (job->src.type == FV_I32) {
-        join_equal_runs(job, y);
+        join_equal_runs(job, earlier, y);
         return;
     }
-    const int *above = edges_of(job, y - 1), *here = edges_of(job, y);
+    const int *above = edges_of(job, earlier), *here = edges_of(job, y);
     int *parents = job->parents, reach = job->reach;
-    int a = (y - 1) * job->most_runs, a_end = a + job->run_counts[y - 1];
+    int a = earlier * job->most_runs, a_end = a + job->run_counts[earlier];
     int b = y * job->most_runs, b_end = b + job->run_counts[y];
     while (a < a_end && b < b_end) {
         if (above[0] < here[1] + reach && here[0] < above[1] + reach)
@@ -117,6 +127,21 @@ static void join_to_row_above(const Label *job, int y)
         b += (int)(1 - above_ends_first);
         here += 2 * (1 - above_ends_first);
     }
+}
+
+static void join_to_row_above(const Label *job, int y)
+{
+    if (y % job->src.height > 0)
+        join_rows(job, y - 1, y);
+}
+
+static void join_planes(FvStream *s, const Label *job)
+{
+    int height = job->src.height;
+    for (int y = height; y < job->rows && (y % height || fv_stream_alive(s)); y++)
+        for (int dy = -job->reach; dy <= job->reach; dy++)
+            if ((unsigned)(y % height + dy) < (unsigned)height)
+                join_rows(job, y - height + dy, y);
 }
 
 static void join_band(const void *context, FvTile *band)
@@ -148,7 +173,7 @@ static int number_sets(const Label *job)
 {
     const int32_t *areas = job->dst.data;
     int *parents = job->parents, sets = 0;
-    for (int y = 0; y < job->src.height; y++)
+    for (int y = 0; y < job->rows; y++)
         for (int k = 0, run = y * job->most_runs; k < job->run_counts[y]; k++, run++) {
             if (parents[run] != run)
                 parents[run] = parents[parents[run]];
@@ -164,7 +189,8 @@ static void write_band(const void *context, FvTile *band)
 {
     const Label *job = context;
     for (int y = band->top; y < band->top + band->height; y++) {
-        int32_t *row = memset(fv_address(&job->dst, 0, y, 0), 0, job->dst.width * sizeof *row);
+        int32_t *row = (int32_t *)job->dst.data + (ptrdiff_t)y * job->dst.width;
+        memset(row, 0, job->dst.width * sizeof *row);
         const int *edges = edges_of(job, y), *labels = job->parents + (ptrdiff_t)y * job->most_runs;
         for (int k = 0; k < job->run_counts[y]; k++, edges += 2)
             for (int x = edges[0], end = edges[1], label = labels[k]; x < end; x++)
@@ -237,18 +263,20 @@ static void find_components(FvStream *s, Label job, FvImage count)
 {
     FvImage src = job.src;
     job.most_runs = src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2);
-    size_t runs = (size_t)job.most_runs * src.height;
-    job.edges = fv_stream_alloc(s, (3 * runs + src.height) * sizeof(int));
+    job.rows = src.height * src.depth;
+    size_t runs = (size_t)job.most_runs * job.rows;
+    job.edges = fv_stream_alloc(s, (3 * runs + job.rows) * sizeof(int));
     if (!job.edges)
         return;
     job.parents = job.edges + 2 * runs;
     job.run_counts = job.parents + runs;
 
-    FvTiling bands = {src.width, src.height, src.width, FV_MAX(BAND_PIXELS / src.width, 16),
+    FvTiling bands = {src.width, job.rows, src.width, FV_MAX(BAND_PIXELS / src.width, 16),
                       0,         false};
     if (fv_for_tiles(s, bands, join_band, &job)) {
-        for (int y = bands.tile_height; y < src.height; y += bands.tile_height)
+        for (int y = bands.tile_height; y < job.rows; y += bands.tile_height)
             join_to_row_above(&job, y);
+        join_planes(s, &job);
         if (job.least_area)
             measure_sets(&job);
         if (job.marks.data) {

@@ -103,6 +103,8 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_distance:
         return pixels * sizeof(int) +
                FV_MIN(src.height, fv_parallel_width()) * (12 * (size_t)src.width + 128);
+    case FV_CALL_lower_envelope:
+        return fv_parallel_width() * (8 * (size_t)src.height + 128);
     case FV_CALL_reconstruct:
     case FV_CALL_watershed: /* a key, a level and two entries of a heap */
         return 36 * pixels;
@@ -112,7 +114,7 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_marked_components:
     case FV_CALL_enforce_connectivity:
         return (3 * (size_t)(src.type == FV_I32 ? src.width : FV_DIV_UP(src.width, 2)) + 1) *
-               src.height * sizeof(int);
+               src.height * src.depth * sizeof(int);
     case FV_CALL_trace_contours:
         return pixels;
     case FV_CALL_moments:

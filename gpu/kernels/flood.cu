@@ -3,7 +3,8 @@
  * one go. It then lists, for the next round, each neighbor whose rim it can lower. A rim that is
  * read while its owner writes it is at worst stale, and then that owner lists the reader. Bound by
  * the latency of the rounds, of which there are about as many as the longest way of the water has
- * tiles. */
+ * tiles. In a volume, a tile first takes what the planes beside it offer, and when it has changed
+ * it lists all of their tiles that it touches. */
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
 
@@ -15,7 +16,9 @@ enum { MOST_SWEEPS = 12, TILES_A_PROCESSOR = 16, LONGEST_BATCH = 64, HOPS = 16 }
 template <typename Key> struct Flood {
     Key *keys;
     const uint32_t *ground;
-    int width, height, across, tile_count;
+    FvLattice lattice;
+    FvLattice tiles; /* and its neighbors */
+    int tile_count;
     int *listed_in; /* for each tile, the last round that has it on its list */
     int *lists;     /* two: this round's and the next's */
     int *lengths;   /* three: those, and one that is being cleared */
@@ -38,21 +41,46 @@ template <typename Key> struct Staged {
 };
 
 template <typename Key>
-DEVICE void stage(Staged<Key> &tile, const Flood<Key> &flood, int left, int top)
+DEVICE void stage(Staged<Key> &tile, const Flood<Key> &flood, FvTriple corner)
 {
+    int width = flood.lattice.width, height = flood.lattice.height;
     const Key wall = (Key)FV_WALL << (8 * sizeof(Key) - 32);
 #pragma unroll 13
     for (int i = threadIdx.x; i < FRAMED * FRAMED; i += WARP) {
-        int column = i % FRAMED, row = i / FRAMED, x = left + column - 1, y = top + row - 1;
-        bool is_inside =
-            (unsigned)x < (unsigned)flood.width && (unsigned)y < (unsigned)flood.height;
-        int at = is_inside ? y * flood.width + x : 0;
+        int column = i % FRAMED, row = i / FRAMED, x = corner.x + column - 1,
+            y = corner.y + row - 1;
+        bool is_inside = (unsigned)x < (unsigned)width && (unsigned)y < (unsigned)height;
+        int at = is_inside ? (corner.z * height + y) * width + x : 0;
         Key key = __ldcg(flood.keys + at);
         uint32_t ground = __ldg(flood.ground + at);
         tile.keys[row * PITCH + column] = is_inside ? key : wall;
         tile.ground[row * PITCH + column] = is_inside ? ground : FV_WALL;
     }
     __syncwarp();
+}
+
+/* Says whether that lowered any key. */
+template <typename Key, bool DIAGONALS>
+DEVICE bool take_from_other_planes(Staged<Key> &tile, const Flood<Key> &flood, FvTriple corner)
+{
+    bool changed = false;
+    for (int y = 0; y < SIDE; y++) {
+        int cell = (y + 1) * PITCH + (int)threadIdx.x + 1;
+        Key own = tile.keys[cell], least = own;
+        uint32_t ground = tile.ground[cell];
+        if (own <= stepped((Key)0, ground))
+            continue;
+#pragma unroll
+        for (int k = 8; k < (DIAGONALS ? 26 : 10); k++) {
+            FvTriple at = {corner.x + (int)threadIdx.x, corner.y + y, corner.z};
+            int other = fv_neighbor_index(&flood.lattice, at, k);
+            least = min(least, other < 0 ? own : __ldcg(flood.keys + other));
+        }
+        tile.keys[cell] = min(own, stepped(least, ground));
+        changed |= tile.keys[cell] != own;
+    }
+    __syncwarp();
+    return __any_sync(ALL_LANES, changed);
 }
 
 /* Each lane goes along a line, with its neighbors' lines BESIDE cells away. What the frame has
@@ -114,12 +142,16 @@ template <typename Key, bool DIAGONALS> DEVICE unsigned tiles_to_wake(const Stag
 }
 
 template <typename Key>
-DEVICE void wake(const Flood<Key> &flood, int index, unsigned wakes, int round)
+DEVICE void wake(const Flood<Key> &flood, int index, FvTriple at, unsigned wakes, int round)
 {
     for (int step = WARP / 2; step > 0; step /= 2)
         wakes |= __shfl_xor_sync(ALL_LANES, wakes, step);
-    int lane = threadIdx.x, other = index + (lane / 3 - 1) * flood.across + lane % 3 - 1;
-    if (wakes >> lane & 1 && atomicExch(flood.listed_in + other, round) != round)
+    int lane = threadIdx.x, other = -1;
+    if (wakes >> lane & 1)
+        other = index + (lane / 3 - 1) * flood.tiles.width + lane % 3 - 1;
+    else if (lane >= 9 && lane < 9 + flood.tiles.neighbors_across)
+        other = fv_neighbor_index(&flood.tiles, at, lane - 1);
+    if (other >= 0 && atomicExch(flood.listed_in + other, round) != round)
         flood.lists[round % 2 * flood.tile_count + atomicAdd(flood.lengths + round % 3, 1)] = other;
 }
 
@@ -133,32 +165,40 @@ static __global__ void __launch_bounds__(WARP) flood_tiles(Flood<Key> flood, int
         flood.lengths[(round + 2) % 3] = 0;
     for (int i = blockIdx.x; i < length; i += gridDim.x) {
         int index = round ? flood.lists[round % 2 * flood.tile_count + i] : i;
-        int left = index % flood.across * SIDE, top = index / flood.across * SIDE;
+        int band = index / flood.tiles.width, width = flood.lattice.width,
+            height = flood.lattice.height;
+        FvTriple at = {index % flood.tiles.width, band % flood.tiles.height,
+                       band / flood.tiles.height};
+        FvTriple corner = {at.x * SIDE, at.y * SIDE, at.z};
         __syncwarp();
-        stage(tile, flood, left, top);
+        stage(tile, flood, corner);
+        bool has_taken =
+            flood.lattice.depth > 1 && take_from_other_planes<Key, DIAGONALS>(tile, flood, corner);
         Outcome outcome = settle<Key, DIAGONALS>(tile);
-        if (outcome == UNCHANGED)
+        if (outcome == UNCHANGED && !has_taken)
             continue;
-        int rows = left + lane < flood.width ? min(flood.height - top, (int)SIDE) : 0;
+        int rows = corner.x + lane < width ? min(height - corner.y, (int)SIDE) : 0;
 #pragma unroll 8
         for (int y = 0; y < rows; y++)
-            flood.keys[(top + y) * flood.width + left + lane] =
+            flood.keys[(corner.z * height + corner.y + y) * width + corner.x + lane] =
                 tile.keys[(y + 1) * PITCH + lane + 1];
-        wake(flood, index, tiles_to_wake<Key, DIAGONALS>(tile) | (outcome == UNSETTLED) << MIDDLE,
-             round + 1);
+        wake(flood, index, at,
+             tiles_to_wake<Key, DIAGONALS>(tile) | (outcome == UNSETTLED) << MIDDLE, round + 1);
     }
 }
 
 template <typename Key>
 static void spread(FvStream *s, Key *keys, const uint32_t *ground, FvImage shape, bool diagonals)
 {
-    int across = FV_DIV_UP(shape.width, SIDE), count = across * FV_DIV_UP(shape.height, SIDE);
+    FvImage tiles = fv_resized(shape, FV_DIV_UP(shape.width, SIDE), FV_DIV_UP(shape.height, SIDE));
+    int count = (int)fv_pixel_count(tiles);
     Scratch<int> marks(s, (size_t)count + 3), lists(s, 2 * (size_t)count);
     if (fv_failed(s->error))
         return;
     gpu_clear(s, marks.get(), ((size_t)count + 3) * sizeof(int));
-    Flood<Key> flood = {keys,  ground,      shape.width, shape.height,       across,
-                        count, marks.get(), lists.get(), marks.get() + count};
+    Flood<Key> flood = {
+        keys,        ground,      fv_lattice(shape, diagonals), fv_lattice(tiles, diagonals), count,
+        marks.get(), lists.get(), marks.get() + count};
     int resident = gpu_properties(s).multiProcessorCount * TILES_A_PROCESSOR, round = 0;
     for (int listed = count; listed > 0 && fv_stream_alive(s);) {
         int blocks = round ? FV_MIN(count, FV_MIN(4 * listed + 64, resident)) : count;
@@ -172,20 +212,22 @@ static void spread(FvStream *s, Key *keys, const uint32_t *ground, FvImage shape
 static __global__ void begin_reconstruction(uint32_t *keys, uint32_t *ground, FvImage seed,
                                             FvImage bound, bool upside_down)
 {
-    int i = (int)thread_in_grid(), x = i % bound.width, y = i / bound.width;
-    if (y >= bound.height)
+    int i = (int)thread_in_grid();
+    FvTriple at = place_of(bound, i);
+    if (at.z >= bound.depth)
         return;
-    uint32_t level = fv_level_of(read_sample(bound, x, y, 0), upside_down);
-    keys[i] = fv_seed_level(read_sample(seed, x, y, 0), level, upside_down);
+    uint32_t level = fv_level_of(read_sample(bound, at), upside_down);
+    keys[i] = fv_seed_level(read_sample(seed, at), level, upside_down);
     ground[i] = level;
 }
 
 static __global__ void store_levels(FvImage dst, const uint32_t *keys, bool upside_down)
 {
-    int i = (int)thread_in_grid(), x = i % dst.width, y = i / dst.width;
-    if (y < dst.height)
+    int i = (int)thread_in_grid();
+    FvTriple at = place_of(dst, i);
+    if (at.z < dst.depth)
         with_output(dst, [&](auto *data) {
-            store(data + offset_of(dst, x, y, 0), fv_value_of_level(keys[i], upside_down));
+            store(data + offset_of(dst, at), fv_value_of_level(keys[i], upside_down));
         });
 }
 
@@ -203,11 +245,12 @@ void gpu_reconstruct(FvStream *s, FvImage dst, FvImage seed, FvImage bound, bool
 static __global__ void begin_watershed(uint64_t *keys, uint32_t *ground, int *labels,
                                        FvImage heights, FvImage markers)
 {
-    int i = (int)thread_in_grid(), x = i % heights.width, y = i / heights.width;
-    if (y >= heights.height)
+    int i = (int)thread_in_grid();
+    FvTriple at = place_of(heights, i);
+    if (at.z >= heights.depth)
         return;
-    uint32_t level = fv_level_of(read_sample(heights, x, y, 0), false);
-    int label = level == FV_WALL ? 0 : ((const int *)markers.data)[offset_of(markers, x, y, 0)];
+    uint32_t level = fv_level_of(read_sample(heights, at), false);
+    int label = level == FV_WALL ? 0 : ((const int *)markers.data)[offset_of(markers, at)];
     keys[i] = fv_key_of_level(label ? level : FV_WALL);
     ground[i] = level;
     labels[i] = label;
@@ -215,13 +258,14 @@ static __global__ void begin_watershed(uint64_t *keys, uint32_t *ground, int *la
 
 /* Markers, walls and what no water reached link to themselves. */
 static __global__ void link_upstream(int *links, const uint64_t *keys, FvImage labels,
-                                     int neighbors)
+                                     FvLattice lattice)
 {
-    int i = (int)thread_in_grid(), x = i % labels.width, y = i / labels.width;
-    if (y >= labels.height)
+    int i = (int)thread_in_grid();
+    FvTriple at = place_of(labels, i);
+    if (at.z >= labels.depth)
         return;
     bool is_end = ((const int *)labels.data)[i] || keys[i] == fv_key_of_level(FV_WALL);
-    links[i] = is_end ? i : fv_upstream(keys, labels.width, labels.height, x, y, neighbors);
+    links[i] = is_end ? i : fv_upstream(keys, &lattice, at);
 }
 
 /* Each launch makes the links HOPS times as long, or more where other threads were earlier. A pixel
@@ -249,7 +293,7 @@ void gpu_watershed(FvStream *s, FvImage dst, FvImage ground, FvImage markers, bo
     int *labels = (int *)dst.data, *links = (int *)levels.get();
     launch(s, begin_watershed, grid_for(pixels), keys.get(), levels.get(), labels, ground, markers);
     spread(s, keys.get(), levels.get(), dst, diagonals);
-    launch(s, link_upstream, grid_for(pixels), links, keys.get(), dst, diagonals ? 8 : 4);
+    launch(s, link_upstream, grid_for(pixels), links, keys.get(), dst, fv_lattice(dst, diagonals));
     for (size_t reach = 1; reach < pixels; reach *= HOPS)
         launch(s, follow_links, grid_for(pixels), links, labels, (int)pixels);
 }

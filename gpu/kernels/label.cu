@@ -8,50 +8,91 @@
 
 enum { BACKGROUND = -1, THREADS = 1024 };
 
-DEVICE bool equals_neighbor(const FvImage &labels, int x, int y, int dx, int dy)
+DEVICE bool equals_neighbor(const FvImage &labels, FvTriple at, FvTriple step)
 {
-    const int *at = (const int *)labels.data + offset_of(labels, x, y, 0);
-    return *at == at[dx * labels.x_stride + dy * labels.y_stride];
+    const int *own = (const int *)labels.data + offset_of(labels, at);
+    return *own == own[offset_of(labels, step)];
 }
 
 /* With LABELS, src is I32 and only equal neighbors connect. */
 template <bool LABELS> static __global__ void link_runs(Forest forest, FvImage src)
 {
-    int i = (int)thread_in_grid(), lane = threadIdx.x % WARP, x = i % forest.width;
-    bool is_set = i < forest.count && read_sample(src, x, i / forest.width, 0) != 0;
+    int i = (int)thread_in_grid(), lane = threadIdx.x % WARP;
+    FvTriple at = place_of(src, i);
+    bool is_set = i < forest.count && read_sample(src, at) != 0;
     unsigned set = __ballot_sync(ALL_LANES, is_set);
-    bool breaks = x == 0 || (LABELS && is_set && !equals_neighbor(src, x, i / forest.width, -1, 0));
+    bool breaks = at.x == 0 || (LABELS && is_set && !equals_neighbor(src, at, {-1, 0, 0}));
     unsigned starts = set & (~(set << 1) | __ballot_sync(ALL_LANES, breaks));
     if (i < forest.count)
         forest.links[i] = is_set ? i - __clz(starts << (WARP - 1 - lane)) : BACKGROUND;
 }
 
-template <bool LABELS> static __global__ void unite_runs(Forest forest, FvImage src, bool diagonals)
-{
-    int i = (int)thread_in_grid(), x = i % forest.width, above = i - forest.width;
-    int *links = forest.links;
-    if (i >= forest.count || links[i] == BACKGROUND)
-        return;
-    auto connects = [&](int dx, int dy) {
-        return LABELS ? equals_neighbor(src, x, i / forest.width, dx, dy)
-                      : links[i + dy * forest.width + dx] != BACKGROUND;
-    };
-    bool left = x > 0 && connects(-1, 0);
-    if (left && threadIdx.x % WARP == 0)
-        unite(links, i, i - 1);
-    if (above < 0)
-        return;
+/* One set pixel, and the neighbors before it. */
+template <bool LABELS> struct Pixel {
+    const FvImage &src;
+    int *links, index;
+    FvTriple at;
 
-    bool up_left = x > 0 && connects(-1, -1);
-    if (connects(0, -1)) {
+    __device__ int index_of(FvTriple step) const
+    {
+        return index + (step.z * src.height + step.y) * src.width + step.x;
+    }
+
+    __device__ bool connects(FvTriple step) const
+    {
+        return (unsigned)(at.x + step.x) < (unsigned)src.width &&
+               (unsigned)(at.y + step.y) < (unsigned)src.height &&
+               (LABELS ? equals_neighbor(src, at, step) : links[index_of(step)] != BACKGROUND);
+    }
+
+    __device__ void join(FvTriple step) const
+    {
+        unite(links, index, index_of(step));
+    }
+};
+
+template <bool LABELS>
+DEVICE void join_row_above(const Pixel<LABELS> &pixel, bool left, bool diagonals)
+{
+    bool up_left = pixel.connects({-1, -1, 0});
+    if (pixel.connects({0, -1, 0})) {
         if (!left || !up_left)
-            unite(links, i, above);
+            pixel.join({0, -1, 0});
     } else if (diagonals) {
         if (up_left && !left)
-            unite(links, i, above - 1);
-        if (x + 1 < forest.width && connects(1, -1) && !connects(1, 0))
-            unite(links, i, above + 1);
+            pixel.join({-1, -1, 0});
+        if (pixel.connects({1, -1, 0}) && !pixel.connects({1, 0, 0}))
+            pixel.join({1, -1, 0});
     }
+}
+
+/* What the pixel on the left touches, that one joins. */
+template <bool LABELS>
+DEVICE void join_plane_before(const Pixel<LABELS> &pixel, bool left, bool diagonals)
+{
+    if (pixel.connects({0, 0, -1})) {
+        if (!left || !pixel.connects({-1, 0, -1}))
+            pixel.join({0, 0, -1});
+        return;
+    }
+    for (int dy = -1; diagonals && dy <= 1; dy++)
+        for (int dx = left ? 1 : -1; dx <= 1; dx++)
+            if (pixel.connects({dx, dy, -1}))
+                pixel.join({dx, dy, -1});
+}
+
+template <bool LABELS> static __global__ void unite_runs(Forest forest, FvImage src, bool diagonals)
+{
+    int i = (int)thread_in_grid();
+    if (i >= forest.count || forest.links[i] == BACKGROUND)
+        return;
+    Pixel<LABELS> pixel = {src, forest.links, i, place_of(src, i)};
+    bool left = pixel.connects({-1, 0, 0});
+    if (left && threadIdx.x % WARP == 0)
+        pixel.join({-1, 0, 0});
+    join_row_above(pixel, left, diagonals);
+    if (pixel.at.z > 0)
+        join_plane_before(pixel, left, diagonals);
 }
 
 /* Numbers each block's roots from 1, and says how many it has. */
@@ -109,10 +150,6 @@ void gpu_number_trees(FvStream *s, FvImage dst, FvImage count, Forest forest)
 void gpu_label(FvStream *s, FvImage dst, FvImage count, FvImage src, bool diagonals)
 {
     size_t pixels = fv_pixel_count(src);
-    if (pixels > INT32_MAX - THREADS) {
-        fv_fail(s->error, FV_TOO_LARGE, "Labels need an image of under 2 billion pixels.");
-        return;
-    }
     Scratch<int> links(s, pixels);
     Forest forest = {links.get(), src.width, (int)pixels};
     bool labels = src.type == FV_I32;

@@ -60,6 +60,19 @@ DEVICE ptrdiff_t offset_of(const FvImage &image, int x, int y, int channel)
     return x * image.x_stride + y * image.y_stride + channel * image.c_stride;
 }
 
+/* Of a pixel by its index in raster order, plane after plane. Past the end, z is the depth or more.
+ */
+DEVICE FvTriple place_of(const FvImage &image, int index)
+{
+    int row = index / image.width, z = image.depth > 1 ? row / image.height : row >= image.height;
+    return {index - row * image.width, row - z * image.height, z};
+}
+
+DEVICE ptrdiff_t offset_of(const FvImage &image, FvTriple at)
+{
+    return offset_of(image, at.x, at.y, 0) + at.z * image.z_stride;
+}
+
 /* Each calls `body` with the image's data as a typed pointer. The first covers what any primitive
  * writes, the second what any reads, and the third all real types. */
 template <typename Body> DEVICE void with_output(const FvImage &image, Body body)
@@ -103,6 +116,13 @@ DEVICE float read_sample(const FvImage &image, int x, int y, int channel)
 {
     float value = 0;
     with_input(image, [&](auto *data) { value = to_float(data[offset_of(image, x, y, channel)]); });
+    return value;
+}
+
+DEVICE float read_sample(const FvImage &image, FvTriple at)
+{
+    float value = 0;
+    with_input(image, [&](auto *data) { value = to_float(data[offset_of(image, at)]); });
     return value;
 }
 

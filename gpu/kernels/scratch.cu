@@ -29,9 +29,12 @@ static size_t bound(const FvCall &call)
         return call.is_extreme && call.window_y > 1 ? narrowed * 3 / 2 : 0;
     case FV_CALL_distance:
         return floats(src.width, src.height + 1, 3);
+    case FV_CALL_lower_envelope:
+        return 8 * pixels;
     case FV_CALL_reconstruct:
     case FV_CALL_watershed: /* a key and a level, and lists of tiles */
-        return 13 * pixels;
+        return 12 * (pixels +
+                     (size_t)FV_DIV_UP(src.width, 32) * FV_DIV_UP(src.height, 32) * src.depth + 1);
     case FV_CALL_thin:
         return floats(FV_DIV_UP(src.width, 32), src.height, 3);
     case FV_CALL_label:

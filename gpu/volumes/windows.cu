@@ -35,11 +35,6 @@ DEVICE bool holds(const FvImage &image, FvTriple at)
     return at.x < image.width && at.y < image.height;
 }
 
-DEVICE ptrdiff_t offset_of(const FvImage &image, FvTriple at)
-{
-    return at.x * image.x_stride + at.y * image.y_stride + at.z * image.z_stride;
-}
-
 template <int COUNT>
 DEVICE void store_rows(const FvImage &dst, FvTriple at, const float (&values)[COUNT])
 {

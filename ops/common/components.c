@@ -7,7 +7,7 @@ const char *const fv_connectivity_names[] = {"8", "4", NULL};
 
 FvImage fv_mask_shape(FvImage like)
 {
-    FvImage shape = fv_shape(like.width, like.height, 1, FV_U8);
+    FvImage shape = fv_deepened(fv_shape(like.width, like.height, 1, FV_U8), like.depth);
     shape.kind = like.kind;
     return shape;
 }
@@ -32,7 +32,11 @@ FvImage fv_border_mask(FvExec *x, FvImage like)
 {
     int rim_y = fv_radius_y(like, 1);
     FvRectangle inner = {1, rim_y, like.width - 2, like.height - 2 * rim_y};
-    return fv_rectangle_mask(x, like, inner, false);
+    FvImage mask = fv_rectangle_mask(x, like, inner, false);
+    FvProgram *p = fv_program(x);
+    for (int end = 0; end < 2 && fv_is_volume(like); end++)
+        fv_map_value(p, fv_plane(mask, end * (like.depth - 1)), fv_const(p, 1));
+    return mask;
 }
 
 /* Keeps the sets whose area, or whose sum of `marks` if there are any, is at least `least`. */
@@ -48,7 +52,8 @@ static FvImage select_components(FvExec *x, FvImage dst, FvImage mask, FvConnect
     size_t most = mask.type == FV_I32 ? fv_pixel_count(mask)
                   : connectivity == FV_FOUR
                       ? FV_DIV_UP(fv_pixel_count(mask), 2)
-                      : (size_t)FV_DIV_UP(mask.width, 2) * FV_DIV_UP(mask.height, 2);
+                      : (size_t)FV_DIV_UP(mask.width, 2) * FV_DIV_UP(mask.height, 2) *
+                            FV_DIV_UP(mask.depth, 2);
     int columns = (found ? (int)*found : (int)most) + 1;
 
     int row = fv_given(marks) ? FV_REGION_SUM : FV_REGION_AREA;
@@ -72,7 +77,7 @@ FvImage fv_large_components(FvExec *x, FvImage dst, FvImage mask, FvConnectivity
 FvImage fv_keep_marked(FvExec *x, FvImage dst, FvImage mask, FvConnectivity connectivity,
                        FvImage marks)
 {
-    if (mask.type == FV_I32) /* labels, of which only equal ones connect */
+    if (mask.type == FV_I32 || fv_is_volume(mask)) /* the primitive knows neither */
         return select_components(x, dst, mask, connectivity, marks, 1);
     return fv_marked_components(x, dst, mask, marks, connectivity == FV_EIGHT);
 }

@@ -5,7 +5,7 @@
 
 FvImage fv_labels_shape(FvImage like)
 {
-    FvImage shape = fv_shape(like.width, like.height, 1, FV_I32);
+    FvImage shape = fv_deepened(fv_shape(like.width, like.height, 1, FV_I32), like.depth);
     shape.kind = FV_LABELS;
     return shape;
 }
@@ -44,12 +44,12 @@ FvImage fv_as_labels(FvExec *x, FvImage in, bool allows_mask)
     if (in.type == FV_F32 && greatest(p, in, error) > 0.01)
         return refuse(x, in, "these samples are not whole numbers");
 
-    FvRange range = fv_range(x, in);
-    if (in.type == FV_F32 && fmax(range.high, -range.low) > 1 << 24)
+    FvRange range = in.type == FV_F32 || !allows_mask ? fv_range(x, in) : (FvRange){0};
+    if (in.type == FV_F32 && fmax(range.high, -range.low) > FV_HIGHEST_FLOAT_LABEL)
         fv_fail(x->error, FV_UNUSABLE,
                 "The labels go past %d, where float32 no longer tells them apart. Send them as "
                 "int32, or number them from 1.",
-                1 << 24);
+                FV_HIGHEST_FLOAT_LABEL);
     FvValue is_between = fv_mul(p, fv_greater(p, sample, fv_const(p, range.low)),
                                 fv_greater(p, fv_const(p, range.high), sample));
     if (!allows_mask && greatest(p, in, is_between) == 0 && range.high != 0)

@@ -3,6 +3,8 @@
 
 #include "backend/primitives.h"
 
+enum { FV_HIGHEST_FLOAT_LABEL = 1 << 24 }; /* floats hold every whole number up to here */
+
 FvImage fv_labels_shape(FvImage like);
 
 /* The present step's input as labels. They are often saved as a gray PNG or TIFF, or as floats, so

@@ -1,5 +1,6 @@
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/labels.h"
 #include "ops/common/range.h"
 
 typedef struct {
@@ -8,16 +9,13 @@ typedef struct {
 
 static const FvParam params[] = {FV_CONNECTIVITY(Clearborder, FV_EIGHT)};
 
-/* Labels pass through floats, which hold every whole number up to here. */
-enum { HIGHEST_LABEL = 1 << 24 };
-
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     bool is_labels = in.type == FV_I32;
-    if (is_labels && fv_range(x, in).high > HIGHEST_LABEL)
+    if (is_labels && fv_range(x, in).high > FV_HIGHEST_FLOAT_LABEL)
         fv_fail(x->error, FV_UNUSABLE,
                 "The labels go past %d, the highest that is taken. Put label before clearborder.",
-                HIGHEST_LABEL);
+                FV_HIGHEST_FLOAT_LABEL);
     FvImage rim = fv_border_mask(x, in), luma = fv_luma_image(x, in);
     FvImage cut =
         fv_keep_marked(x, fv_new(x, rim), luma, ((const Clearborder *)args)->connectivity, rim);
@@ -35,5 +33,6 @@ const FvOpDef fv_op_clearborder = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .takes = FV_TAKES_LABELS,
+    .volumes = FV_IN_3D,
     .run = run,
 };

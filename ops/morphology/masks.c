@@ -47,12 +47,6 @@ static FvImage run_despeckle(FvExec *x, FvImage in, const void *args)
         x, fv_large_components(x, fv_new(x, shape), zeros_of(x, in), a->connectivity, a->area));
 }
 
-static FvImage run_distance(FvExec *x, FvImage in, const void *args)
-{
-    (void)args;
-    return fv_distance(x, fv_result(x, fv_mask_shape(in)), fv_luma_image(x, in));
-}
-
 typedef struct {
     int iterations;
 } Thin;
@@ -77,6 +71,7 @@ const FvOpDef fv_op_fillholes = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run_fillholes,
 };
 
@@ -88,18 +83,8 @@ const FvOpDef fv_op_despeckle = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run_despeckle,
-};
-
-const FvOpDef fv_op_distance = {
-    .name = "distance",
-    .summary = "The exact Euclidean distance transform: each pixel's distance to the nearest zero, "
-               "in pixels; infinite where there is none",
-    FV_EXAMPLES("threshold/distance/normalize"),
-    .recolors = true,
-    .alpha = FV_WANTS_EITHER,
-    .gives = FV_GIVES_QUANTITY,
-    .run = run_distance,
 };
 
 const FvOpDef fv_op_thin = {

@@ -72,5 +72,6 @@ const FvOpDef fv_op_reconstruct = {
     FV_EXAMPLES("reconstruct:height=0.2", "reconstruct:method=erosion",
                 "erode:radius=3/reconstruct:seed=image,method=erosion"),
     .alpha = FV_WANTS_PREMULTIPLIED,
+    .volumes = FV_IN_3D,
     .run = run,
 };

@@ -30,5 +30,6 @@ const FvOpDef fv_op_label = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run,
 };

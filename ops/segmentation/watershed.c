@@ -5,6 +5,7 @@
 #include "ops/common/labels.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
+#include "ops/morphology/distance.h"
 
 /* The h-minima transform. A minimum shallower than `prominence` then drains into the next. */
 static FvImage h_minima(FvExec *x, FvImage relief, double prominence, bool diagonals)
@@ -15,20 +16,48 @@ static FvImage h_minima(FvExec *x, FvImage relief, double prominence, bool diago
     return fv_reconstruct(x, fv_floats(x, relief), raised, relief, false, diagonals);
 }
 
-/* A mask of the plateaus that have no lower neighbor. Water let in at each pixel that has one stays
- * at the relief's level on all other plateaus. */
-static FvImage regional_minima(FvExec *x, FvImage relief, bool diagonals)
+/* Lowers each plane of `least` to the planes before and after it in `beside`. */
+static void lower_along_z(FvExec *x, FvImage least, FvImage beside)
 {
-    FvProgram *p = fv_program(x);
-    FvValue own = fv_sample(p, relief, 0), least = own;
+    for (int first = 0; first < 2; first++) {
+        FvProgram *p = fv_program(x);
+        FvImage own = fv_planes(least, first, least.depth - 1);
+        FvValue other = fv_sample(p, fv_planes(beside, 1 - first, least.depth - 1), 0);
+        fv_map_value(p, own, fv_min(p, other, fv_sample(p, own, 0)));
+    }
+}
+
+/* The least of each pixel and its neighbors. Walls do not count. */
+static FvValue least_around(FvProgram *p, FvImage relief, bool diagonals)
+{
+    FvExec *x = fv_program_exec(p);
+    FvValue least = fv_min(p, fv_sample(p, relief, 0), fv_const(p, INFINITY));
     for (int k = 0; k < (diagonals ? 8 : 4); k++)
         least = fv_min(
             p, fv_neighbor(p, relief, 0, fv_neighbor_x(k), fv_neighbor_y(k), FV_BORDER_NEAREST),
             least);
-    FvImage slopes = fv_map_value(p, fv_floats(x, relief),
-                                  fv_select(p, fv_greater(p, own, least), own, fv_const(p, NAN)));
+    if (!fv_is_volume(relief))
+        return least;
+    FvImage in_plane = fv_map_value(p, fv_floats(x, relief), least);
+    FvImage all = diagonals ? fv_copy(x, fv_floats(x, relief), in_plane) : in_plane;
+    lower_along_z(x, all, diagonals ? in_plane : relief);
+    return fv_sample(p, all, 0);
+}
+
+/* A mask of the plateaus that have no lower neighbor. Water let in at each pixel that has one stays
+ * at the relief's level on all other plateaus. */
+static FvImage regional_minima(FvExec *x, FvImage relief, bool diagonals)
+{
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    FvValue own = fv_sample(p, relief, 0),
+            is_slope = fv_greater(p, own, least_around(p, relief, diagonals));
+    FvImage slopes = fv_scope_keep(
+        x, scope,
+        fv_map_value(p, fv_floats(x, relief), fv_select(p, is_slope, own, fv_const(p, NAN))));
     FvImage water = fv_reconstruct(x, fv_floats(x, relief), slopes, relief, false, diagonals);
-    return fv_mask_where(p, relief, fv_greater(p, fv_sample(p, water, 0), own));
+    p = fv_program(x);
+    return fv_mask_where(p, relief, fv_greater(p, fv_sample(p, water, 0), fv_sample(p, relief, 0)));
 }
 
 static FvImage minima_markers(FvExec *x, FvImage relief, double prominence, bool diagonals)
@@ -117,7 +146,8 @@ typedef struct {
 
 static const FvParam split_params[] = {
     FV_REAL(Split, prominence, 1, 0, FV_MAX_VALUE,
-            "A part's radius must pass half the width of its neck by more than this, in pixels; "
+            "A part's radius must pass half the width of its neck by more than this, in pixels "
+            "along x; "
             "more splits less"),
     FV_CONNECTIVITY(Split, FV_EIGHT),
 };
@@ -127,7 +157,11 @@ static FvImage run_split(FvExec *x, FvImage in, const void *args)
     const Split *a = args;
     bool diagonals = a->connectivity == FV_EIGHT;
     FvScope scope = fv_scope(x);
-    FvImage distances = fv_distance(x, fv_floats(x, fv_mask_shape(in)), fv_luma_image(x, in));
+    FvVoxel voxel = fv_distance_voxel(x, in);
+    for (int axis = FV_SPATIAL_AXES - 1; axis >= 0; axis--)
+        voxel.sides[axis] /= voxel.sides[FV_ALONG_X];
+    FvImage distances =
+        fv_distances(x, fv_floats(x, fv_mask_shape(in)), fv_luma_image(x, in), voxel);
     FvProgram *p = fv_program(x);
     FvValue distance = fv_sample(p, distances, 0);
     FvImage relief =
@@ -146,6 +180,7 @@ const FvOpDef fv_op_watershed = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run_watershed,
 };
 
@@ -158,5 +193,6 @@ const FvOpDef fv_op_split = {
     .recolors = true,
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
+    .volumes = FV_IN_3D,
     .run = run_split,
 };

@@ -160,17 +160,14 @@ static Unit unit_of(const FvDescription *description, FvImage src)
 
 static double *report_records(FvExec *x, Place place, Unit unit, int count)
 {
-    /* clang-format off */
-#define WHOLE(name) {name, FV_FOUND_INTEGER, 1}
-#define REAL(name) {name, FV_FOUND_REAL, 1}
-#define RECORDS(last) {                                                        \
-        [NO_PLACE] = {WHOLE("x"), REAL("height"), REAL("prominence"), REAL(last)},             \
-        [ROW] = {WHOLE("x"), WHOLE("y"), REAL("height"), REAL("prominence")},                  \
-        [CHANNEL] = {WHOLE("x"), WHOLE("channel"), REAL("height"), REAL("prominence"), REAL(last)}}
-    /* clang-format on */
-    static const FvField fields[2][3][5] = {RECORDS("time"), RECORDS("frequency")};
-    return fv_report_records(x, "peaks", fields[unit == HERTZ][place],
-                             3 + (place != NO_PLACE) + (unit != NO_UNIT), count);
+    FvField fields[5] = {{"x", FV_FOUND_INTEGER, 1}}, *next = fields + 1;
+    if (place != NO_PLACE)
+        *next++ = (FvField){place == ROW ? "y" : "channel", FV_FOUND_INTEGER, 1};
+    *next++ = (FvField){"height", FV_FOUND_REAL, 1};
+    *next++ = (FvField){"prominence", FV_FOUND_REAL, 1};
+    if (unit != NO_UNIT)
+        *next++ = (FvField){unit == SECONDS ? "time" : "frequency", FV_FOUND_REAL, 1};
+    return fv_report_records(x, "peaks", fields, (int)(next - fields), count);
 }
 
 /* Returns where the next record begins. */

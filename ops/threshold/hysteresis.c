@@ -14,7 +14,7 @@ FvImage fv_hysteresis(FvProgram *p, FvImage like, FvValue value, double low, dou
 {
     FvExec *x = fv_program_exec(p);
     FvPixel over = {
-        .shape = fv_shape(like.width, like.height, 2, FV_U8),
+        .shape = fv_deepened(fv_shape(like.width, like.height, 2, FV_U8), like.depth),
         .at = {fv_greater(p, value, fv_const(p, low)), fv_greater(p, value, fv_const(p, high))}};
     FvImage masks = fv_map(p, fv_new(x, over.shape), over);
     return fv_keep_marked(x, fv_result(x, fv_mask_shape(like)), fv_channel(masks, 0), connectivity,
@@ -56,5 +56,6 @@ const FvOpDef fv_op_hysteresis = {
     .alpha = FV_WANTS_EITHER,
     .gives = FV_GIVES_IMAGE,
     .check = check,
+    .volumes = FV_IN_3D,
     .run = run,
 };

@@ -113,9 +113,8 @@ char *fv_print_finding(char *to, const FvFinding *finding)
 size_t fv_finding_bound(const FvFinding *finding)
 {
     size_t row = (size_t)finding->columns * NUMBER_CHARS + MARKS;
-    const FvField *field = finding->fields;
-    for (int column = 0; field && column < finding->columns; column += field->columns, field++)
-        row += strlen(field->name) + MARKS;
+    for (int i = 0; i < finding->field_count; i++)
+        row += strlen(finding->fields[i].name) + MARKS;
     return strlen(finding->name) + (finding->text ? strlen(finding->text) : 0) + MARKS +
            finding->rows * row + (size_t)finding->point_count * (2 * NUMBER_CHARS + MARKS);
 }

@@ -29,14 +29,15 @@ static void put_value(Writer *writer, FvFindingType type, double value)
         fprintf(next_cell(writer), "%.15g", isnan(value) ? NAN : value); /* never "-nan" */
 }
 
-/* Of one among `count` numbers that share a name. A place is a point or a rectangle. */
+/* Of one among `count` numbers that share a name. A place is a point or a box, in 2-D or 3-D. */
 static void put_title(Writer *writer, const char *name, int index, int count, bool is_coordinate)
 {
-    static const char *const axes[] = {"x", "y", "width", "height"};
+    static const char *const flat[] = {"x", "y", "width", "height"};
+    static const char *const solid[] = {"x", "y", "z", "width", "height", "depth"};
     if (count == 1)
         fputs(name, next_cell(writer));
     else if (is_coordinate)
-        fprintf(next_cell(writer), "%s_%s", name, axes[index % FV_COUNT(axes)]);
+        fprintf(next_cell(writer), "%s_%s", name, (count % 3 ? flat : solid)[index]);
     else
         fprintf(next_cell(writer), "%s_%d", name, index);
 }
@@ -44,10 +45,8 @@ static void put_title(Writer *writer, const char *name, int index, int count, bo
 /* The column that says how many points a record has, or 0 where the records have none. */
 static int point_count_column(const FvFinding *finding)
 {
-    int column = 0;
-    for (const FvField *field = finding->fields; field && column < finding->columns;
-         column += field->columns, field++)
-        if (field->type == FV_FOUND_POINTS)
+    for (int i = 0, column = 0; i < finding->field_count; column += finding->fields[i++].columns)
+        if (finding->fields[i].type == FV_FOUND_POINTS)
             return column + 1;
     return 0;
 }
@@ -66,7 +65,8 @@ static void put_record(Writer *writer, const FvFinding *finding)
     for (const FvField *field = finding->fields; values < end; values += field->columns, field++) {
         for (int i = 0; i < field->columns; i++) {
             if (writer->row == HEADER)
-                put_title(writer, field->name, i, field->columns, field->columns <= 4);
+                put_title(writer, field->name, i, field->columns,
+                          field->type != FV_FOUND_BY_CHANNEL);
             else if (field->type == FV_FOUND_POINTS)
                 put_value(writer, FV_FOUND_REAL, points[2 * ((size_t)*values + writer->point) + i]);
             else

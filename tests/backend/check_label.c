@@ -6,6 +6,7 @@ void check_label(Case *c)
 {
     bool diagonals = one_in(c, 2);
     Sides sides = draw_sides(c, 8);
+    int depth = draw_depth(c, &sides);
     sides.src.channels = 1;
     FvImage src = add_input(c, "src", sides.src, sides.src_layout);
     FvImage dst = add_output(c, "dst", fv_retyped(sides.src, FV_I32), PLANAR);
@@ -22,8 +23,8 @@ void check_label(Case *c)
     }
 
     while (next_run(c))
-        CALL(c, regions, label, on_device(c, dst), on_device(c, count), on_device(c, src),
-             diagonals);
+        CALL(c, regions, label, as_volume(on_device(c, dst), depth), on_device(c, count),
+             as_volume(on_device(c, src), depth), diagonals);
     expect(c, dst, (Tolerance){0});
     expect(c, count, (Tolerance){0});
 }

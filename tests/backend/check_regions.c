@@ -4,9 +4,10 @@
 void check_region_stats(Case *c)
 {
     static const int counts[] = {1, 2, 40, 5000}, sides[] = {1, 3, 20, 1000};
-    static const int rows[] = {FV_REGION_STATS, 1, 2, FV_REGION_STATS};
+    static const int rows[] = {FV_REGION_STATS, 1, FV_REGION_RIGHT, FV_REGION_STATS};
     int count = DRAW_FROM(c, counts), side = DRAW_FROM(c, sides);
     Sides drawn = draw_sides(c, 20);
+    int depth = draw_depth(c, &drawn);
     drawn.src.channels = 1;
     FvImage labels = add_input(c, "labels", fv_retyped(drawn.src, FV_I32), drawn.dst_layout);
     FvImage values = add_input(c, "values", drawn.src, drawn.src_layout);
@@ -24,9 +25,26 @@ void check_region_stats(Case *c)
     }
 
     while (next_run(c))
-        CALL(c, regions, region_stats, on_device(c, dst), on_device(c, labels),
-             has_values ? on_device(c, values) : (FvImage){0}, 0x1p-30);
+        CALL(c, regions, region_stats, on_device(c, dst), as_volume(on_device(c, labels), depth),
+             has_values ? as_volume(on_device(c, values), depth) : (FvImage){0}, 0x1p-30);
     expect(c, dst, (Tolerance){0});
+}
+
+void check_lower_envelope(Case *c)
+{
+    Sides sides = draw_sides(c, 60);
+    int depth = draw_depth(c, &sides), rarity = one_in(c, 2) ? 2 : 100;
+    double step = draw_real(c, 0.2, 5);
+    FvImage shape = fv_shape(sides.src.width, sides.src.height, 1, FV_F32);
+    FvImage image = add_array(c, "image", shape, sides.dst_layout, IN_PLACE);
+    FOR_EACH_SAMPLE(image, x, y, channel)
+    {
+        store_value(sample_at(&image, x, y, channel), FV_F32,
+                    one_in(c, rarity) ? draw_real(c, 0, 400) : INFINITY);
+    }
+    while (next_run(c))
+        CALL(c, morphology, lower_envelope, as_volume(on_device(c, image), depth), step);
+    expect(c, image, (Tolerance){.relative = 1e-6});
 }
 
 void check_distance(Case *c)

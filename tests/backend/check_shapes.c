@@ -41,14 +41,16 @@ void check_reconstruct(Case *c)
     bool dilates = one_in(c, 2), diagonals = one_in(c, 2);
     note(c, "dilates %d, diagonals %d", dilates, diagonals);
     Sides sides = draw_plane(c, 100);
+    int depth = draw_depth(c, &sides);
     FvImage bound = add_ground(c, sides);
     FvImage seed = add_input(c, "seed", sides.src, sides.dst_layout);
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);
     if (!is_large(c))
         thin_out(c, seed, seed.type == FV_F32 ? NAN : !dilates * unit_of(seed.type));
     while (next_run(c))
-        CALL(c, morphology, reconstruct, on_device(c, dst), on_device(c, seed), on_device(c, bound),
-             dilates, diagonals);
+        CALL(c, morphology, reconstruct, as_volume(on_device(c, dst), depth),
+             as_volume(on_device(c, seed), depth), as_volume(on_device(c, bound), depth), dilates,
+             diagonals);
     expect(c, dst, copy_tolerance(bound.type, dst.type));
 }
 
@@ -57,12 +59,14 @@ void check_watershed(Case *c)
     bool diagonals = one_in(c, 2);
     note(c, "diagonals %d", diagonals);
     Sides sides = draw_plane(c, 100);
+    int depth = draw_depth(c, &sides);
     FvImage ground = add_ground(c, sides), shape = fv_retyped(sides.src, FV_I32);
     FvImage markers = add_input(c, "markers", shape, sides.dst_layout);
     FvImage dst = add_output(c, "dst", shape, PLANAR);
     thin_out(c, markers, 0);
     while (next_run(c))
-        CALL(c, regions, watershed, on_device(c, dst), on_device(c, ground), on_device(c, markers),
+        CALL(c, regions, watershed, as_volume(on_device(c, dst), depth),
+             as_volume(on_device(c, ground), depth), as_volume(on_device(c, markers), depth),
              diagonals);
     expect(c, dst, (Tolerance){0});
 }

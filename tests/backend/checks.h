@@ -26,6 +26,7 @@ void check_enforce_connectivity(Case *c);
 void check_slic_assign(Case *c);
 void check_region_stats(Case *c);
 void check_distance(Case *c);
+void check_lower_envelope(Case *c);
 
 void check_disk_morphology(Case *c);
 void check_reconstruct(Case *c);

@@ -187,3 +187,19 @@ void sprinkle_non_finite(Case *c, FvImage view, int n)
     if (one_in(c, n))
         store_value(sample_at(&view, x, y, channel), view.type, DRAW_FROM(c, values));
 }
+
+int draw_depth(Case *c, Sides *sides)
+{
+    int depth = one_in(c, 2) ? 1 : draw_int(c, 2, 7);
+    note(c, "%d planes", depth);
+    sides->src.height = sides->dst.height = FV_ROUND_UP(sides->src.height, depth);
+    return depth;
+}
+
+FvImage as_volume(FvImage view, int depth)
+{
+    view.height /= depth;
+    view.depth = depth;
+    view.z_stride = view.height * view.y_stride;
+    return view;
+}

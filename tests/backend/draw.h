@@ -33,6 +33,10 @@ typedef struct {
 Sides draw_sides(Case *c, double cost);
 /* Now and then gives dst another size, up to `reach` from src's. */
 void draw_other_size(Case *c, Sides *sides, int reach_x, int reach_y);
+/* 1 half the time. Rounds the sides' height up to a multiple, for as_volume. */
+int draw_depth(Case *c, Sides *sides);
+/* A view's rows, cut into so many planes. */
+FvImage as_volume(FvImage view, int depth);
 FvBorder draw_border(Case *c);
 
 /* Noise lies within these, as the primitives read it. */

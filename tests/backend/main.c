@@ -54,6 +54,7 @@ static const Primitive primitives[] = {
     {"bilateral", check_bilateral, 36, 108},
     {"nlmeans", check_nlmeans, 15, 90},
     {"distance", check_distance, 36, 108},
+    {"lower_envelope", check_lower_envelope, 12, 48},
     {"disk_morphology", check_disk_morphology, 24, 96},
     {"reconstruct", check_reconstruct, 24, 96},
     {"watershed", check_watershed, 24, 96},

@@ -28,7 +28,7 @@ RGB = noise(17, 23, 3)
         ("median:radius=1.5", "whole number from 0 to 50"),
         ("invert:amount=1", "It takes none"),
         ("gamma", "needs value"),
-        ("resize", "width, height or scale"),
+        ("resize", "width, height, short or scale"),
         ("resize:width=5,scale=2", "not both"),
         ("compare", "-F reference=@"),
         ("add:other=second", 'part "second"'),

@@ -16,13 +16,15 @@ def assert_regions(found, labels, intensity):
     assert found["count"] == len(found["regions"]) == len(expected)
     for ours, theirs in zip(found["regions"], expected, strict=True):
         top, left, bottom, right = theirs.bbox
-        assert ours == {
+        wanted = {
             "label": theirs.label,
             "area": theirs.area,
             "bbox": [left, top, right - left, bottom - top],
             "centroid": pytest.approx(theirs.centroid[::-1]),
             "mean": pytest.approx(theirs.intensity_mean, rel=1e-6, abs=0),
+            "perimeter": pytest.approx(theirs.perimeter),
         }
+        assert {name: ours[name] for name in wanted} == wanted
 
 
 @pytest.mark.parametrize("scale", [1, -1e-20, 1e30])
@@ -39,12 +41,37 @@ def test_regions_skip_numbers_that_no_pixel_has(fovea):
     assert_regions(found, labels[:, ::-1], luma(colors))
 
 
+def test_records_are_brief_near_the_limit_and_say_so(fovea):
+    labels = np.int32([[0, 240_000], [7, 7]])
+    found = fovea.findings("regions", labels)
+    assert found["truncated"]
+    assert found["regions"][0] == {
+        "label": 7,
+        "area": 2,
+        "bbox": [0, 1, 2, 1],
+        "centroid": [0.5, 1],
+    }
+    found = fovea.findings("regions:limit=500000", labels)
+    assert "truncated" not in found
+    assert found["regions"][0]["axis_major_length"] == 2
+
+
 def test_regions_of_a_photo_come_as_json(fovea):
     photo = np.zeros((9, 12, 3), np.uint8)
     photo[2:5, 3:10] = 200
-    assert fovea.post("gray/threshold/label/regions", png(photo)).json()["regions"] == [
-        {"label": 1, "area": 21, "bbox": [3, 2, 7, 3], "centroid": [6, 3]}
-    ]
+    (region,) = fovea.post("gray/threshold/label/regions", png(photo)).json()["regions"]
+    assert region == {
+        "label": 1,
+        "area": 21,
+        "bbox": [3, 2, 7, 3],
+        "centroid": [6, 3],
+        "equivalent_diameter": pytest.approx(np.sqrt(4 * 21 / np.pi)),
+        "axis_major_length": 4 * np.std(range(7)),
+        "axis_minor_length": pytest.approx(4 * np.std(range(3))),
+        "perimeter": 16,
+        "eccentricity": pytest.approx(np.sqrt(5 / 6)),
+        "orientation": pytest.approx(np.pi / 2),
+    }
     assert fovea.findings("label/regions", 0 * photo)["regions"] == []
 
 

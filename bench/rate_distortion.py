@@ -23,7 +23,7 @@ from suite import pictures
 from suite.options import CORES
 from suite.pictures import Array
 
-QUALITIES = [10, 30, 50, 65, 75, 80, 85, 89, 95]
+QUALITIES = [10, 30, 50, 65, 80, 85, 89, 95]
 COMPARED = [50, 80, 85]
 BASELINES = {"WebP": "libwebp, method 4", "JPEG": "libjpeg-turbo, optimized"}
 MOZJPEG_OPTIONS = [

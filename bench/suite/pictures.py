@@ -76,7 +76,7 @@ def named(folder: Path | None, name: str) -> Array:
         return _extended(mosaic(folder, SIZES["4k"]), 4032, 3024)
     if name == "4 MP":
         gray = cv2.cvtColor(mosaic(folder, (2048, 2048)), cv2.COLOR_RGB2GRAY)
-        return np.random.default_rng(0).poisson(gray * 15.0 + 100).astype(np.uint16)
+        return np.asarray(np.random.default_rng(0).poisson(gray * 15.0 + 100), np.uint16)
     return mosaic(folder, SIZES[name])
 
 

@@ -132,7 +132,8 @@ static void put_code(BitWriter *writer, const Code *code, int size)
 static uint8_t *put_stream(uint8_t *start, const FvVp8lToken *tokens, size_t count,
                            const Codes *codes)
 {
-    BitWriter writer = {.next = start};
+    BitWriter writer = {0};
+    writer.next = start;
     put_bits(&writer, (FvBits){0, 3}); /* no transform, no color cache, one group of codes */
     put_code(&writer, &codes->green, FV_VP8L_GREENS);
     put_bits(&writer, (FvBits){0x111, 12}); /* red, blue and alpha have one symbol each */

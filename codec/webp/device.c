@@ -14,9 +14,9 @@ static bool queue_frame(FvSink *sink, FvExec *x, FvImage image)
 {
     FvWebpState *state = sink->state;
     const FvWebpStages *stages = sink->device->backend->webp;
-    /* Mostly the wavefront's steps, each of which takes as long as a million multiply-adds. */
+    /* The wavefront's steps take time, but leave most of the device to other jobs. */
     double steps = (image.width + 2.0 * image.height) / FV_VP8_MACROBLOCK;
-    double work = 1e6 * steps + 50.0 * (double)fv_pixel_count(image);
+    double work = 2e7 * steps + 6e3 * (double)fv_pixel_count(image);
     if (!fv_enqueue(x, work, stages->encode_scratch(image)))
         return false;
     if (!state->frame) {

@@ -18,7 +18,7 @@ DEVICE int macroblock_sum(int value)
 }
 
 /* A thread for each luma block. */
-template <int CHANNELS> __global__ void convert_macroblocks(Frame frame, FvImage image)
+template <int CHANNELS> DEVICE void convert_macroblocks(const Frame &frame, FvImage image)
 {
     int at = (int)(thread_in_grid() / 16), block = threadIdx.x % 16;
     if (at >= frame.count)
@@ -44,11 +44,17 @@ template <int CHANNELS> __global__ void convert_macroblocks(Frame frame, FvImage
     }
 }
 
+template <int CHANNELS> void convert(FvStream *s, const Frame &frame, FvImage src)
+{
+    launch_shareable<convert_macroblocks<CHANNELS>, THREADS>(
+        s, grid_for((size_t)16 * frame.count, THREADS), frame, src);
+}
+
 /* The last block makes the plan, and the others the rates. */
-__global__ void plan_frame(Frame frame, const __grid_constant__ Settings settings)
+DEVICE void plan_frame(const Frame &frame, const Settings &settings)
 {
     __shared__ uint32_t histogram[CLASSES];
-    if (blockIdx.x + 1 < gridDim.x) {
+    if (blockIdx.x < FV_DIV_UP(RATE_PARTS, THREADS)) {
         if (thread_in_grid() < RATE_PARTS)
             fill_rates(*frame.rates, (int)thread_in_grid());
         return;
@@ -61,7 +67,7 @@ __global__ void plan_frame(Frame frame, const __grid_constant__ Settings setting
 }
 
 /* A thread for each 16 pixels, since the bus carries wide writes fastest. */
-__global__ void gather_alpha(uint8_t *plane, const uint8_t *alphas, int step, size_t count)
+DEVICE void gather_alpha(uint8_t *plane, const uint8_t *alphas, int step, size_t count)
 {
     size_t first = 16 * thread_in_grid();
     if (first + 16 > count) {
@@ -80,20 +86,19 @@ __global__ void gather_alpha(uint8_t *plane, const uint8_t *alphas, int step, si
 
 void analyze(FvStream *s, const Frame &frame, FvImage src, int quality)
 {
-    static void (*const converters[])(Frame,
-                                      FvImage) = {convert_macroblocks<1>, convert_macroblocks<2>,
-                                                  convert_macroblocks<3>, convert_macroblocks<4>};
-    launch(s, converters[src.channels - 1], grid_for((size_t)16 * frame.count, THREADS), frame,
-           src);
-    launch(s, plan_frame, grid_for(RATE_PARTS + THREADS, THREADS), frame,
-           make_settings(quality, frame.count));
+    static decltype(convert<1>) *const by_channels[] = {convert<1>, convert<2>, convert<3>,
+                                                        convert<4>};
+    by_channels[src.channels - 1](s, frame, src);
+    launch_shareable<plan_frame, THREADS>(s, grid_for(RATE_PARTS + THREADS, THREADS), frame,
+                                          make_settings(quality, frame.count));
 }
 
 void copy_alpha(FvStream *s, uint8_t *alpha, FvImage src)
 {
     size_t count = fv_pixel_count(src);
-    launch(s, gather_alpha, grid_for(FV_DIV_UP(count, 16)), alpha,
-           (const uint8_t *)src.data + src.channels - 1, src.channels, count);
+    launch_shareable<gather_alpha, THREADS>(s, grid_for(FV_DIV_UP(count, 16), THREADS), alpha,
+                                            (const uint8_t *)src.data + src.channels - 1,
+                                            src.channels, count);
 }
 
 } // namespace vp8

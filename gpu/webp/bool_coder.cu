@@ -50,11 +50,11 @@ DEVICE uint32_t entry_of(CoderPosition position)
     return (uint32_t)position.bits * CODER_STATES + position.state;
 }
 
-__global__ void map_chunks(const __grid_constant__ Partitions partitions)
+DEVICE void map_chunks(const Partitions &partitions, unsigned blocks)
 {
     __shared__ Narrowing narrowings[CHUNK_BOOLS];
     const Partition &partition = partitions.of[blockIdx.y];
-    for (uint32_t chunk = blockIdx.x; chunk < partition.progress->chunks; chunk += gridDim.x) {
+    for (uint32_t chunk = blockIdx.x; chunk < partition.progress->chunks; chunk += blocks) {
         __syncthreads();
         for (int i = threadIdx.x; i < CHUNK_BOOLS; i += CODER_STATES)
             narrowings[i] = narrowing_of(partition.bools[chunk * CHUNK_BOOLS + i]);
@@ -72,12 +72,12 @@ __global__ void map_chunks(const __grid_constant__ Partitions partitions)
 }
 
 /* Leaves in each chunk's place the map from its group's start to its own. */
-__global__ void map_groups(const __grid_constant__ Partitions partitions)
+DEVICE void map_groups(const Partitions &partitions, unsigned blocks)
 {
     __shared__ uint32_t maps[GROUP_CHUNKS][CODER_STATES];
     const Partition &partition = partitions.of[blockIdx.y];
     uint32_t chunks = partition.progress->chunks;
-    for (uint32_t group = blockIdx.x; group * GROUP_CHUNKS < chunks; group += gridDim.x) {
+    for (uint32_t group = blockIdx.x; group * GROUP_CHUNKS < chunks; group += blocks) {
         uint32_t count = FV_MIN(chunks - group * GROUP_CHUNKS, GROUP_CHUNKS);
         uint32_t *column = partition.chunk_maps + group * GROUP_CHUNKS * CODER_STATES + threadIdx.x;
         __syncthreads();
@@ -95,7 +95,7 @@ __global__ void map_groups(const __grid_constant__ Partitions partitions)
 }
 
 /* A thread for each partition. */
-__global__ void chain_groups(const __grid_constant__ Partitions partitions)
+DEVICE void chain_groups(const Partitions &partitions)
 {
     const Partition &partition = partitions.of[threadIdx.x];
     Progress progress = *partition.progress;
@@ -141,10 +141,10 @@ struct ChunkCoder {
 };
 
 /* A thread for each chunk. */
-__global__ void code_chunks(const __grid_constant__ Partitions partitions)
+DEVICE void code_chunks(const Partitions &partitions, unsigned blocks)
 {
     const Partition &partition = partitions.of[blockIdx.y];
-    uint32_t chunks = partition.progress->chunks, threads = gridDim.x * CODING_THREADS;
+    uint32_t chunks = partition.progress->chunks, threads = blocks * CODING_THREADS;
     for (uint32_t chunk = (uint32_t)thread_in_grid(); chunk < chunks; chunk += threads) {
         CoderPosition start = follow(partition.group_starts[chunk / GROUP_CHUNKS],
                                      partition.chunk_maps + chunk * CODER_STATES);
@@ -183,8 +183,8 @@ DEVICE uint32_t resolved(const Partition &partition, size_t cell)
 }
 
 /* A thread for each four bytes, which go straight to pinned host memory. */
-__global__ void gather_bytes(uint32_t *words, uint32_t *size, size_t room,
-                             const __grid_constant__ Partitions partitions, int width, int height)
+DEVICE void gather_bytes(uint32_t *words, uint32_t *size, size_t room, const Partitions &partitions,
+                         int width, int height, unsigned blocks)
 {
     size_t first = partition_bytes(partitions.of[MODES].progress->position.bits);
     size_t all =
@@ -200,33 +200,38 @@ __global__ void gather_bytes(uint32_t *words, uint32_t *size, size_t room,
         return resolved(partitions.of[is_first ? MODES : TOKENS], at / 4) >> (24 - at % 4 * 8) &
                255;
     };
-    for (size_t at = 4 * thread_in_grid(); at < all; at += (size_t)4 * gridDim.x * GATHER_THREADS)
+    for (size_t at = 4 * thread_in_grid(); at < all; at += (size_t)4 * blocks * GATHER_THREADS)
         words[at / 4] =
             byte_at(at) | byte_at(at + 1) << 8 | byte_at(at + 2) << 16 | byte_at(at + 3) << 24;
 }
 
 } // namespace
 
-/* Only the GPU knows how many bools there are, so the grids are for the most. */
+/* Only the GPU knows how many bools there are. A photo has under an eighth of the most. */
 void code_bools(FvStream *s, const Partitions &partitions)
 {
-    size_t chunks = partitions.of[TOKENS].max_chunks;
-    auto grid = [&](size_t blocks, int for_each_processor, unsigned threads) {
-        return Grid{dim3(blocks_for(s, blocks, for_each_processor), PARTITIONS), dim3(threads)};
+    size_t chunks = FV_DIV_UP(partitions.of[TOKENS].max_chunks, 8);
+    auto grid = [](unsigned blocks, unsigned threads) {
+        return Grid{dim3(blocks, PARTITIONS), dim3(threads)};
     };
-    launch(s, map_chunks, grid(chunks, 12, CODER_STATES), partitions);
-    launch(s, map_groups, grid(FV_DIV_UP(chunks, GROUP_CHUNKS), 2, CODER_STATES), partitions);
-    launch(s, chain_groups, {dim3(1), dim3(PARTITIONS)}, partitions);
-    launch(s, code_chunks, grid(FV_DIV_UP(chunks, CODING_THREADS), 8, CODING_THREADS), partitions);
+    unsigned blocks = blocks_for(s, chunks, 12);
+    launch_shareable<map_chunks, CODER_STATES>(s, grid(blocks, CODER_STATES), partitions, blocks);
+    blocks = blocks_for(s, FV_DIV_UP(chunks, GROUP_CHUNKS), 2);
+    launch_shareable<map_groups, CODER_STATES>(s, grid(blocks, CODER_STATES), partitions, blocks);
+    launch_shareable<chain_groups, WARP>(s, {dim3(1), dim3(PARTITIONS)}, partitions);
+    blocks = blocks_for(s, FV_DIV_UP(chunks, CODING_THREADS), 8);
+    launch_shareable<code_chunks, CODING_THREADS>(s, grid(blocks, CODING_THREADS), partitions,
+                                                  blocks);
 }
 
 void gather_frame(FvStream *s, uint8_t *bytes, uint32_t *size, const Partitions &partitions,
                   FvImage shape)
 {
     size_t room = fv_vp8_frame_bound(shape);
-    unsigned blocks = blocks_for(s, FV_DIV_UP(room, 4 * GATHER_THREADS), 4);
-    launch(s, gather_bytes, {dim3(blocks), dim3(GATHER_THREADS)}, (uint32_t *)bytes, size, room,
-           partitions, shape.width, shape.height);
+    unsigned blocks = blocks_for(s, FV_DIV_UP(room / 8, 4 * GATHER_THREADS), 4);
+    launch_shareable<gather_bytes, GATHER_THREADS>(s, {dim3(blocks), dim3(GATHER_THREADS)},
+                                                   (uint32_t *)bytes, size, room, partitions,
+                                                   shape.width, shape.height, blocks);
 }
 
 } // namespace vp8

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "gpu/runtime/launch.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 #include "backend/codec/webp_stages.h"
 #include "gpu/webp/plan.cuh"
@@ -21,7 +21,7 @@ struct Carver {
     {
         size_t offset = size;
         size += FV_ROUND_UP(count * sizeof(T), 256);
-        return (T *)(start + offset); /* NOLINT(performance-no-int-to-ptr) */
+        return (T *)(start + offset);
     }
 };
 

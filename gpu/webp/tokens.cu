@@ -60,13 +60,13 @@ template <typename Coder> DEVICE void put_lanes_part(Coder &coder, const Frame &
                   at % frame.columns ? mb - 1 : nullptr);
 }
 
-__global__ void count_bools(Frame frame, const __grid_constant__ Partitions partitions)
+DEVICE void count_bools(const Frame &frame, const Partitions &partitions, int warps)
 {
     __shared__ Counts counts;
     for (int i = threadIdx.x; i < 2 * SLOTS; i += THREADS)
         counts.of[i / 2][i % 2] = 0;
     __syncthreads();
-    int lane = threadIdx.x % WARP, warps = gridDim.x * THREADS / WARP;
+    int lane = threadIdx.x % WARP;
     for (int at = (int)(thread_in_grid() / WARP); at < frame.count; at += warps) {
         BoolCounter counter = {&counts};
         put_lanes_part(counter, frame, at);
@@ -84,7 +84,7 @@ __global__ void count_bools(Frame frame, const __grid_constant__ Partitions part
 }
 
 /* One block. */
-__global__ void __launch_bounds__(SCAN_THREADS) write_header_bools(Frame frame, Partition partition)
+DEVICE void write_header_bools(const Frame &frame, const Partition &partition)
 {
     __shared__ uint8_t probabilities[SLOTS];
     for (int slot = threadIdx.x; slot < SLOTS; slot += SCAN_THREADS)
@@ -108,8 +108,7 @@ __global__ void __launch_bounds__(SCAN_THREADS) write_header_bools(Frame frame, 
 }
 
 /* A block for each partition. It also fills up the last chunk. */
-__global__ void __launch_bounds__(SCAN_THREADS)
-    place_bools(const __grid_constant__ Partitions partitions, int first, int end)
+DEVICE void place_bools(const Partitions &partitions, int first, int end)
 {
     constexpr int EACH = FV_DIV_UP(BATCH, SCAN_THREADS);
     const Partition &partition = partitions.of[blockIdx.x];
@@ -132,8 +131,8 @@ __global__ void __launch_bounds__(SCAN_THREADS)
         partition.progress->chunks = FV_DIV_UP(total, CHUNK_BOOLS);
 }
 
-__global__ void write_macroblock_bools(Frame frame, const __grid_constant__ Partitions partitions,
-                                       int first, int end)
+DEVICE void write_macroblock_bools(const Frame &frame, const Partitions &partitions, int first,
+                                   int end)
 {
     __shared__ uint8_t probabilities[SLOTS];
     for (int slot = threadIdx.x; slot < SLOTS; slot += THREADS)
@@ -153,15 +152,18 @@ __global__ void write_macroblock_bools(Frame frame, const __grid_constant__ Part
 void write_header(FvStream *s, const Frame &frame, const Partitions &partitions)
 {
     unsigned blocks = blocks_for(s, FV_DIV_UP(frame.count, THREADS / WARP), 4);
-    launch(s, count_bools, {dim3(blocks), dim3(THREADS)}, frame, partitions);
-    launch(s, write_header_bools, {dim3(1), dim3(SCAN_THREADS)}, frame, partitions.of[MODES]);
+    launch_shareable<count_bools, THREADS>(s, {dim3(blocks), dim3(THREADS)}, frame, partitions,
+                                           (int)blocks * THREADS / WARP);
+    launch_shareable<write_header_bools, SCAN_THREADS>(s, {dim3(1), dim3(SCAN_THREADS)}, frame,
+                                                       partitions.of[MODES]);
 }
 
 void write_bools(FvStream *s, const Frame &frame, const Partitions &partitions, int first, int end)
 {
-    launch(s, place_bools, {dim3(PARTITIONS), dim3(SCAN_THREADS)}, partitions, first, end);
-    launch(s, write_macroblock_bools, grid_for((size_t)(end - first) * WARP, THREADS), frame,
-           partitions, first, end);
+    launch_shareable<place_bools, SCAN_THREADS>(s, {dim3(PARTITIONS), dim3(SCAN_THREADS)},
+                                                partitions, first, end);
+    launch_shareable<write_macroblock_bools, THREADS>(
+        s, grid_for((size_t)(end - first) * WARP, THREADS), frame, partitions, first, end);
 }
 
 } // namespace vp8

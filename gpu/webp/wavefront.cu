@@ -377,7 +377,7 @@ DEVICE void decide_row(Row &row, const Frame &frame, int role, int lane)
 
 /* Rows are handed out in order, so the one above is always running or done, whatever else shares
  * the GPU. */
-__global__ void RESIDENT(THREADS, 3) decide_rows(const __grid_constant__ Frame frame)
+DEVICE void decide_rows(const Frame &frame)
 {
     __shared__ Row row;
     copy_together(row.rates, *frame.rates);
@@ -402,7 +402,7 @@ __global__ void RESIDENT(THREADS, 3) decide_rows(const __grid_constant__ Frame f
 void decide_modes(FvStream *s, const Frame &frame)
 {
     unsigned blocks = blocks_for(s, FV_MIN(frame.rows, frame.columns * 2 / 3 + 2), 3);
-    launch(s, decide_rows, {dim3(blocks), dim3(THREADS)}, frame);
+    launch_shareable<decide_rows, THREADS, 3>(s, {dim3(blocks), dim3(THREADS)}, frame);
 }
 
 } // namespace vp8

@@ -1,7 +1,9 @@
 """Lossy WebP from the GPU's encoder, on the shim where there is no GPU, and from libwebp."""
 
+import io
 import json
 import os
+import zipfile
 
 import numpy as np
 import pytest
@@ -130,6 +132,17 @@ def test_an_animation_takes_whole_frames_from_the_gpu_and_parts_from_libwebp(on_
     for sent, played in zip(frames, ImageSequence.Iterator(opened(reply)), strict=True):
         gaps = np.abs(np.asarray(played, int) - np.asarray(sent))
         assert gaps[..., :3].mean() < 5 and not gaps[..., 3].any()
+
+
+def test_files_that_share_launches_are_as_they_are_alone(on_gpu):
+    images = [scene(51, 40), scene(20, 70, 1), scene(33, 17, 4), scene(1, 1)]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for number, pixels in enumerate(images):
+            files.writestr(f"{number}.png", saved(pixels, "PNG"))
+    reply = on_gpu.request("POST", "/v1/batch/convert?format=webp", archive.getvalue())
+    together = [part.body for part in reply.parts().values()]
+    assert together == [webp_of(on_gpu, pixels) for pixels in images]
 
 
 def test_the_largest_frame_fits_its_first_partition(fovea, start_daemon, monkeypatch):

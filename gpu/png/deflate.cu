@@ -149,9 +149,8 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Portion portion, const
     return size;
 }
 
-__global__ void __launch_bounds__(BAND_THREADS, 2)
-    deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes scanlines, int step,
-                  int pitch)
+DEVICE void deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes scanlines, int step,
+                          int pitch)
 {
     __shared__ uint32_t table[1 << TABLE_BITS];
     __shared__ uint8_t prices[256];
@@ -193,8 +192,9 @@ void deflate(FvStream *s, uint8_t *slots, Block *blocks, FvBytes scanlines, FvIm
     Scratch<Item> items(s, count * BAND_ITEMS);
     int step = fv_png_pixel_bytes(shape);
     size_t pitch = fv_png_row_bytes(shape) + 1;
-    launch(s, deflate_bands, {dim3(count), dim3(BAND_THREADS)}, slots, blocks, items.get(),
-           scanlines, step > 1 ? step : 0, pitch <= FV_DEFLATE_WINDOW ? (int)pitch : 0);
+    launch_shareable<deflate_bands, BAND_THREADS, 2>(
+        s, {dim3(count), dim3(BAND_THREADS)}, slots, blocks, items.get(), scanlines,
+        step > 1 ? step : 0, pitch <= FV_DEFLATE_WINDOW ? (int)pitch : 0);
 }
 
 } // namespace png

@@ -9,7 +9,7 @@ namespace
 constexpr int COLORS = 256;
 constexpr int PIXELS_A_THREAD = 16; /* so that a block's copy of the palette is worth making */
 
-__global__ void look_up(FvImage dst, Rows indices, const __grid_constant__ FvPngPalette palette)
+DEVICE void look_up(FvImage dst, Rows indices, const FvPngPalette &palette)
 {
     __shared__ uint8_t colors[COLORS][4];
     for (int c = 0; c < 4; c++)
@@ -30,8 +30,9 @@ __global__ void look_up(FvImage dst, Rows indices, const __grid_constant__ FvPng
 
 void expand(FvStream *s, FvImage dst, FvImage indices, const FvPngPalette *palette)
 {
-    launch(s, look_up, grid_for(FV_DIV_UP(fv_pixel_count(dst), PIXELS_A_THREAD), COLORS), dst,
-           rows_of(indices), *palette);
+    launch_shareable<look_up, COLORS>(
+        s, grid_for(FV_DIV_UP(fv_pixel_count(dst), PIXELS_A_THREAD), COLORS), dst, rows_of(indices),
+        *palette);
 }
 
 } // namespace png

@@ -55,7 +55,7 @@ __device__ int choose_filter(Rows rows)
     return best;
 }
 
-__global__ void filter_rows(uint8_t *__restrict__ scanlines, Rows rows)
+DEVICE void filter_rows(uint8_t *__restrict__ scanlines, Rows rows)
 {
     int filter = choose_filter(rows);
     uint8_t *scanline = scanlines + blockIdx.x * (rows.size + 1);
@@ -69,7 +69,8 @@ __global__ void filter_rows(uint8_t *__restrict__ scanlines, Rows rows)
 
 void filter(FvStream *s, uint8_t *scanlines, FvImage src)
 {
-    launch(s, filter_rows, {dim3(src.height), dim3(THREADS)}, scanlines, rows_of(src));
+    launch_shareable<filter_rows, THREADS>(s, {dim3(src.height), dim3(THREADS)}, scanlines,
+                                           rows_of(src));
 }
 
 } // namespace png

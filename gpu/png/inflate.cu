@@ -13,8 +13,8 @@ constexpr int NEAR_LINKS = 4096;
 constexpr size_t PADDING = FV_HEADER_REACH + 16;
 
 /* A block of threads for each piece. */
-__global__ void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restrict__ chunks,
-                            const FvPngPiece *pieces)
+DEVICE void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restrict__ chunks,
+                        const FvPngPiece *pieces)
 {
     FvPngPiece piece = pieces[blockIdx.x];
     for (uint32_t i = threadIdx.x; i < piece.size; i += THREADS)
@@ -22,7 +22,7 @@ __global__ void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restr
 }
 
 /* A thread walks for each member, and all bring the links near. Each leads to a later bit. */
-__global__ void chain_runs(Runs runs)
+DEVICE void chain_runs(Runs runs)
 {
     __shared__ Link near[NEAR_LINKS];
     for (uint32_t i = threadIdx.x; i < FV_MIN(runs.count(), NEAR_LINKS); i += THREADS)
@@ -71,7 +71,7 @@ __device__ void follow(Cell (&own)[CELLS_A_THREAD], volatile Cell *cells, uint32
 }
 
 /* Also sums for Adler-32. Memory bounds it. */
-__global__ void resolve_cells(uint8_t *output, Cell *cells, Runs runs)
+DEVICE void resolve_cells(uint8_t *output, Cell *cells, Runs runs)
 {
     uint32_t blocks_a_member = FV_DIV_UP(runs.room, CELLS_A_BLOCK);
     uint32_t index = blockIdx.x / blocks_a_member;
@@ -106,7 +106,7 @@ __global__ void resolve_cells(uint8_t *output, Cell *cells, Runs runs)
     }
 }
 
-__global__ void verify(bool *accepted, Runs runs, Stream stream, Rows scanlines)
+DEVICE void verify(bool *accepted, Runs runs, Stream stream, Rows scanlines)
 {
     bool whole =
         is_sound(runs, 0, stream, stream.bit_count / 8) && runs.members[0].size == runs.room;
@@ -138,8 +138,8 @@ void upload_stream(FvStream *s, uint8_t *stream, const FvPngImageData *data)
     gpu_upload(s, chunks.get(), data->chunks.data, data->chunks.size);
     gpu_upload(s, pieces.get(), data->pieces, data->piece_count * sizeof(FvPngPiece));
     gpu_clear(s, stream + data->size, PADDING);
-    launch(s, join_pieces, {dim3(data->piece_count), dim3(THREADS)}, stream, chunks.get(),
-           pieces.get());
+    launch_shareable<join_pieces, THREADS>(s, {dim3(data->piece_count), dim3(THREADS)}, stream,
+                                           chunks.get(), pieces.get());
 }
 
 } // namespace
@@ -171,11 +171,11 @@ void Inflation::run(uint8_t *output)
     Scratch<Cell> cells(s, (size_t)runs.member_count * runs.room);
     guess_starts(s, runs, stream);
     measure_runs(s, runs, stream);
-    launch(s, chain_runs, grid_for(runs.member_count, THREADS), runs);
+    launch_shareable<chain_runs, THREADS>(s, grid_for(runs.member_count, THREADS), runs);
     write_runs(s, cells.get(), runs, stream);
-    launch(s, resolve_cells,
-           {dim3(runs.member_count * FV_DIV_UP(runs.room, CELLS_A_BLOCK)), dim3(THREADS)}, output,
-           cells.get(), runs);
+    launch_shareable<resolve_cells, THREADS>(
+        s, {dim3(runs.member_count * FV_DIV_UP(runs.room, CELLS_A_BLOCK)), dim3(THREADS)}, output,
+        cells.get(), runs);
 }
 
 size_t inflate_scratch(FvImage shape, const FvPngImageData *data)
@@ -194,8 +194,9 @@ void inflate(FvStream *s, uint8_t *scanlines, bool *accepted, FvImage shape,
     Stream stream = {(const uint32_t *)bytes.get(), (uint32_t)(8 * data->size)};
     Inflation inflation(s, stream, 1, (uint32_t)fv_png_scanline_bytes(shape));
     inflation.run(scanlines);
-    launch(s, verify, {dim3(1), dim3(THREADS)}, accepted, inflation.runs, stream,
-           Rows{scanlines, fv_png_row_bytes(shape) + 1, shape.height, 1, 0});
+    launch_shareable<verify, THREADS>(
+        s, {dim3(1), dim3(THREADS)}, accepted, inflation.runs, stream,
+        Rows{scanlines, fv_png_row_bytes(shape) + 1, shape.height, 1, 0});
 }
 
 } // namespace png

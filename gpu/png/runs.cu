@@ -231,10 +231,15 @@ struct Reader {
     }
 };
 
-__global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream)
+__host__ __device__ uint32_t block_count(const Runs &runs)
+{
+    return FV_MIN(runs.capacity, MAX_BLOCKS);
+}
+
+DEVICE void measure(Runs runs, Stream stream)
 {
     __shared__ Shared shared;
-    for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
+    for (uint32_t index = blockIdx.x; index < runs.count(); index += block_count(runs)) {
         Reader reader = {shared, stream, runs, nullptr, 0, 0, 0, 0};
         uint32_t ending = reader.read_run(index);
         if (threadIdx.x == 0) {
@@ -251,12 +256,12 @@ __global__ void __launch_bounds__(THREADS) measure(Runs runs, Stream stream)
 }
 
 /* It decodes just as `measure` did, so it stays within what that found. */
-__global__ void __launch_bounds__(THREADS) write_cells(Cell *cells, Runs runs, Stream stream)
+DEVICE void write_cells(Cell *cells, Runs runs, Stream stream)
 {
     __shared__ Shared shared;
     if (runs.totals->dead_ends)
         return;
-    for (uint32_t index = blockIdx.x; index < runs.count(); index += gridDim.x) {
+    for (uint32_t index = blockIdx.x; index < runs.count(); index += block_count(runs)) {
         const Run &run = runs.runs[index];
         Reader reader = {shared, stream, runs, nullptr, 0, run.offset, run.floor, 0};
         reader.cells = cells;
@@ -270,19 +275,19 @@ __global__ void __launch_bounds__(THREADS) write_cells(Cell *cells, Runs runs, S
 
 Grid grid_of(Runs runs)
 {
-    return {dim3(FV_MIN(runs.capacity, MAX_BLOCKS)), dim3(THREADS)};
+    return {dim3(block_count(runs)), dim3(THREADS)};
 }
 
 } // namespace
 
 void measure_runs(FvStream *s, Runs runs, Stream stream)
 {
-    launch(s, measure, grid_of(runs), runs, stream);
+    launch_shareable<measure, THREADS>(s, grid_of(runs), runs, stream);
 }
 
 void write_runs(FvStream *s, Cell *cells, Runs runs, Stream stream)
 {
-    launch(s, write_cells, grid_of(runs), cells, runs, stream);
+    launch_shareable<write_cells, THREADS>(s, grid_of(runs), cells, runs, stream);
 }
 
 } // namespace png

@@ -11,8 +11,7 @@ constexpr int GATHER_THREADS = 256;
 constexpr int LINE_BYTES = 128; /* the bus carries whole lines fastest */
 
 /* One warp lays the blocks end to end. */
-__global__ void sum_block_sizes(Block *blocks, size_t count, FvDeflateResult *result,
-                                size_t input_size)
+DEVICE void sum_block_sizes(Block *blocks, size_t count, FvDeflateResult *result, size_t input_size)
 {
     uint64_t offset = 0;
     uint64_t sum = 0;
@@ -36,7 +35,7 @@ __global__ void sum_block_sizes(Block *blocks, size_t count, FvDeflateResult *re
 }
 
 /* A block of threads for each band. The bus bounds it. */
-__global__ void gather_blocks(uint8_t *gathered, const uint8_t *slots, const Block *blocks)
+DEVICE void gather_blocks(uint8_t *gathered, const uint8_t *slots, const Block *blocks)
 {
     const uint8_t *from = slots + blockIdx.x * SLOT_BYTES;
     uint8_t *to = gathered + blocks[blockIdx.x].offset;
@@ -67,9 +66,10 @@ void compress(FvStream *s, uint8_t *gathered, FvDeflateResult *result, FvImage s
     Scratch<Block> blocks(s, count);
     filter(s, scanlines.get(), src);
     deflate(s, slots.get(), blocks.get(), {scanlines.get(), size}, src);
-    launch(s, sum_block_sizes, {dim3(1), dim3(WARP)}, blocks.get(), count, result, size);
-    launch(s, gather_blocks, {dim3(count), dim3(GATHER_THREADS)}, gathered, slots.get(),
-           blocks.get());
+    launch_shareable<sum_block_sizes, WARP>(s, {dim3(1), dim3(WARP)}, blocks.get(), count, result,
+                                            size);
+    launch_shareable<gather_blocks, GATHER_THREADS>(s, {dim3(count), dim3(GATHER_THREADS)},
+                                                    gathered, slots.get(), blocks.get());
 }
 
 } // namespace

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/kernels/prefix_sum.cuh"
-#include "gpu/runtime/launch.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 #include "backend/codec/png_stages.h"
 

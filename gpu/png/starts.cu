@@ -21,7 +21,7 @@ uint32_t candidate_capacity(size_t stream_bytes)
     return (uint32_t)(stream_bytes / 32 + 4096);
 }
 
-__global__ void sieve_bits(Candidates candidates, Totals *totals, Stream stream)
+DEVICE void sieve_bits(Candidates candidates, Totals *totals, Stream stream)
 {
     __shared__ uint8_t sieve[FV_SIEVE_ENTRIES];
     for (int i = threadIdx.x; i < FV_SIEVE_ENTRIES; i += THREADS)
@@ -39,7 +39,7 @@ __global__ void sieve_bits(Candidates candidates, Totals *totals, Stream stream)
     }
 }
 
-__global__ void read_headers(Runs runs, Candidates candidates, Stream stream)
+DEVICE void read_headers(Runs runs, Candidates candidates, Stream stream)
 {
     if (thread_in_grid() >= FV_MIN(runs.totals->candidates, candidates.capacity))
         return;
@@ -65,9 +65,10 @@ void guess_starts(FvStream *s, Runs runs, Stream stream)
     uint32_t capacity = candidate_capacity(stream.bit_count / 8);
     Scratch<uint32_t> bits(s, capacity);
     Candidates candidates = {bits.get(), capacity};
-    launch(s, sieve_bits, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), candidates,
-           runs.totals, stream);
-    launch(s, read_headers, grid_for(capacity, 64), runs, candidates, stream);
+    launch_shareable<sieve_bits, THREADS>(
+        s, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), candidates, runs.totals,
+        stream);
+    launch_shareable<read_headers, THREADS>(s, grid_for(capacity, 64), runs, candidates, stream);
 }
 
 } // namespace png

@@ -101,7 +101,7 @@ struct RowState {
     }
 };
 
-__global__ void unfilter_strips(Rows rows, const uint8_t *scanlines, Handoff handoff, int width)
+DEVICE void unfilter_strips(Rows rows, const uint8_t *scanlines, Handoff handoff, int width)
 {
     __shared__ uint8_t bytes[WARP][TILE_PITCH];
     __shared__ uint8_t above[TILE_PITCH];
@@ -145,8 +145,9 @@ void unfilter(FvStream *s, FvImage dst, const uint8_t *scanlines)
     gpu_clear(s, scratch.get(), unfilter_scratch(dst));
     Rows rows = rows_of(dst);
     Handoff handoff = {scratch.get(), (uint16_t *)(scratch.get() + 1)};
-    launch(s, unfilter_strips, {dim3(FV_DIV_UP(dst.height, WARP)), dim3(WARP * rows.step)}, rows,
-           scanlines, handoff, dst.width);
+    launch_shareable<unfilter_strips, WARP * MAX_STEP>(
+        s, {dim3(FV_DIV_UP(dst.height, WARP)), dim3(WARP * rows.step)}, rows, scanlines, handoff,
+        dst.width);
 }
 
 } // namespace png

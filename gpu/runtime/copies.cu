@@ -3,23 +3,30 @@
 
 constexpr int THREADS = 256;
 /* A larger one is worth a call of its own, and leaves the multiprocessors to other work. */
-constexpr size_t LARGEST_SHARED_COPY = 192 * FV_KIB;
+constexpr size_t LARGEST_SHARED_COPY = 192 * FV_KIB, LARGEST_BYTEWISE_COPY = FV_KIB;
 
-/* Without `src`, it clears. The last thread takes the bytes that fill no vector. */
+static __host__ __device__ bool are_aligned(const void *dst, const void *src)
+{
+    return ((uintptr_t)dst | (uintptr_t)src) % sizeof(uint4) == 0;
+}
+
+/* Without `src`, it clears. What fills no aligned vector goes byte by byte. */
 DEVICE void copy_vectors(uint8_t *dst, const uint8_t *src, size_t size)
 {
     size_t at = thread_in_grid() * sizeof(uint4);
-    if (at + sizeof(uint4) <= size)
+    size_t end = FV_MIN(at + sizeof(uint4), size);
+    if (end == at + sizeof(uint4) && are_aligned(dst, src))
         *(uint4 *)(dst + at) = src ? *(const uint4 *)(src + at) : make_uint4(0, 0, 0, 0);
     else
-        for (; at < size; at++)
+        for (; at < end; at++)
             dst[at] = src ? src[at] : 0;
 }
 
 /* `host` is dst or src, or NULL. A kernel can reach it only if it is pinned. */
 static bool copy_by_kernel(FvStream *s, void *dst, const void *src, size_t size, const void *host)
 {
-    if (!((GpuStream *)s)->branch || size == 0 || ((uintptr_t)dst | (uintptr_t)src) % sizeof(uint4))
+    if (!((GpuStream *)s)->branch || size == 0 ||
+        (size > LARGEST_BYTEWISE_COPY && !are_aligned(dst, src)))
         return false;
     if (host && (size > LARGEST_SHARED_COPY || !fv_pool_holds(s->device->host_pool, host)))
         return false;

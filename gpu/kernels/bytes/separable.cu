@@ -3,6 +3,7 @@
  * Short filters are bound by memory, and long ones by their multiply-adds. */
 #include "gpu/kernels/bytes/bytes.cuh"
 #include "gpu/kernels/bytes/strips.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { LARGEST_RADIUS = 16, RUN = 16, PITCH = STRIP_BYTES + 4 };
 
@@ -79,8 +80,7 @@ DEVICE void filter_run(uint32_t (&words)[RUN / 4], const float *cells, const flo
 }
 
 template <int CHANNELS, int RADIUS>
-static __global__ void __launch_bounds__(STRIP_THREADS, RADIUS <= 12 ? 5 : 4)
-    filter_strips(const __grid_constant__ ByteFilter job, Tiling tiling)
+DEVICE void filter_strips(const ByteFilter &job, const Tiling &tiling)
 {
     using S = Shape<CHANNELS, RADIUS>;
     float *cells = shared_memory<float>();
@@ -127,8 +127,10 @@ static bool filter_bytes(FvStream *s, ByteFilter job, FvTaps along_x, FvTaps alo
     }
     center(job.along_x, RADIUS, along_x, ROW_SCALE / 255);
     center(job.along_y, RADIUS, along_y, COLUMN_SCALE);
-    launch_tiles(s, filter_strips<CHANNELS, RADIUS>, job, strips_of(job.dst, S::BYTES, S::ROWS),
-                 {STRIP_THREADS, sizeof(float) * S::ROWS * PITCH, 3.0 * S::TAPS});
+    Tiling tiling = strips_of(job.dst, S::BYTES, S::ROWS);
+    Grid grid = {dim3(tiling.count), dim3(STRIP_THREADS), sizeof(float) * S::ROWS * PITCH};
+    constexpr int BLOCKS = RADIUS <= 12 ? 5 : 4;
+    launch_shareable<filter_strips<CHANNELS, RADIUS>, STRIP_THREADS, BLOCKS>(s, grid, job, tiling);
     return true;
 }
 

@@ -117,6 +117,12 @@ def test_an_item_gives_what_it_gives_alone_and_a_bad_one_is_named(fovea, mixed, 
             assert part.json() == own.json() | {"item": i, "detail": detail}
 
 
+def test_pngs_that_the_gpu_inflates_and_deflates_give_what_they_give_alone(fovea):
+    files = [photo(256, 256, 1, "PNG"), photo(250, 270, 2, "PNG")]
+    parts = batch(fovea, "gaussian", files).parts().values()
+    assert [part.body for part in parts] == [fovea.post("gaussian", file).body for file in files]
+
+
 def test_a_scan_that_the_gpu_refuses_is_left_to_libjpeg(fovea, mixed):
     padded = mixed[0][:-2] + bytes(40) + mixed[0][-2:]
     parts = batch(fovea, "invert?format=npy&depth=8&bundle=multipart", [padded, mixed[0]]).parts()

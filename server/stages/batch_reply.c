@@ -54,8 +54,7 @@ bool fv_batch_reply_tolerates(const FvBatchReply *reply, FvJob *job, const FvJob
 {
     FvStatus status = item->error.status;
     bool is_items_fault = status == FV_BAD_REQUEST || status == FV_TOO_LARGE ||
-                          status == FV_UNSUPPORTED || status == FV_UNUSABLE ||
-                          status == FV_INTERNAL;
+                          status == FV_UNSUPPORTED || status == FV_UNUSABLE;
     if (status == FV_OK || (is_items_fault && reply->errors == FV_ERRORS_SKIP))
         return true;
     if (!fv_failed(&job->error) || status == FV_DEVICE_LOST)

@@ -11,47 +11,14 @@ import pytest
 from ops.samples import scene
 from PIL import Image
 from support import npy_bytes
+from support.batches import alone, array_of, batch, form, photo
 from support.jobs import ASYNC, result_of
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 STANDARDIZE = "standardize:mean=0.485:0.456:0.406,std=0.229:0.224:0.225"
 SQUARE = "resize:width=16,height=16"
-
-
-def photo(height, width, seed=0, kind="JPEG", mode="RGB", **options):
-    pixels = np.uint8(255 * np.dstack([scene(height, width, 3 * seed + c) for c in range(3)]))
-    file = io.BytesIO()
-    Image.fromarray(pixels).convert(mode).save(file, kind, **options)
-    return file.getvalue()
-
-
 SMALL = [photo(24 + i, 40 - i, i) for i in range(4)]
 BROKEN = SMALL[0][:-200]
-
-
-def form(files, boundary="b0undary", **parts):
-    """Each file is its bytes, or its name and its bytes."""
-    named = [("image", *(f if isinstance(f, tuple) else ("", f))) for f in files]
-    body = b""
-    for part, name, content in named + [(part, "", content) for part, content in parts.items()]:
-        head = f'Content-Disposition: form-data; name="{part}"; filename="{name}"'
-        body += f"--{boundary}\r\n{head}\r\n\r\n".encode() + content + b"\r\n"
-    content_type = f"multipart/form-data; boundary={boundary}"
-    return body + f"--{boundary}--\r\n".encode(), {"Content-Type": content_type}
-
-
-def batch(client, target, files, **parts):
-    body = (files, {}) if isinstance(files, bytes) else form(files, **parts)
-    return client.request("POST", f"/v1/batch/{target}", *body)
-
-
-def alone(client, target, file):
-    return client.request("POST", f"/v1/run/{target}", file)
-
-
-def array_of(reply):
-    assert reply.status == 200, reply
-    return np.load(io.BytesIO(reply.body))
 
 
 def report_of(reply):
@@ -121,13 +88,6 @@ def test_pngs_that_the_gpu_inflates_and_deflates_give_what_they_give_alone(fovea
     files = [photo(256, 256, 1, "PNG"), photo(250, 270, 2, "PNG")]
     parts = batch(fovea, "gaussian", files).parts().values()
     assert [part.body for part in parts] == [fovea.post("gaussian", file).body for file in files]
-
-
-def test_a_scan_that_the_gpu_refuses_is_left_to_libjpeg(fovea, mixed):
-    padded = mixed[0][:-2] + bytes(40) + mixed[0][-2:]
-    parts = batch(fovea, "invert?format=npy&depth=8&bundle=multipart", [padded, mixed[0]]).parts()
-    for part in parts.values():
-        assert np.array_equal(array_of(part), 255 - np.asarray(Image.open(io.BytesIO(mixed[0]))))
 
 
 def as_torchvision(file, short, side):

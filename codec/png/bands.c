@@ -1,7 +1,7 @@
 #include "codec/png/bands.h"
 
 #include "backend/codec/huffman.h"
-#include "codec/png/inner_loop.h"
+#include "codec/inner_loop.h"
 #include "codec/png/matches.h"
 #include "core/parallel.h"
 

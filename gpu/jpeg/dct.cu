@@ -141,8 +141,9 @@ DEVICE void transform_tiles(QuantizedBlock *blocks, Count *counts, const FvImage
             before--;
         int difference = is_filler ? 0 : block.at(0) - tile.levels[before];
         block.pairs[0] = (block.pairs[0] & 0xffff0000) | (uint16_t)difference;
-        blocks[(size_t)mcu * MCU_BLOCKS + in_mcu] = block;
-        for_each_symbol(block, [&](bool is_ac, int symbol, uint32_t) {
+        QuantizedBlock *stored = &blocks[(size_t)mcu * MCU_BLOCKS + in_mcu];
+        *stored = block;
+        for_each_symbol(stored, block.nonzeros(), [&](bool is_ac, int symbol, uint32_t) {
             atomicAdd(&tile.counts[(2 * is_chroma + is_ac) * SYMBOLS + symbol], 1);
         });
     }

@@ -57,41 +57,37 @@ struct Work {
  * is made up to take that one. It is number 0, and the real ones count from 1. */
 DEVICE void build_tables(Common *common)
 {
-    __shared__ uint32_t weights[SYMBOLS], sorted[SYMBOLS], nodes[SYMBOLS];
+    __shared__ uint32_t weights[SYMBOLS], sorted[SYMBOLS], nodes[SYMBOLS], of_length[LONGEST_CODE];
     __shared__ uint8_t lengths[SYMBOLS];
     int own = (int)threadIdx.x;
     Count count = own ? common->counts[blockIdx.x * SYMBOLS + own - 1] : 1;
     while (__syncthreads_or(count >> (32 - FV_SORT_KEY_SHIFT) != 0))
         count = FV_DIV_UP(count, 2);
     weights[own] = (uint32_t)count;
-    lengths[own] = 0;
+    if (own < LONGEST_CODE)
+        of_length[own] = 0;
     int used = __syncthreads_count(count > 0);
     fv_huffman_sort(sorted, weights, SYMBOLS, own);
     __syncthreads();
-    if (own == 0) {
+    if (own == 0)
         fv_huffman_lengths(lengths, nodes, sorted + SYMBOLS - used, used, LONGEST_CODE);
-        lengths[0] = 0;
-    }
     __syncthreads();
 
-    /* Codes are canonical: read as fractions of 2^16, each begins where the one before it ends. */
-    int length = lengths[own], rank = 0, start = 0, of_length = 0;
-#pragma unroll 16
-    for (int other = 0; other < SYMBOLS; other++) {
-        int its = lengths[other];
-        bool is_before = its && its * SYMBOLS + other < length * SYMBOLS + own;
-        rank += is_before;
-        start += is_before << (LONGEST_CODE - its);
-        of_length += its == own + 1;
-    }
+    /* From here a thread has a rank, from the commonest symbol on. Codes are canonical: read as
+     * fractions of 2^16, each begins where the one before it ends. */
+    int number = (int)(sorted[SYMBOLS - 1 - own] % (1 << FV_SORT_KEY_SHIFT));
+    int length = own < used - 1 ? lengths[number] : 0;
+    if (length)
+        atomicAdd(&of_length[length - 1], 1);
+    int start = block_prefix_sum<SYMBOLS>(1 << (LONGEST_CODE - length)).start;
     Table &table = common->tables[blockIdx.x];
     if (own < LONGEST_CODE)
-        table.definition[own] = (uint8_t)of_length;
+        table.definition[own] = (uint8_t)of_length[own];
     if (own == 0)
         table.definition_size = LONGEST_CODE + used - 1;
     if (length) {
-        table.definition[LONGEST_CODE + rank] = (uint8_t)(own - 1);
-        table.codes[own - 1] = (uint32_t)(start >> (LONGEST_CODE - length) << 8 | length);
+        table.definition[LONGEST_CODE + own] = (uint8_t)(number - 1);
+        table.codes[number - 1] = (uint32_t)(start >> (LONGEST_CODE - length) << 8 | length);
     }
 }
 
@@ -152,7 +148,7 @@ struct BitWriter {
         }
     }
 
-    __device__ void flush()
+    __device__ void flush() const
     {
         atomicOr(word, (uint32_t)(pending << (32 - count)));
     }
@@ -165,7 +161,8 @@ DEVICE int pack_codes(uint32_t *words, const Work &work, int tile)
     __shared__ uint32_t codes[TABLES * SYMBOLS];
     size_t index = (size_t)tile * TILE + threadIdx.x;
     bool exists = index < work.block_count, is_last = index + 1 == work.block_count;
-    QuantizedBlock block = work.blocks[exists ? index : 0];
+    const QuantizedBlock *block = &work.blocks[exists ? index : 0];
+    uint64_t nonzeros = QuantizedBlock(*block).nonzeros();
     for (unsigned i = threadIdx.x; i < TABLES * SYMBOLS; i += TILE)
         codes[i] = work.common->tables[i / SYMBOLS].codes[i % SYMBOLS];
     __syncthreads();
@@ -174,7 +171,7 @@ DEVICE int pack_codes(uint32_t *words, const Work &work, int tile)
     const uint32_t *own_codes = codes + 2 * is_chroma * SYMBOLS;
     int bits = is_last ? PADDING : 0;
     if (exists)
-        for_each_symbol(block, [&](bool is_ac, int symbol, uint32_t) {
+        for_each_symbol(block, nonzeros, [&](bool is_ac, int symbol, uint32_t) {
             bits += (int)(own_codes[is_ac * SYMBOLS + symbol] & UINT8_MAX) + (symbol & 15);
         });
     Span<int> span = block_prefix_sum<TILE>(bits);
@@ -184,7 +181,7 @@ DEVICE int pack_codes(uint32_t *words, const Work &work, int tile)
 
     if (exists) {
         BitWriter writer = {words + 1 + span.start / 32, span.start % 32};
-        for_each_symbol(block, [&](bool is_ac, int symbol, uint32_t value) {
+        for_each_symbol(block, nonzeros, [&](bool is_ac, int symbol, uint32_t value) {
             uint32_t code = own_codes[is_ac * SYMBOLS + symbol];
             writer.put(code >> 8 << (symbol & 15) | value, (int)(code & UINT8_MAX) + (symbol & 15));
         });

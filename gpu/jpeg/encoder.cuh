@@ -21,34 +21,44 @@ using Count = unsigned long long;
 
 /* A block's quantized coefficients in zigzag order, two to a word. The first is the difference from
  * its component's last DC level. */
-struct alignas(16) QuantizedBlock {
+union alignas(16) QuantizedBlock {
     uint32_t pairs[FV_JPEG_BLOCK / 2];
+    int16_t values[FV_JPEG_BLOCK]; /* for a block in memory; one in registers has `at` */
 
     __device__ int at(int place) const
     {
         return (int16_t)(pairs[place / 2] >> place % 2 * 16);
     }
+
+    /* A bit for each coefficient. */
+    __device__ uint64_t nonzeros() const
+    {
+        uint64_t mask = 0;
+#pragma unroll
+        for (int place = 0; place < FV_JPEG_BLOCK; place++)
+            mask |= (uint64_t)(at(place) != 0) << place;
+        return mask;
+    }
 };
 
 /* Calls visit(is_ac, symbol, value) for each of its symbols. The low four bits of a symbol say how
  * many bits of `value` follow it. */
-template <typename Visit> DEVICE void for_each_symbol(const QuantizedBlock &block, Visit visit)
+template <typename Visit>
+DEVICE void for_each_symbol(const QuantizedBlock *block, uint64_t nonzeros, Visit visit)
 {
     constexpr int END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0;
     auto visit_value = [&](bool is_ac, int zeros, int value) {
         int size = 32 - __clz(abs(value));
         visit(is_ac, zeros << 4 | size, (uint32_t)(value - (value < 0)) & ((1U << size) - 1));
     };
-    visit_value(false, 0, block.at(0));
+    visit_value(false, 0, block->values[0]);
     int last = 0;
-#pragma unroll
-    for (int place = 1; place < FV_JPEG_BLOCK; place++) {
-        if (block.at(place) == 0)
-            continue;
+    for (uint64_t rest = nonzeros & ~uint64_t(1); rest; rest &= rest - 1) {
+        int place = __ffsll((long long)rest) - 1;
 #pragma unroll 1
         for (; place - last > 16; last += 16)
             visit(true, SIXTEEN_ZEROS, 0U);
-        visit_value(true, place - last - 1, block.at(place));
+        visit_value(true, place - last - 1, block->values[place]);
         last = place;
     }
     if (last < FV_JPEG_BLOCK - 1)

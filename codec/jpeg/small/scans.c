@@ -153,11 +153,12 @@ static int best_shift(const Estimate *estimates)
 {
     int best = 0;
     double least = INFINITY, refinements = 0;
-    for (int shift = 0; shift < SHIFTS; refinements += estimates[shift++].refinement_bits) {
+    for (int shift = 0; shift < SHIFTS; shift++) {
         if (estimates[shift].first_bits + refinements < least) {
             least = estimates[shift].first_bits + refinements;
             best = shift;
         }
+        refinements += estimates[shift].refinement_bits;
     }
     return best;
 }

@@ -10,6 +10,7 @@ import * as options from "./editor/options.js";
 import { Latest } from "./latest.js";
 import { watchForFiles } from "./stage/intake.js";
 import { fetchSample, offerSamples, SAMPLES } from "./stage/samples.js";
+import { findAxes, forgetPlanes, lookAt, watchStack } from "./stage/stack.js";
 import { clearResult, showResult } from "./result.js";
 import { linkTo, readLink, showInAddressBar } from "./share/link.js";
 import { deliveryQuery, openShareDialog, save } from "./share/share.js";
@@ -44,7 +45,8 @@ function refresh() {
   showInAddressBar(linkTo(opened?.source ?? {}, steps, output));
   if (!opened) return;
   const input = options.inputQuery(), isLossy = options.isLossy();
-  const spec = { ...opened, steps, input, output, isLossy, profile: profile.checked };
+  const look = lookAt(input);
+  const spec = { ...opened, steps, input, output, isLossy, look, profile: profile.checked };
   showBusy(true);
   results.run(async (signal) => {
     shown = { ...spec, size: await showResult(spec, signal) };
@@ -68,9 +70,11 @@ function open(getFile, source) {
     const image = await store(file, signal).catch((error) => {
       throw new Error(`${file.name}: ${error.message}`);
     });
+    const axes = await findAxes(image, options.typedAxes(), signal);
+    forgetPlanes();
     opened = { image, source: source ?? { image: image.id } };
     byId("file-name").textContent = file.name;
-    options.offerPartsOf(image);
+    options.offerPartsOf(image, axes);
     editor.fitTo(Math.max(image.width, image.height));
     refresh();
   });
@@ -90,6 +94,7 @@ function stop() {
 function close() {
   stop();
   opened = undefined;
+  byId("stack").hidden = true;
   clearResult();
   editor.acquit();
   showTrouble("");
@@ -130,7 +135,11 @@ function start() {
 
 setUpTheme();
 options.watchOptions(refresh);
-watchForFiles((file) => open(() => file));
+watchStack(refresh);
+watchForFiles((file) => {
+  options.forgetStack();
+  open(() => file);
+});
 offerSamples((sample) => {
   editor.load(sample.steps);
   openSample(sample);

@@ -8,6 +8,7 @@ import { showHistogram } from "./panels/histogram.js";
 import { forgetPsf, showPsf } from "./panels/psf.js";
 import { showSpectrum } from "./panels/spectrum.js";
 import { showTiming } from "./panels/timing.js";
+import { fetchPlane } from "./stage/stack.js";
 import { Viewer } from "./stage/viewer.js";
 import { parseSteps, stepsText } from "./pipeline.js";
 import { showProgress } from "./status.js";
@@ -20,6 +21,7 @@ import { showProgress } from "./status.js";
  * @property {Record<string, string>} input the query that says how it is read
  * @property {Record<string, string>} output the whole query
  * @property {boolean} isLossy whether that format changes the look, so that it must be shown
+ * @property {import("./stage/stack.js").Look} [look] at a volume
  * @property {boolean} profile
  * @property {{width: number, height: number}} [size] of the result, once it is known
  */
@@ -30,6 +32,8 @@ const OF_THE_FILE = ["warning", "scale", "offset"];
 const viewer = new Viewer();
 /** The image and the part of it that the viewer has as its "before". */
 let original = "";
+/** And which plane of that. */
+let plane = "";
 /** The steps by which the viewer has that framed like the result. */
 let framing = "";
 
@@ -57,7 +61,7 @@ async function decode(file, signal) {
  * @param {Record<string, string>} query
  * @param {AbortSignal} signal
  */
-async function view(image, steps, query, signal) {
+async function viewChannels(image, steps, query, signal) {
   try {
     return { ...await run(image, steps, query, signal, showProgress), notes: {} };
   } catch (error) {
@@ -69,20 +73,46 @@ async function view(image, steps, query, signal) {
 }
 
 /**
+ * Likewise, and of a volume it gives one plane.
+ * @param {RunSpec} spec
+ * @param {RunSpec["steps"]} steps
+ * @param {Record<string, string>} query
+ * @param {AbortSignal} signal
+ */
+function view({ image, look, steps: own }, steps, query, signal) {
+  /** @param {RunSpec["steps"]} all */
+  const fetch = (all) => viewChannels(image, all, query, signal);
+  return look ? fetchPlane(look, steps === own ? "after" : "before", steps, fetch) : fetch(steps);
+}
+
+/**
  * The daemon decodes it, since a browser reads neither TIFF nor NPY.
  * @param {RunSpec} spec
  * @param {AbortSignal} signal
  */
-async function showOriginal({ image, input }, signal) {
+async function showOriginal(spec, signal) {
+  const { image, input, look } = spec;
   const wanted = `${image.id} ${JSON.stringify(input)}`;
-  if (wanted === original) return;
-  const bitmap = await view(image, [], { ...input, ...VIEWABLE }, signal)
+  if (wanted === original) return showOtherPlane(spec, signal);
+  const bitmap = await view(spec, [], { ...input, ...VIEWABLE }, signal)
     .then(({ body }) => decode(body, signal))
     .finally(() => signal.aborted || clearResult()); // the last image goes, even if this one fails
   viewer.setBefore(bitmap);
   // A signal's two plots differ in scale, which a wipe would hide.
   viewer.setView(isSignal(image) ? "after" : "both");
   original = wanted;
+  plane = JSON.stringify(look);
+}
+
+/**
+ * @param {RunSpec} spec
+ * @param {AbortSignal} signal
+ */
+async function showOtherPlane(spec, signal) {
+  if (JSON.stringify(spec.look) === plane) return;
+  const { body } = await view(spec, [], { ...spec.input, ...VIEWABLE }, signal);
+  viewer.replaceBefore(await decode(body, signal));
+  plane = JSON.stringify(spec.look);
 }
 
 /**
@@ -100,16 +130,17 @@ export function findingsQuery({ input, output: { dpr } }) {
  * @param {RunSpec} spec
  * @param {AbortSignal} signal
  */
-async function showFramed({ image, steps, input }, signal) {
+async function showFramed(spec, signal) {
+  const { image, steps, input, look } = spec;
   const moves = steps.filter(({ op }) => catalog.get(op)?.family === "geometry");
   const onlyScales = moves.every(({ op, args }) => {
     return op === "resize" &&
       (args.get("fit") === "contain" || !args.has("width") || !args.has("height"));
   });
-  const wanted = onlyScales || isSignal(image) ? "" : stepsText(moves);
+  const wanted = onlyScales || isSignal(image) ? "" : `${stepsText(moves)} ${JSON.stringify(look)}`;
   if (wanted === framing) return;
   const bitmap = wanted
-    ? await view(image, moves, { ...input, ...VIEWABLE }, signal)
+    ? await view(spec, moves, { ...input, ...VIEWABLE }, signal)
       .then(({ body }) => decode(body, signal), () => undefined)
     : undefined;
   signal.throwIfAborted();
@@ -132,6 +163,7 @@ function showBytes({ size, type }) {
 async function fetchFindings(spec, headers, signal) {
   const { image, steps } = spec;
   const report = JSON.parse(headers.get("Fovea-Report") ?? "{}");
+  if (spec.look) delete report.last_index;
   if (!steps.some((step) => catalog.get(step.op)?.measures)) return [report];
   const ofFile = Object.entries(report).filter(([name]) => OF_THE_FILE.includes(name));
   const { body } = await run(image, steps, findingsQuery(spec), signal, showProgress);
@@ -146,9 +178,9 @@ export async function showResult(spec, signal) {
   const { image, steps, input } = spec;
   await showOriginal(spec, signal);
   const viewable = spec.output.depth === "1" ? { format: "png" } : VIEWABLE;
-  const look = spec.isLossy ? spec.output : { ...spec.output, ...viewable };
-  const query = spec.profile ? { ...look, profile: "1" } : look;
-  const { headers, body, notes } = await view(image, steps, query, signal);
+  const shown = spec.isLossy ? spec.output : { ...spec.output, ...viewable };
+  const query = spec.profile ? { ...shown, profile: "1" } : shown;
+  const { headers, body, notes } = await view(spec, steps, query, signal);
   const findings = [notes, ...await fetchFindings(spec, headers, signal)];
   await showFramed(spec, signal);
   const bitmap = await decode(body, signal);

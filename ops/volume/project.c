@@ -94,13 +94,14 @@ static FvImage run_slice(FvExec *x, FvImage in, const void *args)
                           axes[a->axis], index, volume.depth - 1);
         return in;
     }
+    fv_report_value(x, "last_index", FV_FOUND_INTEGER, volume.depth - 1);
     describe_plane(&x->description, a->axis);
     return fv_plane(volume, index);
 }
 
 const FvOpDef fv_op_slice = {
     .name = "slice",
-    .summary = "Takes one plane of a volume, across any axis",
+    .summary = "Takes one plane of a volume, across any axis, and reports the last_index along it",
     FV_PARAMS(Reduction, slice_params),
     FV_EXAMPLES("slice", "slice:index=0"),
     .alpha = FV_WANTS_EITHER,

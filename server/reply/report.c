@@ -79,6 +79,11 @@ static char *print_notes(char *to, FvFileNotes notes)
         to += sprintf(to, ",\"clipped\":%zu", notes.clipped);
     if (notes.axes.letters[0])
         to += sprintf(to, ",\"axes\":\"%s\"", notes.axes.letters);
+    if (notes.voxel[FV_ALONG_X] > 0 && notes.voxel[FV_ALONG_Y] > 0) {
+        to = stpcpy(to, ",\"voxel\":\"");
+        for (int axis = notes.voxel[FV_ALONG_Z] > 0 ? FV_ALONG_Z : FV_ALONG_Y; axis >= 0; axis--)
+            to += sprintf(to, axis ? "%.9g:" : "%.9g\"", notes.voxel[axis]);
+    }
     if (notes.quality)
         to += sprintf(to, ",\"quality\":%d", notes.quality);
     if (notes.has_alpha != FV_UNSPECIFIED)

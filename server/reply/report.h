@@ -9,12 +9,13 @@
 typedef struct {
     const char *warning; /* static, with nothing to escape; or NULL */
     FvScaling scaling;
-    FvYesNo has_alpha; /* for an array, which cannot say so itself */
-    FvAxes axes;       /* likewise */
-    int quality;       /* that max_bytes left, or 0 */
-    double rate;       /* of a signal, or 0 */
-    double bin_width;  /* in hertz, where its samples are frequencies; or 0 */
-    size_t clipped;    /* samples of sound */
+    FvYesNo has_alpha;             /* for an array, which cannot say so itself */
+    FvAxes axes;                   /* likewise */
+    double voxel[FV_SPATIAL_AXES]; /* of such a stack, or zeros */
+    int quality;                   /* that max_bytes left, or 0 */
+    double rate;                   /* of a signal, or 0 */
+    double bin_width;              /* in hertz, where its samples are frequencies; or 0 */
+    size_t clipped;                /* samples of sound */
 } FvFileNotes;
 
 typedef struct {

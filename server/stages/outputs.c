@@ -217,6 +217,8 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         output->notes.scaling = x->scaling;
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY)
             output->notes.axes = fv_sink_axes(output->sink);
+        if (output->notes.axes.letters[0] && x->description.is_calibrated)
+            memcpy(output->notes.voxel, x->description.spacing, sizeof output->notes.voxel);
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
             result.kind != FV_SIGNAL && (result.channels == 2 || result.channels == 4))
             output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;

@@ -60,6 +60,21 @@ public final class Checks {
         same(true, thrown(FoveaException.BadInput.class, bad).getMessage().contains("item 1"));
     }
 
+    public static void aVolumeKeepsItsAxesAndItsVoxel() {
+        Samples volume = Samples.volume(new float[][][] {{{1, 8}}, {{3, 4}}}).withVoxel(1, 2, 2);
+        Pipeline deeper = FOVEA.image(volume).step("resize", "planes", 4, "filter", "point");
+        same(new int[] {4, 1, 2}, deeper.samples().shape());
+        same("zyx", deeper.samples().axes());
+        Result flat =
+            FOVEA.image(deeper.samples()).step("project:axis=y").option("format", "npy").run();
+        same(new float[] {1, 8, 1, 8, 3, 4, 3, 4}, flat.samples().data());
+        same("0.5:2", flat.findings().get("voxel"));
+        float[][][] kernel = {{{1}}, {{1}}, {{1}}};
+        same(new float[] {4, 12, 4, 12},
+             FOVEA.image(volume).step("convolve", "kernel", kernel, "border", "zero").floats());
+        thrown(FoveaException.BadInput.class, deeper::image);
+    }
+
     public static void grayKeepsItsValuesAndItsDepth() {
         BufferedImage gray = new BufferedImage(2, 1, BufferedImage.TYPE_USHORT_GRAY);
         gray.getRaster().setPixels(0, 0, 2, 1, new int[] {1, 40000});

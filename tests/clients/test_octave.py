@@ -179,3 +179,21 @@ def test_a_text_stays_one_value(octave):
         assert(mine, fovea.run('text:text="a/""b"", c",size=20,color=0x000080', page));
         assert(min(mine(:)), single(0));
     """)
+
+
+def test_a_stack_and_a_recording(octave):
+    octave("""
+        V = single(rand(6, 7, 20));
+        K = single(rand(3, 3, 5));
+        assert(fovea.run('project', V, 'axes', 'yxz'), max(V, [], 3));
+        assert(fovea.run('convolve', V, 'kernel', K, 'border', 'zero', 'axes', 'yxz'), ...
+               convn(V, K, 'same'), 1e-4);
+        S = single(rand(6, 7, 2, 5));
+        [B, found] = fovea.run('invert', S, 'axes', 'yxcz', 'voxel', [0.5 0.1 0.1]);
+        assert(B, 1 - S);
+        assert(found.voxel, '0.5:0.1:0.1');
+        fovea.run('convert', V, 'axes', 'yxz', 'output', 'stack.tif');
+        assert(fovea.run('convert', 'stack.tif'), permute(V, [3 1 2]));
+        [~, found] = fovea.run('convert', sin(1:80), 'rate', 8000, 'output', 'tone.wav');
+        assert(found.rate, 8000);
+    """)

@@ -368,3 +368,19 @@ def test_a_long_batch_is_split_and_its_items_keep_their_numbers(client, monkeypa
     assert raised.value.item == batch.run(errors="skip")[3].item == 3
     assert np.array_equal(batch.array(failed, depth=8), [PICTURE] * 4)
     assert failed == [3]
+
+
+def test_a_stack_keeps_its_axes_and_voxel_size(client):
+    array = np.random.default_rng(0).random((5, 6, 3), np.float32)
+    assert np.array_equal(client.image(array).project().array(axes="yzx"), array.max(1))
+    stack = fv.stack(array, "zyx", voxel=(0.5, 0.2, 0.2))
+    deeper = client.image(stack).resize(planes=10, filter="point")
+    result = deeper.array()
+    assert (result.axes, result.voxel) == ("zyx", "0.25:0.2:0.2")
+    for source in (result, result * 1, result[:, :, :], deeper, deeper.run(format="npy")):
+        assert np.array_equal(client.image(source).project().array(), array.max(0))
+    assert [view.axes for view in (result.T, result[::2], result[0])] == [None] * 3
+    assert np.array_equal(client.image(client.store(stack)).array(), array)
+    assert np.array_equal(client.image(stack).subtract(other=array).array(), 0 * array)
+    with pytest.raises(ValueError, match="several pages"):
+        deeper.run().array()

@@ -19,7 +19,7 @@ static const char help[] =
     "  fovea run deconvolve:psf=blur.png in.jpg -o out.png\n"
     "\n"
     "  -o, --output PATH      A file, whose extension is the format, or a folder\n"
-    "  -f, --format NAME      png, jpeg, webp, avif, gif, tiff, npy, csv or json\n"
+    "  -f, --format NAME      png, jpeg, webp, avif, gif, tiff, npy, csv, wav, flac or json\n"
     "  -q, --quality N        Of JPEG, WebP and AVIF, 1 to 100\n"
     "      --depth BITS       1, 8, 16 or 32\n"
     "      --compression HOW  fast or small\n"

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define WRITTEN " png jpg jpeg webp avif gif tif tiff npy csv "
+#define WRITTEN " png jpg jpeg webp avif gif tif tiff npy csv wav flac "
 #define PHOTOS " heic heif hif "
 #define ONLY_READ " svg bmp pnm pbm pgm ppm pfm jpe jfif apng " PHOTOS
 #define NOT_READ                                                                                \

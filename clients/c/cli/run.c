@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define EXAMPLE "fovea run gray in.jpg -o out.png"
-#define EXTENSIONS " png jpg jpeg webp avif gif tif tiff npy csv json zip "
+#define EXTENSIONS " png jpg jpeg webp avif gif tif tiff npy csv wav flac json zip "
 
 static const char *input_of(const FvCommand *command)
 {

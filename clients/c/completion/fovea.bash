@@ -26,7 +26,7 @@ _fovea() {
     local word=${words[-1]} previous=${words[-2]}
     COMPREPLY=()
     case $previous in
-    -f | --format) choices="png jpeg webp avif gif tiff npy csv json" ;;
+    -f | --format) choices="png jpeg webp avif gif tiff npy csv wav flac json" ;;
     --depth) choices="1 8 16 32" ;;
     --compression) choices="fast small" ;;
     --metadata) choices="none copyright" ;;

@@ -10,10 +10,12 @@ function [result, findings] = run(steps, input, varargin)
 %     'depth'    8 or 16, for B of class uint8 or uint16
 %     'output'   a file to write, whole or not at all, in the format of its extension; B is empty
 %     'page', 'quality', 'compression', 'format', 'icc', 'samples', 'has_alpha', 'header',
-%     'column', 'decimal', 'dpr', 'max_bytes', 'metadata'   as in the HTTP API
+%     'column', 'decimal', 'dpr', 'max_bytes', 'metadata', 'rate'   as in the HTTP API
+%     'axes'     those of a stack, such as 'yxz' for H-by-W-by-Z or 'yxczt'; B has them too
+%     'voxel'    its voxel's size in micrometers, as [Z Y X]
 %
-%   With a cell array of up to 1024 inputs, or an H-by-W-by-C-by-N matrix, all go in one request. B is
-%   then H-by-W-by-C-by-N, so their results must be images of one size.
+%   With a cell array of up to 1024 inputs, or an H-by-W-by-C-by-N matrix without 'axes', all go
+%   in one request. B is then H-by-W-by-C-by-N, so their results must be images of one size.
 %
 %   The last of two or four channels is alpha in a uint8 A of four, and in an unchanged result that
 %   had alpha. For any other A with alpha, give 'has_alpha', true.
@@ -29,13 +31,13 @@ function [result, findings] = run(steps, input, varargin)
 %
 %   See also FOVEA.OPS, FOVEA.GRAPH, FOVEA.OUTPUTS, FOVEA.SERVER.
     narginchk(2, Inf);
-    items = items_of(input);
-    is_batch = iscell(input) || ndims(input) == 4;
-    input = items{1};
     given = fovea.internal.pairs(varargin);
+    is_batch = iscell(input) || (ndims(input) == 4 && isempty(value_of(given, 'axes')));
+    items = items_of(input, is_batch);
+    input = items{1};
     option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression', 'icc', ...
                     'samples', 'has_alpha', 'header', 'column', 'decimal', 'dpr', 'max_bytes', ...
-                    'metadata'};
+                    'metadata', 'axes', 'voxel', 'rate'};
     is_option = ismember(given(:, 1), option_names);
     [steps, parts] = add_parameters(char(steps), given(~is_option, :), input);
     options = given(is_option, :);
@@ -68,11 +70,11 @@ function [result, findings] = run(steps, input, varargin)
     fovea.internal.take_findings(findings, result, nargout > 1);
 end
 
-function items = items_of(input)
+function items = items_of(input, is_batch)
     items = {input};
     if iscell(input)
         items = input;
-    elseif ndims(input) == 4
+    elseif is_batch
         items = num2cell(input, 1:3);
     end
     if isempty(items)

@@ -16,7 +16,7 @@ from ._async import AsyncBatch, AsyncClient, AsyncJob, AsyncPipeline
 from ._batch import Batch
 from ._client import Client, Job, Pipeline
 from ._errors import BadInput, BadRequest, Busy, Denied, Error, NotFound, TimedOut, Unreachable
-from ._inputs import Source, Stored
+from ._inputs import Source, Stored, stack
 from ._result import Result
 from ._sources import source_url
 
@@ -44,6 +44,7 @@ __all__ = [
     "batch",
     "image",
     "source_url",
+    "stack",
 ]
 
 # So that a traceback says fovea.BadInput.

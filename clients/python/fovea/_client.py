@@ -16,7 +16,7 @@ from ._batch import Batch
 from ._bound import BoundChain, query_of
 from ._errors import TimedOut
 from ._files import format_of
-from ._inputs import Body, FilePath, Source, Stored, alpha_of, body_of, edge_list, form
+from ._inputs import Body, FilePath, Source, Stored, body_of, edge_list, form, known_options
 from ._result import Result, unbundled
 from ._steps import Catalog
 from ._transport import Transport
@@ -63,7 +63,7 @@ class Client:
     ) -> dict[str, Result]:
         """Runs a JSON pipeline, which makes several outputs from one upload, and gives them."""
         image = _fetched(image)
-        options = _alpha_option(image)
+        options = {k: v for k, v in known_options(image).items() if k not in pipeline}
         bodies = {name: self._part(part, options) for name, part in parts.items()}
         if isinstance(image, Stored):
             pipeline = {**pipeline, "image": image.id}
@@ -115,9 +115,9 @@ class Client:
         self._transport.close()
 
     def _part(self, source: Any, options: Mapping[str, Any]) -> Body:
-        """A request has one `has_alpha`. An array that differs goes as a TIFF, with its own."""
+        """A request has one `has_alpha` and one `axes`. An array that differs goes as a TIFF."""
         source = _fetched(source)
-        if alpha_of(source) not in (None, options.get("has_alpha")):
+        if any(options.get(key) != value for key, value in known_options(source).items()):
             source = self.image(source).run(format="tiff")
         return body_of(source)
 
@@ -136,7 +136,7 @@ class Pipeline(BoundChain):
 
     `run`, `save`, `array`, `pillow`, `findings` and `submit` send it, in one request. Their
     keywords are the API's query, such as `format`, `depth`, `quality`, `page`, `icc`, `samples`,
-    `has_alpha` and `header`. A parameter of type image takes any source, or another pipeline.
+    `axes`, `voxel` and `rate`. A parameter of type image takes any source, or another pipeline.
     `array` and `pillow` give no findings, so they log a warning, a scale and a truncated list.
     """
 
@@ -181,8 +181,8 @@ class Pipeline(BoundChain):
         into: Path | None = None,
     ) -> Result:
         source = _fetched(self._source)
-        if options.get("has_alpha") is None:
-            options = {**options, **_alpha_option(source)}
+        known = known_options(source)
+        options = {**options, **{k: v for k, v in known.items() if options.get(k) is None}}
         steps, parts = self._steps_and_parts(options)
         query = query_of(options)
         path = quote(steps, safe="/:,=")
@@ -235,14 +235,9 @@ class Job:
 
 def _fetched(source: Any) -> Any:
     """The source, or the array that a pipeline or an NPY reply stands for."""
-    if isinstance(source, Result) and source.has_alpha is not None:
+    if isinstance(source, Result) and known_options(source):
         return source.array()
     return source.array() if isinstance(source, Pipeline) else source
-
-
-def _alpha_option(source: Any) -> dict[str, bool]:
-    has_alpha = alpha_of(source)
-    return {} if has_alpha is None else {"has_alpha": has_alpha}
 
 
 def _json(document: Mapping[str, Any]) -> Body:

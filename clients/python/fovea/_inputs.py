@@ -19,6 +19,7 @@ from ._result import Result
 
 if TYPE_CHECKING:
     import PIL.Image
+    from numpy.typing import NDArray
 
 
 class Readable(Protocol):
@@ -60,6 +61,26 @@ def alpha_of(source: Any) -> bool | None:
     """Whether the last channel is alpha, if the source is an array that came from the daemon."""
     known = getattr(source, "has_alpha", None)
     return known if isinstance(known, bool) else None
+
+
+def stack(
+    array: ArrayLike, axes: str = "zyx", voxel: Iterable[float] | None = None
+) -> NDArray[Any]:
+    """A view of the array that is sent as a stack with these axes, from t, z, c, y and x. `voxel`
+    is its size along z, y and x in micrometers."""
+    from ._array import described
+
+    size = None if voxel is None else ":".join(repr(float(length)) for length in voxel)
+    return described(array, None, axes, size)
+
+
+def known_options(source: Any) -> dict[str, Any]:
+    """What an array from the daemon or from `stack` knows of itself, as keys of the query."""
+    options: dict[str, Any] = {"has_alpha": alpha_of(source)}
+    for key in ("axes", "voxel"):
+        known = getattr(source, key, None)
+        options[key] = known if isinstance(known, str) else None
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def body_of(source: Source) -> Body:

@@ -75,6 +75,16 @@ class Result:
         """For an NPY reply of two or four channels, whether the last is alpha."""
         return self._finding("has_alpha") if self.format == "npy" else None
 
+    @property
+    def axes(self) -> str | None:
+        """For an NPY reply that is a stack, such as `zyx`."""
+        return self._finding("axes") if self.format == "npy" else None
+
+    @property
+    def voxel(self) -> str | None:
+        """Its voxel size, as Z:Y:X in micrometers."""
+        return self._finding("voxel") if self.format == "npy" else None
+
     def _finding(self, name: str) -> Any:
         return self.findings.get(name) if isinstance(self.findings, dict) else None
 
@@ -116,17 +126,20 @@ class Result:
         import numpy as np
 
         if self.format != "npy":
-            return np.array(self.pillow())
+            image = self.pillow()
+            if self.format == "tiff" and getattr(image, "n_frames", 1) > 1:
+                raise ValueError("This TIFF has several pages. Run with format='npy' for a stack.")
+            return np.array(image)
         content = self._content if isinstance(self._content, bytearray) else bytearray(self.content)
         header = io.BytesIO(content[:65546])  # the longest that version 1 can have
         np.lib.format.read_magic(header)
         shape, _, dtype = np.lib.format.read_array_header_1_0(header)
         array = np.frombuffer(content, dtype, math.prod(shape), header.tell()).reshape(shape)
-        if self.has_alpha in (None, dtype == np.uint8 and shape[2:] == (4,)):
+        if self.has_alpha in (None, dtype == np.uint8 and shape[2:] == (4,)) and not self.axes:
             return array  # as the daemon takes such an array by default
-        from ._array import remembering
+        from ._array import described
 
-        return remembering(array, bool(self.has_alpha))
+        return described(array, self.has_alpha, self.axes, self.voxel)
 
     def pillow(self) -> PIL.Image.Image:
         """The image. Pillow holds color in 8 bits, so use `array` to keep more."""

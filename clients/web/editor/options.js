@@ -7,6 +7,8 @@ const depth = typedById("depth", HTMLSelectElement);
 const compression = typedById("compression", HTMLSelectElement);
 const page = typedById("page", HTMLInputElement);
 const column = typedById("column", HTMLInputElement);
+const axes = typedById("axes", HTMLInputElement);
+const voxel = typedById("voxel", HTMLInputElement);
 const icc = typedById("icc", HTMLSelectElement);
 const dpr = typedById("dpr", HTMLSelectElement);
 const metadata = typedById("metadata", HTMLSelectElement);
@@ -38,16 +40,50 @@ export function watchOptions(onChange) {
       onChange();
     });
   }
+  // Half of either is an error, so these wait for Enter.
+  for (const control of [axes, voxel]) {
+    control.addEventListener("change", () => {
+      offerPages();
+      onChange();
+    });
+  }
 }
 
-/** @param {import("../daemon/images.js").Stored} image */
-export function offerPartsOf(image) {
+let pageCount = 1;
+
+/** With axes, the pages are the time points. */
+function offerPages() {
+  const isStack = axes.value !== "";
+  byId("voxel-option").hidden = !isStack;
+  byId("page-option").hidden = isStack ? !/t/i.test(axes.value) : pageCount < 2;
+  byId("page-name").textContent = isStack ? "Time" : "Page";
+  page.max = isStack ? "" : String(pageCount - 1);
+  if (!isStack && page.valueAsNumber >= pageCount) page.value = "0";
+}
+
+export function typedAxes() {
+  return axes.value;
+}
+
+export function forgetStack() {
+  if (axes.value) page.value = "0";
+  axes.value = voxel.value = "";
+}
+
+/**
+ * @param {import("../daemon/images.js").Stored} image
+ * @param {string} itsAxes empty unless it is a stack
+ */
+export function offerPartsOf(image, itsAxes) {
   byId("column-option").hidden = !["csv", "json"].includes(image.format);
   byId("header-option").hidden = image.format !== "csv";
   byId("has_alpha-option").hidden = ![2, 4].includes(image.channels);
-  byId("page-option").hidden = image.pages < 2;
-  page.max = String(image.pages - 1);
-  if (page.valueAsNumber >= image.pages) page.value = "0";
+  const hasPages = image.format === "tiff" && image.pages > 1;
+  byId("axes-option").hidden = !itsAxes && !hasPages && image.format !== "npy";
+  axes.value = itsAxes;
+  if (itsAxes && format.value === "png") format.value = "tiff";
+  pageCount = image.pages;
+  offerPages();
 }
 
 /** @param {[string, HTMLInputElement | HTMLSelectElement]} choice */
@@ -61,6 +97,8 @@ export function inputQuery() {
   const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
   if (!byId("column-option").hidden && column.value) query.column = column.value;
   if (!byId("page-option").hidden) query.page = page.value || "0";
+  if (axes.value) query.axes = axes.value;
+  if (axes.value && voxel.value) query.voxel = voxel.value;
   return query;
 }
 
@@ -79,6 +117,8 @@ export function setOptions(query) {
   quality.value = query.get("quality") ?? "";
   maxBytes.value = query.get("max_bytes") ?? "";
   column.value = query.get("column") ?? "";
+  axes.value = query.get("axes") ?? "";
+  voxel.value = query.get("voxel") ?? "";
   page.value = query.get("page") ?? "0";
   for (const [key, control] of [...choices, ...outputChoices]) {
     control.value = query.get(key) ?? "";

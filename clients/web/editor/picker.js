@@ -23,6 +23,7 @@ const EVERYDAY_WORDS = {
   text: ["caption", "title", "price", "words", "write", "watermark"],
   placeholder: ["blurhash", "thumbhash", "lqip", "preview", "dominant color"],
   crop: ["cut"],
+  project: ["mip", "z-stack"],
   trim: ["autocrop", "whitespace", "remove border"],
   pad: ["border", "frame", "margin"],
   flatten: ["background", "transparency"],

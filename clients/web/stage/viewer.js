@@ -51,6 +51,15 @@ export class Viewer {
   }
 
   /**
+   * Another plane of the same volume, which keeps the zoom.
+   * @param {ImageBitmap} bitmap
+   */
+  replaceBefore(bitmap) {
+    this.#before?.close();
+    this.#before = bitmap;
+  }
+
+  /**
    * Takes effect with the next `setAfter`.
    * @param {ImageBitmap} [bitmap]
    */

@@ -190,6 +190,6 @@ def test_every_step_takes_a_volume_or_refuses_it_by_name(fovea):
         reply = fovea.post(op["examples"][0], volume, axes="zyxc", format="json")
         if reply.status == 200:
             assert op["name"] in {"project", "slice"} or "planes" in reply.json(), op["name"]
-        else:
+        elif reply.status != 415:  # a build without `text`
             assert reply.status == 422, reply
             assert "plane" in reply.json()["detail"], reply

@@ -14,19 +14,24 @@ import java.util.UUID;
 
 /**
  * A request's body: pieces that are sent in turn, and can be sent again. `hasAlpha` is null unless
- * the body is an NPY file whose last channel the daemon would mistake.
+ * the body is an NPY file whose last channel the daemon would mistake. `stack` has the axes and the
+ * voxel size of one that is a stack.
  */
-record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
+record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha, Map<String, Object> stack) {
     /** Bytes, or else a file, which is read as it is sent. */
     record Piece(byte[] bytes, Path file, long size) {}
 
     static final Body EMPTY = bytes();
 
+    Body(String mediaType, List<Piece> pieces) {
+        this(mediaType, pieces, null, Map.of());
+    }
+
     static Body bytes(byte[]... arrays) {
         List<Piece> pieces = new ArrayList<>();
         for (byte[] bytes : arrays)
             pieces.add(new Piece(bytes, null, bytes.length));
-        return new Body("application/octet-stream", pieces, null);
+        return new Body("application/octet-stream", pieces);
     }
 
     static Body text(String text) {
@@ -45,7 +50,7 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
         if (source instanceof Samples samples)
             return Npy.encode(samples);
         if (source instanceof Result result)
-            return bytes(result.bytes()).withAlpha(result.unusualAlpha());
+            return bytes(result.bytes()).withAlpha(result.unusualAlpha()).withStack(result.stack());
         if (source instanceof Pipeline pipeline)
             return of(pipeline.option("format", "npy").run());
         throw new IllegalArgumentException(
@@ -65,8 +70,7 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
         try {
             if (!Files.isRegularFile(file) || !Files.isReadable(file)) // a pipe, or an exception
                 return bytes(Files.readAllBytes(file));
-            return new Body(EMPTY.mediaType, List.of(new Piece(null, file, Files.size(file))),
-                            null);
+            return new Body(EMPTY.mediaType, List.of(new Piece(null, file, Files.size(file))));
         } catch (IOException cause) {
             throw new UncheckedIOException("Cannot read " + file, cause);
         }
@@ -86,11 +90,15 @@ record Body(String mediaType, List<Piece> pieces, Boolean hasAlpha) {
             pieces.addAll(text("\r\n").pieces);
         });
         pieces.addAll(text("--" + boundary + "--\r\n").pieces);
-        return new Body("multipart/form-data; boundary=" + boundary, pieces, null);
+        return new Body("multipart/form-data; boundary=" + boundary, pieces);
     }
 
     Body withAlpha(Boolean known) {
-        return new Body(mediaType, pieces, known);
+        return new Body(mediaType, pieces, known, stack);
+    }
+
+    Body withStack(Map<String, Object> known) {
+        return new Body(mediaType, pieces, hasAlpha, known);
     }
 
     long size() {

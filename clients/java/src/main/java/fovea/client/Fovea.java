@@ -129,7 +129,7 @@ public final class Fovea implements AutoCloseable {
         Map<String, Body> bodies = new LinkedHashMap<>();
         bodies.put("pipeline", Body.text(pipeline));
         parts.forEach((name, part) -> bodies.put(name, Body.of(part)));
-        String query = Urls.query(withAlpha(Map.of(), bodies));
+        String query = Urls.query(described(Map.of(), bodies));
         return transport.send("POST", "/v1/run" + query, Body.form(bodies), null).parts();
     }
 
@@ -171,18 +171,23 @@ public final class Fovea implements AutoCloseable {
     }
 
     /**
-     * The options, with the has_alpha that the part "image" needs. That holds for every array of
-     * the request, so a part that differs is replaced by a TIFF, which can say so itself.
+     * The options, with the has_alpha, axes and voxel that the part "image" needs. They hold for
+     * every array of the request, so a part that differs is replaced by a TIFF, which can say so
+     * itself.
      */
-    Map<String, Object> withAlpha(Map<String, Object> options, Map<String, Body> parts) {
+    Map<String, Object> described(Map<String, Object> options, Map<String, Body> parts) {
         Map<String, Object> all = new LinkedHashMap<>(options);
         if (parts.getOrDefault("image", Body.EMPTY).hasAlpha() != null)
             all.putIfAbsent("has_alpha", parts.get("image").hasAlpha());
+        parts.getOrDefault("image", Body.EMPTY).stack().forEach(all::putIfAbsent);
         parts.replaceAll((name, part) -> {
-            if (name.equals("image") || part.hasAlpha() == null ||
-                part.hasAlpha().equals(all.get("has_alpha")))
+            Map<String, Object> own = new LinkedHashMap<>(part.stack());
+            if (part.hasAlpha() != null)
+                own.put("has_alpha", part.hasAlpha());
+            if (name.equals("image") || all.entrySet().containsAll(own.entrySet()))
                 return part;
-            String target = "/v1/run/convert?format=tiff&has_alpha=" + part.hasAlpha();
+            own.put("format", "tiff");
+            String target = "/v1/run/convert" + Urls.query(own);
             return Body.of(transport.send("POST", target, part, null));
         });
         return all;

@@ -31,7 +31,8 @@ record Npy(String type, int[] shape, ByteBuffer numbers) {
         ByteBuffer numbers = allocate((long) samples.data().length * Float.BYTES);
         numbers.asFloatBuffer().put(samples.data());
         return encode(samples.isComplex() ? "c8" : "f4", samples.shape(), numbers.array())
-            .withAlpha(samples.hasAlpha() ? Boolean.TRUE : null);
+            .withAlpha(samples.hasAlpha() ? Boolean.TRUE : null)
+            .withStack(samples.stack());
     }
 
     /** What the daemon takes an array's last channel for, unless it is told. */

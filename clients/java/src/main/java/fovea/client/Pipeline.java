@@ -47,8 +47,8 @@ public final class Pipeline {
     }
 
     /**
-     * Sets a key of the API's query, such as format, depth, quality, page, icc, samples, has_alpha
-     * or header.
+     * Sets a key of the API's query, such as format, depth, quality, page, icc, samples, axes,
+     * voxel or rate.
      */
     public Pipeline option(String name, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(options);
@@ -77,8 +77,8 @@ public final class Pipeline {
         Pipeline inSrgb = preferring("icc", "srgb");
         Result raw = inSrgb.preferring("depth", depth).option("format", "npy").run();
         // Labels, spectra and signals become images only where the daemon draws them.
-        boolean isImage =
-            Images.holdsOne(Npy.parse(raw.bytes())) && !Boolean.FALSE.equals(raw.hasAlpha());
+        boolean isImage = Images.holdsOne(Npy.parse(raw.bytes())) && !raw.isStack() &&
+                          !Boolean.FALSE.equals(raw.hasAlpha());
         return (isImage ? raw : inSrgb.option("format", "png").run()).logged().image();
     }
 
@@ -124,7 +124,7 @@ public final class Pipeline {
     private Result send(Path file) {
         Map<String, Body> parts = new LinkedHashMap<>();
         parts.put("image", Body.of(source));
-        String target = "/v1/run/" + pathOf(parts) + Urls.query(client.withAlpha(options, parts));
+        String target = "/v1/run/" + pathOf(parts) + Urls.query(client.described(options, parts));
         Body body = parts.size() == 1 ? parts.get("image") : Body.form(parts);
         return client.transport.send("POST", target, body, file);
     }
@@ -134,7 +134,7 @@ public final class Pipeline {
         Map<String, Body> parts = new LinkedHashMap<>();
         List<Body> items = sources.stream().map(Body::ofItem).toList();
         parts.put("image", items.get(0));
-        String target = "/v1/batch/" + pathOf(parts) + Urls.query(client.withAlpha(options, parts));
+        String target = "/v1/batch/" + pathOf(parts) + Urls.query(client.described(options, parts));
         parts.remove("image");
         List<Map.Entry<String, Body>> form = new ArrayList<>(parts.entrySet());
         items.forEach(item -> form.add(Map.entry("image", item)));

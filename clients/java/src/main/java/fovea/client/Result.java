@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -104,7 +105,19 @@ public final class Result {
         return format().equals("npy") ? (Boolean) findings().get("has_alpha") : null;
     }
 
-    /** The same, but also null where the daemon would guess it. */
+    /** The axes and the voxel size of an NPY that is a stack. */
+    Map<String, Object> stack() {
+        Map<String, Object> facts = new TreeMap<>(format().equals("npy") ? findings() : Map.of());
+        facts.keySet().retainAll(List.of("axes", "voxel"));
+        return facts;
+    }
+
+    /** Whether this is an NPY whose axes are not those of an image. */
+    boolean isStack() {
+        return !stack().getOrDefault("axes", "yx").toString().matches("yxc?");
+    }
+
+    /** As hasAlpha, but also null where the daemon would guess it. */
     Boolean unusualAlpha() {
         Boolean known = hasAlpha();
         Npy array = known == null ? null : Npy.parse(bytes());
@@ -127,6 +140,8 @@ public final class Result {
 
     /** The image in an NPY reply of 8 or 16 bits, or in any format that ImageIO reads. */
     public BufferedImage image() {
+        if (isStack())
+            throw new IllegalStateException("This result is a stack. Ask for its samples.");
         if (Boolean.FALSE.equals(hasAlpha()))
             throw new IllegalStateException(
                 "This result's last channel is not alpha. Ask for its samples.");
@@ -146,7 +161,7 @@ public final class Result {
     public Samples samples() {
         if (!format().equals("npy"))
             throw new IllegalStateException("This result is " + format() + ". Ask for format npy.");
-        Samples samples = Npy.parse(bytes()).samples();
+        Samples samples = Npy.parse(bytes()).samples().with(stack());
         return Boolean.TRUE.equals(hasAlpha()) ? samples.withAlpha() : samples;
     }
 

@@ -1,18 +1,24 @@
 package fovea.client;
 
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
- * Floats with a shape: (length) for a signal, (height, width), or (height, width, channels). The
- * last axis runs fastest. The array of floats is shared, not copied.
+ * Floats with a shape: (length) for a signal, (height, width), (height, width, channels), or
+ * any that {@link #withAxes} names. The last axis runs fastest. The array of floats is shared, not
+ * copied.
  */
 public final class Samples {
     private final float[] data;
     private final int[] shape;
     private final boolean complex;
     private final boolean alpha;
+    private final Map<String, Object> stack; // axes and voxel, as the query takes them
 
-    private Samples(float[] data, int[] shape, boolean complex, boolean alpha) {
+    private Samples(float[] data, int[] shape, boolean complex, boolean alpha,
+                    Map<String, Object> stack) {
+        this.stack = stack;
         this.alpha = alpha;
         this.data = data;
         this.shape =
@@ -27,17 +33,47 @@ public final class Samples {
 
     /** Real numbers. Without a shape, they are a signal. */
     public static Samples of(float[] data, int... shape) {
-        return new Samples(data, shape, false, false);
+        return new Samples(data, shape, false, false, Map.of());
     }
 
     /** A spectrum: real and imaginary parts by turns, so twice as many floats as the shape has. */
     public static Samples complex(float[] data, int... shape) {
-        return new Samples(data, shape, true, false);
+        return new Samples(data, shape, true, false, Map.of());
     }
 
     /** The same floats, of which the last of two or four channels is alpha. */
     public Samples withAlpha() {
-        return new Samples(data, shape, complex, true);
+        return new Samples(data, shape, complex, true, stack);
+    }
+
+    /** A copy of a volume's planes, with the axes "zyx". */
+    public static Samples volume(float[][][] planes) {
+        return Matrices.samplesOf(planes).withAxes("zyx");
+    }
+
+    /** The same floats as a stack, whose axes are letters from t, z, c, y and x, such as "zcyx". */
+    public Samples withAxes(String axes) {
+        return with(Map.of("axes", axes));
+    }
+
+    /** The same floats, with a voxel of this size in micrometers. */
+    public Samples withVoxel(double z, double y, double x) {
+        return with(Map.of("voxel", z + ":" + y + ":" + x));
+    }
+
+    Samples with(Map<String, Object> facts) {
+        Map<String, Object> more = new HashMap<>(stack);
+        more.putAll(facts);
+        return new Samples(data, shape, complex, alpha, more);
+    }
+
+    /** Empty unless this is a stack. */
+    public String axes() {
+        return (String) stack.getOrDefault("axes", "");
+    }
+
+    Map<String, Object> stack() {
+        return stack;
     }
 
     public boolean hasAlpha() {

@@ -20,6 +20,7 @@ from cupyx.scipy import ndimage
 
 SHAPE = (64, 512, 512)
 LARGE = (128, 1024, 1024)
+VOXEL = (0.25, 0.1, 0.1)
 ROUNDS = 30
 LUCY_LEAD = 1.5
 REPEATS = 3
@@ -35,14 +36,15 @@ def store(url: str, array: Array) -> str:
 
 
 def fovea(url: str, volume: str, step: str, repeats: int = REPEATS) -> tuple[float, dict[str, Any]]:
-    """The step's least time in milliseconds, and its findings with those of `stats` after it."""
-    query = "axes=zyx&voxel=0.25:0.1:0.1&profile=1"
+    """The last step's least time in milliseconds, and its findings with those of `stats` after it."""
+    query = f"axes=zyx&voxel={':'.join(map(str, VOXEL))}&profile=1"
+    last = step.count("/") + 1
     times = []
     for _ in range(repeats + 1):
         with urllib.request.urlopen(f"{url}/v1/images/{volume}/{step}/stats?{query}") as reply:
-            times += re.findall(r"step1;[^,]*dur=([\d.]+)", reply.headers["Server-Timing"])
+            times += re.findall(rf"step{last};[^,]*dur=([\d.]+)", reply.headers["Server-Timing"])
             found = json.load(reply)
-    return min(map(float, times)), found | found["steps"][0]
+    return min(map(float, times)), found | found["steps"][last - 1]
 
 
 def theirs(work: Callable[[], Array], repeats: int = REPEATS) -> tuple[float, Array]:
@@ -71,6 +73,7 @@ def ball(radius: int) -> Array:
 def time_steps(url: str) -> bool:
     volume = cupy.random.default_rng(0).random(SHAPE, dtype=np.float32)
     small, large = (volume[:n, :n, :n].copy() for n in (3, 9))
+    sparse, dense = volume > 0.8, volume > 0.01
     round_2, round_5 = ball(2), ball(5)
     rows: dict[str, Callable[[], Array]] = {
         "gaussian:sigma=2": lambda: ndimage.gaussian_filter(volume, 2),
@@ -87,6 +90,8 @@ def time_steps(url: str) -> bool:
         "resize:scale=2,filter=linear": lambda: ndimage.zoom(
             volume, 2, order=1, mode="nearest", grid_mode=True
         ),
+        "threshold:level=0.8/label:connectivity=4": lambda: ndimage.label(sparse)[0],
+        "threshold:level=0.01/distance": lambda: ndimage.distance_transform_edt(dense, VOXEL),
         "project": lambda: volume.max(0),
     }
     stored, kernels = store(url, volume), {"small": store(url, small), "large": store(url, large)}
@@ -95,8 +100,8 @@ def time_steps(url: str) -> bool:
         ours, found = fovea(url, stored, step.format(**kernels))
         other, result = theirs(work, 1)
         np.testing.assert_allclose(found["stddev"], float(result.std(dtype=float)), rtol=1e-3)
-        name = step.replace(":kernel={small}", "` by 3³").replace(":kernel={large}", "` by 9³")
-        verdicts.append(show(f"`{name}" + "`" * (name == step), ours, other, 1))
+        name = step.rpartition("/")[2].format(small="3³", large="9³")
+        verdicts.append(show(f"`{name}`", ours, other, 1))
     return all(verdicts)
 
 

@@ -4,11 +4,14 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy import ndimage as ndi
+from scipy import signal
 
 RED = (170, 40, 30)
 OFFSET = 100
 CELL_RADIUS = 11
 SKEW = 2.3
+NUCLEI = [(3.0, 2.4, 2.4), (3.3, 2.6, 5.6)]  # z, y and x in micrometers
+NUCLEUS_RADIUS = 1.7
 
 
 def write_product(folder):
@@ -41,6 +44,23 @@ def write_stack(folder):
     tifffile.imwrite(folder / "flat.tif", np.uint16(flat) + OFFSET)
     tifffile.imwrite(folder / "bead.tif", np.uint16(random.poisson(3000 * bead)) + OFFSET)
     return np.array(truths)
+
+
+def write_nuclei(folder):
+    """Two balls that touch, as a widefield microscope of NA 1.45 sees them at 461 nm."""
+    voxel = np.reshape([0.3, 0.13, 0.13], (3, 1, 1, 1))
+    places = np.indices((22, 40, 62)) * voxel
+    offsets = [places - np.reshape(center, (3, 1, 1, 1)) for center in NUCLEI]
+    truth = np.any([np.linalg.norm(each, axis=0) <= NUCLEUS_RADIUS for each in offsets], axis=0)
+
+    across = np.hypot(*np.meshgrid(*[np.fft.fftfreq(256, 0.13)] * 2))
+    along = np.sqrt(np.maximum((1.512 / 0.461) ** 2 - across**2, 0))
+    defocus = np.arange(-21, 22)[:, None, None] * 0.3
+    waves = np.fft.ifft2((across <= 1.45 / 0.461) * np.exp(2j * np.pi * along * defocus))
+    psf = np.fft.fftshift(np.abs(waves) ** 2, (1, 2))[:, 67:190, 67:190]
+    light = signal.fftconvolve(8000 * truth, psf / psf.sum(), "same") + 20
+    counts = np.random.default_rng(0).poisson(light) + OFFSET
+    tifffile.imwrite(folder / "dapi.tif", np.uint16(counts), metadata=None)
 
 
 def write_scan(folder):

@@ -37,9 +37,27 @@ def test_a_shops_pictures(run_commands, tmp_path):
     assert np.asarray(tile)[:190].min() >= 254
 
 
-def test_microscopy(run_commands, tmp_path):
+def nuclei_of(run_commands, folder):
+    run_commands("recipes.md", "Nuclei in a z-stack")
+    return list(csv.DictReader((folder / "nuclei.csv").read_text().splitlines()))
+
+
+def test_nuclei_in_a_z_stack(run_commands, tmp_path):
+    scenes.write_nuclei(tmp_path)
+    rows = sorted(nuclei_of(run_commands, tmp_path), key=lambda row: float(row["centroid_um_x"]))
+    centers = [[float(row[f"centroid_um_{axis}"]) for axis in "zyx"] for row in rows]
+    np.testing.assert_allclose(centers, scenes.NUCLEI, atol=0.2)
+    ball = 4 / 3 * np.pi * scenes.NUCLEUS_RADIUS**3
+    assert [float(row["volume_um3"]) for row in rows] == pytest.approx([ball] * 2, rel=0.2)
+    with tifffile.TiffFile(tmp_path / "sharp.tif") as sharp:
+        assert (sharp.series[0].axes, sharp.imagej_metadata["spacing"]) == ("ZYX", 0.3)
+        counts = tifffile.imread(tmp_path / "dapi.tif") - 100.0
+        assert sharp.asarray().sum() == pytest.approx(counts.sum(), rel=1e-3)
+
+
+def test_cells_in_pages(run_commands, tmp_path):
     truths = scenes.write_stack(tmp_path)
-    summary = json.loads(run_commands("recipes.md", "Microscopy").splitlines()[-1])
+    summary = json.loads(run_commands("recipes.md", "Cells in 2-D pages").splitlines()[-1])
     assert [(page["page"], page["count"]) for page in summary] == [(0, 3), (1, 4), (2, 5), (3, 0)]
     rows = list(csv.DictReader((tmp_path / "regions.csv").read_text().splitlines()))
     areas = [int(row["area"]) for row in rows]

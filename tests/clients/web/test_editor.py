@@ -32,7 +32,7 @@ def test_every_operation_is_offered_with_a_control_for_each_parameter(visit, fov
     assert controls == [[p["name"], types.get(p["type"], "select-one")] for p in params]
 
     # Both ends of every slider are values that the daemon takes.
-    ends = playground["[type=range]"].evaluate_all(
+    ends = playground["#steps [type=range]"].evaluate_all(
         """sliders => sliders.map(slider => [0, slider.max].map(position => {
           slider.value = position;
           slider.dispatchEvent(new Event("input"));

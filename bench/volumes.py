@@ -36,7 +36,7 @@ def store(url: str, array: Array) -> str:
 
 
 def fovea(url: str, volume: str, step: str, repeats: int = REPEATS) -> tuple[float, dict[str, Any]]:
-    """The last step's least time in milliseconds, and its findings with those of `stats` after it."""
+    """The last step's least time in milliseconds, its findings, and those of `stats`."""
     query = f"axes=zyx&voxel={':'.join(map(str, VOXEL))}&profile=1"
     last = step.count("/") + 1
     times = []

@@ -47,7 +47,8 @@ def images_by_kind(folder: Path | None, count: int) -> dict[str, list[Array]]:
     logo = Image.alpha_composite(
         Image.new("RGBA", (500, 500), "white"), Image.fromarray(data.logo())
     )
-    playground = load(Path(__file__).parents[1] / "docs" / "playground.webp")
+    # Cut off its own grid of blocks, which a WebP encoder would find again.
+    playground = load(Path(__file__).parents[1] / "docs" / "playground.webp")[3:, 5:].copy()
     return {
         "Photos": photos,
         "Screenshots": [pictures.screenshot((1280, 720)), playground],

@@ -1,6 +1,7 @@
 """The section `batches`: 256 small JPEGs in one request, beside torchvision in its own process."""
 
 import io
+import re
 import tarfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -27,9 +28,10 @@ IMAGENET = (
 
 @dataclass(frozen=True)
 class BatchRow:
-    key: str  # which the peer knows it by
+    key: str
     name: str
     target: str
+    has_peer: bool = True
 
 
 ROWS = [
@@ -41,7 +43,7 @@ ROWS = [
     BatchRow(
         "imagenet", "ImageNet's preparation, as float16", f"{IMAGENET}?layout=chw&dtype=float16"
     ),
-    BatchRow("", "Thumbnails 224 wide, as JPEG", "resize:width=224?format=jpeg"),
+    BatchRow("files", "Thumbnails 224 wide, as JPEG", "resize:width=224?format=jpeg", False),
 ]
 
 
@@ -81,7 +83,7 @@ def _measure(options: Options, fovea: Fovea, request: Request) -> dict[str, floa
         reply = client.send(request.path, request.upload.read_bytes())
         ms = load.median_ms(load.series(client, request, 0.2 if options.quick else 2))
     load.apply(options, fovea, request, 0.3, clients=CLIENTS)  # its pools grow
-    loaded = load.apply(options, fovea, request, 1 if options.quick else 5, clients=CLIENTS)
+    loaded = load.apply(options, fovea, request, 0.8 if options.quick else 5, clients=CLIENTS)
     return {"ms": ms, "rate": loaded.rate * COUNT, "megabytes": len(reply.body) / 1e6}
 
 
@@ -97,15 +99,17 @@ def run(options: Options, report: Report) -> None:
         report.about["device"] = fovea.device()["name"]
         if peer:
             with report.attempt("torchvision"):
-                report.score("batch/levels", _levels_from_torchvision(fovea, upload))
+                report.about["levels"] = round(_levels_from_torchvision(fovea, upload), 3)
+                report.score("batch/levels", report.about["levels"])
+                report.save()
                 report.about["torchvision"] = peer.read_line(60)
         if not fovea.wait_until_warm(60):
             raise Failure("the daemon did not warm up")
 
-        for row in ROWS:
+        for row in (row for row in ROWS if re.search(options.only, row.key)):
             with report.attempt(row.name):
                 found = _measure(options, fovea, Request(f"/v1/batch/{row.target}", upload))
-                if peer and row.key and "torchvision" in report.about:
+                if peer and row.has_peer and "torchvision" in report.about:
                     peer.write_line(row.key)
                     found["peer_rate"] = float(peer.read_line(60))
                     found["lead"] = found["rate"] / found["peer_rate"]

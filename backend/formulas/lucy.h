@@ -8,7 +8,12 @@
 FV_FORMULA float fv_lucy_shortfall(float seen, float reblurred)
 {
     float least = seen * 1e-3f + 1e-30f;
-    return seen / (reblurred > least ? reblurred : least) - 1;
+    float divisor = reblurred > least ? reblurred : least;
+#ifdef __CUDA_ARCH__
+    return __fdividef(seen, divisor) - 1;
+#else
+    return seen / divisor - 1;
+#endif
 }
 
 FV_FORMULA float fv_lucy_corrected(float estimate, float change)

@@ -20,6 +20,8 @@ struct Filter {
 };
 
 enum { NO_AXIS = FV_SPATIAL_AXES };
+/* A call may take as much scratch as it writes, so a large volume goes in several. */
+enum { PLANES_A_CALL = 64, SAMPLES_A_CALL = 1 << 25 };
 
 static bool has_gapless_planes(FvImage volume)
 {
@@ -27,21 +29,32 @@ static bool has_gapless_planes(FvImage volume)
            (int64_t)volume.width * volume.height <= FV_MAX_SIDE;
 }
 
-/* A GPU takes all planes in one launch, as so many channels. */
-static void within_planes(FvExec *x, const Filter *filter, FvImage dst, FvImage src, bool at_once)
+/* A GPU takes many planes in one launch, as so many channels. */
+static void within_planes(FvExec *x, const Filter *filter, FvImage dst, FvImage src)
 {
-    for (int i = 0; i < (at_once ? dst.channels : dst.depth) && !fv_failed(x->error); i++)
-        filter->apply(x, filter,
-                      at_once ? fv_planes_as_channels(fv_channel(dst, i)) : fv_plane(dst, i),
-                      at_once ? fv_planes_as_channels(fv_channel(src, i)) : fv_plane(src, i),
-                      FV_ALONG_X, FV_ALONG_Y);
+    bool one_by_one = x->device->backend->uses_host_memory;
+    for (int z = 0; one_by_one && z < dst.depth && !fv_failed(x->error); z++)
+        filter->apply(x, filter, fv_plane(dst, z), fv_plane(src, z), FV_ALONG_X, FV_ALONG_Y);
+    for (int z = 0; !one_by_one && z < dst.depth && !fv_failed(x->error); z += PLANES_A_CALL) {
+        int count = FV_MIN(PLANES_A_CALL, dst.depth - z);
+        for (int c = 0; c < dst.channels; c++)
+            filter->apply(x, filter, fv_planes_as_channels(fv_channel(fv_planes(dst, z, count), c)),
+                          fv_planes_as_channels(fv_channel(fv_planes(src, z, count), c)),
+                          FV_ALONG_X, FV_ALONG_Y);
+    }
 }
 
 static void across_planes(FvExec *x, const Filter *filter, FvImage dst, FvImage src)
 {
     if (has_gapless_planes(dst) && has_gapless_planes(src)) {
-        filter->apply(x, filter, fv_planes_as_rows(dst), fv_planes_as_rows(src), NO_AXIS,
-                      FV_ALONG_Z);
+        dst = fv_planes_as_rows(dst);
+        src = fv_planes_as_rows(src);
+        int step = FV_ROUND_UP(SAMPLES_A_CALL / FV_MAX(dst.height, src.height) + 1, 1024);
+        for (int left = 0; left < dst.width; left += step) {
+            int width = FV_MIN(step, dst.width - left);
+            filter->apply(x, filter, fv_window(dst, left, 0, width, dst.height),
+                          fv_window(src, left, 0, width, src.height), NO_AXIS, FV_ALONG_Z);
+        }
         return;
     }
     for (int y = 0; y < dst.height && !fv_failed(x->error); y++)
@@ -51,14 +64,13 @@ static void across_planes(FvExec *x, const Filter *filter, FvImage dst, FvImage 
 
 static FvImage run_filter(FvExec *x, const Filter *filter, FvImage dst, FvImage src, bool uses_z)
 {
-    bool at_once = !x->device->backend->uses_host_memory;
     if (!uses_z) {
-        within_planes(x, filter, dst, src, at_once);
+        within_planes(x, filter, dst, src);
         return dst;
     }
     FvScope scope = fv_scope(x);
     FvImage between = fv_workspace(x, fv_retyped(fv_deepened(dst, src.depth), filter->between));
-    within_planes(x, filter, between, src, at_once);
+    within_planes(x, filter, between, src);
     if (!fv_failed(x->error))
         across_planes(x, filter, dst, between);
     fv_scope_end(x, scope);

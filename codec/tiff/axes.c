@@ -140,14 +140,11 @@ static int sample_count(FvIfd page)
     return (int)FV_CLAMP(fv_ifd_number(fv_ifd_find(page, TIFFTAG_SAMPLESPERPIXEL), 0, 1), 1, 1024);
 }
 
-static Ome parse_ome(FvBytes file, int page_count, int *position_of_page, FvStack *named)
+static Ome parse_ome(FvBytes file, Ome fresh)
 {
-    Ome fresh = {{.describer = FV_BY_OME},
-                 sample_count(fv_ifd_next(fv_ifd_header(file))),
-                 page_count,
-                 position_of_page,
-                 .named = named},
-        ome = fresh;
+    fresh.found.describer = FV_BY_OME;
+    fresh.samples = sample_count(fv_ifd_next(fv_ifd_header(file)));
+    Ome ome = fresh;
     if (fv_xml_parse(fv_tiff_description(file), NULL, on_element, &ome))
         return ome;
     /* Some writers declare UTF-8, and have their µ in Latin-1. */
@@ -157,7 +154,7 @@ static Ome parse_ome(FvBytes file, int page_count, int *position_of_page, FvStac
 
 static FvTiffAxes read_ome(FvBytes file, int page_count, FvStack *named)
 {
-    Ome ome = parse_ome(file, page_count, NULL, named);
+    Ome ome = parse_ome(file, (Ome){.page_count = page_count, .named = named});
     if (ome.found.series_count > 1 || ome.found.plane_count != page_count)
         ome.found.stated = ome.found.plane_count;
     return ome.found;
@@ -167,7 +164,7 @@ bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count)
 {
     bool *has_page = calloc((size_t)page_count, sizeof *has_page), is_whole = has_page != NULL;
     memset(position_of_page, -1, (size_t)page_count * sizeof *position_of_page);
-    parse_ome(file, page_count, position_of_page, NULL);
+    parse_ome(file, (Ome){.page_count = page_count, .position_of_page = position_of_page});
     for (int page = 0; is_whole && page < page_count; page++) {
         is_whole = position_of_page[page] >= 0 && !has_page[position_of_page[page]];
         if (is_whole)

@@ -40,7 +40,7 @@ static void act_on_tile(const void *context, FvTile *tile)
     const Rows *job = context;
     FvImage real = job->pass.real, spectrum = job->spectrum;
     int half = spectrum.width;
-    float row[2 * FV_LONGEST_LINE], *upper = row + half;
+    float row[2 * FV_LONGEST_LINE] = {0}, *upper = row + half;
     for (int i = tile->top; i < tile->top + tile->height; i++) {
         int y = i % real.height, z = i / real.height;
         FvComplex *line =

@@ -38,6 +38,8 @@ template <int RADIX, bool INVERSE> DEVICE void outer_stage(const Columns &job, c
 {
     int span = INNER << job.factors.middle_bits, cell_span = cell_of(span) << job.tile_bits;
     unsigned stride = span * job.stride;
+    /* Small butterflies go several at a time, so that as many loads are in flight. */
+#pragma unroll(RADIX <= 4 ? 4 : RADIX <= 8 ? 2 : 1)
     for (int t = seat.slot; t < span; t += seat.slots) {
         float2 *terms = job.spectrum + seat.first + (size_t)t * job.stride;
         float2 *cell = seat.cells + (cell_of(t) << job.tile_bits);
@@ -79,7 +81,7 @@ template <bool FORWARD, bool INVERSE> DEVICE void inner_stage(const Columns &job
         if (FORWARD && INVERSE) {
 #pragma unroll
             for (int r = 0; r < INNER; r++) {
-                float2 factor = __ldg(job.transfer + first + r * job.stride);
+                float2 factor = __ldcs(job.transfer + first + r * job.stride);
                 points[r] = points[r] * make_float2(factor.x * job.scale.x, factor.y * job.scale.y);
             }
         }
@@ -95,8 +97,10 @@ template <bool FORWARD, bool INVERSE> DEVICE void inner_stage(const Columns &job
     }
 }
 
+/* The way there and back holds the transfer function too, and spills in fewer registers. */
 template <bool FORWARD, bool INVERSE>
-static __global__ void RESIDENT(LINE_THREADS, 3) pass_lines(const __grid_constant__ Columns job)
+static __global__ void RESIDENT(LINE_THREADS, (FORWARD && INVERSE ? 2 : 3))
+    pass_lines(const __grid_constant__ Columns job)
 {
     Seat seat = seat_of(job);
     Factors factors = job.factors;

@@ -52,7 +52,7 @@ template <bool INVERSE> DEVICE void inner_stage(const Rows &job, int rows)
 }
 
 /* Does the pass's action on the samples at x, x + span, and so on. All loads come before any store,
- * so that they are in flight together. */
+ * so that they are in flight together, and both leave the cache to the spectrum. */
 template <FvRowAction ACTION, int COUNT>
 DEVICE void act(const FvRowPass &pass, ptrdiff_t row, int x, int span, float (&values)[COUNT])
 {
@@ -64,13 +64,15 @@ DEVICE void act(const FvRowPass &pass, ptrdiff_t row, int x, int span, float (&v
     float others[COUNT];
     auto load = [&](const float *image) {
         image += row + x;
-        each([&](float &, int at, bool inside, int r) { others[r] = inside ? image[at] : 0; });
+        each([&](float &, int at, bool inside, int r) {
+            others[r] = inside ? __ldcs(image + at) : 0;
+        });
     };
     auto store = [&](float *image) {
         image += row + x;
         each([&](float &value, int at, bool inside, int) {
             if (inside)
-                image[at] = value;
+                __stcs(image + at, value);
         });
     };
     auto *real = (float *)pass.real.data;
@@ -108,7 +110,8 @@ DEVICE void act(const FvRowPass &pass, ptrdiff_t row, int x, int span, float (&v
 template <FvRowAction ACTION, int RADIX> DEVICE void outer_stage(const Rows &job, int rows)
 {
     constexpr Roots<4 * RADIX> roots;
-    int bits = job.factors.middle_bits + 4, span = 1 << bits;
+    /* Only radices past 8 have a middle stage, so for the others the span is a constant. */
+    int bits = (RADIX > 8 ? job.factors.middle_bits : 0) + 4, span = 1 << bits;
     int row = (int)threadIdx.x >> bits, t = (int)threadIdx.x & (span - 1);
     if (row >= rows)
         return;
@@ -150,7 +153,10 @@ static __global__ void RESIDENT(ROW_THREADS, 4) pass_rows(const __grid_constant_
 {
     const FvImage &real = job.pass.real;
     Factors factors = job.factors;
-    int first = blockIdx.x * job.tile, rows = min(job.tile, job.count - first);
+    /* Backwards, since the pass before has left its last planes in the L2 cache, and the next
+     * begins with its first. */
+    int first = (int)(gridDim.x - 1 - blockIdx.x) * job.tile,
+        rows = min(job.tile, job.count - first);
     if ((int)threadIdx.x < rows) {
         int y = (first + threadIdx.x) % real.height, z = (first + threadIdx.x) / real.height;
         row_starts()[threadIdx.x] = {((size_t)z * job.spectrum_height + y) * factors.length,

@@ -127,7 +127,7 @@ template <typename Each> DEVICE float key_of_rank(Each each, int count, int rank
     });
     if (least == greatest)
         return fv_from_ordered_bits(least);
-    uint32_t bit = 1U << (31 - __clz((int)(least ^ greatest))), found = least & ~(bit - 1);
+    uint32_t bit = 1U << (31 - __clz((int)(least ^ greatest))) % 32U, found = least & ~(bit - 1);
     for (int first = 0, end = count; bit && end - first > 1; bit >>= 1) {
         int below = 0;
         each([&](uint32_t key) { below += key < (found | bit); });

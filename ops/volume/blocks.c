@@ -125,11 +125,11 @@ static void report_plan(FvExec *x, FvImage spectrum, int count)
     fv_report_value(x, "blocks", FV_FOUND_INTEGER, count);
 }
 
-void fv_deconvolve_channel(FvExec *x, FvImage dst, FvImage whole, int index, FvVolumePsf psf,
-                           const FvVolumeMethod *method)
+double fv_deconvolve_channel(FvExec *x, FvImage dst, FvImage whole, int index, FvVolumePsf psf,
+                             const FvVolumeMethod *method)
 {
     if (fv_failed(x->error))
-        return;
+        return NAN;
     const FvVolumeSolver *solver = method->is_wiener ? &fv_wiener_solver : &fv_lucy_solver;
     FvImage channel = fv_channel(whole, index);
     Cut cuts[FV_SPATIAL_AXES];
@@ -168,4 +168,5 @@ void fv_deconvolve_channel(FvExec *x, FvImage dst, FvImage whole, int index, FvV
             fv_pad_3d(x, dst, light, (FvTriple){0}, FV_BORDER_ZERO);
         fv_scope_end(x, scope);
     }
+    return problem.method.weight;
 }

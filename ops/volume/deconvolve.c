@@ -124,13 +124,18 @@ FvImage fv_deconvolve_volume(FvExec *x, FvImage in, const FvVolumeBlur *blur, Fv
     method.z_ratio = is_known ? FV_CLAMP(spacing[FV_ALONG_X] / spacing[FV_ALONG_Z], 0.01, 100) : 1;
     check_finite(x, in);
     FvImage out = fv_floats(x, in), colors = fv_colors(in);
+    double weights[FV_MAX_CHANNELS] = {0};
     for (int c = 0; c < colors.channels && !fv_failed(x->error); c++) {
         FvScope scope = fv_scope(x);
-        fv_deconvolve_channel(x, fv_channel(out, c), colors, c, psf_for(x, blur, in, c), &method);
+        weights[c] = fv_deconvolve_channel(x, fv_channel(out, c), colors, c,
+                                           psf_for(x, blur, in, c), &method);
         fv_scope_end(x, scope);
         if (blur->microscope && !blur->microscope->is_confocal)
             restore_sum(x, fv_channel(out, c), fv_channel(in, c));
     }
+    if (isnan(method.weight))
+        fv_report(x, "weight", FV_FOUND_REAL, colors.channels > 1 ? FV_FOUND_LIST : FV_FOUND_SCALAR,
+                  fv_upload(x, fv_planar(fv_shape(colors.channels, 1, 1, FV_F64), weights)));
     if (in.alpha != FV_NO_ALPHA)
         fv_copy(x, fv_channel(out, colors.channels), fv_channel(in, colors.channels));
     return out;

@@ -74,7 +74,7 @@ static double best_focus(const FvOptics *o)
 {
     double paraxial = o->sample_depth * o->index / o->sample_index;
     double best = paraxial, peak = 0, range = 2 * fabs(paraxial - o->sample_depth);
-    for (int pass = 0; pass < 2 && range > 0; pass++, range /= FOCUS_TRIALS / 4.0) {
+    for (int pass = 0; pass < 2 && range > 0; pass++) {
         double center = best;
         for (int i = 0; i <= FOCUS_TRIALS; i++) {
             Wavefront front;
@@ -84,6 +84,7 @@ static double best_focus(const FvOptics *o)
             best = brightness > peak ? focus : best;
             peak = fmax(peak, brightness);
         }
+        range *= 4.0 / FOCUS_TRIALS;
     }
     return best;
 }

@@ -45,6 +45,6 @@ static inline bool fv_solver_goes_on(FvExec *x, const FvVolumeProblem *problem, 
 }
 
 /* Into planar floats, with overlapping blocks where the whole would take too much memory. This is
- * channel `index` of `whole`, which the memory is planned by. */
-void fv_deconvolve_channel(FvExec *x, FvImage dst, FvImage whole, int index, FvVolumePsf psf,
-                           const FvVolumeMethod *method);
+ * channel `index` of `whole`, which the memory is planned by. Returns the weight that it used. */
+double fv_deconvolve_channel(FvExec *x, FvImage dst, FvImage whole, int index, FvVolumePsf psf,
+                             const FvVolumeMethod *method);

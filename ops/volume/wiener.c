@@ -45,7 +45,6 @@ static FvImage prepare(FvExec *x, FvVolumeProblem *problem, FvImage channel)
     if (isnan(problem->method.weight)) {
         double share = noise_of(x, channel) / (moments ? moments[FV_MOMENT_STDDEV] : 1);
         problem->method.weight = fmax(WEIGHT_PER_NOISE_SHARE * share * share, LEAST_WEIGHT);
-        fv_report_value(x, "weight", FV_FOUND_REAL, problem->method.weight);
     }
     float deep = (float)(problem->method.z_ratio * problem->method.z_ratio);
     float *taps = fv_host_scratch(x, 27 * sizeof *taps);

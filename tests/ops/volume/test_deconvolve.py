@@ -181,6 +181,22 @@ def test_blocks_leave_no_seam(fovea, method):
     assert np.abs(joined - whole).max() < 0.02 * whole.max()
 
 
+def test_a_small_budget_cuts_along_every_axis(start_daemon):
+    _, seen = imaged(shape=(76, 76, 76))
+    daemon = start_daemon("--backend", "cpu", "--memory", "20MiB")
+    steps = "deconvolve:method=lucy,iterations=3"
+    reply = daemon.post(steps, seen, {"psf": PSF}, axes="zyx", format="npy")
+    assert json.loads(reply.headers["Fovea-Report"])["blocks"] == 8
+    np.testing.assert_allclose(np.load(io.BytesIO(reply.body)), lucy(seen, PSF, 3), rtol=0.01)
+
+
+def test_wiener_chooses_a_weight_for_each_channel(fovea):
+    channels = np.stack([imaged()[1], imaged(noisy=True)[1]])
+    steps = "deconvolve:method=wiener,iterations=1"
+    clean, noisy = fovea.findings(steps, channels, {"psf": PSF}, axes="czyx")["weight"]
+    assert clean < noisy
+
+
 def calibrated(array, spacing):
     metadata = {"axes": "ZYX", "unit": "um", "spacing": spacing}
     return tiff(array.astype(np.float32), imagej=True, resolution=(10, 10), metadata=metadata)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import tifffile
-from scipy import ndimage
+from scipy import ndimage, signal
 from skimage import exposure, filters, transform
 from support.files import scene
 
@@ -110,6 +110,11 @@ def test_channels_are_filtered_apart(fovea, axes):
     assert found["stddev"] == pytest.approx([c.std() for c in channels])
 
 
+def test_many_planes(fovea):
+    volume = BYTES.reshape(180, 2, 17)
+    assert_close(run(fovea, "box", volume), ndimage.uniform_filter(volume / 255, 3))
+
+
 def test_one_threshold_serves_all_planes(fovea):
     volume = BYTES // np.arange(1, 21, dtype=np.uint8)[:, None, None]
     mask = run(fovea, "threshold", volume)
@@ -135,6 +140,10 @@ def test_fft(fovea):
     spectrum = run(fovea, "fft", volume)
     assert_close(spectrum, np.fft.fftn(volume))
     assert_close(run(fovea, "ifft", spectrum), volume)
+    z, y, x = (signal.get_window("hann", length) for length in volume.shape)
+    assert_close(run(fovea, "window", volume), volume * z[:, None, None] * y[:, None] * x)
+    drawn = tifffile.imread(io.BytesIO(fovea.post("fft", volume + 1, axes="zyx", depth=8).body))
+    assert np.unravel_index(drawn.argmax(), drawn.shape) == (9, 3, 5)
 
 
 def test_resize_and_crop_keep_the_scale(fovea):

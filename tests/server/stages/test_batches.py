@@ -13,6 +13,7 @@ from PIL import Image
 from support import npy_bytes
 from support.batches import alone, array_of, batch, form, photo
 from support.jobs import ASYNC, result_of
+from support.service import HOLD, wait_for_holds, wait_for_jobs
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 STANDARDIZE = "standardize:mean=0.485:0.456:0.406,std=0.229:0.224:0.225"
@@ -236,6 +237,16 @@ def test_a_batch_can_be_a_job_and_a_retry_finds_it(fovea):
     result, plain = result_of(fovea, job), fovea.request("POST", path, *form(files))
     assert (result.body, report_of(result)) == (plain.body, {"items": 5, "failed": [4]})
     assert fovea.request("POST", path, SMALL[0], ASYNC).status == 415
+
+
+def test_a_deadline_or_a_cancel_stops_every_item(start_scripted):
+    daemon = start_scripted("--timeout", "300ms")
+    body, headers = form(SMALL)
+    job = daemon.request("POST", f"/v1/batch/{HOLD}", body, headers | ASYNC).headers["Location"]
+    wait_for_holds(daemon, 1)
+    assert daemon.request("DELETE", job).json()["state"] == "canceled"
+    wait_for_jobs(daemon, 0)
+    assert batch(daemon, f"{HOLD}?errors=skip", SMALL).status == 504
 
 
 def test_64_clients_each_get_the_reply_that_they_get_alone(start_daemon, mixed):

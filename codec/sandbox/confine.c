@@ -170,6 +170,12 @@ static void catch_crashes(void)
     struct sigaction action = {.sa_handler = end_after_crash, .sa_flags = SA_ONSTACK};
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGABRT, &action, NULL);
+    /* A helper that a batch's parallel loop has started inherits its mask, which blocks all. */
+    sigset_t crashes;
+    sigemptyset(&crashes);
+    sigaddset(&crashes, SIGSEGV);
+    sigaddset(&crashes, SIGABRT);
+    pthread_sigmask(SIG_UNBLOCK, &crashes, NULL);
 }
 
 FvGreeting fv_confine(bool has_library)

@@ -1,5 +1,5 @@
 /* A thread finds where each of its four pixels lies in the source, in doubles, and then gathers all
- * channels from there. Bound by those loads, which a warp's patch keeps close together. */
+ * channels from there. A warp's patch keeps those loads close together. */
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
 
@@ -70,14 +70,14 @@ template <int TAPS> static __global__ void warp_patches(Warping job)
 constexpr double FIXED_POINT = 0x1.8p20;
 enum { FIXED_ZERO = 0x41380000, FIXED_REACH = 1 << 19 };
 
-/* Where an image's samples are. With IS_RGB they are interleaved, and two strides are constants. */
-template <typename T, bool IS_RGB> struct Samples {
+/* Where an image's samples are. */
+template <typename T> struct Samples {
     T *data;
     int x_stride, y_stride, c_stride;
 
     __device__ explicit Samples(const FvImage &image)
-        : data((T *)image.data), x_stride(IS_RGB ? 3 : (int)image.x_stride),
-          y_stride((int)image.y_stride), c_stride(IS_RGB ? 1 : (int)image.c_stride)
+        : data((T *)image.data), x_stride((int)image.x_stride), y_stride((int)image.y_stride),
+          c_stride((int)image.c_stride)
     {
     }
     __device__ T *at(int x, int y) const
@@ -89,19 +89,19 @@ template <typename T, bool IS_RGB> struct Samples {
 /* The top left of the four samples around a position, and how far past it the position lies. */
 struct Corner {
     unsigned left, top;
-    float right, down;
+    unsigned right, down; /* in units of 2^-32 */
 };
 
-DEVICE Corner corner_of(const Warping &job, int x, int y)
+DEVICE Corner corner_of(const Warping &job, int x, int y, bool has_positions, bool is_affine)
 {
     const double *m = job.warp.matrix;
     double u = x, v = y, scale = 1;
-    if (job.warp.coordinates.channels) {
-        Samples<const float, false> positions(job.warp.coordinates);
+    if (has_positions) {
+        Samples<const float> positions(job.warp.coordinates);
         u = positions.at(x, y)[0];
         v = positions.at(x, y)[positions.c_stride];
     }
-    if (!job.is_affine) { /* a float's reciprocal, and two steps of Newton's method */
+    if (!is_affine) { /* a float's reciprocal, and two steps of Newton's method */
         double depth = m[6] * u + m[8] + m[7] * v;
         scale = __fdividef(1, (float)depth);
         scale += scale * (1 - depth * scale);
@@ -110,93 +110,158 @@ DEVICE Corner corner_of(const Warping &job, int x, int y)
     double at_x = (m[0] * u + m[2] + m[1] * v) * scale + FIXED_POINT;
     double at_y = (m[3] * u + m[5] + m[4] * v) * scale + FIXED_POINT;
     return {__double2hiint(at_x) - (unsigned)FIXED_ZERO,
-            __double2hiint(at_y) - (unsigned)FIXED_ZERO,
-            (float)(unsigned)__double2loint(at_x) * 0x1p-32f,
-            (float)(unsigned)__double2loint(at_y) * 0x1p-32f};
+            __double2hiint(at_y) - (unsigned)FIXED_ZERO, (unsigned)__double2loint(at_x),
+            (unsigned)__double2loint(at_y)};
 }
 
 DEVICE float blend(const float *upper, const float *lower, int stride, Corner at)
 {
-    float left = 1 - at.right, up = 1 - at.down;
-    return up * left * upper[0] + up * at.right * upper[stride] + at.down * left * lower[0] +
-           at.down * at.right * lower[stride];
+    float right = (float)at.right * 0x1p-32f, down = (float)at.down * 0x1p-32f;
+    float left = 1 - right, up = 1 - down;
+    return up * left * upper[0] + up * right * upper[stride] + down * left * lower[0] +
+           down * right * lower[stride];
 }
 
 /* A byte's bits are already a float, the denormal byte * 2^-149. The scale is undone in two parts,
  * as in fv_from_u8, so that a whole level stays exact. */
-DEVICE float blend(unsigned upper_left, unsigned upper_right, unsigned lower_left,
-                   unsigned lower_right, Corner at)
+DEVICE float blend(const uint8_t *upper, const uint8_t *lower, int stride, Corner at)
 {
-    float left = 1 - at.right, down = at.down * 0x1p75f, up = 0x1p75f - down;
+    float right = (float)at.right * 0x1p-32f, down = (float)at.down * 0x1p43f;
+    float left = 1 - right, up = 0x1p75f - down;
     float sum =
-        up * left * __uint_as_float(upper_left) + up * at.right * __uint_as_float(upper_right) +
-        down * left * __uint_as_float(lower_left) + down * at.right * __uint_as_float(lower_right);
+        up * left * __uint_as_float(upper[0]) + up * right * __uint_as_float(upper[stride]) +
+        down * left * __uint_as_float(lower[0]) + down * right * __uint_as_float(lower[stride]);
     return sum * (0x1p74f * 0x1.01p-8f) + sum * (float)(0x1p74 * (1.0 / 255 - 0x1.01p-8));
 }
 
-DEVICE float blend(const uint8_t *upper, const uint8_t *lower, int stride, Corner at)
+DEVICE bool is_inside(const Warping &job, Corner at)
 {
-    return blend(upper[0], upper[stride], lower[0], lower[stride], at);
+    return at.left < job.src.width - 1U && at.top < job.src.height - 1U;
+}
+
+DEVICE bool is_all_fill(const Warping &job, Corner at)
+{
+    return job.warp.border == FV_BORDER_ZERO &&
+           (at.left + 1 > (unsigned)job.src.width || at.top + 1 > (unsigned)job.src.height);
+}
+
+/* The pixels that are neither, as a bit for each of the thread's. */
+DEVICE void warp_edges(const Warping &job, const Spots &spots, unsigned at_edges)
+{
+    for (; at_edges; at_edges &= at_edges - 1)
+        warp_pixel<2>(job, spots.x, spots.y + __ffs((int)at_edges) - 1);
+}
+
+template <typename Src, typename Dst>
+static __global__ void RESIDENT(PATCH_THREADS, 10)
+    warp_linearly(const __grid_constant__ Warping job)
+{
+    Samples<const Src> src(job.src);
+    Samples<Dst> dst(job.dst);
+    Samples<const float> fill(job.warp.fill);
+    unsigned at_edges = 0;
+    Spots spots = spots_in(job.patches, warp_in_grid());
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++) {
+        if (k >= spots.count)
+            continue;
+        Corner at =
+            corner_of(job, spots.x, spots.y + k, job.warp.coordinates.channels, job.is_affine);
+        Dst *target = dst.at(spots.x, spots.y + k);
+        if (is_inside(job, at)) {
+            const Src *upper = src.at(at.left, at.top);
+            for (int c = 0; c < job.src.channels;
+                 c++, upper += src.c_stride, target += dst.c_stride)
+                store(target, blend(upper, upper + src.y_stride, src.x_stride, at));
+        } else if (is_all_fill(job, at)) {
+            for (int c = 0; c < job.src.channels; c++, target += dst.c_stride)
+                store(target, fill.data[c * fill.c_stride]);
+        } else {
+            at_edges |= 1 << k;
+        }
+    }
+    warp_edges(job, spots, at_edges);
 }
 
 /* The six bytes of two RGB pixels, from the two or three aligned words that hold them. */
 struct PixelPair {
     unsigned first, second;
 
-    __device__ explicit PixelPair(const uint8_t *bytes)
+    /* Adds both pixels' samples of a channel, times the halves of `weights`. */
+    __device__ unsigned add(int channel, unsigned weights, unsigned sum) const
     {
-        unsigned skipped = (uintptr_t)bytes % 4, selector = 0x3210 + 0x1111 * skipped;
-        const unsigned *words = (const unsigned *)(bytes - skipped);
-        unsigned middle = words[1], last = skipped == 3 ? words[2] : 0;
-        first = __byte_perm(words[0], middle, selector);
-        second = __byte_perm(middle, last, selector);
-    }
-    __device__ unsigned at(int byte) const
-    {
-        return __byte_perm(byte < 4 ? first : second, 0, 0x4440 + byte % 4);
+        return __dp2a_lo(weights, __byte_perm(first, second, 0x30 + 0x11 * channel), sum);
     }
 };
 
-template <typename Src, typename Dst, bool IS_RGB>
-static __global__ void RESIDENT(PATCH_THREADS, 10)
-    warp_linearly(const __grid_constant__ Warping job)
+DEVICE PixelPair pixel_pair(const uint8_t *bytes)
 {
-    Samples<const Src, IS_RGB> src(job.src);
-    Samples<Dst, IS_RGB> dst(job.dst);
-    Samples<const float, false> fill(job.warp.fill);
-    unsigned width = job.src.width, height = job.src.height, at_edges = 0;
-    int channels = IS_RGB ? 3 : job.src.channels;
+    unsigned skipped = (uintptr_t)bytes % 4, selector = 0x3210 + 0x1111 * skipped;
+    const unsigned *words = (const unsigned *)(bytes - skipped);
+    unsigned middle = words[1], last = skipped == 3 ? words[2] : 0;
+    return {__byte_perm(words[0], middle, selector), __byte_perm(middle, last, selector)};
+}
+
+/* Weights of 15 bits come within a fiftieth of a level of the exact blend. */
+DEVICE void blend_rgb(uint8_t (&color)[3], PixelPair above, PixelPair below, Corner at)
+{
+    enum { BITS = 15 };
+    unsigned right = at.right >> (32 - BITS), down = at.down >> (32 - BITS);
+    unsigned both = right * down >> BITS, lower = down + both * 0xffff;
+    unsigned upper = (1 << BITS) - down + (right - both) * 0xffff;
+#pragma unroll
+    for (int c = 0; c < 3; c++)
+        color[c] = (uint8_t)(below.add(c, lower, above.add(c, upper, 1 << (BITS - 1))) >> BITS);
+}
+
+/* Interleaved 8-bit RGB, in integers. Bound by the rate of instructions. */
+template <bool HAS_POSITIONS, bool IS_AFFINE>
+static __global__ void RESIDENT(PATCH_THREADS, 10) warp_rgb(const __grid_constant__ Warping job)
+{
+    Samples<const uint8_t> src(job.src);
+    Samples<uint8_t> dst(job.dst);
     Spots spots = spots_in(job.patches, warp_in_grid());
+    uint8_t *target = dst.at(spots.x, spots.y);
+    Corner at[SPOTS];
+    bool all_inside = spots.count == SPOTS;
 #pragma unroll
     for (int k = 0; k < SPOTS; k++) {
-        int x = spots.x, y = spots.y + k;
-        if (k >= spots.count)
+        if (HAS_POSITIONS && k >= spots.count)
             continue;
-        Corner at = corner_of(job, x, y);
-        Dst *target = dst.at(x, y);
-        if (at.left < width - 1 && at.top < height - 1) {
-            const Src *upper = src.at(at.left, at.top), *lower = upper + src.y_stride;
-            if constexpr (IS_RGB) {
-                PixelPair above(upper), below(lower);
+        at[k] = corner_of(job, spots.x, spots.y + k, HAS_POSITIONS, IS_AFFINE);
+        all_inside &= is_inside(job, at[k]);
+    }
+    auto blend_at = [&](uint8_t(&color)[3], Corner corner) {
+        const uint8_t *upper =
+            src.data + (corner.left * 3 + (ptrdiff_t)(int)corner.top * src.y_stride);
+        blend_rgb(color, pixel_pair(upper), pixel_pair(upper + src.y_stride), corner);
+    };
+    uint8_t colors[SPOTS][3];
+    unsigned at_edges = 0;
+    if (all_inside) { /* with no branch between them, all the loads are in flight at once */
 #pragma unroll
-                for (int c = 0; c < 3; c++)
-                    store(target + c,
-                          blend(above.at(c), above.at(3 + c), below.at(c), below.at(3 + c), at));
-            } else {
-                for (int c = 0; c < channels;
-                     c++, upper += src.c_stride, lower += src.c_stride, target += dst.c_stride)
-                    store(target, blend(upper, lower, src.x_stride, at));
-            }
-        } else if (job.warp.border == FV_BORDER_ZERO &&
-                   (at.left + 1 > width || at.top + 1 > height)) {
-            for (int c = 0; c < channels; c++, target += dst.c_stride)
-                store(target, fill.data[c * fill.c_stride]);
-        } else {
-            at_edges |= 1 << k;
+        for (int k = 0; k < SPOTS; k++)
+            blend_at(colors[k], at[k]);
+    } else {
+        Samples<const float> fill(job.warp.fill);
+#pragma unroll
+        for (int k = 0; k < SPOTS; k++) {
+#pragma unroll
+            for (int c = 0; c < 3; c++)
+                store(&colors[k][c], fill.data[c * fill.c_stride]);
+            if (k < spots.count && is_inside(job, at[k]))
+                blend_at(colors[k], at[k]);
+            else if (k < spots.count && !is_all_fill(job, at[k]))
+                at_edges |= 1 << k;
         }
     }
-    for (; at_edges; at_edges &= at_edges - 1)
-        warp_pixel<2>(job, spots.x, spots.y + __ffs((int)at_edges) - 1);
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++, target += dst.y_stride)
+#pragma unroll
+        for (int c = 0; c < 3; c++)
+            if (k < spots.count)
+                target[c] = colors[k][c];
+    warp_edges(job, spots, at_edges);
 }
 
 static bool is_rgb(FvImage image)
@@ -215,7 +280,7 @@ static bool suits_linear(FvImage image)
 
 using WarpKernel = void (*)(Warping);
 
-static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp)
+static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp, bool is_affine)
 {
     if (warp->filter != FV_FILTER_LINEAR)
         return warp->filter == FV_FILTER_POINT ? warp_patches<1> : warp_patches<FV_WARP_TAPS>;
@@ -223,13 +288,13 @@ static WarpKernel kernel_for(FvImage dst, FvImage src, const FvWarp *warp)
     if (!suits_linear(dst) || !suits_linear(src) ||
         (positions.channels && (positions.type != FV_F32 || !suits_linear(positions))))
         return warp_patches<2>;
+    if (is_rgb(dst) && is_rgb(src) && positions.channels)
+        return is_affine ? warp_rgb<true, true> : warp_rgb<true, false>;
     if (is_rgb(dst) && is_rgb(src))
-        return warp_linearly<uint8_t, uint8_t, true>;
+        return is_affine ? warp_rgb<false, true> : warp_rgb<false, false>;
     if (src.type == FV_U8)
-        return dst.type == FV_U8 ? warp_linearly<uint8_t, uint8_t, false>
-                                 : warp_linearly<uint8_t, float, false>;
-    return dst.type == FV_U8 ? warp_linearly<float, uint8_t, false>
-                             : warp_linearly<float, float, false>;
+        return dst.type == FV_U8 ? warp_linearly<uint8_t, uint8_t> : warp_linearly<uint8_t, float>;
+    return dst.type == FV_U8 ? warp_linearly<float, uint8_t> : warp_linearly<float, float>;
 }
 
 void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp)
@@ -237,5 +302,5 @@ void gpu_warp(FvStream *s, FvImage dst, FvImage src, const FvWarp *warp)
     const double *last_row = warp->matrix + 6;
     Warping job = {dst, src, *warp, patches_of(dst),
                    last_row[0] == 0 && last_row[1] == 0 && last_row[2] == 1};
-    launch(s, kernel_for(dst, src, warp), grid_for(job.patches), job);
+    launch(s, kernel_for(dst, src, warp, job.is_affine), grid_for(job.patches), job);
 }

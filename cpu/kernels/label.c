@@ -259,6 +259,7 @@ static void write_marked(const void *context, FvTile *band)
     }
 }
 
+/* Numbers them, or without `count`, picks the marked ones. */
 static void find_components(FvStream *s, Label job, FvImage count)
 {
     FvImage src = job.src;
@@ -279,13 +280,14 @@ static void find_components(FvStream *s, Label job, FvImage count)
         join_planes(s, &job);
         if (job.least_area)
             measure_sets(&job);
-        if (job.marks.data) {
+        if (count.data) {
+            *(double *)count.data = number_sets(&job);
+            fv_for_tiles(s, bands, write_band, &job);
+        } else {
             fv_for_tiles(s, bands, find_marks, &job);
             spread_marks(&job);
-        } else {
-            *(double *)count.data = number_sets(&job);
+            fv_for_tiles(s, bands, write_marked, &job);
         }
-        fv_for_tiles(s, bands, job.marks.data ? write_marked : write_band, &job);
     }
     fv_stream_free(s, job.edges);
 }

@@ -1,12 +1,13 @@
-/* The components that hold a mark, by union-find over the runs in 32-bit words of the mask. A
- * marked run starts out linked to node 0, so two marked runs need no union, and a component is
- * marked if its root is 0. Nothing waits for the host, however winding the paths. Bound by the
- * latency of following links. */
+/* The components that hold a mark. Each warp floods a tile of a packed mask, which settles most of
+ * them. What crosses tiles is joined by union-find over the runs in the mask's words. A marked run
+ * is node 0, so a component is marked if that is its root. Nothing waits for the host, however
+ * winding the paths. */
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
 #include "gpu/kernels/union_find.cuh"
 
 enum { MARKED = 0, THREADS = 256 };
+constexpr unsigned FIRST = 1, LAST = 1U << (WARP - 1);
 
 struct alignas(8) Word {
     unsigned set, marked; /* of a marked run, all the bits */
@@ -39,10 +40,36 @@ DEVICE unsigned lowest_run(unsigned bits)
 }
 
 /* The node of the run that holds the lowest of `bits`. */
-DEVICE int node_of(const Runs &runs, int word, unsigned set, unsigned bits)
+DEVICE int node_of(const Runs &runs, int index, Word word, unsigned bits)
 {
-    int earlier = __popc(set & ~(set << 1) & (bits ^ (bits - 1))) - 1;
-    return 1 + word + earlier * runs.across * runs.height;
+    int earlier = __popc(word.set & ~(word.set << 1) & (bits ^ (bits - 1))) - 1;
+    return word.marked & bits & -bits ? MARKED : 1 + index + earlier * runs.across * runs.height;
+}
+
+DEVICE unsigned widened(unsigned bits, bool diagonals)
+{
+    return diagonals ? bits | bits << 1 | bits >> 1 : bits;
+}
+
+/* The runs of `set` that hold any of `seeds`. A carry runs one way, so the other is mirrored. */
+DEVICE unsigned runs_with(unsigned set, unsigned seeds)
+{
+    seeds &= set;
+    return seeds | (set & ~((set + seeds) & __brev(__brev(set) + __brev(seeds))));
+}
+
+/* What the warp's seeds reach within its tile. */
+DEVICE unsigned flood(unsigned set, unsigned seeds, bool diagonals)
+{
+    unsigned reached = runs_with(set, seeds);
+    for (;;) {
+        unsigned near =
+            __shfl_up_sync(ALL_LANES, reached, 1) | __shfl_down_sync(ALL_LANES, reached, 1);
+        unsigned fresh = widened(near, diagonals) & set & ~reached;
+        if (!__any_sync(ALL_LANES, fresh != 0))
+            return reached;
+        reached |= runs_with(set, fresh);
+    }
 }
 
 DEVICE unsigned pack(const FvImage &image, const Seat &seat)
@@ -68,44 +95,47 @@ DEVICE unsigned pack(const FvImage &image, const Seat &seat)
     return own;
 }
 
-static __global__ void __launch_bounds__(THREADS) find_runs(Runs runs, FvImage mask, FvImage marks)
+static __global__ void __launch_bounds__(THREADS)
+    flood_tiles(Runs runs, FvImage mask, FvImage marks, bool diagonals)
 {
     Seat seat = seat_in(runs);
-    unsigned set = pack(mask, seat), seeds = pack(marks, seat), marked = 0;
+    unsigned set = pack(mask, seat), marked = flood(set, pack(marks, seat), diagonals);
+    /* Of the rest, only what touches the tile's rim can still be reached. */
+    unsigned rim = seat.lane == 0 || seat.lane == WARP - 1 ? ~0U : FIRST | LAST;
+    Word word = {marked | flood(set & ~marked, rim, diagonals), marked};
     if (!seat.has_word)
         return;
-    for (unsigned rest = set, run; rest; rest ^= run) {
-        run = lowest_run(rest);
-        int node = node_of(runs, seat.word, set, run);
-        runs.links[node] = run & seeds ? MARKED : node;
-        marked |= run & seeds ? run : 0;
+    for (unsigned rest = word.set & ~marked; rest; rest ^= lowest_run(rest)) {
+        int node = node_of(runs, seat.word, word, rest);
+        runs.links[node] = node;
     }
-    runs.words[seat.word] = {set, marked};
+    runs.words[seat.word] = word;
 }
 
 static __global__ void __launch_bounds__(THREADS) unite_words(Runs runs, bool diagonals)
 {
-    constexpr unsigned FIRST = 1, LAST = 1U << (WARP - 1);
     Seat seat = seat_in(runs);
     if (!seat.has_word)
         return;
     Word own = runs.words[seat.word];
     /* Unites the run that holds `bit` with those that hold `others` in another word. */
-    auto touch = [&](unsigned bit, int word, unsigned others) {
-        Word other = runs.words[word];
+    auto touch = [&](unsigned bit, int index, unsigned others) {
+        Word other = runs.words[index];
         others &= other.set & ~(own.marked & bit ? other.marked : 0);
         for (; others; others ^= lowest_run(others))
-            unite(runs.links, node_of(runs, seat.word, own.set, bit),
-                  node_of(runs, word, other.set, others));
+            unite(runs.links, node_of(runs, seat.word, own, bit),
+                  node_of(runs, index, other, others));
     };
     bool has_left = seat.column > 0 && own.set & FIRST;
     if (has_left)
         touch(FIRST, seat.word - runs.height, LAST);
     if (seat.top + seat.lane == 0)
         return;
-    for (unsigned rest = own.set, run; rest; rest ^= run) {
+    Word above = runs.words[seat.word - 1];
+    unsigned unsettled = (own.set & ~own.marked) | widened(above.set & ~above.marked, diagonals);
+    for (unsigned rest = runs_with(own.set, unsettled), run; rest; rest ^= run) {
         run = lowest_run(rest);
-        touch(run, seat.word - 1, diagonals ? run | run << 1 | run >> 1 : run);
+        touch(run, seat.word - 1, widened(run, diagonals));
     }
     if (diagonals && has_left)
         touch(FIRST, seat.word - 1 - runs.height, LAST);
@@ -119,7 +149,7 @@ static __global__ void __launch_bounds__(THREADS) write_marked(FvImage dst, Runs
     Word own = seat.has_word ? runs.words[seat.word] : Word{0, 0};
     for (unsigned rest = own.set & ~own.marked, run; rest; rest ^= run) {
         run = lowest_run(rest);
-        if (root_of(runs.links, node_of(runs, seat.word, own.set, run)) == MARKED)
+        if (root_of(runs.links, node_of(runs, seat.word, own, run)) == MARKED)
             own.marked |= run;
     }
     int x = seat.column * WARP + seat.lane, rows = x < dst.width ? dst.height - seat.top : 0;
@@ -145,7 +175,7 @@ void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks
     Scratch<int> links(s, 1 + count * most_runs);
     Runs runs = {words.get(), links.get(), across, mask.height};
     Grid grid = grid_for((size_t)across * FV_ROUND_UP(mask.height, WARP), THREADS);
-    launch(s, find_runs, grid, runs, mask, marks);
+    launch(s, flood_tiles, grid, runs, mask, marks, diagonals);
     launch(s, unite_words, grid, runs, diagonals);
     launch(s, write_marked, grid, dst, runs);
 }

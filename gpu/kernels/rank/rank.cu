@@ -6,7 +6,7 @@
 #include "gpu/kernels/wide.cuh"
 
 enum { NARROW_RADIUS = 8 };      /* up to which an extreme is cheaper in one kernel */
-enum { LEAST_SORTED_AREA = 64 }; /* under which bisection is cheaper */
+enum { LEAST_SORTED_AREA = 25 }; /* under which bisection is cheaper */
 
 static TwoPasses separated(const Ranking &job)
 {
@@ -35,9 +35,8 @@ void gpu_rank(FvStream *s, FvImage dst, FvImage src, int radius_x, int radius_y,
         launch_two_passes<Maximum>(s, separated(job));
     else if (is_square_median && radius_x <= LARGEST_NETWORK_RADIUS)
         median_by_network(s, job);
-    else if (src.type == FV_U8 && !getenv("RANK_SORT"))
+    else if (src.type == FV_U8)
         rank_by_histogram(s, job);
-    else if ((width * height < LEAST_SORTED_AREA && !getenv("RANK_SORT")) ||
-             !rank_by_sorting(s, job))
+    else if (width * height < LEAST_SORTED_AREA || !rank_by_sorting(s, job))
         rank_by_bisection(s, job);
 }

@@ -1,4 +1,4 @@
-/* The few lengths that padded FFTs use, so that images of every size share a few fast ones. */
+/* The lengths that padded FFTs use: fast ones, and few, so that the CPU reuses its plans. */
 #pragma once
 
 #include "core/base.h"

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import load, pictures, pressure
 from . import references as ref
-from .options import CORES, Failure, Options
+from .options import CORES, Options
 from .pictures import SIZES, Array
 from .report import Report
 from .servers import Fovea
@@ -70,21 +70,15 @@ def _daemon(options: Options, report: Report, is_first: bool = False) -> Iterato
 
 
 def _new_sizes(options: Options, report: Report, fovea: Fovea) -> None:
-    if not fovea.device()["warm"]:
-        raise Failure("it is still warming up, so its plans cannot be counted")
     for seed, steps in enumerate(FOURIER_STEPS):
         with report.attempt(steps), fovea.client() as client:
             files = [_file(cut, "jpeg") for cut in _cuts(options, 8 if options.quick else 24, seed)]
-            before = fovea.device()["fft_plans"]
             replies = [client.send(f"/v1/run/{steps}?format=jpeg", file) for file in files]
-            plans = fovea.device()["fft_plans"] - before
-            if options.on_gpu:  # the CPU makes its plans as it needs them
-                report.score("plans", plans)
+            report.score("new-size", max(reply.ms for reply in replies))
             report.row(
                 "plans",
                 name=f"`{steps.partition(',')[0]}`",
                 sizes=len(files),
-                plans=plans,
                 p50=load.median_ms(replies),
                 most=max(reply.ms for reply in replies),
             )

@@ -141,7 +141,6 @@ LAYOUTS: dict[str, Layout] = {
         [
             ("name", "Steps", None),
             ("sizes", "Sizes", ""),
-            ("plans", "New FFT plans", ""),
             ("p50", "p50", " ms"),
             ("most", "Slowest", " ms"),
         ],

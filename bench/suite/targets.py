@@ -87,7 +87,7 @@ TARGETS = {
     "png/flat": _limit("PNG size over libpng's, worst flat picture", 2),
     "png/small": _limit("PNG size over libpng's with `compression=small`, worst", 1),
     "ready": _limit("Time to ready, with a warm cache", 3, " s"),
-    "plans": _limit("FFT plans made for new sizes", 0, ""),
+    "new-size": _limit("Slowest Fourier step on a size never seen before", 50, " ms"),
     "level/host": _limit("Host memory after 2,000 requests, over that after 1,000", 1.05),
     "level/gpu": _limit("GPU memory after 2,000 requests, over that after 1,000", 1.05),
     "slider": _limit("A slider's request on a stored hd picture", 3, " ms"),

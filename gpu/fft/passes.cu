@@ -207,12 +207,16 @@ static __global__ void RESIDENT(MOST_THREADS, 1) filter_rows(const __grid_consta
         cell = conjugate_of(cell * conjugate_if(pass.conjugate, factor));
     };
     load_points(pass);
-    transform_lines(pass.lines, true);
-    if (pass.terms.image.type == FV_C64)
-        gather_terms<float2>(pass, multiply);
-    else
-        gather_terms<float>(pass, multiply);
-    transform_lines(pass.lines, false);
+#pragma unroll 1
+    for (bool to_terms = true;; to_terms = false) { /* so that the stages' code is fetched once */
+        transform_lines(pass.lines, to_terms);
+        if (!to_terms)
+            break;
+        if (pass.terms.image.type == FV_C64)
+            gather_terms<float2>(pass, multiply);
+        else
+            gather_terms<float>(pass, multiply);
+    }
     store_points(pass);
 }
 
@@ -306,21 +310,17 @@ static size_t bytes_for(const Plan &plan, int count)
     return sizeof(float2) * count * pitch_for(plan, count);
 }
 
-static int knob(const char *name, int preset) // KNOB
-{
-    return getenv(name) ? atoi(getenv(name)) : preset;
-}
-
 /* How many lines a block takes: a power of two. */
 static int lines_in_block(FvStream *s, const Pass &pass)
 {
+    enum { FEWEST_POINTS = 1024, MOST_COLUMNS = 8 };
     const Plan &plan = pass.lines.plan;
     auto can_double = [&](int count) {
         return count < FV_MIN(pass.line_count, 128) &&
                bytes_for(plan, 2 * count) <= shared_memory_limit(s);
     };
     int count = 1;
-    while (count * plan.points < knob("FFT_SMALL", 1024) && can_double(count))
+    while (count * plan.points < FEWEST_POINTS && can_double(count))
         count *= 2;
     if (!lies_across(pass.points) && !lies_across(pass.terms.image))
         return count;
@@ -329,27 +329,41 @@ static int lines_in_block(FvStream *s, const Pass &pass)
      * which costs as much as two more columns would. */
     auto cost = [&](int columns) {
         size_t blocks = (size_t)FV_DIV_UP(pass.line_count, columns) * pass.points.channels;
-        return FV_DIV_UP(blocks, gpu_properties(s).multiProcessorCount) *
-               (columns + knob("FFT_EDGE", 2));
+        return FV_DIV_UP(blocks, gpu_properties(s).multiProcessorCount) * (columns + 2);
     };
     int best = count;
-    while (count < knob("FFT_WIDE", 8) && can_double(count)) {
+    while (count < MOST_COLUMNS && can_double(count)) {
         count *= 2;
         best = cost(count) < cost(best) ? count : best;
     }
     return best;
 }
 
+/* The fewest threads for a line that take it through its stages as soon as `most` would. */
+static int threads_for(const Plan &plan, int most)
+{
+    int threads = 1;
+    for (int i = 0; i < plan.stage_count; i++) {
+        int butterflies = plan.stages[i].butterflies, rounds = FV_DIV_UP(butterflies, most);
+        threads = FV_MAX(threads, FV_DIV_UP(butterflies, rounds));
+    }
+    return threads;
+}
+
 static Grid grid_for_pass(FvStream *s, const Pass &pass)
 {
     const Plan &plan = pass.lines.plan;
     int count = lines_in_block(s, pass);
+    unsigned blocks = FV_DIV_UP(pass.line_count, count) * pass.points.channels;
     size_t bytes = bytes_for(plan, count);
-    int resident = (int)FV_MIN(shared_memory_limit(s) / bytes, (size_t)knob("FFT_RESIDENT", 4));
-    int most = MOST_THREADS / resident / WARP * WARP / count;
-    int threads = FV_MIN(most, plan.stages[FV_MAX(plan.stage_count - 1, 0)].butterflies);
-    return {dim3(FV_DIV_UP(pass.line_count, count) * pass.points.channels), dim3(threads, count),
-            bytes};
+
+    /* Registers limit a multiprocessor's threads, which its blocks share. But fewer blocks are
+     * better than one that loads its lines in several rounds. */
+    int wanted = FV_DIV_UP(blocks, gpu_properties(s).multiProcessorCount);
+    int resident = FV_MIN((int)(shared_memory_limit(s) / bytes), FV_MIN(wanted, 8));
+    int most = MOST_THREADS / resident / WARP * WARP;
+    most = FV_MAX(most, FV_MIN(plan.point_order.period * count, 256));
+    return {dim3(blocks), dim3(threads_for(plan, most / count), count), bytes};
 }
 
 static Pass pass_over(Points points, Terms terms, int line_count, float scale)

@@ -8,8 +8,10 @@ bool is_smooth(int length)
     return length == 1;
 }
 
-int chirp_points(int length)
+int points_for(int length)
 {
+    if (is_smooth(length))
+        return length;
     /* One radix times a power of two. */
     int least = 2 * length - 1, grain = 1;
     while (least > (int64_t)grain * LARGEST_RADIX)
@@ -17,17 +19,11 @@ int chirp_points(int length)
     return FV_ROUND_UP(least, grain);
 }
 
-static int points_for(int length)
-{
-    return is_smooth(length) ? length : chirp_points(length);
-}
-
 bool is_short(FvStream *s, int length)
 {
     enum { GAPS = 64 };
     int points = points_for(length);
-    static int longest = getenv("FFT_LONGEST") ? atoi(getenv("FFT_LONGEST")) : LONGEST_LINE; // KNOB
-    return points <= longest && (points + GAPS) * sizeof(float2) <= shared_memory_limit(s);
+    return points <= LONGEST_LINE && (points + GAPS) * sizeof(float2) <= shared_memory_limit(s);
 }
 
 /* Writes `rest` as `count` falling radices, as near to each other as can be. */

@@ -49,8 +49,8 @@ struct Plan {
 
 /* Whether the length is a product of radices. */
 bool is_smooth(int length);
-/* A smooth length that holds the convolution of Bluestein's method. */
-int chirp_points(int length);
+/* The length if it is smooth, and else one that is, and holds Bluestein's convolution. */
+int points_for(int length);
 /* Whether a line fits in shared memory, and so has a plan. */
 bool is_short(FvStream *s, int length);
 Plan plan_for(int length);

@@ -18,6 +18,13 @@ static int fold_width(FvStream *s, int length)
     return width;
 }
 
+/* Whether a long row's matrix has columns that are short, or that fold in turn. */
+static bool folds(FvStream *s, int length)
+{
+    int height = length / fold_width(s, length);
+    return is_short(s, height) || is_smooth(height);
+}
+
 /* Each row as a matrix in a channel of its own. `rows` has one channel. */
 static FvImage folded(FvImage rows, int width, int height)
 {
@@ -113,7 +120,7 @@ static Grid grid_over(FvImage rows)
 /* Bluestein's method, as in lines.cuh. The convolution leaves its terms in the matrix's order. */
 static void chirp_rows(FvStream *s, FvImage points, FvImage terms, Direction direction, float scale)
 {
-    int length = points.width, padded = chirp_points(length);
+    int length = points.width, padded = points_for(length);
     int width = fold_width(s, padded), height = padded / width;
     Scratch<float2> chirp(s, length), opposite(s, padded);
     FvImage response = fv_planar(fv_shape(width, height, 1, FV_C64), opposite.get());
@@ -144,11 +151,11 @@ void complex_rows(FvStream *s, FvImage points, FvImage terms, Direction directio
         complex_pass(s, {points}, {terms}, direction, scale);
         return;
     }
-    int width = fold_width(s, length), height = length / width;
-    if (!is_short(s, height) && !is_smooth(height)) {
+    if (!folds(s, length)) {
         chirp_rows(s, points, terms, direction, scale);
         return;
     }
+    int width = fold_width(s, length), height = length / width;
     for_each_batch(s, points, length, [&](Batch batch) {
         FvImage matrix = folded(batch.room, width, height);
         FvImage columns = folded_columns(batch.of(points), width, height);
@@ -172,21 +179,21 @@ void real_rows(FvStream *s, FvImage real, FvImage terms, Direction direction, fl
             real_pass(s, real, terms, direction, scale);
         return;
     }
-    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
-    if (!is_short(s, height)) {
+    if (!folds(s, length)) {
         chirp_rows(s, real, terms, direction, scale);
         return;
     }
+    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
     for_each_batch(s, real, width * kept, [&](Batch batch) {
         FvImage matrix = folded(batch.room, width, kept);
         FvImage columns = folded_columns(batch.of(real), width, height);
         Terms halves = {folded_columns(batch.of(terms), height, width),
                         is_whole ? BOTH_HALVES : LOWER_HALF, height};
         if (direction == FORWARD)
-            real_pass(s, columns, fv_transposed(matrix), FORWARD, 1);
+            real_rows(s, columns, fv_transposed(matrix), FORWARD, 1);
         complex_pass(s, {matrix, length}, halves, direction, scale);
         if (direction == INVERSE)
-            real_pass(s, columns, fv_transposed(matrix), INVERSE, 1);
+            real_rows(s, columns, fv_transposed(matrix), INVERSE, 1);
     });
 }
 
@@ -194,26 +201,28 @@ bool filter_long_rows(FvStream *s, FvImage dst, FvImage src, FvImage filter, boo
                       float scale)
 {
     int length = src.width;
-    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
-    if (is_short(s, length) || !is_short(s, height))
+    if (is_short(s, length) || !folds(s, length))
         return false;
+    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
     for_each_batch(s, src, width * kept, [&](Batch batch) {
         FvImage matrix = folded(batch.room, width, kept), columns = fv_transposed(matrix);
-        real_pass(s, folded_columns(batch.of(src), width, height), columns, FORWARD, 1);
+        real_rows(s, folded_columns(batch.of(src), width, height), columns, FORWARD, 1);
         filter_pass(s, {matrix, length},
                     {folded_columns(batch.of(filter), height, width), LOWER_HALF, height},
                     conjugate, scale);
-        real_pass(s, folded_columns(batch.of(dst), width, height), columns, INVERSE, 1);
+        real_rows(s, folded_columns(batch.of(dst), width, height), columns, INVERSE, 1);
     });
     return true;
 }
 
 size_t rows_scratch(FvImage shape)
 {
-    enum { ALWAYS_SHORT = 2048 };
-    size_t length = shape.width, padded = chirp_points(shape.width);
-    size_t tables = length + padded;
-    if (length <= ALWAYS_SHORT)
+    enum { ALWAYS_SHORT = 8000 }; /* in the 64 KiB of a T4 */
+    if (shape.width < 1)
+        return 0;
+    size_t length = shape.width, padded = points_for(shape.width);
+    size_t tables = padded > length ? length + padded : 0;
+    if (padded <= ALWAYS_SHORT)
         return tables * sizeof(float2);
     /* A batch, and a matrix where its columns are long in turn. */
     size_t batch = FV_CLAMP((size_t)BATCH_POINTS, padded, padded * shape.height);

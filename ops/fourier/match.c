@@ -3,6 +3,7 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/search.h"
+#include "ops/fourier/response.h"
 #include "ops/op.h"
 
 #define FLAT 1e-4 /* of the image's variance: a window with less is all rounding, and scores 0 */
@@ -25,30 +26,17 @@ static FvValue standardized(FvProgram *p, FvImage image)
     return fv_finite_or(p, value, fv_const(p, 0));
 }
 
-/* Fills the top left of both channels of `padded`, as far as `shape` reaches, and clears the rest.
- */
-static void fill_corner(FvProgram *p, FvImage padded, FvImage shape, FvValue first, FvValue second)
-{
-    int right = padded.width - shape.width, below = padded.height - shape.height;
-    fv_map(p, fv_window(padded, 0, 0, shape.width, shape.height), (FvPixel){.at = {first, second}});
-    FvImage margins[] = {fv_window(padded, shape.width, 0, right, shape.height),
-                         fv_window(padded, 0, shape.height, padded.width, below)};
-    for (int i = 0; i < FV_COUNT(margins); i++)
-        if (fv_pixel_count(margins[i]))
-            fv_map(p, margins[i], (FvPixel){.at = {fv_const(p, 0), fv_const(p, 0)}});
-}
-
 /* The windows that lie wholly within the image do not wrap around, so it needs no margin. */
 static FvImage score_positions(FvExec *x, FvImage in, FvImage template)
 {
     FvImage period = fv_shape(fv_fft_length(in.width), fv_fft_length(in.height), 2, FV_F32);
     FvImage planes = fv_workspace(x, period), products = fv_workspace(x, fv_channel(period, 0));
     FvProgram *p = fv_program(x);
-    fill_corner(p, planes, template, standardized(p, template), fv_const(p, 1));
+    fv_map_padded(p, planes, (FvPixel){template, {standardized(p, template), fv_const(p, 1)}});
     FvImage responses = fv_rfft(x, fv_workspace(x, fv_half_spectrum(planes)), planes);
 
     FvValue value = standardized(p, in);
-    fill_corner(p, planes, in, value, fv_mul(p, value, value));
+    fv_map_padded(p, planes, (FvPixel){in, {value, fv_mul(p, value, value)}});
     FvImage spectrum = fv_workspace(x, responses);
     double scale = 1 / ((double)fv_pixel_count(template) * (double)fv_pixel_count(period));
     fv_fourier_filter(x, products, fv_channel(planes, 0), fv_channel(spectrum, 0),

@@ -25,10 +25,8 @@ static FvImage tapered_spectrum(FvExec *x, FvImage image, FvImage padded)
     FvImage spectrum = fv_workspace(x, fv_half_spectrum(padded));
     FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
-    fv_map_value(p, padded, fv_const(p, 0));
     /* Without the taper, the two frames would match at a shift of 0. */
-    fv_map_value(p, fv_window(padded, 0, 0, image.width, image.height),
-                 fv_tapered_luma(p, image, 1.0 / 8));
+    fv_map_padded(p, padded, (FvPixel){image, {fv_tapered_luma(p, image, 1.0 / 8)}});
     fv_scope_end(x, scope);
     return fv_rfft(x, spectrum, padded);
 }

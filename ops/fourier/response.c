@@ -29,6 +29,19 @@ FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel)
     return fv_mul_add(p, real, real, fv_mul(p, imaginary, imaginary));
 }
 
+FvImage fv_map_padded(FvProgram *p, FvImage padded, FvPixel pixel)
+{
+    int width = pixel.shape.width, height = pixel.shape.height;
+    fv_map(p, fv_window(padded, 0, 0, width, height), pixel);
+    for (int c = 0; c < padded.channels; c++)
+        pixel.at[c] = fv_const(p, 0);
+    if (width < padded.width)
+        fv_map(p, fv_window(padded, width, 0, padded.width - width, height), pixel);
+    if (height < padded.height)
+        fv_map(p, fv_window(padded, 0, height, padded.width, padded.height - height), pixel);
+    return padded;
+}
+
 FvImage fv_filter_and_invert(FvExec *x, FvImage dst, FvImage spectrum, FvImage gains)
 {
     fv_filter_spectrum(x, spectrum, spectrum, gains, false, 1 / (double)fv_pixel_count(spectrum));

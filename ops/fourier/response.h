@@ -34,3 +34,5 @@ FvImage fv_center_spectrum(FvExec *x, FvImage dst, FvImage src);
 FvImage fv_uncenter_spectrum(FvExec *x, FvImage dst, FvImage src);
 /* The squared magnitude of one channel of a spectrum. */
 FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel);
+/* Maps the top left of `padded`, as far as the pixel's shape reaches, and clears the rest. */
+FvImage fv_map_padded(FvProgram *p, FvImage padded, FvPixel pixel);

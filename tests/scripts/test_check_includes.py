@@ -42,7 +42,7 @@ def test_a_new_folder_of_the_server_must_be_ranked(tmp_path):
         ("gpu/kernels/box.cu", '"cpu/runtime/cpu.h"', False),
         ("server/main.c", '"cpu/runtime/tiles.h"', False),
         ("server/stages/image_job.c", "<microhttpd.h>", False),
-        ("codec/jpeg.c", "<cufft.h>", False),
+        ("codec/jpeg.c", "<nvrtc.h>", False),
     ],
 )
 def test_an_include_is_judged_by_its_direction(tmp_path, file, header, allowed):

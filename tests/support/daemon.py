@@ -33,8 +33,6 @@ SETTINGS = {
     "FOVEA_TIMEOUT": f"{PATIENCE}s",
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/leaks.txt':print_suppressions=0",
 }
-if WRAPPER:  # compute-sanitizer deadlocks with lazy loading: see docs/testing.md
-    SETTINGS["CUDA_MODULE_LOADING"] = "EAGER"
 if SETTINGS["FOVEA_BACKEND"] == "shim":
     SETTINGS |= {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": str(BUILD / "fovea-cuda-shim.so")}
 

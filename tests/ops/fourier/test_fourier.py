@@ -44,6 +44,18 @@ def test_fft_matches_numpy_and_ifft_undoes_it(fovea, shape):
     assert_close(fovea.array("fft/ifft", image), image)
 
 
+# Too long for shared memory: smooth and even, smooth and odd, with prime sides, and prime.
+@pytest.mark.parametrize("shape", [(44100,), (16875,), (34 * 499,), (8209,), (2, 16875), (8209, 3)])
+def test_long_lines_match_numpy(fovea, shape):
+    samples = np.random.default_rng(0).standard_normal(shape, np.float32)
+    spectrum = np.fft.fftn(samples.astype(float))
+    squares = sum(f**2 for f in np.meshgrid(*map(np.fft.fftfreq, shape), indexing="ij"))
+    smooth = np.fft.ifftn(spectrum * np.exp(-squares / (2 * 0.1**2))).real
+    assert_close(fovea.array("fft", samples), spectrum, 1e-5 * samples.size**0.5)
+    assert_close(fovea.array("fft/ifft", samples), samples, 1e-5)
+    assert_close(fovea.array("lowpass:cutoff=0.1", samples), smooth, 1e-5)
+
+
 def test_a_spectrum_is_drawn_as_its_centered_log_magnitude(fovea):
     image = noise(37, 52)
     level = np.fft.fftshift(np.log1p(np.abs(transform(image))))

@@ -2,6 +2,7 @@
  * them. What crosses tiles is joined by union-find over the runs in the mask's words. A marked run
  * is node 0, so a component is marked if that is its root. Nothing waits for the host, however
  * winding the paths. */
+#include "gpu/kernels/bytes/flat.cuh"
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
 #include "gpu/kernels/union_find.cuh"
@@ -20,7 +21,7 @@ struct Runs {
     int across, height;
 };
 
-/* A warp takes 32 x 32 pixels. A lane moves a column of them, and keeps the word of a row. */
+/* A warp takes 32 x 32 pixels. A lane keeps the word of a row, and as a rule moves a column. */
 struct Seat {
     int column, top, lane, word;
     bool has_word;
@@ -72,9 +73,52 @@ DEVICE unsigned flood(unsigned set, unsigned seeds, bool diagonals)
     }
 }
 
+/* Whether each lane of the warp can move its own row, as two vectors. */
+DEVICE bool moves_in_vectors(const FvImage &image, const Seat &seat)
+{
+    return image.type == FV_U8 && image.x_stride == 1 && (seat.column + 1) * WARP <= image.width &&
+           ((uintptr_t)image.data | image.y_stride) % sizeof(ByteVector) == 0;
+}
+
+DEVICE ByteVector *vectors_of(const FvImage &image, const Seat &seat)
+{
+    return (ByteVector *)((uint8_t *)image.data +
+                          offset_of(image, seat.column * WARP, seat.top + seat.lane, 0));
+}
+
+/* Multiplying by this gathers a bit from each of four bytes, or spreads four bits over them. */
+constexpr unsigned EVERY_SEVENTH = 0x204081;
+
+DEVICE unsigned pack_vector(ByteVector bytes)
+{
+    unsigned bits = 0;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        unsigned word = bytes.words[i];
+        unsigned non_zero = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+        bits |= non_zero * EVERY_SEVENTH >> 28 << 4 * i;
+    }
+    return bits;
+}
+
+DEVICE ByteVector unpack_vector(unsigned bits)
+{
+    ByteVector bytes;
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        bytes.words[i] = ((bits >> 4 * i & 15) * EVERY_SEVENTH & 0x01010101) * 255;
+    return bytes;
+}
+
 DEVICE unsigned pack(const FvImage &image, const Seat &seat)
 {
     enum { IN_FLIGHT = 16 };
+    if (moves_in_vectors(image, seat)) {
+        if (!seat.has_word)
+            return 0;
+        const ByteVector *row = vectors_of(image, seat);
+        return pack_vector(row[0]) | pack_vector(row[1]) << VECTOR_BYTES;
+    }
     int x = seat.column * WARP + seat.lane, rows = x < image.width ? image.height - seat.top : 0;
     unsigned own = 0;
     with_input(image, [&](auto *data) {
@@ -151,6 +195,11 @@ static __global__ void __launch_bounds__(THREADS) write_marked(FvImage dst, Runs
         run = lowest_run(rest);
         if (root_of(runs.links, node_of(runs, seat.word, own, run)) == MARKED)
             own.marked |= run;
+    }
+    if (moves_in_vectors(dst, seat)) {
+        for (int i = 0; i < 2 && seat.has_word; i++)
+            vectors_of(dst, seat)[i] = unpack_vector(own.marked >> VECTOR_BYTES * i);
+        return;
     }
     int x = seat.column * WARP + seat.lane, rows = x < dst.width ? dst.height - seat.top : 0;
     with_output(dst, [&](auto *data) {

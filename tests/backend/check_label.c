@@ -35,6 +35,8 @@ void check_marked_components(Case *c)
     Sides sides = draw_sides(c, 8);
     sides.src.channels = sides.dst.channels = 1;
     sides.src.type = sides.src.type == FV_I32 ? FV_U8 : sides.src.type;
+    if (one_in(c, 2)) /* rows of whole vectors */
+        sides.src.width = sides.dst.width = FV_ROUND_UP(sides.src.width, 16);
     FvImage mask = add_input(c, "mask", sides.src, sides.src_layout);
     FvImage marks = add_input(c, "marks", fv_retyped(sides.src, FV_U8), sides.src_layout);
     FvImage dst = add_output(c, "dst", sides.dst, sides.dst_layout);

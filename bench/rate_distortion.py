@@ -117,16 +117,13 @@ def size_ratios(ours: Array, theirs: Array, quality: int) -> Array:
     return np.asarray(rates / np.exp(equal))
 
 
-def print_table(curves: Curves) -> None:
-    print(f"| Encoder | Images | {' | '.join(f'Quality {q}' for q in COMPARED)} | Worst |")
-    print(f"|---|---|{'--:|' * (len(COMPARED) + 1)}")
-    for name, kinds in curves.items():
-        form, _, encoder = name.partition(": ")
-        for kind, points in kinds.items() if encoder != BASELINES[form] else ():
-            baseline = curves[f"{form}: {BASELINES[form]}"][kind]
-            ratios = np.array([size_ratios(points, baseline, quality) for quality in COMPARED])
-            cells = [*np.exp(np.log(ratios).mean(1)), ratios.max()]
-            print(f"| {name} | {kind} | {' | '.join(f'{cell:.3f}' for cell in cells)} |")
+def print_rows(curves: Curves, name: str) -> None:
+    form, _, encoder = name.partition(": ")
+    for kind, points in curves[name].items() if encoder != BASELINES[form] else ():
+        baseline = curves[f"{form}: {BASELINES[form]}"][kind]
+        ratios = np.array([size_ratios(points, baseline, quality) for quality in COMPARED])
+        cells = [*np.exp(np.log(ratios).mean(1)), ratios.max()]
+        print(f"| {name} | {kind} | {' | '.join(f'{cell:.3f}' for cell in cells)} |", flush=True)
 
 
 def plot(curves: Curves, path: Path) -> None:
@@ -158,12 +155,13 @@ def main() -> None:
 
     images = images_by_kind(arguments.photos, arguments.count)
     cv2.setNumThreads(1)
+    print(f"| Encoder | Images | {' | '.join(f'Quality {q}' for q in COMPARED)} | Worst |")
+    print(f"|---|---|{'--:|' * (len(COMPARED) + 1)}")
+    curves: Curves = {}
     with daemon(arguments.fovead) as served:
-        curves = {
-            name: {kind: measure(encoder, some) for kind, some in images.items()}
-            for name, encoder in encoders(served.address).items()
-        }
-    print_table(curves)
+        for name, encoder in encoders(served.address).items():
+            curves[name] = {kind: measure(encoder, some) for kind, some in images.items()}
+            print_rows(curves, name)
     if arguments.plot:
         plot(curves, arguments.plot)
 

@@ -7,6 +7,7 @@
 
 /* With this gain, a quality gives photos about the SSIM that it does without flattening. */
 static const double EXPONENT = 0.75, GAIN = 1.22, PIVOT_STEP = 16;
+static const double CHROMA_GAIN = 1.3;
 
 enum { FULL_CHROMA_QUALITY = 90 }; /* from here on, halved chroma would be the largest error */
 
@@ -36,9 +37,14 @@ static const uint8_t standard_tables[2][FV_JPEG_BLOCK] = {
 
 /* The standard's steps grow with the frequency much faster than errors lose weight. Trellis
  * quantization drops what is not worth its bits anyway, so it does better with flatter tables. */
-static int flattened(int step)
+static int step_for_small(int table, int i, bool halves_chroma)
 {
-    return (int)lround(GAIN * PIVOT_STEP * pow((double)step / PIVOT_STEP, EXPONENT));
+    /* Halved chroma has only the lower frequencies, which its own table is too coarse for. */
+    bool follows_luma = table > 0 && halves_chroma;
+    double step = standard_tables[follows_luma ? 0 : table][i];
+    if (i > 0)
+        step = GAIN * PIVOT_STEP * pow(step / PIVOT_STEP, EXPONENT);
+    return (int)lround(follows_luma ? CHROMA_GAIN * step : step);
 }
 
 FvJpegSettings fv_jpeg_settings(int quality, int channels, bool is_small)
@@ -48,8 +54,9 @@ FvJpegSettings fv_jpeg_settings(int quality, int channels, bool is_small)
     int percent = jpeg_quality_scaling(quality);
     for (int table = 0; table < FV_COUNT(standard_tables); table++) {
         for (int i = 0; i < FV_JPEG_BLOCK; i++) {
-            int standard = standard_tables[table][i];
-            int step = ((is_small && i > 0 ? flattened(standard) : standard) * percent + 50) / 100;
+            int step = is_small ? step_for_small(table, i, settings.halves_chroma)
+                                : standard_tables[table][i];
+            step = (step * percent + 50) / 100;
             settings.quantization[table][i] = (uint8_t)FV_CLAMP(step, 1, UINT8_MAX);
         }
     }

@@ -17,7 +17,10 @@ from .score import aligned_psnr, psnr
 SIDES = range(11, 52, 2)
 FIRST_SEED = 2000
 
-MAKERS = {maker.__name__: maker for maker in synthetic.BLURRED + synthetic.UNSHAKEN}
+MAKERS = {
+    maker.__name__: maker
+    for maker in synthetic.SHAKEN + synthetic.OTHERWISE_BLURRED + synthetic.UNSHAKEN
+}
 PAIRED = ["koehler", "realblur", "defocus", "moving"]
 FOLDERS = {
     "levin": "levin/blurred",
@@ -76,7 +79,7 @@ def recipes(data: Path, name: str, part: str, count: int) -> list[Recipe]:
 
 
 def at_hand(data: Path) -> list[str]:
-    folders = {**FOLDERS, "camera": "camera"}
+    folders = {**FOLDERS, "camera": "camera", "native": "camera"}
     return [name for name in SETS if (data / folders.get(name, "kodak")).is_dir()]
 
 

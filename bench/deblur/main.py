@@ -18,22 +18,26 @@ from .measure import measure_all
 from .scenes import PARTS
 
 METHODS = [f"deconvolve:method={name}" for name in ("auto", "tv", "sparse", "wiener", "lucy")]
-OTHER_STEPS = ["deblur:edges=shock", *METHODS]
+OTHER_STEPS = ["deblur:edges=shock", client.STAGES, *METHODS]
 COMPARED = ["levin", "synthetic"]
 REPEATS = 3
 
 
-def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_daemon_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds kodak/ and the other sets")
     parser.add_argument("--address", help="HOST:PORT of a running daemon; else one is started")
     parser.add_argument("--build", type=Path, default=BENCH.parent / "build")
     parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
+    parser.add_argument("--jobs", type=int, default=CORES, help="how many images at a time")
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_daemon_options(parser)
     parser.add_argument("--only", nargs="+", choices=[*cases.SETS, "speed"])
     parser.add_argument("--part", choices=PARTS, default=PARTS[0], help="of the random sets")
     parser.add_argument("--count", type=int, default=24, help="of images in each random set")
     parser.add_argument("--step", default="deblur", help="what to run in place of deblur")
-    parser.add_argument("--jobs", type=int, default=CORES, help="how many images at a time")
     parser.add_argument("--quick", action="store_true", help="deblur alone, and no 12 MP photo")
     parser.add_argument("--each", action="store_true", help="list every image on stderr, as JSON")
     parser.add_argument("--keep", type=Path, help="a folder for each input beside its result")
@@ -48,7 +52,7 @@ def daemon(arguments: argparse.Namespace) -> Iterator[str]:
         yield arguments.address
         return
     build, backend = arguments.build.resolve(), arguments.backend
-    options = Options(build, backend, None, arguments.quick, peers=False, only="", scratch=build)
+    options = Options(build, backend, None, quick=False, peers=False, only="", scratch=build)
     server = Fovea(options, backend)
     try:
         server.wait_until_ready(60)

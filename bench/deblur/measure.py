@@ -27,15 +27,17 @@ class Row:
     findings: dict[str, Any]
 
 
-def _opaque(image: Array) -> Array:
+def opaque(image: Array) -> Array:
     return image[..., :3] if image.ndim == 3 else image
 
 
 def measure(address: str, keep: Path | None, job: tuple[Recipe, str]) -> Row:
     recipe, step = job
     case = recipe.make()
-    outcome = client.run(address, step, case.file, case.psf if "deconvolve" in step else None)
-    image, result = _opaque(decode(case.file)), _opaque(outcome.image)
+    outcome = client.run(
+        address, step, case.file, case.psf if step.startswith("deconvolve") else None
+    )
+    image, result = opaque(decode(case.file)), opaque(outcome.image)
     if keep:
         keep.mkdir(parents=True, exist_ok=True)
         pair = encode(np.hstack([image, result]), "jpeg")
@@ -48,8 +50,12 @@ def measure(address: str, keep: Path | None, job: tuple[Recipe, str]) -> Row:
     return Row(recipe.set, case.name, step, before, after, outcome.compute_ms, outcome.findings)
 
 
+def workers(count: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(count, initializer=cv2.setNumThreads, initargs=(1,))
+
+
 def measure_all(
-    address: str, jobs: list[tuple[Recipe, str]], workers: int, keep: Path | None = None
+    address: str, jobs: list[tuple[Recipe, str]], count: int, keep: Path | None = None
 ) -> Iterator[Row]:
-    with ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+    with workers(count) as pool:
         yield from pool.map(partial(measure, address, keep), jobs)

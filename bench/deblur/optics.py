@@ -30,7 +30,20 @@ def hand_path(random: Generator, side: float) -> Array:
 
 
 def shake_psf(random: Generator, side: int) -> Array:
-    path = hand_path(random, side)
+    return _traced(hand_path(random, side), side)
+
+
+def tremor_psf(random: Generator, side: int) -> Array:
+    """A tangle about one spot, through a lens that is a little soft."""
+    path = ndimage.gaussian_filter1d(
+        random.normal(size=(STEPS, 2)), random.uniform(80, 250), axis=0
+    )
+    path -= path.mean(axis=0)
+    psf = _traced(path * (side / 2 - 4) / np.abs(path).max(), side)
+    return np.asarray(ndimage.gaussian_filter(psf, random.uniform(0.5, 1.4)))
+
+
+def _traced(path: Array, side: int) -> Array:
     shares = np.maximum(1 - np.abs(path[..., None] + side // 2 - np.arange(side)), 0)
     return np.asarray(shares[:, 0].T @ shares[:, 1] / STEPS, np.float32)
 
@@ -50,7 +63,7 @@ def bell_psf(along: float, across: float, angle: float) -> Array:
 
 
 def convolved(image: Array, psf: Array) -> Array:
-    return cv2.filter2D(image, cv2.CV_32F, np.flip(psf).copy())
+    return np.asarray(cv2.filter2D(image, cv2.CV_32F, np.flip(psf).copy()))
 
 
 def framed(image: Array, side: int) -> Array:

@@ -18,6 +18,10 @@ from .optics import to_light
 PARTS = ["tune", "calibrate", "unseen"]
 SAMPLES = ["astronaut.png", "coffee.png", "chelsea.png"]
 SAMPLES += ["rocket.jpg", "motorcycle_left.png", "camera.png"]
+SPECIMENS = ["brick.png", "grass.png", "gravel.png", "retina.jpg", "moon.png", "ihc.png"]
+SPECIMENS += ["coins.png", "hubble_deep_field.jpg", "page.png", "text.png", "phantom.png"]
+SPECIMENS += ["chessboard_GRAY.png"]
+SKIMAGE = Path(skimage.data.__file__).parent
 FONTS = ["DejaVuSans", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral", "DejaVuSans-Bold", "cmr10"]
 LETTERS = list("eeeeetttaaaoooiiinnnsshhrrddllcumwfgypbvkAT1")
 
@@ -52,8 +56,10 @@ class Scenes:
         return np.ascontiguousarray(image[top : top + height, left : left + width])
 
     def photo(self) -> Array:
-        samples = [Path(skimage.data.__file__).parent / name for name in SAMPLES]
-        return self._one_of(files(self.data / "kodak") + samples)
+        return self._one_of(files(self.data / "kodak") + [SKIMAGE / name for name in SAMPLES])
+
+    def specimen(self) -> Array:
+        return self._one_of([SKIMAGE / name for name in SPECIMENS])
 
     def any_size(self) -> Array:
         """Whole, or cut down to as little as 256 pixels a side."""
@@ -108,15 +114,15 @@ class Scenes:
                 width, height = map(int, self.random.integers(4, (50, 20)))
                 glow = tint * self.random.uniform(1, 6)
                 cv2.rectangle(light, (x, y), (x + width, y + height), glow.tolist(), -1)
-        return cv2.GaussianBlur(light, (0, 0), 0.5)
+        return np.asarray(cv2.GaussianBlur(light, (0, 0), 0.5))
 
     def field(self, shape: tuple[int, ...], lumps: int) -> Array:
         """Smooth, and evenly from 0 to 1 by and large."""
         coarse = self.random.random((lumps, lumps), np.float32)
-        return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC))
 
     def subject(self, shape: tuple[int, ...], share: float) -> Array:
         """A mask of lumps that cover this share of the image."""
         field = self.field(shape, int(self.random.integers(3, 8)))
         inside = field > np.quantile(field[::8, ::8], 1 - share)
-        return cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.6)[..., None]
+        return np.asarray(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.6))[..., None]

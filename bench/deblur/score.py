@@ -30,9 +30,12 @@ def psnr(result: Array, sharp: Array) -> float:
     return _decibels(((mixes @ gram) * mixes).sum(axis=1).min())
 
 
-def _placements(result: Array, truth: Array, border: int) -> list[Array]:
-    """Maps from the result's pixels to the truth's: the best whole shift, and a homography."""
-    ours, theirs = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (result, truth))
+def _gray(image: Array) -> Array:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+
+
+def _placements(ours: Array, theirs: Array, border: int, motion: int) -> list[Array]:
+    """Maps from our pixels to theirs: the best whole shift, and its refinement."""
     fits = cv2.matchTemplate(theirs, ours[border:-border, border:-border], cv2.TM_CCOEFF_NORMED)
     shift = np.eye(3, dtype=np.float32)
     shift[1::-1, 2] = np.subtract(np.unravel_index(fits.argmax(), fits.shape), border)
@@ -45,33 +48,40 @@ def _placements(result: Array, truth: Array, border: int) -> list[Array]:
         cv2.resize(gray, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
         for gray in (ours, theirs)
     )
-    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5
-    start, whole = shrink @ shift @ grow, np.ones(ours.shape, np.uint8)
+    fit, whole = shrink @ shift @ grow, np.ones(ours.shape, np.uint8)
+    rows, rounds = (3, 25) if motion == cv2.MOTION_HOMOGRAPHY else (2, 4)
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, rounds, 1e-5
     try:
-        _, fit = cv2.findTransformECC(ours, theirs, start, cv2.MOTION_HOMOGRAPHY, until, whole, 3)
+        fit[:rows] = cv2.findTransformECC(ours, theirs, fit[:rows], motion, until, whole, 3)[1]
     except cv2.error:  # it did not converge
         return [shift]
     return [shift, grow @ fit @ shrink]
 
 
-def aligned_psnr(result: Array, truth: Array) -> float:
-    """Against a truth that was shot from a slightly different place, and at another exposure. The
-    truth is what moves, so that no result is smoothed."""
-    result, truth = result.astype(np.float32) / 255, truth.astype(np.float32) / 255
+def placed(result: Array, truth: Array, motion: int) -> tuple[Array, float]:
+    """The truth, moved onto the result and brought to its exposure, and the mean square error that
+    is left within the border. Both are floats. Were the result to move, it would be smoothed."""
     height, width = result.shape[:2]
     border = int(BORDER_SHARE * min(height, width))
     ours = result[border:-border, border:-border]
 
-    def error(placement: Array) -> float:
+    def moved(placement: Array) -> tuple[Array, float]:
         how = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
-        moved = cv2.warpPerspective(
+        whole = cv2.warpPerspective(
             truth, placement, (width, height), None, how, cv2.BORDER_REFLECT
         )
-        theirs = moved[border:-border, border:-border]
+        theirs = whole[border:-border, border:-border]
         exposure = np.sum(ours * theirs) / np.sum(ours * ours)
-        return float(np.mean(np.square(exposure * ours - theirs)))
+        return whole / exposure, float(np.mean(np.square(exposure * ours - theirs)))
 
-    return _decibels(min(map(error, _placements(result, truth, border))))
+    placements = _placements(_gray(result), _gray(truth), border, motion)
+    return min(map(moved, placements), key=lambda pair: pair[1])
+
+
+def aligned_psnr(result: Array, truth: Array) -> float:
+    """Against a truth that was shot from a slightly different place, and at another exposure."""
+    result, truth = result.astype(np.float32) / 255, truth.astype(np.float32) / 255
+    return _decibels(placed(result, truth, cv2.MOTION_HOMOGRAPHY)[1])
 
 
 def likeness(result: Array, image: Array) -> float:

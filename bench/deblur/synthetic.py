@@ -17,6 +17,7 @@ from .optics import (
     to_bytes,
     to_levels,
     to_light,
+    tremor_psf,
 )
 from .scenes import Scenes
 
@@ -38,12 +39,21 @@ def shake(s: Scenes) -> Case:
     return _blurred(s, photo, shake_psf(s.random, _odd(s, 11, min(photo.shape[:2]) // 7)))
 
 
+def tremor(s: Scenes) -> Case:
+    photo = to_bytes(s.any_size() * np.float32(s.random.uniform(0.5, 1)))
+    return _blurred(s, photo, tremor_psf(s.random, _odd(s, 15, 37)))
+
+
 def long(s: Scenes) -> Case:
     return _blurred(s, s.large(), shake_psf(s.random, _odd(s, 121, 159)))
 
 
 def text(s: Scenes) -> Case:
-    return _blurred(s, s.page(), shake_psf(s.random, _odd(s, 15, 55)))
+    """In some the paper is so bright that it is clipped."""
+    page, psf = s.page(), shake_psf(s.random, _odd(s, 15, 55))
+    if s.random.random() < 0.25:
+        page = to_bytes(page * np.float32(1.7))
+    return _blurred(s, page, psf)
 
 
 def night(s: Scenes) -> Case:
@@ -54,15 +64,45 @@ def night(s: Scenes) -> Case:
 
 
 def mild(s: Scenes) -> Case:
-    if s.random.random() < 0.6:
-        return _blurred(s, s.any_size(), shake_psf(s.random, _odd(s, 6, 11)))
-    along = s.random.uniform(0.9, 2.5)
-    psf = bell_psf(along, along * s.random.uniform(0.4, 1), s.random.uniform(0, np.pi))
-    return _blurred(s, s.any_size(), psf)
+    return _blurred(s, s.any_size(), shake_psf(s.random, _odd(s, 6, 11)))
+
+
+def dim(s: Scenes) -> Case:
+    """A dark scene whose shake is short, since the photo was reduced."""
+    light = (
+        s.night() if s.random.random() < 0.6 else to_light(s.lying()) * s.random.uniform(0.05, 1)
+    )
+    side, zoom = _odd(s, 9, 31), 1 / s.random.uniform(1.3, 2.5)
+    blurred, sharp = (
+        cv2.resize(to_levels(framed(each, side)), None, None, zoom, zoom, cv2.INTER_AREA)
+        for each in (convolved(light, shake_psf(s.random, side)), light)
+    )
+    return Case(f"{side * zoom:.0f} px", recorded(s.random, blurred), to_bytes(sharp))
+
+
+def native(s: Scenes) -> Case:
+    """At a camera's own resolution, where much is soft before any shake."""
+    return _blurred(s, s.crop(s.camera(), 900, 700), shake_psf(s.random, _odd(s, 15, 71)))
+
+
+def captioned(s: Scenes) -> Case:
+    """Sharp words were stamped on a shaken photo."""
+    photo, side = s.lying(), _odd(s, 11, 41)
+    pair = to_bytes(convolved(photo, shake_psf(s.random, side))), photo
+    stencil = Image.new("RGB", photo.shape[1::-1])
+    left, top = map(int, s.random.integers(30, (500, 420)))
+    s.write(stencil, (left, top, left + 220, top + 40), int(s.random.integers(14, 30)), 255)
+    cover, ink = np.asarray(stencil, np.float32) / 255, int(s.random.choice([10, 230, 255]))
+    blurred, sharp = (framed(each * (1 - cover) + ink * cover, side) for each in pair)
+    return Case(f"{side} px", recorded(s.random, blurred), to_bytes(sharp))
 
 
 def lens(s: Scenes) -> Case:
-    return _blurred(s, s.any_size(), disk_psf(s.random.uniform(1.5, 7)))
+    if s.random.random() < 0.6:
+        return _blurred(s, s.any_size(), disk_psf(s.random.uniform(1.5, 7)))
+    along = s.random.uniform(0.9, 3.5)
+    psf = bell_psf(along, along * s.random.uniform(0.6, 1), s.random.uniform(0, np.pi))
+    return _blurred(s, s.any_size(), psf)
 
 
 def roll(s: Scenes) -> Case:
@@ -100,10 +140,13 @@ def _as_it_is(s: Scenes, levels: Array) -> Case:
 
 
 def crisp(s: Scenes) -> Case:
-    kind = s.random.integers(5)
-    return _as_it_is(
-        s, s.page() if kind == 0 else to_levels(s.night()) if kind == 1 else s.any_size()
-    )
+    kind = s.random.integers(8)
+    if kind < 2:
+        return _as_it_is(s, s.page() if kind else to_levels(s.night()))
+    photo = s.any_size()
+    if kind < 4:
+        return _as_it_is(s, photo)
+    return Case("", encode(photo[..., 1] if kind == 4 else photo, "png"), None)
 
 
 def bokeh(s: Scenes) -> Case:
@@ -184,9 +227,30 @@ def cells(s: Scenes) -> Case:
     return _as_it_is(s, 240 - image if s.random.random() < 0.3 else image)
 
 
+def pattern(s: Scenes) -> Case:
+    """Stripes, rules, grids, shading or mere noise, which fit any PSF."""
+    y, x = np.indices(s.random.integers(100, 500, 2).tolist(), np.float32)
+    angle = float(s.random.choice([0, np.pi / 2, s.random.uniform(0, np.pi)]))
+    period = 4 * 12 ** s.random.random()
+    along, across = (
+        np.sin((x * np.cos(a) + y * np.sin(a)) * 6.28 / period) for a in (angle, angle + 1.57)
+    )
+    shapes = [along, along > 0.8, along * across, np.maximum(along, across) > 0.8, (x + y) / 1000]
+    shapes += [np.hypot(x - x.mean(), y - y.mean()) ** 2 / 1e5, s.random.random(x.shape), 0 * x]
+    shape = np.float32(shapes[s.random.integers(len(shapes))])
+    return _as_it_is(s, np.asarray(128 + s.random.uniform(-120, 120) * shape))
+
+
+def specimen(s: Scenes) -> Case:
+    """Textures, scans, and views through a microscope or a telescope."""
+    return Case("", encode(s.crop(s.specimen(), *s.random.integers(128, 800, 2)), "png"), None)
+
+
 def camera(s: Scenes) -> Case:
-    return Case("", cv2.imencode(".png", s.camera()[..., ::-1])[1].tobytes(), None)
+    photo = s.crop(s.camera(), *s.random.integers(400, 1400, 2))
+    return Case("", cv2.imencode(".png", photo[..., ::-1])[1].tobytes(), None)
 
 
-BLURRED = [shake, long, text, night, mild, lens, roll, subject]
-UNSHAKEN = [crisp, bokeh, macro, enlarged, screenshot, drawing, cells, camera]
+SHAKEN = [shake, tremor, long, text, night, mild, dim, native, captioned, roll]
+OTHERWISE_BLURRED = [lens, subject]
+UNSHAKEN = [crisp, bokeh, macro, enlarged, screenshot, drawing, cells, pattern, specimen, camera]

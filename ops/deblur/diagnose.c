@@ -1,65 +1,172 @@
 #include "ops/deblur/diagnose.h"
 
-#include "ops/common/images.h"
+#include "ops/deblur/gentle.h"
 #include "ops/deblur/match.h"
-#include "ops/deblur/noise.h"
+#include "ops/deblur/model.h"
+#include "ops/deblur/psf_evidence.h"
+#include "ops/deblur/psf_shape.h"
 
-#define EDGES_OVER_NOISE 2.5
-#define LEAST_ISOTROPY 0.12
-#define DETAIL_OVER_NOISE 5.0
-#define LEAST_DETAIL 0.03 /* of the contrast */
+#include <string.h>
 
-enum { LEAST_SIDE = 7, TRIAL_SIDE = 640 };
+#define SEARCH_SHARE 0.5 /* of the progress */
 
-/* What a trial cannot see. Noise, shading and stripes fit any PSF. And a subject in focus before a
- * blurred background holds detail that the PSF would have removed. */
-static FvVerdict check_image(FvExec *x, FvImage image, FvImage region, FvPsf psf)
+/* Chances that an image is sharp. The first spares the search. The second is enough to say so once
+ * a search has found no more than a lens's blur. */
+#define SURELY_SHARP 0.8
+#define MAYBE_SHARP 0.05
+
+#define POINT_AREA 2.0 /* pixels */
+#define LENS_AREA 14.0
+#define LENS_ELONGATION 1.6
+#define GLARING_SHARE 0.7
+
+/* A lead in the correlation between the notches in a PSF's spectrum and those in the image's. */
+#define BETTER_MATCH 0.1
+
+enum { LEAST_SIDE = 7 };
+
+static const FvField survey_field = {"features", FV_FOUND_REAL, FV_SURVEY_FEATURES};
+
+/* Frees what it made unless the route is to be taken. Where it is not, `blur` says what was found.
+ */
+static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, FvWishes wishes)
 {
-    image = fv_finite_image(x, fv_channel_group(image, 0));
-    FvImageStats stats = fv_image_stats(x, image);
-    FvNoise noise = fv_measure_noise(x, image, psf, stats);
-    FvDetail detail = fv_measure_detail(x, region);
-    if (detail.least < EDGES_OVER_NOISE * noise.quiet * stats.contrast ||
-        detail.least < LEAST_ISOTROPY * detail.most)
-        return FV_FEATURELESS;
-    bool sharp = noise.loud > fmax(DETAIL_OVER_NOISE * noise.quiet, LEAST_DETAIL);
-    return sharp ? FV_PARTLY_SHARP : FV_SHAKEN;
+    bool is_forced = wishes.forced == FV_ROUTE_SHAKE;
+    FvScope scope = fv_scope(x);
+    FvShake shake = fv_find_shake(x, image, wishes.side, wishes.edges, 0, SEARCH_SHARE);
+    FvDiagnosis found = {FV_ROUTE_SHAKE, FV_BLUR_SHAKE, .psf_side = shake.psf.width};
+    if (is_forced || !fv_is_live(x) || fv_psf_area(shake.psf) > POINT_AREA) {
+        found.restored = fv_undo_shake(x, fv_floats(x, image), image, &shake, 0, SEARCH_SHARE);
+        FvJudgment judgment = fv_judge(x, image, found.restored, &shake, survey, is_forced);
+        found.confidence = judgment.confidence;
+        found.trust = judgment.trust;
+    }
+    if (is_forced || found.confidence >= FV_LEAST_CONFIDENCE)
+        return found;
+    bool is_lens =
+        fv_psf_area(shake.psf) < LENS_AREA && fv_psf_elongation(shake.psf) < LENS_ELONGATION;
+    fv_scope_end(x, scope);
+    return (FvDiagnosis){FV_ROUTE_NONE, is_lens ? FV_BLUR_NONE : FV_BLUR_UNKNOWN,
+                         .confidence = found.confidence, .psf_side = found.psf_side};
 }
 
-FvDiagnosis fv_diagnose(FvExec *x, FvImage image, int side, FvEdges edges, double progress_to)
+static FvDiagnosis try_gentle(const FvSurvey *survey)
 {
-    if (!side) {
-        side = fv_usual_psf_side(image);
-        if (side < LEAST_SIDE)
-            return (FvDiagnosis){.verdict = FV_TOO_SMALL, .shake.psf = fv_psf_point(x)};
+    return (FvDiagnosis){
+        .route = FV_ROUTE_GENTLE,
+        .blur = fv_is_defocus(survey->softness) ? FV_BLUR_DEFOCUS : FV_BLUR_MILD,
+        .confidence = fv_model_chance(&fv_gentle_model, survey->features),
+        .psf_side = fv_gentle_side(survey->softness),
+        .softness = survey->softness,
+    };
+}
+
+static void explain(FvExec *x, const FvSurvey *survey)
+{
+    double *room = fv_report_records(x, "whole", &survey_field, 1, 1);
+    if (room)
+        memcpy(room, survey->features, sizeof survey->features);
+}
+
+/* Each says no more than was measured. That there is no shake takes more than a failed search. */
+static const char *reason_to_refuse(const FvSurvey *survey, FvBlur blur)
+{
+    if (blur == FV_BLUR_NONE)
+        return survey->is_partly_sharp ? "Part of the picture is sharp, and would be harmed."
+                                       : "No shake was found.";
+    if (!survey->has_edges)
+        return "Too few edges, in too few directions, show the blur.";
+    if (survey->features[FV_LIT_SHARE] > GLARING_SHARE)
+        return "Clipped lights leave the blur uncertain.";
+    return "No blur was found that can be undone without harm.";
+}
+
+FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
+{
+    bool is_expected = wishes.side || wishes.forced == FV_ROUTE_SHAKE;
+    if (!wishes.side) {
+        wishes.side = fv_usual_psf_side(image);
+        if (wishes.side < LEAST_SIDE)
+            return (FvDiagnosis){FV_ROUTE_NONE, FV_BLUR_UNKNOWN,
+                                 "The picture is too small to show its blur.", .psf_side = 1};
     }
-    FvShake shake = fv_find_shake(x, image, side, edges, 0, progress_to);
-    FvDiagnosis found = {FV_SHAKEN, shake, shake.trial.confidence};
-    if (found.confidence < FV_LEAST_CONFIDENCE && fv_is_live(x)) {
-        found.verdict = shake.has_glare        ? FV_GLARING
-                        : shake.trial.is_point ? FV_SHARP
-                                               : FV_DOUBTFUL;
+    FvSurvey survey = fv_survey(x, image);
+    FvDiagnosis gentle = try_gentle(&survey);
+    if (wishes.forced == FV_ROUTE_GENTLE) {
+        explain(x, &survey);
+        return gentle;
+    }
+
+    double sharp = survey.is_flat ? 1 : fv_model_chance(&fv_sharp_model, survey.features);
+    FvDiagnosis found = {FV_ROUTE_NONE, sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE,
+                         .psf_side = 1};
+    if (is_expected || !fv_is_live(x) || (survey.has_edges && sharp < SURELY_SHARP))
+        found = try_shake(x, image, &survey, wishes);
+    if (found.route == FV_ROUTE_SHAKE)
         return found;
+    if (survey.has_edges && !survey.is_partly_sharp) {
+        if (gentle.confidence >= FV_LEAST_CONFIDENCE)
+            return gentle;
+        found.confidence = fmax(found.confidence, gentle.confidence);
     }
-    FvScope scope = fv_scope(x);
-    found.verdict = check_image(x, shake.has_glare ? shake.region : image, shake.region, shake.psf);
-    fv_scope_end(x, scope);
-    if (found.verdict != FV_SHAKEN)
-        found.confidence = 0;
+    if (sharp < MAYBE_SHARP)
+        found.blur = FV_BLUR_UNKNOWN;
+    found.reason = reason_to_refuse(&survey, found.blur);
     return found;
 }
 
-FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage image, FvImage latent, int side)
+/* From a restoration of its region alone. */
+static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *survey)
 {
-    side = side ? side : fv_usual_psf_side(image);
-    if (side == 1)
-        return (FvDiagnosis){.shake.psf = fv_psf_point(x)};
+    if (fv_is_live(x) && (!survey->has_edges || fv_psf_area(shake->psf) <= POINT_AREA))
+        return 0;
     FvScope scope = fv_scope(x);
-    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
-    FvSearch search = {
-        .map = fv_edge_map(x, gray), .contrast = fv_image_stats(x, gray).contrast, .side = side};
-    FvPsf psf = fv_match_psf(x, &search, fv_finite_image(x, fv_luma_image(x, latent)));
-    FvTrial trial = fv_try_psf(x, fv_best_region(&search.map, TRIAL_SIDE), search.contrast, psf, 1);
-    fv_scope_keep(x, scope, (FvImage){.data = psf.taps});
-    return (FvDiagnosis){.shake.psf = psf, .confidence = trial.confidence};
+    FvShake plain = {.psf = shake->psf, .region = shake->region, .contrast = shake->contrast};
+    FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 0, 1);
+    double confidence = fv_judge(x, plain.region, restored, &plain, survey, false).confidence;
+    fv_scope_end(x, scope);
+    return confidence;
+}
+
+/* The side sets how fine the notches are that count. */
+static double notch_match(FvExec *x, FvPsf psf, int side, const FvShake *where)
+{
+    double features[FV_PSF_FEATURES] = {0};
+    fv_weigh_psf(x, features, fv_psf_reframed(x, psf, side, 1), where->region, where->contrast);
+    return features[FV_NOTCH_MATCH];
+}
+
+/* Edges that were guessed from a shaken image keep most of its shake, so a fit to them finds little
+ * of it. Then the search goes on from there, as it does with no edges given. */
+static FvShake from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
+                           FvWishes wishes)
+{
+    FvShake fitted = fv_match_shake(x, image, latent, wishes.side);
+    if (wishes.side < LEAST_SIDE)
+        return fitted;
+    FvShake found = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
+    int side = found.psf.width;
+    double lead =
+        notch_match(x, found.psf, side, &fitted) - notch_match(x, fitted.psf, side, &fitted);
+    if (fv_is_live(x) &&
+        (lead < BETTER_MATCH || confidence_in(x, &found, survey) < FV_LEAST_CONFIDENCE))
+        return fitted;
+    found.psf = fv_psf_reframed(x, found.psf, wishes.side, 1);
+    return found;
+}
+
+FvPsf fv_diagnose_psf(FvExec *x, FvImage image, const FvImage *latent, FvWishes wishes,
+                      double *confidence)
+{
+    *confidence = 0;
+    if (!wishes.side) {
+        wishes.side = fv_usual_psf_side(image);
+        if (wishes.side < LEAST_SIDE && !latent)
+            return fv_psf_point(x);
+    }
+    FvSurvey survey = fv_survey(x, image);
+    FvShake shake = latent ? from_latent(x, image, *latent, &survey, wishes)
+                           : fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
+    *confidence = confidence_in(x, &shake, &survey);
+    return shake.psf;
 }

@@ -1,27 +1,34 @@
-/* Finds the blur of a photo, and decides whether undoing it would help. */
+/* What deblur makes of an image: which blur it has, and whether undoing that would help. */
 #pragma once
 
-#include "ops/deblur/search.h"
+#include "ops/deblur/confidence.h"
 
-typedef enum {
-    FV_SHAKEN,
-    FV_SHARP,
-    FV_DOUBTFUL,
-    FV_GLARING, /* doubtful, and clipped lights are the likely cause */
-    FV_PARTLY_SHARP,
-    FV_FEATURELESS,
-    FV_TOO_SMALL,
-} FvVerdict;
+typedef enum { FV_ROUTE_SHAKE, FV_ROUTE_GENTLE, FV_ROUTE_NONE } FvRoute;
+typedef enum { FV_BLUR_SHAKE, FV_BLUR_DEFOCUS, FV_BLUR_MILD, FV_BLUR_NONE, FV_BLUR_UNKNOWN } FvBlur;
 
 typedef struct {
-    FvVerdict verdict; /* FV_SHAKEN in a dry run */
-    FvShake shake;     /* the best estimate, whatever the verdict */
-    double confidence; /* that undoing it helps, from 0 to 1 */
+    int side; /* the most that the PSF may span, odd, or 0 for all that the image has evidence for
+               */
+    FvEdges edges;
+    FvRoute forced; /* FV_ROUTE_NONE leaves the choice open */
+} FvWishes;
+
+/* Lives until the scope ends. */
+typedef struct {
+    FvRoute route;
+    FvBlur blur;
+    const char *reason; /* for FV_ROUTE_NONE */
+    double confidence;  /* in the route, or else in the better of the two */
+    int psf_side;
+
+    FvImage restored, trust; /* for FV_ROUTE_SHAKE */
+    FvSoftness softness;     /* for FV_ROUTE_GENTLE */
 } FvDiagnosis;
 
-/* `side` is the most that the PSF may span, odd, or 0 for all that the image has evidence for.
- * The step's progress goes from 0 to `progress_to`. */
-FvDiagnosis fv_diagnose(FvExec *x, FvImage image, int side, FvEdges edges, double progress_to);
+/* `image` has premultiplied alpha or none. */
+FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes);
 
-/* Fits the PSF to `latent`, the same image when sharp. Gives no verdict, and a PSF of `side`. */
-FvDiagnosis fv_diagnose_pair(FvExec *x, FvImage image, FvImage latent, int side);
+/* The PSF alone, and the confidence in it. `latent` is NULL, or the image when sharp, or a guess at
+ * that; the PSF then has the full side. */
+FvPsf fv_diagnose_psf(FvExec *x, FvImage image, const FvImage *latent, FvWishes wishes,
+                      double *confidence);

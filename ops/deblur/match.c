@@ -1,5 +1,7 @@
 #include "ops/deblur/match.h"
 
+#include "ops/common/images.h"
+#include "ops/deblur/image_stats.h"
 #include "ops/deblur/psf_fit.h"
 #include "ops/deblur/psf_shape.h"
 
@@ -8,24 +10,33 @@
 
 enum { REGION_SIDE = 640, ROUNDS = 5 };
 
-FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent)
+static void fit(FvExec *x, const FvShake *shake, FvImage latent)
 {
-    FvEdgeMap twin = search->map;
-    twin.gray = latent;
-    int side = search->side, reach = side / 2;
-    FvPyramidLevel blurred =
-        fv_pyramid_level(x, fv_best_region(&search->map, REGION_SIDE), search->contrast, 1, side);
-    FvPyramidLevel sharp =
-        fv_pyramid_level(x, fv_best_region(&twin, REGION_SIDE), search->contrast, 1, side);
+    int side = shake->psf.width, reach = side / 2;
+    FvPyramidLevel blurred = fv_pyramid_level(x, shake->region, shake->contrast, 1, side);
+    FvPyramidLevel sharp = fv_pyramid_level(x, latent, shake->contrast, 1, side);
     FvNormalEquations equations =
         fv_normal_equations(x, &blurred, (FvPrediction){sharp.observed, GIVEN_EDGE}, reach);
-
-    FvPsf psf = fv_psf_reframed(x, fv_psf_point(x), side, 1);
     for (int round = 0; round < ROUNDS + reach / FV_FIT_GROWTH; round++) {
         FvScope scope = fv_scope(x);
-        fv_fit_psf(x, psf, equations);
-        fv_prune_psf(x, psf, FAINT);
+        fv_fit_psf(x, shake->psf, equations);
+        fv_prune_psf(x, shake->psf, FAINT);
         fv_scope_end(x, scope);
     }
-    return psf;
+}
+
+FvShake fv_match_shake(FvExec *x, FvImage image, FvImage latent, int side)
+{
+    FvEdgeMap map = fv_edge_map(x, fv_finite_image(x, fv_luma_image(x, image)));
+    FvShake shake = {
+        .psf = fv_psf_reframed(x, fv_psf_point(x), side, 1),
+        .region = fv_best_region(&map, REGION_SIDE),
+        .contrast = fv_image_stats(x, map.gray).contrast,
+    };
+    FvScope scope = fv_scope(x);
+    map.gray = fv_finite_image(x, fv_luma_image(x, latent));
+    if (side > 1)
+        fit(x, &shake, fv_best_region(&map, REGION_SIDE));
+    fv_scope_end(x, scope);
+    return shake;
 }

@@ -1,8 +1,8 @@
-/* A PSF from edges that are given. */
+/* A PSF from a sharp view that is given. */
 #pragma once
 
-#include "ops/deblur/estimate.h"
+#include "ops/deblur/search.h"
 
-/* The PSF that blurs `latent` into the image, shift included.
- * `latent` is gray, and of the image's size and brightness. */
-FvPsf fv_match_psf(FvExec *x, const FvSearch *search, FvImage latent);
+/* The PSF of this side that blurs `latent` into the image, shift included. The two are of one size
+ * and brightness. What it gives lives until the scope ends. */
+FvShake fv_match_shake(FvExec *x, FvImage image, FvImage latent, int side);

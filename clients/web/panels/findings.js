@@ -61,11 +61,12 @@ function describe(findings) {
 function showVerdict(findings) {
   const verdict = byId("verdict");
   if (!findings) return verdict.replaceChildren();
-  const { applied, confidence, reason } = findings;
+  const { applied, blur, confidence, reason } = findings;
+  const done = blur === "shake" ? "Shake undone." : "Gently sharpened.";
   const sureness = `Confidence ${Number(confidence).toFixed(2)}; it acts from 0.50 up.`;
   verdict.className = applied ? "applied" : "";
   verdict.replaceChildren(
-    html("strong", {}, applied ? "Shake undone." : "Left alone."),
+    html("strong", {}, applied ? done : "Left alone."),
     ` ${[reason, sureness].filter(Boolean).join(" ")}`,
   );
 }

@@ -51,7 +51,9 @@ export function forgetPsf() {
 export function showPsf(image, steps, query) {
   const at = steps.findIndex((step) => step.op === "deblur");
   const before = steps.slice(0, Math.max(at, 0));
-  const finder = [...before, { op: "psf", args: steps[at]?.args ?? new Map() }];
+  const args = new Map(steps[at]?.args);
+  args.delete("force");
+  const finder = [...before, { op: "psf", args }];
   const wanted = [image.id, at, runPath(finder, query)].join(" ");
   if (wanted === shown) return;
   shown = wanted;

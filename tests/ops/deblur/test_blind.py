@@ -52,6 +52,11 @@ def test_a_latent_picture_of_another_size_is_refused(fovea):
     assert fovea.post("psf", SHAKEN, {"latent": SHARP}).json()["parameter"] == "latent"
 
 
+def test_the_three_stages_work_one_by_one(fovea):
+    psf = fovea.array("psf", SHAKEN, {"latent": fovea.array("shock", SHAKEN)})
+    assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 3
+
+
 def test_deconvolve_takes_the_png_that_psf_gives(fovea):
     psf = fovea.post("psf", SHAKEN, format="png").body
     assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 5
@@ -61,6 +66,7 @@ def test_deconvolve_takes_the_png_that_psf_gives(fovea):
 def test_deblur_restores_at_any_exposure(fovea, scale):
     result, report = deblurred(fovea, SHAKEN * np.float32(scale))
     assert report["applied"] is True
+    assert report["blur"] == "shake"
     assert report["confidence"] >= 0.5
     assert 15 <= report["psf_size"] <= 27
     assert gain(result / scale, SHAKEN, TRUTH) > 5
@@ -95,57 +101,6 @@ def test_clipped_lights_do_not_hide_the_shake(fovea):
     result, _ = deblurred(fovea, blurred)
     assert gain(result[100:], blurred[100:], photographed(scene, SHAKE)[1][100:]) > 3
     np.testing.assert_allclose(result[20:30, 40:-40], blurred[20:30, 40:-40], atol=1e-5)
-
-
-def sharp_subject_on_blur():
-    picture = SHAKEN.copy()
-    picture[200:260, 20:80] += 0.8 * (data.grass()[:60, :60] / 255 - 0.5)
-    return picture
-
-
-@pytest.mark.parametrize(
-    ("picture", "reason"),
-    [
-        (SHARP, "No shake"),
-        (data.chelsea()[:, :300], "No shake"),
-        (data.brick()[:256, :256], "No "),
-        (sharp_subject_on_blur(), "Part of the picture is sharp"),
-        (np.zeros((64, 64), np.float32), "No shake"),
-        (np.full((64, 64, 3), 200, np.uint8), "No shake"),
-        (np.random.default_rng(0).random((128, 128), np.float32), "No "),
-        (np.full((64, 64), np.nan, np.float32), "No shake"),
-        (SHAKEN[:1, :1], "too small"),
-        (SHAKEN[:20], "too small"),
-    ],
-    ids=["sharp", "soft", "pattern", "subject", "black", "flat", "noise", "nan", "pixel", "strip"],
-)
-def test_deblur_leaves_alone_what_it_cannot_improve(fovea, picture, reason):
-    result, report = deblurred(fovea, picture)
-    assert report["applied"] is False
-    assert report["confidence"] < 0.5
-    assert reason in report["reason"]
-    expected = picture / 255 if picture.dtype == np.uint8 else picture
-    np.testing.assert_allclose(result, expected, atol=1e-7)
-    assert fovea.array("psf", picture).sum() == pytest.approx(1, abs=1e-5)
-
-
-ROWS, COLUMNS = np.indices((160, 200))
-
-
-@pytest.mark.parametrize(
-    "scene",
-    [
-        120 + 70 * np.sin(ROWS / 2.5),
-        120 + 70 * np.sin((ROWS + COLUMNS / 2) / 2.5),
-        np.select([ROWS % 12 == 0, ROWS % 12 == 1], [10, 128], 245),
-        80 + 0.4 * ROWS,
-        200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200,
-    ],
-    ids=["blinds", "slanted", "ruled", "sky", "vignette"],
-)
-def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
-    picture = np.uint8(scene + np.random.default_rng(0).normal(0, 2, scene.shape))
-    assert deblurred(fovea, picture)[1]["applied"] is False
 
 
 def test_deblur_keeps_alpha_and_takes_many_channels(fovea):

@@ -1,0 +1,141 @@
+"""deblur's verdict: what it leaves alone, where, and what it only sharpens gently."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+from skimage import color, data, morphology
+from support.blurs import gain, photographed, psnr, streak
+
+SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
+SHAKEN, TRUTH = photographed(SHARP, ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5), 0.005)
+DISK = morphology.disk(4) / morphology.disk(4).sum()
+DEFOCUSED, FOCUSED = photographed(SHARP, DISK, noise=0.003)
+
+
+def deblurred(fovea, image, steps="deblur"):
+    reply = fovea.post(steps, image, format="npy")
+    assert reply.status == 200, reply
+    return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
+
+
+def as_floats(image):
+    return image / 255 if image.dtype == np.uint8 else image
+
+
+@pytest.mark.parametrize(
+    ("image", "reason"),
+    [
+        (SHARP, "No shake"),
+        (data.chelsea()[:, :300], "No "),
+        (data.brick()[:256, :256], "No "),
+        (np.zeros((64, 64), np.float32), "No shake"),
+        (np.full((64, 64, 3), 200, np.uint8), "No shake"),
+        (np.random.default_rng(0).random((128, 128), np.float32), "No "),
+        (np.full((64, 64), np.nan, np.float32), "No shake"),
+        (SHAKEN[:1, :1], "too small"),
+        (SHAKEN[:20], "too small"),
+    ],
+    ids=["sharp", "soft", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
+)
+def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
+    result, report = deblurred(fovea, image)
+    assert report["applied"] is False
+    assert report["confidence"] < 0.5
+    assert reason in report["reason"]
+    np.testing.assert_allclose(result, as_floats(image), atol=1e-7)
+    assert fovea.array("psf", image).sum() == pytest.approx(1, abs=1e-5)
+
+
+ROWS, COLUMNS = np.indices((160, 200))
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        120 + 70 * np.sin(ROWS / 2.5),
+        120 + 70 * np.sin((ROWS + COLUMNS / 2) / 2.5),
+        np.select([ROWS % 12 == 0, ROWS % 12 == 1], [10, 128], 245),
+        80 + 0.4 * ROWS,
+        200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200,
+    ],
+    ids=["blinds", "slanted", "ruled", "sky", "vignette"],
+)
+def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
+    image = np.uint8(scene + np.random.default_rng(0).normal(0, 2, scene.shape))
+    assert deblurred(fovea, image)[1]["applied"] is False
+
+
+def bokeh():
+    image = DEFOCUSED.copy()
+    image[60:190, 120:240] = FOCUSED[60:190, 120:240]
+    return image
+
+
+def screenshot():
+    image = np.ones((330, 480), np.float32)
+    image[10:314, 166:470] = SHAKEN
+    image[20:210, 5:160] = data.page()[:190, :155] > 110
+    return image
+
+
+def enlarged():
+    small = Image.fromarray(data.coffee()[60:160, 200:300])
+    return np.asarray(small.resize((400, 400), Image.Resampling.BICUBIC))
+
+
+@pytest.mark.parametrize("edges", ["l0", "shock"])
+@pytest.mark.parametrize(
+    "image",
+    [bokeh(), screenshot(), enlarged(), data.cell()[250:550, 250:], data.colorwheel()],
+    ids=["bokeh", "screenshot", "enlarged", "cell", "drawing"],
+)
+def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edges):
+    result, report = deblurred(fovea, image, f"deblur:edges={edges}")
+    assert report["blur"] != "shake"
+    assert psnr(result, as_floats(image)) > 36
+
+
+def test_a_sharp_patch_in_a_shaken_photo_is_kept(fovea):
+    patch = np.s_[220:260, 20:60]
+    image = SHAKEN.copy()
+    image[patch] += 0.4 * (data.grass()[:40, :40] / 255 - 0.5)
+    result, report = deblurred(fovea, image)
+    forced, _ = deblurred(fovea, image, "deblur:force=shake")
+    assert report["applied"] is True
+    assert gain(result[:180], SHAKEN[:180], TRUTH[:180]) > 3
+    assert psnr(result[patch], image[patch]) > psnr(forced[patch], image[patch]) + 10
+
+
+def test_defocus_takes_the_gentle_route(fovea):
+    result, report = deblurred(fovea, DEFOCUSED)
+    assert (report["applied"], report["blur"]) == (True, "defocus")
+    assert psnr(result, FOCUSED) > psnr(DEFOCUSED, FOCUSED) + 0.5
+
+
+def test_the_gentle_route_leaves_no_halo_at_a_sharp_edge(fovea):
+    image = DEFOCUSED.copy()
+    image[:60, :40], image[:60, 40:80] = 0.4, 0.45
+    result, _ = deblurred(fovea, image, "deblur:force=gentle")
+    np.testing.assert_allclose(result[:40, 20:60], image[:40, 20:60], atol=0.001)
+    assert psnr(result, image) < 45
+
+
+@pytest.mark.parametrize("route", ["shake", "gentle"])
+def test_a_route_takes_many_channels_and_holes(fovea, route):
+    image = np.dstack([SHAKEN[:120, :120]] * 6)
+    image[50, 50] = np.nan
+    result, _ = deblurred(fovea, image, f"deblur:force={route}")
+    assert np.isfinite(result).all()
+    assert psnr(result[..., 5], result[..., 0]) > 40
+
+
+def test_a_shake_that_is_not_undone_is_not_denied(fovea):
+    """Its path is longer than `size` allows."""
+    shaken, truth = photographed(SHARP, streak(41), noise=0.005)
+    result, report = deblurred(fovea, shaken, "deblur:size=5")
+    assert "No shake" not in report.get("reason", "")
+    assert gain(result, shaken, truth) > -0.1

@@ -36,7 +36,7 @@ static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, F
     FvShake shake = fv_find_shake(x, image, wishes.side, wishes.edges, 0, SEARCH_SHARE);
     FvDiagnosis found = {FV_ROUTE_SHAKE, FV_BLUR_SHAKE, .psf_side = shake.psf.width};
     if (is_forced || !fv_is_live(x) || fv_psf_area(shake.psf) > POINT_AREA) {
-        found.restored = fv_undo_shake(x, fv_floats(x, image), image, &shake, 0, SEARCH_SHARE);
+        found.restored = fv_undo_shake(x, fv_floats(x, image), image, &shake, SEARCH_SHARE);
         FvJudgment judgment = fv_judge(x, image, found.restored, &shake, survey, is_forced);
         found.confidence = judgment.confidence;
         found.trust = judgment.trust;
@@ -122,7 +122,7 @@ static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *sur
         return 0;
     FvScope scope = fv_scope(x);
     FvShake plain = {.psf = shake->psf, .region = shake->region, .contrast = shake->contrast};
-    FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 0, 1);
+    FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 1);
     double confidence = fv_judge(x, plain.region, restored, &plain, survey, false).confidence;
     fv_scope_end(x, scope);
     return confidence;

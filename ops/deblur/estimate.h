@@ -1,5 +1,6 @@
 /* Blind estimation of a PSF, coarse to fine: predict the sharp image's edges, fit the PSF that
- * blurs them into the image's, and repeat. */
+ * blurs them into the image's, and repeat. Several candidates do so side by side, each by its own
+ * recipe, and are weeded out by their score once they are large enough to compare. */
 #pragma once
 
 #include "ops/deblur/psf.h"
@@ -12,9 +13,16 @@ typedef struct {
     double contrast;
     int side; /* the most that the PSF may span; odd */
     FvEdges edges;
-    double strictness; /* from 1 up; drops the haze that a scene's patterns cause, but tails too */
     double progress_from, progress_to;
 } FvSearch;
 
-/* The PSF is square, and no larger than it need be. An image with no edges gives one tap. */
-FvPsf fv_estimate_psf(FvExec *x, const FvSearch *search);
+typedef struct {
+    FvPsf psf;      /* square, and no larger than it need be; one tap for an image with no edges */
+    bool is_print;  /* it was found by taking the image for ink on paper */
+    bool is_agreed; /* several recipes found much the same */
+} FvEstimate;
+
+FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search);
+
+/* By how much `psf` scores better on the image than `rival`. Waits for the device. */
+double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival);

@@ -50,18 +50,22 @@ FvImage fv_new_spectrum(FvExec *x, FvImage padded)
     return fv_workspace(x, fv_half_spectrum(padded));
 }
 
+FvImage fv_kernel_spectra(FvExec *x, FvImage kernels, FvImage padded)
+{
+    FvImage planes = fv_shape(padded.width, padded.height, kernels.channels, FV_F32);
+    FvImage spectra = fv_new_spectrum(x, planes);
+    FvScope scope = fv_scope(x);
+    FvImage cornered = fv_extend(x, fv_workspace(x, planes), kernels, 0, 0, FV_BORDER_ZERO);
+    FvImage centered = fv_extend(x, fv_workspace(x, planes), cornered, -(kernels.width / 2),
+                                 -(kernels.height / 2), FV_BORDER_WRAP);
+    fv_rfft(x, spectra, centered);
+    fv_scope_end(x, scope);
+    return spectra;
+}
+
 FvImage fv_transfer_function(FvExec *x, FvPsf psf, FvImage padded)
 {
-    FvImage plane = fv_shape(padded.width, padded.height, 1, FV_F32);
-    FvImage transfer = fv_new_spectrum(x, plane);
-    FvScope scope = fv_scope(x);
-    FvImage cornered =
-        fv_extend(x, fv_workspace(x, plane), fv_psf_upload(x, psf), 0, 0, FV_BORDER_ZERO);
-    FvImage centered = fv_extend(x, fv_workspace(x, plane), cornered, -(psf.width / 2),
-                                 -(psf.height / 2), FV_BORDER_WRAP);
-    fv_rfft(x, transfer, centered);
-    fv_scope_end(x, scope);
-    return transfer;
+    return fv_kernel_spectra(x, fv_psf_upload(x, psf), padded);
 }
 
 FvValue fv_laplacian_gain(FvProgram *p, FvImage padded)

@@ -15,6 +15,8 @@ FvValue fv_padded_inside(FvProgram *p, FvImage image); /* 1 there, and 0 beyond 
 FvImage fv_new_spectrum(FvExec *x, FvImage padded);
 /* The spectrum of the PSF, with its center at the origin. */
 FvImage fv_transfer_function(FvExec *x, FvPsf psf, FvImage padded);
+/* The same of each channel of `kernels`, whose sides are odd. */
+FvImage fv_kernel_spectra(FvExec *x, FvImage kernels, FvImage padded);
 /* In a map over a spectrum: the power of the forward differences, which is the Laplacian's gain. */
 FvValue fv_laplacian_gain(FvProgram *p, FvImage padded);
 

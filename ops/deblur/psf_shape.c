@@ -1,8 +1,10 @@
 #include "ops/deblur/psf_shape.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_PIECE 0.02 /* of the PSF's weight */
+#define PATH_GAP 2       /* pixels: where the camera moved fast, its path may be broken */
 
 typedef struct {
     double x, y;
@@ -14,16 +16,17 @@ static Point offset_of(FvPsf psf, int index)
     return (Point){dx, dy};
 }
 
-/* Lists in `piece` the taps that hang together with the tap `seed`, and returns their number. */
-static int collect_piece(FvPsf psf, int seed, bool *visited, int *piece)
+/* Lists in `piece` the taps that hang together with the tap `seed`, by steps of up to `gap`, and
+ * returns their number. */
+static int collect_piece(FvPsf psf, int seed, int gap, bool *visited, int *piece)
 {
     int count = 0;
     piece[count++] = seed;
     visited[seed] = true;
     for (int next = 0; next < count; next++) {
         int column = piece[next] % psf.width, row = piece[next] / psf.width;
-        for (int j = FV_MAX(row - 1, 0); j <= FV_MIN(row + 1, psf.height - 1); j++)
-            for (int i = FV_MAX(column - 1, 0); i <= FV_MIN(column + 1, psf.width - 1); i++) {
+        for (int j = FV_MAX(row - gap, 0); j <= FV_MIN(row + gap, psf.height - 1); j++)
+            for (int i = FV_MAX(column - gap, 0); i <= FV_MIN(column + gap, psf.width - 1); i++) {
                 int index = j * psf.width + i;
                 if (psf.taps[index] > 0 && !visited[index]) {
                     visited[index] = true;
@@ -35,16 +38,15 @@ static int collect_piece(FvPsf psf, int seed, bool *visited, int *piece)
 }
 
 /* Clears the pieces that weigh less than `least`, and returns the weight of the heaviest. */
-static double sift_pieces(FvExec *x, FvPsf psf, double least)
+static double sift_pieces(FvPsf psf, int gap, double least, int *scratch)
 {
-    int count = fv_psf_count(psf);
-    bool *visited = fv_host_scratch(x, count * sizeof *visited);
-    int *piece = fv_host_scratch(x, count * sizeof *piece);
+    int count = fv_psf_count(psf), *piece = scratch;
+    bool *visited = memset(scratch + count, 0, count * sizeof *visited);
     double heaviest = 0;
-    for (int seed = 0; visited && piece && seed < count; seed++) {
+    for (int seed = 0; seed < count; seed++) {
         if (psf.taps[seed] == 0 || visited[seed])
             continue;
-        int size = collect_piece(psf, seed, visited, piece);
+        int size = collect_piece(psf, seed, gap, visited, piece);
         double weight = 0;
         for (int i = 0; i < size; i++)
             weight += psf.taps[piece[i]];
@@ -55,20 +57,35 @@ static double sift_pieces(FvExec *x, FvPsf psf, double least)
     return heaviest;
 }
 
-void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
+int *fv_cleaning_scratch(FvExec *x, FvPsf psf)
+{
+    return fv_host_scratch(x, (size_t)psf.width * psf.height * (sizeof(int) + sizeof(bool)));
+}
+
+void fv_clean_psf(FvPsf psf, double faint, double stray, int *scratch)
 {
     double least_tap = faint * fv_psf_sum(psf) / fv_psf_area(psf);
     for (int i = 0; i < fv_psf_count(psf); i++)
         psf.taps[i] *= psf.taps[i] >= least_tap;
-    sift_pieces(x, psf, LEAST_PIECE * fv_psf_sum(psf));
-    if (psf.taps && fv_psf_sum(psf) == 0)
+    sift_pieces(psf, 1, LEAST_PIECE * fv_psf_sum(psf), scratch);
+    if (stray > 0)
+        sift_pieces(psf, PATH_GAP, stray * sift_pieces(psf, PATH_GAP, 0, scratch), scratch);
+    if (fv_psf_sum(psf) == 0)
         *fv_psf_at(psf, 0, 0) = 1;
     fv_psf_normalize(psf);
 }
 
+void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
+{
+    int *scratch = fv_cleaning_scratch(x, psf);
+    if (scratch && psf.taps)
+        fv_clean_psf(psf, faint, 0, scratch);
+}
+
 double fv_psf_cohesion(FvExec *x, FvPsf psf)
 {
-    return sift_pieces(x, psf, 0);
+    int *scratch = fv_cleaning_scratch(x, psf);
+    return scratch ? sift_pieces(psf, 1, 0, scratch) : 0;
 }
 
 double fv_psf_area(FvPsf psf)
@@ -134,6 +151,18 @@ static double interpolated(FvPsf psf, double x, double y)
     return sum;
 }
 
+double fv_psf_likeness(FvPsf a, FvPsf b)
+{
+    Point from = centroid(a), to = centroid(b);
+    double product = 0;
+    for (int i = 0; i < fv_psf_count(a); i++)
+        if (a.taps[i] != 0) {
+            Point at = offset_of(a, i);
+            product += a.taps[i] * interpolated(b, at.x + to.x - from.x, at.y + to.y - from.y);
+        }
+    return product * sqrt(fv_psf_area(a) * fv_psf_area(b));
+}
+
 FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount)
 {
     FvPsf thin = fv_psf_blank(x, psf.width, psf.height);
@@ -152,7 +181,9 @@ FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom)
     FvPsf framed = fv_psf_blank(x, side, side);
     if (!fv_is_live(x))
         return framed;
-    Point mean = centroid(psf), center = {round(mean.x), round(mean.y)};
+    Point center = centroid(psf);
+    if (zoom == 1) /* a shift by part of a pixel would only widen it */
+        center = (Point){round(center.x), round(center.y)};
     for (int i = 0; i < fv_psf_count(framed); i++) {
         Point at = offset_of(framed, i);
         framed.taps[i] = interpolated(psf, center.x + at.x / zoom, center.y + at.y / zoom);

@@ -5,6 +5,10 @@
 
 /* In place: drops stray specks, and taps under `faint` times a typical one. */
 void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
+/* The same on any thread. A shake is one path, so it also drops the pieces that weigh under `stray`
+ * times the heaviest. */
+void fv_clean_psf(FvPsf psf, double faint, double stray, int *scratch);
+int *fv_cleaning_scratch(FvExec *x, FvPsf psf);
 
 /* How far the furthest tap lies from the center along either axis. */
 int fv_psf_reach(FvPsf psf);
@@ -16,6 +20,9 @@ double fv_psf_elongation(FvPsf psf);
 double fv_psf_cohesion(FvExec *x, FvPsf psf);
 /* The share of its weight in taps under `faint` times a typical one. */
 double fv_psf_haze(FvPsf psf, double faint);
+
+/* The cosine between two PSFs once their centroids are aligned. */
+double fv_psf_likeness(FvPsf a, FvPsf b);
 
 /* A new PSF: `psf` less `amount` times its Laplacian. */
 FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount);

@@ -2,102 +2,109 @@
 
 #include "ops/deblur/padding.h"
 
-#include <string.h>
-
-/* Of the PSF's reach. An edge closer to the frame than this has lost much of its blur. */
-#define RIM 0.5
-
-static FvImage new_gradient(FvExec *x, FvImage padded)
+FvImage fv_stacked(FvImage planes)
 {
-    return fv_workspace(x, fv_shape(padded.width, padded.height, 2, FV_F32));
+    return fv_planar(fv_shape(planes.width, planes.height * planes.channels, 1, planes.type),
+                     planes.data);
 }
 
-/* 1 where a forward difference lies at least `margin` pixels within the image, and else 0. */
-static FvValue within(FvProgram *p, FvImage image, int margin)
+FvValue fv_stack_at(FvProgram *p, FvImage planes, int dx, int dy)
 {
-    FvImage inner = fv_resized(image, image.width - 1 - margin, image.height - 1 - margin);
-    FvValue past = fv_greater(p, fv_min(p, fv_column(p), fv_row(p)), fv_const(p, margin - 1));
-    return fv_mul(p, past, fv_padded_inside(p, inner));
+    return dx || dy ? fv_neighbor(p, fv_stacked(planes), 0, dx, dy, FV_BORDER_WRAP)
+                    : fv_sample(p, fv_stacked(planes), 0);
+}
+
+FvValue fv_within(FvProgram *p, const FvPyramidLevel *level, int before, int after)
+{
+    FvValue row = fv_sample(p, level->rows, FV_OWN_ROW), column = fv_column(p);
+    FvValue ahead = fv_min(p, fv_sub(p, fv_const(p, level->image.width - after), column),
+                           fv_sub(p, fv_const(p, level->image.height - after), row));
+    FvValue behind = fv_sub(p, fv_min(p, row, column), fv_const(p, before - 1));
+    return fv_greater(p, fv_min(p, ahead, behind), fv_const(p, 0));
+}
+
+FvImage fv_shrunk(FvExec *x, FvImage gray, double zoom)
+{
+    FvImage shape =
+        fv_resized(gray, FV_MAX((int)(gray.width / zoom), 1), FV_MAX((int)(gray.height / zoom), 1));
+    FvSampling sampling = {0, zoom, FV_FILTER_LINEAR};
+    return fv_resample(x, fv_floats(x, shape), gray, sampling, sampling);
+}
+
+void fv_set_priors(FvExec *x, FvPyramidLevel *level, const FvLatentPrior *priors)
+{
+    int height = level->observed.height, total = height * level->observed.channels;
+    FvImage shape = fv_shape(1, total, FV_ROW_VALUES, FV_F32);
+    float *values = fv_host_scratch(x, fv_image_bytes(shape));
+    level->has_pages = false;
+    for (int row = 0; values && row < total; row++) {
+        FvLatentPrior prior = priors[row / height];
+        const double own[] = {row % height, prior.scale * prior.scale,
+                              prior.cost,   prior.paper,
+                              prior.ink,    prior.binding};
+        for (int i = 0; i < FV_ROW_VALUES; i++)
+            values[i * total + row] = (float)own[i];
+        level->has_pages |= prior.binding > 0;
+    }
+    level->rows = fv_upload(x, fv_planar(shape, values));
+}
+
+FvPyramidLevel fv_pyramid_stack(FvExec *x, FvImage gray, double contrast, double zoom, int side,
+                                const FvLatentPrior *priors, int count)
+{
+    FvPyramidLevel level = {.image = fv_shrunk(x, gray, zoom)};
+    FvProgram *p = fv_program(x);
+    fv_map_value(p, level.image, fv_scale(p, fv_sample(p, level.image, 0), 1 / contrast));
+
+    FvImage padded = fv_padded_shape(level.image, side, side);
+    level.observed = fv_workspace(x, fv_shape(padded.width, padded.height, count, FV_F32));
+    FvScope scope = fv_scope(x);
+    fv_extend(x, fv_stacked(level.observed),
+              fv_padded_fill(x, fv_workspace(x, padded), level.image), 0, 0, FV_BORDER_WRAP);
+    fv_scope_end(x, scope);
+    level.spectrum = fv_rfft(x, fv_new_spectrum(x, level.observed), level.observed);
+    level.roughness =
+        fv_map_value(p, fv_workspace(x, fv_retyped(fv_stacked(level.spectrum), FV_F32)),
+                     fv_laplacian_gain(p, padded));
+    fv_set_priors(x, &level, priors);
+    return level;
 }
 
 FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side)
 {
-    FvImage shape = fv_resized(gray, (int)(gray.width / zoom), (int)(gray.height / zoom));
-    FvSampling sampling = {0, zoom, FV_FILTER_LINEAR};
-    FvPyramidLevel level = {.image = fv_resample(x, fv_floats(x, shape), gray, sampling, sampling)};
+    return fv_pyramid_stack(x, gray, contrast, zoom, side, &(FvLatentPrior){.scale = 1, .cost = 1},
+                            1);
+}
 
+FvImage fv_transfer_functions(FvExec *x, const FvPyramidLevel *level, const FvPsf *psfs)
+{
+    int side = psfs[0].width;
+    FvImage shape = fv_shape(side, side, level->observed.channels, FV_F32);
+    float *taps = fv_host_scratch(x, fv_image_bytes(shape));
+    for (int c = 0; taps && c < shape.channels; c++)
+        for (int i = 0; i < fv_psf_count(psfs[c]); i++)
+            taps[c * side * side + i] = (float)psfs[c].taps[i];
+    return fv_kernel_spectra(x, fv_upload(x, fv_planar(shape, taps)), level->observed);
+}
+
+FvImage fv_reblurred(FvExec *x, FvImage latent, FvImage transfer)
+{
+    FvImage reblurred = fv_workspace(x, latent);
+    FvScope scope = fv_scope(x);
+    fv_fourier_filter(x, reblurred, latent, fv_new_spectrum(x, latent), transfer, false,
+                      1 / (double)fv_pixel_count(latent));
+    fv_scope_end(x, scope);
+    return reblurred;
+}
+
+void fv_complete_level(FvExec *x, const FvPyramidLevel *level, FvImage latent, FvImage transfer)
+{
+    FvScope scope = fv_scope(x);
     FvProgram *p = fv_program(x);
-    fv_map_value(p, level.image, fv_scale(p, fv_sample(p, level.image, 0), 1 / contrast));
-    FvImage padded = fv_padded_shape(level.image, side, side);
-    level.observed = fv_padded_fill(x, fv_workspace(x, padded), level.image);
-    level.spectrum = fv_rfft(x, fv_new_spectrum(x, padded), level.observed);
-    level.roughness = fv_paired_gain(p, padded, fv_laplacian_gain(p, padded));
-
-    FvPixel slopes = {.shape = new_gradient(x, padded)};
-    for (int down = 0; down < 2; down++)
-        slopes.at[down] = fv_mul(p, within(p, level.image, 0),
-                                 fv_difference(p, level.observed, 0, !down, down, 0, 0));
-    level.slopes = fv_rfft(x, fv_new_spectrum(x, slopes.shape), fv_map(p, slopes.shape, slopes));
-    return level;
-}
-
-FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy)
-{
-    FvValue across = fv_difference(p, prediction.latent, 0, 1, 0, dx, dy);
-    FvValue down = fv_difference(p, prediction.latent, 0, 0, 1, dx, dy);
-    FvValue steep = fv_greater(p, fv_mul_add(p, across, across, fv_mul(p, down, down)),
-                               fv_const(p, prediction.threshold * prediction.threshold));
-    return (FvPixel){.at = {fv_mul(p, steep, across), fv_mul(p, steep, down)}};
-}
-
-static FvImage trusted_edges(FvExec *x, const FvPyramidLevel *level, FvPrediction prediction,
-                             int reach)
-{
-    FvProgram *p = fv_program(x);
-    FvValue trust = within(p, level->image, (int)(RIM * (reach - 2)));
-    FvPixel edge = fv_edge(p, prediction, 0, 0);
-    for (int c = 0; c < 2; c++)
-        edge.at[c] = fv_mul(p, edge.at[c], trust);
-    return fv_map(p, new_gradient(x, level->observed), edge);
-}
-
-/* dst = scale * conj(edges) * other, summed over both directions. */
-static void cross_spectrum(FvExec *x, FvImage dst, FvImage edges, FvImage other, double scale)
-{
-    FvProgram *p = fv_program(x);
-    FvValue real = fv_const(p, 0), imaginary = real;
-    for (int c = 0; c < 2; c++) {
-        FvValue a = fv_sample(p, fv_real_part(edges), c);
-        FvValue b = fv_sample(p, fv_imaginary_part(edges), c);
-        FvValue u = fv_sample(p, fv_real_part(other), c);
-        FvValue v = fv_sample(p, fv_imaginary_part(other), c);
-        real = fv_mul_add(p, a, u, fv_mul_add(p, b, v, real));
-        imaginary = fv_sub(p, fv_mul_add(p, a, v, imaginary), fv_mul(p, b, u));
-    }
-    fv_map(p, fv_both_parts(dst, 0),
-           (FvPixel){.at = {fv_scale(p, real, scale), fv_scale(p, imaginary, scale)}});
-}
-
-FvNormalEquations fv_normal_equations(FvExec *x, const FvPyramidLevel *level,
-                                      FvPrediction prediction, int reach)
-{
-    FvImage planes = trusted_edges(x, level, prediction, reach);
-    FvImage edges = fv_rfft(x, fv_new_spectrum(x, planes), planes);
-    FvImage products = fv_new_spectrum(x, planes);
-    double scale = 1 / (double)fv_pixel_count(planes);
-    cross_spectrum(x, fv_channel(products, 0), edges, edges, scale);
-    cross_spectrum(x, fv_channel(products, 1), edges, level->slopes, scale);
-    fv_irfft(x, planes, products);
-
-    int lags = 4 * reach + 1;
-    FvImage near = fv_workspace(x, fv_resized(planes, lags, lags));
-    const double *values =
-        fv_read(x, fv_extend(x, near, planes, 2 * reach, 2 * reach, FV_BORDER_WRAP));
-    FvNormalEquations equations = {fv_psf_blank(x, lags, lags), fv_psf_blank(x, lags, lags)};
-    size_t count = fv_pixel_count(near);
-    if (values && equations.edges.taps && equations.target.taps) {
-        memcpy(equations.edges.taps, values, count * sizeof *values);
-        memcpy(equations.target.taps, values + count, count * sizeof *values);
-    }
-    return equations;
+    FvValue guess = fv_stack_at(p, fv_reblurred(x, latent, transfer), 0, 0);
+    fv_map_value(
+        p, fv_stacked(level->observed),
+        fv_select(p, fv_within(p, level, 0, 0), fv_stack_at(p, level->observed, 0, 0), guess));
+    fv_rfft(x, level->spectrum, level->observed);
+    fv_scope_end(x, scope);
 }

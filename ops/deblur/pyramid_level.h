@@ -1,38 +1,54 @@
-/* One scale of the pyramid on which a PSF is estimated. Its images live until the scope ends. */
+/* One scale of the pyramid on which PSFs are estimated, with a channel for each candidate PSF. One
+ * transform thus serves them all. So does one map, which sees the channels stacked into a tall
+ * plane and looks up by the row what sets a candidate apart. The images live until the scope ends.
+ */
 #pragma once
 
 #include "ops/deblur/psf.h"
 
+enum { FV_MOST_CANDIDATES = 8 };
+
+/* What a candidate assumes of the sharp image. Brightness is in units of the contrast. */
 typedef struct {
-    FvImage image;     /* gray, with a contrast of 1 */
+    double scale;   /* of the slopes that count as edges */
+    double cost;    /* of an edge, over the usual for that scale: the higher, the fewer there are */
+    double paper;   /* of a page, than which nothing is brighter */
+    double ink;     /* what is darker than this is taken for black */
+    double binding; /* how firmly those two hold; 0 for no page */
+} FvLatentPrior;
+
+/* The channels of FvPyramidLevel's `rows`. */
+enum { FV_OWN_ROW, FV_SQUARED_SCALE, FV_COST, FV_PAPER, FV_INK, FV_BINDING, FV_ROW_VALUES };
+
+typedef struct {
+    FvImage image;     /* gray, with a contrast of 1; one channel */
     FvImage observed;  /* the same, padded */
     FvImage spectrum;  /* of that */
-    FvImage roughness; /* as a paired gain */
-    FvImage slopes;    /* the spectra of the image's gradient, which is 0 beyond the frame */
+    FvImage roughness; /* the Laplacian's gain, stacked */
+    FvImage rows;      /* one column, as tall as a stack */
+    bool has_pages;
 } FvPyramidLevel;
 
-/* Shrinks `gray` by `zoom`, and leaves room for PSFs of up to `side`. */
+/* Shrinks `gray` by `zoom`. */
+FvImage fv_shrunk(FvExec *x, FvImage gray, double zoom);
+/* Does so too, and leaves room for PSFs of up to `side`. */
+FvPyramidLevel fv_pyramid_stack(FvExec *x, FvImage gray, double contrast, double zoom, int side,
+                                const FvLatentPrior *priors, int count);
+/* The same for one candidate, with the usual prior. */
 FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side);
+void fv_set_priors(FvExec *x, FvPyramidLevel *level, const FvLatentPrior *priors);
 
-/* A guess at the sharp image, padded. Only slopes above `threshold` are taken for edges. */
-typedef struct {
-    FvImage latent;
-    double threshold;
-} FvPrediction;
+/* The view of a planar image as one plane. */
+FvImage fv_stacked(FvImage planes);
+/* In a map over a stack: a neighbor's value. */
+FvValue fv_stack_at(FvProgram *p, FvImage planes, int dx, int dy);
+/* Likewise: 1 at least this far inside the frame, at its top left and bottom right, and else 0. */
+FvValue fv_within(FvProgram *p, const FvPyramidLevel *level, int before, int after);
 
-/* Two ways to predict edges. `cost` is what one is charged: the higher, the fewer there are. */
-FvPrediction fv_predict_l0(FvExec *x, const FvPyramidLevel *level, FvPsf psf, double cost);
-FvPrediction fv_predict_shock(FvExec *x, const FvPyramidLevel *level, FvPsf psf, double cost);
+/* The transfer functions of one PSF for each candidate. They are squares of one size. */
+FvImage fv_transfer_functions(FvExec *x, const FvPyramidLevel *level, const FvPsf *psfs);
+FvImage fv_reblurred(FvExec *x, FvImage latent, FvImage transfer);
 
-/* The gradient at a neighbor where that is an edge, and else 0. */
-FvPixel fv_edge(FvProgram *p, FvPrediction prediction, int dx, int dy);
-
-/* The normal equations of |psf * edges - gradient|^2. */
-typedef struct {
-    FvPsf edges;  /* their autocorrelation */
-    FvPsf target; /* their correlation with the image's gradient */
-} FvNormalEquations;
-
-/* For a PSF that reaches this far from its center; both go twice as far. Waits for the device. */
-FvNormalEquations fv_normal_equations(FvExec *x, const FvPyramidLevel *level,
-                                      FvPrediction prediction, int reach);
+/* Fills the padding with what each candidate would have seen there. A long blur has much of it, and
+ * any other filling makes ripples that pass for edges. */
+void fv_complete_level(FvExec *x, const FvPyramidLevel *level, FvImage latent, FvImage transfer);

@@ -2,84 +2,78 @@
 
 #include "ops/common/images.h"
 #include "ops/deblur/glare.h"
+#include "ops/deblur/psf_shape.h"
 #include "ops/deblur/restore.h"
 
 /* What an estimated PSF adds to the noise, as a share of the contrast. */
 #define MODEL_ERROR 0.003
-#define DOUBTED_ERROR 0.01
 
-enum { IMAGE_PER_PSF = 5, TRIAL_SIDE = 640, ITERATIONS = 25 };
+#define POINT_AREA 16.0 /* pixels: what a sharp outline gives */
+#define CLEAR_ADVANTAGE 0.15
 
-/* In the order in which they are tried. An estimate goes astray on the coarsest levels, where a
- * scene's own patterns can pass for blur. So the second starts finer, and the third prunes more. */
-static const struct {
-    double side, strictness;
-} approaches[] = {{1, 1}, {0.5, 1.2}, {1, 2}};
+enum { REGION_SIDE = 640, ITERATIONS = 25 };
 
-typedef struct {
-    FvPsf psf;
-    FvTrial trial;
-} Attempt;
-
-/* Each takes half of the progress that is left. */
-static Attempt attempt(FvExec *x, FvSearch *search, double progress_to)
-{
-    search->progress_from = search->progress_to;
-    search->progress_to = (search->progress_from + progress_to) / 2;
-    FvPsf psf = fv_estimate_psf(x, search);
-    FvImage region = fv_best_region(&search->map, TRIAL_SIDE);
-    return (Attempt){psf, fv_try_psf(x, region, search->contrast, psf, search->progress_to)};
-}
-
-static bool passes(Attempt a)
-{
-    return a.trial.confidence >= FV_LEAST_CONFIDENCE;
-}
-
-static Attempt best_attempt(FvExec *x, FvSearch *search, FvImage gray, int side, double progress_to)
-{
-    search->map = fv_edge_map(x, gray);
-    search->contrast = fv_image_stats(x, gray).contrast;
-    Attempt best = {0};
-    for (int i = 0; i < FV_COUNT(approaches) && !passes(best); i++) {
-        search->side = (int)(side * approaches[i].side) | 1;
-        search->strictness = approaches[i].strictness;
-        Attempt next = attempt(x, search, progress_to);
-        if (next.trial.is_point)
-            return next;
-        if (i == 0 || next.trial.confidence > best.trial.confidence)
-            best = next;
-    }
-    return best;
-}
+/* A blur may span a quarter of the shorter side, up to USUAL_SIDE, or else an eighth. */
+enum { USUAL_SIDE = 201 };
 
 int fv_usual_psf_side(FvImage image)
 {
-    return FV_MIN(FV_MIN(image.width, image.height) / IMAGE_PER_PSF | 1, FV_MOST_PSF_SIDE);
+    int shorter = FV_MIN(image.width, image.height);
+    return FV_CLAMP(shorter / 8, FV_MIN(shorter / 4, USUAL_SIDE), FV_MOST_PSF_SIDE) | 1;
+}
+
+static void aim(FvExec *x, FvSearch *search, FvImage gray, double progress_to)
+{
+    search->map = fv_edge_map(x, gray);
+    search->contrast = fv_image_stats(x, gray).contrast;
+    search->progress_from = search->progress_to;
+    search->progress_to = progress_to;
+}
+
+static FvShake found_by(const FvSearch *search, FvEstimate estimate)
+{
+    return (FvShake){.psf = estimate.psf,
+                     .region = fv_best_region(&search->map, REGION_SIDE),
+                     .contrast = search->contrast,
+                     .is_print = estimate.is_print};
+}
+
+/* Large clipped lights look sharp however the camera shook, and a row of like ones passes for
+ * streaks. So the rest of the scene is searched alone, and has its way if it clearly disagrees. */
+static FvShake without_glare(FvExec *x, const FvSearch *search, FvShake lit)
+{
+    FvEstimate estimate = fv_estimate_psf(x, search);
+    FvShake unlit = found_by(search, estimate);
+    unlit.has_glare = true;
+    double advantage = fv_psf_advantage(x, search, unlit.psf, lit.psf);
+    bool is_better = estimate.is_agreed && fv_psf_area(unlit.psf) >= POINT_AREA &&
+                     (fv_psf_area(lit.psf) < POINT_AREA || advantage > CLEAR_ADVANTAGE);
+    return is_better || !fv_is_live(x) ? unlit : lit;
 }
 
 FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double progress_from,
                       double progress_to)
 {
-    FvSearch search = {.edges = edges, .progress_to = progress_from};
+    FvSearch search = {.side = side, .edges = edges, .progress_to = progress_from};
     FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
-    Attempt best = best_attempt(x, &search, gray, side, progress_to);
-    bool has_glare = !passes(best) && fv_hide_glare(x, image, &gray);
-    if (has_glare)
-        best = best_attempt(x, &search, gray, side, progress_to);
-    return (FvShake){best.psf, fv_best_region(&search.map, TRIAL_SIDE), search.contrast, has_glare,
-                     best.trial};
+    aim(x, &search, gray, (progress_from + progress_to) / 2);
+    FvShake shake = found_by(&search, fv_estimate_psf(x, &search));
+    if (fv_hide_glare(x, image, &gray)) {
+        aim(x, &search, gray, progress_to);
+        shake = without_glare(x, &search, shake);
+    }
+    return shake;
 }
 
-FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake, double doubt,
+FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake,
                       double progress_from)
 {
     FvRestoration restoration = {
         .psf = shake->psf,
-        .method = FV_METHOD_AUTO,
+        .method = shake->is_print ? FV_METHOD_SPARSE : FV_METHOD_AUTO,
         .iterations = ITERATIONS,
         .weight = NAN,
-        .psf_error = MODEL_ERROR + doubt * DOUBTED_ERROR,
+        .psf_error = MODEL_ERROR,
         .progress_from = progress_from,
     };
     if (!shake->has_glare)

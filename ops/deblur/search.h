@@ -2,16 +2,15 @@
 #pragma once
 
 #include "ops/deblur/estimate.h"
-#include "ops/deblur/trial.h"
 
-enum { FV_MOST_PSF_SIDE = 101 };
+enum { FV_MOST_PSF_SIDE = 501 };
 
 typedef struct {
     FvPsf psf;
     FvImage region; /* gray and finite: where the blur shows best */
     double contrast;
     bool has_glare; /* clipped lights had to be hidden to find it */
-    FvTrial trial;
+    bool is_print;
 } FvShake;
 
 /* The most that a PSF may span in this image, unless the user says; odd. */
@@ -21,6 +20,6 @@ int fv_usual_psf_side(FvImage image);
 FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double progress_from,
                       double progress_to);
 
-/* `in` has premultiplied alpha or none. `doubt`, from 0 to 1, has it smooth more. Returns dst. */
-FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake, double doubt,
+/* `in` has premultiplied alpha or none. Returns dst. */
+FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake,
                       double progress_from);

@@ -9,6 +9,7 @@ from PIL import Image
 from scipy import ndimage, signal
 from skimage import color, data
 from support.blurs import gain, likeness, photographed, psnr, streak
+from support.client import WithAlpha
 
 SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
 SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
@@ -105,7 +106,7 @@ def test_clipped_lights_do_not_hide_the_shake(fovea):
 
 def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
     gray, _ = deblurred(fovea, SHAKEN)
-    opaque, _ = deblurred(fovea, np.dstack([SHAKEN, np.ones_like(SHAKEN)]))
+    opaque, _ = deblurred(fovea, np.dstack([SHAKEN, np.ones_like(SHAKEN)]).view(WithAlpha))
     np.testing.assert_allclose(opaque[..., 1], 1, atol=1e-3)
     assert psnr(opaque[..., 0], gray) > 40
     stack, _ = deblurred(fovea, np.dstack([SHAKEN] * 5))

@@ -18,7 +18,7 @@
 #define POINT_AREA 2.0 /* pixels */
 #define LENS_AREA 14.0
 #define LENS_ELONGATION 1.6
-#define GLARING_SHARE 0.7
+#define GLARING_SHARE 0.5
 
 /* A lead in the correlation between the notches in a PSF's spectrum and those in the image's. */
 #define BETTER_MATCH 0.1
@@ -26,6 +26,14 @@
 enum { LEAST_SIDE = 7 };
 
 static const FvField survey_field = {"features", FV_FOUND_REAL, FV_SURVEY_FEATURES};
+
+/* The survey cannot tell the streaks in a dark scene from sharp lines. */
+static double chance_of_sharp(const FvSurvey *survey)
+{
+    if (survey->is_flat)
+        return 1;
+    return survey->is_dark ? 0 : fv_model_chance(&fv_sharp_model, survey->features);
+}
 
 /* Frees what it made unless the route is to be taken. Where it is not, `blur` says what was found.
  */
@@ -76,7 +84,7 @@ static const char *reason_to_refuse(const FvSurvey *survey, FvBlur blur)
                                        : "No shake was found.";
     if (!survey->has_edges)
         return "Too few edges, in too few directions, show the blur.";
-    if (survey->features[FV_LIT_SHARE] > GLARING_SHARE)
+    if (survey->is_dark && survey->features[FV_LIT_SHARE] > GLARING_SHARE)
         return "Clipped lights leave the blur uncertain.";
     return "No blur was found that can be undone without harm.";
 }
@@ -97,7 +105,7 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
         return gentle;
     }
 
-    double sharp = survey.is_flat ? 1 : fv_model_chance(&fv_sharp_model, survey.features);
+    double sharp = chance_of_sharp(&survey);
     FvDiagnosis found = {FV_ROUTE_NONE, sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE,
                          .psf_side = 1};
     if (is_expected || !fv_is_live(x) || (survey.has_edges && sharp < SURELY_SHARP))

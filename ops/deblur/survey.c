@@ -16,6 +16,7 @@
 #define LEAST_ISOTROPY 2e-4     /* likewise */
 #define SHARP_VARIANCE (-0.3)
 #define SOFT_VARIANCE 2.5
+#define DARK_UNDER 0.2 /* the mean, over the brightest */
 #define MOST_VARIANCE 36.0
 
 enum { LEVELS = 4, MIDDLE = 2, DIRECTIONS = 12, LEAST_TILE = 32, MOST_TILES = 1200 };
@@ -67,10 +68,10 @@ static void add_finest(FvProgram *p, FvPixel *pixel, FvImage image, FvImage gray
     pixel->at[CLIPPED] = fv_greater(p, brightest, fv_const(p, stats.ceiling));
 }
 
-static void measure_tiles(FvExec *x, const Grid *grid, FvImage image, FvImageStats stats)
+static void measure_tiles(FvExec *x, const Grid *grid, FvImage image, FvImage gray,
+                          FvImageStats stats)
 {
     FvImage means = fv_floats(x, fv_shape(grid->columns, grid->rows * LEVELS, MEANS, FV_F32));
-    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
     for (int level = 0; level < LEVELS; level++) {
         if (level)
             gray = fv_averaged(x, gray, FV_DIV_UP(gray.width, 2), FV_DIV_UP(gray.height, 2));
@@ -284,12 +285,19 @@ static void describe(FvSurvey *survey, Grid *grid)
     survey->has_edges = !survey->is_flat && coarse.least > LEAST_ISOTROPY * coarse.most;
 }
 
+static bool is_dark(FvExec *x, FvImage gray)
+{
+    const double *moments = fv_read(x, fv_moments(x, gray));
+    return moments && moments[FV_MOMENT_MEAN] < DARK_UNDER * moments[FV_MOMENT_MAX];
+}
+
 FvSurvey fv_survey(FvExec *x, FvImage image)
 {
     FvScope scope = fv_scope(x);
-    FvSurvey survey = {.stats = fv_image_stats(x, image)};
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
+    FvSurvey survey = {.stats = fv_image_stats(x, image), .is_dark = is_dark(x, gray)};
     Grid grid = new_grid(x, image);
-    measure_tiles(x, &grid, image, survey.stats);
+    measure_tiles(x, &grid, image, gray, survey.stats);
     if (fv_is_live(x))
         describe(&survey, &grid);
     fv_scope_end(x, scope);

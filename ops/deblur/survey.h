@@ -39,7 +39,8 @@ typedef struct {
     FvImageStats stats;
     FvSoftness softness;
     bool is_flat;
-    bool has_edges;       /* in more than one direction */
+    bool is_dark;   /* but for its lights, whose streaks look sharp however the camera shook */
+    bool has_edges; /* in more than one direction */
     bool is_partly_sharp; /* and plainly blurred elsewhere */
 } FvSurvey;
 

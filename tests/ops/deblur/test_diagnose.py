@@ -139,3 +139,10 @@ def test_a_shake_that_is_not_undone_is_not_denied(fovea):
     result, report = deblurred(fovea, shaken, "deblur:size=5")
     assert "No shake" not in report.get("reason", "")
     assert gain(result, shaken, truth) > -0.1
+
+
+def test_streaks_in_the_dark_do_not_pass_for_sharp_lines(fovea):
+    scene = 0.03 * SHARP[:200, :200]
+    scene[tuple(np.random.default_rng(0).integers(20, 180, (2, 25)))] = 25
+    shaken = np.clip(photographed(scene, streak(21), noise=0.002)[0], 0, 1)
+    assert deblurred(fovea, shaken)[1]["blur"] in ("shake", "unknown")

@@ -110,7 +110,7 @@ static FvPyramidLevel level_for(FvExec *x, const Field *field)
     int room = FV_MIN(2 * (reach + 2 * FV_FIT_GROWTH) + 1, field->at[0].psf.width);
     double zoom = zoom_at(field->height);
     FvImage region = fv_best_region(&field->search->map, (int)(side * zoom));
-    return fv_pyramid_stack(x, region, field->search->contrast, zoom, room, priors, field->count);
+    return fv_pyramid_level(x, region, field->search->contrast, zoom, room, priors, field->count);
 }
 
 static FvPsfPrior psf_prior(const Field *field, const Candidate *candidate)
@@ -290,13 +290,15 @@ static bool refine(FvExec *x, Field *field)
     return is_last;
 }
 
-/* The best candidate's PSF, at the image's own scale. */
-static FvPsf finished(FvExec *x, const Field *field)
+/* The best candidate, at the image's own scale. */
+static FvEstimate finished(FvExec *x, const Field *field)
 {
     FvPsf psf = fv_psf_sharpened(x, field->at[0].psf, THINNING);
     double zoom = zoom_at(field->height);
     psf = fv_psf_reframed(x, psf, FV_MIN((int)(psf.width * zoom) | 1, field->search->side), zoom);
-    return fv_is_live(x) ? fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1) : psf;
+    if (fv_is_live(x))
+        psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
+    return (FvEstimate){psf, field->at[0].recipe.latent.binding > 0, field->is_agreed};
 }
 
 FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
@@ -304,17 +306,17 @@ FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
     int top = FV_MAX((int)(2 * log2(search->side / COARSEST_SIDE)), 0);
     double share = (search->progress_to - search->progress_from) / (top + 1);
     FvImage region = fv_best_region(&search->map, MOST_REGION);
-    Field field = {.search = search,
-                   .recipes = fv_choose_recipes(x, region, search->contrast),
-                   .height = top,
-                   .top = top};
-    for (;
-         field.recipes.count && fv_checkpoint(x, search->progress_to - share * (field.height + 1));
-         field.height--) {
+    Field field = {.search = search, .height = top, .top = top};
+    field.recipes = fv_choose_recipes(x, region, search->contrast);
+    if (search->edges == FV_EDGES_SHOCK) /* which is chosen for speed */
+        field.recipes.count = FV_MIN(field.recipes.count, FINALISTS);
+
+    for (double progress = search->progress_from; field.recipes.count && fv_checkpoint(x, progress);
+         progress += share) {
         line_up(x, &field);
         if (refine(x, &field))
-            return (FvEstimate){finished(x, &field), field.at[0].recipe.latent.binding > 0,
-                                field.is_agreed};
+            return finished(x, &field);
+        field.height--;
     }
     return (FvEstimate){.psf = fv_psf_point(x)};
 }

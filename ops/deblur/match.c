@@ -6,21 +6,23 @@
 #include "ops/deblur/psf_shape.h"
 
 #define GIVEN_EDGE 0.05 /* of the contrast: a gentler slope is taken for noise */
-#define FAINT 0.07
 
 enum { REGION_SIDE = 640, ROUNDS = 5 };
+
+static const FvLatentPrior plain = {.scale = 1, .cost = 1};
+static const FvPsfPrior exact = {.ridge = 0.03, .faint = 0.07};
 
 static void fit(FvExec *x, const FvShake *shake, FvImage latent)
 {
     int side = shake->psf.width, reach = side / 2;
-    FvPyramidLevel blurred = fv_pyramid_level(x, shake->region, shake->contrast, 1, side);
-    FvPyramidLevel sharp = fv_pyramid_level(x, latent, shake->contrast, 1, side);
+    FvPyramidLevel blurred =
+        fv_pyramid_level(x, shake->region, shake->contrast, 1, side, &plain, 1);
+    FvPyramidLevel sharp = fv_pyramid_level(x, latent, shake->contrast, 1, side, &plain, 1);
     FvNormalEquations equations =
         fv_normal_equations(x, &blurred, (FvPrediction){sharp.observed, GIVEN_EDGE}, reach);
     for (int round = 0; round < ROUNDS + reach / FV_FIT_GROWTH; round++) {
         FvScope scope = fv_scope(x);
-        fv_fit_psf(x, shake->psf, equations);
-        fv_prune_psf(x, shake->psf, FAINT);
+        fv_fit_psfs(x, &shake->psf, &exact, 1, equations);
         fv_scope_end(x, scope);
     }
 }

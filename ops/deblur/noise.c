@@ -2,14 +2,12 @@
 
 #include "ops/common/images.h"
 #include "ops/deblur/padding.h"
+#include "ops/deblur/quantile.h"
 #include "ops/fourier/response.h"
-
-#include <stdlib.h>
 
 #define NOTCH 0.0006 /* the PSF's power, over the roughness, under which a frequency is blocked */
 #define ROLL_OFF 0.5
 #define QUIET_SHARE 0.25 /* of the blocks, that are taken to hold only noise */
-#define LOUD_SHARE 0.01
 #define LEAST_NOISE 5e-4
 
 enum { BLOCK = 16, MOST_BLOCKS = 40 };
@@ -45,30 +43,17 @@ static FvValue variance(FvProgram *p, FvImage image, FvPsf psf, double contrast)
     return fv_div(p, energy, fv_scale(p, passed, image.channels));
 }
 
-/* Its means by block: of all pixels, and with 0 for those around clipped lights. */
-static FvImage block_variances(FvExec *x, FvImage image, FvPsf psf, FvImageStats stats)
+static FvImage block_variances(FvExec *x, FvImage image, FvPsf psf, double contrast)
 {
     FvProgram *p = fv_program(x);
-    FvValue all = variance(p, image, psf, stats.contrast), unlit = all;
-    FvImage planes = fv_floats(x, fv_shape(image.width, image.height, 2, FV_F32));
-    if (isfinite(stats.ceiling)) {
-        FvImage share = fv_clipped_share(x, fv_floats(x, fv_channel(planes, 0)), image,
-                                         stats.ceiling, psf.width, psf.height);
-        unlit = fv_mul(p, all, fv_greater(p, fv_const(p, 1e-5), fv_sample(p, share, 0)));
-    }
-    fv_map(p, planes, (FvPixel){.at = {all, unlit}});
-    return fv_averaged(x, planes, FV_CLAMP(planes.width / BLOCK, 1, MOST_BLOCKS),
-                       FV_CLAMP(planes.height / BLOCK, 1, MOST_BLOCKS));
-}
-
-static int ascending(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
+    FvImage plane = fv_floats(x, fv_shape(image.width, image.height, 1, FV_F32));
+    fv_map_value(p, plane, variance(p, image, psf, contrast));
+    return fv_averaged(x, plane, FV_CLAMP(plane.width / BLOCK, 1, MOST_BLOCKS),
+                       FV_CLAMP(plane.height / BLOCK, 1, MOST_BLOCKS));
 }
 
 /* Blocks with next to nothing are clipped or painted, and say nothing of the rest. */
-static double quantile(FvExec *x, const double *variances, size_t total, double share)
+static double quiet_noise(FvExec *x, const double *variances, size_t total)
 {
     double *sorted = fv_host_scratch(x, total * sizeof *sorted);
     size_t count = 0;
@@ -77,20 +62,15 @@ static double quantile(FvExec *x, const double *variances, size_t total, double 
             sorted[count++] = variances[i];
     if (count <= total / 20)
         return LEAST_NOISE;
-    qsort(sorted, count, sizeof *sorted, ascending);
-    return sqrt(sorted[(size_t)(share * (double)count)]);
+    return sqrt(fv_quantile(fv_sort(sorted, (int)count), (int)count, QUIET_SHARE));
 }
 
-FvNoise fv_measure_noise(FvExec *x, FvImage image, FvPsf psf, FvImageStats stats)
+double fv_measure_noise(FvExec *x, FvImage image, FvPsf psf, double contrast)
 {
     FvScope scope = fv_scope(x);
-    FvImage blocks = block_variances(x, fv_colors(image), psf, stats);
-    size_t count = fv_pixel_count(blocks);
+    FvImage blocks = block_variances(x, fv_colors(image), psf, contrast);
     const double *variances = fv_read(x, blocks);
-    FvNoise noise = {LEAST_NOISE, LEAST_NOISE};
-    if (variances)
-        noise = (FvNoise){quantile(x, variances, count, QUIET_SHARE),
-                          quantile(x, variances + count, count, 1 - LOUD_SHARE)};
+    double noise = variances ? quiet_noise(x, variances, fv_pixel_count(blocks)) : LEAST_NOISE;
     fv_scope_end(x, scope);
     return noise;
 }

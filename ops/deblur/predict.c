@@ -119,7 +119,8 @@ FvPrediction fv_predict_shock(FvExec *x, FvImage latent, const FvPyramidLevel *l
     FvImage gains = balancing_gains(x, level, transfer, &(double){SHOCK_SMOOTHING * cost}, 1);
     fv_irfft(x, latent,
              fv_filter_spectrum(x, spectrum, spectrum, gain_at(gains, 0, spectrum), false, 1));
-    fv_copy(x, fv_stacked(latent), fv_shock(x, fv_stacked(latent), SHOCK_ROUNDS, 1));
+    for (int c = 0; c < latent.channels; c++)
+        fv_copy(x, fv_channel(latent, c), fv_shock(x, fv_channel(latent, c), SHOCK_ROUNDS, 1));
     fv_scope_end(x, scope);
     return (FvPrediction){latent, SHOCK_EDGE * sqrt(cost)};
 }

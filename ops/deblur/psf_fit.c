@@ -3,7 +3,6 @@
 #include "core/parallel.h"
 #include "ops/deblur/psf_shape.h"
 
-#define USUAL_RIDGE 0.03
 #define SETTLED 2e-3 /* of the peak: a smaller change of a tap is not made */
 #define SWEEPS 10
 
@@ -166,9 +165,4 @@ void fv_fit_psfs(FvExec *x, const FvPsf *psfs, const FvPsfPrior *priors, int cou
     }
     if (fv_is_live(x))
         fv_parallel_for(count, solve, fits);
-}
-
-void fv_fit_psf(FvExec *x, FvPsf psf, FvNormalEquations equations)
-{
-    fv_fit_psfs(x, &psf, &(FvPsfPrior){.ridge = USUAL_RIDGE}, 1, equations);
 }

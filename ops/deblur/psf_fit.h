@@ -17,6 +17,4 @@ typedef struct {
  * by about FV_FIT_GROWTH pixels at most, and within the reach that they were made for. */
 void fv_fit_psfs(FvExec *x, const FvPsf *psfs, const FvPsfPrior *priors, int count,
                  FvNormalEquations equations);
-/* The same for one, with the usual prior. */
-void fv_fit_psf(FvExec *x, FvPsf psf, FvNormalEquations equations);
 enum { FV_FIT_GROWTH = 3 };

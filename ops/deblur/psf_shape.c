@@ -75,13 +75,6 @@ void fv_clean_psf(FvPsf psf, double faint, double stray, int *scratch)
     fv_psf_normalize(psf);
 }
 
-void fv_prune_psf(FvExec *x, FvPsf psf, double faint)
-{
-    int *scratch = fv_cleaning_scratch(x, psf);
-    if (scratch && psf.taps)
-        fv_clean_psf(psf, faint, 0, scratch);
-}
-
 double fv_psf_cohesion(FvExec *x, FvPsf psf)
 {
     int *scratch = fv_cleaning_scratch(x, psf);

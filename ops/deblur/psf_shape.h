@@ -3,10 +3,8 @@
 
 #include "ops/deblur/psf.h"
 
-/* In place: drops stray specks, and taps under `faint` times a typical one. */
-void fv_prune_psf(FvExec *x, FvPsf psf, double faint);
-/* The same on any thread. A shake is one path, so it also drops the pieces that weigh under `stray`
- * times the heaviest. */
+/* In place, on any thread: drops specks, and taps under `faint` times a typical one. A shake is one
+ * path, so it also drops the pieces that weigh under `stray` times the heaviest. */
 void fv_clean_psf(FvPsf psf, double faint, double stray, int *scratch);
 int *fv_cleaning_scratch(FvExec *x, FvPsf psf);
 

@@ -49,7 +49,7 @@ void fv_set_priors(FvExec *x, FvPyramidLevel *level, const FvLatentPrior *priors
     level->rows = fv_upload(x, fv_planar(shape, values));
 }
 
-FvPyramidLevel fv_pyramid_stack(FvExec *x, FvImage gray, double contrast, double zoom, int side,
+FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side,
                                 const FvLatentPrior *priors, int count)
 {
     FvPyramidLevel level = {.image = fv_shrunk(x, gray, zoom)};
@@ -68,12 +68,6 @@ FvPyramidLevel fv_pyramid_stack(FvExec *x, FvImage gray, double contrast, double
                      fv_laplacian_gain(p, padded));
     fv_set_priors(x, &level, priors);
     return level;
-}
-
-FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side)
-{
-    return fv_pyramid_stack(x, gray, contrast, zoom, side, &(FvLatentPrior){.scale = 1, .cost = 1},
-                            1);
 }
 
 FvImage fv_transfer_functions(FvExec *x, const FvPyramidLevel *level, const FvPsf *psfs)

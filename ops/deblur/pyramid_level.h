@@ -32,10 +32,8 @@ typedef struct {
 /* Shrinks `gray` by `zoom`. */
 FvImage fv_shrunk(FvExec *x, FvImage gray, double zoom);
 /* Does so too, and leaves room for PSFs of up to `side`. */
-FvPyramidLevel fv_pyramid_stack(FvExec *x, FvImage gray, double contrast, double zoom, int side,
+FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side,
                                 const FvLatentPrior *priors, int count);
-/* The same for one candidate, with the usual prior. */
-FvPyramidLevel fv_pyramid_level(FvExec *x, FvImage gray, double contrast, double zoom, int side);
 void fv_set_priors(FvExec *x, FvPyramidLevel *level, const FvLatentPrior *priors);
 
 /* The view of a planar image as one plane. */

@@ -6,7 +6,6 @@
 enum { BIN = 4, MOST_CELLS = 24 }; /* binning keeps noise and fine texture from counting */
 
 enum { XX, YY, XY, PRODUCTS };
-enum { SHADING_RADIUS = 2 };
 
 static FvImage binned(FvExec *x, FvImage gray)
 {
@@ -38,26 +37,6 @@ FvEdgeMap fv_edge_map(FvExec *x, FvImage gray)
                      NULL};
     map.tensor = fv_read(x, fv_averaged(x, tensor, map.columns, map.rows));
     return map;
-}
-
-FvDetail fv_measure_detail(FvExec *x, FvImage gray)
-{
-    FvImage small = binned(x, gray);
-    FvImage shading =
-        fv_box(x, fv_floats(x, small), small, SHADING_RADIUS, SHADING_RADIUS, FV_BORDER_NEAREST);
-    FvProgram *p = fv_program(x);
-    fv_map_value(p, small, fv_sub(p, fv_sample(p, small, 0), fv_sample(p, shading, 0)));
-    int rim = FV_MIN(SHADING_RADIUS, (FV_MIN(small.width, small.height) - 1) / 2);
-    FvImage inner = fv_window(small, rim, rim, small.width - 2 * rim, small.height - 2 * rim);
-    const double *means =
-        fv_read(x, fv_moment(fv_moments(x, structure_tensor(x, inner)), FV_MOMENT_MEAN));
-    if (!means)
-        return (FvDetail){INFINITY, INFINITY};
-
-    /* The eigenvalues. Each part of the gradient sums four bins. */
-    double middle = (means[XX] + means[YY]) / 2,
-           gap = hypot((means[XX] - means[YY]) / 2, means[XY]);
-    return (FvDetail){BIN * sqrt(fmax(middle - gap, 0)) / 2, BIN * sqrt(middle + gap) / 2};
 }
 
 /* The tensor's determinant, which edges of one direction alone leave at 0. */

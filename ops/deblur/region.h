@@ -14,11 +14,3 @@ FvEdgeMap fv_edge_map(FvExec *x, FvImage gray);
 
 /* The view of the image with the most edges, among those that have about side * side pixels. */
 FvImage fv_best_region(const FvEdgeMap *map, int side);
-
-/* How much detail an image has in its poorest and richest direction, as the standard deviation of
- * the white noise that would give as much. Smooth shading is no detail. Waits for the device. */
-typedef struct {
-    double least, most;
-} FvDetail;
-
-FvDetail fv_measure_detail(FvExec *x, FvImage gray);

@@ -6,7 +6,7 @@
 
 static double measured_weight(FvExec *x, const FvProblem *problem, const FvRestoration *how)
 {
-    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->stats).quiet,
+    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->stats.contrast),
                          how->psf_error);
     return how->method == FV_METHOD_WIENER ? fv_wiener_weight(noise)
                                            : fv_variational_weight(noise, problem->stats);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time steps on a volume beside CuPy and cupyx.scipy.ndimage, and hold their results together.
 
-Usage: volumes.py URL [steps] [lucy] [large]
+Usage: volumes.py URL [steps | STEP...] [lucy] [large]
 
 Start the daemon with --max-body 1GiB --max-pixels 200000000. It exits with 1 if a target is missed.
 """
@@ -70,7 +70,7 @@ def ball(radius: int) -> Array:
     return cupy.asarray(((np.indices([2 * radius + 1] * 3) - radius) ** 2).sum(0) <= radius**2)
 
 
-def time_steps(url: str) -> bool:
+def time_steps(url: str, wanted: list[str]) -> bool:
     volume = cupy.random.default_rng(0).random(SHAPE, dtype=np.float32)
     small, large = (volume[:n, :n, :n].copy() for n in (3, 9))
     sparse, dense = volume > 0.8, volume > 0.01
@@ -97,10 +97,15 @@ def time_steps(url: str) -> bool:
     stored, kernels = store(url, volume), {"small": store(url, small), "large": store(url, large)}
     verdicts = []
     for step, work in rows.items():
+        name = step.rpartition("/")[2].format(small="3³", large="9³")
+        if "steps" not in wanted and name.partition(":")[0] not in wanted:
+            continue
         ours, found = fovea(url, stored, step.format(**kernels))
         other, result = theirs(work, 1)
-        np.testing.assert_allclose(found["stddev"], float(result.std(dtype=float)), rtol=1e-3)
-        name = step.rpartition("/")[2].format(small="3³", large="9³")
+        if name.startswith("label"):  # the numbers may be in another order
+            np.testing.assert_equal(found["max"], [int(result.max())])
+        else:
+            np.testing.assert_allclose(found["stddev"], float(result.std(dtype=float)), rtol=1e-3)
         verdicts.append(show(f"`{name}`", ours, other, 1))
     return all(verdicts)
 
@@ -138,7 +143,7 @@ def main(url: str, parts: list[str]) -> bool:
         f"| {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, ms | Fovea | CuPy | Lead |"
     )
     print("|---|--:|--:|--:|")
-    verdicts = [time_steps(url)] if "steps" in parts else []
+    verdicts = [time_steps(url, parts)] if set(parts) - {"lucy", "large"} else []
     if "lucy" in parts:
         verdicts.append(time_lucy(url, (60, 508, 508), {"a PSF of 5³": "sigma=0.5"}))
         verdicts.append(time_lucy(url, SHAPE, {"a PSF of 17³": "sigma=2", "widefield": OPTICS}))

@@ -360,8 +360,11 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
         return true;
     if (fv_failed(error))
         return false;
-    if (input->remote)
+    if (input->remote) {
+        fv_pool_free(input->device->host_pool, input->pixels); /* the fast path's */
+        input->pixels = NULL;
         return fv_remote_decode(input, error);
+    }
     FvPageCursor *cursor = input->options.cursor;
     if (cursor && input->canvas_bytes && !cursor->canvas)
         cursor->canvas = fv_take_memory(input->device->host_pool, input->canvas_bytes, error);

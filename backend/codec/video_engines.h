@@ -7,9 +7,10 @@
 
 FV_BEGIN_C
 
-/* An engine reports no damage. It decodes on past the end of the data, and if it gives up, leaves
- * what an earlier frame did. So a frame is decoded twice, with other bytes after its ends, and only
- * one of the two over a blank frame. The results agree only if they owe nothing to either. */
+/* An engine is made for video, and reports no damage. It reads on past the end of the data, so a
+ * frame is decoded twice, with other bytes after its ends. It keeps the values that a header leaves
+ * out, where libwebp has defaults, and if it gives up, an earlier frame's pixels stay. So the first
+ * twin goes over a blank frame. Twins that agree owe nothing to any of that. */
 typedef struct {
     FvBytes blank, twins[2];
 } FvVp8Frames;

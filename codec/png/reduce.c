@@ -63,10 +63,16 @@ static int compare_colors(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Between the levels of 1, 2 or 4 bits. */
+static uint32_t gray_step(int depth)
+{
+    return depth == 1 ? 255 : depth == 2 ? 85 : 17;
+}
+
 static bool are_grays_of(const FvPngReduction *reduction, int depth)
 {
     for (int i = 0; i < reduction->count; i++)
-        if ((reduction->colors[i] & 255) % (255 / ((1U << depth) - 1)))
+        if ((reduction->colors[i] & 255) % gray_step(depth))
             return false;
     return true;
 }
@@ -75,8 +81,7 @@ static void list_grays(FvPngReduction *reduction, int depth)
 {
     *reduction = (FvPngReduction){.depth = depth, .count = 1 << depth};
     for (int i = 0; i < reduction->count; i++)
-        reduction->colors[i] =
-            (uint32_t)OPAQUE << 24 | (uint32_t)(i * 255 / (reduction->count - 1)) * GRAY;
+        reduction->colors[i] = (uint32_t)OPAQUE << 24 | (uint32_t)i * gray_step(depth) * GRAY;
 }
 
 bool fv_png_find_reduction(FvPngReduction *reduction, FvImage pixels, bool stays_gray)

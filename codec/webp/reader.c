@@ -2,6 +2,7 @@
  * refuses a wrong RIFF size, and parses every frame for each page. */
 #include "codec/animation.h"
 #include "codec/webp/chunks.h"
+#include "codec/webp/video.h"
 
 #include <ctype.h>
 #include <webp/decode.h>
@@ -75,6 +76,8 @@ static bool open_webp(FvInput *input, FvError *error)
     bool has_alpha = features.has_alpha || flags & FV_VP8X_ALPHA;
     if (!fv_input_describe(input, features.width, features.height, 3 + has_alpha, FV_U8, error))
         return false;
+    if (!webp->is_animated)
+        input->coded_at = (size_t)(webp->bitstream.data - input->file.data);
     input->metadata.profile = webp->profile;
     fv_exif_read(webp->exif, &input->metadata);
 
@@ -147,5 +150,7 @@ static bool decode_webp(FvInput *input, const FvCancelToken *cancel, FvError *er
            decode_bitstream(input, webp->bitstream, input->stored, error);
 }
 
-const FvReader fv_webp_reader = {
-    .state_size = sizeof(Webp), .open = open_webp, .decode = decode_webp};
+const FvReader fv_webp_reader = {.state_size = sizeof(Webp),
+                                 .open = open_webp,
+                                 .decode = decode_webp,
+                                 .fast_path = &fv_webp_fast_path};

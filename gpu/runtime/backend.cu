@@ -5,6 +5,7 @@
 #include "gpu/png/stages.cuh"
 #include "gpu/runtime/branch.cuh"
 #include "gpu/tiff/stages.cuh"
+#include "gpu/video/engines.cuh"
 #include "gpu/volumes/volumes.cuh"
 #include "gpu/webp/stages.cuh"
 
@@ -56,6 +57,7 @@ static FvBackend table()
     cuda.png = &gpu_png_stages;
     cuda.jpeg = &gpu_jpeg_stages;
     cuda.tiff = &gpu_tiff_stages;
+    cuda.video = &gpu_video_engines;
     cuda.graph = &gpu_graph_stages;
     cuda.volumes = &gpu_volumes;
     cuda.webp = &gpu_webp_stages;

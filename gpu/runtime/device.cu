@@ -1,6 +1,7 @@
 #include "gpu/runtime/device.cuh"
 
 #include "gpu/map/kernel_cache.cuh"
+#include "gpu/video/engines.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,10 +104,12 @@ static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
     return true;
 }
 
-static bool create_kernel_cache(GpuDevice *device, FvCompiling policy, FvError *error)
+static bool create_caches(GpuDevice *device, FvCompiling policy, FvError *error)
 {
     device->maps = kernel_cache_create(device, policy);
-    return device->maps || fv_fail(error, FV_OUT_OF_MEMORY, "there is no memory to open the GPU");
+    device->decoders = decoder_pool_create();
+    return (device->maps && device->decoders) ||
+           fv_fail(error, FV_OUT_OF_MEMORY, "there is no memory to open the GPU");
 }
 
 FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
@@ -119,7 +122,7 @@ FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error)
     device->ordinal = options->gpu;
     if (find_gpu(device, error) && has_code_for_gpu(device, error) &&
         create_pool(device, options->memory_limit, error) &&
-        create_kernel_cache(device, options->compiling, error))
+        create_caches(device, options->compiling, error))
         return &device->base;
     gpu_close(&device->base);
     return nullptr;
@@ -129,6 +132,7 @@ void gpu_close(FvDevice *base)
 {
     GpuDevice *device = gpu_device(base);
     gpu_use(device);
+    decoder_pool_destroy(device->decoders);
     kernel_cache_destroy(device->maps);
     if (device->pool)
         cudaMemPoolDestroy(device->pool);

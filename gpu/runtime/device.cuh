@@ -3,6 +3,7 @@
 
 #include "gpu/runtime/prelude.cuh"
 
+struct DecoderPool;
 struct KernelCache;
 
 struct GpuDevice {
@@ -12,6 +13,7 @@ struct GpuDevice {
     size_t memory_limit;
     cudaMemPool_t pool;
     KernelCache *maps;
+    DecoderPool *decoders;
 };
 
 static inline GpuDevice *gpu_device(FvDevice *device)

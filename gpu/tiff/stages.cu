@@ -120,7 +120,8 @@ void decode(FvStream *s, FvImage dst, bool *refused, const FvTiffBatch *host)
     gpu_upload(s, bytes.get(), host->bytes.data, host->bytes.size);
     gpu_clear(s, bytes.get() + host->bytes.size, PADDING);
     Batch batch = {coding,         bytes.get(),           (uint32_t)host->bytes.size,
-                   segments.get(), (uint32_t)host->count, refused};
+                   segments.get(), (uint32_t)host->count, nullptr};
+    batch.refused = refused;
     Grid lines = grid_for((size_t)batch.count * coding.height * coding.channels * WARP, THREADS);
     if (coding.compression == FV_TIFF_STORED) {
         launch(s, place_lines, lines, dst, nullptr, batch);

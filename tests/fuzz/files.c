@@ -2,6 +2,8 @@
 #include "codec/credits.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
+#include "codec/webp/chunks.h"
+#include "codec/webp/key_frame.h"
 #include "core/utf8.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -37,6 +39,19 @@ static void read_heif_boxes(FvBytes file)
     free(copy);
 }
 
+/* What the daemon does for the video engines, which this device lacks. */
+static void pad_key_frame(FvBytes file)
+{
+    FvKeyFrame frame;
+    if (!fv_key_frame_parse(&frame, fv_webp_find_chunk(file, "VP8 ")))
+        return;
+    size_t size = fv_key_frame_write_padded(NULL, &frame, 0);
+    uint8_t *padded = malloc(size);
+    if (padded)
+        fuzz_require(fv_key_frame_write_padded(padded, &frame, 0) == size, "it fills its room");
+    free(padded);
+}
+
 static void read_credits(FvBytes file, FvFormat format)
 {
     FvCredits credits;
@@ -56,6 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         read_heif_boxes(file);
         return 0;
     }
+    pad_key_frame(file);
     read_page(file, FV_ONLY_PAGE, NULL);
     read_page(file, 1, NULL);
     FvPageCursor cursor = {0};

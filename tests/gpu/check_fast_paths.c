@@ -5,6 +5,7 @@
 #include "backend/open.h"
 #include "codec/reader.h"
 #include "core/arena.h"
+#include "core/parallel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
         fputs("usage: check-fast-paths MODULE FILE...\n", stderr);
         return 2;
     }
+    fv_parallel_set_width(4); /* so few that one video engine is worth using */
     FvError error = {0};
     const FvBackend *backend = fv_backend_load(argv[1], &error);
     FvDevice *device =

@@ -7,7 +7,6 @@ import zlib
 import numpy as np
 import pytest
 from support.files import scene, tiff
-from support.programs import run_program
 from support.tiff_segments import segmented
 
 ALL = "library host device"
@@ -19,18 +18,6 @@ def image(dtype, channels=1):
     levels = np.atleast_3d(scene(301, height, channels)).astype(int) * 131 - 9000
     levels[height // 4 :] = levels[0, 0]
     return levels.astype(dtype)
-
-
-@pytest.fixture
-def decoders(module, tmp_path):
-    def run(files):
-        for index, file in enumerate(files):
-            (tmp_path / f"{index:03}").write_bytes(file)
-        done = run_program("check-fast-paths", module, *sorted(tmp_path.iterdir()))
-        assert done.returncode == 0, done.stdout
-        return done.stdout.splitlines()
-
-    return run
 
 
 @pytest.mark.parametrize("compression", ["lzw", "deflate"])

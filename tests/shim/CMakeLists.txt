@@ -32,10 +32,11 @@ function(add_kernels target)
 endfunction()
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/gpu/*.cu)
-list(FILTER kernels EXCLUDE REGEX "nvrtc.cu$")
+list(FILTER kernels EXCLUDE REGEX "nvrtc.cu$|nvdec.cu$")
 add_library(fovea-cuda-shim MODULE)
 set_target_properties(fovea-cuda-shim PROPERTIES PREFIX "")
-add_kernels(fovea-cuda-shim ${kernels} maps/compiler.cpp)
+add_kernels(fovea-cuda-shim ${kernels} maps/compiler.cpp video/nvdec.cpp)
+target_link_libraries(fovea-cuda-shim PRIVATE webp)
 # Compiled maps link to the shim's functions in the module.
 set_target_properties(fovea_shim PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_options(fovea-cuda-shim PRIVATE LINKER:-Bsymbolic)

@@ -209,3 +209,13 @@ def test_the_options_about_values_reach_the_daemon_and_the_link(visit, fovea):
     assert np.allclose(np.load(io.BytesIO(playground.download()[1]))[..., 1], 0.8)
     expect(findings).to_contain_text("the first channel")
     assert {"icc=srgb", "has_alpha=false"} < set(playground.copy("Link").split("&"))
+
+
+def test_one_bit_is_offered_for_the_formats_that_have_it(visit, fovea):
+    playground = visit(fovea, "#steps=invert&format=tiff&depth=1")
+    playground.open(encoded(np.uint8([[10, 200]])))
+    assert np.asarray(Image.open(io.BytesIO(playground.download()[1]))).tolist() == [[True, False]]
+    playground["#format"].select_option("JPEG")
+    playground.settle()
+    expect(playground["#depth"]).to_be_hidden()
+    assert "depth" not in playground.copy("Link")

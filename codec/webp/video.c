@@ -1,0 +1,67 @@
+#include "codec/webp/video.h"
+
+#include "backend/codec/video_engines.h"
+#include "codec/webp/chunks.h"
+#include "codec/webp/key_frame.h"
+#include "core/parallel.h"
+
+enum {
+    MIN_PIXELS = 1 << 15,
+    /* An engine does the work of about this many cores. With fewer, a busy daemon would lose. */
+    CORES_AN_ENGINE = 5,
+};
+
+static bool find_frame(FvKeyFrame *frame, const FvInput *input)
+{
+    FvImage image = input->stored;
+    uint64_t offset = input->coded_at;
+    FvBytes chunk;
+    return fv_riff_next(input->file, &offset, &chunk) && fv_riff_is(chunk, "VP8 ") &&
+           fv_key_frame_parse(frame, chunk) && frame->width == image.width &&
+           frame->height == image.height && fv_image_bytes(image) == 3 * fv_pixel_count(image) &&
+           image.depth == 1;
+}
+
+static size_t frames_bytes(const FvKeyFrame *frame)
+{
+    return fv_key_frame_write_blank(NULL, frame) + 2 * fv_key_frame_write_padded(NULL, frame, 0);
+}
+
+static FvVp8Frames write_frames(uint8_t *at, const FvKeyFrame *frame)
+{
+    FvVp8Frames frames = {.blank = {at, fv_key_frame_write_blank(at, frame)}};
+    at += frames.blank.size;
+    frames.twins[0] = (FvBytes){at, fv_key_frame_write_padded(at, frame, 0)};
+    at += frames.twins[0].size;
+    frames.twins[1] = (FvBytes){at, fv_key_frame_write_padded(at, frame, UINT8_MAX)};
+    return frames;
+}
+
+static FvFastPlan plan(const FvInput *input)
+{
+    const FvVideoEngines *engines = input->device->backend->video;
+    FvKeyFrame frame;
+    if (!engines || !find_frame(&frame, input) ||
+        FV_MIN(frame.width, frame.height) < FV_VIDEO_MIN_SIDE ||
+        fv_pixel_count(input->stored) < MIN_PIXELS ||
+        engines->count(input->device) * CORES_AN_ENGINE < fv_parallel_width())
+        return (FvFastPlan){0};
+    return (FvFastPlan){.on_host = true, .scratch_bytes = frames_bytes(&frame)};
+}
+
+static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
+{
+    FvDevice *device = input->device;
+    FvKeyFrame frame;
+    if (!find_frame(&frame, input) || !fv_input_pixels(input, error))
+        return false;
+    uint8_t *room = fv_take_memory(device->host_pool, frames_bytes(&frame), error);
+    if (!room)
+        return false;
+    FvVp8Frames frames = write_frames(room, &frame);
+    bool done = device->backend->video->decode_vp8(device, input->stored, &frames, cancel, error);
+    fv_pool_free(device->host_pool, room);
+    return done;
+}
+
+const FvFastPath fv_webp_fast_path = {.plan = plan, .decode = decode};

@@ -33,6 +33,8 @@ void complex_pass(FvStream *s, Points points, Terms terms, Direction direction, 
 
 /* Between real rows, and the first width / 2 + 1 terms of each. */
 void real_pass(FvStream *s, FvImage real, FvImage terms, Direction direction, float scale);
+/* The same, unscaled, for what solvers have. False, with nothing done, for anything else. */
+bool ladder_pass(FvStream *s, FvImage real, FvImage terms, Direction direction);
 
 /* Transforms, multiplies by a filter of F32 or C64, and transforms back. */
 void filter_pass(FvStream *s, Points points, Terms filter, bool conjugate, float scale);

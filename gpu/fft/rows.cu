@@ -175,7 +175,7 @@ void real_rows(FvStream *s, FvImage real, FvImage terms, Direction direction, fl
     if (is_short(s, length)) {
         if (is_whole)
             complex_pass(s, {real}, {terms}, direction, scale);
-        else
+        else if (scale != 1 || !ladder_pass(s, real, terms, direction))
             real_pass(s, real, terms, direction, scale);
         return;
     }

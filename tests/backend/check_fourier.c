@@ -30,6 +30,12 @@ static Sides draw_fourier_sides(Case *c, double cost)
         sides.src = one_in(c, 3) ? fv_resized(sides.src, other, length)
                                  : fv_resized(sides.src, length, one_in(c, 2) ? 1 : other);
         sides.src.channels = draw_int(c, 1, 2);
+    } else if (c->index % 4 == 2) { /* what solvers have */
+        static const int rungs[] = {32, 96, 160, 224, 288, 512, 2048, 16384};
+        int width = rungs[c->index / 4 % FV_COUNT(rungs)];
+        sides.src = fv_shape(width, draw_int(c, 1, 5), draw_int(c, 1, 2), FV_F32);
+        sides.dst.type = FV_F32;
+        sides.src_layout = sides.dst_layout = PLANAR;
     }
     sides.dst = fv_retyped(sides.src, sides.dst.type);
     return sides;

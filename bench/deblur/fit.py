@@ -53,8 +53,8 @@ SHARP_DETAIL_BIAS = 11
 SURELY_SHARP = 0.8
 ROUND_UNDER = -1
 HARMLESS_CHANGE = 0.008
-FREEING_ODDS = 1.25
-FREEING_POWER = 5
+FREEING_ODDS = 1.3
+FREEING_POWER = 3
 
 
 def _column(rows: list[Evidence], field: str) -> Array:
@@ -121,7 +121,7 @@ def sharp_task(rows: list[Evidence]) -> tuple[Array, Array, Array]:
 def gentle_task(rows: list[Evidence]) -> tuple[Array, Array, Array]:
     """Defocus, which few of the sets have, and harm count for more."""
     gains, is_blurred = _gains(_column(rows, "gentle_error")), _among(rows, BLURRED)
-    stakes = np.where(_among(rows, DEFOCUSED) | is_blurred & (gains < -HARM), 4, 1)
+    stakes = np.where(_among(rows, DEFOCUSED) | is_blurred & (gains < -HARM), 6, 1)
     return _column(rows, "survey"), is_blurred & (gains > LEAST_GAIN), _weights(rows) * stakes
 
 
@@ -160,7 +160,7 @@ def fit_all(tune: list[Evidence], calibrate: list[Evidence]) -> dict[str, Model]
 
 
 def outcomes(models: dict[str, Model], rows: list[Evidence]) -> tuple[Array, Array, Array]:
-    """As ops/deblur/diagnose.c decides: each case's confidence, gain, and whether the route that
+    """Much as diagnose.c decides: each case's confidence, gain, and whether the route that
     the confidence is in made it better."""
     survey, gentle_helps, _ = gentle_task(rows)
     whole, shake_helps, _ = better_task(models["trust"], rows)

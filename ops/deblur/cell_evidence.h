@@ -6,6 +6,7 @@
 #include "ops/deblur/image_stats.h"
 #include "ops/deblur/psf.h"
 
+/* Most are logarithms of ratios. */
 typedef enum {
     FV_CHANGE,       /* from the image to the restoration */
     FV_MISFIT,       /* of the restoration, when blurred again, over that of most cells */

@@ -8,12 +8,13 @@
 
 #include <string.h>
 
-#define ROUND_UNDER (-1.0)
+#define ROUND_UNDER (-1.0) /* as features: 1.3 times as long as wide, and 66% like itself turned \
+                            */
 
 /* The limit on the change, as RMS over the contrast, and how it grows with the odds. */
 #define HARMLESS_CHANGE 0.008
-#define FREEING_ODDS 1.25
-#define FREEING_POWER 5
+#define FREEING_ODDS 1.3
+#define FREEING_POWER 3
 
 /* The models' inputs lie in one row, since the two share the middle part. */
 enum {

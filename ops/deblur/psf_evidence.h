@@ -3,6 +3,7 @@
 
 #include "ops/deblur/psf.h"
 
+/* Most are logarithms, which spread out the small values that tell the most. */
 typedef enum {
     FV_PSF_AREA,
     FV_PSF_SIDE,

@@ -181,19 +181,22 @@ static bool is_lit(const Grid *grid, int index)
     return grid->tiles[index].at[0][CLIPPED] > LIT_FROM;
 }
 
+static int count_lit(const Grid *grid)
+{
+    int count = 0;
+    for (int i = 0; i < grid->count; i++)
+        count += is_lit(grid, i);
+    return count;
+}
+
 static Tile mean_tile(const Grid *grid, bool with_lit)
 {
+    int count = grid->count - (with_lit ? 0 : count_lit(grid));
     Tile mean = {0};
     for (int i = 0; i < grid->count; i++)
         for (int level = 0; level < LEVELS && (with_lit || !is_lit(grid, i)); level++)
             for (int j = 0; j < MEANS; j++)
-                mean.at[level][j] += grid->tiles[i].at[level][j];
-    int count = 0;
-    for (int i = 0; i < grid->count; i++)
-        count += with_lit || !is_lit(grid, i);
-    for (int level = 0; level < LEVELS; level++)
-        for (int j = 0; j < MEANS; j++)
-            mean.at[level][j] /= count;
+                mean.at[level][j] += grid->tiles[i].at[level][j] / count;
     return mean;
 }
 
@@ -249,17 +252,13 @@ static void describe_tiles(FvSurvey *survey, const Grid *grid, bool with_lit)
 static void describe(FvSurvey *survey, Grid *grid)
 {
     double *features = survey->features;
-    int lit = 0;
-    for (int i = 0; i < grid->count; i++)
-        lit += is_lit(grid, i);
-    bool with_lit = lit > (1 - LEAST_UNLIT) * grid->count;
+    bool with_lit = count_lit(grid) > (1 - LEAST_UNLIT) * grid->count;
     Tile all = mean_tile(grid, true), whole = mean_tile(grid, with_lit);
     grid->grain = quiet_level(grid, ENERGY);
     features[FV_GRAIN] = log_ratio(grid->grain, 1);
     features[FV_GRAIN_FINENESS] = log_ratio(quiet_level(grid, CURVATURE), grid->grain);
     features[FV_FINENESS] = log_ratio(whole.at[0][CURVATURE], whole.at[0][ENERGY]);
     features[FV_FLAT_SHARE] = sqrt(fmax(all.at[0][FLAT], 0));
-    features[FV_LIT_SHARE] = 0;
     for (int i = 0; i < grid->count; i++)
         features[FV_LIT_SHARE] += is_lit(grid, i) * grid->tiles[i].at[1][ENERGY] / grid->count /
                                   (all.at[1][ENERGY] + squared(LEAST_SLOPE));

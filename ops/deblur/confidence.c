@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-#define ROUND_UNDER (-1.0) /* as features: 1.3 times as long as wide, and 66% like itself turned \
-                            */
+/* As features: up to 1.3 times as long as wide, and two thirds like itself when turned over. */
+#define ROUND_UNDER (-1.0)
 
 /* The limit on the change, as RMS over the contrast, and how it grows with the odds. */
 #define HARMLESS_CHANGE 0.008

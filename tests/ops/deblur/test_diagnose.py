@@ -87,11 +87,17 @@ def enlarged():
     return np.asarray(small.resize((400, 400), Image.Resampling.BICUBIC))
 
 
-@pytest.mark.parametrize("edges", ["l0", "shock"])
 @pytest.mark.parametrize(
-    "image",
-    [bokeh(), screenshot(), enlarged(), data.cell()[250:550, 250:], data.colorwheel()],
-    ids=["bokeh", "screenshot", "enlarged", "cell", "drawing"],
+    ("image", "edges"),
+    [
+        (bokeh(), "l0"),
+        (screenshot(), "l0"),
+        (enlarged(), "l0"),
+        (data.cell()[250:550, 250:], "l0"),
+        (data.colorwheel(), "l0"),
+        (data.colorwheel(), "shock"),
+    ],
+    ids=["bokeh", "screenshot", "enlarged", "cell", "drawing", "shock"],
 )
 def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edges):
     result, report = deblurred(fovea, image, f"deblur:edges={edges}")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from . import load, pictures
 from .load import Request
@@ -67,15 +66,11 @@ def read_files(path: Path) -> list[bytes]:
 
 
 def _levels_from_torchvision(fovea: Fovea, upload: Path) -> float:
-    """The largest difference from its usual preparation, which is of Pillow's images."""
-    from torchvision import transforms
-
-    steps = [transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor()]
-    prepare = transforms.Compose([*steps, transforms.Normalize(MEAN, STD)])
-    theirs = np.stack([prepare(Image.open(io.BytesIO(file))) for file in read_files(upload)])
+    """The largest difference from the reference that the peer has left beside the upload."""
+    theirs = np.load(upload.with_suffix(".npy"))
     reply = fovea.send(f"/v1/batch/{IMAGENET}?layout=chw", upload.read_bytes())
-    difference = (np.load(io.BytesIO(reply.body)) - theirs) * np.reshape(STD, (3, 1, 1))
-    return float(np.abs(difference).max() * 255)
+    ours = np.load(io.BytesIO(reply.body))[: len(theirs)]
+    return float(np.abs((ours - theirs) * np.reshape(STD, (3, 1, 1))).max() * 255)
 
 
 def _measure(options: Options, fovea: Fovea, request: Request) -> dict[str, float]:
@@ -99,10 +94,10 @@ def run(options: Options, report: Report) -> None:
         report.about["device"] = fovea.device()["name"]
         if peer:
             with report.attempt("torchvision"):
+                report.about["torchvision"] = peer.read_line(90)
                 report.about["levels"] = round(_levels_from_torchvision(fovea, upload), 3)
                 report.score("batch/levels", report.about["levels"])
                 report.save()
-                report.about["torchvision"] = peer.read_line(60)
         if not fovea.wait_until_warm(60):
             raise Failure("the daemon did not warm up")
 

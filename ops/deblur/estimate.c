@@ -16,7 +16,7 @@
 #define FINE_EDGE 0.021
 
 /* Strong priors lead a PSF to the path, but then blunt it. */
-#define SMALL_AREA 100.0 /* pixels, under which a PSF can do with the weakest */
+#define SMALL_AREA 100.0 /* of the image's pixels, under which a PSF can do with the weakest */
 #define FINALISTS_RIDGE 0.3
 #define FINALISTS_FAINT 0.2
 #define FINE_FAINT 0.8 /* of a recipe's, on the image's own level */
@@ -32,6 +32,11 @@
 /* Likenesses of PSFs. */
 #define ALIKE 0.85
 #define SAME 0.93
+
+/* How a second try differs from the first. */
+#define SECOND_SIDE 0.8
+#define SECOND_COST 1.5
+#define SECOND_SCALE 1.0
 
 enum { FINALISTS = 2, QUORUM = 4 };
 
@@ -118,7 +123,7 @@ static FvPsfPrior psf_prior(const Field *field, const Candidate *candidate)
     FvPsfPrior prior = candidate->recipe.psf;
     if (!is_crowded(field)) {
         bool is_plain = candidate->recipe.latent.binding == 0 && !field->recipes.has_streaks;
-        if (is_plain && fv_psf_area(candidate->psf) < SMALL_AREA)
+        if (is_plain && fv_psf_area(candidate->psf) * pow(zoom_at(field->height), 2) < SMALL_AREA)
             prior = field->recipes.at[0].psf;
         prior.ridge = fmin(prior.ridge, FINALISTS_RIDGE);
         prior.faint = fmin(prior.faint, FINALISTS_FAINT);
@@ -301,34 +306,63 @@ static FvEstimate finished(FvExec *x, const Field *field)
     return (FvEstimate){psf, field->at[0].recipe.latent.binding > 0, field->is_agreed};
 }
 
-FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
+static FvEstimate descend(FvExec *x, const FvSearch *search, FvRecipes recipes)
 {
     int top = FV_MAX((int)(2 * log2(search->side / COARSEST_SIDE)), 0);
     double share = (search->progress_to - search->progress_from) / (top + 1);
-    FvImage region = fv_best_region(&search->map, MOST_REGION);
-    Field field = {.search = search, .height = top, .top = top};
-    field.recipes = fv_choose_recipes(x, region, search->contrast);
-    if (search->edges == FV_EDGES_SHOCK) /* which is chosen for speed */
-        field.recipes.count = FV_MIN(field.recipes.count, FINALISTS);
-
-    for (double progress = search->progress_from; field.recipes.count && fv_checkpoint(x, progress);
-         progress += share) {
+    Field field = {.search = search, .recipes = recipes, .height = top, .top = top};
+    for (; fv_checkpoint(x, search->progress_to - share * (field.height + 1)); field.height--) {
         line_up(x, &field);
         if (refine(x, &field))
             return finished(x, &field);
-        field.height--;
     }
     return (FvEstimate){.psf = fv_psf_point(x)};
 }
 
-double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival)
+static double advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival, double scale)
 {
     FvScope scope = fv_scope(x);
     Field field = {.search = search, .at = {{.psf = psf}, {.psf = rival}}, .count = 2};
     reframe(x, &field, 1, 2 * FV_FIT_GROWTH);
     FvPyramidLevel level = level_for(x, &field);
     double scores[2];
-    fv_score_psfs(x, scores, &level, (FvPsf[]){field.at[0].psf, field.at[1].psf}, 1);
+    fv_score_psfs(x, scores, &level, (FvPsf[]){field.at[0].psf, field.at[1].psf}, scale);
     fv_scope_end(x, scope);
     return scores[1] - scores[0];
+}
+
+double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival)
+{
+    return advantage(x, search, psf, rival, 1);
+}
+
+/* Where the recipes disagree, little decides which of them finds the path. So they try again. */
+static FvEstimate with_second_try(FvExec *x, FvSearch search, FvRecipes recipes, FvEstimate first)
+{
+    FvSearch narrower = search;
+    narrower.side = (int)(SECOND_SIDE * search.side) | 1;
+    narrower.progress_from = search.progress_to;
+    for (int i = 0; i < recipes.count; i++) {
+        recipes.at[i].latent.cost *= SECOND_COST;
+        recipes.at[i].latent.scale *= SECOND_SCALE;
+    }
+    FvEstimate second = descend(x, &narrower, recipes);
+    double gain = advantage(x, &search, second.psf, first.psf, recipes.scale);
+    return fv_is_live(x) && gain > SENIORITY ? second : first;
+}
+
+FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
+{
+    FvImage region = fv_best_region(&search->map, MOST_REGION);
+    FvRecipes recipes = fv_choose_recipes(x, region, search->contrast);
+    if (!recipes.count)
+        return (FvEstimate){.psf = fv_psf_point(x)};
+    if (search->edges == FV_EDGES_SHOCK) { /* which is chosen for speed */
+        recipes.count = FINALISTS;
+        return descend(x, search, recipes);
+    }
+    FvEstimate first = descend(x, search, recipes);
+    if (first.is_agreed || !search->may_retry)
+        return first;
+    return with_second_try(x, *search, recipes, first);
 }

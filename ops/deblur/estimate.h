@@ -13,6 +13,7 @@ typedef struct {
     double contrast;
     int side; /* the most that the PSF may span; odd */
     FvEdges edges;
+    bool may_retry; /* once, if the recipes disagree */
     double progress_from, progress_to;
 } FvSearch;
 

@@ -56,10 +56,14 @@ FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double 
 {
     FvSearch search = {.side = side, .edges = edges, .progress_to = progress_from};
     FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
-    aim(x, &search, gray, (progress_from + progress_to) / 2);
+    FvImage unlit = gray;
+    bool has_glare = fv_hide_glare(x, image, &unlit);
+    search.may_retry = !has_glare; /* two searches are enough */
+    aim(x, &search, gray, has_glare ? (progress_from + progress_to) / 2 : progress_to);
     FvShake shake = found_by(&search, fv_estimate_psf(x, &search));
-    if (fv_hide_glare(x, image, &gray)) {
-        aim(x, &search, gray, progress_to);
+    if (has_glare) {
+        search.may_retry = false;
+        aim(x, &search, unlit, progress_to);
         shake = without_glare(x, &search, shake);
     }
     return shake;

@@ -148,7 +148,7 @@ int fv_find_streaks(FvExec *x, FvImage gray, int side, FvPsf *psfs, int most)
     const float *planes = read_top_hat(x, gray);
     int *marks = fv_host_scratch(x, 2 * pixels * sizeof *marks);
     Streak *streaks = fv_host_scratch(x, MOST_PEAKS * sizeof *streaks);
-    if (!fv_is_live(x)) {
+    if (!planes || !fv_is_live(x)) {
         for (int i = 0; i < most; i++)
             psfs[i] = fv_psf_blank(x, side, side);
         return most;

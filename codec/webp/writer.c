@@ -99,7 +99,7 @@ static void store_webp(FvSink *sink, FvExec *x, FvImage image)
 
 static bool encode_webp(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    if (!needs_pixels(sink))
+    if (!sink->pixels.data) /* the quality cannot tell, since max_bytes lowers it */
         return fv_webp_encode_from_device(sink, cancel, error);
     WebPConfig config;
     WebPPicture picture;

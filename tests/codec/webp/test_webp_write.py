@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageSequence
 from skimage import data
 from skimage.metrics import structural_similarity
 from support import profiles
+from support.daemon import BUILD
 from support.files import opened, saved, scene
 
 
@@ -118,6 +119,16 @@ def test_a_profile_goes_with_alpha_and_counts_for_max_bytes(on_gpu):
     assert reply.body == expected
     assert opened(expected).info["icc_profile"] == profiles.DISPLAY_P3
     assert np.array_equal(np.asarray(opened(expected))[..., 3], pixels[..., 3])
+
+
+def test_max_bytes_makes_a_lossless_file_lossy_without_helpers(start_daemon):
+    module = {"FOVEA_CUDA_MODULE": BUILD / "fovea-cuda-shim.so"}
+    daemon = start_daemon("--backend", "cuda", "--sandbox", "no", env=module)
+    pixels = scene(51, 40)
+    most = len(webp_of(daemon, pixels, quality=100)) // 2
+    file = webp_of(daemon, pixels, quality=100, max_bytes=most)
+    assert len(file) <= most
+    assert np.abs(np.asarray(opened(file), int) - pixels).mean() < 8
 
 
 def test_an_animation_takes_whole_frames_from_the_gpu_and_parts_from_libwebp(on_gpu):

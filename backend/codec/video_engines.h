@@ -9,10 +9,10 @@ FV_BEGIN_C
 
 /* An engine is made for video, and reports no damage. It reads on past the end of the data, so a
  * frame is decoded twice, with other bytes after its ends. It keeps the values that a header leaves
- * out, where libwebp has defaults, and if it gives up, an earlier frame's pixels stay. So the first
- * twin goes over a blank frame. Twins that agree owe nothing to any of that. */
+ * out, where libwebp has defaults, and if it gives up, an earlier frame's pixels stay. So each twin
+ * goes over a blank frame of another gray. Twins that agree owe nothing to any of that. */
 typedef struct {
-    FvBytes blank, twins[2];
+    FvBytes blanks[2], twins[2];
 } FvVp8Frames;
 
 enum { FV_VIDEO_MIN_SIDE = 64, FV_VIDEO_MAX_SIDE = 4096 };

@@ -178,14 +178,19 @@ size_t fv_key_frame_write_padded(uint8_t *output, const FvKeyFrame *frame, uint8
     return write_frame(output, frame, (Padding){mark, 0});
 }
 
-size_t fv_key_frame_write_blank(uint8_t *output, const FvKeyFrame *frame)
+size_t fv_key_frame_write_blank(uint8_t *output, const FvKeyFrame *frame, bool is_darker)
 {
     /* Four segments' quantizers and filter levels of 0, their probabilities of 255, no filter, one
      * partition, and quantizer deltas of 0. The ones after it skip each macroblock, which is the
      * quickest. */
     static const uint8_t header[] = {0x3E, 0x01, 0x00, 0x80, 0x40, 0x20, 0x20, 0x20, 0x20, 0x3F,
                                      0xFF, 0xFF, 0xF8, 0x00, 0x00, 0x41, 0x04, 0x10, 0x41};
-    FvKeyFrame blank = {frame->width, frame->height, .modes = {header, sizeof header},
+    /* No new probabilities, and a first macroblock that is predicted from the border above it. */
+    static const uint8_t darkening[] = {0x00, 0x06, 0x07, 0xFF, 0xFF, 0xFC, 0xDC};
+    uint8_t modes[sizeof header + sizeof darkening];
+    memcpy(mempcpy(modes, header, sizeof header), darkening, sizeof darkening);
+    FvKeyFrame blank = {frame->width, frame->height,
+                        .modes = {modes, is_darker ? sizeof modes : sizeof header},
                         .token_count = 1};
     return write_frame(output, &blank, (Padding){UINT8_MAX, UINT8_MAX});
 }

@@ -23,5 +23,5 @@ bool fv_key_frame_parse(FvKeyFrame *frame, FvBytes bytes);
 size_t fv_key_frame_write_padded(uint8_t *output, const FvKeyFrame *frame, uint8_t mark);
 
 /* A flat frame of the same size, whose header spells out the defaults that another's may leave
- * out. */
-size_t fv_key_frame_write_blank(uint8_t *output, const FvKeyFrame *frame);
+ * out. All its samples are 129, or 127 if it is darker. */
+size_t fv_key_frame_write_blank(uint8_t *output, const FvKeyFrame *frame, bool is_darker);

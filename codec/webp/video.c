@@ -24,16 +24,20 @@ static bool find_frame(FvKeyFrame *frame, const FvInput *input)
 
 static size_t frames_bytes(const FvKeyFrame *frame)
 {
-    return fv_key_frame_write_blank(NULL, frame) + 2 * fv_key_frame_write_padded(NULL, frame, 0);
+    return fv_key_frame_write_blank(NULL, frame, false) +
+           fv_key_frame_write_blank(NULL, frame, true) +
+           2 * fv_key_frame_write_padded(NULL, frame, 0);
 }
 
 static FvVp8Frames write_frames(uint8_t *at, const FvKeyFrame *frame)
 {
-    FvVp8Frames frames = {.blank = {at, fv_key_frame_write_blank(at, frame)}};
-    at += frames.blank.size;
-    frames.twins[0] = (FvBytes){at, fv_key_frame_write_padded(at, frame, 0)};
-    at += frames.twins[0].size;
-    frames.twins[1] = (FvBytes){at, fv_key_frame_write_padded(at, frame, UINT8_MAX)};
+    FvVp8Frames frames;
+    for (int i = 0; i < FV_COUNT(frames.twins); i++) {
+        frames.blanks[i] = (FvBytes){at, fv_key_frame_write_blank(at, frame, i > 0)};
+        at += frames.blanks[i].size;
+        frames.twins[i] = (FvBytes){at, fv_key_frame_write_padded(at, frame, i ? UINT8_MAX : 0)};
+        at += frames.twins[i].size;
+    }
     return frames;
 }
 

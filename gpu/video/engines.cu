@@ -164,10 +164,10 @@ bool grow(Slot *slot, Extent extent)
 bool decode_twins(Slot *slot, FvImage rgb, bool *differ, const FvVp8Frames *frames, Extent extent)
 {
     Decoder *decoder = slot->decoder;
-    if (!nvdec_decode(decoder, 0, frames->blank, extent) ||
-        !nvdec_decode(decoder, 0, frames->twins[0], extent) ||
-        !nvdec_decode(decoder, 1, frames->twins[1], extent))
-        return false;
+    for (int i = 0; i < NVDEC_SURFACES; i++)
+        if (!nvdec_decode(decoder, i, frames->blanks[i], extent) ||
+            !nvdec_decode(decoder, i, frames->twins[i], extent))
+            return false;
     FvStream *s = slot->stream;
     Surface first = nvdec_map(decoder, 0, gpu_handle(s));
     Surface second = nvdec_map(decoder, 1, gpu_handle(s));

@@ -81,6 +81,17 @@ def test_mutated_frames_are_left_to_libwebp_or_read_as_it_does(decoders):
     assert {TAKEN, "none"} <= set(decoders([with_header_bit(PHOTO, bit) for bit in bits]))
 
 
+def test_the_image_before_decides_nothing_where_an_engine_gives_up(decoders, module):
+    """Only the stand-in heeds the words. The flat images have the blank frames' samples."""
+    marked = riff(PHOTO[FRAME_AT:] + b"GIVE UP!")
+    files = []
+    for color in (133, 130, 134), (128, 130, 127):
+        flat = saved(np.full((160, 208, 3), color, "u1"), "WEBP", quality=100)
+        files += [flat, marked]
+    verdicts = decoders([*files, PHOTO, marked])
+    assert verdicts == [TAKEN, LEFT if "shim" in module.name else TAKEN] * 3
+
+
 def test_the_daemon_reads_a_frame_and_refuses_its_damaged_twin(fovea):
     expected = np.asarray(Image.open(io.BytesIO(PHOTO)))
     assert "WebP file is damaged" in fovea.refusal(422, "convert", riff(PHOTO[20:-300]))["detail"]

@@ -1,8 +1,9 @@
 /* Stands in for NVDEC with libwebp. Like an engine, it reports no damage, and a frame that it
- * cannot decode leaves the one before. */
+ * cannot decode leaves the one before. So does one that holds the words GIVE UP. */
 #include "gpu/video/nvdec.cuh"
 
 #include <stdlib.h>
+#include <string.h>
 #include <webp/decode.h>
 
 struct Decoder {
@@ -46,8 +47,9 @@ bool nvdec_decode(Decoder *decoder, int surface, FvBytes frame, Extent extent)
     int pitch = decoder->most.width;
     uint8_t *luma = decoder->planes[surface], *chroma = luma + size;
     uint8_t *u = chroma + size / 2, *v = u + size / 4;
-    WebPDecodeYUVInto(frame.data, frame.size, luma, size, pitch, u, size / 4, pitch / 2, v,
-                      size / 4, pitch / 2);
+    if (!memmem(frame.data, frame.size, "GIVE UP", 7))
+        WebPDecodeYUVInto(frame.data, frame.size, luma, size, pitch, u, size / 4, pitch / 2, v,
+                          size / 4, pitch / 2);
     for (size_t i = 0; i < (size_t)pitch * extent.height / 4; i++) {
         chroma[2 * i] = u[i];
         chroma[2 * i + 1] = v[i];

@@ -24,36 +24,39 @@ static Shape shape_of(const uint8_t *file)
     return shape;
 }
 
-static bool has_header(FvBytes array, const uint8_t *header)
+static bool are_alike(const FvTensor *tensor, int first, int second)
 {
-    return array.size > 0 && memcmp(array.data, header, FV_NPY_HEADER_BYTES) == 0;
+    const FvTensorItem *a = &tensor->items[first], *b = &tensor->items[second];
+    return a->size > 0 && memcmp(a->header, b->header, sizeof a->header) == 0;
 }
 
-void fv_tensor_choose_shape(FvTensor *tensor, const FvBytes *arrays, int count)
+int fv_tensor_usual_item(const FvTensor *tensor)
 {
-    for (int i = 0, most = 0; i < count - most; i++) {
+    int usual = 0;
+    for (int i = 0, most = 0; i < tensor->count - most; i++) {
         int alike = 0;
-        for (int j = i; arrays[i].size > 0 && j < count; j++)
-            alike += has_header(arrays[j], arrays[i].data);
+        for (int j = i; j < tensor->count; j++)
+            alike += are_alike(tensor, i, j);
         if (alike > most) {
             most = alike;
-            memcpy(tensor->item_header, arrays[i].data, FV_NPY_HEADER_BYTES);
-            tensor->item_bytes = arrays[i].size - FV_NPY_HEADER_BYTES;
+            usual = i;
         }
     }
+    return usual;
 }
 
-bool fv_tensor_check(const FvTensor *tensor, FvBytes array, FvError *error)
+bool fv_tensor_check(const FvTensor *tensor, int item, int usual, FvError *error)
 {
-    if (has_header(array, tensor->item_header))
+    if (tensor->items[item].size == 0 || are_alike(tensor, item, usual))
         return true;
-    Shape own = shape_of(array.data), usual = shape_of(tensor->item_header);
+    Shape own = shape_of(tensor->items[item].header);
+    Shape others = shape_of(tensor->items[usual].header);
     return fv_fail(
         error, FV_UNUSABLE,
         "Its result is (%s) of %s, and others' is (%s) of %s, so they make no one array. "
         "resize:width=224,height=224,fit=cover gives all one size, flatten removes alpha, "
         "and standardize with three means makes gray RGB.",
-        own.lengths, own.dtype, usual.lengths, usual.dtype);
+        own.lengths, own.dtype, others.lengths, others.dtype);
 }
 
 typedef struct {
@@ -66,26 +69,47 @@ static void copy_array(void *context, int index, int worker)
     (void)worker;
     const Addition *addition = context;
     const FvTensor *tensor = addition->tensor;
-    size_t position = (size_t)tensor->count;
-    for (int i = 0; i < index; i++)
-        position += addition->arrays[i].size > 0;
-    if (addition->arrays[index].size > 0)
-        memcpy(tensor->file.data + FV_NPY_HEADER_BYTES + position * tensor->item_bytes,
-               addition->arrays[index].data + FV_NPY_HEADER_BYTES, tensor->item_bytes);
+    const FvTensorItem *item = &tensor->items[tensor->count + index];
+    if (item->size > 0)
+        memcpy(tensor->file.data + item->offset, addition->arrays[index].data + FV_NPY_HEADER_BYTES,
+               item->size);
 }
 
-void fv_tensor_add(FvTensor *tensor, const FvBytes *arrays, int count)
+bool fv_tensor_add(FvTensor *tensor, const FvBytes *arrays, int count, FvError *error)
 {
+    size_t end = FV_MAX(tensor->file.size, FV_NPY_HEADER_BYTES);
+    for (int i = 0; i < count; i++) {
+        if (arrays[i].size == 0)
+            continue;
+        FvTensorItem *item = &tensor->items[tensor->count + i];
+        *item = (FvTensorItem){.offset = end, .size = arrays[i].size - FV_NPY_HEADER_BYTES};
+        memcpy(item->header, arrays[i].data, sizeof item->header);
+        end += item->size;
+    }
+    if (!fv_buffer_reserve(&tensor->file, end, error))
+        return false;
     fv_parallel_for(count, copy_array, &(Addition){tensor, arrays});
-    for (int i = 0; i < count; i++)
-        tensor->count += arrays[i].size > 0;
+    tensor->file.size = end;
+    tensor->count += count;
+    return true;
 }
 
-void fv_tensor_finish(FvTensor *tensor)
+void fv_tensor_finish(FvTensor *tensor, int usual)
 {
-    Shape item = shape_of(tensor->item_header);
-    char lengths[sizeof item.lengths + 16];
-    snprintf(lengths, sizeof lengths, "%d, %s", tensor->count, item.lengths);
-    fv_npy_write_header(tensor->file.data, item.dtype, lengths);
-    tensor->file.size = FV_NPY_HEADER_BYTES + (size_t)tensor->count * tensor->item_bytes;
+    FvBuffer *file = &tensor->file;
+    int count = 0;
+    file->size = FV_NPY_HEADER_BYTES;
+    for (int i = 0; i < tensor->count; i++) {
+        const FvTensorItem *item = &tensor->items[i];
+        if (!are_alike(tensor, i, usual))
+            continue;
+        if (item->offset != file->size)
+            memmove(file->data + file->size, file->data + item->offset, item->size);
+        file->size += item->size;
+        count++;
+    }
+    Shape shape = shape_of(tensor->items[usual].header);
+    char lengths[sizeof shape.lengths + 16];
+    snprintf(lengths, sizeof lengths, "%d, %s", count, shape.lengths);
+    fv_npy_write_header(file->data, shape.dtype, lengths);
 }

@@ -3,19 +3,25 @@
 
 #include "codec/buffer.h"
 #include "codec/npy/header.h"
+#include "server/request/batch_body.h"
 
-/* With only the pool of `file` set, it is empty. */
+typedef struct {
+    uint8_t header[FV_NPY_HEADER_BYTES];
+    size_t offset, size; /* of its samples in the file; 0 for an item that gave none */
+} FvTensorItem;
+
+/* With only the pool of `file` set, it is empty. It keeps arrays of any shape until all are in. */
 typedef struct {
     FvBuffer file;
-    uint8_t item_header[FV_NPY_HEADER_BYTES];
-    size_t item_bytes; /* 0 until it has a shape */
+    FvTensorItem items[FV_MAX_ITEMS];
     int count;
 } FvTensor;
 
-/* Takes the shape and type that most of these have. Empty ones do not count. */
-void fv_tensor_choose_shape(FvTensor *tensor, const FvBytes *arrays, int count);
-/* Refuses an array of another shape or type. */
-bool fv_tensor_check(const FvTensor *tensor, FvBytes array, FvError *error);
-/* Adds those that are not empty. `file` must have the room. */
-void fv_tensor_add(FvTensor *tensor, const FvBytes *arrays, int count);
-void fv_tensor_finish(FvTensor *tensor);
+/* Adds an item for each. One that failed has an empty array. */
+bool fv_tensor_add(FvTensor *tensor, const FvBytes *arrays, int count, FvError *error);
+/* The first item with the shape and type that most have. */
+int fv_tensor_usual_item(const FvTensor *tensor);
+/* Refuses an item whose array has another shape or type than the usual one's. */
+bool fv_tensor_check(const FvTensor *tensor, int item, int usual, FvError *error);
+/* Makes the file of the items that are like the usual one. */
+void fv_tensor_finish(FvTensor *tensor, int usual);

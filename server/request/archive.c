@@ -1,25 +1,30 @@
 #include "server/request/archive.h"
 
 #include "codec/bytes.h"
+#include "core/utf8.h"
 #include "server/common/text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <iconv.h>
+#include <isa-l/igzip_lib.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { TAR_MARK_AT = 257 };
+#define GZIP_MARK "\x1f\x8b\x08"
+enum { TAR_MARK_AT = 257, LONGEST_PATH = 1024 };
 
 bool fv_is_archive(FvBytes bytes)
 {
     return FV_HAS_MARK(bytes, 0, "PK\3\4") || FV_HAS_MARK(bytes, 0, "PK\5\6") ||
-           FV_HAS_MARK(bytes, 0, "\x1f\x8b\x08") || FV_HAS_MARK(bytes, TAR_MARK_AT, "ustar\0") ||
+           FV_HAS_MARK(bytes, 0, GZIP_MARK) || FV_HAS_MARK(bytes, TAR_MARK_AT, "ustar\0") ||
            FV_HAS_MARK(bytes, TAR_MARK_AT, "ustar  \0");
 }
 
 static bool is_clutter(const char *path)
 {
-    static const char *const names[] = {"__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir"};
+    static const char *const names[] = {"__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "Icon\r"};
     for (size_t size; *path; path += size + (path[size] != 0)) {
         size = strcspn(path, "/\\");
         if (path[0] == '.' && strspn(path, ".") < size)
@@ -40,13 +45,76 @@ static bool refuse_damaged(struct archive *archive, FvError *error)
                    cause ? cause : "no cause is known");
 }
 
-static bool check_size(const FvArchiveReader *reader, uint64_t size, FvError *error)
+static bool check_size(const FvArchiveReader *reader, uint64_t before, uint64_t more,
+                       FvError *error)
 {
-    return size <= reader->limit - reader->unpacked ||
+    return more <= reader->limit - before ||
            fv_fail(error, FV_TOO_LARGE,
                    "The archive unpacks to more than the %s that the settings max-body and memory "
                    "allow. Send it as several batches, or raise them.",
                    fv_size_text(reader->limit).text);
+}
+
+/* ---- gzip. libarchive's own filter ignores the checksum, and opens gzip within gzip. ---- */
+
+typedef struct {
+    const FvArchiveReader *reader;
+    FvError *error;
+    FvBytes rest;
+    bool has_ended;
+    size_t size; /* so far */
+    struct inflate_state isal;
+    uint8_t block[256 * FV_KIB];
+} Gzip;
+
+static void begin_member(Gzip *gzip)
+{
+    isal_inflate_init(&gzip->isal);
+    gzip->isal.crc_flag = ISAL_GZIP;
+}
+
+/* Gives how much of the block it filled. */
+static size_t inflate_block(Gzip *gzip)
+{
+    struct inflate_state *isal = &gzip->isal;
+    isal->next_in = (uint8_t *)gzip->rest.data;
+    isal->avail_in = (uint32_t)FV_MIN(gzip->rest.size, FV_GIB);
+    isal->next_out = gzip->block;
+    isal->avail_out = sizeof gzip->block;
+    bool is_sound = isal_inflate(isal) == ISAL_DECOMP_OK;
+    size_t size = sizeof gzip->block - isal->avail_out;
+    gzip->rest = fv_bytes_from(gzip->rest, (size_t)(isal->next_in - gzip->rest.data));
+    if (is_sound && isal->block_state == ISAL_BLOCK_FINISH) {
+        gzip->has_ended = !FV_HAS_MARK(gzip->rest, 0, GZIP_MARK);
+        begin_member(gzip);
+    } else if (!is_sound || (gzip->rest.size == 0 && isal->avail_out > 0)) {
+        fv_fail(gzip->error, FV_UNUSABLE,
+                "The archive is damaged or cut short, as gzip -t will show. Send an intact one.");
+    }
+    return size;
+}
+
+/* libarchive's callback. Gives 0 at the end, and -1 on failure. */
+static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
+{
+    (void)archive;
+    Gzip *gzip = context;
+    size_t size = 0;
+    while (size == 0 && !gzip->has_ended && !fv_failed(gzip->error) &&
+           fv_cancel_check(gzip->reader->cancel, gzip->error))
+        size = inflate_block(gzip);
+    if (fv_failed(gzip->error) || !check_size(gzip->reader, gzip->size, size, gzip->error))
+        return -1;
+    gzip->size += size;
+    *block = gzip->block;
+    return (la_ssize_t)size;
+}
+
+/* ---- Files ---- */
+
+static bool is_zip(struct archive *archive)
+{
+    return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
 }
 
 static bool lies_within(FvBytes bytes, const void *block)
@@ -54,17 +122,21 @@ static bool lies_within(FvBytes bytes, const void *block)
     return (uintptr_t)block - (uintptr_t)bytes.data < bytes.size;
 }
 
+static bool count_unpacked(FvArchiveReader *reader, size_t size, FvError *error)
+{
+    if (!fv_budget_take(reader->budget, size))
+        return fv_fail(error, FV_BUSY,
+                       "Other uploads take the memory that the archive needs to unpack. Try again "
+                       "shortly.");
+    reader->unpacked += size;
+    return true;
+}
+
 static void make_room(FvArchiveReader *reader, FvArchivedFile *file, FvError *error)
 {
     size_t size = file->bytes.size;
-    if (!fv_budget_take(reader->budget, size)) {
-        fv_fail(error, FV_BUSY,
-                "Other uploads take the memory that the archive needs to unpack. Try again "
-                "shortly.");
-        return;
-    }
-    reader->unpacked += size;
-    file->unpacked = fv_take_memory(reader->pool, size, error);
+    if (count_unpacked(reader, size, error))
+        file->unpacked = fv_take_memory(reader->pool, size, error);
     file->bytes.data = file->unpacked ? memset(file->unpacked, 0, size) : NULL;
 }
 
@@ -96,26 +168,48 @@ static bool read_bytes(FvArchiveReader *reader, struct archive *archive, FvBytes
         file->defect =
             "The archive's copy of it is damaged, or compressed in a way that the daemon "
             "does not read. Pack it anew.";
-    return status != ARCHIVE_FATAL || refuse_damaged(archive, error);
+    /* A ZIP's directory leads to the next file all the same. */
+    return status != ARCHIVE_FATAL || is_zip(archive) || refuse_damaged(archive, error);
+}
+
+/* A ZIP's name that is not UTF-8, as Windows writes it, is in code page 437 by the standard. */
+static const char *path_of(struct archive *archive, struct archive_entry *entry,
+                           char converted[LONGEST_PATH])
+{
+    const char *path = archive_entry_pathname(entry);
+    if (!path)
+        return "";
+    size_t size = strlen(path), room = LONGEST_PATH - 1;
+    if (!is_zip(archive) || fv_valid_utf8_size(fv_bytes_of(path)) == size)
+        return path;
+    iconv_t converter = iconv_open("UTF-8", "CP437");
+    if ((intptr_t)converter == -1)
+        return path;
+    char *from = (char *)path, *to = converted;
+    iconv(converter, &from, &size, &to, &room);
+    iconv_close(converter);
+    *to = 0;
+    return converted;
 }
 
 static bool read_file(FvArchiveReader *reader, struct archive *archive, struct archive_entry *entry,
                       FvBytes whole, FvError *error)
 {
-    const char *path = archive_entry_pathname(entry);
-    FvArchivedFile file = {.path = path ? path : "", .same_as = archive_entry_hardlink(entry)};
+    char converted[LONGEST_PATH];
+    FvArchivedFile file = {.path = path_of(archive, entry, converted),
+                           .same_as = archive_entry_hardlink(entry)};
     uint64_t size = (uint64_t)archive_entry_size(entry);
-    if (archive_entry_filetype(entry) == AE_IFDIR || is_clutter(file.path)) {
-        /* Passing over a file in a gzipped tar unpacks it too. */
-        return archive_filter_count(archive) == 1 || check_size(reader, size, error);
-    }
+    if (archive_entry_filetype(entry) == AE_IFDIR || is_clutter(file.path))
+        return true;
     if (archive_entry_is_encrypted(entry)) {
         file.defect = "It is encrypted. Pack it without a password.";
     } else if (archive_entry_filetype(entry) == AE_IFLNK) {
         file.defect = "It is a symbolic link. Pack the file itself, as tar -h does.";
     } else if (size > 0) {
         file.bytes.size = size;
-        if (!check_size(reader, size, error) || !read_bytes(reader, archive, whole, &file, error)) {
+        if (!check_size(reader, reader->unpacked, size, error) ||
+            !(reader->only_lists ? count_unpacked(reader, size, error)
+                                 : read_bytes(reader, archive, whole, &file, error))) {
             fv_pool_free(reader->pool, file.unpacked);
             return false;
         }
@@ -123,25 +217,52 @@ static bool read_file(FvArchiveReader *reader, struct archive *archive, struct a
     return reader->take(reader->owner, file, error);
 }
 
-static void read_files(FvArchiveReader *reader, struct archive *archive, FvBytes bytes,
+static void read_files(FvArchiveReader *reader, struct archive *archive, int status, FvBytes whole,
                        FvError *error)
 {
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_format_tar(archive);
-    archive_read_support_format_zip_seekable(archive);
-    int status = archive_read_open_memory(archive, bytes.data, bytes.size);
     for (struct archive_entry *entry; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
         status = archive_read_next_header(archive, &entry);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             break;
-        uint64_t passed = archive_filter_count(archive) > 1 ? archive_filter_bytes(archive, 0) : 0;
-        if (!check_size(reader, passed - FV_MIN(passed, reader->unpacked), error) ||
-            !fv_cancel_check(reader->cancel, error) ||
-            !read_file(reader, archive, entry, bytes, error))
+        if (!fv_cancel_check(reader->cancel, error) ||
+            !read_file(reader, archive, entry, whole, error))
             return;
     }
     if (status != ARCHIVE_EOF)
         refuse_damaged(archive, error);
+}
+
+static void read_gzipped(FvArchiveReader *reader, struct archive *archive, FvBytes bytes,
+                         FvError *error)
+{
+    Gzip *gzip = calloc(1, sizeof *gzip);
+    if (!gzip) {
+        fv_out_of_memory(error);
+        return;
+    }
+    gzip->reader = reader;
+    gzip->error = error;
+    gzip->rest = bytes;
+    begin_member(gzip);
+    read_files(reader, archive, archive_read_open(archive, gzip, NULL, read_gzip, NULL), bytes,
+               error);
+    /* The checksum comes after the tar's end. */
+    for (const void *block; read_gzip(archive, gzip, &block) > 0;)
+        continue;
+    free(gzip);
+}
+
+static void read_archive(FvArchiveReader *reader, struct archive *archive, FvBytes bytes,
+                         FvError *error)
+{
+    archive_read_support_format_tar(archive);
+    if (FV_HAS_MARK(bytes, 0, GZIP_MARK)) {
+        read_gzipped(reader, archive, bytes, error);
+        return;
+    }
+    archive_read_support_format_zip_seekable(archive);
+    read_files(reader, archive, archive_read_open_memory(archive, bytes.data, bytes.size), bytes,
+               error);
 }
 
 bool fv_archive_read(FvArchiveReader *reader, FvBytes bytes, FvError *error)
@@ -150,7 +271,7 @@ bool fv_archive_read(FvArchiveReader *reader, FvBytes bytes, FvError *error)
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0), before = uselocale(utf8);
     struct archive *archive = archive_read_new();
     if (archive)
-        read_files(reader, archive, bytes, error);
+        read_archive(reader, archive, bytes, error);
     else
         fv_out_of_memory(error);
     archive_read_free(archive);

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     FvPool *pool;
+    bool only_lists;        /* then no file has its bytes, and none takes memory */
     size_t limit, unpacked; /* the most bytes that may be unpacked, and those so far */
     FvBudget budget;        /* in which those count, until the caller takes them out */
     const FvCancelToken *cancel;

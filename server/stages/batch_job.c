@@ -73,18 +73,16 @@ static bool parse(FvJobSpec *spec, const char *steps, const FvQuery *query, cons
 }
 
 /* What an archive unpacks to counts as an upload, since it is held before the job is admitted. */
-static bool read_body(FvJobSpec *spec, FvPool *pool, FvBudget uploads, const FvCancelToken *cancel,
-                      FvError *error)
+static bool read_body(FvJobSpec *spec, FvArchiveReader limits, FvError *error)
 {
     Batch *batch = spec->task;
-    size_t limit =
-        FV_MIN(batch->max_unpacked, uploads.limit - FV_MIN(spec->body.size, uploads.limit));
-    FvArchiveReader limits = {.pool = pool, .limit = limit, .budget = uploads, .cancel = cancel};
+    size_t room = limits.budget.limit - FV_MIN(spec->body.size, limits.budget.limit);
+    limits.limit = FV_MIN(batch->max_unpacked, room);
     batch->body = fv_batch_body_read(spec->content_type, spec->body, limits, error);
     if (!batch->body)
         return false;
     spec->form = &batch->body->shared;
-    return fv_json_pipeline_read(spec, pool, error) &&
+    return fv_json_pipeline_read(spec, limits.pool, error) &&
            (!spec->profile ||
             fv_fail_parameter(error, FV_BAD_REQUEST, "profile",
                               "profile times the steps on one image. Send one to /v1/run."));
@@ -94,7 +92,8 @@ static bool validate(FvJobSpec *spec, FvPool *pool, FvError *error)
 {
     Batch *batch = spec->task;
     atomic_size_t used = 0;
-    bool is_valid = read_body(spec, pool, (FvBudget){&used, SIZE_MAX}, NULL, error);
+    FvArchiveReader limits = {.pool = pool, .only_lists = true, .budget = {&used, SIZE_MAX}};
+    bool is_valid = read_body(spec, limits, error);
     fv_batch_body_free(batch->body);
     batch->body = NULL;
     spec->form = NULL;
@@ -209,8 +208,10 @@ static void drop_failed(FvJob *job)
 static void plan(FvJob *job)
 {
     Batch *batch = job->spec.task;
-    if (!read_body(&job->spec, job->context->device->host_pool, job->context->uploads, &job->cancel,
-                   &job->error) ||
+    FvArchiveReader limits = {.pool = job->context->device->host_pool,
+                              .budget = job->context->uploads,
+                              .cancel = &job->cancel};
+    if (!read_body(&job->spec, limits, &job->error) ||
         !fv_batch_reply_open(&batch->reply, job, batch->body))
         return;
     int count = batch->body->count;

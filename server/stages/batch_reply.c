@@ -33,13 +33,13 @@ size_t fv_batch_reply_book(FvBatchReply *reply, size_t planned_bytes)
 {
     if (!is_array(reply))
         return 2 * FV_MIN(planned_bytes, reply->room);
+    reply->planned = planned_bytes;
     reply->room = FV_MAX(reply->room, planned_bytes);
     return planned_bytes;
 }
 
-static FvError blamed(const FvBatchReply *reply, const FvJob *item, int index)
+static FvError blamed(const FvBatchReply *reply, FvError error, int index)
 {
-    FvError error = item->error;
     const char *name = reply->body->files[index].name;
     error.item_number = index + 1;
     if (*name)
@@ -58,7 +58,7 @@ bool fv_batch_reply_tolerates(const FvBatchReply *reply, FvJob *job, const FvJob
     if (status == FV_OK || (is_items_fault && reply->errors == FV_ERRORS_SKIP))
         return true;
     if (!fv_failed(&job->error) || status == FV_DEVICE_LOST)
-        job->error = is_items_fault ? blamed(reply, item, index) : item->error;
+        job->error = is_items_fault ? blamed(reply, item->error, index) : item->error;
     return false;
 }
 
@@ -70,36 +70,42 @@ static bool refuse_size(const FvBatchReply *reply, FvJob *job)
                    fv_size_text(reply->room).text);
 }
 
-static bool add_arrays(FvBatchReply *reply, FvJob *job, FvJob *items, int first, int count)
+static bool add_arrays(FvBatchReply *reply, FvJob *job, const FvJob *items, int count)
 {
-    FvTensor *tensor = &reply->tensor;
     FvBytes arrays[FV_MAX_BRANCHES];
-    for (int i = 0; i < count; i++)
-        arrays[i] = fv_failed(&items[i].error) ? (FvBytes){0} : items[i].reply;
-    if (tensor->item_bytes == 0)
-        fv_tensor_choose_shape(tensor, arrays, count);
-    size_t added = 0;
+    size_t size = reply->tensor.file.size;
     for (int i = 0; i < count; i++) {
-        if (arrays[i].size > 0 && !fv_tensor_check(tensor, arrays[i], &items[i].error))
-            arrays[i].size = 0;
-        if (!fv_batch_reply_tolerates(reply, job, &items[i], first + i))
-            return false;
-        added += arrays[i].size > 0;
+        arrays[i] = fv_failed(&items[i].error) ? (FvBytes){0} : items[i].reply;
+        size += arrays[i].size - FV_MIN(arrays[i].size, FV_NPY_HEADER_BYTES);
     }
-    size_t most = FV_MIN((size_t)(reply->body->count - first) * tensor->item_bytes, reply->room);
-    if (((size_t)tensor->count + added) * tensor->item_bytes > reply->room)
+    if (size > reply->room)
         return refuse_size(reply, job);
-    if (added > 0 && !fv_buffer_reserve(&tensor->file, FV_NPY_HEADER_BYTES + most, &job->error))
-        return false;
-    fv_tensor_add(tensor, arrays, count);
-    return true;
+    return fv_buffer_reserve(&reply->tensor.file, reply->planned, &job->error) &&
+           fv_tensor_add(&reply->tensor, arrays, count, &job->error);
+}
+
+/* Only now is it known what most items are like. */
+static void finish_array(FvBatchReply *reply, FvJob *job)
+{
+    int usual = fv_tensor_usual_item(&reply->tensor);
+    for (int i = 0; i < reply->body->count; i++) {
+        FvError error = {0};
+        if (fv_tensor_check(&reply->tensor, i, usual, &error))
+            continue;
+        if (reply->errors == FV_ERRORS_FAIL) {
+            job->error = blamed(reply, error, i);
+            return;
+        }
+        reply->has_failed[i] = true;
+    }
+    fv_tensor_finish(&reply->tensor, usual);
 }
 
 static bool add_file(FvBatchReply *reply, FvJob *job, const FvJob *item, int index)
 {
     const char *name = reply->body->files[index].name;
     if (fv_failed(&item->error)) {
-        FvError problem = blamed(reply, item, index);
+        FvError problem = blamed(reply, item->error, index);
         return fv_item_files_add_problem(reply->files, name, &problem, &job->error);
     }
     if (fv_item_files_size(reply->files) + item->reply.size > reply->room)
@@ -110,14 +116,14 @@ static bool add_file(FvBatchReply *reply, FvJob *job, const FvJob *item, int ind
 
 bool fv_batch_reply_add(FvBatchReply *reply, FvJob *job, FvJob *items, int first, int count)
 {
-    if (is_array(reply) && !add_arrays(reply, job, items, first, count))
+    if (is_array(reply) && !add_arrays(reply, job, items, count))
         return false;
     for (int i = 0; i < count; i++) {
         if (!is_array(reply) && !add_file(reply, job, &items[i], first + i))
             return false;
         reply->has_failed[first + i] = fv_failed(&items[i].error);
         if (reply->has_failed[first + i] && reply->failures++ == 0)
-            reply->first_failure = blamed(reply, &items[i], first + i);
+            reply->first_failure = blamed(reply, items[i].error, first + i);
     }
     return true;
 }
@@ -141,7 +147,7 @@ void fv_batch_reply_finish(FvBatchReply *reply, FvJob *job)
     }
     const FvBuffer *file = is_array(reply) ? &reply->tensor.file : &reply->bundle.bytes;
     if (is_array(reply))
-        fv_tensor_finish(&reply->tensor);
+        finish_array(reply, job);
     else
         fv_item_files_bundle(reply->files, reply->form, &reply->bundle, &job->error);
     fv_item_files_free(reply->files);

@@ -12,6 +12,7 @@ typedef struct {
     FvErrorPolicy errors;
     FvBundleForm form; /* FV_UNBUNDLED for an array, once it is open */
     size_t room;       /* the most that the results may come to */
+    size_t planned;    /* what the dry runs expect of an array */
 
     const FvBatchBody *body;
     FvTensor tensor;

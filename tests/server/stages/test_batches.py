@@ -1,5 +1,6 @@
 """POST /v1/batch. What an item should give is what /v1/run gives for it, or Pillow."""
 
+import gzip
 import io
 import json
 import tarfile
@@ -124,11 +125,22 @@ def test_an_array_fails_with_its_item_unless_errors_are_skipped(fovea):
     assert batch(fovea, f"{SQUARE}?errors=fail", [SMALL[0], BROKEN]).json()["item"] == 1
 
 
+def test_the_shape_of_most_holds_whatever_the_first_round_has(fovea):
+    files = [npy_bytes(np.full((2, 3 if i < 200 else 2), i, np.float32)) for i in range(450)]
+    files[300] = b"not an image"
+    reply = batch(fovea, "convert?format=npy&errors=skip", files)
+    assert report_of(reply)["failed"] == [*range(200), 300]
+    kept = [np.full((2, 2), i) for i in range(200, 450) if i != 300]
+    assert np.array_equal(array_of(reply), kept)
+    assert batch(fovea, "convert?format=npy", files[:300] + files[301:]).json()["item"] == 0
+
+
 CLUTTERED = [
     ("trip/", b""),
     ("trip/.DS_Store", b"\0\0\0\1Bud1"),
     ("trip/b.jpg", SMALL[0]),
     ("__MACOSX/trip/._b.jpg", b"\0\5\26\7"),
+    ("trip/Icon\r", b""),
     ("trip/Thumbs.db", b"\xd0\xcf"),
     ("./trip/día 1/海.JPG", SMALL[1]),
     ("trip/.ipynb_checkpoints/b.jpg", SMALL[0]),
@@ -169,6 +181,28 @@ def test_links_and_damage_in_an_archive(fovea):
     archive[archive.index(SMALL[0]) + len(SMALL[0]) - 20] ^= 1
     assert report_of(batch(fovea, "invert", bytes(archive)))["failed"] == [0]
 
+    archive = bytearray(zipped([("a.jpg", SMALL[0]), ("b.jpg", SMALL[1])]))
+    archive[archive.index(b"a.jpg") + 5] |= 6  # a kind of block that deflate lacks
+    parts = batch(fovea, "invert", bytes(archive)).parts()
+    assert "damaged" in parts["0"].json()["detail"]
+    assert parts["1"].body == fovea.post("invert", SMALL[1]).body
+
+
+def test_a_gzipped_tar_is_held_to_its_checksum(fovea):
+    samples = np.arange(100_000, dtype=np.float32).reshape(100, 1000)
+    tar = tarred([("a.npy", npy_bytes(samples))]) + bytes(300_000)
+    members = gzip.compress(tar[:1000]) + gzip.compress(b"") + gzip.compress(tar[1000:], 0)
+    assert np.array_equal(array_of(batch(fovea, "convert?format=npy", members)), [samples])
+    changed = members.replace(np.float32([7000, 7001]).tobytes(), bytes(8))
+    for body in changed, members[:-3], gzip.compress(members):
+        assert batch(fovea, "convert?format=npy", body).status == 422
+
+
+def test_a_zip_from_windows_keeps_its_accents(fovea):
+    archive = zipped([("Fotos\\dXa.jpg", SMALL[0])]).replace(b"dXa", "día".encode("cp437"))
+    reply = batch(fovea, "invert?bundle=zip", archive)
+    assert zipfile.ZipFile(io.BytesIO(reply.body)).namelist() == ["Fotos/día.png"]
+
 
 def test_other_parts_and_a_pipeline_serve_every_item(fovea):
     kernel = npy_bytes(np.float32([[0, 1], [2, -1]]))
@@ -197,6 +231,8 @@ def test_1024_items_go_in_rounds_and_leave_no_memory_behind(start_daemon):
     hidden_bomb = tarred([(".a", bytes(2_000_000)), ("b.jpg", SMALL[0])], "w:gz")
     for body in files, zipped(bomb), tarred(bomb, "w:gz"), hidden_bomb:
         assert batch(daemon, "convert", body).status == 413
+        if body is not files:
+            assert daemon.request("POST", "/v1/batch/convert", body, ASYNC).status == 413
     assert batch(daemon, f"{SQUARE}?format=npy", [*SMALL, BROKEN]).status == 422
     assert batch(daemon, SQUARE, zipped(CLUTTERED)).status == 200
     huge = batch(daemon, "resize:width=4000,height=4000?format=npy", SMALL * 8)
@@ -237,6 +273,10 @@ def test_a_batch_can_be_a_job_and_a_retry_finds_it(fovea):
     result, plain = result_of(fovea, job), fovea.request("POST", path, *form(files))
     assert (result.body, report_of(result)) == (plain.body, {"items": 5, "failed": [4]})
     assert fovea.request("POST", path, SMALL[0], ASYNC).status == 415
+    for pack in PACKERS.values():
+        archive = pack([(f"{i}.jpg", file) for i, file in enumerate(files)])
+        job = fovea.request("POST", path, archive, ASYNC).headers["Location"]
+        assert result_of(fovea, job).body == plain.body
 
 
 def test_a_deadline_or_a_cancel_stops_every_item(start_scripted):

@@ -5,8 +5,6 @@
 #include "ops/deblur/psf_shape.h"
 #include "ops/op.h"
 
-#include <stdlib.h>
-
 static const char *const predictors[] = {"l0", "shock", NULL};
 static const char *const routes[] = {"shake", "gentle", NULL};
 static const char *const blurs[] = {"shake", "defocus", "mild", "none", "unknown"};
@@ -80,8 +78,6 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
         return in;
     if (fv_given(a->force))
         wishes.forced = a->force;
-    if (getenv("FOVEA_DEBLUR_FORCE"))
-        wishes.forced = FV_ROUTE_SHAKE;
     FvImage image = fv_premultiplied(x, in);
     FvDiagnosis found = fv_diagnose(x, image, wishes);
     report(x, found.confidence, found.psf_side);

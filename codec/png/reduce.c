@@ -4,14 +4,23 @@
 #include "codec/png/chunks.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS, OPAQUE = 255, GRAY = 0x010101 };
 
 /* A hash table from colors to their indices. */
 typedef struct {
+    uint32_t multiplier;
     uint32_t colors[SLOTS];
     uint16_t numbers[SLOTS]; /* the index plus one; 0 in a free slot */
 } ColorMap;
+
+/* Colors that were picked to collide would make a long loop, which nothing stops. */
+static uint32_t unforeseen_multiplier(void)
+{
+    uint32_t chance;
+    return getentropy(&chance, sizeof chance) == 0 ? chance | 1 : 0x9E3779B1U;
+}
 
 static inline uint32_t color_of(const uint8_t *pixel, int channels)
 {
@@ -21,7 +30,7 @@ static inline uint32_t color_of(const uint8_t *pixel, int channels)
 
 static inline uint32_t slot_of(const ColorMap *map, uint32_t color)
 {
-    uint32_t slot = color * 0x9E3779B1U >> (32 - SLOT_BITS);
+    uint32_t slot = color * map->multiplier >> (32 - SLOT_BITS);
     while (map->numbers[slot] && map->colors[slot] != color)
         slot = (slot + 1) % SLOTS;
     return slot;
@@ -36,7 +45,7 @@ static void add_color(ColorMap *map, uint32_t color, int index)
 
 static bool list_colors(FvPngReduction *reduction, FvImage pixels, int most)
 {
-    ColorMap map = {0};
+    ColorMap map = {.multiplier = unforeseen_multiplier()};
     const uint8_t *pixel = pixels.data;
     for (size_t left = fv_pixel_count(pixels); left > 0; left--, pixel += pixels.channels) {
         uint32_t color = color_of(pixel, pixels.channels);
@@ -105,7 +114,7 @@ bool fv_png_find_reduction(FvPngReduction *reduction, FvImage pixels, bool stays
 
 void fv_png_reduce(FvImage lines, FvImage pixels, const FvPngReduction *reduction)
 {
-    ColorMap map = {0};
+    ColorMap map = {.multiplier = unforeseen_multiplier()};
     for (int i = 0; i < reduction->count; i++)
         add_color(&map, reduction->colors[i], i);
     const uint8_t *pixel = pixels.data;

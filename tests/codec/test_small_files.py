@@ -57,6 +57,13 @@ def test_few_grays_are_packed(fovea, levels, form):
     np.testing.assert_array_equal(opened(reply).convert("L"), pixels)
 
 
+def test_a_palette_owes_nothing_to_the_hash_tables_chance(fovea):
+    file = saved(speckled(random_colors(256, 4)), "PNG")
+    replies = [fovea.post("convert", file, compression="small") for _ in range(4)]
+    assert depth_and_color_type(replies[0]) == (8, 3)
+    assert len({reply.body for reply in replies}) == 1
+
+
 def test_a_palette_is_left_out_where_it_would_lose_or_grow(fovea):
     ramp = np.uint8(np.arange(256)[None, :, None] * [1, 2, 3] % 256).repeat(40, axis=0)
     for pixels in speckled(random_colors(257, 3)), ramp:

@@ -21,19 +21,35 @@ static const FvParam params[] = {
     FV_FREQUENCY_REAL(Fir, high, 0.5, 1e-6, 0.5, "Where it ends"),
     FV_FLAG(Fir, stop, false, "Remove the band and pass the rest, as for mains hum"),
     FV_OPTIONAL_INTEGER(Fir, taps, 3, MOST_TAPS,
-                        "An odd number; more make the band's edges steeper. Without it, 101, or "
-                        "as many as a narrow band needs to be stopped"),
+                        "An odd number; more make the band's edges steeper. Without it, 101; with "
+                        "stop or a sample rate, more where a narrow band needs them"),
     FV_BORDER(Fir, border),
     FV_AXIS(Fir),
     FV_UNIT(Fir),
 };
 
-static double count_taps(const Fir *a)
+/* Of the band itself, and of those that lie below and above it. */
+static double narrowest_band(const Fir *a)
+{
+    double below = a->low > 0 ? a->low : 1, above = a->high < 0.5 ? 0.5 - a->high : 1;
+    return fmin(a->high - a->low, fmin(below, above));
+}
+
+/* 0 where it fails. The bands of a recording are often a thousandth of its rate. */
+static int count_taps(FvExec *x, const Fir *a)
 {
     if (fv_given(a->taps))
         return a->taps;
-    double needed = a->stop ? 2 * ceil(TAPS_TIMES_BAND / (a->high - a->low) / 2) + 1 : 0;
-    return fmax(needed, USUAL_TAPS);
+    if (!a->stop && !x->description.rate)
+        return USUAL_TAPS;
+    double needed = 2 * ceil(TAPS_TIMES_BAND / narrowest_band(a) / 2) + 1;
+    if (needed <= MOST_TAPS)
+        return (int)fmax(needed, USUAL_TAPS);
+    fv_fail_parameter(x->error, FV_UNUSABLE, "taps",
+                      "The band, or what it leaves on one side, is so narrow that it needs more "
+                      "than %d taps. Widen it, or give taps for softer edges, or use notch.",
+                      MOST_TAPS);
+    return 0;
 }
 
 static bool check(const void *args, FvError *error)
@@ -44,16 +60,10 @@ static bool check(const void *args, FvError *error)
                                  a->taps + 1);
     if (a->low >= a->high)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "low",
-                                 "low (%g) must be under high (%g), in cycles a sample.", a->low,
-                                 a->high);
-    if (a->stop && a->low == 0 && a->high == 0.5)
-        return fv_fail_parameter(
-            error, FV_BAD_REQUEST, "stop",
-            "This would stop every frequency. Give the band with low and high.");
-    return count_taps(a) <= MOST_TAPS ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "low",
-                             "So narrow a band needs more than %d taps. Widen it, or use notch.",
-                             MOST_TAPS);
+                                 "low must be under high: the band lies between them.");
+    return !a->stop || a->low > 0 || a->high < 0.5 ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, "stop",
+                             "This would stop every frequency. Give the band with low and high.");
 }
 
 /* The middle of the first band that passes, or the end of the spectrum that it includes. */
@@ -81,8 +91,8 @@ static double design(double *weights, int taps, const Fir *a)
 static FvImage filter_along_x(FvExec *x, FvImage in, const void *args)
 {
     const Fir *a = args;
-    int taps = (int)count_taps(a);
-    double *weights = fv_host_scratch(x, taps * sizeof *weights);
+    int taps = count_taps(x, a);
+    double *weights = taps ? fv_host_scratch(x, taps * sizeof *weights) : NULL;
     if (!weights)
         return in;
     double gain = design(weights, taps, a);

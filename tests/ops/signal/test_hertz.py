@@ -50,6 +50,22 @@ def test_a_narrow_band_is_stopped_without_a_word_on_taps(fovea):
 
 
 @pytest.mark.parametrize(
+    ("band", "passed", "stopped"),
+    [
+        ("low=100", 200, 50),
+        ("high=200", 100, 400),
+        ("low=900,high=1100", 1000, 700),
+        ("low=100,high=2000,stop=true", 3000, 400),
+        ("low=20000,high=21900,stop=true", 22000, 21000),
+    ],
+)
+def test_fir_has_taps_enough_for_a_recording(fovea, band, passed, stopped):
+    kept, gone = np.sin(2 * np.pi * np.outer([passed, stopped], np.arange(6000) / 44100))
+    got = fovea.array(f"fir:unit=hz,{band}", (kept + gone).astype("f4"), rate=44100)
+    assert_allclose(got[1000:-1000], kept[1000:-1000], atol=0.01)
+
+
+@pytest.mark.parametrize(
     ("step", "gain"),
     [
         ("lowpass:cutoff=100", lambda f: np.exp(-0.5 * (f / 100) ** 2)),
@@ -160,6 +176,7 @@ def test_complex_operands(fovea, step, a, b):
         (422, "fir:high=100,unit=hz", MONO, {}, "rate", "?rate="),
         (422, "fir:high=1200,unit=hz", MONO, {"rate": RATE}, "high", "to 1000"),
         (400, "fir:low=9,high=8,unit=hz", MONO, {"rate": RATE}, "low", "under high"),
+        (422, "fir:low=0.01,unit=hz", MONO, {"rate": RATE}, "taps", "narrow"),
         (400, "fir:stop=true", MONO, {}, "stop", "every frequency"),
         (422, "lowpass:cutoff=9,unit=hz", STEREO.T, {"rate": RATE}, "unit", "(N, C)"),
         (422, "psd:length=8", np.zeros((20, 20), "f4"), {}, "length", "signals"),

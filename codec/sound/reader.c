@@ -17,12 +17,25 @@ static SNDFILE *open_file(FvInput *input, FvSoundStream *stream, SF_INFO *info, 
     return file;
 }
 
+/* The size that a WAV file gives itself, or 0. */
+static uint64_t claimed_size(FvBytes file)
+{
+    enum { DS64_AT = 12, LONG_SIZE_AT = 20 };
+    if (FV_HAS_MARK(file, DS64_AT, "ds64") && file.size >= LONG_SIZE_AT + sizeof(uint64_t))
+        return fv_le32(file.data + LONG_SIZE_AT) | (uint64_t)fv_le32(file.data + LONG_SIZE_AT + 4)
+                                                       << 32;
+    return FV_HAS_MARK(file, 0, "RIFF")   ? fv_le32(file.data + 4)
+           : FV_HAS_MARK(file, 0, "RIFX") ? fv_be32(file.data + 4)
+                                          : 0;
+}
+
 /* libsndfile takes what there is without a word. A program that writes to a pipe cannot know the
  * size, and claims about 2 or 4 GiB. Some count the first 8 bytes, or a missing pad byte. */
 static bool is_cut_short(FvBytes file)
 {
-    size_t claimed = FV_HAS_MARK(file, 0, "RIFF") ? fv_le32(file.data + 4) : 0;
-    return claimed > file.size && claimed < LEAST_UNKNOWN_SIZE;
+    uint64_t claimed = claimed_size(file);
+    bool is_known = claimed < LEAST_UNKNOWN_SIZE || (claimed > UINT32_MAX && claimed < INT64_MAX);
+    return is_known && claimed > file.size;
 }
 
 /* A FLAC file that was written to a pipe does not say its length. */

@@ -19,9 +19,9 @@ def wav(samples, rate=RATE):
     return file.getvalue()
 
 
-def saved(samples, kind, subtype):
+def saved(samples, kind, subtype, **options):
     file = io.BytesIO()
-    soundfile.write(file, samples, RATE, subtype, format=kind)
+    soundfile.write(file, samples, RATE, subtype, format=kind, **options)
     return file.getvalue()
 
 
@@ -125,6 +125,8 @@ def with_a_hole():
     ("make", "words"),
     [
         (lambda: wav(PCM)[:-100], "truncated"),
+        (lambda: saved(PCM, "RF64", "PCM_16")[:-100], "truncated"),
+        (lambda: saved(PCM, "WAV", "PCM_16", endian="BIG")[:-100], "truncated"),
         (lambda: saved(PCM, "FLAC", "PCM_16")[:-100], "damaged"),
         (with_a_hole, "damaged"),
         (lambda: wav(PCM)[:20] + b"\x77\x77" + wav(PCM)[22:], "cannot be read"),

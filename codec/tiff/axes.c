@@ -176,6 +176,21 @@ bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count)
 
 /* ---- tifffile: {"shape": [3, 64, 64], "axes": "ZYX"} ---- */
 
+/* The text's first `count` letters, or none unless each is another of these. */
+static FvAxes axes_among(const char *text, int count, const char *letters)
+{
+    FvAxes axes = {""};
+    for (int i = 0; i < count && text[i] && strchr(letters, text[i]); i++)
+        axes = fv_with_axis(axes, (char)tolower(text[i]));
+    return fv_axis_count(axes) == count ? axes : (FvAxes){""};
+}
+
+/* tifffile makes pages of any array's last axes, and colors of any axis of 3 or 4 beside them. */
+static bool are_pages_images(const char *page_letters, int samples)
+{
+    return strncmp(page_letters, "YX", 2) == 0 || (page_letters[0] == 'C' && samples == 3);
+}
+
 static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
 {
     FvTiffAxes found = {.describer = FV_BY_TIFFFILE};
@@ -187,7 +202,7 @@ static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
         lengths[count++] = count_of(at);
     int samples = sample_count(first);
     found.count = count - 2 - (samples > 1);
-    if (found.count < 1 || found.count > 3)
+    if (found.count < (samples > 1 ? 0 : 1) || found.count > 3)
         return (FvTiffAxes){0};
     memcpy(found.pages.lengths, lengths, found.count * sizeof *lengths);
     found.plane_count = product_of(lengths, found.count);
@@ -196,11 +211,10 @@ static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
         return (FvTiffAxes){0};
 
     FvTextValue letters = fv_text_after(text, "\"axes\": \"", "\"");
-    for (int i = 0; i < found.count && letters.text[i] && strchr("TZC", letters.text[i]); i++)
-        found.pages.axes = fv_with_axis(found.pages.axes, (char)tolower(letters.text[i]));
-    if (fv_axis_count(found.pages.axes) != found.count)
-        found.pages.axes = (FvAxes){""};
-    return found;
+    FvAxes all = axes_among(letters.text, count, "TZCYX");
+    bool needs_all = all.letters[0] && !are_pages_images(letters.text + found.count, samples);
+    found.pages.axes = needs_all ? all : axes_among(letters.text, found.count, "TZC");
+    return found.count == 0 && letters.is_found && !needs_all ? (FvTiffAxes){0} : found;
 }
 
 FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
@@ -213,7 +227,7 @@ FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
         found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
     else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
         found = read_ome(file, page_count, named);
-    if (found.count > 0 && found.plane_count > 0 && !found.stated)
+    if ((found.count > 0 || found.pages.axes.letters[0]) && found.plane_count > 0 && !found.stated)
         return found;
     return (FvTiffAxes){
         found.describer,           .count = page_count > 1, .pages.lengths = {page_count},

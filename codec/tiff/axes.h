@@ -9,7 +9,7 @@ typedef enum { FV_BY_NOBODY, FV_BY_IMAGEJ, FV_BY_OME, FV_BY_TIFFFILE } FvDescrib
 typedef struct {
     FvDescriber describer;
     int count;           /* of lengths, the slowest first; ImageJ's and OME's have none of 1 */
-    FvStackShape pages;  /* without letters where the description gives none that we know */
+    FvStackShape pages;  /* its letters may be unknown, or go on to name a page's own axes */
     int64_t plane_count; /* more than the pages, where all planes lie behind the first */
     int64_t stated;      /* planes that the description claims and the file lacks, or 0 */
     int series_count;    /* of an OME file */

@@ -101,7 +101,7 @@ static bool open_page(FvInput *input, FvError *error)
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
                                  "The TIFF file holds a stack in one page. Ask for its first slice "
                                  "with page=0, or save it with a page for each slice. One that "
-                                 "tifffile has saved takes axes=zyx.");
+                                 "tifffile has saved with truncate=True takes axes=zyx.");
     return true;
 }
 

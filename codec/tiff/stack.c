@@ -69,20 +69,39 @@ static bool refuse_description(const FvInput *input, const FvTiffAxes *found, Fv
                              found->stated, input->index.page_count);
 }
 
+static bool refuse_axes(const FvInput *input, FvAxes chosen, const Lengths *all, FvError *error)
+{
+    bool names_all = fv_axis_count(chosen) == all->count;
+    if (all->samples >= 0 && names_all && chosen.letters[all->samples] != 'c')
+        return fv_fail_parameter(error, FV_UNUSABLE, "axes",
+                                 "With the axes %s, the TIFF file has its %c as the %" PRId64
+                                 " colors of a pixel. If they are no colors, save it as gray: in "
+                                 "tifffile, with photometric='minisblack'.",
+                                 chosen.letters, chosen.letters[all->samples],
+                                 all->lengths[all->samples]);
+    if (!names_all && !input->options.axes.letters[0] && fv_has_axis(chosen, 'c'))
+        return fv_fail_parameter(error, FV_UNUSABLE, "page",
+                                 "The TIFF file has channels that are each in color. Save them as "
+                                 "gray, or take each page in turn with page=all.");
+    return fv_refuse_axes(chosen, all->lengths, all->count, error);
+}
+
 /* A part's own axes hold, unless the request names as many. */
 static FvAxes choose_axes(const FvInput *input, const FvTiffAxes *found, const Lengths *all)
 {
-    FvAxes own = found->plane_count > 1 ? found->pages.axes : (FvAxes){""};
-    FvAxes given = input->options.axes;
-    if (own.letters[0])
-        own = fv_with_axis(fv_with_axis(own, 'y'), 'x');
+    FvAxes own = found->pages.axes, given = input->options.axes;
+    if (fv_axis_count(own) == found->count)
+        own = found->plane_count > 1 && own.letters[0] ? fv_with_axis(fv_with_axis(own, 'y'), 'x')
+                                                       : (FvAxes){""};
     if (!input->options.is_part)
         return given.letters[0] ? given : own;
-    if (found->count == 0)
-        return (FvAxes){""};
     if (own.letters[0])
         return fv_axis_count(given) == fv_axis_count(own) ? given : own;
-    return fv_input_given_axes(input, all->count);
+    FvAxes inherited = fv_input_given_axes(input, all->count);
+    /* tifffile saves three or four planes as the colors of one page. */
+    bool has_planes =
+        found->describer == FV_BY_TIFFFILE && all->samples == 0 && inherited.letters[0] == 'z';
+    return found->count > 0 || has_planes ? inherited : (FvAxes){""};
 }
 
 static FvTiffAxes recall_axes(FvInput *input)
@@ -132,19 +151,20 @@ static bool find_first_page(FvInput *input, FvTiffStack *stack, FvError *error)
 bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error)
 {
     FvTiffAxes found = recall_axes(input);
-    Lengths all = lengths_of(&found, fv_ifd_next(fv_ifd_header(input->file)));
+    FvIfd first = fv_ifd_next(fv_ifd_header(input->file));
+    Lengths all = lengths_of(&found, first);
     FvAxes chosen = choose_axes(input, &found, &all), axes = with_samples(chosen, &all);
     if (!axes.letters[0])
         return !found.stated || found.count == 0 || refuse_description(input, &found, error);
+    if (number_of(first, TIFFTAG_IMAGEDEPTH, 0, 1) > 1)
+        return fv_fail(error, FV_UNUSABLE,
+                       "The TIFF file has several planes in each page. Save it with a page for "
+                       "each: in tifffile, without volumetric=True.");
     if (found.count == 0 && all.y == 0 && strncmp(axes.letters, "yx", 2) == 0 &&
         fits(axes, &all, &found))
         return true;
-    if (!fits(axes, &all, &found) && !input->options.axes.letters[0] && fv_has_axis(axes, 'c'))
-        return fv_fail_parameter(error, FV_UNUSABLE, "page",
-                                 "The TIFF file has channels that are each in color. Save them as "
-                                 "gray, or take each page in turn with page=all.");
     if (!fits(axes, &all, &found))
-        return fv_refuse_axes(chosen, all.lengths, all.count, error);
+        return refuse_axes(input, chosen, &all, error);
 
     *stack = (FvTiffStack){found, {.axes = axes}, axes, .page_count = input->index.page_count};
     memcpy(stack->shape.lengths, all.lengths, all.count * sizeof *all.lengths);
@@ -235,10 +255,6 @@ bool fv_tiff_describe_stack(FvInput *input, FvTiffStack *stack, FvIfd first, boo
     input->metadata.stack.is_ome = stack->found.describer == FV_BY_OME;
     input->metadata.stack.interval = stack->found.interval;
 
-    if (number_of(first, TIFFTAG_IMAGEDEPTH, 0, 1) > 1)
-        return fv_fail(
-            error, FV_UNSUPPORTED,
-            "The TIFF file has several planes in each page. Save it with a page for each.");
     if (is_raw && is_folded(stack)) {
         stack->numbers_at = find_numbers(first, 1, page_samples * format.bytes);
     } else if (is_raw && has_pages_in_a_row(input, stack, first)) {

@@ -3,6 +3,8 @@
 #include "ops/common/images.h"
 #include "ops/common/range.h"
 
+#include <string.h>
+
 #define MICROMETERS_PER_NANOMETER 1e-3
 #define USUAL_STOKES_SHIFT 1.06
 #define COARSEST_PIXEL 20 /* Airy radii */
@@ -40,8 +42,9 @@ static bool check_count(FvExec *x, const char *name, int count, FvImage in)
            fv_fail_parameter(
                x->error, FV_UNUSABLE, name,
                "%s is for %d channels, and the image has %d. Give one for all, or one "
-               "for each.",
-               name, count, fv_color_count(in));
+               "for each.%s",
+               name, count, fv_color_count(in),
+               strcmp(name, "psf") == 0 ? " If they are planes, say so with axes=zyx." : "");
 }
 
 static double wavelength_of(FvList nanometers, int channel)

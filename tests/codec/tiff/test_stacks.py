@@ -214,3 +214,40 @@ def test_axes_and_voxels_that_do_not_fit_are_refused(fovea):
 def test_a_damaged_stack_is_read_or_refused(fovea, write):
     for copy in damaged_copies(write(stack("tzcyx"), "TZCYX")):
         assert fovea.post("convert", copy).status in {200, 413, 415, 422}
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape"),
+    [
+        ("ZYX", (3, 6, 7)),
+        ("ZYX", (4, 6, 7)),
+        ("CYX", (4, 6, 7)),
+        ("TZYX", (2, 3, 6, 7)),
+        ("CZYX", (2, 4, 6, 7)),
+        ("ZCYX", (5, 4, 6, 7)),
+    ],
+)
+def test_an_axis_that_tifffile_took_for_colors_keeps_its_name(fovea, axes, shape):
+    array = np.random.default_rng(2).random(shape, "f4")
+    file = tiff(array, photometric="rgb", planarconfig="separate", metadata={"axes": axes})
+    expected = array.max(axes.index("Z")) if "Z" in axes else array
+    np.testing.assert_array_equal(fovea.array("project", file), expected)
+
+
+def test_tifffile_may_have_its_channels_last(fovea):
+    array = stack("zyxc", "f4")
+    file = tiff(array, metadata={"axes": "ZYXC"})
+    np.testing.assert_array_equal(fovea.array("project", file), array.max(0))
+
+
+@pytest.mark.parametrize("planes", [3, 4])
+def test_a_part_whose_planes_tifffile_took_for_colors_is_a_volume(fovea, planes):
+    array = stack("zyx", "f4")[:planes]
+    file = tiff(array, photometric="rgb", planarconfig="separate")
+    np.testing.assert_array_equal(fovea.array("add", array, {"other": file}, axes="zyx"), 2 * array)
+
+
+def test_axes_that_a_page_cannot_have_are_refused_with_a_way_out(fovea):
+    times = tiff(stack("tyx"), photometric="rgb", planarconfig="separate", metadata={"axes": "TYX"})
+    assert "minisblack" in detail(fovea, 422, times)
+    assert "volumetric" in detail(fovea, 422, tiff(stack("zyx"), volumetric=True), axes="zyx")

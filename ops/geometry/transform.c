@@ -122,8 +122,29 @@ static int side_length(FvList corners, int first)
     return (int)fmin(round(longest) + 1, FV_MAX_SIDE);
 }
 
+/* The subject's scale at a pixel of the result. A sheared pixel keeps its width and its area. */
+static void describe_scale(FvDescription *description, const double *backward, double x, double y)
+{
+    const double *last = backward + 6, *row = backward;
+    double *spacing = description->spacing, w = last[0] * x + last[1] * y + last[2];
+    double steps[2][2]; /* along the image's axes, for one along each of the result's */
+    for (int i = 0; i < 2; i++, row += 3) {
+        double position = (row[0] * x + row[1] * y + row[2]) / w;
+        for (int j = 0; j < 2; j++)
+            steps[i][j] = spacing[i] * (row[j] - position * last[j]) / w;
+    }
+    double width = hypot(steps[0][0], steps[1][0]);
+    double height = fabs(steps[0][0] * steps[1][1] - steps[0][1] * steps[1][0]) / width;
+    bool has_scale = isnormal(width) && isnormal(height);
+    spacing[FV_ALONG_X] = has_scale ? width : 0;
+    spacing[FV_ALONG_Y] = has_scale ? height : 0;
+    description->is_calibrated = has_scale;
+}
+
 static FvImage warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, const Transform *a)
 {
+    if (x->description.is_calibrated)
+        describe_scale(&x->description, warp.matrix, (width - 1) / 2.0, (height - 1) / 2.0);
     return (a->antialias ? fv_warped_smoothly : fv_warped)(x, in, width, height, warp,
                                                            FV_WARP_STYLE(a));
 }

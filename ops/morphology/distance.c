@@ -5,10 +5,20 @@
 
 enum { LONGEST_LINE = 1 << 16 }; /* one thread takes each, and cannot be stopped */
 
-FvVoxel fv_distance_voxel(const FvExec *x, FvImage in)
+FvVoxel fv_measuring_voxel(FvExec *x, FvImage in)
+{
+    FvVoxel voxel = fv_voxel_of(&x->description, in);
+    if (fv_is_volume(in) && x->description.has_voxel && !(x->description.spacing[FV_ALONG_Z] > 0))
+        fv_fail_parameter(x->error, FV_UNUSABLE, "voxel",
+                          "voxel lacks the distance between the volume's planes. Give Z:Y:X, as in "
+                          "voxel=0.3:0.13:0.13.");
+    return voxel;
+}
+
+FvVoxel fv_distance_voxel(FvExec *x, FvImage in)
 {
     bool applies = fv_is_volume(in) || x->description.has_voxel;
-    return fv_voxel_of(applies ? &x->description : &(FvDescription){0}, in);
+    return applies ? fv_measuring_voxel(x, in) : fv_voxel_of(&(FvDescription){0}, in);
 }
 
 static FvImage among_squares(FvExec *x, FvImage dst, FvImage mask, double side)

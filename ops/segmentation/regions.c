@@ -1,5 +1,6 @@
 #include "ops/common/images.h"
 #include "ops/common/labels.h"
+#include "ops/morphology/distance.h"
 #include "ops/op.h"
 #include "ops/segmentation/shape.h"
 
@@ -201,7 +202,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         .channel_count = fv_given(intensity) ? fv_color_count(intensity) : 0,
         .is_volume = fv_is_volume(in),
         .has_shapes = FV_MAX(FV_MAX(in.width, in.height), in.depth) <= LONGEST_SIDE,
-        .voxel = fv_voxel_of(&x->description, in),
+        .voxel = fv_measuring_voxel(x, in),
     };
     size_t usual = FV_CLAMP(fv_pixel_count(in) / PIXELS_A_LABEL, USUAL_LIMIT, GREATEST_LIMIT);
     int limit = fv_given(a->limit) ? a->limit : tables.is_volume ? USUAL_LIMIT : (int)usual;

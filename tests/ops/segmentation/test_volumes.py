@@ -164,3 +164,24 @@ def test_a_table_names_each_axis_and_channel(fovea):
     wanted = {"bbox_z": 1, "bbox_depth": 2, "centroid_um_z": 3, "volume_um3": 2}
     wanted |= {"intensity_sum_0": 6, "intensity_max_1": 7}
     assert {name: float(row[name]) for name in wanted} == wanted
+
+
+@pytest.mark.parametrize("steps", ["distance", "split", "label/regions"])
+def test_a_voxel_without_a_depth_is_refused(fovea, steps):
+    assert "Z:Y:X" in fovea.refusal(422, steps, blobs(), voxel="0.3:0.2", **STACK)["detail"]
+
+
+@pytest.mark.parametrize(
+    "warp",
+    [
+        "affine:matrix=2:0:0:0:3:0",
+        "affine:matrix=0:2:0:2:0:0",
+        "affine:matrix=1:1:0:0:1:0",
+        "perspective:matrix=1:0:0:0:1:0:0:0:0.5",
+    ],
+)
+def test_a_warp_keeps_a_size_in_micrometers(fovea, warp):
+    mask = np.pad(np.ones((2, 6, 8), "f4"), 3)
+    steps = f"{warp},width=40,height=40,filter=nearest,background=0/label/regions"
+    found = fovea.findings(steps, mask, **SCALED)
+    assert found["regions"][0]["volume_um3"] == pytest.approx(96 * np.prod(VOXEL), rel=0.1)

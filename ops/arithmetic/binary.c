@@ -97,5 +97,6 @@ const FvOpDef fv_op_atan2 = {
     FV_PARAMS(FvOperand, params),
     FV_EXAMPLES("atan2:value=1/divide:value=45"),
     .gives = FV_GIVES_QUANTITY,
+    .volumes = FV_IN_3D,
     .run = run_atan2,
 };

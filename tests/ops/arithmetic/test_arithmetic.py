@@ -62,6 +62,8 @@ def test_blend_weights_by_alpha(fovea):
 def test_atan2_matches_numpy_all_around_the_circle(fovea):
     y, x = np.float32(np.mgrid[-20:21, -30:31] / 7)
     assert_close(fovea.array("atan2", y, {"other": x}), np.degrees(np.arctan2(y, x)), 3e-4)
+    volume = fovea.array("atan2", np.stack([y, x]), {"other": np.stack([x, y])}, axes="zyx")
+    assert_close(volume, np.degrees(np.arctan2([y, x], [x, y])), 3e-4)
     assert np.isnan(fovea.array("atan2:value=0", np.float32([np.nan]))).all()
 
 

@@ -49,6 +49,8 @@ def test_nuclei_in_a_z_stack(run_commands, tmp_path):
     np.testing.assert_allclose(centers, scenes.NUCLEI, atol=0.2)
     ball = 4 / 3 * np.pi * scenes.NUCLEUS_RADIUS**3
     assert [float(row["volume_um3"]) for row in rows] == pytest.approx([ball] * 2, rel=0.2)
+    labels = tifffile.imread(tmp_path / "labels.tif")
+    assert np.count_nonzero(labels) == np.count_nonzero(labels[:, 1:-1, 1:-1])  # off the edges
     with tifffile.TiffFile(tmp_path / "sharp.tif") as sharp:
         assert (sharp.series[0].axes, sharp.imagej_metadata["spacing"]) == ("ZYX", 0.3)
         counts = tifffile.imread(tmp_path / "dapi.tif") - 100.0

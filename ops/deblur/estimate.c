@@ -16,7 +16,7 @@
 #define FINE_EDGE 0.021
 
 /* Strong priors lead a PSF to the path, but then blunt it. */
-#define SMALL_AREA 100.0 /* of the image's pixels, under which a PSF can do with the weakest */
+#define SMALL_AREA 100.0 /* pixels, under which a nearly finished PSF needs only the weakest */
 #define FINALISTS_RIDGE 0.3
 #define FINALISTS_FAINT 0.2
 #define FINE_FAINT 0.8 /* of a recipe's, on the image's own level */
@@ -36,7 +36,6 @@
 /* How a second try differs from the first. */
 #define SECOND_SIDE 0.8
 #define SECOND_COST 1.5
-#define SECOND_SCALE 1.0
 
 enum { FINALISTS = 2, QUORUM = 4 };
 
@@ -123,7 +122,7 @@ static FvPsfPrior psf_prior(const Field *field, const Candidate *candidate)
     FvPsfPrior prior = candidate->recipe.psf;
     if (!is_crowded(field)) {
         bool is_plain = candidate->recipe.latent.binding == 0 && !field->recipes.has_streaks;
-        if (is_plain && fv_psf_area(candidate->psf) * pow(zoom_at(field->height), 2) < SMALL_AREA)
+        if (is_plain && field->height <= 1 && fv_psf_area(candidate->psf) < SMALL_AREA)
             prior = field->recipes.at[0].psf;
         prior.ridge = fmin(prior.ridge, FINALISTS_RIDGE);
         prior.faint = fmin(prior.faint, FINALISTS_FAINT);
@@ -342,10 +341,8 @@ static FvEstimate with_second_try(FvExec *x, FvSearch search, FvRecipes recipes,
     FvSearch narrower = search;
     narrower.side = (int)(SECOND_SIDE * search.side) | 1;
     narrower.progress_from = search.progress_to;
-    for (int i = 0; i < recipes.count; i++) {
+    for (int i = 0; i < recipes.count; i++)
         recipes.at[i].latent.cost *= SECOND_COST;
-        recipes.at[i].latent.scale *= SECOND_SCALE;
-    }
     FvEstimate second = descend(x, &narrower, recipes);
     double gain = advantage(x, &search, second.psf, first.psf, recipes.scale);
     return fv_is_live(x) && gain > SENIORITY ? second : first;

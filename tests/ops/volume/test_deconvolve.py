@@ -183,7 +183,7 @@ def test_blocks_leave_no_seam(fovea, method):
 
 def test_a_small_budget_cuts_along_every_axis(start_daemon):
     _, seen = imaged(shape=(76, 76, 76))
-    daemon = start_daemon("--backend", "cpu", "--memory", "20MiB")
+    daemon = start_daemon("--backend", "cpu", "--threads", "2", "--memory", "20MiB")
     steps = "deconvolve:method=lucy,iterations=3"
     reply = daemon.post(steps, seen, {"psf": PSF}, axes="zyx", format="npy")
     assert json.loads(reply.headers["Fovea-Report"])["blocks"] == 8

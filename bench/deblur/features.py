@@ -31,7 +31,8 @@ USED = {
     ],
     "better": [
         *("change", "slopes", "steepening", "focusing", "softening", "excess", "inner"),
-        *(name for name in PSF if name not in ("area", "notch_match")),
+        "misfit_share",
+        *PSF,
         *("softest_2", "softest_lit", "tile_50", "tile_99", "busy", "fineness", "trust"),
     ],
 }

@@ -38,7 +38,7 @@ CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
     "gentle": (3, 6e-3),
-    "better": (1, 2e-3),
+    "better": (2, 2e-3),
 }
 REAL_WEIGHT = 2  # of a real photo, over a synthetic one
 LEAST_GAIN = 0.05  # dB, to count as better

@@ -1,7 +1,7 @@
 /* The small fitted models behind deblur's decisions. bench/fit-deblur writes their weights. */
 #pragma once
 
-/* A product of one or more logistic regressions. Each is a check that must pass, so evidence that
+/* A product of logistic regressions. Each is a check that must pass, so evidence that
  * is far out of the ordinary fails one, and does not pass by accident. */
 typedef struct {
     int inputs, checks;

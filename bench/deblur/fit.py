@@ -54,7 +54,8 @@ SURELY_SHARP = 0.8
 ROUND_UNDER = -1
 HARMLESS_CHANGE = 0.008
 FREEING_ODDS = 1.3
-FREEING_POWER = 3
+FREEING_POWER = 4
+FULL_TRUST = 0.85
 
 
 def _column(rows: list[Evidence], field: str) -> Array:
@@ -170,7 +171,9 @@ def outcomes(models: dict[str, Model], rows: list[Evidence]) -> tuple[Array, Arr
     allowed = HARMLESS_CHANGE * np.maximum(shake / (1 - shake) / FREEING_ODDS, 1) ** FREEING_POWER
     change = whole[:, BETTER.index("trust")] * np.exp(whole[:, BETTER.index("change")])
     trust = models["trust"](cell_inputs(rows)).reshape(len(rows), -1)
-    errors = Blends(rows).errors(trust * np.minimum(allowed / change, 1)[:, None])
+    errors = Blends(rows).errors(
+        np.minimum(trust / FULL_TRUST, 1) * np.minimum(allowed / change, 1)[:, None]
+    )
     gains = _gains(np.where(is_shake, errors, _column(rows, "gentle_error")))
     confidence = np.where(is_shake, shake, gentle)
     return confidence, gains * (confidence >= 0.5), np.where(is_shake, shake_helps, gentle_helps)

@@ -11,10 +11,12 @@
 /* As features: up to 1.3 times as long as wide, and two thirds like itself when turned over. */
 #define ROUND_UNDER (-1.0)
 
+#define FULL_TRUST 0.85 /* the model never gives all, and a trace of the blur would stay */
+
 /* The limit on the change, as RMS over the contrast, and how it grows with the odds. */
 #define HARMLESS_CHANGE 0.008
 #define FREEING_ODDS 1.3
-#define FREEING_POWER 3
+#define FREEING_POWER 4
 
 /* The models' inputs lie in one row, since the two share the middle part. */
 enum {
@@ -60,8 +62,8 @@ static void temper(float *trust, int count, double confidence, double change)
     double odds = confidence / fmax(1 - confidence, 1e-6);
     double allowed =
         fmax(HARMLESS_CHANGE * pow(odds / FREEING_ODDS, FREEING_POWER), HARMLESS_CHANGE);
-    for (int i = 0; allowed < change && i < count; i++)
-        trust[i] *= (float)(allowed / change);
+    for (int i = 0; i < count; i++)
+        trust[i] = (float)(fmin(trust[i] / FULL_TRUST, 1) * fmin(allowed / change, 1));
 }
 
 static double *explain(FvExec *x, const FvCells *cells, const double *inputs)

@@ -3,7 +3,6 @@
 #include "ops/deblur/gentle.h"
 #include "ops/deblur/match.h"
 #include "ops/deblur/model.h"
-#include "ops/deblur/psf_evidence.h"
 #include "ops/deblur/psf_shape.h"
 
 #include <string.h>
@@ -20,8 +19,7 @@
 #define LENS_ELONGATION 1.6
 #define GLARING_SHARE 0.5
 
-/* A lead in the correlation between the notches in a PSF's spectrum and those in the image's. */
-#define BETTER_MATCH 0.1
+#define CLEAR_LEAD 0.35 /* in confidence */
 
 enum { LEAST_SIDE = 7 };
 
@@ -123,44 +121,38 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
     return found;
 }
 
-/* From a restoration of its region alone. */
+/* From a restoration of its region alone, with the PSF centered and trimmed as a search gives it.
+ */
 static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *survey)
 {
     if (fv_is_live(x) && (!survey->has_edges || fv_psf_area(shake->psf) <= POINT_AREA))
         return 0;
     FvScope scope = fv_scope(x);
-    FvShake plain = {.psf = shake->psf, .region = shake->region, .contrast = shake->contrast};
+    FvPsf psf = fv_psf_reframed(x, shake->psf, shake->psf.width, 1);
+    if (fv_is_live(x))
+        psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
+    FvShake plain = {.psf = psf, .region = shake->region, .contrast = shake->contrast};
     FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 1);
     double confidence = fv_judge(x, plain.region, restored, &plain, survey, false).confidence;
     fv_scope_end(x, scope);
     return confidence;
 }
 
-/* The side sets how fine the notches are that count. */
-static double notch_match(FvExec *x, FvPsf psf, int side, const FvShake *where)
-{
-    double features[FV_PSF_FEATURES] = {0};
-    fv_weigh_psf(x, features, fv_psf_reframed(x, psf, side, 1), where->region, where->contrast);
-    return features[FV_NOTCH_MATCH];
-}
-
-/* Edges that were guessed from a shaken image keep most of its shake, so a fit to them finds little
- * of it. Then the search goes on from there, as it does with no edges given. */
-static FvShake from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
-                           FvWishes wishes)
+/* Edges that were guessed from a shaken image keep most of its shake, so a fit to them explains
+ * little of it. A search that needs no edges takes over where it does far better. */
+static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
+                         FvWishes wishes, double *confidence)
 {
     FvShake fitted = fv_match_shake(x, image, latent, wishes.side);
-    if (wishes.side < LEAST_SIDE)
-        return fitted;
+    *confidence = confidence_in(x, &fitted, survey);
+    if (wishes.side < LEAST_SIDE || (fv_is_live(x) && *confidence > 1 - CLEAR_LEAD))
+        return fitted.psf;
     FvShake found = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
-    int side = found.psf.width;
-    double lead =
-        notch_match(x, found.psf, side, &fitted) - notch_match(x, fitted.psf, side, &fitted);
-    if (fv_is_live(x) &&
-        (lead < BETTER_MATCH || confidence_in(x, &found, survey) < FV_LEAST_CONFIDENCE))
-        return fitted;
-    found.psf = fv_psf_reframed(x, found.psf, wishes.side, 1);
-    return found;
+    double rival = confidence_in(x, &found, survey);
+    if (rival < *confidence + CLEAR_LEAD)
+        return fitted.psf;
+    *confidence = rival;
+    return fv_psf_reframed(x, found.psf, wishes.side, 1);
 }
 
 FvPsf fv_diagnose_psf(FvExec *x, FvImage image, const FvImage *latent, FvWishes wishes,
@@ -173,8 +165,9 @@ FvPsf fv_diagnose_psf(FvExec *x, FvImage image, const FvImage *latent, FvWishes 
             return fv_psf_point(x);
     }
     FvSurvey survey = fv_survey(x, image);
-    FvShake shake = latent ? from_latent(x, image, *latent, &survey, wishes)
-                           : fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
+    if (latent)
+        return from_latent(x, image, *latent, &survey, wishes, confidence);
+    FvShake shake = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
     *confidence = confidence_in(x, &shake, &survey);
     return shake.psf;
 }

@@ -17,6 +17,7 @@
 #define SHARP_VARIANCE (-0.3)
 #define SOFT_VARIANCE 2.5
 #define DARK_UNDER 0.2 /* the mean, over the brightest */
+#define EDGES_OVER_GRAIN 3.0
 #define MOST_VARIANCE 36.0
 
 enum { LEVELS = 4, MIDDLE = 2, DIRECTIONS = 12, LEAST_TILE = 32, MOST_TILES = 1200 };
@@ -249,6 +250,14 @@ static void describe_tiles(FvSurvey *survey, const Grid *grid, bool with_lit)
     features[FV_STEEPNESS] = log(fv_quantile(fv_sort(sorted, count), count, 0.99)) / 4;
 }
 
+/* Shading has slopes along one direction, and across it only the grain's, which fall to a quarter
+ * from each level to the next. */
+static bool rises_above_grain(const Grid *grid, const Tile *whole)
+{
+    double grain = sqrt(grid->grain / 2) / pow(4, LEVELS - 1);
+    return over_directions(grid, whole, LEVELS - 1).least > pow(EDGES_OVER_GRAIN * grain, 4);
+}
+
 static void describe(FvSurvey *survey, Grid *grid)
 {
     double *features = survey->features;
@@ -281,7 +290,8 @@ static void describe(FvSurvey *survey, Grid *grid)
     describe_tiles(survey, grid, with_lit);
     survey->softness = softness_of(grid, &whole);
     survey->is_flat = all.at[0][ENERGY] < squared(LEAST_SLOPE);
-    survey->has_edges = !survey->is_flat && coarse.least > LEAST_ISOTROPY * coarse.most;
+    survey->has_edges = !survey->is_flat && rises_above_grain(grid, &whole) &&
+                        coarse.least > LEAST_ISOTROPY * coarse.most;
 }
 
 static bool is_dark(FvExec *x, FvImage gray)

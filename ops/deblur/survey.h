@@ -40,7 +40,7 @@ typedef struct {
     FvSoftness softness;
     bool is_flat;
     bool is_dark;   /* but for its lights, whose streaks look sharp however the camera shook */
-    bool has_edges; /* in more than one direction */
+    bool has_edges; /* above the grain, and in more than one direction */
     bool is_partly_sharp; /* and plainly blurred elsewhere */
 } FvSurvey;
 

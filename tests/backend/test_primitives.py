@@ -16,10 +16,13 @@ ADAPTIVE = {
     "separable": "separable.cu",
     "nlmeans": "nlmeans.cu",
     "hough": "points.cu",
-    "rfft": "lines.cuh",
-    "irfft": "lines.cuh",
-    "fourier_filter": "lines.cuh",
+    "rank": "sorted_tile.cu",
+    "rfft": "ladder.cu",
+    "irfft": "ladder.cu",
+    "fourier_filter": "passes.cu",
+    "dft": "plan.cu",
 }
+ADAPTIVE_IN_VOLUMES = "columns.cu"  # tests/gpu/test_shared_memory.py has it
 
 REPORTS = {
     "border": "dst is wrong",
@@ -52,7 +55,7 @@ def test_the_kernels_agree_with_the_cpu(model, primitive):
 
 def test_every_kernel_that_asks_for_the_limit_runs_on_each_model():
     asking = [f for f in (ROOT / "gpu").rglob("*.cu*") if "shared_memory_limit" in f.read_text()]
-    assert {f.name for f in asking} == {"launch.cuh", *ADAPTIVE.values()}
+    assert {f.name for f in asking} == {"launch.cuh", ADAPTIVE_IN_VOLUMES, *ADAPTIVE.values()}
 
 
 @pytest.mark.parametrize(

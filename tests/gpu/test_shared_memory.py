@@ -36,3 +36,10 @@ def t4():
 def test_a_t4_gives_what_the_usual_back_end_does(t4, fovea, step, image):
     found, wanted = (daemon.array(step, IMAGES[image], depth=32) for daemon in (t4, fovea))
     np.testing.assert_allclose(found, wanted, atol=1e-4)
+
+
+def test_a_t4_takes_fewer_of_a_volumes_long_columns_at_once(t4, fovea):
+    volume, psf = RANDOM.random((3, 1100, 8), np.float32), {"psf": np.ones((3, 3, 3), np.float32)}
+    steps = "deconvolve:method=lucy,iterations=1"
+    found, wanted = (daemon.array(steps, volume, psf, axes="zyx") for daemon in (t4, fovea))
+    np.testing.assert_allclose(found, wanted, atol=1e-4)

@@ -185,7 +185,8 @@ def test_memory_levels_off_over_many_sizes(start_daemon):
 
 def test_ops_describes_each_parameter(fovea):
     ops = {op["name"]: op for op in fovea.get("/v1/ops").json()["ops"]}
-    radius, border = ops["box"]["params"]
+    params = {param["name"]: param for param in ops["box"]["params"]}
+    radius, border = params["radius"], params["border"]
     assert (ops["box"]["family"], radius["type"], radius["default"]) == ("linear", "integer", 1)
     assert (border["default"], border["choices"][1]) == ("reflect", "nearest")
     assert all(op["summary"] and op["examples"] for op in ops.values())

@@ -179,7 +179,7 @@ FOURIER = [
     Row("fft/angle", OPENCV, lambda p: cv2.phase(*cv2.split(peers.fft(p))), picture="gray"),
     Row("fft/real", OPENCV, lambda p: cv2.extractChannel(peers.fft(p), 0), picture="gray"),
     Row("fft/imag", OPENCV, lambda p: cv2.extractChannel(peers.fft(p), 1), picture="gray"),
-    Row("fft/conj", OPENCV, lambda p: peers.fft(p) * np.float32([1, -1]), picture="gray"),
+    Row("fft/conj", OPENCV, lambda p: peers.fft(p) * np.array([1, -1], "f4"), picture="gray"),
     *(
         Row(steps, OPENCV, peers.masked, picture="gray")
         for steps in ("lowpass", "highpass", "bandpass", "notch:peaks=0.2:0.1")

@@ -18,6 +18,7 @@
 #define SOFT_VARIANCE 2.5
 #define DARK_UNDER 0.2 /* the mean, over the brightest */
 #define EDGES_OVER_GRAIN 3.0
+#define LEAST_KURTOSIS 1.3 /* 1 for a steady slope, and 2 for a random texture */
 #define MOST_VARIANCE 36.0
 
 enum { LEVELS = 4, MIDDLE = 2, DIRECTIONS = 12, LEAST_TILE = 32, MOST_TILES = 1200 };
@@ -258,6 +259,18 @@ static bool rises_above_grain(const Grid *grid, const Tile *whole)
     return over_directions(grid, whole, LEVELS - 1).least > pow(EDGES_OVER_GRAIN * grain, 4);
 }
 
+/* A vignette slopes in every direction, but steadily within each tile, as no edge does. */
+static bool has_unsteady_slopes(const Grid *grid)
+{
+    double fourth_powers = 0, if_steady = 0;
+    for (int i = 0; i < grid->count; i++) {
+        const double *means = grid->tiles[i].at[MIDDLE];
+        fourth_powers += means[0] + 2 * means[2] + means[4];
+        if_steady += squared(means[ENERGY]);
+    }
+    return fourth_powers > LEAST_KURTOSIS * if_steady;
+}
+
 static void describe(FvSurvey *survey, Grid *grid)
 {
     double *features = survey->features;
@@ -291,7 +304,7 @@ static void describe(FvSurvey *survey, Grid *grid)
     survey->softness = softness_of(grid, &whole);
     survey->is_flat = all.at[0][ENERGY] < squared(LEAST_SLOPE);
     survey->has_edges = !survey->is_flat && rises_above_grain(grid, &whole) &&
-                        coarse.least > LEAST_ISOTROPY * coarse.most;
+                        has_unsteady_slopes(grid) && coarse.least > LEAST_ISOTROPY * coarse.most;
 }
 
 static bool is_dark(FvExec *x, FvImage gray)

@@ -7,6 +7,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageDraw
 from recipes import scenes
+from scipy.io import wavfile
 from support import BUILD, ROOT
 from support.blurs import streak
 from support.clients import pixels
@@ -59,7 +60,12 @@ def test_formats(run_commands):
     wave = np.sin(time / 50)
     np.savetxt("scope.csv", np.c_[time, wave], delimiter=",", header="time,volts", comments="")
     np.save("sound.npy", wave)
-    assert run_commands("signals.md").rstrip().endswith("[1,3,6]")
+    hum, tone = np.sin(2 * np.pi * np.outer([50, 500], np.arange(16000) / 8000)) / 4
+    wavfile.write("talk.wav", 8000, np.float32(hum + tone))
+    wavfile.write("motor.wav", 8000, np.float32(tone))
+    _, peaks = run_commands("signals.md").split("[1,3,6]\n")
+    assert peaks.splitlines()[1].endswith(",500")
+    assert wavfile.read("no-hum.wav")[1][4000:-4000] == pytest.approx(tone[4000:-4000], abs=0.01)
     assert np.loadtxt("smooth.csv")[100:-100] == pytest.approx(wave[100:-100], abs=0.01)
     assert Image.open("chart.png").format == "PNG"
 

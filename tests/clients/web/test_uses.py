@@ -29,7 +29,7 @@ def wait_for_no_jobs(playground, daemon):
 def test_the_result_follows_a_slider_after_one_upload(visit, fovea):
     playground = visit(fovea, "#steps=gaussian")
     playground.open(encoded(PHOTO))
-    box = playground.page.get_by_role("slider", name="sigma").bounding_box()
+    box = playground.page.get_by_role("slider", name="sigma", exact=True).bounding_box()
     mouse, y = playground.page.mouse, box["y"] + box["height"] / 2
     mouse.move(box["x"] + 10, y)
     mouse.down()
@@ -37,7 +37,7 @@ def test_the_result_follows_a_slider_after_one_upload(visit, fovea):
     mouse.up()
     playground.settle()
 
-    sigma = playground.page.get_by_role("spinbutton", name="sigma").input_value()
+    sigma = playground.page.get_by_role("spinbutton", name="sigma", exact=True).input_value()
     assert float(sigma) > 2
     assert np.abs(playground.shown() - blurred(float(sigma))).max() <= 1
     assert playground.paths("POST").count("/v1/images") == 1
@@ -52,7 +52,7 @@ def test_moving_on_stops_the_work_of_the_last_request(visit, start_scripted):
     playground.open(encoded(PHOTO))
     playground.enter_steps(HOLD)
     wait_for_holds(daemon, 1)
-    playground.page.get_by_role("spinbutton", name="radius").fill("2")
+    playground.page.get_by_role("spinbutton", name="radius", exact=True).fill("2")
     playground.settle()
     wait_for_no_jobs(playground, daemon)
     daemon.wait_for_log(f"{HOLD}.* status=499")

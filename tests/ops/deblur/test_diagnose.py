@@ -69,6 +69,13 @@ def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
     assert deblurred(fovea, image)[1]["applied"] is False
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_vignette_has_no_edges_whatever_its_grain(fovea, seed):
+    scene = 200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200
+    image = np.uint8(scene + np.random.default_rng(seed).normal(0, 2, scene.shape))
+    assert "Too few edges" in deblurred(fovea, image)[1]["reason"]
+
+
 def bokeh():
     image = DEFOCUSED.copy()
     image[60:190, 120:240] = FOCUSED[60:190, 120:240]

@@ -26,7 +26,11 @@ def _bar(x: float, y: float, length: float, color: str) -> str:
 
 
 def _group(row: Row, top: int, scale: float) -> list[str]:
-    parts = [_text(LEFT - 12, top + BAR + 5, row["name"].replace("`", ""), 'text-anchor="end"')]
+    lines = row["name"].replace("`", "").split(", ", 1)
+    parts = [
+        _text(LEFT - 12, top + index * (BAR + 2) + BAR - 3, line, 'text-anchor="end"')
+        for index, line in enumerate(lines)
+    ]
     for index, (key, _, color) in enumerate(SERIES):
         if key in row:
             y, length = top + index * (BAR + 2), row[key] * scale

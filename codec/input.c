@@ -152,11 +152,7 @@ static FvImage as_recording(FvImage array)
 {
     if (array.channels > 1 || array.width > FV_MAX_CHANNELS || array.height <= array.width)
         return array;
-    FvImage signal = fv_resized(fv_transposed(array), array.height, 1);
-    signal.channels = array.width;
-    signal.c_stride = array.x_stride;
-    signal.kind = array.type == FV_C64 ? FV_SIGNAL_SPECTRUM : FV_SIGNAL;
-    return signal;
+    return fv_columns_as_signal(array);
 }
 
 /* The pixels as steps get them: upright, and with the user's word on their alpha. */

@@ -203,6 +203,15 @@ FvImage fv_swapped_yz(FvImage image)
     return turned;
 }
 
+FvImage fv_columns_as_signal(FvImage image)
+{
+    FvImage signal = fv_resized(fv_transposed(image), image.height, 1);
+    signal.channels = image.width;
+    signal.c_stride = image.x_stride;
+    signal.kind = image.type == FV_C64 ? FV_SIGNAL_SPECTRUM : FV_SIGNAL;
+    return signal;
+}
+
 bool fv_can_stack_planes(FvImage image)
 {
     return !fv_is_volume(image) ||

@@ -115,6 +115,8 @@ FvImage fv_flipped_x(FvImage image);
 FvImage fv_flipped_y(FvImage image);
 FvImage fv_transposed(FvImage image);
 FvImage fv_swapped_yz(FvImage image);
+/* The columns of one channel as the channels of a signal, or of its spectrum. */
+FvImage fv_columns_as_signal(FvImage image);
 /* All planes as one tall image, each below the one before, where their strides allow that. */
 bool fv_can_stack_planes(FvImage image);
 FvImage fv_stacked_planes(FvImage image);

@@ -21,13 +21,7 @@ bool fv_runs_down(FvExec *x, FvImage in, int axis)
 
 FvImage fv_as_signal(FvExec *x, FvImage in)
 {
-    if (!fv_has_columns(x, in))
-        return in;
-    FvImage signal = fv_resized(fv_transposed(in), in.height, 1);
-    signal.channels = in.width;
-    signal.c_stride = in.x_stride;
-    signal.kind = FV_SIGNAL;
-    return signal;
+    return fv_has_columns(x, in) ? fv_columns_as_signal(in) : in;
 }
 
 FvImage fv_along_axis(FvExec *x, FvImage in, int axis, const void *args,

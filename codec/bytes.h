@@ -3,6 +3,7 @@
 
 #include "core/base.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum { FV_HOST_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
@@ -25,6 +26,14 @@ static inline uint32_t fv_le16(const uint8_t *at)
 static inline uint32_t fv_le32(const uint8_t *at)
 {
     return fv_le16(at + 2) << 16 | fv_le16(at);
+}
+
+/* One load, for the match finders' inner loops. */
+static inline uint64_t fv_le64(const uint8_t *at)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    return le64toh(bytes);
 }
 
 /* What lies from `offset` on, which may be nothing. */

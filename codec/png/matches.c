@@ -1,7 +1,6 @@
 #include "codec/png/matches.h"
 
-#include <endian.h>
-#include <string.h>
+#include "codec/bytes.h"
 
 enum {
     MISSES_PER_STRIDE = 16, /* misses after which the search takes a longer stride */
@@ -42,18 +41,11 @@ static void set_prices(Search *search, const uint8_t *band, size_t size)
     search->miss_price = is_cheap ? CHEAP_MISS_PRICE : MISS_PRICE;
 }
 
-static inline uint64_t load_eight(const uint8_t *at)
-{
-    uint64_t bytes = 0;
-    memcpy(&bytes, at, sizeof bytes);
-    return le64toh(bytes);
-}
-
 static inline int common_length(const uint8_t *at, size_t distance, int limit)
 {
     int length = 0;
     for (; length + 8 <= limit; length += 8) {
-        uint64_t differences = load_eight(at + length) ^ load_eight(at + length - distance);
+        uint64_t differences = fv_le64(at + length) ^ fv_le64(at + length - distance);
         if (differences)
             return length + fv_trailing_zeros(differences) / 8;
     }
@@ -75,7 +67,7 @@ static inline Candidate try_distance(const Search *search, Candidate best, const
                                      size_t distance)
 {
     if (distance - 1 >= FV_MIN((size_t)(at - search->first), FV_DEFLATE_WINDOW) ||
-        (load_eight(at) ^ load_eight(at - distance)) & search->probe)
+        (fv_le64(at) ^ fv_le64(at - distance)) & search->probe)
         return best;
     int length = common_length(at, distance, (int)FV_MIN(search->end - at, FV_MAX_MATCH));
     FvToken match = fv_match(length, (int)distance);
@@ -86,7 +78,7 @@ static inline Candidate try_distance(const Search *search, Candidate best, const
 /* Notes this position, and gives the distance of the last one that began alike. */
 static inline size_t update_hash(const Search *search, const uint8_t *at)
 {
-    uint32_t hash = fv_match_hash(load_eight(at) & search->probe, FV_MATCH_HASH_BITS);
+    uint32_t hash = fv_match_hash(fv_le64(at) & search->probe, FV_MATCH_HASH_BITS);
     uint16_t position = (uint16_t)(at - search->first);
     uint16_t distance = (uint16_t)(position - search->finder->latest[hash]);
     search->finder->latest[hash] = position;

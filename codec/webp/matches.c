@@ -2,6 +2,8 @@
  * token can end, so it passes the long runs and repeated rows of a mask at the speed of memory. */
 #include "codec/webp/matches.h"
 
+#include "codec/bytes.h"
+
 #include <string.h>
 
 enum {
@@ -23,18 +25,11 @@ typedef struct {
     size_t furthest;
 } Search;
 
-static uint64_t load_eight(const uint8_t *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
 static size_t match_length(const uint8_t *at, const uint8_t *earlier, size_t most)
 {
     size_t length = 0;
     for (; length + 8 <= most; length += 8) {
-        uint64_t difference = load_eight(at + length) ^ load_eight(earlier + length);
+        uint64_t difference = fv_le64(at + length) ^ fv_le64(earlier + length);
         if (difference)
             return length + (size_t)__builtin_ctzll(difference) / 8;
     }
@@ -88,7 +83,7 @@ static void try_recent(Search *search)
 {
     FvVp8lParser *parser = search->parser;
     size_t at = search->start + search->at;
-    uint64_t hash = (load_eight(parser->pixels + at) << 16) * 0x9E3779B97F4A7C15;
+    uint64_t hash = (fv_le64(parser->pixels + at) << 16) * 0x9E3779B97F4A7C15;
     uint32_t *recent = parser->recent[hash >> 52];
     for (int i = 0; i < FV_COUNT(*parser->recent); i++)
         if (at - recent[i] <= MAX_DISTANCE)

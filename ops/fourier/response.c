@@ -1,5 +1,7 @@
 #include "ops/fourier/response.h"
 
+#include "backend/volumes/volumes.h"
+
 FvValue fv_frequency(FvProgram *p, FvValue index, int length)
 {
     int last_positive = (length - 1) / 2;
@@ -14,7 +16,9 @@ FvImage fv_spectrum(FvExec *x, FvImage src)
 
 FvImage fv_center_spectrum(FvExec *x, FvImage dst, FvImage src)
 {
-    return fv_extend(x, dst, src, src.width / 2, src.height / 2, FV_BORDER_WRAP);
+    FvTriple middle = {src.width / 2, src.height / 2, src.depth / 2};
+    return fv_is_volume(src) ? fv_pad_3d(x, dst, src, middle, FV_BORDER_WRAP)
+                             : fv_extend(x, dst, src, middle.x, middle.y, FV_BORDER_WRAP);
 }
 
 FvImage fv_uncenter_spectrum(FvExec *x, FvImage dst, FvImage src)

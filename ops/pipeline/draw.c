@@ -1,6 +1,5 @@
 #include "ops/pipeline/draw.h"
 
-#include "backend/volumes/volumes.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/fourier/response.h"
@@ -58,11 +57,7 @@ void fv_draw_spectrum(FvFlow *flow)
     fv_flow_advance(flow, scope, log_magnitude(x, fv_colors(flow->image)));
 
     scope = fv_scope(x);
-    FvImage terms = flow->image, centered = fv_floats(x, terms);
-    FvTriple middle = {terms.width / 2, terms.height / 2, terms.depth / 2};
-    fv_flow_advance(flow, scope,
-                    fv_is_volume(terms) ? fv_pad_3d(x, centered, terms, middle, FV_BORDER_WRAP)
-                                        : fv_center_spectrum(x, centered, terms));
+    fv_flow_advance(flow, scope, fv_center_spectrum(x, fv_floats(x, flow->image), flow->image));
     scale_to_peak(flow);
 }
 

@@ -33,8 +33,10 @@ FvImage fv_border_mask(FvExec *x, FvImage like)
     int rim_y = fv_radius_y(like, 1);
     FvRectangle inner = {1, rim_y, like.width - 2, like.height - 2 * rim_y};
     FvImage mask = fv_rectangle_mask(x, like, inner, false);
+    if (!fv_is_volume(like))
+        return mask;
     FvProgram *p = fv_program(x);
-    for (int end = 0; end < 2 && fv_is_volume(like); end++)
+    for (int end = 0; end < 2; end++)
         fv_map_value(p, fv_plane(mask, end * (like.depth - 1)), fv_const(p, 1));
     return mask;
 }

@@ -5,7 +5,7 @@
 #include "codec/buffer.h"
 #include "codec/codec.h"
 #include "codec/color/space.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "codec/numbers.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Settles a result's format and depth, and takes it through the phases of writing. */
-#include "codec/credits.h"
 #include "codec/format.h"
+#include "codec/metadata/credits.h"
 #include "codec/sandbox/remote.h"
 #include "codec/sound/samples.h"
 #include "codec/stack.h"

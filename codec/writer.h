@@ -4,7 +4,7 @@
 
 #include "codec/buffer.h"
 #include "codec/codec.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 typedef struct FvNewFrame FvNewFrame; /* codec/frames.h */
 

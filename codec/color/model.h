@@ -1,7 +1,7 @@
 /* Color models from a file's numbers, and the last touches that every model gets. */
 #pragma once
 
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "core/color_space.h"
 
 /* A white point, then red, green and blue: x and y of each. */

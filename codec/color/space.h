@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/buffer.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "core/color_space.h"
 
 /* An input's, zeroed at first. It belongs to one thread at a time. */

@@ -1,7 +1,7 @@
 /* Writes GIF, with a palette for each frame. A pixel is clear where its alpha is under a half. */
 #include "codec/frames.h"
 #include "codec/gif/palette.h"
-#include "codec/xmp.h"
+#include "codec/metadata/xmp.h"
 
 #include <gif_lib.h>
 #include <string.h>

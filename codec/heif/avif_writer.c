@@ -3,7 +3,7 @@
 #include "codec/format.h"
 #include "codec/heif/avif_library.h"
 #include "codec/heif/container.h"
-#include "codec/xmp.h"
+#include "codec/metadata/xmp.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * has the last word on whether a file is damaged. */
 #pragma once
 
-#include "codec/cmyk.h"
+#include "codec/color/cmyk.h"
 #include "codec/jpeg/libjpeg.h"
 #include "codec/reader.h"
 

@@ -5,7 +5,7 @@
 #include "codec/jpeg/encoder.h"
 #include "codec/jpeg/libjpeg.h"
 #include "codec/jpeg/quality.h"
-#include "codec/xmp.h"
+#include "codec/metadata/xmp.h"
 
 #define XMP_MARK "http://ns.adobe.com/xap/1.0/"
 #define EXIF_MARK "Exif\0"

@@ -1,7 +1,7 @@
 #include "codec/png/metadata.h"
 
 #include "codec/bytes.h"
-#include "codec/xmp.h"
+#include "codec/metadata/xmp.h"
 
 #include <math.h>
 #include <stdio.h>

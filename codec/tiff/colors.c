@@ -2,7 +2,7 @@
 
 #include "codec/buffer.h"
 #include "codec/bytes.h"
-#include "codec/cmyk.h"
+#include "codec/color/cmyk.h"
 
 #include <lcms2.h>
 #include <math.h>

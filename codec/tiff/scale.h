@@ -2,7 +2,7 @@
  * and OME give a subject's scale. */
 #pragma once
 
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "codec/page_cursor.h"
 #include "codec/tiff/ifd.h"
 

@@ -1,10 +1,10 @@
 /* Writes TIFF: uncompressed, or with deflate where a small file is asked for. */
 #include "codec/writer.h"
 #include "codec/bytes.h"
+#include "codec/metadata/xmp.h"
 #include "codec/tiff/file.h"
 #include "codec/tiff/ifd.h"
 #include "codec/tiff/strips.h"
-#include "codec/xmp.h"
 
 #include <stdio.h>
 #include <string.h>

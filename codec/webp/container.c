@@ -1,7 +1,7 @@
 #include "codec/webp/container.h"
 
+#include "codec/metadata/xmp.h"
 #include "codec/webp/chunks.h"
-#include "codec/xmp.h"
 
 #include <webp/mux.h>
 

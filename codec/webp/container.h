@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/buffer.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 /* Each returns the end of what it has put. The first puts a chunk's type and size. */
 uint8_t *fv_riff_put_head(uint8_t *at, const char *type, size_t size);

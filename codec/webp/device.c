@@ -1,9 +1,9 @@
 #include "codec/webp/device.h"
 
 #include "backend/codec/webp_stages.h"
+#include "codec/metadata/xmp.h"
 #include "codec/webp/alpha.h"
 #include "codec/webp/container.h"
-#include "codec/xmp.h"
 
 static bool has_alpha(const FvSink *sink)
 {

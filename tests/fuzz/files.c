@@ -1,7 +1,7 @@
 /* Any bytes either decode or are refused with a reason, and give all their memory back. */
-#include "codec/credits.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
+#include "codec/metadata/credits.h"
 #include "codec/webp/chunks.h"
 #include "codec/webp/key_frame.h"
 #include "core/utf8.h"

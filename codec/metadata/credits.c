@@ -1,4 +1,4 @@
-#include "codec/credits.h"
+#include "codec/metadata/credits.h"
 
 #include "codec/bytes.h"
 #include "codec/png/chunks.h"

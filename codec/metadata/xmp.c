@@ -1,4 +1,4 @@
-#include "codec/xmp.h"
+#include "codec/metadata/xmp.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "codec/cmyk.h"
+#include "codec/color/cmyk.h"
 
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 #include <lcms2.h>
 

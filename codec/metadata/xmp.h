@@ -1,7 +1,7 @@
 /* The XMP packet of a reply. It is always made anew, so nothing else of the input's gets in. */
 #pragma once
 
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 enum { FV_MAX_XMP = 1024 + 2 * FV_MAX_CREDIT * (sizeof "&amp;" - 1) };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 /* Takes each text from the first of XMP, PNG's text chunks and EXIF that has it. What is damaged is
  * ignored, and what is too long is cut. */

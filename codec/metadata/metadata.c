@@ -1,4 +1,4 @@
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The few tags that we want from an EXIF block, which is a small TIFF file. */
 #include "codec/bytes.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "codec/tiff/ifd.h"
 
 #include <tiff.h>

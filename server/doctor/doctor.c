@@ -8,9 +8,9 @@
 #include "server/doctor/checks.h"
 #include "server/http/auth.h"
 #include "server/http/imgproxy.h"
-#include "server/http/listeners.h"
 #include "server/http/sources.h"
 #include "server/service/device.h"
+#include "server/sockets/listeners.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

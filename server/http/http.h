@@ -1,8 +1,8 @@
 /* The HTTP side of the daemon. For the main thread. */
 #pragma once
 
-#include "server/http/listeners.h"
 #include "server/service/service.h"
+#include "server/sockets/listeners.h"
 
 typedef struct FvHttp FvHttp;
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "codec/buffer.h"
-#include "server/http/acceptor.h"
 #include "server/service/service.h"
+#include "server/sockets/acceptor.h"
 
 #include <microhttpd.h>
 

@@ -9,7 +9,7 @@
  * burst of clients and then copy all their uploads alone. Nor does its timeout see a trickle. */
 #pragma once
 
-#include "server/http/listeners.h"
+#include "server/sockets/listeners.h"
 
 #include <stdatomic.h>
 #include <sys/queue.h>

@@ -1,4 +1,4 @@
-#include "server/http/acceptor.h"
+#include "server/sockets/acceptor.h"
 
 #include "core/clock.h"
 

@@ -1,4 +1,4 @@
-#include "server/http/listeners.h"
+#include "server/sockets/listeners.h"
 
 #include <errno.h>
 #include <fcntl.h>

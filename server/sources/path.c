@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,38 +28,6 @@ bool fv_source_check_path(const char *path, FvError *error)
         if (!*at)
             return true;
     }
-}
-
-bool fv_percent_encode(char *encoded, size_t size, const char *path)
-{
-    const char *end = encoded + size;
-    for (; *path && end - encoded > 3; path++)
-        if (isalnum((unsigned char)*path) || strchr("/-._~", *path))
-            *encoded++ = *path;
-        else
-            encoded += snprintf(encoded, 4, "%%%02X", (unsigned char)*path);
-    *encoded = '\0';
-    return !*path;
-}
-
-bool fv_percent_decode(char *path, size_t size, const char *encoded, size_t length)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        char byte = encoded[i];
-        if (byte == '%') {
-            if (length - i < 3 || !isxdigit((unsigned char)encoded[i + 1]) ||
-                !isxdigit((unsigned char)encoded[i + 2]))
-                return false;
-            byte = (char)strtol((char[]){encoded[i + 1], encoded[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
-        if (!byte || count + 1 == size)
-            return false;
-        path[count++] = byte;
-    }
-    path[count] = '\0';
-    return true;
 }
 
 bool fv_path_under(const char *base, const char *url, char path[FV_MAX_PATH])

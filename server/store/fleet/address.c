@@ -1,6 +1,7 @@
 #include "server/store/fleet/address.h"
 
 #include "server/common/files.h"
+#include "server/common/percent.h"
 #include "server/common/text.h"
 
 #include <ctype.h>
@@ -23,19 +24,6 @@ static bool read_scheme(FvBrokerAddress *address, const char **rest)
     return index >= 0;
 }
 
-/* Undoes percent-encoding. False if the text does not fit. */
-static bool decode(char *out, size_t size, const char *from, const char *to)
-{
-    for (; from < to && size > 1; size--) {
-        bool is_encoded = to - from >= 3 && *from == '%' && isxdigit((unsigned char)from[1]) &&
-                          isxdigit((unsigned char)from[2]);
-        *out++ = (char)(is_encoded ? strtol((char[]){from[1], from[2], 0}, NULL, 16) : *from);
-        from += is_encoded ? 3 : 1;
-    }
-    *out = '\0';
-    return from == to;
-}
-
 /* Up to the last @, since people paste passwords unencoded. A single word is a password. */
 static bool read_credentials(FvBrokerAddress *address, const char **rest)
 {
@@ -44,8 +32,10 @@ static bool read_credentials(FvBrokerAddress *address, const char **rest)
         return true;
     *rest = end + 1;
     const char *colon = memchr(start, ':', end - start);
-    return decode(address->user, sizeof address->user, start, colon ? colon : start) &&
-           decode(address->password, sizeof address->password, colon ? colon + 1 : start, end);
+    const char *password = colon ? colon + 1 : start;
+    return fv_percent_decode(address->user, sizeof address->user, start,
+                             colon ? colon - start : 0) &&
+           fv_percent_decode(address->password, sizeof address->password, password, end - password);
 }
 
 static bool read_host(FvBrokerAddress *address, const char **rest)
@@ -53,8 +43,8 @@ static bool read_host(FvBrokerAddress *address, const char **rest)
     bool is_ipv6 = **rest == '[';
     const char *start = *rest + is_ipv6, *end = start + strcspn(start, is_ipv6 ? "]" : ":/");
     *rest = end + (*end == ']');
-    return decode(address->host, sizeof address->host, start, end) && is_ipv6 == (*end == ']') &&
-           fv_is_plain_name(address->host, sizeof address->host);
+    return fv_percent_decode(address->host, sizeof address->host, start, end - start) &&
+           is_ipv6 == (*end == ']') && fv_is_plain_name(address->host, sizeof address->host);
 }
 
 /* Leaves the number alone unless the text goes on with this mark and digits. */

@@ -37,12 +37,16 @@ static size_t write_prefix(char *line, size_t size, FvLogLevel level)
 {
     if (to_journal)
         return snprintf(line, size, "<%d>", LOG_ERR + (int)level);
+    /* gmtime_r takes a lock that all threads share. */
+    static _Thread_local time_t second;
+    static _Thread_local char date[32];
     struct timespec now;
-    struct tm utc;
     clock_gettime(CLOCK_REALTIME, &now);
-    size_t length = strftime(line, size, "%FT%T", gmtime_r(&now.tv_sec, &utc));
-    return length + snprintf(line + length, size - length, ".%03ldZ %s ", now.tv_nsec / 1000000,
-                             fv_log_level_names[level]);
+    if (now.tv_sec != second)
+        strftime(date, sizeof date, "%FT%T", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    second = now.tv_sec;
+    return snprintf(line, size, "%s.%03ldZ %s ", date, now.tv_nsec / 1000000,
+                    fv_log_level_names[level]);
 }
 
 void fv_log_line(FvLogLevel level, const char *format, ...)

@@ -175,7 +175,7 @@ static bool start_threads(FvScheduler *s, FvError *error)
     for (int i = 0; i <= s->options.source_count && !fv_failed(error); i++) {
         int size = i == 0 ? FETCH_THREADS : s->options.source_threads[i - 1];
         s->fetch_pools[i] = fv_worker_pool_start(
-            &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, size, 0, fv_work_on_host, s},
+            &(FvWorkerPoolOptions){"fovea-fetch", FV_POOL_FETCH, size, 0, fv_work_on_fetch, s},
             error);
     }
     if (fv_failed(error))

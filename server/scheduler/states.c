@@ -225,6 +225,23 @@ void fv_work_on_host(void *owner, FvJob *job, int worker)
     pass_on(s, job, state);
 }
 
+/* A lone fetch goes on in an idle host thread's place, with the file still in its core's cache. */
+void fv_work_on_fetch(void *owner, FvJob *job, int worker)
+{
+    FvScheduler *s = owner;
+    FvWorkerPool *fetchers = pool_for(s, job);
+    run_host_stage(s, job);
+    FvJobState state = advance(s, job);
+    bool goes_on = state == FV_JOB_PLANNING && fv_worker_pool_load(fetchers).busy == 1;
+    worker = goes_on ? fv_worker_pool_borrow(s->host_pool, job) : -1;
+    if (worker < 0) {
+        pass_on(s, job, state);
+        return;
+    }
+    fv_work_on_host(s, job, worker);
+    fv_worker_pool_give_back(s->host_pool, worker);
+}
+
 /* ---- The reaper: it cancels jobs that nobody waits for, and ends those that would only stop once
  * their turn came. A job that runs looks at its own cancel token. ---- */
 

@@ -45,6 +45,7 @@ void fv_job_post(FvScheduler *s, FvJob *job);
 void fv_admit_waiting(FvScheduler *s);
 
 /* What a worker does with a job, and the reaper's thread. All take the scheduler. */
-void fv_work_on_host(void *owner, FvJob *job, int worker); /* or in a fetch pool */
+void fv_work_on_fetch(void *owner, FvJob *job, int worker);
+void fv_work_on_host(void *owner, FvJob *job, int worker);
 void fv_work_on_lane(void *owner, FvJob *job, int lane);
 void *fv_reaper(void *argument);

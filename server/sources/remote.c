@@ -26,6 +26,7 @@ typedef struct {
     double deadline;
     char url[LONGEST_URL];
     long status;
+    uint64_t crc;        /* of the file so far */
     size_t ignored;      /* of the body of a reply other than 200 */
     char error_xml[256]; /* how that begins */
 } Transfer;
@@ -46,6 +47,7 @@ static size_t take_bytes(const char *data, size_t one, size_t size, void *contex
     double before = fv_now();
     bool has_room = fv_fetch_reserve(transfer->source, fetch, needed, transfer->error);
     transfer->deadline += fv_now() - before; /* a wait for memory is not the origin's */
+    transfer->crc = crc64_ecma_refl(transfer->crc, (const uint8_t *)data, size);
     return has_room && fv_buffer_append(&fetch->buffer, data, size, transfer->error) ? size : 0;
 }
 
@@ -83,7 +85,7 @@ static CURLcode perform(Transfer *transfer, struct curl_slist *headers)
     CURLcode code;
     int attempt = 0;
     do {
-        transfer->ignored = transfer->fetch->buffer.size = 0;
+        transfer->crc = transfer->ignored = transfer->fetch->buffer.size = 0;
         transfer->error_xml[0] = '\0';
         code = fv_curl.curl_easy_perform(handle);
         FV_CURL_GET(handle, RESPONSE_CODE, &transfer->status);
@@ -146,10 +148,9 @@ static void note_condition(const Remote *remote, CURL *handle, FvRevision *revis
 
 /* SHA-256 of a photo would take a good part of the time of its job on a GPU. Since the URL counts
  * too, only whoever can write the file could make two of its revisions pass for one. */
-static FvHex version_of(const Remote *remote, const FvFetch *fetch)
+static FvHex version_of(const Remote *remote, const FvFetch *fetch, uint64_t crc)
 {
-    const FvBuffer *file = &fetch->buffer;
-    uint64_t facts[] = {file->size, crc64_ecma_refl(0, file->data, file->size)};
+    uint64_t facts[] = {fetch->buffer.size, crc};
     FvDigest digest = {0};
     fv_digest_add_text(&digest, remote->base);
     fv_digest_add_text(&digest, fetch->name);
@@ -182,7 +183,7 @@ static bool take_reply(Transfer *transfer, bool is_conditional)
                 : "");
     if (!fv_fetch_reserve(source, fetch, fetch->buffer.size, transfer->error))
         return false;
-    fetch->revision = (FvRevision){version_of(remote, fetch), ""};
+    fetch->revision = (FvRevision){version_of(remote, fetch, transfer->crc), ""};
     note_condition(remote, transfer->handle, &fetch->revision);
     return true;
 }

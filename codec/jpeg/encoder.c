@@ -5,7 +5,12 @@
 
 /* Optimal Huffman tables more than double libjpeg's time. Those of a larger image are therefore
  * fitted to a sample of it, which costs a few parts in a thousand. */
-enum { MAX_UNSAMPLED_PIXELS = 512 << 10, SAMPLED_PART = 8, MCU_SIDE = 16 };
+enum {
+    MAX_UNSAMPLED_PIXELS = 512 << 10,
+    MAX_SAMPLE_PIXELS = 128 << 10,
+    FEWEST_PARTS = 8,
+    MCU_SIDE = 16
+};
 enum { ROWS_AT_ONCE = 64, HEADER_BYTES = 4096, USUAL_COMPRESSION = 6 };
 
 typedef struct {
@@ -101,10 +106,17 @@ static void write_pixels(struct jpeg_compress_struct *info, FvImage pixels, int 
     jpeg_finish_compress(info);
 }
 
-static bool is_sampled(FvImage pixels)
+/* The sample is one of so many parts of the image. */
+static int part_count(FvImage pixels)
 {
-    return fv_pixel_count(pixels) > MAX_UNSAMPLED_PIXELS &&
-           FV_MIN(pixels.width, pixels.height) >= SAMPLED_PART * MCU_SIDE;
+    if (fv_pixel_count(pixels) <= MAX_UNSAMPLED_PIXELS ||
+        FV_MIN(pixels.width, pixels.height) < FEWEST_PARTS * MCU_SIDE)
+        return 1;
+    int parts = FEWEST_PARTS;
+    while (fv_pixel_count(pixels) / parts > MAX_SAMPLE_PIXELS &&
+           2 * parts * MCU_SIDE <= FV_MIN(pixels.width, pixels.height))
+        parts *= 2;
+    return parts;
 }
 
 static void fit_tables_to_sample(Encoder *encoder, FvImage pixels)
@@ -116,7 +128,7 @@ static void fit_tables_to_sample(Encoder *encoder, FvImage pixels)
     for (int i = 0; i < FV_COUNT(tables); i++)
         standard[i] = *tables[i];
     size_t size = encoder->file->size;
-    write_pixels(info, pixels, SAMPLED_PART);
+    write_pixels(info, pixels, part_count(pixels));
     encoder->file->size = size;
     for (int i = 0; i < FV_COUNT(tables); i++)
         fv_jpeg_complete_codes(tables[i], &standard[i]);
@@ -170,7 +182,7 @@ static bool compress(Encoder *encoder, FvImage pixels, const FvJpegSettings *set
         write_chosen_coefficients(encoder, pixels, settings);
         return true;
     }
-    if (is_sampled(pixels))
+    if (part_count(pixels) > 1)
         fit_tables_to_sample(encoder, pixels);
     write_pixels(info, pixels, 1);
     return true;
@@ -199,5 +211,5 @@ bool fv_jpeg_encode_on_host(FvBuffer *file, FvImage pixels, const FvJpegSettings
 size_t fv_jpeg_encode_scratch(FvImage pixels, const FvJpegSettings *settings)
 {
     size_t coefficients = fv_jpeg_coefficient_count(pixels, settings) * sizeof(JCOEF);
-    return settings->is_small || !is_sampled(pixels) ? coefficients : coefficients / SAMPLED_PART;
+    return settings->is_small ? coefficients : coefficients / part_count(pixels);
 }

@@ -46,17 +46,24 @@ ROWS = [
 ]
 
 
-def _write_files(options: Options) -> Path:
-    sheet, random = pictures.named(options.photos, "4k"), np.random.default_rng(0)
-    path = options.scratch / "batch.tar"
-    with tarfile.open(path, "w") as archive:
-        for index in range(COUNT):
-            width, height = SIZES[index % len(SIZES)]
-            top, left = random.integers(np.subtract(sheet.shape[:2], (height, width)))
-            file = pictures.encode(sheet[top : top + height, left : left + width], "jpeg")
-            entry = tarfile.TarInfo(f"{index}.jpg")
+def tarred(files: list[bytes]) -> bytes:
+    body = io.BytesIO()
+    with tarfile.open(fileobj=body, mode="w") as archive:
+        for index, file in enumerate(files):
+            entry = tarfile.TarInfo(str(index))
             entry.size = len(file)
             archive.addfile(entry, io.BytesIO(file))
+    return body.getvalue()
+
+
+def _write_files(options: Options) -> Path:
+    sheet, random = pictures.named(options.photos, "4k"), np.random.default_rng(0)
+    path, files = options.scratch / "batch.tar", []
+    for index in range(COUNT):
+        width, height = SIZES[index % len(SIZES)]
+        top, left = random.integers(np.subtract(sheet.shape[:2], (height, width)))
+        files.append(pictures.encode(sheet[top : top + height, left : left + width], "jpeg"))
+    path.write_bytes(tarred(files))
     return path
 
 

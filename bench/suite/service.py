@@ -13,6 +13,7 @@ import numpy as np
 
 from . import load, pictures, pressure
 from . import references as ref
+from .batches import tarred
 from .options import CORES, Options
 from .pictures import SIZES, Array
 from .report import Report
@@ -92,9 +93,11 @@ def _level(options: Options, report: Report, fovea: Fovea) -> None:
     def ask(numbers: range, files: list[bytes]) -> None:
         with fovea.client() as client:
             for number in numbers:
-                client.send(
-                    f"/v1/run/{MIXED_STEPS[number % len(MIXED_STEPS)]}", files[number % kinds]
-                )
+                steps, first = MIXED_STEPS[number % len(MIXED_STEPS)], number % kinds
+                if number % 25:
+                    client.send(f"/v1/run/{steps}", files[first])
+                else:
+                    client.send(f"/v1/batch/{steps}", tarred(files[first : first + 16]))
 
     with ThreadPoolExecutor(clients) as pool:
         for index in range(4):

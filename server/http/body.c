@@ -2,6 +2,8 @@
 
 #include "core/clock.h"
 #include "server/common/text.h"
+#include "server/request/batch_body.h"
+#include "server/stages/kind.h"
 
 #include <string.h>
 
@@ -101,6 +103,15 @@ static bool make_room(FvRequest *request, size_t more)
                                "again shortly.");
 }
 
+/* The reply has to wait for the body's end, but the memory need not. */
+static void count_files(FvRequest *request)
+{
+    const char *type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (fv_form_tally(&request->body.files, type, fv_body(request), FV_IMAGE_PART) > FV_MAX_ITEMS)
+        fv_fail(&request->error, FV_TOO_LARGE,
+                "The form has more than %d files. Send it as several batches.", FV_MAX_ITEMS);
+}
+
 /* Under the body's lock, so that whoever looks for spare room finds all that is booked. Returns how
  * much the budget lacks room for, or 0 once the piece is in or the request has failed. */
 static size_t try_to_append(FvRequest *request, const char *piece, size_t size)
@@ -123,6 +134,8 @@ static size_t try_to_append(FvRequest *request, const char *piece, size_t size)
         }
     }
     fv_buffer_append(buffer, piece, size, &request->error);
+    if (request->job.spec.kind == &fv_batch_kind)
+        count_files(request);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/buffer.h"
+#include "server/request/multipart.h"
 #include "server/service/service.h"
 #include "server/sockets/acceptor.h"
 
@@ -30,6 +31,7 @@ typedef struct {
 /* For body.c. The buffer's capacity counts in the service's upload_bytes. */
 typedef struct {
     FvBuffer buffer;
+    FvPartTally files;    /* of a batch's form */
     bool is_listed;       /* among the incomplete ones, whose spare room another thread may take */
     pthread_mutex_t lock; /* guards the buffer while it is listed */
     TAILQ_ENTRY(FvRequest) link;

@@ -181,6 +181,33 @@ bool fv_form_visit(const char *content_type, FvBytes body, FvPartVisitor *visit,
     return true;
 }
 
+int fv_form_tally(FvPartTally *tally, const char *content_type, FvBytes so_far, const char *name)
+{
+    enum { LONGEST_HEADERS = 4096 };
+    FvBytes opening = {so_far.data, FV_MIN(so_far.size, MAX_BOUNDARY)}, content;
+    Delimiter delimiter;
+    if (tally->searched > so_far.size || !fv_is_form(content_type, opening))
+        return tally->count;
+    FvBytes boundary = find_boundary(content_type, opening);
+    if (boundary.size > MAX_BOUNDARY || !open_form(&opening, boundary, &delimiter))
+        return tally->count;
+    for (FvBytes rest = after(so_far, tally->searched);
+         take_content(&rest, &delimiter, &content);) {
+        FvBytes headers = {rest.data, FV_MIN(rest.size, LONGEST_HEADERS)}, found = {0}, file_name;
+        bool ends_form = skip(&headers, "--");
+        if (ends_form || !take_headers(&headers, &found, &file_name)) {
+            bool may_come = !ends_form && rest.size < LONGEST_HEADERS;
+            tally->searched = may_come ? tally->searched + content.size : SIZE_MAX;
+            return tally->count;
+        }
+        tally->count += found.size == strlen(name) && memcmp(found.data, name, found.size) == 0;
+        tally->searched = (size_t)(headers.data - so_far.data);
+        rest = after(so_far, tally->searched);
+    }
+    tally->searched = FV_MAX(tally->searched, so_far.size - FV_MIN(so_far.size, delimiter.size));
+    return tally->count;
+}
+
 bool fv_form_add(FvForm *form, const FvPart *part, FvError *error)
 {
     if (form->count == FV_MAX_PARTS)

@@ -25,6 +25,16 @@ bool fv_form_visit(const char *content_type, FvBytes body, FvPartVisitor *visit,
                    FvError *error);
 bool fv_form_parse(FvForm *form, const char *content_type, FvBytes body, FvError *error);
 
+/* Zero at first. */
+typedef struct {
+    size_t searched;
+    int count;
+} FvPartTally;
+
+/* For a body that is still arriving: counts the new parts of one name. It passes over the form's
+ * first, and stops at anything odd, so the count is never too high. */
+int fv_form_tally(FvPartTally *tally, const char *content_type, FvBytes so_far, const char *name);
+
 /* Refuses a second part of one name. */
 bool fv_form_add(FvForm *form, const FvPart *part, FvError *error);
 /* NULL if there is none of that name. */

@@ -70,6 +70,14 @@ static bool splits_rightly(const Sample *sample)
     return true;
 }
 
+static int tally_in_pieces(const char *type, FvBytes body, const char *name)
+{
+    FvPartTally tally = {0};
+    for (size_t size = 1; size < body.size; size += 1 + below(200))
+        fv_form_tally(&tally, type, (FvBytes){body.data, size}, name);
+    return fv_form_tally(&tally, type, body, name);
+}
+
 static void damage(Sample *sample)
 {
     for (size_t n = below(4); n > 0; n--)
@@ -90,6 +98,7 @@ static bool stays_within(const Sample *sample)
     FvError error = {0};
     bool good = !fv_is_form(sample->type, body) ||
                 fv_form_parse(&form, sample->type, body, &error) != fv_failed(&error);
+    tally_in_pieces(sample->type, body, "1");
     for (int i = 0; i < form.count; i++) {
         FvBytes content = form.parts[i].content;
         good &= content.data >= copy && content.data + content.size <= copy + body.size;
@@ -106,7 +115,9 @@ int main(int argc, char **argv)
     for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
         Sample sample;
         build(&sample);
-        bool good = splits_rightly(&sample);
+        bool good = splits_rightly(&sample) &&
+                    tally_in_pieces(sample.type, (FvBytes){(uint8_t *)sample.body, sample.size},
+                                    "2") == (sample.count > 2);
         if (good) {
             damage(&sample);
             good = stays_within(&sample);

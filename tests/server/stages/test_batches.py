@@ -6,6 +6,7 @@ import json
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from PIL import Image
 from support import npy_bytes
 from support.batches import alone, array_of, batch, form, photo
 from support.jobs import ASYNC, result_of
-from support.service import HOLD, wait_for_holds, wait_for_jobs
+from support.service import HOLD, wait_for_holds, wait_for_jobs, wait_until
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 STANDARDIZE = "standardize:mean=0.485:0.456:0.406,std=0.229:0.224:0.225"
@@ -225,7 +226,7 @@ def test_an_animation_stays_one_beside_a_still(fovea):
 def test_1024_items_go_in_rounds_and_leave_no_memory_behind(start_daemon):
     daemon = start_daemon("--max-body", "1MiB")
     files = [npy_bytes(np.float32([[i, -i]])) for i in range(1025)]
-    tensor = array_of(batch(daemon, "convert?format=npy", files[:1024]))
+    tensor = array_of(batch(daemon, "convert?format=npy", files[:1024], spare=b"", more=b""))
     assert tensor[:, 0, 0].tolist() == list(range(1024))
     bomb = [("a.jpg", bytes(600_000)), ("b.jpg", bytes(600_000))]
     hidden_bomb = tarred([(".a", bytes(2_000_000)), ("b.jpg", SMALL[0])], "w:gz")
@@ -239,6 +240,26 @@ def test_1024_items_go_in_rounds_and_leave_no_memory_behind(start_daemon):
     assert (huge.status, "'memory'" in huge.json()["detail"]) == (413, True)
     memory = daemon.get("/v1/device").json()["memory"]
     assert memory["host_used"] == memory["host_booked"] == 0
+
+
+def test_a_form_of_too_many_files_is_dropped_while_it_arrives(start_daemon):
+    daemon = start_daemon()
+    body, headers = form([b"x" * (i % 50) for i in range(1100)])
+    past_limit = body.index(b"\r\n\r\n", len(form([b"x" * (i % 50) for i in range(1025)])[0])) + 4
+
+    def booked():
+        return daemon.get("/v1/device").json()["memory"]["host_booked"]
+
+    with closing(daemon.connect()) as connection:
+        length = {"Content-Length": len(body)}
+        connection.request("POST", "/v1/batch/invert", body[:99], headers | length)
+        wait_until(lambda: booked() == len(body))
+        for at in range(99, past_limit, 61):
+            connection.send(body[at : min(at + 61, past_limit)])
+        wait_until(lambda: booked() == 0)
+        connection.send(body[past_limit:])
+        reply = connection.getresponse()
+        assert (reply.status, b"more than 1024 files" in reply.read()) == (413, True)
 
 
 @pytest.mark.parametrize(

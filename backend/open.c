@@ -51,7 +51,7 @@ FvDevice *fv_device_open(const FvBackend *backend, const FvDeviceOptions *option
     device->host_pool = fv_pool_create(source, idle_limit);
     if (!device->host_pool) {
         backend->close(device);
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the back end.");
+        fv_out_of_memory(error);
         return NULL;
     }
     return rated(device);

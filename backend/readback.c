@@ -47,7 +47,7 @@ static double *add_with_block(FvExec *x, FvFinding finding, size_t size)
             finding.values = finding.block = fv_pool_alloc(findings->pool, FV_MAX(size, 1));
     }
     if (!items || !finding.values) {
-        fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for the findings. Try again.");
+        fv_out_of_memory(x->error);
         return NULL;
     }
     if (finding.text)

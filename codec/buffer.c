@@ -2,14 +2,9 @@
 
 #include <string.h>
 
-bool fv_out_of_memory(FvError *error)
-{
-    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left for this file. Try again.");
-}
-
 void *fv_take_memory(FvPool *pool, size_t size, FvError *error)
 {
-    void *memory = fv_pool_alloc(pool, FV_MAX(size, 1));
+    void *memory = fv_pool_alloc(pool, size);
     if (!memory)
         fv_out_of_memory(error);
     return memory;
@@ -60,7 +55,7 @@ void fv_buffer_trim(FvBuffer *buffer)
 {
     if (buffer->capacity < FV_MIB || buffer->size > buffer->capacity / 8)
         return;
-    uint8_t *data = fv_pool_alloc(buffer->pool, FV_MAX(buffer->size, 1));
+    uint8_t *data = fv_pool_alloc(buffer->pool, buffer->size);
     if (data)
         move_to(buffer, data, buffer->size);
 }

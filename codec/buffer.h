@@ -19,8 +19,5 @@ bool fv_buffer_insert(FvBuffer *buffer, size_t offset, FvBytes bytes, FvError *e
 void fv_buffer_trim(FvBuffer *buffer);
 void fv_buffer_free(FvBuffer *buffer); /* leaves it empty */
 
-/* Records that an allocation failed. Returns false. */
-bool fv_out_of_memory(FvError *error);
-
 /* As fv_pool_alloc, but a failure is recorded. */
 void *fv_take_memory(FvPool *pool, size_t size, FvError *error);

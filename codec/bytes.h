@@ -28,12 +28,26 @@ static inline uint32_t fv_le32(const uint8_t *at)
     return fv_le16(at + 2) << 16 | fv_le16(at);
 }
 
-/* One load, for the match finders' inner loops. */
+/* One load, for inner loops. */
 static inline uint64_t fv_le64(const uint8_t *at)
 {
     uint64_t bytes = 0;
     memcpy(&bytes, at, sizeof bytes);
     return le64toh(bytes);
+}
+
+/* How many of the first `most` bytes are the same in both. */
+static inline size_t fv_common_prefix(const uint8_t *a, const uint8_t *b, size_t most)
+{
+    size_t length = 0;
+    for (; length + 8 <= most; length += 8) {
+        uint64_t differences = fv_le64(a + length) ^ fv_le64(b + length);
+        if (differences)
+            return length + (size_t)__builtin_ctzll(differences) / 8;
+    }
+    while (length < most && a[length] == b[length])
+        length++;
+    return length;
 }
 
 /* What lies from `offset` on, which may be nothing. */
@@ -82,6 +96,12 @@ static inline bool fv_bytes_match(FvBytes bytes, size_t offset, const char *mark
 {
     return fv_bytes_from(bytes, offset).size >= size &&
            memcmp(bytes.data + offset, mark, size) == 0;
+}
+
+/* Whether these two bytes announce deflate with a window within 32 KiB, and no dictionary. */
+static inline bool fv_is_zlib_header(uint32_t header)
+{
+    return (header & 0x8F20) == 0x0800 && header % 31 == 0;
 }
 
 /* Whether a string literal, which may hold zeros, stands at this offset. */

@@ -133,18 +133,16 @@ static bool settle(FvSink *sink, FvError *error)
     sink->is_one_of_pages = sink->input->options.all_pages;
     if (options->keeps_credits)
         fv_credits_read(sink->input->file, header->format, &sink->metadata.credits);
-    sink->state = calloc(1, FV_MAX(sink->writer->state_size, 1));
-    return sink->state || fv_out_of_memory(error);
+    sink->state = fv_calloc(sink->writer->state_size, error);
+    return sink->state != NULL;
 }
 
 FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvInput *input,
                      FvError *error)
 {
-    FvSink *sink = malloc(sizeof *sink);
-    if (!sink) {
-        fv_out_of_memory(error);
+    FvSink *sink = fv_calloc(sizeof *sink, error);
+    if (!sink)
         return NULL;
-    }
     *sink = (FvSink){
         .device = device, .options = *options, .file.pool = device->host_pool, .input = input};
     if (settle(sink, error))

@@ -31,11 +31,6 @@ static size_t *total_in(FvExec *x, Home home)
     return home == ON_DEVICE ? &x->device_bytes : &x->host_bytes;
 }
 
-static void fail_for_memory(FvExec *x)
-{
-    fv_fail(x->error, FV_OUT_OF_MEMORY, "There is no memory left for this job. Try again.");
-}
-
 static void *obtain(FvExec *x, Home home, size_t size)
 {
     if (home != ON_HEAP && !fv_is_live(x))
@@ -44,7 +39,7 @@ static void *obtain(FvExec *x, Home home, size_t size)
                    : home == IN_HOST_POOL ? fv_pool_alloc(x->device->host_pool, size)
                                           : calloc(1, FV_MAX(size, 1));
     if (!memory)
-        fail_for_memory(x);
+        fv_out_of_memory(x->error);
     return memory;
 }
 
@@ -53,7 +48,7 @@ static void *add_block(FvExec *x, Home home, size_t size, void **address)
 {
     FvBlock *block = malloc(sizeof *block);
     if (!block)
-        fail_for_memory(x);
+        fv_out_of_memory(x->error);
     void *memory = block ? obtain(x, home, size) : NULL;
     void *stand_in = memory ? memory : placeholder(x, size);
     if (address)

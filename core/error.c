@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 __attribute__((format(printf, 4, 0))) static void record(FvError *error, FvStatus status,
                                                          const char *parameter, const char *format,
@@ -31,6 +32,19 @@ bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, c
     record(error, status, parameter, format, arguments);
     va_end(arguments);
     return false;
+}
+
+bool fv_out_of_memory(FvError *error)
+{
+    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left just now. Try again.");
+}
+
+void *fv_calloc(size_t size, FvError *error)
+{
+    void *memory = calloc(1, FV_MAX(size, 1));
+    if (!memory)
+        fv_out_of_memory(error);
+    return memory;
 }
 
 void fv_blame_step(FvError *error, const char *step, int number)

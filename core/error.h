@@ -38,6 +38,11 @@ bool fv_fail(FvError *error, FvStatus status, const char *format, ...) FV_PRINTF
 bool fv_fail_parameter(FvError *error, FvStatus status, const char *parameter, const char *format,
                        ...) FV_PRINTF(4);
 
+/* Records that an allocation failed. Returns false. */
+bool fv_out_of_memory(FvError *error);
+/* Zeroed memory from the heap, or NULL with that recorded. */
+void *fv_calloc(size_t size, FvError *error);
+
 /* Names the step at fault, if there is an error and it names none yet. */
 void fv_blame_step(FvError *error, const char *step, int number);
 /* Puts a location, such as "On page 2", before the detail, if there is an error. */

@@ -33,11 +33,9 @@ static FvFileColor *owner_of(const FvColorSpace *space)
 /* What is unusable becomes sRGB, as in a viewer. NULL after a failure. */
 static FvColorModel *make_model(const FvFileColor *color, FvError *error)
 {
-    FvColorModel *model = calloc(1, sizeof *model);
-    if (!model) {
-        fv_out_of_memory(error);
+    FvColorModel *model = fv_calloc(sizeof *model, error);
+    if (!model)
         return NULL;
-    }
     bool is_usable = has_codes(color) ? fv_model_from_codes(&color->codes, model)
                      : color->sandbox
                          ? fv_remote_read_profile(color->sandbox, color->profile, model, error)

@@ -6,7 +6,6 @@
 #include "codec/text/decimal.h"
 #include "core/utf8.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -24,9 +23,7 @@ enum { FAST_PATH_BYTES = 64 };
 /* Up to eight digits at once. Returns how many there are. */
 static inline int take_eight(const uint8_t *at, uint64_t *value)
 {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = le64toh(word) ^ 0x3030303030303030;
+    uint64_t word = fv_le64(at) ^ 0x3030303030303030;
     uint64_t others = (word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0;
     int count = others ? __builtin_ctzll(others) / 8 : 8;
     word = count ? word << (64 - 8 * count) : 0;

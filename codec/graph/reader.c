@@ -193,11 +193,9 @@ FvGraphFile *fv_graph_file_open(FvBytes bytes, const FvGraphReadOptions *options
                 "that the file exists.");
         return NULL;
     }
-    FvGraphFile *file = malloc(sizeof *file);
-    if (!file) {
-        fv_out_of_memory(error);
+    FvGraphFile *file = fv_calloc(sizeof *file, error);
+    if (!file)
         return NULL;
-    }
     *file = (FvGraphFile){bytes, .layout.options = *options, .counts.lowest_id = UINT64_MAX};
     if (getentropy(&file->layout.seed, sizeof file->layout.seed) != 0)
         fv_fail(error, FV_INTERNAL, "The kernel gives no random bytes.");

@@ -97,9 +97,9 @@ static bool open_heic(FvInput *input, FvError *error)
     if (!fv_heic_load(error) || !fv_heif_read(input, &heic->heif, error))
         return false;
     /* When it is told to ignore transformations, libheif 1.15 still applies those of alpha. */
-    heic->copy = malloc(file.size);
+    heic->copy = fv_calloc(file.size, error);
     if (!heic->copy)
-        return fv_out_of_memory(error);
+        return false;
     fv_heif_drop_transformations(memcpy(heic->copy, file.data, file.size), file.size);
     heic->context = lib.heif_context_alloc();
     if (!check(input,

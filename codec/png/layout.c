@@ -116,19 +116,12 @@ static void add_image_data(Parser *parser, FvChunk chunk)
     count_image_data(parser, chunk);
 }
 
-static bool is_zlib_header(uint32_t header)
-{
-    bool deflate = (header >> 8 & 15) == 8 && header >> 12 <= 7;
-    bool dictionary = header & 0x20;
-    return deflate && !dictionary && header % 31 == 0;
-}
-
 static bool check_whole(const Parser *parser, FvError *error)
 {
     const FvPngLayout *layout = parser->layout;
     if (layout->image_data.size == 0)
         return fv_input_damaged(parser->input, error, "it has no IDAT chunk");
-    if (!is_zlib_header(parser->zlib_header))
+    if (!fv_is_zlib_header(parser->zlib_header))
         return fv_input_damaged(parser->input, error, "its image data is not a zlib stream");
     size_t size = layout->palette.size;
     if (layout->color_type & FV_PNG_HAS_PALETTE && (size == 0 || size % 3 != 0 || size > 3 * 256))

@@ -41,19 +41,6 @@ static void set_prices(Search *search, const uint8_t *band, size_t size)
     search->miss_price = is_cheap ? CHEAP_MISS_PRICE : MISS_PRICE;
 }
 
-static inline int common_length(const uint8_t *at, size_t distance, int limit)
-{
-    int length = 0;
-    for (; length + 8 <= limit; length += 8) {
-        uint64_t differences = fv_le64(at + length) ^ fv_le64(at + length - distance);
-        if (differences)
-            return length + fv_trailing_zeros(differences) / 8;
-    }
-    while (length < limit && at[length] == (at - distance)[length])
-        length++;
-    return length;
-}
-
 /* A match's first eight bytes stand for the rest, which saves a loop of unknown length. */
 static inline int saving_of(const Search *search, const uint8_t *at, FvToken match)
 {
@@ -69,7 +56,8 @@ static inline Candidate try_distance(const Search *search, Candidate best, const
     if (distance - 1 >= FV_MIN((size_t)(at - search->first), FV_DEFLATE_WINDOW) ||
         (fv_le64(at) ^ fv_le64(at - distance)) & search->probe)
         return best;
-    int length = common_length(at, distance, (int)FV_MIN(search->end - at, FV_MAX_MATCH));
+    int length =
+        (int)fv_common_prefix(at, at - distance, (size_t)FV_MIN(search->end - at, FV_MAX_MATCH));
     FvToken match = fv_match(length, (int)distance);
     Candidate candidate = {match, saving_of(search, at, match)};
     return candidate.saving > best.saving ? candidate : best;

@@ -199,15 +199,13 @@ static void encode(Helper *helper)
     FvSink sink = {.device = &helper->device,
                    .options = call->write,
                    .writer = writer,
-                   .state = calloc(1, FV_MAX(writer->state_size, 1)),
+                   .state = fv_calloc(writer->state_size, &helper->answer.error),
                    .pixels = fv_interleaved(call->shape, region_data(helper, FV_REGION_PIXELS)),
                    .metadata = call->metadata,
                    .file = helper->output};
     sink.metadata.profile = (FvBytes){helper->payload.data, helper->payload.size};
-    if (!sink.state) {
-        fv_out_of_memory(&helper->answer.error);
+    if (!sink.state)
         return;
-    }
     writer->encode(&sink, NULL, &helper->answer.error);
     if (writer->close)
         writer->close(&sink);

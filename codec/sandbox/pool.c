@@ -57,11 +57,9 @@ static void start_spares(FvHelperPool *pool)
 
 FvHelperPool *fv_helper_pool_start(const FvHelperPoolOptions *options, FvError *error)
 {
-    FvHelperPool *pool = malloc(sizeof *pool);
-    if (!pool) {
-        fv_out_of_memory(error);
+    FvHelperPool *pool = fv_calloc(sizeof *pool, error);
+    if (!pool)
         return NULL;
-    }
     int affordable = (int)FV_MIN(options->memory / 4 / IDLE_HELPER_BYTES, MOST_HELPERS);
     *pool = (FvHelperPool){.options = *options,
                            .most_helpers = FV_MAX(affordable, options->callers),

@@ -22,8 +22,7 @@ static uint64_t claimed_size(FvBytes file)
 {
     enum { DS64_AT = 12, LONG_SIZE_AT = 20 };
     if (FV_HAS_MARK(file, DS64_AT, "ds64") && file.size >= LONG_SIZE_AT + sizeof(uint64_t))
-        return fv_le32(file.data + LONG_SIZE_AT) | (uint64_t)fv_le32(file.data + LONG_SIZE_AT + 4)
-                                                       << 32;
+        return fv_le64(file.data + LONG_SIZE_AT);
     return FV_HAS_MARK(file, 0, "RIFF")   ? fv_le32(file.data + 4)
            : FV_HAS_MARK(file, 0, "RIFX") ? fv_be32(file.data + 4)
                                           : 0;

@@ -1,12 +1,10 @@
 #include "codec/text/blocks.h"
 
 #include "codec/bytes.h"
+#include "codec/gzip.h"
 #include "codec/text/encoding.h"
 
-#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
-
-#define GZIP_MARK "\x1f\x8b"
 
 struct FvTextBlocks {
     FvEncodedText file; /* what is not decoded yet */
@@ -14,20 +12,14 @@ struct FvTextBlocks {
     bool is_whole;      /* no more will be added to that */
     bool has_mark;      /* a byte order mark may still come out of gzip */
     size_t room;        /* how much more gzip may give */
-    struct inflate_state isal;
+    FvGzip gzip;
     uint8_t buffer[];
 };
-
-static void begin_member(FvTextBlocks *blocks)
-{
-    isal_inflate_init(&blocks->isal);
-    blocks->isal.crc_flag = ISAL_GZIP;
-}
 
 FvTextBlocks *fv_blocks_open(FvBytes file, size_t max_unzipped, FvError *error)
 {
     FvEncodedText text = fv_encoded_text(file);
-    bool is_gzip = FV_HAS_MARK(file, 0, GZIP_MARK), is_plain = !is_gzip && !text.encoding;
+    bool is_gzip = FV_HAS_MARK(file, 0, FV_GZIP_MARK), is_plain = !is_gzip && !text.encoding;
     FvTextBlocks *blocks = malloc(sizeof *blocks + (is_plain ? 0 : FV_DECODED_BLOCK));
     if (!blocks) {
         fv_out_of_memory(error);
@@ -38,7 +30,7 @@ FvTextBlocks *fv_blocks_open(FvBytes file, size_t max_unzipped, FvError *error)
     blocks->has_mark = is_gzip;
     blocks->unread = is_plain ? text.bytes : (FvBytes){0};
     blocks->room = max_unzipped;
-    begin_member(blocks);
+    fv_gzip_begin(&blocks->gzip, file);
     return blocks;
 }
 
@@ -49,18 +41,8 @@ void fv_blocks_close(FvTextBlocks *blocks)
 
 static void unzip(FvTextBlocks *blocks, uint8_t *to, size_t space, FvError *error)
 {
-    struct inflate_state *isal = &blocks->isal;
-    FvBytes *file = &blocks->file.bytes;
-    isal->next_in = (uint8_t *)file->data;
-    isal->avail_in = (uint32_t)FV_MIN(file->size, FV_GIB);
-    isal->next_out = to;
-    isal->avail_out = (uint32_t)space;
-    bool is_sound = isal_inflate(isal) == ISAL_DECOMP_OK;
-    size_t made = space - isal->avail_out;
-    *file = fv_bytes_from(*file, (size_t)(isal->next_in - file->data));
-    blocks->unread.size += made;
-    bool ended = isal->block_state == ISAL_BLOCK_FINISH;
-    if (!is_sound || (!ended && !file->size && made < space))
+    size_t made;
+    if (!fv_gzip_read(&blocks->gzip, to, space, &made))
         fv_fail(error, FV_UNUSABLE,
                 "The gzip file is damaged or cut short. Check it with gzip -t, and send it with "
                 "curl --data-binary.");
@@ -69,9 +51,8 @@ static void unzip(FvTextBlocks *blocks, uint8_t *to, size_t space, FvError *erro
                 "The gzip file expands to more than the setting 'max-unzipped' allows. Send a "
                 "smaller file, or raise that setting.");
     blocks->room -= made;
-    blocks->is_whole = ended && !FV_HAS_MARK(*file, 0, GZIP_MARK);
-    if (ended)
-        begin_member(blocks);
+    blocks->unread.size += made;
+    blocks->is_whole = blocks->gzip.has_ended;
 }
 
 static void refill(FvTextBlocks *blocks, FvError *error)

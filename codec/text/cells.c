@@ -33,8 +33,8 @@ static inline const uint8_t *end_of_cell(const FvCursor *c, const uint8_t *at)
 {
     uint8_t stop = (uint8_t)c->delimiter, tab = stop == ' ' ? '\t' : stop;
     uint8_t feed = c->is_list ? stop : '\n', back = c->is_list ? stop : '\r';
-    for (uint64_t word; !FV_HOST_IS_BIG_ENDIAN && c->end - at >= 8; at += 8) {
-        memcpy(&word, at, sizeof word);
+    for (; c->end - at >= 8; at += 8) {
+        uint64_t word = fv_le64(at);
         word = matches(word, stop) | matches(word, tab) | matches(word, feed) | matches(word, back);
         if (word)
             return at + __builtin_ctzll(word) / 8;

@@ -1,15 +1,12 @@
-/* Numbers to and from decimal text, whatever the locale. Any thread may call it.
- *
- * fast_float reads them. Printing is most of the time of a CSV or JSON reply, so it is our own: a
- * float takes 38 ns and a double 79, where glibc's "%.9g" and "%.17g" take 218 and 270 and are not
- * the shortest (CPU time on one x86-64 core, over 50,000 random values). */
+/* Numbers to and from decimal text, whatever the locale. Any thread may call it. */
 #pragma once
 
 #include "core/base.h"
 
 FV_BEGIN_C
 
-enum { FV_FLOAT_CHARS = 15, FV_DOUBLE_CHARS = 24 }; /* the most that each prints */
+/* The most that each prints. */
+enum { FV_FLOAT_CHARS = 15, FV_DOUBLE_CHARS = 24, FV_INTEGER_CHARS = 20 };
 
 /* Each returns the end of what it wrote, and adds no zero byte. The text is the shortest that reads
  * back as the same number, and is valid JSON unless it is nan, inf or -inf. */

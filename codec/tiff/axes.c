@@ -140,16 +140,12 @@ static int sample_count(FvIfd page)
     return (int)FV_CLAMP(fv_ifd_number(fv_ifd_find(page, TIFFTAG_SAMPLESPERPIXEL), 0, 1), 1, 1024);
 }
 
-static Ome parse_ome(FvBytes file, Ome fresh)
+static Ome parse_ome(FvBytes file, Ome ome)
 {
-    fresh.found.describer = FV_BY_OME;
-    fresh.samples = sample_count(fv_ifd_next(fv_ifd_header(file)));
-    Ome ome = fresh;
-    if (fv_xml_parse(fv_tiff_description(file), NULL, on_element, &ome))
-        return ome;
-    /* Some writers declare UTF-8, and have their µ in Latin-1. */
-    fv_xml_parse(fv_tiff_description(file), "ISO-8859-1", on_element, &fresh);
-    return fresh;
+    ome.found.describer = FV_BY_OME;
+    ome.samples = sample_count(fv_ifd_next(fv_ifd_header(file)));
+    fv_xml_parse(fv_tiff_description(file), on_element, &ome);
+    return ome;
 }
 
 static FvTiffAxes read_ome(FvBytes file, int page_count, FvStack *named)

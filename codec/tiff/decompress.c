@@ -89,10 +89,10 @@ static bool decode_lzw(uint8_t *output, size_t size, FvBytes input, LzwTable *ta
 
 /* ---- Deflate ---- */
 
-/* It goes on through the rows below the page, to reach the checksum. */
-static bool inflate(uint8_t *output, size_t size, size_t room, FvBytes input, Inflater *inflater,
-                    const FvCancelToken *cancel)
+bool fv_tiff_inflate(uint8_t *output, size_t size, size_t room, FvBytes input, void *scratch,
+                     const FvCancelToken *cancel)
 {
+    Inflater *inflater = scratch;
     struct inflate_state *state = &inflater->state;
     isal_inflate_init(state);
     state->crc_flag = ISAL_ZLIB;
@@ -121,7 +121,7 @@ bool fv_tiff_decompress(uint8_t *output, size_t size, FvBytes input, FvTiffCodin
     if (coding.compression == FV_TIFF_LZW)
         return decode_lzw(output, size, input, scratch, cancel);
     if (coding.compression == FV_TIFF_DEFLATE)
-        return inflate(output, size, fv_tiff_segment_bytes(coding), input, scratch, cancel);
+        return fv_tiff_inflate(output, size, fv_tiff_segment_bytes(coding), input, scratch, cancel);
     memcpy(output, input.data, size);
     return goes_on(cancel);
 }

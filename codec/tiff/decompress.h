@@ -10,3 +10,6 @@ size_t fv_tiff_decompress_scratch(void);
  * once the job is canceled. */
 bool fv_tiff_decompress(uint8_t *output, size_t size, FvBytes input, FvTiffCoding coding,
                         void *scratch, const FvCancelToken *cancel);
+/* The same for deflate. To reach the checksum it goes on past those bytes, up to `room` in all. */
+bool fv_tiff_inflate(uint8_t *output, size_t size, size_t room, FvBytes input, void *scratch,
+                     const FvCancelToken *cancel);

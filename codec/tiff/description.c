@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 
 #include <expat.h>
+#include <limits.h>
 #include <stdio.h>
 #include <tiff.h>
 
@@ -45,21 +46,31 @@ static void on_element(void *context, const char *name, const char **attributes)
     listener->handler(listener->context, colon ? colon + 1 : name, attributes);
 }
 
-bool fv_xml_parse(FvBytes xml, const char *encoding, FvXmlHandler *handler, void *context)
+/* How many bytes come before the first fault. Without a handler, it only counts them. */
+static XML_Index parse(FvBytes xml, const char *encoding, Listener listener)
 {
     XML_Parser parser = XML_ParserCreate(encoding);
     if (!parser)
-        return false;
-    xml.size = xml.size ? strnlen((const char *)xml.data, xml.size) : 0;
-    Listener listener = {handler, context};
+        return 0;
     XML_SetUserData(parser, &listener);
-    XML_SetStartElementHandler(parser, on_element);
+    XML_SetStartElementHandler(parser, listener.handler ? on_element : NULL);
     while (xml.size > 0 &&
            XML_Parse(parser, (const char *)xml.data, (int)FV_MIN(xml.size, XML_PIECE_BYTES),
                      xml.size <= XML_PIECE_BYTES) == XML_STATUS_OK)
         xml = fv_bytes_from(xml, XML_PIECE_BYTES);
+    XML_Index count = xml.size ? XML_GetCurrentByteIndex(parser) : LONG_MAX;
     XML_ParserFree(parser);
-    return xml.size == 0;
+    return count;
+}
+
+/* Some writers declare UTF-8, and have their µ in Latin-1. */
+void fv_xml_parse(FvBytes xml, FvXmlHandler *handler, void *context)
+{
+    xml.size = xml.size ? strnlen((const char *)xml.data, xml.size) : 0;
+    XML_Index as_declared = parse(xml, NULL, (Listener){0});
+    bool is_latin1 =
+        as_declared < LONG_MAX && parse(xml, "ISO-8859-1", (Listener){0}) > as_declared;
+    parse(xml, is_latin1 ? "ISO-8859-1" : NULL, (Listener){handler, context});
 }
 
 const char *fv_xml_attribute(const char **attributes, const char *name, const char *otherwise)

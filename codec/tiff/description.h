@@ -19,7 +19,6 @@ FvTextValue fv_imagej_value(FvBytes text, const char *key);
 /* Gets each element's name without its prefix, and its attributes as expat lists them. */
 typedef void FvXmlHandler(void *context, const char *name, const char **attributes);
 
-/* False at a fault in the XML, after all that comes before it. `encoding` is NULL for the one that
- * it declares. */
-bool fv_xml_parse(FvBytes xml, const char *encoding, FvXmlHandler *handler, void *context);
+/* Stops at a fault in the XML, after all that comes before it. */
+void fv_xml_parse(FvBytes xml, FvXmlHandler *handler, void *context);
 const char *fv_xml_attribute(const char **attributes, const char *name, const char *otherwise);

@@ -160,13 +160,6 @@ FvImage fv_tiff_pages(const FvTiffLayout *layout, void *data)
     return fv_interleaved(fv_resized(page, page.width, page.height * layout->page_count), data);
 }
 
-static bool has_zlib_header(FvBytes bytes)
-{
-    enum { FIXED_BITS = 0x8F20, DEFLATE = 0x0800 }; /* a window within 32 KiB, and no dictionary */
-    uint32_t header = (uint32_t)fv_number_at(bytes, 0, 2, true);
-    return (header & FIXED_BITS) == DEFLATE && header % 31 == 0;
-}
-
 /* Segments that share their bytes could make a small file long work. */
 static bool check_segments(const FvTiffLayout *layout)
 {
@@ -180,7 +173,7 @@ static bool check_segments(const FvTiffLayout *layout)
                            : 2;
         total += segment.size;
         if (segment.size < least || segment.size > rest.size || total > layout->file.size ||
-            (coding.compression == FV_TIFF_DEFLATE && !has_zlib_header(rest)))
+            (coding.compression == FV_TIFF_DEFLATE && !fv_is_zlib_header(fv_be16(rest.data))))
             return false;
     }
     return true;

@@ -118,18 +118,10 @@ static void on_element(void *context, const char *name, const char **attributes)
         on_tiff_data(context, attributes);
 }
 
-static Ome parse_ome(FvBytes xml, int page, const char *encoding)
-{
-    Ome ome = {.page = page};
-    fv_xml_parse(xml, encoding, on_element, &ome);
-    return ome;
-}
-
 static Scale read_ome(FvBytes xml, int page)
 {
-    Ome ome = parse_ome(xml, page, NULL);
-    if (ome.pixels_count == 0) /* some writers declare UTF-8, and have their µ in Latin-1 */
-        ome = parse_ome(xml, page, "ISO-8859-1");
+    Ome ome = {.page = page};
+    fv_xml_parse(xml, on_element, &ome);
     if (!ome.varies)
         ome.scale.end_page = INFINITY;
     return ome.varies && !ome.is_found ? (Scale){0} : ome.scale;
@@ -140,7 +132,7 @@ static Scale read_description(FvBytes file, int page)
     FvBytes text = fv_tiff_description(file);
     if (FV_HAS_MARK(text, 0, FV_IMAGEJ_MARK))
         return read_imagej(text);
-    if (text.size > 0 && memmem(text.data, text.size, "PhysicalSize", strlen("PhysicalSize")))
+    if (fv_text_after(text, "PhysicalSize", "").is_found)
         return read_ome(text, page);
     return (Scale){.end_page = INFINITY};
 }

@@ -25,19 +25,6 @@ typedef struct {
     size_t furthest;
 } Search;
 
-static size_t match_length(const uint8_t *at, const uint8_t *earlier, size_t most)
-{
-    size_t length = 0;
-    for (; length + 8 <= most; length += 8) {
-        uint64_t difference = fv_le64(at + length) ^ fv_le64(earlier + length);
-        if (difference)
-            return length + (size_t)__builtin_ctzll(difference) / 8;
-    }
-    while (length < most && at[length] == earlier[length])
-        length++;
-    return length;
-}
-
 static size_t pixels_of(FvVp8lToken token)
 {
     return (token >> FV_VP8L_LENGTH_SHIFT) + 1;
@@ -67,7 +54,7 @@ static inline void try_distance(Search *search, size_t distance, size_t code)
     if (distance - 1 >= search->start + search->at || shortest >= most ||
         pixel[shortest] != (pixel - distance)[shortest])
         return;
-    size_t length = match_length(pixel, pixel - distance, most);
+    size_t length = fv_common_prefix(pixel, pixel - distance, most);
     if (length <= shortest)
         return;
     search->longest = FV_MAX(length, search->longest);

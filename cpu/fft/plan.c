@@ -117,7 +117,7 @@ const FvFftPlan *fv_fft_plan_acquire(FvStream *s, int length)
     }
     pthread_mutex_unlock(&cache.lock);
     if (!entry)
-        fv_fail(s->error, FV_OUT_OF_MEMORY, "There is no memory left for this job. Try again.");
+        fv_out_of_memory(s->error);
     return entry ? &entry->plan : NULL;
 }
 

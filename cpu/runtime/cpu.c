@@ -29,7 +29,7 @@ static void *allocate(size_t size, FvError *error)
 {
     void *memory = calloc(1, size);
     if (!memory)
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to start the CPU back end.");
+        fv_out_of_memory(error);
     return memory;
 }
 

@@ -76,11 +76,11 @@ static bool name_part(FvPipeline *pipeline, const char *name, int *index, FvErro
             return true;
     char **parts = (char **)realloc((void *)pipeline->parts, (*index + 1) * sizeof *parts);
     if (!parts)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     pipeline->parts = parts;
     parts[*index] = strdup(name);
     if (!parts[*index])
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     pipeline->part_count++;
     return true;
 }
@@ -151,9 +151,9 @@ static bool add_step(FvPipeline *pipeline, const FvStepSpec *spec, FvError *erro
         return false;
     if (op->param_count > FV_MAX_PARAMS)
         return fv_fail(error, FV_INTERNAL, "%s has too many parameters.", op->name);
-    void *args = calloc(1, FV_MAX(op->args_size, 1));
+    void *args = fv_calloc(op->args_size, error);
     if (!args)
-        return fv_fail_for_step_memory(error);
+        return false;
     if (spec->args)
         memcpy(args, spec->args, op->args_size);
     FvStep *step = &pipeline->steps[pipeline->length++];
@@ -181,7 +181,7 @@ FvPipeline *fv_pipeline_build(const FvStepSpec *steps, int count, int max_steps,
     }
     FvPipeline *pipeline = calloc(1, sizeof(FvPipeline) + count * sizeof(FvStep));
     if (!pipeline)
-        fv_fail_for_step_memory(error);
+        fv_out_of_memory(error);
     for (int i = 0; pipeline && i < count; i++) {
         if (!add_step(pipeline, &steps[i], error)) {
             fv_blame_step(error, steps[i].op, i + 1);

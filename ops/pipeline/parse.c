@@ -59,7 +59,7 @@ bool fv_step_list_parse(FvStepList *list, const char *text, FvError *error)
 {
     char *copy = strdup(text);
     if (!copy)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     Scanner scanner = {copy, '/'};
     bool parsed = true;
     while (parsed && scanner.mark)

@@ -19,7 +19,7 @@ static bool add_slot(FvPlan *plan, const char *name, FvError *error)
 {
     FvSlot *slot = &plan->slots[plan->slot_count++];
     slot->name = strdup(name);
-    return slot->name || fv_fail_for_step_memory(error);
+    return slot->name || fv_out_of_memory(error);
 }
 
 /* Notes that the chain `user` takes what has this name. */
@@ -41,7 +41,7 @@ static bool link_chain(FvPlan *plan, int index, const FvChain *given, FvError *e
         chain->steps = calloc(1, sizeof *chain->steps);
     chain->parts = chain->steps ? calloc(chain->steps->part_count + 1, sizeof(int)) : NULL;
     if (!chain->parts)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     for (int i = 0; i < chain->steps->part_count; i++) {
         if (!use(plan, index, chain->steps->parts[i], &chain->parts[i], error))
             return false;
@@ -131,7 +131,7 @@ FvPlan *fv_plan_create(const FvChain *chains, int count, FvError *error)
     if (!plan) {
         for (int i = 0; i < count; i++)
             fv_pipeline_free(chains[i].steps);
-        fv_fail_for_step_memory(error);
+        fv_out_of_memory(error);
         return NULL;
     }
     plan->chain_count = count;

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool fv_fail_for_step_memory(FvError *error)
-{
-    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the steps.");
-}
-
 char *fv_step_trim(char *text)
 {
     if (!text)
@@ -31,10 +26,10 @@ bool fv_step_list_add(FvStepList *list, const char *op, FvError *error)
 {
     FvStepSpec *items = grown(list->items, list->count, sizeof *items);
     if (!items)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     list->items = items;
     items[list->count] = (FvStepSpec){.op = fv_step_trim(strdup(op))};
-    return items[list->count++].op || fv_fail_for_step_memory(error);
+    return items[list->count++].op || fv_out_of_memory(error);
 }
 
 bool fv_step_list_set(FvStepList *list, const char *key, const char *value, FvError *error)
@@ -42,11 +37,11 @@ bool fv_step_list_set(FvStepList *list, const char *key, const char *value, FvEr
     FvStepSpec *step = &list->items[list->count - 1];
     FvStepArgument *arguments = grown(step->arguments, step->argument_count, sizeof *arguments);
     if (!arguments)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     step->arguments = arguments;
     FvStepArgument *added = &arguments[step->argument_count++];
     *added = (FvStepArgument){fv_step_trim(strdup(key)), value ? strdup(value) : NULL};
-    return (added->key && (added->value || !value)) || fv_fail_for_step_memory(error);
+    return (added->key && (added->value || !value)) || fv_out_of_memory(error);
 }
 
 void fv_step_list_free(FvStepList *list)

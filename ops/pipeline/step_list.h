@@ -37,6 +37,3 @@ FvPipeline *fv_pipeline_build(const FvStepSpec *steps, int count, int max_steps,
 /* Takes white space off its ends, as in "width=8, height=6" or a line read from a file. Returns it,
  * and takes NULL. */
 char *fv_step_trim(char *text);
-
-/* Returns false. */
-bool fv_fail_for_step_memory(FvError *error);

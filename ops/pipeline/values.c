@@ -92,7 +92,7 @@ static bool parse_list(const FvParam *param, char *text, FvList *list, FvError *
                                  "Write a list with colons, as in %s=1:2:3.", param->name);
     double *values = calloc(count, sizeof *values);
     if (!values)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left for a list.");
+        return fv_out_of_memory(error);
     *list = (FvList){values, (int)count};
     for (size_t i = 0; i < count; i++)
         if (!parse_number(param, strsep(&text, ":"), &values[i], error))
@@ -107,7 +107,7 @@ static bool parse_color(const FvParam *param, char *text, FvList *list, FvError 
         return parse_list(param, text, list, error);
     double *values = calloc(4, sizeof *values);
     if (!values)
-        return fv_fail_for_step_memory(error);
+        return fv_out_of_memory(error);
     *list = (FvList){values, fv_color_parse(param->name, text, values, error)};
     return list->count > 0;
 }
@@ -124,7 +124,7 @@ static bool parse_text(const FvParam *param, const char *text, FvText *field, Fv
             error, FV_BAD_REQUEST, param->name,
             "%s is not UTF-8. In a URL, write an e with an accent as %%C3%%A9.", param->name);
     field->string = strdup(text);
-    return field->string || fv_fail_for_step_memory(error);
+    return field->string || fv_out_of_memory(error);
 }
 
 bool fv_value_parse(const FvParam *param, char *text, void *field, FvError *error)

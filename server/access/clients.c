@@ -89,7 +89,7 @@ static bool add_line(FvClients *clients, Tokens *tokens, char *line, int number,
     token.client = client_for(clients, name, secret);
     Token *items = token.client ? reallocarray(tokens->items, tokens->count + 1, sizeof token) : 0;
     if (!items)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the tokens.");
+        return fv_out_of_memory(error);
     items[tokens->count++] = token;
     tokens->items = items;
     return true;
@@ -147,7 +147,7 @@ FvClients *fv_clients_open(const FvSettings *settings, FvError *error)
                                  : !!client_for(clients, "", ""))
             return clients;
     }
-    fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the tokens.");
+    fv_out_of_memory(error);
     fv_clients_close(clients);
     return NULL;
 }

@@ -207,11 +207,9 @@ static void open_file(FvResultCache *cache, const FvSettings *settings)
 
 FvResultCache *fv_result_cache_open(const FvSettings *settings, FvError *error)
 {
-    FvResultCache *cache = calloc(1, sizeof *cache);
-    if (!cache) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the result cache.");
+    FvResultCache *cache = fv_calloc(sizeof *cache, error);
+    if (!cache)
         return NULL;
-    }
     cache->budget = fv_result_cache_budget(settings);
     cache->listed_limit =
         FV_MIN(FV_MIN(cache->budget / 2, MOST_LISTED_BYTES), settings->result_cache);

@@ -42,8 +42,7 @@ static void check_memory(FvChecks *checks, const FvSettings *settings, const cha
 
 static void check_setup(FvChecks *checks, const FvSettings *settings, FvSession *session)
 {
-    const char *info =
-        (const char *)fv_session_command(session, FV_COMMAND(fv_bytes_of("INFO"))).text.data;
+    const char *info = (const char *)fv_session_command(session, "INFO").text.data;
     const char *url = fv_broker_address(session->broker)->shown;
     if (!info) {
         fv_check_add(checks, "broker", FV_CHECK_OK, NULL, "%s", url);

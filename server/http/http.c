@@ -136,11 +136,9 @@ static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
 
 FvHttp *fv_http_start(FvService *service, const FvListeners *listeners, FvError *error)
 {
-    FvHttp *http = calloc(1, sizeof *http + service->settings->http_threads * sizeof(Loop));
-    if (!http) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the HTTP threads.");
+    FvHttp *http = fv_calloc(sizeof *http + service->settings->http_threads * sizeof(Loop), error);
+    if (!http)
         return NULL;
-    }
     http->service = service;
     if (start(http, listeners, error))
         return http;

@@ -128,7 +128,7 @@ void fv_reply_json(FvRequest *request, json_t *document)
 
 void fv_reply_problem(FvRequest *request)
 {
-    fv_fail(&request->error, FV_OUT_OF_MEMORY, "There is no memory for the reply.");
+    fv_out_of_memory(&request->error);
     int status = request->status >= 400 ? request->status : fv_http_status(request->error.status);
     FvReply reply =
         fv_reply_of_text(fv_json_document(fv_problem(&request->error, status)), FV_PROBLEM_TYPE);

@@ -70,7 +70,7 @@ bool fv_job_record_read_spec(const FvItem *item, const FvSettings *settings, FvJ
 {
     const char *steps = fv_job_record_text(item, "steps"), *key;
     if (!steps)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There was no memory to read the job's request.");
+        return fv_out_of_memory(error);
     const FvJobKind *kind = fv_job_kind_named(fv_job_record_text(item, "kind"));
     if (!kind)
         return fv_fail(error, FV_INTERNAL, "The job is of a kind that this version cannot run.");
@@ -99,8 +99,7 @@ bool fv_job_record_note_outcome(FvItem *item, const FvJob *job, const FvError *f
     if (!item->about)
         item->about = json_object();
     json_object_del(item->about, "problem"); /* of an attempt that could not be stored */
-    return json_object_update_new(item->about, outcome) == 0 ||
-           fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to note the job's outcome.");
+    return json_object_update_new(item->about, outcome) == 0 || fv_out_of_memory(error);
 }
 
 FvTimes fv_job_record_times(const FvItem *item)

@@ -175,11 +175,9 @@ static void *work(void *argument)
 
 FvRunner *fv_runner_create(const FvRunnerOptions *options, FvError *error)
 {
-    FvRunner *runner = calloc(1, sizeof *runner + options->workers * sizeof(Worker));
-    if (!runner) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to run stored jobs.");
+    FvRunner *runner = fv_calloc(sizeof *runner + options->workers * sizeof(Worker), error);
+    if (!runner)
         return NULL;
-    }
     runner->options = *options;
     runner->share.is_exempt = true;
     sem_init(&runner->turn, 0, 0);

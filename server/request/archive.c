@@ -1,18 +1,18 @@
 #include "server/request/archive.h"
 
 #include "codec/bytes.h"
+#include "codec/gzip.h"
 #include "core/utf8.h"
 #include "server/common/text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <iconv.h>
-#include <isa-l/igzip_lib.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define GZIP_MARK "\x1f\x8b\x08"
+#define GZIP_MARK FV_GZIP_MARK "\x08" /* and deflate */
 enum { TAR_MARK_AT = 257, LONGEST_PATH = 1024 };
 
 bool fv_is_archive(FvBytes bytes)
@@ -60,39 +60,10 @@ static bool check_size(const FvArchiveReader *reader, uint64_t before, uint64_t 
 typedef struct {
     const FvArchiveReader *reader;
     FvError *error;
-    FvBytes rest;
-    bool has_ended;
+    FvGzip file;
     size_t size; /* so far */
-    struct inflate_state isal;
     uint8_t block[256 * FV_KIB];
 } Gzip;
-
-static void begin_member(Gzip *gzip)
-{
-    isal_inflate_init(&gzip->isal);
-    gzip->isal.crc_flag = ISAL_GZIP;
-}
-
-/* Gives how much of the block it filled. */
-static size_t inflate_block(Gzip *gzip)
-{
-    struct inflate_state *isal = &gzip->isal;
-    isal->next_in = (uint8_t *)gzip->rest.data;
-    isal->avail_in = (uint32_t)FV_MIN(gzip->rest.size, FV_GIB);
-    isal->next_out = gzip->block;
-    isal->avail_out = sizeof gzip->block;
-    bool is_sound = isal_inflate(isal) == ISAL_DECOMP_OK;
-    size_t size = sizeof gzip->block - isal->avail_out;
-    gzip->rest = fv_bytes_from(gzip->rest, (size_t)(isal->next_in - gzip->rest.data));
-    if (is_sound && isal->block_state == ISAL_BLOCK_FINISH) {
-        gzip->has_ended = !FV_HAS_MARK(gzip->rest, 0, GZIP_MARK);
-        begin_member(gzip);
-    } else if (!is_sound || (gzip->rest.size == 0 && isal->avail_out > 0)) {
-        fv_fail(gzip->error, FV_UNUSABLE,
-                "The archive is damaged or cut short, as gzip -t will show. Send an intact one.");
-    }
-    return size;
-}
 
 /* libarchive's callback. Gives 0 at the end, and -1 on failure. */
 static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
@@ -100,9 +71,12 @@ static la_ssize_t read_gzip(struct archive *archive, void *context, const void *
     (void)archive;
     Gzip *gzip = context;
     size_t size = 0;
-    while (size == 0 && !gzip->has_ended && !fv_failed(gzip->error) &&
+    while (size == 0 && !gzip->file.has_ended && !fv_failed(gzip->error) &&
            fv_cancel_check(gzip->reader->cancel, gzip->error))
-        size = inflate_block(gzip);
+        if (!fv_gzip_read(&gzip->file, gzip->block, sizeof gzip->block, &size))
+            fv_fail(
+                gzip->error, FV_UNUSABLE,
+                "The archive is damaged or cut short, as gzip -t will show. Send an intact one.");
     if (fv_failed(gzip->error) || !check_size(gzip->reader, gzip->size, size, gzip->error))
         return -1;
     gzip->size += size;
@@ -235,15 +209,12 @@ static void read_files(FvArchiveReader *reader, struct archive *archive, int sta
 static void read_gzipped(FvArchiveReader *reader, struct archive *archive, FvBytes bytes,
                          FvError *error)
 {
-    Gzip *gzip = calloc(1, sizeof *gzip);
-    if (!gzip) {
-        fv_out_of_memory(error);
+    Gzip *gzip = fv_calloc(sizeof *gzip, error);
+    if (!gzip)
         return;
-    }
     gzip->reader = reader;
     gzip->error = error;
-    gzip->rest = bytes;
-    begin_member(gzip);
+    fv_gzip_begin(&gzip->file, bytes);
     read_files(reader, archive, archive_read_open(archive, gzip, NULL, read_gzip, NULL), bytes,
                error);
     /* The checksum comes after the tar's end. */

@@ -75,11 +75,9 @@ static bool read_files(FvArchiveReader *reader, const char *content_type, FvByte
 FvBatchBody *fv_batch_body_read(const char *content_type, FvBytes bytes, FvArchiveReader limits,
                                 FvError *error)
 {
-    FvBatchBody *body = calloc(1, sizeof *body);
-    if (!body) {
-        fv_out_of_memory(error);
+    FvBatchBody *body = fv_calloc(sizeof *body, error);
+    if (!body)
         return NULL;
-    }
     body->reader = limits;
     body->reader.take = take_archived;
     body->reader.owner = body;

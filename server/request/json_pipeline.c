@@ -276,7 +276,7 @@ static json_t *parse_document(FvBytes file, bool is_form, FvPool *pool, FvError 
     else
         document = fv_json_text(text);
     if (!document)
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the pipeline.");
+        fv_out_of_memory(error);
     free(text);
     return document;
 }

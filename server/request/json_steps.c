@@ -34,7 +34,7 @@ char *fv_json_value_text(const char *key, json_t *value, FvError *error)
                           key);
     char *text = fv_memstream_close(&memstream, is_flat);
     if (!text)
-        fv_fail_for_step_memory(error);
+        fv_out_of_memory(error);
     return text;
 }
 

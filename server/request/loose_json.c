@@ -53,7 +53,7 @@ char *fv_json_strip_extras(FvBytes file, FvPool *pool, FvError *error)
     if (text)
         blank_extras(text);
     else
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the JSON.");
+        fv_out_of_memory(error);
     return text;
 }
 
@@ -65,7 +65,7 @@ json_t *fv_json_parse(const char *text, const char *what, FvError *error)
         return value;
     bool has_other_quotes = strchr(text, '\'') || strstr(text, "\u201c") || !strchr(text, '"');
     if (!reason.text[0] || json_error_code(&reason) == json_error_out_of_memory)
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory left to read the JSON.");
+        fv_out_of_memory(error);
     fv_fail_parameter(
         error, FV_BAD_REQUEST, what, "The %s is not valid JSON at line %d, column %d: %s.%s", what,
         reason.line, reason.column, reason.text,

@@ -186,11 +186,9 @@ static bool start_threads(FvScheduler *s, FvError *error)
 
 FvScheduler *fv_scheduler_start(const FvSchedulerOptions *options, FvError *error)
 {
-    FvScheduler *s = calloc(1, sizeof *s + lane_count(options) * sizeof(FvStream *));
-    if (!s) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the scheduler.");
+    FvScheduler *s = fv_calloc(sizeof *s + lane_count(options) * sizeof(FvStream *), error);
+    if (!s)
         return NULL;
-    }
     s->options = *options;
     s->short_work = short_work(options->contexts[0].device);
     pthread_mutex_init(&s->lock, NULL);

@@ -222,11 +222,9 @@ static void *accept_loop(void *argument)
 
 FvAcceptor *fv_acceptor_create(const FvAcceptorOptions *options, FvError *error)
 {
-    FvAcceptor *acceptor = malloc(sizeof *acceptor);
-    if (!acceptor) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to accept connections.");
+    FvAcceptor *acceptor = fv_calloc(sizeof *acceptor, error);
+    if (!acceptor)
         return NULL;
-    }
     *acceptor = (FvAcceptor){
         .options = *options,
         .wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),

@@ -152,7 +152,7 @@ FvSources *fv_sources_open(const FvSettings *settings, FvBudget budget, FvError 
     int count = settings->source.count;
     FvSources *sources = calloc(1, sizeof *sources + count * sizeof(FvNamedSource));
     if (!sources)
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the sources.");
+        fv_out_of_memory(error);
     else if (count > FV_MAX_SOURCES)
         fv_fail(error, FV_BAD_REQUEST, "There can be at most %d sources.", FV_MAX_SOURCES);
     for (int i = 0; sources && i < count && !fv_failed(error); i++) {

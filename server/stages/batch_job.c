@@ -51,9 +51,9 @@ static bool parse_own_option(Batch *batch, FvArgument argument, FvError *error)
 static bool parse(FvJobSpec *spec, const char *steps, const FvQuery *query, const char *accept,
                   const FvSettings *settings, FvError *error)
 {
-    Batch *batch = calloc(1, sizeof *batch);
+    Batch *batch = fv_calloc(sizeof *batch, error);
     if (!batch)
-        return fv_out_of_memory(error);
+        return false;
     batch->max_unpacked = settings->max_body;
     batch->reply.room = settings->memory / 8;
     batch->round_bytes = FV_MIN(settings->memory / 8, FV_GIB);

@@ -24,7 +24,7 @@ static bool parse(FvJobSpec *spec, const char *path, const FvQuery *query, const
     Task *task = calloc(1, sizeof *task);
     *spec = (FvJobSpec){.kind = task ? &fv_graph_kind : NULL, .task = task};
     if (!task)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+        return fv_out_of_memory(error);
     return fv_graph_request_parse(&task->request, path, query, settings, error);
 }
 

@@ -37,7 +37,7 @@ FvImageCache *fv_image_cache_create(FvDevice *device, size_t limit, FvError *err
         *cache = (FvImageCache){device, PTHREAD_MUTEX_INITIALIZER,
                                 TAILQ_HEAD_INITIALIZER(cache->images), .usage.limit = limit};
     else
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory for the image cache.");
+        fv_out_of_memory(error);
     return cache;
 }
 

@@ -93,9 +93,9 @@ static void find_part(FvJob *job, const FvForm *form, int index)
 bool fv_inputs_find(FvJob *job)
 {
     int count = fv_plan_part_count(job->spec.plan);
-    job->inputs = calloc(1, sizeof(FvInputs) + count * sizeof(Part));
+    job->inputs = fv_calloc(sizeof(FvInputs) + count * sizeof(Part), &job->error);
     if (!job->inputs)
-        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+        return false;
     job->inputs->count = count;
     FvForm form;
     form.count = 0;

@@ -11,7 +11,7 @@ static FvHex hex_column(sqlite3_stmt *row, int column)
     return fv_hex_copy((const char *)sqlite3_column_text(row, column));
 }
 
-void fv_item_read(sqlite3_stmt *row, void *item)
+static void read_item(sqlite3_stmt *row, void *item)
 {
     json_decref(((FvItem *)item)->about);
     *(FvItem *)item = (FvItem){
@@ -23,6 +23,22 @@ void fv_item_read(sqlite3_stmt *row, void *item)
         .expires = sqlite3_column_int64(row, 7),
         .crashes = sqlite3_column_int(row, 8),
     };
+}
+
+int fv_local_read(FvLocal *store, FvSql sql, FvItem *item, FvError *error)
+{
+    pthread_mutex_lock(&store->reading);
+    int count = fv_sql_each(store->reader, sql, item ? read_item : NULL, item, error);
+    pthread_mutex_unlock(&store->reading);
+    return count;
+}
+
+int fv_local_write(FvLocal *store, FvSql sql, FvItem *item, FvError *error)
+{
+    pthread_mutex_lock(&store->writing);
+    int count = fv_sql_each(store->writer, sql, item ? read_item : NULL, item, error);
+    pthread_mutex_unlock(&store->writing);
+    return count;
 }
 
 static void note_usage(sqlite3_stmt *row, void *store)
@@ -40,7 +56,7 @@ bool fv_usage_recount(FvLocal *store, FvError *error)
     FvSql sql = {"SELECT owner, sum(size + ?) FROM items GROUP BY owner",
                  {FV_SQL_NUMBER(FV_ITEM_OVERHEAD)}};
     return fv_sql_each(store->writer, sql, note_usage, store, error) >= 0 &&
-           (store->usage || fv_fail_for_store_memory(error));
+           (store->usage || fv_out_of_memory(error));
 }
 
 /* Changes an owner's usage. Gives the new one, or -1 if there is no memory for a first entry. */
@@ -70,7 +86,7 @@ bool fv_content_put(FvLocal *store, FvItem *item, FvBytes content, size_t overhe
     size_t replaced = item->size, needed = content.size + overhead;
     json_int_t usage = count_usage(store, &item->key.owner, (json_int_t)needed);
     if (usage < 0)
-        return fv_fail_for_store_memory(error);
+        return fv_out_of_memory(error);
     item->size = content.size;
     item->blob = fv_random_hex();
     size_t total = atomic_fetch_add(&store->base.bytes, needed) + needed;
@@ -134,12 +150,9 @@ bool fv_local_find(FvStore *base, FvItem *item, FvError *error)
     FvSql sql = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY
                  " AND expires NOT BETWEEN 1 AND ?4",
                  {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
-    pthread_mutex_lock(&store->reading);
-    int count = fv_sql_each(store->reader, sql, fv_item_read, item, error);
-    pthread_mutex_unlock(&store->reading);
-    if (count <= 0)
+    if (fv_local_read(store, sql, item, error) <= 0)
         return fv_fail_to_find(key, error);
-    return item->about || fv_fail_for_store_memory(error);
+    return item->about || fv_out_of_memory(error);
 }
 
 int64_t fv_expiry_after(double seconds)
@@ -159,10 +172,7 @@ bool fv_local_keep(FvStore *base, FvItemKey key, double seconds, FvError *error)
         return !fv_failed(error);
     FvSql sql = {"UPDATE items SET expires = max(expires, ?4)" FV_BY_KEY " RETURNING 1",
                  {FV_KEY_VALUES(key), FV_SQL_NUMBER(expires)}};
-    pthread_mutex_lock(&store->writing);
-    int count = fv_sql_each(store->writer, sql, NULL, NULL, error);
-    pthread_mutex_unlock(&store->writing);
-    return count > 0 || fv_fail_to_find(key, error);
+    return fv_local_write(store, sql, NULL, error) > 0 || fv_fail_to_find(key, error);
 }
 
 /* Under `writing`. True if the key is taken; then the item becomes the one that has it. */
@@ -177,7 +187,7 @@ static bool adopt(FvLocal *store, FvItem *item, FvError *error)
                    {FV_KEY_VALUES(key), FV_SQL_NUMBER(item->expires)}};
     FvSql find = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY, {FV_KEY_VALUES(key)}};
     return fv_items_remove(store, drop_expired, error) == 0 &&
-           fv_sql_each(store->writer, key.kind == FV_ITEM_IMAGE ? renew : find, fv_item_read, item,
+           fv_sql_each(store->writer, key.kind == FV_ITEM_IMAGE ? renew : find, read_item, item,
                        error) > 0;
 }
 
@@ -189,7 +199,7 @@ static bool insert(FvLocal *store, const FvItem *item, FvError *error)
         turn = fv_queue_next_turn(store, &item->key.owner, error);
     char *about = fv_json_dump(json_incref(item->about), 0);
     if (!about)
-        fv_fail_for_store_memory(error);
+        fv_out_of_memory(error);
     FvSql sql = {"INSERT INTO items (" FV_ITEM_COLUMNS
                  ", turn) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
                  {FV_KEY_VALUES(item->key), FV_SQL_NUMBER(item->state), FV_SQL_TEXT(about),
@@ -200,15 +210,9 @@ static bool insert(FvLocal *store, const FvItem *item, FvError *error)
     return inserted;
 }
 
-/* So that uploading a file again repairs an image whose content was lost. */
-static void remove_if_damaged(FvLocal *store, FvItemKey key)
+bool fv_local_lacks_content(FvStore *base, const FvItem *item)
 {
-    FvItem old = {.key = key};
-    FvError ignored = {0};
-    if (fv_store_find(&store->base, &old, &ignored) &&
-        !fv_blob_is_whole(store->folder, old.blob.text, old.size))
-        fv_store_remove(&store->base, key, &ignored);
-    json_decref(old.about);
+    return !fv_blob_is_whole(((FvLocal *)base)->folder, item->blob.text, item->size);
 }
 
 /* The content is written outside the lock, so the key is looked for before it and after. */
@@ -216,15 +220,13 @@ bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error)
 {
     FvLocal *store = (FvLocal *)base;
     bool is_image = item->key.kind == FV_ITEM_IMAGE;
-    if (is_image)
-        remove_if_damaged(store, item->key);
     item->state = is_image ? FV_ITEM_DONE : FV_ITEM_QUEUED;
     item->expires = is_image ? fv_expiry_after(store->base.settings->image_ttl) : 0;
     pthread_mutex_lock(&store->writing);
     bool taken = adopt(store, item, error);
     pthread_mutex_unlock(&store->writing);
     if (taken || fv_failed(error) || !fv_content_put(store, item, content, FV_ITEM_OVERHEAD, error))
-        return taken && (item->about || fv_fail_for_store_memory(error));
+        return taken && (item->about || fv_out_of_memory(error));
 
     FvItem written = *item;
     pthread_mutex_lock(&store->writing);
@@ -232,7 +234,7 @@ bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error)
     pthread_mutex_unlock(&store->writing);
     if (!inserted)
         fv_content_drop(store, &written, FV_ITEM_OVERHEAD);
-    return !fv_failed(error) && (item->about || fv_fail_for_store_memory(error));
+    return !fv_failed(error) && (item->about || fv_out_of_memory(error));
 }
 
 int fv_local_open_content(FvStore *base, const FvItem *item, const FvCancelToken *cancel,

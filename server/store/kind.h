@@ -20,6 +20,7 @@ typedef struct {
     bool (*find)(FvStore *store, FvItem *item, FvError *error);
     bool (*keep)(FvStore *store, FvItemKey key, double seconds, FvError *error);
     bool (*remove)(FvStore *store, FvItemKey key, FvError *error);
+    bool (*lacks_content)(FvStore *store, const FvItem *item); /* only if that is known */
     int (*open_content)(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
                         FvError *error);
     bool (*claim_job)(FvStore *store, FvItem *job, FvError *error);
@@ -59,4 +60,3 @@ bool fv_fail_as_ended(FvError *error);
 bool fv_fail_for_room(const FvStore *store, size_t size, FvError *error);
 bool fv_fail_for_share(const FvStore *store, size_t size, FvError *error);
 bool fv_fail_for_backlog(const FvStore *store, FvError *error);
-bool fv_fail_for_store_memory(FvError *error);

@@ -149,6 +149,7 @@ static const FvStoreKind local = {
     .find = fv_local_find,
     .keep = fv_local_keep,
     .remove = fv_local_remove,
+    .lacks_content = fv_local_lacks_content,
     .open_content = fv_local_open_content,
     .claim_job = fv_local_claim_job,
     .await_job = fv_local_await_job,
@@ -162,11 +163,9 @@ static const FvStoreKind local = {
 
 FvStore *fv_local_open(const FvSettings *settings, FvError *error)
 {
-    FvLocal *store = malloc(sizeof *store);
-    if (!store) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to open the store.");
+    FvLocal *store = fv_calloc(sizeof *store, error);
+    if (!store)
         return NULL;
-    }
     *store =
         (FvLocal){{.kind = &local, .settings = settings, .lease_lock = PTHREAD_MUTEX_INITIALIZER},
                   take_folder(settings, true, error),

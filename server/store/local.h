@@ -25,6 +25,7 @@ bool fv_local_add(FvStore *base, FvItem *item, FvBytes content, FvError *error);
 bool fv_local_find(FvStore *base, FvItem *item, FvError *error);
 bool fv_local_keep(FvStore *base, FvItemKey key, double seconds, FvError *error);
 bool fv_local_remove(FvStore *base, FvItemKey key, FvError *error);
+bool fv_local_lacks_content(FvStore *base, const FvItem *item);
 int fv_local_open_content(FvStore *base, const FvItem *item, const FvCancelToken *cancel,
                           FvError *error);
 bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error);
@@ -34,14 +35,17 @@ bool fv_local_begin_job(FvStore *base, const FvItem *job, FvError *error);
 bool fv_local_requeue_job(FvStore *base, const FvItem *job, FvError *error);
 bool fv_local_end_job(FvStore *base, FvItem *job, FvBytes result, FvError *error);
 
-/* The columns that fv_item_read takes, and the clause for FV_KEY_VALUES. */
+/* The columns that make an item, and the clause for FV_KEY_VALUES. */
 #define FV_ITEM_COLUMNS "kind, owner, id, state, about, blob, size, expires, crashes"
 #define FV_RETURNING_CONTENT " RETURNING blob, size, owner"
 #define FV_BY_KEY " WHERE kind = ?1 AND owner = ?2 AND id = ?3"
 #define FV_KEY_VALUES(key) \
     FV_SQL_NUMBER((key).kind), FV_SQL_TEXT((key).owner.text), FV_SQL_TEXT((key).id.text)
 
-void fv_item_read(sqlite3_stmt *row, void *item);
+/* Each runs one statement under its connection's lock, and gives the number of rows, or -1. The row
+ * becomes `item`, unless that is NULL. */
+int fv_local_read(FvLocal *store, FvSql sql, FvItem *item, FvError *error);
+int fv_local_write(FvLocal *store, FvSql sql, FvItem *item, FvError *error);
 
 /* Books room for the content and writes it, then sets the item's `blob` and `size`. The content
  * that the item had counts as free room, since the caller is about to drop it. */

@@ -27,10 +27,7 @@ bool fv_local_claim_job(FvStore *base, FvItem *job, FvError *error)
     FvSql sql = {.text =
                      "UPDATE items SET state = 1 WHERE rowid = (SELECT rowid FROM items WHERE "
                      "state = 0 ORDER BY crashes DESC, turn LIMIT 1) RETURNING " FV_ITEM_COLUMNS};
-    pthread_mutex_lock(&store->writing);
-    int count = fv_sql_each(store->writer, sql, fv_item_read, job, error);
-    pthread_mutex_unlock(&store->writing);
-    return count > 0;
+    return fv_local_write(store, sql, job, error) > 0;
 }
 
 void fv_local_await_job(FvStore *base)
@@ -51,27 +48,21 @@ bool fv_local_begin_job(FvStore *base, const FvItem *job, FvError *error)
 {
     FvLocal *store = (FvLocal *)base;
     FvSql sql = {"SELECT 1 FROM items" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};
-    pthread_mutex_lock(&store->reading);
-    int count = fv_sql_each(store->reader, sql, NULL, NULL, error);
-    pthread_mutex_unlock(&store->reading);
-    return count > 0 || fv_fail_as_ended(error);
+    return fv_local_read(store, sql, NULL, error) > 0 || fv_fail_as_ended(error);
 }
 
 bool fv_local_requeue_job(FvStore *base, const FvItem *job, FvError *error)
 {
     FvLocal *store = (FvLocal *)base;
     FvSql sql = {"UPDATE items SET state = 0" UNFINISHED, {FV_SQL_TEXT(job->blob.text)}};
-    pthread_mutex_lock(&store->writing);
-    bool done = fv_sql_run(store->writer, sql, error);
-    pthread_mutex_unlock(&store->writing);
-    return done;
+    return fv_local_write(store, sql, NULL, error) >= 0;
 }
 
 static bool record_end(FvLocal *store, const FvHex *upload, const FvItem *ended, FvError *error)
 {
     char *about = fv_json_dump(json_incref(ended->about), 0);
     if (!about)
-        return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to record the job's end.");
+        return fv_out_of_memory(error);
     FvSql sql = {
         "UPDATE items SET state = ?2, about = ?3, blob = ?4, size = ?5, expires = ?6" UNFINISHED
         " RETURNING 1",

@@ -43,8 +43,20 @@ FvStoreUsage fv_store_usage(FvStore *store)
                           store->lapsed_leases};
 }
 
+/* So that uploading a file again repairs an image whose content was lost. */
+static void remove_if_damaged(FvStore *store, FvItemKey key)
+{
+    FvItem old = {.key = key};
+    FvError ignored = {0};
+    if (store->kind->find(store, &old, &ignored) && store->kind->lacks_content(store, &old))
+        store->kind->remove(store, key, &ignored);
+    json_decref(old.about);
+}
+
 bool fv_store_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
 {
+    if (item->key.kind == FV_ITEM_IMAGE)
+        remove_if_damaged(store, item->key);
     bool added = store->kind->add(store, item, content, error);
     if (added && item->state == FV_ITEM_QUEUED)
         fv_store_wake(store);
@@ -97,7 +109,7 @@ FvBytes fv_store_map_content(FvStore *store, const FvItem *item, const FvCancelT
     close(file);
     if (data != MAP_FAILED)
         return (FvBytes){data, item->size};
-    fv_fail_for_store_memory(error);
+    fv_out_of_memory(error);
     return (FvBytes){0};
 }
 
@@ -215,9 +227,4 @@ bool fv_fail_for_backlog(const FvStore *store, FvError *error)
                    "This client has %d jobs waiting, as many as max-jobs allows. "
                    "Try again once some have run.",
                    store->settings->max_jobs);
-}
-
-bool fv_fail_for_store_memory(FvError *error)
-{
-    return fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to use the store. Try again.");
 }

@@ -39,11 +39,9 @@ static void name_script(FvBroker *broker)
 
 FvBroker *fv_broker_open(const FvSettings *settings, FvError *error)
 {
-    FvBroker *broker = malloc(sizeof *broker);
-    if (!broker) {
-        fv_fail(error, FV_OUT_OF_MEMORY, "There is no memory to use the broker.");
+    FvBroker *broker = fv_calloc(sizeof *broker, error);
+    if (!broker)
         return NULL;
-    }
     *broker = (FvBroker){.timeout = settings->broker_timeout, .lock = PTHREAD_MUTEX_INITIALIZER};
     name_script(broker);
     if (fv_broker_address_read(&broker->address, settings, error))
@@ -107,10 +105,10 @@ void fv_broker_set_reachable(FvBroker *broker)
 static void authenticate(FvSession *session)
 {
     const FvBrokerAddress *address = &session->broker->address;
-    FvBytes password = fv_bytes_of(address->password);
-    fv_session_send(session, *address->user ? FV_COMMAND(fv_bytes_of("AUTH"),
-                                                         fv_bytes_of(address->user), password)
-                                            : FV_COMMAND(fv_bytes_of("AUTH"), password));
+    if (*address->user)
+        fv_session_send(session, "AUTH %s %s", address->user, address->password);
+    else
+        fv_session_send(session, "AUTH %s", address->password);
     FvRedisReply answer;
     if (!fv_failed(&session->cause) &&
         session->broker->redis->receive(session->connection, &answer, &session->cause) &&
@@ -129,10 +127,8 @@ FvSession fv_session_connect(FvBroker *broker)
         broker->redis->connect(address, broker->timeout, broker->start_tls, &session.cause);
     if (*address->password)
         authenticate(&session);
-    char database[16];
-    snprintf(database, sizeof database, "%d", address->database);
     if (address->database != 0)
-        fv_session_command(&session, FV_COMMAND(fv_bytes_of("SELECT"), fv_bytes_of(database)));
+        fv_session_command(&session, "SELECT %d", address->database);
     return session;
 }
 
@@ -177,10 +173,18 @@ bool fv_session_end(FvSession *session, FvError *error)
     return status == FV_OK || fv_fail(error, status, "%s.", session->cause.detail);
 }
 
-void fv_session_send(FvSession *session, const FvCommand *command)
+static void send_list(FvSession *session, const char *format, va_list arguments)
 {
     if (!fv_failed(&session->cause))
-        session->broker->redis->send(session->connection, command, &session->cause);
+        session->broker->redis->send(session->connection, format, arguments, &session->cause);
+}
+
+void fv_session_send(FvSession *session, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    send_list(session, format, arguments);
+    va_end(arguments);
 }
 
 static void note_error(FvSession *session, const char *text)
@@ -238,9 +242,12 @@ FvRedisReply fv_session_receive(FvSession *session)
     return accepted(session, receive(session));
 }
 
-FvRedisReply fv_session_command(FvSession *session, const FvCommand *command)
+FvRedisReply fv_session_command(FvSession *session, const char *format, ...)
 {
-    fv_session_send(session, command);
+    va_list arguments;
+    va_start(arguments, format);
+    send_list(session, format, arguments);
+    va_end(arguments);
     return fv_session_receive(session);
 }
 
@@ -253,15 +260,11 @@ bool fv_session_has_input(FvSession *session, int milliseconds)
 /* By the script's name, unless the broker does not know that yet. */
 static FvRedisReply run_script(FvSession *session, const char *verb, const char *arguments)
 {
-    FvCommand command = {{fv_bytes_of("EVALSHA"), fv_bytes_of(session->broker->script_name),
-                          fv_bytes_of("0"), fv_bytes_of(verb), fv_bytes_of(arguments)}};
-    fv_session_send(session, &command);
+    fv_session_send(session, "EVALSHA %s 0 %s %s", session->broker->script_name, verb, arguments);
     FvRedisReply answer = receive(session);
     if (!answer.is_error || !strstr((const char *)answer.text.data, "NOSCRIPT"))
         return accepted(session, answer);
-    command.words[0] = fv_bytes_of("EVAL");
-    command.words[1] = fv_bytes_of(fv_store_script);
-    return fv_session_command(session, &command);
+    return fv_session_command(session, "EVAL %s 0 %s %s", fv_store_script, verb, arguments);
 }
 
 json_t *fv_session_call(FvSession *session, const char *verb, json_t *arguments)

@@ -26,8 +26,6 @@ typedef struct {
     FvError cause; /* for the operator. FV_NO_SPACE if the broker's memory is full */
 } FvSession;
 
-#define FV_COMMAND(...) (&(FvCommand){{__VA_ARGS__}})
-
 FvSession fv_session_begin(FvBroker *broker);
 /* On a new connection, even while the broker is away. */
 FvSession fv_session_connect(FvBroker *broker);
@@ -36,10 +34,11 @@ bool fv_session_end(FvSession *session, FvError *error);
 /* Ends it, and closes the connection. */
 void fv_session_close(FvSession *session);
 
-/* Each command that is sent needs a receive. A reply lasts until the next call. */
-void fv_session_send(FvSession *session, const FvCommand *command);
+/* Each command that is sent needs a receive. A reply lasts until the next call. The format is as
+ * for FvRedisClient. */
+void fv_session_send(FvSession *session, const char *format, ...);
 FvRedisReply fv_session_receive(FvSession *session);
-FvRedisReply fv_session_command(FvSession *session, const FvCommand *command);
+FvRedisReply fv_session_command(FvSession *session, const char *format, ...);
 bool fv_session_has_input(FvSession *session, int milliseconds);
 
 /* Runs one of the verbs in store.lua. Takes over `arguments`, and gives the reply for the caller

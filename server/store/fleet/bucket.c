@@ -221,11 +221,9 @@ FvBlobStore *fv_bucket_open(const FvSettings *settings, FvError *error)
 {
     if (!fv_curl_load("The setting blobs", error))
         return NULL;
-    Bucket *bucket = malloc(sizeof *bucket);
-    if (!bucket) {
-        fv_fail_for_store_memory(error);
+    Bucket *bucket = fv_calloc(sizeof *bucket, error);
+    if (!bucket)
         return NULL;
-    }
     *bucket = (Bucket){{put, get, lacks, remove_file, close_bucket, "", ""},
                        .handles.lock = PTHREAD_MUTEX_INITIALIZER};
     if (read_url(bucket, settings, error) &&

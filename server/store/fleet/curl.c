@@ -49,7 +49,7 @@ static bool add_header(FvS3Signer *signer, const char *name, const char *value, 
     struct curl_slist *headers = fv_curl.curl_slist_append(signer->headers, line);
     if (headers)
         signer->headers = headers;
-    return headers || fv_fail_for_store_memory(error);
+    return headers || fv_out_of_memory(error);
 }
 
 bool fv_s3_signer_open(FvS3Signer *signer, const char *prefix, const char *region,

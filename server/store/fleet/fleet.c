@@ -79,6 +79,12 @@ static void sweep(FvStore *store)
         fv_log_line(FV_LOG_WARNING, "cannot remove what has expired: %s", error.detail);
 }
 
+static bool lacks_content(FvStore *store, const FvItem *item)
+{
+    FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
+    return blob_store->lacks(blob_store, item->blob.text, item->size);
+}
+
 static int open_content(FvStore *store, const FvItem *item, const FvCancelToken *cancel,
                         FvError *error)
 {
@@ -107,6 +113,7 @@ static const FvStoreKind shared = {
     .find = fv_fleet_find,
     .keep = fv_fleet_keep,
     .remove = fv_fleet_remove,
+    .lacks_content = lacks_content,
     .open_content = open_content,
     .claim_job = fv_fleet_claim_job,
     .await_job = fv_fleet_await_job,
@@ -137,11 +144,9 @@ static bool start(FvFleet *fleet, void *(*thread)(void *), FvError *error)
 
 FvStore *fv_fleet_open(const FvSettings *settings, FvError *error)
 {
-    FvFleet *fleet = malloc(sizeof *fleet);
-    if (!fleet) {
-        fv_fail_for_store_memory(error);
+    FvFleet *fleet = fv_calloc(sizeof *fleet, error);
+    if (!fleet)
         return NULL;
-    }
     *fleet =
         (FvFleet){{.kind = &shared, .settings = settings, .lease_lock = PTHREAD_MUTEX_INITIALIZER},
                   .broker = fv_broker_open(settings, error),

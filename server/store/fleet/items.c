@@ -109,7 +109,7 @@ static bool run_on_key(FvStore *store, const char *verb, json_t *arguments, FvIt
 bool fv_fleet_find(FvStore *store, FvItem *item, FvError *error)
 {
     return run(store, "find", of_key(item->key), item, error) &&
-           (item->about || fv_fail_for_store_memory(error));
+           (item->about || fv_out_of_memory(error));
 }
 
 bool fv_fleet_keep(FvStore *store, FvItemKey key, double seconds, FvError *error)
@@ -124,18 +124,6 @@ bool fv_fleet_remove(FvStore *store, FvItemKey key, FvError *error)
     return run_on_key(store, "remove", of_key(key), key, error);
 }
 
-/* So that uploading a file again repairs an image whose content was lost. */
-static void remove_if_damaged(FvStore *store, FvItemKey key)
-{
-    FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
-    FvItem old = {.key = key};
-    FvError ignored = {0};
-    if (fv_fleet_find(store, &old, &ignored) &&
-        blob_store->lacks(blob_store, old.blob.text, old.size))
-        fv_fleet_remove(store, key, &ignored);
-    json_decref(old.about);
-}
-
 /* What fills a broker short of store-size is most likely a backlog, which passes. */
 static bool put_upload(FvBlobStore *blob_store, const FvItem *item, FvBytes content, FvError *error)
 {
@@ -148,8 +136,6 @@ static bool put_upload(FvBlobStore *blob_store, const FvItem *item, FvBytes cont
 bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
 {
     FvBlobStore *blob_store = ((FvFleet *)store)->blob_store;
-    if (item->key.kind == FV_ITEM_IMAGE)
-        remove_if_damaged(store, item->key);
     item->blob = fv_random_hex();
     item->size = content.size;
     json_t *arguments = with_content(of_key(item->key), store, item);
@@ -157,7 +143,7 @@ bool fv_fleet_add(FvStore *store, FvItem *item, FvBytes content, FvError *error)
     if (!is_taken && !fv_failed(error) && put_upload(blob_store, item, content, error))
         run(store, "add", json_incref(arguments), item, error);
     json_decref(arguments);
-    return !fv_failed(error) && (item->about || fv_fail_for_store_memory(error));
+    return !fv_failed(error) && (item->about || fv_out_of_memory(error));
 }
 
 bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error)
@@ -173,8 +159,7 @@ bool fv_fleet_claim_job(FvStore *store, FvItem *job, FvError *error)
 void fv_fleet_await_job(FvStore *store)
 {
     FvSession session = fv_session_begin(((FvFleet *)store)->broker);
-    fv_session_command(&session, FV_COMMAND(fv_bytes_of("BLPOP"), fv_bytes_of("fovea:bell"),
-                                            fv_bytes_of(BLPOP_SECONDS)));
+    fv_session_command(&session, "BLPOP fovea:bell " BLPOP_SECONDS);
     if (!fv_session_end(&session, &(FvError){0}))
         usleep(100000);
 }

@@ -12,7 +12,7 @@
     X(redisConnectWithTimeout) \
     X(redisSetTimeout)         \
     X(redisEnableKeepAlive)    \
-    X(redisAppendCommandArgv)  \
+    X(redisvAppendCommand)     \
     X(redisGetReply)           \
     X(freeReplyObject)         \
     X(redisFree)
@@ -67,16 +67,10 @@ static FvRedisConnection *connect_to(const FvBrokerAddress *address, double time
     return NULL;
 }
 
-static bool send_command(FvRedisConnection *connection, const FvCommand *command, FvError *error)
+static bool send_command(FvRedisConnection *connection, const char *format, va_list arguments,
+                         FvError *error)
 {
-    const char *words[FV_MAX_ARGUMENTS];
-    size_t sizes[FV_MAX_ARGUMENTS];
-    int count = 0;
-    for (; count < FV_MAX_ARGUMENTS && command->words[count].data; count++) {
-        words[count] = (const char *)command->words[count].data;
-        sizes[count] = command->words[count].size;
-    }
-    return hiredis.redisAppendCommandArgv(connection->context, count, words, sizes) == REDIS_OK ||
+    return hiredis.redisvAppendCommand(connection->context, format, arguments) == REDIS_OK ||
            fail(connection->context, error);
 }
 

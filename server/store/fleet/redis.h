@@ -3,13 +3,7 @@
 #pragma once
 
 #include "server/store/fleet/address.h"
-
-enum { FV_MAX_ARGUMENTS = 8 };
-
-/* It ends before the first word that has no data. */
-typedef struct {
-    FvBytes words[FV_MAX_ARGUMENTS];
-} FvCommand;
+#include <stdarg.h>
 
 typedef struct {
     bool is_error;
@@ -28,8 +22,10 @@ typedef struct {
     FvRedisConnection *(*connect)(const FvBrokerAddress *address, double timeout,
                                   FvTlsStart *start_tls, FvError *error);
     void (*close)(FvRedisConnection *connection); /* takes NULL */
-    /* Commands leave with the next `receive`, whose answer lasts until the one after it. */
-    bool (*send)(FvRedisConnection *connection, const FvCommand *command, FvError *error);
+    /* Commands leave with the next `receive`, whose answer lasts until the one after it. The
+     * format is hiredis's: spaces part the words, and %b takes a pointer and a size. */
+    bool (*send)(FvRedisConnection *connection, const char *format, va_list arguments,
+                 FvError *error);
     bool (*receive)(FvRedisConnection *connection, FvRedisReply *answer, FvError *error);
     /* Whether an answer, or the connection's end, comes within that time. */
     bool (*has_input)(FvRedisConnection *connection, int milliseconds);

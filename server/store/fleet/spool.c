@@ -34,12 +34,10 @@ struct FvSpool {
 
 FvSpool *fv_spool_create(const FvSettings *settings, FvBlobStore *blob_store, FvError *error)
 {
-    FvSpool *spool = malloc(sizeof *spool);
+    FvSpool *spool = fv_calloc(sizeof *spool, error);
     if (spool)
         *spool = (FvSpool){blob_store, settings->state_dir, settings->memory / 8,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
-    else
-        fv_fail_for_store_memory(error);
     return spool;
 }
 

@@ -26,12 +26,9 @@ static void agree_on_secret(FvFleet *fleet)
 /* After a failure, the session has the cause. */
 static bool greet(FvFleet *fleet)
 {
-    char channel[sizeof fleet->node + 16];
-    snprintf(channel, sizeof channel, "fovea:news:%s", fleet->node);
     fleet->subscription = fv_session_connect(fleet->broker);
     agree_on_secret(fleet);
-    fv_session_command(&fleet->subscription,
-                       FV_COMMAND(fv_bytes_of("SUBSCRIBE"), fv_bytes_of(channel)));
+    fv_session_command(&fleet->subscription, "SUBSCRIBE fovea:news:%s", fleet->node);
     if (fv_failed(&fleet->subscription.cause))
         return false;
     fv_broker_set_reachable(fleet->broker);

@@ -19,7 +19,7 @@ FV_BEGIN_C
     X(pointwise, clahe_lookup) \
     X(geometry, extend) X(geometry, resample) X(geometry, warp) \
     X(filters, separable) X(filters, box) X(filters, correlate) X(filters, rank) \
-    X(filters, bilateral) X(filters, nlmeans) X(filters, biharmonic_step) \
+    X(filters, bilateral) X(filters, nlmeans) X(filters, ridges) X(filters, biharmonic_step) \
     X(morphology, disk_morphology) X(morphology, distance) X(morphology, reconstruct) \
     X(morphology, thin) X(morphology, lower_envelope) \
     X(regions, label) X(regions, slic_assign) X(regions, enforce_connectivity) \

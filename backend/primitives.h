@@ -41,6 +41,7 @@ FvImage fv_rank(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y,
                 FvBorder border);
 FvImage fv_bilateral(FvExec *x, FvImage dst, FvImage src, FvBilateral window);
 FvImage fv_nlmeans(FvExec *x, FvImage dst, FvImage src, FvNlmeans window);
+FvImage fv_ridges(FvExec *x, FvImage dst, FvImage src, float low, float high);
 FvImage fv_biharmonic_step(FvExec *x, FvImage dst, FvImage src, FvImage points,
                            FvBiharmonicStep step);
 

@@ -58,9 +58,8 @@ struct FvBackend {
     FvDevice *(*open)(const FvDeviceOptions *options, FvError *error);
     void (*close)(FvDevice *device);
     void (*describe)(FvDevice *device, FvDeviceInfo *info);
-    /* Does one piece of what first uses would otherwise wait for. False when none is left.
-     * May be NULL. */
-    bool (*warm_up)(FvDevice *device);
+    /* Does what first uses would otherwise wait for. May be NULL. */
+    void (*warm_up)(FvDevice *device);
 
     /* Host memory that the device copies fast. Slow to get, so core/pool.h hands it out. */
     void *(*host_alloc)(FvDevice *device, size_t size);

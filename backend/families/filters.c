@@ -140,6 +140,13 @@ FvImage fv_nlmeans(FvExec *x, FvImage dst, FvImage src, FvNlmeans window)
     return dst;
 }
 
+FvImage fv_ridges(FvExec *x, FvImage dst, FvImage src, float low, float high)
+{
+    if (enqueue(x, FV_CALL_ridges, dst, src, samples(src) * 3 * PASS))
+        run(x)->filters.ridges(x->stream, dst, src, low, high);
+    return dst;
+}
+
 FvImage fv_biharmonic_step(FvExec *x, FvImage dst, FvImage src, FvImage points,
                            FvBiharmonicStep step)
 {

@@ -67,6 +67,11 @@ typedef struct {
      * any of its patches. */
     void (*nlmeans)(FvStream *s, FvImage dst, FvImage src, FvNlmeans window);
 
+    /* Canny's candidates: the pixels whose Sobel gradient is strongest along its own line. Those
+     * over `low` are 1 in dst's first channel, and those over `high` in its second; the outermost
+     * never are. Neither level is negative. Both are planar: dst U8, and src one channel of F32. */
+    void (*ridges)(FvStream *s, FvImage dst, FvImage src, float low, float high);
+
     /* One step of biharmonic inpainting, at the points only: dst += weight * (src - rate *
      * L(L(src)) - dst), where L is the Laplacian with reflected borders. Both are planar F32, and
      * `points` is as `hough` takes it. */

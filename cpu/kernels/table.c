@@ -98,6 +98,7 @@ static size_t scratch(const FvCall *call)
     case FV_CALL_bilateral:
     case FV_CALL_nlmeans:
         return threads * (rows_of(src, 160 + width, 32 + height) + 128 * FV_KIB);
+    case FV_CALL_ridges:
     case FV_CALL_disk_morphology:
         return threads * 160 * FV_KIB;
     case FV_CALL_distance:

@@ -174,8 +174,10 @@ void gpu_describe(FvDevice *base, FvDeviceInfo *info)
         add_version(info, "nvrtc", nvrtc / 100, nvrtc % 100);
 }
 
-static void grow_pool(GpuDevice *device)
+void gpu_warm_up(FvDevice *base)
 {
+    GpuDevice *device = gpu_device(base);
+    gpu_use(device);
     cudaStream_t stream = nullptr;
     void *memory = nullptr;
     if (cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, 0) != cudaSuccess)
@@ -185,14 +187,6 @@ static void grow_pool(GpuDevice *device)
         cudaFreeAsync(memory, stream);
     cudaStreamSynchronize(stream);
     cudaStreamDestroy(stream);
-}
-
-bool gpu_warm_up(FvDevice *base)
-{
-    GpuDevice *device = gpu_device(base);
-    gpu_use(device);
-    grow_pool(device);
-    return false;
 }
 
 void *gpu_host_alloc(FvDevice *base, size_t size)

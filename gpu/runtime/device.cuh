@@ -30,7 +30,7 @@ bool gpu_check(FvError *error, cudaError_t result, const char *doing);
 FvDevice *gpu_open(const FvDeviceOptions *options, FvError *error);
 void gpu_close(FvDevice *base);
 void gpu_describe(FvDevice *base, FvDeviceInfo *info);
-bool gpu_warm_up(FvDevice *base);
+void gpu_warm_up(FvDevice *base);
 void *gpu_host_alloc(FvDevice *base, size_t size);
 void gpu_host_free(FvDevice *base, void *memory);
 bool gpu_host_register(FvDevice *base, void *memory, size_t size);

@@ -3,7 +3,6 @@
 #include "ops/common/overlay.h"
 #include "ops/common/pixel.h"
 #include "ops/features/local_maxima.h"
-#include "ops/features/slopes.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 
@@ -42,10 +41,13 @@ enum { CROSS_ARM = 3 }; /* in widths of the pen */
 static FvImage structure_tensor(FvExec *x, FvImage gray, const Corners *a)
 {
     FvProgram *p = fv_program(x);
-    FvSlope slope = fv_sobel_slope(p, gray, a->border);
+    FvValue down = fv_rise(p, gray, 0, 1, 1, a->border), up = fv_rise(p, gray, 0, 1, -1, a->border);
+    FvValue two = fv_const(p, 2);
+    FvValue dx = fv_mul_add(p, fv_rise(p, gray, 0, 1, 0, a->border), two, fv_add(p, down, up));
+    FvValue dy = fv_mul_add(p, fv_rise(p, gray, 0, 0, 1, a->border), two, fv_sub(p, down, up));
     FvPixel products = {
         fv_shape(gray.width, gray.height, TENSOR_CHANNELS, FV_F32),
-        {fv_mul(p, slope.x, slope.x), fv_mul(p, slope.x, slope.y), fv_mul(p, slope.y, slope.y)},
+        {fv_mul(p, dx, dx), fv_mul(p, dx, dy), fv_mul(p, dy, dy)},
     };
     FvImage sharp = fv_map(p, fv_floats(x, products.shape), products);
     return fv_gaussian(x, fv_floats(x, sharp), sharp, a->sigma, a->border);

@@ -1,5 +1,6 @@
 #include "ops/threshold/hysteresis.h"
 
+#include "ops/common/components.h"
 #include "ops/common/images.h"
 #include "ops/common/range.h"
 
@@ -7,18 +8,6 @@ bool fv_check_levels(double low, double high, FvError *error)
 {
     return low <= high || fv_fail_parameter(error, FV_BAD_REQUEST, "low",
                                             "low (%g) must not be over high (%g).", low, high);
-}
-
-FvImage fv_hysteresis(FvProgram *p, FvImage like, FvValue value, double low, double high,
-                      FvConnectivity connectivity)
-{
-    FvExec *x = fv_program_exec(p);
-    FvPixel over = {
-        .shape = fv_deepened(fv_shape(like.width, like.height, 2, FV_U8), like.depth),
-        .at = {fv_greater(p, value, fv_const(p, low)), fv_greater(p, value, fv_const(p, high))}};
-    FvImage masks = fv_map(p, fv_new(x, over.shape), over);
-    return fv_keep_marked(x, fv_result(x, fv_mask_shape(like)), fv_channel(masks, 0), connectivity,
-                          fv_channel(masks, 1));
 }
 
 typedef struct {
@@ -44,7 +33,13 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     const Hysteresis *a = args;
     fv_check_level(x, in, "high", a->high);
     FvProgram *p = fv_program(x);
-    return fv_hysteresis(p, in, fv_load_luma(p, in), a->low, a->high, a->connectivity);
+    FvValue luma = fv_load_luma(p, in);
+    FvPixel over = {.shape = fv_deepened(fv_shape(in.width, in.height, 2, FV_U8), in.depth),
+                    .at = {fv_greater(p, luma, fv_const(p, a->low)),
+                           fv_greater(p, luma, fv_const(p, a->high))}};
+    FvImage masks = fv_map(p, fv_new(x, over.shape), over);
+    return fv_keep_marked(x, fv_result(x, fv_mask_shape(in)), fv_channel(masks, 0), a->connectivity,
+                          fv_channel(masks, 1));
 }
 
 const FvOpDef fv_op_hysteresis = {

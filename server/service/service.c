@@ -207,14 +207,11 @@ static void *warm_up(void *argument)
     FvDevice *device = service->context.device;
     pthread_setname_np(pthread_self(), "fovea-warm-up");
     double start = fv_now();
-    size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, reserved = 0;
-    int gpu = device->backend->warm_up ? 0 : service->gpus.count; /* the next to warm up */
-    while ((gpu < service->gpus.count || reserved < wanted) && !service->draining) {
-        reserved = FV_MIN(reserved + 128 * FV_MIB, wanted);
+    for (int gpu = 0; device->backend->warm_up && gpu < service->gpus.count; gpu++)
+        device->backend->warm_up(service->contexts[gpu].device);
+    size_t wanted = device->backend->uses_host_memory ? 0 : 2 * FV_GIB, step = 128 * FV_MIB;
+    for (size_t reserved = step; reserved <= wanted && !service->draining; reserved += step)
         fv_pool_reserve(device->host_pool, reserved);
-        if (gpu < service->gpus.count && !device->backend->warm_up(service->contexts[gpu].device))
-            gpu++;
-    }
     service->warm = !service->draining;
     if (service->warm)
         fv_log_line(FV_LOG_INFO, "warm after %.1f s", fv_now() - start);

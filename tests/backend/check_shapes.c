@@ -147,6 +147,22 @@ void check_hough(Case *c)
     expect(c, dst, (Tolerance){0});
 }
 
+void check_ridges(Case *c)
+{
+    FvImage shape = draw_sides(c, 30).src;
+    FvImage src = add_input(c, "src", fv_shape(shape.width, shape.height, 1, FV_F32), PLANAR);
+    FvImage dst = add_output(c, "dst", fv_shape(shape.width, shape.height, 2, FV_U8), PLANAR);
+    int most = 1 << draw_int(c, 0, 8), low = draw_int(c, 0, most);
+    note(c, "whole numbers up to %d, whose ties no rounding breaks; low %d", most, low);
+    FOR_EACH_SAMPLE(src, x, y, channel)
+    {
+        store_value(sample_at(&src, x, y, channel), FV_F32, draw_int(c, 0, most));
+    }
+    while (next_run(c))
+        CALL(c, filters, ridges, on_device(c, dst), on_device(c, src), low, 2 * most);
+    expect(c, dst, (Tolerance){0});
+}
+
 void check_biharmonic_step(Case *c)
 {
     FvImage shape = fv_retyped(draw_sides(c, 30).src, FV_F32), points = add_points(c, shape);

@@ -34,6 +34,7 @@ void check_watershed(Case *c);
 void check_thin(Case *c);
 void check_trace_contours(Case *c);
 void check_hough(Case *c);
+void check_ridges(Case *c);
 void check_biharmonic_step(Case *c);
 
 void check_prefix_sum(Case *c);

@@ -61,6 +61,7 @@ static const Primitive primitives[] = {
     {"thin", check_thin, 24, 96},
     {"trace_contours", check_trace_contours, 24, 96},
     {"hough", check_hough, 24, 96},
+    {"ridges", check_ridges, 12, 96},
     {"biharmonic_step", check_biharmonic_step, 24, 96},
     {"rfft", check_rfft, 32, 160},
     {"irfft", check_irfft, 32, 160},

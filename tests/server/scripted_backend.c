@@ -54,10 +54,11 @@ static void hang_if_told(const char *where)
         pause();
 }
 
-static bool warm_up(FvDevice *device)
+static void warm_up(FvDevice *device)
 {
     hang_if_told("warm-up");
-    return base->warm_up && base->warm_up(device);
+    if (base->warm_up)
+        base->warm_up(device);
 }
 
 static FvDevice *open_device(const FvDeviceOptions *options, FvError *error)

@@ -5,6 +5,7 @@ import multiprocessing
 import re
 import time
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from .report import Report
 from .targets import CATALOG_COPIES, CATALOG_LEAD
 from .timers import Timer, start_timers
 
-PEER_SECONDS = 0.1  # a peer is repeated for so long, and its fastest run counts
+PEER_SECONDS = 0.05  # a peer is repeated for so long, and its fastest run counts
 PEER_PATIENCE = 40
-LONE_SECONDS = 0.6  # unless its first takes this long, it has a second, with its memory at hand
+LONE_SECONDS = 0.3  # unless its first takes this long, it has a second, with its memory at hand
 
 _pictures: dict[str, Array] = {}  # the forked processes inherit them
 
@@ -45,6 +46,13 @@ def verdict(lead: float | None, npp_lead: float | None, copies: float | None) ->
     return ahead or (copies is not None and copies <= CATALOG_COPIES)
 
 
+class Timing(NamedTuple):
+    ms: float
+    npp_ms: float | None
+    copies: float | None
+    result: Array | None  # where it is to be compared
+
+
 class Catalog:
     def __init__(self, options: Options, report: Report, timers: dict[str, Timer]) -> None:
         self.options, self.report, self.timers = options, report, timers
@@ -67,29 +75,33 @@ class Catalog:
                 times.append(self.timers["NPP"].time_alone(self._words(routine, row)))
         return min(times, default=None)
 
-    def measure(self, row: CatalogRow, peer_ms: float | None, expected: Array | None) -> None:
+    def time(self, row: CatalogRow) -> Timing:
         ms, result = self.timers["Fovea"].time(self._words(row.steps, row))
-        if row.tolerance and expected is not None:
-            check(result, inner(expected, 64), row.tolerance)
-
         touched = sum(picture.nbytes for picture in _inputs(row)) + (
             0 if row.operation in MEASURES else result.nbytes
         )
         copies = self.copy_ms_per_byte and ms / (self.copy_ms_per_byte * touched)
-        npp_ms = self._time_npp(row)
-        lead, npp_lead = peer_ms and peer_ms / ms, npp_ms and npp_ms / ms
-        self.report.row(
-            "catalog",
-            name=f"`{re.sub(r'=[-.0-9]+(:[-.0-9]+){3,}', '=…', row.steps)}`",
-            picture=row.picture,
-            ms=ms,
-            peer=peer_ms and f"{row.library}{'' if row.tolerance else ' †'}",
-            peer_ms=peer_ms,
-            lead=lead,
-            npp_ms=npp_ms,
-            copies=copies,
-            met=peer_ms and ("yes" if verdict(lead, npp_lead, copies) else "**no**"),
-        )
+        return Timing(ms, self._time_npp(row), copies, result if row.tolerance else None)
+
+
+def _report_row(
+    report: Report, row: CatalogRow, ours: Timing, peer_ms: float | None, expected: Array | None
+) -> None:
+    if row.tolerance and ours.result is not None and expected is not None:
+        check(ours.result, inner(expected, 64), row.tolerance)
+    lead, npp_lead = peer_ms and peer_ms / ours.ms, ours.npp_ms and ours.npp_ms / ours.ms
+    report.row(
+        "catalog",
+        name=f"`{re.sub(r'=[-.0-9]+(:[-.0-9]+){3,}', '=…', row.steps)}`",
+        picture=row.picture,
+        ms=ours.ms,
+        peer=peer_ms and f"{row.library}{'' if row.tolerance else ' †'}",
+        peer_ms=peer_ms,
+        lead=lead,
+        npp_ms=ours.npp_ms,
+        copies=ours.copies,
+        met=peer_ms and ("yes" if verdict(lead, npp_lead, ours.copies) else "**no**"),
+    )
 
 
 def _keep_freed_memory() -> None:
@@ -100,31 +112,38 @@ def _keep_freed_memory() -> None:
     libc.mallopt(trim_threshold, 2**31 - 1)
 
 
-def _time_peers(indices: list[int], report: Report) -> dict[int, tuple[float, Array | None]]:
-    """OpenCV has the machine to itself. The others use one core, so several run side by side."""
+def _time_ours(indices: list[int], options: Options, report: Report) -> dict[int, Timing]:
     timings = {}
-    _keep_freed_memory()
-    with multiprocessing.get_context("fork").Pool(max(CORES * 3 // 4, 1)) as pool:
-        serial = [index for index in indices if ROWS[index].library != OPENCV]
-        for index, future in [(index, pool.apply_async(_time_peer, [index])) for index in serial]:
-            with report.attempt(f"{ROWS[index].steps}, {ROWS[index].library}"):
-                timings[index] = future.get(PEER_PATIENCE)
-    for index in sorted(set(indices) - set(serial)):
-        with report.attempt(f"{ROWS[index].steps}, {OPENCV}"):
-            timings[index] = _time_peer(index)
-    return timings
-
-
-def run(options: Options, report: Report) -> None:
-    _pictures.update(catalog_pictures.made_from(pictures.mosaic(options.photos, SIZES["4k"])))
-    indices = [index for index, row in enumerate(ROWS) if re.search(options.only, row.operation)]
-    peers = _time_peers(indices, report) if options.peers else {}
     with ExitStack() as stack:
         names = ["Fovea", "NPP"] if options.on_gpu else ["Fovea"]
         catalog = Catalog(options, report, start_timers(names, options, report, stack))
         for index in indices:
             with report.attempt(ROWS[index].steps):
-                catalog.measure(ROWS[index], *peers.get(index, (None, None)))
-    if peers:
-        missed = sum(row["met"] != "yes" for row in report.tables["catalog"])
-        report.score("catalog", missed)
+                timings[index] = catalog.time(ROWS[index])
+    return timings
+
+
+def run(options: Options, report: Report) -> None:
+    """OpenCV and the CPU back end each have the machine to themselves. The other peers use one
+    core, so several run side by side, and beside the GPU."""
+    _pictures.update(catalog_pictures.made_from(pictures.mosaic(options.photos, SIZES["4k"])))
+    indices = [index for index, row in enumerate(ROWS) if re.search(options.only, row.operation)]
+    serial = [index for index in indices if options.peers and ROWS[index].library != OPENCV]
+    _keep_freed_memory()
+    with multiprocessing.get_context("fork").Pool(max(CORES // 2, 1)) as pool:
+        futures = {index: pool.apply_async(_time_peer, [index]) for index in reversed(serial)}
+        for future in () if options.on_gpu else futures.values():
+            future.wait(PEER_PATIENCE)
+        ours, peers = _time_ours(indices, options, report), {}
+        for index, future in futures.items():
+            with report.attempt(f"{ROWS[index].steps}, {ROWS[index].library}"):
+                peers[index] = future.get(PEER_PATIENCE)
+
+    for index, timing in ours.items():
+        if options.peers and index not in serial:
+            with report.attempt(f"{ROWS[index].steps}, {OPENCV}"):
+                peers[index] = _time_peer(index)
+        with report.attempt(ROWS[index].steps):
+            _report_row(report, ROWS[index], timing, *peers.pop(index, (None, None)))
+    if options.peers and ours:
+        report.score("catalog", sum(row["met"] != "yes" for row in report.tables["catalog"]))

@@ -183,35 +183,33 @@ static __global__ void RESIDENT(PATCH_THREADS, 10)
     warp_edges(job, spots, at_edges);
 }
 
-/* The six bytes of two RGB pixels, from the two or three aligned words that hold them. */
+/* Two RGB pixels side by side, with each channel's two samples together. */
 struct PixelPair {
-    unsigned first, second;
-
-    /* Adds both pixels' samples of a channel, times the halves of `weights`. */
-    __device__ unsigned add(int channel, unsigned weights, unsigned sum) const
-    {
-        return __dp2a_lo(weights, __byte_perm(first, second, 0x30 + 0x11 * channel), sum);
-    }
+    unsigned reds_greens, blues;
 };
 
-DEVICE PixelPair pixel_pair(const uint8_t *bytes)
+/* From the two or three words that hold the six bytes from `offset` on. */
+DEVICE PixelPair pixel_pair(const unsigned *words, int offset)
 {
-    unsigned skipped = (uintptr_t)bytes % 4, selector = 0x3210 + 0x1111 * skipped;
-    const unsigned *words = (const unsigned *)(bytes - skipped);
-    unsigned middle = words[1], last = skipped == 3 ? words[2] : 0;
-    return {__byte_perm(words[0], middle, selector), __byte_perm(middle, last, selector)};
+    words += offset >> 2;
+    unsigned middle = words[1], last = ~offset & 3 ? 0 : words[2], shift = 8U * offset;
+    unsigned first = __funnelshift_r(words[0], middle, shift);
+    unsigned second = __funnelshift_r(middle, last, shift);
+    return {__byte_perm(first, second, 0x4130), __byte_perm(first, second, 0x52)};
 }
 
 /* Weights of 15 bits come within a fiftieth of a level of the exact blend. */
-DEVICE void blend_rgb(uint8_t (&color)[3], PixelPair above, PixelPair below, Corner at)
+DEVICE void blend_rgb(unsigned (&color)[3], PixelPair above, PixelPair below, Corner at)
 {
     enum { BITS = 15 };
     unsigned right = at.right >> (32 - BITS), down = at.down >> (32 - BITS);
     unsigned both = right * down >> BITS, lower = down + both * 0xffff;
-    unsigned upper = (1 << BITS) - down + (right - both) * 0xffff;
-#pragma unroll
-    for (int c = 0; c < 3; c++)
-        color[c] = (uint8_t)(below.add(c, lower, above.add(c, upper, 1 << (BITS - 1))) >> BITS);
+    unsigned upper = (1 << BITS) + right * 0xffff - lower, half = 1 << (BITS - 1);
+    color[0] =
+        __dp2a_lo(lower, below.reds_greens, __dp2a_lo(upper, above.reds_greens, half)) >> BITS;
+    color[1] =
+        __dp2a_hi(lower, below.reds_greens, __dp2a_hi(upper, above.reds_greens, half)) >> BITS;
+    color[2] = __dp2a_lo(lower, below.blues, __dp2a_lo(upper, above.blues, half)) >> BITS;
 }
 
 /* Interleaved 8-bit RGB, in integers. Bound by the rate of instructions. */
@@ -231,36 +229,44 @@ static __global__ void RESIDENT(PATCH_THREADS, 10) warp_rgb(const __grid_constan
         at[k] = corner_of(job, spots.x, spots.y + k, HAS_POSITIONS, IS_AFFINE);
         all_inside &= is_inside(job, at[k]);
     }
-    auto blend_at = [&](uint8_t(&color)[3], Corner corner) {
-        const uint8_t *upper =
-            src.data + (corner.left * 3 + (ptrdiff_t)(int)corner.top * src.y_stride);
-        blend_rgb(color, pixel_pair(upper), pixel_pair(upper + src.y_stride), corner);
+    int skipped = (int)((uintptr_t)src.data % 4);
+    const unsigned *words = (const unsigned *)(src.data - skipped);
+    auto blend_at = [&](unsigned(&color)[3], Corner corner) {
+        int upper = skipped + (int)corner.left * 3 + (int)corner.top * src.y_stride;
+        blend_rgb(color, pixel_pair(words, upper), pixel_pair(words, upper + src.y_stride), corner);
     };
-    uint8_t colors[SPOTS][3];
-    unsigned at_edges = 0;
+    auto put = [&](const unsigned(&color)[3]) {
+#pragma unroll
+        for (int c = 0; c < 3; c++)
+            target[c] = (uint8_t)color[c];
+    };
+    unsigned colors[SPOTS][3], at_edges = 0;
     if (all_inside) { /* with no branch between them, all the loads are in flight at once */
 #pragma unroll
         for (int k = 0; k < SPOTS; k++)
             blend_at(colors[k], at[k]);
-    } else {
-        Samples<const float> fill(job.warp.fill);
 #pragma unroll
-        for (int k = 0; k < SPOTS; k++) {
+        for (int k = 0; k < SPOTS; k++, target += dst.y_stride)
+            put(colors[k]);
+        return;
+    }
+    Samples<const float> fill(job.warp.fill);
+    float outside[3] = {fill.data[0], fill.data[fill.c_stride], fill.data[2 * fill.c_stride]};
+#pragma unroll
+    for (int k = 0; k < SPOTS; k++, target += dst.y_stride) {
+        if (k >= spots.count)
+            continue;
+        if (is_inside(job, at[k])) {
+            blend_at(colors[k], at[k]);
+            put(colors[k]);
+        } else if (is_all_fill(job, at[k])) {
 #pragma unroll
             for (int c = 0; c < 3; c++)
-                store(&colors[k][c], fill.data[c * fill.c_stride]);
-            if (k < spots.count && is_inside(job, at[k]))
-                blend_at(colors[k], at[k]);
-            else if (k < spots.count && !is_all_fill(job, at[k]))
-                at_edges |= 1 << k;
+                store(target + c, outside[c]);
+        } else {
+            at_edges |= 1 << k;
         }
     }
-#pragma unroll
-    for (int k = 0; k < SPOTS; k++, target += dst.y_stride)
-#pragma unroll
-        for (int c = 0; c < 3; c++)
-            if (k < spots.count)
-                target[c] = colors[k][c];
     warp_edges(job, spots, at_edges);
 }
 

@@ -1,4 +1,5 @@
 #include "ops/common/alpha.h"
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/fourier/response.h"
@@ -6,7 +7,11 @@
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 
-enum { MAX_PEAKS = 8 };
+#define USUAL_WIDTH 0.005
+#define USUAL_ABOVE 0.04
+#define MAINS_HERTZ 50
+
+enum { MAX_PEAKS = 8, PAPER_RADIUS = 20 };
 
 typedef struct {
     FvList peaks;
@@ -18,15 +23,17 @@ static const FvParam params[] = {
     FV_ROW(Notch, peaks, FvList, FV_PARAM_LIST, FV_OPTIONAL, 0, -0.5, 0.5, FV_FREQUENCY,
            "Up to 8 pairs u:v, in cycles a pixel along x and y; for a signal, up to 8 "
            "frequencies. Without it, the peaks are found"),
-    FV_FREQUENCY_REAL(Notch, width, 0.005, 1e-6, 0.1,
-                      "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02"),
-    FV_FREQUENCY_REAL(Notch, above, 0.04, 1e-6, 0.5, "Peaks are sought only above this frequency"),
-    FV_REAL(Notch, contrast, 10, 2, 1e6,
-            "How many times a found peak's magnitude must exceed what "
-            "is usual around it"),
-    FV_REAL(Notch, spare, 0, 0, 40,
-            "No peaks are sought within this many degrees of the axes. Lines of text make such "
-            "peaks, so a page needs about 10"),
+    FV_ROW(Notch, width, double, FV_PARAM_REAL, FV_OPTIONAL, 0, 1e-6, 0.1, FV_FREQUENCY,
+           "Sigma of each Gaussian notch, in cycles a pixel; halftone needs about 0.02. Without "
+           "it, 0.005, or a tenth of the lowest of peaks if that is less"),
+    FV_ROW(Notch, above, double, FV_PARAM_REAL, FV_OPTIONAL, 0, 1e-6, 0.5, FV_FREQUENCY,
+           "Peaks are sought only above this frequency; 0.04 if left out"),
+    FV_OPTIONAL_REAL(Notch, contrast, 2, 1e6,
+                     "How many times a found peak's magnitude must exceed what is usual around "
+                     "it. Without it, 10, and 30 on a page of text"),
+    FV_OPTIONAL_REAL(Notch, spare, 0, 40,
+                     "No peaks are sought within this many degrees of the axes, where lines of "
+                     "text make them. Without it, 0, and 10 on a page of text"),
     FV_UNIT(Notch),
 };
 
@@ -35,6 +42,15 @@ static FvValue squared_gap(FvProgram *p, FvValue f, double peak)
 {
     FvValue gap = fv_affine(p, fv_fraction(p, fv_add(p, f, fv_const(p, 0.5 - peak))), 1, -0.5);
     return fv_mul(p, gap, gap);
+}
+
+/* A notch of the usual width would take all the bass with a hum. One under a bin would miss it. */
+static double width_for(FvList peaks, int stride, FvImage src)
+{
+    double lowest = 1, bin = 1.0 / FV_MAX(src.width, src.height);
+    for (int i = 0; i < peaks.count; i += stride)
+        lowest = fmin(lowest, hypot(peaks.values[i], stride == 2 ? peaks.values[i + 1] : 0));
+    return fmin(USUAL_WIDTH, fmax(lowest / 10, bin));
 }
 
 static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a)
@@ -57,7 +73,8 @@ static FvImage remove_listed(FvExec *x, FvImage dst, FvImage src, const Notch *a
                 fv_min(p, nearest,
                        fv_add(p, squared_gap(p, f.u, sign * u), squared_gap(p, f.v, sign * v)));
     }
-    FvValue bell = fv_exp(p, fv_scale(p, nearest, -0.5 / (a->width * a->width)));
+    double width = fv_given(a->width) ? a->width : width_for(a->peaks, stride, src);
+    FvValue bell = fv_exp(p, fv_scale(p, nearest, -0.5 / (width * width)));
     return fv_apply_response(&f, dst, fv_affine(p, bell, -1, 1));
 }
 
@@ -119,8 +136,50 @@ static FvImage find_peaks(FvExec *x, FvImage in, const Notch *a)
     return fv_map_value(p, fv_floats(x, level), fv_mul(p, is_peak, is_local_maximum(p, level)));
 }
 
-static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, const Notch *a)
+/* Ink is sparse, and far darker than the paper around it. So its third moment is large and
+ * negative, where a photo's detail and most patterns go both ways alike. */
+static bool is_page(FvExec *x, FvImage in)
 {
+    FvScope scope = fv_scope(x);
+    FvTones tones = fv_tones(x, in);
+    FvImage luma = fv_luma_image(x, in);
+    FvImage paper =
+        fv_box(x, fv_floats(x, luma), luma, PAPER_RADIUS, PAPER_RADIUS, FV_BORDER_REFLECT);
+    FvProgram *p = fv_program(x);
+    FvValue ink = fv_scale(p, fv_sub(p, fv_sample(p, paper, 0), fv_sample(p, luma, 0)),
+                           1 / (tones.white - tones.black));
+    FvValue square = fv_mul(p, ink, ink);
+    FvPixel powers = {.shape = fv_shape(in.width, in.height, 2, FV_F32),
+                      .at = {square, fv_mul(p, square, ink)}};
+    const double *moments =
+        fv_read(x, fv_moments(x, fv_map(p, fv_floats(x, powers.shape), powers)));
+    bool has_ink = moments && cbrt(moments[FV_MOMENTS + FV_MOMENT_MEAN]) >
+                                  fmax(sqrt(moments[FV_MOMENT_MEAN]), 0.1);
+    fv_scope_end(x, scope);
+    return has_ink;
+}
+
+/* Lines and letters repeat too, so on a page only what stands out from those is a peak. */
+static Notch with_defaults(FvExec *x, FvImage in, Notch a)
+{
+    double rate = x->description.rate;
+    if (!fv_given(a.above) && USUAL_ABOVE * rate > MAINS_HERTZ)
+        fv_fail_parameter(x->error, FV_UNUSABLE, "peaks",
+                          "This would pass over a hum, and take every tone above %g Hz. Name the "
+                          "hum, as in notch:unit=hz,peaks=50:100:150, or say with above where to "
+                          "begin the search.",
+                          USUAL_ABOVE * rate);
+    bool has_text = !fv_given(a.spare) && in.height > 1 && is_page(x, in);
+    a.width = fv_given(a.width) ? a.width : USUAL_WIDTH;
+    a.above = fv_given(a.above) ? a.above : USUAL_ABOVE;
+    a.contrast = fv_given(a.contrast) ? a.contrast : has_text ? 30 : 10;
+    a.spare = fv_given(a.spare) ? a.spare : has_text ? 10 : 0;
+    return a;
+}
+
+static FvImage remove_found(FvExec *x, FvImage dst, FvImage src, FvImage in, Notch given)
+{
+    const Notch settled = with_defaults(x, in, given), *a = &settled;
     FvScope scope = fv_scope(x);
     FvImage peaks = find_peaks(x, in, a);
     FvTaps along_x = fv_gaussian_taps(x, fmin(a->width * in.width, FV_MAX_SIGMA));
@@ -142,7 +201,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Notch *a = args;
     FvImage src = fv_split_alpha(x, in), out = fv_filter_target(x, in);
-    out = fv_given(a->peaks) ? remove_listed(x, out, src, a) : remove_found(x, out, src, in, a);
+    out = fv_given(a->peaks) ? remove_listed(x, out, src, a) : remove_found(x, out, src, in, *a);
     return fv_filter_result(x, out, in);
 }
 

@@ -1,5 +1,6 @@
 /* Filters that pass a range of frequencies, alike in every direction. */
 #include "ops/common/alpha.h"
+#include "ops/common/pixel.h"
 #include "ops/fourier/response.h"
 #include "ops/op.h"
 
@@ -40,18 +41,34 @@ static const FvParam band_params[] = {
     FV_UNIT(Pass),
 };
 
-static FvValue low_gain(const FvResponse *f, const Pass *a, double cutoff)
+/* `ratio` is the square of the frequency over the cutoff. */
+static FvValue shaped_gain(FvProgram *p, const Pass *a, FvValue ratio)
 {
-    FvProgram *p = f->program;
     FvValue one = fv_const(p, 1);
-    FvValue squared = fv_mul_add(p, f->u, f->u, fv_mul(p, f->v, f->v));
-    FvValue ratio = fv_scale(p, squared, 1 / (cutoff * cutoff));
     if (a->shape == GAUSSIAN)
         return fv_exp(p, fv_scale(p, ratio, -0.5));
     if (a->shape == BUTTERWORTH)
         return fv_div(p, one, fv_add(p, one, fv_pow(p, ratio, fv_const(p, a->order))));
     /* A frequency at the very cutoff passes, however it was rounded. */
     return fv_greater(p, fv_const(p, 1 + 1e-6), ratio);
+}
+
+static FvValue low_gain(const FvResponse *f, const Pass *a, double cutoff)
+{
+    FvProgram *p = f->program;
+    FvValue squared = fv_mul_add(p, f->u, f->u, fv_mul(p, f->v, f->v));
+    return shaped_gain(p, a, fv_scale(p, squared, 1 / (cutoff * cutoff)));
+}
+
+/* The classical low-pass to band-pass transformation. However narrow the band, its middle has a
+ * gain of 1, and its ends have that of a cutoff. */
+static FvValue band_gain(const FvResponse *f, const Pass *a)
+{
+    FvProgram *p = f->program;
+    FvValue frequency = fv_max(p, fv_hypot(p, f->u, f->v), fv_const(p, 1e-12));
+    FvValue mirrored = fv_div(p, fv_const(p, a->low * a->high), frequency);
+    FvValue offset = fv_scale(p, fv_sub(p, frequency, mirrored), 1 / (a->high - a->low));
+    return shaped_gain(p, a, fv_mul(p, offset, offset));
 }
 
 /* The smooth shapes' kernels have died away two wavelengths out. */
@@ -87,9 +104,13 @@ static bool check_band(const void *args, FvError *error)
 static FvImage run_bandpass(FvExec *x, FvImage in, const void *args)
 {
     const Pass *a = args;
-    FvResponse f = begin(x, fv_split_alpha(x, in), a, a->low);
+    /* An image gets the product of two filters, as in ImageJ. For ideal ones that loses nothing. */
+    bool is_product = in.kind != FV_SIGNAL || a->shape == IDEAL;
+    double lowest = is_product ? a->low : fmin(a->low, (a->high - a->low) / 2);
+    FvResponse f = begin(x, fv_split_alpha(x, in), a, lowest);
     FvValue above = fv_sub(f.program, fv_const(f.program, 1), low_gain(&f, a, a->low));
-    FvValue gain = fv_mul(f.program, above, low_gain(&f, a, a->high));
+    FvValue gain =
+        is_product ? fv_mul(f.program, above, low_gain(&f, a, a->high)) : band_gain(&f, a);
     return fv_filter_result(x, fv_apply_response(&f, fv_filter_target(x, in), gain), in);
 }
 
@@ -113,7 +134,8 @@ const FvOpDef fv_op_highpass = {
 
 const FvOpDef fv_op_bandpass = {
     .name = "bandpass",
-    .summary = "Keeps a band of frequencies: highpass at low and lowpass at high, in one transform",
+    .summary = "Keeps a band of frequencies. In a signal, the middle of the band passes whole. In "
+               "an image, it is highpass at low and lowpass at high, which dim a narrow band",
     FV_PARAMS(Pass, band_params),
     FV_EXAMPLES("bandpass:low=0.02,high=0.1"),
     .gives = FV_GIVES_QUANTITY,

@@ -21,8 +21,8 @@ static const FvParam params[] = {
     FV_FREQUENCY_REAL(Fir, high, 0.5, 1e-6, 0.5, "Where it ends"),
     FV_FLAG(Fir, stop, false, "Remove the band and pass the rest, as for mains hum"),
     FV_OPTIONAL_INTEGER(Fir, taps, 3, MOST_TAPS,
-                        "An odd number; more make the band's edges steeper. Without it, 101; with "
-                        "stop or a sample rate, more where a narrow band needs them"),
+                        "An odd number; more make the band's edges steeper. Without it, 101, or "
+                        "more where a narrow band needs them"),
     FV_BORDER(Fir, border),
     FV_AXIS(Fir),
     FV_UNIT(Fir),
@@ -40,8 +40,6 @@ static int count_taps(FvExec *x, const Fir *a)
 {
     if (fv_given(a->taps))
         return a->taps;
-    if (!a->stop && !x->description.rate)
-        return USUAL_TAPS;
     double needed = 2 * ceil(TAPS_TIMES_BAND / narrowest_band(a) / 2) + 1;
     if (needed <= MOST_TAPS)
         return (int)fmax(needed, USUAL_TAPS);

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from ops.samples import BORDERS, assert_close, noise, pixels, scene
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage as ndi
+from scipy import signal
 from skimage import feature
 
 SHAPES = [(32, 64), (37, 53, 3), (1, 1), (1, 17), (17, 1), (101,)]
@@ -78,8 +80,24 @@ def test_pass_filters_match_numpy(fovea, size, shape):
         ("lowpass:cutoff=0.125", low),
         ("highpass:cutoff=0.125", 1 - low),
         ("bandpass:low=0.125,high=0.3", (1 - low) * high),
-    ]:
+    ][: 2 if image.ndim == 1 and shape != "ideal" else 3]:
         assert_close(fovea.array(f"{step},shape={shape}", image), filtered(image, gains))
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.009, 0.011), (0.002, 0.02)])
+def test_a_signals_bandpass_is_scipys_forward_and_backward(fovea, low, high):
+    wave = noise(8000)
+    sections = signal.butter(2, [low, high], "bandpass", fs=1, output="sos")
+    expected = signal.sosfiltfilt(sections, wave)[2000:-2000]
+    got = fovea.array(f"bandpass:low={low},high={high},shape=butterworth", wave)[2000:-2000]
+    assert np.std(got - expected) < 0.005 * np.std(expected)
+
+
+@pytest.mark.parametrize("step", ["bandpass", "fir"])
+def test_a_narrow_band_keeps_its_tone_and_no_other(fovea, step):
+    kept, *others = np.sin(2 * np.pi * np.outer([0.01, 0.006, 0.015], np.arange(8000)))
+    got = fovea.array(f"{step}:low=0.009,high=0.011", np.float32(kept + sum(others)))
+    assert_close(got[2000:-2000], kept[2000:-2000], 0.01)
 
 
 @pytest.mark.parametrize(("border", "mode"), BORDERS.items())
@@ -130,7 +148,25 @@ def test_notch_can_spare_lines_of_text_beside_a_halftone(fovea):
     printed = np.float32(page + pattern)
     residue = fovea.array("notch:width=0.02,spare=10", printed) - page
     assert np.std(residue[20:-20, 20:-20]) < 0.1 * np.std(pattern)
-    assert np.std(fovea.array("notch:width=0.02", printed) - page) > np.std(pattern)
+
+
+@pytest.mark.parametrize("size", [12, 24])
+def test_notch_tells_a_page_of_text_by_itself(fovea, size):
+    sheet, words = Image.new("L", (400, 400), 235), "the quick brown fox jumps over a lazy dog " * 4
+    for line, y in enumerate(range(10, 370, size * 4 // 3)):
+        ImageDraw.Draw(sheet).text((10, y), words[line * 3 :], 20, ImageFont.load_default(size))
+    page = np.float32(sheet) / 255
+    assert_close(fovea.array("notch:width=0.02", page), page)
+    assert np.std(fovea.array("notch:width=0.02,spare=0", page) - page) > 0.03
+    pattern = stripes(page.shape, 0.19, 0.21)
+    assert np.std(fovea.array("notch", np.float32(page + pattern)) - page) < 0.2 * np.std(pattern)
+
+
+def test_notch_takes_a_recordings_hum_and_leaves_its_bass(fovea):
+    hum, bass = np.sin(2 * np.pi * np.outer([50, 110], np.arange(16000) / 16000))
+    sound = np.float32(hum + bass)
+    assert_close(fovea.array("notch:unit=hz,peaks=50", sound, rate=16000), bass, 1e-3)
+    assert "hum" in fovea.refusal(422, "notch", sound, rate=16000)["detail"]
 
 
 def test_notch_leaves_a_picture_with_no_pattern_alone(fovea):

@@ -133,7 +133,8 @@ bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberForma
         return take_samples(input, numbers, error);
     void *pixels = fv_input_pixels(input, error);
     if (pixels)
-        fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(input->stored));
+        fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(input->stored),
+                           &input->rounding);
     return pixels != NULL;
 }
 
@@ -177,13 +178,15 @@ static void describe_samples(const FvInput *input, FvDescription *description)
     FvType type = input->stored.type;
     description->is_array = fv_format_holds_arrays(input->header.format);
     if (type == FV_U8 || type == FV_U16) {
-        int widest = input->numbers == FV_BOOLEAN ? 1 : type == FV_U8 ? UINT8_MAX : UINT16_MAX;
+        int widest = input->numbers.kind == FV_BOOLEAN ? 1 : type == FV_U8 ? UINT8_MAX : UINT16_MAX;
         description->full_scale = input->full_scale ? input->full_scale : widest;
         description->is_bounded = true;
         /* The counts of one bit are 0 and 1 anyway, and a reply should show them. */
         description->wants_counts = input->options.in_counts && description->full_scale > 1;
     } else {
         description->meaning = type == FV_F32 ? FV_UNDETERMINED : FV_QUANTITY;
+        if (fv_numbers_are_integers(input->numbers) && input->numbers.bytes > 2)
+            description->digits = FV_DIGITS_UNMEASURED;
     }
 }
 
@@ -368,10 +371,21 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
     return !fv_failed(error) && input->reader->decode(input, cancel, error);
 }
 
+/* A table that is only being stored has no column yet. */
+static bool check_rounding(FvInput *input, FvError *error)
+{
+    const char *warning = NULL;
+    bool is_kept = input->options.table == FV_TABLE_ANY_COLUMN ||
+                   fv_rounding_check(&input->rounding, &warning, error);
+    fv_input_warn(input, warning);
+    return is_kept;
+}
+
 bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
-    bool done =
-        fv_cancel_check(cancel, error) && (input->fast.on_device || decode(input, cancel, error));
+    bool done = fv_cancel_check(cancel, error) &&
+                (input->fast.on_device || decode(input, cancel, error)) &&
+                check_rounding(input, error);
     if (input->options.cursor)
         input->options.cursor->index = input->index;
     return done;

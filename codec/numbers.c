@@ -24,9 +24,8 @@ FvType fv_numbers_type(FvNumberFormat format)
 
 static bool keeps_its_bits(FvNumberFormat format, FvType type)
 {
-    bool is_integer = format.kind == FV_UNSIGNED || format.kind == FV_SIGNED;
     return format.kind != FV_BOOLEAN && (size_t)format.bytes == fv_type_size(type) &&
-           !(is_integer && type == FV_F32);
+           !(fv_numbers_are_integers(format) && type == FV_F32);
 }
 
 bool fv_numbers_are_native(FvNumberFormat format, FvType type)
@@ -83,14 +82,21 @@ static double to_double(uint64_t bits, FvNumberFormat format)
     return value;
 }
 
-double fv_numbers_get(const void *numbers, size_t index, FvNumberFormat format)
+static void round_to_floats(float *dst, const uint8_t *at, FvNumberFormat format, size_t count,
+                            FvRounding *rounding)
 {
-    const uint8_t *at = (const uint8_t *)numbers + index * format.bytes;
-    return to_double(load_bits(at, format.bytes, format.swapped), format);
+    FvRounding own = *rounding; /* so that it stays in registers */
+    for (size_t i = 0; i < count; i++, at += format.bytes) {
+        double value = to_double(load_bits(at, format.bytes, format.swapped), format);
+        dst[i] = (float)value;
+        if (isfinite(dst[i]))
+            fv_rounding_add(&own, value);
+    }
+    *rounding = own;
 }
 
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
-                        size_t count)
+                        size_t count, FvRounding *rounding)
 {
     if (format.kind == FV_COMPLEX) {
         format = (FvNumberFormat){FV_FLOAT, format.bytes / 2, format.swapped};
@@ -109,6 +115,8 @@ void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat 
     else if (keeps_its_bits(format, type))
         for (size_t i = 0; i < count; i++)
             ((uint32_t *)dst)[i] = (uint32_t)load_bits(at + 4 * i, 4, true);
+    else if (format.bytes > 2)
+        round_to_floats(dst, at, format, count, rounding);
     else
         for (size_t i = 0; i < count; i++, at += format.bytes)
             ((float *)dst)[i] =

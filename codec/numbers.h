@@ -1,6 +1,7 @@
 /* The kinds of number that arrays and scientific files hold, and how they become our samples. */
 #pragma once
 
+#include "codec/rounding.h"
 #include "core/image.h"
 
 typedef enum { FV_UNSIGNED, FV_BOOLEAN, FV_SIGNED, FV_FLOAT, FV_COMPLEX } FvNumberKind;
@@ -13,6 +14,11 @@ typedef struct {
 
 bool fv_numbers_are_known(FvNumberFormat format);
 
+static inline bool fv_numbers_are_integers(FvNumberFormat format)
+{
+    return format.kind == FV_UNSIGNED || format.kind == FV_SIGNED;
+}
+
 /* U8 for booleans, U8 and U16 for themselves, C64 for complex numbers and F32 for the rest. */
 FvType fv_numbers_type(FvNumberFormat format);
 
@@ -20,12 +26,9 @@ FvType fv_numbers_type(FvNumberFormat format);
 bool fv_numbers_are_native(FvNumberFormat format, FvType type);
 
 /* `type` is fv_numbers_type's, or I32 for 32-bit signed integers. Signed and wide integers keep
- * their values. `src` needs no alignment. */
+ * their values. `src` needs no alignment. Numbers that a float may not hold go into `rounding`. */
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
-                        size_t count);
-
-/* One of a list of integers or doubles. */
-double fv_numbers_get(const void *numbers, size_t index, FvNumberFormat format);
+                        size_t count, FvRounding *rounding);
 
 /* Stores `level`, of 0 to `maximum`, as a U8 or U16 sample at that type's full scale. */
 static inline void fv_put_level(void *samples, FvType type, size_t index, uint32_t level,

@@ -61,18 +61,20 @@ struct FvInput {
     void *state; /* the reader's own, zeroed at first */
 
     /* Set by the reader's `open`. From a helper process, they come as an FvSummary. */
-    FvImage stored;       /* the pixels as the file has them: interleaved, not yet upright */
-    FvMetadata metadata;  /* the profile lies in the file, in the state or in `profile_copy` */
-    FvNumberKind numbers; /* what the file's samples are; the default is FV_UNSIGNED */
-    int full_scale;       /* the file's largest count, where `stored` is widened from it; or 0 */
-    size_t scratch_bytes; /* the most that decoding holds beside the pixels */
-    size_t canvas_bytes;  /* of `canvas`, where an animation wants one */
-    size_t samples_at;    /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
-    size_t coded_at;      /* not 0 if the reader's fast path may find `stored` from there */
-    int max_shrink;       /* a power of two, if `decode` heeds `shrink` */
+    FvImage stored;         /* the pixels as the file has them: interleaved, not yet upright */
+    FvMetadata metadata;    /* the profile lies in the file, in the state or in `profile_copy` */
+    FvNumberFormat numbers; /* of the samples, where they may be other than U8 and U16 */
+    int full_scale;         /* the file's largest count, where `stored` is widened from it; or 0 */
+    size_t scratch_bytes;   /* the most that decoding holds beside the pixels */
+    size_t canvas_bytes;    /* of `canvas`, where an animation wants one */
+    size_t samples_at; /* not 0 if `stored` lies in the file as it is; then nothing is decoded */
+    size_t coded_at;   /* not 0 if the reader's fast path may find `stored` from there */
+    int max_shrink;    /* a power of two, if `decode` heeds `shrink` */
 
     FvResampling resampling; /* as fv_input_fit was told */
     int shrink;              /* `stored` has been divided by this since `open`, and rounded up */
+
+    FvRounding rounding; /* of the numbers that decoding has made floats of */
 
     /* With the first, `load` need not wait for the device's verdict, if it says where that lies. */
     bool is_unchecked;

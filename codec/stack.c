@@ -107,6 +107,6 @@ bool fv_input_take_time_point(FvInput *input, const uint8_t *numbers, FvNumberFo
     uint8_t *pixels = fv_input_pixels(input, error);
     for (size_t i = 0; pixels && i < runs.count; i++)
         fv_numbers_convert(pixels + i * runs.length * fv_type_size(type), type,
-                           numbers + i * times * run_bytes, format, runs.length);
+                           numbers + i * times * run_bytes, format, runs.length, &input->rounding);
     return pixels != NULL;
 }

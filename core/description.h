@@ -6,6 +6,8 @@
 
 #include "core/base.h"
 
+#include <string.h>
+
 typedef struct FvColorSpace FvColorSpace;
 
 typedef enum {
@@ -13,6 +15,17 @@ typedef enum {
     FV_QUANTITY,     /* such as a distance or a derivative; an integer file is scaled to hold it */
     FV_UNDETERMINED, /* a float file, or an image combined with a quantity: its range will tell */
 } FvMeaning;
+
+/* What has become of a file's integers of over 16 bits. Floats hold them up to 2^24. */
+typedef enum {
+    FV_DIGITS_KEPT,
+    FV_DIGITS_UNMEASURED,
+    FV_DIGITS_LONG,    /* some are past that, and are int32 that steps have only moved */
+    FV_DIGITS_ROUNDED, /* they have become floats */
+    FV_DIGITS_CHANGED, /* and are labels, by their runs, that steps have only moved */
+} FvDigits;
+
+#define FV_ROUNDED_WARNING "Whole numbers past 16777216 were rounded to float32's seven digits."
 
 enum { FV_ALONG_X, FV_ALONG_Y, FV_ALONG_Z, FV_SPATIAL_AXES };
 
@@ -55,6 +68,8 @@ typedef struct {
     bool wants_counts; /* samples=raw: the user's numbers are counts */
     bool holds_counts; /* so are the colors just now: white is `full_scale`, not 1 */
     bool is_integer;   /* and they are still the file's whole numbers */
+
+    FvDigits digits;
 
     bool is_array;    /* from NPY, CSV or JSON, whose columns may be signals */
     bool has_columns; /* a step has taken them so */
@@ -106,6 +121,14 @@ static inline void fv_describe_resampling(FvDescription *description, double alo
     description->spacing[FV_ALONG_Y] /= along_y;
     if (!description->bins.length)
         description->rate *= along_x;
+}
+
+/* For a step whose samples no longer lie at even distances in the subject. */
+static inline void fv_describe_no_scale(FvDescription *description)
+{
+    if (description->is_calibrated)
+        memset(description->spacing, 0, sizeof description->spacing);
+    description->is_calibrated = description->has_voxel = false;
 }
 
 /* For a step that keeps `count` of `width` samples along x, from `first` on. */

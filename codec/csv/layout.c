@@ -1,6 +1,7 @@
 #include "codec/csv/layout.h"
 
 #include "codec/bytes.h"
+#include "codec/text/decimal.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ typedef struct {
     uint64_t numbers;       /* the columns that hold any, but for an index */
     int typical_cells;
     const char *warning;
+    bool is_in_doubt; /* whether the first row is a header */
 } Table;
 
 static FvBytes cell_at(FvCursor line, int column)
@@ -161,6 +163,56 @@ static bool heads_labels(const FvSample *sample, const FvSampleRow *first)
     return fv_is_numbered_header(first);
 }
 
+typedef enum { FITS, STANDS_OUT, IS_SAMPLE } FirstCell;
+
+/* pandas writes no 4 beside a 4.5. Failing that, a header lies outside the range of its column and
+ * further from it than any two neighbors there, or is short among the digits of float64. */
+static FirstCell judge_first_cell(const FvSample *sample, const FvSampleRow *first, int column)
+{
+    enum { FEWEST_ROWS = 3, FLOAT64_CHARS = 16 };
+    int count = 0, integers = 0, long_ones = 0;
+    double low = INFINITY, high = -INFINITY, last = NAN, leap = 0, step = 0;
+    for (const FvSampleRow *row = first + 1; row < sample->rows + sample->count; row++) {
+        FvBytes cell = cell_at(row->start, column);
+        const uint8_t *end = cell.data + cell.size;
+        double value = NAN;
+        if (!cell.size || fv_scan_double(cell.data, end, '.', &value) != end)
+            continue;
+        if (count++ == 0)
+            leap = fabs(value - column);
+        integers += value == floor(value);
+        long_ones += cell.size >= FLOAT64_CHARS;
+        step = fmax(step, fabs(value - last));
+        low = fmin(low, value);
+        high = fmax(high, value);
+        last = value;
+    }
+    if (integers > 0 && integers < count)
+        return IS_SAMPLE;
+    bool is_apart = leap > step && (column < low || column > high);
+    return count >= FEWEST_ROWS && (is_apart || 2 * long_ones > count) ? STANDS_OUT : FITS;
+}
+
+/* A first row of 0,1,2 is pandas's header over columns without names, or else it is samples. */
+static bool judge_counting_row(Table *t, const FvSample *sample, const FvSampleRow *first)
+{
+    if (has_float_column(sample, first + 1, false)) {
+        t->warning = "The first row was taken for the header that pandas writes over columns "
+                     "without names. With header=false it is a sample.";
+        return true;
+    }
+    FirstCell verdict = FITS;
+    for (int i = 0; i < FV_MIN(first->cells, FV_ROW_CELLS); i++) {
+        FirstCell own = judge_first_cell(sample, first, i);
+        verdict = FV_MAX(verdict, own);
+    }
+    t->is_in_doubt = verdict == STANDS_OUT;
+    if (verdict == FITS)
+        t->warning = "The first row was taken for a sample. If it is the header that pandas writes "
+                     "over columns without names, add header=true.";
+    return false;
+}
+
 /* The first row of samples, where it may be a header of numbers. */
 static const FvSampleRow *settle_first_row(Table *t, const FvSample *sample, FvYesNo has_header)
 {
@@ -168,10 +220,9 @@ static const FvSampleRow *settle_first_row(Table *t, const FvSample *sample, FvY
     if (has_header == FV_NO || first + 1 == sample->rows + sample->count ||
         (first > sample->rows && first[-1].cells >= first->cells))
         return first;
-    if (!has_header && fv_counts_columns(first) && has_float_column(sample, first + 1, false))
-        t->warning = "The first row was taken for the header that pandas writes over columns "
-                     "without names. With header=false it is a sample.";
-    return first + (has_header || t->warning || heads_labels(sample, first));
+    if (!has_header && fv_counts_columns(first))
+        return first + judge_counting_row(t, sample, first);
+    return first + (has_header || heads_labels(sample, first));
 }
 
 static void find_table(Table *t, const FvSample *sample, FvYesNo has_header)
@@ -355,6 +406,12 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     Table t = {.records = r};
     find_table(&t, sample, options->has_header);
     *warning = t.warning;
+    if (t.is_in_doubt && options->table != FV_TABLE_ANY_COLUMN)
+        return fv_fail_parameter(error, FV_UNUSABLE, "header",
+                                 "Line %zu is unlike the rows below it, and may be the header that "
+                                 "pandas writes over columns without names. Add header=true if it "
+                                 "is, or header=false if it is a sample.",
+                                 fv_line_of(r->text, r->body.at));
     for (int back = FV_MIN(t.title_count, MOST_TITLES); back > 0; back--) {
         FvCursor line = t.titles[(t.title_count - back) % MOST_TITLES];
         line.at -= line.at > r->text.data && line.at[-1] == '#';

@@ -148,15 +148,15 @@ static bool pick_member(const FvInput *input, FvBytes object, bool wants_array, 
                              FV_QUOTED(first_key));
 }
 
-static bool parse_number(const FvInput *input, FvBytes value, float **values, FvError *error)
+static bool parse_number(FvInput *input, FvBytes value, float **values, FvError *error)
 {
     Json *json = input->state;
     return fv_parse_sample(unquoted(value), json->text.records.marks, (*values)++,
-                           &json->text.rounding) ||
+                           &input->rounding) ||
            fv_refuse_cell(json->text.records.text, unquoted(value), error);
 }
 
-static bool parse_row(const FvInput *input, FvBytes row, float **values, FvError *error)
+static bool parse_row(FvInput *input, FvBytes row, float **values, FvError *error)
 {
     const Json *json = input->state;
     if (row.data[0] != (json->width ? '[' : '{'))
@@ -254,7 +254,7 @@ static bool decode_json(FvInput *input, const FvCancelToken *cancel, FvError *er
         if ((w.count % 256 == 0 && !fv_cancel_check(cancel, error)) ||
             !parse_row(input, w.value, &values, error))
             return false;
-    return values && fv_array_check_rounding(input, error);
+    return values != NULL;
 }
 
 const FvReader fv_json_reader = {

@@ -4,10 +4,8 @@
 #include "codec/bytes.h"
 #include "codec/npy/header.h"
 #include "codec/stack.h"
-#include "codec/text/rounding.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8 };
-#define GLANCE_SAMPLES ((size_t)4096)
 
 typedef struct {
     FvNumberFormat format;
@@ -69,7 +67,7 @@ static bool describe_stack(FvInput *input, const FvNpyHeader *header, FvAxes axe
     FvType type = is_labels ? FV_I32 : fv_numbers_type(format);
     if (!fv_input_describe_stack(input, &shape, layout, type, error))
         return false;
-    input->numbers = format.kind;
+    input->numbers = format;
     input->stored.kind = type == FV_C64 ? FV_SPECTRUM : is_labels ? FV_LABELS : FV_IMAGE_2D;
     return true;
 }
@@ -88,7 +86,7 @@ static bool describe(FvInput *input, const FvNpyHeader *header, FvError *error)
         return false;
 
     FvImage *stored = &input->stored;
-    input->numbers = npy->format.kind;
+    input->numbers = npy->format;
     /* NPY cannot declare alpha. Four channels of bytes are RGBA, and the rest is data. */
     if (npy->format.kind != FV_UNSIGNED || type != FV_U8 || channels != 4)
         stored->alpha = FV_NO_ALPHA;
@@ -131,44 +129,13 @@ static bool open_npy(FvInput *input, FvError *error)
     return true;
 }
 
-/* Whether float32 keeps the differences of a signal's first `count` samples. */
-static bool survives_rounding(const Npy *npy, size_t count, const char **warning, FvError *error)
-{
-    FvRounding rounding = {0};
-    for (size_t i = 0; i < count; i++) {
-        double value = fv_numbers_get(npy->numbers.data, i, npy->format);
-        if (isfinite((float)value))
-            fv_rounding_add(&rounding, value);
-    }
-    return fv_rounding_check(&rounding, warning, error);
-}
-
-/* Times since 1970 are such a signal. Its start tells whether all of it must be looked at. */
-static bool check_precision(FvInput *input, FvError *error)
-{
-    const Npy *npy = input->state;
-    FvImage stored = input->stored;
-    bool is_wider = npy->format.bytes > (npy->format.kind == FV_FLOAT ? 4 : 2);
-    if (stored.type != FV_F32 || !is_wider || (stored.kind != FV_SIGNAL && stored.width > 1))
-        return true;
-    size_t count = fv_sample_count(stored);
-    const char *warning = NULL;
-    if (survives_rounding(npy, FV_MIN(count, GLANCE_SAMPLES), &warning, &(FvError){0}) && !warning)
-        return true;
-    warning = NULL;
-    bool survives = survives_rounding(npy, count, &warning, error);
-    fv_input_warn(input, warning);
-    return survives;
-}
-
 static bool decode_npy(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     (void)cancel;
     const Npy *npy = input->state;
     if (input->metadata.stack.axes.letters[0])
         return fv_input_take_time_point(input, npy->numbers.data, npy->format, error);
-    return check_precision(input, error) &&
-           fv_input_take_numbers(input, npy->numbers.data, npy->format, error);
+    return fv_input_take_numbers(input, npy->numbers.data, npy->format, error);
 }
 
 const FvReader fv_npy_reader = {.state_size = sizeof(Npy), .open = open_npy, .decode = decode_npy};

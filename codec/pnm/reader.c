@@ -116,7 +116,7 @@ static bool open_pnm(FvInput *input, FvError *error)
         !fv_input_describe(input, pnm->width, pnm->height, pnm->channels, type_of(pnm), error))
         return false;
     if (pnm->form == FLOATS)
-        input->numbers = FV_FLOAT;
+        input->numbers.kind = FV_FLOAT;
     else if (pnm->maximum != UINT8_MAX && pnm->maximum != UINT16_MAX)
         input->full_scale = (int)pnm->maximum;
     if (!pnm->raster.data || (double)pnm->raster.size < raster_bytes(pnm))

@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     FvImage stored;
     FvMetadata metadata;
-    FvNumberKind numbers;
+    FvNumberFormat numbers;
     int full_scale, max_shrink, page_count;
     FvTiming timing;
     FvPageIndex index; /* only helpers act on it */

@@ -171,7 +171,7 @@ static bool is_valid_summary(FvAnswer *answer, const void *context)
     const FvInput *input = context;
     const FvSummary *told = &answer->summary;
     return is_valid_image(told->stored) && is_valid_stack(told) &&
-           (unsigned)told->numbers <= FV_COMPLEX && told->full_scale >= 0 &&
+           (unsigned)told->numbers.kind <= FV_COMPLEX && told->full_scale >= 0 &&
            told->max_shrink >= 0 && told->max_shrink <= 64 &&
            told->page_count > FV_MAX(input->options.page, 0) &&
            (told->scratch_bytes | told->canvas_bytes | told->heap_bytes) < SIZE_MAX / 4096;
@@ -213,7 +213,7 @@ static bool take_summary(FvInput *input, const FvSummary *told, FvBytes profile,
         return false;
     input->stored.alpha = image.alpha;
     input->stored.kind = image.kind;
-    input->numbers = told->numbers;
+    input->numbers = (FvNumberFormat){told->numbers.kind, told->numbers.bytes, false};
     input->full_scale = told->full_scale;
     input->max_shrink = told->max_shrink;
     input->index = told->index;

@@ -82,7 +82,7 @@ static bool open_sound(FvInput *input, FvError *error)
         return false;
     input->stored.kind = FV_SIGNAL;
     input->stored.alpha = FV_NO_ALPHA;
-    input->numbers = FV_FLOAT;
+    input->numbers.kind = FV_FLOAT;
     input->metadata.rate = info.samplerate;
     input->metadata.sound_bits = bits_of(info.format);
     return true;

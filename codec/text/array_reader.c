@@ -35,19 +35,7 @@ bool fv_array_decode(FvInput *input, const FvCancelToken *cancel, FvError *error
 {
     float *values = fv_input_pixels(input, error);
     FvArrayText *state = input->state;
-    return values && fv_records_parse(&state->records, values, &state->rounding, cancel, error) &&
-           fv_array_check_rounding(input, error);
-}
-
-bool fv_array_check_rounding(FvInput *input, FvError *error)
-{
-    const char *warning = NULL;
-    if (input->options.table != FV_TABLE_ANY_COLUMN &&
-        !fv_rounding_check(&((FvArrayText *)input->state)->rounding, &warning, error))
-        return false;
-    if (warning)
-        fv_input_warn(input, warning);
-    return true;
+    return values && fv_records_parse(&state->records, values, &input->rounding, cancel, error);
 }
 
 void fv_array_close(FvInput *input)

@@ -8,7 +8,6 @@
 typedef struct {
     FvBuffer utf8; /* where the file is in another encoding */
     FvRecords records;
-    FvRounding rounding;
 } FvArrayText;
 
 /* Sets the records' text, without what follows its last line. */
@@ -16,6 +15,4 @@ bool fv_array_begin(FvInput *input, FvError *error);
 /* Counts the records, which are set: they are a signal, or with all columns an image. */
 bool fv_array_describe(FvInput *input, FvError *error);
 bool fv_array_decode(FvInput *input, const FvCancelToken *cancel, FvError *error);
-/* The last part of that, once all numbers are read. */
-bool fv_array_check_rounding(FvInput *input, FvError *error);
 void fv_array_close(FvInput *input);

@@ -2,8 +2,8 @@
  * knows where each chunk's numbers go. It belongs to one thread at a time. */
 #pragma once
 
+#include "codec/rounding.h"
 #include "codec/text/numerals.h"
-#include "codec/text/rounding.h"
 #include "core/stream.h"
 
 enum { FV_MAX_CHUNKS = 1024 };

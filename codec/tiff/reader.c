@@ -92,6 +92,7 @@ static bool open_page(FvInput *input, FvError *error)
 
     state->ifd = fv_ifd_at(fv_ifd_header(input->file), index->offset);
     page->file.input = input->file;
+    page->rounding = &input->rounding;
     page->tiff = fv_tiff_open(&page->file, "rh"); /* without the first directory */
     if (!page->tiff || !TIFFSetSubDirectory(page->tiff, index->offset))
         return refuse(input, error);
@@ -185,7 +186,7 @@ static void describe_numbers(FvInput *input, int photometric)
 {
     const FvTiffPage *page = &((const Tiff *)input->state)->page;
     FvImage *stored = &input->stored;
-    input->numbers = page->format.kind;
+    input->numbers = page->format;
     input->full_scale = page->bits % 8 ? (1 << page->bits) - 1 : 0;
     input->metadata.has_spares = photometric == PHOTOMETRIC_RGB && fv_color_count(*stored) > 3;
     if (stored->type == FV_C64)

@@ -65,7 +65,7 @@ static void convert(const FvTiffPage *page, void *dst, FvType type, const uint8_
                     size_t count)
 {
     if (page->bits % 8 == 0) {
-        fv_numbers_convert(dst, type, src, page->format, count);
+        fv_numbers_convert(dst, type, src, page->format, count, page->rounding);
         return;
     }
     uint32_t maximum = (1U << page->bits) - 1;

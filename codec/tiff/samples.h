@@ -11,6 +11,7 @@ typedef struct {
     FvNumberFormat format; /* unless the bits make no whole bytes */
     bool are_indices;      /* into a palette, so they are not scaled */
     bool is_planar;
+    FvRounding *rounding; /* the input's */
 } FvTiffPage;
 
 /* What fv_tiff_read_samples holds beside `samples`. */

@@ -7,6 +7,7 @@
 #include "core/arena.h"
 #include "core/parallel.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #define TASK_BYTES (64 * FV_KIB)
@@ -23,6 +24,8 @@ typedef struct {
     uint8_t *scratch;
     const FvCancelToken *cancel;
     atomic_bool has_failed;
+    pthread_mutex_t lock; /* of the next */
+    FvRounding *rounding;
 } Decoding;
 
 static bool decodes_in_place(const FvTiffLayout *layout)
@@ -69,7 +72,8 @@ void fv_tiff_spread(FvImage row, const uint8_t *samples)
             ((uint8_t *)row.data)[x * step + byte] = samples[x * size + byte];
 }
 
-static bool decode_segment(const Decoding *job, FvTiffSegment segment, uint8_t *scratch)
+static bool decode_segment(const Decoding *job, FvTiffSegment segment, uint8_t *scratch,
+                           FvRounding *rounding)
 {
     const FvTiffLayout *layout = job->layout;
     FvImage area = fv_window(fv_channels(job->pages, segment.channel, layout->coding.channels),
@@ -87,7 +91,7 @@ static bool decode_segment(const Decoding *job, FvTiffSegment segment, uint8_t *
         fv_tiff_restore_row(bytes, spare, layout->coding);
         if (bytes != row.data)
             fv_numbers_convert(is_gapless ? row.data : spare, row.type, bytes, layout->format,
-                               fv_sample_count(row));
+                               fv_sample_count(row), rounding);
         if (!is_gapless)
             fv_tiff_spread(row, spare);
     }
@@ -101,16 +105,26 @@ static void decode_some(void *context, int index, int worker)
     uint8_t *scratch = job->scratch + (size_t)worker * worker_bytes(layout);
     int first = index * segments_in_task(layout);
     int end = FV_MIN(first + segments_in_task(layout), layout->count);
+    FvRounding rounding = {0};
     for (int i = first; i < end && !job->has_failed; i++)
-        if (!decode_segment(job, fv_tiff_segment(layout, i), scratch))
+        if (!decode_segment(job, fv_tiff_segment(layout, i), scratch, &rounding))
             job->has_failed = true;
+    pthread_mutex_lock(&job->lock);
+    fv_rounding_merge(job->rounding, &rounding);
+    pthread_mutex_unlock(&job->lock);
 }
 
-static bool decode_segments(const FvTiffLayout *layout, FvImage pages, FvPool *pool,
-                            const FvCancelToken *cancel, FvError *error)
+static bool decode_segments(const FvTiffLayout *layout, FvInput *input, const FvCancelToken *cancel,
+                            FvError *error)
 {
-    Decoding job = {layout, pages, fv_take_memory(pool, scratch_bytes(layout), error), cancel,
-                    false};
+    FvPool *pool = input->device->host_pool;
+    Decoding job = {layout,
+                    fv_tiff_pages(layout, input->stored.data),
+                    fv_take_memory(pool, scratch_bytes(layout), error),
+                    cancel,
+                    false,
+                    PTHREAD_MUTEX_INITIALIZER,
+                    &input->rounding};
     if (!job.scratch)
         return false;
     fv_parallel_for(task_count(layout), decode_some, &job);
@@ -197,8 +211,7 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     FvTiffLayout layout;
     bool done = find_layout(&layout, input) && fv_input_pixels(input, error) &&
-                decode_segments(&layout, fv_tiff_pages(&layout, input->stored.data),
-                                input->device->host_pool, cancel, error);
+                decode_segments(&layout, input, cancel, error);
     fv_tiff_close_layout(&layout);
     return done;
 }

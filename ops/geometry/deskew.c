@@ -37,12 +37,15 @@ static FvImage measured_copy(FvExec *x, FvImage in)
     int left = in.width / MARGIN_PARTS, top = in.height / MARGIN_PARTS;
     FvImage gray =
         fv_luma_image(x, fv_window(in, left, top, in.width - 2 * left, in.height - 2 * top));
-    double step = FV_MAX(gray.width, gray.height) / LONGEST_SIDE;
-    if (step <= 1)
+    /* The copy's pixels are square, even if a fax's are not. */
+    double aspect = fv_pixel_aspect(&x->description);
+    double step = fmax(fmax(gray.width, gray.height * aspect) / LONGEST_SIDE, fmin(aspect, 1));
+    if (step <= 1 && aspect == 1)
         return gray;
-    FvImage shape = fv_resized(gray, (int)ceil(gray.width / step), (int)ceil(gray.height / step));
-    FvSampling sampling = {0, step, FV_FILTER_LINEAR};
-    return fv_resample(x, fv_floats(x, shape), gray, sampling, sampling);
+    FvSampling across = {0, step, FV_FILTER_LINEAR}, down = {0, step / aspect, FV_FILTER_LINEAR};
+    FvImage shape =
+        fv_resized(gray, (int)ceil(gray.width / across.step), (int)ceil(gray.height / down.step));
+    return fv_resample(x, fv_floats(x, shape), gray, across, down);
 }
 
 /* The pixels where the change along (dx, dy) is strong, and greater than before and after. */

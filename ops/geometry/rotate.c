@@ -2,6 +2,8 @@
  * pass. */
 #include "ops/geometry/warped.h"
 
+#define SQUARE_ENOUGH 1e-3 /* a file's resolution is rounded */
+
 typedef enum { X, Y } Axis;
 static const char *const axes[] = {"x", "y", NULL};
 
@@ -47,19 +49,32 @@ static FvImage turn_by_quarters(FvExec *x, FvImage in, int turns)
     return turns < 2 ? in : fv_flipped_x(fv_flipped_y(in));
 }
 
+double fv_pixel_aspect(const FvDescription *description)
+{
+    double aspect = description->spacing[FV_ALONG_Y] / description->spacing[FV_ALONG_X];
+    return isnormal(aspect) && fabs(aspect - 1) > SQUARE_ENOUGH ? FV_CLAMP(aspect, 1e-3, 1e3) : 1;
+}
+
+static int side_spanning(double extent)
+{
+    return (int)lround(fmin(extent + 1, FV_MAX_SIDE));
+}
+
 FvImage fv_rotated(FvExec *x, FvImage in, double angle, bool expand, FvWarpStyle style)
 {
     if (fmod(angle, expand || in.width == in.height ? 90 : 180) == 0)
         return turn_by_quarters(x, in, ((int)angle + 360) / 90 % 4);
 
-    /* As in scikit-image, the outermost pixels' centers touch the top and the left. */
+    /* The subject turns, not the grid: oblong pixels keep their sides, and so the scale holds. */
     double c = cos(angle * FV_PI / 180), s = sin(angle * FV_PI / 180);
+    double aspect = fv_pixel_aspect(&x->description), sx = s * aspect, sy = s / aspect;
+    /* As in scikit-image, the outermost pixels' centers touch the top and the left. */
     double right = in.width - 1, bottom = in.height - 1;
-    double across = expand ? right * fabs(c) + bottom * fabs(s) : right;
-    double down = expand ? right * fabs(s) + bottom * fabs(c) : bottom;
-    FvWarp warp = {.matrix = {c, -s, (right - c * across + s * down) / 2, s, c,
-                              (bottom - s * across - c * down) / 2, 0, 0, 1}};
-    return fv_warped(x, in, (int)lround(across + 1), (int)lround(down + 1), warp, style);
+    double across = expand ? right * fabs(c) + bottom * fabs(sx) : right;
+    double down = expand ? right * fabs(sy) + bottom * fabs(c) : bottom;
+    FvWarp warp = {.matrix = {c, -sx, (right - c * across + sx * down) / 2, sy, c,
+                              (bottom - sy * across - c * down) / 2, 0, 0, 1}};
+    return fv_warped(x, in, side_spanning(across), side_spanning(down), warp, style);
 }
 
 static FvImage run_rotate(FvExec *x, FvImage in, const void *args)

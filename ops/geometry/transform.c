@@ -135,10 +135,10 @@ static void describe_scale(FvDescription *description, const double *backward, d
     }
     double width = hypot(steps[0][0], steps[1][0]);
     double height = fabs(steps[0][0] * steps[1][1] - steps[0][1] * steps[1][0]) / width;
-    bool has_scale = isnormal(width) && isnormal(height);
-    spacing[FV_ALONG_X] = has_scale ? width : 0;
-    spacing[FV_ALONG_Y] = has_scale ? height : 0;
-    description->is_calibrated = has_scale;
+    spacing[FV_ALONG_X] = width;
+    spacing[FV_ALONG_Y] = height;
+    if (!isnormal(width) || !isnormal(height))
+        fv_describe_no_scale(description);
 }
 
 static FvImage warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, const Transform *a)
@@ -209,7 +209,8 @@ static FvImage run_remap(FvExec *x, FvImage in, const void *args)
         .coordinates = fv_channels(a->map, 0, 2),
         .matrix = {[0] = is_share ? in.width - 1 : 1, [4] = is_share ? in.height - 1 : 1, [8] = 1},
     };
-    if (is_gray) /* a gray image's green is its red */
+    fv_describe_no_scale(&x->description); /* a map may stretch each part in its own way */
+    if (is_gray)                           /* a gray image's green is its red */
         warp.coordinates.c_stride = 0;
     return fv_warped(x, in, a->map.width, a->map.height, warp, FV_WARP_STYLE(a));
 }

@@ -29,5 +29,7 @@ FvImage fv_warped(FvExec *x, FvImage in, int width, int height, FvWarp warp, FvW
 FvImage fv_warped_smoothly(FvExec *x, FvImage in, int width, int height, FvWarp warp,
                            FvWarpStyle style);
 
+/* A pixel's height over its width. */
+double fv_pixel_aspect(const FvDescription *description);
 /* The result of the step `rotate`. */
 FvImage fv_rotated(FvExec *x, FvImage in, double angle, bool expand, FvWarpStyle style);

@@ -5,6 +5,7 @@
 #include "core/arena.h"
 #include "ops/common/images.h"
 #include "ops/common/range.h"
+#include "ops/pipeline/digits.h"
 #include "ops/pipeline/names.h"
 #include "ops/pipeline/steps.h"
 
@@ -122,6 +123,7 @@ void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
         return;
     for (int slot = plan->chain_count; slot < plan->slot_count; slot++) {
         runner.values[slot] = run->parts[slot - plan->chain_count];
+        fv_measure_digits(x, &runner.values[slot]);
         FvImage part = runner.values[slot].image;
         fv_ref(x, part, plan->slots[slot].uses);
         fv_release(x, part, (FvImage){0});

@@ -5,6 +5,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/pipeline/color.h"
+#include "ops/pipeline/digits.h"
 #include "ops/pipeline/draw.h"
 #include "ops/pipeline/fit.h"
 #include "ops/signal/axis.h"
@@ -96,6 +97,8 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
         shape.kind = flow->image.kind = FV_LABELS;
     if (shape.kind == FV_LABELS)
         return pack(flow, FV_I32, delivery.is_planar);
+    if (delivery.type == FV_F32)
+        fv_check_digits(flow->x);
     return deliver_samples(flow, delivery);
 }
 

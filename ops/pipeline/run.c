@@ -3,6 +3,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/pipeline/color.h"
+#include "ops/pipeline/digits.h"
 #include "ops/pipeline/frequencies.h"
 #include "ops/pipeline/planes.h"
 
@@ -71,6 +72,8 @@ static FvImage rescaled(FvExec *x, FvDescribedImage part, FvRole role, FvScaleNe
 static void take_on_units(FvDescription *result, const FvDescription *part, FvRole role,
                           FvScaleNeed need)
 {
+    if (part->digits != FV_DIGITS_KEPT)
+        result->digits = FV_DIGITS_ROUNDED;
     if (part->meaning != FV_INTENSITY && result->meaning == FV_INTENSITY)
         result->meaning = FV_UNDETERMINED;
     if (role == FV_OPERAND && need == FV_WANTS_COUNTS && part->wants_counts &&
@@ -258,6 +261,7 @@ static void run_step(Walk *walk, int index)
     call_step(walk, index);
 
     description->is_integer &= op->measures || op->scale == FV_WANTS_ANY_SCALE;
+    fv_follow_digits(flow, op);
     description->is_bounded &= op->gives == FV_GIVES_SAME;
     if (op->gives == FV_GIVES_IMAGE)
         fv_describe_image(description);

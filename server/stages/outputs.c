@@ -208,6 +208,8 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     Output *output = &job->outputs->items[index];
     output->result = fv_interleaved(result, NULL);
     note_rate(output, result, &x->description);
+    if (x->stream && x->description.digits >= FV_DIGITS_ROUNDED)
+        output->notes.warning = FV_ROUNDED_WARNING;
     if (omits_values(job, output) || output->output_options.form != FV_REPLY_JSON)
         output->result.kind = FV_IMAGE_2D;
     if (x->stream && job->outputs->is_measuring)

@@ -173,3 +173,33 @@ def test_a_fitted_quantity_is_recovered_from_the_file_alone(fovea, output, depth
     np.testing.assert_allclose(stored * scale + offset, values, atol=1.6 * 4700 / (2**depth - 1))
     report = json.loads(reply.headers["Fovea-Report"])
     assert (scale, offset) == pytest.approx((report["scale"], report["offset"]))
+
+
+def oblong_disk():
+    """A disk of 10 micrometers' radius with a mark on its right, in pixels of 0.25 by 1."""
+    y, x = np.meshgrid(np.arange(41) - 20, (np.arange(161) - 80) / 4, indexing="ij")
+    return np.uint8((np.hypot(x, y) < 10) | (np.hypot(x - 15, y) < 2)) * 255
+
+
+@pytest.mark.parametrize("angle", [30, 90])
+def test_a_turn_keeps_the_subjects_shape_in_oblong_pixels(fovea, angle):
+    steps = f"rotate:angle={angle},expand=false,background=0/threshold:level=0.5/label/regions"
+    regions = fovea.findings(steps, oblong_disk(), voxel="1:0.25")["regions"]
+    mark, disk = sorted(regions, key=lambda region: region["area"])
+    assert [disk["axis_major_length"], disk["axis_minor_length"]] == pytest.approx([20, 20], 0.03)
+    expected = 15 * np.array([np.cos(np.radians(angle)), -np.sin(np.radians(angle))])
+    assert np.subtract(mark["centroid_um"], disk["centroid_um"]) == pytest.approx(expected, abs=0.3)
+
+
+def test_deskew_finds_the_true_angle_of_a_fax(fovea):
+    y, x = np.meshgrid(np.arange(200) * 2.0, np.arange(400.0), indexing="ij")
+    lines = np.sin((y * np.cos(0.1) - x * np.sin(0.1)) / 4) > 0.5
+    file = tiff(np.uint8(~lines) * 255, resolution=(200, 100), resolutionunit="inch")
+    assert fovea.findings("deskew", file)["angle"] == pytest.approx(np.degrees(0.1), abs=0.15)
+    assert abs(fovea.findings("deskew:border=nearest/deskew", file)["angle"]) < 0.15
+
+
+def test_remap_drops_a_scale_that_it_cannot_follow(fovea):
+    halving = 2 * np.float32(np.dstack(np.meshgrid(np.arange(80), np.arange(20))))
+    steps = "remap/threshold/label/regions"
+    assert fovea.findings(steps, oblong_disk(), {"map": halving}, voxel="1:0.25")["unit"] == "pixel"

@@ -218,6 +218,28 @@ def test_missing_values_and_headers_as_pandas_writes_them(fovea, text, query, ex
     np.testing.assert_array_equal(read(fovea, text, **query), np.float32(expected), strict=True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0\n512\n515\n509\n",
+        "0,1\n1,70\n2,72\n3,71\n",
+        "0\n0.8414709848078965\n-0.9092974268256817\n0.1411200080598672\n",
+    ],
+)
+def test_a_first_row_that_may_be_pandas_header_is_not_guessed(fovea, text):
+    assert fovea.refusal(422, "cumsum", text.encode(), column=0)["parameter"] == "header"
+    column = np.loadtxt(text.split(), "f4", delimiter=",", usecols=0)
+    np.testing.assert_array_equal(read(fovea, text, column=0, header="true"), column[1:])
+    np.testing.assert_array_equal(read(fovea, text, column=0, header="false"), column)
+
+
+def test_a_first_zero_that_fits_the_rest_is_a_sample_with_a_warning(fovea):
+    reply = fovea.post("cumsum", b"0\n1\n2\n3\n")
+    assert reply.body.split() == [b"0", b"1", b"3", b"6"]
+    assert "header=true" in reply.headers["Fovea-Report"]
+    assert "warning" not in fovea.post("cumsum", b"0\n0.5\n1\n").headers["Fovea-Report"]
+
+
 @pytest.mark.parametrize("name", ["0", "on"])
 def test_an_index_is_not_taken_for_the_signal(fovea, name):
     text = f",{name}\n0,True\n1,False\n2,True\n".encode()

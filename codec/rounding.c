@@ -1,6 +1,7 @@
-#include "codec/text/rounding.h"
+#include "codec/rounding.h"
 
 #include "codec/text/decimal.h"
+#include "core/description.h"
 
 #define TOLERANCE 0.01
 
@@ -40,6 +41,8 @@ bool fv_rounding_check(const FvRounding *r, const char **warning, FvError *error
                        "Samples are float32, which cannot hold the differences between these "
                        "numbers: %.16g would be %.16g. Subtract an offset such as %.16g from them.",
                        r->worst, (double)(float)r->worst, r->low);
+    if (r->worst_error >= 1 && r->worst == floor(r->worst) && size < 0x1p64)
+        *warning = FV_ROUNDED_WARNING;
     if (loses_steps)
         *warning = "The differences between neighboring samples are too fine for float32, and "
                    "are off by more than 1%.";

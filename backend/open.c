@@ -45,10 +45,10 @@ FvDevice *fv_device_open(const FvBackend *backend, const FvDeviceOptions *option
     if (!device)
         return NULL;
 
-    FvSlabSource source = {0};
+    FvAllocator allocator = {0};
     if (!backend->uses_host_memory)
-        source = (FvSlabSource){pin_slab, unpin_slab, device};
-    device->host_pool = fv_pool_create(source, idle_limit);
+        allocator = (FvAllocator){pin_slab, unpin_slab, device};
+    device->host_pool = fv_pool_create(allocator, idle_limit);
     if (!device->host_pool) {
         backend->close(device);
         fv_out_of_memory(error);

@@ -5,10 +5,10 @@
 
 enum { USUAL_MILLISECONDS = 100 };
 
-static FvArea changed_area(FvImage before, FvImage image)
+static FvRectangle changed_area(FvImage before, FvImage image)
 {
     if (!before.data || before.channels != image.channels)
-        return (FvArea){0, 0, image.width, image.height};
+        return (FvRectangle){0, 0, image.width, image.height};
     ptrdiff_t row_bytes = image.y_stride, first = row_bytes, last = 0;
     int top = image.height, bottom = 0;
     for (int y = 0; y < image.height; y++) {
@@ -27,10 +27,10 @@ static FvArea changed_area(FvImage before, FvImage image)
         last = end;
     }
     if (top > bottom)
-        return (FvArea){0, 0, 1, 1};
+        return (FvRectangle){0, 0, 1, 1};
     int left = (int)(first / image.channels) & ~1;
     top &= ~1;
-    return (FvArea){left, top, (int)(last / image.channels) + 1 - left, bottom + 1 - top};
+    return (FvRectangle){left, top, (int)(last / image.channels) + 1 - left, bottom + 1 - top};
 }
 
 bool fv_sink_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation, FvTiming timing,

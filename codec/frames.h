@@ -3,13 +3,9 @@
 
 #include "codec/writer.h"
 
-typedef struct {
-    int left, top, width, height;
-} FvArea;
-
 struct FvNewFrame {
-    FvImage image;  /* a copy of the sink's pixels */
-    FvArea changed; /* since the frame before. It is never empty, and begins at even numbers */
+    FvImage image;       /* a copy of the sink's pixels */
+    FvRectangle changed; /* since the frame before. It is never empty, and begins at even numbers */
     FvTiming timing;
     bool is_last;
 };

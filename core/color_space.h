@@ -57,7 +57,7 @@ double fv_srgb_to_light(double sample);
 double fv_srgb_from_light(double light);
 
 struct FvColorSpace {
-    FvColorTags tags;                  /* the ways in which a file can state it as its source did */
+    FvColorTags tags;                  /* the ways in which a file can state it as the input did */
     bool has_codes;                    /* it was stated in numbers, not by a profile */
     size_t profile_bytes, pixel_count; /* of the file; the first may be 0 */
     bool is_srgb_by_id; /* one of the ICC's sRGB profiles with tables, which differ a little */

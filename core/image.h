@@ -45,6 +45,10 @@ typedef struct {
     FvKind kind;
 } FvImage;
 
+typedef struct {
+    int left, top, width, height;
+} FvRectangle;
+
 /* What a file holds, or a chain of steps gives. */
 typedef struct {
     FvImage image;

@@ -32,9 +32,9 @@ typedef struct Slab {
 } Slab;
 
 struct FvPool {
-    FvSlabSource source;
+    FvAllocator allocator;
     size_t idle_limit;
-    pthread_mutex_t lock; /* guards the rest; never held while the source works */
+    pthread_mutex_t lock; /* guards the rest; never held while the allocator works */
     Slab *slabs;
     FvPoolUsage usage;
 };
@@ -55,8 +55,8 @@ static Slab *slab_create(const FvPool *pool, size_t least_size)
         return NULL;
     /* Coarse sizes, so that a slab that is kept suits the next image of about the same size. */
     slab->size = pool->idle_limit ? FV_ROUND_UP(least_size, SLAB_SIZE) : least_size;
-    slab->memory = pool->source.alloc ? pool->source.alloc(pool->source.owner, slab->size)
-                                      : map_pages(slab->size);
+    slab->memory = pool->allocator.alloc ? pool->allocator.alloc(pool->allocator.owner, slab->size)
+                                         : map_pages(slab->size);
     if (!slab->memory) {
         free(slab);
         return NULL;
@@ -71,8 +71,8 @@ static void destroy_slabs(const FvPool *pool, Slab *slabs)
         Slab *slab = slabs;
         slabs = slab->next;
         ASAN_UNPOISON_MEMORY_REGION(slab->memory, slab->size);
-        if (pool->source.free)
-            pool->source.free(pool->source.owner, slab->memory);
+        if (pool->allocator.free)
+            pool->allocator.free(pool->allocator.owner, slab->memory);
         else
             munmap(slab->memory, slab->size);
         if (slab->count == 0) /* or else there is a leak, which a sanitizer is left to show */
@@ -169,11 +169,11 @@ static Slab *take_surplus(FvPool *pool)
     return surplus;
 }
 
-FvPool *fv_pool_create(FvSlabSource source, size_t idle_limit)
+FvPool *fv_pool_create(FvAllocator allocator, size_t idle_limit)
 {
     FvPool *pool = malloc(sizeof *pool);
     if (pool)
-        *pool = (FvPool){source, idle_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *pool = (FvPool){allocator, idle_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
     return pool;
 }
 

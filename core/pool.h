@@ -13,14 +13,14 @@ typedef struct {
     void *(*alloc)(void *owner, size_t size);
     void (*free)(void *owner, void *memory);
     void *owner;
-} FvSlabSource;
+} FvAllocator;
 
 typedef struct {
     size_t reserved, used;
 } FvPoolUsage;
 
-/* Empty slabs go back to their source while more than `idle_limit` bytes are unused. */
-FvPool *fv_pool_create(FvSlabSource source, size_t idle_limit);
+/* Empty slabs go back to their allocator while more than `idle_limit` bytes are unused. */
+FvPool *fv_pool_create(FvAllocator allocator, size_t idle_limit);
 void fv_pool_destroy(FvPool *pool);
 
 /* Aligned to 256 bytes and not cleared; NULL when there is none. */

@@ -21,9 +21,9 @@ static inline void fv_hyperloglog_add(FvHyperLogLog *sketch, uint64_t id)
     uint64_t hash = (id ^ id >> 29) * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
     uint8_t rank = (uint8_t)(__builtin_clzll(hash << FV_HYPERLOGLOG_BITS | 1) + 1);
-    uint8_t *registers = &sketch->registers[hash >> (64 - FV_HYPERLOGLOG_BITS)];
-    if (rank > *registers)
-        *registers = rank;
+    uint8_t *bucket = &sketch->registers[hash >> (64 - FV_HYPERLOGLOG_BITS)];
+    if (rank > *bucket)
+        *bucket = rank;
 }
 
 void fv_hyperloglog_merge(FvHyperLogLog *sketch, const FvHyperLogLog *other);

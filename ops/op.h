@@ -60,6 +60,12 @@ typedef struct {
     int count;
 } FvList;
 
+/* Of a list that has one number for all colors, or one for each. */
+static inline double fv_list_value(FvList list, int color, double if_absent)
+{
+    return list.count ? list.values[FV_MIN(color, list.count - 1)] : if_absent;
+}
+
 typedef struct {
     const char *string;                    /* valid UTF-8, or NULL where it is left out */
     const struct FvTypesetter *typesetter; /* the run's, or NULL; core/typeset.h has it */

@@ -121,7 +121,7 @@ int main(int argc, char **argv)
     size_t edges = argc > 1 ? strtoul(argv[1], NULL, 10) : 4000000;
     setlinebuf(stdout);
     char *room = must(malloc(edges * LONGEST_LINE + 2 * FV_KIB));
-    FvPool *pool = must(fv_pool_create((FvSlabSource){0}, SIZE_MAX));
+    FvPool *pool = must(fv_pool_create((FvAllocator){0}, SIZE_MAX));
     for (int i = 0; i < FV_COUNT(forms); i++)
         measure_reading(&forms[i], edges, room, pool);
     measure_writing(edges, room);

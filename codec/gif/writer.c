@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     FvImage image; /* the whole canvas */
-    FvArea area;
+    FvRectangle area;
     FvImage below; /* what the canvas shows already, or no data */
     bool clears;   /* its area, when its time is over */
     int ticks;
@@ -46,7 +46,7 @@ static bool has_clear_pixels(FvImage image)
 static void mark_clear_pixels(const Frame *frame, uint8_t *marks)
 {
     FvImage image = frame->image;
-    FvArea area = frame->area;
+    FvRectangle area = frame->area;
     for (int y = area.top; y < area.top + area.height; y++) {
         for (int x = area.left; x < area.left + area.width; x++) {
             ptrdiff_t at = y * image.y_stride + x * image.x_stride;
@@ -82,7 +82,7 @@ static bool put_image(GifFileType *gif, const Frame *frame, const FvPalette *pal
     memcpy(colors, palette->colors, sizeof colors);
     int bits = GifBitSize(palette->count);
     ColorMapObject map = {.ColorCount = 1 << bits, .BitsPerPixel = bits, .Colors = colors};
-    FvArea area = frame->area;
+    FvRectangle area = frame->area;
     bool done = EGifPutExtension(gif, GRAPHICS_EXT_FUNC_CODE,
                                  (int)EGifGCBToExtension(&control, block), block) &&
                 EGifPutImageDesc(gif, area.left, area.top, area.width, area.height, false, &map);
@@ -94,7 +94,7 @@ static bool put_image(GifFileType *gif, const Frame *frame, const FvPalette *pal
 /* Leaves a whole file, whose trailer the next frame replaces. */
 static bool put_frame(FvBuffer *file, Frame frame, const FvCancelToken *cancel, FvError *error)
 {
-    FvArea area = frame.area;
+    FvRectangle area = frame.area;
     FvImage window = fv_window(frame.image, area.left, area.top, area.width, area.height);
     uint8_t *indices = fv_take_memory(file->pool, fv_pixel_count(window), error);
     if (!indices)
@@ -115,9 +115,9 @@ static bool put_frame(FvBuffer *file, Frame frame, const FvCancelToken *cancel, 
     return (done || fv_out_of_memory(error)) && !fv_failed(error);
 }
 
-static FvArea all_of(FvImage image)
+static FvRectangle all_of(FvImage image)
 {
-    return (FvArea){0, 0, image.width, image.height};
+    return (FvRectangle){0, 0, image.width, image.height};
 }
 
 /* Before the trailer. XMP is not cut into sub-blocks: a ramp of lengths after it leads a reader

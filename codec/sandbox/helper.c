@@ -264,7 +264,7 @@ int fv_helper_main(void)
 {
     static const FvBackend host_only = {.uses_host_memory = true};
     static Helper helper = {.device.backend = &host_only};
-    FvPool *pool = fv_pool_create((FvSlabSource){heap_alloc, heap_free, NULL}, 0);
+    FvPool *pool = fv_pool_create((FvAllocator){heap_alloc, heap_free, NULL}, 0);
     helper.device.host_pool = helper.payload.pool = helper.output.pool = pool;
     FvHelperSetup setup;
     receive(&helper, &setup, sizeof setup);

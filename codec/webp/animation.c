@@ -37,7 +37,7 @@ static bool append_frame(FvBuffer *file, const FvNewFrame *frame, FvBytes still,
     FvBytes bitstream = fv_webp_bitstream(still, FV_WEBP_FIRST_CHUNK);
     if (!bitstream.data)
         return fv_fail(error, FV_UNUSABLE, "The WebP encoder gave no image. Ask for format=gif.");
-    FvArea area = frame->changed;
+    FvRectangle area = frame->changed;
     const int fields[] = {area.left / 2, area.top / 2, area.width - 1, area.height - 1,
                           FV_MIN(frame->timing.milliseconds, MAX_MILLISECONDS)};
     uint8_t head[FV_RIFF_HEAD + FV_ANMF_BYTES];
@@ -55,10 +55,10 @@ static bool encode_changes(FvSink *sink, FvNewFrame *frame, const FvCancelToken 
                            FvError *error)
 {
     const FvWebpState *state = sink->state;
-    FvArea area = frame->changed;
+    FvRectangle area = frame->changed;
     FvImage changed = fv_window(frame->image, area.left, area.top, area.width, area.height);
     if (state->frame && 10 * fv_pixel_count(changed) >= 9 * fv_pixel_count(frame->image)) {
-        frame->changed = (FvArea){0, 0, frame->image.width, frame->image.height};
+        frame->changed = (FvRectangle){0, 0, frame->image.width, frame->image.height};
         return fv_webp_encode_from_device(sink, cancel, error);
     }
     sink->pixels = fv_interleaved(changed, sink->pixels.data);

@@ -10,23 +10,35 @@ static FvValue is_less(FvProgram *p, FvValue a, FvValue b)
     return fv_greater(p, b, a);
 }
 
-static FvPixel combine(FvProgram *p, FvPixel pixel, const FvOperand *a,
-                       FvValue (*formula)(FvProgram *, FvValue, FvValue))
+typedef FvValue Formula(FvProgram *p, FvValue color, FvValue operand);
+
+static FvPixel combine(FvProgram *p, FvPixel pixel, const FvOperand *a, Formula *formula)
 {
     FvPixel operand;
     if (!fv_pair_operands(p, &pixel, &operand, a->value, a->other))
         return pixel;
-    bool compares = formula == fv_greater || formula == is_less;
-    if (compares)
-        fv_program_exec(p)->description.color = NULL;
-    /* Counts over counts are a ratio, which whole numbers would flatten. */
-    if (formula == fv_div && !fv_given(a->value) && fv_program_exec(p)->description.holds_counts)
-        fv_describe_quantity(&fv_program_exec(p)->description);
-    for (int c = 0; compares && c < a->value.count; c++)
-        fv_check_level(fv_program_exec(p), pixel.shape, "value", a->value.values[c]);
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
         pixel.at[c] = formula(p, pixel.at[c], operand.at[c]);
     return pixel;
+}
+
+static FvPixel compare(FvProgram *p, FvPixel pixel, const FvOperand *a, Formula *formula)
+{
+    FvExec *x = fv_program_exec(p);
+    pixel = combine(p, pixel, a, formula);
+    x->description.color = NULL;
+    for (int c = 0; c < a->value.count; c++)
+        fv_check_level(x, pixel.shape, "value", a->value.values[c]);
+    return pixel;
+}
+
+/* Counts over counts are a ratio, which whole numbers would flatten. */
+static FvPixel divide(FvProgram *p, FvPixel pixel, const FvOperand *a, Formula *formula)
+{
+    FvDescription *description = &fv_program_exec(p)->description;
+    if (!fv_given(a->value) && description->holds_counts)
+        fv_describe_quantity(description);
+    return combine(p, pixel, a, formula);
 }
 
 static FvValue distance(FvProgram *p, FvValue a, FvValue b)
@@ -45,10 +57,10 @@ static FvValue greater(FvProgram *p, FvValue a, FvValue b)
     return fv_max(p, b, a);
 }
 
-#define BINARY(op, formula, on_complex, yield, text, example)              \
+#define BINARY(op, apply, formula, on_complex, yield, text, example)       \
     static FvPixel op##_pixels(FvProgram *p, FvPixel in, const void *args) \
     {                                                                      \
-        return combine(p, in, args, formula);                              \
+        return apply(p, in, args, formula);                                \
     }                                                                      \
     const FvOpDef fv_op_##op = {                                           \
         .name = #op,                                                       \
@@ -60,23 +72,24 @@ static FvValue greater(FvProgram *p, FvValue a, FvValue b)
         .run_complex = (on_complex),                                       \
     }
 
-BINARY(add, fv_add, fv_complex_add, FV_GIVES_SCALED, "Adds a number or an image", "add:value=0.1");
-BINARY(subtract, fv_sub, fv_complex_subtract, FV_GIVES_SCALED, "Subtracts a number or an image",
-       "dilate/subtract:other=image");
-BINARY(multiply, fv_mul, fv_complex_multiply, FV_GIVES_SCALED, "Multiplies by a number or an image",
-       "multiply:value=1.1:1:0.8");
-BINARY(divide, fv_div, fv_complex_divide, FV_GIVES_SCALED,
+BINARY(add, combine, fv_add, fv_complex_add, FV_GIVES_SCALED, "Adds a number or an image",
+       "add:value=0.1");
+BINARY(subtract, combine, fv_sub, fv_complex_subtract, FV_GIVES_SCALED,
+       "Subtracts a number or an image", "dilate/subtract:other=image");
+BINARY(multiply, combine, fv_mul, fv_complex_multiply, FV_GIVES_SCALED,
+       "Multiplies by a number or an image", "multiply:value=1.1:1:0.8");
+BINARY(divide, divide, fv_div, fv_complex_divide, FV_GIVES_SCALED,
        "Divides by a number or an image; by 0 that gives infinity or NaN", "divide:value=2");
-BINARY(absdiff, distance, NULL, FV_GIVES_SCALED, "Gives the distance from a number or an image",
-       "median/absdiff:other=image");
-BINARY(min, lesser, NULL, FV_GIVES_SCALED,
+BINARY(absdiff, combine, distance, NULL, FV_GIVES_SCALED,
+       "Gives the distance from a number or an image", "median/absdiff:other=image");
+BINARY(min, combine, lesser, NULL, FV_GIVES_SCALED,
        "Takes the lesser of each color and a number or an image", "min:value=0.5");
-BINARY(max, greater, NULL, FV_GIVES_SCALED,
+BINARY(max, combine, greater, NULL, FV_GIVES_SCALED,
        "Takes the greater of each color and a number or an image", "flip/max:other=image");
-BINARY(greater, fv_greater, NULL, FV_GIVES_IMAGE,
+BINARY(greater, compare, fv_greater, NULL, FV_GIVES_IMAGE,
        "Gives 1 where a color is above a number or an image, else 0",
        "box:radius=4/add:value=0.03/greater:other=image");
-BINARY(less, is_less, NULL, FV_GIVES_IMAGE,
+BINARY(less, compare, is_less, NULL, FV_GIVES_IMAGE,
        "Gives 1 where a color is below a number or an image, else 0", "less:value=0.5");
 
 /* Too long to share a pass with others, or to take all of a stack's channels in one. */

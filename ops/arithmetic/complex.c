@@ -139,8 +139,7 @@ static Complex load_operand(FvProgram *p, const FvOperand *a, int channel)
 {
     if (!fv_given(a->value))
         return load(p, a->other, FV_MIN(channel, fv_color_count(a->other) - 1));
-    double value = a->value.values[FV_MIN(channel, a->value.count - 1)];
-    return (Complex){fv_const(p, value), fv_const(p, 0)};
+    return (Complex){fv_const(p, fv_list_value(a->value, channel, 0)), fv_const(p, 0)};
 }
 
 /* As with real numbers, one color meets each of the other side's, and an alpha stays as it is. */

@@ -8,7 +8,7 @@
 enum { TEXT_COLOR = 0x30343a, FRAME_COLOR = 0x8a9099, GRID_COLOR = 0xe7e9ec };
 enum { TICK = 4, GAP = 4, TOP_MARGIN = 30, BOTTOM_MARGIN = 46, EDGE = 12, MOST_TICKS = 24 };
 
-void fv_figure_blend(const FvFigure *figure, FvArea area, uint32_t color, float cover)
+void fv_figure_blend(const FvFigure *figure, FvRectangle area, uint32_t color, float cover)
 {
     const FvImage image = figure->image;
     int right = FV_MIN(area.left + area.width, image.width);
@@ -24,7 +24,7 @@ void fv_figure_blend(const FvFigure *figure, FvArea area, uint32_t color, float 
         }
 }
 
-static void fill(const FvFigure *figure, FvArea area, uint32_t color)
+static void fill(const FvFigure *figure, FvRectangle area, uint32_t color)
 {
     fv_figure_blend(figure, area, color, 1);
 }
@@ -43,8 +43,8 @@ static void write_text(const FvFigure *figure, int left, int baseline, const cha
         const FvGlyph *glyph = fv_glyph(*text);
         for (int i = 0; glyph->cover[i]; i++) {
             int level = glyph->cover[i] - (glyph->cover[i] > '9' ? 'a' - 10 : '0');
-            FvArea pixel = {left + i % glyph->width, baseline + glyph->top + i / glyph->width, 1,
-                            1};
+            FvRectangle pixel = {left + i % glyph->width, baseline + glyph->top + i / glyph->width,
+                                 1, 1};
             fv_figure_blend(figure, pixel, TEXT_COLOR, (float)level / 15);
         }
     }
@@ -97,11 +97,11 @@ static Ticks ticks_of(FvAxis axis, int length, int spacing)
 
 static void draw_y_axis(const FvFigure *figure, const Ticks *ticks, const char *title)
 {
-    FvArea a = figure->area;
+    FvRectangle a = figure->area;
     for (int i = 0; i < ticks->count; i++) {
         int y = a.top + a.height - 1 - ticks->positions[i];
-        fill(figure, (FvArea){a.left, y, a.width, 1}, GRID_COLOR);
-        fill(figure, (FvArea){a.left - 1 - TICK, y, TICK, 1}, FRAME_COLOR);
+        fill(figure, (FvRectangle){a.left, y, a.width, 1}, GRID_COLOR);
+        fill(figure, (FvRectangle){a.left - 1 - TICK, y, TICK, 1}, FRAME_COLOR);
         write_text(figure, a.left - 1 - TICK - GAP - text_width(ticks->labels[i]),
                    y + FV_DIGIT_HEIGHT / 2, ticks->labels[i]);
     }
@@ -110,14 +110,14 @@ static void draw_y_axis(const FvFigure *figure, const Ticks *ticks, const char *
 
 static void draw_x_axis(const FvFigure *figure, FvAxis axis)
 {
-    FvArea a = figure->area;
+    FvRectangle a = figure->area;
     Ticks ticks = ticks_of(axis, a.width, 80);
     ticks = ticks_of(axis, a.width, FV_MAX(80, ticks.widest + 2 * EDGE));
     int bottom = a.top + a.height + 1, baseline = bottom + TICK + GAP + FV_DIGIT_HEIGHT;
     for (int i = 0, free_from = 0; i < ticks.count; i++) {
         int x = a.left + ticks.positions[i], width = text_width(ticks.labels[i]);
-        fill(figure, (FvArea){x, a.top, 1, a.height}, GRID_COLOR);
-        fill(figure, (FvArea){x, bottom, 1, TICK}, FRAME_COLOR);
+        fill(figure, (FvRectangle){x, a.top, 1, a.height}, GRID_COLOR);
+        fill(figure, (FvRectangle){x, bottom, 1, TICK}, FRAME_COLOR);
         int left = FV_MIN(x - width / 2, figure->image.width - width - 1);
         if (left >= free_from) {
             write_text(figure, left, baseline, ticks.labels[i]);
@@ -128,12 +128,12 @@ static void draw_x_axis(const FvFigure *figure, FvAxis axis)
                baseline + 2 * GAP + FV_DIGIT_HEIGHT, axis.title);
 }
 
-static void draw_frame(const FvFigure *figure, FvArea a)
+static void draw_frame(const FvFigure *figure, FvRectangle a)
 {
-    fill(figure, (FvArea){a.left - 1, a.top - 1, a.width + 2, 1}, FRAME_COLOR);
-    fill(figure, (FvArea){a.left - 1, a.top + a.height, a.width + 2, 1}, FRAME_COLOR);
-    fill(figure, (FvArea){a.left - 1, a.top, 1, a.height}, FRAME_COLOR);
-    fill(figure, (FvArea){a.left + a.width, a.top, 1, a.height}, FRAME_COLOR);
+    fill(figure, (FvRectangle){a.left - 1, a.top - 1, a.width + 2, 1}, FRAME_COLOR);
+    fill(figure, (FvRectangle){a.left - 1, a.top + a.height, a.width + 2, 1}, FRAME_COLOR);
+    fill(figure, (FvRectangle){a.left - 1, a.top, 1, a.height}, FRAME_COLOR);
+    fill(figure, (FvRectangle){a.left + a.width, a.top, 1, a.height}, FRAME_COLOR);
 }
 
 FvFigure fv_figure(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_margin)
@@ -159,13 +159,13 @@ FvImage fv_figure_upload(FvExec *x, const FvFigure *figure)
     return fv_copy(x, fv_interleaved(image, image.data), fv_upload(x, figure->image));
 }
 
-void fv_figure_colorbar(const FvFigure *figure, FvArea bar, FvAxis axis)
+void fv_figure_colorbar(const FvFigure *figure, FvRectangle bar, FvAxis axis)
 {
     Ticks ticks = ticks_of(axis, bar.height, 40);
     int right = bar.left + bar.width + 1;
     for (int i = 0; i < ticks.count; i++) {
         int y = bar.top + bar.height - 1 - ticks.positions[i];
-        fill(figure, (FvArea){right, y, TICK, 1}, FRAME_COLOR);
+        fill(figure, (FvRectangle){right, y, TICK, 1}, FRAME_COLOR);
         write_text(figure, right + TICK + GAP, y + FV_DIGIT_HEIGHT / 2, ticks.labels[i]);
     }
     write_text(figure, bar.left, bar.top - EDGE, axis.title);

@@ -10,12 +10,8 @@ typedef struct {
 } FvAxis;
 
 typedef struct {
-    int left, top, width, height;
-} FvArea;
-
-typedef struct {
-    FvImage image; /* interleaved RGB bytes in host memory, until the scope ends */
-    FvArea area;   /* within the axes */
+    FvImage image;    /* interleaved RGB bytes in host memory, until the scope ends */
+    FvRectangle area; /* within the axes */
 } FvFigure;
 
 /* `right_margin` is the room to leave beside the area. Draw on it only while the run is live. */
@@ -24,7 +20,7 @@ FvFigure fv_figure(FvExec *x, FvChart chart, FvAxis along, FvAxis up, int right_
 FvImage fv_figure_upload(FvExec *x, const FvFigure *figure);
 
 /* Numbers along the right side of a bar. */
-void fv_figure_colorbar(const FvFigure *figure, FvArea bar, FvAxis axis);
+void fv_figure_colorbar(const FvFigure *figure, FvRectangle bar, FvAxis axis);
 
 /* Lays `color`, as 0xRRGGBB, over the part of an area that lies on the figure. */
-void fv_figure_blend(const FvFigure *figure, FvArea area, uint32_t color, float cover);
+void fv_figure_blend(const FvFigure *figure, FvRectangle area, uint32_t color, float cover);

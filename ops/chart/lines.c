@@ -87,7 +87,7 @@ typedef struct {
     const Envelope *envelope;
     double per_sliver; /* of the envelope's entries */
     FvAxis up;
-    FvArea area;
+    FvRectangle area;
 } Trace;
 
 /* Where the pen begins and ends in each sliver of a column, in rows from the top. */
@@ -133,7 +133,7 @@ static void draw_trace(const FvFigure *figure, const Trace *t, uint32_t color, f
             for (int i = 0; i < SLIVERS; i++)
                 cover += FV_MAX(FV_MIN(s.bottoms[i], top + 1) - FV_MAX(s.tops[i], top), 0);
             rows = y == s.first_solid ? FV_MAX(s.end_solid - y, 1) : 1;
-            fv_figure_blend(figure, (FvArea){t->area.left + column, t->area.top + y, 1, rows},
+            fv_figure_blend(figure, (FvRectangle){t->area.left + column, t->area.top + y, 1, rows},
                             color, cover / SLIVERS * opacity);
         }
     }

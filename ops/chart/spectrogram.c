@@ -1,28 +1,23 @@
 #include "ops/chart/chart.h"
 #include "ops/chart/figure.h"
 #include "ops/color/colormap.h"
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 
 enum { RIGHT_MARGIN = 88, BAR_GAP = 16, BAR_WIDTH = 14, SHOWN_DECIBELS = 80 };
 enum { SILENCE = -370 }; /* in decibels, near the least float */
 
 /* Shrinking averages the power, and enlarging draws straight lines. */
-static FvSampling sampling_of(int from, int to)
-{
-    return (FvSampling){0, (double)from / to, FV_FILTER_LINEAR};
-}
-
-static FvImage decibels_at(FvExec *x, FvImage power, FvArea area)
+static FvImage decibels_at(FvExec *x, FvImage power, FvRectangle area)
 {
     FvImage shape = fv_shape(area.width, area.height, 1, FV_F32), fitted = fv_workspace(x, shape);
-    fv_resample(x, fitted, power, sampling_of(power.width, area.width),
-                sampling_of(power.height, area.height));
+    fv_resize_into(x, fitted, power, FV_FILTER_LINEAR);
     FvProgram *p = fv_program(x);
     FvValue level = fv_max(p, fv_sample(p, fitted, 0), fv_const(p, pow(10, SILENCE / 10.0)));
     return fv_map_value(p, fitted, fv_scale(p, fv_log(p, level), 10 / M_LN10));
 }
 
-static void draw_heatmap(FvExec *x, FvImage image, FvArea area, FvImage levels, FvAxis scale)
+static void draw_heatmap(FvExec *x, FvImage image, FvRectangle area, FvImage levels, FvAxis scale)
 {
     FvImage window = fv_window(image, area.left, area.top, area.width, area.height);
     fv_lookup(x, fv_flipped_y(window), levels, fv_palette(x, FV_PALETTE_MAGMA),
@@ -43,8 +38,8 @@ FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart)
     FvAxis up = {(lowest - 0.5) * bin, (lowest + power.height - 0.5) * bin,
                  rate ? "Hz" : "cycles a sample", false};
     FvFigure figure = fv_figure(x, chart, along, up, RIGHT_MARGIN);
-    FvArea area = figure.area;
-    FvArea bar = {area.left + area.width + BAR_GAP, area.top, BAR_WIDTH, area.height};
+    FvRectangle area = figure.area;
+    FvRectangle bar = {area.left + area.width + BAR_GAP, area.top, BAR_WIDTH, area.height};
 
     FvImage decibels = decibels_at(x, power, area);
     const double *moments = fv_read(x, fv_moments(x, decibels));

@@ -43,11 +43,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         overlay = fv_stamp_tiled(x, overlay, in, a->margin, a->margin, left, top);
         left = top = 0;
     }
-    FvProgram *p = fv_program(x);
-    FvPixel base = fv_widen(p, fv_load(p, in), fv_colors(overlay));
-    FvImage out = fv_map(p, fv_result(x, base.shape), base);
-    fv_stamp(p, out, in, overlay, left, top, a->opacity);
-    return out;
+    return fv_stamp(x, in, overlay, left, top, a->opacity);
 }
 
 static double overlay_share(const void *args)

@@ -14,11 +14,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
     const Flatten *a = args;
     if (!fv_given(a->background) || in.shape.alpha == FV_NO_ALPHA)
         return fv_flatten(p, in, 1);
-    FvPixel below = fv_color_pixel(p, a->background, "background", in.shape);
-    FvPixel above = fv_widen(p, in, below.shape);
-    below = fv_widen(p, below, fv_colors(above.shape));
-    below.shape = fv_resized(below.shape, in.shape.width, in.shape.height);
-    return fv_over(p, above, fv_opacity(p, above), below);
+    return fv_over_background(p, in, a->background);
 }
 
 const FvOpDef fv_op_flatten = {

@@ -92,14 +92,10 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage above =
         fv_map(p, fv_floats(x, fv_resized(label.shape, mask.width, mask.height)), label);
 
-    p = fv_program(x);
-    FvPixel base = fv_widen(p, fv_load(p, in), fv_colors(above));
-    FvImage out = fv_map(p, fv_result(x, base.shape), base);
-    fv_stamp(p, out, in, above,
-             a->x + fv_gravity_offset(fv_gravity_x(a->gravity), in.width - mask.width, margin),
-             a->y + fv_gravity_offset(fv_gravity_y(a->gravity), in.height - mask.height, margin),
-             1);
-    return out;
+    return fv_stamp(
+        x, in, above,
+        a->x + fv_gravity_offset(fv_gravity_x(a->gravity), in.width - mask.width, margin),
+        a->y + fv_gravity_offset(fv_gravity_y(a->gravity), in.height - mask.height, margin), 1);
 }
 
 const FvOpDef fv_op_text = {

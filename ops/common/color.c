@@ -24,6 +24,15 @@ FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImag
     return pixel;
 }
 
+FvPixel fv_over_background(FvProgram *p, FvPixel pixel, FvList background)
+{
+    FvPixel below = fv_color_pixel(p, background, "background", pixel.shape);
+    FvPixel above = fv_widen(p, pixel, below.shape);
+    below = fv_widen(p, below, fv_colors(above.shape));
+    below.shape = fv_resized(below.shape, pixel.shape.width, pixel.shape.height);
+    return fv_over(p, above, fv_opacity(p, above), below);
+}
+
 FvImage fv_fill_mask(FvExec *x, FvImage in, FvImage mask, FvList color)
 {
     FvProgram *p = fv_program(x);

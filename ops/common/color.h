@@ -11,5 +11,8 @@
  * not one that can go with the image `like`. */
 FvPixel fv_color_pixel(FvProgram *p, FvList color, const char *parameter, FvImage like);
 
+/* Straight colors over the parameter `background`. The result has the alpha of that color. */
+FvPixel fv_over_background(FvProgram *p, FvPixel pixel, FvList background);
+
 /* A step's result: `in`, with the parameter `color` where one channel of `mask` is not 0. */
 FvImage fv_fill_mask(FvExec *x, FvImage in, FvImage mask, FvList color);

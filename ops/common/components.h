@@ -1,7 +1,6 @@
 /* Keeping or dropping whole connected sets of a mask's non-zero pixels. A mask has one channel. */
 #pragma once
 
-#include "ops/common/search.h"
 #include "ops/op.h"
 
 typedef enum { FV_EIGHT, FV_FOUR } FvConnectivity;

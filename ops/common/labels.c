@@ -20,6 +20,14 @@ static double greatest(FvProgram *p, FvImage shape, FvValue value)
     return most;
 }
 
+static bool has_two_values(FvProgram *p, FvImage in, FvRange range)
+{
+    FvValue sample = fv_sample(p, in, 0);
+    FvValue is_between = fv_mul(p, fv_greater(p, sample, fv_const(p, range.low)),
+                                fv_greater(p, fv_const(p, range.high), sample));
+    return greatest(p, in, is_between) == 0 && range.high != 0;
+}
+
 static FvImage refuse(FvExec *x, FvImage in, const char *what)
 {
     fv_fail(x->error, FV_UNUSABLE,
@@ -50,9 +58,7 @@ FvImage fv_as_labels(FvExec *x, FvImage in, bool allows_mask)
                 "The labels go past %d, where float32 no longer tells them apart. Send them as "
                 "int32, or number them from 1.",
                 FV_HIGHEST_FLOAT_LABEL);
-    FvValue is_between = fv_mul(p, fv_greater(p, sample, fv_const(p, range.low)),
-                                fv_greater(p, fv_const(p, range.high), sample));
-    if (!allows_mask && greatest(p, in, is_between) == 0 && range.high != 0)
+    if (!allows_mask && has_two_values(p, in, range))
         return refuse(x, in, "this is a mask of two values");
     FvImage labels = fv_new(x, fv_labels_shape(in));
     return in.type == FV_I32 ? fv_extend(x, labels, in, 0, 0, FV_BORDER_ZERO)

@@ -53,8 +53,7 @@ void fv_overlay_line(FvOverlay *overlay, FvPoint from, FvPoint to)
 /* Counts and quantities are stretched, so that they show under the ink. */
 static FvPixel in_view(FvProgram *p, FvPixel pixel, FvImage canvas)
 {
-    FvTones tones = fv_measure_tones(fv_program_exec(p), canvas);
-    return tones.is_measured ? fv_stretch(p, pixel, tones.black, tones.white) : pixel;
+    return fv_stretch_tones(p, pixel, fv_measure_tones(fv_program_exec(p), canvas));
 }
 
 static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)

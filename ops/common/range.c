@@ -62,13 +62,17 @@ FvTones fv_report_tones(FvExec *x, FvTones tones)
     return tones;
 }
 
+FvPixel fv_stretch_tones(FvProgram *p, FvPixel pixel, FvTones tones)
+{
+    return tones.is_measured ? fv_stretch(p, pixel, tones.black, tones.white) : pixel;
+}
+
 FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones)
 {
     if (!tones.is_measured)
         return image;
     FvProgram *p = fv_program(x);
-    return fv_map(p, fv_floats(x, image),
-                  fv_stretch(p, fv_load(p, image), tones.black, tones.white));
+    return fv_map(p, fv_floats(x, image), fv_stretch_tones(p, fv_load(p, image), tones));
 }
 
 FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high)

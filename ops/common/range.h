@@ -33,7 +33,8 @@ FvTones fv_tones(FvExec *x, FvImage in);
 /* Reports measured tones as low and high, in the user's units. Returns them. */
 FvTones fv_report_tones(FvExec *x, FvTones tones);
 
-/* The image from 0 to 1 if its tones were measured, and else as it is. */
+/* The colors from 0 to 1 if their tones were measured, and else as they are. */
+FvPixel fv_stretch_tones(FvProgram *p, FvPixel pixel, FvTones tones);
 FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones);
 
 /* The pixel with its colors mapped so that `low` becomes 0, and `high` 1. */

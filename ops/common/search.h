@@ -3,10 +3,6 @@
 
 #include "backend/primitives.h"
 
-typedef struct {
-    int left, top, width, height;
-} FvRectangle;
-
 /* The smallest rectangle around the pixels of `shape` where `condition` is not 0. The whole shape
  * where there is none, and in a dry run. */
 FvRectangle fv_bounds_where(FvProgram *p, FvImage shape, FvValue condition);

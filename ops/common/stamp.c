@@ -3,20 +3,25 @@
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
 
-void fv_stamp(FvProgram *p, FvImage out, FvImage in, FvImage above, int left, int top,
-              double opacity)
+FvImage fv_stamp(FvExec *x, FvImage in, FvImage above, int left, int top, double opacity)
 {
-    int x = FV_MAX(left, 0), y = FV_MAX(top, 0);
-    int64_t width = FV_MIN((int64_t)left + above.width, in.width) - x;
-    int64_t height = FV_MIN((int64_t)top + above.height, in.height) - y;
+    FvProgram *p = fv_program(x);
+    FvPixel base = fv_widen(p, fv_load(p, in), fv_colors(above));
+    FvImage out = fv_map(p, fv_result(x, base.shape), base);
+
+    int column = FV_MAX(left, 0), row = FV_MAX(top, 0);
+    int64_t width = FV_MIN((int64_t)left + above.width, in.width) - column;
+    int64_t height = FV_MIN((int64_t)top + above.height, in.height) - row;
     if (width <= 0 || height <= 0)
-        return;
-    FvImage seen = fv_window(above, x - left, y - top, (int)width, (int)height);
-    FvImage covered = fv_window(in, x, y, seen.width, seen.height);
+        return out;
+    FvImage seen = fv_window(above, column - left, row - top, (int)width, (int)height);
+    FvImage covered = fv_window(in, column, row, seen.width, seen.height);
     FvPixel upper = fv_widen(p, fv_load(p, seen), fv_colors(out));
     FvPixel lower = fv_widen(p, fv_load(p, covered), fv_colors(out));
     FvValue cover = fv_scale(p, fv_opacity(p, upper), opacity);
-    fv_map(p, fv_window(out, x, y, seen.width, seen.height), fv_over(p, upper, cover, lower));
+    fv_map(p, fv_window(out, column, row, seen.width, seen.height),
+           fv_over(p, upper, cover, lower));
+    return out;
 }
 
 FvImage fv_stamp_scaled(FvExec *x, FvImage overlay, FvImage in, double share)
@@ -28,9 +33,8 @@ FvImage fv_stamp_scaled(FvExec *x, FvImage overlay, FvImage in, double share)
     if (width == overlay.width && height == overlay.height)
         return overlay;
     overlay = fv_premultiplied(x, overlay);
-    FvImage out = fv_resample(x, fv_floats(x, fv_resized(overlay, width, height)), overlay,
-                              (FvSampling){0, (double)overlay.width / width, FV_FILTER_LANCZOS},
-                              (FvSampling){0, (double)overlay.height / height, FV_FILTER_LANCZOS});
+    FvImage out = fv_resize_into(x, fv_floats(x, fv_resized(overlay, width, height)), overlay,
+                                 FV_FILTER_LANCZOS);
     if (out.alpha == FV_NO_ALPHA)
         return out;
     FvProgram *p = fv_program(x);

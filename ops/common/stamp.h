@@ -3,10 +3,9 @@
 
 #include "backend/primitives.h"
 
-/* Writes into `out`, which already holds `in`, the part that `above` covers with its top left at
- * (left, top). `above` has straight alpha or none, and what overhangs is cut off. */
-void fv_stamp(FvProgram *p, FvImage out, FvImage in, FvImage above, int left, int top,
-              double opacity);
+/* A step's result: `in`, with `above` laid on with its top left at (left, top). Both have straight
+ * alpha or none, and what overhangs is cut off. */
+FvImage fv_stamp(FvExec *x, FvImage in, FvImage above, int left, int top, double opacity);
 
 /* `overlay`, fitted inside a share of `in`. */
 FvImage fv_stamp_scaled(FvExec *x, FvImage overlay, FvImage in, double share);

@@ -1,7 +1,6 @@
 /* Placing an image on a larger canvas. */
 #pragma once
 
-#include "ops/common/search.h"
 #include "ops/op.h"
 
 /* A step's result of this size, with `image` at (left, top), which must fit, and the parameter

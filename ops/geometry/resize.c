@@ -102,20 +102,20 @@ static double common_scale(const Resize *a, FvImage in)
 }
 
 /* `wanted` may be absent. `bias` is 0 to keep to the start, and 1 to keep to the end. */
-static Axis plan_axis(const Resize *a, int source, int wanted, double scale, double bias)
+static Axis plan_axis(const Resize *a, int side, int wanted, double scale, double bias)
 {
     if (isnan(scale))
-        scale = (double)wanted / source;
+        scale = (double)wanted / side;
     if (!a->enlarge)
         scale = fmin(scale, 1);
-    int length = (int)FV_CLAMP(round(source * scale), 1, FV_MAX_SIDE + 1.0);
-    double span = source;
-    if (a->fit == COVER && fv_given(wanted) && wanted < source * scale) {
+    int length = (int)FV_CLAMP(round(side * scale), 1, FV_MAX_SIDE + 1.0);
+    double span = side;
+    if (a->fit == COVER && fv_given(wanted) && wanted < side * scale) {
         length = wanted;
         span = wanted / scale;
     }
     int canvas = a->fit == PAD && fv_given(wanted) ? wanted : length;
-    double start = (source - span) * bias;
+    double start = (side - span) * bias;
     /* At the same scale, a start between pixels would only blur. */
     FvSampling sampling = {scale == 1 ? floor(start) : start, span / length, a->filter};
     return (Axis){length, canvas, (int)((canvas - length) * bias), sampling};
@@ -141,16 +141,16 @@ static void plan(const Resize *given, FvImage in, Axis *across, Axis *down)
         plan_axis(a, in.height, a->height, in.kind == FV_SIGNAL ? 1 : scale, fv_gravity_y(gravity));
 }
 
-/* Of the source's side, that the result shows. */
-static double share_kept(Axis axis, int source)
+/* Of the input's side, that the result shows. */
+static double share_kept(Axis axis, int side)
 {
-    return fmin(axis.sampling.step * axis.length / source, 1);
+    return fmin(axis.sampling.step * axis.length / side, 1);
 }
 
-static void center_on(Axis *axis, int source, double focus)
+static void center_on(Axis *axis, int side, double focus)
 {
-    double kept = share_kept(*axis, source);
-    double start = FV_CLAMP(focus - kept / 2, 0, 1 - kept) * source;
+    double kept = share_kept(*axis, side);
+    double start = FV_CLAMP(focus - kept / 2, 0, 1 - kept) * side;
     axis->sampling.start = axis->sampling.step == 1 ? round(start) : start;
 }
 

@@ -1,6 +1,7 @@
 /* The back end makes a thumbnail, and the host scores its few thousand cells: by edges, by skin
  * tones, and by how far their color is from that of the image's rim, which is mostly background. */
 #include "ops/geometry/saliency.h"
+#include "ops/common/images.h"
 
 enum { CELLS = 64 * 64, MAX_SIDE = 512, BLUR_RADIUS = 3, POSITIONS = 256 };
 enum { LUMA, BLUE, RED, ALPHA, FEATURES }; /* BLUE and RED are the chroma of YCbCr */
@@ -148,9 +149,7 @@ FvShares fv_most_salient(FvExec *x, FvImage image, FvShares kept)
     Grid grid = {.width = (int)FV_CLAMP(round(image.width / step), 1, MAX_SIDE),
                  .height = (int)FV_CLAMP(round(image.height / step), 1, MAX_SIDE)};
     FvImage small = fv_workspace(x, fv_retyped(fv_resized(image, grid.width, grid.height), FV_F32));
-    fv_resample(x, small, image,
-                (FvSampling){0, (double)image.width / grid.width, FV_FILTER_LINEAR},
-                (FvSampling){0, (double)image.height / grid.height, FV_FILTER_LINEAR});
+    fv_resize_into(x, small, image, FV_FILTER_LINEAR);
     grid.cells = fv_host_scratch(x, fv_pixel_count(small) * sizeof(Cell));
     const double *samples = fv_read(x, small);
     if (!samples || !grid.cells)

@@ -2,6 +2,7 @@
 #include "ops/common/components.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
+#include "ops/common/search.h"
 
 typedef struct {
     double tolerance;

@@ -2,8 +2,8 @@
 #include "ops/common/labels.h"
 #include "ops/graph/regions.h"
 
-/* Labels may go up to the number of pixels, within these. The second is the last exact float. */
-enum { LEAST_ROOM = 100000, MOST_ROOM = (1 << 24) - 1 };
+/* Labels may go up to the number of pixels, within these. */
+enum { LEAST_ROOM = 100000, MOST_ROOM = FV_HIGHEST_FLOAT_LABEL - 1 };
 
 typedef struct {
     FvConnectivity connectivity;

@@ -34,16 +34,16 @@ static void multiply(double pair[2], double factor)
 }
 
 /* By the resizing type and the size alone. */
-static void choose_scale(const FvSizing *sizing, const int source[2], double scale[2])
+static void choose_scale(const FvSizing *sizing, const int input[2], double scale[2])
 {
     double wanted[2];
     for (int i = 0; i < 2; i++) {
-        wanted[i] = sizing->size[i] > 0 ? sizing->size[i] : source[i];
-        scale[i] = wanted[i] / source[i];
+        wanted[i] = sizing->size[i] > 0 ? sizing->size[i] : input[i];
+        scale[i] = wanted[i] / input[i];
     }
     if (sizing->type == FV_RESIZE_FORCE)
         return;
-    bool is_turned = (source[0] >= source[1]) != (wanted[0] >= wanted[1]);
+    bool is_turned = (input[0] >= input[1]) != (wanted[0] >= wanted[1]);
     bool fits = sizing->type == FV_RESIZE_FIT || (sizing->type == FV_RESIZE_AUTO && is_turned);
     double common = fits ? fmin(scale[0], scale[1]) : fmax(scale[0], scale[1]);
     if (sizing->size[0] == 0 || sizing->size[1] == 0)
@@ -52,7 +52,7 @@ static void choose_scale(const FvSizing *sizing, const int source[2], double sca
 }
 
 /* Returns the dpr that holds. */
-static double limit_scale(const FvSizing *sizing, const int source[2], double scale[2])
+static double limit_scale(const FvSizing *sizing, const int input[2], double scale[2])
 {
     double dpr = sizing->dpr;
     for (int i = 0; i < 2; i++)
@@ -64,12 +64,13 @@ static double limit_scale(const FvSizing *sizing, const int source[2], double sc
         dpr = fmin(sizing->extend.is_on ? dpr : dpr * excess, 1 / fmax(scale[0], scale[1]));
     }
     for (int i = 0; i < 2; i++)
-        multiply(scale, fmax(sizing->min_size[i] / (source[i] * scale[i]), 1));
+        multiply(scale, fmax(sizing->min_size[i] / (input[i] * scale[i]), 1));
     multiply(scale, dpr);
     return dpr;
 }
 
-static void grow_canvas(FvGraphLayout *layout, const FvExtension *extension, const double size[2])
+static void grow_canvas(FvImgproxyLayout *layout, const FvExtension *extension,
+                        const double size[2])
 {
     for (int i = 0; extension->is_on && i < 2; i++) {
         int grown = FV_MAX(side_of(size[i]), layout->canvas[i]);
@@ -79,7 +80,7 @@ static void grow_canvas(FvGraphLayout *layout, const FvExtension *extension, con
     }
 }
 
-static void lay_out_canvas(FvGraphLayout *layout, const FvSizing *sizing, const double target[2])
+static void lay_out_canvas(FvImgproxyLayout *layout, const FvSizing *sizing, const double target[2])
 {
     grow_canvas(layout, &sizing->extend, target);
     if (target[0] > 0 && target[1] > 0) {
@@ -95,9 +96,9 @@ static void lay_out_canvas(FvGraphLayout *layout, const FvSizing *sizing, const 
     }
 }
 
-FvGraphLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height)
+FvImgproxyLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height)
 {
-    FvGraphLayout layout = {.cropped = {width, height}};
+    FvImgproxyLayout layout = {.cropped = {width, height}};
     for (int i = 0; i < 2; i++) {
         double crop = sizing->crop[i], all = layout.cropped[i];
         if (crop > 0)

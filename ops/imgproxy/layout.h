@@ -42,9 +42,9 @@ typedef struct {
     int kept[2];      /* the part of that which the result shows */
     int canvas[2], offset[2];
     double dpr; /* what the ban on enlarging leaves of it, for offsets and padding */
-} FvGraphLayout;
+} FvImgproxyLayout;
 
-FvGraphLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height);
+FvImgproxyLayout fv_imgproxy_layout(const FvSizing *sizing, int width, int height);
 
 /* A gravity's offset in pixels, within a side of this length. */
 double fv_imgproxy_offset(const FvGravity *gravity, int axis, double outer, double dpr);

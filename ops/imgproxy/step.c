@@ -3,6 +3,7 @@
 #include "ops/common/color.h"
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/common/search.h"
 #include "ops/common/stamp.h"
 #include "ops/geometry/saliency.h"
 #include "ops/linear/gaussian.h"
@@ -16,10 +17,7 @@ static const FvParam params[] = {
 
 static FvPixel load_over(FvProgram *p, FvImage image, FvList color)
 {
-    FvPixel below = fv_color_pixel(p, color, "background", image);
-    FvPixel above = fv_widen(p, fv_unpremultiply(p, fv_load(p, image)), below.shape);
-    below.shape = fv_resized(below.shape, image.width, image.height);
-    return fv_over(p, above, fv_opacity(p, above), fv_widen(p, below, fv_colors(above.shape)));
+    return fv_over_background(p, fv_unpremultiply(p, fv_load(p, image)), color);
 }
 
 /* ---- Trim, crop, resize and turn ---- */
@@ -64,7 +62,7 @@ static FvImage turned(FvImage image, const FvImgproxyStep *a)
 }
 
 /* imgproxy enlarges a drawing without being asked to. */
-static FvGraphLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_drawing)
+static FvImgproxyLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_drawing)
 {
     bool swaps = a->quarter_turns % 2;
     FvSizing sizing = a->sizing;
@@ -77,7 +75,7 @@ static FvGraphLayout layout_for(FvImage whole, const FvImgproxyStep *a, bool is_
 static FvResampling resampling(FvImage in, const void *args)
 {
     const FvImgproxyStep *a = args;
-    FvGraphLayout layout = layout_for(in, a, true);
+    FvImgproxyLayout layout = layout_for(in, a, true);
     int swaps = a->quarter_turns % 2;
     return a->trims ? (FvResampling){0}
                     : (FvResampling){layout.cropped[swaps] / layout.scaled[swaps],
@@ -126,7 +124,7 @@ static void narrow(Span spans[2], const FvImgproxyStep *a, FvGravity gravity, co
 
 /* Only what the result shows is computed, and turning it afterwards costs no pass. */
 static FvImage resized(FvExec *x, FvImage in, FvImage whole, const FvImgproxyStep *a,
-                       const FvGraphLayout *layout)
+                       const FvImgproxyLayout *layout)
 {
     const FvSizing *sizing = &a->sizing;
     int swaps = a->quarter_turns % 2;
@@ -188,7 +186,8 @@ static FvImage pixelated(FvExec *x, FvImage in, double size)
 
 /* ---- Canvas and watermark ---- */
 
-static FvImage framed(FvExec *x, FvImage in, const FvImgproxyStep *a, const FvGraphLayout *layout)
+static FvImage framed(FvExec *x, FvImage in, const FvImgproxyStep *a,
+                      const FvImgproxyLayout *layout)
 {
     static const double clear[] = {0, 0};
     if (fv_given(a->background) && in.alpha != FV_NO_ALPHA) {
@@ -228,10 +227,7 @@ static FvImage watermarked(FvExec *x, FvImage in, const FvImgproxyStep *a, doubl
     FvPixel pixel = fv_unpremultiply(p, fv_load(p, in));
     if (in.alpha == FV_PREMULTIPLIED)
         in = fv_map(p, fv_floats(x, pixel.shape), pixel);
-    pixel = fv_widen(p, fv_load(p, in), fv_colors(mark));
-    FvImage out = fv_map(p, fv_result(x, pixel.shape), pixel);
-    fv_stamp(p, out, in, mark, start[0], start[1], a->watermark_opacity);
-    return out;
+    return fv_stamp(x, in, mark, start[0], start[1], a->watermark_opacity);
 }
 
 /* As in imgproxy, the parts pass 8-bit samples on where they can. */
@@ -243,7 +239,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage whole = x->reduction.factor > 1 || x->reduction.is_redrawn
                         ? fv_resized(in, x->reduction.width, x->reduction.height)
                         : in;
-    FvGraphLayout layout = layout_for(whole, a, x->reduction.is_redrawn);
+    FvImgproxyLayout layout = layout_for(whole, a, x->reduction.is_redrawn);
     in = resized(x, in, whole, a, &layout);
     if (a->blur > 0)
         in = fv_gaussian(x, fv_result(x, in), in, a->blur, FV_BORDER_NEAREST);

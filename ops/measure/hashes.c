@@ -91,6 +91,7 @@ static void put_share(Bits *bits, double share, int count)
         bits->bytes[bits->bit_count / 8] |= (uint8_t)((value >> i & 1) << bits->bit_count % 8);
 }
 
+/* By hand, since ops/ links no library. */
 static void print_base64(const Bits *bits, char *text)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -1,4 +1,5 @@
 #include "ops/common/color_transform.h"
+#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/measure/hashes.h"
 #include "ops/op.h"
@@ -14,9 +15,7 @@ static FvImage thumbnail_of(FvExec *x, FvImage in)
     FvImage small =
         fv_resized(in, (int)fmax(round(in.width / step), 1), (int)fmax(round(in.height / step), 1));
     if (step > 1)
-        small = fv_resample(x, fv_floats(x, small), in,
-                            (FvSampling){0, (double)in.width / small.width, FV_FILTER_BOX},
-                            (FvSampling){0, (double)in.height / small.height, FV_FILTER_BOX});
+        small = fv_resize_into(x, fv_floats(x, small), in, FV_FILTER_BOX);
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_unpremultiply(p, fv_load(p, small));
     const FvColorModel *model = fv_color_model(x->description.color, x->error);

@@ -103,7 +103,7 @@ static double mean_of(const double *stats)
 
 static void put_shape(Record *record, const Tables *tables, const double *stats)
 {
-    FvShape shape = fv_region_shape_of(stats, tables->voxel, tables->is_volume);
+    FvRegionShape shape = fv_region_shape_of(stats, tables->voxel, tables->is_volume);
     if (!tables->has_shapes)
         shape.major = shape.minor = shape.eccentricity = shape.orientation = NAN;
     put(record, "equivalent_diameter", shape.diameter);

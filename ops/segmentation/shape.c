@@ -19,14 +19,14 @@ static Covariance covariance_of(const double *stats, const double *sides)
     return (Covariance){of[0], of[1], of[2], of[3], of[4], of[5]};
 }
 
-static FvShape flat_shape(const double *stats, Covariance c, const double *sides)
+static FvRegionShape flat_shape(const double *stats, Covariance c, const double *sides)
 {
     double middle = (c.xx + c.yy) / 2, spread = hypot((c.xx - c.yy) / 2, c.xy);
     double greatest = middle + spread, least = fmax(middle - spread, 0);
     double outline = stats[FV_REGION_STRAIGHT] + stats[FV_REGION_DIAGONAL] * M_SQRT2 +
                      stats[FV_REGION_BENT] * (1 + M_SQRT2) / 2;
     bool is_square = fabs(sides[FV_ALONG_Y] / sides[FV_ALONG_X] - 1) < 1e-6;
-    return (FvShape){
+    return (FvRegionShape){
         .major = 4 * sqrt(greatest),
         .minor = 4 * sqrt(least),
         .diameter = sqrt(4 / FV_PI * stats[FV_REGION_AREA] * sides[FV_ALONG_X] * sides[FV_ALONG_Y]),
@@ -38,7 +38,7 @@ static FvShape flat_shape(const double *stats, Covariance c, const double *sides
 }
 
 /* The eigenvalues of a symmetric 3 by 3 matrix lie on a circle about their mean (Smith, 1961). */
-static FvShape solid_shape(const double *stats, Covariance c, const double *sides)
+static FvRegionShape solid_shape(const double *stats, Covariance c, const double *sides)
 {
     double mean = (c.xx + c.yy + c.zz) / 3, x = c.xx - mean, y = c.yy - mean, z = c.zz - mean;
     double radius =
@@ -48,14 +48,14 @@ static FvShape solid_shape(const double *stats, Covariance c, const double *side
     double cosine = radius > 0 ? determinant / (2 * radius * radius * radius) : 1;
     double angle = acos(FV_CLAMP(cosine, -1, 1)) / 3;
     double size = stats[FV_REGION_AREA] * sides[FV_ALONG_X] * sides[FV_ALONG_Y] * sides[FV_ALONG_Z];
-    return (FvShape){
+    return (FvRegionShape){
         .major = sqrt(20 * (mean + 2 * radius * cos(angle))),
         .minor = sqrt(20 * fmax(mean + 2 * radius * cos(angle + 2 * FV_PI / 3), 0)),
         .diameter = cbrt(6 / FV_PI * size),
     };
 }
 
-FvShape fv_region_shape_of(const double *stats, FvVoxel voxel, bool is_volume)
+FvRegionShape fv_region_shape_of(const double *stats, FvVoxel voxel, bool is_volume)
 {
     Covariance covariance = covariance_of(stats, voxel.sides);
     return (is_volume ? solid_shape : flat_shape)(stats, covariance, voxel.sides);

@@ -8,7 +8,7 @@ typedef struct {
     double diameter;     /* of the disk or ball of its size */
     /* In a plane only. The first is NaN where pixels are not square. */
     double perimeter, eccentricity, orientation;
-} FvShape;
+} FvRegionShape;
 
 /* `stats` has one label's FV_REGION_STATS. Lengths are in the units of `voxel`. */
-FvShape fv_region_shape_of(const double *stats, FvVoxel voxel, bool is_volume);
+FvRegionShape fv_region_shape_of(const double *stats, FvVoxel voxel, bool is_volume);

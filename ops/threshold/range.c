@@ -23,11 +23,6 @@ static const FvParam replace_params[] = {
     FV_REAL(Range, value, 0, -FV_MAX_VALUE, FV_MAX_VALUE, "What a color outside becomes"),
 };
 
-static double bound(FvList list, int color, double otherwise)
-{
-    return fv_given(list) ? list.values[FV_MIN(color, list.count - 1)] : otherwise;
-}
-
 static bool check_bound(FvList list, const char *name, FvImage in, FvError *error)
 {
     return list.count <= 1 || list.count == fv_color_count(in) ||
@@ -50,7 +45,7 @@ static bool check(const void *args, FvError *error)
 {
     const Range *a = args;
     for (int c = 0; c < FV_MAX(a->min.count, a->max.count); c++)
-        if (bound(a->min, c, -INFINITY) > bound(a->max, c, INFINITY))
+        if (fv_list_value(a->min, c, -INFINITY) > fv_list_value(a->max, c, INFINITY))
             return fv_fail_parameter(error, FV_BAD_REQUEST, "min",
                                      "min is above max, so nothing is within. Swap them.");
     return true;
@@ -59,8 +54,8 @@ static bool check(const void *args, FvError *error)
 /* The floats next to the bounds turn "at least" into "above", which is false for NaN. */
 static FvValue is_within(FvProgram *p, FvValue value, const Range *a, int color)
 {
-    float under = nextafterf((float)bound(a->min, color, -FLT_MAX), -INFINITY);
-    float over = nextafterf((float)bound(a->max, color, FLT_MAX), INFINITY);
+    float under = nextafterf((float)fv_list_value(a->min, color, -FLT_MAX), -INFINITY);
+    float over = nextafterf((float)fv_list_value(a->max, color, FLT_MAX), INFINITY);
     /* A back end may take the floats next to 0 for 0. */
     under = fabsf(under) < FLT_MIN ? -FLT_MIN : under;
     over = fabsf(over) < FLT_MIN ? FLT_MIN : over;

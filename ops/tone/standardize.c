@@ -27,11 +27,6 @@ static bool check(const void *args, FvError *error)
                              a->mean.count, a->std.count);
 }
 
-static double value_for(FvList list, int color, double preset)
-{
-    return fv_given(list) ? list.values[list.count > 1 ? color : 0] : preset;
-}
-
 static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 {
     const Standardize *a = args;
@@ -48,8 +43,8 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
         return pixel;
     }
     for (int c = 0; c < colors; c++) {
-        FvValue centered = fv_sub(p, pixel.at[c], fv_const(p, value_for(a->mean, c, 0)));
-        pixel.at[c] = fv_scale(p, centered, 1 / value_for(a->std, c, 1));
+        FvValue centered = fv_sub(p, pixel.at[c], fv_const(p, fv_list_value(a->mean, c, 0)));
+        pixel.at[c] = fv_scale(p, centered, 1 / fv_list_value(a->std, c, 1));
     }
     return pixel;
 }

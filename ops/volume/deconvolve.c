@@ -49,7 +49,7 @@ static bool check_count(FvExec *x, const char *name, int count, FvImage in)
 
 static double wavelength_of(FvList nanometers, int channel)
 {
-    return nanometers.values[FV_MIN(channel, nanometers.count - 1)] * MICROMETERS_PER_NANOMETER;
+    return fv_list_value(nanometers, channel, NAN) * MICROMETERS_PER_NANOMETER;
 }
 
 bool fv_optics_for(FvExec *x, const FvMicroscope *m, FvImage in, int channel, FvOptics *optics)

@@ -2,9 +2,8 @@
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/deblur/quantile.h"
 #include "ops/linear/gaussian.h"
-
-#include <stdlib.h>
 
 #define DEVIATIONS_PER_MAD 1.4826
 #define SIGNIFICANT 4.0 /* standard deviations */
@@ -85,15 +84,9 @@ static int center_along_x(FvExec *x, FvImage smooth, FvImage moments)
     return fabs(center - middle) > 0.6 ? (int)lround(center) : middle;
 }
 
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_of(double *values, int count)
 {
-    qsort(values, count, sizeof *values, compare);
-    return values[count / 2];
+    return fv_quantile(fv_sort(values, count), count, 0.5);
 }
 
 typedef struct {

@@ -152,7 +152,7 @@ int main(int argc, char **argv)
     long cases = strtol(argv[3], NULL, 10);
     FvError error = {0};
     if (strcmp(argv[1], "split") == 0) {
-        FvPool *pool = fv_pool_create((FvSlabSource){0}, FV_GIB);
+        FvPool *pool = fv_pool_create((FvAllocator){0}, FV_GIB);
         fv_parallel_set_width(SLICES);
         check(pool, NULL, cases, &error);
         fv_pool_destroy(pool);

@@ -27,7 +27,7 @@ static void take_slab(void *owner, void *memory)
 
 static FvPool *counted_pool(Slabs *slabs, size_t idle_limit)
 {
-    return fv_pool_create((FvSlabSource){give_slab, take_slab, slabs}, idle_limit);
+    return fv_pool_create((FvAllocator){give_slab, take_slab, slabs}, idle_limit);
 }
 
 static void churn(void *pool, int index, int worker)
@@ -53,7 +53,7 @@ static void churn(void *pool, int index, int worker)
 
 TEST(buffers_are_aligned_and_never_overlap_between_threads)
 {
-    FvPool *pool = fv_pool_create((FvSlabSource){0}, 0);
+    FvPool *pool = fv_pool_create((FvAllocator){0}, 0);
     fv_parallel_set_width(4);
     fv_parallel_for(8, churn, pool);
     CHECK(fv_pool_usage(pool).used == 0 && fv_pool_usage(pool).reserved == 0);

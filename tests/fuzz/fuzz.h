@@ -16,7 +16,7 @@ static inline FvDevice *fuzz_device(void)
     static const FvBackend backend = {.uses_host_memory = true};
     static FvDevice device = {.backend = &backend};
     if (!device.host_pool)
-        device.host_pool = fv_pool_create((FvSlabSource){0}, FV_GIB);
+        device.host_pool = fv_pool_create((FvAllocator){0}, FV_GIB);
     return &device;
 }
 

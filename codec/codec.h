@@ -35,6 +35,7 @@ typedef enum {
 
 const char *fv_format_name(FvFormat format);       /* "png" */
 const char *fv_format_media_type(FvFormat format); /* "image/png" */
+FvFormat fv_format_named(const char *name);        /* also "JPG" or "tif"; else FV_FORMAT_DEFAULT */
 bool fv_format_is_writable(FvFormat format);
 bool fv_format_is_reply(FvFormat format); /* also where this build lacks its library */
 bool fv_format_animates(FvFormat format); /* as a reply */
@@ -165,38 +166,28 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error);
-/* In its place, for a TIFF of several pages: adds the sink's image to `file`, which is empty or has
- * had pages added so. The room that it has at first decides whether it is a BigTIFF. `last_link` is
- * 0 at first, and saves a walk through the pages. */
-bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
-                      const FvCancelToken *cancel, FvError *error);
-/* After a dry store: the most that such a page takes. */
-size_t fv_sink_page_bytes(const FvSink *sink);
-
-/* Whether the sink takes one time point of several, and its format holds them all. */
-bool fv_sink_is_series(const FvSink *sink);
-/* Then, in place of fv_sink_encode: adds it to `file`, which has those before it. */
-bool fv_sink_add_time_point(FvSink *sink, FvBuffer *file, const FvCancelToken *cancel,
-                            FvError *error);
-/* After a dry store: the most that a time point takes there. */
-size_t fv_sink_time_point_bytes(const FvSink *sink);
 /* After a store: the axes that its file has, if it is a stack. */
 FvAxes fv_sink_axes(const FvSink *sink);
 
-/* What one frame of a GIF or WebP file leaves for the next. Zero at first. */
+/* A file of several pages as it grows: a TIFF's, an animation's frames or a stack's time points.
+ * With only the pool of `file` set, it is empty. */
 typedef struct {
-    FvImage last_frame;
+    FvBuffer file;        /* the room that it has at first decides whether a TIFF is a BigTIFF */
+    FvImage last_page;    /* with data only in an animation */
     int64_t milliseconds; /* so far */
-    size_t last_start;    /* these two are the writer's own */
+    size_t last_offset;   /* these two are the writer's own */
     int last_ticks;
-} FvAnimation;
+} FvPages;
 
-/* Likewise for an animation. A page without a time is shown for a tenth of a second. */
-bool fv_sink_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation, FvTiming timing,
-                       bool is_last, const FvCancelToken *cancel, FvError *error);
-/* After a dry store: the most that such a frame takes. Adding it takes two copies of its pixels. */
-size_t fv_sink_frame_bytes(const FvSink *sink);
-void fv_animation_close(FvAnimation *animation, FvPool *pool);
+/* Whether the sink takes one time point of several, and its format holds them all. */
+bool fv_sink_is_series(const FvSink *sink);
+/* In place of fv_sink_encode. An animation shows a page without a time for a tenth of a second, and
+ * takes two copies of its pixels meanwhile. */
+bool fv_sink_add_page(FvSink *sink, FvPages *pages, FvTiming timing, bool is_last,
+                      const FvCancelToken *cancel, FvError *error);
+/* After a dry store: the most that its page takes in the file. */
+size_t fv_sink_page_bytes(const FvSink *sink);
+void fv_pages_free(FvPages *pages); /* leaves it empty */
 
 FvBytes fv_sink_file(const FvSink *sink);
 void fv_sink_close(FvSink *sink); /* takes NULL */

@@ -1,4 +1,5 @@
 #include "codec/format.h"
+#include <strings.h>
 
 static const FvFormatInfo formats[FV_FORMAT_COUNT] = {
     [FV_FORMAT_DEFAULT] = {"", "", "application/octet-stream", .reader = NULL},
@@ -57,6 +58,15 @@ const FvFormatInfo *fv_format_info(FvFormat format)
 const char *fv_format_name(FvFormat format)
 {
     return formats[format].name;
+}
+
+FvFormat fv_format_named(const char *name)
+{
+    name = !strcasecmp(name, "jpg") ? "jpeg" : !strcasecmp(name, "tif") ? "tiff" : name;
+    FvFormat format = FV_FORMAT_COUNT - 1;
+    while (format != FV_FORMAT_DEFAULT && strcasecmp(name, formats[format].name) != 0)
+        format--;
+    return format;
 }
 
 const char *fv_format_media_type(FvFormat format)

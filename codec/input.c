@@ -3,6 +3,7 @@
 #include "codec/sandbox/remote.h"
 #include "codec/stack.h"
 #include "core/arena.h"
+#include "core/axes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -168,7 +169,7 @@ static FvImage as_read(const FvInput *input, FvImage stored)
     else if (has_alpha == FV_YES && stored.alpha == FV_NO_ALPHA && may_have_alpha(stored))
         stored.alpha = FV_STRAIGHT;
     if (input->options.rate && fv_format_holds_arrays(input->header.format) &&
-        !input->metadata.stack.axes.letters[0])
+        !fv_is_stack(input->metadata.stack.axes))
         stored = as_recording(stored);
     return fv_upright(stored, input->metadata.orientation);
 }
@@ -234,9 +235,9 @@ static bool open_reader(FvInput *input, FvError *error)
     const FvReader *reader = input->reader;
     if (input->options.sandbox && fv_format_info(input->header.format)->sandboxes_reader)
         return fv_remote_attach(input, error) && fv_remote_open(input, error);
-    input->state = calloc(1, FV_MAX(reader->state_size, 1));
+    input->state = fv_calloc(reader->state_size, error);
     if (!input->state)
-        return fv_out_of_memory(error);
+        return false;
     if (!reader->open(input, error))
         return false;
     return !input->options.sandbox || !reader->needs_sandbox || !reader->needs_sandbox(input) ||
@@ -279,11 +280,9 @@ static bool read_header(FvInput *input, FvError *error)
 
 FvInput *fv_input_open(FvDevice *device, FvBytes file, const FvReadOptions *options, FvError *error)
 {
-    FvInput *input = malloc(sizeof *input);
-    if (!input) {
-        fv_out_of_memory(error);
+    FvInput *input = fv_calloc(sizeof *input, error);
+    if (!input)
         return NULL;
-    }
     *input = (FvInput){.device = device, .file = file, .options = *options, .shrink = 1};
     /* The first page walks the file again, and so gives its warnings. */
     if (options->cursor && options->page > 0)

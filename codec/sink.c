@@ -5,6 +5,7 @@
 #include "codec/sound/samples.h"
 #include "codec/stack.h"
 #include "core/arena.h"
+#include "core/axes.h"
 
 #include <stdlib.h>
 
@@ -27,17 +28,14 @@ static bool has_data_channels(FvImage shape)
     return shape.channels > MAX_IMAGE_CHANNELS || fv_color_count(shape) % 2 == 0;
 }
 
-static bool is_stack(const FvHeader *header)
-{
-    return header->description.axes.letters[0] != 0;
-}
-
 /* The depth that loses nothing of this result. A camera's 16-bit counts leave no room for peaks. */
 static int natural_depth(const FvHeader *header, const FvWriteOptions *options)
 {
     bool is_data = header->format == FV_FORMAT_TIFF || header->format == FV_FORMAT_NPY;
     int depth = depth_of(header->shape.type);
-    return (depth == 16 || is_stack(header)) && is_data && options->has_peaks ? 32 : depth;
+    return (depth == 16 || fv_is_stack(header->description.axes)) && is_data && options->has_peaks
+               ? 32
+               : depth;
 }
 
 /* PNG, unless it would lose what the input has or the user asks for. */
@@ -45,7 +43,7 @@ static FvFormat default_format(const FvHeader *header, const FvWriteOptions *opt
 {
     if (fv_format_holds_sound(header->format))
         return FV_FORMAT_WAV;
-    if (is_stack(header))
+    if (fv_is_stack(header->description.axes))
         return FV_FORMAT_TIFF;
     bool needs_floats = (options->depth ? options->depth : natural_depth(header, options)) == 32;
     if (!needs_floats && header->shape.kind != FV_SIGNAL && !has_data_channels(header->shape))
@@ -61,7 +59,8 @@ static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
     int depth = asked ? asked : is_array ? 32 : FV_MIN(natural_depth(header, &sink->options), most);
-    bool is_data = has_data_channels(header->shape) || (is_stack(header) && !asked);
+    bool is_data =
+        has_data_channels(header->shape) || (fv_is_stack(header->description.axes) && !asked);
     bool as_numbers = is_array || depth == 32 || (most == 32 && is_data);
     bool is_bilevel = depth == 1;
     return (FvDelivery){
@@ -93,8 +92,9 @@ static bool settle(FvSink *sink, FvError *error)
             options->format == FV_FORMAT_AVIF ? DEFAULT_AVIF_QUALITY : DEFAULT_QUALITY;
 
     const FvFormatInfo *format = fv_format_info(options->format);
-    sink->writer = options->format == FV_FORMAT_TIFF && is_stack(header) ? &fv_tiff_stack_writer
-                                                                         : format->writer;
+    sink->writer = options->format == FV_FORMAT_TIFF && fv_is_stack(header->description.axes)
+                       ? &fv_tiff_stack_writer
+                       : format->writer;
     if (!sink->writer && fv_format_is_reply(options->format))
         return fv_refuse_unbuilt(options->format, error);
     if (!sink->writer)
@@ -115,7 +115,7 @@ static bool settle(FvSink *sink, FvError *error)
                                  options->format == FV_FORMAT_FLAC ? "wav, "
                                  : options->depth == 16            ? "png, "
                                                                    : "");
-    if (options->layout && is_stack(header))
+    if (options->layout && fv_is_stack(header->description.axes))
         return fv_fail_parameter(error, FV_UNUSABLE, "layout",
                                  "A stack keeps the order of its axes, here %s. Leave layout out.",
                                  header->description.axes.letters);
@@ -199,13 +199,18 @@ void fv_sink_download(FvSink *sink, FvExec *x, FvImage image)
 
 bool fv_sink_is_series(const FvSink *sink)
 {
-    return sink->writer->add_time_point && sink->input->options.all_pages &&
-           is_stack(&sink->input->header);
+    return sink->writer->stacking != FV_HOLDS_ONE_PLANE && sink->input->options.all_pages &&
+           fv_is_stack(sink->input->header.description.axes);
 }
 
 int fv_sink_time_points(const FvSink *sink)
 {
     return fv_sink_is_series(sink) ? sink->input->header.page_count : 1;
+}
+
+int fv_sink_time(const FvSink *sink)
+{
+    return fv_sink_is_series(sink) ? fv_input_time(sink->input) : 0;
 }
 
 /* As in the input, less a time axis of which one point was chosen, and a channel axis that the
@@ -216,14 +221,14 @@ static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
     FvStack stack = sink->input->metadata.stack;
     bool has_time = fv_has_axis(stack.axes, 't') &&
                     (fv_sink_is_series(sink) || sink->input->options.page == FV_ONLY_PAGE);
-    stack.layout = layout.letters[0] ? layout : (FvAxes){"tyxc"};
+    stack.layout = fv_is_stack(layout) ? layout : (FvAxes){"tyxc"};
     if (sink->writer->stacking == FV_HOLDS_ANY_ORDER)
         stack.axes = stack.layout;
     if (image.channels != header->shape.channels)
         memset(stack.channel_names, 0, sizeof stack.channel_names);
     if (!has_time)
         stack.axes = fv_without_axis(stack.axes, 't');
-    if (image.channels == 1 && (header->shape.channels > 1 || !layout.letters[0]))
+    if (image.channels == 1 && (header->shape.channels > 1 || !fv_is_stack(layout)))
         stack.axes = fv_without_axis(stack.axes, 'c');
     return stack;
 }
@@ -231,18 +236,6 @@ static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
 FvAxes fv_sink_axes(const FvSink *sink)
 {
     return sink->metadata.stack.axes;
-}
-
-size_t fv_sink_time_point_bytes(const FvSink *sink)
-{
-    return sink->writer->time_point_bytes(sink);
-}
-
-bool fv_sink_add_time_point(FvSink *sink, FvBuffer *file, const FvCancelToken *cancel,
-                            FvError *error)
-{
-    return fv_cancel_check(cancel, error) &&
-           sink->writer->add_time_point(sink, file, fv_input_time(sink->input), cancel, error);
 }
 
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
@@ -256,7 +249,8 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
         x->scaling.scale *= UINT8_MAX;
     sink->metadata.scaling = x->scaling;
     sink->metadata.credits = credits;
-    if (sink->writer->stacking != FV_HOLDS_ONE_PLANE && is_stack(&sink->input->header))
+    if (sink->writer->stacking != FV_HOLDS_ONE_PLANE &&
+        fv_is_stack(sink->input->header.description.axes))
         sink->metadata.stack = stack_to_write(sink, image, x->description.axes);
     sink->metadata.sound_bits = sink->input->metadata.sound_bits;
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);

@@ -32,15 +32,12 @@ typedef struct {
     /* Fills `file`. The sink then frees `pixels`; what the state holds should go here too. */
     bool (*encode)(FvSink *sink, const FvCancelToken *cancel, FvError *error);
 
-    /* Optional, in place of `encode` for an animation. They run in the daemon. */
-    bool (*add_frame)(FvSink *sink, FvBuffer *file, FvAnimation *animation, const FvNewFrame *frame,
+    /* In place of `encode` for each page of several, a format has one of the first two, or neither.
+     * They run in the daemon. */
+    bool (*add_page)(FvSink *sink, FvPages *pages, const FvCancelToken *cancel, FvError *error);
+    bool (*add_frame)(FvSink *sink, FvPages *pages, const FvNewFrame *frame,
                       const FvCancelToken *cancel, FvError *error);
-    size_t (*frame_bytes)(const FvSink *sink);
-
-    /* In place of `encode` for each time point of several, in a format that holds stacks. */
-    bool (*add_time_point)(FvSink *sink, FvBuffer *file, int time, const FvCancelToken *cancel,
-                           FvError *error);
-    size_t (*time_point_bytes)(const FvSink *sink);
+    size_t (*page_bytes)(const FvSink *sink);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
     void (*close)(FvSink *sink);
@@ -71,8 +68,9 @@ extern const FvWriter fv_tiff_stack_writer, fv_png_writer, fv_jpeg_writer, fv_we
     fv_tiff_writer, fv_npy_writer, fv_csv_writer, fv_json_writer, fv_avif_writer, fv_gif_writer,
     fv_wav_writer, fv_flac_writer;
 
-/* How many the file is to have. */
+/* How many the file is to have, and which of them the sink has. */
 int fv_sink_time_points(const FvSink *sink);
+int fv_sink_time(const FvSink *sink);
 
 /* The default `store`: downloads the image into `pixels`. */
 void fv_sink_download(FvSink *sink, FvExec *x, FvImage image);

@@ -1,5 +1,6 @@
 /* Writes a ZIP archive of files that are stored as they are, since images come compressed. It has
- * no times, so the same files give the same bytes. */
+ * no times, so the same files give the same bytes. libarchive would put each size after its file,
+ * which readers that stream, such as Java's ZipInputStream, refuse for a stored one. */
 #pragma once
 
 #include "codec/buffer.h"

@@ -12,6 +12,12 @@ static inline int fv_axis_count(FvAxes axes)
     return (int)strlen(axes.letters);
 }
 
+/* A plain image has no axes. */
+static inline bool fv_is_stack(FvAxes axes)
+{
+    return axes.letters[0] != 0;
+}
+
 /* -1 where it is absent. */
 static inline int fv_axis_index(FvAxes axes, char axis)
 {

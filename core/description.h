@@ -55,7 +55,7 @@ static inline double fv_bin_frequency(FvBins bins, double position)
 
 /* Zero-initialized, it describes an sRGB image of no known size. */
 typedef struct {
-    const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the source */
+    const FvColorSpace *color; /* NULL for sRGB; it lasts as long as the input */
     /* The space that the step which undoes an earlier one is to give back, or NULL. */
     const FvColorSpace *split_from;      /* by channel, or into HSV or YCbCr */
     const FvColorSpace *linearized_from; /* into linear sRGB, XYZ or Lab */

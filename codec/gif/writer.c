@@ -146,37 +146,38 @@ static bool encode_gif(FvSink *sink, const FvCancelToken *cancel, FvError *error
 }
 
 /* Rounds the time at which the frame ends, so that errors do not add up. */
-static int ticks_for(const FvAnimation *animation, int milliseconds)
+static int ticks_for(const FvPages *pages, int milliseconds)
 {
-    int64_t start = animation->milliseconds + TICK_MILLISECONDS / 2;
+    int64_t start = pages->milliseconds + TICK_MILLISECONDS / 2;
     int64_t ticks = (start + milliseconds) / TICK_MILLISECONDS - start / TICK_MILLISECONDS;
     return (int)FV_CLAMP(ticks, milliseconds > TICK_MILLISECONDS ? LEAST_TICKS : 0, UINT16_MAX);
 }
 
 /* Only a frame's disposal makes pixels clear again. So one with clear pixels needs the frame before
  * it to cover and clear the canvas, and that one is written anew if it does not. */
-static bool add_gif_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
-                          const FvNewFrame *added, const FvCancelToken *cancel, FvError *error)
+static bool add_gif_frame(FvSink *sink, FvPages *pages, const FvNewFrame *added,
+                          const FvCancelToken *cancel, FvError *error)
 {
-    FvImage image = added->image, before = animation->last_frame;
+    FvBuffer *file = &pages->file;
+    FvImage image = added->image, before = pages->last_page;
     Frame whole = {.area = all_of(image), .clears = true, .plays = added->timing.plays};
     bool clears = has_clear_pixels(image), was_cleared = !before.data || has_clear_pixels(before);
     if (clears && !was_cleared) {
         whole.image = before;
-        whole.ticks = animation->last_ticks;
-        file->size = animation->last_start;
+        whole.ticks = pages->last_ticks;
+        file->size = pages->last_offset;
         if (!put_frame(file, whole, cancel, error))
             return false;
     }
     Frame frame = whole;
     frame.image = image;
-    frame.ticks = animation->last_ticks = ticks_for(animation, added->timing.milliseconds);
+    frame.ticks = pages->last_ticks = ticks_for(pages, added->timing.milliseconds);
     frame.clears = clears;
     if (!clears && !was_cleared && before.channels == image.channels) {
         frame.area = added->changed;
         frame.below = before;
     }
-    animation->last_start = file->size;
+    pages->last_offset = file->size;
     return put_frame(file, frame, cancel, error) &&
            (!added->is_last || insert_credits(file, &sink->metadata, error));
 }
@@ -202,5 +203,5 @@ const FvWriter fv_gif_writer = {
     .host_bytes = gif_host_bytes,
     .encode = encode_gif,
     .add_frame = add_gif_frame,
-    .frame_bytes = gif_frame_bytes,
+    .page_bytes = gif_frame_bytes,
 };

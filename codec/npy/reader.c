@@ -4,6 +4,7 @@
 #include "codec/bytes.h"
 #include "codec/npy/header.h"
 #include "codec/stack.h"
+#include "core/axes.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8 };
 
@@ -114,14 +115,14 @@ static bool open_npy(FvInput *input, FvError *error)
                        "as with astype('float32').",
                        header.dtype[0] ? header.dtype : "structured");
     FvAxes axes = header.axis_count <= FV_NPY_MAX_AXES ? axes_of(input, &header) : (FvAxes){""};
-    if (!axes.letters[0] && (header.axis_count < 1 || header.axis_count > 3))
+    if (!fv_is_stack(axes) && (header.axis_count < 1 || header.axis_count > 3))
         return fv_fail(
             error, FV_UNUSABLE,
             "The array has %d axes. Give it the shape (H, W), (H, W, C) or (N,), or name "
             "up to five in the query, as in axes=zcyx.",
             header.axis_count);
-    if (!(axes.letters[0] ? describe_stack(input, &header, axes, error)
-                          : describe(input, &header, error)))
+    if (!(fv_is_stack(axes) ? describe_stack(input, &header, axes, error)
+                            : describe(input, &header, error)))
         return false;
     size_t times = (size_t)FV_MAX(input->header.page_count, 1);
     if (npy->numbers.size < times * fv_sample_count(input->stored) * (size_t)npy->format.bytes)
@@ -133,7 +134,7 @@ static bool decode_npy(FvInput *input, const FvCancelToken *cancel, FvError *err
 {
     (void)cancel;
     const Npy *npy = input->state;
-    if (input->metadata.stack.axes.letters[0])
+    if (fv_is_stack(input->metadata.stack.axes))
         return fv_input_take_time_point(input, npy->numbers.data, npy->format, error);
     return fv_input_take_numbers(input, npy->numbers.data, npy->format, error);
 }

@@ -3,6 +3,7 @@
 #include "codec/npy/header.h"
 #include "codec/stack.h"
 #include "core/arena.h"
+#include "core/axes.h"
 
 #include <stdio.h>
 
@@ -40,7 +41,7 @@ static void write_header(uint8_t *file, const FvSink *sink)
         [FV_I32] = "i4", [FV_F64] = "f8", [FV_C64] = "c8",
     };
     char shape[64];
-    if (sink->metadata.stack.axes.letters[0])
+    if (fv_is_stack(sink->metadata.stack.axes))
         format_stack_shape(shape, sink);
     else
         format_shape(shape, sizeof shape, image, sink->options.layout);
@@ -68,11 +69,12 @@ static bool encode_npy(FvSink *sink, const FvCancelToken *cancel, FvError *error
     return true;
 }
 
-static bool add_time_point(FvSink *sink, FvBuffer *file, int time, const FvCancelToken *cancel,
+static bool add_time_point(FvSink *sink, FvPages *pages, const FvCancelToken *cancel,
                            FvError *error)
 {
     (void)cancel;
-    size_t times = (size_t)fv_sink_time_points(sink);
+    FvBuffer *file = &pages->file;
+    size_t time = (size_t)fv_sink_time(sink), times = (size_t)fv_sink_time_points(sink);
     size_t size = FV_NPY_HEADER_BYTES + times * fv_image_bytes(sink->pixels);
     if (!fv_buffer_reserve(file, size, error))
         return false;
@@ -94,6 +96,6 @@ const FvWriter fv_npy_writer = {
     .store = store_npy,
     .host_bytes = file_bytes,
     .encode = encode_npy,
-    .add_time_point = add_time_point,
-    .time_point_bytes = file_bytes,
+    .add_page = add_time_point,
+    .page_bytes = file_bytes,
 };

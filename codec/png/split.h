@@ -1,5 +1,5 @@
 /* Inflates one zlib stream on several cores, from guessed block starts
- * (backend/codec/block_starts.h). */
+ * (backend/codec/block_starts.h). ISA-L does the inflating, which by itself takes one core. */
 #pragma once
 
 #include "backend/codec/png_stages.h"

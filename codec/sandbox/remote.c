@@ -4,6 +4,7 @@
 #include "codec/color/model.h"
 #include "codec/sandbox/pool.h"
 #include "codec/stack.h"
+#include "core/axes.h"
 #include "core/parallel.h"
 
 #include <ctype.h>
@@ -147,8 +148,8 @@ static bool is_valid_stack(const FvSummary *told)
     for (const char *axis = axes.letters; *axis; axis++)
         are_alike &= fv_has_axis(layout, *axis);
     bool has_channels = fv_has_axis(axes, 'c') || told->stored.channels == 1;
-    return are_alike && (!axes.letters[0] || (fv_has_axis(axes, 'y') && fv_has_axis(axes, 'x') &&
-                                              has_channels && told->stored.kind != FV_SIGNAL));
+    return are_alike && (!fv_is_stack(axes) || (fv_has_axis(axes, 'y') && fv_has_axis(axes, 'x') &&
+                                                has_channels && told->stored.kind != FV_SIGNAL));
 }
 
 static bool take_stack(FvInput *input, const FvSummary *told, FvError *error)
@@ -209,7 +210,7 @@ static bool take_summary(FvInput *input, const FvSummary *told, FvBytes profile,
     if (!fv_input_describe(input, image.width, image.height, image.channels, image.type, error))
         return false;
     input->metadata = checked_metadata(&told->metadata);
-    if (told->metadata.stack.axes.letters[0] && !take_stack(input, told, error))
+    if (fv_is_stack(told->metadata.stack.axes) && !take_stack(input, told, error))
         return false;
     input->stored.alpha = image.alpha;
     input->stored.kind = image.kind;

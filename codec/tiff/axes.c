@@ -208,7 +208,8 @@ static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
 
     FvTextValue letters = fv_text_after(text, "\"axes\": \"", "\"");
     FvAxes all = axes_among(letters.text, count, "TZCYX");
-    bool needs_all = all.letters[0] && !are_pages_images(letters.text + found.count, samples);
+    bool needs_all =
+        fv_axis_count(all) > 0 && !are_pages_images(letters.text + found.count, samples);
     found.pages.axes = needs_all ? all : axes_among(letters.text, found.count, "TZC");
     return found.count == 0 && letters.is_found && !needs_all ? (FvTiffAxes){0} : found;
 }
@@ -223,7 +224,8 @@ FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
         found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
     else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
         found = read_ome(file, page_count, named);
-    if ((found.count > 0 || found.pages.axes.letters[0]) && found.plane_count > 0 && !found.stated)
+    if ((found.count > 0 || fv_axis_count(found.pages.axes) > 0) && found.plane_count > 0 &&
+        !found.stated)
         return found;
     return (FvTiffAxes){
         found.describer,           .count = page_count > 1, .pages.lengths = {page_count},

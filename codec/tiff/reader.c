@@ -8,6 +8,7 @@
 #include "codec/tiff/scale.h"
 #include "codec/tiff/segments.h"
 #include "codec/tiff/stack.h"
+#include "core/axes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static bool open_page(FvInput *input, FvError *error)
         return fv_input_damaged(input, error, "its list of pages is empty or has no end");
     if (may_be_stack && !fv_tiff_find_stack(input, &state->stack, error))
         return false;
-    bool is_stack = fv_tiff_is_stack(&state->stack);
+    bool is_stack = fv_is_stack(state->stack.layout);
     if (!is_stack && fv_input_choose_page(input, index->page_count, error) < 0)
         return false;
     if (is_stack && state->stack.first_page != first &&
@@ -214,7 +215,7 @@ static bool describe(FvInput *input, FvError *error)
     FvAlpha alpha = find_alpha(input, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     state->colors = choose_colors(page, photometric, channels, alpha);
-    if (state->colors == PALETTE && (input->options.is_plane || fv_tiff_is_stack(&state->stack)))
+    if (state->colors == PALETTE && (input->options.is_plane || fv_is_stack(state->stack.layout)))
         state->colors = AS_THEY_ARE; /* a stack's palette is only how it was shown */
     page->are_indices = state->colors == PALETTE;
     input->stored.alpha = alpha;
@@ -320,7 +321,7 @@ static bool describe_stack(FvInput *input, FvError *error)
 static bool open_tiff(FvInput *input, FvError *error)
 {
     if (read_header(input, error))
-        return !fv_tiff_is_stack(&((const Tiff *)input->state)->stack) ||
+        return !fv_is_stack(((const Tiff *)input->state)->stack.layout) ||
                describe_stack(input, error);
     if (error->status == FV_UNUSABLE && !error->parameter[0] &&
         FV_HAS_MARK(input->file, 128, "DICM")) {
@@ -369,7 +370,7 @@ static bool read_colors(FvInput *input, FvImage samples, const FvCancelToken *ca
 static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     const Tiff *state = input->state;
-    if (fv_tiff_is_stack(&state->stack))
+    if (fv_is_stack(state->stack.layout))
         return fv_tiff_decode_stack(input, &state->stack, cancel, error);
     FvPool *pool = input->device->host_pool;
     void *pixels = fv_input_pixels(input, error);

@@ -2,6 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/tiff/pages.h"
+#include "core/axes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static bool refuse_axes(const FvInput *input, FvAxes chosen, const Lengths *all,
                                  "tifffile, with photometric='minisblack'.",
                                  chosen.letters, chosen.letters[all->samples],
                                  all->lengths[all->samples]);
-    if (!names_all && !input->options.axes.letters[0] && fv_has_axis(chosen, 'c'))
+    if (!names_all && !fv_is_stack(input->options.axes) && fv_has_axis(chosen, 'c'))
         return fv_fail_parameter(error, FV_UNUSABLE, "page",
                                  "The TIFF file has channels that are each in color. Save them as "
                                  "gray, or take each page in turn with page=all.");
@@ -91,11 +92,11 @@ static FvAxes choose_axes(const FvInput *input, const FvTiffAxes *found, const L
 {
     FvAxes own = found->pages.axes, given = input->options.axes;
     if (fv_axis_count(own) == found->count)
-        own = found->plane_count > 1 && own.letters[0] ? fv_with_axis(fv_with_axis(own, 'y'), 'x')
-                                                       : (FvAxes){""};
+        own = found->plane_count > 1 && fv_is_stack(own) ? fv_with_axis(fv_with_axis(own, 'y'), 'x')
+                                                         : (FvAxes){""};
     if (!input->options.is_part)
-        return given.letters[0] ? given : own;
-    if (own.letters[0])
+        return fv_is_stack(given) ? given : own;
+    if (fv_is_stack(own))
         return fv_axis_count(given) == fv_axis_count(own) ? given : own;
     FvAxes inherited = fv_input_given_axes(input, all->count);
     /* tifffile saves three or four planes as the colors of one page. */
@@ -136,9 +137,9 @@ static bool is_folded(const FvTiffStack *stack)
 static bool find_first_page(FvInput *input, FvTiffStack *stack, FvError *error)
 {
     if (stack->found.is_shuffled) {
-        stack->position_of_page = malloc((size_t)stack->page_count * sizeof(int));
+        stack->position_of_page = fv_calloc((size_t)stack->page_count * sizeof(int), error);
         if (!stack->position_of_page)
-            return fv_out_of_memory(error);
+            return false;
         if (!fv_tiff_order_pages(input->file, stack->position_of_page, stack->page_count))
             return fv_input_damaged(input, error, "its OME-XML gives some plane no page");
     }
@@ -154,7 +155,7 @@ bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error)
     FvIfd first = fv_ifd_next(fv_ifd_header(input->file));
     Lengths all = lengths_of(&found, first);
     FvAxes chosen = choose_axes(input, &found, &all), axes = with_samples(chosen, &all);
-    if (!axes.letters[0])
+    if (!fv_is_stack(axes))
         return !found.stated || found.count == 0 || refuse_description(input, &found, error);
     if (number_of(first, TIFFTAG_IMAGEDEPTH, 0, 1) > 1)
         return fv_fail(error, FV_UNUSABLE,

@@ -17,11 +17,6 @@ typedef struct {
     size_t numbers_at;     /* not 0 if this time point's numbers lie end to end, uncompressed */
 } FvTiffStack;
 
-static inline bool fv_tiff_is_stack(const FvTiffStack *stack)
-{
-    return stack->layout.letters[0] != 0;
-}
-
 /* Finds the axes, from the request or from the file. With none, it leaves `stack` as it is. */
 bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error);
 

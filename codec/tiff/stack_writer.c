@@ -4,6 +4,7 @@
 #include "codec/stack.h"
 #include "codec/tiff/description.h"
 #include "codec/tiff/predictors.h"
+#include "codec/tiff/strips.h"
 #include "codec/writer.h"
 #include "core/arena.h"
 #include "core/parallel.h"
@@ -239,10 +240,6 @@ static void add_entries(Directory *d, uint64_t strip_at, uint64_t strip_bytes)
     const Plan *plan = d->plan;
     const FvMetadata *metadata = &plan->sink->metadata;
     FvImage page = plan->page;
-    int format = page.type == FV_F32   ? SAMPLEFORMAT_IEEEFP
-                 : page.type == FV_I32 ? SAMPLEFORMAT_INT
-                 : page.type == FV_C64 ? SAMPLEFORMAT_COMPLEXIEEEFP
-                                       : SAMPLEFORMAT_UINT;
     add_long(d, TIFFTAG_IMAGEWIDTH, page.width);
     add_long(d, TIFFTAG_IMAGELENGTH, page.height);
     add_shorts(d, TIFFTAG_BITSPERSAMPLE, 8 * (int)fv_type_size(page.type), page.channels);
@@ -267,7 +264,7 @@ static void add_entries(Directory *d, uint64_t strip_at, uint64_t strip_bytes)
         add_shorts(d, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL, 1);
     if (page.channels > 3)
         add_shorts(d, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_UNASSALPHA, 1);
-    add_shorts(d, TIFFTAG_SAMPLEFORMAT, format, page.channels);
+    add_shorts(d, TIFFTAG_SAMPLEFORMAT, fv_tiff_sample_format(page.type), page.channels);
     add_text(d, TIFFTAG_COPYRIGHT, metadata->credits.copyright);
     FvBytes profile = metadata->profile;
     if (profile.size && page.channels == plan->sink->pixels.channels)
@@ -320,15 +317,9 @@ static void compress_strip(void *context, int index, int worker)
     const Plan *plan = strips->plan;
     size_t size = fv_image_bytes(plan->page), bound = strip_bound(plan);
     void *samples = (uint8_t *)plan->sink->pixels.data + index * size;
-    strips->sizes[index] = 0;
-    if (!fv_cancel_check(strips->cancel, &(FvError){0}))
-        return;
-    fv_tiff_difference(fv_interleaved(plan->page, samples));
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
-    if (compressor)
-        strips->sizes[index] = libdeflate_zlib_compress(compressor, samples, size,
-                                                        strips->room + index * bound, bound);
-    libdeflate_free_compressor(compressor);
+    strips->sizes[index] =
+        fv_tiff_deflate(strips->room + index * bound, bound, fv_interleaved(plan->page, samples),
+                        DEFLATE_LEVEL, strips->cancel);
 }
 
 static bool add_compressed(const Plan *plan, FvBuffer *file, int time, const FvCancelToken *cancel,
@@ -349,10 +340,11 @@ static bool add_compressed(const Plan *plan, FvBuffer *file, int time, const FvC
     return !fv_failed(error);
 }
 
-static bool add_time_point(FvSink *sink, FvBuffer *file, int time, const FvCancelToken *cancel,
-                           FvError *error)
+static bool write_time_point(FvSink *sink, FvBuffer *file, const FvCancelToken *cancel,
+                             FvError *error)
 {
     Plan plan = plan_of(sink);
+    int time = fv_sink_time(sink);
     size_t start = time == 0 ? plan.head_bytes : file->size, size = fv_image_bytes(plan.page);
     if (!fv_buffer_reserve(file, start + plan.page_count * strip_bound(&plan), error))
         return false;
@@ -394,7 +386,13 @@ static size_t stack_host_bytes(const FvSink *sink)
 
 static bool encode_stack(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    return add_time_point(sink, &sink->file, 0, cancel, error);
+    return write_time_point(sink, &sink->file, cancel, error);
+}
+
+static bool add_time_point(FvSink *sink, FvPages *pages, const FvCancelToken *cancel,
+                           FvError *error)
+{
+    return write_time_point(sink, &pages->file, cancel, error);
 }
 
 const FvWriter fv_tiff_stack_writer = {
@@ -406,6 +404,6 @@ const FvWriter fv_tiff_stack_writer = {
     .store = store_stack,
     .host_bytes = stack_host_bytes,
     .encode = encode_stack,
-    .add_time_point = add_time_point,
-    .time_point_bytes = time_point_bytes,
+    .add_page = add_time_point,
+    .page_bytes = time_point_bytes,
 };

@@ -44,6 +44,20 @@ static bool write_stored(TIFF *tiff, FvImage image, const FvCancelToken *cancel,
 
 /* ---- Deflate ---- */
 
+size_t fv_tiff_deflate(uint8_t *output, size_t room, FvImage strip, int level,
+                       const FvCancelToken *cancel)
+{
+    if (!fv_cancel_check(cancel, &(FvError){0}))
+        return 0;
+    fv_tiff_difference(strip);
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
+    size_t size = deflater ? libdeflate_zlib_compress(deflater, strip.data, fv_image_bytes(strip),
+                                                      output, room)
+                           : 0;
+    libdeflate_free_compressor(deflater);
+    return size;
+}
+
 typedef struct {
     size_t size; /* 0 after a failure */
     uint8_t bytes[];
@@ -70,17 +84,9 @@ static void deflate_strip(void *context, int index, int worker)
 {
     (void)worker;
     const Deflating *job = context;
-    FvImage strip = strip_of(job->image, index);
     Slot *slot = slot_of(job, index);
-    slot->size = 0;
-    if (!fv_cancel_check(job->cancel, &(FvError){0}))
-        return;
-    fv_tiff_difference(strip);
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(DEFLATE_LEVEL);
-    if (deflater)
-        slot->size = libdeflate_zlib_compress(deflater, strip.data, fv_image_bytes(strip),
-                                              slot->bytes, slot_bytes(job->image) - sizeof *slot);
-    libdeflate_free_compressor(deflater);
+    slot->size = fv_tiff_deflate(slot->bytes, slot_bytes(job->image) - sizeof *slot,
+                                 strip_of(job->image, index), DEFLATE_LEVEL, job->cancel);
 }
 
 static bool write_deflated(TIFF *tiff, FvImage image, FvPool *pool, const FvCancelToken *cancel,

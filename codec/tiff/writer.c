@@ -31,16 +31,12 @@ static size_t file_bound(const FvSink *sink)
 
 static void set_samples(TIFF *tiff, FvImage image, bool has_spares)
 {
-    int format = image.type == FV_F32   ? SAMPLEFORMAT_IEEEFP
-                 : image.type == FV_I32 ? SAMPLEFORMAT_INT
-                 : image.type == FV_C64 ? SAMPLEFORMAT_COMPLEXIEEEFP
-                                        : SAMPLEFORMAT_UINT;
     bool is_rgb = fv_color_count(image) == 3 || has_spares;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image.height);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, image.channels);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * (int)fv_type_size(image.type));
-    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format);
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, fv_tiff_sample_format(image.type));
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
 
@@ -180,8 +176,8 @@ static void put_link(FvBuffer *file, uint64_t link, FvIfd target)
 
 /* libtiff would walk all pages to link a new one. So it is shown a file of none, and the link that
  * it puts in the header is then moved to the last page. */
-bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
-                      const FvCancelToken *cancel, FvError *error)
+static bool append_page(FvSink *sink, FvBuffer *file, size_t *last_link,
+                        const FvCancelToken *cancel, FvError *error)
 {
     static const uint8_t room[MAX_IFD_BYTES];
     FvIfd header = header_of(file), first = fv_ifd_next(header);
@@ -210,15 +206,15 @@ bool fv_sink_add_page(FvSink *sink, FvBuffer *file, uint64_t *last_link,
     return true;
 }
 
-size_t fv_sink_page_bytes(const FvSink *sink)
+static bool add_page(FvSink *sink, FvPages *pages, const FvCancelToken *cancel, FvError *error)
 {
-    return file_bound(sink);
+    return append_page(sink, &pages->file, &pages->last_offset, cancel, error);
 }
 
 static bool encode_tiff(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     return fv_buffer_reserve(&sink->file, file_bound(sink), error) &&
-           fv_sink_add_page(sink, &sink->file, &(uint64_t){0}, cancel, error);
+           append_page(sink, &sink->file, &(size_t){0}, cancel, error);
 }
 
 static size_t tiff_host_bytes(const FvSink *sink)
@@ -234,4 +230,6 @@ const FvWriter fv_tiff_writer = {
     .color_tags = FV_TAG_PROFILES,
     .host_bytes = tiff_host_bytes,
     .encode = encode_tiff,
+    .add_page = add_page,
+    .page_bytes = file_bound,
 };

@@ -1,4 +1,5 @@
-/* The ALPH chunk, which goes beside a lossy frame and loses nothing. */
+/* The ALPH chunk, which goes beside a lossy frame and loses nothing. libwebp makes one only
+ * with a frame of its own, and for an HD cutout its fastest method spends 5 times as long on it. */
 #pragma once
 
 #include "codec/buffer.h"

@@ -67,10 +67,10 @@ static bool encode_changes(FvSink *sink, FvNewFrame *frame, const FvCancelToken 
     return fv_sink_encode(sink, cancel, error);
 }
 
-bool fv_webp_add_frame(FvSink *sink, FvBuffer *file, FvAnimation *animation,
-                       const FvNewFrame *frame, const FvCancelToken *cancel, FvError *error)
+bool fv_webp_add_frame(FvSink *sink, FvPages *pages, const FvNewFrame *frame,
+                       const FvCancelToken *cancel, FvError *error)
 {
-    (void)animation;
+    FvBuffer *file = &pages->file;
     FvNewFrame encoded = *frame;
     if (!encode_changes(sink, &encoded, cancel, error))
         return false;

@@ -143,6 +143,6 @@ const FvWriter fv_webp_writer = {
     .host_bytes = webp_host_bytes,
     .encode = encode_webp,
     .add_frame = fv_webp_add_frame,
-    .frame_bytes = fv_webp_frame_bytes,
+    .page_bytes = fv_webp_frame_bytes,
     .close = fv_webp_close_state,
 };

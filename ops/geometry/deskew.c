@@ -5,6 +5,7 @@
 #include "ops/common/images.h"
 #include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
+#include "ops/deblur/quantile.h"
 #include "ops/geometry/warped.h"
 
 #include <stdlib.h>
@@ -109,17 +110,11 @@ static double center_of_peak(const double *middle, int reach)
     return total > 0 ? moment / total : 0;
 }
 
-static int compare_scores(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median(const double *values, int count)
 {
     double sorted[MOST_ANGLES];
     memcpy(sorted, values, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_scores);
-    return sorted[count / 2];
+    return fv_quantile(fv_sort(sorted, count), count, 0.5);
 }
 
 typedef struct {

@@ -16,7 +16,7 @@ static FvAxes choose_layout(FvExec *x, FvImage shape, FvStacking stacking, bool 
     FvAxes *axes = &x->description.axes;
     if (fv_is_volume(shape) && !fv_has_axis(*axes, 'z'))
         *axes = (FvAxes){"zyx"};
-    if (stacking == FV_HOLDS_ONE_PLANE || (stacking == FV_HOLDS_ANY_ORDER && !axes->letters[0])) {
+    if (stacking == FV_HOLDS_ONE_PLANE || (stacking == FV_HOLDS_ANY_ORDER && !fv_is_stack(*axes))) {
         *axes = (FvAxes){""};
         return is_planar ? (FvAxes){"czyx"} : (FvAxes){"zyxc"};
     }
@@ -80,6 +80,12 @@ static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
                             : pack(flow, delivery.type, delivery.is_planar);
 }
 
+/* Labels, or an int32 file that was only moved, and so still has the digits that float32 lacks. */
+static bool holds_int32(const FvFlow *flow)
+{
+    return !flow->program && flow->image.type == FV_I32 && flow->image.channels == 1;
+}
+
 static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
 {
     FvImage shape = *fv_flow_shape(flow);
@@ -91,9 +97,8 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
                           shape.kind == FV_LABELS ? "labels" : "a spectrum");
     if (fv_is_spectrum(shape))
         return pack(flow, FV_C64, delivery.is_planar);
-    /* An int32 file that was only moved keeps the digits that float32 lacks. */
-    bool is_int32 = !flow->program && shape.type == FV_I32 && shape.channels == 1;
-    if (is_int32 && shape.kind == FV_IMAGE_2D && delivery.type == FV_F32 && !delivery.is_half)
+    if (holds_int32(flow) && shape.kind == FV_IMAGE_2D && delivery.type == FV_F32 &&
+        !delivery.is_half)
         shape.kind = flow->image.kind = FV_LABELS;
     if (shape.kind == FV_LABELS)
         return pack(flow, FV_I32, delivery.is_planar);
@@ -107,8 +112,7 @@ static FvImage deliver_numbers(FvFlow *flow, FvDelivery delivery)
 static bool keeps_label_numbers(FvFlow *flow, FvDelivery delivery)
 {
     FvImage shape = flow->image;
-    if (delivery.charts || delivery.type != FV_U16 || delivery.shared_range || flow->program ||
-        shape.type != FV_I32 || shape.channels > 1)
+    if (delivery.charts || delivery.type != FV_U16 || delivery.shared_range || !holds_int32(flow))
         return false;
     FvRange range = fv_range(flow->x, shape);
     bool fits = range.low >= 0 && range.high <= UINT16_MAX;

@@ -1,6 +1,7 @@
 #include "server/reply/report.h"
 
 #include "codec/text/print.h"
+#include "core/axes.h"
 #include "server/reply/finding_json.h"
 
 #include <stdio.h>
@@ -77,7 +78,7 @@ static char *print_notes(char *to, FvFileNotes notes)
         to = print_note(to, "bin_width", notes.bin_width);
     if (notes.clipped)
         to += sprintf(to, ",\"clipped\":%zu", notes.clipped);
-    if (notes.axes.letters[0])
+    if (fv_is_stack(notes.axes))
         to += sprintf(to, ",\"axes\":\"%s\"", notes.axes.letters);
     if (notes.voxel[FV_ALONG_X] > 0 && notes.voxel[FV_ALONG_Y] > 0) {
         to = stpcpy(to, ",\"voxel\":\"");

@@ -244,15 +244,10 @@ static void watermark(Reader *r)
                           r->name);
 }
 
-static const char *usual_name(const char *extension)
-{
-    return strcasecmp(extension, "jpg") == 0 ? "jpeg" : extension;
-}
-
 bool fv_imgproxy_set_format(FvImgproxyOptions *options, const char *extension, FvError *error)
 {
     static const char *const names[] = {"jpeg", "png", "webp", "avif", "gif", "tiff", "auto", NULL};
-    int index = fv_find_name(names, usual_name(extension));
+    int index = fv_find_name(names, strcasecmp(extension, "jpg") ? extension : "jpeg");
     if (index < 0)
         return !*extension ||
                fv_fail_parameter(error, FV_BAD_REQUEST, "format",
@@ -268,13 +263,6 @@ static void format(Reader *r)
     fv_imgproxy_set_format(r->options, next(r), r->error);
 }
 
-static void set_quality(FvImgproxyOptions *options, const char *extension, double quality)
-{
-    for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++)
-        if (strcasecmp(usual_name(extension), fv_format_name(format)) == 0)
-            options->image.qualities[format] = quality;
-}
-
 /* A format that is never written needs no quality. */
 static void format_quality(Reader *r)
 {
@@ -283,7 +271,9 @@ static void format_quality(Reader *r)
         double quality = 0;
         if (!whole(r, 100, &quality))
             refuse(r, "pairs of a format and a quality", extension);
-        set_quality(r->options, extension, quality);
+        FvFormat named = fv_format_named(extension);
+        if (named != FV_FORMAT_DEFAULT)
+            r->options->image.qualities[named] = quality;
     }
 }
 
@@ -495,9 +485,9 @@ bool fv_imgproxy_begin(FvImgproxyOptions *options, const FvSettings *settings, F
     options->image.step.watermark_gravity.type = FV_CENTER;
     options->image.auto_rotate = options->image.keep_copyright = true;
     options->image.strip_metadata = options->image.strip_color_profile = true;
-    set_quality(options, "jpeg", 80);
-    set_quality(options, "webp", 79);
-    set_quality(options, "avif", 63);
+    options->image.qualities[FV_FORMAT_JPEG] = 80;
+    options->image.qualities[FV_FORMAT_WEBP] = 79;
+    options->image.qualities[FV_FORMAT_AVIF] = 63;
     const char *text = fv_entry_find(&settings->imgproxy_preset, "default");
     return !text || fv_imgproxy_read_preset(options, text, settings, error);
 }

@@ -1,4 +1,5 @@
-/* Splits a buffered multipart/form-data body (RFC 7578) into its parts, copying none of them. */
+/* Splits a buffered multipart/form-data body (RFC 7578) into its parts, copying none of them.
+ * libmicrohttpd's own parser hands a part over in pieces, which would have to be copied. */
 #pragma once
 
 #include "core/error.h"

@@ -1,5 +1,6 @@
 /* The stages of a job that runs steps on an image. With page=all it goes through decoding,
  * computing and encoding once for each page, so that it holds one page at a time. */
+#include "core/axes.h"
 #include "core/clock.h"
 #include "server/request/json_pipeline.h"
 #include "server/stages/fetches.h"
@@ -80,7 +81,7 @@ static bool settle_animation(FvJob *job)
 static bool settle_series(FvJob *job)
 {
     FvReadOptions *read = &job->spec.read;
-    if (job->header.page_count == 1 || !job->header.description.axes.letters[0] ||
+    if (job->header.page_count == 1 || !fv_is_stack(job->header.description.axes) ||
         read->page != FV_ONLY_PAGE)
         return true;
     read->all_pages = read->pages_are_times = true;

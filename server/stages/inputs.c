@@ -1,6 +1,7 @@
 #include "server/stages/inputs.h"
 
 #include "core/arena.h"
+#include "core/axes.h"
 #include "server/common/text.h"
 #include "server/request/multipart.h"
 #include "server/stages/fetches.h"
@@ -171,8 +172,8 @@ static bool follow_time(FvJob *job, Part *part, FvReadOptions options)
     int count = fv_input_header(part->input)->page_count;
     const FvInput *image = job->inputs->parts[0].input;
     const FvHeader *header = fv_input_header(image);
-    int images_count = header->description.axes.letters[0] ? header->page_count : 1;
-    if (count == 1 || !fv_input_header(part->input)->description.axes.letters[0])
+    int images_count = fv_is_stack(header->description.axes) ? header->page_count : 1;
+    if (count == 1 || !fv_is_stack(fv_input_header(part->input)->description.axes))
         return true;
     if (count != images_count)
         return fv_fail(&job->error, FV_UNUSABLE,

@@ -1,6 +1,7 @@
 #include "server/stages/outputs.h"
 
 #include "core/arena.h"
+#include "core/axes.h"
 #include "server/common/text.h"
 #include "server/reply/bundle.h"
 #include "server/reply/findings_csv.h"
@@ -19,7 +20,7 @@
 #define MOST_COMPRESSED_PAGES (256 * FV_MIB)
 
 typedef struct {
-    FvOutputOptions output_options;
+    FvOutputOptions options;
     FvLineage lineage;
     FvFileNotes notes;
     bool shares_range; /* its pages are quantities, and get one scale */
@@ -33,10 +34,7 @@ typedef struct {
 
     /* The most that a page and all pages come to, as the dry runs have it. */
     size_t page_bytes, total_bytes;
-    FvBuffer pages;     /* so far, with page=all */
-    uint64_t last_link; /* for fv_sink_add_page */
-    FvAnimation animation;
-    FvImage first_shape; /* of a stack's time points */
+    FvPages pages; /* so far, with page=all; of findings too */
 } Output;
 
 struct FvOutputs {
@@ -64,22 +62,22 @@ bool fv_outputs_create(FvJob *job)
     int count = fv_plan_output_count(spec->plan);
     FvOutputs *outputs = job->outputs = calloc(1, sizeof *outputs + count * sizeof(Output));
     if (!outputs)
-        return fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory for the job.");
+        return fv_out_of_memory(&job->error);
     FvPool *pool = job->context->device->host_pool;
     outputs->bundle.bytes.pool = pool;
     outputs->count = count;
     for (int i = 0; i < count; i++) {
         Output *output = &outputs->items[i];
         *output = (Output){spec->outputs[i], fv_plan_lineage(spec->plan, i), .range = {NAN, NAN},
-                           .pages.pool = pool};
-        output->output_options.write.has_peaks = gives_peaks(spec->plan, &output->lineage);
+                           .pages.file.pool = pool};
+        output->options.write.has_peaks = gives_peaks(spec->plan, &output->lineage);
     }
     return true;
 }
 
 static void drop_values(Output *output)
 {
-    fv_pool_free(output->pages.pool, output->result.data);
+    fv_pool_free(output->pages.file.pool, output->result.data);
     output->result.data = NULL;
 }
 
@@ -99,11 +97,8 @@ void fv_outputs_close_page(FvJob *job)
 static void drop_files(FvJob *job)
 {
     fv_outputs_close_page(job);
-    for (int i = 0; i < job->outputs->count; i++) {
-        Output *output = &job->outputs->items[i];
-        fv_buffer_free(&output->pages);
-        fv_animation_close(&output->animation, output->pages.pool);
-    }
+    for (int i = 0; i < job->outputs->count; i++)
+        fv_pages_free(&job->outputs->items[i].pages);
 }
 
 void fv_outputs_free(FvJob *job)
@@ -125,28 +120,28 @@ bool fv_outputs_animate(FvJob *job)
 {
     FvOutputOptions settled[FV_MAX_OUTPUTS];
     for (int i = 0; i < job->outputs->count; i++) {
-        settled[i] = job->outputs->items[i].output_options;
+        settled[i] = job->outputs->items[i].options;
         if (!fv_accept_choose_animated(&settled[i], job->header.format))
             return false;
     }
     for (int i = 0; i < job->outputs->count; i++)
-        job->outputs->items[i].output_options = settled[i];
+        job->outputs->items[i].options = settled[i];
     return true;
 }
 
 static bool animates(const FvJob *job, const Output *output)
 {
-    return job->spec.read.all_pages && output->output_options.form == FV_REPLY_FILE &&
-           fv_format_animates(output->output_options.write.format);
+    return job->spec.read.all_pages && output->options.form == FV_REPLY_FILE &&
+           fv_format_animates(output->options.write.format);
 }
 
 /* Other pages than time points have had their format checked with the request. */
 static bool holds_all_pages(FvJob *job, const Output *output)
 {
     FvFormat format = fv_sink_format(output->sink);
+    const FvHeader *header = fv_input_header(fv_inputs_get(job, output->lineage.part));
     return !job->spec.read.all_pages || fv_sink_is_series(output->sink) || animates(job, output) ||
-           (format == FV_FORMAT_TIFF && !fv_input_header(fv_inputs_get(job, output->lineage.part))
-                                             ->description.axes.letters[0]) ||
+           (format == FV_FORMAT_TIFF && !fv_is_stack(header->description.axes)) ||
            fv_fail_parameter(
                &job->error, FV_UNUSABLE, "format",
                "The stack has %d time points, and this %s file would hold one. Ask for "
@@ -162,13 +157,13 @@ bool fv_outputs_open_page(FvJob *job)
         Output *output = &outputs->items[i];
         outputs->deliveries[i] =
             (FvDelivery){.form = FV_DELIVER_NOTHING, .type = FV_F32, .keeps_alpha = true};
-        if (output->output_options.form != FV_REPLY_FILE)
+        if (output->options.form != FV_REPLY_FILE)
             continue;
-        if (output->output_options.is_for_web)
-            fv_accept_choose_for_web(&output->output_options, &job->header);
-        FvWriteOptions write = output->output_options.write;
-        if (output->output_options.qualities[write.format])
-            write.quality = output->output_options.qualities[write.format];
+        if (output->options.is_for_web)
+            fv_accept_choose_for_web(&output->options, &job->header);
+        FvWriteOptions write = output->options.write;
+        if (output->options.qualities[write.format])
+            write.quality = output->options.qualities[write.format];
         output->sink = fv_sink_open(job->context->device, &write,
                                     fv_inputs_get(job, output->lineage.part), &job->error);
         if (!output->sink || !holds_all_pages(job, output))
@@ -196,7 +191,7 @@ static void note_rate(Output *output, FvImage result, const FvDescription *descr
 /* Whoever measures a recording does not expect its millions of samples back. */
 static bool omits_values(const FvJob *job, const Output *output)
 {
-    FvYesNo wanted = output->output_options.with_values;
+    FvYesNo wanted = output->options.with_values;
     bool measures = output->lineage.length > 0 &&
                     fv_plan_op(job->spec.plan, fv_last_step(&output->lineage))->measures;
     return wanted == FV_NO ||
@@ -210,7 +205,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     note_rate(output, result, &x->description);
     if (x->stream && x->description.digits >= FV_DIGITS_ROUNDED)
         output->notes.warning = FV_ROUNDED_WARNING;
-    if (omits_values(job, output) || output->output_options.form != FV_REPLY_JSON)
+    if (omits_values(job, output) || output->options.form != FV_REPLY_JSON)
         output->result.kind = FV_IMAGE_2D;
     if (x->stream && job->outputs->is_measuring)
         return;
@@ -219,13 +214,14 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         output->notes.scaling = x->scaling;
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY)
             output->notes.axes = fv_sink_axes(output->sink);
-        if (output->notes.axes.letters[0] && x->description.is_calibrated)
+        if (fv_is_stack(output->notes.axes) && x->description.is_calibrated)
             memcpy(output->notes.voxel, x->description.spacing, sizeof output->notes.voxel);
         if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
             result.kind != FV_SIGNAL && (result.channels == 2 || result.channels == 4))
             output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;
     } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
-        output->result.data = fv_take_memory(output->pages.pool, fv_image_bytes(result), x->error);
+        output->result.data =
+            fv_take_memory(output->pages.file.pool, fv_image_bytes(result), x->error);
         fv_download(x, output->result.data, result);
     }
 }
@@ -235,9 +231,9 @@ bool fv_outputs_negotiate(FvJob *job)
     bool has_changed = false;
     for (int i = 0; i < job->outputs->count; i++) {
         Output *output = &job->outputs->items[i];
-        FvOutputOptions *options = &output->output_options;
+        FvOutputOptions *options = &output->options;
         /* OME has no place for a scale, and whoever measures a stack wants its numbers. */
-        if (output->sink && fv_sink_axes(output->sink).letters[0] &&
+        if (output->sink && fv_is_stack(fv_sink_axes(output->sink)) &&
             output->notes.scaling.scale != 0 && !options->write.depth) {
             options->write.depth = 32;
             has_changed = true;
@@ -308,15 +304,11 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
         size_t bytes = 0;
         if (output->sink) {
             held += bytes = fv_sink_host_bytes(output->sink);
-            if (animates(job, output)) {
+            if (animates(job, output))
                 held += 2 * fv_image_bytes(output->result);
-                bytes = fv_sink_frame_bytes(output->sink);
-            } else if (fv_sink_is_series(output->sink)) {
-                bytes = fv_sink_time_point_bytes(output->sink);
-            } else if (job->spec.read.all_pages) {
+            if (job->spec.read.all_pages)
                 bytes = fv_sink_page_bytes(output->sink);
-            }
-        } else if (output->output_options.form != FV_REPLY_NOTHING) {
+        } else if (output->options.form != FV_REPLY_NOTHING) {
             FvReportBytes report = fv_report_bytes(&output->lineage, output->result, &x->findings);
             held += report.values + (bytes = report.text);
             scratch = FV_MAX(scratch, report.scratch);
@@ -334,11 +326,11 @@ size_t fv_outputs_count_page(FvJob *job, const FvExec *x)
 static size_t room_for_pages(const Output *output)
 {
     size_t most = output->total_bytes;
-    if (output->output_options.form != FV_REPLY_FILE)
+    if (output->options.form != FV_REPLY_FILE)
         most = MOST_GATHERED_TEXT;
-    else if (fv_format_animates(output->output_options.write.format))
+    else if (fv_format_animates(output->options.write.format))
         most = FV_MAX(MOST_ANIMATED_BYTES, output->page_bytes);
-    else if (output->output_options.write.compression == FV_COMPRESS_SMALL)
+    else if (output->options.write.compression == FV_COMPRESS_SMALL)
         most = MOST_COMPRESSED_PAGES;
     return FV_MIN(output->total_bytes, most);
 }
@@ -347,7 +339,7 @@ static size_t room_for_pages(const Output *output)
 static size_t capacity_for_pages(const Output *output)
 {
     size_t room = room_for_pages(output);
-    return room + (output->output_options.form == FV_REPLY_FILE && room < output->total_bytes
+    return room + (output->options.form == FV_REPLY_FILE && room < output->total_bytes
                        ? output->page_bytes
                        : 0);
 }
@@ -382,11 +374,10 @@ static bool write_report(FvJob *job, Output *output)
     const FvFindings none = {0}; /* one page's findings are not the file's */
     if (job->header.warning)
         output->notes.warning = job->header.warning;
-    if (output->sink && output->output_options.write.max_bytes &&
-        fv_sink_delivery(output->sink).is_lossy)
+    if (output->sink && output->options.write.max_bytes && fv_sink_delivery(output->sink).is_lossy)
         output->notes.quality = fv_sink_quality(output->sink);
     output->notes.clipped = output->sink ? fv_sink_clipped(output->sink) : 0;
-    bool is_table = output->output_options.form == FV_REPLY_TABLE;
+    bool is_table = output->options.form == FV_REPLY_TABLE;
     if (output->sink || is_table)
         output->report =
             fv_report_scalars(&output->lineage, page.name ? &none : &job->findings, output->notes);
@@ -396,8 +387,7 @@ static bool write_report(FvJob *job, Output *output)
         output->text = fv_report_all(job->spec.plan, &output->lineage, page, output->result,
                                      &job->findings, output->notes);
     drop_values(output);
-    return (output->sink ? output->report : output->text) ||
-           fv_fail(&job->error, FV_OUT_OF_MEMORY, "There is no memory to write the findings.");
+    return (output->sink ? output->report : output->text) || fv_out_of_memory(&job->error);
 }
 
 static bool refuse_more_pages(FvJob *job, const Output *output)
@@ -410,45 +400,23 @@ static bool refuse_more_pages(FvJob *job, const Output *output)
 
 static bool gather_text(FvJob *job, Output *output, const char *text)
 {
-    if (output->pages.size + strlen(text) > room_for_pages(output))
+    if (output->pages.file.size + strlen(text) > room_for_pages(output))
         return refuse_more_pages(job, output);
-    return fv_buffer_append(&output->pages, text, strlen(text), &job->error);
-}
-
-static bool add_time_point(FvJob *job, Output *output)
-{
-    FvImage result = output->result, first = job->page == 0 ? result : output->first_shape;
-    output->first_shape = first;
-    if (result.width != first.width || result.height != first.height ||
-        result.depth != first.depth || result.channels != first.channels ||
-        result.type != first.type)
-        return fv_fail(
-            &job->error, FV_UNUSABLE,
-            "The result is %s here, and was %s at first, so they make no stack. Give all one size.",
-            fv_extent_text(result).text, fv_extent_text(first).text);
-    return fv_sink_add_time_point(output->sink, &output->pages, &job->cancel, &job->error);
-}
-
-static bool add_to_file(FvJob *job, Output *output)
-{
-    if (fv_sink_is_series(output->sink))
-        return add_time_point(job, output);
-    if (!animates(job, output))
-        return fv_sink_add_page(output->sink, &output->pages, &output->last_link, &job->cancel,
-                                &job->error);
-    FvTiming timing = fv_input_header(fv_inputs_get(job, 0))->timing;
-    return fv_sink_add_frame(output->sink, &output->pages, &output->animation, timing,
-                             !job->has_more_pages, &job->cancel, &job->error);
+    return fv_buffer_append(&output->pages.file, text, strlen(text), &job->error);
 }
 
 static bool gather_page(FvJob *job, Output *output)
 {
-    if (!fv_buffer_reserve(&output->pages, capacity_for_pages(output), &job->error))
+    if (!fv_buffer_reserve(&output->pages.file, capacity_for_pages(output), &job->error))
         return false;
+    FvTiming timing = fv_input_header(fv_inputs_get(job, 0))->timing;
     if (output->sink)
-        return add_to_file(job, output) && write_report(job, output) &&
-               (output->pages.size <= room_for_pages(output) || refuse_more_pages(job, output));
-    bool is_list = output->output_options.form == FV_REPLY_JSON;
+        return fv_sink_add_page(output->sink, &output->pages, timing, !job->has_more_pages,
+                                &job->cancel, &job->error) &&
+               write_report(job, output) &&
+               (output->pages.file.size <= room_for_pages(output) ||
+                refuse_more_pages(job, output));
+    bool is_list = output->options.form == FV_REPLY_JSON;
     return write_report(job, output) &&
            (!is_list || gather_text(job, output, job->page == 0 ? "[" : ",")) &&
            gather_text(job, output, output->text) &&
@@ -457,7 +425,7 @@ static bool gather_page(FvJob *job, Output *output)
 
 static bool encode(FvJob *job, Output *output)
 {
-    if (output->output_options.form == FV_REPLY_NOTHING)
+    if (output->options.form == FV_REPLY_NOTHING)
         return true;
     if (job->spec.read.all_pages)
         return gather_page(job, output);
@@ -467,10 +435,10 @@ static bool encode(FvJob *job, Output *output)
 
 static bool check_max_bytes(FvJob *job, const Output *output)
 {
-    size_t most = (size_t)output->output_options.write.max_bytes;
-    if (!output->sink || most == 0 || output->output_options.may_exceed_max_bytes)
+    size_t most = (size_t)output->options.write.max_bytes;
+    if (!output->sink || most == 0 || output->options.may_exceed_max_bytes)
         return true;
-    size_t size = FV_MAX(output->pages.size, fv_sink_file(output->sink).size);
+    size_t size = FV_MAX(output->pages.file.size, fv_sink_file(output->sink).size);
     bool was_lowered =
         fv_sink_delivery(output->sink).is_lossy && fv_sink_quality(output->sink) == 1;
     return size <= most ||
@@ -497,7 +465,7 @@ bool fv_outputs_encode_page(FvJob *job)
 
 static FvNamedFile file_of(Output *output)
 {
-    bool is_json = output->output_options.form == FV_REPLY_JSON;
+    bool is_json = output->options.form == FV_REPLY_JSON;
     FvNamedFile file = {.name = output->lineage.name,
                         .extension = is_json ? "json" : "csv",
                         .media_type =
@@ -507,9 +475,9 @@ static FvNamedFile file_of(Output *output)
         file.extension = fv_format_name(fv_sink_format(output->sink));
         file.media_type = fv_format_media_type(fv_sink_format(output->sink));
     }
-    fv_buffer_trim(&output->pages);
-    if (output->pages.data)
-        file.bytes = (FvBytes){output->pages.data, output->pages.size};
+    fv_buffer_trim(&output->pages.file);
+    if (output->pages.file.data)
+        file.bytes = (FvBytes){output->pages.file.data, output->pages.file.size};
     else if (output->sink)
         file.bytes = fv_sink_file(output->sink);
     else if (output->text)

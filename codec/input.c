@@ -1,7 +1,6 @@
 /* Takes a file through the phases of reading, and does what all readers have in common. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
-#include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
 

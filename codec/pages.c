@@ -1,5 +1,5 @@
 /* Adds pages to a file. Of an animation, it holds only the last frame's pixels. */
-#include "codec/frames.h"
+#include "codec/writer.h"
 
 #include <string.h>
 

@@ -6,7 +6,13 @@
 #include "codec/codec.h"
 #include "codec/metadata/metadata.h"
 
-typedef struct FvNewFrame FvNewFrame; /* codec/frames.h */
+/* The next frame of an animation. */
+typedef struct {
+    FvImage image;       /* a copy of the sink's pixels */
+    FvRectangle changed; /* since the frame before. It is never empty, and begins at even numbers */
+    FvTiming timing;
+    bool is_last;
+} FvNewFrame;
 
 typedef struct {
     size_t state_size;

@@ -1,5 +1,5 @@
 /* Writes GIF, with a palette for each frame. A pixel is clear where its alpha is under a half. */
-#include "codec/frames.h"
+#include "codec/writer.h"
 #include "codec/gif/palette.h"
 #include "codec/metadata/xmp.h"
 

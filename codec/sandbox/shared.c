@@ -1,7 +1,5 @@
 #include "codec/sandbox/shared.h"
 
-#include "codec/buffer.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "codec/sound/library.h"
 
-#include "codec/bytes.h"
 #include "codec/format.h"
 
 FvSndfileLibrary fv_sndfile;

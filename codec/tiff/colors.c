@@ -1,6 +1,5 @@
 #include "codec/tiff/colors.h"
 
-#include "codec/buffer.h"
 #include "codec/bytes.h"
 #include "codec/color/cmyk.h"
 

@@ -1,6 +1,5 @@
 #include "codec/tiff/segments.h"
 
-#include "codec/bytes.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/predictors.h"

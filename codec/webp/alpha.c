@@ -3,7 +3,6 @@
 #include "codec/webp/alpha.h"
 
 #include "backend/codec/huffman.h"
-#include "codec/bytes.h"
 #include "codec/webp/matches.h"
 
 typedef enum { NONE, HORIZONTAL, VERTICAL, GRADIENT, FILTERS } Filter;

@@ -8,7 +8,6 @@
 #include "ops/deblur/quantile.h"
 #include "ops/geometry/warped.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define RADIANS (FV_PI / 180)

@@ -1,7 +1,6 @@
 /* Links chains by their names, and finds the order in which they run. */
 #include "ops/pipeline/chains.h"
 #include "ops/pipeline/names.h"
-#include "ops/pipeline/step_list.h"
 
 #include <stdlib.h>
 #include <string.h>

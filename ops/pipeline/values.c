@@ -3,7 +3,6 @@
 #include "core/utf8.h"
 #include "ops/pipeline/color_names.h"
 #include "ops/pipeline/names.h"
-#include "ops/pipeline/step_list.h"
 
 #include <stdlib.h>
 #include <string.h>

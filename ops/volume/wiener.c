@@ -1,6 +1,5 @@
 /* Wiener's filter, with the Laplacian as the measure of roughness. Its rounds only find what lies
  * beyond the block, by Almeida and Figueiredo's ADMM. The result is one exact filter. */
-#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/fourier/response.h"
 #include "ops/volume/solvers.h"

@@ -1,7 +1,6 @@
 #include "server/stages/fetches.h"
 
 #include "core/clock.h"
-#include "server/common/text.h"
 #include "server/stages/inputs.h"
 
 #include <stdlib.h>

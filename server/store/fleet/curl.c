@@ -1,7 +1,6 @@
 #include "server/store/fleet/curl.h"
 
 #include "server/common/text.h"
-#include "server/store/kind.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "server/store/fleet/spool.h"
 
 #include "server/common/files.h"
-#include "server/store/kind.h"
 
 #include <errno.h>
 #include <fcntl.h>

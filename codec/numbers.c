@@ -91,6 +91,8 @@ static void round_to_floats(float *dst, const uint8_t *at, FvNumberFormat format
         dst[i] = (float)value;
         if (isfinite(dst[i]))
             fv_rounding_add(&own, value);
+        else
+            own.overflows |= isfinite(value);
     }
     *rounding = own;
 }

@@ -3,10 +3,13 @@
 #include "codec/text/decimal.h"
 #include "core/description.h"
 
+#include <float.h>
+
 #define TOLERANCE 0.01
 
 void fv_rounding_merge(FvRounding *r, const FvRounding *more)
 {
+    bool overflows = r->overflows |= more->overflows;
     if (!more->has_any)
         return;
     FvRounding all = !r->has_any || more->worst_error > r->worst_error ? *more : *r;
@@ -17,6 +20,7 @@ void fv_rounding_merge(FvRounding *r, const FvRounding *more)
         all.step_errors = r->step_errors + more->step_errors;
     }
     *r = all;
+    r->overflows = overflows;
 }
 
 /* As our own replies and NumPy print a float32: nothing is lost in reading that back. */
@@ -31,17 +35,20 @@ static bool is_printed_float(double value)
 
 bool fv_rounding_check(const FvRounding *r, const char **warning, FvError *error)
 {
+    if (r->overflows)
+        *warning = "Numbers past 3.4e38 are too large for float32, and became infinite.";
     double range = r->high - r->low, size = fmax(-r->low, r->high);
     bool is_constant = range < fmin(size * 1e-13, 1); /* but for the noise of doubles */
     if (is_constant || is_printed_float(r->worst))
         return true;
     bool loses_steps = r->step_errors > TOLERANCE * r->steps;
     if (r->worst_error > TOLERANCE * range || (loses_steps && size > 0x1p24 && range < size / 2))
-        return fv_fail(error, FV_UNUSABLE,
-                       "Samples are float32, which cannot hold the differences between these "
-                       "numbers: %.16g would be %.16g. Subtract an offset such as %.16g from them.",
-                       r->worst, (double)(float)r->worst, r->low);
-    if (r->worst_error >= 1 && r->worst == floor(r->worst) && size < 0x1p64)
+        return fv_fail(
+            error, FV_UNUSABLE,
+            "Samples are float32, which cannot hold the differences between these "
+            "numbers: %.16g would be %.16g. Subtract an offset such as %.16g from them%s.",
+            r->worst, (double)(float)r->worst, r->low, size < FLT_MIN ? ", and scale them up" : "");
+    if (r->worst_error >= 1 && size < 0x1p64)
         *warning = FV_ROUNDED_WARNING;
     if (loses_steps)
         *warning = "The differences between neighboring samples are too fine for float32, and "

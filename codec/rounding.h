@@ -12,13 +12,14 @@ typedef struct {
     double last, last_error;
     double steps, step_errors; /* sums of the absolute differences between neighbors */
     double worst, worst_error; /* the number that is rounded the most */
+    bool overflows;            /* a number that was left out has become infinite */
 } FvRounding;
 
 static inline void fv_rounding_add(FvRounding *r, double value)
 {
     double error = (float)value - value;
     if (!r->has_any)
-        *r = (FvRounding){true, value, value, value, error, 0, 0, 0, 0};
+        *r = (FvRounding){true, value, value, value, error, .overflows = r->overflows};
     r->low = FV_MIN(r->low, value);
     r->high = FV_MAX(r->high, value);
     r->steps += fabs(value - r->last);

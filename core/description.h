@@ -25,7 +25,7 @@ typedef enum {
     FV_DIGITS_CHANGED, /* and are labels, by their runs, that steps have only moved */
 } FvDigits;
 
-#define FV_ROUNDED_WARNING "Whole numbers past 16777216 were rounded to float32's seven digits."
+#define FV_ROUNDED_WARNING "Numbers past 16777216 were rounded to float32's seven digits."
 
 enum { FV_ALONG_X, FV_ALONG_Y, FV_ALONG_Z, FV_SPATIAL_AXES };
 

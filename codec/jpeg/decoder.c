@@ -64,17 +64,27 @@ static _Noreturn void refuse(FvJpegHostDecoder *decoder, const char *cause)
 
 /* ---- Irregular files, which are read where every pixel is there ---- */
 
-/* For the `size` bytes before `end`, which a scan has after its MCUs. */
-static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size)
+static bool is_judged(const FvJpegHostDecoder *decoder)
+{
+    return !decoder->has_many_scans && !decoder->info.arith_code;
+}
+
+/* For the `size` bytes before `end`, which a scan has after its MCUs. Where surplus.h cannot judge
+ * them, they may be damage, which `is_slight` only in the last bit of some coefficients. */
+static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size,
+                         bool is_slight)
 {
     size_t before = decoder->ran_out ? 0 : (size_t)(end - decoder->input->file.data);
     FvBytes bytes = {end - FV_MIN(size, before), FV_MIN(size, before)};
-    if (!decoder->has_many_scans && !decoder->info.arith_code)
-        decoder->has_surplus |= decoder->ran_out || fv_jpeg_is_data(bytes);
-    else if (size > MAX_UNJUDGED_JUNK && fv_jpeg_is_data(bytes))
+    bool is_data = fv_jpeg_is_data(bytes);
+    if (is_judged(decoder)) {
+        decoder->has_surplus |= decoder->ran_out || is_data;
+        return;
+    }
+    if (size > MAX_UNJUDGED_JUNK && is_data)
         refuse(decoder, "a scan has far more data than blocks");
-    else
-        fv_input_warn(decoder->input, junk_warning);
+    decoder->doubts += is_data && !is_slight;
+    fv_input_warn(decoder->input, junk_warning);
 }
 
 /* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
@@ -94,7 +104,8 @@ static void on_message(j_common_ptr common, int level)
     else if (code == JWRN_EXTRANEOUS_DATA && is_in_header)
         fv_input_warn(decoder->input, junk_warning);
     else if (code == JWRN_EXTRANEOUS_DATA)
-        note_surplus(decoder, info->src->next_input_byte, (unsigned)info->err->msg_parm.i[0]);
+        note_surplus(decoder, info->src->next_input_byte, (unsigned)info->err->msg_parm.i[0],
+                     false);
     else if (code != JWRN_JPEG_EOF || is_in_header || info->arith_code)
         on_error(common);
 }
@@ -111,7 +122,8 @@ static void end_input(FvJpegHostDecoder *decoder)
         marker = (int)fv_number_at(rest, 1, 1, true);
         rest = fv_bytes_from(rest, 2);
         if (junk.size > 0)
-            note_surplus(decoder, junk.data + junk.size, junk.size + READ_AHEAD);
+            note_surplus(decoder, junk.data + junk.size, junk.size,
+                         info->Ah == 1 || (info->arith_code && junk.size <= READ_AHEAD));
         if (junk.size > FV_JPEG_SILENT_PADDING && marker == JPEG_EOI)
             fv_input_warn(decoder->input, junk_warning);
     }
@@ -120,7 +132,7 @@ static void end_input(FvJpegHostDecoder *decoder)
     if (decoder->ran_out || marker != JPEG_EOI)
         fv_input_warn(decoder->input, "The JPEG file has no end marker after its last scan. Every "
                                       "pixel was there.");
-    if ((marker & ~7) == JPEG_RST0 && !decoder->has_many_scans && !info->arith_code)
+    if ((marker & ~7) == JPEG_RST0 && is_judged(decoder))
         decoder->has_surplus = true;
     FvJpegSurplus surplus = decoder->has_surplus
                                 ? fv_jpeg_judge_surplus(info, decoder->scan, decoder->cancel)
@@ -316,6 +328,9 @@ bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *can
         read_rows(info, decoder->input->stored.data);
     if (!decoder->has_many_scans)
         end_input(decoder);
+    /* A writer's habit shows in every scan, and damage here or there. */
+    if (decoder->doubts > 0 && decoder->doubts < FV_MAX(info->input_scan_number - 1, 2))
+        refuse(decoder, "a scan has more data than blocks");
     jpeg_finish_decompress(info);
     return true;
 }

@@ -23,6 +23,7 @@ typedef struct {
     int profile_piece_count;
     bool ran_out;     /* libjpeg has come to the end of the file */
     bool has_surplus; /* of data in a single scan, which is judged at its end */
+    int doubts;       /* how often other scans have had such data */
     bool is_complete;
     FvCmyk cmyk;
 } FvJpegHostDecoder;

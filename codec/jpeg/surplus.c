@@ -2,7 +2,7 @@
 
 #include "codec/bytes.h"
 
-enum { LONGEST_CODE = 16, MAX_STRAY_BYTES = 8, SIXTEEN_ZEROS = 0xf0, MCUS_BETWEEN_CHECKS = 4096 };
+enum { LONGEST_CODE = 16, SIXTEEN_ZEROS = 0xf0, MCUS_BETWEEN_CHECKS = 4096 };
 
 typedef struct {
     FvBytes rest;
@@ -24,10 +24,10 @@ FvBytes fv_jpeg_take_segment(FvBytes *rest)
 
 bool fv_jpeg_is_data(FvBytes bytes)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < bytes.size && count <= MAX_STRAY_BYTES; i++)
-        count += bytes.data[i] != 0 && bytes.data[i] != 0xff;
-    return count > MAX_STRAY_BYTES;
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] != 0 && bytes.data[i] != 0xff)
+            return true;
+    return false;
 }
 
 static int read_bit(BitReader *in)
@@ -86,6 +86,13 @@ static bool is_at_end(const BitReader *in)
     return in->rest.size == 0 && (in->byte & padding) == padding;
 }
 
+/* Some fill it with zeros. */
+static bool is_padded(const BitReader *in)
+{
+    unsigned padding = (1U << in->bits_left) - 1;
+    return (in->byte & padding) == padding || (in->byte & padding) == 0;
+}
+
 static bool is_canceled(size_t mcu, const FvCancelToken *cancel)
 {
     return mcu % MCUS_BETWEEN_CHECKS == 0 && !fv_cancel_check(cancel, &(FvError){0});
@@ -114,12 +121,17 @@ FvJpegSurplus fv_jpeg_judge_surplus(const struct jpeg_decompress_struct *info, F
     for (bool is_next = true; is_next; scan = fv_bytes_from(scan, 2)) {
         BitReader in = {.rest = fv_jpeg_take_segment(&scan)};
         size_t due = FV_MIN(interval, mcus_left);
+        bool is_valid = true;
         for (size_t i = 0; i < due && !is_canceled(mcus_left - i, cancel); i++)
-            skip_mcu(&in, info);
+            is_valid &= skip_mcu(&in, info);
+        bool has_more = in.rest.size > FV_JPEG_SILENT_PADDING;
+        bool ends_well = is_valid && is_padded(&in);
         mcus_left -= due;
-        has_surplus |= in.rest.size > FV_JPEG_SILENT_PADDING;
-        if (fv_jpeg_is_data(in.rest) || mcus_below > 0) {
+        has_surplus |= has_more;
+        if ((has_more && fv_jpeg_is_data(in.rest)) || mcus_below > 0) {
             size_t count = count_mcus(&in, info, cancel);
+            if (count == 0 && !ends_well)
+                return FV_JPEG_SURPLUS_MCUS;
             junk_count += count == 0;
             overlong_count += count > 0 && mcus_left > 0;
             mcus_below += mcus_left > 0 ? 0 : count;

@@ -17,5 +17,5 @@ FvJpegSurplus fv_jpeg_judge_surplus(const struct jpeg_decompress_struct *info, F
 
 /* Takes the bytes before the next marker off `rest`, and leaves that marker first in it. */
 FvBytes fv_jpeg_take_segment(FvBytes *rest);
-/* Whether more than a few bytes are other than the zeros and 0xff that cameras pad with. */
+/* Whether any bytes are other than the zeros and 0xff that cameras pad with. */
 bool fv_jpeg_is_data(FvBytes bytes);

@@ -63,6 +63,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Psd *a = args;
     FvImage power = fv_given(a->length) ? welch(x, in, a) : periodogram(x, in);
+    fv_describe_no_scale(&x->description);
     FvBins *bins = &x->description.bins;
     if (!a->center || bins->is_one_sided || fv_failed(x->error))
         return power;

@@ -35,6 +35,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
         in = fv_window(in, 0, row, in.width, 1);
         in.kind = FV_SIGNAL;
     }
+    fv_describe_no_scale(&x->description);
     return fv_chart(x, in, (FvChart){a->width, a->height, fv_given(a->rate) ? a->rate : 0});
 }
 

@@ -42,6 +42,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     FvImage signal = as_one_row(x, fv_as_signal(x, in));
     description->is_array = description->has_columns = false;
     description->bins = (FvBins){0};
+    fv_describe_no_scale(description);
     description->frames = fv_frames_of(signal.width, a->length, a->hop);
     if (fv_given(a->rate))
         description->rate = a->rate;

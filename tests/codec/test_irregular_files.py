@@ -1,6 +1,7 @@
 """Where every pixel is there, a file is read, with a warning. One that lacks pixels is refused."""
 
 import json
+import re
 import struct
 
 import numpy as np
@@ -65,6 +66,24 @@ def test_a_missing_end_does_not_excuse_a_wrong_checksum(fovea):
 def test_a_progressive_scan_with_far_too_much_data_is_refused(fovea):
     file = saved(scene(40, 24), "JPEG", progressive=True)
     assert "damaged" in fovea.refusal(422, "convert", file[:-2] + JUNK + file[-2:])["detail"]
+
+
+@pytest.mark.parametrize("options", [{"progressive": True}, {"restart_marker_blocks": 20}])
+def test_damage_does_not_pass_for_stray_bytes(fovea, options):
+    file = saved(scene(96, 64), "JPEG", quality=90, **options)
+    pixels = np.asarray(opened(file).convert("RGBA"), int)
+    refused = excused = 0
+    scans = [mark.start() for mark in re.finditer(b"\xff\xda", file)]
+    end = scans[5] if "progressive" in options else len(file)  # the rest only refine
+    for at in range(scans[0] + 14, end - 40, (end - scans[0]) // 60):
+        damaged = file[:at] + JUNK[at % 999 :][:24] + file[at + 24 :]
+        if fovea.post("convert", damaged).status == 422:
+            refused += 1
+            continue
+        got, warning = read(fovea, damaged)
+        excused += bool(warning) and np.abs(got - pixels).max() > 30
+    assert refused > 20
+    assert excused <= ("progressive" not in options)  # one in a hundred looks just like junk
 
 
 @pytest.mark.parametrize("header_size", [16, 24, 64])

@@ -199,6 +199,12 @@ def test_deskew_finds_the_true_angle_of_a_fax(fovea):
     assert abs(fovea.findings("deskew:border=nearest/deskew", file)["angle"]) < 0.15
 
 
+@pytest.mark.parametrize("step", ["psd", "spectrogram", "plot"])
+def test_frequencies_and_charts_have_no_scale(fovea, step):
+    reply = fovea.post(step, oblong_disk(), voxel="1:0.25", format="png")
+    assert not {b"sCAL", b"pHYs"} & dict(png.chunks(reply.body)).keys()
+
+
 def test_remap_drops_a_scale_that_it_cannot_follow(fovea):
     halving = 2 * np.float32(np.dstack(np.meshgrid(np.arange(80), np.arange(20))))
     steps = "remap/threshold/label/regions"

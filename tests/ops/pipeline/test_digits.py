@@ -58,3 +58,8 @@ def test_so_is_such_a_volume(fovea):
     volume = 1e9 + COUNTS.reshape(6, 4, 8) % 20
     for file in (volume, tiff(volume, photometric="minisblack")):
         assert "offset" in fovea.refusal(422, "project", file, axes="zyx")["detail"]
+
+
+def test_a_column_of_times_and_an_overflow_get_a_warning(fovea):
+    assert "rounded" in warning(fovea, "diff", np.c_[1.7e9 + np.arange(40) / 3.1, np.ones(40)])
+    assert "infinite" in warning(fovea, "convert", np.array([1e300, 1, 2]))

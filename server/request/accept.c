@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #define MOST_AVIF_PIXELS ((size_t)4096 * 2160) /* beyond, its encoder needs too much memory */
+#define LONGEST_WEB_SIDE 16383                 /* of WebP, and about that of AVIF */
 #define BLANKS " \t"
 #define BIT(format) (1u << (format))
 
@@ -20,7 +21,7 @@ typedef struct {
     double weight;
 } Preference;
 
-/* The order among formats of equal weight. AVIF comes first where it is named. */
+/* The order among formats of equal weight. */
 static const FvFormat offered[] = {FV_FORMAT_WEBP, FV_FORMAT_PNG,  FV_FORMAT_JPEG, FV_FORMAT_AVIF,
                                    FV_FORMAT_GIF,  FV_FORMAT_TIFF, FV_FORMAT_NPY,  FV_FORMAT_CSV,
                                    FV_FORMAT_WAV,  FV_FORMAT_FLAC, FV_FORMAT_JSON};
@@ -79,7 +80,7 @@ static FvFormat first_offered(unsigned formats)
     return FV_FORMAT_DEFAULT;
 }
 
-void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
+void fv_accept_negotiate(const char *accept, bool prefers_avif, FvOutputOptions *options)
 {
     unsigned best = 0, named = 0, tolerated = 0;
     double best_weight = -1;
@@ -100,9 +101,10 @@ void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
     /* JSON holds no image, and HTTP libraries name it by default, so it wins only alone. */
     unsigned files = best & ~BIT(FV_FORMAT_JSON);
     bool is_alone = (best & (best - 1)) == 0;
-    options->write.format = files & named & BIT(FV_FORMAT_AVIF)
-                                ? FV_FORMAT_AVIF
-                                : first_offered(is_alone ? files : files & named);
+    bool takes_avif = files & named & BIT(FV_FORMAT_AVIF) &&
+                      (prefers_avif || !(files & named & BIT(FV_FORMAT_WEBP)));
+    options->write.format =
+        takes_avif ? FV_FORMAT_AVIF : first_offered(is_alone ? files : files & named);
     bool is_open = files && options->write.format == FV_FORMAT_DEFAULT;
     /* A browser that names other formats, and not WebP, cannot show it. */
     unsigned others = tolerated & (BIT(FV_FORMAT_PNG) | BIT(FV_FORMAT_JPEG) | BIT(FV_FORMAT_GIF) |
@@ -114,9 +116,27 @@ void fv_accept_negotiate(const char *accept, FvOutputOptions *options)
         options->form = files ? FV_REPLY_FILE : FV_REPLY_JSON;
 }
 
+static unsigned without_web_formats(unsigned formats)
+{
+    return formats & ~(BIT(FV_FORMAT_WEBP) | BIT(FV_FORMAT_AVIF));
+}
+
+bool fv_accept_is_too_long(const FvOutputOptions *options, FvImage result)
+{
+    FvFormat format = options->write.format;
+    return (format == FV_FORMAT_WEBP || format == FV_FORMAT_AVIF) &&
+           without_web_formats(options->acceptable) &&
+           FV_MAX(result.width, result.height) > LONGEST_WEB_SIDE;
+}
+
 FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvFormat usual,
                           FvImage result)
 {
+    if (fv_accept_is_too_long(options, result))
+        return input == FV_FORMAT_JPEG && result.alpha == FV_NO_ALPHA &&
+                       options->acceptable & BIT(input)
+                   ? input
+                   : first_offered(without_web_formats(options->acceptable));
     unsigned others = options->acceptable & ~BIT(FV_FORMAT_AVIF);
     bool is_large = fv_pixel_count(result) > MOST_AVIF_PIXELS;
     if (usual == FV_FORMAT_AVIF && is_large && others && options->write.depth <= 8)

@@ -9,8 +9,10 @@ bool fv_accept_names(const char *accept, const char *media_type);
 
 /* For format=auto. Where a wildcard leaves several formats, it only sets `acceptable`.
  * Otherwise that has the chosen format, and those to fall back on. */
-void fv_accept_negotiate(const char *accept, FvOutputOptions *options);
+void fv_accept_negotiate(const char *accept, bool prefers_avif, FvOutputOptions *options);
 
+/* Whether only another of the acceptable formats can hold the result. */
+bool fv_accept_is_too_long(const FvOutputOptions *options, FvImage result);
 /* Chooses from `acceptable`, once a dry run has given `result` in the format `usual`. */
 FvFormat fv_accept_choose(const FvOutputOptions *options, FvFormat input, FvFormat usual,
                           FvImage result);

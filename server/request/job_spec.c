@@ -54,11 +54,13 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
         output_options->write.format = FV_FORMAT_PNG;
         output_options->write.depth = 8;
     }
-    /* Whatever else the client accepts, only PNG and TIFF have 1 bit. */
+    /* Whatever else the client accepts, only PNG and TIFF have 1 bit, and WebP has only 8. */
     bool may_be_png = output_options->acceptable
                           ? output_options->acceptable >> FV_FORMAT_PNG & 1
                           : output_options->is_for_web && !output_options->write.format;
-    if (output_options->write.depth == 1 && may_be_png && !spec->read.all_pages &&
+    int depth = output_options->write.depth;
+    bool is_too_deep = depth == 16 && output_options->write.format == FV_FORMAT_WEBP;
+    if ((depth == 1 || is_too_deep) && may_be_png && !spec->read.all_pages &&
         output_options->write.format != FV_FORMAT_TIFF) {
         output_options->write.format = FV_FORMAT_PNG;
         output_options->acceptable = 0;
@@ -141,7 +143,8 @@ bool fv_job_spec_parse(FvJobSpec *spec, const char *steps, const FvQuery *query,
 {
     *spec = (FvJobSpec){.read = {.max_pixels = settings->max_pixels, .page = FV_ONLY_PAGE},
                         .accept = accept,
-                        .max_steps = settings->max_steps};
+                        .max_steps = settings->max_steps,
+                        .prefers_avif = settings->prefer_avif};
     FvQuery for_steps = {0};
     if (!read_query(spec, query, &for_steps, error))
         return false;

@@ -60,6 +60,7 @@ typedef struct {
     const char *accept; /* that header, or NULL; the owner's until the job is done */
     unsigned in_query;  /* a bit for each FvOption that the query gives */
     int max_steps;
+    bool prefers_avif;
 } FvJobSpec;
 
 /* Sets what the steps and the query say. Without steps, the plan is left to

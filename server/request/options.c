@@ -87,7 +87,7 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
                          FvError *error)
 {
     if (strcasecmp(text, "auto") == 0) {
-        fv_accept_negotiate(spec->accept, output_options);
+        fv_accept_negotiate(spec->accept, spec->prefers_avif, output_options);
         spec->negotiated = true;
         return true;
     }

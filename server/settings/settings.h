@@ -55,6 +55,7 @@ typedef struct {
 
     FvWords source, preset, public_preset;
     double source_timeout, source_ttl, max_age;
+    bool prefer_avif;
     size_t result_cache;
     char *s3_endpoint, *s3_region, *s3_key_file;
 

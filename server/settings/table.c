@@ -108,6 +108,7 @@ const FvSetting fv_settings_table[] = {
         RANGE(0, 366.0 * DAY)),
     ROW("result-cache", result_cache, BYTES, "1GiB", "The most of them in cache-dir; 0 keeps none",
         AT_LEAST(0)),
+    ROW("prefer-avif", prefer_avif, SWITCH, "no", "format=auto gives browsers AVIF, not WebP"),
     ROW("s3-endpoint", s3_endpoint, URL, NULL,
         "https://HOST, for s3:// sources that are not at AWS"),
     ROW("s3-region", s3_region, NAME, "us-east-1", "Their region"),

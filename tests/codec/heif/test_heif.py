@@ -14,7 +14,6 @@ from support.heif import exif_with, heic, patched_box, with_codes
 RGBA = scene(77, 50, 4)
 RGB, GRAY = RGBA[..., :3].copy(), RGBA[..., 0].copy()
 ROUNDING = 3.5  # levels, of 8-bit YCbCr there and back
-CHROME = {"Accept": "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"}
 
 
 def avif(array, orientation=1, **options):
@@ -123,7 +122,8 @@ def test_quality_trades_bytes_for_errors(fovea):
     assert len(files[0]) < len(files[1]) < len(files[2])
     assert 8 > errors[0] > errors[1] > errors[2]
     for query in ("format=avif", "format=auto&quality=85"):
-        reply = fovea.request("POST", f"/v1/run/convert?{query}", saved(photo, "PNG"), CHROME)
+        accept = {"Accept": "image/avif"}
+        reply = fovea.request("POST", f"/v1/run/convert?{query}", saved(photo, "PNG"), accept)
         assert reply.body == files[1]
 
 

@@ -31,7 +31,9 @@ def subtype(reply):
         ("jpeg", None, "jpeg"),
         ("jpeg", "image/*", "jpeg"),
         ("jpeg", AXIOS, "jpeg"),
-        ("jpeg", CHROME, "avif"),
+        ("jpeg", CHROME, "webp"),
+        ("jpeg", "image/avif,image/png,*/*", "avif"),
+        ("jpeg", "image/avif,image/webp;q=0.9", "avif"),
         ("jpeg", "image/webp,*/*", "webp"),
         ("jpeg", "image/avif;q=0.9,image/webp", "webp"),
         ("png", "*/*", "png"),
@@ -69,6 +71,19 @@ def test_the_format(fovea, source, accept, expected):
 )
 def test_a_wildcard_keeps_jpeg_only_where_it_can_hold_the_result(fovea, steps, expected):
     assert subtype(ask(fovea, steps, "jpeg", AXIOS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("steps", "source", "expected"),
+    [
+        ("resize:width=2,height=16383,fit=fill", "jpeg", "webp"),
+        ("resize:width=2,height=16384,fit=fill", "jpeg", "jpeg"),
+        ("resize:width=16384,height=2,fit=fill", "png", "png"),
+        ("convert?depth=16", "jpeg", "png"),
+    ],
+)
+def test_a_browser_gets_webp_where_that_can_hold_the_result(fovea, steps, source, expected):
+    assert subtype(ask(fovea, steps, source, CHROME)) == expected
 
 
 def test_a_wildcard_keeps_the_alpha_that_a_step_adds(fovea):

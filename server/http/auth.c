@@ -99,18 +99,42 @@ static bool check_origin(FvRequest *request)
     return is_trusted_page(request) || refuse_origin(request, page_of(request));
 }
 
+bool fv_auth_check_unsigned_source(FvRequest *request)
+{
+    const FvSettings *settings = request->service->settings;
+    return settings->token_file || settings->imgproxy_key.count == 0 ||
+           fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                     "With imgproxy-key, a source answers only a signature or a public preset. "
+                     "Sign with the key in signing-key-file, or turn on tokens.");
+}
+
 /* Without tokens, any page may show a source's images, but as the public client, which has no
  * stored images. A daemon that is open to the network answers them under any name, as a CDN needs.
  * On loopback, an unknown name may be a page's own, which could then read them. */
 static bool admit_to_source(FvRequest *request)
 {
     const FvSettings *settings = request->service->settings;
-    if (!settings->allow_anonymous && !check_host(request))
+    if (!fv_auth_check_unsigned_source(request) ||
+        (!settings->allow_anonymous && !check_host(request)))
         return false;
     const char *host = fv_header(request, MHD_HTTP_HEADER_HOST);
-    if ((host && !is_our_host(settings, host)) || !is_trusted_page(request))
+    bool is_trusted = is_trusted_page(request);
+    if (!is_trusted || (host && !is_our_host(settings, host)))
         request->client = fv_clients_public(request->service->clients);
+    bool is_published = settings->allow_anonymous || settings->allowed_host.count > 0;
+    request->may_only_show =
+        !is_trusted && !is_published && !header_is(request, "Sec-Fetch-Site", "same-site");
     return true;
+}
+
+bool fv_auth_check_reading(FvRequest *request, const char *what)
+{
+    return !request->may_only_show ||
+           fv_refuse(request, MHD_HTTP_FORBIDDEN,
+                     "A page of another site may show this daemon's images, but not use %s, which "
+                     "could tell it their pixels. Add its origin to the setting cors-origin, or "
+                     "the daemon's public name to allowed-host.",
+                     what);
 }
 
 static bool check_token(FvRequest *request)

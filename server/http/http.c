@@ -120,9 +120,6 @@ static bool start(FvHttp *http, const FvListeners *listeners, FvError *error)
     if (!fv_auth_check_settings(settings, error) || !fv_presets_check(settings, error) ||
         !fv_imgproxy_check_settings(settings, error))
         return false;
-    if (settings->imgproxy_key.count > 0 && !settings->token_file)
-        fv_log_line(FV_LOG_WARNING, "imgproxy-key guards only imgproxy's URLs: without token-file, "
-                                    "/v1/sources/ serves the same originals unsigned");
     FvAcceptorOptions options = {listeners, possible_connections(settings->max_connections),
                                  settings->client_timeout, admit, http};
     http->acceptor = fv_acceptor_create(&options, error);

@@ -1,6 +1,7 @@
 #include "server/http/imgproxy.h"
 
 #include "server/common/text.h"
+#include "server/http/auth.h"
 #include "server/http/routes.h"
 #include "server/http/sources.h"
 #include "server/request/imgproxy.h"
@@ -245,7 +246,8 @@ void fv_answer_imgproxy(FvRequest *request)
     if (!source)
         return;
     fv_append_escaped(request->log_path, sizeof request->log_path, path);
-    if (!read_spec(request, options))
+    if ((options->image.step.trims && !fv_auth_check_reading(request, "trim")) ||
+        !read_spec(request, options))
         return;
     if (!*options->filename)
         name_after(options, path);

@@ -86,6 +86,7 @@ struct FvRequest {
     double progress, watch_until, next_poll;
 
     /* For sources. */
+    bool may_only_show;       /* it comes from a strange page to a private daemon */
     const char *cache_buster; /* or NULL */
     FvImgproxyUrl *imgproxy;  /* NULL unless the path is under imgproxy-prefix */
     FvFlight flight;

@@ -1,5 +1,6 @@
 /* POST /v1/sign: the URL of a stored image or of a source, in a form that needs no token. The
  * stored images that it names are kept until it expires. */
+#include "server/http/auth.h"
 #include "server/http/body.h"
 #include "server/http/routes.h"
 #include "server/http/sources.h"
@@ -56,7 +57,8 @@ static bool check_source(FvRequest *request, char *rest)
     MHD_http_unescape(path);
     FvQuery query = {0};
     const char *slash = strchr(path, '/');
-    return (!rest || fv_query_split(rest, &query, &request->error)) &&
+    return fv_auth_check_unsigned_source(request) &&
+           (!rest || fv_query_split(rest, &query, &request->error)) &&
            fv_read_source_url(request, path, &query) &&
            fv_source_check_path(slash ? slash + 1 : "", &request->error);
 }

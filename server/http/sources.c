@@ -79,11 +79,28 @@ static bool add_parts(FvRequest *request)
     return true;
 }
 
+/* Without CORS, a page still sees whether an image loads, and its size. After these steps, neither
+ * depends on the pixels. */
+static bool check_only_shows(FvRequest *request)
+{
+    static const char *const blind[] = {"convert",   "resize",  "crop",     "pad",      "rotate",
+                                        "flip",      "flatten", "gray",     "gaussian", "unsharp",
+                                        "composite", "text",    "imgproxy", NULL};
+    const FvJobSpec *spec = &request->job.spec;
+    for (int i = 0; i < fv_plan_step_count(spec->plan); i++)
+        if (fv_find_name(blind, fv_plan_op(spec->plan, i)->name) < 0)
+            return fv_auth_check_reading(request, fv_plan_op(spec->plan, i)->name);
+    return !spec->outputs[0].write.max_bytes || spec->outputs[0].may_exceed_max_bytes ||
+           fv_auth_check_reading(request, "max_bytes");
+}
+
 void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *path,
                        const char *query, FvDigest recipe)
 {
     FvService *service = request->service;
     FvJob *job = &request->job;
+    if (request->may_only_show && !check_only_shows(request))
+        return;
     if (!add_original(request, 0, source, path) || !fv_fetches_set_query(job, query) ||
         !add_parts(request)) {
         if (fv_failed(&job->error))

@@ -79,8 +79,8 @@ def test_only_the_sources_route_reads_a_source(guarded):
 def test_without_tokens_any_page_may_show_a_source(start_site, photos, is_on_the_network):
     daemon = start_site("--imgproxy-prefix", "/img", *["--allow-anonymous"] * is_on_the_network)
     stored = daemon.request("POST", "/v1/images", plain_image((0, 9, 0))).json()["id"]
-    with_stored = f"{RED}?steps=add:other={stored}"
-    assert color_of(daemon.get(with_stored)) == (255, 9, 0)
+    with_stored = f"{RED}?steps=composite:overlay={stored}"
+    assert color_of(daemon.get(with_stored)) == (0, 9, 0)
     for headers, is_answered in [
         ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, True),
         ({"Origin": "https://shop.example"}, True),
@@ -95,6 +95,41 @@ def test_without_tokens_any_page_may_show_a_source(start_site, photos, is_on_the
             404 if is_answered else 403
         )
         assert daemon.request("GET", f"/v1/images/{stored}", None, headers).status == 403
+
+
+def test_a_strange_page_cannot_read_a_private_daemons_pixels_off_an_images_size(start_site, photos):
+    daemon = start_site("--imgproxy-prefix", "/img", "--cors-origin", "https://shop.example")
+    published = start_site("--imgproxy-prefix", "/img", "--allowed-host", "img.example")
+    imgproxy = f"/img/_/%s/plain/{photos.as_uri()}/2026/red.png"
+
+    def status(asked, url, site="cross-site", page="https://other.example/"):
+        headers = {"Sec-Fetch-Site": site, "Sec-Fetch-Dest": "image", "Referer": page}
+        return asked.request("GET", url, None, headers).status
+
+    for url in (f"{RED}?steps=resize:width=8/unsharp&format=auto", imgproxy % "w:8/mb:9"):
+        assert status(daemon, url) == 200
+    for url in (
+        f"{RED}?steps=pad:left=1/trim",
+        f"{RED}?format=jpeg&max_bytes=999",
+        imgproxy % "t:9",
+    ):
+        assert status(daemon, url, page="https://shop.example/hats") == 200
+        assert status(daemon, url, "same-site") == status(published, url) == 200
+        assert status(daemon, url) == 403  # though it is cached by now
+
+
+def test_imgproxys_key_guards_the_originals_without_tokens(start_site, tmp_path):
+    (tmp_path / "key").write_text(KEY)
+    daemon = start_site(
+        *("--imgproxy-prefix", "/", "--imgproxy-key", "00ff", "--imgproxy-salt", "01"),
+        *("--signing-key-file", tmp_path / "key", "--public-preset", "open,hash"),
+        *("--preset", "open=invert", "--preset", "closed=invert", "--preset", "hash=placeholder"),
+    )
+    assert color_of(daemon.get(signed(RED))) == (255, 0, 0)
+    assert color_of(daemon.get(f"{RED}?preset=open")) == (0, 255, 255)
+    for query in ("", "preset=closed", "preset=open&steps=invert", "preset=hash&format=png"):
+        assert daemon.get(f"{RED}?{query}").status == 403
+    assert daemon.request("POST", "/v1/sign", json.dumps({"url": RED})).status == 403
 
 
 def test_a_page_signs_by_itself(guarded, photos):

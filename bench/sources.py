@@ -2,14 +2,17 @@
 """Measure sources against their targets, and print Markdown: a request against the same upload, a
 cache hit against nginx sending that file, and memory over many different URLs.
 
-It needs wrk, and nginx in PATH, in /usr/sbin or as $NGINX. Both servers log each request.
+It needs wrk, and nginx in PATH, in /usr/sbin or as $NGINX. nginx is also the HTTP origin and the
+bucket. Both servers log each request.
 
 Usage: sources.py FOVEAD [--quick] [SETTING...]
 """
 
 import contextlib
 import http.client
+import itertools
 import os
+import random
 import re
 import shutil
 import socket
@@ -18,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +35,7 @@ http {{
     access_log access.log; sendfile on; tcp_nopush on; keepalive_requests 100000000;
     client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t;
     scgi_temp_path t;
-    server {{ listen 127.0.0.1:{port} reuseport; root photos; }}
+    server {{ listen 127.0.0.1:{port} reuseport; root .; }}
 }}
 """
 # Each run of wrk, and each of its threads, asks for crops that no other does.
@@ -110,41 +113,48 @@ def resized(fovea: Server, width: int, height: int) -> bytes:
     return fovea.ask(f"/v1/run/{steps}", SAMPLE.read_bytes())
 
 
-def print_requests(fovea: Server, photos: Path, effort: Effort) -> None:
-    """Each request has a file of its own, which no cache has seen."""
-    print("| JPEG to 640 pixels | Upload (ms) | Folder (ms) | More | nginx as origin (ms) | More |")
+def print_requests(fovea: Server, nginx: Server, photos: Path, effort: Effort) -> None:
+    """Each request has a file of its own, which no cache has seen, and they come in any order."""
+    print("| JPEG to 640 pixels | Upload (ms) | Folder | HTTP | S3 | nginx alone (ms) |")
     print("|---|--:|--:|--:|--:|--:|")
     steps = "resize:width=640"
+    ways: dict[str, Callable[[str, bytes], bytes]] = {
+        "upload": lambda _, file: fovea.ask(f"/v1/run/{steps}?format=jpeg&icc=srgb", file),
+        "folder": lambda name, _: fovea.ask(f"/v1/sources/folder/{name}?steps={steps}"),
+        "http": lambda name, _: fovea.ask(f"/v1/sources/http/{name}?steps={steps}"),
+        "s3": lambda name, _: fovea.ask(f"/v1/sources/s3/{name}?steps={steps}"),
+        "nginx": lambda name, _: nginx.ask(f"/photos/{name}"),
+    }
     for width, height in [(1920, 1080), (4032, 3024)]:
         file = resized(fovea, width, height)
-        names = [f"{width}-{i}.jpg" for i in range(effort.rounds)]
-        for name in names:
+        requests = []
+        for way, i in itertools.product(ways, range(effort.rounds)):
+            name = f"{width}-{way}-{i}.jpg"
             comment = b"\xff\xfe" + (len(name) + 2).to_bytes(2, "big") + name.encode()
-            (photos / name).write_bytes(file[:2] + comment + file[2:])
+            requests.append((way, name, own := file[:2] + comment + file[2:]))
+            (photos / name).write_bytes(own)
+        random.Random(0).shuffle(requests)
         time.sleep(0.05)  # the daemon would wait for files that are this new
-        times: list[list[float]] = [[], [], []]
-        for name in names:
-            requests = [(f"/v1/run/{steps}?format=jpeg&icc=srgb", file)] + [
-                (f"/v1/sources/{source}/{name}?steps={steps}", b"") for source in ("folder", "http")
-            ]
-            replies = set()
-            for column, (path, body) in zip(times, requests, strict=True):
-                start = time.perf_counter()
-                replies.add(fovea.ask(path, body or None))
-                column.append((time.perf_counter() - start) * 1e3)
-            if len(replies) > 1:
-                raise RuntimeError("the replies differ")
-        upload, *sources = map(statistics.median, times)
-        cells = " | ".join(f"{source:.2f} | {source / upload - 1:+.0%}" for source in sources)
-        print(f"| {width}×{height}, {len(file) // 1000} kB | {upload:.2f} | {cells} |", flush=True)
+        times: dict[str, list[float]] = {way: [] for way in ways}
+        expected = ways["upload"]("", file)
+        for way, name, own in requests:
+            start = time.perf_counter()
+            reply = ways[way](name, own)
+            times[way].append((time.perf_counter() - start) * 1e3)
+            if reply != (own if way == "nginx" else expected):
+                raise RuntimeError(f"the reply differs for {name}")
+        upload, *sources, alone = map(statistics.median, times.values())
+        cells = " | ".join(f"{source:.2f}, {source / upload - 1:+.0%}" for source in sources)
+        title = f"{width}×{height}, {len(file) // 1000} kB"
+        print(f"| {title} | {upload:.2f} | {cells} | {alone:.2f} |", flush=True)
 
 
 def print_hits(fovea: Server, nginx: Server, photos: Path, effort: Effort) -> None:
     print("\n| Cached result | nginx (/s) | Fovea (/s) | Share |\n|---|--:|--:|--:|")
     for width in (160, 1280):
-        path = f"/v1/sources/folder/1920-0.jpg?steps=resize:width={width}"
+        path = f"/v1/sources/folder/1920-folder-0.jpg?steps=resize:width={width}"
         size = (photos / "result.jpg").write_bytes(fovea.ask(path))
-        theirs = wrk(effort.seconds, f"http://{nginx.address}/result.jpg")
+        theirs = wrk(effort.seconds, f"http://{nginx.address}/photos/result.jpg")
         ours = wrk(effort.seconds, f"http://{fovea.address}{path}")
         print(
             f"| {size // 1000} kB | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.0%} |", flush=True
@@ -179,16 +189,19 @@ def main(program: str, *flags: str) -> None:
         command = [program_of_nginx, "-e", "stderr", "-p", name, "-c", "nginx.conf"]
         nginx = stack.enter_context(serving(command, port, folder / "nginx.log"))
         port = free_port()
+        (folder / "keys").write_text("nginx:checks-no-signature")
         command = [
             *(program, f"--listen=127.0.0.1:{port}", f"--state-dir={name}/state"),
-            *(f"--source=folder={photos.as_uri()}", f"--source=http=http://{nginx.address}/"),
+            *(f"--source=folder={photos.as_uri()}", f"--source=http=http://{nginx.address}/photos"),
+            *("--source=s3=s3://photos", f"--s3-endpoint=http://{nginx.address}"),
+            f"--s3-key-file={name}/keys",
             *(f"--cache-dir={name}/cache", "--result-cache=64MiB"),
             *(flag for flag in flags if flag != "--quick"),
         ]
         fovea = stack.enter_context(serving(command, port, folder / "fovea.log"))
         while not fovea.metric("warm"):
             time.sleep(0.1)
-        print_requests(fovea, photos, effort)
+        print_requests(fovea, nginx, photos, effort)
         print_hits(fovea, nginx, photos, effort)
         print_memory(fovea, photos, effort)
 

@@ -60,16 +60,29 @@ export function srcset(path, widths, options = {}) {
 }
 
 /**
- * A loader for next/image, whose `src` is a file in this source. Options are as for `srcset`.
+ * A loader for next/image. Its `src` is a URL, of a file in this source if it begins with `prefix`.
+ * Its query becomes `v`. Any other URL is loaded as it is, as are Next.js's own imported images.
+ * The other options are as for `srcset`.
  * Next.js runs a loader in the browser too, so never give it `sign`: with tokens on, name public
  * presets, as in {preset: "w{width}"}. Those also set the quality.
- * @param {string} source @param {Options} [options]
+ * @param {string} source @param {Options & {prefix?: string}} [options]
  * @returns {(image: {src: string, width: number, quality?: number}) => string}
  */
-export function nextLoader(source, options = {}) {
-  return ({ src, width, quality }) =>
-    urlAtWidth(`${source}/${src.replace(/^\/+/, "")}`, width, {
+export function nextLoader(source, { prefix = "/", ...options } = {}) {
+  const site = "http://site.invalid/";
+  const folder = new URL(prefix.replace(/\/*$/, "/"), site).href;
+  return ({ src, width, quality }) => {
+    const url = new URL(src, site);
+    if (!url.href.startsWith(folder) || url.pathname.includes("/_next/")) return src;
+    const path = url.href.slice(folder.length).split(/[?#]/)[0];
+    // Unlike decodeURIComponent, this takes a stray % for itself, and never throws.
+    const file = new URLSearchParams(`file=${path.replace(/[+&]/g, encodeURIComponent)}`).get(
+      "file",
+    );
+    return urlAtWidth(`${source}/${file}`, width, {
       ...options,
       quality: (options.preset ? undefined : quality) ?? options.quality,
+      v: url.search.slice(1) || options.v,
     });
+  };
 }

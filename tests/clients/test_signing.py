@@ -143,3 +143,26 @@ def test_srcset_and_the_next_loader():
         f"{file}?steps=resize:width=640,enlarge=false&format=auto&quality=75",
         f"{file}?format=auto&preset=w64",
     ]
+
+
+def test_the_next_loader_takes_its_src_for_a_url():
+    own = ["/é+ 5%.jpg", "/%C3%A9+%205%25.jpg", "/a.jpg?t=7"]
+    others = [
+        "/_next/static/media/a.0f.png",
+        "https://other.example/a.jpg",
+        "//other.example/a.jpg",
+    ]
+    in_cms = ["https://cms.example/files/a.jpg", "https://cms.example/files-2/a.jpg", "/a.jpg"]
+    printed = javascript(f"""
+        const preset = "w{{width}}", local = nextLoader("shop", {{ preset }});
+        const cms = nextLoader("cms", {{ preset, prefix: "https://cms.example/files" }});
+        for (const src of {json.dumps(own + others)})
+          console.log(local({{ src, width: 64 }}));
+        for (const src of {json.dumps(in_cms)}) console.log(cms({{ src, width: 64 }}));""")
+    assert printed.decode().splitlines() == [
+        *["/v1/sources/shop/%C3%A9%2B%205%25.jpg?format=auto&preset=w64"] * 2,
+        "/v1/sources/shop/a.jpg?format=auto&preset=w64&v=t=7",
+        *others,
+        "/v1/sources/cms/a.jpg?format=auto&preset=w64",
+        *in_cms[1:],
+    ]

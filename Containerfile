@@ -14,6 +14,7 @@ FROM ${RUNTIME}
 RUN --mount=from=build,source=/src/build,target=/packages \
     apt-get update \
     && apt-get install -y --no-install-recommends /packages/fovea_*.deb libhiredis1.1.0 \
+        ca-certificates \
     && rm -rf /var/lib/apt/lists \
     && useradd --system --uid 8420 fovea \
     && install -d -o fovea -m 700 /var/lib/fovea /var/cache/fovea

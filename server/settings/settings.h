@@ -56,6 +56,7 @@ typedef struct {
     FvWords source, preset, public_preset;
     double source_timeout, source_ttl, max_age;
     bool prefer_avif;
+    char *source_ca_file;
     size_t result_cache;
     char *s3_endpoint, *s3_region, *s3_key_file;
 

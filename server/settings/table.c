@@ -100,6 +100,8 @@ const FvSetting fv_settings_table[] = {
         "Originals at a file://, http(s):// or s3:// URL; repeatable"),
     ROW("preset", preset, ENTRIES, NULL, "STEPS[?QUERY] for a source, under a name; repeatable"),
     ROW("public-preset", public_preset, WORDS, NULL, "Presets that need no token or signature"),
+    ROW("source-ca-file", source_ca_file, PATH, NULL,
+        "Private CAs of https:// origins and buckets"),
     ROW("source-timeout", source_timeout, SECONDS, "10s", "How long an origin may take over a file",
         RANGE(0.1, DAY)),
     ROW("source-ttl", source_ttl, SECONDS, "0s", "How long a file at an origin counts as unchanged",

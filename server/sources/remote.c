@@ -4,9 +4,11 @@
 #include "server/sources/kind.h"
 #include "server/store/fleet/curl.h"
 
+#include <errno.h>
 #include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { THREADS = 64, MAX_REDIRECTS = 5, LONGEST_URL = 8192, ATTEMPTS = 2 };
 #define LONGEST_IGNORED_BODY (64 * FV_KIB)
@@ -26,9 +28,10 @@ typedef struct {
     double deadline;
     char url[LONGEST_URL];
     long status;
-    uint64_t crc;        /* of the file so far */
-    size_t ignored;      /* of the body of a reply other than 200 */
-    char error_xml[256]; /* how that begins */
+    bool takes_any_encoding; /* without decoding it */
+    uint64_t crc;            /* of the file so far */
+    size_t ignored;          /* of the body of a reply other than 200 */
+    char error_xml[256];     /* how that begins */
 } Transfer;
 
 static size_t take_bytes(const char *data, size_t one, size_t size, void *context)
@@ -80,6 +83,10 @@ static CURLcode perform(Transfer *transfer, struct curl_slist *headers)
     FV_CURL_SET(handle, NOPROGRESS, 0L);
     FV_CURL_SET(handle, XFERINFOFUNCTION, on_progress);
     FV_CURL_SET(handle, XFERINFODATA, transfer);
+    /* A bucket sends a file in the Content-Encoding in which it was stored, whatever is asked. */
+    FV_CURL_SET(handle, ACCEPT_ENCODING, transfer->takes_any_encoding ? NULL : "identity");
+    if (transfer->source->settings->source_ca_file)
+        FV_CURL_SET(handle, CAINFO, transfer->source->settings->source_ca_file);
     if (remote->is_s3)
         fv_s3_sign(&remote->signer, handle);
     CURLcode code;
@@ -196,6 +203,14 @@ static bool get(Transfer *transfer, struct curl_slist *headers)
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
         bool is_conditional = redirects == 0 && *conditional.data;
         CURLcode code = perform(transfer, is_conditional ? &conditional : headers);
+        /* Uploaders leave such things as UTF-8 or aws-chunked in that header. */
+        transfer->takes_any_encoding = code == CURLE_BAD_CONTENT_ENCODING;
+        if (transfer->takes_any_encoding)
+            code = perform(transfer, headers);
+        if (code == CURLE_PEER_FAILED_VERIFICATION)
+            return fv_fail_at_origin(transfer->source, fetch, transfer->error,
+                                     "has a certificate that is expired, for another name, or from "
+                                     "an unknown authority. Name a private one in source-ca-file.");
         if (code != CURLE_OK)
             return fv_fail_at_origin(transfer->source, fetch, transfer->error, "has failed: %s.",
                                      fv_curl.curl_easy_strerror(code));
@@ -266,6 +281,10 @@ static bool open_source(FvNamedSource *source, FvError *error)
                        "The URL of the source '%s' needs a host, and cannot hold a password or a "
                        "space, which is written %%20.",
                        source->name);
+    const char *ca_file = source->settings->source_ca_file;
+    if (ca_file && access(ca_file, R_OK) != 0)
+        return fv_fail(error, FV_UNUSABLE, "Cannot read source-ca-file, %s: %s.", ca_file,
+                       strerror(errno));
     if (!fv_curl_load("A source other than a folder", error))
         return false;
     Remote *remote = source->state = malloc(sizeof *remote);

@@ -31,6 +31,14 @@ def search_path():
     return os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(ROOT / ".servers/bin")])
 
 
+def make_certificate(certificate, key):
+    """A self-signed one for localhost."""
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    files = ["-out", certificate, "-keyout", key]
+    subprocess.run([*command.split(), *names, *files], check=True, capture_output=True)
+
+
 def free_port():
     """Below the ports that the kernel gives to clients, so that it stays free over a restart."""
     while True:

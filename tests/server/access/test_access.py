@@ -2,10 +2,10 @@
 
 import signal
 import ssl
-import subprocess
 
 import numpy as np
 import pytest
+from support.servers import make_certificate
 from support.service import (
     HOLD,
     Pending,
@@ -166,13 +166,6 @@ def test_settings_that_could_never_work(flags):
     done = run_fovead("--backend", "cpu", *flags)
     assert done.returncode != 0
     assert f"fovead: {flags[0][2:]}" in done.stderr
-
-
-def make_certificate(certificate, key):
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
-    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    files = ["-out", certificate, "-keyout", key]
-    subprocess.run([*command.split(), *names, *files], check=True, capture_output=True)
 
 
 def test_tls_and_a_renewed_certificate(start_daemon, tmp_path):

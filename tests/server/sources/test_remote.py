@@ -1,11 +1,14 @@
 """HTTP origins and S3 buckets as sources."""
 
+import gzip
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
 from support.daemon import PATIENCE
+from support.servers import make_certificate
 from support.service import HOLD, Pending, wait_for_jobs
 from support.site import Origin, color_of, dated, is_hit, metric, plain_image
 
@@ -116,6 +119,40 @@ def test_failing_origins(start_cdn, origin):
     assert daemon.get("/v1/sources/gone/red.png").status == 502
     assert metric(daemon, "source_failures_total") == 5
     wait_until(lambda: metric(daemon, "memory_host_booked_bytes") == 0)
+
+
+def test_an_https_origin_needs_a_trusted_certificate_for_its_name(start_site, origin, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    make_certificate(certificate, key)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    origin.socket = context.wrap_socket(origin.socket, server_side=True)
+    hosts = {"cdn": "localhost", "misnamed": "127.0.0.1"}
+    sources = [
+        f"--source={name}=https://{hosts[name]}:{origin.server_port}/media" for name in hosts
+    ]
+    trusting = start_site(*sources, "--source-ca-file", certificate)
+    for is_again in (False, True):
+        reply = trusting.get(f"{CDN}/red.png")
+        assert (color_of(reply), is_hit(reply)) == ((255, 0, 0), is_again)
+    for reply in (
+        trusting.get("/v1/sources/misnamed/red.png"),
+        start_site(*sources).get(f"{CDN}/red.png"),
+    ):
+        assert reply.status == 502
+        assert "source-ca-file" in reply.json()["detail"]
+    assert origin.statuses == [200, 304]
+
+
+def test_an_original_that_was_stored_with_a_content_encoding(start_cdn, origin):
+    def ask(encoding, body):
+        origin.files["/media/file"] = lambda to: to.reply(200, body, Content_Encoding=encoding)
+        return daemon.get(f"{CDN}/file")
+
+    daemon = start_cdn("--max-body", "64KiB")
+    assert color_of(ask("gzip", gzip.compress(plain_image((1, 2, 3))))) == (1, 2, 3)
+    assert color_of(ask("UTF-8", plain_image((4, 5, 6)))) == (4, 5, 6)
+    assert ask("gzip", gzip.compress(plain_image((1, 2, 3)) + bytes(100_000))).status == 413
 
 
 def test_an_origin_that_is_too_slow(start_cdn, origin):

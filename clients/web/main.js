@@ -44,7 +44,8 @@ function refresh() {
   const steps = structuredClone(editor.steps), output = options.outputQuery();
   showInAddressBar(linkTo(opened?.source ?? {}, steps, output));
   if (!opened) return;
-  const input = options.inputQuery(), isLossy = options.isLossy();
+  const input = options.inputQuery();
+  const isLossy = options.isLossy() || output.format === "gif";
   const look = lookAt(input);
   const spec = { ...opened, steps, input, output, isLossy, look, profile: profile.checked };
   showBusy(true);

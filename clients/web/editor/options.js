@@ -123,6 +123,7 @@ export function setOptions(query) {
   for (const [key, control] of [...choices, ...outputChoices]) {
     control.value = query.get(key) ?? "";
     if (control.selectedIndex < 0) control.selectedIndex = 0;
+    if (control.value) control.closest("details")?.setAttribute("open", "");
   }
   offerFormatOptions();
 }

@@ -55,6 +55,17 @@ def test_the_wipe_lines_up_after_a_crop_and_the_bytes_are_the_download_s(playgro
     file = playground.download()[1]
     assert len(file) <= 1500
     expect(playground["#bytes"]).to_have_text(f"{len(file):,} bytes as WebP")
+    playground["#format"].select_option("GIF")
+    playground.settle()
+    expect(playground["#bytes"]).to_have_text(f"{len(playground.download()[1]):,} bytes as GIF")
+
+
+def test_a_long_name_cuts_off_neither_size_nor_bytes(playground):
+    playground.open(encoded(PHOTO), f"{'a long name ' * 9}.png")
+    playground.run("resize:width=200")
+    caption = playground["#caption"].bounding_box()
+    for box in (playground["#sizes"].bounding_box(), playground["#bytes"].bounding_box()):
+        assert 0 < box["width"] <= caption["x"] + caption["width"] - box["x"]
 
 
 @pytest.mark.parametrize(

@@ -63,11 +63,12 @@ static void *begin_request(void *owner, const char *target, struct MHD_Connectio
     return fv_exchange_begin(http->service, http->acceptor, connection, target);
 }
 
-/* Holds a request's headers, and half of it each piece of an upload.  */
+/* Holds a request's headers, and half of it each piece of an upload. The library clears it several
+ * times for each request, which at twice this size takes a quarter of a cache hit's time. */
 static size_t connection_bytes(const FvSettings *settings)
 {
     size_t share = settings->memory / 4 / settings->max_connections;
-    return FV_CLAMP(share, 64 * FV_KIB, 256 * FV_KIB);
+    return FV_CLAMP(share, 64 * FV_KIB, 128 * FV_KIB);
 }
 
 static bool start_loop(FvHttp *http, Loop *loop)

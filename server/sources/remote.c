@@ -77,7 +77,7 @@ static CURLcode perform(Transfer *transfer, struct curl_slist *headers)
     FV_CURL_SET(handle, USERAGENT, "Fovea/" FOVEA_VERSION);
     FV_CURL_SET(handle, HTTPHEADER, headers);
     FV_CURL_SET(handle, NOSIGNAL, 1L);
-    FV_CURL_SET(handle, BUFFERSIZE, 256 * 1024L);
+    FV_CURL_SET(handle, BUFFERSIZE, 64 * 1024L); /* it stays in the core's cache */
     FV_CURL_SET(handle, WRITEFUNCTION, take_bytes);
     FV_CURL_SET(handle, WRITEDATA, transfer);
     FV_CURL_SET(handle, NOPROGRESS, 0L);

@@ -14,6 +14,7 @@ import itertools
 import os
 import random
 import re
+import select
 import shutil
 import socket
 import statistics
@@ -21,7 +22,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,15 @@ class Server:
             raise RuntimeError(f"{path}: {content!r}")
         return content
 
+    def wait_for_first_byte(self, path: str) -> float:
+        self.connection.putrequest("GET", path)
+        start = time.perf_counter()
+        self.connection.endheaders()
+        select.select([self.connection.sock], [], [])
+        seconds = time.perf_counter() - start
+        self.connection.getresponse().read()
+        return seconds
+
     def metric(self, name: str) -> float:
         self.connection.close()
         return float(re.findall(rf"\nfovea_{name} (\S+)", self.ask("/metrics").decode())[0])
@@ -115,38 +125,40 @@ def resized(fovea: Server, width: int, height: int) -> bytes:
 
 def print_requests(fovea: Server, nginx: Server, photos: Path, effort: Effort) -> None:
     """Each request has a file of its own, which no cache has seen, and they come in any order."""
-    print("| JPEG to 640 pixels | Upload (ms) | Folder | HTTP | S3 | nginx alone (ms) |")
+    print("| JPEG to 640 pixels (ms) | Upload | Folder | HTTP | S3 | nginx's first byte |")
     print("|---|--:|--:|--:|--:|--:|")
     steps = "resize:width=640"
-    ways: dict[str, Callable[[str, bytes], bytes]] = {
-        "upload": lambda _, file: fovea.ask(f"/v1/run/{steps}?format=jpeg&icc=srgb", file),
-        "folder": lambda name, _: fovea.ask(f"/v1/sources/folder/{name}?steps={steps}"),
-        "http": lambda name, _: fovea.ask(f"/v1/sources/http/{name}?steps={steps}"),
-        "s3": lambda name, _: fovea.ask(f"/v1/sources/s3/{name}?steps={steps}"),
-        "nginx": lambda name, _: nginx.ask(f"/photos/{name}"),
-    }
+    run = f"/v1/run/{steps}?format=jpeg&icc=srgb"
+
+    def seconds_for(way: str, name: str, file: bytes, expected: bytes) -> float:
+        if way == "nginx":
+            return nginx.wait_for_first_byte(f"/photos/{name}")
+        path = f"/v1/sources/{way}/{name}?steps={steps}"
+        start = time.perf_counter()
+        reply = fovea.ask(run, file) if way == "upload" else fovea.ask(path)
+        seconds = time.perf_counter() - start
+        if reply != expected:
+            raise RuntimeError(f"the reply differs for {name}")
+        return seconds
+
     for width, height in [(1920, 1080), (4032, 3024)]:
         file = resized(fovea, width, height)
+        times: dict[str, list[float]] = {w: [] for w in ("upload", "folder", "http", "s3", "nginx")}
         requests = []
-        for way, i in itertools.product(ways, range(effort.rounds)):
+        for way, i in itertools.product(times, range(effort.rounds)):
             name = f"{width}-{way}-{i}.jpg"
             comment = b"\xff\xfe" + (len(name) + 2).to_bytes(2, "big") + name.encode()
             requests.append((way, name, own := file[:2] + comment + file[2:]))
             (photos / name).write_bytes(own)
         random.Random(0).shuffle(requests)
         time.sleep(0.05)  # the daemon would wait for files that are this new
-        times: dict[str, list[float]] = {way: [] for way in ways}
-        expected = ways["upload"]("", file)
+        expected = fovea.ask(run, file)
         for way, name, own in requests:
-            start = time.perf_counter()
-            reply = ways[way](name, own)
-            times[way].append((time.perf_counter() - start) * 1e3)
-            if reply != (own if way == "nginx" else expected):
-                raise RuntimeError(f"the reply differs for {name}")
-        upload, *sources, alone = map(statistics.median, times.values())
+            times[way].append(seconds_for(way, name, own, expected) * 1e3)
+        upload, *sources, first_byte = map(statistics.median, times.values())
         cells = " | ".join(f"{source:.2f}, {source / upload - 1:+.0%}" for source in sources)
         title = f"{width}×{height}, {len(file) // 1000} kB"
-        print(f"| {title} | {upload:.2f} | {cells} | {alone:.2f} |", flush=True)
+        print(f"| {title} | {upload:.2f} | {cells} | {first_byte:.2f} |", flush=True)
 
 
 def print_hits(fovea: Server, nginx: Server, photos: Path, effort: Effort) -> None:

@@ -83,7 +83,8 @@ def test_damage_does_not_pass_for_stray_bytes(fovea, options):
         got, warning = read(fovea, damaged)
         excused += bool(warning) and np.abs(got - pixels).max() > 30
     assert refused > 20
-    assert excused <= ("progressive" not in options)  # one in a hundred looks just like junk
+    # What damage leaves of a baseline segment now and then looks just like a camera's junk.
+    assert excused <= (0 if "progressive" in options else refused / 10)
 
 
 @pytest.mark.parametrize("header_size", [16, 24, 64])

@@ -207,8 +207,7 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
         output->notes.warning = FV_ROUNDED_WARNING;
     if (omits_values(job, output) || output->options.form != FV_REPLY_JSON)
         output->result.kind = FV_IMAGE_2D;
-    if (x->stream ? job->outputs->is_measuring
-                  : fv_accept_is_too_long(&output->output_options, result))
+    if (x->stream ? job->outputs->is_measuring : fv_accept_is_too_long(&output->options, result))
         return;
     if (output->sink) {
         fv_sink_store(output->sink, x, result);

@@ -1,5 +1,4 @@
 #include "ops/common/images.h"
-#include "ops/common/pixel.h"
 #include "ops/common/stamp.h"
 #include "ops/geometry/canvas.h"
 

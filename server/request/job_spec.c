@@ -22,17 +22,17 @@ static void suggest_option(const FvQuery *for_steps, FvError *error)
 }
 
 /* layout and dtype need no format=npy beside them. */
-static bool settle_array(FvOutputOptions *output_options, FvError *error)
+static bool settle_array(FvOutputOptions *options, FvError *error)
 {
-    FvWriteOptions *write = &output_options->write;
+    FvWriteOptions *write = &options->write;
     if (!write->layout && !write->dtype)
         return true;
     const char *option = write->layout ? "layout" : "dtype";
-    if (output_options->form != FV_REPLY_DEFAULT && write->format != FV_FORMAT_NPY)
+    if (options->form != FV_REPLY_DEFAULT && write->format != FV_FORMAT_NPY)
         return fv_fail_parameter(error, FV_BAD_REQUEST, option,
                                  "%s shapes an array. Ask for format=npy, or leave it out.",
                                  option);
-    output_options->form = FV_REPLY_FILE;
+    options->form = FV_REPLY_FILE;
     write->format = FV_FORMAT_NPY;
     return !write->dtype || !write->depth || write->depth == 32 ||
            fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
@@ -42,51 +42,48 @@ static bool settle_array(FvOutputOptions *output_options, FvError *error)
 
 static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
 {
-    FvOutputOptions *output_options = &spec->outputs[output];
-    if (!settle_array(output_options, error))
+    FvOutputOptions *options = &spec->outputs[output];
+    if (!settle_array(options, error))
         return false;
     FvLineage lineage = fv_plan_lineage(spec->plan, output);
     const FvOpDef *last =
         lineage.length > 0 ? fv_plan_op(spec->plan, fv_last_step(&lineage)) : NULL;
     bool measures = last && last->measures;
-    if (last && last->draws && !spec->read.all_pages &&
-        output_options->write.format <= FV_FORMAT_PNG && !output_options->write.depth) {
-        output_options->write.format = FV_FORMAT_PNG;
-        output_options->write.depth = 8;
+    if (last && last->draws && !spec->read.all_pages && options->write.format <= FV_FORMAT_PNG &&
+        !options->write.depth) {
+        options->write.format = FV_FORMAT_PNG;
+        options->write.depth = 8;
     }
     /* Whatever else the client accepts, only PNG and TIFF have 1 bit, and WebP has only 8. */
-    bool may_be_png = output_options->acceptable
-                          ? output_options->acceptable >> FV_FORMAT_PNG & 1
-                          : output_options->is_for_web && !output_options->write.format;
-    int depth = output_options->write.depth;
-    bool is_too_deep = depth == 16 && output_options->write.format == FV_FORMAT_WEBP;
+    bool may_be_png = options->acceptable ? options->acceptable >> FV_FORMAT_PNG & 1
+                                          : options->is_for_web && !options->write.format;
+    int depth = options->write.depth;
+    bool is_too_deep = depth == 16 && options->write.format == FV_FORMAT_WEBP;
     if ((depth == 1 || is_too_deep) && may_be_png && !spec->read.all_pages &&
-        output_options->write.format != FV_FORMAT_TIFF) {
-        output_options->write.format = FV_FORMAT_PNG;
-        output_options->acceptable = 0;
+        options->write.format != FV_FORMAT_TIFF) {
+        options->write.format = FV_FORMAT_PNG;
+        options->acceptable = 0;
     }
-    if (output_options->form == FV_REPLY_DEFAULT)
-        output_options->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
-    if (output_options->form == FV_REPLY_FILE && output_options->write.format == FV_FORMAT_CSV &&
-        measures)
-        output_options->form = FV_REPLY_TABLE;
-    if (!spec->read.all_pages || output_options->form != FV_REPLY_FILE)
+    if (options->form == FV_REPLY_DEFAULT)
+        options->form = measures ? FV_REPLY_JSON : FV_REPLY_FILE;
+    if (options->form == FV_REPLY_FILE && options->write.format == FV_FORMAT_CSV && measures)
+        options->form = FV_REPLY_TABLE;
+    if (!spec->read.all_pages || options->form != FV_REPLY_FILE)
         return true;
-    if (output_options->write.format == FV_FORMAT_DEFAULT || spec->negotiated)
-        output_options->write.format = FV_FORMAT_TIFF;
-    return output_options->write.format == FV_FORMAT_TIFF ||
-           fv_format_animates(output_options->write.format) ||
+    if (options->write.format == FV_FORMAT_DEFAULT || spec->negotiated)
+        options->write.format = FV_FORMAT_TIFF;
+    return options->write.format == FV_FORMAT_TIFF || fv_format_animates(options->write.format) ||
            fv_fail_parameter(
                error, FV_BAD_REQUEST, "format",
                "page=all gives tiff, gif or webp, or findings as json or csv. For %s, ask for one "
                "page at a time.",
-               fv_format_name(output_options->write.format));
+               fv_format_name(options->write.format));
 }
 
 /* With axes, the pages are the time points, all of which are taken anyway. */
 static bool settle_time(FvReadOptions *read, FvError *error)
 {
-    if (!read->axes.letters[0] || read->page == FV_ONLY_PAGE)
+    if (!fv_is_stack(read->axes) || read->page == FV_ONLY_PAGE)
         return true;
     if (!fv_has_axis(read->axes, 't'))
         return fv_fail_parameter(

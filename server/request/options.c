@@ -76,18 +76,11 @@ static bool parse_voxel(const char *text, double voxel[FV_SPATIAL_AXES])
     return !*end && count >= 2;
 }
 
-static const char *usual_name(const char *text)
-{
-    if (strcasecmp(text, "jpg") == 0)
-        return "jpeg";
-    return strcasecmp(text, "tif") == 0 ? "tiff" : text;
-}
-
-static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const char *text,
+static bool parse_format(FvJobSpec *spec, FvOutputOptions *options, const char *text,
                          FvError *error)
 {
     if (strcasecmp(text, "auto") == 0) {
-        fv_accept_negotiate(spec->accept, spec->prefers_avif, output_options);
+        fv_accept_negotiate(spec->accept, spec->prefers_avif, options);
         spec->negotiated = true;
         return true;
     }
@@ -95,26 +88,25 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *output_options, const
         return fv_fail_parameter(error, FV_BAD_REQUEST, "format",
                                  "format is that of each output. For a ZIP of a pipeline's "
                                  "outputs, write bundle=zip.");
-    output_options->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
-    output_options->write.format = FV_FORMAT_DEFAULT;
-    output_options->acceptable = 0;
+    options->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
+    options->write.format = FV_FORMAT_DEFAULT;
+    options->acceptable = 0;
     char names[128] = "";
     for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
         /* A build without the format's library says so when the job is planned. */
         if (!fv_format_is_reply(format) || format == FV_FORMAT_JSON)
             continue;
-        if (strcasecmp(usual_name(text), fv_format_name(format)) == 0)
-            output_options->write.format = format;
+        if (format == fv_format_named(text))
+            options->write.format = format;
         fv_append(names, sizeof names, "%s, ", fv_format_name(format));
     }
     fv_append(names, sizeof names, "json or auto");
-    return output_options->form != FV_REPLY_FILE ||
-           output_options->write.format != FV_FORMAT_DEFAULT ||
+    return options->form != FV_REPLY_FILE || options->write.format != FV_FORMAT_DEFAULT ||
            refuse(error, FV_OPTION_FORMAT, names, text);
 }
 
-bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
-                     const char *text, FvError *error)
+bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *options, FvOption option, const char *text,
+                     FvError *error)
 {
     static const char *const depths[] = {"1", "8", "16", "24", "32", NULL};
     static const char *const compressions[] = {"fast", "small", NULL};
@@ -125,10 +117,10 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
     static const char *const kept[] = {"none", "copyright", NULL};
     static const char *const layouts[] = {"hwc", "chw", NULL};
     static const char *const dtypes[] = {"float32", "float16", NULL};
-    FvWriteOptions *write = &output_options->write;
+    FvWriteOptions *write = &options->write;
     switch (option) {
     case FV_OPTION_FORMAT:
-        return parse_format(spec, output_options, text, error);
+        return parse_format(spec, options, text, error);
     case FV_OPTION_DEPTH:
         return (fv_find_name(depths, text) >= 0 && parse_integer(text, 1, 32, &write->depth)) ||
                refuse(error, option, "1, 8, 16 or 32, or 24 for sound", text);
@@ -145,7 +137,7 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption 
         return parse_integer(text, 1, INT_MAX, &write->max_bytes) ||
                refuse(error, option, "a whole number of bytes from 1 to 2147483647", text);
     case FV_OPTION_VALUES:
-        return parse_yes_no(option, text, &output_options->with_values, error);
+        return parse_yes_no(option, text, &options->with_values, error);
     case FV_OPTION_LAYOUT:
         write->layout = (FvLayout)(FV_LAYOUT_HWC + fv_find_name(layouts, text));
         return write->layout != FV_USUAL_LAYOUT || refuse(error, option, "hwc or chw", text);

@@ -34,6 +34,6 @@ extern const char *const fv_option_names[]; /* ends with NULL */
 /* Which one a query's key is, or -1. `values` with numbers is a step's, such as convolve's. */
 int fv_find_option(FvArgument argument);
 
-/* Sets one, in `output_options` or in the spec. */
-bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *output_options, FvOption option,
-                     const char *text, FvError *error);
+/* Sets one, in `options` or in the spec. */
+bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *options, FvOption option, const char *text,
+                     FvError *error);

@@ -252,6 +252,7 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
     if (sink->writer->stacking != FV_HOLDS_ONE_PLANE &&
         fv_is_stack(sink->input->header.description.axes))
         sink->metadata.stack = stack_to_write(sink, image, x->description.axes);
+    sink->is_from_array = x->description.is_array;
     sink->metadata.sound_bits = sink->input->metadata.sound_bits;
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)
@@ -323,12 +324,28 @@ static bool may_clip(const FvWriteOptions *options)
            (options->format == FV_FORMAT_WAV && options->depth && options->depth < 32);
 }
 
+/* An array that is 40 dB too loud holds PCM's counts, as scipy.io.wavfile reads them. */
+static bool check_level(const FvSink *sink, FvError *error)
+{
+    if (!fv_format_holds_sound(sink->options.format) || !sink->is_from_array)
+        return true;
+    const float *samples = sink->pixels.data;
+    for (size_t i = 0, count = fv_sample_count(sink->pixels); i < count; i++)
+        if (isfinite(samples[i]) && fabsf(samples[i]) > 100)
+            return fv_fail_parameter(error, FV_UNUSABLE, "format",
+                                     "Sound runs from -1 to 1, and a sample is %g. Scale it: for "
+                                     "16-bit counts, with the step divide:value=32768.",
+                                     samples[i]);
+    return true;
+}
+
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
     if (may_clip(&sink->options))
         sink->clipped = fv_count_clipped(sink->pixels);
-    bool done = encode(sink, cancel, error) && (!is_too_large(sink) || !sink->delivery.is_lossy ||
-                                                lower_quality(sink, cancel, error));
+    bool done =
+        check_level(sink, error) && encode(sink, cancel, error) &&
+        (!is_too_large(sink) || !sink->delivery.is_lossy || lower_quality(sink, cancel, error));
     drop_pixels(sink);
     if (done)
         fv_buffer_trim(&sink->file);

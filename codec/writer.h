@@ -66,6 +66,7 @@ struct FvSink {
     const FvInput *input;
     FvDelivery delivery;
     size_t clipped;
+    bool is_from_array;
     const struct FvSandbox *sandbox; /* NULL unless a helper process encodes its pixels */
     struct FvShared *shared;         /* and then where `pixels` lie */
 };

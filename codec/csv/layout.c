@@ -55,7 +55,10 @@ static bool is_damaged(FvBytes cell, bool among_numbers)
         return true;
     const uint8_t *space = memrchr(cell.data, ' ', cell.size);
     FvBytes last = space ? fv_bytes_from(cell, (size_t)(space + 1 - cell.data)) : (FvBytes){0};
-    if (last.size && fv_is_number(last) && (among_numbers || memchr(last.data, '.', last.size)))
+    FvBytes words = {cell.data, cell.size - last.size - (space != NULL)};
+    if (last.size && fv_is_number(last) &&
+        (among_numbers || memchr(last.data, '.', last.size) ||
+         fv_cell_is_any(words, "about approx approx. around ca ca. circa roughly over under ")))
         return true;
     for (size_t i = 1; i < cell.size; i++)
         if (isalpha(cell.data[i - 1]) && isalpha(cell.data[i]))
@@ -363,6 +366,23 @@ static bool check_not_index(const Table *t, FvError *error)
                                           fv_line_of(r->text, r->body.at));
 }
 
+/* In "x = [1, 2, 3]", the first and the last number would pass for a label and a note. */
+static bool check_not_list(const FvRecords *r, FvError *error)
+{
+    FvRow row;
+    fv_split_row(&row, r->body);
+    FvBytes first = fv_row_cell(&row, 0), last = fv_row_cell(&row, FV_MAX(row.count - 1, 0));
+    size_t at = first.size;
+    while (at > 0 && (isdigit(first.data[at - 1]) || strchr("+-. ", first.data[at - 1])))
+        at--;
+    bool opens = at > 0 && at < first.size && strchr("[({", first.data[at - 1]);
+    return !opens || !begins_with_digit(last) || fv_is_number(last) ||
+           fv_fail(error, FV_UNUSABLE,
+                   "Line %zu has numbers in brackets. Send JSON with nothing before its first "
+                   "bracket, or the numbers alone.",
+                   fv_line_of(r->text, r->body.at));
+}
+
 /* Where the table is one line, makes a list of its cells, less a label before them. */
 static bool take_as_row(FvRecords *r)
 {
@@ -427,6 +447,8 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     if (*name)
         return pick_named(&t, name, error);
     r->column = __builtin_ctzll(t.numbers);
+    if (!check_not_list(r, error))
+        return false;
     if (has_one)
         return options->table == FV_TABLE_ANY_COLUMN || check_not_index(&t, error);
     if (take_as_row(r) || options->table == FV_TABLE_ANY_COLUMN)

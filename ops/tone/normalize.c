@@ -1,3 +1,4 @@
+#include "core/delivery.h"
 #include "ops/common/images.h"
 #include "ops/common/range.h"
 #include "ops/op.h"
@@ -43,6 +44,11 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
     double low = clip > 0 ? find_rank(x, colors, range, outside) : range.low;
     double high = clip > 0 ? find_rank(x, colors, range, range.count - 1 - outside) : range.high;
     fv_scope_end(x, scope);
+    /* Sound lies around 0, and stays there. */
+    if (!x->description.is_array && fv_is_sound(pixel.shape, &x->description)) {
+        high = fmax(high, -low);
+        low = 0;
+    }
     fv_report_value(x, "low", FV_FOUND_REAL, low);
     fv_report_value(x, "high", FV_FOUND_REAL, high);
 
@@ -52,8 +58,8 @@ static FvPixel pointwise(FvProgram *p, FvPixel pixel, const void *args)
 
 const FvOpDef fv_op_normalize = {
     .name = "normalize",
-    .summary =
-        "Stretches all colors alike to span 0 to 1, and reports the low and high that it found",
+    .summary = "Stretches all colors alike to span 0 to 1, and reports the low and high that it "
+               "found. A sound file's peak becomes 1 or -1",
     FV_PARAMS(Normalize, params),
     FV_EXAMPLES("normalize", "normalize:clip=1"),
     .gives = FV_GIVES_IMAGE,

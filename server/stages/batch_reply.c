@@ -70,6 +70,28 @@ static bool refuse_size(const FvBatchReply *reply, FvJob *job)
                    fv_size_text(reply->room).text);
 }
 
+/* An array has one report, so it takes the first warning, and its items must share their scale. */
+static bool take_notes(FvBatchReply *reply, FvJob *job, const FvJob *item, int index)
+{
+    bool has_notes =
+        item->report && (strstr(item->report, "\"scale\"") || strstr(item->report, "\"warning\""));
+    json_t *report = has_notes ? json_loads(item->report, 0, NULL) : NULL;
+    FvScaling own = {json_number_value(json_object_get(report, "scale")),
+                     json_number_value(json_object_get(report, "offset"))};
+    const char *warning = json_string_value(json_object_get(report, "warning"));
+    if (warning && !*reply->warning)
+        fv_append(reply->warning, sizeof reply->warning, "In item %d: %s", index, warning);
+    json_decref(report);
+    if (index == reply->failures) /* the first that succeeds */
+        reply->scaling = own;
+    return (own.scale == reply->scaling.scale && own.offset == reply->scaling.offset) ||
+           fv_fail_parameter(
+               &job->error, FV_UNUSABLE, "depth",
+               "Item %d needs another scale than those before it to fit into "
+               "integers. Leave depth out for floats, or end with clamp or normalize.",
+               index);
+}
+
 static bool add_arrays(FvBatchReply *reply, FvJob *job, const FvJob *items, int count)
 {
     FvBytes arrays[FV_MAX_BRANCHES];
@@ -121,6 +143,9 @@ bool fv_batch_reply_add(FvBatchReply *reply, FvJob *job, FvJob *items, int first
     for (int i = 0; i < count; i++) {
         if (!is_array(reply) && !add_file(reply, job, &items[i], first + i))
             return false;
+        if (is_array(reply) && !fv_failed(&items[i].error) &&
+            !take_notes(reply, job, &items[i], first + i))
+            return false;
         reply->has_failed[first + i] = fv_failed(&items[i].error);
         if (reply->has_failed[first + i] && reply->failures++ == 0)
             reply->first_failure = blamed(reply, items[i].error, first + i);
@@ -134,7 +159,14 @@ static char *report_of(const FvBatchReply *reply)
     for (int i = 0; i < reply->body->count; i++)
         if (reply->has_failed[i])
             fv_json_push(&failed, json_integer(i));
-    return fv_json_dump(json_pack("{si so}", "items", reply->body->count, "failed", failed), 0);
+    json_t *report = json_pack("{si so}", "items", reply->body->count, "failed", failed);
+    if (reply->scaling.scale != 0) {
+        fv_json_set(&report, "scale", json_real(reply->scaling.scale));
+        fv_json_set(&report, "offset", json_real(reply->scaling.offset));
+    }
+    if (*reply->warning)
+        fv_json_set(&report, "warning", json_string(reply->warning));
+    return fv_json_dump(report, 0);
 }
 
 void fv_batch_reply_finish(FvBatchReply *reply, FvJob *job)

@@ -21,6 +21,8 @@ typedef struct {
     bool has_failed[FV_MAX_ITEMS];
     int failures;
     FvError first_failure;
+    FvScaling scaling; /* these two are an array's */
+    char warning[256];
 } FvBatchReply;
 
 /* Failures of the whole batch go to job->error. */

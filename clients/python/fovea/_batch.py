@@ -49,7 +49,7 @@ class Batch(BoundChain):
         options |= {"format": "npy", "errors": "fail" if failed is None else "skip"}
         arrays = []
         for first, reply in self._replies(options):
-            arrays.append(reply.array())
+            arrays.append(reply._logged().array())
             if failed is not None:
                 failed += [first + index for index in reply.findings["failed"]]
         if not arrays:

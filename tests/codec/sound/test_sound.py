@@ -144,3 +144,16 @@ def test_what_a_sound_file_cannot_hold_is_refused(fovea):
     assert "9 channels" in nine["detail"]
     assert fovea.refusal(400, "convert", wav(PCM), format="flac", depth=32)["parameter"] == "depth"
     assert fovea.refusal(400, "convert", np.zeros((4, 4), "u1"), depth=24)["parameter"] == "depth"
+
+
+def test_normalize_keeps_sound_around_zero(fovea):
+    quiet = PCM // 7 - 100
+    expected = quiet / np.abs(quiet).max()
+    np.testing.assert_allclose(fovea.array("normalize", wav(quiet)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["wav", "flac"])
+def test_an_array_of_pcm_counts_is_not_played_at_that_level(fovea, kind):
+    assert "32768" in fovea.refusal(422, "convert", PCM, rate=RATE, format=kind)["detail"]
+    reply = answer(fovea, "divide:value=32768", PCM, rate=RATE, format=kind, depth=16)
+    np.testing.assert_array_equal(soundfile.read(io.BytesIO(reply.body), dtype="int16")[0], PCM)

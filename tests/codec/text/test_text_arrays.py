@@ -240,6 +240,17 @@ def test_a_first_zero_that_fits_the_rest_is_a_sample_with_a_warning(fovea):
     assert "warning" not in fovea.post("cumsum", b"0\n0.5\n1\n").headers["Fovea-Report"]
 
 
+@pytest.mark.parametrize(
+    "text", ["// note\n[1, 2.5, -3]", "array([1, 2, 3])", "(1, 2, 3)", "# c\n[[1,2,3],\n[4,5,6]]"]
+)
+def test_numbers_next_to_brackets_are_not_dropped(fovea, text):
+    assert "brackets" in fovea.refusal(422, "cumsum", text.encode())["detail"]
+
+
+def test_a_hedged_first_sample_is_no_line_of_units(fovea):
+    assert "about 12" in fovea.refusal(422, "cumsum", b"count\nabout 12\n15\n7\n")["detail"]
+
+
 @pytest.mark.parametrize("name", ["0", "on"])
 def test_an_index_is_not_taken_for_the_signal(fovea, name):
     text = f",{name}\n0,True\n1,False\n2,True\n".encode()

@@ -318,3 +318,14 @@ def test_64_clients_each_get_the_reply_that_they_get_alone(start_daemon, mixed):
     with ThreadPoolExecutor(64) as clients:
         together = list(clients.map(lambda request: alone(daemon, *request).body, requests))
     assert together == [alone(daemon, *request).body for request in requests]
+
+
+def test_an_array_tells_its_items_warning_and_scale(fovea):
+    warning = report_of(batch(fovea, f"{SQUARE}?format=npy", [SMALL[0], SMALL[1][:-2]]))["warning"]
+    assert warning.startswith("In item 1: The JPEG file has no end marker")
+    heights = np.float32([[-40, 0], [15, 470]])
+    files = [npy_bytes(heights), npy_bytes(heights.T), npy_bytes(heights * 2)]
+    reply = batch(fovea, "convert?format=npy&depth=8", files[:2])
+    restored = array_of(reply) * report_of(reply)["scale"] + report_of(reply)["offset"]
+    np.testing.assert_allclose(restored, [heights, heights.T], atol=1)
+    assert batch(fovea, "convert?format=npy&depth=8", files).json()["parameter"] == "depth"

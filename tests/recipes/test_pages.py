@@ -96,3 +96,33 @@ def test_shapes(run_commands):
 def test_the_playgrounds_page(run_commands, tmp_path):
     run_commands("playground.md")
     assert json.loads((tmp_path / "openapi.json").read_text())["openapi"].startswith("3.1")
+
+
+def test_batches_and_shops(run_commands, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ("a.jpg", "b.png", "logo.png", "photos/a.jpg", "photos/b.png"):
+        PHOTO.save(name)
+    run_commands("batches.md")
+    run_commands("shop.md")
+    assert np.load("all.npy").shape == (2, 64, 64, 3)
+    assert np.load("input.npy").shape == (2, 3, 224, 224)
+    assert Image.open("tile.webp").size == (800, 800)
+
+
+def test_values_colors_and_file_formats(run_commands):
+    PHOTO.save("cells.png")
+    PHOTO.save("avatar.gif", save_all=True, append_images=[PHOTO.rotate(9)])
+    for page in ("values.md", "color.md", "formats.md"):
+        run_commands(page)
+    assert Image.open("straight.tif").mode == "1"
+    assert Image.open("small.webp").n_frames == 2
+
+
+def test_volumes(run_commands):
+    stack = np.random.default_rng(0).integers(100, 900, (4, 2, 12, 12), np.uint16)
+    sizes = {"PhysicalSizeX": 0.1, "PhysicalSizeY": 0.1, "PhysicalSizeZ": 0.3}
+    tifffile.imwrite("cells.ome.tif", stack, metadata={"axes": "ZCYX", **sizes})
+    tifffile.imwrite("planes.tif", stack[:, 0], photometric="minisblack", metadata=None)
+    run_commands("volumes.md")
+    assert tifffile.imread("sharp.ome.tif").shape == stack.shape
+    assert pixels("look.png").shape == (12, 12)

@@ -98,6 +98,16 @@ static bool read_variables(Reader *reader)
     return true;
 }
 
+/* A line that was copied from a web page has them, before its key or around its sign. */
+static char *without_no_break_spaces(char *line)
+{
+    const char *value = strchrnul(line, '=');
+    value += strspn(value, "= \t\u00a0");
+    for (char *at = line; (at = strstr(at, "\u00a0")) && at < value;)
+        memset(at, ' ', strlen("\u00a0"));
+    return fv_trim(line);
+}
+
 /* Hands inih one line, without its indentation, which it would take for a continuation. */
 static char *next_line(char *line, int size, void *argument)
 {
@@ -106,7 +116,7 @@ static char *next_line(char *line, int size, void *argument)
         return NULL;
     snprintf(reader->location, sizeof reader->location, "%s:%d", reader->settings->config,
              ++reader->line);
-    char *text = fv_take_line(&reader->rest);
+    char *text = without_no_break_spaces(fv_take_line(&reader->rest));
     if (snprintf(line, size, "%s", *text == '#' ? "" : text) >= size)
         fv_fail(reader->error, FV_BAD_REQUEST, "%s: the line is too long.", reader->location);
     return line;

@@ -42,7 +42,7 @@ static const FvParam params[] = {
     FV_OPTIONAL_LIST(Resize, focus, 0, 1,
                      "In place of gravity, the point x:y that cover keeps nearest to the middle, "
                      "as shares of the width and height"),
-    FV_FLAG(Resize, enlarge, true, "Whether the image may grow"),
+    FV_FLAG(Resize, enlarge, true, "Whether the image may grow; an SVG always may"),
     FV_CHOICE(Resize, filter, FV_FILTER_LANCZOS, filters,
               "In shrinking, nearest averages the pixels that it covers, and only point, which "
               "labels always get, picks one"),
@@ -131,9 +131,11 @@ static Resize with_both_sides(Resize a, FvImage in)
     return a;
 }
 
-static void plan(const Resize *given, FvImage in, Axis *across, Axis *down)
+/* A drawing has no resolution for `enlarge` to stop at. */
+static void plan(const Resize *given, FvImage in, bool is_drawing, Axis *across, Axis *down)
 {
     Resize sized = fv_given(given->shorter) ? with_both_sides(*given, in) : *given, *a = &sized;
+    a->enlarge |= is_drawing;
     double scale = common_scale(a, in);
     int gravity = a->gravity == SMART ? FV_CENTER : a->gravity;
     *across = plan_axis(a, in.width, a->width, scale, fv_gravity_x(gravity));
@@ -179,7 +181,7 @@ static FvResampling resampling(FvImage in, const void *args)
 {
     const Resize *a = args;
     Axis across, down;
-    plan(a, in, &across, &down);
+    plan(a, in, true, &across, &down); /* no decoder enlarges any other image */
     /* A model was trained on just this filter's pixels, and a decoder's reduction has others. */
     bool is_for_model = fv_given(a->shorter) && a->filter != FV_FILTER_LANCZOS;
     return a->filter == FV_FILTER_POINT || is_for_model
@@ -235,7 +237,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     x->description.spacing[FV_ALONG_Z] *= deep.sampling.step;
     FvImage whole =
         factor > 1 || is_redrawn ? fv_resized(in, x->reduction.width, x->reduction.height) : in;
-    plan(a, whole, &across, &down);
+    plan(a, whole, is_redrawn, &across, &down);
     if (a->fit == COVER)
         move_to_focus(x, a, in, whole, &across, &down);
     fv_describe_resampling(&x->description, 1 / across.sampling.step, 1 / down.sampling.step);

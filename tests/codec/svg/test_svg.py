@@ -44,6 +44,7 @@ def test_its_own_size(fovea, root, size):
     [
         ("convert", 10, 30, 15),
         ("resize:width=1000", 333, 1000, 500),
+        ("resize:width=600,enlarge=false", 200, 600, 300),
         ("resize:width=8", 3, 8, 4),
         ("resize:width=50,height=70", 70, 50, 25),
         ("resize:width=100,height=100,fit=cover", 100, 100, 50),

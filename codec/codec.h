@@ -74,6 +74,7 @@ typedef struct {
 
     FvAxes axes;                   /* of a stack; they overrule the file's */
     double voxel[FV_SPATIAL_AXES]; /* likewise, in micrometers; or zeros */
+    int series;                    /* which image of an OME file, from 1; or 0 */
     bool pages_are_times;          /* `page` and `all_pages` are of a stack's time points */
     bool guesses_axes;             /* an array that is no image is taken for a stack */
     bool is_plane;                 /* of a stack: it is decoded on the host, and has no palette */

@@ -1,6 +1,7 @@
 /* Takes a file through the phases of reading, and does what all readers have in common. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
+#include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
 
@@ -247,6 +248,8 @@ static bool check_axes(const FvInput *input, FvError *error)
 {
     const char *axes = input->options.axes.letters;
     FvFormat format = input->header.format;
+    if (input->options.series && format != FV_FORMAT_TIFF)
+        return fv_refuse_series(error);
     return !*axes || input->options.is_part || format == FV_FORMAT_TIFF ||
            format == FV_FORMAT_NPY ||
            strcmp(axes, input->stored.channels > 1 ? "yxc" : "yx") == 0 ||

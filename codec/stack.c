@@ -40,6 +40,13 @@ bool fv_refuse_axes(FvAxes axes, const int64_t *lengths, int count, FvError *err
                              axes.letters, shape, advice);
 }
 
+bool fv_refuse_series(FvError *error)
+{
+    return fv_fail_parameter(error, FV_UNUSABLE, "series",
+                             "series picks one image of an OME-TIFF that has several pages, and "
+                             "this file is none. Leave it out.");
+}
+
 static bool check_lengths(const FvInput *input, const FvStackShape *shape, FvError *error)
 {
     int64_t depth = fv_stack_length(shape, 'z'), times = fv_stack_length(shape, 't');

@@ -21,6 +21,7 @@ FvAxes fv_input_given_axes(const FvInput *input, int count);
 
 /* Says that the axes do not fit a file of these lengths. Returns false. */
 bool fv_refuse_axes(FvAxes axes, const int64_t *lengths, int count, FvError *error);
+bool fv_refuse_series(FvError *error);
 
 /* fv_input_describe for a stack, whose decoded numbers have its axes in the order of `layout`. */
 bool fv_input_describe_stack(FvInput *input, const FvStackShape *shape, FvAxes layout, FvType type,

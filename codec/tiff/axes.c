@@ -2,6 +2,7 @@
 
 #include "codec/bytes.h"
 #include "codec/tiff/description.h"
+#include "codec/tiff/pages.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -85,6 +86,8 @@ static FvTiffAxes read_imagej(FvBytes text, int page_count)
 typedef struct {
     FvTiffAxes found;
     int samples, page_count;
+    int series;            /* from 1 */
+    int64_t listed;        /* pages, by all series */
     int *position_of_page; /* or NULL */
     FvStack *named;        /* likewise */
     int channel_count;
@@ -116,6 +119,10 @@ static void on_tiff_data(Ome *ome, const char **attributes)
     const char *ifd = fv_xml_attribute(attributes, "IFD", NULL);
     int64_t page = ifd ? count_of(ifd) : 0;
     int64_t count = count_of(fv_xml_attribute(attributes, "PlaneCount", ifd ? "1" : "1000000000"));
+    ome->listed += count;
+    if (ome->found.series_count != ome->series)
+        return;
+    ome->found.first_page = (int)FV_MIN(page, ome->found.first_page);
     ome->found.is_shuffled |= page != position;
     for (; ome->position_of_page && count > 0 && FV_MAX(page, position) < ome->page_count &&
            ome->position_of_page[page] < 0;
@@ -126,11 +133,12 @@ static void on_tiff_data(Ome *ome, const char **attributes)
 static void on_element(void *context, const char *name, const char **attributes)
 {
     Ome *ome = context;
-    if (strcmp(name, "Pixels") == 0 && ome->found.series_count++ == 0)
+    if (strcmp(name, "Pixels") == 0 && ++ome->found.series_count == ome->series)
         on_pixels(ome, attributes);
-    else if (strcmp(name, "TiffData") == 0 && ome->found.series_count == 1)
+    else if (strcmp(name, "TiffData") == 0)
         on_tiff_data(ome, attributes);
-    else if (strcmp(name, "Channel") == 0 && ome->named && ome->channel_count < FV_MAX_CHANNELS)
+    else if (strcmp(name, "Channel") == 0 && ome->found.series_count == ome->series && ome->named &&
+             ome->channel_count < FV_MAX_CHANNELS)
         snprintf(ome->named->channel_names[ome->channel_count++], FV_MAX_CHANNEL_NAME, "%s",
                  fv_xml_attribute(attributes, "Name", ""));
 }
@@ -140,34 +148,63 @@ static int sample_count(FvIfd page)
     return (int)FV_CLAMP(fv_ifd_number(fv_ifd_find(page, TIFFTAG_SAMPLESPERPIXEL), 0, 1), 1, 1024);
 }
 
-static Ome parse_ome(FvBytes file, Ome ome)
+FvIfd fv_tiff_directory_of(FvBytes file, int page)
 {
-    ome.found.describer = FV_BY_OME;
-    ome.samples = sample_count(fv_ifd_next(fv_ifd_header(file)));
-    fv_xml_parse(fv_tiff_description(file), on_element, &ome);
-    return ome;
+    FvPageIndex index = {0};
+    if (page <= 0)
+        return fv_ifd_next(fv_ifd_header(file));
+    fv_tiff_find_page(file, page, &index);
+    return fv_ifd_at(fv_ifd_header(file), index.offset);
 }
 
-static FvTiffAxes read_ome(FvBytes file, int page_count, FvStack *named)
+/* How many channels are samples of one page, only the series' own first page tells. */
+static Ome parse_ome(FvBytes file, Ome fresh)
 {
-    Ome ome = parse_ome(file, (Ome){.page_count = page_count, .named = named});
-    if (ome.found.series_count > 1 || ome.found.plane_count != page_count)
-        ome.found.stated = ome.found.plane_count;
-    return ome.found;
+    fresh.found = (FvTiffAxes){FV_BY_OME, .first_page = MOST_PLANES};
+    Ome scout = {fresh.found, .samples = 1, .series = fresh.series};
+    if (fresh.series > 1)
+        fv_xml_parse(fv_tiff_description(file), on_element, &scout);
+    fresh.samples =
+        sample_count(fv_tiff_directory_of(file, fresh.series > 1 ? scout.found.first_page : 0));
+    fv_xml_parse(fv_tiff_description(file), on_element, &fresh);
+    return fresh;
 }
 
-bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count)
+/* Where the series list more pages than there are, some lie in other files. */
+static FvTiffAxes read_ome(FvBytes file, int page_count, int series, FvStack *named)
 {
-    bool *has_page = calloc((size_t)page_count, sizeof *has_page), is_whole = has_page != NULL;
+    Ome ome = parse_ome(
+        file, (Ome){.page_count = page_count, .series = FV_MAX(series, 1), .named = named});
+    FvTiffAxes found = ome.found;
+    bool is_one_of_several = found.series_count > 1 && series && ome.listed <= page_count &&
+                             found.first_page < page_count && found.plane_count <= page_count;
+    if (is_one_of_several)
+        found.is_shuffled = true;
+    else if (found.series_count > 1 || found.plane_count != page_count)
+        found.stated = FV_MAX(found.plane_count, found.series_count > 1 ? ome.listed : 0);
+    found.first_page = is_one_of_several ? found.first_page : 0;
+    return found;
+}
+
+bool fv_tiff_order_pages(FvBytes file, int *position_of_page, int page_count, int series)
+{
+    bool *has_page = calloc((size_t)page_count, sizeof *has_page);
     memset(position_of_page, -1, (size_t)page_count * sizeof *position_of_page);
-    parse_ome(file, (Ome){.page_count = page_count, .position_of_page = position_of_page});
-    for (int page = 0; is_whole && page < page_count; page++) {
-        is_whole = position_of_page[page] >= 0 && !has_page[position_of_page[page]];
-        if (is_whole)
-            has_page[position_of_page[page]] = true;
+    Ome ome = parse_ome(file, (Ome){.page_count = page_count,
+                                    .series = FV_MAX(series, 1),
+                                    .position_of_page = position_of_page});
+    int64_t left = ome.found.plane_count;
+    for (int page = 0; has_page && page < page_count; page++) {
+        int position = position_of_page[page];
+        if (position < 0 || position >= ome.found.plane_count || has_page[position]) {
+            position_of_page[page] = -1;
+            continue;
+        }
+        has_page[position] = true;
+        left--;
     }
     free(has_page);
-    return is_whole;
+    return left == 0;
 }
 
 /* ---- tifffile: {"shape": [3, 64, 64], "axes": "ZYX"} ---- */
@@ -214,7 +251,7 @@ static FvTiffAxes read_shaped(FvBytes text, FvIfd first, int page_count)
     return found.count == 0 && letters.is_found && !needs_all ? (FvTiffAxes){0} : found;
 }
 
-FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
+FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, int series, FvStack *named)
 {
     FvBytes text = fv_tiff_description(file);
     FvTiffAxes found = {0};
@@ -223,9 +260,9 @@ FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, FvStack *named)
     else if (FV_HAS_MARK(text, 0, "{"))
         found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
     else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
-        found = read_ome(file, page_count, named);
-    if ((found.count > 0 || fv_axis_count(found.pages.axes) > 0) && found.plane_count > 0 &&
-        !found.stated)
+        found = read_ome(file, page_count, series, named);
+    if ((found.count > 0 || found.is_shuffled || fv_axis_count(found.pages.axes) > 0) &&
+        found.plane_count > 0 && !found.stated)
         return found;
     return (FvTiffAxes){
         found.describer,           .count = page_count > 1, .pages.lengths = {page_count},

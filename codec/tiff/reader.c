@@ -85,9 +85,10 @@ static bool open_page(FvInput *input, FvError *error)
     if (may_be_stack && !fv_tiff_find_stack(input, &state->stack, error))
         return false;
     bool is_stack = fv_is_stack(state->stack.layout);
-    if (!is_stack && fv_input_choose_page(input, index->page_count, error) < 0)
+    bool is_series = input->options.series > 0; /* which may be a single page */
+    if (!is_stack && fv_input_choose_page(input, is_series ? 1 : index->page_count, error) < 0)
         return false;
-    if (is_stack && state->stack.first_page != first &&
+    if ((is_stack || is_series) && state->stack.first_page != first &&
         fv_tiff_find_page(input->file, state->stack.first_page, index) != FV_CHAIN_ENDS)
         return fv_input_truncated(input, error);
 

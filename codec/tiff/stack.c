@@ -57,12 +57,13 @@ static bool fits(FvAxes axes, const Lengths *all, const FvTiffAxes *found)
 
 static bool refuse_description(const FvInput *input, const FvTiffAxes *found, FvError *error)
 {
-    if (found->series_count > 1)
-        return fv_fail_parameter(error, FV_UNUSABLE, "page",
+    int series = input->options.series;
+    if (series ? series > found->series_count : found->series_count > 1)
+        return fv_fail_parameter(error, FV_UNUSABLE, "series",
                                  "The OME-TIFF file holds %d images, such as a stage's positions. "
-                                 "Save each to a file of its own, or take each page in turn with "
-                                 "page=all.",
-                                 found->series_count);
+                                 "Choose one with series=0 to series=%d, or take each page in turn "
+                                 "with page=all.",
+                                 found->series_count, found->series_count - 1);
     return fv_fail_parameter(error, FV_UNUSABLE, "axes",
                              "The TIFF file's description lists %" PRId64 " planes, and the file "
                              "has %d. Save all in one file, or say what its pages are, as in "
@@ -112,7 +113,8 @@ static FvTiffAxes recall_axes(FvInput *input)
     _Static_assert(sizeof found <= sizeof index->axes_memo, "The memo holds the axes");
     memcpy(&found, index->axes_memo, sizeof found);
     if (found.plane_count == 0)
-        found = fv_tiff_read_axes(input->file, index->page_count, &input->metadata.stack);
+        found = fv_tiff_read_axes(input->file, index->page_count, input->options.series,
+                                  &input->metadata.stack);
     memcpy(index->axes_memo, &found, sizeof found);
     return found;
 }
@@ -124,7 +126,7 @@ static int rank_of(const FvInput *input, const FvTiffStack *stack, int page)
     for (int i = stack->found.count - 1; i > fv_axis_index(stack->layout, 't'); i--)
         faster *= stack->shape.lengths[i];
     int64_t times = fv_stack_length(&stack->shape, 't');
-    if (position / faster % times != fv_input_time(input))
+    if (position < 0 || position / faster % times != fv_input_time(input))
         return -1;
     return (int)(position / faster / times * faster + position % faster);
 }
@@ -140,7 +142,8 @@ static bool find_first_page(FvInput *input, FvTiffStack *stack, FvError *error)
         stack->position_of_page = fv_calloc((size_t)stack->page_count * sizeof(int), error);
         if (!stack->position_of_page)
             return false;
-        if (!fv_tiff_order_pages(input->file, stack->position_of_page, stack->page_count))
+        if (!fv_tiff_order_pages(input->file, stack->position_of_page, stack->page_count,
+                                 input->options.series))
             return fv_input_damaged(input, error, "its OME-XML gives some plane no page");
     }
     while (stack->first_page + 1 < stack->page_count &&
@@ -152,7 +155,13 @@ static bool find_first_page(FvInput *input, FvTiffStack *stack, FvError *error)
 bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error)
 {
     FvTiffAxes found = recall_axes(input);
-    FvIfd first = fv_ifd_next(fv_ifd_header(input->file));
+    int series = input->options.series;
+    if (series && found.series_count == 0)
+        return fv_refuse_series(error);
+    if (series && (found.stated || series > found.series_count))
+        return refuse_description(input, &found, error);
+    stack->first_page = found.first_page;
+    FvIfd first = fv_tiff_directory_of(input->file, found.first_page);
     Lengths all = lengths_of(&found, first);
     FvAxes chosen = choose_axes(input, &found, &all), axes = with_samples(chosen, &all);
     if (!fv_is_stack(axes))

@@ -80,12 +80,12 @@ static bool settle_output_options(FvJobSpec *spec, int output, FvError *error)
                fv_format_name(options->write.format));
 }
 
-/* With axes, the pages are the time points, all of which are taken anyway. */
+/* With axes or a series, the pages are the time points, all of which are taken anyway. */
 static bool settle_time(FvReadOptions *read, FvError *error)
 {
-    if (!fv_is_stack(read->axes) || read->page == FV_ONLY_PAGE)
+    if ((!fv_is_stack(read->axes) && !read->series) || read->page == FV_ONLY_PAGE)
         return true;
-    if (!fv_has_axis(read->axes, 't'))
+    if (fv_is_stack(read->axes) && !fv_has_axis(read->axes, 't'))
         return fv_fail_parameter(
             error, FV_BAD_REQUEST, "page",
             "axes=%s reads the file as a whole, and page takes it apart. Leave "

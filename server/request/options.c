@@ -11,7 +11,7 @@
 const char *const fv_option_names[] = {
     "format",  "depth", "quality", "compression", "icc",     "metadata",  "max_bytes", "values",
     "layout",  "dtype", "page",    "dpr",         "samples", "has_alpha", "header",    "column",
-    "decimal", "rate",  "axes",    "voxel",       "bundle",  "profile",   NULL};
+    "decimal", "rate",  "axes",    "voxel",       "series",  "bundle",    "profile",   NULL};
 
 static const char *const truths[] = {"false", "true", NULL};
 
@@ -182,6 +182,11 @@ bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *options, FvOption option,
         return parse_voxel(text, spec->read.voxel) ||
                refuse(error, option, "Z:Y:X in micrometers, each above 0, such as 0.3:0.13:0.13",
                       text);
+    case FV_OPTION_SERIES:
+        if (!parse_integer(text, 0, INT_MAX - 1, &spec->read.series))
+            return refuse(error, option, "the number of an OME file's image, from 0", text);
+        spec->read.series++;
+        return true;
     case FV_OPTION_BUNDLE:
         spec->bundle = (FvBundleForm)(FV_BUNDLE_MULTIPART + fv_find_name(bundles, text));
         return spec->bundle != FV_UNBUNDLED || refuse(error, option, "multipart or zip", text);

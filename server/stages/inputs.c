@@ -118,7 +118,7 @@ bool fv_inputs_use_cache(const FvJob *job)
     return fv_fetches_find(job, 0) && (spec->stored.text[0] || !is_quick) &&
            !spec->read.all_pages && !job->inputs->reduction.is_redrawn && !spec->read.column[0] &&
            !spec->read.decimal && spec->read.has_header == FV_UNSPECIFIED &&
-           !spec->read.ignores_orientation && !spec->read.rate;
+           !spec->read.ignores_orientation && !spec->read.rate && !spec->read.series;
 }
 
 static FvImageCacheKey cache_key(const FvJob *job)
@@ -213,6 +213,7 @@ bool fv_inputs_open(FvJob *job)
         options.page = FV_ONLY_PAGE;
         options.all_pages = options.may_animate = options.pages_are_times = false;
         options.cursor = NULL;
+        options.series = 0;
         options.table = FV_TABLE_AS_KERNEL;
         options.is_part = true;
     }

@@ -10,7 +10,7 @@ function [result, findings] = run(steps, input, varargin)
 %     'depth'    8 or 16, for B of class uint8 or uint16
 %     'output'   a file to write, whole or not at all, in the format of its extension; B is empty
 %     'page', 'quality', 'compression', 'format', 'icc', 'samples', 'has_alpha', 'header',
-%     'column', 'decimal', 'dpr', 'max_bytes', 'metadata', 'rate'   as in the HTTP API
+%     'column', 'decimal', 'dpr', 'max_bytes', 'metadata', 'series', 'rate'   as in the HTTP API
 %     'axes'     those of a stack, such as 'yxz' for H-by-W-by-Z or 'yxczt'; B has them too
 %     'voxel'    its voxel's size in micrometers, as [Z Y X]
 %
@@ -37,7 +37,7 @@ function [result, findings] = run(steps, input, varargin)
     input = items{1};
     option_names = {'output', 'format', 'depth', 'page', 'quality', 'compression', 'icc', ...
                     'samples', 'has_alpha', 'header', 'column', 'decimal', 'dpr', 'max_bytes', ...
-                    'metadata', 'axes', 'voxel', 'rate'};
+                    'metadata', 'axes', 'voxel', 'series', 'rate'};
     is_option = ismember(given(:, 1), option_names);
     [steps, parts] = add_parameters(char(steps), given(~is_option, :), input);
     options = given(is_option, :);

@@ -188,7 +188,11 @@ def test_nothing_is_dropped_in_silence(fovea):
         for width in (7, 6):
             first.write(volume, metadata={"axes": "ZYX"})
             second.write(volume[0, :, :width], metadata=None)
-    assert "2 images" in detail(fovea, 422, both.getvalue())
+    assert "series=0 to series=1" in detail(fovea, 422, both.getvalue())
+    assert "2 images" in detail(fovea, 422, both.getvalue(), series=2)
+    assert "OME" in detail(fovea, 422, unlike.getvalue(), series=0, page=1)
+    elsewhere = both.getvalue().replace(b'PlaneCount="5"', b'PlaneCount="9"')
+    assert "18 planes" in detail(fovea, 422, elsewhere, series=1)
     assert "Page 1" in detail(fovea, 422, unlike.getvalue(), axes="zyx")
     claims_more = with_description(volume, "ImageJ=1.11a\nimages=10\nslices=5\nchannels=2\n")
     assert "10 planes" in detail(fovea, 422, claims_more)
@@ -251,3 +255,27 @@ def test_axes_that_a_page_cannot_have_are_refused_with_a_way_out(fovea):
     times = tiff(stack("tyx"), photometric="rgb", planarconfig="separate", metadata={"axes": "TYX"})
     assert "minisblack" in detail(fovea, 422, times)
     assert "volumetric" in detail(fovea, 422, tiff(stack("zyx"), volumetric=True), axes="zyx")
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_series_picks_one_image_of_an_ome_file(fovea, compression):
+    random = np.random.default_rng(0)
+    shapes = {"ZYX": (5, 6, 7), "YX": (9, 8), "ZYXS": (2, 4, 6, 3), "TZCYX": (3, 2, 2, 5, 6)}
+    images = [random.integers(0, 255, shape, np.uint8) for shape in shapes.values()]
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file, ome=True) as writer:
+        for size, (axes, image) in enumerate(zip(shapes, images, strict=True), 1):
+            metadata = {"axes": axes, "PhysicalSizeX": size, "PhysicalSizeY": size}
+            if "C" in axes:
+                metadata["Channel"] = {"Name": ["DAPI", "GFP"]}
+            colors = "rgb" if "S" in axes else "minisblack"
+            writer.write(image, photometric=colors, metadata=metadata, compression=compression)
+    for series, image in enumerate(images):
+        reply = fovea.post("convert", file.getvalue(), series=series, format="tiff")
+        assert reply.status == 200, reply
+        result = tifffile.TiffFile(io.BytesIO(reply.body))
+        np.testing.assert_array_equal(result.asarray(), image)
+        assert result.pages[0].get_resolution("micrometer")[0] == pytest.approx(1 / (series + 1))
+    assert 'Name="GFP"' in result.ome_metadata
+    last = fovea.array("convert", file.getvalue(), series=3, page=2, depth=8)
+    np.testing.assert_array_equal(last.squeeze(), images[3][2])

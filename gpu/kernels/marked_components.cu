@@ -1,55 +1,70 @@
 /* The components that hold a mark. Each warp floods a tile of a packed mask, which settles most of
- * them. What crosses tiles is joined by union-find over the runs in the mask's words. A marked run
- * is node 0, so a component is marked if that is its root. Nothing waits for the host, however
- * winding the paths. */
+ * them. What crosses tiles is joined by union-find over the pixels along the seams between them.
+ * Node 0 stands for all that is marked. Nothing waits for the host, however winding the paths. */
 #include "gpu/kernels/bytes/flat.cuh"
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/samples.cuh"
 #include "gpu/kernels/union_find.cuh"
+#include "gpu/runtime/shareable.cuh"
 
-enum { MARKED = 0, THREADS = 256 };
-constexpr unsigned FIRST = 1, LAST = 1U << (WARP - 1);
+enum { UNSET = -1, MARKED = 0, THREADS = 256 };
+enum { TOP, BOTTOM, LEFT, RIGHT, SIDES };
 
 struct alignas(8) Word {
-    unsigned set, marked; /* of a marked run, all the bits */
+    unsigned marked, unsettled;
 };
 
-/* The words lie column by column, so that a warp's are side by side. */
-struct Runs {
+/* The words lie column by column, so that a warp's are side by side. Each place along a seam has
+ * a node for the pixel before it and one for that after; the level seams come first. */
+struct Tiles {
     Word *words;
     int *links;
-    int across, height;
+    int width, height, across;
+    int level_places, places;
+    bool diagonals;
 };
 
-/* A warp takes 32 x 32 pixels. A lane keeps the word of a row, and as a rule moves a column. */
+/* A warp takes 32 x 32 pixels. A lane keeps the word of a row, and a pixel of each side. */
 struct Seat {
     int column, top, lane, word;
     bool has_word;
+    int nodes[SIDES]; /* 0 where the side is no seam */
 };
 
-DEVICE Seat seat_in(const Runs &runs)
+DEVICE Seat seat_in(const Tiles &tiles)
 {
     unsigned warp = (unsigned)(thread_in_grid() / WARP);
-    int column = warp % runs.across, top = warp / runs.across * WARP, lane = threadIdx.x % WARP;
-    bool has_word = top + lane < runs.height;
-    return {column, top, lane, has_word ? column * runs.height + top + lane : 0, has_word};
+    int column = warp % tiles.across, row = warp / tiles.across, lane = threadIdx.x % WARP;
+    int x = column * WARP + lane, top = row * WARP, y = top + lane;
+    Seat seat = {column, top, lane, 0, y < tiles.height, {}};
+    if (x < tiles.width && top < tiles.height) {
+        int below = row * tiles.width + x;
+        seat.nodes[TOP] = row > 0 ? 2 * (below - tiles.width) + 2 : 0;
+        seat.nodes[BOTTOM] = tiles.height - top > WARP ? 2 * below + 1 : 0;
+    }
+    if (seat.has_word) {
+        seat.word = column * tiles.height + y;
+        int right = tiles.level_places + seat.word;
+        seat.nodes[LEFT] = column > 0 ? 2 * (right - tiles.height) + 2 : 0;
+        seat.nodes[RIGHT] = column + 1 < tiles.across ? 2 * right + 1 : 0;
+    }
+    return seat;
 }
 
-DEVICE unsigned lowest_run(unsigned bits)
+/* From the warp's words to a bit for each of the lane's pixels on the sides, and back. */
+DEVICE unsigned sides_of(unsigned word, const Seat &seat)
 {
-    return bits & ~(bits + (bits & -bits));
+    unsigned top = __shfl_sync(ALL_LANES, word, 0), bottom = __shfl_sync(ALL_LANES, word, WARP - 1);
+    return (top >> seat.lane & 1) << TOP | (bottom >> seat.lane & 1) << BOTTOM |
+           (word & 1) << LEFT | word >> (WARP - 1) << RIGHT;
 }
 
-/* The node of the run that holds the lowest of `bits`. */
-DEVICE int node_of(const Runs &runs, int index, Word word, unsigned bits)
+DEVICE unsigned word_of(unsigned sides, const Seat &seat)
 {
-    int earlier = __popc(word.set & ~(word.set << 1) & (bits ^ (bits - 1))) - 1;
-    return word.marked & bits & -bits ? MARKED : 1 + index + earlier * runs.across * runs.height;
-}
-
-DEVICE unsigned widened(unsigned bits, bool diagonals)
-{
-    return diagonals ? bits | bits << 1 | bits >> 1 : bits;
+    unsigned top = __ballot_sync(ALL_LANES, sides >> TOP & 1);
+    unsigned bottom = __ballot_sync(ALL_LANES, sides >> BOTTOM & 1);
+    return (seat.lane == 0 ? top : 0) | (seat.lane == WARP - 1 ? bottom : 0) |
+           (sides >> LEFT & 1) | sides >> RIGHT << (WARP - 1);
 }
 
 /* The runs of `set` that hold any of `seeds`. A carry runs one way, so the other is mirrored. */
@@ -66,24 +81,24 @@ DEVICE unsigned flood(unsigned set, unsigned seeds, bool diagonals)
     for (;;) {
         unsigned near =
             __shfl_up_sync(ALL_LANES, reached, 1) | __shfl_down_sync(ALL_LANES, reached, 1);
-        unsigned fresh = widened(near, diagonals) & set & ~reached;
+        unsigned fresh = (diagonals ? near | near << 1 | near >> 1 : near) & set & ~reached;
         if (!__any_sync(ALL_LANES, fresh != 0))
             return reached;
         reached |= runs_with(set, fresh);
     }
 }
 
-/* Whether each lane of the warp can move its own row, as two vectors. */
+/* Whether each row of the warp's tile is two vectors. */
 DEVICE bool moves_in_vectors(const FvImage &image, const Seat &seat)
 {
     return image.type == FV_U8 && image.x_stride == 1 && (seat.column + 1) * WARP <= image.width &&
            ((uintptr_t)image.data | image.y_stride) % sizeof(ByteVector) == 0;
 }
 
-DEVICE ByteVector *vectors_of(const FvImage &image, const Seat &seat)
+DEVICE ByteVector *vectors_of(const FvImage &image, const Seat &seat, int row)
 {
     return (ByteVector *)((uint8_t *)image.data +
-                          offset_of(image, seat.column * WARP, seat.top + seat.lane, 0));
+                          offset_of(image, seat.column * WARP, seat.top + row, 0));
 }
 
 /* Multiplying by this gathers a bit from each of four bytes, or spreads four bits over them. */
@@ -116,7 +131,7 @@ DEVICE unsigned pack(const FvImage &image, const Seat &seat)
     if (moves_in_vectors(image, seat)) {
         if (!seat.has_word)
             return 0;
-        const ByteVector *row = vectors_of(image, seat);
+        const ByteVector *row = vectors_of(image, seat, seat.lane);
         return pack_vector(row[0]) | pack_vector(row[1]) << VECTOR_BYTES;
     }
     int x = seat.column * WARP + seat.lane, rows = x < image.width ? image.height - seat.top : 0;
@@ -139,66 +154,83 @@ DEVICE unsigned pack(const FvImage &image, const Seat &seat)
     return own;
 }
 
-static __global__ void __launch_bounds__(THREADS)
-    flood_tiles(Runs runs, FvImage mask, FvImage marks, bool diagonals)
+/* Links each pixel on a seam to node 0, or to one pixel of its component within the tile. */
+DEVICE void flood_tiles(const Tiles &tiles, const FvImage &mask, const FvImage &marks)
 {
-    Seat seat = seat_in(runs);
-    unsigned set = pack(mask, seat), marked = flood(set, pack(marks, seat), diagonals);
-    /* Of the rest, only what touches the tile's rim can still be reached. */
-    unsigned rim = seat.lane == 0 || seat.lane == WARP - 1 ? ~0U : FIRST | LAST;
-    Word word = {marked | flood(set & ~marked, rim, diagonals), marked};
-    if (!seat.has_word)
-        return;
-    for (unsigned rest = word.set & ~marked; rest; rest ^= lowest_run(rest)) {
-        int node = node_of(runs, seat.word, word, rest);
-        runs.links[node] = node;
+    Seat seat = seat_in(tiles);
+    unsigned set = pack(mask, seat), marked = flood(set, pack(marks, seat), tiles.diagonals);
+    if (seat.has_word)
+        tiles.words[seat.word] = {marked, set & ~marked};
+
+    int links[SIDES];
+    unsigned on_set = sides_of(set, seat), on_marked = sides_of(marked, seat), waiting = 0;
+#pragma unroll
+    for (int side = 0; side < SIDES; side++) {
+        links[side] = on_set >> side & 1 ? MARKED : UNSET;
+        waiting |= seat.nodes[side] ? on_set & ~on_marked & 1 << side : 0;
     }
-    runs.words[seat.word] = word;
+    while (unsigned lanes = __ballot_sync(ALL_LANES, waiting != 0)) {
+        int first = __ffs((int)lanes) - 1, root = 0;
+        unsigned seed = seat.lane == first ? waiting & -waiting : 0;
+#pragma unroll
+        for (int side = 0; side < SIDES; side++)
+            root = seed >> side & 1 ? seat.nodes[side] : root;
+        root = __shfl_sync(ALL_LANES, root, first);
+        unsigned reached = sides_of(flood(set, word_of(seed, seat), tiles.diagonals), seat);
+#pragma unroll
+        for (int side = 0; side < SIDES; side++)
+            links[side] = reached >> side & 1 ? root : links[side];
+        waiting &= ~reached;
+    }
+#pragma unroll
+    for (int side = 0; side < SIDES; side++)
+        if (seat.nodes[side])
+            tiles.links[seat.nodes[side]] = links[side];
 }
 
-static __global__ void __launch_bounds__(THREADS) unite_words(Runs runs, bool diagonals)
+/* A thread takes a place along a seam, and unites what the place before it does not. */
+DEVICE void unite_tiles(const Tiles &tiles)
 {
-    Seat seat = seat_in(runs);
-    if (!seat.has_word)
+    int place = (int)thread_in_grid();
+    if (place >= tiles.places)
         return;
-    Word own = runs.words[seat.word];
-    /* Unites the run that holds `bit` with those that hold `others` in another word. */
-    auto touch = [&](unsigned bit, int index, unsigned others) {
-        Word other = runs.words[index];
-        others &= other.set & ~(own.marked & bit ? other.marked : 0);
-        for (; others; others ^= lowest_run(others))
-            unite(runs.links, node_of(runs, seat.word, own, bit),
-                  node_of(runs, index, other, others));
-    };
-    bool has_left = seat.column > 0 && own.set & FIRST;
-    if (has_left)
-        touch(FIRST, seat.word - runs.height, LAST);
-    if (seat.top + seat.lane == 0)
-        return;
-    Word above = runs.words[seat.word - 1];
-    unsigned unsettled = (own.set & ~own.marked) | widened(above.set & ~above.marked, diagonals);
-    for (unsigned rest = runs_with(own.set, unsettled), run; rest; rest ^= run) {
-        run = lowest_run(rest);
-        touch(run, seat.word - 1, widened(run, diagonals));
+    int along = place < tiles.level_places ? place % tiles.width
+                                           : (place - tiles.level_places) % tiles.height;
+    const volatile int *pair = tiles.links + 2 * place + 1;
+    int before = pair[0], after = pair[1];
+    int last_before = along ? pair[-2] : UNSET, last_after = along ? pair[-1] : UNSET;
+    if (before != UNSET && after != UNSET) {
+        if (along % WARP && last_before != UNSET && last_after != UNSET)
+            return;
+    } else if (tiles.diagonals && before != UNSET && last_before == UNSET) {
+        after = last_after;
+    } else if (tiles.diagonals && after != UNSET && last_after == UNSET) {
+        before = last_before;
     }
-    if (diagonals && has_left)
-        touch(FIRST, seat.word - 1 - runs.height, LAST);
-    if (diagonals && seat.column + 1 < runs.across && own.set & LAST)
-        touch(LAST, seat.word - 1 + runs.height, FIRST);
+    if (before != UNSET && after != UNSET && before != after)
+        unite(tiles.links, before, after);
 }
 
-static __global__ void __launch_bounds__(THREADS) write_marked(FvImage dst, Runs runs)
+DEVICE void write_marked(const FvImage &dst, const Tiles &tiles)
 {
-    Seat seat = seat_in(runs);
-    Word own = seat.has_word ? runs.words[seat.word] : Word{0, 0};
-    for (unsigned rest = own.set & ~own.marked, run; rest; rest ^= run) {
-        run = lowest_run(rest);
-        if (root_of(runs.links, node_of(runs, seat.word, own, run)) == MARKED)
-            own.marked |= run;
-    }
-    if (moves_in_vectors(dst, seat)) {
-        for (int i = 0; i < 2 && seat.has_word; i++)
-            vectors_of(dst, seat)[i] = unpack_vector(own.marked >> VECTOR_BYTES * i);
+    Seat seat = seat_in(tiles);
+    Word own = seat.has_word ? tiles.words[seat.word] : Word{0, 0};
+    int links[SIDES];
+#pragma unroll
+    for (int side = 0; side < SIDES; side++)
+        links[side] = seat.nodes[side] ? tiles.links[seat.nodes[side]] : UNSET;
+    unsigned seeds = 0;
+#pragma unroll
+    for (int side = 0; side < SIDES; side++)
+        seeds |= (links[side] != UNSET && root_of(tiles.links, links[side]) == MARKED) << side;
+    own.marked |= flood(own.unsettled, word_of(seeds, seat), tiles.diagonals);
+
+    if (moves_in_vectors(dst, seat)) { /* two lanes to a row, which fill a sector of memory */
+        for (int row = seat.lane / 2, half = seat.lane % 2; row < WARP; row += WARP / 2) {
+            unsigned word = __shfl_sync(ALL_LANES, own.marked, row);
+            if (seat.top + row < dst.height)
+                vectors_of(dst, seat, row)[half] = unpack_vector(word >> VECTOR_BYTES * half);
+        }
         return;
     }
     int x = seat.column * WARP + seat.lane, rows = x < dst.width ? dst.height - seat.top : 0;
@@ -217,14 +249,14 @@ static __global__ void __launch_bounds__(THREADS) write_marked(FvImage dst, Runs
 
 void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks, bool diagonals)
 {
-    int across = FV_DIV_UP(mask.width, WARP),
-        most_runs = FV_MIN(FV_DIV_UP(mask.width, 2), WARP / 2);
-    size_t count = (size_t)across * mask.height;
-    Scratch<Word> words(s, count);
-    Scratch<int> links(s, 1 + count * most_runs);
-    Runs runs = {words.get(), links.get(), across, mask.height};
-    Grid grid = grid_for((size_t)across * FV_ROUND_UP(mask.height, WARP), THREADS);
-    launch(s, flood_tiles, grid, runs, mask, marks, diagonals);
-    launch(s, unite_words, grid, runs, diagonals);
-    launch(s, write_marked, grid, dst, runs);
+    int across = FV_DIV_UP(mask.width, WARP), down = FV_DIV_UP(mask.height, WARP);
+    int level_places = (down - 1) * mask.width, places = level_places + (across - 1) * mask.height;
+    Scratch<Word> words(s, (size_t)across * mask.height);
+    Scratch<int> links(s, 1 + 2 * (size_t)places);
+    Tiles tiles = {words.get(), links.get(), mask.width, mask.height, across, level_places, places, diagonals};
+    Grid grid = grid_for((size_t)across * down * WARP, THREADS);
+    launch_early<flood_tiles, THREADS>(s, grid, tiles, mask, marks);
+    if (places > 0)
+        launch_early<unite_tiles, THREADS>(s, grid_for(places, THREADS), tiles);
+    launch_early<write_marked, THREADS>(s, grid, dst, tiles);
 }

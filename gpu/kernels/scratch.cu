@@ -40,8 +40,8 @@ static size_t bound(const FvCall &call)
     case FV_CALL_label:
     case FV_CALL_enforce_connectivity:
         return 2 * sizeof(int) * pixels + pixels / 256;
-    case FV_CALL_marked_components: /* for each 32 pixels, two words and up to 16 links */
-        return floats(FV_DIV_UP(src.width, 32), src.height, 2 + FV_MIN(src.width, 16));
+    case FV_CALL_marked_components: /* for each 32 pixels, two words and four links */
+        return floats(FV_DIV_UP(src.width, 32), src.height, 6);
     case FV_CALL_trace_contours:
         return pixels + 64 * (size_t)dst.width;
     case FV_CALL_moments:

@@ -10,8 +10,8 @@ struct Weights {
     int count;
 };
 
-/* A division, so that a whole level gives exactly what fv_from_u8 does. */
+/* In two parts, so that a whole level gives exactly what fv_from_u8 does. */
 DEVICE float from_level(float level)
 {
-    return level / 255;
+    return fmaf(level, 0x1.01p-8f, level * (float)(1.0 / 255 - 0x1.01p-8));
 }

@@ -15,6 +15,7 @@ struct ByteFilter {
     ByteRows dst, src;
     float along_x[2 * LARGEST_RADIUS + 1], along_y[2 * LARGEST_RADIUS + 1];
     FvBorder border;
+    bool gives_floats; /* of gray only */
 };
 
 template <int CHANNELS, int RADIUS> struct Shape {
@@ -57,11 +58,11 @@ DEVICE uint32_t packed(const float *sums)
                        __byte_perm(levels[2], levels[3], 0x40), 0x5410);
 }
 
-template <int CHANNELS, int RADIUS>
-DEVICE void filter_run(uint32_t (&words)[RUN / 4], const float *cells, const float *weights)
+template <int CHANNELS, int RADIUS, int COUNT>
+DEVICE void filter_run(float (&sums)[COUNT], const float *cells, const float *weights)
 {
     using S = Shape<CHANNELS, RADIUS>;
-    float window[RUN + 2 * S::MARGIN], sums[RUN] = {};
+    float window[COUNT + 2 * S::MARGIN];
 #pragma unroll
     for (int i = 0; i < FV_COUNT(window); i += 4) {
         float4 four = *(const float4 *)(cells + i);
@@ -70,13 +71,10 @@ DEVICE void filter_run(uint32_t (&words)[RUN / 4], const float *cells, const flo
 #pragma unroll
     for (int tap = 0; tap < S::TAPS; tap++) {
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
+        for (int i = 0; i < COUNT; i++)
             sums[i] =
                 fmaf(weights[tap], window[S::MARGIN - S::REACH + tap * CHANNELS + i], sums[i]);
     }
-#pragma unroll
-    for (int i = 0; i < RUN / 4; i++)
-        words[i] = packed(sums + 4 * i);
 }
 
 template <int CHANNELS, int RADIUS>
@@ -85,18 +83,38 @@ DEVICE void filter_strips(const ByteFilter &job, const Tiling &tiling)
     using S = Shape<CHANNELS, RADIUS>;
     float *cells = shared_memory<float>();
     Tile tile = tile_of_block(tiling);
+    if (CHANNELS == 1 && job.gives_floats)
+        tile.left /= 4;
     uint32_t column[S::ROWS + S::TAPS - 1];
     load_strip<CHANNELS>(column, job.src, tile.left - S::MARGIN, tile.top - RADIUS, job.border);
     filter_down<S::ROWS, S::TAPS>(cells, column, job.along_y);
     __syncthreads();
 
+    if (CHANNELS == 1 && job.gives_floats) { /* four to a thread, so that lanes write side by side */
+        int x = 4 * threadIdx.x;
+#pragma unroll 2
+        for (int y = 0; y < S::ROWS && x < S::BYTES; y++) {
+            float sums[4] = {};
+            uint32_t words[4];
+            filter_run<CHANNELS, RADIUS>(sums, cells + y * PITCH + x, job.along_x);
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                words[k] = __float_as_uint(from_level(sums[k]));
+            store_words(job.dst, 4 * (tile.left + x), tile.top + y, words);
+        }
+        return;
+    }
     /* Eight lanes take eight rows, which PITCH puts in different banks. */
     constexpr unsigned RUNS = S::BYTES / RUN;
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < RUNS * S::ROWS; i += STRIP_THREADS) {
         int x = i / 8 % RUNS * RUN, y = i % 8 + i / 8 / RUNS * 8;
         uint32_t words[RUN / 4];
-        filter_run<CHANNELS, RADIUS>(words, cells + y * PITCH + x, job.along_x);
+        float sums[RUN] = {};
+        filter_run<CHANNELS, RADIUS>(sums, cells + y * PITCH + x, job.along_x);
+#pragma unroll
+        for (int k = 0; k < RUN / 4; k++)
+            words[k] = packed(sums + 4 * k);
         store_words(job.dst, tile.left + x, tile.top + y, words);
     }
 }
@@ -125,9 +143,9 @@ static bool filter_bytes(FvStream *s, ByteFilter job, FvTaps along_x, FvTaps alo
             return filter_bytes<CHANNELS, LARGER...>(s, job, along_x, along_y);
         return false;
     }
-    center(job.along_x, RADIUS, along_x, ROW_SCALE / 255);
+    center(job.along_x, RADIUS, along_x, job.gives_floats ? ROW_SCALE : ROW_SCALE / 255);
     center(job.along_y, RADIUS, along_y, COLUMN_SCALE);
-    Tiling tiling = strips_of(job.dst, S::BYTES, S::ROWS);
+    Tiling tiling = strips_of(job.dst, S::BYTES * (job.gives_floats ? 4 : 1), S::ROWS);
     Grid grid = {dim3(tiling.count), dim3(STRIP_THREADS), sizeof(float) * S::ROWS * PITCH};
     constexpr int BLOCKS = RADIUS <= 12 ? 5 : 4;
     launch_shareable<filter_strips<CHANNELS, RADIUS>, STRIP_THREADS, BLOCKS>(s, grid, job, tiling);
@@ -137,9 +155,10 @@ static bool filter_bytes(FvStream *s, ByteFilter job, FvTaps along_x, FvTaps alo
 bool separable_on_bytes(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
                         FvBorder border)
 {
-    if (!suits_strips(dst, src, border))
+    bool gives_floats = dst.type == FV_F32 && dst.channels == 1 && dst.x_stride == 1 && dst.width < 1 << 28;
+    if (!suits_strips(gives_floats ? src : dst, src, border))
         return false;
-    ByteFilter job = {byte_rows_of(dst), byte_rows_of(src), {}, {}, border};
+    ByteFilter job = {byte_rows_of(dst), byte_rows_of(src), {}, {}, border, gives_floats};
     return src.channels == 1
                ? filter_bytes<1, 1, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y)
                : filter_bytes<3, 1, 2, 4, 8, 12, LARGEST_RADIUS>(s, job, along_x, along_y);

@@ -24,13 +24,21 @@ DEVICE void weigh(const Axis &along_x, const Axis &along_y)
         return;
     FvFootprint footprint = fv_footprint(sampling, index, length);
     float *weights = table.weights + index;
+    float first = 0; /* most lanes have no other, and so need not read it back */
     double sum = 0;
-    for (int tap = lane; tap < footprint.count; tap += WARP)
-        sum += weights[(size_t)tap * table.count] = fv_footprint_weight(sampling, footprint, tap);
+#pragma unroll 1
+    for (int tap = lane; tap < footprint.count; tap += WARP) {
+        float weight = fv_footprint_weight(sampling, footprint, tap);
+        sum += weights[(size_t)tap * table.count] = weight;
+        first = tap == lane ? weight : first;
+    }
     for (int distance = WARP / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(ALL_LANES, sum, distance);
-    for (int tap = lane; tap < footprint.count && sum != 0; tap += WARP)
-        weights[(size_t)tap * table.count] /= (float)sum;
+#pragma unroll 1
+    for (int tap = lane; tap < footprint.count && sum != 0; tap += WARP) {
+        float &weight = weights[(size_t)tap * table.count];
+        weight = (tap == lane ? first : weight) / (float)sum;
+    }
     if (lane == 0)
         table.spans[index] = make_int2(footprint.first, footprint.count);
 }

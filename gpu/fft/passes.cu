@@ -5,6 +5,7 @@
 
 #include "gpu/fft/lines.cuh"
 #include "gpu/kernels/samples.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { MOST_THREADS = 1024, HALF_PERIODS = LARGEST_RADIX / 2 + 1 };
 
@@ -187,21 +188,21 @@ DEVICE void store_terms(const Pass &pass)
     });
 }
 
-static __global__ void RESIDENT(MOST_THREADS, 1) forward_rows(const __grid_constant__ Pass pass)
+DEVICE void forward_rows(const Pass &pass)
 {
     load_points(pass);
     transform_lines(pass.lines, true);
     store_terms(pass);
 }
 
-static __global__ void RESIDENT(MOST_THREADS, 1) inverse_rows(const __grid_constant__ Pass pass)
+DEVICE void inverse_rows(const Pass &pass)
 {
     load_terms(pass);
     transform_lines(pass.lines, false);
     store_points(pass);
 }
 
-static __global__ void RESIDENT(MOST_THREADS, 1) filter_rows(const __grid_constant__ Pass pass)
+DEVICE void filter_rows(const Pass &pass)
 {
     auto multiply = [&](float2 &cell, float2 factor) {
         cell = conjugate_of(cell * conjugate_if(pass.conjugate, factor));
@@ -226,8 +227,7 @@ DEVICE ptrdiff_t to_second_row(const FvImage &image, const Share &share)
     return 2 * share.index + 1 < image.height ? image.y_stride : 0;
 }
 
-static __global__ void RESIDENT(MOST_THREADS, 1)
-    forward_real_rows(const __grid_constant__ Pass pass)
+DEVICE void forward_real_rows(const Pass &pass)
 {
     const FvImage &real = pass.points, &terms = pass.terms.image;
     Share share = share_of(pass, real);
@@ -251,8 +251,7 @@ static __global__ void RESIDENT(MOST_THREADS, 1)
     });
 }
 
-static __global__ void RESIDENT(MOST_THREADS, 1)
-    inverse_real_rows(const __grid_constant__ Pass pass)
+DEVICE void inverse_real_rows(const Pass &pass)
 {
     const FvImage &real = pass.points, &terms = pass.terms.image;
     Share share = share_of(pass, terms);
@@ -377,14 +376,14 @@ static Pass pass_over(Points points, Terms terms, int line_count, float scale)
             scale};
 }
 
-static void launch_pass(FvStream *s, void (*kernel)(Pass), Pass pass)
+template <auto KERNEL> static void launch_pass(FvStream *s, Pass pass)
 {
     Lines &lines = pass.lines;
     const Plan &plan = lines.plan;
     Grid grid = grid_for_pass(s, pass);
     lines.pitch = pitch_for(plan, (int)grid.threads.y);
     if (plan.points == plan.length) {
-        launch(s, kernel, grid, pass);
+        launch_early<KERNEL, MOST_THREADS, 1>(s, grid, pass);
         return;
     }
     Scratch<float2> chirp(s, plan.length), response(s, plan.points);
@@ -392,24 +391,25 @@ static void launch_pass(FvStream *s, void (*kernel)(Pass), Pass pass)
     lines.response = response.get();
     int threads = FV_MIN(plan.length, (int)MOST_THREADS);
     launch(s, make_chirp, {dim3(1), dim3(threads), bytes_for(plan, 1)}, lines);
-    launch(s, kernel, grid, pass);
+    launch_early<KERNEL, MOST_THREADS, 1>(s, grid, pass);
 }
 
 void complex_pass(FvStream *s, Points points, Terms terms, Direction direction, float scale)
 {
-    launch_pass(s, direction == FORWARD ? forward_rows : inverse_rows,
-                pass_over(points, terms, points.image.height, scale));
+    auto *start = direction == FORWARD ? launch_pass<forward_rows> : launch_pass<inverse_rows>;
+    start(s, pass_over(points, terms, points.image.height, scale));
 }
 
 void real_pass(FvStream *s, FvImage real, FvImage terms, Direction direction, float scale)
 {
-    launch_pass(s, direction == FORWARD ? forward_real_rows : inverse_real_rows,
-                pass_over({real}, {terms}, FV_DIV_UP(real.height, 2), scale));
+    auto *start =
+        direction == FORWARD ? launch_pass<forward_real_rows> : launch_pass<inverse_real_rows>;
+    start(s, pass_over({real}, {terms}, FV_DIV_UP(real.height, 2), scale));
 }
 
 void filter_pass(FvStream *s, Points points, Terms filter, bool conjugate, float scale)
 {
     Pass pass = pass_over(points, filter, points.image.height, scale);
     pass.conjugate = conjugate;
-    launch_pass(s, filter_rows, pass);
+    launch_pass<filter_rows>(s, pass);
 }

@@ -3,6 +3,7 @@
 #include "gpu/kernels/bytes/levels.cuh"
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { THREADS = 512, MOST_BLOCKS = 512, SHARED_SLOTS = 8194 };
 
@@ -61,8 +62,7 @@ static __global__ void counts_to_doubles(Count *table, size_t count)
         table[i] = (Count)__double_as_longlong((double)table[i]);
 }
 
-static __global__ void __launch_bounds__(LEVEL_THREADS)
-    bin_levels(double *table, const unsigned *shares, Bins bins)
+DEVICE void bin_levels(double *table, const unsigned *shares, const Bins &bins)
 {
     int slots = bins.count + 2;
     unsigned *own = shared_memory<unsigned>();
@@ -85,8 +85,9 @@ void gpu_histogram(FvStream *s, FvImage dst, FvImage src, double low, double hig
     if (shared_bytes && suits_levels(src)) {
         Scratch<unsigned> levels(s, (size_t)LEVEL_SHARES * src.channels * LEVELS);
         count_levels(s, levels.get(), src);
-        launch(s, bin_levels, {dim3(src.channels), dim3(LEVEL_THREADS), shared_bytes},
-               (double *)dst.data, levels.get(), bins);
+        launch_early<bin_levels, LEVEL_THREADS>(
+            s, {dim3(src.channels), dim3(LEVEL_THREADS), shared_bytes}, (double *)dst.data,
+            levels.get(), bins);
         return;
     }
 

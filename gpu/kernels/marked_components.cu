@@ -63,8 +63,8 @@ DEVICE unsigned word_of(unsigned sides, const Seat &seat)
 {
     unsigned top = __ballot_sync(ALL_LANES, sides >> TOP & 1);
     unsigned bottom = __ballot_sync(ALL_LANES, sides >> BOTTOM & 1);
-    return (seat.lane == 0 ? top : 0) | (seat.lane == WARP - 1 ? bottom : 0) |
-           (sides >> LEFT & 1) | sides >> RIGHT << (WARP - 1);
+    return (seat.lane == 0 ? top : 0) | (seat.lane == WARP - 1 ? bottom : 0) | (sides >> LEFT & 1) |
+           sides >> RIGHT << (WARP - 1);
 }
 
 /* The runs of `set` that hold any of `seeds`. A carry runs one way, so the other is mirrored. */
@@ -253,7 +253,8 @@ void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks
     int level_places = (down - 1) * mask.width, places = level_places + (across - 1) * mask.height;
     Scratch<Word> words(s, (size_t)across * mask.height);
     Scratch<int> links(s, 1 + 2 * (size_t)places);
-    Tiles tiles = {words.get(), links.get(), mask.width, mask.height, across, level_places, places, diagonals};
+    Tiles tiles = {words.get(), links.get(),  mask.width, mask.height,
+                   across,      level_places, places,     diagonals};
     Grid grid = grid_for((size_t)across * down * WARP, THREADS);
     launch_early<flood_tiles, THREADS>(s, grid, tiles, mask, marks);
     if (places > 0)

@@ -2,6 +2,7 @@
  * at each end of a warp only lend theirs. Bound by the rate of instructions. */
 #include "gpu/kernels/primitives.cuh"
 #include "gpu/kernels/tiles.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 #include "backend/formulas/ridges.h"
 
@@ -19,8 +20,8 @@ DEVICE FvAround around(const float (*row)[3])
     return {row[-1] + 1, row[0] + 1, row[1] + 1};
 }
 
-static __global__ void RESIDENT(THREADS, 8)
-    mark_ridges(FvImage dst, FvImage src, float low, float high, Tiling tiling)
+DEVICE void mark_ridges(const FvImage &dst, const FvImage &src, float low, float high,
+                        const Tiling &tiling)
 {
     enum { HELD = ROWS + 2 * MARGIN };
     Tile tile = tile_of_block(tiling);
@@ -55,5 +56,6 @@ static __global__ void RESIDENT(THREADS, 8)
 void gpu_ridges(FvStream *s, FvImage dst, FvImage src, float low, float high)
 {
     Tiling tiling = tiling_of(src, THREADS / WARP * COLUMNS, ROWS);
-    launch(s, mark_ridges, {dim3(tiling.count), dim3(THREADS)}, dst, src, low, high, tiling);
+    launch_early<mark_ridges, THREADS, 8>(s, {dim3(tiling.count), dim3(THREADS)}, dst, src, low,
+                                          high, tiling);
 }

@@ -69,11 +69,13 @@ static __global__ void do_nothing()
 {
 }
 
-static bool has_code_for_gpu(const GpuDevice *device, FvError *error)
+static bool has_code_for_gpu(GpuDevice *device, FvError *error)
 {
-    if (cudaFuncSetAttribute(do_nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 0) ==
-        cudaSuccess)
+    cudaFuncAttributes code = {};
+    if (cudaFuncGetAttributes(&code, do_nothing) == cudaSuccess) {
+        device->kernels_can_wait = code.ptxVersion >= 90;
         return true;
+    }
     const cudaDeviceProp &gpu = device->properties;
     return fv_fail(error, FV_UNSUPPORTED,
                    "this build has no code for the %s; build with -DCMAKE_CUDA_ARCHITECTURES=%d%d",

@@ -10,6 +10,7 @@ struct GpuDevice {
     FvDevice base;
     int ordinal;
     cudaDeviceProp properties;
+    bool kernels_can_wait; /* its code was compiled for Hopper or later */
     size_t memory_limit;
     cudaMemPool_t pool;
     KernelCache *maps;

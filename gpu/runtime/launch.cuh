@@ -39,6 +39,11 @@ static void launch(FvStream *s, void (*kernel)(Parameters...), Grid grid,
     config.blockDim = grid.threads;
     config.dynamicSmemBytes = grid.shared_bytes;
     config.stream = gpu_handle(s);
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs = grid.starts_early;
     /* Always the most: another thread may be about to launch the same kernel with more. */
     if (grid.shared_bytes > 48 * FV_KIB)
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

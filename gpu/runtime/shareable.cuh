@@ -43,6 +43,9 @@ template <typename Packed> struct TableEntry {
 template <auto KERNEL, int THREADS, int BLOCKS, typename Packed>
 static __global__ void RESIDENT(THREADS, BLOCKS) run_alone(const __grid_constant__ Packed arguments)
 {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize(); /* see launch_early */
+#endif
     call_with<KERNEL>(arguments);
 }
 
@@ -72,18 +75,30 @@ static void launch_calls(FvStream *s, Grid grid, const void *arguments, const vo
                (const TableEntry<Packed> *)table);
 }
 
-/* As launch. A block has at most THREADS, and BLOCKS is as for RESIDENT. */
+/* As launch, for a DEVICE function. A block has at most THREADS, and BLOCKS is as for RESIDENT.
+ * From Hopper on, the kernel starts while the one before it winds down, and waits for that itself
+ * (a programmatic dependent launch), which saves about 2 microseconds. */
+template <auto KERNEL, int THREADS, int BLOCKS = 0, typename... Values>
+static void launch_early(FvStream *s, Grid grid, const Values &...values)
+{
+    grid.starts_early = gpu_device(s->device)->kernels_can_wait;
+    launch(s, run_alone<KERNEL, THREADS, BLOCKS, Arguments<Values...>>, grid,
+           pack_arguments(values...));
+}
+
+/* The same, or on a branch a share of a launch. */
 template <auto KERNEL, int THREADS, int BLOCKS = 0, typename... Values>
 static void launch_shareable(FvStream *s, Grid grid, const Values &...values)
 {
     using Packed = Arguments<Values...>;
     static_assert(alignof(Packed) <= ENTRY_ALIGNMENT);
-    Packed arguments = pack_arguments(values...);
     Branch *branch = ((GpuStream *)s)->branch;
     if constexpr (sizeof(Packed) <= MOST_SHARED_ARGUMENT_BYTES) {
-        if (branch && !fv_failed(s->error))
+        if (branch && !fv_failed(s->error)) {
+            Packed arguments = pack_arguments(values...);
             return branch_note(branch, launch_calls<KERNEL, THREADS, BLOCKS, Packed>, grid,
                                &arguments, sizeof arguments);
+        }
     }
-    launch(s, run_alone<KERNEL, THREADS, BLOCKS, Packed>, grid, arguments);
+    launch_early<KERNEL, THREADS, BLOCKS>(s, grid, values...);
 }

@@ -6,7 +6,8 @@
 
 struct Grid {
     dim3 blocks, threads;
-    size_t shared_bytes = 0; /* of dynamic shared memory */
+    size_t shared_bytes = 0;   /* of dynamic shared memory */
+    bool starts_early = false; /* only launch_early sets it */
 };
 
 struct GpuStream {

@@ -2,12 +2,12 @@
 #include "gpu/kernels/bytes/levels.cuh"
 
 #include "gpu/kernels/bytes/flat.cuh"
+#include "gpu/runtime/shareable.cuh"
 
 enum { LEAST_PIXELS = 1 << 14, IN_FLIGHT = 4 };
 
 template <int CHANNELS>
-static __global__ void __launch_bounds__(LEVEL_THREADS)
-    count_shares(unsigned *shares, const uint8_t *bytes, size_t size)
+DEVICE void count_shares(unsigned *shares, const uint8_t *bytes, size_t size)
 {
     __shared__ unsigned counts[CHANNELS * LEVELS];
     if (threadIdx.x < CHANNELS * LEVELS)
@@ -50,7 +50,8 @@ bool suits_levels(FvImage src)
 void count_levels(FvStream *s, unsigned *shares, FvImage src)
 {
     with_channels(src.channels, [&](auto channels) {
-        launch(s, count_shares<channels()>, {dim3(LEVEL_SHARES), dim3(LEVEL_THREADS)}, shares,
-               (const uint8_t *)src.data, fv_image_bytes(src));
+        launch_early<count_shares<channels()>, LEVEL_THREADS>(
+            s, {dim3(LEVEL_SHARES), dim3(LEVEL_THREADS)}, shares, (const uint8_t *)src.data,
+            fv_image_bytes(src));
     });
 }

@@ -90,7 +90,8 @@ DEVICE void filter_strips(const ByteFilter &job, const Tiling &tiling)
     filter_down<S::ROWS, S::TAPS>(cells, column, job.along_y);
     __syncthreads();
 
-    if (CHANNELS == 1 && job.gives_floats) { /* four to a thread, so that lanes write side by side */
+    if (CHANNELS == 1 &&
+        job.gives_floats) { /* four to a thread, so that lanes write side by side */
         int x = 4 * threadIdx.x;
 #pragma unroll 2
         for (int y = 0; y < S::ROWS && x < S::BYTES; y++) {
@@ -155,7 +156,8 @@ static bool filter_bytes(FvStream *s, ByteFilter job, FvTaps along_x, FvTaps alo
 bool separable_on_bytes(FvStream *s, FvImage dst, FvImage src, FvTaps along_x, FvTaps along_y,
                         FvBorder border)
 {
-    bool gives_floats = dst.type == FV_F32 && dst.channels == 1 && dst.x_stride == 1 && dst.width < 1 << 28;
+    bool gives_floats =
+        dst.type == FV_F32 && dst.channels == 1 && dst.x_stride == 1 && dst.width < 1 << 28;
     if (!suits_strips(gives_floats ? src : dst, src, border))
         return false;
     ByteFilter job = {byte_rows_of(dst), byte_rows_of(src), {}, {}, border, gives_floats};

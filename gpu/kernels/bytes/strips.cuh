@@ -27,7 +27,8 @@ static inline bool suits_strips(FvImage dst, FvImage src, FvBorder border)
 static inline ByteRows byte_rows_of(FvImage image)
 {
     int size = (int)fv_type_size(image.type);
-    return {(uint8_t *)image.data, image.y_stride * size, image.width * image.channels * size, image.height};
+    return {(uint8_t *)image.data, image.y_stride * size, image.width * image.channels * size,
+            image.height};
 }
 
 static inline Tiling strips_of(ByteRows dst, int bytes, int rows)

@@ -100,12 +100,22 @@ struct cudaDeviceProp {
 
 struct cudaFuncAttributes {
     size_t sharedSizeBytes;
+    int ptxVersion;
+};
+
+enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
+
+struct cudaLaunchAttribute {
+    cudaLaunchAttributeID id;
+    struct {
+        int programmaticStreamSerializationAllowed;
+    } val;
 };
 
 struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     size_t dynamicSmemBytes;
     cudaStream_t stream;
-    struct cudaLaunchAttribute *attrs;
+    cudaLaunchAttribute *attrs;
     unsigned numAttrs;
 };

@@ -161,6 +161,10 @@ static const FvOrigin *find_original(FvRequest *request, const char *given, char
     char *query = strchr(url, '?'), *after_scheme = strstr(url, "://");
     if (is_http && !copy_query(url, origin_query, &request->error))
         return NULL;
+    if (query && query[1] && fv_starts_with(url, "s3://")) {
+        fv_percent_encode(encoded, FV_MAX_PATH, query + 1);
+        fv_append(origin_query, LONGEST_URL, "?versionId=%s", encoded);
+    }
     if (query)
         *query = '\0';
     const FvOrigin *source = NULL;

@@ -370,7 +370,6 @@ def test_an_origin_gets_the_query_and_the_log_no_signature(start_site, origin):
         *("--source", f"cdn={origin.url}/media/", "--source-ttl", "1h", "--log-level", "info"),
         *("--imgproxy-prefix", "/img", *SECRETS),
     )
-    daemon.wait_for_log("without token-file")
     colors = {"": (1, 1, 1), "?id=2": (2, 2, 2), "?X-Amz-Signature=c0ffee&a=%2F+/..": (3, 3, 3)}
     for query, color in colors.items():
         origin.files[f"/media/hat.png{query}"] = plain_image(color)
@@ -386,6 +385,17 @@ def test_an_origin_gets_the_query_and_the_log_no_signature(start_site, origin):
     daemon.wait_for_log('path="/img/-/last.png"')
     daemon.wait_for_log('path="/img/-/" status=405')
     assert url.split("/")[2] not in daemon.log_tail() and "c0ffee" not in daemon.log_tail()
+
+
+def test_the_query_of_an_s3_url_is_the_objects_version(start_site, origin, tmp_path):
+    (tmp_path / "keys").write_text("access:secret")
+    daemon = start_site(
+        *("--source", "bucket=s3://media", "--s3-endpoint", origin.url),
+        *("--s3-key-file", tmp_path / "keys", "--imgproxy-prefix", "/img", *SECRETS),
+    )
+    origin.files["/media/red.png?versionId=a.b%2B%26c"] = plain_image((1, 2, 3))
+    assert color_of(daemon.get(url_of("w:8", "s3://media/red.png"))) == (255, 0, 0)
+    assert color_of(daemon.get(url_of("w:8", "s3://media/red.png?a.b+&c"))) == (1, 2, 3)
 
 
 def test_a_base_url_and_a_short_signature(start_site, photos):

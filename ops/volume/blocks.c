@@ -9,6 +9,7 @@
 /* Larger blocks would save little, and shut other jobs out. */
 #define MOST_BYTES (6.0 * FV_GIB)
 #define SPARE_SHARE 0.05
+#define MOST_EXTRA_WORK 2.0 /* for wide overlaps */
 
 enum { LEAST_OVERLAP = 24, MOST_OVERLAP = 96 };
 
@@ -49,8 +50,9 @@ static double bytes_for_blocks(const FvExec *x, FvImage whole)
     return fmax(left, fmin(MOST_BYTES / 4, (limit - held) / 4));
 }
 
-/* Splits the axis that loses least by it, until a block fits or can get no smaller. */
-static void plan_cuts(Cut cuts[FV_SPATIAL_AXES], double most_samples)
+/* Splits the axis that loses least by it, until a block fits or can get no smaller. Returns the
+ * samples that all blocks transform, or infinity where they do not fit. */
+static double split_axes(Cut cuts[FV_SPATIAL_AXES], double most_samples)
 {
     for (int axis = 0; axis < FV_SPATIAL_AXES; axis++)
         while (block_length(cuts[axis]) + cuts[axis].margin >
@@ -69,9 +71,22 @@ static void plan_cuts(Cut cuts[FV_SPATIAL_AXES], double most_samples)
             }
         }
         if (!best)
-            return;
+            return INFINITY;
         best->count++;
     }
+    return (double)fv_pixel_count(fv_spectrum_shape(domain_of(cuts))) * cuts[0].count *
+           cuts[1].count * cuts[2].count;
+}
+
+/* Twice the overlap leaves a third to an eighth of the difference from one block. */
+static void plan_cuts(Cut cuts[FV_SPATIAL_AXES], double most_samples)
+{
+    Cut wide[FV_SPATIAL_AXES];
+    for (int axis = 0; axis < FV_SPATIAL_AXES; axis++)
+        wide[axis] = (Cut){cuts[axis].length, cuts[axis].margin, 2 * cuts[axis].overlap, 1};
+    double work = split_axes(wide, most_samples);
+    if (work <= MOST_EXTRA_WORK * split_axes(cuts, most_samples) && isfinite(work))
+        memcpy(cuts, wide, sizeof wide);
 }
 
 /* The share that the blocks from `index` on have in the sample at `at` of the volume is this line,

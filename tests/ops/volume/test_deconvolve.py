@@ -233,3 +233,16 @@ def test_optics_need_a_voxel_in_micrometers(fovea):
     steps = f"deconvolve:model=widefield,{OPTICS}"
     for query in ({}, {"voxel": "0.1:0.1"}, {"voxel": "250:100:100"}):
         assert fovea.refusal(422, steps, PSF, axes="zyx", **query)["parameter"] == "voxel"
+
+
+def test_blocks_agree_with_one_under_a_widefield_psf(start_daemon):
+    """Its light reaches far, so it shows an overlap that is too narrow."""
+    fovea = start_daemon("--backend", "cpu", "--threads", "2")
+    specks = np.random.default_rng(0).random((4, 2100, 4)) ** 30
+    seen = np.float32(20 + 3000 * ndimage.gaussian_filter(specks, (1, 3, 1)))
+    steps = "deconvolve:model=widefield,na=1.4,index=1.515,wavelength=520"
+    query = {"axes": "zyx", "voxel": "1:0.2:0.2"}
+    joined = fovea.array(steps, seen, **query)[:, 950:1150]
+    whole = fovea.array(steps, seen[:, 600:1500], **query)[:, 350:550]
+    joined *= whole.mean() / joined.mean()  # each has its own input's sum
+    assert np.abs(joined - whole).max() < 1e-4 * whole.max()

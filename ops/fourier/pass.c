@@ -10,8 +10,7 @@ static const char *const shapes[] = {"gaussian", "butterworth", "ideal", NULL};
 typedef struct {
     double cutoff, low, high;
     Shape shape;
-    int order, unit;
-    FvBorder border;
+    int order, unit, border;
 } Pass;
 
 #define FREQUENCY(field, preset, help) FV_FREQUENCY_REAL(Pass, field, preset, 1e-6, 1, help)
@@ -20,9 +19,10 @@ typedef struct {
               "The low-pass gain at r times the cutoff: exp(-r^2 / 2), 1 / (1 + r^(2 order)), or " \
               "1 up to r = 1")
 #define ORDER FV_INTEGER(Pass, order, 2, 1, 16, "Steepness of the butterworth shape")
-#define BORDER                                               \
-    FV_CHOICE(Pass, border, FV_BORDER_WRAP, fv_border_names, \
-              "What lies beyond the edges. With wrap, as in NumPy, opposite edges mix")
+#define BORDER                                                                                     \
+    FV_OPTIONAL_CHOICE(Pass, border, fv_border_names,                                              \
+                       "What lies beyond the edges. Without it, wrap, which mixes opposite edges " \
+                       "as NumPy does; but reflect for a signal with a rate")
 
 static const FvParam params[] = {
     FREQUENCY(cutoff, 0.1, "In cycles a pixel; 0.5 is the finest detail along an axis"),
@@ -74,7 +74,10 @@ static FvValue band_gain(const FvResponse *f, const Pass *a)
 /* The smooth shapes' kernels have died away two wavelengths out. */
 static FvResponse begin(FvExec *x, FvImage src, const Pass *a, double lowest)
 {
-    return fv_response(x, src, 2 / lowest, a->border);
+    /* A recording is no period: one that drifts would get a jump at both ends. */
+    bool is_recording = src.kind == FV_SIGNAL && x->description.rate > 0;
+    FvBorder usual = is_recording ? FV_BORDER_REFLECT : FV_BORDER_WRAP;
+    return fv_response(x, src, 2 / lowest, fv_given(a->border) ? (FvBorder)a->border : usual);
 }
 
 static FvImage run_lowpass(FvExec *x, FvImage in, const void *args)

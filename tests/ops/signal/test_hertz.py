@@ -68,9 +68,9 @@ def test_fir_has_taps_enough_for_a_recording(fovea, band, passed, stopped):
 @pytest.mark.parametrize(
     ("step", "gain"),
     [
-        ("lowpass:cutoff=100", lambda f: np.exp(-0.5 * (f / 100) ** 2)),
-        ("highpass:cutoff=100.2,shape=ideal", lambda f: abs(f) > 100.2),
-        ("bandpass:low=40.2,high=60.2,shape=ideal", lambda f: abs(abs(f) - 50.2) < 10),
+        ("lowpass:cutoff=100,border=wrap", lambda f: np.exp(-0.5 * (f / 100) ** 2)),
+        ("highpass:cutoff=100.2,shape=ideal,border=wrap", lambda f: abs(f) > 100.2),
+        ("bandpass:low=40.2,high=60.2,shape=ideal,border=wrap", lambda f: abs(abs(f) - 50.2) < 10),
         ("notch:peaks=50,width=2", lambda f: 1 - np.exp(-0.5 * ((abs(f) - 50) / 2) ** 2)),
     ],
 )
@@ -188,3 +188,10 @@ def test_refusals(fovea, status, steps, array, query, parameter, words):
     problem = fovea.refusal(status, steps, array, **query)
     assert problem["parameter"] == parameter
     assert words in problem["detail"]
+
+
+def test_a_recordings_end_does_not_reach_its_start(fovea):
+    drifting = np.float32(MONO + 3 * TIME)
+    smooth = ndimage.gaussian_filter1d(drifting, RATE / (2 * np.pi * 5), truncate=8)
+    assert_allclose(run(fovea, "lowpass:unit=hz,cutoff=5", drifting), smooth, atol=1e-4)
+    assert_allclose(run(fovea, "highpass:unit=hz,cutoff=5", drifting), drifting - smooth, atol=1e-4)

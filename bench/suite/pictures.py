@@ -31,6 +31,7 @@ FORMS: dict[str, dict[str, Any]] = {
     "lzw": {"format": "tiff", "compression": "tiff_lzw"},
     "deflate": {"format": "tiff", "compression": "tiff_adobe_deflate"},
 }
+LIKE_A_PHONE = {"quality": 50, "tile_size": 512, "enc_params": {"preset": "ultrafast"}}
 
 
 def _load(path: Path) -> Array:
@@ -114,11 +115,22 @@ def screenshot(size: tuple[int, int]) -> Array:
 
 def encode(picture: Array, form: str) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, **FORMS[form])
+    if form == "heic":
+        import pillow_heif
+
+        pillow_heif.from_pillow(Image.fromarray(picture)).save(file, **LIKE_A_PHONE)
+    else:
+        Image.fromarray(picture).save(file, **FORMS[form])
     return file.getvalue()
 
 
 def decode(file: bytes) -> Array:
+    if file[4:12] == b"ftypheic":
+        import pillow_heif
+
+        return np.asarray(pillow_heif.open_heif(io.BytesIO(file)))
+    if file[4:12] == b"ftypavif":
+        return np.asarray(Image.open(io.BytesIO(file)))
     picture: Array | None = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED)
     if picture is None:
         raise Failure(f"the reply is no picture: {file[:40]!r}")

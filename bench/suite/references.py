@@ -62,6 +62,14 @@ def check(result: Array, reference: Array, tolerance: Tolerance) -> None:
         raise Failure(f"another picture: off by up to {most:.3g}, {rms:.3g} RMS")
 
 
+def ssim(result: Array, reference: Array) -> float:
+    """Of the luma, over the middle of the result."""
+    from skimage.metrics import structural_similarity
+
+    pair = middle(result, *reference.shape[:2]), reference
+    return float(structural_similarity(*(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in pair)))
+
+
 def gaussian_taps(sigma: float) -> Array:
     radius = int(4 * sigma + 0.5)
     return np.asarray(cv2.getGaussianKernel(2 * radius + 1, sigma, cv2.CV_32F)).reshape(1, -1)

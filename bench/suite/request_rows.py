@@ -67,9 +67,11 @@ def _blur(picture: Array) -> Array:
 BLUR = "gaussian:sigma=3"
 
 
-def _resized(key: str, size: str, form: str, width: int, reply: str) -> RequestRow:
+def _resized(
+    key: str, size: str, form: str, width: int, reply: str, peer: str = "libvips"
+) -> RequestRow:
     steps, reference = f"resize:width={width}", partial(ref.lanczos, width=width)
-    return RequestRow(key, size, form, steps, reference, THUMBNAIL_JPEG, reply, "libvips")
+    return RequestRow(key, size, form, steps, reference, THUMBNAIL_JPEG, reply, peer)
 
 
 def _blurred_tiff(form: str) -> RequestRow:
@@ -93,6 +95,8 @@ ROWS = [
     _resized("hd-to-webp", "hd", "jpeg", 640, "webp"),
     _resized("progressive", "12 MP", "progressive", 1080, "jpeg"),
     _resized("from-webp", "hd", "webp", 640, "jpeg"),
+    _resized("from-heic", "12 MP", "heic", 1080, "jpeg", "system libvips"),
+    _resized("photo-to-avif", "12 MP", "jpeg", 1080, "avif"),
     _blurred_tiff("lzw"),
     _blurred_tiff("deflate"),
 ]

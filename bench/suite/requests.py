@@ -12,7 +12,7 @@ from .load import CLIENTS, Load, Request
 from .options import CORES, Failure, Options
 from .peers.roster import PEERS
 from .pictures import Array
-from .references import check
+from .references import check, ssim
 from .report import Report
 from .request_rows import HD_JPEG, ROWS, THUMBNAIL, RequestRow, write_uploads
 from .servers import Fovea, Server, start_peer
@@ -26,6 +26,7 @@ class Result:
     p50: float
     cpu_ms: float
     reply_bytes: int
+    ssim: float | None
     stages: dict[str, float]
     loaded: Load | None = None
 
@@ -79,13 +80,15 @@ class Requests:
                 rate=result.loaded and result.loaded.rate,
                 p99=result.loaded and result.loaded.p99,
                 kilobytes=result.reply_bytes / 1e3,
+                ssim=result.ssim,
             )
 
     def _alone(self, row: RequestRow, server: Server, reference: Array) -> Result:
         request = row.request(self.options)
         with server.client() as client:
             first = client.send(request.path, request.upload.read_bytes())
-            check(pictures.decode(first.body), reference, row.tolerance)
+            image = pictures.decode(first.body)
+            check(image, reference, row.tolerance)
             cpu_before = server.cpu_seconds()
             seconds, least = (0.25, 1) if self.options.quick else (2, 7)
             replies = load.series(client, request, seconds, least)
@@ -95,7 +98,8 @@ class Requests:
             for stage in STAGES
             if stage in first.stages
         }
-        return Result(server, load.median_ms(replies), cpu_ms, len(first.body), stages)
+        similarity = ssim(image, reference) if row.reply == "avif" else None
+        return Result(server, load.median_ms(replies), cpu_ms, len(first.body), similarity, stages)
 
     def _is_outrun(self, result: Result, results: list[Result]) -> bool:
         """A peer is not loaded if all the cores could not bring it level with another peer. A

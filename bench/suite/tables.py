@@ -57,6 +57,7 @@ LAYOUTS: dict[str, Layout] = {
             ("rate", "Loaded", "/s"),
             ("p99", "Loaded, p99", ""),
             ("kilobytes", "Reply", " kB"),
+            ("ssim", "SSIM", ""),
         ],
     ),
     "leads": (

@@ -19,6 +19,7 @@ class Peer:
 PEERS = {
     "OpenCV": Peer("opencv_server", ("png", "jpeg"), False, CORES),
     "libvips": Peer("vips_server", ("png", "jpeg"), False, CORES),
+    "system libvips": Peer("system_vips_server", (), False, CORES),
     "CuPy": Peer("cupy_server", ("png",), True, 2, math.ceil(CORES / 2)),
     "torchvision": Peer("torchvision_server", ("jpeg",), True, 4),
 }

@@ -22,6 +22,8 @@ def process(file: bytes, step: str, value: int, form: str) -> bytes:
         return bytes(picture.jpegsave_buffer(Q=85))
     if form == "webp":
         return bytes(picture.webpsave_buffer(Q=85))
+    if form == "avif":  # at its fastest, and with about the size and SSIM of Fovea's default
+        return bytes(picture.heifsave_buffer(Q=69, compression="av1", effort=0))
     if form == "tiff":
         return bytes(picture.tiffsave_buffer())
     return bytes(picture.pngsave_buffer(compression=1, filter="up"))

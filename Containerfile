@@ -21,7 +21,7 @@ RUN --mount=from=build,source=/src/build,target=/packages \
 USER 8420
 # Beyond loopback, the daemon needs --token-file or --allow-anonymous.
 ENV FOVEA_LISTEN=0.0.0.0:8420 FOVEA_STATE_DIR=/var/lib/fovea FOVEA_CACHE_DIR=/var/cache/fovea
-# With video, NVIDIA's runtime brings in the library that decodes WebP.
+# With video, NVIDIA's runtime brings in the library that decodes WebP and HEIC.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
 VOLUME /var/lib/fovea
 EXPOSE 8420

@@ -1,50 +1,14 @@
 #include "codec/heif/container.h"
 
-#include "codec/bytes.h"
 #include "codec/color/model.h"
+#include "codec/heif/boxes.h"
 #include "core/parallel.h"
 
 #include <math.h>
 
-enum { FULL_BOX = 4, CLAP_BYTES = 32, BAND_ROWS = 64 }; /* a full box has a version and flags */
+enum { CLAP_BYTES = 32, BAND_ROWS = 64 };
 enum { MAX_PROPERTIES = INT16_MAX, MOST_THREADS = 32 };
 enum { PRIMARIES_SRGB = 1, UNSPECIFIED = 2, TRANSFER_SRGB = 13 };
-
-typedef struct {
-    const uint8_t *type;
-    FvBytes data;
-    bool is_cut;
-} Box;
-
-static uint32_t number(FvBytes bytes, size_t offset, size_t size)
-{
-    return (uint32_t)fv_number_at(bytes, offset, size, true);
-}
-
-static bool next_box(FvBytes *rest, Box *box)
-{
-    uint64_t size = number(*rest, 0, 4), head = size == 1 ? 16 : 8;
-    size = size == 1 ? fv_number_at(*rest, 8, 8, true) : size == 0 ? rest->size : size;
-    if (rest->size < head || size < head)
-        return false;
-    *box = (Box){
-        rest->data + 4, {rest->data + head, FV_MIN(size, rest->size) - head}, size > rest->size};
-    *rest = fv_bytes_from(*rest, size);
-    return true;
-}
-
-static bool is(Box box, const char *type)
-{
-    return memcmp(box.type, type, 4) == 0;
-}
-
-static FvBytes find(FvBytes boxes, const char *type)
-{
-    for (Box box; next_box(&boxes, &box);)
-        if (is(box, type))
-            return box.data;
-    return (FvBytes){0};
-}
 
 /* ---- Properties ---- */
 
@@ -62,116 +26,64 @@ void fv_heif_take_codes(FvMetadata *metadata, int primaries, int transfer)
     metadata->codes.transfer = (uint32_t)transfer;
 }
 
-static void take_property(Box box, FvHeif *heif, FvMetadata *metadata)
+static void take_property(FvBox box, FvHeif *heif, FvMetadata *metadata)
 {
     /* The EXIF orientation that results from each, for an image that needed this one so far. */
     static const int after_quarter_turn[] = {0, 8, 5, 6, 7, 4, 1, 2, 3}; /* anticlockwise */
     static const int after_flip[][9] = {{0, 4, 3, 2, 1, 8, 7, 6, 5},     /* top for bottom */
                                         {0, 2, 1, 4, 3, 6, 5, 8, 7}};
     FvBytes data = box.data;
-    if (is(box, "irot")) {
-        for (uint32_t turns = number(data, 0, 1) & 3; turns > 0; turns--)
+    if (fv_box_is(box, "irot")) {
+        for (uint32_t turns = fv_box_number(data, 0, 1) & 3; turns > 0; turns--)
             metadata->orientation = after_quarter_turn[metadata->orientation];
-    } else if (is(box, "imir")) {
-        metadata->orientation = after_flip[number(data, 0, 1) & 1][metadata->orientation];
-    } else if (is(box, "clap") && data.size >= CLAP_BYTES) {
+    } else if (fv_box_is(box, "imir")) {
+        metadata->orientation = after_flip[fv_box_number(data, 0, 1) & 1][metadata->orientation];
+    } else if (fv_box_is(box, "clap") && data.size >= CLAP_BYTES) {
         heif->aperture = data;
         heif->is_cut_at_turn = metadata->orientation > 1;
-    } else if (is(box, "ispe")) {
-        heif->width = (int)FV_MIN(number(data, FULL_BOX, 4), INT32_MAX);
-        heif->height = (int)FV_MIN(number(data, FULL_BOX + 4, 4), INT32_MAX);
-    } else if (is(box, "hvcC") && data.size > 16) {
+    } else if (fv_box_is(box, "ispe")) {
+        heif->width = (int)FV_MIN(fv_box_number(data, FV_FULL_BOX, 4), INT32_MAX);
+        heif->height = (int)FV_MIN(fv_box_number(data, FV_FULL_BOX + 4, 4), INT32_MAX);
+    } else if (fv_box_is(box, "hvcC") && data.size > 16) {
         heif->is_gray = (data.data[16] & 3) == 0;
-    } else if (is(box, "clli")) {
-        metadata->codes.peak = number(data, 0, 2);
-    } else if (is(box, "colr") && FV_HAS_MARK(data, 0, "nclx")) {
-        fv_heif_take_codes(metadata, (int)number(data, 4, 2), (int)number(data, 6, 2));
-    } else if (is(box, "colr") && (FV_HAS_MARK(data, 0, "prof") || FV_HAS_MARK(data, 0, "rICC"))) {
+    } else if (fv_box_is(box, "clli")) {
+        metadata->codes.peak = fv_box_number(data, 0, 2);
+    } else if (fv_box_is(box, "colr") && FV_HAS_MARK(data, 0, "nclx")) {
+        fv_heif_take_codes(metadata, (int)fv_box_number(data, 4, 2),
+                           (int)fv_box_number(data, 6, 2));
+    } else if (fv_box_is(box, "colr") &&
+               (FV_HAS_MARK(data, 0, "prof") || FV_HAS_MARK(data, 0, "rICC"))) {
         metadata->profile = fv_bytes_from(data, 4);
         metadata->codes.primaries = metadata->codes.transfer = 0;
     }
 }
 
-/* The `ipma` boxes list, for each item, its properties by their place in `ipco`, from 1. */
-typedef struct {
-    FvBytes boxes, ipco, ipma;
-    size_t at, index_size; /* of the present association in `ipma` */
-    uint32_t item, left;
-} Associations;
-
-static Associations associations_of(FvBytes meta)
-{
-    FvBytes iprp = find(meta, "iprp");
-    return (Associations){.boxes = iprp, .ipco = find(iprp, "ipco")};
-}
-
-static bool next_association(Associations *list)
-{
-    list->at += list->index_size;
-    while (list->left == 0 || list->at + list->index_size > list->ipma.size) {
-        if (list->left == 0 && list->at < list->ipma.size) {
-            size_t id_size = number(list->ipma, 0, 1) ? 4 : 2;
-            list->item = number(list->ipma, list->at, id_size);
-            list->left = number(list->ipma, list->at + id_size, 1);
-            list->at += id_size + 1;
-            continue;
-        }
-        Box box;
-        if (!next_box(&list->boxes, &box))
-            return false;
-        list->ipma = is(box, "ipma") ? box.data : (FvBytes){0};
-        list->index_size = 1 + (number(list->ipma, 3, 1) & 1);
-        list->at = FULL_BOX + 4;
-        list->left = 0;
-    }
-    list->left--;
-    return true;
-}
-
-/* Its top bit says whether the property is essential. */
-static uint32_t property_index(const Associations *list)
-{
-    return number(list->ipma, list->at, list->index_size) &
-           (list->index_size == 1 ? INT8_MAX : MAX_PROPERTIES);
-}
-
-static FvBytes meta_of(FvBytes file)
-{
-    return fv_bytes_from(find(file, "meta"), FULL_BOX);
-}
-
 bool fv_heif_read(FvInput *input, FvHeif *heif, FvError *error)
 {
-    Box box;
-    for (FvBytes rest = input->file; next_box(&rest, &box);)
-        if (box.is_cut && (is(box, "meta") || is(box, "moov") || is(box, "mdat")))
+    FvBox box;
+    for (FvBytes rest = input->file; fv_box_next(&rest, &box);)
+        if (box.is_cut &&
+            (fv_box_is(box, "meta") || fv_box_is(box, "moov") || fv_box_is(box, "mdat")))
             return fv_input_truncated(input, error);
 
-    FvBytes meta = meta_of(input->file), pitm = find(meta, "pitm");
-    uint32_t primary = number(pitm, FULL_BOX, number(pitm, 0, 1) ? 4 : 2);
+    FvBytes meta = fv_heif_meta(input->file);
+    uint32_t primary = fv_heif_primary_item(meta);
     input->metadata.orientation = 1;
-    Associations list = associations_of(meta);
-    for (int count = 0; count < UINT8_MAX && next_association(&list);) {
-        if (list.item != primary)
-            continue;
-        count++;
-        uint32_t index = property_index(&list);
-        for (FvBytes rest = list.ipco; index > 0 && next_box(&rest, &box);)
-            if (--index == 0)
-                take_property(box, heif, &input->metadata);
-    }
+    for (FvAssociations list = fv_associations(meta);
+         fv_associations_next_of(&list, primary, &box);)
+        take_property(box, heif, &input->metadata);
     return true;
 }
 
 void fv_heif_drop_transformations(uint8_t *file, size_t size)
 {
-    Associations list = associations_of(meta_of((FvBytes){file, size}));
+    FvAssociations list = fv_associations(fv_heif_meta((FvBytes){file, size}));
     bool transforms[MAX_PROPERTIES + 1] = {false};
-    Box box;
-    for (int i = 1; i <= MAX_PROPERTIES && next_box(&list.ipco, &box); i++)
-        transforms[i] = is(box, "irot") || is(box, "imir") || is(box, "clap");
-    while (next_association(&list))
-        if (transforms[property_index(&list)])
+    FvBox box;
+    for (int i = 1; i <= MAX_PROPERTIES && fv_box_next(&list.ipco, &box); i++)
+        transforms[i] = fv_box_is(box, "irot") || fv_box_is(box, "imir") || fv_box_is(box, "clap");
+    while (fv_associations_next(&list))
+        if (transforms[list.index])
             memset(file + (list.ipma.data - file) + list.at, 0, list.index_size);
 }
 
@@ -186,8 +98,8 @@ void fv_heif_read_exif(FvInput *input, FvBytes exif)
 
 static double fraction(FvBytes clap, int index)
 {
-    return (int32_t)number(clap, 8 * (size_t)index, 4) /
-           (double)number(clap, 8 * (size_t)index + 4, 4);
+    return (int32_t)fv_box_number(clap, 8 * (size_t)index, 4) /
+           (double)fv_box_number(clap, 8 * (size_t)index + 4, 4);
 }
 
 /* The box gives a size, and how far its center is from the image's. */

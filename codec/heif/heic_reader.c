@@ -2,6 +2,7 @@
 #include "codec/bytes.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
+#include "codec/heif/video.h"
 #include "core/library.h"
 
 #include <libheif/heif.h>
@@ -119,6 +120,7 @@ static bool open_heic(FvInput *input, FvError *error)
         return false;
     if (has_alpha && lib.heif_image_handle_is_premultiplied_alpha(heic->handle))
         input->stored.alpha = FV_PREMULTIPLIED;
+    input->coded_at = !has_alpha;
 
     int threads = fv_heif_threads(heic->heif.width, heic->heif.height);
     lib.heif_context_set_max_decoding_threads(heic->context, threads);
@@ -174,5 +176,8 @@ static void close_heic(FvInput *input)
     free(heic->copy);
 }
 
-const FvReader fv_heic_reader = {
-    .state_size = sizeof(Heic), .open = open_heic, .decode = decode_heic, .close = close_heic};
+const FvReader fv_heic_reader = {.state_size = sizeof(Heic),
+                                 .open = open_heic,
+                                 .decode = decode_heic,
+                                 .close = close_heic,
+                                 .fast_path = &fv_heic_fast_path};

@@ -131,7 +131,7 @@ bool fv_key_frame_parse(FvKeyFrame *frame, FvBytes bytes)
     *frame =
         (FvKeyFrame){.width = (int)fv_le16(bytes.data + 6), .height = (int)fv_le16(bytes.data + 8)};
     FvBytes rest = fv_bytes_from(bytes, HEAD_BYTES);
-    return FV_MAX(frame->width, frame->height) <= FV_VIDEO_MAX_SIDE &&
+    return FV_MAX(frame->width, frame->height) <= FV_VP8_MAX_SIDE &&
            take(&frame->modes, &rest, fv_number_at(bytes, 0, SIZE_BYTES, false) >> 5) &&
            frame->modes.size + padding(frame, MODES_PADDING, 1) <= MAX_MODES_BYTES &&
            read_header(frame) && find_tokens(frame, rest);

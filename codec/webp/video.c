@@ -46,9 +46,11 @@ static FvFastPlan plan(const FvInput *input)
     const FvVideoEngines *engines = input->device->backend->video;
     FvKeyFrame frame;
     if (!engines || !find_frame(&frame, input) ||
-        FV_MIN(frame.width, frame.height) < FV_VIDEO_MIN_SIDE ||
-        fv_pixel_count(input->stored) < MIN_PIXELS ||
-        engines->count(input->device) * CORES_AN_ENGINE < fv_parallel_width())
+        FV_MIN(frame.width, frame.height) < FV_VP8_MIN_SIDE ||
+        fv_pixel_count(input->stored) < MIN_PIXELS)
+        return (FvFastPlan){0};
+    FvVideoFormat format = {FV_VP8, frame.width, frame.height};
+    if (engines->count(input->device, format) * CORES_AN_ENGINE < fv_parallel_width())
         return (FvFastPlan){0};
     return (FvFastPlan){.on_host = true, .scratch_bytes = frames_bytes(&frame)};
 }

@@ -1,7 +1,7 @@
 #include "gpu/runtime/device.cuh"
 
 #include "gpu/map/kernel_cache.cuh"
-#include "gpu/video/engines.cuh"
+#include "gpu/video/decoders.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,7 +94,7 @@ static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
     settings.allocType = cudaMemAllocationTypePinned;
     settings.location.type = cudaMemLocationTypeDevice;
     settings.location.id = device->ordinal;
-    settings.maxSize = device->memory_limit;
+    settings.maxSize = device->memory_limit - fv_video_memory(device->memory_limit);
     if (!gpu_check(error, cudaMemPoolCreate(&device->pool, &settings), "making the memory pool"))
         return false;
 
@@ -109,7 +109,7 @@ static bool create_pool(GpuDevice *device, size_t wanted, FvError *error)
 static bool create_caches(GpuDevice *device, FvCompiling policy, FvError *error)
 {
     device->maps = kernel_cache_create(device, policy);
-    device->decoders = decoder_pool_create();
+    device->decoders = decoder_pool_create(fv_video_memory(device->memory_limit));
     return (device->maps && device->decoders) ||
            fv_fail(error, FV_OUT_OF_MEMORY, "there is no memory to open the GPU");
 }

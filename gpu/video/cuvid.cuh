@@ -1,12 +1,15 @@
-/* As much of the interface of the driver's libnvcuvid as VP8 needs. No toolkit has its header. */
+/* As much of the interface of the driver's libnvcuvid as stills need. No toolkit has its header. */
 #pragma once
 
 #include "gpu/runtime/prelude.cuh"
 
+#include "backend/codec/video_engines.h"
+
 namespace cuvid
 {
 
-enum { VP8 = 9, CHROMA_420 = 1, ON_VIDEO_ENGINES = 4, NO_FRAME = 255 };
+enum { HEVC = 8, VP8 = 9, CHROMA_420 = 1, NV12 = 0, P016 = 1, ON_VIDEO_ENGINES = 4 };
+enum { NO_FRAME = 255, DECODED = 2 };
 
 struct Rectangle {
     int16_t left, top, right, bottom;
@@ -20,7 +23,6 @@ struct Capabilities {
     uint32_t unused[12];
 };
 
-/* Zeros ask for NV12, as it is. */
 struct Creation {
     unsigned long width, height, surface_count;
     uint32_t codec, chroma_format;
@@ -37,6 +39,23 @@ struct Reconfiguration {
     uint32_t unused[13];
 };
 
+struct Vp8 {
+    int width, height;
+    uint32_t first_partition_size;
+    uint8_t references[3];
+    uint8_t tag; /* the frame's first five bits, below whether it updates the segments' data */
+};
+
+struct Hevc {
+    FvHevcParameters parameters;
+    uint8_t tiling[4];
+    uint16_t last_columns[21], last_rows[21]; /* of each tile, in blocks */
+    uint32_t extensions[15], reference_counts[7];
+    int references[16];
+    uint32_t unused[42];
+    uint8_t small_scales[6][16], large_scales[14][64], dc_scales[8]; /* in the order of the scan */
+};
+
 struct Picture {
     int macroblocks_across, macroblocks_down, surface, fields[3];
     uint32_t size;
@@ -45,12 +64,15 @@ struct Picture {
     const uint32_t *slice_offsets;
     int is_reference, is_intra;
     uint32_t reserved[30];
+    union {
+        uint32_t all[1024];
+        Vp8 vp8;
+        Hevc hevc;
+    };
+};
 
-    int width, height;
-    uint32_t first_partition_size;
-    uint8_t references[3];
-    uint8_t tag; /* the frame's first five bits, below whether it updates the segments' data */
-    uint32_t unused[1020];
+struct Status {
+    uint32_t status, unused[47];
 };
 
 struct Mapping {
@@ -61,7 +83,8 @@ struct Mapping {
 };
 
 static_assert(sizeof(Capabilities) == 88 && sizeof(Creation) == 176 &&
-              sizeof(Reconfiguration) == 128 && sizeof(Picture) == 4280 && sizeof(Mapping) == 264);
+              sizeof(Reconfiguration) == 128 && sizeof(Picture) == 4280 && sizeof(Mapping) == 264 &&
+              sizeof(FvHevcParameters) == 76 && sizeof(Hevc) == 1484);
 
 /* Each gives 0 for success. */
 struct Library {
@@ -69,6 +92,7 @@ struct Library {
     int (*create)(void **decoder, Creation *);
     int (*reconfigure)(void *decoder, Reconfiguration *);
     int (*decode)(void *decoder, Picture *);
+    int (*status)(void *decoder, int surface, Status *);
     int (*map)(void *decoder, int surface, unsigned long long *address, unsigned *pitch, Mapping *);
     int (*unmap)(void *decoder, unsigned long long address);
     int (*destroy)(void *decoder);

@@ -1,12 +1,12 @@
-/* The table in backend/codec/video_engines.h, and a GPU's decoders. */
+/* The functions of the table in backend/codec/video_engines.h. */
 #pragma once
 
-#include "gpu/runtime/device.cuh"
+#include "gpu/video/decoders.cuh"
 
-#include "backend/codec/video_engines.h"
+bool gpu_decode_vp8(FvDevice *device, FvImage rgb, const FvVp8Frames *frames,
+                    const FvCancelToken *cancel, FvError *error);
+bool gpu_decode_hevc(FvDevice *device, FvImage rgb, const FvHevcTiles *tiles,
+                     const FvCancelToken *cancel, FvError *error);
 
-extern const FvVideoEngines gpu_video_engines;
-
-/* It has no decoder, and loads no library, before its first use. NULL without memory. */
-DecoderPool *decoder_pool_create();
-void decoder_pool_destroy(DecoderPool *pool); /* takes NULL */
+inline constexpr FvVideoEngines gpu_video_engines = {decoder_pool_engines, gpu_decode_vp8,
+                                                     gpu_decode_hevc};

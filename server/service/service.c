@@ -1,5 +1,6 @@
 #include "server/service/service.h"
 
+#include "backend/codec/video_engines.h"
 #include "backend/open.h"
 #include "core/clock.h"
 #include "core/parallel.h"
@@ -128,16 +129,19 @@ size_t fv_service_gpu_budget(const FvService *service, int gpu)
     return fv_device_info(service->contexts[gpu].device).memory_limit / sharers;
 }
 
-/* Gives the context its cache of decoded images, out of the memory in which it lies. */
+/* Gives the context its cache of decoded images, out of the memory in which it lies. By default it
+ * yields the video decoders' share, so that jobs lose nothing to them. */
 static bool create_cache(FvService *service, int gpu, FvMemoryBudget *memory, FvError *error)
 {
     const FvSettings *settings = service->settings;
     FvDeviceContext *context = &service->contexts[gpu];
     bool on_cpu = context->device->backend->uses_host_memory;
     size_t whole = on_cpu ? settings->memory / service->gpus.count : memory->gpus[gpu];
-    size_t cache = settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8;
-    *(on_cpu ? &memory->host : &memory->gpus[gpu]) -= cache;
-    context->device->job_memory = whole - cache;
+    size_t video = on_cpu ? 0 : fv_video_memory(whole);
+    size_t cache =
+        settings->image_cache ? FV_MIN(settings->image_cache, whole / 2) : whole / 8 - video;
+    *(on_cpu ? &memory->host : &memory->gpus[gpu]) -= cache + video;
+    context->device->job_memory = whole - cache - video;
     context->image_cache = fv_image_cache_create(context->device, cache, error);
     return context->image_cache != NULL;
 }

@@ -1,6 +1,8 @@
 /* Any bytes either decode or are refused with a reason, and give all their memory back. */
+#include "backend/codec/video_engines.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
+#include "codec/heif/video.h"
 #include "codec/metadata/credits.h"
 #include "codec/webp/chunks.h"
 #include "codec/webp/key_frame.h"
@@ -23,16 +25,52 @@ static bool read_page(FvBytes file, int page, FvPageCursor *cursor)
     return decoded;
 }
 
-/* Only our parser of the container. The optional libraries are not instrumented. */
+/* Stands in for the video engines, which this device lacks. */
+static int count_engines(FvDevice *device, FvVideoFormat format)
+{
+    (void)device;
+    fuzz_require(FV_MIN(format.width, format.height) >= FV_HEVC_MIN_SIDE, "an engine takes it");
+    return 1;
+}
+
+static bool check_tiles(FvDevice *device, FvImage rgb, const FvHevcTiles *tiles,
+                        const FvCancelToken *cancel, FvError *error)
+{
+    (void)device, (void)cancel, (void)error;
+    const FvHevcFrame *last = &tiles->frames[tiles->count - 1];
+    FvHevcParameters blank = tiles->blank->parameters, tile = last->parameters;
+    fuzz_require(last->left + tiles->width >= rgb.width && last->top + tiles->height >= rgb.height,
+                 "the tiles cover the image");
+    fuzz_require(tiles->width <= tile.width && tile.width <= blank.width &&
+                     tiles->height <= tile.height && tile.height <= blank.height,
+                 "a frame covers its tile, and the blank covers that");
+    return true;
+}
+
+static void read_heic_tiles(FvInput *input)
+{
+    FvDevice device = *fuzz_device();
+    FvVideoEngines engines = {.count = count_engines, .decode_hevc = check_tiles};
+    device.backend = &(FvBackend){.video = &engines};
+    input->device = &device;
+    if (fv_heic_fast_path.plan(input).on_host)
+        fv_heic_fast_path.decode(input, NULL, &(FvError){0});
+    fv_pool_free(device.host_pool, input->pixels);
+    input->device = NULL;
+}
+
+/* Only our own parsers. The optional libraries are not instrumented. */
 static void read_heif_boxes(FvBytes file)
 {
     FvInput input = {.file = file, .options.max_pixels = FUZZ_MAX_PIXELS};
     FvHeif heif = {.bits = 8};
     FvError error = {0};
-    if (fv_heif_read(&input, &heif, &error) && fv_heif_describe(&input, &heif, 3, &error))
+    if (fv_heif_read(&input, &heif, &error) && fv_heif_describe(&input, &heif, 3, &error)) {
         fuzz_require(heif.left >= 0 && heif.left + input.stored.width <= heif.width &&
                          heif.top >= 0 && heif.top + input.stored.height <= heif.height,
                      "the crop lies in the image");
+        read_heic_tiles(&input);
+    }
     uint8_t *copy = malloc(file.size);
     if (copy)
         fv_heif_drop_transformations(memcpy(copy, file.data, file.size), file.size);

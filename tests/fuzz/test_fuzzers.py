@@ -71,6 +71,7 @@ def file_seeds():
         *[saved(PICTURE.convert(mode), kind) for kind in modes for mode in modes[kind]],
         *[saved(PICTURE, kind, **pages) for kind in ["PNG", "TIFF", "GIF", "WEBP", "AVIF"]],
         heic(array[:15, :13], orientation=5),
+        heic(np.zeros((140, 150, 3), "u1"), quality=9, chroma=420, tile_size=144),
         *[npy_bytes(array.astype(dtype, order="F")) for dtype in ["u1", ">f2", "c16"]],
         jpeg_seeds()[0],
         jpeg_seeds()[1][:-2] + bytes(range(1, 40)),

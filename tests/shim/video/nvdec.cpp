@@ -1,70 +1,99 @@
-/* Stands in for NVDEC with libwebp. Like an engine, it reports no damage, and a frame that it
- * cannot decode leaves the one before. So does one that holds the words GIVE UP. */
+/* Stands in for NVDEC with libwebp and libde265. Like an engine, it reports no damage in VP8, and a
+ * frame that it cannot decode leaves the one before. So does one that holds the words GIVE UP, and
+ * that is never reported. */
 #include "gpu/video/nvdec.cuh"
 
-#include <stdlib.h>
+#include "tests/shim/video/hevc.h"
+
 #include <string.h>
+#include <vector>
 #include <webp/decode.h>
 
 struct Decoder {
-    Extent most;
-    uint8_t *planes[NVDEC_SURFACES]; /* in host memory: NV12, and then U and V apart */
-    uint8_t *surfaces[NVDEC_SURFACES];
-
-    size_t luma_bytes() const
-    {
-        return (size_t)most.width * most.height;
-    }
+    FvVideoFormat most;
+    int height;
+    size_t pitch;
+    std::vector<uint8_t> luma[NVDEC_SURFACES], chroma[NVDEC_SURFACES];
+    bool is_intact[NVDEC_SURFACES];
+    uint8_t *mapped[NVDEC_SURFACES];
 };
 
-int nvdec_engine_count()
+int nvdec_engine_count(FvVideoCodec /*codec*/)
 {
     return 64;
 }
 
-Decoder *nvdec_create(Extent most)
+Decoder *nvdec_create(FvVideoFormat most)
 {
-    Decoder *decoder = new Decoder{most, {}, {}};
+    size_t pitch = (size_t)most.width * (most.codec == FV_HEVC_10 ? 2 : 1);
+    size_t size = pitch * most.height;
+    Decoder *decoder = new Decoder{most, most.height, pitch, {}, {}, {}, {}};
     for (int i = 0; i < NVDEC_SURFACES; i++) {
-        decoder->planes[i] = (uint8_t *)calloc(2, decoder->luma_bytes());
-        cudaMalloc(&decoder->surfaces[i], decoder->luma_bytes() * 3 / 2);
+        decoder->luma[i].resize(size);
+        decoder->chroma[i].resize(size / 2);
+        cudaMalloc(&decoder->mapped[i], size * 3 / 2);
     }
     return decoder;
 }
 
 void nvdec_destroy(Decoder *decoder)
 {
-    for (int i = 0; decoder && i < NVDEC_SURFACES; i++) {
-        free(decoder->planes[i]);
-        cudaFree(decoder->surfaces[i]);
-    }
+    for (int i = 0; decoder && i < NVDEC_SURFACES; i++)
+        cudaFree(decoder->mapped[i]);
     delete decoder;
 }
 
-bool nvdec_decode(Decoder *decoder, int surface, FvBytes frame, Extent extent)
+bool nvdec_set_size(Decoder *decoder, int width, int height)
 {
-    size_t size = decoder->luma_bytes();
-    int pitch = decoder->most.width;
-    uint8_t *luma = decoder->planes[surface], *chroma = luma + size;
-    uint8_t *u = chroma + size / 2, *v = u + size / 4;
-    if (!memmem(frame.data, frame.size, "GIVE UP", 7))
-        WebPDecodeYUVInto(frame.data, frame.size, luma, size, pitch, u, size / 4, pitch / 2, v,
-                          size / 4, pitch / 2);
-    for (size_t i = 0; i < (size_t)pitch * extent.height / 4; i++) {
-        chroma[2 * i] = u[i];
-        chroma[2 * i + 1] = v[i];
+    decoder->height = height;
+    return width <= decoder->most.width && height <= decoder->most.height;
+}
+
+static bool gives_up(FvBytes frame)
+{
+    return memmem(frame.data, frame.size, "GIVE UP", 7) != nullptr;
+}
+
+bool nvdec_decode_vp8(Decoder *decoder, int surface, FvBytes frame)
+{
+    int pitch = (int)decoder->pitch;
+    size_t size = decoder->pitch * decoder->height;
+    std::vector<uint8_t> u(size / 4), v(size / 4);
+    if (gives_up(frame) ||
+        !WebPDecodeYUVInto(frame.data, frame.size, decoder->luma[surface].data(), size, pitch,
+                           u.data(), u.size(), pitch / 2, v.data(), v.size(), pitch / 2))
+        return true;
+    for (size_t i = 0; i < u.size(); i++) {
+        decoder->chroma[surface][2 * i] = u[i];
+        decoder->chroma[surface][2 * i + 1] = v[i];
     }
-    return extent.width <= decoder->most.width && extent.height <= decoder->most.height;
+    return true;
+}
+
+bool nvdec_decode_hevc(Decoder *decoder, int surface, const FvHevcFrame *frame)
+{
+    decoder->is_intact[surface] =
+        gives_up(frame->slices) ||
+        shim_decode_hevc(decoder->luma[surface].data(), decoder->chroma[surface].data(),
+                         decoder->pitch, frame);
+    return true;
 }
 
 Surface nvdec_map(Decoder *decoder, int surface, cudaStream_t stream)
 {
-    size_t size = decoder->luma_bytes();
-    uint8_t *luma = decoder->surfaces[surface];
-    cudaMemcpyAsync(luma, decoder->planes[surface], size * 3 / 2, cudaMemcpyHostToDevice, stream);
-    return {luma, luma + size, (size_t)decoder->most.width};
+    size_t size = decoder->pitch * decoder->height;
+    uint8_t *luma = decoder->mapped[surface], *chroma = luma + size;
+    cudaMemcpyAsync(luma, decoder->luma[surface].data(), size, cudaMemcpyHostToDevice, stream);
+    cudaMemcpyAsync(chroma, decoder->chroma[surface].data(), size / 2, cudaMemcpyHostToDevice,
+                    stream);
+    return {luma, chroma, decoder->pitch};
 }
 
 void nvdec_unmap(Decoder * /*decoder*/, Surface /*surface*/)
 {
+}
+
+bool nvdec_is_intact(Decoder *decoder, int surface)
+{
+    return decoder->is_intact[surface];
 }

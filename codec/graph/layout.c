@@ -265,6 +265,28 @@ static bool check_comments(const List *list, FvBytes above, FvError *error)
     return true;
 }
 
+/* A list that really begins with the edge 0,1 is in some order, so its next ids are small too. */
+static bool check_not_counting(const List *list, FvError *error)
+{
+    enum { FEWEST_ROWS = 3, SMALL_ID = 3 };
+    const FvSample *sample = &list->sample;
+    const FvSampleRow *first = &sample->rows[list->first];
+    if (list->layout->options.has_header || list->first > 0 || sample->count <= FEWEST_ROWS ||
+        first->start.delimiter == ' ' || !fv_counts_columns(first))
+        return true;
+    FvRow next;
+    fv_split_row(&next, first[1].start);
+    for (int column = 0; column < 2; column++) {
+        FvBytes cell = fv_row_cell(&next, column);
+        int64_t id = 0;
+        if (!fv_text_take_count(&cell, &id) || id <= SMALL_ID)
+            return true;
+    }
+    return fv_fail_parameter(error, FV_UNUSABLE, "header",
+                             "The first row may be an edge, or the header that pandas writes over "
+                             "columns without names. Say which with header=false or header=true.");
+}
+
 static bool find_list_layout(FvGraphLayout *layout, FvBytes block, FvError *error)
 {
     List list = {layout, block, layout->header_lines, .first = 0};
@@ -280,6 +302,8 @@ static bool find_list_layout(FvGraphLayout *layout, FvBytes block, FvError *erro
         layout->is_foreign = list.sample.count && !layout->has_header;
         return list.sample.count && !fv_check_layout(layout, 0, 0, error);
     }
+    if (!check_not_counting(&list, error))
+        return true;
     if (!choose_columns(&list, error))
         return !fv_blame_line(error, layout->header_lines + 1);
     if (layout->has_names)

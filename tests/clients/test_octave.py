@@ -120,11 +120,12 @@ def test_errors_have_identifiers(octave):
     printed = octave("""
         for call = {{'gaussian', 1, 'sigam', 2}, {'gray', 'absent.png'}, {'gray', {}}, ...
                     {'gray', ones(2, 2, 2, 2, 2)}, {'gray', 1, 'sigma'}, ...
-                    {'gray', 'in.png', 'output', 'no/out.png'}, {'diff', 1.7e9 + (1:4)}}
+                    {'gray', 'in.png', 'output', 'no/out.png'}, {'diff', 1.7e9 + (1:4)}, ...
+                    {'sobel', 1e9 + magic(4)}}
             try, fovea.run(call{1}{:}); catch failure, disp(failure.identifier); end
         end
     """)
-    kinds = ["badRequest", "file", "usage", "badInput", "usage", "file", "badInput"]
+    kinds = ["badRequest", "file", "usage", "badInput", "usage", "file", "badInput", "badInput"]
     assert printed.split() == [f"fovea:{kind}" for kind in kinds]
 
 

@@ -114,6 +114,14 @@ def test_numbers_and_headers_are_read_as_in_a_signal(fovea, text, query, weights
     assert [weight for _, _, weight in solve(fovea, "mst", text, **query)["tree"]] == weights
 
 
+def test_an_edge_that_may_be_pandas_header_is_not_guessed(fovea):
+    text = "0,1\n10,20\n20,30\n10,50\n"
+    assert post_graph(fovea, "components", text).json()["parameter"] == "header"
+    assert solve(fovea, "components", text, header="true")["ids"] == [10, 20, 30, 50]
+    assert solve(fovea, "components", text, header="false")["count"] == 2
+    assert solve(fovea, "components", "0,1\n2,3\n4,5\n6,7\n")["count"] == 4
+
+
 @pytest.mark.parametrize(
     ("head", "tail", "directed"),
     [

@@ -31,8 +31,8 @@ function pieces = npy(matrix, shape)
     if ~isreal(matrix)
         type = 'c8';
         samples = reshape(single([real(samples), imag(samples)]).', [], 1);
-    elseif isa(samples, 'double') && isscalar(shape)
-        type = 'f8';  % The daemon refuses a signal, such as time stamps, that single would ruin.
+    elseif isa(samples, 'double') && (isscalar(shape) || any(abs(samples) > 2^24))
+        type = 'f8';  % The daemon refuses numbers, such as time stamps, that single would ruin.
     elseif isfloat(samples)
         type = 'f4';
         samples = single(samples);

@@ -7,8 +7,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { BUCKETS = 1 << 14, BATCH = 64, TOUCH_SECONDS = 60 };
+enum { BUCKETS = 1 << 14, BATCH = 64, TOUCH_SECONDS = 60, GATHER_MICROSECONDS = 20000 };
 /* The kernel's page cache serves the rest at little more cost. */
 #define MOST_LISTED_BYTES (32 * FV_MIB)
 #define BATCH_BYTES (4 * FV_MIB)
@@ -157,13 +158,18 @@ FvResultCacheUsage fv_result_cache_usage(FvResultCache *cache)
 
 /* ---- The writer ---- */
 
-/* 0 once the cache is closed and nothing is left. */
+/* 0 once the cache is closed and nothing is left. Results gather for a moment, since each commit
+ * empties the reader's page cache, and so slows the next request. */
 static int take_batch(FvResultCache *cache, FvResult **batch)
 {
     int count = 0;
     pthread_mutex_lock(&cache->lock);
-    while (TAILQ_EMPTY(&cache->queue) && !cache->is_closed)
+    while (TAILQ_EMPTY(&cache->queue) && !cache->is_closed) {
         pthread_cond_wait(&cache->woken, &cache->lock);
+        pthread_mutex_unlock(&cache->lock);
+        usleep(GATHER_MICROSECONDS);
+        pthread_mutex_lock(&cache->lock);
+    }
     for (size_t bytes = 0; !TAILQ_EMPTY(&cache->queue) && count < BATCH && bytes < BATCH_BYTES;) {
         FvResult *result = batch[count++] = TAILQ_FIRST(&cache->queue);
         TAILQ_REMOVE(&cache->queue, result, in_queue);

@@ -64,9 +64,11 @@ static void add_timing(const FvJob *job, FvReply reply)
 {
     const FvTimes *times = &job->times;
     char text[FV_MAX_STEPS * 64];
-    snprintf(text, sizeof text,
-             "queue;dur=%.3f, decode;dur=%.3f, compute;dur=%.3f, encode;dur=%.3f",
-             times->queue * 1e3, times->decode * 1e3, times->compute * 1e3, times->encode * 1e3);
+    strcpy(text, "queue;dur=0.000, decode;dur=0.000, compute;dur=0.000, encode;dur=0.000");
+    if (times->queue + times->decode > 0) /* formatting would be felt in a cache hit */
+        snprintf(
+            text, sizeof text, "queue;dur=%.3f, decode;dur=%.3f, compute;dur=%.3f, encode;dur=%.3f",
+            times->queue * 1e3, times->decode * 1e3, times->compute * 1e3, times->encode * 1e3);
     for (int i = 0; times->steps && i < fv_plan_step_count(job->spec.plan); i++)
         fv_append(text, sizeof text, ", step%d;desc=\"%s\";dur=%.3f", i + 1,
                   fv_plan_op(job->spec.plan, i)->name, times->steps[i] * 1e3);

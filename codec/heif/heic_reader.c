@@ -60,7 +60,9 @@ static bool check(const FvInput *input, struct heif_error result, FvError *error
         return fv_fail(error, FV_UNSUPPORTED,
                        "The daemon's libheif cannot read this HEIC file (%s). Send it as JPEG.",
                        result.message);
-    return fv_input_damaged(input, error, "%s", result.message);
+    int length = (int)strlen(result.message);
+    length -= length > 0 && result.message[length - 1] == '.';
+    return fv_input_damaged(input, error, "%.*s", length, result.message);
 }
 
 /* The block begins with the offset of its TIFF header. */

@@ -27,7 +27,7 @@ static void require(Bits *bits, bool condition)
 static void next_byte(Bits *bits)
 {
     require(bits, bits->rest.size > 0);
-    bits->recent = bits->recent << 8 | (uint32_t)fv_number_at(bits->rest, 0, 1, true);
+    bits->recent = bits->recent << 8 | (bits->rest.size > 0 ? bits->rest.data[0] : 0);
     bits->rest = fv_bytes_from(bits->rest, 1);
 }
 

@@ -140,12 +140,13 @@ static void decode_part(void *context, int index, int worker)
     (void)worker;
     Parts *parts = context;
     FvDevice *device = parts->input->device;
+    FvImage rgb = fv_interleaved(parts->input->stored, parts->input->pixels);
     FvHevcTiles tiles = parts->all;
     int first = tiles.count * index / parts->count;
     tiles.frames += first;
     tiles.count = tiles.count * (index + 1) / parts->count - first;
-    parts->done[index] = device->backend->video->decode_hevc(device, parts->input->stored, &tiles,
-                                                             parts->cancel, &parts->errors[index]);
+    parts->done[index] = device->backend->video->decode_hevc(device, rgb, &tiles, parts->cancel,
+                                                             &parts->errors[index]);
 }
 
 static bool decode_parts(Parts *parts, FvError *error)

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <time.h>
 
 enum { MAX_SLOTS = 48, CANCEL_NANOSECONDS = 10000000 };
@@ -13,13 +14,17 @@ struct Slot {
     uint64_t last_used;
 };
 
+struct Waiter {
+    pthread_cond_t woken;
+    TAILQ_ENTRY(Waiter) link;
+};
+
 struct DecoderPool {
-    pthread_mutex_t lock; /* guards all but the loans of the slots that are lent */
-    pthread_cond_t changed;
+    pthread_mutex_t lock;         /* guards all but the loans of the slots that are lent */
+    TAILQ_HEAD(, Waiter) waiters; /* served in order, or a large frame would starve */
     size_t budget;
     bool is_counted[FV_VIDEO_CODEC_COUNT];
     int engine_counts[FV_VIDEO_CODEC_COUNT];
-    const void *first_waiter; /* whom nobody may overtake, or a large frame would starve */
     uint64_t loan_count;
     Slot slots[MAX_SLOTS];
 };
@@ -43,8 +48,6 @@ FvVideoFormat decoder_for(FvVideoFormat format)
 size_t bytes_of(FvVideoFormat most)
 {
     size_t pixels = (size_t)most.width * most.height;
-    if (pixels == 0)
-        return 0;
     if (most.codec == FV_VP8)
         return 4 * FV_MIB + 6 * pixels;
     return 24 * FV_MIB + (most.codec == FV_HEVC_8 ? 8 : 14) * pixels;
@@ -70,11 +73,13 @@ Slot *make_room(DecoderPool *pool, FvVideoFormat most)
         Slot *vacant = nullptr, *oldest = nullptr;
         size_t all = bytes_of(most), needed = all;
         for (Slot &slot : pool->slots) {
+            if (!slot.most.width) {
+                vacant = vacant ? vacant : &slot;
+                continue;
+            }
             all += bytes_of(slot.most);
             if (slot.is_lent)
                 needed += bytes_of(slot.most);
-            else if (!slot.most.width)
-                vacant = vacant ? vacant : &slot;
             else if (!oldest || slot.last_used < oldest->last_used)
                 oldest = &slot;
         }
@@ -104,35 +109,35 @@ Slot *free_slot(DecoderPool *pool, FvVideoFormat format)
     return best ? best : make_room(pool, decoder_for(format));
 }
 
-void wait_for_change(DecoderPool *pool)
+void wake_first(DecoderPool *pool)
 {
-    timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += CANCEL_NANOSECONDS;
-    until = {until.tv_sec + until.tv_nsec / 1000000000, until.tv_nsec % 1000000000};
-    pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
+    if (Waiter *first = TAILQ_FIRST(&pool->waiters))
+        pthread_cond_signal(&first->woken);
 }
 
 Slot *take_slot(DecoderPool *pool, FvVideoFormat format, const FvCancelToken *cancel,
                 FvError *error)
 {
     Slot *slot = nullptr;
+    Waiter self = {PTHREAD_COND_INITIALIZER, {}};
     pthread_mutex_lock(&pool->lock);
+    TAILQ_INSERT_TAIL(&pool->waiters, &self, link);
     while (fv_cancel_check(cancel, error)) {
-        if (!pool->first_waiter)
-            pool->first_waiter = &slot;
-        if (pool->first_waiter == &slot && (slot = free_slot(pool, format))) {
+        if (TAILQ_FIRST(&pool->waiters) == &self && (slot = free_slot(pool, format))) {
             slot->is_lent = true;
             slot->last_used = pool->loan_count++;
             break;
         }
-        wait_for_change(pool);
+        timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += CANCEL_NANOSECONDS;
+        until = {until.tv_sec + until.tv_nsec / 1000000000, until.tv_nsec % 1000000000};
+        pthread_cond_timedwait(&self.woken, &pool->lock, &until);
     }
-    if (pool->first_waiter == &slot) {
-        pool->first_waiter = nullptr;
-        pthread_cond_broadcast(&pool->changed);
-    }
+    TAILQ_REMOVE(&pool->waiters, &self, link);
+    wake_first(pool);
     pthread_mutex_unlock(&pool->lock);
+    pthread_cond_destroy(&self.woken);
     return slot;
 }
 
@@ -143,7 +148,7 @@ DecoderPool *decoder_pool_create(size_t budget)
     DecoderPool *pool = (DecoderPool *)calloc(1, sizeof *pool);
     if (pool) {
         pool->lock = PTHREAD_MUTEX_INITIALIZER;
-        pool->changed = PTHREAD_COND_INITIALIZER;
+        TAILQ_INIT(&pool->waiters);
         pool->budget = budget;
     }
     return pool;
@@ -184,7 +189,8 @@ Loan *borrow_decoder(FvDevice *device, FvVideoFormat format, const FvCancelToken
         loan->stream = fv_stream_open(device, true, error);
     if (loan->stream && !loan->decoder)
         loan->decoder = nvdec_create(slot->most);
-    if (!loan->decoder || !nvdec_set_size(loan->decoder, format.width, format.height)) {
+    if (!loan->stream || !loan->decoder ||
+        !nvdec_set_size(loan->decoder, format.width, format.height)) {
         return_decoder(device, loan, true);
         return nullptr;
     }
@@ -202,6 +208,6 @@ void return_decoder(FvDevice *device, Loan *loan, bool has_failed)
     if (has_failed)
         empty(slot);
     slot->is_lent = false;
-    pthread_cond_broadcast(&pool->changed);
+    wake_first(pool);
     pthread_mutex_unlock(&pool->lock);
 }

@@ -63,8 +63,13 @@ static void check(FvStream *stream, const char *path, FvError *error)
     }
     FvBytes bytes = {file, fread(file, 1, sizeof file, opened)};
     fclose(opened);
-    FvReadOptions options = {.max_pixels = MAX_BYTES / 16, .page = FV_ONLY_PAGE};
+    FvReadOptions options = {.max_pixels = MAX_BYTES / 4, .page = FV_ONLY_PAGE};
     FvInput *input = fv_input_open(stream->device, bytes, &options, &(FvError){0});
+    if (input && fv_image_bytes(input->stored) > MAX_BYTES) {
+        fv_fail(error, FV_INTERNAL, "%s is too large.", path);
+        fv_input_close(input);
+        return;
+    }
     bool is_sound = input && by_library(input);
     printf("%s", is_sound ? "library" : "none");
     if (input && on_host(input, error))

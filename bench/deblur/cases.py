@@ -79,7 +79,7 @@ def recipes(data: Path, name: str, part: str, count: int) -> list[Recipe]:
 
 
 def at_hand(data: Path) -> list[str]:
-    folders = {**FOLDERS, "camera": "camera", "native": "camera"}
+    folders = FOLDERS | dict.fromkeys(["camera", "native", "zoomed"], "camera")
     return [name for name in SETS if (data / folders.get(name, "kodak")).is_dir()]
 
 

@@ -1,6 +1,6 @@
 """Takes both of deblur's routes on a case, and records the evidence beside what came of each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -8,32 +8,34 @@ import numpy as np
 from suite.pictures import Array, decode, encode
 
 from . import client
-from .cases import MAKERS, PAIRED, Recipe
+from .cases import MAKERS, Recipe
+from .features import CELL, SURVEY, WHOLE
 from .measure import opaque
 from .optics import Case
-from .score import BORDER_SHARE, placed
+from .score import BORDER_SHARE, aligned_psnr, nudged, placed
 
 CELLS = 80  # that are drawn from each image
-SHOCK_SHARE = 0.12  # of the cases, whose edges the shock filter predicts
+SHOCK_SHARE = 0.08  # of the cases, whose edges the shock filter predicts
 UNHARMED = 10**-3.6  # the mean square change that an image with no blur may take
 
-
-@dataclass(frozen=True)
-class Evidence:
-    """Errors are mean squares, over that of the input or over UNHARMED."""
-
-    set: str
-    name: str
-    part: str
-    survey: Array
-    gentle_error: float
-    whole: Array
-    shake_error: float
-    cells: Array
-    # For each cell that was drawn, and scaled to stand for all: the square of the change, and its
-    # product with the change that was wanted. So the error of any blend follows.
-    changes: Array
-    matches: Array
+# One case, as a file of cases holds it. Errors are mean squares, over the input's error
+# or over UNHARMED.
+EVIDENCE = np.dtype(
+    [
+        ("set", "U12"),
+        ("part", "U12"),
+        ("name", "U32"),
+        ("survey", "f2", len(SURVEY)),
+        ("gentle_error", "f4"),
+        ("whole", "f2", len(WHOLE)),
+        ("shake_error", "f4"),
+        ("cells", "f2", (CELLS, 2 * len(CELL))),
+        # For each cell that was drawn, and scaled to stand for all: the square of the change, and
+        # its product with the change that was wanted. So the error of any blend follows.
+        ("changes", "f4", CELLS),
+        ("matches", "f4", CELLS),
+    ]
+)
 
 
 def _varied(case: Case, random: np.random.Generator) -> Case:
@@ -57,7 +59,7 @@ def _floats(image: Array) -> Array:
     return opaque(image).astype(np.float32) / 255
 
 
-def gather(address: str, job: tuple[Recipe, int]) -> Evidence:
+def gather(address: str, job: tuple[Recipe, int]) -> Array:
     """`job` holds which variation of the case to take, of which 0 is the case itself."""
     recipe, variation = job
     random = np.random.default_rng([recipe.index, variation, len(recipe.set)])
@@ -67,12 +69,15 @@ def gather(address: str, job: tuple[Recipe, int]) -> Evidence:
     shake, report = client.force(address, "shake" + ",edges=shock" * by_shock, case.file)
     image, gentle, shake = map(_floats, (decode(case.file), gentle, shake))
 
-    is_real = recipe.set in PAIRED
+    is_moved = recipe.scorer is aligned_psnr
     before = after = image
-    if case.sharp is not None:
-        motion = cv2.MOTION_HOMOGRAPHY if is_real else cv2.MOTION_TRANSLATION
-        before, after = (placed(each, _floats(case.sharp), motion)[0] for each in (image, shake))
-    border = int(BORDER_SHARE * min(image.shape[:2])) if is_real else 8
+    if case.sharp is not None and is_moved:
+        truth = _floats(case.sharp)
+        before, after = (placed(each, truth)[0] for each in (image, shake))
+    elif case.sharp is not None:
+        before = _floats(case.sharp)
+        after = nudged(shake, before)
+    border = int(BORDER_SHARE * min(image.shape[:2])) if is_moved else 8
     grid = report["cell_columns"], len(report["cells"]) // report["cell_columns"]
 
     def cell_means(first: Array, second: Array) -> Array:
@@ -91,15 +96,16 @@ def gather(address: str, job: tuple[Recipe, int]) -> Evidence:
     shares = changes[drawn] / odds[drawn] + 1e-12
     scale = changes.mean() / shares.sum() / odds[drawn]
     missed = matches.mean() - matches[drawn] @ scale
-    return Evidence(
+    fields = (
         recipe.set,
-        f"{case.name}/{variation}",
         recipe.part,
+        f"{case.name}/{variation}",
         _features(survey["whole"])[0],
         error(gentle, before) / unit,
         _features(report["whole"])[0],
         error(shake, after) / unit,
         _features(report["cells"])[drawn],
-        np.asarray(changes[drawn] * scale / unit, np.float32),
-        np.asarray((matches[drawn] * scale + missed * shares / shares.sum()) / unit, np.float32),
+        changes[drawn] * scale / unit,
+        (matches[drawn] * scale + missed * shares / shares.sum()) / unit,
     )
+    return np.array(fields, EVIDENCE)

@@ -7,32 +7,35 @@ CELL += ["softening", "excess", "clipped", "inner"]
 PSF = ["area", "side", "width", "elongation", "cohesion", "haze", "lopsidedness", "notch_match"]
 PSF += ["notch_weight", "first_loss", "second_loss"]
 
+RIVALS = [
+    f"{lead}_{rival}" for rival in ("reversed", "turned", "bell") for lead in ("mean", "most")
+]
+
 SURVEY = [f"{end}_{octave}" for octave in (0, 1, 2, "lit") for end in ("softest", "sharpest")]
 SURVEY += [f"texture_{octave}" for octave in range(3)] + [f"tile_{n}" for n in (10, 50, 90, 99)]
 SURVEY += ["anisotropy", "steepness", "isotropy", "busy", "grain", "grain_fineness", "fineness"]
 SURVEY += ["flat", "lit"]
 
 AROUND = [f"around_{name}" for name in CELL]
-TRUST = [*CELL, *AROUND, *(f"whole_{name}" for name in CELL), *PSF]
-BETTER = [*CELL, *PSF, *SURVEY, "trust"]
+TRUST = [*CELL, *AROUND, *(f"whole_{name}" for name in CELL), *PSF, *RIVALS]
+WHOLE = [*CELL, *PSF, *RIVALS, *SURVEY]
+BETTER = [*WHOLE, "trust"]
 
 USED = {
     "sharp": [name for name in SURVEY if name != "flat"],  # a shaken page may be pure white
-    "gentle": [
-        *("softest_0", "sharpest_0", "softest_1", "softest_2", "sharpest_2", "softest_lit"),
-        *("texture_2", "tile_10", "tile_90", "isotropy", "busy", "grain", "grain_fineness"),
-        *("fineness", "flat"),
-    ],
+    "gentle": SURVEY,
     "trust": [
         *CELL,
         *AROUND,
         *("whole_excess", "whole_focusing", "elongation", "cohesion", "haze", "notch_weight"),
-        "first_loss",
+        *("first_loss", "most_reversed", "most_turned", "most_bell"),
     ],
     "better": [
         *("change", "slopes", "steepening", "focusing", "softening", "excess", "inner"),
         "misfit_share",
         *PSF,
+        *RIVALS,
+        *("anisotropy", "isotropy"),
         *("softest_2", "softest_lit", "tile_50", "tile_99", "busy", "fineness", "trust"),
     ],
 }

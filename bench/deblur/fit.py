@@ -4,7 +4,8 @@ the estimate or the evidence changes."""
 import argparse
 import itertools
 import sys
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from suite.options import BENCH, Failure
 from suite.pictures import Array
 
 from . import cases, model, synthetic
-from .evidence import Evidence, gather
+from .evidence import EVIDENCE, gather
 from .features import BETTER, SURVEY, TRUST, USED
-from .main import add_daemon_options, daemon, print_header, print_row
+from .main import add_daemon_options, daemon
 from .measure import workers
 from .model import Model, cross_entropy
 from .scenes import PARTS
@@ -32,41 +33,49 @@ MOVED = {"moving", "subject"}
 DEFOCUSED = {"defocus", "lens"}
 BLURRED = SHAKEN | MOVED | DEFOCUSED
 SLIGHT = {"realblur", "mild", "dim", "native"}
+SOFT_PHOTOS = {"camera", "zoomed", "enlarged", "harmed"}  # which gentle sharpening does not mar
+SEEN = PARTS[:2]
 REAL = ["levin", *cases.PAIRED, "harmed"]
+
+# More of the sets that are hardest to tell apart, and fewer of the plain ones.
+CASES_PER_ROUND = {"camera": 3, "koehler": 1.5, "text": 1.5, "native": 1.5}
+CASES_PER_ROUND |= dict.fromkeys(["crisp", "zoomed", "realblur"], 2)
+CASES_PER_ROUND |= dict.fromkeys(["moving", "pattern", "screenshot", "drawing", "long"], 0.6)
 
 CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
-    "gentle": (3, 6e-3),
-    "better": (2, 2e-3),
+    "gentle": (3, 1.5e-2),
+    "better": (3, 5e-3),
 }
 REAL_WEIGHT = 2  # of a real photo, over a synthetic one
 LEAST_GAIN = 0.05  # dB, to count as better
 HARM = 0.5  # dB
 
-# One check is set, not fitted, since a small sharp part weighs little in dB and much to the eye. It
-# fails where detail is left that the PSF would have removed, unless a clipped light explains it.
+# Two checks are set, not fitted. One fails where detail is left that the PSF would have removed,
+# unless a clipped light explains it: a small sharp part weighs little in dB and much to the eye.
 SHARP_DETAIL = {"misfit": -10, "around_misfit": -7, "around_clipped": 300}
 SHARP_DETAIL_BIAS = 11
+# The other fails where most quarters do as well with the PSF turned, as under a lens's blur. Few
+# cases show how that can mislead the rest.
+DIRECTED = {"most_turned": 3}
+DIRECTED_BIAS = 2
 
-# As in ops/deblur/diagnose.c and confidence.c.
-SURELY_SHARP = 0.8
-ROUND_UNDER = -1
-HARMLESS_CHANGE = 0.008
-FREEING_ODDS = 1.3
-FREEING_POWER = 4
-FULL_TRUST = 0.85
+FULL_TRUST = 0.85  # as in ops/deblur/confidence.c
 
-
-def _column(rows: list[Evidence], field: str) -> Array:
-    return np.array([getattr(row, field) for row in rows], float)
+# From cases: a model's inputs, labels and weights.
+Task = Callable[[Array], tuple[Array, Array, Array]]
 
 
-def _among(rows: list[Evidence], sets: set[str]) -> Array:
-    return np.array([row.set in sets for row in rows])
+def _column(rows: Array, field: str) -> Array:
+    return rows[field].astype(float)
 
 
-def _weights(rows: list[Evidence]) -> Array:
+def _among(rows: Array, sets: set[str]) -> Array:
+    return np.isin(rows["set"], list(sets))
+
+
+def _weights(rows: Array) -> Array:
     return np.where(_among(rows, set(REAL)), REAL_WEIGHT, 1.0)
 
 
@@ -74,7 +83,7 @@ def _gains(errors: Array) -> Array:
     return np.asarray(-10 * np.log10(errors + 1e-9))
 
 
-def cell_inputs(rows: list[Evidence]) -> Array:
+def cell_inputs(rows: Array) -> Array:
     cells, whole = _column(rows, "cells"), _column(rows, "whole")[:, None, : -len(SURVEY)]
     inputs = np.dstack([cells, whole.repeat(cells.shape[1], axis=1)])
     return inputs.reshape(-1, inputs.shape[2])
@@ -83,7 +92,7 @@ def cell_inputs(rows: list[Evidence]) -> Array:
 class Blends:
     """The error of each case, for any trust in its cells."""
 
-    def __init__(self, rows: list[Evidence]) -> None:
+    def __init__(self, rows: Array) -> None:
         self.changes, self.matches = _column(rows, "changes"), _column(rows, "matches")
         self.whole, self.weights = _column(rows, "shake_error"), _weights(rows)
         is_blurred = _among(rows, BLURRED)
@@ -109,9 +118,8 @@ class Blends:
         )
 
 
-def sharp_task(rows: list[Evidence]) -> tuple[Array, Array, Array]:
-    """Each task gives inputs, labels and weights. This one need not tell a shake too slight to
-    undo, or an image that is soft all over."""
+def sharp_task(rows: Array) -> tuple[Array, Array, Array]:
+    """It need not tell a shake too slight to undo, or an image that is soft all over."""
     survey, is_shaken = _column(rows, "survey"), _among(rows, SHAKEN)
     is_sharp = ~_among(rows, BLURRED) & (survey[:, SURVEY.index("tile_90")] > 1.1)
     is_plain = ~_among(rows, SLIGHT) | (_gains(_column(rows, "shake_error")) > 0.5)
@@ -119,110 +127,111 @@ def sharp_task(rows: list[Evidence]) -> tuple[Array, Array, Array]:
     return survey, is_sharp, weights + 0.5 * _among(rows, DEFOCUSED)
 
 
-def gentle_task(rows: list[Evidence]) -> tuple[Array, Array, Array]:
-    """Defocus, which few of the sets have, and harm count for more."""
+def gentle_task(rows: Array) -> tuple[Array, Array, Array]:
+    """Each case counts by what is at stake in it."""
     gains, is_blurred = _gains(_column(rows, "gentle_error")), _among(rows, BLURRED)
-    stakes = np.where(_among(rows, DEFOCUSED) | is_blurred & (gains < -HARM), 6, 1)
-    return _column(rows, "survey"), is_blurred & (gains > LEAST_GAIN), _weights(rows) * stakes
+    stakes = np.where(gains < -HARM / 2, 3, np.clip(np.abs(gains) / 0.2, 0.3, 2))
+    stakes *= np.where(_among(rows, DEFOCUSED | {"realblur"}), 2, 1)
+    stakes = np.where(is_blurred, stakes, np.where(_among(rows, SOFT_PHOTOS), 0.3, 1))
+    return _column(rows, "survey"), is_blurred & (gains > 0), _weights(rows) * stakes
 
 
-def _is_round(whole: Array) -> Array:
-    shape = whole[:, [BETTER.index("elongation"), BETTER.index("lopsidedness")]]
-    return np.asarray(shape.max(axis=1) < ROUND_UNDER)
-
-
-def better_task(trust: Model, rows: list[Evidence]) -> tuple[Array, Array, Array]:
+def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
     blends, shares = Blends(rows), trust(cell_inputs(rows))
     inputs = np.column_stack([_column(rows, "whole"), blends.mean_trust(shares)])
-    gains = _gains(blends.errors(shares))
+    gains = _gains(blends.errors(np.minimum(shares / FULL_TRUST, 1)))
     better = (gains > LEAST_GAIN) & _among(rows, SHAKEN | MOVED)
-    stakes = np.where(better, np.clip(gains / 2, 0.7, 3), np.where(gains < -HARM, 2.5, 1))
-    return inputs, better, _weights(rows) * stakes * ~_is_round(inputs)
+    stakes = np.where(better, np.clip(gains / 2, 0.5, 3), np.where(gains < -HARM, 3, 0.7))
+    return inputs, better, _weights(rows) * stakes
 
 
-def fit_all(tune: list[Evidence], calibrate: list[Evidence]) -> dict[str, Model]:
-    trust = model.fit(
-        cell_inputs(tune),
-        np.isin(TRUST, USED["trust"]),
-        Blends(tune).loss,
-        *CHECKS_AND_DECAY["trust"],
-    )
-    trust = trust.with_check(SHARP_DETAIL_BIAS, [SHARP_DETAIL.get(name, 0) for name in TRUST])
-    models = {"trust": trust}
-    tasks: dict[str, Callable[[list[Evidence]], tuple[Array, Array, Array]]]
+def fit_trust(rows: Array) -> Model:
+    used = np.isin(TRUST, USED["trust"])
+    trust = model.fit(cell_inputs(rows), used, Blends(rows).loss, *CHECKS_AND_DECAY["trust"])
+    return trust.with_check(SHARP_DETAIL_BIAS, [SHARP_DETAIL.get(name, 0) for name in TRUST])
+
+
+def fit_chance(name: str, task: Task, first: Array, second: Array) -> Model:
+    """To both parts. It is calibrated by how a fit to each does on the photos of the other."""
+    used = np.isin(BETTER if name == "better" else SURVEY, USED[name])
+
+    def fitted(rows: Array) -> Model:
+        inputs, *answers = task(rows)
+        return model.fit(inputs, used, cross_entropy(*answers), *CHECKS_AND_DECAY[name])
+
+    trials = []
+    for seen, unseen in (first, second), (second, first):
+        inputs, *answers = task(unseen)
+        trials.append((fitted(seen), inputs, cross_entropy(*answers)))
+    return model.calibrated(fitted(np.concatenate([first, second])), trials)
+
+
+def fit_all(tune: Array, calibrate: Array) -> dict[str, Model]:
+    trust = fit_trust(np.concatenate([tune, calibrate]))
+    tasks: dict[str, Task]
     tasks = {"sharp": sharp_task, "gentle": gentle_task, "better": partial(better_task, trust)}
-    for name, task in tasks.items():
-        used = np.isin(BETTER if name == "better" else SURVEY, USED[name])
-        inputs, *answers = task(tune)
-        fitted = model.fit(inputs, used, cross_entropy(*answers), *CHECKS_AND_DECAY[name])
-        inputs, *answers = task(calibrate)
-        models[name] = model.calibrated(fitted, inputs, cross_entropy(*answers))
-    return models
+    chances = {name: fit_chance(name, task, tune, calibrate) for name, task in tasks.items()}
+    directed = [DIRECTED.get(name, 0) for name in BETTER]
+    chances["better"] = chances["better"].with_check(DIRECTED_BIAS, directed)
+    return {"trust": trust, **chances}
 
 
-def outcomes(models: dict[str, Model], rows: list[Evidence]) -> tuple[Array, Array, Array]:
-    """Much as diagnose.c decides: each case's confidence, gain, and whether the route that
-    the confidence is in made it better."""
-    survey, gentle_helps, _ = gentle_task(rows)
-    whole, shake_helps, _ = better_task(models["trust"], rows)
-    shake = models["better"](whole) * (models["sharp"](survey) < SURELY_SHARP) * ~_is_round(whole)
-    gentle = models["gentle"](survey)
-    is_shake = (shake >= 0.5) | (shake > gentle)
-    allowed = HARMLESS_CHANGE * np.maximum(shake / (1 - shake) / FREEING_ODDS, 1) ** FREEING_POWER
-    change = whole[:, BETTER.index("trust")] * np.exp(whole[:, BETTER.index("change")])
-    trust = models["trust"](cell_inputs(rows)).reshape(len(rows), -1)
-    errors = Blends(rows).errors(
-        np.minimum(trust / FULL_TRUST, 1) * np.minimum(allowed / change, 1)[:, None]
-    )
-    gains = _gains(np.where(is_shake, errors, _column(rows, "gentle_error")))
-    confidence = np.where(is_shake, shake, gentle)
-    return confidence, gains * (confidence >= 0.5), np.where(is_shake, shake_helps, gentle_helps)
+def jobs(data: Path, rounds: range) -> Iterator[tuple[cases.Recipe, int]]:
+    """Each round has cases of every set. Every third real photo belongs to a part, and serves again
+    and again, varied."""
+    names = [name for name in cases.at_hand(data) if name in cases.MAKERS or name in REAL]
+    for number, name in itertools.product(rounds, names):
+        part, each = SEEN[number % len(SEEN)], CASES_PER_ROUND.get(name, 1)
+        for index in range(int(number * each), int((number + 1) * each)):
+            if name in cases.MAKERS:
+                yield cases.Recipe(data, name, index, part), 0
+            elif own := cases.recipes(data, name, part, 0)[PARTS.index(part) :: len(PARTS)]:
+                yield own[zlib.crc32(str(index).encode()) % len(own)], index
 
 
-def print_calibration(models: dict[str, Model], rows: list[Evidence]) -> None:
-    confidence, _, better = outcomes(models, rows)
-    print_header("Confidence", "Images", "Mean confidence", "Share that was better")
-    for low, high in itertools.pairwise([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]):
-        inside = (low <= confidence) & (confidence <= high)
-        if inside.any():
-            print_row(
-                f"{low} to {high}", inside.sum(), confidence[inside].mean(), better[inside].mean()
-            )
+def collect(arguments: argparse.Namespace) -> None:
+    """Writes as it goes, so a run that is cut short loses nothing."""
+    rounds = range(arguments.first, arguments.first + arguments.rounds)
+    todo = jobs(arguments.data, rounds)
+    with (
+        daemon(arguments) as address,
+        workers(arguments.jobs) as pool,
+        arguments.file.open("wb", buffering=0) as file,
+    ):
+        for case in pool.map(partial(gather, address), todo):
+            file.write(case.tobytes())
 
 
-def jobs(data: Path, part: str, count: int) -> list[tuple[cases.Recipe, int]]:
-    """Every third real photo belongs to a part, and is varied until there are enough."""
-    found = []
-    for name in cases.at_hand(data):
-        recipes = cases.recipes(data, name, part, count)
-        if name in cases.MAKERS:
-            found += [(recipe, 0) for recipe in recipes]
-        elif name in REAL and (own := recipes[PARTS.index(part) :: len(PARTS)]):
-            found += [(own[index % len(own)], index // len(own)) for index in range(count)]
-    return found
+def fit(arguments: argparse.Namespace) -> None:
+    rows = np.concatenate([np.fromfile(file, EVIDENCE) for file in arguments.files])
+    tune, calibrate = (rows[rows["part"] == part] for part in SEEN)
+    if not (tune.size and calibrate.size):
+        raise Failure("the files hold too few cases: collect two rounds or more")
+    models = fit_all(tune, calibrate)
+    WEIGHTS.write_text("\n".join([HEAD, *(each.as_c(name) for name, each in models.items())]))
+    print(f"Fitted to {tune.size + calibrate.size} cases")
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    first = commands.add_parser("collect", help="runs a daemon on cases, and writes the evidence")
+    first.set_defaults(command=collect)
+    add_daemon_options(first)
+    first.add_argument("file", type=Path)
+    first.add_argument("--rounds", type=int, default=70, help="each has about 33 cases")
+    first.add_argument("--first", type=int, default=0, help="the round at which to go on")
+    second = commands.add_parser("fit", help="fits the models to such files")
+    second.set_defaults(command=fit)
+    second.add_argument("files", type=Path, nargs="+")
+    return parser.parse_args()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_daemon_options(parser)
-    parser.add_argument("--count", type=int, default=60, help="of images in each part of each set")
-    arguments = parser.parse_args()
+    arguments = parse()
     try:
-        with daemon(arguments) as address, workers(arguments.jobs) as pool:
-            tune, calibrate, unseen = (
-                list(
-                    pool.map(partial(gather, address), jobs(arguments.data, part, arguments.count))
-                )
-                for part in PARTS
-            )
-    except Failure as failure:
+        arguments.command(arguments)
+    except (Failure, OSError) as failure:
         print(f"fit-deblur: {failure}", file=sys.stderr)
         return 1
-    models = fit_all(tune, calibrate)
-    write(models)
-    print_calibration(models, unseen)
     return 0
-
-
-def write(models: dict[str, Model]) -> None:
-    WEIGHTS.write_text("\n".join([HEAD, *(each.as_c(name) for name, each in models.items())]))

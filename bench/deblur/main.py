@@ -14,12 +14,13 @@ from suite.options import BENCH, CORES, Failure, Options
 from suite.servers import Fovea
 
 from . import cases, client
-from .measure import measure_all
+from .measure import Row, measure_all
 from .scenes import PARTS
 
 METHODS = [f"deconvolve:method={name}" for name in ("auto", "tv", "sparse", "wiener", "lucy")]
 OTHER_STEPS = ["deblur:edges=shock", client.STAGES, *METHODS]
 COMPARED = ["levin", "synthetic"]
+CONFIDENCES = [(0.5, 0.69), (0.7, 0.89), (0.9, 1)]
 REPEATS = 3
 
 
@@ -76,6 +77,26 @@ def print_header(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
+def print_calibration(rows: list[Row]) -> None:
+    """Of the images that were changed. One with no blur never counts as better."""
+    print_header(
+        "Route", "Confidence", "Images", "Mean", "Better", "Worse", "With no blur", "Least gain"
+    )
+    for route, (low, high) in itertools.product(["shake", "gentle"], CONFIDENCES):
+        each = [
+            row
+            for row in rows
+            if row.findings.get("applied")
+            and (row.findings["blur"] == "shake") == (route == "shake")
+            and low <= row.findings["confidence"] <= high
+        ]
+        if gains := [row.after - row.before for row in each if row.before is not None]:
+            mean = statistics.mean(row.findings["confidence"] for row in each)
+            better = sum(gain > 0 for gain in gains)
+            counts = better, len(gains) - better, len(each) - len(gains)
+            print_row(route, f"{low} to {high}", len(each), mean, *counts, min(gains))
+
+
 def print_quality(address: str, arguments: argparse.Namespace) -> None:
     names = [name for name in arguments.only if name in cases.SETS]
     if not names:
@@ -87,9 +108,11 @@ def print_quality(address: str, arguments: argparse.Namespace) -> None:
         for step in [arguments.step, *OTHER_STEPS * (name in COMPARED and not arguments.quick)]
         for recipe in cases.recipes(arguments.data, name, arguments.part, arguments.count)
     ]
+    drawn: list[Row] = []
     rows = measure_all(address, jobs, arguments.jobs, arguments.keep)
     for (name, step), group in itertools.groupby(rows, lambda row: (row.set, row.step)):
         each = list(group)
+        drawn += each * (name in cases.MAKERS)
         for row in each if arguments.each else []:
             print(json.dumps(dataclasses.asdict(row)), file=sys.stderr)
         after = [row.after for row in each]
@@ -97,6 +120,8 @@ def print_quality(address: str, arguments: argparse.Namespace) -> None:
         gain = (statistics.mean(gains), min(gains)) if gains else ("", "")
         applied = f"{sum(row.findings.get('applied', True) for row in each)} of {len(each)}"
         print_row(name, f"`{step}`", statistics.mean(after), min(after), *gain, applied)
+    if drawn:
+        print_calibration(drawn)
 
 
 def print_speed(address: str, arguments: argparse.Namespace) -> None:

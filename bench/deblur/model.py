@@ -75,10 +75,14 @@ def fit(inputs: Array, used: Array, loss: Loss, checks: int, decay: float) -> Mo
     return Model(weights, best.biases - center @ weights)
 
 
-def calibrated(model: Model, inputs: Array, loss: Loss) -> Model:
-    """With all its log odds scaled and shifted alike, to fit other cases (Platt, 1999)."""
+def calibrated(model: Model, trials: Sequence[tuple[Model, Array, Loss]]) -> Model:
+    """With all its log odds scaled and shifted alike (Platt, 1999), by what suits like models on
+    the inputs that they were not fitted to."""
 
-    def adjusted(by: Array) -> Model:
-        return Model(by[0] * model.weights, by[0] * model.biases + by[1])
+    def adjusted(each: Model, by: Array) -> Model:
+        return Model(by[0] * each.weights, by[0] * each.biases + by[1])
 
-    return adjusted(optimize.minimize(lambda by: loss(adjusted(by)(inputs))[0], [1, 0]).x)
+    def total(by: Array) -> float:
+        return sum(loss(adjusted(each, by)(inputs))[0] for each, inputs, loss in trials)
+
+    return adjusted(model, optimize.minimize(total, [1, 0]).x)

@@ -1,5 +1,7 @@
 """PSNR that forgives a shift, since a blind method cannot know where the sharp image lay."""
 
+import contextlib
+
 import cv2
 import numpy as np
 from suite.pictures import Array
@@ -34,7 +36,7 @@ def _gray(image: Array) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
 
 
-def _placements(ours: Array, theirs: Array, border: int, motion: int) -> list[Array]:
+def _placements(ours: Array, theirs: Array, border: int) -> list[Array]:
     """Maps from our pixels to theirs: the best whole shift, and its refinement."""
     fits = cv2.matchTemplate(theirs, ours[border:-border, border:-border], cv2.TM_CCOEFF_NORMED)
     shift = np.eye(3, dtype=np.float32)
@@ -49,16 +51,15 @@ def _placements(ours: Array, theirs: Array, border: int, motion: int) -> list[Ar
         for gray in (ours, theirs)
     )
     fit, whole = shrink @ shift @ grow, np.ones(ours.shape, np.uint8)
-    rows, rounds = (3, 25) if motion == cv2.MOTION_HOMOGRAPHY else (2, 4)
-    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, rounds, 1e-5
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5
     try:
-        fit[:rows] = cv2.findTransformECC(ours, theirs, fit[:rows], motion, until, whole, 3)[1]
+        fit = cv2.findTransformECC(ours, theirs, fit, cv2.MOTION_HOMOGRAPHY, until, whole, 3)[1]
     except cv2.error:  # it did not converge
         return [shift]
     return [shift, grow @ fit @ shrink]
 
 
-def placed(result: Array, truth: Array, motion: int) -> tuple[Array, float]:
+def placed(result: Array, truth: Array) -> tuple[Array, float]:
     """The truth, moved onto the result and brought to its exposure, and the mean square error that
     is left within the border. Both are floats. Were the result to move, it would be smoothed."""
     height, width = result.shape[:2]
@@ -74,14 +75,28 @@ def placed(result: Array, truth: Array, motion: int) -> tuple[Array, float]:
         exposure = np.sum(ours * theirs) / np.sum(ours * ours)
         return whole / exposure, float(np.mean(np.square(exposure * ours - theirs)))
 
-    placements = _placements(_gray(result), _gray(truth), border, motion)
+    placements = _placements(_gray(result), _gray(truth), border)
     return min(map(moved, placements), key=lambda pair: pair[1])
+
+
+def nudged(result: Array, truth: Array) -> Array:
+    """The truth, moved onto a result that lies within a few pixels of it. Both are floats."""
+    ours, theirs, shift = _gray(result), _gray(truth), np.eye(2, 3, dtype=np.float32)
+    until, whole = (cv2.TERM_CRITERIA_COUNT, 4, 0), np.ones(ours.shape, np.uint8)
+    with contextlib.suppress(cv2.error):  # it did not converge
+        shift = cv2.findTransformECC(ours, theirs, shift, cv2.MOTION_TRANSLATION, until, whole, 3)[
+            1
+        ]
+    offsets = np.arange(-6, 7) - shift[:, 2:].clip(-3, 3)
+    taps = np.sinc(offsets) * np.sinc(offsets / 4) * (np.abs(offsets) < 4)
+    across, down = taps / taps.sum(axis=1, keepdims=True)
+    return np.asarray(cv2.sepFilter2D(truth, -1, across, down))
 
 
 def aligned_psnr(result: Array, truth: Array) -> float:
     """Against a truth that was shot from a slightly different place, and at another exposure."""
     result, truth = result.astype(np.float32) / 255, truth.astype(np.float32) / 255
-    return _decibels(placed(result, truth, cv2.MOTION_HOMOGRAPHY)[1])
+    return _decibels(placed(result, truth)[1])
 
 
 def likeness(result: Array, image: Array) -> float:

@@ -251,6 +251,14 @@ def camera(s: Scenes) -> Case:
     return Case("", cv2.imencode(".png", photo[..., ::-1])[1].tobytes(), None)
 
 
+def zoomed(s: Scenes) -> Case:
+    """A phone's digital zoom, of a photo that may be soft or have bokeh already."""
+    zoom = s.random.uniform(1.2, 2.5)
+    photo = s.crop(s.camera(), *(s.random.integers(400, 900, 2) / zoom).astype(int))
+    return _as_it_is(s, cv2.resize(photo, None, None, zoom, zoom, cv2.INTER_CUBIC))
+
+
 SHAKEN = [shake, tremor, long, text, night, mild, dim, native, captioned, roll]
 OTHERWISE_BLURRED = [lens, subject]
-UNSHAKEN = [crisp, bokeh, macro, enlarged, screenshot, drawing, cells, pattern, specimen, camera]
+UNSHAKEN = [crisp, bokeh, macro, enlarged, screenshot, drawing, cells, pattern, specimen]
+UNSHAKEN += [camera, zoomed]

@@ -1,7 +1,6 @@
 /* The two steps that estimate the blur: psf gives it, and deblur undoes it. */
 #include "ops/common/images.h"
 #include "ops/deblur/diagnose.h"
-#include "ops/deblur/gentle.h"
 #include "ops/deblur/psf_shape.h"
 #include "ops/op.h"
 
@@ -87,11 +86,9 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
         fv_report_text(x, "reason", found.reason);
         return in;
     }
-    if (found.route == FV_ROUTE_GENTLE)
-        return fv_sharpen_gently(x, fv_result(x, image), image, found.softness);
     if (wishes.forced == FV_ROUTE_SHAKE)
         return found.restored;
-    return fv_blend_trusted(x, fv_result(x, image), image, found.restored, found.trust);
+    return fv_blend_restored(x, fv_result(x, image), image, found.restored, found.blend);
 }
 
 const FvOpDef fv_op_psf = {

@@ -9,17 +9,13 @@
 
 #define SEARCH_SHARE 0.5 /* of the progress */
 
-/* Chances that an image is sharp. The first spares the search. The second is enough to say so once
- * a search has found no more than a lens's blur. */
-#define SURELY_SHARP 0.8
-#define MAYBE_SHARP 0.05
+#define SURELY_SHARP 0.8 /* the chance that spares the search */
 
 #define POINT_AREA 2.0 /* pixels */
-#define LENS_AREA 14.0
-#define LENS_ELONGATION 1.6
 #define GLARING_SHARE 0.5
 
-#define CLEAR_LEAD 0.35 /* in confidence */
+#define CLEAR_LEAD 0.15  /* in confidence */
+#define UNLIKE_UNDER 0.6 /* the likeness of two PSFs */
 
 enum { LEAST_SIDE = 7 };
 
@@ -33,8 +29,7 @@ static double chance_of_sharp(const FvSurvey *survey)
     return survey->is_dark ? 0 : fv_model_chance(&fv_sharp_model, survey->features);
 }
 
-/* Frees what it made unless the route is to be taken. Where it is not, `blur` says what was found.
- */
+/* Frees what it made unless the route is to be taken. */
 static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, FvWishes wishes)
 {
     bool is_forced = wishes.forced == FV_ROUTE_SHAKE;
@@ -45,25 +40,23 @@ static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, F
         found.restored = fv_undo_shake(x, fv_floats(x, image), image, &shake, SEARCH_SHARE);
         FvJudgment judgment = fv_judge(x, image, found.restored, &shake, survey, is_forced);
         found.confidence = judgment.confidence;
-        found.trust = judgment.trust;
+        found.blend = judgment.blend;
     }
     if (is_forced || found.confidence >= FV_LEAST_CONFIDENCE)
         return found;
-    bool is_lens =
-        fv_psf_area(shake.psf) < LENS_AREA && fv_psf_elongation(shake.psf) < LENS_ELONGATION;
     fv_scope_end(x, scope);
-    return (FvDiagnosis){FV_ROUTE_NONE, is_lens ? FV_BLUR_NONE : FV_BLUR_UNKNOWN,
-                         .confidence = found.confidence, .psf_side = found.psf_side};
+    return (FvDiagnosis){FV_ROUTE_NONE, .confidence = found.confidence, .psf_side = found.psf_side};
 }
 
-static FvDiagnosis try_gentle(const FvSurvey *survey)
+static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence)
 {
     return (FvDiagnosis){
         .route = FV_ROUTE_GENTLE,
         .blur = fv_is_defocus(survey->softness) ? FV_BLUR_DEFOCUS : FV_BLUR_MILD,
-        .confidence = fv_model_chance(&fv_gentle_model, survey->features),
+        .confidence = confidence,
         .psf_side = fv_gentle_side(survey->softness),
-        .softness = survey->softness,
+        .restored = fv_sharpen_gently(x, image, survey),
+        .blend = fv_even_blend(x, fv_gentle_share(survey->softness)),
     };
 }
 
@@ -74,17 +67,21 @@ static void explain(FvExec *x, const FvSurvey *survey)
         memcpy(room, survey->features, sizeof survey->features);
 }
 
-/* Each says no more than was measured. That there is no shake takes more than a failed search. */
-static const char *reason_to_refuse(const FvSurvey *survey, FvBlur blur)
+/* Each says only what was measured, since neither a look nor a failed search proves that there is
+ * no shake. */
+static const char *reason_to_refuse(const FvSurvey *survey, double sharp)
 {
-    if (blur == FV_BLUR_NONE)
-        return survey->is_partly_sharp ? "Part of the picture is sharp, and would be harmed."
-                                       : "No shake was found.";
+    if (survey->is_flat)
+        return "The image has no edges.";
+    if (sharp >= SURELY_SHARP)
+        return "Edges are as steep as those of a sharp photo.";
     if (!survey->has_edges)
         return "Too few edges, in too few directions, show the blur.";
+    if (survey->is_partly_sharp)
+        return "Some edges are far sharper than the rest, and no estimate of the blur was trusted.";
     if (survey->is_dark && survey->features[FV_LIT_SHARE] > GLARING_SHARE)
-        return "Clipped lights leave the blur uncertain.";
-    return "No blur was found that can be undone without harm.";
+        return "Most edges lie at clipped lights, and no estimate of the blur was trusted.";
+    return "No estimate of the blur was trusted to improve the image.";
 }
 
 FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
@@ -94,30 +91,29 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
         wishes.side = fv_usual_psf_side(image);
         if (wishes.side < LEAST_SIDE)
             return (FvDiagnosis){FV_ROUTE_NONE, FV_BLUR_UNKNOWN,
-                                 "The picture is too small to show its blur.", .psf_side = 1};
+                                 "The image is too small to show its blur.", .psf_side = 1};
     }
     FvSurvey survey = fv_survey(x, image);
-    FvDiagnosis gentle = try_gentle(&survey);
+    double gentle = fv_model_chance(&fv_gentle_model, survey.features);
     if (wishes.forced == FV_ROUTE_GENTLE) {
         explain(x, &survey);
-        return gentle;
+        return go_gently(x, image, &survey, gentle);
     }
 
     double sharp = chance_of_sharp(&survey);
-    FvDiagnosis found = {FV_ROUTE_NONE, sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE,
-                         .psf_side = 1};
-    if (is_expected || !fv_is_live(x) || (survey.has_edges && sharp < SURELY_SHARP))
+    FvDiagnosis found = {FV_ROUTE_NONE, .psf_side = 1};
+    bool may_be_blurred = survey.has_edges && sharp < SURELY_SHARP;
+    if (is_expected || may_be_blurred || !fv_is_live(x))
         found = try_shake(x, image, &survey, wishes);
     if (found.route == FV_ROUTE_SHAKE)
         return found;
-    if (survey.has_edges && !survey.is_partly_sharp) {
-        if (gentle.confidence >= FV_LEAST_CONFIDENCE)
-            return gentle;
-        found.confidence = fmax(found.confidence, gentle.confidence);
+    if (may_be_blurred && !survey.is_partly_sharp) {
+        if (gentle >= FV_LEAST_CONFIDENCE)
+            return go_gently(x, image, &survey, gentle);
+        found.confidence = fmax(found.confidence, gentle);
     }
-    if (sharp < MAYBE_SHARP)
-        found.blur = FV_BLUR_UNKNOWN;
-    found.reason = reason_to_refuse(&survey, found.blur);
+    found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;
+    found.reason = reason_to_refuse(&survey, sharp);
     return found;
 }
 
@@ -139,7 +135,8 @@ static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *sur
 }
 
 /* Edges that were guessed from a shaken image keep most of its shake, so a fit to them explains
- * little of it. A search that needs no edges takes over where it does far better. */
+ * little of it. A search that needs no edges takes over where it finds another PSF, and
+ * that is trusted more. */
 static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
                          FvWishes wishes, double *confidence)
 {
@@ -149,7 +146,7 @@ static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurve
         return fitted.psf;
     FvShake found = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
     double rival = confidence_in(x, &found, survey);
-    if (rival < *confidence + CLEAR_LEAD)
+    if (rival < *confidence + CLEAR_LEAD || fv_psf_likeness(found.psf, fitted.psf) > UNLIKE_UNDER)
         return fitted.psf;
     *confidence = rival;
     return fv_psf_reframed(x, found.psf, wishes.side, 1);

@@ -21,8 +21,8 @@ typedef struct {
     double confidence;  /* in the route, or else in the better of the two */
     int psf_side;
 
-    FvImage restored, trust; /* for FV_ROUTE_SHAKE */
-    FvSoftness softness;     /* for FV_ROUTE_GENTLE */
+    FvImage restored; /* what the route gives */
+    FvBlend blend;    /* and how much of that to take */
 } FvDiagnosis;
 
 /* `image` has premultiplied alpha or none. */

@@ -12,12 +12,14 @@
 #define LEAST_DEFOCUS 2.0 /* as a variance */
 #define ROUND_FROM 0.4
 
-#define DAMPING 0.08 /* holds the gain to about 2 */
-#define REACH 2.0    /* in standard deviations */
+/* The share of the filter that suits an image with no blur across, and the variance from which all
+ * of it does. A short blur is measured too roughly to be undone in full. */
+#define LEAST_SHARE 0.3
+#define FULL_SHARE_FROM 2.2
 
-/* Softness may be the subject's own, as a cloud's is, and nothing tells that for sure. So the RMS
- * of the change stays under this share of the brightest sample: 36.2 dB. */
-#define MOST_CHANGE 0.0154
+#define DAMPING 0.06      /* holds the gain to about 2 */
+#define FINE_DAMPING 19.0 /* for each fourth power of the frequency: the finest detail is noise */
+#define REACH 2.0         /* in standard deviations */
 
 enum { MOST_RADIUS = 15 };
 
@@ -29,6 +31,11 @@ static double assumed(double variance)
 bool fv_is_defocus(FvSoftness softness)
 {
     return assumed(softness.across) > fmax(LEAST_DEFOCUS, ROUND_FROM * assumed(softness.along));
+}
+
+double fv_gentle_share(FvSoftness softness)
+{
+    return LEAST_SHARE + (1 - LEAST_SHARE) * fmin(assumed(softness.across) / FULL_SHARE_FROM, 1);
 }
 
 int fv_gentle_side(FvSoftness softness)
@@ -47,54 +54,48 @@ static FvImage filtered(FvExec *x, FvImage image, FvSoftness softness, int margi
     FvValue blur =
         fv_exp(p, fv_add(p, fv_scale(p, fv_mul(p, along, along), rate * assumed(softness.along)),
                          fv_scale(p, fv_mul(p, across, across), rate * assumed(softness.across))));
-    FvValue damping = fv_const(p, DAMPING);
+    FvValue squared = fv_mul_add(p, f.u, f.u, fv_mul(p, f.v, f.v));
+    FvValue damping = fv_affine(p, fv_mul(p, squared, squared), FINE_DAMPING, DAMPING);
     FvValue gain = fv_div(p, fv_add(p, blur, damping), fv_mul_add(p, blur, blur, damping));
     return fv_apply_response(&f, fv_floats(x, image), gain);
 }
 
-static FvImage change_of(FvExec *x, FvImage image, FvSoftness softness)
+/* A lens spreads light, not levels, so bright parts swell. Squares are near enough to light. */
+static FvImage as_light(FvExec *x, FvImage image, double contrast)
 {
-    int side = fv_is_live(x) ? fv_gentle_side(softness) : 2 * MOST_RADIUS + 1, radius = side / 2;
-    FvImage change = filtered(x, image, softness, 2 * side);
-    FvImage least = fv_rank(x, fv_floats(x, image), image, radius, radius, 0, FV_BORDER_NEAREST);
-    FvImage most =
-        fv_rank(x, fv_floats(x, image), image, radius, radius, side * side - 1, FV_BORDER_NEAREST);
     FvProgram *p = fv_program(x);
-    FvPixel pixel = fv_load(p, change);
+    FvPixel pixel = fv_load(p, image);
     for (int c = 0; c < image.channels; c++) {
-        FvValue held =
-            fv_min(p, fv_max(p, pixel.at[c], fv_sample(p, least, c)), fv_sample(p, most, c));
-        pixel.at[c] = fv_sub(p, held, fv_sample(p, image, c));
+        FvValue level = fv_scale(p, pixel.at[c], 1 / contrast);
+        pixel.at[c] = fv_mul(p, level, fv_abs(p, level));
     }
-    return fv_map(p, change, pixel);
+    return fv_map(p, fv_floats(x, image), pixel);
 }
 
-static double allowed_share(FvExec *x, FvImage image, FvImage change)
+static FvValue as_level(FvProgram *p, FvValue light, double contrast)
 {
-    const double *levels = fv_read(x, fv_moments(x, fv_colors(image)));
-    const double *changes = fv_read(x, fv_moments(x, fv_colors(change)));
-    if (!levels || !changes)
-        return 1;
-    double least = 0, most = 0, norm = 0;
-    for (int c = 0; c < fv_color_count(image); c++, levels += FV_MOMENTS, changes += FV_MOMENTS) {
-        least = fmin(least, levels[FV_MOMENT_MIN]);
-        most = fmax(most, levels[FV_MOMENT_MAX]);
-        norm = hypot(norm, hypot(changes[FV_MOMENT_MEAN], changes[FV_MOMENT_STDDEV]));
-    }
-    return fmin(MOST_CHANGE * (most - least) * sqrt(fv_color_count(image)) / norm, 1);
+    FvValue root = fv_sqrt(p, fv_max(p, fv_abs(p, light), fv_const(p, 1e-18)));
+    return fv_scale(p, fv_div(p, light, root), contrast);
 }
 
-FvImage fv_sharpen_gently(FvExec *x, FvImage dst, FvImage in, FvSoftness softness)
+FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey)
 {
+    FvImage dst = fv_floats(x, in);
+    int side = fv_is_live(x) ? fv_gentle_side(survey->softness) : 2 * MOST_RADIUS + 1;
+    double contrast = survey->stats.contrast;
     for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
         FvScope scope = fv_scope(x);
-        FvImage group = fv_finite_image(x, fv_channel_group(in, first));
-        FvImage change = change_of(x, group, softness);
+        FvImage image = fv_finite_image(x, fv_channel_group(in, first));
+        FvImage light = filtered(x, as_light(x, image, contrast), survey->softness, 2 * side);
+        FvImage least = fv_rank(x, fv_floats(x, image), image, 1, 1, 0, FV_BORDER_NEAREST);
+        FvImage most = fv_rank(x, fv_floats(x, image), image, 1, 1, 3 * 3 - 1, FV_BORDER_NEAREST);
         FvProgram *p = fv_program(x);
-        FvValue share = fv_const(p, allowed_share(x, group, change));
-        FvPixel pixel = fv_load(p, group);
-        for (int c = 0; c < group.channels; c++)
-            pixel.at[c] = fv_mul_add(p, fv_sample(p, change, c), share, pixel.at[c]);
+        FvPixel pixel = fv_load(p, light);
+        for (int c = 0; c < image.channels; c++) {
+            FvValue level = as_level(p, pixel.at[c], contrast);
+            pixel.at[c] =
+                fv_min(p, fv_max(p, level, fv_sample(p, least, c)), fv_sample(p, most, c));
+        }
         fv_map(p, fv_channel_group(dst, first), pixel);
         fv_scope_end(x, scope);
     }

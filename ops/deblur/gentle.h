@@ -4,9 +4,12 @@
 
 #include "ops/deblur/survey.h"
 
-/* No sample passes those around it, so an edge that was sharp stays as it is, with no halo. `in`
- * has premultiplied alpha or none. Returns dst. */
-FvImage fv_sharpen_gently(FvExec *x, FvImage dst, FvImage in, FvSoftness softness);
+/* No sample passes its neighbors, so an edge that was sharp stays as it is, with no halo. `in` has
+ * premultiplied alpha or none. The result lives until the scope ends. */
+FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey);
+
+/* How much of that to take. */
+double fv_gentle_share(FvSoftness softness);
 
 /* Round, and too wide to be a short shake. */
 bool fv_is_defocus(FvSoftness softness);

@@ -1,4 +1,7 @@
-"""Blurred pictures whose sharp form is known."""
+"""Blurred images whose sharp form is known."""
+
+import io
+import json
 
 import numpy as np
 from scipy import ndimage, signal
@@ -19,6 +22,12 @@ def photographed(sharp, psf, noise=0.0):
     blurred += np.random.default_rng(1).normal(0, noise, blurred.shape)
     top, left = (psf.shape[0] - 1) // 2, (psf.shape[1] - 1) // 2
     return blurred.astype(np.float32), sharp[top:, left:][: blurred.shape[0], : blurred.shape[1]]
+
+
+def deblurred(fovea, image, steps="deblur"):
+    reply = fovea.post(steps, image, format="npy")
+    assert reply.status == 200, reply
+    return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
 
 
 def psnr(a, b):

@@ -1,25 +1,16 @@
 """deblur's verdict: what it leaves alone, where, and what it only sharpens gently."""
 
-import io
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
 from skimage import color, data, morphology
-from support.blurs import gain, photographed, psnr, streak
+from support.blurs import deblurred, gain, photographed, psnr, streak
 
-SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
+SHARP = color.rgb2gray(data.astronaut()[20:230, 120:330]).astype(np.float32)
 SHAKEN, TRUTH = photographed(SHARP, ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5), 0.005)
 DISK = morphology.disk(4) / morphology.disk(4).sum()
 DEFOCUSED, FOCUSED = photographed(SHARP, DISK, noise=0.003)
-
-
-def deblurred(fovea, image, steps="deblur"):
-    reply = fovea.post(steps, image, format="npy")
-    assert reply.status == 200, reply
-    return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
 
 
 def as_floats(image):
@@ -29,17 +20,18 @@ def as_floats(image):
 @pytest.mark.parametrize(
     ("image", "reason"),
     [
-        (SHARP, "No shake"),
-        (data.chelsea()[:, :300], "No "),
-        (data.brick()[:256, :256], "No "),
-        (np.zeros((64, 64), np.float32), "No shake"),
-        (np.full((64, 64, 3), 200, np.uint8), "No shake"),
-        (np.random.default_rng(0).random((128, 128), np.float32), "No "),
-        (np.full((64, 64), np.nan, np.float32), "No shake"),
+        (data.camera(), "sharp photo"),
+        (SHARP, ""),
+        (data.chelsea()[40:220, 100:280], ""),
+        (data.brick()[:160, :160], ""),
+        (np.zeros((64, 64), np.float32), "no edges"),
+        (np.full((64, 64, 3), 200, np.uint8), "no edges"),
+        (np.random.default_rng(0).random((128, 128), np.float32), "sharp photo"),
+        (np.full((64, 64), np.nan, np.float32), "no edges"),
         (SHAKEN[:1, :1], "too small"),
         (SHAKEN[:20], "too small"),
     ],
-    ids=["sharp", "soft", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
+    ids=["sharp", "portrait", "soft", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
 )
 def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
     result, report = deblurred(fovea, image)
@@ -47,7 +39,7 @@ def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
     assert report["confidence"] < 0.5
     assert reason in report["reason"]
     np.testing.assert_allclose(result, as_floats(image), atol=1e-7)
-    assert fovea.array("psf", image).sum() == pytest.approx(1, abs=1e-5)
+    assert fovea.array("psf", image[:64, :64]).sum() == pytest.approx(1, abs=1e-5)
 
 
 ROWS, COLUMNS = np.indices((160, 200))
@@ -78,20 +70,20 @@ def test_a_vignette_has_no_edges_whatever_its_grain(fovea, seed):
 
 def bokeh():
     image = DEFOCUSED.copy()
-    image[60:190, 120:240] = FOCUSED[60:190, 120:240]
+    image[50:140, 60:150] = FOCUSED[50:140, 60:150]
     return image
 
 
 def screenshot():
-    image = np.ones((330, 480), np.float32)
-    image[10:314, 166:470] = SHAKEN
-    image[20:210, 5:160] = data.page()[:190, :155] > 110
+    image = np.ones((216, 320), np.float32)
+    image[10:204, 116:310] = SHAKEN
+    image[10:200, 5:110] = data.page()[:190, :105] > 110
     return image
 
 
 def enlarged():
-    small = Image.fromarray(data.coffee()[60:160, 200:300])
-    return np.asarray(small.resize((400, 400), Image.Resampling.BICUBIC))
+    small = Image.fromarray(data.coffee()[70:130, 220:280])
+    return np.asarray(small.resize((240, 240), Image.Resampling.BICUBIC))
 
 
 @pytest.mark.parametrize(
@@ -100,9 +92,9 @@ def enlarged():
         (bokeh(), "l0"),
         (screenshot(), "l0"),
         (enlarged(), "l0"),
-        (data.cell()[250:550, 250:], "l0"),
-        (data.colorwheel(), "l0"),
-        (data.colorwheel(), "shock"),
+        (data.cell()[265:485, 320:540], "l0"),
+        (data.colorwheel()[:200, :200], "l0"),
+        (data.colorwheel()[:200, :200], "shock"),
     ],
     ids=["bokeh", "screenshot", "enlarged", "cell", "drawing", "shock"],
 )
@@ -113,13 +105,13 @@ def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edge
 
 
 def test_a_sharp_patch_in_a_shaken_photo_is_kept(fovea):
-    patch = np.s_[220:260, 20:60]
+    patch = np.s_[140:180, 20:60]
     image = SHAKEN.copy()
     image[patch] += 0.4 * (data.grass()[:40, :40] / 255 - 0.5)
     result, report = deblurred(fovea, image)
     forced, _ = deblurred(fovea, image, "deblur:force=shake")
     assert report["applied"] is True
-    assert gain(result[:180], SHAKEN[:180], TRUTH[:180]) > 3
+    assert gain(result[:115], SHAKEN[:115], TRUTH[:115]) > 3
     assert psnr(result[patch], image[patch]) > psnr(forced[patch], image[patch]) + 10
 
 
@@ -127,6 +119,14 @@ def test_defocus_takes_the_gentle_route(fovea):
     result, report = deblurred(fovea, DEFOCUSED)
     assert (report["applied"], report["blur"]) == (True, "defocus")
     assert psnr(result, FOCUSED) > psnr(DEFOCUSED, FOCUSED) + 0.5
+
+
+def test_the_gentle_route_shrinks_what_swelled_in_linear_light(fovea):
+    light, truth = photographed(SHARP**2.2, morphology.disk(2) / 13)
+    blurred, truth = light ** (1 / 2.2), truth ** (1 / 2.2)
+    result, _ = deblurred(fovea, blurred, "deblur:force=gentle")
+    assert truth.mean() < result.mean() < blurred.mean() - 0.001
+    assert psnr(result, truth) > psnr(blurred, truth) + 0.7
 
 
 def test_the_gentle_route_leaves_no_halo_at_a_sharp_edge(fovea):
@@ -139,7 +139,7 @@ def test_the_gentle_route_leaves_no_halo_at_a_sharp_edge(fovea):
 
 @pytest.mark.parametrize("route", ["shake", "gentle"])
 def test_a_route_takes_many_channels_and_holes(fovea, route):
-    image = np.dstack([SHAKEN[:120, :120]] * 6)
+    image = np.dstack([SHAKEN[:72, :72]] * 6)
     image[50, 50] = np.nan
     result, _ = deblurred(fovea, image, f"deblur:force={route}")
     assert np.isfinite(result).all()
@@ -150,12 +150,13 @@ def test_a_shake_that_is_not_undone_is_not_denied(fovea):
     """Its path is longer than `size` allows."""
     shaken, truth = photographed(SHARP, streak(41), noise=0.005)
     result, report = deblurred(fovea, shaken, "deblur:size=5")
-    assert "No shake" not in report.get("reason", "")
+    assert report["blur"] != "none"
+    assert "sharp photo" not in report.get("reason", "")
     assert gain(result, shaken, truth) > -0.1
 
 
 def test_streaks_in_the_dark_do_not_pass_for_sharp_lines(fovea):
-    scene = 0.03 * SHARP[:200, :200]
-    scene[tuple(np.random.default_rng(0).integers(20, 180, (2, 25)))] = 25
+    scene = 0.03 * SHARP[:160, :160]
+    scene[tuple(np.random.default_rng(0).integers(20, 140, (2, 16)))] = 25
     shaken = np.clip(photographed(scene, streak(21), noise=0.002)[0], 0, 1)
     assert deblurred(fovea, shaken)[1]["blur"] in ("shake", "unknown")

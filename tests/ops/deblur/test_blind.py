@@ -1,25 +1,18 @@
 """psf and deblur, on photos that were shaken by a known path and on those that need nothing."""
 
 import io
-import json
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage, signal
 from skimage import color, data
-from support.blurs import gain, likeness, photographed, psnr, streak
+from support.blurs import deblurred, gain, likeness, photographed, psnr, streak
 from support.client import WithAlpha
 
-SHARP = color.rgb2gray(data.astronaut()[:320, 40:360]).astype(np.float32)
+SHARP = color.rgb2gray(data.astronaut()[20:230, 120:330]).astype(np.float32)
 SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
 SHAKEN, TRUTH = photographed(SHARP, SHAKE, noise=0.005)
-
-
-def deblurred(fovea, picture, steps="deblur"):
-    reply = fovea.post(steps, picture, format="npy")
-    assert reply.status == 200, reply
-    return np.load(io.BytesIO(reply.body)), json.loads(reply.headers["Fovea-Report"])
 
 
 @pytest.mark.parametrize(("edges", "least"), [("l0", 0.9), ("shock", 0.8)])
@@ -32,11 +25,11 @@ def test_psf_finds_the_path_the_right_way_around(fovea, edges, least):
 
 @pytest.mark.parametrize("size", [24, 25])
 def test_psf_has_the_odd_size_asked_for(fovea, size):
-    assert fovea.array(f"psf:size={size}", SHAKEN).shape == (25, 25)
+    assert fovea.array(f"psf:size={size}", SHAKEN[:56, :56]).shape == (25, 25)
 
 
 @pytest.mark.parametrize("size", ["", ":size=21"])
-def test_psf_is_fitted_to_a_latent_picture_shift_included(fovea, size):
+def test_psf_is_fitted_to_a_latent_image_shift_included(fovea, size):
     psf = fovea.array(f"psf{size}", SHAKEN, {"latent": np.roll(TRUTH, 2, axis=1)})
     expected = np.roll(np.pad(SHAKE, (len(psf) - len(SHAKE)) // 2), -2, axis=1)
     assert psf.sum() == pytest.approx(1, abs=1e-5)
@@ -44,22 +37,17 @@ def test_psf_is_fitted_to_a_latent_picture_shift_included(fovea, size):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 40), (12, 12, 3), (40, 40, 4)])
-def test_a_latent_picture_with_no_edges_gives_a_point(fovea, shape):
+def test_a_latent_image_with_no_edges_gives_a_point(fovea, shape):
     flat = np.full(shape, 0.5, np.float32)
     assert fovea.array("psf", flat, {"latent": flat}).max() == 1
 
 
-def test_a_latent_picture_of_another_size_is_refused(fovea):
+def test_a_latent_image_of_another_size_is_refused(fovea):
     assert fovea.post("psf", SHAKEN, {"latent": SHARP}).json()["parameter"] == "latent"
 
 
-def test_the_three_stages_work_one_by_one(fovea):
-    psf = fovea.array("psf", SHAKEN, {"latent": fovea.array("shock", SHAKEN)})
-    assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 3
-
-
-def test_deconvolve_takes_the_png_that_psf_gives(fovea):
-    psf = fovea.post("psf", SHAKEN, format="png").body
+def test_the_three_stages_work_one_by_one_with_the_psf_as_png(fovea):
+    psf = fovea.post("psf", SHAKEN, {"latent": fovea.array("shock", SHAKEN)}, format="png").body
     assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 5
 
 
@@ -75,7 +63,7 @@ def test_deblur_restores_at_any_exposure(fovea, scale):
 
 
 def test_deblur_restores_a_noisy_color_jpeg(fovea):
-    photo = data.astronaut()[:300, 60:360] / 255
+    photo = data.astronaut()[20:230, 120:330] / 255
     planes = [photographed(photo[..., c], SHAKE, noise=0.01) for c in range(3)]
     blurred, truth = (np.dstack(each) for each in zip(*planes, strict=True))
     file = io.BytesIO()
@@ -85,7 +73,9 @@ def test_deblur_restores_a_noisy_color_jpeg(fovea):
 
 
 def test_deblur_finds_a_long_shake_in_one_corner_of_a_large_photo(fovea):
-    scene = np.pad(data.camera() / 255, ((0, 250), (400, 0)), "linear_ramp", end_values=0.5)
+    scene = np.pad(
+        data.camera()[40:440, 60:460] / 255, ((0, 60), (700, 0)), "linear_ramp", end_values=0.5
+    )
     shake = ndimage.gaussian_filter(np.pad(streak(61), 1), 0.6)
     blurred = signal.fftconvolve(scene, shake, "valid").astype(np.float32)
     assert likeness(fovea.array("psf", blurred), shake) > 0.8
@@ -114,7 +104,7 @@ def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
 
 
 @pytest.mark.parametrize("step", ["psf", "deblur"])
-def test_refuses_a_size_that_the_picture_cannot_show(fovea, step):
+def test_refuses_a_size_that_the_image_cannot_show(fovea, step):
     problem = fovea.refusal(422, f"{step}:size=51", SHAKEN[:80])
     assert problem["parameter"] == "size"
 

@@ -8,7 +8,8 @@ from skimage import color, data, morphology
 from support.blurs import deblurred, gain, photographed, psnr, streak
 
 SHARP = color.rgb2gray(data.astronaut()[20:230, 120:330]).astype(np.float32)
-SHAKEN, TRUTH = photographed(SHARP, ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5), 0.005)
+SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
+SHAKEN, _ = photographed(SHARP, SHAKE, 0.005)
 DISK = morphology.disk(4) / morphology.disk(4).sum()
 DEFOCUSED, FOCUSED = photographed(SHARP, DISK, noise=0.003)
 
@@ -105,13 +106,14 @@ def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edge
 
 
 def test_a_sharp_patch_in_a_shaken_photo_is_kept(fovea):
-    patch = np.s_[140:180, 20:60]
-    image = SHAKEN.copy()
+    shaken, truth = photographed(color.rgb2gray(data.astronaut()[:320, 40:360]), SHAKE, 0.005)
+    patch = np.s_[220:260, 20:60]
+    image = shaken.copy()
     image[patch] += 0.4 * (data.grass()[:40, :40] / 255 - 0.5)
     result, report = deblurred(fovea, image)
     forced, _ = deblurred(fovea, image, "deblur:force=shake")
     assert report["applied"] is True
-    assert gain(result[:115], SHAKEN[:115], TRUTH[:115]) > 3
+    assert gain(result[:180], shaken[:180], truth[:180]) > 3
     assert psnr(result[patch], image[patch]) > psnr(forced[patch], image[patch]) + 10
 
 

@@ -283,6 +283,9 @@ template <typename Map> FV_FORMULA void run_map(const MapArguments &job)
             Map::tabulate(level, job.constants);
         __syncthreads();
     }
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory"); /* it starts early: see launch_early */
+#endif
     unsigned thread = blockIdx.x * MAP_THREADS + threadIdx.x;
     if (blockIdx.x >= job.rim_blocks)
         run_interior<Map>(job,

@@ -42,6 +42,7 @@ bool run_compiled_map(FvStream *s, FvImage dst, const FvMap *map)
     arguments.across = FV_DIV_UP(dst.width, WARP * RUN);
     Grid grid = grid_for(arguments.across * inner_height / signature.rows * WARP, MAP_THREADS);
     grid.blocks.x += arguments.rim_blocks;
+    grid.starts_early = gpu_properties(s).major >= 9; /* the JIT compiles for this very GPU */
     launch(s, kernel, grid, arguments);
     return true;
 }

@@ -7,7 +7,7 @@
 struct Grid {
     dim3 blocks, threads;
     size_t shared_bytes = 0;   /* of dynamic shared memory */
-    bool starts_early = false; /* only launch_early sets it */
+    bool starts_early = false; /* the kernel must then wait: see launch_early */
 };
 
 struct GpuStream {

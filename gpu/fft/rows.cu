@@ -9,10 +9,11 @@
 
 enum { BATCH_POINTS = 1 << 21 }; /* 16 MiB, which stays in the L2 cache from pass to pass */
 
-/* The width of the squarest matrix with short rows that holds `length` points. */
-static int fold_width(FvStream *s, int length)
+/* The width of the matrix with short rows that holds `length` points, and is as little over
+ * `aspect` times as tall as can be. */
+static int fold_width(FvStream *s, int length, int aspect = 1)
 {
-    int width = FV_MIN((int)sqrt(length), (int)LONGEST_LINE);
+    int width = FV_MIN((int)sqrt((double)length / aspect), (int)LONGEST_LINE);
     while (length % width || !is_short(s, width))
         width--;
     return width;
@@ -168,6 +169,16 @@ void complex_rows(FvStream *s, FvImage points, FvImage terms, Direction directio
     });
 }
 
+/* The second pass over a real row scatters its terms to two places. Shorter rows in the matrix let
+ * a block take more of them, and so write longer runs. */
+static int real_fold_width(FvStream *s, int length)
+{
+    enum { LEAST_TALL = 1 << 20 }; /* with fewer points, too few blocks would take the columns */
+    int narrow = fold_width(s, length, 4);
+    bool pays = length >= LEAST_TALL && is_smooth(length) && is_short(s, length / narrow);
+    return pays ? narrow : fold_width(s, length);
+}
+
 void real_rows(FvStream *s, FvImage real, FvImage terms, Direction direction, float scale)
 {
     int length = real.width;
@@ -183,7 +194,7 @@ void real_rows(FvStream *s, FvImage real, FvImage terms, Direction direction, fl
         chirp_rows(s, real, terms, direction, scale);
         return;
     }
-    int width = fold_width(s, length), height = length / width, kept = height / 2 + 1;
+    int width = real_fold_width(s, length), height = length / width, kept = height / 2 + 1;
     for_each_batch(s, real, width * kept, [&](Batch batch) {
         FvImage matrix = folded(batch.room, width, kept);
         FvImage columns = folded_columns(batch.of(real), width, height);

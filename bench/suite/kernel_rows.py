@@ -97,6 +97,7 @@ ROWS = [
     _convolve(7),
     _convolve(31),
     *(_window("median", n, ref.median, "FilterMedian", "FilterMedianBorder") for n in (3, 5, 9)),
+    _window("median", 21, ref.median, "FilterMedian"),
     KernelRow(
         "bilateral11",
         "Bilateral 11×11",

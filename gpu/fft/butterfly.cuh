@@ -3,6 +3,8 @@
 
 #include "gpu/fft/complex.cuh"
 
+#include <type_traits>
+
 /* e^(-2 pi i k / RADIX) for each k, worked out by the compiler. */
 template <int RADIX> struct Roots {
     float cosines[RADIX] = {}, sines[RADIX] = {};
@@ -101,4 +103,25 @@ template <int RADIX> DEVICE void butterfly(float2 (&points)[RADIX])
     } else if constexpr (RADIX > 1) {
         odd_butterfly(points);
     }
+}
+
+/* Multiplies point r by the r-th power of `first`. Powers by halving keep the rounding errors from
+ * piling up. */
+template <int RADIX> DEVICE void twiddle(float2 (&points)[RADIX], float2 first)
+{
+    float2 powers[RADIX];
+#pragma unroll
+    for (int r = 1; r < RADIX; r++) {
+        powers[r] = r == 1 ? first : powers[r / 2] * powers[r - r / 2];
+        points[r] = points[r] * powers[r];
+    }
+}
+
+/* Calls `body` with `radix` as a constant. It is one of those listed. */
+template <int RADIX, int... OTHERS, typename Body> DEVICE void with_radix(int radix, Body body)
+{
+    if (sizeof...(OTHERS) == 0 || radix == RADIX)
+        body(std::integral_constant<int, RADIX>());
+    else if constexpr (sizeof...(OTHERS) > 0)
+        with_radix<OTHERS...>(radix, body);
 }

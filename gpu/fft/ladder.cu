@@ -7,6 +7,7 @@
  * thread holds one butterfly and so can write it back in natural order. */
 #include "gpu/fft/butterfly.cuh"
 #include "gpu/fft/passes.cuh"
+#include "gpu/kernels/skew.cuh"
 #include "gpu/runtime/launch.cuh"
 
 enum { LAST_RADIX = 16, LINE_THREADS = 576 };
@@ -16,16 +17,10 @@ struct LadderLines {
     int stage_count, radices[3]; /* before the last */
 };
 
-/* Where point i of a line lies. The gaps spread a thread's 16 neighbors over the banks. */
-static inline __host__ __device__ int padded(int i)
-{
-    return i + (i >> 4);
-}
-
 /* For blocks of `count` lines, a power of two. The pitch starts each in another bank. */
 static LadderLines lines_of(int length, int count)
 {
-    LadderLines lines = {length, FV_ROUND_UP(padded(length), 16) + FV_MAX(16 / count, 1), 0, {}};
+    LadderLines lines = {length, FV_ROUND_UP(skewed(length), 16) + FV_MAX(16 / count, 1), 0, {}};
     int bits = __builtin_ctz(length / LAST_RADIX), odd = length / LAST_RADIX >> bits;
     if (odd > 1)
         lines.radices[lines.stage_count++] = odd;
@@ -39,48 +34,19 @@ static LadderLines lines_of(int length, int count)
 /* Splits each block of RADIX * span points into RADIX transforms of `span` points. */
 template <int RADIX> DEVICE void split_blocks(float2 *line, int length, int span)
 {
-    int stride = padded(span);
+    int stride = skewed(span);
     for (int b = threadIdx.x; b < length / RADIX; b += blockDim.x) {
         int j = b & (span - 1);
-        float2 *first = line + padded((b - j) * RADIX + j);
+        float2 *first = line + skewed((b - j) * RADIX + j);
         float2 points[RADIX];
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
             points[r] = first[r * stride];
         butterfly(points);
-
-        /* Powers by halving keep the rounding errors from piling up. */
-        float2 twiddles[RADIX];
-        twiddles[1] = clockwise(j * (2.0f / RADIX) / span);
-        first[0] = points[0];
+        twiddle(points, clockwise(j * (2.0f / RADIX) / span));
 #pragma unroll
-        for (int r = 1; r < RADIX; r++) {
-            if (r > 1)
-                twiddles[r] = twiddles[r / 2] * twiddles[r - r / 2];
-            first[r * stride] = points[r] * twiddles[r];
-        }
-    }
-}
-
-DEVICE void run_stage(float2 *line, int length, int radix, int span)
-{
-    switch (radix) {
-    case 2:
-        return split_blocks<2>(line, length, span);
-    case 3:
-        return split_blocks<3>(line, length, span);
-    case 4:
-        return split_blocks<4>(line, length, span);
-    case 5:
-        return split_blocks<5>(line, length, span);
-    case 7:
-        return split_blocks<7>(line, length, span);
-    case 8:
-        return split_blocks<8>(line, length, span);
-    case 9:
-        return split_blocks<9>(line, length, span);
-    default:
-        return split_blocks<16>(line, length, span);
+        for (int r = 0; r < RADIX; r++)
+            first[r * stride] = points[r];
     }
 }
 
@@ -95,7 +61,9 @@ DEVICE void transform_lines(float2 *cells, const LadderLines &lines)
     for (int stage = 0; stage < lines.stage_count; stage++) {
         int radix = lines.radices[stage];
         span /= radix;
-        run_stage(line, lines.length, radix, span);
+        with_radix<16, 9, 8, 7, 5, 4, 3, 2>(radix, [&](auto known) {
+            split_blocks<decltype(known)::value>(line, lines.length, span);
+        });
         frequency += (position >> (__ffs(span) - 1)) * weight;
         position &= span - 1;
         weight *= radix;
@@ -105,12 +73,12 @@ DEVICE void transform_lines(float2 *cells, const LadderLines &lines)
     float2 points[LAST_RADIX];
 #pragma unroll
     for (int r = 0; r < LAST_RADIX; r++)
-        points[r] = line[padded(threadIdx.x * LAST_RADIX) + r];
+        points[r] = line[skewed(threadIdx.x * LAST_RADIX) + r];
     butterfly(points);
     __syncthreads();
 #pragma unroll
     for (int r = 0; r < LAST_RADIX; r++)
-        line[padded(frequency + r * weight)] = points[r];
+        line[skewed(frequency + r * weight)] = points[r];
     __syncthreads();
 }
 
@@ -154,20 +122,20 @@ static __global__ void RESIDENT(LINE_THREADS, 2)
         points[r] = samples[r * blockDim.x];
 #pragma unroll
     for (int r = 0; r < LAST_RADIX; r++)
-        line[padded(threadIdx.x + r * blockDim.x)] = points[r];
+        line[skewed(threadIdx.x + r * blockDim.x)] = points[r];
     transform_lines(cells, job.lines);
     if (row >= job.row_count)
         return;
 
     float2 *terms = job.spectrum + row * (length + 1);
     for_each_pair(length, [&](int /*r*/, int k, float2 turn) {
-        float2 term = line[padded(k)], mirror = line[padded(k ? length - k : 0)];
+        float2 term = line[skewed(k)], mirror = line[skewed(k ? length - k : 0)];
         untangle(term, mirror, turn);
         terms[k] = term * 0.5f;
         terms[length - k] = mirror * 0.5f;
     });
     if (threadIdx.x == 0)
-        terms[length / 2] = conjugate_of(line[padded(length / 2)]);
+        terms[length / 2] = conjugate_of(line[skewed(length / 2)]);
 }
 
 static __global__ void RESIDENT(LINE_THREADS, 2)
@@ -184,13 +152,13 @@ static __global__ void RESIDENT(LINE_THREADS, 2)
     });
     if (threadIdx.x == 0) {
         lower[0].y = upper[0].y = 0; /* as they are in the spectrum of anything real */
-        line[padded(length / 2)] = terms[length / 2] * 2.0f;
+        line[skewed(length / 2)] = terms[length / 2] * 2.0f;
     }
     for_each_pair(length, [&](int r, int k, float2 turn) {
         untangle(lower[r], upper[r], turn);
-        line[padded(k)] = lower[r];
+        line[skewed(k)] = lower[r];
         if (k > 0)
-            line[padded(length - k)] = upper[r];
+            line[skewed(length - k)] = upper[r];
     });
     transform_lines(cells, job.lines);
     if (row >= job.row_count)
@@ -200,7 +168,7 @@ static __global__ void RESIDENT(LINE_THREADS, 2)
 #pragma unroll
     for (int r = 0; r < LAST_RADIX; r++) {
         int i = threadIdx.x + r * blockDim.x;
-        samples[i] = conjugate_of(line[padded(i)]);
+        samples[i] = conjugate_of(line[skewed(i)]);
     }
 }
 

@@ -25,18 +25,6 @@ DEVICE int cell_of(const Order &order, int i)
     return cell;
 }
 
-/* Multiplies point r by the r-th power of `first`. Powers by halving keep the rounding errors from
- * piling up. */
-template <int RADIX> DEVICE void twiddle(float2 (&points)[RADIX], float2 first)
-{
-    float2 powers[RADIX];
-#pragma unroll
-    for (int r = 1; r < RADIX; r++) {
-        powers[r] = r == 1 ? first : powers[r / 2] * powers[r - r / 2];
-        points[r] = points[r] * powers[r];
-    }
-}
-
 /* Decimation in frequency on the way to the terms, and in time on the way back. */
 template <int RADIX>
 DEVICE void run_butterflies(float2 *line, const Stage &stage, int part_pitch, bool to_terms)
@@ -64,15 +52,6 @@ DEVICE void run_butterflies(float2 *line, const Stage &stage, int part_pitch, bo
     }
 }
 
-template <int RADIX = LARGEST_RADIX>
-DEVICE void pick_radix(float2 *line, const Stage &stage, int part_pitch, bool to_terms)
-{
-    if (stage.radix == RADIX)
-        run_butterflies<RADIX>(line, stage, part_pitch, to_terms);
-    else if constexpr (RADIX > 2)
-        pick_radix<RADIX - 1>(line, stage, part_pitch, to_terms);
-}
-
 /* With a barrier before and after. */
 DEVICE void run_stages(const Lines &lines, bool to_terms)
 {
@@ -81,7 +60,11 @@ DEVICE void run_stages(const Lines &lines, bool to_terms)
 #pragma unroll 1
     for (int i = 0; i < plan.stage_count; i++) {
         const Stage &stage = plan.stages[to_terms ? i : plan.stage_count - 1 - i];
-        pick_radix(line_of(lines), stage, plan.part_pitch, to_terms);
+        with_radix<16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2>(
+            stage.radix, [&](auto radix) {
+                run_butterflies<decltype(radix)::value>(line_of(lines), stage, plan.part_pitch,
+                                                        to_terms);
+            });
         __syncthreads();
     }
 }

@@ -1,9 +1,8 @@
 /* The components that hold a mark. Each warp floods a tile of a packed mask, which settles most of
  * them. What crosses tiles is joined by union-find over the pixels along the seams between them.
  * Node 0 stands for all that is marked. Nothing waits for the host, however winding the paths. */
-#include "gpu/kernels/bytes/flat.cuh"
+#include "gpu/kernels/bit_tiles.cuh"
 #include "gpu/kernels/primitives.cuh"
-#include "gpu/kernels/samples.cuh"
 #include "gpu/kernels/union_find.cuh"
 #include "gpu/runtime/shareable.cuh"
 
@@ -24,26 +23,23 @@ struct Tiles {
     bool diagonals;
 };
 
-/* A warp takes 32 x 32 pixels. A lane keeps the word of a row, and a pixel of each side. */
-struct Seat {
-    int column, top, lane, word;
-    bool has_word;
+/* Besides its word, a lane keeps a pixel of each side of the tile. */
+struct Seat : BitTile {
+    int word;
     int nodes[SIDES]; /* 0 where the side is no seam */
 };
 
 DEVICE Seat seat_in(const Tiles &tiles)
 {
-    unsigned warp = (unsigned)(thread_in_grid() / WARP);
-    int column = warp % tiles.across, row = warp / tiles.across, lane = threadIdx.x % WARP;
-    int x = column * WARP + lane, top = row * WARP, y = top + lane;
-    Seat seat = {column, top, lane, 0, y < tiles.height, {}};
+    Seat seat = {bit_tile_of(tiles.across, tiles.height), 0, {}};
+    int column = seat.column, top = seat.top, row = top / WARP, x = column * WARP + seat.lane;
     if (x < tiles.width && top < tiles.height) {
         int below = row * tiles.width + x;
         seat.nodes[TOP] = row > 0 ? 2 * (below - tiles.width) + 2 : 0;
         seat.nodes[BOTTOM] = tiles.height - top > WARP ? 2 * below + 1 : 0;
     }
     if (seat.has_word) {
-        seat.word = column * tiles.height + y;
+        seat.word = column * tiles.height + top + seat.lane;
         int right = tiles.level_places + seat.word;
         seat.nodes[LEFT] = column > 0 ? 2 * (right - tiles.height) + 2 : 0;
         seat.nodes[RIGHT] = column + 1 < tiles.across ? 2 * right + 1 : 0;
@@ -86,72 +82,6 @@ DEVICE unsigned flood(unsigned set, unsigned seeds, bool diagonals)
             return reached;
         reached |= runs_with(set, fresh);
     }
-}
-
-/* Whether each row of the warp's tile is two vectors. */
-DEVICE bool moves_in_vectors(const FvImage &image, const Seat &seat)
-{
-    return image.type == FV_U8 && image.x_stride == 1 && (seat.column + 1) * WARP <= image.width &&
-           ((uintptr_t)image.data | image.y_stride) % sizeof(ByteVector) == 0;
-}
-
-DEVICE ByteVector *vectors_of(const FvImage &image, const Seat &seat, int row)
-{
-    return (ByteVector *)((uint8_t *)image.data +
-                          offset_of(image, seat.column * WARP, seat.top + row, 0));
-}
-
-/* Multiplying by this gathers a bit from each of four bytes, or spreads four bits over them. */
-constexpr unsigned EVERY_SEVENTH = 0x204081;
-
-DEVICE unsigned pack_vector(ByteVector bytes)
-{
-    unsigned bits = 0;
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        unsigned word = bytes.words[i];
-        unsigned non_zero = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
-        bits |= non_zero * EVERY_SEVENTH >> 28 << 4 * i;
-    }
-    return bits;
-}
-
-DEVICE ByteVector unpack_vector(unsigned bits)
-{
-    ByteVector bytes;
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        bytes.words[i] = ((bits >> 4 * i & 15) * EVERY_SEVENTH & 0x01010101) * 255;
-    return bytes;
-}
-
-DEVICE unsigned pack(const FvImage &image, const Seat &seat)
-{
-    enum { IN_FLIGHT = 16 };
-    if (moves_in_vectors(image, seat)) {
-        if (!seat.has_word)
-            return 0;
-        const ByteVector *row = vectors_of(image, seat, seat.lane);
-        return pack_vector(row[0]) | pack_vector(row[1]) << VECTOR_BYTES;
-    }
-    int x = seat.column * WARP + seat.lane, rows = x < image.width ? image.height - seat.top : 0;
-    unsigned own = 0;
-    with_input(image, [&](auto *data) {
-        ptrdiff_t at = offset_of(image, x, seat.top, 0);
-#pragma unroll
-        for (int first = 0; first < WARP; first += IN_FLIGHT) {
-            std::remove_pointer_t<decltype(data)> samples[IN_FLIGHT];
-#pragma unroll
-            for (int k = 0; k < IN_FLIGHT; k++, at += image.y_stride)
-                samples[k] = first + k < rows ? data[at] : 0;
-#pragma unroll
-            for (int k = 0; k < IN_FLIGHT; k++) {
-                unsigned word = __ballot_sync(ALL_LANES, samples[k] != 0);
-                own = seat.lane == first + k ? word : own;
-            }
-        }
-    });
-    return own;
 }
 
 /* Links each pixel on a seam to node 0, or to one pixel of its component within the tile. */
@@ -225,26 +155,7 @@ DEVICE void write_marked(const FvImage &dst, const Tiles &tiles)
         seeds |= (links[side] != UNSET && root_of(tiles.links, links[side]) == MARKED) << side;
     own.marked |= flood(own.unsettled, word_of(seeds, seat), tiles.diagonals);
 
-    if (moves_in_vectors(dst, seat)) { /* two lanes to a row, which fill a sector of memory */
-        for (int row = seat.lane / 2, half = seat.lane % 2; row < WARP; row += WARP / 2) {
-            unsigned word = __shfl_sync(ALL_LANES, own.marked, row);
-            if (seat.top + row < dst.height)
-                vectors_of(dst, seat, row)[half] = unpack_vector(word >> VECTOR_BYTES * half);
-        }
-        return;
-    }
-    int x = seat.column * WARP + seat.lane, rows = x < dst.width ? dst.height - seat.top : 0;
-    with_output(dst, [&](auto *data) {
-        std::remove_pointer_t<decltype(data)> white;
-        store(&white, 1);
-        ptrdiff_t at = offset_of(dst, x, seat.top, 0);
-#pragma unroll
-        for (int k = 0; k < WARP; k++, at += dst.y_stride) {
-            unsigned word = __shfl_sync(ALL_LANES, own.marked, k);
-            if (k < rows)
-                data[at] = word >> seat.lane & 1 ? white : 0;
-        }
-    });
+    unpack(dst, seat, own.marked);
 }
 
 void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks, bool diagonals)
@@ -255,7 +166,7 @@ void gpu_marked_components(FvStream *s, FvImage dst, FvImage mask, FvImage marks
     Scratch<int> links(s, 1 + 2 * (size_t)places);
     Tiles tiles = {words.get(), links.get(),  mask.width, mask.height,
                    across,      level_places, places,     diagonals};
-    Grid grid = grid_for((size_t)across * down * WARP, THREADS);
+    Grid grid = grid_for_bit_tiles(mask, THREADS);
     launch_early<flood_tiles, THREADS>(s, grid, tiles, mask, marks);
     if (places > 0)
         launch_early<unite_tiles, THREADS>(s, grid_for(places, THREADS), tiles);

@@ -1,6 +1,7 @@
 /* Thins a packed mask by the tiles of backend/formulas/thinning.h. A warp holds a tile in
  * registers, four rows to a lane, and a launch takes it through eight rounds. Bound by the number
  * of launches, which is a sixteenth of the thickest shape's width. */
+#include "gpu/kernels/bit_tiles.cuh"
 #include "gpu/kernels/patches.cuh"
 #include "gpu/kernels/primitives.cuh"
 
@@ -8,34 +9,23 @@
 
 enum { LANE_ROWS = FV_THIN_ROWS / WARP, THREADS = 128, LONGEST_BATCH = 16 };
 
-DEVICE uint32_t *word_at(FvBitPlane plane, const Spots &spots, int k)
+DEVICE uint32_t &word_at(FvBitPlane plane, const BitTile &tile)
 {
-    return plane.words + (size_t)(spots.y + k * spots.step_y) * plane.across +
-           (spots.x + k * spots.step_x) / WARP;
+    return plane.words[(size_t)(tile.top + tile.lane) * plane.across + tile.column];
 }
 
-static __global__ void pack(FvBitPlane plane, FvImage src, Patches patches)
+static __global__ void pack_plane(FvBitPlane plane, FvImage src)
 {
-    Spots spots = spots_in(patches, warp_in_grid());
-    float values[SPOTS];
-    load_spots(values, src, spots, 0);
-#pragma unroll
-    for (int k = 0; k < SPOTS; k++) {
-        unsigned word = __ballot_sync(ALL_LANES, values[k] != 0);
-        if (threadIdx.x % WARP == 0 && k < spots.count)
-            *word_at(plane, spots, k) = word;
-    }
+    BitTile tile = bit_tile_of(plane.across, plane.height);
+    unsigned word = pack(src, tile);
+    if (tile.has_word)
+        word_at(plane, tile) = word;
 }
 
-static __global__ void unpack(FvImage dst, FvBitPlane plane, Patches patches)
+static __global__ void unpack_plane(FvImage dst, FvBitPlane plane)
 {
-    Spots spots = spots_in(patches, warp_in_grid());
-    float values[SPOTS] = {};
-#pragma unroll
-    for (int k = 0; k < SPOTS; k++)
-        if (k < spots.count)
-            values[k] = (float)(*word_at(plane, spots, k) >> threadIdx.x % WARP & 1);
-    store_spots(dst, spots, 0, values);
+    BitTile tile = bit_tile_of(plane.across, plane.height);
+    unpack(dst, tile, tile.has_word ? word_at(plane, tile) : 0);
 }
 
 /* Returns the columns that changed. What the first and last lanes take for the rows beyond spoils
@@ -102,10 +92,9 @@ void gpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
     FvStableTiles stable[2] = {{first.get(), second.get(), across, down},
                                {second.get(), first.get(), across, down}};
     FvBitPlane planes[2] = {{even.get(), across, src.height}, {odd.get(), across, src.height}};
-    Patches patches = patches_of(src);
     gpu_clear(s, last_change.get(), sizeof(int));
     gpu_clear(s, first.get(), tile_count);
-    launch(s, pack, grid_for(patches), planes[0], src, patches);
+    launch(s, pack_plane, grid_for_bit_tiles(src, THREADS), planes[0], src);
 
     Grid grid = grid_for(tile_count * WARP, THREADS);
     int turn = 0;
@@ -115,5 +104,5 @@ void gpu_thin(FvStream *s, FvImage dst, FvImage src, int rounds)
             launch(s, thin_tiles, grid, planes[1 - turn % 2], planes[turn % 2],
                    FV_MIN(rounds, FV_THIN_ROUNDS), stable[turn % 2], last_change.get(), turn + 1);
     } while (rounds > 0 && gpu_fetch(s, last_change.get()) == turn && fv_stream_alive(s));
-    launch(s, unpack, grid_for(patches), dst, planes[turn % 2], patches);
+    launch(s, unpack_plane, grid_for_bit_tiles(dst, THREADS), dst, planes[turn % 2]);
 }

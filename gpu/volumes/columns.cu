@@ -36,13 +36,13 @@ DEVICE Seat seat_of(const Columns &job)
 
 template <int RADIX, bool INVERSE> DEVICE void outer_stage(const Columns &job, const Seat &seat)
 {
-    int span = INNER << job.factors.middle_bits, cell_span = cell_of(span) << job.tile_bits;
+    int span = INNER << job.factors.middle_bits, cell_span = skewed(span) << job.tile_bits;
     unsigned stride = span * job.stride;
     /* Small butterflies go several at a time, so that as many loads are in flight. */
 #pragma unroll(RADIX <= 4 ? 4 : RADIX <= 8 ? 2 : 1)
     for (int t = seat.slot; t < span; t += seat.slots) {
         float2 *terms = job.spectrum + seat.first + (size_t)t * job.stride;
-        float2 *cell = seat.cells + (cell_of(t) << job.tile_bits);
+        float2 *cell = seat.cells + (skewed(t) << job.tile_bits);
         float2 points[RADIX];
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
@@ -124,7 +124,7 @@ static __global__ void RESIDENT(LINE_THREADS, (FORWARD && INVERSE ? 2 : 3))
 static void launch_lines(FvStream *s, void (*kernel)(Columns), Columns job)
 {
     int length = job.factors.length;
-    auto bytes = [&] { return sizeof(float2) * cell_of(length) << job.tile_bits; };
+    auto bytes = [&] { return sizeof(float2) * skewed(length) << job.tile_bits; };
     job.tile_bits = length > 512 ? 3 : 4;
     while (length << (job.tile_bits + 1) <= TILE_POINTS)
         job.tile_bits++;

@@ -8,9 +8,8 @@
 #include "gpu/volumes/volumes.cuh"
 
 #include "gpu/fft/butterfly.cuh"
+#include "gpu/kernels/skew.cuh"
 #include "gpu/runtime/launch.cuh"
-
-#include <type_traits>
 
 enum { INNER = 16, PITCH = INNER + 1 };
 
@@ -26,27 +25,9 @@ static inline Factors factors_of(int length)
     return factors;
 }
 
-/* Where point i of a line lies in shared memory. The gaps spread the inner stage over the banks. */
-static inline __host__ __device__ int cell_of(int i)
-{
-    return i + (i >> 4);
-}
-
-template <int N> using Radix = std::integral_constant<int, N>;
-
 template <typename Body> DEVICE void with_outer_radix(int radix, Body body)
 {
-#define CASE(N) \
-    case N:     \
-        return body(Radix<N>());
-    switch (radix) {
-        /* clang-format off */
-        CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(12)
-        CASE(14) CASE(15)
-            /* clang-format on */
-            default : return body(Radix<16>());
-    }
-#undef CASE
+    with_radix<16, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1>(radix, body);
 }
 
 template <int RADIX> DEVICE void inverse_butterfly(float2 (&points)[RADIX])
@@ -120,11 +101,7 @@ DEVICE void middle_stage(float2 *cells, int stride, int blocks, int slot, int sl
                          (blocks - block + groups - 1) >> (__ffs(groups) - 1),
                          (groups * PITCH << bits) * stride, PITCH * stride,
                          clockwise((float)point / (float)(INNER / 2 << bits))};
-    if (bits == 1)
-        middle_butterflies<2, INVERSE>(stage);
-    else if (bits == 2)
-        middle_butterflies<4, INVERSE>(stage);
-    else
-        middle_butterflies<8, INVERSE>(stage);
+    with_radix<2, 4, 8>(
+        1 << bits, [&](auto radix) { middle_butterflies<decltype(radix)::value, INVERSE>(stage); });
     __syncthreads();
 }

@@ -117,13 +117,13 @@ template <FvRowAction ACTION, int RADIX> DEVICE void outer_stage(const Rows &job
         return;
     float half_turns = (float)t * (0.5f / RADIX) / (float)span;
     float2 twist = clockwise(half_turns), turn = clockwise(4 * half_turns);
-    float2 *cell = row_cells(job) + cell_of(row * job.factors.length + t);
+    float2 *cell = row_cells(job) + skewed(row * job.factors.length + t);
     float2 points[RADIX];
     float lower[RADIX], upper[RADIX];
     if (ACTION != FV_ROWS_LOAD) {
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
-            points[r] = cell[r * cell_of(span)];
+            points[r] = cell[r * skewed(span)];
         turn_points<true>(points, conjugate_of(turn), conjugate_of(twist));
         inverse_butterfly(points);
 #pragma unroll
@@ -144,7 +144,7 @@ template <FvRowAction ACTION, int RADIX> DEVICE void outer_stage(const Rows &job
         turn_points<true>(points, turn, twist);
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
-            cell[r * cell_of(span)] = points[r];
+            cell[r * skewed(span)] = points[r];
     }
 }
 
@@ -188,7 +188,7 @@ void gpu_pass_rows(FvStream *s, FvImage spectrum, FvRowPass pass)
                 pass.real.height * pass.real.depth,
                 pass};
     job.tile = ROW_THREADS / INNER >> job.factors.middle_bits;
-    size_t bytes = job.tile * (sizeof(RowStart) + sizeof(float2) * cell_of(spectrum.width));
+    size_t bytes = job.tile * (sizeof(RowStart) + sizeof(float2) * skewed(spectrum.width));
     launch(s, kernels[pass.action],
            {dim3(FV_DIV_UP(job.count, job.tile)), dim3(ROW_THREADS), bytes}, job);
 }

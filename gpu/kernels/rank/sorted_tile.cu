@@ -3,6 +3,7 @@
  * has each row. A window is what its two sets share, and its rank is found by counting bits. Bound
  * by the sort's trips through shared memory. */
 #include "gpu/kernels/rank/rank.cuh"
+#include "gpu/kernels/skew.cuh"
 
 enum { FEWEST_KEYS = 1 << 12, MOST_KEYS = 1 << 14, LONGEST_SIDE = 255 };
 enum { HELD_BITS = 3, HELD = 1 << HELD_BITS }; /* the keys in a thread's registers */
@@ -11,12 +12,6 @@ struct Sorting {
     Ranking ranking;
     int key_count; /* a power of two */
 };
-
-/* Gaps spread a thread's neighbors over the banks. */
-static inline __host__ __device__ int cell_of(int i)
-{
-    return i + (i >> 4);
-}
 
 DEVICE float sample_under(const Ranking &job, Tile from, int column, int row)
 {
@@ -45,7 +40,7 @@ DEVICE void sort_keys(int64_t *keys, int count)
                 int64_t held[HELD];
 #pragma unroll
                 for (int k = 0; k < HELD; k++)
-                    held[k] = keys[cell_of(first + (k << shift))];
+                    held[k] = keys[skewed(first + (k << shift))];
 #pragma unroll
                 for (int bit = HELD_BITS - 1; bit >= 0; bit--) {
                     if (shift + bit >= top || shift + bit < low)
@@ -58,7 +53,7 @@ DEVICE void sort_keys(int64_t *keys, int count)
                 }
 #pragma unroll
                 for (int k = 0; k < HELD; k++)
-                    keys[cell_of(first + (k << shift))] = held[k];
+                    keys[skewed(first + (k << shift))] = held[k];
             }
             top = low;
             __syncthreads();
@@ -118,12 +113,12 @@ static __global__ void __launch_bounds__(1024) rank_sorted(Sorting sorting, Tili
         if (row < height)
             key = ordered(__float_as_int(sample_under(job, from, column, row))) * (1LL << 32) +
                   (row << 8 | column);
-        keys[cell_of(i)] = key;
+        keys[skewed(i)] = key;
     }
     __syncthreads();
     sort_keys(keys, count);
     for (int i = threadIdx.x; i < count; i += blockDim.x)
-        places[i] = (uint16_t)keys[cell_of(i)];
+        places[i] = (uint16_t)keys[skewed(i)];
     __syncthreads();
 
     /* For each 128 of the sorted samples, the columns' sets and then the rows'. */
@@ -153,7 +148,7 @@ static __global__ void __launch_bounds__(1024) rank_sorted(Sorting sorting, Tili
 static size_t shared_bytes(int key_count, int side)
 {
     size_t sets = 2 * (size_t)side * key_count / 8;
-    return key_count * sizeof(uint16_t) + FV_MAX(cell_of(key_count) * sizeof(int64_t), sets);
+    return key_count * sizeof(uint16_t) + FV_MAX(skewed(key_count) * sizeof(int64_t), sets);
 }
 
 /* The side of the largest tile that so many keys serve, or 0. */

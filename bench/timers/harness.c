@@ -11,8 +11,8 @@
 enum { LEAST_BATCHES = 3, MOST_BATCHES = 21 };
 
 static const double batch_seconds = 0.004;
-static const double warm_seconds = 0.03; /* an idle card needs a moment to raise its clocks */
-static const double job_seconds = 0.08;
+static const double warm_seconds = 0.015; /* an idle GPU needs a moment to raise its clocks */
+static const double job_seconds = 0.03;
 static const size_t past_every_cache = 256 * FV_MIB;
 
 int bench_copy_count(const BenchJob *job, size_t picture_bytes)

@@ -7,7 +7,6 @@
 
 enum {
     FV_JPEG_BLOCK = 64, /* coefficients */
-    FV_JPEG_CHUNK_BYTES = 64,
     FV_JPEG_MAX_DC = 2047,
 };
 
@@ -44,7 +43,8 @@ typedef struct {
 typedef struct {
     int luma_across, luma_down, mcu_blocks;
     int mcus_across, mcus_down, restart_interval;
-    int interval_count, chunk_count;
+    int interval_count, chunk_count, chunk_bytes;
+    int tries;              /* how many blocks of an MCU a chunk is guessed to begin in, at once */
     unsigned second_tables; /* bit b: block b of an MCU takes the second DC table; 8 + b: AC */
     /* An MCU that only repeats the last one's level, in the top bits; or 0 bits, if over 32. */
     uint32_t flat_codes;
@@ -63,7 +63,8 @@ FV_FORMULA size_t fv_jpeg_chunks_offset(const FvJpegScan *scan)
 
 FV_FORMULA size_t fv_jpeg_packed_bytes(const FvJpegScan *scan)
 {
-    return fv_jpeg_chunks_offset(scan) + ((size_t)scan->chunk_count + 1) * FV_JPEG_CHUNK_BYTES;
+    return fv_jpeg_chunks_offset(scan) +
+           ((size_t)scan->chunk_count + 1) * (size_t)scan->chunk_bytes;
 }
 
 FV_FORMULA size_t fv_jpeg_block_count(const FvJpegScan *scan)

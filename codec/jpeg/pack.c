@@ -8,6 +8,11 @@ enum {
     MIN_WIDTH = 8,        /* libjpeg does not interpolate the chroma of a narrower image */
     MAX_BLOCKS = 1 << 24, /* a decoder counts them in 25 bits */
     MAX_SCAN_BYTES = 1 << 30,
+    CHUNK_BYTES = 64,
+    /* A small scan leaves a GPU idle, so it gets finer chunks. A large one fills it, so more than
+     * one try for each would only add work. */
+    SMALL_SCAN_BYTES = 128 << 10,
+    LARGE_SCAN_BYTES = 1 << 20,
 };
 
 /* ---- The header ---- */
@@ -91,7 +96,9 @@ bool fv_jpeg_plan_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
     int mcus = scan->mcus_across * scan->mcus_down;
     scan->restart_interval = info->restart_interval ? (int)info->restart_interval : mcus;
     scan->interval_count = FV_DIV_UP(mcus, scan->restart_interval);
-    scan->chunk_count = (int)(size / FV_JPEG_CHUNK_BYTES) + scan->interval_count;
+    scan->chunk_bytes = size <= SMALL_SCAN_BYTES ? CHUNK_BYTES / 2 : CHUNK_BYTES;
+    scan->tries = size < LARGE_SCAN_BYTES ? scan->mcu_blocks : 1;
+    scan->chunk_count = (int)size / scan->chunk_bytes + scan->interval_count;
     for (int block = 0; block < scan->mcu_blocks; block++) {
         const jpeg_component_info *component = component_of(info, scan, block);
         scan->second_tables |= (unsigned)(component->dc_tbl_no | component->ac_tbl_no << 8)
@@ -147,16 +154,16 @@ bool fv_jpeg_pack_scan(FvJpegScan *scan, const struct jpeg_decompress_struct *in
 {
     FvJpegInterval *intervals = (FvJpegInterval *)(memory + sizeof(FvJpegTables));
     uint8_t *codes = memory + fv_jpeg_chunks_offset(scan);
-    uint32_t chunk = 0;
+    uint32_t chunk = 0, chunk_bytes = (uint32_t)scan->chunk_bytes;
     for (int i = 0; i < scan->interval_count; i++) {
         uint32_t size;
         int due = i + 1 < scan->interval_count ? JPEG_RST0 + i % 8 : JPEG_EOI;
         if (fv_jpeg_unstuff(codes, &size, &data) != due || size == 0)
             return false;
-        size_t room = FV_ROUND_UP((size_t)size, FV_JPEG_CHUNK_BYTES);
-        memset(codes + size, 0, room - size + FV_JPEG_CHUNK_BYTES);
+        size_t room = FV_ROUND_UP((size_t)size, chunk_bytes);
+        memset(codes + size, 0, room - size + chunk_bytes);
         intervals[i] = (FvJpegInterval){chunk, size};
-        chunk += (uint32_t)(room / FV_JPEG_CHUNK_BYTES);
+        chunk += (uint32_t)(room / chunk_bytes);
         codes += room;
     }
     pack_tables((FvJpegTables *)memory, info);

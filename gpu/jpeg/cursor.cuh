@@ -6,8 +6,6 @@
 namespace jpeg
 {
 
-constexpr int CHUNK_BITS = 8 * FV_JPEG_CHUNK_BYTES;
-
 /* Where a chunk's first code begins, and which block of an MCU and coefficient it is for, a byte
  * each. An interval begins at 0. */
 using State = uint32_t;
@@ -50,14 +48,14 @@ struct Symbol {
 };
 
 struct Cursor {
-    int bit, block, position;
+    int bit, end_bit, block, position;
     Sums sums;
 
     __device__ Cursor(const FvJpegScan &scan, int chunk, State state, Sums start)
-        : bit((int)(state & 255)), block((int)(state >> 8 & 255)), position((int)(state >> 16)),
-          sums(start), table(table_of(scan, block, position > 0)),
+        : bit((int)(state & 255)), end_bit(8 * scan.chunk_bytes), block((int)(state >> 8 & 255)),
+          position((int)(state >> 16)), sums(start), table(table_of(scan, block, position > 0)),
           words((const uint32_t *)(scan.packed + fv_jpeg_chunks_offset(&scan) +
-                                   (size_t)chunk * FV_JPEG_CHUNK_BYTES)),
+                                   (size_t)chunk * scan.chunk_bytes)),
           high(swapped(words[0])), low(swapped(words[1])), ahead(words[2])
     {
     }
@@ -65,7 +63,7 @@ struct Cursor {
     /* For the next chunk, once `bit` has passed this one. */
     __device__ State state() const
     {
-        return (State)(bit - CHUNK_BITS) | (State)block << 8 | (State)position << 16;
+        return (State)(bit - end_bit) | (State)block << 8 | (State)position << 16;
     }
 
     /* Passes one code with its value. What the caller does not use of it costs nothing. */
@@ -103,7 +101,7 @@ struct Cursor {
     /* Passes the flat MCUs that come next in the chunk, in one step each and unsummed. */
     __device__ void skip_flat_mcus(const FvJpegScan &scan)
     {
-        while ((block | position) == 0 && bit + scan.flat_bits < CHUNK_BITS && sees_flat_mcu(scan))
+        while ((block | position) == 0 && bit + scan.flat_bits < end_bit && sees_flat_mcu(scan))
             drop(scan.flat_bits);
     }
 

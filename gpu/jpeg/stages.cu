@@ -19,7 +19,6 @@ static void decode(FvStream *s, FvImage dst, const FvJpegScan *scan, bool *accep
     Scratch<uint8_t> packed(s, fv_jpeg_packed_bytes(scan));
     Scratch<int16_t> coefficients(s, coefficient_count(scan));
     gpu_upload(s, packed.get(), scan->packed, fv_jpeg_packed_bytes(scan));
-    gpu_clear(s, coefficients.get(), coefficient_count(scan) * sizeof(int16_t));
 
     FvJpegScan on_gpu = *scan;
     on_gpu.packed = packed.get();

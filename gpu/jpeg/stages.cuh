@@ -13,7 +13,7 @@ namespace jpeg
 /* In both, scan.packed is on the GPU. Coefficients are as the file has them: block after block, in
  * zigzag order, and quantized. */
 
-/* `coefficients` is zeroed. `accepted` is pinned and true, and is cleared at any fault. */
+/* `accepted` is pinned and true, and is cleared at any fault. */
 void entropy_decode(FvStream *s, int16_t *coefficients, const FvJpegScan &scan, bool *accepted);
 size_t entropy_decode_scratch(const FvJpegScan &scan);
 

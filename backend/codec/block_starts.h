@@ -95,11 +95,11 @@ FV_FORMULA int fv_header_run(const uint32_t *words, uint32_t *bit, const uint8_t
 }
 
 /* Reads a header that passed the sieve. Returns the bit after it, or 0 unless its codes are such as
- * zlib accepts. `lengths` is NULL, or FV_ALL_CODES zeros to fill in. */
-FV_FORMULA uint32_t fv_read_header(const uint32_t *words, uint32_t bit, uint8_t *lengths)
+ * zlib accepts. `lengths` is NULL, or FV_ALL_CODES zeros to fill in. `table` is scratch. */
+FV_FORMULA uint32_t fv_read_header(const uint32_t *words, uint32_t bit, uint8_t *lengths,
+                                   uint8_t table[FV_HEADER_CODE_SPACE])
 {
     const uint32_t whole = 1U << FV_MAX_CODE_BITS;
-    uint8_t table[FV_HEADER_CODE_SPACE];
     fv_header_table(table, fv_header_code(words, bit));
     uint32_t sizes = fv_peek(words, bit + 3);
     int literals = FV_FIRST_LENGTH + (int)(sizes & 31);
@@ -116,7 +116,7 @@ FV_FORMULA uint32_t fv_read_header(const uint32_t *words, uint32_t bit, uint8_t 
         int border = FV_CLAMP(literals, at, end);
         literal_space += (whole >> length) % whole * (uint32_t)(border - at);
         distance_space += (whole >> length) % whole * (uint32_t)(end - border);
-        for (; lengths && at < end; at++)
+        for (; lengths && length > 0 && at < end; at++)
             lengths[at < literals ? at : at - literals + FV_LITERAL_CODES] = (uint8_t)length;
         at = end;
     }

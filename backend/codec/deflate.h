@@ -12,6 +12,7 @@ enum {
     FV_MIN_MATCH = 4, /* that we look for */
     FV_MAX_MATCH = 258,
     FV_BAND_BYTES = 254 * FV_MAX_MATCH, /* fits one stored block */
+    FV_LEAST_BAND_BYTES = 8192,         /* into which a GPU may cut a small image */
     FV_STORED_HEADER = 5,
 
     /* Both alphabets in one numbering: literals, the end, lengths, and then distances. */
@@ -26,15 +27,10 @@ enum {
     FV_ADLER_MODULUS = 65521,
 };
 
-static inline size_t fv_band_count(size_t size)
-{
-    return FV_DIV_UP(size, FV_BAND_BYTES);
-}
-
 /* A band that would grow is stored as it is. */
 static inline size_t fv_bands_bound(size_t size)
 {
-    return size + fv_band_count(size) * FV_STORED_HEADER;
+    return size + FV_DIV_UP(size, FV_LEAST_BAND_BYTES) * FV_STORED_HEADER;
 }
 
 /* Byte `at` of the header of a stored block. */

@@ -2,13 +2,13 @@
 
 #include "codec/bytes.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 
 enum { TYPE_BYTES = 4 };
 
 static uint32_t checksum(FvChunk chunk)
 {
-    return libdeflate_crc32(0, fv_chunk_type(chunk), TYPE_BYTES + chunk.size);
+    return crc32_gzip_refl(0, chunk.data - TYPE_BYTES, TYPE_BYTES + chunk.size);
 }
 
 bool fv_chunk_next(FvBytes *rest, FvChunk *chunk)

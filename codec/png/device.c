@@ -85,10 +85,12 @@ static void load_scanlines(FvPngUpload *upload, FvInput *input, const FvPngLayou
     if (inflates_on_device(layout) &&
         fv_enqueue(x, 1000.0 * (double)size,
                    backend->png->inflate_scratch(layout->lines, &layout->image_data))) {
+        *upload->accepted = true;
         backend->png->inflate(x->stream, scanlines, upload->accepted, layout->lines, &upload->data);
-        /* The CRCs take about as long as the back end does, and this thread would only wait. */
+        input->accepted = input->is_unchecked ? upload->accepted : NULL;
+        /* The CRCs take less time than the back end does, and this thread would only wait. */
         fv_png_check_chunks(input, upload->data.chunks, x->error);
-        if (!fv_wait(x) || *upload->accepted)
+        if (input->is_unchecked || !fv_wait(x) || *upload->accepted)
             return;
         inflate_on_host(upload, input, layout, x->stream->cancel, x->error);
     }

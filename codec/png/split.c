@@ -63,7 +63,7 @@ static uint32_t guess_start(const uint32_t *words, size_t first, size_t count)
     for (size_t word = first; word < first + count; word++) {
         for (uint32_t bits = fv_sieve_word(words + word, sieve); bits; bits &= bits - 1) {
             uint32_t bit = (uint32_t)(32 * word) + (uint32_t)fv_trailing_zeros(bits);
-            if (fv_read_header(words, bit, NULL))
+            if (fv_read_header(words, bit, NULL, (uint8_t[FV_HEADER_CODE_SPACE]){0}))
                 return bit;
         }
     }

@@ -74,12 +74,14 @@ template <int FIRST, int SIZE, int FAST_BITS> struct Alphabet {
         return otherwise;
     }
 
-    __device__ Entry decode(uint32_t bits) const
+    __device__ const Entry *fast_entry(uint32_t bits) const
     {
-        Entry decoded = fast[bits % (1 << FAST_BITS)];
-        return decoded.packed
-                   ? decoded
-                   : search(bits, FAST_BITS + 1, FV_MAX_CODE_BITS, Entry::of(INVALID, 0, 0, 1));
+        return &fast[bits % (1 << FAST_BITS)];
+    }
+
+    __device__ Entry long_entry(uint32_t bits) const
+    {
+        return search(bits, FAST_BITS + 1, FV_MAX_CODE_BITS, Entry::of(INVALID, 0, 0, 1));
     }
 
     /* By all threads. The lengths take no more than the whole code space. */
@@ -120,6 +122,14 @@ struct Decoder {
     uint8_t lengths[FV_ALL_CODES];
     Alphabet<0, FV_LITERAL_CODES, 11> literals;
     Alphabet<FV_LITERAL_CODES, FV_ALL_CODES - FV_LITERAL_CODES, 8> distances;
+
+    __device__ Entry decode(uint32_t bits, bool is_distance) const
+    {
+        Entry decoded = *(is_distance ? distances.fast_entry(bits) : literals.fast_entry(bits));
+        if (decoded.packed)
+            return decoded;
+        return is_distance ? distances.long_entry(bits) : literals.long_entry(bits);
+    }
 
     DEVICE uint8_t fixed_length(int symbol)
     {

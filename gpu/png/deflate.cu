@@ -10,12 +10,16 @@ namespace png
 namespace
 {
 
-constexpr size_t BAND_ITEMS = SEGMENTS * SEGMENT;
 constexpr int BATCH = 8; /* items that a thread loads at once */
 
 struct alignas(BATCH * sizeof(Item)) Batch {
     Item items[BATCH];
 };
+
+__host__ __device__ int segment_bytes(Bands bands)
+{
+    return FV_ROUND_UP(FV_DIV_UP(bands.bytes, SEGMENTS), WARP);
+}
 
 /* The items that one thread packs. */
 struct Portion {
@@ -39,7 +43,7 @@ __device__ Portion portion_of(Band band, int segment_items)
 {
     int most = FV_ROUND_UP(FV_DIV_UP(segment_items, WARP), BATCH);
     int first = threadIdx.x % WARP * most;
-    return {(const Batch *)(band.items + threadIdx.x / WARP * SEGMENT + first),
+    return {(const Batch *)(band.items + threadIdx.x / WARP * band.segment + first),
             FV_MIN(most, segment_items - first)};
 }
 
@@ -149,19 +153,20 @@ __device__ uint32_t write_block(uint8_t *slot, Band band, Portion portion, const
     return size;
 }
 
-DEVICE void deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes scanlines, int step,
-                          int pitch)
+DEVICE void deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes scanlines,
+                          Bands bands, int step, int pitch)
 {
     __shared__ uint32_t table[1 << TABLE_BITS];
     __shared__ uint8_t prices[256];
     __shared__ FvCode code;
     __shared__ FvBits words[FV_SYMBOLS];
-    size_t start = (size_t)blockIdx.x * FV_BAND_BYTES;
-    Item *own_items = items + blockIdx.x * BAND_ITEMS;
+    size_t start = (size_t)blockIdx.x * bands.bytes;
+    Item *own_items = items + (size_t)blockIdx.x * SEGMENTS * segment_bytes(bands);
     Band band = {scanlines.data + start,
                  own_items,
-                 (int)FV_MIN(scanlines.size - start, (size_t)FV_BAND_BYTES),
-                 start > 0 ? FV_DEFLATE_WINDOW : 0,
+                 segment_bytes(bands),
+                 (int)FV_MIN(scanlines.size - start, (size_t)bands.bytes),
+                 (int)FV_MIN(start, (size_t)FV_DEFLATE_WINDOW),
                  step,
                  pitch};
 
@@ -174,26 +179,38 @@ DEVICE void deflate_bands(uint8_t *slots, Block *blocks, Item *items, FvBytes sc
     find_hints(band, table);
     Portion portion = portion_of(band, parse_segment(band, prices, code.counts));
     build_code(&code, words);
-    uint32_t size = write_block(slots + blockIdx.x * SLOT_BYTES, band, portion, &code, words);
+    uint32_t size =
+        write_block(slots + (size_t)blockIdx.x * bands.slot_bytes, band, portion, &code, words);
     if (threadIdx.x == 0)
         blocks[blockIdx.x].size = size;
 }
 
 } // namespace
 
+/* The time grows with a band's size, and the file with their number, so both grow alike. An hd
+ * photo gets 128, which is about one for each multiprocessor of a large GPU. */
+Bands bands_for(size_t scanline_bytes)
+{
+    int bytes = (int)sqrt(384.0 * (double)scanline_bytes);
+    bytes = FV_CLAMP(bytes, (int)FV_LEAST_BAND_BYTES, (int)FV_BAND_BYTES);
+    return {FV_DIV_UP(scanline_bytes, bytes), bytes,
+            FV_ROUND_UP(FV_STORED_HEADER + bytes + (int)SPARE_BYTES, 16)};
+}
+
 size_t deflate_scratch(size_t scanline_bytes)
 {
-    return fv_band_count(scanline_bytes) * BAND_ITEMS * sizeof(Item);
+    Bands bands = bands_for(scanline_bytes);
+    return bands.count * SEGMENTS * segment_bytes(bands) * sizeof(Item);
 }
 
 void deflate(FvStream *s, uint8_t *slots, Block *blocks, FvBytes scanlines, FvImage shape)
 {
-    size_t count = fv_band_count(scanlines.size);
-    Scratch<Item> items(s, count * BAND_ITEMS);
+    Bands bands = bands_for(scanlines.size);
+    Scratch<Item> items(s, deflate_scratch(scanlines.size) / sizeof(Item));
     int step = fv_png_pixel_bytes(shape);
     size_t pitch = fv_png_row_bytes(shape) + 1;
     launch_shareable<deflate_bands, BAND_THREADS, 2>(
-        s, {dim3(count), dim3(BAND_THREADS)}, slots, blocks, items.get(), scanlines,
+        s, {dim3(bands.count), dim3(BAND_THREADS)}, slots, blocks, items.get(), scanlines, bands,
         step > 1 ? step : 0, pitch <= FV_DEFLATE_WINDOW ? (int)pitch : 0);
 }
 

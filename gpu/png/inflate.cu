@@ -6,7 +6,7 @@ namespace png
 namespace
 {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 256, JOIN_THREADS = 1024;
 constexpr int CELLS_A_THREAD = 4;
 constexpr int CELLS_A_BLOCK = THREADS * CELLS_A_THREAD;
 constexpr int NEAR_LINKS = 4096;
@@ -17,7 +17,7 @@ DEVICE void join_pieces(uint8_t *__restrict__ stream, const uint8_t *__restrict_
                         const FvPngPiece *pieces)
 {
     FvPngPiece piece = pieces[blockIdx.x];
-    for (uint32_t i = threadIdx.x; i < piece.size; i += THREADS)
+    for (uint32_t i = threadIdx.x; i < piece.size; i += JOIN_THREADS)
         stream[piece.to + i] = chunks[piece.from + i];
 }
 
@@ -138,8 +138,8 @@ void upload_stream(FvStream *s, uint8_t *stream, const FvPngImageData *data)
     gpu_upload(s, chunks.get(), data->chunks.data, data->chunks.size);
     gpu_upload(s, pieces.get(), data->pieces, data->piece_count * sizeof(FvPngPiece));
     gpu_clear(s, stream + data->size, PADDING);
-    launch_shareable<join_pieces, THREADS>(s, {dim3(data->piece_count), dim3(THREADS)}, stream,
-                                           chunks.get(), pieces.get());
+    launch_shareable<join_pieces, JOIN_THREADS>(s, {dim3(data->piece_count), dim3(JOIN_THREADS)},
+                                                stream, chunks.get(), pieces.get());
 }
 
 } // namespace

@@ -24,6 +24,10 @@ struct Stream {
 
 constexpr uint32_t FIRST_BLOCK_BIT = 8 * FV_ZLIB_HEADER_BYTES;
 
+struct alignas(4) Lengths {
+    uint8_t of[FV_ALL_CODES];
+};
+
 /* A block with a code of its own, and the blocks after it that have none. The first runs have only
  * such blocks, if any, and each begins a member. */
 struct Run {
@@ -31,7 +35,7 @@ struct Run {
     uint32_t end;
     uint32_t claims;        /* by members whose chain it is in; 0 for a wrong guess */
     uint32_t offset, floor; /* in the output: its own, and its member's */
-    uint8_t lengths[FV_ALL_CODES];
+    Lengths lengths;
 };
 
 struct Link {

@@ -9,9 +9,7 @@ namespace png
 
 constexpr int SEGMENTS = 16;
 constexpr int BAND_THREADS = SEGMENTS * WARP;
-constexpr int SEGMENT = 4096; /* the bytes that one warp parses; no match runs past its end */
 constexpr int TABLE_BITS = 13;
-static_assert(SEGMENTS * SEGMENT >= FV_BAND_BYTES);
 
 /* What one code word says: a literal, FV_END_OF_BLOCK plus a length, or this plus a distance less
  * one. A segment's items lie at its start. Before that, each position has its hint there. */
@@ -28,6 +26,7 @@ DEVICE FvSymbol symbol_of(Item item)
 struct Band {
     const uint8_t *bytes;
     Item *items;
+    int segment;       /* the bytes that one warp parses; no match runs past its end */
     int size, history; /* the bytes before it that a match may copy */
     int step, pitch;   /* of a pixel and of a scanline, or 0 for one that is out of reach */
 };
@@ -39,21 +38,28 @@ DEVICE void find_hints(Band band, uint32_t *latest)
     for (int i = threadIdx.x; i < 1 << TABLE_BITS; i += BAND_THREADS)
         latest[i] = 0;
     auto fetch = [&](int at) { return at + 8 <= band.size ? load_eight(band.bytes + at) : 0; };
-    uint64_t coming = fetch((int)threadIdx.x - band.history);
-    for (int round = -band.history; round < band.size; round += BAND_THREADS) {
+    auto entry_of = [&](uint64_t bytes) {
+        return latest + fv_match_hash((uint32_t)bytes, TABLE_BITS);
+    };
+    auto enter = [&](int at, uint64_t bytes) {
+        if (bytes << 8 >> 8 != bytes >> 8) /* a run needs no table */
+            atomicMax(entry_of(bytes), (uint32_t)(at + FV_DEFLATE_WINDOW + 1));
+    };
+    __syncthreads();
+#pragma unroll 4
+    for (int at = (int)threadIdx.x - band.history; at < 0; at += BAND_THREADS)
+        enter(at, fetch(at));
+    uint64_t coming = fetch((int)threadIdx.x);
+    for (int round = 0; round < band.size; round += BAND_THREADS) {
         int at = round + (int)threadIdx.x;
-        bool hashed = at + 8 <= band.size;
         uint64_t bytes = coming;
         coming = fetch(at + BAND_THREADS);
-        uint32_t *entry = latest + fv_match_hash((uint32_t)bytes, TABLE_BITS);
-        uint32_t position = at + FV_DEFLATE_WINDOW + 1;
         __syncthreads();
-        uint32_t distance = position - *entry;
+        uint32_t distance = at + FV_DEFLATE_WINDOW + 1 - *entry_of(bytes);
         __syncthreads();
-        if (at >= 0 && at < band.size)
-            band.items[at] = hashed && distance <= FV_DEFLATE_WINDOW ? distance : 0;
-        if (hashed && bytes << 8 >> 8 != bytes >> 8) /* a run needs no table */
-            atomicMax(entry, position);
+        if (at < band.size)
+            band.items[at] = at + 8 <= band.size && distance <= FV_DEFLATE_WINDOW ? distance : 0;
+        enter(at, bytes);
     }
     __syncthreads();
 }
@@ -175,8 +181,8 @@ DEVICE Choice choose(int length, int positions)
 DEVICE int parse_segment(Band band, const uint8_t *prices, uint32_t *counts)
 {
     int lane = threadIdx.x % WARP;
-    int start = threadIdx.x / WARP * SEGMENT;
-    int end = FV_MIN(start + SEGMENT, band.size);
+    int start = threadIdx.x / WARP * band.segment;
+    int end = FV_MIN(start + band.segment, band.size);
     unsigned before = (1U << lane) - 1;
     int item_count = 0;
     for (int base = start; base < end;) {

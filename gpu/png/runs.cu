@@ -11,10 +11,11 @@ namespace png
 namespace
 {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 512;
 constexpr int PART_WORDS = 9; /* odd, which spreads the banks */
 constexpr int PART_BITS = 32 * PART_WORDS;
 constexpr int ROUND_WORDS = THREADS * PART_WORDS + 4; /* the last match may stick out */
+constexpr uint32_t SHORT_MATCH = 8;                   /* that a thread writes by itself */
 constexpr int MAX_BLOCKS = 2048;
 /* A few milliseconds' worth. A file in one huge block is quicker on the host. */
 constexpr int MAX_PASSES = 768;
@@ -34,89 +35,92 @@ struct Shared {
     Part closing;
 };
 
-/* Takes the output while there is no offset for it yet. */
-struct Discard {
-    __device__ void literal(uint32_t /*byte*/) const
-    {
-    }
-    __device__ void copy(uint32_t /*length*/, uint32_t /*distance*/) const
-    {
-    }
+/* A literal, a match, or nothing. */
+struct Token {
+    uint32_t size;
+    Cell value; /* a literal's cell, or a distance */
 };
 
-/* Writes a part's cells. Threads are far apart, so each gathers four for one store. */
-struct CellWriter {
-    Cell *cells;
-    Totals *totals;
-    uint32_t floor;
-    uint32_t stored, at; /* the cells between these are the last of `latest` */
-    uint4 latest;
+/* A thread's way through its part. */
+struct Cursor {
+    const Shared &shared;
+    Part part;
+    uint32_t low, high;  /* the word that holds the next bit, and the one after it */
+    uint32_t length = 0; /* of a match whose distance comes next */
 
-    __device__ void flush()
+    __device__ Cursor(const Shared &shared, uint32_t entry)
+        : shared(shared), part{entry, entry, 0, LITERAL}, low(shared.words[entry / 32]),
+          high(shared.words[entry / 32 + 1])
     {
-        uint32_t count = at - stored;
-        stored = at;
-        if (count == 4) {
-            *(uint4 *)(cells + at - 4) = latest;
-            return;
-        }
-        if (count > 2)
-            cells[at - 3] = latest.y;
-        if (count > 1)
-            cells[at - 2] = latest.z;
-        if (count > 0)
-            cells[at - 1] = latest.w;
     }
 
-    __device__ void put(Cell cell)
+    __device__ bool goes_on() const
     {
-        latest = {latest.y, latest.z, latest.w, cell};
-        if (++at % 4 == 0)
-            flush();
+        return (part.exit < (threadIdx.x + 1) * PART_BITS || length) && part.last < END;
     }
 
-    __device__ void literal(uint32_t byte)
+    /* Takes one word of either alphabet, so that a warp's threads stay together. */
+    __device__ Token step()
     {
-        put(KNOWN | byte);
-    }
-
-    /* A match that overlaps itself points before its start, which keeps the chains short. */
-    __device__ void copy(uint32_t length, uint32_t distance)
-    {
-        uint32_t start = at;
-        if (distance > start - floor)
-            atomicOr(&totals->faults, 1U);
-        for (uint32_t from = start - distance; at < start + length;) {
-            put(from);
-            from = from + 1 == start ? start - distance : from + 1;
-        }
-    }
-};
-
-template <typename Output>
-__device__ Part decode_part(const Shared &shared, uint32_t entry, Output &&output)
-{
-    Part part = {entry, entry, 0, LITERAL};
-    uint32_t border = (threadIdx.x + 1) * PART_BITS;
-    while (part.exit < border && part.last < END) {
-        uint32_t bits = fv_peek(shared.words, part.exit);
-        Entry decoded = shared.decoder.literals.decode(bits);
+        uint32_t ahead = shared.words[part.exit / 32 + 2];
+        uint32_t bits = __funnelshift_r(low, high, part.exit);
+        Entry decoded = shared.decoder.decode(bits, length > 0);
+        bool leaves_word = part.exit % 32 + decoded.size() >= 32;
+        low = leaves_word ? high : low;
+        high = leaves_word ? ahead : high;
         part.exit += decoded.size();
         part.last = decoded.kind();
-        if (part.last == LITERAL) {
-            output.literal(decoded.value(bits));
-            part.size++;
-        } else if (part.last == COPY) {
-            uint32_t length = decoded.value(bits);
-            bits = fv_peek(shared.words, part.exit);
-            decoded = shared.decoder.distances.decode(bits);
-            part.exit += decoded.size();
-            part.last = decoded.kind();
-            output.copy(length, decoded.value(bits));
-            part.size += length;
-        }
+        uint32_t value = decoded.value(bits);
+        Token token = part.last == LITERAL ? Token{1, KNOWN | value} : Token{length, value};
+        part.size += token.size;
+        length = !length && part.last == COPY ? value : 0;
+        return token;
     }
-    return part;
+};
+
+__device__ Part measure_part(const Shared &shared, uint32_t entry)
+{
+    Cursor cursor(shared, entry);
+    while (cursor.goes_on())
+        cursor.step();
+    return cursor.part;
+}
+
+/* By a whole warp. Where the match overlaps itself, a cell points as far back as a warp is wide,
+ * which keeps the chains short. */
+__device__ void write_long_match(Cell *cells, uint32_t start, uint32_t length, uint32_t distance)
+{
+    uint32_t lane = threadIdx.x % WARP;
+    uint32_t back = distance >= WARP ? distance : distance + lane - lane % distance;
+    for (uint32_t at = start + lane; at < start + length; at += WARP)
+        cells[at] = at - back;
+}
+
+/* By a whole warp, of which those that have `is_wanted` write their parts from `at` on. False if a
+ * match reaches below `floor`. */
+__device__ bool write_part(Cell *cells, uint32_t at, uint32_t floor, Cursor cursor, bool is_wanted)
+{
+    bool is_sound = true;
+    while (__any_sync(ALL_LANES, is_wanted && cursor.goes_on())) {
+        Token token = is_wanted && cursor.goes_on() ? cursor.step() : Token{};
+        bool is_match = token.size > 1;
+        is_sound &= !is_match || token.value <= at - floor;
+        Cell first = is_match ? at - token.value : token.value;
+        uint32_t own = token.size <= SHORT_MATCH ? token.size : 0;
+        Cell *to = cells + at;
+#pragma unroll
+        for (uint32_t i = 0; i < SHORT_MATCH; i++)
+            if (i < own)
+                to[i] = first + i;
+        for (unsigned rest = __ballot_sync(ALL_LANES, own < token.size); rest; rest &= rest - 1) {
+            int lane = __ffs((int)rest) - 1;
+            write_long_match(cells, __shfl_sync(ALL_LANES, at, lane),
+                             __shfl_sync(ALL_LANES, token.size, lane),
+                             __shfl_sync(ALL_LANES, token.value, lane));
+        }
+        at += token.size;
+    }
+    return is_sound;
 }
 
 /* The position in a run. All threads of a block hold the same, and call each function together. */
@@ -149,7 +153,7 @@ struct Reader {
         uint32_t entry = threadIdx.x == 0 ? bit % 32 : threadIdx.x * PART_BITS;
         for (bool is_stale = true;; passes++) {
             if (is_stale)
-                own = decode_part(shared, entry, Discard{});
+                own = measure_part(shared, entry);
             __syncthreads();
             shared.exits[threadIdx.x] = own.last < END ? own.exit : 0;
             if (threadIdx.x == 0)
@@ -173,11 +177,9 @@ struct Reader {
         if (threadIdx.x == closer)
             shared.closing = own;
         Span<uint32_t> span = block_prefix_sum<THREADS>(threadIdx.x <= closer ? own.size : 0);
-        if (cells && threadIdx.x <= closer) {
-            CellWriter writer = {cells, runs.totals, floor, at + span.start, at + span.start, {}};
-            decode_part(shared, own.entry, writer);
-            writer.flush();
-        }
+        if (cells && !write_part(cells, at + span.start, floor, Cursor(shared, own.entry),
+                                 threadIdx.x <= closer))
+            atomicOr(&runs.totals->faults, 1U);
         bit = bit / 32 * 32 + shared.closing.exit;
         at += span.total;
         passes++;
@@ -214,7 +216,7 @@ struct Reader {
         bool is_head = index < runs.member_count;
         bit = runs.runs[index].body + (is_head ? FIRST_BLOCK_BIT : 0);
         bool is_last = !is_head && fv_peek(stream.words, runs.starts[index]) & 1;
-        bool ok = is_head || read_coded(runs.runs[index].lengths);
+        bool ok = is_head || read_coded(runs.runs[index].lengths.of);
         while (ok && is_within_bounds()) {
             if (is_last)
                 return LAST_RUN;

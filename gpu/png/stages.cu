@@ -35,9 +35,10 @@ DEVICE void sum_block_sizes(Block *blocks, size_t count, FvDeflateResult *result
 }
 
 /* A block of threads for each band. The bus bounds it. */
-DEVICE void gather_blocks(uint8_t *gathered, const uint8_t *slots, const Block *blocks)
+DEVICE void gather_blocks(uint8_t *gathered, const uint8_t *slots, size_t slot_bytes,
+                          const Block *blocks)
 {
-    const uint8_t *from = slots + blockIdx.x * SLOT_BYTES;
+    const uint8_t *from = slots + blockIdx.x * slot_bytes;
     uint8_t *to = gathered + blocks[blockIdx.x].offset;
     uint32_t size = blocks[blockIdx.x].size;
     uint32_t head = FV_MIN(-(uintptr_t)to % LINE_BYTES, size);
@@ -53,23 +54,24 @@ DEVICE void gather_blocks(uint8_t *gathered, const uint8_t *slots, const Block *
 size_t compress_scratch(FvImage shape)
 {
     size_t size = fv_png_scanline_bytes(shape);
-    return size + SPARE_BYTES + fv_band_count(size) * (SLOT_BYTES + sizeof(Block)) +
+    Bands bands = bands_for(size);
+    return size + SPARE_BYTES + bands.count * (bands.slot_bytes + sizeof(Block)) +
            deflate_scratch(size);
 }
 
 void compress(FvStream *s, uint8_t *gathered, FvDeflateResult *result, FvImage src)
 {
     size_t size = fv_png_scanline_bytes(src);
-    size_t count = fv_band_count(size);
+    size_t count = bands_for(size).count, slot_bytes = bands_for(size).slot_bytes;
     Scratch<uint8_t> scanlines(s, size + SPARE_BYTES);
-    Scratch<uint8_t> slots(s, count * SLOT_BYTES);
+    Scratch<uint8_t> slots(s, count * slot_bytes);
     Scratch<Block> blocks(s, count);
     filter(s, scanlines.get(), src);
     deflate(s, slots.get(), blocks.get(), {scanlines.get(), size}, src);
     launch_shareable<sum_block_sizes, WARP>(s, {dim3(1), dim3(WARP)}, blocks.get(), count, result,
                                             size);
-    launch_shareable<gather_blocks, GATHER_THREADS>(s, {dim3(count), dim3(GATHER_THREADS)},
-                                                    gathered, slots.get(), blocks.get());
+    launch_shareable<gather_blocks, GATHER_THREADS>(
+        s, {dim3(count), dim3(GATHER_THREADS)}, gathered, slots.get(), slot_bytes, blocks.get());
 }
 
 } // namespace

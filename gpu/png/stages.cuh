@@ -31,8 +31,13 @@ struct Block {
 
 /* Words are read whole, so scanlines and slots both have some bytes to spare. */
 constexpr size_t SPARE_BYTES = 16;
-constexpr size_t SLOT_BYTES = FV_ROUND_UP(FV_STORED_HEADER + FV_BAND_BYTES + SPARE_BYTES, 16);
 
+struct Bands {
+    size_t count;
+    int bytes, slot_bytes; /* of each */
+};
+
+Bands bands_for(size_t scanline_bytes);
 void deflate(FvStream *s, uint8_t *slots, Block *blocks, FvBytes scanlines, FvImage shape);
 size_t deflate_scratch(size_t scanline_bytes);
 
@@ -59,9 +64,10 @@ DEVICE uint32_t adler_of(uint64_t sum, uint64_t weighted_sum, uint64_t size)
 /* The eight bytes at any address, the first one lowest. */
 DEVICE uint64_t load_eight(const uint8_t *at)
 {
-    unsigned skew = (uintptr_t)at % 8;
-    const uint64_t *words = (const uint64_t *)(at - skew);
-    return words[0] >> 8 * skew | words[1] << 1 << (63 - 8 * skew);
+    unsigned skew = (uintptr_t)at % 4;
+    const uint32_t *words = (const uint32_t *)(at - skew);
+    return (uint64_t)__funnelshift_r(words[1], words[2], 8 * skew) << 32 |
+           __funnelshift_r(words[0], words[1], 8 * skew);
 }
 
 } // namespace png

@@ -7,7 +7,7 @@ namespace png
 namespace
 {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 256, HEADER_THREADS = 64;
 constexpr int WORDS_A_THREAD = 4;
 
 struct Candidates {
@@ -41,15 +41,24 @@ DEVICE void sieve_bits(Candidates candidates, Totals *totals, Stream stream)
 
 DEVICE void read_headers(Runs runs, Candidates candidates, Stream stream)
 {
+    /* As local arrays, these would overflow the cache. */
+    __shared__ struct {
+        Lengths lengths;
+        uint8_t table[FV_HEADER_CODE_SPACE + 4]; /* an odd number of words spreads the banks */
+    } all[HEADER_THREADS];
+    auto &[lengths, table] = all[threadIdx.x];
     if (thread_in_grid() >= FV_MIN(runs.totals->candidates, candidates.capacity))
         return;
     uint32_t start = candidates.bits[thread_in_grid()];
-    if (!fv_read_header(stream.words, start, nullptr))
+    lengths = {};
+    uint32_t body = fv_read_header(stream.words, start, lengths.of, table);
+    if (!body)
         return;
     uint32_t index = atomicAdd(&runs.totals->guesses, 1U) + runs.member_count;
     if (index < runs.capacity) {
         runs.starts[index] = start;
-        runs.runs[index].body = fv_read_header(stream.words, start, runs.runs[index].lengths);
+        runs.runs[index].body = body;
+        runs.runs[index].lengths = lengths;
     }
 }
 
@@ -68,7 +77,8 @@ void guess_starts(FvStream *s, Runs runs, Stream stream)
     launch_shareable<sieve_bits, THREADS>(
         s, grid_for(stream.bit_count / 32 / WORDS_A_THREAD + 1, THREADS), candidates, runs.totals,
         stream);
-    launch_shareable<read_headers, THREADS>(s, grid_for(capacity, 64), runs, candidates, stream);
+    launch_shareable<read_headers, HEADER_THREADS>(s, grid_for(capacity, HEADER_THREADS), runs,
+                                                   candidates, stream);
 }
 
 } // namespace png

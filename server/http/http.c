@@ -17,7 +17,7 @@ enum { SPARE_FILES = FV_RESERVE_CONNECTIONS + FV_MAX_LINGERERS + 256 };
 typedef struct {
     FvHttp *http;
     struct MHD_Daemon *daemon;
-    atomic_int connections;
+    atomic_int load; /* see FvRequest's thread_load */
 } Loop;
 
 struct FvHttp {
@@ -27,19 +27,24 @@ struct FvHttp {
     Loop loops[];
 };
 
-/* To the loop with the fewest connections; among equals, each in turn. */
-static void admit(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size)
+/* Among equals, each in turn. */
+static Loop *least_loaded(FvHttp *http)
 {
-    FvHttp *http = owner;
     int best = (http->last_loop + 1) % http->loop_count;
     for (int i = 0; i < http->loop_count; i++)
-        if (http->loops[i].connections < http->loops[best].connections)
+        if (http->loops[i].load < http->loops[best].load)
             best = i;
     http->last_loop = best;
-    Loop *loop = &http->loops[best];
-    loop->connections++;
+    return &http->loops[best];
+}
+
+static void admit(void *owner, int socket, const struct sockaddr *peer, socklen_t peer_size)
+{
+    Loop *loop;
+    while ((loop = least_loaded(owner))->load++ >= FV_THREAD_IS_TAKEN) /* just now */
+        loop->load--;
     if (MHD_add_connection(loop->daemon, socket, peer, peer_size) != MHD_YES)
-        loop->connections--;
+        loop->load--;
 }
 
 static void track_connection(void *owner, struct MHD_Connection *connection, void **tracked,
@@ -53,14 +58,18 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
         *tracked = fv_acceptor_add_connection(http->acceptor, socket);
     } else {
         fv_acceptor_remove_connection(http->acceptor, *tracked);
-        loop->connections--;
+        loop->load--;
     }
 }
 
 static void *begin_request(void *owner, const char *target, struct MHD_Connection *connection)
 {
-    FvHttp *http = owner;
-    return fv_exchange_begin(http->service, http->acceptor, connection, target);
+    Loop *loop = owner;
+    FvRequest *request =
+        fv_exchange_begin(loop->http->service, loop->http->acceptor, connection, target);
+    if (request)
+        request->thread_load = &loop->load;
+    return request;
 }
 
 /* Holds a request's headers, and half of it each piece of an upload. The library clears it several
@@ -92,7 +101,7 @@ static bool start_loop(FvHttp *http, Loop *loop)
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the acceptor enforces ours */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(settings->client_timeout),
         MHD_OPTION_NOTIFY_CONNECTION, track_connection, loop,
-        MHD_OPTION_URI_LOG_CALLBACK, begin_request, http,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_request, loop,
         MHD_OPTION_NOTIFY_COMPLETED, fv_exchange_end, NULL,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);

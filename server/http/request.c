@@ -78,6 +78,19 @@ void fv_resume(void *request)
     MHD_resume_connection(((FvRequest *)request)->mhd);
 }
 
+bool fv_take_thread(FvRequest *request)
+{
+    const FvService *service = request->service;
+    int alone = 1;
+    return service->settings->http_threads > 1 && service->requests == 1 &&
+           atomic_compare_exchange_strong(request->thread_load, &alone, 1 + FV_THREAD_IS_TAKEN);
+}
+
+void fv_give_thread_back(FvRequest *request)
+{
+    *request->thread_load -= FV_THREAD_IS_TAKEN;
+}
+
 bool fv_is_abandoned(void *request)
 {
     return fv_connection_has_hung_up(((FvRequest *)request)->connection);

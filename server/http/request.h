@@ -44,13 +44,14 @@ typedef struct {
     FvRequest *follower; /* the next that waits for the same job */
 } FvFlight;
 
-enum { FV_MAX_REQUEST_ID = 64 };
+enum { FV_MAX_REQUEST_ID = 64, FV_THREAD_IS_TAKEN = 1 << 30 };
 
 struct FvRequest {
     FvService *service;
     FvAcceptor *acceptor;
     FvConnection *connection;
     struct MHD_Connection *mhd;
+    atomic_int *thread_load; /* its thread's connections, and FV_THREAD_IS_TAKEN */
     double began;
     char id[FV_MAX_REQUEST_ID + 1];
     char traceparent[56]; /* the caller's, if it is valid */
@@ -123,6 +124,10 @@ bool fv_refuse(FvRequest *request, int status, const char *format, ...) FV_PRINT
  * the request has failed meanwhile. */
 void fv_pause(FvRequest *request, FvHandler *next);
 void fv_resume(void *request);
+/* Lets a route block its thread, if nobody would notice: this is the daemon's only request and the
+ * thread's only connection, and new ones go to other threads until it is given back. */
+bool fv_take_thread(FvRequest *request);
+void fv_give_thread_back(FvRequest *request);
 /* Whether the client of a paused request has hung up. Any thread may ask. */
 bool fv_is_abandoned(void *request);
 

@@ -50,8 +50,13 @@ void fv_run_submit(FvRequest *request, FvHandler *next)
         job->done = fv_resume;
         job->abandoned = fv_is_abandoned;
     }
+    /* Waking another thread, and being woken by it, would take a tenth of a small request's time.
+     */
+    bool has_thread = job->may_keep_submitter = fv_take_thread(request);
     fv_pause(request, next);
     fv_scheduler_submit(service->scheduler, job, service->settings->timeout);
+    if (has_thread)
+        fv_give_thread_back(request);
 }
 
 bool fv_run_succeeded(FvRequest *request)

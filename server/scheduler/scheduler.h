@@ -1,5 +1,6 @@
 /* Moves jobs through their stages, within the bounds on jobs, memory and time. Any thread may call
- * it, and only fv_scheduler_close and fv_scheduler_stop wait. */
+ * it, and only fv_scheduler_close, fv_scheduler_stop and a job's `may_keep_submitter` make it wait.
+ */
 #pragma once
 
 #include "server/scheduler/admission.h"

@@ -225,21 +225,29 @@ void fv_work_on_host(void *owner, FvJob *job, int worker)
     pass_on(s, job, state);
 }
 
-/* A lone fetch goes on in an idle host thread's place, with the file still in its core's cache. */
-void fv_work_on_fetch(void *owner, FvJob *job, int worker)
+void fv_job_begin_here(FvScheduler *s, FvJob *job)
 {
-    FvScheduler *s = owner;
-    FvWorkerPool *fetchers = pool_for(s, job);
-    run_host_stage(s, job);
-    FvJobState state = advance(s, job);
-    bool goes_on = state == FV_JOB_PLANNING && fv_worker_pool_load(fetchers).busy == 1;
-    worker = goes_on ? fv_worker_pool_borrow(s->host_pool, job) : -1;
+    int worker = fv_worker_pool_borrow(s->host_pool, job);
     if (worker < 0) {
-        pass_on(s, job, state);
+        fv_job_post(s, job);
         return;
     }
     fv_work_on_host(s, job, worker);
     fv_worker_pool_give_back(s->host_pool, worker);
+}
+
+/* A lone fetch goes on with the file still in its core's cache. */
+void fv_work_on_fetch(void *owner, FvJob *job, int worker)
+{
+    (void)worker;
+    FvScheduler *s = owner;
+    FvWorkerPool *fetchers = pool_for(s, job);
+    run_host_stage(s, job);
+    FvJobState state = advance(s, job);
+    if (state == FV_JOB_PLANNING && fv_worker_pool_load(fetchers).busy == 1)
+        fv_job_begin_here(s, job);
+    else
+        pass_on(s, job, state);
 }
 
 /* ---- The reaper: it cancels jobs that nobody waits for, and ends those that would only stop once

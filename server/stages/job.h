@@ -69,8 +69,9 @@ struct FvJob {
     FvJobSpec spec;
     FvShare *share;
     bool runs_alone;
+    bool may_keep_submitter; /* whose thread then runs its stages, for as long as they take */
     void *owner;
-    void (*done)(void *owner); /* called once, on one of the scheduler's threads */
+    void (*done)(void *owner); /* called once, on the thread that has the job last */
     /* NULL, or asked now and then whether anybody still waits. It must not block. */
     bool (*abandoned)(void *owner);
 

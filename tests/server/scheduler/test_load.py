@@ -64,6 +64,26 @@ def test_a_short_job_passes_long_ones(start_scripted, gate):
     assert all(pending.reply().status == 200 for pending in long_ones)
 
 
+@pytest.mark.parametrize("neighbors", [0, 2])
+def test_a_job_on_its_connections_thread_holds_up_no_other(start_scripted, gate, neighbors):
+    """A lone request's job runs there, unless the thread has other connections."""
+    daemon = start_scripted("--http-threads", 2, "--lanes", 2)
+
+    def is_served(sock):
+        sock.sendall(head("/v1/run/invert", len(TINY)) + TINY)
+        return read_reply(sock).status == 200
+
+    with contextlib.ExitStack() as stack:
+        before = [stack.enter_context(daemon.socket()) for _ in range(neighbors)]
+        assert all(map(is_served, before))
+        held = Pending(daemon, HOLD, TINY)
+        wait_for_holds(daemon, 1)
+        after = [stack.enter_context(daemon.socket()) for _ in range(4)]
+        assert all(map(is_served, before + after))
+        gate.touch()
+        assert held.reply().status == 200
+
+
 def test_jobs_wait_for_memory_and_then_run(start_scripted, gate):
     daemon = start_scripted("--lanes", 8, "--memory", "32MiB")
     flat = encoded(np.zeros((560, 560, 3), np.uint8))

@@ -1,5 +1,8 @@
 /* The floor under any server's time: it reads a request, and answers with as many bytes as the path
- * says, as in POST /1000. It listens on a free port of the loopback interface. */
+ * says, as in POST /1000. It listens on a free port of the loopback interface.
+ *
+ * It drops the body, but with /1000/direct it receives it into memory of its size, and with
+ * /1000/copied it copies it there in pieces, as from libmicrohttpd's buffer. */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
@@ -13,7 +16,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 20 };
+enum { BUFFER_BYTES = 1 << 20, PIECE_BYTES = 64 << 10, LARGEST_KEPT_BODY = 64 << 20 };
 
 static size_t number_after(const char *head, const char *mark)
 {
@@ -31,9 +34,19 @@ static bool read_request(int connection, char *buffer, size_t *reply_bytes)
     *end = 0;
     *reply_bytes = number_after(buffer, " /");
     size_t whole = (size_t)(end + 4 - buffer) + number_after(buffer, "Content-Length:");
-    for (ssize_t count; size < whole; size += (size_t)count)
-        if ((count = read(connection, buffer, BUFFER_BYTES)) <= 0)
+    bool is_direct = strstr(buffer, "/direct "), is_copied = strstr(buffer, "/copied ");
+    if ((is_direct || is_copied) && whole > LARGEST_KEPT_BODY)
+        return false;
+    char *kept = buffer + BUFFER_BYTES;
+    for (ssize_t count; size < whole; size += (size_t)count) {
+        count = is_direct ? read(connection, kept + size, whole - size)
+                          : read(connection, buffer,
+                                 is_copied ? MIN(whole - size, PIECE_BYTES) : BUFFER_BYTES);
+        if (count <= 0)
             return false;
+        if (is_copied)
+            memcpy(kept + size, buffer, (size_t)count);
+    }
     return true;
 }
 
@@ -55,7 +68,7 @@ static bool write_reply(int connection, char *buffer, size_t size)
 static void *serve(void *argument)
 {
     int connection = (int)(intptr_t)argument;
-    char *buffer = calloc(1, BUFFER_BYTES);
+    char *buffer = calloc(1, BUFFER_BYTES + LARGEST_KEPT_BODY);
     setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     for (size_t size; buffer && read_request(connection, buffer, &size) &&
                       write_reply(connection, buffer, size);)

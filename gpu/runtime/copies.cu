@@ -1,12 +1,10 @@
-/* Copying and clearing. A tiny copy is a kernel, and on a branch a small one too, so that many make
- * one launch. */
+/* Copying and clearing. A small copy is a kernel, which is done before a copy engine has taken its
+ * turn, and on a branch shares its launch. */
 #include "gpu/runtime/shareable.cuh"
 
 constexpr int THREADS = 256;
 /* A larger one is worth a call of its own, and leaves the multiprocessors to other work. */
-constexpr size_t LARGEST_SHARED_COPY = 192 * FV_KIB, LARGEST_BYTEWISE_COPY = FV_KIB;
-/* Up to this size a kernel is done before a copy engine has taken its turn. */
-constexpr size_t LARGEST_TINY_COPY = 8 * FV_KIB;
+constexpr size_t LARGEST_SMALL_COPY = 192 * FV_KIB, LARGEST_BYTEWISE_COPY = FV_KIB;
 
 static __host__ __device__ bool are_aligned(const void *dst, const void *src)
 {
@@ -28,10 +26,10 @@ DEVICE void copy_vectors(uint8_t *dst, const uint8_t *src, size_t size)
 /* `host` is dst or src, or NULL. A kernel can reach it only if it is pinned. */
 static bool copy_by_kernel(FvStream *s, void *dst, const void *src, size_t size, const void *host)
 {
-    bool pays = ((GpuStream *)s)->branch || size <= LARGEST_TINY_COPY;
+    bool pays = ((GpuStream *)s)->branch || size <= LARGEST_SMALL_COPY;
     if (!pays || size == 0 || (size > LARGEST_BYTEWISE_COPY && !are_aligned(dst, src)))
         return false;
-    if (host && (size > LARGEST_SHARED_COPY || !fv_pool_holds(s->device->host_pool, host)))
+    if (host && (size > LARGEST_SMALL_COPY || !fv_pool_holds(s->device->host_pool, host)))
         return false;
     launch_shareable<copy_vectors, THREADS>(s, grid_for(FV_DIV_UP(size, sizeof(uint4)), THREADS),
                                             (uint8_t *)dst, (const uint8_t *)src, size);

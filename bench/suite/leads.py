@@ -4,6 +4,7 @@ import math
 
 from .peers.roster import PEERS
 from .tables import Row
+from .targets import TARGETS
 
 
 def _lead(ours: Row, peers: list[Row]) -> Row:
@@ -24,7 +25,9 @@ def rows(servers: list[Row]) -> list[Row]:
         peers = [row for row in servers if row["key"] == ours["key"] and row["server"] in rivals]
         if peers:
             named = {"key": ours["key"], "name": ours["name"], "server": backend}
-            found.append(named | _lead(ours, peers))
+            libvips = [peer for peer in peers if peer["server"] == "libvips"]
+            over_libvips = _lead(ours, libvips) if libvips else {}
+            found.append(named | _lead(ours, peers) | {"libvips": over_libvips})
     return found
 
 
@@ -34,4 +37,6 @@ def scores(leads: list[Row]) -> dict[str, float]:
         for kind in sorted({"latency", "throughput"} & set(row)):
             target = f"cpu/{kind}" if row["server"] == "CPU" else f"{kind}/{row['key']}"
             found[target] = min(row[kind], found.get(target, math.inf))
+            if (target := f"{target}/libvips") in TARGETS and kind in row["libvips"]:
+                found[target] = min(row["libvips"][kind], found.get(target, math.inf))
     return found

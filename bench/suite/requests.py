@@ -103,11 +103,12 @@ class Requests:
 
     def _is_outrun(self, result: Result, results: list[Result]) -> bool:
         """A peer is not loaded if all the cores could not bring it level with another peer. A
-        quick run takes it that the one which needs the least CPU time is the fastest."""
+        quick run takes it that the one which needs the least CPU time is the fastest. libvips
+        always is, since some targets name it."""
         rivals = [r for r in results if r.is_peer and (result.uses_gpu or not r.uses_gpu)]
         best = max((rival.rate for rival in rivals), default=0)
         cannot_win = best > 0 if self.options.quick else best * result.cpu_ms / 1e3 > CORES
-        return result.is_peer and cannot_win
+        return result.is_peer and cannot_win and result.server.name != "libvips"
 
     def _loaded(self, row: RequestRow, result: Result) -> Load:
         request, server = row.request(self.options), result.server

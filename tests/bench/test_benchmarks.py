@@ -129,6 +129,7 @@ def test_each_back_end_is_held_against_the_fastest_peer_of_its_kind():
         "latency/k": 1.5,
         "throughput/k": 3,
         "cpu/latency": 2,
+        "cpu/latency/libvips": 2,
         "cpu/throughput": 0.5,
     }
 

@@ -92,8 +92,9 @@ def test_very_rare_values_among_common_ones(fovea):
 
 
 def test_noise_hardly_grows(fovea):
+    """Each band, of 8 KiB at least, is a stored block with a header of 5 bytes."""
     noise = np.random.default_rng(4).integers(0, 256, (200, 300, 3), np.uint8)
-    assert len(written(fovea, noise)) < noise.size + len(noise) + 100
+    assert len(written(fovea, noise)) < noise.size + len(noise) + 100 + 5 * noise.size // 8192
 
 
 @pytest.mark.parametrize("name", PHOTOS | DRAWINGS)

@@ -60,6 +60,11 @@ void fv_job_post(FvScheduler *s, FvJob *job)
     fv_worker_pool_post(pool_for(s, job), job);
 }
 
+void fv_job_begin_here(FvScheduler *s, FvJob *job)
+{
+    fv_worker_pool_run_here(pool_for(s, job), job);
+}
+
 static void count_at_source(FvScheduler *s, const FvJob *job, int change)
 {
     if (job->state != FV_JOB_FETCHING || job->fetch_pool == 0)
@@ -225,17 +230,6 @@ void fv_work_on_host(void *owner, FvJob *job, int worker)
     pass_on(s, job, state);
 }
 
-void fv_job_begin_here(FvScheduler *s, FvJob *job)
-{
-    int worker = fv_worker_pool_borrow(s->host_pool, job);
-    if (worker < 0) {
-        fv_job_post(s, job);
-        return;
-    }
-    fv_work_on_host(s, job, worker);
-    fv_worker_pool_give_back(s->host_pool, worker);
-}
-
 /* A lone fetch goes on with the file still in its core's cache. */
 void fv_work_on_fetch(void *owner, FvJob *job, int worker)
 {
@@ -245,7 +239,7 @@ void fv_work_on_fetch(void *owner, FvJob *job, int worker)
     run_host_stage(s, job);
     FvJobState state = advance(s, job);
     if (state == FV_JOB_PLANNING && fv_worker_pool_load(fetchers).busy == 1)
-        fv_job_begin_here(s, job);
+        fv_worker_pool_run_here(s->host_pool, job);
     else
         pass_on(s, job, state);
 }

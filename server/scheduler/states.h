@@ -41,7 +41,7 @@ struct FvScheduler {
 void fv_job_move(FvScheduler *s, FvJob *job);
 /* Gives a job to the pool that works on its state. */
 void fv_job_post(FvScheduler *s, FvJob *job);
-/* For a job that is to be planned: the caller takes the place of an idle host thread, if any. */
+/* The same, but the caller takes the place of an idle worker, if there is one. */
 void fv_job_begin_here(FvScheduler *s, FvJob *job);
 /* Lets in the waiting jobs that now fit. Under the lock. */
 void fv_admit_waiting(FvScheduler *s);

@@ -201,6 +201,17 @@ void fv_worker_pool_give_back(FvWorkerPool *pool, int worker)
     pthread_mutex_unlock(&pool->lock);
 }
 
+void fv_worker_pool_run_here(FvWorkerPool *pool, FvJob *job)
+{
+    int worker = fv_worker_pool_borrow(pool, job);
+    if (worker < 0) {
+        fv_worker_pool_post(pool, job);
+        return;
+    }
+    pool->options.work(pool->options.owner, job, worker);
+    fv_worker_pool_give_back(pool, worker);
+}
+
 FvWorkerPoolLoad fv_worker_pool_load(FvWorkerPool *pool)
 {
     FvWorkerPoolLoad load = {.busy = pool->options.size};

@@ -33,6 +33,8 @@ int fv_worker_pool_take_sharers(FvWorkerPool *pool, FvJob **jobs, int most, doub
  * number, or -1 if none would take the job now. */
 int fv_worker_pool_borrow(FvWorkerPool *pool, FvJob *job);
 void fv_worker_pool_give_back(FvWorkerPool *pool, int worker);
+/* Works on the job in that way, or else posts it. */
+void fv_worker_pool_run_here(FvWorkerPool *pool, FvJob *job);
 
 typedef struct {
     int busy, waiting;

@@ -2,6 +2,7 @@
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
+#include "ops/deblur/light.h"
 #include "ops/deblur/padding.h"
 #include "ops/deblur/psf_evidence.h"
 #include "ops/deblur/quantile.h"
@@ -50,6 +51,20 @@ static FvImage blurred(FvExec *x, FvImage image, FvPsf psf)
     return fv_window(padded, left, top, image.width, image.height);
 }
 
+static FvImage blurred_as_light(FvExec *x, FvImage pair, FvPsf psf, double gamma, double contrast)
+{
+    if (gamma == 1)
+        return blurred(x, pair, psf);
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_load(p, pair);
+    for (int c = 0; c < pair.channels; c++)
+        pixel.at[c] = fv_light_of(p, fv_scale(p, pixel.at[c], contrast), gamma);
+    FvImage light = blurred(x, fv_map(p, fv_floats(x, pair), pixel), psf);
+    for (int c = 0; c < pair.channels; c++)
+        pixel.at[c] = fv_scale(p, fv_level_of(p, fv_sample(p, light, c), gamma), 1 / contrast);
+    return fv_map(p, light, pixel);
+}
+
 static FvValue inner(FvProgram *p, FvImage image, int margin)
 {
     FvValue past = fv_greater(p, fv_min(p, fv_column(p), fv_row(p)), fv_const(p, margin - 1));
@@ -69,11 +84,12 @@ static FvValue slope_energy(FvProgram *p, FvImage planes, int channel)
                   square(p, fv_rise(p, planes, channel, 0, 1, FV_BORDER_NEAREST)));
 }
 
-static FvImage products(FvExec *x, FvImage image, FvImage restored, FvPsf psf, FvImageStats stats)
+static FvImage products(FvExec *x, FvImage image, FvImage restored, FvPsf psf, double gamma,
+                        FvImageStats stats)
 {
     FvImage pair = lumas(x, image, restored, stats.contrast);
     FvImage smooth = fv_gaussian(x, fv_floats(x, pair), pair, FV_SLOPE_SIGMA, FV_BORDER_NEAREST);
-    FvImage again = blurred(x, smooth, psf);
+    FvImage again = blurred_as_light(x, smooth, psf, gamma, stats.contrast);
 
     FvProgram *p = fv_program(x);
     FvValue zero = fv_const(p, 0), is_inner = inner(p, image, (int)(RIM * psf.width));
@@ -110,7 +126,8 @@ static double usual_misfit(FvExec *x, const FvCells *cells)
     return fv_quantile(fv_sort(sorted, count), count, 0.5);
 }
 
-FvCells fv_compare_cells(FvExec *x, FvImage image, FvImage restored, FvPsf psf, FvImageStats stats)
+FvCells fv_compare_cells(FvExec *x, FvImage image, FvImage restored, FvPsf psf, double gamma,
+                         FvImageStats stats)
 {
     double side = fmax(LEAST_CELL, sqrt((double)fv_pixel_count(image) / MOST_CELLS));
     if (fv_is_live(x))
@@ -119,7 +136,7 @@ FvCells fv_compare_cells(FvExec *x, FvImage image, FvImage restored, FvPsf psf, 
                      .reach = FV_MAX((int)ceil(psf.width / side), 2)};
     FvScope scope = fv_scope(x);
     FvImage means =
-        fv_averaged(x, products(x, image, restored, psf, stats), cells.columns, cells.rows);
+        fv_averaged(x, products(x, image, restored, psf, gamma, stats), cells.columns, cells.rows);
     cells.means = fv_read(x, fv_scope_keep(x, scope, means));
     cells.usual_misfit = usual_misfit(x, &cells);
     return cells;

@@ -31,7 +31,8 @@ typedef struct {
 } FvCells;
 
 /* Waits for the device. */
-FvCells fv_compare_cells(FvExec *x, FvImage image, FvImage restored, FvPsf psf, FvImageStats stats);
+FvCells fv_compare_cells(FvExec *x, FvImage image, FvImage restored, FvPsf psf, double gamma,
+                         FvImageStats stats);
 
 /* Of the cells within `radius` of one, together. */
 void fv_weigh_cells(double features[FV_CELL_FEATURES], const FvCells *cells, int index, int radius);

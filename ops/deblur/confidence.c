@@ -74,7 +74,7 @@ FvJudgment fv_judge(FvExec *x, FvImage image, FvImage restored, const FvShake *s
     memcpy(inputs + SURVEY, survey->features, sizeof survey->features);
     fv_weigh_psf(x, inputs + PSF, shake->psf, shake->region, survey->stats.contrast);
     fv_weigh_rivals(x, inputs + RIVALS, shake->psf, shake->region, survey->stats.contrast);
-    FvCells cells = fv_compare_cells(x, image, restored, shake->psf, survey->stats);
+    FvCells cells = fv_compare_cells(x, image, restored, shake->psf, shake->gamma, survey->stats);
     if (cells.means)
         fv_weigh_cells(inputs + WHOLE, &cells, 0, FV_MAX(cells.columns, cells.rows));
     double *report = explains ? explain(x, &cells, inputs) : NULL;

@@ -1,5 +1,6 @@
 #include "ops/deblur/data_term.h"
 
+#include "ops/deblur/light.h"
 #include "ops/deblur/padding.h"
 
 #define MISFIT_NEAR_LIGHTS 0.004
@@ -16,11 +17,13 @@ static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *p
     FvScope scope = fv_scope(x);
     FvImage observed = term->observed;
     observed.alpha = problem->blurred.alpha;
-    fv_clipped_share(x, limits, observed, problem->stats.ceiling, problem->psf.width,
-                     problem->psf.height);
+    fv_clipped_share(x, limits, observed, pow(problem->stats.ceiling, problem->gamma),
+                     problem->psf.width, problem->psf.height);
     FvProgram *p = fv_program(x);
     FvValue share = fv_max(p, fv_sample(p, limits, 0), fv_const(p, 1e-6));
     FvValue easing = fv_max(p, fv_div(p, fv_const(p, GLARING_SHARE), share), fv_const(p, 1));
+    if (term->scale.channels)
+        easing = fv_mul(p, easing, fv_sample(p, term->scale, 0));
     fv_map_value(p, limits, fv_scale(p, easing, MISFIT_NEAR_LIGHTS / term->stiffness));
     fv_scope_end(x, scope);
     return limits;
@@ -29,7 +32,7 @@ static FvImage pull_limits(FvExec *x, const FvDataTerm *term, const FvProblem *p
 static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem)
 {
     FvProgram *p = term->program;
-    double ceiling = problem->stats.ceiling;
+    double ceiling = pow(problem->stats.ceiling, problem->gamma);
     FvValue gain = fv_scale(p, fv_padded_inside(p, problem->blurred), 1 / (1 + term->stiffness));
     FvValue zero = fv_const(p, 0);
     FvValue limit = isfinite(ceiling) ? fv_sample(p, pull_limits(x, term, problem), 0) : zero;
@@ -46,6 +49,22 @@ static void compile_update(FvExec *x, FvDataTerm *term, const FvProblem *problem
     }
 }
 
+static void convert_to_light(FvExec *x, FvDataTerm *term, const FvProblem *problem)
+{
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_load(p, term->target);
+    FvValue brightest = pixel.at[0];
+    for (int c = 0; c < fv_color_count(problem->blurred); c++) {
+        brightest = fv_max(p, brightest, pixel.at[c]);
+        pixel.at[c] = fv_light_of(p, pixel.at[c], problem->gamma);
+    }
+    term->scale = fv_map_value(p, fv_workspace(x, fv_channel(term->padded, 0)),
+                               fv_light_per_level(p, brightest, problem->gamma));
+    fv_map(p, term->target, pixel);
+    fv_extend(x, term->observed, fv_padded_view(term->target, problem->blurred), 0, 0,
+              FV_BORDER_ZERO);
+}
+
 FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness)
 {
     FvImage padded =
@@ -59,11 +78,15 @@ FvDataTerm fv_data_term(FvExec *x, const FvProblem *problem, double stiffness)
         .spectrum = fv_new_spectrum(x, padded),
         .reblurred = fv_workspace(x, padded),
         .dual = fv_map_value(p, fv_workspace(x, padded), fv_const(p, 0)),
-        .observed = fv_workspace(x, fv_retyped(padded, problem->blurred.type)),
+        .observed = fv_workspace(
+            x, fv_retyped(padded, problem->gamma == 1 ? problem->blurred.type : FV_F32)),
         .program = p,
     };
-    fv_extend(x, term.observed, problem->blurred, 0, 0, FV_BORDER_ZERO);
     fv_padded_fill(x, term.target, problem->blurred);
+    if (problem->gamma == 1)
+        fv_extend(x, term.observed, problem->blurred, 0, 0, FV_BORDER_ZERO);
+    else
+        convert_to_light(x, &term, problem);
     compile_update(x, &term, problem);
     return term;
 }

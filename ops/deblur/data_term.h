@@ -10,6 +10,7 @@ typedef struct {
     FvImage transfer;
     FvImage target;
     double stiffness;
+    FvImage scale; /* of noise and edges, as the light per level; no channels where that is 1 */
 
     /* The rest is its own. */
     FvImage spectrum, reblurred, dual, observed;

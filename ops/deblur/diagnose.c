@@ -127,7 +127,8 @@ static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *sur
     FvPsf psf = fv_psf_reframed(x, shake->psf, shake->psf.width, 1);
     if (fv_is_live(x))
         psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
-    FvShake plain = {.psf = psf, .region = shake->region, .contrast = shake->contrast};
+    FvShake plain = {
+        .psf = psf, .region = shake->region, .contrast = shake->contrast, .gamma = shake->gamma};
     FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 1);
     double confidence = fv_judge(x, plain.region, restored, &plain, survey, false).confidence;
     fv_scope_end(x, scope);

@@ -7,6 +7,7 @@
 
 #define COARSEST_SIDE 6.0
 #define ROUNDS 5 /* on each level */
+#define POLISHING_ROUNDS 3
 
 /* Of an edge: what it costs, and the least slope that is one. */
 #define LAST_COST 5e-4
@@ -19,7 +20,8 @@
 #define SMALL_AREA 100.0 /* pixels, under which a nearly finished PSF needs only the weakest */
 #define FINALISTS_RIDGE 0.3
 #define FINALISTS_FAINT 0.2
-#define FINE_FAINT 0.8 /* of a recipe's, on the image's own level */
+#define FINALISTS_STRAY 0.05 /* a fast stretch of the path is faint, and falls apart */
+#define FINE_FAINT 0.8       /* of a recipe's, on the image's own level */
 
 /* Predicted edges are steps and real ones are not, so the fit comes out a little too wide. */
 #define THINNING 0.17
@@ -62,7 +64,8 @@ typedef struct {
     const FvSearch *search;
     FvRecipes recipes;
     Candidate at[FV_MOST_CANDIDATES];
-    int count, height, top;
+    int count, height;
+    int top, bottom; /* a second try ends above 0 */
     bool is_agreed;
 } Field;
 
@@ -124,6 +127,7 @@ static FvPsfPrior psf_prior(const Field *field, const Candidate *candidate)
         bool is_plain = candidate->recipe.latent.binding == 0 && !field->recipes.has_streaks;
         if (is_plain && field->height <= 1 && fv_psf_area(candidate->psf) < SMALL_AREA)
             prior = field->recipes.at[0].psf;
+        prior.stray = fmin(prior.stray, FINALISTS_STRAY);
         prior.ridge = fmin(prior.ridge, FINALISTS_RIDGE);
         prior.faint = fmin(prior.faint, FINALISTS_FAINT);
     }
@@ -131,17 +135,18 @@ static FvPsfPrior psf_prior(const Field *field, const Candidate *candidate)
     return prior;
 }
 
-static void alternate(FvExec *x, const Field *field, const FvPyramidLevel *level, FvImage latent,
-                      int round)
+/* `left` counts the rounds that follow on this level. */
+static void run_round(FvExec *x, const Field *field, const FvPyramidLevel *level, FvImage latent,
+                      bool is_first, int left)
 {
     FvScope scope = fv_scope(x);
     FvPsf psfs[FV_MOST_CANDIDATES];
     list_psfs(field, psfs);
     FvImage transfer = fv_transfer_functions(x, level, psfs);
-    if (round > 0)
+    if (!is_first)
         fv_complete_level(x, level, latent, transfer);
 
-    double ahead = field->height + 1 - (round + 1.0) / ROUNDS;
+    double ahead = field->height + (double)left / ROUNDS;
     double cost = fmin(LAST_COST * pow(COST_PER_LEVEL, ahead), MOST_COST);
     double edge = field->height ? COARSE_EDGE : FINE_EDGE;
     FvPrediction prediction = field->search->edges == FV_EDGES_L0
@@ -154,6 +159,13 @@ static void alternate(FvExec *x, const Field *field, const FvPyramidLevel *level
     int reach = FV_MIN(field->at[0].psf.width / 2, widest_reach(x, field) + FV_FIT_GROWTH);
     fv_fit_psfs(x, psfs, priors, field->count, fv_normal_equations(x, level, prediction, reach));
     fv_scope_end(x, scope);
+}
+
+static void alternate(FvExec *x, const Field *field, const FvPyramidLevel *level, int rounds)
+{
+    FvImage latent = fv_workspace(x, level->observed);
+    for (int round = 0; round < rounds; round++)
+        run_round(x, field, level, latent, round == 0, rounds - 1 - round);
 }
 
 /* Puts the best first. */
@@ -182,13 +194,16 @@ static int backers(const Field *field, int index)
     return count;
 }
 
-/* Keeps the leader, and the runner-up if that differs from it and may yet catch up. */
+/* Keeps the leader, and a runner-up that differs from it, if that may yet catch up. */
 static void weed(Field *field)
 {
-    const Candidate *at = field->at;
+    Candidate *at = field->at;
+    field->is_agreed = backers(field, 0) > FINALISTS;
+    for (int c = 2; c < field->count && !field->is_agreed; c++)
+        if (fv_psf_likeness(at[0].psf, at[1].psf) >= SAME)
+            at[1] = at[c];
     bool is_open =
         at[1].score - at[0].score < HOPELESS && fv_psf_likeness(at[0].psf, at[1].psf) < SAME;
-    field->is_agreed = backers(field, 0) > FINALISTS;
     field->count = is_open ? FINALISTS : 1;
 }
 
@@ -267,99 +282,129 @@ static void line_up(FvExec *x, Field *field)
     reframe(x, field, 1, ROUNDS * FV_FIT_GROWTH);
 }
 
-/* Works through one level. True if it was the last, and then the best candidate is the first. */
-static bool refine(FvExec *x, Field *field)
+static bool is_last_level(FvExec *x, const Field *field)
 {
-    FvScope scope = fv_scope(x);
-    FvPyramidLevel level = level_for(x, field);
-    FvImage latent = fv_workspace(x, level.observed);
-    for (int round = 0; round < ROUNDS; round++)
-        alternate(x, field, &level, latent, round);
-
-    bool is_last = field->height == 0 ||
-                   (!is_crowded(field) && widest_reach(x, field) * M_SQRT2 > FINEST_REACH);
-    bool may_weed = !is_last && is_crowded(field) && all_have_begun(field);
-    if (!fv_is_live(x)) { /* books for the most that any data could need */
-        rank(x, field, &level);
-        is_last = field->height == 0;
-    } else if (is_last && field->count > 1) {
-        rank(x, field, &level);
-    } else if (may_weed && (field->height == 1 || is_telling(field))) {
-        rank(x, field, &level);
-        weed(field);
-    } else if (may_weed) {
-        settle(field);
-    }
-    fv_scope_end(x, scope);
-    return is_last;
+    return field->height == field->bottom ||
+           (fv_is_live(x) && !is_crowded(field) && widest_reach(x, field) * M_SQRT2 > FINEST_REACH);
 }
 
-/* The best candidate, at the image's own scale. */
-static FvEstimate finished(FvExec *x, const Field *field)
+static bool may_weed(FvExec *x, const Field *field)
 {
-    FvPsf psf = fv_psf_sharpened(x, field->at[0].psf, THINNING);
+    return fv_is_live(x) && field->bottom == 0 && is_crowded(field) && all_have_begun(field);
+}
+
+static bool must_weed(FvExec *x, const Field *field)
+{
+    return may_weed(x, field) && (field->height == 1 || is_telling(field));
+}
+
+/* Works through one level, and ranks the candidates if a choice is due. A dry run always does, to
+ * book the most that any data could need. */
+static void refine(FvExec *x, Field *field)
+{
+    line_up(x, field);
+    FvScope scope = fv_scope(x);
+    FvPyramidLevel level = level_for(x, field);
+    alternate(x, field, &level, ROUNDS);
+    if (!fv_is_live(x) || (field->count > 1 && is_last_level(x, field)) || must_weed(x, field))
+        rank(x, field, &level);
+    fv_scope_end(x, scope);
+}
+
+static Field new_field(const FvSearch *search, FvRecipes recipes, int bottom)
+{
+    int top = FV_MAX((int)(2 * log2(search->side / COARSEST_SIDE)), bottom);
+    return (Field){search, recipes, .height = top, .top = top, .bottom = bottom};
+}
+
+/* Where the recipes disagree, little decides which of them finds the path. So they start over, and
+ * once they are as far, the best of both tries are ranked together. */
+static void try_again(FvExec *x, Field *field)
+{
+    FvSearch narrower = *field->search;
+    narrower.side = (int)(SECOND_SIDE * narrower.side) | 1;
+    Field second = new_field(&narrower, field->recipes, field->height);
+    for (int i = 0; i < second.recipes.count; i++)
+        second.recipes.at[i].latent.cost *= SECOND_COST;
+    for (; second.height >= second.bottom; second.height--)
+        refine(x, &second);
+
+    field->count = FINALISTS;
+    for (int c = 0; c < FV_MIN(second.count, FINALISTS); c++)
+        field->at[field->count++] = second.at[c];
+    reframe(x, field, 1, 2 * FV_FIT_GROWTH);
+    FvScope scope = fv_scope(x);
+    FvPyramidLevel level = level_for(x, field);
+    rank(x, field, &level);
+    fv_scope_end(x, scope);
+}
+
+static void thin_out(FvExec *x, Field *field)
+{
+    if (must_weed(x, field)) {
+        if (field->search->may_retry && backers(field, 0) <= FINALISTS)
+            try_again(x, field);
+        if (fv_is_live(x))
+            weed(field);
+    } else if (may_weed(x, field)) {
+        settle(field);
+    }
+}
+
+/* The best candidate, at the image's own scale. Print is so fine that it shows where a PSF is off
+ * center by part of a pixel, and a photo would only lose by the interpolation. */
+static FvEstimate finished(FvExec *x, const Field *field, double thinning)
+{
+    bool is_print = field->at[0].recipe.latent.binding > 0;
+    FvPsf psf = fv_psf_sharpened(x, field->at[0].psf, thinning);
+    if (is_print && field->height == 0)
+        psf = fv_psf_centered(x, psf);
     double zoom = zoom_at(field->height);
     psf = fv_psf_reframed(x, psf, FV_MIN((int)(psf.width * zoom) | 1, field->search->side), zoom);
     if (fv_is_live(x))
         psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
-    return (FvEstimate){psf, field->at[0].recipe.latent.binding > 0, field->is_agreed};
+    return (FvEstimate){psf, is_print, field->is_agreed};
 }
 
-static FvEstimate descend(FvExec *x, const FvSearch *search, FvRecipes recipes)
+FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
 {
-    int top = FV_MAX((int)(2 * log2(search->side / COARSEST_SIDE)), 0);
-    double share = (search->progress_to - search->progress_from) / (top + 1);
-    Field field = {.search = search, .recipes = recipes, .height = top, .top = top};
-    for (; fv_checkpoint(x, search->progress_to - share * (field.height + 1)); field.height--) {
-        line_up(x, &field);
-        if (refine(x, &field))
-            return finished(x, &field);
+    FvImage region = fv_best_region(&search->map, MOST_REGION);
+    Field field = new_field(search, fv_choose_recipes(x, region, search->contrast), 0);
+    if (search->edges == FV_EDGES_SHOCK) /* which is chosen for speed */
+        field.recipes.count = FV_MIN(field.recipes.count, FINALISTS);
+    double share = (search->progress_to - search->progress_from) / (field.top + 1);
+    while (field.recipes.count &&
+           fv_checkpoint(x, search->progress_to - share * (field.height + 1))) {
+        refine(x, &field);
+        if (is_last_level(x, &field))
+            return finished(x, &field, THINNING);
+        thin_out(x, &field);
+        field.height--;
     }
     return (FvEstimate){.psf = fv_psf_point(x)};
 }
 
-static double advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival, double scale)
+FvPsf fv_polish_psf(FvExec *x, const FvSearch *search, FvEstimate estimate)
+{
+    FvRecipe recipe = fv_polishing_recipe(x, search->map.gray, search->contrast, estimate.is_print);
+    Field field = {
+        search, {.at = {recipe}}, .at = {{.psf = estimate.psf, .recipe = recipe}}, .count = 1};
+    reframe(x, &field, 1, POLISHING_ROUNDS * FV_FIT_GROWTH);
+    FvScope scope = fv_scope(x);
+    FvPyramidLevel level = level_for(x, &field);
+    alternate(x, &field, &level, POLISHING_ROUNDS);
+    fv_scope_end(x, scope);
+    return finished(x, &field, estimate.is_print ? 0 : THINNING).psf; /* print's edges are steps */
+}
+
+double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival)
 {
     FvScope scope = fv_scope(x);
     Field field = {.search = search, .at = {{.psf = psf}, {.psf = rival}}, .count = 2};
     reframe(x, &field, 1, 2 * FV_FIT_GROWTH);
     FvPyramidLevel level = level_for(x, &field);
     double scores[2];
-    fv_score_psfs(x, scores, &level, (FvPsf[]){field.at[0].psf, field.at[1].psf}, scale);
+    fv_score_psfs(x, scores, &level, (FvPsf[]){field.at[0].psf, field.at[1].psf}, 1);
     fv_scope_end(x, scope);
     return scores[1] - scores[0];
-}
-
-double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival)
-{
-    return advantage(x, search, psf, rival, 1);
-}
-
-/* Where the recipes disagree, little decides which of them finds the path. So they try again. */
-static FvEstimate with_second_try(FvExec *x, FvSearch search, FvRecipes recipes, FvEstimate first)
-{
-    FvSearch narrower = search;
-    narrower.side = (int)(SECOND_SIDE * search.side) | 1;
-    narrower.progress_from = search.progress_to;
-    for (int i = 0; i < recipes.count; i++)
-        recipes.at[i].latent.cost *= SECOND_COST;
-    FvEstimate second = descend(x, &narrower, recipes);
-    double gain = advantage(x, &search, second.psf, first.psf, recipes.scale);
-    return fv_is_live(x) && gain > SENIORITY ? second : first;
-}
-
-FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)
-{
-    FvImage region = fv_best_region(&search->map, MOST_REGION);
-    FvRecipes recipes = fv_choose_recipes(x, region, search->contrast);
-    if (!recipes.count)
-        return (FvEstimate){.psf = fv_psf_point(x)};
-    if (search->edges == FV_EDGES_SHOCK) { /* which is chosen for speed */
-        recipes.count = FINALISTS;
-        return descend(x, search, recipes);
-    }
-    FvEstimate first = descend(x, search, recipes);
-    if (first.is_agreed || !search->may_retry)
-        return first;
-    return with_second_try(x, *search, recipes, first);
 }

@@ -25,5 +25,8 @@ typedef struct {
 
 FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search);
 
+/* Refines an estimate at the image's own scale, without the strong priors that led to it. */
+FvPsf fv_polish_psf(FvExec *x, const FvSearch *search, FvEstimate estimate);
+
 /* By how much `psf` scores better on the image than `rival`. Waits for the device. */
 double fv_psf_advantage(FvExec *x, const FvSearch *search, FvPsf psf, FvPsf rival);

@@ -70,9 +70,8 @@ static FvImage faded(FvExec *x, FvImage gray, FvImage clear)
                         fv_lerp(p, fill, here, fv_max(p, kept, fv_const(p, 0))));
 }
 
-bool fv_hide_glare(FvExec *x, FvImage image, FvImage *gray)
+bool fv_hide_glare(FvExec *x, FvImage image, double ceiling, FvImage *gray)
 {
-    double ceiling = fv_image_stats(x, image).ceiling;
     if (isinf(ceiling))
         return false;
     FvScope scope = fv_scope(x);

@@ -11,7 +11,7 @@
 FvImageStats fv_image_stats(FvExec *x, FvImage image)
 {
     FvScope scope = fv_scope(x);
-    FvImageStats stats = {.contrast = 1, .ceiling = CLIPPED_FROM};
+    FvImageStats stats = {.contrast = 1, .ceiling = CLIPPED_FROM, .is_unit = true};
     const double *moments = fv_read(x, fv_moments(x, fv_colors(image)));
     if (moments) {
         double stddev = 0, least = INFINITY, most = 0, darkest = INFINITY;
@@ -26,7 +26,8 @@ FvImageStats fv_image_stats(FvExec *x, FvImage image)
         double spread = CONTRAST_PER_STDDEV * stddev;
         spread = FV_CLAMP(CONTRAST_PER_SPAN * (most - least), spread, 2 * spread);
         stats.contrast = fmax(spread, fmax(1e-4 * most, 1e-12));
-        if (least < 0 || most <= CLIPPED_FROM || most > 1.0001 || darkest > PAPER_FROM)
+        stats.is_unit = least >= 0 && most <= 1.0001;
+        if (!stats.is_unit || most <= CLIPPED_FROM || darkest > PAPER_FROM)
             stats.ceiling = INFINITY;
     }
     fv_scope_end(x, scope);

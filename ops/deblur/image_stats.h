@@ -7,6 +7,7 @@
 typedef struct {
     double contrast; /* about 1 for a photo that spans 0..1; above 0 */
     double ceiling;  /* above it are clipped lights; infinite where there can be none */
+    bool is_unit;    /* all samples lie in 0..1, as a camera's levels do */
 } FvImageStats;
 
 /* Waits for the device. A dry run finds clipped samples, which cost the most. */

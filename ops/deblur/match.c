@@ -34,6 +34,7 @@ FvShake fv_match_shake(FvExec *x, FvImage image, FvImage latent, int side)
         .psf = fv_psf_reframed(x, fv_psf_point(x), side, 1),
         .region = fv_best_region(&map, REGION_SIDE),
         .contrast = fv_image_stats(x, map.gray).contrast,
+        .gamma = 1,
     };
     FvScope scope = fv_scope(x);
     map.gray = fv_finite_image(x, fv_luma_image(x, latent));

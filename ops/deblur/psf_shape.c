@@ -160,6 +160,8 @@ FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount)
 {
     FvPsf thin = fv_psf_blank(x, psf.width, psf.height);
     for (int i = 0; fv_is_live(x) && i < fv_psf_count(psf); i++) {
+        if (psf.taps[i] == 0)
+            continue;
         Point at = offset_of(psf, i);
         double around = 0;
         for (int side = -1; side <= 1; side += 2)
@@ -167,6 +169,30 @@ FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount)
         thin.taps[i] = fmax(psf.taps[i] + amount * (4 * psf.taps[i] - around), 0);
     }
     return fv_psf_normalize(thin);
+}
+
+/* Catmull and Rom's. Unlike a linear one, it does not widen what it moves. */
+static double cubic(double distance)
+{
+    double d = fabs(distance);
+    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
+}
+
+FvPsf fv_psf_centered(FvExec *x, FvPsf psf)
+{
+    FvPsf moved = fv_psf_blank(x, psf.width + 4, psf.height + 4);
+    Point center = centroid(psf);
+    for (int i = 0; moved.taps && i < fv_psf_count(psf); i++) {
+        Point at = offset_of(psf, i);
+        at = (Point){at.x - center.x, at.y - center.y};
+        for (int dy = (int)floor(at.y) - 1; psf.taps[i] != 0 && dy <= at.y + 2; dy++)
+            for (int dx = (int)floor(at.x) - 1; dx <= at.x + 2; dx++)
+                if (abs(dx) <= moved.width / 2 && abs(dy) <= moved.height / 2)
+                    *fv_psf_at(moved, dx, dy) += psf.taps[i] * cubic(dx - at.x) * cubic(dy - at.y);
+    }
+    for (int i = 0; i < fv_psf_count(moved); i++)
+        moved.taps[i] = fmax(moved.taps[i], 0);
+    return fv_psf_normalize(moved);
 }
 
 FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom)
@@ -177,9 +203,17 @@ FvPsf fv_psf_reframed(FvExec *x, FvPsf psf, int side, double zoom)
     Point center = centroid(psf);
     if (zoom == 1) /* a shift by part of a pixel would only widen it */
         center = (Point){round(center.x), round(center.y)};
-    for (int i = 0; i < fv_psf_count(framed); i++) {
-        Point at = offset_of(framed, i);
-        framed.taps[i] = interpolated(psf, center.x + at.x / zoom, center.y + at.y / zoom);
+    int reach = side / 2;
+    for (int i = 0; i < fv_psf_count(psf); i++) { /* few are not 0, so each is spread in turn */
+        if (psf.taps[i] == 0)
+            continue;
+        Point at = offset_of(psf, i);
+        at = (Point){zoom * (at.x - center.x), zoom * (at.y - center.y)};
+        for (int dy = FV_MAX((int)ceil(at.y - zoom), -reach); dy <= fmin(at.y + zoom, reach); dy++)
+            for (int dx = FV_MAX((int)ceil(at.x - zoom), -reach); dx <= fmin(at.x + zoom, reach);
+                 dx++)
+                *fv_psf_at(framed, dx, dy) += psf.taps[i] * fmax(1 - fabs(dx - at.x) / zoom, 0) *
+                                              fmax(1 - fabs(dy - at.y) / zoom, 0);
     }
     if (fv_psf_sum(framed) == 0)
         *fv_psf_at(framed, 0, 0) = 1;

@@ -22,6 +22,8 @@ double fv_psf_haze(FvPsf psf, double faint);
 /* The cosine between two PSFs once their centroids are aligned. */
 double fv_psf_likeness(FvPsf a, FvPsf b);
 
+/* A new PSF, whose centroid is its center to within a small part of a pixel. */
+FvPsf fv_psf_centered(FvExec *x, FvPsf psf);
 /* A new PSF: `psf` less `amount` times its Laplacian. */
 FvPsf fv_psf_sharpened(FvExec *x, FvPsf psf, double amount);
 

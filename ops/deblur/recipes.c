@@ -39,7 +39,7 @@ static const Row for_photos[] = {
     {1,    0.6, 0,   0,      {0.3,  0.03,     0.03,     0.15, 0},    1, false},
 };
 static const Row for_pages[] = {
-    {2.2,  2,   0.7, 0.1,    {0.3,  0.1,      0,        0.2,  0.25}, 3, false},
+    {1.2,  1.2, 0.6, 0.2,    {0.6,  0.05,     0.06,     0.2,  0.3},  1, false},
     {1.5,  2,   0.5, 0.1,    {0.3,  0,        0.06,     0.15, 0.25}, 1, false},
     {1.5,  0.7, 0.7, 0.25,   {0.1,  0.03,     0,        0.2,  0},    2, false},
     {1.5,  1.5, 0.7, 0.15,   {1,    0,        0.06,     0.2,  0.25}, 2, false},
@@ -49,6 +49,10 @@ static const Row for_lights[] = {
     {2,    1,   0,   0,      {0.15, 0.03,     0,        0.13, 0.25}, 1, false},
     {3,    1,   0,   0,      {0.15, 0.03,     0,        0.13, 0},    0, true},
 };
+static const Row to_polish =
+    {1,    1,   0,   0,      {0.08, 0,        0,        0.125, 0.05}, 0, false};
+static const Row to_polish_print =
+    {1.5,  1,   0.7, 0.75,   {0.03, 0,        0,        0.06, 0.05}, 0, false};
 /* clang-format on */
 
 /* Brightness is in units of the contrast. */
@@ -91,13 +95,23 @@ static Scene measure(FvExec *x, FvImage gray, double contrast)
     return scene;
 }
 
+static FvRecipe recipe_of(Row row, Scene scene)
+{
+    double ink = scene.brightest - row.ink * (scene.brightest - scene.darkest);
+    FvLatentPrior latent = {row.scale, row.cost, scene.brightest, ink, row.binding};
+    return (FvRecipe){latent, row.psf, row.delay, row.takes_streak};
+}
+
 static void add(FvRecipes *recipes, const Row *rows, int count, Scene scene)
 {
-    for (const Row *row = rows; row < rows + count; row++) {
-        double ink = scene.brightest - row->ink * (scene.brightest - scene.darkest);
-        FvLatentPrior latent = {row->scale, row->cost, scene.brightest, ink, row->binding};
-        recipes->at[recipes->count++] = (FvRecipe){latent, row->psf, row->delay, row->takes_streak};
-    }
+    for (int i = 0; i < count; i++)
+        recipes->at[recipes->count++] = recipe_of(rows[i], scene);
+}
+
+FvRecipe fv_polishing_recipe(FvExec *x, FvImage gray, double contrast, bool is_print)
+{
+    return is_print ? recipe_of(to_polish_print, measure(x, gray, contrast))
+                    : recipe_of(to_polish, (Scene){0});
 }
 
 FvRecipes fv_choose_recipes(FvExec *x, FvImage gray, double contrast)

@@ -20,3 +20,5 @@ typedef struct {
 
 /* Those that suit `gray`, or none if it is flat. Waits for the device. */
 FvRecipes fv_choose_recipes(FvExec *x, FvImage gray, double contrast);
+/* The one that refines a PSF which is nearly right. */
+FvRecipe fv_polishing_recipe(FvExec *x, FvImage gray, double contrast, bool is_print);

@@ -40,6 +40,7 @@ FvImage fv_restore(FvExec *x, FvImage dst, FvImage in, const FvRestoration *how)
         FvProblem problem = {
             .blurred = fv_finite_image(x, group),
             .psf = how->psf,
+            .gamma = how->gamma ? how->gamma : 1,
             .iterations = how->iterations,
             .progress_from = how->progress_from + share * first,
             .progress_to = how->progress_from + share * (first + group.channels),

@@ -17,6 +17,7 @@ typedef struct {
     int iterations;
     double weight;    /* NaN to have it set from the noise */
     double psf_error; /* counts as further noise */
+    double gamma;     /* of the light that was blurred, or 0 for the samples as they are */
     double progress_from;
 } FvRestoration;
 

@@ -12,6 +12,7 @@ typedef struct {
     FvPsf psf;
     FvImageStats stats; /* fv_richardson_lucy needs none */
     double weight;      /* of the prior */
+    double gamma;       /* for fv_variational, which undoes a blur of that light */
     int iterations;
     double progress_from, progress_to; /* its share of the step */
 } FvProblem;
@@ -27,7 +28,7 @@ void fv_richardson_lucy(FvExec *x, FvImage dst, const FvProblem *problem);
 typedef enum {
     FV_PRIOR_TV,      /* the magnitude itself */
     FV_PRIOR_SPARSE,  /* its 2/3 power, which favors few strong edges */
-    FV_PRIOR_GROUPED, /* its RMS over each 3x3 window, which keeps textures and slopes */
+    FV_PRIOR_GROUPED, /* that of its RMS over each 3x3 window, which keeps textures and slopes */
 } FvPrior;
 
 /* Minimizes |psf * u - blurred|^2 / 2 + weight * prior(u). A clipped sample only bounds the light.

@@ -1,6 +1,7 @@
 /* ADMM with the gradients split off. Their copy z and its dual are kept as one sum, t: since
  * z = keep * t for the shrinkage factor `keep`, the dual is (1 - keep) * t. */
 #include "ops/deblur/data_term.h"
+#include "ops/deblur/light.h"
 #include "ops/deblur/padding.h"
 #include "ops/fourier/response.h"
 
@@ -9,14 +10,14 @@
 #define HEAVY_WEIGHT 0.005 /* to start with */
 
 /* These mostly set how fast it converges. */
-#define SHRINK_BY 0.025
+#define SHRINK_BY 0.04
 #define RELAXATION 1.7
 #define STIFFNESS 0.15
 #define POSITIVE_TIE 0.2 /* of the estimate to its positive copy, over that of the slopes */
 
 /* The grouped prior. Its quadratic parts keep gentle slopes from turning into stairs. */
 #define GROUP_SIDE 0.25
-#define GENTLE_KEEP 0.2
+#define GENTLE_KEEP 0.1
 #define CURVATURE 0.5 /* the weight of the squared Laplacian */
 
 typedef struct {
@@ -66,7 +67,8 @@ static FvValue energy_of(FvProgram *p, FvImage sums)
     return energy;
 }
 
-static void update_keep(FvProgram *p, const Gradients *g, FvPrior prior, double threshold)
+static void update_keep(FvProgram *p, const Gradients *g, FvPrior prior, double threshold,
+                        FvImage scale)
 {
     FvValue energy = energy_of(p, g->sums);
     if (prior == FV_PRIOR_GROUPED) {
@@ -78,7 +80,9 @@ static void update_keep(FvProgram *p, const Gradients *g, FvPrior prior, double 
     }
     FvValue least = fv_const(p, prior == FV_PRIOR_GROUPED ? GENTLE_KEEP : 0);
     FvValue loss = fv_div(p, fv_const(p, threshold), fv_sqrt(p, energy));
-    if (prior == FV_PRIOR_SPARSE)
+    if (scale.channels)
+        loss = fv_mul(p, loss, fv_sample(p, scale, 0));
+    if (prior != FV_PRIOR_TV)
         loss = fv_pow(p, loss, fv_const(p, 4.0 / 3)); /* Chartrand's shrinkage for the power 2/3 */
     fv_map_value(p, g->keep, fv_max(p, fv_sub(p, fv_const(p, 1), loss), least));
 }
@@ -158,12 +162,16 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
             update_sums(p, &g, round == 1);
             if (g.light.channels)
                 update_light(p, &g, round == 1);
-            update_keep(p, &g, prior, threshold * sqrt(fv_color_count(dst)));
+            update_keep(p, &g, prior, threshold * sqrt(fv_color_count(dst)), data.scale);
             pull_of_prior(p, &g);
         }
         double weight = fv_eased_weight(problem, HEAVY_WEIGHT * contrast, round);
         balance(p, &g, &data, weight / (threshold * data.stiffness), curvature, round == 0);
         fv_scope_end(x, scope);
     }
-    fv_copy(x, dst, fv_padded_view(fv_irfft(x, g.estimate, g.spectrum), dst));
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_load(p, fv_padded_view(fv_irfft(x, g.estimate, g.spectrum), dst));
+    for (int c = 0; c < fv_color_count(dst); c++)
+        pixel.at[c] = fv_level_of(p, pixel.at[c], problem->gamma);
+    fv_map(p, dst, pixel);
 }

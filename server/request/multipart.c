@@ -193,7 +193,8 @@ int fv_form_tally(FvPartTally *tally, const char *content_type, FvBytes so_far, 
         return tally->count;
     for (FvBytes rest = after(so_far, tally->searched);
          take_content(&rest, &delimiter, &content);) {
-        FvBytes headers = {rest.data, FV_MIN(rest.size, LONGEST_HEADERS)}, found = {0}, file_name;
+        FvBytes headers = {rest.data, FV_MIN(rest.size, LONGEST_HEADERS)}, found = {rest.data, 0},
+                file_name;
         bool ends_form = skip(&headers, "--");
         if (ends_form || !take_headers(&headers, &found, &file_name)) {
             bool may_come = !ends_form && rest.size < LONGEST_HEADERS;

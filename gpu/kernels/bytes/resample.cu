@@ -39,6 +39,13 @@ DEVICE int2 spread_weights(Rows *weights, const Weights &table, int top)
     return make_int2(first, count);
 }
 
+/* Which byte of its word is a thread's k-th. Taking them in turns spreads its cells over the banks.
+ */
+DEVICE unsigned byte_of(int k)
+{
+    return (k + threadIdx.x / 2) % 4;
+}
+
 DEVICE void resample_down(Rows (&sums)[4], const uint8_t *column, ptrdiff_t stride, int count,
                           const Rows *weights)
 {
@@ -49,10 +56,12 @@ DEVICE void resample_down(Rows (&sums)[4], const uint8_t *column, ptrdiff_t stri
             words[i] = first + i < count ? __ldg((const uint32_t *)column) : 0;
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT; i++) {
+            if (i == IN_FLIGHT / 2 && first + i >= count)
+                return;
             Rows weight = weights[first + i];
 #pragma unroll
             for (int k = 0; k < 4; k++) {
-                float sample = __uint_as_float(__byte_perm(words[i], 0, 0x4440 + k));
+                float sample = __uint_as_float(__byte_perm(words[i], 0, 0x4440 + byte_of(k)));
 #pragma unroll
                 for (int y = 0; y < ROWS; y++)
                     sums[k].at[y] = fmaf(weight.at[y], sample, sums[k].at[y]);
@@ -75,7 +84,7 @@ template <int CHANNELS> DEVICE void resample_strips(const ByteResampling &job, c
                       weights);
 #pragma unroll
     for (int k = 0; k < 4; k++)
-        cells[4 * threadIdx.x + k] = sums[k];
+        cells[4 * threadIdx.x + byte_of(k)] = sums[k];
     __syncthreads();
 
     int samples = min(tiling.tile_width, job.dst.width - tile.left) * CHANNELS;

@@ -48,5 +48,5 @@ FV_FORMULA float fv_ridge(FvGradient gradient, FvAround strengths)
     const float *above = strengths.above, *level = strengths.level, *below = strengths.below;
     bool right = fv_rises_along(gradient, level[0], above, below, level[1], 1);
     bool left = fv_rises_along(gradient, level[0], below, above, level[-1], -1);
-    return right | left ? 0 : level[0];
+    return (right | left) ? 0 : level[0];
 }

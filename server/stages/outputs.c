@@ -68,7 +68,9 @@ bool fv_outputs_create(FvJob *job)
     outputs->count = count;
     for (int i = 0; i < count; i++) {
         Output *output = &outputs->items[i];
-        *output = (Output){spec->outputs[i], fv_plan_lineage(spec->plan, i), .range = {NAN, NAN},
+        *output = (Output){.options = spec->outputs[i],
+                           .lineage = fv_plan_lineage(spec->plan, i),
+                           .range = {.low = NAN, .high = NAN},
                            .pages.file.pool = pool};
         output->options.write.has_peaks = gives_peaks(spec->plan, &output->lineage);
     }

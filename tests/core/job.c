@@ -32,7 +32,9 @@ static const FvBackend mock = {
 
 FvExec *begin_job(Job *job, bool dry)
 {
-    *job = (Job){.device = {&mock, fv_pool_create((FvAllocator){0}, 0), 1e9},
+    *job = (Job){.device = {.backend = &mock,
+                            .host_pool = fv_pool_create((FvAllocator){0}, 0),
+                            .work_per_second = 1e9},
                  .stream = {.device = &job->device},
                  .allocations_left = INT_MAX};
     if (dry)

@@ -30,6 +30,9 @@ if(FOVEA_SANITIZE)
     set(sanitize -fsanitize=${FOVEA_SANITIZE} -fno-sanitize-recover=all -g1) # lines, for reports
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
     add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitize}>")
+    if(FOVEA_SANITIZE STREQUAL thread)
+        add_compile_definitions(__SANITIZE_THREAD__) # GCC defines it, and Clang does not
+    endif()
 endif()
 
 include(GNUInstallDirs)

@@ -420,11 +420,10 @@ void fv_hevc_make_blank(FvHevcFrame *frame, uint8_t room[FV_HEVC_BLANK_BYTES],
     for (int address = 0; address < blocks; address += BLANK_SLICE_BLOCKS) {
         int width = address ? address_bits(p) : 0, length = 3 + width + 5;
         uint32_t start = address ? (uint32_t)(LATER_OF_PPS_0 << width | address) : FIRST_OF_PPS_0;
-        uint8_t header[5] = {IDR_N_LP << 1, 1};
-        uint8_t *end = fv_put_be(header + 2, (start << 5 | I_SLICE_AT_QP_26) << (-length & 7),
-                                 (size_t)FV_DIV_UP(length, 8));
+        uint8_t header[6] = {IDR_N_LP << 1, 1};
+        fv_put_be(header + 2, (start << 5 | I_SLICE_AT_QP_26) << (32 - length), 4);
         begin_slice(frame, room);
-        append(frame, room, header, (size_t)(end - header));
+        append(frame, room, header, 2 + (size_t)FV_DIV_UP(length, 8));
         append(frame, room, blank_slice_data, sizeof blank_slice_data);
     }
 }

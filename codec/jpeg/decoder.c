@@ -69,6 +69,18 @@ static bool is_judged(const FvJpegHostDecoder *decoder)
     return !decoder->has_many_scans && !decoder->info.arith_code;
 }
 
+/* Whether the marker at `end` ends the present scan or one of its intervals, and no table. */
+static bool ends_scan_data(FvJpegHostDecoder *decoder, const uint8_t *end)
+{
+    for (FvBytes *rest = &decoder->unsearched;; *rest = fv_bytes_from(*rest, 2)) {
+        fv_jpeg_take_segment(rest);
+        if (rest->size < 2 || rest->data >= end)
+            return true;
+        if ((rest->data[1] & ~7) != JPEG_RST0)
+            return false;
+    }
+}
+
 /* For the `size` bytes before `end`, which a scan has after its MCUs. Where surplus.h cannot judge
  * them, they may be damage, which `is_slight` only in the last bit of some coefficients. */
 static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size,
@@ -81,10 +93,21 @@ static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t 
         decoder->has_surplus |= decoder->ran_out || is_data;
         return;
     }
+    /* libjpeg adds what it had read ahead in earlier intervals, so `size` may pass the padding. */
+    is_data = is_data && !(end[-1] == 0 && end[-2] != 0xff) && ends_scan_data(decoder, end);
     if (size > MAX_UNJUDGED_JUNK && is_data)
         refuse(decoder, "a scan has far more data than blocks");
     decoder->doubts += is_data && !is_slight;
+    decoder->has_long_doubt |= is_data && size > READ_AHEAD;
     fv_input_warn(decoder->input, junk_warning);
+}
+
+/* A writer's habit shows in every scan, and damage here or there. A few bytes show in only some,
+ * since libjpeg says nothing of those that it has read ahead. */
+static bool has_damaged_scan(const FvJpegHostDecoder *decoder)
+{
+    int habit = decoder->has_long_doubt ? FV_MAX(decoder->info.input_scan_number - 1, 2) : 2;
+    return decoder->doubts > 0 && decoder->doubts < habit;
 }
 
 /* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
@@ -167,6 +190,11 @@ static bool has_every_scan(const struct jpeg_decompress_struct *info)
 static void on_progress(j_common_ptr info)
 {
     FvJpegHostDecoder *decoder = owner(info);
+    if (decoder->scan_number != decoder->info.input_scan_number) {
+        decoder->scan_number = decoder->info.input_scan_number;
+        decoder->unsearched =
+            (FvBytes){decoder->info.src->next_input_byte, decoder->info.src->bytes_in_buffer};
+    }
     if (decoder->has_many_scans && !decoder->is_complete && has_every_scan(&decoder->info))
         end_input(decoder);
     if (decoder->info.input_scan_number > FV_JPEG_MAX_SCANS)
@@ -328,8 +356,7 @@ bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *can
         read_rows(info, decoder->input->stored.data);
     if (!decoder->has_many_scans)
         end_input(decoder);
-    /* A writer's habit shows in every scan, and damage here or there. */
-    if (decoder->doubts > 0 && decoder->doubts < FV_MAX(info->input_scan_number - 1, 2))
+    if (has_damaged_scan(decoder))
         refuse(decoder, "a scan has more data than blocks");
     jpeg_finish_decompress(info);
     return true;

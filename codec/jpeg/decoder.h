@@ -24,6 +24,9 @@ typedef struct {
     bool ran_out;     /* libjpeg has come to the end of the file */
     bool has_surplus; /* of data in a single scan, which is judged at its end */
     int doubts;       /* how often other scans have had such data */
+    bool has_long_doubt;
+    int scan_number;    /* the latest that has begun */
+    FvBytes unsearched; /* for that scan's end */
     bool is_complete;
     FvCmyk cmyk;
 } FvJpegHostDecoder;

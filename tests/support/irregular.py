@@ -50,6 +50,16 @@ def jpegs():
             )
         for habit, irregular in habits.items():
             yield f"{form} JPEG, {habit}", irregular, file
+    file = saved(image, "JPEG", progressive=True)
+    last = file.rindex(b"\xff\xda")
+    yield "progressive JPEG, junk after a table", file[:last] + JUNK[:20] + file[last:], file
+    for size in (6, 20):
+        scans = rb"\xff\xda(?:[^\xff]|\xff\0)+"
+        irregular = re.sub(scans, lambda m, size=size: m[0] + JUNK[:size], file)
+        yield f"progressive JPEG, {size} stray bytes after each scan", irregular, file
+    file = forms["progressive"]
+    irregular = re.sub(rb"(?=\xff[\xd0-\xd7])", bytes(6), file)
+    yield "progressive JPEG, zeros before each RST", irregular, file
     for form in ("baseline", "restarts"):
         file = saved(image, "JPEG", subsampling=0, restart_marker_blocks=7 * (form == "restarts"))
         low = patched(file, file.index(b"\xff\xc0") + 5, ">H", 192)

@@ -370,6 +370,22 @@ def test_a_long_batch_is_split_and_its_items_keep_their_numbers(client, monkeypa
     assert failed == [3]
 
 
+@pytest.mark.parametrize("most_items", [1, 2, 1024])
+def test_an_array_does_not_depend_on_how_its_batch_is_split(client, monkeypatch, most_items):
+    monkeypatch.setattr("fovea._batch._MOST_ITEMS", most_items)
+    failed = []
+    stack = client.batch([FLOATS, 2 * FLOATS, b"\0", b"\0", FLOATS.T]).array(failed)
+    assert np.array_equal(stack, [FLOATS, 2 * FLOATS])
+    assert failed == [2, 3, 4]
+    with pytest.raises(fv.BadInput, match="In item 0"):
+        client.batch([b"\0"] * 3).array(failed)
+    with pytest.raises(fv.BadInput, match="no one array") as raised:
+        client.batch([FLOATS, FLOATS, FLOATS.T]).array()
+    assert raised.value.item == 2
+    with pytest.raises(fv.BadInput, match="another scale"):
+        client.batch([9 * FLOATS, 9 * FLOATS, 99 * FLOATS]).array(depth=8)
+
+
 def test_a_stack_keeps_its_axes_and_voxel_size(client):
     array = np.random.default_rng(0).random((5, 6, 3), np.float32)
     assert np.array_equal(client.image(array).project().array(axes="yzx"), array.max(1))

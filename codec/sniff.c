@@ -240,8 +240,8 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
 {
     if (file.size == 0) {
         fv_fail(error, FV_UNSUPPORTED,
-                "The body is empty. Send a file, as with curl --data-binary @photo.jpg, and check "
-                "that the file exists.");
+                "The file is empty. Check that it exists and is whole. With curl, send it as "
+                "--data-binary @photo.jpg.");
         return;
     }
     const char *name = name_foreign_format(file);

@@ -28,6 +28,7 @@ SETTINGS = {
     "FOVEA_LISTEN": "127.0.0.1:0",
     "FOVEA_BACKEND": os.environ.get("FOVEA_TEST_BACKEND", "auto"),
     "FOVEA_CACHE_DIR": str(BUILD / "test-cache"),
+    "FOVEA_HTTP_THREADS": "2",  # with one, as on two cores, no job runs on its connection's thread
     "FOVEA_MEMORY": "2GiB",
     "FOVEA_GPU_MEMORY": "3GiB",
     "FOVEA_TIMEOUT": f"{PATIENCE}s",

@@ -67,7 +67,7 @@ def test_a_short_job_passes_long_ones(start_scripted, gate):
 @pytest.mark.parametrize("neighbors", [0, 2])
 def test_a_job_on_its_connections_thread_holds_up_no_other(start_scripted, gate, neighbors):
     """A lone request's job runs there, unless the thread has other connections."""
-    daemon = start_scripted("--http-threads", 2, "--lanes", 2)
+    daemon = start_scripted("--lanes", 2)
 
     def is_served(sock):
         sock.sendall(head("/v1/run/invert", len(TINY)) + TINY)

@@ -18,9 +18,8 @@ CDN = "/v1/sources/cdn"
 @pytest.fixture
 def start_cdn(start_site, origin):
     def start(*flags, **options):
-        # With two HTTP threads, a lone request fetches on its own.
-        own = ("--source-timeout", f"{PATIENCE}s", "--http-threads", 2)
-        return start_site("--source", f"cdn={origin.url}/media", *own, *flags, **options)
+        patience = ("--source-timeout", f"{PATIENCE}s")
+        return start_site("--source", f"cdn={origin.url}/media", *patience, *flags, **options)
 
     return start
 

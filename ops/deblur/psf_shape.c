@@ -91,13 +91,12 @@ double fv_psf_area(FvPsf psf)
 
 int fv_psf_reach(FvPsf psf)
 {
-    double reach = 0;
-    for (int i = 0; i < fv_psf_count(psf); i++)
-        if (psf.taps[i] != 0) {
-            Point at = offset_of(psf, i);
-            reach = fmax(reach, fmax(fabs(at.x), fabs(at.y)));
-        }
-    return (int)reach;
+    int reach = 0;
+    for (int dy = -psf.height / 2; psf.taps && dy <= psf.height / 2; dy++)
+        for (int dx = psf.width / 2; dx >= 0 && FV_MAX(dx, abs(dy)) > reach; dx--)
+            if (*fv_psf_at(psf, dx, dy) != 0 || *fv_psf_at(psf, -dx, dy) != 0)
+                reach = FV_MAX(dx, abs(dy));
+    return reach;
 }
 
 static Point centroid(FvPsf psf)

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage, signal
 from skimage import data
-from support.blurs import likeness
+from support.blurs import gain, likeness
 
 
 def arc(side, turn):
@@ -61,3 +61,24 @@ def test_a_flat_image_gives_one_tap(fovea, level):
 def test_the_psf_is_centered_on_its_weight(fovea):
     found = fovea.array("psf", shaken(data.camera()[60:300, 120:380] / 255, arc(19, 4), 0.004))
     np.testing.assert_allclose(ndimage.center_of_mass(found), len(found) // 2, atol=0.51)
+
+
+def gain_of(fovea, steps, blurred, scene, psf, parts=None):
+    reach = len(psf) // 2
+    restored = fovea.array(steps, blurred, parts)
+    return gain(restored, blurred, scene[reach:-reach, reach:-reach])
+
+
+def test_a_page_that_was_blurred_as_light_is_restored_as_light(fovea):
+    """As levels, even the true PSF leaves ghosts of the print."""
+    psf, scene = arc(21, 2.5), page()
+    blurred = np.float32(signal.fftconvolve(scene**2.2, psf, "valid") ** (1 / 2.2))
+    blurred = np.round(255 * blurred) / 255
+    as_levels = gain_of(fovea, "deconvolve", blurred, scene, psf, {"psf": np.float32(psf)})
+    assert gain_of(fovea, "deblur:force=shake", blurred, scene, psf) > as_levels + 1
+
+
+def test_data_below_zero_is_not_taken_for_levels(fovea):
+    psf, scene = arc(15, 2.5), data.camera()[60:260, 140:340] / 255 - 0.5
+    blurred = np.float32(signal.fftconvolve(scene, psf, "valid"))
+    assert gain_of(fovea, "deblur:force=shake", blurred, scene, psf) > 4

@@ -69,13 +69,13 @@ double fv_find_gamma(FvExec *x, FvImage gray, FvPsf psf)
     FvProgram *p = fv_program(x);
     FvValue level = fv_sample(p, gray, 0);
     FvPixel pixel = {.shape = pair};
-    for (int c = 0; c < pair.channels; c++)
+    for (int c = 0; c < FV_COUNT(gammas); c++)
         pixel.at[c] = fv_light_of(p, level, gammas[c]);
     FvImage padded = fv_workspace(x, fv_padded_shape(pair, psf.width, psf.height));
     FvImage sharp = fv_padded_view(
         inverse_filtered(x, fv_padded_fill(x, padded, fv_map(p, pair, pixel)), psf), pair);
 
-    for (int c = 0; c < pair.channels; c++) {
+    for (int c = 0; c < FV_COUNT(gammas); c++) {
         FvValue slope = fv_hypot(p, fv_difference(p, sharp, c, 1, 0, 0, 0),
                                  fv_difference(p, sharp, c, 0, 1, 0, 0));
         pixel.at[c] = fv_sqrt(p, fv_div(p, slope, fv_light_per_level(p, level, gammas[c])));

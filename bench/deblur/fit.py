@@ -1,4 +1,4 @@
-"""Fits the models behind deblur's decisions, and writes ops/deblur/weights.c. Run it again whenever
+"""Fits the models behind deblur's decisions, and writes ops/deblur/verdict/weights.c. Run it again whenever
 the estimate or the evidence changes."""
 
 import argparse
@@ -21,9 +21,9 @@ from .measure import workers
 from .model import Model, cross_entropy
 from .scenes import PARTS
 
-WEIGHTS = BENCH.parent / "ops/deblur/weights.c"
+WEIGHTS = BENCH.parent / "ops/deblur/verdict/weights.c"
 HEAD = """/* Written by bench/fit-deblur. */
-#include "ops/deblur/model.h"
+#include "ops/deblur/verdict/model.h"
 
 /* clang-format off */
 """
@@ -61,7 +61,7 @@ SHARP_DETAIL_BIAS = 11
 DIRECTED = {"most_turned": 3}
 DIRECTED_BIAS = 2
 
-FULL_TRUST = 0.85  # as in ops/deblur/confidence.c
+FULL_TRUST = 0.85  # as in ops/deblur/verdict/confidence.c
 
 # From cases: a model's inputs, labels and weights.
 Task = Callable[[Array], tuple[Array, Array, Array]]

@@ -1,4 +1,4 @@
-"""The models of ops/deblur/model.h: fitting them, and writing them as C."""
+"""The models of ops/deblur/verdict/model.h: fitting them, and writing them as C."""
 
 import textwrap
 from collections.abc import Callable, Sequence

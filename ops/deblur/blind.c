@@ -1,7 +1,7 @@
 /* The two steps that estimate the blur: psf gives it, and deblur undoes it. */
 #include "ops/common/images.h"
-#include "ops/deblur/diagnose.h"
-#include "ops/deblur/psf_shape.h"
+#include "ops/deblur/estimate/psf_shape.h"
+#include "ops/deblur/verdict/diagnose.h"
 #include "ops/op.h"
 
 static const char *const predictors[] = {"l0", "shock", NULL};

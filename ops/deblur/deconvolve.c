@@ -1,5 +1,5 @@
 #include "ops/volume/deconvolve.h"
-#include "ops/deblur/restore.h"
+#include "ops/deblur/solvers/restore.h"
 
 #define USUAL_VOLUME_TV_WEIGHT 0.002
 

@@ -5,7 +5,7 @@
 #include "ops/common/images.h"
 #include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
-#include "ops/deblur/quantile.h"
+#include "ops/common/quantile.h"
 #include "ops/geometry/warped.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "ops/common/images.h"
 #include "ops/common/pixel.h"
-#include "ops/deblur/quantile.h"
+#include "ops/common/quantile.h"
 #include "ops/linear/gaussian.h"
 
 #define DEVIATIONS_PER_MAD 1.4826

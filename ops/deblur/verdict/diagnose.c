@@ -1,0 +1,171 @@
+#include "ops/deblur/verdict/diagnose.h"
+
+#include "ops/deblur/estimate/match.h"
+#include "ops/deblur/estimate/psf_shape.h"
+#include "ops/deblur/verdict/gentle.h"
+#include "ops/deblur/verdict/model.h"
+
+#include <string.h>
+
+#define SEARCH_SHARE 0.5 /* of the progress */
+
+#define SURELY_SHARP 0.8 /* the chance that spares the search */
+
+#define POINT_AREA 2.0 /* pixels */
+#define GLARING_SHARE 0.5
+
+#define CLEAR_LEAD 0.15  /* in confidence */
+#define UNLIKE_UNDER 0.6 /* the likeness of two PSFs */
+
+enum { LEAST_SIDE = 7 };
+
+static const FvField survey_field = {"features", FV_FOUND_REAL, FV_SURVEY_FEATURES};
+
+/* The survey cannot tell the streaks in a dark scene from sharp lines. */
+static double chance_of_sharp(const FvSurvey *survey)
+{
+    if (survey->is_flat)
+        return 1;
+    return survey->is_dark ? 0 : fv_model_chance(&fv_sharp_model, survey->features);
+}
+
+/* Frees what it made unless the route is to be taken. */
+static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, FvWishes wishes)
+{
+    bool is_forced = wishes.forced == FV_ROUTE_SHAKE;
+    FvScope scope = fv_scope(x);
+    FvShake shake = fv_find_shake(x, image, wishes.side, wishes.edges, 0, SEARCH_SHARE);
+    FvDiagnosis found = {FV_ROUTE_SHAKE, FV_BLUR_SHAKE, .psf_side = shake.psf.width};
+    if (is_forced || !fv_is_live(x) || fv_psf_area(shake.psf) > POINT_AREA) {
+        found.restored = fv_undo_shake(x, fv_floats(x, image), image, &shake, SEARCH_SHARE);
+        FvJudgment judgment = fv_judge(x, image, found.restored, &shake, survey, is_forced);
+        found.confidence = judgment.confidence;
+        found.blend = judgment.blend;
+    }
+    if (is_forced || found.confidence >= FV_LEAST_CONFIDENCE)
+        return found;
+    fv_scope_end(x, scope);
+    return (FvDiagnosis){FV_ROUTE_NONE, .confidence = found.confidence, .psf_side = found.psf_side};
+}
+
+static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence)
+{
+    return (FvDiagnosis){
+        .route = FV_ROUTE_GENTLE,
+        .blur = fv_is_defocus(survey->softness) ? FV_BLUR_DEFOCUS : FV_BLUR_MILD,
+        .confidence = confidence,
+        .psf_side = fv_gentle_side(survey->softness),
+        .restored = fv_sharpen_gently(x, image, survey),
+        .blend = fv_even_blend(x, fv_gentle_share(survey->softness)),
+    };
+}
+
+static void explain(FvExec *x, const FvSurvey *survey)
+{
+    double *room = fv_report_records(x, "whole", &survey_field, 1, 1);
+    if (room)
+        memcpy(room, survey->features, sizeof survey->features);
+}
+
+/* Each says only what was measured, since neither a look nor a failed search proves that there is
+ * no shake. */
+static const char *reason_to_refuse(const FvSurvey *survey, double sharp)
+{
+    if (survey->is_flat)
+        return "The image has no edges.";
+    if (sharp >= SURELY_SHARP)
+        return "Edges are as steep as those of a sharp photo.";
+    if (!survey->has_edges)
+        return "Too few edges, in too few directions, show the blur.";
+    if (survey->is_partly_sharp)
+        return "Some edges are far sharper than the rest, and no estimate of the blur was trusted.";
+    if (survey->is_dark && survey->features[FV_LIT_SHARE] > GLARING_SHARE)
+        return "Most edges lie at clipped lights, and no estimate of the blur was trusted.";
+    return "No estimate of the blur was trusted to improve the image.";
+}
+
+FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
+{
+    bool is_expected = wishes.side || wishes.forced == FV_ROUTE_SHAKE;
+    if (!wishes.side) {
+        wishes.side = fv_usual_psf_side(image);
+        if (wishes.side < LEAST_SIDE)
+            return (FvDiagnosis){FV_ROUTE_NONE, FV_BLUR_UNKNOWN,
+                                 "The image is too small to show its blur.", .psf_side = 1};
+    }
+    FvSurvey survey = fv_survey(x, image);
+    double gentle = fv_model_chance(&fv_gentle_model, survey.features);
+    if (wishes.forced == FV_ROUTE_GENTLE) {
+        explain(x, &survey);
+        return go_gently(x, image, &survey, gentle);
+    }
+
+    double sharp = chance_of_sharp(&survey);
+    FvDiagnosis found = {FV_ROUTE_NONE, .psf_side = 1};
+    bool may_be_blurred = survey.has_edges && sharp < SURELY_SHARP;
+    if (is_expected || may_be_blurred || !fv_is_live(x))
+        found = try_shake(x, image, &survey, wishes);
+    if (found.route == FV_ROUTE_SHAKE)
+        return found;
+    if (may_be_blurred && !survey.is_partly_sharp) {
+        if (gentle >= FV_LEAST_CONFIDENCE)
+            return go_gently(x, image, &survey, gentle);
+        found.confidence = fmax(found.confidence, gentle);
+    }
+    found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;
+    found.reason = reason_to_refuse(&survey, sharp);
+    return found;
+}
+
+/* From a restoration of its region alone, with the PSF centered and trimmed as a search gives it.
+ */
+static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *survey)
+{
+    if (fv_is_live(x) && (!survey->has_edges || fv_psf_area(shake->psf) <= POINT_AREA))
+        return 0;
+    FvScope scope = fv_scope(x);
+    FvPsf psf = fv_psf_reframed(x, shake->psf, shake->psf.width, 1);
+    if (fv_is_live(x))
+        psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
+    FvShake plain = {
+        .psf = psf, .region = shake->region, .contrast = shake->contrast, .gamma = shake->gamma};
+    FvImage restored = fv_undo_shake(x, fv_floats(x, plain.region), plain.region, &plain, 1);
+    double confidence = fv_judge(x, plain.region, restored, &plain, survey, false).confidence;
+    fv_scope_end(x, scope);
+    return confidence;
+}
+
+/* Edges that were guessed from a shaken image keep most of its shake, so a fit to them explains
+ * little of it. A search that needs no edges takes over where it finds another PSF, and
+ * that is trusted more. */
+static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
+                         FvWishes wishes, double *confidence)
+{
+    FvShake fitted = fv_match_shake(x, image, latent, wishes.side);
+    *confidence = confidence_in(x, &fitted, survey);
+    if (wishes.side < LEAST_SIDE || (fv_is_live(x) && *confidence > 1 - CLEAR_LEAD))
+        return fitted.psf;
+    FvShake found = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
+    double rival = confidence_in(x, &found, survey);
+    if (rival < *confidence + CLEAR_LEAD || fv_psf_likeness(found.psf, fitted.psf) > UNLIKE_UNDER)
+        return fitted.psf;
+    *confidence = rival;
+    return fv_psf_reframed(x, found.psf, wishes.side, 1);
+}
+
+FvPsf fv_diagnose_psf(FvExec *x, FvImage image, const FvImage *latent, FvWishes wishes,
+                      double *confidence)
+{
+    *confidence = 0;
+    if (!wishes.side) {
+        wishes.side = fv_usual_psf_side(image);
+        if (wishes.side < LEAST_SIDE && !latent)
+            return fv_psf_point(x);
+    }
+    FvSurvey survey = fv_survey(x, image);
+    if (latent)
+        return from_latent(x, image, *latent, &survey, wishes, confidence);
+    FvShake shake = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
+    *confidence = confidence_in(x, &shake, &survey);
+    return shake.psf;
+}

@@ -1,0 +1,103 @@
+#include "ops/deblur/verdict/gentle.h"
+
+#include "ops/common/images.h"
+#include "ops/common/pixel.h"
+#include "ops/fourier/response.h"
+
+/* The survey takes every edge for a step. Lines and texture make them look sharper than they are.
+ */
+#define CRISP_VARIANCE (-0.6)
+#define UNDERESTIMATE 1.5
+
+#define LEAST_DEFOCUS 2.0 /* as a variance */
+#define ROUND_FROM 0.4
+
+/* The share of the filter that suits an image with no blur across, and the variance from which all
+ * of it does. A short blur is measured too roughly to be undone in full. */
+#define LEAST_SHARE 0.3
+#define FULL_SHARE_FROM 2.2
+
+#define DAMPING 0.06      /* holds the gain to about 2 */
+#define FINE_DAMPING 19.0 /* for each fourth power of the frequency: the finest detail is noise */
+#define REACH 2.0         /* in standard deviations */
+
+enum { MOST_RADIUS = 15 };
+
+static double assumed(double variance)
+{
+    return UNDERESTIMATE * fmax(variance - CRISP_VARIANCE, 0);
+}
+
+bool fv_is_defocus(FvSoftness softness)
+{
+    return assumed(softness.across) > fmax(LEAST_DEFOCUS, ROUND_FROM * assumed(softness.along));
+}
+
+double fv_gentle_share(FvSoftness softness)
+{
+    return LEAST_SHARE + (1 - LEAST_SHARE) * fmin(assumed(softness.across) / FULL_SHARE_FROM, 1);
+}
+
+int fv_gentle_side(FvSoftness softness)
+{
+    return 2 * (int)fmin(1 + REACH * sqrt(assumed(softness.along)), MOST_RADIUS) + 1;
+}
+
+/* Wiener's filter, but with a gain of 1, not 0, where the blur left nothing. */
+static FvImage filtered(FvExec *x, FvImage image, FvSoftness softness, int margin)
+{
+    FvResponse f = fv_response(x, image, margin, FV_BORDER_REFLECT);
+    FvProgram *p = f.program;
+    double c = cos(softness.angle), s = sin(softness.angle), rate = -2 * FV_PI * FV_PI;
+    FvValue along = fv_mul_add(p, f.u, fv_const(p, c), fv_scale(p, f.v, s));
+    FvValue across = fv_mul_add(p, f.v, fv_const(p, c), fv_scale(p, f.u, -s));
+    FvValue blur =
+        fv_exp(p, fv_add(p, fv_scale(p, fv_mul(p, along, along), rate * assumed(softness.along)),
+                         fv_scale(p, fv_mul(p, across, across), rate * assumed(softness.across))));
+    FvValue squared = fv_mul_add(p, f.u, f.u, fv_mul(p, f.v, f.v));
+    FvValue damping = fv_affine(p, fv_mul(p, squared, squared), FINE_DAMPING, DAMPING);
+    FvValue gain = fv_div(p, fv_add(p, blur, damping), fv_mul_add(p, blur, blur, damping));
+    return fv_apply_response(&f, fv_floats(x, image), gain);
+}
+
+/* A lens spreads light, not levels, so bright parts swell. Squares are near enough to light. */
+static FvImage as_light(FvExec *x, FvImage image, double contrast)
+{
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_load(p, image);
+    for (int c = 0; c < image.channels; c++) {
+        FvValue level = fv_scale(p, pixel.at[c], 1 / contrast);
+        pixel.at[c] = fv_mul(p, level, fv_abs(p, level));
+    }
+    return fv_map(p, fv_floats(x, image), pixel);
+}
+
+static FvValue as_level(FvProgram *p, FvValue light, double contrast)
+{
+    FvValue root = fv_sqrt(p, fv_max(p, fv_abs(p, light), fv_const(p, 1e-18)));
+    return fv_scale(p, fv_div(p, light, root), contrast);
+}
+
+FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey)
+{
+    FvImage dst = fv_floats(x, in);
+    int side = fv_is_live(x) ? fv_gentle_side(survey->softness) : 2 * MOST_RADIUS + 1;
+    double contrast = survey->stats.contrast;
+    for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
+        FvScope scope = fv_scope(x);
+        FvImage image = fv_finite_image(x, fv_channel_group(in, first));
+        FvImage light = filtered(x, as_light(x, image, contrast), survey->softness, 2 * side);
+        FvImage least = fv_rank(x, fv_floats(x, image), image, 1, 1, 0, FV_BORDER_NEAREST);
+        FvImage most = fv_rank(x, fv_floats(x, image), image, 1, 1, 3 * 3 - 1, FV_BORDER_NEAREST);
+        FvProgram *p = fv_program(x);
+        FvPixel pixel = fv_load(p, light);
+        for (int c = 0; c < image.channels; c++) {
+            FvValue level = as_level(p, pixel.at[c], contrast);
+            pixel.at[c] =
+                fv_min(p, fv_max(p, level, fv_sample(p, least, c)), fv_sample(p, most, c));
+        }
+        fv_map(p, fv_channel_group(dst, first), pixel);
+        fv_scope_end(x, scope);
+    }
+    return dst;
+}

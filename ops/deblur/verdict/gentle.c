@@ -8,6 +8,7 @@
  */
 #define CRISP_VARIANCE (-0.6)
 #define UNDERESTIMATE 1.5
+#define TRUSTED_ELONGATION 0.7 /* the rest is how the scene's own edges run */
 
 #define LEAST_DEFOCUS 2.0 /* as a variance */
 #define ROUND_FROM 0.4
@@ -17,11 +18,13 @@
 #define LEAST_SHARE 0.3
 #define FULL_SHARE_FROM 2.2
 
-#define DAMPING 0.06      /* holds the gain to about 2 */
-#define FINE_DAMPING 19.0 /* for each fourth power of the frequency: the finest detail is noise */
+#define DAMPING 0.04      /* holds the gain to about 3 */
+#define FINE_DAMPING 40.0 /* for each fourth power of the frequency: the finest detail is noise */
 #define REACH 2.0         /* in standard deviations */
 
-enum { MOST_RADIUS = 15 };
+#define MOST_SLACK 0.6
+
+enum { MOST_RADIUS = 15, SLACK_RADIUS = 3 };
 
 static double assumed(double variance)
 {
@@ -33,9 +36,15 @@ bool fv_is_defocus(FvSoftness softness)
     return assumed(softness.across) > fmax(LEAST_DEFOCUS, ROUND_FROM * assumed(softness.along));
 }
 
+/* From 0 for no blur across, to 1. */
+static double breadth(FvSoftness softness)
+{
+    return fmin(assumed(softness.across) / FULL_SHARE_FROM, 1);
+}
+
 double fv_gentle_share(FvSoftness softness)
 {
-    return LEAST_SHARE + (1 - LEAST_SHARE) * fmin(assumed(softness.across) / FULL_SHARE_FROM, 1);
+    return LEAST_SHARE + (1 - LEAST_SHARE) * breadth(softness);
 }
 
 int fv_gentle_side(FvSoftness softness)
@@ -51,9 +60,10 @@ static FvImage filtered(FvExec *x, FvImage image, FvSoftness softness, int margi
     double c = cos(softness.angle), s = sin(softness.angle), rate = -2 * FV_PI * FV_PI;
     FvValue along = fv_mul_add(p, f.u, fv_const(p, c), fv_scale(p, f.v, s));
     FvValue across = fv_mul_add(p, f.v, fv_const(p, c), fv_scale(p, f.u, -s));
-    FvValue blur =
-        fv_exp(p, fv_add(p, fv_scale(p, fv_mul(p, along, along), rate * assumed(softness.along)),
-                         fv_scale(p, fv_mul(p, across, across), rate * assumed(softness.across))));
+    double narrow = assumed(softness.across);
+    double wide = narrow + TRUSTED_ELONGATION * (assumed(softness.along) - narrow);
+    FvValue blur = fv_exp(p, fv_add(p, fv_scale(p, fv_mul(p, along, along), rate * wide),
+                                    fv_scale(p, fv_mul(p, across, across), rate * narrow)));
     FvValue squared = fv_mul_add(p, f.u, f.u, fv_mul(p, f.v, f.v));
     FvValue damping = fv_affine(p, fv_mul(p, squared, squared), FINE_DAMPING, DAMPING);
     FvValue gain = fv_div(p, fv_add(p, blur, damping), fv_mul_add(p, blur, blur, damping));
@@ -78,23 +88,62 @@ static FvValue as_level(FvProgram *p, FvValue light, double contrast)
     return fv_scale(p, fv_div(p, light, root), contrast);
 }
 
+static FvImage lowest(FvExec *x, FvImage image, int radius)
+{
+    return fv_rank(x, fv_floats(x, image), image, radius, radius, 0, FV_BORDER_NEAREST);
+}
+
+static FvImage highest(FvExec *x, FvImage image, int radius)
+{
+    int last = (2 * radius + 1) * (2 * radius + 1) - 1;
+    return fv_rank(x, fv_floats(x, image), image, radius, radius, last, FV_BORDER_NEAREST);
+}
+
+static FvValue range_within(FvProgram *p, FvImage gray, int radius)
+{
+    FvExec *x = fv_program_exec(p);
+    return fv_sub(p, fv_sample(p, highest(x, gray, radius), 0),
+                  fv_sample(p, lowest(x, gray, radius), 0));
+}
+
+/* How far a sample may pass its neighbors, as a blurred line must to get its contrast back. It is a
+ * share of the rise around it that no single step makes, and so is 0 by a sharp edge. */
+static FvImage slack(FvExec *x, FvImage in, double share)
+{
+    FvImage dst = fv_floats(x, fv_shape(in.width, in.height, 1, FV_F32));
+    FvScope scope = fv_scope(x);
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, in));
+    FvProgram *p = fv_program(x);
+    FvImage steps = highest(x, fv_map_value(p, dst, range_within(p, gray, 1)), SLACK_RADIUS);
+    FvValue gradual = fv_sub(p, range_within(p, gray, SLACK_RADIUS), fv_sample(p, steps, 0));
+    fv_map_value(p, dst, fv_scale(p, fv_max(p, gradual, fv_const(p, 0)), share));
+    fv_scope_end(x, scope);
+    return dst;
+}
+
 FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey)
 {
     FvImage dst = fv_floats(x, in);
     int side = fv_is_live(x) ? fv_gentle_side(survey->softness) : 2 * MOST_RADIUS + 1;
     double contrast = survey->stats.contrast;
+    FvImage slacks = slack(x, in, MOST_SLACK * breadth(survey->softness));
     for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
         FvScope scope = fv_scope(x);
         FvImage image = fv_finite_image(x, fv_channel_group(in, first));
         FvImage light = filtered(x, as_light(x, image, contrast), survey->softness, 2 * side);
-        FvImage least = fv_rank(x, fv_floats(x, image), image, 1, 1, 0, FV_BORDER_NEAREST);
-        FvImage most = fv_rank(x, fv_floats(x, image), image, 1, 1, 3 * 3 - 1, FV_BORDER_NEAREST);
+        FvImage least = lowest(x, image, 1), most = highest(x, image, 1);
         FvProgram *p = fv_program(x);
         FvPixel pixel = fv_load(p, light);
         for (int c = 0; c < image.channels; c++) {
-            FvValue level = as_level(p, pixel.at[c], contrast);
+            FvValue low = fv_sample(p, least, c), high = fv_sample(p, most, c);
+            FvValue room = fv_sample(p, slacks, 0), level = as_level(p, pixel.at[c], contrast);
+            FvValue floor = fv_max(p, fv_sub(p, low, room), fv_min(p, low, fv_const(p, 0)));
+            FvValue ceiling = fv_add(p, high, room);
+            if (survey->stats.is_unit)
+                ceiling = fv_min(p, ceiling, fv_const(p, 1));
+            bool is_alpha = c >= fv_color_count(image);
             pixel.at[c] =
-                fv_min(p, fv_max(p, level, fv_sample(p, least, c)), fv_sample(p, most, c));
+                fv_min(p, fv_max(p, level, is_alpha ? low : floor), is_alpha ? high : ceiling);
         }
         fv_map(p, fv_channel_group(dst, first), pixel);
         fv_scope_end(x, scope);

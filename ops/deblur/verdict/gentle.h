@@ -4,7 +4,7 @@
 
 #include "ops/deblur/verdict/survey.h"
 
-/* No sample passes its neighbors, so an edge that was sharp stays as it is, with no halo. `in` has
+/* By a sharp edge no sample passes its neighbors, so it stays as it is, with no halo. `in` has
  * premultiplied alpha or none. The result lives until the scope ends. */
 FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey);
 

@@ -97,6 +97,17 @@ FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double 
     return shake;
 }
 
+double fv_shake_advantage(FvExec *x, const FvShake *shake, FvPsf rival)
+{
+    FvScope scope = fv_scope(x);
+    FvSearch search = {.map = fv_edge_map(x, shake->region),
+                       .contrast = shake->contrast,
+                       .side = FV_MAX(shake->psf.width, rival.width)};
+    double advantage = fv_psf_advantage(x, &search, shake->psf, rival);
+    fv_scope_end(x, scope);
+    return advantage;
+}
+
 FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake,
                       double progress_from)
 {

@@ -6,7 +6,7 @@
 #include "codec/heif/tiles.h"
 #include "core/parallel.h"
 
-enum { MAX_PARTS = 16, MIN_TILES_A_PART = 4 };
+enum { MAX_PARTS = 16, MIN_TILES_A_PART = 4, MOST_CODED_PER_PIXEL = 4 };
 
 typedef struct {
     FvHeif heif;
@@ -57,13 +57,17 @@ static bool find_matrix(Layout *layout)
            make_matrix(&layout->matrix, tile.matrix, tile.is_full_range, layout->heif.bits);
 }
 
+/* `max-pixels` bounds only the image, so tiles that are mostly padding would be unbounded work. */
 static bool tiles_cover_image(const Layout *layout)
 {
     const FvHeicTiles *tiles = &layout->tiles;
     int width = layout->heif.width, height = layout->heif.height;
     if (!tiles->width)
         return layout->stream.width == width && layout->stream.height == height;
-    return tiles->width == (uint32_t)width && tiles->height == (uint32_t)height &&
+    int64_t coded =
+        (int64_t)tiles->columns * tiles->rows * layout->stream.width * layout->stream.height;
+    return coded <= (int64_t)MOST_CODED_PER_PIXEL * width * height &&
+           tiles->width == (uint32_t)width && tiles->height == (uint32_t)height &&
            tiles->columns == FV_DIV_UP(width, layout->stream.width) &&
            tiles->rows == FV_DIV_UP(height, layout->stream.height);
 }

@@ -89,6 +89,7 @@ def test_they_leave_other_kinds_to_libheif(decoders):
         lossy(PHOTO, chroma=422),
         lossy(PHOTO, matrix_coefficients=8),
         lossy(PHOTO[:100]),
+        lossy(scene(300, 40), tile_size=144),
     ]
     assert decoders(files) == [LEFT] * len(files)
 

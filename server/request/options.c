@@ -76,6 +76,12 @@ static bool parse_voxel(const char *text, double voxel[FV_SPATIAL_AXES])
     return !*end && count >= 2;
 }
 
+/* A build without the format's library says so when the job is planned. */
+static bool is_file_format(FvFormat format)
+{
+    return format != FV_FORMAT_DEFAULT && format != FV_FORMAT_JSON && fv_format_is_reply(format);
+}
+
 static bool parse_format(FvJobSpec *spec, FvOutputOptions *options, const char *text,
                          FvError *error)
 {
@@ -89,20 +95,17 @@ static bool parse_format(FvJobSpec *spec, FvOutputOptions *options, const char *
                                  "format is that of each output. For a ZIP of a pipeline's "
                                  "outputs, write bundle=zip.");
     options->form = strcasecmp(text, "json") == 0 ? FV_REPLY_JSON : FV_REPLY_FILE;
-    options->write.format = FV_FORMAT_DEFAULT;
+    FvFormat named = fv_format_named(text);
+    options->write.format = is_file_format(named) ? named : FV_FORMAT_DEFAULT;
     options->acceptable = 0;
+    if (options->form != FV_REPLY_FILE || options->write.format != FV_FORMAT_DEFAULT)
+        return true;
     char names[128] = "";
-    for (FvFormat format = FV_FORMAT_DEFAULT + 1; format < FV_FORMAT_COUNT; format++) {
-        /* A build without the format's library says so when the job is planned. */
-        if (!fv_format_is_reply(format) || format == FV_FORMAT_JSON)
-            continue;
-        if (format == fv_format_named(text))
-            options->write.format = format;
-        fv_append(names, sizeof names, "%s, ", fv_format_name(format));
-    }
+    for (FvFormat format = FV_FORMAT_DEFAULT; format < FV_FORMAT_COUNT; format++)
+        if (is_file_format(format))
+            fv_append(names, sizeof names, "%s, ", fv_format_name(format));
     fv_append(names, sizeof names, "json or auto");
-    return options->form != FV_REPLY_FILE || options->write.format != FV_FORMAT_DEFAULT ||
-           refuse(error, FV_OPTION_FORMAT, names, text);
+    return refuse(error, FV_OPTION_FORMAT, names, text);
 }
 
 bool fv_option_parse(FvJobSpec *spec, FvOutputOptions *options, FvOption option, const char *text,

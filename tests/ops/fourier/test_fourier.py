@@ -58,6 +58,14 @@ def test_long_lines_match_numpy(fovea, shape):
     assert_close(fovea.array("lowpass:cutoff=0.1", samples), smooth, 1e-5)
 
 
+@pytest.mark.parametrize("length", [2**20, 3**8 * 175])
+def test_a_signal_that_folds_into_a_tall_matrix_matches_numpy(fovea, length):
+    samples = np.random.default_rng(0).standard_normal(length, np.float32)
+    spectrum = np.fft.fft(samples.astype(float))
+    assert_close(fovea.array("fft", samples), spectrum, 1e-5 * length**0.5)
+    assert_close(fovea.array("fft/ifft", samples), samples, 1e-5)
+
+
 def test_a_spectrum_is_drawn_as_its_centered_log_magnitude(fovea):
     image = noise(37, 52)
     level = np.fft.fftshift(np.log1p(np.abs(transform(image))))

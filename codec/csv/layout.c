@@ -366,36 +366,50 @@ static bool check_not_index(const Table *t, FvError *error)
                                           fv_line_of(r->text, r->body.at));
 }
 
-/* In "x = [1, 2, 3]", the first and the last number would pass for a label and a note. */
-static bool check_not_list(const FvRecords *r, FvError *error)
+/* Whether a cell ends in a number after one of these marks, and is no time such as 12:30. */
+static bool ends_in_number(FvBytes cell, const char *marks)
 {
-    FvRow row;
-    fv_split_row(&row, r->body);
-    FvBytes first = fv_row_cell(&row, 0), last = fv_row_cell(&row, FV_MAX(row.count - 1, 0));
-    size_t at = first.size;
-    while (at > 0 && (isdigit(first.data[at - 1]) || strchr("+-. ", first.data[at - 1])))
+    size_t at = cell.size;
+    while (at > 0 && strchr("0123456789+-. ", cell.data[at - 1]))
         at--;
-    bool opens = at > 0 && at < first.size && strchr("[({", first.data[at - 1]);
-    return !opens || !begins_with_digit(last) || fv_is_number(last) ||
-           fv_fail(error, FV_UNUSABLE,
-                   "Line %zu has numbers in brackets. Send JSON with nothing before its first "
-                   "bracket, or the numbers alone.",
-                   fv_line_of(r->text, r->body.at));
+    return at > 0 && strchr(marks, cell.data[at - 1]) && !isdigit(cell.data[0]) &&
+           !is_date_or_time(cell) &&
+           fv_is_number(fv_bytes_from(cell, at + (at < cell.size && cell.data[at] == ' ')));
 }
 
-/* Where the table is one line, makes a list of its cells, less a label before them. */
-static bool take_as_row(FvRecords *r)
+/* Where the body's first line ends, if nothing but blank rows follows. Else NULL. */
+static const uint8_t *end_of_only_line(const FvRecords *r)
 {
     const uint8_t *end = r->body.end;
     for (const char *stop = "\n\r"; *stop; stop++) {
         const uint8_t *found = memchr(r->body.at, *stop, (size_t)(end - r->body.at));
         end = found ? found : end;
     }
-    if (r->body.at < r->first_filled)
-        return false;
     for (FvCursor rest = {end, r->body.end, r->body.delimiter, false}; rest.at < rest.end;)
         if (fv_take_record(&rest, FV_ALL_COLUMNS).cells)
-            return false;
+            return NULL;
+    return r->body.at < r->first_filled ? NULL : end;
+}
+
+/* In "x = [1, 2, 3]" or "x: 1, 2, 3", the first number would pass for part of a label. */
+static bool check_not_list(const FvRecords *r, bool is_one_line, FvError *error)
+{
+    FvRow row;
+    fv_split_row(&row, r->body);
+    FvBytes last = fv_row_cell(&row, FV_MAX(row.count - 1, 0));
+    bool closes = begins_with_digit(last) && !fv_is_number(last);
+    for (int i = 0; i < r->column && (is_one_line || closes); i++)
+        if (ends_in_number(fv_row_cell(&row, i), is_one_line ? "[({=:" : "[({"))
+            return fv_fail(error, FV_UNUSABLE,
+                           "Line %zu has a number within '%.*s'. Send the numbers alone, or JSON "
+                           "with nothing before its brackets.",
+                           fv_line_of(r->text, r->body.at), FV_QUOTED(fv_row_cell(&row, i)));
+    return true;
+}
+
+/* Makes a list of the cells of a table's only line, less a label before them. */
+static bool take_as_row(FvRecords *r, const uint8_t *end)
+{
     while (end > r->body.at && (end[-1] == (uint8_t)r->body.delimiter || isspace(end[-1])))
         end--;
     r->body.end = end;
@@ -447,11 +461,12 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     if (*name)
         return pick_named(&t, name, error);
     r->column = __builtin_ctzll(t.numbers);
-    if (!check_not_list(r, error))
+    const uint8_t *line_end = end_of_only_line(r);
+    if (!check_not_list(r, line_end, error))
         return false;
     if (has_one)
         return options->table == FV_TABLE_ANY_COLUMN || check_not_index(&t, error);
-    if (take_as_row(r) || options->table == FV_TABLE_ANY_COLUMN)
+    if ((line_end && take_as_row(r, line_end)) || options->table == FV_TABLE_ANY_COLUMN)
         return true;
     return is_matrix ? take_all(&t) : refuse_several(&t, error);
 }

@@ -241,10 +241,19 @@ def test_a_first_zero_that_fits_the_rest_is_a_sample_with_a_warning(fovea):
 
 
 @pytest.mark.parametrize(
-    "text", ["// note\n[1, 2.5, -3]", "array([1, 2, 3])", "(1, 2, 3)", "# c\n[[1,2,3],\n[4,5,6]]"]
+    "text",
+    [
+        *("// note\n[1, 2.5, -3]", "array([1, 2, 3])", "(1, 2, 3)", "# c\n[[1,2,3],\n[4,5,6]]"),
+        *("x = [1 2 3]", "array([1, 2, 3], dtype=int32)", "x: 1, 2, 3", "x=-1.5,2,3"),
+    ],
 )
-def test_numbers_next_to_brackets_are_not_dropped(fovea, text):
-    assert "brackets" in fovea.refusal(422, "cumsum", text.encode())["detail"]
+def test_a_first_number_is_not_dropped_with_its_label(fovea, text):
+    assert "numbers alone" in fovea.refusal(422, "cumsum", text.encode())["detail"]
+
+
+@pytest.mark.parametrize("label", ["Channel 1", "12:30", "Mon 12:30:05", "x =", "load (kg)"])
+def test_a_rows_label_may_end_in_digits_or_a_sign(fovea, label):
+    np.testing.assert_array_equal(read(fovea, f"{label},4,5,6"), [4, 5, 6])
 
 
 def test_a_hedged_first_sample_is_no_line_of_units(fovea):

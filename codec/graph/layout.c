@@ -175,8 +175,8 @@ static bool read_comments(List *list, FvBytes text, FvError *error)
     return true;
 }
 
-/* Whether most of a column is names. "Nan" is one. */
-static bool has_names_in(const List *list, int column)
+/* How many more of a column's cells are names than numbers. "Nan" is a name. */
+static int excess_of_names(const List *list, int column)
 {
     int balance = 0;
     for (int i = list->first; i < list->sample.count; i++) {
@@ -186,7 +186,7 @@ static bool has_names_in(const List *list, int column)
         if (cell.size)
             balance += isalpha(*cell.data) || *cell.data == '#' || !fv_is_number(cell) ? 1 : -1;
     }
-    return balance > 0;
+    return balance;
 }
 
 static bool choose_columns(List *list, FvError *error)
@@ -201,7 +201,7 @@ static bool choose_columns(List *list, FvError *error)
     FvColumns columns = header ? header->columns : (FvColumns){0, 1, 2, -1, 2};
 
     /* One column of names beside numbers may be labels, unless the header says that it is ids. */
-    int named = has_names_in(list, columns.from) + has_names_in(list, columns.to);
+    int named = (excess_of_names(list, columns.from) > 0) + (excess_of_names(list, columns.to) > 0);
     layout->has_names = layout->options.has_names ? layout->options.has_names == FV_YES
                                                   : named + list->header.names_ids >= 2;
     FvBytes weight = fv_row_cell(edge, columns.weight);
@@ -213,6 +213,8 @@ static bool choose_columns(List *list, FvError *error)
                        "quotes, or name the columns source and target in a header row.",
                        FV_QUOTED(weight));
     bool is_used = layout->options.weights != FV_WEIGHTS_UNUSED;
+    /* A first weight that is missing or damaged is an error, and not the end of all weights. */
+    is_weight |= header && is_used && excess_of_names(list, columns.weight) < 0;
     if (!is_weight && !(header ? header->names_weight : is_used && weight.size))
         columns.weight = -1;
     if (!layout->has_names || !header)
@@ -241,7 +243,10 @@ static void note_doubt(const List *list)
     FvBytes line = line_at(list, list->first - layout->has_header);
     FvRow row;
     fv_split_edge(&row, line, layout->delimiter);
-    bool has_weight = fv_row_cell(&row, layout->columns.weight).size;
+    FvBytes weight = fv_row_cell(&row, layout->columns.weight);
+    bool has_weight = weight.size > 0;
+    if (has_weight && layout->has_header) /* "#DIV/0!" and "about 5" are no headings */
+        has_weight = !fv_is_spreadsheet_error(weight) && !isdigit(weight.data[weight.size - 1]);
     if (layout->options.has_header || (!layout->has_header && list->header.names_ids) ||
         (has_weight && (layout->has_header || !fv_read_header_row(&row).names_ids)))
         return;

@@ -297,3 +297,19 @@ def test_limits_hold_to_the_last_vertex_edge_and_byte(start_daemon):
         (f"p sp 2 {10**30}\n", "max-edges"),
     ]:
         assert setting in detail_of(post_graph(daemon, "components", body), 413)
+
+
+@pytest.mark.parametrize("cell", ["", "#DIV/0!", "about 5"])
+@pytest.mark.parametrize("header", ["from,to,km\n", ""])
+@pytest.mark.parametrize("ids", ["abcd", "1234"])
+def test_a_bad_first_weight_drops_neither_its_edge_nor_the_weights(fovea, ids, header, cell):
+    a, b, c, d = ids
+    text = f"{header}{a},{b},{cell}\n{b},{c},2.5\n{c},{d},4\n{d},{a},1\n"
+    reply = post_graph(fovea, "mst", text)
+    assert reply.status == 422, reply
+    assert f"ine {2 if header or not cell else 1}" in reply.json()["detail"]
+
+
+def test_a_column_of_notes_is_no_weight(fovea):
+    text = "from,to,road\na,b,north\nb,c,66\nc,d,south\n"
+    assert solve(fovea, "mst", text)["weight"] == 3

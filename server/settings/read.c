@@ -98,13 +98,15 @@ static bool read_variables(Reader *reader)
     return true;
 }
 
-/* A line that was copied from a web page has them, before its key or around its sign. */
+/* A line that was copied from a web page has them, at its ends or around its sign. */
 static char *without_no_break_spaces(char *line)
 {
     const char *value = strchrnul(line, '=');
     value += strspn(value, "= \t\u00a0");
     for (char *at = line; (at = strstr(at, "\u00a0")) && at < value;)
         memset(at, ' ', strlen("\u00a0"));
+    for (char *last; (last = strrchr(fv_trim(line), "\u00a0"[0])) && strcmp(last, "\u00a0") == 0;)
+        *last = '\0';
     return fv_trim(line);
 }
 

@@ -32,7 +32,7 @@ def test_a_flag_overrides_a_variable_and_that_the_file(start_daemon, tmp_path):
         "MEMORY: '512m' ; half\n\n\n",
         "memory\t=\t536870912 # half\nallow_anonymous = Off\ntimeout = 2 min\n",
         "# " + "long " * 2000 + "\nmax-pixels = 128 million\nmemory = 536.870912MB\n",
-        "\u00a0 memory\u00a0=\u00a0512MiB\n",
+        "\u00a0 memory\u00a0=\u00a0512MiB\u00a0 \u00a0\n",
     ],
     ids=["notepad", "old mac", "indented", "colon", "tabs", "long comment", "pasted"],
 )

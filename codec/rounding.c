@@ -12,7 +12,10 @@ void fv_rounding_merge(FvRounding *r, const FvRounding *more)
     bool overflows = r->overflows |= more->overflows;
     if (!more->has_any)
         return;
-    FvRounding all = !r->has_any || more->worst_error > r->worst_error ? *more : *r;
+    /* A tie must not go by which thread came first. */
+    bool is_worse = more->worst_error > r->worst_error ||
+                    (more->worst_error == r->worst_error && more->worst < r->worst);
+    FvRounding all = !r->has_any || is_worse ? *more : *r;
     if (r->has_any) {
         all.low = FV_MIN(r->low, more->low);
         all.high = FV_MAX(r->high, more->high);
@@ -39,7 +42,8 @@ bool fv_rounding_check(const FvRounding *r, const char **warning, FvError *error
         *warning = "Numbers past 3.4e38 are too large for float32, and became infinite.";
     double range = r->high - r->low, size = fmax(-r->low, r->high);
     bool is_constant = range < fmin(size * 1e-13, 1); /* but for the noise of doubles */
-    if (is_constant || is_printed_float(r->worst))
+    if (is_constant ||
+        (is_printed_float(r->worst) && is_printed_float(r->low) && is_printed_float(r->high)))
         return true;
     bool loses_steps = r->step_errors > TOLERANCE * r->steps;
     if (r->worst_error > TOLERANCE * range || (loses_steps && size > 0x1p24 && range < size / 2))

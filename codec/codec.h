@@ -78,6 +78,7 @@ typedef struct {
     bool pages_are_times;          /* `page` and `all_pages` are of a stack's time points */
     bool guesses_axes;             /* an array that is no image is taken for a stack */
     bool is_plane;                 /* of a stack: it is decoded on the host, and has no palette */
+    bool is_channel;               /* and is one of several there */
     FvAxes image_axes;             /* for a part: those that the main image has */
 
     bool takes_first_page;    /* where FV_ONLY_PAGE would refuse the file */
@@ -181,7 +182,7 @@ typedef struct {
 } FvPages;
 
 /* Whether the sink takes one time point of several, and its format holds them all. */
-bool fv_sink_is_series(const FvSink *sink);
+bool fv_sink_is_time_lapse(const FvSink *sink);
 /* In place of fv_sink_encode. An animation shows a page without a time for a tenth of a second, and
  * takes two copies of its pixels meanwhile. */
 bool fv_sink_add_page(FvSink *sink, FvPages *pages, FvTiming timing, bool is_last,

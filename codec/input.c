@@ -372,11 +372,11 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
     return !fv_failed(error) && input->reader->decode(input, cancel, error);
 }
 
-/* A table that is only being stored has no column yet. */
+/* A table that is only being stored has no column yet, and a stack is judged as a whole. */
 static bool check_rounding(FvInput *input, FvError *error)
 {
     const char *warning = NULL;
-    bool is_kept = input->options.table == FV_TABLE_ANY_COLUMN ||
+    bool is_kept = input->options.table == FV_TABLE_ANY_COLUMN || input->options.is_plane ||
                    fv_rounding_check(&input->rounding, &warning, error);
     fv_input_warn(input, warning);
     return is_kept;

@@ -13,8 +13,10 @@ bool fv_numbers_are_known(FvNumberFormat format)
     return format.kind != FV_BOOLEAN && (bytes == 2 || bytes == 4 || bytes == 8);
 }
 
-FvType fv_numbers_type(FvNumberFormat format)
+FvType fv_numbers_type(FvNumberFormat format, bool may_be_labels)
 {
+    if (may_be_labels && format.kind == FV_SIGNED && format.bytes == 4)
+        return FV_I32;
     if (format.kind == FV_COMPLEX)
         return FV_C64;
     if (format.kind == FV_SIGNED || format.kind == FV_FLOAT || format.bytes > 2)

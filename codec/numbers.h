@@ -19,14 +19,15 @@ static inline bool fv_numbers_are_integers(FvNumberFormat format)
     return format.kind == FV_UNSIGNED || format.kind == FV_SIGNED;
 }
 
-/* U8 for booleans, U8 and U16 for themselves, C64 for complex numbers and F32 for the rest. */
-FvType fv_numbers_type(FvNumberFormat format);
+/* U8 for booleans, U8 and U16 for themselves, C64 for complex numbers and F32 for the rest. But one
+ * channel of an image may be labels, which floats could not all hold, so there int32 stays I32. */
+FvType fv_numbers_type(FvNumberFormat format, bool may_be_labels);
 
 /* Whether the numbers are samples of that type already. */
 bool fv_numbers_are_native(FvNumberFormat format, FvType type);
 
-/* `type` is fv_numbers_type's, or I32 for 32-bit signed integers. Signed and wide integers keep
- * their values. `src` needs no alignment. Numbers that a float may not hold go into `rounding`. */
+/* `type` is fv_numbers_type's. Signed and wide integers keep their values. `src` needs no
+ * alignment. Numbers that a float may not hold go into `rounding`. */
 void fv_numbers_convert(void *dst, FvType type, const void *src, FvNumberFormat format,
                         size_t count, FvRounding *rounding);
 

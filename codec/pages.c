@@ -79,7 +79,7 @@ bool fv_sink_add_page(FvSink *sink, FvPages *pages, FvTiming timing, bool is_las
 {
     if (sink->writer->add_frame)
         return add_frame(sink, pages, timing, is_last, cancel, error);
-    if (fv_sink_is_series(sink) && !fits_stack(sink->pixels, pages->last_page, error))
+    if (fv_sink_is_time_lapse(sink) && !fits_stack(sink->pixels, pages->last_page, error))
         return false;
     pages->last_page = fv_interleaved(sink->pixels, NULL);
     return fv_cancel_check(cancel, error) && sink->writer->add_page(sink, pages, cancel, error);

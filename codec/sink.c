@@ -197,7 +197,7 @@ void fv_sink_download(FvSink *sink, FvExec *x, FvImage image)
     fv_download(x, sink->pixels.data, image);
 }
 
-bool fv_sink_is_series(const FvSink *sink)
+bool fv_sink_is_time_lapse(const FvSink *sink)
 {
     return sink->writer->stacking != FV_HOLDS_ONE_PLANE && sink->input->options.all_pages &&
            fv_is_stack(sink->input->header.description.axes);
@@ -205,12 +205,12 @@ bool fv_sink_is_series(const FvSink *sink)
 
 int fv_sink_time_points(const FvSink *sink)
 {
-    return fv_sink_is_series(sink) ? sink->input->header.page_count : 1;
+    return fv_sink_is_time_lapse(sink) ? sink->input->header.page_count : 1;
 }
 
 int fv_sink_time(const FvSink *sink)
 {
-    return fv_sink_is_series(sink) ? fv_input_time(sink->input) : 0;
+    return fv_sink_is_time_lapse(sink) ? fv_input_time(sink->input) : 0;
 }
 
 /* As in the input, less a time axis of which one point was chosen, and a channel axis that the
@@ -220,7 +220,7 @@ static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
     const FvHeader *header = &sink->input->header;
     FvStack stack = sink->input->metadata.stack;
     bool has_time = fv_has_axis(stack.axes, 't') &&
-                    (fv_sink_is_series(sink) || sink->input->options.page == FV_ONLY_PAGE);
+                    (fv_sink_is_time_lapse(sink) || sink->input->options.page == FV_ONLY_PAGE);
     stack.layout = fv_is_stack(layout) ? layout : (FvAxes){"tyxc"};
     if (sink->writer->stacking == FV_HOLDS_ANY_ORDER)
         stack.axes = stack.layout;

@@ -43,8 +43,8 @@ bool fv_refuse_axes(FvAxes axes, const int64_t *lengths, int count, FvError *err
 bool fv_refuse_series(FvError *error)
 {
     return fv_fail_parameter(error, FV_UNUSABLE, "series",
-                             "series picks one image of an OME-TIFF that has several pages, and "
-                             "this file is none. Leave it out.");
+                             "series picks one image of an OME-TIFF, and this file is none. Leave "
+                             "it out.");
 }
 
 static bool check_lengths(const FvInput *input, const FvStackShape *shape, FvError *error)

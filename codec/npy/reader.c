@@ -63,13 +63,11 @@ static bool describe_stack(FvInput *input, const FvNpyHeader *header, FvAxes axe
         shape.lengths[i] = header->lengths[i];
         layout.letters[i] = axes.letters[header->fortran_order ? count - 1 - i : i];
     }
-    bool is_labels =
-        format.kind == FV_SIGNED && format.bytes == 4 && fv_stack_length(&shape, 'c') == 1;
-    FvType type = is_labels ? FV_I32 : fv_numbers_type(format);
+    FvType type = fv_numbers_type(format, fv_stack_length(&shape, 'c') == 1);
     if (!fv_input_describe_stack(input, &shape, layout, type, error))
         return false;
     input->numbers = format;
-    input->stored.kind = type == FV_C64 ? FV_SPECTRUM : is_labels ? FV_LABELS : FV_IMAGE_2D;
+    input->stored.kind = type == FV_C64 ? FV_SPECTRUM : type == FV_I32 ? FV_LABELS : FV_IMAGE_2D;
     return true;
 }
 
@@ -80,9 +78,7 @@ static bool describe(FvInput *input, const FvNpyHeader *header, FvError *error)
     int64_t width = header->lengths[is_signal ? 0 : 1];
     int64_t height = is_signal ? 1 : header->lengths[0];
     int64_t channels = header->axis_count == 3 ? header->lengths[2] : 1;
-    bool is_labels =
-        npy->format.kind == FV_SIGNED && npy->format.bytes == 4 && channels == 1 && !is_signal;
-    FvType type = is_labels ? FV_I32 : fv_numbers_type(npy->format);
+    FvType type = fv_numbers_type(npy->format, channels == 1 && !is_signal);
     if (!fv_input_describe(input, width, height, channels, type, error))
         return false;
 
@@ -94,7 +90,7 @@ static bool describe(FvInput *input, const FvNpyHeader *header, FvError *error)
     if (type == FV_C64)
         stored->kind = is_signal ? FV_SIGNAL_SPECTRUM : FV_SPECTRUM;
     else
-        stored->kind = is_signal ? FV_SIGNAL : is_labels ? FV_LABELS : FV_IMAGE_2D;
+        stored->kind = is_signal ? FV_SIGNAL : type == FV_I32 ? FV_LABELS : FV_IMAGE_2D;
     if (header->fortran_order)
         *stored = fv_transposed(fv_planar(fv_transposed(*stored), NULL));
     return true;

@@ -259,7 +259,7 @@ FvTiffAxes fv_tiff_read_axes(FvBytes file, int page_count, int series, FvStack *
         found = read_imagej(text, page_count);
     else if (FV_HAS_MARK(text, 0, "{"))
         found = read_shaped(text, fv_ifd_next(fv_ifd_header(file)), page_count);
-    else if (page_count > 1 && fv_text_after(text, "DimensionOrder", "=").is_found)
+    else if ((page_count > 1 || series) && fv_text_after(text, "DimensionOrder", "=").is_found)
         found = read_ome(file, page_count, series, named);
     if ((found.count > 0 || found.is_shuffled || fv_axis_count(found.pages.axes) > 0) &&
         found.plane_count > 0 && !found.stated)

@@ -38,9 +38,8 @@ static bool read_numbers(FvTiffLayout *layout, FvIfd directory)
                                               : FV_FLOAT;
     format->bytes = layout->coding.sample_bytes = (int)bits / 8;
     layout->coding.big_endian = directory.big_endian;
-    bool are_labels = format->kind == FV_SIGNED && bits == 32 && layout->page.type == FV_I32;
     return fv_numbers_are_known(*format) &&
-           (are_labels || fv_numbers_type(*format) == layout->page.type);
+           fv_numbers_type(*format, layout->page.type == FV_I32) == layout->page.type;
 }
 
 static bool read_compression(FvTiffLayout *layout, FvIfd directory)
@@ -173,7 +172,8 @@ static bool check_segments(const FvTiffLayout *layout)
                            : 2;
         total += segment.size;
         if (segment.size < least || segment.size > rest.size || total > layout->file.size ||
-            (coding.compression == FV_TIFF_DEFLATE && !fv_is_zlib_header(fv_be16(rest.data))))
+            (coding.compression == FV_TIFF_DEFLATE &&
+             !fv_is_zlib_header((uint32_t)fv_number_at(rest, 0, 2, true))))
             return false;
     }
     return true;

@@ -197,8 +197,6 @@ static void describe_numbers(FvInput *input, int photometric)
         fv_input_warn(input, page->format.kind == FV_FLOAT
                                  ? "The TIFF file shows 0 as white, so each v became 1 - v."
                                  : "The TIFF file shows 0 as white, so each v became -1 - v.");
-    else if (page->format.kind == FV_SIGNED && page->bits == 32 && stored->channels == 1)
-        stored->type = FV_I32; /* labels, perhaps, which floats could not all hold */
 }
 
 static bool describe(FvInput *input, FvError *error)
@@ -209,10 +207,13 @@ static bool describe(FvInput *input, FvError *error)
     TIFFGetField(page->tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(page->tiff, TIFFTAG_IMAGELENGTH, &height);
     int channels = short_tag(page->tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
-    if (!fv_input_describe(input, width, height, channels, fv_numbers_type(page->format), error))
+    int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    bool is_alone = channels == 1 && fv_stack_length(&state->stack.shape, 'c') == 1 &&
+                    !input->options.is_channel;
+    FvType type = fv_numbers_type(page->format, is_alone && photometric != PHOTOMETRIC_MINISWHITE);
+    if (!fv_input_describe(input, width, height, channels, type, error))
         return false;
 
-    int photometric = short_tag(page->tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     FvAlpha alpha = find_alpha(input, photometric, channels);
     page->is_planar = short_tag(page->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     state->colors = choose_colors(page, photometric, channels, alpha);

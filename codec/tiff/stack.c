@@ -60,10 +60,11 @@ static bool refuse_description(const FvInput *input, const FvTiffAxes *found, Fv
     int series = input->options.series;
     if (series ? series > found->series_count : found->series_count > 1)
         return fv_fail_parameter(error, FV_UNUSABLE, "series",
-                                 "The OME-TIFF file holds %d images, such as a stage's positions. "
-                                 "Choose one with series=0 to series=%d, or take each page in turn "
-                                 "with page=all.",
-                                 found->series_count, found->series_count - 1);
+                                 "The OME-TIFF file holds %d image%s. Choose one with series=0 to "
+                                 "series=%d, or take each page in turn with page=all.",
+                                 found->series_count,
+                                 found->series_count > 1 ? "s, such as a stage's positions" : "",
+                                 found->series_count - 1);
     return fv_fail_parameter(error, FV_UNUSABLE, "axes",
                              "The TIFF file's description lists %" PRId64 " planes, and the file "
                              "has %d. Save all in one file, or say what its pages are, as in "
@@ -158,7 +159,11 @@ bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error)
     int series = input->options.series;
     if (series && found.series_count == 0)
         return fv_refuse_series(error);
-    if (series && (found.stated || series > found.series_count))
+    /* `axes` may join images of one page each, or name the one image of a data set that this file
+     * has. It must not run stacks into each other. */
+    bool has_stacks = found.series_count > 1 && found.series_count < found.stated &&
+                      found.stated <= input->index.page_count;
+    if (series ? found.stated || series > found.series_count : has_stacks)
         return refuse_description(input, &found, error);
     stack->first_page = found.first_page;
     FvIfd first = fv_tiff_directory_of(input->file, found.first_page);
@@ -286,15 +291,15 @@ bool fv_tiff_describe_stack(FvInput *input, FvTiffStack *stack, FvIfd first, boo
 /* ---- Decoding ---- */
 
 /* Each page is an input of its own, which decodes into its place. */
-static bool decode_page(const FvInput *input, const FvTiffStack *stack, int page,
-                        FvPageCursor *cursor, void *pixels, const FvCancelToken *cancel,
-                        FvError *error)
+static bool decode_page(FvInput *input, const FvTiffStack *stack, int page, FvPageCursor *cursor,
+                        void *pixels, const FvCancelToken *cancel, FvError *error)
 {
     FvReadOptions options = {.max_pixels = input->options.max_pixels,
                              .page = page,
                              .all_pages = true,
                              .cursor = cursor,
-                             .is_plane = true};
+                             .is_plane = true,
+                             .is_channel = input->stored.channels > 1};
     FvInput *plane = fv_input_open(input->device, input->file, &options, error);
     if (!plane)
         return false;
@@ -310,6 +315,7 @@ static bool decode_page(const FvInput *input, const FvTiffStack *stack, int page
         if (fv_input_decode(plane, cancel, error) && plane->stored.data != pixels)
             memcpy(pixels, plane->stored.data, fv_image_bytes(own));
         plane->pixels = NULL;
+        fv_rounding_merge(&input->rounding, &plane->rounding);
     }
     fv_input_close(plane);
     return !fv_failed(error);

@@ -368,7 +368,7 @@ static size_t time_point_bytes(const FvSink *sink)
 
 static bool downloads_into_file(const FvSink *sink)
 {
-    return !fv_sink_is_series(sink) && sink->options.compression != FV_COMPRESS_SMALL;
+    return !fv_sink_is_time_lapse(sink) && sink->options.compression != FV_COMPRESS_SMALL;
 }
 
 static void store_stack(FvSink *sink, FvExec *x, FvImage image)

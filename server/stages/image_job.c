@@ -78,7 +78,7 @@ static bool settle_animation(FvJob *job)
 }
 
 /* So does a stack of several time points, each of which is a page. */
-static bool settle_series(FvJob *job)
+static bool settle_time_lapse(FvJob *job)
 {
     FvReadOptions *read = &job->spec.read;
     if (job->header.page_count == 1 || !fv_is_stack(job->header.description.axes) ||
@@ -93,7 +93,7 @@ static bool open_page(FvJob *job)
 {
     fv_outputs_close_page(job);
     return fv_cancel_check(&job->cancel, &job->error) && fv_inputs_open(job) &&
-           settle_animation(job) && settle_series(job) && fv_outputs_open_page(job);
+           settle_animation(job) && settle_time_lapse(job) && fv_outputs_open_page(job);
 }
 
 /* Makes a dry run, and raises the job's needs to this page's. */

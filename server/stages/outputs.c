@@ -142,7 +142,8 @@ static bool holds_all_pages(FvJob *job, const Output *output)
 {
     FvFormat format = fv_sink_format(output->sink);
     const FvHeader *header = fv_input_header(fv_inputs_get(job, output->lineage.part));
-    return !job->spec.read.all_pages || fv_sink_is_series(output->sink) || animates(job, output) ||
+    return !job->spec.read.all_pages || fv_sink_is_time_lapse(output->sink) ||
+           animates(job, output) ||
            (format == FV_FORMAT_TIFF && !fv_is_stack(header->description.axes)) ||
            fv_fail_parameter(
                &job->error, FV_UNUSABLE, "format",

@@ -279,3 +279,34 @@ def test_series_picks_one_image_of_an_ome_file(fovea, compression):
     assert 'Name="GFP"' in result.ome_metadata
     last = fovea.array("convert", file.getvalue(), series=3, page=2, depth=8)
     np.testing.assert_array_equal(last.squeeze(), images[3][2])
+
+
+def ome_of(images, axes):
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file, ome=True) as writer:
+        for image in images:
+            writer.write(image, photometric="minisblack", metadata={"axes": axes})
+    return file.getvalue()
+
+
+def test_axes_join_an_ome_files_planes_but_not_its_stacks(fovea):
+    volume = stack("zyx")
+    query = {"axes": "zyx", "depth": 16, "samples": "raw"}
+    np.testing.assert_array_equal(fovea.array("convert", ome_of(volume, "YX"), **query), volume)
+    both = ome_of([volume, volume], "ZYX")
+    assert fovea.refusal(422, "convert", both, **query)["parameter"] == "series"
+    one_of_a_set = both.replace(b'PlaneCount="5"', b'PlaneCount="9"')
+    assert len(fovea.array("convert", one_of_a_set, **query)) == 10
+
+
+def test_an_ome_file_of_one_plane_has_a_series_too(fovea):
+    plane = np.float32([[1, 2], [3, 4]])
+    np.testing.assert_array_equal(fovea.array("convert", ome_of([plane], "YX"), series=0), plane)
+    assert "1 image." in detail(fovea, 422, ome_of([plane], "YX"), series=1)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib", "lzma"])
+def test_a_stack_of_int32_may_have_channels(fovea, compression):
+    counts = np.random.default_rng(0).integers(-5, 1000, (3, 2, 6, 7), np.int32)
+    file = tiff(counts, ome=True, metadata={"axes": "ZCYX"}, compression=compression)
+    np.testing.assert_array_equal(fovea.array("flip", file), counts[..., ::-1])

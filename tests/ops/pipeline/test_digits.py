@@ -63,3 +63,23 @@ def test_so_is_such_a_volume(fovea):
 def test_a_column_of_times_and_an_overflow_get_a_warning(fovea):
     assert "rounded" in warning(fovea, "diff", np.c_[1.7e9 + np.arange(40) / 3.1, np.ones(40)])
     assert "infinite" in warning(fovea, "convert", np.array([1e300, 1, 2]))
+
+
+@pytest.mark.parametrize("compression", [None, "zlib", "lzma"])
+def test_a_stack_is_judged_as_a_whole(fovea, compression):
+    def saved(volume):
+        layout = {"photometric": "minisblack", "metadata": {"axes": "ZYX"}}
+        return tiff(volume, compression=compression, **layout)
+
+    volume = COUNTS.reshape(6, 4, 8) / 2**21
+    volume[1] = 500 + volume[1] / 1e9
+    np.testing.assert_array_equal(fovea.array("convert", saved(volume)), np.float32(volume))
+    volume[2, 0, 0] = 1e300
+    assert "infinite" in warning(fovea, "convert", saved(volume))
+
+
+@pytest.mark.parametrize("start", [17 * 10**17, 18 * 10**17])
+def test_times_that_begin_at_a_round_number_are_no_printed_floats(fovea, start):
+    times = start + 10_000 * np.arange(12)
+    for file in (times, "\n".join(map(str, times)).encode()):
+        assert "offset" in fovea.refusal(422, "diff", file)["detail"]

@@ -26,7 +26,16 @@ export function isLossy() {
   return ["jpeg", "webp", "avif"].includes(format.value);
 }
 
+let pageCount = 1, isAnimation = false;
+
+/** Whether the result has all frames, unless a page is chosen. */
+function animates() {
+  return isAnimation && ["gif", "webp"].includes(format.value);
+}
+
 function offerFormatOptions() {
+  page.placeholder = animates() ? "all" : "0";
+  quality.placeholder = format.value === "avif" ? "65" : "85";
   byId("depth-option").hidden = !["png", "tiff"].includes(format.value);
   byId("quality-option").hidden = byId("max_bytes-option").hidden = !isLossy();
 }
@@ -49,8 +58,6 @@ export function watchOptions(onChange) {
   }
 }
 
-let pageCount = 1;
-
 /** With axes, the pages are the time points. */
 function offerPages() {
   const isStack = axes.value !== "";
@@ -58,7 +65,7 @@ function offerPages() {
   byId("page-option").hidden = isStack ? !/t/i.test(axes.value) : pageCount < 2;
   byId("page-name").textContent = isStack ? "Time" : "Page";
   page.max = isStack ? "" : String(pageCount - 1);
-  if (!isStack && page.valueAsNumber >= pageCount) page.value = "0";
+  if (!isStack && page.valueAsNumber >= pageCount) page.value = "";
 }
 
 export function typedAxes() {
@@ -66,7 +73,7 @@ export function typedAxes() {
 }
 
 export function forgetStack() {
-  if (axes.value) page.value = "0";
+  if (axes.value) page.value = "";
   axes.value = voxel.value = "";
 }
 
@@ -83,7 +90,10 @@ export function offerPartsOf(image, itsAxes) {
   axes.value = itsAxes;
   if (itsAxes && format.value === "png") format.value = "tiff";
   pageCount = image.pages;
+  isAnimation = pageCount > 1 && ["gif", "webp", "png", "avif"].includes(image.format);
   offerPages();
+  if (isAnimation && !page.value && !animates()) format.value = "webp";
+  offerFormatOptions();
 }
 
 /** @param {[string, HTMLInputElement | HTMLSelectElement]} choice */
@@ -107,7 +117,9 @@ export function outputQuery() {
   const lossy = Object.entries(isLossy() ? { quality, max_bytes: maxBytes } : {});
   const chosen = [...lossy, ...outputChoices].filter(isChosen);
   const query = Object.fromEntries(chosen.map(([key, control]) => [key, control.value]));
-  return { format: format.value, ...query, ...inputQuery() };
+  const input = inputQuery();
+  if (animates() && !page.value) delete input.page;
+  return { format: format.value, ...query, ...input };
 }
 
 /** @param {URLSearchParams} query */
@@ -119,7 +131,7 @@ export function setOptions(query) {
   column.value = query.get("column") ?? "";
   axes.value = query.get("axes") ?? "";
   voxel.value = query.get("voxel") ?? "";
-  page.value = query.get("page") ?? "0";
+  page.value = query.get("page") ?? "";
   for (const [key, control] of [...choices, ...outputChoices]) {
     control.value = query.get(key) ?? "";
     if (control.selectedIndex < 0) control.selectedIndex = 0;

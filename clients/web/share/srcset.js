@@ -15,13 +15,15 @@ const DENSITIES = [1, 2, 3];
  */
 export function asImg(base, original, { steps, output, size = { width: 1, height: 1 } }) {
   const { dpr = "1", ...options } = output;
+  // Beside format=auto, a quality would be on JPEG's scale.
+  const format = output.format === "avif" && output.quality ? "avif" : "auto";
   const path = original.split("/").filter(Boolean).map(encodeURIComponent).join("/");
   /**
    * @param {Step[]} all
    * @param {Record<string, string>} more
    */
   const url = (all, more = {}) => {
-    const query = new URLSearchParams({ ...options, ...more, format: "auto" });
+    const query = new URLSearchParams({ ...options, ...more, format });
     const whole = `${base}v1/sources/${path}?steps=${encodeSteps(stepsText(all))}&${query}`;
     return whole.replaceAll("&", "&amp;");
   };

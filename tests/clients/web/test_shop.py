@@ -5,6 +5,7 @@ import io
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from support.files import saved
 from support.service import encoded, noise
 
 PHOTO = noise(0, 60, 400)
@@ -89,3 +90,25 @@ def test_the_copied_srcset_loads_from_a_source(visit, start_daemon, tmp_path, st
     files = [daemon.get(url.removeprefix(daemon.url)).body for url in urls]
     assert [Image.open(io.BytesIO(file)).width for file in files] == widths
     assert page.locator("img").get_attribute("width") == str(50 if "resize" in steps else 400)
+
+
+def test_an_animation_stays_one_until_a_page_is_chosen(playground):
+    first, *rest = (Image.new("RGB", (16, 12), color) for color in ("red", "lime", "blue"))
+    playground.open(saved(first, "GIF", save_all=True, append_images=rest), "avatar.gif")
+    playground.run("resize:width=8/stats/flip")
+    file = playground.download()[1]
+    assert Image.open(io.BytesIO(file)).n_frames == 3
+    expect(playground["#bytes"]).to_have_text(f"{len(file):,} bytes as WebP")
+    assert "page=" not in playground.copy("srcset")
+    playground["#page"].fill("2")
+    playground.settle()
+    still = Image.open(io.BytesIO(playground.download()[1]))
+    assert still.n_frames == 1 and still.getpixel((0, 0))[2] > 250
+
+
+def test_avifs_quality_keeps_its_scale(playground):
+    playground["#format"].select_option("AVIF")
+    expect(playground["#quality"]).to_have_attribute("placeholder", "65")
+    playground["#quality"].fill("50")
+    playground.settle()
+    assert "format=avif&amp;quality=50" in playground.copy("srcset")

@@ -1,148 +1,13 @@
-/* Takes a file through the phases of reading, and does what all readers have in common. */
+/* Takes a file through the phases of reading. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
 #include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *title(const FvInput *input)
-{
-    return fv_format_info(input->header.format)->title;
-}
-
-bool fv_input_damaged(const FvInput *input, FvError *error, const char *format, ...)
-{
-    char cause[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    return fv_fail(error, FV_UNUSABLE, "The %s file is damaged: %s. Send an intact copy.",
-                   title(input), cause);
-}
-
-bool fv_input_truncated(const FvInput *input, FvError *error)
-{
-    return fv_fail(error, FV_UNUSABLE,
-                   "The %s file is truncated: it ends too soon, after %zu bytes. Send all of it.",
-                   title(input), input->file.size);
-}
-
-void fv_input_warn(FvInput *input, const char *warning)
-{
-    if (!input->header.warning)
-        input->header.warning = warning;
-}
-
-bool fv_input_describe(FvInput *input, int64_t width, int64_t height, int64_t channels, FvType type,
-                       FvError *error)
-{
-    if (width < 1 || height < 1 || channels < 1)
-        return fv_fail(error, FV_UNUSABLE,
-                       "The %s file has no pixels: its size is %" PRId64 " by %" PRId64
-                       " by %" PRId64 ". Send one that is not empty.",
-                       title(input), width, height, channels);
-    size_t limit = FV_MIN(input->options.max_pixels, (size_t)INT32_MAX);
-    if (width > FV_MAX_SIDE || height > FV_MAX_SIDE || (size_t)(width * height) > limit)
-        return fv_fail(error, FV_TOO_LARGE,
-                       "The %s file has %" PRId64 " by %" PRId64 " pixels, and the limit is %zu "
-                       "in all. Send a smaller image, or raise the daemon's max-pixels setting.",
-                       title(input), width, height, limit);
-    if (channels > FV_MAX_CHANNELS)
-        return fv_fail(error, FV_UNUSABLE,
-                       "The %s file has %" PRId64 " channels, and the limit is %d. Send fewer; an "
-                       "array's axes are height, width and channels, unless the query says "
-                       "otherwise, as in axes=zyx.",
-                       title(input), channels, FV_MAX_CHANNELS);
-
-    input->stored = fv_interleaved(fv_shape((int)width, (int)height, (int)channels, type), NULL);
-    input->stored.alpha = channels == 2 || channels == 4 ? FV_STRAIGHT : FV_NO_ALPHA;
-    return true;
-}
-
-bool fv_input_refuse_pages(const FvInput *input, FvError *error)
-{
-    int count = input->header.page_count;
-    return fv_fail_parameter(
-        error, FV_UNUSABLE, "page",
-        "The %s file has %d pages or frames. Choose one with page=0 to page=%d, "
-        "or take each in turn with page=all.%s",
-        title(input), count, count - 1,
-        input->header.timing.is_timed ? " With format=webp or format=gif, it stays an animation."
-        : input->header.format == FV_FORMAT_TIFF
-            ? " If they are the planes of a volume, add axes=zyx."
-            : "");
-}
-
-int fv_input_choose_page(FvInput *input, int page_count, FvError *error)
-{
-    int page = input->options.page;
-    input->header.page_count = page_count;
-    bool may_animate = input->options.may_animate && input->header.timing.is_timed;
-    if (page == FV_ONLY_PAGE && page_count > 1 && !may_animate && !input->options.takes_first_page)
-        fv_input_refuse_pages(input, error);
-    else if (page >= page_count)
-        fv_fail_parameter(error, FV_UNUSABLE, "page",
-                          "The %s file has no page %d. Pages count from 0, and its last is %d.",
-                          title(input), page, page_count - 1);
-    else
-        return FV_MAX(page, 0);
-    return -1;
-}
-
-void fv_input_keep_profile(FvInput *input, FvBytes profile)
-{
-    free(input->profile_copy);
-    bool fits = profile.size > 0 && profile.size <= FV_MAX_PROFILE_BYTES;
-    input->profile_copy = fits ? malloc(profile.size) : NULL;
-    input->metadata.profile = (FvBytes){0};
-    if (input->profile_copy)
-        input->metadata.profile =
-            (FvBytes){memcpy(input->profile_copy, profile.data, profile.size), profile.size};
-}
-
-void *fv_input_pixels(FvInput *input, FvError *error)
-{
-    if (!input->pixels)
-        input->pixels =
-            fv_take_memory(input->device->host_pool, fv_image_bytes(input->stored), error);
-    input->stored.data = input->pixels;
-    return input->pixels;
-}
-
-static bool take_samples(FvInput *input, const uint8_t *samples, FvError *error)
-{
-    if ((uintptr_t)samples % fv_type_size(input->stored.type) == 0)
-        input->stored.data = (void *)samples; /* an input is never written */
-    else if (fv_input_pixels(input, error))
-        memcpy(input->pixels, samples, fv_image_bytes(input->stored));
-    return input->stored.data != NULL;
-}
-
-bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberFormat format,
-                           FvError *error)
-{
-    FvType type = input->stored.type;
-    if (fv_numbers_are_native(format, type))
-        return take_samples(input, numbers, error);
-    void *pixels = fv_input_pixels(input, error);
-    if (pixels)
-        fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(input->stored),
-                           &input->rounding);
-    return pixels != NULL;
-}
-
-FvImage fv_input_upload(FvInput *input, FvExec *x)
-{
-    return fv_upload(x, input->stored);
-}
 
 static bool may_have_alpha(FvImage image)
 {
@@ -189,13 +54,6 @@ static void describe_samples(const FvInput *input, FvDescription *description)
         if (fv_numbers_are_integers(input->numbers) && input->numbers.bytes > 2)
             description->digits = FV_DIGITS_UNMEASURED;
     }
-}
-
-/* A drawing's groups, masks and filters each take a layer of its size. */
-size_t fv_input_scratch(const FvInput *input)
-{
-    return input->scratch_bytes +
-           (input->reader->is_vector ? 10 * fv_image_bytes(input->stored) : 0);
 }
 
 /* A part keeps a scale of its own, by which a step can tell that it does not fit. */
@@ -256,7 +114,7 @@ static bool check_axes(const FvInput *input, FvError *error)
            fv_fail_parameter(
                error, FV_UNUSABLE, "axes",
                "axes=%s does not fit a %s file. Send a stack as TIFF or NPY, or leave axes out.",
-               axes, title(input));
+               axes, fv_format_info(format)->title);
 }
 
 static bool read_header(FvInput *input, FvError *error)
@@ -355,7 +213,7 @@ bool fv_input_decode_in_helper(FvInput *input, FvError *error)
 static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     if (input->samples_at)
-        return take_samples(input, input->file.data + input->samples_at, error);
+        return fv_input_take_samples(input, input->file.data + input->samples_at, error);
     if (input->fast.on_host && input->reader->fast_path->decode(input, cancel, error))
         return true;
     if (fv_failed(error))

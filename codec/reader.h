@@ -84,7 +84,7 @@ struct FvInput {
     FvPageIndex index;
     void *canvas; /* set before `decode`, or NULL */
 
-    /* The rest is input.c's own. */
+    /* The rest belongs to input.c and reader.c. */
     FvHeader header;
     FvFileColor color;
     FvFastPlan fast;
@@ -113,7 +113,8 @@ void fv_input_keep_profile(FvInput *input, FvBytes profile);
 /* Gives `stored` its memory, from the device's pool, until the input is closed. */
 void *fv_input_pixels(FvInput *input, FvError *error);
 
-/* Makes `stored` of numbers that lie in the file in its order, in place where they can be. */
+/* Both make `stored` of what lies in the file in its order, in place where it can be. */
+bool fv_input_take_samples(FvInput *input, const uint8_t *samples, FvError *error);
 bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberFormat format,
                            FvError *error);
 

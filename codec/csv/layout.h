@@ -1,5 +1,4 @@
-/* Finds the table in a CSV file, below its titles and header, and the column that is wanted. Any
- * thread may call it. */
+/* Picks the column or the row of a CSV file's table that is wanted. Any thread may call it. */
 #pragma once
 
 #include "codec/codec.h"

@@ -136,7 +136,8 @@ class Pipeline(BoundChain):
 
     `run`, `save`, `array`, `pillow`, `findings` and `submit` send it, in one request. Their
     keywords are the API's query, such as `format`, `depth`, `quality`, `page`, `icc`, `samples`,
-    `axes`, `voxel` and `rate`. A parameter of type image takes any source, or another pipeline.
+    `axes`, `voxel`, `series` and `rate`. A parameter of type image takes any source, or another
+    pipeline.
     `array` and `pillow` give no findings, so they log a warning, a scale and a truncated list.
     """
 

@@ -48,7 +48,7 @@ public final class Pipeline {
 
     /**
      * Sets a key of the API's query, such as format, depth, quality, page, icc, samples, axes,
-     * voxel or rate.
+     * voxel, series or rate.
      */
     public Pipeline option(String name, Object value) {
         Map<String, Object> more = new LinkedHashMap<>(options);

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image, ImageCms
 from support import BUILD
 from support.daemon import environment
+from support.heif import heic
 from support.site import color_of, is_hit, opened, plain_image
 
 SHOP = "/v1/sources/shop"
@@ -227,3 +228,15 @@ def test_bad_settings_stop_the_start(flags, cause, tmp_path):
         doctor = subprocess.run([BUILD / "fovead", "doctor", "--json", *flags], check=False, **run)
         checks = {check["name"]: check for check in json.loads(doctor.stdout)["checks"]}
         assert checks["sources"]["status"] == "failed"
+
+
+def test_a_format_whose_library_is_missing_is_refused_with_its_name(start_daemon, tmp_path):
+    names = {"libheif.so.1": heic(np.zeros((16, 16, 3), "u1")), "librsvg-2.so.2": b"<svg></svg>"}
+    (hidden := tmp_path / "libraries").mkdir()
+    for name, file in names.items():
+        (hidden / name).touch()
+        (tmp_path / name).write_bytes(file)
+    daemon = start_daemon("--source", f"shop={tmp_path.as_uri()}", env={"LD_LIBRARY_PATH": hidden})
+    for name in names:
+        reply = daemon.get(f"/v1/sources/shop/{name}")
+        assert reply.status == 415 and f"needs {name}" in reply.json()["detail"]

@@ -1,5 +1,6 @@
 """Who may use a source, and who may keep its replies."""
 
+import hmac
 import json
 import time
 
@@ -169,6 +170,21 @@ def test_the_key_gives_no_access_to_stored_images(guarded):
     assert color_of(client.get(target)) == (255, 9, 0)
     assert guarded.get(signed(target)).status == 404
     assert guarded.get(signed(f"/v1/images/{stored}?expires=9999999999")).status == 403
+
+
+def test_a_stored_images_signature_is_as_it_was_before_there_were_sources(guarded):
+    """Pages hold such URLs for up to a year."""
+
+    def chained(*texts):
+        digest = bytes(32)
+        for text in texts:
+            digest = hmac.digest(digest, text.encode(), "sha256")
+        return digest[:16].hex()
+
+    stored = guarded.with_token(TOKEN).request("POST", "/v1/images", plain_image((1, 2, 3))).json()
+    target = f"/v1/images/{stored['id']}/invert?expires=4102444800"
+    signature = chained(KEY, target, chained("", TOKEN))
+    assert color_of(guarded.get(f"{target}&signature={signature}")) == (254, 253, 252)
 
 
 def test_the_daemon_signs_too(guarded):

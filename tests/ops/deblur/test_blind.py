@@ -51,6 +51,15 @@ def test_the_three_stages_work_one_by_one_with_the_psf_as_png(fovea):
     assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 5
 
 
+def test_the_three_stages_need_no_confidence_in_the_shake(fovea):
+    """Three quarters of the scene are bare, so that none of them can vouch for the PSF."""
+    scene = np.full((260, 260), SHARP.mean())
+    scene[10:130, 10:130] = SHARP[30:150, 40:160]
+    shaken, _ = photographed(scene, SHAKE, noise=0.005)
+    psf = fovea.array("psf", shaken, {"latent": fovea.array("shock", shaken)})
+    assert likeness(psf, SHAKE) > 0.85
+
+
 @pytest.mark.parametrize("scale", [1, 4000])
 def test_deblur_restores_at_any_exposure(fovea, scale):
     result, report = deblurred(fovea, SHAKEN * np.float32(scale))

@@ -114,7 +114,7 @@ static FvImage slack(FvExec *x, FvImage in, double share)
     FvScope scope = fv_scope(x);
     FvImage gray = fv_finite_image(x, fv_luma_image(x, in));
     FvProgram *p = fv_program(x);
-    FvImage steps = highest(x, fv_map_value(p, dst, range_within(p, gray, 1)), SLACK_RADIUS);
+    FvImage steps = highest(x, fv_map_value(p, dst, range_within(p, gray, 1)), SLACK_RADIUS - 1);
     FvValue gradual = fv_sub(p, range_within(p, gray, SLACK_RADIUS), fv_sample(p, steps, 0));
     fv_map_value(p, dst, fv_scale(p, fv_max(p, gradual, fv_const(p, 0)), share));
     fv_scope_end(x, scope);

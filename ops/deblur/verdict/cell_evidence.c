@@ -27,12 +27,24 @@ enum {
     MEANS
 };
 
+/* The level of the colors' joint light, since only that blurs as they do. Holes are filled from
+ * `whole`. */
+static FvValue luminance(FvProgram *p, FvImage image, FvImage whole, double gamma)
+{
+    if (gamma == 1 || fv_color_count(image) != 3)
+        return fv_finite_or(p, fv_load_luma(p, image), fv_load_luma(p, whole));
+    FvPixel pixel = fv_load(p, image);
+    for (int c = 0; c < 3; c++)
+        pixel.at[c] = fv_light_of(p, fv_finite_or(p, pixel.at[c], fv_sample(p, whole, c)), gamma);
+    return fv_level_of(p, fv_luma(p, pixel), gamma);
+}
+
 /* The two lumas as channels, with a contrast of 1. */
-static FvImage lumas(FvExec *x, FvImage image, FvImage restored, double contrast)
+static FvImage lumas(FvExec *x, FvImage image, FvImage restored, double gamma, double contrast)
 {
     FvProgram *p = fv_program(x);
-    FvValue after = fv_load_luma(p, restored),
-            before = fv_finite_or(p, fv_load_luma(p, image), after);
+    FvValue before = luminance(p, image, restored, gamma);
+    FvValue after = luminance(p, restored, restored, gamma);
     return fv_map(
         p, fv_floats(x, fv_shape(image.width, image.height, 2, FV_F32)),
         (FvPixel){.at = {fv_scale(p, before, 1 / contrast), fv_scale(p, after, 1 / contrast)}});
@@ -51,10 +63,13 @@ static FvImage blurred(FvExec *x, FvImage image, FvPsf psf)
     return fv_window(padded, left, top, image.width, image.height);
 }
 
+static FvImage smoothed(FvExec *x, FvImage pair)
+{
+    return fv_gaussian(x, fv_floats(x, pair), pair, FV_SLOPE_SIGMA, FV_BORDER_NEAREST);
+}
+
 static FvImage blurred_as_light(FvExec *x, FvImage pair, FvPsf psf, double gamma, double contrast)
 {
-    if (gamma == 1)
-        return blurred(x, pair, psf);
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_load(p, pair);
     for (int c = 0; c < pair.channels; c++)
@@ -87,9 +102,11 @@ static FvValue slope_energy(FvProgram *p, FvImage planes, int channel)
 static FvImage products(FvExec *x, FvImage image, FvImage restored, FvPsf psf, double gamma,
                         FvImageStats stats)
 {
-    FvImage pair = lumas(x, image, restored, stats.contrast);
-    FvImage smooth = fv_gaussian(x, fv_floats(x, pair), pair, FV_SLOPE_SIGMA, FV_BORDER_NEAREST);
-    FvImage again = blurred_as_light(x, smooth, psf, gamma, stats.contrast);
+    FvImage pair = lumas(x, image, restored, gamma, stats.contrast);
+    FvImage smooth = smoothed(x, pair);
+    /* Smoothing levels before they become light would darken every sharp edge. */
+    FvImage again = gamma == 1 ? blurred(x, smooth, psf)
+                               : smoothed(x, blurred_as_light(x, pair, psf, gamma, stats.contrast));
 
     FvProgram *p = fv_program(x);
     FvValue zero = fv_const(p, 0), is_inner = inner(p, image, (int)(RIM * psf.width));

@@ -24,7 +24,7 @@ typedef struct {
     FvImage estimate, spectrum;
     FvImage sums; /* t: along x for each channel, then along y */
     FvImage energy, keep;
-    FvImage light;            /* of no channels unless the image has clipped lights */
+    FvImage light;            /* of no channels unless the image has clipped lights or a gamma */
     FvImage power, roughness; /* paired gains */
 } Gradients;
 
@@ -149,7 +149,7 @@ void fv_variational(FvExec *x, FvImage dst, const FvProblem *problem, FvPrior pr
 {
     FvDataTerm data = fv_data_term(x, problem, STIFFNESS);
     Gradients g = new_gradients(x, &data);
-    if (isfinite(problem->stats.ceiling))
+    if (isfinite(problem->stats.ceiling) || problem->gamma != 1)
         g.light = fv_workspace(x, data.padded);
     double contrast = problem->stats.contrast, threshold = SHRINK_BY * contrast;
     double curvature = prior == FV_PRIOR_GROUPED ? CURVATURE * SHRINK_BY : 0;

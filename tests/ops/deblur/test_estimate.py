@@ -75,7 +75,9 @@ def test_a_page_that_was_blurred_as_light_is_restored_as_light(fovea):
     blurred = np.float32(signal.fftconvolve(scene**2.2, psf, "valid") ** (1 / 2.2))
     blurred = np.round(255 * blurred) / 255
     as_levels = gain_of(fovea, "deconvolve", blurred, scene, psf, {"psf": np.float32(psf)})
-    assert gain_of(fovea, "deblur:force=shake", blurred, scene, psf) > as_levels + 1
+    forced = gain_of(fovea, "deblur:force=shake", blurred, scene, psf)
+    assert forced > as_levels + 1
+    assert gain_of(fovea, "deblur", blurred, scene, psf) > forced - 1
 
 
 def test_data_below_zero_is_not_taken_for_levels(fovea):

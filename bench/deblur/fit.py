@@ -1,5 +1,5 @@
-"""Fits the models behind deblur's decisions, and writes ops/deblur/verdict/weights.c. Run it again whenever
-the estimate or the evidence changes."""
+"""Fits the models behind deblur's decisions, and writes ops/deblur/verdict/weights.c. Run it again
+whenever the estimate or the evidence changes."""
 
 import argparse
 import itertools

@@ -86,10 +86,10 @@ FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double 
     aim(x, &search, gray, has_glare ? (progress_from + progress_to) / 2 : progress_to);
     FvShake shake = found_by(&search, fv_estimate_psf(x, &search));
     if (has_glare) {
-        search.may_retry = false;
         aim(x, &search, unlit, progress_to);
         shake = without_glare(x, &search, shake);
-    } else if (edges == FV_EDGES_L0) {
+    }
+    if (edges == FV_EDGES_L0 && (!has_glare || !fv_is_live(x))) { /* a dry run books both */
         if (stats.is_unit)
             shake.gamma = fv_find_gamma(x, shake.region, shake.psf);
         polish(x, search, &shake);

@@ -16,7 +16,7 @@
 
 #define CLEAR_LEAD 0.15     /* in confidence */
 #define CLEAR_ADVANTAGE 0.1 /* in score */
-#define UNLIKE_UNDER 0.6    /* the likeness of two PSFs */
+#define SLIGHT_ADVANTAGE 0.02
 
 enum { LEAST_SIDE = 7 };
 
@@ -137,8 +137,8 @@ static double confidence_in(FvExec *x, const FvShake *shake, const FvSurvey *sur
 }
 
 /* Edges that were guessed from a shaken image keep most of its shake, so a fit to them explains
- * little of it. A search that needs no edges takes over where it finds another PSF, and that scores
- * better: by a clear margin, unless it is trusted more too. */
+ * little of it. A search that needs no edges takes over where its PSF scores better: by a clear
+ * margin, unless it is trusted more too. */
 static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurvey *survey,
                          FvWishes wishes, double *confidence)
 {
@@ -148,9 +148,8 @@ static FvPsf from_latent(FvExec *x, FvImage image, FvImage latent, const FvSurve
         return fitted.psf;
     FvShake found = fv_find_shake(x, image, wishes.side, wishes.edges, 0, 1);
     double rival = confidence_in(x, &found, survey);
-    double needed = rival < *confidence + CLEAR_LEAD ? CLEAR_ADVANTAGE : 0;
-    if (fv_shake_advantage(x, &found, fitted.psf) <= needed ||
-        fv_psf_likeness(found.psf, fitted.psf) > UNLIKE_UNDER)
+    double needed = rival < *confidence + CLEAR_LEAD ? CLEAR_ADVANTAGE : SLIGHT_ADVANTAGE;
+    if (fv_shake_advantage(x, &found, fitted.psf) < needed)
         return fitted.psf;
     *confidence = rival;
     return fv_psf_reframed(x, found.psf, wishes.side, 1);

@@ -51,6 +51,13 @@ def test_the_three_stages_work_one_by_one_with_the_psf_as_png(fovea):
     assert gain(fovea.array("deconvolve", SHAKEN, {"psf": psf}), SHAKEN, TRUTH) > 5
 
 
+def test_the_three_stages_undo_a_compact_shake(fovea):
+    """The fit to the guess is then much like the true PSF, and yet undoes next to nothing."""
+    shaken, truth = photographed(SHARP, ndimage.gaussian_filter(np.pad(streak(7), 2), 0.7), 0.005)
+    psf = fovea.array("psf", shaken, {"latent": fovea.array("shock", shaken)})
+    assert gain(fovea.array("deconvolve", shaken, {"psf": psf}), shaken, truth) > 3
+
+
 def test_the_three_stages_need_no_confidence_in_the_shake(fovea):
     """Three quarters of the scene are bare, so that none of them can vouch for the PSF."""
     scene = np.full((260, 260), SHARP.mean())

@@ -126,7 +126,5 @@ class Daemon(Client):
         status = self.wait()
         assert status == self.expected_status, f"the daemon ended with {status}:\n{self.log_tail()}"
         # A report from a helper process costs only one request, which a test may have expected.
-        reports = list(
-            filter(re.compile(r"ERROR: \w+Sanitizer: |runtime error: ").search, self.lines)
-        )
-        assert status != 0 or not reports, reports
+        report = re.search(r"((ERROR|WARNING): \w+Sanitizer|runtime error): .*(\n.*){,80}", "\n".join(self.lines))
+        assert status != 0 or not report, report[0]

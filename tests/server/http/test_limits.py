@@ -173,7 +173,8 @@ def test_a_trickle_loses_its_room_and_still_arrives_whole(start_daemon, connect,
 def test_bytes_that_have_arrived_keep_their_memory(start_daemon, connect):
     daemon = start_daemon("--memory", "16MiB")
     first = connect(daemon, head("/v1/run/stats", len(UPLOAD)) + UPLOAD[:-1])
-    wait_until(lambda: daemon.post("stats", UPLOAD).status == 503)
+    wait_until(lambda: booked(daemon) > 0)  # or the next upload might get the room
+    assert daemon.post("stats", UPLOAD).status == 503
     refused = connect(daemon, head("/v1/run/stats", len(UPLOAD), "Expect: 100-continue"))
     assert "uploads" in detail_of(read_reply(refused), 503)
     first.sendall(UPLOAD[-1:])

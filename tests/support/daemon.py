@@ -37,6 +37,8 @@ SETTINGS = {
 if SETTINGS["FOVEA_BACKEND"] == "shim":
     SETTINGS |= {"FOVEA_BACKEND": "cuda", "FOVEA_CUDA_MODULE": str(BUILD / "fovea-cuda-shim.so")}
 
+SANITIZERS_REPORT = re.compile(r"((ERROR|WARNING): \w+Sanitizer|runtime error): .*(\n.*){,80}")
+
 
 def environment(overrides=None):
     """Ours, with the tests' settings in place of the user's. A value of None unsets a variable."""
@@ -126,5 +128,5 @@ class Daemon(Client):
         status = self.wait()
         assert status == self.expected_status, f"the daemon ended with {status}:\n{self.log_tail()}"
         # A report from a helper process costs only one request, which a test may have expected.
-        report = re.search(r"((ERROR|WARNING): \w+Sanitizer|runtime error): .*(\n.*){,80}", "\n".join(self.lines))
+        report = SANITIZERS_REPORT.search("\n".join(self.lines))
         assert status != 0 or not report, report[0]

@@ -154,6 +154,24 @@ static bool check_not_list(const FvRecords *r, bool is_one_line, FvError *error)
     return true;
 }
 
+/* A failed download, saved under the image's name, often reads "404 page not found". */
+static bool check_not_sentence(const FvRecords *r, FvError *error)
+{
+    FvRow row;
+    fv_split_row(&row, r->body);
+    int words = 0;
+    for (int i = 0; i < row.count; i++) {
+        FvBytes cell = fv_row_cell(&row, i);
+        words += i != r->column && cell.size && isalpha(cell.data[0]);
+    }
+    return words < 2 ||
+           fv_fail(
+               error, FV_UNSUPPORTED,
+               "The body is text with one number among the words of line %zu, and neither an "
+               "image nor a table. If it is a table of one row, give column= its number, from 0.",
+               fv_line_of(r->text, r->body.at));
+}
+
 /* Makes a list of the cells of a table's only line, less a label before them. */
 static bool take_as_row(FvRecords *r, const uint8_t *end)
 {
@@ -211,8 +229,11 @@ bool fv_lay_out(FvRecords *r, const FvSample *sample, const FvReadOptions *optio
     const uint8_t *line_end = end_of_only_line(r);
     if (!check_not_list(r, line_end, error))
         return false;
+    if (has_one && options->table == FV_TABLE_ANY_COLUMN)
+        return true;
+    bool may_be_prose = line_end && (!t.header || r->body.delimiter == ' ');
     if (has_one)
-        return options->table == FV_TABLE_ANY_COLUMN || check_not_index(&t, error);
+        return check_not_index(&t, error) && (!may_be_prose || check_not_sentence(r, error));
     if ((line_end && take_as_row(r, line_end)) || options->table == FV_TABLE_ANY_COLUMN)
         return true;
     return is_matrix ? take_all(&t) : refuse_several(&t, error);

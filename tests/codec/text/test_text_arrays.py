@@ -256,6 +256,18 @@ def test_a_rows_label_may_end_in_digits_or_a_sign(fovea, label):
     np.testing.assert_array_equal(read(fovea, f"{label},4,5,6"), [4, 5, 6])
 
 
+@pytest.mark.parametrize(
+    "text", ["404 page not found\n", "Busy. Try again in 30 seconds", "Sources\n\nNone is known."]
+)
+def test_a_sentence_is_no_signal(fovea, text):
+    assert "among the words" in fovea.refusal(415, "stats", text.encode())["detail"]
+
+
+def test_a_table_may_have_one_row_with_words(fovea):
+    np.testing.assert_array_equal(read(fovea, "city,sky,rain\nOslo,clear,2.5\n"), [2.5])
+    np.testing.assert_array_equal(read(fovea, "Oslo clear 2.5", column=2), [2.5])
+
+
 def test_a_hedged_first_sample_is_no_line_of_units(fovea):
     assert "about 12" in fovea.refusal(422, "cumsum", b"count\nabout 12\n15\n7\n")["detail"]
 

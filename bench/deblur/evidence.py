@@ -14,7 +14,7 @@ from .measure import opaque
 from .optics import Case
 from .score import BORDER_SHARE, aligned_psnr, nudged, placed
 
-CELLS = 80  # that are drawn from each image
+CELLS = 64  # that are drawn from each image
 SHOCK_SHARE = 0.08  # of the cases, whose edges the shock filter predicts
 UNHARMED = 10**-3.6  # the mean square change that an image with no blur may take
 

@@ -45,7 +45,7 @@ CASES_PER_ROUND |= dict.fromkeys(["moving", "pattern", "screenshot", "drawing", 
 CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
-    "gentle": (3, 1.5e-2),
+    "gentle": (4, 3e-3),
     "better": (3, 5e-3),
 }
 REAL_WEIGHT = 2  # of a real photo, over a synthetic one
@@ -55,13 +55,14 @@ HARM = 0.5  # dB
 # Two checks are set, not fitted. One fails where detail is left that the PSF would have removed,
 # unless a clipped light explains it: a small sharp part weighs little in dB and much to the eye.
 SHARP_DETAIL = {"misfit": -10, "around_misfit": -7, "around_clipped": 300}
-SHARP_DETAIL_BIAS = 11
-# The other fails where most quarters do as well with the PSF turned, as under a lens's blur. Few
+SHARP_DETAIL |= {"softening": -8, "second_loss": 8}  # a blur takes more from what is sharp
+SHARP_DETAIL_BIAS = 13
+# The other fails where the quarters do as well with the PSF turned, as under a lens's blur. Few
 # cases show how that can mislead the rest.
-DIRECTED = {"most_turned": 3}
+DIRECTED = {"mean_turned": 3}
 DIRECTED_BIAS = 2
 
-FULL_TRUST = 0.85  # as in ops/deblur/verdict/confidence.c
+FULL_TRUST = 0.95  # as in ops/deblur/verdict/confidence.c
 
 # From cases: a model's inputs, labels and weights.
 Task = Callable[[Array], tuple[Array, Array, Array]]

@@ -6,12 +6,12 @@
 
 #define HARMLESS_CHANGE 0.0154 /* as RMS, over the brightest sample: 36.2 dB */
 
-FvBlend fv_even_blend(FvExec *x, double share)
+FvBlend fv_even_blend(FvExec *x, double share, double freedom)
 {
     float *cell = fv_host_scratch(x, sizeof *cell);
     if (cell)
         *cell = (float)share;
-    return (FvBlend){fv_planar(fv_shape(1, 1, 1, FV_F32), cell), 1};
+    return (FvBlend){fv_planar(fv_shape(1, 1, 1, FV_F32), cell), freedom};
 }
 
 /* A hole in the image counts as restored already. */

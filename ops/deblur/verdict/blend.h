@@ -10,8 +10,8 @@ typedef struct {
     double freedom; /* bounds the change: 1 keeps it within 36 dB, and INFINITY not at all */
 } FvBlend;
 
-/* Of `restored` all over, within 36 dB. Lives until the scope ends. */
-FvBlend fv_even_blend(FvExec *x, double share);
+/* Of `restored` all over. Lives until the scope ends. */
+FvBlend fv_even_blend(FvExec *x, double share, double freedom);
 
 /* The shares fade smoothly from cell to cell. Returns dst. */
 FvImage fv_blend_restored(FvExec *x, FvImage dst, FvImage image, FvImage restored, FvBlend blend);

@@ -9,6 +9,7 @@
 #include "ops/linear/gaussian.h"
 
 #define LEAST_RMS 5e-4 /* of the contrast */
+#define UNCHANGED 1e-5 /* likewise */
 #define RIM 0.35 /* of the PSF's side: nearer the frame, light from beyond it spoils the fit */
 
 enum { LEAST_CELL = 16, MOST_CELLS = 1200, CELLS_PER_PSF = 3 };
@@ -112,12 +113,15 @@ static FvImage products(FvExec *x, FvImage image, FvImage restored, FvPsf psf, d
     FvValue zero = fv_const(p, 0), is_inner = inner(p, image, (int)(RIM * psf.width));
     FvValue before = fv_sample(p, pair, IMAGE), after = fv_sample(p, pair, RESTORED);
     FvValue misfit = fv_sub(p, fv_sample(p, again, RESTORED), fv_sample(p, smooth, IMAGE));
+    FvValue change = square(p, fv_sub(p, after, before));
+    /* Lights that kept their pixels were not restored, and say nothing of the PSF. */
+    misfit = fv_mul(p, misfit, fv_greater(p, change, fv_const(p, UNCHANGED * UNCHANGED)));
     FvValue old_energy = slope_energy(p, smooth, IMAGE);
     FvValue new_energy = slope_energy(p, smooth, RESTORED);
     FvValue ceiling = fv_const(p, stats.ceiling / stats.contrast);
     FvPixel pixel = {
         .at = {
-            [CHANGE] = square(p, fv_sub(p, after, before)),
+            [CHANGE] = change,
             [MISFIT] = fv_mul(p, is_inner, square(p, misfit)),
             [OLD_ENERGY] = old_energy,
             [NEW_ENERGY] = new_energy,

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define FULL_TRUST 0.85 /* the model never gives all, and a trace of the blur would stay */
+#define FULL_TRUST 0.95 /* the model never gives all, and a trace of the blur would stay */
 
 /* Up to the first confidence the change is held to what is harmless, and from the second not at
  * all. */

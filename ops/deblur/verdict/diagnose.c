@@ -11,6 +11,8 @@
 
 #define SURELY_SHARP 0.8 /* the chance that spares the search */
 
+#define SURELY_SOFT 0.8 /* the chance from which the gentle route is taken in full */
+
 #define POINT_AREA 2.0 /* pixels */
 #define GLARING_SHARE 0.5
 
@@ -49,15 +51,17 @@ static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, F
     return (FvDiagnosis){FV_ROUTE_NONE, .confidence = found.confidence, .psf_side = found.psf_side};
 }
 
-static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence)
+static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence,
+                             bool is_forced)
 {
+    double part = is_forced ? 1 : pow(fmin(confidence / SURELY_SOFT, 1), 2);
     return (FvDiagnosis){
         .route = FV_ROUTE_GENTLE,
         .blur = fv_is_defocus(survey->softness) ? FV_BLUR_DEFOCUS : FV_BLUR_MILD,
         .confidence = confidence,
         .psf_side = fv_gentle_side(survey->softness),
         .restored = fv_sharpen_gently(x, image, survey),
-        .blend = fv_even_blend(x, fv_gentle_share(survey->softness)),
+        .blend = fv_even_blend(x, part * fv_gentle_share(survey->softness), part),
     };
 }
 
@@ -98,7 +102,7 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
     double gentle = fv_model_chance(&fv_gentle_model, survey.features);
     if (wishes.forced == FV_ROUTE_GENTLE) {
         explain(x, &survey);
-        return go_gently(x, image, &survey, gentle);
+        return go_gently(x, image, &survey, gentle, true);
     }
 
     double sharp = chance_of_sharp(&survey);
@@ -110,7 +114,7 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
         return found;
     if (may_be_blurred && !survey.is_partly_sharp) {
         if (gentle >= FV_LEAST_CONFIDENCE)
-            return go_gently(x, image, &survey, gentle);
+            return go_gently(x, image, &survey, gentle, false);
         found.confidence = fmax(found.confidence, gentle);
     }
     found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;

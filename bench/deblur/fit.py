@@ -46,7 +46,7 @@ CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
     "gentle": (4, 3e-3),
-    "better": (3, 5e-3),
+    "better": (3, 6e-3),
 }
 REAL_WEIGHT = 2  # of a real photo, over a synthetic one
 LEAST_GAIN = 0.05  # dB, to count as better
@@ -142,7 +142,7 @@ def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
     inputs = np.column_stack([_column(rows, "whole"), blends.mean_trust(shares)])
     gains = _gains(blends.errors(np.minimum(shares / FULL_TRUST, 1)))
     better = (gains > LEAST_GAIN) & _among(rows, SHAKEN | MOVED)
-    stakes = np.where(better, np.clip(gains / 2, 0.5, 3), np.where(gains < -HARM, 3, 0.7))
+    stakes = np.where(better, np.clip(gains, 0.5, 8), np.where(gains < -HARM, 6, 0.7))
     return inputs, better, _weights(rows) * stakes
 
 

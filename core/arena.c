@@ -136,7 +136,8 @@ FvImage fv_result(FvExec *x, FvImage shape)
 {
     bool alpha_is_final =
         shape.alpha == FV_NO_ALPHA || (shape.alpha == FV_STRAIGHT && x->direct.keeps_alpha);
-    bool needs_fitting = x->description.meaning != FV_INTENSITY || x->description.wants_counts;
+    bool needs_fitting = (x->description.meaning != FV_INTENSITY && !x->direct.is_clamped) ||
+                         x->description.wants_counts;
     bool may_be_planar = fv_is_stack(x->description.axes) && shape.channels > 1;
     if (!x->direct.wanted || shape.kind != FV_IMAGE_2D || !alpha_is_final || may_be_planar ||
         (needs_fitting && x->direct.type != FV_F32))

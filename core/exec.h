@@ -62,7 +62,8 @@ typedef struct {
         bool wanted; /* this is the last step, and an image of this type goes to the encoder */
         FvType type;
         bool keeps_alpha;
-        bool is_viewed; /* the format is one to look at, such as PNG, and not one for data */
+        bool is_clamped; /* only `clamp` follows, so a quantity need not be fitted into the type */
+        bool is_viewed;  /* the format is one to look at, such as PNG, and not one for data */
     } direct;
 
     /* The rest is exec's and arena's own. */

@@ -15,6 +15,11 @@ def _floats(picture: Array) -> Array:
     return np.asarray(cv2.multiply(picture, np.ones(4), scale=1 / 255, dtype=cv2.CV_32F))
 
 
+def fitted_sobel(picture: Any) -> Any:
+    slopes = cv2.Sobel(picture, cv2.CV_16S, 1, 0)
+    return cv2.normalize(slopes, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+
+
 def gabor(gray: Array) -> Any:
     phases = 0, np.pi / 2
     kernels = (cv2.getGaborKernel((19, 19), 2.8, np.pi / 4, 5, 1, phase) for phase in phases)

@@ -23,7 +23,7 @@ OPENCV, SKIMAGE, SCIPY, NUMPY = "OpenCV", "scikit-image", "SciPy", "NumPy"
 
 @dataclass(frozen=True)
 class CatalogRow:
-    steps: str  # the last is the operation that the row stands for
+    steps: str  # the last, but for a `clamp`, is the operation that the row stands for
     library: str
     peer: Callable[..., Any]
     tolerance: Tolerance | None = None  # None where the peer defines the result a little otherwise
@@ -33,7 +33,7 @@ class CatalogRow:
 
     @property
     def operation(self) -> str:
-        return self.steps.rpartition("/")[2].partition(":")[0]
+        return self.steps.removesuffix("/clamp").rpartition("/")[2].partition(":")[0]
 
 
 # `convert` does nothing, and bench/run-deblur times `psf` and `deblur`, which have no peer. The
@@ -80,7 +80,7 @@ def _edges(name: str, across: list[int], routine: str) -> Row:
     def peer(picture: Any) -> Any:
         return cv2.sepFilter2D(picture, -1, difference, smooth)
 
-    return Row(f"{name}:direction=x", OPENCV, peer, ROUNDED, (routine,))
+    return Row(f"{name}:direction=x/clamp", OPENCV, peer, ROUNDED, (routine,))
 
 
 def _curve(steps: str, curve: Callable[[Any], Any], *npp: str) -> Row:
@@ -130,11 +130,12 @@ LINEAR = [
         ("FilterUnsharpBorder",),
     ),
     _edges("sobel", [1, 2, 1], "FilterSobelVert"),
+    Row("sobel:direction=x", OPENCV, peers.fitted_sobel),
     _edges("scharr", [3, 10, 3], "FilterSobelVert"),
     _edges("prewitt", [1, 1, 1], "FilterPrewittVert"),
-    Row("laplacian", OPENCV, lambda p: cv2.Laplacian(p, -1), ROUNDED, ("FilterLaplace",)),
+    Row("laplacian/clamp", OPENCV, lambda p: cv2.Laplacian(p, -1), ROUNDED, ("FilterLaplace",)),
     Row(
-        "dog",
+        "dog/clamp",
         OPENCV,
         lambda p: cv2.subtract(cv2.GaussianBlur(p, (9, 9), 1), cv2.GaussianBlur(p, (13, 13), 1.6)),
         ROUNDED,

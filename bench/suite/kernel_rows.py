@@ -109,7 +109,7 @@ ROWS = [
     KernelRow(
         "sobel",
         "Sobel, along x",
-        "sobel:direction=x",
+        "sobel:direction=x/clamp",
         ref.sobel_x,
         unlike=("FilterSobelVert", "FilterSobelVertBorder"),
     ),

@@ -267,6 +267,16 @@ static void run_step(Walk *walk, int index)
         fv_describe_image(description);
 }
 
+/* As in sobel/clamp. An integer file clamps by itself, so the quantity can be written into it. */
+static bool is_clamped_by_file(const FvPipeline *pipeline, int index, const FvExec *x)
+{
+    const FvStep *step = &pipeline->steps[index], *next = step + 1;
+    return index == pipeline->length - 2 && strcmp(next->op->name, "clamp") == 0 &&
+           !next->given[0] && !next->given[1] && step->op->gives == FV_GIVES_QUANTITY &&
+           !step->op->measures && x->direct.type != FV_F32 && !x->description.wants_counts &&
+           !x->description.has_columns;
+}
+
 static FvImage finish(Walk *walk)
 {
     FvFlow *flow = &walk->flow;
@@ -299,19 +309,25 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
         bool last = i == pipeline->length - 1;
         x->step = run->first_step + i;
         x->reduction = i == 0 ? run->reduction : (FvReduction){0};
-        x->direct.wanted = last && is_encoded;
+        bool is_done =
+            x->direct.is_clamped && !walk.flow.program && walk.flow.image.type == x->direct.type;
+        x->direct.is_clamped = is_encoded && is_clamped_by_file(pipeline, i, x);
+        x->direct.wanted = (last && is_encoded) || x->direct.is_clamped;
         if (run->marks)
             run->marks[i].begin = i == 0 ? fv_mark(x) : run->marks[i - 1].end;
         if (!fv_checkpoint(x, 0))
             break;
-        run_step(&walk, i);
+        if (is_done)
+            x->description.meaning = FV_INTENSITY;
+        else
+            run_step(&walk, i);
         if (run->marks && !last) {
             fv_flow_settle(&walk.flow);
             run->marks[i].end = fv_mark(x);
         }
         fv_blame_step(x->error, pipeline->steps[i].op->name, i + 1);
     }
-    x->direct.wanted = false;
+    x->direct.wanted = x->direct.is_clamped = false;
 
     FvImage result = finish(&walk);
     retire_steps(&walk, pipeline->length);

@@ -31,6 +31,14 @@ def test_levels_give_the_moments_and_the_histogram(fovea, photo):
     assert counts == [np.histogram(plane, 7, (0, 1))[0].tolist() for plane in planes]
 
 
+@pytest.mark.parametrize("depth", [8, 16])
+def test_a_derivative_that_the_file_clamps(fovea, photo, depth):
+    reply = fovea.post("laplacian/clamp", png(photo), format="png", depth=depth)
+    assert "scale" not in reply.headers["Fovea-Report"]
+    expected = ndi.laplace(np.float64(photo), axes=(0, 1))
+    assert_within_a_level(255 * fovea.array("convert", reply.body).squeeze(), expected)
+
+
 def test_a_table_from_bytes_to_bytes(fovea, photo):
     expected = np.interp(photo, [0, 127.5, 255], [255, 51, 127.5])
     assert_within_a_level(pixels(fovea.post("lut:values=1:0.2:0.5", png(photo))), expected)

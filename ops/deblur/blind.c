@@ -1,5 +1,6 @@
 /* The two steps that estimate the blur: psf gives it, and deblur undoes it. */
 #include "ops/common/images.h"
+#include "ops/deblur/cutout.h"
 #include "ops/deblur/estimate/psf_shape.h"
 #include "ops/deblur/verdict/diagnose.h"
 #include "ops/op.h"
@@ -57,14 +58,17 @@ static void report(FvExec *x, double confidence, int psf_side)
 static FvImage run_psf(FvExec *x, FvImage in, const void *args)
 {
     const Blind *a = args;
-    const FvImage *latent = fv_given(a->latent) ? &a->latent : NULL;
+    bool has_latent = fv_given(a->latent);
     FvWishes wishes;
-    if (!read_wishes(x, in, a, &wishes) || (latent && !fv_check_size(x, in, *latent, "latent")))
+    if (!read_wishes(x, in, a, &wishes) ||
+        (has_latent && !fv_check_size(x, in, a->latent, "latent")))
         return in;
     double confidence;
-    FvPsf psf = fv_diagnose_psf(x, in, latent, wishes, &confidence);
+    FvImage latent = fv_uncut(x, a->latent);
+    FvPsf psf =
+        fv_diagnose_psf(x, fv_uncut(x, in), has_latent ? &latent : NULL, wishes, &confidence);
     report(x, confidence, psf.width);
-    if (wishes.side && !latent)
+    if (wishes.side && !has_latent)
         psf = fv_psf_reframed(x, psf, wishes.side, 1);
     return fv_psf_upload(x, psf);
 }
@@ -77,7 +81,7 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
         return in;
     if (fv_given(a->force))
         wishes.forced = a->force;
-    FvImage image = fv_premultiplied(x, in);
+    FvImage image = fv_uncut(x, in);
     FvDiagnosis found = fv_diagnose(x, image, wishes);
     report(x, found.confidence, found.psf_side);
     fv_report_value(x, "applied", FV_FOUND_FLAG, found.route != FV_ROUTE_NONE);
@@ -86,9 +90,12 @@ static FvImage run_deblur(FvExec *x, FvImage in, const void *args)
         fv_report_text(x, "reason", found.reason);
         return in;
     }
-    if (wishes.forced == FV_ROUTE_SHAKE)
-        return found.restored;
-    return fv_blend_restored(x, fv_result(x, image), image, found.restored, found.blend);
+    bool has_alpha = in.alpha != FV_NO_ALPHA;
+    FvImage out = found.restored;
+    if (wishes.forced != FV_ROUTE_SHAKE)
+        out = fv_blend_restored(x, has_alpha ? fv_floats(x, image) : fv_result(x, image), image,
+                                found.restored, found.blend);
+    return has_alpha ? fv_cut_like(x, out, in) : out;
 }
 
 const FvOpDef fv_op_psf = {

@@ -4,7 +4,7 @@
 #include "ops/common/pixel.h"
 #include "ops/deblur/image_stats.h"
 
-#define HARMLESS_CHANGE 0.0154 /* as RMS, over the brightest sample: 36.2 dB */
+#define HARMLESS_CHANGE 0.0154 /* as RMS, over the range of the samples: 36.2 dB */
 
 FvBlend fv_even_blend(FvExec *x, double share, double freedom)
 {
@@ -37,7 +37,7 @@ static double harmless_part(FvExec *x, FvImage image, FvImage restored, FvImage 
     const double *levels = fv_read(x, fv_moments(x, fv_colors(fv_finite_image(x, image))));
     if (!levels || !changes)
         return 1;
-    double least = 0, most = 0, norm = 0;
+    double least = INFINITY, most = -INFINITY, norm = 0;
     for (int c = 0; c < fv_color_count(image); c++, levels += FV_MOMENTS, changes += FV_MOMENTS) {
         least = fmin(least, levels[FV_MOMENT_MIN]);
         most = fmax(most, levels[FV_MOMENT_MAX]);

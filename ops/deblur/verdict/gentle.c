@@ -70,22 +70,22 @@ static FvImage filtered(FvExec *x, FvImage image, FvSoftness softness, int margi
     return fv_apply_response(&f, fv_floats(x, image), gain);
 }
 
-/* A lens spreads light, not levels, so bright parts swell. Squares are near enough to light. */
-static FvImage as_light(FvExec *x, FvImage image, double contrast)
+/* A lens spreads light, not levels, so bright parts swell. Squares are near enough to light. Data
+ * outside 0..1 is no camera's levels, and is taken as it is. */
+static FvImage as_light(FvExec *x, FvImage image, FvImageStats stats)
 {
+    if (!stats.is_unit)
+        return image;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_load(p, image);
-    for (int c = 0; c < image.channels; c++) {
-        FvValue level = fv_scale(p, pixel.at[c], 1 / contrast);
-        pixel.at[c] = fv_mul(p, level, fv_abs(p, level));
-    }
+    for (int c = 0; c < image.channels; c++)
+        pixel.at[c] = fv_mul(p, pixel.at[c], pixel.at[c]);
     return fv_map(p, fv_floats(x, image), pixel);
 }
 
-static FvValue as_level(FvProgram *p, FvValue light, double contrast)
+static FvValue as_level(FvProgram *p, FvValue light, FvImageStats stats)
 {
-    FvValue root = fv_sqrt(p, fv_max(p, fv_abs(p, light), fv_const(p, 1e-18)));
-    return fv_scale(p, fv_div(p, light, root), contrast);
+    return stats.is_unit ? fv_sqrt(p, fv_max(p, light, fv_const(p, 0))) : light;
 }
 
 static FvImage lowest(FvExec *x, FvImage image, int radius)
@@ -125,25 +125,22 @@ FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey)
 {
     FvImage dst = fv_floats(x, in);
     int side = fv_is_live(x) ? fv_gentle_side(survey->softness) : 2 * MOST_RADIUS + 1;
-    double contrast = survey->stats.contrast;
     FvImage slacks = slack(x, in, MOST_SLACK * breadth(survey->softness));
     for (int first = 0; first < in.channels; first += FV_CHANNEL_GROUP) {
         FvScope scope = fv_scope(x);
         FvImage image = fv_finite_image(x, fv_channel_group(in, first));
-        FvImage light = filtered(x, as_light(x, image, contrast), survey->softness, 2 * side);
+        FvImage light = filtered(x, as_light(x, image, survey->stats), survey->softness, 2 * side);
         FvImage least = lowest(x, image, 1), most = highest(x, image, 1);
         FvProgram *p = fv_program(x);
         FvPixel pixel = fv_load(p, light);
         for (int c = 0; c < image.channels; c++) {
             FvValue low = fv_sample(p, least, c), high = fv_sample(p, most, c);
-            FvValue room = fv_sample(p, slacks, 0), level = as_level(p, pixel.at[c], contrast);
+            FvValue room = fv_sample(p, slacks, 0), level = as_level(p, pixel.at[c], survey->stats);
             FvValue floor = fv_max(p, fv_sub(p, low, room), fv_min(p, low, fv_const(p, 0)));
             FvValue ceiling = fv_add(p, high, room);
             if (survey->stats.is_unit)
                 ceiling = fv_min(p, ceiling, fv_const(p, 1));
-            bool is_alpha = c >= fv_color_count(image);
-            pixel.at[c] =
-                fv_min(p, fv_max(p, level, is_alpha ? low : floor), is_alpha ? high : ceiling);
+            pixel.at[c] = fv_min(p, fv_max(p, level, floor), ceiling);
         }
         fv_map(p, fv_channel_group(dst, first), pixel);
         fv_scope_end(x, scope);

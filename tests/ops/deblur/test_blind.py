@@ -110,6 +110,18 @@ def test_clipped_lights_do_not_hide_the_shake(fovea):
     np.testing.assert_allclose(result[20:30, 40:-40], blurred[20:30, 40:-40], atol=1e-5)
 
 
+@pytest.mark.parametrize("radius", [None, 90], ids=["hole", "disk"])
+def test_a_cutout_keeps_its_outline_and_hides_no_shake(fovea, radius):
+    y, x = np.indices(SHAKEN.shape) - len(SHAKEN) / 2
+    alpha = np.float32(np.hypot(x, y) < radius if radius else np.hypot(x - 30, y) > 6)
+    cutout = np.dstack([SHAKEN * alpha, alpha]).view(WithAlpha)
+    result, report = deblurred(fovea, cutout)
+    assert report["blur"] == "shake"
+    np.testing.assert_array_equal(result[..., 1], alpha)
+    assert gain(*(np.where(alpha, one, TRUTH) for one in (result[..., 0], SHAKEN)), TRUTH) > 3
+    assert likeness(fovea.array("psf", cutout), SHAKE) > 0.85
+
+
 def test_deblur_keeps_alpha_and_takes_many_channels(fovea):
     gray, _ = deblurred(fovea, SHAKEN)
     opaque, _ = deblurred(fovea, np.dstack([SHAKEN, np.ones_like(SHAKEN)]).view(WithAlpha))

@@ -22,9 +22,9 @@ def as_floats(image):
     ("image", "reason"),
     [
         (data.camera(), "sharp photo"),
-        (SHARP, ""),
-        (data.chelsea()[40:220, 100:280], ""),
-        (data.brick()[:160, :160], ""),
+        (SHARP, None),
+        (data.chelsea()[40:220, 100:280], None),
+        (data.brick()[:160, :160], None),
         (np.zeros((64, 64), np.float32), "no edges"),
         (np.full((64, 64, 3), 200, np.uint8), "no edges"),
         (np.random.default_rng(0).random((128, 128), np.float32), "sharp photo"),
@@ -38,7 +38,7 @@ def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
     result, report = deblurred(fovea, image)
     assert report["applied"] is False
     assert report["confidence"] < 0.5
-    assert reason in report["reason"]
+    assert reason in report["reason"] if reason else report["reason"].endswith(".")
     np.testing.assert_allclose(result, as_floats(image), atol=1e-7)
     assert fovea.array("psf", image[:64, :64]).sum() == pytest.approx(1, abs=1e-5)
 
@@ -129,6 +129,12 @@ def test_the_gentle_route_shrinks_what_swelled_in_linear_light(fovea):
     result, _ = deblurred(fovea, blurred, "deblur:force=gentle")
     assert truth.mean() < result.mean() < blurred.mean() - 0.001
     assert psnr(result, truth) > psnr(blurred, truth) + 0.7
+
+
+@pytest.mark.parametrize("offset", [-0.5, 100])
+def test_the_gentle_route_takes_data_past_0_or_1_as_it_is(fovea, offset):
+    result, _ = deblurred(fovea, DEFOCUSED + offset, "deblur:force=gentle")
+    assert psnr(result - offset, FOCUSED) > psnr(DEFOCUSED, FOCUSED) + 0.7
 
 
 def test_the_gentle_route_raises_the_peak_of_a_blurred_line(fovea):

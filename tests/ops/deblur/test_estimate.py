@@ -70,13 +70,13 @@ def gain_of(fovea, steps, blurred, scene, psf, parts=None):
 
 
 def test_a_page_that_was_blurred_as_light_is_restored_as_light(fovea):
-    """As levels, even the true PSF leaves ghosts of the print."""
-    psf, scene = arc(21, 2.5), page()
+    """As levels, even the true PSF leaves ghosts of the print. Bold print shows them most."""
+    psf, scene = arc(21, 2.5), ndimage.grey_erosion(page(), 3)
     blurred = np.float32(signal.fftconvolve(scene**2.2, psf, "valid") ** (1 / 2.2))
     blurred = np.round(255 * blurred) / 255
     as_levels = gain_of(fovea, "deconvolve", blurred, scene, psf, {"psf": np.float32(psf)})
     forced = gain_of(fovea, "deblur:force=shake", blurred, scene, psf)
-    assert forced > as_levels + 1
+    assert forced > as_levels + 2
     assert gain_of(fovea, "deblur", blurred, scene, psf) > forced - 1
 
 

@@ -33,9 +33,15 @@ def begun(daemon):
 def send_in_order(daemon, *clients):
     """Slow jobs of the qualities 1, 2..., of which two are encoding and the others wait."""
     jobs = []
+
+    def all_are_past_their_steps():
+        metrics = metrics_of(clients[0])
+        load = [metrics[name] for name in ("jobs_in_flight", "queue_depth", "lanes_busy")]
+        return load == [len(jobs), max(len(jobs) - 2, 0), 0]
+
     for quality, client in enumerate(clients, 1):
         jobs.append(Pending(client, f"{LARGE}&quality={quality}", TINY))
-        wait_until(lambda: metrics_of(client)["jobs_in_flight"] == len(jobs))  # noqa: B023
+        wait_until(all_are_past_their_steps)
         wait_until(lambda: len(begun(daemon)) == min(len(jobs), 2))
     return jobs
 

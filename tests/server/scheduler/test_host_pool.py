@@ -33,15 +33,9 @@ def begun(daemon):
 def send_in_order(daemon, *clients):
     """Slow jobs of the qualities 1, 2..., of which two are encoding and the others wait."""
     jobs = []
-
-    def all_are_past_their_steps():
-        metrics = metrics_of(clients[0])
-        load = [metrics[name] for name in ("jobs_in_flight", "queue_depth", "lanes_busy")]
-        return load == [len(jobs), max(len(jobs) - 2, 0), 0]
-
     for quality, client in enumerate(clients, 1):
         jobs.append(Pending(client, f"{LARGE}&quality={quality}", TINY))
-        wait_until(all_are_past_their_steps)
+        wait_until(lambda: metrics_of(client)["jobs_in_flight"] == len(jobs))  # noqa: B023
         wait_until(lambda: len(begun(daemon)) == min(len(jobs), 2))
     return jobs
 
@@ -61,8 +55,14 @@ def test_clients_take_turns(start, gates, tmp_path):
     daemon = start("--token-file", tmp_path / "tokens")
     alice, bob = daemon.with_token("alice"), daemon.with_token("bob")
     jobs = send_in_order(daemon, *[alice] * 7, bob)
+
+    def is_at_rest():
+        """A job that is still on a lane cannot be given its turn to encode."""
+        metrics = metrics_of(alice)
+        return metrics["queue_depth"] == metrics["jobs_in_flight"] - 2 and not metrics["lanes_busy"]
+
     for count in itertools.count(2):
-        wait_until(lambda: len(begun(daemon)) == count)  # noqa: B023
+        wait_until(lambda: len(begun(daemon)) == count and is_at_rest())  # noqa: B023
         if 8 in begun(daemon):
             break
         gates(begun(daemon)[-1])

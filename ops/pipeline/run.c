@@ -277,6 +277,14 @@ static bool is_clamped_by_file(const FvPipeline *pipeline, int index, const FvEx
            !x->description.has_columns;
 }
 
+/* Whether such a step did write integers. A color conversion may have asked it for floats. */
+static bool has_been_clamped(const FvFlow *flow)
+{
+    FvType type = flow->image.type;
+    return flow->x->direct.is_clamped && !flow->program && type == flow->x->direct.type &&
+           type != FV_F32;
+}
+
 static FvImage finish(Walk *walk)
 {
     FvFlow *flow = &walk->flow;
@@ -309,8 +317,7 @@ FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
         bool last = i == pipeline->length - 1;
         x->step = run->first_step + i;
         x->reduction = i == 0 ? run->reduction : (FvReduction){0};
-        bool is_done =
-            x->direct.is_clamped && !walk.flow.program && walk.flow.image.type == x->direct.type;
+        bool is_done = has_been_clamped(&walk.flow);
         x->direct.is_clamped = is_encoded && is_clamped_by_file(pipeline, i, x);
         x->direct.wanted = (last && is_encoded) || x->direct.is_clamped;
         if (run->marks)

@@ -8,6 +8,7 @@ from ops.samples import assert_close, luma, noise, pixels, png
 from PIL import Image
 from scipy import ndimage as ndi
 from scipy import signal
+from support.files import tiff
 from support.profiles import DISPLAY_P3, SCANNER
 
 LONG = noise(70_001) - 0.5
@@ -37,6 +38,16 @@ def test_a_derivative_that_the_file_clamps(fovea, photo, depth):
     assert "scale" not in reply.headers["Fovea-Report"]
     expected = ndi.laplace(np.float64(photo), axes=(0, 1))
     assert_within_a_level(255 * fovea.array("convert", reply.body).squeeze(), expected)
+
+
+def test_a_tagged_derivative_is_clamped_before_it_is_flattened(fovea):
+    gray = noise(24, 32, dtype=np.uint8)
+    samples = np.uint16(np.dstack([gray] * 3 + [np.full_like(gray, 128)])) * 257
+    file = tiff(samples, photometric="rgb", extrasamples=["unassalpha"], iccprofile=DISPLAY_P3)
+    reply = fovea.post("laplacian/clamp", file, format="jpeg", quality=100, icc="srgb")
+    alpha = 128 / 255  # a neighbor counts as far as it is opaque
+    expected = ndi.laplace(alpha * gray).clip(0, 255) * alpha + 127
+    assert_close(255 * fovea.array("convert", reply.body)[..., 1], expected, 3)
 
 
 def test_a_table_from_bytes_to_bytes(fovea, photo):

@@ -7,18 +7,17 @@
 /* Push-pull: lays a premultiplied image over a smaller copy that was filled in the same way. */
 static FvImage filled(FvExec *x, FvImage dst, FvImage image)
 {
-    FvScope scope = fv_scope(x);
-    bool is_smallest = fv_pixel_count(image) == 1;
-    if (!is_smallest) {
-        FvImage half = fv_averaged(x, image, FV_DIV_UP(image.width, 2), FV_DIV_UP(image.height, 2));
-        fv_resize_into(x, dst, filled(x, fv_floats(x, fv_colors(half)), half), FV_FILTER_LINEAR);
+    if (fv_pixel_count(image) == 1) {
+        FvProgram *p = fv_program(x);
+        return fv_map(p, dst, fv_unpremultiply(p, fv_load(p, image)));
     }
+    FvScope scope = fv_scope(x);
+    FvImage half = fv_averaged(x, image, FV_DIV_UP(image.width, 2), FV_DIV_UP(image.height, 2));
+    fv_resize_into(x, dst, filled(x, fv_floats(x, fv_colors(half)), half), FV_FILTER_LINEAR);
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_load(p, image);
     FvValue gap = fv_affine(p, pixel.at[dst.channels], -1, 1);
-    if (is_smallest)
-        pixel = fv_unpremultiply(p, pixel);
-    for (int c = 0; !is_smallest && c < dst.channels; c++)
+    for (int c = 0; c < dst.channels; c++)
         pixel.at[c] = fv_mul_add(p, fv_sample(p, dst, c), gap, pixel.at[c]);
     fv_map(p, dst, pixel);
     fv_scope_end(x, scope);

@@ -24,6 +24,6 @@ FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double 
 /* By how much its PSF scores better on its region than `rival` does. Waits for the device. */
 double fv_shake_advantage(FvExec *x, const FvShake *shake, FvPsf rival);
 
-/* `in` has premultiplied alpha or none. Returns dst. */
+/* `in` has no alpha. Returns dst. */
 FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake,
                       double progress_from);

@@ -33,17 +33,17 @@ static double harmless_part(FvExec *x, FvImage image, FvImage restored, FvImage 
 {
     FvProgram *p = fv_program(x);
     FvImage change = fv_map(p, fv_floats(x, image), change_by(p, image, restored, shares));
-    const double *changes = fv_read(x, fv_moments(x, fv_colors(change)));
-    const double *levels = fv_read(x, fv_moments(x, fv_colors(fv_finite_image(x, image))));
+    const double *changes = fv_read(x, fv_moments(x, change));
+    const double *levels = fv_read(x, fv_moments(x, fv_finite_image(x, image)));
     if (!levels || !changes)
         return 1;
     double least = INFINITY, most = -INFINITY, norm = 0;
-    for (int c = 0; c < fv_color_count(image); c++, levels += FV_MOMENTS, changes += FV_MOMENTS) {
+    for (int c = 0; c < image.channels; c++, levels += FV_MOMENTS, changes += FV_MOMENTS) {
         least = fmin(least, levels[FV_MOMENT_MIN]);
         most = fmax(most, levels[FV_MOMENT_MAX]);
         norm = hypot(norm, hypot(changes[FV_MOMENT_MEAN], changes[FV_MOMENT_STDDEV]));
     }
-    return norm > 0 ? HARMLESS_CHANGE * (most - least) * sqrt(fv_color_count(image)) / norm : 1;
+    return norm > 0 ? HARMLESS_CHANGE * (most - least) * sqrt(image.channels) / norm : 1;
 }
 
 FvImage fv_blend_restored(FvExec *x, FvImage dst, FvImage image, FvImage restored, FvBlend blend)

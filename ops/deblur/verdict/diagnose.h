@@ -25,7 +25,7 @@ typedef struct {
     FvBlend blend;    /* and how much of that to take */
 } FvDiagnosis;
 
-/* `image` has premultiplied alpha or none. */
+/* `image` has no alpha. */
 FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes);
 
 /* The PSF alone, and the confidence in it. `latent` is NULL, or the image when sharp, or a guess at

@@ -4,8 +4,8 @@
 
 #include "ops/deblur/verdict/survey.h"
 
-/* By a sharp edge no sample passes its neighbors, so it stays as it is, with no halo. `in` has
- * premultiplied alpha or none. The result lives until the scope ends. */
+/* By a sharp edge no sample passes its neighbors, so it stays as it is, with no halo. `in` has no
+ * alpha. The result lives until the scope ends. */
 FvImage fv_sharpen_gently(FvExec *x, FvImage in, const FvSurvey *survey);
 
 /* How much of that to take. */

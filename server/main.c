@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     else if (*flags && strcmp(*flags, "doctor") == 0)
         return fv_doctor(flags + 1) ? EXIT_SUCCESS : EXIT_FAILURE;
     else if (*flags && strcmp(*flags, FV_HELPER_ARGUMENT) == 0)
-        return fv_helper_main();
+        fv_helper_main();
     else
         return run(flags);
     return EXIT_SUCCESS;

@@ -260,7 +260,7 @@ static void answer_call(Helper *helper)
     }
 }
 
-int fv_helper_main(void)
+void fv_helper_main(void)
 {
     static const FvBackend host_only = {.uses_host_memory = true};
     static Helper helper = {.device.backend = &host_only};
@@ -287,5 +287,6 @@ int fv_helper_main(void)
         if (helper.call.kind != FV_CALL_CLOSE)
             answer_call(&helper);
     }
-    return EXIT_FAILURE;
+    /* No exit handlers: the daemon kills it now, and LeakSanitizer's tracer could outlive it. */
+    _exit(EXIT_FAILURE);
 }

@@ -35,5 +35,5 @@ FvHelperPool *fv_helper_pool_start(const FvHelperPoolOptions *options, FvError *
 void fv_helper_pool_stop(FvHelperPool *pool); /* takes NULL */
 FvHelperUsage fv_helper_pool_usage(FvHelperPool *pool);
 
-/* What `main` must return when its argument is FV_HELPER_ARGUMENT. */
-int fv_helper_main(void);
+/* What `main` must call when its argument is FV_HELPER_ARGUMENT. */
+_Noreturn void fv_helper_main(void);

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageSequence
 from support import BUILD, ROOT, Daemon, jobs
-from support.daemon import environment
+from support.daemon import PATIENCE, environment
 from support.files import saved, scene
 from support.service import (
     Pending,
@@ -418,6 +418,7 @@ def doctor_under_filter(folder, default, exceptions, action):
         preexec_fn=lambda: seccomp.seccomp_load(rules) and os._exit(1),
         capture_output=True,
         text=True,
+        timeout=PATIENCE,
         check=False,
     )
     return next(line for line in done.stdout.splitlines() if " sandbox " in line)

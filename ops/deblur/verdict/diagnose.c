@@ -1,7 +1,10 @@
 #include "ops/deblur/verdict/diagnose.h"
 
+#include "ops/common/images.h"
 #include "ops/deblur/estimate/match.h"
 #include "ops/deblur/estimate/psf_shape.h"
+#include "ops/deblur/verdict/enlargement.h"
+#include "ops/deblur/verdict/focus.h"
 #include "ops/deblur/verdict/gentle.h"
 #include "ops/deblur/verdict/model.h"
 
@@ -82,11 +85,24 @@ static const char *reason_to_refuse(const FvSurvey *survey, double sharp)
         return "Edges are as steep as those of a sharp photo.";
     if (!survey->has_edges)
         return "Too few edges, in too few directions, show the blur.";
-    if (survey->is_partly_sharp)
-        return "Some edges are far sharper than the rest, and no estimate of the blur was trusted.";
     if (survey->is_dark && survey->features[FV_LIT_SHARE] > GLARING_SHARE)
         return "Most edges lie at clipped lights, and no estimate of the blur was trusted.";
     return "No estimate of the blur was trusted to improve the image.";
+}
+
+/* Softness that is meant passes for defocus in the survey. NULL where there is no sign of it. */
+static const char *reason_to_stay_soft(FvExec *x, FvImage image, const FvSurvey *survey)
+{
+    FvScope scope = fv_scope(x);
+    FvImage gray = fv_finite_image(x, fv_luma_image(x, image));
+    const char *reason = NULL;
+    if (fv_has_part_in_focus(x, gray, survey->stats.contrast))
+        reason =
+            "Some edges are far sharper than the rest, and no estimate of the blur was trusted.";
+    else if (fv_is_enlarged(x, gray, survey))
+        reason = "Detail repeats on a fine grid, as in an enlargement.";
+    fv_scope_end(x, scope);
+    return reason;
 }
 
 FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
@@ -112,13 +128,14 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
         found = try_shake(x, image, &survey, wishes);
     if (found.route == FV_ROUTE_SHAKE)
         return found;
-    if (may_be_blurred && !survey.is_partly_sharp) {
+    const char *reason = may_be_blurred ? reason_to_stay_soft(x, image, &survey) : NULL;
+    if (may_be_blurred && !reason) {
         if (gentle >= FV_LEAST_CONFIDENCE)
             return go_gently(x, image, &survey, gentle, false);
         found.confidence = fmax(found.confidence, gentle);
     }
     found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;
-    found.reason = reason_to_refuse(&survey, sharp);
+    found.reason = reason ? reason : reason_to_refuse(&survey, sharp);
     return found;
 }
 

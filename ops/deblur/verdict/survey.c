@@ -14,9 +14,7 @@
 #define GRAIN_PER_CURVATURE 0.02
 #define FAINTEST_DIRECTION 0.02 /* of the strongest, in fourth powers */
 #define LEAST_ISOTROPY 2e-4     /* likewise */
-#define SHARP_VARIANCE (-0.3)
-#define SOFT_VARIANCE 2.5
-#define DARK_UNDER 0.2 /* the mean, over the brightest */
+#define DARK_UNDER 0.2          /* the mean, over the brightest */
 #define EDGES_OVER_GRAIN 3.0
 #define LEAST_KURTOSIS 1.3 /* 1 for a steady slope, and 2 for a random texture */
 #define MOST_VARIANCE 36.0
@@ -241,8 +239,6 @@ static void describe_tiles(FvSurvey *survey, const Grid *grid, bool with_lit)
         features[FV_TILE_GROWTH + i] = fv_quantile(sorted, count, shares[i]);
     features[FV_TILE_ANISOTROPY] /= FV_MAX(count, 1);
     features[FV_BUSY_SHARE] = log((count + 1.0) / (grid->count + 1));
-    survey->is_partly_sharp = edge_variance(fv_quantile(sorted, count, 0.97)) < SHARP_VARIANCE &&
-                              edge_variance(fv_quantile(sorted, count, 0.5)) > SOFT_VARIANCE;
 
     count = 0;
     for (int i = 0; i < grid->count; i++)

@@ -41,7 +41,6 @@ typedef struct {
     bool is_flat;
     bool is_dark;   /* but for its lights, whose streaks look sharp however the camera shook */
     bool has_edges; /* above the grain, and in more than one direction */
-    bool is_partly_sharp; /* and plainly blurred elsewhere */
 } FvSurvey;
 
 /* Waits for the device. A dry run finds nothing. */

@@ -1,5 +1,7 @@
 """deblur's verdict: what it leaves alone, where, and what it only sharpens gently."""
 
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -69,9 +71,9 @@ def test_a_vignette_has_no_edges_whatever_its_grain(fovea, seed):
     assert "Too few edges" in deblurred(fovea, image)[1]["reason"]
 
 
-def bokeh():
-    image = DEFOCUSED.copy()
-    image[50:140, 60:150] = FOCUSED[50:140, 60:150]
+def bokeh(side):
+    image, subject = DEFOCUSED.copy(), np.s_[50 : 50 + side, 60 : 60 + side]
+    image[subject] = FOCUSED[subject]
     return image
 
 
@@ -82,27 +84,55 @@ def screenshot():
     return image
 
 
-def enlarged():
-    small = Image.fromarray(data.coffee()[70:130, 220:280])
-    return np.asarray(small.resize((240, 240), Image.Resampling.BICUBIC))
-
-
 @pytest.mark.parametrize(
     ("image", "edges"),
     [
-        (bokeh(), "l0"),
+        (bokeh(90), "l0"),
         (screenshot(), "l0"),
-        (enlarged(), "l0"),
         (data.cell()[265:485, 320:540], "l0"),
         (data.colorwheel()[:200, :200], "l0"),
         (data.colorwheel()[:200, :200], "shock"),
     ],
-    ids=["bokeh", "screenshot", "enlarged", "cell", "drawing", "shock"],
+    ids=["bokeh", "screenshot", "cell", "drawing", "shock"],
 )
 def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edges):
     result, report = deblurred(fovea, image, f"deblur:edges={edges}")
     assert report["blur"] != "shake"
     assert psnr(result, as_floats(image)) > 36
+
+
+def as_jpeg(image, quality):
+    file = io.BytesIO()
+    Image.fromarray(image).save(file, "jpeg", quality=quality)
+    return np.asarray(Image.open(file))
+
+
+def enlarged(zoom, resampling):
+    side = int(180 / zoom)
+    small = Image.fromarray(data.coffee()[70 : 70 + side, 220 : 220 + side])
+    return np.asarray(small.resize((180, 180), resampling))
+
+
+@pytest.mark.parametrize(
+    ("image", "reason"),
+    [
+        (enlarged(4, Image.Resampling.BICUBIC), "enlargement"),
+        (enlarged(5, Image.Resampling.LANCZOS), "enlargement"),
+        (as_jpeg(enlarged(2.5, Image.Resampling.BILINEAR), 90), "enlargement"),
+        (bokeh(64), "far sharper"),
+    ],
+    ids=["bicubic", "lanczos", "jpeg", "subject"],
+)
+def test_softness_that_is_meant_is_not_taken_for_defocus(fovea, image, reason):
+    result, report = deblurred(fovea, image)
+    assert (report["applied"], report["confidence"] < 0.5) == (False, True)
+    assert reason in report["reason"]
+    np.testing.assert_allclose(result, as_floats(image), atol=1e-7)
+
+
+def test_the_blocks_of_a_jpeg_are_not_taken_for_an_enlargement(fovea):
+    image = as_jpeg(np.uint8(255 * DEFOCUSED.clip(0, 1)), 60)
+    assert deblurred(fovea, image)[1]["blur"] == "defocus"
 
 
 def test_a_sharp_patch_in_a_shaken_photo_is_kept(fovea):

@@ -14,6 +14,8 @@ json_t *fv_json_real(double value)
 
 json_t *fv_json_text(const char *raw)
 {
+    if (!raw)
+        return json_null();
     json_t *string = json_string(raw);
     char *mended = string ? NULL : malloc(3 * strlen(raw) + 1), *at = mended;
     if (!mended)

@@ -8,7 +8,7 @@
 
 /* Null for NaN and the infinities. */
 json_t *fv_json_real(double value);
-/* A string from any bytes, valid UTF-8 or not. */
+/* A string from any bytes, valid UTF-8 or not; null for NULL. */
 json_t *fv_json_text(const char *raw);
 /* An array from a list that ends with NULL, or is NULL. */
 json_t *fv_json_strings(const char *const *list);

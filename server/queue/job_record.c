@@ -4,11 +4,6 @@
 #include "server/request/multipart.h"
 #include "server/stages/kind.h"
 
-static json_t *text_or_null(const char *text)
-{
-    return text ? fv_json_text(text) : json_null();
-}
-
 static bool add_part(void *digest, const FvPart *part, FvError *error)
 {
     (void)error;
@@ -49,8 +44,8 @@ json_t *fv_job_record_create(const FvJobRecordRequest *request)
                     fv_json_text(request->query->items[i].value));
     return json_pack("{ss* so so so so ss ss}", "kind", request->kind ? request->kind->name : NULL,
                      "steps", fv_json_text(request->steps), "query", query, "accept",
-                     text_or_null(request->accept), "content_type",
-                     text_or_null(request->content_type), "request_id", request->request_id,
+                     fv_json_text(request->accept), "content_type",
+                     fv_json_text(request->content_type), "request_id", request->request_id,
                      "fingerprint", fingerprint(request).text);
 }
 
@@ -110,11 +105,6 @@ FvTimes fv_job_record_times(const FvItem *item)
     return times;
 }
 
-json_t *fv_job_record_problem(const FvItem *item)
-{
-    return json_object_get(item->about, "problem");
-}
-
 const char *fv_job_record_state_name(const FvItem *item)
 {
     static const char *const names[] = {"queued", "running", "done", "failed", "canceled"};
@@ -126,6 +116,6 @@ json_t *fv_job_record_describe(const FvItem *item, double progress)
     return json_pack("{ss ss sf sO? so}", "id", item->key.id.text, "state",
                      fv_job_record_state_name(item), "progress",
                      item->state == FV_ITEM_DONE ? 1 : progress, "error",
-                     fv_job_record_problem(item), "expires",
+                     json_object_get(item->about, "problem"), "expires",
                      item->expires ? json_integer(item->expires) : json_null());
 }

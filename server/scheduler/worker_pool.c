@@ -53,16 +53,6 @@ static void assign(Worker *worker)
     worker->handed = next;
 }
 
-/* NULL once the pool stops. */
-static FvJob *next_job(Worker *worker)
-{
-    FvWorkerPool *pool = worker->pool;
-    assign(worker);
-    while (!worker->handed && !pool->stopping)
-        pthread_cond_wait(&worker->woken, &pool->lock);
-    return worker->handed;
-}
-
 static void *work(void *argument)
 {
     Worker *worker = argument;
@@ -70,7 +60,10 @@ static void *work(void *argument)
     pthread_setname_np(pthread_self(), pool->options.name);
     for (;;) {
         pthread_mutex_lock(&pool->lock);
-        FvJob *job = next_job(worker);
+        assign(worker);
+        while (!worker->handed && !pool->stopping)
+            pthread_cond_wait(&worker->woken, &pool->lock);
+        FvJob *job = worker->handed;
         pthread_mutex_unlock(&pool->lock);
         if (!job)
             return NULL;

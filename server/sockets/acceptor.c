@@ -249,8 +249,7 @@ void fv_acceptor_stop_accepting(FvAcceptor *acceptor)
     if (!acceptor->running || !atomic_exchange(&acceptor->accepts, false))
         return;
     eventfd_write(acceptor->wakeup, 1);
-    while (sem_wait(&acceptor->stopped_accepting) != 0)
-        continue;
+    TEMP_FAILURE_RETRY(sem_wait(&acceptor->stopped_accepting));
 }
 
 void fv_acceptor_destroy(FvAcceptor *acceptor)

@@ -3,7 +3,7 @@
 #include "server/common/text.h"
 #include "server/reply/findings_csv.h"
 #include "server/stages/inputs.h"
-#include "server/stages/output_state.h"
+#include "server/stages/outputs.h"
 
 #include <string.h>
 

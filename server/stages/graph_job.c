@@ -213,15 +213,13 @@ static void trim(FvJob *job)
     Task *task = job->spec.task;
     fv_graph_file_close(task->file);
     task->file = NULL;
-    if (task->rows.data)
-        fv_buffer_free(&task->rows);
+    fv_buffer_free(&task->rows);
 }
 
 static void clear(FvJob *job)
 {
     Task *task = job->spec.task;
-    if (task->reply.data)
-        fv_buffer_free(&task->reply);
+    fv_buffer_free(&task->reply);
     free(task);
 }
 

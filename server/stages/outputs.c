@@ -1,5 +1,5 @@
 /* Up to the end of a lane's work: settles each output's format, and takes its result. */
-#include "server/stages/output_state.h"
+#include "server/stages/outputs.h"
 
 #include "core/arena.h"
 #include "core/axes.h"
@@ -127,11 +127,6 @@ bool fv_outputs_open_page(FvJob *job)
     return true;
 }
 
-const FvDelivery *fv_outputs_deliveries(const FvJob *job)
-{
-    return job->outputs->deliveries;
-}
-
 static void note_rate(FvOutput *output, FvImage result, const FvDescription *description)
 {
     FvFileNotes *notes = &output->notes;
@@ -228,16 +223,6 @@ bool fv_outputs_share_bounds(FvJob *job)
     outputs->is_measuring = true;
     outputs->bounds = calloc(fv_plan_step_count(job->spec.plan), sizeof *outputs->bounds);
     return outputs->bounds || fv_out_of_memory(&job->error);
-}
-
-FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job)
-{
-    return job->outputs->bounds;
-}
-
-bool fv_outputs_are_measuring(const FvJob *job)
-{
-    return job->outputs->is_measuring;
 }
 
 void fv_outputs_end_measuring(FvJob *job)

@@ -5,7 +5,8 @@
 #include "core/typeset.h"
 #include "server/stages/job.h"
 
-FvTypesetter fv_texts_typesetter(FvJob *job);
+/* An FvTypesetter's `draw`, whose context is the job. */
+FvImage fv_texts_mask(void *context, const FvTextSpec *spec, bool needs_pixels, FvError *error);
 size_t fv_texts_host_bytes(const FvJob *job);
 bool fv_texts_draw(FvJob *job);
 void fv_texts_free(FvJob *job);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/library.h"
-#include "server/store/fleet/credentials.h"
 
 #include <curl/curl.h>
 #include <pthread.h>
@@ -48,12 +47,12 @@ void fv_curl_pool_clear(FvCurlPool *pool);
 /* AWS Signature Version 4, which libcurl computes. */
 typedef struct {
     char provider[96];
-    FvCredentials credentials;
+    char access_key[256], secret_key[256];
     struct curl_slist *headers; /* which each request must have */
 } FvS3Signer;
 
-/* The messages name the settings PREFIX-region and PREFIX-key-file. Close it after a failure too.
- */
+/* The keys are from the setting PREFIX-key-file, or else from AWS's usual variables, and from
+ * nowhere else. Close it after a failure too. */
 bool fv_s3_signer_open(FvS3Signer *signer, const char *prefix, const char *region,
                        const char *key_file, FvError *error);
 void fv_s3_signer_close(FvS3Signer *signer);

@@ -1,6 +1,7 @@
 /* Takes a file through the phases of reading. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
+#include "codec/sandbox/shared.h"
 #include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
@@ -94,9 +95,7 @@ static bool open_reader(FvInput *input, FvError *error)
     if (input->options.sandbox && fv_format_info(input->header.format)->sandboxes_reader)
         return fv_remote_attach(input, error) && fv_remote_open(input, error);
     input->state = fv_calloc(reader->state_size, error);
-    if (!input->state)
-        return false;
-    if (!reader->open(input, error))
+    if (!input->state || !reader->open(input, error))
         return false;
     return !input->options.sandbox || !reader->needs_sandbox || !reader->needs_sandbox(input) ||
            fv_remote_attach(input, error);
@@ -123,10 +122,8 @@ static bool read_header(FvInput *input, FvError *error)
     input->reader = fv_format_info(input->header.format)->reader;
     if (!input->reader && input->header.format != FV_FORMAT_DEFAULT)
         return fv_refuse_unbuilt(input->header.format, error);
-    if (!input->reader) {
-        fv_refuse_unknown(input->file, error);
-        return false;
-    }
+    if (!input->reader)
+        return fv_refuse_unknown(input->file, error);
     if (!open_reader(input, error) || !check_axes(input, error))
         return false;
     if (input->header.page_count == 0 && fv_input_choose_page(input, 1, error) < 0)
@@ -266,7 +263,7 @@ FvImage fv_input_load(FvInput *input, FvExec *x)
     if (input->fast.on_device)
         return as_read(input, load_by_fast_path(input, x));
     bool has_load = input->reader->load && !input->remote;
-    FvImage stored = has_load ? input->reader->load(input, x) : fv_input_upload(input, x);
+    FvImage stored = has_load ? input->reader->load(input, x) : fv_upload(x, input->stored);
     return as_read(input, stored);
 }
 
@@ -300,6 +297,7 @@ void fv_input_close(FvInput *input)
 void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device)
 {
     fv_pool_free(device->host_pool, cursor->canvas);
-    fv_remote_close_cursor(cursor);
+    fv_shared_free(cursor->shared_file);
+    fv_shared_free(cursor->shared_canvas);
     *cursor = (FvPageCursor){0};
 }

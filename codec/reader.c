@@ -135,11 +135,6 @@ bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberForma
     return pixels != NULL;
 }
 
-FvImage fv_input_upload(FvInput *input, FvExec *x)
-{
-    return fv_upload(x, input->stored);
-}
-
 /* A drawing's groups, masks and filters each take a layer of its size. */
 size_t fv_input_scratch(const FvInput *input)
 {

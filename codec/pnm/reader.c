@@ -3,6 +3,7 @@
 #include "codec/bytes.h"
 #include "codec/text/encoding.h"
 #include "codec/text/tokens.h"
+#include "core/arena.h"
 
 #include <ctype.h>
 
@@ -184,7 +185,7 @@ static bool decode_pnm(FvInput *input, const FvCancelToken *cancel, FvError *err
 /* Floats are stored from the bottom up. */
 static FvImage load_pnm(FvInput *input, FvExec *x)
 {
-    FvImage image = fv_input_upload(input, x);
+    FvImage image = fv_upload(x, input->stored);
     return ((const Pnm *)input->state)->form == FLOATS ? fv_flipped_y(image) : image;
 }
 

@@ -82,8 +82,7 @@ static int reap(FvHelper *helper)
 {
     int status = 0;
     if (helper->pid > 0 && kill(helper->pid, SIGKILL) == 0)
-        while (waitpid(helper->pid, &status, 0) < 0 && errno == EINTR)
-            continue;
+        TEMP_FAILURE_RETRY(waitpid(helper->pid, &status, 0));
     helper->pid = 0;
     return status;
 }

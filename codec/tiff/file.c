@@ -66,13 +66,6 @@ static int on_map(thandle_t handle, void **base, toff_t *size)
     return file->output == NULL;
 }
 
-static void on_unmap(thandle_t handle, void *base, toff_t size)
-{
-    (void)handle;
-    (void)base;
-    (void)size;
-}
-
 static __attribute__((format(printf, 4, 0))) int
 on_error(TIFF *tiff, void *handle, const char *module, const char *format, va_list arguments)
 {
@@ -104,7 +97,7 @@ TIFF *fv_tiff_open(FvTiffFile *file, const char *mode)
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
     TIFF *tiff = TIFFClientOpenExt("file", mode, file, on_read, on_write, on_seek, on_close,
-                                   on_size, on_map, on_unmap, options);
+                                   on_size, on_map, NULL, options);
     TIFFOpenOptionsFree(options);
     return tiff;
 }

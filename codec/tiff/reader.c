@@ -389,7 +389,7 @@ static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *er
 static void close_tiff(FvInput *input)
 {
     Tiff *state = input->state;
-    fv_tiff_close_stack(&state->stack);
+    free(state->stack.position_of_page);
     if (state->page.tiff)
         TIFFClose(state->page.tiff);
 }

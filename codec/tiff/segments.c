@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #define TASK_BYTES (64 * FV_KIB)
 #define BATCH_BYTES (64 * FV_MIB) /* bounds the back end's scratch, which is five times that */
@@ -202,7 +203,7 @@ static FvFastPlan plan(const FvInput *input)
         found.on_device = input->device->backend->tiff && suits_device(&layout);
         found.scratch_bytes = scratch_bytes(&layout);
     }
-    fv_tiff_close_layout(&layout);
+    free(layout.tables);
     return found;
 }
 
@@ -211,7 +212,7 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
     FvTiffLayout layout;
     bool done = find_layout(&layout, input) && fv_input_pixels(input, error) &&
                 decode_segments(&layout, input, cancel, error);
-    fv_tiff_close_layout(&layout);
+    free(layout.tables);
     return done;
 }
 
@@ -220,7 +221,7 @@ static bool load(FvInput *input, FvExec *x, void *pixels)
     FvTiffLayout layout;
     bool done =
         find_layout(&layout, input) && load_segments(&layout, x, fv_tiff_pages(&layout, pixels));
-    fv_tiff_close_layout(&layout);
+    free(layout.tables);
     return done;
 }
 

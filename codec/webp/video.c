@@ -1,4 +1,6 @@
-#include "codec/webp/video.h"
+/* Decodes a lossy, opaque WebP image on the back end's video engines. `coded_at` is the head of the
+ * VP8 chunk. */
+#include "codec/reader.h"
 
 #include "backend/codec/video_engines.h"
 #include "codec/webp/chunks.h"

@@ -110,8 +110,7 @@ static FvGraph build(Task *task, FvExec *x)
     const FvGraphRequest *request = &task->request;
     FvGraphAnswer *answer = &task->answer;
     answer->list = fv_graph_file_edges(task->file);
-    answer->names = fv_graph_file_names(task->file);
-    answer->name_bytes = fv_graph_file_name_bytes(task->file);
+    answer->names = fv_graph_file_names(task->file, &answer->name_bytes);
     if (answer->names && request->format == FV_TABLE_NPY)
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
                           "This graph's ids are names, and NPY holds numbers. Ask for format=csv "

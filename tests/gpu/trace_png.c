@@ -77,7 +77,7 @@ static void rewrite(FvStream *stream, FvInput *input, FvSink *sink, FvError *err
     if (fv_failed(error) || !fv_sink_encode(sink, NULL, error))
         return;
     note(ENCODE, start);
-    trace.written = fv_sink_file(sink).size;
+    trace.written = fv_sink_info(sink).file.size;
 }
 
 static void run_once(FvStream *stream, FvBytes file, FvError *error)

@@ -224,6 +224,7 @@ typedef struct {
     bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
     bool needs_white;   /* so a quantity lends it its own range, as fv_tones says */
     bool sets_size;     /* by its lengths, so that dpr applies from this step on */
+    bool clamps;        /* without arguments, just as an integer file does by itself */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
     FvInputKind takes;
@@ -253,11 +254,6 @@ typedef struct {
     /* Optional, in their place where the input or an operand is complex. */
     FvImage (*run_complex)(FvExec *x, FvImage in, const void *args);
 } FvOpDef;
-
-static inline bool fv_takes_volumes(const FvOpDef *op)
-{
-    return op->pointwise || op->volumes != FV_NO_VOLUMES;
-}
 
 /* Members of an FvOpDef's initializer. */
 #define FV_PARAMS(Args, table) \

@@ -40,7 +40,7 @@ static FvValue luma_of(FvProgram *p, FvImage in, FvImage part, const char *name)
 {
     if (!fv_check_size(fv_program_exec(p), in, part, name))
         return fv_const(p, 0);
-    return fv_luma(p, fv_premultiply(p, fv_load(p, part)));
+    return fv_load_luma(p, part);
 }
 
 static FvPixel merge(FvProgram *p, FvPixel pixel, const void *args)

@@ -13,7 +13,7 @@ static FvPixel pointwise(FvProgram *p, FvPixel in, const void *args)
 {
     const Flatten *a = args;
     if (!fv_given(a->background) || in.shape.alpha == FV_NO_ALPHA)
-        return fv_flatten(p, in, 1);
+        return fv_flatten(p, in);
     return fv_over_background(p, in, a->background);
 }
 

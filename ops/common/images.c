@@ -2,32 +2,26 @@
 
 #include "ops/common/pixel.h"
 
-static FvImage converted(FvExec *x, FvImage image, FvPixel (*convert)(FvProgram *, FvPixel))
-{
-    FvProgram *p = fv_program(x);
-    FvPixel pixel = convert(p, fv_load(p, image));
-    return fv_map(p, fv_floats(x, pixel.shape), pixel);
-}
-
 FvImage fv_premultiplied(FvExec *x, FvImage image)
 {
-    return image.alpha == FV_STRAIGHT ? converted(x, image, fv_premultiply) : image;
-}
-
-static FvPixel visible_luma(FvProgram *p, FvPixel pixel)
-{
-    FvValue luma = fv_luma(p, fv_premultiply(p, pixel));
-    return (FvPixel){.shape = fv_channel(pixel.shape, 0), .at = {luma}};
+    if (image.alpha != FV_STRAIGHT)
+        return image;
+    FvProgram *p = fv_program(x);
+    FvPixel pixel = fv_premultiply(p, fv_load(p, image));
+    return fv_map(p, fv_floats(x, pixel.shape), pixel);
 }
 
 FvImage fv_luma_image(FvExec *x, FvImage image)
 {
-    return image.channels > 1 ? converted(x, image, visible_luma) : image;
+    if (image.channels <= 1)
+        return image;
+    FvProgram *p = fv_program(x);
+    return fv_map_value(p, fv_floats(x, fv_channel(image, 0)), fv_load_luma(p, image));
 }
 
 FvValue fv_load_luma(FvProgram *p, FvImage image)
 {
-    return visible_luma(p, fv_load(p, image)).at[0];
+    return fv_luma(p, fv_premultiply(p, fv_load(p, image)));
 }
 
 FvImage fv_stored(FvProgram *p, FvPixel in)

@@ -36,6 +36,10 @@ FvImage fv_channel_group(FvImage image, int first);
 /* One column of fv_moments' table as a single pixel, which a program loads for every pixel. */
 FvImage fv_moment(FvImage table, int column);
 
+typedef struct {
+    double x, y;
+} FvPoint;
+
 static inline bool fv_is_spectrum(FvImage image)
 {
     return image.kind == FV_SPECTRUM || image.kind == FV_SIGNAL_SPECTRUM;

@@ -1,6 +1,5 @@
 #include "ops/common/overlay.h"
 
-#include "ops/common/images.h"
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 
@@ -51,18 +50,13 @@ void fv_overlay_line(FvOverlay *overlay, FvPoint from, FvPoint to)
 }
 
 /* Counts and quantities are stretched, so that they show under the ink. */
-static FvPixel in_view(FvProgram *p, FvPixel pixel, FvImage canvas)
-{
-    return fv_stretch_tones(p, pixel, fv_measure_tones(fv_program_exec(p), canvas));
-}
-
 static FvPixel load_in_rgb(FvProgram *p, FvImage canvas)
 {
     FvPixel pixel = fv_load(p, canvas);
     if (canvas.kind == FV_LABELS)
         pixel.at[0] = fv_select(p, pixel.at[0], fv_const(p, LABEL_GRAY), fv_const(p, 0));
     else if (canvas.type == FV_F32 || canvas.type == FV_I32)
-        pixel = in_view(p, pixel, canvas);
+        pixel = fv_stretch_tones(p, pixel, fv_measure_tones(fv_program_exec(p), canvas));
     if (canvas.kind != FV_LABELS && fv_color_count(canvas) != 3)
         pixel = fv_gray_pixel(pixel, fv_luma(p, pixel));
     pixel.shape.kind = FV_IMAGE_2D;

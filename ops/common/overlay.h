@@ -2,6 +2,7 @@
  * that goes to the back end. */
 #pragma once
 
+#include "ops/common/images.h"
 #include "ops/op.h"
 
 #define FV_CANVAS(Args)                                                                         \
@@ -9,10 +10,6 @@
                       "An image of the same size to draw the findings on, which is then the "   \
                       "step's result. Without it, a last step draws on its input for a format " \
                       "such as png")
-
-typedef struct {
-    double x, y;
-} FvPoint;
 
 typedef struct {
     FvExec *x;

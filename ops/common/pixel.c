@@ -75,13 +75,13 @@ FvPixel fv_rescale(FvProgram *p, FvPixel pixel, double white, double new_white)
     return pixel;
 }
 
-FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background)
+FvPixel fv_flatten(FvProgram *p, FvPixel pixel)
 {
     if (pixel.shape.alpha == FV_NO_ALPHA)
         return pixel;
     FvPixel below = {.shape = fv_colors(pixel.shape)};
     for (int c = 0; c < below.shape.channels; c++)
-        below.at[c] = fv_const(p, background * fv_white(&fv_program_exec(p)->description));
+        below.at[c] = fv_const(p, fv_white(&fv_program_exec(p)->description));
     return fv_over(p, fv_unpremultiply(p, pixel), fv_opacity(p, pixel), below);
 }
 

@@ -8,8 +8,8 @@ FvPixel fv_premultiply(FvProgram *p, FvPixel pixel);
 FvPixel fv_unpremultiply(FvProgram *p, FvPixel pixel);
 /* Gives the colors another white. Those of an integer type become whole counts. */
 FvPixel fv_rescale(FvProgram *p, FvPixel pixel, double white, double new_white);
-/* Over a gray background, as a share of white; the result has no alpha. */
-FvPixel fv_flatten(FvProgram *p, FvPixel pixel, double background);
+/* Over white; the result has no alpha. */
+FvPixel fv_flatten(FvProgram *p, FvPixel pixel);
 
 /* Rec. 709 luma of three colors, and the mean of any other number or of a signal's channels. Alpha
  * plays no part. */

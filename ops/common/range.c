@@ -28,11 +28,11 @@ bool fv_is_image_range(const FvExec *x, FvRange range, double white)
     return high >= FAINTEST && high <= 1 + OVERSHOOT && -low <= OVERSHOOT * fmin(high, 1);
 }
 
-bool fv_is_quantity(FvExec *x, FvImage in)
+bool fv_is_quantity(FvExec *x, FvImage image, const FvDescription *description)
 {
-    if (x->description.meaning != FV_UNDETERMINED)
-        return x->description.meaning == FV_QUANTITY;
-    return !fv_is_image_range(x, fv_range(x, fv_colors(in)), fv_white(&x->description));
+    if (description->meaning != FV_UNDETERMINED)
+        return description->meaning == FV_QUANTITY;
+    return !fv_is_image_range(x, fv_range(x, fv_colors(image)), fv_white(description));
 }
 
 FvTones fv_measure_tones(FvExec *x, FvImage image)
@@ -67,14 +67,6 @@ FvPixel fv_stretch_tones(FvProgram *p, FvPixel pixel, FvTones tones)
     return tones.is_measured ? fv_stretch(p, pixel, tones.black, tones.white) : pixel;
 }
 
-FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones)
-{
-    if (!tones.is_measured)
-        return image;
-    FvProgram *p = fv_program(x);
-    return fv_map(p, fv_floats(x, image), fv_stretch_tones(p, fv_load(p, image), tones));
-}
-
 FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high)
 {
     for (int c = 0; c < fv_color_count(pixel.shape); c++)
@@ -100,4 +92,11 @@ bool fv_check_amplified_level(FvExec *x, FvImage in, const char *parameter, doub
                              "counts, or write %s=%.6g.",
                              parameter, level, description->full_scale, parameter,
                              level / description->full_scale);
+}
+
+bool fv_check_order(const char *lower, double low, const char *upper, double high, FvError *error)
+{
+    return low <= high ||
+           fv_fail_parameter(error, FV_BAD_REQUEST, lower, "%s (%g) must not be over %s (%g).",
+                             lower, low, upper, high);
 }

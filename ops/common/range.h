@@ -15,8 +15,8 @@ FvRange fv_range(FvExec *x, FvImage image);
  * False in a dry run, as the costlier answer. */
 bool fv_is_image_range(const FvExec *x, FvRange range, double white);
 
-/* Whether the present step's input is a quantity. Waits if only its range can tell. */
-bool fv_is_quantity(FvExec *x, FvImage in);
+/* Waits if only the image's range can tell. */
+bool fv_is_quantity(FvExec *x, FvImage image, const FvDescription *description);
 
 /* What stands for black and white. */
 typedef struct {
@@ -35,7 +35,6 @@ FvTones fv_report_tones(FvExec *x, FvTones tones);
 
 /* The colors from 0 to 1 if their tones were measured, and else as they are. */
 FvPixel fv_stretch_tones(FvProgram *p, FvPixel pixel, FvTones tones);
-FvImage fv_stretched(FvExec *x, FvImage image, FvTones tones);
 
 /* The pixel with its colors mapped so that `low` becomes 0, and `high` 1. */
 FvPixel fv_stretch(FvProgram *p, FvPixel pixel, double low, double high);
@@ -47,3 +46,6 @@ bool fv_check_level(FvExec *x, FvImage in, const char *parameter, double level);
 /* The same for a parameter that is compared with up to `gain` times the samples. */
 bool fv_check_amplified_level(FvExec *x, FvImage in, const char *parameter, double level,
                               double gain);
+
+/* Refuses the parameter `lower` if it is over the parameter `upper`. */
+bool fv_check_order(const char *lower, double low, const char *upper, double high, FvError *error);

@@ -4,7 +4,6 @@
 #include "ops/common/images.h"
 #include "ops/common/range.h"
 #include "ops/linear/gaussian.h"
-#include "ops/threshold/hysteresis.h"
 
 typedef struct {
     double sigma, low, high;
@@ -23,7 +22,7 @@ static const FvParam params[] = {
 static bool check(const void *args, FvError *error)
 {
     const Canny *a = args;
-    return fv_check_levels(a->low, a->high, error);
+    return fv_check_order("low", a->low, "high", a->high, error);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

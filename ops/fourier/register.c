@@ -4,7 +4,6 @@
 #include "ops/common/pixel.h"
 #include "ops/common/search.h"
 #include "ops/fourier/response.h"
-#include "ops/fourier/taper.h"
 #include "ops/op.h"
 
 #include <stdlib.h>
@@ -47,12 +46,8 @@ static void whiten(FvExec *x, FvImage cross, FvImage padded)
                        1);
 }
 
-typedef struct {
-    double x, y;
-} Offset;
-
 /* The top of the paraboloid through the logarithms of 3 by 3 samples, from the middle one. */
-static Offset subpixel_peak(const double *samples)
+static FvPoint subpixel_peak(const double *samples)
 {
     double z[9];
     for (int i = 0; i < 9; i++)
@@ -61,9 +56,9 @@ static Offset subpixel_peak(const double *samples)
     /* Along an axis where nothing changes, as y in a signal, the slight bend keeps the middle. */
     double xx = z[3] - 2 * z[4] + z[5] - 1e-4, yy = z[1] - 2 * z[4] + z[7] - 1e-4;
     double xy = (z[0] - z[2] - z[6] + z[8]) / 4, determinant = xx * yy - xy * xy;
-    Offset top = {(xy * slope_y - yy * slope_x) / determinant,
-                  (xy * slope_x - xx * slope_y) / determinant};
-    return fabs(top.x) <= 1 && fabs(top.y) <= 1 ? top : (Offset){0, 0};
+    FvPoint top = {(xy * slope_y - yy * slope_x) / determinant,
+                   (xy * slope_x - xx * slope_y) / determinant};
+    return fabs(top.x) <= 1 && fabs(top.y) <= 1 ? top : (FvPoint){0, 0};
 }
 
 static int signed_shift(int index, int period)
@@ -71,7 +66,7 @@ static int signed_shift(int index, int period)
     return index > period / 2 ? index - period : index;
 }
 
-static Offset find_shift(FvExec *x, FvImage image, FvImage reference)
+static FvPoint find_shift(FvExec *x, FvImage image, FvImage reference)
 {
     FvScope scope = fv_scope(x);
     int width = fv_fft_length(FV_MAX(image.width, 2)), height = fv_fft_length(image.height);
@@ -85,9 +80,9 @@ static Offset find_shift(FvExec *x, FvImage image, FvImage reference)
     FvImage around = fv_workspace(x, fv_shape(3, 3, 1, FV_F32));
     const double *samples =
         fv_read(x, fv_extend(x, around, padded, 1 - peak.x, 1 - peak.y, FV_BORDER_WRAP));
-    Offset top = samples ? subpixel_peak(samples) : (Offset){0, 0};
+    FvPoint top = samples ? subpixel_peak(samples) : (FvPoint){0, 0};
     fv_scope_end(x, scope);
-    return (Offset){signed_shift(peak.x, width) + top.x, signed_shift(peak.y, height) + top.y};
+    return (FvPoint){signed_shift(peak.x, width) + top.x, signed_shift(peak.y, height) + top.y};
 }
 
 /* What an image that lies this far right and down shares with the other. */
@@ -103,10 +98,10 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (!fv_check_size(x, in, reference, "reference"))
         return in;
     /* What only one of them shows pulls the peak aside, so look again at what they share. */
-    Offset rough = find_shift(x, in, reference);
+    FvPoint rough = find_shift(x, in, reference);
     int dx = (int)FV_CLAMP(round(rough.x), 1 - in.width, in.width - 1);
     int dy = (int)FV_CLAMP(round(rough.y), 1 - in.height, in.height - 1);
-    Offset rest = find_shift(x, overlap(in, dx, dy), overlap(reference, -dx, -dy));
+    FvPoint rest = find_shift(x, overlap(in, dx, dy), overlap(reference, -dx, -dy));
     fv_report_value(x, "dx", FV_FOUND_REAL, dx + rest.x);
     fv_report_value(x, "dy", FV_FOUND_REAL, dy + rest.y);
     return in;

@@ -24,13 +24,13 @@ int fv_gravity_offset(double share, int room, int margin)
 FvPixel fv_background_pixel(FvProgram *p, FvList background, FvImage image)
 {
     static const double zeros[] = {0, 0}, white = 1;
+    FvExec *x = fv_program_exec(p);
     if (!fv_given(background) && image.alpha != FV_NO_ALPHA)
         background = (FvList){zeros, 2};
-    else if (!fv_given(background))
-        background = (FvList){
-            image.kind == FV_IMAGE_2D && !fv_is_quantity(fv_program_exec(p), image) ? &white
-                                                                                    : zeros,
-            1};
+    else if (!fv_given(background)) {
+        bool has_white = image.kind == FV_IMAGE_2D && !fv_is_quantity(x, image, &x->description);
+        background = (FvList){has_white ? &white : zeros, 1};
+    }
     return fv_color_pixel(p, background, "background", image);
 }
 

@@ -1,4 +1,5 @@
 /* Moving an image by a matrix, or by a map. Pixels' centers lie at whole coordinates. */
+#include "ops/common/images.h"
 #include "ops/geometry/warped.h"
 
 #include <string.h>
@@ -77,20 +78,16 @@ static bool check_affine(const void *args, FvError *error)
     return check_matrix(args, 6, "1:0:0:0:1:0 changes nothing.", error);
 }
 
-typedef struct {
-    double x, y;
-} Corner;
-
-static Corner corner(FvList corners, ptrdiff_t index)
+static FvPoint corner(FvList corners, ptrdiff_t index)
 {
-    return (Corner){corners.values[2 * (index % 4)], corners.values[2 * (index % 4) + 1]};
+    return (FvPoint){corners.values[2 * (index % 4)], corners.values[2 * (index % 4) + 1]};
 }
 
 /* Twice the signed area of the triangle that the other three corners make. */
 static double opposite_area(FvList corners, int index)
 {
-    Corner a = corner(corners, index + 1), b = corner(corners, index + 2);
-    Corner c = corner(corners, index + 3);
+    FvPoint a = corner(corners, index + 1), b = corner(corners, index + 2);
+    FvPoint c = corner(corners, index + 3);
     return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
 
@@ -116,7 +113,7 @@ static int side_length(FvList corners, int first)
 {
     double longest = 0;
     for (int i = first; i < 4; i += 2) {
-        Corner from = corner(corners, i), to = corner(corners, i + 1);
+        FvPoint from = corner(corners, i), to = corner(corners, i + 1);
         longest = fmax(longest, hypot(to.x - from.x, to.y - from.y));
     }
     return (int)fmin(round(longest) + 1, FV_MAX_SIDE);

@@ -55,7 +55,7 @@ static uint32_t vertex_at(FvExec *x, FvImage in, FvList point, const char *name,
 static FvImage costs_of(FvExec *x, FvImage in)
 {
     FvProgram *p = fv_program(x);
-    FvValue luma = fv_luma(p, fv_flatten(p, fv_load(p, in), 1));
+    FvValue luma = fv_luma(p, fv_flatten(p, fv_load(p, in)));
     return fv_map_value(p, fv_new(x, fv_shape(in.width, in.height, 1, FV_F32)), luma);
 }
 

@@ -11,7 +11,7 @@
 FvImage fv_lab_colors(FvExec *x, FvImage image, FvTones tones)
 {
     FvProgram *p = fv_program(x);
-    FvPixel pixel = fv_flatten(p, fv_stretch_tones(p, fv_load(p, image), tones), 1);
+    FvPixel pixel = fv_flatten(p, fv_stretch_tones(p, fv_load(p, image), tones));
     int channels = pixel.shape.channels == 3 ? 3 : 1;
     if (channels == 1)
         pixel = fv_widen(p, fv_gray_pixel(pixel, fv_luma(p, pixel)), fv_shape(1, 1, 3, FV_F32));

@@ -19,8 +19,7 @@ static FvSlicGrid cells_for(FvImage shape, FvSlic slic)
     double count = fmin(slic.count, (double)fv_pixel_count(shape));
     double rows = round(sqrt(count * shape.height / shape.width));
     rows = FV_CLAMP(rows, 1, fmin(count, shape.height));
-    FvSlicGrid cells = {(int)FV_CLAMP(round(count / rows), 1, shape.width), (int)rows, 0};
-    return cells;
+    return (FvSlicGrid){(int)FV_CLAMP(round(count / rows), 1, shape.width), (int)rows, 0};
 }
 
 static double cell_area(FvImage shape, FvSlicGrid cells)

@@ -50,7 +50,7 @@ static double similarity(FvProgram *p, FvImage shape, FvValue a, FvValue b)
 
 static FvValue seen(FvProgram *p, FvImage image, int channel)
 {
-    return fv_flatten(p, fv_load(p, image), 1).at[fv_color_count(image) > 1 ? channel : 0];
+    return fv_flatten(p, fv_load(p, image)).at[fv_color_count(image) > 1 ? channel : 0];
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

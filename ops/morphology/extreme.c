@@ -21,17 +21,21 @@ FvImage fv_exact_scratch(FvExec *x, FvImage image)
 }
 
 /* Windows add up, so one that is too wide for the primitive takes several turns. */
-static FvImage rectangle(const Filter *s, FvImage dst, FvImage src, int radius_x, int radius_y)
+static FvImage box(const Filter *s, FvImage dst, FvImage src, FvTriple left)
 {
     FvScope scope = fv_scope(s->x);
     for (bool last = false; !last;) {
-        int rx = FV_MIN(radius_x, FV_MAX_RANK_RADIUS), ry = FV_MIN(radius_y, FV_MAX_RANK_RADIUS);
-        radius_x -= rx;
-        radius_y -= ry;
-        last = radius_x == 0 && radius_y == 0;
+        FvTriple r = {FV_MIN(left.x, FV_MAX_RANK_RADIUS), FV_MIN(left.y, FV_MAX_RANK_RADIUS),
+                      FV_MIN(left.z, FV_MAX_RANK_RADIUS)};
+        left = (FvTriple){left.x - r.x, left.y - r.y, left.z - r.z};
+        last = left.x == 0 && left.y == 0 && left.z == 0;
         FvImage out = last ? dst : fv_exact_scratch(s->x, src);
-        int rank = s->greatest ? (2 * rx + 1) * (2 * ry + 1) - 1 : 0;
-        src = fv_scope_keep(s->x, scope, fv_rank(s->x, out, src, rx, ry, rank, s->border));
+        int rank = s->greatest ? (2 * r.x + 1) * (2 * r.y + 1) - 1 : 0;
+        if (fv_is_volume(src))
+            fv_extreme_3d(s->x, out, src, r, s->greatest, s->border);
+        else
+            fv_rank(s->x, out, src, r.x, r.y, rank, s->border);
+        src = fv_scope_keep(s->x, scope, out);
     }
     return dst;
 }
@@ -76,30 +80,16 @@ static FvImage disk(const Filter *s, FvImage dst, FvImage src, int radius)
     return dst;
 }
 
-static FvImage cuboid(const Filter *s, FvImage dst, FvImage src, FvTriple left)
-{
-    FvScope scope = fv_scope(s->x);
-    for (bool last = false; !last;) {
-        int across = FV_MIN(left.x, FV_MAX_RANK_RADIUS), deep = FV_MIN(left.z, FV_MAX_RANK_RADIUS);
-        left = (FvTriple){left.x - across, left.y - across, left.z - deep};
-        last = left.x == 0 && left.z == 0;
-        FvImage out = last ? dst : fv_exact_scratch(s->x, src);
-        fv_extreme_3d(s->x, out, src, (FvTriple){across, across, deep}, s->greatest, s->border);
-        src = fv_scope_keep(s->x, scope, out);
-    }
-    return dst;
-}
-
 static FvImage apply(const Filter *s, FvImage dst, FvImage src, FvElement element)
 {
     FvTriple radii = fv_radii(element.radius, element.radius_z);
     if (fv_is_volume(src))
         return element.shape == FV_SQUARE
-                   ? cuboid(s, dst, src, radii)
+                   ? box(s, dst, src, radii)
                    : fv_ball_extreme(s->x, dst, src, radii, s->greatest, s->border);
     int radius_y = fv_radius_y(src, element.radius);
     if (element.shape == FV_SQUARE || radius_y == 0)
-        return rectangle(s, dst, src, element.radius, radius_y);
+        return box(s, dst, src, (FvTriple){element.radius, radius_y, 0});
     return disk(s, dst, src, element.radius);
 }
 
@@ -115,5 +105,5 @@ FvImage fv_dilate(FvExec *x, FvImage dst, FvImage src, FvElement element)
 
 FvImage fv_dilate_rectangle(FvExec *x, FvImage dst, FvImage src, int radius_x, int radius_y)
 {
-    return rectangle(&(Filter){x, true, FV_BORDER_NEAREST}, dst, src, radius_x, radius_y);
+    return box(&(Filter){x, true, FV_BORDER_NEAREST}, dst, src, (FvTriple){radius_x, radius_y, 0});
 }

@@ -7,7 +7,6 @@
 #include "ops/common/range.h"
 #include "ops/pipeline/digits.h"
 #include "ops/pipeline/names.h"
-#include "ops/pipeline/steps.h"
 
 #include <stdio.h>
 
@@ -64,10 +63,10 @@ static void settle_meaning(FvExec *x, FvDescribedImage *value)
 {
     if (value->description.meaning != FV_UNDETERMINED || fv_is_spectrum(value->image))
         return;
-    if (fv_is_image_range(x, fv_range(x, fv_colors(value->image)), fv_white(&value->description)))
-        value->description.meaning = FV_INTENSITY;
-    else
+    if (fv_is_quantity(x, value->image, &value->description))
         fv_describe_quantity(&value->description);
+    else
+        value->description.meaning = FV_INTENSITY;
 }
 
 static void settle_meanings(const Runner *runner, const FvSlot *chain)

@@ -26,7 +26,7 @@ void fv_draw_labels(FvFlow *flow)
     flow->pixel.shape.alpha = FV_NO_ALPHA;
 }
 
-static void scale_to_peak(FvFlow *flow)
+void fv_scale_to_peak(FvFlow *flow)
 {
     fv_flow_settle(flow);
     fv_flow_defer(flow);
@@ -58,10 +58,5 @@ void fv_draw_spectrum(FvFlow *flow)
 
     scope = fv_scope(x);
     fv_flow_advance(flow, scope, fv_center_spectrum(x, fv_floats(x, flow->image), flow->image));
-    scale_to_peak(flow);
-}
-
-void fv_draw_kernel(FvFlow *flow)
-{
-    scale_to_peak(flow);
+    fv_scale_to_peak(flow);
 }

@@ -8,7 +8,7 @@
 
 bool fv_admit_volume(FvExec *x, const FvOpDef *op, FvImage in)
 {
-    return !fv_is_volume(in) || fv_takes_volumes(op) ||
+    return !fv_is_volume(in) || op->pointwise || op->volumes != FV_NO_VOLUMES ||
            fv_fail(x->error, FV_UNUSABLE,
                    "%s works on one plane, and this is a volume of %d. Put project or slice before "
                    "it, or take each page of a TIFF file on its own with page=all.",

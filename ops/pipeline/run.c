@@ -271,8 +271,8 @@ static void run_step(Walk *walk, int index)
 static bool is_clamped_by_file(const FvPipeline *pipeline, int index, const FvExec *x)
 {
     const FvStep *step = &pipeline->steps[index], *next = step + 1;
-    return index == pipeline->length - 2 && strcmp(next->op->name, "clamp") == 0 &&
-           !next->given[0] && !next->given[1] && step->op->gives == FV_GIVES_QUANTITY &&
+    return index == pipeline->length - 2 && next->op->clamps &&
+           !memchr(next->given, true, sizeof next->given) && step->op->gives == FV_GIVES_QUANTITY &&
            !step->op->measures && x->direct.type != FV_F32 && !x->description.wants_counts &&
            !x->description.has_columns;
 }
@@ -293,13 +293,6 @@ static FvImage finish(Walk *walk)
     fv_flow_set_alpha(flow, walk->run->alpha);
     fv_flow_settle(flow);
     return flow->image;
-}
-
-FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input)
-{
-    const FvStep *first = pipeline->steps;
-    bool may = pipeline->length > 0 && first->op->resampling && !fv_is_volume(input);
-    return may ? first->op->resampling(input, first->args) : (FvResampling){0};
 }
 
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)

@@ -35,7 +35,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     double white = tones.is_measured ? 1 : tones.white;
     FvProgram *p = fv_program(x);
     FvPixel pixel = fv_stretch_tones(p, fv_load(p, in), tones);
-    FvValue luma = fv_luma(p, fv_flatten(p, pixel, 1)); /* what is clear is paper */
+    FvValue luma = fv_luma(p, fv_flatten(p, pixel)); /* what is clear is paper */
     FvImage shape = fv_shape(in.width, in.height, a->method == SAUVOLA ? 2 : 1, FV_F32);
     FvImage powers = fv_map(p, fv_floats(x, shape), (FvPixel){.at = {luma, fv_mul(p, luma, luma)}});
     FvPixel means = fv_load(p, fv_box(x, fv_floats(x, shape), powers, a->radius,

@@ -1,14 +1,6 @@
-#include "ops/threshold/hysteresis.h"
-
 #include "ops/common/components.h"
 #include "ops/common/images.h"
 #include "ops/common/range.h"
-
-bool fv_check_levels(double low, double high, FvError *error)
-{
-    return low <= high || fv_fail_parameter(error, FV_BAD_REQUEST, "low",
-                                            "low (%g) must not be over high (%g).", low, high);
-}
 
 typedef struct {
     double low, high;
@@ -25,7 +17,7 @@ static const FvParam params[] = {
 static bool check(const void *args, FvError *error)
 {
     const Hysteresis *a = args;
-    return fv_check_levels(a->low, a->high, error);
+    return fv_check_order("low", a->low, "high", a->high, error);
 }
 
 static FvImage run(FvExec *x, FvImage in, const void *args)

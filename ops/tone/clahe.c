@@ -97,7 +97,11 @@ static FvImage equalize_value(FvExec *x, FvImage in, const Clahe *a)
 
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
-    in = fv_stretched(x, in, fv_report_tones(x, fv_tones(x, in)));
+    FvTones tones = fv_report_tones(x, fv_tones(x, in));
+    if (tones.is_measured) {
+        FvProgram *p = fv_program(x);
+        in = fv_map(p, fv_floats(x, in), fv_stretch_tones(p, fv_load(p, in), tones));
+    }
     if (x->description.meaning != FV_INTENSITY)
         fv_describe_image(&x->description);
     if (fv_color_count(in) == 3)

@@ -56,9 +56,7 @@ static const FvParam clamp_params[] = {
 static bool check_clamp(const void *args, FvError *error)
 {
     const Clamp *a = args;
-    return a->min <= a->max ||
-           fv_fail_parameter(error, FV_BAD_REQUEST, "min", "min (%g) must not be over max (%g).",
-                             a->min, a->max);
+    return fv_check_order("min", a->min, "max", a->max, error);
 }
 
 static FvPixel clamp(FvProgram *p, FvPixel pixel, const void *args)
@@ -98,6 +96,7 @@ const FvOpDef fv_op_clamp = {
     .summary = "Limits each color to a range",
     FV_PARAMS(Clamp, clamp_params),
     FV_EXAMPLES("clamp:min=0.2,max=0.8"),
+    .clamps = true,
     .gives = FV_GIVES_SCALED,
     .check = check_clamp,
     .pointwise = clamp,

@@ -125,10 +125,9 @@ FvReduction fv_input_fit(FvInput *input, FvResampling resampling);
 /* Says that a file of several pages needs `page`. Returns false. */
 bool fv_input_refuse_pages(const FvInput *input, FvError *error);
 bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error);
-FvImage fv_input_load(FvInput *input, FvExec *x);
-/* The same, but it does not wait to hear whether the device has decoded the file. If by the end of
- * the run that has refused it, the pixels were wrong, and a new run must use fv_input_load. */
-FvImage fv_input_load_unchecked(FvInput *input, FvExec *x);
+/* If `is_unchecked`, it does not wait to hear whether the device has decoded the file. If by the
+ * end of the run that has refused it, the pixels were wrong, and a new run must check. */
+FvImage fv_input_load(FvInput *input, FvExec *x, bool is_unchecked);
 bool fv_input_was_refused(const FvInput *input);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
 void fv_input_close(FvInput *input);

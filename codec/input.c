@@ -258,21 +258,14 @@ static FvImage load_by_fast_path(FvInput *input, FvExec *x)
     return image;
 }
 
-FvImage fv_input_load(FvInput *input, FvExec *x)
+FvImage fv_input_load(FvInput *input, FvExec *x, bool is_unchecked)
 {
+    input->is_unchecked = is_unchecked;
     if (input->fast.on_device)
         return as_read(input, load_by_fast_path(input, x));
     bool has_load = input->reader->load && !input->remote;
     FvImage stored = has_load ? input->reader->load(input, x) : fv_upload(x, input->stored);
     return as_read(input, stored);
-}
-
-FvImage fv_input_load_unchecked(FvInput *input, FvExec *x)
-{
-    input->is_unchecked = true;
-    FvImage image = fv_input_load(input, x);
-    input->is_unchecked = false;
-    return image;
 }
 
 bool fv_input_was_refused(const FvInput *input)

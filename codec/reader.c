@@ -1,6 +1,5 @@
 /* What all readers have in common. */
 #include "codec/format.h"
-#include "core/arena.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

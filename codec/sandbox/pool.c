@@ -1,7 +1,6 @@
 #include "codec/sandbox/pool.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

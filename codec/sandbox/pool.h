@@ -1,10 +1,10 @@
 /* Lends helpers to jobs. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "codec/sandbox/process.h"
 #include "codec/sandbox/sandbox.h"
+
+#include <stdatomic.h>
 
 typedef TAILQ_HEAD(FvHelperList, FvHelper) FvHelperList;
 
@@ -12,8 +12,7 @@ struct FvHelperPool {
     FvHelperPoolOptions options;
     size_t headroom; /* for any call beyond its estimate, since libraries do not tell their needs */
     FvSharedCache shared;
-    atomic_uint_least64_t
-        last_input; /* names an input that helpers keep open until it is retired */
+    atomic_uint_least64_t last_input; /* names one that helpers keep open until it is retired */
 
     /* The rest is pool.c's own. */
     int most_helpers, spares; /* the first does not count the second */

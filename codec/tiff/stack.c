@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <tiff.h>
 
-static int64_t number_of(FvIfd ifd, int tag, uint64_t index, int otherwise)
+static int64_t number_of(FvIfd ifd, int tag, int otherwise)
 {
-    return (int64_t)FV_MIN(fv_ifd_number(fv_ifd_find(ifd, tag), index, otherwise), 0x1p60);
+    return (int64_t)FV_MIN(fv_ifd_number(fv_ifd_find(ifd, tag), 0, otherwise), 0x1p60);
 }
 
 /* ---- The axes ---- */
@@ -26,11 +26,11 @@ static Lengths lengths_of(const FvTiffAxes *found, FvIfd first)
 {
     Lengths all = {.count = found->count, .samples = -1};
     memcpy(all.lengths, found->pages.lengths, found->count * sizeof *all.lengths);
-    int64_t samples = number_of(first, TIFFTAG_SAMPLESPERPIXEL, 0, 1);
-    if (samples > 1 && number_of(first, TIFFTAG_PLANARCONFIG, 0, 0) == PLANARCONFIG_SEPARATE)
+    int64_t samples = number_of(first, TIFFTAG_SAMPLESPERPIXEL, 1);
+    if (samples > 1 && number_of(first, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE)
         all.lengths[all.samples = all.count++] = samples;
-    all.lengths[all.y = all.count++] = number_of(first, TIFFTAG_IMAGELENGTH, 0, 0);
-    all.lengths[all.count++] = number_of(first, TIFFTAG_IMAGEWIDTH, 0, 0);
+    all.lengths[all.y = all.count++] = number_of(first, TIFFTAG_IMAGELENGTH, 0);
+    all.lengths[all.count++] = number_of(first, TIFFTAG_IMAGEWIDTH, 0);
     if (samples > 1 && all.samples < 0)
         all.lengths[all.samples = all.count++] = samples;
     return all;
@@ -171,7 +171,7 @@ bool fv_tiff_find_stack(FvInput *input, FvTiffStack *stack, FvError *error)
     FvAxes chosen = choose_axes(input, &found, &all), axes = with_samples(chosen, &all);
     if (!fv_is_stack(axes))
         return !found.stated || found.count == 0 || refuse_description(input, &found, error);
-    if (number_of(first, TIFFTAG_IMAGEDEPTH, 0, 1) > 1)
+    if (number_of(first, TIFFTAG_IMAGEDEPTH, 1) > 1)
         return fv_fail(error, FV_UNUSABLE,
                        "The TIFF file has several planes in each page. Save it with a page for "
                        "each: in tifffile, without volumetric=True.");
@@ -200,8 +200,8 @@ static uint64_t start_of(FvIfd page, size_t size)
     double start = fv_ifd_number(offsets, 0, 0), end = start;
     for (uint64_t i = 0; i < offsets.count && fv_ifd_number(offsets, i, -1) == end; i++)
         end += fv_ifd_number(sizes, i, 0);
-    bool is_plain = number_of(page, TIFFTAG_COMPRESSION, 0, COMPRESSION_NONE) == COMPRESSION_NONE &&
-                    number_of(page, TIFFTAG_FILLORDER, 0, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+    bool is_plain = number_of(page, TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE &&
+                    number_of(page, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
     return is_plain && end - start >= (double)size && start < (double)page.file.size
                ? (uint64_t)start
                : 0;
@@ -213,7 +213,7 @@ static bool are_alike(FvIfd a, FvIfd b)
                                TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_SAMPLEFORMAT, TIFFTAG_PHOTOMETRIC,
                                TIFFTAG_PLANARCONFIG};
     for (int i = 0; i < FV_COUNT(tags); i++)
-        if (number_of(a, tags[i], 0, 1) != number_of(b, tags[i], 0, 1))
+        if (number_of(a, tags[i], 1) != number_of(b, tags[i], 1))
             return false;
     return true;
 }

@@ -25,18 +25,10 @@ extern const FvVolumePrimitives fv_cpu_volumes_baseline, fv_cpu_volumes_avx2;
 static FvBackend baseline, widest;
 static const char *widest_name = BASELINE;
 
-static void *allocate(size_t size, FvError *error)
-{
-    void *memory = calloc(1, size);
-    if (!memory)
-        fv_out_of_memory(error);
-    return memory;
-}
-
 static FvDevice *open_on(const FvBackend *backend, const FvDeviceOptions *options, FvError *error)
 {
     fv_parallel_set_width(options->threads);
-    FvDevice *device = allocate(sizeof *device, error);
+    FvDevice *device = fv_calloc(sizeof *device, error);
     if (device)
         device->backend = backend;
     return device;
@@ -72,7 +64,7 @@ static FvStream *stream_open(FvDevice *device, bool urgent, FvError *error)
 {
     (void)device;
     (void)urgent;
-    return allocate(sizeof(FvStream), error);
+    return fv_calloc(sizeof(FvStream), error);
 }
 
 static void stream_close(FvStream *s)

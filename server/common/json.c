@@ -57,23 +57,22 @@ void fv_json_set(json_t **object, const char *key, json_t *value)
 }
 
 /* Not json_dumps, which leaves out a key for which it finds no memory, and goes on. */
-static char *dump(json_t *value, size_t flags, const char *ending)
+static char *dump(json_t *value, const char *ending)
 {
     FvMemstream memstream;
     FILE *out = fv_memstream_open(&memstream);
-    bool dumped = out &&
-                  json_dumpf(value, out, flags | JSON_COMPACT | JSON_REAL_PRECISION(15)) == 0 &&
+    bool dumped = out && json_dumpf(value, out, JSON_COMPACT | JSON_REAL_PRECISION(15)) == 0 &&
                   fputs(ending, out) >= 0;
     json_decref(value);
     return fv_memstream_close(&memstream, dumped);
 }
 
-char *fv_json_dump(json_t *value, size_t flags)
+char *fv_json_dump(json_t *value)
 {
-    return dump(value, flags, "");
+    return dump(value, "");
 }
 
 char *fv_json_document(json_t *value)
 {
-    return dump(value, 0, "\n");
+    return dump(value, "\n");
 }

@@ -18,6 +18,6 @@ void fv_json_push(json_t **array, json_t *value);
 void fv_json_set(json_t **object, const char *key, json_t *value);
 
 /* Takes over `value`, and gives its text for the caller to free, or NULL. */
-char *fv_json_dump(json_t *value, size_t flags);
+char *fv_json_dump(json_t *value);
 /* The same with a line end, as a reply's body. */
 char *fv_json_document(json_t *value);

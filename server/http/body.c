@@ -5,8 +5,6 @@
 #include "server/request/batch_body.h"
 #include "server/stages/kind.h"
 
-#include <string.h>
-
 #define FIRST_CHUNKED_ROOM FV_MIB
 /* An upload keeps its room if, at its average rate so far, it will fill it this soon. */
 #define FILL_SECONDS 5.0

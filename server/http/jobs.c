@@ -177,7 +177,7 @@ static ssize_t next_event(void *context, uint64_t position, char *buffer, size_t
     }
     if (fv_failed(&request->error))
         return MHD_CONTENT_READER_END_OF_STREAM;
-    char *status = fv_json_dump(fv_job_record_describe(&request->item, request->progress), 0);
+    char *status = fv_json_dump(fv_job_record_describe(&request->item, request->progress));
     int length = status ? snprintf(buffer, size, "data: %s\n\n", status) : -1;
     free(status);
     request->reported = true;

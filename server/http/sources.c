@@ -5,7 +5,6 @@
 #include "server/http/auth.h"
 #include "server/http/imgproxy.h"
 #include "server/http/routes.h"
-#include "server/http/run.h"
 #include "server/http/single_flight.h"
 #include "server/request/options.h"
 #include "server/stages/fetches.h"

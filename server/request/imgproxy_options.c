@@ -1,9 +1,9 @@
 /* Reads imgproxy's options. A later one overrules an earlier, and an argument that is empty or left
  * out changes nothing. */
 #include "ops/linear/gaussian.h"
+#include "server/common/percent.h"
 #include "server/common/text.h"
 #include "server/request/imgproxy.h"
-#include "server/sources/path.h"
 
 #include <nettle/base64.h>
 #include <stdlib.h>

@@ -150,10 +150,8 @@ static bool read_entry(const FvSources *sources, FvNamedSource *source, const ch
 FvSources *fv_sources_open(const FvSettings *settings, FvBudget budget, FvError *error)
 {
     int count = settings->source.count;
-    FvSources *sources = calloc(1, sizeof *sources + count * sizeof(FvNamedSource));
-    if (!sources)
-        fv_out_of_memory(error);
-    else if (count > FV_MAX_SOURCES)
+    FvSources *sources = fv_calloc(sizeof *sources + count * sizeof(FvNamedSource), error);
+    if (count > FV_MAX_SOURCES)
         fv_fail(error, FV_BAD_REQUEST, "There can be at most %d sources.", FV_MAX_SOURCES);
     for (int i = 0; sources && i < count && !fv_failed(error); i++) {
         FvNamedSource *source = &sources->items[i];

@@ -172,7 +172,7 @@ static char *report_of(const FvBatchReply *reply)
     }
     if (*reply->warning)
         fv_json_set(&report, "warning", json_string(reply->warning));
-    return fv_json_dump(report, 0);
+    return fv_json_dump(report);
 }
 
 void fv_batch_reply_finish(FvBatchReply *reply, FvJob *job)

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 enum { MAX_IMAGES = 1024 }; /* keeps the search short */
 

@@ -18,7 +18,7 @@
 /* One run on a lane, and where it notes the time. */
 typedef struct {
     FvJob *job;
-    bool is_unchecked; /* see fv_input_load_unchecked */
+    bool is_unchecked; /* see fv_input_load */
     int start, loaded;
     int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
     int taken;

@@ -3,7 +3,6 @@
 #include "core/arena.h"
 #include "core/axes.h"
 #include "server/common/text.h"
-#include "server/request/multipart.h"
 #include "server/stages/fetches.h"
 
 #include <math.h>
@@ -266,8 +265,7 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run, bool is_unchecked)
         return;
     for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
-            parts[i].image =
-                (is_unchecked ? fv_input_load_unchecked : fv_input_load)(inputs->parts[i].input, x);
+            parts[i].image = fv_input_load(inputs->parts[i].input, x, is_unchecked);
         if (!inputs->parts[i].input)
             continue;
         const FvHeader *header = fv_input_header(inputs->parts[i].input);

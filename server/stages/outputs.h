@@ -26,8 +26,8 @@ typedef struct {
 
 struct FvOutputs {
     FvBundle bundle;
-    bool
-        is_measuring; /* a first round over the pages finds the ranges and bounds that they share */
+    /* A first round over the pages finds the ranges and bounds that they share. */
+    bool is_measuring;
     FvSharedBounds *bounds; /* of each step, where the frames of an animation must share them */
     FvDelivery deliveries[FV_MAX_OUTPUTS];
     int count;

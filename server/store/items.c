@@ -197,7 +197,7 @@ static bool insert(FvLocal *store, const FvItem *item, FvError *error)
     int64_t turn = 0;
     if (item->state == FV_ITEM_QUEUED)
         turn = fv_queue_next_turn(store, &item->key.owner, error);
-    char *about = fv_json_dump(json_incref(item->about), 0);
+    char *about = fv_json_dump(json_incref(item->about));
     if (!about)
         fv_out_of_memory(error);
     FvSql sql = {"INSERT INTO items (" FV_ITEM_COLUMNS

@@ -60,7 +60,7 @@ bool fv_local_requeue_job(FvStore *base, const FvItem *job, FvError *error)
 
 static bool record_end(FvLocal *store, const FvHex *upload, const FvItem *ended, FvError *error)
 {
-    char *about = fv_json_dump(json_incref(ended->about), 0);
+    char *about = fv_json_dump(json_incref(ended->about));
     if (!about)
         return fv_out_of_memory(error);
     FvSql sql = {

@@ -269,7 +269,7 @@ static FvRedisReply run_script(FvSession *session, const char *verb, const char 
 
 json_t *fv_session_call(FvSession *session, const char *verb, json_t *arguments)
 {
-    char *text = fv_json_dump(arguments, 0);
+    char *text = fv_json_dump(arguments);
     FvRedisReply answer = text ? run_script(session, verb, text) : (FvRedisReply){0};
     free(text);
     json_t *reply = answer.text.data ? json_loads((const char *)answer.text.data, 0, NULL) : NULL;

@@ -29,7 +29,7 @@ static json_t *with_content(json_t *arguments, const FvStore *store, const FvIte
 {
     const FvSettings *settings = store->settings;
     double ttl = item->key.kind == FV_ITEM_IMAGE ? settings->image_ttl : settings->job_ttl;
-    char *about = fv_json_dump(json_incref(item->about), 0);
+    char *about = fv_json_dump(json_incref(item->about));
     json_t *more =
         json_pack("{si ss ss sI si sI sI sI si si}", "state", item->state, "about", about, "blob",
                   item->blob.text, "size", (json_int_t)item->size, "pieces",

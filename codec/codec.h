@@ -125,9 +125,10 @@ FvReduction fv_input_fit(FvInput *input, FvResampling resampling);
 /* Says that a file of several pages needs `page`. Returns false. */
 bool fv_input_refuse_pages(const FvInput *input, FvError *error);
 bool fv_input_decode(FvInput *input, const FvCancelToken *cancel, FvError *error);
-/* If `is_unchecked`, it does not wait to hear whether the device has decoded the file. If by the
- * end of the run that has refused it, the pixels were wrong, and a new run must check. */
-FvImage fv_input_load(FvInput *input, FvExec *x, bool is_unchecked);
+FvImage fv_input_load(FvInput *input, FvExec *x);
+/* The same, but it does not wait to hear whether the device has decoded the file. If by the end of
+ * the run that has refused it, the pixels were wrong, and a new run must use fv_input_load. */
+FvImage fv_input_load_unchecked(FvInput *input, FvExec *x);
 bool fv_input_was_refused(const FvInput *input);
 /* Not before fv_exec_end of the run that loaded it. Takes NULL. */
 void fv_input_close(FvInput *input);
@@ -154,25 +155,21 @@ typedef struct {
 
 typedef struct FvSink FvSink;
 
-typedef struct {
-    FvFormat format;
-    FvDelivery delivery;
-    FvAxes axes;    /* after a store: those that its file has, if it is a stack */
-    FvBytes file;   /* after encoding, like the next two */
-    int quality;    /* that max_bytes left */
-    size_t clipped; /* samples of sound that did not fit */
-} FvSinkInfo;
-
 /* `input` gives the defaults and the metadata, and must stay open until fv_sink_encode is done. */
 FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvInput *input,
                      FvError *error);
-FvSinkInfo fv_sink_info(const FvSink *sink);
+FvFormat fv_sink_format(const FvSink *sink);
+int fv_sink_quality(const FvSink *sink);    /* after encoding, the one that max_bytes left */
+size_t fv_sink_clipped(const FvSink *sink); /* likewise, samples of sound that did not fit */
+FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
 /* After a dry store: the most host memory that the sink will hold at once. */
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error);
+/* After a store: the axes that its file has, if it is a stack. */
+FvAxes fv_sink_axes(const FvSink *sink);
 
 /* A file of several pages as it grows: a TIFF's, an animation's frames or a stack's time points.
  * With only the pool of `file` set, it is empty. */
@@ -194,4 +191,5 @@ bool fv_sink_add_page(FvSink *sink, FvPages *pages, FvTiming timing, bool is_las
 size_t fv_sink_page_bytes(const FvSink *sink);
 void fv_pages_free(FvPages *pages); /* leaves it empty */
 
+FvBytes fv_sink_file(const FvSink *sink);
 void fv_sink_close(FvSink *sink); /* takes NULL */

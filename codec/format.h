@@ -32,8 +32,8 @@ FvFormat fv_sniff(FvBytes file);
 /* Says that this build lacks the format's library. Returns false. */
 bool fv_refuse_unbuilt(FvFormat format, FvError *error);
 
-/* Refuses a file of no format, and says what it seems to be. Returns false. */
-bool fv_refuse_unknown(FvBytes file, FvError *error);
+/* Refuses a file of no format, and says what it seems to be. */
+void fv_refuse_unknown(FvBytes file, FvError *error);
 bool fv_refuse_camera_raw(FvError *error); /* returns false */
 
 /* Where a file that could not be opened has been through `curl -d`, says that in `error` instead.

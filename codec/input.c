@@ -1,7 +1,6 @@
 /* Takes a file through the phases of reading. */
 #include "codec/format.h"
 #include "codec/sandbox/remote.h"
-#include "codec/sandbox/shared.h"
 #include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
@@ -95,7 +94,9 @@ static bool open_reader(FvInput *input, FvError *error)
     if (input->options.sandbox && fv_format_info(input->header.format)->sandboxes_reader)
         return fv_remote_attach(input, error) && fv_remote_open(input, error);
     input->state = fv_calloc(reader->state_size, error);
-    if (!input->state || !reader->open(input, error))
+    if (!input->state)
+        return false;
+    if (!reader->open(input, error))
         return false;
     return !input->options.sandbox || !reader->needs_sandbox || !reader->needs_sandbox(input) ||
            fv_remote_attach(input, error);
@@ -122,8 +123,10 @@ static bool read_header(FvInput *input, FvError *error)
     input->reader = fv_format_info(input->header.format)->reader;
     if (!input->reader && input->header.format != FV_FORMAT_DEFAULT)
         return fv_refuse_unbuilt(input->header.format, error);
-    if (!input->reader)
-        return fv_refuse_unknown(input->file, error);
+    if (!input->reader) {
+        fv_refuse_unknown(input->file, error);
+        return false;
+    }
     if (!open_reader(input, error) || !check_axes(input, error))
         return false;
     if (input->header.page_count == 0 && fv_input_choose_page(input, 1, error) < 0)
@@ -258,14 +261,21 @@ static FvImage load_by_fast_path(FvInput *input, FvExec *x)
     return image;
 }
 
-FvImage fv_input_load(FvInput *input, FvExec *x, bool is_unchecked)
+FvImage fv_input_load(FvInput *input, FvExec *x)
 {
-    input->is_unchecked = is_unchecked;
     if (input->fast.on_device)
         return as_read(input, load_by_fast_path(input, x));
     bool has_load = input->reader->load && !input->remote;
-    FvImage stored = has_load ? input->reader->load(input, x) : fv_upload(x, input->stored);
+    FvImage stored = has_load ? input->reader->load(input, x) : fv_input_upload(input, x);
     return as_read(input, stored);
+}
+
+FvImage fv_input_load_unchecked(FvInput *input, FvExec *x)
+{
+    input->is_unchecked = true;
+    FvImage image = fv_input_load(input, x);
+    input->is_unchecked = false;
+    return image;
 }
 
 bool fv_input_was_refused(const FvInput *input)
@@ -290,7 +300,6 @@ void fv_input_close(FvInput *input)
 void fv_page_cursor_close(FvPageCursor *cursor, FvDevice *device)
 {
     fv_pool_free(device->host_pool, cursor->canvas);
-    fv_shared_free(cursor->shared_file);
-    fv_shared_free(cursor->shared_canvas);
+    fv_remote_close_cursor(cursor);
     *cursor = (FvPageCursor){0};
 }

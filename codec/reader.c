@@ -1,5 +1,6 @@
 /* What all readers have in common. */
 #include "codec/format.h"
+#include "core/arena.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -132,6 +133,11 @@ bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberForma
         fv_numbers_convert(pixels, type, numbers, format, fv_sample_count(input->stored),
                            &input->rounding);
     return pixels != NULL;
+}
+
+FvImage fv_input_upload(FvInput *input, FvExec *x)
+{
+    return fv_upload(x, input->stored);
 }
 
 /* A drawing's groups, masks and filters each take a layer of its size. */

@@ -36,7 +36,7 @@ typedef struct {
 
     /* Optional, for a reader that finishes on the device. Returns an image in the shape of `stored`
      * and in any layout; the caller turns it upright. In a dry run nothing is decoded yet, and it
-     * must ask for the same memory. The default uploads `stored`. */
+     * must ask for the same memory. It can fall back on fv_input_upload. */
     FvImage (*load)(FvInput *input, FvExec *x);
 
     /* Optional. Frees what the state holds, also after a failure in any phase. */
@@ -95,7 +95,6 @@ struct FvInput {
 extern const FvReader fv_png_reader, fv_jpeg_reader, fv_webp_reader, fv_tiff_reader, fv_npy_reader,
     fv_gif_reader, fv_bmp_reader, fv_pnm_reader, fv_csv_reader, fv_json_reader, fv_avif_reader,
     fv_heic_reader, fv_svg_reader, fv_sound_reader;
-extern const FvFastPath fv_webp_fast_path, fv_heic_fast_path;
 
 /* Sets `stored` to an image, with straight alpha if it has 2 or 4 channels. Refuses a size that is
  * empty or past a limit, so it takes any numbers that a file may claim. */
@@ -122,6 +121,9 @@ bool fv_input_take_numbers(FvInput *input, const uint8_t *numbers, FvNumberForma
 /* From `decode`, in a reader that has found that it `needs_sandbox` after all. Only where the
  * options name one, and `max_shrink` is not set. It takes host memory of the file's size. */
 bool fv_input_decode_in_helper(FvInput *input, FvError *error);
+
+/* The default `load`: uploads those pixels. */
+FvImage fv_input_upload(FvInput *input, FvExec *x);
 
 /* Notes, in a static sentence, that the file is irregular and was read all the same. */
 void fv_input_warn(FvInput *input, const char *warning);

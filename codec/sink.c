@@ -2,7 +2,6 @@
 #include "codec/format.h"
 #include "codec/metadata/credits.h"
 #include "codec/sandbox/remote.h"
-#include "codec/sandbox/shared.h"
 #include "codec/sound/samples.h"
 #include "codec/stack.h"
 #include "core/arena.h"
@@ -152,11 +151,24 @@ FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvIn
     return NULL;
 }
 
-FvSinkInfo fv_sink_info(const FvSink *sink)
+FvFormat fv_sink_format(const FvSink *sink)
 {
-    return (FvSinkInfo){sink->options.format,      sink->delivery,
-                        sink->metadata.stack.axes, {sink->file.data, sink->file.size},
-                        sink->options.quality,     sink->clipped};
+    return sink->options.format;
+}
+
+int fv_sink_quality(const FvSink *sink)
+{
+    return sink->options.quality;
+}
+
+size_t fv_sink_clipped(const FvSink *sink)
+{
+    return sink->clipped;
+}
+
+FvDelivery fv_sink_delivery(const FvSink *sink)
+{
+    return sink->delivery;
 }
 
 static bool can_hold(const FvSink *sink, FvImage image, FvError *error)
@@ -221,6 +233,11 @@ static FvStack stack_to_write(const FvSink *sink, FvImage image, FvAxes layout)
     return stack;
 }
 
+FvAxes fv_sink_axes(const FvSink *sink)
+{
+    return sink->metadata.stack.axes;
+}
+
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
 {
     if (fv_failed(x->error) || !can_hold(sink, image, x->error))
@@ -255,10 +272,10 @@ size_t fv_sink_host_bytes(const FvSink *sink)
 static void drop_pixels(FvSink *sink)
 {
     if (sink->sandbox)
-        fv_shared_free(sink->shared);
+        fv_remote_drop_pixels(sink);
     else
         fv_pool_free(sink->device->host_pool, sink->pixels.data);
-    sink->pixels.data = sink->shared = NULL;
+    sink->pixels.data = NULL;
 }
 
 static bool encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
@@ -333,6 +350,11 @@ bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
     if (done)
         fv_buffer_trim(&sink->file);
     return done;
+}
+
+FvBytes fv_sink_file(const FvSink *sink)
+{
+    return (FvBytes){sink->file.data, sink->file.size};
 }
 
 void fv_sink_close(FvSink *sink)

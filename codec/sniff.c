@@ -236,33 +236,34 @@ bool fv_refuse_camera_raw(FvError *error)
                    "read. Develop it, and send it as TIFF, PNG or JPEG.");
 }
 
-bool fv_refuse_unknown(FvBytes file, FvError *error)
+void fv_refuse_unknown(FvBytes file, FvError *error)
 {
-    if (file.size == 0)
-        return fv_fail(
-            error, FV_UNSUPPORTED,
-            "The file is empty. Check that it exists and is whole. With curl, send it as "
-            "--data-binary @photo.jpg.");
-    const char *name = name_foreign_format(file), *mistake = explain_mistake(file);
+    if (file.size == 0) {
+        fv_fail(error, FV_UNSUPPORTED,
+                "The file is empty. Check that it exists and is whole. With curl, send it as "
+                "--data-binary @photo.jpg.");
+        return;
+    }
+    const char *name = name_foreign_format(file);
+    if (!name && !fv_check_not_unmarked(file, error))
+        return;
+    const char *mistake = explain_mistake(file);
     if (name == camera_raw)
-        return fv_refuse_camera_raw(error);
-    if (name)
-        return fv_fail(error, FV_UNSUPPORTED,
-                       "This is %s, which the daemon does not read. Send a " READABLE " file.",
-                       name);
-    if (!fv_check_not_unmarked(file, error))
-        return false;
-    if (mistake)
-        return fv_fail(error, FV_UNSUPPORTED, "%s", mistake);
-    if (is_text(file))
-        return fv_fail(
-            error, FV_UNSUPPORTED,
-            "The body is text without numbers, not a " READABLE
-            " file. If it is a file's name, put @ before it: curl --data-binary @photo.jpg. If "
-            "it is CSV, take any units off its numbers, and do not send it with curl -d, "
-            "which joins its lines.");
-    return fv_fail(error, FV_UNSUPPORTED,
-                   "The file is in no format that the daemon knows. Send a " READABLE " file.");
+        fv_refuse_camera_raw(error);
+    else if (name)
+        fv_fail(error, FV_UNSUPPORTED,
+                "This is %s, which the daemon does not read. Send a " READABLE " file.", name);
+    else if (mistake)
+        fv_fail(error, FV_UNSUPPORTED, "%s", mistake);
+    else if (is_text(file))
+        fv_fail(error, FV_UNSUPPORTED,
+                "The body is text without numbers, not a " READABLE
+                " file. If it is a file's name, put @ before it: curl --data-binary @photo.jpg. If "
+                "it is CSV, take any units off its numbers, and do not send it with curl -d, "
+                "which joins its lines.");
+    else
+        fv_fail(error, FV_UNSUPPORTED,
+                "The file is in no format that the daemon knows. Send a " READABLE " file.");
 }
 
 /* `curl -d` drops line ends and zeros. No binary image of any size is without them all. */

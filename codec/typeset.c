@@ -6,15 +6,17 @@
 
 #define PANGO_BYTES (64 * FV_MIB) /* for fonts' tables, outlines and threads */
 
-#ifndef FOVEA_LIBRSVG /* with it, this is in svg/pango.c */
 bool fv_typeset_here(const FvTextSpec *spec, bool needs_pixels, FvBuffer *room, FvError *error)
 {
+#ifdef FOVEA_LIBRSVG
+    return fv_pango_typeset(spec, needs_pixels, room, error);
+#else
     (void)spec, (void)needs_pixels, (void)room;
     return fv_fail(error, FV_UNSUPPORTED,
                    "This daemon was built without Pango and librsvg, which text needs. Build it "
                    "again with scripts/run, which installs them.");
-}
 #endif
+}
 
 /* In the helper, and in the daemon. */
 size_t fv_typeset_bytes(FvImage mask)
@@ -30,8 +32,8 @@ static bool typeset_in_helper(const FvSandbox *sandbox, const FvTextSpec *spec, 
                          .role = "renderer",
                          .call.kind = needs_pixels ? FV_CALL_DRAW_TEXT : FV_CALL_MEASURE_TEXT,
                          .payload = {(const uint8_t *)spec, sizeof *spec},
-                         .allowance =
-                             PANGO_BYTES + fv_typeset_bytes(most) + sandbox->helpers->headroom,
+                         .allowance = PANGO_BYTES + fv_typeset_bytes(most) +
+                                      fv_helper_pool_headroom(sandbox->helpers),
                          .answer_payload = room,
                          .max_answer_payload = sizeof(FvMaskSize) + fv_pixel_count(most)};
     FvHelper *helper = fv_helper_borrow(sandbox, FV_FORMAT_SVG, 0, 0, error);

@@ -19,5 +19,6 @@ typedef struct {
     int width, height;
 } FvMaskSize;
 
-/* Fills the empty `room` in this process. */
+/* Fills the empty `room` in this process. Only a build with librsvg has the second. */
 bool fv_typeset_here(const FvTextSpec *spec, bool needs_pixels, FvBuffer *room, FvError *error);
+bool fv_pango_typeset(const FvTextSpec *spec, bool needs_pixels, FvBuffer *room, FvError *error);

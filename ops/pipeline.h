@@ -20,6 +20,9 @@ void fv_pipeline_free(FvPipeline *pipeline); /* takes NULL */
 
 bool fv_is_operation(const char *name);
 
+/* What its first step does to an input of this shape, if that is a resize. */
+FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input);
+
 typedef struct {
     int begin, end;
 } FvStepMarks;

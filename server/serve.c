@@ -2,7 +2,6 @@
 
 #include "core/clock.h"
 #include "server/common/log.h"
-#include "server/common/text.h"
 #include "server/http/http.h"
 #include "server/service/exit_timer.h"
 
@@ -51,9 +50,9 @@ static void announce(const FvService *service, const FvListeners *listeners)
 {
     const char *scheme = service->settings->tls_cert ? "https://" : "http://";
     for (int i = 0; i < listeners->count; i++) {
-        const char *address = listeners->items[i].address;
-        fv_log_line(FV_LOG_NOTICE, "listening on %s%s",
-                    fv_starts_with(address, "unix:") ? "" : scheme, address);
+        const FvListener *listener = &listeners->items[i];
+        fv_log_line(FV_LOG_NOTICE, "listening on %s%s", fv_listener_path(listener) ? "" : scheme,
+                    listener->address);
     }
     sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s back end",
                service->context.device->backend->name);

@@ -47,8 +47,10 @@ static bool open_csv(FvInput *input, FvError *error)
     if (!fv_array_begin(input, error))
         return false;
     fv_sample_text(&csv->sample, records->text, input->options.decimal);
-    if (csv->sample.count == 0 || csv->sample.typical < 0)
-        return fv_refuse_unknown(records->text, error);
+    if (csv->sample.count == 0 || csv->sample.typical < 0) {
+        fv_refuse_unknown(records->text, error);
+        return false;
+    }
     const char *warning = NULL;
     bool is_laid_out = fv_lay_out(records, &csv->sample, &input->options, &warning, error);
     if (warning)

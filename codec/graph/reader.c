@@ -149,7 +149,7 @@ static bool read_file(FvGraphFile *file, const FvCancelToken *cancel, FvError *e
             break;
         read_block(&pass, block, error);
     }
-    free(blocks);
+    fv_blocks_close(blocks);
     free(pass.chunks);
     return !fv_failed(error);
 }
@@ -213,7 +213,8 @@ void fv_graph_file_close(FvGraphFile *file)
 {
     if (!file)
         return;
-    fv_pool_free(file->pool, file->arrays);
+    if (file->arrays)
+        fv_pool_free(file->pool, file->arrays);
     free(file->first_edges);
     free(file);
 }
@@ -223,10 +224,14 @@ FvEdgeList fv_graph_file_edges(const FvGraphFile *file)
     return file->edges;
 }
 
-const FvVertexNames *fv_graph_file_names(const FvGraphFile *file, size_t *name_bytes)
+const FvVertexNames *fv_graph_file_names(const FvGraphFile *file)
 {
-    *name_bytes = file->counts.name_bytes;
     return file->layout.has_names ? &file->names : NULL;
+}
+
+size_t fv_graph_file_name_bytes(const FvGraphFile *file)
+{
+    return file->counts.name_bytes;
 }
 
 size_t fv_graph_file_host_bytes(const FvGraphFile *file)

@@ -28,9 +28,10 @@ void fv_graph_file_close(FvGraphFile *file); /* takes NULL */
 
 /* Good for a dry run at once, and for a real one after decoding. The arrays stay the file's. */
 FvEdgeList fv_graph_file_edges(const FvGraphFile *file);
-/* NULL where the ids are numbers. Otherwise the edges' ids index these, after decoding.
- * `name_bytes` are those at both ends of all edges. */
-const FvVertexNames *fv_graph_file_names(const FvGraphFile *file, size_t *name_bytes);
+/* NULL where the ids are numbers. Otherwise the edges' ids index these, after decoding. */
+const FvVertexNames *fv_graph_file_names(const FvGraphFile *file);
+/* The bytes of the names at both ends of all edges. */
+size_t fv_graph_file_name_bytes(const FvGraphFile *file);
 size_t fv_graph_file_host_bytes(const FvGraphFile *file);
 bool fv_graph_file_decode(FvGraphFile *file, FvPool *pool, const FvCancelToken *cancel,
                           FvError *error);

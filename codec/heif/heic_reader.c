@@ -2,7 +2,7 @@
 #include "codec/bytes.h"
 #include "codec/format.h"
 #include "codec/heif/container.h"
-#include "codec/reader.h"
+#include "codec/heif/video.h"
 #include "core/library.h"
 
 #include <libheif/heif.h>

@@ -1,6 +1,4 @@
-/* Decodes an opaque HEIC image in 4:2:0 on the back end's video engines. `coded_at` only says that
- * the image has no alpha. */
-#include "codec/reader.h"
+#include "codec/heif/video.h"
 
 #include "codec/heif/boxes.h"
 #include "codec/heif/container.h"

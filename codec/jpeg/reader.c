@@ -2,12 +2,10 @@
  * if it has one. libjpeg takes the rest, and whatever fails on that way, so it alone judges what is
  * damaged. */
 #include "backend/codec/jpeg_stages.h"
-
 #include "codec/jpeg/decoder.h"
 #include "codec/jpeg/pack.h"
 #include "codec/jpeg/progressive/index.h"
 #include "core/arena.h"
-#include <stdlib.h>
 
 enum {
     MIN_DEVICE_PIXELS = 64 << 10, /* libjpeg is done with fewer before the device would be */
@@ -109,7 +107,7 @@ static FvImage load_jpeg(FvInput *input, FvExec *x)
         fv_release(x, image, (FvImage){0});
         fv_jpeg_decode_on_host(&jpeg->host, x->stream->cancel, x->error);
     }
-    return fv_upload(x, input->stored);
+    return fv_input_upload(input, x);
 }
 
 /* A plain scan is the hot path, and libjpeg's work on it is bounded and can be stopped. The rare
@@ -126,7 +124,7 @@ static void close_jpeg(FvInput *input)
 {
     Jpeg *jpeg = input->state;
     fv_pool_free(input->device->host_pool, jpeg->memory);
-    free(jpeg->index.tasks);
+    fv_jpeg_close_index(&jpeg->index);
     fv_jpeg_close_decoder(&jpeg->host);
 }
 

@@ -3,7 +3,6 @@
 #include "codec/png/animation.h"
 #include "codec/png/decode.h"
 #include "codec/png/device.h"
-#include "core/arena.h"
 
 typedef struct {
     FvPngLayout layout; /* first, for animation.c */
@@ -49,7 +48,7 @@ static FvImage load_png(FvInput *input, FvExec *x)
 {
     Png *png = input->state;
     return png->is_for_device ? fv_png_upload_load(&png->upload, input, &png->layout, x)
-                              : fv_upload(x, input->stored);
+                              : fv_input_upload(input, x);
 }
 
 static void close_png(FvInput *input)

@@ -3,7 +3,6 @@
 #include "codec/bytes.h"
 #include "codec/text/encoding.h"
 #include "codec/text/tokens.h"
-#include "core/arena.h"
 
 #include <ctype.h>
 
@@ -185,7 +184,7 @@ static bool decode_pnm(FvInput *input, const FvCancelToken *cancel, FvError *err
 /* Floats are stored from the bottom up. */
 static FvImage load_pnm(FvInput *input, FvExec *x)
 {
-    FvImage image = fv_upload(x, input->stored);
+    FvImage image = fv_input_upload(input, x);
     return ((const Pnm *)input->state)->form == FLOATS ? fv_flipped_y(image) : image;
 }
 

@@ -1,6 +1,7 @@
 #include "codec/sandbox/pool.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,21 @@
 #define MOST_HEADROOM (256 * FV_MIB)
 
 enum { CALLERS_PER_SPARE = 8, MOST_HELPERS = 64 };
+
+typedef TAILQ_HEAD(HelperList, FvHelper) HelperList;
+
+struct FvHelperPool {
+    FvHelperPoolOptions options;
+    int most_helpers, spares; /* the first does not count the second */
+    FvSharedCache shared;
+    atomic_uint_least64_t last_input;
+    atomic_size_t started, canceled, failed;
+
+    pthread_mutex_t lock; /* guards the rest, and what FvHelper calls the pool's own */
+    HelperList idle;      /* the last used first */
+    HelperList busy;
+    int bound_count, spare_count;
+};
 
 /* ---- Spares ---- */
 
@@ -45,12 +61,10 @@ FvHelperPool *fv_helper_pool_start(const FvHelperPoolOptions *options, FvError *
     if (!pool)
         return NULL;
     int affordable = (int)FV_MIN(options->memory / 4 / IDLE_HELPER_BYTES, MOST_HELPERS);
-    *pool = (FvHelperPool){
-        .options = *options,
-        .headroom = FV_CLAMP(2 * options->memory / options->callers, LEAST_HEADROOM, MOST_HEADROOM),
-        .most_helpers = FV_MAX(affordable, options->callers),
-        .spares = FV_DIV_UP(options->callers, CALLERS_PER_SPARE),
-        .lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (FvHelperPool){.options = *options,
+                           .most_helpers = FV_MAX(affordable, options->callers),
+                           .spares = FV_DIV_UP(options->callers, CALLERS_PER_SPARE),
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&pool->idle);
     TAILQ_INIT(&pool->busy);
     fv_shared_cache_init(&pool->shared, options->memory / 4 * 3);
@@ -167,9 +181,9 @@ static FvHelper *take_back(FvHelperPool *pool, FvHelper *helper)
         TAILQ_INSERT_HEAD(&pool->idle, helper, link);
         if (pool->bound_count <= pool->most_helpers)
             return NULL;
-        helper = TAILQ_LAST(&pool->idle, FvHelperList);
+        helper = TAILQ_LAST(&pool->idle, HelperList);
         while (!helper->is_bound)
-            helper = TAILQ_PREV(helper, FvHelperList, link);
+            helper = TAILQ_PREV(helper, HelperList, link);
         TAILQ_REMOVE(&pool->idle, helper, link);
     }
     pool->bound_count--;
@@ -200,6 +214,11 @@ bool fv_helper_use(const FvSandbox *sandbox, FvHelper *helper, FvHelperCall *cal
 
 /* ---- The rest ---- */
 
+uint64_t fv_helper_pool_name_input(FvHelperPool *pool)
+{
+    return ++pool->last_input;
+}
+
 void fv_helper_pool_retire_input(FvHelperPool *pool, uint64_t input)
 {
     FvHelper *helper;
@@ -210,6 +229,22 @@ void fv_helper_pool_retire_input(FvHelperPool *pool, uint64_t input)
         fv_helper_close_input(helper);
     }
     pthread_mutex_unlock(&pool->lock);
+}
+
+FvSharedCache *fv_helper_pool_shared(FvHelperPool *pool)
+{
+    return &pool->shared;
+}
+
+size_t fv_helper_pool_memory(const FvHelperPool *pool)
+{
+    return pool->options.memory;
+}
+
+size_t fv_helper_pool_headroom(const FvHelperPool *pool)
+{
+    return FV_CLAMP(2 * pool->options.memory / pool->options.callers, LEAST_HEADROOM,
+                    MOST_HEADROOM);
 }
 
 FvHelperUsage fv_helper_pool_usage(FvHelperPool *pool)

@@ -4,26 +4,6 @@
 #include "codec/sandbox/process.h"
 #include "codec/sandbox/sandbox.h"
 
-#include <stdatomic.h>
-
-typedef TAILQ_HEAD(FvHelperList, FvHelper) FvHelperList;
-
-struct FvHelperPool {
-    FvHelperPoolOptions options;
-    size_t headroom; /* for any call beyond its estimate, since libraries do not tell their needs */
-    FvSharedCache shared;
-    atomic_uint_least64_t last_input; /* names one that helpers keep open until it is retired */
-
-    /* The rest is pool.c's own. */
-    int most_helpers, spares; /* the first does not count the second */
-    atomic_size_t started, canceled, failed;
-
-    pthread_mutex_t lock; /* guards the rest, and what FvHelper calls the pool's own */
-    FvHelperList idle;    /* the last used first */
-    FvHelperList busy;
-    int bound_count, spare_count;
-};
-
 /* Prefers the helper that has `input` open, unless that is 0. Waits while the client's calls use
  * much memory that no job has been granted yet, as this one will use `unbooked_bytes`. */
 FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t input,
@@ -33,4 +13,12 @@ FvHelper *fv_helper_borrow(const FvSandbox *sandbox, FvFormat format, uint64_t i
 bool fv_helper_use(const FvSandbox *sandbox, FvHelper *helper, FvHelperCall *call,
                    uint64_t open_input, FvError *error);
 
+/* A name for an input that helpers may keep open, until it is retired. */
+uint64_t fv_helper_pool_name_input(FvHelperPool *pool);
 void fv_helper_pool_retire_input(FvHelperPool *pool, uint64_t input);
+
+FvSharedCache *fv_helper_pool_shared(FvHelperPool *pool);
+/* The option of that name. */
+size_t fv_helper_pool_memory(const FvHelperPool *pool);
+/* What any call may use beyond its estimate, since libraries do not tell what they need. */
+size_t fv_helper_pool_headroom(const FvHelperPool *pool);

@@ -29,7 +29,8 @@ struct FvRemote {
 static FvShared *take_shared(const FvSandbox *sandbox, size_t size, FvDevice *device,
                              FvError *error)
 {
-    return fv_shared_take(&sandbox->helpers->shared, sandbox->client, size, device, error);
+    return fv_shared_take(fv_helper_pool_shared(sandbox->helpers), sandbox->client, size, device,
+                          error);
 }
 
 /* ---- The file ---- */
@@ -85,8 +86,10 @@ static bool call_reader(FvInput *input, FvHelperCall *call, size_t unbooked_byte
     call->call.read.sandbox = NULL;
     call->call.index = input->index;
     call->call.resampling = input->resampling;
-    remote->name = call->call.kind == FV_CALL_OPEN ? ++sandbox->helpers->last_input : 0;
-    return fv_helper_use(sandbox, helper, call, remote->name, error);
+    uint64_t name =
+        call->call.kind == FV_CALL_OPEN ? fv_helper_pool_name_input(sandbox->helpers) : 0;
+    remote->name = name;
+    return fv_helper_use(sandbox, helper, call, name, error);
 }
 
 /* ---- What a helper says of it ---- */
@@ -255,7 +258,8 @@ static void rest(FvInput *input)
     if (input->options.all_pages && input->options.page + 1 < input->header.page_count)
         return;
     bool gives_up_file =
-        is_done_with(input) || fv_shared_cache_usage(&pool->shared).used > pool->options.memory;
+        is_done_with(input) ||
+        fv_shared_cache_usage(fv_helper_pool_shared(pool)).used > fv_helper_pool_memory(pool);
     if (gives_up_file || input->remote->heap_bytes > SMALL_HEAP)
         close_in_helper(input);
     if (gives_up_file)
@@ -266,11 +270,11 @@ static void rest(FvInput *input)
 bool fv_remote_open(FvInput *input, FvError *error)
 {
     FvHelperPool *pool = input->options.sandbox->helpers;
-    size_t for_metadata = FV_MIN(2 * input->file.size, 4 * pool->options.memory);
+    size_t for_metadata = FV_MIN(2 * input->file.size, 4 * fv_helper_pool_memory(pool));
     bool is_large = !*input->remote->file && input->file.size > SMALL_FILE;
     FvBuffer profile = {.pool = input->device->host_pool};
     FvHelperCall call = {.call.kind = FV_CALL_OPEN,
-                         .allowance = for_metadata + pool->headroom,
+                         .allowance = for_metadata + fv_helper_pool_headroom(pool),
                          .answer_payload = &profile,
                          .max_answer_payload = FV_MAX_PROFILE_BYTES,
                          .is_valid = is_valid_summary};
@@ -308,7 +312,7 @@ bool fv_remote_decode(FvInput *input, FvError *error)
                          .blocks = {[FV_REGION_PIXELS] = remote->pixels,
                                     [FV_REGION_CANVAS] = cursor ? cursor->shared_canvas : NULL},
                          .allowance = fv_input_scratch(input) + library_bytes(input) +
-                                      sandbox->helpers->headroom};
+                                      fv_helper_pool_headroom(sandbox->helpers)};
     if (fv_failed(error) || !call_reader(input, &call, 0, error))
         return false;
     input->stored.data = remote->pixels->data;
@@ -331,6 +335,12 @@ void fv_remote_detach(FvInput *input)
     free(input->remote);
 }
 
+void fv_remote_close_cursor(FvPageCursor *cursor)
+{
+    fv_shared_free(cursor->shared_file);
+    fv_shared_free(cursor->shared_canvas);
+}
+
 /* lcms2 widens a profile's tables, and copies them for each transform. */
 bool fv_remote_read_profile(const FvSandbox *sandbox, FvBytes profile, FvColorModel *model,
                             FvError *error)
@@ -341,7 +351,7 @@ bool fv_remote_read_profile(const FvSandbox *sandbox, FvBytes profile, FvColorMo
                          .role = "reader",
                          .call.kind = FV_CALL_PROFILE,
                          .payload = profile,
-                         .allowance = for_tables + sandbox->helpers->headroom,
+                         .allowance = for_tables + fv_helper_pool_headroom(sandbox->helpers),
                          .answer_payload = &in_model,
                          .max_answer_payload = sizeof *model};
     FvHelper *helper = fv_helper_borrow(sandbox, FV_FORMAT_DEFAULT, 0,
@@ -358,10 +368,15 @@ void *fv_remote_take_pixels(FvSink *sink, FvError *error)
     return sink->shared ? sink->shared->data : NULL;
 }
 
+void fv_remote_drop_pixels(FvSink *sink)
+{
+    drop(&sink->shared);
+}
+
 bool fv_remote_encode(FvSink *sink, FvError *error)
 {
-    size_t allowance =
-        fv_sink_host_bytes(sink) - fv_image_bytes(sink->pixels) + sink->sandbox->helpers->headroom;
+    size_t allowance = fv_sink_host_bytes(sink) - fv_image_bytes(sink->pixels) +
+                       fv_helper_pool_headroom(sink->sandbox->helpers);
     FvHelperCall call = {.title = fv_format_info(sink->options.format)->title,
                          .role = "encoder",
                          .call = {.kind = FV_CALL_ENCODE,

@@ -13,6 +13,7 @@ size_t fv_remote_host_bytes(const FvInput *input);
 /* Gives `stored` its pixels, until the input is detached. */
 bool fv_remote_decode(FvInput *input, FvError *error);
 void fv_remote_detach(FvInput *input);
+void fv_remote_close_cursor(FvPageCursor *cursor);
 
 /* As fv_icc_read. It is false after a failure too. */
 bool fv_remote_read_profile(const struct FvSandbox *sandbox, FvBytes profile, FvColorModel *model,
@@ -20,4 +21,5 @@ bool fv_remote_read_profile(const struct FvSandbox *sandbox, FvBytes profile, Fv
 
 /* Memory for the sink's pixels that its helper can read; NULL after a failure. */
 void *fv_remote_take_pixels(FvSink *sink, FvError *error);
+void fv_remote_drop_pixels(FvSink *sink);
 bool fv_remote_encode(FvSink *sink, FvError *error);

@@ -99,7 +99,7 @@ static bool draw(PangoLayout *layout, int left, int top, FvMaskSize size, FvBuff
                                      "The text cannot be drawn in this font. Name another.");
 }
 
-bool fv_typeset_here(const FvTextSpec *spec, bool needs_pixels, FvBuffer *room, FvError *error)
+bool fv_pango_typeset(const FvTextSpec *spec, bool needs_pixels, FvBuffer *room, FvError *error)
 {
     static const char *const names[] = {FUNCTIONS(FV_FUNCTION_NAME) NULL};
     static FvLazyLibrary library = {.library = {FOVEA_LIBRSVG, "text", names}, .functions = &lib};

@@ -34,6 +34,11 @@ FvTextBlocks *fv_blocks_open(FvBytes file, size_t max_unzipped, FvError *error)
     return blocks;
 }
 
+void fv_blocks_close(FvTextBlocks *blocks)
+{
+    free(blocks);
+}
+
 static void unzip(FvTextBlocks *blocks, uint8_t *to, size_t space, FvError *error)
 {
     size_t made;

@@ -9,8 +9,9 @@
 
 typedef struct FvTextBlocks FvTextBlocks;
 
-/* For the caller to free. The file stays the caller's. gzip may expand to `max_unzipped` bytes. */
+/* The file stays the caller's. gzip may expand to `max_unzipped` bytes. */
 FvTextBlocks *fv_blocks_open(FvBytes file, size_t max_unzipped, FvError *error);
+void fv_blocks_close(FvTextBlocks *blocks); /* takes NULL */
 
 /* Valid until the next call. Empty at the end, and after a failure. */
 FvBytes fv_blocks_next(FvTextBlocks *blocks, FvError *error);

@@ -186,3 +186,8 @@ bool fv_tiff_find_layout(FvTiffLayout *layout, FvIfd directory, FvImage stored)
            count_segments(layout, stored) && read_tables(layout, directory) &&
            check_segments(layout);
 }
+
+void fv_tiff_close_layout(FvTiffLayout *layout)
+{
+    free(layout->tables);
+}

@@ -22,8 +22,9 @@ typedef struct {
 } FvTiffLayout;
 
 /* False for any other file, and unless the samples of this directory and those after it are just as
- * many as `stored` has, and become its type. Free its `tables` in either case. */
+ * many as `stored` has, and become its type. Close it in either case. */
 bool fv_tiff_find_layout(FvTiffLayout *layout, FvIfd directory, FvImage stored);
+void fv_tiff_close_layout(FvTiffLayout *layout);
 
 /* It lies within the file. */
 FvTiffSegment fv_tiff_segment(const FvTiffLayout *layout, int index);

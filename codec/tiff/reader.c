@@ -1,8 +1,8 @@
 /* Reads TIFF. Gray and RGB pages keep their samples' depth, and other colors become 8-bit RGB. */
 #include "codec/bytes.h"
 #include "codec/format.h"
+#include "codec/tiff/checksums.h"
 #include "codec/tiff/colors.h"
-#include "codec/tiff/decompress.h"
 #include "codec/tiff/pages.h"
 #include "codec/tiff/samples.h"
 #include "codec/tiff/scale.h"
@@ -369,38 +369,6 @@ static bool read_colors(FvInput *input, FvImage samples, const FvCancelToken *ca
            fv_tiff_look_up(state->page.tiff, input->stored, samples, state->page.bits);
 }
 
-static bool is_deflated(TIFF *tiff)
-{
-    uint16_t compression = 0, order = 0;
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &compression);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &order);
-    return (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE) &&
-           order == FILLORDER_MSB2LSB;
-}
-
-/* libtiff stops inflating once a strip is full, and so never sees the checksum of a damaged one.
- * This inflates every strip or tile of the present page to its end. Passes other compressions. */
-static bool verify_checksums(const FvInput *input, TIFF *tiff, const FvCancelToken *cancel,
-                             FvError *error)
-{
-    if (!is_deflated(tiff))
-        return true;
-    void *scratch = fv_calloc(fv_tiff_decompress_scratch(), error);
-    bool is_tiled = TIFFIsTiled(tiff);
-    uint32_t count = is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-    /* Some writers pad a strip with rows past the page's end. */
-    size_t most = 2 * (is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) + FV_MIB;
-    for (uint32_t i = 0; i < count && !fv_failed(error); i++) {
-        FvBytes stream = fv_bytes_from(input->file, TIFFGetStrileOffset(tiff, i));
-        stream.size = FV_MIN(stream.size, TIFFGetStrileByteCount(tiff, i));
-        if (!fv_tiff_inflate(NULL, 0, most, stream, scratch, cancel) &&
-            fv_cancel_check(cancel, error))
-            fv_input_damaged(input, error, "strip or tile %u fails its checksum", i);
-    }
-    free(scratch);
-    return !fv_failed(error);
-}
-
 static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *error)
 {
     const Tiff *state = input->state;
@@ -414,13 +382,14 @@ static bool decode_tiff(FvInput *input, const FvCancelToken *cancel, FvError *er
     FvImage samples = fv_interleaved(state->samples, scratch ? scratch : pixels);
     bool done = !fv_failed(error) && read_colors(input, samples, cancel, error);
     fv_pool_free(pool, scratch);
-    return done ? verify_checksums(input, state->page.tiff, cancel, error) : refuse(input, error);
+    return done ? fv_tiff_verify_checksums(input, state->page.tiff, cancel, error)
+                : refuse(input, error);
 }
 
 static void close_tiff(FvInput *input)
 {
     Tiff *state = input->state;
-    free(state->stack.position_of_page);
+    fv_tiff_close_stack(&state->stack);
     if (state->page.tiff)
         TIFFClose(state->page.tiff);
 }

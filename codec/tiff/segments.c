@@ -8,7 +8,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #define TASK_BYTES (64 * FV_KIB)
 #define BATCH_BYTES (64 * FV_MIB) /* bounds the back end's scratch, which is five times that */
@@ -203,7 +202,7 @@ static FvFastPlan plan(const FvInput *input)
         found.on_device = input->device->backend->tiff && suits_device(&layout);
         found.scratch_bytes = scratch_bytes(&layout);
     }
-    free(layout.tables);
+    fv_tiff_close_layout(&layout);
     return found;
 }
 
@@ -212,7 +211,7 @@ static bool decode(FvInput *input, const FvCancelToken *cancel, FvError *error)
     FvTiffLayout layout;
     bool done = find_layout(&layout, input) && fv_input_pixels(input, error) &&
                 decode_segments(&layout, input, cancel, error);
-    free(layout.tables);
+    fv_tiff_close_layout(&layout);
     return done;
 }
 
@@ -221,7 +220,7 @@ static bool load(FvInput *input, FvExec *x, void *pixels)
     FvTiffLayout layout;
     bool done =
         find_layout(&layout, input) && load_segments(&layout, x, fv_tiff_pages(&layout, pixels));
-    free(layout.tables);
+    fv_tiff_close_layout(&layout);
     return done;
 }
 

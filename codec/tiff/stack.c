@@ -342,3 +342,8 @@ bool fv_tiff_decode_stack(FvInput *input, const FvTiffStack *stack, const FvCanc
     }
     return !fv_failed(error);
 }
+
+void fv_tiff_close_stack(FvTiffStack *stack)
+{
+    free(stack->position_of_page);
+}

@@ -10,7 +10,7 @@ typedef struct {
     FvStackShape shape;
     FvAxes layout;         /* the pages' axes, and then those of a decoded page */
     int page_count;        /* of the file */
-    int *position_of_page; /* from the heap; NULL where the pages are in their axes' order */
+    int *position_of_page; /* NULL where the pages are in the order of their axes */
     int first_page;        /* of this time point */
     FvImage page;          /* the shape of each */
     FvNumberFormat format; /* as the file has them */
@@ -27,3 +27,5 @@ bool fv_tiff_describe_stack(FvInput *input, FvTiffStack *stack, FvIfd first, boo
 
 bool fv_tiff_decode_stack(FvInput *input, const FvTiffStack *stack, const FvCancelToken *cancel,
                           FvError *error);
+
+void fv_tiff_close_stack(FvTiffStack *stack);

@@ -74,7 +74,7 @@ bool fv_webp_add_frame(FvSink *sink, FvPages *pages, const FvNewFrame *frame,
     FvNewFrame encoded = *frame;
     if (!encode_changes(sink, &encoded, cancel, error))
         return false;
-    FvBytes still = fv_sink_info(sink).file;
+    FvBytes still = fv_sink_file(sink);
     bool done = (file->size > 0 || begin_file(file, frame, still, error)) &&
                 append_frame(file, &encoded, still, error) &&
                 (!frame->is_last || (copy_chunk(file, still, "EXIF", FV_VP8X_EXIF, error) &&

@@ -1,8 +1,8 @@
 /* Reads WebP. libwebp decodes the bitstreams. The container is walked here, since its demuxer
  * refuses a wrong RIFF size, and parses every frame for each page. */
-#include "codec/reader.h"
 #include "codec/animation.h"
 #include "codec/webp/chunks.h"
+#include "codec/webp/video.h"
 
 #include <ctype.h>
 #include <webp/decode.h>

@@ -1,6 +1,4 @@
-/* Decodes a lossy, opaque WebP image on the back end's video engines. `coded_at` is the head of the
- * VP8 chunk. */
-#include "codec/reader.h"
+#include "codec/webp/video.h"
 
 #include "backend/codec/video_engines.h"
 #include "codec/webp/chunks.h"

@@ -183,6 +183,23 @@ FvImage fv_complex_divide(FvExec *x, FvImage in, const void *args)
     return combine(x, in, args, quotient);
 }
 
+FvImage fv_on_both_parts(FvExec *x, FvImage in, const void *args,
+                         FvImage (*run)(FvExec *x, FvImage in, const void *args))
+{
+    FvImage out = fv_new(x, in);
+    FvImage (*const views[])(FvImage) = {fv_real_part, fv_imaginary_part};
+    x->direct.wanted = false;
+    for (int i = 0; i < FV_COUNT(views); i++) {
+        FvScope scope = fv_scope(x);
+        FvImage part = views[i](in);
+        part.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
+        part.alpha = FV_NO_ALPHA;
+        fv_copy(x, views[i](out), run(x, part, args));
+        fv_scope_end(x, scope);
+    }
+    return out;
+}
+
 const FvOpDef fv_op_angle = {
     .name = "angle",
     .summary = "Gives the phase of complex numbers, in radians from -pi to pi",

@@ -9,3 +9,7 @@ FvImage fv_complex_add(FvExec *x, FvImage in, const void *args);
 FvImage fv_complex_subtract(FvExec *x, FvImage in, const void *args);
 FvImage fv_complex_multiply(FvExec *x, FvImage in, const void *args);
 FvImage fv_complex_divide(FvExec *x, FvImage in, const void *args);
+
+/* Runs a linear step that keeps the size on the real and the imaginary part in turn. */
+FvImage fv_on_both_parts(FvExec *x, FvImage in, const void *args,
+                         FvImage (*run)(FvExec *x, FvImage in, const void *args));

@@ -15,6 +15,11 @@ typedef struct {
 FvImage fv_chart_lines(FvExec *x, FvImage signal, FvChart chart);
 FvImage fv_chart_spectrogram(FvExec *x, FvImage power, FvChart chart);
 
+static inline bool fv_needs_chart(FvImage image)
+{
+    return fv_is_signal_or_its_spectrum(image) || image.kind == FV_SPECTROGRAM;
+}
+
 static inline FvImage fv_chart(FvExec *x, FvImage image, FvChart chart)
 {
     chart.rate = chart.rate ? chart.rate : x->description.rate;

@@ -14,7 +14,3 @@ typedef struct {
 
 /* The greatest finite sample of one channel: of equals, the first in raster order. */
 FvPeak fv_find_peak(FvExec *x, FvImage image);
-
-/* The non-zero pixels of one channel, as `compact` lists them in I32, or in F64 beside `values`,
- * with none to spare: the list may be 0 wide. Waits. A dry run plans for `most` of them. */
-FvImage fv_nonzero(FvExec *x, FvImage mask, FvImage values, size_t most);

@@ -3,8 +3,8 @@
  * begins from the result of the smaller one. */
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
-#include "ops/common/search.h"
 
 /* The eigenvalues that the rounds damp: from that of a slit 12 pixels wide, to the greatest. */
 #define SLOWEST 0.015

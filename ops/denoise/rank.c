@@ -20,23 +20,26 @@ static const FvParam percentile_params[] = {
     FV_BORDER(Rank, border),
 };
 
-static FvImage run_percentile(FvExec *x, FvImage in, const void *args)
+static FvImage pick(FvExec *x, FvImage in, const Rank *a, double percent)
 {
-    const Rank *a = args;
     if (fv_is_volume(in))
-        return fv_percentile_3d(x, fv_result(x, in), in, fv_radii(a->radius, a->radius_z),
-                                a->percent, a->border);
+        return fv_percentile_3d(x, fv_result(x, in), in, fv_radii(a->radius, a->radius_z), percent,
+                                a->border);
     int radius_y = fv_radius_y(in, a->radius);
     int count = (2 * a->radius + 1) * (2 * radius_y + 1);
-    int rank = FV_MIN((int)(count * a->percent / 100), count - 1);
+    int rank = FV_MIN((int)(count * percent / 100), count - 1);
     return fv_rank(x, fv_result(x, in), in, a->radius, radius_y, rank, a->border);
 }
 
 static FvImage run_median(FvExec *x, FvImage in, const void *args)
 {
-    Rank median = *(const Rank *)args;
-    median.percent = 50;
-    return run_percentile(x, in, &median);
+    return pick(x, in, args, 50);
+}
+
+static FvImage run_percentile(FvExec *x, FvImage in, const void *args)
+{
+    const Rank *a = args;
+    return pick(x, in, a, a->percent);
 }
 
 const FvOpDef fv_op_median = {

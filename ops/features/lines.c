@@ -1,7 +1,7 @@
 /* Hough's transform. A line holds the points with x cos angle + y sin angle = distance. */
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/overlay.h"
-#include "ops/common/search.h"
 #include "ops/features/local_maxima.h"
 #include "ops/op.h"
 

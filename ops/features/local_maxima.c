@@ -3,6 +3,7 @@
 #include "backend/formulas/flood.h"
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/morphology/extreme.h"
 
 #include <stdlib.h>

@@ -18,9 +18,7 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     if (!fv_check_size(x, in, a->mask, "mask"))
         return in;
     FvImage mask = fv_luma_image(x, a->mask);
-    /* Frequency 0 goes from the middle back to the corner. */
-    FvImage gains = fv_extend(x, fv_floats(x, mask), mask, -(mask.width / 2), -(mask.height / 2),
-                              FV_BORDER_WRAP);
+    FvImage gains = fv_uncenter_spectrum(x, fv_floats(x, mask), mask);
     FvImage spectrum = fv_spectrum(x, fv_split_alpha(x, in));
     return fv_filter_result(x, fv_filter_and_invert(x, fv_filter_target(x, in), spectrum, gains),
                             in);

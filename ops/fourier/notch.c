@@ -3,6 +3,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/range.h"
 #include "ops/fourier/response.h"
+#include "ops/fourier/taper.h"
 #include "ops/linear/gaussian.h"
 #include "ops/op.h"
 

@@ -4,6 +4,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/search.h"
 #include "ops/fourier/response.h"
+#include "ops/fourier/taper.h"
 #include "ops/op.h"
 
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 #include "ops/fourier/response.h"
 
 #include "backend/volumes/volumes.h"
-#include "ops/common/images.h"
-#include "ops/common/pixel.h"
 
 FvValue fv_frequency(FvProgram *p, FvValue index, int length)
 {
@@ -21,6 +19,11 @@ FvImage fv_center_spectrum(FvExec *x, FvImage dst, FvImage src)
     FvTriple middle = {src.width / 2, src.height / 2, src.depth / 2};
     return fv_is_volume(src) ? fv_pad_3d(x, dst, src, middle, FV_BORDER_WRAP)
                              : fv_extend(x, dst, src, middle.x, middle.y, FV_BORDER_WRAP);
+}
+
+FvImage fv_uncenter_spectrum(FvExec *x, FvImage dst, FvImage src)
+{
+    return fv_extend(x, dst, src, -(src.width / 2), -(src.height / 2), FV_BORDER_WRAP);
 }
 
 FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel)
@@ -86,26 +89,4 @@ FvImage fv_apply_response(const FvResponse *f, FvImage dst, FvValue gain)
     FvImage padded = fv_extend(x, fv_workspace(x, f->period), f->src, left, top, f->border);
     fv_fourier_filter(x, padded, padded, spectrum, gains, false, scale);
     return fv_copy(x, dst, fv_window(padded, left, top, dst.width, dst.height));
-}
-
-/* One row, since a cosine for each pixel would take longer than the transform. */
-static FvImage taper(FvExec *x, int length, double share)
-{
-    FvProgram *p = fv_program(x);
-    FvValue position = fv_column(p);
-    FvValue inward =
-        fv_min(p, fv_affine(p, position, 1, 0.5), fv_affine(p, position, -1, length - 0.5));
-    FvValue phase = fv_clamp(p, fv_scale(p, inward, FV_PI / (share * length)), 0, FV_PI);
-    return fv_map_value(p, fv_workspace(x, fv_shape(length, 1, 1, FV_F32)),
-                        fv_affine(p, fv_cos(p, phase), -0.5, 0.5));
-}
-
-FvValue fv_tapered_luma(FvProgram *p, FvImage image, double share)
-{
-    FvExec *x = fv_program_exec(p);
-    FvImage luma = fv_luma_image(x, image), mean = fv_moment(fv_moments(x, luma), FV_MOMENT_MEAN);
-    FvValue detail = fv_sub(p, fv_sample(p, luma, 0), fv_sample(p, mean, 0));
-    FvValue window = fv_mul(p, fv_sample(p, taper(x, luma.width, share), 0),
-                            fv_sample(p, fv_transposed(taper(x, luma.height, share)), 0));
-    return fv_mul(p, fv_finite_or(p, detail, fv_const(p, 0)), window);
 }

@@ -29,13 +29,10 @@ FvValue fv_frequency(FvProgram *p, FvValue index, int length);
 FvImage fv_filter_and_invert(FvExec *x, FvImage dst, FvImage spectrum, FvImage gains);
 /* The full-size transform of a real image. */
 FvImage fv_spectrum(FvExec *x, FvImage src);
-/* Moves frequency 0 from the corner to the middle, as numpy.fft.fftshift does. */
+/* Moves frequency 0 from the corner to the middle, as numpy.fft.fftshift does, and back. */
 FvImage fv_center_spectrum(FvExec *x, FvImage dst, FvImage src);
+FvImage fv_uncenter_spectrum(FvExec *x, FvImage dst, FvImage src);
 /* The squared magnitude of one channel of a spectrum. */
 FvValue fv_squared_magnitude(FvProgram *p, FvImage spectrum, int channel);
 /* Maps the top left of `padded`, as far as the pixel's shape reaches, and clears the rest. */
 FvImage fv_map_padded(FvProgram *p, FvImage padded, FvPixel pixel);
-
-/* The luma less its mean, falling smoothly to 0 over this share of each side: 0.5 makes Hann's
- * window. What is not finite is 0. So the image's frame leaves no mark on its spectrum. */
-FvValue fv_tapered_luma(FvProgram *p, FvImage image, double share);

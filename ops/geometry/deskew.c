@@ -3,9 +3,9 @@
  * ink, are the same under uneven light, and for white on black. */
 #include "ops/common/components.h"
 #include "ops/common/images.h"
+#include "ops/common/nonzero.h"
 #include "ops/common/pixel.h"
 #include "ops/common/quantile.h"
-#include "ops/common/search.h"
 #include "ops/geometry/warped.h"
 
 #include <string.h>

@@ -179,7 +179,9 @@ FvPipeline *fv_pipeline_build(const FvStepSpec *steps, int count, int max_steps,
                 max_steps);
         return NULL;
     }
-    FvPipeline *pipeline = fv_calloc(sizeof(FvPipeline) + count * sizeof(FvStep), error);
+    FvPipeline *pipeline = calloc(1, sizeof(FvPipeline) + count * sizeof(FvStep));
+    if (!pipeline)
+        fv_out_of_memory(error);
     for (int i = 0; pipeline && i < count; i++) {
         if (!add_step(pipeline, &steps[i], error)) {
             fv_blame_step(error, steps[i].op, i + 1);
@@ -188,28 +190,4 @@ FvPipeline *fv_pipeline_build(const FvStepSpec *steps, int count, int max_steps,
         }
     }
     return pipeline;
-}
-
-static void free_step(FvStep *step)
-{
-    for (int i = 0; i < step->op->param_count; i++) {
-        const FvParam *param = &step->op->params[i];
-        if (param->type == FV_PARAM_LIST)
-            free((void *)((FvList *)fv_field(step->args, param))->values);
-        else if (param->type == FV_PARAM_TEXT)
-            free((void *)((FvText *)fv_field(step->args, param))->string);
-    }
-    free(step->args);
-}
-
-void fv_pipeline_free(FvPipeline *pipeline)
-{
-    if (!pipeline)
-        return;
-    for (int i = 0; i < pipeline->length; i++)
-        free_step(&pipeline->steps[i]);
-    for (int i = 0; i < pipeline->part_count; i++)
-        free(pipeline->parts[i]);
-    free((void *)pipeline->parts);
-    free(pipeline);
 }

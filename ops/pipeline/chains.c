@@ -7,6 +7,7 @@
 #include "ops/common/range.h"
 #include "ops/pipeline/digits.h"
 #include "ops/pipeline/names.h"
+#include "ops/pipeline/steps.h"
 
 #include <stdio.h>
 

@@ -29,20 +29,34 @@ static FvAxes choose_layout(FvExec *x, FvImage shape, FvStacking stacking, bool 
     return *axes;
 }
 
+static FvImage new_packed(FvExec *x, FvImage shape, FvAxes layout)
+{
+    return fv_laid_out(shape, layout.letters, fv_new(x, shape).data);
+}
+
 /* Runs what is pending straight into the encoder's layout. What has that already is not copied. */
 static FvImage pack(FvFlow *flow, FvType type, bool is_planar)
 {
     FvExec *x = flow->x;
     FvImage shape = fv_retyped(*fv_flow_shape(flow), type);
     FvAxes layout = choose_layout(x, shape, flow->stacking, is_planar);
-    if (!flow->program && flow->image.type == type && fv_is_laid_out(flow->image, layout.letters))
-        return flow->image;
-    FvScope scope = flow->program ? flow->scope : fv_scope(x);
-    FvImage packed = fv_laid_out(shape, layout.letters, fv_new(x, shape).data);
-    fv_flow_advance(flow, scope,
-                    flow->program ? fv_map(flow->program, packed, flow->pixel)
-                                  : fv_copy(x, packed, flow->image));
+    if (flow->program) {
+        FvImage packed = new_packed(x, shape, layout);
+        fv_flow_advance(flow, flow->scope, fv_map(flow->program, packed, flow->pixel));
+    } else if (flow->image.type != type || !fv_is_laid_out(flow->image, layout.letters)) {
+        FvScope scope = fv_scope(x);
+        FvImage packed = new_packed(x, shape, layout);
+        fv_flow_advance(flow, scope, fv_copy(x, packed, flow->image));
+    }
     return flow->image;
+}
+
+static FvImage pack_halves(FvFlow *flow, bool is_planar)
+{
+    fv_flow_defer(flow);
+    for (int c = 0; c < flow->pixel.shape.channels; c++)
+        flow->pixel.at[c] = fv_half(flow->program, flow->pixel.at[c]);
+    return pack(flow, FV_U16, is_planar);
 }
 
 static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
@@ -62,12 +76,8 @@ static FvImage deliver_samples(FvFlow *flow, FvDelivery delivery)
         FvValue *alpha = &flow->pixel.at[shape.channels - 1];
         *alpha = fv_floor(flow->program, fv_affine(flow->program, *alpha, white, 0.5));
     }
-    if (delivery.is_half) {
-        fv_flow_defer(flow);
-        for (int c = 0; c < flow->pixel.shape.channels; c++)
-            flow->pixel.at[c] = fv_half(flow->program, flow->pixel.at[c]);
-    }
-    return pack(flow, delivery.is_half ? FV_U16 : delivery.type, delivery.is_planar);
+    return delivery.is_half ? pack_halves(flow, delivery.is_planar)
+                            : pack(flow, delivery.type, delivery.is_planar);
 }
 
 /* Labels, or an int32 file that was only moved, and so still has the digits that float32 lacks. */
@@ -149,7 +159,7 @@ static FvImage deliver_image(FvFlow *flow, FvDelivery delivery)
     else if (fv_is_spectrum(shape))
         fv_draw_spectrum(flow);
     else if (shape.kind == FV_KERNEL)
-        fv_scale_to_peak(flow);
+        fv_draw_kernel(flow);
     if (shape.kind != FV_IMAGE_2D)
         flow->x->description.color = NULL;
     if (shape.kind == FV_LABELS || shape.kind == FV_KERNEL || fv_is_spectrum(shape))
@@ -201,9 +211,7 @@ FvImage fv_flow_deliver(FvFlow *flow, FvDelivery delivery)
     /* Unsigned columns get PNG by default, which must hold their samples. */
     const FvDescription *description = &flow->x->description;
     bool has_columns = description->has_columns && fv_has_columns(flow->x, shape);
-    bool needs_chart = (has_columns && !description->full_scale) ||
-                       fv_is_signal_or_its_spectrum(shape) || shape.kind == FV_SPECTROGRAM;
-    if (delivery.charts && needs_chart)
+    if (delivery.charts && ((has_columns && !description->full_scale) || fv_needs_chart(shape)))
         return deliver_chart(flow);
     if (delivery.form == FV_DELIVER_IMAGE)
         return deliver_image(flow, delivery);

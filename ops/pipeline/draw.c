@@ -26,7 +26,7 @@ void fv_draw_labels(FvFlow *flow)
     flow->pixel.shape.alpha = FV_NO_ALPHA;
 }
 
-void fv_scale_to_peak(FvFlow *flow)
+static void scale_to_peak(FvFlow *flow)
 {
     fv_flow_settle(flow);
     fv_flow_defer(flow);
@@ -58,5 +58,10 @@ void fv_draw_spectrum(FvFlow *flow)
 
     scope = fv_scope(x);
     fv_flow_advance(flow, scope, fv_center_spectrum(x, fv_floats(x, flow->image), flow->image));
-    fv_scale_to_peak(flow);
+    scale_to_peak(flow);
+}
+
+void fv_draw_kernel(FvFlow *flow)
+{
+    scale_to_peak(flow);
 }

@@ -8,5 +8,5 @@
 void fv_draw_labels(FvFlow *flow);
 /* log(1 + magnitude), scaled to its peak, with frequency 0 in the middle as fftshift puts it. */
 void fv_draw_spectrum(FvFlow *flow);
-/* How a kernel is drawn. */
-void fv_scale_to_peak(FvFlow *flow);
+/* Scaled to its peak. */
+void fv_draw_kernel(FvFlow *flow);

@@ -234,11 +234,7 @@ FvResampling fv_plan_resampling(const FvPlan *plan, FvImage input)
     for (int i = 0; i < plan->chain_count; i++) {
         if (plan->slots[i].from != plan->chain_count)
             continue;
-        const FvPipeline *steps = plan->slots[i].steps;
-        const FvStep *first = steps->steps;
-        if (steps->length == 0 || !first->op->resampling || fv_is_volume(input))
-            return (FvResampling){0};
-        FvResampling its = first->op->resampling(input, first->args);
+        FvResampling its = fv_pipeline_resampling(plan->slots[i].steps, input);
         finest = (FvResampling){fmin(finest.x, its.x), fmin(finest.y, its.y)};
     }
     return image->is_argument || isinf(finest.x) ? (FvResampling){0} : finest;

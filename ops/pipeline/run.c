@@ -295,6 +295,13 @@ static FvImage finish(Walk *walk)
     return flow->image;
 }
 
+FvResampling fv_pipeline_resampling(const FvPipeline *pipeline, FvImage input)
+{
+    const FvStep *first = pipeline->steps;
+    bool may = pipeline->length > 0 && first->op->resampling && !fv_is_volume(input);
+    return may ? first->op->resampling(input, first->args) : (FvResampling){0};
+}
+
 FvImage fv_pipeline_run(const FvPipeline *pipeline, FvExec *x, const FvRun *run)
 {
     Walk walk = {pipeline, run, .flow = {.x = x, .image = run->input.image}};

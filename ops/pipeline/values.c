@@ -27,25 +27,27 @@ static bool read_decimal(const char *text, double *value)
     return end != text && !*end && !text[strspn(text, "0123456789+-.eE ")];
 }
 
-/* Into an int for a parameter of that type, and else a double. */
-static bool parse_number(const FvParam *param, const char *text, void *field, FvError *error)
+static bool parse_number(const FvParam *param, const char *text, double *value, FvError *error)
 {
     bool whole = param->type == FV_PARAM_INTEGER, listed = param->type == FV_PARAM_LIST;
-    double value;
     /* A frequency's range depends on its unit, which may come later. */
-    if (read_decimal(text, &value) && (!whole || value == floor(value)) &&
-        (param->role == FV_FREQUENCY || (value >= param->min && value <= param->max))) {
-        if (whole)
-            *(int *)field = (int)value;
-        else
-            *(double *)field = value;
+    if (read_decimal(text, value) && (!whole || *value == floor(*value)) &&
+        (param->role == FV_FREQUENCY || (*value >= param->min && *value <= param->max)))
         return true;
-    }
     return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
                              "%s%s must be a %snumber from %.10g to %.10g, not \"%.40s\"%s",
                              listed ? "Each of " : "", param->name, whole ? "whole " : "",
                              param->min, param->max, text,
                              strchr(text, '=') ? ". Put a comma between parameters." : ".");
+}
+
+static bool parse_integer(const FvParam *param, const char *text, int *field, FvError *error)
+{
+    double value;
+    if (!parse_number(param, text, &value, error))
+        return false;
+    *field = (int)value;
+    return true;
 }
 
 static bool parse_flag(const FvParam *param, const char *text, bool *field, FvError *error)
@@ -130,11 +132,28 @@ bool fv_value_parse(const FvParam *param, char *text, void *field, FvError *erro
         return parse_text(param, text, field, error);
     if (param->presence == FV_OPTIONAL && strcmp(text, "auto") == 0)
         return true;
-    if (param->type == FV_PARAM_FLAG)
+    switch (param->type) {
+    case FV_PARAM_REAL:
+        return parse_number(param, text, field, error);
+    case FV_PARAM_INTEGER:
+        return parse_integer(param, text, field, error);
+    case FV_PARAM_FLAG:
         return parse_flag(param, text, field, error);
-    if (param->type == FV_PARAM_CHOICE)
+    case FV_PARAM_CHOICE:
         return parse_choice(param, text, field, error);
-    if (param->type == FV_PARAM_LIST)
+    case FV_PARAM_LIST:
         return (fv_is_color(param) ? parse_color : parse_list)(param, text, field, error);
-    return parse_number(param, text, field, error);
+    case FV_PARAM_IMAGE:
+    case FV_PARAM_TEXT:
+        break;
+    }
+    return true;
+}
+
+void fv_value_free(const FvParam *param, void *field)
+{
+    if (param->type == FV_PARAM_LIST)
+        free((void *)((FvList *)field)->values);
+    else if (param->type == FV_PARAM_TEXT)
+        free((void *)((FvText *)field)->string);
 }

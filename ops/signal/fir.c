@@ -1,4 +1,5 @@
 /* A windowed sinc, designed as scipy.signal.firwin does, and centered so that it delays nothing. */
+#include "ops/arithmetic/complex.h"
 #include "ops/common/alpha.h"
 #include "ops/linear/kernel.h"
 #include "ops/signal/axis.h"
@@ -105,21 +106,9 @@ static FvImage run(FvExec *x, FvImage in, const void *args)
     return fv_along_axis(x, in, ((const Fir *)args)->axis, args, filter_along_x);
 }
 
-/* The filter is linear, so it takes the real and the imaginary part in turn. */
 static FvImage run_complex(FvExec *x, FvImage in, const void *args)
 {
-    FvImage out = fv_new(x, in);
-    FvImage (*const views[])(FvImage) = {fv_real_part, fv_imaginary_part};
-    x->direct.wanted = false;
-    for (int i = 0; i < FV_COUNT(views); i++) {
-        FvScope scope = fv_scope(x);
-        FvImage part = views[i](in);
-        part.kind = in.kind == FV_SIGNAL_SPECTRUM ? FV_SIGNAL : FV_IMAGE_2D;
-        part.alpha = FV_NO_ALPHA;
-        fv_copy(x, views[i](out), run(x, part, args));
-        fv_scope_end(x, scope);
-    }
-    return out;
+    return fv_on_both_parts(x, in, args, run);
 }
 
 const FvOpDef fv_op_fir = {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/op.h"
+#include "ops/signal/window.h"
 
 typedef struct {
     FvFrames frames;
@@ -23,9 +24,3 @@ FvFrames fv_frames_of(int samples, int length, int hop);
 /* `signal` is one row of one channel. The result has a row for each frame, and a column for each
  * frequency from 0; for a complex signal, the negative ones follow. */
 FvImage fv_frame_powers(FvExec *x, FvImage signal, FvStft stft);
-
-/* The sums of cosines that fade a signal toward its ends. */
-extern const char *const fv_window_names[];
-
-/* `shape` is an index into those names. */
-FvValue fv_window_weight(FvProgram *p, FvValue position, int length, int shape, bool periodic);

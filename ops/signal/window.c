@@ -1,7 +1,8 @@
+#include "ops/signal/window.h"
+
 #include "ops/common/pixel.h"
 #include "ops/op.h"
 #include "ops/signal/axis.h"
-#include "ops/signal/stft.h"
 
 const char *const fv_window_names[] = {"hann", "hamming", "blackman", NULL};
 /* For each shape, the weights of the cosines of 0, 1 and 2 cycles. */

@@ -11,22 +11,25 @@
 
 enum { FEWEST_PLANES = 3, NARROWEST_WITH_BACKGROUND = 9 };
 
-/* Mirrored along all axes, and scaled to sum to 1. It ends the scope. */
-static FvImage flipped(FvExec *x, FvScope scope, FvImage psf)
+static FvImage mirrored(FvImage volume)
 {
-    FvImage view = fv_swapped_yz(fv_flipped_y(fv_swapped_yz(fv_flipped_y(fv_flipped_x(psf)))));
-    FvImage weights = fv_pad_3d(x, fv_workspace(x, psf), view, (FvTriple){0}, FV_BORDER_ZERO);
+    return fv_swapped_yz(fv_flipped_y(fv_swapped_yz(fv_flipped_y(fv_flipped_x(volume)))));
+}
+
+static FvImage normalized(FvExec *x, FvImage weights)
+{
     FvProgram *p = fv_program(x);
     FvValue sum = fv_sample(p, fv_moment(fv_moments(x, weights), FV_MOMENT_SUM), 0);
-    FvValue share = fv_div(p, fv_sample(p, weights, 0), sum);
-    return fv_scope_keep(x, scope, fv_map_value(p, fv_workspace(x, weights), share));
+    return fv_map_value(p, fv_workspace(x, weights), fv_div(p, fv_sample(p, weights, 0), sum));
 }
 
 /* Floats on the host with their center in the middle. It ends the scope. */
 static FvVolumePsf upload(FvExec *x, FvScope scope, float *taps, FvTriple size)
 {
     FvImage psf = fv_upload(x, fv_planar(fv_sized(fv_shape(1, 1, 1, FV_F32), size), taps));
-    return (FvVolumePsf){flipped(x, scope, psf), {size.x / 2, size.y / 2, size.z / 2}};
+    psf = fv_pad_3d(x, fv_workspace(x, psf), mirrored(psf), (FvTriple){0}, FV_BORDER_ZERO);
+    return (FvVolumePsf){fv_scope_keep(x, scope, normalized(x, psf)),
+                         {size.x / 2, size.y / 2, size.z / 2}};
 }
 
 static FvTriple reach_within(FvImage volume)
@@ -190,7 +193,9 @@ FvVolumePsf fv_measured_psf(FvExec *x, FvImage bead, FvImage volume)
     FvTriple start = {start_around(center.x, size.x, bead.width),
                       start_around(center.y, size.y, bead.height),
                       start_around(center.z, size.z, bead.depth)};
-    return (FvVolumePsf){flipped(x, scope, fv_block(light, start, size)),
+    FvImage kept = fv_block(light, start, size);
+    kept = fv_pad_3d(x, fv_workspace(x, kept), mirrored(kept), (FvTriple){0}, FV_BORDER_ZERO);
+    return (FvVolumePsf){fv_scope_keep(x, scope, normalized(x, kept)),
                          {start.x + size.x - 1 - center.x, start.y + size.y - 1 - center.y,
                           start.z + size.z - 1 - center.z}};
 }

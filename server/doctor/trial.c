@@ -2,7 +2,6 @@
 #include "core/clock.h"
 #include "server/doctor/checks.h"
 #include "server/stages/job.h"
-#include "server/stages/kind.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,13 +25,13 @@ static bool run_job(FvDevice *device, FvBytes file, float result[PIXELS], FvErro
     job.spec.outputs[0].write.format = FV_FORMAT_NPY;
     fv_job_spec_settle(&job.spec, &chain, 1, &job.error);
     if (!fv_failed(&job.error))
-        fv_steps_kind.plan(&job);
+        fv_job_plan(&job);
     if (!fv_failed(&job.error))
-        fv_steps_kind.decode(&job);
+        fv_job_decode(&job);
     if (!fv_failed(&job.error))
-        fv_steps_kind.compute(&job, stream);
+        fv_job_compute(&job, stream);
     if (!fv_failed(&job.error))
-        fv_steps_kind.encode(&job);
+        fv_job_encode(&job);
     size_t size = PIXELS * sizeof(float);
     if (!fv_failed(&job.error))
         memcpy(result, job.reply.data + job.reply.size - size, size); /* NPY ends with them */

@@ -94,6 +94,11 @@ static bool is_trusted_page(const FvRequest *request)
     return !is_from_another_origin(request) || is_listed_origin(request, page ? page : "null");
 }
 
+static bool check_origin(FvRequest *request)
+{
+    return is_trusted_page(request) || refuse_origin(request, page_of(request));
+}
+
 bool fv_auth_check_unsigned_source(FvRequest *request)
 {
     const FvSettings *settings = request->service->settings;
@@ -201,10 +206,8 @@ static bool find_client(FvRequest *request)
     request->client = fv_clients_anonymous(request->service->clients);
     if (!request->client)
         return check_token(request);
-    if (request->route->is_public)
-        return admit_to_source(request);
-    return check_host(request) &&
-           (is_trusted_page(request) || refuse_origin(request, page_of(request)));
+    bool is_for_source = request->route->is_public != NULL;
+    return is_for_source ? admit_to_source(request) : check_host(request) && check_origin(request);
 }
 
 static bool identify(FvRequest *request)

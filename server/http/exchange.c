@@ -17,7 +17,7 @@
 /* The library cannot reply in the middle of a body. Past this much more, we hang up instead. */
 #define LONGEST_DROP FV_GIB
 
-FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor, atomic_int *thread_load,
+FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
                              struct MHD_Connection *connection, const char *target)
 {
     FvConnection *tracked =
@@ -29,7 +29,6 @@ FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor, atomic_in
             .acceptor = acceptor,
             .connection = tracked,
             .mhd = connection,
-            .thread_load = thread_load,
             .has_nul = strstr(target, "%00") != NULL,
             .signed_target = fv_is_signed(target) ? strdup(target) : NULL,
             .imgproxy = fv_imgproxy_url_copy(service->settings, target),

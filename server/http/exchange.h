@@ -5,7 +5,7 @@
 #include "server/http/request.h"
 
 /* NULL without memory; then the connection is dropped. */
-FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor, atomic_int *thread_load,
+FvRequest *fv_exchange_begin(FvService *service, FvAcceptor *acceptor,
                              struct MHD_Connection *connection, const char *target);
 
 enum MHD_Result fv_exchange_step(void *unused, struct MHD_Connection *connection, const char *path,

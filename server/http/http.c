@@ -65,8 +65,11 @@ static void track_connection(void *owner, struct MHD_Connection *connection, voi
 static void *begin_request(void *owner, const char *target, struct MHD_Connection *connection)
 {
     Loop *loop = owner;
-    return fv_exchange_begin(loop->http->service, loop->http->acceptor, &loop->load, connection,
-                             target);
+    FvRequest *request =
+        fv_exchange_begin(loop->http->service, loop->http->acceptor, connection, target);
+    if (request)
+        request->thread_load = &loop->load;
+    return request;
 }
 
 /* Holds a request's headers, and half of it each piece of an upload. The library clears it several

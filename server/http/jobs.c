@@ -69,7 +69,8 @@ static void add_job(FvRequest *request)
     FvJobSpec *spec = &request->job.spec;
     spec->body = fv_body(request);
     spec->content_type = fv_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    if (!fv_job_kind(&request->job)->validate(spec, request->body.buffer.pool, &request->error))
+    const FvJobKind *kind = spec->kind ? spec->kind : &fv_steps_kind;
+    if (!kind->validate(spec, request->body.buffer.pool, &request->error))
         return;
     FvQuery query;
     fv_query_read(request, &query);
@@ -138,7 +139,8 @@ static void await_end(FvRequest *request)
         request->next_poll = now + 1;
         read_status(request);
     }
-    request->repeats = !is_last && has_more_to_watch(request);
+    if (!is_last && has_more_to_watch(request))
+        fv_retry_on_io_pool(request);
 }
 
 static bool read_wait(FvRequest *request)
@@ -158,8 +160,9 @@ static void await_change(FvRequest *request)
     FvItemState state = request->item.state;
     double progress = request->progress;
     read_status(request);
-    request->repeats = request->item.state == state && request->progress == progress &&
-                       fv_now() < request->watch_until && has_more_to_watch(request);
+    if (request->item.state == state && request->progress == progress &&
+        fv_now() < request->watch_until && has_more_to_watch(request))
+        fv_retry_on_io_pool(request);
 }
 
 /* Alternates between giving an event and pausing until there is another. */
@@ -242,7 +245,7 @@ static void send_result(FvRequest *request)
         fv_reply_header(reply, "Fovea-Report", fv_job_record_text(job, "report"));
         fv_reply_send(request, MHD_HTTP_OK, reply);
     } else if (job->state == FV_ITEM_FAILED) {
-        json_t *problem = json_object_get(job->about, "problem");
+        json_t *problem = fv_job_record_problem(job);
         fv_reply_send(request, (int)json_integer_value(json_object_get(problem, "status")),
                       fv_reply_of_text(fv_json_document(json_incref(problem)), FV_PROBLEM_TYPE));
     } else {

@@ -26,7 +26,6 @@ typedef struct {
     bool (*suits)(const FvRequest *); /* optional; where it does not, later routes are tried */
     /* Optional: whether the URL itself allows the request. It may refuse it too. */
     bool (*is_public)(FvRequest *);
-    const FvJobKind *kind; /* for fv_check_run */
 } FvRoute;
 
 /* For body.c. The buffer's capacity counts in the service's upload_bytes. */
@@ -77,7 +76,7 @@ struct FvRequest {
     /* For the routes that use the store. */
     FvIoTask io_task;
     FvHandler *work;
-    bool repeats; /* set by `work`: it runs again shortly, or when the item changes */
+    bool repeats;
     FvItem item;
     int file;            /* the item's content, or -1 */
     const char *backend; /* of the daemon that ran the job whose result this is, or NULL */

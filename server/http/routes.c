@@ -1,16 +1,15 @@
 #include "server/http/routes.h"
 
 #include "server/http/auth.h"
-#include "server/stages/kind.h"
 
 #include <string.h>
 
 #define READ "GET, HEAD"
 
 static const FvRoute routes[] = {
-    {"POST, PUT", "/v1/run/**", fv_answer_run, fv_check_run, .kind = &fv_steps_kind},
-    {"POST, PUT", "/v1/batch/**", fv_answer_run, fv_check_run, .kind = &fv_batch_kind},
-    {"POST, PUT", "/v1/graph/**", fv_answer_run, fv_check_run, .kind = &fv_graph_kind},
+    {"POST, PUT", "/v1/run/**", .check = fv_check_run, .answer = fv_answer_run},
+    {"POST, PUT", "/v1/batch/**", .check = fv_check_batch, .answer = fv_answer_run},
+    {"POST, PUT", "/v1/graph/**", .check = fv_check_graph, .answer = fv_answer_run},
     {"POST, PUT", "/v1/images", .check = fv_check_new_image, .answer = fv_answer_new_image},
     {READ ", DELETE", "/v1/images/*", .answer = fv_answer_image, .access = FV_FOR_SIGNED_URLS_TOO},
     {READ, "/v1/images/*/**", .answer = fv_answer_image_steps, .access = FV_FOR_SIGNED_URLS_TOO},
@@ -70,6 +69,14 @@ static bool allows(const FvRoute *route, const char *method)
     return false;
 }
 
+static bool refuse_path(FvRequest *request)
+{
+    return fv_refuse(request, MHD_HTTP_NOT_FOUND,
+                     "There is nothing at %.100s. Steps go after /v1/run/, as in "
+                     "/v1/run/gaussian:sigma=2, and /v1/ops lists them.",
+                     request->path);
+}
+
 static bool refuse_method(FvRequest *request)
 {
     const FvRoute *route = request->route;
@@ -92,17 +99,15 @@ bool fv_route(FvRequest *request)
     }
     if (request->has_nul)
         return fv_fail(&request->error, FV_BAD_REQUEST, "A URL cannot hold %%00.");
-    for (int i = 0; i < FV_COUNT(routes) && !request->route; i++) {
+    for (int i = 0; i < FV_COUNT(routes); i++) {
         request->rest = match(routes[i].pattern, request->path);
-        if (request->rest && (!routes[i].suits || routes[i].suits(request)))
+        if (request->rest && (!routes[i].suits || routes[i].suits(request))) {
             request->route = &routes[i];
+            return allows(request->route, request->method) || refuse_method(request);
+        }
     }
-    if (!request->route && request->imgproxy)
-        request->route = &imgproxy;
-    if (!request->route)
-        return fv_refuse(request, MHD_HTTP_NOT_FOUND,
-                         "There is nothing at %.100s. Steps go after /v1/run/, as in "
-                         "/v1/run/gaussian:sigma=2, and /v1/ops lists them.",
-                         request->path);
+    if (!request->imgproxy)
+        return refuse_path(request);
+    request->route = &imgproxy;
     return allows(request->route, request->method) || refuse_method(request);
 }

@@ -9,7 +9,7 @@ bool fv_route(FvRequest *request);
 const FvRoute *fv_route_for(const char *path);
 
 /* run.c */
-FvHandler fv_check_run, fv_answer_run;
+FvHandler fv_check_run, fv_check_batch, fv_check_graph, fv_answer_run;
 
 /* images.c and sign.c */
 FvHandler fv_check_new_image, fv_answer_new_image, fv_answer_image, fv_answer_image_steps;

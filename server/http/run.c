@@ -104,18 +104,38 @@ static void explain_file_name(FvRequest *request)
 }
 
 /* A request that prefers to be asynchronous needs the store, not room in the queue. */
-void fv_check_run(FvRequest *request)
+static void check_entry(FvRequest *request)
 {
-    FvQuery query;
-    if (!fv_query_read(request, &query) ||
-        !request->route->kind->parse(&request->job.spec, request->rest, &query,
-                                     fv_accept_header(request), request->service->settings,
-                                     &request->error))
-        explain_file_name(request);
-    else if (prefers_async(request))
+    if (prefers_async(request))
         fv_check_new_job(request);
     else
         fv_run_check_room(request);
+}
+
+static void check(FvRequest *request, const FvJobKind *kind)
+{
+    FvQuery query;
+    if (fv_query_read(request, &query) &&
+        kind->parse(&request->job.spec, request->rest, &query, fv_accept_header(request),
+                    request->service->settings, &request->error))
+        check_entry(request);
+    else
+        explain_file_name(request);
+}
+
+void fv_check_run(FvRequest *request)
+{
+    check(request, &fv_steps_kind);
+}
+
+void fv_check_batch(FvRequest *request)
+{
+    check(request, &fv_batch_kind);
+}
+
+void fv_check_graph(FvRequest *request)
+{
+    check(request, &fv_graph_kind);
 }
 
 static void send_result(FvRequest *request)

@@ -91,7 +91,7 @@ void fv_single_flight_run(FvRequest *request, FvHex name, FvHandler *next)
         return;
     request->job.done = deliver;
     request->job.abandoned = is_abandoned;
-    if (request->job.may_be_cached)
+    if (fv_fetches_have_candidate(&request->job))
         request->job.share = &revalidations;
     if (fv_scheduler_is_pool_full(request->service->scheduler, request->job.next_fetch_pool))
         fv_fail(&request->error, FV_BUSY, "Too many requests wait for this source. Try again.");

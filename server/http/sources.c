@@ -5,6 +5,7 @@
 #include "server/http/auth.h"
 #include "server/http/imgproxy.h"
 #include "server/http/routes.h"
+#include "server/http/run.h"
 #include "server/http/single_flight.h"
 #include "server/request/options.h"
 #include "server/stages/fetches.h"
@@ -41,11 +42,10 @@ static bool refuse_source(FvRequest *request, const char *name)
                    name);
 }
 
-static bool add_original(FvRequest *request, int part, const FvOrigin *source, const char *path,
-                         const char *query)
+static bool add_original(FvRequest *request, int part, const FvOrigin *source, const char *path)
 {
     return fv_source_check_path(path, &request->error) &&
-           fv_fetches_add(&request->job, part, *source, path, query);
+           fv_fetches_add(&request->job, part, *source, path);
 }
 
 /* SOURCE/folder/file, or with colons for the slashes, which end a step in a URL. */
@@ -58,7 +58,7 @@ static bool add_named_original(FvRequest *request, int part, const char *text)
         *colon = '/';
     char *path = name;
     const FvOrigin *source = fv_sources_find(request->service->sources, strsep(&path, "/"));
-    return source ? add_original(request, part, source, path ? path : "", "")
+    return source ? add_original(request, part, source, path ? path : "")
                   : refuse_source(request, name);
 }
 
@@ -73,7 +73,7 @@ static bool add_parts(FvRequest *request)
         const char *name = fv_plan_part_name(job->spec.plan, i);
         if (*name == '@' && !add_named_original(request, i, name + 1))
             return false;
-        if (store && fv_is_id(name) && !fv_fetches_add(job, i, fv_store_origin(store), name, ""))
+        if (store && fv_is_id(name) && !fv_fetches_add(job, i, fv_store_origin(store), name))
             return false;
     }
     return true;
@@ -101,7 +101,8 @@ void fv_serve_original(FvRequest *request, const FvOrigin *source, const char *p
     FvJob *job = &request->job;
     if (request->may_only_show && !check_only_shows(request))
         return;
-    if (!add_original(request, 0, source, path, query) || !add_parts(request)) {
+    if (!add_original(request, 0, source, path) || !fv_fetches_set_query(job, query) ||
+        !add_parts(request)) {
         if (fv_failed(&job->error))
             request->error = job->error;
         return;

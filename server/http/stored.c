@@ -45,6 +45,11 @@ void fv_run_on_io_pool(FvRequest *request, FvHandler *work, FvHandler *next)
     fv_io_pool_post(request->service->io_pool, &request->io_task);
 }
 
+void fv_retry_on_io_pool(FvRequest *request)
+{
+    request->repeats = true;
+}
+
 void fv_find_item(FvRequest *request)
 {
     fv_store_find(request->service->context.store, &request->item, &request->error);

@@ -9,6 +9,8 @@ bool fv_name_item(FvRequest *request, FvItemKind kind);
 
 /* Pauses the request, runs `work` where it may block, and then `next` unless `work` has failed. */
 void fv_run_on_io_pool(FvRequest *request, FvHandler *work, FvHandler *next);
+/* For `work`: runs it again shortly, or when the item changes, instead of going on to `next`. */
+void fv_retry_on_io_pool(FvRequest *request);
 
 /* For `work`. The second also opens the content of an item that is done. */
 FvHandler fv_find_item, fv_open_item;

@@ -78,7 +78,7 @@ json_t *fv_openapi(FvPathRules (*rules_of)(const char *path), bool has_tokens)
 {
     json_t *document = load_fixed_parts(), *info = json_object_get(document, "info");
     if (json_object_set_new(info, "version", json_string(FOVEA_VERSION)) == 0 &&
-        fv_openapi_add_tables(document) &&
+        fv_openapi_add_steps(document) && fv_openapi_add_graphs(document) &&
         complete_paths(json_object_get(document, "paths"), rules_of, has_tokens))
         return document;
     json_decref(document);

@@ -105,6 +105,11 @@ FvTimes fv_job_record_times(const FvItem *item)
     return times;
 }
 
+json_t *fv_job_record_problem(const FvItem *item)
+{
+    return json_object_get(item->about, "problem");
+}
+
 const char *fv_job_record_state_name(const FvItem *item)
 {
     static const char *const names[] = {"queued", "running", "done", "failed", "canceled"};
@@ -116,6 +121,6 @@ json_t *fv_job_record_describe(const FvItem *item, double progress)
     return json_pack("{ss ss sf sO? so}", "id", item->key.id.text, "state",
                      fv_job_record_state_name(item), "progress",
                      item->state == FV_ITEM_DONE ? 1 : progress, "error",
-                     json_object_get(item->about, "problem"), "expires",
+                     fv_job_record_problem(item), "expires",
                      item->expires ? json_integer(item->expires) : json_null());
 }

@@ -28,6 +28,8 @@ bool fv_job_record_note_outcome(FvItem *item, const FvJob *job, const FvError *f
 /* "request_id", "media_type", "report" or "backend"; NULL if it has none. */
 const char *fv_job_record_text(const FvItem *item, const char *name);
 FvTimes fv_job_record_times(const FvItem *item);
+/* The problem document of a job that failed, or NULL. It stays the item's. */
+json_t *fv_job_record_problem(const FvItem *item);
 const char *fv_job_record_state_name(const FvItem *item);
 /* As clients see it. */
 json_t *fv_job_record_describe(const FvItem *item, double progress);

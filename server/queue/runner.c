@@ -4,7 +4,6 @@
 #include "server/common/log.h"
 #include "server/queue/job_record.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -31,12 +30,17 @@ struct FvRunner {
     Worker workers[];
 };
 
-/* Waits for the turn, and then for a job. False once the runner drains. */
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+/* Waits for a job. False once the runner drains. */
 static bool claim(Worker *worker, FvItem *item)
 {
     FvRunner *runner = worker->runner;
     FvStore *store = runner->options.store;
-    TEMP_FAILURE_RETRY(sem_wait(&runner->turn));
     while (!runner->draining && !fv_scheduler_is_broken(runner->options.scheduler)) {
         FvError error = {0};
         if (fv_store_claim_job(store, &worker->lease, item, &error))
@@ -77,7 +81,7 @@ static void run(Worker *worker, const FvItem *item)
             worker->runner->alone_since = fv_now();
         }
         fv_scheduler_submit(options->scheduler, job, options->settings->job_timeout);
-        TEMP_FAILURE_RETRY(sem_wait(&worker->done));
+        await(&worker->done);
         worker->runner->alone_since = 0;
     } else {
         fv_fail(&job->error, FV_CANCELED, "The daemon is shutting down.");
@@ -149,7 +153,7 @@ static void *work(void *argument)
     FvRunner *runner = worker->runner;
     pthread_setname_np(pthread_self(), "fovea-runner");
     FvItem item = {0};
-    while (claim(worker, &item)) {
+    for (await(&runner->turn); claim(worker, &item); await(&runner->turn)) {
         runner->busy++;
         if (!worker->lease.runs_alone)
             sem_post(&runner->turn);

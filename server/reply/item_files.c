@@ -9,9 +9,23 @@
 
 enum { LONGEST_STEM = FV_MAX_FILE_NAME - 32 };
 
+typedef struct {
+    char number[12], file_name[FV_MAX_FILE_NAME + 1], media_type[96];
+    char *report;
+    void *bytes;
+} Kept;
+
+struct FvItemFiles {
+    FvPool *pool;
+    size_t size;
+    int count;
+    FvNamedFile *named;
+    Kept kept[];
+};
+
 FvItemFiles *fv_item_files_create(int count, FvPool *pool)
 {
-    FvItemFiles *files = calloc(1, sizeof *files + count * sizeof(FvKeptFile));
+    FvItemFiles *files = calloc(1, sizeof *files + count * sizeof(Kept));
     if (!files || !(files->named = calloc(count, sizeof *files->named))) {
         free(files);
         return NULL;
@@ -76,7 +90,7 @@ static bool is_taken(const FvItemFiles *files, const char *file_name)
 }
 
 /* a.jpg and a.png would both give a.webp, so the second gets a number. */
-static void name_file(const FvItemFiles *files, FvKeptFile *kept, const char *path)
+static void name_file(const FvItemFiles *files, Kept *kept, const char *path)
 {
     char stem[LONGEST_STEM + 1];
     const char *extension = extension_for(kept->media_type);
@@ -90,7 +104,7 @@ static void name_file(const FvItemFiles *files, FvKeptFile *kept, const char *pa
 bool fv_item_files_add(FvItemFiles *files, const char *name, FvBytes bytes, const char *media_type,
                        const char *report, FvError *error)
 {
-    FvKeptFile *kept = &files->kept[files->count];
+    Kept *kept = &files->kept[files->count];
     snprintf(kept->number, sizeof kept->number, "%d", files->count);
     snprintf(kept->media_type, sizeof kept->media_type, "%s", media_type);
     name_file(files, kept, name);
@@ -107,4 +121,26 @@ bool fv_item_files_add(FvItemFiles *files, const char *name, FvBytes bytes, cons
         memcpy(kept->bytes, bytes.data, bytes.size);
     files->size += bytes.size;
     return true;
+}
+
+bool fv_item_files_add_problem(FvItemFiles *files, const char *name, const FvError *problem,
+                               FvError *error)
+{
+    char *text = fv_json_document(fv_problem(problem, fv_http_status(problem->status)));
+    bool added =
+        text ? fv_item_files_add(files, name, fv_bytes_of(text), FV_PROBLEM_TYPE, NULL, error)
+             : fv_out_of_memory(error);
+    free(text);
+    return added;
+}
+
+size_t fv_item_files_size(const FvItemFiles *files)
+{
+    return files->size;
+}
+
+bool fv_item_files_bundle(const FvItemFiles *files, FvBundleForm form, FvBundle *bundle,
+                          FvError *error)
+{
+    return fv_bundle_files(bundle, form, files->named, files->count, error);
 }

@@ -4,23 +4,17 @@
 
 #include "server/reply/bundle.h"
 
-typedef struct {
-    char number[12], file_name[FV_MAX_FILE_NAME + 1], media_type[96];
-    char *report;
-    void *bytes;
-} FvKeptFile;
-
-typedef struct {
-    FvPool *pool;
-    size_t size;
-    int count;
-    FvNamedFile *named; /* for fv_bundle_files; they point into `kept` */
-    FvKeptFile kept[];
-} FvItemFiles;
+typedef struct FvItemFiles FvItemFiles;
 
 FvItemFiles *fv_item_files_create(int count, FvPool *pool); /* NULL without memory */
 void fv_item_files_free(FvItemFiles *files);                /* takes NULL */
 
-/* Copies the next item's. `name` is in any encoding, and `report` may be NULL. */
+/* Each copies the next item's. `name` is in any encoding, and `report` may be NULL. */
 bool fv_item_files_add(FvItemFiles *files, const char *name, FvBytes bytes, const char *media_type,
                        const char *report, FvError *error);
+bool fv_item_files_add_problem(FvItemFiles *files, const char *name, const FvError *problem,
+                               FvError *error);
+size_t fv_item_files_size(const FvItemFiles *files);
+
+bool fv_item_files_bundle(const FvItemFiles *files, FvBundleForm form, FvBundle *bundle,
+                          FvError *error);

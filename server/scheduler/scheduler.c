@@ -66,9 +66,8 @@ void fv_scheduler_submit(FvScheduler *s, FvJob *job, double timeout)
     s->lanes[job->context_index].jobs_total++;
     TAILQ_INSERT_TAIL(&s->in_flight, job, in_flight);
     fv_job_move(s, job);
-    FvWorkerPool *pool = fv_job_pool(s, job);
     pthread_mutex_unlock(&s->lock);
-    (job->may_keep_submitter ? fv_worker_pool_run_here : fv_worker_pool_post)(pool, job);
+    (job->may_keep_submitter ? fv_job_begin_here : fv_job_post)(s, job);
 }
 
 void fv_scheduler_release(FvScheduler *s, FvJob *job)

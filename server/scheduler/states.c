@@ -48,11 +48,21 @@ static bool is_short(const FvScheduler *s, const FvJob *job)
            job->spec.body.size + job->fetched_bytes <= SHORT_HOST_BYTES;
 }
 
-FvWorkerPool *fv_job_pool(const FvScheduler *s, const FvJob *job)
+static FvWorkerPool *pool_for(const FvScheduler *s, const FvJob *job)
 {
     if (job->state == FV_JOB_COMPUTING)
         return s->lanes[job->context_index].workers;
     return job->state == FV_JOB_FETCHING ? s->fetch_pools[job->fetch_pool] : s->host_pool;
+}
+
+void fv_job_post(FvScheduler *s, FvJob *job)
+{
+    fv_worker_pool_post(pool_for(s, job), job);
+}
+
+void fv_job_begin_here(FvScheduler *s, FvJob *job)
+{
+    fv_worker_pool_run_here(pool_for(s, job), job);
 }
 
 static void count_at_source(FvScheduler *s, const FvJob *job, int change)
@@ -83,7 +93,7 @@ void fv_admit_waiting(FvScheduler *s)
 {
     for (FvJob *job; (job = fv_admission_next(&s->admission));) {
         fv_job_move(s, job);
-        fv_worker_pool_post(fv_job_pool(s, job), job);
+        fv_job_post(s, job);
     }
 }
 
@@ -112,7 +122,7 @@ static FvJobState advance(FvScheduler *s, FvJob *job)
                     job->error.detail);
     if (fv_failed(&job->error) || job->is_cached ||
         (job->state == FV_JOB_ENCODING && !job->has_more_pages))
-        fv_job_kind(job)->trim(job);
+        fv_job_trim(job);
 
     pthread_mutex_lock(&s->lock);
     fv_job_move(s, job);
@@ -128,7 +138,7 @@ static void pass_on(FvScheduler *s, FvJob *job, FvJobState state)
     if (state == FV_JOB_DONE)
         deliver(s, job);
     else if (state != FV_JOB_WAITING)
-        fv_worker_pool_post(fv_job_pool(s, job), job);
+        fv_job_post(s, job);
 }
 
 /* Ends a wait. False, with the job failed, if there is no point in going on. */
@@ -146,14 +156,14 @@ static void run_host_stage(FvScheduler *s, FvJob *job)
     if (!wake(s, job))
         return;
     if (job->state == FV_JOB_FETCHING) {
-        fv_job_kind(job)->fetch(job);
+        fv_job_fetch(job);
     } else if (job->state == FV_JOB_PLANNING) {
-        fv_job_kind(job)->plan(job);
+        fv_job_plan(job);
         fv_admission_possible(&s->admission, job);
     } else if (job->state == FV_JOB_DECODING) {
-        fv_job_kind(job)->decode(job);
+        fv_job_decode(job);
     } else {
-        fv_job_kind(job)->encode(job);
+        fv_job_encode(job);
     }
     book_time(job, job->state == FV_JOB_ENCODING ? &job->times.encode : &job->times.decode);
 }
@@ -179,9 +189,8 @@ void fv_work_on_lane(void *owner, FvJob *job, int lane)
     FvJob *jobs[MOST_SHARERS] = {job};
     int count = 1, share = s->undelivered / (s->options.context_count * s->options.lanes);
     if (job->can_share)
-        count +=
-            fv_worker_pool_take_sharers(fv_job_pool(s, job), jobs + 1,
-                                        FV_MIN(share, MOST_SHARERS - 1), s->short_work - job->work);
+        count += fv_worker_pool_take_sharers(
+            pool_for(s, job), jobs + 1, FV_MIN(share, MOST_SHARERS - 1), s->short_work - job->work);
     compute(s, jobs, count, lane);
     for (int i = 0; i < count; i++)
         pass_on(s, jobs[i], advance(s, jobs[i]));
@@ -194,7 +203,7 @@ static bool compute_on_idle_lane(FvScheduler *s, FvJob *job)
     bool has_rounds = job->spec.read.all_pages || job->spec.kind == &fv_batch_kind;
     if (!job->is_short || has_rounds || fv_worker_pool_load(s->host_pool).waiting > 0)
         return false;
-    FvWorkerPool *lanes = fv_job_pool(s, job);
+    FvWorkerPool *lanes = pool_for(s, job);
     int lane = fv_worker_pool_borrow(lanes, job);
     if (lane < 0)
         return false;
@@ -226,7 +235,7 @@ void fv_work_on_fetch(void *owner, FvJob *job, int worker)
 {
     (void)worker;
     FvScheduler *s = owner;
-    FvWorkerPool *fetchers = fv_job_pool(s, job);
+    FvWorkerPool *fetchers = pool_for(s, job);
     run_host_stage(s, job);
     FvJobState state = advance(s, job);
     if (state == FV_JOB_PLANNING && fv_worker_pool_load(fetchers).busy == 1)
@@ -251,7 +260,7 @@ static bool should_stop(FvScheduler *s, FvJob *job, double now)
 static bool withdraw(FvScheduler *s, FvJob *job)
 {
     if (job->state != FV_JOB_WAITING)
-        return fv_worker_pool_withdraw(fv_job_pool(s, job), job);
+        return fv_worker_pool_withdraw(pool_for(s, job), job);
     fv_admission_dequeue(&s->admission, job);
     return true;
 }

@@ -39,8 +39,10 @@ struct FvScheduler {
 
 /* The one function that moves a job. Under the lock. */
 void fv_job_move(FvScheduler *s, FvJob *job);
-/* The pool that works on a job in its present state. */
-FvWorkerPool *fv_job_pool(const FvScheduler *s, const FvJob *job);
+/* Gives a job to the pool that works on its state. */
+void fv_job_post(FvScheduler *s, FvJob *job);
+/* The same, but the caller takes the place of an idle worker, if there is one. */
+void fv_job_begin_here(FvScheduler *s, FvJob *job);
 /* Lets in the waiting jobs that now fit. Under the lock. */
 void fv_admit_waiting(FvScheduler *s);
 

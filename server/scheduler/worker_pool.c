@@ -53,6 +53,16 @@ static void assign(Worker *worker)
     worker->handed = next;
 }
 
+/* NULL once the pool stops. */
+static FvJob *next_job(Worker *worker)
+{
+    FvWorkerPool *pool = worker->pool;
+    assign(worker);
+    while (!worker->handed && !pool->stopping)
+        pthread_cond_wait(&worker->woken, &pool->lock);
+    return worker->handed;
+}
+
 static void *work(void *argument)
 {
     Worker *worker = argument;
@@ -60,10 +70,7 @@ static void *work(void *argument)
     pthread_setname_np(pthread_self(), pool->options.name);
     for (;;) {
         pthread_mutex_lock(&pool->lock);
-        assign(worker);
-        while (!worker->handed && !pool->stopping)
-            pthread_cond_wait(&worker->woken, &pool->lock);
-        FvJob *job = worker->handed;
+        FvJob *job = next_job(worker);
         pthread_mutex_unlock(&pool->lock);
         if (!job)
             return NULL;

@@ -1,7 +1,5 @@
 #include "server/sockets/listeners.h"
 
-#include "server/common/text.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -23,6 +21,11 @@ typedef struct {
     };
     socklen_t size;
 } Address;
+
+static const char *unix_path(const char *text)
+{
+    return strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0 ? text + strlen(UNIX_PREFIX) : NULL;
+}
 
 static bool parse_unix(const char *path, Address *address, FvError *error)
 {
@@ -109,9 +112,8 @@ static bool open_listener(FvListeners *listeners, const char *text, const FvSett
                           FvError *error)
 {
     Address address = {0};
-    bool is_unix = fv_starts_with(text, UNIX_PREFIX);
-    const char *path = is_unix ? text + strlen(UNIX_PREFIX) : NULL;
-    if (!(is_unix ? parse_unix(path, &address, error) : parse_inet(text, &address, error)) ||
+    const char *path = unix_path(text);
+    if (!(path ? parse_unix(path, &address, error) : parse_inet(text, &address, error)) ||
         !check_exposure(&address, text, settings, error))
         return false;
     if (path)
@@ -171,4 +173,9 @@ void fv_listeners_close(FvListeners *listeners)
             close(listener->socket);
     }
     listeners->count = 0;
+}
+
+const char *fv_listener_path(const FvListener *listener)
+{
+    return unix_path(listener->address);
 }

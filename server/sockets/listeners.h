@@ -21,3 +21,6 @@ typedef struct {
 /* Close them after a failure too. */
 bool fv_listeners_open(FvListeners *listeners, const FvSettings *settings, FvError *error);
 void fv_listeners_close(FvListeners *listeners); /* leaves none */
+
+/* The path of a Unix socket, or NULL. */
+const char *fv_listener_path(const FvListener *listener);

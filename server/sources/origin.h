@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *name;            /* an id, or a path that fv_source_check_path allows */
-    const char *query;           /* "?TEXT" for an origin or a bucket, or empty */
+    const char *query;           /* "?TEXT" for an origin or a bucket, or NULL */
     FvHex owner;                 /* the client that asks */
     const FvCancelToken *cancel; /* a long wait ends soon after it says so */
     const FvRevision *known;     /* or NULL. If that still holds, `bytes` may stay empty */

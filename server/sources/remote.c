@@ -161,7 +161,7 @@ static FvHex version_of(const Remote *remote, const FvFetch *fetch, uint64_t crc
     FvDigest digest = {0};
     fv_digest_add_text(&digest, remote->base);
     fv_digest_add_text(&digest, fetch->name);
-    fv_digest_add_text(&digest, fetch->query);
+    fv_digest_add_text(&digest, fetch->query ? fetch->query : "");
     fv_digest_add(&digest, (FvBytes){(const uint8_t *)facts, sizeof facts});
     return fv_digest_hex(&digest);
 }
@@ -234,7 +234,7 @@ static bool fetch_file(FvNamedSource *source, FvFetch *fetch, FvError *error)
     Remote *remote = source->state;
     Transfer transfer = {source, fetch, error,
                          .deadline = fv_now() + source->settings->source_timeout};
-    if (!aim_at(&transfer, fetch->name, fetch->query))
+    if (!aim_at(&transfer, fetch->name, fetch->query ? fetch->query : ""))
         return fv_fail(error, FV_BAD_REQUEST, "The path is percent-encoded twice. Encode it once.");
     transfer.handle = fv_curl_borrow(&remote->handles);
     if (!transfer.handle)

@@ -121,7 +121,7 @@ static void open_item(const FvJob *job, int index)
     if (file->defect)
         fv_fail(&item->error, FV_UNUSABLE, "%s", file->defect);
     else
-        fv_steps_kind.plan(item);
+        fv_job_plan(item);
     size_t limit = job->context->device->job_memory;
     if (item->needs_fetch)
         fv_fail(&item->error, FV_BAD_REQUEST,
@@ -131,7 +131,7 @@ static void open_item(const FvJob *job, int index)
                 "It needs %s of memory, and a job may have %s. Send a smaller file.",
                 fv_size_text(item->planned_bytes).text, fv_size_text(limit).text);
     if (fv_failed(&item->error))
-        fv_steps_kind.trim(item);
+        fv_job_trim(item);
 }
 
 /* An open JPEG file holds no more than its own size. Others may hold far more, such as an unpacked
@@ -215,8 +215,10 @@ static void plan(FvJob *job)
         !fv_batch_reply_open(&batch->reply, job, batch->body))
         return;
     int count = batch->body->count;
-    if (!(batch->items = fv_calloc(count * sizeof *batch->items, &job->error)))
+    if (!(batch->items = calloc(count, sizeof *batch->items))) {
+        fv_out_of_memory(&job->error);
         return;
+    }
     fv_parallel_for(count, plan_item, job);
     for (int i = 0; i < count; i++)
         if (!fv_batch_reply_tolerates(&batch->reply, job, &batch->items[i], i))
@@ -244,7 +246,7 @@ static void decode_item(void *context, int index, int worker)
     if (!item->context)
         open_item(job, (int)(item - batch->items));
     if (!fv_failed(&item->error))
-        fv_steps_kind.decode(item);
+        fv_job_decode(item);
 }
 
 static void decode(FvJob *job)
@@ -268,9 +270,9 @@ static void encode_item(void *context, int index, int worker)
 {
     (void)worker;
     FvJob *item = ((const Batch *)context)->running[index];
-    fv_steps_kind.encode(item);
+    fv_job_encode(item);
     if (!item->has_more_pages)
-        fv_steps_kind.trim(item);
+        fv_job_trim(item);
 }
 
 static void encode(FvJob *job)

@@ -2,10 +2,8 @@
 
 #include "server/common/json.h"
 #include "server/common/text.h"
-#include "server/reply/problem.h"
 #include "server/request/accept.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_array(const FvBatchReply *reply)
@@ -130,13 +128,9 @@ static bool add_file(FvBatchReply *reply, FvJob *job, const FvJob *item, int ind
     const char *name = reply->body->files[index].name;
     if (fv_failed(&item->error)) {
         FvError problem = blamed(reply, item->error, index);
-        char *text = fv_json_document(fv_problem(&problem, fv_http_status(problem.status)));
-        bool added = text && fv_item_files_add(reply->files, name, fv_bytes_of(text),
-                                               FV_PROBLEM_TYPE, NULL, &job->error);
-        free(text);
-        return added || fv_out_of_memory(&job->error);
+        return fv_item_files_add_problem(reply->files, name, &problem, &job->error);
     }
-    if (reply->files->size + item->reply.size > reply->room)
+    if (fv_item_files_size(reply->files) + item->reply.size > reply->room)
         return refuse_size(reply, job);
     return fv_item_files_add(reply->files, name, item->reply, item->media_type, item->report,
                              &job->error);
@@ -187,8 +181,7 @@ void fv_batch_reply_finish(FvBatchReply *reply, FvJob *job)
     if (is_array(reply))
         finish_array(reply, job);
     else
-        fv_bundle_files(&reply->bundle, reply->form, reply->files->named, reply->files->count,
-                        &job->error);
+        fv_item_files_bundle(reply->files, reply->form, &reply->bundle, &job->error);
     fv_item_files_free(reply->files);
     reply->files = NULL;
     job->reply = (FvBytes){file->data, file->size};

@@ -3,7 +3,7 @@
 #include "server/common/text.h"
 #include "server/reply/findings_csv.h"
 #include "server/stages/inputs.h"
-#include "server/stages/outputs.h"
+#include "server/stages/output_state.h"
 
 #include <string.h>
 
@@ -93,10 +93,9 @@ static bool write_report(FvJob *job, FvOutput *output)
     const FvFindings none = {0}; /* one page's findings are not the file's */
     if (job->header.warning)
         output->notes.warning = job->header.warning;
-    if (output->sink && output->options.write.max_bytes &&
-        fv_sink_info(output->sink).delivery.is_lossy)
-        output->notes.quality = fv_sink_info(output->sink).quality;
-    output->notes.clipped = output->sink ? fv_sink_info(output->sink).clipped : 0;
+    if (output->sink && output->options.write.max_bytes && fv_sink_delivery(output->sink).is_lossy)
+        output->notes.quality = fv_sink_quality(output->sink);
+    output->notes.clipped = output->sink ? fv_sink_clipped(output->sink) : 0;
     bool is_table = output->options.form == FV_REPLY_TABLE;
     if (output->sink || is_table)
         output->report =
@@ -158,15 +157,15 @@ static bool check_max_bytes(FvJob *job, const FvOutput *output)
     size_t most = (size_t)output->options.write.max_bytes;
     if (!output->sink || most == 0 || output->options.may_exceed_max_bytes)
         return true;
-    size_t size = FV_MAX(output->pages.file.size, fv_sink_info(output->sink).file.size);
+    size_t size = FV_MAX(output->pages.file.size, fv_sink_file(output->sink).size);
     bool was_lowered =
-        fv_sink_info(output->sink).delivery.is_lossy && fv_sink_info(output->sink).quality == 1;
+        fv_sink_delivery(output->sink).is_lossy && fv_sink_quality(output->sink) == 1;
     return size <= most ||
            fv_fail_parameter(
                &job->error, FV_UNUSABLE, "max_bytes",
                "As %s%s the result takes %zu bytes, and max_bytes is %zu. Resize it, "
                "%s.",
-               fv_format_name(fv_sink_info(output->sink).format),
+               fv_format_name(fv_sink_format(output->sink)),
                was_lowered ? " of the lowest quality" : "", size, most,
                was_lowered
                    ? "or allow more"
@@ -192,14 +191,14 @@ static FvNamedFile file_of(FvOutput *output)
                             is_json ? "application/json" : fv_format_media_type(FV_FORMAT_CSV),
                         .report = output->report};
     if (output->sink) {
-        file.extension = fv_format_name(fv_sink_info(output->sink).format);
-        file.media_type = fv_format_media_type(fv_sink_info(output->sink).format);
+        file.extension = fv_format_name(fv_sink_format(output->sink));
+        file.media_type = fv_format_media_type(fv_sink_format(output->sink));
     }
     fv_buffer_trim(&output->pages.file);
     if (output->pages.file.data)
         file.bytes = (FvBytes){output->pages.file.data, output->pages.file.size};
     else if (output->sink)
-        file.bytes = fv_sink_info(output->sink).file;
+        file.bytes = fv_sink_file(output->sink);
     else if (output->text)
         file.bytes = fv_bytes_of(output->text);
     return file;

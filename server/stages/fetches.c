@@ -16,13 +16,13 @@ struct FvFetches {
     FvResultCache *cache; /* or NULL */
     FvHex key;
     uint64_t cache_buster; /* a hash of it */
-    bool has_looked;
+    bool has_candidate, has_looked;
     FvResult *cached; /* until a file turns out to have changed */
     int count;
     File files[];
 };
 
-bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name, const char *query)
+bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name)
 {
     int count = job->fetches ? job->fetches->count : 0;
     FvFetches *fetches = realloc(job->fetches, sizeof *fetches + (count + 1) * sizeof(File));
@@ -34,9 +34,15 @@ bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name, con
     }
     job->fetches = fetches;
     job->needs_fetch = true;
-    FvFetch fetch = {.name = strdup(name), .query = strdup(query)};
-    fetches->files[fetches->count++] = (File){part, origin, fetch};
-    return (fetch.name && fetch.query) || fv_out_of_memory(&job->error);
+    fetches->files[fetches->count++] = (File){part, origin, {.name = strdup(name)}};
+    return fetches->files[count].fetch.name || fv_out_of_memory(&job->error);
+}
+
+bool fv_fetches_set_query(FvJob *job, const char *query)
+{
+    FvFetch *fetch = &job->fetches->files[job->fetches->count - 1].fetch;
+    fetch->query = *query ? strdup(query) : NULL;
+    return !*query || fetch->query || fv_out_of_memory(&job->error);
 }
 
 const FvFetch *fv_fetches_find(const FvJob *job, int part)
@@ -136,7 +142,7 @@ FvHex fv_fetches_use_cache(FvJob *job, FvResultCache *cache, FvDigest recipe,
         const File *file = &fetches->files[i];
         fv_digest_add_text(&recipe, file->origin.pool ? file->origin.url : job->spec.owner.text);
         fv_digest_add_text(&recipe, file->fetch.name);
-        fv_digest_add_text(&recipe, file->fetch.query);
+        fv_digest_add_text(&recipe, file->fetch.query ? file->fetch.query : "");
     }
     fetches->cache = cache;
     fetches->key = fv_digest_hex(&recipe);
@@ -167,9 +173,14 @@ FvResult *fv_fetches_find_result(FvJob *job)
         holds = is_current(fetches, result, i);
     if (holds)
         return result;
-    job->may_be_cached = result != NULL;
+    fetches->has_candidate = result != NULL;
     fv_result_cache_release(fetches->cache, result);
     return NULL;
+}
+
+bool fv_fetches_have_candidate(const FvJob *job)
+{
+    return job->fetches->has_candidate;
 }
 
 /* The same request gives the same bytes from the same files. */

@@ -4,8 +4,10 @@
 
 #include "server/stages/job.h"
 
-/* Before the job's fetching state. Copies the texts. Failures go to job->error. */
-bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name, const char *query);
+/* Before the job's fetching state. Copies the name. Failures go to job->error. */
+bool fv_fetches_add(FvJob *job, int part, FvOrigin origin, const char *name);
+/* Of the file that was added last. Copies it, unless it is empty. */
+bool fv_fetches_set_query(FvJob *job, const char *query);
 /* NULL for a part that comes from no origin. */
 const FvFetch *fv_fetches_find(const FvJob *job, int part);
 
@@ -25,3 +27,6 @@ FvHex fv_fetches_use_cache(FvJob *job, FvResultCache *cache, FvDigest recipe,
  * job need not run at all. The second is for a job that has succeeded; NULL without memory. */
 FvResult *fv_fetches_find_result(FvJob *job);
 FvResult *fv_fetches_take_result(FvJob *job);
+/* After the first has given NULL: whether it saw a result that may hold once the origins are asked.
+ */
+bool fv_fetches_have_candidate(const FvJob *job);

@@ -110,7 +110,8 @@ static FvGraph build(Task *task, FvExec *x)
     const FvGraphRequest *request = &task->request;
     FvGraphAnswer *answer = &task->answer;
     answer->list = fv_graph_file_edges(task->file);
-    answer->names = fv_graph_file_names(task->file, &answer->name_bytes);
+    answer->names = fv_graph_file_names(task->file);
+    answer->name_bytes = fv_graph_file_name_bytes(task->file);
     if (answer->names && request->format == FV_TABLE_NPY)
         fv_fail_parameter(x->error, FV_UNUSABLE, "format",
                           "This graph's ids are names, and NPY holds numbers. Ask for format=csv "
@@ -212,13 +213,15 @@ static void trim(FvJob *job)
     Task *task = job->spec.task;
     fv_graph_file_close(task->file);
     task->file = NULL;
-    fv_buffer_free(&task->rows);
+    if (task->rows.data)
+        fv_buffer_free(&task->rows);
 }
 
 static void clear(FvJob *job)
 {
     Task *task = job->spec.task;
-    fv_buffer_free(&task->reply);
+    if (task->reply.data)
+        fv_buffer_free(&task->reply);
     free(task);
 }
 

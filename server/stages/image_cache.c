@@ -5,8 +5,20 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 enum { MAX_IMAGES = 1024 }; /* keeps the search short */
+
+struct FvCachedImage {
+    FvImageCacheKey key;
+    FvImage pixels;
+    const char *warning;
+    void *memory;
+    size_t size;
+    int holders;
+    bool ready;
+    TAILQ_ENTRY(FvCachedImage) link;
+};
 
 typedef TAILQ_HEAD(List, FvCachedImage) List;
 
@@ -20,10 +32,12 @@ struct FvImageCache {
 
 FvImageCache *fv_image_cache_create(FvDevice *device, size_t limit, FvError *error)
 {
-    FvImageCache *cache = fv_calloc(sizeof *cache, error);
+    FvImageCache *cache = malloc(sizeof *cache);
     if (cache)
         *cache = (FvImageCache){device, PTHREAD_MUTEX_INITIALIZER,
                                 TAILQ_HEAD_INITIALIZER(cache->images), .usage.limit = limit};
+    else
+        fv_out_of_memory(error);
     return cache;
 }
 
@@ -140,7 +154,7 @@ FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, F
     size_t before, size = span_of(image, &before);
     FvCachedImage *kept = malloc(sizeof *kept);
     if (kept)
-        *kept = (FvCachedImage){image, warning, key, .size = size, .holders = 1};
+        *kept = (FvCachedImage){key, image, warning, .size = size, .holders = 1};
     if (!kept || !enter(cache, kept, x->stream)) {
         free(kept);
         return NULL;
@@ -154,6 +168,16 @@ FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, F
         fv_extend(x, kept->pixels, image, 0, 0, FV_BORDER_ZERO);
     }
     return kept;
+}
+
+FvImage fv_image_cache_pixels(const FvCachedImage *image)
+{
+    return image->pixels;
+}
+
+const char *fv_image_cache_warning(const FvCachedImage *image)
+{
+    return image->warning;
 }
 
 void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded)

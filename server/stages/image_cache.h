@@ -2,8 +2,6 @@
  * thread may call it. It knows nothing of deletion: a key is only had from the image's origin. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "core/exec.h"
 #include "server/common/digest.h"
 
@@ -18,19 +16,8 @@ typedef struct {
     uint64_t hits, misses;
 } FvImageCacheUsage;
 
-typedef struct FvCachedImage {
-    FvImage pixels;
-    const char *warning; /* its decoder's */
-    /* The cache's own. */
-    FvImageCacheKey key;
-    void *memory;
-    size_t size;
-    int holders;
-    bool ready;
-    TAILQ_ENTRY(FvCachedImage) link;
-} FvCachedImage;
-
 typedef struct FvImageCache FvImageCache;
+typedef struct FvCachedImage FvCachedImage;
 
 FvImageCache *fv_image_cache_create(FvDevice *device, size_t limit, FvError *error);
 void fv_image_cache_destroy(FvImageCache *cache); /* takes NULL */
@@ -41,6 +28,8 @@ FvImageCacheUsage fv_image_cache_usage(FvImageCache *cache);
 FvCachedImage *fv_image_cache_find(FvImageCache *cache, FvImageCacheKey key);
 FvCachedImage *fv_image_cache_insert(FvImageCache *cache, FvImageCacheKey key, FvExec *x,
                                      FvImage image, const char *warning);
+FvImage fv_image_cache_pixels(const FvCachedImage *image);
+const char *fv_image_cache_warning(const FvCachedImage *image); /* its decoder's */
 
 /* After the run has ended. `succeeded` makes a copy that it queued good for others. Takes NULL. */
 void fv_image_cache_release(FvImageCache *cache, FvCachedImage *image, bool succeeded);

@@ -18,7 +18,7 @@
 /* One run on a lane, and where it notes the time. */
 typedef struct {
     FvJob *job;
-    bool is_unchecked; /* see fv_input_load */
+    bool is_unchecked; /* see fv_input_load_unchecked */
     int start, loaded;
     int resumed[FV_MAX_OUTPUTS + 1], computed[FV_MAX_OUTPUTS]; /* around the steps to an output */
     int taken;
@@ -38,8 +38,8 @@ static void take(void *owner, FvExec *x, int output, FvImage result)
 static void run(TimedRun *timed, FvExec *x)
 {
     FvJob *job = timed->job;
-    FvTypesetter typesetter = {fv_texts_mask, job};
-    FvPlanRun run = {.deliveries = job->outputs->deliveries,
+    FvTypesetter typesetter = fv_texts_typesetter(job);
+    FvPlanRun run = {.deliveries = fv_outputs_deliveries(job),
                      .take = take,
                      .owner = timed,
                      .marks = job->spec.profile ? timed->steps : NULL,
@@ -191,9 +191,9 @@ static void run_on_lane(FvJob *job, FvStream *stream, bool is_unchecked)
     TimedRun timed = {.job = job, .is_unchecked = is_unchecked};
     fv_exec_begin(&x, stream, &job->cancel, job->spec.read.max_pixels, &job->error);
     x.planned_bytes = job->planned_bytes;
-    x.shared_bounds = job->outputs->bounds;
+    x.shared_bounds = fv_outputs_shared_bounds(job);
     x.page = job->page;
-    x.page_count = job->outputs->is_measuring ? INT_MAX : page_count(job); /* no progress yet */
+    x.page_count = fv_outputs_are_measuring(job) ? INT_MAX : page_count(job); /* no progress yet */
     run(&timed, &x);
     if (fv_wait(&x)) {
         split_times(&timed, &x, fv_now() - start);
@@ -201,6 +201,12 @@ static void run_on_lane(FvJob *job, FvStream *stream, bool is_unchecked)
         x.findings = (FvFindings){0};
     }
     fv_exec_end(&x);
+}
+
+static void drop_findings(FvJob *job)
+{
+    fv_findings_free(&job->findings);
+    job->findings = (FvFindings){0};
 }
 
 /* Whether a run is so short, and leaves so little behind, that it can simply be made again. */
@@ -217,23 +223,23 @@ static void compute(FvJob *job, FvStream *stream)
     run_on_lane(job, stream, can_rerun(job));
     if (fv_input_was_refused(fv_inputs_get(job, 0)) && job->error.status != FV_DEVICE_LOST) {
         job->error = (FvError){0};
-        fv_findings_free(&job->findings);
+        drop_findings(job);
         fv_outputs_close_page(job);
         if (fv_outputs_open_page(job))
             run_on_lane(job, stream, false);
     }
-    job->has_more_pages = job->page + 1 < page_count(job) || job->outputs->is_measuring;
+    job->has_more_pages = job->page + 1 < page_count(job) || fv_outputs_are_measuring(job);
     blame_page(job);
 }
 
 static void encode(FvJob *job)
 {
-    bool is_measuring = job->outputs->is_measuring;
+    bool is_measuring = fv_outputs_are_measuring(job);
     if (!is_measuring && !fv_outputs_encode_page(job))
         blame_page(job);
     else if (!job->has_more_pages)
         fv_outputs_reply(job);
-    fv_findings_free(&job->findings);
+    drop_findings(job);
     job->page += job->has_more_pages;
     if (is_measuring && job->page == page_count(job)) {
         fv_outputs_end_measuring(job);
@@ -248,7 +254,7 @@ static void trim(FvJob *job)
     fv_inputs_close(job);
     fv_fetches_trim(job);
     fv_texts_free(job);
-    fv_findings_free(&job->findings);
+    drop_findings(job);
 }
 
 static void clear(FvJob *job)

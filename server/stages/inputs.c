@@ -3,6 +3,7 @@
 #include "core/arena.h"
 #include "core/axes.h"
 #include "server/common/text.h"
+#include "server/request/multipart.h"
 #include "server/stages/fetches.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ bool fv_inputs_blame(FvJob *job, int index)
 
 static bool find_stored(FvJob *job, int part, const char *id)
 {
-    return fv_fetches_add(job, part, fv_store_origin(job->context->store), id, "");
+    return fv_fetches_add(job, part, fv_store_origin(job->context->store), id);
 }
 
 static bool lacks_image(const FvForm *form, FvError *error)
@@ -265,7 +266,8 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run, bool is_unchecked)
         return;
     for (int i = inputs->count - 1; i >= 0; i--) {
         if (undecoded(inputs, i))
-            parts[i].image = fv_input_load(inputs->parts[i].input, x, is_unchecked);
+            parts[i].image =
+                (is_unchecked ? fv_input_load_unchecked : fv_input_load)(inputs->parts[i].input, x);
         if (!inputs->parts[i].input)
             continue;
         const FvHeader *header = fv_input_header(inputs->parts[i].input);
@@ -275,10 +277,10 @@ void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run, bool is_unchecked)
     }
     const FvHeader *header = fv_input_header(inputs->parts[0].input);
     if (inputs->cached) {
-        parts[0].image = inputs->cached->pixels;
+        parts[0].image = fv_image_cache_pixels(inputs->cached);
         parts[0].image.alpha = header->shape.alpha; /* has_alpha may differ this time */
-        if (inputs->cached->warning)
-            job->header.warning = inputs->cached->warning;
+        if (fv_image_cache_warning(inputs->cached))
+            job->header.warning = fv_image_cache_warning(inputs->cached);
     } else if (fv_inputs_use_cache(job) && fv_is_live(x)) {
         inputs->kept = fv_image_cache_insert(job->context->image_cache, cache_key(job), x,
                                              parts[0].image, header->warning);

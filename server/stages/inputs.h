@@ -21,6 +21,6 @@ bool fv_inputs_use_cache(const FvJob *job);
 /* The most host memory that decoding them all holds at once. */
 size_t fv_inputs_host_bytes(const FvJob *job);
 bool fv_inputs_decode(FvJob *job);
-/* Sets the run's `parts` and `reduction`. `is_unchecked` is as for fv_input_load. */
+/* Sets the run's `parts` and `reduction`. `is_unchecked` is as for fv_input_load_unchecked. */
 void fv_inputs_load(FvJob *job, FvExec *x, FvPlanRun *run, bool is_unchecked);
 void fv_inputs_close(FvJob *job);

@@ -95,8 +95,7 @@ struct FvJob {
     int page;            /* the present one, with page=all */
     bool has_more_pages; /* after encoding this page, the job decodes the next */
     FvFindings findings;
-    bool needs_fetch;   /* planning cannot go on before the fetching stage */
-    bool may_be_cached; /* the cache has a result that may hold once the origins are asked */
+    bool needs_fetch; /* planning cannot go on before fv_job_fetch */
     int next_fetch_pool;
     size_t fetched_bytes;
     size_t codec_bytes; /* the part of `need` that is for decoders and encoders */
@@ -117,8 +116,16 @@ struct FvJob {
     TAILQ_ENTRY(FvJob) in_flight, in_queue;
 };
 
+/* The stages, in order. Each leaves a failure in job->error. */
+void fv_job_fetch(FvJob *job);
+void fv_job_plan(FvJob *job); /* sets `need` and `work`, or `needs_fetch` */
+void fv_job_decode(FvJob *job);
+void fv_job_compute(FvJob *job, FvStream *stream);
+void fv_job_encode(FvJob *job);
 /* Computes up to FV_MAX_BRANCHES jobs, which share their launches. */
 void fv_jobs_compute(FvJob **jobs, int count, FvStream *stream);
 
+/* Frees all but the outcome. */
+void fv_job_trim(FvJob *job);
 /* Frees all that the job holds. */
 void fv_job_clear(FvJob *job);

@@ -25,15 +25,34 @@ void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes)
     job->work = FV_MAX(job->work, cost.work); /* it gives up its lane after each page */
 }
 
-const FvJobKind *fv_job_kind(const FvJob *job)
+static const FvJobKind *kind_of(const FvJob *job)
 {
     return job->spec.kind ? job->spec.kind : &fv_steps_kind;
 }
 
+void fv_job_fetch(FvJob *job)
+{
+    kind_of(job)->fetch(job);
+}
+
+void fv_job_plan(FvJob *job)
+{
+    kind_of(job)->plan(job);
+}
+
+void fv_job_decode(FvJob *job)
+{
+    kind_of(job)->decode(job);
+}
+
+void fv_job_compute(FvJob *job, FvStream *stream)
+{
+    kind_of(job)->compute(job, stream);
+}
+
 static void compute_on_branch(void *jobs, int index, FvStream *branch)
 {
-    FvJob *job = ((FvJob **)jobs)[index];
-    fv_job_kind(job)->compute(job, branch);
+    fv_job_compute(((FvJob **)jobs)[index], branch);
 }
 
 void fv_jobs_compute(FvJob **jobs, int count, FvStream *stream)
@@ -42,15 +61,25 @@ void fv_jobs_compute(FvJob **jobs, int count, FvStream *stream)
     for (int i = 0; i < count; i++)
         bytes[i] = jobs[i]->planned_bytes;
     if (count == 1)
-        fv_job_kind(jobs[0])->compute(jobs[0], stream);
+        fv_job_compute(jobs[0], stream);
     else if (count > 1)
         stream->device->backend->branch(stream, count, bytes, compute_on_branch, jobs);
 }
 
+void fv_job_encode(FvJob *job)
+{
+    kind_of(job)->encode(job);
+}
+
+void fv_job_trim(FvJob *job)
+{
+    kind_of(job)->trim(job);
+}
+
 void fv_job_clear(FvJob *job)
 {
-    fv_job_kind(job)->trim(job);
-    fv_job_kind(job)->clear(job);
+    fv_job_trim(job);
+    kind_of(job)->clear(job);
     free(job->report);
     *job = (FvJob){0};
 }

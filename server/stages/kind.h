@@ -1,4 +1,4 @@
-/* A kind of job: how its spec is read, and what its stages do. */
+/* A kind of job: how its spec is read, and what its stages do. The scheduler sees only job.h. */
 #pragma once
 
 #include "server/stages/job.h"
@@ -10,19 +10,16 @@ struct FvJobKind {
                   const FvSettings *settings, FvError *error);
     /* Before a job is stored: refuses a body that is wrong whatever its files hold. */
     bool (*validate)(FvJobSpec *spec, FvPool *pool, FvError *error);
-    /* The stages, in order. Each leaves a failure in job->error. */
-    void (*plan)(FvJob *job); /* sets `need` and `work`, or `needs_fetch` */
+    void (*plan)(FvJob *job);
     void (*decode)(FvJob *job);
     void (*compute)(FvJob *job, FvStream *stream);
     void (*encode)(FvJob *job);
-    void (*trim)(FvJob *job);  /* frees all but the outcome, at any stage and more than once */
+    void (*trim)(FvJob *job);  /* may be called at any stage, and more than once */
     void (*clear)(FvJob *job); /* after `trim` */
     void (*fetch)(FvJob *job); /* NULL for a kind whose files all come with the request */
 };
 
 extern const FvJobKind fv_steps_kind, fv_graph_kind, fv_batch_kind;
-
-const FvJobKind *fv_job_kind(const FvJob *job);
 
 /* For `plan`: raises what the job needs to a dry run's cost, with this much host memory beside. */
 void fv_job_expect(FvJob *job, FvCost cost, size_t host_bytes);

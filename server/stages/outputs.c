@@ -1,5 +1,5 @@
 /* Up to the end of a lane's work: settles each output's format, and takes its result. */
-#include "server/stages/outputs.h"
+#include "server/stages/output_state.h"
 
 #include "core/arena.h"
 #include "core/axes.h"
@@ -90,7 +90,7 @@ bool fv_outputs_animate(FvJob *job)
 /* Other pages than time points have had their format checked with the request. */
 static bool holds_all_pages(FvJob *job, const FvOutput *output)
 {
-    FvFormat format = fv_sink_info(output->sink).format;
+    FvFormat format = fv_sink_format(output->sink);
     const FvHeader *header = fv_input_header(fv_inputs_get(job, output->lineage.part));
     return !job->spec.read.all_pages || fv_sink_is_time_lapse(output->sink) ||
            fv_output_animates(job, output) ||
@@ -121,10 +121,15 @@ bool fv_outputs_open_page(FvJob *job)
                                     fv_inputs_get(job, output->lineage.part), &job->error);
         if (!output->sink || !holds_all_pages(job, output))
             return fv_blame_chain(output->lineage.name, &job->error);
-        outputs->deliveries[i] = fv_sink_info(output->sink).delivery;
+        outputs->deliveries[i] = fv_sink_delivery(output->sink);
         outputs->deliveries[i].shared_range = output->shares_range ? &output->range : NULL;
     }
     return true;
+}
+
+const FvDelivery *fv_outputs_deliveries(const FvJob *job)
+{
+    return job->outputs->deliveries;
 }
 
 static void note_rate(FvOutput *output, FvImage result, const FvDescription *description)
@@ -160,11 +165,11 @@ void fv_outputs_store(FvJob *job, FvExec *x, int index, FvImage result)
     if (output->sink) {
         fv_sink_store(output->sink, x, result);
         output->notes.scaling = x->scaling;
-        if (fv_sink_info(output->sink).format == FV_FORMAT_NPY)
-            output->notes.axes = fv_sink_info(output->sink).axes;
+        if (fv_sink_format(output->sink) == FV_FORMAT_NPY)
+            output->notes.axes = fv_sink_axes(output->sink);
         if (fv_is_stack(output->notes.axes) && x->description.is_calibrated)
             memcpy(output->notes.voxel, x->description.spacing, sizeof output->notes.voxel);
-        if (fv_sink_info(output->sink).format == FV_FORMAT_NPY && result.type != FV_C64 &&
+        if (fv_sink_format(output->sink) == FV_FORMAT_NPY && result.type != FV_C64 &&
             result.kind != FV_SIGNAL && (result.channels == 2 || result.channels == 4))
             output->notes.has_alpha = result.alpha == FV_NO_ALPHA ? FV_NO : FV_YES;
     } else if (x->stream && fv_is_signal_or_its_spectrum(output->result)) {
@@ -181,7 +186,7 @@ bool fv_outputs_negotiate(FvJob *job)
         FvOutput *output = &job->outputs->items[i];
         FvOutputOptions *options = &output->options;
         /* OME has no place for a scale, and whoever measures a stack wants its numbers. */
-        if (output->sink && fv_is_stack(fv_sink_info(output->sink).axes) &&
+        if (output->sink && fv_is_stack(fv_sink_axes(output->sink)) &&
             output->notes.scaling.scale != 0 && !options->write.depth) {
             options->write.depth = 32;
             has_changed = true;
@@ -190,7 +195,7 @@ bool fv_outputs_negotiate(FvJob *job)
         if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
             output->notes.scaling.scale != 0)
             has_changed = output->shares_range = job->outputs->is_measuring = true;
-        if (output->sink && fv_format_holds_sound(fv_sink_info(output->sink).format) &&
+        if (output->sink && fv_format_holds_sound(fv_sink_format(output->sink)) &&
             !output->is_sound) {
             options->write.format = FV_FORMAT_NPY; /* it was only the default */
             has_changed = true;
@@ -199,7 +204,7 @@ bool fv_outputs_negotiate(FvJob *job)
         if (!output->sink || !options->acceptable || job->spec.read.all_pages)
             continue;
         FvFormat input = fv_input_header(fv_inputs_get(job, output->lineage.part))->format;
-        FvFormat usual = fv_sink_info(output->sink).format;
+        FvFormat usual = fv_sink_format(output->sink);
         FvFormat chosen = fv_accept_choose(options, input, usual, output->result);
         options->acceptable = 0;
         if (chosen == FV_FORMAT_AVIF)
@@ -223,6 +228,16 @@ bool fv_outputs_share_bounds(FvJob *job)
     outputs->is_measuring = true;
     outputs->bounds = calloc(fv_plan_step_count(job->spec.plan), sizeof *outputs->bounds);
     return outputs->bounds || fv_out_of_memory(&job->error);
+}
+
+FvSharedBounds *fv_outputs_shared_bounds(const FvJob *job)
+{
+    return job->outputs->bounds;
+}
+
+bool fv_outputs_are_measuring(const FvJob *job)
+{
+    return job->outputs->is_measuring;
 }
 
 void fv_outputs_end_measuring(FvJob *job)

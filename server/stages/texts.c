@@ -26,12 +26,14 @@ static void typeset(FvJob *job, Text *text, bool needs_pixels, FvError *error)
                             &text->room, error);
 }
 
-FvImage fv_texts_mask(void *context, const FvTextSpec *spec, bool needs_pixels, FvError *error)
+static FvImage draw(void *context, const FvTextSpec *spec, bool needs_pixels, FvError *error)
 {
     FvJob *job = context;
-    FvTexts *texts = job->texts = job->texts ? job->texts : fv_calloc(sizeof *texts, error);
-    if (!texts)
+    FvTexts *texts = job->texts = job->texts ? job->texts : calloc(1, sizeof *texts);
+    if (!texts) {
+        fv_out_of_memory(error);
         return (FvImage){0};
+    }
     Text *text = texts->items;
     while (text < texts->items + texts->count && memcmp(&text->spec, spec, sizeof *spec) != 0)
         text++;
@@ -44,6 +46,11 @@ FvImage fv_texts_mask(void *context, const FvTextSpec *spec, bool needs_pixels, 
     if (is_new || (needs_pixels && !text->mask.data))
         typeset(job, text, needs_pixels, error);
     return text->mask;
+}
+
+FvTypesetter fv_texts_typesetter(FvJob *job)
+{
+    return (FvTypesetter){draw, job};
 }
 
 size_t fv_texts_host_bytes(const FvJob *job)

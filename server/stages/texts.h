@@ -5,8 +5,7 @@
 #include "core/typeset.h"
 #include "server/stages/job.h"
 
-/* An FvTypesetter's `draw`, whose context is the job. */
-FvImage fv_texts_mask(void *context, const FvTextSpec *spec, bool needs_pixels, FvError *error);
+FvTypesetter fv_texts_typesetter(FvJob *job);
 size_t fv_texts_host_bytes(const FvJob *job);
 bool fv_texts_draw(FvJob *job);
 void fv_texts_free(FvJob *job);

@@ -24,7 +24,7 @@ static bool gets_index(const FvJpegHostDecoder *decoder)
     uint8_t *memory = is_planned ? malloc(index.memory_bytes) : NULL;
     bool is_built = memory && fv_jpeg_build_index(&index, &decoder->info, memory, NULL);
     free(memory);
-    free(index.tasks);
+    fv_jpeg_close_index(&index);
     return is_built;
 }
 

@@ -84,7 +84,7 @@ static void check_file(FvStream *stream, const char *path)
     }
     Check check = {.stream = stream, .input = input};
     puts(judge(&check));
-    free(check.index.tasks);
+    fv_jpeg_close_index(&check.index);
     fv_jpeg_close_decoder(&check.host);
     fv_pool_free(stream->device->host_pool, check.memory);
     fv_pool_free(stream->device->host_pool, check.input.pixels);

@@ -71,13 +71,13 @@ static void rewrite(FvStream *stream, FvInput *input, FvSink *sink, FvError *err
     note(DECODE, start);
     FvExec x;
     fv_exec_begin(&x, stream, NULL, SIZE_MAX, error);
-    fv_sink_store(sink, &x, fv_input_load(input, &x, false));
+    fv_sink_store(sink, &x, fv_input_load(input, &x));
     fv_exec_end(&x);
     start = fv_now();
     if (fv_failed(error) || !fv_sink_encode(sink, NULL, error))
         return;
     note(ENCODE, start);
-    trace.written = fv_sink_info(sink).file.size;
+    trace.written = fv_sink_file(sink).size;
 }
 
 static void run_once(FvStream *stream, FvBytes file, FvError *error)

@@ -13,7 +13,7 @@ target_link_options(fovead-starved PRIVATE
 
 add_executable(fovead-gated gated.c ${PROJECT_SOURCE_DIR}/server/main.c)
 target_link_libraries(fovead-gated PRIVATE fovea_server)
-target_link_options(fovead-gated PRIVATE LINKER:--wrap=fv_outputs_encode_page)
+target_link_options(fovead-gated PRIVATE LINKER:--wrap=fv_job_encode)
 
 # For the doctor: a libcuda.
 add_library(fake-driver MODULE fake_driver.c)

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 // NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
-bool __real_fv_outputs_encode_page(FvJob *job);
-bool __wrap_fv_outputs_encode_page(FvJob *job);
+void __real_fv_job_encode(FvJob *job);
+void __wrap_fv_job_encode(FvJob *job);
 
-bool __wrap_fv_outputs_encode_page(FvJob *job)
+void __wrap_fv_job_encode(FvJob *job)
 {
     int quality = job->spec.outputs[0].write.quality;
     if (quality > 0 && quality < 20) { /* 0 is the format's default */
@@ -20,6 +20,6 @@ bool __wrap_fv_outputs_encode_page(FvJob *job)
         while (access(gate, F_OK) != 0)
             usleep(2000);
     }
-    return __real_fv_outputs_encode_page(job);
+    __real_fv_job_encode(job);
 }
 // NOLINTEND(*-reserved-identifier,cert-dcl*,readability-identifier-naming)

@@ -117,6 +117,12 @@ bool fv_jpeg_plan_index(FvJpegIndex *index, const struct jpeg_decompress_struct 
     return true;
 }
 
+void fv_jpeg_close_index(FvJpegIndex *index)
+{
+    free(index->tasks);
+    index->tasks = NULL;
+}
+
 /* ---- The tasks ---- */
 
 static bool goes_on(Tasks *tasks)

@@ -8,8 +8,8 @@
 
 typedef struct {
     FvJpegProgressive file;
-    size_t memory_bytes;       /* file.packed_bytes, and what only the host needs */
-    struct FvJpegTasks *tasks; /* for its holder to free, after a failure too */
+    size_t memory_bytes; /* file.packed_bytes, and what only the host needs */
+    struct FvJpegTasks *tasks;
 } FvJpegIndex;
 
 /* Reads the markers. `info` is as jpeg_read_header leaves it, and `rest` runs from the first scan's
@@ -21,3 +21,6 @@ bool fv_jpeg_plan_index(FvJpegIndex *index, const struct jpeg_decompress_struct 
 /* Once. It takes a core for each scan. False at any fault in the file, and once canceled. */
 bool fv_jpeg_build_index(FvJpegIndex *index, const struct jpeg_decompress_struct *info,
                          uint8_t *memory, const FvCancelToken *cancel);
+
+/* Takes a zeroed one too. */
+void fv_jpeg_close_index(FvJpegIndex *index);

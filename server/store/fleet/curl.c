@@ -1,9 +1,7 @@
 #include "server/store/fleet/curl.h"
 
-#include "server/common/files.h"
 #include "server/common/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct FvCurl fv_curl;
@@ -53,26 +51,6 @@ static bool add_header(FvS3Signer *signer, const char *name, const char *value, 
     return headers || fv_out_of_memory(error);
 }
 
-static bool take_keys(FvS3Signer *signer, const char *access_key, const char *secret_key)
-{
-    size_t size = sizeof signer->access_key;
-    return access_key && *access_key && secret_key && *secret_key &&
-           (size_t)snprintf(signer->access_key, size, "%s", access_key) < size &&
-           (size_t)snprintf(signer->secret_key, size, "%s", secret_key) < size;
-}
-
-static bool read_key_file(FvS3Signer *signer, const char *path, FvError *error)
-{
-    static const char gaps[] = ": \t\r\n";
-    char *text = fv_read_text_file(path, error), *rest;
-    if (!text)
-        return false;
-    const char *access_key = strtok_r(text, gaps, &rest), *secret_key = strtok_r(NULL, gaps, &rest);
-    bool is_pair = take_keys(signer, access_key, secret_key) && !strtok_r(NULL, gaps, &rest);
-    free(text);
-    return is_pair || fv_fail(error, FV_UNUSABLE, "%s must hold ACCESS_KEY:SECRET_KEY.", path);
-}
-
 bool fv_s3_signer_open(FvS3Signer *signer, const char *prefix, const char *region,
                        const char *key_file, FvError *error)
 {
@@ -80,19 +58,13 @@ bool fv_s3_signer_open(FvS3Signer *signer, const char *prefix, const char *regio
         return fv_fail(error, FV_BAD_REQUEST, "%s-region must be a name such as us-east-1.",
                        prefix);
     fv_append(signer->provider, sizeof signer->provider, "aws:amz:%s:s3", region);
-    if (key_file && !read_key_file(signer, key_file, error))
+    if (!fv_credentials_read(&signer->credentials, prefix, key_file, error))
         return false;
-    if (!key_file &&
-        !take_keys(signer, getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY")))
-        return fv_fail(error, FV_BAD_REQUEST,
-                       "%s needs keys. Set %s-key-file, or the variables AWS_ACCESS_KEY_ID and "
-                       "AWS_SECRET_ACCESS_KEY.",
-                       prefix, prefix);
     /* Hashing each body for the signature would take longer than sending it. */
-    const char *token = key_file ? NULL : getenv("AWS_SESSION_TOKEN");
+    const char *token = signer->credentials.session_token;
     return add_header(signer, "x-amz-content-sha256", "UNSIGNED-PAYLOAD", error) &&
            add_header(signer, "Content-Type", "application/octet-stream", error) &&
-           (!token || !*token || add_header(signer, "x-amz-security-token", token, error));
+           (!token || add_header(signer, "x-amz-security-token", token, error));
 }
 
 void fv_s3_signer_close(FvS3Signer *signer)
@@ -103,6 +75,6 @@ void fv_s3_signer_close(FvS3Signer *signer)
 void fv_s3_sign(const FvS3Signer *signer, CURL *handle)
 {
     FV_CURL_SET(handle, AWS_SIGV4, signer->provider);
-    FV_CURL_SET(handle, USERNAME, signer->access_key);
-    FV_CURL_SET(handle, PASSWORD, signer->secret_key);
+    FV_CURL_SET(handle, USERNAME, signer->credentials.access_key);
+    FV_CURL_SET(handle, PASSWORD, signer->credentials.secret_key);
 }

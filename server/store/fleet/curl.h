@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/library.h"
+#include "server/store/fleet/credentials.h"
 
 #include <curl/curl.h>
 #include <pthread.h>
@@ -47,12 +48,12 @@ void fv_curl_pool_clear(FvCurlPool *pool);
 /* AWS Signature Version 4, which libcurl computes. */
 typedef struct {
     char provider[96];
-    char access_key[256], secret_key[256];
+    FvCredentials credentials;
     struct curl_slist *headers; /* which each request must have */
 } FvS3Signer;
 
-/* The keys are from the setting PREFIX-key-file, or else from AWS's usual variables, and from
- * nowhere else. Close it after a failure too. */
+/* The messages name the settings PREFIX-region and PREFIX-key-file. Close it after a failure too.
+ */
 bool fv_s3_signer_open(FvS3Signer *signer, const char *prefix, const char *region,
                        const char *key_file, FvError *error);
 void fv_s3_signer_close(FvS3Signer *signer);

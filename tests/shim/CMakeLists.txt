@@ -37,6 +37,11 @@ add_library(fovea-cuda-shim MODULE)
 set_target_properties(fovea-cuda-shim PROPERTIES PREFIX "")
 add_kernels(fovea-cuda-shim ${kernels} maps/compiler.cpp video/nvdec.cpp video/hevc.cpp)
 target_link_libraries(fovea-cuda-shim PRIVATE webp de265)
+# The operations' tests spend most of their time in these, which repay a higher level.
+if(NOT FOVEA_SANITIZE)
+    list(FILTER kernels INCLUDE REGEX "/gpu/(map/interpreter|fft/passes|fft/ladder).cu$")
+    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 # Compiled maps link to the shim's functions in the module.
 set_target_properties(fovea_shim PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_options(fovea-cuda-shim PRIVATE LINKER:-Bsymbolic)

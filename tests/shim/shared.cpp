@@ -3,7 +3,10 @@
 #include "tests/shim/device.h"
 
 #include <link.h>
+#include <map>
 #include <sanitizer/asan_interface.h>
+#include <set>
+#include <vector>
 
 constexpr size_t GUARD_BYTES = 4096;
 
@@ -23,7 +26,17 @@ namespace
 
 struct Span {
     unsigned char *start, *end;
+
+    size_t size() const
+    {
+        return end - start;
+    }
 };
+
+constexpr size_t PIECE_BYTES = 4096;
+constexpr unsigned SEARCH_PERIOD = 31; /* in blocks; prime, so that it falls on all of a grid's */
+
+std::vector<Span> pieces;
 
 int find_storage(dl_phdr_info *module, size_t /*size*/, void *result)
 {
@@ -48,14 +61,45 @@ Span all_shared_memory()
     return span;
 }
 
+/* All but the dynamic array, in pieces. */
+std::vector<Span> static_pieces()
+{
+    Span all = all_shared_memory();
+    std::vector<Span> pieces;
+    for (Span part : {Span{all.start, dynamic_shared}, Span{std::end(dynamic_shared), all.end}})
+        for (size_t at = 0; at < part.size(); at += PIECE_BYTES)
+            pieces.push_back({part.start + at, part.start + min(at + PIECE_BYTES, part.size())});
+    for (Span piece : pieces)
+        poison(piece.start, piece.size());
+    return pieces;
+}
+
+/* All kernels' variables come to a megabyte, which is too much to poison for each block. So a kernel
+ * poisons the pieces that it is known to write, and its first blocks and a few later ones are
+ * searched for more. */
+void poison_static_memory_again()
+{
+    struct Use {
+        unsigned blocks;
+        std::set<const Span *> written;
+    };
+    static std::map<const void *, Use> uses; /* by kernel */
+    Use &use = uses[running_kernel];
+    if (use.blocks++ < SEARCH_PERIOD || use.blocks % SEARCH_PERIOD == 0)
+        for (const Span &piece : pieces)
+            if (!is_poison(piece.start, piece.size()))
+                use.written.insert(&piece);
+    for (const Span *piece : use.written)
+        poison(piece->start, piece->size());
+}
+
 } // namespace
 
 void prepare_shared_memory(size_t dynamic_bytes)
 {
-    static const Span all = all_shared_memory();
-    poison(all.start, dynamic_shared - all.start);
+    if (pieces.empty())
+        pieces = static_pieces();
     poison(dynamic_shared, dynamic_bytes + GUARD_BYTES);
-    poison(std::end(dynamic_shared), all.end - std::end(dynamic_shared));
     ASAN_POISON_MEMORY_REGION(dynamic_shared + dynamic_bytes,
                               sizeof dynamic_shared - dynamic_bytes);
 }
@@ -65,6 +109,7 @@ void check_shared_memory(size_t dynamic_bytes)
     ASAN_UNPOISON_MEMORY_REGION(dynamic_shared, sizeof dynamic_shared);
     if (!is_poison(dynamic_shared + dynamic_bytes, GUARD_BYTES))
         fault("the block wrote past its %zu bytes of dynamic shared memory", dynamic_bytes);
+    poison_static_memory_again();
 }
 
 } // namespace shim

@@ -100,8 +100,9 @@ static int load_filter(bool has_library)
         ALWAYS(gettid),
         WHERE(tgkill, 0, getpid()),
     };
+    /* ThreadSanitizer has a thread of its own, which would spin if it could not sleep. */
     const Rule for_sanitizers[] = {ALWAYS(madvise), ALWAYS(sigaltstack), ALWAYS(sched_yield),
-                                   ALWAYS(sched_getaffinity)};
+                                   ALWAYS(sched_getaffinity), ALWAYS(nanosleep)};
 
     scmp_filter_ctx filter = seccomp_init(has_library ? SCMP_ACT_ERRNO(EACCES) : SCMP_ACT_TRAP);
     if (!filter)

@@ -34,7 +34,7 @@ struct Span {
 };
 
 constexpr size_t PIECE_BYTES = 4096;
-constexpr unsigned SEARCH_PERIOD = 31; /* in blocks; prime, so that it falls on all of a grid's */
+constexpr unsigned SEARCH_PERIOD = 31; /* in blocks; a prime, to be out of step with grids */
 
 std::vector<Span> pieces;
 
@@ -74,9 +74,9 @@ std::vector<Span> static_pieces()
     return pieces;
 }
 
-/* All kernels' variables come to a megabyte, which is too much to poison for each block. So a kernel
- * poisons the pieces that it is known to write, and its first blocks and a few later ones are
- * searched for more. */
+/* All kernels' variables come to a megabyte, too much to poison for each block. So only the pieces
+ * that a kernel is known to write are, and a search after its first blocks, and after a few later
+ * ones, finds more. */
 void poison_static_memory_again()
 {
     struct Use {

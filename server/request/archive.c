@@ -163,6 +163,11 @@ static const char *path_of(struct archive *archive, struct archive_entry *entry,
     iconv(converter, &from, &size, &to, &room);
     iconv_close(converter);
     *to = 0;
+    /* In Shift JIS, GBK and Big5, a letter's second byte may be a backslash. Before the extension,
+     * it would make the file a hidden one. */
+    for (char *at = converted; at + 1 < to; at++)
+        if ((unsigned char)at[0] > 127 && at[1] == '\\')
+            at[1] = '_';
     return converted;
 }
 

@@ -205,6 +205,16 @@ def test_a_zip_from_windows_keeps_its_accents(fovea):
     assert zipfile.ZipFile(io.BytesIO(reply.body)).namelist() == ["Fotos/día.png"]
 
 
+def test_a_name_in_shift_jis_is_not_taken_for_a_hidden_file(fovea):
+    archive = zipped([("XYZW.jpg", SMALL[0]), ("b.jpg", SMALL[1])])
+    reply = batch(fovea, "invert?bundle=zip", archive.replace(b"XYZW", "図表".encode("shift_jis")))
+    names = zipfile.ZipFile(io.BytesIO(reply.body)).namelist()
+    assert names == [
+        "図表".encode("shift_jis").decode("cp437").replace("\\", "_") + ".png",
+        "b.png",
+    ]
+
+
 def test_other_parts_and_a_pipeline_serve_every_item(fovea):
     kernel = npy_bytes(np.float32([[0, 1], [2, -1]]))
     pipeline = json.dumps({"steps": "convolve", "format": "tiff"}).encode()

@@ -70,7 +70,9 @@ static void describe_voxel(const FvInput *input, FvDescription *description)
 
 static void fill_header(FvInput *input)
 {
-    if (input->options.ignores_orientation && !input->options.is_part)
+    /* A HEIF's turns are part of its image, and not EXIF's. */
+    bool is_heif = input->header.format == FV_FORMAT_HEIC || input->header.format == FV_FORMAT_AVIF;
+    if (input->options.ignores_orientation && !input->options.is_part && !is_heif)
         input->metadata.orientation = 0;
     input->header.shape = as_read(input, input->stored);
     describe_samples(input, &input->header.description);

@@ -44,6 +44,7 @@ def fill_folder(folder):
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x8298: "Ada's own", 0x0110: "Camera X1"})
     save("turned.jpg", WIDE, exif=exif)
+    save("turned.avif", WIDE, exif=exif, speed=10)  # Pillow writes the turn as irot
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     red, green = profile.index(b"rXYZ"), profile.index(b"gXYZ")
     profile[red], profile[green] = profile[green], profile[red]
@@ -282,6 +283,7 @@ def test_a_drawing_is_a_sharp_watermark(start_site, photos):
 def test_orientation_metadata_and_color(get):
     sizes = [opened(get(options, "turned.jpg")).size for options in ("", "ar:0", "ar:1/rot:90")]
     assert sizes == [(80, 120), (120, 80), (120, 80)]
+    assert opened(get("ar:0/f:png", "turned.avif")).size == (80, 120)
     for options, is_kept in {"": True, "kcr:0": False, "kcr:0/sm:0": True}.items():
         body = get(options, "turned.jpg").body
         assert (b"Ada" in body) == is_kept and b"Camera" not in body

@@ -32,6 +32,9 @@ FvFormat fv_sniff(FvBytes file);
 /* Says that this build lacks the format's library. Returns false. */
 bool fv_refuse_unbuilt(FvFormat format, FvError *error);
 
+/* Such as "a PDF file", for one that is not read; or NULL. */
+const char *fv_name_foreign_format(FvBytes file);
+
 /* Refuses a file of no format, and says what it seems to be. */
 void fv_refuse_unknown(FvBytes file, FvError *error);
 bool fv_refuse_camera_raw(FvError *error); /* returns false */

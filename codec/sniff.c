@@ -69,7 +69,7 @@ static bool is_text(FvBytes file)
     return true;
 }
 
-static const char *name_foreign_format(FvBytes file)
+const char *fv_name_foreign_format(FvBytes file)
 {
     static const struct {
         Mark mark;
@@ -182,7 +182,7 @@ static FvFormat sniff_text(FvBytes file)
         head = (FvBytes){room, fv_decode_text(&text, room, sizeof room, &(FvError){0})};
     if (head.size > 0 && is_svg(head))
         return FV_FORMAT_SVG;
-    if (head.size == 0 || !is_text(head) || name_foreign_format(head) || explain_mistake(head))
+    if (head.size == 0 || !is_text(head) || fv_name_foreign_format(head) || explain_mistake(head))
         return FV_FORMAT_DEFAULT;
     return is_json(head) ? FV_FORMAT_JSON : FV_FORMAT_CSV;
 }
@@ -244,7 +244,7 @@ void fv_refuse_unknown(FvBytes file, FvError *error)
                 "--data-binary @photo.jpg.");
         return;
     }
-    const char *name = name_foreign_format(file);
+    const char *name = fv_name_foreign_format(file);
     if (!name && !fv_check_not_unmarked(file, error))
         return;
     const char *mistake = explain_mistake(file);

@@ -91,9 +91,13 @@ static void release(void *context, FvFetch *fetch)
 static bool check_is_image(FvBytes file, FvError *error)
 {
     FvFormat format = fv_sniff(file);
-    return (format != FV_FORMAT_DEFAULT && !fv_format_holds_arrays(format)) ||
-           fv_fail(error, FV_UNSUPPORTED,
-                   "The original is not an image in a format that the daemon reads.");
+    if (format != FV_FORMAT_DEFAULT && !fv_format_holds_arrays(format))
+        return true;
+    const char *name = file.size ? fv_name_foreign_format(file) : "an empty file";
+    return fv_fail(error, FV_UNSUPPORTED,
+                   "The original is %s%snot an image in a format that the daemon reads. Replace it "
+                   "with one, such as a JPEG, PNG or WebP.",
+                   name ? name : "", name ? ", " : "");
 }
 
 static bool fetch_original(void *context, FvFetch *fetch, FvError *error)

@@ -163,10 +163,11 @@ static bool check_max_bytes(FvJob *job, const FvOutput *output)
     return size <= most ||
            fv_fail_parameter(
                &job->error, FV_UNUSABLE, "max_bytes",
-               "As %s%s the result takes %zu bytes, and max_bytes is %zu. Resize it, "
+               "As %s%s the result takes %s%zu bytes, and max_bytes is %zu. Resize it, "
                "%s.",
                fv_format_name(fv_sink_format(output->sink)),
-               was_lowered ? " of the lowest quality" : "", size, most,
+               was_lowered ? " of the lowest quality" : "",
+               job->spec.read.all_pages ? "at least " : "", size, most,
                was_lowered
                    ? "or allow more"
                    : "allow more, or ask for a still jpeg or webp, whose quality can be lowered");

@@ -116,6 +116,9 @@ def test_failing_origins(start_cdn, origin):
     ]:
         origin.files["/media/file"] = answer
         assert daemon.get(f"{CDN}/file").status == status
+    for answer, cause in {b"<html>Log in</html>": "an HTML page", b"": "an empty file"}.items():
+        origin.files["/media/file"] = answer
+        assert cause in daemon.get(f"{CDN}/file").json()["detail"]
     assert daemon.get("/v1/sources/gone/red.png").status == 502
     assert metric(daemon, "source_failures_total") == 5
     wait_until(lambda: metric(daemon, "memory_host_booked_bytes") == 0)

@@ -223,7 +223,6 @@ typedef struct {
     bool recolors;      /* its result is not in the input's color space, or in any */
     bool weighs_colors; /* by sRGB's weights, so an 8-bit reply is converted before it, not after */
     bool needs_white;   /* so a quantity lends it its own range, as fv_tones says */
-    bool sets_size;     /* by its lengths, so that dpr applies from this step on */
     bool clamps;        /* without arguments, just as an integer file does by itself */
     FvAlphaNeed alpha;
     FvScaleNeed scale;
@@ -238,6 +237,12 @@ typedef struct {
     /* Optional, for a step that resizes an input of this shape, of which a decoder may then do a
      * part. `run` must heed x->reduction. */
     FvResampling (*resampling)(FvImage in, const void *args);
+    /* Of a step that sets the size by its lengths, so that dpr applies from it on: the factor by
+     * which they would enlarge an input that may not grow. Otherwise at most 1. */
+    double (*refused_growth)(FvImage in, const void *args);
+    /* Optional, for a step whose lengths must fit its input: shortens those that dpr has rounded
+     * past it, by at most `slack`. */
+    void (*absorb_rounding)(FvImage in, void *args, int slack);
     /* Optional: the share of its input into which it fits its other image, or 0 if it does not. */
     double (*overlay_share)(const void *args);
 

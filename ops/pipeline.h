@@ -40,6 +40,7 @@ typedef struct {
      */
     FvStepMarks *marks;
     const struct FvTypesetter *typesetter; /* or NULL, and then `text` fails */
+    double *dpr_share; /* for fv_limit_lengths; it goes on to the steps that take the result */
 } FvRun;
 
 /* Queues the steps and returns their result in the delivery's form; with FV_DELIVER_NOTHING only

@@ -33,6 +33,19 @@ static bool check_at_most(FvExec *x, FvImage in, const char *name, int value, in
                              fv_extent_text(in).text, name, most, value);
 }
 
+static void shorten(int *length, int room, int slack)
+{
+    if (fv_given(*length) && room > 0 && *length <= room + slack)
+        *length = FV_MIN(*length, room);
+}
+
+static void absorb_rounding(FvImage in, void *args, int slack)
+{
+    Crop *a = args;
+    shorten(&a->width, in.width - a->x, slack);
+    shorten(&a->height, in.height - a->y, slack);
+}
+
 static FvImage run(FvExec *x, FvImage in, const void *args)
 {
     const Crop *a = args;
@@ -62,5 +75,6 @@ const FvOpDef fv_op_crop = {
     .scale = FV_WANTS_ANY_SCALE,
     .volumes = FV_IN_3D,
     .check = check,
+    .absorb_rounding = absorb_rounding,
     .run = run,
 };

@@ -189,6 +189,15 @@ static FvResampling resampling(FvImage in, const void *args)
                : (FvResampling){across.sampling.step, down.sampling.step};
 }
 
+static double refused_growth(FvImage in, const void *args)
+{
+    const Resize *given = args;
+    Resize a = fv_given(given->shorter) ? with_both_sides(*given, in) : *given;
+    if (a.fit == FILL) /* the side that grows more */
+        a.fit = COVER;
+    return a.enlarge ? 1 : common_scale(&a, in);
+}
+
 static FvSampling reduced(FvSampling sampling, double factor)
 {
     return (FvSampling){sampling.start / factor, sampling.step / factor, sampling.filter};
@@ -261,11 +270,11 @@ const FvOpDef fv_op_resize = {
                 "resize:width=160,height=160,fit=pad,background=0.9:0.9:1",
                 "resize:scale=2,filter=nearest", "resize:short=32,filter=linear",
                 "resize:width=96,height=128,fit=cover,gravity=smart"),
-    .sets_size = true,
     .alpha = FV_WANTS_PREMULTIPLIED,
     .takes = FV_TAKES_LABELS,
     .volumes = FV_IN_3D,
     .check = check,
     .resampling = resampling,
+    .refused_growth = refused_growth,
     .run = run,
 };

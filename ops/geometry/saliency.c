@@ -4,11 +4,14 @@
 #include "ops/common/images.h"
 
 enum { CELLS = 64 * 64, MAX_SIDE = 512, BLUR_RADIUS = 3, POSITIONS = 256 };
+enum { HALO = 2 }; /* cells beyond a subject in which its edge still scores */
 enum { LUMA, BLUE, RED, ALPHA, FEATURES }; /* BLUE and RED are the chroma of YCbCr */
 
 static const double edge_weight = 2, color_weight = 1, skin_weight = 1.5;
 /* Photographers put their subject near the middle, and a head above it. */
 static const double side_discount = 0.3, bottom_discount = 0.6;
+/* Scores of a cell: the most of a plain backdrop, and the least of a subject on a flat one. */
+static const double plain_backdrop = 0.1, least_contrast = 0.03;
 
 typedef struct {
     double feature[FEATURES];
@@ -103,9 +106,16 @@ static void score_cells(Grid grid)
     }
 }
 
+/* Of each column, or each row. */
+typedef struct {
+    double sums[MAX_SIDE];
+    double peaks[MAX_SIDE]; /* of its cells' own scores */
+    int count;
+} Profile;
+
 /* Sums each column and each row. Cubing the local means makes one strong subject count for more
  * than a wide, faint texture. */
-static void sum_scores(Grid grid, double *columns, double *rows)
+static void sum_scores(Grid grid, Profile *columns, Profile *rows)
 {
     for (int y = 0; y < grid.height; y++) {
         for (int x = 0; x < grid.width; x++) {
@@ -117,8 +127,10 @@ static void sum_scores(Grid grid, double *columns, double *rows)
             double across = (x + 0.5) / grid.width, down = (y + 0.5) / grid.height;
             double score = mean * mean * mean * (1 - side_discount * square(2 * across - 1)) *
                            (1 - bottom_discount * down);
-            columns[x] += score;
-            rows[y] += score;
+            columns->sums[x] += score;
+            rows->sums[y] += score;
+            columns->peaks[x] = fmax(columns->peaks[x], cell_at(grid, x, y)->score);
+            rows->peaks[y] = fmax(rows->peaks[y], cell_at(grid, x, y)->score);
         }
     }
 }
@@ -143,6 +155,40 @@ static double best_middle(const double *sums, int count, double kept)
     return best;
 }
 
+/* The best window is centered on a subject's strongest part, such as a label, and may cut off the
+ * rest. On a plain backdrop it is clear where the subject ends, so the window moves to hold it. */
+static double focus_along(const Profile *profile, double kept)
+{
+    const double *peaks = profile->peaks;
+    double middle = best_middle(profile->sums, profile->count, kept), backdrop = INFINITY;
+    int count = profile->count, seed = (int)(middle * count);
+    for (int k = 0; k < count; k++) {
+        backdrop = fmin(backdrop, peaks[k]);
+        if (fabs((k + 0.5) / count - middle) < kept / 2 && profile->sums[k] > profile->sums[seed])
+            seed = k;
+    }
+    double level = 2 * backdrop + least_contrast, widest = kept * count + 2 * HALO;
+    int first = 0, end = count;
+    while (first < end && peaks[first] <= level)
+        first++;
+    while (first < end && peaks[end - 1] <= level)
+        end--;
+    if (end - first > widest) { /* of several things, the one with the strongest part */
+        first = end = seed;
+        while (first > 0 && peaks[first - 1] > level)
+            first--;
+        while (end < count && peaks[end] > level)
+            end++;
+    }
+    if (backdrop > plain_backdrop || first == end || end - first > widest)
+        return middle;
+    /* A quarter of the spare room stays on either side. */
+    double center = (first + end) / 2.0 / count;
+    double play = fmax(kept - (double)(end - first) / count, 0) / 4;
+    middle = FV_CLAMP(middle, center - play, center + play);
+    return FV_CLAMP(middle, kept / 2, 1 - kept / 2);
+}
+
 FvShares fv_most_salient(FvExec *x, FvImage image, FvShares kept)
 {
     double step = fmax(sqrt((double)fv_pixel_count(image) / CELLS), 1);
@@ -157,8 +203,7 @@ FvShares fv_most_salient(FvExec *x, FvImage image, FvShares kept)
 
     read_features(grid, small, samples, fv_white(&x->description));
     score_cells(grid);
-    double columns[MAX_SIDE] = {0}, rows[MAX_SIDE] = {0};
-    sum_scores(grid, columns, rows);
-    return (FvShares){best_middle(columns, grid.width, kept.x),
-                      best_middle(rows, grid.height, kept.y)};
+    Profile columns = {.count = grid.width}, rows = {.count = grid.height};
+    sum_scores(grid, &columns, &rows);
+    return (FvShares){focus_along(&columns, kept.x), focus_along(&rows, kept.y)};
 }

@@ -17,6 +17,7 @@ typedef struct {
     FvExec *x;
     FvDescribedImage *values;    /* one for each slot */
     FvDescribedImage *arguments; /* room for any chain's parts */
+    double *dpr_shares;          /* one for each chain */
 } Runner;
 
 static void refuse_missing_start(const FvPlan *plan, const char *name, FvError *error)
@@ -94,6 +95,8 @@ static void run_chain(const Runner *runner, int slot)
     }
     for (int i = 0; i < chain->steps->part_count; i++)
         runner->arguments[i] = runner->values[chain->parts[i]];
+    runner->dpr_shares[slot] =
+        chain->from < plan->chain_count ? runner->dpr_shares[chain->from] : 0;
     FvRun run = {
         .input = start,
         .reduction = chain->from == plan->chain_count ? runner->run->reduction : (FvReduction){0},
@@ -103,6 +106,7 @@ static void run_chain(const Runner *runner, int slot)
         .first_step = chain->first_step,
         .marks = runner->run->marks ? runner->run->marks + chain->first_step : NULL,
         .typesetter = runner->run->typesetter,
+        .dpr_share = &runner->dpr_shares[slot],
     };
     if (!run.is_intermediate) {
         deliver(runner, chain, chain->steps, &run);
@@ -117,8 +121,13 @@ static void run_chain(const Runner *runner, int slot)
 
 void fv_plan_run(const FvPlan *plan, FvExec *x, const FvPlanRun *run)
 {
-    Runner runner = {plan, run, x, fv_host_scratch(x, plan->slot_count * sizeof *runner.values),
-                     fv_host_scratch(x, plan->slot_count * sizeof *runner.arguments)};
+    double dpr_shares[FV_MAX_CHAINS] = {0};
+    Runner runner = {plan,
+                     run,
+                     x,
+                     fv_host_scratch(x, plan->slot_count * sizeof *runner.values),
+                     fv_host_scratch(x, plan->slot_count * sizeof *runner.arguments),
+                     dpr_shares};
     if (!runner.values || !runner.arguments)
         return;
     for (int slot = plan->chain_count; slot < plan->slot_count; slot++) {

@@ -5,6 +5,7 @@
 #include "ops/pipeline/color.h"
 #include "ops/pipeline/digits.h"
 #include "ops/pipeline/frequencies.h"
+#include "ops/pipeline/lengths.h"
 #include "ops/pipeline/planes.h"
 
 #include <string.h>
@@ -15,10 +16,11 @@ static bool check_part(const FvPipeline *pipeline, const FvStep *step, int index
     const FvParam *param = &step->op->params[index];
     const char *name = pipeline->parts[step->part_of[index]];
     if (!fv_given(part) && (step->given[index] || param->presence == FV_REQUIRED))
-        return fv_fail_parameter(error, FV_BAD_REQUEST, param->name,
-                                 "%s needs the part \"%.40s\", which the request lacks. Send it as "
-                                 "in curl -F image=@in.png -F %.40s=@%s.png.",
-                                 step->op->name, name, name, param->name);
+        return fv_fail_parameter(
+            error, FV_BAD_REQUEST, param->name,
+            "%s needs the part \"%.40s\", which the request lacks. Send it as "
+            "in curl -F image=@in.png -F %.40s=@%s.png, or at /v1/sources write %s=@SOURCE:PATH.",
+            step->op->name, name, name, param->name, param->name);
     if (fv_given(part) && part.type == FV_C64 && !step->op->run_complex)
         return fv_fail_parameter(error, FV_UNUSABLE, param->name,
                                  "The part \"%.40s\" holds complex numbers, and %s must be real.",
@@ -126,6 +128,7 @@ static const void *bind_images(FvFlow *flow, const FvPipeline *pipeline, const F
         return NULL;
     memcpy(args, step->args, op->args_size);
     scale_levels(flow, step, args);
+    fv_limit_lengths(x, step, *fv_flow_shape(flow), args, run->dpr_share);
     if (!fv_bind_frequencies(x, step, *fv_flow_shape(flow), args))
         return NULL;
     for (int i = 0; i < op->param_count; i++) {

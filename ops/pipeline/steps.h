@@ -10,6 +10,7 @@ typedef struct {
     void *args;                 /* owns its lists; its images are empty until a run binds them */
     bool given[FV_MAX_PARAMS];  /* by the user, for each of op->params */
     int part_of[FV_MAX_PARAMS]; /* for each parameter of type image, an index into `parts` */
+    double dpr;                 /* by which its lengths have been multiplied, or 0 */
 } FvStep;
 
 struct FvPipeline {

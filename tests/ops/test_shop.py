@@ -35,6 +35,20 @@ def test_a_smart_crop_keeps_the_whole_product(fovea, left, backdrop):
         assert (kept[..., 0] == 20).sum() == 30 * 30
 
 
+@pytest.mark.parametrize(
+    ("left", "width", "others"), [(20, 50, []), (70, 56, []), (130, 44, []), (30, 50, [170])]
+)
+def test_a_smart_crop_keeps_a_plain_product_with_a_label_at_one_end(fovea, left, width, others):
+    image = np.uint8(np.linspace(215, 245, 60)[:, None, None] + np.zeros((200, 3)))
+    image[15:45, left : left + width] = 170
+    image[15:45, left : left + 10] = (170, 0, 255)
+    for place in others:
+        image[20:40, place : place + 20] = 150
+    for way in (image, image[:, ::-1], image.swapaxes(0, 1), image.swapaxes(0, 1)[::-1]):
+        kept = pixels(fovea.post(f"{SQUARE},gravity=smart", png(way)))
+        assert (kept[..., 0] == 170).sum() == 30 * width
+
+
 def test_a_smart_crop_keeps_a_face_and_reports_a_focus_that_gives_the_same(fovea):
     file, banner = png(data.astronaut()), "resize:width=256,height=100,fit=cover"
     found = fovea.findings(f"{banner},gravity=smart", file)
@@ -129,6 +143,37 @@ def test_dpr_multiplies_lengths_from_the_first_resize_on(fovea):
     ours = fovea.post(steps.format(40, 4, 2, 6, -2), png(PHOTO), dpr=1.5)
     assert ours.status == 200
     assert ours.body == fovea.post(steps.format(60, 6, 3, 9, -3), png(PHOTO)).body
+
+
+@pytest.mark.parametrize(
+    ("size", "width", "height", "density"),
+    [
+        ("width={},height={},fit=cover", 40, 40, 1.5),
+        ("width={},height={},fit=pad", 160, 80, 1.25),
+        ("width={},height={}", 40, 40, 1.5),
+        ("width={}", 160, 0, 1.25),
+        ("short={}", 48, 0, 1.25),
+        ("width={},height={},fit=cover", 80, 80, 1),
+        ("width={},height={},fit=cover", 20, 20, 2),
+    ],
+)
+def test_dpr_keeps_the_layout_where_the_original_may_not_grow(fovea, size, width, height, density):
+    def document(factor, **options):
+        resize = f"resize:{size},enlarge=false".format(int(width * factor), int(height * factor))
+        frame = f"pad:size={int(4 * factor)},background=red"
+        results = {"small": f"{resize}/crop:x={int(8 * factor)}"}
+        return {"results": results, "outputs": {"a": {"from": "small", "steps": frame}}, **options}
+
+    ours = fovea.pipeline(document(1, dpr=2), png(PHOTO)).parts()["a"]
+    theirs = fovea.pipeline(document(density), png(PHOTO)).parts()["a"]
+    assert_close(np.asarray(opened(ours)), np.asarray(opened(theirs)), 0)
+
+
+def test_a_crop_that_reaches_the_edge_fits_at_any_dpr(fovea):
+    steps = "resize:width=45/crop:x=11,width=34,height=14"  # of 13.5 rows, rounded up
+    for dpr, size in {1: (34, 14), 0.5: (17, 7), 1.5: (51, 20), 2: (68, 27), 8: (272, 108)}.items():
+        assert opened(fovea.post(steps, png(PHOTO), dpr=dpr)).size == size
+    fovea.refusal(422, "resize:width=45/crop:height=17", png(PHOTO), dpr=2)
 
 
 def test_dpr_follows_a_pipeline_from_chain_to_chain(fovea):

@@ -264,6 +264,14 @@ def test_what_a_folder_has_that_is_not_sent_is_named(command, originals, where):
     assert is_inverted_once("out" if "-o" in where else "photos")
 
 
+def test_a_synologys_thumbnails_are_left_alone(command, originals):
+    thumbnail = Path("photos/@eaDir/a.png/SYNOPHOTO_THUMB_M.png")
+    thumbnail.parent.mkdir(parents=True)
+    Image.fromarray(PICTURE).save(thumbnail)
+    assert "3 done" in command("run", "invert", "photos", "--in-place").stderr
+    assert np.array_equal(pixels(thumbnail), PICTURE)
+
+
 def test_namesakes_keep_their_extensions_and_measurements_are_json(command, photos):
     Image.fromarray(PICTURE).save("photos/a.tif")
     command("run", "stats", "photos/a.png", "photos/a.tif", "photos/b.TIF", "-o", "out")

@@ -26,9 +26,10 @@ static void add_task(FvPlan *plan, const char *input, size_t relative)
         .input = fv_text("%s", input), .relative = relative, .version = fv_version_of(input)};
 }
 
+/* A Synology NAS keeps its thumbnails in @eaDir, and hides that from its users. */
 static int is_visible(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.';
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "@eaDir") != 0;
 }
 
 static void add_file(FvPlan *plan, const char *path, size_t relative, const FvCommand *command)

@@ -355,7 +355,7 @@ static void thin_out(FvExec *x, Field *field)
  * center by part of a pixel, and a photo would only lose by the interpolation. */
 static FvEstimate finished(FvExec *x, const Field *field, double thinning)
 {
-    bool is_print = field->at[0].recipe.latent.binding > 0;
+    bool is_print = field->recipes.is_full_page || field->at[0].recipe.latent.binding > 0;
     FvPsf psf = fv_psf_sharpened(x, field->at[0].psf, thinning);
     if (is_print && field->height == 0)
         psf = fv_psf_centered(x, psf);
@@ -363,7 +363,7 @@ static FvEstimate finished(FvExec *x, const Field *field, double thinning)
     psf = fv_psf_reframed(x, psf, FV_MIN((int)(psf.width * zoom) | 1, field->search->side), zoom);
     if (fv_is_live(x))
         psf = fv_psf_reframed(x, psf, 2 * fv_psf_reach(psf) + 1, 1);
-    return (FvEstimate){psf, is_print, field->is_agreed};
+    return (FvEstimate){psf, is_print, field->recipes.is_full_page, field->is_agreed};
 }
 
 FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search)

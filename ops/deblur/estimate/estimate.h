@@ -18,9 +18,10 @@ typedef struct {
 } FvSearch;
 
 typedef struct {
-    FvPsf psf;      /* square, and no larger than it need be; one tap for an image with no edges */
-    bool is_print;  /* it was found by taking the image for ink on paper */
-    bool is_agreed; /* several recipes found much the same */
+    FvPsf psf;     /* square, and no larger than it need be; one tap for an image with no edges */
+    bool is_print; /* the image is taken for ink on paper */
+    bool is_full_page; /* the image plainly is that, and no bright photo */
+    bool is_agreed;    /* several recipes found much the same */
 } FvEstimate;
 
 FvEstimate fv_estimate_psf(FvExec *x, const FvSearch *search);

@@ -17,6 +17,10 @@
 #define PAGE_FROM 0.62
 #define NIGHT_UNDER 0.3
 
+/* A page full of print is brighter still, and its contrast lies in strokes, not in areas. */
+#define FULL_PAGE_FROM 0.8
+#define FULL_PAGE_SLOPE 0.08
+
 /* A recipe as the tables hold it. `ink` is how far from the paper toward the darkest print the
  * limit lies, and FvRecipe names the rest. */
 typedef struct {
@@ -52,7 +56,7 @@ static const Row for_lights[] = {
 static const Row to_polish =
     {1,    1,   0,   0,      {0.08, 0,        0,        0.125, 0.05}, 0, false};
 static const Row to_polish_print =
-    {1.5,  1,   0.7, 0.75,   {0.03, 0,        0,        0.06, 0.05}, 0, false};
+    {2,    1.5, 0.9, 0.25,   {0.03, 0,        0,        0.12, 0.05}, 0, false};
 /* clang-format on */
 
 /* Brightness is in units of the contrast. */
@@ -60,6 +64,7 @@ typedef struct {
     double brightest, mean, darkest; /* the last leaves out a few dark spots */
     double steepness; /* the RMS slope, weighted by the slopes' energy: that of the edges which rule
                          a fit */
+    double slope;     /* the plain RMS */
 } Scene;
 
 /* At half the size, where noise counts for less. A dry run sees a page, which has the most recipes.
@@ -78,7 +83,7 @@ static Scene measure(FvExec *x, FvImage gray, double contrast)
     FvImage planes = fv_floats(x, fv_shape(half.width, half.height, 2, FV_F32));
     fv_map(p, planes, (FvPixel){.at = {fv_scale(p, here, 1 / contrast), energy}});
 
-    Scene scene = {1, 1, 0, USUAL_STEEPNESS};
+    Scene scene = {1, 1, 0, USUAL_STEEPNESS, 0};
     const double *tones = fv_read(x, fv_moments(x, planes));
     if (tones) {
         const double *energies = tones + FV_MOMENTS;
@@ -89,6 +94,7 @@ static Scene measure(FvExec *x, FvImage gray, double contrast)
             .darkest =
                 fmax(tones[FV_MOMENT_MIN], tones[FV_MOMENT_MEAN] - 3 * tones[FV_MOMENT_STDDEV]),
             .steepness = mean > 0 ? sqrt(mean + pow(energies[FV_MOMENT_STDDEV], 2) / mean) : 0,
+            .slope = sqrt(mean),
         };
     }
     fv_scope_end(x, scope);
@@ -128,6 +134,7 @@ FvRecipes fv_choose_recipes(FvExec *x, FvImage gray, double contrast)
     add(&recipes, for_all, FV_COUNT(for_all), scene);
     if (brightness > PAGE_FROM) {
         add(&recipes, for_pages, FV_COUNT(for_pages), scene);
+        recipes.is_full_page = brightness > FULL_PAGE_FROM && scene.slope > FULL_PAGE_SLOPE;
     } else if (is_night && scale > STREAKED_FROM) {
         add(&recipes, for_lights, FV_COUNT(for_lights), scene);
         recipes.scale = STREAKS_SCALE * scale;

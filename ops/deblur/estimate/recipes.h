@@ -16,6 +16,7 @@ typedef struct {
     int count;
     double scale; /* of the image's edges */
     bool has_streaks;
+    bool is_full_page; /* of print, whichever recipe wins */
 } FvRecipes;
 
 /* Those that suit `gray`, or none if it is flat. Waits for the device. */

@@ -9,6 +9,11 @@
 /* What an estimated PSF adds to the noise, as a share of the contrast. */
 #define MODEL_ERROR 0.004
 
+/* A page misleads the measure of noise both ways. Its strokes get through the PSF's notches, and
+ * JPEG wipes the paper clean but rings around them. */
+#define PAGE_ERROR 0.011
+#define PAGE_DISCOUNT 0.4
+
 #define POINT_AREA 16.0 /* pixels: what a sharp outline gives */
 #define CLEAR_ADVANTAGE 0.15
 
@@ -44,7 +49,8 @@ static FvShake found_by(const FvSearch *search, FvEstimate estimate)
                      .contrast = search->contrast,
                      .gamma = 1,
                      .is_agreed = estimate.is_agreed,
-                     .is_print = estimate.is_print};
+                     .is_print = estimate.is_print,
+                     .is_full_page = estimate.is_full_page};
 }
 
 /* Large clipped lights look sharp however the camera shook, and a row of like ones passes for
@@ -71,7 +77,7 @@ static void polish(FvExec *x, FvSearch search, FvShake *shake)
     FvProgram *p = fv_program(x);
     FvValue light = fv_light_of(p, fv_sample(p, gray, 0), shake->gamma);
     aim(x, &search, fv_map_value(p, fv_floats(x, gray), light), search.progress_to);
-    shake->psf = fv_polish_psf(x, &search, (FvEstimate){shake->psf, shake->is_print, false});
+    shake->psf = fv_polish_psf(x, &search, (FvEstimate){shake->psf, .is_print = shake->is_print});
 }
 
 FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double progress_from,
@@ -90,9 +96,12 @@ FvShake fv_find_shake(FvExec *x, FvImage image, int side, FvEdges edges, double 
         shake = without_glare(x, &search, shake);
     }
     if (edges == FV_EDGES_L0 && (!has_glare || !fv_is_live(x))) { /* a dry run books both */
-        if (stats.is_unit)
-            shake.gamma = fv_find_gamma(x, shake.region, shake.psf);
-        polish(x, search, &shake);
+        /* A page's PSF is still rough after one pass, and may have misled the choice of gamma. */
+        for (int pass = shake.is_full_page || !fv_is_live(x) ? 2 : 1; pass > 0; pass--) {
+            if (stats.is_unit)
+                shake.gamma = fv_find_gamma(x, shake.region, shake.psf);
+            polish(x, search, &shake);
+        }
     }
     return shake;
 }
@@ -117,7 +126,8 @@ FvImage fv_undo_shake(FvExec *x, FvImage dst, FvImage in, const FvShake *shake,
         .iterations = fv_pixel_count(in) < SMALL_IMAGE ? SMALL_IMAGE_ITERATIONS : ITERATIONS,
         .gamma = shake->gamma,
         .weight = NAN,
-        .psf_error = MODEL_ERROR,
+        .psf_error = shake->is_full_page ? PAGE_ERROR : MODEL_ERROR,
+        .noise_discount = shake->is_full_page ? PAGE_DISCOUNT : 0,
         .progress_from = progress_from,
     };
     if (!shake->has_glare)

@@ -9,9 +9,9 @@ typedef struct {
     FvPsf psf;
     FvImage region; /* gray and finite: where the blur shows best */
     double contrast;
-    double gamma;             /* of the light that it blurred: see light.h */
-    bool has_glare;           /* clipped lights had to be hidden to find it */
-    bool is_print, is_agreed; /* as in FvEstimate */
+    double gamma;                           /* of the light that it blurred: see light.h */
+    bool has_glare;                         /* clipped lights had to be hidden to find it */
+    bool is_print, is_full_page, is_agreed; /* as in FvEstimate */
 } FvShake;
 
 /* The most that a PSF may span in this image, unless the user says; odd. */

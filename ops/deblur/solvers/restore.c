@@ -6,8 +6,8 @@
 
 static double measured_weight(FvExec *x, const FvProblem *problem, const FvRestoration *how)
 {
-    double noise = hypot(fv_measure_noise(x, problem->blurred, how->psf, problem->stats.contrast),
-                         how->psf_error);
+    double measured = fv_measure_noise(x, problem->blurred, how->psf, problem->stats.contrast);
+    double noise = hypot((1 - how->noise_discount) * measured, how->psf_error);
     return how->method == FV_METHOD_WIENER ? fv_wiener_weight(noise)
                                            : fv_variational_weight(noise, problem->stats);
 }

@@ -15,9 +15,10 @@ typedef struct {
     FvPsf psf;
     FvMethod method;
     int iterations;
-    double weight;    /* NaN to have it set from the noise */
-    double psf_error; /* counts as further noise */
-    double gamma;     /* of the light that was blurred, or 0 for the samples as they are */
+    double weight;         /* NaN to have it set from the noise */
+    double psf_error;      /* counts as further noise */
+    double noise_discount; /* the share of the measured noise that is put down to the scene */
+    double gamma;          /* of the light that was blurred, or 0 for the samples as they are */
     double progress_from;
 } FvRestoration;
 

@@ -1,5 +1,7 @@
 """The PSF of scenes that mislead a single estimate, against the path that blurred them."""
 
+import io
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -78,6 +80,16 @@ def test_a_page_that_was_blurred_as_light_is_restored_as_light(fovea):
     forced = gain_of(fovea, "deblur:force=shake", blurred, scene, psf)
     assert forced > as_levels + 2
     assert gain_of(fovea, "deblur", blurred, scene, psf) > forced - 1
+
+
+def test_a_page_in_a_jpeg_gains_nearly_as_much_as_with_its_true_psf(fovea):
+    """JPEG leaves no noise on the paper to measure, but rings around the print."""
+    psf, scene, file = arc(21, 2.5), page(), io.BytesIO()
+    Image.fromarray(shaken(scene, psf, 0.002)).save(file, "jpeg", quality=75)
+    blurred = np.asarray(Image.open(file), np.float32) / 255
+    parts = {"psf": np.float32(psf)}
+    known = gain_of(fovea, "deconvolve:method=sparse", blurred, scene, psf, parts)
+    assert gain_of(fovea, "deblur", blurred, scene, psf) > known - 0.9
 
 
 def test_data_below_zero_is_not_taken_for_levels(fovea):

@@ -71,11 +71,11 @@ class Recipe:
         return aligned_psnr if self.set in [*PAIRED, "long"] else psnr
 
 
-def recipes(data: Path, name: str, part: str, count: int) -> list[Recipe]:
-    """All of a set of files, or `count` of a random one."""
+def recipes(data: Path, name: str, part: str, count: int, first: int = 0) -> list[Recipe]:
+    """All of a set of files, or `count` of a random one from the seed `first`."""
     if name in FOLDERS:
-        count = len(files(data / FOLDERS[name]))
-    return [Recipe(data, name, index, part) for index in range(count)]
+        first, count = 0, len(files(data / FOLDERS[name]))
+    return [Recipe(data, name, index, part) for index in range(first, first + count)]
 
 
 def at_hand(data: Path) -> list[str]:

@@ -38,6 +38,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=[*cases.SETS, "speed"])
     parser.add_argument("--part", choices=PARTS, default=PARTS[0], help="of the random sets")
     parser.add_argument("--count", type=int, default=24, help="of images in each random set")
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first of them")
     parser.add_argument("--step", default="deblur", help="what to run in place of deblur")
     parser.add_argument("--quick", action="store_true", help="deblur alone, and no 12 MP photo")
     parser.add_argument("--each", action="store_true", help="list every image on stderr, as JSON")
@@ -106,7 +107,9 @@ def print_quality(address: str, arguments: argparse.Namespace) -> None:
         (recipe, step)
         for name in names
         for step in [arguments.step, *OTHER_STEPS * (name in COMPARED and not arguments.quick)]
-        for recipe in cases.recipes(arguments.data, name, arguments.part, arguments.count)
+        for recipe in cases.recipes(
+            arguments.data, name, arguments.part, arguments.count, arguments.first
+        )
     ]
     drawn: list[Row] = []
     rows = measure_all(address, jobs, arguments.jobs, arguments.keep)

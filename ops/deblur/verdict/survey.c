@@ -15,6 +15,7 @@
 #define FAINTEST_DIRECTION 0.02 /* of the strongest, in fourth powers */
 #define LEAST_ISOTROPY 2e-4     /* likewise */
 #define DARK_UNDER 0.2          /* the mean, over the brightest */
+#define GRAIN_FALL 4.0          /* of its slopes, from each level to the next */
 #define EDGES_OVER_GRAIN 3.0
 #define LEAST_KURTOSIS 1.3 /* 1 for a steady slope, and 2 for a random texture */
 #define MOST_VARIANCE 36.0
@@ -251,8 +252,34 @@ static void describe_tiles(FvSurvey *survey, const Grid *grid, bool with_lit)
  * from each level to the next. */
 static bool rises_above_grain(const Grid *grid, const Tile *whole)
 {
-    double grain = sqrt(grid->grain / 2) / pow(4, LEVELS - 1);
+    double grain = sqrt(grid->grain / 2) / pow(GRAIN_FALL, LEVELS - 1);
     return over_directions(grid, whole, LEVELS - 1).least > pow(EDGES_OVER_GRAIN * grain, 4);
+}
+
+/* Slopes that fall faster than the grain's are those of a fine pattern, such as stripes. What the
+ * coarse levels show of it is aliasing, in any direction. */
+static bool is_fine_pattern(const Tile *whole)
+{
+    for (int level = 0; level < MIDDLE; level++)
+        if (whole->at[level][ENERGY] >
+            pow(GRAIN_FALL, 2 * (MIDDLE - level)) * whole->at[MIDDLE][ENERGY])
+            return true;
+    return false;
+}
+
+/* Without the outer tiles, where slanted stripes end at the frame as if they turned. */
+static bool runs_one_way(const Grid *grid)
+{
+    int left = grid->columns > 2, top = grid->rows > 2;
+    int count = (grid->columns - 2 * left) * (grid->rows - 2 * top);
+    Tile inner = {0};
+    for (int row = top; row < grid->rows - top; row++)
+        for (int column = left; column < grid->columns - left; column++)
+            for (int i = 0; i < QUARTICS; i++)
+                inner.at[MIDDLE][i] +=
+                    grid->tiles[row * grid->columns + column].at[MIDDLE][i] / count;
+    Range range = over_directions(grid, &inner, MIDDLE);
+    return range.least <= LEAST_ISOTROPY * range.most;
 }
 
 /* A vignette slopes in every direction, but steadily within each tile, as no edge does. */
@@ -300,7 +327,8 @@ static void describe(FvSurvey *survey, Grid *grid)
     survey->softness = softness_of(grid, &whole);
     survey->is_flat = all.at[0][ENERGY] < squared(LEAST_SLOPE);
     survey->has_edges = !survey->is_flat && rises_above_grain(grid, &whole) &&
-                        has_unsteady_slopes(grid) && coarse.least > LEAST_ISOTROPY * coarse.most;
+                        !is_fine_pattern(&whole) && has_unsteady_slopes(grid) &&
+                        coarse.least > LEAST_ISOTROPY * coarse.most && !runs_one_way(grid);
 }
 
 static bool is_dark(FvExec *x, FvImage gray)

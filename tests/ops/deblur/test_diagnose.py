@@ -64,6 +64,13 @@ def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
     assert deblurred(fovea, image)[1]["applied"] is False
 
 
+@pytest.mark.parametrize(("angle", "period"), [(1.08, 7.7), (1.87, 9.1), (2.85, 26.5), (2.12, 30)])
+def test_slanted_stripes_run_one_way_whatever_their_aliases_and_ends(fovea, angle, period):
+    phase = (COLUMNS * np.cos(angle) + ROWS * np.sin(angle))[:137, :165] * 2 * np.pi / period
+    image = np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, phase.shape))
+    assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_vignette_has_no_edges_whatever_its_grain(fovea, seed):
     scene = 200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200

@@ -69,13 +69,21 @@ static void add_finest(FvProgram *p, FvPixel *pixel, FvImage image, FvImage gray
     pixel->at[CLIPPED] = fv_greater(p, brightest, fv_const(p, stats.ceiling));
 }
 
+/* An odd last row or column goes. With it one block would be narrower than the rest, and the seam
+ * there would pass for an edge. */
+static FvImage halved(FvExec *x, FvImage gray)
+{
+    FvImage even = fv_window(gray, 0, 0, FV_MAX(gray.width & ~1, 1), FV_MAX(gray.height & ~1, 1));
+    return fv_averaged(x, even, FV_DIV_UP(even.width, 2), FV_DIV_UP(even.height, 2));
+}
+
 static void measure_tiles(FvExec *x, const Grid *grid, FvImage image, FvImage gray,
                           FvImageStats stats)
 {
     FvImage means = fv_floats(x, fv_shape(grid->columns, grid->rows * LEVELS, MEANS, FV_F32));
     for (int level = 0; level < LEVELS; level++) {
         if (level)
-            gray = fv_averaged(x, gray, FV_DIV_UP(gray.width, 2), FV_DIV_UP(gray.height, 2));
+            gray = halved(x, gray);
         FvScope scope = fv_scope(x);
         FvProgram *p = fv_program(x);
         FvImage smooth =

@@ -71,6 +71,21 @@ def test_slanted_stripes_run_one_way_whatever_their_aliases_and_ends(fovea, angl
     assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
 
 
+@pytest.mark.parametrize("shape", [(142, 105), (106, 202), (105, 189), (131, 143)])
+@pytest.mark.parametrize(("angle", "period"), [(0.27, 11.8), (1.8, 12.3), (1.41, 5.7)])
+def test_halving_an_odd_side_leaves_no_seam_in_stripes(fovea, shape, angle, period):
+    rows, columns = np.indices(shape)
+    phase = (columns * np.cos(angle) + rows * np.sin(angle)) * 2 * np.pi / period
+    image = np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, shape))
+    assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
+
+
+@pytest.mark.parametrize("shape", [(7, 7), (7, 40), (41, 7)])
+def test_a_tiny_image_with_a_given_size_is_surveyed(fovea, shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    assert fovea.findings("deblur:size=3", image)["applied"] is False
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_vignette_has_no_edges_whatever_its_grain(fovea, seed):
     scene = 200 - ((ROWS - 80) ** 2 + (COLUMNS - 100) ** 2) / 200

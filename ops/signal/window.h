@@ -3,6 +3,7 @@
 
 #include "core/map/program.h"
 
+enum { FV_HANN, FV_HAMMING, FV_BLACKMAN };
 extern const char *const fv_window_names[];
 
 /* `shape` is an index into those names. */

@@ -5,6 +5,7 @@
 #include "ops/deblur/estimate/region.h"
 #include "ops/deblur/padding.h"
 #include "ops/fourier/response.h"
+#include "ops/signal/window.h"
 
 #define FAINT 0.03 /* of the contrast: a derivative that noise or JPEG could make */
 #define MOST_ZOOM 7.0
@@ -58,8 +59,7 @@ static const double *powers_along_x(FvExec *x, FvImage gray, double contrast)
 {
     FvImage columns = profiles(x, gray, contrast);
     FvProgram *p = fv_program(x);
-    FvValue turn = fv_scale(p, fv_column(p), 2 * FV_PI / gray.width);
-    FvValue hann = fv_affine(p, fv_cos(p, turn), -0.5, 0.5);
+    FvValue hann = fv_window_weight(p, fv_column(p), gray.width, FV_HANN, true);
     FvPixel pixel = fv_load(p, columns);
     for (int c = 0; c < DERIVATIVES; c++)
         pixel.at[c] = fv_mul(p, pixel.at[c], hann);

@@ -3,6 +3,7 @@
 #include "ops/common/pixel.h"
 #include "ops/common/quantile.h"
 #include "ops/deblur/image_stats.h"
+#include "ops/deblur/verdict/survey.h"
 #include "ops/linear/gaussian.h"
 
 #define COARSE_SIGMA 1.0
@@ -17,7 +18,7 @@
 #define COARSE_FLOOR 0.3 /* of the mean, so that faint tiles count for little */
 #define IN_FOCUS_FROM 1.3
 
-enum { DIRECTIONS = 4, LEAST_TILE = 32, MOST_TILES = 1200 };
+enum { DIRECTIONS = 4, MOST_TILES = FV_SURVEY_TILES };
 enum { LEAST_IN_FOCUS = 5 }; /* tiles: more than the corners of a frame */
 
 static FvValue squared_bend(FvProgram *p, FvImage gray, int direction, double contrast)
@@ -71,7 +72,7 @@ static void mark_soft(bool *is_soft, const double *fine, const double *coarse, i
 
 bool fv_has_part_in_focus(FvExec *x, FvImage gray, double contrast)
 {
-    double side = fmax(LEAST_TILE, sqrt((double)fv_pixel_count(gray) / MOST_TILES));
+    double side = fv_survey_tile_side(gray);
     int columns = FV_CLAMP((int)(gray.width / side), 1, MOST_TILES);
     int rows = FV_CLAMP((int)(gray.height / side), 1, MOST_TILES / columns), count = columns * rows;
     FvScope scope = fv_scope(x);

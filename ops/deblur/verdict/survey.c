@@ -20,7 +20,7 @@
 #define LEAST_KURTOSIS 1.3 /* 1 for a steady slope, and 2 for a random texture */
 #define MOST_VARIANCE 36.0
 
-enum { LEVELS = 4, MIDDLE = 2, DIRECTIONS = 12, LEAST_TILE = 32, MOST_TILES = 1200 };
+enum { LEVELS = 4, MIDDLE = 2, DIRECTIONS = 12, LEAST_TILE = 32 };
 
 /* The means that a tile has at each level. The first five are those of x^4, x^3 y, ... y^4 for the
  * slope (x, y), from which the fourth power of the slope in any direction follows. That power lets
@@ -104,9 +104,14 @@ static void measure_tiles(FvExec *x, const Grid *grid, FvImage image, FvImage gr
                 grid->tiles[i].at[level][mean] = values[(mean * LEVELS + level) * grid->count + i];
 }
 
+double fv_survey_tile_side(FvImage image)
+{
+    return fmax(LEAST_TILE, sqrt((double)fv_pixel_count(image) / FV_SURVEY_TILES));
+}
+
 static Grid new_grid(FvExec *x, FvImage image)
 {
-    double side = fmax(LEAST_TILE, sqrt((double)fv_pixel_count(image) / MOST_TILES));
+    double side = fv_survey_tile_side(image);
     Grid grid = {.columns = FV_MAX((int)(image.width / side), 1),
                  .rows = FV_MAX((int)(image.height / side), 1)};
     grid.count = grid.columns * grid.rows;

@@ -45,3 +45,7 @@ typedef struct {
 
 /* Waits for the device. A dry run finds nothing. */
 FvSurvey fv_survey(FvExec *x, FvImage image);
+
+/* Of square tiles, which grow with an image so that it has about this many at most. */
+enum { FV_SURVEY_TILES = 1200 };
+double fv_survey_tile_side(FvImage image);

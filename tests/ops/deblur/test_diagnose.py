@@ -1,13 +1,12 @@
 """deblur's verdict: what it leaves alone, where, and what it only sharpens gently."""
 
-import io
-
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
 from skimage import color, data, morphology
 from support.blurs import deblurred, gain, photographed, psnr, streak
+from support.files import opened, saved
 
 SHARP = color.rgb2gray(data.astronaut()[20:230, 120:330]).astype(np.float32)
 SHAKE = ndimage.gaussian_filter(np.pad(streak(15), 1), 0.5)
@@ -64,19 +63,22 @@ def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
     assert deblurred(fovea, image)[1]["applied"] is False
 
 
+def stripes(shape, angle, period):
+    rows, columns = np.indices(shape)
+    phase = (columns * np.cos(angle) + rows * np.sin(angle)) * 2 * np.pi / period
+    return np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, shape))
+
+
 @pytest.mark.parametrize(("angle", "period"), [(1.08, 7.7), (1.87, 9.1), (2.85, 26.5), (2.12, 30)])
 def test_slanted_stripes_run_one_way_whatever_their_aliases_and_ends(fovea, angle, period):
-    phase = (COLUMNS * np.cos(angle) + ROWS * np.sin(angle))[:137, :165] * 2 * np.pi / period
-    image = np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, phase.shape))
+    image = stripes((137, 165), angle, period)
     assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
 
 
 @pytest.mark.parametrize("shape", [(142, 105), (106, 202), (105, 189), (131, 143)])
 @pytest.mark.parametrize(("angle", "period"), [(0.27, 11.8), (1.8, 12.3), (1.41, 5.7)])
 def test_halving_an_odd_side_leaves_no_seam_in_stripes(fovea, shape, angle, period):
-    rows, columns = np.indices(shape)
-    phase = (columns * np.cos(angle) + rows * np.sin(angle)) * 2 * np.pi / period
-    image = np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, shape))
+    image = stripes(shape, angle, period)
     assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
 
 
@@ -124,9 +126,7 @@ def test_an_image_that_is_soft_by_nature_comes_back_as_it_was(fovea, image, edge
 
 
 def as_jpeg(image, quality):
-    file = io.BytesIO()
-    Image.fromarray(image).save(file, "jpeg", quality=quality)
-    return np.asarray(Image.open(file))
+    return np.asarray(opened(saved(image, "JPEG", quality=quality)))
 
 
 def enlarged(zoom, resampling):

@@ -1,13 +1,12 @@
 """The PSF of scenes that mislead a single estimate, against the path that blurred them."""
 
-import io
-
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage, signal
 from skimage import data
 from support.blurs import gain, likeness
+from support.files import opened, saved
 
 
 def arc(side, turn):
@@ -84,9 +83,9 @@ def test_a_page_that_was_blurred_as_light_is_restored_as_light(fovea):
 
 def test_a_page_in_a_jpeg_gains_nearly_as_much_as_with_its_true_psf(fovea):
     """JPEG leaves no noise on the paper to measure, but rings around the print."""
-    psf, scene, file = arc(21, 2.5), page(), io.BytesIO()
-    Image.fromarray(shaken(scene, psf, 0.002)).save(file, "jpeg", quality=75)
-    blurred = np.asarray(Image.open(file), np.float32) / 255
+    psf, scene = arc(21, 2.5), page()
+    file = saved(shaken(scene, psf, 0.002), "JPEG", quality=75)
+    blurred = np.asarray(opened(file), np.float32) / 255
     parts = {"psf": np.float32(psf)}
     known = gain_of(fovea, "deconvolve:method=sparse", blurred, scene, psf, parts)
     assert gain_of(fovea, "deblur", blurred, scene, psf) > known - 0.9

@@ -18,7 +18,7 @@ from support import BUILD, npy_bytes
 from support.clients import CLIENTS, COMMAND, PICTURE, execute, names_in, pixels
 from support.daemon import environment
 from support.files import scene
-from support.heif import heic
+from support.heif import heic, with_meta_last
 from support.service import noise, wait_until
 
 PHOTOS = ["a.png", "b.TIF", "deep/er/c d.png", "é.bmp"]
@@ -250,6 +250,31 @@ def test_a_folders_heic_becomes_jpeg_and_its_gif_stays_animated(command):
     command("run", "resize:width=16", "site", "-o", "out")
     with Image.open("out/phone.jpg") as photo, Image.open("out/avatar.gif") as avatar:
         assert (photo.format, photo.size, avatar.n_frames) == ("JPEG", (16, 12), 2)
+
+
+def test_a_folders_images_keep_their_alpha(command):
+    cutout = scene(32, 24, 4)
+    file = heic(cutout)
+    Path("site").mkdir()
+    Path("site/a.heic").write_bytes(file)
+    Path("site/b.HIF").write_bytes(with_meta_last(file))
+    Path("site/opaque.heic").write_bytes(with_meta_last(heic(cutout[..., :3])))
+    Image.fromarray(cutout).save("site/c.avif", quality=100)
+    Image.fromarray(cutout).save("site/d.apng")
+    Path("site/e.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="7"/>')
+    for done in ("6 done in", "6 done before"):
+        assert done in command("run", "convert", "site", "-o", "out", "-q", "100").stderr
+    for name in ("a.png", "b.png", "c.avif", "d.png"):
+        assert np.array_equal(pixels(f"out/{name}")[..., 3], cutout[..., 3]), name
+    assert not pixels("out/e.png")[..., 3].any()
+    assert pixels("out/opaque.jpg").shape == (24, 32, 3)
+
+
+def test_a_heic_with_alpha_spares_its_namesakes_result(command):
+    Path("in.heic").write_bytes(heic(scene(32, 24, 4)))
+    command("run", "convert", "in.heic", "in.png", "-o", "out")
+    assert pixels("out/in.heic.png").shape == (24, 32, 4)
+    assert np.array_equal(pixels("out/in.png.png"), PICTURE)
 
 
 @pytest.mark.parametrize("where", [["-o", "out"], ["--in-place"]])

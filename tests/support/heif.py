@@ -32,3 +32,10 @@ def patched_box(file, mark, data):
 
 def with_codes(file, primaries, transfer):
     return patched_box(file, b"colrnclx", struct.pack(">HH", primaries, transfer))
+
+
+def with_meta_last(file):
+    """After the pixels, as some phones have it. Those stay where they are."""
+    start = file.index(b"meta") - 4
+    meta = file[start:][: int.from_bytes(file[start : start + 4])]
+    return file.replace(b"meta", b"free", 1) + meta

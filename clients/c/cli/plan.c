@@ -2,6 +2,7 @@
 
 #include "clients/c/cli/catalog.h"
 #include "clients/c/cli/console.h"
+#include "clients/c/cli/heif.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -93,14 +94,20 @@ static void add_path(FvPlan *plan, const char *path, const FvCommand *command)
     free(folder);
 }
 
+/* The input's own, where Fovea writes that. Otherwise only an opaque photo becomes JPEG. */
+static const char *default_format(const char *input)
+{
+    if (fv_has_extension(input, WRITTEN))
+        return fv_extension(input);
+    return fv_has_extension(input, PHOTOS) && !fv_heif_has_alpha(input) ? "jpg" : "png";
+}
+
 /* With `in_full`, a.jpg gives a.jpg.png rather than a.png. */
 static void name_output(FvTask *task, const FvRecipe *recipe, const char *format, bool in_full)
 {
     const char *name = task->input + task->relative, *old = fv_extension(name);
     if (!format)
-        format = fv_has_extension(name, WRITTEN)  ? old
-                 : fv_has_extension(name, PHOTOS) ? "jpg"
-                                                  : "png";
+        format = default_format(task->input);
     else if (strcasecmp(format, "jpeg") == 0)
         format = "jpg";
     int stem = (int)(in_full || !*old ? strlen(name) : (size_t)(old - 1 - name));

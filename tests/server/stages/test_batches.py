@@ -14,6 +14,7 @@ from ops.samples import scene
 from PIL import Image
 from support import npy_bytes
 from support.batches import alone, array_of, batch, form, photo
+from support.heif import heic
 from support.jobs import ASYNC, result_of
 from support.service import HOLD, wait_for_holds, wait_for_jobs, wait_until
 
@@ -222,6 +223,15 @@ def test_other_parts_and_a_pipeline_serve_every_item(fovea):
     own = [fovea.post("convolve", file, {"kernel": kernel}, format="tiff") for file in SMALL]
     assert [part.body for part in parts.values()] == [reply.body for reply in own]
     assert batch(fovea, "convolve", SMALL).json()["parameter"] == "kernel"
+
+
+@pytest.mark.parametrize(("query", "opaque"), [("", "PNG"), ("?format=auto", "JPEG")])
+def test_a_heic_keeps_its_alpha_beside_an_opaque_one(fovea, query, opaque):
+    pixels = np.uint8(255 * np.dstack([scene(24, 32, c) for c in range(4)]))
+    parts = batch(fovea, f"convert{query}", [heic(pixels[..., :3]), heic(pixels)]).parts()
+    first, second = (Image.open(io.BytesIO(parts[name].body)) for name in "01")
+    assert first.format == opaque
+    assert np.array_equal(second.getchannel("A"), pixels[..., 3])
 
 
 def test_an_animation_stays_one_beside_a_still(fovea):

@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 enum {
-    MAX_UNJUDGED_JUNK = 1024, /* bytes, after a scan that surplus.h cannot judge */
+    MAX_UNJUDGED_JUNK = 1024, /* bytes, after a scan that surplus.h does not clear */
     READ_AHEAD = 8,           /* bytes that libjpeg's entropy decoder may have taken unused */
     JPEG_LS_FRAME = 0xf7,
     ROWS_AT_ONCE = 16,
@@ -81,7 +81,7 @@ static bool ends_scan_data(FvJpegHostDecoder *decoder, const uint8_t *end)
     }
 }
 
-/* For the `size` bytes before `end`, which a scan has after its MCUs. Where surplus.h cannot judge
+/* For the `size` bytes before `end`, which a scan has after its MCUs. Unless surplus.h clears
  * them, they may be damage, which `is_slight` only in the last bit of some coefficients. */
 static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t size,
                          bool is_slight)
@@ -95,19 +95,26 @@ static void note_surplus(FvJpegHostDecoder *decoder, const uint8_t *end, size_t 
     }
     /* libjpeg adds what it had read ahead in earlier intervals, so `size` may pass the padding. */
     is_data = is_data && !(end[-1] == 0 && end[-2] != 0xff) && ends_scan_data(decoder, end);
-    if (size > MAX_UNJUDGED_JUNK && is_data)
-        refuse(decoder, "a scan has far more data than blocks");
     decoder->doubts += is_data && !is_slight;
-    decoder->has_long_doubt |= is_data && size > READ_AHEAD;
+    decoder->longest_doubt = FV_MAX(decoder->longest_doubt, is_data ? size : 0);
     fv_input_warn(decoder->input, junk_warning);
 }
 
 /* A writer's habit shows in every scan, and damage here or there. A few bytes show in only some,
  * since libjpeg says nothing of those that it has read ahead. */
-static bool has_damaged_scan(const FvJpegHostDecoder *decoder)
+static bool has_doubtful_scan(const FvJpegHostDecoder *decoder)
 {
-    int habit = decoder->has_long_doubt ? FV_MAX(decoder->info.input_scan_number - 1, 2) : 2;
-    return decoder->doubts > 0 && decoder->doubts < habit;
+    size_t longest = decoder->longest_doubt;
+    int habit = longest > READ_AHEAD ? FV_MAX(decoder->info.input_scan_number - 1, 2) : 2;
+    return longest > MAX_UNJUDGED_JUNK || (decoder->doubts > 0 && decoder->doubts < habit);
+}
+
+static void judge_doubtful_scans(FvJpegHostDecoder *decoder)
+{
+    bool are_whole =
+        decoder->scans && fv_jpeg_scans_are_whole(&decoder->info, decoder->scans, decoder->cancel);
+    if (!fv_cancel_check(decoder->cancel, decoder->error) || !are_whole)
+        refuse(decoder, "a scan has more data than blocks");
 }
 
 /* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
@@ -158,7 +165,7 @@ static void end_input(FvJpegHostDecoder *decoder)
     if ((marker & ~7) == JPEG_RST0 && is_judged(decoder))
         decoder->has_surplus = true;
     FvJpegSurplus surplus = decoder->has_surplus
-                                ? fv_jpeg_judge_surplus(info, decoder->scan, decoder->cancel)
+                                ? fv_jpeg_judge_surplus(decoder->scans, decoder->cancel)
                                 : FV_JPEG_NO_SURPLUS;
     if (!fv_cancel_check(decoder->cancel, decoder->error) || surplus == FV_JPEG_SURPLUS_MCUS)
         refuse(decoder, "its scan has more blocks than its image");
@@ -187,14 +194,22 @@ static bool has_every_scan(const struct jpeg_decompress_struct *info)
     return has_every_component(info);
 }
 
+static void begin_scan(FvJpegHostDecoder *decoder)
+{
+    struct jpeg_decompress_struct *info = &decoder->info;
+    decoder->scan_number = info->input_scan_number;
+    decoder->unsearched = (FvBytes){info->src->next_input_byte, info->src->bytes_in_buffer};
+    if (info->arith_code)
+        return;
+    FvJpegScanRecord **end = decoder->scans ? &decoder->latest_scan->next : &decoder->scans;
+    *end = decoder->latest_scan = fv_jpeg_record_scan(info);
+}
+
 static void on_progress(j_common_ptr info)
 {
     FvJpegHostDecoder *decoder = owner(info);
-    if (decoder->scan_number != decoder->info.input_scan_number) {
-        decoder->scan_number = decoder->info.input_scan_number;
-        decoder->unsearched =
-            (FvBytes){decoder->info.src->next_input_byte, decoder->info.src->bytes_in_buffer};
-    }
+    if (decoder->scan_number != decoder->info.input_scan_number)
+        begin_scan(decoder);
     if (decoder->has_many_scans && !decoder->is_complete && has_every_scan(&decoder->info))
         end_input(decoder);
     if (decoder->info.input_scan_number > FV_JPEG_MAX_SCANS)
@@ -265,7 +280,7 @@ static size_t coefficient_bytes(const struct jpeg_decompress_struct *info)
     size_t blocks = 0;
     for (int c = 0; c < info->num_components; c++)
         blocks += (size_t)info->comp_info[c].width_in_blocks * info->comp_info[c].height_in_blocks;
-    return blocks * sizeof(JBLOCK);
+    return blocks * (sizeof(JBLOCK) + sizeof(uint64_t)); /* and a mask for surplus.h */
 }
 
 /* A download that stopped leaves zeros to the end of the file, and they would pass for blocks. */
@@ -356,8 +371,8 @@ bool fv_jpeg_decode_on_host(FvJpegHostDecoder *decoder, const FvCancelToken *can
         read_rows(info, decoder->input->stored.data);
     if (!decoder->has_many_scans)
         end_input(decoder);
-    if (has_damaged_scan(decoder))
-        refuse(decoder, "a scan has more data than blocks");
+    if (has_doubtful_scan(decoder))
+        judge_doubtful_scans(decoder);
     jpeg_finish_decompress(info);
     return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codec/color/cmyk.h"
-#include "codec/jpeg/libjpeg.h"
+#include "codec/jpeg/mcus.h"
 #include "codec/reader.h"
 
 /* Zeroed at first, and not moved after that. */
@@ -21,12 +21,13 @@ typedef struct {
     FvError *error;
     FvBytes exif, profile_pieces[UINT8_MAX];
     int profile_piece_count;
-    bool ran_out;     /* libjpeg has come to the end of the file */
-    bool has_surplus; /* of data in a single scan, which is judged at its end */
-    int doubts;       /* how often other scans have had such data */
-    bool has_long_doubt;
-    int scan_number;    /* the latest that has begun */
-    FvBytes unsearched; /* for that scan's end */
+    bool ran_out;         /* libjpeg has come to the end of the file */
+    bool has_surplus;     /* of data in a single scan, which is judged at its end */
+    int doubts;           /* how often other scans have had such data */
+    size_t longest_doubt; /* in bytes */
+    FvJpegScanRecord *scans, *latest_scan; /* none with arithmetic coding */
+    int scan_number;                       /* the latest that has begun */
+    FvBytes unsearched;                    /* for that scan's end */
     bool is_complete;
     FvCmyk cmyk;
 } FvJpegHostDecoder;

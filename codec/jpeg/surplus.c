@@ -2,14 +2,7 @@
 
 #include "codec/bytes.h"
 
-enum { LONGEST_CODE = 16, SIXTEEN_ZEROS = 0xf0, MCUS_BETWEEN_CHECKS = 4096 };
-
-typedef struct {
-    FvBytes rest;
-    unsigned byte;
-    int bits_left; /* in `byte` */
-    bool ran_out;
-} BitReader;
+enum { MCUS_BETWEEN_CHECKS = 4096 };
 
 FvBytes fv_jpeg_take_segment(FvBytes *rest)
 {
@@ -30,67 +23,15 @@ bool fv_jpeg_is_data(FvBytes bytes)
     return false;
 }
 
-static int read_bit(BitReader *in)
+/* An encoder fills a segment's last byte with ones, though some use zeros. */
+static bool is_padded(const FvJpegMcuReader *in, unsigned filler)
 {
-    if (in->bits_left == 0) {
-        in->ran_out |= in->rest.size == 0;
-        in->byte = in->ran_out ? 0 : *in->rest.data;
-        in->rest = fv_bytes_from(in->rest, in->byte == 0xff ? 2 : 1);
-        in->bits_left = 8;
-    }
-    return (int)(in->byte >> --in->bits_left & 1);
+    return ((in->byte ^ filler) & ((1U << in->bits_left) - 1)) == 0;
 }
 
-/* Passes a code and the value after it. Returns the symbol, or -1 where there is no such code. */
-static int read_symbol(BitReader *in, const JHUFF_TBL *table)
+static bool is_at_end(const FvJpegMcuReader *in)
 {
-    int rank = 0, first = 0; /* among the codes of one length, and of those among all */
-    for (int length = 1; length <= LONGEST_CODE; length++) {
-        rank = 2 * rank + read_bit(in);
-        if (rank < table->bits[length]) {
-            int symbol = table->huffval[first + rank];
-            for (int i = 0; i < (symbol & 15); i++)
-                read_bit(in);
-            return symbol;
-        }
-        rank -= table->bits[length];
-        first += table->bits[length];
-    }
-    return -1;
-}
-
-/* False unless an encoder could have written it. */
-static bool skip_mcu(BitReader *in, const struct jpeg_decompress_struct *info)
-{
-    bool is_valid = true;
-    for (int block = 0; block < info->blocks_in_MCU; block++) {
-        const jpeg_component_info *component = info->cur_comp_info[info->MCU_membership[block]];
-        is_valid &= read_symbol(in, info->dc_huff_tbl_ptrs[component->dc_tbl_no]) >= 0;
-        for (int position = 1; position < DCTSIZE2;) {
-            int symbol = read_symbol(in, info->ac_huff_tbl_ptrs[component->ac_tbl_no]);
-            if (symbol < 0 || (symbol != SIXTEEN_ZEROS && (symbol & 15) == 0)) {
-                is_valid &= symbol == 0;
-                break;
-            }
-            position += (symbol >> 4) + 1;
-            is_valid &= position <= DCTSIZE2;
-        }
-    }
-    return is_valid && !in->ran_out;
-}
-
-/* An encoder fills a segment's last byte with ones. */
-static bool is_at_end(const BitReader *in)
-{
-    unsigned padding = (1U << in->bits_left) - 1;
-    return in->rest.size == 0 && (in->byte & padding) == padding;
-}
-
-/* Some fill it with zeros. */
-static bool is_padded(const BitReader *in)
-{
-    unsigned padding = (1U << in->bits_left) - 1;
-    return (in->byte & padding) == padding || (in->byte & padding) == 0;
+    return in->rest.size == 0 && is_padded(in, 0xff);
 }
 
 static bool is_canceled(size_t mcu, const FvCancelToken *cancel)
@@ -99,47 +40,93 @@ static bool is_canceled(size_t mcu, const FvCancelToken *cancel)
 }
 
 /* 0 unless whole MCUs fill all that is left. */
-static size_t count_mcus(BitReader *in, const struct jpeg_decompress_struct *info,
+static size_t count_mcus(FvJpegMcuReader *in, const FvJpegScanRecord *scan,
                          const FvCancelToken *cancel)
 {
     size_t count = 0;
-    for (; !is_at_end(in); count++)
-        if (!skip_mcu(in, info) || is_canceled(count, cancel))
+    for (; !is_at_end(in); count++, in->end_run = 0)
+        if (!fv_jpeg_skip_mcu(in, scan, &(uint64_t){0}) || is_canceled(count, cancel))
             return 0;
     return count;
 }
 
-/* Short junk passes for an MCU now and then, so the segments of a file vote. Whole rows of MCUs
- * below the image do no harm: some cameras state a smaller height than they write. */
-FvJpegSurplus fv_jpeg_judge_surplus(const struct jpeg_decompress_struct *info, FvBytes scan,
-                                    const FvCancelToken *cancel)
+/* Short junk passes for an MCU now and then, so the segments of a file vote. */
+typedef struct {
+    size_t for_junk, for_mcus;
+    bool has_surplus;
+    bool has_damage;              /* a segment has a surplus, and does not end well before it */
+    bool lacks_ones, lacks_zeros; /* a segment is not valid MCUs with that padding */
+} Votes;
+
+/* Whole rows of MCUs below the image do no harm: some cameras state a smaller height than they
+ * write. `masks` has one for each MCU, or is NULL. */
+static void vote(Votes *votes, const FvJpegScanRecord *scan, uint64_t *masks, bool decodes_surplus,
+                 const FvCancelToken *cancel)
 {
-    size_t mcus_left = (size_t)info->MCUs_per_row * info->MCU_rows_in_scan;
-    size_t interval = info->restart_interval ? info->restart_interval : mcus_left;
-    size_t junk_count = 0, overlong_count = 0, mcus_below = 0;
-    bool has_surplus = false;
-    for (bool is_next = true; is_next; scan = fv_bytes_from(scan, 2)) {
-        BitReader in = {.rest = fv_jpeg_take_segment(&scan)};
-        size_t due = FV_MIN(interval, mcus_left);
+    size_t interval = scan->restart_interval ? scan->restart_interval : scan->mcu_count;
+    size_t mcu = 0, mcus_below = 0;
+    FvBytes rest = scan->data;
+    for (bool is_next = true; is_next && !votes->has_damage; rest = fv_bytes_from(rest, 2)) {
+        FvJpegMcuReader in = {.rest = fv_jpeg_take_segment(&rest)};
         bool is_valid = true;
-        for (size_t i = 0; i < due && !is_canceled(mcus_left - i, cancel); i++)
-            is_valid &= skip_mcu(&in, info);
-        bool has_more = in.rest.size > FV_JPEG_SILENT_PADDING;
-        bool ends_well = is_valid && is_padded(&in);
-        mcus_left -= due;
-        has_surplus |= has_more;
-        if ((has_more && fv_jpeg_is_data(in.rest)) || mcus_below > 0) {
-            size_t count = count_mcus(&in, info, cancel);
-            if (count == 0 && !ends_well)
-                return FV_JPEG_SURPLUS_MCUS;
-            junk_count += count == 0;
-            overlong_count += count > 0 && mcus_left > 0;
-            mcus_below += mcus_left > 0 ? 0 : count;
+        for (size_t end = FV_MIN(mcu + interval, scan->mcu_count); mcu < end; mcu++) {
+            if (is_canceled(mcu, cancel))
+                return;
+            is_valid &= fv_jpeg_skip_mcu(&in, scan, masks ? &masks[mcu] : &(uint64_t){0});
         }
-        is_next = scan.size >= 2 && (scan.data[1] & ~7) == JPEG_RST0;
+        bool has_more = in.rest.size > FV_JPEG_SILENT_PADDING;
+        is_valid &= in.end_run == 0;
+        bool has_ones = is_valid && is_padded(&in, 0xff), has_zeros = is_valid && is_padded(&in, 0);
+        votes->has_surplus |= has_more;
+        votes->lacks_ones |= !has_ones;
+        votes->lacks_zeros |= !has_zeros;
+        if ((has_more && fv_jpeg_is_data(in.rest)) || mcus_below > 0) {
+            size_t count = decodes_surplus ? count_mcus(&in, scan, cancel) : 0;
+            votes->has_damage = count == 0 && !has_ones && !has_zeros;
+            votes->for_junk += count == 0;
+            votes->for_mcus += count > 0 && mcu < scan->mcu_count;
+            mcus_below += mcu < scan->mcu_count ? 0 : count;
+        }
+        is_next = rest.size >= 2 && (rest.data[1] & ~7) == JPEG_RST0;
     }
-    overlong_count += mcus_below % info->MCUs_per_row != 0;
-    if (overlong_count > 0 && overlong_count >= junk_count)
+    votes->for_mcus += scan->is_progressive ? mcus_below > 0 : mcus_below % scan->mcus_across != 0;
+}
+
+static bool finds_damage(Votes votes)
+{
+    return votes.has_damage || (votes.for_mcus > 0 && votes.for_mcus >= votes.for_junk);
+}
+
+FvJpegSurplus fv_jpeg_judge_surplus(const FvJpegScanRecord *scan, const FvCancelToken *cancel)
+{
+    Votes votes = {0};
+    vote(&votes, scan, NULL, true, cancel);
+    if (finds_damage(votes))
         return FV_JPEG_SURPLUS_MCUS;
-    return has_surplus ? FV_JPEG_JUNK : FV_JPEG_NO_SURPLUS;
+    return votes.has_surplus ? FV_JPEG_JUNK : FV_JPEG_NO_SURPLUS;
+}
+
+static uint64_t *new_masks(j_decompress_ptr info, size_t count)
+{
+    size_t size = count * sizeof(uint64_t);
+    return memset(info->mem->alloc_large((j_common_ptr)info, JPOOL_IMAGE, size), 0, size);
+}
+
+/* A refinement's surplus cannot be decoded, as it belongs to no known blocks. That of an AC scan
+ * which is refined later need not be: the refinement fits only if every block before it was right.
+ */
+bool fv_jpeg_scans_are_whole(j_decompress_ptr info, const FvJpegScanRecord *scans,
+                             const FvCancelToken *cancel)
+{
+    uint64_t *masks[MAX_COMPONENTS] = {0};
+    Votes votes = {0};
+    for (const FvJpegScanRecord *scan = scans; scan; scan = scan->next) {
+        int c = scan->component;
+        bool is_ac = scan->first > 0;
+        if (is_ac && !masks[c])
+            masks[c] = new_masks(info, scan->mcu_count);
+        bool is_refined = is_ac && info->coef_bits[c][scan->first] < scan->shift;
+        vote(&votes, scan, is_ac ? masks[c] : NULL, !scan->refines && !is_refined, cancel);
+    }
+    return !(votes.lacks_ones && votes.lacks_zeros) && !finds_damage(votes);
 }

@@ -63,9 +63,31 @@ def test_a_missing_end_does_not_excuse_a_wrong_checksum(fovea):
         assert "checksum" in fovea.refusal(422, "convert", spoiled)["detail"]
 
 
-def test_a_progressive_scan_with_far_too_much_data_is_refused(fovea):
-    file = saved(scene(40, 24), "JPEG", progressive=True)
-    assert "damaged" in fovea.refusal(422, "convert", file[:-2] + JUNK + file[-2:])["detail"]
+def scans_of(file):
+    """Where each one's header begins, and where its data ends."""
+    return [m.span() for m in re.finditer(rb"\xff\xda(?:[^\xff]|\xff[\0\xd0-\xd7])+", file)]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"quality": 95, "subsampling": 0}, {"restart_marker_rows": 1}, {"channels": 1}]
+)
+def test_junk_after_any_one_scan_of_a_progressive_file_is_passed_over(fovea, options):
+    file = saved(scene(96, 64, options.get("channels", 3)), "JPEG", progressive=True, **options)
+    for _, end in scans_of(file):
+        for size in (9, 40, 3000):
+            irregular = file[:end] + JUNK[:size] + file[end:]
+            pixels, warning = read(fovea, irregular)
+            np.testing.assert_array_equal(pixels, opened(irregular).convert("RGBA"))
+            assert "stray bytes" in warning
+
+
+def test_a_progressive_scan_with_blocks_to_spare_is_refused(fovea):
+    """The first scan is that of a taller image."""
+    file, taller = (saved(scene(96, 200)[:rows], "JPEG", progressive=True) for rows in (64, 200))
+    ends, other_ends = ([end for _, end in scans_of(each)] for each in (file, taller))
+    tables = [each.index(b"\xff\xc4") for each in (file, taller)]
+    spoiled = file[: tables[0]] + taller[tables[1] : other_ends[0]] + file[ends[0] :]
+    assert "more data than blocks" in fovea.refusal(422, "convert", spoiled)["detail"]
 
 
 @pytest.mark.parametrize("options", [{"progressive": True}, {"restart_marker_blocks": 20}])

@@ -39,11 +39,10 @@ def jpegs():
             "a trailer for EOI": file[:-2] + b"SEFH" + JUNK[:200],
             "a second image for EOI": file[:-2] + saved(scene(9, 9), "JPEG"),
             "junk before EOI": file[:-2] + JUNK[:20] + file[-2:],
+            "much junk before EOI": file[:-2] + JUNK + file[-2:],
             "a false marker before EOI": file[:-2] + b"\xff\x55" + JUNK[:40] + file[-2:],
             "junk in the header": file.replace(b"\xff\xdb", JUNK[:7] + b"\xff\xdb", 1),
         }
-        if form != "progressive":
-            habits["much junk before EOI"] = file[:-2] + JUNK + file[-2:]
         if b"\xff\xdd" in file[:scan]:
             habits["junk before each RST"] = file[:scan] + re.sub(
                 rb"\xff[\xd0-\xd7]", lambda m: JUNK[m.start() % 999 :][:12] + m[0], file[scan:]

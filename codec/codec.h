@@ -164,6 +164,9 @@ size_t fv_sink_clipped(const FvSink *sink); /* likewise, samples of sound that d
 FvDelivery fv_sink_delivery(const FvSink *sink);
 /* Takes an image in that delivery's form, and refuses one that the format cannot hold. */
 void fv_sink_store(FvSink *sink, FvExec *x, FvImage image);
+/* After a dry store: its own format, unless that was the default and this result has another. The
+ * sink must then be opened anew. */
+FvFormat fv_sink_due_format(const FvSink *sink);
 /* After a dry store: the most host memory that the sink will hold at once. */
 size_t fv_sink_host_bytes(const FvSink *sink);
 /* After fv_exec_end. Then the sink holds only the file, until it is closed. */

@@ -2,11 +2,11 @@
 #include "codec/format.h"
 #include "codec/metadata/credits.h"
 #include "codec/sandbox/remote.h"
-#include "codec/sound/samples.h"
 #include "codec/stack.h"
 #include "core/arena.h"
 #include "core/axes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* AVIF has another scale, on which this looks as good. */
@@ -38,11 +38,12 @@ static int natural_depth(const FvHeader *header, const FvWriteOptions *options)
                : depth;
 }
 
-/* PNG, unless it would lose what the input has or the user asks for. */
-static FvFormat default_format(const FvHeader *header, const FvWriteOptions *options)
+/* PNG, unless it would lose what the input has or the user asks for. Whether the steps leave a
+ * sound one shows only in a dry run, so `is_sound` is true before that. */
+static FvFormat default_format(const FvHeader *header, const FvWriteOptions *options, bool is_sound)
 {
     if (fv_format_holds_sound(header->format))
-        return FV_FORMAT_WAV;
+        return is_sound ? FV_FORMAT_WAV : FV_FORMAT_NPY;
     if (fv_is_stack(header->description.axes))
         return FV_FORMAT_TIFF;
     bool needs_floats = (options->depth ? options->depth : natural_depth(header, options)) == 32;
@@ -53,8 +54,9 @@ static FvFormat default_format(const FvHeader *header, const FvWriteOptions *opt
 
 static FvDelivery choose_delivery(const FvSink *sink, const FvHeader *header)
 {
-    if (fv_format_holds_sound(sink->options.format))
-        return (FvDelivery){.form = FV_DELIVER_SOUND, .type = FV_F32};
+    if (fv_format_holds_sound(sink->options.format)) /* a default refuses no result */
+        return (FvDelivery){.form = sink->is_by_default ? FV_DELIVER_NUMBERS : FV_DELIVER_SOUND,
+                            .type = FV_F32};
     bool is_array = fv_format_holds_arrays(sink->options.format);
     int most = sink->writer->max_depth;
     int asked = sink->options.depth;
@@ -84,9 +86,9 @@ static bool settle(FvSink *sink, FvError *error)
 {
     FvWriteOptions *options = &sink->options;
     const FvHeader *header = fv_input_header(sink->input);
-    bool is_by_default = options->format == FV_FORMAT_DEFAULT;
-    if (is_by_default)
-        options->format = default_format(header, options);
+    sink->is_by_default = options->format == FV_FORMAT_DEFAULT;
+    if (sink->is_by_default)
+        options->format = default_format(header, options, true);
     if (options->quality == 0)
         options->quality =
             options->format == FV_FORMAT_AVIF ? DEFAULT_AVIF_QUALITY : DEFAULT_QUALITY;
@@ -127,8 +129,6 @@ static bool settle(FvSink *sink, FvError *error)
         return fv_fail_parameter(error, FV_BAD_REQUEST, "depth",
                                  "%s has no depth=1. Ask for format png or tiff.", format->title);
     sink->delivery = choose_delivery(sink, header);
-    if (is_by_default && sink->delivery.form == FV_DELIVER_SOUND)
-        sink->delivery.form = FV_DELIVER_NUMBERS; /* the dry run will show whether it is sound */
     sink->sandbox = format->sandboxes_writer ? sink->input->options.sandbox : NULL;
     sink->is_one_of_pages = sink->input->options.all_pages;
     if (options->keeps_credits)
@@ -154,6 +154,13 @@ FvSink *fv_sink_open(FvDevice *device, const FvWriteOptions *options, const FvIn
 FvFormat fv_sink_format(const FvSink *sink)
 {
     return sink->options.format;
+}
+
+FvFormat fv_sink_due_format(const FvSink *sink)
+{
+    return sink->is_by_default
+               ? default_format(fv_input_header(sink->input), &sink->options, sink->is_sound)
+               : sink->options.format;
 }
 
 int fv_sink_quality(const FvSink *sink)
@@ -253,7 +260,7 @@ void fv_sink_store(FvSink *sink, FvExec *x, FvImage image)
         fv_is_stack(sink->input->header.description.axes))
         sink->metadata.stack = stack_to_write(sink, image, x->description.axes);
     sink->is_from_array = x->description.is_array;
-    sink->metadata.sound_bits = sink->input->metadata.sound_bits;
+    sink->is_sound = fv_is_sound(image, &x->description);
     int colors = sink->metadata.has_spares ? 3 : fv_color_count(image);
     if (x->description.color)
         fv_tag_colors(&sink->metadata, x->description.color, colors, x->error);
@@ -317,11 +324,19 @@ static bool lower_quality(FvSink *sink, const FvCancelToken *cancel, FvError *er
     return !fv_failed(error);
 }
 
-/* Unless it is given a depth, WAV turns to floats rather than clip. */
-static bool may_clip(const FvWriteOptions *options)
+/* By default as many bits as the input had, unless integers would clip where floats can be had. */
+static void settle_sound_depth(FvSink *sink)
 {
-    return options->format == FV_FORMAT_FLAC ||
-           (options->format == FV_FORMAT_WAV && options->depth && options->depth < 32);
+    const float *samples = sink->pixels.data;
+    size_t beyond = 0;
+    for (size_t i = 0, count = fv_sample_count(sink->pixels); i < count; i++)
+        beyond += !(fabsf(samples[i]) <= 1);
+    int own = sink->input->metadata.sound_bits, *depth = &sink->options.depth;
+    if (!*depth && sink->options.format == FV_FORMAT_FLAC)
+        *depth = own == 16 ? 16 : 24;
+    else if (!*depth)
+        *depth = own && beyond == 0 ? own : 32;
+    sink->clipped = *depth < 32 ? beyond : 0;
 }
 
 /* An array that is 40 dB too loud holds PCM's counts, as scipy.io.wavfile reads them. */
@@ -341,8 +356,8 @@ static bool check_level(const FvSink *sink, FvError *error)
 
 bool fv_sink_encode(FvSink *sink, const FvCancelToken *cancel, FvError *error)
 {
-    if (may_clip(&sink->options))
-        sink->clipped = fv_count_clipped(sink->pixels);
+    if (fv_format_holds_sound(sink->options.format))
+        settle_sound_depth(sink);
     bool done =
         check_level(sink, error) && encode(sink, cancel, error) &&
         (!is_too_large(sink) || !sink->delivery.is_lossy || lower_quality(sink, cancel, error));

@@ -66,7 +66,8 @@ struct FvSink {
     const FvInput *input;
     FvDelivery delivery;
     size_t clipped;
-    bool is_from_array;
+    bool is_by_default;              /* its format */
+    bool is_from_array, is_sound;    /* what it has stored */
     const struct FvSandbox *sandbox; /* NULL unless a helper process encodes its pixels */
     struct FvShared *shared;         /* and then where `pixels` lie */
 };

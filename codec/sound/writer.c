@@ -2,22 +2,10 @@
 #include "codec/bytes.h"
 #include "codec/format.h"
 #include "codec/sound/library.h"
-#include "codec/sound/samples.h"
 
 #include <math.h>
 
 enum { PIECE = 1 << 14, OVERHEAD = 1 << 20 };
-
-/* As many as the input had, unless integers would clip where floats can be had. */
-static int choose_bits(const FvSink *sink)
-{
-    int own = sink->metadata.sound_bits;
-    if (sink->options.depth)
-        return sink->options.depth;
-    if (sink->options.format == FV_FORMAT_FLAC)
-        return own == 16 ? 16 : 24;
-    return own && fv_count_clipped(sink->pixels) == 0 ? own : 32;
-}
 
 static int format_code(const FvSink *sink, int bits)
 {
@@ -74,7 +62,7 @@ static bool encode_sound(FvSink *sink, const FvCancelToken *cancel, FvError *err
     if (!fv_sound_load(error) || !fv_buffer_reserve(&sink->file, file_bound(sink), error))
         return false;
     FvImage sound = sink->pixels;
-    int bits = choose_bits(sink);
+    int bits = sink->options.depth; /* which the sink has settled */
     SF_INFO info = {.samplerate = (int)lround(sink->metadata.rate),
                     .channels = sound.channels,
                     .format = format_code(sink, bits)};

@@ -11,7 +11,6 @@ typedef struct {
     FvFileNotes notes;
     bool shares_range; /* its pages are quantities, and get one scale */
     FvSharedRange range;
-    bool is_sound; /* a real signal in time, at a rate that a file can state */
 
     /* Of the present page. */
     FvSink *sink;   /* NULL unless the output is a file */

@@ -135,7 +135,6 @@ const FvDelivery *fv_outputs_deliveries(const FvJob *job)
 static void note_rate(FvOutput *output, FvImage result, const FvDescription *description)
 {
     FvFileNotes *notes = &output->notes;
-    output->is_sound = fv_is_sound(result, description);
     FvBins bins = description->bins;
     notes->rate = fv_is_signal_or_its_spectrum(result) ? description->rate : 0;
     notes->bin_width = bins.count == result.width ? notes->rate / bins.length : 0;
@@ -195,9 +194,8 @@ bool fv_outputs_negotiate(FvJob *job)
         if (job->spec.read.all_pages && job->header.page_count > 1 && !output->shares_range &&
             output->notes.scaling.scale != 0)
             has_changed = output->shares_range = job->outputs->is_measuring = true;
-        if (output->sink && fv_format_holds_sound(fv_sink_format(output->sink)) &&
-            !output->is_sound) {
-            options->write.format = FV_FORMAT_NPY; /* it was only the default */
+        if (output->sink && fv_sink_due_format(output->sink) != fv_sink_format(output->sink)) {
+            options->write.format = fv_sink_due_format(output->sink);
             has_changed = true;
             continue;
         }

@@ -30,7 +30,7 @@ static void check_levels(FvProgram *p, FvPixel pixel, int bits)
     if (x->description.meaning == FV_INTENSITY)
         return;
     FvScope scope = fv_scope(x);
-    FvRange range = fv_range(x, fv_colors(fv_stored(p, pixel)));
+    FvRange range = fv_visible_range(x, fv_stored(p, pixel));
     fv_scope_end(x, scope);
     if (range.high > 1 && !fv_is_image_range(x, range, 1))
         fv_fail_parameter(x->error, FV_UNUSABLE, "bits",

@@ -1,5 +1,7 @@
 #include "ops/common/range.h"
 
+#include "ops/common/images.h"
+
 /* How far past black and white a sharpened image may reach. */
 #define OVERSHOOT 0.5
 /* An image that stays under this would have four levels in 8 bits. */
@@ -19,6 +21,17 @@ FvRange fv_range(FvExec *x, FvImage image)
     return range;
 }
 
+FvRange fv_visible_range(FvExec *x, FvImage image)
+{
+    if (image.alpha == FV_NO_ALPHA)
+        return fv_range(x, image);
+    FvScope scope = fv_scope(x);
+    FvProgram *p = fv_program(x);
+    FvRange range = fv_range(x, fv_visible_colors(p, fv_load(p, image)));
+    fv_scope_end(x, scope);
+    return range;
+}
+
 bool fv_is_image_range(const FvExec *x, FvRange range, double white)
 {
     double low = range.low / white, high = range.high / white;
@@ -32,13 +45,13 @@ bool fv_is_quantity(FvExec *x, FvImage image, const FvDescription *description)
 {
     if (description->meaning != FV_UNDETERMINED)
         return description->meaning == FV_QUANTITY;
-    return !fv_is_image_range(x, fv_range(x, fv_colors(image)), fv_white(description));
+    return !fv_is_image_range(x, fv_visible_range(x, image), fv_white(description));
 }
 
 FvTones fv_measure_tones(FvExec *x, FvImage image)
 {
     double white = fv_white(&x->description);
-    FvRange range = fv_range(x, fv_colors(image));
+    FvRange range = fv_visible_range(x, image);
     if (range.low < range.high && !fv_is_image_range(x, range, white))
         return (FvTones){range.low, range.high, true};
     return (FvTones){0, white, !fv_is_live(x)};

@@ -10,6 +10,8 @@ typedef struct {
 
 /* Of all channels together. Waits. */
 FvRange fv_range(FvExec *x, FvImage image);
+/* Of the colors, but for those of clear pixels. Waits. */
+FvRange fv_visible_range(FvExec *x, FvImage image);
 
 /* Whether floats of this range, of which nothing else is known, are intensities from 0 to `white`.
  * False in a dry run, as the costlier answer. */

@@ -1,6 +1,5 @@
 #include "ops/pipeline/fit.h"
 
-#include "ops/common/images.h"
 #include "ops/common/range.h"
 
 /* A quantity that spans fewer levels than this at its own scale is stretched. */
@@ -14,10 +13,7 @@ static FvRange range_to_hold(FvFlow *flow, FvSharedRange *shared)
     if (shared && shared->is_final)
         return (FvRange){.low = shared->low, .high = shared->high};
     fv_flow_settle(flow);
-    FvScope scope = fv_scope(flow->x);
-    FvProgram *p = fv_program(flow->x);
-    FvRange range = fv_range(flow->x, fv_visible_colors(p, fv_load(p, flow->image)));
-    fv_scope_end(flow->x, scope);
+    FvRange range = fv_visible_range(flow->x, flow->image);
     FvDescription *description = &flow->x->description;
     if (description->meaning == FV_UNDETERMINED)
         description->meaning =

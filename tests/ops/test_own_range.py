@@ -188,3 +188,14 @@ def test_counts_come_back_from_hsv(fovea):
     stains = np.dstack([COUNTS, COUNTS[::-1], COUNTS[:, ::-1]])
     reply = fovea.post("colorspace:to=hsv/colorspace:from=hsv", stains, format="tiff", depth=16)
     np.testing.assert_allclose(values(reply), stains, atol=0.05)
+
+
+@pytest.mark.parametrize("step", ["convert", "colormap"])
+def test_what_lies_under_clear_pixels_makes_no_quantity_of_an_image(fovea, step):
+    is_shown = GRAY > 100
+    cutout = np.dstack([np.where(is_shown, UNIT, 5000), is_shown]).astype(np.float32)
+    reply = fovea.post(step, cutout, has_alpha="true", format="png", depth=8)
+    assert not {"scale", "low"} & set(json.loads(reply.headers.get("Fovea-Report", "{}")))
+    colors = np.asarray(Image.open(io.BytesIO(reply.body)))[is_shown][:, :-1]
+    opaque = np.atleast_3d(fovea.array(step, UNIT))
+    np.testing.assert_allclose(colors, 255 * opaque[is_shown], atol=0.51)

@@ -1,6 +1,7 @@
 /* libavif, which is loaded when a file first needs it. */
 #pragma once
 
+#include "core/image.h"
 #include "core/library.h"
 
 #include <avif/avif.h>
@@ -21,3 +22,6 @@ typedef struct {
 
 /* Filled by fv_avif_load. */
 extern FvAvifLibrary fv_avif;
+
+/* Gapless RGB or RGBA pixels, as libavif converts them to or from `image`. */
+avifRGBImage fv_avif_rgb_view(const avifImage *image, FvImage pixels);

@@ -66,12 +66,7 @@ static bool open_avif(FvInput *input, FvError *error)
 
 static bool convert(const FvInput *input, const avifImage *image, FvImage to, FvError *error)
 {
-    avifRGBImage rgb;
-    fv_avif.avifRGBImageSetDefaults(&rgb, image);
-    rgb.format = to.channels == 4 ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
-    rgb.depth = to.type == FV_U8 ? 8 : 16;
-    rgb.pixels = to.data;
-    rgb.rowBytes = (uint32_t)(fv_image_bytes(to) / (size_t)to.height);
+    avifRGBImage rgb = fv_avif_rgb_view(image, to);
     return to.data && check(input, fv_avif.avifImageYUVToRGB(image, &rgb), error);
 }
 

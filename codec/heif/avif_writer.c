@@ -53,12 +53,7 @@ static bool import(avifImage *image, FvImage pixels)
 {
     if (pixels.channels < 3)
         return import_gray(image, pixels);
-    avifRGBImage rgb;
-    fv_avif.avifRGBImageSetDefaults(&rgb, image);
-    rgb.format = pixels.channels == 4 ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
-    rgb.depth = pixels.type == FV_U8 ? 8 : 16;
-    rgb.pixels = pixels.data;
-    rgb.rowBytes = (uint32_t)(fv_image_bytes(pixels) / (size_t)pixels.height);
+    avifRGBImage rgb = fv_avif_rgb_view(image, pixels);
     return fv_avif.avifImageRGBToYUV(image, &rgb) == AVIF_RESULT_OK;
 }
 

@@ -80,6 +80,7 @@ def recipes(data: Path, name: str, part: str, count: int, first: int = 0) -> lis
 
 def at_hand(data: Path) -> list[str]:
     folders = FOLDERS | dict.fromkeys(["camera", "native", "zoomed"], "camera")
+    folders["artwork"] = "artwork"
     return [name for name in SETS if (data / folders.get(name, "kodak")).is_dir()]
 
 

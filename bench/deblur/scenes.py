@@ -45,8 +45,8 @@ class Scenes:
     part: int
     random: Generator
 
-    def _one_of(self, paths: list[Path]) -> Array:
-        own = paths[self.part :: len(PARTS)]
+    def _one_of(self, *groups: list[Path]) -> Array:
+        own = [path for paths in groups for path in paths[self.part :: len(PARTS)]]
         photo = _photo(own[self.random.integers(len(own))])
         return np.ascontiguousarray(photo[:, :: self.random.choice([1, -1])])
 
@@ -56,7 +56,11 @@ class Scenes:
         return np.ascontiguousarray(image[top : top + height, left : left + width])
 
     def photo(self) -> Array:
-        return self._one_of(files(self.data / "kodak") + [SKIMAGE / name for name in SAMPLES])
+        more = files(self.data / "photos") if (self.data / "photos").is_dir() else []
+        return self._one_of(files(self.data / "kodak"), [SKIMAGE / name for name in SAMPLES], more)
+
+    def artwork(self) -> Array:
+        return self._one_of(files(self.data / "artwork"))
 
     def specimen(self) -> Array:
         return self._one_of([SKIMAGE / name for name in SPECIMENS])
@@ -67,8 +71,11 @@ class Scenes:
 
     def lying(self) -> Array:
         """768 by 512."""
-        photo = self._one_of(files(self.data / "kodak"))
-        return np.ascontiguousarray(np.rot90(photo)) if len(photo) > photo.shape[1] else photo
+        while True:
+            photo = self.photo()
+            photo = self.crop(np.rot90(photo) if len(photo) > photo.shape[1] else photo, 768, 512)
+            if photo.shape[:2] == (512, 768):
+                return photo
 
     def large(self) -> Array:
         """One photo and its mirror images, so that no seam is an edge."""

@@ -85,6 +85,46 @@ def native(s: Scenes) -> Case:
     return _blurred(s, s.crop(s.camera(), 900, 700), shake_psf(s.random, _odd(s, 15, 71)))
 
 
+def _close_up(s: Scenes) -> Array:
+    """A thin slice is in focus, and even that is a little soft."""
+    zoom = s.random.uniform(1, 2)
+    light = to_light(s.crop(cv2.resize(s.photo(), None, fx=zoom, fy=zoom), 720, 540))
+    depth = np.abs(s.field(light.shape, 3) - s.random.uniform(0.3, 0.7)) * s.random.uniform(6, 14)
+    total = np.zeros_like(light)
+    for layer, radius in enumerate([0.5, 2, 4, 7, 11]):
+        share = np.maximum(1 - np.abs(np.minimum(depth, 4) - layer), 0)
+        total += share[..., None] * convolved(light, disk_psf(radius))
+    return to_levels(total)
+
+
+def shallow(s: Scenes) -> Case:
+    """Most of it was out of focus before the shake."""
+    return _blurred(s, to_bytes(_close_up(s)), shake_psf(s.random, _odd(s, 11, 45)))
+
+
+def phone(s: Scenes) -> Case:
+    """Shot in poor light, then denoised, given more contrast, sharpened, reduced and compressed."""
+    photo, side = s.any_size(), _odd(s, 11, 45)
+    psf = (tremor_psf if side > 15 and s.random.random() < 0.3 else shake_psf)(s.random, side)
+    levels = to_levels(framed(convolved(to_light(photo), psf), side))
+    grain = np.float32(s.random.uniform(2, 12))
+    levels += grain * s.random.standard_normal(levels.shape, np.float32)
+    if s.random.random() < 0.7:
+        levels = cv2.bilateralFilter(levels, 7, float(grain) * s.random.uniform(2, 8), 2)
+    halo = levels - cv2.GaussianBlur(levels, (0, 0), s.random.uniform(0.8, 2.5))
+    levels += np.float32(s.random.uniform(0, 1)) * halo
+    steps = np.linspace(0, 1, 256)
+    curve = to_bytes(255 * (steps - s.random.uniform(0, 0.08) * np.sin(2 * np.pi * steps)))
+    zoom = min(s.random.uniform(0.55, 1.4), 1)
+    blurred, sharp = (
+        cv2.resize(curve[each], None, None, zoom, zoom, cv2.INTER_AREA)
+        for each in (to_bytes(levels), framed(photo, side))
+    )
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(s.random.integers(55, 93))]
+    file = cv2.imencode(".jpg", blurred[..., ::-1], quality)[1].tobytes()
+    return Case(f"{side * zoom:.0f} px", file, sharp)
+
+
 def captioned(s: Scenes) -> Case:
     """Sharp words were stamped on a shaken photo."""
     photo, side = s.lying(), _odd(s, 11, 41)
@@ -157,15 +197,7 @@ def bokeh(s: Scenes) -> Case:
 
 
 def macro(s: Scenes) -> Case:
-    """A thin slice is in focus, and even that is a little soft."""
-    zoom = s.random.uniform(1, 2)
-    light = to_light(s.crop(cv2.resize(s.photo(), None, fx=zoom, fy=zoom), 720, 540))
-    depth = np.abs(s.field(light.shape, 3) - s.random.uniform(0.3, 0.7)) * s.random.uniform(6, 14)
-    total = np.zeros_like(light)
-    for layer, radius in enumerate([0.5, 2, 4, 7, 11]):
-        share = np.maximum(1 - np.abs(np.minimum(depth, 4) - layer), 0)
-        total += share[..., None] * convolved(light, disk_psf(radius))
-    return _as_it_is(s, to_levels(total))
+    return _as_it_is(s, _close_up(s))
 
 
 def enlarged(s: Scenes) -> Case:
@@ -210,6 +242,12 @@ def drawing(s: Scenes) -> Case:
         for layer in [cv2.GaussianBlur(mask, (0, 0), softness), mask][: 1 + hard]:
             image += layer[..., None] * (np.array(s.color(), np.float32) - image)
     return Case("", encode(to_bytes(image), "png"), None)
+
+
+def artwork(s: Scenes) -> Case:
+    """Real wallpapers, illustrations and screenshots."""
+    image = s.crop(s.artwork(), *s.random.integers(400, 1400, 2))
+    return Case("", encode(image, s.random.choice(["png", "jpeg"])), None)
 
 
 def cells(s: Scenes) -> Case:
@@ -258,7 +296,7 @@ def zoomed(s: Scenes) -> Case:
     return _as_it_is(s, cv2.resize(photo, None, None, zoom, zoom, cv2.INTER_CUBIC))
 
 
-SHAKEN = [shake, tremor, long, text, night, mild, dim, native, captioned, roll]
+SHAKEN = [shake, tremor, long, text, night, mild, dim, native, shallow, phone, captioned, roll]
 OTHERWISE_BLURRED = [lens, subject]
 UNSHAKEN = [crisp, bokeh, macro, enlarged, screenshot, drawing, cells, pattern, specimen]
-UNSHAKEN += [camera, zoomed]
+UNSHAKEN += [artwork, camera, zoomed]

@@ -9,7 +9,7 @@ from suite.pictures import Array, decode, encode
 
 from . import client
 from .cases import MAKERS, Recipe
-from .features import CELL, SURVEY, WHOLE
+from .features import CELL, WHOLE
 from .measure import opaque
 from .optics import Case
 from .score import BORDER_SHARE, aligned_psnr, nudged, placed
@@ -25,7 +25,7 @@ EVIDENCE = np.dtype(
         ("set", "U12"),
         ("part", "U12"),
         ("name", "U32"),
-        ("survey", "f2", len(SURVEY)),
+        ("is_ruled_out", "?"),  # the gentle route is, whatever its model says
         ("gentle_error", "f4"),
         ("whole", "f2", len(WHOLE)),
         ("shake_error", "f4"),
@@ -64,7 +64,7 @@ def gather(address: str, job: tuple[Recipe, int]) -> Array:
     recipe, variation = job
     random = np.random.default_rng([recipe.index, variation, len(recipe.set)])
     case = _varied(recipe.make(), random) if variation else recipe.make()
-    gentle, survey = client.force(address, "gentle", case.file)
+    gentle, objections = client.force(address, "gentle", case.file)
     by_shock = recipe.set in MAKERS and random.random() < SHOCK_SHARE
     shake, report = client.force(address, "shake" + ",edges=shock" * by_shock, case.file)
     image, gentle, shake = map(_floats, (decode(case.file), gentle, shake))
@@ -75,8 +75,8 @@ def gather(address: str, job: tuple[Recipe, int]) -> Array:
         truth = _floats(case.sharp)
         before, after = (placed(each, truth)[0] for each in (image, shake))
     elif case.sharp is not None:
-        before = _floats(case.sharp)
-        after = nudged(shake, before)
+        truth = _floats(case.sharp)
+        before, after = (nudged(each, truth) for each in (image, shake))
     border = int(BORDER_SHARE * min(image.shape[:2])) if is_moved else 8
     grid = report["cell_columns"], len(report["cells"]) // report["cell_columns"]
 
@@ -100,7 +100,7 @@ def gather(address: str, job: tuple[Recipe, int]) -> Array:
         recipe.set,
         recipe.part,
         f"{case.name}/{variation}",
-        _features(survey["whole"])[0],
+        objections["ruled_out"],
         error(gentle, before) / unit,
         _features(report["whole"])[0],
         error(shake, after) / unit,

@@ -21,9 +21,10 @@ TRUST = [*CELL, *AROUND, *(f"whole_{name}" for name in CELL), *PSF, *RIVALS]
 WHOLE = [*CELL, *PSF, *RIVALS, *SURVEY]
 BETTER = [*WHOLE, "trust"]
 
+INPUTS = {"sharp": SURVEY, "gentle": WHOLE, "trust": TRUST, "better": BETTER}
 USED = {
     "sharp": [name for name in SURVEY if name != "flat"],  # a shaken page may be pure white
-    "gentle": SURVEY,
+    "gentle": WHOLE,
     "trust": [
         *CELL,
         *AROUND,

@@ -10,12 +10,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import special
 from suite.options import BENCH, Failure
 from suite.pictures import Array
 
 from . import cases, model, synthetic
 from .evidence import EVIDENCE, gather
-from .features import BETTER, SURVEY, TRUST, USED
+from .features import BETTER, INPUTS, SURVEY, TRUST, USED
 from .main import add_daemon_options, daemon
 from .measure import workers
 from .model import Model, cross_entropy
@@ -32,25 +33,35 @@ SHAKEN = {"levin", "koehler", "realblur", *(maker.__name__ for maker in syntheti
 MOVED = {"moving", "subject"}
 DEFOCUSED = {"defocus", "lens"}
 BLURRED = SHAKEN | MOVED | DEFOCUSED
-SLIGHT = {"realblur", "mild", "dim", "native"}
-SOFT_PHOTOS = {"camera", "zoomed", "enlarged", "harmed"}  # which gentle sharpening does not mar
+SLIGHT = {"realblur", "mild", "dim", "native", "shallow", "phone"}
 SEEN = PARTS[:2]
 REAL = ["levin", *cases.PAIRED, "harmed"]
 
 # More of the sets that are hardest to tell apart, and fewer of the plain ones.
-CASES_PER_ROUND = {"camera": 3, "koehler": 1.5, "text": 1.5, "native": 1.5}
-CASES_PER_ROUND |= dict.fromkeys(["crisp", "zoomed", "realblur"], 2)
-CASES_PER_ROUND |= dict.fromkeys(["moving", "pattern", "screenshot", "drawing", "long"], 0.6)
+CASES_PER_ROUND = dict.fromkeys(["camera", "crisp", "native", "phone", "shake"], 2.0)
+CASES_PER_ROUND |= dict.fromkeys(["text", "lens", "dim", "mild"], 1.5)
+CASES_PER_ROUND |= dict.fromkeys(["pattern", "screenshot", "drawing", "long", "koehler"], 0.6)
+CASES_PER_ROUND |= dict.fromkeys(["levin", "defocus", "harmed", "specimen"], 0.5)
+CASES_PER_ROUND["moving"] = 0.2
 
 CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
     "gentle": (4, 3e-3),
-    "better": (3, 6e-3),
+    "better": (4, 6e-3),
 }
-REAL_WEIGHT = 2  # of a real photo, over a synthetic one
-LEAST_GAIN = 0.05  # dB, to count as better
-HARM = 0.5  # dB
+REAL_WEIGHT = 3  # of a real photo, over a synthetic one
+
+# In dB. A slight gain is as often luck as a right PSF, and teaches a model to trust the wrong ones.
+# Real pairs differ by their noise too, so that less can be gained in them.
+CLEAR_GAIN = 1.0
+CLEAR_REAL_GAIN = 0.3
+HARM = 0.3
+HARM_WEIGHT = 5
+
+# For the gentle route: the weights of the blurs that it is meant for, and of images with none.
+MEANT_WEIGHT = 4
+UNBLURRED_WEIGHT = 3
 
 # Two checks are set, not fitted. One fails where detail is left that the PSF would have removed,
 # unless a clipped light explains it: a small sharp part weighs little in dB and much to the eye.
@@ -62,7 +73,9 @@ SHARP_DETAIL_BIAS = 13
 DIRECTED = {"mean_turned": 3}
 DIRECTED_BIAS = 2
 
-FULL_TRUST = 0.95  # as in ops/deblur/verdict/confidence.c
+# As in ops/deblur/verdict/confidence.c and its header.
+FULL_TRUST = 0.95
+LEAST_CONFIDENCE = 0.5
 
 # From cases: a model's inputs, labels and weights.
 Task = Callable[[Array], tuple[Array, Array, Array]]
@@ -121,29 +134,33 @@ class Blends:
 
 def sharp_task(rows: Array) -> tuple[Array, Array, Array]:
     """It need not tell a shake too slight to undo, or an image that is soft all over."""
-    survey, is_shaken = _column(rows, "survey"), _among(rows, SHAKEN)
+    survey, is_shaken = _column(rows, "whole")[:, -len(SURVEY) :], _among(rows, SHAKEN)
     is_sharp = ~_among(rows, BLURRED) & (survey[:, SURVEY.index("tile_90")] > 1.1)
     is_plain = ~_among(rows, SLIGHT) | (_gains(_column(rows, "shake_error")) > 0.5)
     weights = is_sharp * (0.5 + 2 * _among(rows, {"crisp", "camera"})) + is_shaken * is_plain * 2
     return survey, is_sharp, weights + 0.5 * _among(rows, DEFOCUSED)
 
 
-def gentle_task(rows: Array) -> tuple[Array, Array, Array]:
-    """Each case counts by what is at stake in it."""
-    gains, is_blurred = _gains(_column(rows, "gentle_error")), _among(rows, BLURRED)
-    stakes = np.where(gains < -HARM / 2, 3, np.clip(np.abs(gains) / 0.2, 0.3, 2))
-    stakes *= np.where(_among(rows, DEFOCUSED | {"realblur"}), 2, 1)
-    stakes = np.where(is_blurred, stakes, np.where(_among(rows, SOFT_PHOTOS), 0.3, 1))
-    return _column(rows, "survey"), is_blurred & (gains > 0), _weights(rows) * stakes
-
-
 def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
+    """Harm counts most, and then large gains."""
     blends, shares = Blends(rows), trust(cell_inputs(rows))
     inputs = np.column_stack([_column(rows, "whole"), blends.mean_trust(shares)])
     gains = _gains(blends.errors(np.minimum(shares / FULL_TRUST, 1)))
-    better = (gains > LEAST_GAIN) & _among(rows, SHAKEN | MOVED)
-    stakes = np.where(better, np.clip(gains, 0.5, 8), np.where(gains < -HARM, 6, 0.7))
+    clear = np.where(_among(rows, set(cases.PAIRED)), CLEAR_REAL_GAIN, CLEAR_GAIN)
+    better = special.expit(2 * (gains / clear - 1)) * _among(rows, SHAKEN | MOVED)
+    stakes = np.where(gains < -HARM, HARM_WEIGHT, np.clip(gains / clear / 3, 1, 3))
     return inputs, better, _weights(rows) * stakes
+
+
+def gentle_task(trust: Model, better: Model, rows: Array) -> tuple[Array, Array, Array]:
+    """Of the cases that come so far. Each counts by what is at stake in it."""
+    rows = rows[~rows["is_ruled_out"] & (better(better_task(trust, rows)[0]) < LEAST_CONFIDENCE)]
+    gains, is_blurred = _gains(_column(rows, "gentle_error")), _among(rows, BLURRED)
+    stakes = np.clip(np.abs(gains) / 0.2, 0.3, 2)
+    stakes *= np.where(_among(rows, DEFOCUSED | {"realblur"}) & (gains > 0), MEANT_WEIGHT, 1)
+    stakes = np.where(gains < -HARM, 2 * HARM_WEIGHT, stakes)
+    stakes = np.where(is_blurred, stakes, UNBLURRED_WEIGHT)
+    return _column(rows, "whole"), is_blurred & (gains > 0), _weights(rows) * stakes
 
 
 def fit_trust(rows: Array) -> Model:
@@ -154,7 +171,7 @@ def fit_trust(rows: Array) -> Model:
 
 def fit_chance(name: str, task: Task, first: Array, second: Array) -> Model:
     """To both parts. It is calibrated by how a fit to each does on the photos of the other."""
-    used = np.isin(BETTER if name == "better" else SURVEY, USED[name])
+    used = np.isin(INPUTS[name], USED[name])
 
     def fitted(rows: Array) -> Model:
         inputs, *answers = task(rows)
@@ -169,12 +186,14 @@ def fit_chance(name: str, task: Task, first: Array, second: Array) -> Model:
 
 def fit_all(tune: Array, calibrate: Array) -> dict[str, Model]:
     trust = fit_trust(np.concatenate([tune, calibrate]))
-    tasks: dict[str, Task]
-    tasks = {"sharp": sharp_task, "gentle": gentle_task, "better": partial(better_task, trust)}
-    chances = {name: fit_chance(name, task, tune, calibrate) for name, task in tasks.items()}
-    directed = [DIRECTED.get(name, 0) for name in BETTER]
-    chances["better"] = chances["better"].with_check(DIRECTED_BIAS, directed)
-    return {"trust": trust, **chances}
+    better = fit_chance("better", partial(better_task, trust), tune, calibrate)
+    better = better.with_check(DIRECTED_BIAS, [DIRECTED.get(name, 0) for name in BETTER])
+    return {
+        "trust": trust,
+        "sharp": fit_chance("sharp", sharp_task, tune, calibrate),
+        "gentle": fit_chance("gentle", partial(gentle_task, trust, better), tune, calibrate),
+        "better": better,
+    }
 
 
 def jobs(data: Path, rounds: range) -> Iterator[tuple[cases.Recipe, int]]:
@@ -220,7 +239,7 @@ def parse() -> argparse.Namespace:
     first.set_defaults(command=collect)
     add_daemon_options(first)
     first.add_argument("file", type=Path)
-    first.add_argument("--rounds", type=int, default=70, help="each has about 33 cases")
+    first.add_argument("--rounds", type=int, default=200, help="each has about 35 cases")
     first.add_argument("--first", type=int, default=0, help="the round at which to go on")
     second = commands.add_parser("fit", help="fits the models to such files")
     second.set_defaults(command=fit)

@@ -40,11 +40,13 @@ class Model:
 
 
 def cross_entropy(labels: Array, weights: Array) -> Loss:
-    shares = weights / weights.sum()
+    """A label may lie between 0 and 1."""
+    yes = weights / weights.sum() * labels
+    no = weights / weights.sum() - yes
 
     def loss(chances: Array) -> tuple[float, Array]:
-        signed = np.where(labels, chances, chances - 1)
-        return -float(shares @ np.log(np.abs(signed))), -shares / signed
+        value = yes @ np.log(chances) + no @ np.log1p(-chances)
+        return -float(value), no / (1 - chances) - yes / chances
 
     return loss
 

@@ -1,7 +1,5 @@
 """PSNR that forgives a shift, since a blind method cannot know where the sharp image lay."""
 
-import contextlib
-
 import cv2
 import numpy as np
 from suite.pictures import Array
@@ -80,17 +78,21 @@ def placed(result: Array, truth: Array) -> tuple[Array, float]:
 
 
 def nudged(result: Array, truth: Array) -> Array:
-    """The truth, moved onto a result that lies within a few pixels of it. Both are floats."""
-    ours, theirs, shift = _gray(result), _gray(truth), np.eye(2, 3, dtype=np.float32)
-    until, whole = (cv2.TERM_CRITERIA_COUNT, 4, 0), np.ones(ours.shape, np.uint8)
-    with contextlib.suppress(cv2.error):  # it did not converge
-        shift = cv2.findTransformECC(ours, theirs, shift, cv2.MOTION_TRANSLATION, until, whole, 3)[
-            1
-        ]
-    offsets = np.arange(-6, 7) - shift[:, 2:].clip(-3, 3)
-    taps = np.sinc(offsets) * np.sinc(offsets / 4) * (np.abs(offsets) < 4)
-    across, down = taps / taps.sum(axis=1, keepdims=True)
+    """The truth, moved onto the result by about the shift that `psnr` finds. Both are floats."""
+    inner = _gray(result)[MOST_SHIFT:-MOST_SHIFT, MOST_SHIFT:-MOST_SHIFT]
+    errors = cv2.matchTemplate(_gray(truth), inner, cv2.TM_SQDIFF)
+    row, column = np.unravel_index(errors.argmin(), errors.shape)
+    across, down = _shifter(errors[row], column), _shifter(errors[:, column], row)
     return np.asarray(cv2.sepFilter2D(truth, -1, across, down))
+
+
+def _shifter(errors: Array, best: np.intp) -> Array:
+    """Lanczos taps for the shift at the foot of a parabola through the least of these errors."""
+    left, middle, right = np.pad(errors, 1, "reflect")[best : best + 3]
+    shift = best - MOST_SHIFT + (left - right) / (2 * (left + right - 2 * middle) + 1e-12)
+    offsets = np.arange(-MOST_SHIFT - 3, MOST_SHIFT + 4) - shift
+    taps = np.sinc(offsets) * np.sinc(offsets / 4) * (np.abs(offsets) < 4)
+    return np.asarray(taps / taps.sum(), np.float32)
 
 
 def aligned_psnr(result: Array, truth: Array) -> float:

@@ -51,7 +51,8 @@ static bool read_wishes(FvExec *x, FvImage in, const Blind *a, FvWishes *wishes)
 /* Rounded down, so that a result which was turned down never shows the confidence that acts. */
 static void report(FvExec *x, double confidence, int psf_side)
 {
-    fv_report_value(x, "confidence", FV_FOUND_REAL, floor(100 * confidence) / 100);
+    if (!isnan(confidence))
+        fv_report_value(x, "confidence", FV_FOUND_REAL, floor(100 * confidence) / 100);
     fv_report_value(x, "psf_size", FV_FOUND_INTEGER, psf_side);
 }
 

@@ -9,19 +9,19 @@
 
 #define FULL_TRUST 0.95 /* the model never gives all, and a trace of the blur would stay */
 
-/* Up to the first confidence the change is held to what is harmless, and from the second not at
- * all. */
-#define HELD_UNDER 0.8
-#define FREE_FROM 0.9
+/* Confidences. The bound on the change is lifted by degrees up to the first, and the restoration
+ * is taken in full from the second. */
+#define FREE_FROM 0.8
+#define SURE_FROM 0.9
 
-/* The models' inputs lie in one row, since the two share the middle part. */
+/* The models' inputs lie in one row, since they all share the middle part. */
 enum {
     CELL,
     AROUND = CELL + FV_CELL_FEATURES,
-    WHOLE = AROUND + FV_CELL_FEATURES, /* where the second model's begin */
+    WHOLE = AROUND + FV_CELL_FEATURES, /* where those of the whole image's models begin */
     PSF = WHOLE + FV_CELL_FEATURES,
     RIVALS = PSF + FV_PSF_FEATURES,
-    SURVEY = RIVALS + FV_RIVAL_FEATURES, /* where the first's end */
+    SURVEY = RIVALS + FV_RIVAL_FEATURES, /* where those of a cell's end */
     MEAN_TRUST = SURVEY + FV_SURVEY_FEATURES,
     INPUTS
 };
@@ -52,9 +52,9 @@ static void temper(FvBlend *blend, double confidence)
 {
     float *shares = blend->shares.data;
     for (size_t i = 0; i < fv_pixel_count(blend->shares); i++)
-        shares[i] *= (float)pow(fmin(confidence / FREE_FROM, 1), 2);
+        shares[i] *= (float)pow(fmin(confidence / SURE_FROM, 1), 2);
     blend->freedom = confidence < FREE_FROM
-                         ? fmax((FREE_FROM - HELD_UNDER) / (FREE_FROM - confidence), 1)
+                         ? fmax((FREE_FROM - FV_LEAST_CONFIDENCE) / (FREE_FROM - confidence), 1)
                          : INFINITY;
 }
 
@@ -81,10 +81,11 @@ FvJudgment fv_judge(FvExec *x, FvImage image, FvImage restored, const FvShake *s
 
     FvImage shape = fv_shape(cells.columns, cells.rows, 1, FV_F32);
     float *trust = fv_host_scratch(x, fv_image_bytes(shape));
-    FvJudgment judgment = {1, {fv_planar(shape, trust), 1}};
+    FvJudgment judgment = {1, {fv_planar(shape, trust), 1}, 1};
     if (cells.means && trust) {
         inputs[MEAN_TRUST] = trust_cells(trust, &cells, inputs, report);
         judgment.confidence = fv_model_chance(&fv_better_model, inputs + WHOLE);
+        judgment.gentle = fv_model_chance(&fv_gentle_model, inputs + WHOLE);
         temper(&judgment.blend, judgment.confidence);
     }
     return judgment;

@@ -9,8 +9,9 @@
 
 /* Lives until the scope ends. */
 typedef struct {
-    double confidence; /* the chance that the image is shaken, and that the blend is better */
+    double confidence; /* the chance that the image is shaken, and the blend clearly better */
     FvBlend blend;
+    double gentle; /* failing that, the chance that the gentle route improves it */
 } FvJudgment;
 
 /* With `explains` it reports the evidence, as bench/fit-deblur reads it. Waits for the device. */

@@ -8,13 +8,11 @@
 #include "ops/deblur/verdict/gentle.h"
 #include "ops/deblur/verdict/model.h"
 
-#include <string.h>
-
 #define SEARCH_SHARE 0.5 /* of the progress */
 
 #define SURELY_SHARP 0.8 /* the chance that spares the search */
 
-#define SURELY_SOFT 0.8 /* the chance from which the gentle route is taken in full */
+#define SURELY_SOFT 0.9 /* the chance from which the gentle route is taken in full */
 
 #define POINT_AREA 2.0 /* pixels */
 #define GLARING_SHARE 0.5
@@ -25,8 +23,6 @@
 
 enum { LEAST_SIDE = 7 };
 
-static const FvField survey_field = {"features", FV_FOUND_REAL, FV_SURVEY_FEATURES};
-
 /* The survey cannot tell the streaks in a dark scene from sharp lines. */
 static double chance_of_sharp(const FvSurvey *survey)
 {
@@ -35,8 +31,10 @@ static double chance_of_sharp(const FvSurvey *survey)
     return survey->is_dark ? 0 : fv_model_chance(&fv_sharp_model, survey->features);
 }
 
-/* Frees what it made unless the route is to be taken. */
-static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, FvWishes wishes)
+/* Frees what it made unless the route is to be taken. What the search found also tells defocus from
+ * a soft subject, and so sets the chance in `gentle`. */
+static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, FvWishes wishes,
+                             double *gentle)
 {
     bool is_forced = wishes.forced == FV_ROUTE_SHAKE;
     FvScope scope = fv_scope(x);
@@ -47,6 +45,7 @@ static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, F
         FvJudgment judgment = fv_judge(x, image, found.restored, &shake, survey, is_forced);
         found.confidence = judgment.confidence;
         found.blend = judgment.blend;
+        *gentle = judgment.gentle;
     }
     if (is_forced || found.confidence >= FV_LEAST_CONFIDENCE)
         return found;
@@ -54,10 +53,10 @@ static FvDiagnosis try_shake(FvExec *x, FvImage image, const FvSurvey *survey, F
     return (FvDiagnosis){FV_ROUTE_NONE, .confidence = found.confidence, .psf_side = found.psf_side};
 }
 
-static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence,
-                             bool is_forced)
+/* `confidence` is NaN where the route is forced. */
+static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, double confidence)
 {
-    double part = is_forced ? 1 : pow(fmin(confidence / SURELY_SOFT, 1), 2);
+    double part = confidence < SURELY_SOFT ? pow(confidence / SURELY_SOFT, 2) : 1;
     return (FvDiagnosis){
         .route = FV_ROUTE_GENTLE,
         .blur = fv_is_defocus(survey->softness) ? FV_BLUR_DEFOCUS : FV_BLUR_MILD,
@@ -66,13 +65,6 @@ static FvDiagnosis go_gently(FvExec *x, FvImage image, const FvSurvey *survey, d
         .restored = fv_sharpen_gently(x, image, survey),
         .blend = fv_even_blend(x, part * fv_gentle_share(survey->softness), part),
     };
-}
-
-static void explain(FvExec *x, const FvSurvey *survey)
-{
-    double *room = fv_report_records(x, "whole", &survey_field, 1, 1);
-    if (room)
-        memcpy(room, survey->features, sizeof survey->features);
 }
 
 /* Each says only what was measured, since neither a look nor a failed search proves that there is
@@ -115,23 +107,23 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
                                  "The image is too small to show its blur.", .psf_side = 1};
     }
     FvSurvey survey = fv_survey(x, image);
-    double gentle = fv_model_chance(&fv_gentle_model, survey.features);
     if (wishes.forced == FV_ROUTE_GENTLE) {
-        explain(x, &survey);
-        return go_gently(x, image, &survey, gentle, true);
+        bool is_ruled_out = reason_to_stay_soft(x, image, &survey) || !survey.has_edges;
+        fv_report_value(x, "ruled_out", FV_FOUND_FLAG, is_ruled_out);
+        return go_gently(x, image, &survey, NAN);
     }
 
-    double sharp = chance_of_sharp(&survey);
+    double sharp = chance_of_sharp(&survey), gentle = 0;
     FvDiagnosis found = {FV_ROUTE_NONE, .psf_side = 1};
     bool may_be_blurred = survey.has_edges && sharp < SURELY_SHARP;
     if (is_expected || may_be_blurred || !fv_is_live(x))
-        found = try_shake(x, image, &survey, wishes);
+        found = try_shake(x, image, &survey, wishes, &gentle);
     if (found.route == FV_ROUTE_SHAKE)
         return found;
     const char *reason = may_be_blurred ? reason_to_stay_soft(x, image, &survey) : NULL;
     if (may_be_blurred && !reason) {
         if (gentle >= FV_LEAST_CONFIDENCE)
-            return go_gently(x, image, &survey, gentle, false);
+            return go_gently(x, image, &survey, gentle);
         found.confidence = fmax(found.confidence, gentle);
     }
     found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;

@@ -8,10 +8,11 @@ typedef struct {
     const float *weights; /* for each check: a bias, and a weight for each input */
 } FvModel;
 
-/* From the survey: the chance that an image is sharp, and that the gentle route improves it. */
-extern const FvModel fv_sharp_model, fv_gentle_model;
-/* From a restoration: how much of it to take in a cell, and the chance that the whole is better. */
-extern const FvModel fv_trust_model, fv_better_model;
+/* From the survey: the chance that an image is sharp. */
+extern const FvModel fv_sharp_model;
+/* From a restoration: how much of it to take in a cell, the chance that the whole is clearly
+ * better, and else the chance that the gentle route improves the image. */
+extern const FvModel fv_trust_model, fv_better_model, fv_gentle_model;
 
 /* From 0 to 1, and 0 where an input is NaN. */
 double fv_model_chance(const FvModel *model, const double *inputs);

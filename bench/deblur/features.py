@@ -40,3 +40,6 @@ USED = {
         *("softest_2", "softest_lit", "tile_50", "tile_99", "busy", "fineness", "trust"),
     ],
 }
+
+# Among all inputs, one kind of evidence can outvote another. So each of these must pass alone too.
+VETOES = [[*PSF, "inner"], [*CELL, "trust"]]

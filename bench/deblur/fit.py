@@ -16,7 +16,7 @@ from suite.pictures import Array
 
 from . import cases, model, synthetic
 from .evidence import EVIDENCE, gather
-from .features import BETTER, INPUTS, SURVEY, TRUST, USED
+from .features import BETTER, INPUTS, SURVEY, TRUST, USED, VETOES
 from .main import add_daemon_options, daemon
 from .measure import workers
 from .model import Model, cross_entropy
@@ -48,7 +48,8 @@ CHECKS_AND_DECAY = {
     "trust": (4, 2e-3),
     "sharp": (3, 2e-3),
     "gentle": (4, 3e-3),
-    "better": (4, 6e-3),
+    "better": (2, 6e-3),
+    "veto": (1, 3e-3),
 }
 REAL_WEIGHT = 3  # of a real photo, over a synthetic one
 
@@ -76,6 +77,7 @@ DIRECTED_BIAS = 2
 # As in ops/deblur/verdict/confidence.c and its header.
 FULL_TRUST = 0.95
 LEAST_CONFIDENCE = 0.5
+NEARLY_PASSED = 0.8 * LEAST_CONFIDENCE
 
 # From cases: a model's inputs, labels and weights.
 Task = Callable[[Array], tuple[Array, Array, Array]]
@@ -141,11 +143,16 @@ def sharp_task(rows: Array) -> tuple[Array, Array, Array]:
     return survey, is_sharp, weights + 0.5 * _among(rows, DEFOCUSED)
 
 
-def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
-    """Harm counts most, and then large gains."""
+def blended(trust: Model, rows: Array) -> tuple[Array, Array]:
+    """For each case: the inputs that BETTER names, and the gain of its blend."""
     blends, shares = Blends(rows), trust(cell_inputs(rows))
     inputs = np.column_stack([_column(rows, "whole"), blends.mean_trust(shares)])
-    gains = _gains(blends.errors(np.minimum(shares / FULL_TRUST, 1)))
+    return inputs, _gains(blends.errors(np.minimum(shares / FULL_TRUST, 1)))
+
+
+def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
+    """Harm counts most, and then large gains."""
+    inputs, gains = blended(trust, rows)
     clear = np.where(_among(rows, set(cases.PAIRED)), CLEAR_REAL_GAIN, CLEAR_GAIN)
     better = special.expit(2 * (gains / clear - 1)) * _among(rows, SHAKEN | MOVED)
     stakes = np.where(gains < -HARM, HARM_WEIGHT, np.clip(gains / clear / 3, 1, 3))
@@ -154,7 +161,7 @@ def better_task(trust: Model, rows: Array) -> tuple[Array, Array, Array]:
 
 def gentle_task(trust: Model, better: Model, rows: Array) -> tuple[Array, Array, Array]:
     """Of the cases that come so far. Each counts by what is at stake in it."""
-    rows = rows[~rows["is_ruled_out"] & (better(better_task(trust, rows)[0]) < LEAST_CONFIDENCE)]
+    rows = rows[~rows["is_ruled_out"] & (better(blended(trust, rows)[0]) < LEAST_CONFIDENCE)]
     gains, is_blurred = _gains(_column(rows, "gentle_error")), _among(rows, BLURRED)
     stakes = np.clip(np.abs(gains) / 0.2, 0.3, 2)
     stakes *= np.where(_among(rows, DEFOCUSED | {"realblur"}) & (gains > 0), MEANT_WEIGHT, 1)
@@ -184,10 +191,23 @@ def fit_chance(name: str, task: Task, first: Array, second: Array) -> Model:
     return model.calibrated(fitted(np.concatenate([first, second])), trials)
 
 
+def with_vetoes(better: Model, trust: Model, rows: Array) -> Model:
+    """Each is fitted to tell the losses from the gains, among the cases that might pass."""
+    inputs, gains = blended(trust, rows)
+    passes = better(inputs) > NEARLY_PASSED
+    gained = ((gains > 0) & _among(rows, BLURRED))[passes]
+    loss = cross_entropy(gained, _weights(rows[passes]))
+    for names in VETOES:
+        veto = model.fit(inputs[passes], np.isin(BETTER, names), loss, *CHECKS_AND_DECAY["veto"])
+        better = better.with_check(veto.biases[0], veto.weights[:, 0].tolist())
+    return better
+
+
 def fit_all(tune: Array, calibrate: Array) -> dict[str, Model]:
     trust = fit_trust(np.concatenate([tune, calibrate]))
     better = fit_chance("better", partial(better_task, trust), tune, calibrate)
     better = better.with_check(DIRECTED_BIAS, [DIRECTED.get(name, 0) for name in BETTER])
+    better = with_vetoes(better, trust, np.concatenate([tune, calibrate]))
     return {
         "trust": trust,
         "sharp": fit_chance("sharp", sharp_task, tune, calibrate),

@@ -20,8 +20,8 @@ from .scenes import PARTS
 METHODS = [f"deconvolve:method={name}" for name in ("auto", "tv", "sparse", "wiener", "lucy")]
 OTHER_STEPS = ["deblur:edges=shock", client.STAGES, *METHODS]
 COMPARED = ["levin", "synthetic"]
-CONFIDENCES = [(0.5, 0.69), (0.7, 0.89), (0.9, 1)]
-REPEATS = 3
+CONFIDENCES = [(0.5, 0.64), (0.65, 0.79), (0.8, 0.89), (0.9, 1)]
+REPEATS = 5
 
 
 def add_daemon_options(parser: argparse.ArgumentParser) -> None:

@@ -9,10 +9,11 @@
 
 #define FULL_TRUST 0.95 /* the model never gives all, and a trace of the blur would stay */
 
-/* Confidences. The bound on the change is lifted by degrees up to the first, and the restoration
- * is taken in full from the second. */
-#define FREE_FROM 0.8
-#define SURE_FROM 0.9
+/* Up to the first confidence the change is held to what is harmless, and from the second not at
+ * all. From the third the shares are taken in full. */
+#define HELD_UNDER 0.65
+#define FREE_FROM 0.75
+#define SURE_FROM 0.8
 
 /* The models' inputs lie in one row, since they all share the middle part. */
 enum {
@@ -54,7 +55,7 @@ static void temper(FvBlend *blend, double confidence)
     for (size_t i = 0; i < fv_pixel_count(blend->shares); i++)
         shares[i] *= (float)pow(fmin(confidence / SURE_FROM, 1), 2);
     blend->freedom = confidence < FREE_FROM
-                         ? fmax((FREE_FROM - FV_LEAST_CONFIDENCE) / (FREE_FROM - confidence), 1)
+                         ? fmax((FREE_FROM - HELD_UNDER) / (FREE_FROM - confidence), 1)
                          : INFINITY;
 }
 

@@ -229,3 +229,10 @@ def test_streaks_in_the_dark_do_not_pass_for_sharp_lines(fovea):
     scene[tuple(np.random.default_rng(0).integers(20, 140, (2, 16)))] = 25
     shaken = np.clip(photographed(scene, streak(21), noise=0.002)[0], 0, 1)
     assert deblurred(fovea, shaken)[1]["blur"] in ("shake", "unknown")
+
+
+@pytest.mark.parametrize(("image", "ruled_out"), [(DEFOCUSED, False), (bokeh(64), True)])
+def test_a_forced_gentle_route_claims_no_confidence(fovea, image, ruled_out):
+    report = deblurred(fovea, image, "deblur:force=gentle")[1]
+    assert (report["applied"], report["ruled_out"]) == (True, ruled_out)
+    assert "confidence" not in report

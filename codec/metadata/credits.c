@@ -209,8 +209,8 @@ static void read_png(FvBytes file, FvCredits *credits)
 /* In JPEG and HEIF alike, two zeros precede the block: those of "Exif\0\0", or of an offset. */
 static FvBytes scan_for_exif(FvBytes file)
 {
-    size_t at = FV_MIN(find(file, "\0\0II*\0", 6), find(file, "\0\0MM\0*", 6));
-    return fv_bytes_from(file, at + 2);
+    size_t little = find(file, "\0\0II*\0", 6), big = find(file, "\0\0MM\0*", 6);
+    return fv_bytes_from(file, FV_MIN(little, big) + 2);
 }
 
 static FvBytes scan_for_xmp(FvBytes file)

@@ -1,8 +1,8 @@
 #include "codec/png/bands.h"
 
 #include "backend/codec/huffman.h"
-#include "codec/inner_loop.h"
 #include "codec/png/matches.h"
+#include "core/inner_loop.h"
 #include "core/parallel.h"
 
 #include <endian.h>

@@ -1,7 +1,7 @@
 #include "codec/png/expand.h"
 
 #include "codec/bytes.h"
-#include "codec/inner_loop.h"
+#include "core/inner_loop.h"
 #include "core/parallel.h"
 
 enum { ROWS_IN_TASK = 64, OPAQUE = 255 };

@@ -1,7 +1,7 @@
 #include "codec/png/filters.h"
 
 #include "codec/bytes.h"
-#include "codec/inner_loop.h"
+#include "core/inner_loop.h"
 #include "core/parallel.h"
 
 #include <stdlib.h>

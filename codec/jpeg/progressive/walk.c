@@ -1,8 +1,8 @@
 #include "codec/jpeg/progressive/walk.h"
 
 #include "codec/bytes.h"
-#include "codec/inner_loop.h"
 #include "codec/jpeg/pack.h"
+#include "core/inner_loop.h"
 
 #include <endian.h>
 #include <pthread.h>

@@ -84,24 +84,24 @@ static int most_reach(const Field *field)
     return (int)ceil(field->search->side / zoom_at(field->height)) / 2;
 }
 
-static int widest_reach(FvExec *x, const Field *field)
-{
-    int reach = 0;
-    for (int c = 0; c < field->count; c++)
-        reach = FV_MAX(reach, fv_psf_reach(field->at[c].psf));
-    return fv_is_live(x) ? reach : most_reach(field);
-}
-
 static void list_psfs(const Field *field, FvPsf *psfs)
 {
     for (int c = 0; c < field->count; c++)
         psfs[c] = field->at[c].psf;
 }
 
+static int widest_reach(FvExec *x, const Field *field)
+{
+    FvPsf psfs[FV_MOST_CANDIDATES];
+    list_psfs(field, psfs);
+    return fv_is_live(x) ? fv_widest_reach(psfs, field->count) : most_reach(field);
+}
+
 /* Enlarges the PSFs, into frames of one size with this much room around them. */
 static void reframe(FvExec *x, Field *field, double zoom, int room)
 {
-    int reach = FV_MIN((int)(zoom * (widest_reach(x, field) + 1)) + room, most_reach(field));
+    int wanted = (int)(zoom * (widest_reach(x, field) + 1)) + room;
+    int reach = FV_MIN(wanted, most_reach(field));
     for (int c = 0; c < field->count; c++)
         field->at[c].psf = fv_psf_reframed(x, field->at[c].psf, 2 * reach + 1, zoom);
 }
@@ -156,7 +156,7 @@ static void run_round(FvExec *x, const Field *field, const FvPyramidLevel *level
     FvPsfPrior priors[FV_MOST_CANDIDATES];
     for (int c = 0; c < field->count; c++)
         priors[c] = psf_prior(field, &field->at[c]);
-    int reach = FV_MIN(field->at[0].psf.width / 2, widest_reach(x, field) + FV_FIT_GROWTH);
+    int grown = widest_reach(x, field) + FV_FIT_GROWTH, reach = FV_MIN(psfs[0].width / 2, grown);
     fv_fit_psfs(x, psfs, priors, field->count, fv_normal_equations(x, level, prediction, reach));
     fv_scope_end(x, scope);
 }

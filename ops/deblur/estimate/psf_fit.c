@@ -1,5 +1,6 @@
 #include "ops/deblur/estimate/psf_fit.h"
 
+#include "core/inner_loop.h"
 #include "core/parallel.h"
 #include "ops/deblur/estimate/psf_shape.h"
 
@@ -57,16 +58,30 @@ static void open_runs(Fit *fit)
         }
 }
 
-static void account_for(const Fit *fit, int dx, int dy, float change)
+typedef float Floats __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+
+/* Changes of the taps of one run. They reach the other runs together, in one pass. */
+typedef struct {
+    int count;
+    const float *grams[LANES]; /* centered on each tap */
+    float amounts[LANES];
+} Changes;
+
+static const float *note_change(Changes *changes, const Fit *fit, int lag, double amount)
 {
-    typedef float Floats
-        __attribute__((vector_size(LANES / 2 * sizeof(float)), aligned(4), may_alias));
-    const float *gram = fit->gram - dy * fit->lags - dx;
-    Floats *residual = (Floats *)fit->residual;
-    for (const Run *run = fit->runs, *end = run + fit->run_count; run < end; run++, residual += 2) {
-        const Floats *alike = (const Floats *)(gram + run->lag);
-        residual[0] -= change * alike[0];
-        residual[1] -= change * alike[1];
+    changes->amounts[changes->count] = (float)amount;
+    return changes->grams[changes->count++] = fit->gram - lag;
+}
+
+FV_INNER_LOOP static void account_for(const Fit *fit, const Changes *changes)
+{
+    const Changes own = *changes; /* which no store below can alias */
+    const Run *run = fit->runs, *end = run + fit->run_count;
+    for (Floats *residual = (Floats *)fit->residual; own.count && run < end; run++, residual++) {
+        Floats left = *residual;
+        for (int i = 0; i < own.count; i++)
+            left -= own.amounts[i] * *(const Floats *)(own.grams[i] + run->lag);
+        *residual = left;
     }
 }
 
@@ -84,19 +99,24 @@ static int sweep(const Fit *fit, double settled)
     double own = fit->prior.ridge + 4 * fit->prior.smoothing, per_energy = 1.0 / fit->gram[0];
     double step = 1 / (1 + own);
     int moved = 0;
-    for (int r = 0; r < fit->run_count; r++)
-        for (int i = 0, dx = fit->runs[r].dx, dy = fit->runs[r].dy; i < fit->runs[r].count;
-             i++, dx++) {
-            double *tap = fv_psf_at(fit->psf, dx, dy);
-            double pull = fit->residual[r * LANES + i] * per_energy - own * *tap +
-                          fit->prior.smoothing * sum_of_neighbors(fit, dx, dy);
+    for (int r = 0; r < fit->run_count; r++) {
+        Run run = fit->runs[r];
+        Floats residual = ((Floats *)fit->residual)[r];
+        Changes changes = {0};
+        for (int i = 0; i < run.count; i++) {
+            double *tap = fv_psf_at(fit->psf, run.dx + i, run.dy);
+            double pull = residual[i] * per_energy - own * *tap +
+                          fit->prior.smoothing * sum_of_neighbors(fit, run.dx + i, run.dy);
             double change = FV_MAX(pull * step, -*tap);
             if (fabs(change) > settled) {
                 *tap += change;
-                account_for(fit, dx, dy, (float)change);
-                moved++;
+                const float *gram = note_change(&changes, fit, run.lag + i, change);
+                residual -= (float)change * *(const Floats *)(gram + run.lag);
             }
         }
+        account_for(fit, &changes);
+        moved += changes.count;
+    }
     return moved;
 }
 
@@ -113,10 +133,14 @@ static void set_up(const Fit *fit)
         for (int i = 0, dx = run->dx; i < run->count; i++, dx++)
             fit->residual[(run - fit->runs) * LANES + i] =
                 (float)(fit->target[run->lag + i] - toll * sqrt(dx * dx + run->dy * run->dy));
-    for (const Run *run = fit->runs; run < end; run++)
-        for (int dx = run->dx; dx < run->dx + run->count; dx++)
-            if (*fv_psf_at(fit->psf, dx, run->dy) != 0)
-                account_for(fit, dx, run->dy, (float)*fv_psf_at(fit->psf, dx, run->dy));
+    for (const Run *run = fit->runs; run < end; run++) {
+        const double *taps = fv_psf_at(fit->psf, run->dx, run->dy);
+        Changes changes = {0};
+        for (int i = 0; i < run->count; i++)
+            if (taps[i] != 0)
+                note_change(&changes, fit, run->lag + i, taps[i]);
+        account_for(fit, &changes);
+    }
 }
 
 /* What the first sweeps leave empty seldom fills later. */

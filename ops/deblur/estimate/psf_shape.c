@@ -91,11 +91,17 @@ double fv_psf_area(FvPsf psf)
 
 int fv_psf_reach(FvPsf psf)
 {
-    int reach = 0;
-    for (int dy = -psf.height / 2; psf.taps && dy <= psf.height / 2; dy++)
-        for (int dx = psf.width / 2; dx >= 0 && FV_MAX(dx, abs(dy)) > reach; dx--)
-            if (*fv_psf_at(psf, dx, dy) != 0 || *fv_psf_at(psf, -dx, dy) != 0)
-                reach = FV_MAX(dx, abs(dy));
+    return fv_widest_reach(&psf, 1);
+}
+
+int fv_widest_reach(const FvPsf *psfs, int count)
+{
+    int reach = 0; /* only what lies beyond it is read */
+    for (const FvPsf *psf = psfs; psf < psfs + count && psf->taps; psf++)
+        for (int dy = -psf->height / 2; dy <= psf->height / 2; dy++)
+            for (int dx = psf->width / 2; dx >= 0 && FV_MAX(dx, abs(dy)) > reach; dx--)
+                if (*fv_psf_at(*psf, dx, dy) + *fv_psf_at(*psf, -dx, dy) > 0)
+                    reach = FV_MAX(dx, abs(dy));
     return reach;
 }
 

@@ -10,6 +10,7 @@ int *fv_cleaning_scratch(FvExec *x, FvPsf psf);
 
 /* How far the furthest tap lies from the center along either axis. */
 int fv_psf_reach(FvPsf psf);
+int fv_widest_reach(const FvPsf *psfs, int count);
 /* Over how many pixels its weight is spread, if that were even. */
 double fv_psf_area(FvPsf psf);
 /* How many times longer than wide it is. */

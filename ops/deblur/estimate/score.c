@@ -123,12 +123,10 @@ static const double *means_of(FvExec *x, FvImage planes)
 void fv_score_psfs(FvExec *x, double *scores, FvPyramidLevel *level, const FvPsf *psfs,
                    double scale)
 {
-    int count = level->observed.channels, reach = 0;
+    int count = level->observed.channels, reach = fv_widest_reach(psfs, count);
     FvLatentPrior priors[FV_MOST_CANDIDATES];
-    for (int c = 0; c < count; c++) {
+    for (int c = 0; c < count; c++)
         priors[c] = (FvLatentPrior){.scale = scale, .cost = 1};
-        reach = FV_MAX(reach, fv_psf_reach(psfs[c]));
-    }
     fv_set_priors(x, level, priors);
 
     FvScope scope = fv_scope(x);

@@ -13,7 +13,7 @@
 #define BUSY_FROM 0.01   /* of the contrast: the rise over a pixel of the middle level */
 #define GRAIN_PER_CURVATURE 0.02
 #define FAINTEST_DIRECTION 0.02 /* of the strongest, in fourth powers */
-#define LEAST_ISOTROPY 2e-4     /* likewise */
+#define LEAST_ISOTROPY 6e-4     /* likewise; stripes between two of the directions have 3e-4 */
 #define DARK_UNDER 0.2          /* the mean, over the brightest */
 #define GRAIN_FALL 4.0          /* of its slopes, from each level to the next */
 #define EDGES_OVER_GRAIN 3.0

@@ -63,15 +63,21 @@ def test_deblur_takes_no_stripes_or_shading_for_shake(fovea, scene):
     assert deblurred(fovea, image)[1]["applied"] is False
 
 
-def stripes(shape, angle, period):
+def stripes(shape, angle, period, contrast=40):
     rows, columns = np.indices(shape)
     phase = (columns * np.cos(angle) + rows * np.sin(angle)) * 2 * np.pi / period
-    return np.uint8(128 + 40 * np.sin(phase) + np.random.default_rng(0).normal(0, 1, shape))
+    return np.uint8(128 + contrast * np.sin(phase) + np.random.default_rng(0).normal(0, 1, shape))
 
 
 @pytest.mark.parametrize(("angle", "period"), [(1.08, 7.7), (1.87, 9.1), (2.85, 26.5), (2.12, 30)])
 def test_slanted_stripes_run_one_way_whatever_their_aliases_and_ends(fovea, angle, period):
     image = stripes((137, 165), angle, period)
+    assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
+
+
+@pytest.mark.parametrize(("degrees", "period"), [(13.5, 14), (36, 22), (21, 30), (111, 30)])
+def test_stripes_run_one_way_between_the_directions_that_are_surveyed(fovea, degrees, period):
+    image = stripes((200, 240), np.radians(degrees), period, contrast=100)
     assert "Too few edges" in deblurred(fovea, image)[1].get("reason", "")
 
 

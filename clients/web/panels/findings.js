@@ -63,7 +63,8 @@ function showVerdict(findings) {
   if (!findings) return verdict.replaceChildren();
   const { applied, blur, confidence, reason } = findings;
   const done = blur === "shake" ? "Shake undone." : "Gently sharpened.";
-  const sureness = `Confidence ${Number(confidence).toFixed(2)}; it acts from 0.50 up.`;
+  const sureness = confidence !== undefined && // a forced gentle route has none
+    `Confidence ${Number(confidence).toFixed(2)}; it acts from 0.50 up.`;
   verdict.className = applied ? "applied" : "";
   verdict.replaceChildren(
     html("strong", {}, applied ? done : "Left alone."),
@@ -76,5 +77,5 @@ export function showFindings(groups) {
   const parts = groups.flatMap(describe);
   byId("findings").replaceChildren(...parts);
   byId("findings-panel").hidden = parts.length === 0;
-  showVerdict(groups.find((findings) => "applied" in findings && "confidence" in findings));
+  showVerdict(groups.find((findings) => "applied" in findings && "blur" in findings));
 }

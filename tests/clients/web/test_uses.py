@@ -115,6 +115,12 @@ def test_deblur_says_why_it_leaves_a_sharp_photo_alone(visit, fovea):
     assert np.array_equal(playground.shown(), sharp)
 
 
+def test_a_forced_gentle_route_has_a_verdict_without_a_confidence(visit, fovea):
+    playground = visit(fovea, "#steps=deblur:force=gentle")
+    playground.open(encoded(data.astronaut()[:200, 120:320]))
+    expect(playground["#verdict"]).to_have_text("Gently sharpened.")
+
+
 def test_a_measurement_is_listed_and_downloads_as_json(visit, fovea):
     mask = np.zeros((40, 60), np.uint8)
     mask[2:5, 3:10] = mask[20:30, 30:42] = 255

@@ -8,6 +8,8 @@
 enum {
     MAX_UNJUDGED_JUNK = 1024, /* bytes, after a scan that surplus.h does not clear */
     READ_AHEAD = 8,           /* bytes that libjpeg's entropy decoder may have taken unused */
+    LOSSLESS_FRAME = 0xc3,
+    ARITHMETIC_LOSSLESS_FRAME = 0xcb,
     JPEG_LS_FRAME = 0xf7,
     ROWS_AT_ONCE = 16,
 };
@@ -117,6 +119,12 @@ static void judge_doubtful_scans(FvJpegHostDecoder *decoder)
         refuse(decoder, "a scan has more data than blocks");
 }
 
+/* libjpeg-turbo 3 accepts these. Their scans have no blocks, and lack the tables for them. */
+static bool is_lossless_frame(int marker)
+{
+    return marker == LOSSLESS_FRAME || marker == ARITHMETIC_LOSSLESS_FRAME;
+}
+
 /* libjpeg only warns of most damage, and goes on to make up pixels. At the end of the file it makes
  * up an end marker, and warns again if that comes before the last block. Arithmetic coding gives no
  * such sign. */
@@ -126,6 +134,8 @@ static void on_message(j_common_ptr common, int level)
     const struct jpeg_decompress_struct *info = &decoder->info;
     int code = info->err->msg_code;
     bool is_in_header = info->input_scan_number == 0;
+    if (code == JTRC_SOF && is_lossless_frame(info->err->msg_parm.i[0]))
+        ERREXIT(common, JERR_SOF_UNSUPPORTED);
     if (level >= 0)
         return;
     decoder->ran_out |= code == JWRN_JPEG_EOF;

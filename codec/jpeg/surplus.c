@@ -64,6 +64,8 @@ static void vote(Votes *votes, const FvJpegScanRecord *scan, uint64_t *masks, bo
                  const FvCancelToken *cancel)
 {
     size_t interval = scan->restart_interval ? scan->restart_interval : scan->mcu_count;
+    /* A few bytes of a DC scan hold several blocks. */
+    size_t ignored = scan->is_progressive ? 0 : FV_JPEG_SILENT_PADDING;
     size_t mcu = 0, mcus_below = 0;
     FvBytes rest = scan->data;
     for (bool is_next = true; is_next && !votes->has_damage; rest = fv_bytes_from(rest, 2)) {
@@ -74,7 +76,7 @@ static void vote(Votes *votes, const FvJpegScanRecord *scan, uint64_t *masks, bo
                 return;
             is_valid &= fv_jpeg_skip_mcu(&in, scan, masks ? &masks[mcu] : &(uint64_t){0});
         }
-        bool has_more = in.rest.size > FV_JPEG_SILENT_PADDING;
+        bool has_more = in.rest.size > ignored;
         is_valid &= in.end_run == 0;
         bool has_ones = is_valid && is_padded(&in, 0xff), has_zeros = is_valid && is_padded(&in, 0);
         votes->has_surplus |= has_more;

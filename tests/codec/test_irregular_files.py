@@ -3,8 +3,10 @@
 import json
 import re
 import struct
+from pathlib import Path
 
 import numpy as np
+import PIL
 import pytest
 from support import png
 from support.files import bmp, opened, saved, scene
@@ -88,6 +90,29 @@ def test_a_progressive_scan_with_blocks_to_spare_is_refused(fovea):
     tables = [each.index(b"\xff\xc4") for each in (file, taller)]
     spoiled = file[: tables[0]] + taller[tables[1] : other_ends[0]] + file[ends[0] :]
     assert "more data than blocks" in fovea.refusal(422, "convert", spoiled)["detail"]
+
+
+def test_the_few_blocks_that_damage_pushes_out_of_a_dc_scan_are_not_junk(fovea):
+    """Two bytes are doubled. libjpeg sees that only where it has not read ahead so far."""
+    file = saved(scene(168, 64, 1), "JPEG", progressive=True)
+    start, end = scans_of(file)[0]
+    replies = [
+        fovea.post("convert", file[: at + 2] + file[at:]) for at in range(start + 10, end - 2)
+    ]
+    assert not any("stray" in reply.headers.get("Fovea-Report", "") for reply in replies)
+    assert any(b"more data than blocks" in reply.body for reply in replies)
+
+
+def test_lossless_jpeg_is_refused_by_a_libjpeg_that_reads_it(start_daemon):
+    """Pillow's wheels bring libjpeg-turbo 3. Elsewhere this tries the system's."""
+    libraries = (Path(PIL.__file__).parents[1] / "pillow.libs").glob("libjpeg-*.so.62*")
+    env = {"LD_PRELOAD": " ".join(map(str, libraries)), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    fovea = start_daemon("--sandbox=no", "--backend", "cpu", env=env)
+    frame = b"\xff\xc3\0\x11\x08\0\x08\0\x08\3R\x11\0G\x11\0B\x11\0"
+    table = b"\xff\xc4\0\x14\0\1" + bytes(16)
+    scans = b"".join(b"\xff\xda\0\x08\1%c\0\1\0\0" % name + bytes(8) for name in b"RGB")
+    file = b"\xff\xd8" + frame + table + scans + b"\xff\xd9"
+    assert "lossless" in fovea.refusal(415, "convert", file)["detail"]
 
 
 @pytest.mark.parametrize("options", [{"progressive": True}, {"restart_marker_blocks": 20}])

@@ -91,11 +91,12 @@ def print_calibration(rows: list[Row]) -> None:
             and (row.findings["blur"] == "shake") == (route == "shake")
             and low <= row.findings["confidence"] <= high
         ]
-        if gains := [row.after - row.before for row in each if row.before is not None]:
+        if each:
+            gains = [row.after - row.before for row in each if row.before is not None]
             mean = statistics.mean(row.findings["confidence"] for row in each)
             better = sum(gain > 0 for gain in gains)
             counts = better, len(gains) - better, len(each) - len(gains)
-            print_row(route, f"{low} to {high}", len(each), mean, *counts, min(gains))
+            print_row(route, f"{low} to {high}", len(each), mean, *counts, min(gains, default=""))
 
 
 def print_quality(address: str, arguments: argparse.Namespace) -> None:

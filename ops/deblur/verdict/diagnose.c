@@ -12,7 +12,10 @@
 
 #define SURELY_SHARP 0.8 /* the chance that spares the search */
 
-#define SURELY_SOFT 0.9 /* the chance from which the gentle route is taken in full */
+/* The chances from which the gentle route is taken, and taken in full. Under the first it gains
+ * next to nothing, and one image in five has no blur. */
+#define LIKELY_SOFT 0.65
+#define SURELY_SOFT 0.9
 
 #define POINT_AREA 2.0 /* pixels */
 #define GLARING_SHARE 0.5
@@ -121,11 +124,8 @@ FvDiagnosis fv_diagnose(FvExec *x, FvImage image, FvWishes wishes)
     if (found.route == FV_ROUTE_SHAKE)
         return found;
     const char *reason = may_be_blurred ? reason_to_stay_soft(x, image, &survey) : NULL;
-    if (may_be_blurred && !reason) {
-        if (gentle >= FV_LEAST_CONFIDENCE)
-            return go_gently(x, image, &survey, gentle);
-        found.confidence = fmax(found.confidence, gentle);
-    }
+    if (may_be_blurred && !reason && gentle >= LIKELY_SOFT)
+        return go_gently(x, image, &survey, gentle);
     found.blur = sharp < SURELY_SHARP ? FV_BLUR_UNKNOWN : FV_BLUR_NONE;
     found.reason = reason ? reason : reason_to_refuse(&survey, sharp);
     return found;

@@ -18,7 +18,7 @@ typedef struct {
     FvRoute route;
     FvBlur blur;
     const char *reason; /* for FV_ROUTE_NONE */
-    double confidence;  /* in the route, or else in the better of the two; NaN if not weighed */
+    double confidence;  /* in the route, or else in the shake; NaN if it was not weighed */
     int psf_side;
 
     FvImage restored; /* what the route gives */

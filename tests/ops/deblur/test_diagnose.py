@@ -25,6 +25,7 @@ def as_floats(image):
         (data.camera(), "sharp photo"),
         (SHARP, None),
         (data.chelsea()[40:220, 100:280], None),
+        (data.astronaut()[:200, 120:320], None),
         (data.brick()[:160, :160], None),
         (np.zeros((64, 64), np.float32), "no edges"),
         (np.full((64, 64, 3), 200, np.uint8), "no edges"),
@@ -33,7 +34,7 @@ def as_floats(image):
         (SHAKEN[:1, :1], "too small"),
         (SHAKEN[:20], "too small"),
     ],
-    ids=["sharp", "portrait", "soft", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
+    ids=["sharp", "portrait", "soft", "face", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
 )
 def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
     result, report = deblurred(fovea, image)

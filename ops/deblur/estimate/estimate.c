@@ -156,7 +156,8 @@ static void run_round(FvExec *x, const Field *field, const FvPyramidLevel *level
     FvPsfPrior priors[FV_MOST_CANDIDATES];
     for (int c = 0; c < field->count; c++)
         priors[c] = psf_prior(field, &field->at[c]);
-    int grown = widest_reach(x, field) + FV_FIT_GROWTH, reach = FV_MIN(psfs[0].width / 2, grown);
+    int grown = widest_reach(x, field) + FV_FIT_GROWTH;
+    int reach = FV_MIN(field->at[0].psf.width / 2, grown);
     fv_fit_psfs(x, psfs, priors, field->count, fv_normal_equations(x, level, prediction, reach));
     fv_scope_end(x, scope);
 }

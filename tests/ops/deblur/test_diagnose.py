@@ -34,7 +34,19 @@ def as_floats(image):
         (SHAKEN[:1, :1], "too small"),
         (SHAKEN[:20], "too small"),
     ],
-    ids=["sharp", "portrait", "soft", "face", "pattern", "black", "flat", "noise", "nan", "pixel", "strip"],
+    ids=[
+        "sharp",
+        "portrait",
+        "soft",
+        "face",
+        "pattern",
+        "black",
+        "flat",
+        "noise",
+        "nan",
+        "pixel",
+        "strip",
+    ],
 )
 def test_deblur_leaves_alone_what_it_cannot_improve(fovea, image, reason):
     result, report = deblurred(fovea, image)

@@ -1,5 +1,6 @@
 #include "server/http/auth.h"
 
+#include "core/clock.h"
 #include "server/common/text.h"
 
 #include <arpa/inet.h>
@@ -7,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 /* Of the scheme, host and port with which a URL begins. */
 static size_t origin_length(const char *url)
@@ -196,7 +196,7 @@ static bool check_signature(FvRequest *request)
                          is_hmac ? " It is HMAC-SHA256(the text of signing-key-file, the path and "
                                    "query), in hexadecimal, and comes last."
                                  : "");
-    return !request->signed_until || time(NULL) <= request->signed_until ||
+    return !request->signed_until || fv_unix_time() <= request->signed_until ||
            fv_refuse(request, MHD_HTTP_FORBIDDEN,
                      "The signed URL has expired; /v1/sign makes another.");
 }

@@ -1,5 +1,6 @@
 #include "server/http/imgproxy.h"
 
+#include "core/clock.h"
 #include "server/common/text.h"
 #include "server/http/auth.h"
 #include "server/http/routes.h"
@@ -13,7 +14,6 @@
 #include <nettle/memops.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { LONGEST_SECRET = 512, LONGEST_URL = 4 * FV_MAX_PATH };
 
@@ -241,7 +241,7 @@ void fv_answer_imgproxy(FvRequest *request)
         !decode_source(request, text, url))
         return;
     request->signed_until = (int64_t)options->expires;
-    if (request->signed_until && request->signed_until < time(NULL)) {
+    if (request->signed_until && request->signed_until < fv_unix_time()) {
         fv_fail(&request->error, FV_NOT_FOUND, "The URL has expired.");
         return;
     }

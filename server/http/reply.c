@@ -7,7 +7,6 @@
 #include "server/reply/problem.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static FvReply make_reply(FvBytes body, enum MHD_ResponseMemoryMode mode, const char *media_type)
 {
@@ -114,8 +113,10 @@ void fv_reply_send(FvRequest *request, int status, FvReply reply)
 
 void fv_reply_send_cacheable(FvRequest *request, FvReply reply, bool is_public, int64_t seconds)
 {
-    if (request->signed_until)
-        seconds = FV_CLAMP(request->signed_until - time(NULL), 0, seconds);
+    if (request->signed_until) {
+        int64_t left = request->signed_until - fv_unix_time();
+        seconds = FV_CLAMP(left, 0, seconds);
+    }
     char text[64];
     snprintf(text, sizeof text, "%s, %smax-age=%d", is_public ? "public" : "private",
              request->signed_until ? "must-revalidate, " : "", (int)seconds);

@@ -1,5 +1,6 @@
 /* POST /v1/sign: the URL of a stored image or of a source, in a form that needs no token. The
  * stored images that it names are kept until it expires. */
+#include "core/clock.h"
 #include "server/http/auth.h"
 #include "server/http/body.h"
 #include "server/http/routes.h"
@@ -9,7 +10,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define PREFIX "/v1/images/"
 #define LONGEST_BODY (16 * FV_KIB)
@@ -77,7 +77,7 @@ static void keep_image(FvRequest *request, const char *id)
     FvItemKey key = request->item.key;
     memcpy(key.id.text, id, FV_HEX_LENGTH);
     FvError error = {0};
-    double seconds = (double)(request->item.expires - time(NULL));
+    double seconds = (double)(request->item.expires - fv_unix_time());
     fv_store_keep(request->service->context.store, key, seconds, &error);
     if (error.status == FV_NOT_FOUND)
         fv_json_set(&request->item.about, "warning",
@@ -121,7 +121,7 @@ static void sign(FvRequest *request, const char *url, double seconds)
     }
     if (!check_target(request, target, is_source))
         return;
-    json_int_t expires = time(NULL) + (json_int_t)seconds;
+    json_int_t expires = fv_unix_time() + (json_int_t)seconds;
     char *signed_target =
         fv_sign(&request->service->signer, is_source ? NULL : request->client, target, expires);
     if (signed_target)

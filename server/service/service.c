@@ -189,7 +189,7 @@ static bool create_runner(FvService *service, FvError *error)
 bool fv_service_open(FvService *service, const FvSettings *settings, FvError *error)
 {
     *service = (FvService){
-        .settings = settings, .upload_limit = settings->memory / 4, .started = time(NULL)};
+        .settings = settings, .upload_limit = settings->memory / 4, .started = fv_unix_time()};
     service->clients = fv_clients_open(settings, error);
     if (!service->clients || !fv_certificate_load(settings, error) || !open_store(service, error) ||
         !open_sources(service, error))

@@ -143,7 +143,7 @@ static void note_condition(const Remote *remote, CURL *handle, FvRevision *revis
 {
     const char *tag = header_of(handle, "ETag"), *modified = header_of(handle, "Last-Modified");
     const char *date = header_of(handle, "Date");
-    time_t now = date ? fv_curl.curl_getdate(date, NULL) : time(NULL);
+    time_t now = date ? fv_curl.curl_getdate(date, NULL) : fv_unix_time();
     bool is_recent = modified && now - fv_curl.curl_getdate(modified, NULL) < 2;
     if ((!tag && !modified) || (is_recent && !(remote->is_s3 && tag)))
         return;

@@ -1,10 +1,10 @@
 /* Adding, finding and removing items, and their contents. */
+#include "core/clock.h"
 #include "server/store/blobs.h"
 #include "server/store/local.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 static FvHex hex_column(sqlite3_stmt *row, int column)
 {
@@ -149,7 +149,7 @@ bool fv_local_find(FvStore *base, FvItem *item, FvError *error)
     FvItemKey key = item->key;
     FvSql sql = {"SELECT " FV_ITEM_COLUMNS " FROM items" FV_BY_KEY
                  " AND expires NOT BETWEEN 1 AND ?4",
-                 {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
+                 {FV_KEY_VALUES(key), FV_SQL_NUMBER(fv_unix_time())}};
     if (fv_local_read(store, sql, item, error) <= 0)
         return fv_fail_to_find(key, error);
     return item->about || fv_out_of_memory(error);
@@ -157,7 +157,7 @@ bool fv_local_find(FvStore *base, FvItem *item, FvError *error)
 
 int64_t fv_expiry_after(double seconds)
 {
-    return time(NULL) + 1 + (int64_t)ceil(seconds);
+    return fv_unix_time() + 1 + (int64_t)ceil(seconds);
 }
 
 /* An image that lasts long enough already costs no write. */
@@ -181,7 +181,7 @@ static bool adopt(FvLocal *store, FvItem *item, FvError *error)
     FvItemKey key = item->key;
     FvSql drop_expired = {"DELETE FROM items" FV_BY_KEY
                           " AND expires BETWEEN 1 AND ?4" FV_RETURNING_CONTENT,
-                          {FV_KEY_VALUES(key), FV_SQL_NUMBER(time(NULL))}};
+                          {FV_KEY_VALUES(key), FV_SQL_NUMBER(fv_unix_time())}};
     FvSql renew = {"UPDATE items SET expires = max(expires, ?4)" FV_BY_KEY
                    " RETURNING " FV_ITEM_COLUMNS,
                    {FV_KEY_VALUES(key), FV_SQL_NUMBER(item->expires)}};

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static bool count_blob(const char *name, void *count)
@@ -125,7 +124,7 @@ static void sweep(FvStore *base)
     FvLocal *store = (FvLocal *)base;
     FvSql expired = {"DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires "
                      "BETWEEN 1 AND ? LIMIT ?)" FV_RETURNING_CONTENT,
-                     {FV_SQL_NUMBER(time(NULL)), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
+                     {FV_SQL_NUMBER(fv_unix_time()), FV_SQL_NUMBER(FV_REMOVAL_BATCH)}};
     FvSql queued = {.text = "SELECT count(*) FROM items WHERE state = 0"};
     FvSql running = {.text = "SELECT count(*) FROM items WHERE expires = 0 AND state = 1"};
     FvError error = {0};

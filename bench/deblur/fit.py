@@ -170,15 +170,19 @@ def gentle_task(trust: Model, better: Model, rows: Array) -> tuple[Array, Array,
     return _column(rows, "whole"), is_blurred & (gains > 0), _weights(rows) * stakes
 
 
+def _used(name: str) -> Array:
+    return np.isin(INPUTS[name], USED[name])
+
+
 def fit_trust(rows: Array) -> Model:
-    used = np.isin(TRUST, USED["trust"])
+    used = _used("trust")
     trust = model.fit(cell_inputs(rows), used, Blends(rows).loss, *CHECKS_AND_DECAY["trust"])
     return trust.with_check(SHARP_DETAIL_BIAS, [SHARP_DETAIL.get(name, 0) for name in TRUST])
 
 
 def fit_chance(name: str, task: Task, first: Array, second: Array) -> Model:
     """To both parts. It is calibrated by how a fit to each does on the photos of the other."""
-    used = np.isin(INPUTS[name], USED[name])
+    used = _used(name)
 
     def fitted(rows: Array) -> Model:
         inputs, *answers = task(rows)
@@ -204,10 +208,11 @@ def with_vetoes(better: Model, trust: Model, rows: Array) -> Model:
 
 
 def fit_all(tune: Array, calibrate: Array) -> dict[str, Model]:
-    trust = fit_trust(np.concatenate([tune, calibrate]))
+    both = np.concatenate([tune, calibrate])
+    trust = fit_trust(both)
     better = fit_chance("better", partial(better_task, trust), tune, calibrate)
     better = better.with_check(DIRECTED_BIAS, [DIRECTED.get(name, 0) for name in BETTER])
-    better = with_vetoes(better, trust, np.concatenate([tune, calibrate]))
+    better = with_vetoes(better, trust, both)
     return {
         "trust": trust,
         "sharp": fit_chance("sharp", sharp_task, tune, calibrate),
